@@ -1,0 +1,1 @@
+"""What generated packages run on. Private: programs import `ndops`, generated code `api`."""

@@ -1,0 +1,134 @@
+"""All that generated code may use of the runtime.
+
+Users keep generated packages, so nothing here is ever removed or changed. A release that
+adds something raises VERSION, and the generator's RUNTIME_VERSION with it.
+"""
+
+import importlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import DTypeLike
+
+from .builder import DynamicCustomOp
+from .calls import execute
+from .convert import (
+    boolean,
+    choice,
+    dtype,
+    integer,
+    operands,
+    real,
+    scalar,
+    several,
+    tensor,
+    tensor_list,
+    tensors,
+    text,
+)
+from .deprecation import evolved, former_function
+from .descriptor import Descriptor, Output, Parameter
+from .errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from .kernel_module import KernelModule, NotWritten
+from .linking import LinkedOp
+from .op import Gradients, Op
+from .registry import OpTable
+from .results import call, named_results, other_result, recover, result, results
+from .seeds import generator
+from .specs import TensorSpec
+from .stock import stock
+from .types import Array, DType, Dynamic, Generator, L, Scalar, Symbolic, T, Tensor, TensorList
+
+VERSION = 1
+INF = float("inf")
+NAN = float("nan")
+
+_LAZY = {"Variable": ".graph.variable"}
+
+if TYPE_CHECKING:
+    from .graph.variable import Variable
+else:
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_LAZY[name], __package__), name)
+
+
+def require(version: int, package: str) -> None:
+    """Refuse a package that was generated for a newer runtime."""
+    if version > VERSION:
+        raise ImportError(
+            f"{package} was generated for version {version} of the ndops runtime, but version "
+            f"{VERSION} is installed. Upgrade ndops, or regenerate {package} with this one."
+        )
+
+
+def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
+    """A generated package's namespace, or a part of the runtime that loads on first use."""
+    if name in modules:
+        return importlib.import_module(f"{package}.{name}")
+    if name in ("Graph", "Variable"):
+        return getattr(importlib.import_module(__name__), name)
+    raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+
+__all__ = [
+    "INF",
+    "NAN",
+    "VERSION",
+    "Array",
+    "DType",
+    "DTypeLike",
+    "Descriptor",
+    "Dynamic",
+    "DynamicCustomOp",
+    "Generator",
+    "Gradients",
+    "GraphError",
+    "KernelModule",
+    "L",
+    "LinkedOp",
+    "MissingGradientError",
+    "MissingKernelError",
+    "NotWritten",
+    "Op",
+    "OpError",
+    "OpTable",
+    "Output",
+    "Parameter",
+    "Scalar",
+    "Sequence",
+    "Symbolic",
+    "T",
+    "Tensor",
+    "TensorList",
+    "TensorSpec",
+    "UnknownOpError",
+    "Variable",
+    "boolean",
+    "call",
+    "choice",
+    "dtype",
+    "evolved",
+    "execute",
+    "former_function",
+    "generator",
+    "integer",
+    "load_member",
+    "operands",
+    "other_result",
+    "named_results",
+    "real",
+    "recover",
+    "require",
+    "result",
+    "results",
+    "scalar",
+    "several",
+    "stock",
+    "tensor",
+    "tensor_list",
+    "tensors",
+    "text",
+]

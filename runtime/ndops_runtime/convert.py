@@ -1,0 +1,186 @@
+"""Turn what a caller passed into what a kernel receives.
+
+Every eager call runs through these, so each starts with its common case. They raise
+plain errors; `calls.recover` adds the op and the argument.
+"""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+from numpy import ndarray
+
+from . import dtypes
+from .dtypes import Allowed
+from .types import Array, DType, Scalar, Symbolic, TensorList
+
+_Value = TypeVar("_Value")
+_WEAK = (bool, int, float, list, tuple, range)
+_UNCHANGED: dict[str, set[DType]] = {name: set() for name in get_args(Allowed)}
+
+
+def is_weak(value: object) -> bool:
+    return isinstance(value, _WEAK) and not isinstance(value, np.generic)
+
+
+def tensor(value: Any, allowed: Allowed = "any") -> Array:
+    if type(value) is ndarray and value.dtype in _UNCHANGED[allowed]:
+        return value
+    array = np.asarray(value)
+    if allowed in ("integers", "strings") and is_weak(value) and not array.size:
+        return array.astype(np.int64 if allowed == "integers" else np.str_)
+    wanted = dtypes.admitted(array.dtype, allowed, is_weak(value))
+    if wanted == array.dtype:
+        _UNCHANGED[allowed].add(wanted)
+        return array
+    if allowed == "indices":
+        return _whole_numbers(array)
+    return array.astype(wanted)
+
+
+def _whole_numbers(array: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        whole = array.astype(np.int64)
+    wrong = whole != array
+    if wrong.any():
+        raise ValueError(f"expected whole numbers, got {array[wrong].flat[0]}")
+    return whole
+
+
+def operands(allowed: Allowed, *values: Any) -> Sequence[Array]:
+    """The values as arrays of one dtype. None, an absent operand, passes through."""
+    first = values[0]
+    if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
+        for value in values:
+            if value is not None and (type(value) is not ndarray or value.dtype is not shared):
+                break
+        else:
+            return values
+    given = [value for value in values if value is not None]
+    if not given:
+        return values
+    shared = dtypes.common([(np.asarray(each).dtype, is_weak(each)) for each in given], allowed)
+    _UNCHANGED[allowed].add(shared)
+    # Converting the Python value, not its array, makes NumPy refuse 300 as a uint8.
+    converted: list[Any] = [None if each is None else np.asarray(each, shared) for each in values]
+    return converted
+
+
+def members(value: Any) -> Sequence[Any]:
+    """The tensors of a list input."""
+    if isinstance(value, (str, Symbolic)) or not isinstance(value, (Sequence, ndarray)):
+        raise TypeError(f"expected a list of tensors, got {type(value).__name__}")
+    if any(member is None for member in value):
+        raise TypeError("expected a list of tensors, got None among them")
+    return list(value)
+
+
+def tensors(value: Any, allowed: Allowed = "any", operand: bool = False) -> list[Array]:
+    listed = members(value)
+    if operand and listed:
+        return list(operands(allowed, *listed))
+    return [tensor(member, allowed) for member in listed]
+
+
+def tensor_list(value: Any) -> TensorList:
+    if not isinstance(value, TensorList):
+        raise TypeError(f"expected a TensorList, got {type(value).__name__}")
+    return value
+
+
+def _sole(value: Any) -> Any:
+    """The Python value in an array of one element."""
+    if isinstance(value, (ndarray, np.generic)) and value.size == 1:
+        return value.item()
+    return value
+
+
+def integer(value: Any) -> int:
+    if type(value) is int:
+        return value
+    try:
+        return int(operator.index(_sole(value)))
+    except TypeError:
+        raise TypeError(f"expected an integer, got {describe(value)}") from None
+
+
+def real(value: Any) -> float:
+    if type(value) is float:
+        return value
+    number = _sole(value)
+    if not isinstance(number, numbers.Real):
+        raise TypeError(f"expected a number, got {describe(value)}")
+    return float(number)
+
+
+def scalar(value: Any) -> Scalar:
+    if isinstance(value, (ndarray, np.generic)):
+        if value.size == 1 and dtypes.kind_rank(value.dtype):
+            element: np.generic = value.flat[0]
+            return element
+    elif isinstance(value, int):
+        return int(value)
+    return real(value)
+
+
+def boolean(value: Any) -> bool:
+    if type(value) is bool:
+        return value
+    flag = _sole(value)
+    if not isinstance(flag, int) or flag not in (0, 1):
+        raise TypeError(f"expected True or False, got {describe(value)}")
+    return bool(flag)
+
+
+def text(value: Any) -> str:
+    string = _sole(value)
+    if not isinstance(string, str):
+        raise TypeError(f"expected a string, got {describe(value)}")
+    return string
+
+
+def dtype(value: Any) -> DType:
+    if value is None:
+        raise TypeError("expected a dtype, got None")
+    found: DType = dtypes.from_name(value) if isinstance(value, str) else np.dtype(value)
+    return dtypes.admitted(found, "any")
+
+
+def choice(value: _Value, *names: str) -> _Value:
+    if not isinstance(value, str) or value not in names:
+        options = ", ".join(map(repr, names))
+        raise ValueError(f"expected one of {options}, got {describe(value)}")
+    return value
+
+
+def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[_Value, ...]:
+    """One value or a sequence, as a tuple. One value fills all of a fixed `width`."""
+    if type(value) is int:
+        return (read(value),) * (width or 1)
+    if isinstance(value, ndarray):
+        value = value.ravel().tolist() if value.ndim else value.item()
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return (read(value),) * (width or 1)
+    if width and len(value) != width:
+        raise ValueError(f"expected one value or {width}, got {len(value)}")
+    return tuple(map(read, value))
+
+
+def describe(value: object) -> str:
+    """A value in a few words, for messages: arrays by dtype and shape."""
+    if isinstance(value, ndarray):
+        if value.ndim == 0 or (value.size <= 6 and value.dtype.kind in "iub"):
+            return f"{dtypes.name_of(value.dtype)}{list(value.shape)} {value.tolist()!r}"
+        return f"{dtypes.name_of(value.dtype)}{list(value.shape)}"
+    if isinstance(value, np.dtype):
+        return dtypes.name_of(value)
+    if isinstance(value, TensorList):
+        return f"<TensorList of {len(value.elements)} {dtypes.name_of(value.dtype)}>"
+    if isinstance(value, (list, tuple)):
+        shown = ", ".join([*map(describe, value[:8]), *["..."] * (len(value) > 8)])
+        return f"[{shown}]" if isinstance(value, list) else f"({shown}{',' * (len(value) == 1)})"
+    return repr(value)

@@ -1,0 +1,80 @@
+"""Keep calls that use former or deprecated names working, with a warning."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Mapping
+from types import FrameType
+from typing import Any, TypeVar, cast
+
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
+
+
+def _warn(message: str) -> None:
+    """Warn at the caller's own line, since Python hides warnings from library code."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and _is_ours(frame):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, DeprecationWarning, stacklevel=level)
+
+
+def _is_ours(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "")
+    return module.startswith(("ndops_runtime.", "importlib")) or "_rt" in frame.f_globals
+
+
+def warn_former(former: str, current: str) -> None:
+    _warn(f"{former} is now called {current}")
+
+
+def former_function(package: str, former: str, current: str) -> Callable[..., Any]:
+    """The function that stood at `former`, a "namespace.name" like `current`."""
+    namespace, name = current.split(".")
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        warn_former(former, current)
+        return getattr(importlib.import_module(f"{package}.{namespace}"), name)(*args, **kwargs)
+
+    call.__name__ = call.__qualname__ = former.partition(".")[2]
+    call.__doc__ = f"The former name of {current}."
+    return call
+
+
+def evolved(
+    name: str,
+    *,
+    deprecated: str | None = None,
+    former_names: Mapping[str, str] | None = None,
+    deprecated_parameters: Mapping[str, str] | None = None,
+) -> Callable[[_Callable], _Callable]:
+    """Decorate the function or `__init__` of an op whose schema has a past."""
+
+    def decorate(function: _Callable) -> _Callable:
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            for former, current in (former_names or {}).items():
+                if former in kwargs:
+                    if current in kwargs:
+                        raise TypeError(f"{name} got both {current} and its former name {former}")
+                    warn_former(f"{name}'s parameter {former}", current)
+                    kwargs[current] = kwargs.pop(former)
+            # A function that builds its op has warned already.
+            if "_rt" not in sys._getframe(1).f_globals:
+                if deprecated is not None:
+                    _warn(f"{name} is deprecated. {deprecated}".rstrip())
+                given = signature.bind(*args, **kwargs).arguments
+                for parameter, advice in (deprecated_parameters or {}).items():
+                    if parameter in given:
+                        _warn(f"{name}'s parameter {parameter} is deprecated. {advice}".rstrip())
+            return function(*args, **kwargs)
+
+        return cast(_Callable, call)
+
+    return decorate

@@ -1,0 +1,120 @@
+"""Which dtypes an input allows, and which dtype mixed operands take."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from .types import DType
+
+Allowed: TypeAlias = Literal[
+    "any", "numbers", "floats", "reals", "integers", "indices", "booleans", "strings"
+]
+
+BOOL = np.dtype(np.bool_)
+INT32 = np.dtype(np.int32)
+INT64 = np.dtype(np.int64)
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+
+_NAMES_BY_CODE = {
+    1: "bool",
+    3: "float16",
+    5: "float32",
+    6: "float64",
+    7: "int8",
+    8: "int16",
+    9: "int32",
+    10: "int64",
+    11: "uint8",
+    12: "uint16",
+    13: "uint32",
+    14: "uint64",
+    17: "bfloat16",
+    50: "str",
+}
+_CODES_BY_NAME = {name: code for code, name in _NAMES_BY_CODE.items()}
+_BOOLEAN, _INTEGER, _FLOAT = 1, 2, 3
+_RANKS = {"b": _BOOLEAN, "i": _INTEGER, "u": _INTEGER, "f": _FLOAT}
+
+
+def from_name(name: str) -> DType:
+    if name == "bfloat16":
+        import ml_dtypes
+
+        bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
+    return np.dtype(name)
+
+
+def name_of(dtype: DType) -> str:
+    return "str" if dtype.kind == "U" else dtype.name
+
+
+def from_code(code: int) -> DType:
+    """The dtype that libnd4j numbers `code`, as in an iArg or a SameDiff file."""
+    if code not in _NAMES_BY_CODE:
+        raise ValueError(f"{code} is not one of ND4J's dtype codes")
+    return from_name(_NAMES_BY_CODE[code])
+
+
+def code_of(dtype: DType) -> int:
+    if name_of(dtype) not in _CODES_BY_NAME:
+        raise ValueError(f"ND4J has no dtype {dtype}")
+    return _CODES_BY_NAME[name_of(dtype)]
+
+
+def is_float(dtype: DType) -> bool:
+    """Whether `dtype` is a float type. NumPy files bfloat16 under another kind."""
+    return dtype.kind == "f" or (dtype.kind == "V" and dtype.name == "bfloat16")
+
+
+def is_half(dtype: DType) -> bool:
+    return dtype.itemsize == 2 and is_float(dtype)
+
+
+def kind_rank(dtype: DType) -> int:
+    """0 for what is no real number, then rising through bool, integer and float."""
+    return _FLOAT if is_float(dtype) else _RANKS.get(dtype.kind, 0)
+
+
+def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
+    """The dtype in which a kernel receives an input of `dtype`, or TypeError."""
+    rank = kind_rank(dtype)
+    if allowed in ("floats", "reals") and rank in (_BOOLEAN, _INTEGER):
+        if weak:
+            return FLOAT64
+        if allowed == "reals":
+            return FLOAT32
+    elif allowed == "indices" and rank >= _INTEGER:
+        return dtype if dtype.kind == "i" else INT64
+    elif allowed == "booleans" and rank:
+        return BOOL
+    elif (
+        (allowed == "any" and dtype.kind != "O")
+        or (allowed == "numbers" and rank >= _INTEGER)
+        or (allowed in ("floats", "reals") and rank == _FLOAT)
+        or (allowed == "integers" and rank == _INTEGER)
+        or (allowed == "strings" and dtype.kind == "U")
+    ):
+        return dtype if dtype.isnative else dtype.newbyteorder()
+    wanted = {"any": "numbers, booleans or strings", "reals": "numbers"}
+    raise TypeError(f"expected {wanted.get(allowed, allowed)}, got {name_of(dtype)}")
+
+
+def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
+    """The one dtype that operands, each a (dtype, is it weak), are converted to.
+
+    Float beats integer beats bool. Within a kind the first array decides; Python
+    scalars and lists are weak, and decide only if no array is of that kind.
+    """
+    ranks = [kind_rank(dtype) for dtype, _ in operands]
+    if not all(ranks):
+        if len({dtype.kind for dtype, _ in operands}) > 1:
+            names = " and ".join(name_of(dtype) for dtype, _ in operands)
+            raise TypeError(f"cannot combine {names}")
+        return admitted(np.result_type(*(dtype for dtype, _ in operands)), allowed)
+    top = max(ranks)
+    leaders = [each for each, rank in zip(operands, ranks, strict=True) if rank == top]
+    dtype, weak = min(leaders, key=lambda operand: operand[1])
+    return admitted(dtype, allowed, weak)

@@ -1,0 +1,30 @@
+"""The errors that ndops raises."""
+
+
+class OpError(ValueError):
+    """An op was called with arguments that it cannot take."""
+
+
+class MissingKernelError(OpError):
+    """An op has no kernel to run."""
+
+
+class MissingGradientError(OpError):
+    """A gradient has to pass through an op that has no rule for it."""
+
+
+class NoShapeRule(OpError):
+    """An op cannot tell the shapes of its outputs."""
+
+
+class UnknownOpError(OpError):
+    """A stored graph names an op class that this process has not defined."""
+
+
+class GraphError(OpError):
+    """A graph was built, fed or queried wrongly."""
+
+
+# What NumPy and the kernels raise for a bad call. FloatingPointError and warnings are
+# left out, since the caller asked for them with np.errstate.
+BAD_CALL = (ValueError, TypeError, IndexError, OverflowError, ZeroDivisionError)

@@ -1,0 +1,64 @@
+"""Load a module of kernels on first use, and call the functions beside a kernel."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+class NotWritten(AttributeError):
+    """A kernel module lacks a function, or does not exist."""
+
+
+class KernelModule:
+    """Stands for a module, so that a package imports before its kernels are written."""
+
+    __slots__ = ("__dict__", "_ndops_name", "_ndops_package")
+
+    def __init__(self, name: str, package: str | None) -> None:
+        self._ndops_name = name
+        self._ndops_package = package
+
+    def __getattr__(self, function: str) -> Any:
+        if function.startswith(("__", "_ndops_")):
+            raise AttributeError(function)
+        try:
+            name = importlib.util.resolve_name(self._ndops_name, self._ndops_package)
+        except ImportError:
+            raise NotWritten(
+                f"{self._ndops_name} lies outside the top package of {self._ndops_package}"
+            ) from None
+        try:
+            module = importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise  # the module exists, and one of its own imports fails
+            raise NotWritten(f"there is no module {name}") from None
+        # Sharing the dict makes later look-ups direct, and lets them see a reload.
+        self.__dict__ = module.__dict__
+        if not hasattr(module, function):
+            raise NotWritten(f"{name} has no function {function}")
+        return getattr(module, function)
+
+    def __repr__(self) -> str:
+        return f"KernelModule({self._ndops_name!r})"
+
+
+@functools.cache
+def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
+    parameters = inspect.signature(function).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    return tuple(parameter.name for parameter in parameters)
+
+
+def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+    """Call `function` with those of `values` that it names, so that ops can share it."""
+    names = _parameter_names(function)
+    if names is None:
+        return function(**values)
+    return function(**{name: values[name] for name in names if name in values})

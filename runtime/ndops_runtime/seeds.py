@@ -1,0 +1,42 @@
+"""Where random ops get their generator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import convert
+from .types import Generator
+
+_shared: tuple[int, Generator] | None = None
+
+
+def checked(seed: Any) -> int | Generator:
+    if isinstance(seed, np.random.Generator):
+        return seed
+    return convert.integer(seed)
+
+
+def generator(seed: Any) -> Generator:
+    """A generator for `seed`: an integer, a Generator, or None for the shared one."""
+    if seed is None:
+        return shared()[1]
+    seed = checked(seed)
+    # ND4J's seeds are signed, NumPy's are not.
+    return np.random.default_rng(seed % 2**64) if isinstance(seed, int) else seed
+
+
+def fresh() -> int:
+    return int(np.random.default_rng().integers(2**63))
+
+
+def shared() -> tuple[int, Generator]:
+    """The seed and the generator of calls that give no seed."""
+    return _shared or reseed(fresh())
+
+
+def reseed(seed: int) -> tuple[int, Generator]:
+    global _shared
+    _shared = seed, generator(seed)
+    return _shared

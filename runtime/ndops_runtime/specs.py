@@ -1,0 +1,140 @@
+"""What is known of a tensor before it is computed, and helpers for shape rules."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from . import dtypes
+from .types import Array, DType
+
+Size: TypeAlias = int | None
+Shape: TypeAlias = tuple[Size, ...]
+
+
+class _Fields(NamedTuple):
+    shape: Shape | None
+    dtype: DType
+
+
+class TensorSpec(_Fields):
+    """A shape and a dtype. A free size is None, and so is a shape of unknown rank."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def value(self) -> Array | None:
+            """The array itself, when a shape rule is given a constant."""
+
+    else:
+        value = None
+
+    @property
+    def size(self) -> Size:
+        """The number of elements, if it is known."""
+        return None if self.shape is None else product(self.shape)
+
+    def dims(self, rank: int, name: str) -> Shape:
+        """The shape of the argument `name`, which must have `rank` axes."""
+        return (None,) * rank if self.shape is None else with_rank(self.shape, rank, name)
+
+    def __str__(self) -> str:
+        sizes = "[...]" if self.shape is None else list(self.shape)
+        return f"{dtypes.name_of(self.dtype)}{sizes}"
+
+
+class TensorListSpec(TensorSpec):
+    """A TensorList, by the shape and dtype of its elements."""
+
+
+def spec_of(array: Array) -> TensorSpec:
+    spec = TensorSpec(array.shape, array.dtype)
+    spec.__dict__["value"] = array
+    return spec
+
+
+def with_rank(shape: Shape, rank: int, name: str) -> Shape:
+    if len(shape) != rank:
+        raise ValueError(f"{name} must have {rank} axes, not shape {shape}")
+    return shape
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    known = [size for size in sizes if size is not None]
+    return math.prod(known) if len(known) == len(sizes) or 0 in known else None
+
+
+def total(sizes: Sequence[Size]) -> Size:
+    known = [size for size in sizes if size is not None]
+    return sum(known) if len(known) == len(sizes) else None
+
+
+def same_size(first: Size, second: Size, what: str) -> Size:
+    """The size that two axes share."""
+    if first is not None and second is not None and first != second:
+        raise ValueError(f"{what} must be equal, not {first} and {second}")
+    return second if first is None else first
+
+
+def fits(first: Shape | None, second: Shape | None) -> bool:
+    """Whether the two can turn out to be one shape."""
+    if first is None or second is None:
+        return True
+    return len(first) == len(second) and all(
+        a is None or b is None or a == b for a, b in zip(first, second, strict=True)
+    )
+
+
+def same_shape(actual: Shape | None, expected: Shape | None, name: str) -> Shape | None:
+    """All that is known of the shape of `name`, which must be `expected`."""
+    if not fits(actual, expected):
+        raise ValueError(f"{name} must have shape {expected}, not {actual}")
+    if actual is None or expected is None:
+        return expected if actual is None else actual
+    return tuple(b if a is None else a for a, b in zip(actual, expected, strict=True))
+
+
+def broadcast_shapes(*shapes: Shape | None) -> Shape | None:
+    known = [shape for shape in shapes if shape is not None]
+    if len(known) < len(shapes):
+        return None
+    result: list[Size] = []
+    for back in range(max(map(len, known), default=0), 0, -1):
+        sizes = {shape[-back] for shape in known if len(shape) >= back} - {1}
+        fixed = sizes - {None}
+        if len(fixed) > 1:
+            raise ValueError(f"shapes {' and '.join(map(str, known))} do not broadcast")
+        result.append(fixed.pop() if fixed else None if sizes else 1)
+    return tuple(result)
+
+
+def one_axis(axis: int, rank: int) -> int:
+    """`axis`, counted from the front."""
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis {axis} is out of range for {rank} axes")
+    return axis % rank
+
+
+def sorted_axes(axis: Sequence[int] | None, rank: int) -> tuple[int, ...]:
+    """The distinct axes in `axis`. As in ND4J, none at all stands for every axis."""
+    if not axis:
+        return tuple(range(rank))
+    return tuple(sorted({one_axis(each, rank) for each in axis}))
+
+
+def reduced_shape(
+    shape: Shape | None, axis: int | Sequence[int] | TensorSpec | None, keepdims: bool
+) -> Shape | None:
+    """What a reduction leaves of `shape`. A TensorSpec is an axis known only at run time."""
+    if isinstance(axis, TensorSpec):
+        if shape is not None and keepdims:
+            return tuple(1 if size == 1 else None for size in shape)
+        return (None,) * (len(shape) - 1) if shape and axis.size == 1 else None
+    axes = (axis,) if isinstance(axis, int) else axis
+    if shape is None:
+        return None if axes or keepdims else ()
+    gone = sorted_axes(axes, len(shape) or int(bool(axes)))  # a scalar has axis 0 in ND4J
+    if keepdims:
+        return tuple(1 if at in gone else size for at, size in enumerate(shape))
+    return tuple(size for at, size in enumerate(shape) if at not in gone)
