@@ -1,0 +1,1 @@
+"""The generator: read, check, model, render, write. Private: use the `ndops` command."""

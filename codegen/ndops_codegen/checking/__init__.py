@@ -1,0 +1,1 @@
+"""Check schema messages, and build the immutable model from them."""

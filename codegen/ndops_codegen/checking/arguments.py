@@ -1,0 +1,221 @@
+"""Check one argDescriptor, and make a parameter of it."""
+
+from __future__ import annotations
+
+import re
+
+from .. import naming
+from ..model import Default, Formula, Parameter, Slot
+from ..problems import Report, did_you_mean
+from ..reading.node import Node
+
+MAX_INDEX = 255
+MAX_NAME = 200
+
+_SLOT_KINDS = {
+    "INPUT_TENSOR": "inputs",
+    "OUTPUT_TENSOR": "outputs",
+    "INT32": "i_args",
+    "INT64": "i_args",
+    "FLOAT": "t_args",
+    "DOUBLE": "t_args",
+    "BOOL": "b_args",
+    "DATA_TYPE": "d_args",
+    "STRING": "s_args",
+}
+# The kinds of value that each list can hold, the usual one first.
+_VALUE_KINDS = {
+    "inputs": ("tensor", "tensor_list", "integer", "real", "scalar", "boolean", "text", "dtype"),
+    "outputs": ("tensor", "tensor_list"),
+    "i_args": ("integer", "boolean", "dtype", "scalar", "real"),
+    "t_args": ("real", "scalar", "integer", "boolean"),
+    "b_args": ("boolean",),
+    "d_args": ("dtype",),
+    "s_args": ("text",),
+}
+_INTEGERS = ("int64Value", "int32Value")
+_REALS = ("doubleValue", "floatValue", *_INTEGERS)
+_DEFAULT_FIELDS = {
+    "integer": _INTEGERS,
+    "real": _REALS,
+    "scalar": _REALS,
+    "boolean": ("boolValue",),
+    "text": ("stringValue",),
+    "dtype": ("dataTypeValue",),
+}
+_VALUE_FIELDS = (*_REALS, "boolValue", "stringValue", "dataTypeValue")
+_DTYPE_NAMES = {"FLOAT": "float32", "DOUBLE": "float64", "STRING": "str"}
+
+
+def usual_kind(slot_kind: str) -> str:
+    return _VALUE_KINDS[slot_kind][0]
+
+
+def dtype_name(data_type: str) -> str:
+    return "" if data_type == "UNDEFINED" else _DTYPE_NAMES.get(data_type, data_type.lower())
+
+
+def checked_name(node: Node, what: str, report: Report) -> str:
+    name = node.text("name")
+    if not name and ("name" in node or "name" not in node.places):
+        report.add(node.place, "missing-name", f"this {what} has no name")
+    if len(name) > MAX_NAME:
+        report.add(node.at("name"), "too-large", f"a name may have {MAX_NAME} characters at most")
+    return name[:MAX_NAME]
+
+
+def identifier(node: Node, field: str, report: Report) -> str:
+    """The name of a function beside the kernel, which generated code spells out."""
+    name = node.text(field)
+    if name and not (re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and naming.is_free(name)):
+        report.add(
+            node.at(field), "bad-field", f"{field} must name a Python function, not {name!r}"
+        )
+        return ""
+    return name
+
+
+def slot_of(node: Node, report: Report) -> Slot | None:
+    if (
+        "argType" not in node and "argType" not in node.places
+    ):  # else its bad value is reported already
+        name = f"argument {node.text('name')!r}" if "name" in node else "this slot"
+        report.add(node.place, "missing-arg-type", f"{name} has no argType")
+    index = node.get("argIndex", 0)
+    if index < 0:
+        report.add(node.at("argIndex"), "negative-index", f"argIndex {index} is negative")
+    elif index > MAX_INDEX:
+        report.add(node.at("argIndex"), "too-large", f"argIndex may be {MAX_INDEX} at most")
+    elif "argType" in node:
+        return Slot(_SLOT_KINDS[node.get("argType")], index)
+    return None
+
+
+def parse_argument(node: Node, report: Report) -> Parameter | None:
+    """The parameter that a block declares, or None if it has no usable slot."""
+    name = checked_name(node, "argument", report)
+    own = slot_of(node, report)
+    if own is None:
+        return None
+    if own.kind == "b_args" and node.get("convertBoolToInt"):
+        own = Slot("i_args", own.at)
+    kind = _value_kind(node, own, report)
+    slots = (
+        *_more_slots(node, "preferSlot", kind, report),
+        own,
+        *_more_slots(node, "fallbackSlot", kind, report),
+    )
+    choices = tuple(node.all("choice"))
+    implied = bool(node.get("fixed") or "derivedBy" in node)
+    default = None if own.kind == "outputs" else _default(node, kind, choices, report)
+    _check_combination(node, own, kind, report)
+    if implied and (default is None or own.kind in ("inputs", "outputs")):
+        report.add(node.place, "bad-field", f"{name!r} is no parameter, so it needs a plain value")
+    return Parameter(
+        name=naming.parameter_name(name),
+        kind=kind,
+        slots=slots,
+        place=node.place,
+        schema_name=name,
+        required=default is None and not node.get("argOptional"),
+        default=default,
+        many=bool(node.get("isArray")),
+        width=node.get("width", 0),
+        choices=choices,
+        dtypes=node.get("dtypes", "ANY").lower(),
+        operand=bool(node.get("operand")),
+        flag=slot_of(node.get("flagSlot"), report) if "flagSlot" in node else None,
+        implied=implied,
+        derived_by=identifier(node, "derivedBy", report),
+        doc=node.text("doc"),
+        gradient=Formula(node.text("gradient"), node.at("gradient"))
+        if "gradient" in node
+        else None,
+        deprecated=node.get("deprecated"),
+        former_names=tuple(
+            sorted({naming.parameter_name(each) for each in node.all("formerName")})
+        ),
+    )
+
+
+def _value_kind(node: Node, own: Slot, report: Report) -> str:
+    usual = (
+        "boolean" if node.get("convertBoolToInt") and own.kind == "i_args" else usual_kind(own.kind)
+    )
+    kind: str = node.get("valueType", usual).lower()
+    if kind not in _VALUE_KINDS[own.kind]:
+        report.add(node.at("valueType"), "bad-field", f"{own} cannot hold a {kind.upper()}")
+        return usual
+    return kind
+
+
+def _more_slots(node: Node, field: str, kind: str, report: Report) -> list[Slot]:
+    slots = []
+    for child in node.all(field):
+        slot = slot_of(child, report)
+        if slot and (slot.kind == "outputs" or kind not in _VALUE_KINDS[slot.kind]):
+            report.add(child.place, "bad-field", f"{slot} cannot hold a {kind.upper()}")
+        elif slot:
+            slots.append(slot)
+    return slots
+
+
+def _default(node: Node, kind: str, choices: tuple[str, ...], report: Report) -> Default:
+    allowed = ("stringValue", *_INTEGERS) if choices else _DEFAULT_FIELDS.get(kind, ())
+    given = [field for field in _VALUE_FIELDS if field in node]
+    for field in given:
+        if field not in allowed or field != given[0]:
+            advice = f"takes one {allowed[0]}" if allowed else "takes no default"
+            report.add(
+                node.at(field), "default-type", f"{node.text('name')!r} {advice}, not {field}"
+            )
+    if not given or given[0] not in allowed:
+        return None
+    value: Default = node.get(given[0])
+    if choices:
+        if isinstance(value, int) and 0 <= value < len(choices):
+            value = choices[value]
+        if not value or value not in choices:
+            hint = did_you_mean(str(value), choices)
+            report.add(node.at(given[0]), "default-type", f"{value!r} is none of the choices{hint}")
+    elif kind == "dtype":
+        return dtype_name(str(value)) or None
+    elif kind == "real" and isinstance(value, int):
+        return float(value)
+    return value
+
+
+def _check_combination(node: Node, own: Slot, kind: str, report: Report) -> None:
+    is_input_tensor = kind == "tensor" and own.kind == "inputs"
+    is_option = kind not in ("tensor", "tensor_list")
+    takes_input = own.kind == "inputs" or any(
+        each.get("argType") == "INPUT_TENSOR"
+        for each in node.all("preferSlot") + node.all("fallbackSlot")
+    )
+    names = [name for name in node.all("choice") if name]
+    is_single = not node.get("isArray") and "width" not in node
+    flag_types = ("BOOL", "INT32", "INT64", None)
+    needs = {
+        "choice": (
+            kind == "integer" and is_single and 0 < len(set(names)) == len(names),
+            "one integer, with distinct names",
+        ),
+        "width": (
+            is_option and not node.get("isArray") and 0 < node.get("width", 1) <= MAX_INDEX,
+            f"an option of 1 to {MAX_INDEX} values that is no isArray",
+        ),
+        "isArray": (kind != "tensor_list", "anything but a TENSOR_LIST"),
+        "dtypes": (is_input_tensor, "an input tensor"),
+        "operand": (is_input_tensor, "an input tensor"),
+        "gradient": (takes_input, "an argument that can be an input"),
+        "flagSlot": (
+            takes_input and node.get("flagSlot", node).get("argType") in flag_types,
+            "an input, and names a BOOL or integer slot",
+        ),
+        "like": (own.kind == "outputs", "an output"),
+        "dtypeFrom": (own.kind == "outputs", "an output"),
+        "presentIf": (own.kind == "outputs", "an output"),
+    }
+    for field, (holds, target) in needs.items():
+        if field in node and not holds:
+            report.add(node.at(field), "bad-field", f"{field} is for {target}")

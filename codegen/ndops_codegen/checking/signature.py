@@ -1,0 +1,182 @@
+"""Make an op's parameters and outputs from its argDescriptors, whatever their order."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import naming
+from ..model import KINDS, Output, Parameter, Slot
+from ..problems import Report, did_you_mean
+from ..reading.node import Node
+from .arguments import dtype_name, usual_kind
+
+Declared = tuple[Node, Parameter]
+
+
+def slot_order(slot: Slot) -> tuple[int, int]:
+    return (*KINDS, "outputs").index(slot.kind), slot.at
+
+
+def check_slots(op_name: str, declared: Sequence[Declared], report: Report) -> None:
+    """Report slots that are claimed twice, and slots that are skipped."""
+    owners: dict[Slot, Parameter] = {}
+    for node, parameter in declared:
+        claimed = [
+            Slot(slot.kind, slot.at + offset)
+            for slot in parameter.slots
+            for offset in range(1 if slot.kind == "inputs" else min(parameter.width, 256) or 1)
+        ]
+        for slot in [*claimed, *filter(None, [parameter.flag])]:
+            if slot in owners:
+                report.add(
+                    node.place,
+                    "duplicate-slot",
+                    f"{op_name}: {slot} belongs to both {owners[slot].schema_name!r} "
+                    f"and {parameter.schema_name!r}",
+                )
+            owners[slot] = parameter
+    for slot, parameter in owners.items():
+        before = Slot(slot.kind, slot.at - 1)
+        if slot.at and before not in owners:
+            report.add(
+                parameter.place, "slot-gap", f"{op_name}: {slot} is declared, but {before} is not"
+            )
+
+
+def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
+    """ND4J repeats a name for a value that may arrive in several lists. Make it one."""
+    merged: list[Parameter] = []
+    positions: dict[str, int] = {}
+    for parameter in sorted(parameters, key=lambda each: slot_order(each.slots[0])):
+        at = positions.get(parameter.schema_name)
+        kinds = {slot.kind for slot in parameter.slots}
+        if at is None or parameter.implied or kinds & {slot.kind for slot in merged[at].slots}:
+            positions.setdefault(parameter.schema_name, len(merged))
+            merged.append(parameter)
+            continue
+        first = merged[at]
+        lead = parameter if first.kind == "tensor" else first
+        merged[at] = replace(
+            lead,
+            slots=(*first.slots, *parameter.slots),
+            doc=lead.doc or first.doc or parameter.doc,
+            gradient=first.gradient or parameter.gradient,
+        )
+    return merged
+
+
+def order_and_name(
+    op_name: str, parameters: Sequence[Parameter], report: Report, taken: Sequence[str] = ()
+) -> list[Parameter]:
+    """Required parameters, then optional ones; within each, inputs first and by slot."""
+
+    def position(parameter: Parameter) -> tuple[bool, tuple[int, int]]:
+        slots = sorted(parameter.slots, key=slot_order)
+        is_option = parameter.input_index is None
+        return not parameter.required, slot_order(parameter.slots[0] if is_option else slots[0])
+
+    ordered = sorted(parameters, key=position)
+    seen: set[str] = set()
+    keys = []
+    for at, parameter in enumerate(ordered):
+        keys.append(f"{at} again" if parameter.schema_name in seen else parameter.schema_name)
+        seen.add(parameter.schema_name)
+    names = naming.settle(zip(keys, (each.name for each in ordered), strict=True), taken)
+    named = [replace(each, name=names[key]) for key, each in zip(keys, ordered, strict=True)]
+    claimed = {each.name for each in named}
+    for parameter in named:
+        if not naming.is_plain_change(parameter.schema_name, parameter.name):
+            report.add(
+                parameter.place,
+                "changed-name",
+                f"{op_name}: argument {parameter.schema_name!r} is {parameter.name} in Python",
+            )
+        for former in set(parameter.former_names) - {parameter.name}:
+            if former in claimed:
+                report.add(
+                    parameter.place, "bad-field", f"{op_name}: the former name {former} is in use"
+                )
+            claimed.add(former)
+    return [
+        replace(each, former_names=tuple(name for name in each.former_names if name != each.name))
+        for each in named
+    ]
+
+
+def with_seed(parameters: Sequence[Parameter], op: Node) -> list[Parameter]:
+    """A random op takes a seed, whether or not ND4J has a slot for it."""
+    declared = next((each for each in parameters if each.name == "seed"), None)
+    seed = Parameter(
+        "seed",
+        "seed",
+        tuple(slot for slot in declared.slots if slot.kind == "i_args") if declared else (),
+        op.place,
+        "seed",
+        doc="An integer or a NumPy Generator. By default each call draws afresh.",
+    )
+    return [*(each for each in parameters if each is not declared), seed]
+
+
+def build_outputs(
+    op_name: str, declared: Sequence[Declared], parameters: Sequence[Parameter], report: Report
+) -> tuple[Output, ...]:
+    ordered = sorted(declared, key=lambda each: each[1].slots[0].at)
+    wishes = [
+        (str(at), naming.output_name(each.schema_name)) for at, (_, each) in enumerate(ordered)
+    ]
+    names = naming.settle(wishes)
+    by_name = {each.schema_name: each for each in parameters} | {
+        each.name: each for each in parameters
+    }
+
+    def referred(node: Node, field: str, kinds: Sequence[str] = ()) -> Parameter | None:
+        if field not in node:
+            return None
+        name = node.text(field)
+        fitting = {key: each for key, each in by_name.items() if not kinds or each.kind in kinds}
+        if name not in fitting:
+            what = f"{kinds[0]} argument" if kinds else "argument"
+            message = f"{op_name}: {field} names no {what}: {name!r}{did_you_mean(name, fitting)}"
+            report.add(node.at(field), "unknown-reference", message)
+        return fitting.get(name)
+
+    outputs = []
+    for at, (node, declaration) in enumerate(ordered):
+        like = referred(node, "like", ("tensor", "tensor_list"))
+        dtype_from = referred(node, "dtypeFrom", ("dtype",))
+        switch = referred(node, "presentIf")
+        if declaration.many and len(ordered) > 1:
+            report.add(
+                node.at("isArray"), "bad-field", f"{op_name}: a list must be the only output"
+            )
+        if declaration.kind != usual_kind("outputs") and len(ordered) > 1:
+            report.add(node.place, "bad-field", f"{op_name}: a TENSOR_LIST must be the only output")
+        outputs.append(
+            Output(
+                name=names[str(at)],
+                doc=declaration.doc,
+                many=declaration.many,
+                is_tensor_list=declaration.kind == "tensor_list",
+                optional=not declaration.many
+                and bool(switch or node.get("argOptional") or (like and not like.required)),
+                like=like.name if like else "",
+                dtype=dtype_from.name
+                if dtype_from
+                else dtype_name(node.get("dataTypeValue", "UNDEFINED")),
+                present_if=switch.name if switch else "",
+            )
+        )
+    return tuple(outputs)
+
+
+def check_operands(op_name: str, parameters: Sequence[Parameter], report: Report) -> None:
+    operands = [each for each in parameters if each.operand and not each.many]
+    for first, second in itertools.pairwise(operands):
+        if first.dtypes != second.dtypes:
+            report.add(
+                second.place,
+                "bad-field",
+                f"{op_name}: operands {first.name} and {second.name} must allow the same dtypes",
+            )

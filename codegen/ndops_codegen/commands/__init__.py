@@ -1,0 +1,1 @@
+"""The `ndops` command and its subcommands."""

@@ -1,0 +1,67 @@
+"""The command line. Each subcommand imports its work when it runs, to start quickly."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from ..problems import Refusal
+from .console import complain
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+def _finish(work: Callable[[], int | None]) -> None:
+    try:
+        status = work()
+    except Refusal as refusal:
+        complain(str(refusal))
+        status = 2
+    except OSError as error:
+        complain(f"{error.filename or 'ndops'}: error: {error.strerror or error}")
+        status = 2
+    sys.exit(status or 0)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ndops")
+def main() -> None:
+    """Generate typed Python from an ND4J-style op schema.
+
+    A SCHEMA is a text or binary protobuf file, a folder of them, or an nd4j-api jar.
+
+    Exit status: 0 fine; 1 drift, lint errors or a breaking change; 2 unusable input.
+    """
+
+
+@main.command()
+@click.argument("schemas", metavar="[SCHEMA]...", nargs=-1, type=_PATH)
+@click.option("-o", "--output", metavar="DIR", type=_PATH, help="The package's own folder.")
+@click.option("--check", is_flag=True, help="Write nothing; show the drift, and exit 1 if any.")
+@click.option("--watch", is_flag=True, help="Regenerate whenever the schema is saved.")
+@click.option("--force", is_flag=True, help="Overwrite files that are edited or not ours.")
+@click.option("--docs", metavar="DIR", type=_PATH, help="Also write a Markdown reference.")
+def generate(
+    schemas: tuple[Path, ...],
+    output: Path | None,
+    check: bool,
+    watch: bool,
+    force: bool,
+    docs: Path | None,
+) -> None:
+    """Generate a package of op classes and functions.
+
+    With -o alone, generate ndops' own catalogue. With no arguments, use the nearest
+    [tool.ndops] in a pyproject.toml.
+    """
+    from .generate import generate as run_once
+    from .settings import job_from
+
+    if check and watch:
+        raise click.UsageError("--check and --watch cannot be combined")
+    if watch:
+        from .watch import watch as run_on_saves
+
+        _finish(lambda: run_on_saves(job_from(schemas, output, docs), force=force))
+    _finish(lambda: run_once(job_from(schemas, output, docs), check=check, force=force))

@@ -1,0 +1,30 @@
+"""Print to any console, and to a pipe that closes early."""
+
+import os
+import sys
+from typing import TextIO
+
+
+def say(text: str = "") -> None:
+    _write(sys.stdout, text)
+
+
+def complain(text: str) -> None:
+    _write(sys.stderr, text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _write(stream: TextIO, text: str) -> None:
+    # A schema's control characters must not reach the terminal as commands.
+    text = "".join(
+        each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text
+    )
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough. Finish quietly, with the status that the work earns.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

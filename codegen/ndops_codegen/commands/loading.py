@@ -1,0 +1,32 @@
+"""From the paths on a command line to a checked package."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..catalogue import load_catalogue
+from ..checking.package import build_package
+from ..model import Package
+from ..problems import Refusal, Report
+from ..reading.node import Node
+from ..reading.sources import read_sources
+from .console import count
+
+
+def check_files(files: Sequence[Node], report: Report) -> Package:
+    # With a file missing, what the others refer to would only be reported as unknown.
+    return Package(()) if report.is_unreadable else build_package(files, load_catalogue, report)
+
+
+def refuse_errors(report: Report) -> None:
+    if report.errors:
+        # A misspelt field is often the cause of an error, so it is shown with them.
+        shown = [each for each in report.problems if each.is_error or each.rule == "unknown-field"]
+        raise Refusal(
+            "\n".join([*map(str, shown), f"{count(len(report.errors), 'error')} in the schema."])
+        )
+
+
+def load_package(schemas: Sequence[Path], report: Report) -> Package:
+    package = check_files(read_sources(schemas, report), report)
+    refuse_errors(report)
+    return package

@@ -1,0 +1,208 @@
+"""A checked schema. Names are final Python names, so templates decide nothing."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .problems import Place
+
+KINDS = ("inputs", "i_args", "t_args", "b_args", "d_args", "s_args")
+Default = bool | int | float | str | None
+
+
+class Slot(NamedTuple):
+    kind: str
+    at: int
+
+    def __str__(self) -> str:
+        if self.kind in ("inputs", "outputs"):
+            return f"{self.kind[:-1]} {self.at}"
+        return f"{self.kind[0]}Arg {self.at}"
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    place: Place = field(compare=False)
+    code: str = ""
+    """The Python expression, once its names are resolved."""
+    values: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    """The package's own namespaces that `code` calls into."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """See the runtime's Parameter for the fields that the two share."""
+
+    name: str
+    kind: str
+    slots: tuple[Slot, ...]
+    place: Place = field(compare=False)
+    schema_name: str = ""
+    required: bool = False
+    default: Default = None
+    many: bool = False
+    width: int = 0
+    choices: tuple[str, ...] = ()
+    dtypes: str = "any"
+    operand: bool = False
+    flag: Slot | None = None
+    implied: bool = False
+    derived_by: str = ""
+    doc: str = ""
+    gradient: Formula | None = None
+    deprecated: str | None = None
+    former_names: tuple[str, ...] = ()
+
+    @property
+    def input_index(self) -> int | None:
+        return next((slot.at for slot in self.slots if slot.kind == "inputs"), None)
+
+    @property
+    def is_tensors(self) -> bool:
+        return self.kind == "tensor" and self.many
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.kind == "raw" and self.name == "more_inputs"
+
+    @property
+    def is_keyword_only(self) -> bool:
+        return not self.required and self.input_index is None
+
+    def covers(self, slot: Slot) -> bool:
+        """Whether `slot` is one of the fixed slots of this parameter."""
+        width = 1 if slot.kind == "inputs" else self.width or 1
+        return slot == self.flag or any(
+            own.kind == slot.kind and own.at <= slot.at < own.at + width for own in self.slots
+        )
+
+    def tail_start(self, kind: str) -> int | None:
+        """Where this parameter starts to take all further slots of `kind`."""
+        if not self.many or (kind == "inputs" and not self.is_tensors):
+            return None
+        return next((slot.at for slot in self.slots if slot.kind == kind), None)
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    doc: str = ""
+    many: bool = False
+    is_tensor_list: bool = False
+    optional: bool = False
+    like: str = ""
+    dtype: str = ""
+    present_if: str = ""
+
+
+class FormerName(NamedTuple):
+    name: str
+    namespace: str
+    function_name: str
+    class_name: str
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    namespace: str
+    function_name: str
+    class_name: str
+    place: Place = field(compare=False)
+    result_name: str = ""
+    """The NamedTuple of an op with several outputs."""
+    doc: str = ""
+    example: tuple[str, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    implied: tuple[Parameter, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    kernel_module: str = ""
+    link: Op | None = None
+    """The catalogue op that runs this one."""
+    shape_rule: str = ""
+    custom_slots: bool = False
+    gradient_op: str = ""
+    """The `_bp` op: its name in the schema, then an expression for its class."""
+    gradient_function: str = ""
+    no_gradient: str = ""
+    legacy: tuple[int, int] | None = None
+    aliases: tuple[str, ...] = ()
+    onnx_names: tuple[str, ...] = ()
+    tensorflow_names: tuple[str, ...] = ()
+    java_names: tuple[str, ...] = ()
+    deprecated: str | None = None
+    former_names: tuple[FormerName, ...] = ()
+    configs: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return f"{self.namespace}.{self.function_name}"
+
+    @property
+    def is_stock(self) -> bool:
+        return self.kernel_module.startswith("ndops_runtime.kernels.")
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.strip().split("\n\n")[0].split())
+
+    @property
+    def has_gradient(self) -> bool:
+        formulas = any(parameter.gradient for parameter in self.parameters)
+        return formulas or bool(self.gradient_op or self.gradient_function)
+
+    def reader(self, slot: Slot) -> Parameter | None:
+        """The parameter or implied argument that a value in `slot` reaches."""
+        arguments = (*self.parameters, *self.implied)
+        tails = (
+            each
+            for each in arguments
+            if (start := each.tail_start(slot.kind)) is not None and start <= slot.at
+        )
+        return next((each for each in arguments if each.covers(slot)), None) or next(tails, None)
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    namespace: str
+    doc: str
+    parameters: tuple[Parameter, ...]
+
+
+@dataclass(frozen=True)
+class Package:
+    ops: tuple[Op, ...]
+    """Sorted by name."""
+    configs: tuple[Config, ...] = ()
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, Op]:
+        """Each op under its name, its aliases and its former names."""
+        others = {
+            name: op
+            for op in self.ops
+            for name in (*op.aliases, *(former.name for former in op.former_names))
+        }
+        return others | {op.name: op for op in self.ops}
+
+    @functools.cached_property
+    def by_function_name(self) -> dict[str, list[Op]]:
+        found: dict[str, list[Op]] = {}
+        for op in self.ops:
+            found.setdefault(op.function_name, []).append(op)
+        return found
+
+    @functools.cached_property
+    def namespaces(self) -> dict[str, list[Op]]:
+        """The ops of each namespace. One may hold only configs or former names."""
+        names = {op.namespace for op in self.ops} | {each.namespace for each in self.configs}
+        names |= {former.namespace for op in self.ops for former in op.former_names}
+        found: dict[str, list[Op]] = {name: [] for name in sorted(names)}
+        for op in sorted(self.ops, key=lambda op: op.function_name):
+            found[op.namespace].append(op)
+        return found

@@ -1,0 +1,88 @@
+"""Python names for whatever a schema calls things. docs/schema.md states the rules."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Container, Iterable
+
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
+_PACKAGE_MEMBERS = {"ops", "execute", "op_class", "op_names", "optimizers", "testing"}
+_WINDOWS_DEVICES = {"con", "prn", "aux", "nul"} | {
+    f"{port}{number}" for port in ("com", "lpt") for number in range(10)
+}
+_RESERVED_EVERYWHERE = {*keyword.kwlist, "annotations"}
+
+
+def _words(name: str) -> list[str]:
+    letters = []
+    for character in name if name.isascii() else unicodedata.normalize("NFKD", name):
+        if character.isascii():
+            letters.append(character)
+        elif not unicodedata.combining(character):
+            letters.append(f"_u{ord(character):x}_" if character.isalnum() else "_")
+    return re.findall(r"[A-Za-z0-9]+", _WORD_START.sub("_", "".join(letters)))
+
+
+def _snake_case(name: str, prefix: str, reserved: Container[str] = ()) -> str:
+    text = "_".join(_words(name)).lower()
+    if not text[:1].isalpha():
+        text = f"{prefix}_{text}".rstrip("_")
+    return f"{text}_" if text in _RESERVED_EVERYWHERE or text in reserved else text
+
+
+def function_name(name: str) -> str:
+    return _snake_case(name, "op")
+
+
+def parameter_name(name: str) -> str:
+    return _snake_case(name, "arg", ("self",))
+
+
+def output_name(name: str) -> str:
+    return _snake_case(name, "output", ("count", "index"))  # a tuple's methods
+
+
+def namespace_name(name: str) -> str:
+    return _snake_case(name, "ns", _PACKAGE_MEMBERS | _WINDOWS_DEVICES)[:100]
+
+
+def class_name(name: str) -> str:
+    text = "".join(word[0].upper() + word[1:] for word in _words(name))
+    if not text[:1].isalpha():
+        text = f"Op{text}"
+    return f"{text}_" if text in _RESERVED_EVERYWHERE or text == "Exception" else text
+
+
+def is_plain_change(name: str, python_name: str) -> bool:
+    """Whether only case and word breaks differ, which needs no warning."""
+    return (
+        name.isascii()
+        and name[:1].isalpha()
+        and "_".join(_words(name)).lower() == python_name
+        and (name.isidentifier())
+    )
+
+
+def settle(wishes: Iterable[tuple[str, str]], taken: Iterable[str] = ()) -> dict[str, str]:
+    """Give each (schema name, wished name) a name of its own.
+
+    Of several with one wish, the one whose schema name is that wish gets it. The others
+    get `_2`, `_3` and so on, in the order given.
+    """
+    ordered = sorted(wishes, key=lambda wish: wish[0] != wish[1])
+    used = set(taken)
+    wished = {wish for _, wish in ordered}
+    numbers: dict[str, int] = {}
+    settled = {}
+    for key, wish in ordered:
+        name = wish
+        while name in used or (name != wish and name in wished):
+            numbers[wish] = numbers.get(wish, 1) + 1
+            name = f"{wish.rstrip('_')}_{numbers[wish]}"
+        used.add(name)
+        settled[key] = name
+    return settled
+
+
+def is_free(name: str) -> bool:
+    return not keyword.iskeyword(name)

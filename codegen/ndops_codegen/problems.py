@@ -1,0 +1,86 @@
+"""What is wrong with a schema, and where."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# Every rule, and whether breaking it stops generation. docs/command.md explains each.
+RULES = {
+    "unreadable": True,
+    "syntax": True,
+    "bad-value": True,
+    "missing-name": True,
+    "missing-arg-type": True,
+    "duplicate-op": True,
+    "duplicate-slot": True,
+    "negative-index": True,
+    "default-type": True,
+    "bad-field": True,
+    "unknown-reference": True,
+    "gradient-grammar": True,
+    "gradient-name": True,
+    "too-large": True,
+    "unknown-field": False,
+    "changed-name": False,
+    "slot-gap": False,
+    "missing-doc": False,
+    "catalogue-mismatch": False,
+    "gradient-ignored": False,
+}
+
+
+class Place(NamedTuple):
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+class Problem(NamedTuple):
+    place: Place
+    rule: str
+    message: str
+
+    @property
+    def is_error(self) -> bool:
+        return RULES[self.rule]
+
+    def __str__(self) -> str:
+        severity = "error" if self.is_error else "warning"
+        return f"{self.place}: {severity}: {self.message} [{self.rule}]"
+
+
+class Report:
+    """Collects problems, so that one run tells of all of them."""
+
+    def __init__(self) -> None:
+        self._problems: set[Problem] = set()
+
+    def add(self, place: Place, rule: str, message: str) -> None:
+        self._problems.add(Problem(place, rule, message))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return sorted(self._problems)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.is_error]
+
+    @property
+    def is_unreadable(self) -> bool:
+        return any(problem.rule in ("unreadable", "syntax") for problem in self._problems)
+
+
+class Refusal(Exception):
+    """The command cannot go on. The message says why, and the exit status is 2."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    by_lower_case = {each.lower(): each for each in sorted(known)}
+    near = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=3)
+    return f"; did you mean {' or '.join(by_lower_case[each] for each in near)}?" if near else ""

@@ -1,0 +1,1 @@
+"""Turn the model into the text of Python and Markdown files."""

@@ -1,0 +1,82 @@
+"""NumPy-style docstrings, in which schema text stays text."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+
+from .layout import WIDTH
+from .manual import Entry, Manual
+
+_TEXT_WIDTH = WIDTH - 12
+
+
+def _wrapped(text: str, indent: str = "", hanging: str = "") -> list[str]:
+    if text.startswith("    "):
+        lines = text.split("\n")
+    elif len(indent + text) <= _TEXT_WIDTH:
+        lines = [indent + text] if text else []
+    else:
+        lines = textwrap.wrap(
+            text,
+            _TEXT_WIDTH,
+            initial_indent=indent,
+            subsequent_indent=indent + hanging,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    return [line.replace(">>>", "> > >") for line in lines]  # only examples run as doctests
+
+
+def section(title: str, lines: list[str]) -> list[str]:
+    return ["", title, "-" * len(title), *lines] if lines else []
+
+
+def entries(listed: Iterable[Entry]) -> list[str]:
+    return [
+        line
+        for entry in listed
+        for line in (
+            *_wrapped(f"{entry.name} : {entry.type}", hanging=" " * 8),
+            *_wrapped(entry.text, "    "),
+        )
+    ]
+
+
+def prose(paragraphs: Iterable[str]) -> list[str]:
+    return [line for paragraph in paragraphs for line in ("", *_wrapped(paragraph))][1:]
+
+
+def manual_lines(manual: Manual) -> list[str]:
+    slots = [line for each in manual.slots for line in _wrapped(f"- {each}", hanging="  ")]
+    notes = prose(manual.notes) + (["", "ND4J slots:", "", *slots] if slots else [])
+    return [
+        *prose(manual.paragraphs),
+        *section("Parameters", entries(manual.parameters)),
+        *section("Returns", entries(manual.results)),
+        *section("Notes", notes),
+        *section("Examples", manual.example),
+    ]
+
+
+def _escaped(line: str) -> str:
+    line = line.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    if line.isprintable():
+        return line
+    return "".join(
+        each if each.isprintable() else each.encode("unicode_escape").decode() for each in line
+    )
+
+
+def docstring(lines: list[str], indent: int = 4) -> str:
+    """The lines as a string literal that stands at column `indent`."""
+    margin = " " * indent
+    first, *rest = [_escaped(line).rstrip() for line in lines]
+    if first.startswith('"'):
+        first = "\\" + first
+    if not rest and first.isascii() and len(first) <= _TEXT_WIDTH and first[-1:] not in '"\\':
+        return f'"""{first}"""'
+    if not rest:  # black would pull the closing quotes up
+        rest = ["", "(The schema says no more.)"]
+    body = "".join(f"{margin}{line}\n" if line else "\n" for line in rest)
+    return f'"""{first}\n{body}{margin}"""'

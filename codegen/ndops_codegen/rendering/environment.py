@@ -1,0 +1,25 @@
+"""The Jinja environment."""
+
+import functools
+
+import jinja2
+
+from . import docstrings, layout
+
+
+@functools.cache
+def template(name: str) -> jinja2.Template:
+    return _environment().get_template(f"{name}.jinja")
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ndops_codegen.rendering"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"code": layout.lay_out, "docstring": docstrings.docstring}
+    return environment

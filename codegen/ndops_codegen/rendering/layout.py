@@ -1,0 +1,77 @@
+"""Lay code out as black would, so that black need only see the odd definition.
+
+What fits goes on one line. The rest gets a line for each item and a trailing comma,
+which makes black keep that layout.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+WIDTH = 88
+
+
+class Group(NamedTuple):
+    """Items in brackets: a call, a signature, a tuple, a list or a dict."""
+
+    head: str
+    items: Sequence[Code]
+    tail: str = ")"
+
+
+Code = str | Group
+
+
+def call(function: str, *arguments: Code) -> Group:
+    return Group(f"{function}(", arguments)
+
+
+def tuple_of(items: Sequence[Code]) -> Group:
+    return Group("(", items, ",)" if len(items) == 1 else ")")
+
+
+def prefixed(prefix: str, code: Code) -> Code:
+    return prefix + code if isinstance(code, str) else code._replace(head=prefix + code.head)
+
+
+def flat(code: Code) -> str:
+    if isinstance(code, str):
+        return code
+    return code.head + ", ".join(map(flat, code.items)) + code.tail
+
+
+def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
+    """The code as it stands at column `indent`. The first line is not indented."""
+    line = flat(code) + suffix
+    if isinstance(code, str) or indent + len(line) <= WIDTH or not code.items:
+        return line
+    inner = " " * (indent + 4)
+    items = "".join(f"{inner}{lay_out(item, indent + 4, ',')}\n" for item in code.items)
+    return f"{code.head}\n{items}{' ' * indent}{code.tail.removeprefix(',')}{suffix}"
+
+
+def literal(value: object) -> Code:
+    """A Python literal in black's spelling, and in ASCII."""
+    if isinstance(value, tuple):
+        return tuple_of([literal(item) for item in value])
+    if isinstance(value, str):
+        body = value.encode("unicode_escape").decode("ascii")
+        quote = "'" if body.count('"') > body.count("'") else '"'
+        return quote + body.replace(quote, "\\" + quote) + quote
+    if isinstance(value, float) and not math.isfinite(value):
+        return "_rt.NAN" if math.isnan(value) else f"{'-' * (value < 0)}_rt.INF"
+    return repr(value).replace("e+", "e") if isinstance(value, float) else repr(value)
+
+
+def tidy(definition: str, force: bool = False) -> str:
+    """The definition as black leaves it. Only an overlong line or `force` calls black."""
+    if not force and all(len(line) <= WIDTH for line in definition.split("\n")):
+        return definition
+    import black  # slow to import, and slower to run
+    from black.mode import Mode, TargetVersion
+
+    # An explicit mode keeps the user's own black settings out.
+    mode = Mode(target_versions={TargetVersion.PY311}, line_length=WIDTH)
+    return black.format_str(definition, mode=mode).rstrip("\n")

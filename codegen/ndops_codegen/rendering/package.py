@@ -1,0 +1,287 @@
+"""Render the files of a generated package."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .. import naming
+from ..model import Config, Op, Package
+from . import classes, docstrings, functions, hints, manual
+from .environment import template
+from .layout import Code, Group, call, flat, lay_out, literal, prefixed, tidy
+
+RUNTIME_VERSION = 1
+TABLE = "_table.py"
+_FROM_RUNTIME = [
+    "GraphError",
+    "MissingGradientError",
+    "MissingKernelError",
+    "Op",
+    "OpError",
+    "TensorList",
+    "TensorSpec",
+    "UnknownOpError",
+    "execute",
+]
+_LAZY_FROM_RUNTIME = ["Variable"]
+_SUPPORT_MODULES: list[str] = []
+
+
+class _Definitions(NamedTuple):
+    function: str
+    cls: str
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
+
+
+class Rendered(NamedTuple):
+    files: dict[str, str]
+    """The text of each file, by its path in the package."""
+    fingerprints: dict[str, str]
+    """A digest of each op's code, by which the next run tells what changed."""
+
+
+def render_package(package: Package) -> Rendered:
+    files = {"py.typed": ""}
+    fingerprints: dict[str, str] = {}
+    for namespace, ops in package.namespaces.items():
+        modules = _kernel_aliases(ops)
+        former = _former_functions(package, namespace)
+        shadowed = hints.BUILTINS & {*(op.function_name for op in ops), *former}
+        definitions = [_define(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        fingerprints |= {
+            op.name: each.fingerprint for op, each in zip(ops, definitions, strict=True)
+        }
+        configs = [config for config in package.configs if config.namespace == namespace]
+        types = [
+            *(each.name for each in configs),
+            *(op.result_name for op in ops if op.result_name),
+        ]
+        parts = [
+            *(_config(config, shadowed) for config in configs),
+            *(each.function for each in definitions),
+            *_former_definitions(former, namespace),
+        ]
+        exported = sorted([*types, *(op.function_name for op in ops)])
+        header = _render(
+            "namespace.py",
+            namespace=namespace,
+            needs_builtins=any("_builtins." in part for part in parts),
+            needs_typing=bool(modules) or any("_typing." in part for part in parts),
+            has_ops=bool(ops),
+            moved_to=sorted({op.namespace for op in former.values()} - {namespace}),
+            kernels=_kernel_imports(modules, ""),
+            exported=Group(
+                "__all__ = [" if exported else "__all__: list[str] = [",
+                list(map(literal, exported)),
+                "]",
+            ),
+        )
+        files[f"{namespace}.py"] = _joined([header, *parts])
+        if ops:
+            header = _render(
+                "classes.py",
+                namespace=namespace,
+                needs_typing=bool(modules) or any("_typing." in each.cls for each in definitions),
+                kernels=_kernel_imports(modules, "."),
+            )
+            files[f"ops/_{namespace}.py"] = _joined([header, *(each.cls for each in definitions)])
+    fingerprints = dict(sorted(fingerprints.items()))
+    files |= _index_files(package, fingerprints)
+    return Rendered(dict(sorted(files.items())), fingerprints)
+
+
+def _render(name: str, /, force_black: bool = False, **context: object) -> str:
+    return tidy(template(name).render(context).rstrip("\n"), force_black)
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n\n".join(parts) + "\n"
+
+
+def _kernel_aliases(ops: Sequence[Op]) -> dict[str, str]:
+    modules = sorted({op.kernel_module for op in ops} - {""})
+    stems = {module: naming.function_name(module.rpartition(".")[2]) for module in modules}
+    wishes = [
+        (module, f"_{stem.removesuffix('kernels').rstrip('_')}_kernels".replace("__", "_"))
+        for module, stem in stems.items()
+    ]
+    return naming.settle(wishes)
+
+
+def _kernel_imports(modules: Mapping[str, str], further_up: str) -> list[tuple[str, Code]]:
+    """For each kernel module: the import that type checkers see, and the lazy one that runs."""
+    imports: list[tuple[str, Code]] = []
+    for module, alias in modules.items():
+        statement = f"import {module} as {alias}"
+        if module.startswith("."):
+            module = further_up + module
+            path = module.lstrip(".")
+            parent, _, last = path.rpartition(".")
+            statement = f"from {module.removesuffix(path)}{parent} import {last} as {alias}"
+        imports.append(
+            (statement, call(f"{alias} = _rt.KernelModule", literal(module), "__package__"))
+        )
+    return imports
+
+
+def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
+    own = manual.manual_of(op)
+    result = hints.result_type(op)
+    function = _render(
+        "function.py",
+        op=op,
+        fields=[(each.name, hints.output_type(each, "_rt.T")) for each in op.outputs],
+        result_doc=[
+            f"What `{op.function_name}` returns.",
+            *docstrings.section("Attributes", docstrings.entries(own.results)),
+        ],
+        decorator=functions.decorator(op),
+        definition=functions.definition(op, op.function_name, [], result, shadowed),
+        doc=docstrings.manual_lines(own),
+        operands=functions.operands(op),
+        direct_call=functions.direct_call(op, module) if module else None,
+        fallback=functions.recovery(op) if module else functions.call_through_class(op),
+    )
+    derivative = classes.derivative(op, module)
+    cls = _render(
+        "class.py",
+        force_black=bool(derivative and derivative.needs_black),
+        op=op,
+        header=classes.header(op),
+        doc=docstrings.prose(
+            [own.paragraphs[0], f"`{op.path}` takes the same parameters, and explains them."]
+        ),
+        descriptor=classes.descriptor(op, module),
+        decorator=functions.decorator(op),
+        definition=functions.definition(op, "__init__", ["self"], "None"),
+        bind=classes.bind(op),
+        compute_definition=None if op.link else classes.compute_definition(op),
+        compute_call=classes.compute_call(op, module) if module else None,
+        derivative=derivative,
+    )
+    return _Definitions(function, cls)
+
+
+def _config(config: Config, shadowed: frozenset[str]) -> str:
+    shadowed |= hints.BUILTINS & {each.name for each in config.parameters}
+    types = {each: hints.option_types(each) for each in config.parameters}
+    entries = docstrings.entries(manual.parameter_entry(each, types[each]) for each in types)
+    intro = manual.paragraphs(config.doc) or ["Options that several ops share."]
+    return _render(
+        "config.py",
+        name=config.name,
+        doc=docstrings.prose(intro) + docstrings.section("Attributes", entries),
+        fields=[(each.name, hints.unshadowed(" | ".join(types[each]), shadowed)) for each in types],
+    )
+
+
+def _former_functions(package: Package, namespace: str) -> dict[str, Op]:
+    found = {
+        former.function_name: op
+        for op in package.ops
+        for former in op.former_names
+        if former.namespace == namespace and f"{namespace}.{former.function_name}" != op.path
+    }
+    return dict(sorted(found.items()))
+
+
+def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
+    definitions = []
+    for name, op in former.items():
+        # Two namespaces may each have moved an op to the other, so neither imports the other.
+        target = (
+            op.function_name
+            if op.namespace == namespace
+            else f"_moved_to_{op.namespace}.{op.function_name}"
+        )
+        definitions.append(
+            _render(
+                "former.py",
+                name=name,
+                target=target,
+                forward=call(
+                    f"{name} = _rt.former_function",
+                    "__package__",
+                    literal(f"{namespace}.{name}"),
+                    literal(op.path),
+                ),
+            )
+        )
+    return definitions
+
+
+def _mapping(prefix: str, pairs: Mapping[str, object]) -> Code:
+    items = [prefixed(f"{flat(literal(key))}: ", literal(pairs[key])) for key in sorted(pairs)]
+    return Group(f"{prefix}{{", items, "}")
+
+
+def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:
+    """Where several ops record one name, the first that is no legacy twin has it."""
+    ranked = sorted(ops, key=lambda op: (op.namespace == "legacy", op.name), reverse=True)
+    return {name: op.name for op in ranked for name in getattr(op, field)}
+
+
+def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, str]:
+    ops = package.ops
+    former = [(each, op) for op in ops for each in op.former_names]
+    former_classes = {
+        each.class_name: op.class_name for each, op in former if each.class_name != op.class_name
+    }
+    table = call(
+        "TABLE = _rt.OpTable",
+        "__package__",
+        _mapping("ops=", {op.name: (op.namespace, op.class_name) for op in ops}),
+        _mapping("aliases=", {alias: op.name for op in ops for alias in op.aliases}),
+        _mapping(
+            "former_names=", {each.name: op.name for each, op in former if each.name != op.name}
+        ),
+        _mapping("former_classes=", former_classes),
+        _mapping("onnx=", _framework_names(ops, "onnx_names")),
+        _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
+    )
+    modules = sorted([*package.namespaces, "ops", *_SUPPORT_MODULES])
+    own = ["DynamicCustomOp", "op_class", "op_names"]
+
+    def listing(name: str, names: Iterable[str]) -> str:
+        return lay_out(Group(f"{name} = [", [literal(each) for each in sorted(names)], "]"))
+
+    contexts: dict[str, dict[str, object]] = {
+        "__init__.py": {
+            "version": RUNTIME_VERSION,
+            "modules": modules,
+            "module_list": listing("_MODULES", modules),
+            "from_runtime": _FROM_RUNTIME,
+            "lazy_from_runtime": _LAZY_FROM_RUNTIME,
+            "exported": listing("__all__", [*modules, *own, *_FROM_RUNTIME, *_LAZY_FROM_RUNTIME]),
+        },
+        TABLE: {
+            "table": table,
+            "fingerprints": [
+                (flat(literal(name)), digest) for name, digest in fingerprints.items()
+            ],
+        },
+        "ops/__init__.py": {
+            "imports": [
+                Group(f"from ._{namespace} import (", sorted(op.class_name for op in members))
+                for namespace, members in package.namespaces.items()
+                if members
+            ],
+            "former_classes": sorted(former_classes.items()),
+            "exported": listing("__all__", (op.class_name for op in ops)),
+        },
+    }
+    contexts |= {f"{name}.py": {} for name in _SUPPORT_MODULES}
+    return {
+        path: _render(
+            path.replace("/", "_").replace("__init__", "init").lstrip("_"),
+            force_black=False,
+            **context,
+        )
+        + "\n"
+        for path, context in contexts.items()
+    }

@@ -1,0 +1,67 @@
+"""Render a Markdown reference: an index, and a page for each namespace."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..model import Package
+from . import hints, manual
+from .environment import template
+from .layout import lay_out
+
+_CODE_SPAN = re.compile(r"(`[^`\n]+`)")
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~&#$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]|(?<=\d)[.)](?= )"
+)
+
+
+def _printable(text: str) -> str:
+    return "".join(
+        each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text
+    )
+
+
+def _text(text: str) -> str:
+    """Schema text as Markdown that shows just that text. Only `code` keeps its meaning."""
+    if text.startswith("    "):
+        return _fenced(text.split("\n"), "text")
+    parts = [_printable(text)] if "``" in text else _CODE_SPAN.split(_printable(text))
+    return "".join(
+        part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)
+    )
+
+
+def _fenced(lines: Sequence[str], language: str) -> str:
+    body = _printable("\n".join(lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def _page_name(namespace: str) -> str:
+    return "index-ops.md" if namespace == "index" else f"{namespace}.md"
+
+
+def render_reference(package: Package) -> dict[str, str]:
+    helpers = {"text": _text, "fenced": _fenced, "page": _page_name}
+    namespaces = {name: ops for name, ops in package.namespaces.items() if ops}
+    files = {"index.md": template("index.md").render(namespaces=namespaces, **helpers)}
+    for namespace, ops in namespaces.items():
+        configs = [
+            (
+                config,
+                [
+                    manual.parameter_entry(each, hints.option_types(each))
+                    for each in config.parameters
+                ],
+            )
+            for config in package.configs
+            if config.namespace == namespace
+        ]
+        files[_page_name(namespace)] = template("namespace.md").render(
+            namespace=namespace,
+            ops=[(op, lay_out(manual.signature(op)), manual.manual_of(op)) for op in ops],
+            configs=configs,
+            **helpers,
+        )
+    return files

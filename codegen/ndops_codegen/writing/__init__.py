@@ -1,0 +1,1 @@
+"""Put generated files on disk without losing anything."""

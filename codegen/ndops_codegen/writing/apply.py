@@ -1,0 +1,116 @@
+"""Carry out changes so that a failure changes nothing and a kill leaves no half file."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..problems import Refusal
+from .plan import Change
+
+_DRAFT = ".ndops-draft"
+
+
+@contextlib.contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Hold `folder` against other runs. The system lets go if this one is killed."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        key = hashlib.sha256(str(folder.resolve()).lower().encode()).hexdigest()[:16]
+        with open(Path(tempfile.gettempdir(), f"ndops-{key}.lock"), "a+b") as file:
+            while True:
+                with contextlib.suppress(OSError):  # each try waits ten seconds
+                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+                    break
+            yield
+    else:
+        import fcntl
+
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            with contextlib.suppress(OSError):  # some network drives have no locks
+                fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(handle)
+
+
+@contextlib.contextmanager
+def made(folder: Path) -> Iterator[None]:
+    """Make `folder`, and take it away again if the run fails."""
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    if missing:
+        _check_writable(missing[-1].parent)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for each in missing:
+            with contextlib.suppress(OSError):
+                each.rmdir()
+        raise
+
+
+def _check_writable(folder: Path) -> None:
+    # The mode is read too, since root may write to a folder that is marked read-only.
+    if not os.access(folder, os.W_OK) or not folder.stat().st_mode & 0o222:
+        raise Refusal(f"{folder} is read-only, so nothing was written")
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clear away what a killed run left."""
+    for pattern in (f".*{_DRAFT}", f"ops/.*{_DRAFT}"):
+        for draft in folder.glob(pattern):
+            draft.unlink()
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{path.name}{_DRAFT}")
+
+
+def apply_changes(changes: Sequence[Change]) -> None:
+    """Write every new text beside its file first, then rename them all into place."""
+    done: list[Change] = []
+    with contextlib.ExitStack() as folders:
+        for folder in sorted({change.path.parent for change in changes}):
+            folders.enter_context(made(folder))
+            _check_writable(folder)
+        try:
+            for change in changes:
+                if change.new is not None:
+                    _draft(change.path).write_bytes(change.new.encode())
+            for change in changes:
+                _forget_bytecode(change.path)
+                if change.new is None:
+                    change.path.unlink()
+                else:
+                    os.replace(_draft(change.path), change.path)
+                done.append(change)
+        except BaseException:
+            _undo(changes, done)
+            raise
+
+
+def _undo(changes: Sequence[Change], done: Sequence[Change]) -> None:
+    for change in changes:
+        with contextlib.suppress(OSError):
+            _draft(change.path).unlink()
+    for change in done:
+        if change.old is None:
+            change.path.unlink()
+        else:
+            _draft(change.path).write_bytes(change.old)
+            os.replace(_draft(change.path), change.path)
+
+
+def _forget_bytecode(path: Path) -> None:
+    """Python trusts a .pyc whose source has the same size and the same second."""
+    for cached in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
+        with contextlib.suppress(OSError):
+            cached.unlink()
