@@ -1,0 +1,46 @@
+"""Work along several axes of an array at once."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..dtypes import FLOAT32, is_half
+from ..specs import reduced_shape, sorted_axes
+from ..types import Array
+
+
+def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
+    """The axes that an `axis` argument names. As in ND4J, a scalar has an axis 0 to name."""
+    return sorted_axes(axis, x.ndim or 1)[: x.ndim]
+
+
+def kept_shape(x: Array, axis: Sequence[int] | None, keepdims: bool) -> tuple[int, ...]:
+    """The shape of a reduction of `x`."""
+    return tuple(size or 0 for size in reduced_shape(x.shape, axis, keepdims) or ())
+
+
+def as_rows(x: Array, axes: tuple[int, ...]) -> Array:
+    """`x` with `axes` moved to the end, and merged there in C order."""
+    others = [axis for axis in range(x.ndim) if axis not in axes]
+    moved = x.transpose(*others, *axes)
+    return moved.reshape(*moved.shape[: len(others)], math.prod(moved.shape[len(others) :]))
+
+
+def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Array:
+    """Undo `as_rows` for an array of `shape`."""
+    unmerged = rows.reshape(rows.shape[:-1] + tuple(shape[axis] for axis in axes))
+    return np.moveaxis(unmerged, range(-len(axes), 0), axes)
+
+
+def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
+    axes = axis if axis and len(axis) == 1 and x.ndim else axes_of(x, axis) if axis else None
+    if is_half(x.dtype):
+        return np.asarray(combine.reduce(x, axes, FLOAT32, None, keepdims), x.dtype)
+    return np.asarray(combine.reduce(x, axes, x.dtype, None, keepdims))
+
+
+def count_along(x: Array, axis: tuple[int, ...] | None) -> int:
+    """How many elements each result of a reduction combines."""
+    return math.prod(x.shape[each] for each in axes_of(x, axis))

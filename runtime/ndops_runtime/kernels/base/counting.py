@@ -1,0 +1,94 @@
+"""Ops that count values."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import dtypes
+from ...binding import is_variable
+from ...slots import Slots
+from ...specs import TensorSpec, same_shape
+from ...stock import stock
+from ...types import Array, DType
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_NO_LIMIT = 2**31 - 1
+
+
+def _bin_count(x: Array, minlength: int, maxlength: int | None) -> int:
+    if x.size and x.min() < 0:
+        raise ValueError(f"x must not be negative, and holds {x.min()}")
+    if maxlength is not None and maxlength < 0:
+        raise ValueError(f"maxlength must not be negative, and is {maxlength}")
+    needed = max(int(x.max(initial=-1)) + 1, minlength)
+    return needed if maxlength is None else min(needed, maxlength)
+
+
+def bincount(
+    x: Array, weights: Array | None, minlength: int, maxlength: int | None, dtype: DType
+) -> Array:
+    bins = _bin_count(x, minlength, maxlength)
+    counted = x < bins
+    if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
+        return np.bincount(x[counted], minlength=bins).astype(
+            dtype if weights is None else weights.dtype
+        )
+    if weights.size != 1:
+        same_shape(weights.shape, x.shape, "weights")
+    kept = np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, x.shape)[counted]
+    if dtypes.is_float(weights.dtype):
+        return np.bincount(x[counted], kept.astype(np.float64), bins).astype(weights.dtype)
+    totals = np.zeros(bins, weights.dtype)  # np.bincount would round large integers
+    np.add.at(totals, x[counted], kept)
+    return totals
+
+
+def bincount_specs(
+    x: TensorSpec, weights: TensorSpec | None, minlength: Any, maxlength: Any, dtype: DType
+) -> TensorSpec:
+    if weights is not None and weights.size not in (None, 0, 1):
+        same_shape(weights.shape, x.shape, "weights")
+    bins = None
+    if not isinstance(minlength, TensorSpec) and not isinstance(maxlength, TensorSpec):
+        if x.value is not None:
+            bins = _bin_count(x.value, minlength, maxlength)
+        elif maxlength is not None and minlength >= maxlength:
+            bins = maxlength
+    return TensorSpec((bins,), dtype if weights is None else weights.dtype)
+
+
+def bincount_decode(slots: Slots) -> dict[str, Any]:
+    """Two inputs end in the weights, three in the limits, and four hold both."""
+    x, *rest = slots.inputs or [None]
+    weights = rest.pop(0) if len(rest) not in (0, 2) else None
+    minlength, maxlength = rest[:2] or (slots.get("i_args", 0), slots.get("i_args", 1))
+    if rest and np.shape(maxlength) == (0,):
+        maxlength = minlength
+    return {
+        "x": x,
+        "weights": weights,
+        "minlength": minlength,
+        "maxlength": maxlength,
+        "dtype": slots.get("i_args", 2),
+    }
+
+
+def bincount_encode(x: Any, weights: Any, minlength: Any, maxlength: Any, dtype: DType) -> Slots:
+    inputs = [x] if weights is None else [x, weights]
+    limits = [minlength, _NO_LIMIT if maxlength is None else maxlength]
+    if is_variable(minlength) or is_variable(maxlength):
+        return Slots([*inputs, *limits], [] if dtype == dtypes.INT32 else [0, _NO_LIMIT, dtype])
+    if dtype != dtypes.INT32:
+        return Slots(inputs, [*limits, dtype])
+    return Slots(inputs, limits[: 1 if maxlength is None else 2])
+
+
+def bincount_gradient(grad: Variable, x: Variable) -> Gradients:
+    bins = stock.base.size(grad)
+    past_the_end = stock.nn.pad(grad, [[0, 1]])
+    return {"weights": stock.base.gather(past_the_end, x * (x < bins) + bins * (x >= bins))}

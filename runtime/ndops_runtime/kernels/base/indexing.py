@@ -1,0 +1,95 @@
+"""Ops that pick parts of a tensor."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...binding import is_variable
+from ...slots import Slots
+from ...specs import TensorSpec, one_axis
+from ...stock import stock
+from ...types import Array
+from ..checks import check_indices
+from ..routing import positions_of, routed_back
+from ..subscripts import (
+    Entries,
+    Masks,
+    decode_slice,
+    encode_slice,
+    sliced_shape,
+    subscript,
+    takes_axes,
+)
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def gather(x: Array, indices: Array, axis: int) -> Array:
+    axis = one_axis(axis, x.ndim)
+    check_indices(indices, x.shape[axis])
+    return x.take(indices, axis)
+
+
+def gather_specs(x: TensorSpec, indices: TensorSpec, axis: int | TensorSpec) -> TensorSpec:
+    if x.shape is None or indices.shape is None:
+        return TensorSpec(None, x.dtype)
+    if isinstance(axis, TensorSpec):
+        return TensorSpec((None,) * (len(x.shape) + len(indices.shape) - 1), x.dtype)
+    axis = one_axis(axis, len(x.shape))
+    check_indices(indices.value, x.shape[axis])
+    return TensorSpec(x.shape[:axis] + indices.shape + x.shape[axis + 1 :], x.dtype)
+
+
+def gather_decode(slots: Slots) -> dict[str, Any]:
+    indices, listed = slots.get("inputs", 1), slots.i_args[1:]
+    if indices is None and listed:
+        indices = listed[0] if len(listed) == 1 else listed
+    axis = slots.inputs[2] if len(slots.inputs) > 2 else slots.get("i_args", 0)
+    return {"x": slots.get("inputs", 0), "indices": indices, "axis": axis}
+
+
+def gather_encode(x: Any, indices: Any, axis: Any, check_indices: bool) -> Slots:
+    if is_variable(axis):
+        return Slots([x, indices, axis], b_args=[check_indices])
+    return Slots([x, indices], [axis], b_args=[check_indices])
+
+
+def gather_gradient(grad: Variable, x: Variable, indices: Variable, axis: Any) -> Gradients:
+    base = stock.base
+    if not is_variable(axis) and axis == 0:
+        return {"x": base.scatter_add(base.zeros_like(x), indices, grad)}
+    return {"x": routed_back(grad, x, base.gather(positions_of(x), indices, axis))}
+
+
+def strided_slice(
+    x: Array,
+    begin: tuple[int, ...],
+    end: tuple[int, ...],
+    strides: tuple[int, ...] | None,
+    begin_mask: int,
+    ellipsis_mask: int,
+    end_mask: int,
+    new_axis_mask: int,
+    shrink_axis_mask: int,
+) -> Array:
+    masks = Masks(begin_mask, ellipsis_mask, end_mask, new_axis_mask, shrink_axis_mask)
+    items = subscript(begin, end, strides, masks)
+    return np.empty(0, x.dtype) if not x.ndim and takes_axes(items) else x[items]
+
+
+def strided_slice_specs(
+    x: TensorSpec, begin: Entries, end: Entries, strides: Entries | None, **masks: int
+) -> TensorSpec:
+    return TensorSpec(sliced_shape(x.shape, begin, end, strides, Masks.among(masks)), x.dtype)
+
+
+def strided_slice_decode(slots: Slots) -> dict[str, Any]:
+    return decode_slice(slots, ["x"])
+
+
+def strided_slice_encode(x: Any, **arguments: Any) -> Slots:
+    return encode_slice([x], arguments)

@@ -1,0 +1,153 @@
+"""Ops that move elements about without changing them."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ...binding import is_variable
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, one_axis, product, same_size
+from ...stock import stock
+from ...types import Array
+from ..routing import positions_of, routed_back
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_ORDER_MARKERS = {-99: "C", -102: "F"}
+
+
+def roll(x: Array, shift: tuple[int, ...], axis: tuple[int, ...] | None) -> Array:
+    if not axis:
+        return _roll_along(x.reshape(-1), sum(shift), 0).reshape(x.shape)
+    for places, along in _paired(shift, axis):
+        x = _roll_along(x, places, one_axis(along, x.ndim))
+    return x
+
+
+def _paired(shift: tuple[int, ...], axis: tuple[int, ...]) -> zip[tuple[int, int]]:
+    if len(shift) not in (1, len(axis)):
+        raise ValueError(f"shift has {len(shift)} values for {len(axis)} axes")
+    return zip(shift * len(axis) if len(shift) == 1 else shift, axis, strict=True)
+
+
+def _roll_along(x: Array, places: int, axis: int) -> Array:
+    cut = -places % (x.shape[axis] or 1)
+    before = (slice(None),) * axis
+    return np.concatenate((x[(*before, slice(cut, None))], x[(*before, slice(cut))]), axis)
+
+
+def roll_specs(
+    x: TensorSpec, shift: tuple[int, ...] | TensorSpec, axis: tuple[int, ...] | TensorSpec | None
+) -> TensorSpec:
+    if axis and not isinstance(axis, TensorSpec) and x.shape is not None:
+        for _, along in _paired((0,) if isinstance(shift, TensorSpec) else shift, axis):
+            one_axis(along, len(x.shape))
+    return x
+
+
+def roll_decode(slots: Slots) -> dict[str, Any]:
+    x = slots.get("inputs", 0)
+    if len(slots.inputs) > 1:
+        return {"x": x, "shift": slots.inputs[1], "axis": slots.get("inputs", 2)}
+    return {"x": x, "shift": slots.get("i_args", 0), "axis": slots.i_args[1:]}
+
+
+def roll_encode(x: Any, shift: Any, axis: Any) -> Slots:
+    """The iArgs hold one shift for all axes, so several shifts go as tensors."""
+    if is_variable(shift) or is_variable(axis):
+        return Slots([x, shift] if axis is None else [x, shift, axis])
+    if not axis or len(set(shift)) == 1:
+        return Slots([x], [shift[0], *axis] if axis else [sum(shift)])
+    return Slots([x, np.array(shift, np.int32), np.array(axis, np.int32)])
+
+
+def roll_gradient(grad: Variable, shift: Any, axis: Any) -> Gradients:
+    back = -shift if is_variable(shift) else tuple(-places for places in shift)
+    return {"x": stock.base.roll(grad, back, axis)}
+
+
+def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
+    return x.transpose(axes or None)
+
+
+def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
+    if isinstance(axes, TensorSpec):
+        return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)
+    if not axes:
+        return TensorSpec(None if x.shape is None else x.shape[::-1], x.dtype)
+    shape = x.dims(len(axes), "x")
+    order = [one_axis(axis, len(shape)) for axis in axes]
+    if len(set(order)) < len(order):
+        raise ValueError(f"axes {axes} names an axis twice")
+    return TensorSpec(tuple(shape[axis] for axis in order), x.dtype)
+
+
+def transpose_gradient(grad: Variable, x: Variable, axes: Any) -> Gradients:
+    if is_variable(axes):
+        return {"x": routed_back(grad, x, stock.base.transpose(positions_of(x), axes))}
+    inverse = np.argsort(np.mod(axes, len(axes))) if axes else None
+    return {"x": stock.base.transpose(grad, inverse)}
+
+
+def reshape(x: Array, shape: tuple[int, ...], order: Literal["C", "F"]) -> Array:
+    if x.size and min(shape, default=0) >= -1:
+        return x.reshape(shape, order=order)
+    return x.reshape([size or 0 for size in _resolved(x.shape, shape)], order=order)
+
+
+def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
+    """`new` with its -1 worked out. Between empty shapes, ND4J leaves the zeros out of the sum."""
+    if min(new, default=0) < -1 or new.count(-1) > 1:
+        raise ValueError(f"shape {new} may have one -1, and no other negative size")
+    resolved: Shape = new
+    if -1 in new:
+        known = product([size for size in old if size != 0 or 0 not in new])
+        rest = None if known is None else known // math.prod(size for size in new if size > 0)
+        resolved = tuple(rest if size == -1 else size for size in new)
+    before, after = product(old), product(resolved)
+    if before is not None and after is not None and before != after:
+        raise ValueError(f"cannot reshape {old} to {new}")
+    return resolved
+
+
+def reshape_specs(x: TensorSpec, shape: tuple[int, ...] | TensorSpec) -> TensorSpec:
+    if isinstance(shape, TensorSpec):
+        return TensorSpec(None if shape.size is None else (None,) * shape.size, x.dtype)
+    return TensorSpec(_resolved((None,) if x.shape is None else x.shape, shape), x.dtype)
+
+
+def reshape_decode(slots: Slots) -> dict[str, Any]:
+    order = _ORDER_MARKERS.get(slots.get("i_args", 0))
+    sizes = slots.i_args[1:] if order else slots.i_args
+    shape = slots.inputs[1] if len(slots.inputs) > 1 else sizes
+    return {"x": slots.get("inputs", 0), "shape": shape, "order": order}
+
+
+def reshape_encode(x: Any, shape: Any, order: int) -> Slots:
+    marker = list(_ORDER_MARKERS)[order]
+    return (
+        Slots([x, shape], [marker] if order else [])
+        if is_variable(shape)
+        else Slots([x], [marker, *shape])
+    )
+
+
+def reshape_gradient(grad: Variable, x: Variable, order: str) -> Gradients:
+    base = stock.base
+    if order == "C":
+        return {"x": base.reshape_as(grad, x)}
+    return {"x": base.transpose(base.reshape_as(base.transpose(grad), base.transpose(x)))}
+
+
+def reshape_as(x: Array, other: Array) -> Array:
+    return x.reshape(other.shape)
+
+
+def reshape_as_specs(x: TensorSpec, other: TensorSpec) -> TensorSpec:
+    same_size(x.size, other.size, "the numbers of elements in x and other")
+    return TensorSpec(other.shape, x.dtype)

@@ -1,0 +1,21 @@
+"""Undo broadcasting in a gradient."""
+
+import numpy as np
+
+from ..dtypes import FLOAT32, is_half
+from ..types import Array
+
+
+def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
+    """`grad`, added up over the axes that an array of `shape` was broadcast along."""
+    if grad.shape == shape:
+        return grad
+    extra = grad.ndim - len(shape)
+    if extra < 0 or any(
+        size not in (1, own) for size, own in zip(shape, grad.shape[extra:], strict=True)
+    ):
+        grad = np.broadcast_to(grad, np.broadcast_shapes(grad.shape, shape))
+        extra = grad.ndim - len(shape)
+    axes = (*range(extra), *(extra + at for at, size in enumerate(shape) if size == 1))
+    sums = np.add.reduce(grad, axes, FLOAT32 if is_half(grad.dtype) else grad.dtype)
+    return np.asarray(sums, grad.dtype).reshape(shape)

@@ -1,0 +1,15 @@
+"""Checks that kernels of many families make."""
+
+from ..specs import Size
+from ..types import Array
+
+
+def check_indices(indices: Array | None, size: Size, name: str = "indices") -> None:
+    """Refuse an index outside `range(size)`. As in ND4J, none counts from the end."""
+    if indices is None or size is None or not indices.size:
+        return
+    low, high = indices.min(), indices.max()
+    if low < 0 or high >= size:
+        raise ValueError(
+            f"{name} holds {low if low < 0 else high}, which is out of range for size {size}"
+        )

@@ -1,0 +1,24 @@
+"""Ops that combine the elements along axes into one."""
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...types import Array
+from ..axes import count_along, kept_shape, reduced
+from ..precision import in_float32
+
+
+def reduce_sum(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduced(np.add, x, axis, keepdims)
+
+
+@in_float32
+def reduce_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduced(np.add, x, axis, keepdims) / count_along(x, axis)
+
+
+def reduce_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    if x.size:
+        return reduced(np.maximum, x, axis, keepdims)
+    lowest = -np.inf if is_float(x.dtype) else x.dtype.kind != "b" and np.iinfo(x.dtype).min
+    return np.full(kept_shape(x, axis, keepdims), lowest, x.dtype)

@@ -1,0 +1,66 @@
+"""Ops that extend a tensor at its edges."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, same_shape, total
+from ...stock import stock
+from ...types import Array, Scalar
+from ..routing import positions_of, routed_back
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+Mode: TypeAlias = Literal["constant", "reflect", "symmetric"]
+
+
+def _padded_shape(shape: Shape, paddings: Array, mode: Mode) -> Shape:
+    same_shape(paddings.shape, (len(shape), 2), "paddings")
+    for size, ends in zip(shape, paddings.tolist(), strict=True):
+        if min(ends) < 0:
+            raise ValueError(f"paddings must not be negative, and holds {min(ends)}")
+        if (
+            mode != "constant"
+            and size is not None
+            and max(ends) > max(size - (mode == "reflect"), 0)
+        ):
+            raise ValueError(
+                f"an axis of size {size} is too short for {mode} padding of {max(ends)}"
+            )
+    return tuple(total([size, *ends]) for size, ends in zip(shape, paddings.tolist(), strict=True))
+
+
+def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
+    shape = [size or 0 for size in _padded_shape(x.shape, paddings, mode)]
+    if mode != "constant" and x.ndim:
+        return np.pad(x, paddings, mode)
+    result = np.full(shape, np.asarray(value).astype(x.dtype))
+    result[
+        tuple(
+            slice(start, start + size)
+            for start, size in zip(paddings[:, 0].tolist(), x.shape, strict=True)
+        )
+    ] = x
+    return result
+
+
+def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:
+    rank = paddings.dims(2, "paddings")[0] if x.shape is None else len(x.shape)
+    same_shape(paddings.shape, (rank, 2), "paddings")
+    if rank is None or paddings.value is None:
+        return TensorSpec(None if rank is None else (None,) * rank, x.dtype)
+    return TensorSpec(_padded_shape(x.dims(rank, "x"), paddings.value, mode), x.dtype)
+
+
+def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) -> Gradients:
+    sources = stock.nn.pad(positions_of(x), paddings, mode=mode)
+    of_value = grad * stock.math.equals(sources, 0)
+    amounts = paddings.spec.value
+    if mode != "constant" or amounts is None:
+        return {"x": routed_back(grad, x, sources), "value": of_value}
+    inside = tuple(slice(int(before), -int(after) or None) for before, after in amounts)
+    return {"x": grad[inside], "value": of_value}

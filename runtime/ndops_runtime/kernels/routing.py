@@ -1,0 +1,29 @@
+"""The gradient of any op that only copies elements, built from stock ops."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..stock import stock
+
+if TYPE_CHECKING:
+    from ..graph.variable import Variable
+
+
+def positions_of(x: Variable) -> Variable:
+    """A tensor like `x` that numbers its elements from 1, in C order."""
+    return stock.base.reshape_as(stock.base.range(1, stock.base.size(x) + 1, dtype=np.int64), x)
+
+
+def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
+    """Add each element of `grad` to the element of `x` that its output was copied from.
+
+    `sources` is the op applied to `positions_of(x)`. A 0 in it marks an output that came
+    from elsewhere, such as padding.
+    """
+    base = stock.base
+    bins = stock.nn.pad(base.zeros_like(base.reshape(x, -1), dtype=grad.dtype), [[1, 0]])
+    totals = base.scatter_add(bins, base.reshape(sources, -1), base.reshape(grad, -1))
+    return base.reshape_as(totals[1:], x)

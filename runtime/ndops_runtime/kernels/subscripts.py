@@ -1,0 +1,121 @@
+"""A strided slice's entries and masks, as a Python subscript and as ND4J's slots."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+from ..binding import is_variable
+from ..slots import Slots
+from ..specs import Shape, Size, TensorSpec
+
+Item = int | slice | EllipsisType | None
+Entries = tuple[int, ...] | TensorSpec
+
+
+class Masks(NamedTuple):
+    """In the order of the iArgs."""
+
+    begin_mask: int
+    ellipsis_mask: int
+    end_mask: int
+    new_axis_mask: int
+    shrink_axis_mask: int
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Masks:
+        return cls(*(arguments[name] for name in cls._fields))
+
+
+def subscript(
+    begin: Sequence[int], end: Sequence[int], strides: Sequence[int] | None, masks: Masks
+) -> tuple[Item, ...]:
+    """The subscript, always with one `...`, so that NumPy gives an array and not a scalar."""
+    strides = strides or (1,) * len(begin)
+    if not len(begin) == len(end) == len(strides):
+        raise ValueError("begin, end and strides must have the same length")
+    items: list[Item] = []
+    for at, (start, stop, step) in enumerate(zip(begin, end, strides, strict=True)):
+        from_edge, is_ellipsis, to_edge, is_new, shrinks = (mask >> at & 1 for mask in masks)
+        if is_ellipsis or is_new:
+            items.append(... if is_ellipsis else None)
+        elif step == 0:
+            raise ValueError("a stride must not be 0")
+        else:
+            items.append(
+                start
+                if shrinks
+                else slice(None if from_edge else start, None if to_edge else stop, step)
+            )
+    if items.count(...) > 1:
+        raise ValueError("ellipsis_mask may have one bit set")
+    return tuple(items) if ... in items else (*items, ...)
+
+
+def takes_axes(items: Sequence[Item]) -> int:
+    return sum(isinstance(item, (int, slice)) for item in items)
+
+
+def sliced_shape(
+    shape: Shape | None, begin: Entries, end: Entries, strides: Entries | None, masks: Masks
+) -> Shape | None:
+    given = [begin, end, *([strides] if strides else [])]
+    lengths = {each.size if isinstance(each, TensorSpec) else len(each) for each in given} - {None}
+    if shape is None or not lengths:
+        return None
+    count = lengths.pop() or 0
+    is_known = not any(isinstance(each, TensorSpec) for each in given)
+    stand_ins = [(1,) * count if isinstance(each, TensorSpec) else each for each in given]
+    items = subscript(stand_ins[0], stand_ins[1], stand_ins[2] if strides else None, masks)
+    if takes_axes(items) > len(shape):
+        if shape:
+            raise ValueError(f"there are {takes_axes(items)} entries for {len(shape)} axes")
+        return (0,)
+    sizes = iter(shape)
+    result: list[Size] = []
+    for item in items:
+        if item is None:
+            result.append(1)
+        elif item is ...:
+            result += [next(sizes) for _ in range(len(shape) - takes_axes(items))]
+        elif isinstance(item, slice):
+            size = next(sizes)
+            result.append(
+                len(range(*item.indices(size))) if is_known and size is not None else None
+            )
+        elif (size := next(sizes)) is not None and is_known and not -size <= item < size:
+            raise ValueError(f"index {item} is out of range for size {size}")
+    return tuple(result)
+
+
+def decode_slice(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
+    """The entries are three runs of iArgs after the masks, or three inputs after `tensors`."""
+    listed = slots.i_args[5:]
+    count, surplus = divmod(len(listed), 3)
+    if surplus:
+        raise ValueError(
+            "the iArgs after the five masks must be begin, end and strides, of one length"
+        )
+    is_listed = listed or len(slots.inputs) <= len(tensors)
+    entries = (
+        [listed[at * count : (at + 1) * count] for at in range(3)]
+        if is_listed
+        else slots.inputs[len(tensors) :]
+    )
+    names = (tensors, Masks._fields, ("begin", "end", "strides"))
+    values = (slots.inputs, slots.i_args, entries)
+    return {
+        name: value
+        for each in zip(names, values, strict=True)
+        for name, value in zip(*each, strict=False)
+    }
+
+
+def encode_slice(tensors: Sequence[Any], arguments: Mapping[str, Any]) -> Slots:
+    begin, end, strides = (arguments[name] for name in ("begin", "end", "strides"))
+    masks = Masks.among(arguments)
+    if any(map(is_variable, (begin, end, strides))):
+        return Slots([*tensors, begin, end, *([] if strides is None else [strides])], masks)
+    subscript(begin, end, strides, masks)
+    return Slots(tensors, [*masks, *begin, *end, *(strides or (1,) * len(begin))])

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from ndops import base, ops
+from tests.support.draws import Draws
+
+
+def samples():
+    draw = Draws("cumsum")
+    yield ops.Cumsum(draw.normal(2, 3))
+    yield ops.Cumsum(draw.normal(3, 4, dtype=np.float32), -1, exclusive=True)
+    yield ops.Cumsum(draw.normal(2, 3, 2), (0, 2), exclusive=True, reverse=True)
+
+
+@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_cumsum_matches_a_loop(exclusive, reverse):
+    x = Draws("terms").integers(0, 9, 4, 3)
+    expected = [
+        (x[at + exclusive :] if reverse else x[: at + 1 - exclusive]).sum(0) for at in range(4)
+    ]
+    assert_array_equal(base.cumsum(x, 0, exclusive=exclusive, reverse=reverse), expected)
+
+
+def test_cumsum_over_all_axes_keeps_shape_and_dtype():
+    assert_array_equal(
+        base.cumsum(np.int8([[1, 2], [3, 4]])), np.int8([[1, 3], [6, 10]]), strict=True
+    )

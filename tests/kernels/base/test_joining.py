@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import ndops
+from ndops import OpError, base, ops
+from tests.support.draws import Draws
+
+
+def samples():
+    draw = Draws("concat")
+    yield ops.Concat([draw.normal(2, 3), draw.normal(1, 3)])
+    yield ops.Concat([draw.normal(2, n, dtype=np.float32) for n in (1, 2, 3)], axis=-1)
+    yield ops.Concat([draw.integers(0, 9), draw.integers(0, 9, 2)])
+    draw = Draws("split")
+    yield ops.Split(draw.normal(4, 3), 2)
+    yield ops.Split(draw.normal(2, 6, dtype=np.float32), 3, axis=-1)
+    yield ops.Split(draw.integers(0, 9, 4), 1)
+    draw = Draws("stack")
+    yield ops.Stack([draw.normal(2, 3), draw.normal(2, 3)], axis=1)
+    yield ops.Stack([draw.normal(dtype=np.float32) for _ in range(3)])
+    yield ops.Stack([draw.integers(0, 9, 2), draw.integers(0, 9, 2)], axis=-1)
+    draw = Draws("unstack")
+    yield ops.Unstack(draw.normal(2, 3), axis=-1)
+    yield ops.Unstack(draw.normal(3, dtype=np.float32))
+    yield ops.Unstack(draw.integers(0, 9, 2, 2, 2), axis=1)
+
+
+X = np.arange(24).reshape(2, 3, 4)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_results_are_numpys(axis):
+    assert_array_equal(base.concat([X, X + 1], axis), np.concatenate([X, X + 1], axis))
+    assert_array_equal(base.stack([X, X + 1], axis=axis), np.stack([X, X + 1], axis))
+    assert_array_equal(base.split(X, 2, axis), np.split(X, 2, axis))
+    assert_array_equal(base.unstack(X, axis=axis), np.moveaxis(X, axis, 0))
+
+
+def test_concat_gives_its_tensors_one_dtype():
+    result = base.concat([np.int32([1]), np.float32([2.5]), [3.0]])
+    assert_array_equal(result, np.float32([1, 2.5, 3]), strict=True)
+
+
+@pytest.mark.parametrize("axis_first", [False, True])
+def test_split_finds_the_axis_in_either_input(axis_first):
+    inputs = (np.float64([[2]]), X) if axis_first else (X, np.int32(2))
+    op = ndops.DynamicCustomOp.builder("split").add_inputs(*inputs).add_integer_arguments(2).build()
+    assert_array_equal(ndops.execute(op), np.split(X, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: base.concat([]), "at least one"),
+        (lambda: base.concat([X, X[:, :2]]), "apart from axis 0"),
+        (lambda: base.split(X, 2, 1), "size 3 into 2"),
+        (lambda: base.split(X, 0), "into 0"),
+        (lambda: base.stack([X, X[0]]), "must have shape"),
+    ],
+)
+def test_bad_calls(call, words):
+    with pytest.raises(OpError, match=words):
+        call()

@@ -1,0 +1,21 @@
+import numpy as np
+
+from ndops import grad, ops
+from tests.support.draws import Draws
+
+
+def samples():
+    draw = Draws("strided_slice_bp")
+    yield ops.StridedSliceBp(draw.normal(4, 5), draw.normal(2, 3), (1, 0), (3, 5), (1, 2))
+    yield ops.StridedSliceBp(
+        draw.normal(3, 2, dtype=np.float32),
+        draw.normal(2, dtype=np.float32),
+        (1,),
+        (2,),
+        shrink_axis_mask=1,
+    )
+    yield ops.StridedSliceBp(draw.normal(5), draw.normal(3), (0,), (3,), begin_mask=1)
+
+
+def test_strided_slice_bp_fills_the_slice():
+    assert grad.strided_slice_bp(np.ones(5), [1.0, 2.0], [4], [1], [-2]).tolist() == [0, 0, 2, 0, 1]

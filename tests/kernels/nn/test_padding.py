@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from ndops import OpError, nn, ops
+from tests.support.draws import Draws
+
+
+def samples():
+    draw = Draws("pad")
+    yield ops.Pad(draw.normal(2, 3), np.int32([[1, 0], [2, 1]]), 1.5)
+    yield ops.Pad(draw.normal(3, 3, dtype=np.float32), np.int64([[2, 1], [0, 2]]), mode="reflect")
+    yield ops.Pad(draw.integers(0, 9, 3), np.int32([[3, 1]]), mode="symmetric")
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric"])
+def test_pad_is_numpys(mode):
+    x, paddings = np.arange(12).reshape(3, 4), [[2, 0], [1, 3]]
+    assert_array_equal(nn.pad(x, paddings, mode=mode), np.pad(x, paddings, mode), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("paddings", "mode", "words"),
+    [
+        ([[3, 0]], "reflect", "too short"),
+        ([[-1, 0]], "constant", "negative"),
+        ([1, 1], "constant", "shape"),
+        ([[1, 1]], "wrap", "one of"),
+    ],
+)
+def test_bad_calls(paddings, mode, words):
+    with pytest.raises(OpError, match=words):
+        nn.pad([1, 2, 3], paddings, mode=mode)

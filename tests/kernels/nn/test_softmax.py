@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+import scipy.special
+from numpy.testing import assert_allclose
+
+from ndops import nn, ops
+from tests.support.draws import Draws
+
+
+def samples():
+    draw = Draws("softmax")
+    yield ops.Softmax(draw.normal(2, 3))
+    yield ops.Softmax(draw.normal(3, 2, 2, dtype=np.float32), axis=0)
+    yield ops.Softmax(draw.normal(4))
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_softmax_is_scipys(axis):
+    x = Draws("scores").normal(70, 40, 30)
+    assert_allclose(nn.softmax(x, axis=axis), scipy.special.softmax(x, axis))
+
+
+def test_extreme_scores_raise_no_floating_point_error():
+    with np.errstate(all="raise"):
+        assert nn.softmax(np.float32([3e38, -3e38, 0])).tolist() == [1, 0, 0]

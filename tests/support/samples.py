@@ -1,0 +1,130 @@
+"""Sample calls of every op, which the catalogue-wide tests walk.
+
+A family's test module lists them in `samples()`. An op with none there is sampled from
+the example in its schema, so no op escapes those tests.
+"""
+
+import contextlib
+import doctest
+import functools
+import importlib
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+import ndops
+from ndops_runtime.dtypes import is_float
+
+KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
+
+
+def family_of(name):
+    """Such as "base/joining"."""
+    module = ndops.op_class(name).descriptor.kernels._ndops_name
+    return "/".join(module.split(".")[-2:])
+
+
+def function_of(op):
+    return getattr(getattr(ndops, op.namespace), op.function_name)
+
+
+@functools.cache
+def _listed(family):
+    namespace, stem = family.split("/")
+    if not (KERNEL_TESTS / namespace / f"test_{stem}.py").exists():
+        return []
+    module = importlib.import_module(f"tests.kernels.{namespace}.test_{stem}")
+    return list(module.samples()) if hasattr(module, "samples") else []
+
+
+def _from_example(name):
+    cls, calls = ndops.op_class(name), []
+    function = function_of(cls)
+
+    def recording(*args, **kwargs):
+        calls.append(cls(*args, **kwargs))
+        return function(*args, **kwargs)
+
+    with mock.patch.object(getattr(ndops, cls.namespace), cls.function_name, recording):
+        scope = {}
+        for example in doctest.DocTestParser().get_examples(function.__doc__):
+            with contextlib.suppress(ndops.OpError):
+                exec(example.source, scope)
+    return calls
+
+
+@functools.cache
+def samples_of(name):
+    return [op for op in _listed(family_of(name)) if op.op_name == name] or _from_example(name)
+
+
+def each_op():
+    """Test ids that `-k` can pick by namespace, family or op: "base/joining/concat"."""
+    import pytest
+
+    names = [pytest.param(name, id=f"{family_of(name)}/{name}") for name in ndops.op_names()]
+    return pytest.mark.parametrize("name", names)
+
+
+def is_random(op):
+    return any(parameter.kind == "seed" for parameter in op.descriptor.parameters)
+
+
+def map_tensors(op, change):
+    """The op with `change(array, parameter)` in place of each of its tensors."""
+    changes = {}
+    for parameter in op.descriptor.parameters:
+        value = op.arguments[parameter.name]
+        if parameter.kind == "tensor" and value is not None:
+            changes[parameter.name] = (
+                [change(each, parameter) for each in value]
+                if parameter.many
+                else change(value, parameter)
+            )
+    return op.replace(**changes)
+
+
+def with_floats(op, dtype):
+    def converted(array, parameter):
+        is_data = is_float(array.dtype) and parameter.dtypes != "indices"
+        return array.astype(dtype) if is_data else array
+
+    return map_tensors(op, converted)
+
+
+def rebuilt(op, package=ndops, inputs=None):
+    """The op, built again from its slots."""
+    return (
+        package.DynamicCustomOp.builder(op.op_name)
+        .add_inputs(*(op.inputs if inputs is None else inputs))
+        .add_integer_arguments(*op.i_args)
+        .add_floating_point_arguments(*op.t_args)
+        .add_boolean_arguments(*op.b_args)
+        .add_data_type_arguments(*op.d_args)
+        .add_string_arguments(*op.s_args)
+        .build()
+    )
+
+
+def assert_same_results(actual, expected, tolerance=1e-5):
+    assert len(actual) == len(expected)
+    for got, wanted in zip(actual, expected, strict=True):
+        if isinstance(wanted, ndops.TensorList):
+            assert [each is None for each in got.elements] == [
+                each is None for each in wanted.elements
+            ]
+            assert_same_results(
+                *([a for a in each.elements if a is not None] for each in (got, wanted))
+            )
+            continue
+        assert type(got) is np.ndarray
+        assert got.shape == wanted.shape
+        assert got.dtype == wanted.dtype or got.dtype.kind == wanted.dtype.kind == "U"
+        if is_float(wanted.dtype):
+            slack = max(tolerance, 2e-2 * (wanted.itemsize == 2))
+            np.testing.assert_allclose(
+                got.astype(float), wanted.astype(float), rtol=slack, atol=slack
+            )
+        else:
+            np.testing.assert_array_equal(got, wanted)
