@@ -25,7 +25,7 @@ def _warn(message: str) -> None:
 
 def _is_ours(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__", "")
-    return module.startswith(("ndops_runtime.", "importlib")) or "_rt" in frame.f_globals
+    return module.startswith(("ndops_runtime.", "importlib")) or _is_generated(frame)
 
 
 def warn_former(former: str, current: str) -> None:
@@ -66,7 +66,7 @@ def evolved(
                     warn_former(f"{name}'s parameter {former}", current)
                     kwargs[current] = kwargs.pop(former)
             # A function that builds its op has warned already.
-            if "_rt" not in sys._getframe(1).f_globals:
+            if not _is_generated(sys._getframe(1)):
                 if deprecated is not None:
                     _warn(f"{name} is deprecated. {deprecated}".rstrip())
                 given = signature.bind(*args, **kwargs).arguments
@@ -78,3 +78,7 @@ def evolved(
         return cast(_Callable, call)
 
     return decorate
+
+
+def _is_generated(frame: FrameType) -> bool:
+    return "_rt" in frame.f_globals or "_TABLE" in frame.f_globals

@@ -6,4 +6,4 @@ from ...types import Array
 
 
 def relu(x: Array, cutoff: float) -> Array:
-    return np.maximum(x, np.array(cutoff).astype(x.dtype))
+    return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
