@@ -1,0 +1,110 @@
+"""The activations that a recurrent cell may use, with their derivatives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Array
+
+USUAL_CONSTANTS: dict[str, tuple[float, ...]] = {
+    "tanh": (),
+    "relu": (),
+    "sigmoid": (),
+    "affine": (1.0, 0.0),
+    "leaky_relu": (0.01,),
+    "thresholded_relu": (1.0,),
+    "scaled_tanh": (1.0, 1.0),
+    "hard_sigmoid": (),
+    "elu": (1.0,),
+    "softsign": (),
+    "softplus": (),
+}
+"""The default alpha and beta of each activation, as far as it has them."""
+
+NAMES = tuple(USUAL_CONSTANTS)
+"""The activations, in the order of ND4J's codes."""
+
+
+def sigmoid(x: Array, out: Array | None = None) -> Array:
+    """The logistic function, by way of tanh, which is fast and cannot overflow."""
+    y: Array = np.multiply(x, 0.5, out=out)
+    np.tanh(y, out=y)
+    y *= 0.5
+    y += 0.5
+    return y
+
+
+class Activation(NamedTuple):
+    name: str
+    alpha: float = 0.0
+    beta: float = 0.0
+
+    @property
+    def constants(self) -> tuple[float, ...]:
+        """Those of alpha and beta that it uses."""
+        return (self.alpha, self.beta)[: len(USUAL_CONSTANTS[self.name])]
+
+    def apply(self, x: Array, out: Array) -> Array:
+        """Write the activation of `x` to `out`, which may be `x`, and return `out`."""
+        name, alpha, beta = self
+        if name == "sigmoid":
+            sigmoid(x, out)
+        elif name == "tanh":
+            np.tanh(x, out=out)
+        elif name == "relu":
+            np.maximum(x, 0, out=out)
+        elif name == "affine":
+            np.add(alpha * x, beta, out=out)
+        elif name == "leaky_relu":
+            np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
+        elif name == "thresholded_relu":
+            out[...] = np.where(x > alpha, x, 0)
+        elif name == "scaled_tanh":
+            np.multiply(np.tanh(beta * x), alpha, out=out)
+        elif name == "hard_sigmoid":
+            np.clip(0.2 * x + 0.5, 0, 1, out=out)
+        elif name == "elu":
+            np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
+        elif name == "softsign":
+            np.divide(x, 1 + np.abs(x), out=out)
+        else:
+            np.add(np.maximum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
+        return out
+
+    def derivative(self, x: Array, y: Array) -> Array:
+        """The slope at `x`, where the activation is `y`, as a new array."""
+        name, alpha, beta = self
+        if name == "sigmoid":
+            slope = 1 - y
+            slope *= y
+        elif name == "tanh":
+            slope = 1 - y * y
+        elif name == "relu":
+            slope = x > 0
+        elif name == "affine":
+            slope = np.full_like(x, alpha)
+        elif name == "leaky_relu":
+            slope = np.where(x >= 0, 1, alpha)
+        elif name == "thresholded_relu":
+            slope = x > alpha
+        elif name == "scaled_tanh":
+            slope = alpha * beta * (1 - np.tanh(beta * x) ** 2)
+        elif name == "hard_sigmoid":
+            slope = 0.2 * (np.abs(x) <= 2.5)
+        elif name == "elu":
+            slope = np.where(x >= 0, 1, alpha * np.exp(np.minimum(x, 0)))
+        elif name == "softsign":
+            slope = (1 / (1 + np.abs(x))) ** 2
+        else:
+            slope = sigmoid(x)
+        return np.asarray(slope, x.dtype)
+
+
+def activation(role: str, name: str, alpha: float | None, beta: float | None) -> Activation:
+    """What the parameters `<role>_activation`, `<role>_alpha` and `<role>_beta` describe."""
+    usual = USUAL_CONSTANTS[name]
+    for label, value in [("alpha", alpha), ("beta", beta)][len(usual) :]:
+        if value is not None:
+            raise ValueError(f"{role}_{label} is given, but {name} has no {label}")
+    pairs = zip((alpha, beta), usual, strict=False)
+    return Activation(name, *(default if given is None else given for given, default in pairs))

@@ -1,0 +1,147 @@
+"""Run an LSTM over time in one direction, and back again for its gradients.
+
+Sequences are [time, batch, features], in the order in which they are read.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Array
+from .lstm_step import Cell, by_gate, peephole_gradient
+
+
+class Scan(NamedTuple):
+    """The tensors of one direction."""
+
+    x: Array
+    weights: Array
+    recurrent_weights: Array
+    bias: Array | None = None
+    initial_h: Array | None = None
+    initial_c: Array | None = None
+    peepholes: Array | None = None
+    padding: Array | None = None
+    """Booleans [time, batch, 1]: the steps that leave the state as it is, and give zeros."""
+
+
+class Trace(NamedTuple):
+    """Every step's values. The states begin with the initial ones, so they have one more."""
+
+    z: Array
+    gates: Array
+    h: Array
+    c: Array
+
+
+class ScanGradients(NamedTuple):
+    x: Array
+    weights: Array
+    recurrent_weights: Array
+    bias: Array | None
+    initial_h: Array
+    initial_c: Array
+    peepholes: Array | None
+
+
+def zeroed(values: Array, where: Array | None) -> Array:
+    return values if where is None else np.where(where, 0, values)
+
+
+def _rows(sequence: Array) -> Array:
+    steps, batch, features = sequence.shape
+    return sequence.reshape(steps * batch, features)
+
+
+def _padding_at(scan: Scan, step: int) -> Array | None:
+    return scan.padding[step] if scan.padding is not None and scan.padding[step].any() else None
+
+
+def _never_run(scan: Scan) -> Array | None:
+    """The empty sequences, whose last states ND4J defines as zeros."""
+    return None if scan.padding is None else np.asarray(scan.padding.all(axis=0))
+
+
+def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
+    """Run every step. Unless it is `for_gradients`, the gates overwrite `z`."""
+    steps, batch, _ = scan.x.shape
+    units = len(scan.recurrent_weights)
+    # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
+    z = _rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
+    z = z.reshape(4, steps, batch, units)
+    recurrent_weights = np.ascontiguousarray(by_gate(scan.recurrent_weights))
+    bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
+    gates = np.empty_like(z) if for_gradients else z
+    h, c = (np.empty((steps + 1, batch, units), z.dtype) for _ in range(2))
+    h[0] = 0 if scan.initial_h is None else scan.initial_h
+    c[0] = 0 if scan.initial_c is None else scan.initial_c
+    recurrent = np.empty((4, batch, units), z.dtype)
+    for step in range(steps):
+        sums = z[:, step]
+        sums += np.matmul(h[step], recurrent_weights, out=recurrent)
+        if bias is not None:
+            sums += bias
+        cell.step(sums, c[step], scan.peepholes, gates[:, step], h[step + 1], c[step + 1])
+        if (padding := _padding_at(scan, step)) is not None:
+            np.copyto(h[step + 1], h[step], where=padding)
+            np.copyto(c[step + 1], c[step], where=padding)
+    return Trace(z, gates, h, c)
+
+
+def run(cell: Cell, scan: Scan) -> tuple[Array, Array, Array]:
+    """Every step's output, the last output and the last cell state."""
+    with np.errstate(under="ignore"):
+        _, _, h, c = trace(cell, scan)
+    empty = _never_run(scan)
+    return zeroed(h[1:], scan.padding), zeroed(h[-1].copy(), empty), zeroed(c[-1].copy(), empty)
+
+
+def run_back(
+    cell: Cell,
+    scan: Scan,
+    grad_output: Array | None,
+    grad_last_h: Array | None,
+    grad_last_c: Array | None,
+) -> ScanGradients:
+    """The gradients of the tensors of `scan`, given those of the results of `run`."""
+    with np.errstate(under="ignore"):
+        z, gates, h, c = trace(cell, scan, for_gradients=True)
+        _, steps, batch, units = z.shape
+        grad_h, grad_c = (
+            np.zeros_like(h[0]) if grad is None else zeroed(grad, _never_run(scan)).copy()
+            for grad in (grad_last_h, grad_last_c)
+        )
+        if grad_output is not None:
+            grad_output = zeroed(grad_output, scan.padding)
+        grad_sums = np.empty((steps, batch, 4 * units), z.dtype)
+        grad_z = by_gate(grad_sums)
+        transposed = np.ascontiguousarray(scan.recurrent_weights.T)
+        for step in reversed(range(steps)):
+            if grad_output is not None:
+                grad_h += grad_output[step]
+            earlier_c = cell.step_back(
+                z[:, step],
+                c[step],
+                scan.peepholes,
+                gates[:, step],
+                c[step + 1],
+                grad_h,
+                grad_c,
+                grad_z[:, step],
+            )
+            earlier_h = grad_sums[step] @ transposed
+            if (padding := _padding_at(scan, step)) is not None:
+                np.copyto(grad_sums[step], 0, where=padding)
+                np.copyto(earlier_h, grad_h, where=padding)
+                np.copyto(earlier_c, grad_c, where=padding)
+            grad_h, grad_c = earlier_h, earlier_c
+        grad_rows = _rows(grad_sums)
+        return ScanGradients(
+            (grad_rows @ scan.weights.T).reshape(scan.x.shape),
+            _rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
+            _rows(h[:-1]).T @ grad_rows,
+            None if scan.bias is None else grad_rows.sum(axis=0),
+            grad_h,
+            grad_c,
+            None if scan.peepholes is None else peephole_gradient(grad_z, c[:-1], c[1:]),
+        )

@@ -1,0 +1,59 @@
+"""The slots of the LSTM layer and its gradient, whose alphas and betas close up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...slots import Slots
+from .gate_activations import NAMES, USUAL_CONSTANTS, activation
+
+_ROLES = ("gate", "cell", "output")
+_REQUIRED = ("x", "weights", "recurrent_weights")
+_FLAGGED = ("bias", "sequence_lengths", "initial_h", "initial_c", "peepholes")
+_CHOICES = ("data_format", "direction", *(f"{role}_activation" for role in _ROLES))
+_DEFAULT_ACTIVATIONS = ("sigmoid", "tanh", "tanh")
+
+
+def decode_constants(codes: Sequence[int | None], t_args: Sequence[float]) -> dict[str, float]:
+    """The cell clip, then the alpha and beta of each activation that has them."""
+    names = ["cell_clip"]
+    for role, code, default in zip(_ROLES, codes, _DEFAULT_ACTIVATIONS, strict=True):
+        # An unknown code is refused later, with the list of choices.
+        name = NAMES[code] if code is not None and 0 <= code < len(NAMES) else default
+        names += [f"{role}_alpha", f"{role}_beta"][: len(USUAL_CONSTANTS[name])]
+    return dict(zip(names, t_args, strict=False))
+
+
+def encode_constants(arguments: Mapping[str, Any]) -> list[float]:
+    """The tArgs, given the activations as codes."""
+    t_args = [arguments["cell_clip"]]
+    for role in _ROLES:
+        name = NAMES[arguments[f"{role}_activation"]]
+        alpha, beta = arguments[f"{role}_alpha"], arguments[f"{role}_beta"]
+        t_args += activation(role, name, alpha, beta).constants
+    return t_args
+
+
+def decode_layer(slots: Slots, more_inputs: Sequence[str] = ()) -> dict[str, Any]:
+    """`more_inputs` are found by the flags that follow those of the layer's own inputs."""
+    found = dict(zip(_REQUIRED, slots.inputs, strict=False))
+    flags = enumerate(zip((*_FLAGGED, *more_inputs), slots.b_args, strict=False))
+    promised = [(flag, name) for flag, (name, is_given) in flags if is_given]
+    for at, (flag, name) in enumerate(promised, len(_REQUIRED)):
+        if at >= len(slots.inputs):
+            raise ValueError(f"bArg {flag} promises {name}, which is missing")
+        found[name] = slots.inputs[at]
+    found.update(zip(_CHOICES, slots.i_args, strict=False))
+    return found | decode_constants([found.get(name) for name in _CHOICES[2:]], slots.t_args)
+
+
+def encode_layer(
+    arguments: Mapping[str, Any], more_inputs: Sequence[str] = (), more_flags: Sequence[str] = ()
+) -> Slots:
+    inputs = [arguments[name] for name in (*_REQUIRED, *_FLAGGED, *more_inputs)]
+    flags = [tensor is not None for tensor in inputs[len(_REQUIRED) :]]
+    return Slots(
+        [tensor for tensor in inputs if tensor is not None],
+        [arguments[name] for name in _CHOICES],
+        encode_constants(arguments),
+        [*flags, *(arguments[name] for name in more_flags)],
+    )

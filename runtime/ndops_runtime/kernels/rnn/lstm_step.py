@@ -1,0 +1,119 @@
+"""One time step of an LSTM and its gradient, apart from the matrix products.
+
+The gates lie along the first axis of an array [4, ..., units], in the order input, forget,
+candidate, output. States are [..., units], and peepholes [3 * units].
+"""
+
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from ...types import Array
+from .gate_activations import Activation, activation
+
+
+class CellOptions(TypedDict):
+    """The parameters that say what a cell computes."""
+
+    gate_activation: str
+    cell_activation: str
+    output_activation: str
+    cell_clip: float
+    gate_alpha: float | None
+    gate_beta: float | None
+    cell_alpha: float | None
+    cell_beta: float | None
+    output_alpha: float | None
+    output_beta: float | None
+
+
+def by_gate(joined: Array) -> Array:
+    """[..., 4 * units] as [4, ..., units]. Of a contiguous array this is a view."""
+    return np.moveaxis(joined.reshape(*joined.shape[:-1], 4, joined.shape[-1] // 4), -2, 0)
+
+
+class Cell(NamedTuple):
+    gate: Activation = Activation("sigmoid")
+    candidate: Activation = Activation("tanh")
+    output: Activation = Activation("tanh")
+    clip: float = 0.0
+
+    def step(
+        self, z: Array, previous_c: Array, peepholes: Array | None, gates: Array, h: Array, c: Array
+    ) -> None:
+        """Fill `gates`, `h` and `c` from the gates' weighted sums `z`, which gain the peepholes.
+
+        `gates` may be `z`, unless `step_back` is to follow.
+        """
+        if peepholes is not None:
+            to_input, to_forget, to_output = peepholes.reshape(3, -1)
+            z[0] += previous_c * to_input
+            z[1] += previous_c * to_forget
+        self.gate.apply(z[:2], gates[:2])
+        self.candidate.apply(z[2], gates[2])
+        np.multiply(gates[1], previous_c, out=c)
+        c += np.multiply(gates[0], gates[2], out=h)
+        if self.clip:
+            np.clip(c, -self.clip, self.clip, out=c)
+        if peepholes is not None:
+            z[3] += c * to_output
+        self.gate.apply(z[3], gates[3])
+        self.output.apply(c, h)
+        h *= gates[3]
+
+    def step_back(
+        self,
+        z: Array,
+        previous_c: Array,
+        peepholes: Array | None,
+        gates: Array,
+        c: Array,
+        grad_h: Array,
+        grad_c: Array,
+        grad_z: Array,
+    ) -> Array:
+        """Fill `grad_z` from what `step` left, and return the gradient of `previous_c`."""
+        activated_c = self.output.apply(c, np.empty_like(c))
+        slope = self.gate.derivative(z[3], gates[3])
+        slope *= activated_c
+        np.multiply(slope, grad_h, out=grad_z[3])
+
+        total = self.output.derivative(c, activated_c)
+        total *= gates[3]
+        total *= grad_h
+        total += grad_c
+        if peepholes is not None:
+            to_input, to_forget, to_output = peepholes.reshape(3, -1)
+            total += grad_z[3] * to_output
+        if self.clip:
+            total[np.abs(c) >= self.clip] = 0
+
+        factors = (self.gate, gates[2]), (self.gate, previous_c), (self.candidate, gates[0])
+        for at, (function, partner) in enumerate(factors):
+            slope = function.derivative(z[at], gates[at])
+            slope *= partner
+            np.multiply(slope, total, out=grad_z[at])
+        total *= gates[1]
+        if peepholes is not None:
+            total += grad_z[0] * to_input + grad_z[1] * to_forget
+        return total
+
+
+def cell_of(options: CellOptions) -> Cell:
+    if not options["cell_clip"] >= 0:
+        raise ValueError(f"cell_clip must be 0 or more, not {options['cell_clip']}")
+    return Cell(
+        activation("gate", options["gate_activation"], options["gate_alpha"], options["gate_beta"]),
+        activation("cell", options["cell_activation"], options["cell_alpha"], options["cell_beta"]),
+        activation(
+            "output", options["output_activation"], options["output_alpha"], options["output_beta"]
+        ),
+        options["cell_clip"],
+    )
+
+
+def peephole_gradient(grad_z: Array, previous_c: Array, c: Array) -> Array:
+    """The gradient of the peepholes, summed over any axes of batch and time."""
+    leading = tuple(range(c.ndim - 1))
+    pairs = (grad_z[0], previous_c), (grad_z[1], previous_c), (grad_z[3], c)
+    return np.concatenate([(grad * state).sum(leading) for grad, state in pairs])
