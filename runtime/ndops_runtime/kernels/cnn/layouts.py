@@ -1,0 +1,57 @@
+"""Views of any data or weights format in the one order that the numerical code takes.
+
+Data is (batch, channels, *spatial), and weights are (outputs, inputs, *kernel). A format names
+each axis by a letter: N and C in data, O and I in weights, and any other for a spatial axis.
+"""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec
+from ...types import Array, DType
+from .windows import Ints
+
+
+@functools.cache
+def _standard_axes(layout: str) -> Ints:
+    leading = [layout.index(letter) for letter in ("NC" if "N" in layout else "OI")]
+    return (*leading, *(axis for axis in range(len(layout)) if axis not in leading))
+
+
+@functools.cache
+def _layout_axes(layout: str) -> Ints:
+    return tuple(map(_standard_axes(layout).index, range(len(layout))))
+
+
+def to_standard(array: Array, layout: str) -> Array:
+    return array.transpose(_standard_axes(layout))
+
+
+def from_standard(array: Array, layout: str) -> Array:
+    return array.transpose(_layout_axes(layout))
+
+
+def standard_shape(spec: TensorSpec, layout: str, name: str) -> Shape:
+    """The sizes of the argument `name` in standard order. Its rank is checked."""
+    shape = spec.dims(len(layout), name)
+    return tuple(shape[axis] for axis in _standard_axes(layout))
+
+
+def layout_shape(shape: Shape, layout: str) -> Shape:
+    return tuple(shape[axis] for axis in _layout_axes(layout))
+
+
+def is_channels_last(array: Array) -> bool:
+    """Whether data in standard order has its channels side by side in memory."""
+    return array.shape[1] > 1 and abs(array.strides[1]) < abs(array.strides[-1])
+
+
+def allocate(shape: Ints, dtype: DType, channels_last: bool) -> Array:
+    """Uninitialised data in standard order, with the channels first or last in memory."""
+    if not channels_last:
+        return np.empty(shape, dtype)
+    last = len(shape) - 1
+    return np.empty((shape[0], *shape[2:], shape[1]), dtype).transpose(0, last, *range(1, last))

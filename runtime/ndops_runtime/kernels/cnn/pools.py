@@ -1,0 +1,143 @@
+"""Reductions over windows and their gradients, along any number of spatial axes.
+
+Arrays are in the standard order of `layouts`, with any strides.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...types import Array
+from .layouts import allocate, is_channels_last
+from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
+
+_BLOCK_BYTES = 1 << 19
+
+
+def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
+    """Each window reduced by an associative ufunc. Padding counts as `identity`."""
+    output = allocate((*x.shape[:2], *window_counts(slides)), x.dtype, is_channels_last(x))
+    for block in _blocks(x):
+        part = x[block]
+        # One axis at a time takes the sum of the kernel's sizes in passes, not their product.
+        for axis, slide in enumerate(slides, 2):
+            shape = (*part.shape[:axis], slide.windows, *part.shape[axis + 1 :])
+            target = output[block] if axis == x.ndim - 1 else np.empty_like(part, shape=shape)
+            _pool_axis(part.swapaxes(0, axis), target.swapaxes(0, axis), slide, combine, identity)
+            part = target
+    return output
+
+
+def coverage(slides: Slides) -> Array:
+    """How many elements of the input each window holds."""
+    return functools.reduce(np.multiply.outer, [slide.coverage() for slide in slides])
+
+
+def spread(grad: Array, slides: Slides) -> Array:
+    """The gradient of the windows' sums: each element gets that of every window it is in."""
+    for axis, slide in enumerate(slides, 2):
+        total = np.zeros_like(grad, shape=(*grad.shape[:axis], slide.size, *grad.shape[axis + 1 :]))
+        for windows, elements in map(slide.tap, range(slide.kernel)):
+            part = total.swapaxes(0, axis)[elements]
+            part += grad.swapaxes(0, axis)[windows]
+        grad = total
+    return grad
+
+
+def max_pool(x: Array, slides: Slides) -> Array:
+    """The maximum of each window. One of nothing but padding gives the lowest finite value."""
+    if not is_float(x.dtype):
+        return pool(x, slides, np.maximum, 0 if x.dtype.kind == "b" else np.iinfo(x.dtype).min)
+    output = pool(x, slides, np.maximum, -np.inf)
+    if _has_empty_windows(slides):
+        output[..., coverage(slides) == 0] = np.nextafter(*np.array([-np.inf, 0], x.dtype))
+    return output
+
+
+def max_positions(x: Array, slides: Slides) -> Array:
+    """Where each window's first maximum is, as a flat index into the spatial axes.
+
+    It is -1 for a window of nothing but padding.
+    """
+    maxima = max_pool(x, slides)
+    has_nan = is_float(x.dtype) and np.isnan(maxima).any()
+    count = math.prod(kernel_shape(slides))
+    # Earlier taps score higher, so a running maximum finds the first without branching.
+    scores = np.zeros_like(maxima, np.min_scalar_type(count))
+    for number, (_, windows, elements) in enumerate(taps(slides)):
+        values, best = x[(..., *elements)], scores[(..., *windows)]
+        hits = values == maxima[(..., *windows)]
+        if has_nan:
+            hits |= np.isnan(values)
+        np.maximum(best, hits.view(np.uint8) * scores.dtype.type(count - number), out=best)
+    offsets, corners = _flat_geometry(slides)
+    positions: Array = offsets.take(scores)
+    positions += corners
+    if _has_empty_windows(slides):
+        positions[scores == 0] = -1
+    return positions
+
+
+def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
+    """The gradient of `max_pool`: that of each window goes to its first maximum."""
+    result = allocate(x.shape, grad.dtype, is_channels_last(x))
+    area = math.prod(x.shape[2:])
+    for block in _blocks(x):
+        part = x[block]
+        positions = max_positions(part, slides)
+        # Each plane has a spare bin ahead of it, for the position -1.
+        bins = np.zeros((*part.shape[:2], area + 1), grad.dtype)
+        positions += np.arange(1, bins.size + 1, area + 1).reshape(
+            *part.shape[:2], *[1] * len(slides)
+        )
+        np.add.at(bins.reshape(-1), positions.reshape(-1), grad[block].reshape(-1))
+        result[block] = bins[..., 1:].reshape(part.shape)
+    return result
+
+
+def _blocks(x: Array) -> Iterator[Slices]:
+    """Cache-sized runs of samples, or of one sample's channels if those lie apart."""
+    budget = min(_BLOCK_BYTES, max(_BLOCK_BYTES // 8, x.nbytes // 4))
+    planes = max(1, budget // max(1, x.itemsize * math.prod(x.shape[2:])))
+    channels = max(1, x.shape[1] if is_channels_last(x) else min(planes, x.shape[1]))
+    samples = max(1, planes // channels)
+    for sample in range(0, len(x), samples):
+        for channel in range(0, x.shape[1], channels):
+            yield slice(sample, sample + samples), slice(channel, channel + channels)
+
+
+def _pool_axis(x: Array, target: Array, slide: Slide, combine: np.ufunc, identity: float) -> None:
+    """Reduce the windows along the first axis into `target`."""
+    whole: list[Array] = []
+    partial: list[tuple[Array, Array]] = []
+    for windows, elements in map(slide.tap, range(slide.kernel)):
+        if windows == slice(0, slide.windows):
+            whole.append(x[elements])
+        else:
+            partial.append((target[windows], x[elements]))
+    if len(whole) > 1:
+        combine(whole.pop(), whole.pop(), out=target)
+    else:
+        target[...] = whole.pop() if whole else identity
+    for part, values in [*((target, values) for values in whole), *partial]:
+        combine(part, values, out=part)
+
+
+@functools.lru_cache(maxsize=256)
+def _has_empty_windows(slides: Slides) -> bool:
+    return not all(slide.coverage().all() for slide in slides)
+
+
+def _flat_geometry(slides: Slides) -> tuple[Array, Array]:
+    """In flat indices: the offset of the tap with each score, and the start of each window."""
+    offsets = corners = np.zeros((), np.intp)
+    for slide in slides:
+        starts = np.arange(slide.windows) * slide.stride - slide.before
+        offsets = np.add.outer(offsets * slide.size, np.arange(slide.kernel) * slide.dilation)
+        corners = np.add.outer(corners * slide.size, starts)
+    return np.append(offsets, 0)[::-1], corners

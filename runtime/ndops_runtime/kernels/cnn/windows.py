@@ -1,0 +1,138 @@
+"""Where sliding windows lie, along any number of spatial axes."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...specs import Shape
+from ...types import Array
+
+Ints: TypeAlias = tuple[int, ...]
+Slices: TypeAlias = tuple[slice, ...]
+PaddingMode: TypeAlias = Literal["valid", "same", "causal"]
+
+
+class Slide(NamedTuple):
+    """The windows along one axis. A tap is one position within the window."""
+
+    size: int
+    kernel: int
+    stride: int
+    dilation: int
+    before: int
+    """The padding ahead of the first element; if negative, the elements skipped."""
+    windows: int
+
+    @property
+    def span(self) -> int:
+        return (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def reach(self) -> int:
+        """The length that the windows cover together, padding included."""
+        return (self.windows - 1) * self.stride + self.span
+
+    def tap(self, tap: int) -> tuple[slice, slice]:
+        """The windows in which `tap` is no padding, and the elements that it reads there."""
+        offset = tap * self.dilation - self.before
+        first = max(0, -(offset // self.stride))
+        stop = min(self.windows, -((offset - self.size) // self.stride))
+        if stop <= first:
+            return slice(0, 0), slice(0, 0)
+        start = first * self.stride + offset
+        return slice(first, stop), slice(start, start + (stop - first) * self.stride, self.stride)
+
+    def coverage(self) -> Array:
+        """How many taps of each window are no padding."""
+        counts = np.zeros(self.windows, np.intp)
+        for tap in range(self.kernel):
+            counts[self.tap(tap)[0]] += 1
+        return counts
+
+    def part(self, start: int, stop: int) -> Slide:
+        """Only the windows from `start` up to `stop`."""
+        return self._replace(before=self.before - start * self.stride, windows=stop - start)
+
+    def mirrored(self) -> Slide:
+        """For stride 1: the windows over the output that each element of the input feeds."""
+        before = self.span - 1 - self.before
+        return self._replace(size=self.windows, before=before, windows=self.size)
+
+
+Slides: TypeAlias = tuple[Slide, ...]
+
+
+class Window(NamedTuple):
+    """An op's window options, with one entry for each spatial axis."""
+
+    kernel: Shape
+    stride: Ints
+    padding: Ints
+    dilation: Ints
+    padding_mode: PaddingMode
+
+    def output_sizes(self, sizes: Shape) -> Shape:
+        """The number of windows along each axis, where it is known."""
+        for name, values, least in (
+            ("the kernel size", self.kernel, 1),
+            ("stride", self.stride, 1),
+            ("dilation", self.dilation, 1),
+            ("padding", self.padding if self.padding_mode == "valid" else (), 0),
+        ):
+            if any(value is not None and value < least for value in values):
+                raise ValueError(f"{name} must be at least {least}, not {values}")
+        return tuple(self._count(axis, size) for axis, size in enumerate(sizes))
+
+    def over(self, sizes: Ints) -> Slides:
+        """The windows on an input with these spatial sizes."""
+        return _slides(self, sizes)
+
+    def _count(self, axis: int, size: int | None) -> int | None:
+        kernel, stride = self.kernel[axis], self.stride[axis]
+        if size is not None and self.padding_mode != "valid":
+            return -(-size // stride)
+        if size is None or kernel is None:
+            return None
+        span, padded = (kernel - 1) * self.dilation[axis] + 1, size + 2 * self.padding[axis]
+        # ND4J rounds towards zero, so a lone window may overhang by less than a stride.
+        if span - padded >= stride:
+            raise ValueError(f"a window that spans {span} does not fit a padded size of {padded}")
+        return max(padded - span, 0) // stride + 1
+
+
+@functools.lru_cache(maxsize=256)
+def _slides(window: Window, sizes: Ints) -> Slides:
+    slides = []
+    for size, count, kernel, stride, padding, dilation in zip(
+        sizes, window.output_sizes(sizes), *window[:4], strict=True
+    ):
+        assert count is not None and kernel is not None
+        slide = Slide(size, kernel, stride, dilation, padding, count)
+        if window.padding_mode == "same":
+            # Unlike TensorFlow, ND4J centres the windows also when they leave elements over.
+            slide = slide._replace(before=int((slide.reach - size) / 2))
+        elif window.padding_mode == "causal":
+            slide = slide._replace(before=slide.span - 1)
+        slides.append(slide)
+    return tuple(slides)
+
+
+def window_counts(slides: Slides) -> Ints:
+    return tuple(slide.windows for slide in slides)
+
+
+def kernel_shape(slides: Slides) -> Ints:
+    return tuple(slide.kernel for slide in slides)
+
+
+def taps(slides: Slides) -> Iterator[tuple[Ints, Slices, Slices]]:
+    """Each tap in C order, the windows in which it is no padding, and what it reads there."""
+    axes = [[(tap, *slide.tap(tap)) for tap in range(slide.kernel)] for slide in slides]
+    for combination in itertools.product(*axes):
+        tap, windows, elements = zip(*combination, strict=True)
+        yield tap, windows, elements

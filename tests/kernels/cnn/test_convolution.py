@@ -1,0 +1,146 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import correlate
+
+import ndops
+from ndops import OpError, cnn, ops
+from ndops_runtime.kernels.cnn import convolving
+from ndops_runtime.kernels.cnn.windows import Window
+from tests.support.draws import Draws
+from tests.support.windows import arranged, convolved
+
+
+def samples():
+    draw = Draws("conv2d")
+    yield ops.Conv2d(draw.normal(2, 2, 4, 5), draw.normal(2, 3, 2, 3), draw.normal(3))
+    x, weights = (
+        draw.normal(1, 5, 4, 2, dtype=np.float32),
+        draw.normal(3, 2, 3, 2, dtype=np.float32),
+    )
+    yield ops.Conv2d(
+        x, weights, stride=2, padding_mode="same", data_format="NHWC", weights_format="OIHW"
+    )
+    x, weights = draw.normal(1, 2, 4, 4), draw.normal(2, 2, 2, 2)
+    yield ops.Conv2d(
+        x, weights, draw.normal(1, 2), padding=(1, 0), dilation=(1, 2), weights_format="OHWI"
+    )
+
+
+def test_result_is_scipys_correlation():
+    draw = Draws("correlate")
+    x, weights = draw.normal(2, 3, 6, 7), draw.normal(4, 3, 2, 3)
+    expected = [[correlate(image, each, "valid")[0] for each in weights] for image in x]
+    assert_allclose(cnn.conv2d(x, weights, weights_format="OIHW"), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("weights_format", ["HWIO", "OIHW", "OHWI"])
+@pytest.mark.parametrize("padding_mode", ["valid", "same", "causal"])
+def test_options_and_formats(data_format, weights_format, padding_mode):
+    draw = Draws("formats")
+    x, weights, bias = draw.normal(2, 3, 7, 6), draw.normal(4, 3, 3, 2), draw.normal(4)
+    options = {
+        "stride": (2, 1),
+        "padding": (1, 2),
+        "dilation": (1, 3),
+        "padding_mode": padding_mode,
+    }
+    config = cnn.Conv2DConfig(data_format=data_format, weights_format=weights_format, **options)
+    result = cnn.conv2d(arranged(x, data_format), arranged(weights, weights_format), bias, **config)
+    expected = convolved(x, weights, **options) + bias[:, None, None]
+    assert_allclose(result, arranged(expected, data_format), atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    rank, groups, depth, filters = rng.integers(1, [4, 3, 5, 7]).tolist()
+    kernel, stride, dilation, padding = (
+        tuple(rng.integers(low, high, rank).tolist())
+        for low, high in ((1, 4), (1, rng.choice([2, 5])), (1, 3), (0, 4 if rank < 3 else 2))
+    )
+    mode = ("valid", "same", "causal")[seed % 3]
+    x = rng.normal(size=(3, groups * depth, *rng.integers(5, 7, rank)))
+    if seed % 2:
+        x = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
+    weights = rng.normal(size=(groups * filters, depth, *kernel))
+    limit = int(rng.choice([1, 12, 70, 1000]))
+    monkeypatch.setattr(convolving, "_block_limit", lambda *_: limit)
+    slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
+
+    output = convolving.convolve(x, weights, slides, groups=groups)
+    options = {"stride": stride, "padding": padding, "dilation": dilation, "padding_mode": mode}
+    assert_allclose(output, convolved(x, weights, groups, **options), atol=1e-10)
+
+    # Convolution is linear in each operand, so a gradient must be its adjoint.
+    grad, other_x, other_weights = np.cos(output), np.sin(3 * x), np.sin(3 * weights)
+    grad_x, grad_weights = convolving.gradients(x, weights, grad, slides, groups)
+    along_x = convolving.convolve(other_x, weights, slides, groups=groups)
+    along_weights = convolving.convolve(x, other_weights, slides, groups=groups)
+    assert np.vdot(grad_x, other_x) == pytest.approx(np.vdot(grad, along_x))
+    assert np.vdot(grad_weights, other_weights) == pytest.approx(np.vdot(grad, along_weights))
+    assert_allclose(convolving.input_gradient(grad, weights, slides, groups), grad_x, atol=1e-10)
+    assert_allclose(convolving.weight_gradient(x, grad, slides, groups), grad_weights, atol=1e-10)
+
+
+def test_same_centres_windows_that_leave_elements_over():
+    x = np.arange(6.0).reshape(1, 1, 1, 6)
+    result = cnn.conv2d(x, np.ones((1, 1, 1, 1)), stride=3, padding_mode="same")
+    assert_array_equal(result.ravel(), [1, 4])
+
+
+def test_a_lone_window_may_overhang_by_less_than_a_stride():
+    assert cnn.conv2d(np.ones((1, 1, 2, 2)), np.ones((3, 3, 1, 1)), stride=2).item() == 4
+
+
+def test_free_sizes_stay_free():
+    window = Window((3, None), (2, 2), (0, 0), (1, 1), "valid")
+    assert window.output_sizes((7, 7)) == (3, None)
+    assert window._replace(padding_mode="same").output_sizes((None, 7)) == (None, 4)
+
+
+def test_empty_tensors():
+    assert cnn.conv2d(np.ones((0, 2, 3, 3)), np.ones((2, 2, 2, 5))).shape == (0, 5, 2, 2)
+    assert cnn.conv2d(np.ones((1, 0, 2, 2)), np.ones((2, 2, 0, 1)), [3.0]).item() == 3
+
+
+def test_slots_hold_the_kernel_size():
+    x, weights = np.ones((1, 5, 5, 2)), np.ones((4, 2, 3, 1))
+    op = ops.Conv2d(
+        x, weights, stride=2, padding_mode="same", data_format="NHWC", weights_format="OIHW"
+    )
+    assert tuple(op.i_args) == (3, 1, 2, 2, 0, 0, 1, 1, 1, 1, 1)
+    builder = ndops.DynamicCustomOp.builder("conv2d").add_inputs(x, weights)
+    with pytest.raises(OpError, match="kernel_size"):
+        builder.add_integer_arguments(2, *op.i_args[1:]).build()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"x": np.ones((2, 4, 4))}, "4 axes"),
+        ({"x": np.ones((1, 3, 4, 4))}, "channels of x"),
+        ({"bias": np.ones(2)}, "size of bias"),
+        ({"bias": np.ones((1, 1, 5))}, "at most 2 axes"),
+        ({"stride": 0}, "stride must be at least 1"),
+        ({"padding": -1}, "padding must be at least 0"),
+        ({"dilation": 2}, "does not fit"),
+    ],
+)
+def test_bad_calls(change, message):
+    with pytest.raises(OpError, match=message):
+        cnn.conv2d(**{"x": np.ones((1, 2, 4, 4)), "weights": np.ones((3, 3, 2, 5))} | change)
+
+
+def test_memory_stays_near_that_of_the_operands():
+    x, weights = np.ones((4, 16, 56, 56), np.float32), np.ones((5, 5, 16, 16), np.float32)
+    tracemalloc.start()
+    try:
+        output = cnn.conv2d(x, weights, padding_mode="same")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2 * (x.nbytes + output.nbytes)
