@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...types import Array
-from .layouts import allocate
+from .layouts import allocate, is_channels_last
 from .windows import Slices, Slides, kernel_shape, taps, window_counts
+
+_LONG_ROW = 24
 
 
 class Block(NamedTuple):
@@ -21,7 +23,7 @@ class Block(NamedTuple):
     slides: Slides
 
     @property
-    def index(self) -> Slices:
+    def region(self) -> Slices:
         """Picks the block from data that has one position for each window."""
         return self.samples, slice(None), self.rows
 
@@ -73,8 +75,9 @@ def add_patches(target: Array, values: Array, slides: Slides) -> None:
     """The adjoint of `patches` (col2im): add each value to the element that it stands for."""
     both = (slice(None), slice(None))
     for tap, windows, elements in taps(slides):
+        source: tuple[slice | int, ...] = (*both, *tap, *windows)
         part = target[(*both, *elements)]
-        part += values[(*both, *tap, *windows)]
+        part += values[source]
 
 
 def column_blocks(
@@ -87,7 +90,9 @@ def column_blocks(
     rank, depth = len(slides), x.shape[1] // groups
     height = depth * math.prod(kernel_shape(slides))
     # Copying is fastest along the longest run of neighbours in memory.
-    by_channel = groups == 1 and depth * slides[-1].kernel > slides[-1].windows
+    row = slides[-1]
+    has_long_rows = row.stride == 1 and row.windows >= _LONG_ROW and not is_channels_last(x)
+    by_channel = groups == 1 and depth * row.kernel > row.windows and not has_long_rows
     kernel, windows = range(3, 3 + rank), range(3 + rank, 3 + 2 * rank)
     order = (1, 0, *windows, *kernel, 2) if by_channel else (1, *kernel, 2, 0, *windows)
     buffer = None

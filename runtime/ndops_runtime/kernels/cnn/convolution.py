@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ...specs import Shape, TensorSpec, same_size, spec_of
 from ...types import Array
 from ..precision import in_float32
@@ -31,7 +29,8 @@ def conv2d(
     )
     x, weights = to_standard(x, data_format), to_standard(weights, weights_format)
     slides = Window(weights.shape[2:], *options).over(x.shape[2:])
-    return np.ascontiguousarray(from_standard(convolve(x, weights, slides, bias), data_format))
+    output = convolve(x, weights, slides, bias, channels_last=data_format.endswith("C"))
+    return from_standard(output, data_format)
 
 
 def convolution_specs(

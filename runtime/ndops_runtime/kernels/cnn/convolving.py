@@ -17,20 +17,28 @@ from .layouts import allocate, is_channels_last
 from .windows import Slides, kernel_shape, window_counts
 
 _LEAST_BLOCK_BYTES = 1 << 17
-_CACHE_BYTES = 1 << 20
+_CACHE_BYTES = 1 << 21
 
 
 def convolve(
-    x: Array, weights: Array, slides: Slides, bias: Array | None = None, groups: int = 1
+    x: Array,
+    weights: Array,
+    slides: Slides,
+    bias: Array | None = None,
+    groups: int = 1,
+    channels_last: bool = False,
 ) -> Array:
-    """The dot product of each window with each filter, plus that filter's bias."""
+    """The dot product of each window with each filter, plus that filter's bias.
+
+    `channels_last` is the result's order in memory, which spares the caller a copy.
+    """
     shape = (len(x), len(weights), *window_counts(slides))
-    output = allocate(shape, x.dtype, is_channels_last(x))
+    output = allocate(shape, x.dtype, channels_last)
     if output.size and weights.size:
         filters = _filter_matrices(weights, groups)
         limit = _block_limit(x, output, weights, groups)
         for block, columns in column_blocks(x, slides, groups, limit):
-            _store_product(output[block.index], filters, columns, bias)
+            _store_product(output[block.region], filters, columns, bias)
     else:
         output[...] = 0 if bias is None else bias.reshape(-1, *[1] * len(slides))
     return output
@@ -39,7 +47,8 @@ def convolve(
 def input_gradient(grad: Array, weights: Array, slides: Slides, groups: int = 1) -> Array:
     """The gradient of `convolve` for its input, which is also the transposed convolution."""
     if _is_worth_mirroring(weights, slides, groups):
-        return convolve(grad, _flipped(weights, groups), _mirrored(slides), groups=groups)
+        flipped = _flipped(weights, groups)
+        return convolve(grad, flipped, _mirrored(slides), None, groups, is_channels_last(grad))
     depth, kernel, rank = weights.shape[1], kernel_shape(slides), len(slides)
     shape = (len(grad), depth * groups, *(slide.size for slide in slides))
     by_channel = groups == 1 and depth > slides[-1].windows // 2
@@ -51,7 +60,7 @@ def input_gradient(grad: Array, weights: Array, slides: Slides, groups: int = 1)
     filters = _filter_matrices(weights, groups).reshape(groups, -1, math.prod(kernel), depth)
     filters = np.ascontiguousarray(filters.transpose(2, 0, 3, 1))
     for block in blocks(len(grad), slides, _block_limit(result, grad, weights, groups)):
-        part = grad[block.index]
+        part = grad[block.region]
         rows, counts = _channel_matrices(part, groups), (len(part), *part.shape[2:])
         if by_channel:
             values = (rows.swapaxes(1, 2) @ filters.swapaxes(2, 3)).swapaxes(2, 3)
@@ -69,7 +78,7 @@ def weight_gradient(x: Array, grad: Array, slides: Slides, groups: int = 1) -> A
     if grad.size and total.size:
         limit = _block_limit(x, grad, total, groups)
         for block, columns in column_blocks(x, slides, groups, limit):
-            total += _channel_matrices(grad[block.index], groups) @ columns.swapaxes(1, 2)
+            total += _channel_matrices(grad[block.region], groups) @ columns.swapaxes(1, 2)
     return np.moveaxis(total.reshape(grad.shape[1], *kernel, depth), -1, 1)
 
 
@@ -86,8 +95,8 @@ def gradients(
     total = np.zeros(filters.shape, x.dtype)
     limit = _block_limit(grad, x, flipped, groups)
     for block, columns in column_blocks(grad, _mirrored(slides), groups, limit):
-        _store_product(grad_x[block.index], filters, columns)
-        total += _channel_matrices(x[block.index], groups) @ columns.swapaxes(1, 2)
+        _store_product(grad_x[block.region], filters, columns)
+        total += _channel_matrices(x[block.region], groups) @ columns.swapaxes(1, 2)
     grad_flipped = np.moveaxis(total.reshape(len(flipped), *kernel_shape(slides), -1), -1, 1)
     return grad_x, _flipped(grad_flipped, groups)
 
@@ -103,7 +112,7 @@ def _block_limit(x: Array, output: Array, weights: Array, groups: int) -> int:
     budget = min(_CACHE_BYTES, max(_LEAST_BLOCK_BYTES, (x.nbytes + output.nbytes) // 3))
     budget = max(budget, weights.nbytes)  # every block reads all the weights
     per_window = weights.size // output.shape[1] * groups + output.shape[1]
-    return budget // (per_window * x.itemsize)
+    return int(budget // (per_window * x.itemsize))
 
 
 def _is_worth_mirroring(weights: Array, slides: Slides, groups: int) -> bool:
@@ -141,7 +150,8 @@ def _channel_matrices(data: Array, groups: int) -> Array:
 def _store_product(
     target: Array, filters: Array, columns: Array, bias: Array | None = None
 ) -> None:
-    if len(filters) == 1 and is_channels_last(target):
+    # BLAS is a third slower when only its second operand is transposed.
+    if len(filters) == 1 and (is_channels_last(target) or not columns.flags.c_contiguous):
         product = (columns[0].T @ filters[0].T).T
     else:
         product = (filters @ columns).reshape(target.shape[1], -1)

@@ -69,9 +69,10 @@ def max_positions(x: Array, slides: Slides) -> Array:
     count = math.prod(kernel_shape(slides))
     # Earlier taps score higher, so a running maximum finds the first without branching.
     scores = np.zeros_like(maxima, np.min_scalar_type(count))
+    both = (slice(None), slice(None))
     for number, (_, windows, elements) in enumerate(taps(slides)):
-        values, best = x[(..., *elements)], scores[(..., *windows)]
-        hits = values == maxima[(..., *windows)]
+        values, best = x[both + elements], scores[both + windows]
+        hits = values == maxima[both + windows]
         if has_nan:
             hits |= np.isnan(values)
         np.maximum(best, hits.view(np.uint8) * scores.dtype.type(count - number), out=best)
