@@ -65,3 +65,53 @@ def generate(
 
         _finish(lambda: run_on_saves(job_from(schemas, output, docs), force=force))
     _finish(lambda: run_once(job_from(schemas, output, docs), check=check, force=force))
+
+
+@main.command()
+@click.argument("schemas", metavar="SCHEMA...", nargs=-1, required=True, type=_PATH)
+def lint(schemas: tuple[Path, ...]) -> None:
+    """Report every problem in a schema; exit 1 if any is an error."""
+    from .lint import lint as run
+
+    _finish(lambda: run(schemas))
+
+
+@main.command()
+@click.argument("old")
+@click.argument("new")
+def diff(old: str, new: str) -> None:
+    """Tell what changes for callers from OLD to NEW; exit 1 if anything breaks.
+
+    Each is a SCHEMA, or git's REV:PATH.
+    """
+    from .diff import diff as run
+
+    _finish(lambda: run(old, new))
+
+
+_schema_option = click.option(
+    "--schema", "schemas", multiple=True, type=_PATH, help="Look here, not in the catalogue."
+)
+
+
+@main.command("list")
+@click.argument("word", required=False)
+@_schema_option
+def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
+    """List ops, or those whose names or docs hold WORD.
+
+    Names include aliases, and ONNX, TensorFlow and Java class names.
+    """
+    from .finding import list_ops
+
+    _finish(lambda: list_ops(word, schemas))
+
+
+@main.command()
+@click.argument("name", metavar="OP")
+@_schema_option
+def show(name: str, schemas: tuple[Path, ...]) -> None:
+    """Print an op's signature, docs, ND4J slots and example."""
+    from .finding import show_op
+
+    _finish(lambda: show_op(name, schemas))

@@ -66,14 +66,13 @@ def render_package(package: Package) -> Rendered:
             *(each.function for each in definitions),
             *_former_definitions(former, namespace),
         ]
-        exported = sorted([*types, *(op.function_name for op in ops)])
+        exported = sorted([*types, *former, *(op.function_name for op in ops)])
         header = _render(
             "namespace.py",
             namespace=namespace,
             needs_builtins=any("_builtins." in part for part in parts),
             needs_typing=bool(modules) or any("_typing." in part for part in parts),
             has_ops=bool(ops),
-            moved_to=sorted({op.namespace for op in former.values()} - {namespace}),
             kernels=_kernel_imports(modules, ""),
             exported=Group(
                 "__all__ = [" if exported else "__all__: list[str] = [",
@@ -193,17 +192,14 @@ def _former_functions(package: Package, namespace: str) -> dict[str, Op]:
 def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
     definitions = []
     for name, op in former.items():
-        # Two namespaces may each have moved an op to the other, so neither imports the other.
-        target = (
-            op.function_name
-            if op.namespace == namespace
-            else f"_moved_to_{op.namespace}.{op.function_name}"
-        )
+        # Two namespaces may each have moved an op to the other, so only type checkers import.
+        alias = f"from .{op.namespace} import {op.function_name} as {name}"
+        if op.namespace == namespace:
+            alias = f"{name} = {op.function_name}"
         definitions.append(
             _render(
                 "former.py",
-                name=name,
-                target=target,
+                alias=alias,
                 forward=call(
                     f"{name} = _rt.former_function",
                     "__package__",

@@ -1,0 +1,14 @@
+- id: ndops-generate
+  name: ndops generate
+  description: Regenerate the package that [tool.ndops] in pyproject.toml describes.
+  entry: ndops generate
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: ndops-check
+  name: ndops generate --check
+  description: Fail if the package that [tool.ndops] describes is out of date.
+  entry: ndops generate --check
+  language: python
+  pass_filenames: false
+  always_run: true

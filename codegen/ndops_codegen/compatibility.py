@@ -1,0 +1,212 @@
+"""What changes for callers between two schemas, in Python's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .model import Config, Op, Package, Parameter
+from .rendering import hints
+from .rendering.layout import flat, literal
+
+
+class Difference(NamedTuple):
+    subject: str
+    message: str
+    remedy: str = ""
+    """How to keep callers working. Only a breaking change has one."""
+
+
+_Found = tuple[str, str]
+_KEEP = 'keep it, and mark it deprecated: "Use ... instead."'
+
+
+def differences(old: Package, new: Package) -> list[Difference]:
+    found = []
+    successors = {op.name: new.by_name.get(op.name) for op in old.ops}
+    kept = {op.name for op in successors.values() if op}
+    added = [op for op in new.ops if op.name not in kept]
+    for op in old.ops:
+        successor = successors[op.name]
+        changes = _op_changes(op, successor) if successor else [_removal(op, added)]
+        found += [Difference(op.path, *change) for change in changes]
+    found += [Difference(op.path, "op added") for op in added]
+    return found + list(_config_changes(old.configs, new.configs))
+
+
+def _removal(op: Op, added: list[Op]) -> _Found:
+    def interface(each: Op) -> object:
+        return [(parameter.name, parameter.slots) for parameter in each.parameters]
+
+    twins = [each for each in added if interface(each) == interface(op)]
+    if len(twins) != 1:
+        return "op removed", _KEEP
+    return (
+        f"op removed, or renamed to {twins[0].name}",
+        f"give {twins[0].name} {_former(op, twins[0])}",
+    )
+
+
+def _former(old: Op, new: Op, name: str = "") -> str:
+    moved = f"{old.namespace}." * (old.namespace != new.namespace)
+    return f"formerName: {flat(literal(moved + (name or old.name)))}"
+
+
+def _op_changes(old: Op, new: Op) -> Iterator[_Found]:
+    yield from _name_changes(old, new)
+    yield from _parameter_changes(old, new)
+    if _result(old) != _result(new):
+        yield (
+            f"result changed from {_result(old)} to {_result(new)}",
+            "restore the outputs, and add a new op",
+        )
+    if (old.link or old.kernel_module) and not (new.link or new.kernel_module):
+        yield "op has lost its kernel", "restore its kernelModule"
+    if old.has_gradient and not (new.has_gradient or new.link):
+        yield "op has lost its gradient", "restore the gradient"
+    if new.deprecated is not None and old.deprecated is None:
+        yield "op deprecated", ""
+    if _docs(old) != _docs(new):
+        yield "docs changed", ""
+
+
+def _docs(op: Op) -> object:
+    """The schema's own words; a linked op's parameters borrow the catalogue's."""
+    own = () if op.link else (*op.parameters, *op.outputs)
+    return op.doc, op.example, {each.doc for each in own} - {""}
+
+
+def _result(op: Op) -> str:
+    names = f"({', '.join(output.name + '?' * output.optional for output in op.outputs)})"
+    return op.result_name + names if op.result_name else hints.for_people(hints.result_type(op))
+
+
+def _name_changes(old: Op, new: Op) -> Iterator[_Found]:
+    def names(op: Op) -> set[str]:
+        return {op.name, *op.aliases, *(each.name for each in op.former_names)}
+
+    def paths(op: Op) -> set[str]:
+        return {op.path, *(f"{each.namespace}.{each.function_name}" for each in op.former_names)}
+
+    def classes(op: Op) -> set[str]:
+        return {op.class_name, *(each.class_name for each in op.former_names)}
+
+    if old.path not in paths(new):
+        yield f"function is now {new.path}", f"give the op {_former(old, new, old.function_name)}"
+    elif old.path != new.path:
+        yield f"function is now {new.path}; the former name still works", ""
+    if old.class_name not in classes(new):
+        yield (
+            f"class ops.{old.class_name} is now ops.{new.class_name}",
+            f"give the op {_former(old, new, old.class_name)}",
+        )
+    for name in sorted(names(old) - names(new)):
+        yield f"the name {name} no longer finds the op", "keep it as an alias or a formerName"
+    for path in sorted(paths(old) - paths(new) - {old.path}):
+        yield f"the former name {path} is gone", f'keep formerName: "{path}"'
+    for alias in sorted(set(new.aliases) - names(old)):
+        yield f"alias {alias} added", ""
+
+
+def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
+    by_name = {name: each for each in new.parameters for name in (*each.former_names, each.name)}
+    kept = {by_name[each.name].name for each in old.parameters if each.name in by_name}
+    added = {each.slots: each for each in new.parameters if each.name not in kept}
+    renamed = set()
+    for before in old.parameters:
+        after = by_name.get(before.name)
+        if after is None and before.slots in added and not before.name.startswith("more_"):
+            after = added[before.slots]
+            renamed.add(after.name)
+            yield (
+                f"parameter {before.name} renamed to {after.name}",
+                f"give {after.schema_name} formerName: {flat(literal(before.schema_name))}",
+            )
+        elif after is None:
+            yield f"parameter {before.name} removed", _KEEP
+            continue
+        elif after.name != before.name:
+            yield (
+                f"parameter {before.name} renamed to {after.name}; the former name still works",
+                "",
+            )
+        for message, remedy in _one_parameter(before, old, after, new):
+            yield f"parameter {after.name}: {message}", remedy
+    for each in new.parameters:
+        if each.name not in kept | renamed and each.required:
+            yield f"new required parameter {each.name}", "give it a default, or argOptional: true"
+        elif each.name not in kept | renamed:
+            yield f"new optional parameter {each.name}", ""
+
+
+def _position(parameter: Parameter, op: Op) -> int | None:
+    return None if parameter.is_keyword_only else op.parameters.index(parameter)
+
+
+def _types(parameter: Parameter, op: Op) -> list[str]:
+    types = [
+        hints.for_people(each) for each in hints.accepted_types(parameter, op) if each != "None"
+    ]
+    if parameter.choices:
+        types = [*map(repr, filter(None, parameter.choices)), *types[1:]]
+    return types + [f"{parameter.width} values"] * bool(parameter.width)
+
+
+def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Iterator[_Found]:
+    replace_it = "restore it, and add a new parameter; mark the old one deprecated"
+    old_types, new_types = _types(before, old), _types(after, new)
+    if old_types != new_types:
+        is_wider = set(old_types) <= set(new_types) and before.width == after.width
+        yield (
+            f"type changed from {' | '.join(old_types)} to {' | '.join(new_types)}",
+            replace_it * (not is_wider),
+        )
+    if before.dtypes != after.dtypes:
+        is_wider = after.dtypes == "any" or (before.dtypes, after.dtypes) in _WIDER_DTYPES
+        yield f"dtypes changed from {before.dtypes} to {after.dtypes}", replace_it * (not is_wider)
+    if before.slots != after.slots or before.flag != after.flag:
+        is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
+        slots = [" or ".join(map(str, each.slots)) or "none" for each in (before, after)]
+        yield f"slot changed from {slots[0]} to {slots[1]}", "restore the slot" * (not is_wider)
+    elif any(
+        name and name in after.choices and after.choices.index(name) != at
+        for at, name in enumerate(before.choices)
+    ):
+        yield (
+            "its choices have other codes in the slot",
+            "restore their order, and add new ones last",
+        )
+    if before.required != after.required:
+        yield (
+            f"now {'required' if after.required else 'optional'}",
+            "restore its default" * after.required,
+        )
+    elif repr(before.default) != repr(after.default):
+        yield f"default changed from {before.default!r} to {after.default!r}", "restore the default"
+    was, now = _position(before, old), _position(after, new)
+    if was is not None and was != now and not before.is_variadic:
+        place = "keyword-only" if now is None else f"argument {now + 1}"
+        yield (
+            f"was argument {was + 1}, and is now {place}",
+            "restore the order, and add new inputs last",
+        )
+    for name in sorted(set(before.former_names) - {after.name, *after.former_names}):
+        yield f"the former name {name} is gone", f'keep formerName: "{name}"'
+    if after.deprecated is not None and before.deprecated is None:
+        yield "deprecated", ""
+
+
+_WIDER_DTYPES = {
+    ("floats", "reals"),
+    ("floats", "numbers"),
+    ("integers", "numbers"),
+    ("integers", "indices"),
+}
+
+
+def _config_changes(old: tuple[Config, ...], new: tuple[Config, ...]) -> Iterator[Difference]:
+    before, after = (
+        {f"{each.namespace}.{each.name}" for each in configs} for configs in (old, new)
+    )
+    yield from (Difference(path, "config removed", "keep it") for path in sorted(before - after))
+    yield from (Difference(path, "config added") for path in sorted(after - before))
