@@ -1,0 +1,108 @@
+"""`ndops diff`, and the remedies that it offers."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.schemas import ACME, ACME_KERNELS, OUT, X, arg, op
+
+N = arg("n", "INT64", 0, "int64Value: 1")
+OLD = op("one", X, OUT, N)
+
+
+def diff(project, old, new, status):
+    project.write("old.pbtxt", old)
+    project.write("new.pbtxt", new)
+    return project.ndops("diff", "old.pbtxt", "new.pbtxt", status=status)
+
+
+BREAKING = {
+    "base.one: op removed": op("two", X),
+    "renamed to two": op("two", X, OUT, N),
+    "function is now nn.one": op("one", 'namespace: "nn"', X, OUT, N),
+    "parameter n removed": op("one", X, OUT),
+    "parameter n renamed to m": op("one", X, OUT, N.replace('"n"', '"m"')),
+    "type changed from int to bool": op(
+        "one", X, OUT, arg("n", "INT64", 0, "valueType: BOOLEAN boolValue: true")
+    ),
+    "default changed from 1 to 2": op("one", X, OUT, N.replace(": 1", ": 2")),
+    "slot changed from iArg 0 to iArg 1": op("one", X, OUT, arg("n", "INT64", 1, "int64Value: 1")),
+    "n: now required": op("one", X, OUT, arg("n", "INT64")),
+    "new required parameter t": op("one", X, OUT, N, arg("t", "DOUBLE")),
+    "result changed": op("one", X, OUT, N, arg("z", "OUTPUT_TENSOR", 1)),
+    "dtypes changed from any to floats": op(
+        "one", arg("x", "INPUT_TENSOR", 0, "dtypes: FLOATS"), OUT, N
+    ),
+}
+HARMLESS = {
+    "Nothing changes": op("one", N, OUT, X),
+    "base.two: op added": OLD + op("two", X),
+    "new optional parameter t": op("one", X, OUT, N, arg("t", "DOUBLE", 0, "argOptional: true")),
+    "op deprecated": op("one", 'deprecated: "No."', X, OUT, N),
+    "docs changed": op("one", 'doc: "New."', X, OUT, N),
+    "type changed from int to int | Sequence[int]": op(
+        "one", X, OUT, N.replace(": 1", ": 1 isArray: true")
+    ),
+}
+
+
+@pytest.mark.parametrize("words", BREAKING)
+def test_breaking_changes(project, words):
+    breaking = diff(project, OLD, BREAKING[words], 1).partition("Harmless:")[0]
+    assert words in breaking and "remedy: " in breaking
+
+
+@pytest.mark.parametrize("words", HARMLESS)
+def test_harmless_changes(project, words):
+    assert words in diff(project, OLD, HARMLESS[words], 0)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "anchor"),
+    [
+        ('name: "scaled_tanh"', 'name: "stanh"', 'name: "stanh"'),
+        ('namespace: "act"', 'namespace: "curves"', 'name: "scaled_tanh"'),
+        ("scale", "height", 'name: "height"'),
+    ],
+)
+def test_the_remedy_for_a_rename_keeps_old_calls_working(project, before, after, anchor):
+    new = re.sub(rf"(?<!\w){before}(?!\w)", after, ACME)
+    remedy = re.search(r'formerName: ".*"', diff(project, ACME, new, 1))[0]
+    mended = new.replace(anchor, f"{anchor} {remedy}")
+    assert "former name still works" in diff(project, ACME, mended, 0)
+
+    kernels = re.sub(r"\bscale\b", "height", ACME_KERNELS) if before == "scale" else ACME_KERNELS
+    project.write("acme_kernels.py", kernels + "stanh = scaled_tanh\n")
+    package = project.load(mended)
+    with pytest.warns(DeprecationWarning, match="is now called") as warnings:
+        assert package.act.scaled_tanh(100.0, scale=2) == 2
+        assert package.execute(package.ops.ScaledTanh(100.0, scale=2)) == (2,)
+        assert package.op_class("scaled_tanh") is package.op_class(package.op_names()[0])
+    assert {warning.filename for warning in warnings} == {__file__}
+
+
+def test_a_deprecated_op_or_parameter_works_and_warns_once(project):
+    linked = op("roll", 'deprecated: "Use spin."', X, arg("n", "INT64", 0, 'deprecated: "Use m."'))
+    with pytest.warns(DeprecationWarning) as warnings:
+        assert project.load(linked).base.roll([1, 2], n=1).tolist() == [2, 1]
+    assert [str(each.message) for each in warnings] == [
+        "roll is deprecated. Use spin.",
+        "roll's parameter n is deprecated. Use m.",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize("path", ["ops", "ops/one.pbtxt"])
+def test_old_may_be_a_git_revision(project, path):
+    project.write("ops/one.pbtxt", OLD)
+    for command in (
+        "init -q",
+        "add .",
+        "-c user.name=test -c user.email=test@example.com commit -qm old",
+    ):
+        subprocess.run(["git", *command.split()], check=True)
+    project.write("ops/one.pbtxt", op("one", X, OUT))
+    assert "parameter n removed" in project.ndops("diff", f"HEAD:{path}", path, status=1)
+    assert "git says" in project.ndops("diff", f"absent:{path}", path, status=2)

@@ -1,0 +1,66 @@
+"""`ndops list`, `ndops show` and the Markdown reference."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+import ndops
+from tests.support.schemas import ACME, OUT, X, arg, op, quoted
+
+
+@pytest.mark.parametrize(
+    ("word", "path"),
+    [
+        ("roll", "base.roll"),
+        ("mmul", "linalg.matmul"),
+        ("BinCount", "base.bincount"),
+        ("Conv2DDerivative", "grad.conv2d_bp"),
+        ("ConcatV2", "base.concat"),
+        ("Gemm", "linalg.matmul"),
+        ("fall off one end", "base.roll"),
+    ],
+)
+def test_list_puts_the_best_match_first(project, word, path):
+    assert project.ndops("list", word).split()[0] == path
+
+
+def test_list_without_a_word_and_without_a_match(project):
+    assert len(project.ndops("list").splitlines()) == len(ndops.op_names())
+    assert "did you mean bincount" in project.ndops("list", "bincuont")
+
+
+def test_show(project):
+    output = project.ndops("show", "roll")
+    for words in (
+        "base.roll(",
+        "shift: int | Sequence[int] | Tensor",
+        "iArgs: 0..",
+        ">>> base.roll",
+    ):
+        assert words in output
+    assert project.ndops("show", "BinCount") == project.ndops("show", "base.bincount")
+    assert "did you mean roll" in project.ndops("show", "rol", status=2)
+
+
+def test_show_and_list_read_another_schema(project):
+    project.write("acme.pbtxt", ACME)
+    assert "scale: float = 1.5" in project.ndops("show", "scaled_tanh", "--schema", "acme.pbtxt")
+    assert project.ndops("list", "--schema", "acme.pbtxt").startswith("act.scaled_tanh")
+
+
+def test_schema_text_stays_text_in_the_reference(project):
+    hostile = "<script>a</script> [b](c) ![d](e) *f* _g_\n\n# h\n\n1. i\n\n```\nj\n\n> k\n\n---"
+    schema = op(
+        "one",
+        f"doc: {quoted(hostile)} example: '```'",
+        X,
+        OUT,
+        arg("n", "INT64", 0, f"doc: {quoted(hostile)}"),
+    )
+    project.generate(schema, "--docs", "docs")
+    page = project.snapshot("docs")["base.md"].decode()
+    html = MarkdownIt().render(page).partition("</h2>")[2]
+    assert "&lt;script&gt;a&lt;/script&gt; [b](c) ![d](e) *f* _g_" in html
+    assert not [
+        tag for tag in ("<script", "<a ", "<img", "<em", "<h", "<ol", "<blockquote") if tag in html
+    ]
+    assert html.count("<pre>") == 2

@@ -1,0 +1,98 @@
+"""Ops of a foreign schema run the catalogue's kernels, by slot."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import ndops
+from tests.support.samples import rebuilt
+from tests.support.schemas import ROLL, arg, op, scraped
+
+X = np.arange(12.0).reshape(3, 4)
+IMAGE, WEIGHTS = np.arange(32.0).reshape(1, 2, 4, 4), np.ones((2, 2, 2, 3))
+WINDOW = "kH kW sH sW pH pW dH dW isSameMode isNCHW"
+SCHEMA = ROLL + "".join(
+    [
+        scraped("add", inputs="input y", b="inPlace"),
+        scraped("concat", inputs="input concatDimension", i="concatDimension", b="isDynamicAxis"),
+        scraped("conv2d", inputs="input weights bias", i=WINDOW),
+        scraped("conv2d_bp", inputs="input weights bias", i=WINDOW),
+        scraped("cumsum", inputs="input dimensions", b="exclusive reverse", i="exclusive reverse"),
+        scraped("matmul", inputs="input y", b="transposeX", i="transX transY"),
+        scraped("range", inputs="from to step", i="from to step", t="from to step"),
+        scraped("reduce_sum", inputs="input dimensions", i="dimensions", b="keepDims"),
+        scraped("top_k", inputs="input", i="k", t="k"),
+    ]
+)
+
+
+@pytest.fixture
+def linked(project):
+    return project.load(SCHEMA)
+
+
+def test_renaming_an_argument_renames_the_parameter(project):
+    assert_array_equal(project.load(ROLL).base.roll(X, shift=2), np.roll(X, 2))
+    renamed = project.load(ROLL.replace('"shift"', '"howFar"'))
+    assert_array_equal(renamed.base.roll(X, how_far=2), np.roll(X, 2))
+
+
+def test_what_the_file_states_wins(project):
+    stated = op(
+        "roll",
+        'namespace: "mine" doc: "Mine."',
+        arg("x", "INPUT_TENSOR"),
+        arg("by", "INT64", 0, "int64Value: 3"),
+    )
+    roll = project.load(stated).mine.roll
+    assert roll.__doc__.startswith("Mine.")
+    assert_array_equal(roll(X), np.roll(X, 3))
+
+
+def test_undeclared_slots_are_reached_through_more(linked):
+    assert_array_equal(linked.base.roll(X, shift=1, more_i_args=[0]), np.roll(X, 1, 0))
+    incoming = np.ones((1, 3, 3, 3))
+    gradients = linked.grad.conv2d_bp(IMAGE, WEIGHTS, np.zeros(3), incoming)
+    assert_array_equal(gradients[2], [9, 9, 9])
+    assert linked.grad.conv2d_bp(IMAGE, WEIGHTS, None, incoming)[2] is None
+
+
+def test_gaps_take_the_catalogues_defaults(linked):
+    expected = ndops.cnn.conv2d(IMAGE, WEIGHTS, stride=(1, 2), padding_mode="same")
+    assert_array_equal(linked.cnn.conv2d(IMAGE, WEIGHTS, s_w=2, is_same_mode=1), expected)
+    assert "1 is NHWC" in " ".join(linked.cnn.conv2d.__doc__.split())
+
+
+def test_a_repeated_name_finds_a_slot_that_the_op_reads(linked):
+    assert linked.base.cumsum([1, 2, 3], exclusive=True).tolist() == [0, 1, 3]
+    assert linked.nn.top_k([1, 5, 3], k=2).values.tolist() == [5, 3]
+    assert linked.base.range(1, 2.5, 1).tolist() == [1, 2]
+    for axes in (0, (0,), np.array([0])):
+        assert_array_equal(linked.math.reduce_sum(X, axes), X.sum(0))
+    for axis in (1, np.array(1)):
+        assert_array_equal(linked.base.concat([X, X], axis), np.hstack([X, X]))
+
+
+def test_python_numbers_stay_weak(linked):
+    assert linked.math.add(2.0, np.float32([1])).dtype == np.float32
+
+
+def test_a_slot_that_the_op_never_reads_is_refused(linked):
+    with pytest.raises(ndops.OpError, match=r"transpose_x .*never reads.*ndops.linalg.matmul"):
+        linked.linalg.matmul(X, X, transpose_x=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ndops.ops.Roll(X, 1, axis=(0, 1)),
+        ndops.ops.Concat([X, X, X], 1),
+        ndops.ops.Conv2dBp(IMAGE, WEIGHTS, np.ones((1, 3, 3, 3)), np.zeros(3)),
+    ],
+    ids=repr,
+)
+def test_the_packages_builder_gives_its_own_classes(linked, call):
+    made = rebuilt(call, linked)
+    assert type(made) is linked.op_class(call.op_name)
+    assert (made.i_args, made.output_specs()) == (call.i_args, call.output_specs())
+    assert_array_equal(linked.execute(made)[0], ndops.execute(call)[0])

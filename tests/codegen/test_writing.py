@@ -1,0 +1,248 @@
+"""Regenerating touches only what changed, and loses nothing."""
+
+import os
+import queue
+import re
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support.schemas import OUT, ROLL, ROOT, X, arg, op
+
+FIRST = op("one", 'namespace: "a"', X, OUT) + op("two", 'namespace: "b"', X, OUT)
+SECOND = op("one", 'namespace: "a"', X, OUT, arg("n", "INT64")) + op(
+    "three", 'namespace: "c"', X, OUT
+)
+COMMAND = [sys.executable, "-m", "ndops_codegen", "generate"]
+
+
+def test_only_changed_files_are_touched(project):
+    project.generate(FIRST + ROLL)
+    files = [path for path in (project.folder / "pkg").rglob("*") if path.is_file()]
+    for path in files:
+        os.utime(path, (0, 0))
+    assert "up to date" in project.generate(FIRST + ROLL)
+    project.generate(FIRST + ROLL.replace('"shift"', '"by"'))
+    assert {path.name for path in files if path.stat().st_mtime} == {
+        "base.py",
+        "_base.py",
+        "_table.py",
+    }
+
+
+def test_the_summary_and_the_removal_of_stale_files(project):
+    project.generate(FIRST + ROLL)
+    project.write("pkg/notes.py", "mine = 1\n")
+    output = project.generate(SECOND + ROLL)
+    for words in (
+        "added 1: three",
+        "removed 1: two",
+        "changed 1: one",
+        "1 linked",
+        "no kernel for 2: one, three",
+    ):
+        assert words in output
+    assert {"b.py", "ops/_b.py", "c.py", "notes.py"} & project.snapshot().keys() == {
+        "c.py",
+        "notes.py",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("a.py", "edited .* overwritten"),
+        ("b.py", "edited .* removed"),
+        ("c.py", "not written by ndops"),
+    ],
+)
+def test_edits_and_strangers_need_force(project, name, words):
+    project.generate(FIRST)
+    project.write(f"pkg/{name}", project.snapshot().get(name, b"") + b"mine = 1\n")
+    before = project.snapshot()
+    assert re.search(f"{name}: .*{words}", project.generate(SECOND, status=2))
+    assert project.snapshot() == before
+    project.generate(SECOND, "--force")
+    assert b"mine" not in project.snapshot().get(name, b"")
+
+
+def test_conflict_markers_need_no_force(project):
+    project.generate(FIRST)
+    clean = project.snapshot()
+    header, _, body = clean["a.py"].partition(b"\n")
+    project.write(
+        "pkg/a.py", b"<<<<<<< HEAD\n%s\n=======\n# theirs\n>>>>>>> topic\n%s" % (header, body)
+    )
+    project.generate(FIRST)
+    assert project.snapshot() == clean
+
+
+def test_line_ends_are_neither_an_edit_nor_drift(project):
+    project.generate(FIRST)
+    for name, content in project.snapshot().items():
+        project.write(f"pkg/{name}", content.replace(b"\n", b"\r\n"))
+    project.generate(FIRST, "--check")
+    assert "changed 1: one" in project.generate(SECOND)
+
+
+def test_the_users_black_settings_do_not_matter(project):
+    schema = op("one", arg("x", "INPUT_TENSOR", 0, 'gradient: "grad * x ** 2"'), OUT)
+    project.generate(schema)
+    project.write(
+        "pyproject.toml", "[tool.black]\nline-length = 40\nskip-string-normalization = true\n"
+    )
+    assert "up to date" in project.generate(schema, "--check")
+
+
+def test_a_regenerated_module_is_not_hidden_by_its_bytecode(project, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    assert project.load(ROLL).base.roll([1, 2], shift=1).tolist() == [2, 1]
+    stamp = (project.folder / "pkg/base.py").stat().st_mtime
+    project.generate(ROLL.replace('"shift"', '"steps"'))
+    os.utime("pkg/base.py", (stamp, stamp))
+    assert project.load().base.roll([1, 2], steps=1).tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("output", "words"), [(".", "project's root"), ("ops.pbtxt/x", "is a file")]
+)
+def test_a_folder_that_is_something_else_is_refused(project, output, words):
+    project.write("pyproject.toml", "")
+    project.write("ops.pbtxt", FIRST)
+    assert words in project.ndops("generate", "ops.pbtxt", "-o", output, "--force", status=2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="folders have no mode there")
+def test_a_read_only_folder_is_named(project):
+    (project.folder / "pkg").mkdir(0o555)
+    assert "pkg is read-only" in project.generate(FIRST, status=2)
+
+
+@pytest.mark.parametrize("failing_call", [1, 4])
+def test_a_failed_run_changes_nothing(project, monkeypatch, failing_call):
+    project.generate(FIRST)
+    before, calls, replace = project.snapshot(), [], os.replace
+
+    def failing(*paths):
+        calls.append(paths)
+        if len(calls) == failing_call:
+            raise OSError(28, "No space left on device")
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", failing)
+    assert "No space left" in project.generate(SECOND, status=2)
+    assert project.snapshot() == before
+
+
+def test_a_killed_run_leaves_whole_files_and_the_next_mends_the_rest(project):
+    project.generate(SECOND)
+    after = project.snapshot()
+    project.generate(FIRST)
+    before = project.snapshot()
+    project.write("ops.pbtxt", SECOND)
+    script = (
+        "import os; from ndops_codegen.commands.cli import main; replace = os.replace\n"
+        "os.replace = lambda a, b: os._exit(9) if b.name == 'c.py' else replace(a, b)\n"
+        "main(['generate', 'ops.pbtxt', '-o', 'pkg'])"
+    )
+    assert project.python("-c", script).returncode == 9
+    left = {name: content for name, content in project.snapshot().items() if name.endswith(".py")}
+    assert all(content in (before.get(name), after.get(name)) for name, content in left.items())
+    assert left["a.py"] == after["a.py"] and "c.py" not in left
+    project.generate(SECOND)
+    assert project.snapshot() == after
+
+
+def test_two_runs_take_turns(project):
+    from ndops_codegen.writing.apply import taking_turns
+
+    project.write("ops.pbtxt", 'kernelModule: "k"\nmisspelt: 1\n' + FIRST)
+    (project.folder / "pkg").mkdir()
+    with taking_turns(project.folder / "pkg"):
+        second = subprocess.Popen([*COMMAND, "ops.pbtxt", "-o", "pkg"], stderr=subprocess.PIPE)
+        assert b"misspelt" in second.stderr.readline()  # printed just before it asks for its turn
+        with pytest.raises(subprocess.TimeoutExpired):
+            second.wait(0.5)
+        assert not project.snapshot()
+    second.communicate(timeout=60)
+    assert second.returncode == 0 and "a.py" in project.snapshot()
+
+
+def test_check_shows_drift_and_writes_nothing(project):
+    assert "a.py: missing" in project.generate(FIRST, "--check", status=1)
+    assert not (project.folder / "pkg").exists()
+    project.generate(FIRST)
+    before = project.snapshot()
+    output = project.generate(SECOND, "--check", status=1)
+    assert "+def one(x: _rt.Tensor[_rt.T], n: int)" in output and "b.py: no longer needed" in output
+    assert project.snapshot() == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_watch_outlives_a_broken_save(project):
+    project.write("ops.pbtxt", FIRST)
+    lines = queue.Queue()
+    command = [*COMMAND, "ops.pbtxt", "-o", "pkg", "--watch"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as watcher:
+        reader = threading.Thread(target=lambda: list(map(lines.put, watcher.stdout)))
+        reader.start()
+        try:
+            for words, save in [
+                ("Watching", "opList {"),
+                ("never ends", SECOND),
+                ("added 1: three", None),
+            ]:
+                while words not in lines.get(timeout=60):
+                    pass
+                if save:
+                    project.write("draft", save).replace("ops.pbtxt")
+            watcher.send_signal(signal.SIGINT)
+            watcher.wait(30)
+        finally:
+            watcher.kill()
+            reader.join()
+    assert "c.py" in project.snapshot()
+
+
+def test_settings_come_from_the_nearest_pyproject(project, monkeypatch):
+    project.write(
+        "pyproject.toml", '[tool.ndops]\nschema = ["ops.pbtxt"]\noutput = "pkg"\ndocs = "docs"\n'
+    )
+    project.write("ops.pbtxt", FIRST)
+    monkeypatch.chdir(project.write("deep/pyproject.toml", "[tool.other]\n").parent)
+    project.ndops("generate")
+    assert "a.py" in project.snapshot() and "a.md" in project.snapshot("docs")
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "words"),
+    [
+        ("", [], "ndops generate ops.pbtxt -o"),
+        ('[tool.ndops]\noutput = "pkg"', ["ops.pbtxt"], "Say where"),
+        ('[tool.ndops]\nouput = "pkg"', [], "did you mean output"),
+        ("[tool.ndops]\noutput = 3", [], "must be a path"),
+        ("[tool.ndops", [], "not valid TOML"),
+    ],
+)
+def test_ndops_never_guesses_where_to_write(project, settings, arguments, words):
+    project.write("pyproject.toml", settings)
+    assert words in project.ndops("generate", *arguments, status=2)
+
+
+def test_the_pre_commit_hooks_are_commands_that_work(project):
+    project.write("pyproject.toml", '[tool.ndops]\nschema = "ops.pbtxt"\noutput = "pkg"\n')
+    project.write("ops.pbtxt", FIRST)
+    lines = (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines()
+    generate, check = (line.split()[2:] for line in lines if line.startswith("  entry: ndops"))
+    project.ndops(*check, status=1)
+    project.ndops(*generate)
+    project.ndops(*check)

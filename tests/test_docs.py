@@ -1,0 +1,57 @@
+"""The examples in the README, the manual and the tutorial run as they are printed."""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tests.support.schemas import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def each_page(test):
+    return pytest.mark.parametrize(
+        "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+    )(test)
+
+
+@each_page
+def test_code_blocks_run(project, page):
+    if page.parent.parent.name == "examples":
+        shutil.copytree(page.parent, project.folder, dirs_exist_ok=True)
+    scope = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        assert language in ("pycon", "sh", "protobuf", "toml", "text", "java")
+        if language == "protobuf":
+            project.write("ops.pbtxt", code)
+        elif language == "toml":
+            project.write("pyproject.toml", code)
+            project.write("ops.pbtxt", 'opList { name: "one" }')
+            project.ndops("generate")
+        elif language == "sh":
+            for program, *arguments in map(shlex.split, code.splitlines()):
+                assert program == "ndops"
+                project.ndops(*arguments)
+            project.forget()
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(code, scope, page.name, None, 0)
+            report = []
+            runner = doctest.DocTestRunner(
+                verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            )
+            assert not runner.run(example, out=report.append, clear_globs=False).failed, "".join(
+                report
+            )
+            scope = example.globs
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(
+        r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8"))
+    )
+    assert [target for target in targets if not (page.parent / target).exists()] == []
