@@ -72,8 +72,8 @@ def _op_changes(old: Op, new: Op) -> Iterator[_Found]:
 
 def _docs(op: Op) -> object:
     """The schema's own words; a linked op's parameters borrow the catalogue's."""
-    own = () if op.link else (*op.parameters, *op.outputs)
-    return op.doc, op.example, {each.doc for each in own} - {""}
+    own = {each.doc for each in op.parameters} | {each.doc for each in op.outputs}
+    return op.doc, op.example, set() if op.link else own - {""}
 
 
 def _result(op: Op) -> str:

@@ -43,10 +43,15 @@ VERSION = 1
 INF = float("inf")
 NAN = float("nan")
 
-_LAZY = {"Variable": ".graph.variable"}
+# Most programs build no graph, so these load on first use.
+_LAZY = {"Graph": ".graph.graph", "Variable": ".graph.variable", "check_gradient": ".testing"}
+_LAZY |= dict.fromkeys(("SGD", "Adam", "Momentum", "Optimizer"), ".optimizers")
 
 if TYPE_CHECKING:
+    from .graph.graph import Graph
     from .graph.variable import Variable
+    from .optimizers import SGD, Adam, Momentum, Optimizer
+    from .testing import check_gradient
 else:
 
     def __getattr__(name):
@@ -77,6 +82,12 @@ __all__ = [
     "INF",
     "NAN",
     "VERSION",
+    "Graph",
+    "check_gradient",
+    "SGD",
+    "Adam",
+    "Momentum",
+    "Optimizer",
     "Array",
     "DType",
     "DTypeLike",

@@ -86,9 +86,9 @@ class LinkedOp(Op):
         return self._declared().output_specs()
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
-        outputs = self.output_variables()
-        op = outputs[0].graph._adopt(self._declared(), outputs)
-        return outputs[0].graph._gradients_through(op, grads, self._arguments)
+        from .graph.gradients import through_link
+
+        return through_link(self, grads)
 
 
 def _pack(own: Descriptor, target: Descriptor, arguments: Mapping[str, Any]) -> Slots:

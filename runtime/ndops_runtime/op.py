@@ -128,8 +128,16 @@ class Op:
         return error
 
     @classmethod
+    def _generated_class(cls) -> type[Op]:
+        return next(base for base in cls.__mro__ if "descriptor" in base.__dict__)
+
+    @classmethod
+    def _overrides(cls, method: str) -> bool:
+        return getattr(cls, method) is not getattr(cls._generated_class(), method)
+
+    @classmethod
     def _kernel_signature(cls) -> str:
-        generated = next(base for base in cls.__mro__ if "descriptor" in base.__dict__)
+        generated = cls._generated_class()
         annotations = dict(inspect.get_annotations(generated.__dict__["compute"]))
         result = annotations.pop("return")
         parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())
@@ -204,7 +212,7 @@ class Op:
 
     def output_variables(self) -> tuple[Variable, ...]:
         """The op's outputs in the graph of its Variables: the same node on every call."""
-        if self._outputs is not None:
+        if self._outputs:
             return self._outputs
         variable = next(binding.variables_in(self._arguments), None)
         if variable is None:

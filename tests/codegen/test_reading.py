@@ -13,7 +13,7 @@ from ndops_codegen.reading.proto import op_list_class
 from tests.support.schemas import OUT, ROOT, X, arg, op
 
 PLAIN = op("grow", 'doc: "Größe 名"\n', X, OUT, arg("by", "FLOAT"))
-ARGUMENTS = '[{name: "x", argType: 6}, <name: \'y\'; argType: 7>, {name: "by" argType: FLOAT}]'
+ARGUMENTS = '[{name:"x", argType:6}, <name: \'y\'; argType:7>, {name:"by" argType:0}]'
 
 
 def binary(text):

@@ -58,9 +58,7 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
             "catalogue-mismatch",
             f"{op_name} never reads {parameter.slots[0]} ({parameter.schema_name!r})",
         )
-    many = any(
-        reader and reader.tail_start(slot.kind) is not None for slot, reader in readers.items()
-    )
+    many = any(_takes_the_rest(slot, reader, target) for slot, reader in readers.items())
     meanings = dict.fromkeys(
         _meaning(slot, reader, target) for slot, reader in readers.items() if reader
     )
@@ -81,6 +79,12 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
         deprecated=parameter.deprecated,
         former_names=parameter.former_names,
     )
+
+
+def _takes_the_rest(slot: Slot, reader: Parameter | None, target: Op) -> bool:
+    """Whether `slot` lies in the last list of its kind. roll's shift, before its axes, does not."""
+    starts = [each.tail_start(slot.kind) or 0 for each in target.parameters]
+    return reader is not None and reader.tail_start(slot.kind) == max(starts, default=0)
 
 
 def _meaning(slot: Slot, reader: Parameter, target: Op) -> str:

@@ -25,8 +25,9 @@ _FROM_RUNTIME = [
     "UnknownOpError",
     "execute",
 ]
-_LAZY_FROM_RUNTIME = ["Variable"]
-_SUPPORT_MODULES: list[str] = []
+_LAZY_FROM_RUNTIME = ["Graph", "Variable"]
+_SUPPORT_MODULES = ["optimizers", "testing"]
+_OPTIMIZERS = ["SGD", "Adam", "Momentum", "Optimizer"]
 
 
 class _Definitions(NamedTuple):
@@ -270,8 +271,9 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
             "former_classes": sorted(former_classes.items()),
             "exported": listing("__all__", (op.class_name for op in ops)),
         },
+        "optimizers.py": {"optimizers": _OPTIMIZERS, "exported": listing("__all__", _OPTIMIZERS)},
+        "testing.py": {},
     }
-    contexts |= {f"{name}.py": {} for name in _SUPPORT_MODULES}
     return {
         path: _render(
             path.replace("/", "_").replace("__init__", "init").lstrip("_"),

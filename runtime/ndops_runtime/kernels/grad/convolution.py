@@ -102,5 +102,6 @@ def conv2d_bp_gradient(
     return {
         "x": crossed.grad_x,
         "weights": crossed.grad_weights,
+        "bias": None,
         "grad_output": through_x + through_weights,
     }

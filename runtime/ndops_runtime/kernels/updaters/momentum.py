@@ -1,0 +1,58 @@
+"""Gradient descent, plain and with momentum."""
+
+import math
+
+import numpy as np
+
+from ...specs import TensorSpec, same_shape
+from ...types import Array
+from ..precision import in_float32
+
+
+def check_states(gradient: Array | TensorSpec, **states: Array | TensorSpec) -> None:
+    for name, state in states.items():
+        if state.shape != gradient.shape:
+            same_shape(state.shape, gradient.shape, name)
+
+
+@in_float32
+def sgd(gradient: Array, learning_rate: float) -> Array:
+    return gradient * learning_rate
+
+
+@in_float32
+def nesterovs(
+    gradient: Array, velocity: Array, learning_rate: float, momentum: float
+) -> tuple[Array, Array]:
+    check_states(gradient, velocity=velocity)
+    push = learning_rate * gradient
+    velocity = momentum * velocity - push
+    return push - momentum * velocity, velocity
+
+
+def nesterovs_specs(gradient: TensorSpec, velocity: TensorSpec) -> list[TensorSpec]:
+    check_states(gradient, velocity=velocity)
+    return [gradient] * 2
+
+
+@in_float32
+def adam(
+    gradient: Array,
+    v: Array,
+    m: Array,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+    iteration: int,
+) -> tuple[Array, Array, Array]:
+    check_states(gradient, v=v, m=m)
+    m = beta1 * m + (1 - beta1) * gradient
+    v = beta2 * v + (1 - beta2) * np.square(gradient)
+    rate = learning_rate * math.sqrt(1 - beta2 ** (iteration + 1)) / (1 - beta1 ** (iteration + 1))
+    return rate * m / (np.sqrt(v) + epsilon), v, m
+
+
+def adam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
+    check_states(gradient, v=v, m=m)
+    return [gradient] * 3

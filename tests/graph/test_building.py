@@ -1,0 +1,204 @@
+"""Making a graph, running it, and looking at it."""
+
+import concurrent.futures
+import copy
+import multiprocessing
+import pickle
+import weakref
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import ndops
+from ndops import Graph, GraphError, OpError, base, math, nn, ops
+
+X = np.arange(24.0).reshape(2, 3, 4)
+
+
+@pytest.fixture
+def model():
+    graph = Graph()
+    x = graph.placeholder("x", shape=(None, 3), dtype=np.float32)
+    w = graph.variable("w", np.eye(3, 2, dtype=np.float32))
+    nn.softmax(x @ w + graph.constant("c", np.float32([0, 1]))).rename("y")
+    return graph
+
+
+def test_a_graph_knows_its_parts(model):
+    y = model["y"]
+    assert (y.shape, y.dtype, type(y.op), y.graph) == ((None, 2), np.float32, ops.Softmax, model)
+    parts = (
+        model.placeholders,
+        model.variables,
+        model.constants,
+        model.outputs,
+        model.loss_variables,
+    )
+    assert [[each.name for each in part] for part in parts] == [["x"], ["w"], ["c"], ["y"], []]
+    assert "w" in model.variables and model.variables["w"] is model["w"]
+    assert_allclose(model.run({"x": [[1, 0, 0]]})["y"], [[0.5, 0.5]])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda v: 1 - v * 2 + X / (v + 1) - 3 / (1 + v),
+        lambda v: abs(-v) ** 2 + 2**v,
+        lambda v: X.mT @ v + (v @ X.mT)[:, :1, :1],
+        lambda v: (v > 3) * 1.0 + (v <= X) + (5 < v) + (v >= 7),  # noqa: SIM300
+        lambda v: v.T,
+        lambda v: v[1],
+        lambda v: v[-1, ::-1, 1:-1],
+        lambda v: v[None, ..., 0],
+        lambda v: v[0, 1, 2],
+        lambda v: v[:, [2, 0]],
+        lambda v: v[5:, ::2],
+        lambda v: v[()],
+    ],
+)
+def test_operators_and_subscripts_are_numpys(formula):
+    graph = Graph()
+    result = formula(graph.placeholder("v", X.shape, X.dtype))
+    assert result.shape == formula(X).shape
+    assert_allclose(graph.run({"v": X}, result)[result.name], formula(X))
+
+
+def test_an_option_may_be_a_variable():
+    graph = Graph()
+    shift, axis = (graph.placeholder(name, (), np.int64) for name in ("shift", "axis"))
+    rolled, sums = base.roll(X, shift, 1), math.reduce_sum(X, axis)
+    assert (rolled.shape, sums.shape) == (X.shape, (None, None))
+    assert math.reduce_sum(X, graph.constant("one", 1)).shape == (2, 4)
+    results = graph.run({shift: 2, axis: -1}, [rolled, sums])
+    assert_array_equal(results[rolled.name], np.roll(X, 2, 1))
+    assert_array_equal(results[sums.name], X.sum(-1))
+
+
+def test_apply_and_output_variables_give_the_same_node_each_time(model):
+    op = ops.TopK(model["y"], 1)
+    assert op.output_variables() == model.apply(op) and op.output_variables()[0].op is op
+    (numbers,) = model.apply(ops.Range(3))
+    assert model.run({}, numbers)["range"].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda g: g["x"] @ np.ones((4, 2)), "matmul: .*3 and 4"),
+        (lambda g: g["x"] + g["w"], "do not broadcast"),
+        (lambda g: nn.softmax(g["x"], axis=2), "axis 2 is out of range"),
+        (lambda g: nn.softmax(g["x"], axis=g["c"]), "axis: cannot be a Variable"),
+        (lambda g: g["x"][:, 3], "index 3 is out of range"),
+        (lambda g: g["x"] + Graph().constant("c", 1.0), "another graph"),
+        (lambda g: g.constant("w", 1), "already has"),
+        (lambda g: g["y"].rename("x"), "already has"),
+        (lambda g: g.run({}, "y"), "need a feed for 'x'"),
+        (lambda g: g.run({"xx": 1}, "y"), "did you mean 'x'"),
+        (lambda g: g.run({"w": 1}, "y"), "only placeholders"),
+        (lambda g: g.run({"x": np.ones((2, 4))}), r"feed 'x': expected shape \(None, 3\)"),
+        (lambda g: g.run({"x": np.ones((2, 3), int)}), "feed 'x': expected float32, got int64"),
+        (lambda g: setattr(g["w"], "value", [1.0]), "expected shape"),
+        (lambda g: g["y"].value, "holds no value"),
+        (lambda g: ndops.execute(ops.Exp(g["x"])), "run their graph"),
+        (lambda g: ops.Exp(1.0).output_variable(), "belongs to no graph"),
+    ],
+)
+def test_a_mistake_fails_at_once_and_changes_nothing(model, mistake, words):
+    before = model.summary()
+    with pytest.raises(OpError, match=words):
+        mistake(model)
+    assert model.summary() == before
+
+
+@pytest.mark.parametrize("use", [bool, list, np.asarray])
+def test_a_variable_is_no_value(model, use):
+    with pytest.raises(TypeError, match="has no value until"):
+        use(model["y"])
+
+
+def test_a_failure_in_a_run_names_its_node():
+    graph = Graph()
+    math.exp(base.gather([1.0], graph.placeholder("at", (), np.int64) + 1).rename("picked"))
+    with pytest.raises(OpError, match=r"node 'picked': gather: .*holds 5"):
+        graph.run({"at": 4})
+
+
+def test_nothing_shares_memory_with_the_graph():
+    graph, array = Graph(), np.zeros(2)
+    w, x = graph.variable("w", array), graph.placeholder("x", (2,), float)
+    total = w + array
+    outputs = [w, w[::-1], x, total, total[:]]
+    array += 1
+    results = list(graph.run({x: array}, outputs).values())
+    for result in (*results, w.value):
+        result += 1
+    assert [each[0] for each in (*results, w.value, array)] == [1, 1, 2, 1, 1, 0, 1]
+
+
+def test_a_constant_can_be_set_unless_a_shape_rests_on_it():
+    graph = Graph()
+    shift, shape = graph.constant("shift", 0), graph.constant("shape", [2, 2])
+    result = base.reshape(base.roll([1, 2, 3, 4], shift), shape)
+    graph.run()
+    shift.value = 1
+    with pytest.raises(GraphError, match="would change the shape"):
+        shape.value = [4, 1]
+    assert graph.run()[result.name].tolist() == [[4, 1], [2, 3]]
+
+
+def test_run_computes_only_what_is_needed_and_frees_the_rest():
+    alive = []
+
+    class Watched(ops.Exp):
+        def compute(self, x):
+            assert sum(each() is not None for each in alive) <= 1
+            result = x + 1
+            alive.append(weakref.ref(result))
+            return result
+
+    graph = Graph()
+    chain = [graph.constant("start", [0.0])]
+    for _ in range(6):
+        chain.append(Watched(chain[-1]).output_variable())
+    math.exp(graph.placeholder("unfed"))
+    assert graph.run({}, chain[4])[chain[4].name] == 4 == len(alive)
+
+
+def test_a_plan_is_made_once_for_a_set_of_outputs(model, monkeypatch):
+    model.run({"x": [[1, 2, 3]]}, ["y"])
+    monkeypatch.setattr("ndops_runtime.graph.graph.Plan", None)
+    model["w"].value = np.zeros((3, 2))
+    assert_allclose(
+        model.run({"x": [[1, 2, 3]]}, [model["y"]])["y"], nn.softmax([[0, 1]]), rtol=1e-6
+    )
+
+
+def test_a_chain_of_100_000_nodes():
+    graph = Graph()
+    y = graph.placeholder("x", (1,), np.float64)
+    for _ in range(100_000):
+        y = ops.Neg(y).output_variable()
+    assert pickle.loads(pickle.dumps(graph)).run({"x": [2.0]}, y.name)[y.name] == 2
+
+
+def test_threads_and_processes_give_the_same_results(model):
+    feeds = [{"x": np.full((50, 3), n, np.float32) * [1, 2, 3]} for n in np.linspace(0, 1, 16)]
+    reference = copy.copy(model)
+    expected = [(reference.run(each)["y"], reference.gradients(each, "add")["w"]) for each in feeds]
+    processes = concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    for pool in (concurrent.futures.ThreadPoolExecutor(8), processes):
+        with pool:
+            runs = pool.map(model.run, feeds), pool.map(model.gradients, feeds, ["add"] * 16)
+            for outputs, gradients, (y, w) in zip(*runs, expected, strict=True):
+                assert_array_equal(outputs["y"], y)
+                assert_array_equal(gradients["w"], w)
+
+
+def test_summary_and_pictures(model):
+    model["y"].rename('<y> "quoted"')
+    rows = [line.split() for line in model.summary().splitlines()]
+    assert ["matmul", "Matmul", "float32[None,", "2]", "x,", "w"] in rows
+    assert model.to_dot().count("->") == 5 and r"<y> \"quoted\"" in model.to_dot()
+    assert '<y> "quoted"' in ElementTree.fromstring(model._repr_svg_()).itertext()
