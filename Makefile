@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: generate test lint format proto
+.PHONY: generate test lint format oracle proto
 
 generate: $(VENV)/installed
 	$(BIN)/ndops generate
@@ -19,6 +19,9 @@ lint: $(VENV)/installed-dev
 format: $(VENV)/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix --extend-exclude generated .
+
+oracle: $(VENV)/installed-dev
+	$(BIN)/python -m tests.oracle.record $(FAMILIES)
 
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto

@@ -36,7 +36,8 @@ SPELLINGS = {
     "tabs": PLAIN.replace("  ", "\t"),
     "colon": PLAIN.replace("opList {", "opList: {"),
     "angles": PLAIN.replace("{", "<").replace("}", ">"),
-    "lists": f'opList: [{{name: "gr" "ow" doc: "Gr\\303\\266ße \\u540d" argDescriptor: {ARGUMENTS}}}]',
+    "lists": f'opList: [{{name: "gr" "ow" doc: "Gr\\303\\266ße \\u540d" '
+    f"argDescriptor: {ARGUMENTS}}}]",
     "binary": binary(PLAIN),
     "binary without zeros": binary(PLAIN.replace("argType: FLOAT", "")),
     "jar": jar("nd4j-op-def.pbtxt", PLAIN),

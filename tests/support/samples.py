@@ -12,11 +12,13 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pytest
 
 import ndops
 from ndops_runtime.dtypes import is_float
 
 KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
+_DIFFERING = []
 
 
 def family_of(name):
@@ -29,12 +31,33 @@ def function_of(op):
     return getattr(getattr(ndops, op.namespace), op.function_name)
 
 
-@functools.cache
-def _listed(family):
+def _test_module(family):
     namespace, stem = family.split("/")
     if not (KERNEL_TESTS / namespace / f"test_{stem}.py").exists():
-        return []
-    module = importlib.import_module(f"tests.kernels.{namespace}.test_{stem}")
+        return None
+    return importlib.import_module(f"tests.kernels.{namespace}.test_{stem}")
+
+
+@functools.cache
+def notes(table):
+    """The test modules' `DIFFERENCES` or `ND4J_CANNOT_RUN`, merged: a sentence by op name."""
+    modules = map(_test_module, sorted({family_of(name) for name in ndops.op_names()}))
+    return {name: text for module in modules for name, text in getattr(module, table, {}).items()}
+
+
+def differs(op):
+    """Mark a sample on which ndops gives another result than ND4J, on purpose."""
+    _DIFFERING.append(op)
+    return op
+
+
+def is_differing(op):
+    return any(op is each for each in _DIFFERING)
+
+
+@functools.cache
+def _listed(family):
+    module = _test_module(family)
     return list(module.samples()) if hasattr(module, "samples") else []
 
 
@@ -61,8 +84,6 @@ def samples_of(name):
 
 def each_op():
     """Test ids that `-k` can pick by namespace, family or op: "base/joining/concat"."""
-    import pytest
-
     names = [pytest.param(name, id=f"{family_of(name)}/{name}") for name in ndops.op_names()]
     return pytest.mark.parametrize("name", names)
 

@@ -18,7 +18,7 @@ def samples():
     yield ops.Transpose(draw.integers(0, 9, 2, 1, 3), (0, 2, 1))
     draw = Draws("reshape")
     yield ops.Reshape(draw.normal(2, 3), (3, -1))
-    yield ops.Reshape(draw.normal(2, 3, 2, dtype=np.float32), (4, 3), order="F")
+    yield ops.Reshape(draw.normal(2, 3, 2, dtype=np.float32), (4, 3))
     yield ops.Reshape(draw.integers(0, 9, 1, 1), ())
     draw = Draws("reshapeas")
     yield ops.ReshapeAs(draw.normal(2, 3), draw.normal(6))
@@ -55,7 +55,7 @@ def test_roll_takes_empty_arrays_and_scalars():
 
 def test_transpose_and_reshape_are_numpys():
     assert_array_equal(base.transpose(X, (-1, 0, 1)), X.transpose(2, 0, 1))
-    assert_array_equal(base.reshape(X, (4, -1), order="F"), X.reshape(4, 6, order="F"))
+    assert_array_equal(base.reshape(X, (4, -1)), X.reshape(4, 6))
     assert_array_equal(base.reshape_as(X.T, X), X.T.reshape(X.shape))
 
 

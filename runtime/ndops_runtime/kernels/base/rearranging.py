@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ...graph.variable import Variable
     from ...op import Gradients
 
-_ORDER_MARKERS = {-99: "C", -102: "F"}
+_C_LAYOUT, _F_LAYOUT = -99, -102
 
 
 def roll(x: Array, shift: tuple[int, ...], axis: tuple[int, ...] | None) -> Array:
@@ -94,10 +94,10 @@ def transpose_gradient(grad: Variable, x: Variable, axes: Any) -> Gradients:
     return {"x": stock.base.transpose(grad, inverse)}
 
 
-def reshape(x: Array, shape: tuple[int, ...], order: Literal["C", "F"]) -> Array:
+def reshape(x: Array, shape: tuple[int, ...]) -> Array:
     if x.size and min(shape, default=0) >= -1:
-        return x.reshape(shape, order=order)
-    return x.reshape([size or 0 for size in _resolved(x.shape, shape)], order=order)
+        return x.reshape(shape)
+    return x.reshape([size or 0 for size in _resolved(x.shape, shape)])
 
 
 def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
@@ -122,26 +122,15 @@ def reshape_specs(x: TensorSpec, shape: tuple[int, ...] | TensorSpec) -> TensorS
 
 
 def reshape_decode(slots: Slots) -> dict[str, Any]:
-    order = _ORDER_MARKERS.get(slots.get("i_args", 0))
-    sizes = slots.i_args[1:] if order else slots.i_args
-    shape = slots.inputs[1] if len(slots.inputs) > 1 else sizes
-    return {"x": slots.get("inputs", 0), "shape": shape, "order": order}
+    sizes = slots.i_args[1:] if slots.get("i_args", 0) in (_C_LAYOUT, _F_LAYOUT) else slots.i_args
+    return {
+        "x": slots.get("inputs", 0),
+        "shape": slots.inputs[1] if len(slots.inputs) > 1 else sizes,
+    }
 
 
-def reshape_encode(x: Any, shape: Any, order: int) -> Slots:
-    marker = list(_ORDER_MARKERS)[order]
-    return (
-        Slots([x, shape], [marker] if order else [])
-        if is_variable(shape)
-        else Slots([x], [marker, *shape])
-    )
-
-
-def reshape_gradient(grad: Variable, x: Variable, order: str) -> Gradients:
-    base = stock.base
-    if order == "C":
-        return {"x": base.reshape_as(grad, x)}
-    return {"x": base.transpose(base.reshape_as(base.transpose(grad), base.transpose(x)))}
+def reshape_encode(x: Any, shape: Any) -> Slots:
+    return Slots([x, shape]) if is_variable(shape) else Slots([x], [_C_LAYOUT, *shape])
 
 
 def reshape_as(x: Array, other: Array) -> Array:
