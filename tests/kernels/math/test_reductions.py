@@ -7,7 +7,7 @@ from tests.support.draws import Draws
 
 
 def samples():
-    for cls in (ops.ReduceSum, ops.ReduceMean, ops.ReduceMax):
+    for cls in (ops.ReduceSum, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin, ops.ReduceProd):
         draw = Draws(cls.op_name)
         yield cls(draw.distinct(2, 3, 2), (0, -1))
         yield cls(draw.distinct(2, 3, dtype=np.float32), 1, keepdims=True)
@@ -18,7 +18,13 @@ def samples():
 @pytest.mark.parametrize("keepdims", [False, True])
 @pytest.mark.parametrize(
     ("function", "reference"),
-    [(math.reduce_sum, np.sum), (math.reduce_mean, np.mean), (math.reduce_max, np.max)],
+    [
+        (math.reduce_sum, np.sum),
+        (math.reduce_mean, np.mean),
+        (math.reduce_max, np.max),
+        (math.reduce_min, np.min),
+        (math.reduce_prod, np.prod),
+    ],
 )
 def test_reductions_are_numpys(function, reference, axis, keepdims):
     x = Draws("reduced").normal(2, 3, 4)

@@ -55,3 +55,22 @@ def reduce_max_bp(
             result, winners, grad_output.reshape(() if grad_output.size == 1 else winners.shape), -1
         )
     return from_rows(result, x.shape, axes)
+
+
+def reduce_min_bp(
+    x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
+) -> Array:
+    return reduce_max_bp(-x, grad_output, axis, keepdims)
+
+
+@in_float32
+def reduce_prod_bp(
+    x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
+) -> Array:
+    # The factors before times those after: dividing the product instead would fail at a zero.
+    axes = axes_of(x, axis)
+    rows = as_rows(x, axes)
+    others = np.ones(rows.shape, x.dtype)
+    others[..., 1:] = np.cumprod(rows[..., :-1], -1)
+    others[..., :-1] *= np.cumprod(rows[..., :0:-1], -1)[..., ::-1]
+    return np.asarray(from_rows(others, x.shape, axes) * _aligned(x, grad_output, axis))

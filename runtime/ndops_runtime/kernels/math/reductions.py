@@ -22,3 +22,14 @@ def reduce_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
         return reduced(np.maximum, x, axis, keepdims)
     lowest = -np.inf if is_float(x.dtype) else x.dtype.kind != "b" and np.iinfo(x.dtype).min
     return np.full(kept_shape(x, axis, keepdims), lowest, x.dtype)
+
+
+def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    if x.size:
+        return reduced(np.minimum, x, axis, keepdims)
+    highest = np.inf if is_float(x.dtype) else x.dtype.kind == "b" or np.iinfo(x.dtype).max
+    return np.full(kept_shape(x, axis, keepdims), highest, x.dtype)
+
+
+def reduce_prod(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduced(np.multiply, x, axis, keepdims)
