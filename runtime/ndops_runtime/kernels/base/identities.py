@@ -1,0 +1,7 @@
+"""Ops that pass values on unchanged."""
+
+from ...types import Array
+
+
+def identity(x: Array) -> Array:
+    return x.copy()
