@@ -27,3 +27,11 @@ def greater(x: Array, y: Array) -> Array:
 
 def greater_equal(x: Array, y: Array) -> Array:
     return np.greater_equal(x, y)
+
+
+def maximum(x: Array, y: Array) -> Array:
+    return np.maximum(x, y)
+
+
+def minimum(x: Array, y: Array) -> Array:
+    return np.minimum(x, y)

@@ -1,0 +1,37 @@
+"""Ops that pick elements by a condition."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, broadcast_shapes, fits, same_shape
+from ...types import Array
+
+
+def where(condition: Array, x: Array, y: Array) -> Array:
+    if x.ndim >= max(condition.ndim, 1) and x.shape == y.shape and condition.size == len(x):
+        condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
+    return np.where(condition, x, y)
+
+
+def _shape_by_rows(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> Shape | None:
+    """The result's shape if `condition` picks whole rows, or None if it cannot."""
+    shape = same_shape(x.shape, y.shape, "x") if fits(x.shape, y.shape) else None
+    if not shape or len(condition.shape or ()) > len(shape):
+        return None
+    return shape if fits((condition.size,), shape[:1]) else None
+
+
+def where_specs(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> TensorSpec:
+    by_rows = _shape_by_rows(condition, x, y)
+    if by_rows is not None and None not in (condition.size, x.size, y.size):
+        return TensorSpec(by_rows, x.dtype)
+    try:
+        shape = broadcast_shapes(condition.shape, x.shape, y.shape)
+    except ValueError:
+        if by_rows is None:
+            raise
+        return TensorSpec(by_rows, x.dtype)
+    if shape is not None and by_rows is not None:  # only a run can tell which reading holds
+        shape = tuple(a if a == b else None for a, b in zip(shape, by_rows, strict=True))
+    return TensorSpec(shape, x.dtype)
