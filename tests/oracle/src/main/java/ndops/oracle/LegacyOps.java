@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.*;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+import org.nd4j.linalg.api.ops.impl.transforms.pairwise.RelativeError;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
@@ -25,13 +26,14 @@ final class LegacyOps {
   private static final Map<String, Class<?>> CLASSES = new HashMap<>();
 
   static List<INDArray> run(JsonNode call) throws Exception {
-    BaseOp op = (BaseOp) classOf(call.get("op").asText()).getConstructor().newInstance();
+    BaseOp op = create(call.get("op").asText());
     List<INDArray> inputs = Tensors.readAll(call.path("inputs"));
     double[] extras = Tensors.doubles(call.path("tArgs"));
     int[] axes = Arrays.stream(Tensors.longs(call.path("iArgs"))).mapToInt(axis -> (int) axis).toArray();
     INDArray x = inputs.get(0);
     op.setX(x);
-    if (extras.length > 0) {
+    // Given an extra, the logical scalar ops would take it, and not zero, for false.
+    if (extras.length > 0 && !(op instanceof BaseScalarBoolOp)) {
       set(op, "extraArgs", Arrays.stream(extras).boxed().toArray());
     }
     if (op instanceof ReduceOp || op instanceof IndexAccumulation) {
@@ -52,6 +54,29 @@ final class LegacyOps {
     }
     Nd4j.getExecutioner().exec(op);
     return List.of(op.z());
+  }
+
+  /** Three classes carry stale numbers, so their kernels are reached by libnd4j's own. */
+  private static BaseOp create(String opName) throws Exception {
+    switch (opName) {
+      case "RelativeError":
+        return pairwise(24);
+      case "BinaryRelativeError":
+        return pairwise(25);
+      case "BinaryMinimalRelativeError":
+        return pairwise(26);
+      default:
+        return (BaseOp) classOf(opName).getConstructor().newInstance();
+    }
+  }
+
+  private static BaseOp pairwise(int number) {
+    return new RelativeError() {
+      @Override
+      public int opNum() {
+        return number;
+      }
+    };
   }
 
   private static INDArray reduce(BaseOp op, List<INDArray> inputs, int[] axes, JsonNode flags) throws Exception {
