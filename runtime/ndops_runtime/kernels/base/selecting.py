@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...dtypes import INT64
 from ...specs import Shape, TensorSpec, broadcast_shapes, fits, same_shape
 from ...types import Array
 
@@ -35,3 +36,27 @@ def where_specs(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> TensorSp
     if shape is not None and by_rows is not None:  # only a run can tell which reading holds
         shape = tuple(a if a == b else None for a, b in zip(shape, by_rows, strict=True))
     return TensorSpec(shape, x.dtype)
+
+
+def check_paired(x: object, y: object) -> None:
+    if (x is None) != (y is None):
+        raise ValueError("x and y must be given together, or not at all")
+
+
+def true_count(condition: TensorSpec) -> int | None:
+    return None if condition.value is None else int(np.count_nonzero(condition.value))
+
+
+def argwhere(condition: Array, x: Array | None, y: Array | None) -> Array:
+    check_paired(x, y)
+    if x is None or y is None:
+        return np.asarray(np.argwhere(condition), INT64)
+    return where(condition, x, y)
+
+
+def argwhere_specs(condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None) -> TensorSpec:
+    check_paired(x, y)
+    if x is None or y is None:
+        rank = None if condition.shape is None else len(condition.shape)
+        return TensorSpec((true_count(condition), rank), INT64)
+    return where_specs(condition, x, y)

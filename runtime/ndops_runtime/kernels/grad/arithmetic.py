@@ -1,8 +1,11 @@
 """The gradients of arithmetic that broadcasts."""
 
-from ...specs import TensorSpec, broadcast_shapes
+import numpy as np
+
+from ...specs import TensorSpec, broadcast_shapes, same_shape, spec_of
 from ...types import Array
 from ..broadcasting import summed_to
+from ..precision import in_float32
 
 
 def broadcast_bp_specs(x: TensorSpec, y: TensorSpec, grad_output: TensorSpec) -> list[TensorSpec]:
@@ -12,3 +15,63 @@ def broadcast_bp_specs(x: TensorSpec, y: TensorSpec, grad_output: TensorSpec) ->
 
 def add_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
     return summed_to(grad_output, x.shape), summed_to(grad_output, y.shape)
+
+
+def subtract_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return summed_to(grad_output, x.shape), -summed_to(grad_output, y.shape)
+
+
+def multiply_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return summed_to(grad_output * y, x.shape), summed_to(grad_output * x, y.shape)
+
+
+@in_float32
+def divide_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    scaled = grad_output / y
+    return summed_to(scaled, x.shape), -summed_to(scaled * (x / y), y.shape)
+
+
+@in_float32
+def pow_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    of_base = y * x ** np.where(y == 0, y, y - 1)
+    positive = np.where(x <= 0, 1, x)  # elsewhere the power is flat in y, or is not real
+    of_exponent = positive**y * np.log(positive)
+    return summed_to(grad_output * of_base, x.shape), summed_to(grad_output * of_exponent, y.shape)
+
+
+def floordiv_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    np.broadcast_shapes(x.shape, y.shape, grad_output.shape)
+    return np.zeros_like(x), np.zeros_like(y)
+
+
+@in_float32
+def floormod_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return summed_to(grad_output, x.shape), -summed_to(grad_output * (x // y), y.shape)
+
+
+@in_float32
+def squared_difference_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return subtract_bp(x, y, 2 * grad_output * (x - y))
+
+
+def _passed(is_chosen: Array, grad_output: Array, operand: Array) -> Array:
+    zero = np.zeros((), grad_output.dtype)
+    return summed_to(np.where(is_chosen, grad_output, zero), operand.shape)
+
+
+def maximum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _passed(x >= y, grad_output, x), _passed(y >= x, grad_output, y)
+
+
+def minimum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _passed(x <= y, grad_output, x), _passed(y <= x, grad_output, y)
+
+
+def cube_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    return TensorSpec(same_shape(grad_output.shape, x.shape, "grad_output"), x.dtype)
+
+
+@in_float32
+def cube_bp(x: Array, grad_output: Array) -> Array:
+    cube_bp_specs(spec_of(x), spec_of(grad_output))
+    return np.asarray(3 * grad_output * x * x)

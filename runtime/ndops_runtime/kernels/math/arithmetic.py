@@ -17,11 +17,15 @@ def multiply(x: Array, y: Array) -> Array:
     return np.multiply(x, y)
 
 
+def _check_divisor(x: Array, y: Array) -> None:
+    if y.dtype.kind in "iu" and x.size and not y.all():
+        raise ZeroDivisionError("the divisor holds an integer zero")
+
+
 def divide(x: Array, y: Array) -> Array:
     if x.dtype.kind not in "iu":
         return np.divide(x, y)
-    if x.size and not y.all():
-        raise ZeroDivisionError("y holds an integer zero")
+    _check_divisor(x, y)
     with np.errstate(over="ignore"):  # the lowest integer over -1 wraps round, as in C
         return np.floor_divide(np.subtract(x, np.fmod(x, y)), y)
 
@@ -41,3 +45,31 @@ def neg(x: Array) -> Array:
 
 def abs(x: Array) -> Array:
     return np.abs(x)
+
+
+def floordiv(x: Array, y: Array) -> Array:
+    if x.dtype.kind not in "iu":
+        return np.floor(np.divide(x, y))
+    _check_divisor(x, y)
+    with np.errstate(over="ignore"):
+        return np.floor_divide(x, y)
+
+
+def floormod(x: Array, y: Array) -> Array:
+    _check_divisor(x, y)
+    return np.remainder(x, y)
+
+
+def fmod(x: Array, y: Array) -> Array:
+    _check_divisor(x, y)
+    return np.fmod(x, y)
+
+
+def divide_no_nan(x: Array, y: Array) -> Array:
+    is_zero = y == 0
+    quotients = divide(x, np.where(is_zero, np.ones((), y.dtype), y))
+    return np.where(is_zero, np.zeros((), y.dtype), quotients)
+
+
+def squared_difference(x: Array, y: Array) -> Array:
+    return np.square(np.subtract(x, y))

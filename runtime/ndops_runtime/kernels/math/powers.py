@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...types import Array
+from .arithmetic import divide
 
 
 def sqrt(x: Array) -> Array:
@@ -11,3 +12,15 @@ def sqrt(x: Array) -> Array:
 
 def square(x: Array) -> Array:
     return np.square(x)
+
+
+def cube(x: Array) -> Array:
+    return np.multiply(np.square(x), x)
+
+
+def reciprocal(x: Array) -> Array:
+    return divide(np.ones((), x.dtype), x)
+
+
+def rsqrt(x: Array) -> Array:
+    return np.reciprocal(np.sqrt(x))

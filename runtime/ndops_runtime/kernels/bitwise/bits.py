@@ -1,0 +1,63 @@
+"""Work on the bits of integers."""
+
+import numpy as np
+
+from ...dtypes import INT64
+from ...specs import TensorSpec, same_size, spec_of
+from ...types import Array
+
+
+def bitwise_and(x: Array, y: Array) -> Array:
+    return np.bitwise_and(x, y)
+
+
+def bitwise_or(x: Array, y: Array) -> Array:
+    return np.bitwise_or(x, y)
+
+
+def bitwise_xor(x: Array, y: Array) -> Array:
+    return np.bitwise_xor(x, y)
+
+
+def toggle_bits(xs: list[Array]) -> list[Array]:
+    return [np.invert(x) for x in xs]
+
+
+def _checked(places: Array) -> Array:
+    if places.min(initial=0) < 0:
+        raise ValueError("places must not be negative")
+    return places
+
+
+def left_shift(x: Array, places: Array) -> Array:
+    return np.left_shift(x, _checked(places))
+
+
+def right_shift(x: Array, places: Array) -> Array:
+    return np.right_shift(x, _checked(places))
+
+
+def _unsigned(x: Array) -> Array:
+    """The same bits, in a dtype that has no sign to extend."""
+    return x.view(f"u{x.itemsize}")
+
+
+def rotate_left(x: Array, places: Array) -> Array:
+    bits, width = _unsigned(x), 8 * x.itemsize
+    places = _unsigned(places) % width
+    return np.asarray(bits << places | bits >> (width - places)).view(x.dtype)
+
+
+def rotate_right(x: Array, places: Array) -> Array:
+    width = 8 * x.itemsize
+    return rotate_left(x, np.asarray(width - places % width))
+
+
+def hamming_distance(x: Array, y: Array) -> Array:
+    hamming_distance_specs(spec_of(x), spec_of(y))
+    return np.asarray(np.bitwise_count(_unsigned(x.ravel() ^ y.ravel())).sum(dtype=INT64))
+
+
+def hamming_distance_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
+    same_size(x.size, y.size, "the sizes of x and y")
+    return TensorSpec((), INT64)

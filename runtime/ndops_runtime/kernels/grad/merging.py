@@ -1,0 +1,30 @@
+"""The gradients of ops that combine several tensors."""
+
+import numpy as np
+
+from ...dtypes import INT32
+from ...specs import TensorSpec, same_shape, spec_of
+from ...types import Array
+from ..math.merging import merge_max_index, merged_spec
+
+
+def merge_bp_specs(xs: list[TensorSpec], grad_output: TensorSpec) -> list[TensorSpec]:
+    shape, dtype = merged_spec(xs)
+    return [TensorSpec(same_shape(grad_output.shape, shape, "grad_output"), dtype)] * len(xs)
+
+
+def merge_add_bp(xs: list[Array], grad_output: Array) -> list[Array]:
+    merge_bp_specs(list(map(spec_of, xs)), spec_of(grad_output))
+    return [grad_output.astype(x.dtype) for x in xs]
+
+
+def merge_avg_bp(xs: list[Array], grad_output: Array) -> list[Array]:
+    return merge_add_bp(xs, np.asarray(grad_output / max(len(xs), 1)))
+
+
+def merge_max_bp(xs: list[Array], grad_output: Array) -> list[Array]:
+    grads = merge_add_bp(xs, grad_output)
+    winners = merge_max_index(xs, INT32)
+    for at, grad in enumerate(grads):
+        grad[winners != at] = 0
+    return grads

@@ -1,0 +1,60 @@
+"""ND4J's variants of the arithmetic operators."""
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...specs import TensorSpec, same_shape, spec_of
+from ...types import Array
+from ..math.arithmetic import divide, floordiv, fmod
+from ..precision import in_float32
+
+
+def realdiv(x: Array, y: Array) -> Array:
+    return np.divide(x, y)
+
+
+def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:
+    if not is_float(dividend.dtype):
+        return dividend, divisor
+    divisor = np.trunc(divisor)
+    if dividend.size and not divisor.all():
+        raise ZeroDivisionError("the divisor holds a number whose whole part is zero")
+    return np.trunc(dividend), divisor
+
+
+@in_float32
+def truncatediv(x: Array, y: Array) -> Array:
+    quotients = divide(*_truncated(x, y))
+    return np.trunc(quotients) if is_float(x.dtype) else quotients
+
+
+@in_float32
+def mod(x: Array, y: Array) -> Array:
+    return np.subtract(x, floordiv(x, y) * y) if is_float(x.dtype) else fmod(x, y)
+
+
+def reversemod(x: Array, y: Array) -> Array:
+    return fmod(*_truncated(y, x))
+
+
+def reversedivide(x: Array, y: Array) -> Array:
+    return divide(y, x)
+
+
+def reversesubtract(x: Array, y: Array) -> Array:
+    return np.subtract(y, x)
+
+
+def assign(x: Array, y: Array) -> Array:
+    dtype = y.dtype if x.dtype.kind == y.dtype.kind == "U" else x.dtype  # keep strings whole
+    return np.broadcast_to(y, np.broadcast_shapes(x.shape, y.shape)).astype(dtype, order="C")
+
+
+def axpy_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
+    return TensorSpec(same_shape(y.shape, x.shape, "y"), x.dtype)
+
+
+@in_float32
+def axpy(x: Array, y: Array, alpha: float) -> Array:
+    axpy_specs(spec_of(x), spec_of(y))
+    return np.add(x, alpha * y)

@@ -1,0 +1,79 @@
+"""Limits on elements and on norms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...specs import TensorSpec
+from ...stock import stock
+from ...types import Array, Scalar
+from ..axes import axes_of, count_along
+from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+
+
+def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
+    least, most = np.asarray(low).item(), np.asarray(high).item()
+    if not is_float(x.dtype):
+        limits = np.iinfo(x.dtype)
+        least, most = math.ceil(max(least, limits.min)), math.floor(min(most, limits.max))
+    if not least <= most:
+        raise ValueError(f"no {x.dtype} lies from low {low} to high {high}")
+    with np.errstate(over="ignore"):  # a bound beyond the dtype's range is no bound
+        floor, ceiling = np.asarray(least, x.dtype), np.asarray(most, x.dtype)
+    return np.minimum(np.maximum(x, floor), ceiling)
+
+
+def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
+    """In float64, since the exploding gradients that get clipped overflow when squared."""
+    return np.sqrt(np.square(x, dtype=np.float64).sum(axes_of(x, axis), keepdims=True))
+
+
+def shrinkage(norms: Array, limit: float) -> Array:
+    """The factor that brings each norm down to `limit`, or 1."""
+    if limit < 0:
+        raise ValueError("clip_norm must not be negative")
+    return np.divide(limit, norms, out=np.ones_like(norms), where=norms > limit)
+
+
+@in_float32
+def clip_by_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
+    return np.asarray(x * shrinkage(norms_along(x, axis), clip_norm), x.dtype)
+
+
+def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
+    return clip_by_norm(x, clip_norm * count_along(x, axis), axis)
+
+
+@in_float32
+def clip_by_global_norm(xs: list[Array], clip_norm: float) -> list[Array]:
+    if not xs:
+        raise ValueError("xs must hold at least one tensor")
+    norm = np.asarray(math.hypot(*(norms_along(x, None).item() for x in xs)))
+    factor = shrinkage(norm, clip_norm)
+    return [*(np.asarray(x * factor, x.dtype) for x in xs), norm.astype(xs[0].dtype)]
+
+
+def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:
+    if not xs:
+        raise ValueError("xs must hold at least one tensor")
+    return [*xs, TensorSpec((), xs[0].dtype)]
+
+
+def clip_by_global_norm_gradient(
+    xs: Sequence[Variable], clip_norm: float, outputs: Sequence[Variable], grad: Sequence[Variable]
+) -> dict[str, list[Variable]]:
+    ops, norm = stock.math, outputs[-1]
+    pairs = list(zip(xs, grad[:-1], strict=True))
+    factor = stock.base.where(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
+    of_factor = ops.merge_add([ops.reduce_sum(x * incoming) for x, incoming in pairs])
+    of_norm = grad[-1] - (norm > clip_norm) * ops.divide_no_nan(of_factor * factor, norm)
+    along = ops.divide_no_nan(of_norm, norm)
+    return {"xs": [incoming * factor + x * along for x, incoming in pairs]}

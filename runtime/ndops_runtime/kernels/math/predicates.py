@@ -1,0 +1,41 @@
+"""Tests of single elements and of whole tensors, and the repair of NaNs."""
+
+import numpy as np
+
+from ...dtypes import BOOL, is_float
+from ...specs import TensorSpec
+from ...types import Array, Scalar
+
+
+def isfinite(x: Array) -> Array:
+    return np.isfinite(x)
+
+
+def isinf(x: Array) -> Array:
+    return np.isinf(x)
+
+
+def isnan(x: Array) -> Array:
+    return np.isnan(x)
+
+
+def replace_nans(x: Array, value: Scalar) -> Array:
+    return np.where(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
+
+
+def verdict_specs() -> TensorSpec:
+    return TensorSpec((), BOOL)
+
+
+def is_non_decreasing(x: Array) -> Array:
+    flat = x.ravel()
+    return np.asarray(not (flat[:-1] > flat[1:]).any())
+
+
+def is_strictly_increasing(x: Array) -> Array:
+    flat = x.ravel()
+    return np.asarray(not (flat[:-1] >= flat[1:]).any())
+
+
+def is_numeric_tensor(x: Array) -> Array:
+    return np.asarray(x.dtype.kind in "iu" or is_float(x.dtype))

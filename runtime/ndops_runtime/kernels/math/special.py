@@ -1,0 +1,66 @@
+"""The error, gamma, zeta and beta functions."""
+
+import numpy as np
+
+from ...specs import TensorSpec, broadcast_shapes
+from ...types import Array
+
+
+def _from_scipy(name: str, *operands: Array) -> Array:
+    """A function of scipy.special, worked out in float64, in the dtype of the last operand."""
+    import scipy.special
+
+    values = getattr(scipy.special, name)(*(np.asarray(each, np.float64) for each in operands))
+    with np.errstate(under="ignore"):
+        return np.asarray(values, operands[-1].dtype)
+
+
+def _refuse(is_bad: Array, rule: str) -> None:
+    if is_bad.any():
+        raise ValueError(rule)
+
+
+def erf(x: Array) -> Array:
+    return _from_scipy("erf", x)
+
+
+def erfc(x: Array) -> Array:
+    return _from_scipy("erfc", x)
+
+
+def lgamma(x: Array) -> Array:
+    return _from_scipy("gammaln", x)
+
+
+def digamma(x: Array) -> Array:
+    is_pole = (x <= 0) & (x == np.floor(x))
+    return np.where(is_pole, np.asarray(np.inf, x.dtype), _from_scipy("digamma", x))
+
+
+def polygamma(n: Array, x: Array) -> Array:
+    _refuse(n < 0, "n must not be negative")
+    return np.where(n == 0, digamma(x), _from_scipy("polygamma", np.maximum(n, 1), x))
+
+
+def polygamma_specs(n: TensorSpec, x: TensorSpec) -> TensorSpec:
+    return TensorSpec(broadcast_shapes(n.shape, x.shape), x.dtype)
+
+
+def igamma(a: Array, x: Array) -> Array:
+    return _from_scipy("gammainc", a, x)
+
+
+def igammac(a: Array, x: Array) -> Array:
+    return _from_scipy("gammaincc", a, x)
+
+
+def zeta(x: Array, q: Array) -> Array:
+    _refuse(x <= 1, "x must be above 1")
+    _refuse(q <= 0, "q must be above 0")
+    return _from_scipy("zeta", x, q)
+
+
+def betainc(a: Array, b: Array, x: Array) -> Array:
+    _refuse((a <= 0) | (b <= 0), "a and b must be above 0")
+    _refuse((x < 0) | (x > 1), "x must be from 0 to 1")
+    return _from_scipy("betainc", a, b, x)
