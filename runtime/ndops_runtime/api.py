@@ -45,12 +45,39 @@ NAN = float("nan")
 
 # Most programs build no graph, so these load on first use.
 _LAZY = {"Graph": ".graph.graph", "Variable": ".graph.variable", "check_gradient": ".testing"}
-_LAZY |= dict.fromkeys(("SGD", "Adam", "Momentum", "Optimizer"), ".optimizers")
+_LAZY |= dict.fromkeys(
+    (
+        "SGD",
+        "AdaBelief",
+        "AdaDelta",
+        "AdaGrad",
+        "Adam",
+        "AdaMax",
+        "AMSGrad",
+        "Momentum",
+        "Nadam",
+        "Optimizer",
+        "RMSProp",
+    ),
+    ".optimizers",
+)
 
 if TYPE_CHECKING:
     from .graph.graph import Graph
     from .graph.variable import Variable
-    from .optimizers import SGD, Adam, Momentum, Optimizer
+    from .optimizers import (
+        SGD,
+        AdaBelief,
+        AdaDelta,
+        AdaGrad,
+        Adam,
+        AdaMax,
+        AMSGrad,
+        Momentum,
+        Nadam,
+        Optimizer,
+        RMSProp,
+    )
     from .testing import check_gradient
 else:
 
@@ -85,9 +112,16 @@ __all__ = [
     "Graph",
     "check_gradient",
     "SGD",
+    "AdaBelief",
+    "AdaDelta",
+    "AdaGrad",
     "Adam",
+    "AdaMax",
+    "AMSGrad",
     "Momentum",
+    "Nadam",
     "Optimizer",
+    "RMSProp",
     "Array",
     "DType",
     "DTypeLike",

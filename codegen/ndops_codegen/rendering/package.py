@@ -27,7 +27,19 @@ _FROM_RUNTIME = [
 ]
 _LAZY_FROM_RUNTIME = ["Graph", "Variable"]
 _SUPPORT_MODULES = ["optimizers", "testing"]
-_OPTIMIZERS = ["SGD", "Adam", "Momentum", "Optimizer"]
+_OPTIMIZERS = [
+    "SGD",
+    "AdaBelief",
+    "AdaDelta",
+    "AdaGrad",
+    "Adam",
+    "AdaMax",
+    "AMSGrad",
+    "Momentum",
+    "Nadam",
+    "Optimizer",
+    "RMSProp",
+]
 
 
 class _Definitions(NamedTuple):

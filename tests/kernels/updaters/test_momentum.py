@@ -15,6 +15,7 @@ def samples():
     ]:
         gradient, state = draw.normal(*shape, dtype=dtype), draw.positive(*shape, dtype=dtype)
         yield ops.SgdUpdater(gradient, rate)
+        yield ops.ApplySgd(state, gradient, rate)
         yield ops.NesterovsUpdater(gradient, state, rate, 1 - rate)
         yield ops.AdamUpdater(gradient, state, -state, rate, 0.8, 0.9, 1e-3, iteration=len(shape))
 
@@ -39,3 +40,9 @@ def test_adam_matches_the_bias_corrected_form():
 def test_a_state_must_have_the_gradients_shape():
     with pytest.raises(OpError, match="velocity must have shape"):
         updaters.nesterovs([1.0, 2.0], [0.0])
+
+
+def test_apply_sgd_subtracts_the_step_and_does_not_broadcast():
+    assert updaters.apply_sgd([1.0, 3.0], [2.0, -4.0], 0.25).tolist() == [0.5, 4]
+    with pytest.raises(OpError, match="x must have shape"):
+        updaters.apply_sgd([1.0, 2.0], [0.0], 0.1)

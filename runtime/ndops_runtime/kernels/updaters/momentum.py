@@ -56,3 +56,13 @@ def adam(
 def adam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
     check_states(gradient, v=v, m=m)
     return [gradient] * 3
+
+
+@in_float32
+def apply_sgd(x: Array, gradient: Array, learning_rate: float) -> Array:
+    check_states(gradient, x=x)
+    return x - learning_rate * gradient
+
+
+def apply_sgd_specs(x: TensorSpec, gradient: TensorSpec) -> TensorSpec:
+    return TensorSpec(same_shape(x.shape, gradient.shape, "x"), x.dtype)

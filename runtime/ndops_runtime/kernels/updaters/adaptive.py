@@ -1,0 +1,159 @@
+"""Updaters that give each element a step size of its own."""
+
+import math
+
+import numpy as np
+
+from ...specs import TensorSpec
+from ...types import Array
+from ..precision import in_float32
+from .momentum import check_states
+
+_LEAST_MAXIMUM = 1e-32
+
+
+def _averaged(average: Array, latest: Array, decay: float) -> Array:
+    return decay * average + (1 - decay) * latest
+
+
+def _filled(decay: float, iteration: int) -> float:
+    """The share of a running average that is no longer the zero that it started from."""
+    if not 0 <= decay < 1:
+        raise ValueError(f"beta1 and beta2 must be at least 0 and below 1, not {decay}")
+    return 1 - decay ** (iteration + 1)
+
+
+def _specs(gradient: TensorSpec, **states: TensorSpec) -> list[TensorSpec]:
+    check_states(gradient, **states)
+    return [gradient] * (1 + len(states))
+
+
+@in_float32
+def adagrad(
+    gradient: Array, history: Array, learning_rate: float, epsilon: float
+) -> tuple[Array, Array]:
+    check_states(gradient, history=history)
+    history = history + np.square(gradient)
+    return learning_rate * gradient / (np.sqrt(history) + epsilon), history
+
+
+def adagrad_specs(gradient: TensorSpec, history: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, history=history)
+
+
+@in_float32
+def rmsprop(
+    gradient: Array, v: Array, learning_rate: float, decay: float, epsilon: float
+) -> tuple[Array, Array]:
+    check_states(gradient, v=v)
+    v = _averaged(v, np.square(gradient), decay)
+    return learning_rate * gradient / (np.sqrt(v) + epsilon), v
+
+
+def rmsprop_specs(gradient: TensorSpec, v: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, v=v)
+
+
+@in_float32
+def adadelta(
+    gradient: Array, v: Array, u: Array, rho: float, epsilon: float
+) -> tuple[Array, Array, Array]:
+    check_states(gradient, v=v, u=u)
+    v = _averaged(v, np.square(gradient), rho)
+    update = gradient * np.sqrt((u + epsilon) / (v + epsilon))
+    return update, v, _averaged(u, np.square(update), rho)
+
+
+def adadelta_specs(gradient: TensorSpec, v: TensorSpec, u: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, v=v, u=u)
+
+
+@in_float32
+def adamax(
+    gradient: Array,
+    u: Array,
+    m: Array,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+    iteration: int,
+) -> tuple[Array, Array, Array]:
+    check_states(gradient, u=u, m=m)
+    m = _averaged(m, gradient, beta1)
+    u = np.maximum(beta2 * u, np.abs(gradient)) + _LEAST_MAXIMUM
+    return learning_rate / _filled(beta1, iteration) * m / u, u, m
+
+
+def adamax_specs(gradient: TensorSpec, u: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, u=u, m=m)
+
+
+@in_float32
+def adabelief(
+    gradient: Array,
+    s: Array,
+    m: Array,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+    iteration: int,
+) -> tuple[Array, Array, Array]:
+    check_states(gradient, s=s, m=m)
+    m = _averaged(m, gradient, beta1)
+    s = _averaged(s, np.square(gradient - m), beta2) + epsilon
+    rate = learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
+    return rate * m / (np.sqrt(s) + epsilon), s, m
+
+
+def adabelief_specs(gradient: TensorSpec, s: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, s=s, m=m)
+
+
+@in_float32
+def amsgrad(
+    gradient: Array,
+    v: Array,
+    m: Array,
+    v_max: Array,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+    iteration: int,
+) -> tuple[Array, Array, Array, Array]:
+    check_states(gradient, v=v, m=m, v_max=v_max)
+    m = _averaged(m, gradient, beta1)
+    v = _averaged(v, np.square(gradient), beta2)
+    v_max = np.maximum(v_max, v)
+    rate = learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
+    return rate * m / (np.sqrt(v_max) + epsilon), v, m, v_max
+
+
+def amsgrad_specs(
+    gradient: TensorSpec, v: TensorSpec, m: TensorSpec, v_max: TensorSpec
+) -> list[TensorSpec]:
+    return _specs(gradient, v=v, m=m, v_max=v_max)
+
+
+@in_float32
+def nadam(
+    gradient: Array,
+    v: Array,
+    m: Array,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+    iteration: int,
+) -> tuple[Array, Array, Array]:
+    check_states(gradient, v=v, m=m)
+    m = _averaged(m, gradient, beta1)
+    v = _averaged(v, np.square(gradient), beta2)
+    rate = learning_rate / _filled(beta1, iteration)
+    return rate * _averaged(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m
+
+
+def nadam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
+    return _specs(gradient, v=v, m=m)

@@ -1,0 +1,71 @@
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from ndops import Graph, math, updaters
+from ndops.optimizers import AdaBelief, AdaDelta, AdaGrad, AdaMax, AMSGrad, Nadam, RMSProp
+from tests.support.draws import Draws
+
+BATCHES = [{"x": x, "y": x @ [2, -1] + 0.5} for x in Draws("batches").normal(4, 16, 2)]
+TUNED = [
+    AdaBelief(0.1),
+    AdaDelta(epsilon=1e-3),
+    AdaGrad(0.5),
+    AdaMax(0.1),
+    AMSGrad(0.1),
+    Nadam(0.02),
+    RMSProp(0.02),
+]
+
+
+def regression():
+    graph = Graph()
+    x, y = graph.placeholder("x", (None, 2)), graph.placeholder("y", (None,))
+    w, b = graph.variable("w", np.zeros(2, np.float32)), graph.variable("b", np.float32(0))
+    math.reduce_mean((x @ w + b - y) ** 2).rename("loss")
+    return graph
+
+
+@pytest.mark.parametrize("optimizer", TUNED, ids=repr)
+def test_each_optimizer_finds_the_line(optimizer):
+    graph = regression()
+    graph.fit(BATCHES, loss="loss", optimizer=optimizer, epochs=60)
+    assert_allclose([*graph["w"].value, graph["b"].value], [2, -1, 0.5], atol=0.03)
+
+
+@pytest.mark.parametrize("optimizer", TUNED, ids=repr)
+def test_the_state_survives_a_pickle(optimizer):
+    whole, half = regression(), regression()
+    whole.fit(BATCHES, loss="loss", optimizer=optimizer, epochs=2)
+    half.fit(BATCHES, loss="loss", optimizer=optimizer)
+    resumed = pickle.loads(pickle.dumps(half))
+    resumed.fit(BATCHES)
+    assert_array_equal(resumed["w"].value, whole["w"].value)
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "updater", "keys", "start"),
+    [
+        (AdaBelief(), updaters.adabelief, ["S", "M"], 0),
+        (AdaDelta(), updaters.adadelta, ["msg", "msdx"], 0),
+        (AdaGrad(), updaters.adagrad, ["grad"], 1e-6),
+        (AdaMax(), updaters.adamax, ["V", "M"], 0),
+        (AMSGrad(), updaters.amsgrad, ["V", "M", "V_HAT"], 0),
+        (Nadam(), updaters.nadam, ["V", "M"], 0),
+        (RMSProp(), updaters.rmsprop, ["G"], 1e-8),
+    ],
+)
+def test_states_have_nd4js_keys_and_defaults_are_the_updaters(optimizer, updater, keys, start):
+    gradient, *states = Draws("states").positive(1 + len(keys), 3)
+    initial = optimizer.initial_state(gradient)
+    assert {key: each.tolist() for key, each in initial.items()} == {
+        key: [start] * 3 for key in keys
+    }
+    update, state = optimizer.step(gradient, dict(zip(keys, states, strict=True)), 0)
+    assert sorted(state) == sorted(optimizer.state_names)
+    expected = updater(gradient, *states)
+    assert_array_equal([update, *(state[key] for key in keys)], expected)
+    assert_array_equal(updater(gradient, *states, **dataclasses.asdict(optimizer)), expected)
