@@ -28,12 +28,13 @@ def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
         raise ValueError(f"no {x.dtype} lies from low {low} to high {high}")
     with np.errstate(over="ignore"):  # a bound beyond the dtype's range is no bound
         floor, ceiling = np.asarray(least, x.dtype), np.asarray(most, x.dtype)
-    return np.minimum(np.maximum(x, floor), ceiling)
+    return np.asarray(np.minimum(np.maximum(x, floor), ceiling))
 
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
     """In float64, since the exploding gradients that get clipped overflow when squared."""
-    return np.sqrt(np.square(x, dtype=np.float64).sum(axes_of(x, axis), keepdims=True))
+    squares = np.square(x, dtype=np.float64)
+    return np.asarray(np.sqrt(squares.sum(axes_of(x, axis), keepdims=True)))
 
 
 def shrinkage(norms: Array, limit: float) -> Array:
