@@ -5,6 +5,12 @@ from numpy.testing import assert_allclose
 
 from ndops import nn, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
+
+DIFFERENCES = {
+    "log_softmax": "ND4J takes the logarithm of the probabilities, which underflow for a score far"
+    " below the greatest. ndops gives the true value.",
+}
 
 
 def samples():
@@ -16,6 +22,7 @@ def samples():
     yield ops.LogSoftmax(draw.normal(2, 3))
     yield ops.LogSoftmax(draw.normal(3, 2, 2, dtype=np.float32), axis=0)
     yield ops.LogSoftmax(draw.normal(2, 3, 2), axis=1)
+    yield differs(ops.LogSoftmax(np.float32([[0, 200], [1, 2]])))
 
 
 @pytest.mark.parametrize("axis", [0, 1, -1])

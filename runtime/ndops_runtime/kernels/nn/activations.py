@@ -1,9 +1,27 @@
 """Activation functions, element by element."""
 
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...stock import stock
 from ...types import Array
 from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+RATIONAL_HEIGHT = 1.7159
+RATIONAL_QUARTIC = 1.41645
+_GELU_LINEAR = 2 * math.sqrt(2 / math.pi)
+_GELU_CUBIC = 0.044715 * _GELU_LINEAR
+
+# For a curve that levels off, so that a step which overflows or underflows still ends on it.
+saturating = np.errstate(over="ignore", under="ignore")
 
 
 def relu(x: Array, cutoff: float) -> Array:
@@ -11,9 +29,85 @@ def relu(x: Array, cutoff: float) -> Array:
 
 
 @in_float32
+@saturating
 def sigmoid(x: Array) -> Array:
-    result = np.negative(x, out=np.empty_like(x))
-    with np.errstate(over="ignore", under="ignore"):  # these end in a true 0 or 1
-        np.exp(result, out=result)
-        result += 1
-        return np.reciprocal(result, out=result)
+    result: Array = np.negative(x, out=np.empty_like(x))
+    np.exp(result, out=result)
+    result += 1
+    return np.reciprocal(result, out=result)
+
+
+def log_sigmoid(x: Array) -> Array:
+    return -softplus(np.asarray(-x))
+
+
+@in_float32
+@saturating
+def hard_sigmoid(x: Array) -> Array:
+    return np.clip(0.2 * x + 0.5, 0, 1)
+
+
+@in_float32
+def hard_tanh(x: Array) -> Array:
+    return np.clip(x, -1, 1)
+
+
+@in_float32
+@saturating
+def rational_tanh(x: Array) -> Array:
+    y = np.minimum(np.abs(x) * (2 / 3), 1e5)  # beyond which the curve is flat, even in float64
+    rise = y * (1 + y * (1 + RATIONAL_QUARTIC * y * y))
+    return np.asarray(np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x))
+
+
+@in_float32
+def rectified_tanh(x: Array) -> Array:
+    return np.tanh(np.maximum(x, 0))
+
+
+@in_float32
+@saturating
+def softplus(x: Array) -> Array:
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
+@in_float32
+def softsign(x: Array) -> Array:
+    return np.asarray(x / (1 + np.abs(x)))
+
+
+@in_float32
+@saturating
+def swish(x: Array) -> Array:
+    return x * sigmoid(x)
+
+
+@in_float32
+@saturating
+def mish(x: Array) -> Array:
+    return np.asarray(x * np.tanh(softplus(x)))
+
+
+def mish_gradient(grad: Variable, x: Variable) -> Gradients:
+    gate = stock.math.tanh(stock.nn.softplus(x))
+    return {"x": grad * (gate + x * stock.nn.sigmoid(x) * (1 - gate * gate))}
+
+
+@in_float32
+@saturating
+def gelu(x: Array) -> Array:
+    return x * sigmoid(1.702 * x)
+
+
+@in_float32
+@saturating
+def precise_gelu(x: Array) -> Array:
+    # (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps its digits far below 0.
+    return x * sigmoid(x * (_GELU_LINEAR + _GELU_CUBIC * x * x))
+
+
+def precise_gelu_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
+    near = 30 * stock.nn.hard_tanh(x / 30)  # further out the gate is shut or open, and x**3 is huge
+    logit = near * (_GELU_LINEAR + _GELU_CUBIC * near * near)
+    slope = _GELU_LINEAR + 3 * _GELU_CUBIC * near * near
+    return {"x": grad * (stock.nn.sigmoid(logit) + output * stock.nn.sigmoid(-logit) * slope)}

@@ -1,0 +1,76 @@
+"""The gradients of activation functions."""
+
+import numpy as np
+
+from ...specs import TensorSpec
+from ...types import Array
+from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
+from ..precision import in_float32
+
+
+def _check_count(given: int | None, wanted: int | None) -> None:
+    if wanted is not None and given not in (None, 1, wanted):
+        raise ValueError(f"grad_output must have 1 element, or {wanted} as x has, not {given}")
+
+
+def activation_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    _check_count(grad_output.size, x.size)
+    return TensorSpec(x.shape, x.dtype)
+
+
+def paired_with(x: Array, grad_output: Array) -> Array:
+    """`grad_output` in a shape that broadcasts to that of `x`. ND4J pairs them in C order."""
+    _check_count(grad_output.size, x.size)
+    return grad_output.reshape(() if grad_output.size == 1 else x.shape)
+
+
+def passed_where(is_open: Array, grad_output: Array) -> Array:
+    return np.where(is_open, paired_with(is_open, grad_output), grad_output.dtype.type(0))
+
+
+def relu_bp(x: Array, grad_output: Array) -> Array:
+    return passed_where(x > 0, grad_output)
+
+
+@in_float32
+def sigmoid_bp(x: Array, grad_output: Array) -> Array:
+    tail = sigmoid(-np.abs(x))  # on this side, 1 - tail loses no digits
+    return paired_with(x, grad_output) * tail * (1 - tail)
+
+
+@in_float32
+def tanh_bp(x: Array, grad_output: Array) -> Array:
+    return np.asarray(paired_with(x, grad_output) * (1 - np.square(np.tanh(x))))
+
+
+@in_float32
+def hard_sigmoid_bp(x: Array, grad_output: Array) -> Array:
+    return 0.2 * passed_where(np.abs(x) <= 2.5, grad_output)
+
+
+def hard_tanh_bp(x: Array, grad_output: Array) -> Array:
+    return passed_where(np.abs(x) <= 1, grad_output)
+
+
+@in_float32
+@saturating
+def rational_tanh_bp(x: Array, grad_output: Array) -> Array:
+    y = np.minimum(np.abs(x) * (2 / 3), 1e9)  # so that y**4 is finite in float32
+    divisor = 1 + y * (1 + y * (1 + RATIONAL_QUARTIC * y * y))
+    slope = (1 + y * (2 + 4 * RATIONAL_QUARTIC * y * y)) / divisor / divisor
+    return np.asarray(paired_with(x, grad_output) * (RATIONAL_HEIGHT * 2 / 3) * slope)
+
+
+def rectified_tanh_bp(x: Array, grad_output: Array) -> Array:
+    return relu_bp(x, tanh_bp(x, grad_output))
+
+
+@in_float32
+def softplus_bp(x: Array, grad_output: Array) -> Array:
+    return paired_with(x, grad_output) * sigmoid(x)
+
+
+@in_float32
+@saturating
+def softsign_bp(x: Array, grad_output: Array) -> Array:
+    return np.asarray(paired_with(x, grad_output) / np.square(1 + np.abs(x)))

@@ -1,0 +1,66 @@
+"""The gradients of the rectifier's variants."""
+
+import numpy as np
+
+from ...specs import TensorSpec, same_shape
+from ...types import Array
+from ..broadcasting import summed_to
+from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE, crelu_specs, prelu_specs, slopes_for
+from ..precision import in_float32
+from .activations import activation_bp_specs as activation_bp_specs
+from .activations import paired_with, passed_where
+
+
+def relu6_bp(x: Array, grad_output: Array, cutoff: float) -> Array:
+    return passed_where((x > cutoff) & (x < 6), grad_output)
+
+
+@in_float32
+def leaky_relu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
+    grad = paired_with(x, grad_output)
+    return np.where(x < 0, alpha * grad, grad)
+
+
+def thresholded_relu_bp(x: Array, grad_output: Array, threshold: float) -> Array:
+    return passed_where(x > threshold, grad_output)
+
+
+def _exponential_slope(x: Array, is_linear: Array, alpha: float) -> Array:
+    with np.errstate(under="ignore"):
+        return np.where(is_linear, 1, alpha * np.exp(np.minimum(x, 0)))
+
+
+@in_float32
+def elu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
+    return paired_with(x, grad_output) * _exponential_slope(x, x >= 0, alpha)
+
+
+@in_float32
+def selu_bp(x: Array, grad_output: Array) -> Array:
+    return SELU_SCALE * paired_with(x, grad_output) * _exponential_slope(x, x > 0, SELU_ALPHA)
+
+
+def crelu_bp(x: Array, grad_output: Array) -> Array:
+    crelu_bp_specs(TensorSpec(x.shape, x.dtype), TensorSpec(grad_output.shape, x.dtype))
+    of_positive, of_negative = np.split(grad_output, 2, -1)
+    return passed_where(x > 0, of_positive) - passed_where(x < 0, of_negative)
+
+
+def crelu_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    same_shape(grad_output.shape, crelu_specs(x).shape, "grad_output")
+    return TensorSpec(x.shape, x.dtype)
+
+
+@in_float32
+def prelu_bp(
+    x: Array, alpha: Array, grad_output: Array, shared_axes: tuple[int, ...] | None
+) -> tuple[Array, Array]:
+    slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
+    grad_alpha = summed_to(grad * np.minimum(x, 0), slopes.shape)
+    return np.where(x < 0, slopes * grad, grad), grad_alpha.reshape(alpha.shape)
+
+
+def prelu_bp_specs(
+    x: TensorSpec, alpha: TensorSpec, grad_output: TensorSpec, shared_axes: tuple[int, ...] | None
+) -> list[TensorSpec]:
+    return [activation_bp_specs(prelu_specs(x, alpha, shared_axes), grad_output), alpha]

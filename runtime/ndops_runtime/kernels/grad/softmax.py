@@ -1,0 +1,35 @@
+"""The gradients of softmax and its logarithm."""
+
+import numpy as np
+
+from ...specs import TensorSpec, broadcast_shapes, one_axis, same_shape
+from ...types import Array
+from ..axes import axes_of
+from ..nn.softmax import softmax
+from ..precision import in_float32
+
+
+def softmax_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is not None:
+        one_axis(axis, len(x.shape) or 1)
+    same_shape(broadcast_shapes(x.shape, grad_output.shape), x.shape, "grad_output")
+    return TensorSpec(x.shape, x.dtype)
+
+
+def through_softmax(probabilities: Array, grad: Array, axis: int) -> Array:
+    """The gradient of the scores, from that of their `probabilities`."""
+    with np.errstate(under="ignore"):
+        result = probabilities * grad
+        result -= probabilities * result.sum(axes_of(result, [axis]), keepdims=True)
+    return result
+
+
+@in_float32
+def softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
+    return through_softmax(softmax(x, axis), np.broadcast_to(grad_output, x.shape), axis)
+
+
+@in_float32
+def log_softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
+    grad = np.broadcast_to(grad_output, x.shape)
+    return np.asarray(grad - softmax(x, axis) * grad.sum(axes_of(x, [axis]), keepdims=True))

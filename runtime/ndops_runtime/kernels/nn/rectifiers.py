@@ -1,0 +1,77 @@
+"""Variants of the rectifier."""
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, product, total
+from ...types import Array
+from ..precision import in_float32
+from .activations import relu, saturating
+
+SELU_ALPHA = 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
+
+
+def relu6(x: Array, cutoff: float) -> Array:
+    return np.asarray(np.minimum(relu(x, cutoff), x.dtype.type(6)))
+
+
+@in_float32
+def leaky_relu(x: Array, alpha: float) -> Array:
+    return np.asarray(np.maximum(x, 0) + alpha * np.minimum(x, 0))
+
+
+@in_float32
+def thresholded_relu(x: Array, threshold: float) -> Array:
+    return np.where(x > threshold, x, 0)
+
+
+@in_float32
+@saturating
+def elu(x: Array, alpha: float) -> Array:
+    return np.asarray(np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)))
+
+
+@in_float32
+def selu(x: Array) -> Array:
+    return SELU_SCALE * elu(x, SELU_ALPHA)
+
+
+def crelu(x: Array) -> Array:
+    return relu(np.concatenate([x, -x], -1), 0)
+
+
+def crelu_specs(x: TensorSpec) -> TensorSpec:
+    if x.shape == ():
+        raise ValueError("x must have at least one axis")
+    return TensorSpec(x.shape and (*x.shape[:-1], total([x.shape[-1]] * 2)), x.dtype)
+
+
+def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] | None) -> Shape:
+    """The shape in which `count` slopes broadcast against a tensor of `shape`."""
+    last = len(shape) - 1
+    if last < 1:
+        raise ValueError(f"x must have at least 2 axes, not shape {shape}")
+    shared = {axis if axis > 0 else axis + last for axis in shared_axes or ()}
+    if not shared <= set(range(1, last + 1)):
+        raise ValueError(f"shared_axes must be from {1 - last} to {last}, not {shared_axes}")
+    sizes = tuple(1 if axis in shared else shape[axis] for axis in range(1, last + 1))
+    if None not in (count, product(sizes)) and count != product(sizes):
+        raise ValueError(f"alpha must hold {product(sizes)} slopes, as in {sizes}, not {count}")
+    return sizes
+
+
+def slopes_for(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> Array:
+    return alpha.reshape([size or 0 for size in _slopes_shape(x.shape, alpha.size, shared_axes)])
+
+
+@in_float32
+def prelu(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> Array:
+    return np.asarray(np.maximum(x, 0) + slopes_for(x, alpha, shared_axes) * np.minimum(x, 0))
+
+
+def prelu_specs(
+    x: TensorSpec, alpha: TensorSpec, shared_axes: tuple[int, ...] | None
+) -> TensorSpec:
+    if x.shape is not None:
+        _slopes_shape(x.shape, alpha.size, shared_axes)
+    return TensorSpec(x.shape, x.dtype)
