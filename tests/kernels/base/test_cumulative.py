@@ -11,6 +11,11 @@ def samples():
     yield ops.Cumsum(draw.normal(2, 3))
     yield ops.Cumsum(draw.normal(3, 4, dtype=np.float32), -1, exclusive=True)
     yield ops.Cumsum(draw.normal(2, 3, 2), (0, 2), exclusive=True, reverse=True)
+    draw = Draws("cumprod")
+    yield ops.Cumprod(draw.normal(2, 3))
+    yield ops.Cumprod(draw.normal(3, 4, dtype=np.float32), -1, exclusive=True)
+    yield ops.Cumprod(draw.normal(2, 3, 2), (0, 2), exclusive=True, reverse=True)
+    yield ops.Cumprod(np.array([2.0, 0, 3, 4]), 0, reverse=True)
 
 
 @pytest.mark.parametrize("exclusive", [False, True])
@@ -27,3 +32,9 @@ def test_cumsum_over_all_axes_keeps_shape_and_dtype():
     assert_array_equal(
         base.cumsum(np.int8([[1, 2], [3, 4]])), np.int8([[1, 3], [6, 10]]), strict=True
     )
+
+
+def test_cumprod_is_numpys():
+    x = Draws("factors").integers(-3, 4, 4, 3)
+    assert_array_equal(base.cumprod(x, 0), x.cumprod(0, x.dtype), strict=True)
+    assert base.cumprod([2, 3, 4], exclusive=True, reverse=True).tolist() == [12, 4, 1]

@@ -1,7 +1,16 @@
 import numpy as np
+import pytest
+from numpy.testing import assert_allclose
 
-from ndops import grad, ops
+from ndops import grad, math, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
+
+DIFFERENCES = {
+    "reduce_prod_bp": "A factor of 0 gets the product of the others, where ND4J gives NaN.",
+    "reduce_norm2_bp": "A vector of zeros gets a gradient of 0, where ND4J gives NaN.",
+    "reduce_stdev_bp": "Elements that are all equal get a gradient of 0, where ND4J gives NaN.",
+}
 
 
 def samples():
@@ -21,6 +30,35 @@ def samples():
             keepdims=True,
         )
         yield cls(draw.distinct(4), draw.normal())
+    yield differs(ops.ReduceProdBp(np.array([2.0, 0, 3]), np.array(1.0)))
+    for cls in (
+        ops.ReduceNorm1Bp,
+        ops.ReduceNorm2Bp,
+        ops.ReduceNormMaxBp,
+        ops.ReduceSqnormBp,
+        ops.ReduceVarianceBp,
+        ops.ReduceStdevBp,
+    ):
+        draw = Draws(cls.op_name)
+        yield cls(draw.normal(2, 3, 2), draw.normal(3), (0, -1))
+        yield cls(
+            draw.normal(2, 3, dtype=np.float32),
+            draw.normal(2, 1, dtype=np.float32),
+            1,
+            keepdims=True,
+        )
+        yield cls(draw.normal(4), draw.normal())
+        if cls in (ops.ReduceVarianceBp, ops.ReduceStdevBp):
+            yield cls(draw.normal(3, 2), draw.normal(2), 0, bias_corrected=True)
+    draw = Draws("reduce_dot_bp")
+    yield ops.ReduceDotBp(*draw.normal(2, 2, 3, 2), draw.normal(3), (0, -1))
+    yield ops.ReduceDotBp(
+        *draw.normal(2, 2, 3, dtype=np.float32),
+        draw.normal(2, 1, dtype=np.float32),
+        1,
+        keepdims=True,
+    )
+    yield ops.ReduceDotBp(*draw.normal(2, 4), draw.normal())
 
 
 def test_each_gradient_reaches_the_elements_that_made_the_result():
@@ -38,3 +76,24 @@ def test_the_gradient_of_a_product_is_right_at_zeros():
         [0, 12, 0],
         [0, 0, 0],
     ]
+
+
+@pytest.mark.parametrize("kind", ["norm1", "norm2", "norm_max", "sqnorm", "variance", "stdev"])
+def test_gradients_match_finite_differences(kind):
+    draw, forward = Draws(kind), getattr(math, f"reduce_{kind}")
+    x, incoming = draw.normal(3, 2), draw.normal(2)
+    expected = [
+        (forward(x + step, 0) - forward(x - step, 0)) @ incoming / 2e-6
+        for step in np.eye(6).reshape(6, 3, 2) * 1e-6
+    ]
+    assert_allclose(getattr(grad, f"reduce_{kind}_bp")(x, incoming, 0).ravel(), expected, atol=1e-6)
+
+
+def test_roots_of_zero_pass_no_gradient():
+    assert grad.reduce_norm2_bp([0.0, 0.0], 1.0).tolist() == [0, 0]
+    assert grad.reduce_stdev_bp([0.1, 0.1, 0.1], 1.0).tolist() == [0, 0, 0]
+
+
+def test_each_side_of_a_dot_product_gets_the_other():
+    grad_x, grad_y = grad.reduce_dot_bp([[1.0], [2.0]], [[3.0], [4.0]], [1.0, 10.0], 1)
+    assert (grad_x.tolist(), grad_y.tolist()) == ([[3], [40]], [[1], [20]])

@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special
 
 from ndops import math, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
+
+DIFFERENCES = {
+    "reduce_logsumexp": "Each result is scaled by its own greatest element. ND4J scales all by the "
+    "tensor's greatest, so those far below it underflow.",
+}
 
 
 def samples():
@@ -12,6 +19,11 @@ def samples():
         yield cls(draw.distinct(2, 3, 2), (0, -1))
         yield cls(draw.distinct(2, 3, dtype=np.float32), 1, keepdims=True)
         yield cls(draw.distinct(4))
+    draw = Draws("reduce_logsumexp")
+    yield ops.ReduceLogsumexp(draw.normal(2, 3, 2), (0, -1))
+    yield ops.ReduceLogsumexp(draw.normal(2, 3, dtype=np.float32), 1, keepdims=True)
+    yield ops.ReduceLogsumexp(draw.normal(4))
+    yield differs(ops.ReduceLogsumexp(np.array([[0.0, 1], [1000, 1001]]), 1))
 
 
 @pytest.mark.parametrize("axis", [None, 0, -1, (0, 2)])
@@ -48,3 +60,16 @@ def test_reductions_of_nothing():
     assert math.reduce_max(nothing, 0).tolist() == [-np.inf, -np.inf]
     with np.errstate(invalid="ignore"):
         assert np.isnan(math.reduce_mean(nothing))
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_logsumexp_is_scipys_at_any_scale(axis):
+    x = np.array([[0.0, 1], [1000, 1001], [-np.inf, -900]])
+    assert_allclose(math.reduce_logsumexp(x, axis), special.logsumexp(x, axis))
+
+
+def test_logsumexp_of_infinities():
+    with np.errstate(divide="ignore"):
+        found = math.reduce_logsumexp([[np.inf, 0], [-np.inf, -np.inf]], 1)
+        assert found.tolist() == [np.inf, -np.inf]
+        assert math.reduce_logsumexp([]) == -np.inf

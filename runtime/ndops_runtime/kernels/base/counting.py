@@ -12,6 +12,7 @@ from ...slots import Slots
 from ...specs import TensorSpec, same_shape
 from ...stock import stock
 from ...types import Array, DType
+from ..precision import in_float32
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
@@ -92,3 +93,60 @@ def bincount_gradient(grad: Variable, x: Variable) -> Gradients:
     bins = stock.base.size(grad)
     past_the_end = stock.nn.pad(grad, [[0, 1]])
     return {"weights": stock.base.gather(past_the_end, x * (x < bins) + bins * (x >= bins))}
+
+
+def histogram_specs(bins: int | TensorSpec) -> TensorSpec:
+    if isinstance(bins, TensorSpec):
+        return TensorSpec((None,), dtypes.INT64)
+    if bins < 1:
+        raise ValueError(f"bins must be at least 1, not {bins}")
+    return TensorSpec((bins,), dtypes.INT64)
+
+
+def _as_floats(x: Array) -> Array:
+    return x.ravel() if dtypes.is_float(x.dtype) else x.astype(np.float64).ravel()
+
+
+def _count_bins(positions: Array, bins: int) -> Array:
+    indices = np.clip(positions, 0, bins - 1).astype(np.intp)
+    return np.bincount(indices, minlength=bins).astype(dtypes.INT64, copy=False)
+
+
+@in_float32
+def histogram(x: Array, bins: int) -> Array:
+    histogram_specs(bins)
+    values = _as_floats(x)
+    low, high = (float(values.min()), float(values.max())) if x.size else (0.0, 0.0)
+    if not np.isfinite(high - low):
+        raise ValueError(f"x must have a finite range, not {low} to {high}")
+    # The width is rounded to the dtype of x as in ND4J, which decides the values on an edge.
+    width = values.dtype.type((high - low) / bins)
+    return _count_bins((values.astype(np.float64, copy=False) - low) / (width or 1), bins)
+
+
+def _check_limits(limits: Array | None, size: int | None) -> None:
+    if size not in (None, 2):
+        raise ValueError(f"limits must be two numbers, not {size}")
+    if limits is not None and not -np.inf < limits.flat[0] < limits.flat[1] < np.inf:
+        raise ValueError(f"limits must be finite and ascending, not {limits.ravel().tolist()}")
+
+
+@in_float32
+def histogram_fixed_width(x: Array, limits: Array, bins: int) -> Array:
+    histogram_specs(bins)
+    _check_limits(limits, limits.size)
+    values = _as_floats(x)
+    if np.isnan(values).any():
+        raise ValueError("x holds NaN, which belongs in no bin")
+    low, high = limits.astype(values.dtype).ravel()
+    width = (high - low) / bins
+    positions = (values.clip(low, high) - low) / width
+    # As in ND4J, the outer bins go by their edges, which may round otherwise than the quotient.
+    positions[values >= high - width] = bins - 1
+    positions[values < low + width] = 0
+    return _count_bins(positions, bins)
+
+
+def histogram_fixed_width_specs(limits: TensorSpec, bins: int | TensorSpec) -> TensorSpec:
+    _check_limits(limits.value, limits.size)
+    return histogram_specs(bins)

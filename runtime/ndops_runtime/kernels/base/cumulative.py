@@ -24,3 +24,8 @@ def _running(
 @in_float32
 def cumsum(x: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool) -> Array:
     return _running(np.add, x, axis, exclusive, reverse)
+
+
+@in_float32
+def cumprod(x: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool) -> Array:
+    return _running(np.multiply, x, axis, exclusive, reverse)

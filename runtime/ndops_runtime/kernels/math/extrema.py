@@ -1,13 +1,53 @@
 """Ops that find where the extreme elements are."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...types import Array, DType
-from ..axes import as_rows, axes_of, kept_shape
+from ..axes import as_rows, axes_of, from_rows, kept_shape
 
 
-def argmax(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+def _positions(
+    find: Callable[[Array, int], Array],
+    x: Array,
+    axis: tuple[int, ...] | None,
+    keepdims: bool,
+    dtype: DType,
+) -> Array:
     rows = as_rows(x, axes_of(x, axis))
     if not rows.shape[-1]:
         raise ValueError("there is no element to find along an empty axis")
-    return np.asarray(rows.argmax(-1), dtype).reshape(kept_shape(x, axis, keepdims))
+    return np.asarray(find(rows, -1), dtype).reshape(kept_shape(x, axis, keepdims))
+
+
+def _magnitudes(x: Array) -> Array:
+    """The absolute value of the lowest signed integer fits only the unsigned type."""
+    return np.asarray(np.abs(x)).astype(
+        f"u{x.itemsize}" if x.dtype.kind == "i" else x.dtype, copy=False
+    )
+
+
+def argmax(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+    return _positions(np.argmax, x, axis, keepdims, dtype)
+
+
+def argmin(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+    return _positions(np.argmin, x, axis, keepdims, dtype)
+
+
+def argmax_abs(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+    return argmax(_magnitudes(x), axis, keepdims, dtype)
+
+
+def argmin_abs(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+    return argmin(_magnitudes(x), axis, keepdims, dtype)
+
+
+def is_max(x: Array, axis: tuple[int, ...] | None) -> Array:
+    axes = axes_of(x, axis)
+    rows = as_rows(x, axes)
+    marks = np.zeros(rows.shape, x.dtype)
+    if x.size:
+        np.put_along_axis(marks, rows.argmax(-1, keepdims=True), 1, -1)
+    return from_rows(marks, x.shape, axes)

@@ -33,3 +33,12 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 def reduce_prod(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return reduced(np.multiply, x, axis, keepdims)
+
+
+@in_float32
+def reduce_logsumexp(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    peak = reduce_max(x, axis, keepdims=True)
+    peak = np.where(np.isfinite(peak), peak, 0)
+    with np.errstate(under="ignore"):
+        sums = reduced(np.add, np.exp(x - peak), axis, keepdims)
+    return np.asarray(np.log(sums) + peak.reshape(sums.shape))

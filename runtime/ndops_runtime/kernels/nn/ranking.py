@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import Shape, TensorSpec
+from ...dtypes import BOOL, INT64
+from ...specs import Shape, TensorSpec, same_size, spec_of
+from ...stock import stock
 from ...types import Array
+from ..picking import shared_among_equals
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
 
@@ -46,3 +48,46 @@ def top_k_specs(x: TensorSpec, k: int | TensorSpec) -> list[TensorSpec]:
 
 def top_k_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
     return {"x": routed_back(grad_values, x, positions_of(x)[..., :1] + indices)}
+
+
+@in_float32
+def in_top_k(predictions: Array, targets: Array, k: int) -> Array:
+    in_top_k_specs(spec_of(predictions), spec_of(targets), k)
+    classes = np.arange(predictions.shape[1])
+    exists = (targets >= 0) & (targets < len(classes))
+    if not exists.any():
+        return np.zeros(targets.shape, BOOL)
+    columns = np.where(exists, targets, 0)[:, None]
+    scores = np.take_along_axis(predictions, columns, 1)
+    is_ahead = np.where(classes < columns, predictions >= scores, predictions > scores)
+    return np.asarray(exists & ~np.isnan(scores[:, 0]) & (is_ahead.sum(1) < k))
+
+
+def in_top_k_specs(predictions: TensorSpec, targets: TensorSpec, k: int) -> TensorSpec:
+    if k < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    rows, wanted = predictions.dims(2, "predictions")[0], targets.dims(1, "targets")[0]
+    return TensorSpec((same_size(rows, wanted, "the numbers of predictions and targets"),), BOOL)
+
+
+def _check_n(shape: Shape, n: int | None) -> None:
+    if not shape:
+        raise ValueError("x must have at least one axis")
+    if n is not None and (n < 0 or (shape[-1] is not None and n >= shape[-1])):
+        raise ValueError(f"n is {n}, which is out of range for a last axis of size {shape[-1]}")
+
+
+@in_float32
+def nth_element(x: Array, n: int, reverse: bool) -> Array:
+    _check_n(x.shape, n)
+    at = x.shape[-1] - 1 - n if reverse else n
+    return np.asarray(np.partition(x, at).take(at, -1))
+
+
+def nth_element_specs(x: TensorSpec, n: int | TensorSpec) -> TensorSpec:
+    _check_n((None,) if x.shape is None else x.shape, None if isinstance(n, TensorSpec) else n)
+    return TensorSpec(None if x.shape is None else x.shape[:-1], x.dtype)
+
+
+def nth_element_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
+    return {"x": shared_among_equals(grad, x, stock.base.expand_dims(output, -1), -1)}

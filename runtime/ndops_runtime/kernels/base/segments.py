@@ -1,0 +1,97 @@
+"""Reductions over the rows that share a segment id."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...specs import TensorSpec
+from ...types import Array, DType
+from ..precision import in_float32
+from ..segmenting import (
+    check_count,
+    check_rows,
+    checked_ids,
+    extremes,
+    lengths,
+    products,
+    sorted_count,
+    sums,
+)
+
+_GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
+
+
+def _greatest(dtype: DType) -> float:
+    if not is_float(dtype):
+        return np.iinfo(dtype).max
+    return _GREATEST_BFLOAT16 if dtype.name == "bfloat16" else float(np.finfo(dtype).max)
+
+
+def unsorted_segment_specs(
+    x: TensorSpec, segment_ids: TensorSpec, num_segments: int | TensorSpec | None
+) -> TensorSpec:
+    count = None if isinstance(num_segments, TensorSpec) else num_segments
+    check_rows(x, segment_ids)
+    check_count(segment_ids.value, count)
+    return TensorSpec(None if x.shape is None else (count, *x.shape[1:]), x.dtype)
+
+
+def segment_specs(x: TensorSpec, segment_ids: TensorSpec) -> TensorSpec:
+    ids = segment_ids.value
+    return unsorted_segment_specs(x, segment_ids, None if ids is None else sorted_count(ids))
+
+
+@in_float32
+def unsorted_segment_sum(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    return sums(x, checked_ids(x, segment_ids, num_segments), num_segments)
+
+
+@in_float32
+def unsorted_segment_mean(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return np.asarray(sums(x, ids, num_segments) / lengths(x, ids, num_segments))
+
+
+@in_float32
+def unsorted_segment_sqrt_n(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return np.asarray(sums(x, ids, num_segments) / np.sqrt(lengths(x, ids, num_segments)))
+
+
+@in_float32
+def unsorted_segment_prod(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    return products(x, checked_ids(x, segment_ids, num_segments), num_segments)
+
+
+def unsorted_segment_max(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    lowest = 0 if x.dtype.kind == "u" else -_greatest(x.dtype)
+    return extremes(np.maximum, x, ids, num_segments, lowest)
+
+
+def unsorted_segment_min(x: Array, segment_ids: Array, num_segments: int) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return extremes(np.minimum, x, ids, num_segments, _greatest(x.dtype))
+
+
+def segment_sum(x: Array, segment_ids: Array) -> Array:
+    return unsorted_segment_sum(x, segment_ids, sorted_count(segment_ids))
+
+
+def segment_mean(x: Array, segment_ids: Array) -> Array:
+    return unsorted_segment_mean(x, segment_ids, sorted_count(segment_ids))
+
+
+def segment_prod(x: Array, segment_ids: Array) -> Array:
+    return unsorted_segment_prod(x, segment_ids, sorted_count(segment_ids))
+
+
+def segment_max(x: Array, segment_ids: Array) -> Array:
+    count = sorted_count(segment_ids)
+    return extremes(np.maximum, x, checked_ids(x, segment_ids, count), count)
+
+
+def segment_min(x: Array, segment_ids: Array) -> Array:
+    count = sorted_count(segment_ids)
+    return extremes(np.minimum, x, checked_ids(x, segment_ids, count), count)

@@ -1,0 +1,51 @@
+"""The gradients of running sums and products."""
+
+import numpy as np
+
+from ...specs import TensorSpec, same_shape, sorted_axes
+from ...types import Array
+from ..axes import as_rows, axes_of, from_rows
+from ..base.cumulative import cumprod, cumsum
+from ..precision import in_float32
+
+
+def running_bp_specs(
+    x: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec | None
+) -> TensorSpec:
+    shape = same_shape(grad_output.shape, x.shape, "grad_output")
+    if shape is not None and not isinstance(axis, TensorSpec):
+        sorted_axes(axis, len(shape) or 1)
+    return TensorSpec(shape, x.dtype)
+
+
+def cumsum_bp(
+    x: Array, grad_output: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
+) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return cumsum(grad_output, axis, exclusive, not reverse)
+
+
+def _suffix_totals(factors: Array, terms: Array) -> Array:
+    """Solve `total[i] = terms[i] + factors[i + 1] * total[i + 1]` along the last axis.
+
+    Each pass doubles the reach of every total. Nothing is divided, so a factor may be zero.
+    """
+    totals, links, reach = terms.copy(), factors[..., 1:], 1
+    while reach < terms.shape[-1]:
+        totals[..., :-reach] += links * totals[..., reach:]
+        links = links[..., :-reach] * links[..., reach:]
+        reach *= 2
+    return totals
+
+
+@in_float32
+def cumprod_bp(
+    x: Array, grad_output: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
+) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    axes, step = axes_of(x, axis), -1 if reverse else 1
+    factors, grads = (as_rows(each, axes)[..., ::step] for each in (x, grad_output))
+    if exclusive:  # a factor first appears in the next product
+        grads = np.concatenate([grads[..., 1:], np.zeros_like(grads[..., :1])], -1)
+    before = cumprod(factors, (-1,), exclusive=True, reverse=False)
+    return from_rows((before * _suffix_totals(factors, grads))[..., ::step], x.shape, axes)

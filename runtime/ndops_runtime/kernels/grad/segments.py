@@ -1,0 +1,137 @@
+"""The gradients of segment reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...specs import TensorSpec, same_shape
+from ...types import Array
+from ..base.segments import unsorted_segment_specs
+from ..precision import in_float32
+from ..segmenting import checked_ids, extremes, lengths, products, sums
+
+_Rule = Callable[[Array, Array, Array], Array]
+
+
+def segment_bp_specs(
+    x: TensorSpec, segment_ids: TensorSpec, grad_output: TensorSpec
+) -> list[TensorSpec]:
+    count = grad_output.shape[0] if grad_output.shape else None
+    return unsorted_segment_bp_specs(x, segment_ids, grad_output, count)
+
+
+def unsorted_segment_bp_specs(
+    x: TensorSpec,
+    segment_ids: TensorSpec,
+    grad_output: TensorSpec,
+    num_segments: int | TensorSpec | None,
+) -> list[TensorSpec]:
+    result = unsorted_segment_specs(x, segment_ids, num_segments)
+    same_shape(grad_output.shape, result.shape, "grad_output")
+    return [x, TensorSpec(segment_ids.shape, segment_ids.dtype)]
+
+
+def _of_sum(x: Array, ids: Array, grad: Array) -> Array:
+    return grad.take(ids, 0)
+
+
+def _of_mean(x: Array, ids: Array, grad: Array) -> Array:
+    return _of_sum(x, ids, grad / lengths(x, ids, len(grad)))
+
+
+def _of_sqrt_n(x: Array, ids: Array, grad: Array) -> Array:
+    return _of_sum(x, ids, grad / np.sqrt(lengths(x, ids, len(grad))))
+
+
+def _of_max(x: Array, ids: Array, grad: Array) -> Array:
+    maxima = extremes(np.maximum, x, ids, len(grad))
+    return np.where(x == maxima.take(ids, 0), grad.take(ids, 0), 0)
+
+
+def _of_min(x: Array, ids: Array, grad: Array) -> Array:
+    return _of_max(-x, ids, grad)
+
+
+def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
+    # Zeros are counted apart, since a product cannot be divided by them.
+    is_zero = (x == 0).astype(np.intp)
+    factors = np.where(is_zero, 1, x)
+    other_zeros = sums(is_zero, ids, len(grad)).take(ids, 0) - is_zero
+    others = products(factors, ids, len(grad)).take(ids, 0) / factors
+    return np.where(other_zeros, 0, others * grad.take(ids, 0))
+
+
+@in_float32
+def _backward(
+    rule: _Rule, x: Array, segment_ids: Array, grad: Array, count: int | None = None
+) -> Array:
+    """Check a call, and apply `rule`. As in ND4J, no gradient op needs its ids sorted."""
+    if count is None:
+        count = len(np.atleast_1d(grad))
+    ids = checked_ids(x, segment_ids, count)
+    same_shape(grad.shape, (count, *x.shape[1:]), "grad_output")
+    return rule(x, ids, grad)
+
+
+def segment_sum_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _backward(_of_sum, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+
+
+def segment_mean_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _backward(_of_mean, x, segment_ids, grad_output), segment_ids.copy()
+
+
+def segment_prod_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _backward(_of_prod, x, segment_ids, grad_output), segment_ids.copy()
+
+
+def segment_max_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _backward(_of_max, x, segment_ids, grad_output), segment_ids.copy()
+
+
+def segment_min_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return _backward(_of_min, x, segment_ids, grad_output), segment_ids.copy()
+
+
+def unsorted_segment_sum_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_sum, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)
+
+
+def unsorted_segment_mean_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_mean, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)
+
+
+def unsorted_segment_prod_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_prod, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)
+
+
+def unsorted_segment_max_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_max, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)
+
+
+def unsorted_segment_min_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_min, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)
+
+
+def unsorted_segment_sqrt_n_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    grad_x = _backward(_of_sqrt_n, x, segment_ids, grad_output, num_segments)
+    return grad_x, np.zeros_like(segment_ids)

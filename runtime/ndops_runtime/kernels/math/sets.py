@@ -1,0 +1,62 @@
+"""Ops that treat tensors as sets of values, and keep their order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...dtypes import INT64
+from ...specs import TensorSpec, with_rank
+from ...types import Array
+from ..precision import in_float32
+from ..routing import routed_back
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+@in_float32
+def unique_with_counts(x: Array) -> tuple[Array, Array, Array]:
+    flat = x.ravel()
+    _, firsts, inverse, counts = np.unique(
+        flat, return_index=True, return_inverse=True, return_counts=True, equal_nan=False
+    )
+    order = np.argsort(firsts)
+    places = np.empty(len(order), INT64)
+    places[order] = np.arange(len(order))
+    return flat[firsts[order]], places[inverse], counts[order].astype(INT64, copy=False)
+
+
+def unique_with_counts_specs(x: TensorSpec) -> list[TensorSpec]:
+    values, indices = unique_specs(x)
+    return [values, indices, TensorSpec(values.shape, INT64)]
+
+
+def unique(x: Array) -> tuple[Array, Array]:
+    return unique_with_counts(x)[:2]
+
+
+def unique_specs(x: TensorSpec) -> list[TensorSpec]:
+    count = None if x.value is None else len(unique(x.value)[0])
+    return [TensorSpec((count,), x.dtype), TensorSpec((x.size,), INT64)]
+
+
+@in_float32
+def list_diff(x: Array, y: Array) -> tuple[Array, Array]:
+    with_rank(x.shape, 1, "x")
+    with_rank(y.shape, 1, "y")
+    indices = np.flatnonzero(np.isin(x, y, invert=True))
+    return x[indices], indices.astype(INT64, copy=False)
+
+
+def list_diff_specs(x: TensorSpec, y: TensorSpec) -> list[TensorSpec]:
+    x.dims(1, "x")
+    y.dims(1, "y")
+    count = None if x.value is None or y.value is None else len(list_diff(x.value, y.value)[0])
+    return [TensorSpec((count,), x.dtype), TensorSpec((count,), INT64)]
+
+
+def list_diff_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
+    return {"x": routed_back(grad_values, x, indices + 1), "y": None}

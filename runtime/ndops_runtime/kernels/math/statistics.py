@@ -1,0 +1,151 @@
+"""Spread, moments, percentiles and entropy."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, reduced_shape, same_shape
+from ...stock import stock
+from ...types import Array
+from ..axes import as_rows, axes_of, count_along, kept_shape, reduced
+from ..picking import shared_among_equals
+from ..precision import in_float32
+from .norms import reduce_sqnorm
+from .reductions import reduce_mean
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_Interpolation = Literal["lower", "higher", "nearest"]
+
+
+def variance_divisor(x: Array, axis: tuple[int, ...] | None, bias_corrected: bool) -> int:
+    """As in ND4J, a single element gets no correction, and so has variance 0."""
+    count = count_along(x, axis)
+    return count - 1 if bias_corrected and count > 1 else count
+
+
+@in_float32
+def reduce_variance(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
+) -> Array:
+    squares = reduce_sqnorm(x - reduce_mean(x, axis, keepdims=True), axis, keepdims)
+    return np.asarray(squares / variance_divisor(x, axis, bias_corrected))
+
+
+@in_float32
+def reduce_stdev(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
+) -> Array:
+    return np.asarray(np.sqrt(reduce_variance(x, axis, keepdims, bias_corrected)))
+
+
+@in_float32
+def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Array, Array]:
+    mean = reduce_mean(x, axis, keepdims=True)
+    variance = reduce_sqnorm(x - mean, axis, keepdims) / count_along(x, axis)
+    return mean.reshape(variance.shape), variance
+
+
+def moments_specs(
+    x: TensorSpec, axis: tuple[int, ...] | TensorSpec | None, keepdims: bool
+) -> list[TensorSpec]:
+    return [TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)] * 2
+
+
+@in_float32
+def sufficient_statistics(
+    x: Array, axis: tuple[int, ...], shift: float | None
+) -> tuple[Array, Array, Array, Array | None]:
+    return (
+        np.asarray(count_along(x, axis), x.dtype),
+        reduced(np.add, x, axis, keepdims=False),
+        reduce_sqnorm(x, axis, keepdims=False),
+        None if shift is None else np.asarray(shift, x.dtype),
+    )
+
+
+def sufficient_statistics_specs(
+    x: TensorSpec, axis: tuple[int, ...] | TensorSpec, shift: float | None
+) -> list[TensorSpec]:
+    scalar = TensorSpec((), x.dtype)
+    return [scalar, *moments_specs(x, axis, keepdims=False), *[scalar] * (shift is not None)]
+
+
+def _moments_shape(
+    n: Array | TensorSpec, sums: Array | TensorSpec, squares: Array | TensorSpec
+) -> Shape | None:
+    if n.size not in (None, 1):
+        raise ValueError(f"n must be one number, not of shape {n.shape}")
+    return same_shape(squares.shape, sums.shape, "squares")
+
+
+def normalize_moments(n: Array, sums: Array, squares: Array, shift: float) -> tuple[Array, Array]:
+    _moments_shape(n, sums, squares)
+    # The variance is a difference of near numbers, so it gets all the digits there are.
+    mean = sums.astype(np.float64) / float(n.item())
+    variance = squares.astype(np.float64) / float(n.item()) - mean * mean
+    return np.asarray(mean + shift, sums.dtype), np.asarray(variance, sums.dtype)
+
+
+def normalize_moments_specs(
+    n: TensorSpec, sums: TensorSpec, squares: TensorSpec
+) -> list[TensorSpec]:
+    return [TensorSpec(_moments_shape(n, sums, squares), sums.dtype)] * 2
+
+
+def _check_percentile(shape: Shape | None, q: float) -> None:
+    if shape == ():
+        raise ValueError("x must have at least one axis")
+    if not 0 <= q <= 100:
+        raise ValueError(f"q must be from 0 to 100, not {q}")
+
+
+@in_float32
+def percentile(
+    x: Array, q: float, axis: tuple[int, ...] | None, interpolation: _Interpolation, keepdims: bool
+) -> Array:
+    _check_percentile(x.shape, q)
+    rows = as_rows(x, axes_of(x, axis))
+    if not rows.shape[-1]:
+        raise ValueError("there is no element to pick along an empty axis")
+    exact = (rows.shape[-1] - 1) * q / 100
+    if interpolation == "nearest":
+        at = math.ceil(exact - 0.5)
+    else:
+        at = math.floor(exact) if interpolation == "lower" else math.ceil(exact)
+    return np.asarray(np.partition(rows, at).take(at, -1).reshape(kept_shape(x, axis, keepdims)))
+
+
+def percentile_specs(
+    x: TensorSpec, q: float, axis: tuple[int, ...] | None, keepdims: bool
+) -> TensorSpec:
+    _check_percentile(x.shape, q)
+    return TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)
+
+
+def percentile_gradient(
+    grad: Variable, x: Variable, q: float, axis: Any, interpolation: _Interpolation
+) -> Gradients:
+    picked = stock.math.percentile(x, q, axis=axis, interpolation=interpolation, keepdims=True)
+    return {"x": shared_among_equals(grad, x, picked, axis)}
+
+
+@in_float32
+def entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    terms = x * np.log(np.where(x == 0, 1, x))
+    return 0 - reduced(np.add, terms, axis, keepdims)  # a plain minus would give -0.0
+
+
+@in_float32
+def shannon_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return np.asarray(entropy(x, axis, keepdims) / math.log(2))
+
+
+@in_float32
+def log_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return np.asarray(np.log(entropy(x, axis, keepdims)))

@@ -1,0 +1,99 @@
+"""Ops that test or count the elements that meet a condition."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...dtypes import FLOAT64, INT64, is_half
+from ...specs import Shape, Size, TensorSpec, same_shape
+from ...stock import stock
+from ...types import Array, DType
+from ..axes import axes_of, count_along, reduced
+from ..checks import check_indices
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduced(np.logical_and, x, axis, keepdims)
+
+
+def any(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduced(np.logical_or, x, axis, keepdims)
+
+
+def has_inf(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return any(np.isinf(x), axis, keepdims)
+
+
+def has_nan(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return any(np.isnan(x), axis, keepdims)
+
+
+def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return np.asarray(x.astype(bool, copy=False).sum(axes_of(x, axis), INT64, keepdims=keepdims))
+
+
+def count_zero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return count_along(x, axis) - count_nonzero(x, axis, keepdims)
+
+
+def zero_fraction(x: Array) -> Array:
+    return np.asarray(count_zero(x, None, keepdims=False) / x.size if x.size else np.nan, FLOAT64)
+
+
+def zero_fraction_specs() -> TensorSpec:
+    return TensorSpec((), FLOAT64)
+
+
+def _check_pairs(labels: Shape | None, predictions: Shape | None, weights: Shape | None) -> None:
+    shape = same_shape(predictions, labels, "predictions")
+    same_shape(weights, shape, "weights")
+    if sum(size not in (None, 1) for size in shape or ()) > 1:
+        raise ValueError(f"labels must be a vector, not of shape {shape}")
+
+
+def _class_count(labels: Array | None, predictions: Array | None, num_classes: Size) -> Size:
+    if num_classes is None and labels is not None and predictions is not None:
+        num_classes = int(max(labels.max(initial=-1), predictions.max(initial=-1))) + 1
+    if num_classes is not None and num_classes < 0:
+        raise ValueError(f"num_classes must not be negative, and is {num_classes}")
+    check_indices(labels, num_classes, "labels")
+    check_indices(predictions, num_classes, "predictions")
+    return num_classes
+
+
+def confusion_matrix(
+    labels: Array, predictions: Array, weights: Array | None, num_classes: int | None, dtype: DType
+) -> Array:
+    _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
+    size = _class_count(labels, predictions, num_classes) or 0
+    cells = (labels.astype(INT64) * size + predictions).ravel()
+    if weights is None:
+        totals = np.bincount(cells, minlength=size * size)
+    else:
+        totals = np.zeros(size * size, FLOAT64 if is_half(dtype) else dtype)
+        np.add.at(totals, cells, weights.astype(totals.dtype).ravel())
+    return totals.astype(dtype, copy=False).reshape(size, size)
+
+
+def confusion_matrix_specs(
+    labels: TensorSpec,
+    predictions: TensorSpec,
+    weights: TensorSpec | None,
+    num_classes: int | None,
+    dtype: DType,
+) -> TensorSpec:
+    _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
+    size = _class_count(labels.value, predictions.value, num_classes)
+    return TensorSpec((size, size), dtype)
+
+
+def confusion_matrix_gradient(grad: Variable, labels: Variable, predictions: Variable) -> Gradients:
+    base = stock.base
+    cells = base.cast(labels, INT64) * base.shape_of(grad)[0] + base.cast(predictions, INT64)
+    return {"weights": base.gather(base.reshape(grad, -1), cells)}

@@ -1,0 +1,82 @@
+"""Combine the rows of an array by segment."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..dtypes import is_float
+from ..specs import Size, TensorSpec, same_size
+from ..types import Array
+from .checks import check_indices
+
+_BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in the cache
+
+
+def check_rows(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
+    if x.shape == ():
+        raise ValueError("x must have at least one axis")
+    rows = None if x.shape is None else x.shape[0]
+    same_size(segment_ids.size, rows, "the numbers of segment_ids and of rows in x")
+
+
+def check_count(segment_ids: Array | None, count: Size) -> None:
+    if count is not None and count < 0:
+        raise ValueError(f"num_segments must not be negative, and is {count}")
+    check_indices(segment_ids, count, "segment_ids")
+
+
+def sorted_count(segment_ids: Array) -> int:
+    """The number of segments that ascending ids imply."""
+    ids = segment_ids.ravel()
+    if ids.size and (ids[0] < 0 or (ids[1:] < ids[:-1]).any()):
+        raise ValueError("segment_ids must be in ascending order, and not negative")
+    return int(ids[-1]) + 1 if ids.size else 0
+
+
+def checked_ids(x: Array, segment_ids: Array, count: int) -> Array:
+    """The ids as a vector that is safe to index with."""
+    check_rows(x, segment_ids)
+    check_count(segment_ids, count)
+    return segment_ids.astype(np.intp, copy=False).ravel()
+
+
+def lengths(x: Array, ids: Array, count: int) -> Array:
+    """Each segment's number of rows, or 1 if it has none, shaped to divide the results for `x`."""
+    found = np.maximum(np.bincount(ids, minlength=count), 1)
+    return np.asarray(found, x.dtype).reshape(count, *[1] * (x.ndim - 1))
+
+
+def _scatter(combine: np.ufunc, results: Array, x: Array, ids: Array) -> Array:
+    """Fold each row of `x` into its row of `results`. ufunc.at is fast only on flat arrays."""
+    flat, width = results.reshape(-1), math.prod(x.shape[1:])
+    if width == 1:
+        combine.at(flat, ids, x.ravel())
+        return results
+    columns, step = np.arange(width), max(_BLOCK // max(width, 1), 1)
+    for start in range(0, len(x), step):
+        cells = ids[start : start + step, None] * width + columns
+        combine.at(flat, cells.ravel(), x[start : start + step].ravel())
+    return results
+
+
+def sums(x: Array, ids: Array, count: int) -> Array:
+    if x.ndim == 1 and is_float(x.dtype):  # bincount adds in float64, as ND4J does here
+        return np.bincount(ids, x, count).astype(x.dtype, copy=False)
+    return _scatter(np.add, np.zeros((count, *x.shape[1:]), x.dtype), x, ids)
+
+
+def products(x: Array, ids: Array, count: int) -> Array:
+    return _scatter(np.multiply, np.ones((count, *x.shape[1:]), x.dtype), x, ids)
+
+
+def extremes(combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0) -> Array:
+    """Each segment's np.maximum or np.minimum. One with no rows gives `empty`."""
+    # No start value suits every dtype, but any of a segment's own rows does.
+    member = np.full(count, -1)
+    member[ids] = np.arange(len(ids))
+    results = np.full((count, *x.shape[1:]), empty, x.dtype)
+    results[member >= 0] = x[member[member >= 0]]
+    with np.errstate(invalid="ignore"):  # ufunc.at warns when it merely passes a NaN on
+        return _scatter(combine, results, x, ids)
