@@ -2,35 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ... import convert, dtypes
 from ...specs import TensorSpec
 from ...types import Array, Scalar
-
-
-def _whole_if_possible(scalar: Scalar) -> Scalar:
-    """A tArg is always a double, so a whole one must not turn integers into floats."""
-    return (
-        int(scalar)
-        if type(scalar) is float and scalar.is_integer() and abs(scalar) < 2**63
-        else scalar
-    )
-
-
-def _operands(x: Array, scalar: Scalar) -> Sequence[Array]:
-    return convert.operands(
-        "numbers", x, scalar if dtypes.is_float(x.dtype) else _whole_if_possible(scalar)
-    )
+from ..math import arithmetic
+from .elements import dtype_with_scalar, nearest_remainder, truncated_remainder, with_scalar
 
 
 def scalar_op_specs(x: TensorSpec, scalar: Scalar | TensorSpec) -> TensorSpec:
-    number = scalar if isinstance(scalar, TensorSpec) else np.asarray(_whole_if_possible(scalar))
-    operands = [(x.dtype, False), (number.dtype, type(scalar) in (int, float))]
-    return TensorSpec(x.shape, dtypes.common(operands, "numbers"))
+    return TensorSpec(x.shape, dtype_with_scalar(x, scalar))
 
 
 def add_scalar(x: Array, scalar: Scalar) -> Array:
-    return np.add(*_operands(x, scalar))
+    return np.add(*with_scalar(x, scalar))
+
+
+def sub_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.subtract(*with_scalar(x, scalar))
+
+
+def rsub_scalar(x: Array, scalar: Scalar) -> Array:
+    x, number = with_scalar(x, scalar)
+    return np.subtract(number, x)
+
+
+def mul_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.multiply(*with_scalar(x, scalar))
+
+
+def div_scalar(x: Array, scalar: Scalar) -> Array:
+    return arithmetic.divide(*with_scalar(x, scalar))
+
+
+def rdiv_scalar(x: Array, scalar: Scalar) -> Array:
+    x, number = with_scalar(x, scalar)
+    return arithmetic.divide(number, x)
+
+
+def max_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.maximum(*with_scalar(x, scalar))
+
+
+def min_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.minimum(*with_scalar(x, scalar))
+
+
+def set_scalar(x: Array, scalar: Scalar) -> Array:
+    x, number = with_scalar(x, scalar)
+    return np.full(x.shape, number)
+
+
+def set_value_or_less_scalar(x: Array, scalar: Scalar) -> Array:
+    return set_scalar(x, scalar)
+
+
+def fmod_scalar(x: Array, scalar: Scalar) -> Array:
+    return truncated_remainder(*with_scalar(x, scalar))
+
+
+def remainder_scalar(x: Array, scalar: Scalar) -> Array:
+    return nearest_remainder(*with_scalar(x, scalar))
+
+
+def pow_scalar(x: Array, scalar: Scalar) -> Array:
+    return arithmetic.pow(*with_scalar(x, scalar))

@@ -13,6 +13,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.*;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.RelativeError;
+import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.And;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
@@ -49,14 +50,14 @@ final class LegacyOps {
     DataType type = op instanceof TransformOp ? ((TransformOp) op).resultType() : x.dataType();
     op.setZ(Nd4j.create(isBool ? DataType.BOOL : type, x.shape()));
     if (op instanceof BroadcastOp) {
-      ((BroadcastOp) op).setDimension(axes);
+      setAxes(op, axes);
       return List.of(Nd4j.getExecutioner().exec((BroadcastOp) op));
     }
     Nd4j.getExecutioner().exec(op);
     return List.of(op.z());
   }
 
-  /** Three classes carry stale numbers, so their kernels are reached by libnd4j's own. */
+  /** Some classes carry a stale number or type, so their kernels are reached by libnd4j's own. */
   private static BaseOp create(String opName) throws Exception {
     switch (opName) {
       case "RelativeError":
@@ -65,6 +66,10 @@ final class LegacyOps {
         return pairwise(25);
       case "BinaryMinimalRelativeError":
         return pairwise(26);
+      case "eps":
+        return pairwiseBool(3);
+      case "not":
+        return pairwiseBool(10);
       default:
         return (BaseOp) classOf(opName).getConstructor().newInstance();
     }
@@ -72,6 +77,15 @@ final class LegacyOps {
 
   private static BaseOp pairwise(int number) {
     return new RelativeError() {
+      @Override
+      public int opNum() {
+        return number;
+      }
+    };
+  }
+
+  private static BaseOp pairwiseBool(int number) {
+    return new And() {
       @Override
       public int opNum() {
         return number;
@@ -87,11 +101,7 @@ final class LegacyOps {
     if (inputs.size() > (takesTwo ? 2 : 1)) {
       axes = inputs.get(inputs.size() - 1).toIntVector();
     }
-    int rank = inputs.get(0).rank();
-    int[] sorted = Arrays.stream(axes).map(axis -> axis < 0 ? axis + rank : axis).sorted().toArray();
-    sorted = sorted.length == 0 ? new int[] {Integer.MAX_VALUE} : sorted;
-    set(op, "dimensions", sorted);
-    set(op, "dimensionz", Nd4j.createFromArray(sorted));
+    setAxes(op, axes);
     set(op, "keepDims", flags.path(0).asBoolean());
     if (op instanceof Variance) {
       ((Variance) op).setBiasCorrected(flags.path(1).asBoolean());
@@ -101,6 +111,15 @@ final class LegacyOps {
       return Nd4j.getExecutioner().exec((IndexAccumulation) op);
     }
     return Nd4j.getExecutioner().exec((ReduceOp) op);
+  }
+
+  private static void setAxes(BaseOp op, int[] axes) throws Exception {
+    int rank = op.x().rank();
+    int[] sorted = Arrays.stream(axes).map(axis -> axis < 0 ? axis + rank : axis).sorted().toArray();
+    sorted = sorted.length == 0 ? new int[] {Integer.MAX_VALUE} : sorted;
+    set(op, "dimension", sorted);
+    set(op, "dimensions", sorted);
+    set(op, "dimensionz", Nd4j.createFromArray(sorted));
   }
 
   /** Sets every field of this name, since some classes shadow their parent's. */

@@ -1,0 +1,37 @@
+"""Comparisons with a tensor that is laid along chosen axes of another."""
+
+import numpy as np
+
+from ...dtypes import BOOL
+from ...specs import TensorSpec
+from ...types import Array
+from .along_axes import check_fit, laid_along
+
+
+def comparison_specs(x: TensorSpec, y: TensorSpec, axis: tuple[int, ...]) -> TensorSpec:
+    check_fit(x.shape, y.shape, axis)
+    return TensorSpec(x.shape, BOOL)
+
+
+def broadcast_equals(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.equal(x, laid_along(x, y, axis))
+
+
+def broadcast_not_equals(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.not_equal(x, laid_along(x, y, axis))
+
+
+def broadcast_greater(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.greater(x, laid_along(x, y, axis))
+
+
+def broadcast_greater_equal(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.greater_equal(x, laid_along(x, y, axis))
+
+
+def broadcast_less(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.less(x, laid_along(x, y, axis))
+
+
+def broadcast_less_equal(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+    return np.less_equal(x, laid_along(x, y, axis))

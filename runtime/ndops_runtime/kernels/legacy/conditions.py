@@ -1,0 +1,100 @@
+"""Find, count and replace the elements that meet one of ND4J's conditions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...specs import TensorSpec, broadcast_shapes
+from ...stock import stock
+from ...types import Array, Scalar
+from ..axes import as_rows, axes_of, kept_shape
+from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_COMPARISONS: dict[str, np.ufunc] = {
+    "less": np.less,
+    "greater": np.greater,
+    "less_equal": np.less_equal,
+    "greater_equal": np.greater_equal,
+    "equal": np.equal,
+    "not_equal": np.not_equal,
+}
+_TOLERANCES: dict[str, np.ufunc] = {"eps_equal": np.less_equal, "eps_not_equal": np.greater}
+_CLASSES: dict[str, np.ufunc] = {"infinite": np.isinf, "nan": np.isnan, "finite": np.isfinite}
+
+
+def match_condition_transform(x: Array, condition: str, value: float, eps: float) -> Array:
+    if condition == "not_finite":
+        return np.logical_not(np.isfinite(x))
+    if condition in _CLASSES:
+        return np.asarray(_CLASSES[condition](x))
+    number = comparable(x, value)
+    if condition in _TOLERANCES:
+        return np.asarray(_TOLERANCES[condition](distance(x, number), eps))
+    tested = magnitude(x) if condition.startswith("abs_") else x
+    return np.asarray(_COMPARISONS[condition.removeprefix("abs_")](tested, number))
+
+
+def match_condition(
+    x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
+) -> Array:
+    matches = match_condition_transform(x, condition, value, eps)
+    return np.asarray(np.sum(matches, axes_of(x, axis), np.int64, keepdims=keepdims))
+
+
+def _position(matches: Array, axis: tuple[int, ...] | None, keepdims: bool, last: bool) -> Array:
+    rows = as_rows(np.asarray(matches), axes_of(matches, axis))
+    shape, length = kept_shape(matches, axis, keepdims), rows.shape[-1]
+    if not length:
+        return np.full(shape, -1, np.int64)
+    found = length - 1 - rows[..., ::-1].argmax(-1) if last else rows.argmax(-1)
+    return np.where(rows.any(-1), found, -1).astype(np.int64).reshape(shape)
+
+
+def first_index(
+    x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
+) -> Array:
+    matches = match_condition_transform(x, condition, value, eps)
+    return _position(matches, axis, keepdims, last=False)
+
+
+def last_index(
+    x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
+) -> Array:
+    matches = match_condition_transform(x, condition, value, eps)
+    return _position(matches, axis, keepdims, last=True)
+
+
+def compare_and_set(
+    x: Array, condition: str, y: Array | None, value: float, replacement: Scalar, eps: float
+) -> Array:
+    matches = match_condition_transform(x if y is None else y, condition, value, eps)
+    if y is None:
+        x, y = with_scalar(x, replacement)
+    return np.where(matches, y, x)
+
+
+def compare_and_set_specs(x: TensorSpec, y: TensorSpec | None, replacement: Scalar) -> TensorSpec:
+    if y is None:
+        return TensorSpec(x.shape, dtype_with_scalar(x, replacement))
+    return TensorSpec(broadcast_shapes(x.shape, y.shape), x.dtype)
+
+
+def compare_and_set_gradient(
+    grad: Variable, x: Variable, condition: Any, y: Variable | None, value: float, eps: float
+) -> Gradients:
+    legacy = stock.legacy
+    matches = legacy.match_condition_transform(
+        x if y is None else y, condition, value=value, eps=eps
+    )
+    kept = grad * legacy.bool_not(matches)
+    return {"x": kept} if y is None else {"x": kept, "y": grad * matches}
+
+
+def compare_and_replace(x: Array, y: Array, condition: str, value: float, eps: float) -> Array:
+    return np.where(match_condition_transform(x, condition, value, eps), y, x)

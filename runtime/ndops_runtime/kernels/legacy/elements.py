@@ -1,0 +1,90 @@
+"""Element-wise arithmetic that the scalar, pairwise and broadcast ops share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ... import convert, dtypes
+from ...specs import TensorSpec
+from ...types import Array, DType, Scalar
+from ..math.arithmetic import divide
+from ..precision import in_float32
+
+_NEARNESS = 1e-12
+
+
+def whole_if_possible(scalar: Scalar) -> Scalar:
+    """A tArg is always a double, so a whole one must not turn integers into floats."""
+    is_whole = type(scalar) is float and scalar.is_integer() and abs(scalar) < 2**63
+    return int(scalar) if is_whole else scalar
+
+
+def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
+    """Both as arrays of one dtype: that of `x`, unless a fraction would be lost."""
+    return convert.operands(
+        "numbers", x, scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
+    )
+
+
+def dtype_with_scalar(x: TensorSpec, scalar: Scalar | TensorSpec) -> DType:
+    """The dtype that `with_scalar` gives."""
+    number = scalar if isinstance(scalar, TensorSpec) else np.asarray(whole_if_possible(scalar))
+    operands = [(x.dtype, False), (number.dtype, type(scalar) in (int, float))]
+    return dtypes.common(operands, "numbers")
+
+
+def comparable(x: Array, scalar: Scalar) -> Array:
+    """`scalar`, to compare with `x`: rounded like a float `x`, and else left exact."""
+    if not dtypes.is_float(x.dtype):
+        return np.asarray(whole_if_possible(scalar))
+    with np.errstate(over="ignore"):
+        return np.asarray(scalar).astype(x.dtype)
+
+
+def magnitude(x: Array) -> Array:
+    """`|x|`. Integers become unsigned, since the lowest has no opposite in its own type."""
+    return np.abs(x).astype(f"u{x.itemsize}") if x.dtype.kind == "i" else np.abs(x)
+
+
+def further_from_zero(x: Array, y: Array) -> Array:
+    return np.where(magnitude(x) > magnitude(y), x, y)
+
+
+def nearer_to_zero(x: Array, y: Array) -> Array:
+    return np.where(magnitude(x) < magnitude(y), x, y)
+
+
+def distance(x: Array, y: Array) -> Array:
+    """`|x - y|`, to compare with a tolerance. It neither wraps round nor warns."""
+    high, low = np.maximum(x, y), np.minimum(x, y)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if dtypes.is_float(high.dtype):
+            return np.asarray(np.subtract(high, low), np.float64)
+        return np.subtract(high.astype(np.uint64), low.astype(np.uint64))
+
+
+def are_near(x: Array, y: Array) -> Array:
+    return np.less_equal(distance(x, y), _NEARNESS)
+
+
+def truncated_remainder(x: Array, y: Array) -> Array:
+    if x.dtype.kind in "iu" and x.size and not y.all():
+        raise ZeroDivisionError("the divisor is an integer zero")
+    return np.fmod(x, y)
+
+
+@in_float32
+def nearest_remainder(x: Array, y: Array) -> Array:
+    """IEEE 754's remainder. It is exact, which `x - y * round(x / y)` is not."""
+    rest = truncated_remainder(x, y)
+    with np.errstate(over="ignore", invalid="ignore"):
+        size, step = magnitude(rest), magnitude(y)
+        if x.dtype.kind == "f":
+            is_odd = np.fmod(np.abs(x), step + step) >= step
+        else:
+            is_odd = divide(x, y) % 2 == 1
+        overshoots = (size > step - size) | ((size == step - size) & is_odd)
+        beyond = np.where((rest < 0) == (y < 0), rest - y, rest + y)
+    return np.where(overshoots, beyond, rest)

@@ -1,0 +1,34 @@
+"""Logic on elements of any type."""
+
+import numpy as np
+
+from ...types import Array
+from .elements import are_near, comparable
+
+
+def _truth(x: Array, false_value: float) -> Array:
+    return np.not_equal(x, comparable(x, false_value))
+
+
+def and_pairwise(x: Array, y: Array, false_value: float) -> Array:
+    return np.logical_and(_truth(x, false_value), _truth(y, false_value))
+
+
+def or_pairwise(x: Array, y: Array, false_value: float) -> Array:
+    return np.logical_or(_truth(x, false_value), _truth(y, false_value))
+
+
+def xor_pairwise(x: Array, y: Array, false_value: float) -> Array:
+    return np.logical_xor(_truth(x, false_value), _truth(y, false_value))
+
+
+def not_pairwise(x: Array, y: Array) -> Array:
+    return np.not_equal(x, y)
+
+
+def eps_pairwise(x: Array, y: Array) -> Array:
+    return are_near(x, y)
+
+
+def bool_not(x: Array) -> Array:
+    return np.logical_not(x)

@@ -1,0 +1,68 @@
+"""Odd ops that serve imported graphs, debugging, or a single caller of ND4J."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...dtypes import INT32
+from ...specs import TensorSpec, broadcast_shapes, with_rank
+from ...types import Array
+from ..precision import in_float32
+
+
+def broadcast_gradient_args(x_shape: Array, y_shape: Array) -> tuple[Array, Array]:
+    with_rank(x_shape.shape, 1, "x_shape")
+    with_rank(y_shape.shape, 1, "y_shape")
+    first, second = tuple(x_shape.tolist()), tuple(y_shape.tolist())
+    if min(first + second, default=0) < 0:
+        raise ValueError("a shape must not hold a negative size")
+    rank = len(broadcast_shapes(first, second) or ())
+
+    def repeated_axes(shape: tuple[int, ...]) -> Array:
+        padded = (1,) * (rank - len(shape)) + shape
+        axes = [at for at, size in enumerate(padded) if size == 1 and first != second]
+        return np.array(axes, x_shape.dtype)
+
+    return repeated_axes(first), repeated_axes(second)
+
+
+def broadcast_gradient_args_specs(x_shape: TensorSpec, y_shape: TensorSpec) -> list[TensorSpec]:
+    x_shape.dims(1, "x_shape")
+    y_shape.dims(1, "y_shape")
+    if x_shape.value is None or y_shape.value is None:
+        return [TensorSpec((None,), x_shape.dtype)] * 2
+    results = broadcast_gradient_args(x_shape.value, y_shape.value)
+    return [TensorSpec(axes.shape, x_shape.dtype) for axes in results]
+
+
+@in_float32
+def firas_sparse(x: Array, keys: tuple[int, ...]) -> Array:
+    with_rank(x.shape, 2, "x")
+    entries = x[:, ::2]
+    is_read = ~np.logical_or.accumulate(entries <= -1, axis=1)
+    values = entries[is_read]
+    known, columns = np.unique(np.array(keys, np.int64), return_index=True)
+    found = np.trunc(values)
+    unknown = found[~np.isin(found, known)]
+    if unknown.size:
+        raise ValueError(f"x holds the key {unknown[0]:g}, which is not among keys")
+    sums = np.zeros((len(x), len(keys)), x.dtype)
+    np.add.at(sums, (is_read.nonzero()[0], columns[np.searchsorted(known, found)]), values)
+    return sums
+
+
+def firas_sparse_specs(x: TensorSpec, keys: tuple[int, ...]) -> TensorSpec:
+    return TensorSpec((x.dims(2, "x")[0], len(keys)), x.dtype)
+
+
+def test_output_reshape(x: Array) -> Array:
+    return x.copy()
+
+
+def print_variable(x: Array, message: str | None) -> Array:
+    print(x if message is None else f"{message}: {x}")
+    return np.zeros((), INT32)
+
+
+def print_variable_specs() -> TensorSpec:
+    return TensorSpec((), INT32)
