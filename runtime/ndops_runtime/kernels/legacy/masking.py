@@ -1,0 +1,83 @@
+"""ND4J's ops that read and write through a mask."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...dtypes import INT64
+from ...specs import TensorSpec, fits, same_shape, same_size, spec_of
+from ...stock import stock
+from ...types import Array
+from ..base.selecting import check_paired, true_count, where
+from ..routing import positions_of, routed_back
+from .conditions import match_condition_transform
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+
+_EPS = 1e-5
+
+
+def where_np(condition: Array, x: Array | None, y: Array | None) -> list[Array]:
+    check_paired(x, y)
+    if x is None or y is None:
+        return [np.asarray(each, INT64) for each in np.nonzero(np.atleast_1d(condition))]
+    where_np_specs(spec_of(condition), spec_of(x), spec_of(y))
+    if condition.shape != x.shape:
+        return [where(condition.ravel(), x, y)]
+    result = x.copy()
+    result[condition] = y.ravel()[: np.count_nonzero(condition)]
+    return [result]
+
+
+def where_np_specs(
+    condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None
+) -> list[TensorSpec]:
+    check_paired(x, y)
+    count = true_count(condition)
+    if x is None or y is None:
+        if condition.shape is None:
+            raise ValueError("the rank of condition must be known: it is the number of outputs")
+        return [TensorSpec((count,), INT64)] * (len(condition.shape) or 1)
+    if not fits(condition.shape, x.shape):
+        if not x.shape:
+            raise ValueError("condition must be a scalar, since x is")
+        same_size(condition.size, x.shape[0], "the size of condition and the rows of x")
+        same_shape(y.shape, x.shape, "y")
+    elif condition.shape == x.shape and count and y.size is not None and 1 != y.size < count:
+        raise ValueError(f"y has {y.size} values for {count} true elements")
+    return [TensorSpec(x.shape, x.dtype)]
+
+
+def where_np_gradient(
+    condition: Variable, x: Variable, y: Variable, grad: Sequence[Variable]
+) -> dict[str, Variable]:
+    x_positions, y_positions = positions_of(x), positions_of(y)
+    (from_x,) = stock.legacy.where_np(condition, x_positions, y_positions * 0)
+    (from_y,) = stock.legacy.where_np(condition, x_positions * 0, y_positions)
+    return {"x": routed_back(grad[0], x, from_x), "y": routed_back(grad[0], y, from_y)}
+
+
+def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Array, Array]:
+    if y is not None and x.size == 1:
+        x, y = y, x
+    if y is not None and y.size != 1:
+        same_size(x.size, y.size, "the sizes of x and y")
+    flat = x.ravel()
+    compared: Any = value if y is None else y.ravel()
+    chosen = flat[match_condition_transform(flat, condition, compared, _EPS)]
+    return chosen, np.asarray(chosen.size, INT64)
+
+
+def choose_specs(
+    x: TensorSpec, y: TensorSpec | None, condition: str, value: float
+) -> list[TensorSpec]:
+    if y is not None and 1 not in (x.size, y.size):
+        same_size(x.size, y.size, "the sizes of x and y")
+    length = None
+    if x.value is not None and (y is None or y.value is not None):
+        length = choose(x.value, None if y is None else y.value, condition, value)[0].size
+    return [TensorSpec((length,), x.dtype), TensorSpec((), INT64)]
