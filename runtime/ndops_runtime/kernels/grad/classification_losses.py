@@ -1,0 +1,86 @@
+"""The gradients of the losses for predictions of classes."""
+
+import numpy as np
+
+from ...specs import TensorSpec
+from ...types import Array
+from ..loss import classification, terms
+from ..loss.weighting import (
+    LossGradients,
+    encode_loss,
+    gradient_specs,
+    paired_shape,
+    weighted_gradients,
+)
+from ..precision import in_float32
+
+
+@in_float32
+def hinge_loss_grad(
+    logits: Array, labels: Array, weights: Array | None, reduction: str
+) -> LossGradients:
+    return weighted_gradients(terms.hinge(logits, labels), weights, reduction)
+
+
+@in_float32
+def log_loss_grad(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str, epsilon: float
+) -> LossGradients:
+    return weighted_gradients(terms.log_loss(predictions, labels, epsilon), weights, reduction)
+
+
+@in_float32
+def sigmoid_cross_entropy_grad(
+    logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
+) -> LossGradients:
+    return weighted_gradients(
+        terms.sigmoid_cross_entropy(logits, labels, label_smoothing), weights, reduction
+    )
+
+
+@in_float32
+def softmax_cross_entropy_grad(
+    logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
+) -> LossGradients:
+    rows = terms.softmax_cross_entropy(logits, labels, smoothing=label_smoothing)
+    by_logit, by_weight, by_label = weighted_gradients(
+        rows, classification.row_weights(weights, logits), reduction
+    )
+    return by_logit, by_weight.reshape(() if weights is None else weights.shape), by_label
+
+
+@in_float32
+def softmax_cross_entropy_with_logits_grad(
+    logits: Array, labels: Array, axis: int
+) -> tuple[Array, Array]:
+    return terms.softmax_cross_entropy(logits, labels, axis).slopes()
+
+
+def softmax_cross_entropy_with_logits_grad_specs(
+    logits: TensorSpec, labels: TensorSpec, axis: int
+) -> list[TensorSpec]:
+    classification.softmax_cross_entropy_with_logits_specs(logits, labels, axis)
+    return [TensorSpec(paired_shape(logits, labels), logits.dtype)] * 2
+
+
+@in_float32
+def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
+    classification.sparse_shape(labels, logits)
+    is_true = labels[..., None] == np.arange(logits.shape[-1])
+    return np.asarray(terms.exp_of_log(-terms.surprisal(logits, -1)) - is_true)
+
+
+def sparse_softmax_cross_entropy_grad_specs(labels: TensorSpec, logits: TensorSpec) -> TensorSpec:
+    classification.sparse_shape(labels, logits)
+    return TensorSpec(logits.shape, logits.dtype)
+
+
+hinge_loss_grad_specs = gradient_specs(classification.hinge_loss_specs)
+log_loss_grad_specs = gradient_specs(classification.log_loss_specs)
+sigmoid_cross_entropy_grad_specs = gradient_specs(classification.sigmoid_cross_entropy_specs)
+softmax_cross_entropy_grad_specs = gradient_specs(classification.softmax_cross_entropy_specs)
+
+hinge_loss_grad_encode = encode_loss
+log_loss_grad_encode = encode_loss
+sigmoid_cross_entropy_grad_encode = encode_loss
+softmax_cross_entropy_grad_encode = encode_loss

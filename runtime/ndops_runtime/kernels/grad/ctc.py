@@ -1,0 +1,26 @@
+"""The gradient of the connectionist temporal classification loss."""
+
+import numpy as np
+
+from ...specs import TensorSpec
+from ...types import Array
+from ..loss.ctc_lattice import labelled_batch_size, lattice_of
+from ..loss.terms import exp_of_log
+from ..precision import in_float32
+
+
+@in_float32
+def ctc_loss_grad(
+    labels: Array, log_probs: Array, label_lengths: Array, input_lengths: Array, blank: int
+) -> Array:
+    lattice = lattice_of(labels, log_probs, label_lengths, input_lengths, blank)
+    occupancy = lattice.occupancy(log_probs.shape[2])
+    is_aligned = occupancy.any(axis=2, keepdims=True)
+    return np.asarray(exp_of_log(np.where(is_aligned, log_probs, -np.inf)) - occupancy)
+
+
+def ctc_loss_grad_specs(
+    labels: TensorSpec, log_probs: TensorSpec, label_lengths: TensorSpec, input_lengths: TensorSpec
+) -> TensorSpec:
+    batch = labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
+    return TensorSpec((batch, *log_probs.dims(3, "log_probs")[1:]), log_probs.dtype)

@@ -1,0 +1,184 @@
+"""Losses for predictions of classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, one_axis, product, reduced_shape, same_shape, same_size
+from ...stock import stock
+from ...types import Array
+from ..checks import check_indices
+from ..precision import in_float32
+from . import terms
+from .weighting import (
+    Shaped,
+    aligned_weights,
+    check_weights,
+    elementwise_specs,
+    encode_loss,
+    gradient_rule,
+    paired_shape,
+    weighted_loss,
+)
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+@in_float32
+def hinge_loss(logits: Array, labels: Array, weights: Array | None, reduction: str) -> Array:
+    return weighted_loss(terms.hinge(logits, labels), weights, reduction)
+
+
+@in_float32
+def log_loss(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str, epsilon: float
+) -> Array:
+    return weighted_loss(terms.log_loss(predictions, labels, epsilon), weights, reduction)
+
+
+@in_float32
+def sigmoid_cross_entropy(
+    logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
+) -> Array:
+    return weighted_loss(
+        terms.sigmoid_cross_entropy(logits, labels, label_smoothing), weights, reduction
+    )
+
+
+@in_float32
+def softmax_cross_entropy(
+    logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
+) -> Array:
+    rows = terms.softmax_cross_entropy(logits, labels, smoothing=label_smoothing)
+    result = weighted_loss(rows, row_weights(weights, logits), reduction)
+    if reduction != "none":
+        return result
+    return result[..., 0] if result.ndim > 2 else result.reshape(-1, 1)
+
+
+def softmax_cross_entropy_specs(
+    logits: TensorSpec, labels: TensorSpec, weights: TensorSpec | None, reduction: str
+) -> TensorSpec:
+    shape = paired_shape(logits, labels)
+    rows = None if shape is None else shape[: one_axis(-1, len(shape))]
+    if weights is not None:
+        _check_row_weights(weights.shape, rows)
+    losses = None if rows is None else (*rows, *[1] * (2 - len(rows)))
+    return TensorSpec(losses if reduction == "none" else (), logits.dtype)
+
+
+def _check_row_weights(weights: Shape | None, rows: Shape | None) -> None:
+    if weights and rows and (len(weights), len(rows)) == (2, 1) and {1, None} & set(weights):
+        weights = (product(weights),)
+    check_weights(weights, rows)
+
+
+def row_weights(weights: Array | None, logits: Array) -> Array | None:
+    """Weights for the rows of `logits`, with an axis of 1 in place of the classes."""
+    if weights is None:
+        return None
+    _check_row_weights(weights.shape, logits.shape[:-1])
+    return weights.reshape(-1, 1) if logits.ndim == 2 else weights[..., None]
+
+
+def _aligned_to_rows(weights: Variable, logits: Variable) -> Variable:
+    if logits.ndim is None and weights.ndim != 0:
+        raise ValueError("the rank of logits must be known, to tell how the weights apply")
+    if logits.ndim == 2:
+        return stock.base.reshape(weights, (-1, 1))
+    return aligned_weights(weights, logits)
+
+
+@in_float32
+def softmax_cross_entropy_with_logits(logits: Array, labels: Array, axis: int) -> Array:
+    return terms.softmax_cross_entropy(logits, labels, axis).losses.squeeze(axis)
+
+
+def softmax_cross_entropy_with_logits_specs(
+    logits: TensorSpec, labels: TensorSpec, axis: int
+) -> TensorSpec:
+    shape = paired_shape(logits, labels)
+    losses = None if shape is None else reduced_shape(shape, one_axis(axis, len(shape)), False)
+    return TensorSpec(losses, logits.dtype)
+
+
+@in_float32
+def sparse_softmax_cross_entropy(labels: Array, logits: Array) -> Array:
+    sparse_shape(labels, logits)
+    return np.take_along_axis(terms.surprisal(logits, -1), labels[..., None], -1)[..., 0]
+
+
+def sparse_softmax_cross_entropy_specs(labels: TensorSpec, logits: TensorSpec) -> TensorSpec:
+    return TensorSpec(sparse_shape(labels, logits), logits.dtype)
+
+
+def sparse_shape(labels: Shaped, logits: Shaped) -> Shape | None:
+    """Check that `labels` holds a class for each row of `logits`, and give its shape."""
+    if logits.shape is None:
+        return labels.shape
+    shape = same_shape(labels.shape, logits.shape[: one_axis(-1, len(logits.shape))], "labels")
+    values = labels.value if isinstance(labels, TensorSpec) else labels
+    check_indices(values, logits.shape[-1], "labels")
+    return shape
+
+
+@in_float32
+def weighted_cross_entropy_with_logits(
+    labels: Array, logits: Array, positive_weight: Array
+) -> Array:
+    _binary_shape(labels, logits, positive_weight)
+    weight = positive_weight.reshape(() if positive_weight.size == 1 else -1)
+    return np.asarray(
+        weight * labels * terms.softplus(-logits) + (1 - labels) * terms.softplus(logits)
+    )
+
+
+def weighted_cross_entropy_with_logits_specs(
+    labels: TensorSpec, logits: TensorSpec, positive_weight: TensorSpec
+) -> TensorSpec:
+    return TensorSpec(_binary_shape(labels, logits, positive_weight), logits.dtype)
+
+
+def _binary_shape(labels: Shaped, logits: Shaped, positive_weight: Shaped) -> Shape | None:
+    shape = paired_shape(logits, labels)
+    if shape is not None and positive_weight.size != 1:
+        what = "the sizes of positive_weight and of the last axis"
+        same_size(positive_weight.size, shape[-1] if shape else 1, what)
+    return shape
+
+
+def weighted_cross_entropy_with_logits_gradient(
+    grad: Variable, labels: Variable, logits: Variable, positive_weight: Variable
+) -> Gradients:
+    weight = stock.base.reshape(positive_weight, -1)
+    cost_of_yes = stock.loss.weighted_cross_entropy_with_logits(
+        stock.base.ones_like(logits), logits, 1
+    )
+    by_weight = grad * labels * cost_of_yes
+    missed = stock.nn.sigmoid(-logits)
+    return {
+        "labels": grad * ((weight - 1) * cost_of_yes - logits),
+        "logits": grad * ((1 - labels) * (1 - missed) - weight * labels * missed),
+        "positive_weight": stock.base.reshape_as(
+            stock.grad.add_bp(weight, by_weight, by_weight).grad_x, positive_weight
+        ),
+    }
+
+
+hinge_loss_specs = elementwise_specs
+log_loss_specs = elementwise_specs
+sigmoid_cross_entropy_specs = elementwise_specs
+
+hinge_loss_encode = encode_loss
+log_loss_encode = encode_loss
+sigmoid_cross_entropy_encode = encode_loss
+softmax_cross_entropy_encode = encode_loss
+
+hinge_loss_gradient = gradient_rule("hinge_loss")
+log_loss_gradient = gradient_rule("log_loss")
+sigmoid_cross_entropy_gradient = gradient_rule("sigmoid_cross_entropy")
+softmax_cross_entropy_gradient = gradient_rule("softmax_cross_entropy", _aligned_to_rows)

@@ -1,0 +1,117 @@
+"""Sums over the alignments of label sequences, in logarithms.
+
+A sequence of n labels has 2n + 1 states: its labels, with a blank before, between and after
+them. At each step an alignment stays, moves on, or skips a blank between two unlike labels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...specs import Size, same_shape, with_rank
+from ...types import Array
+from ..checks import check_indices
+from .terms import exp_of_log
+from .weighting import Shaped
+
+
+def batch_size(log_probs: Shaped, **lengths: Shaped) -> Size:
+    """Check that there is one length of each kind for each sequence."""
+    if log_probs.shape is not None:
+        with_rank(log_probs.shape, 3, "log_probs")
+        if log_probs.shape[2] == 0:
+            raise ValueError("log_probs must have a class for the blank")
+    batch = None if log_probs.shape is None else log_probs.shape[0]
+    for name, each in lengths.items():
+        (batch,) = same_shape(each.shape, (batch,), name) or (batch,)
+    return batch
+
+
+def labelled_batch_size(
+    labels: Shaped, log_probs: Shaped, label_lengths: Shaped, input_lengths: Shaped
+) -> Size:
+    batch = batch_size(log_probs, label_lengths=label_lengths, input_lengths=input_lengths)
+    return (same_shape(labels.shape, (batch, None), "labels") or (batch,))[0]
+
+
+def blank_class(blank: int, classes: int) -> int:
+    return blank if 0 <= blank < classes else classes - 1
+
+
+def cut_lengths(lengths: Array, limit: int, name: str) -> Array:
+    if (lengths < 0).any():
+        raise ValueError(f"{name} must not be negative")
+    return np.asarray(np.minimum(lengths.astype(np.int64), limit))
+
+
+class Lattice(NamedTuple):
+    classes: Array
+    """The class of each state, [batch, states]."""
+    emissions: Array
+    """The log-probability of each state's class, [time, batch, states]."""
+    skips: Array
+    """0 where a state can be reached from two before it, and else -inf."""
+    ends: Array
+    """0 where an alignment may end in a state, and else -inf."""
+    steps: Array
+
+    def forward(self) -> Array:
+        """The log-probability of being in each state, before the first step and after each."""
+        time, batch, states = self.emissions.shape
+        padded = np.full((time + 1, batch, states + 2), -np.inf, self.emissions.dtype)
+        padded[0, :, 2] = 0
+        with np.errstate(under="ignore"):
+            for step, before in enumerate(padded[:-1]):
+                arrivals = np.logaddexp(before[:, 2:], before[:, 1:-1])
+                arrivals = np.logaddexp(arrivals, before[:, :-2] + self.skips)
+                padded[step + 1, :, 2:] = arrivals + self.emissions[step]
+        return padded[..., 2:]
+
+    def backward(self) -> Array:
+        """The log-probability of reaching the end from each state, after each step."""
+        onward = np.full_like(self.emissions, -np.inf)
+        with np.errstate(under="ignore"):
+            for step in reversed(range(len(onward))):
+                here = onward[step]
+                if step + 1 < len(onward):
+                    later = onward[step + 1] + self.emissions[step + 1]
+                    here[...] = later
+                    here[:, :-1] = np.logaddexp(here[:, :-1], later[:, 1:])
+                    here[:, :-2] = np.logaddexp(here[:, :-2], (later + self.skips)[:, 2:])
+                np.copyto(here, self.ends, where=(self.steps == step + 1)[:, None])
+        return onward
+
+    def log_likelihoods(self, forward: Array) -> Array:
+        last = forward[self.steps, np.arange(len(self.steps))]
+        with np.errstate(under="ignore"):
+            return np.asarray(np.logaddexp.reduce(last + self.ends, axis=1))
+
+    def occupancy(self, class_count: int) -> Array:
+        """The share of the alignments in each class at each step, [batch, time, classes]."""
+        forward = self.forward()
+        totals = self.log_likelihoods(forward)[:, None]
+        shares = exp_of_log(forward[1:] + self.backward() - np.where(totals == -np.inf, 0, totals))
+        membership = self.classes[..., None] == np.arange(class_count)
+        return np.asarray(shares.swapaxes(0, 1) @ membership.astype(shares.dtype))
+
+
+def lattice_of(
+    labels: Array, log_probs: Array, label_lengths: Array, input_lengths: Array, blank: int
+) -> Lattice:
+    labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
+    (batch, time, class_count), longest = log_probs.shape, labels.shape[1]
+    blank = blank_class(blank, class_count)
+    steps = cut_lengths(input_lengths, time, "input_lengths")
+    counts = cut_lengths(label_lengths, longest, "label_lengths")[:, None]
+
+    classes = np.full((batch, 2 * longest + 1), blank)
+    np.copyto(classes[:, 1::2], labels, where=np.arange(longest) < counts)
+    check_indices(classes, class_count, "labels")
+    emissions = np.take_along_axis(log_probs, classes[:, None], 2).swapaxes(0, 1).copy()
+    emissions[np.arange(time)[:, None] >= steps] = -np.inf
+
+    skips, ends = np.full((2, *classes.shape), -np.inf, log_probs.dtype)
+    skips[:, 2:][(classes[:, 2:] != blank) & (classes[:, 2:] != classes[:, :-2])] = 0
+    to_go = 2 * counts - np.arange(classes.shape[1])
+    ends[(to_go == 0) | (to_go == 1)] = 0
+    return Lattice(classes, emissions, skips, ends, steps)

@@ -1,0 +1,107 @@
+"""Losses for predictions of quantities."""
+
+import numpy as np
+
+from ...specs import TensorSpec, one_axis, reduced_shape
+from ...types import Array
+from ..precision import in_float32
+from . import terms
+from .weighting import (
+    elementwise_specs,
+    encode_loss,
+    gradient_rule,
+    loss_spec,
+    paired_shape,
+    weighted_loss,
+)
+
+
+@in_float32
+def absolute_difference(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str
+) -> Array:
+    return weighted_loss(terms.absolute_difference(predictions, labels), weights, reduction)
+
+
+@in_float32
+def mean_squared_error(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str
+) -> Array:
+    return weighted_loss(terms.squared_error(predictions, labels), weights, reduction)
+
+
+@in_float32
+def huber_loss(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str, delta: float
+) -> Array:
+    return weighted_loss(terms.huber(predictions, labels, delta), weights, reduction)
+
+
+@in_float32
+def log_poisson(
+    log_predictions: Array, labels: Array, weights: Array | None, reduction: str, full: bool
+) -> Array:
+    return weighted_loss(terms.log_poisson(log_predictions, labels, full), weights, reduction)
+
+
+@in_float32
+def cosine_distance(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str, axis: int
+) -> Array:
+    return weighted_loss(terms.cosine_distance(predictions, labels, axis), weights, reduction)
+
+
+@in_float32
+def mean_pairwise_squared_error(
+    predictions: Array, labels: Array, weights: Array | None, reduction: str
+) -> Array:
+    return weighted_loss(terms.pairwise_squared_error(predictions, labels), weights, reduction)
+
+
+@in_float32
+def l2_loss(x: Array) -> Array:
+    return np.asarray(np.square(x).sum() / 2)
+
+
+def l2_loss_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec((), x.dtype)
+
+
+def cosine_distance_specs(
+    predictions: TensorSpec,
+    labels: TensorSpec,
+    weights: TensorSpec | None,
+    reduction: str,
+    axis: int,
+) -> TensorSpec:
+    shape = paired_shape(predictions, labels)
+    losses = None if shape is None else reduced_shape(shape, one_axis(axis, len(shape)), True)
+    return loss_spec(losses, labels, weights, reduction)
+
+
+def mean_pairwise_squared_error_specs(
+    predictions: TensorSpec, labels: TensorSpec, weights: TensorSpec | None, reduction: str
+) -> TensorSpec:
+    shape = paired_shape(predictions, labels)
+    losses = shape and (shape[0], *[1] * (len(shape) - 1))
+    return loss_spec(losses, labels, weights, reduction)
+
+
+absolute_difference_specs = elementwise_specs
+mean_squared_error_specs = elementwise_specs
+huber_loss_specs = elementwise_specs
+log_poisson_specs = elementwise_specs
+
+absolute_difference_encode = encode_loss
+mean_squared_error_encode = encode_loss
+huber_loss_encode = encode_loss
+log_poisson_encode = encode_loss
+cosine_distance_encode = encode_loss
+mean_pairwise_squared_error_encode = encode_loss
+
+absolute_difference_gradient = gradient_rule("absolute_difference")
+mean_squared_error_gradient = gradient_rule("mean_squared_error")
+huber_loss_gradient = gradient_rule("huber_loss")
+log_poisson_gradient = gradient_rule("log_poisson")
+cosine_distance_gradient = gradient_rule("cosine_distance")
+mean_pairwise_squared_error_gradient = gradient_rule("mean_pairwise_squared_error")

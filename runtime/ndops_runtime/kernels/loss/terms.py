@@ -1,0 +1,131 @@
+"""Each weighted loss before its weights, with its derivatives."""
+
+import math
+
+import numpy as np
+
+from ...specs import one_axis
+from ...types import Array
+from .weighting import Terms, paired_shape
+
+
+def softplus(x: Array) -> Array:
+    with np.errstate(under="ignore"):
+        return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
+def exp_of_log(log_probs: Array) -> Array:
+    with np.errstate(under="ignore"):
+        return np.asarray(np.exp(log_probs))
+
+
+def surprisal(logits: Array, axis: int) -> Array:
+    """Minus the log-softmax."""
+    below = logits.max(axis, keepdims=True, initial=-np.inf) - logits
+    if not logits.size:
+        return np.asarray(below)
+    return np.asarray(below + np.log(exp_of_log(-below).sum(axis, keepdims=True)))
+
+
+def _errors(predictions: Array, labels: Array) -> Array:
+    paired_shape(predictions, labels)
+    return np.asarray(predictions - labels)
+
+
+def _opposed(slope: Array) -> tuple[Array, Array]:
+    """The slopes of a function of `predictions - labels`."""
+    return slope, -slope
+
+
+def absolute_difference(predictions: Array, labels: Array) -> Terms:
+    errors = _errors(predictions, labels)
+    return Terms(np.abs(errors), lambda: _opposed(np.sign(errors)))
+
+
+def squared_error(predictions: Array, labels: Array) -> Terms:
+    errors = _errors(predictions, labels)
+    return Terms(errors * errors, lambda: _opposed(2 * errors))
+
+
+def huber(predictions: Array, labels: Array, delta: float) -> Terms:
+    errors = _errors(predictions, labels)
+    slope = np.sign(errors) * np.minimum(np.abs(errors), delta)
+    return Terms(slope * (errors - slope / 2), lambda: _opposed(slope))
+
+
+def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
+    errors = _errors(predictions, labels)
+    axes, count = tuple(range(1, errors.ndim)), math.prod(errors.shape[1:])
+    # The sum over all pairs is `count` times the sum of the squared deviations from the mean.
+    deviations = errors - errors.sum(axes, keepdims=True) / max(count, 1)
+    scale = 4 / max(count - 1, 1)
+    losses = scale * (deviations * deviations).sum(axes, keepdims=True)
+    return Terms(losses, lambda: _opposed(2 * scale * deviations))
+
+
+def cosine_distance(predictions: Array, labels: Array, axis: int) -> Terms:
+    paired_shape(predictions, labels)
+    dots = (predictions * labels).sum(one_axis(axis, labels.ndim), keepdims=True)
+    return Terms(1 - dots, lambda: (-labels, -predictions))
+
+
+def log_poisson(log_predictions: Array, labels: Array, full: bool) -> Terms:
+    paired_shape(log_predictions, labels)
+    rates = exp_of_log(log_predictions)
+    losses = rates - labels * log_predictions
+    if not full:
+        return Terms(losses, lambda: (rates - labels, -log_predictions))
+    is_counted = labels != 0
+    counts = np.where(is_counted, labels, 1)
+    logs = np.log(counts)
+    stirling = counts * (logs - 1) + (logs + math.log(2 * math.pi)) / 2
+    return Terms(
+        losses + is_counted * stirling,
+        lambda: (rates - labels, is_counted * (logs + 0.5 / counts) - log_predictions),
+    )
+
+
+def hinge(logits: Array, labels: Array) -> Terms:
+    paired_shape(logits, labels)
+    signs = 2 * labels - 1
+    losses = np.maximum(1 - signs * logits, 0)
+    return Terms(losses, lambda: (-signs * np.sign(losses), -2 * logits * np.sign(losses)))
+
+
+def log_loss(predictions: Array, labels: Array, epsilon: float) -> Terms:
+    paired_shape(predictions, labels)
+    yes, no = predictions + epsilon, 1 - predictions + epsilon
+    log_yes, log_no = np.log(yes), np.log(no)
+    return Terms(
+        -labels * log_yes - (1 - labels) * log_no,
+        lambda: ((1 - labels) / no - labels / yes, log_no - log_yes),
+    )
+
+
+def sigmoid_cross_entropy(logits: Array, labels: Array, smoothing: float) -> Terms:
+    paired_shape(logits, labels)
+    targets = labels * (1 - smoothing) + smoothing / 2
+    # Both large parts cancel first, so that a tiny loss keeps its digits.
+    losses = np.maximum(logits, 0) - logits * targets + softplus(-np.abs(logits))
+    return Terms(
+        losses, lambda: (exp_of_log(-softplus(-logits)) - targets, logits * (smoothing - 1))
+    )
+
+
+def softmax_cross_entropy(
+    logits: Array, labels: Array, axis: int = -1, smoothing: float = 0.0
+) -> Terms:
+    paired_shape(logits, labels)
+    axis = one_axis(axis, logits.ndim)
+    if smoothing and labels.size:
+        labels = labels * (1 - smoothing) + smoothing / labels.shape[min(1, labels.ndim - 1)]
+    costs = surprisal(logits, axis)
+    # A class that a logit of -inf rules out costs nothing, unless it has a label.
+    losses = (labels * np.where(labels == 0, 0, costs)).sum(axis, keepdims=True)
+    return Terms(
+        losses,
+        lambda: (
+            exp_of_log(-costs) * labels.sum(axis, keepdims=True) - labels,
+            costs * (1 - smoothing),
+        ),
+    )

@@ -1,0 +1,169 @@
+"""What the weighted losses share: their weights, reductions, slots and gradient rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ...kernel_module import call_by_name
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, fits, same_shape
+from ...stock import stock
+from ...types import Array
+from ..broadcasting import summed_to
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+Shaped = Array | TensorSpec
+LossGradients = tuple[Array, Array, Array]
+"""Of the predictions, the weights and the labels."""
+
+_FIRST_INPUTS = ("predictions", "log_predictions", "logits")
+
+
+class Terms(NamedTuple):
+    """Unweighted losses. They keep the rank of the predictions, so that both broadcast."""
+
+    losses: Array
+    slopes: Callable[[], tuple[Array, Array]]
+    """Gives the derivatives of the losses by the predictions and by the labels."""
+
+
+def paired_shape(predictions: Shaped, labels: Shaped) -> Shape | None:
+    return same_shape(labels.shape, predictions.shape, "labels")
+
+
+def may_be_one_number(shape: Shape | None) -> bool:
+    return shape is None or all(size in (1, None) for size in shape)
+
+
+def check_weights(weights: Shape | None, losses: Shape | None) -> None:
+    """As in ND4J, a lower rank is refused: it could mean the examples or the features."""
+    if weights is None or losses is None or may_be_one_number(weights):
+        return
+    if not fits(tuple(None if size == 1 else size for size in weights), losses):
+        raise ValueError(
+            f"weights must be one number, or have {len(losses)} axes that broadcast to {losses}, "
+            f"not shape {weights}"
+        )
+
+
+def _spread(weights: Array | None, losses: Array) -> Array:
+    if weights is None:
+        weights = np.ones((), losses.dtype)
+    check_weights(weights.shape, losses.shape)
+    return np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, losses.shape)
+
+
+def _divisor(weights: Array, reduction: str) -> float:
+    if reduction == "mean_by_weight":
+        return float(weights.sum())
+    return int(np.count_nonzero(weights)) if reduction == "mean_by_nonzero_weight_count" else 1
+
+
+def weighted_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
+    spread = _spread(weights, terms.losses)
+    losses = np.asarray(terms.losses if weights is None else terms.losses * spread)
+    if reduction == "none":
+        return losses
+    divisor = _divisor(spread, reduction)
+    return np.asarray(losses.sum() / divisor if divisor else 0, losses.dtype)
+
+
+def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> LossGradients:
+    spread = _spread(weights, terms.losses)
+    divisor = _divisor(spread, reduction)
+    scale = 1 / divisor if divisor else 0.0
+    shares = spread * scale
+    by_weight = terms.losses
+    if reduction == "mean_by_weight":  # a weight also grows the divisor
+        by_weight = by_weight - (by_weight * shares).sum()
+    by_prediction, by_label = terms.slopes()
+    return (
+        np.asarray(by_prediction * shares),
+        summed_like(np.asarray(by_weight * scale), () if weights is None else weights.shape),
+        np.asarray(by_label * shares),
+    )
+
+
+def summed_like(grad: Array, shape: tuple[int, ...]) -> Array:
+    """Undo broadcasting, also of one number that has more axes than `grad`."""
+    return summed_to(grad, () if may_be_one_number(shape) else shape).reshape(shape)
+
+
+def loss_spec(
+    losses: Shape | None, labels: TensorSpec, weights: TensorSpec | None, reduction: str
+) -> TensorSpec:
+    check_weights(None if weights is None else weights.shape, losses)
+    return TensorSpec(losses if reduction == "none" else (), labels.dtype)
+
+
+def elementwise_specs(
+    labels: TensorSpec, weights: TensorSpec | None, reduction: str, **others: Any
+) -> TensorSpec:
+    return loss_spec(paired_shape(_predictions(others), labels), labels, weights, reduction)
+
+
+def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[TensorSpec]]:
+    """The shape rule of a `_grad` op, which checks whatever the rule of its loss does."""
+
+    def rule(**arguments: Any) -> list[TensorSpec]:
+        dtype = call_by_name(loss_rule, arguments).dtype
+        shape = paired_shape(_predictions(arguments), arguments["labels"])
+        weights = () if arguments["weights"] is None else arguments["weights"].shape
+        return [TensorSpec(each, dtype) for each in (shape, weights, shape)]
+
+    return rule
+
+
+def _predictions(arguments: dict[str, Any]) -> Any:
+    return next(arguments[name] for name in _FIRST_INPUTS if name in arguments)
+
+
+def encode_loss(**arguments: Any) -> Slots:
+    """ND4J always wants weights, so absent ones become a 1."""
+    predictions, weights = _predictions(arguments), arguments["weights"]
+    if weights is None:
+        weights = np.ones((), predictions.dtype)
+    return Slots(
+        [predictions, weights, arguments["labels"]],
+        [arguments[name] for name in ("reduction", "axis", "full") if name in arguments],
+        [arguments[name] for name in ("delta", "epsilon", "label_smoothing") if name in arguments],
+    )
+
+
+def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
+    """The weights in a shape that broadcasts to the unreduced losses."""
+    is_one_number = weights.shape is not None and set(weights.shape) == {1}
+    return stock.base.reshape(weights, ()) if is_one_number else weights
+
+
+def gradient_rule(
+    name: str, align: Callable[[Variable, Variable], Variable] = aligned_weights
+) -> Callable[..., Gradients]:
+    """The rule of `loss.<name>`, which gives `grad.<name>_grad` the incoming gradient it lacks."""
+
+    def rule(grad: Variable, **values: Any) -> Gradients:
+        arguments = {key: value for key, value in values.items() if not key.endswith("output")}
+        first = next(key for key in _FIRST_INPUTS if key in arguments)
+        backward = getattr(stock.grad, f"{name}_grad")
+        if arguments["reduction"] != "none":
+            parts = zip((first, "weights", "labels"), backward(**arguments), strict=True)
+            return {key: grad * part for key, part in parts}
+
+        # Each loss has its own incoming gradient, which acts as one more weight.
+        weights, by_weight, factors = arguments["weights"], None, grad
+        if weights is not None:
+            aligned = align(weights, arguments[first])
+            factors = grad * aligned
+            terms = grad * getattr(stock.loss, name)(**arguments | {"weights": None})
+            summed = stock.grad.add_bp(aligned, terms, terms).grad_x
+            by_weight = stock.base.reshape_as(summed, weights)
+        by_prediction, _, by_label = backward(**arguments | {"weights": factors})
+        return {first: by_prediction, "weights": by_weight, "labels": by_label}
+
+    return rule

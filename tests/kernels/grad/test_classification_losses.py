@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import log_softmax, softmax
+
+from ndops import grad
+from tests.support.draws import Draws
+from tests.support.losses import (
+    CLASSIFICATION,
+    REDUCTIONS,
+    assert_like_finite_differences,
+    unweighted_samples,
+    weighted_samples,
+)
+
+
+def samples():
+    yield from weighted_samples(CLASSIFICATION, "_grad")
+    yield from unweighted_samples("_grad")
+
+
+@pytest.mark.parametrize("reduction", REDUCTIONS)
+@pytest.mark.parametrize("name", CLASSIFICATION)
+def test_like_finite_differences(name, reduction):
+    assert_like_finite_differences(name, reduction)
+
+
+def test_the_slope_of_cross_entropy_is_the_error_in_probability():
+    logits, classes = Draws("slope").normal(3, 4), [2, 0, 2]
+    labels = np.eye(4)[classes]
+    expected = softmax(logits, 1) - labels
+    assert_allclose(grad.sparse_softmax_cross_entropy_grad(classes, logits), expected)
+    dense = grad.softmax_cross_entropy_with_logits_grad(logits.T, labels.T, axis=0)
+    assert_allclose(dense.grad_logits.T, expected)
+    assert_allclose(dense.grad_labels.T, -log_softmax(logits, 1))
+
+
+def test_huge_logits_do_not_warn():
+    logits = np.float32([[1000, -1000]])
+    with np.errstate(all="raise"):
+        for function in (grad.sigmoid_cross_entropy_grad, grad.softmax_cross_entropy_grad):
+            assert_allclose(function(logits, [[0, 1]], reduction="sum").grad_logits, [[1, -1]])
