@@ -13,6 +13,11 @@ from tests.support.lstm import (
     layer_arguments,
 )
 
+DIFFERENCES = {
+    "lstmLayer_bp": "Direction 4, bidirectional_stack, takes a gradient [time, 2, batch, units] in "
+    "every data format; ND4J reads the wrong axes in formats 1 and 2, NTS and NST. Sequence "
+    "lengths outside 0 to the number of steps are refused.",
+}
 OUTPUTS = ("output", "last_h", "last_c")
 
 
@@ -34,6 +39,8 @@ def samples():
             | activation_arguments("cell", "elu"),
             ["output"],
         ),
+        (layer_arguments(draw, optional=["bias", "initial_h", "initial_c", "peepholes"]), OUTPUTS),
+        (layer_arguments(draw, "T2NS", "bidirectional_stack", ["bias"]), ["output", "last_h"]),
     ]:
         yield ops.LstmLayerBp(**arguments, **incoming(draw, arguments, outputs))
 
@@ -112,9 +119,14 @@ def test_huge_sums_do_not_warn_in_either_pass(name):
 
 @pytest.mark.parametrize(
     ("grads", "words"),
-    [({}, "must be given"), ({"grad_last_h": np.ones(2)}, "grad_last_h must have shape")],
+    [
+        ({}, "must be given"),
+        ({"grad_last_h": np.ones(2)}, "grad_last_h must have shape"),
+        ({"grad_output": 1.0, "sequence_lengths": [1, 5, 2]}, "between 0 and the 4 steps"),
+        ({"grad_output": 1.0, "sequence_lengths": [1, -1, 2]}, "between 0 and the 4 steps"),
+    ],
 )
-def test_bad_gradients_are_refused(grads, words):
+def test_bad_gradients_and_lengths_are_refused(grads, words):
     arguments = layer_arguments(Draws("bad")) | grads
     with pytest.raises(OpError, match=words):
         grad.lstm_layer_bp(**arguments)

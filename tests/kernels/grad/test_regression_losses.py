@@ -15,7 +15,8 @@ from tests.support.losses import (
 from tests.support.samples import differs
 
 DIFFERENCES = {
-    "log_poisson_loss_grad": "With `full`, the gradients at a label of 0 are finite. ND4J gives NaN.",
+    "log_poisson_loss_grad": "With `full`, the gradients at a label of 0 are finite. "
+    "ND4J gives NaN.",
     "mean_pairwssqerr_loss_grad": "All elements of an example are paired, whatever its rank. "
     "ND4J takes the size of axis 1 for their number, which is right only for a matrix.",
 }

@@ -14,7 +14,13 @@ from tests.support.lstm import (
     activation_arguments,
     layer_arguments,
 )
-from tests.support.samples import rebuilt
+from tests.support.samples import differs, rebuilt
+
+DIFFERENCES = {
+    "lstmLayer": "Direction 4, bidirectional_stack, gives [time, 2, batch, units] in every data "
+    "format; ND4J reads the wrong axes in formats 1 and 2, NTS and NST. Sequence lengths outside "
+    "0 to the number of steps are refused.",
+}
 
 FUNCTIONS = {
     "tanh": np.tanh,
@@ -46,6 +52,10 @@ def samples():
     yield ops.LstmLayer(
         **layer_arguments(draw, "T2NS", "bidirectional_stack"), return_sequence=False
     )
+    for data_format in ("NTS", "NST"):
+        yield differs(
+            ops.LstmLayer(**layer_arguments(draw, data_format, "bidirectional_stack", ()))
+        )
 
 
 def plain_loop(x, data_format, direction, sequence_lengths=None, cell_clip=np.inf, **given):
@@ -107,6 +117,15 @@ def test_each_optional_input_alone_with_clipping(name):
 @pytest.mark.parametrize("name", CONSTANTS)
 def test_every_activation(role, name):
     assert_like_the_loop(layer_arguments(Draws("activations")) | activation_arguments(role, name))
+
+
+@pytest.mark.parametrize("data_format", ["NTS", "NST"])
+def test_stacked_directions_come_time_first_in_every_format(data_format):
+    arguments = layer_arguments(Draws("stacked"), "TNS", "bidirectional_stack")
+    moved = {"x": np.einsum(f"TNS->{data_format}", arguments["x"]), "data_format": data_format}
+    output = rnn.lstm_layer(**arguments | moved).output
+    assert output.shape == (4, 2, 3, 2)
+    assert_allclose(output, rnn.lstm_layer(**arguments).output)
 
 
 def test_alphas_and_betas_close_up_in_the_slots():

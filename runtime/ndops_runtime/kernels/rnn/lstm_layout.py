@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...specs import Shape, Size, TensorSpec, product, same_shape, spec_of
+from ...specs import Shape, Size, TensorSpec, product, spec_of
 from ...types import Array
 from .lstm_scan import Scan
+from .shapes import Shaped, fitted
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NTS": (1, 0, 2), "NST": (2, 0, 1), "T2NS": (0, 1, 2)}
-
-_Tensor = Array | TensorSpec
 
 
 class Layout(NamedTuple):
@@ -25,14 +24,14 @@ class Layout(NamedTuple):
 
     def result_shapes(
         self,
-        x: _Tensor,
-        weights: _Tensor,
-        recurrent_weights: _Tensor,
-        bias: _Tensor | None,
-        sequence_lengths: _Tensor | None,
-        initial_h: _Tensor | None,
-        initial_c: _Tensor | None,
-        peepholes: _Tensor | None,
+        x: Shaped,
+        weights: Shaped,
+        recurrent_weights: Shaped,
+        bias: Shaped | None,
+        sequence_lengths: Shaped | None,
+        initial_h: Shaped | None,
+        initial_c: Shaped | None,
+        peepholes: Shaped | None,
     ) -> tuple[Shape, Shape]:
         """Check that the inputs fit. Give the shape of the output, and that of a last state."""
         if self.data_format == "T2NS" and self.direction != "bidirectional_stack":
@@ -47,14 +46,14 @@ class Layout(NamedTuple):
             ("bias", bias, (), 4),
             ("peepholes", peepholes, (), 3),
         ):
-            width = _fitted(tensor, (*lead, *inner, product([parts, units])), name)[-1]
+            width = fitted(tensor, (*lead, *inner, product([parts, units])), name)[-1]
             if width is not None and width % parts:
                 raise ValueError(f"the last axis of {name} must be a multiple of {parts}")
             units = None if width is None else width // parts
         square = (*lead, units, product([4, units]))
-        units = _fitted(recurrent_weights, square, "recurrent_weights")[-2]
-        state = _fitted(initial_h, (*lead, batch, units), "initial_h")
-        *_, batch, units = _fitted(initial_c, state, "initial_c")
+        units = fitted(recurrent_weights, square, "recurrent_weights")[-2]
+        state = fitted(initial_h, (*lead, batch, units), "initial_h")
+        *_, batch, units = fitted(initial_c, state, "initial_c")
         if sequence_lengths is not None:
             batch = _checked_lengths(_spec(sequence_lengths), steps, batch)
         if self.direction == "bidirectional_stack":
@@ -139,12 +138,8 @@ class Layout(NamedTuple):
         return np.ascontiguousarray(sequence.transpose([axes.index(axis) for axis in range(3)]))
 
 
-def _spec(tensor: _Tensor) -> TensorSpec:
+def _spec(tensor: Shaped) -> TensorSpec:
     return tensor if isinstance(tensor, TensorSpec) else spec_of(tensor)
-
-
-def _fitted(tensor: _Tensor | None, expected: Shape, name: str) -> Shape:
-    return same_shape(None if tensor is None else tensor.shape, expected, name) or expected
 
 
 def _checked_lengths(lengths: TensorSpec, steps: Size, batch: Size) -> Size:

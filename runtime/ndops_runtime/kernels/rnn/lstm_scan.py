@@ -48,7 +48,8 @@ def zeroed(values: Array, where: Array | None) -> Array:
     return values if where is None else np.where(where, 0, values)
 
 
-def _rows(sequence: Array) -> Array:
+def rows(sequence: Array) -> Array:
+    """A sequence as one matrix, with a row for each step of each example."""
     steps, batch, features = sequence.shape
     return sequence.reshape(steps * batch, features)
 
@@ -67,7 +68,7 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     steps, batch, _ = scan.x.shape
     units = len(scan.recurrent_weights)
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
-    z = _rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
+    z = rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
     z = z.reshape(4, steps, batch, units)
     recurrent_weights = np.ascontiguousarray(by_gate(scan.recurrent_weights))
     bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
@@ -135,11 +136,11 @@ def run_back(
                 np.copyto(earlier_h, grad_h, where=padding)
                 np.copyto(earlier_c, grad_c, where=padding)
             grad_h, grad_c = earlier_h, earlier_c
-        grad_rows = _rows(grad_sums)
+        grad_rows = rows(grad_sums)
         return ScanGradients(
             (grad_rows @ scan.weights.T).reshape(scan.x.shape),
-            _rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
-            _rows(h[:-1]).T @ grad_rows,
+            rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
+            rows(h[:-1]).T @ grad_rows,
             None if scan.bias is None else grad_rows.sum(axis=0),
             grad_h,
             grad_c,

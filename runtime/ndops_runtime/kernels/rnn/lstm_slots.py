@@ -1,4 +1,4 @@
-"""The slots of the LSTM layer and its gradient, whose alphas and betas close up."""
+"""The slots of the LSTM layer, its cell and their gradients, whose alphas and betas close up."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +10,8 @@ _ROLES = ("gate", "cell", "output")
 _REQUIRED = ("x", "weights", "recurrent_weights")
 _FLAGGED = ("bias", "sequence_lengths", "initial_h", "initial_c", "peepholes")
 _CHOICES = ("data_format", "direction", *(f"{role}_activation" for role in _ROLES))
+_CELL_INPUTS = (*_REQUIRED, "bias", "previous_h", "previous_c", "peepholes")
+_CELL_FLAGGED = ("bias", "peepholes")
 _DEFAULT_ACTIVATIONS = ("sigmoid", "tanh", "tanh")
 
 
@@ -56,4 +58,26 @@ def encode_layer(
         [arguments[name] for name in _CHOICES],
         encode_constants(arguments),
         [*flags, *(arguments[name] for name in more_flags)],
+    )
+
+
+def decode_cell(slots: Slots, more_inputs: Sequence[str] = ()) -> dict[str, Any]:
+    absent = [name for flag, name in enumerate(_CELL_FLAGGED) if not slots.get("b_args", flag)]
+    names = [name for name in (*_CELL_INPUTS, *more_inputs) if name not in absent]
+    if len(slots.inputs) < len(names):
+        raise ValueError(f"the inputs must be {', '.join(names)}")
+    codes = [slots.get("i_args", at) for at in range(len(_ROLES))]
+    found = dict(zip(names, slots.inputs, strict=False)) | dict(
+        zip(_CHOICES[2:], codes, strict=True)
+    )
+    return found | decode_constants(codes, slots.t_args)
+
+
+def encode_cell(arguments: Mapping[str, Any], more_inputs: Sequence[str] = ()) -> Slots:
+    inputs = [arguments[name] for name in (*_CELL_INPUTS, *more_inputs)]
+    return Slots(
+        [tensor for tensor in inputs if tensor is not None],
+        [arguments[name] for name in _CHOICES[2:]],
+        encode_constants(arguments),
+        [arguments[name] is not None for name in _CELL_FLAGGED],
     )

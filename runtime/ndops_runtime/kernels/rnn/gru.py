@@ -1,0 +1,99 @@
+"""Gated recurrent units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...specs import TensorSpec, total
+from ...types import Array
+from ..precision import in_float32
+from .gate_activations import sigmoid
+from .lstm_scan import rows
+from .shapes import Shaped, dims, fitted, times
+
+
+class Trace(NamedTuple):
+    """Every step's values. `h` begins with the initial output, so it has one more."""
+
+    gates: Array
+    """The reset gate, the update gate and the candidate, [3, time, batch, units]."""
+    recalled: Array
+    """The previous output's part of the candidate, before the reset gate scales it."""
+    h: Array
+
+
+def thirds(joined: Array) -> Array:
+    """[..., 3 * units] as [3, ..., units]. Of a contiguous array this is a view."""
+    return np.moveaxis(joined.reshape(*joined.shape[:-1], 3, joined.shape[-1] // 3), -2, 0)
+
+
+def trace(
+    x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array
+) -> Trace:
+    gru_specs(x, initial_h, weights, recurrent_weights, bias)
+    steps, state = len(x), initial_h.shape
+    # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
+    gates = rows(x) @ np.ascontiguousarray(thirds(weights))
+    gates += thirds(bias)[:, None]
+    gates = gates.reshape(3, steps, *state)
+    recurrent_weights = np.ascontiguousarray(thirds(recurrent_weights))
+    recalled, h = (np.empty((count, *state), x.dtype) for count in (steps, steps + 1))
+    h[0] = initial_h
+    with np.errstate(under="ignore"):
+        for step in range(steps):
+            recurrent = h[step] @ recurrent_weights
+            recalled[step] = recurrent[2]
+            reset, update = sigmoid(gates[:2, step] + recurrent[:2], gates[:2, step])
+            candidate = np.tanh(gates[2, step] + reset * recurrent[2], out=gates[2, step])
+            np.add(candidate, update * (h[step] - candidate), out=h[step + 1])
+    return Trace(gates, recalled, h)
+
+
+@in_float32
+def gru(x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array) -> Array:
+    return trace(x, initial_h, weights, recurrent_weights, bias).h[1:]
+
+
+def gru_specs(
+    x: Shaped, initial_h: Shaped, weights: Shaped, recurrent_weights: Shaped, bias: Shaped
+) -> TensorSpec:
+    steps, batch, features = dims(x, 3, "x")
+    units = dims(recurrent_weights, 2, "recurrent_weights")[0]
+    batch, units = fitted(initial_h, (batch, units), "initial_h")
+    fitted(weights, (features, times(3, units)), "weights")
+    fitted(recurrent_weights, (units, times(3, units)), "recurrent_weights")
+    fitted(bias, (times(3, units),), "bias")
+    return TensorSpec((steps, batch, units), x.dtype)
+
+
+@in_float32
+def gru_cell(
+    x: Array,
+    previous_h: Array,
+    gate_weights: Array,
+    candidate_weights: Array,
+    gate_bias: Array,
+    candidate_bias: Array,
+) -> tuple[Array, Array, Array, Array]:
+    gru_cell_specs(x, previous_h, gate_weights, candidate_weights, gate_bias, candidate_bias)
+    gates = sigmoid(np.hstack([x, previous_h]) @ gate_weights + gate_bias)
+    reset, update = np.hsplit(gates, 2)
+    candidate = np.tanh(np.hstack([x, reset * previous_h]) @ candidate_weights + candidate_bias)
+    return reset, update, candidate, candidate + update * (previous_h - candidate)
+
+
+def gru_cell_specs(
+    x: Shaped,
+    previous_h: Shaped,
+    gate_weights: Shaped,
+    candidate_weights: Shaped,
+    gate_bias: Shaped,
+    candidate_bias: Shaped,
+) -> list[TensorSpec]:
+    batch, features = dims(x, 2, "x")
+    batch, units = fitted(previous_h, (batch, None), "previous_h")
+    (units,) = fitted(candidate_bias, (units,), "candidate_bias")
+    fitted(gate_weights, (total([features, units]), times(2, units)), "gate_weights")
+    fitted(candidate_weights, (total([features, units]), units), "candidate_weights")
+    fitted(gate_bias, (times(2, units),), "gate_bias")
+    return [TensorSpec((batch, units), x.dtype)] * 4

@@ -1,0 +1,143 @@
+"""One step of an LSTM layer, run as a sequence of that one step."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import Shape, TensorSpec
+from ...stock import stock
+from ...types import Array
+from ..precision import in_float32
+from .lstm_scan import Scan, run
+from .lstm_slots import decode_cell, encode_cell
+from .lstm_step import CellOptions, cell_of
+from .shapes import Shaped, dims, fitted, times
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+@in_float32
+def lstm_layer_cell(
+    x: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    previous_h: Array,
+    previous_c: Array,
+    bias: Array | None,
+    peepholes: Array | None,
+    **options: Unpack[CellOptions],
+) -> tuple[Array, Array]:
+    _, h, c = run(
+        cell_of(options),
+        one_step(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes),
+    )
+    return h.reshape(previous_h.shape), c.reshape(previous_c.shape)
+
+
+def lstm_layer_cell_specs(
+    x: TensorSpec,
+    weights: TensorSpec,
+    recurrent_weights: TensorSpec,
+    previous_h: TensorSpec,
+    previous_c: TensorSpec,
+    bias: TensorSpec | None,
+    peepholes: TensorSpec | None,
+    **options: Unpack[CellOptions],
+) -> list[TensorSpec]:
+    cell_of(options)
+    shape = state_shape(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
+    return [TensorSpec(shape, x.dtype)] * 2
+
+
+def one_step(
+    x: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    previous_h: Array,
+    previous_c: Array,
+    bias: Array | None,
+    peepholes: Array | None,
+) -> Scan:
+    state_shape(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
+    x, h, c = np.atleast_2d(x, previous_h, previous_c)
+    return Scan(x[None], weights, recurrent_weights, bias, h, c, peepholes)
+
+
+def state_shape(
+    x: Shaped,
+    weights: Shaped,
+    recurrent_weights: Shaped,
+    previous_h: Shaped,
+    previous_c: Shaped,
+    bias: Shaped | None,
+    peepholes: Shaped | None,
+) -> Shape | None:
+    """Check that the inputs fit, and give the shape of both states."""
+    units = dims(recurrent_weights, 2, "recurrent_weights")[0]
+    fitted(recurrent_weights, (units, times(4, units)), "recurrent_weights")
+    fitted(bias, (times(4, units),), "bias")
+    fitted(peepholes, (times(3, units),), "peepholes")
+    if x.shape is None:
+        return None
+    if len(x.shape) not in (1, 2):
+        raise ValueError(f"x must have 1 or 2 axes, not shape {x.shape}")
+    fitted(weights, (x.shape[-1], times(4, units)), "weights")
+    return fitted(
+        previous_c, fitted(previous_h, (*x.shape[:-1], units), "previous_h"), "previous_c"
+    )
+
+
+def lstm_layer_cell_gradient(
+    x: Variable,
+    weights: Variable,
+    recurrent_weights: Variable,
+    previous_h: Variable,
+    previous_c: Variable,
+    bias: Variable | None,
+    peepholes: Variable | None,
+    grad_h: Variable,
+    grad_c: Variable,
+    **others: Any,
+) -> Gradients:
+    """The layer's gradient op takes the gradient of the cell state, which the cell's cannot."""
+    if x.ndim is None:
+        raise ValueError("the rank of x must be known")
+
+    def batched(tensor: Variable) -> Variable:
+        return tensor[None] if x.ndim == 1 else tensor
+
+    grads = stock.grad.lstm_layer_bp(
+        batched(x)[None],
+        weights,
+        recurrent_weights,
+        bias,
+        initial_h=batched(previous_h),
+        initial_c=batched(previous_c),
+        peepholes=peepholes,
+        grad_last_h=batched(grad_h),
+        grad_last_c=batched(grad_c),
+        **{name: others[name] for name in CellOptions.__annotations__},
+    )
+    # The graph sums the added axes away.
+    return {
+        "x": grads.grad_x,
+        "weights": grads.grad_weights,
+        "recurrent_weights": grads.grad_recurrent_weights,
+        "previous_h": grads.grad_initial_h,
+        "previous_c": grads.grad_initial_c,
+        "bias": grads.grad_bias,
+        "peepholes": grads.grad_peepholes,
+    }
+
+
+def lstm_layer_cell_decode(slots: Slots) -> dict[str, Any]:
+    return decode_cell(slots)
+
+
+def lstm_layer_cell_encode(**arguments: Any) -> Slots:
+    return encode_cell(arguments)

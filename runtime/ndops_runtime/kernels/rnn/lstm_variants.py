@@ -1,0 +1,239 @@
+"""LSTMs with a projection, and in TensorFlow's block layout. A cell is a sequence of one step."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from ...kernel_module import call_by_name
+from ...slots import Slots
+from ...specs import TensorSpec, same_size, total
+from ...types import Array
+from ..precision import in_float32
+from .lstm_scan import rows
+from .lstm_step import Cell, by_gate
+from .shapes import Shaped, dims, fitted, times
+
+# Where each format has its time, batch and features.
+_AXES = {"TNS": (0, 1, 2), "NST": (2, 0, 1), "NTS": (1, 0, 2)}
+_PEEPHOLES = ("input_peephole", "forget_peephole", "output_peephole")
+
+_BlockResults = tuple[Array, Array, Array, Array, Array, Array, Array]
+
+
+class _Layer(NamedTuple):
+    """The weights have the gates in the order of `Cell`."""
+
+    weights: Array
+    recurrent_weights: Array
+    bias: Array
+    peepholes: Array | None
+    forget_bias: float
+    cell_clip: float
+    projection: Array | None = None
+    projection_clip: float = 0.0
+
+    def run(self, x: Array, h: Array, c: Array) -> tuple[Array, Array, Array]:
+        """Every step's gates, output and cell state."""
+        steps, (batch, units) = len(x), c.shape
+        cell = Cell(clip=max(self.cell_clip, 0.0))
+        sums = (rows(x) @ self.weights + self.bias).reshape(steps, batch, 4 * units)
+        gates = by_gate(sums)
+        gates[1] += self.forget_bias
+        outputs, states = (np.empty((steps, *each.shape), x.dtype) for each in (h, c))
+        with np.errstate(under="ignore"):
+            for step in range(steps):
+                sums[step] += h @ self.recurrent_weights
+                h = np.empty(c.shape, x.dtype)
+                cell.step(gates[:, step], c, self.peepholes, gates[:, step], h, states[step])
+                if self.projection is not None:
+                    h = h @ self.projection
+                    if self.projection_clip:
+                        h = np.clip(h, -self.projection_clip, self.projection_clip)
+                outputs[step], c = h, states[step]
+        return gates, outputs, states
+
+
+@in_float32
+def lstm(
+    x: Array,
+    initial_h: Array,
+    initial_c: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    peepholes: Array,
+    projection: Array,
+    bias: Array,
+    use_peepholes: bool,
+    use_projection: bool,
+    cell_clip: float,
+    projection_clip: float,
+    forget_bias: float,
+) -> tuple[Array, Array]:
+    lstm_specs(
+        x,
+        initial_h,
+        initial_c,
+        weights,
+        recurrent_weights,
+        peepholes,
+        projection,
+        bias,
+        use_projection,
+        projection_clip,
+    )
+    layer = _Layer(
+        weights,
+        recurrent_weights,
+        bias,
+        peepholes if use_peepholes else None,
+        forget_bias,
+        cell_clip,
+        projection if use_projection else None,
+        projection_clip,
+    )
+    return layer.run(x, initial_h, initial_c)[1:]
+
+
+@in_float32
+def lstm_cell(x: Array, previous_h: Array, previous_c: Array, **others: Any) -> tuple[Array, Array]:
+    lstm_cell_specs(x, previous_h, previous_c, **others)
+    h, c = lstm(x[None], previous_h, previous_c, **others)
+    return h[0], c[0]
+
+
+def lstm_specs(
+    x: Shaped,
+    initial_h: Shaped,
+    initial_c: Shaped,
+    weights: Shaped,
+    recurrent_weights: Shaped,
+    peepholes: Shaped,
+    projection: Shaped,
+    bias: Shaped,
+    use_projection: bool,
+    projection_clip: float,
+) -> list[TensorSpec]:
+    steps, batch, features = dims(x, 3, "x")
+    batch, outputs = fitted(initial_h, (batch, None), "the output state")
+    batch, units = fitted(initial_c, (batch, None), "the cell state")
+    units, outputs = fitted(projection, (units, outputs), "projection")
+    if not use_projection:
+        units = outputs = same_size(units, outputs, "without projection, units and outputs")
+    elif projection_clip < 0:
+        raise ValueError(f"projection_clip must be 0 or more, not {projection_clip}")
+    fitted(weights, (features, times(4, units)), "weights")
+    fitted(recurrent_weights, (outputs, times(4, units)), "recurrent_weights")
+    fitted(peepholes, (times(3, units),), "peepholes")
+    fitted(bias, (times(4, units),), "bias")
+    return [TensorSpec((steps, batch, size), x.dtype) for size in (outputs, units)]
+
+
+def lstm_cell_specs(
+    x: Shaped, previous_h: Shaped, previous_c: Shaped, **others: Any
+) -> list[TensorSpec]:
+    return _step_specs(lstm_specs, x, others | {"initial_h": previous_h, "initial_c": previous_c})
+
+
+def _step_specs(
+    sequence_rule: Callable[..., list[TensorSpec]], x: Shaped, arguments: dict[str, Any]
+) -> list[TensorSpec]:
+    """The specs of a cell, from those of a sequence of one step."""
+    sequence = TensorSpec((1, *dims(x, 2, "x")), x.dtype)
+    specs = call_by_name(sequence_rule, arguments | {"x": sequence})
+    return [TensorSpec(spec.shape[1:], spec.dtype) for spec in specs]
+
+
+@in_float32
+def lstm_block(
+    x: Array,
+    initial_c: Array,
+    initial_h: Array,
+    weights: Array,
+    input_peephole: Array,
+    forget_peephole: Array,
+    output_peephole: Array,
+    bias: Array,
+    max_steps: Array | None,
+    use_peepholes: bool,
+    data_format: str,
+    forget_bias: float,
+    cell_clip: float,
+) -> _BlockResults:
+    lstm_block_specs(
+        x,
+        initial_c,
+        initial_h,
+        weights,
+        input_peephole,
+        forget_peephole,
+        output_peephole,
+        bias,
+        use_peepholes,
+        data_format,
+    )
+    axes = _AXES[data_format]
+    x = x.transpose(axes)
+    columns = np.arange(len(bias)).reshape(4, -1)[[0, 2, 1, 3]].ravel()
+    of_x, of_h = np.split(weights[:, columns], [x.shape[2]])
+    peepholes = [input_peephole, forget_peephole, output_peephole]
+    joined = np.concatenate(peepholes) if use_peepholes else None
+    layer = _Layer(of_x, of_h, bias[columns], joined, forget_bias, cell_clip)
+    gates, h, c = layer.run(x, initial_h, initial_c)
+    results = gates[0], c, gates[1], gates[3], gates[2], np.tanh(c), h
+    return cast(_BlockResults, tuple(each.transpose(np.argsort(axes)) for each in results))
+
+
+@in_float32
+def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: Any) -> _BlockResults:
+    lstm_block_cell_specs(x, previous_c, previous_h, **others)
+    results = lstm_block(
+        x[None], previous_c, previous_h, max_steps=None, data_format="TNS", **others
+    )
+    return cast(_BlockResults, tuple(each[0] for each in results))
+
+
+def lstm_block_specs(
+    x: Shaped,
+    initial_c: Shaped,
+    initial_h: Shaped,
+    weights: Shaped,
+    input_peephole: Shaped,
+    forget_peephole: Shaped,
+    output_peephole: Shaped,
+    bias: Shaped,
+    use_peepholes: bool,
+    data_format: str = "TNS",
+) -> list[TensorSpec]:
+    axes = _AXES[data_format]
+    steps, batch, features = (dims(x, 3, "x")[axis] for axis in axes)
+    state = fitted(initial_c, (batch, None), "the cell state")
+    batch, units = fitted(initial_h, state, "the output state")
+    fitted(weights, (total([features, units]), times(4, units)), "weights")
+    fitted(bias, (times(4, units),), "bias")
+    if use_peepholes:
+        for name, each in zip(
+            _PEEPHOLES, (input_peephole, forget_peephole, output_peephole), strict=True
+        ):
+            fitted(each, (units,), name)
+    shape = tuple((steps, batch, units)[axes.index(axis)] for axis in range(3))
+    return [TensorSpec(shape, x.dtype)] * 7
+
+
+def lstm_block_cell_specs(
+    x: Shaped, previous_c: Shaped, previous_h: Shaped, **others: Any
+) -> list[TensorSpec]:
+    return _step_specs(
+        lstm_block_specs, x, others | {"initial_h": previous_h, "initial_c": previous_c}
+    )
+
+
+def lstm_block_encode(**arguments: Any) -> Slots:
+    """ND4J wants an input for `max_steps`, though it never reads it."""
+    max_steps = arguments["max_steps"]
+    names = "x", "initial_c", "initial_h", "weights", *_PEEPHOLES, "bias"
+    return Slots(
+        [np.int64(0) if max_steps is None else max_steps, *(arguments[name] for name in names)],
+        [arguments["use_peepholes"], arguments["data_format"]],
+        [arguments["forget_bias"], arguments["cell_clip"]],
+    )

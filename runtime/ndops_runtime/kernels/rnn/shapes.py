@@ -1,0 +1,19 @@
+"""Shape checks that the kernels and the shape rules of recurrent ops share."""
+
+from ...specs import Shape, Size, TensorSpec, product, same_shape
+from ...types import Array
+
+Shaped = Array | TensorSpec
+
+
+def fitted(tensor: Shaped | None, expected: Shape, name: str) -> Shape:
+    """All that is known of the shape of `name`, which must be `expected` if it is given."""
+    return same_shape(None if tensor is None else tensor.shape, expected, name) or expected
+
+
+def dims(tensor: Shaped, rank: int, name: str) -> Shape:
+    return TensorSpec(tensor.shape, tensor.dtype).dims(rank, name)
+
+
+def times(count: int, size: Size) -> Size:
+    return product([count, size])

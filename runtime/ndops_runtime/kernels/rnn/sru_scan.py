@@ -1,0 +1,92 @@
+"""Run simple recurrent units over time, and back again for their gradients.
+
+Sequences are [time, batch, features], in the order in which they are read.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Array
+from .gate_activations import sigmoid
+from .lstm_scan import rows
+
+
+class ScanGradients(NamedTuple):
+    x: Array
+    """Only the part that bypasses the weights."""
+    sums: Array
+    bias: Array
+    initial_c: Array
+
+
+class Scan(NamedTuple):
+    x: Array
+    sums: Array
+    """Of the candidate, the forget gate and the reset gate, [3, time, batch, features]."""
+    bias: Array
+    initial_c: Array
+    scale: Array | float = 1.0
+    """Multiplies `tanh(c)` in the output."""
+
+    def _gates(self) -> Array:
+        return sigmoid(self.sums[1:] + self.bias.reshape(2, 1, 1, -1))
+
+    def run(self) -> tuple[Array, Array]:
+        """Every step's output and cell state."""
+        forget, reset = self._gates()
+        c, previous = (1 - forget) * self.sums[0], self.initial_c
+        with np.errstate(under="ignore"):
+            for step in range(len(c)):
+                c[step] += forget[step] * previous
+                previous = c[step]
+            return self.x + reset * (self.scale * np.tanh(c) - self.x), c
+
+    def run_back(self, c: Array, grad_c: Array, grad_h: Array) -> ScanGradients:
+        """`grad_c` is the gradient of every step's cell state, or of the last alone."""
+        forget, reset = self._gates()
+        squashed = np.tanh(c)
+        with np.errstate(under="ignore"):
+            by_c = grad_h * reset * self.scale * (1 - squashed * squashed)
+            carried = grad_c.copy() if grad_c.ndim == 2 else np.zeros_like(self.initial_c)
+            if grad_c.ndim == 3:
+                by_c += grad_c
+            for step in reversed(range(len(c))):
+                by_c[step] += carried
+                carried = by_c[step] * forget[step]
+            previous = np.concatenate([self.initial_c[None], c])[:-1]
+            by_candidate, by_x = by_c * (1 - forget), grad_h * (1 - reset)
+            by_forget = by_candidate * forget * (previous - self.sums[0])
+            by_reset = by_x * reset * (self.scale * squashed - self.x)
+        by_sums = np.stack([by_candidate, by_forget, by_reset])
+        return ScanGradients(by_x, by_sums, by_sums[1:].sum(axis=(1, 2)).ravel(), carried)
+
+
+def masked(x: Array, mask: Array | None) -> Array:
+    return x if mask is None else x * mask
+
+
+def forward_scan(
+    x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
+) -> Scan:
+    """Of `x` [batch, features, time], and weights with a block of rows for each gate."""
+    x = masked(x.transpose(2, 0, 1), mask)
+    sums = (rows(x) @ weights.T).reshape(*x.shape[:2], 3, x.shape[2])
+    return Scan(x, np.moveaxis(sums, 2, 0), bias, initial_c)
+
+
+def bidirectional_scan(
+    x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
+) -> Scan:
+    """Of `x` [time, batch, features], and weights with adjacent columns for each feature."""
+    x = masked(x, mask)
+    sums = np.moveaxis((rows(x) @ weights).reshape(*x.shape, 3), 3, 0)
+    return Scan(
+        half_reversed(x), half_reversed(sums), bias, initial_c, 1.0 if mask is None else mask
+    )
+
+
+def half_reversed(sequence: Array) -> Array:
+    """From the order of time to the order in which each half of the features reads, or back."""
+    forward, backward = np.split(sequence, 2, axis=-1)
+    return np.concatenate([forward, backward[..., ::-1, :, :]], axis=-1)
