@@ -226,6 +226,14 @@ def _tensor_spec(parameter: Parameter, value: Any, shared: DType | None) -> Tens
     return TensorSpec(spec.shape, dtype)
 
 
+class ConstantListSpec(TensorListSpec):
+    """A list that is at hand, so that a shape rule also knows how many tensors it holds."""
+
+    length: int
+
+
 def _list_spec(value: TensorList) -> TensorListSpec:
-    shapes = {element.shape for element in value.elements if element is not None}
-    return TensorListSpec(shapes.pop() if len(shapes) == 1 else None, value.dtype)
+    shapes = [element.shape for element in value.elements if element is not None]
+    spec = ConstantListSpec(shapes[0] if len(set(shapes)) == 1 else None, value.dtype)
+    spec.length = len(shapes)
+    return spec
