@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,3 +28,10 @@ def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
     bins = stock.nn.pad(base.zeros_like(base.reshape(x, -1), dtype=grad.dtype), [[1, 0]])
     totals = base.scatter_add(bins, base.reshape(sources, -1), base.reshape(grad, -1))
     return base.reshape_as(totals[1:], x)
+
+
+def unflattened(flat: Variable, xs: Sequence[Variable]) -> list[Variable]:
+    """Undo `base.flatten(xs)`."""
+    base = stock.base
+    parts = base.split_v(flat, base.stack([base.size(x) for x in xs]))
+    return [base.reshape_as(part, x) for part, x in zip(parts, xs, strict=True)]

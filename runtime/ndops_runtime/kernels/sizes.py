@@ -1,8 +1,9 @@
 """Arguments that list a size for each axis."""
 
+from types import EllipsisType
 from typing import TypeAlias
 
-from ..specs import Shape, TensorSpec
+from ..specs import Shape, Size, TensorSpec
 
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
@@ -14,3 +15,36 @@ def shape_from(sizes: Sizes, name: str = "shape") -> Shape | None:
     if min(sizes, default=0) < 0:
         raise ValueError(f"{name} must not be negative, but is {sizes}")
     return sizes
+
+
+def free_like(shape: Shape | None) -> Shape | None:
+    """A shape of the same rank, with no size known."""
+    return None if shape is None else (None,) * len(shape)
+
+
+def window_shape(shape: Shape | None, begin: Sizes, size: Sizes) -> Shape | None:
+    """The shape of the block that starts at `begin`. A size of -1 runs to the end."""
+    if isinstance(begin, TensorSpec) or isinstance(size, TensorSpec):
+        return free_like(shape)
+    if shape is None:
+        shape = (None,) * len(begin)
+    if not len(begin) == len(size) == len(shape):
+        raise ValueError(f"begin and size must have one value for each of {len(shape)} axes")
+    return tuple(map(_extent, shape, begin, size))
+
+
+def _extent(whole: Size, start: int, size: int) -> Size:
+    if start < 0 or size < -1 or (whole is not None and start + max(size, 0) > whole):
+        raise ValueError(f"begin {start} and size {size} do not fit an axis of size {whole}")
+    if size >= 0:
+        return size
+    return None if whole is None else whole - start
+
+
+def window(
+    shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]
+) -> tuple[slice | EllipsisType, ...]:
+    """The subscript of that block. Its `...` keeps a 0-d result an array."""
+    window_shape(shape, begin, size)
+    pairs = zip(begin, size, strict=True)
+    return (*(slice(start, None if count < 0 else start + count) for start, count in pairs), ...)

@@ -19,6 +19,14 @@ def samples():
     yield ops.StridedSlice(
         draw.integers(0, 9, 2, 3), (0, 0, 1), (0, 0, 3), ellipsis_mask=2, new_axis_mask=1
     )
+    draw = Draws("slice")
+    yield ops.Slice(draw.normal(3, 4), (1, 0), (2, 3))
+    yield ops.Slice(draw.normal(2, 3, 2, dtype=np.float32), (0, 1, 1), (-1, -1, 1))
+    yield ops.Slice(draw.integers(0, 9, 5), 2, 2)
+    draw = Draws("gather_nd")
+    yield ops.GatherNd(draw.normal(3, 4), np.int32([[0, 1], [2, 3], [0, 1]]))
+    yield ops.GatherNd(draw.normal(2, 3, 2, dtype=np.float32), np.int64([[[1]], [[0]]]))
+    yield ops.GatherNd(draw.integers(0, 9, 2, 3), np.int32([1, 2]))
 
 
 X = np.arange(24).reshape(2, 3, 4)
@@ -60,3 +68,31 @@ def test_strided_slice_is_a_subscript(entries, masks, expected):
 def test_bad_slices(entries, words):
     with pytest.raises(OpError, match=words):
         base.strided_slice(X, *entries)
+
+
+def test_slice_is_numpys():
+    x = np.arange(24).reshape(2, 3, 4)
+    assert_array_equal(base.slice(x, (1, 0, 2), (1, 2, -1)), x[1:, :2, 2:], strict=True)
+    assert base.slice(x, (2, 0, 0), (-1, 0, 4)).shape == (0, 0, 4)
+    assert base.slice(5, (), ()) == 5
+
+
+@pytest.mark.parametrize("depth", range(4))
+def test_gather_nd_matches_a_loop(depth):
+    x, indices = np.arange(24).reshape(2, 3, 4), Draws("nd").integers(0, 2, 5, depth)
+    assert_array_equal(base.gather_nd(x, indices), [x[tuple(each)] for each in indices])
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: base.slice([1, 2], 1, 2), "do not fit"),
+        (lambda: base.slice([1, 2], -1, 1), "do not fit"),
+        (lambda: base.slice([[1]], 0, 1), "each of 2 axes"),
+        (lambda: base.gather_nd([[1, 2]], [1, 0]), "holds 1"),
+        (lambda: base.gather_nd([1], [0, 0]), "2 coordinates"),
+    ],
+)
+def test_bad_calls(call, words):
+    with pytest.raises(OpError, match=words):
+        call()

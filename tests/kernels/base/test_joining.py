@@ -24,6 +24,26 @@ def samples():
     yield ops.Unstack(draw.normal(2, 3), axis=-1)
     yield ops.Unstack(draw.normal(3, dtype=np.float32))
     yield ops.Unstack(draw.integers(0, 9, 2, 2, 2), axis=1)
+    draw = Draws("split_v")
+    yield ops.SplitV(draw.normal(5, 2), (2, 3))
+    yield ops.SplitV(draw.normal(2, 6, dtype=np.float32), (1, 3, 2), axis=-1)
+    yield ops.SplitV(draw.integers(0, 9, 4), (3, 1))
+    yield ops.SplitV(draw.normal(2, 5), (2, 1), axis=1)
+    draw = Draws("dynamic_partition")
+    yield ops.DynamicPartition(draw.normal(4, 2), np.int32([1, 0, 1, 1]), 2)
+    yield ops.DynamicPartition(
+        draw.normal(2, 3, dtype=np.float32), np.int32([[0, 2, 1], [2, 2, 5]]), 3
+    )
+    yield ops.DynamicPartition(draw.integers(0, 9, 3), np.int32([1, 1, 0]), 2)
+    draw = Draws("dynamic_stitch")
+    yield ops.DynamicStitch(
+        [np.int32([0, 3]), np.int32([2, 1])], [draw.normal(2, 3), draw.normal(2, 3)]
+    )
+    yield ops.DynamicStitch(
+        [np.int32([1, 0]), np.int32([2, 1])],
+        [draw.normal(2, dtype=np.float32), draw.normal(2, dtype=np.float32)],
+    )
+    yield ops.DynamicStitch([np.int32([[2, 0], [1, 3]])], [draw.integers(0, 9, 2, 2)])
 
 
 X = np.arange(24).reshape(2, 3, 4)
@@ -57,8 +77,35 @@ def test_split_finds_the_axis_in_either_input(axis_first):
         (lambda: base.split(X, 2, 1), "size 3 into 2"),
         (lambda: base.split(X, 0), "into 0"),
         (lambda: base.stack([X, X[0]]), "must have shape"),
+        (lambda: base.split_v([1, 2], (2, 1)), "add up to more"),
+        (lambda: base.dynamic_partition([1, 2], [0], 1), "partitions must have shape"),
+        (lambda: base.dynamic_stitch([[-1]], [[1]]), "negative"),
+        (lambda: base.dynamic_stitch([[0]], [[1], [2]]), "lengths of indices"),
     ],
 )
 def test_bad_calls(call, words):
     with pytest.raises(OpError, match=words):
         call()
+
+
+def test_split_v():
+    x = np.arange(12).reshape(2, 6)
+    parts = base.split_v(x, (2, 0, -1, 1), axis=-1)
+    for part, expected in zip(parts, [x[:, :2], x[:, :0], x[:, 2:5], x[:, 5:]], strict=True):
+        assert_array_equal(part, expected, strict=True)
+
+
+def test_dynamic_partition_matches_a_loop():
+    x, groups = np.arange(12).reshape(2, 3, 2), np.array([[2, 0, 2], [7, 0, 2]])
+    for group, part in enumerate(base.dynamic_partition(x, groups, 3)):
+        assert part.tolist() == [x[at].tolist() for at in np.ndindex(2, 3) if groups[at] == group]
+
+
+def test_dynamic_stitch_undoes_dynamic_partition():
+    x, groups = np.arange(10).reshape(5, 2), [2, 0, 2, 0, 0]
+    rows, parts = (base.dynamic_partition(each, groups, 3) for each in (np.arange(5), x))
+    assert_array_equal(base.dynamic_stitch(rows, parts), x)
+
+
+def test_dynamic_stitch_prefers_later_slices_and_leaves_zeros():
+    assert base.dynamic_stitch([[3, 0, 0], 3], [[1, 2, 5], 7]).tolist() == [5, 0, 0, 7]

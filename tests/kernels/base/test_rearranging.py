@@ -24,6 +24,10 @@ def samples():
     yield ops.ReshapeAs(draw.normal(2, 3), draw.normal(6))
     yield ops.ReshapeAs(draw.normal(4, dtype=np.float32), draw.normal(2, 2, dtype=np.float32))
     yield ops.ReshapeAs(draw.integers(0, 9, 2, 2), draw.integers(0, 9, 4, 1))
+    draw = Draws("permute")
+    yield ops.Permute(draw.normal(2, 3, 2), (2, 0, 1))
+    yield ops.Permute(draw.normal(2, 3, dtype=np.float32))
+    yield ops.Permute(draw.integers(0, 9, 2, 1, 3), (1, 0, 2))
 
 
 X = np.arange(24).reshape(2, 3, 4)
@@ -76,3 +80,8 @@ def test_reshape_works_out_a_size_between_empty_shapes():
 def test_bad_calls(call, words):
     with pytest.raises(OpError, match=words):
         call()
+
+
+def test_permute_moves_each_element():
+    result = base.permute(X, (2, 0, 1))
+    assert all(result[k, i, j] == X[i, j, k] for i, j, k in np.ndindex(X.shape))

@@ -11,6 +11,13 @@ def samples():
     yield ops.Pad(draw.normal(2, 3), np.int32([[1, 0], [2, 1]]), 1.5)
     yield ops.Pad(draw.normal(3, 3, dtype=np.float32), np.int64([[2, 1], [0, 2]]), mode="reflect")
     yield ops.Pad(draw.integers(0, 9, 3), np.int32([[3, 1]]), mode="symmetric")
+    draw = Draws("mirror_pad")
+    yield ops.MirrorPad(draw.normal(2, 3), np.int32([[1, 0], [2, 1]]))
+    yield ops.MirrorPad(
+        draw.normal(2, 2, dtype=np.float32), np.int64([[2, 1], [0, 2]]), mode="symmetric"
+    )
+    yield ops.MirrorPad(draw.normal(3), np.int32([1, 2]))
+    yield ops.MirrorPad(draw.normal(), np.int32([1, 1]), mode="symmetric")
 
 
 @pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric"])
@@ -31,3 +38,17 @@ def test_pad_is_numpys(mode):
 def test_bad_calls(paddings, mode, words):
     with pytest.raises(OpError, match=words):
         nn.pad([1, 2, 3], paddings, mode=mode)
+
+
+@pytest.mark.parametrize(
+    ("mode", "rows", "columns"),
+    [("reflect", [1, 0, 1], [0, 1, 2, 1, 0]), ("symmetric", [0, 0, 1], [0, 1, 2, 2, 1])],
+)
+def test_mirror_pad(mode, rows, columns):
+    x = np.arange(6).reshape(2, 3)
+    assert_array_equal(nn.mirror_pad(x, [[1, 0], [0, 2]], mode=mode), x[np.ix_(rows, columns)])
+
+
+def test_mirror_pad_mirrors_only_once():
+    with pytest.raises(OpError, match="too short"):
+        nn.mirror_pad([1, 2], [2, 0])

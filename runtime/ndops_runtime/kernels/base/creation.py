@@ -8,9 +8,14 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
+from ...binding import is_variable
 from ...slots import Slots
-from ...specs import TensorSpec, one_axis
+from ...specs import (
+    TensorSpec,
+    one_axis,
+)
 from ...types import Array, DType, Scalar
+from ..sizes import Sizes, shape_from
 
 
 def _range_dtype(*bounds: Any) -> DType:
@@ -94,3 +99,89 @@ def zeros_like(x: Array, dtype: DType | None) -> Array:
 
 def ones_like(x: Array, dtype: DType | None) -> Array:
     return np.ones(x.shape, x.dtype if dtype is None else dtype)
+
+
+def create(shape: tuple[int, ...], dtype: DType) -> Array:
+    return np.zeros(shape, dtype)
+
+
+def create_specs(shape: Sizes, dtype: DType) -> TensorSpec:
+    return TensorSpec(shape_from(shape), dtype)
+
+
+def _fill_dtype(value: Any) -> DType:
+    return np.dtype(value.dtype) if hasattr(value, "dtype") else _range_dtype(value)
+
+
+def fill(shape: tuple[int, ...], value: Scalar) -> Array:
+    return np.full(shape, value, _fill_dtype(value))
+
+
+def fill_specs(shape: Sizes, value: Scalar | TensorSpec) -> TensorSpec:
+    return TensorSpec(shape_from(shape), _fill_dtype(value))
+
+
+def fill_encode(shape: Any, value: Any) -> Slots:
+    """The list that holds the value decides the dtype."""
+    if type(value) is float:
+        return Slots([shape], t_args=[value])
+    if type(value) is int and _fill_dtype(value) == dtypes.INT32:
+        return Slots([shape], [value])
+    return Slots([shape, value])
+
+
+def fill_like(x: Array, value: Scalar) -> Array:
+    return np.full(x.shape, np.asarray(value).astype(x.dtype))
+
+
+def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:
+    typed = (np.dtype(bound.dtype) for bound in (start, stop) if hasattr(bound, "dtype"))
+    return next(typed, dtypes.FLOAT32) if dtype is None else dtype
+
+
+def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
+    first, last = (np.asarray(bound, np.float64) for bound in (start, stop))
+    return np.asarray(np.linspace(first, last, num), _linspace_dtype(start, stop, dtype))
+
+
+def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | None) -> TensorSpec:
+    shape = (None,) if isinstance(num, TensorSpec) else shape_from((num,), "num")
+    return TensorSpec(shape, _linspace_dtype(start, stop, dtype))
+
+
+def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slots:
+    """ND4J takes all three numbers as inputs, or none."""
+    if not any(hasattr(each, "dtype") for each in (start, stop, num)):
+        return Slots((), [num], [start, stop], d_args=[] if dtype is None else [dtype])
+    is_implied = dtype is None and hasattr(start, "dtype")
+    d_args = [] if is_implied else [_linspace_dtype(start, stop, dtype)]
+    return Slots([start, stop, num], d_args=d_args)
+
+
+def _mask_steps(lengths: Array, max_length: int | None) -> int:
+    return max(int(lengths.max(initial=0)), max_length or 0)
+
+
+def sequence_mask(lengths: Array, max_length: int | None, dtype: DType) -> Array:
+    return (np.arange(_mask_steps(lengths, max_length)) < lengths[..., None]).astype(dtype)
+
+
+def sequence_mask_specs(
+    lengths: TensorSpec, max_length: int | TensorSpec | None, dtype: DType
+) -> TensorSpec:
+    steps = None
+    if lengths.value is not None and not isinstance(max_length, TensorSpec):
+        steps = _mask_steps(lengths.value, max_length)
+    return TensorSpec(None if lengths.shape is None else (*lengths.shape, steps), dtype)
+
+
+def sequence_mask_decode(slots: Slots) -> dict[str, Any]:
+    max_length, code, *_ = (*slots.inputs[1:2], *slots.i_args, None, None)
+    dtype = slots.get("d_args", 0) if code is None else code
+    return {"lengths": slots.get("inputs", 0), "max_length": max_length, "dtype": dtype}
+
+
+def sequence_mask_encode(lengths: Any, max_length: Any, dtype: DType) -> Slots:
+    if is_variable(max_length):
+        return Slots([lengths, max_length], d_args=[dtype])
+    return Slots([lengths], [] if max_length is None else [max_length], d_args=[dtype])

@@ -8,11 +8,17 @@ import numpy as np
 
 from ...binding import is_variable
 from ...slots import Slots
-from ...specs import TensorSpec, one_axis
+from ...specs import (
+    TensorSpec,
+    one_axis,
+    spec_of,
+)
 from ...stock import stock
 from ...types import Array
 from ..checks import check_indices
+from ..coordinates import as_row_indices, picked_shape
 from ..routing import positions_of, routed_back
+from ..sizes import Sizes, window, window_shape
 from ..subscripts import (
     Entries,
     Masks,
@@ -93,3 +99,36 @@ def strided_slice_decode(slots: Slots) -> dict[str, Any]:
 
 def strided_slice_encode(x: Any, **arguments: Any) -> Slots:
     return encode_slice([x], arguments)
+
+
+def slice(x: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:
+    return x[window(x.shape, begin, size)]
+
+
+def slice_specs(x: TensorSpec, begin: Sizes, size: Sizes) -> TensorSpec:
+    return TensorSpec(window_shape(x.shape, begin, size), x.dtype)
+
+
+def slice_decode(slots: Slots) -> dict[str, Any]:
+    x = slots.get("inputs", 0)
+    if len(slots.inputs) > 2:
+        return {"x": x, "begin": slots.inputs[1], "size": slots.inputs[2]}
+    shape = None if x is None else np.shape(x)
+    rank = len(slots.i_args) // 2 if shape is None else len(shape)
+    return {"x": x, "begin": slots.i_args[:rank], "size": slots.i_args[rank : 2 * rank]}
+
+
+def slice_encode(x: Any, begin: Any, size: Any) -> Slots:
+    if is_variable(begin) or is_variable(size):
+        return Slots([x, begin, size])
+    return Slots([x], [*begin, *size])
+
+
+def gather_nd(x: Array, indices: Array) -> Array:
+    picked_shape(x.shape, spec_of(indices))
+    rows, positions = as_row_indices(x, indices)
+    return np.asarray(rows.take(positions, 0))
+
+
+def gather_nd_specs(x: TensorSpec, indices: TensorSpec) -> TensorSpec:
+    return TensorSpec(picked_shape(x.shape, indices), x.dtype)

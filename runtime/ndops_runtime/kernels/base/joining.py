@@ -3,13 +3,31 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+import itertools
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...slots import Slots
-from ...specs import Shape, Size, TensorSpec, one_axis, same_shape, total, with_rank
+from ...specs import (
+    Shape,
+    Size,
+    TensorSpec,
+    one_axis,
+    same_shape,
+    same_size,
+    spec_of,
+    total,
+    with_rank,
+)
+from ...stock import stock
 from ...types import Array
+from ..routing import positions_of, routed_back, unflattened
+from ..sizes import Sizes, free_like
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
 
 
 def _first(xs: list[TensorSpec]) -> TensorSpec:
@@ -105,3 +123,98 @@ def unstack_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
             f"the size of axis {axis} must be known, since it is the number of outputs"
         )
     return [TensorSpec(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)] * count
+
+
+def _part_sizes(whole: Size, sizes: tuple[int, ...]) -> Shape:
+    if min(sizes, default=0) < -1 or sizes.count(-1) > 1:
+        raise ValueError(f"sizes {sizes} may have one -1, and no other negative size")
+    rest = None if whole is None else whole - sum(size for size in sizes if size > 0)
+    if rest is not None and rest < 0:
+        raise ValueError(f"sizes {sizes} add up to more than the axis's {whole}")
+    return tuple(rest if size == -1 else size for size in sizes)
+
+
+def split_v(x: Array, sizes: tuple[int, ...], axis: int) -> list[Array]:
+    resolved = _part_sizes(x.shape[one_axis(axis, x.ndim)], sizes)
+    return np.split(x, list(itertools.accumulate(size or 0 for size in resolved)), axis)[:-1]
+
+
+def split_v_specs(x: TensorSpec, sizes: Sizes, axis: int | TensorSpec) -> list[TensorSpec]:
+    count = sizes.size if isinstance(sizes, TensorSpec) else len(sizes)
+    if count is None:
+        raise ValueError("the length of sizes must be known, since it is the number of outputs")
+    if x.shape is None or isinstance(axis, TensorSpec):
+        return [TensorSpec(free_like(x.shape), x.dtype)] * count
+    axis = one_axis(axis, len(x.shape))
+    parts = (None,) * count if isinstance(sizes, TensorSpec) else _part_sizes(x.shape[axis], sizes)
+    return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]
+
+
+def split_v_gradient(grad: list[Variable], x: Variable, axis: Any) -> Gradients:
+    base = stock.base
+    joined = base.concat(grad, axis)
+    if joined.shape == x.shape and x.shape is not None and None not in x.shape:
+        return {"x": joined}
+    # The parts may stop short of the end of x.
+    size = base.shape_of(joined)
+    return {"x": stock.grad.slice_bp(x, grad_output=joined, begin=base.zeros_like(size), size=size)}
+
+
+def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
+    """What is left of the shape of `x`, which must start with that of `leading`."""
+    if x.shape is None or leading.shape is None:
+        return None
+    same_shape(leading.shape, x.shape[: len(leading.shape)], name)
+    return x.shape[len(leading.shape) :]
+
+
+def dynamic_partition(x: Array, partitions: Array, count: int) -> list[Array]:
+    _row_shape(spec_of(x), spec_of(partitions), "partitions")
+    _check_count(count)
+    return [x[partitions == group] for group in range(count)]
+
+
+def _check_count(count: int) -> None:
+    if count < 1:
+        raise ValueError(f"count must be positive, not {count}")
+
+
+def dynamic_partition_specs(x: TensorSpec, partitions: TensorSpec, count: int) -> list[TensorSpec]:
+    _check_count(count)
+    row, known = _row_shape(x, partitions, "partitions"), partitions.value
+    sizes = [None if known is None else int((known == group).sum()) for group in range(count)]
+    return [TensorSpec(None if row is None else (size, *row), x.dtype) for size in sizes]
+
+
+def dynamic_stitch(indices: list[Array], xs: list[Array]) -> Array:
+    shape, dtype = dynamic_stitch_specs(list(map(spec_of, indices)), list(map(spec_of, xs)))
+    result = np.zeros([size or 0 for size in shape or ()], dtype)
+    for rows, x in zip(indices, xs, strict=True):
+        result[rows.ravel()] = x.reshape(rows.size, *result.shape[1:])
+    return result
+
+
+def dynamic_stitch_specs(indices: list[TensorSpec], xs: list[TensorSpec]) -> TensorSpec:
+    same_size(len(indices), len(xs), "the lengths of indices and xs")
+    dtype, row = _first(xs).dtype, None
+    for rows, x in zip(indices, xs, strict=True):
+        row = same_shape(_row_shape(x, rows, "each of indices"), row, "a row of each of xs")
+    known = [rows.value for rows in indices if rows.value is not None]
+    count = 1 + max((int(rows.max(initial=-1)) for rows in known), default=-1)
+    if any((rows < 0).any() for rows in known):
+        raise ValueError("indices must not be negative")
+    size = count if len(known) == len(indices) else None
+    return TensorSpec(None if row is None else (size, *row), dtype)
+
+
+def dynamic_stitch_decode(slots: Slots) -> dict[str, Any]:
+    half = len(slots.inputs) // 2
+    return {"indices": list(slots.inputs[:half]), "xs": list(slots.inputs[half:])}
+
+
+def dynamic_stitch_gradient(
+    grad: Variable, indices: list[Variable], xs: list[Variable]
+) -> Gradients:
+    flat = stock.base.flatten(xs)
+    sources = stock.base.dynamic_stitch(indices, unflattened(positions_of(flat), xs))
+    return {"xs": unflattened(routed_back(grad, flat, sources), xs)}

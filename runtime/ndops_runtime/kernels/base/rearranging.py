@@ -75,6 +75,10 @@ def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
     return x.transpose(axes or None)
 
 
+def permute(x: Array, axes: tuple[int, ...] | None) -> Array:
+    return transpose(x, axes)
+
+
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
     if isinstance(axes, TensorSpec):
         return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)

@@ -1,7 +1,27 @@
 """Ops that add, drop or merge axes, and keep the order of the elements."""
 
-from ...specs import TensorSpec, one_axis
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import (
+    Shape,
+    TensorSpec,
+    one_axis,
+    product,
+    sorted_axes,
+    total,
+)
 from ...types import Array
+from ..routing import unflattened
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
 
 
 def _new_axis(axis: int, rank: int) -> int:
@@ -21,3 +41,62 @@ def expand_dims_specs(x: TensorSpec, axis: int | TensorSpec) -> TensorSpec:
         return TensorSpec((None,) * (len(x.shape) + 1), x.dtype)
     at = _new_axis(axis, len(x.shape))
     return TensorSpec((*x.shape[:at], 1, *x.shape[at:]), x.dtype)
+
+
+def _squeezed(shape: Shape, axis: tuple[int, ...] | None) -> Shape | None:
+    named = sorted_axes(axis, len(shape)) if shape else ()
+    if any(shape[at] is None for at in named):
+        return None
+    return tuple(size for at, size in enumerate(shape) if size != 1 or at not in named)
+
+
+def squeeze(x: Array, axis: tuple[int, ...] | None) -> Array:
+    return x.reshape([size or 0 for size in _squeezed(x.shape, axis) or ()])
+
+
+def squeeze_specs(x: TensorSpec, axis: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
+    if x.shape is None or isinstance(axis, TensorSpec):
+        return TensorSpec(None, x.dtype)
+    return TensorSpec(_squeezed(x.shape, axis), x.dtype)
+
+
+def flatten(xs: list[Array], order: Literal["C", "F"]) -> Array:
+    return np.concatenate([x.ravel(order) for x in xs])
+
+
+def flatten_specs(xs: list[TensorSpec]) -> TensorSpec:
+    if not xs:
+        raise ValueError("xs must hold at least one tensor")
+    return TensorSpec((total([x.size for x in xs]),), xs[0].dtype)
+
+
+def flatten_decode(slots: Slots) -> dict[str, Any]:
+    code = slots.get("i_args", 0)
+    return {"xs": list(slots.inputs), "order": {ord("c"): "C", ord("f"): "F"}.get(code, code)}
+
+
+def flatten_encode(xs: Any, order: int) -> Slots:
+    return Slots(xs, [ord("cf"[order])])
+
+
+def flatten_gradient(grad: Variable, xs: list[Variable], order: str) -> Gradients:
+    if order == "C":
+        return {"xs": unflattened(grad, xs)}
+    return {"xs": [part.T for part in unflattened(grad, [x.T for x in xs])]}
+
+
+def _check_cut(axis: int, rank: int) -> None:
+    if abs(axis) > rank:
+        raise ValueError(f"axis {axis} is out of range for {rank} axes")
+
+
+def flatten_2d(x: Array, axis: int) -> Array:
+    _check_cut(axis, x.ndim)
+    return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
+
+
+def flatten_2d_specs(x: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is None:
+        return TensorSpec((None, None), x.dtype)
+    _check_cut(axis, len(x.shape))
+    return TensorSpec((product(x.shape[:axis]), product(x.shape[axis:])), x.dtype)

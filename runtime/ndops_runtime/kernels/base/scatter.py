@@ -2,12 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
-from ...specs import Shape, TensorSpec, fits, product
+from ... import dtypes
+from ...specs import (
+    Shape,
+    TensorSpec,
+    fits,
+    product,
+    same_shape,
+    spec_of,
+)
+from ...stock import stock
 from ...types import Array
 from ..checks import check_indices
+from ..coordinates import as_row_indices, picked_shape
 from ..precision import in_float32
+from ..routing import positions_of, routed_back
+from ..sizes import Sizes, shape_from
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
 
 _BLOCK = 2**16  # elements of flat indices that stay in cache
 
@@ -51,3 +70,133 @@ def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> A
 @in_float32
 def scatter_add(x: Array, indices: Array, updates: Array) -> Array:
     return _scattered(np.add, x, indices, updates)
+
+
+@in_float32
+def scatter_sub(x: Array, indices: Array, updates: Array) -> Array:
+    return _scattered(np.subtract, x, indices, updates)
+
+
+@in_float32
+def scatter_mul(x: Array, indices: Array, updates: Array) -> Array:
+    return _scattered(np.multiply, x, indices, updates)
+
+
+def scatter_mul_gradient(
+    grad: Variable, x: Variable, indices: Variable, updates: Variable
+) -> Gradients:
+    """An update's gradient is the product of the other factors, so zeros are counted apart."""
+    base = stock.base
+    is_zero = base.cast(stock.math.equals(updates, 0), grad.dtype)
+    nonzero = updates + is_zero
+    zeros = base.scatter_add(base.zeros_like(grad), indices, is_zero)
+    others = _picked(grad * base.scatter_mul(x, indices, nonzero), indices, updates) / nonzero
+    return {
+        "x": base.scatter_mul(grad, indices, updates),
+        "updates": others * stock.math.equals(_picked(zeros, indices, updates), is_zero),
+    }
+
+
+def _picked(rows: Variable, indices: Variable, updates: Variable) -> Variable:
+    return stock.base.reshape_as(stock.base.gather(rows, indices), updates)
+
+
+@in_float32
+def scatter_div(x: Array, indices: Array, updates: Array) -> Array:
+    if dtypes.is_float(x.dtype):
+        return _scattered(np.divide, x, indices, updates)
+    return scattered_in_turns(stock.math.divide, x, indices, updates)
+
+
+def scattered_in_turns(
+    combine: Callable[[Array, Array], Array], x: Array, indices: Array, updates: Array
+) -> Array:
+    """Apply any function in the order of the updates: first each row's first, and so on."""
+    scatter_specs(spec_of(x), spec_of(indices), spec_of(updates))
+    rows, updates = indices.ravel(), updates.reshape(indices.size, *x.shape[1:])
+    by_row = np.argsort(rows, kind="stable")
+    turns = np.arange(len(rows)) - np.searchsorted(rows[by_row], rows[by_row])
+    result = x.copy()
+    for due in np.split(by_row[np.argsort(turns)], np.cumsum(np.bincount(turns))[:-1]):
+        result[rows[due]] = combine(result[rows[due]], updates[due])
+    return result
+
+
+def scatter_max(x: Array, indices: Array, updates: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # unlike a call, `at` warns of a NaN that it passes on
+        return _scattered(np.maximum, x, indices, updates)
+
+
+def scatter_min(x: Array, indices: Array, updates: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return _scattered(np.minimum, x, indices, updates)
+
+
+def scatter_extreme_gradient(
+    grad: Variable, output: Variable, x: Variable, indices: Variable, updates: Variable
+) -> Gradients:
+    base, equals = stock.base, stock.math.equals
+    x_won = base.cast(equals(x, output), grad.dtype)
+    update_won = base.cast(equals(updates, _picked(output, indices, updates)), grad.dtype)
+    share = grad / stock.math.maximum(base.scatter_add(x_won, indices, update_won), 1)
+    return {"x": share * x_won, "updates": _picked(share, indices, updates) * update_won}
+
+
+def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
+    scatter_specs(spec_of(x), spec_of(indices), spec_of(updates))
+    result = x.copy()
+    result[indices.ravel()] = updates.reshape(indices.size, *x.shape[1:])
+    return result
+
+
+def _replacement_gradient(
+    replace: Callable[..., Any], grad: Variable, indices: Variable, updates: Variable
+) -> Gradients:
+    """An update that a later one overwrites has no gradient."""
+    zeros_like = stock.base.zeros_like
+    sources = replace(zeros_like(grad, dtype=np.int64), indices, positions_of(updates))
+    return {
+        "x": replace(grad, indices, zeros_like(updates)),
+        "updates": routed_back(grad, updates, sources),
+    }
+
+
+def scatter_upd_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
+    return _replacement_gradient(stock.base.scatter_upd, grad, indices, updates)
+
+
+def _by_coordinates(
+    scatter: Callable[[Array, Array, Array], Array], x: Array, indices: Array, updates: Array
+) -> Array:
+    scatter_nd_update_specs(spec_of(x), spec_of(indices), spec_of(updates))
+    rows, positions = as_row_indices(x, indices)
+    return scatter(rows, positions, updates).reshape(x.shape)
+
+
+def scatter_nd(indices: Array, updates: Array, shape: tuple[int, ...]) -> Array:
+    return scatter_nd_add(np.zeros(shape, updates.dtype), indices, updates)
+
+
+def scatter_nd_specs(indices: TensorSpec, updates: TensorSpec, shape: Sizes) -> TensorSpec:
+    return scatter_nd_update_specs(TensorSpec(shape_from(shape), updates.dtype), indices, updates)
+
+
+def scatter_nd_add(x: Array, indices: Array, updates: Array) -> Array:
+    return _by_coordinates(scatter_add, x, indices, updates)
+
+
+def scatter_nd_sub(x: Array, indices: Array, updates: Array) -> Array:
+    return _by_coordinates(scatter_sub, x, indices, updates)
+
+
+def scatter_nd_update(x: Array, indices: Array, updates: Array) -> Array:
+    return _by_coordinates(scatter_upd, x, indices, updates)
+
+
+def scatter_nd_update_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> TensorSpec:
+    same_shape(updates.shape, picked_shape(x.shape, indices), "updates")
+    return x
+
+
+def scatter_nd_update_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
+    return _replacement_gradient(stock.base.scatter_nd_update, grad, indices, updates)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...specs import TensorSpec, product
+from ...slots import Slots
+from ...specs import (
+    TensorSpec,
+    one_axis,
+    product,
+    same_size,
+)
 from ...stock import stock
 from ...types import Array
 from ..routing import positions_of, routed_back
-from ..sizes import Sizes, shape_from
+from ..sizes import Sizes, free_like, shape_from
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
@@ -40,7 +46,7 @@ def tile(x: Array, reps: tuple[int, ...]) -> Array:
 def tile_specs(x: TensorSpec, reps: Sizes) -> TensorSpec:
     counts = shape_from(reps, "reps")
     if counts is None:
-        return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)
+        return TensorSpec(free_like(x.shape), x.dtype)
     if x.shape is not None and len(x.shape) != len(counts):
         raise ValueError(f"reps has {len(counts)} values for {len(x.shape)} axes")
     return TensorSpec(
@@ -48,5 +54,53 @@ def tile_specs(x: TensorSpec, reps: Sizes) -> TensorSpec:
     )
 
 
-def tile_gradient(grad: Variable, x: Variable, reps: Any) -> Gradients:
-    return {"x": routed_back(grad, x, stock.base.tile(positions_of(x), reps))}
+def repeat(x: Array, repeats: tuple[int, ...], axis: int) -> Array:
+    return np.repeat(x, repeats, one_axis(axis, x.ndim))
+
+
+def repeat_specs(x: TensorSpec, repeats: tuple[int, ...], axis: int) -> TensorSpec:
+    shape_from(repeats, "repeats")
+    if x.shape is None:
+        return TensorSpec(None, x.dtype)
+    axis = one_axis(axis, len(x.shape))
+    size = product([x.shape[axis], *repeats])
+    if len(repeats) != 1:
+        same_size(len(repeats), x.shape[axis], "the number of repeats and the size of the axis")
+        size = sum(repeats)
+    return TensorSpec((*x.shape[:axis], size, *x.shape[axis + 1 :]), x.dtype)
+
+
+def repeat_decode(slots: Slots) -> dict[str, Any]:
+    if not slots.i_args:
+        raise ValueError("the iArgs must be the repeats and then the axis")
+    return {"x": slots.get("inputs", 0), "repeats": slots.i_args[:-1], "axis": slots.i_args[-1]}
+
+
+def repeat_encode(x: Any, repeats: tuple[int, ...], axis: int) -> Slots:
+    return Slots([x], [*repeats, axis])
+
+
+def repeat_gradient(grad: Variable, x: Variable, repeats: tuple[int, ...], axis: int) -> Gradients:
+    return {"x": routed_back(grad, x, stock.base.repeat(positions_of(x), repeats, axis=axis))}
+
+
+def _grid_axes(count: int, indexing: str) -> list[int]:
+    """The grid's axis for each vector. The order is its own inverse."""
+    return [1, 0, *range(2, count)] if indexing == "xy" and count > 1 else list(range(count))
+
+
+def meshgrid(xs: list[Array], indexing: Literal["ij", "xy"]) -> list[Array]:
+    return list(np.meshgrid(*xs, indexing=indexing))
+
+
+def meshgrid_specs(xs: list[TensorSpec], indexing: str) -> list[TensorSpec]:
+    shape = tuple(xs[at].size for at in _grid_axes(len(xs), indexing))
+    return [TensorSpec(shape, x.dtype) for x in xs]
+
+
+def meshgrid_gradient(grad: list[Variable], xs: list[Variable], indexing: str) -> Gradients:
+    def gathered(spread: Variable, x: Variable, own: int) -> Any:
+        others = [axis for axis in range(len(xs)) if axis != own]
+        return stock.base.reshape_as(stock.math.reduce_sum(spread, others) if others else spread, x)
+
+    return {"xs": list(map(gathered, grad, xs, _grid_axes(len(xs), indexing)))}

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...slots import Slots
-from ...specs import TensorSpec, same_size
+from ...specs import (
+    TensorSpec,
+    same_size,
+)
+from ...stock import stock
 from ...types import Array
+from ..base.indexing import slice_decode, slice_encode, slice_specs
+from ..sizes import Sizes, window
 from ..subscripts import Entries, Masks, decode_slice, encode_slice, sliced_shape, subscript
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
 
 
 def strided_slice_bp(
@@ -26,8 +36,8 @@ def strided_slice_bp(
 ) -> Array:
     masks = Masks(begin_mask, ellipsis_mask, end_mask, new_axis_mask, shrink_axis_mask)
     result = np.zeros(x.shape, grad_output.dtype)
-    window = result[subscript(begin, end, strides, masks)]
-    window[...] = grad_output.reshape(() if grad_output.size == 1 else window.shape)
+    part = result[subscript(begin, end, strides, masks)]
+    part[...] = grad_output.reshape(() if grad_output.size == 1 else part.shape)
     return result
 
 
@@ -39,9 +49,9 @@ def strided_slice_bp_specs(
     strides: Entries | None,
     **masks: int,
 ) -> TensorSpec:
-    window = TensorSpec(sliced_shape(x.shape, begin, end, strides, Masks.among(masks)), x.dtype)
+    part = TensorSpec(sliced_shape(x.shape, begin, end, strides, Masks.among(masks)), x.dtype)
     if grad_output.size != 1:
-        same_size(grad_output.size, window.size, "the sizes of grad_output and of the slice")
+        same_size(grad_output.size, part.size, "the sizes of grad_output and of the slice")
     return TensorSpec(x.shape, grad_output.dtype)
 
 
@@ -51,3 +61,34 @@ def strided_slice_bp_decode(slots: Slots) -> dict[str, Any]:
 
 def strided_slice_bp_encode(x: Any, grad_output: Any, **arguments: Any) -> Slots:
     return encode_slice([x, grad_output], arguments)
+
+
+def slice_bp(x: Array, grad_output: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:
+    result = np.zeros(x.shape, grad_output.dtype)
+    block = result[window(x.shape, begin, size)]
+    block[...] = grad_output.reshape(block.shape)
+    return result
+
+
+def slice_bp_specs(x: TensorSpec, grad_output: TensorSpec, begin: Sizes, size: Sizes) -> TensorSpec:
+    block = slice_specs(x, begin, size)
+    same_size(grad_output.size, block.size, "the sizes of grad_output and of the block")
+    return TensorSpec(x.shape, grad_output.dtype)
+
+
+def slice_bp_decode(slots: Slots) -> dict[str, Any]:
+    if len(slots.inputs) < 2:
+        raise ValueError("x and grad_output are needed")
+    return slice_decode(slots._replace(inputs=slots.inputs[:-1])) | {
+        "grad_output": slots.inputs[-1]
+    }
+
+
+def slice_bp_encode(x: Any, grad_output: Any, begin: Any, size: Any) -> Slots:
+    forward = slice_encode(x, begin, size)
+    return forward._replace(inputs=[*forward.inputs, grad_output])
+
+
+def slice_bp_gradient(grad: Variable, grad_output: Variable, begin: Any, size: Any) -> Gradients:
+    block = stock.base.slice(grad, begin, size)
+    return {"x": None, "grad_output": stock.base.reshape_as(block, grad_output)}

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, same_shape, total
+from ...specs import (
+    Shape,
+    TensorSpec,
+    same_shape,
+    same_size,
+    total,
+)
 from ...stock import stock
 from ...types import Array, Scalar
 from ..routing import positions_of, routed_back
@@ -64,3 +70,26 @@ def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) ->
         return {"x": routed_back(grad, x, sources), "value": of_value}
     inside = tuple(slice(int(before), -int(after) or None) for before, after in amounts)
     return {"x": grad[inside], "value": of_value}
+
+
+def mirror_pad(x: Array, paddings: Array, mode: Mode) -> Array:
+    if x.ndim < 2:
+        x, paddings = x.reshape(-1), paddings.reshape(1, 2)
+    return pad(x, paddings, 0, mode)
+
+
+def mirror_pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:
+    if x.shape is None:
+        return TensorSpec(None, x.dtype)
+    if len(x.shape) > 1:
+        return pad_specs(x, paddings, mode)
+    same_size(paddings.size, 2, "the number of paddings and of a vector's ends")
+    if paddings.value is None:
+        return TensorSpec((None,), x.dtype)
+    return TensorSpec(_padded_shape((x.size,), paddings.value.reshape(1, 2), mode), x.dtype)
+
+
+def mirror_pad_gradient(
+    grad: Variable, x: Variable, paddings: Variable, mode: Literal["reflect", "symmetric"]
+) -> Gradients:
+    return {"x": routed_back(grad, x, stock.nn.mirror_pad(positions_of(x), paddings, mode=mode))}

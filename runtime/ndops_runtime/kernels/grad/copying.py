@@ -1,0 +1,64 @@
+"""The gradients of ops that copy, reverse or tile a tensor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...slots import Slots
+from ...specs import (
+    TensorSpec,
+    broadcast_shapes,
+    same_shape,
+    spec_of,
+)
+from ...types import Array
+from ..base.reversing import reverse, reverse_specs
+from ..base.tiling import broadcast_to_specs, tile_specs
+from ..broadcasting import summed_to
+from ..sizes import Sizes
+
+
+def same_shape_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    return TensorSpec(same_shape(grad_output.shape, x.shape, "grad_output"), grad_output.dtype)
+
+
+def identity_bp(x: Array, grad_output: Array) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return grad_output.copy()
+
+
+def reverse_bp(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
+    return reverse(identity_bp(x, grad_output), axis)
+
+
+def reverse_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: Sizes | None) -> TensorSpec:
+    return reverse_specs(same_shape_specs(x, grad_output), axis)
+
+
+def tile_bp(x: Array, grad_output: Array, reps: tuple[int, ...]) -> Array:
+    tile_bp_specs(spec_of(x), spec_of(grad_output), reps)
+    copies = grad_output.reshape(
+        [size for pair in zip(reps, x.shape, strict=True) for size in pair]
+    )
+    return summed_to(copies, tuple(n for size in x.shape for n in (1, size))).reshape(x.shape)
+
+
+def tile_bp_specs(x: TensorSpec, grad_output: TensorSpec, reps: Sizes) -> TensorSpec:
+    same_shape(grad_output.shape, tile_specs(x, reps).shape, "grad_output")
+    return TensorSpec(x.shape, grad_output.dtype)
+
+
+def tile_to_shape_bp(x: Array, grad_output: Array, shape: tuple[int, ...] | None) -> Array:
+    broadcast_to_specs(spec_of(x), grad_output.shape)
+    return summed_to(grad_output, x.shape)
+
+
+def tile_to_shape_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    same_shape(grad_output.shape, broadcast_shapes(x.shape, grad_output.shape), "grad_output")
+    return TensorSpec(x.shape, grad_output.dtype)
+
+
+def tile_to_shape_bp_encode(x: Any, grad_output: Any, shape: tuple[int, ...] | None) -> Slots:
+    """ND4J insists on iArgs, and never reads them."""
+    sizes = shape or [-1 if size is None else size for size in grad_output.shape or (None,)]
+    return Slots([x, grad_output], sizes)

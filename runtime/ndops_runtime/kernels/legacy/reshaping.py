@@ -1,0 +1,130 @@
+"""Twins and oddities among the ops that copy, reshape or take apart a tensor."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ...specs import (
+    Shape,
+    Size,
+    TensorSpec,
+    reduced_shape,
+    sorted_axes,
+)
+from ...stock import stock
+from ...types import Array
+from ..base.identities import identity_n
+from ..base.joining import stack_specs
+from ..base.rearranging import reshape, reshape_specs
+from ..base.tiling import broadcast_to, broadcast_to_specs
+from ..routing import positions_of, routed_back
+from ..sizes import Sizes
+from ..subscripts import takes_axes
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+_POINT, _INTERVAL, _WHOLE, _NEW_AXIS = range(4)
+
+
+def order(x: Array, layout: Literal["C", "F"]) -> Array:
+    return x.copy(layout)
+
+
+def set_shape(x: Array, shape: tuple[int, ...]) -> Array:
+    return reshape(x, shape)
+
+
+def set_shape_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:
+    return reshape_specs(x, shape)
+
+
+def tile_to_shape(x: Array, shape: tuple[int, ...]) -> Array:
+    return broadcast_to(x, shape)
+
+
+def tile_to_shape_specs(x: TensorSpec, shape: tuple[int, ...]) -> TensorSpec:
+    return broadcast_to_specs(x, shape)
+
+
+def expose(xs: list[Array]) -> list[Array]:
+    return identity_n(xs)
+
+
+def parallel_stack(xs: list[Array]) -> Array:
+    return np.stack(xs)
+
+
+def parallel_stack_specs(xs: list[TensorSpec]) -> TensorSpec:
+    return stack_specs(xs, 0)
+
+
+def tear(x: Array, axis: tuple[int, ...]) -> list[Array]:
+    axes = sorted_axes(axis, x.ndim)
+    moved = np.moveaxis(x, axes, range(-len(axes), 0))
+    return [moved[(*at, ...)] for at in np.ndindex(moved.shape[: x.ndim - len(axes)])]
+
+
+def tear_specs(x: TensorSpec, axis: tuple[int, ...]) -> list[TensorSpec]:
+    count = TensorSpec(reduced_shape(x.shape, axis, False), x.dtype).size
+    if x.shape is None or count is None:
+        raise ValueError("the sizes of the other axes must be known, since they count the outputs")
+    return [
+        TensorSpec(tuple(x.shape[at] for at in sorted_axes(axis, len(x.shape))), x.dtype)
+    ] * count
+
+
+def tear_gradient(grad: list[Variable], x: Variable, axis: tuple[int, ...]) -> Gradients:
+    axes = sorted_axes(axis, x.ndim or 0)
+    moved = [*(at for at in range(x.ndim or 0) if at not in axes), *axes]
+    joined = stock.base.reshape_as(stock.base.stack(grad), stock.base.transpose(x, moved))
+    return {"x": stock.base.transpose(joined, np.argsort(moved))}
+
+
+def _decoded(subscript: Array) -> int | slice | None:
+    kind, *rest = subscript.ravel().tolist() or [None]
+    if kind == _POINT and len(rest) > 2 and rest[2] >= 0:
+        return int(rest[2])
+    if kind == _INTERVAL and len(rest) == 6 and min(rest[2:4]) >= 0 and rest[4] > 0:
+        return slice(rest[2], rest[3] + (rest[5] > 0), rest[4])
+    if kind in (_WHOLE, _NEW_AXIS):
+        return slice(None) if kind == _WHOLE else None
+    raise ValueError(f"{subscript.tolist()} is no point, interval, whole axis or new axis")
+
+
+def _view_shape(shape: Shape, items: list[int | slice | None]) -> Shape:
+    if takes_axes(items) > len(shape):
+        raise ValueError(f"there are {takes_axes(items)} subscripts for {len(shape)} axes")
+    sizes = iter(shape)
+    result: list[Size] = []
+    for item in items:
+        if item is None:
+            result.append(1)
+            continue
+        size, end = next(sizes), item.stop or 0 if isinstance(item, slice) else item + 1
+        if size is not None and end > size:
+            raise ValueError(f"index {end - 1} is out of range for size {size}")
+        if isinstance(item, slice):
+            result.append(size if item.stop is None else len(range(end)[item]))
+    return (*result, *sizes)
+
+
+def create_view(x: Array, subscripts: list[Array]) -> Array:
+    items = list(map(_decoded, subscripts))
+    _view_shape(x.shape, items)
+    return x[(*items, ...)]
+
+
+def create_view_specs(x: TensorSpec, subscripts: list[TensorSpec]) -> TensorSpec:
+    items = [_decoded(each.value) for each in subscripts if each.value is not None]
+    if x.shape is None or len(items) < len(subscripts):
+        return TensorSpec(None, x.dtype)
+    return TensorSpec(_view_shape(x.shape, items), x.dtype)
+
+
+def create_view_gradient(grad: Variable, x: Variable, subscripts: list[Variable]) -> Gradients:
+    return {"x": routed_back(grad, x, stock.legacy.create_view(positions_of(x), subscripts))}

@@ -1,0 +1,90 @@
+"""The scatter whose operation, axes and indices are all iArgs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import (
+    Shape,
+    Size,
+    TensorSpec,
+    product,
+    same_size,
+    sorted_axes,
+    spec_of,
+)
+from ...stock import stock
+from ...types import Array
+from ..axes import as_rows, from_rows
+from ..base.scatter import scattered_in_turns
+from ..checks import check_indices
+
+_COMBINERS: dict[str, Callable[[Array, Array], Array]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": lambda old, new: stock.math.divide(old, new),
+    "reverse_subtract": lambda old, new: new - old,
+    "reverse_divide": lambda old, new: stock.math.divide(new, old),
+    "assign": lambda _, new: new,
+}
+
+
+def _spanned(axis: tuple[int, ...], rank: int) -> tuple[int, ...]:
+    """With no axis, each element is a sub-tensor."""
+    return sorted_axes(axis, rank) if axis else ()
+
+
+def scatter_update(
+    x: Array, updates: Array, mode: str, axis: tuple[int, ...], indices: tuple[int, ...]
+) -> Array:
+    scatter_update_specs(spec_of(x), spec_of(updates), axis, indices)
+    if not x.size:
+        return x.copy()
+    axes = _spanned(axis, x.ndim)
+    rows = as_rows(x, axes)
+    old, new = (each.reshape(-1, rows.shape[-1]) for each in (rows, as_rows(updates, axes)))
+    result = scattered_in_turns(
+        _COMBINERS[mode], old, np.array(indices, np.intp), new[: len(indices)]
+    )
+    return from_rows(result.reshape(rows.shape), x.shape, axes)
+
+
+def _count_and_size(shape: Shape, axes: tuple[int, ...]) -> tuple[Size, Size]:
+    others = [size for at, size in enumerate(shape) if at not in axes]
+    return product(others), product([shape[at] for at in axes])
+
+
+def scatter_update_specs(
+    x: TensorSpec, updates: TensorSpec, axis: tuple[int, ...], indices: tuple[int, ...]
+) -> TensorSpec:
+    if x.shape is not None:
+        axes = _spanned(axis, len(x.shape))
+        count, size = _count_and_size(x.shape, axes)
+        offered, update_size = _count_and_size(updates.dims(len(x.shape), "updates"), axes)
+        same_size(size, update_size, "the sizes of the sub-tensors of x and updates")
+        check_indices(np.array(indices), count)
+        if offered is not None and offered < len(indices):
+            raise ValueError(f"updates has {offered} sub-tensors for {len(indices)} indices")
+    return x
+
+
+def scatter_update_decode(slots: Slots) -> dict[str, Any]:
+    end = 2 + (slots.get("i_args", 1) or 0)
+    return {
+        "x": slots.get("inputs", 0),
+        "updates": slots.get("inputs", 1),
+        "mode": slots.get("i_args", 0),
+        "axis": slots.i_args[2:end],
+        "indices": slots.i_args[end + 1 :],
+    }
+
+
+def scatter_update_encode(
+    x: Any, updates: Any, mode: int, axis: tuple[int, ...], indices: tuple[int, ...]
+) -> Slots:
+    return Slots([x, updates], [mode, len(axis), *axis, len(indices), *indices])

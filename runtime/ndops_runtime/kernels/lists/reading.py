@@ -1,0 +1,77 @@
+"""Ops that take tensors out of a tensor list."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ... import dtypes
+from ...binding import ConstantListSpec
+from ...specs import (
+    Size,
+    TensorSpec,
+)
+from ...types import Array, TensorList
+from ..sizes import Sizes
+
+EVERY_POSITION = (-1,)  # as SameDiff's TensorArray writes it
+
+
+def count_written(items: TensorList) -> int:
+    return sum(each is not None for each in items.elements)
+
+
+def element_at(items: TensorList, index: int) -> Array:
+    element = items.elements[index] if 0 <= index < len(items.elements) else None
+    if element is None:
+        raise ValueError(f"the list holds no tensor at position {index}")
+    return element
+
+
+def _stacked(items: TensorSpec, count: Size) -> TensorSpec:
+    return TensorSpec(None if items.shape is None else (count, *items.shape), items.dtype)
+
+
+def size_list(items: TensorList) -> Array:
+    return np.array(count_written(items), dtypes.INT32)
+
+
+def size_list_specs() -> TensorSpec:
+    return TensorSpec((), dtypes.INT32)
+
+
+def read_list(items: TensorList, index: int) -> Array:
+    return element_at(items, index).copy()
+
+
+def read_list_specs(items: TensorSpec) -> TensorSpec:
+    return TensorSpec(items.shape, items.dtype)
+
+
+def stack_list(items: TensorList) -> Array:
+    if not count_written(items):
+        raise ValueError("the list is empty, so the shape of its tensors is unknown")
+    return pick_list(items, tuple(range(count_written(items))))
+
+
+def stack_list_specs(items: TensorSpec) -> TensorSpec:
+    return _stacked(items, items.length if isinstance(items, ConstantListSpec) else None)
+
+
+def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None) -> Array:
+    return stack_list(items) if indices == EVERY_POSITION else pick_list(items, indices)
+
+
+def gather_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
+    if isinstance(indices, TensorSpec) and indices.size == 1:  # it may turn out to be -1
+        return _stacked(items, None)
+    return stack_list_specs(items) if indices == EVERY_POSITION else pick_list_specs(items, indices)
+
+
+def pick_list(items: TensorList, indices: tuple[int, ...]) -> Array:
+    if not indices:
+        return stack_list(items)[:0]
+    return np.stack([element_at(items, index) for index in indices])
+
+
+def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
+    return _stacked(items, indices.size if isinstance(indices, TensorSpec) else len(indices))

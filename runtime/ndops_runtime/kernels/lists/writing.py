@@ -1,0 +1,149 @@
+"""Ops that make a tensor list. None changes the list that it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ... import dtypes
+from ...binding import is_variable
+from ...slots import Slots
+from ...specs import (
+    Shape,
+    TensorSpec,
+    fits,
+    one_axis,
+    same_size,
+)
+from ...types import Array, DType, TensorList
+from ..base.joining import split_v, split_v_specs, unstack
+from ..sizes import Sizes, shape_from
+from .reading import EVERY_POSITION, count_written, element_at
+
+
+def _written(
+    items: TensorList | None, dtype: DType, writes: Iterable[tuple[int, Array]]
+) -> TensorList:
+    """`items` with copies of the tensors, so that no later write to an input changes the list."""
+    elements = [] if items is None else list(items.elements)
+    held = next((each for each in elements if each is not None), None)
+    if held is not None and dtypes.name_of(held.dtype) != dtypes.name_of(dtype):
+        raise ValueError(
+            f"the list holds {dtypes.name_of(held.dtype)}, not {dtypes.name_of(dtype)}"
+        )
+    for index, x in writes:
+        if index < 0:
+            raise ValueError(f"a position must not be negative, but is {index}")
+        _merged(x.shape if held is None else held.shape, x.shape)
+        elements += [None] * (index + 1 - len(elements))
+        elements[index] = x.copy()
+    return TensorList(tuple(elements), dtype)
+
+
+def _merged(held: Shape | None, new: Shape | None) -> Shape | None:
+    """What is known of every element, once one of shape `new` joins those of shape `held`."""
+    if new is None:
+        return None if held is None else _any_length(held)
+    if held is not None and not fits(_any_length(held), new):
+        raise ValueError(f"a tensor of shape {new} does not fit a list of {held}")
+    return new if held is not None and held[:1] == new[:1] else _any_length(new)
+
+
+def _any_length(shape: Shape) -> Shape:
+    return (None, *shape[1:]) if shape else ()
+
+
+def _after_writing(items: TensorSpec | None, shape: Shape | None, dtype: DType) -> TensorSpec:
+    return TensorSpec(shape if items is None else _merged(items.shape, shape), dtype)
+
+
+def create_list(size: int, dtype: DType) -> TensorList:
+    shape_from((size,), "size")
+    return TensorList((None,) * size, dtype)
+
+
+def create_list_specs(dtype: DType) -> TensorSpec:
+    return TensorSpec(None, dtype)
+
+
+def create_list_encode(size: Any, dtype: DType) -> Slots:
+    """ND4J reads a size among the inputs only if there are no iArgs."""
+    return Slots([size], d_args=[dtype]) if is_variable(size) else Slots((), [size], d_args=[dtype])
+
+
+def clone_list(items: TensorList) -> TensorList:
+    return TensorList(tuple(None if x is None else x.copy() for x in items.elements), items.dtype)
+
+
+def clone_list_specs(items: TensorSpec) -> TensorSpec:
+    return items
+
+
+def write_list(items: TensorList, x: Array, index: int, flow: Array | None) -> TensorList:
+    return _written(items, x.dtype, [(index, x)])
+
+
+def write_list_specs(items: TensorSpec, x: TensorSpec) -> TensorSpec:
+    return _after_writing(items, x.shape, x.dtype)
+
+
+def write_list_decode(slots: Slots) -> dict[str, Any]:
+    """libnd4j takes the index last. SameDiff keeps TensorFlow's order, which ends in a flow."""
+    names = ("index", "x", "flow") if len(slots.inputs) > 3 else ("x", "index")
+    return {"index": slots.get("i_args", 0)} | dict(
+        zip(("items", *names), slots.inputs, strict=False)
+    )
+
+
+def write_list_encode(items: Any, x: Any, index: Any, flow: Any) -> Slots:
+    if flow is not None:
+        return Slots([items, index, x, flow])
+    return Slots([items, x, index]) if is_variable(index) else Slots([items, x], [index])
+
+
+def delete_list(items: TensorList, index: int) -> TensorList:
+    at = index + count_written(items) if index < 0 else index
+    element_at(items, at)
+    return TensorList(items.elements[:at] + items.elements[at + 1 :], items.dtype)
+
+
+def delete_list_specs(items: TensorSpec) -> TensorSpec:
+    return items
+
+
+def scatter_list(
+    items: TensorList, indices: tuple[int, ...], x: Array, flow: Array | None
+) -> TensorList:
+    rows = unstack(x, 0)
+    positions = range(len(rows)) if indices == EVERY_POSITION else indices
+    return _written(items, x.dtype, zip(positions, rows, strict=True))
+
+
+def scatter_list_specs(items: TensorSpec, indices: Sizes, x: TensorSpec) -> TensorSpec:
+    spec = unstack_list_specs(items, x, 0)
+    if x.shape and not isinstance(indices, TensorSpec) and indices != EVERY_POSITION:
+        same_size(len(indices), x.shape[0], "the numbers of indices and of rows")
+    return spec
+
+
+def split_list(items: TensorList | None, x: Array, sizes: tuple[int, ...]) -> TensorList:
+    return _written(items, x.dtype, enumerate(split_v(x, sizes, 0)))
+
+
+def split_list_specs(items: TensorSpec | None, x: TensorSpec, sizes: Sizes) -> TensorSpec:
+    parts = split_v_specs(x, (-1,) if isinstance(sizes, TensorSpec) else sizes, 0)
+    shapes = {part.shape for part in parts}
+    if len(shapes) == 1 and not isinstance(sizes, TensorSpec):
+        return _after_writing(items, shapes.pop(), x.dtype)
+    return _after_writing(items, None if x.shape is None else _any_length(x.shape), x.dtype)
+
+
+def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
+    return _written(items, x.dtype, enumerate(unstack(x, axis)))
+
+
+def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is None:
+        return _after_writing(items, None, x.dtype)
+    axis = one_axis(axis, len(x.shape))
+    return _after_writing(items, x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
