@@ -35,7 +35,7 @@ def relu_bp(x: Array, grad_output: Array) -> Array:
 @in_float32
 def sigmoid_bp(x: Array, grad_output: Array) -> Array:
     tail = sigmoid(-np.abs(x))  # on this side, 1 - tail loses no digits
-    return paired_with(x, grad_output) * tail * (1 - tail)
+    return np.asarray(paired_with(x, grad_output) * tail * (1 - tail))
 
 
 @in_float32
@@ -67,7 +67,7 @@ def rectified_tanh_bp(x: Array, grad_output: Array) -> Array:
 
 @in_float32
 def softplus_bp(x: Array, grad_output: Array) -> Array:
-    return paired_with(x, grad_output) * sigmoid(x)
+    return np.asarray(paired_with(x, grad_output) * sigmoid(x))
 
 
 @in_float32

@@ -79,7 +79,7 @@ def softsign(x: Array) -> Array:
 @in_float32
 @saturating
 def swish(x: Array) -> Array:
-    return x * sigmoid(x)
+    return np.asarray(x * sigmoid(x))
 
 
 @in_float32
@@ -96,14 +96,14 @@ def mish_gradient(grad: Variable, x: Variable) -> Gradients:
 @in_float32
 @saturating
 def gelu(x: Array) -> Array:
-    return x * sigmoid(1.702 * x)
+    return np.asarray(x * sigmoid(1.702 * x))
 
 
 @in_float32
 @saturating
 def precise_gelu(x: Array) -> Array:
     # (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps its digits far below 0.
-    return x * sigmoid(x * (_GELU_LINEAR + _GELU_CUBIC * x * x))
+    return np.asarray(x * sigmoid(x * (_GELU_LINEAR + _GELU_CUBIC * x * x)))
 
 
 def precise_gelu_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:

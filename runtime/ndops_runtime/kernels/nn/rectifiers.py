@@ -33,7 +33,7 @@ def elu(x: Array, alpha: float) -> Array:
 
 @in_float32
 def selu(x: Array) -> Array:
-    return SELU_SCALE * elu(x, SELU_ALPHA)
+    return np.asarray(SELU_SCALE * elu(x, SELU_ALPHA))
 
 
 def crelu(x: Array) -> Array:

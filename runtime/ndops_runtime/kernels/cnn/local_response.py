@@ -1,0 +1,34 @@
+"""Local response normalisation across channels."""
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, with_rank
+from ...types import Array
+from ..precision import in_float32
+
+
+def check_images(shape: Shape, depth: int) -> Shape:
+    if depth < 0:
+        raise ValueError(f"depth must not be negative, and is {depth}")
+    return with_rank(shape, 4, "x")
+
+
+def neighbour_sums(x: Array, depth: int) -> Array:
+    """Each channel plus the `depth` on both sides. A running sum would cancel small ones away."""
+    sums = x.copy()
+    for distance in range(1, min(depth + 1, x.shape[-1])):
+        sums[..., distance:] += x[..., :-distance]
+        sums[..., :-distance] += x[..., distance:]
+    return sums
+
+
+@in_float32
+def local_response_normalization(
+    x: Array, depth: int, bias: float, alpha: float, beta: float
+) -> Array:
+    check_images(x.shape, depth)
+    return np.asarray(x / (bias + alpha * neighbour_sums(x * x, depth)) ** beta)
+
+
+def local_response_normalization_specs(x: TensorSpec, depth: int) -> TensorSpec:
+    return TensorSpec(check_images(x.dims(4, "x"), depth), x.dtype)

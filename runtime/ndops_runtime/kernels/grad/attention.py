@@ -1,0 +1,106 @@
+"""The gradients of dot-product attention with time on the last axis."""
+
+import numpy as np
+
+from ...specs import TensorSpec, same_shape
+from ...types import Array
+from ..nn.attending import attend_backward, heads_joined, projected, with_heads
+from ..nn.attention import attention_shapes, multi_head_shapes
+from ..precision import in_float32
+
+
+@in_float32
+def dot_product_attention_bp(
+    queries: Array, keys: Array, values: Array, grad_output: Array, mask: Array | None, scaled: bool
+) -> tuple[Array, Array, Array]:
+    same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
+    _, grad_queries, grad_keys, grad_values = attend_backward(
+        with_heads(queries),
+        with_heads(keys),
+        with_heads(values),
+        mask,
+        scaled,
+        with_heads(grad_output),
+    )
+    return (
+        grad_queries.reshape(queries.shape),
+        grad_keys.reshape(keys.shape),
+        grad_values.reshape(values.shape),
+    )
+
+
+def dot_product_attention_bp_specs(
+    queries: TensorSpec,
+    keys: TensorSpec,
+    values: TensorSpec,
+    grad_output: TensorSpec,
+    mask: TensorSpec | None,
+) -> list[TensorSpec]:
+    same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
+    return [queries, keys, values]
+
+
+def _outer_sum(first: Array, second: Array) -> Array:
+    """The outer products of two tensors' features, added up over examples and steps."""
+    return np.tensordot(first, second, ((0, 2), (0, 2)))
+
+
+def _unprojected(grad: Array, x: Array, weights: Array) -> tuple[Array, Array]:
+    joined = heads_joined(grad)
+    return heads_joined(weights).T @ joined, _outer_sum(joined, x).reshape(weights.shape)
+
+
+@in_float32
+def multi_head_dot_product_attention_bp(
+    queries: Array,
+    keys: Array,
+    values: Array,
+    query_weights: Array,
+    key_weights: Array,
+    value_weights: Array,
+    output_weights: Array,
+    grad_output: Array,
+    mask: Array | None,
+    scaled: bool,
+) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
+    shape, _ = multi_head_shapes(
+        queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
+    )
+    same_shape(grad_output.shape, shape, "grad_output")
+    by_head = output_weights.reshape(*value_weights.shape[:2], output_weights.shape[1])
+    heads, of_queries, of_keys, of_values = attend_backward(
+        projected(queries, query_weights),
+        projected(keys, key_weights),
+        projected(values, value_weights),
+        mask,
+        scaled,
+        projected(grad_output, by_head),
+    )
+    grad_queries, grad_query_weights = _unprojected(of_queries, queries, query_weights)
+    grad_keys, grad_key_weights = _unprojected(of_keys, keys, key_weights)
+    grad_values, grad_value_weights = _unprojected(of_values, values, value_weights)
+    return (
+        grad_queries,
+        grad_keys,
+        grad_values,
+        grad_query_weights,
+        grad_key_weights,
+        grad_value_weights,
+        _outer_sum(heads_joined(heads), grad_output),
+    )
+
+
+def multi_head_dot_product_attention_bp_specs(
+    queries: TensorSpec,
+    keys: TensorSpec,
+    values: TensorSpec,
+    query_weights: TensorSpec,
+    key_weights: TensorSpec,
+    value_weights: TensorSpec,
+    output_weights: TensorSpec,
+    grad_output: TensorSpec,
+    mask: TensorSpec | None,
+) -> list[TensorSpec]:
+    tensors = queries, keys, values, query_weights, key_weights, value_weights, output_weights
+    same_shape(grad_output.shape, multi_head_shapes(*tensors, mask)[0], "grad_output")
+    return list(tensors)

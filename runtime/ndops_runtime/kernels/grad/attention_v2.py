@@ -1,0 +1,90 @@
+"""The gradients of dot-product attention with the features last."""
+
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, same_shape
+from ...types import Array
+from ..nn.attention import Shaped
+from ..nn.attention_v2 import decode_attention, encode_attention, hidden_keys, result_shapes
+from ..nn.softmax import softmax
+from ..precision import in_float32
+from .softmax import through_softmax
+
+_TENSORS = (
+    *("queries", "values", "keys", "output", "weights", "logits", "grad_output"),
+    *("dropout_mask", "query_mask", "value_mask"),
+)
+
+
+def _check_shapes(expected: Shape | None, **tensors: Shaped | None) -> None:
+    for name, each in tensors.items():
+        if each is not None:
+            same_shape(each.shape, expected, name)
+
+
+def _check_dropout(dropout: float | None, training: bool, dropout_mask: Shaped | None) -> None:
+    if dropout and training and dropout_mask is None:
+        raise ValueError("training with dropout needs the dropout_mask that it drew")
+
+
+@in_float32
+def dot_product_attention_v2_bp(
+    queries: Array,
+    values: Array,
+    keys: Array,
+    output: Array,
+    weights: Array,
+    logits: Array,
+    grad_output: Array,
+    dropout_mask: Array | None,
+    query_mask: Array | None,
+    value_mask: Array | None,
+    scale: float,
+    dropout: float | None,
+    causal: bool,
+    training: bool,
+) -> tuple[Array, Array, Array]:
+    of_output, of_weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
+    _check_shapes(of_output, output=output, grad_output=grad_output)
+    _check_shapes(of_weights, weights=weights, logits=logits, dropout_mask=dropout_mask)
+    _check_dropout(dropout, training, dropout_mask)
+    grad_weights = grad_output @ values.mT
+    if dropout_mask is not None:
+        grad_weights *= dropout_mask
+    if query_mask is not None:
+        grad_weights *= query_mask[..., None]
+    grad_products = through_softmax(softmax(logits, -1), grad_weights, -1) * (scale or 1)
+    np.copyto(grad_products, 0, where=hidden_keys(logits, value_mask, causal))
+    return grad_products @ keys, weights.mT @ grad_output, grad_products.mT @ queries
+
+
+def dot_product_attention_v2_bp_specs(
+    queries: TensorSpec,
+    values: TensorSpec,
+    keys: TensorSpec,
+    output: TensorSpec,
+    weights: TensorSpec,
+    logits: TensorSpec,
+    grad_output: TensorSpec,
+    dropout_mask: TensorSpec | None,
+    query_mask: TensorSpec | None,
+    value_mask: TensorSpec | None,
+    dropout: float | None,
+    training: bool,
+) -> list[TensorSpec]:
+    of_output, of_weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
+    _check_shapes(of_output, output=output, grad_output=grad_output)
+    _check_shapes(of_weights, weights=weights, logits=logits, dropout_mask=dropout_mask)
+    _check_dropout(dropout, training, dropout_mask)
+    return [queries, values, keys]
+
+
+def dot_product_attention_v2_bp_decode(slots: Slots) -> dict[str, Any]:
+    return decode_attention(slots, _TENSORS)
+
+
+def dot_product_attention_v2_bp_encode(**arguments: Any) -> Slots:
+    return encode_attention(_TENSORS, arguments)

@@ -1,0 +1,83 @@
+"""The gradients of standard scores and of layer normalisation."""
+
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import TensorSpec, same_shape
+from ...types import Array
+from ..axes import as_rows, from_rows
+from ..nn import standardizing as forward
+from ..nn.blocks import row_blocks
+from ..nn.channels import by_channel, channel_sums, check_channels
+from ..nn.layers import as_matrix
+from ..precision import in_float32
+
+
+def _scores_and_gradient(x: Array, grad: Array, axis: tuple[int, ...]) -> tuple[Array, Array]:
+    """The standard scores of `x`, and its gradient from theirs."""
+    axes = forward.standardized_axes(x.shape, axis)
+    moved = as_rows(x, axes)
+    rows, grads = as_matrix(moved), as_matrix(as_rows(grad, axes))
+    scores, result = np.empty(rows.shape, x.dtype), np.empty(rows.shape, x.dtype)
+    for block in row_blocks(rows):
+        own, given, out = scores[block], grads[block], result[block]
+        factors = forward.standardize_to(own, rows[block])
+        np.multiply(own, -forward.mean_products(own, given), out=out)
+        out += given
+        out -= forward.row_means(given)
+        out *= factors
+    return (
+        from_rows(scores.reshape(moved.shape), x.shape, axes),
+        from_rows(result.reshape(moved.shape), x.shape, axes),
+    )
+
+
+@in_float32
+def standardize_bp(x: Array, grad_output: Array, axis: tuple[int, ...]) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return _scores_and_gradient(x, grad_output, axis)[1]
+
+
+def standardize_bp_specs(
+    x: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec
+) -> TensorSpec:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return forward.standardize_specs(x, axis)
+
+
+@in_float32
+def layer_norm_bp(
+    x: Array,
+    gain: Array,
+    bias: Array | None,
+    grad_output: Array,
+    axis: tuple[int, ...],
+    channels_first: bool,
+) -> tuple[Array, Array, Array | None]:
+    check_channels(x, channels_first, gain=gain, bias=bias)
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    grad_scores = grad_output * by_channel(gain, x, channels_first)
+    scores, grad_x = _scores_and_gradient(x, grad_scores, axis)
+    scores *= grad_output
+    grad_bias = None if bias is None else channel_sums(grad_output, channels_first)
+    return grad_x, channel_sums(scores, channels_first), grad_bias
+
+
+def layer_norm_bp_specs(
+    x: TensorSpec,
+    gain: TensorSpec,
+    bias: TensorSpec | None,
+    grad_output: TensorSpec,
+    axis: tuple[int, ...],
+    channels_first: bool,
+) -> list[TensorSpec]:
+    check_channels(x, channels_first, gain=gain, bias=bias)
+    return [standardize_bp_specs(x, grad_output, axis), gain, *([] if bias is None else [bias])]
+
+
+def layer_norm_bp_decode(slots: Slots) -> dict[str, Any]:
+    at = 3 if len(slots.inputs) > 3 else 2
+    arguments = forward.layer_norm_decode(slots._replace(inputs=slots.inputs[:at]))
+    return {**arguments, "grad_output": slots.get("inputs", at)}

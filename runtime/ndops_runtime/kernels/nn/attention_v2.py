@@ -1,0 +1,174 @@
+"""Dot-product attention with the features last, causal masking and dropout."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...dtypes import FLOAT32
+from ...slots import Slots
+from ...specs import Shape, TensorSpec
+from ...stock import stock
+from ...types import Array, DType
+from .attending import MASKED
+from .attention import Shaped, sizes_of
+from .softmax import softmax
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_TENSORS = ("queries", "values", "keys", "query_mask", "value_mask")
+
+
+def result_shapes(
+    queries: Shaped,
+    values: Shaped,
+    keys: Shaped | None,
+    query_mask: Shaped | None,
+    value_mask: Shaped | None,
+    dropout: float | None,
+) -> tuple[Shape | None, Shape | None]:
+    """The shapes of the output and of the weights."""
+    if not 0 <= (dropout or 0) < 1:
+        raise ValueError(f"dropout must be at least 0 and below 1, not {dropout}")
+    if queries.shape is None:
+        return None, None
+    if len(queries.shape) not in (2, 3):
+        raise ValueError(f"queries must have 2 or 3 axes, not shape {queries.shape}")
+    *batch, query_steps, features = sizes_of(queries, queries.shape, "queries")
+    width = features if keys is None else None
+    *batch, key_steps, width = sizes_of(values, (*batch, None, width), "values")
+    if keys is not None:
+        sizes_of(keys, (*batch, key_steps, features), "keys")
+    if query_mask is not None:
+        sizes_of(query_mask, (*batch, query_steps), "query_mask")
+    if value_mask is not None and value_mask.shape is not None:
+        rows = value_mask.shape[len(batch) : -1]
+        by_query = rows if rows in ((), (1,)) else (query_steps,)
+        sizes_of(value_mask, (*batch, *by_query, key_steps), "value_mask")
+    return (*batch, query_steps, width), (*batch, query_steps, key_steps)
+
+
+def _masked_logit(dtype: DType) -> float:
+    return float(np.finfo(np.float16).min) if dtype == np.float16 else MASKED
+
+
+def hidden_keys(logits: Array, value_mask: Array | None, causal: bool) -> Array:
+    """Where a query may not see a key, in a shape that broadcasts to that of `logits`."""
+    query_steps, key_steps = logits.shape[-2:]
+    hidden = ~np.tri(query_steps, key_steps, dtype=bool) if causal else np.array(False)
+    if value_mask is None:
+        return hidden
+    return np.asarray(
+        hidden | ~(value_mask if value_mask.ndim == logits.ndim else value_mask[..., None, :])
+    )
+
+
+@np.errstate(under="ignore")
+def dot_product_attention_v2(
+    queries: Array,
+    values: Array,
+    keys: Array | None,
+    query_mask: Array | None,
+    value_mask: Array | None,
+    scale: float,
+    dropout: float | None,
+    causal: bool,
+    training: bool,
+    seed: np.random.Generator,
+) -> tuple[Array, Array, Array, Array | None]:
+    result_shapes(queries, values, keys, query_mask, value_mask, dropout)
+    dtype, wide = queries.dtype, np.promote_types(queries.dtype, FLOAT32)
+    values = values.astype(wide, copy=False)
+    keys = values if keys is None else keys.astype(wide, copy=False)
+    logits = (queries.astype(wide, copy=False) * (scale or 1)) @ keys.mT
+    if causal or value_mask is not None:
+        np.copyto(logits, _masked_logit(dtype), where=hidden_keys(logits, value_mask, causal))
+    weights = softmax(logits, -1)
+    factors = None if dropout is None else np.ones(weights.shape, dtype)
+    if factors is not None and dropout and training:
+        factors[...] = (seed.random(weights.shape) >= dropout) / (1 - dropout)
+        weights *= factors.astype(wide, copy=False)
+    if query_mask is not None:
+        weights *= query_mask[..., None]
+    output, weights, logits = (
+        each.astype(dtype, copy=False) for each in (weights @ values, weights, logits)
+    )
+    return output, weights, logits, factors
+
+
+def dot_product_attention_v2_specs(
+    queries: TensorSpec,
+    values: TensorSpec,
+    keys: TensorSpec | None,
+    query_mask: TensorSpec | None,
+    value_mask: TensorSpec | None,
+    dropout: float | None,
+) -> list[TensorSpec]:
+    output, weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
+    shapes = [output, *[weights] * (2 if dropout is None else 3)]
+    return [TensorSpec(shape, queries.dtype) for shape in shapes]
+
+
+def dot_product_attention_v2_gradient(
+    grad: Variable,
+    grad_weights: Variable,
+    grad_logits: Variable,
+    queries: Variable,
+    values: Variable,
+    keys: Variable | None,
+    scale: float,
+    weights: Variable,
+    logits: Variable,
+) -> Gradients:
+    matmul = stock.linalg.matmul
+    # The weights are the softmax times whatever dropout and the query mask made of it.
+    weighted = weights * (matmul(grad, values, transpose_y=True) + grad_weights)
+    totals = stock.math.reduce_sum(weighted, -1, keepdims=True)
+    grad_logits = grad_logits + weighted - stock.nn.softmax(logits) * totals
+    grad_products = grad_logits * (logits > _masked_logit(logits.dtype)) * (scale or 1)
+    grad_keys = matmul(grad_products, queries, transpose_x=True)
+    grad_values = matmul(weights, grad, transpose_x=True)
+    if keys is None:
+        return {"queries": grad_products @ values, "values": grad_values + grad_keys}
+    return {"queries": grad_products @ keys, "values": grad_values, "keys": grad_keys}
+
+
+def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
+    """An empty tensor holds the place of an absent mask."""
+    found = {
+        name: each
+        for name, each in zip(tensors, slots.inputs, strict=False)
+        if not (name.endswith("mask") and 0 in (each.shape or ()))
+    }
+    return found | {
+        "scale": slots.get("t_args", 0),
+        "dropout": slots.get("t_args", 1) or None,
+        "causal": slots.get("b_args", 0),
+        "training": slots.get("b_args", 1),
+    }
+
+
+def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Slots:
+    inputs = [arguments[name] for name in tensors]
+    while inputs[-1] is None:
+        inputs.pop()
+    if len(inputs) > 2 and inputs[2] is None:
+        inputs[2] = arguments["values"]
+    absent = np.zeros(0, arguments["queries"].dtype)
+    return Slots(
+        [absent if each is None else each for each in inputs],
+        t_args=[arguments["scale"], arguments["dropout"] or 0],
+        b_args=[arguments["causal"], arguments["training"]],
+    )
+
+
+def dot_product_attention_v2_decode(slots: Slots) -> dict[str, Any]:
+    return decode_attention(slots, _TENSORS)
+
+
+def dot_product_attention_v2_encode(**arguments: Any) -> Slots:
+    return encode_attention(_TENSORS, arguments)

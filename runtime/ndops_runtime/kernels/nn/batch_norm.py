@@ -1,0 +1,198 @@
+"""Batch normalisation."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+
+import numpy as np
+
+from ...dtypes import FLOAT32
+from ...specs import TensorSpec, same_shape, sorted_axes, with_rank
+from ...stock import stock
+from ...types import Array
+from ..precision import in_float32
+from .channels import by_channel, check_channels
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
+_LEAST_EPSILON = 1.001e-5
+
+
+def check_statistics(
+    x: Array | TensorSpec, axis: tuple[int, ...] | None, **statistics: Array | TensorSpec | None
+) -> None:
+    if x.shape is None:
+        return
+    axes = sorted_axes(axis or (-1,), len(x.shape))
+    spread = tuple(size if at in axes else 1 for at, size in enumerate(x.shape))
+    expected = spread if len(axis or ()) > 1 else (x.shape[axes[0]],)
+    for name, each in statistics.items():
+        if each is not None:
+            same_shape(each.shape, expected, name)
+
+
+def spread_shape(x: Array, axis: tuple[int, ...] | None) -> list[int]:
+    """The shape in which a statistic broadcasts against `x`."""
+    axes = sorted_axes(axis or (-1,), x.ndim)
+    return [size if at in axes else 1 for at, size in enumerate(x.shape)]
+
+
+@in_float32
+def batch_norm(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    gamma: Array | None,
+    beta: Array | None,
+    axis: tuple[int, ...] | None,
+    epsilon: float,
+) -> Array:
+    check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
+    shape = spread_shape(x, axis)
+    result = x - mean.reshape(shape)
+    result *= ((1 if gamma is None else gamma) / np.sqrt(variance + epsilon)).reshape(shape)
+    if beta is not None:
+        result += beta.reshape(shape)
+    return result
+
+
+def batch_norm_specs(
+    x: TensorSpec,
+    mean: TensorSpec,
+    variance: TensorSpec,
+    gamma: TensorSpec | None,
+    beta: TensorSpec | None,
+    axis: tuple[int, ...] | None,
+) -> TensorSpec:
+    check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
+    return TensorSpec(x.shape, x.dtype)
+
+
+def batch_norm_gradient(
+    grad: Variable,
+    x: Variable,
+    mean: Variable,
+    variance: Variable,
+    gamma: Variable | None,
+    axis: tuple[int, ...] | None,
+    epsilon: float,
+) -> Gradients:
+    zeros = stock.base.zeros_like(mean)
+    gain = stock.base.ones_like(mean) if gamma is None else gamma
+    # The _bp op's other gradients hold only for the batch's own statistics.
+    sums = stock.grad.batch_norm_bp(
+        x, mean, variance, grad, gain, zeros, axis=axis, epsilon=epsilon
+    )
+    grad_gamma, grad_beta = cast("Variable", sums.grad_gamma), cast("Variable", sums.grad_beta)
+    return {
+        "x": stock.nn.batch_norm(grad, zeros, variance, gamma, axis=axis, epsilon=epsilon),
+        "mean": -gain * grad_beta * (variance + epsilon) ** -0.5,
+        "variance": -0.5 * gain * grad_gamma / (variance + epsilon),
+        "gamma": grad_gamma,
+        "beta": grad_beta,
+    }
+
+
+def _check_fused(
+    x: Array | TensorSpec,
+    data_format: DataFormat,
+    training: bool,
+    **vectors: Array | TensorSpec | None,
+) -> None:
+    if x.shape is not None:
+        with_rank(x.shape, 4, "x")
+    if training:
+        del vectors["mean"], vectors["variance"]
+    elif any(each is None for each in vectors.values()):
+        raise ValueError("outside training, mean and variance must be given")
+    check_channels(x, data_format == "NCHW", **vectors)
+
+
+def fused_batch_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array | None,
+    variance: Array | None,
+    data_format: DataFormat,
+    training: bool,
+    epsilon: float,
+) -> tuple[Array, Array, Array]:
+    _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
+    first = data_format == "NCHW"
+    wide = np.promote_types(*(np.promote_types(each.dtype, FLOAT32) for each in (x, scale)))
+    images = x.astype(wide, copy=False)
+    batch_mean, batch_variance = np.zeros((2, len(scale)), scale.dtype)
+    if training or mean is None or variance is None:
+        count = max(x.size // max(len(scale), 1), 1)
+        others = (0, 2, 3) if first else (0, 1, 2)
+        # Adding row after row in float32 would lose digits in a large batch.
+        centre = (images.sum(others, float) / count).astype(wide)
+        result = images - by_channel(centre, x, first)
+        spread = (np.square(result).sum(others, float) / count).astype(wide)
+        batch_mean[...], batch_variance[...] = centre, spread * (count / max(count - 1, 1))
+    else:
+        result, spread = images - by_channel(mean.astype(wide), x, first), variance.astype(wide)
+    factors = scale.astype(wide) / np.sqrt(spread + max(epsilon, _LEAST_EPSILON))
+    result *= by_channel(factors, x, first)
+    result += by_channel(offset.astype(wide), x, first)
+    return result.astype(x.dtype, copy=False), batch_mean, batch_variance
+
+
+def fused_batch_norm_specs(
+    x: TensorSpec,
+    scale: TensorSpec,
+    offset: TensorSpec,
+    mean: TensorSpec | None,
+    variance: TensorSpec | None,
+    data_format: DataFormat,
+    training: bool,
+) -> list[TensorSpec]:
+    _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
+    statistic = TensorSpec(scale.dims(1, "scale"), scale.dtype)
+    return [TensorSpec(x.dims(4, "x"), x.dtype), statistic, statistic]
+
+
+def fused_batch_norm_gradient(
+    grad: Variable,
+    grad_batch_mean: Variable,
+    grad_batch_variance: Variable,
+    x: Variable,
+    scale: Variable,
+    mean: Variable | None,
+    variance: Variable | None,
+    data_format: DataFormat,
+    training: bool,
+    epsilon: float,
+    batch_mean: Variable,
+) -> Gradients:
+    x, grad = (stock.base.cast(each, scale.dtype) for each in (x, grad))
+    axis, others = (1, (0, 2, 3)) if data_format == "NCHW" else (3, (0, 1, 2))
+    epsilon = max(epsilon, _LEAST_EPSILON)
+    if not training and mean is not None and variance is not None:
+        found = dict(batch_norm_gradient(grad, x, mean, variance, scale, (axis,), epsilon))
+        return {"scale": found.pop("gamma"), "offset": found.pop("beta"), **found}
+
+    def spread(vector: Variable) -> Variable:
+        return vector[:, None, None] if axis == 1 else vector
+
+    centred = x - spread(batch_mean)
+    count = stock.base.cast(stock.base.size(x) / stock.base.size(scale), scale.dtype)
+    biased = stock.math.reduce_mean(centred * centred, others)
+    own = stock.grad.batch_norm_bp(
+        x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon
+    )
+    through_mean = spread(grad_batch_mean / count)
+    through_variance = centred * spread(
+        2 * grad_batch_variance / stock.nn.relu(count - 1, cutoff=1)
+    )
+    return {
+        "x": own.grad_x + through_mean + through_variance,
+        "scale": own.grad_gamma,
+        "offset": own.grad_beta,
+        "mean": None,
+        "variance": None,
+    }

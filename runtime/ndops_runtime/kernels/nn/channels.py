@@ -1,0 +1,31 @@
+"""Vectors that hold one number for each channel of a tensor."""
+
+from ...specs import Size, TensorSpec, same_shape
+from ...types import Array
+
+
+def channel_axis(rank: int, channels_first: bool) -> int:
+    if rank < 1 + channels_first:
+        raise ValueError(f"x has {rank} axes, which leaves none for its channels")
+    return 1 if channels_first else rank - 1
+
+
+def check_channels(
+    x: Array | TensorSpec, channels_first: bool, **vectors: Array | TensorSpec | None
+) -> None:
+    shape = x.shape
+    channels: Size = None if shape is None else shape[channel_axis(len(shape), channels_first)]
+    for name, vector in vectors.items():
+        if vector is not None:
+            same_shape(vector.shape, (channels,), name)
+
+
+def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:
+    """`vector` in a shape that broadcasts along the channels of `x`."""
+    return vector.reshape(len(vector), *[1] * (x.ndim - 2)) if channels_first else vector
+
+
+def channel_sums(x: Array, channels_first: bool) -> Array:
+    kept = channel_axis(x.ndim, channels_first)
+    sums: Array = x.sum(tuple(axis for axis in range(x.ndim) if axis != kept))
+    return sums

@@ -1,0 +1,85 @@
+"""Fully connected layers and biases."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, same_shape, same_size, with_rank
+from ...stock import stock
+from ...types import Array
+from ..precision import in_float32
+from .activations import relu
+from .channels import by_channel, check_channels
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:
+    check_channels(x, channels_first, bias=bias)
+    return x + by_channel(bias, x, channels_first)
+
+
+def bias_add_specs(x: TensorSpec, bias: TensorSpec, channels_first: bool) -> TensorSpec:
+    check_channels(x, channels_first, bias=bias)
+    return TensorSpec(x.shape, x.dtype)
+
+
+def bias_add_gradient(
+    grad: Variable, x: Variable, bias: Variable, channels_first: bool
+) -> Gradients:
+    if not channels_first:
+        return {"x": grad, "bias": grad}
+    return {"x": grad, "bias": stock.grad.bias_add_bp(x, bias, grad, channels_first=True).grad_bias}
+
+
+def linear_shape(
+    x: Shape | None, weights: Shape | None, bias: Shape | None, transpose_weights: bool
+) -> Shape | None:
+    sizes = (None, None) if weights is None else with_rank(weights, 2, "weights")
+    inputs, outputs = sizes[::-1] if transpose_weights else sizes
+    width = same_shape(bias, (outputs,), "bias") or ()
+    if x is None:
+        return None
+    if len(x) < 2:
+        raise ValueError(f"x must have at least 2 axes, not shape {x}")
+    same_size(x[-1], inputs, "the inputs of x and of weights")
+    return (*x[:-1], *width)
+
+
+def as_matrix(x: Array) -> Array:
+    """`x` with its leading axes merged, since one large product beats many small ones."""
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+@in_float32
+def linear(x: Array, weights: Array, bias: Array, transpose_weights: bool) -> Array:
+    linear_shape(x.shape, weights.shape, bias.shape, transpose_weights)
+    result = np.matmul(as_matrix(x), weights.T if transpose_weights else weights)
+    result += bias
+    return np.reshape(result, (*x.shape[:-1], len(bias)))
+
+
+def linear_specs(
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec, transpose_weights: bool
+) -> TensorSpec:
+    return TensorSpec(linear_shape(x.shape, weights.shape, bias.shape, transpose_weights), x.dtype)
+
+
+def relu_layer(x: Array, weights: Array, bias: Array, cutoff: float) -> Array:
+    return relu(linear(x, weights, bias, transpose_weights=False), cutoff)
+
+
+def relu_layer_specs(x: TensorSpec, weights: TensorSpec, bias: TensorSpec) -> TensorSpec:
+    return linear_specs(x, weights, bias, transpose_weights=False)
+
+
+def relu_layer_gradient(
+    grad: Variable, x: Variable, weights: Variable, bias: Variable, cutoff: float, output: Variable
+) -> Gradients:
+    found = stock.grad.linear_bp(x, weights, bias, grad * (output > cutoff))
+    return {"x": found.grad_x, "weights": found.grad_weights, "bias": found.grad_bias}

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import ndops
+from ndops import OpError, nn, ops
+from tests.kernels.nn.test_attention_v2 import KEYS, MASKINGS, QUERIES, VALUES
+from tests.support.draws import Draws
+from tests.support.windows import slopes
+
+ND4J_CANNOT_RUN = {"dot_product_attention_v2_bp": "ND4J added it after release 1.0.0-M2.1."}
+DIFFERENCES = {
+    "dot_product_attention_v2_bp": "ND4J's 2024 source multiplies the gradients by 1e9 when keys are"
+    " masked, and ignores the query mask. ndops gives the true gradients.",
+}
+
+INPUTS = {"queries": QUERIES, "values": VALUES, "keys": KEYS}
+GRAD_OUTPUT = Draws("attention_v2_bp").normal(2, 3, 3)
+OPTIONS = [{"scale": 0.5}, {"dropout": 0.25, "training": True}, *MASKINGS]
+
+
+def backward(options):
+    results = nn.dot_product_attention_v2(**INPUTS, **options, seed=3)._asdict()
+    return ops.DotProductAttentionV2Bp(**INPUTS, **results, grad_output=GRAD_OUTPUT, **options)
+
+
+def samples():
+    return map(backward, OPTIONS)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_gradients_match_finite_differences(options):
+    for name, result in zip(INPUTS, ndops.execute(backward(options)), strict=True):
+
+        def loss(changed, name=name):
+            found = nn.dot_product_attention_v2(**INPUTS | {name: changed}, **options, seed=3)
+            return np.vdot(found.output, GRAD_OUTPUT)
+
+        assert_allclose(result, slopes(loss, INPUTS[name]), atol=1e-7)
+
+
+def test_dropout_needs_its_mask():
+    with pytest.raises(OpError, match="needs the dropout_mask"):
+        ndops.execute(backward({}).replace(dropout=0.5, training=True))

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from ndops import grad
+from tests.kernels.nn.test_standardizing import samples as forward_samples
+from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
+
+
+def samples():
+    return map(backward_of, with_backward(forward_samples()))
+
+
+@pytest.mark.parametrize("op", with_backward(forward_samples()))
+def test_gradients_match_finite_differences(op):
+    assert_backward_is_the_gradient(op)
+
+
+def test_a_constant_slice_has_no_gradient():
+    with np.errstate(all="raise"):
+        assert not grad.standardize_bp(np.full(7, 0.1), np.arange(7.0)).any()

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
+
+import ndops
+from ndops import OpError, nn, ops
+from ndops.testing import check_gradient
+from tests.support.draws import Draws
+from tests.support.samples import assert_same_results, rebuilt
+
+DIFFERENCES = {
+    "dot_product_attention_v2": "ND4J's 2024 source sizes the weights by the value features, keeps"
+    " the share `dropout` of them unscaled, and applies the query mask too late to affect the"
+    " output. ndops sizes them by the keys, drops that share, and masks the output too.",
+}
+
+_draw = Draws("attention_v2")
+QUERIES, VALUES, KEYS = _draw.normal(2, 3, 2), _draw.normal(2, 4, 3), _draw.normal(2, 4, 2)
+QUERY_MASK = np.array([[1, 0, 1], [1, 1, 1]], bool)
+VALUE_MASK = np.array([[1, 1, 0, 1], [1, 0, 1, 1]], bool)
+# The logits of masked keys are too large for finite differences, so these are no samples.
+MASKINGS = [
+    {"causal": True},
+    {"value_mask": VALUE_MASK},
+    {"value_mask": QUERY_MASK[..., None] | VALUE_MASK[:, None]},
+    {"query_mask": QUERY_MASK, "value_mask": VALUE_MASK[:, None], "causal": True},
+]
+
+
+def samples():
+    cls = ops.DotProductAttentionV2
+    yield cls(QUERIES, VALUES, KEYS, scale=0.5)
+    yield cls(QUERIES[0].astype(np.float32), KEYS[0].astype(np.float32))
+    yield cls(QUERIES, KEYS, query_mask=QUERY_MASK, dropout=0.5)
+    yield cls(QUERIES, VALUES, KEYS, dropout=0.25, training=True)
+
+
+@pytest.mark.parametrize("masking", [{}, *MASKINGS])
+def test_it_matches_a_loop(masking):
+    result = nn.dot_product_attention_v2(QUERIES, VALUES, KEYS, scale=0.5, **masking)
+    allowed = masking.get("value_mask", np.ones((2, 4), bool)).reshape(2, -1, 4)
+    for example, step in np.ndindex(2, 3):
+        seen = np.flatnonzero(np.broadcast_to(allowed, (2, 3, 4))[example, step])
+        seen = seen[seen <= step] if masking.get("causal") else seen
+        logits = 0.5 * KEYS[example, seen] @ QUERIES[example, step]
+        weights = softmax(logits) * ("query_mask" not in masking or QUERY_MASK[example, step])
+        assert_allclose(result.logits[example, step, seen], logits)
+        assert_allclose(result.weights[example, step, seen], weights)
+        assert_allclose(result.output[example, step], weights @ VALUES[example, seen])
+
+
+@pytest.mark.parametrize("masking", MASKINGS)
+def test_masks_survive_gradients_and_slots(masking):
+    check_gradient(
+        lambda *inputs: nn.dot_product_attention_v2(*inputs, **masking)[:2], QUERIES, VALUES, KEYS
+    )
+    op = ops.DotProductAttentionV2(QUERIES, KEYS, **masking)
+    assert_same_results(ndops.execute(rebuilt(op)), ndops.execute(op))
+
+
+def test_dropout_drops_its_share_only_in_training():
+    steps = np.zeros((100, 1))
+    dropped = nn.dot_product_attention_v2(steps, steps, dropout=0.2, training=True, seed=1)
+    assert np.unique(dropped.dropout_mask).tolist() == [0, 1.25]
+    assert np.mean(dropped.dropout_mask == 0) == pytest.approx(0.2, abs=0.02)
+    assert_allclose(dropped.weights, dropped.dropout_mask / 100)
+    assert_array_equal(nn.dot_product_attention_v2(steps, steps, dropout=0.2).weights, 0.01)
+
+
+def test_masked_float16_logits_are_finite():
+    steps = np.ones((2, 1), np.float16)
+    with np.errstate(all="raise"):
+        assert np.isfinite(nn.dot_product_attention_v2(steps, steps, causal=True).logits).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({}, "values must have shape"),
+        ({"keys": KEYS, "dropout": 1}, "below 1"),
+        ({"keys": KEYS, "value_mask": QUERY_MASK}, "value_mask must have shape"),
+    ],
+)
+def test_bad_calls(arguments, words):
+    with pytest.raises(OpError, match=words):
+        nn.dot_product_attention_v2(QUERIES, VALUES, **arguments)
