@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...dtypes import FLOAT32, is_half
-from ...specs import Shape, TensorSpec, broadcast_shapes, same_size
+from ...slots import Slots
+from ...specs import Shape, Size, TensorSpec, broadcast_shapes, one_axis, same_shape, same_size
 from ...stock import stock
 from ...types import Array
+from ..precision import in_float32
+from .matrices import rank_of
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
     from ...op import Gradients
+
+Axes = Sequence[int]
+
+# BLAS's codes for a matrix that is read by columns, and by rows.
+_BY_COLUMNS, _BY_ROWS = 111, 112
 
 
 def matmul(
@@ -95,3 +104,233 @@ def matmul_gradient(
         alpha=alpha,
     )
     return {"x": of_x, "y": of_y[..., 0] if y.ndim == 1 else of_y}
+
+
+def _summed_axes(axes: Axes, rank: int) -> list[int]:
+    summed = [one_axis(axis, rank) for axis in axes]
+    if len(set(summed)) < len(summed):
+        raise ValueError(f"the axes {tuple(axes)} name one axis twice")
+    return summed
+
+
+def tensordot_shape(x: Shape | None, y: Shape | None, x_axes: Axes, y_axes: Axes) -> Shape | None:
+    same_size(len(x_axes), len(y_axes), "the lengths of x_axes and y_axes")
+    if x is None or y is None:
+        return None
+    of_x, of_y = _summed_axes(x_axes, len(x)), _summed_axes(y_axes, len(y))
+    for left, right in zip(of_x, of_y, strict=True):
+        same_size(x[left], y[right], f"axis {left} of x and axis {right} of y")
+    return (
+        *(size for at, size in enumerate(x) if at not in of_x),
+        *(size for at, size in enumerate(y) if at not in of_y),
+    )
+
+
+@in_float32
+def tensordot(x: Array, y: Array, x_axes: Axes, y_axes: Axes) -> Array:
+    tensordot_shape(x.shape, y.shape, x_axes, y_axes)
+    return np.tensordot(x, y, (x_axes, y_axes))
+
+
+def tensordot_specs(x: TensorSpec, y: TensorSpec, x_axes: Axes, y_axes: Axes) -> TensorSpec:
+    return TensorSpec(tensordot_shape(x.shape, y.shape, x_axes, y_axes), x.dtype)
+
+
+def tensordot_decode(slots: Slots) -> dict[str, Any]:
+    """Each list of axes follows its own length."""
+    found = {"x": slots.get("inputs", 0), "y": slots.get("inputs", 1)}
+    rest = tuple(slots.i_args)
+    for name in ("x_axes", "y_axes"):
+        if not rest or not 0 <= rest[0] < len(rest):
+            raise ValueError(f"the iArgs must hold the length of {name}, and then that many axes")
+        found[name], rest = rest[1 : 1 + rest[0]], rest[1 + rest[0] :]
+    return found
+
+
+def tensordot_encode(x: Any, y: Any, x_axes: Axes, y_axes: Axes) -> Slots:
+    return Slots([x, y], [len(x_axes), *x_axes, len(y_axes), *y_axes])
+
+
+def tensordot_adjoints(
+    x_rank: int, y_rank: int, x_axes: Axes, y_axes: Axes
+) -> tuple[tuple[Axes, Axes, Axes], tuple[Axes, Axes, Axes]]:
+    """How to get the gradient of x from that of the product and y; then the same for y.
+
+    Each is the axes of the product and of the other factor to sum over, and the transposition
+    that puts the result in order.
+    """
+    of_x, of_y = _summed_axes(x_axes, x_rank), _summed_axes(y_axes, y_rank)
+    free_x = [at for at in range(x_rank) if at not in of_x]
+    free_y = [at for at in range(y_rank) if at not in of_y]
+    held_x = free_x + [of_x[of_y.index(at)] for at in sorted(of_y)]
+    held_y = free_y + [of_y[of_x.index(at)] for at in sorted(of_x)]
+    product = tuple(range(len(free_x) + len(free_y)))
+    return (
+        (product[len(free_x) :], free_y, [held_x.index(at) for at in range(x_rank)]),
+        (product[: len(free_x)], free_x, [held_y.index(at) for at in range(y_rank)]),
+    )
+
+
+def tensordot_gradient(
+    grad: Variable, x: Variable, y: Variable, x_axes: Axes, y_axes: Axes
+) -> Gradients:
+    def through(other: Variable, summed: Axes, free: Axes, order: Axes) -> Variable:
+        product = stock.linalg.tensordot(grad, other, summed, free)
+        return product if list(order) == sorted(order) else stock.base.transpose(product, order)
+
+    for_x, for_y = tensordot_adjoints(rank_of(x), rank_of(y), x_axes, y_axes)
+    return {"x": through(y, *for_x), "y": through(x, *for_y)}
+
+
+def _common_matrix(matrices: Sequence[Array | TensorSpec], transpose: bool, name: str) -> Shape:
+    shape: Shape = (None, None)
+    for each in matrices:
+        shape = same_shape(each.shape, shape, f"each of {name}") or shape
+    return _swapped(shape, transpose)
+
+
+def gemm_sizes(
+    xs: Sequence[Array | TensorSpec],
+    ys: Sequence[Array | TensorSpec],
+    transpose_x: bool,
+    transpose_y: bool,
+) -> tuple[Size, ...]:
+    """M, N and K, then the strides of row-major factors and of a column-major product."""
+    if not same_size(len(xs), len(ys), "the lengths of xs and ys"):
+        raise ValueError("at least one pair of matrices is needed")
+    rows, inner = _common_matrix(xs, transpose_x, "xs")
+    other, columns = _common_matrix(ys, transpose_y, "ys")
+    inner = same_size(inner, other, "the columns of xs and the rows of ys")
+    return rows, columns, inner, inner, columns, rows
+
+
+def pair_count(xs: Sequence[Any]) -> int:
+    return len(xs)
+
+
+def check_alpha(alpha: Array | TensorSpec | None, count: int) -> None:
+    if alpha is not None and alpha.size not in (None, 1, count):
+        raise ValueError(f"alpha must hold one number or {count}, not {alpha.size}")
+
+
+def factors_of(alpha: Array | None, xs: Sequence[Array]) -> Array:
+    """One factor for each pair."""
+    check_alpha(alpha, len(xs))
+    return np.broadcast_to(np.ones(1, xs[0].dtype) if alpha is None else alpha.ravel(), len(xs))
+
+
+def batched_gemm(
+    xs: list[Array],
+    ys: list[Array],
+    alpha: Array | None,
+    beta: Array | None,
+    transpose_x: bool,
+    transpose_y: bool,
+) -> list[Array]:
+    gemm_sizes(xs, ys, transpose_x, transpose_y)
+    return [
+        matmul(x, y, transpose_x, transpose_y, False, float(factor), 0)
+        for x, y, factor in zip(xs, ys, factors_of(alpha, xs), strict=True)
+    ]
+
+
+def batched_gemm_into(result: Array, output: Array, beta: Array | None) -> Array:
+    if beta is None or not beta.any():
+        return result
+    if np.any(beta != beta.flat[0]):
+        raise ValueError("beta must be the same for all of the outputs given")
+    return matmul_into(result, output, float(beta.flat[0]))
+
+
+def batched_gemm_specs(
+    xs: list[TensorSpec],
+    ys: list[TensorSpec],
+    alpha: TensorSpec | None,
+    transpose_x: bool,
+    transpose_y: bool,
+) -> list[TensorSpec]:
+    shape = gemm_sizes(xs, ys, transpose_x, transpose_y)[:2]
+    check_alpha(alpha, len(xs))
+    return [TensorSpec(shape, xs[0].dtype)] * len(xs)
+
+
+def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:
+    """The inputs are alpha, beta, and then each of `lists` in turn."""
+    if len(slots.i_args) < 9:
+        raise ValueError(f"9 iArgs are needed, not {len(slots.i_args)}")
+    count = slots.i_args[8]
+    same_size(
+        len(slots.inputs), 2 + count * len(lists), "the inputs given and those that iArg 8 promises"
+    )
+    if len({each.dtype for each in slots.inputs if hasattr(each, "dtype")}) > 1:
+        raise ValueError("all inputs must have one dtype")
+    found = {"alpha": slots.inputs[0], "beta": slots.inputs[1]}
+    for at, name in enumerate(lists):
+        found[name] = list(slots.inputs[2 + at * count : 2 + (at + 1) * count])
+    for name, code in zip(("transpose_x", "transpose_y"), slots.i_args, strict=False):
+        if code not in (0, 1, _BY_COLUMNS, _BY_ROWS):
+            raise ValueError(f"{name} must be 0, 1, {_BY_COLUMNS} or {_BY_ROWS}, not {code}")
+        found[name] = code == 1
+    return found
+
+
+def batched_gemm_decode(slots: Slots) -> dict[str, Any]:
+    return gemm_decode(slots, "xs", "ys")
+
+
+def batched_gemm_encode(
+    xs: Sequence[Any],
+    ys: Sequence[Any],
+    alpha: Any,
+    beta: Any,
+    transpose_x: bool,
+    transpose_y: bool,
+    sizes: Sequence[int],
+) -> Slots:
+    def per_pair(factor: Any, default: int) -> Any:
+        factor = np.asarray(default) if factor is None else factor
+        if not isinstance(factor, np.ndarray):
+            return factor
+        return np.broadcast_to(factor.ravel(), len(xs)).astype(xs[0].dtype)
+
+    codes = [1 if transpose else _BY_ROWS for transpose in (transpose_x, transpose_y)]
+    return Slots([per_pair(alpha, 1), per_pair(beta, 0), *xs, *ys], [*codes, *sizes, len(xs)])
+
+
+def batched_gemm_gradient(
+    grad: Sequence[Variable],
+    xs: Sequence[Variable],
+    ys: Sequence[Variable],
+    alpha: Variable | None,
+    beta: Variable | None,
+    transpose_x: bool,
+    transpose_y: bool,
+) -> Gradients:
+    of_alpha, _, *rest = stock.grad.batched_gemm_bp(
+        xs, ys, grad, alpha, transpose_x=transpose_x, transpose_y=transpose_y
+    )
+    gradients: dict[str, Any] = {"xs": rest[: len(xs)], "ys": rest[len(xs) :]}
+    if alpha is not None:
+        total = stock.math.reduce_sum(of_alpha) if alpha.spec.size == 1 else of_alpha
+        gradients["alpha"] = stock.base.reshape_as(total, alpha)
+    if beta is not None:
+        gradients["beta"] = stock.base.zeros_like(beta)
+    return gradients
+
+
+def _cross_shape(x: Shape | None, y: Shape | None) -> Shape | None:
+    for name, shape in (("x", x), ("y", y)):
+        if shape is not None and shape[-1:] not in ((3,), (None,)):
+            raise ValueError(f"{name} must have a last axis of 3, not shape {shape}")
+    both = broadcast_shapes(x, y)
+    return None if both is None else (*both[:-1], 3)
+
+
+@in_float32
+def cross(x: Array, y: Array) -> Array:
+    _cross_shape(x.shape, y.shape)
+    return np.asarray(np.cross(x, y))
+
+
+def cross_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
+    return TensorSpec(_cross_shape(x.shape, y.shape), x.dtype)

@@ -1,0 +1,17 @@
+"""Gradients of ops that keep part of a matrix."""
+
+from ...specs import TensorSpec
+from ...types import Array
+from ..broadcasting import summed_to
+from ..linalg.diagonals import triu, triu_specs
+from .products import check_grad_output, spread
+
+
+def triu_bp(x: Array, grad_output: Array, k: int) -> Array:
+    result = triu_specs(TensorSpec(x.shape, x.dtype))
+    return summed_to(triu(spread(grad_output, result.shape), k), x.shape)
+
+
+def triu_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
+    check_grad_output(grad_output.shape, triu_specs(x).shape)
+    return x

@@ -1,0 +1,149 @@
+"""Gradients of matrix and tensor products."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, product, same_shape, same_size
+from ...types import Array
+from ..broadcasting import summed_to
+from ..linalg import products
+from ..linalg.products import Axes
+from ..linalg.products import gemm_sizes as gemm_sizes
+from ..linalg.products import pair_count as pair_count
+from ..precision import in_float32
+
+
+def check_grad_output(grad: Shape | None, result: Shape | None) -> None:
+    """ND4J also takes one number for the whole gradient."""
+    if grad is not None and product(grad) not in (1, None):
+        same_shape(grad, result, "grad_output")
+
+
+def spread(grad: Array, result: Any) -> Array:
+    """`grad` in the shape of the result that it belongs to."""
+    check_grad_output(grad.shape, result)
+    return np.broadcast_to(grad.reshape(()), result) if grad.size == 1 else grad
+
+
+@in_float32
+def matmul_bp(
+    x: Array,
+    y: Array,
+    grad_output: Array,
+    transpose_x: bool,
+    transpose_y: bool,
+    transpose_result: bool,
+    alpha: float,
+    beta: float,
+) -> tuple[Array, Array]:
+    specs = TensorSpec(x.shape, x.dtype), TensorSpec(y.shape, y.dtype)
+    result = products.matmul_specs(*specs, transpose_x, transpose_y, transpose_result)
+    grad, left, right = spread(grad_output, result.shape), x, y
+    if y.ndim == 1:
+        right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False
+    if x.ndim == 1:
+        left, grad, transpose_x, transpose_result = x[None], grad[..., None, :], False, False
+    of_x = products.matmul(grad, right, transpose_result, not transpose_y, transpose_x, alpha, 0)
+    of_y = products.matmul(left, grad, not transpose_x, transpose_result, transpose_y, alpha, 0)
+    return summed_to(of_x, left.shape).reshape(x.shape), summed_to(of_y, right.shape).reshape(
+        y.shape
+    )
+
+
+def matmul_bp_specs(
+    x: TensorSpec,
+    y: TensorSpec,
+    grad_output: TensorSpec,
+    transpose_x: bool,
+    transpose_y: bool,
+    transpose_result: bool,
+) -> list[TensorSpec]:
+    result = products.matmul_specs(x, y, transpose_x, transpose_y, transpose_result)
+    check_grad_output(grad_output.shape, result.shape)
+    return [x, y]
+
+
+@in_float32
+def tensordot_bp(
+    x: Array, y: Array, grad_output: Array, x_axes: Axes, y_axes: Axes
+) -> tuple[Array, Array]:
+    grad = spread(grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes))
+
+    def through(other: Array, summed: Axes, free: Axes, order: Axes) -> Array:
+        return np.tensordot(grad, other, (summed, free)).transpose(order)
+
+    for_x, for_y = products.tensordot_adjoints(x.ndim, y.ndim, x_axes, y_axes)
+    return through(y, *for_x), through(x, *for_y)
+
+
+def tensordot_bp_specs(
+    x: TensorSpec, y: TensorSpec, grad_output: TensorSpec, x_axes: Axes, y_axes: Axes
+) -> list[TensorSpec]:
+    check_grad_output(grad_output.shape, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes))
+    return [x, y]
+
+
+def tensordot_bp_decode(slots: Slots) -> dict[str, Any]:
+    return products.tensordot_decode(slots) | {"grad_output": slots.get("inputs", 2)}
+
+
+def tensordot_bp_encode(x: Any, y: Any, grad_output: Any, x_axes: Axes, y_axes: Axes) -> Slots:
+    return products.tensordot_encode(x, y, x_axes, y_axes)._replace(inputs=[x, y, grad_output])
+
+
+@in_float32
+def batched_gemm_bp(
+    xs: list[Array],
+    ys: list[Array],
+    grad_outputs: list[Array],
+    alpha: Array | None,
+    beta: Array | None,
+    transpose_x: bool,
+    transpose_y: bool,
+) -> list[Array]:
+    gemm_sizes(xs, ys, transpose_x, transpose_y)
+    same_size(len(grad_outputs), len(xs), "the lengths of grad_outputs and xs")
+    factors = products.factors_of(alpha, xs)[:, None, None]
+    left = np.stack(xs)
+    of_xs, of_ys = matmul_bp(
+        left, np.stack(ys), np.stack(grad_outputs), transpose_x, transpose_y, False, 1, 0
+    )
+    of_alpha = np.sum(of_xs * left, (1, 2))
+    return [of_alpha, np.zeros_like(of_alpha), *(factors * of_xs), *(factors * of_ys)]
+
+
+def batched_gemm_bp_specs(
+    xs: list[TensorSpec],
+    ys: list[TensorSpec],
+    grad_outputs: list[TensorSpec],
+    alpha: TensorSpec | None,
+    transpose_x: bool,
+    transpose_y: bool,
+) -> list[TensorSpec]:
+    result, *_ = products.batched_gemm_specs(xs, ys, alpha, transpose_x, transpose_y)
+    same_size(len(grad_outputs), len(xs), "the lengths of grad_outputs and xs")
+    for grad in grad_outputs:
+        check_grad_output(grad.shape, result.shape)
+    factors = TensorSpec((len(xs),), result.dtype)
+    return [factors, factors, *xs, *ys]
+
+
+def batched_gemm_bp_decode(slots: Slots) -> dict[str, Any]:
+    return products.gemm_decode(slots, "xs", "ys", "grad_outputs")
+
+
+def batched_gemm_bp_encode(
+    xs: Sequence[Any],
+    ys: Sequence[Any],
+    grad_outputs: Sequence[Any],
+    alpha: Any,
+    beta: Any,
+    transpose_x: bool,
+    transpose_y: bool,
+    sizes: Sequence[int],
+) -> Slots:
+    slots = products.batched_gemm_encode(xs, ys, alpha, beta, transpose_x, transpose_y, sizes)
+    return slots._replace(inputs=[*slots.inputs, *grad_outputs])

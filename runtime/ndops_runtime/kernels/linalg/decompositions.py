@@ -1,0 +1,196 @@
+"""Matrix factorisations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...dtypes import INT32, INT64, name_of
+from ...specs import Size, TensorSpec
+from ...stock import stock
+from ...types import Array, DType
+from ..precision import in_float32
+from .matrices import cholesky_factor, matrix_shape, smaller, square_shape, transposed
+from .matrices import square_specs as square_specs
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+@in_float32
+def cholesky(x: Array) -> Array:
+    return cholesky_factor(x)
+
+
+def cholesky_gradient(grad: Variable, output: Variable) -> Gradients:
+    linalg = stock.linalg
+    inner = linalg.matmul(output, grad, transpose_x=True)
+    triangle = linalg.band_part(inner, -1, 0) - 0.5 * linalg.band_part(inner, 0, 0)
+    half = linalg.triangular_solve(output, triangle, adjoint=True)
+    whole = linalg.triangular_solve(output, transposed(half), adjoint=True)
+    return {"x": 0.5 * (whole + transposed(whole))}
+
+
+def _check_index_dtype(dtype: DType) -> None:
+    if dtype not in (INT32, INT64):
+        raise ValueError(f"index_dtype must be int32 or int64, not {name_of(dtype)}")
+
+
+@in_float32
+def lu(x: Array, index_dtype: DType) -> tuple[Array, Array]:
+    import scipy.linalg
+
+    square_shape(x.shape)
+    _check_index_dtype(index_dtype)
+    if x.size == 0 or x.shape[-1] == 1:
+        return x.copy(), np.zeros(x.shape[:-1], index_dtype)
+    places, lower, upper = scipy.linalg.lu(x, p_indices=True, check_finite=False)
+    return np.tril(lower, -1) + upper, np.argsort(places).astype(index_dtype)
+
+
+def lu_specs(x: TensorSpec, index_dtype: DType) -> list[TensorSpec]:
+    _check_index_dtype(index_dtype)
+    factors = square_specs(x)
+    return [factors, TensorSpec(factors.shape and factors.shape[:-1], index_dtype)]
+
+
+def _with_reflected_complement(q: Array, count: int) -> Array:
+    """`q`, with the columns after the first `count` that ND4J's reflections lead to.
+
+    Each reflection takes one column to its axis. What they leave of the last columns is the
+    rotation between LAPACK's choice and ND4J's.
+    """
+    rest = q
+    for _ in range(count):
+        normal = rest[..., :1].copy()
+        normal[..., 0, 0] -= 1
+        length = normal.mT @ normal
+        is_aligned = length <= np.finfo(q.dtype).eps
+        rest = rest - normal * (2 / np.where(is_aligned, np.inf, length)) @ (normal.mT @ rest)
+        rest = rest[..., 1:, 1:]
+    return np.concatenate([q[..., :count], q[..., count:] @ rest.mT], -1)
+
+
+@in_float32
+def qr(x: Array, full_matrices: bool) -> tuple[Array, Array]:
+    matrix_shape(x.shape)
+    rows, columns = x.shape[-2:]
+    q, r = np.linalg.qr(x, "complete" if full_matrices else "reduced")
+    signs = np.ones(r.shape[:-1], x.dtype)
+    is_wrong = (x.diagonal(0, -2, -1) > 0) != (r.diagonal(0, -2, -1) > 0)
+    signs[..., : min(rows, columns)][is_wrong] = -1
+    if 0 < rows <= columns:  # one reflection for each row but the last fixes the determinant
+        signs[..., -1] *= np.linalg.slogdet(q).sign * signs.prod(-1) * (-1) ** (rows - 1)
+    q, r = q * signs[..., None, :], np.triu(r * signs[..., None])
+    return _with_reflected_complement(q, columns) if q.shape[-1] > columns else q, r
+
+
+def qr_specs(x: TensorSpec, full_matrices: bool) -> list[TensorSpec]:
+    if x.shape is None:
+        return [x, x]
+    batch, rows, columns = matrix_shape(x.shape)
+    inner = rows if full_matrices else smaller(rows, columns)
+    return [TensorSpec((*batch, *sizes), x.dtype) for sizes in ((rows, inner), (inner, columns))]
+
+
+@in_float32
+def svd(
+    x: Array, full_matrices: bool, compute_uv: bool
+) -> tuple[Array, Array | None, Array | None]:
+    matrix_shape(x.shape)
+    if not compute_uv:
+        return np.linalg.svd(x, compute_uv=False), None, None
+    u, s, v_transposed = np.linalg.svd(x, full_matrices)
+    return s, u, v_transposed.mT
+
+
+def svd_specs(x: TensorSpec, full_matrices: bool, compute_uv: bool) -> list[TensorSpec]:
+    if x.shape is None:
+        return [x] * (3 if compute_uv else 1)
+    batch, rows, columns = matrix_shape(x.shape)
+    count = smaller(rows, columns)
+    sizes: list[tuple[Size, ...]] = [(count,)]
+    if compute_uv:
+        sizes += [(side, side if full_matrices else count) for side in (rows, columns)]
+    return [TensorSpec((*batch, *each), x.dtype) for each in sizes]
+
+
+def _reciprocal_or_zero(x: Variable) -> Variable:
+    is_zero = stock.base.cast(stock.math.equals(x, 0), x.dtype)
+    return (1 - is_zero) / (x + is_zero)
+
+
+def svd_gradient(
+    x: Variable,
+    full_matrices: bool,
+    s: Variable,
+    u: Variable | None,
+    v: Variable | None,
+    grad_s: Variable,
+    grad_u: Variable,
+    grad_v: Variable,
+) -> Gradients:
+    linalg = stock.linalg
+    if u is None or v is None:
+        thin = linalg.svd(x)
+        assert thin.u is not None and thin.v is not None
+        return {"x": linalg.matmul(thin.u * grad_s[..., None, :], thin.v, transpose_y=True)}
+    if full_matrices and (x.shape is None or x.shape[-1] is None or x.shape[-1] != x.shape[-2]):
+        raise ValueError(
+            "with full_matrices, only a matrix that is known to be square has a gradient"
+        )
+    across, down = s[..., None, :], s[..., None]
+    # Equal singular values leave their vectors undetermined, so those get no gradient.
+    gaps = _reciprocal_or_zero(across * across - down * down)
+    turn_u = linalg.matmul(u, grad_u, transpose_x=True)
+    turn_v = linalg.matmul(v, grad_v, transpose_x=True)
+    core = gaps * ((turn_u - transposed(turn_u)) * across + down * (turn_v - transposed(turn_v)))
+    inverse = _reciprocal_or_zero(across)
+    left = u @ (core + linalg.matrix_diag(grad_s)) + (grad_u - u @ turn_u) * inverse
+    right = (grad_v - v @ turn_v) * inverse
+    return {
+        "x": linalg.matmul(left, v, transpose_y=True) + linalg.matmul(u, right, transpose_y=True)
+    }
+
+
+def _as_pairs(numbers: Array) -> Array:
+    return np.stack([numbers.real, numbers.imag], -1)
+
+
+@in_float32
+def eig(x: Array) -> tuple[Array, Array]:
+    square_shape(x.shape)
+    values, vectors = np.linalg.eig(x)
+    return _as_pairs(values), _as_pairs(vectors)
+
+
+def eig_specs(x: TensorSpec) -> list[TensorSpec]:
+    shape = square_specs(x).shape
+    if shape is None:
+        return [x, x]
+    return [TensorSpec((*shape[:-1], 2), x.dtype), TensorSpec((*shape, 2), x.dtype)]
+
+
+@in_float32
+def sqrtm(x: Array) -> Array:
+    import scipy.linalg
+
+    square_shape(x.shape)
+    roots = np.empty(x.shape, x.dtype)
+    for at in np.ndindex(x.shape[:-2]) if x.size else ():
+        root = np.asarray(scipy.linalg.sqrtm(x[at]))
+        # Rounding can turn an eigenvalue of zero slightly negative, and its root is larger.
+        if np.abs(root.imag).max() > 10 * np.sqrt(np.finfo(x.dtype).eps) * np.abs(root).max():
+            raise ValueError("x has a negative eigenvalue, so it has no real square root")
+        roots[at] = root.real
+    return roots
+
+
+def sqrtm_gradient(grad: Variable, x: Variable) -> Gradients:
+    """A function of the block matrix [[A, E], [0, A]] holds its derivative along E at top right."""
+    base, flipped = stock.base, transposed(x)
+    top, bottom = base.concat([flipped, grad], -1), base.concat([base.zeros_like(x), flipped], -1)
+    root = stock.linalg.sqrtm(base.concat([top, bottom], -2))
+    return {"x": base.split(base.split(root, 2, -2)[0], 2, -1)[1]}

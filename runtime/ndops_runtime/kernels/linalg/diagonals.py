@@ -1,0 +1,210 @@
+"""Ops that make, read or keep the diagonals of matrices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import dtypes
+from ...binding import is_variable
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, product, same_shape
+from ...stock import stock
+from ...types import Array, DType
+from ..precision import in_float32
+from .matrices import matrix_shape, smaller
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+# ND4J may put the memory order before eye's sizes, as a negated character code.
+_C_ORDER, _F_ORDER = -ord("c"), -ord("f")
+
+
+def _diag_shape(shape: Shape) -> Any:
+    if len(shape) > 3:
+        raise ValueError(f"x must have at most 3 axes, not shape {shape}")
+    if len(shape) < 2 or (len(shape) == 2 and 1 in shape):
+        return (product(shape),) * 2
+    return None if len(shape) == 2 and None in shape else shape * 2
+
+
+def diag(x: Array) -> Array:
+    shape = _diag_shape(x.shape)
+    return np.diagflat(x).reshape(shape)
+
+
+def diag_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec(None if x.shape is None else _diag_shape(x.shape), x.dtype)
+
+
+def _half_shape(shape: Shape) -> Any:
+    if len(shape) not in (2, 4, 6):
+        raise ValueError(f"x must have 2, 4 or 6 axes, not shape {shape}")
+    half = len(shape) // 2
+    return same_shape(shape[half:], shape[:half], "the second half of x's axes")
+
+
+def diag_part(x: Array) -> Array:
+    shape = _half_shape(x.shape)
+    return x.ravel()[:: math.prod(shape) + 1].reshape(shape).copy()
+
+
+def diag_part_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec(None if x.shape is None else _half_shape(x.shape), x.dtype)
+
+
+def _square_of(shape: Shape) -> Any:
+    if not shape:
+        raise ValueError("x must have at least one axis")
+    return (*shape, shape[-1])
+
+
+def _write_diagonal(matrices: Array, diagonal: Array | int) -> Array:
+    steps = np.arange(min(matrices.shape[-2:]))
+    matrices[..., steps, steps] = diagonal
+    return matrices
+
+
+def matrix_diag(x: Array) -> Array:
+    return _write_diagonal(np.zeros(_square_of(x.shape), x.dtype), x)
+
+
+def matrix_diag_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec(None if x.shape is None else _square_of(x.shape), x.dtype)
+
+
+def _diagonal_shape(shape: Shape | None) -> Shape | None:
+    if shape is None:
+        return None
+    batch, rows, columns = matrix_shape(shape)
+    return (*batch, smaller(rows, columns))
+
+
+def matrix_diag_part(x: Array) -> Array:
+    matrix_shape(x.shape)
+    return x.diagonal(0, -2, -1).copy()
+
+
+def matrix_diag_part_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec(_diagonal_shape(x.shape), x.dtype)
+
+
+def matrix_set_diag(x: Array, diagonal: Array) -> Array:
+    same_shape(diagonal.shape, _diagonal_shape(x.shape), "diagonal")
+    return _write_diagonal(x.copy(), diagonal)
+
+
+def matrix_set_diag_specs(x: TensorSpec, diagonal: TensorSpec) -> TensorSpec:
+    same_shape(diagonal.shape, _diagonal_shape(x.shape), "diagonal")
+    return x
+
+
+@in_float32
+def trace(x: Array) -> Array:
+    matrix_shape(x.shape)
+    return np.asarray(x.trace(0, -2, -1, x.dtype))
+
+
+def trace_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec(None if x.shape is None else matrix_shape(x.shape)[0], x.dtype)
+
+
+def trace_gradient(grad: Variable, x: Variable) -> Gradients:
+    identity = stock.linalg.band_part(stock.base.ones_like(x), 0, 0)
+    return {"x": identity * grad[..., None, None]}
+
+
+def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
+    given = (*batch, rows, rows if columns is None else columns)
+    shape = tuple(size if isinstance(size, int) else None for size in given)
+    if any(size is not None and size < 0 for size in shape):
+        raise ValueError(f"sizes must not be negative, as in {shape}")
+    return shape
+
+
+def eye(rows: int, columns: int | None, batch_shape: Sequence[int] | None, dtype: DType) -> Array:
+    return _write_diagonal(np.zeros(_sizes(rows, columns, batch_shape or ()), dtype), 1)
+
+
+def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> TensorSpec:
+    if isinstance(batch_shape, TensorSpec):
+        if batch_shape.size is None:
+            return TensorSpec(None, dtype)
+        batch_shape = (None,) * batch_shape.size
+    return TensorSpec(_sizes(rows, columns, batch_shape or ()), dtype)
+
+
+def _eye_sizes(inputs: Sequence[Any]) -> tuple[list[Any], Any]:
+    """ND4J joins all of its inputs into one list. Also the batch shape, if only a run tells it."""
+    sizes: list[Any] = []
+    for at, each in enumerate(inputs):
+        value = each.spec.value if is_variable(each) else each
+        if value is not None:
+            sizes += np.ravel(value).tolist()
+        elif len(sizes) == 2 and at == len(inputs) - 1:
+            return sizes, each
+        elif len(sizes) < 2 and each.spec.size == 1:
+            sizes.append(each)
+        else:
+            raise ValueError("sizes that share an input with rows or columns must be known")
+    return sizes, None
+
+
+def eye_decode(slots: Slots) -> dict[str, Any]:
+    sizes, batch = _eye_sizes(slots.inputs) if slots.inputs else (list(slots.i_args), None)
+    if sizes and isinstance(sizes[0], int) and sizes[0] in (_C_ORDER, _F_ORDER):
+        del sizes[0]
+    return {
+        **dict(zip(("rows", "columns"), sizes, strict=False)),
+        "batch_shape": (tuple(sizes[2:]) or None) if batch is None else batch,
+        "dtype": int(slots.t_args[0]) if slots.t_args else slots.get("d_args", 0),
+    }
+
+
+def eye_encode(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Slots:
+    sizes = [rows, rows if columns is None else columns]
+    t_args = [dtypes.code_of(dtype)]
+    if not any(map(is_variable, (*sizes, batch_shape))):
+        return Slots(i_args=[*sizes, *(batch_shape or ())], t_args=t_args)
+    inputs = [size if is_variable(size) else (size,) for size in sizes]
+    return Slots(inputs if batch_shape is None else [*inputs, batch_shape], t_args=t_args)
+
+
+def tri(rows: int, columns: int | None, k: int, dtype: DType) -> Array:
+    rows, columns = _sizes(rows, columns)
+    return np.tri(rows, columns, k, bool).astype(dtype)
+
+
+def tri_specs(rows: int, columns: int | None, dtype: DType) -> TensorSpec:
+    return TensorSpec(_sizes(rows, columns), dtype)
+
+
+def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
+    return Slots(i_args=[*_sizes(rows, columns), k], d_args=[dtype])
+
+
+def triu(x: Array, k: int) -> Array:
+    _square_of(x.shape)
+    return np.triu(x, k)
+
+
+def triu_specs(x: TensorSpec) -> TensorSpec:
+    is_matrix = x.shape is None or len(x.shape) > 1
+    return x if is_matrix else matrix_diag_specs(x)
+
+
+def band_part(x: Array, lower: int, upper: int) -> Array:
+    matrix_shape(x.shape)
+    offsets = np.arange(x.shape[-1]) - np.arange(x.shape[-2])[:, None]
+    kept = ((offsets >= -lower) | (lower < 0)) & ((offsets <= upper) | (upper < 0))
+    return np.where(kept, x, np.zeros((), x.dtype))
+
+
+def band_part_specs(x: TensorSpec) -> TensorSpec:
+    _diagonal_shape(x.shape)
+    return x
