@@ -1,0 +1,68 @@
+"""Gradients of dropout."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import TensorSpec, same_shape
+from ...types import Array, Generator
+from ..nn.dropout import alpha_dropout_encode, correction, dropout, dropout_specs, kept
+from ..precision import in_float32
+
+
+def dropout_bp(
+    x: Array,
+    grad_output: Array,
+    keep_probability: float,
+    noise_shape: Sequence[int] | None,
+    seed: Generator,
+) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return dropout(grad_output, keep_probability, noise_shape, seed)
+
+
+def dropout_bp_specs(
+    x: TensorSpec,
+    grad_output: TensorSpec,
+    keep_probability: float,
+    noise_shape: Sequence[int] | TensorSpec | None,
+) -> TensorSpec:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    return dropout_specs(x, keep_probability, noise_shape)
+
+
+@in_float32
+def alpha_dropout_bp(
+    x: Array,
+    grad_output: Array,
+    keep_probability: float,
+    noise_shape: Sequence[int] | None,
+    scale: float | None,
+    shift: float | None,
+    dropped_value: float,
+    seed: Generator,
+) -> Array:
+    same_shape(grad_output.shape, x.shape, "grad_output")
+    scale, _ = correction(keep_probability, scale, shift, dropped_value)
+    return np.where(kept(x, keep_probability, noise_shape, seed), scale * grad_output, 0)
+
+
+def alpha_dropout_bp_encode(
+    x: Any,
+    grad_output: Any,
+    keep_probability: float,
+    noise_shape: Any,
+    scale: float | None,
+    shift: float | None,
+    dropped_value: float,
+    seed: int | None,
+) -> Slots:
+    return Slots(
+        [x, grad_output] if noise_shape is None else [x, grad_output, noise_shape],
+        [] if seed is None else [seed],
+        alpha_dropout_encode(x, keep_probability, scale, shift, dropped_value).t_args,
+    )

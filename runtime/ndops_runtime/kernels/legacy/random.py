@@ -1,0 +1,92 @@
+"""ND4J's older random ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...specs import TensorSpec, broadcast_shapes
+from ...types import Array, DType, Generator
+from ..nn.dropout import dropout
+from ..random.distributions import (
+    bernoulli,
+    binomial,
+    check_probability,
+    given_shape,
+    normal,
+    uniform,
+)
+from ..random.distributions import draw_specs as draw_specs
+
+distribution_uniform = uniform
+
+
+def _per_element(
+    shape: Sequence[int], tensor: Array | None, number: float
+) -> tuple[Sequence[int], Array | float]:
+    """The shape of the draw, and the parameter to draw with."""
+    if tensor is None:
+        return shape, number
+    return np.broadcast_shapes(tuple(shape), tensor.shape), tensor.astype(float)
+
+
+def counts_specs(
+    shape: Sequence[int], probabilities: TensorSpec | None, dtype: DType
+) -> TensorSpec:
+    own = () if probabilities is None else probabilities.shape
+    return TensorSpec(broadcast_shapes(given_shape(shape), own), dtype)
+
+
+def distribution_gaussian(
+    shape: Sequence[int],
+    means: Array | None,
+    mean: float,
+    std: float,
+    dtype: DType,
+    seed: Generator,
+) -> Array:
+    return normal(*_per_element(shape, means, mean), std, dtype, seed)
+
+
+def distribution_gaussian_specs(
+    shape: Sequence[int], means: TensorSpec | None, dtype: DType
+) -> TensorSpec:
+    return counts_specs(shape, means, dtype)
+
+
+def distribution_bernoulli(
+    shape: Sequence[int], probabilities: Array | None, p: float, dtype: DType, seed: Generator
+) -> Array:
+    return bernoulli(*_per_element(shape, probabilities, p), dtype, seed)
+
+
+def distribution_binomial_ex(
+    shape: Sequence[int],
+    trials: int,
+    probabilities: Array | None,
+    p: float,
+    dtype: DType,
+    seed: Generator,
+) -> Array:
+    whole, chances = _per_element(shape, probabilities, p)
+    return binomial(whole, trials, chances, dtype, seed)
+
+
+def dropout_inverted(x: Array, keep_probability: float, seed: Generator) -> Array:
+    return dropout(x, keep_probability, None, seed)
+
+
+def probabilistic_merge(x: Array, y: Array, p: float, seed: Generator) -> Array:
+    check_probability(p)
+    return np.where(seed.random(np.broadcast_shapes(x.shape, y.shape)) < p, y, x)
+
+
+def linspace_random(count: int, start: float, stop: float, step: float, dtype: DType) -> Array:
+    given_shape((count,))
+    values = start + step * np.arange(count) if step else np.linspace(start, stop, count)
+    return values.astype(dtype)
+
+
+def linspace_random_specs(count: int, dtype: DType) -> TensorSpec:
+    return draw_specs((count,), dtype)

@@ -1,0 +1,87 @@
+"""Dropout. A mask depends only on the seed and the shape, so that a gradient can repeat it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...slots import Slots
+from ...specs import Shape, TensorSpec
+from ...types import Array, Generator
+from ..precision import in_float32
+
+
+def _check_keep_probability(keep_probability: float) -> None:
+    if not 0 < keep_probability <= 1:
+        raise ValueError(f"keep_probability must be above 0 and at most 1, not {keep_probability}")
+
+
+def _check_noise_shape(shape: Shape, noise_shape: Sequence[int]) -> None:
+    pairs = zip(reversed(shape), reversed(noise_shape), strict=False)
+    if len(noise_shape) > len(shape) or any(
+        size is not None and own not in (1, size) for size, own in pairs
+    ):
+        raise ValueError(f"noise_shape {tuple(noise_shape)} does not broadcast to {shape}")
+
+
+def kept(
+    x: Array, keep_probability: float, noise_shape: Sequence[int] | None, seed: Generator
+) -> Array:
+    _check_keep_probability(keep_probability)
+    shape = x.shape if noise_shape is None else noise_shape
+    _check_noise_shape(x.shape, shape)
+    return np.asarray(seed.random(shape, np.float32) < keep_probability)
+
+
+@in_float32
+def dropout(
+    x: Array, keep_probability: float, noise_shape: Sequence[int] | None, seed: Generator
+) -> Array:
+    return np.where(kept(x, keep_probability, noise_shape, seed), x / keep_probability, 0)
+
+
+def dropout_specs(
+    x: TensorSpec, keep_probability: float, noise_shape: Sequence[int] | TensorSpec | None
+) -> TensorSpec:
+    _check_keep_probability(keep_probability)
+    if x.shape is not None and noise_shape is not None and not isinstance(noise_shape, TensorSpec):
+        _check_noise_shape(x.shape, noise_shape)
+    return x
+
+
+def correction(
+    keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
+) -> tuple[float, float]:
+    """The scale and shift. Any not given is the one that keeps a standard input standard."""
+    _check_keep_probability(keep_probability)
+    mean = (1 - keep_probability) * dropped_value
+    if scale is None:
+        scale = float((keep_probability * (1 + mean * dropped_value)) ** -0.5)
+    return scale, -scale * mean if shift is None else shift
+
+
+@in_float32
+def alpha_dropout(
+    x: Array,
+    keep_probability: float,
+    scale: float | None,
+    shift: float | None,
+    dropped_value: float,
+    seed: Generator,
+) -> Array:
+    scale, shift = correction(keep_probability, scale, shift, dropped_value)
+    return scale * np.where(kept(x, keep_probability, None, seed), x, dropped_value) + shift
+
+
+def alpha_dropout_specs(x: TensorSpec, keep_probability: float) -> TensorSpec:
+    return dropout_specs(x, keep_probability, None)
+
+
+def alpha_dropout_encode(
+    x: Any, keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
+) -> Slots:
+    """ND4J has no defaults for the scale and shift."""
+    affine = correction(keep_probability, scale, shift, dropped_value)
+    return Slots([x], t_args=[keep_probability, *affine, dropped_value])

@@ -1,0 +1,145 @@
+"""Draws from the common distributions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...dtypes import FLOAT32, is_float, name_of
+from ...specs import Shape, TensorSpec, broadcast_shapes
+from ...types import Array, DType, Generator, Scalar
+
+_TRUNCATION = 2
+
+
+def given_shape(shape: Sequence[int] | TensorSpec) -> Shape | None:
+    """What is known of the shape that an option holds."""
+    if isinstance(shape, TensorSpec):
+        return None if shape.size is None else (None,) * shape.size
+    if any(size < 0 for size in shape):
+        raise ValueError(f"sizes must not be negative, as in {tuple(shape)}")
+    return tuple(shape)
+
+
+def draw_specs(shape: Sequence[int] | TensorSpec, dtype: DType) -> TensorSpec:
+    return TensorSpec(given_shape(shape), dtype)
+
+
+def _check_float(dtype: DType) -> None:
+    if not is_float(dtype):
+        raise ValueError(f"dtype must be a float type, not {name_of(dtype)}")
+
+
+def _floats(values: Array, dtype: DType) -> Array:
+    _check_float(dtype)
+    with np.errstate(under="ignore"):
+        return np.asarray(values).astype(dtype, copy=False)
+
+
+def check_probability(p: Array | float) -> None:
+    if not np.all((p >= 0) & (p <= 1)):
+        raise ValueError("a probability must be from 0 to 1")
+
+
+def uniform(
+    shape: Sequence[int], low: Scalar, high: Scalar, dtype: DType, seed: Generator
+) -> Array:
+    least, bound = np.asarray(low).item(), np.asarray(high).item()
+    if not least <= bound:
+        raise ValueError(f"low must not be above high, as {least} is above {bound}")
+    if dtype.kind in "iu":
+        return np.asarray(seed.integers(int(least), int(bound), shape, dtype))
+    values = _floats(seed.uniform(least, bound, shape), dtype)
+    # Rounding to a narrow type can reach the bound.
+    return np.where(values < np.asarray(bound, dtype), values, np.asarray(least, dtype))
+
+
+def _standard_normal(shape: Sequence[int], std: float, dtype: DType, seed: Generator) -> Array:
+    if std < 0:
+        raise ValueError(f"std must not be negative, as {std} is")
+    return (
+        seed.standard_normal(shape, np.float32) if dtype == FLOAT32 else seed.standard_normal(shape)
+    )
+
+
+def normal(
+    shape: Sequence[int], mean: Array | float, std: float, dtype: DType, seed: Generator
+) -> Array:
+    return _floats(mean + std * _standard_normal(shape, std, dtype, seed), dtype)
+
+
+def truncated_normal(
+    shape: Sequence[int], mean: float, std: float, dtype: DType, seed: Generator
+) -> Array:
+    values = _standard_normal(shape, std, dtype, seed).ravel()
+    tails = np.flatnonzero(np.abs(values) > _TRUNCATION)
+    while tails.size:
+        values[tails] = seed.standard_normal(tails.size)
+        tails = tails[np.abs(values[tails]) > _TRUNCATION]
+    return _floats(mean + std * values.reshape(shape), dtype)
+
+
+def lognormal(
+    shape: Sequence[int], mean: float, std: float, dtype: DType, seed: Generator
+) -> Array:
+    return _floats(np.exp(mean + std * _standard_normal(shape, std, dtype, seed)), dtype)
+
+
+def exponential(shape: Sequence[int], rate: float, dtype: DType, seed: Generator) -> Array:
+    if not rate > 0:
+        raise ValueError(f"rate must be positive, not {rate}")
+    return _floats(seed.exponential(1 / rate, shape), dtype)
+
+
+def gamma(
+    shape: Sequence[int], alpha: Array, beta: Array | None, dtype: DType | None, seed: Generator
+) -> Array:
+    shapes, rates = np.broadcast_arrays(
+        alpha.astype(float), np.asarray(1 if beta is None else beta, float)
+    )
+    if not np.all((shapes > 0) & (rates > 0)):
+        raise ValueError("alpha and beta must be positive")
+    values = seed.standard_gamma(shapes, (*shape, *shapes.shape)) / rates
+    return _floats(values, alpha.dtype if dtype is None else dtype)
+
+
+def gamma_specs(
+    shape: Sequence[int] | TensorSpec,
+    alpha: TensorSpec,
+    beta: TensorSpec | None,
+    dtype: DType | None,
+) -> TensorSpec:
+    both = broadcast_shapes(alpha.shape, () if beta is None else beta.shape)
+    spec = poisson_specs(shape, TensorSpec(both, alpha.dtype), dtype)
+    _check_float(spec.dtype)
+    return spec
+
+
+def bernoulli(shape: Sequence[int], p: Array | float, dtype: DType, seed: Generator) -> Array:
+    check_probability(p)
+    return np.asarray(seed.random(shape) < p).astype(dtype)
+
+
+def binomial(
+    shape: Sequence[int], trials: int, p: Array | float, dtype: DType, seed: Generator
+) -> Array:
+    check_probability(p)
+    if trials < 0:
+        raise ValueError(f"trials must not be negative, as {trials} is")
+    return np.asarray(seed.binomial(trials, p, shape)).astype(dtype)
+
+
+def poisson(shape: Sequence[int], rate: Array, dtype: DType | None, seed: Generator) -> Array:
+    if not np.all(rate >= 0):
+        raise ValueError("rate must not be negative")
+    counts = seed.poisson(rate.astype(float), (*shape, *rate.shape))
+    return np.asarray(counts).astype(rate.dtype if dtype is None else dtype)
+
+
+def poisson_specs(
+    shape: Sequence[int] | TensorSpec, rate: TensorSpec, dtype: DType | None
+) -> TensorSpec:
+    leading = given_shape(shape)
+    whole = None if leading is None or rate.shape is None else leading + rate.shape
+    return TensorSpec(whole, rate.dtype if dtype is None else dtype)

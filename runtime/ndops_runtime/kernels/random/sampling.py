@@ -1,0 +1,124 @@
+"""Random picks from a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...dtypes import name_of
+from ...slots import Slots
+from ...specs import Shape, Size, TensorSpec, one_axis, same_size, with_rank
+from ...stock import stock
+from ...types import Array, DType, Generator
+from ..routing import positions_of, routed_back
+from .distributions import given_shape
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def _picks(weights: Array, count: int, seed: Generator) -> Array:
+    """`count` column indices for each row of weights."""
+    sums = np.cumsum(weights, 1)
+    if not (np.all(weights >= 0) and np.all(np.isfinite(sums)) and np.all(weights.any(1))):
+        raise ValueError("probabilities must be finite, not negative, and not all zero")
+    targets = seed.random((len(weights), count))
+    picks = np.empty(targets.shape, np.int64)
+    for row, bounds in enumerate(sums):
+        picks[row] = np.searchsorted(bounds / bounds[-1], targets[row], "right")
+    return picks
+
+
+def _multinomial_shape(logits: Shape, count: Size, batch_axis: int, dtype: DType) -> Shape:
+    if dtype.kind not in "iu":
+        raise ValueError(f"dtype must be an integer type, not {name_of(dtype)}")
+    if count is not None and count < 0:
+        raise ValueError(f"count must not be negative, as {count} is")
+    first, last = with_rank(logits, 2, "logits")
+    return (count, last) if one_axis(batch_axis, 2) else (first, count)
+
+
+def multinomial(logits: Array, count: int, batch_axis: int, dtype: DType, seed: Generator) -> Array:
+    _multinomial_shape(logits.shape, count, batch_axis, dtype)
+    rows = np.moveaxis(logits, batch_axis, 0).astype(float)
+    with np.errstate(under="ignore", invalid="ignore"):
+        weights = np.exp(rows - rows.max(1, keepdims=True, initial=-np.inf))
+    return np.moveaxis(_picks(weights, count, seed), 0, batch_axis).astype(dtype)
+
+
+def multinomial_specs(
+    logits: TensorSpec, count: int | TensorSpec, batch_axis: int, dtype: DType
+) -> TensorSpec:
+    size = None if isinstance(count, TensorSpec) else count
+    return TensorSpec(_multinomial_shape(logits.dims(2, "logits"), size, batch_axis, dtype), dtype)
+
+
+def multinomial_decode(slots: Slots) -> dict[str, Any]:
+    """ND4J's batch axis is the last by default, and a negative dtype code stands for none."""
+    code = slots.get("i_args", 1)
+    return {
+        "logits": slots.get("inputs", 0),
+        "count": slots.get("inputs", 1),
+        "batch_axis": slots.i_args[0] if slots.i_args else -1,
+        "dtype": None if code is None or code < 0 else code,
+    }
+
+
+def choice(x: Array, probabilities: Array, shape: Sequence[int], seed: Generator) -> Array:
+    same_size(x.size, probabilities.size, "the sizes of x and probabilities")
+    given_shape(shape)
+    picks = _picks(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
+    return x.ravel()[picks].reshape(shape)
+
+
+def choice_specs(
+    x: TensorSpec, probabilities: TensorSpec, shape: Sequence[int] | TensorSpec
+) -> TensorSpec:
+    same_size(x.size, probabilities.size, "the sizes of x and probabilities")
+    return TensorSpec(given_shape(shape), x.dtype)
+
+
+def choice_gradient(
+    grad: Variable, x: Variable, probabilities: Variable, shape: Any, seed: int
+) -> Gradients:
+    sources = stock.random.choice(positions_of(x), probabilities, shape, seed=seed)
+    return {
+        "x": routed_back(grad, x, sources),
+        "probabilities": stock.base.zeros_like(probabilities),
+    }
+
+
+def shuffle(x: Array, seed: Generator) -> Array:
+    return x[seed.permutation(len(x))] if x.ndim else x.copy()
+
+
+def shuffle_gradient(grad: Variable, x: Variable, seed: int) -> Gradients:
+    return {"x": routed_back(grad, x, stock.random.shuffle(positions_of(x), seed=seed))}
+
+
+def _check_block(whole: Shape, block: Shape) -> None:
+    same_size(len(block), len(whole), "the length of shape and the number of axes of x")
+    if any(
+        size is not None and size < (part or 0) for size, part in zip(whole, block, strict=True)
+    ):
+        raise ValueError(f"a block of shape {block} does not fit in {whole}")
+
+
+def crop(x: Array, shape: Sequence[int], seed: Generator) -> Array:
+    _check_block(x.shape, given_shape(shape) or ())
+    starts = [seed.integers(size - part + 1) for size, part in zip(x.shape, shape, strict=True)]
+    return np.array(x[tuple(slice(at, at + part) for at, part in zip(starts, shape, strict=True))])
+
+
+def crop_specs(x: TensorSpec, shape: Sequence[int] | TensorSpec) -> TensorSpec:
+    block = given_shape(shape)
+    if block is not None and x.shape is not None:
+        _check_block(x.shape, block)
+    return TensorSpec(block, x.dtype)
+
+
+def crop_gradient(grad: Variable, x: Variable, shape: Any, seed: int) -> Gradients:
+    return {"x": routed_back(grad, x, stock.random.crop(positions_of(x), shape, seed=seed))}

@@ -1,0 +1,27 @@
+"""The seed of the generator that eager random functions share."""
+
+import numpy as np
+
+from ... import seeds
+from ...dtypes import FLOAT32, INT64
+from ...specs import TensorSpec
+from ...types import Array
+
+
+def set_seed(seed: int) -> Array:
+    if not -(2**63) <= seed < 2**63:
+        raise ValueError(f"seed must fit in int64, and {seed} does not")
+    seeds.reseed(seed)
+    return np.zeros((), FLOAT32)
+
+
+def set_seed_specs() -> TensorSpec:
+    return TensorSpec((), FLOAT32)
+
+
+def get_seed() -> Array:
+    return np.asarray(seeds.shared()[0], INT64)
+
+
+def get_seed_specs() -> TensorSpec:
+    return TensorSpec((), INT64)
