@@ -10,8 +10,8 @@ from tests.support.windows import slopes
 
 ND4J_CANNOT_RUN = {"dot_product_attention_v2_bp": "ND4J added it after release 1.0.0-M2.1."}
 DIFFERENCES = {
-    "dot_product_attention_v2_bp": "ND4J's 2024 source multiplies the gradients by 1e9 when keys are"
-    " masked, and ignores the query mask. ndops gives the true gradients.",
+    "dot_product_attention_v2_bp": "ND4J's 2024 source multiplies the gradients by 1e9 when keys"
+    " are masked, and ignores the query mask. ndops gives the true gradients.",
 }
 
 INPUTS = {"queries": QUERIES, "values": VALUES, "keys": KEYS}

@@ -6,8 +6,8 @@ from tests.support.backprop import assert_backward_is_the_gradient, backward_of
 from tests.support.samples import differs
 
 DIFFERENCES = {
-    "lrn_bp": "ND4J weights every neighbour's part by an element's own `grad_output`, which is right"
-    " only if that is the same in all channels. ndops gives the true gradient.",
+    "lrn_bp": "ND4J weights every neighbour's part by an element's own `grad_output`, which is"
+    " right only if that is the same in all channels. ndops gives the true gradient.",
 }
 
 

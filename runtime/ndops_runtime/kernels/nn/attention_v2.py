@@ -62,9 +62,8 @@ def hidden_keys(logits: Array, value_mask: Array | None, causal: bool) -> Array:
     hidden = ~np.tri(query_steps, key_steps, dtype=bool) if causal else np.array(False)
     if value_mask is None:
         return hidden
-    return np.asarray(
-        hidden | ~(value_mask if value_mask.ndim == logits.ndim else value_mask[..., None, :])
-    )
+    allowed = value_mask if value_mask.ndim == logits.ndim else value_mask[..., None, :]
+    return np.asarray(hidden | ~allowed)
 
 
 @np.errstate(under="ignore")

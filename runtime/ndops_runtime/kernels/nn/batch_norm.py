@@ -186,9 +186,8 @@ def fused_batch_norm_gradient(
         x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon
     )
     through_mean = spread(grad_batch_mean / count)
-    through_variance = centred * spread(
-        2 * grad_batch_variance / stock.nn.relu(count - 1, cutoff=1)
-    )
+    freedom = stock.math.maximum(count - 1, 1)
+    through_variance = centred * spread(2 * grad_batch_variance / freedom)
     return {
         "x": own.grad_x + through_mean + through_variance,
         "scale": own.grad_gamma,

@@ -1,0 +1,138 @@
+"""Word2vec's tables, and the steps of training that change them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...types import Array
+
+_MAX_LOGIT = 6  # the sigmoid table spans -6 to 6
+
+
+def _row(table: Array, index: int, name: str) -> Array:
+    if not 0 <= index < len(table):
+        raise ValueError(f"{name} holds {index}, which is out of range for size {len(table)}")
+    row: Array = table[index]
+    return row
+
+
+@dataclass
+class Example:
+    """What one step should predict."""
+
+    positive: int
+    nodes: Sequence[int]
+    codes: Sequence[int]
+    learning_rate: float
+    random_state: int
+    in_batch: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.nodes) != len(self.codes):
+            raise ValueError(f"there are {len(self.nodes)} nodes but {len(self.codes)} codes")
+
+    def draw(self) -> int:
+        """The generator's next state. ND4J keeps it unsigned in a batch, and signed otherwise."""
+        state = (self.random_state * 25214903917 + 11) % 2**64
+        self.random_state = state if self.in_batch or state < 2**63 else state - 2**64
+        return self.random_state
+
+
+@dataclass
+class Trainer:
+    """Trains copies of the tables, or else of the inference vector."""
+
+    syn0: Array
+    syn1: Array
+    syn1neg: Array
+    exp_table: Array
+    negative_table: Array
+    vector: Array
+    negative_samples: int
+    iterations: int
+    min_learning_rate: float
+
+    def __post_init__(self) -> None:
+        if not self.exp_table.size:
+            raise ValueError("exp_table must not be empty")
+        if self.negative_samples > 0 and not self.negative_table.size:
+            raise ValueError("negative sampling needs a negative_table")
+        if self.vector.size:
+            self.vector = self.vector.copy()
+        else:
+            self.syn0, self.syn1, self.syn1neg = map(np.copy, (self.syn0, self.syn1, self.syn1neg))
+
+    def results(self) -> tuple[Array, Array, Array, Array]:
+        return self.syn0, self.syn1, self.syn1neg, self.vector
+
+    def skipgram(self, target: int, example: Example) -> None:
+        learner = self.vector.reshape(-1) if self.vector.size else _row(self.syn0, target, "target")
+        for rate in self._rates(example):
+            learner += self._correction(learner, example, rate)
+
+    def cbow(
+        self, context: Sequence[int], locked: Sequence[int], trained: int, example: Example
+    ) -> None:
+        """Only the last `trained` entries of the context may learn."""
+        if locked and len(locked) != len(context):
+            raise ValueError(f"locked has {len(locked)} entries, and context has {len(context)}")
+        rows = {at: _row(self.syn0, row, "context") for at, row in enumerate(context) if row >= 0}
+        members = list(rows.values())
+        learners = [
+            row
+            for at, row in rows.items()
+            if at >= len(context) - trained and not (locked and locked[at] == 1)
+        ]
+        if self.vector.size:
+            learners = [self.vector.reshape(-1)]
+            members += learners
+        for rate in self._rates(example) if members else ():
+            correction = self._correction(np.mean(members, 0), example, rate)
+            for row in learners:
+                row += correction
+
+    def _rates(self, example: Example) -> Iterator[float]:
+        rate = example.learning_rate
+        for remaining in range(self.iterations, 0, -1):
+            yield rate
+            rate = (rate - self.min_learning_rate) / remaining + self.min_learning_rate
+
+    def _correction(self, hidden: Array, example: Example, rate: float) -> Array:
+        """What to add to the vectors that `hidden` came from. Output vectors learn on the way."""
+        correction = np.zeros_like(hidden)
+        for row, error in self._errors(hidden, example):
+            correction += error * rate * row
+            if not self.vector.size:
+                row += error * rate * hidden
+        return correction
+
+    def _errors(self, hidden: Array, example: Example) -> Iterator[tuple[Array, float]]:
+        """Each output vector in play, and by how much its prediction falls short."""
+        for node, code in zip(example.nodes, example.codes, strict=True):
+            if node >= 0:
+                row = _row(self.syn1, node, "nodes")
+                logit = float(row @ hidden)
+                if -_MAX_LOGIT <= logit < _MAX_LOGIT:
+                    yield row, 1 - code - self._sigmoid(logit)
+        for word in self._sampled_words(example):
+            row = _row(self.syn1neg, word, "positive")
+            yield row, (word == example.positive) - self._sigmoid(float(row @ hidden))
+
+    def _sampled_words(self, example: Example) -> Iterator[int]:
+        if self.negative_samples > 0:
+            yield example.positive
+        for _ in range(self.negative_samples):
+            state = example.draw()
+            word = int(self.negative_table.flat[abs(state >> 16) % self.negative_table.size])
+            if not 0 <= word < len(self.syn0):
+                word = abs(state) % max(len(self.syn0) - 1, 1) + 1
+            if word != example.positive:
+                yield word
+
+    def _sigmoid(self, logit: float) -> float:
+        if not abs(logit) <= _MAX_LOGIT:
+            return float(logit > 0)
+        size = self.exp_table.size
+        at = int((logit + _MAX_LOGIT) * size / (2 * _MAX_LOGIT))
+        return float(self.exp_table.flat[min(at, size - 1)])

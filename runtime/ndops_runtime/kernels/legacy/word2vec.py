@@ -1,0 +1,254 @@
+"""Steps of word2vec training."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeAlias
+
+from ...slots import Slots
+from ...specs import TensorSpec, same_shape, same_size, with_rank
+from ...types import Array
+from ..precision import in_float32
+from .embedding import Example, Trainer
+
+Tables: TypeAlias = tuple[Array, Array, Array, Array]
+_INPUTS = ("syn0", "syn1", "syn1neg", "exp_table", "negative_table", "inference_vector")
+_RATES = ("learning_rate", "min_learning_rate")
+
+
+def word2vec_specs(
+    syn0: Array | TensorSpec,
+    syn1: Array | TensorSpec,
+    syn1neg: Array | TensorSpec,
+    inference_vector: Array | TensorSpec,
+) -> list[TensorSpec]:
+    words, size = (None, None) if syn0.shape is None else with_rank(syn0.shape, 2, "syn0")
+    if syn1.size:
+        same_shape(syn1.shape, (None, size), "syn1")
+    if syn1neg.size:
+        same_shape(syn1neg.shape, (words, size), "syn1neg")
+    if inference_vector.size:
+        same_size(inference_vector.size, size, "the sizes of inference_vector and of syn0's rows")
+    return [TensorSpec(each.shape, each.dtype) for each in (syn0, syn1, syn1neg, inference_vector)]
+
+
+def _numbers(array: Array, count: int, name: str, default: int | None = None) -> list[Any]:
+    """One number for each of `count` examples."""
+    if not array.size and default is not None:
+        return [default] * count
+    if array.size not in (1, count):
+        raise ValueError(f"{name} must hold 1 number or {count}, not {array.size}")
+    return list(array.ravel().tolist()) * (count if array.size == 1 else 1)
+
+
+def _lists(array: Array, count: int, name: str) -> list[list[int]]:
+    """One row for each of `count` examples."""
+    if array.size and count != (len(array) if array.ndim > 1 else 1):
+        raise ValueError(f"{name} must have a row for each of {count}, not shape {array.shape}")
+    return list(array.reshape(count, array.size // max(count, 1)).tolist())
+
+
+def _examples(
+    count: int,
+    in_batch: bool,
+    positive: Array,
+    nodes: Array,
+    codes: Array,
+    learning_rate: Array,
+    random_state: Array,
+) -> Iterator[Example]:
+    for word, path, turns, rate, state in zip(
+        _numbers(positive, count, "positive", default=-1),
+        _lists(nodes, count, "nodes"),
+        _lists(codes, count, "codes"),
+        _numbers(learning_rate, count, "learning_rate"),
+        _numbers(random_state, count, "random_state"),
+        strict=True,
+    ):
+        yield Example(word, path, turns, rate, state, in_batch)
+
+
+@in_float32
+def skipgram(
+    target: Array,
+    positive: Array,
+    nodes: Array,
+    codes: Array,
+    syn0: Array,
+    syn1: Array,
+    syn1neg: Array,
+    exp_table: Array,
+    negative_table: Array,
+    learning_rate: Array,
+    random_state: Array,
+    inference_vector: Array,
+    negative_samples: int,
+    iterations: int,
+    min_learning_rate: float,
+) -> Tables:
+    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
+    if target.ndim > 1:
+        raise ValueError(f"target must be a scalar or a vector, not of shape {target.shape}")
+    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
+    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    count, in_batch = max(target.size, positive.size), bool(target.ndim and positive.ndim)
+    examples = _examples(count, in_batch, positive, nodes, codes, learning_rate, random_state)
+    for word, example in zip(_numbers(target, count, "target", default=-1), examples, strict=True):
+        trainer.skipgram(word, example)
+    return trainer.results()
+
+
+@in_float32
+def cbow(
+    target: Array,
+    positive: Array,
+    context: Array,
+    nodes: Array,
+    codes: Array,
+    syn0: Array,
+    syn1: Array,
+    syn1neg: Array,
+    exp_table: Array,
+    negative_table: Array,
+    learning_rate: Array,
+    random_state: Array,
+    label_count: Array,
+    locked: Array,
+    inference_vector: Array,
+    negative_samples: int,
+    iterations: int,
+    min_learning_rate: float,
+    train_words: bool,
+) -> Tables:
+    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
+    if context.ndim > 2:
+        raise ValueError(f"context must be a vector or a matrix, not of shape {context.shape}")
+    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
+    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    in_batch = context.ndim == 2
+    count = len(context) if in_batch else 1
+    for words, locks, labels, example in zip(
+        _lists(context, count, "context"),
+        _lists(locked, count, "locked"),
+        _numbers(label_count, count, "label_count", default=0),
+        _examples(count, in_batch, positive, nodes, codes, learning_rate, random_state),
+        strict=True,
+    ):
+        trainer.cbow(words, locks, len(words) if train_words else labels, example)
+    return trainer.results()
+
+
+@in_float32
+def skipgram_inference(
+    syn0: Array,
+    syn1: Array,
+    syn1neg: Array,
+    exp_table: Array,
+    negative_table: Array,
+    inference_vector: Array,
+    nodes: tuple[int, ...] | None,
+    codes: tuple[int, ...] | None,
+    learning_rate: float,
+    iterations: int,
+    target: int,
+    positive: int,
+    random_state: int,
+    negative_samples: int,
+) -> Tables:
+    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
+    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
+    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate=1e-4)
+    trainer.skipgram(
+        target, Example(positive, nodes or (), codes or (), learning_rate, random_state)
+    )
+    return trainer.results()
+
+
+@in_float32
+def cbow_inference(
+    syn0: Array,
+    syn1: Array,
+    syn1neg: Array,
+    exp_table: Array,
+    negative_table: Array,
+    inference_vector: Array,
+    nodes: tuple[int, ...] | None,
+    codes: tuple[int, ...] | None,
+    context: tuple[int, ...] | None,
+    locked: tuple[int, ...] | None,
+    learning_rate: float,
+    min_learning_rate: float,
+    iterations: int,
+    negative_samples: int,
+    positive: int,
+    label_count: int,
+    random_state: int,
+    train_words: bool,
+) -> Tables:
+    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
+    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
+    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    example = Example(positive, nodes or (), codes or (), learning_rate, random_state)
+    words = context or ()
+    trainer.cbow(words, locked or (), len(words) if train_words else label_count, example)
+    return trainer.results()
+
+
+def _decoded(
+    slots: Slots, lists: Sequence[str], before: Sequence[str], after: Sequence[str]
+) -> dict[str, Any]:
+    """The iArgs are the lengths of `lists`, the numbers `before`, the lists, and those `after`."""
+    numbers = iter(slots.i_args)
+    lengths = list(islice(numbers, len(lists)))
+    found: dict[str, Any] = dict(zip(before, numbers, strict=False))
+    for name, length in zip(lists, lengths, strict=False):
+        found[name] = tuple(islice(numbers, length))
+        if len(found[name]) < length:
+            raise ValueError(f"the iArgs end before the {length} entries of {name} do")
+    found.update(zip(after, numbers, strict=False))
+    found.update(zip(_INPUTS, slots.inputs[: len(_INPUTS)], strict=False))
+    found.update(zip(_RATES, slots.t_args, strict=False))
+    return found | {"train_words": slots.get("b_args", 0)}
+
+
+def _encoded(
+    arguments: dict[str, Any], lists: Sequence[str], before: Sequence[str], after: Sequence[str]
+) -> Slots:
+    inputs = [arguments[name] for name in _INPUTS]
+    runs = [arguments[name] or () for name in lists]
+    t_args = [arguments[name] for name in _RATES if name in arguments]
+    b_args = [arguments["train_words"]] if "train_words" in arguments else []
+    i_args = [
+        *map(len, runs),
+        *(arguments[name] for name in before),
+        *(entry for run in runs for entry in run),
+        *(arguments[name] for name in after),
+    ]
+    return Slots(inputs, i_args, t_args, b_args)
+
+
+_SKIPGRAM_LAYOUT = (
+    ("codes", "nodes"),
+    ("iterations",),
+    ("target", "positive", "random_state", "workers", "negative_samples"),
+)
+_CBOW_LAYOUT = (
+    ("codes", "nodes", "context", "locked"),
+    ("iterations", "workers", "negative_samples"),
+    ("target", "positive", "label_count", "random_state"),
+)
+
+
+def skipgram_inference_decode(slots: Slots) -> dict[str, Any]:
+    return _decoded(slots, *_SKIPGRAM_LAYOUT)
+
+
+def skipgram_inference_encode(**arguments: Any) -> Slots:
+    return _encoded(arguments, *_SKIPGRAM_LAYOUT)
+
+
+def cbow_inference_decode(slots: Slots) -> dict[str, Any]:
+    return _decoded(slots, *_CBOW_LAYOUT)
+
+
+def cbow_inference_encode(**arguments: Any) -> Slots:
+    return _encoded(arguments, *_CBOW_LAYOUT)
