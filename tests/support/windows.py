@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .samples import function_of
+
 
 def windows(sizes, kernel, stride=1, padding=0, dilation=1, padding_mode="valid"):
     """The output's sizes, and (window, tap, element) for each tap that is no padding."""
@@ -35,6 +37,14 @@ def convolved(x, weights, groups=1, **options):
     return output
 
 
+def deconvolved(x, weights, sizes, **options):
+    """Each element of `x` adds its filters to an output with these spatial sizes."""
+    output = np.zeros((len(x), len(weights), *sizes))
+    for window, tap, element in windows(sizes, weights.shape[2:], **options)[1]:
+        output[..., *element] += x[..., *window] @ weights[..., *tap].T
+    return output
+
+
 def pooled(x, kernel, combine, identity, **options):
     counts, reads = windows(x.shape[2:], kernel, **options)
     output = np.full((*x.shape[:2], *counts), identity, x.dtype)
@@ -44,8 +54,9 @@ def pooled(x, kernel, combine, identity, **options):
 
 
 def arranged(array, layout):
-    """An NCHW or OIHW array in another layout."""
-    return np.einsum(f"{'NCHW' if 'N' in layout else 'OIHW'}->{layout}", array).copy()
+    """Channels-first data, or weights with outputs and inputs first, in another layout."""
+    standard = ("NC" if "N" in layout else "OI") + "DHW"[5 - len(layout) :]
+    return np.einsum(f"{standard}->{layout}", array).copy()
 
 
 def slopes(function, array, step=1e-5):
@@ -53,3 +64,32 @@ def slopes(function, array, step=1e-5):
     nudges = step * np.eye(array.size).reshape(-1, *array.shape)
     rises = [function(array + nudge) - function(array - nudge) for nudge in nudges]
     return np.reshape(rises, array.shape) / (2 * step)
+
+
+def backward_of(op, backward, draw, without=()):
+    """The op `backward` on the arguments of `op`, with a drawn `grad_output`."""
+    (output,) = op.output_specs()
+    arguments = {name: value for name, value in op.arguments.items() if name not in without}
+    return backward(grad_output=draw.normal(*output.shape, dtype=output.dtype), **arguments)
+
+
+def assert_is_gradient(op, forward, **more):
+    """The `_bp` op gives the slopes of `forward` for each tensor, and None for an absent one."""
+    arguments = {
+        name: value.astype(float) if isinstance(value, np.ndarray) else value
+        for name, value in op.arguments.items()
+    }
+    result = function_of(op)(**arguments)
+    grad_output = arguments.pop("grad_output")
+    for field, gradient in (
+        result._asdict() if isinstance(result, tuple) else {"grad_x": result}
+    ).items():
+        name = field.removeprefix("grad_")
+
+        def loss(changed, name=name):
+            return np.vdot(forward(**arguments | {name: changed}, **more), grad_output)
+
+        if arguments[name] is None:
+            assert gradient is None
+        else:
+            np.testing.assert_allclose(gradient, slopes(loss, arguments[name]), atol=1e-7)

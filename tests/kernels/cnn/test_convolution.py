@@ -12,6 +12,13 @@ from ndops_runtime.kernels.cnn.windows import Window
 from tests.support.draws import Draws
 from tests.support.windows import arranged, convolved
 
+KERNEL_SIZE = (
+    "A kernel-size slot of 0 or less is read from the weights in their actual format. "
+    "ND4J always reads their first axes, and then refuses any other format."
+)
+FORMATS = 'Weights may be in "OIW" or "OWI", which ND4J offers, but fails on. '
+DIFFERENCES = {"conv1d": FORMATS + KERNEL_SIZE, "conv2d": KERNEL_SIZE, "conv3dnew": KERNEL_SIZE}
+
 
 def samples():
     draw = Draws("conv2d")
@@ -26,6 +33,51 @@ def samples():
     x, weights = draw.normal(1, 2, 4, 4), draw.normal(2, 2, 2, 2)
     yield ops.Conv2d(
         x, weights, draw.normal(1, 2), padding=(1, 0), dilation=(1, 2), weights_format="OHWI"
+    )
+
+    draw = Draws("conv1d")
+    yield ops.Conv1d(draw.normal(2, 2, 5), draw.normal(2, 2, 3), draw.normal(3), padding=1)
+    x, weights = draw.normal(1, 6, 2, dtype=np.float32), draw.normal(3, 2, 3, dtype=np.float32)
+    yield ops.Conv1d(
+        x, weights, dilation=2, padding_mode="causal", data_format="NWC", weights_format="OIW"
+    )
+    yield ops.Conv1d(
+        draw.normal(2, 3, 7),
+        draw.normal(2, 4, 3),
+        stride=2,
+        padding_mode="same",
+        weights_format="OWI",
+    )
+    x, weights = draw.normal(1, 7, 2, dtype=np.float32), draw.normal(3, 2, 2, dtype=np.float32)
+    yield ops.Conv1d(x, weights, stride=2, dilation=2, padding_mode="causal", data_format="NWC")
+    yield ops.Conv1d(draw.normal(2, 1, 7), draw.normal(4, 1, 2), stride=3, padding_mode="same")
+
+    draw = Draws("conv3dnew")
+    yield ops.Conv3d(draw.normal(1, 2, 3, 2, 3), draw.normal(2, 1, 2, 2, 2), draw.normal(2))
+    x, weights = (
+        draw.normal(1, 3, 3, 2, 2, dtype=np.float32),
+        draw.normal(2, 2, 2, 3, 1, dtype=np.float32),
+    )
+    yield ops.Conv3d(
+        x,
+        weights,
+        stride=(1, 2, 1),
+        padding_mode="same",
+        data_format="NDHWC",
+        weights_format="OIDHW",
+    )
+    x, weights = draw.normal(2, 1, 2, 3, 4), draw.normal(2, 2, 2, 2, 1)
+    yield ops.Conv3d(x, weights, padding=(1, 0, 0), dilation=(1, 1, 2), weights_format="ODHWI")
+
+    draw = Draws("pointwise_conv2d")
+    yield ops.PointwiseConv2d(draw.normal(2, 2, 2, 3), draw.normal(1, 1, 2, 3), draw.normal(3))
+    x, weights = (
+        draw.normal(1, 2, 3, 4, dtype=np.float32),
+        draw.normal(2, 4, 1, 1, dtype=np.float32),
+    )
+    yield ops.PointwiseConv2d(x, weights, data_format="NHWC", weights_format="OIHW")
+    yield ops.PointwiseConv2d(
+        draw.normal(1, 3, 2, 2), draw.normal(2, 1, 1, 3), weights_format="OHWI"
     )
 
 
@@ -144,3 +196,57 @@ def test_memory_stays_near_that_of_the_operands():
     finally:
         tracemalloc.stop()
     assert peak < 2 * (x.nbytes + output.nbytes)
+
+
+@pytest.mark.parametrize("data_format", ["NCW", "NWC"])
+@pytest.mark.parametrize("weights_format", ["WIO", "OIW", "OWI"])
+@pytest.mark.parametrize("padding_mode", ["valid", "same", "causal"])
+def test_conv1d_is_a_plain_loops(data_format, weights_format, padding_mode):
+    draw = Draws("sequences")
+    x, weights, bias = draw.normal(2, 3, 9), draw.normal(4, 3, 2), draw.normal(4)
+    options = {"stride": 2, "padding": 1, "dilation": 3, "padding_mode": padding_mode}
+    config = cnn.Conv1DConfig(data_format=data_format, weights_format=weights_format, **options)
+    result = cnn.conv1d(arranged(x, data_format), arranged(weights, weights_format), bias, **config)
+    expected = convolved(x, weights, **options) + bias[:, None]
+    assert_allclose(result, arranged(expected, data_format), atol=1e-12)
+
+
+@pytest.mark.parametrize("data_format", ["NCDHW", "NDHWC"])
+@pytest.mark.parametrize("weights_format", ["DHWIO", "OIDHW", "ODHWI"])
+@pytest.mark.parametrize("padding_mode", ["valid", "same"])
+def test_conv3d_is_a_plain_loops(data_format, weights_format, padding_mode):
+    draw = Draws("volumes")
+    x, weights = draw.normal(2, 3, 4, 5, 4), draw.normal(4, 3, 2, 3, 1)
+    options = {
+        "stride": (1, 2, 3),
+        "padding": (1, 0, 2),
+        "dilation": (2, 1, 1),
+        "padding_mode": padding_mode,
+    }
+    config = cnn.Conv3DConfig(data_format=data_format, weights_format=weights_format, **options)
+    result = cnn.conv3d(arranged(x, data_format), arranged(weights, weights_format), **config)
+    assert_allclose(result, arranged(convolved(x, weights, **options), data_format), atol=1e-12)
+
+
+def test_pointwise_is_a_matrix_product_and_refuses_larger_filters():
+    draw = Draws("pointwise")
+    x, matrix, bias = draw.normal(2, 3, 4, 5), draw.normal(5, 2), draw.normal(2)
+    result = cnn.pointwise_conv2d(x, matrix[None, None], bias, data_format="NHWC")
+    assert_allclose(result, x @ matrix + bias, atol=1e-12)
+    with pytest.raises(OpError, match="height and width of 1"):
+        cnn.pointwise_conv2d(x, np.ones((2, 1, 3, 1)))
+
+
+def assert_kernel_size_is_found(op):
+    """The op gives the same with 0 or -1 in the slots of its kernel size."""
+    rank = op.arguments["x"].ndim - 2
+    for unknown in (0, -1):
+        builder = ndops.DynamicCustomOp.builder(op.op_name).add_inputs(*op.inputs)
+        again = builder.add_integer_arguments(*[unknown] * rank, *op.i_args[rank:]).build()
+        assert tuple(again.i_args) == tuple(op.i_args)
+        assert_array_equal(ndops.execute(again)[0], ndops.execute(op)[0])
+
+
+@pytest.mark.parametrize("op", [op for op in samples() if op.op_name in DIFFERENCES])
+def test_an_unknown_kernel_size_is_read_in_the_weights_format(op):
+    assert_kernel_size_is_found(op)

@@ -7,7 +7,20 @@ from ndops import OpError, cnn, ops
 from ndops_runtime.kernels.cnn import pools
 from ndops_runtime.kernels.cnn.windows import Window
 from tests.support.draws import Draws
+from tests.support.samples import differs
 from tests.support.windows import arranged, pooled
+
+NAN = (
+    "A window with a NaN gives NaN, and one of nothing but -inf gives -inf. "
+    "ND4J skips NaN, and clamps -inf to the lowest finite value."
+)
+DIFFERENCES = {
+    "maxpool2d": NAN,
+    "maxpool3dnew": NAN,
+    "max_pool_with_argmax": "The outputs have a position for each window, and the indices tell "
+    "where the maxima are. ND4J gives both the shape of the input, only counts upwards for "
+    "indices, and ignores the data format; that is right for windows of one element alone. " + NAN,
+}
 
 
 def samples():
@@ -16,6 +29,43 @@ def samples():
     x = draw.distinct(1, 5, 4, 2, dtype=np.float32)
     yield ops.Maxpool2d(x, (3, 2), stride=(2, 1), padding_mode="same", data_format="NHWC")
     yield ops.Maxpool2d(draw.integers(-9, 9, 1, 2, 4, 4), 2, padding=1, dilation=2)
+
+    draw = Draws("maxpool3dnew")
+    yield ops.Maxpool3d(draw.distinct(1, 2, 2, 4, 3), 2, stride=(1, 2, 1))
+    x = draw.distinct(1, 3, 3, 2, 2, dtype=np.float32)
+    yield ops.Maxpool3d(x, (2, 3, 1), stride=2, padding_mode="same", data_format="NDHWC")
+    yield ops.Maxpool3d(draw.distinct(2, 1, 2, 3, 3), 2, padding=(1, 0, 0), dilation=(1, 1, 2))
+
+    draw = Draws("max_pool_with_argmax")
+    yield ops.MaxPoolWithArgmax(draw.distinct(2, 2, 2, 3), 1)
+    yield ops.MaxPoolWithArgmax(draw.distinct(1, 3, 2, 2, dtype=np.float32), 1, dtype=np.int32)
+    yield ops.MaxPoolWithArgmax(
+        draw.integers(-9, 9, 2, 2, 3, 2), 1, padding_mode="same", data_format="NHWC"
+    )
+    yield differs(ops.MaxPoolWithArgmax(draw.distinct(1, 2, 4, 4), 2, stride=2))
+
+    draw = Draws("avgpool2d")
+    yield ops.Avgpool2d(draw.normal(2, 2, 3, 4), 2, stride=2, padding=1)
+    x = draw.normal(1, 5, 4, 2, dtype=np.float32)
+    yield ops.Avgpool2d(
+        x, (3, 2), stride=(2, 1), padding_mode="same", data_format="NHWC", divisor="window"
+    )
+    yield ops.Avgpool2d(draw.normal(1, 2, 4, 4), 2, padding=1, dilation=2)
+    yield ops.Avgpool2d(draw.normal(1, 1, 3, 4), 2, divisor="one")
+
+    draw = Draws("avgpool3dnew")
+    yield ops.Avgpool3d(draw.normal(1, 2, 2, 4, 3), 2, stride=(1, 2, 1))
+    x = draw.normal(1, 3, 3, 2, 2, dtype=np.float32)
+    yield ops.Avgpool3d(x, (2, 3, 1), stride=2, padding_mode="same", data_format="NDHWC")
+    yield ops.Avgpool3d(
+        draw.normal(2, 1, 2, 3, 3), 2, padding=(1, 0, 0), dilation=(1, 1, 2), divisor="window"
+    )
+
+    draw = Draws("pnormpool2d")
+    yield ops.Pnormpool2d(draw.distinct(2, 2, 4, 3), 2, stride=(2, 1))
+    x = draw.distinct(1, 5, 4, 2, dtype=np.float32)
+    yield ops.Pnormpool2d(x, 2, stride=2, padding_mode="same", data_format="NHWC", p=3)
+    yield ops.Pnormpool2d(draw.distinct(1, 2, 4, 4), 2, padding=1, dilation=2, p=1)
 
 
 @pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
@@ -60,6 +110,11 @@ def test_nan_and_infinity_are_kept_and_bare_padding_is_finite(dtype):
     result = cnn.maxpool2d(x, (1, 2), stride=2, padding=(0, 2))
     lowest = float(ml_dtypes.finfo(dtype).min)
     assert_array_equal(result.astype(float).ravel(), [lowest, np.nan, -np.inf, lowest])
+    result = cnn.maxpool3d(x[None], (1, 1, 2), stride=2)
+    assert_array_equal(result.astype(float).ravel(), [np.nan, -np.inf])
+    values, indices = cnn.max_pool_with_argmax(x, (1, 2), stride=2, padding=(0, 2))
+    assert_array_equal(values.astype(float).ravel(), [lowest, np.nan, -np.inf, lowest])
+    assert_array_equal(indices.ravel(), [-1, 1, 2, -1])
 
 
 def test_all_slots_are_written():
@@ -74,3 +129,58 @@ def test_all_slots_are_written():
 def test_bad_calls(shape, kernel_size, message):
     with pytest.raises(OpError, match=message):
         cnn.maxpool2d(np.ones(shape), kernel_size)
+
+
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC", "NCDHW", "NDHWC"])
+@pytest.mark.parametrize("padding_mode", ["valid", "same"])
+def test_every_pooling_is_a_plain_loops(data_format, padding_mode):
+    rank = len(data_format) - 2
+    x, kernel = Draws("every").normal(2, 3, *(6, 5, 4)[:rank]), (3, 2, 2)[:rank]
+    options = {
+        "stride": (2, 1, 3)[:rank],
+        "padding": 1,
+        "dilation": (1, 2, 1)[:rank],
+        "padding_mode": padding_mode,
+    }
+
+    def assert_gives(name, expected, **more):
+        function = getattr(cnn, f"{name}{rank}d")
+        result = function(
+            arranged(x, data_format), kernel, data_format=data_format, **options, **more
+        )
+        assert_allclose(result, arranged(expected, data_format), atol=1e-12)
+
+    sums, counts, cubes = (
+        pooled(each, kernel, np.add, 0, **options) for each in (x, x**0, abs(x) ** 3)
+    )
+    assert_gives("maxpool", pooled(x, kernel, np.maximum, -np.inf, **options))
+    assert_gives("avgpool", sums / counts)
+    assert_gives("avgpool", sums / np.prod(kernel), divisor="window")
+    assert_gives("avgpool", sums, divisor="one")
+    if rank == 2:
+        assert_gives("pnormpool", np.cbrt(cubes), p=3)
+
+
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+def test_indices_point_at_the_maxima_in_each_flattened_image(data_format):
+    x = Draws("argmax").distinct(2, 4, 5, 3)
+    config = {
+        "kernel_size": (3, 2),
+        "stride": 2,
+        "padding_mode": "same",
+        "data_format": data_format,
+    }
+    values, indices = cnn.max_pool_with_argmax(x, **config)
+    assert_array_equal(values, cnn.maxpool2d(x, **config))
+    assert_array_equal([image.ravel()[at] for image, at in zip(x, indices, strict=True)], values)
+    with pytest.raises(OpError, match="int32 or int64"):
+        cnn.max_pool_with_argmax(x, **config, dtype=np.float32)
+
+
+def test_norms_neither_overflow_nor_vanish():
+    x = np.array([[[[3e30, 4e30, 3e-30, 4e-30, 0, 0, np.inf, 1]]]], np.float32)
+    assert_allclose(
+        cnn.pnormpool2d(x, (1, 2), stride=2).ravel(), [5e30, 5e-30, 0, np.inf], rtol=1e-6
+    )
+    with pytest.raises(OpError, match="p must be at least 1"):
+        cnn.pnormpool2d(x, 1, p=0)

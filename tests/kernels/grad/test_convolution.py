@@ -3,60 +3,56 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ndops import OpError, cnn, grad, ops
-from ndops_runtime.kernels.grad.convolution import conv2d_bp_gradient
+from tests.kernels.cnn.test_convolution import DIFFERENCES as FORWARD_DIFFERENCES
+from tests.kernels.cnn.test_convolution import assert_kernel_size_is_found
 from tests.kernels.cnn.test_convolution import samples as forward_samples
 from tests.support.draws import Draws
-from tests.support.windows import slopes
+from tests.support.windows import assert_is_gradient, backward_of
+
+BACKWARD = {"conv1d": ops.Conv1dBp, "conv2d": ops.Conv2dBp, "conv3dnew": ops.Conv3dBp}
+DIFFERENCES = {f"{name}_bp": FORWARD_DIFFERENCES[name] for name in BACKWARD}
+
+
+def full_samples():
+    for name, backward in BACKWARD.items():
+        draw = Draws(f"{name}_bp")
+        for op in forward_samples():
+            if op.op_name == name:
+                yield backward_of(op, backward, draw)
+
+
+def for_input_alone(op):
+    arguments = {name: value for name, value in op.arguments.items() if name not in ("x", "bias")}
+    return ops.Conv2dInputBp(op.arguments["x"].shape, **arguments)
 
 
 def samples():
-    draw = Draws("conv2d_bp")
-    for op in forward_samples():
-        (output,) = op.output_specs()
-        yield ops.Conv2dBp(
-            grad_output=draw.normal(*output.shape, dtype=output.dtype), **op.arguments
-        )
+    yield from full_samples()
+    yield from (for_input_alone(op) for op in full_samples() if op.op_name == "conv2d_bp")
 
 
-def tensors_and_config(op):
-    tensors = {
-        name: each.astype(float)
-        for name, each in op.arguments.items()
-        if isinstance(each, np.ndarray)
-    }
-    return tensors, {name: op.arguments[name] for name in cnn.Conv2DConfig.__annotations__}
-
-
-@pytest.mark.parametrize("op", list(samples()))
+@pytest.mark.parametrize("op", list(full_samples()))
 def test_gradients_match_finite_differences(op):
-    tensors, config = tensors_and_config(op)
-    result = grad.conv2d_bp(**tensors, **config)
-    grad_output = tensors.pop("grad_output")
-    assert (result.grad_bias is None) == ("bias" not in tensors)
-    for name, value in tensors.items():
-
-        def loss(changed, name=name):
-            return np.vdot(cnn.conv2d(**tensors | {name: changed}, **config), grad_output)
-
-        assert_allclose(getattr(result, f"grad_{name}"), slopes(loss, value), atol=1e-7)
+    assert_is_gradient(op, getattr(cnn, op.function_name.removesuffix("_bp")))
 
 
-@pytest.mark.parametrize("op", list(samples()))
-def test_second_derivatives_match_finite_differences(op):
-    tensors, config = tensors_and_config(op)
-    seeds = [
-        np.cos(tensors[name]) if name in tensors else None for name in ("x", "weights", "bias")
-    ]
-    result = conv2d_bp_gradient(
-        tensors["x"], tensors["weights"], tensors["grad_output"], *seeds, **config
-    )
-    for name in ("x", "weights", "grad_output"):
+@pytest.mark.parametrize("op", list(full_samples()))
+def test_an_unknown_kernel_size_is_read_in_the_weights_format(op):
+    assert_kernel_size_is_found(op)
 
-        def loss(changed, name=name):
-            pairs = zip(grad.conv2d_bp(**tensors | {name: changed}, **config), seeds, strict=True)
-            return sum(np.vdot(each, seed) for each, seed in pairs if seed is not None)
 
-        assert_allclose(result[name], slopes(loss, tensors[name]), atol=1e-7)
+@pytest.mark.parametrize("op", [op for op in full_samples() if op.op_name == "conv2d_bp"])
+def test_the_input_gradient_needs_only_the_shape(op):
+    result = grad.conv2d_input_bp(**for_input_alone(op).arguments)
+    assert_allclose(result, grad.conv2d_bp(**op.arguments).grad_x, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [((1, 3, 3), "4 sizes"), ((1, 1, 4, 4), "must have shape")]
+)
+def test_the_input_shape_must_fit(shape, message):
+    with pytest.raises(OpError, match=message):
+        grad.conv2d_input_bp(shape, np.ones((2, 2, 1, 1)), np.ones((1, 1, 2, 2)))
 
 
 def test_an_empty_batch_gives_zeros():

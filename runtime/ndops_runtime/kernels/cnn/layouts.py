@@ -34,6 +34,16 @@ def from_standard(array: Array, layout: str) -> Array:
     return array.transpose(_layout_axes(layout))
 
 
+def in_layout(array: Array, layout: str) -> Array:
+    """A result in standard order, as a contiguous array in `layout`."""
+    return np.ascontiguousarray(from_standard(array, layout))
+
+
+def known(shape: Shape) -> Ints:
+    """The sizes that a shape rule gave for arrays, none of which is free."""
+    return tuple(size or 0 for size in shape)
+
+
 def standard_shape(spec: TensorSpec, layout: str, name: str) -> Shape:
     """The sizes of the argument `name` in standard order. Its rank is checked."""
     shape = spec.dims(len(layout), name)

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
+import math
+from typing import Literal, TypeAlias
+
 import numpy as np
 
+from ...dtypes import INT32, INT64, name_of
 from ...specs import TensorSpec, with_rank
-from ...types import Array
-from .layouts import from_standard, layout_shape, standard_shape, to_standard
-from .pools import max_pool
-from .windows import Ints, PaddingMode, Window
+from ...types import Array, DType
+from ..precision import in_float32
+from .layouts import in_layout, layout_shape, standard_shape, to_standard
+from .pools import coverage, max_pool, max_positions, norm_pool, pool
+from .windows import Ints, PaddingMode, Slides, Window, kernel_shape
+
+Divisor: TypeAlias = Literal["elements", "window", "one"]
 
 
-def maxpool2d(
-    x: Array,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-) -> Array:
+def _with_slides(x: Array, window: Window, data_format: str) -> tuple[Array, Slides]:
     with_rank(x.shape, len(data_format), "x")
     x = to_standard(x, data_format)
-    slides = Window(kernel_size, stride, padding, dilation, padding_mode).over(x.shape[2:])
-    return np.ascontiguousarray(from_standard(max_pool(x, slides), data_format))
+    return x, window.over(x.shape[2:])
 
 
 def pooling_specs(
@@ -38,3 +36,123 @@ def pooling_specs(
     shape = standard_shape(x, data_format, "x")
     counts = Window(kernel_size, stride, padding, dilation, padding_mode).output_sizes(shape[2:])
     return TensorSpec(layout_shape((*shape[:2], *counts), data_format), x.dtype)
+
+
+def maxpool2d(
+    x: Array,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+) -> Array:
+    window = Window(kernel_size, stride, padding, dilation, padding_mode)
+    return in_layout(max_pool(*_with_slides(x, window, data_format)), data_format)
+
+
+maxpool3d = maxpool2d
+
+
+def max_pool_with_argmax(
+    x: Array,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    dtype: DType,
+) -> tuple[Array, Array]:
+    _check_index_dtype(dtype)
+    window = Window(kernel_size, stride, padding, dilation, padding_mode)
+    x, slides = _with_slides(x, window, data_format)
+    positions, channel = max_positions(x, slides), np.arange(x.shape[1]).reshape(-1, 1, 1)
+    if data_format.endswith("C"):
+        indices = positions * x.shape[1] + channel
+    else:
+        indices = channel * math.prod(x.shape[2:]) + positions
+    indices = np.where(positions < 0, -1, indices).astype(dtype)
+    return in_layout(max_pool(x, slides), data_format), in_layout(indices, data_format)
+
+
+def max_pool_with_argmax_specs(
+    x: TensorSpec,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    dtype: DType,
+) -> list[TensorSpec]:
+    _check_index_dtype(dtype)
+    values = pooling_specs(x, kernel_size, stride, padding, dilation, padding_mode, data_format)
+    return [values, TensorSpec(values.shape, dtype)]
+
+
+def _check_index_dtype(dtype: DType) -> None:
+    if dtype not in (INT32, INT64):
+        raise ValueError(f"dtype must be int32 or int64, not {name_of(dtype)}")
+
+
+@in_float32
+def avgpool2d(
+    x: Array,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    divisor: Divisor,
+) -> Array:
+    window = Window(kernel_size, stride, padding, dilation, padding_mode)
+    x, slides = _with_slides(x, window, data_format)
+    sums = pool(x, slides, np.add, 0)
+    sums /= divisors(slides, divisor, x.dtype)
+    return in_layout(sums, data_format)
+
+
+avgpool3d = avgpool2d
+
+
+def divisors(slides: Slides, divisor: Divisor, dtype: DType) -> Array:
+    if divisor == "elements":
+        return coverage(slides).astype(dtype)
+    return np.asarray(math.prod(kernel_shape(slides)) if divisor == "window" else 1, dtype)
+
+
+@in_float32
+def pnormpool2d(
+    x: Array,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    p: int,
+) -> Array:
+    check_order(p)
+    window = Window(kernel_size, stride, padding, dilation, padding_mode)
+    return in_layout(norm_pool(*_with_slides(x, window, data_format), p), data_format)
+
+
+def pnormpool2d_specs(
+    x: TensorSpec,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    p: int,
+) -> TensorSpec:
+    check_order(p)
+    return pooling_specs(x, kernel_size, stride, padding, dilation, padding_mode, data_format)
+
+
+def check_order(p: int) -> None:
+    if p < 1:
+        raise ValueError(f"p must be at least 1, not {p}")

@@ -17,6 +17,7 @@ from .layouts import allocate, is_channels_last
 from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
 
 _BLOCK_BYTES = 1 << 19
+_BOTH = (slice(None), slice(None))
 
 
 def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
@@ -53,10 +54,23 @@ def max_pool(x: Array, slides: Slides) -> Array:
     """The maximum of each window. One of nothing but padding gives the lowest finite value."""
     if not is_float(x.dtype):
         return pool(x, slides, np.maximum, 0 if x.dtype.kind == "b" else np.iinfo(x.dtype).min)
-    output = pool(x, slides, np.maximum, -np.inf)
+    return _with_finite_padding(pool(x, slides, np.maximum, -np.inf), slides)
+
+
+def weighted_max_pool(x: Array, weights: Array, slides: Slides) -> Array:
+    """`max_pool` of floats, with `weights` (channels, *kernel) added to each window."""
+    output = np.full_like(x, -np.inf, shape=(*x.shape[:2], *window_counts(slides)))
+    for tap, windows, elements in taps(slides):
+        best = output[_BOTH + windows]
+        weight = np.moveaxis(weights, 0, -1)[tap].reshape(-1, *[1] * len(slides))
+        np.maximum(best, x[_BOTH + elements] + weight, out=best)
+    return _with_finite_padding(output, slides)
+
+
+def _with_finite_padding(maxima: Array, slides: Slides) -> Array:
     if _has_empty_windows(slides):
-        output[..., coverage(slides) == 0] = np.nextafter(*np.array([-np.inf, 0], x.dtype))
-    return output
+        maxima[..., coverage(slides) == 0] = np.nextafter(*np.array([-np.inf, 0], maxima.dtype))
+    return maxima
 
 
 def max_positions(x: Array, slides: Slides) -> Array:
@@ -69,10 +83,9 @@ def max_positions(x: Array, slides: Slides) -> Array:
     count = math.prod(kernel_shape(slides))
     # Earlier taps score higher, so a running maximum finds the first without branching.
     scores = np.zeros_like(maxima, np.min_scalar_type(count))
-    both = (slice(None), slice(None))
     for number, (_, windows, elements) in enumerate(taps(slides)):
-        values, best = x[both + elements], scores[both + windows]
-        hits = values == maxima[both + windows]
+        values, best = x[_BOTH + elements], scores[_BOTH + windows]
+        hits = values == maxima[_BOTH + windows]
         if has_nan:
             hits |= np.isnan(values)
         np.maximum(best, hits.view(np.uint8) * scores.dtype.type(count - number), out=best)
@@ -99,6 +112,31 @@ def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
         np.add.at(bins.reshape(-1), positions.reshape(-1), grad[block].reshape(-1))
         result[block] = bins[..., 1:].reshape(part.shape)
     return result
+
+
+def norm_pool(x: Array, slides: Slides, p: int) -> Array:
+    """The p-norm of each window."""
+    sizes = np.abs(x)
+    # Powers relative to each window's largest element neither overflow nor all vanish.
+    scales = pool(sizes, slides, np.maximum, 0)
+    scales[(scales == 0) | ~np.isfinite(scales)] = 1
+    sums = np.zeros_like(scales)
+    with np.errstate(under="ignore"):
+        for _, windows, elements in taps(slides):
+            sums[_BOTH + windows] += (sizes[_BOTH + elements] / scales[_BOTH + windows]) ** p
+    return np.asarray(sums ** (1 / p) * scales)
+
+
+def norm_pool_gradient(x: Array, grad: Array, slides: Slides, p: int) -> Array:
+    """The gradient of `norm_pool`, which is taken as 0 at an element that is 0."""
+    norms, sizes = norm_pool(x, slides, p), np.abs(x)
+    norms[norms == 0] = 1
+    result = np.zeros_like(x)
+    with np.errstate(under="ignore"):
+        for _, windows, elements in taps(slides):
+            shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
+            result[_BOTH + elements] += shares * grad[_BOTH + windows]
+    return np.asarray(result * np.sign(x))
 
 
 def _blocks(x: Array) -> Iterator[Slices]:

@@ -88,9 +88,12 @@ class Window(NamedTuple):
                 raise ValueError(f"{name} must be at least {least}, not {values}")
         return tuple(self._count(axis, size) for axis, size in enumerate(sizes))
 
-    def over(self, sizes: Ints) -> Slides:
-        """The windows on an input with these spatial sizes."""
-        return _slides(self, sizes)
+    def over(self, sizes: Ints, counts: Ints | None = None) -> Slides:
+        """The windows on an input with these spatial sizes: as many as fit, or else `counts`."""
+        return _slides(self, sizes, counts)
+
+    def check(self) -> None:
+        self.output_sizes((None,) * len(self.kernel))
 
     def _count(self, axis: int, size: int | None) -> int | None:
         kernel, stride = self.kernel[axis], self.stride[axis]
@@ -106,10 +109,10 @@ class Window(NamedTuple):
 
 
 @functools.lru_cache(maxsize=256)
-def _slides(window: Window, sizes: Ints) -> Slides:
+def _slides(window: Window, sizes: Ints, counts: Ints | None) -> Slides:
     slides = []
     for size, count, kernel, stride, padding, dilation in zip(
-        sizes, window.output_sizes(sizes), *window[:4], strict=True
+        sizes, counts or window.output_sizes(sizes), *window[:4], strict=True
     ):
         assert count is not None and kernel is not None
         slide = Slide(size, kernel, stride, dilation, padding, count)
@@ -120,6 +123,43 @@ def _slides(window: Window, sizes: Ints) -> Slides:
             slide = slide._replace(before=slide.span - 1)
         slides.append(slide)
     return tuple(slides)
+
+
+class TensorFlowWindow(NamedTuple):
+    """TensorFlow's rules: no window overhangs unpadded, and "same" skips nothing at the start."""
+
+    kernel: Shape
+    stride: Ints
+    dilation: Ints
+    padding_mode: PaddingMode
+
+    def output_sizes(self, sizes: Shape) -> Shape:
+        # With a stride of 1, any overhang is refused.
+        self._window._replace(stride=(1,) * len(sizes)).output_sizes(sizes)
+        return self._window.output_sizes(sizes)
+
+    def over(self, sizes: Ints) -> Slides:
+        slides = self._window.over(sizes)
+        return tuple(slide._replace(before=max(slide.before, 0)) for slide in slides)
+
+    @property
+    def _window(self) -> Window:
+        padding = (0,) * len(self.kernel)
+        return Window(self.kernel, self.stride, padding, self.dilation, self.padding_mode)
+
+
+def window_of(
+    kernel: Shape,
+    stride: int | Ints,
+    padding: int | Ints,
+    dilation: int | Ints,
+    padding_mode: PaddingMode,
+) -> Window:
+    """A Window from options that are plain numbers if there is one spatial axis."""
+    stride, padding, dilation = (
+        (each,) if isinstance(each, int) else each for each in (stride, padding, dilation)
+    )
+    return Window(kernel, stride, padding, dilation, padding_mode)
 
 
 def window_counts(slides: Slides) -> Ints:

@@ -1,0 +1,87 @@
+"""Copy the windows out of images, and add them back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...specs import Shape, TensorSpec, spec_of
+from ...stock import stock
+from ...types import Array
+from ..precision import in_float32
+from .columns import add_patches, patches
+from .layouts import known
+from .windows import Ints, PaddingMode, Slide, Slides, Window
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:
+    """The windows that columns of this shape hold. They start at `padding` in every mode."""
+    kernel, counts = known(columns[2:4]), known(columns[4:])
+    return tuple(map(Slide, size, kernel, stride, dilation, padding, counts))
+
+
+def im2col(
+    x: Array,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    pad_value: float,
+) -> Array:
+    spec = im2col_specs(spec_of(x), kernel_size, stride, padding, dilation, padding_mode)
+    shape = spec.dims(6, "output")
+    if 0 in shape:
+        return np.empty(known(shape), x.dtype)
+    return patches(x, _slides(x.shape[2:], shape, stride, padding, dilation), pad_value).copy()
+
+
+def im2col_specs(
+    x: TensorSpec,
+    kernel_size: Ints,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+) -> TensorSpec:
+    shape = x.dims(4, "x")
+    counts = Window(kernel_size, stride, padding, dilation, padding_mode).output_sizes(shape[2:])
+    return TensorSpec((*shape[:2], *kernel_size, *counts), x.dtype)
+
+
+@in_float32
+def col2im(x: Array, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Array:
+    col2im_specs(spec_of(x), size, stride, padding, dilation)
+    output = np.zeros((*x.shape[:2], *size), x.dtype)
+    add_patches(output, x, _slides(size, x.shape, stride, padding, dilation))
+    return output
+
+
+def col2im_specs(
+    x: TensorSpec, size: Ints, stride: Ints, padding: Ints, dilation: Ints
+) -> TensorSpec:
+    shape = x.dims(6, "x")
+    # Only "valid" would refuse a negative padding, which here skips elements.
+    Window(shape[2:4], stride, padding, dilation, "same").check()
+    if min(size) < 0:
+        raise ValueError(f"size must not be negative, and is {size}")
+    return TensorSpec((*shape[:2], *size), x.dtype)
+
+
+def col2im_gradient(
+    grad: Variable, x: Variable, size: Ints, stride: Ints, padding: Ints, dilation: Ints
+) -> Gradients:
+    shape = x.spec.dims(6, "x")
+    if None in shape[2:]:
+        raise ValueError("for a gradient, the last four sizes of x must be known")
+    # Pad and cut the gradient to just what the windows cover, so that they all come out.
+    slides = _slides(size, shape, stride, padding, dilation)
+    ends = [[max(each.before, 0), max(each.reach - each.before - each.size, 0)] for each in slides]
+    cuts = [slice(max(-each.before, 0), max(-each.before, 0) + each.reach) for each in slides]
+    covered = stock.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
+    return {"x": stock.cnn.im2col(covered, known(shape[2:4]), stride=stride, dilation=dilation)}

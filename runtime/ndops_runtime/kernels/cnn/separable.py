@@ -1,0 +1,145 @@
+"""Convolutions that filter each channel on its own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, product, same_size, spec_of
+from ...types import Array
+from ..precision import in_float32
+from .convolution import biased_channels, optional_spec, pointwise_conv2d, pointwise_conv2d_specs
+from .convolution import kernel_size_of as kernel_size_of
+from .convolving import convolve
+from .layouts import from_standard, layout_shape, standard_shape, to_standard
+from .windows import Ints, PaddingMode, Window
+
+_PAIRS = ("kernel_size", "stride", "padding", "dilation")
+_CHOICES = ("padding_mode", "data_format", "weights_format")
+
+
+@in_float32
+def depthwise_conv2d(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    weights_format: str,
+) -> Array:
+    options = (stride, padding, dilation, padding_mode)
+    depthwise_conv2d_specs(
+        spec_of(x), spec_of(weights), optional_spec(bias), *options, data_format, weights_format
+    )
+    x, filters = to_standard(x, data_format), channel_filters(weights, weights_format)
+    slides = Window(filters.shape[2:], *options).over(x.shape[2:])
+    output = convolve(x, filters, slides, bias, x.shape[1], data_format.endswith("C"))
+    return from_standard(output, data_format)
+
+
+def channel_filters(weights: Array, weights_format: str) -> Array:
+    """Depthwise weights as those of a convolution with a group for each channel."""
+    by_channel = to_standard(weights, weights_format).swapaxes(0, 1)
+    channels, multiplier, *kernel = by_channel.shape
+    return by_channel.reshape(channels * multiplier, 1, *kernel)
+
+
+def depthwise_conv2d_specs(
+    x: TensorSpec,
+    weights: TensorSpec,
+    bias: TensorSpec | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    weights_format: str,
+) -> TensorSpec:
+    batch, channels, *sizes = standard_shape(x, data_format, "x")
+    multiplier, inputs, *kernel = standard_shape(weights, weights_format, "weights")
+    channels = same_size(
+        channels,
+        inputs,
+        f"the channels of x ({data_format}) and the inputs of weights ({weights_format})",
+    )
+    window = Window(tuple(kernel), stride, padding, dilation, padding_mode)
+    outputs = biased_channels(product([channels, multiplier]), bias)
+    shape = (batch, outputs, *window.output_sizes(tuple(sizes)))
+    return TensorSpec(layout_shape(shape, data_format), x.dtype)
+
+
+@in_float32
+def separable_conv2d(
+    x: Array,
+    depth_weights: Array,
+    point_weights: Array | None,
+    bias: Array | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    weights_format: str,
+) -> Array:
+    options = (stride, padding, dilation, padding_mode, data_format, weights_format)
+    if point_weights is None:
+        return depthwise_conv2d(x, depth_weights, bias, *options)
+    filtered = depthwise_conv2d(x, depth_weights, None, *options)
+    return pointwise_conv2d(filtered, point_weights, bias, data_format, weights_format)
+
+
+def separable_conv2d_specs(
+    x: TensorSpec,
+    depth_weights: TensorSpec,
+    point_weights: TensorSpec | None,
+    bias: TensorSpec | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: PaddingMode,
+    data_format: str,
+    weights_format: str,
+) -> TensorSpec:
+    options = (stride, padding, dilation, padding_mode, data_format, weights_format)
+    if point_weights is None:
+        return depthwise_conv2d_specs(x, depth_weights, bias, *options)
+    filtered = depthwise_conv2d_specs(x, depth_weights, None, *options)
+    return pointwise_conv2d_specs(filtered, point_weights, bias, data_format, weights_format)
+
+
+def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:
+    return kernel_size_of(depth_weights, weights_format)
+
+
+def separable_conv2d_decode(slots: Slots) -> dict[str, Any]:
+    return decode_separable(slots, ("x", "depth_weights"))
+
+
+def separable_conv2d_encode(**arguments: Any) -> Slots:
+    return encode_separable(arguments, ("x", "depth_weights"))
+
+
+def decode_separable(slots: Slots, required: Sequence[str]) -> dict[str, Any]:
+    """A lone input after the `required` ones is the pointwise filters if it has 4 axes."""
+    optional: tuple[str, ...] = ("point_weights", "bias")
+    if len(slots.inputs) == len(required) + 1:
+        shape = slots.inputs[-1].shape
+        if shape is None:
+            raise ValueError(
+                "the rank of the last input must be known, to tell filters from a bias"
+            )
+        optional = optional if len(shape) == 4 else ("bias",)
+    pairs = {name: slots.i_args[2 * at : 2 * at + 2] for at, name in enumerate(_PAIRS)}
+    choices = dict(zip(_CHOICES, slots.i_args[2 * len(_PAIRS) :], strict=False))
+    return dict(zip((*required, *optional), slots.inputs, strict=False)) | pairs | choices
+
+
+def encode_separable(arguments: Mapping[str, Any], required: Sequence[str]) -> Slots:
+    inputs = [arguments[name] for name in (*required, "point_weights", "bias")]
+    sizes = [size for name in _PAIRS for size in arguments[name]]
+    codes = [arguments[name] for name in _CHOICES]
+    return Slots([each for each in inputs if each is not None], sizes + codes)

@@ -1,0 +1,31 @@
+"""Enlarge by repeating. The data format tells how many spatial axes there are."""
+
+from __future__ import annotations
+
+from ...specs import TensorSpec, product, spec_of
+from ...types import Array
+from .layouts import layout_shape, standard_shape
+from .windows import Ints
+
+
+def upsampling2d(x: Array, factor: Ints, data_format: str) -> Array:
+    upsampling_specs(spec_of(x), factor, data_format)
+    # The last axis first, so that the larger copies move whole rows.
+    for axis, count in reversed(list(enumerate(factor, first_spatial_axis(data_format)))):
+        x = x.repeat(count, axis)
+    return x
+
+
+upsampling3d = upsampling2d
+
+
+def first_spatial_axis(data_format: str) -> int:
+    return 1 if data_format.endswith("C") else 2
+
+
+def upsampling_specs(x: TensorSpec, factor: Ints, data_format: str) -> TensorSpec:
+    if min(factor) < 1:
+        raise ValueError(f"factor must be at least 1, not {factor}")
+    shape = standard_shape(x, data_format, "x")
+    sizes = map(product, zip(shape[2:], factor, strict=True))
+    return TensorSpec(layout_shape((*shape[:2], *sizes), data_format), x.dtype)

@@ -1,0 +1,184 @@
+"""Take regions out of images: boxes, or every window."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...dtypes import FLOAT32, FLOAT64, is_float
+from ...specs import TensorSpec, product, same_shape, same_size, spec_of
+from ...stock import stock
+from ...types import Array
+from ..checks import check_indices
+from ..cnn.columns import patches
+from ..cnn.layouts import known, to_standard
+from ..cnn.windows import Ints, PaddingMode, TensorFlowWindow
+from ..routing import positions_of, routed_back
+from .resizing import identity_matrix, vector_of
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+Method: TypeAlias = Literal["bilinear", "nearest"]
+
+
+class _Samples(NamedTuple):
+    """Where crops sample one axis, each of shape (boxes, samples)."""
+
+    below: Array
+    above: Array
+    fraction: Array
+    outside: Array
+
+
+def _samples(ends: Array, size: int, count: int, method: Method) -> _Samples:
+    along = np.linspace(0, 1, count) if count > 1 else np.array([0.5])
+    positions = (ends[:, :1] * (1 - along) + ends[:, 1:] * along) * (size - 1)
+    # In float32, as in ND4J, a position that should be on an edge or a tie is exactly there.
+    rounded = positions.astype(FLOAT32)
+    outside = ~((rounded >= 0) & (rounded <= size - 1))
+    if method == "nearest":
+        positions = np.floor(rounded.astype(FLOAT64) + 0.5)
+    positions = np.where(outside, 0, positions).clip(0, size - 1)
+    below = positions.astype(np.intp)
+    return _Samples(below, np.ceil(positions).astype(np.intp), positions - below, outside)
+
+
+def crop_and_resize(
+    x: Array,
+    boxes: Array,
+    box_indices: Array,
+    size: Ints,
+    method: Method,
+    extrapolation_value: float,
+) -> Array:
+    crop_and_resize_specs(spec_of(x), spec_of(boxes), spec_of(box_indices), size)
+    boxes = boxes.astype(FLOAT64)
+    rows, columns = (
+        _samples(boxes[:, axis::2], x.shape[axis + 1], size[axis], method) for axis in (0, 1)
+    )
+    working = FLOAT32 if is_float(x.dtype) and x.dtype != FLOAT64 else FLOAT64
+
+    def pixels(row: Array, column: Array) -> Array:
+        return np.asarray(x[box_indices[:, None, None], row[:, :, None], column[:, None]])
+
+    def between(first: Array, second: Array, fraction: Array) -> Array:
+        first = first.astype(working, copy=False)
+        return np.asarray(
+            first + (second.astype(working, copy=False) - first) * fraction.astype(working)
+        )
+
+    if method == "nearest":
+        crops = pixels(rows.below, columns.below)
+    else:
+        top, bottom = (
+            between(
+                pixels(row, columns.below),
+                pixels(row, columns.above),
+                columns.fraction[:, None, :, None],
+            )
+            for row in (rows.below, rows.above)
+        )
+        crops = between(top, bottom, rows.fraction[:, :, None, None]).astype(x.dtype, copy=False)
+    outside = rows.outside[:, :, None] | columns.outside[:, None]
+    crops[outside] = np.asarray(extrapolation_value).astype(x.dtype)
+    return crops
+
+
+def crop_and_resize_specs(
+    x: TensorSpec, boxes: TensorSpec, box_indices: TensorSpec, size: Ints | TensorSpec
+) -> TensorSpec:
+    batch, height, width, channels = x.dims(4, "x")
+    if 0 in (height, width):
+        raise ValueError(f"images of shape {x.shape} have no pixels to crop")
+    same_shape(boxes.shape, (None, 4), "boxes")
+    count = same_size(
+        boxes.dims(2, "boxes")[0],
+        box_indices.dims(1, "box_indices")[0],
+        "the numbers of boxes and of box_indices",
+    )
+    check_indices(box_indices.value, batch, "box_indices")
+    if isinstance(size, TensorSpec):
+        return TensorSpec((count, None, None, channels), x.dtype)
+    if min(size) < 1:
+        raise ValueError(f"size must be at least 1, not {size}")
+    return TensorSpec((count, *size, channels), x.dtype)
+
+
+def crop_and_resize_gradient(
+    grad: Variable, x: Variable, boxes: Variable, box_indices: Variable, method: Method
+) -> Gradients:
+    base, matmul = stock.base, stock.linalg.matmul
+    old, new = base.shape_of(x), base.shape_of(grad)
+
+    def weights(axis: int) -> Variable:
+        """(boxes, 1, samples, pixels) along an axis, as cropping an identity matrix shows them."""
+        row = identity_matrix(old[axis], grad)[None, None]
+        turned = boxes if axis == 2 else base.gather(boxes, [1, 0, 3, 2], axis=1)
+        size = vector_of(1, new[axis])
+        return stock.image.crop_and_resize(
+            row, turned, base.zeros_like(box_indices), size, method=method
+        )
+
+    def pulled_back(matrices: Variable, values: Variable) -> Variable:
+        return matmul(matrices, values, transpose_x=True)
+
+    def swapped(images: Variable) -> Variable:
+        return base.transpose(images, (0, 2, 1, 3))
+
+    rows, columns = weights(1), weights(2)
+    images = base.gather(x, box_indices, axis=0)
+    by_row, by_column = (
+        swapped(pulled_back(columns, grad)),
+        swapped(pulled_back(rows, swapped(grad))),
+    )
+    top, bottom = _ends_gradient(rows, swapped(images), by_row)
+    left, right = _ends_gradient(columns, images, by_column)
+    return {
+        "x": base.scatter_add(base.zeros_like(x), box_indices, swapped(pulled_back(rows, by_row))),
+        "boxes": base.stack([top, left, bottom, right], axis=1),
+    }
+
+
+def _ends_gradient(
+    weights: Variable, images: Variable, grad: Variable
+) -> tuple[Variable, Variable]:
+    """The gradients of each box's two ends on axis 2, given that of `weights @ images`."""
+    base, math = stock.base, stock.math
+    sizes = base.cast(base.shape_of(weights), weights.dtype)
+    samples, pixels = (base.range(0, sizes[axis], dtype=weights.dtype) for axis in (2, 3))
+    positions = math.reduce_sum(weights * pixels, 3, keepdims=True)
+    # Moving on takes weight from the pixel behind and gives it to the one ahead.
+    slopes = math.sign(weights) * math.sign(pixels - positions)
+    moves = math.reduce_sum(stock.linalg.matmul(slopes, images) * grad, (1, 3)) * (sizes[3] - 1)
+    is_lone = base.cast(math.equals(sizes[2], 1), weights.dtype)
+    along = (samples + is_lone / 2) / (sizes[2] - 1 + is_lone)
+    return math.reduce_sum(moves * (1 - along), 1), math.reduce_sum(moves * along, 1)
+
+
+def extract_image_patches(
+    x: Array, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: PaddingMode
+) -> Array:
+    spec = extract_image_patches_specs(spec_of(x), kernel_size, stride, dilation, padding_mode)
+    shape = known(spec.dims(4, "output"))
+    if 0 in shape:
+        return np.empty(shape, x.dtype)
+    slides = TensorFlowWindow(kernel_size, stride, dilation, padding_mode).over(x.shape[1:3])
+    view = patches(to_standard(x, "NHWC"), slides, channels_last=True)
+    return view.transpose(0, 4, 5, 2, 3, 1).copy().reshape(shape)
+
+
+def extract_image_patches_specs(
+    x: TensorSpec, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: PaddingMode
+) -> TensorSpec:
+    shape = x.dims(4, "x")
+    counts = TensorFlowWindow(kernel_size, stride, dilation, padding_mode).output_sizes(shape[1:3])
+    return TensorSpec((shape[0], *counts, product([*kernel_size, shape[3]])), x.dtype)
+
+
+def extract_image_patches_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
+    options = {name: values[name] for name in ("kernel_size", "stride", "dilation", "padding_mode")}
+    sources = stock.image.extract_image_patches(positions_of(x), **options)
+    return {"x": routed_back(grad, x, sources)}

@@ -1,0 +1,156 @@
+"""Resample images by weights along each axis in turn.
+
+Positions are worked out in float32, as ND4J and TensorFlow do, since their last bit decides
+which pixel is nearest.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...dtypes import FLOAT32, FLOAT64
+from ...types import Array, DType
+
+Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]
+Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil", "ceil"]
+
+_CUBIC_STEPS = 1024
+
+
+class Taps(NamedTuple):
+    """Shape (new pixels, taps): the old pixels that each reads, and their relative weights.
+
+    A pixel beyond the image stands for the one at its edge.
+    """
+
+    pixels: Array
+    weights: Array
+
+
+class Filter(NamedTuple):
+    """A weight for each distance, which is 0 beyond the radius."""
+
+    radius: float
+    weight: Callable[[Array], Array]
+
+
+class Grid(NamedTuple):
+    """How new pixels lie among the old. Its methods take the two sizes of one axis."""
+
+    coordinates: Coordinates = "asymmetric"
+    align_corners: bool = False
+
+    def scale(self, old: int, new: int) -> np.float32:
+        gaps = int(self.align_corners and new > 1)
+        return np.float32(old - gaps) / np.float32(new - gaps)
+
+    def positions(self, old: int, new: int) -> Array:
+        steps = np.arange(new, dtype=FLOAT32) + np.float32(self.coordinates != "asymmetric") / 2
+        shift = np.float32(self.coordinates == "half_pixel") / 2
+        return np.asarray(steps * self.scale(old, new) - shift, FLOAT64)
+
+    def nearest(self, old: int, new: int, rounding: Rounding) -> Array:
+        offset = {"round_prefer_floor": -0.5, "round_prefer_ceil": 0.5}.get(rounding, 0)
+        whole = np.floor if rounding in ("floor", "round_prefer_ceil") else np.ceil
+        return np.asarray(whole(self.positions(old, new) + offset).clip(0, old - 1), np.intp)
+
+    def linear(self, old: int, new: int) -> Taps:
+        positions = self.positions(old, new)[:, None]
+        pixels = np.floor(positions) + np.arange(2)
+        return Taps(pixels, 1 - np.abs(positions - pixels))
+
+    def cubic(self, old: int, new: int, coefficient: float, exclude_outside: bool) -> Taps:
+        # ND4J looks its weights up in a table.
+        positions = np.floor(self.positions(old, new)[:, None] * _CUBIC_STEPS + 0.5) / _CUBIC_STEPS
+        pixels = np.floor(positions) + np.arange(-1, 3)
+        taps = Taps(pixels, keys_cubic(coefficient).weight(np.abs(positions - pixels)))
+        return _inside(taps, old) if exclude_outside else taps
+
+    def area(self, old: int, new: int) -> Taps:
+        scale = self.scale(old, new)
+        edges = (np.arange(new + 1, dtype=FLOAT32) * scale).astype(FLOAT64)[:, None]
+        pixels = np.floor(edges[:-1]) + np.arange(math.ceil(scale) + 2)
+        overlaps = np.minimum(pixels + 1, edges[1:]) - np.maximum(pixels, edges[:-1])
+        return Taps(pixels, overlaps.clip(0))
+
+
+def filtered(old: int, new: int, kernel: Filter, antialias: bool) -> Taps:
+    """Weights by the distance between pixel centres, in new pixels if `antialias` shrinks."""
+    scale = np.float32(1) / (np.float32(new) / np.float32(old))
+    width = max(scale, np.float32(1)) if antialias else np.float32(1)
+    centres = ((np.arange(new, dtype=FLOAT32) + 0.5) * scale)[:, None]
+    reach = math.ceil(kernel.radius * width)
+    pixels = np.floor(centres) + np.arange(-reach, reach + 1, dtype=FLOAT32)
+    distances = np.abs((pixels + 0.5 - centres) * (1 / width)).astype(FLOAT64)
+    return _inside(Taps(pixels, kernel.weight(distances) * (distances < kernel.radius)), old)
+
+
+def _inside(taps: Taps, size: int) -> Taps:
+    return taps._replace(weights=taps.weights * ((taps.pixels >= 0) & (taps.pixels < size)))
+
+
+def _cubic_spline(blur: float, ringing: float) -> Filter:
+    """Mitchell and Netravali's family of cubics, by their parameters B and C."""
+    near = np.array([12 - 9 * blur - 6 * ringing, -18 + 12 * blur + 6 * ringing, 0, 6 - 2 * blur])
+    far = blur * np.array([-1, 6, -12, 8]) + ringing * np.array([-6, 30, -48, 24])
+    return Filter(2, lambda at: np.where(at < 1, np.polyval(near, at), np.polyval(far, at)) / 6)
+
+
+def keys_cubic(coefficient: float) -> Filter:
+    return _cubic_spline(0, -coefficient)
+
+
+def _lanczos(radius: int) -> Filter:
+    return Filter(radius, lambda at: np.sinc(at) * np.sinc(at / radius))
+
+
+FILTERS = {
+    "bilinear": Filter(1, lambda at: 1 - at),
+    "gaussian": Filter(1.5, lambda at: np.exp(-2 * at**2)),
+    "lanczos3": _lanczos(3),
+    "lanczos5": _lanczos(5),
+    "mitchellcubic": _cubic_spline(1 / 3, 1 / 3),
+}
+
+
+def resampled(
+    x: Array, size: tuple[int, ...], taps_for: Callable[[int, int], Taps], dtype: DType
+) -> Array:
+    """Images (..., height, width, channels), with the weighted mean of its taps at each pixel."""
+    shape = (*x.shape[:-3], *size, x.shape[-1])
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    x = x.astype(FLOAT64 if x.dtype == FLOAT64 else FLOAT32, copy=False)
+    for axis, new in zip((-3, -2), size, strict=True):
+        old = x.shape[axis]
+        # A lone pixel has no extent when corners are aligned, and every method just repeats it.
+        x = x.repeat(new, axis) if old == 1 else _along(x, axis, taps_for(old, new))
+    with np.errstate(under="ignore"):
+        return np.ascontiguousarray(x, dtype)
+
+
+def _along(x: Array, axis: int, taps: Taps) -> Array:
+    from scipy.sparse import csr_array
+
+    rows = np.moveaxis(x, axis, 0)
+    weights = taps.weights / taps.weights.sum(axis=1, keepdims=True)
+    # Leaving out weights of 0 keeps a NaN or an infinity from the pixels that it has no part in.
+    used = np.nonzero(weights)
+    pixels = taps.pixels[used].clip(0, len(rows) - 1).astype(np.intp)
+    shape = (len(weights), len(rows))
+    matrix = csr_array((weights[used].astype(x.dtype), (used[0], pixels)), shape=shape)
+    product: Array = matrix @ rows.reshape(len(rows), -1)
+    return np.moveaxis(product.reshape(len(weights), *rows.shape[1:]), 0, axis)
+
+
+def picked(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:
+    """Images with the nearest old pixel at each new one. At the same size, none moves."""
+    if size == x.shape[-3:-1] or 0 in size or not x.size:
+        return np.resize(x, (*x.shape[:-3], *size, x.shape[-1]))
+    rows, columns = map(functools.partial(grid.nearest, rounding=rounding), x.shape[-3:-1], size)
+    return x.take(columns, -2).take(rows, -3)

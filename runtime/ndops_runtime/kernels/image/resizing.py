@@ -1,0 +1,300 @@
+"""Resize images. `resampling` has the weights of each method."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ...binding import is_variable
+from ...dtypes import FLOAT32
+from ...slots import Slots
+from ...specs import Shape, TensorSpec, spec_of
+from ...stock import stock
+from ...types import Array
+from ..cnn.layouts import known
+from ..routing import positions_of, routed_back
+from .resampling import (
+    FILTERS,
+    Coordinates,
+    Grid,
+    Rounding,
+    filtered,
+    keys_cubic,
+    picked,
+    resampled,
+)
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+Pair: TypeAlias = tuple[int, ...]
+
+_NEAREST_CODE, _HALF_PIXEL_CODE, _HALF_PIXEL_NN_CODE = 1, 1, 2
+
+
+def _resized_shape(
+    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool
+) -> Shape | None:
+    if not isinstance(size, TensorSpec) and min(size) < 0:
+        raise ValueError(f"size must not be negative, and is {size}")
+    if x.shape is None:
+        return None
+    if len(x.shape) not in (3, 4):
+        raise ValueError(f"x must have 3 or 4 axes, not shape {x.shape}")
+    *batch, old_height, old_width, channels = x.shape
+    height, width = (None, None) if isinstance(size, TensorSpec) else size
+    if 0 in (old_height, old_width) and height and (width or preserve_aspect_ratio):
+        raise ValueError(f"images of shape {x.shape} have no pixels to resize")
+    if preserve_aspect_ratio:
+        width = 0 if height == 0 else None
+        if height and old_height and old_width:
+            width = math.ceil(height / (old_height / old_width))
+    return (*batch, height, width, channels)
+
+
+def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair:
+    return known(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
+
+
+def _grid(
+    align_corners: bool, half_pixel_centers: bool, centred: Coordinates = "half_pixel"
+) -> Grid:
+    if align_corners and half_pixel_centers:
+        raise ValueError("align_corners and half_pixel_centers exclude each other")
+    return Grid(centred if half_pixel_centers else "asymmetric", align_corners)
+
+
+def same_dtype_specs(
+    x: TensorSpec, size: Pair | TensorSpec, align_corners: bool, half_pixel_centers: bool
+) -> TensorSpec:
+    _grid(align_corners, half_pixel_centers)
+    return TensorSpec(_resized_shape(x, size, False), x.dtype)
+
+
+def float32_specs(
+    x: TensorSpec,
+    size: Pair | TensorSpec,
+    align_corners: bool,
+    half_pixel_centers: bool = False,
+    preserve_aspect_ratio: bool = False,
+) -> TensorSpec:
+    _grid(align_corners, half_pixel_centers)
+    return TensorSpec(_resized_shape(x, size, preserve_aspect_ratio), FLOAT32)
+
+
+def resize_bilinear(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
+    grid = _grid(align_corners, half_pixel_centers)
+    return resampled(x, _new_size(x, size), grid.linear, x.dtype)
+
+
+def resize_nearest_neighbor(
+    x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool
+) -> Array:
+    grid = _grid(align_corners, half_pixel_centers, "half_pixel_nn")
+    return picked(x, _new_size(x, size), grid, "round_prefer_ceil" if align_corners else "floor")
+
+
+def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
+    taps_for = functools.partial(
+        _grid(align_corners, half_pixel_centers).cubic,
+        coefficient=-0.5 if half_pixel_centers else -0.75,
+        exclude_outside=half_pixel_centers,
+    )
+    return resampled(x, _new_size(x, size), taps_for, FLOAT32)
+
+
+def resize_bicubic_encode(
+    x: Any, size: Any, align_corners: bool, half_pixel_centers: bool
+) -> Slots:
+    """ND4J takes the size in int32 only."""
+    size = size if is_variable(size) else np.array(size, np.int32)
+    return Slots([x, size], b_args=[align_corners, half_pixel_centers])
+
+
+def resize_area(x: Array, size: Pair, align_corners: bool) -> Array:
+    return resampled(x, _new_size(x, size), Grid(align_corners=align_corners).area, FLOAT32)
+
+
+def resize_images(
+    x: Array, size: Pair, method: object, align_corners: bool, preserve_aspect_ratio: bool
+) -> Array:
+    size = _new_size(x, size, preserve_aspect_ratio)
+    if method == "area":
+        return resize_area(x, size, align_corners)
+    if method == "bicubic":
+        return resize_bicubic(x, size, align_corners, False)
+    if method == "nearest":
+        return resize_nearest_neighbor(x, size, align_corners, False).astype(FLOAT32)
+    return resampled(x, size, Grid(align_corners=align_corners).linear, FLOAT32)
+
+
+def resize_images_decode(slots: Slots) -> dict[str, Any]:
+    """When the size is an input, the method is the next input or else a lone iArg."""
+    size, method = slots.get("inputs", 1), slots.get("inputs", 2)
+    if size is None:
+        size, method = slots.i_args[:2], slots.get("i_args", 2)
+    elif method is None and len(slots.i_args) == 1:
+        method = slots.i_args[0]
+    flags = dict(zip(("align_corners", "preserve_aspect_ratio"), slots.b_args, strict=False))
+    return {"x": slots.get("inputs", 0), "size": size, "method": method} | flags
+
+
+def resize(
+    x: Array,
+    size: Pair,
+    method: str,
+    coordinates: Coordinates | None,
+    nearest_mode: Rounding,
+    cubic_coefficient: float,
+    preserve_aspect_ratio: bool,
+    antialias: bool,
+    exclude_outside: bool,
+) -> Array:
+    _check_options(method, coordinates, antialias, exclude_outside)
+    size = _new_size(x, size, preserve_aspect_ratio)
+    if method == "nearest":
+        return picked(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
+    if method == "area":
+        return resize_area(x, size, False)
+    if method == "bicubic" and not antialias:
+        cubic = functools.partial(
+            Grid(coordinates or "half_pixel").cubic,
+            coefficient=cubic_coefficient,
+            exclude_outside=exclude_outside,
+        )
+        return resampled(x, size, cubic, FLOAT32)
+    kernel = keys_cubic(cubic_coefficient) if method == "bicubic" else FILTERS[method]
+    return resampled(
+        x, size, functools.partial(filtered, kernel=kernel, antialias=antialias), FLOAT32
+    )
+
+
+def resize_specs(
+    x: TensorSpec,
+    size: Pair | TensorSpec,
+    method: str,
+    coordinates: Coordinates | None,
+    preserve_aspect_ratio: bool,
+    antialias: bool,
+    exclude_outside: bool,
+) -> TensorSpec:
+    _check_options(method, coordinates, antialias, exclude_outside)
+    shape = _resized_shape(x, size, preserve_aspect_ratio)
+    return TensorSpec(shape, x.dtype if method == "nearest" else FLOAT32)
+
+
+def _check_options(
+    method: str, coordinates: Coordinates | None, antialias: bool, exclude_outside: bool
+) -> None:
+    has_choice = method == "nearest" or (method == "bicubic" and not antialias)
+    if not has_choice and (coordinates not in (None, "half_pixel") or not exclude_outside):
+        raise ValueError(
+            'only "nearest", and "bicubic" without antialias, '
+            "can change coordinates or exclude_outside"
+        )
+
+
+def resize_encode(
+    x: Any,
+    size: Any,
+    method: int,
+    coordinates: int | None,
+    nearest_mode: int,
+    cubic_coefficient: float,
+    preserve_aspect_ratio: bool,
+    antialias: bool,
+    exclude_outside: bool,
+) -> Slots:
+    """The slots cannot skip the coordinates, so their default is spelt out."""
+    if coordinates is None:
+        coordinates = _HALF_PIXEL_NN_CODE if method == _NEAREST_CODE else _HALF_PIXEL_CODE
+    flags = [preserve_aspect_ratio, antialias, exclude_outside]
+    return Slots([x, size], [method, coordinates, nearest_mode], [cubic_coefficient], flags)
+
+
+def identity_matrix(size: Variable, like: Variable) -> Variable:
+    steps = stock.base.range(0, size, dtype=np.int64)
+    return stock.base.cast(stock.math.equals(steps[:, None], steps), like.dtype)
+
+
+def vector_of(*sizes: Any) -> Variable:
+    """Sizes as one tensor. At least one is a Variable."""
+    vector: Variable = stock.base.stack(sizes)
+    return vector
+
+
+def _transposed(
+    forward: Callable[..., Any], x: Variable, grad: Variable, **options: Any
+) -> Gradients:
+    """The gradient of a resize that is linear. Resizing an identity matrix shows its weights."""
+    base = stock.base
+    old, new = base.shape_of(x), base.shape_of(grad)
+
+    def pulled_back(values: Variable, axis: int, inner: Variable) -> Variable:
+        column = identity_matrix(old[axis], grad)[:, None]
+        weights = forward(column, vector_of(new[axis], 1), **options)[:, 0]
+        rows = base.reshape(values, vector_of(-1, new[axis], inner))
+        return stock.linalg.matmul(weights, rows, transpose_x=True)
+
+    narrowed = pulled_back(grad, -2, old[-1])
+    return {"x": base.reshape_as(pulled_back(narrowed, -3, old[-2] * old[-1]), x)}
+
+
+def resize_bilinear_gradient(
+    grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
+) -> Gradients:
+    flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
+    return _transposed(stock.image.resize_bilinear, x, grad, **flags)
+
+
+def resize_nearest_neighbor_gradient(
+    grad: Variable, x: Variable, size: Any, align_corners: bool, half_pixel_centers: bool
+) -> Gradients:
+    sources = stock.image.resize_nearest_neighbor(
+        positions_of(x), size, align_corners=align_corners, half_pixel_centers=half_pixel_centers
+    )
+    return {"x": routed_back(grad, x, sources)}
+
+
+def resize_bicubic_gradient(
+    grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
+) -> Gradients:
+    flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
+    return _transposed(stock.image.resize_bicubic, x, grad, **flags)
+
+
+def resize_area_gradient(grad: Variable, x: Variable, align_corners: bool) -> Gradients:
+    return _transposed(stock.image.resize_area, x, grad, align_corners=align_corners)
+
+
+def resize_images_gradient(
+    grad: Variable, x: Variable, method: Any, align_corners: bool
+) -> Gradients:
+    return _transposed(
+        stock.image.resize_images, x, grad, method=method, align_corners=align_corners
+    )
+
+
+def resize_gradient(
+    grad: Variable, x: Variable, size: Any, preserve_aspect_ratio: bool, **values: Any
+) -> Gradients:
+    names = (
+        "method",
+        "coordinates",
+        "nearest_mode",
+        "cubic_coefficient",
+        "antialias",
+        "exclude_outside",
+    )
+    options = {name: values[name] for name in names}
+    if options["method"] != "nearest":
+        return _transposed(stock.image.resize, x, grad, **options)
+    sources = stock.image.resize(
+        positions_of(x), size, preserve_aspect_ratio=preserve_aspect_ratio, **options
+    )
+    return {"x": routed_back(grad, x, sources)}
