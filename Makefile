@@ -22,6 +22,7 @@ format: $(VENV)/installed-dev
 
 oracle: $(VENV)/installed-dev
 	$(BIN)/python -m tests.oracle.record $(FAMILIES)
+	$(BIN)/python -m tests.oracle.record_files
 
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto

@@ -59,9 +59,13 @@ def from_code(code: int) -> DType:
 
 
 def code_of(dtype: DType) -> int:
-    if name_of(dtype) not in _CODES_BY_NAME:
-        raise ValueError(f"ND4J has no dtype {dtype}")
-    return _CODES_BY_NAME[name_of(dtype)]
+    return code_of_name(name_of(dtype))
+
+
+def code_of_name(name: str) -> int:
+    if name not in _CODES_BY_NAME:
+        raise ValueError(f"ND4J has no dtype {name}")
+    return _CODES_BY_NAME[name]
 
 
 def is_float(dtype: DType) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .deprecation import warn_former
@@ -29,6 +29,7 @@ class OpTable:
         aliases: Mapping[str, str],
         former_names: Mapping[str, str],
         former_classes: Mapping[str, str],
+        former_ids: Collection[str],
         onnx: Mapping[str, str],
         tensorflow: Mapping[str, str],
     ) -> None:
@@ -37,6 +38,7 @@ class OpTable:
         self._aliases = aliases
         self._former_names = former_names
         self._former_classes = former_classes
+        self._former_ids = former_ids
         self._frameworks = {"ONNX": onnx, "TensorFlow": tensorflow}
         _tables[package or ""] = self
 
@@ -92,6 +94,37 @@ class OpTable:
 def register_custom(cls: type[Op]) -> None:
     """Remember a class. One defined again in its own module replaces the earlier one."""
     _custom[cls.__module__, cls.__qualname__] = cls
+
+
+def find_custom(custom_id: str) -> type[Op] | None:
+    """The class of this id among those defined, or in the generated packages imported."""
+    namespace, _, name = custom_id.partition(".")
+    found = [cls for cls in _custom.values() if cls.custom_id == custom_id]
+    for package, table in list(_tables.items()):
+        current = table._former_names.get(name, name)
+        if package in sys.modules and current in table._ops:
+            is_ours = (
+                table._ops[current][0] == namespace or f"{namespace}.{name}" in table._former_ids
+            )
+            if is_ours and table._load(*table._ops[current]).custom_id is not None:
+                found.append(table.op_class(name))
+    # A script that is also imported defines its classes twice, from one file.
+    by_origin = {(_origin(cls), cls.__qualname__): cls for cls in found if _is_current(cls)}
+    if len(by_origin) > 1:
+        names = " and ".join(f"{cls.__module__}.{cls.__qualname__}" for cls in by_origin.values())
+        raise UnknownOpError(
+            f"the id {custom_id!r} belongs to both {names}; choose with custom_ops"
+        )
+    return next(iter(by_origin.values()), None)
+
+
+def _origin(cls: type[Op]) -> str:
+    return getattr(sys.modules.get(cls.__module__), "__file__", None) or cls.__module__
+
+
+def _is_current(cls: type[Op]) -> bool:
+    """A generated class is stale once its package has been unloaded."""
+    return "descriptor" not in cls.__dict__ or reference(cls) is cls
 
 
 def reference(cls: type[Op]) -> Any:

@@ -37,6 +37,7 @@ def _scope(op: Op) -> dict[str, str]:
     """The names that a rule may use, and the local that each stands for."""
     names = ["grad", *(name for each in op.outputs for name in (each.name, f"grad_{each.name}"))]
     scope = {name: name for name in names if op.outputs}
+    scope |= {former: each.name for each in op.parameters for former in each.former_names}
     scope |= {each.schema_name: each.name for each in op.parameters}
     return scope | {each.name: each.name for each in op.parameters}
 

@@ -108,10 +108,11 @@ def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
 
 
 @main.command()
-@click.argument("name", metavar="OP")
+@click.argument("name", metavar="OP|FILE")
 @_schema_option
 def show(name: str, schemas: tuple[Path, ...]) -> None:
-    """Print an op's signature, docs, ND4J slots and example."""
-    from .finding import show_op
+    """Print an op's signature, docs, ND4J slots and example, or a saved graph's summary."""
+    from .finding import show_graph, show_op
 
-    _finish(lambda: show_op(name, schemas))
+    is_file = name.endswith((".fb", ".zip")) or ("." in name and Path(name).is_file())
+    _finish(lambda: show_graph(Path(name)) if is_file else show_op(name, schemas))

@@ -75,3 +75,13 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
     op = package.by_name[name if name in package.by_name else min(exact)[2] if exact else loose[0]]
     lines = docstrings.manual_lines(manual.manual_of(op))
     say("\n".join([lay_out(manual.signature(op)), f"Class: ops.{op.class_name}", "", *lines]))
+
+
+def show_graph(path: Path) -> None:
+    from ndops_runtime.errors import OpError
+    from ndops_runtime.files.loading import load_to_show  # the only command that needs the runtime
+
+    try:
+        say(load_to_show(path).summary())
+    except OpError as error:
+        raise Refusal(str(error)) from None

@@ -250,6 +250,10 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
             "former_names=", {each.name: op.name for each, op in former if each.name != op.name}
         ),
         _mapping("former_classes=", former_classes),
+        prefixed(
+            "former_ids=",
+            literal(tuple(sorted(f"{each.namespace}.{each.name}" for each, _ in former))),
+        ),
         _mapping("onnx=", _framework_names(ops, "onnx_names")),
         _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
     )

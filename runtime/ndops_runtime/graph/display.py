@@ -7,6 +7,7 @@ import html
 from typing import TYPE_CHECKING
 
 from ..binding import variables_in
+from .kept import KeptOp
 from .variable import Variable, ops_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ _BOX_WIDTH, _BOX_HEIGHT, _GAP = 190, 40, 26
 
 
 def _role(variable: Variable) -> str:
+    if isinstance(variable.op, KeptOp):
+        return f"{variable.op.arguments['name']}{' (missing)' * bool(variable.op.lack)}"
     return variable.kind if variable.op is None else type(variable.op).__name__
 
 
@@ -46,7 +49,8 @@ def summary(graph: Graph) -> str:
     widths = [max(len(row[column]) for row in rows) for column in range(3)] + [0]
     rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "------"))
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, totals(graph)])
+    missing = [f"Cannot run: {', '.join(graph.missing_ops)}"] * bool(graph.missing_ops)
+    return "\n".join([*lines, totals(graph), *missing])
 
 
 def dot(graph: Graph) -> str:

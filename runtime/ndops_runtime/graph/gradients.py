@@ -14,7 +14,8 @@ from ..errors import GraphError, MissingGradientError, OpError
 from ..op import Gradients, Op
 from ..specs import broadcast_shapes
 from ..stock import stock
-from .plan import at_node
+from .flow_ops import Merge
+from .source import at_node
 from .variable import Variable, ancestors, ops_of
 
 
@@ -25,9 +26,11 @@ def backward(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variab
             raise GraphError(f"a gradient needs floats, and {variable!r} holds none")
     ops = ops_of(ancestors(losses))
     varying = set(wrt)
-    for op in ops:
-        if any(variable in varying for _, _, variable in _carriers(op._declared())):
-            varying.update(each for each in op._outputs or () if dtypes.is_float(each.dtype))
+    # Each loop variable may take a further pass, since its next value is made after it.
+    for _ in range(1 + sum(isinstance(op, Merge) and op.is_loop for op in ops)):
+        for op in ops:
+            if any(variable in varying for _, _, variable in _carriers(op._declared())):
+                varying.update(each for each in op._outputs or () if dtypes.is_float(each.dtype))
 
     terms: dict[Variable, list[Variable]] = {}
     for loss in losses:
@@ -62,7 +65,7 @@ def _carriers(op: Op) -> Iterator[tuple[str, int | None, Variable]]:
         ):
             continue
         value = op._arguments.get(parameter.name)
-        for at, member in enumerate(value) if isinstance(value, tuple) else [(None, value)]:
+        for at, member in enumerate(value) if type(value) is tuple else [(None, value)]:
             if is_variable(member) and dtypes.is_float(member.dtype):
                 yield parameter.name, at, member
 

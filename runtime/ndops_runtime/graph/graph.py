@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import itertools
+import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,7 +19,9 @@ from ..errors import BAD_CALL, GraphError
 from ..op import Op
 from ..specs import TensorListSpec, TensorSpec, spec_of
 from ..types import Array
-from . import display, gradients, state, training
+from . import display, flow_building, gradients, state, training
+from .flow_ops import Enter
+from .kept import KeptOp
 from .plan import Plan
 from .values import conformed, frozen_copy
 from .variable import Kind, Variable, Variables, ancestors, ops_of
@@ -25,6 +29,7 @@ from .variable import Kind, Variable, Variables, ancestors, ops_of
 if TYPE_CHECKING:
     from ..optimizers import Optimizer
 
+_Built = TypeVar("_Built")
 Ref: TypeAlias = str | Variable
 Refs: TypeAlias = Ref | Iterable[Ref]
 Feeds: TypeAlias = Mapping[str, ArrayLike] | Mapping[Variable, ArrayLike]
@@ -48,6 +53,10 @@ class Graph:
         self._losses: tuple[Variable, ...] = ()
         self._training = training.Progress()
         self._restored: dict[int, Variable] = {}
+        self._scopes: list[flow_building.Scope] = []
+        # From a file: what ndops does not interpret, and the control dependencies of constants.
+        self._kept: dict[str, Any] = {}
+        self._after: dict[Variable, tuple[Variable, ...]] = {}
         self._lock = threading.RLock()
         self._plans: dict[tuple[Variable, ...], Plan] = {}
         self._gradients: dict[tuple[tuple[Variable, ...], ...], tuple[Variable, ...]] = {}
@@ -94,19 +103,67 @@ class Graph:
                 if variable.graph is not self:
                     raise GraphError(f"{op.op_name}: {variable!r} belongs to another graph")
             node = self._with_variables(op)
-            found: Any = node.output_specs()
-            specs = [
-                _normalized(each) for each in ([found] if isinstance(found, TensorSpec) else found)
-            ]
-            name = self._fresh_name(op.function_name)
-            outputs = tuple(
-                self._add("output", f"{name}:{at}" if at else name, spec)
-                for at, spec in enumerate(specs)
-            )
-            for output in outputs:
-                output._op = node
-            op._outputs = node._outputs = outputs
-            return outputs
+            if self._scopes:
+                gated = state.mapped(
+                    node._arguments, is_variable, lambda each: flow_building.brought_in(self, each)
+                )
+                node = node._assemble(gated, node._state())
+            op._outputs = self._apply(node)
+            return op._outputs
+
+    def _apply(self, node: Op) -> tuple[Variable, ...]:
+        found: Any = node.output_specs()
+        specs = [
+            _normalized(each) for each in ([found] if isinstance(found, TensorSpec) else found)
+        ]
+        name = self._fresh_name(node.function_name)
+        node._outputs = tuple(
+            self._add("output", f"{name}:{at}" if at else name, spec)
+            for at, spec in enumerate(specs)
+        )
+        for output in node._outputs:
+            output._op = node
+        return node._outputs
+
+    def cond(
+        self,
+        pred: ArrayLike | Variable,
+        if_true: Callable[[], _Built],
+        if_false: Callable[[], _Built],
+    ) -> _Built:
+        """What `if_true()` builds where `pred` holds, and else what `if_false()` builds.
+
+        Each returns a Variable or a tuple of them. A run computes only the branch it takes.
+        """
+        built: _Built = flow_building.cond(self, pred, if_true, if_false)
+        return built
+
+    @overload
+    def while_loop(
+        self,
+        cond: Callable[[Variable], Variable],
+        body: Callable[[Variable], Variable],
+        initial: Variable | float | Array,
+    ) -> Variable: ...
+
+    @overload
+    def while_loop(
+        self,
+        cond: Callable[..., Variable],
+        body: Callable[..., Sequence[Variable] | Variable],
+        initial: Sequence[ArrayLike | Variable],
+    ) -> tuple[Variable, ...]: ...
+
+    def while_loop(self, cond: Callable[..., Any], body: Callable[..., Any], initial: Any) -> Any:
+        """Replace the loop variables by `body(*variables)` while `cond(*variables)` holds.
+
+        `initial` is one value, or a list or tuple of them. Each keeps its shape and dtype.
+        """
+        return flow_building.while_loop(self, cond, body, initial)
+
+    def _fresh_frame(self) -> str:
+        taken = {op._arguments["frame"] for op in ops_of(self) if isinstance(op, Enter)}
+        return next(name for count in itertools.count() if (name := f"while_{count}") not in taken)
 
     def _with_variables(self, op: Op) -> Op:
         """The op, or a copy of its class in which nothing can change behind the graph's back."""
@@ -119,7 +176,7 @@ class Graph:
                 arguments[parameter.name] = tuple(map(self._lifted, value))
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
                 arguments[parameter.name] = self._lifted(value)
-            elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
+            elif op.descriptor.links_to and isinstance(value, (tuple, np.ndarray)):
                 arguments[parameter.name] = _private(value)
         is_same = all(value is op._arguments[name] for name, value in arguments.items())
         return op if is_same and not op._outputs else op._assemble(arguments, op._state())
@@ -250,6 +307,12 @@ class Graph:
     def loss_variables(self, losses: Refs) -> None:
         self._losses = self._resolve(losses)
 
+    @property
+    def missing_ops(self) -> list[str]:
+        """The ops in a loaded file that ndops cannot run."""
+        kept = (op for op in ops_of(self) if isinstance(op, KeptOp) and op.lack)
+        return sorted({op.arguments["name"] for op in kept})
+
     def summary(self) -> str:
         """A table of the graph's Variables."""
         return display.summary(self)
@@ -348,7 +411,29 @@ class Graph:
         """
         return training.fit(self, batches, loss, optimizer, epochs, progress)
 
-    # Copying
+    # Copying and storing
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a SameDiff file. It warns of any node that Java ND4J cannot take."""
+        from ..files.saving import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str],
+        *,
+        custom_ops: Mapping[str, type[Op]] | None = None,
+        stock_fallback: bool = False,
+    ) -> Graph:
+        """Read a SameDiff file that ndops or ND4J wrote. No code that it names is imported.
+
+        A custom op's class must be defined already, or given in `custom_ops` by its id.
+        With `stock_fallback`, an unknown one that kept the stock `compute` becomes the stock op.
+        """
+        from ..files.loading import load
+
+        return load(path, custom_ops or {}, stock_fallback)
 
     def copy(self) -> Graph:
         """An independent graph, in which every op keeps its class."""

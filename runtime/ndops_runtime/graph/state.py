@@ -22,13 +22,13 @@ class _Link(NamedTuple):
     serial: int
 
 
-def _mapped(value: Any, is_leaf: Any, change: Any) -> Any:
+def mapped(value: Any, is_leaf: Any, change: Any) -> Any:
     if is_leaf(value):
         return change(value)
     if type(value) in (list, tuple):
-        return type(value)(_mapped(each, is_leaf, change) for each in value)
+        return type(value)(mapped(each, is_leaf, change) for each in value)
     if type(value) is dict:
-        return {key: _mapped(each, is_leaf, change) for key, each in value.items()}
+        return {key: mapped(each, is_leaf, change) for key, each in value.items()}
     return value
 
 
@@ -36,7 +36,7 @@ def flattened(graph: Graph) -> dict[str, Any]:
     variables = ancestors(graph)
 
     def linked(value: Any) -> Any:
-        return _mapped(
+        return mapped(
             value,
             lambda each: is_variable(each) and each.graph is graph,
             lambda each: _Link(each._serial),
@@ -59,6 +59,8 @@ def flattened(graph: Graph) -> dict[str, Any]:
             (registry.reference(type(op)), *linked((op._arguments, op._state(), op._outputs)))
             for op in ops_of(variables)
         ],
+        "kept": linked(graph._kept),
+        "after": linked(list(graph._after.items())),
         "losses": linked(graph._losses),
         "training": graph._training._replace(states={}),
         "optimizer_states": [
@@ -82,7 +84,7 @@ def restore(graph: Graph, flat: dict[str, Any]) -> None:
             graph._named[name] = variable
 
     def resolved(value: Any) -> Any:
-        return _mapped(
+        return mapped(
             value, lambda each: type(each) is _Link, lambda each: graph._restored[each.serial]
         )
 
@@ -91,6 +93,7 @@ def restore(graph: Graph, flat: dict[str, Any]) -> None:
         op._outputs = resolved(outputs)
         for output in op._outputs or ():
             output._op = op
+    graph._kept, graph._after = resolved(flat["kept"]), dict(resolved(flat["after"]))
     graph._losses = resolved(flat["losses"])
     states = {resolved(weight): arrays for weight, arrays in flat["optimizer_states"]}
     graph._training = flat["training"]._replace(states=states)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,6 +66,8 @@ def fit(
         raise GraphError("the loss depends on no float variable, so there is nothing to train")
     wanted = (*losses, *graph._hidden_gradients(losses, weights))
 
+    if "fit_warning" in graph._kept:
+        warnings.warn(graph._kept["fit_warning"], stacklevel=3)
     graph._losses = losses
     is_resumed = type(optimizer) is type(graph._training.optimizer)
     graph._training = (

@@ -208,6 +208,7 @@ def ancestors(variables: Iterable[Variable]) -> list[Variable]:
         variable = waiting.pop()
         if variable not in seen:
             seen.add(variable)
+            waiting += variable._graph._after.get(variable, ())
             if variable._op is not None:
                 seen.update(variable._op._outputs or ())
                 waiting += variables_in(variable._op._arguments)

@@ -35,7 +35,12 @@ public final class Main {
   }
 
   private static void answer(JsonNode request, ObjectNode answer) throws Exception {
-    List<INDArray> results = request.has("legacy") ? LegacyOps.run(request) : CustomOps.run(request);
+    List<INDArray> results;
+    if (request.has("file")) {
+      results = Graphs.run(request);
+    } else {
+      results = request.has("legacy") ? LegacyOps.run(request) : CustomOps.run(request);
+    }
     ArrayNode outputs = answer.putArray("outputs");
     for (INDArray result : results) {
       Tensors.write(result, outputs.addObject());

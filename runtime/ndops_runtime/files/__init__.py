@@ -1,0 +1,1 @@
+"""SameDiff's FlatBuffers files. docs/files.md describes what ndops adds to them."""
