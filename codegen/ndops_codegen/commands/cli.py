@@ -116,3 +116,16 @@ def show(name: str, schemas: tuple[Path, ...]) -> None:
 
     is_file = name.endswith((".fb", ".zip")) or ("." in name and Path(name).is_file())
     _finish(lambda: show_graph(Path(name)) if is_file else show_op(name, schemas))
+
+
+@main.command()
+@click.argument("source", metavar="SOURCE_DIR", type=_PATH)
+@click.option(
+    "-o", "--output", metavar="FILE", type=_PATH, required=True, help="The schema to write."
+)
+@click.option("--plain", is_flag=True, help="Keep to ND4J's own fields.")
+def scan(source: Path, output: Path, plain: bool) -> None:
+    """Derive a schema from libnd4j's C++ source."""
+    from .scan import scan as run
+
+    _finish(lambda: run(source, output, plain))

@@ -1,0 +1,1 @@
+"""Derive a schema from libnd4j's C++ source."""
