@@ -44,7 +44,7 @@ class Project:
     def forget(self):
         importlib.invalidate_caches()
         for name, module in list(sys.modules.items()):
-            if self.folder in Path(vars(module).get("__file__") or "/").parents:
+            if self.folder in Path(getattr(module, "__dict__", {}).get("__file__") or "/").parents:
                 del sys.modules[name]
 
     def python(self, *arguments, **options):

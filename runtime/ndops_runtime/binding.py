@@ -221,8 +221,8 @@ def _tensor_spec(parameter: Parameter, value: Any, shared: DType | None) -> Tens
     dtype = dtypes.admitted(spec.dtype, parameter.dtypes) if shared is None else shared
     if dtype == spec.dtype:
         return spec
-    if spec.value is not None and parameter.dtypes == "indices":
-        return spec_of(convert.tensor(spec.value, "indices"))
+    if spec.value is not None and parameter.dtypes in ("indices", "booleans"):
+        return spec_of(convert.tensor(spec.value, parameter.dtypes))
     return TensorSpec(spec.shape, dtype)
 
 

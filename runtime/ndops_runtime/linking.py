@@ -184,26 +184,25 @@ def _is_tensor(value: Any) -> bool:
 def _named(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] | None:
     """The file's arguments for `given`, or None if one name would need two values."""
     arguments: dict[str, Any] = {parameter.name: None for parameter in own.parameters}
-    for kind in KINDS:
+    for kind in reversed(KINDS):  # inputs last, since they can close up round a name in use
         values = getattr(given, kind)
         places = sorted(
             (index, parameter.name, parameter.many)
             for parameter in own.parameters
             for own_kind, index in parameter.slots
-            if own_kind == kind and target.reads((kind, index))
+            if own_kind == kind and (parameter.name == "more_inputs" or target.reads((kind, index)))
         )
         if kind == "inputs":
-            reader = target.reader((kind, places[0][0])) if places else None
-            if reader is not None and reader.is_tensors:
-                places = places[:1]  # a list takes all; flags then find what trails it
-            else:  # absent inputs have closed up
-                places = [
-                    (at, name, name == "more_inputs") for at, (_, name, _) in enumerate(places)
-                ]
+            free = [place for place in places if arguments[place[1]] is None]
+            last = next((at for at, place in enumerate(free) if place[2]), len(free))
+            places = [(at, name, many) for at, (_, name, many) in enumerate(free[: last + 1])]
         for position, (index, name, many) in enumerate(places):
             if index < len(values):
                 if arguments[name] is not None:
                     return None
                 is_tail = many and position == len(places) - 1
                 arguments[name] = tuple(values[index:]) if is_tail else values[index]
+        is_left_over = len(places) < len(values) and not (places and places[-1][2])
+        if kind == "inputs" and is_left_over and target.reads((kind, len(places))):
+            return None
     return arguments

@@ -31,11 +31,13 @@ if TYPE_CHECKING:
     # With no Variable among a call's arguments nothing binds these, so they default.
     T = TypeVar("T", bound="Array | Variable", default=Array)
     L = TypeVar("L", bound="TensorList | Variable", default=TensorList)
+    _R = TypeVar("_R", bound="Array | TensorList | Variable", default=Array)
 else:
     from typing import TypeVar
 
     T = TypeVar("T")
     L = TypeVar("L")
+    _R = TypeVar("_R")
 
     class Generator:
         """Stands for numpy.random.Generator in annotations, which is slow to import."""
@@ -50,6 +52,6 @@ class Symbolic(Generic[_Result_co]):
     __slots__ = ()
 
 
-Tensor: TypeAlias = ArrayLike | Symbolic[T]
-Dynamic: TypeAlias = Array | np.number[Any] | Symbolic[T]
+Tensor: TypeAlias = ArrayLike | Symbolic[_R]
+Dynamic: TypeAlias = Array | np.number[Any] | Symbolic[_R]
 """An option, such as an axis, given as a tensor."""

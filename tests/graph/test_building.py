@@ -48,6 +48,9 @@ def test_a_graph_knows_its_parts(model):
         lambda v: abs(-v) ** 2 + 2**v,
         lambda v: X.mT @ v + (v @ X.mT)[:, :1, :1],
         lambda v: (v > 3) * 1.0 + (v <= X) + (5 < v) + (v >= 7),  # noqa: SIM300
+        lambda v: v // 5 + v % -4 + 7 // (v + 1) + 7 % (v + 1),
+        lambda v: (~(v > 3) | (v > 9) & (X < 20) ^ (v < 15)) * 1.0,
+        lambda v: ~base.cast(v, np.int32) & 12 | 1 ^ base.cast(v, np.int32),
         lambda v: v.T,
         lambda v: v[1],
         lambda v: v[-1, ::-1, 1:-1],

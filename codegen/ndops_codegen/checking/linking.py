@@ -22,10 +22,12 @@ def linked_parameters(
             default=0,
         )
         readers = _readers_from(target, Slot(kind, first))
+        if kind == "inputs":
+            readers += _misnamed_inputs(declared, target)
         last = next((each for each in parameters if Slot(kind, first - 1) in each.slots), None)
         if not readers or (kind != "inputs" and last and last.many):
             continue
-        names = ", ".join(readers)
+        names = ", ".join(dict.fromkeys(readers))
         doc = f"What the op reads beyond the schema's slots: {names}."
         parameters.append(
             Parameter(f"more_{kind}", "raw", (Slot(kind, first),), place, many=True, doc=doc)
@@ -36,6 +38,17 @@ def linked_parameters(
             f"{op_name} also reads {Slot(kind, first)} onward ({names}); pass more_{kind}",
         )
     return tuple(sorted(parameters, key=lambda each: (each.is_keyword_only, each.is_variadic)))
+
+
+def _misnamed_inputs(declared: Sequence[Parameter], target: Op) -> list[str]:
+    """Inputs that the file names like an option that they are not, so that one name is too few."""
+    return [
+        reader.name
+        for each in declared
+        if each.input_index is not None
+        and (reader := target.reader(Slot("inputs", each.input_index)))
+        if any(target.reader(slot) not in (None, reader) for slot in each.slots)
+    ]
 
 
 def _readers_from(target: Op, first: Slot) -> list[str]:
@@ -83,6 +96,8 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
 
 def _takes_the_rest(slot: Slot, reader: Parameter | None, target: Op) -> bool:
     """Whether `slot` lies in the last list of its kind. roll's shift, before its axes, does not."""
+    if slot.kind == "inputs":
+        return reader is not None and reader.is_tensors
     starts = [each.tail_start(slot.kind) or 0 for each in target.parameters]
     return reader is not None and reader.tail_start(slot.kind) == max(starts, default=0)
 

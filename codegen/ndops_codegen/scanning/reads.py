@@ -111,6 +111,9 @@ class Function:
         value = literal(node)
         if type(value) is int:
             return value, False
+        if node.type == "conditional_expression":  # take the layout with every optional slot
+            sides = [self._index(each, depth + 1)[0] for each in operands(node)[1:] if depth < 8]
+            return (None if None in sides else max(filter(None, sides), default=0)), False
         parts = operands(node)
         if depth < 8 and node.type == "binary_expression":
             (left, left_runs), (right, right_runs) = (

@@ -122,7 +122,7 @@ class _GraphWriter:
             each: each.name if graph._named.get(each.name) is each else self._hidden_name()
             for each in variables
         }
-        groups = [(each,) for each in variables if each.op is None]
+        groups: list[tuple[Variable, ...]] = [(each,) for each in variables if each.op is None]
         groups += [op._outputs or () for op in self._ops] + [
             each[2] for each in self._kept_nodes.values()
         ]

@@ -163,6 +163,41 @@ class Variable(Symbolic["Variable"]):
     def __rmatmul__(self, other: ArrayLike) -> Variable:
         return stock.linalg.matmul(other, self)
 
+    def __floordiv__(self, other: Operand) -> Variable:
+        return stock.math.floordiv(self, other)
+
+    def __rfloordiv__(self, other: ArrayLike) -> Variable:
+        return stock.math.floordiv(other, self)
+
+    def __mod__(self, other: Operand) -> Variable:
+        return stock.math.floormod(self, other)
+
+    def __rmod__(self, other: ArrayLike) -> Variable:
+        return stock.math.floormod(other, self)
+
+    def __and__(self, other: Operand) -> Variable:
+        combine = stock.math.logical_and if self.dtype == bool else stock.bitwise.bitwise_and
+        return combine(self, other)
+
+    __rand__ = __and__
+
+    def __or__(self, other: Operand) -> Variable:
+        combine = stock.math.logical_or if self.dtype == bool else stock.bitwise.bitwise_or
+        return combine(self, other)
+
+    __ror__ = __or__
+
+    def __xor__(self, other: Operand) -> Variable:
+        combine = stock.math.logical_xor if self.dtype == bool else stock.bitwise.bitwise_xor
+        return combine(self, other)
+
+    __rxor__ = __xor__
+
+    def __invert__(self) -> Variable:
+        if self.dtype == bool:
+            return stock.math.logical_not(self)
+        return stock.bitwise.toggle_bits([self])[0]
+
     def __lt__(self, other: Operand) -> Variable:
         return stock.math.less(self, other)
 
