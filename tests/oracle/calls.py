@@ -39,11 +39,16 @@ def array_from(tensor):
     return np.array(data).astype(dtype).reshape(tensor["shape"])
 
 
-def call_json(op):
+def call_json(op, draw_above=math.inf):
+    def input_json(array):
+        if dtypes.is_float(array.dtype) and array.size > draw_above:
+            return {"dtype": dtypes.name_of(array.dtype), "shape": list(array.shape)}
+        return tensor_json(array)
+
     call = {
         "op": op.op_name,
         "legacy": op.descriptor.legacy is not None,
-        "inputs": [tensor_json(each) for each in op.inputs],
+        "inputs": list(map(input_json, op.inputs)),
         "iArgs": op.i_args,
         "tArgs": list(map(_number, op.t_args)),
         "bArgs": op.b_args,

@@ -32,40 +32,41 @@ def _build():
     CLASSPATH.touch()
 
 
-def ask(requests):
-    """An answer for each request. A crash or a hang loses only the request that caused it."""
+def ask(requests, patience=0.2):
+    """An answer for each request. A crash or a hang loses only the request that caused it.
+
+    `patience` is the seconds allowed for each, after a minute for starting.
+    """
     _build()
     answers = []
     while len(answers) < len(requests):
-        given = _run(requests[len(answers) :])
-        if not given and not answers and not _run([{"op": "none"}]):
+        given = _run(requests[len(answers) :], patience)
+        if not given and not answers and not _run([{"op": "none"}], patience):
             raise SystemExit("ND4J does not start")
         # A crash may be the late effect of an earlier request, so it is blamed only when first.
         answers += given or [{"error": "ND4J crashed"}]
     return answers
 
 
-def _run(requests):
+def _run(requests, patience):
     classpath = os.pathsep.join([str(HERE / "target/classes"), CLASSPATH.read_text()])
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder, "requests"), Path(folder, "answers")
         asked.write_text("".join(json.dumps(each) + "\n" for each in requests))
         answered.touch()
         options = [
-            "-Xshare:auto",
-            "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-XX:+SuppressFatalErrorMessage",
             "-XX:-CreateCoredumpOnCrash",
         ]
         command = ["java", *options, "-cp", classpath, "ndops.oracle.Main", asked, answered]
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
+        environment = {"OMP_NUM_THREADS": "1"} | os.environ
         with contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(
                 command,
                 cwd=folder,
                 env=environment,
                 capture_output=True,
-                timeout=60 + len(requests) / 5,
+                timeout=60 + len(requests) * patience,
             )
         return [json.loads(line) for line in answered.read_text(encoding="utf-8").split("\n")[:-1]]

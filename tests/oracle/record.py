@@ -23,7 +23,8 @@ def is_recordable(op):
 
 def _compact(answer):
     if "error" in answer:
-        return {"error": re.sub(r"\s+", " ", answer["error"])[:160]}
+        message = re.sub(r" with name [-0-9a-f]{36}", "", answer["error"])  # a random id
+        return {"error": " ".join(message.split())[:160]}
     with np.errstate(all="ignore"):
         return {"outputs": [tensor_json(array_from(each), digits=8) for each in answer["outputs"]]}
 

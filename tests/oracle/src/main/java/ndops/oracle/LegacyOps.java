@@ -26,9 +26,8 @@ import org.nd4j.shade.jackson.databind.JsonNode;
 final class LegacyOps {
   private static final Map<String, Class<?>> CLASSES = new HashMap<>();
 
-  static List<INDArray> run(JsonNode call) throws Exception {
+  static List<INDArray> run(JsonNode call, List<INDArray> inputs) throws Exception {
     BaseOp op = create(call.get("op").asText());
-    List<INDArray> inputs = Tensors.readAll(call.path("inputs"));
     double[] extras = Tensors.doubles(call.path("tArgs"));
     int[] axes = Arrays.stream(Tensors.longs(call.path("iArgs"))).mapToInt(axis -> (int) axis).toArray();
     INDArray x = inputs.get(0);

@@ -35,16 +35,33 @@ public final class Main {
   }
 
   private static void answer(JsonNode request, ObjectNode answer) throws Exception {
-    List<INDArray> results;
-    if (request.has("file")) {
-      results = Graphs.run(request);
-    } else {
-      results = request.has("legacy") ? LegacyOps.run(request) : CustomOps.run(request);
+    List<INDArray> inputs = Tensors.readAll(request.path("inputs"));
+    if (request.has("time")) {
+      answer.put("seconds", bestTime(request, inputs));
+      return;
     }
+    List<INDArray> results = request.has("file") ? Graphs.run(request) : run(request, inputs);
     ArrayNode outputs = answer.putArray("outputs");
     for (INDArray result : results) {
       Tensors.write(result, outputs.addObject());
     }
+  }
+
+  private static List<INDArray> run(JsonNode call, List<INDArray> inputs) throws Exception {
+    return call.has("legacy") ? LegacyOps.run(call, inputs) : CustomOps.run(call, inputs);
+  }
+
+  /** The quickest of at least two calls. A request may ask for more milliseconds of trying. */
+  private static double bestTime(JsonNode call, List<INDArray> inputs) throws Exception {
+    long best = Long.MAX_VALUE;
+    long end = System.nanoTime() + 1_000_000 * call.path("milliseconds").asLong(20);
+    for (int calls = 0; calls < 2 || System.nanoTime() < end; calls++) {
+      long start = System.nanoTime();
+      List<INDArray> results = run(call, inputs);
+      best = Math.min(best, System.nanoTime() - start);
+      results.stream().filter(each -> each.length() > 100_000 && each.closeable()).forEach(INDArray::close);
+    }
+    return best / 1e9;
   }
 
   private static String describe(Throwable failure) {

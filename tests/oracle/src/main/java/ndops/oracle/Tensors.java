@@ -43,6 +43,9 @@ final class Tensors {
     DataType type = type(tensor.get("dtype").asText());
     long[] shape = longs(tensor.get("shape"));
     JsonNode data = tensor.get("data");
+    if (data == null) {
+      return Nd4j.rand(type, shape).muli(0.9).addi(0.1);
+    }
     if (data.size() == 0) {
       return Nd4j.create(type, shape);
     }
