@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: generate test lint format oracle proto
+.PHONY: generate test lint format oracle pages proto
 
 generate: $(VENV)/installed
 	$(BIN)/ndops generate
@@ -23,6 +23,9 @@ format: $(VENV)/installed-dev
 oracle: $(VENV)/installed-dev
 	$(BIN)/python -m tests.oracle.record $(FAMILIES)
 	$(BIN)/python -m tests.oracle.record_files
+
+pages: $(VENV)/installed-dev
+	$(BIN)/python -m tests.support.pages
 
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto

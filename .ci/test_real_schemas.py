@@ -1,5 +1,6 @@
 """Checks on ND4J's own schema files, which lie outside the project."""
 
+import contextlib
 import importlib
 import re
 import subprocess
@@ -8,6 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import ndops
+from tests.oracle.calls import agreed, op_from
+from tests.oracle.test_replay import assert_agrees
+from tests.support.pages import LEFT_OUT
+from tests.support.samples import assert_same_results, is_random, rebuilt, samples_of
 
 SCHEMAS = Path(__file__).parents[2] / "shared/schemas"
 OP_COUNTS = {"2022": 713, "2024": 718}
@@ -67,3 +74,54 @@ def test_diff_leaves_out_ops_that_only_reorder_their_blocks(tmp_path):
         (tmp_path / name).write_text("".join(texts[each] for each in same))
     assert "Nothing changes" in run("ndops_codegen", "diff", tmp_path / "old", tmp_path / "new")
     assert "Breaking" in run("ndops_codegen", "diff", schema("2022"), schema("2024"), status=1)
+
+
+def test_the_coverage_page_accounts_for_every_name():
+    def is_known(name):
+        with contextlib.suppress(KeyError):
+            return ndops.op_class(name)
+
+    unknown = {name for name in blocks("2024") if not is_known(name)}
+    assert unknown == set(" ".join(LEFT_OUT.values()).split())
+    assert OP_COUNTS["2024"] - len(unknown) >= 675
+
+
+def test_recorded_calls_agree_through_the_generated_functions(package):
+    failures, count = [], 0
+    for name in package.op_names():
+        cls = package.op_class(name)
+        function = getattr(getattr(package, cls.namespace), cls.function_name)
+        for call in agreed(cls.descriptor.links_to):
+            count += 1
+            try:
+                arguments = op_from(call | {"op": name}, package).arguments
+                leading = [
+                    each.name for each in cls.descriptor.parameters if each.input_index is not None
+                ]
+                positional = [arguments.pop(each) for each in leading if each != "more_inputs"]
+                result = function(*positional, *arguments.pop("more_inputs", ()), **arguments)
+                listed = result if isinstance(result, (tuple, list)) else [result]
+                assert_agrees(call, [each for each in listed if each is not None])
+            except (AssertionError, ndops.OpError) as error:
+                failures.append(f"{name}: {error}"[:200])
+    assert count > 1500
+    assert not failures, "\n".join(failures)
+
+
+def test_linked_ops_with_no_recording_run_their_samples(package):
+    failures = []
+    for name in package.op_names():
+        target = package.op_class(name).descriptor.links_to
+        for op in samples_of(target) if target and not agreed(target) else ():
+            try:
+                results, expected = (
+                    ndops.execute(rebuilt(op, package, name=name)),
+                    ndops.execute(op),
+                )
+                if is_random(op):
+                    assert [each.shape for each in results] == [each.shape for each in expected]
+                else:
+                    assert_same_results(results, expected)
+            except (AssertionError, ndops.OpError) as error:
+                failures.append(f"{name}: {error}"[:200])
+    assert not failures, "\n".join(failures)

@@ -1,0 +1,133 @@
+"""Write docs/coverage.md and docs/differences.md from the tests' own tables.
+
+Run it with `make pages`.
+"""
+
+import json
+import textwrap
+
+import ndops
+from tests.oracle import models
+from tests.oracle.calls import agreed
+from tests.support.samples import is_random, notes, samples_of
+from tests.support.schemas import ROOT
+
+# The names in ND4J's schema of August 2024 that `op_class` does not find.
+LEFT_OUT = {
+    "Control flow, which graphs hold as nodes of their own; see [graphs.md](graphs.md#control-flow).": "Switch switch enter exit loop_cond merge next_iteration",
+    "Parts of libnd4j's own graph executor, with no kernel.": "Conditional Return Scope While",
+    "Parts of SameDiff's machinery, not computations.": "ExternalErrorsFn gradientbackwards invoke placeholder",
+    "TensorFlow's checkpoint ops, which ND4J imports and cannot run.": "restorev2 savev2",
+    "Abstract Java classes.": "grid_free meta_postulate meta_predicate meta_predicate_inverted meta_reduce pooling3dpool3dnew_bp somepoolingpool2d somepoolingpool2d_bp",
+    "A Java class with no kernel behind it.": "maxout",
+    "Test and debugging ops of libnd4j.": "noop print_affinity test_scalar testcustom testop2i2o testreduction",
+}
+GENERAL_DIFFERENCES = """\
+ndops gives ND4J's results, except where ND4J has a plain bug. Each difference has a test of the
+right value. These hold for every op:
+
+- Indices are always checked, where ND4J reads or writes out of bounds.
+- An integer array and a float array give floats, where ND4J truncates.
+- An integer division by zero raises `OpError`.
+- ND4J's empty array of rank 0 does not exist in NumPy. Its place is taken by shape `(0,)`.
+"""
+
+
+def _path(name):
+    cls = ndops.op_class(name)
+    return f"{cls.namespace}.{cls.function_name}"
+
+
+def _link(name):
+    namespace, function = _path(name).split(".")
+    return f"[`{namespace}.{function}`](reference/{namespace}.md#{function})"
+
+
+def _gradient(name):
+    cls = ndops.op_class(name)
+    if cls.do_diff is not ndops.Op.do_diff:
+        return "yes"
+    return "no" if cls.descriptor.no_gradient else "not needed"
+
+
+def _check(name):
+    if is_random(samples_of(name)[0]):
+        return "random; tested by distribution"
+    reason = notes("ND4J_CANNOT_RUN").get(name, "")
+    return f"{len(agreed(name))} calls agree" + f". {reason}".replace("|", r"\|") * bool(reason)
+
+
+def coverage():
+    names = sorted(ndops.op_names(), key=_path)
+    trips = json.loads((models.FOLDER / "trips.json").read_text())
+    fixed = [name for name in names if not is_random(samples_of(name)[0])]
+    checked = [name for name in fixed if len(agreed(name)) >= 3]
+    left_out = sum(len(each.split()) for each in LEFT_OUT.values())
+    figures = (
+        f"The catalogue has {len(names)} ops. With their aliases, they answer to {718 - left_out} of the "
+        f"718 names in ND4J's schema of August 2024. Of the {len(fixed)} that are not random, "
+        f"{len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
+        f"({sum(len(agreed(name)) for name in names):,} calls in all). "
+        f"{sum(_gradient(name) == 'yes' for name in names)} have a gradient, checked by central "
+        f"differences. {list(trips.values()).count('agrees')} give the same result in Java when ndops "
+        "saves one call of them in a graph."
+    )
+    rows = [
+        f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {'yes' if trips[name] == 'agrees' else 'no'} |"
+        for name in names
+    ]
+    omissions = [
+        f"| {', '.join(f'`{name}`' for name in each.split())} | {reason} |"
+        for reason, each in LEFT_OUT.items()
+    ]
+    return [
+        "# Coverage",
+        "",
+        textwrap.fill(figures, 100),
+        "",
+        "## Left out",
+        "",
+        "| ND4J's names | Why |",
+        "|---|---|",
+        *omissions,
+        "",
+        "## The catalogue",
+        "",
+        'The reference says why an op has no gradient. One that is "not needed" has no float input or no',
+        "float output.",
+        "",
+        "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file |",
+        "|---|---|---|---|---|",
+        *rows,
+    ]
+
+
+def differences():
+    by_text = {}
+    for name in sorted(notes("DIFFERENCES"), key=_path):
+        by_text.setdefault(notes("DIFFERENCES")[name], []).append(_link(name))
+    rows = [
+        f"| {', '.join(links)} | {text.replace('|', chr(92) + '|')} |"
+        for text, links in by_text.items()
+    ]
+    return [
+        "# Differences from ND4J",
+        "",
+        GENERAL_DIFFERENCES,
+        "| Op | Difference |",
+        "|---|---|",
+        *rows,
+    ]
+
+
+def pages():
+    notice = "<!-- Written by `make pages`; do not edit. -->"
+    return {
+        ROOT / f"docs/{page.__name__}.md": "\n".join([notice, *page(), ""])
+        for page in (coverage, differences)
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8", newline="\n")
