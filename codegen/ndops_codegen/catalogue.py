@@ -1,6 +1,12 @@
 """The schema that ships with ndops."""
 
+import contextlib
 import functools
+import hashlib
+import importlib.util
+import os
+import pickle
+from pathlib import Path
 
 from .checking.package import build_package
 from .model import Package
@@ -13,6 +19,31 @@ FOLDER = SCHEMA_FOLDER / "ops"
 
 @functools.cache
 def load_catalogue() -> Package:
+    """The checked catalogue. Like bytecode, it is cached in `__pycache__` where that is possible."""
+    cache, key = Path(importlib.util.cache_from_source(__file__)).with_suffix(".model"), _key()
+    with contextlib.suppress(OSError, pickle.UnpicklingError, EOFError):
+        data = cache.read_bytes()
+        if data.startswith(key):
+            package: Package = pickle.loads(data[len(key) :])
+            return package
+    package = _checked()
+    draft = cache.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(key + pickle.dumps(package))
+        os.replace(draft, cache)
+    return package
+
+
+def _key() -> bytes:
+    """A digest of all that the model depends on: the schema, and the code that checks it."""
+    digest = hashlib.sha256()
+    for file in sorted([*FOLDER.rglob("*.pbtxt"), *Path(__file__).parent.rglob("*.py")]):
+        digest.update(os.fsencode(file) + file.read_bytes())
+    return digest.digest()
+
+
+def _checked() -> Package:
     report = Report()
     package = build_package(read_sources([FOLDER], report), lambda: Package(()), report)
     if report.errors:

@@ -33,14 +33,13 @@ class Formula:
     """The package's own namespaces that `code` calls into."""
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """See the runtime's Parameter for the fields that the two share."""
 
     name: str
     kind: str
     slots: tuple[Slot, ...]
-    place: Place = field(compare=False)
+    place: Place
     schema_name: str = ""
     required: bool = False
     default: Default = None
@@ -73,12 +72,15 @@ class Parameter:
     def is_keyword_only(self) -> bool:
         return not self.required and self.input_index is None
 
-    def covers(self, slot: Slot) -> bool:
-        """Whether `slot` is one of the fixed slots of this parameter."""
-        width = 1 if slot.kind == "inputs" else self.width or 1
-        return slot == self.flag or any(
-            own.kind == slot.kind and own.at <= slot.at < own.at + width for own in self.slots
-        )
+    @property
+    def fixed_slots(self) -> list[Slot]:
+        """Its slots, with all that a width covers, and its flag."""
+        covered = [
+            Slot(slot.kind, slot.at + offset)
+            for slot in self.slots
+            for offset in range(1 if slot.kind == "inputs" else min(self.width, 256) or 1)
+        ]
+        return [*covered, self.flag] if self.flag else covered
 
     def tail_start(self, kind: str) -> int | None:
         """Where this parameter starts to take all further slots of `kind`."""
@@ -87,8 +89,7 @@ class Parameter:
         return next((slot.at for slot in self.slots if slot.kind == kind), None)
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     name: str
     doc: str = ""
     many: bool = False
@@ -157,13 +158,23 @@ class Op:
 
     def reader(self, slot: Slot) -> Parameter | None:
         """The parameter or implied argument that a value in `slot` reaches."""
-        arguments = (*self.parameters, *self.implied)
-        tails = (
-            each
-            for each in arguments
-            if (start := each.tail_start(slot.kind)) is not None and start <= slot.at
+        fixed, tails = self._readers
+        if slot in fixed:
+            return fixed[slot]
+        return next(
+            (each for start, each in tails if start.kind == slot.kind and start.at <= slot.at), None
         )
-        return next((each for each in arguments if each.covers(slot)), None) or next(tails, None)
+
+    @functools.cached_property
+    def _readers(self) -> tuple[dict[Slot, Parameter], list[tuple[Slot, Parameter]]]:
+        arguments = (*self.parameters, *self.implied)
+        fixed = {slot: each for each in reversed(arguments) for slot in each.fixed_slots}
+        return fixed, [
+            (slot, each)
+            for each in arguments
+            for slot in each.slots
+            if each.tail_start(slot.kind) == slot.at
+        ]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Python names for whatever a schema calls things. docs/schema.md states the rules."""
 
+import functools
 import keyword
 import re
 import unicodedata
@@ -30,14 +31,17 @@ def _snake_case(name: str, prefix: str, reserved: Container[str] = ()) -> str:
     return f"{text}_" if text in _RESERVED_EVERYWHERE or text in reserved else text
 
 
+@functools.cache
 def function_name(name: str) -> str:
     return _snake_case(name, "op")
 
 
+@functools.cache
 def parameter_name(name: str) -> str:
     return _snake_case(name, "arg", ("self",))
 
 
+@functools.cache
 def output_name(name: str) -> str:
     return _snake_case(name, "output", ("count", "index"))  # a tuple's methods
 
@@ -46,6 +50,7 @@ def namespace_name(name: str) -> str:
     return _snake_case(name, "ns", _PACKAGE_MEMBERS | _WINDOWS_DEVICES)[:100]
 
 
+@functools.cache
 def class_name(name: str) -> str:
     text = "".join(word[0].upper() + word[1:] for word in _words(name))
     if not text[:1].isalpha():
@@ -53,6 +58,7 @@ def class_name(name: str) -> str:
     return f"{text}_" if text in _RESERVED_EVERYWHERE or text == "Exception" else text
 
 
+@functools.cache
 def is_plain_change(name: str, python_name: str) -> bool:
     """Whether only case and word breaks differ, which needs no warning."""
     return (

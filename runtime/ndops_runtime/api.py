@@ -37,7 +37,19 @@ from .results import call, named_results, other_result, recover, result, results
 from .seeds import generator
 from .specs import TensorSpec
 from .stock import stock
-from .types import Array, DType, Dynamic, Generator, L, Scalar, Symbolic, T, Tensor, TensorList
+from .types import (
+    Array,
+    DType,
+    Dynamic,
+    Generator,
+    L,
+    Scalar,
+    Symbolic,
+    T,
+    Tensor,
+    TensorList,
+    Tensors,
+)
 
 VERSION = 1
 INF = float("inf")
@@ -149,6 +161,7 @@ __all__ = [
     "Tensor",
     "TensorList",
     "TensorSpec",
+    "Tensors",
     "UnknownOpError",
     "Variable",
     "boolean",

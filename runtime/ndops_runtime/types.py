@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias
 
@@ -53,5 +54,6 @@ class Symbolic(Generic[_Result_co]):
 
 
 Tensor: TypeAlias = ArrayLike | Symbolic[_R]
+Tensors: TypeAlias = ArrayLike | Symbolic[_R] | Sequence[ArrayLike | Symbolic[_R]]
 Dynamic: TypeAlias = Array | np.number[Any] | Symbolic[_R]
 """An option, such as an axis, given as a tensor."""

@@ -28,7 +28,7 @@ _VALUE_KINDS = {
     "inputs": ("tensor", "tensor_list", "integer", "real", "scalar", "boolean", "text", "dtype"),
     "outputs": ("tensor", "tensor_list"),
     "i_args": ("integer", "boolean", "dtype", "scalar", "real"),
-    "t_args": ("real", "scalar", "integer", "boolean"),
+    "t_args": ("real", "scalar", "integer", "boolean", "dtype"),
     "b_args": ("boolean",),
     "d_args": ("dtype",),
     "s_args": ("text",),
@@ -44,6 +44,7 @@ _DEFAULT_FIELDS = {
     "dtype": ("dataTypeValue",),
 }
 _VALUE_FIELDS = (*_REALS, "boolValue", "stringValue", "dataTypeValue")
+_ALWAYS_FITTING = {"name", "argType", "argIndex", "argOptional", "doc"}
 _DTYPE_NAMES = {"FLOAT": "float32", "DOUBLE": "float64", "STRING": "str"}
 
 
@@ -186,6 +187,8 @@ def _default(node: Node, kind: str, choices: tuple[str, ...], report: Report) ->
 
 
 def _check_combination(node: Node, own: Slot, kind: str, report: Report) -> None:
+    if node.values.keys() <= _ALWAYS_FITTING:
+        return
     is_input_tensor = kind == "tensor" and own.kind == "inputs"
     is_option = kind not in ("tensor", "tensor_list")
     takes_input = own.kind == "inputs" or any(

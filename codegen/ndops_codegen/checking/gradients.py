@@ -219,7 +219,7 @@ def _resolved(op: Op, resolver: _Resolver, report: Report) -> Op:
         if formula.code != "None" and incoming.isdisjoint(formula.values):
             uses = " or ".join(sorted(incoming)) or "an output"
             report.add(place, "gradient-ignored", f"{subject} does not use {uses}")
-        parameters[at] = replace(parameter, gradient=formula)
+        parameters[at] = parameter._replace(gradient=formula)
     try:
         backward = _backward_class(op, resolver) if op.gradient_op else ""
     except _Mistake as mistake:

@@ -116,10 +116,10 @@ def _meaning(slot: Slot, reader: Parameter, target: Op) -> str:
 
 def linked_result(op: Op, target: Op, names_its_result: bool) -> Op:
     """The op with the catalogue's outputs, since ND4J's own lists of them are unreliable."""
-    outputs = [replace(each, like="", dtype="", present_if="") for each in target.outputs]
+    outputs = [each._replace(like="", dtype="", present_if="") for each in target.outputs]
     if names_its_result and len(op.outputs) == len(outputs):
         outputs = [
-            replace(each, name=own.name) for each, own in zip(outputs, op.outputs, strict=True)
+            each._replace(name=own.name) for each, own in zip(outputs, op.outputs, strict=True)
         ]
     result_name = op.result_name if names_its_result else target.result_name
     return replace(op, outputs=tuple(outputs), result_name=result_name if len(outputs) > 1 else "")

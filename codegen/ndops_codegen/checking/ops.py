@@ -61,7 +61,7 @@ def build_op(
         [each for _, each in declared if each.slots[0].kind != "outputs"]
     )
     if link:
-        arguments = [replace(each, required=False) for each in arguments]
+        arguments = [each._replace(required=False) for each in arguments]
     arguments = signature.order_and_name(name, arguments, report, linking.MORE if link else ())
     if node.get("random") and not link:
         arguments = signature.with_seed(arguments, node)
@@ -171,7 +171,7 @@ def _shape_rule(node: Node, outputs: Sequence[Output], report: Report) -> str:
 def _with_declared_dtype(node: Node, outputs: tuple[Output, ...]) -> tuple[Output, ...]:
     if node.get("opDeclarationType") != "BROADCASTABLE_BOOL_OP_IMPL":
         return outputs
-    return tuple(replace(output, dtype=output.dtype or "bool") for output in outputs)
+    return tuple(output._replace(dtype=output.dtype or "bool") for output in outputs)
 
 
 def _former_name(text: str, namespace: str) -> FormerName:

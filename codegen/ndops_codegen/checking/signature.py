@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .. import naming
 from ..model import KINDS, Output, Parameter, Slot
@@ -23,12 +22,7 @@ def check_slots(op_name: str, declared: Sequence[Declared], report: Report) -> N
     """Report slots that are claimed twice, and slots that are skipped."""
     owners: dict[Slot, Parameter] = {}
     for node, parameter in declared:
-        claimed = [
-            Slot(slot.kind, slot.at + offset)
-            for slot in parameter.slots
-            for offset in range(1 if slot.kind == "inputs" else min(parameter.width, 256) or 1)
-        ]
-        for slot in [*claimed, *filter(None, [parameter.flag])]:
+        for slot in parameter.fixed_slots:
             if slot in owners:
                 report.add(
                     node.place,
@@ -58,8 +52,7 @@ def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
             continue
         first = merged[at]
         lead = parameter if first.kind == "tensor" else first
-        merged[at] = replace(
-            lead,
+        merged[at] = lead._replace(
             slots=(*first.slots, *parameter.slots),
             doc=lead.doc or first.doc or parameter.doc,
             gradient=first.gradient or parameter.gradient,
@@ -84,7 +77,10 @@ def order_and_name(
         keys.append(f"{at} again" if parameter.schema_name in seen else parameter.schema_name)
         seen.add(parameter.schema_name)
     names = naming.settle(zip(keys, (each.name for each in ordered), strict=True), taken)
-    named = [replace(each, name=names[key]) for key, each in zip(keys, ordered, strict=True)]
+    named = [
+        each if each.name == names[key] else each._replace(name=names[key])
+        for key, each in zip(keys, ordered, strict=True)
+    ]
     claimed = {each.name for each in named}
     for parameter in named:
         if not naming.is_plain_change(parameter.schema_name, parameter.name):
@@ -100,7 +96,9 @@ def order_and_name(
                 )
             claimed.add(former)
     return [
-        replace(each, former_names=tuple(name for name in each.former_names if name != each.name))
+        each._replace(former_names=tuple(name for name in each.former_names if name != each.name))
+        if each.former_names
+        else each
         for each in named
     ]
 

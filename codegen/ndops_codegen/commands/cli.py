@@ -1,5 +1,6 @@
 """The command line. Each subcommand imports its work when it runs, to start quickly."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,8 @@ def main() -> None:
 
     Exit status: 0 fine; 1 drift, lint errors or a breaking change; 2 unusable input.
     """
+    # A run makes many objects and few cycles, so collecting as often as usual only costs time.
+    gc.set_threshold(200_000)
 
 
 @main.command()

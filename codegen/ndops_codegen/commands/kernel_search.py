@@ -25,6 +25,11 @@ def unwritten(package: Package, output: Path, schemas: Sequence[Path]) -> list[O
 def _names(source: str) -> set[str]:
     """What a module defines, assigns or imports at its top."""
     names = set(re.findall(r"^(?:def\s+)?(\w+)\s*[(=:\[]", source, re.MULTILINE))
+    names.update(
+        name
+        for chain in re.findall(r"^(?:\w+ *= *)+", source, re.MULTILINE)
+        for name in re.findall(r"\w+", chain)
+    )
     for listed in re.findall(r"^from\s+\S+\s+import\s+(\([^)]*\)|.*)", source, re.MULTILINE):
         names.update(re.findall(r"(\w+\b|\*)(?!\s+as\b)", listed))
     return names

@@ -1,7 +1,7 @@
 """Read protobuf's text format.
 
-`text_format.Parse` keeps no positions and stops at the first mistake, so this walks
-protobuf's Tokenizer itself, guided by the descriptors of op.proto.
+`text_format.Parse` keeps no positions and stops at the first mistake, so this walks the
+tokens itself, guided by the descriptors of op.proto. protobuf reads each value.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from google.protobuf import text_encoding, text_format
 from ..problems import Place, Report, did_you_mean
 from .node import Node, is_repeated
 from .proto import op_list_class
+from .tokens import Tokens
 
 MAX_DEPTH = 32
 _CLOSERS = {"{": "}", "<": ">"}
@@ -67,13 +68,13 @@ def _unknown(name: str, descriptor: Any) -> str:
 
 class _Parser:
     def __init__(self, text: str, file: str, report: Report) -> None:
-        self._tokens: Any = text_format.Tokenizer(text.split("\n"))
+        self._tokens = Tokens(text)
         self._file = file
         self._report = report
         self._open: list[tuple[str, Place]] = []
 
     def _here(self) -> Place:
-        return Place(self._file, self._tokens._line + 1, self._tokens._column + 1)
+        return Place(self._file, *self._tokens.position())
 
     def _unexpected(self, expected: str) -> _Stop:
         token = self._tokens.token
@@ -102,10 +103,10 @@ class _Parser:
             name, place = tokens.token, self._here()
             if not name.isidentifier():
                 raise self._unexpected("a field name")
-            tokens.NextToken()
+            tokens.advance()
             field = fields.get(name)
             if tokens.token == ":":
-                tokens.NextToken()
+                tokens.advance()
             elif tokens.token not in ("{", "<", "["):
                 raise self._unexpected(f"':' after {name}")
             if field is None and fields:
@@ -117,21 +118,21 @@ class _Parser:
             else:
                 self._value(node, name, field, place)
             if tokens.token in (",", ";"):
-                tokens.NextToken()
+                tokens.advance()
             if not closer:
                 node.places.setdefault(name, place)
         return node
 
     def _list(self, node: Node, name: str, field: _Field | None) -> None:
-        self._tokens.NextToken()
-        while not self._tokens.TryConsume("]"):
+        self._tokens.advance()
+        while not self._tokens.take("]"):
             self._value(node, name, field, self._here())
-            if not self._tokens.TryConsume(",") and self._tokens.token != "]":
+            if not self._tokens.take(",") and self._tokens.token != "]":
                 raise self._unexpected("',' or ']'")
 
     def _value(self, node: Node, name: str, field: _Field | None, place: Place) -> None:
         tokens = self._tokens
-        token: str = tokens.token
+        token = tokens.token
         value: Any = None
         if token in _CLOSERS:
             block = self._block(name, field.message if field else None, place)
@@ -140,7 +141,7 @@ class _Parser:
             string = self._string()
             value = string if field and not field.parse and not field.message else None
         elif token and (token[0].isalnum() or token[0] in "+-._"):
-            tokens.NextToken()
+            tokens.advance()
             try:
                 value = field.parse(token) if field and field.parse else None
             except (ValueError, KeyError):
@@ -164,11 +165,11 @@ class _Parser:
         if len(self._open) >= MAX_DEPTH:
             raise _Stop(place, f"blocks are nested past the limit of {MAX_DEPTH}", "unreadable")
         closer = _CLOSERS[self._tokens.token]
-        self._tokens.NextToken()
+        self._tokens.advance()
         self._open.append((name, place))
         node = self.message(descriptor, Node(place), closer)
         self._open.pop()
-        self._tokens.NextToken()
+        self._tokens.advance()
         return node
 
     def _string(self) -> str:
@@ -183,7 +184,7 @@ class _Parser:
                 )
             except ValueError:
                 self._report.add(self._here(), "bad-value", r"bad escape; write a backslash as \\")
-            self._tokens.NextToken()
+            self._tokens.advance()
         try:
             return b"".join(parts).decode()
         except UnicodeDecodeError:

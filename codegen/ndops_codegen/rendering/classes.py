@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import NamedTuple
 
 from ..checking.gradients import module_alias
-from ..model import Op, Output, Parameter
+from ..model import Op, Output, Parameter, Slot
 from . import hints
 from .layout import Code, Group, call, literal, prefixed, tuple_of
 
@@ -17,12 +18,17 @@ def _keywords(**fields: object) -> list[Code]:
     return [prefixed(f"{name}=", literal(value)) for name, value in fields.items() if value]
 
 
+@functools.cache
+def _slots(slots: tuple[Slot, ...]) -> Code:
+    return literal(slots)
+
+
 def _parameter(parameter: Parameter) -> Code:
     return call(
         "_rt.Parameter",
         literal(parameter.name),
         literal(parameter.kind),
-        literal(parameter.slots),
+        _slots(parameter.slots),
         *[prefixed("default=", literal(parameter.default))] * (not parameter.required),
         *_keywords(
             many=parameter.many,

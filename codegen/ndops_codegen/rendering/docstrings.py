@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable
 
 from .layout import WIDTH
@@ -11,20 +10,24 @@ from .manual import Entry, Manual
 _TEXT_WIDTH = WIDTH - 12
 
 
+def _broken(text: str, first_indent: str, indent: str) -> list[str]:
+    """Break at spaces. textwrap does more, and took a tenth of the generator's time."""
+    lines, margin = [], first_indent
+    while len(margin + text) > _TEXT_WIDTH and " " in text:
+        cut = text.rfind(" ", 0, _TEXT_WIDTH - len(margin) + 1)
+        cut = cut if cut > 0 else text.index(" ")
+        lines.append(margin + text[:cut])
+        text, margin = text[cut + 1 :], indent
+    return [*lines, margin + text]
+
+
 def _wrapped(text: str, indent: str = "", hanging: str = "") -> list[str]:
     if text.startswith("    "):
         lines = text.split("\n")
     elif len(indent + text) <= _TEXT_WIDTH:
         lines = [indent + text] if text else []
     else:
-        lines = textwrap.wrap(
-            text,
-            _TEXT_WIDTH,
-            initial_indent=indent,
-            subsequent_indent=indent + hanging,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+        lines = _broken(text, indent, indent + hanging)
     return [line.replace(">>>", "> > >") for line in lines]  # only examples run as doctests
 
 

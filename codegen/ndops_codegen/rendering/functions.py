@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ..model import Op, Parameter
 from . import hints
 from .layout import Code, Group, call, flat, literal, prefixed
 
 
-def definition(
-    op: Op, name: str, first: list[Code], result: str, shadowed: Collection[str] = ()
-) -> Group:
-    """The `def` line with the op's parameters."""
-    items = list(first)
+def parameter_list(op: Op) -> list[str]:
+    """The op's parameters, as its function and its class declare them."""
+    items = []
     starred = False
     for parameter in op.parameters:
         if parameter.is_keyword_only and not starred:
             items.append("*")
         starred = starred or parameter.is_keyword_only or parameter.is_variadic
-        kind = hints.unshadowed(" | ".join(hints.accepted_types(parameter, op)), shadowed)
+        kind = " | ".join(hints.accepted_types(parameter, op))
         has_default = not parameter.required and not parameter.is_variadic
         default = f" = {flat(literal(parameter.default))}" if has_default else ""
         items.append(f"{'*' * parameter.is_variadic}{parameter.name}: {kind}{default}")
-    return Group(f"def {name}(", items, f") -> {hints.unshadowed(result, shadowed)}:")
+    return items
+
+
+def definition(op: Op, parameters: Sequence[str], shadowed: Collection[str]) -> Group:
+    """The function's `def` line."""
+    parts = (each.partition(":") for each in parameters)
+    items = [name + colon + hints.unshadowed(rest, shadowed) for name, colon, rest in parts]
+    result = hints.unshadowed(hints.result_type(op), shadowed)
+    return Group(f"def {op.function_name}(", items, f") -> {result}:")
 
 
 def decorator(op: Op) -> Code | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Collection
 
@@ -72,7 +73,7 @@ def _raw_types(parameter: Parameter, slot: Slot, op: Op) -> list[str]:
     if reader and reader.kind == "tensor_list":
         return ["_rt.TensorList", f"_rt.Symbolic[{variable}]"]
     is_list = reader and reader.is_tensors and not parameter.is_variadic
-    return _sequence_of(f"_rt.Tensor[{variable}]")[: 2 if is_list else 1]
+    return [f"_rt.Tensor{'s' * bool(is_list)}[{variable}]"]
 
 
 def accepted_types(parameter: Parameter, op: Op) -> list[str]:
@@ -129,11 +130,13 @@ def kernel_result_type(op: Op) -> str:
     return f"tuple[{', '.join(types)}]" if len(types) > 1 else types[0] if types else "None"
 
 
+@functools.cache
 def for_people(annotation: str) -> str:
     """An annotation as docs show it."""
     annotation = re.sub(r"\[_rt\.[TL]\]", "", annotation)
     for private, public in (
         ("_rt.Dynamic", "Tensor"),
+        ("_rt.Tensors", "Tensor | Sequence[Tensor]"),
         ("_rt.Symbolic", "Variable"),
         ("_rt.INF", "inf"),
         ("_rt.NAN", "nan"),

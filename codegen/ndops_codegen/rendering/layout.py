@@ -7,10 +7,14 @@ which makes black keep that layout.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 WIDTH = 88
+_OVERLONG = re.compile(rf"^.{{{WIDTH + 1}}}", re.MULTILINE)
+# Docstrings, and a dict's entries from name to name.
+_UNSPLITTABLE = re.compile(r'^ +""".*?"""$|^ +"\w+": "\w+",$', re.MULTILINE | re.DOTALL)
 
 
 class Group(NamedTuple):
@@ -39,7 +43,8 @@ def prefixed(prefix: str, code: Code) -> Code:
 def flat(code: Code) -> str:
     if isinstance(code, str):
         return code
-    return code.head + ", ".join(map(flat, code.items)) + code.tail
+    items = [item if isinstance(item, str) else flat(item) for item in code.items]
+    return f"{code.head}{', '.join(items)}{code.tail}"
 
 
 def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
@@ -57,6 +62,8 @@ def literal(value: object) -> Code:
     if isinstance(value, tuple):
         return tuple_of([literal(item) for item in value])
     if isinstance(value, str):
+        if value.isascii() and value.isidentifier():
+            return f'"{value}"'
         body = value.encode("unicode_escape").decode("ascii")
         quote = "'" if body.count('"') > body.count("'") else '"'
         return quote + body.replace(quote, "\\" + quote) + quote
@@ -67,7 +74,9 @@ def literal(value: object) -> Code:
 
 def tidy(definition: str, force: bool = False) -> str:
     """The definition as black leaves it. Only an overlong line or `force` calls black."""
-    if not force and all(len(line) <= WIDTH for line in definition.split("\n")):
+    if not force and (
+        not _OVERLONG.search(definition) or not _OVERLONG.search(_UNSPLITTABLE.sub("", definition))
+    ):
         return definition
     import black  # slow to import, and slower to run
     from black.mode import Mode, TargetVersion

@@ -120,8 +120,9 @@ def _slots(op: Op) -> list[str]:
                 (parameter.flag, f"{parameter.flag.at} whether {parameter.name} is an input")
             )
     lines = []
+    entries.sort()
     for kind in KINDS:
-        texts = [text for slot, text in sorted(entries) if slot.kind == kind]
+        texts = [text for slot, text in entries if slot.kind == kind]
         if texts:
             lines.append(f"{kind if kind == 'inputs' else kind[0] + 'Args'}: {'; '.join(texts)}")
     return lines

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .. import naming
 from ..model import Config, Op, Package
+from ..problems import Place
 from . import classes, docstrings, functions, hints, manual
 from .environment import template
 from .layout import Code, Group, call, flat, lay_out, literal, prefixed, tidy
@@ -51,6 +53,10 @@ class _Definitions(NamedTuple):
         return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
 
 
+_NOWHERE = Place("")
+_earlier: dict[str, tuple[object, _Definitions]] = {}
+
+
 class Rendered(NamedTuple):
     files: dict[str, str]
     """The text of each file, by its path in the package."""
@@ -65,7 +71,7 @@ def render_package(package: Package) -> Rendered:
         modules = _kernel_aliases(ops)
         former = _former_functions(package, namespace)
         shadowed = hints.BUILTINS & {*(op.function_name for op in ops), *former}
-        definitions = [_define(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        definitions = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
         fingerprints |= {
             op.name: each.fingerprint for op, each in zip(ops, definitions, strict=True)
         }
@@ -141,9 +147,21 @@ def _kernel_imports(modules: Mapping[str, str], further_up: str) -> list[tuple[s
     return imports
 
 
+def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
+    """Under --watch, an op that has not changed is not rendered again."""
+    placeless = [
+        (each._replace(place=_NOWHERE), repr(each.default))
+        for each in (*op.parameters, *op.implied)
+    ]
+    inputs = placeless, replace(op, parameters=(), implied=()), module, shadowed
+    if op.name not in _earlier or _earlier[op.name][0] != inputs:
+        _earlier[op.name] = inputs, _define(op, module, shadowed)
+    return _earlier[op.name][1]
+
+
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     own = manual.manual_of(op)
-    result = hints.result_type(op)
+    parameters = functions.parameter_list(op)
     function = _render(
         "function.py",
         op=op,
@@ -151,9 +169,11 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         result_doc=[
             f"What `{op.function_name}` returns.",
             *docstrings.section("Attributes", docstrings.entries(own.results)),
-        ],
+        ]
+        if op.result_name
+        else [],
         decorator=functions.decorator(op),
-        definition=functions.definition(op, op.function_name, [], result, shadowed),
+        definition=functions.definition(op, parameters, shadowed),
         doc=docstrings.manual_lines(own),
         operands=functions.operands(op),
         direct_call=functions.direct_call(op, module) if module else None,
@@ -170,7 +190,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         ),
         descriptor=classes.descriptor(op, module),
         decorator=functions.decorator(op),
-        definition=functions.definition(op, "__init__", ["self"], "None"),
+        definition=Group("def __init__(", ["self", *parameters], ") -> None:"),
         bind=classes.bind(op),
         compute_definition=None if op.link else classes.compute_definition(op),
         compute_call=classes.compute_call(op, module) if module else None,

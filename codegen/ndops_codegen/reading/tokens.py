@@ -1,0 +1,42 @@
+"""The tokens of protobuf's text format. Its own Tokenizer is slower, and hides positions."""
+
+import re
+
+_TOKEN = re.compile(
+    r"""(?:\s++|\#[^\n]*+)*+
+    ( [A-Za-z_][\w+-]*+
+    | (?:[\d+-]|\.\d)[\w.+-]*+
+    | "(?:[^"\n\\]++|\\.)*+"? | '(?:[^'\n\\]++|\\.)*+'?
+    | . | \Z )""",
+    re.VERBOSE,
+)
+
+
+class Tokens:
+    """`token` is the current one, and "" at the end."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._matches = _TOKEN.finditer(text)
+        self._line, self._line_start, self._counted_to, self._start = 1, 0, 0, 0
+        self.token = ""
+        self.advance()
+
+    def advance(self) -> None:
+        found = next(self._matches, None)
+        self.token, self._start = (found[1], found.start(1)) if found else ("", len(self._text))
+
+    def take(self, token: str) -> bool:
+        is_there = self.token == token
+        if is_there:
+            self.advance()
+        return is_there
+
+    def position(self) -> tuple[int, int]:
+        """The current token's line and column, from 1."""
+        newlines = self._text.count("\n", self._counted_to, self._start)
+        if newlines:
+            self._line += newlines
+            self._line_start = self._text.rindex("\n", self._counted_to, self._start) + 1
+        self._counted_to = self._start
+        return self._line, self._start - self._line_start + 1
