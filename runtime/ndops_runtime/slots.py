@@ -45,8 +45,10 @@ def stored(kind: SlotKind, value: Any) -> Any:
             return value
         empty = isinstance(value, tuple) and not value
         return np.zeros(0, np.int64) if empty else np.asarray(value)
+    if isinstance(value, np.dtype) and kind != "d_args":
+        value = dtypes.code_of(value)
     if kind == "i_args":
-        return dtypes.code_of(value) if isinstance(value, np.dtype) else int(value)
+        return int(value)
     if kind == "t_args":
         return float(value)
     return bool(value) if kind == "b_args" else value

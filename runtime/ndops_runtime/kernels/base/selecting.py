@@ -9,7 +9,7 @@ from ...specs import Shape, TensorSpec, broadcast_shapes, fits, same_shape
 from ...types import Array
 
 
-def where(condition: Array, x: Array, y: Array) -> Array:
+def select(condition: Array, x: Array, y: Array) -> Array:
     if x.ndim >= max(condition.ndim, 1) and x.shape == y.shape and condition.size == len(x):
         condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
     return np.where(condition, x, y)
@@ -23,7 +23,7 @@ def _shape_by_rows(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> Shape
     return shape if fits((condition.size,), shape[:1]) else None
 
 
-def where_specs(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> TensorSpec:
+def select_specs(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> TensorSpec:
     by_rows = _shape_by_rows(condition, x, y)
     if by_rows is not None and None not in (condition.size, x.size, y.size):
         return TensorSpec(by_rows, x.dtype)
@@ -51,7 +51,7 @@ def argwhere(condition: Array, x: Array | None, y: Array | None) -> Array:
     check_paired(x, y)
     if x is None or y is None:
         return np.asarray(np.argwhere(condition), INT64)
-    return where(condition, x, y)
+    return select(condition, x, y)
 
 
 def argwhere_specs(condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None) -> TensorSpec:
@@ -59,4 +59,4 @@ def argwhere_specs(condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | 
     if x is None or y is None:
         rank = None if condition.shape is None else len(condition.shape)
         return TensorSpec((true_count(condition), rank), INT64)
-    return where_specs(condition, x, y)
+    return select_specs(condition, x, y)

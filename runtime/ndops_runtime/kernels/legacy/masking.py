@@ -11,7 +11,7 @@ from ...dtypes import INT64
 from ...specs import TensorSpec, fits, same_shape, same_size, spec_of
 from ...stock import stock
 from ...types import Array
-from ..base.selecting import check_paired, true_count, where
+from ..base.selecting import check_paired, true_count
 from ..routing import positions_of, routed_back
 from .conditions import match_condition_transform
 
@@ -27,7 +27,7 @@ def where_np(condition: Array, x: Array | None, y: Array | None) -> list[Array]:
         return [np.asarray(each, INT64) for each in np.nonzero(np.atleast_1d(condition))]
     where_np_specs(spec_of(condition), spec_of(x), spec_of(y))
     if condition.shape != x.shape:
-        return [where(condition.ravel(), x, y)]
+        return [select(condition.ravel(), x, y)]
     result = x.copy()
     result[condition] = y.ravel()[: np.count_nonzero(condition)]
     return [result]

@@ -54,7 +54,7 @@ def ctc_loss_gradient(
     slopes = (slopes - stock.math.exp(normalized)) * by_sequence(grad)
     step_numbers = base.cumsum(base.ones_like(log_probs, dtype=np.int64), axis=1)
     steps = base.cast(input_lengths, np.int64) * base.cast(output < np.inf, np.int64)
-    return {"log_probs": base.where(step_numbers <= by_sequence(steps), slopes, 0)}
+    return {"log_probs": base.select(step_numbers <= by_sequence(steps), slopes, 0)}
 
 
 @in_float32

@@ -73,7 +73,7 @@ def clip_by_global_norm_gradient(
 ) -> dict[str, list[Variable]]:
     ops, norm = stock.math, outputs[-1]
     pairs = list(zip(xs, grad[:-1], strict=True))
-    factor = stock.base.where(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
+    factor = stock.base.select(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
     of_factor = ops.merge_add([ops.reduce_sum(x * incoming) for x, incoming in pairs])
     of_norm = grad[-1] - (norm > clip_norm) * ops.divide_no_nan(of_factor * factor, norm)
     along = ops.divide_no_nan(of_norm, norm)
