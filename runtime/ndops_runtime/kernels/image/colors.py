@@ -1,0 +1,303 @@
+"""Conversions between color spaces, and adjustments of contrast, hue and saturation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ...dtypes import is_float
+from ...specs import TensorSpec, one_axis, same_size, spec_of
+from ...stock import stock
+from ...types import Array
+from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+_Weights: TypeAlias = Sequence[Sequence[float]]  # a row for each channel of the result
+
+_LUMA = (0.299, 0.587, 0.114)
+_TO_GRAY = ((0.2989, 0.587, 0.114),)
+_TO_YIQ = (_LUMA, (0.59590059, -0.27455667, -0.32134392), (0.2115, -0.52273617, 0.31119955))
+_FROM_YIQ = (
+    (1, 0.95598634, 0.6208248),
+    (1, -0.27201283, -0.64720424),
+    (1, -1.10674021, 1.70423049),
+)
+_TO_YUV = (_LUMA, (-0.14714119, -0.2888691, 0.43601035), (0.61497538, -0.51496512, -0.10001026))
+_FROM_YUV = ((1, 0, 1.13988303), (1, -0.394642334, -0.58062185), (1, 2.03206185, 0))
+
+
+def conversion_specs(x: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is not None and x.size != 0:
+        same_size(
+            x.shape[one_axis(axis, len(x.shape))], 3, "the numbers of channels and of primaries"
+        )
+    return TensorSpec(x.shape, x.dtype)
+
+
+def grayscale_specs(x: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is None:
+        return TensorSpec(None, x.dtype)
+    axis = one_axis(axis, len(x.shape))
+    same_size(x.shape[axis], 3, "the numbers of channels and of primaries")
+    return TensorSpec((*x.shape[:axis], 1, *x.shape[axis + 1 :]), x.dtype)
+
+
+def contrast_specs(x: TensorSpec) -> TensorSpec:
+    if x.shape is not None and len(x.shape) < 3 and x.size != 0:
+        raise ValueError(f"x must have at least 3 axes, not shape {x.shape}")
+    return TensorSpec(x.shape, x.dtype)
+
+
+def adjust_saturation_specs(x: TensorSpec, axis: int) -> TensorSpec:
+    return conversion_specs(contrast_specs(x), axis)
+
+
+def adjust_hue_specs(x: TensorSpec, delta: float | TensorSpec, axis: int) -> TensorSpec:
+    if not isinstance(delta, TensorSpec) and not -1 <= delta <= 1:
+        raise ValueError(f"delta must be from -1 to 1, not {delta}")
+    return adjust_saturation_specs(x, axis)
+
+
+def _channels(x: Array, axis: int) -> list[Array]:
+    """The three channels, each with size 1 along `axis`."""
+    conversion_specs(spec_of(x), axis)
+    return np.split(x, 3, axis)
+
+
+def _joined(channels: Sequence[Array], axis: int) -> Array:
+    return np.concatenate(channels, axis)
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom != 0))
+
+
+def _hsv(x: Array, axis: int) -> list[Array]:
+    red, green, blue = _channels(x, axis)
+    value = np.maximum(np.maximum(red, green), blue)
+    chroma = value - np.minimum(np.minimum(red, green), blue)
+    sector = np.select(
+        [red == value, green == value],
+        [_ratio(green - blue, chroma), _ratio(blue - red, chroma) + 2],
+        _ratio(red - green, chroma) + 4,
+    )
+    return [sector / 6 + (sector < 0), _ratio(chroma, value), value]
+
+
+def _rgb(hue: Array, saturation: Array, value: Array, axis: int) -> Array:
+    sector = hue * 6
+    # How much of the chroma each primary lacks. As in ND4J, any stray hue extends the last sector.
+    lacks = [
+        np.clip(2 - abs(sector - 3), 0, 1),
+        np.clip(abs(sector - 2) - 1, 0, 1),
+        np.where((sector >= 0) & (sector < 5), np.clip(3 - sector, 0, 1), sector - 5),
+    ]
+    return np.asarray(value - value * saturation * _joined(lacks, axis))
+
+
+@in_float32
+def _mixed(x: Array, weights: _Weights, axis: int) -> Array:
+    first, second, third = _channels(x, axis)
+    return _joined([a * first + b * second + c * third for a, b, c in weights], axis)
+
+
+def _converted(x: Array, weights: _Weights, axis: int) -> Array:
+    return _mixed(x, weights, axis) if x.size else x.copy()
+
+
+@in_float32
+def rgb_to_hsv(x: Array, axis: int) -> Array:
+    return _joined(_hsv(x, axis), axis) if x.size else x.copy()
+
+
+@in_float32
+def hsv_to_rgb(x: Array, axis: int) -> Array:
+    if not x.size:
+        return x.copy()
+    hue, saturation, value = _channels(x, axis)
+    return _rgb(hue, saturation, value, axis)
+
+
+def rgb_to_yiq(x: Array, axis: int) -> Array:
+    return _converted(x, _TO_YIQ, axis)
+
+
+def yiq_to_rgb(x: Array, axis: int) -> Array:
+    return _converted(x, _FROM_YIQ, axis)
+
+
+def rgb_to_yuv(x: Array, axis: int) -> Array:
+    return _converted(x, _TO_YUV, axis)
+
+
+def yuv_to_rgb(x: Array, axis: int) -> Array:
+    return _converted(x, _FROM_YUV, axis)
+
+
+def rgb_to_grayscale(x: Array, axis: int) -> Array:
+    grayscale_specs(spec_of(x), axis)
+    floats = x if is_float(x.dtype) else x.astype(np.float32)
+    return _mixed(floats, _TO_GRAY, axis).astype(x.dtype, copy=False)
+
+
+@in_float32
+def _spread(x: Array, factor: float, axes: tuple[int, ...]) -> Array:
+    contrast_specs(spec_of(x))
+    if not x.size:
+        return x.copy()
+    mean = x.mean(axes, np.float64, keepdims=True).astype(x.dtype)
+    return np.asarray((x - mean) * factor + mean)
+
+
+def adjust_contrast(x: Array, factor: float) -> Array:
+    return _spread(x, factor, tuple(range(x.ndim - 1)))
+
+
+def adjust_contrast_v2(x: Array, factor: float) -> Array:
+    return _spread(x, factor, (-3, -2))
+
+
+@in_float32
+def adjust_hue(x: Array, delta: float, axis: int) -> Array:
+    adjust_hue_specs(spec_of(x), delta, axis)
+    if not x.size:
+        return x.copy()
+    hue, saturation, value = _hsv(x, axis)
+    return _rgb((hue + delta) % 1, saturation, value, axis)
+
+
+@in_float32
+def adjust_saturation(x: Array, factor: float, axis: int) -> Array:
+    adjust_saturation_specs(spec_of(x), axis)
+    if not x.size:
+        return x.copy()
+    hue, saturation, value = _hsv(x, axis)
+    return _rgb(hue, np.clip(saturation * factor, 0, 1), value, axis)
+
+
+def _mixed_back(grad: Variable, weights: _Weights, axis: int) -> Gradients:
+    parts = stock.base.split(grad, len(weights), axis)
+    channels = [
+        sum(part * weight for part, weight in zip(parts, column, strict=True))
+        for column in zip(*weights, strict=True)
+    ]
+    return {"x": stock.base.concat(channels, axis)}
+
+
+def rgb_to_yiq_gradient(grad: Variable, axis: int) -> Gradients:
+    return _mixed_back(grad, _TO_YIQ, axis)
+
+
+def yiq_to_rgb_gradient(grad: Variable, axis: int) -> Gradients:
+    return _mixed_back(grad, _FROM_YIQ, axis)
+
+
+def rgb_to_yuv_gradient(grad: Variable, axis: int) -> Gradients:
+    return _mixed_back(grad, _TO_YUV, axis)
+
+
+def yuv_to_rgb_gradient(grad: Variable, axis: int) -> Gradients:
+    return _mixed_back(grad, _FROM_YUV, axis)
+
+
+def grayscale_gradient(grad: Variable, axis: int) -> Gradients:
+    return _mixed_back(grad, _TO_GRAY, axis)
+
+
+def _first_equal(channels: Sequence[Variable], picked: Variable) -> list[Variable]:
+    """For each channel, 1 where it is the first that equals `picked`, and otherwise 0."""
+    first, second = (
+        stock.base.cast(stock.math.equals(channel, picked), picked.dtype)
+        for channel in channels[:2]
+    )
+    return [first, (1 - first) * second, (1 - first) * (1 - second)]
+
+
+def _within(x: Variable, low: float, high: float) -> Variable:
+    """1 from `low` up to but not at `high`, and 0 elsewhere."""
+    below_high, below_low = (
+        stock.base.cast(stock.math.less(x, bound), x.dtype) for bound in (high, low)
+    )
+    result: Variable = below_high - below_low
+    return result
+
+
+def _grad_rgb(grad_hsv: Sequence[Variable], x: Variable, axis: int) -> Variable:
+    """The gradient of RGB pixels `x`, from those of their hue, saturation and value."""
+    math, ratio = stock.math, stock.math.divide_no_nan
+    grad_hue, grad_saturation, grad_value = grad_hsv
+    rgb = stock.base.split(x, 3, axis)
+    value = math.reduce_max(x, axis, keepdims=True)
+    least = math.reduce_min(x, axis, keepdims=True)
+    chroma = value - least
+    is_greatest, is_least = _first_equal(rgb, value), _first_equal(rgb, least)
+    # Hue follows the channel after the greatest, less the one before it, over the chroma.
+    signs = [is_greatest[at - 1] - is_greatest[at - 2] for at in range(3)]
+    gap = sum(sign * channel for sign, channel in zip(signs, rgb, strict=True))
+    grad_gap = ratio(grad_hue, 6 * chroma)
+    grad_chroma = ratio(grad_saturation, value) - grad_gap * ratio(gap, chroma)
+    grad_greatest = grad_value + grad_chroma - ratio(grad_saturation * ratio(chroma, value), value)
+    channels = [
+        sign * grad_gap + top * grad_greatest - bottom * grad_chroma
+        for sign, top, bottom in zip(signs, is_greatest, is_least, strict=True)
+    ]
+    result: Variable = stock.base.concat(channels, axis)
+    return result
+
+
+def _grad_hsv(grad: Variable, hsv: Sequence[Variable], axis: int) -> list[Variable]:
+    """The gradients of hue, saturation and value, from that of the RGB pixels they give."""
+    base = stock.base
+    hue, saturation, value = hsv
+    ones, sector = base.ones_like(hue), hue * 6
+    lacks = 1 - stock.image.hsv_to_rgb(base.concat([hue, ones, ones], axis), axis=axis)
+    slopes = [
+        _within(sector, 1, 2) - _within(sector, 4, 5),
+        _within(sector, 3, 4) - _within(sector, 0, 1),
+        1 - _within(sector, 0, 5) - _within(sector, 2, 3),
+    ]
+    derivatives = [
+        -6 * value * saturation * base.concat(slopes, axis),
+        -value * lacks,
+        1 - saturation * lacks,
+    ]
+    return [stock.math.reduce_sum(grad * each, axis, keepdims=True) for each in derivatives]
+
+
+def rgb_to_hsv_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
+    return {"x": _grad_rgb(stock.base.split(grad, 3, axis), x, axis)}
+
+
+def hsv_to_rgb_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
+    return {"x": stock.base.concat(_grad_hsv(grad, stock.base.split(x, 3, axis), axis), axis)}
+
+
+def _hsv_and_option(x: Variable, option: Any, axis: int) -> list[Variable]:
+    """Hue, saturation and value, and `option` in their shape and dtype."""
+    base = stock.base
+    hsv = base.split(stock.image.rgb_to_hsv(x, axis=axis), 3, axis)
+    return [*hsv, base.cast(base.zeros_like(hsv[0]) + option, x.dtype)]
+
+
+def adjust_hue_gradient(grad: Variable, x: Variable, delta: Any, axis: int) -> Gradients:
+    hue, saturation, value, deltas = _hsv_and_option(x, delta, axis)
+    turned = hue + deltas
+    grad_hsv = _grad_hsv(grad, [turned - stock.math.floor(turned), saturation, value], axis)
+    return {"x": _grad_rgb(grad_hsv, x, axis), "delta": grad_hsv[0]}
+
+
+def adjust_saturation_gradient(grad: Variable, x: Variable, factor: Any, axis: int) -> Gradients:
+    hue, saturation, value, factors = _hsv_and_option(x, factor, axis)
+    scaled = saturation * factors
+    clipped = stock.math.clip_by_value(scaled, 0, 1)
+    grad_hue, grad_clipped, grad_value = _grad_hsv(grad, [hue, clipped, value], axis)
+    grad_scaled = grad_clipped * stock.base.cast(stock.math.equals(scaled, clipped), x.dtype)
+    return {
+        "x": _grad_rgb([grad_hue, grad_scaled * factors, grad_value], x, axis),
+        "factor": grad_scaled * saturation,
+    }
