@@ -1,0 +1,191 @@
+"""Steps of Barnes-Hut t-SNE, and the box tests of space-partitioning trees."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...dtypes import BOOL, INT32, is_float
+from ...specs import Size, TensorSpec, broadcast_shapes, product, same_shape, same_size, spec_of
+from ...stock import stock
+from ...types import Array
+from ..checks import check_indices
+from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...graph.variable import Variable
+    from ...op import Gradients
+
+
+def _check_count(count: int, available: Size, name: str) -> None:
+    if count < 0:
+        raise ValueError(f"{name} must not be negative, but is {count}")
+    if available is not None and count > available:
+        raise ValueError(f"{name} is {count}, but the inputs hold only {available}")
+
+
+def _rows_in(row_starts: TensorSpec) -> Size:
+    if row_starts.size == 0:
+        raise ValueError("row_starts must not be empty")
+    return None if row_starts.size is None else row_starts.size - 1
+
+
+def _entries(
+    row_starts: Array, columns: Array, values: Array, row_count: int
+) -> tuple[Array, Array, Array]:
+    """The row, column and value of each entry in the first rows of a CSR matrix."""
+    starts = row_starts.ravel()[: row_count + 1].astype(np.int64)
+    check_indices(starts, min(columns.size, values.size) + 1, "row_starts")
+    lengths = np.diff(starts)
+    if (lengths < 0).any():
+        raise ValueError("row_starts must not decrease")
+    used = slice(starts[0], starts[-1])
+    rows = np.repeat(np.arange(row_count), lengths)
+    return rows, columns.ravel()[used].astype(np.int64), values.ravel()[used]
+
+
+@in_float32
+def barnes_edge_forces(
+    row_starts: Array, columns: Array, values: Array, points: Array, row_count: int
+) -> Array:
+    barnes_edge_forces_specs(spec_of(row_starts), spec_of(points), row_count)
+    rows, columns, values = _entries(row_starts, columns, values, row_count)
+    check_indices(columns, len(points), "columns")
+    offsets = points[rows] - points[columns]
+    weights = values / (1 + np.square(offsets).sum(axis=1))
+    forces = np.zeros(points.shape, points.dtype)
+    np.add.at(forces, rows, offsets * weights[:, None])
+    return forces
+
+
+def barnes_edge_forces_specs(
+    row_starts: TensorSpec, points: TensorSpec, row_count: int
+) -> TensorSpec:
+    shape = points.dims(2, "points")
+    _check_count(row_count, _rows_in(row_starts), "row_count")
+    _check_count(row_count, shape[0], "row_count")
+    return TensorSpec(shape, points.dtype)
+
+
+@in_float32
+def barnes_gains(gains: Array, gradient: Array, step: Array) -> Array:
+    barnes_gains_specs(spec_of(gains), spec_of(gradient), spec_of(step))
+    adapted = np.where(np.sign(gradient) == np.sign(step), gains * 0.8, gains + 0.2)
+    return np.asarray(np.maximum(adapted, 0.01), gains.dtype)
+
+
+def barnes_gains_specs(gains: TensorSpec, gradient: TensorSpec, step: TensorSpec) -> TensorSpec:
+    shape = same_shape(gradient.shape, gains.shape, "gradient")
+    return TensorSpec(same_shape(step.shape, shape, "step"), gains.dtype)
+
+
+def _mirror_images(rows: Array, columns: Array, size: int) -> Array:
+    """For each entry, the index of the one across the diagonal, or -1.
+
+    Entries that repeat a position are paired off in turn, so that none counts twice.
+    """
+    keys, wanted = rows * size + columns, columns * size + rows
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    turn = np.argsort(order) - np.searchsorted(ordered, keys)
+    found = np.searchsorted(ordered, wanted) + turn
+    exists = found < np.searchsorted(ordered, wanted, side="right")
+    return np.where(exists, order.take(found, mode="clip"), -1)
+
+
+def _halved(sums: Array) -> Array:
+    return np.asarray(sums / 2 if is_float(sums.dtype) else (sums + (sums < 0)) // 2)
+
+
+def _matrix_size(row_starts: TensorSpec, row_count: int | None) -> Size:
+    if row_count is None:
+        return _rows_in(row_starts)
+    _check_count(row_count, _rows_in(row_starts), "row_count")
+    return row_count
+
+
+@in_float32
+def barnes_symmetrized(
+    row_starts: Array, columns: Array, values: Array, row_count: int | None
+) -> tuple[Array, Array, Array]:
+    size = _matrix_size(spec_of(row_starts), row_count) or 0
+    rows, columns, values = _entries(row_starts, columns, values, size)
+    check_indices(columns, size, "columns")
+    mirrors = _mirror_images(rows, columns, size)
+    means = _halved(values + np.where(mirrors < 0, 0, values[mirrors]))
+    # The first entry of a pair is written to its own row, and then to that of its column.
+    is_first = (mirrors < 0) | (rows <= columns)
+    written = np.column_stack([is_first, is_first & (rows != columns)])
+    ends = np.column_stack([rows, columns])
+    new_rows, new_columns = ends[written], ends[:, ::-1][written]
+    new_values = np.column_stack([means, means])[written]
+    order = np.argsort(new_rows, kind="stable")
+    starts = np.searchsorted(new_rows[order], np.arange(size + 1))
+    return (
+        starts[None].astype(INT32),
+        new_columns[None, order].astype(INT32),
+        new_values[None, order],
+    )
+
+
+def barnes_symmetrized_specs(
+    row_starts: TensorSpec, columns: TensorSpec, values: TensorSpec, row_count: int | None
+) -> list[TensorSpec]:
+    size, entries = _matrix_size(row_starts, row_count), None
+    if row_starts.value is not None and columns.value is not None:
+        zeros = np.zeros(columns.value.size)
+        entries = barnes_symmetrized(row_starts.value, columns.value, zeros, size)[1].size
+    return [
+        TensorSpec((1, None if size is None else size + 1), INT32),
+        TensorSpec((1, entries), INT32),
+        TensorSpec((1, entries), values.dtype),
+    ]
+
+
+def cell_contains(center: Array, half_width: Array, point: Array, dimensions: int) -> Array:
+    cell_contains_specs(spec_of(center), spec_of(half_width), spec_of(point), dimensions)
+    if not is_float(center.dtype):  # the bounds of an integer cell could wrap around
+        center = center.astype(np.float64)
+    low, high, at = (
+        np.ravel(each)[:dimensions].astype(np.float64)
+        for each in (center - half_width, center + half_width, point)
+    )
+    return np.asarray(not ((at < low) | (at > high)).any())
+
+
+def cell_contains_specs(
+    center: TensorSpec, half_width: TensorSpec, point: TensorSpec, dimensions: int
+) -> TensorSpec:
+    cell = broadcast_shapes(center.shape, half_width.shape)
+    _check_count(dimensions, None if cell is None else product(cell), "dimensions")
+    _check_count(dimensions, point.size, "dimensions")
+    return TensorSpec((), BOOL)
+
+
+@in_float32
+def knn_mindistance(point: Array, low: Array, high: Array) -> Array:
+    knn_mindistance_specs(spec_of(point), spec_of(low), spec_of(high))
+    gaps = point.ravel() - np.clip(point.ravel(), low.ravel(), high.ravel())
+    return np.asarray(np.hypot.reduce(gaps, initial=0))
+
+
+def knn_mindistance_specs(point: TensorSpec, low: TensorSpec, high: TensorSpec) -> TensorSpec:
+    what = "the sizes of point, low and high"
+    same_size(same_size(point.size, low.size, what), high.size, what)
+    return TensorSpec((), point.dtype)
+
+
+def knn_mindistance_gradient(
+    grad: Variable, output: Variable, point: Variable, low: Variable, high: Variable
+) -> Gradients:
+    base, math = stock.base, stock.math
+    # Inside the box every gap is 0, so any divisor will do.
+    scale = grad / (output + base.cast(math.equals(output, 0), output.dtype))
+    below = scale * math.maximum(base.reshape_as(low, point) - point, 0)
+    above = scale * math.maximum(point - base.reshape_as(high, point), 0)
+    return {
+        "point": above - below,
+        "low": base.reshape_as(below, low),
+        "high": base.reshape_as(-above, high),
+    }

@@ -1,0 +1,148 @@
+"""The lossy encodings in which DL4J's workers exchange gradient updates.
+
+A message is an int32 vector. Its header holds a count, the size of the encoded tensor,
+the bits of the float32 threshold, and the number of the format.
+"""
+
+import numpy as np
+
+from ...dtypes import INT32
+from ...specs import Size, TensorSpec, same_size, spec_of
+from ...types import Array, DType
+from ..checks import check_indices
+
+_HEADER_SIZE = 4
+_THRESHOLD_FORMAT, _BITMAP_FORMAT = 0, 1
+_PER_WORD = 16
+
+
+def _check_encodable(x: TensorSpec, threshold: float) -> None:
+    if not threshold >= 0:
+        raise ValueError(f"threshold must be 0 or more, not {threshold}")
+    if (x.size or 0) > np.iinfo(INT32).max:
+        raise ValueError(f"x has {x.size} elements, which is more than a message can count")
+
+
+def _step(threshold: float, dtype: DType) -> Array:
+    """The threshold as the receiver will read it from the header."""
+    return np.asarray(threshold, np.float32).astype(dtype)
+
+
+def _message(count: int, size: int, threshold: float, code: int, body: Array) -> Array:
+    header = np.array([count, size, np.float32(threshold).view(INT32), code], INT32)
+    return np.concatenate([header, body.astype(INT32)])
+
+
+def _opened(encoded: Array, x: Array, code: int) -> tuple[int, Array, Array]:
+    """The count, the step and the body of a message that is meant for `x`."""
+    words = encoded.ravel().astype(INT32)
+    count, size, bits, found = words[:_HEADER_SIZE]
+    if found != code:
+        raise ValueError(f"encoded is a message of format {found}, not {code}")
+    same_size(int(size), x.size, "the sizes of the encoded tensor and x")
+    return int(count), _step(float(bits.view(np.float32)), x.dtype), words[_HEADER_SIZE:]
+
+
+def _sent_positions(x: Array, threshold: float, limit: int | None) -> Array:
+    sent = np.flatnonzero(np.abs(x) >= _step(threshold, x.dtype))[:limit]
+    return sent if sent.size > 1 else sent[:0]
+
+
+def encode_threshold(x: Array, threshold: float, limit: int | None) -> tuple[Array, Array]:
+    encode_threshold_specs(TensorSpec(x.shape, x.dtype), threshold, limit)
+    residual, step = x.flatten(), _step(threshold, x.dtype)
+    sent = _sent_positions(residual, threshold, limit)
+    is_down = residual[sent] < 0
+    residual[sent] -= np.where(is_down, -step, step)
+    body = np.where(is_down, -sent - 1, sent + 1)
+    return residual.reshape(x.shape), _message(
+        sent.size, x.size, threshold, _THRESHOLD_FORMAT, body
+    )
+
+
+def encode_threshold_specs(x: TensorSpec, threshold: float, limit: int | None) -> list[TensorSpec]:
+    _check_encodable(x, threshold)
+    if limit is not None and limit < 0:
+        raise ValueError(f"limit must not be negative, but is {limit}")
+    size = (
+        None if x.value is None else _HEADER_SIZE + _sent_positions(x.value, threshold, limit).size
+    )
+    return [TensorSpec(x.shape, x.dtype), TensorSpec((size,), INT32)]
+
+
+def decode_threshold(x: Array, encoded: Array) -> Array:
+    decode_threshold_specs(spec_of(x), spec_of(encoded))
+    count, step, body = _opened(encoded, x, _THRESHOLD_FORMAT)
+    if not 0 <= count <= body.size:
+        raise ValueError(f"encoded announces {count} steps, but holds {body.size}")
+    listed = body[:count].astype(np.int64)
+    positions = np.abs(listed) - 1
+    check_indices(positions, x.size, "encoded, counted from 0,")
+    result = x.flatten()
+    np.add.at(result, positions, np.where(listed < 0, -step, step))
+    return result.reshape(x.shape)
+
+
+def decode_threshold_specs(x: TensorSpec, encoded: TensorSpec) -> TensorSpec:
+    return _decoded_spec(x, encoded, _HEADER_SIZE)
+
+
+def _decoded_spec(x: TensorSpec, encoded: TensorSpec, needed: int) -> TensorSpec:
+    if encoded.size is not None and encoded.size < needed:
+        raise ValueError(f"encoded must have at least {needed} elements, not {encoded.size}")
+    return TensorSpec(x.shape, x.dtype)
+
+
+def _word_count(size: int) -> int:
+    return size // _PER_WORD + 1
+
+
+def _bitmap_size(x: TensorSpec) -> Size:
+    return None if x.size is None else _HEADER_SIZE + _word_count(x.size)
+
+
+def _packed(marks: Array) -> Array:
+    """Half a word for every 16 marks, with the first in the lowest bit."""
+    padded = np.pad(marks, (0, _word_count(marks.size) * _PER_WORD - marks.size))
+    return np.packbits(padded, bitorder="little").view("<u2").astype(np.uint32)
+
+
+def _unpacked(words: Array, size: int) -> Array:
+    """The first `size` marks in the low halves of `words`."""
+    octets = words.astype("<u2").view(np.uint8)
+    return np.unpackbits(octets, count=size, bitorder="little").astype(np.bool_)
+
+
+def _bitmap_steps(is_whole: Array, is_down: Array, step: Array) -> Array:
+    choices = np.array([0, 1, -0.5, -1], step.dtype)[is_whole + 2 * is_down]
+    return np.asarray(choices * step)
+
+
+def encode_bitmap(x: Array, threshold: float) -> tuple[Array, Array, Array]:
+    _check_encodable(spec_of(x), threshold)
+    flat, step = x.ravel(), _step(threshold, x.dtype)
+    is_whole = np.abs(flat) >= step
+    is_down = (flat < 0) & (-flat >= step / 2)
+    words = _packed(is_whole) | _packed(is_down) << _PER_WORD
+    return (
+        (flat - _bitmap_steps(is_whole, is_down, step)).reshape(x.shape),
+        _message(x.size, x.size, threshold, _BITMAP_FORMAT, words),
+        np.asarray(np.count_nonzero(is_whole | is_down), INT32),
+    )
+
+
+def encode_bitmap_specs(x: TensorSpec, threshold: float) -> list[TensorSpec]:
+    _check_encodable(x, threshold)
+    encoded = TensorSpec((_bitmap_size(x),), INT32)
+    return [TensorSpec(x.shape, x.dtype), encoded, TensorSpec((), INT32)]
+
+
+def decode_bitmap(x: Array, encoded: Array) -> Array:
+    decode_bitmap_specs(spec_of(x), spec_of(encoded))
+    _, step, words = _opened(encoded, x, _BITMAP_FORMAT)
+    steps = _bitmap_steps(_unpacked(words, x.size), _unpacked(words >> _PER_WORD, x.size), step)
+    return (x.ravel() + steps).reshape(x.shape)
+
+
+def decode_bitmap_specs(x: TensorSpec, encoded: TensorSpec) -> TensorSpec:
+    return _decoded_spec(x, encoded, _bitmap_size(x) or _HEADER_SIZE)
