@@ -63,7 +63,9 @@ def convolutions(
     yield Case(
         f"conv2d backward, {size}",
         lambda: grad.conv2d_bp(x, weights, grad_output, **SAME_PADDING)[:2],
-        lambda: torch.ops.aten.convolution_backward(their_grad, their_x, their_weights, *options)[:2],
+        lambda: torch.ops.aten.convolution_backward(their_grad, their_x, their_weights, *options)[
+            :2
+        ],
         ops.Conv2dBp(x, weights, grad_output, **SAME_PADDING) if nd4j_backward else None,
     )
 
@@ -122,7 +124,11 @@ def attention(batch: int = 8, heads: int = 8, steps: int = 256, features: int = 
 
 
 def scatters(rows: int = 10**6, width: int = 16, targets: int = 10**4) -> Iterator[Case]:
-    x, updates, ids = normal(targets, width), normal(rows, width), _random.integers(targets, size=rows)
+    x, updates, ids = (
+        normal(targets, width),
+        normal(rows, width),
+        _random.integers(targets, size=rows),
+    )
     their_x, their_updates, their_ids = map(torch.from_numpy, (x, updates, ids))
     yield Case(
         "scatter_add",

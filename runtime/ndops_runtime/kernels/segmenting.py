@@ -12,6 +12,7 @@ from ..types import Array
 from .checks import check_indices
 
 _BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in the cache
+_LEAST_SPARSE = 1 << 18  # elements that repay loading SciPy and building a matrix
 
 
 def check_rows(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
@@ -48,8 +49,9 @@ def lengths(x: Array, ids: Array, count: int) -> Array:
     return np.asarray(found, x.dtype).reshape(count, *[1] * (x.ndim - 1))
 
 
-def _scatter(combine: np.ufunc, results: Array, x: Array, ids: Array) -> Array:
-    """Fold each row of `x` into its row of `results`. ufunc.at is fast only on flat arrays."""
+def fold_rows(combine: np.ufunc, results: Array, x: Array, ids: Array) -> Array:
+    """Fold each row of `x` into its row of the C-contiguous `results`."""
+    # ufunc.at is fast only on flat arrays.
     flat, width = results.reshape(-1), math.prod(x.shape[1:])
     if width == 1:
         combine.at(flat, ids, x.ravel())
@@ -61,14 +63,33 @@ def _scatter(combine: np.ufunc, results: Array, x: Array, ids: Array) -> Array:
     return results
 
 
+def suits_sparse_sums(x: Array, count: int) -> bool:
+    """Whether `sparse_sums` takes `x`, and is faster than `fold_rows`."""
+    return x.size >= _LEAST_SPARSE and x.size > len(x) >= count and x.dtype.char in "fd"
+
+
+def sparse_sums(x: Array, ids: Array, count: int, factor: int = 1) -> Array:
+    """The segments' sums times `factor`, by a matrix with one entry for each row of `x`.
+
+    SciPy does not check the ids.
+    """
+    from scipy.sparse import csc_array
+
+    entries = np.full(len(x), factor, x.dtype), ids, np.arange(len(x) + 1)
+    product: Array = csc_array(entries, shape=(count, len(x))) @ x.reshape(len(x), -1)
+    return product.reshape(count, *x.shape[1:])
+
+
 def sums(x: Array, ids: Array, count: int) -> Array:
     if x.ndim == 1 and is_float(x.dtype):  # bincount adds in float64, as ND4J does here
         return np.bincount(ids, x, count).astype(x.dtype, copy=False)
-    return _scatter(np.add, np.zeros((count, *x.shape[1:]), x.dtype), x, ids)
+    if suits_sparse_sums(x, count):
+        return sparse_sums(x, ids, count)
+    return fold_rows(np.add, np.zeros((count, *x.shape[1:]), x.dtype), x, ids)
 
 
 def products(x: Array, ids: Array, count: int) -> Array:
-    return _scatter(np.multiply, np.ones((count, *x.shape[1:]), x.dtype), x, ids)
+    return fold_rows(np.multiply, np.ones((count, *x.shape[1:]), x.dtype), x, ids)
 
 
 def extremes(combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0) -> Array:
@@ -79,4 +100,4 @@ def extremes(combine: np.ufunc, x: Array, ids: Array, count: int, empty: float =
     results = np.full((count, *x.shape[1:]), empty, x.dtype)
     results[member >= 0] = x[member[member >= 0]]
     with np.errstate(invalid="ignore"):  # ufunc.at warns when it merely passes a NaN on
-        return _scatter(combine, results, x, ids)
+        return fold_rows(combine, results, x, ids)

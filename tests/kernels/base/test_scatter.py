@@ -129,3 +129,18 @@ def test_a_nan_wins_in_silence():
 def test_refusals(call, words):
     with pytest.raises(OpError, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("function", "combine"), [(base.scatter_add, np.add), (base.scatter_sub, np.subtract)]
+)
+def test_very_many_updates(function, combine):
+    rng = np.random.default_rng(0)
+    x, indices = rng.normal(size=(50, 2, 4)), rng.integers(1, 50, (200, 200))
+    updates = rng.normal(size=(200, 200, 2, 4))
+    x[0], updates[0, 0, 0] = -0.0, np.inf
+    expected = x.copy()
+    combine.at(expected, indices, updates)
+    result = function(x, indices, updates)
+    assert_allclose(result, expected, atol=1e-10, strict=True)
+    assert np.signbit(result[0]).all()

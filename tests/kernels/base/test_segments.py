@@ -80,3 +80,11 @@ def test_bad_ids_are_refused():
     for bad in (-1, 2):
         with pytest.raises(OpError, match="out of range"):
             base.unsorted_segment_sum([1, 2], [0, bad], 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+def test_sums_of_very_many_rows(dtype):
+    rng = np.random.default_rng(0)
+    x, ids = rng.integers(-9, 9, (40_000, 2, 4)).astype(dtype), rng.integers(1, 20, 40_000)
+    expected = np.stack([x[ids == segment].sum(0, dtype) for segment in range(21)])
+    assert_allclose(base.unsorted_segment_sum(x, ids, 21), expected, strict=True)

@@ -121,6 +121,7 @@ def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
     weights = rng.normal(size=(groups * filters, depth, *kernel))
     limit = int(rng.choice([1, 12, 70, 1000]))
     monkeypatch.setattr(convolving, "_block_limit", lambda *_: limit)
+    monkeypatch.setattr(convolving, "_LEAST_DIRECT_WINDOWS", rng.choice([1, 1000]))
     slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
 
     output = convolving.convolve(x, weights, slides, groups=groups)
@@ -250,3 +251,12 @@ def assert_kernel_size_is_found(op):
 @pytest.mark.parametrize("op", [op for op in samples() if op.op_name in DIFFERENCES])
 def test_an_unknown_kernel_size_is_read_in_the_weights_format(op):
     assert_kernel_size_is_found(op)
+
+
+@pytest.mark.parametrize("shape", [(5, 2, 20, 20), (1, 8, 90, 70)])
+def test_large_images_with_a_bias(shape):
+    draw = Draws("large images")
+    x, weights, bias = draw.normal(*shape), draw.normal(3, shape[1], 3, 3), draw.normal(3)
+    expected = [[correlate(image, kernel, "valid")[0] for kernel in weights] for image in x]
+    result = cnn.conv2d(x, weights, bias, weights_format="OIHW")
+    assert_allclose(result, expected + bias[:, None, None], atol=1e-10)

@@ -36,3 +36,22 @@ def test_extreme_scores_raise_no_floating_point_error():
     with np.errstate(all="raise"):
         assert nn.softmax(np.float32([3e38, -3e38, 0])).tolist() == [1, 0, 0]
         assert nn.log_softmax(np.float32([1000, -1000])).tolist() == [0, -2000]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("offset", [0, 85, 1000, -95, -1000])
+@pytest.mark.parametrize("row", [0, 150])
+def test_many_rows_of_which_one_is_far_from_zero(dtype, offset, row):
+    x = Draws("far").normal(300, 600).astype(dtype)
+    x[row] += offset
+    x[:, 7] = -np.inf
+    expected = scipy.special.softmax(x.astype(np.float64), -1)
+    assert_allclose(nn.softmax(x), expected, rtol=20 * np.finfo(dtype).eps)
+
+
+def test_a_nan_among_many_rows_spoils_only_its_own():
+    x = np.zeros((100, 100))
+    x[40, 3] = np.nan
+    expected = np.full(x.shape, 0.01)
+    expected[40] = np.nan
+    assert_allclose(nn.softmax(x), expected)

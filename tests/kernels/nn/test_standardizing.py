@@ -65,3 +65,12 @@ def test_slots_without_the_flag_put_channels_first():
 def test_gain_must_fit_the_channels():
     with pytest.raises(OpError, match=r"gain must have shape \(3,\)"):
         nn.layer_norm(np.ones((2, 3)), np.ones(1))
+
+
+def test_layer_norm_of_many_long_rows_leaves_numpys_settings_alone():
+    draw, buffer_size = Draws("long rows"), np.getbufsize()
+    x, gain, bias = draw.normal(700, 600), draw.normal(600), draw.normal(600)
+    expected = zscore(x, -1) * gain + bias
+    x[650], expected[650] = 0.1, bias
+    assert_allclose(nn.layer_norm(x, gain, bias), expected, atol=1e-12)
+    assert np.getbufsize() == buffer_size

@@ -195,3 +195,13 @@ def test_a_flag_without_its_input_is_refused():
     op = ops.LstmLayer(**layer_arguments(Draws("flags")))
     with pytest.raises(OpError, match="bArg 4 promises peepholes"):
         rebuilt(op, inputs=op.inputs[:-1])
+
+
+def test_a_layer_wide_enough_for_several_panels():
+    draw = Draws("wide")
+    tensors = {
+        "x": draw.normal(3, 2, 5),
+        "weights": draw.normal(5, 4 * 128),
+        "recurrent_weights": draw.normal(128, 4 * 128) / 10,
+    }
+    assert_like_the_loop(tensors | {"data_format": "TNS", "direction": "forward"})

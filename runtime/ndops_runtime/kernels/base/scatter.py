@@ -22,13 +22,12 @@ from ..checks import check_indices
 from ..coordinates import as_row_indices, picked_shape
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
+from ..segmenting import fold_rows, sparse_sums, suits_sparse_sums
 from ..sizes import Sizes, shape_from
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
     from ...op import Gradients
-
-_BLOCK = 2**16  # elements of flat indices that stay in cache
 
 
 def _check_updates(x: Shape | None, indices: Shape | None, updates: Shape | None) -> None:
@@ -47,24 +46,18 @@ def scatter_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> Te
 
 
 def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> Array:
-    """`ufunc.at` is fast only on vectors, so rows are spelled out as flat positions."""
     _check_updates(x.shape, indices.shape, updates.shape)
     check_indices(indices, len(x))
     result = x.copy(order="C")
     if not updates.size:
         return result
-    rows, updates = (
-        indices.reshape(-1, 1).astype(np.intp, copy=False),
-        updates.reshape(indices.size, -1),
-    )
-    width = updates.shape[1]
-    columns, step = np.arange(width), max(_BLOCK // width, 1)
-    for start in range(0, len(rows), step):
-        positions = rows[start : start + step] * width + columns
-        combine.at(
-            result.reshape(-1), positions.reshape(-1), updates[start : start + step].reshape(-1)
-        )
-    return result
+    ids = indices.astype(np.intp, copy=False).ravel()
+    rows = updates.reshape(len(ids), *x.shape[1:])
+    if combine in (np.add, np.subtract) and suits_sparse_sums(rows, len(x)):
+        # Subtracting leaves a row without updates as it is, where adding would turn -0 into 0.
+        result -= sparse_sums(rows, ids, len(x), -1 if combine is np.add else 1)
+        return result
+    return fold_rows(combine, result, rows, ids)
 
 
 @in_float32

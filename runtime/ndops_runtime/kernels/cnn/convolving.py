@@ -18,6 +18,7 @@ from .windows import Slides, kernel_shape, window_counts
 
 _LEAST_BLOCK_BYTES = 1 << 17
 _CACHE_BYTES = 1 << 21
+_LEAST_DIRECT_WINDOWS = 256
 
 
 def convolve(
@@ -78,7 +79,7 @@ def weight_gradient(x: Array, grad: Array, slides: Slides, groups: int = 1) -> A
     if grad.size and total.size:
         limit = _block_limit(x, grad, total, groups)
         for block, columns in column_blocks(x, slides, groups, limit):
-            total += _channel_matrices(grad[block.region], groups) @ columns.swapaxes(1, 2)
+            total += _window_sums(grad[block.region], columns)
     return np.moveaxis(total.reshape(grad.shape[1], *kernel, depth), -1, 1)
 
 
@@ -96,7 +97,7 @@ def gradients(
     limit = _block_limit(grad, x, flipped, groups)
     for block, columns in column_blocks(grad, _mirrored(slides), groups, limit):
         _store_product(grad_x[block.region], filters, columns)
-        total += _channel_matrices(x[block.region], groups) @ columns.swapaxes(1, 2)
+        total += _window_sums(x[block.region], columns)
     grad_flipped = np.moveaxis(total.reshape(len(flipped), *kernel_shape(slides), -1), -1, 1)
     return grad_x, _flipped(grad_flipped, groups)
 
@@ -147,14 +148,31 @@ def _channel_matrices(data: Array, groups: int) -> Array:
     return data.swapaxes(0, 1).reshape(groups, depth, -1)
 
 
+def _window_sums(data: Array, columns: Array) -> Array:
+    """Each channel of `data` times each row of its group's `columns`, summed over the windows."""
+    channels = _channel_matrices(data, len(columns))
+    if columns.shape[1] > channels.shape[1]:  # BLAS is faster with the taller matrix first
+        return np.asarray(columns @ channels.mT).mT
+    return np.asarray(channels @ columns.mT)
+
+
 def _store_product(
     target: Array, filters: Array, columns: Array, bias: Array | None = None
 ) -> None:
+    samples, outputs, *counts = target.shape
+    windows, is_planar = math.prod(counts), target[0, 0].flags.c_contiguous
+    if windows >= _LEAST_DIRECT_WINDOWS and is_planar and columns.flags.c_contiguous:
+        # A product for each sample goes straight to its place.
+        by_sample = columns.reshape(len(filters), -1, samples, windows).transpose(2, 0, 1, 3)
+        np.matmul(filters, by_sample, out=target.reshape(samples, len(filters), -1, windows))
+        if bias is not None:
+            target += bias.reshape(-1, *[1] * len(counts))
+        return
     # BLAS is a third slower when only its second operand is transposed.
     if len(filters) == 1 and (is_channels_last(target) or not columns.flags.c_contiguous):
         product = (columns[0].T @ filters[0].T).T
     else:
-        product = (filters @ columns).reshape(target.shape[1], -1)
+        product = (filters @ columns).reshape(outputs, -1)
     if bias is not None:
         product += bias.reshape(-1, 1)
     by_channel = target.swapaxes(0, 1)

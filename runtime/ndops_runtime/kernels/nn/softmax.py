@@ -5,24 +5,48 @@ import numpy as np
 from ...specs import one_axis
 from ...types import Array
 from ..precision import in_float32
-from .blocks import row_blocks
+from .blocks import BLOCK, row_blocks, unbuffered_rows
+
+_LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
+_LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
 
 
-def softmax_to(out: Array, scores: Array, axis: int) -> None:
-    """Store the softmax of `scores` in `out`, which may be the same array."""
-    with np.errstate(over="ignore", under="ignore"):  # both end in a true 0
-        np.subtract(scores, np.maximum.reduce(scores, axis, keepdims=True), out=out)
-        np.exp(out, out=out)
-        out /= np.add.reduce(out, axis, keepdims=True)
+def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
+    """Store the softmax of any `scores` in `out`."""
+    np.subtract(scores, np.maximum.reduce(scores, axis, keepdims=True), out=out)
+    np.exp(out, out=out)
+    out /= np.add.reduce(out, axis, keepdims=True)
+
+
+def _softmax_of_rows_to(out: Array, scores: Array) -> None:
+    """Subtracting maxima takes two more passes, so it starts only once a block needs it."""
+    ones, needs_shift = np.ones((scores.shape[1], 1), scores.dtype), False
+    for rows in row_blocks(scores):
+        powers = out[rows]
+        if not needs_shift:
+            with np.errstate(invalid="ignore"):  # BLAS may raise the flag on an infinity
+                totals = np.exp(scores[rows], out=powers) @ ones
+            needs_shift = not (totals.min() >= _LEAST_TOTAL and totals.max() < np.inf)
+        if needs_shift:
+            _shifted_softmax_to(powers, scores[rows], 1)
+        else:
+            powers /= totals
 
 
 @in_float32
 def softmax(x: Array, axis: int) -> Array:
     scores = np.atleast_1d(x)
     axis = one_axis(axis, scores.ndim)
-    result = np.empty(scores.shape, x.dtype)
-    for rows in row_blocks(scores, (axis,)):
-        softmax_to(result[rows], scores[rows], axis)
+    result, width = np.empty(scores.shape, x.dtype), scores.shape[axis]
+    # Longer rows need the pairwise sums of np.add to keep their digits.
+    has_short_rows = axis == scores.ndim - 1 and width <= BLOCK
+    with np.errstate(over="ignore", under="ignore"):  # both end in a true 0, or are checked for
+        if scores.size >= _LEAST_UNSHIFTED and has_short_rows:
+            with unbuffered_rows(width):
+                _softmax_of_rows_to(result.reshape(-1, width), scores.reshape(-1, width))
+        else:
+            for rows in row_blocks(scores, (axis,)):
+                _shifted_softmax_to(result[rows], scores[rows], axis)
     return result.reshape(x.shape)
 
 

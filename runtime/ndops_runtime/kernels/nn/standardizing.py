@@ -9,9 +9,11 @@ from ...specs import Shape, TensorSpec, sorted_axes
 from ...types import Array
 from ..axes import as_rows, from_rows
 from ..precision import in_float32
-from .blocks import row_blocks
+from .blocks import row_blocks, unbuffered_rows
 from .channels import by_channel, channel_axis, check_channels
 from .layers import as_matrix
+
+_BLOCK = 2**18  # elements; larger than usual, as each block takes many small calls
 
 
 def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, ...]:
@@ -34,13 +36,14 @@ def standardize_to(out: Array, rows: Array) -> Array:
     means = row_means(rows)
     np.subtract(rows, means, out=out)
     deviations = np.sqrt(mean_products(out, out))
-    if (deviations < 1e-3 * np.abs(means)).any():
+    if (deviations > 1e-3 * np.abs(means)).all():
+        factors: Array = np.reciprocal(deviations)
+    else:
         # The mean's own rounding error would pass for a spread, above all in a constant row.
         out -= row_means(out)
         deviations = np.sqrt(mean_products(out, out))
-    is_spread = deviations > 0
-    factors: Array = np.divide(1, deviations, out=np.zeros_like(deviations), where=is_spread)
-    if not is_spread.all():
+        is_spread = deviations > 0
+        factors = np.divide(1, deviations, out=np.zeros_like(deviations), where=is_spread)
         out[~is_spread[:, 0]] = 0
     out *= factors
     return factors
@@ -53,13 +56,14 @@ def _standardized(
     moved = as_rows(x, axes)
     rows = as_matrix(moved)
     result = np.empty(rows.shape, x.dtype)
-    for block in row_blocks(rows):
-        out = result[block]
-        standardize_to(out, rows[block])
-        if gain is not None:
-            out *= gain
-        if bias is not None:
-            out += bias
+    with unbuffered_rows(rows.shape[1]):
+        for block in row_blocks(rows, size=_BLOCK):
+            out = result[block]
+            standardize_to(out, rows[block])
+            if gain is not None:
+                out *= gain
+            if bias is not None:
+                out += bias
     return from_rows(result.reshape(moved.shape), x.shape, axes)
 
 

@@ -10,6 +10,9 @@ import numpy as np
 from ...types import Array
 from .lstm_step import Cell, by_gate, peephole_gradient
 
+_PANEL = 64  # columns
+_SMALL_PRODUCT = 10**6  # multiplications, up to which OpenBLAS does not repack its operands
+
 
 class Scan(NamedTuple):
     """The tensors of one direction."""
@@ -63,6 +66,17 @@ def _never_run(scan: Scan) -> Array | None:
     return None if scan.padding is None else np.asarray(scan.padding.all(axis=0))
 
 
+def _panels(by_gates: Array, batch: int) -> Array:
+    """[4, rows, units] as a view [4, panels, rows, columns].
+
+    There are several panels where that spares BLAS repacking the weights at every step.
+    """
+    _, height, units = by_gates.shape
+    is_split = units % _PANEL == 0 and 0 < batch * units * _PANEL <= _SMALL_PRODUCT
+    count = units // _PANEL if is_split else 1
+    return by_gates.reshape(4, height, count, units // count).swapaxes(1, 2)
+
+
 def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     """Run every step. Unless it is `for_gradients`, the gates overwrite `z`."""
     steps, batch, _ = scan.x.shape
@@ -70,16 +84,18 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
     z = rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
     z = z.reshape(4, steps, batch, units)
-    recurrent_weights = np.ascontiguousarray(by_gate(scan.recurrent_weights))
+    recurrent_weights = np.ascontiguousarray(_panels(by_gate(scan.recurrent_weights), batch))
     bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
     gates = np.empty_like(z) if for_gradients else z
     h, c = (np.empty((steps + 1, batch, units), z.dtype) for _ in range(2))
     h[0] = 0 if scan.initial_h is None else scan.initial_h
     c[0] = 0 if scan.initial_c is None else scan.initial_c
     recurrent = np.empty((4, batch, units), z.dtype)
+    recurrent_panels = _panels(recurrent, batch)
     for step in range(steps):
         sums = z[:, step]
-        sums += np.matmul(h[step], recurrent_weights, out=recurrent)
+        np.matmul(h[step], recurrent_weights, out=recurrent_panels)
+        sums += recurrent
         if bias is not None:
             sums += bias
         cell.step(sums, c[step], scan.peepholes, gates[:, step], h[step + 1], c[step + 1])
