@@ -99,15 +99,36 @@ def _check_widths(beam_width: int, top_paths: int) -> None:
         raise ValueError(f"top_paths must be from 1 to beam_width {beam_width}, not {top_paths}")
 
 
-def _search(steps: Array, blank: int, width: int) -> list[tuple[tuple[int, ...], float]]:
+class _Prefixes:
+    """Label sequences by number, so that a long one costs no more to extend. 0 is the empty one."""
+
+    def __init__(self, blank: int) -> None:
+        self.links = [(-1, blank)]  # each one without its last label, and that label
+        self._numbers: dict[tuple[int, int], int] = {}
+
+    def extended(self, prefix: int, label: int) -> int:
+        number = self._numbers.setdefault((prefix, label), len(self.links))
+        if number == len(self.links):
+            self.links.append((prefix, label))
+        return number
+
+    def labels(self, prefix: int) -> list[int]:
+        backwards = []
+        while prefix:
+            prefix, label = self.links[prefix]
+            backwards.append(label)
+        return backwards[::-1]
+
+
+def _search(steps: Array, blank: int, width: int) -> list[tuple[list[int], float]]:
     """The likeliest prefixes and their scores, best first."""
-    prefixes: list[tuple[int, ...]] = [()]
+    tree, prefixes = _Prefixes(blank), [0]
     # A prefix's score is split by how its alignments end, since only a blank lets a label repeat.
     in_blank: Array = np.zeros(1)
     in_label: Array = np.full(1, -np.inf)
     for step in steps:
         beams = np.arange(len(prefixes))
-        last = np.array([prefix[-1] if prefix else blank for prefix in prefixes], np.intp)
+        last = np.array([tree.links[prefix][1] for prefix in prefixes], np.intp)
         totals = np.logaddexp(in_blank, in_label)
 
         # Each prefix with each class appended. The blank's column holds the unchanged prefix.
@@ -119,8 +140,9 @@ def _search(steps: Array, blank: int, width: int) -> list[tuple[tuple[int, ...],
 
         places = {prefix: beam for beam, prefix in enumerate(prefixes)}
         for beam, prefix in enumerate(prefixes):
-            if prefix and prefix[:-1] in places:
-                twin = places[prefix[:-1]], prefix[-1]
+            parent, label = tree.links[prefix]
+            if parent in places:
+                twin = places[parent], label
                 to_label[beam, blank] = np.logaddexp(to_label[beam, blank], to_label[twin])
                 to_label[twin] = -np.inf
 
@@ -129,7 +151,9 @@ def _search(steps: Array, blank: int, width: int) -> list[tuple[tuple[int, ...],
         best = best[scores[best] != -np.inf]
         in_blank, in_label = to_blank.ravel()[best], to_label.ravel()[best]
         prefixes = [
-            prefixes[beam] if label == blank else (*prefixes[beam], label)
+            prefixes[beam] if label == blank else tree.extended(prefixes[beam], label)
             for beam, label in (divmod(at, len(step)) for at in best.tolist())
         ]
-    return list(zip(prefixes, np.logaddexp(in_blank, in_label).tolist(), strict=True))
+    return list(
+        zip(map(tree.labels, prefixes), np.logaddexp(in_blank, in_label).tolist(), strict=True)
+    )

@@ -91,8 +91,11 @@ class Lattice(NamedTuple):
         forward = self.forward()
         totals = self.log_likelihoods(forward)[:, None]
         shares = exp_of_log(forward[1:] + self.backward() - np.where(totals == -np.inf, 0, totals))
-        membership = self.classes[..., None] == np.arange(class_count)
-        return np.asarray(shares.swapaxes(0, 1) @ membership.astype(shares.dtype))
+        time, batch, _ = shares.shape
+        starts = np.arange(batch * time).reshape(batch, time).T * class_count
+        places = starts[..., None] + self.classes
+        sums = np.bincount(places.ravel(), shares.ravel(), batch * time * class_count)
+        return sums.reshape(batch, time, class_count).astype(shares.dtype, copy=False)
 
 
 def lattice_of(
