@@ -18,7 +18,7 @@ from torch.nn import functional
 import ndops
 from ndops import base, cnn, grad, nn, ops, rnn
 
-from .measure import Row, geometric_mean, race
+from .measure import Row, geometric_mean, race, seconds
 from .real_nd4j import nd4j_seconds
 
 Floats = NDArray[np.float32]
@@ -182,8 +182,9 @@ def rows(threads: int) -> list[Row]:
     for_nd4j: list[tuple[str, float, ndops.Op]] = []
     with torch.no_grad():
         for case in cases():
-            check(case)
-            best = race({"ndops": case.ours, "torch": case.torch}, rounds=5)
+            # The check is all the warming up that slow work needs.
+            is_quick = seconds(partial(check, case)) < 0.2
+            best = race({"ndops": case.ours, "torch": case.torch}, rounds=5, warm_up=is_quick)
             ratios[case.work] = best["ndops"] / best["torch"]
             if case.op is not None:
                 for_nd4j.append((case.work, best["ndops"], case.op))
