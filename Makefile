@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: generate test lint format oracle pages proto
+.PHONY: generate test lint format oracle pages bench proto
 
 generate: $(VENV)/installed
 	$(BIN)/ndops generate
@@ -27,6 +27,11 @@ oracle: $(VENV)/installed-dev
 pages: $(VENV)/installed-dev
 	$(BIN)/python -m tests.support.pages
 
+# SCHEMA is ND4J's nd4j-op-def.pbtxt; the README says where to find it.
+SCHEMA ?= ../shared/schemas/nd4j-op-def-2024-08.pbtxt
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks $(SCHEMA) $(if $(WRITE),--write)
+
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto
 
@@ -40,3 +45,7 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@ $(VENV)/installed
+
+$(VENV)/installed-bench: $(VENV)/installed-dev
+	$(BIN)/python -c "import torch, yaml" 2>/dev/null || $(BIN)/python -m pip install -q -e ".[bench]"
+	touch $@

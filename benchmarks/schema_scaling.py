@@ -1,4 +1,4 @@
-"""How the generator's time and memory grow from 700 ops to 7,000. The target is 12 times."""
+"""How the generator's time and memory grow from 700 ops to 7,000."""
 
 import os
 import subprocess
@@ -7,7 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-TARGET = 12
+from .measure import Row
+
 OP = """opList {{
   name: "op_{number}" namespace: "group_{group}" doc: "Op number {number}, which scales its input."
   argDescriptor {{ name: "x" argType: INPUT_TENSOR gradient: "grad * scale" doc: "The input." }}
@@ -32,16 +33,18 @@ def measure(ops: int) -> tuple[float, float]:
         return time.perf_counter() - start, usage.ru_maxrss
 
 
-def main() -> int:
-    runs = [(measure(700), measure(7000)) for _ in range(3)]
-    ratios = [
-        min(large[at] for _, large in runs) / min(small[at] for small, _ in runs) for at in (0, 1)
+def rows() -> list[Row]:
+    runs = [(measure(700), measure(7000)) for _ in range(2)]
+    return [
+        Row(
+            f"A schema of 7,000 ops, {what}",
+            "one of 700",
+            min(large[at] for _, large in runs) / min(small[at] for small, _ in runs),
+            12,
+        )
+        for at, what in enumerate(("time", "memory"))
     ]
-    print(
-        f"7,000 ops against 700: {ratios[0]:.1f} times the time, {ratios[1]:.1f} times the memory"
-    )
-    return int(max(ratios) > TARGET)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    print(*rows(), sep="\n")

@@ -19,7 +19,7 @@ FOLDER = SCHEMA_FOLDER / "ops"
 
 @functools.cache
 def load_catalogue() -> Package:
-    """The checked catalogue. Like bytecode, it is cached in `__pycache__` where that is possible."""
+    """The checked catalogue. Like bytecode, it is cached in `__pycache__` if possible."""
     cache, key = Path(importlib.util.cache_from_source(__file__)).with_suffix(".model"), _key()
     with contextlib.suppress(OSError, pickle.UnpicklingError, EOFError):
         data = cache.read_bytes()

@@ -94,7 +94,9 @@ def _operand_groups(descriptor: Descriptor) -> list[list[Parameter]]:
 def _common_dtype(group: list[Parameter], arguments: Mapping[str, Any]) -> DType | None:
     values = [arguments[parameter.name] for parameter in group]
     operands = [
-        (np.asarray(value).dtype, True) if convert.is_weak(value) else (value.dtype, False)
+        (convert.own_dtype(value, group[0].dtypes), True)
+        if convert.is_weak(value)
+        else (value.dtype, False)
         for value in (values[0] or () if group[0].many else values)
         if value is not None
     ]

@@ -51,23 +51,32 @@ def _whole_numbers(array: Array) -> Array:
     return whole
 
 
-def operands(allowed: Allowed, *values: Any) -> Sequence[Array]:
-    """The values as arrays of one dtype. None, an absent operand, passes through."""
-    first = values[0]
+def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[Array]:
+    """Two or more values as arrays of one dtype. None, an absent operand, passes through."""
     if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
-        for value in values:
-            if value is not None and (type(value) is not ndarray or value.dtype is not shared):
-                break
-        else:
-            return values
+        if not rest and type(second) is ndarray and second.dtype is shared:
+            return first, second
+        if all(
+            each is None or (type(each) is ndarray and each.dtype is shared)
+            for each in (second, *rest)
+        ):
+            return first, second, *rest
+    values = (first, second, *rest)
     given = [value for value in values if value is not None]
     if not given:
         return values
-    shared = dtypes.common([(np.asarray(each).dtype, is_weak(each)) for each in given], allowed)
+    shared = dtypes.common([(own_dtype(each, allowed), is_weak(each)) for each in given], allowed)
     _UNCHANGED[allowed].add(shared)
     # Converting the Python value, not its array, makes NumPy refuse 300 as a uint8.
     converted: list[Any] = [None if each is None else np.asarray(each, shared) for each in values]
     return converted
+
+
+def own_dtype(value: Any, allowed: Allowed) -> DType:
+    """NumPy makes floats of an empty list, which has no say in the matter."""
+    array = np.asarray(value)
+    is_empty_list = not array.size and is_weak(value)
+    return dtypes.INT64 if is_empty_list and allowed == "integers" else array.dtype
 
 
 def members(value: Any) -> Sequence[Any]:
@@ -81,7 +90,7 @@ def members(value: Any) -> Sequence[Any]:
 
 def tensors(value: Any, allowed: Allowed = "any", operand: bool = False) -> list[Array]:
     listed = members(value)
-    if operand and listed:
+    if operand and len(listed) > 1:
         return list(operands(allowed, *listed))
     return [tensor(member, allowed) for member in listed]
 
@@ -159,8 +168,8 @@ def choice(value: _Value, *names: str) -> _Value:
 
 def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[_Value, ...]:
     """One value or a sequence, as a tuple. One value fills all of a fixed `width`."""
-    if type(value) is int:
-        return (read(value),) * (width or 1)
+    if type(value) is int and read is integer:
+        return (value,) * (width or 1)
     if isinstance(value, ndarray):
         value = value.ravel().tolist() if value.ndim else value.item()
     if isinstance(value, str) or not isinstance(value, Sequence):

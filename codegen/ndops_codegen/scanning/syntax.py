@@ -9,19 +9,8 @@ from tree_sitter import Node
 
 _CASTS = re.compile(r"(?:\w+::)*(?:\w+_cast<.*>|bool|int|float|double|LongType|Unsigned|DataType)")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fFlLuU]*")
-_SAME_NAMES = [
-    "DOUBLE",
-    "BFLOAT16",
-    "BOOL",
-    "INT8",
-    "INT16",
-    "INT32",
-    "INT64",
-    "UINT8",
-    "UINT16",
-    "UINT32",
-    "UINT64",
-]
+_SAME_NAMES = ["DOUBLE", "BFLOAT16", "BOOL"]
+_SAME_NAMES += [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 _DATA_TYPES = {"FLOAT32": "FLOAT", "HALF": "FLOAT16", "UTF8": "STRING"}
 _DATA_TYPES |= {name: name for name in _SAME_NAMES}
 

@@ -36,7 +36,7 @@ def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Arr
 def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
     axes = axis if axis and len(axis) == 1 and x.ndim else axes_of(x, axis) if axis else None
-    if is_half(x.dtype):
+    if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(combine.reduce(x, axes, FLOAT32, keepdims=keepdims), x.dtype)
     return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
 

@@ -23,7 +23,8 @@ _C_LAYOUT, _F_LAYOUT = -99, -102
 
 def roll(x: Array, shift: tuple[int, ...], axis: tuple[int, ...] | None) -> Array:
     if not axis:
-        return _roll_along(x.reshape(-1), sum(shift), 0).reshape(x.shape)
+        flat, cut = x.ravel(), -sum(shift) % (x.size or 1)
+        return np.concatenate((flat[cut:], flat[:cut])).reshape(x.shape)
     for places, along in _paired(shift, axis):
         x = _roll_along(x, places, one_axis(along, x.ndim))
     return x

@@ -11,7 +11,7 @@ from ...dtypes import INT64
 from ...specs import TensorSpec, fits, same_shape, same_size, spec_of
 from ...stock import stock
 from ...types import Array
-from ..base.selecting import check_paired, true_count
+from ..base.selecting import check_paired, select, true_count
 from ..routing import positions_of, routed_back
 from .conditions import match_condition_transform
 

@@ -37,9 +37,12 @@ def matmul(
     dtype = x.dtype
     if dtype.itemsize == 2 and is_half(dtype):  # @in_float32 would double the cost of a small call
         x, y = x.astype(FLOAT32), y.astype(FLOAT32)
-    product: Array = np.matmul(
-        x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y
-    )
+    if transpose_x and x.ndim > 1:
+        x = x.mT
+    if transpose_y and y.ndim > 1:
+        y = y.mT
+    # For plain matrices, dot does the same with half the overhead.
+    product: Array = x.dot(y) if x.ndim == y.ndim == 2 else np.matmul(x, y)
     if transpose_result and x.ndim > 1 and y.ndim > 1:
         product = product.mT
     if alpha != 1:

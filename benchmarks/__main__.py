@@ -1,0 +1,52 @@
+"""Run every benchmark, and print the table: `python -m benchmarks ND4J_SCHEMA [--write]`."""
+
+import compileall
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from .measure import Row
+from .report import table, write_page
+
+ROOT = Path(__file__).parents[1]
+
+
+def _rows(module: str, argument: str = "", threads: int = 1) -> list[Row]:
+    """A part runs in a process of its own, since BLAS fixes its threads as it loads."""
+    print(f"{module} on {threads} thread{'s' * (threads > 1)} ...", file=sys.stderr)
+    # The first two pin OpenBLAS to an old processor on some machines.
+    dropped = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    environment |= dict.fromkeys(
+        ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads)
+    )
+    program = f"import json, pathlib, benchmarks.{module} as part\n"
+    program += f"print('\\n' + json.dumps(part.rows({argument})))"
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=ROOT)
+    return [Row(*each) for each in json.loads(output.splitlines()[-1])]
+
+
+@click.command()
+@click.argument("schema", type=click.Path(exists=True, dir_okay=False, resolve_path=True))
+@click.option("--write", is_flag=True, help="Put the figures in docs/performance.md too.")
+def main(schema: str, write: bool) -> None:
+    """SCHEMA is ND4J's nd4j-op-def.pbtxt."""
+    for folder in ("codegen", "generated", "runtime"):
+        compileall.compile_dir(ROOT / folder, quiet=1)  # as installing does
+    sections = {
+        "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
+        "Small calls": _rows("small_calls"),
+        "Large kernels": _rows("large_kernels", "1"),
+        "Large kernels on two threads": _rows("large_kernels", "2", threads=2),
+        "Every op at ten times its size": _rows("op_scaling"),
+    }
+    print(table(sections))
+    if write:
+        write_page(ROOT / "docs/performance.md", sections)
+
+
+main()
