@@ -99,6 +99,13 @@ def test_mistakes(mistake, words):
     assert not [each for each in graph if each.op and each.op.op_name in ("switch", "enter")]
 
 
+def test_a_run_of_all_outputs_leaves_out_the_branch_not_taken():
+    graph = Graph()
+    x = graph.placeholder("x", ())
+    graph.cond(x > 0, lambda: (math.exp(x).rename("aside"), x)[1], lambda: -x).rename("y")
+    assert ["aside" in graph.run({"x": x}) for x in (1, -1)] == [True, False]
+
+
 def test_what_lies_inside_cannot_be_run():
     graph = Graph()
     x = graph.placeholder("x", ())

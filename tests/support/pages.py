@@ -14,13 +14,28 @@ from tests.support.schemas import ROOT
 
 # The names in ND4J's schema of August 2024 that `op_class` does not find.
 LEFT_OUT = {
-    "Control flow, which graphs hold as nodes of their own; see [graphs.md](graphs.md#control-flow).": "Switch switch enter exit loop_cond merge next_iteration",
+    "Control flow, which [graphs](graphs.md#control-flow) hold as nodes of their own.": (
+        "Switch switch enter exit loop_cond merge next_iteration"
+    ),
     "Parts of libnd4j's own graph executor, with no kernel.": "Conditional Return Scope While",
-    "Parts of SameDiff's machinery, not computations.": "ExternalErrorsFn gradientbackwards invoke placeholder",
-    "TensorFlow's checkpoint ops, which ND4J imports and cannot run.": "restorev2 savev2",
-    "Abstract Java classes.": "grid_free meta_postulate meta_predicate meta_predicate_inverted meta_reduce pooling3dpool3dnew_bp somepoolingpool2d somepoolingpool2d_bp",
+    "Parts of SameDiff's machinery, not computations.": (
+        "ExternalErrorsFn gradientbackwards invoke placeholder"
+    ),
+    "TensorFlow's checkpoint ops, which ND4J has no kernel for.": "restorev2 savev2",
+    "Abstract Java classes.": (
+        "grid_free meta_postulate meta_predicate meta_predicate_inverted meta_reduce "
+        "pooling3dpool3dnew_bp somepoolingpool2d somepoolingpool2d_bp"
+    ),
     "A Java class with no kernel behind it.": "maxout",
-    "Test and debugging ops of libnd4j.": "noop print_affinity test_scalar testcustom testop2i2o testreduction",
+    "Test and debugging ops of libnd4j.": (
+        "noop print_affinity test_scalar testcustom testop2i2o testreduction"
+    ),
+}
+# What `ndops scan` finds that the C++ reads, and the catalogue does not declare.
+SLOTS_LEFT_OUT = {
+    "`create_list` input 1": "ND4J reads it into a variable that it never uses.",
+    "`strided_slice` dArg 0": "It converts the slice to another dtype; use `base.cast`.",
+    "`cbow` bArg 1, `skipgram` bArgs 0 and 1": "ND4J reads them, and never uses them.",
 }
 GENERAL_DIFFERENCES = """\
 ndops gives ND4J's results, except where ND4J has a plain bug. Each difference has a test of the
@@ -30,6 +45,15 @@ right value. These hold for every op:
 - An integer array and a float array give floats, where ND4J truncates.
 - An integer division by zero raises `OpError`.
 - ND4J's empty array of rank 0 does not exist in NumPy. Its place is taken by shape `(0,)`.
+- `math.argmax` and its kin obey `keepdims` over all axes too, where ND4J gives a scalar.
+
+`Image_NonMaxSuppressingOverlap_3`, a case from libnd4j's own tests, shows the difference in
+`non_max_suppression_overlaps` below. Three more of the cases disagree, through no difference in the op:
+
+- `bitcast`, `Test_BitCast_7`: the expected bits are those of 11.5, and the input holds 11.3.
+- `bitcast`, `test_bitcast_1`: the expected int64 was rounded through a double.
+- `deconv3d`, `deconv3d_test7`: one element of a float32 sum is 103.1992, the case wants 103.2004,
+  and float64 gives 103.2000. The terms are added in another order.
 """
 
 
@@ -63,17 +87,18 @@ def coverage():
     fixed = [name for name in names if not is_random(samples_of(name)[0])]
     checked = [name for name in fixed if len(agreed(name)) >= 3]
     left_out = sum(len(each.split()) for each in LEFT_OUT.values())
+    calls = sum(len(agreed(name)) for name in names)
     figures = (
-        f"The catalogue has {len(names)} ops. With their aliases, they answer to {718 - left_out} of the "
-        f"718 names in ND4J's schema of August 2024. Of the {len(fixed)} that are not random, "
-        f"{len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
-        f"({sum(len(agreed(name)) for name in names):,} calls in all). "
-        f"{sum(_gradient(name) == 'yes' for name in names)} have a gradient, checked by central "
-        f"differences. {list(trips.values()).count('agrees')} give the same result in Java when ndops "
-        "saves one call of them in a graph."
+        f"The catalogue has {len(names)} ops. With their aliases, they answer to {718 - left_out} "
+        f"of the 718 names in ND4J's schema of August 2024. Of the {len(fixed)} that are not "
+        f"random, {len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
+        f"({calls:,} calls in all). {sum(_gradient(name) == 'yes' for name in names)} have a "
+        f"gradient, checked by central differences. {list(trips.values()).count('agrees')} give "
+        "the same result in Java when ndops saves one call of them in a graph."
     )
+    in_java = {name: "yes" if outcome == "agrees" else "no" for name, outcome in trips.items()}
     rows = [
-        f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {'yes' if trips[name] == 'agrees' else 'no'} |"
+        f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {in_java[name]} |"
         for name in names
     ]
     omissions = [
@@ -87,14 +112,15 @@ def coverage():
         "",
         "## Left out",
         "",
-        "| ND4J's names | Why |",
+        "| ND4J's names or slots | Why |",
         "|---|---|",
         *omissions,
+        *(f"| {slots} | {reason} |" for slots, reason in SLOTS_LEFT_OUT.items()),
         "",
         "## The catalogue",
         "",
-        'The reference says why an op has no gradient. One that is "not needed" has no float input or no',
-        "float output.",
+        'The reference says why an op has no gradient. One that is "not needed" has no float',
+        "input or no float output.",
         "",
         "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file |",
         "|---|---|---|---|---|",

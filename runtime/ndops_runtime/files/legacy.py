@@ -11,6 +11,7 @@ from ..binding import ALL_AXES
 from ..graph.variable import Variable
 from ..op import Op
 from ..slots import Slots
+from ..stock import stock
 from .arrays import read_array, write_array
 from .properties import flag, properties_of
 from .tables import Record
@@ -19,6 +20,7 @@ _SCALAR = (10, 11)
 _BROADCAST = (12, 13)
 _PLAIN_REDUCTIONS = (5, 6, 7, 8, 9)
 _STATISTICS = 17
+_RANDOM = 20
 _REDUCTIONS = (*_PLAIN_REDUCTIONS, 16, _STATISTICS)
 
 # Java's only class for each of these custom ops is a legacy one: opType, opNum and opName.
@@ -64,7 +66,15 @@ def _numbers(node: Record, field: str) -> list[Any]:
     return list(np.asarray(node.get(field, ())).tolist())
 
 
-def reduces_nothing(node: Record, inputs: Sequence[Variable]) -> bool:
+def stand_in(node: Record, inputs: Sequence[Variable]) -> Op | None:
+    """The op for a legacy node that does not mean what the op of its name does."""
+    if node["opType"] == _RANDOM and node.get("opName") == "dropout":  # it does not rescale
+        keep = _numbers(node, "extraParams")[0]
+        return stock.ops.AlphaDropout(inputs[0], keep, scale=1, shift=0, dropped_value=0)
+    return stock.ops.Identity(inputs[0]) if _reduces_nothing(node, inputs) else None
+
+
+def _reduces_nothing(node: Record, inputs: Sequence[Variable]) -> bool:
     """An empty tensor of axes means no reduction here, though it means all axes elsewhere."""
     has_no_axes = len(inputs) > 1 and inputs[1].spec.size == 0
     return node["opType"] in (5, 6, 8) and has_no_axes and inputs[0].shape != ()
@@ -74,6 +84,8 @@ def legacy_slots(node: Record, inputs: Sequence[Variable]) -> Slots:
     extras, axes = _numbers(node, "extraParams"), _numbers(node, "dimensions")
     if node["opType"] in _SCALAR and "scalar" in node:
         return Slots(inputs, t_args=[*read_array(node["scalar"]).ravel().tolist()[:1], *extras[1:]])
+    if node["opType"] == _RANDOM:
+        return Slots(inputs, np.asarray(properties_of(node).get("shape", ())).tolist(), extras)
     if node["opType"] not in _REDUCTIONS:
         return Slots(inputs, axes if node["opType"] in _BROADCAST else (), extras)
     stated = properties_of(node)

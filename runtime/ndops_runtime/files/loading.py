@@ -16,8 +16,7 @@ from .. import convert, dtypes
 from ..errors import BAD_CALL, GraphError, OpError
 from ..graph import flow_ops
 from ..graph.graph import Graph
-from ..graph.kept import KeptOp
-from ..graph.tensor_arrays import TENSOR_ARRAY_OPS
+from ..graph.kept import RUNNABLE, KeptOp
 from ..graph.variable import Variable
 from ..op import Op
 from ..slots import Slots
@@ -272,7 +271,7 @@ class _GraphReader:
         name = node.get("opName", "")
         declared = [dtypes.from_code(self._declared[pair]["dtype"]) for pair in pairs]
         lack = ""
-        if name not in TENSOR_ARRAY_OPS:
+        if name not in RUNNABLE:
             by_number = not name or node["opType"] == CUSTOM
             cls = self._class_named(name) or (
                 self._class_named(_by_number().get((node["opType"], node["opNum"]), ""))
@@ -329,9 +328,7 @@ class _GraphReader:
                     node.get("extraStrings", ()),
                 )
             )
-        if legacy.reduces_nothing(node, inputs):
-            return stock.ops.Identity(inputs[0])
-        return cls._from_slots(legacy.legacy_slots(node, inputs))
+        return legacy.stand_in(node, inputs) or cls._from_slots(legacy.legacy_slots(node, inputs))
 
     def _keep_the_rest(self) -> None:
         """Keep what ndops does not interpret, apart from the file's bytes."""

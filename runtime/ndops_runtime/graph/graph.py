@@ -330,11 +330,17 @@ class Graph:
     # Running
 
     def run(self, feeds: Feeds | None = None, outputs: Refs | None = None) -> dict[str, Array]:
-        """Compute `outputs`, by default the graph's own, and only what they need."""
-        wanted = self._resolve(self.outputs if outputs is None else outputs)
-        return dict(zip([each._name for each in wanted], self._compute(feeds, wanted), strict=True))
+        """Compute `outputs`, and only what they need.
 
-    def _compute(self, feeds: Feeds | None, wanted: tuple[Variable, ...]) -> list[Array]:
+        By default they are the graph's own, less those in a branch that is not taken.
+        """
+        wanted = self._resolve(self.outputs if outputs is None else outputs)
+        results = zip(wanted, self._compute(feeds, wanted, outputs is None), strict=True)
+        return {each._name: value for each, value in results if value is not None}
+
+    def _compute(
+        self, feeds: Feeds | None, wanted: tuple[Variable, ...], dead_is_none: bool = False
+    ) -> list[Array]:
         if feeds is not None and not isinstance(feeds, Mapping):
             raise GraphError(
                 f"feeds must be a dict by placeholder name, not {type(feeds).__name__}"
@@ -354,7 +360,7 @@ class Graph:
         if plan.is_random:
             with self._lock:
                 draw = self._draws = self._draws + 1
-        return plan.run(fed, draw)
+        return plan.run(fed, draw, dead_is_none)
 
     def gradients(
         self, feeds: Feeds | None = None, loss: Refs | None = None, wrt: Refs | None = None

@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ..descriptor import Descriptor, Output, Parameter
 from ..errors import UnknownOpError
 from ..op import Op
 from ..specs import TensorSpec
 from .tensor_arrays import TENSOR_ARRAY_OPS
+
+# A noop only anchors control dependencies, and its output means nothing.
+RUNNABLE = TENSOR_ARRAY_OPS | {"noop": lambda *_: np.array(True)}
 
 
 class KeptOp(Op):
@@ -36,5 +41,5 @@ class KeptOp(Op):
     def runner(self) -> Callable[..., Sequence[Any]]:
         if self.lack:
             raise UnknownOpError(f"cannot run {self._arguments['name']}: {self.lack}")
-        run, count = TENSOR_ARRAY_OPS[self._arguments["name"]], len(self._arguments["specs"])
+        run, count = RUNNABLE[self._arguments["name"]], len(self._arguments["specs"])
         return lambda *inputs: [run(*inputs)] * count

@@ -30,7 +30,7 @@ class Plan:
         exec(compile(writer.source, _FILE, "exec"), writer.globals)
         self._function: Callable[[list[Array], int], tuple[Any, ...]] = writer.globals["run"]
 
-    def run(self, feeds: Mapping[Variable, Array], draw: int) -> list[Any]:
+    def run(self, feeds: Mapping[Variable, Array], draw: int, dead_is_none: bool) -> list[Any]:
         """The outputs. `draw` numbers the run, so that random nodes differ between runs."""
         try:
             fed = [feeds[each] for each in self.placeholders]
@@ -47,6 +47,8 @@ class Plan:
             if explained is error:
                 raise
             raise explained from error
+        if dead_is_none:
+            return _unshared([None if each is DEAD else each for each in results])
         for output, result in zip(self._may_be_dead, results, strict=False):
             if result is DEAD:
                 raise GraphError(f"{output!r} lies in a branch that this run did not take")

@@ -55,3 +55,7 @@ def test_the_other_searches_are_numpys():
 def test_the_lowest_integer_has_the_greatest_absolute_value():
     assert math.argmax_abs(np.int8([127, -128])) == 1
     assert math.argmin_abs(np.int8([-128, 127])) == 1
+
+
+def test_keepdims_holds_over_all_axes():
+    assert math.argmax([[1, 5], [3, 4]], keepdims=True).tolist() == [[1]]
