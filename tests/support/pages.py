@@ -48,7 +48,7 @@ right value. These hold for every op:
 - `math.argmax` and its kin obey `keepdims` over all axes too, where ND4J gives a scalar.
 
 `Image_NonMaxSuppressingOverlap_3`, a case from libnd4j's own tests, shows the difference in
-`non_max_suppression_overlaps` below. Three more of the cases disagree, through no difference in the op:
+`non_max_suppression_overlaps` below. Three more disagree, through no difference in the op:
 
 - `bitcast`, `Test_BitCast_7`: the expected bits are those of 11.5, and the input holds 11.3.
 - `bitcast`, `test_bitcast_1`: the expected int64 was rounded through a double.
