@@ -8,7 +8,7 @@ import numpy as np
 from ...types import Array
 
 BLOCK = 2**16  # elements
-_LONG_ROW = 512
+LONG_ROW = 512
 
 
 def row_blocks(x: Array, axes: tuple[int, ...] = (), size: int = BLOCK) -> Iterator[slice]:
@@ -23,6 +23,6 @@ def row_blocks(x: Array, axes: tuple[int, ...] = (), size: int = BLOCK) -> Itera
 def unbuffered_rows(width: int) -> Iterator[None]:
     """Have ufuncs broadcast along long rows directly, rather than copy several to a buffer."""
     with np.errstate():  # restores the buffer's size
-        if width >= _LONG_ROW:
-            np.setbufsize(_LONG_ROW)
+        if width >= LONG_ROW:
+            np.setbufsize(LONG_ROW)
         yield

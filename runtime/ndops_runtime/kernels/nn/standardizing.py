@@ -9,7 +9,7 @@ from ...specs import Shape, TensorSpec, sorted_axes
 from ...types import Array
 from ..axes import as_rows, from_rows
 from ..precision import in_float32
-from .blocks import row_blocks, unbuffered_rows
+from .blocks import LONG_ROW, row_blocks, unbuffered_rows
 from .channels import by_channel, channel_axis, check_channels
 from .layers import as_matrix
 
@@ -24,7 +24,10 @@ def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, 
 
 def row_means(rows: Array) -> Array:
     """As a column. A product with ones is several times faster than `mean`."""
-    return np.asarray(rows @ np.ones((rows.shape[1], 1), rows.dtype) / rows.shape[1])
+    ones = np.ones(rows.shape[1], rows.dtype)
+    # Taking long rows one by one reads memory in order.
+    totals = np.vecdot(rows, ones) if len(ones) >= LONG_ROW else rows @ ones
+    return np.asarray(totals[:, None] / len(ones))
 
 
 def mean_products(first: Array, second: Array) -> Array:
