@@ -8,6 +8,7 @@ import numpy as np
 from ..dtypes import FLOAT32, is_half
 from ..specs import reduced_shape, sorted_axes
 from ..types import Array
+from .folding import folded
 
 
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
@@ -38,7 +39,14 @@ def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims:
     axes = axis if axis and len(axis) == 1 and x.ndim else axes_of(x, axis) if axis else None
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(combine.reduce(x, axes, FLOAT32, keepdims=keepdims), x.dtype)
-    return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
+    return folded(combine, x, axes, keepdims)
+
+
+def nth_smallest(rows: Array, at: int) -> Array:
+    """The element that sorting would put at place `at` of each row."""
+    # Two places avoid NumPy's SIMD selection, which sorts long rows in full if values repeat.
+    places = [at, at] if rows.shape[-1] > 4096 else [at]
+    return np.asarray(np.partition(rows, places).take(at, -1))
 
 
 def count_along(x: Array, axis: tuple[int, ...] | None) -> int:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..dtypes import FLOAT32, is_half
 from ..types import Array
+from .folding import folded
 
 
 def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
@@ -17,5 +18,8 @@ def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
         grad = np.broadcast_to(grad, np.broadcast_shapes(grad.shape, shape))
         extra = grad.ndim - len(shape)
     axes = (*range(extra), *(extra + at for at, size in enumerate(shape) if size == 1))
-    sums = np.add.reduce(grad, axes, FLOAT32 if is_half(grad.dtype) else grad.dtype)
+    if is_half(grad.dtype):
+        sums = np.add.reduce(grad, axes, FLOAT32)
+    else:
+        sums = folded(np.add, grad, axes, keepdims=False)
     return np.asarray(sums, grad.dtype).reshape(shape)

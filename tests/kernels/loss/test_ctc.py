@@ -98,3 +98,16 @@ def test_bad_labels_are_refused(labels, label_lengths, words):
 def test_more_paths_than_beams_are_refused():
     with pytest.raises(OpError, match="top_paths"):
         loss.ctc_beam_search(np.zeros((1, 2, 3)), [2], beam_width=2, top_paths=3)
+
+
+@pytest.mark.parametrize("width", [2, 6000])
+def test_each_sequence_is_decoded_as_it_is_alone(width):
+    draw = Draws("ctc_beam in batches")
+    log_probs, lengths = draw.normal(5, 6, 4), np.int32([6, 0, 3, 6, 5])
+    together = loss.ctc_beam_search(log_probs, lengths, beam_width=width, top_paths=2)
+    for row in range(5):
+        alone = loss.ctc_beam_search(
+            log_probs[[row]], lengths[[row]], beam_width=width, top_paths=2
+        )
+        for got, expected in zip(together, alone, strict=True):
+            np.testing.assert_array_equal(got[[row]], expected)

@@ -67,3 +67,8 @@ def test_nth_element_matches_a_sort(n):
 def test_n_must_fit(n):
     with pytest.raises(OpError, match="out of range"):
         nn.nth_element([1, 2, 3], n)
+
+
+def test_nth_element_of_long_rows_that_repeat():
+    x = Draws("nth_element of long rows").integers(0, 4, 2, 5000)
+    np.testing.assert_array_equal(nn.nth_element(x, 2500), np.sort(x)[:, 2500])

@@ -10,12 +10,15 @@ from ...specs import TensorSpec
 from ...stock import stock
 from ...types import Array
 from ..precision import in_float32
+from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import batch_size, blank_class, cut_lengths, labelled_batch_size, lattice_of
 from .terms import surprisal
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
     from ...op import Gradients
+
+_CANDIDATES = 2**16  # in one step of a search, which bounds its memory
 
 
 @in_float32
@@ -70,15 +73,15 @@ def ctc_beam_search(
     _check_widths(beam_width, top_paths)
     batch, time, classes = log_probs.shape
     sequences = np.zeros((batch, top_paths, time), input_lengths.dtype)
-    scores = np.full((batch, top_paths), -np.inf, log_probs.dtype)
+    scores = np.empty((batch, top_paths), log_probs.dtype)
     lengths = np.zeros((batch, top_paths), input_lengths.dtype)
-    for row, count in enumerate(cut_lengths(input_lengths, time, "input_lengths")):
-        steps = -surprisal(log_probs[row, :count], -1) if normalize else log_probs[row, :count]
-        with np.errstate(under="ignore"):
-            found = _search(steps, blank_class(blank, classes), beam_width)
-        for rank, (prefix, score) in enumerate(found[:top_paths]):
-            sequences[row, rank, : len(prefix)] = prefix
-            scores[row, rank], lengths[row, rank] = score, len(prefix)
+    counts, blank = cut_lengths(input_lengths, time, "input_lengths"), blank_class(blank, classes)
+    together = max(_CANDIDATES // (beam_width * classes), 1)
+    for start in range(0, batch, together):
+        rows = slice(start, start + together)
+        tree, beams = _search(log_probs[rows], counts[rows], blank, beam_width, normalize)
+        scores[rows] = beams.scores()[:, :top_paths]
+        sequences[rows], lengths[rows] = tree.spelled(beams.prefixes[:, :top_paths], time)
     return sequences, scores, lengths
 
 
@@ -99,61 +102,13 @@ def _check_widths(beam_width: int, top_paths: int) -> None:
         raise ValueError(f"top_paths must be from 1 to beam_width {beam_width}, not {top_paths}")
 
 
-class _Prefixes:
-    """Label sequences by number, so that a long one costs no more to extend. 0 is the empty one."""
-
-    def __init__(self, blank: int) -> None:
-        self.links = [(-1, blank)]  # each one without its last label, and that label
-        self._numbers: dict[tuple[int, int], int] = {}
-
-    def extended(self, prefix: int, label: int) -> int:
-        number = self._numbers.setdefault((prefix, label), len(self.links))
-        if number == len(self.links):
-            self.links.append((prefix, label))
-        return number
-
-    def labels(self, prefix: int) -> list[int]:
-        backwards = []
-        while prefix:
-            prefix, label = self.links[prefix]
-            backwards.append(label)
-        return backwards[::-1]
-
-
-def _search(steps: Array, blank: int, width: int) -> list[tuple[list[int], float]]:
-    """The likeliest prefixes and their scores, best first."""
-    tree, prefixes = _Prefixes(blank), [0]
-    # A prefix's score is split by how its alignments end, since only a blank lets a label repeat.
-    in_blank: Array = np.zeros(1)
-    in_label: Array = np.full(1, -np.inf)
-    for step in steps:
-        beams = np.arange(len(prefixes))
-        last = np.array([tree.links[prefix][1] for prefix in prefixes], np.intp)
-        totals = np.logaddexp(in_blank, in_label)
-
-        # Each prefix with each class appended. The blank's column holds the unchanged prefix.
-        to_label = totals[:, None] + step
-        to_label[beams, last] = in_blank + step[last]
-        to_label[:, blank] = in_label + step[last]
-        to_blank = np.full_like(to_label, -np.inf)
-        to_blank[:, blank] = totals + step[blank]
-
-        places = {prefix: beam for beam, prefix in enumerate(prefixes)}
-        for beam, prefix in enumerate(prefixes):
-            parent, label = tree.links[prefix]
-            if parent in places:
-                twin = places[parent], label
-                to_label[beam, blank] = np.logaddexp(to_label[beam, blank], to_label[twin])
-                to_label[twin] = -np.inf
-
-        scores = np.logaddexp(to_blank, to_label).ravel()
-        best = np.argsort(-scores, kind="stable")[:width]
-        best = best[scores[best] != -np.inf]
-        in_blank, in_label = to_blank.ravel()[best], to_label.ravel()[best]
-        prefixes = [
-            prefixes[beam] if label == blank else tree.extended(prefixes[beam], label)
-            for beam, label in (divmod(at, len(step)) for at in best.tolist())
-        ]
-    return list(
-        zip(map(tree.labels, prefixes), np.logaddexp(in_blank, in_label).tolist(), strict=True)
-    )
+def _search(
+    log_probs: Array, counts: Array, blank: int, width: int, normalize: bool
+) -> tuple[Prefixes, Beams]:
+    tree, beams = Prefixes(len(counts)), Beams.start(len(counts), width, blank)
+    for at in range(counts.max()):
+        rows = np.flatnonzero(counts > at)
+        step = -surprisal(log_probs[rows, at], -1) if normalize else log_probs[rows, at]
+        with np.errstate(under="ignore"):
+            beams.advance(rows, step, blank, tree)
+    return tree, beams

@@ -10,7 +10,7 @@ import numpy as np
 from ...specs import Shape, TensorSpec, reduced_shape, same_shape
 from ...stock import stock
 from ...types import Array
-from ..axes import as_rows, axes_of, count_along, kept_shape, reduced
+from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
 from ..picking import shared_among_equals
 from ..precision import in_float32
 from .norms import reduce_sqnorm
@@ -118,7 +118,7 @@ def percentile(
         at = math.ceil(exact - 0.5)
     else:
         at = math.floor(exact) if interpolation == "lower" else math.ceil(exact)
-    return np.asarray(np.partition(rows, at).take(at, -1).reshape(kept_shape(x, axis, keepdims)))
+    return nth_smallest(rows, at).reshape(kept_shape(x, axis, keepdims))
 
 
 def percentile_specs(

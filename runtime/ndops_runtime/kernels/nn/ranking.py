@@ -10,6 +10,7 @@ from ...dtypes import BOOL, INT64
 from ...specs import Shape, TensorSpec, same_size, spec_of
 from ...stock import stock
 from ...types import Array
+from ..axes import nth_smallest
 from ..picking import shared_among_equals
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
@@ -81,7 +82,7 @@ def _check_n(shape: Shape, n: int | None) -> None:
 def nth_element(x: Array, n: int, reverse: bool) -> Array:
     _check_n(x.shape, n)
     at = x.shape[-1] - 1 - n if reverse else n
-    return np.asarray(np.partition(x, at).take(at, -1))
+    return nth_smallest(x, at)
 
 
 def nth_element_specs(x: TensorSpec, n: int | TensorSpec) -> TensorSpec:
