@@ -212,6 +212,8 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
         elif not is_variable(value):
             values[name] = parameter.plain(value)
         elif value.spec.value is None:
+            if parameter.many and (value.spec.size or 0) > 2**20:
+                raise ValueError(f"{name} has too many elements for an option")
             values[name] = value.spec
         else:
             values[name] = option_from_tensor(parameter, value.spec.value)

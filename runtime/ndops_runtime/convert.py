@@ -169,7 +169,8 @@ def choice(value: _Value, *names: str) -> _Value:
 def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[_Value, ...]:
     """One value or a sequence, as a tuple. One value fills all of a fixed `width`."""
     if type(value) is int and read is integer:
-        return (value,) * (width or 1)
+        plain: Any = value
+        return (plain,) * (width or 1)
     if isinstance(value, ndarray):
         value = value.ravel().tolist() if value.ndim else value.item()
     if isinstance(value, str) or not isinstance(value, Sequence):

@@ -54,6 +54,13 @@ def spec_of(array: Array) -> TensorSpec:
     return spec
 
 
+def output_count(count: int) -> int:
+    """Refuse a number of outputs that only a mistake or a damaged file asks for."""
+    if count > 2**20:
+        raise ValueError(f"{count} outputs are too many for one op")
+    return count
+
+
 def with_rank(shape: Shape, rank: int, name: str) -> Shape:
     if len(shape) != rank:
         raise ValueError(f"{name} must have {rank} axes, not shape {shape}")

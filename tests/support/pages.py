@@ -28,7 +28,7 @@ LEFT_OUT = {
     ),
     "A Java class with no kernel behind it.": "maxout",
     "Test and debugging ops of libnd4j.": (
-        "noop print_affinity test_scalar testcustom testop2i2o testreduction"
+        "noop print_affinity testcustom testop2i2o testreduction"
     ),
 }
 # What `ndops scan` finds that the C++ reads, and the catalogue does not declare.

@@ -114,11 +114,11 @@ def with_floats(op, dtype):
     return map_tensors(op, converted)
 
 
-def rebuilt(op, package=ndops, name=None):
+def rebuilt(op, package=ndops, name=None, inputs=None):
     """The op, built again from its slots."""
     return (
         package.DynamicCustomOp.builder(name or op.op_name)
-        .add_inputs(*op.inputs)
+        .add_inputs(*(op.inputs if inputs is None else inputs))
         .add_integer_arguments(*op.i_args)
         .add_floating_point_arguments(*op.t_args)
         .add_boolean_arguments(*op.b_args)

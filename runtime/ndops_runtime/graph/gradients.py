@@ -15,6 +15,7 @@ from ..op import Gradients, Op
 from ..specs import broadcast_shapes
 from ..stock import stock
 from .flow_ops import Merge
+from .nodes import with_variables
 from .source import at_node
 from .variable import Variable, ancestors, ops_of
 
@@ -138,7 +139,7 @@ def _has_free_rival(op: Op, variable: Variable) -> bool:
 def through_link(linked: Op, grads: Sequence[Variable]) -> Gradients:
     """A linked op's gradients, from the rule of the catalogue's op on the same Variables."""
     outputs = linked.output_variables()
-    op = outputs[0].graph._with_variables(linked._declared())
+    op = with_variables(outputs[0].graph, linked._declared())
     op._outputs = outputs
     gradients: Any = op.do_diff(grads)
     terms: dict[Variable, list[Variable]] = {}

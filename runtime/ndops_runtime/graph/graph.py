@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import convert, dtypes, seeds
+from .. import convert, dtypes
 from ..binding import is_variable, variables_in
 from ..errors import BAD_CALL, GraphError
 from ..op import Op
-from ..specs import TensorListSpec, TensorSpec, spec_of
+from ..specs import TensorSpec, spec_of
 from ..types import Array
-from . import display, flow_building, gradients, state, training
+from . import display, flow_building, gradients, nodes, state, training
 from .flow_ops import Enter
 from .kept import KeptOp
 from .plan import Plan
@@ -102,7 +102,7 @@ class Graph:
             for variable in variables_in(op._arguments):
                 if variable.graph is not self:
                     raise GraphError(f"{op.op_name}: {variable!r} belongs to another graph")
-            node = self._with_variables(op)
+            node = nodes.with_variables(self, op)
             if self._scopes:
                 gated = state.mapped(
                     node._arguments, is_variable, lambda each: flow_building.brought_in(self, each)
@@ -114,7 +114,7 @@ class Graph:
     def _apply(self, node: Op) -> tuple[Variable, ...]:
         found: Any = node.output_specs()
         specs = [
-            _normalized(each) for each in ([found] if isinstance(found, TensorSpec) else found)
+            nodes.normalized(each) for each in ([found] if isinstance(found, TensorSpec) else found)
         ]
         name = self._fresh_name(node.function_name)
         node._outputs = tuple(
@@ -165,22 +165,6 @@ class Graph:
         taken = {op._arguments["frame"] for op in ops_of(self) if isinstance(op, Enter)}
         return next(name for count in itertools.count() if (name := f"while_{count}") not in taken)
 
-    def _with_variables(self, op: Op) -> Op:
-        """The op, or a copy of its class in which nothing can change behind the graph's back."""
-        arguments = dict(op._arguments)
-        for parameter in op.descriptor.parameters:
-            value = arguments.get(parameter.name)
-            if parameter.kind == "seed" and not isinstance(value, int):
-                arguments[parameter.name] = self._node_seed(value)
-            elif parameter.is_tensors and value is not None and not all(map(is_variable, value)):
-                arguments[parameter.name] = tuple(map(self._lifted, value))
-            elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
-                arguments[parameter.name] = self._lifted(value)
-            elif op.descriptor.links_to and isinstance(value, (tuple, np.ndarray)):
-                arguments[parameter.name] = _private(value)
-        is_same = all(value is op._arguments[name] for name, value in arguments.items())
-        return op if is_same and not op._outputs else op._assemble(arguments, op._state())
-
     def _lifted(self, value: Any) -> Variable:
         if is_variable(value):
             if value.graph is not self:
@@ -188,12 +172,6 @@ class Graph:
             return value
         with self._hiding():
             return self.constant("constant", value)
-
-    def _node_seed(self, generator: Any) -> int:
-        if generator is None:
-            self._seed = seeds.fresh() if self._seed is None else self._seed
-            generator = np.random.default_rng([self._seed % 2**64, self._serial])
-        return int(generator.integers(2**63))
 
     @contextlib.contextmanager
     def _hiding(self) -> Iterator[None]:
@@ -459,16 +437,3 @@ class Graph:
     def __setstate__(self, flat: dict[str, Any]) -> None:
         Graph.__init__(self)
         state.restore(self, flat)
-
-
-def _normalized(spec: Any) -> TensorSpec:
-    """A subclass may give lists for shapes and classes for dtypes; a value must not carry over."""
-    shape, dtype = spec
-    cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
-    return cls(None if shape is None else tuple(shape), np.dtype(dtype))
-
-
-def _private(value: Any) -> Any:
-    if isinstance(value, (tuple, list)):
-        return tuple(map(_private, value))
-    return frozen_copy(value, "input") if isinstance(value, np.ndarray) else value

@@ -109,3 +109,8 @@ def test_dynamic_stitch_undoes_dynamic_partition():
 
 def test_dynamic_stitch_prefers_later_slices_and_leaves_zeros():
     assert base.dynamic_stitch([[3, 0, 0], 3], [[1, 2, 5], 7]).tolist() == [5, 0, 0, 7]
+
+
+def test_a_node_cannot_have_billions_of_outputs():
+    with pytest.raises(OpError, match="too many"):
+        base.unstack(ndops.Graph().placeholder("x", (2**31,)))

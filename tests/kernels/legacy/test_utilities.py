@@ -25,6 +25,7 @@ def samples():
     for x in (draw.normal(2, 3), draw.normal(4, dtype=np.float32), draw.integers(0, 9, 2, 1, 2)):
         yield ops.TestOutputReshape(x)
         yield ops.PrintVariable(x)
+        yield ops.TestScalar(x)
     yield ops.PrintVariable(draw.normal(2), "label")
 
 
@@ -60,3 +61,7 @@ def test_print_variable(capsys):
     legacy.print_variable([1, 2])
     legacy.print_variable(0.5, "loss")
     assert capsys.readouterr().out == "[1 2]\nloss: 0.5\n"
+
+
+def test_the_scalar_test_op_reads_only_the_first_element():
+    assert_array_equal(legacy.test_scalar(np.int8([[3, 9]])), np.int8([[5]]), strict=True)

@@ -14,6 +14,7 @@ from ...specs import (
     Size,
     TensorSpec,
     one_axis,
+    output_count,
     same_shape,
     same_size,
     spec_of,
@@ -80,7 +81,7 @@ def split_specs(x: TensorSpec, parts: int, axis: int | TensorSpec) -> list[Tenso
     elif shape is not None and isinstance(axis, int):
         axis = one_axis(axis, len(shape))
         shape = _with_size(shape, axis, _part_size(shape[axis], parts))
-    return [TensorSpec(shape, x.dtype)] * parts
+    return [TensorSpec(shape, x.dtype)] * output_count(parts)
 
 
 def split_decode(slots: Slots) -> dict[str, Any]:
@@ -122,7 +123,7 @@ def unstack_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
         raise ValueError(
             f"the size of axis {axis} must be known, since it is the number of outputs"
         )
-    return [TensorSpec(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)] * count
+    return [TensorSpec(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)] * output_count(count)
 
 
 def _part_sizes(whole: Size, sizes: tuple[int, ...]) -> Shape:
@@ -144,7 +145,7 @@ def split_v_specs(x: TensorSpec, sizes: Sizes, axis: int | TensorSpec) -> list[T
     if count is None:
         raise ValueError("the length of sizes must be known, since it is the number of outputs")
     if x.shape is None or isinstance(axis, TensorSpec):
-        return [TensorSpec(free_like(x.shape), x.dtype)] * count
+        return [TensorSpec(free_like(x.shape), x.dtype)] * output_count(count)
     axis = one_axis(axis, len(x.shape))
     parts = (None,) * count if isinstance(sizes, TensorSpec) else _part_sizes(x.shape[axis], sizes)
     return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]
@@ -182,7 +183,10 @@ def _check_count(count: int) -> None:
 def dynamic_partition_specs(x: TensorSpec, partitions: TensorSpec, count: int) -> list[TensorSpec]:
     _check_count(count)
     row, known = _row_shape(x, partitions, "partitions"), partitions.value
-    sizes = [None if known is None else int((known == group).sum()) for group in range(count)]
+    sizes = [
+        None if known is None else int((known == group).sum())
+        for group in range(output_count(count))
+    ]
     return [TensorSpec(None if row is None else (size, *row), x.dtype) for size in sizes]
 
 

@@ -66,3 +66,13 @@ def print_variable(x: Array, message: str | None) -> Array:
 
 def print_variable_specs() -> TensorSpec:
     return TensorSpec((), INT32)
+
+
+def test_scalar(x: Array) -> Array:
+    if not x.size:
+        raise ValueError("x must have at least one element")
+    return np.asarray(x.flat[:1] + 2, x.dtype).reshape(1, 1)
+
+
+def test_scalar_specs(x: TensorSpec) -> TensorSpec:
+    return TensorSpec((1, 1), x.dtype)
