@@ -122,15 +122,18 @@ def _guesses(sample: ndops.Op, lead: str, axis: int) -> Iterator[Growth]:
     shapes = _shapes(sample)
     if axis == 0 and _IDS & shapes.keys():
         yield Growth(sample, dict.fromkeys(shapes, 0), shifted=_IDS)
-    size = shapes.pop(lead)[axis]
+    lead_shape = shapes.pop(lead)
+    size = lead_shape[axis]
     choices = [_companions(name, shape, axis, size) for name, shape in shapes.items()]
     picks = itertools.islice(itertools.product(*(range(len(each)) for each in choices)), 20_000)
     for pick in sorted(picks, key=sum)[:_ATTEMPTS]:
         axes = {name: own[at] for name, own, at in zip(shapes, choices, pick, strict=True)}
         yield Growth(sample, {lead: axis} | {k: at for k, at in axes.items() if at is not None})
-    if not shapes and axis == 0 and isinstance(sample.arguments[lead], np.ndarray):
-        yield Growth(sample, {lead: 0}, shifted={lead})  # a permutation
-        yield Growth(sample, {lead: _EVERY_AXIS})  # a square matrix
+    if axis == 0 and isinstance(sample.arguments[lead], np.ndarray):
+        if not shapes:  # a permutation
+            yield Growth(sample, {lead: 0}, shifted={lead})
+        if lead_shape == (size, size) and set(shapes.values()) <= {(size,)}:
+            yield Growth(sample, dict.fromkeys(shapes, 0) | {lead: _EVERY_AXIS})
 
 
 def _along(sample: ndops.Op, lead: str, axis: int, power: int) -> Growth | None:

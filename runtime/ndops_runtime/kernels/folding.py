@@ -15,18 +15,22 @@ _LONG_ROW = 512
 
 
 def folded(combine: np.ufunc, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
-    """`combine.reduce` in the dtype of `x`, for a `combine` that may take the elements in any order."""
+    """`combine.reduce` in the dtype of `x`, taking the elements in any order."""
     if x.size < _LARGE or not axes or not x.flags.c_contiguous:
         return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
     axes = tuple(sorted(np.lib.array_utils.normalize_axis_tuple(axes, x.ndim)))
     if len(axes) < x.ndim:
         if 0 in axes and x[0].size <= _LONG_ROW // _SHORT:
             x = _fewer_rows(combine, x)
-        elif x.shape[axes[-1]] > 1 and math.prod(x.shape[axes[-1] :]) <= _SHORT:
+        elif x.shape[axes[-1]] > 1 and _is_narrow(x.shape[axes[-1] :]):
             x = _joined_slices(combine, x, axes[-1])
             if len(axes) == 1:
                 return x if keepdims else x.squeeze(axes)
     return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
+
+
+def _is_narrow(shape: tuple[int, ...]) -> bool:
+    return shape[0] <= _SHORT and math.prod(shape[1:]) <= 4 and math.prod(shape) <= 2 * _SHORT
 
 
 def _fewer_rows(combine: np.ufunc, x: Array) -> Array:
@@ -39,8 +43,12 @@ def _fewer_rows(combine: np.ufunc, x: Array) -> Array:
 
 def _joined_slices(combine: np.ufunc, x: Array, axis: int) -> Array:
     """`x` reduced along a short axis, which is kept."""
-    first, second, *others = np.moveaxis(x, axis, 0)
-    total = combine(first, second)
+    width = math.prod(x.shape[axis + 1 :])
+    total = np.empty((*x.shape[:axis], 1, *x.shape[axis + 1 :]), x.dtype)
+    # Transposed and walked in C order, so that the inner loop runs along the long side.
+    first, second, *others = x.reshape(-1, x.shape[axis], width).transpose(1, 2, 0)
+    running = total.reshape(-1, width).T
+    combine(first, second, out=running, order="C")
     for each in others:
-        combine(total, each, out=total)
-    return np.expand_dims(total, axis)
+        combine(running, each, out=running, order="C")
+    return total

@@ -72,3 +72,9 @@ def test_confusion_matrix_matches_a_loop():
 def test_confusion_matrix_checks_its_classes(labels, message):
     with pytest.raises(OpError, match=message):
         math.confusion_matrix(labels, [0, 1], num_classes=2)
+
+
+@pytest.mark.parametrize("rows", [255, 256, 70_000])
+def test_counts_do_not_wrap_round(rows):
+    counts = math.count_nonzero(np.ones((rows, 2)), axis=0)
+    np.testing.assert_array_equal(counts, np.int64([rows, rows]), strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...types import Array
-from ..axes import axes_of, reduced
+from ..axes import kept_shape, reduced
 from ..precision import in_float32
 from .reductions import reduce_mean, reduce_min
 
@@ -23,7 +23,10 @@ def reduce_norm2(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arra
 
 
 def reduce_norm_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return np.asarray(np.abs(x).max(axes_of(x, axis), keepdims=keepdims, initial=0))
+    if not x.size:
+        return np.zeros(kept_shape(x, axis, keepdims), x.dtype)
+    # The absolute value of the lowest integer is negative.
+    return np.asarray(np.maximum(reduced(np.maximum, np.abs(x), axis, keepdims), x.dtype.type(0)))
 
 
 def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

@@ -12,6 +12,7 @@ from ...stock import stock
 from ...types import Array, DType
 from ..axes import axes_of, count_along, reduced
 from ..checks import check_indices
+from ..folding import folded
 
 if TYPE_CHECKING:
     from ...graph.variable import Variable
@@ -35,7 +36,11 @@ def has_nan(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 
 def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return np.asarray(x.astype(bool, copy=False).sum(axes_of(x, axis), INT64, keepdims=keepdims))
+    flags, axes = x.astype(bool, copy=False), axes_of(x, axis)
+    if len(axes) == x.ndim:
+        return np.full((1,) * x.ndim if keepdims else (), np.count_nonzero(flags), INT64)
+    counts = flags.astype(np.min_scalar_type(count_along(x, axis)))
+    return folded(np.add, counts, axes, keepdims).astype(INT64)
 
 
 def count_zero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
