@@ -191,7 +191,8 @@ def calls(x: NDArray[np.float32], v: Variable) -> None:
 
 
 def test_mypy_accepts_generated_code_and_rejects_wrong_calls(project):
-    project.generate(AWKWARD + ROLL + op("new", 'formerName: "nn.old" deprecated: "No."', X, OUT))
+    renamed = op("new", 'formerName: "nn.old" deprecated: "No."', X, OUT)
+    project.generate(AWKWARD + ROLL + renamed + op("bare") + op("sink", X))
     project.write("acme.pbtxt", ACME)
     project.write("acme_kernels.py", ACME_KERNELS.replace("scale: float", "scale: str"))
     project.ndops("generate", "acme.pbtxt", "-o", "acme")

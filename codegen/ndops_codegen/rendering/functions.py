@@ -115,9 +115,14 @@ def direct_call(op: Op, module: str) -> Code:
     )
 
 
+def _finish(op: Op, function: str, *arguments: Code) -> Code:
+    """The call that gives the function's result, if it has one."""
+    return call("return " * bool(op.outputs) + function, *arguments, *_result_type(op))
+
+
 def recovery(op: Op) -> Code:
     names = [each.name for each in op.parameters]
-    return call("return _rt.recover", "_error", f"_ops.{op.class_name}", *names, *_result_type(op))
+    return _finish(op, "_rt.recover", "_error", f"_ops.{op.class_name}", *names)
 
 
 def call_through_class(op: Op) -> Code:
@@ -125,4 +130,4 @@ def call_through_class(op: Op) -> Code:
         f"{each.name}={each.name}" if each.is_keyword_only else "*" * each.is_variadic + each.name
         for each in op.parameters
     ]
-    return call("return _rt.call", call(f"_ops.{op.class_name}", *arguments), *_result_type(op))
+    return _finish(op, "_rt.call", call(f"_ops.{op.class_name}", *arguments))
