@@ -42,10 +42,13 @@ ndops gives ND4J's results, except where ND4J has a plain bug. Each difference h
 right value. These hold for every op:
 
 - Indices are always checked, where ND4J reads or writes out of bounds.
-- An integer array and a float array give floats, where ND4J truncates.
+- An integer array and a float array give floats, where ND4J truncates. So do integers alone in a
+  function of real numbers, such as `math.atan2` or a loss.
 - An integer division by zero raises `OpError`.
 - ND4J's empty array of rank 0 does not exist in NumPy. Its place is taken by shape `(0,)`.
-- `math.argmax` and its kin obey `keepdims` over all axes too, where ND4J gives a scalar.
+- Reductions obey `keepdims` over all axes too. ND4J gives a scalar for `math.argmax` and its kin,
+  and for a vector.
+- A mean or variance of no elements is NaN. ND4J gives 0 for some.
 
 `Image_NonMaxSuppressingOverlap_3`, a case from libnd4j's own tests, shows the difference in
 `non_max_suppression_overlaps` below. Three more disagree, through no difference in the op:

@@ -20,6 +20,9 @@ DIFFERENCES = {
     cls.op_name: "ND4J smears the sign bit of a negative number over the result. "
     "ndops rotates it like any other bit."
     for cls in ROTATIONS
+} | {
+    "bits_hamming_distance": "Only the dtype's own bits count. ND4J widens a negative number to 64 "
+    "bits first."
 }
 
 
@@ -38,6 +41,7 @@ def samples():
     yield ops.BitsHammingDistance(*draw.integers(0, 999, 2, 2, 3))
     yield ops.BitsHammingDistance(*draw.integers(0, 256, 2, 4, dtype=np.uint8))
     yield ops.BitsHammingDistance(*draw.integers(-99, 99, 2, 3, dtype=np.int64))
+    yield differs(ops.BitsHammingDistance(np.int32([-1, 5]), np.int32([0, 6])))
 
 
 @pytest.mark.parametrize("cls", REFERENCES)

@@ -9,6 +9,8 @@ from ndops import OpError, legacy, ops
 from ndops.testing import check_gradient
 from tests.support.draws import Draws
 
+DIFFERENCES = {"axpy": "An `alpha` given as a tensor scales `y`. ND4J then scales by 1."}
+
 REFERENCES = {
     ops.Realdiv: lambda x, y: x / y,
     ops.Truncatediv: lambda x, y: int(int(x) / int(y)),
@@ -47,6 +49,8 @@ def test_a_divisor_whose_whole_part_is_zero_is_refused():
 
 def test_axpy():
     assert legacy.axpy([1.0, 2.0], [10.0, 20.0], -2).tolist() == [-19, -38]
+    by_slot = ndops.DynamicCustomOp.builder("axpy").add_inputs([1.0], [10.0], -2.0).build()
+    assert ndops.execute(by_slot)[0].tolist() == [-19]
     check_gradient(ops.Axpy([1.0, 2.0], [3.0, -4.0], 0.5), wrt=["x", "y", "alpha"])
     with pytest.raises(OpError, match="must have shape"):
         legacy.axpy([1.0, 2.0], [1.0])

@@ -60,6 +60,11 @@ def test_reductions_of_nothing():
     assert math.reduce_max(nothing, 0).tolist() == [-np.inf, -np.inf]
     with np.errstate(invalid="ignore"):
         assert np.isnan(math.reduce_mean(nothing))
+        assert np.isnan(math.reduce_variance(nothing, 0)).all()
+
+
+def test_a_vector_keeps_its_axis():
+    assert math.reduce_norm1([1.0, -2.0], keepdims=True).tolist() == [3]
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

@@ -8,6 +8,12 @@ from scipy.integrate import quad
 from ndops import OpError, math, ops
 from tests.support.draws import Draws
 
+DIFFERENCES = dict.fromkeys(
+    ("igamma", "igammac"),
+    "An `a` of 0 gives the limit, and a negative `a` or `x` gives NaN. For any `a` up to 1e-6, "
+    "ND4J takes `igamma` as 0.",
+)
+
 
 def samples():
     for cls in (ops.Erf, ops.Erfc, ops.Lgamma, ops.Digamma):
@@ -50,6 +56,12 @@ def test_incomplete_functions_are_their_integrals():
     assert_allclose([math.igamma(2.5, 3.0), math.igammac(2.5, 3.0)], [lower, 1 - lower])
     part, whole = (quad(lambda t: t**1.5 * (1 - t) ** 3, 0, end)[0] for end in (0.3, 1))
     assert_allclose(math.betainc(2.5, 4.0, 0.3), part / whole)
+
+
+def test_incomplete_gamma_at_the_edge_of_its_domain():
+    a, x = [0.0, 1e-7, -1.0, 1.0], [2.0, 2.0, 2.0, -1.0]
+    assert_allclose(math.igamma(a, x), [1, 1, np.nan, np.nan], atol=1e-6)
+    assert_allclose(math.igammac(a, x), [0, 0, np.nan, np.nan], atol=1e-6)
 
 
 @pytest.mark.parametrize(

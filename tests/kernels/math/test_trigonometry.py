@@ -35,6 +35,10 @@ def test_values_are_the_standard_librarys(cls):
     )
 
 
+def test_atan2_of_integers_is_not_truncated():
+    assert_allclose(math.atan2(np.int32([1]), np.int32([1])), np.float32([np.pi / 4]), strict=True)
+
+
 def test_atan2_in_every_quadrant():
     values = [-2.0, 0.0, 0.5]
     expected = [[reference.atan2(y, x) for x in values] for y in values]

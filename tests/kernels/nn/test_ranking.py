@@ -7,6 +7,8 @@ from tests.support.draws import Draws
 from tests.support.samples import differs
 
 DIFFERENCES = {
+    "top_k": "Equal elements come in the order of their indices. ND4J gives them all the index of "
+    "the last, and can leave a repeated value out.",
     "in_top_k": "Of equal scores the first wins. In ND4J, which one wins depends on `k`, and a "
     "repeated score can lose its place to a lower one.",
 }
@@ -17,6 +19,7 @@ def samples():
     yield ops.TopK(draw.distinct(2, 5), 2)
     yield ops.TopK(draw.distinct(6, dtype=np.float32), 3, sorted=False)
     yield ops.TopK(np.int32([[4, 9, 1]]))
+    yield differs(ops.TopK(np.int32([[5, 5, 1], [5, 1, 5]]), 2))
     draw = Draws("in_top_k")
     yield ops.InTopK(draw.distinct(4, 5), np.int32([0, 4, 2, 1]), 2)
     yield ops.InTopK(draw.distinct(3, 3, dtype=np.float32), np.int64([2, 7, 0]), 1)
