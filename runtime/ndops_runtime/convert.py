@@ -137,7 +137,7 @@ def scalar(value: Any) -> Scalar:
 
 
 def boolean(value: Any) -> bool:
-    if type(value) is bool:
+    if value is False or value is True:
         return value
     flag = _sole(value)
     if not isinstance(flag, int) or flag not in (0, 1):

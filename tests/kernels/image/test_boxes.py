@@ -91,6 +91,19 @@ def test_outlines_are_clipped_and_take_colors_in_turn():
     assert_array_equal(drawn[0, ..., 0], expected)
 
 
+def test_outlines_match_a_loop_over_pixels():
+    corners = Draws("outlines").integers(-3, 12, 5, 7, 4)
+    colors = np.arange(1.0, 7).reshape(3, 2)
+    expected = np.zeros((5, 9, 5, 2))
+    for at, number, y, x in np.ndindex(5, 7, 9, 5):
+        top, left, bottom, right = corners[at, number]
+        if top <= y <= bottom and left <= x <= right and (y in (top, bottom) or x in (left, right)):
+            expected[at, y, x] = colors[number % 3]
+    drawn = image.draw_bounding_boxes(np.zeros_like(expected), corners / [8, 4, 8, 4], colors)
+    assert_array_equal(drawn, expected)
+    assert not image.draw_bounding_boxes(np.zeros((2, 3, 3, 1)), np.zeros((2, 0, 4))).any()
+
+
 def test_bad_calls_are_refused():
     with pytest.raises(ValueError, match="numbers of boxes and of scores"):
         image.non_max_suppression(BOXES, SCORES[:2], 2)

@@ -213,6 +213,13 @@ def test_a_single_image_keeps_its_aspect_ratio(method):
     assert_array_equal(result, image.resize(x[None], (5, 7), method=method)[0])
 
 
+@pytest.mark.parametrize("channels", [3, 5])
+def test_a_large_batch_is_its_images_one_by_one(channels):
+    batch = Draws("batch").normal(70, 20, 30, channels)
+    expected = [image.resize_bilinear(each, (13, 41)) for each in batch]
+    assert_allclose(image.resize_bilinear(batch, (13, 41)), expected)
+
+
 def test_a_lone_pixel_is_repeated():
     assert_array_equal(image.resize_area([[[3.0]]], 2, align_corners=True), np.full((2, 2, 1), 3))
 

@@ -40,9 +40,9 @@ def test_extreme_scores_raise_no_floating_point_error():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("offset", [0, 85, 1000, -95, -1000])
-@pytest.mark.parametrize("row", [0, 150])
+@pytest.mark.parametrize("row", [0, 500])
 def test_many_rows_of_which_one_is_far_from_zero(dtype, offset, row):
-    x = Draws("far").normal(300, 600).astype(dtype)
+    x = Draws("far").normal(1000, 600).astype(dtype)
     x[row] += offset
     x[:, 7] = -np.inf
     expected = scipy.special.softmax(x.astype(np.float64), -1)

@@ -5,6 +5,7 @@ from scipy.special import expit
 
 import ndops
 from ndops import OpError, ops, rnn
+from ndops.testing import check_gradient
 from tests.support.draws import Draws
 from tests.support.lstm import (
     CONSTANTS,
@@ -151,6 +152,13 @@ def test_padding_is_never_read():
     arguments["x"][2:, 0], arguments["x"][:, 2] = np.nan, np.inf
     for actual, wanted in zip(rnn.lstm_layer(**arguments), expected, strict=True):
         assert_array_equal(actual, wanted)
+
+
+def test_steps_past_the_longest_sequence():
+    arguments = layer_arguments(Draws("trimmed"), direction="bidirectional_concat")
+    arguments["sequence_lengths"] = np.int32([2, 1, 0])
+    assert_like_the_loop(arguments)
+    check_gradient(ops.LstmLayer(**arguments))
 
 
 def test_no_steps_leave_the_initial_states():

@@ -95,13 +95,13 @@ def broadcast_shapes_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
 def _bits(x: Array) -> Array:
     if dtypes.is_float(x.dtype):
         x = x.view(INT64) if x.itemsize == 8 else x.astype(np.float32).view(INT32)
-    return x.astype(INT64).ravel()
+    return x.astype(INT64, copy=False).ravel()
 
 
 def _folded(runs: Array) -> Array:
     """The hash of each row, as a polynomial in 31. Products wrap around, as Java's do."""
     powers = np.int64(31) ** np.arange(runs.shape[1], -1, -1)
-    return np.asarray(runs @ powers[1:] + powers[:1])
+    return np.asarray(np.einsum("ij,j->i", runs, powers[1:]) + powers[:1])
 
 
 def hashcode(x: Array) -> Array:

@@ -8,8 +8,8 @@ from ...slots import Slots
 from ...specs import TensorSpec, same_shape
 from ...types import Array
 from ..axes import as_rows, from_rows
+from ..blocks import row_blocks
 from ..nn import standardizing as forward
-from ..nn.blocks import row_blocks
 from ..nn.channels import by_channel, channel_sums, check_channels
 from ..nn.layers import as_matrix
 from ..precision import in_float32

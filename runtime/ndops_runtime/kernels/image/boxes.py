@@ -196,16 +196,21 @@ def draw_bounding_boxes_specs(
     return TensorSpec((batch, height, width, channels), images.dtype)
 
 
-def _outline(image: Array, box: list[int], color: Array) -> None:
-    top, left, bottom, right = box
-    if bottom < max(top, 0) or right < max(left, 0):
-        return
-    for row in (top, bottom):
-        if 0 <= row < image.shape[0]:
-            image[row, max(left, 0) : right + 1] = color
-    for column in (left, right):
-        if 0 <= column < image.shape[1]:
-            image[max(top, 0) : bottom + 1, column] = color
+def _outlines(corners: Array, height: int, width: int) -> tuple[Array, Array]:
+    """For each pixel on an edge of a box, the box's number and the pixel's place in its image."""
+    top, left, bottom, right = corners.T
+    first_row, first_column = np.maximum(top, 0), np.maximum(left, 0)
+    across = np.minimum(right, width - 1) + 1 - first_column
+    down = np.minimum(bottom, height - 1) + 1 - first_row
+    is_seen = (across > 0) & (down > 0)
+    starts = [row * width + first_column for row in (top, bottom)]
+    starts += [first_row * width + column for column in (left, right)]
+    lengths = [across * (top >= 0), across * (bottom < height)]
+    lengths += [down * (left >= 0), down * (right < width)]
+    counts = (np.stack(lengths, 1) * is_seen[:, None]).ravel()
+    edges = np.arange(len(counts)).repeat(counts)
+    along = np.arange(len(edges)) - (counts.cumsum() - counts)[edges]
+    return edges >> 2, np.stack(starts, 1).take(edges) + along * np.where(edges & 2, width, 1)
 
 
 def draw_bounding_boxes(images: Array, boxes: Array, colors: Array | None) -> Array:
@@ -216,9 +221,11 @@ def draw_bounding_boxes(images: Array, boxes: Array, colors: Array | None) -> Ar
         # A dark outline would not show on a gray image.
         colors = np.ones((1, 1)) if channels == 1 else np.array(_PALETTE)
     last = np.array([height - 1, width - 1] * 2, np.float32)
-    corners = (boxes * last).astype(np.int64)
-    output = images.copy()
-    for image, own in zip(output, corners.tolist(), strict=True):
-        for at, box in enumerate(own):
-            _outline(image, box, colors[at % len(colors), :channels])
+    owners, places = _outlines((boxes * last).astype(np.int64).reshape(-1, 4), height, width)
+    image, number = np.divmod(owners, max(boxes.shape[1], 1))
+    # Of the boxes that share a pixel, the last is written last.
+    picks = np.full(len(images) * height * width, -1, np.int32)
+    picks[image * (height * width) + places] = number % len(colors)
+    drawn, output = np.flatnonzero(picks >= 0), images.copy()
+    output.reshape(len(picks), channels)[drawn] = colors[:, :channels].take(picks[drawn], 0)
     return output

@@ -15,11 +15,14 @@ import numpy as np
 
 from ...dtypes import FLOAT32, FLOAT64
 from ...types import Array, DType
+from ..blocks import row_blocks
 
 Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]
 Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil", "ceil"]
 
 _CUBIC_STEPS = 1024
+
+_FEW_CHANNELS = 4
 
 
 class Taps(NamedTuple):
@@ -137,15 +140,24 @@ def resampled(
 def _along(x: Array, axis: int, taps: Taps) -> Array:
     from scipy.sparse import csr_array
 
-    rows = np.moveaxis(x, axis, 0)
+    old, new = x.shape[axis], len(taps.weights)
     weights = taps.weights / taps.weights.sum(axis=1, keepdims=True)
     # Leaving out weights of 0 keeps a NaN or an infinity from the pixels that it has no part in.
     used = np.nonzero(weights)
-    pixels = taps.pixels[used].clip(0, len(rows) - 1).astype(np.intp)
-    shape = (len(weights), len(rows))
-    matrix = csr_array((weights[used].astype(x.dtype), (used[0], pixels)), shape=shape)
-    product: Array = matrix @ rows.reshape(len(rows), -1)
-    return np.moveaxis(product.reshape(len(weights), *rows.shape[1:]), 0, axis)
+    pixels = taps.pixels[used].clip(0, old - 1).astype(np.intp)
+    # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
+    lanes = x.shape[-1] if axis == -2 and x.shape[-1] <= _FEW_CHANNELS else 1
+    places = [(each[:, None] * lanes + np.arange(lanes)).ravel() for each in (used[0], pixels)]
+    entries = weights[used].astype(x.dtype).repeat(lanes)
+    matrix = csr_array((entries, (places[0], places[1])), shape=(new * lanes, old * lanes))
+    lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
+    result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
+    for block in row_blocks(lines):
+        out = result[block].swapaxes(0, 1)
+        out[...] = (matrix @ lines[block].swapaxes(0, 1).reshape(old * lanes, -1)).reshape(
+            out.shape
+        )
+    return result.reshape(*x.shape[:axis], new, *x.shape[axis + 1 :])
 
 
 def picked(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:

@@ -92,10 +92,12 @@ def precise_gelu_derivative_gradient(grad: Variable, x: Variable) -> Gradients:
 
 @in_float32
 def mish_derivative(x: Array) -> Array:
-    x = np.clip(x, -_FLAT, _FLAT)
-    with np.errstate(under="ignore", invalid="ignore"):
-        softplus = np.logaddexp(x, 0)
-        return np.asarray(np.tanh(softplus) + x * tanh_derivative(softplus) * _sigmoid(x))
+    x = np.clip(x, -_FLAT, 21)  # from 21 up, the slope is 1 in every float type
+    with np.errstate(under="ignore"):
+        power = np.exp(x)
+        excess = power * (power + 2)  # tanh(softplus(x)) is excess / (excess + 2)
+        divisor = excess + 2
+        return np.asarray((excess + 4 * x * (excess - power) / divisor) / divisor)
 
 
 def mish_derivative_gradient(grad: Variable, x: Variable) -> Gradients:

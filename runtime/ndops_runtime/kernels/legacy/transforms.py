@@ -24,9 +24,12 @@ def times_one_minus(x: Array) -> Array:
 
 @in_float32
 def set_range(x: Array, low: float, high: float) -> Array:
+    outside = np.flatnonzero(~((x >= low) & (x <= high)))
+    result, strays = x.copy(), x.take(outside)
     with np.errstate(over="ignore", under="ignore"):
-        scaled = 1 / (1 + np.exp(-x)) if (low, high) == (0, 1) else x * (high - low)
-    return np.where((x >= low) & (x <= high), x, np.floor(scaled) + low)
+        scaled = 1 / (1 + np.exp(-strays)) if (low, high) == (0, 1) else strays * (high - low)
+    result.reshape(-1)[outside] = np.floor(scaled) + low
+    return result
 
 
 @in_float32

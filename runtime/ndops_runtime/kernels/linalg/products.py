@@ -34,15 +34,18 @@ def matmul(
     alpha: float,
     beta: float,
 ) -> Array:
+    is_plain = alpha == 1.0 and not (transpose_x or transpose_y or transpose_result)
+    if is_plain and x.ndim == 2 == y.ndim and x.itemsize != 2:
+        plain: Array = x.dot(y)  # with half the overhead of np.matmul
+        return plain
     dtype = x.dtype
-    if dtype.itemsize == 2 and is_half(dtype):  # @in_float32 would double the cost of a small call
+    if is_half(dtype):  # @in_float32 would double the cost of a small call
         x, y = x.astype(FLOAT32), y.astype(FLOAT32)
     if transpose_x and x.ndim > 1:
         x = x.mT
     if transpose_y and y.ndim > 1:
         y = y.mT
-    # For plain matrices, dot does the same with half the overhead.
-    product: Array = x.dot(y) if x.ndim == y.ndim == 2 else np.matmul(x, y)
+    product: Array = x.dot(y) if x.ndim == 2 == y.ndim else np.matmul(x, y)
     if transpose_result and x.ndim > 1 and y.ndim > 1:
         product = product.mT
     if alpha != 1:

@@ -1,5 +1,7 @@
 """Ops that combine the elements along axes into one."""
 
+from typing import Any
+
 import numpy as np
 
 from ...dtypes import is_float
@@ -7,8 +9,15 @@ from ...types import Array
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32
 
+_sum = np.add.reduce
+# This `out` spares NumPy making a scalar that we would turn back into an array.
+_AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
+
 
 def reduce_sum(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    if axis is None and not keepdims and x.itemsize != 2:  # the commonest small call
+        total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
+        return total
     return reduced(np.add, x, axis, keepdims)
 
 

@@ -39,7 +39,15 @@ def digamma(x: Array) -> Array:
 
 def polygamma(n: Array, x: Array) -> Array:
     _refuse(n < 0, "n must not be negative")
-    return np.where(n == 0, digamma(x), _from_scipy("polygamma", np.maximum(n, 1), x))
+    n, x = np.broadcast_arrays(n, x)
+    result, is_first = np.empty(x.shape, x.dtype), n == 0
+    result[is_first] = digamma(x[is_first])
+    # SciPy's own polygamma works out both kinds for every element.
+    above = n[~is_first].astype(np.float64) + 1
+    factors = (-1.0) ** above * _from_scipy("gamma", above)
+    with np.errstate(under="ignore"):
+        result[~is_first] = factors * _from_scipy("zeta", above, x[~is_first].astype(np.float64))
+    return result
 
 
 def polygamma_specs(n: TensorSpec, x: TensorSpec) -> TensorSpec:

@@ -4,11 +4,12 @@ import numpy as np
 
 from ...specs import one_axis
 from ...types import Array
+from ..blocks import BLOCK, LARGE_BLOCK, row_blocks, unbuffered_rows
 from ..precision import in_float32
-from .blocks import BLOCK, row_blocks, unbuffered_rows
 
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
+_MOST_TOTAL = 2.0**120  # with more, its reciprocal would lose digits in float32
 
 
 def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
@@ -21,16 +22,16 @@ def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
 def _softmax_of_rows_to(out: Array, scores: Array) -> None:
     """Subtracting maxima takes two more passes, so it starts only once a block needs it."""
     ones, needs_shift = np.ones((scores.shape[1], 1), scores.dtype), False
-    for rows in row_blocks(scores):
+    for rows in row_blocks(scores, size=LARGE_BLOCK):
         powers = out[rows]
         if not needs_shift:
             with np.errstate(invalid="ignore"):  # BLAS may raise the flag on an infinity
                 totals = np.exp(scores[rows], out=powers) @ ones
-            needs_shift = not (totals.min() >= _LEAST_TOTAL and totals.max() < np.inf)
+            needs_shift = not (totals.min() >= _LEAST_TOTAL and totals.max() < _MOST_TOTAL)
         if needs_shift:
             _shifted_softmax_to(powers, scores[rows], 1)
         else:
-            powers /= totals
+            powers *= 1 / totals
 
 
 @in_float32

@@ -8,12 +8,10 @@ from ...slots import Slots
 from ...specs import Shape, TensorSpec, sorted_axes
 from ...types import Array
 from ..axes import as_rows, from_rows
+from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
-from .blocks import LONG_ROW, row_blocks, unbuffered_rows
 from .channels import by_channel, channel_axis, check_channels
 from .layers import as_matrix
-
-_BLOCK = 2**18  # elements; larger than usual, as each block takes many small calls
 
 
 def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, ...]:
@@ -60,7 +58,7 @@ def _standardized(
     rows = as_matrix(moved)
     result = np.empty(rows.shape, x.dtype)
     with unbuffered_rows(rows.shape[1]):
-        for block in row_blocks(rows, size=_BLOCK):
+        for block in row_blocks(rows, size=LARGE_BLOCK):
             out = result[block]
             standardize_to(out, rows[block])
             if gain is not None:

@@ -66,6 +66,23 @@ def _never_run(scan: Scan) -> Array | None:
     return None if scan.padding is None else np.asarray(scan.padding.all(axis=0))
 
 
+def _trimmed(scan: Scan) -> tuple[Scan, slice]:
+    """The scan without the steps at either end that are all padding, and the steps that stay."""
+    if scan.padding is None or scan.padding.all():
+        return scan, slice(None)
+    used = np.flatnonzero(~scan.padding.all(axis=(1, 2)))
+    steps = slice(used[0], used[-1] + 1)
+    return scan._replace(x=scan.x[steps], padding=scan.padding[steps]), steps
+
+
+def _untrimmed(sequence: Array, steps: slice, count: int) -> Array:
+    if len(sequence) == count:
+        return sequence
+    whole = np.zeros((count, *sequence.shape[1:]), sequence.dtype)
+    whole[steps] = sequence
+    return whole
+
+
 def _panels(by_gates: Array, batch: int) -> Array:
     """[4, rows, units] as a view [4, panels, rows, columns].
 
@@ -107,10 +124,11 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
 
 def run(cell: Cell, scan: Scan) -> tuple[Array, Array, Array]:
     """Every step's output, the last output and the last cell state."""
+    count, (scan, used) = len(scan.x), _trimmed(scan)
     with np.errstate(under="ignore"):
         _, _, h, c = trace(cell, scan)
-    empty = _never_run(scan)
-    return zeroed(h[1:], scan.padding), zeroed(h[-1].copy(), empty), zeroed(c[-1].copy(), empty)
+    output, empty = _untrimmed(zeroed(h[1:], scan.padding), used, count), _never_run(scan)
+    return output, zeroed(h[-1].copy(), empty), zeroed(c[-1].copy(), empty)
 
 
 def run_back(
@@ -121,6 +139,7 @@ def run_back(
     grad_last_c: Array | None,
 ) -> ScanGradients:
     """The gradients of the tensors of `scan`, given those of the results of `run`."""
+    count, (scan, used) = len(scan.x), _trimmed(scan)
     with np.errstate(under="ignore"):
         z, gates, h, c = trace(cell, scan, for_gradients=True)
         _, steps, batch, units = z.shape
@@ -129,7 +148,7 @@ def run_back(
             for grad in (grad_last_h, grad_last_c)
         )
         if grad_output is not None:
-            grad_output = zeroed(grad_output, scan.padding)
+            grad_output = zeroed(grad_output[used], scan.padding)
         grad_sums = np.empty((steps, batch, 4 * units), z.dtype)
         grad_z = by_gate(grad_sums)
         transposed = np.ascontiguousarray(scan.recurrent_weights.T)
@@ -154,7 +173,7 @@ def run_back(
             grad_h, grad_c = earlier_h, earlier_c
         grad_rows = rows(grad_sums)
         return ScanGradients(
-            (grad_rows @ scan.weights.T).reshape(scan.x.shape),
+            _untrimmed((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
             rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
             rows(h[:-1]).T @ grad_rows,
             None if scan.bias is None else grad_rows.sum(axis=0),

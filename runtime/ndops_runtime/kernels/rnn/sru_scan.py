@@ -34,12 +34,13 @@ class Scan(NamedTuple):
 
     def run(self) -> tuple[Array, Array]:
         """Every step's output and cell state."""
-        forget, reset = self._gates()
-        c, previous = (1 - forget) * self.sums[0], self.initial_c
+        # NumPy takes far longer to start on a step that is not contiguous.
+        forget, reset = np.ascontiguousarray(self._gates())
+        c, previous = np.multiply(1 - forget, self.sums[0], order="C"), self.initial_c
         with np.errstate(under="ignore"):
-            for step in range(len(c)):
-                c[step] += forget[step] * previous
-                previous = c[step]
+            for state, kept in zip(c, forget, strict=True):
+                state += kept * previous
+                previous = state
             return self.x + reset * (self.scale * np.tanh(c) - self.x), c
 
     def run_back(self, c: Array, grad_c: Array, grad_h: Array) -> ScanGradients:
