@@ -31,6 +31,7 @@ from .descriptor import Descriptor, Output, Parameter
 from .errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
 from .kernel_module import KernelModule, NotWritten
 from .linking import LinkedOp
+from .name_hints import name_hints
 from .op import Gradients, Op
 from .registry import OpTable
 from .results import call, named_results, other_result, recover, result, results
@@ -174,6 +175,7 @@ __all__ = [
     "generator",
     "integer",
     "load_member",
+    "name_hints",
     "operands",
     "other_result",
     "named_results",

@@ -34,16 +34,16 @@ def variables_in(values: Mapping[str, Any]) -> Iterator[Variable]:
 def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments as an op stores them: tensors as arrays or Variables, the rest plain."""
     bound = {}
-    names = ""
+    subject = ""
     try:
         for parameter in descriptor.parameters:
-            names = parameter.name
-            bound[names] = _bound(parameter, given[names])
+            subject = f"argument {parameter.name}"
+            bound[parameter.name] = _bound(parameter, given[parameter.name])
         for group in _operand_groups(descriptor):
-            names = " and ".join(parameter.name for parameter in group)
+            subject = "arguments " + " and ".join(parameter.name for parameter in group)
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
-        raise OpError(f"{descriptor.name}: argument {names}: {error}") from None
+        raise OpError(f"{descriptor.name}: {subject}: {error}") from None
     return bound
 
 

@@ -81,6 +81,14 @@ class OpTable:
             raise AttributeError(f"module '{self._package}.ops' has no attribute {class_name!r}")
         return self._load(self._namespaces[class_name], class_name)
 
+    def _known_as(self, guess: str) -> list[type[Op]]:
+        """The ops that go by this name anywhere, whatever its case and underscores."""
+        known = [(each, name) for name, (_, cls) in self._ops.items() for each in (name, cls)]
+        for names in (self._aliases, *self._frameworks.values()):
+            known += names.items()
+        meant = {name for each, name in known if _folded(each) == _folded(guess)}
+        return [self._load(*self._ops[name]) for name in sorted(meant)]
+
     @functools.cached_property
     def _namespaces(self) -> dict[str, str]:
         return {class_name: namespace for namespace, class_name in self._ops.values()}
@@ -89,6 +97,10 @@ class OpTable:
         module = importlib.import_module(f"{self._package}.ops._{namespace}")
         found: type[Op] = getattr(module, class_name)
         return found
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").casefold()
 
 
 def register_custom(cls: type[Op]) -> None:

@@ -100,6 +100,7 @@ def test_apply_and_output_variables_give_the_same_node_each_time(model):
         (lambda g: g.run({}, "y"), "need a feed for 'x'"),
         (lambda g: g.run({"xx": 1}, "y"), "did you mean 'x'"),
         (lambda g: g.run({"w": 1}, "y"), "only placeholders"),
+        (lambda g: g.placeholder("z", 3), "must be a sequence"),
         (lambda g: g.run({"x": np.ones((2, 4))}), r"feed 'x': expected shape \(None, 3\)"),
         (lambda g: g.run({"x": np.ones((2, 3), int)}), "feed 'x': expected float32, got int64"),
         (lambda g: setattr(g["w"], "value", [1.0]), "expected shape"),

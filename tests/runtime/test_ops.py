@@ -128,8 +128,8 @@ def test_anything_like_an_array_goes_in_and_an_ndarray_comes_out():
     [
         (lambda: math.add(X, X.T), r"add: shapes \(2, 3\) and \(3, 2\) do not broadcast"),
         (lambda: math.add(X, None), "add: argument y: expected a value"),
-        (lambda: math.add(X, "a"), "add: argument x and y: cannot combine"),
-        (lambda: math.add(np.uint8([1]), 300), "add: argument x and y: .*300"),
+        (lambda: math.add(X, "a"), "add: arguments x and y: cannot combine"),
+        (lambda: math.add(np.uint8([1]), 300), "add: arguments x and y: .*300"),
         (lambda: math.exp([[1], [2, 3]]), "exp: argument x: "),
         (lambda: math.exp({}), "exp: argument x: expected numbers"),
         (lambda: math.reduce_sum(X, 2), r"reduce_sum: axis 2 is out of range.*x=float32\[2, 3\]"),
@@ -165,3 +165,19 @@ def test_generating_imports_neither_the_runtime_nor_generated_code(project):
     )
     assert outcome.returncode == 0, outcome.stderr
     assert project.load().base.roll([1, 2], 1).tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("guess", "ending"),
+    [
+        ("mean", "; did you mean math.reduce_mean?"),
+        ("mmul", "; did you mean linalg.matmul?"),
+        ("softmax", "; did you mean nn.softmax?"),
+        ("lstmLayer", "; did you mean rnn.lstm_layer?"),
+        ("nonesuch", "has no attribute 'nonesuch'"),
+    ],
+)
+def test_a_guessed_name_leads_to_the_function(guess, ending):
+    with pytest.raises(AttributeError) as refusal:
+        getattr(math, guess)
+    assert str(refusal.value).endswith(ending)

@@ -90,7 +90,6 @@ def render_package(package: Package) -> Rendered:
             "namespace.py",
             namespace=namespace,
             needs_builtins=any("_builtins." in part for part in parts),
-            needs_typing=bool(modules) or any("_typing." in part for part in parts),
             has_ops=bool(ops),
             kernels=_kernel_imports(modules, ""),
             exported=Group(

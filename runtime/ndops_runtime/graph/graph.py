@@ -68,6 +68,8 @@ class Graph:
     ) -> Variable:
         """An input that each run feeds. A size of None or -1 is free; so is a shape of None."""
         try:
+            if isinstance(shape, int):
+                raise TypeError(f"shape must be a sequence, such as ({shape},)")
             sizes = (
                 None
                 if shape is None

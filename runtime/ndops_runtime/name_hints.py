@@ -1,0 +1,21 @@
+"""Tell a caller who guessed a function's name what it is called."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import NoReturn
+
+
+def name_hints(module: str) -> Callable[[str], NoReturn]:
+    """A `__getattr__` for the namespace `module`."""
+
+    def refuse(name: str) -> NoReturn:
+        message = f"module {module!r} has no attribute {name!r}"
+        if not name.startswith("_"):
+            table = importlib.import_module("._table", module.rpartition(".")[0]).TABLE
+            paths = [f"{cls.namespace}.{cls.function_name}" for cls in table._known_as(name)]
+            message += f"; did you mean {' or '.join(paths)}?" if paths else ""
+        raise AttributeError(message)
+
+    return refuse
