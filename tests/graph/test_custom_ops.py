@@ -92,6 +92,17 @@ def test_compute_and_output_specs_can_change_together_but_must_agree():
         graph.run({}, Doubled(x).output_variable())
 
 
+def test_a_kernel_cannot_change_what_other_nodes_read():
+    class InPlace(ops.Exp):
+        def compute(self, x):
+            return np.exp(x, out=x)
+
+    graph = Graph()
+    shared = graph.variable("w", [0.0]) * 2
+    with pytest.raises(OpError, match=r"node 'exp'.*read-only"):
+        graph.run({}, [InPlace(shared).output_variable(), shared + 1])
+
+
 def test_an_op_with_no_shape_rule_runs_eagerly_and_says_what_to_add(project):
     project.write("acme_kernels.py", ACME_KERNELS)
     acme = project.load(ACME.replace("CONFIGURABLE_OP_IMPL", "CUSTOM_OP_IMPL"))

@@ -7,7 +7,7 @@ value reaches it through the function's globals.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -105,7 +105,7 @@ class Writer:
         first = "[0]" * (len(outputs) == 1)
         is_trusted = op._generated_class().custom_id is None and not node._overrides("output_specs")
         if op._overrides("compute") or not is_trusted:
-            call = f"{self._global(op.compute)}({arguments})"
+            call = f"{self._global(_guarded)}({self._global(op.compute)}, {arguments})"
             return f"{self._global(_checked)}({self._global(node)}, {call}){first}"
         call = f"{self._global(getattr(op.descriptor.kernels, op.function_name))}({arguments})"
         if len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many:
@@ -149,6 +149,20 @@ def _generator(seed: int, draw: int) -> Generator:
 
 def _present(results: Sequence[Any]) -> list[Array]:
     return [np.asarray(each) for each in results if each is not None]
+
+
+def _guarded(compute: Callable[..., Any], /, **arguments: Any) -> Any:
+    """Keep a user's kernel from changing arrays that other nodes read too."""
+    return compute(**{name: _read_only(value) for name, value in arguments.items()})
+
+
+def _read_only(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_read_only, value))
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
 def _checked(op: Op, result: Any) -> list[Any]:
