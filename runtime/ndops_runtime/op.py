@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from . import binding, convert, registry, shape_rules, slots
 from .binding import is_variable
 from .descriptor import Descriptor
 from .errors import BAD_CALL, GraphError, MissingGradientError, MissingKernelError, OpError
+from .graph.variable import Variable
 from .kernel_module import NotWritten, call_by_name
 from .slots import Slots
 from .specs import TensorSpec
 from .types import Array, DType
 
-if TYPE_CHECKING:
-    from .graph.variable import Variable
-
-Gradients: TypeAlias = Mapping[str, "Variable | Sequence[Variable | None] | None"]
+Gradients: TypeAlias = Mapping[str, Variable | Sequence[Variable | None] | None]
 """A gradient by parameter name: a list for a list input, and None where it is zero."""
 
 

@@ -30,6 +30,7 @@ def watch(job: Job, *, force: bool) -> None:
         *folders,
         watch_filter=is_source,
         recursive=any(source.is_dir() for source in sources),
+        step=20,  # milliseconds of quiet that end a save
         rust_timeout=200,
         yield_on_timeout=True,
         raise_interrupt=False,

@@ -25,9 +25,9 @@ _FROM_RUNTIME = [
     "TensorList",
     "TensorSpec",
     "UnknownOpError",
+    "Variable",
     "execute",
 ]
-_LAZY_FROM_RUNTIME = ["Graph", "Variable"]
 _SUPPORT_MODULES = ["optimizers", "testing"]
 _OPTIMIZERS = [
     "SGD",
@@ -288,8 +288,7 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
             "modules": modules,
             "module_list": listing("_MODULES", modules),
             "from_runtime": _FROM_RUNTIME,
-            "lazy_from_runtime": _LAZY_FROM_RUNTIME,
-            "exported": listing("__all__", [*modules, *own, *_FROM_RUNTIME, *_LAZY_FROM_RUNTIME]),
+            "exported": listing("__all__", [*modules, *own, *_FROM_RUNTIME, "Graph"]),
         },
         TABLE: {
             "table": table,

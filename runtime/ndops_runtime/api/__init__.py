@@ -2,17 +2,20 @@
 
 Users keep generated packages, so nothing here is ever removed or changed. A release that
 adds something raises VERSION, and the generator's RUNTIME_VERSION with it.
+
+What most programs never need is in `graphs`. A lazy `__getattr__` here would slow every call,
+since Python then stops caching the module's attributes.
 """
 
 import importlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import DTypeLike
 
-from .builder import DynamicCustomOp
-from .calls import execute
-from .convert import (
+from ..builder import DynamicCustomOp
+from ..calls import execute
+from ..convert import (
     boolean,
     choice,
     dtype,
@@ -26,19 +29,20 @@ from .convert import (
     tensors,
     text,
 )
-from .deprecation import evolved, former_function
-from .descriptor import Descriptor, Output, Parameter
-from .errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
-from .kernel_module import KernelModule, NotWritten
-from .linking import LinkedOp
-from .name_hints import name_hints
-from .op import Gradients, Op
-from .registry import OpTable
-from .results import call, named_results, other_result, recover, result, results
-from .seeds import generator
-from .specs import TensorSpec
-from .stock import stock
-from .types import (
+from ..deprecation import evolved, former_function
+from ..descriptor import Descriptor, Output, Parameter
+from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..graph.variable import Variable
+from ..kernel_module import KernelModule, NotWritten
+from ..linking import LinkedOp
+from ..name_hints import name_hints
+from ..op import Gradients, Op
+from ..registry import OpTable
+from ..results import call, named_results, other_result, recover, result, results
+from ..seeds import generator
+from ..specs import TensorSpec
+from ..stock import stock
+from ..types import (
     Array,
     DType,
     Dynamic,
@@ -56,49 +60,6 @@ VERSION = 1
 INF = float("inf")
 NAN = float("nan")
 
-# Most programs build no graph, so these load on first use.
-_LAZY = {"Graph": ".graph.graph", "Variable": ".graph.variable", "check_gradient": ".testing"}
-_LAZY |= dict.fromkeys(
-    (
-        "SGD",
-        "AdaBelief",
-        "AdaDelta",
-        "AdaGrad",
-        "Adam",
-        "AdaMax",
-        "AMSGrad",
-        "Momentum",
-        "Nadam",
-        "Optimizer",
-        "RMSProp",
-    ),
-    ".optimizers",
-)
-
-if TYPE_CHECKING:
-    from .graph.graph import Graph
-    from .graph.variable import Variable
-    from .optimizers import (
-        SGD,
-        AdaBelief,
-        AdaDelta,
-        AdaGrad,
-        Adam,
-        AdaMax,
-        AMSGrad,
-        Momentum,
-        Nadam,
-        Optimizer,
-        RMSProp,
-    )
-    from .testing import check_gradient
-else:
-
-    def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_LAZY[name], __package__), name)
-
 
 def require(version: int, package: str) -> None:
     """Refuse a package that was generated for a newer runtime."""
@@ -113,8 +74,8 @@ def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
     """A generated package's namespace, or a part of the runtime that loads on first use."""
     if name in modules:
         return importlib.import_module(f"{package}.{name}")
-    if name in ("Graph", "Variable"):
-        return getattr(importlib.import_module(__name__), name)
+    if name == "Graph":
+        return importlib.import_module(".graphs", __name__).Graph
     raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
 
@@ -122,19 +83,6 @@ __all__ = [
     "INF",
     "NAN",
     "VERSION",
-    "Graph",
-    "check_gradient",
-    "SGD",
-    "AdaBelief",
-    "AdaDelta",
-    "AdaGrad",
-    "Adam",
-    "AdaMax",
-    "AMSGrad",
-    "Momentum",
-    "Nadam",
-    "Optimizer",
-    "RMSProp",
     "Array",
     "DType",
     "DTypeLike",

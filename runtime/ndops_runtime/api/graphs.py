@@ -1,0 +1,33 @@
+"""The part of the API that loads on first use."""
+
+from ..graph.graph import Graph
+from ..optimizers import (
+    SGD,
+    AdaBelief,
+    AdaDelta,
+    AdaGrad,
+    Adam,
+    AdaMax,
+    AMSGrad,
+    Momentum,
+    Nadam,
+    Optimizer,
+    RMSProp,
+)
+from ..testing import check_gradient
+
+__all__ = [
+    "AMSGrad",
+    "AdaBelief",
+    "AdaDelta",
+    "AdaGrad",
+    "AdaMax",
+    "Adam",
+    "Graph",
+    "Momentum",
+    "Nadam",
+    "Optimizer",
+    "RMSProp",
+    "SGD",
+    "check_gradient",
+]
