@@ -21,5 +21,9 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"code": layout.lay_out, "docstring": docstrings.docstring}
+    environment.filters |= {
+        "code": layout.lay_out,
+        "statement": layout.statement,
+        "docstring": docstrings.docstring,
+    }
     return environment

@@ -1,4 +1,4 @@
-"""Lay code out as black would, so that black need only see the odd definition.
+"""Lay code out as black would, so that black need only see the odd statement.
 
 What fits goes on one line. The rest gets a line for each item and a trailing comma,
 which makes black keep that layout.
@@ -6,6 +6,7 @@ which makes black keep that layout.
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Sequence
@@ -13,8 +14,10 @@ from typing import NamedTuple
 
 WIDTH = 88
 _OVERLONG = re.compile(rf"^.{{{WIDTH + 1}}}", re.MULTILINE)
-# Docstrings, and a dict's entries from name to name.
-_UNSPLITTABLE = re.compile(r'^ +""".*?"""$|^ +"\w+": "\w+",$', re.MULTILINE | re.DOTALL)
+# Docstrings, a dict's entries from name to name, and the reason for having no gradient.
+_UNSPLITTABLE = re.compile(
+    r'^ +""".*?"""$|^ +"\w+": "\w+",$|^ +no_gradient="[^"\n]*",$', re.MULTILINE | re.DOTALL
+)
 
 
 class Group(NamedTuple):
@@ -72,15 +75,33 @@ def literal(value: object) -> Code:
     return repr(value).replace("e+", "e") if isinstance(value, float) else repr(value)
 
 
-def tidy(definition: str, force: bool = False) -> str:
-    """The definition as black leaves it. Only an overlong line or `force` calls black."""
-    if not force and (
-        not _OVERLONG.search(definition) or not _OVERLONG.search(_UNSPLITTABLE.sub("", definition))
-    ):
-        return definition
+def statement(code: Code, indent: int = 0, force: bool = False) -> str:
+    """One statement or block header, laid out at column `indent` as black leaves it."""
+    text = lay_out(code, indent)
+    if not force and not _needs_black(" " * indent + text):
+        return text
+    # black takes only whole programs, so this stands in one.
+    before = [f"{' ' * column}if 1:" for column in range(0, indent, 4)]
+    after = [f"{' ' * indent}class C:"] * text.startswith("@")
+    after += [f"{' ' * indent}    pass"] * (bool(after) or text.endswith(":"))
+    lines = _blackened("\n".join([*before, " " * indent + text, *after])).split("\n")
+    return "\n".join(lines[len(before) : len(lines) - len(after)]).strip()
+
+
+def tidy(definition: str) -> str:
+    """The definition as black leaves it."""
+    return _blackened(definition) if _needs_black(definition) else definition
+
+
+def _needs_black(text: str) -> bool:
+    return bool(_OVERLONG.search(text) and _OVERLONG.search(_UNSPLITTABLE.sub("", text)))
+
+
+@functools.lru_cache(maxsize=256)
+def _blackened(program: str) -> str:
     import black  # slow to import, and slower to run
     from black.mode import Mode, TargetVersion
 
     # An explicit mode keeps the user's own black settings out.
     mode = Mode(target_versions={TargetVersion.PY311}, line_length=WIDTH)
-    return black.format_str(definition, mode=mode).rstrip("\n")
+    return black.format_str(program, mode=mode).rstrip("\n")

@@ -112,8 +112,13 @@ def render_package(package: Package) -> Rendered:
     return Rendered(dict(sorted(files.items())), fingerprints)
 
 
-def _render(name: str, /, force_black: bool = False, **context: object) -> str:
-    return tidy(template(name).render(context).rstrip("\n"), force_black)
+def _filled(name: str, /, **context: object) -> str:
+    return template(name).render(context).rstrip("\n")
+
+
+def _render(name: str, /, **context: object) -> str:
+    """For a template that does not tidy its own statements."""
+    return tidy(_filled(name, **context))
 
 
 def _joined(parts: Iterable[str]) -> str:
@@ -161,7 +166,7 @@ def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     own = manual.manual_of(op)
     parameters = functions.parameter_list(op)
-    function = _render(
+    function = _filled(
         "function.py",
         op=op,
         fields=[(each.name, hints.output_type(each, "_rt.T")) for each in op.outputs],
@@ -178,10 +183,8 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         direct_call=functions.direct_call(op, module) if module else None,
         fallback=functions.recovery(op) if module else functions.call_through_class(op),
     )
-    derivative = classes.derivative(op, module)
-    cls = _render(
+    cls = _filled(
         "class.py",
-        force_black=bool(derivative and derivative.needs_black),
         op=op,
         header=classes.header(op),
         doc=docstrings.prose(
@@ -193,7 +196,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         bind=classes.bind(op),
         compute_definition=None if op.link else classes.compute_definition(op),
         compute_call=classes.compute_call(op, module) if module else None,
-        derivative=derivative,
+        derivative=classes.derivative(op, module),
     )
     return _Definitions(function, cls)
 
@@ -309,11 +312,7 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
         "testing.py": {},
     }
     return {
-        path: _render(
-            path.replace("/", "_").replace("__init__", "init").lstrip("_"),
-            force_black=False,
-            **context,
-        )
+        path: _render(path.replace("/", "_").replace("__init__", "init").lstrip("_"), **context)
         + "\n"
         for path, context in contexts.items()
     }
