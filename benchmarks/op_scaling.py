@@ -128,7 +128,7 @@ def survey(names: Sequence[str]) -> Survey:
 def _summary(found: Survey) -> list[Row]:
     if not found.scalings:
         return []
-    ops = f"{len({each.op.op_name for each in found.scalings})} ops at {SCALE} times the size"
+    ops = f"{len({each.op.op_name for each in found.scalings})} ops"
     time, slowest = max((each.time_excess, each.op.op_name) for each in found.scalings)
     memory, largest = max((each.memory_excess, each.op.op_name) for each in found.scalings)
     table = [

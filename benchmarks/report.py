@@ -33,21 +33,23 @@ def chart(rows: Sequence[Row]) -> str:
         return round(700 + 45 * max(-4, min(4, math.log2(ratio))))
 
     height = 22 * len(rows) + 40
-    parts = [f'<rect width="940" height="{height}" fill="white"/>']
+    parts = [f'<rect width="970" height="{height}" fill="white"/>']
     for ratio, label in ((1 / 8, "1/8"), (1 / 2, "1/2"), (1, "1"), (2, "2"), (8, "8")):
         parts.append(f'<path d="M{across(ratio)} 24V{height}" stroke="#ddd"/>')
         parts.append(f'<text x="{across(ratio)}" y="16" text-anchor="middle">{label}</text>')
     for at, row in enumerate(rows):
         top, (left, right) = 32 + 22 * at, sorted((across(1), across(row.ratio)))
-        label = html.escape(f"{row.work} / {row.rival}".replace("`", "")[:80])
+        label = html.escape(f"{row.work} / {row.rival}".replace("`", ""))
+        color = "#c4452f" if row.is_missed else "#3b7ea1"
+        figure = f"{row.ratio:.2f}{' missed' * row.is_missed}"
         parts += [
             f'<text x="505" y="{top + 11}" text-anchor="end">{label}</text>',
             f'<rect x="{left}" y="{top}" width="{max(right - left, 1)}" height="14" '
-            f'fill="{"#c4452f" if row.is_missed else "#3b7ea1"}"/>',
+            f'fill="{color}"/>',
             f'<path d="M{across(row.target or 1)} {top - 2}v18" stroke="black" stroke-width="2"/>',
-            f'<text x="890" y="{top + 11}">{row.ratio:.2f}</text>',
+            f'<text x="885" y="{top + 11}" fill="{color}">{figure}</text>',
         ]
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="940" height="{height}" '
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="970" height="{height}" '
     return "\n".join([opening + 'font-family="sans-serif" font-size="12">', *parts, "</svg>\n"])
 
 
