@@ -10,6 +10,7 @@ from ...specs import TensorSpec, broadcast_shapes
 from ...stock import stock
 from ...types import Array, Scalar
 from ..axes import as_rows, axes_of, kept_shape
+from ..math.tallies import count_nonzero
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def match_condition(
     x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
 ) -> Array:
     matches = match_condition_transform(x, condition, value, eps)
-    return np.asarray(np.sum(matches, axes_of(x, axis), np.int64, keepdims=keepdims))
+    return count_nonzero(matches, axis, keepdims)
 
 
 def _position(matches: Array, axis: tuple[int, ...] | None, keepdims: bool, last: bool) -> Array:
