@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import grad, math, ops
+from ndops import OpError, grad, math, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
@@ -97,3 +97,8 @@ def test_roots_of_zero_pass_no_gradient():
 def test_each_side_of_a_dot_product_gets_the_other():
     grad_x, grad_y = grad.reduce_dot_bp([[1.0], [2.0]], [[3.0], [4.0]], [1.0, 10.0], 1)
     assert (grad_x.tolist(), grad_y.tolist()) == ([[3], [40]], [[1], [20]])
+
+
+def test_the_axis_is_checked_even_for_one_gradient():
+    with pytest.raises(OpError, match="axis 2 is out of range"):
+        grad.reduce_sum_bp(np.ones(4), 1.0, 2)

@@ -24,7 +24,8 @@ def reduction_bp_specs(
 
 def _aligned(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
     """The gradient in a shape that broadcasts against `x`."""
-    return grad_output.reshape(() if grad_output.size == 1 else kept_shape(x, axis, keepdims=True))
+    shape = kept_shape(x, axis, keepdims=True) if axis or grad_output.size != 1 else ()
+    return grad_output.reshape(() if grad_output.size == 1 else shape)
 
 
 def _spread(x: Array, grad: Array) -> Array:
