@@ -111,11 +111,13 @@ def _name_changes(old: Op, new: Op) -> Iterator[_Found]:
 def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
     by_name = {name: each for each in new.parameters for name in (*each.former_names, each.name)}
     kept = {by_name[each.name].name for each in old.parameters if each.name in by_name}
-    added = {each.slots: each for each in new.parameters if each.name not in kept}
+    added = {
+        each.slots: each for each in new.parameters if each.name not in kept and each.schema_name
+    }
     renamed = set()
     for before in old.parameters:
         after = by_name.get(before.name)
-        if after is None and before.slots in added and not before.name.startswith("more_"):
+        if after is None and before.slots in added and before.schema_name:
             after = added[before.slots]
             renamed.add(after.name)
             yield (
@@ -123,7 +125,7 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
                 f"give {after.schema_name} formerName: {flat(literal(before.schema_name))}",
             )
         elif after is None:
-            yield f"parameter {before.name} removed", _KEEP
+            yield f"parameter {before.name} removed", _remedy_for(before, _KEEP)
             continue
         elif after.name != before.name:
             yield (
@@ -131,12 +133,21 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
                 "",
             )
         for message, remedy in _one_parameter(before, old, after, new):
-            yield f"parameter {after.name}: {message}", remedy
+            yield f"parameter {after.name}: {message}", remedy and _remedy_for(before, remedy)
     for each in new.parameters:
         if each.name not in kept | renamed and each.required:
             yield f"new required parameter {each.name}", "give it a default, or argOptional: true"
         elif each.name not in kept | renamed:
             yield f"new optional parameter {each.name}", ""
+
+
+def _remedy_for(parameter: Parameter, usual: str) -> str:
+    """A parameter that the generator added has no block in the schema to mend."""
+    if parameter.kind == "seed":
+        return "restore random: true, and the seed's slot if it had one"
+    if parameter.schema_name:
+        return usual
+    return "it reaches the slots that the schema leaves out, so declare the same ones as before"
 
 
 def _position(parameter: Parameter, op: Op) -> int | None:

@@ -83,6 +83,19 @@ def test_the_remedy_for_a_rename_keeps_old_calls_working(project, before, after,
     assert {warning.filename for warning in warnings} == {__file__}
 
 
+def test_no_remedy_asks_to_edit_a_parameter_that_linking_added(project):
+    shift = arg("shift", "INPUT_TENSOR", 1)
+    few, more = op("roll", X, OUT), op("roll", X, OUT, shift)
+    assert "input 1 to input 2\n      remedy: it reaches the slots" in diff(project, few, more, 1)
+    assert "parameter shift removed\n      remedy: keep it" in diff(project, more, few, 1)
+    kept = op("roll", X, OUT, arg("shift", "INPUT_TENSOR", 1, 'deprecated: "No."'))
+    assert "shift: deprecated" in diff(project, more, kept, 0)
+
+
+def test_a_lost_seed_has_its_own_remedy(project):
+    assert "restore random: true" in diff(project, op("one", "random: true", X, OUT, N), OLD, 1)
+
+
 def test_a_deprecated_op_or_parameter_works_and_warns_once(project):
     linked = op("roll", 'deprecated: "Use spin."', X, arg("n", "INT64", 0, 'deprecated: "Use m."'))
     with pytest.warns(DeprecationWarning) as warnings:
