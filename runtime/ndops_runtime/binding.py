@@ -34,16 +34,18 @@ def variables_in(values: Mapping[str, Any]) -> Iterator[Variable]:
 def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments as an op stores them: tensors as arrays or Variables, the rest plain."""
     bound = {}
-    subject = ""
+    at_work: Sequence[Parameter] = ()
     try:
         for parameter in descriptor.parameters:
-            subject = f"argument {parameter.name}"
+            at_work = (parameter,)
             bound[parameter.name] = _bound(parameter, given[parameter.name])
         for group in _operand_groups(descriptor):
-            subject = "arguments " + " and ".join(parameter.name for parameter in group)
+            at_work = group
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
-        raise OpError(f"{descriptor.name}: {subject}: {error}") from None
+        noun = "arguments" if len(at_work) > 1 else "argument"
+        names = " and ".join(each.name for each in at_work)
+        raise OpError(f"{descriptor.name}: {noun} {names}: {error}") from None
     return bound
 
 

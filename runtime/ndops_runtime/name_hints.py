@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import NoReturn
+
+from . import registry
 
 
 def name_hints(module: str) -> Callable[[str], NoReturn]:
@@ -13,8 +14,8 @@ def name_hints(module: str) -> Callable[[str], NoReturn]:
     def refuse(name: str) -> NoReturn:
         message = f"module {module!r} has no attribute {name!r}"
         if not name.startswith("_"):
-            table = importlib.import_module("._table", module.rpartition(".")[0]).TABLE
-            paths = [f"{cls.namespace}.{cls.function_name}" for cls in table._known_as(name)]
+            meant = registry.known_as(module.rpartition(".")[0], name)
+            paths = [f"{cls.namespace}.{cls.function_name}" for cls in meant]
             message += f"; did you mean {' or '.join(paths)}?" if paths else ""
         raise AttributeError(message)
 

@@ -81,14 +81,6 @@ class OpTable:
             raise AttributeError(f"module '{self._package}.ops' has no attribute {class_name!r}")
         return self._load(self._namespaces[class_name], class_name)
 
-    def _known_as(self, guess: str) -> list[type[Op]]:
-        """The ops that go by this name anywhere, whatever its case and underscores."""
-        known = [(each, name) for name, (_, cls) in self._ops.items() for each in (name, cls)]
-        for names in (self._aliases, *self._frameworks.values()):
-            known += names.items()
-        meant = {name for each, name in known if _folded(each) == _folded(guess)}
-        return [self._load(*self._ops[name]) for name in sorted(meant)]
-
     @functools.cached_property
     def _namespaces(self) -> dict[str, str]:
         return {class_name: namespace for namespace, class_name in self._ops.values()}
@@ -97,6 +89,16 @@ class OpTable:
         module = importlib.import_module(f"{self._package}.ops._{namespace}")
         found: type[Op] = getattr(module, class_name)
         return found
+
+
+def known_as(package: str, guess: str) -> list[type[Op]]:
+    """The package's ops that go by this name anywhere, whatever its case and underscores."""
+    table, wanted = _tables[package], _folded(guess)
+    known = [(each, name) for name, (_, cls) in table._ops.items() for each in (name, cls)]
+    for names in (table._aliases, *table._frameworks.values()):
+        known += names.items()
+    meant = {name for each, name in known if _folded(each) == wanted}
+    return [table.op_class(name) for name in sorted(meant)]
 
 
 def _folded(name: str) -> str:

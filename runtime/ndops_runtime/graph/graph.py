@@ -23,7 +23,7 @@ from . import display, flow_building, gradients, nodes, state, training
 from .flow_ops import Enter
 from .kept import KeptOp
 from .plan import Plan
-from .values import conformed, frozen_copy
+from .values import conformed, frozen_copy, read_only
 from .variable import Kind, Variable, Variables, ancestors, ops_of
 
 if TYPE_CHECKING:
@@ -331,10 +331,8 @@ class Graph:
         ):
             if placeholder._kind != "placeholder":
                 raise GraphError(f"only placeholders can be fed, not {placeholder!r}")
-            view = fed[placeholder] = conformed(
-                value, placeholder.spec, f"feed {placeholder._name!r}"
-            ).view()
-            view.flags.writeable = False
+            array = conformed(value, placeholder.spec, f"feed {placeholder._name!r}")
+            fed[placeholder] = read_only(array)
         plan = self._plans.get(wanted) or self._plans.setdefault(wanted, Plan(wanted))
         draw = 0
         if plan.is_random:

@@ -20,7 +20,7 @@ from ..op import Op
 from ..specs import TensorListSpec
 from ..types import Array, DType, Generator, TensorList
 from .kept import KeptOp
-from .values import conformed
+from .values import conformed, read_only
 from .variable import Variable
 
 
@@ -153,16 +153,13 @@ def _present(results: Sequence[Any]) -> list[Array]:
 
 def _guarded(compute: Callable[..., Any], /, **arguments: Any) -> Any:
     """Keep a user's kernel from changing arrays that other nodes read too."""
-    return compute(**{name: _read_only(value) for name, value in arguments.items()})
+    return compute(**{name: _protected(value) for name, value in arguments.items()})
 
 
-def _read_only(value: Any) -> Any:
+def _protected(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_read_only, value))
-    if isinstance(value, np.ndarray):
-        value = value.view()
-        value.flags.writeable = False
-    return value
+        return list(map(_protected, value))
+    return read_only(value) if isinstance(value, np.ndarray) else value
 
 
 def _checked(op: Op, result: Any) -> list[Any]:

@@ -22,6 +22,12 @@ def frozen_copy(value: Any, subject: str) -> Array:
     return array
 
 
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
     """`value` as an array that fits `spec`. It is cast only within its kind."""
     try:

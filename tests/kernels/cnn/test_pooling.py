@@ -104,8 +104,15 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
     assert np.vdot(routed, x) == pytest.approx(np.vdot(grad, np.where(counts, maxima, 0)))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
-@np.errstate(invalid="ignore")  # ml_dtypes 0.5.0 raises the flag on comparing a NaN
+# Before 0.7, ml_dtypes warns on comparing a NaN.
+QUIET = [pytest.mark.filterwarnings("ignore:invalid value")] * (
+    ml_dtypes.__version__[:4] in ("0.5.", "0.6.")
+)
+
+
+@pytest.mark.parametrize(
+    "dtype", [np.float32, np.float16, pytest.param(ml_dtypes.bfloat16, marks=QUIET)]
+)
 def test_nan_and_infinity_are_kept_and_bare_padding_is_finite(dtype):
     x = np.array([[[[1, np.nan, -np.inf, -np.inf]]]], dtype)
     result = cnn.maxpool2d(x, (1, 2), stride=2, padding=(0, 2))

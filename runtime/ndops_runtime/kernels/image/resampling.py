@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,6 @@ Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]
 Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil", "ceil"]
 
 _CUBIC_STEPS = 1024
-
 _FEW_CHANNELS = 4
 
 
@@ -137,26 +136,32 @@ def resampled(
         return np.ascontiguousarray(x, dtype)
 
 
-def _along(x: Array, axis: int, taps: Taps) -> Array:
+def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
+    """The sparse weights from `old` pixels to the new ones, for `lanes` interleaved channels."""
     from scipy.sparse import csr_array
 
-    old, new = x.shape[axis], len(taps.weights)
     weights = taps.weights / taps.weights.sum(axis=1, keepdims=True)
     # Leaving out weights of 0 keeps a NaN or an infinity from the pixels that it has no part in.
     used = np.nonzero(weights)
     pixels = taps.pixels[used].clip(0, old - 1).astype(np.intp)
+    rows, columns = (
+        (each[:, None] * lanes + np.arange(lanes)).ravel() for each in (used[0], pixels)
+    )
+    entries = weights[used].astype(dtype).repeat(lanes)
+    return csr_array((entries, (rows, columns)), shape=(len(weights) * lanes, old * lanes))
+
+
+def _along(x: Array, axis: int, taps: Taps) -> Array:
+    old, new = x.shape[axis], len(taps.weights)
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
     lanes = x.shape[-1] if axis == -2 and x.shape[-1] <= _FEW_CHANNELS else 1
-    places = [(each[:, None] * lanes + np.arange(lanes)).ravel() for each in (used[0], pixels)]
-    entries = weights[used].astype(x.dtype).repeat(lanes)
-    matrix = csr_array((entries, (places[0], places[1])), shape=(new * lanes, old * lanes))
+    matrix = _matrix(taps, old, lanes, x.dtype)
     lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
     result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
     for block in row_blocks(lines):
         out = result[block].swapaxes(0, 1)
-        out[...] = (matrix @ lines[block].swapaxes(0, 1).reshape(old * lanes, -1)).reshape(
-            out.shape
-        )
+        product = matrix @ lines[block].swapaxes(0, 1).reshape(old * lanes, -1)
+        out[...] = product.reshape(out.shape)
     return result.reshape(*x.shape[:axis], new, *x.shape[axis + 1 :])
 
 
