@@ -142,6 +142,14 @@ def scatters(rows: int = 10**6, width: int = 16, targets: int = 10**4) -> Iterat
         lambda: torch.zeros(targets, width).index_add_(0, their_ids, their_updates),
         ops.UnsortedSegmentSum(updates, ids, targets),
     )
+    rising = np.sort(ids)
+    their_rising = torch.from_numpy(rising)
+    yield Case(
+        "segment_sum",
+        lambda: base.segment_sum(updates, rising),
+        lambda: torch.zeros(targets, width).index_add_(0, their_rising, their_updates),
+        ops.SegmentSum(updates, rising),
+    )
 
 
 def cases() -> Iterator[Case]:
