@@ -1,13 +1,13 @@
 """The Java in the manual runs on real ND4J, and gives what the Python beside it prints."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
 
+from tests.oracle.jvm import CLASSPATH, build
 from tests.support.schemas import ROOT
-
-from .jvm import CLASSPATH
 
 PROGRAM = """
 import java.util.*;
@@ -36,8 +36,9 @@ class Examples {
 """
 
 
-@pytest.mark.skipif(not CLASSPATH.exists(), reason="needs the ND4J that make oracle installs")
+@pytest.mark.skipif(not shutil.which("mvn"), reason="needs a JDK and Maven")
 def test_the_java_blocks_run(tmp_path):
+    build()
     page = (ROOT / "docs/from-nd4j.md").read_text(encoding="utf-8")
     blocks = re.findall(r"^```java\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
     (tmp_path / "Examples.java").write_text(PROGRAM % tuple(blocks))

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from ndops_codegen.commands.cli import main
 from tests.support.schemas import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
@@ -55,3 +56,26 @@ def test_links_lead_somewhere(page):
         r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8"))
     )
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def text_blocks(page):
+    blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+    return [code for language, code in blocks if language == "text"]
+
+
+def test_the_synopsis_has_each_command_and_its_options():
+    synopsis = {line.split()[1]: line for line in text_blocks("docs/command.md")[0].splitlines()}
+    assert synopsis.keys() == main.commands.keys()
+    for name, line in synopsis.items():
+        options = [each.opts for each in main.commands[name].params if each.opts[0][0] == "-"]
+        shown = re.findall(r"[ \[](--?[a-z]+)", line)
+        assert len(shown) == len(options)
+        assert all(set(shown) & set(spellings) for spellings in options)
+
+
+def test_sample_output_is_what_the_command_prints(project):
+    schema = (ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8")
+    assert text_blocks("examples/own_op/README.md")[0] in project.generate(schema)
+    project.write("new.pbtxt", re.sub(r"\bscale\b", "height", schema))
+    printed = project.ndops("diff", "ops.pbtxt", "new.pbtxt", status=1)
+    assert text_blocks("docs/command.md")[1] in printed

@@ -15,7 +15,7 @@ _SYSTEMS = {"Linux": "linux", "Darwin": "macosx", "Windows": "windows"}
 _MACHINES = {"AMD64": "x86_64", "aarch64": "arm64"}
 
 
-def _build():
+def build():
     sources = [HERE / "pom.xml", *HERE.glob("src/**/*.java")]
     if CLASSPATH.exists() and all(
         each.stat().st_mtime < CLASSPATH.stat().st_mtime for each in sources
@@ -37,7 +37,7 @@ def ask(requests, patience=0.2):
 
     `patience` is the seconds allowed for each, after a minute for starting.
     """
-    _build()
+    build()
     answers = []
     while len(answers) < len(requests):
         given = _run(requests[len(answers) :], patience)
