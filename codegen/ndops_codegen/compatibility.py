@@ -212,6 +212,7 @@ _WIDER_DTYPES = {
     ("floats", "numbers"),
     ("integers", "numbers"),
     ("integers", "indices"),
+    *((each, "numbers_or_booleans") for each in ("floats", "integers", "numbers")),
 }
 
 

@@ -8,7 +8,15 @@ import numpy as np
 from .types import DType
 
 Allowed: TypeAlias = Literal[
-    "any", "numbers", "floats", "reals", "integers", "indices", "booleans", "strings"
+    "any",
+    "numbers",
+    "numbers_or_booleans",
+    "floats",
+    "reals",
+    "integers",
+    "indices",
+    "booleans",
+    "strings",
 ]
 
 BOOL = np.dtype(np.bool_)
@@ -97,13 +105,16 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
     elif (
         (allowed == "any" and dtype.kind != "O")
         or (allowed == "numbers" and rank >= _INTEGER)
+        or (allowed == "numbers_or_booleans" and rank)
         or (allowed in ("floats", "reals") and rank == _FLOAT)
         or (allowed == "integers" and rank == _INTEGER)
         or (allowed == "strings" and dtype.kind == "U")
     ):
         return dtype if dtype.isnative else dtype.newbyteorder()
     wanted = {"any": "numbers, booleans or strings", "reals": "numbers"}
-    raise TypeError(f"expected {wanted.get(allowed, allowed)}, got {name_of(dtype)}")
+    raise TypeError(
+        f"expected {wanted.get(allowed, allowed).replace('_', ' ')}, got {name_of(dtype)}"
+    )
 
 
 def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:

@@ -14,8 +14,10 @@ from tests.support.samples import (
     function_of,
     is_random,
     map_tensors,
+    on_booleans,
     rebuilt,
     samples_of,
+    takes_booleans,
     with_floats,
 )
 
@@ -92,3 +94,15 @@ def test_narrow_floats(name, dtype):
             scale = max(1.0, float(np.abs(wide[np.isfinite(wide)]).max(initial=0)))
             slack = 1e-3 if dtype is np.float32 else 5e-2
             np.testing.assert_allclose(narrow.astype(float), wide.astype(float), atol=slack * scale)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in ndops.op_names() if takes_booleans(ndops.op_class(name))]
+)
+def test_booleans_count_as_0_and_1(name):
+    op = on_booleans(samples_of(name)[0])
+    counted = map_tensors(op, lambda array, _: array.astype(int) if array.dtype == bool else array)
+    results = ndops.execute(op)
+    assert_specs_fit(op, results)
+    for result, expected in zip(results, ndops.execute(counted), strict=True):
+        np.testing.assert_array_equal(result, expected.astype(result.dtype))

@@ -181,3 +181,16 @@ def test_a_guessed_name_leads_to_the_function(guess, ending):
     with pytest.raises(AttributeError) as refusal:
         getattr(math, guess)
     assert str(refusal.value).endswith(ending)
+
+
+def test_booleans_in_arithmetic():
+    flags = np.array([True, False])
+    assert_array_equal(math.neg(flags), flags, strict=True)
+    assert ndops.legacy.add_scalar(flags, 0.5).tolist() == [1.5, 0.5]
+    for refused, words in (
+        (lambda: math.reciprocal(flags), "zero"),
+        (lambda: base.onehot(flags, 2), "expected indices, got bool"),
+        (lambda: math.neg(["a"]), "expected numbers or booleans, got str"),
+    ):
+        with pytest.raises(OpError, match=words):
+            refused()

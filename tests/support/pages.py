@@ -44,7 +44,10 @@ right value. These hold for every op:
 - Indices are always checked, where ND4J reads or writes out of bounds.
 - An integer array and a float array give floats, where ND4J truncates. So do integers alone in a
   function of real numbers, such as `math.atan2` or a loss.
-- An integer division by zero raises `OpError`.
+- An integer division by zero raises `OpError`. So does one by False.
+- In arithmetic, booleans count as 0 and 1. ND4J also turns numbers beside them into booleans, as in
+  `legacy.add_scalar`, and steps on the way, as in `math.percentile`; ndops does not.
+- Booleans are not indices. ND4J's `onehot` takes them.
 - ND4J's empty array of rank 0 does not exist in NumPy. Its place is taken by shape `(0,)`.
 - Reductions obey `keepdims` over all axes too. ND4J gives a scalar for `math.argmax` and its kin,
   and for a vector.

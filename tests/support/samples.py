@@ -79,7 +79,31 @@ def _from_example(name):
 
 @functools.cache
 def samples_of(name):
-    return [op for op in _listed(family_of(name)) if op.op_name == name] or _from_example(name)
+    own = [op for op in _listed(family_of(name)) if op.op_name == name] or _from_example(name)
+    # ND4J turns a number beside booleans into a boolean, so such ops differ.
+    parameters = own[0].descriptor.parameters
+    has_number = any(each.kind in ("real", "scalar") for each in parameters)
+    return [*own, on_booleans(own[0])] if takes_booleans(own[0]) and not has_number else own
+
+
+def takes_booleans(op):
+    return any(each.dtypes == "numbers_or_booleans" for each in op.descriptor.parameters)
+
+
+def on_booleans(op):
+    """The op with a mix of booleans for its numbers, or only true ones if it divides by them."""
+    draw = np.random.default_rng(0)
+
+    def mixed(array, parameter):
+        is_data = parameter.dtypes in ("numbers_or_booleans", "any")
+        return np.asarray(draw.random(array.shape) < 0.6) if is_data else array
+
+    op = map_tensors(op, mixed)
+    try:
+        ndops.execute(op)
+    except ndops.OpError:
+        return map_tensors(op, lambda array, _: np.ones_like(array))
+    return op
 
 
 def each_op():

@@ -28,6 +28,7 @@ _NAMESPACES = [
 ]
 _DTYPES = {
     "numbers": "Integers or floats.",
+    "numbers_or_booleans": "Numbers or booleans.",
     "floats": "Floats.",
     "reals": "Integers become float32.",
     "integers": "Integers.",

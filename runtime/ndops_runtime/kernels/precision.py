@@ -1,16 +1,17 @@
-"""Compute on float16 and bfloat16 by way of float32."""
+"""Compute on 16-bit floats and on booleans by way of a wider dtype."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ..dtypes import FLOAT32, is_half
+from ..dtypes import BOOL, FLOAT32, INT32, is_half
 from ..types import DType
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
+_IsNarrow: TypeAlias = Callable[[DType], bool]
 
 
 def in_float32(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
@@ -18,33 +19,42 @@ def in_float32(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, 
 
     Sums of 16-bit floats lose their digits, and BLAS, LAPACK and SciPy do not take them.
     """
+    return _by_way_of(FLOAT32, is_half, kernel)
 
+
+def booleans_as_integers(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """As in C++, booleans count as 0 and 1, and any result but 0 is true."""
+    return _by_way_of(INT32, lambda dtype: dtype == BOOL, kernel)
+
+
+def _by_way_of(
+    wide: DType, is_narrow: _IsNarrow, kernel: Callable[_Parameters, _Result]
+) -> Callable[_Parameters, _Result]:
     @functools.wraps(kernel)
     def run(*args: Any, **kwargs: Any) -> _Result:
         for value in (*args, *kwargs.values()):
             first = value[0] if type(value) is list and value else value
-            if type(first) is np.ndarray and first.itemsize == 2 and is_half(first.dtype):
-                named: dict[str, Any] = {name: _widened(each) for name, each in kwargs.items()}
-                result = kernel(*_widened(args), **named)
-                return cast(_Result, _narrowed(result, first.dtype))
+            if type(first) is np.ndarray and first.itemsize <= 2 and is_narrow(first.dtype):
+                named = {name: _widened(each, is_narrow, wide) for name, each in kwargs.items()}
+                result = kernel(*_widened(args, is_narrow, wide), **named)
+                return cast(_Result, _narrowed(result, wide, first.dtype))
         return kernel(*args, **kwargs)
 
     return run
 
 
-def _widened(value: Any) -> Any:
+def _widened(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(map(_widened, value))
-    is_narrow = isinstance(value, np.ndarray) and is_half(value.dtype)
-    return value.astype(FLOAT32) if is_narrow else value
+        return type(value)(_widened(each, is_narrow, wide) for each in value)
+    return value.astype(wide) if isinstance(value, np.ndarray) and is_narrow(value.dtype) else value
 
 
-def _narrowed(value: Any, dtype: DType) -> Any:
+def _narrowed(value: Any, wide: DType, narrow: DType) -> Any:
     if isinstance(value, (list, tuple)):
         return (list if isinstance(value, list) else tuple)(
-            _narrowed(each, dtype) for each in value
+            _narrowed(each, wide, narrow) for each in value
         )
-    if isinstance(value, (np.ndarray, np.generic)) and value.dtype == FLOAT32:
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype == wide:
         with np.errstate(under="ignore"):
-            return np.asarray(value).astype(dtype)
+            return np.asarray(value).astype(narrow)
     return value

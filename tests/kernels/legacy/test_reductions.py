@@ -34,6 +34,7 @@ def samples():
     yield differs(ops.EqualsWithEps(np.float32(x), np.float32(y), 1, eps=0.1, keepdims=True))
     yield ops.EqualsWithEps(np.float32(x), np.float32(y), eps=0.3)
     yield ops.EqualsWithEps(x, y + 1, 0)
+    yield ops.EqualsWithEps(x.ravel(), y.ravel(), eps=0.2)
 
 
 def test_the_twins_are_numpys():

@@ -6,6 +6,7 @@ from ...dtypes import INT32
 from ...specs import TensorSpec, same_shape, spec_of
 from ...types import Array
 from ..math.merging import merge_max_index, merged_spec
+from ..precision import booleans_as_integers
 
 
 def merge_bp_specs(xs: list[TensorSpec], grad_output: TensorSpec) -> list[TensorSpec]:
@@ -18,6 +19,7 @@ def merge_add_bp(xs: list[Array], grad_output: Array) -> list[Array]:
     return [grad_output.astype(x.dtype) for x in xs]
 
 
+@booleans_as_integers
 def merge_avg_bp(xs: list[Array], grad_output: Array) -> list[Array]:
     return merge_add_bp(xs, np.asarray(grad_output / max(len(xs), 1)))
 

@@ -10,6 +10,7 @@ from ...specs import TensorSpec, sorted_axes
 from ...stock import stock
 from ...types import Array
 from ..math.arithmetic import divide
+from ..precision import booleans_as_integers
 from .along_axes import check_fit, laid_along
 from .elements import further_from_zero, nearer_to_zero
 
@@ -47,6 +48,7 @@ def broadcast_add_gradient(grad: Variable, y: Variable, axis: tuple[int, ...]) -
     return _gradients(grad, grad, y, axis)
 
 
+@booleans_as_integers
 def broadcast_sub(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
     return np.subtract(x, laid_along(x, y, axis))
 
@@ -55,6 +57,7 @@ def broadcast_sub_gradient(grad: Variable, y: Variable, axis: tuple[int, ...]) -
     return _gradients(grad, -grad, y, axis)
 
 
+@booleans_as_integers
 def broadcast_rsub(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
     return np.subtract(laid_along(x, y, axis), x)
 

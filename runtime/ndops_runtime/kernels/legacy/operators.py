@@ -6,7 +6,7 @@ from ...dtypes import is_float
 from ...specs import TensorSpec, same_shape, spec_of
 from ...types import Array
 from ..math.arithmetic import divide, floordiv, fmod
-from ..precision import in_float32
+from ..precision import booleans_as_integers, in_float32
 
 
 def realdiv(x: Array, y: Array) -> Array:
@@ -22,17 +22,20 @@ def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:
     return np.trunc(dividend), divisor
 
 
+@booleans_as_integers
 @in_float32
 def truncatediv(x: Array, y: Array) -> Array:
     quotients = divide(*_truncated(x, y))
     return np.trunc(quotients) if is_float(x.dtype) else quotients
 
 
+@booleans_as_integers
 @in_float32
 def mod(x: Array, y: Array) -> Array:
     return np.subtract(x, floordiv(x, y) * y) if is_float(x.dtype) else fmod(x, y)
 
 
+@booleans_as_integers
 def reversemod(x: Array, y: Array) -> Array:
     return fmod(*_truncated(y, x))
 
@@ -41,6 +44,7 @@ def reversedivide(x: Array, y: Array) -> Array:
     return divide(y, x)
 
 
+@booleans_as_integers
 def reversesubtract(x: Array, y: Array) -> Array:
     return np.subtract(y, x)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...types import Array
 from ..math import arithmetic
-from ..precision import in_float32
+from ..precision import booleans_as_integers, in_float32
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
 
 
@@ -24,10 +24,12 @@ def amin_pairwise(x: Array, y: Array) -> Array:
     return nearer_to_zero(x, y)
 
 
+@booleans_as_integers
 def pow_pairwise(x: Array, y: Array) -> Array:
     return arithmetic.pow(x, y)
 
 
+@booleans_as_integers
 def remainder_pairwise(x: Array, y: Array) -> Array:
     return nearest_remainder(x, y)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...types import Array, Scalar
-from ..precision import in_float32
+from ..precision import booleans_as_integers, in_float32
 
 _CUTOFF = 3.79297773665
 RATIONAL_HEIGHT = 1.7159
@@ -14,12 +14,14 @@ def old_assign(x: Array) -> Array:
     return x.copy()
 
 
+@booleans_as_integers
 def one_minus(x: Array) -> Array:
     return np.subtract(np.ones((), x.dtype), x)
 
 
+@booleans_as_integers
 def times_one_minus(x: Array) -> Array:
-    return np.multiply(x, one_minus(x))
+    return np.asarray(x * one_minus(x))
 
 
 @in_float32

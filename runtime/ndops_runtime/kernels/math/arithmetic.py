@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...types import Array
+from ..precision import booleans_as_integers
 
 
 def add(x: Array, y: Array) -> Array:
@@ -39,6 +40,7 @@ def pow(x: Array, y: Array) -> Array:
     return np.where((y < 0) & (np.abs(x) != 1), 0, powers)
 
 
+@booleans_as_integers
 def neg(x: Array) -> Array:
     return np.negative(x)
 
@@ -60,6 +62,7 @@ def floormod(x: Array, y: Array) -> Array:
     return np.remainder(x, y)
 
 
+@booleans_as_integers
 def fmod(x: Array, y: Array) -> Array:
     _check_divisor(x, y)
     return np.fmod(x, y)
@@ -71,5 +74,6 @@ def divide_no_nan(x: Array, y: Array) -> Array:
     return np.where(is_zero, np.zeros((), y.dtype), quotients)
 
 
+@booleans_as_integers
 def squared_difference(x: Array, y: Array) -> Array:
     return np.square(np.subtract(x, y))

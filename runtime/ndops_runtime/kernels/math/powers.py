@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...types import Array
+from ..precision import booleans_as_integers
 from .arithmetic import divide
 
 
@@ -10,14 +11,17 @@ def sqrt(x: Array) -> Array:
     return np.sqrt(x)
 
 
+@booleans_as_integers
 def square(x: Array) -> Array:
     return np.square(x)
 
 
+@booleans_as_integers
 def cube(x: Array) -> Array:
     return np.multiply(np.square(x), x)
 
 
+@booleans_as_integers
 def reciprocal(x: Array) -> Array:
     return divide(np.ones((), x.dtype), x)
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from ...dtypes import is_float
 from ...types import Array, Scalar
+from ..precision import booleans_as_integers
 
 
+@booleans_as_integers
 def sign(x: Array) -> Array:
     return np.subtract(x > 0, x < 0, dtype=x.dtype)
 
