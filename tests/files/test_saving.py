@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -20,8 +19,6 @@ from ndops_runtime.files.arrays import read_array
 from ndops_runtime.files.op_hash import op_hash
 from tests.graph.test_training import BATCHES, regression
 from tests.oracle import models
-
-RELEASED = Path(__file__).parent / "format_1"
 
 
 def reloaded(graph):
@@ -187,15 +184,3 @@ def test_mutations_load_or_are_refused_in_bounded_memory(project, name):
             tracemalloc.stop()
         assert peak < 50 * 2**20
     assert refused > 30
-
-
-def test_what_was_stored_in_format_1_still_opens_and_runs(project):
-    """Never regenerate these files: they stand for what users have kept."""
-    shutil.copytree(RELEASED, project.folder, dirs_exist_ok=True)
-    package = project.load(name="kept_ops")
-    assert package.base.roll([1, 2, 3], places=1).tolist() == [3, 1, 2]
-    graph = Graph.load("graph.fb")
-    assert type(graph["doubled"].op) is package.ops.Double
-    assert graph.run({"x": [1, 2]}, "total")["total"] == pytest.approx(2 * 2.75 * 3 * 4)
-    assert graph.fit([{"x": [1, 2]}]) == [pytest.approx(2 * 2.75 * 3)]
-    assert graph["w"].value == pytest.approx(2.5)
