@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ndops
-from ndops_runtime.descriptor import Parameter
-from ndops_runtime.types import Array
+from ndops_runtime.signature.descriptor import Parameter
+from ndops_runtime.values.types import Array
 
 _IDS = {"indices", "segment_ids"}
 _SHAPES = {"shape", "x_shape", "output_shape", "sizes"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.dtypes import is_float
+from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import (
     assert_same_results,
     each_op,

@@ -7,8 +7,8 @@ import pytest
 
 import ndops
 from ndops.testing import check_gradient
-from ndops_runtime.dtypes import is_float
-from ndops_runtime.specs import fits
+from ndops_runtime.values.dtypes import is_float
+from ndops_runtime.values.specs import fits
 from tests.support.samples import (
     assert_same_results,
     each_op,

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 import ndops
 from ndops import Graph
 from ndops_runtime import api
-from ndops_runtime.files.tables import read_graph
+from ndops_runtime.formats.samediff.tables import read_graph
 
 RELEASED = Path(__file__).parent / "format_1"
 PROMISED = json.loads((RELEASED / "whole/promised.json").read_text())

@@ -14,9 +14,9 @@ from numpy.testing import assert_array_equal
 import ndops
 from ndops import Graph, GraphError, OpError, base, math
 from ndops.optimizers import Adam
-from ndops_runtime.files import tables
-from ndops_runtime.files.arrays import read_array
-from ndops_runtime.files.op_hash import op_hash
+from ndops_runtime.formats.samediff import tables
+from ndops_runtime.formats.samediff.arrays import read_array
+from ndops_runtime.formats.samediff.op_hash import op_hash
 from tests.graph.test_training import BATCHES, regression
 from tests.oracle import models
 

@@ -13,7 +13,7 @@ from tests.support.schemas import ACME, ACME_KERNELS, ROOT
 COPIERS = [Graph.copy, copy.copy, copy.deepcopy, lambda graph: pickle.loads(pickle.dumps(graph))]
 
 
-class ScaledGather(ops.Gather):
+class LoudGather(ops.Gather):
     def __init__(self, x, indices, factor):
         super().__init__(x, indices)
         self.factor = factor
@@ -26,12 +26,12 @@ class ScaledGather(ops.Gather):
 def test_a_subclass_lives_beside_the_stock_op(copier):
     graph = Graph()
     w = graph.variable("w", [1.0, 2.0])
-    custom = ScaledGather(w, [0], factor=10).output_variable().rename("custom")
+    custom = LoudGather(w, [0], factor=10).output_variable().rename("custom")
     (custom + ops.Gather(w, [1]).output_variable()).rename("loss")
     graph.gradients({}, "loss")
     copied = copier(graph)
     w.value = [7, 7]
-    assert (type(copied["custom"].op), copied["custom"].op.op_name) == (ScaledGather, "gather")
+    assert (type(copied["custom"].op), copied["custom"].op.op_name) == (LoudGather, "gather")
     assert copied.gradients({}, "loss")["w"].tolist() == [10, 1]
     assert copied.run()["loss"] == 3
 
@@ -64,9 +64,9 @@ def test_ids():
     class Named(ops.Gather, custom_id="acme.gather"):
         pass
 
-    assert (ops.Gather.custom_id, ScaledGather.custom_id, Named.custom_id) == (
+    assert (ops.Gather.custom_id, LoudGather.custom_id, Named.custom_id) == (
         None,
-        "ScaledGather",
+        "LoudGather",
         "acme.gather",
     )
 

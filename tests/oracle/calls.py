@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import ndops
-from ndops_runtime import dtypes
+from ndops_runtime.values import dtypes
 
 RECORDED = Path(__file__).parent / "recorded"
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.files.java_support import NOT_IN_JAVA
-from ndops_runtime.files.tables import read_graph
+from ndops_runtime.formats.samediff.java_support import NOT_IN_JAVA
+from ndops_runtime.formats.samediff.tables import read_graph
 from tests.support.samples import assert_same_results
 
 from . import models

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import ndops
-from ndops_runtime.dtypes import is_float
+from ndops_runtime.values.dtypes import is_float
 
 from .draws import Draws
 from .samples import function_of, with_floats

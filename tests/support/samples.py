@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.dtypes import is_float
+from ndops_runtime.values.dtypes import is_float
 
 KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
 _DIFFERING = []

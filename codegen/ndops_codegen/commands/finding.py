@@ -79,7 +79,9 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
 
 def show_graph(path: Path) -> None:
     from ndops_runtime.errors import OpError
-    from ndops_runtime.files.loading import load_to_show  # the only command that needs the runtime
+    from ndops_runtime.formats.samediff.loading import (
+        load_to_show,  # the only command that needs the runtime
+    )
 
     try:
         say(load_to_show(path).summary())

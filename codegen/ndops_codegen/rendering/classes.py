@@ -93,7 +93,7 @@ def descriptor(op: Op, module: str) -> Code:
 
 
 def bind(op: Op) -> Code:
-    return call("self._bind", *(each.name for each in op.parameters))
+    return call("_rt.bind", "self", *(each.name for each in op.parameters))
 
 
 def compute_definition(op: Op) -> Code:
@@ -118,13 +118,13 @@ def derivative(op: Op, module: str) -> Derivative | None:
     if op.gradient_op.startswith("_package."):
         backward = op.gradient_op.replace("_package.", "_package_", 1)
         return Derivative(
-            ["ops as _package_ops"], [call("return self._diff_by_op", backward, "grads")]
+            ["ops as _package_ops"], [call("return _rt.diff_by_op", "self", backward, "grads")]
         )
     if op.gradient_op:
-        return Derivative([], [call("return self._diff_by_op", op.gradient_op, "grads")])
+        return Derivative([], [call("return _rt.diff_by_op", "self", op.gradient_op, "grads")])
     if op.gradient_function:
         function = f"{module}.{op.gradient_function}"
-        return Derivative([], [call("return self._diff_by_function", function, "grads")])
+        return Derivative([], [call("return _rt.diff_by_function", "self", function, "grads")])
     formulas = {each.name: each.gradient for each in op.parameters if each.gradient}
     if not formulas:
         return None
@@ -133,10 +133,10 @@ def derivative(op: Op, module: str) -> Derivative | None:
     statements: list[Code] = []
     if values:
         targets = ", ".join(values) if len(values) > 1 else f"({values[0]},)"
-        statements.append(call(f"{targets} = self._read", "grads", *map(literal, values)))
+        statements.append(call(f"{targets} = _rt.read", "self", "grads", *map(literal, values)))
     lambdas = [f"{name}=lambda: {formula.code}" for name, formula in formulas.items()]
     return Derivative(
         [f"{name} as {module_alias(name)}" for name in namespaces],
-        [*statements, call("return self._formulas", *lambdas)],
+        [*statements, call("return _rt.formulas", "self", *lambdas)],
         any(_BLACK_RESPELLS.search(formula.code) for formula in formulas.values()),
     )

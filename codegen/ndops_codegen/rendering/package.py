@@ -14,7 +14,7 @@ from . import classes, docstrings, functions, hints, manual
 from .environment import template
 from .layout import Code, Group, call, flat, lay_out, literal, prefixed, tidy
 
-RUNTIME_VERSION = 1
+RUNTIME_VERSION = 2
 TABLE = "_table.py"
 _FROM_RUNTIME = [
     "GraphError",

@@ -13,9 +13,20 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from ..builder import DynamicCustomOp
-from ..calls import execute
-from ..convert import (
+from ..core.builder import DynamicCustomOp
+from ..core.calls import execute
+from ..core.linking import LinkedOp
+from ..core.name_hints import name_hints
+from ..core.op import Gradients, Op
+from ..core.registry import OpTable
+from ..core.results import call, named_results, other_result, recover, result, results
+from ..core.stock import stock
+from ..core.variable import Variable
+from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..signature.deprecation import evolved, former_function
+from ..signature.descriptor import Descriptor, Output, Parameter
+from ..signature.kernel_module import KernelModule, NotWritten
+from ..values.convert import (
     boolean,
     choice,
     dtype,
@@ -29,20 +40,9 @@ from ..convert import (
     tensors,
     text,
 )
-from ..deprecation import evolved, former_function
-from ..descriptor import Descriptor, Output, Parameter
-from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
-from ..graph.variable import Variable
-from ..kernel_module import KernelModule, NotWritten
-from ..linking import LinkedOp
-from ..name_hints import name_hints
-from ..op import Gradients, Op
-from ..registry import OpTable
-from ..results import call, named_results, other_result, recover, result, results
-from ..seeds import generator
-from ..specs import TensorSpec
-from ..stock import stock
-from ..types import (
+from ..values.seeds import generator
+from ..values.specs import TensorSpec
+from ..values.types import (
     Array,
     DType,
     Dynamic,
@@ -56,9 +56,15 @@ from ..types import (
     Tensors,
 )
 
-VERSION = 1
+VERSION = 2
 INF = float("inf")
 NAN = float("nan")
+
+bind = Op._bind
+read = Op._read
+formulas = Op._formulas
+diff_by_function = Op._diff_by_function
+diff_by_op = Op._diff_by_op
 
 
 def require(version: int, package: str) -> None:
@@ -113,7 +119,12 @@ __all__ = [
     "Tensors",
     "UnknownOpError",
     "Variable",
+    "bind",
     "boolean",
+    "diff_by_function",
+    "diff_by_op",
+    "formulas",
+    "read",
     "call",
     "choice",
     "dtype",

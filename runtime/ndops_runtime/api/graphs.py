@@ -1,7 +1,8 @@
 """The part of the API that loads on first use."""
 
 from ..graph.graph import Graph
-from ..optimizers import (
+from ..testing.gradients import check_gradient
+from ..training.optimizers import (
     SGD,
     AdaBelief,
     AdaDelta,
@@ -14,7 +15,6 @@ from ..optimizers import (
     Optimizer,
     RMSProp,
 )
-from ..testing import check_gradient
 
 __all__ = [
     "AMSGrad",

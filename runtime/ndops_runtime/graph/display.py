@@ -6,9 +6,9 @@ import collections
 import html
 from typing import TYPE_CHECKING
 
-from ..binding import variables_in
+from ..core.variable import Variable, ops_of
+from ..signature.binding import variables_in
 from .kept import KeptOp
-from .variable import Variable, ops_of
 
 if TYPE_CHECKING:
     from .graph import Graph

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import convert, dtypes
-from ..binding import is_variable
+from ..core.variable import Variable
 from ..errors import GraphError
-from ..specs import fits
+from ..signature.binding import is_variable
+from ..values import convert, dtypes
+from ..values.specs import fits
 from .flow_ops import Enter, Exit, Merge, NextIteration, Switch
-from .variable import Variable
 
 if TYPE_CHECKING:
     from .graph import Graph

@@ -10,15 +10,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from .. import dtypes
-from ..descriptor import Descriptor, Output, Parameter
+from ..core.op import Gradients, Op
+from ..core.stock import stock
 from ..errors import GraphError
-from ..op import Gradients, Op
-from ..specs import Shape, TensorSpec
-from ..stock import stock
+from ..signature.descriptor import Descriptor, Output, Parameter
+from ..values import dtypes
+from ..values.specs import Shape, TensorSpec
 
 if TYPE_CHECKING:
-    from .variable import Variable
+    from ..core.variable import Variable
 
 _IN_A_LOOP = "A gradient cannot pass through a while loop; unroll it, or use an op of rnn."
 

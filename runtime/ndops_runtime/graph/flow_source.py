@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..binding import variables_in
+from ..core.op import Op
+from ..core.variable import Variable
 from ..errors import GraphError
-from ..op import Op
+from ..execution.source import Writer, at_node
+from ..signature.binding import variables_in
 from .flow_ops import Enter, Exit, FlowOp, Merge, Switch
-from .source import Writer, at_node
-from .variable import Variable
 
 DEAD = object()
 _DEEPEST = 18  # Python nests 20 blocks at most

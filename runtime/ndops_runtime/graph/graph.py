@@ -13,21 +13,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import convert, dtypes
-from ..binding import is_variable, variables_in
+from ..core.op import Op
+from ..core.variable import Kind, Variable, Variables, ancestors, ops_of
 from ..errors import BAD_CALL, GraphError
-from ..op import Op
-from ..specs import TensorSpec, spec_of
-from ..types import Array
-from . import display, flow_building, gradients, nodes, state, training
+from ..execution.plan import Plan
+from ..signature.binding import is_variable, variables_in
+from ..training import fitting as training
+from ..transforms import gradients
+from ..values import convert, dtypes
+from ..values.arrays import conformed, frozen_copy, read_only
+from ..values.specs import TensorSpec, spec_of
+from ..values.types import Array
+from . import display, flow_building, nodes, state
 from .flow_ops import Enter
 from .kept import KeptOp
-from .plan import Plan
-from .values import conformed, frozen_copy, read_only
-from .variable import Kind, Variable, Variables, ancestors, ops_of
 
 if TYPE_CHECKING:
-    from ..optimizers import Optimizer
+    from ..training.optimizers import Optimizer
 
 _Built = TypeVar("_Built")
 Ref: TypeAlias = str | Variable
@@ -399,7 +401,7 @@ class Graph:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a SameDiff file. It warns of any node that Java ND4J cannot take."""
-        from ..files.saving import save
+        from ..formats.samediff.saving import save
 
         save(self, path)
 
@@ -415,7 +417,7 @@ class Graph:
         A custom op's class must be defined already, or given in `custom_ops` by its id.
         With `stock_fallback`, an unknown one that kept the stock `compute` becomes the stock op.
         """
-        from ..files.loading import load
+        from ..formats.samediff.loading import load
 
         return load(path, custom_ops or {}, stock_fallback)
 

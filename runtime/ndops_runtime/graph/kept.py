@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..descriptor import Descriptor, Output, Parameter
+from ..core.op import Op
 from ..errors import UnknownOpError
-from ..op import Op
-from ..specs import TensorSpec
+from ..signature.descriptor import Descriptor, Output, Parameter
+from ..values.specs import TensorSpec
 from .tensor_arrays import TENSOR_ARRAY_OPS
 
 # A noop only anchors control dependencies, and its output means nothing.

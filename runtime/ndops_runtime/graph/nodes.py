@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import seeds
-from ..binding import is_variable
-from ..op import Op
-from ..specs import TensorListSpec, TensorSpec
-from .values import frozen_copy
+from ..core.op import Op
+from ..signature.binding import is_variable
+from ..values import seeds
+from ..values.arrays import frozen_copy
+from ..values.specs import TensorListSpec, TensorSpec
 
 if TYPE_CHECKING:
     from .graph import Graph

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import registry
-from ..binding import is_variable, variables_in
+from ..core import registry
+from ..core.variable import Variable, ancestors, ops_of
 from ..errors import GraphError, OpError
-from ..specs import TensorSpec, fits, spec_of
-from .variable import Variable, ancestors, ops_of
+from ..signature.binding import is_variable, variables_in
+from ..values.specs import TensorSpec, fits, spec_of
 
 if TYPE_CHECKING:
     from .graph import Graph

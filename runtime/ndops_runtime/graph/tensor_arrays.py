@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..types import Array
+from ..values.types import Array
 
 
 def _wrapped(size: int, elements: dict[int, Array]) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..dtypes import FLOAT32, is_half
-from ..specs import reduced_shape, sorted_axes
-from ..types import Array
+from ..values.dtypes import FLOAT32, is_half
+from ..values.specs import reduced_shape, sorted_axes
+from ..values.types import Array
 from .folding import folded
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..types import Array
+from ..values.types import Array
 
 BLOCK = 2**16  # elements
 LARGE_BLOCK = 2**18  # for work that makes many small calls on each block

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..dtypes import FLOAT32, is_half
-from ..types import Array
+from ..values.dtypes import FLOAT32, is_half
+from ..values.types import Array
 from .folding import folded
 
 

@@ -1,7 +1,7 @@
 """Checks that kernels of many families make."""
 
-from ..specs import Size
-from ..types import Array
+from ..values.specs import Size
+from ..values.types import Array
 
 
 def check_indices(indices: Array | None, size: Size, name: str = "indices") -> None:

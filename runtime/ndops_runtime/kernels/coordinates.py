@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..specs import Shape, TensorSpec
-from ..types import Array
+from ..values.specs import Shape, TensorSpec
+from ..values.types import Array
 from .checks import check_indices
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..types import Array
+from ..values.types import Array
 
 _LARGE = 8192
 _SHORT = 8

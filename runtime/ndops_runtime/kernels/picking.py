@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..stock import stock
+from ..core.stock import stock
 
 if TYPE_CHECKING:
-    from ..graph.variable import Variable
+    from ..core.variable import Variable
 
 
 def shared_among_equals(grad: Variable, x: Variable, picked: Variable, axis: Any) -> Variable:

@@ -6,8 +6,8 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ..dtypes import BOOL, FLOAT32, INT32, is_half
-from ..types import DType
+from ..values.dtypes import BOOL, FLOAT32, INT32, is_half
+from ..values.types import DType
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..stock import stock
+from ..core.stock import stock
 
 if TYPE_CHECKING:
-    from ..graph.variable import Variable
+    from ..core.variable import Variable
 
 
 def positions_of(x: Variable) -> Variable:

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from ..dtypes import is_float
-from ..specs import Size, TensorSpec, same_size
-from ..types import Array
+from ..values.dtypes import is_float
+from ..values.specs import Size, TensorSpec, same_size
+from ..values.types import Array
 from .checks import check_indices
 
 _BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in the cache

@@ -3,7 +3,7 @@
 from types import EllipsisType
 from typing import TypeAlias
 
-from ..specs import Shape, Size, TensorSpec
+from ..values.specs import Shape, Size, TensorSpec
 
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 

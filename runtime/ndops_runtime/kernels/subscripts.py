@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from types import EllipsisType
 from typing import Any, NamedTuple
 
-from ..binding import is_variable
-from ..slots import Slots
-from ..specs import Shape, Size, TensorSpec
+from ..signature.binding import is_variable
+from ..signature.slots import Slots
+from ..values.specs import Shape, Size, TensorSpec
 
 Item = int | slice | EllipsisType | None
 Entries = tuple[int, ...] | TensorSpec

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ... import dtypes
-from ...slots import Slots
-from ...specs import (
+from ...signature.slots import Slots
+from ...values import dtypes
+from ...values.specs import (
     TensorSpec,
     fits,
     spec_of,
 )
-from ...types import Array, DType
+from ...values.types import Array, DType
 
 
 def cast(x: Array, dtype: DType) -> Array:

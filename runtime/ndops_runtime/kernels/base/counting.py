@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ... import dtypes
-from ...binding import is_variable
-from ...slots import Slots
-from ...specs import TensorSpec, same_shape
-from ...stock import stock
-from ...types import Array, DType
+from ...core.stock import stock
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values import dtypes
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array, DType
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _NO_LIMIT = 2**31 - 1
 

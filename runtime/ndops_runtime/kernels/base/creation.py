@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ... import dtypes
-from ...binding import is_variable
-from ...slots import Slots
-from ...specs import (
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values import dtypes
+from ...values.specs import (
     TensorSpec,
     one_axis,
 )
-from ...types import Array, DType, Scalar
+from ...values.types import Array, DType, Scalar
 from ..sizes import Sizes, shape_from
 
 

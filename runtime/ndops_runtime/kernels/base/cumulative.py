@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
 from ..precision import in_float32
 

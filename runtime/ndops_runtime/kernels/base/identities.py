@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 
 
 def identity(x: Array) -> Array:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...binding import is_variable
-from ...slots import Slots
-from ...specs import (
+from ...core.stock import stock
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values.specs import (
     TensorSpec,
     one_axis,
     spec_of,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..checks import check_indices
 from ..coordinates import as_row_indices, picked_shape
 from ..routing import positions_of, routed_back
@@ -30,8 +30,8 @@ from ..subscripts import (
 )
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def gather(x: Array, indices: Array, axis: int) -> Array:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import (
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import (
     Shape,
     Size,
     TensorSpec,
@@ -21,14 +22,13 @@ from ...specs import (
     total,
     with_rank,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..routing import positions_of, routed_back, unflattened
 from ..sizes import Sizes, free_like
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _first(xs: list[TensorSpec]) -> TensorSpec:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ... import dtypes, specs
-from ...dtypes import INT32, INT64
-from ...specs import (
+from ...values import dtypes, specs
+from ...values.dtypes import INT32, INT64
+from ...values.specs import (
     TensorSpec,
     one_axis,
     reduced_shape,
     sorted_axes,
     spec_of,
 )
-from ...types import Array, DType
+from ...values.types import Array, DType
 from ..sizes import Sizes, shape_from
 
 _HASH_RUN = 32

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...binding import is_variable
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, one_axis, product, same_size
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, one_axis, product, same_size
+from ...values.types import Array
 from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _C_LAYOUT, _F_LAYOUT = -99, -102
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import (
+from ...signature.slots import Slots
+from ...values.specs import (
     Shape,
     TensorSpec,
     one_axis,
@@ -16,12 +16,12 @@ from ...specs import (
     sorted_axes,
     total,
 )
-from ...types import Array
+from ...values.types import Array
 from ..routing import unflattened
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _new_axis(axis: int, rank: int) -> int:

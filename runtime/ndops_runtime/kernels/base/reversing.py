@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...specs import (
+from ...values.specs import (
     TensorSpec,
     one_axis,
     same_size,
     sorted_axes,
     spec_of,
 )
-from ...types import Array
+from ...values.types import Array
 from ..axes import axes_of
 
 

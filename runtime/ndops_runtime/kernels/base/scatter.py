@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ... import dtypes
-from ...specs import (
+from ...core.stock import stock
+from ...values import dtypes
+from ...values.specs import (
     Shape,
     TensorSpec,
     fits,
@@ -16,8 +17,7 @@ from ...specs import (
     same_shape,
     spec_of,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..checks import check_indices
 from ..coordinates import as_row_indices, picked_shape
 from ..precision import in_float32
@@ -26,8 +26,8 @@ from ..segmenting import fold_rows, sparse_sums, suits_sparse_sums
 from ..sizes import Sizes, shape_from
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _check_updates(x: Shape | None, indices: Shape | None, updates: Shape | None) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...specs import TensorSpec
-from ...types import Array, DType
+from ...values.dtypes import is_float
+from ...values.specs import TensorSpec
+from ...values.types import Array, DType
 from ..precision import in_float32
 from ..segmenting import (
     check_count,

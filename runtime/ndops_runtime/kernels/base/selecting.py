@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import Shape, TensorSpec, broadcast_shapes, fits, same_shape
-from ...types import Array
+from ...values.dtypes import INT64
+from ...values.specs import Shape, TensorSpec, broadcast_shapes, fits, same_shape
+from ...values.types import Array
 
 
 def select(condition: Array, x: Array, y: Array) -> Array:

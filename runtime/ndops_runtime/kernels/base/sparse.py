@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...specs import TensorSpec, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import TensorSpec, same_size, spec_of
+from ...values.types import Array
 from ..checks import check_indices
 from ..routing import positions_of, routed_back
 from ..sizes import Sizes, shape_from
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def sparse_to_dense(

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import (
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import (
     TensorSpec,
     one_axis,
     product,
     same_size,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..routing import positions_of, routed_back
 from ..sizes import Sizes, free_like, shape_from
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:

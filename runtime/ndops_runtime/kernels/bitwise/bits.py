@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import TensorSpec, same_size, spec_of
-from ...types import Array
+from ...values.dtypes import INT64
+from ...values.specs import TensorSpec, same_size, spec_of
+from ...values.types import Array
 
 
 def bitwise_and(x: Array, y: Array) -> Array:

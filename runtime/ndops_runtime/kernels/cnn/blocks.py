@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from ...specs import Shape, Size, TensorSpec, product, same_shape, spec_of, total
-from ...types import Array
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape, spec_of, total
+from ...values.types import Array
 from .layouts import known, layout_shape, standard_shape
 from .windows import Ints
 

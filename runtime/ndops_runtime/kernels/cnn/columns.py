@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from .layouts import allocate, is_channels_last
 from .windows import Slices, Slides, kernel_shape, taps, window_counts
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import Shape, Size, TensorSpec, fits, same_size, spec_of
-from ...types import Array
+from ...values.specs import Shape, Size, TensorSpec, fits, same_size, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 from .convolving import convolve
 from .layouts import from_standard, layout_shape, standard_shape, to_standard

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from .columns import add_patches, blocks, column_blocks
 from .layouts import allocate, is_channels_last
 from .windows import Slides, kernel_shape, window_counts

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import Shape, Size, TensorSpec, same_size, spec_of
-from ...types import Array
+from ...values.specs import Shape, Size, TensorSpec, same_size, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 from .convolution import biased_channels, optional_spec
 from .convolution import kernel_size_of as kernel_size_of

@@ -10,8 +10,8 @@ import functools
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec
-from ...types import Array, DType
+from ...values.specs import Shape, TensorSpec
+from ...values.types import Array, DType
 from .windows import Ints
 
 

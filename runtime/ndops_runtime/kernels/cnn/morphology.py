@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import Shape, TensorSpec, same_size, spec_of
-from ...types import Array
+from ...values.specs import Shape, TensorSpec, same_size, spec_of
+from ...values.types import Array
 from .layouts import in_layout, to_standard
 from .pools import weighted_max_pool
 from .windows import Ints, PaddingMode, TensorFlowWindow

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 from .columns import add_patches, patches
 from .layouts import known
 from .windows import Ints, PaddingMode, Slide, Slides, Window
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:

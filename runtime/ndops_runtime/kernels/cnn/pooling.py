@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ...dtypes import INT32, INT64, name_of
-from ...specs import TensorSpec, with_rank
-from ...types import Array, DType
+from ...values.dtypes import INT32, INT64, name_of
+from ...values.specs import TensorSpec, with_rank
+from ...values.types import Array, DType
 from ..precision import in_float32
 from .layouts import in_layout, layout_shape, standard_shape, to_standard
 from .pools import coverage, max_pool, max_positions, norm_pool, pool

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...types import Array
+from ...values.dtypes import is_float
+from ...values.types import Array
 from .layouts import allocate, is_channels_last
 from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, product, same_size, spec_of
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, product, same_size, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 from .convolution import biased_channels, optional_spec, pointwise_conv2d, pointwise_conv2d_specs
 from .convolution import kernel_size_of as kernel_size_of

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import TensorSpec, product, spec_of
-from ...types import Array
+from ...values.specs import TensorSpec, product, spec_of
+from ...values.types import Array
 from .layouts import layout_shape, standard_shape
 from .windows import Ints
 

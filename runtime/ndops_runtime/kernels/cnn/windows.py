@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...specs import Shape
-from ...types import Array
+from ...values.specs import Shape
+from ...values.types import Array
 
 Ints: TypeAlias = tuple[int, ...]
 Slices: TypeAlias = tuple[slice, ...]

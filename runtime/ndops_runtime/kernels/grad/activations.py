@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
 from ..precision import in_float32
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, broadcast_shapes, same_shape, spec_of
-from ...types import Array
+from ...values.specs import TensorSpec, broadcast_shapes, same_shape, spec_of
+from ...values.types import Array
 from ..broadcasting import summed_to
 from ..precision import in_float32
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..nn.attending import attend_backward, heads_joined, projected, with_heads
 from ..nn.attention import attention_shapes, multi_head_shapes
 from ..precision import in_float32

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, same_shape
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, same_shape
+from ...values.types import Array
 from ..nn.attention import Shaped
 from ..nn.attention_v2 import decode_attention, encode_attention, hidden_keys, result_shapes
 from ..nn.softmax import softmax

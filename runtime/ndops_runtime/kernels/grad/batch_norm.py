@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..broadcasting import summed_to
 from ..nn.batch_norm import check_statistics, spread_shape
 from ..precision import in_float32

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,

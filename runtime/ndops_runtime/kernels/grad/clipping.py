@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...specs import TensorSpec, reduced_shape, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, reduced_shape, same_shape
+from ...values.types import Array
 from ..axes import axes_of, count_along
 from ..math.clipping import norms_along, shrinkage
 from ..precision import in_float32

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ...specs import Shape, TensorSpec, same_shape, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, same_shape, spec_of
+from ...values.types import Array
 from ..cnn.convolution import convolution_specs, optional_spec
 from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
@@ -17,7 +17,7 @@ from ..cnn.windows import Ints, PaddingMode, Window, window_of
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...op import Gradients
+    from ...core.op import Gradients
 
 _OPTIONS = ("stride", "padding", "dilation", "padding_mode", "data_format", "weights_format")
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...slots import Slots
-from ...specs import (
+from ...signature.slots import Slots
+from ...values.specs import (
     TensorSpec,
     broadcast_shapes,
     same_shape,
     spec_of,
 )
-from ...types import Array
+from ...values.types import Array
 from ..base.reversing import reverse, reverse_specs
 from ..base.tiling import broadcast_to_specs, tile_specs
 from ..broadcasting import summed_to

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..loss.ctc_lattice import labelled_batch_size, lattice_of
 from ..loss.terms import exp_of_log
 from ..precision import in_float32

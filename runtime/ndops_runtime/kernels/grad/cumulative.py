@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape, sorted_axes
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape, sorted_axes
+from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
 from ..base.cumulative import cumprod, cumsum
 from ..precision import in_float32

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...specs import TensorSpec, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import TensorSpec, spec_of
+from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..cnn.convolution import optional_spec
 from ..cnn.convolving import bias_gradient, convolve, weight_gradient
@@ -17,7 +17,7 @@ from ..precision import in_float32
 from .convolution import gradient_specs, second_derivative
 
 if TYPE_CHECKING:
-    from ...op import Gradients
+    from ...core.op import Gradients
 
 
 @in_float32

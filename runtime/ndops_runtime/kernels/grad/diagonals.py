@@ -1,7 +1,7 @@
 """Gradients of ops that keep part of a matrix."""
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..broadcasting import summed_to
 from ..linalg.diagonals import triu, triu_specs
 from .products import check_grad_output, spread

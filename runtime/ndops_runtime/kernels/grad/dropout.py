@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import TensorSpec, same_shape
-from ...types import Array, Generator
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array, Generator
 from ..nn.dropout import alpha_dropout_encode, correction, dropout, dropout_specs, kept
 from ..precision import in_float32
 

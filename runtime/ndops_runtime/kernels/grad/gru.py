@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..precision import in_float32
 from ..rnn.gru import gru_cell, gru_cell_specs, gru_specs, trace
 from ..rnn.lstm_scan import rows

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import (
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import (
     TensorSpec,
     same_size,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..base.indexing import slice_decode, slice_encode, slice_specs
 from ..sizes import Sizes, window
 from ..subscripts import Entries, Masks, decode_slice, encode_slice, sliced_shape, subscript
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def strided_slice_bp(

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import (
+from ...core.stock import stock
+from ...values.specs import (
     TensorSpec,
     same_shape,
     same_size,
     spec_of,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..base.joining import concat_specs, dynamic_partition_specs
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def concat_bp(xs: list[Array], grad_output: Array, axis: int) -> list[Array]:

@@ -1,7 +1,7 @@
 """The gradients of fully connected layers and biases."""
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..nn.channels import channel_sums, check_channels
 from ..nn.layers import as_matrix, linear_shape
 from ..precision import in_float32

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..cnn.local_response import check_images, neighbour_sums
 from ..precision import in_float32
 

@@ -4,9 +4,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..precision import in_float32
 from ..rnn.lstm_layer_cell import one_step, state_shape
 from ..rnn.lstm_scan import run_back

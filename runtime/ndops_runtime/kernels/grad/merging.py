@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import INT32
-from ...specs import TensorSpec, same_shape, spec_of
-from ...types import Array
+from ...values.dtypes import INT32
+from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.types import Array
 from ..math.merging import merge_max_index, merged_spec
 from ..precision import booleans_as_integers
 

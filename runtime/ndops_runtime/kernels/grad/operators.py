@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..broadcasting import summed_to
 from .arithmetic import broadcast_bp_specs as broadcast_bp_specs
 from .arithmetic import divide_bp, floordiv_bp, subtract_bp

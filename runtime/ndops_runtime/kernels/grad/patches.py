@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import TensorSpec, same_shape, spec_of
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.types import Array
 from ..cnn.patches import col2im, im2col_specs
 from ..cnn.windows import Ints, PaddingMode
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...dtypes import FLOAT32, is_half
-from ...specs import TensorSpec, same_shape, spec_of
-from ...types import Array
+from ...values.dtypes import FLOAT32, is_half
+from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.types import Array
 from ..cnn.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..cnn.pooling import Divisor, check_order, divisors
 from ..cnn.pools import max_pool_gradient, norm_pool_gradient, spread

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, product, same_shape, same_size
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, product, same_shape, same_size
+from ...values.types import Array
 from ..broadcasting import summed_to
 from ..linalg import products
 from ..linalg.products import Axes

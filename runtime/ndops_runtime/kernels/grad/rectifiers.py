@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..broadcasting import summed_to
 from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE, crelu_specs, prelu_specs, slopes_for
 from ..precision import in_float32

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...specs import TensorSpec, reduced_shape, same_shape, same_size
-from ...types import Array
+from ...values.specs import TensorSpec, reduced_shape, same_shape, same_size
+from ...values.types import Array
 from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape
 from ..math.norms import reduce_norm2
 from ..math.reductions import reduce_mean

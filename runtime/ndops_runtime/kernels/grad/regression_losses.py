@@ -1,6 +1,6 @@
 """The gradients of the losses for predictions of quantities."""
 
-from ...types import Array
+from ...values.types import Array
 from ..loss import regression, terms
 from ..loss.weighting import LossGradients, encode_loss, gradient_specs, weighted_gradients
 from ..precision import in_float32

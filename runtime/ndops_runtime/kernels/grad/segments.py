@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..base.segments import unsorted_segment_specs
 from ..precision import in_float32
 from ..segmenting import checked_ids, extremes, lengths, products, sums

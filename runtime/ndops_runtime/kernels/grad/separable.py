@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...slots import Slots
-from ...specs import TensorSpec, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, spec_of
+from ...values.types import Array
 from ..cnn.convolution import POINTWISE, optional_spec
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..cnn.convolving import bias_gradient, gradients
@@ -26,7 +26,7 @@ from ..precision import in_float32
 from .convolution import conv2d_bp, gradient_specs, second_derivative
 
 if TYPE_CHECKING:
-    from ...op import Gradients
+    from ...core.op import Gradients
 
 _REQUIRED = ("x", "grad_output", "depth_weights")
 

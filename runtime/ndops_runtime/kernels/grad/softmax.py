@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, broadcast_shapes, one_axis, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, broadcast_shapes, one_axis, same_shape
+from ...values.types import Array
 from ..axes import axes_of
 from ..nn.softmax import softmax
 from ..precision import in_float32

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec
-from ...types import Array
+from ...values.specs import Shape, TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from ..rnn.shapes import Shaped, dims, fitted, times
 from ..rnn.sru import bidirectional_sru_specs, sru_specs

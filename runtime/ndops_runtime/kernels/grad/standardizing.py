@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..blocks import row_blocks
 from ..nn import standardizing as forward

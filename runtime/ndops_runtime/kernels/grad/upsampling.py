@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...specs import TensorSpec, same_size, spec_of
-from ...types import Array
+from ...values.specs import TensorSpec, same_size, spec_of
+from ...values.types import Array
 from ..cnn.layouts import standard_shape
 from ..cnn.upsampling import first_spatial_axis
 from ..precision import in_float32

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...specs import Size, TensorSpec, same_size, spec_of
-from ...types import Array
+from ...values.specs import Size, TensorSpec, same_size, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 
 _PALETTE = (

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...specs import TensorSpec, one_axis, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import is_float
+from ...values.specs import TensorSpec, one_axis, same_size, spec_of
+from ...values.types import Array
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _Weights: TypeAlias = Sequence[Sequence[float]]  # a row for each channel of the result
 

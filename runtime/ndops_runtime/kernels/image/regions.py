@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...dtypes import FLOAT32, FLOAT64, is_float
-from ...specs import TensorSpec, product, same_shape, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import FLOAT32, FLOAT64, is_float
+from ...values.specs import TensorSpec, product, same_shape, same_size, spec_of
+from ...values.types import Array
 from ..checks import check_indices
 from ..cnn.columns import patches
 from ..cnn.layouts import known, to_standard
@@ -18,8 +18,8 @@ from ..routing import positions_of, routed_back
 from .resizing import identity_matrix, vector_of
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Method: TypeAlias = Literal["bilinear", "nearest"]
 

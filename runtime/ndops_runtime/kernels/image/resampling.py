@@ -13,8 +13,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...dtypes import FLOAT32, FLOAT64
-from ...types import Array, DType
+from ...values.dtypes import FLOAT32, FLOAT64
+from ...values.types import Array, DType
 from ..blocks import row_blocks
 
 Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ...binding import is_variable
-from ...dtypes import FLOAT32
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values.dtypes import FLOAT32
+from ...values.specs import Shape, TensorSpec, spec_of
+from ...values.types import Array
 from ..cnn.layouts import known
 from ..routing import positions_of, routed_back
 from .resampling import (
@@ -29,8 +29,8 @@ from .resampling import (
 )
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Pair: TypeAlias = tuple[int, ...]
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import Shape, sorted_axes
-from ...types import Array
+from ...values.specs import Shape, sorted_axes
+from ...values.types import Array
 
 
 def check_fit(x: Shape | None, y: Shape | None, axis: tuple[int, ...]) -> None:

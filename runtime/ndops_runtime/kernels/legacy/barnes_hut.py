@@ -6,16 +6,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import BOOL, INT32, is_float
-from ...specs import Size, TensorSpec, broadcast_shapes, product, same_shape, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import BOOL, INT32, is_float
+from ...values.specs import (
+    Size,
+    TensorSpec,
+    broadcast_shapes,
+    product,
+    same_shape,
+    same_size,
+    spec_of,
+)
+from ...values.types import Array
 from ..checks import check_indices
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _check_count(count: int, available: Size, name: str) -> None:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import TensorSpec, sorted_axes
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import TensorSpec, sorted_axes
+from ...values.types import Array
 from ..math.arithmetic import divide
 from ..precision import booleans_as_integers
 from .along_axes import check_fit, laid_along
 from .elements import further_from_zero, nearer_to_zero
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def along_axes_specs(x: TensorSpec, y: TensorSpec, axis: tuple[int, ...]) -> TensorSpec:

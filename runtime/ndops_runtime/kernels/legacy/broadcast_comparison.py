@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import BOOL
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.dtypes import BOOL
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from .along_axes import check_fit, laid_along
 
 

@@ -6,9 +6,9 @@ the bits of the float32 threshold, and the number of the format.
 
 import numpy as np
 
-from ...dtypes import INT32
-from ...specs import Size, TensorSpec, same_size, spec_of
-from ...types import Array, DType
+from ...values.dtypes import INT32
+from ...values.specs import Size, TensorSpec, same_size, spec_of
+from ...values.types import Array, DType
 from ..checks import check_indices
 
 _HEADER_SIZE = 4

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...specs import TensorSpec, broadcast_shapes
-from ...stock import stock
-from ...types import Array, Scalar
+from ...core.stock import stock
+from ...values.specs import TensorSpec, broadcast_shapes
+from ...values.types import Array, Scalar
 from ..axes import as_rows, axes_of, kept_shape
 from ..math.tallies import count_nonzero
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _COMPARISONS: dict[str, np.ufunc] = {
     "less": np.less,

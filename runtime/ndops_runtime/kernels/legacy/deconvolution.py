@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..cnn.windows import Ints, PaddingMode
 from ..grad.convolution import conv2d_input_bp, conv2d_input_bp_specs

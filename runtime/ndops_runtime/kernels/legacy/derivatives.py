@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...stock import stock
-from ...types import Array, Scalar
+from ...core.stock import stock
+from ...values.types import Array, Scalar
 from ..precision import in_float32
 from .transforms import RATIONAL_HEIGHT, RATIONAL_QUARTIC, rational_argument, rational_excess
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _SELU_SCALE = 1.0507009873554805
 _SELU_ALPHA = 1.6732632423543772

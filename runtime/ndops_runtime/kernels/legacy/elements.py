@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ... import convert, dtypes
-from ...specs import TensorSpec
-from ...types import Array, DType, Scalar
+from ...values import convert, dtypes
+from ...values.specs import TensorSpec
+from ...values.types import Array, DType, Scalar
 from ..math.arithmetic import divide
 from ..precision import in_float32
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 
 _MAX_LOGIT = 6  # the sigmoid table spans -6 to 6
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import TensorSpec, fits, same_shape, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import INT64
+from ...values.specs import TensorSpec, fits, same_shape, same_size, spec_of
+from ...values.types import Array
 from ..base.selecting import check_paired, select, true_count
 from ..routing import positions_of, routed_back
 from .conditions import match_condition_transform
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
+    from ...core.variable import Variable
 
 _EPS = 1e-5
 

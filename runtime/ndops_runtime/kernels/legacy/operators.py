@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...specs import TensorSpec, same_shape, spec_of
-from ...types import Array
+from ...values.dtypes import is_float
+from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.types import Array
 from ..math.arithmetic import divide, floordiv, fmod
 from ..precision import booleans_as_integers, in_float32
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..math import arithmetic
 from ..precision import booleans_as_integers, in_float32
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder

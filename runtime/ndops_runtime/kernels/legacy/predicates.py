@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import BOOL
-from ...specs import Size, TensorSpec
-from ...types import Array
+from ...values.dtypes import BOOL
+from ...values.specs import Size, TensorSpec
+from ...values.types import Array
 
 
 def _check_sizes(*sizes: Size) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...specs import TensorSpec, broadcast_shapes
-from ...types import Array, DType, Generator
+from ...values.specs import TensorSpec, broadcast_shapes
+from ...values.types import Array, DType, Generator
 from ..nn.dropout import dropout
 from ..random.distributions import (
     bernoulli,

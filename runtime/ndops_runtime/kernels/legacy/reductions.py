@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, reduced_shape, sorted_axes
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, reduced_shape, sorted_axes
+from ...values.types import Array
 from ..math.distances import pair_specs, paired
 from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
 from ..math.statistics import reduce_stdev, reduce_variance
@@ -16,8 +16,8 @@ from ..math.tallies import count_zero
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _Mode = Literal["frobenius", "euclidean", "l1", "l2", "max"]
 

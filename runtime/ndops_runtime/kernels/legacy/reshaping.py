@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ...specs import (
+from ...core.stock import stock
+from ...values.specs import (
     Shape,
     Size,
     TensorSpec,
     reduced_shape,
     sorted_axes,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..base.identities import identity_n
 from ..base.joining import stack_specs
 from ..base.rearranging import reshape, reshape_specs
@@ -24,8 +24,8 @@ from ..sizes import Sizes
 from ..subscripts import takes_axes
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 _POINT, _INTERVAL, _WHOLE, _NEW_AXIS = range(4)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...types import Array, Scalar
+from ...values.specs import TensorSpec
+from ...values.types import Array, Scalar
 from ..math import arithmetic
 from .elements import dtype_with_scalar, nearest_remainder, truncated_remainder, with_scalar
 

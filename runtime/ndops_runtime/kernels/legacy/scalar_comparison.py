@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array, Scalar
+from ...values.types import Array, Scalar
 from .elements import are_near, comparable
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import (
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import (
     Shape,
     Size,
     TensorSpec,
@@ -17,8 +18,7 @@ from ...specs import (
     sorted_axes,
     spec_of,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..base.scatter import scattered_in_turns
 from ..checks import check_indices

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import TensorSpec, product
-from ...types import Array
+from ...values.dtypes import INT64
+from ...values.specs import TensorSpec, product
+from ...values.types import Array
 
 
 def _check_delimiter(delimiter: str | TensorSpec) -> None:

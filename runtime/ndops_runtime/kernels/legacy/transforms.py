@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array, Scalar
+from ...values.types import Array, Scalar
 from ..precision import booleans_as_integers, in_float32
 
 _CUTOFF = 3.79297773665

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...dtypes import INT32
-from ...specs import TensorSpec, broadcast_shapes, with_rank
-from ...types import Array
+from ...values.dtypes import INT32
+from ...values.specs import TensorSpec, broadcast_shapes, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 
 

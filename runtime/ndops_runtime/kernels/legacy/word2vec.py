@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
 
-from ...slots import Slots
-from ...specs import TensorSpec, same_shape, same_size, with_rank
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, same_shape, same_size, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 from .embedding import Example, Trainer
 

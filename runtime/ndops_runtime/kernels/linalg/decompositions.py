@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import INT32, INT64, name_of
-from ...specs import Size, TensorSpec
-from ...stock import stock
-from ...types import Array, DType
+from ...core.stock import stock
+from ...values.dtypes import INT32, INT64, name_of
+from ...values.specs import Size, TensorSpec
+from ...values.types import Array, DType
 from ..precision import in_float32
 from .matrices import cholesky_factor, matrix_shape, smaller, square_shape, transposed
 from .matrices import square_specs as square_specs
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 @in_float32

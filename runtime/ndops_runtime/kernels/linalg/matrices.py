@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import Shape, Size, TensorSpec, same_size
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, Size, TensorSpec, same_size
+from ...values.types import Array
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
+    from ...core.variable import Variable
 
 # Products such as `a @ d @ a.T` are symmetric only up to rounding.
 _ASYMMETRY = 1e-4

@@ -7,17 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dtypes import FLOAT32, is_half
-from ...slots import Slots
-from ...specs import Shape, Size, TensorSpec, broadcast_shapes, one_axis, same_shape, same_size
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.dtypes import FLOAT32, is_half
+from ...values.specs import (
+    Shape,
+    Size,
+    TensorSpec,
+    broadcast_shapes,
+    one_axis,
+    same_shape,
+    same_size,
+)
+from ...values.types import Array
 from ..precision import in_float32
 from .matrices import rank_of
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Axes = Sequence[int]
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, broadcast_shapes, same_size
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, broadcast_shapes, same_size
+from ...values.types import Array
 from ..precision import in_float32
 from .matrices import cholesky_factor, matrix_shape, rank_of, square_shape, transposed
 from .matrices import square_specs as square_specs
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _solution_shape(a: Shape, b: Shape) -> Shape:

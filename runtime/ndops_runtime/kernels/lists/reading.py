@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ... import dtypes
-from ...binding import ConstantListSpec
-from ...specs import (
+from ...signature.binding import ConstantListSpec
+from ...values import dtypes
+from ...values.specs import (
     Size,
     TensorSpec,
 )
-from ...types import Array, TensorList
+from ...values.types import Array, TensorList
 from ..sizes import Sizes
 
 EVERY_POSITION = (-1,)  # as SameDiff's TensorArray writes it

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ... import dtypes
-from ...binding import is_variable
-from ...slots import Slots
-from ...specs import (
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
+from ...values import dtypes
+from ...values.specs import (
     Shape,
     TensorSpec,
     fits,
     one_axis,
     same_size,
 )
-from ...types import Array, DType, TensorList
+from ...values.types import Array, DType, TensorList
 from ..base.joining import split_v, split_v_specs, unstack
 from ..sizes import Sizes, shape_from
 from .reading import EVERY_POSITION, count_written, element_at

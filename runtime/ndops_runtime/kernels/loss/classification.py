@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, one_axis, product, reduced_shape, same_shape, same_size
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import (
+    Shape,
+    TensorSpec,
+    one_axis,
+    product,
+    reduced_shape,
+    same_shape,
+    same_size,
+)
+from ...values.types import Array
 from ..checks import check_indices
 from ..precision import in_float32
 from . import terms
@@ -24,8 +32,8 @@ from .weighting import (
 )
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 @in_float32

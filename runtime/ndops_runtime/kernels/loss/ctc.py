@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import batch_size, blank_class, cut_lengths, labelled_batch_size, lattice_of
 from .terms import surprisal
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _CANDIDATES = 2**16  # in one step of a search, which bounds its memory
 

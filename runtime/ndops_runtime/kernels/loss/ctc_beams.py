@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 
 _NONE = -1
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...specs import Size, same_shape, with_rank
-from ...types import Array
+from ...values.specs import Size, same_shape, with_rank
+from ...values.types import Array
 from ..checks import check_indices
 from .terms import exp_of_log
 from .weighting import Shaped

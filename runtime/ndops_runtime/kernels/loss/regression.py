@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, one_axis, reduced_shape
-from ...types import Array
+from ...values.specs import TensorSpec, one_axis, reduced_shape
+from ...values.types import Array
 from ..precision import in_float32
 from . import terms
 from .weighting import (

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...specs import one_axis
-from ...types import Array
+from ...values.specs import one_axis
+from ...values.types import Array
 from .weighting import Terms, paired_shape
 
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...kernel_module import call_by_name
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, fits, same_shape
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.kernel_module import call_by_name
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, fits, same_shape
+from ...values.types import Array
 from ..broadcasting import summed_to
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Shaped = Array | TensorSpec
 LossGradients = tuple[Array, Array, Array]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..precision import booleans_as_integers
 
 

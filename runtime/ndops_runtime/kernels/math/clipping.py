@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...specs import TensorSpec
-from ...stock import stock
-from ...types import Array, Scalar
+from ...core.stock import stock
+from ...values.dtypes import is_float
+from ...values.specs import TensorSpec
+from ...values.types import Array, Scalar
 from ..axes import axes_of, count_along
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
+    from ...core.variable import Variable
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 
 
 def equals(x: Array, y: Array) -> Array:

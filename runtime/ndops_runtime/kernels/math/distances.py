@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dtypes import FLOAT32, is_float
-from ...specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
-from ...stock import stock
-from ...types import Array, DType
+from ...core.stock import stock
+from ...values.dtypes import FLOAT32, is_float
+from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
+from ...values.types import Array, DType
 from ..axes import count_along, reduced
 from ..precision import in_float32
 from .norms import reduce_norm1, reduce_norm2
 from .tallies import count_nonzero
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _Axis = tuple[int, ...] | TensorSpec | None
 

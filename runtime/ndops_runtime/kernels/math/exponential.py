@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array, Scalar
+from ...values.types import Array, Scalar
 from ..precision import in_float32
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...types import Array, DType
+from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, from_rows, kept_shape
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import INT32, INT64
-from ...specs import TensorSpec, same_shape, spec_of
-from ...types import Array, DType
+from ...values.dtypes import INT32, INT64
+from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.types import Array, DType
 from ..precision import in_float32
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..axes import kept_shape, reduced
 from ..precision import in_float32
 from .reductions import reduce_mean, reduce_min

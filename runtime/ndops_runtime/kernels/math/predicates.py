@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import BOOL, is_float
-from ...specs import TensorSpec
-from ...types import Array, Scalar
+from ...values.dtypes import BOOL, is_float
+from ...values.specs import TensorSpec
+from ...values.types import Array, Scalar
 
 
 def isfinite(x: Array) -> Array:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...types import Array
+from ...values.dtypes import is_float
+from ...values.types import Array
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...types import Array, Scalar
+from ...values.dtypes import is_float
+from ...values.types import Array, Scalar
 from ..precision import booleans_as_integers
 
 

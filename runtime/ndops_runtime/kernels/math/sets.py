@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import INT64
-from ...specs import TensorSpec, with_rank
-from ...types import Array
+from ...values.dtypes import INT64
+from ...values.specs import TensorSpec, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 from ..routing import routed_back
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 @in_float32

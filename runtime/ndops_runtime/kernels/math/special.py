@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import TensorSpec, broadcast_shapes
-from ...types import Array
+from ...values.specs import TensorSpec, broadcast_shapes
+from ...values.types import Array
 
 
 def _from_scipy(name: str, *operands: Array) -> Array:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, reduced_shape, same_shape
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, reduced_shape, same_shape
+from ...values.types import Array
 from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
 from ..picking import shared_among_equals
 from ..precision import in_float32
@@ -17,8 +17,8 @@ from .norms import reduce_sqnorm
 from .reductions import reduce_mean
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _Interpolation = Literal["lower", "higher", "nearest"]
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import FLOAT64, INT64, is_half
-from ...specs import Shape, Size, TensorSpec, same_shape
-from ...stock import stock
-from ...types import Array, DType
+from ...core.stock import stock
+from ...values.dtypes import FLOAT64, INT64, is_half
+from ...values.specs import Shape, Size, TensorSpec, same_shape
+from ...values.types import Array, DType
 from ..axes import axes_of, count_along, reduced
 from ..checks import check_indices
 from ..folding import folded
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.types import Array
 from ..precision import in_float32
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 RATIONAL_HEIGHT = 1.7159
 RATIONAL_QUARTIC = 1.41645

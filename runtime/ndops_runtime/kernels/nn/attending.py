@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from ..blocks import BLOCK
 
 MASKED = -1e9  # finite, as in ND4J, so that masking every key gives no NaN

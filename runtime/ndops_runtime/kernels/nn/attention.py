@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeAlias
 
-from ...specs import Shape, TensorSpec, product, same_shape, with_rank
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, product, same_shape, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 from .attending import attend, heads_joined, projected, with_heads
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Shaped: TypeAlias = Array | TensorSpec
 

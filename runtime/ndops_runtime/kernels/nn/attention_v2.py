@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dtypes import FLOAT32
-from ...slots import Slots
-from ...specs import Shape, TensorSpec
-from ...stock import stock
-from ...types import Array, DType
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.dtypes import FLOAT32
+from ...values.specs import Shape, TensorSpec
+from ...values.types import Array, DType
 from .attending import MASKED
 from .attention import Shaped, sizes_of
 from .softmax import softmax
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 _TENSORS = ("queries", "values", "keys", "query_mask", "value_mask")
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 import numpy as np
 
-from ...dtypes import FLOAT32
-from ...specs import TensorSpec, same_shape, sorted_axes, with_rank
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import FLOAT32
+from ...values.specs import TensorSpec, same_shape, sorted_axes, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 from .channels import by_channel, check_channels
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
 _LEAST_EPSILON = 1.001e-5

@@ -1,7 +1,7 @@
 """Vectors that hold one number for each channel of a tensor."""
 
-from ...specs import Size, TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import Size, TensorSpec, same_shape
+from ...values.types import Array
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:

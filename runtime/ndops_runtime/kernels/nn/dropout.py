@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec
-from ...types import Array, Generator
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec
+from ...values.types import Array, Generator
 from ..precision import in_float32
 
 

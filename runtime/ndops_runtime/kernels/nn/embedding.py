@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import (
+from ...core.stock import stock
+from ...values.specs import (
     TensorSpec,
 )
-from ...stock import stock
-from ...types import Array
+from ...values.types import Array
 from ..base.indexing import gather, gather_specs
 from ..base.joining import stack_specs
 from ..checks import check_indices
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def embedding_lookup(table: Array, indices: Array, further_entries: list[Array] | None) -> Array:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, same_shape, same_size, with_rank
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
+from ...values.types import Array
 from ..precision import in_float32
 from .activations import relu
 from .channels import by_channel, check_channels
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from ...specs import (
+from ...core.stock import stock
+from ...values.specs import (
     Shape,
     TensorSpec,
     same_shape,
     same_size,
     total,
 )
-from ...stock import stock
-from ...types import Array, Scalar
+from ...values.types import Array, Scalar
 from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 Mode: TypeAlias = Literal["constant", "reflect", "symmetric"]
 

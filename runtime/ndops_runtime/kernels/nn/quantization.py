@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...specs import Shape, Size, TensorSpec
-from ...types import Array
+from ...values.dtypes import is_float
+from ...values.specs import Shape, Size, TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .channels import check_channels
 

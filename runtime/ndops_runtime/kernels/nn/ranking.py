@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...dtypes import BOOL, INT64
-from ...specs import Shape, TensorSpec, same_size, spec_of
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.dtypes import BOOL, INT64
+from ...values.specs import Shape, TensorSpec, same_size, spec_of
+from ...values.types import Array
 from ..axes import nth_smallest
 from ..picking import shared_among_equals
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _check_k(shape: Shape, k: int | None) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import Shape, TensorSpec, product, total
-from ...types import Array
+from ...values.specs import Shape, TensorSpec, product, total
+from ...values.types import Array
 from ..precision import in_float32
 from .activations import relu, saturating
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...specs import one_axis
-from ...types import Array
+from ...values.specs import one_axis
+from ...values.types import Array
 from ..blocks import BLOCK, LARGE_BLOCK, row_blocks, unbuffered_rows
 from ..precision import in_float32
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, sorted_axes
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, sorted_axes
+from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dtypes import FLOAT32, is_float, name_of
-from ...specs import Shape, TensorSpec, broadcast_shapes
-from ...types import Array, DType, Generator, Scalar
+from ...values.dtypes import FLOAT32, is_float, name_of
+from ...values.specs import Shape, TensorSpec, broadcast_shapes
+from ...values.types import Array, DType, Generator, Scalar
 
 _TRUNCATION = 2
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dtypes import name_of
-from ...slots import Slots
-from ...specs import Shape, Size, TensorSpec, one_axis, same_size, with_rank
-from ...stock import stock
-from ...types import Array, DType, Generator
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.dtypes import name_of
+from ...values.specs import Shape, Size, TensorSpec, one_axis, same_size, with_rank
+from ...values.types import Array, DType, Generator
 from ..routing import positions_of, routed_back
 from .distributions import given_shape
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _picks(weights: Array, count: int, seed: Generator) -> Array:

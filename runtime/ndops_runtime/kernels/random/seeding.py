@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ... import seeds
-from ...dtypes import FLOAT32, INT64
-from ...specs import TensorSpec
-from ...types import Array
+from ...values import seeds
+from ...values.dtypes import FLOAT32, INT64
+from ...values.specs import TensorSpec
+from ...values.types import Array
 
 
 def set_seed(seed: int) -> Array:

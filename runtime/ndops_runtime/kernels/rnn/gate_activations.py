@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 
 USUAL_CONSTANTS: dict[str, tuple[float, ...]] = {
     "tanh": (),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...specs import TensorSpec, total
-from ...types import Array
+from ...values.specs import TensorSpec, total
+from ...values.types import Array
 from ..precision import in_float32
 from .gate_activations import sigmoid
 from .lstm_scan import rows

@@ -2,9 +2,9 @@
 
 from typing import Any, Unpack
 
-from ...slots import Slots
-from ...specs import TensorSpec
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .lstm_layout import Layout
 from .lstm_scan import run

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from ...slots import Slots
-from ...specs import Shape, TensorSpec
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .lstm_scan import Scan, run
 from .lstm_slots import decode_cell, encode_cell
@@ -17,8 +17,8 @@ from .lstm_step import CellOptions, cell_of
 from .shapes import Shaped, dims, fitted, times
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 @in_float32

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...specs import Shape, Size, TensorSpec, product, spec_of
-from ...types import Array
+from ...values.specs import Shape, Size, TensorSpec, product, spec_of
+from ...values.types import Array
 from .lstm_scan import Scan
 from .shapes import Shaped, fitted
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from .lstm_step import Cell, by_gate, peephole_gradient
 
 _PANEL = 64  # columns

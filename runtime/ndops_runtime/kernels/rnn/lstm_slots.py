@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...slots import Slots
+from ...signature.slots import Slots
 from .gate_activations import NAMES, USUAL_CONSTANTS, activation
 
 _ROLES = ("gate", "cell", "output")

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from .gate_activations import Activation, activation
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ...kernel_module import call_by_name
-from ...slots import Slots
-from ...specs import TensorSpec, same_size, total
-from ...types import Array
+from ...signature.kernel_module import call_by_name
+from ...signature.slots import Slots
+from ...values.specs import TensorSpec, same_size, total
+from ...values.types import Array
 from ..precision import in_float32
 from .lstm_scan import rows
 from .lstm_step import Cell, by_gate

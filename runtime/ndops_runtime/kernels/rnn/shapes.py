@@ -1,7 +1,7 @@
 """Shape checks that the kernels and the shape rules of recurrent ops share."""
 
-from ...specs import Shape, Size, TensorSpec, product, same_shape
-from ...types import Array
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape
+from ...values.types import Array
 
 Shaped = Array | TensorSpec
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import is_float
-from ...slots import Slots
-from ...specs import Shape, TensorSpec, total
-from ...types import Array
+from ...signature.slots import Slots
+from ...values.dtypes import is_float
+from ...values.specs import Shape, TensorSpec, total
+from ...values.types import Array
 from ..precision import in_float32
 from .lstm_scan import rows, zeroed
 from .shapes import dims, fitted, times

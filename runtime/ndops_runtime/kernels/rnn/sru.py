@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...specs import TensorSpec
-from ...stock import stock
-from ...types import Array
+from ...core.stock import stock
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .shapes import Shaped, dims, fitted, times
 from .sru_scan import bidirectional_scan, forward_scan, half_reversed
 
 if TYPE_CHECKING:
-    from ...graph.variable import Variable
-    from ...op import Gradients
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 @in_float32

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...types import Array
+from ...values.types import Array
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 

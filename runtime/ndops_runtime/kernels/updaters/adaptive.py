@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...specs import TensorSpec
-from ...types import Array
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..precision import in_float32
 from .momentum import check_states
 

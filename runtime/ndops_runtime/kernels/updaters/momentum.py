@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...specs import TensorSpec, same_shape
-from ...types import Array
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array
 from ..precision import in_float32
 
 

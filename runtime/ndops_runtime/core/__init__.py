@@ -1,0 +1,1 @@
+"""Ops, and the graph that they stand in."""

@@ -1,0 +1,176 @@
+"""Find op classes: by name in a generated package, and by id for custom ops."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..errors import UnknownOpError
+from ..signature.deprecation import warn_former
+
+if TYPE_CHECKING:
+    from .op import Op
+
+_tables: dict[str, OpTable] = {}
+_custom: dict[tuple[str, str], type[Op]] = {}
+
+
+class OpTable:
+    """A generated package's ops by name. It loads a class when first asked for it."""
+
+    def __init__(
+        self,
+        package: str | None,
+        *,
+        ops: Mapping[str, tuple[str, str]],
+        aliases: Mapping[str, str],
+        former_names: Mapping[str, str],
+        former_classes: Mapping[str, str],
+        former_ids: Collection[str],
+        onnx: Mapping[str, str],
+        tensorflow: Mapping[str, str],
+    ) -> None:
+        self._package = package
+        self._ops = ops
+        self._aliases = aliases
+        self._former_names = former_names
+        self._former_classes = former_classes
+        self._former_ids = former_ids
+        self._frameworks = {"ONNX": onnx, "TensorFlow": tensorflow}
+        _tables[package or ""] = self
+
+    def op_names(self) -> list[str]:
+        """The schema name of every op, sorted. Aliases are left out."""
+        return sorted(self._ops)
+
+    def op_class(
+        self, name: str | None = None, *, tensorflow: str | None = None, onnx: str | None = None
+    ) -> type[Op]:
+        """The class of an op, by its schema name, an alias, or its name in another framework.
+
+        Raises KeyError if there is no such op.
+        """
+        if [name, tensorflow, onnx].count(None) != 2:
+            raise TypeError("op_class takes one of a name, tensorflow= and onnx=")
+        if name is None:
+            framework, foreign = ("TensorFlow", tensorflow) if onnx is None else ("ONNX", onnx)
+            if foreign not in self._frameworks[framework]:
+                raise KeyError(f"no op has the {framework} name {foreign!r}")
+            name = self._frameworks[framework][foreign or ""]
+        if name in self._former_names:
+            warn_former(name, self._former_names[name])
+            name = self._former_names[name]
+        name = self._aliases.get(name, name)
+        if name not in self._ops:
+            import difflib
+
+            near = difflib.get_close_matches(str(name), [*self._ops, *self._aliases])
+            hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
+            raise KeyError(f"no op is named {name!r}{hint}")
+        return self._load(*self._ops[name])
+
+    def class_named(self, class_name: str) -> type[Op]:
+        """What `ops.<class_name>` stands for."""
+        if class_name in self._former_classes:
+            warn_former(class_name, self._former_classes[class_name])
+            class_name = self._former_classes[class_name]
+        if class_name not in self._namespaces:
+            raise AttributeError(f"module '{self._package}.ops' has no attribute {class_name!r}")
+        return self._load(self._namespaces[class_name], class_name)
+
+    @functools.cached_property
+    def _namespaces(self) -> dict[str, str]:
+        return {class_name: namespace for namespace, class_name in self._ops.values()}
+
+    def _load(self, namespace: str, class_name: str) -> type[Op]:
+        module = importlib.import_module(f"{self._package}.ops._{namespace}")
+        found: type[Op] = getattr(module, class_name)
+        return found
+
+
+def known_as(package: str, guess: str) -> list[type[Op]]:
+    """The package's ops that go by this name anywhere, whatever its case and underscores."""
+    table, wanted = _tables[package], _folded(guess)
+    known = [(each, name) for name, (_, cls) in table._ops.items() for each in (name, cls)]
+    for names in (table._aliases, *table._frameworks.values()):
+        known += names.items()
+    meant = {name for each, name in known if _folded(each) == wanted}
+    return [table.op_class(name) for name in sorted(meant)]
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").casefold()
+
+
+def register_custom(cls: type[Op]) -> None:
+    """Remember a class. One defined again in its own module replaces the earlier one."""
+    _custom[cls.__module__, cls.__qualname__] = cls
+
+
+def find_custom(custom_id: str) -> type[Op] | None:
+    """The class of this id among those defined, or in the generated packages imported."""
+    namespace, _, name = custom_id.partition(".")
+    found = [cls for cls in _custom.values() if cls.custom_id == custom_id]
+    for package, table in list(_tables.items()):
+        current = table._former_names.get(name, name)
+        if package in sys.modules and current in table._ops:
+            is_ours = (
+                table._ops[current][0] == namespace or f"{namespace}.{name}" in table._former_ids
+            )
+            if is_ours and table._load(*table._ops[current]).custom_id is not None:
+                found.append(table.op_class(name))
+    # A script that is also imported defines its classes twice, from one file.
+    by_origin = {(_origin(cls), cls.__qualname__): cls for cls in found if _is_current(cls)}
+    if len(by_origin) > 1:
+        names = " and ".join(f"{cls.__module__}.{cls.__qualname__}" for cls in by_origin.values())
+        raise UnknownOpError(
+            f"the id {custom_id!r} belongs to both {names}; choose with custom_ops"
+        )
+    return next(iter(by_origin.values()), None)
+
+
+def _origin(cls: type[Op]) -> str:
+    return getattr(sys.modules.get(cls.__module__), "__file__", None) or cls.__module__
+
+
+def _is_current(cls: type[Op]) -> bool:
+    """A generated class is stale once its package has been unloaded."""
+    return "descriptor" not in cls.__dict__ or reference(cls) is cls
+
+
+def reference(cls: type[Op]) -> Any:
+    """What to pickle for a class, even a local one or one whose notebook cell ran again."""
+    found: Any = sys.modules.get(cls.__module__)
+    for part in cls.__qualname__.split("."):
+        found = getattr(found, part, None)
+    return cls if found is cls else _ByName(cls)
+
+
+class _ByName:
+    def __init__(self, cls: type[Op]) -> None:
+        self.cls = cls
+
+    def __deepcopy__(self, memo: object) -> type[Op]:
+        return self.cls
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _defined_class, (self.cls.__module__, self.cls.__qualname__)
+
+
+def dereference(reference: Any) -> type[Op]:
+    cls: type[Op] = reference.cls if isinstance(reference, _ByName) else reference
+    return cls
+
+
+def _defined_class(module: str, qualname: str) -> type[Op]:
+    # multiprocessing runs the main script of a spawned worker under another name.
+    for name in (module, "__mp_main__") if module == "__main__" else (module,):
+        if (name, qualname) in _custom:
+            return _custom[name, qualname]
+    raise UnknownOpError(
+        f"the custom op {qualname} of module {module} is not defined in this process; "
+        "define it at the top level of a module"
+    )

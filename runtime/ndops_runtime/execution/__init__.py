@@ -1,0 +1,1 @@
+"""Compile a block, and run it."""

@@ -1,0 +1,1 @@
+"""Model files. Each format takes or gives a plain Model."""

@@ -1,0 +1,75 @@
+"""The named properties from which Java rebuilds an op's config.
+
+Java runs a custom op from its slots, but takes gradients from the config, so the two must agree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...signature.slots import Slots
+from .tables import Record
+
+_PADDING_MODES = ("VALID", "SAME", "CAUSAL")
+# The spatial axes of each convolution, and whether its config calls the mode isSameMode.
+_CONVOLUTIONS = {
+    "conv1d": (("",), False),
+    "conv2d": ("HW", False),
+    "sconv2d": ("HW", False),
+    "depthwise_conv2d": ("HW", False),
+    "deconv2d": ("HW", True),
+    "conv3dnew": ("DHW", False),
+    "deconv3d": ("DHW", True),
+}
+
+
+def flag(name: str, value: bool) -> Record:
+    return {"name": name, "b": [value]}
+
+
+def text(name: str, value: str) -> Record:
+    return {"name": name, "s": [value]}
+
+
+def properties_of(node: Record) -> dict[str, Sequence[Any]]:
+    """The values of each property that has any."""
+    return {
+        each.get("name", ""): each[field]
+        for each in node.get("properties", ())
+        for field in "ildabs"
+        if len(each.get(field, ()))
+    }
+
+
+def java_properties(name: str, slots: Slots) -> list[Record]:
+    if name in _CONVOLUTIONS:
+        return _convolution(name, slots)
+    if name == "concat":
+        axis = {"name": "concatDimension", "i": slots.i_args[:1] or [0]}
+        return [axis, flag("isDynamicAxis", bool(slots.get("b_args", 0)))]
+    if name == "softmax":
+        return [{"name": "dimension", "i": slots.i_args[:1]}]
+    if name == "lrn":
+        reals = zip(("bias", "alpha", "beta"), slots.t_args, strict=False)
+        return [
+            *({"name": key, "d": [value]} for key, value in reals),
+            {"name": "depth", "i": slots.i_args[:1]},
+        ]
+    return []
+
+
+def _convolution(name: str, slots: Slots) -> list[Record]:
+    axes, has_same_flag = _CONVOLUTIONS[name]
+    keys = [letter + axis for letter in "kspd" for axis in axes]
+    mode, is_channels_last = slots.i_args[len(keys) : len(keys) + 2]
+    spatial = "".join(axes) or "W"
+    found = [{"name": key, "l": [value]} for key, value in zip(keys, slots.i_args, strict=False)]
+    return [
+        *found,
+        flag("isSameMode", mode == 1)
+        if has_same_flag
+        else text("paddingMode", _PADDING_MODES[mode]),
+        text("dataFormat", f"N{spatial}C" if is_channels_last else f"NC{spatial}"),
+        *[flag("biasUsed", len(slots.inputs) > 2)] * (name == "conv3dnew"),
+    ]

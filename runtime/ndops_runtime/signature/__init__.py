@@ -1,0 +1,1 @@
+"""An op's interface: descriptors, binding, slots and shape rules."""

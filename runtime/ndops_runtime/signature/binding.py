@@ -1,0 +1,245 @@
+"""Check an op's arguments, and give them the forms that kernels and shape rules take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+import numpy as np
+
+from ..errors import BAD_CALL, OpError
+from ..values import convert, dtypes, seeds
+from ..values.specs import TensorListSpec, TensorSpec, spec_of
+from ..values.types import Array, DType, Symbolic, TensorList
+from .descriptor import Descriptor, Parameter
+
+if TYPE_CHECKING:
+    from ..core.variable import Variable
+
+ALL_AXES = 2147483647
+
+
+def is_variable(value: object) -> TypeGuard[Variable]:
+    return isinstance(value, Symbolic)
+
+
+def variables_in(values: Mapping[str, Any]) -> Iterator[Variable]:
+    for value in values.values():
+        if is_variable(value):
+            yield value
+        elif isinstance(value, (list, tuple)):
+            yield from filter(is_variable, value)
+
+
+def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as an op stores them: tensors as arrays or Variables, the rest plain."""
+    bound = {}
+    at_work: Sequence[Parameter] = ()
+    try:
+        for parameter in descriptor.parameters:
+            at_work = (parameter,)
+            bound[parameter.name] = _bound(parameter, given[parameter.name])
+        for group in _operand_groups(descriptor):
+            at_work = group
+            _settle_weak_operands(group, bound)
+    except BAD_CALL as error:
+        noun = "arguments" if len(at_work) > 1 else "argument"
+        names = " and ".join(each.name for each in at_work)
+        raise OpError(f"{descriptor.name}: {noun} {names}: {error}") from None
+    return bound
+
+
+def _bound(parameter: Parameter, value: Any) -> Any:
+    if value is None:
+        if parameter.default is not None:
+            raise TypeError("expected a value, got None")
+        return None
+    if parameter.is_tensors:
+        return tuple(_bound_tensor(parameter, each) for each in convert.members(value))
+    if parameter.kind == "tensor":
+        return _bound_tensor(parameter, value)
+    if is_variable(value):
+        if parameter.input_index is None:
+            raise TypeError("cannot be a Variable, since ND4J has no input for it")
+        if isinstance(value.spec, TensorListSpec) != (parameter.kind == "tensor_list"):
+            raise TypeError(f"cannot take {value!r}")
+        return value
+    if isinstance(value, (list, tuple)) and any(map(is_variable, value)):
+        raise TypeError("takes one Variable, not a list of them; join them with base.stack")
+    plain = parameter.plain(value)
+    given_one = not isinstance(value, (Sequence, np.ndarray))
+    return plain[0] if isinstance(plain, tuple) and given_one else plain
+
+
+def _bound_tensor(parameter: Parameter, value: Any) -> Any:
+    if is_variable(value):
+        if isinstance(value.spec, TensorListSpec):
+            raise TypeError("expected a tensor, got a TensorList")
+        if not parameter.operand:
+            dtypes.admitted(value.dtype, parameter.dtypes)
+        return value
+    if parameter.operand:
+        array = convert.tensor(value)
+        return value if convert.is_weak(value) else array
+    converted = convert.tensor(value, parameter.dtypes)
+    return value if type(value) is np.ndarray else converted
+
+
+def _operand_groups(descriptor: Descriptor) -> list[list[Parameter]]:
+    """The parameters that share a dtype: the single operands, and each list on its own."""
+    operands = [parameter for parameter in descriptor.parameters if parameter.operand]
+    groups = [[parameter] for parameter in operands if parameter.many]
+    singles = [parameter for parameter in operands if not parameter.many]
+    return [*groups, singles] if singles else groups
+
+
+def _common_dtype(group: list[Parameter], arguments: Mapping[str, Any]) -> DType | None:
+    values = [arguments[parameter.name] for parameter in group]
+    operands = [
+        (convert.own_dtype(value, group[0].dtypes), True)
+        if convert.is_weak(value)
+        else (value.dtype, False)
+        for value in (values[0] or () if group[0].many else values)
+        if value is not None
+    ]
+    return dtypes.common(operands, group[0].dtypes) if operands else None
+
+
+def _settle_weak_operands(group: list[Parameter], bound: dict[str, Any]) -> None:
+    dtype = _common_dtype(group, bound)
+
+    def settled(value: Any) -> Any:
+        return np.asarray(value, dtype) if convert.is_weak(value) else value
+
+    for parameter in group:
+        value = bound[parameter.name]
+        listed = parameter.many and value is not None
+        bound[parameter.name] = tuple(map(settled, value)) if listed else settled(value)
+
+
+def operand_dtypes(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, DType]:
+    """The dtype that each operand is converted to."""
+    return {
+        parameter.name: dtype
+        for group in _operand_groups(descriptor)
+        if (dtype := _common_dtype(group, arguments)) is not None
+        for parameter in group
+    }
+
+
+def read_slot(parameter: Parameter, value: Any) -> Any:
+    """What a slot holds, read as leniently as ND4J does. None if it holds nothing."""
+    if parameter.kind in ("tensor", "tensor_list") or value is None or is_variable(value):
+        return value
+    if isinstance(value, np.ndarray):
+        if parameter.kind == "scalar" and value.size:
+            return value.flat[0]
+        value = tuple(value.ravel().tolist())
+    items = tuple(value) if isinstance(value, (list, tuple)) else (value,)
+    items = tuple(_read_item(parameter, item) for item in items)
+    if parameter.width and len(items) > 1:
+        return items[: parameter.width]
+    if not parameter.many:
+        return items[0] if items else None
+    if parameter.name == "axis" and items == (ALL_AXES,):
+        items = ()
+    if len(items) == 1 and parameter.name in ("axis", "shift"):
+        return items[0]  # as people write it
+    return None if not items and parameter.default is None else items
+
+
+def _read_item(parameter: Parameter, item: Any) -> Any:
+    if parameter.kind in ("integer", "dtype") and isinstance(item, float) and item.is_integer():
+        item = int(item)
+    if parameter.choices and not isinstance(item, str):
+        if item not in range(len(parameter.choices)) or not parameter.choices[item]:
+            codes = ", ".join(f"{at} ({name})" for at, name in enumerate(parameter.choices) if name)
+            raise ValueError(f"{parameter.name} must be one of {codes}, not {item}")
+        return parameter.choices[item]
+    if parameter.kind == "dtype" and isinstance(item, int):
+        return dtypes.from_code(item)
+    if parameter.kind == "boolean" and isinstance(item, (int, float)):
+        return bool(item)
+    return item
+
+
+def option_from_tensor(parameter: Parameter, array: Array) -> Any:
+    """The kernel's form of an option, such as an axis, that a Variable supplied."""
+    value = read_slot(parameter, array)
+    return parameter.plain(parameter.default if value is None else value)
+
+
+def for_kernel(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Bound arguments that hold no Variable, as the kernel receives them."""
+    shared = operand_dtypes(descriptor, arguments)
+    return {
+        parameter.name: kernel_value(
+            parameter, arguments[parameter.name], shared.get(parameter.name)
+        )
+        for parameter in descriptor.parameters
+    }
+
+
+def kernel_value(parameter: Parameter, value: Any, shared: DType | None = None) -> Any:
+    if parameter.kind == "seed":
+        return seeds.generator(value)
+    if parameter.kind != "tensor" or value is None:
+        return parameter.plain(value)
+
+    def converted(array: Array) -> Array:
+        return convert.tensor(
+            array if shared is None else np.asarray(array, shared), parameter.dtypes
+        )
+
+    return list(map(converted, value)) if parameter.many else converted(value)
+
+
+def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Bound arguments as a shape rule receives them: tensors as TensorSpecs.
+
+    An option that only a run can tell is a TensorSpec too.
+    """
+    shared = operand_dtypes(descriptor, arguments)
+    values: dict[str, Any] = {}
+    for parameter in descriptor.parameters:
+        name, value = parameter.name, arguments[parameter.name]
+        if value is None or parameter.kind == "seed":
+            values[name] = value
+        elif parameter.is_tensors:
+            values[name] = [_tensor_spec(parameter, each, shared.get(name)) for each in value]
+        elif parameter.kind == "tensor":
+            values[name] = _tensor_spec(parameter, value, shared.get(name))
+        elif isinstance(value, TensorList):
+            values[name] = _list_spec(value)
+        elif not is_variable(value):
+            values[name] = parameter.plain(value)
+        elif value.spec.value is None:
+            if parameter.many and (value.spec.size or 0) > 2**20:
+                raise ValueError(f"{name} has too many elements for an option")
+            values[name] = value.spec
+        else:
+            values[name] = option_from_tensor(parameter, value.spec.value)
+    return values
+
+
+def _tensor_spec(parameter: Parameter, value: Any, shared: DType | None) -> TensorSpec:
+    spec = value.spec if is_variable(value) else spec_of(value)
+    dtype = dtypes.admitted(spec.dtype, parameter.dtypes) if shared is None else shared
+    if dtype == spec.dtype:
+        return spec
+    if spec.value is not None and parameter.dtypes in ("indices", "booleans"):
+        return spec_of(convert.tensor(spec.value, parameter.dtypes))
+    return TensorSpec(spec.shape, dtype)
+
+
+class ConstantListSpec(TensorListSpec):
+    """A list that is at hand, so that a shape rule also knows how many tensors it holds."""
+
+    length: int
+
+
+def _list_spec(value: TensorList) -> TensorListSpec:
+    shapes = [element.shape for element in value.elements if element is not None]
+    spec = ConstantListSpec(shapes[0] if len(set(shapes)) == 1 else None, value.dtype)
+    spec.length = len(shapes)
+    return spec

@@ -1,0 +1,136 @@
+"""An op's interface as data. The generator writes one Descriptor into each op class."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ..values import convert, seeds
+from ..values.dtypes import Allowed
+
+SlotKind: TypeAlias = Literal["inputs", "i_args", "t_args", "b_args", "d_args", "s_args"]
+Slot: TypeAlias = tuple[SlotKind, int]
+Kind: TypeAlias = Literal[
+    "tensor", "tensor_list", "integer", "real", "scalar", "boolean", "text", "dtype", "seed", "raw"
+]
+
+
+class _Required(enum.Enum):
+    REQUIRED = "required"
+
+
+REQUIRED = _Required.REQUIRED
+
+_READERS: dict[Kind, Callable[[Any], Any]] = {
+    "tensor_list": convert.tensor_list,
+    "integer": convert.integer,
+    "real": convert.real,
+    "scalar": convert.scalar,
+    "boolean": convert.boolean,
+    "text": convert.text,
+    "dtype": convert.dtype,
+    "seed": seeds.checked,
+}
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Kind
+    """What the kernel receives. A linked op's parameters are "raw": they only fill slots."""
+    slots: tuple[Slot, ...] = ()
+    """Where the value may arrive, in order of priority."""
+    default: Any = REQUIRED
+    many: bool = False
+    """Whether it is a sequence of any length."""
+    width: int = 0
+    """The number of slots that a sequence of fixed length covers."""
+    choices: tuple[str, ...] = ()
+    """The name of each integer that the slot may hold; "" for an unused one."""
+    dtypes: Allowed = "any"
+    operand: bool = False
+    """Whether it is converted to one dtype with the op's other operands."""
+    flag: Slot | None = None
+    """The slot that says whether the input is present."""
+    derived_by: str = ""
+    """For a slot that is no parameter: the function beside the kernel that fills it."""
+    former_names: tuple[str, ...] = ()
+
+    @property
+    def input_index(self) -> int | None:
+        return next((index for kind, index in self.slots if kind == "inputs"), None)
+
+    @property
+    def argument_slot(self) -> Slot | None:
+        return next((slot for slot in self.slots if slot[0] != "inputs"), None)
+
+    @property
+    def is_tensors(self) -> bool:
+        return self.kind == "tensor" and self.many
+
+    def plain(self, value: Any) -> Any:
+        """A concrete value of a parameter that is no tensor, as its kernel receives it."""
+        if value is None and self.default is None:
+            return None
+        if self.choices:
+            return convert.choice(value, *filter(None, self.choices))
+        if self.many or self.width:
+            return convert.several(_READERS[self.kind], value, self.width)
+        return _READERS[self.kind](value)
+
+
+class Output(NamedTuple):
+    name: str
+    many: bool = False
+    is_tensor_list: bool = False
+    like: str = ""
+    """The parameter whose shape and dtype it has, and with which it is absent."""
+    dtype: str = ""
+    """A dtype's name, or the name of the parameter that holds one."""
+    present_if: str = ""
+
+
+class Descriptor(NamedTuple):
+    name: str
+    namespace: str
+    function_name: str
+    parameters: tuple[Parameter, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    implied: tuple[Parameter, ...] = ()
+    """Slots that are no parameter: fixed, or derived from the arguments."""
+    kernels: Any = None
+    """The KernelModule that holds the kernel and the functions beside it."""
+    shape_rule: str = ""
+    custom_slots: bool = False
+    no_gradient: str = ""
+    """Why the op has no gradient."""
+    legacy: tuple[int, int] | None = None
+    """ND4J's opType and opNum."""
+    links_to: str = ""
+    """The catalogue op that runs a linked op."""
+    onnx_names: tuple[str, ...] = ()
+    tensorflow_names: tuple[str, ...] = ()
+    definition: Callable[..., Any] | None = None
+    """The op in terms of other ops. It takes parameters by name, as arrays or as Variables."""
+    has_effects: bool = False
+    """Whether running it matters beyond its outputs, as for an assert or a print."""
+
+    def reads(self, slot: Slot) -> bool:
+        """Whether a value in `slot` reaches the op."""
+        return self.reader(slot) is not None
+
+    def reader(self, slot: Slot) -> Parameter | None:
+        """The parameter or implied argument that `slot` belongs to."""
+        kind, index = slot
+        tail = None
+        for parameter in (*self.parameters, *self.implied):
+            for own_kind, start in parameter.slots:
+                if own_kind != kind or index < start:
+                    continue
+                if index < start + (1 if kind == "inputs" else parameter.width or 1):
+                    return parameter
+                if parameter.many and (kind != "inputs" or parameter.is_tensors):
+                    tail = parameter
+            if parameter.flag == slot:
+                return parameter
+        return tail

@@ -1,0 +1,240 @@
+"""Translate between an op's named arguments and ND4J's positional slots."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from ..values import convert, dtypes
+from ..values.types import TensorList
+from . import binding
+from .binding import is_variable
+from .descriptor import REQUIRED, Descriptor, Parameter, Slot, SlotKind
+from .kernel_module import call_by_name
+
+KINDS: tuple[SlotKind, ...] = get_args(SlotKind)
+_FILLERS = {"i_args": 0, "t_args": 0.0, "b_args": False, "d_args": dtypes.FLOAT32, "s_args": ""}
+
+
+class Slots(NamedTuple):
+    """The six lists that ND4J calls an op with."""
+
+    inputs: Sequence[Any] = ()
+    i_args: Sequence[Any] = ()
+    t_args: Sequence[Any] = ()
+    b_args: Sequence[Any] = ()
+    d_args: Sequence[Any] = ()
+    s_args: Sequence[Any] = ()
+
+    def get(self, kind: SlotKind, index: int) -> Any:
+        """The value in a slot, or None."""
+        values = getattr(self, kind)
+        return values[index] if index < len(values) else None
+
+
+def label(slot: Slot) -> str:
+    kind, index = slot
+    return f"input {index}" if kind == "inputs" else f"{kind[0]}Arg {index}"
+
+
+def stored(kind: SlotKind, value: Any) -> Any:
+    """`value` in the type of the list `kind`."""
+    if kind == "inputs":
+        if is_variable(value) or isinstance(value, TensorList):
+            return value
+        empty = isinstance(value, tuple) and not value
+        return np.zeros(0, np.int64) if empty else np.asarray(value)
+    if isinstance(value, np.dtype) and kind != "d_args":
+        value = dtypes.code_of(value)
+    if kind == "i_args":
+        return int(value)
+    if kind == "t_args":
+        return float(value)
+    return bool(value) if kind == "b_args" else value
+
+
+def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J."""
+    decode = _codec(descriptor, "decode")
+    found = decode(slots) if decode else decode_declared(descriptor, slots)
+    arguments = {}
+    for parameter in descriptor.parameters:
+        value = binding.read_slot(parameter, found.get(parameter.name))
+        if value is None and parameter.default is REQUIRED:
+            places = " or ".join(map(label, parameter.slots))
+            raise ValueError(f"{parameter.name} is missing ({places})")
+        arguments[parameter.name] = parameter.default if value is None else value
+    return arguments
+
+
+def _codec(descriptor: Descriptor, direction: str) -> Any:
+    if not descriptor.custom_slots:
+        return None
+    return getattr(descriptor.kernels, f"{descriptor.function_name}_{direction}", None)
+
+
+def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    tensors = _assign_inputs(descriptor, slots)
+    found = {}
+    for parameter in descriptor.parameters:
+        for kind, index in parameter.slots:
+            values = getattr(slots, kind)[index:]
+            if kind == "inputs":
+                value = tensors.get(parameter.name)
+            elif not values:
+                continue
+            elif parameter.width:
+                if len(values) < parameter.width and parameter.default in (REQUIRED, None):
+                    raise ValueError(f"{parameter.name} needs {parameter.width} values")
+                value = (*values, *[parameter.default] * parameter.width)[: parameter.width]
+            else:
+                value = tuple(values) if parameter.many else values[0]
+            if value is not None:
+                found[parameter.name] = value
+                break
+        else:
+            if parameter.many and parameter.default is REQUIRED and parameter.argument_slot:
+                found[parameter.name] = ()
+    return found
+
+
+def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """Share out the inputs. An optional one is found by its flag, or else by their count."""
+    takers = [
+        parameter
+        for parameter in _by_input_index(descriptor)
+        if parameter.flag is None or slots.get(*parameter.flag)
+    ]
+
+    def is_needed(parameter: Parameter) -> bool:
+        only_here = parameter.default is REQUIRED and parameter.argument_slot is None
+        return not parameter.is_tensors and (only_here or parameter.flag is not None)
+
+    spare = max(len(slots.inputs) - sum(map(is_needed, takers)), 0)
+    tensors: dict[str, Any] = {}
+    at = 0
+    for parameter in takers:
+        count = spare if parameter.is_tensors else 1 if is_needed(parameter) else min(spare, 1)
+        spare -= 0 if is_needed(parameter) else count
+        taken = slots.inputs[at : at + count]
+        at += count
+        if parameter.is_tensors and (taken or parameter.default is REQUIRED):
+            tensors[parameter.name] = list(taken)
+        elif taken:
+            tensors[parameter.name] = taken[0]
+        elif parameter.flag is not None:
+            raise ValueError(f"{label(parameter.flag)} promises {parameter.name}, which is missing")
+    return tensors
+
+
+def _by_input_index(descriptor: Descriptor) -> list[Parameter]:
+    inputs = [each for each in descriptor.parameters if each.input_index is not None]
+    return sorted(inputs, key=lambda parameter: parameter.input_index or 0)
+
+
+def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
+    """The slots that call the op with these bound arguments."""
+    values = {each.name: _encoded(each, arguments[each.name]) for each in descriptor.parameters}
+    for implied in descriptor.implied:
+        values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
+    encode = _codec(descriptor, "encode")
+    slots = call_by_name(encode, values) if encode else _encode_declared(descriptor, values)
+    return Slots(*(tuple(stored(kind, each) for each in getattr(slots, kind)) for kind in KINDS))
+
+
+def implied_value(descriptor: Descriptor, implied: Parameter, arguments: Mapping[str, Any]) -> Any:
+    if not implied.derived_by:
+        return implied.default
+    derive = getattr(descriptor.kernels, implied.derived_by)
+    value = call_by_name(derive, binding.for_rule(descriptor, arguments))
+    if isinstance(value, tuple):
+        return tuple(implied.default if each is None else each for each in value)
+    return implied.default if value is None else value
+
+
+def _encoded(parameter: Parameter, value: Any) -> Any:
+    if value is None or is_variable(value) or parameter.kind in ("tensor", "tensor_list"):
+        return value
+    if parameter.kind == "seed":
+        return value if isinstance(value, int) else None
+    if parameter.choices:
+        return parameter.choices.index(value)
+    return parameter.plain(value)
+
+
+def default_in(descriptor: Descriptor, slot: Slot) -> Any:
+    """What fills `slot` when a caller skips it, or None if it cannot be skipped."""
+    parameter = descriptor.reader(slot)
+    if parameter is None or parameter.flag == slot:
+        return _FILLERS[slot[0]]
+    if parameter.default is REQUIRED or parameter.default is None:
+        return None
+    value = _encoded(parameter, parameter.default)
+    return stored(slot[0], value[0] if isinstance(value, tuple) else value)
+
+
+def _needs_tensor(parameter: Parameter, value: Any) -> bool:
+    if parameter.argument_slot is None or parameter.input_index is None:
+        return False
+    inexact = type(value) is int and parameter.argument_slot[0] == "t_args" and abs(value) > 2**53
+    return inexact or is_variable(value) or isinstance(value, np.generic)
+
+
+def _encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
+    # ND4J finds options among the inputs by count, so they go there all together or not at all.
+    as_tensors = any(_needs_tensor(each, values[each.name]) for each in descriptor.parameters)
+    filled: dict[Slot, Any] = {}
+    inputs: list[Any] = []
+    among_inputs = set()
+    skipped = None
+    for parameter in _by_input_index(descriptor):
+        value = values[parameter.name]
+        present = value is not None and (as_tensors or parameter.argument_slot is None)
+        if parameter.flag is not None:
+            filled[parameter.flag] = present
+        elif not present:
+            skipped = skipped or parameter.name
+        elif skipped and (parameter.default is not REQUIRED or parameter.argument_slot):
+            raise ValueError(f"ND4J's slots cannot hold {parameter.name} without {skipped}")
+        if present:
+            inputs += value if parameter.is_tensors else [value]
+            among_inputs.add(parameter.name)
+    for parameter in (*descriptor.parameters, *descriptor.implied):
+        value, slot = values[parameter.name], parameter.argument_slot
+        if slot is not None and value is not None and parameter.name not in among_inputs:
+            for offset, item in enumerate(value if isinstance(value, tuple) else [value]):
+                filled[slot[0], slot[1] + offset] = item
+
+    def filler(slot: Slot) -> Any:
+        default, owner = default_in(descriptor, slot), descriptor.reader(slot)
+        if default is None and owner and owner.name not in among_inputs and owner.kind != "seed":
+            raise ValueError(f"ND4J's slots cannot skip {owner.name} ({label(slot)})")
+        return _FILLERS[slot[0]] if default is None else default
+
+    lists = []
+    for kind in KINDS[1:]:
+        count = max((index + 1 for own, index in filled if own == kind), default=0)
+        lists.append(
+            [
+                filled[kind, at] if (kind, at) in filled else filler((kind, at))
+                for at in range(count)
+            ]
+        )
+    return Slots(inputs, *lists)
+
+
+def check_derived(descriptor: Descriptor, slots: Slots, arguments: Mapping[str, Any]) -> None:
+    """Refuse slots that contradict the tensors, such as a kernel size unlike the weights'."""
+    for implied in descriptor.implied:
+        if implied.derived_by and implied.argument_slot:
+            kind, start = implied.argument_slot
+            derived = implied_value(descriptor, implied, arguments)
+            for at, value in enumerate(derived if isinstance(derived, tuple) else [derived], start):
+                given = slots.get(kind, at)
+                if given is not None and given > 0 and value not in (given, implied.default):
+                    raise ValueError(
+                        f"{label((kind, at))} gives {implied.name} {given}, "
+                        f"but the tensors give {convert.describe(derived)}"
+                    )

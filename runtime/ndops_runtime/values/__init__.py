@@ -1,0 +1,1 @@
+"""Types, dtypes, specs, conversion and seeds."""
