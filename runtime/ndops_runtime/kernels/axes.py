@@ -9,6 +9,7 @@ from ..values.dtypes import FLOAT32, is_half
 from ..values.specs import reduced_shape, sorted_axes
 from ..values.types import Array
 from .folding import folded
+from .summing import summed
 
 
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
@@ -37,6 +38,8 @@ def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Arr
 def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
     axes = axis if axis and len(axis) == 1 and x.ndim else axes_of(x, axis) if axis else None
+    if combine is np.add:
+        return summed(x, axes, keepdims)
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(combine.reduce(x, axes, FLOAT32, keepdims=keepdims), x.dtype)
     return folded(combine, x, axes, keepdims)

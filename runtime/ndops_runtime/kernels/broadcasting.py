@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..values.dtypes import FLOAT32, is_half
 from ..values.types import Array
-from .folding import folded
+from .summing import summed
 
 
 def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
@@ -18,8 +17,4 @@ def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
         grad = np.broadcast_to(grad, np.broadcast_shapes(grad.shape, shape))
         extra = grad.ndim - len(shape)
     axes = (*range(extra), *(extra + at for at, size in enumerate(shape) if size == 1))
-    if is_half(grad.dtype):
-        sums = np.add.reduce(grad, axes, FLOAT32)
-    else:
-        sums = folded(np.add, grad, axes, keepdims=False)
-    return np.asarray(sums, grad.dtype).reshape(shape)
+    return summed(grad, axes).reshape(shape)

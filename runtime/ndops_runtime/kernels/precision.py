@@ -1,4 +1,4 @@
-"""Compute on 16-bit floats and on booleans by way of a wider dtype."""
+"""Compute by way of a wider dtype: on 16-bit floats, on booleans, and after an overflow."""
 
 import functools
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ..values.dtypes import BOOL, FLOAT32, INT32, is_half
+from ..values.dtypes import BOOL, FLOAT32, FLOAT64, INT32, is_half
 from ..values.types import DType
 
 _Parameters = ParamSpec("_Parameters")
@@ -27,14 +27,44 @@ def booleans_as_integers(kernel: Callable[_Parameters, _Result]) -> Callable[_Pa
     return _by_way_of(INT32, lambda dtype: dtype == BOOL, kernel)
 
 
+def wider_on_overflow(
+    kernel: Callable[_Parameters, _Result],
+) -> Callable[_Parameters, _Result]:
+    """Like `in_float32`; and if a step overflows or underflows, run again in a wider float.
+
+    It is for kernels whose squares or sums can leave the range though the result fits. The
+    processor's flags tell, so the common case makes no further pass. The wider float for float64
+    is `np.longdouble`, which BLAS and SciPy do not take.
+    """
+    watched = np.errstate(over="raise", under="raise")(kernel)
+
+    @functools.wraps(kernel)
+    def run(*args: Any, **kwargs: Any) -> _Result:
+        try:
+            return watched(*args, **kwargs)
+        except FloatingPointError:
+            narrow = _first_float((*args, *kwargs.values()))
+        wide = FLOAT64 if narrow == FLOAT32 else np.dtype(np.longdouble)
+        with np.errstate(under="ignore"):
+            return _by_way_of(wide, lambda dtype: dtype == narrow, kernel, 8)(*args, **kwargs)
+
+    return in_float32(run)
+
+
+def _first_float(values: tuple[Any, ...]) -> DType | None:
+    firsts = (value[0] if type(value) is list and value else value for value in values)
+    arrays = (value for value in firsts if isinstance(value, np.ndarray))
+    return next((array.dtype for array in arrays if array.dtype.kind == "f"), None)
+
+
 def _by_way_of(
-    wide: DType, is_narrow: _IsNarrow, kernel: Callable[_Parameters, _Result]
+    wide: DType, is_narrow: _IsNarrow, kernel: Callable[_Parameters, _Result], itemsize: int = 2
 ) -> Callable[_Parameters, _Result]:
     @functools.wraps(kernel)
     def run(*args: Any, **kwargs: Any) -> _Result:
         for value in (*args, *kwargs.values()):
             first = value[0] if type(value) is list and value else value
-            if type(first) is np.ndarray and first.itemsize <= 2 and is_narrow(first.dtype):
+            if type(first) is np.ndarray and first.itemsize <= itemsize and is_narrow(first.dtype):
                 named = {name: _widened(each, is_narrow, wide) for name, each in kwargs.items()}
                 result = kernel(*_widened(args, is_narrow, wide), **named)
                 return cast(_Result, _narrowed(result, wide, first.dtype))

@@ -15,7 +15,7 @@ _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 
 
 def reduce_sum(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    if axis is None and not keepdims and x.itemsize != 2:  # the commonest small call
+    if axis is None and not keepdims and x.itemsize != 2 and x.flags.forc:  # the commonest call
         total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
         return total
     return reduced(np.add, x, axis, keepdims)
