@@ -21,18 +21,24 @@ FOLDER = SCHEMA_FOLDER / "ops"
 def load_catalogue() -> Package:
     """The checked catalogue. Like bytecode, it is cached in `__pycache__` if possible."""
     cache, key = Path(importlib.util.cache_from_source(__file__)).with_suffix(".model"), _key()
-    with contextlib.suppress(OSError, pickle.UnpicklingError, EOFError):
-        data = cache.read_bytes()
-        if data.startswith(key):
-            package: Package = pickle.loads(data[len(key) :])
+    with contextlib.suppress(OSError):
+        seal, _, pickled = cache.read_bytes().partition(b"\n")
+        if seal == _seal(key, pickled):
+            package: Package = pickle.loads(pickled)
             return package
     package = _checked()
+    pickled = pickle.dumps(package)
     draft = cache.with_suffix(f".{os.getpid()}")
     with contextlib.suppress(OSError):
         cache.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(key + pickle.dumps(package))
+        draft.write_bytes(_seal(key, pickled) + b"\n" + pickled)
         os.replace(draft, cache)
     return package
+
+
+def _seal(key: bytes, pickled: bytes) -> bytes:
+    """It covers the content too, so that a damaged cache is as good as none."""
+    return hashlib.sha256(key + pickled).hexdigest().encode()
 
 
 def _key() -> bytes:

@@ -58,6 +58,23 @@ def test_several_files_folders_and_paths_with_spaces(project):
     assert b'"grow", "other"' in project.snapshot("out put/pkg")["base.py"]
 
 
+def test_hidden_folders_are_skipped_unless_they_are_named(project):
+    for name in ("a.pbtxt", ".ipynb_checkpoints/a.pbtxt", "deep/.old/more/a.pbtxt"):
+        project.write(f".ops/{name}", PLAIN)
+    assert "1 op checked: 0 errors" in project.ndops("lint", ".ops")
+
+
+def test_a_damaged_cache_is_not_believed(project):
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": "cache", "PYTHONDONTWRITEBYTECODE": "1"}
+    project.python("-c", "import ndops_codegen.catalogue as c; c.load_catalogue()", env=environment)
+    (cache,) = project.folder.rglob("*.model")
+    words = b"fall off one end"
+    assert words in cache.read_bytes()
+    cache.write_bytes(cache.read_bytes().replace(words, words.upper()))
+    shown = project.python("-m", "ndops_codegen", "show", "roll", env=environment)
+    assert words.decode() in " ".join(shown.stdout.split())
+
+
 def test_an_unknown_field_is_a_warning_with_its_place(project):
     output = project.generate(op("one", "  argDescriptr { deep { a: [1, 2] } }\n", X))
     assert (
@@ -78,7 +95,7 @@ CAUSES = {
     "3:9: error: this is not UTF-8": PLAIN.replace("名", "").encode("cp1252"),
     "without a byte order mark": PLAIN.encode("utf-16-le"),
     "binary file is cut off": binary(PLAIN)[:-5],
-    "holds no nd4j-op-def.pbtxt": jar("other.txt", "x"),
+    "no nd4j-op-def.pbtxt; the nd4j-api jar does, in release 1.0.0-M2": jar("other.txt", "x"),
     "archive is cut off": jar("nd4j-op-def.pbtxt", PLAIN)[:-30],
     "typographic quote": "opList { name: \u201cone\u201d }",
     "a '}' is missing": 'opList { name: "a"\nopList { name: "b" }',

@@ -76,7 +76,10 @@ def _from_jar(data: bytes) -> bytes:
         with zipfile.ZipFile(io.BytesIO(data)) as jar:
             names = [name for name in jar.namelist() if name.rpartition("/")[2] == _JAR_MEMBER]
             if not names:
-                raise _NoSchema(f"this archive holds no {_JAR_MEMBER}; the nd4j-api jar does")
+                raise _NoSchema(
+                    f"this archive holds no {_JAR_MEMBER}; "
+                    "the nd4j-api jar does, in release 1.0.0-M2 and later"
+                )
             with jar.open(min(names, key=len)) as member:
                 content = member.read(MAX_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:

@@ -1,5 +1,6 @@
 """Find a schema's files: on disk, in a folder, or in a git revision."""
 
+import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,14 +12,28 @@ from .node import Node
 SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".pb", ".binpb")
 
 
-def is_schema_name(path: Path) -> bool:
+def real_path(path: Path) -> Path:
+    """As `resolve`, but a loop of links is left for whoever opens it to report."""
+    return Path(os.path.realpath(path))
+
+
+def _is_schema_name(within_folder: Path) -> bool:
     """Whether a file found in a folder is read. Editors keep their drafts under dot names."""
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+    is_hidden = any(part.startswith(".") for part in within_folder.parts)
+    return within_folder.suffix.lower() in SUFFIXES and not is_hidden
+
+
+def schema_files(path: Path) -> list[Path]:
+    """The files that a SCHEMA on the command line stands for."""
+    if not path.is_dir():
+        return [path]
+    named = (file for file in path.rglob("*") if _is_schema_name(file.relative_to(path)))
+    return sorted(file for file in named if not file.is_dir())
 
 
 def read_sources(paths: Sequence[Path], report: Report) -> list[Node]:
     """One node for each file that could be read. A file named twice counts once."""
-    files = {file.resolve(): file for path in paths for file in _files(path, report)}
+    files = {real_path(file): file for path in paths for file in _files(path, report)}
     nodes = []
     for file in files.values():
         try:
@@ -32,9 +47,7 @@ def read_sources(paths: Sequence[Path], report: Report) -> list[Node]:
 
 
 def _files(path: Path, report: Report) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = sorted(file for file in path.rglob("*") if is_schema_name(file) and not file.is_dir())
+    files = schema_files(path)
     if not files:
         report.add(
             Place(str(path)), "unreadable", f"this folder holds no {', '.join(SUFFIXES)} file"
@@ -59,17 +72,17 @@ def read_revision(source: str, report: Report) -> list[Node]:
 
 
 def _blobs(source: str) -> Iterator[tuple[str, bytes]]:
-    name = _git("rev-parse", "--verify", "--end-of-options", source).decode().strip()
-    if _git("cat-file", "-t", name).strip() == b"blob":
-        yield source, _git("cat-file", "blob", name)
+    name = git("rev-parse", "--verify", "--end-of-options", source).decode().strip()
+    if git("cat-file", "-t", name).strip() == b"blob":
+        yield source, git("cat-file", "blob", name)
         return
     for entry in (
-        _git("ls-tree", "-r", "-z", "--full-tree", name).decode(errors="replace").split("\0")
+        git("ls-tree", "-r", "-z", "--full-tree", name).decode(errors="replace").split("\0")
     ):
         details, _, path = entry.partition("\t")
-        if is_schema_name(Path(path)):
-            yield f"{source.rstrip('/')}/{path}", _git("cat-file", "blob", details.split()[2])
+        if _is_schema_name(Path(path)):
+            yield f"{source.rstrip('/')}/{path}", git("cat-file", "blob", details.split()[2])
 
 
-def _git(*arguments: str) -> bytes:
+def git(*arguments: str) -> bytes:
     return subprocess.run(["git", *arguments], capture_output=True, check=True).stdout

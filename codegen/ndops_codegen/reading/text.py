@@ -1,7 +1,7 @@
 """Read protobuf's text format.
 
 `text_format.Parse` keeps no positions and stops at the first mistake, so this walks the
-tokens itself, guided by the descriptors of op.proto. protobuf reads each value.
+tokens itself, guided by the descriptors of op.proto.
 """
 
 from __future__ import annotations
@@ -10,12 +10,13 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from google.protobuf import text_encoding, text_format
+from google.protobuf import text_format
 
 from ..problems import Place, Report, did_you_mean
+from . import literals
 from .node import Node, is_repeated
 from .proto import op_list_class
-from .tokens import Tokens
+from .tokens import Tokens, is_closed
 
 MAX_DEPTH = 32
 _CLOSERS = {"{": "}", "<": ">"}
@@ -45,20 +46,23 @@ def _field(field: Any) -> _Field:
     parse: Callable[[str], Any] | None = None
     expected = "a block in braces" if field.message_type else "a string in quotes"
     if field.enum_type:
-        names = {each.name: each.name for each in field.enum_type.values}
-        expected = f"one of {', '.join(names)}"
-        parse = (
-            names | {str(each.number): each.name for each in field.enum_type.values}
-        ).__getitem__
+        expected = f"one of {', '.join(field.enum_type.values_by_name)}"
+        parse = functools.partial(_enum_name, field.enum_type)
     elif field.type == field.TYPE_BOOL:
-        parse, expected = text_format.ParseBool, "true or false"
+        parse, expected = literals.boolean, "true or false"
     elif field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
         parse, expected = text_format.ParseFloat, "a number"
     elif field.type in (field.TYPE_INT32, field.TYPE_INT64):
         is_long = field.type == field.TYPE_INT64
-        parse = functools.partial(text_format.ParseInteger, is_signed=True, is_long=is_long)
+        parse = functools.partial(literals.integer, is_long=is_long)
         expected = f"a {64 if is_long else 32}-bit integer"
     return _Field(is_repeated(field), field.message_type, parse, expected)
+
+
+def _enum_name(enum: Any, token: str) -> str:
+    if token in enum.values_by_name:
+        return token
+    return str(enum.values_by_number[literals.integer(token)].name)
 
 
 @functools.lru_cache(maxsize=256)
@@ -101,7 +105,9 @@ class _Parser:
         fields = _fields(descriptor) if descriptor else {}
         while tokens.token != closer:
             name, place = tokens.token, self._here()
-            if not name.isidentifier():
+            if name == "[":
+                name = self._extension_name()
+            elif not name.isidentifier():
                 raise self._unexpected("a field name")
             tokens.advance()
             field = fields.get(name)
@@ -123,6 +129,17 @@ class _Parser:
                 node.places.setdefault(name, place)
         return node
 
+    def _extension_name(self) -> str:
+        """Read `[a.b]` or `[host/a.b]` up to its last token. No such field is known."""
+        tokens, name = self._tokens, ""
+        tokens.advance()
+        while tokens.token != "]" or not name:
+            if not (tokens.token[:1].isalnum() or tokens.token[:1] in (".", "/", "_")):
+                raise self._unexpected("the name of an extension, and then ']'")
+            name += tokens.token
+            tokens.advance()
+        return f"[{name}]"
+
     def _list(self, node: Node, name: str, field: _Field | None) -> None:
         self._tokens.advance()
         while not self._tokens.take("]"):
@@ -138,10 +155,16 @@ class _Parser:
             block = self._block(name, field.message if field else None, place)
             value = block if field and field.message else None
         elif token[:1] in ("'", '"'):
-            string = self._string()
-            value = string if field and not field.parse and not field.message else None
-        elif token and (token[0].isalnum() or token[0] in "+-._"):
+            start, data = self._here(), self._string()
+            if field and not field.parse and not field.message:
+                value = self._decoded(data, start)
+        elif _starts_word(token):
             tokens.advance()
+            if token == "-":  # a sign may stand apart from its number
+                if not _starts_word(tokens.token):
+                    raise self._unexpected("a number after '-'")
+                token += tokens.token
+                tokens.advance()
             try:
                 value = field.parse(token) if field and field.parse else None
             except (ValueError, KeyError):
@@ -172,24 +195,31 @@ class _Parser:
         self._tokens.advance()
         return node
 
-    def _string(self) -> str:
+    def _string(self) -> bytes:
         """Adjacent strings are one, as in C."""
-        place, parts = self._here(), []
+        parts = []
         while (token := self._tokens.token)[:1] in ("'", '"'):
-            if len(token) < 2 or token[-1] != token[0]:
+            if not is_closed(token):
                 raise _Stop(self._here(), "this string is cut off: it has no closing quote")
             try:
-                parts.append(
-                    text_encoding.CUnescape(token[1:-1]) if "\\" in token else token[1:-1].encode()
-                )
-            except ValueError:
-                self._report.add(self._here(), "bad-value", r"bad escape; write a backslash as \\")
+                parts.append(literals.string_bytes(token[1:-1]))
+            except literals.BadEscape as escape:
+                message = rf"bad escape {escape}; write a backslash as \\"
+                self._report.add(self._here(), "bad-value", message)
+                parts.append(token[1:-1].encode())
             self._tokens.advance()
+        return b"".join(parts)
+
+    def _decoded(self, data: bytes, place: Place) -> str:
         try:
-            return b"".join(parts).decode()
+            return data.decode()
         except UnicodeDecodeError:
             self._report.add(place, "bad-value", "the escapes in this string are not UTF-8")
-            return b"".join(parts).decode(errors="replace")
+            return data.decode(errors="replace")
+
+
+def _starts_word(token: str) -> bool:
+    return token[:1].isalnum() or token[:1] in ("+", "-", ".", "_")
 
 
 def parse_text(text: str, file: str, report: Report) -> Node | None:

@@ -12,6 +12,13 @@ _TOKEN = re.compile(
 )
 
 
+def is_closed(string: str) -> bool:
+    """Whether a string token ends in its own quote, and not in an escaped one."""
+    body = string[1:-1]
+    backslashes = len(body) - len(body.rstrip("\\"))
+    return len(string) > 1 and string[-1] == string[0] and backslashes % 2 == 0
+
+
 class Tokens:
     """`token` is the current one, and "" at the end."""
 
