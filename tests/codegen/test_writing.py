@@ -1,8 +1,10 @@
 """Regenerating touches only what changed, and loses nothing."""
 
+import contextlib
 import os
 import queue
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -181,13 +183,17 @@ def test_check_shows_drift_and_writes_nothing(project):
     assert project.snapshot() == before
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
-def test_watch_outlives_a_broken_save(project):
-    project.write("ops.pbtxt", FIRST)
+@contextlib.contextmanager
+def watching(*arguments):
+    """Gives a function that waits until the watcher prints some words."""
     lines = queue.Queue()
-    command = [*COMMAND, "ops.pbtxt", "-o", "pkg", "--watch"]
+
+    def wait_for(words):
+        while words not in lines.get(timeout=60):
+            pass
+
     with subprocess.Popen(
-        command,
+        [*COMMAND, *arguments, "--watch"],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -196,21 +202,78 @@ def test_watch_outlives_a_broken_save(project):
         reader = threading.Thread(target=lambda: list(map(lines.put, watcher.stdout)))
         reader.start()
         try:
-            for words, save in [
-                ("Watching", "opList {"),
-                ("never ends", SECOND),
-                ("added 1: three", None),
-            ]:
-                while words not in lines.get(timeout=60):
-                    pass
-                if save:
-                    project.write("draft", save).replace("ops.pbtxt")
+            wait_for("Watching")
+            yield wait_for
             watcher.send_signal(signal.SIGINT)
             watcher.wait(30)
         finally:
             watcher.kill()
             reader.join()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_watch_outlives_a_broken_save(project):
+    project.write("ops.pbtxt", FIRST)
+    with watching("ops.pbtxt", "-o", "pkg") as wait_for:
+        for save, words in [("opList {", "never ends"), (SECOND, "added 1: three")]:
+            project.write("draft", save).replace("ops.pbtxt")
+            wait_for(words)
     assert "c.py" in project.snapshot()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_watch_follows_a_new_folder_and_new_settings(project):
+    project.write("ops/a.pbtxt", FIRST)
+    project.write("pyproject.toml", '[tool.ndops]\nschema = "ops"\noutput = "pkg"\n')
+    with watching() as wait_for:
+        shutil.rmtree("ops")
+        wait_for("error")
+        project.write("ops/a.pbtxt", SECOND)
+        wait_for("added 1: three")
+        project.write("ops/b.pbtxt", op("four", X))
+        wait_for("added 1: four")
+        project.write("pyproject.toml", "[tool.ndops")
+        wait_for("not valid TOML")
+        project.write("more/a.pbtxt", op("five", X))
+        project.write("pyproject.toml", '[tool.ndops]\nschema = "more"\noutput = "other"\n')
+        wait_for("other: 1 op")
+        project.write("more/a.pbtxt", op("six", X))
+        wait_for("added 1: six")
+
+
+def test_a_docs_folder_serves_one_package(project):
+    project.generate(FIRST, "--docs", "docs")
+    pages = project.snapshot("docs")
+    project.write("other.pbtxt", op("other", X))
+    other = "generate", "other.pbtxt", "-o", "other", "--docs", "docs"
+    assert "reference of another package, pkg" in project.ndops(*other, status=2)
+    assert project.snapshot("docs") == pages and not project.snapshot("other")
+    os.rename("pkg", "renamed")
+    project.ndops("generate", "ops.pbtxt", "-o", "renamed", "--docs", "docs")
+    project.ndops(*other, "--force")
+    assert "a.md" not in project.snapshot("docs")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate loop -o pkg",
+        "generate ops.pbtxt -o loop",
+        "generate ops.pbtxt -o loop/pkg --check",
+        "generate ops.pbtxt -o pkg --docs loop",
+        "generate loop/ops.pbtxt -o pkg --watch",
+        "lint folder",
+        "diff loop ops.pbtxt",
+        "list --schema loop",
+        "scan loop -o scanned.pbtxt",
+    ],
+)
+def test_a_loop_of_links_is_named(project, command):
+    project.write("ops.pbtxt", FIRST)
+    os.mkdir("folder")
+    os.symlink("loop", "loop")
+    os.symlink("loop.pbtxt", "folder/loop.pbtxt")
+    assert "loop" in project.ndops(*command.split(), status=2)
 
 
 def test_settings_come_from_the_nearest_pyproject(project, monkeypatch):
@@ -238,11 +301,22 @@ def test_ndops_never_guesses_where_to_write(project, settings, arguments, words)
     assert words in project.ndops("generate", *arguments, status=2)
 
 
-def test_the_pre_commit_hooks_are_commands_that_work(project):
-    project.write("pyproject.toml", '[tool.ndops]\nschema = "ops.pbtxt"\noutput = "pkg"\n')
-    project.write("ops.pbtxt", FIRST)
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_pre_commit_hooks_pass_only_a_whole_commit(project):
+    project.write("pyproject.toml", '[tool.ndops]\nschema = "ops"\noutput = "pkg"\n')
+    project.write("ops/first.pbtxt", FIRST)
     lines = (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines()
     generate, check = (line.split()[2:] for line in lines if line.startswith("  entry: ndops"))
     project.ndops(*check, status=1)
     project.ndops(*generate)
+    for command in ("init -q", "add ."):
+        subprocess.run(["git", *command.split()], check=True)
+    project.write("pkg/notes.txt", "not ours")
     project.ndops(*check)
+
+    project.write("ops/new.pbtxt", op("new", 'namespace: "n"', X, OUT))
+    for hook in (generate, check):
+        output = project.ndops(*hook, status=1)
+        assert "n.py: untracked" in output and "new.pbtxt: untracked" in output
+    subprocess.run(["git", "add", "ops", "pkg/n.py", "pkg/ops"], check=True)
+    project.ndops(*generate)

@@ -1,5 +1,6 @@
 """The command line. Each subcommand imports its work when it runs, to start quickly."""
 
+import functools
 import gc
 import sys
 from collections.abc import Callable
@@ -44,6 +45,7 @@ def main() -> None:
 @click.option("--check", is_flag=True, help="Write nothing; show the drift, and exit 1 if any.")
 @click.option("--watch", is_flag=True, help="Regenerate whenever the schema is saved.")
 @click.option("--force", is_flag=True, help="Overwrite files that are edited or not ours.")
+@click.option("--tracked", is_flag=True, help="Exit 1 if git would leave a file out of a commit.")
 @click.option("--docs", metavar="DIR", type=_PATH, help="Also write a Markdown reference.")
 def generate(
     schemas: tuple[Path, ...],
@@ -51,6 +53,7 @@ def generate(
     check: bool,
     watch: bool,
     force: bool,
+    tracked: bool,
     docs: Path | None,
 ) -> None:
     """Generate a package of op classes and functions.
@@ -63,11 +66,13 @@ def generate(
 
     if check and watch:
         raise click.UsageError("--check and --watch cannot be combined")
+    find_job = functools.partial(job_from, schemas, output, docs)
+    run = functools.partial(run_once, check=check, force=force, tracked=tracked)
     if watch:
         from .watch import watch as run_on_saves
 
-        _finish(lambda: run_on_saves(job_from(schemas, output, docs), force=force))
-    _finish(lambda: run_once(job_from(schemas, output, docs), check=check, force=force))
+        _finish(lambda: run_on_saves(find_job, run))
+    _finish(lambda: run(find_job()))
 
 
 @main.command()

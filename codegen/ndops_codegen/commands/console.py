@@ -14,7 +14,7 @@ def complain(text: str) -> None:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _write(stream: TextIO, text: str) -> None:

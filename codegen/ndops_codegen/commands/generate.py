@@ -1,25 +1,27 @@
 """`ndops generate`: one run from schema to files."""
 
-import contextlib
 import difflib
 from collections.abc import Sequence
 
 from ..problems import Refusal, Report
+from ..reading.sources import schema_files
 from ..rendering.package import render_package
 from ..rendering.reference import render_reference
-from ..writing.apply import apply_changes, made, remove_drafts, taking_turns
+from ..writing.apply import apply_changes, remove_drafts, taking_turns
 from ..writing.ownership import normalized
 from ..writing.plan import Change, Target, changes_for, check_folder
+from ..writing.reference_folder import reference_target, refuse_anothers
 from . import summary
 from .console import complain, count, say
 from .kernel_search import unwritten
 from .loading import load_package
 from .settings import Job
+from .tracking import report_untracked
 
 _DIFF_LINES = 40
 
 
-def generate(job: Job, *, check: bool = False, force: bool = False) -> int:
+def generate(job: Job, *, check: bool = False, force: bool = False, tracked: bool = False) -> int:
     """Bring the output up to date, or with `check` only compare. Returns the exit status."""
     for folder in filter(None, (job.output, job.docs)):
         check_folder(folder)
@@ -28,36 +30,43 @@ def generate(job: Job, *, check: bool = False, force: bool = False) -> int:
     rendered = render_package(package)
     targets = [Target(job.output, rendered.files, ("*.py", "py.typed", "ops/*.py"))]
     if job.docs is not None:
-        targets.append(Target(job.docs, render_reference(package), ("*.md",)))
+        if not force:
+            refuse_anothers(job.docs, job.output)
+        targets.append(reference_target(job.docs, render_reference(package), job.output))
     for line in summary.warning_lines(report):
         complain(line)
 
-    with contextlib.ExitStack() as stack:
-        if not check:
-            stack.enter_context(made(job.output))
-        if job.output.exists():
-            stack.enter_context(taking_turns(job.output))
+    with taking_turns(job.output):
         op_changes = summary.op_changes(
             summary.earlier_fingerprints(job.output), rendered.fingerprints
         )
         changes = [change for target in targets for change in changes_for(target)]
-        if check:
-            return _show_drift(job, changes, op_changes)
-        _refuse_obstacles(changes, force)
-        apply_changes(changes)
-        for target in targets:
-            remove_drafts(target.folder)
+        if not check:
+            _refuse_obstacles(changes, force)
+            apply_changes(changes)
+            for target in targets:
+                remove_drafts(target.folder)
 
+    status = 0
+    if check:
+        status = _show_drift(job, changes, op_changes)
+    else:
+        headline = f"{job.output}: {count(len(package.ops), 'op')}; {_outcome(changes)}"
+        kernels = summary.kernel_lines(package, unwritten(package, job.output, job.schemas))
+        say("\n".join([headline, *op_changes, *kernels]))
+    if tracked:
+        sources = [file for schema in job.schemas for file in schema_files(schema)]
+        written = [target.folder / name for target in targets for name in target.files]
+        status |= report_untracked([*sources, *written])
+    return status
+
+
+def _outcome(changes: Sequence[Change]) -> str:
+    if not changes:
+        return "up to date"
     removed = sum(change.new is None for change in changes)
-    outcome = f"wrote {count(len(changes) - removed, 'file')}" + f", removed {removed}" * bool(
-        removed
-    )
-    kernels = summary.kernel_lines(package, unwritten(package, job.output, job.schemas))
-    headline = (
-        f"{job.output}: {count(len(package.ops), 'op')}; {outcome if changes else 'up to date'}"
-    )
-    say("\n".join([headline, *op_changes, *kernels]))
-    return 0
+    wrote = f"wrote {count(len(changes) - removed, 'file')}"
+    return f"{wrote}, removed {removed}" if removed else wrote
 
 
 def _refuse_obstacles(changes: Sequence[Change], force: bool) -> None:
@@ -84,8 +93,9 @@ def _show_drift(job: Job, changes: Sequence[Change], op_changes: Sequence[str]) 
         old, new = normalized(change.old).split("\n"), change.new.split("\n")
         names = str(change.path), f"{change.path} (regenerated)"
         lines = list(difflib.unified_diff(old, new, *names, lineterm="", n=2))
-        more = [f"... and {len(lines) - _DIFF_LINES} more lines"] * (len(lines) > _DIFF_LINES)
-        say("\n".join([*lines[:_DIFF_LINES], *more]))
+        if len(lines) > _DIFF_LINES:
+            lines[_DIFF_LINES:] = [f"... and {len(lines) - _DIFF_LINES} more lines"]
+        say("\n".join(lines))
     say(
         "\n".join(
             [

@@ -32,8 +32,7 @@ def job_from(schemas: Sequence[Path], output: Path | None, docs: Path | None) ->
         return Job(list(schemas) or [catalogue.FOLDER], output, docs)
     if schemas:
         raise Refusal(f"Say where to write the package, with -o DIR. {_EXAMPLE}")
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        file = Path(os.path.relpath(folder / "pyproject.toml"))
+    for file in settings_files():
         table = _table(file) if file.is_file() else None
         if table is not None:
             job = _job_in(file, table)
@@ -41,6 +40,12 @@ def job_from(schemas: Sequence[Path], output: Path | None, docs: Path | None) ->
     raise Refusal(
         f"Nothing to go on: no -o DIR, and no [tool.ndops] in a pyproject.toml. {_EXAMPLE}"
     )
+
+
+def settings_files() -> list[Path]:
+    """Where [tool.ndops] may be, the nearest first."""
+    folders = Path.cwd(), *Path.cwd().parents
+    return [Path(os.path.relpath(folder / "pyproject.toml")) for folder in folders]
 
 
 def _table(file: Path) -> Any:

@@ -1,45 +1,61 @@
 """`ndops generate --watch`."""
 
+import contextlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import watchfiles
 
 from ..problems import Refusal
-from ..reading.sources import is_schema_name
+from ..reading.sources import real_path, schema_files
 from .console import complain, say
-from .generate import generate
-from .settings import Job
+from .settings import Job, settings_files
 
 
-def watch(job: Job, *, force: bool) -> None:
-    """Regenerate after each save, until interrupted."""
-    sources = [schema.resolve() for schema in job.schemas]
+def watch(find_job: Callable[[], Job], run: Callable[[Job], object]) -> None:
+    """Regenerate after each save of the schema or the settings, until interrupted.
+
+    The files' own stamps tell whether something changed. The system's notices only make us
+    look sooner than the next timeout, for they stop when a folder is made anew, and they
+    know nothing of a schema that the settings name later.
+    """
+    schemas = find_job().schemas
+    sources = [real_path(schema) for schema in schemas]
     # Editors save by renaming, which a watch on the file itself would not survive.
     folders = {source if source.is_dir() else source.parent for source in sources}
     for folder in folders:
         if not folder.is_dir():
             raise Refusal(f"{folder}: there is no such folder to watch")
-
-    def is_source(_: watchfiles.Change, name: str) -> bool:
-        path = Path(name)
-        return path in sources or (
-            is_schema_name(path) and any(each in path.parents for each in sources)
-        )
-
-    saves = watchfiles.watch(
+    wakings = watchfiles.watch(
         *folders,
-        watch_filter=is_source,
+        watch_filter=None,
         recursive=any(source.is_dir() for source in sources),
         step=20,  # milliseconds of quiet that end a save
-        rust_timeout=200,
+        rust_timeout=250,
         yield_on_timeout=True,
         raise_interrupt=False,
     )
-    # The first timeout shows that the watch has begun, so no save can slip in after the first run.
-    for turn, changes in enumerate(saves):
-        if turn == 0 or changes:
-            try:
-                generate(job, force=force)
-            except (Refusal, OSError) as refusal:
-                complain(str(refusal))
-            say("Watching for changes; Ctrl+C stops.")
+    seen = None
+    for _ in wakings:
+        stamps = _stamps(schemas)
+        if stamps == seen:
+            continue
+        seen = stamps
+        try:
+            job = find_job()
+            if job.schemas != schemas:
+                schemas, seen = job.schemas, _stamps(job.schemas)
+            run(job)
+        except (Refusal, OSError) as refusal:
+            complain(str(refusal))
+        say("Watching for changes; Ctrl+C stops.")
+
+
+def _stamps(schemas: Sequence[Path]) -> dict[Path, tuple[int, ...]]:
+    stamps: dict[Path, tuple[int, ...]] = {}
+    for source in (*settings_files(), *schemas):
+        with contextlib.suppress(OSError):  # a folder may vanish while it is listed
+            for file in filter(Path.exists, schema_files(source)):
+                status = file.stat()
+                stamps[file] = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return stamps

@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import filelock
 
 from ..problems import Refusal
 from .plan import Change
@@ -16,33 +17,16 @@ from .plan import Change
 _DRAFT = ".ndops-draft"
 
 
-@contextlib.contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
-    """Hold `folder` against other runs. The system lets go if this one is killed."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        key = hashlib.sha256(str(folder.resolve()).lower().encode()).hexdigest()[:16]
-        with open(Path(tempfile.gettempdir(), f"ndops-{key}.lock"), "a+b") as file:
-            while True:
-                with contextlib.suppress(OSError):  # each try waits ten seconds
-                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
-                    break
-            yield
-    else:
-        import fcntl
-
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            with contextlib.suppress(OSError):  # some network drives have no locks
-                fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(handle)
+def taking_turns(folder: Path) -> filelock.BaseFileLock:
+    """A lock that holds `folder` against other runs. The system lets go if this one is killed."""
+    # It lies outside the folder, which goes into git. One user may not open another's file there.
+    key = os.fsencode(os.path.expanduser("~") + os.path.normcase(os.path.realpath(folder)))
+    name = f"ndops-{hashlib.sha256(key).hexdigest()[:16]}.lock"
+    return filelock.FileLock(Path(tempfile.gettempdir(), name))
 
 
 @contextlib.contextmanager
-def made(folder: Path) -> Iterator[None]:
+def _made(folder: Path) -> Iterator[None]:
     """Make `folder`, and take it away again if the run fails."""
     missing = [each for each in (folder, *folder.parents) if not each.exists()]
     if missing:
@@ -79,7 +63,7 @@ def apply_changes(changes: Sequence[Change]) -> None:
     done: list[Change] = []
     with contextlib.ExitStack() as folders:
         for folder in sorted({change.path.parent for change in changes}):
-            folders.enter_context(made(folder))
+            folders.enter_context(_made(folder))
             _check_writable(folder)
         try:
             for change in changes:

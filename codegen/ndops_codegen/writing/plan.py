@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -40,7 +41,9 @@ class Change(NamedTuple):
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder that is plainly something else than a place for generated files."""
-    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    existing = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
+    if not existing.exists():
+        raise Refusal(f"{existing} is a symbolic link that leads nowhere, or to itself")
     if not existing.is_dir():
         raise Refusal(f"{existing} is a file, and the output must be a folder")
     marker = next((name for name in _PROJECT_MARKERS if (folder / name).exists()), None)
