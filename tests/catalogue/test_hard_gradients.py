@@ -99,7 +99,11 @@ def assert_curvature_is_the_change_of_slope(op):
     except ndops.OpError as error:
         assert "must be known" in str(error), error
         placed = Placed(op)
-    bent = [ndops.math.asinh(output) for output in placed.outputs]
+    sizes = [np.abs(result).max(initial=1) for result in placed.values(placed.outputs)]
+    bent = [
+        ndops.math.asinh(output / min(size, 1e6))
+        for output, size in zip(placed.outputs, sizes, strict=True)
+    ]
     slopes = placed.gradients(bent, placed.noise_like(placed.values(bent)))
     direction = placed.noise_like(placed.feeds.values())
     curvatures = placed.values(placed.gradients(slopes, direction))

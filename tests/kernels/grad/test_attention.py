@@ -4,10 +4,17 @@ import pytest
 from ndops import grad
 from tests.kernels.nn.test_attention import samples as forward_samples
 from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
+from tests.support.samples import differs, is_differing
+
+DIFFERENCES = dict.fromkeys(
+    ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
+    "As in the forward op, masked keys and values play no part, even if all are masked.",
+)
 
 
 def samples():
-    return map(backward_of, with_backward(forward_samples()))
+    for op in with_backward(forward_samples()):
+        yield differs(backward_of(op)) if is_differing(op) else backward_of(op)
 
 
 @pytest.mark.parametrize("op", with_backward(forward_samples()))

@@ -4,7 +4,14 @@ from numpy.testing import assert_allclose
 
 import ndops
 from ndops import OpError, nn, ops
-from tests.kernels.nn.test_attention_v2 import KEYS, MASKINGS, QUERIES, VALUES
+from tests.kernels.nn.test_attention_v2 import (
+    KEYS,
+    MASKINGS,
+    QUERIES,
+    QUERY_MASK,
+    VALUE_MASK,
+    VALUES,
+)
 from tests.support.draws import Draws
 from tests.support.windows import slopes
 
@@ -42,3 +49,18 @@ def test_gradients_match_finite_differences(options):
 def test_dropout_needs_its_mask():
     with pytest.raises(OpError, match="needs the dropout_mask"):
         ndops.execute(backward({}).replace(dropout=0.5, training=True))
+
+
+@pytest.mark.parametrize("garbage", [np.nan, np.inf])
+def test_what_the_masks_hide_plays_no_part(garbage):
+    masks = {"query_mask": QUERY_MASK, "value_mask": VALUE_MASK, "causal": True}
+    inputs = {
+        "queries": np.where(QUERY_MASK[..., None], QUERIES, garbage),
+        "values": np.where(VALUE_MASK[..., None], VALUES, garbage),
+        "keys": np.where(VALUE_MASK[..., None], KEYS, garbage),
+    }
+    results = nn.dot_product_attention_v2(**inputs, **masks)._asdict()
+    incoming = np.where(QUERY_MASK[..., None], GRAD_OUTPUT, garbage)
+    spoilt = ops.DotProductAttentionV2Bp(**inputs, **results, grad_output=incoming, **masks)
+    for found, expected in zip(ndops.execute(spoilt), ndops.execute(backward(masks)), strict=True):
+        assert_allclose(found, expected, atol=1e-12, equal_nan=False)

@@ -5,6 +5,15 @@ from scipy.special import softmax
 
 from ndops import OpError, nn, ops
 from tests.support.draws import Draws
+from tests.support.masks import assert_hidden_values_do_not_matter, each_garbage
+from tests.support.samples import differs
+
+DIFFERENCES = dict.fromkeys(
+    ["dot_product_attention", "multi_head_dot_product_attention"],
+    "ND4J masks a key by taking 1e9 off its score, so a masked NaN or huge key reaches the result,"
+    " and so do all keys if all are masked. In ndops, masked keys and values play no part, and an"
+    " example without any others gives zeros.",
+)
 
 MULTI_HEAD_SHAPES = (2, 3, 2), (2, 2, 3), (2, 4, 3), (2, 2, 3), (2, 2, 2), (2, 3, 4), (6, 2)
 
@@ -26,6 +35,8 @@ def samples():
     yield cls(*tensors(draw, *MULTI_HEAD_SHAPES, dtype=np.float32), scaled=False)
     yield cls(*tensors(draw, *[(1, 2, 3)] * 3, *[(3, 2, 2)] * 3, (6, 1)), with_weights=True)
     yield cls(*tensors(draw, *MULTI_HEAD_SHAPES), mask, with_weights=True)
+    yield differs(cls(*tensors(draw, *MULTI_HEAD_SHAPES), mask * [[1], [0]]))
+    yield differs(ops.DotProductAttention(*tensors(draw, *plain), mask * [[1], [0]]))
 
 
 def one_head(queries, keys, values, is_seen):
@@ -65,7 +76,7 @@ def test_extreme_scores_and_a_full_mask_never_warn():
     queries, keys = np.float32([[[1e3]], [[0]]]), np.float32([[[1, -1]]] * 2)
     with np.errstate(all="raise"):
         output, _ = nn.dot_product_attention(queries, keys, 3 + keys, [[1, 1], [0, 0]])
-    assert output.ravel().tolist() == [4, 3]
+    assert output.ravel().tolist() == [4, 0]
 
 
 @pytest.mark.parametrize(("batch", "key_steps"), [(0, 3), (2, 0)])
@@ -87,3 +98,22 @@ def test_nothing_to_attend_to_gives_zeros(batch, key_steps):
 def test_bad_shapes(shapes, words):
     with pytest.raises(OpError, match=words):
         nn.dot_product_attention(*map(np.ones, shapes))
+
+
+@each_garbage
+@pytest.mark.parametrize("mask", [[[1, 0, 1], [0, 1, 1]], [[1, 1, 0], [0, 0, 0]]])
+@pytest.mark.parametrize("shapes", [[(2, 3, 2), (2, 3, 3), (2, 4, 3)], MULTI_HEAD_SHAPES])
+def test_masked_keys_and_values_play_no_part(shapes, mask, garbage):
+    inputs, mask = tensors(Draws("leaks"), *shapes), np.array(mask, bool)
+    attend = nn.dot_product_attention if len(shapes) == 3 else nn.multi_head_dot_product_attention
+    assert_hidden_values_do_not_matter(
+        lambda *inputs: attend(*inputs, mask, with_weights=True),
+        inputs,
+        dict.fromkeys([1, 2], ~mask[:, None]),
+        garbage,
+    )
+
+
+def test_a_very_low_score_still_beats_a_masked_key():
+    output, _ = nn.dot_product_attention([[[1.0]]], [[[-1e12, 0]]], [[[5, 7]]], [[1, 0]])
+    assert output.tolist() == [[[5]]]

@@ -7,12 +7,14 @@ import ndops
 from ndops import OpError, nn, ops
 from ndops.testing import check_gradient
 from tests.support.draws import Draws
+from tests.support.masks import assert_hidden_values_do_not_matter, each_garbage
 from tests.support.samples import assert_same_results, rebuilt
 
 DIFFERENCES = {
     "dot_product_attention_v2": "ND4J's 2024 source sizes the weights by the value features, keeps"
     " the share `dropout` of them unscaled, and applies the query mask too late to affect the"
-    " output. ndops sizes them by the keys, drops that share, and masks the output too.",
+    " output. ndops sizes them by the keys, drops that share, and masks the output too. A hidden"
+    " key has no weight even if all are hidden, and a NaN in it does not spread.",
 }
 
 _draw = Draws("attention_v2")
@@ -85,3 +87,30 @@ def test_masked_float16_logits_are_finite():
 def test_bad_calls(arguments, words):
     with pytest.raises(OpError, match=words):
         nn.dot_product_attention_v2(QUERIES, VALUES, **arguments)
+
+
+@each_garbage
+@pytest.mark.parametrize("options", [{}, {"dropout": 0.25, "training": True, "seed": 1}])
+def test_what_the_masks_hide_plays_no_part(options, garbage):
+    left_padded = np.array([[0, 1, 1, 1], [1, 0, 1, 1]], bool)
+    unseen = ~(left_padded & (np.arange(4) < 3))[..., None]
+    masks = {"query_mask": QUERY_MASK, "value_mask": left_padded, "causal": True}
+    assert_hidden_values_do_not_matter(
+        lambda *inputs: nn.dot_product_attention_v2(*inputs, **masks, **options)[:2],
+        [QUERIES, VALUES, KEYS],
+        {0: ~QUERY_MASK[..., None], 1: unseen, 2: unseen},
+        garbage,
+    )
+
+
+@pytest.mark.parametrize("last", [3, np.inf, np.nan])
+def test_causal_attention_with_left_padding_sees_neither_padding_nor_future(last):
+    zeros, values = np.zeros((3, 1)), np.array([[1], [2], [last]])
+    result = nn.dot_product_attention_v2(zeros, values, zeros, value_mask=[0, 1, 1], causal=True)
+    assert_array_equal(result.output.ravel(), [0, 2, (2 + last) / 2])
+    assert result.weights.tolist() == [[0, 0, 0], [0, 1, 0], [0, 0.5, 0.5]]
+
+
+def test_a_very_low_logit_still_beats_a_hidden_key():
+    result = nn.dot_product_attention_v2([[1.0]], [[5], [7]], [[-1e12], [0]], value_mask=[1, 0])
+    assert result.output.tolist() == [[5]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..nn.attending import attend_backward, heads_joined, projected, with_heads
+from ..nn.attending import attend_backward, heads_joined, projected, with_heads, without_masked
 from ..nn.attention import attention_shapes, multi_head_shapes
 from ..precision import in_float32
 
@@ -14,6 +14,7 @@ def dot_product_attention_bp(
     queries: Array, keys: Array, values: Array, grad_output: Array, mask: Array | None, scaled: bool
 ) -> tuple[Array, Array, Array]:
     same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
+    keys, values = without_masked(keys, mask), without_masked(values, mask)
     _, grad_queries, grad_keys, grad_values = attend_backward(
         with_heads(queries),
         with_heads(keys),
@@ -67,6 +68,7 @@ def multi_head_dot_product_attention_bp(
         queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
     )
     same_shape(grad_output.shape, shape, "grad_output")
+    keys, values = without_masked(keys, mask), without_masked(values, mask)
     by_head = output_weights.reshape(*value_weights.shape[:2], output_weights.shape[1])
     heads, of_queries, of_keys, of_values = attend_backward(
         projected(queries, query_weights),

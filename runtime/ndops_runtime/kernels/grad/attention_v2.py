@@ -8,8 +8,14 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
 from ..nn.attention import Shaped
-from ..nn.attention_v2 import decode_attention, encode_attention, hidden_keys, result_shapes
-from ..nn.softmax import softmax
+from ..nn.attention_v2 import (
+    decode_attention,
+    encode_attention,
+    hidden_keys,
+    result_shapes,
+    with_masked_queries,
+)
+from ..nn.masking import visible_product, visible_softmax
 from ..precision import in_float32
 from .softmax import through_softmax
 
@@ -28,6 +34,12 @@ def _check_shapes(expected: Shape | None, **tensors: Shaped | None) -> None:
 def _check_dropout(dropout: float | None, training: bool, dropout_mask: Shaped | None) -> None:
     if dropout and training and dropout_mask is None:
         raise ValueError("training with dropout needs the dropout_mask that it drew")
+
+
+def _cleared(pairs: Array, hidden: Array | None) -> Array:
+    if hidden is not None:
+        np.copyto(pairs, 0, where=hidden)
+    return pairs
 
 
 @in_float32
@@ -51,14 +63,21 @@ def dot_product_attention_v2_bp(
     _check_shapes(of_output, output=output, grad_output=grad_output)
     _check_shapes(of_weights, weights=weights, logits=logits, dropout_mask=dropout_mask)
     _check_dropout(dropout, training, dropout_mask)
-    grad_weights = grad_output @ values.mT
+    hidden = hidden_keys(logits, value_mask, causal)
+    probabilities = visible_softmax(logits, hidden)
+    hidden = with_masked_queries(hidden, query_mask)
+    with np.errstate(over="ignore", invalid="ignore"):  # a hidden value may hold anything
+        grad_weights = _cleared(grad_output @ values.mT, hidden)
     if dropout_mask is not None:
         grad_weights *= dropout_mask
-    if query_mask is not None:
-        grad_weights *= query_mask[..., None]
-    grad_products = through_softmax(softmax(logits, -1), grad_weights, -1) * (scale or 1)
-    np.copyto(grad_products, 0, where=hidden_keys(logits, value_mask, causal))
-    return grad_products @ keys, weights.mT @ grad_output, grad_products.mT @ queries
+    grad_products = _cleared(through_softmax(probabilities, grad_weights, -1), hidden)
+    grad_products *= scale or 1
+    by_key = None if hidden is None else hidden.mT
+    return (
+        visible_product(grad_products, keys, hidden),
+        visible_product(weights.mT, grad_output, by_key),
+        visible_product(grad_products.mT, queries, by_key),
+    )
 
 
 def dot_product_attention_v2_bp_specs(

@@ -1,4 +1,7 @@
-"""The arithmetic of attention on tensors of shape `(batch, heads, features, steps)`."""
+"""The arithmetic of attention on tensors of shape `(batch, heads, features, steps)`.
+
+Keys and values must have been through `without_masked`.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,8 +10,6 @@ import numpy as np
 
 from ...values.types import Array
 from ..blocks import BLOCK
-
-MASKED = -1e9  # finite, as in ND4J, so that masking every key gives no NaN
 
 
 def _head_blocks(queries: Array, keys: Array) -> Iterator[tuple[slice, slice]]:
@@ -25,14 +26,30 @@ def _factor(keys: Array, scaled: bool) -> float:
     return 1 / math.sqrt(keys.shape[-2] or 1) if scaled else 1
 
 
+def without_masked(x: Array, mask: Array | None) -> Array:
+    """Keys or values with zeros at masked steps, since a weight of 0 does not stop a NaN."""
+    if mask is None:
+        return x
+    cleared = x.copy()
+    _fill_masked(cleared, mask, 0, -1)
+    return cleared
+
+
+def _fill_masked(x: Array, mask: Array | None, value: float, steps_axis: int) -> None:
+    if mask is not None:
+        np.moveaxis(x, steps_axis, 1)[~mask] = value
+
+
 def _shares(queries: Array, keys: Array, mask: Array | None) -> tuple[Array, Array]:
     """The attention weights before they are divided by their totals, and those totals."""
     shares = keys.mT @ queries
-    if mask is not None:
-        shares += (shares.dtype.type(MASKED) * ~mask)[:, None, :, None]
-    shares -= np.maximum.reduce(shares, -2, keepdims=True)
+    _fill_masked(shares, mask, -np.inf, -2)
+    shares -= np.maximum.reduce(shares, -2, keepdims=True, initial=np.finfo(shares.dtype).min)
     np.exp(shares, out=shares)
-    return shares, np.ones((1, keys.shape[-1]), shares.dtype) @ shares
+    totals = np.ones((1, keys.shape[-1]), shares.dtype) @ shares
+    if mask is not None:
+        totals[~mask.any(-1)] = 1  # an example with every key masked attends to nothing
+    return shares, totals
 
 
 @np.errstate(under="ignore")
@@ -64,15 +81,19 @@ def attend_backward(
     )
     for at in _head_blocks(queries, keys):
         asking = queries[at] * factor
-        shares, totals = _shares(asking, keys[at], None if mask is None else mask[at[0]])
+        own_mask = None if mask is None else mask[at[0]]
+        shares, totals = _shares(asking, keys[at], own_mask)
         np.divide(values[at] @ shares, totals, out=output[at])
         per_share = grad[at] / totals
         grad_values[at] = per_share @ shares.mT
         grad_scores = values[at].mT @ per_share
         grad_scores -= (per_share * output[at]).sum(-2, keepdims=True)
         grad_scores *= shares
+        _fill_masked(grad_scores, own_mask, 0, -2)
         np.multiply(keys[at] @ grad_scores, factor, out=grad_queries[at])
         grad_keys[at] = asking @ grad_scores.mT
+    _fill_masked(grad_keys, mask, 0, -1)
+    _fill_masked(grad_values, mask, 0, -1)
     return output, grad_queries, grad_keys, grad_values
 
 

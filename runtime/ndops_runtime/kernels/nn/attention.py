@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, product, same_shape, with_rank
 from ...values.types import Array
 from ..precision import in_float32
-from .attending import attend, heads_joined, projected, with_heads
+from .attending import attend, heads_joined, projected, with_heads, without_masked
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -46,6 +48,7 @@ def dot_product_attention(
     queries: Array, keys: Array, values: Array, mask: Array | None, scaled: bool, with_weights: bool
 ) -> tuple[Array, Array | None]:
     attention_shapes(queries, keys, values, mask)
+    keys, values = without_masked(keys, mask), without_masked(values, mask)
     output, weights = attend(
         with_heads(queries), with_heads(keys), with_heads(values), mask, scaled, with_weights
     )
@@ -65,12 +68,27 @@ def dot_product_attention_specs(
     return [TensorSpec(shape, queries.dtype) for shape in shapes[: 1 + with_weights]]
 
 
+def lowest_of(x: Variable) -> Array:
+    """The least finite number of its dtype."""
+    return np.asarray(np.nextafter(*np.array([-np.inf, 0], x.dtype)))
+
+
+def _unless_masked(x: Variable, mask: Variable | None, rank: int | None) -> Variable:
+    """`x`, which has the batch first and the keys' steps last, with zeros at masked steps."""
+    if mask is None:
+        return x
+    if rank is None:
+        raise ValueError("the rank of keys must be known, to tell how the mask applies")
+    return stock.base.select(mask[:, *[None] * (rank - 2)], x, 0)
+
+
 def _through_weights(
     grad: Variable, weights: Variable, queries: Variable, keys: Variable, scaled: bool
 ) -> tuple[Variable, Variable]:
     """The gradients of the queries and keys, from that of the attention weights."""
-    total = stock.math.reduce_sum
-    grad_scores = weights * (grad - total(grad * weights, -2, keepdims=True))
+    total, select = stock.math.reduce_sum, stock.base.select
+    weighted = select(weights, grad, 0) * weights
+    grad_scores = select(weights, weighted - weights * total(weighted, -2, keepdims=True), 0)
     if scaled:
         features = total(stock.base.ones_like(keys[..., :1]), -2, keepdims=True)
         grad_scores = grad_scores * features**-0.5
@@ -91,6 +109,7 @@ def dot_product_attention_gradient(
         queries, keys, values, grad, mask, scaled=scaled
     )
     if weights is not None and grad_weights is not None:
+        keys = _unless_masked(keys, mask, keys.ndim)
         of_queries, of_keys = _through_weights(grad_weights, weights, queries, keys, scaled)
         grad_queries, grad_keys = grad_queries + of_queries, grad_keys + of_keys
     return {"queries": grad_queries, "keys": grad_keys, "values": grad_values}
@@ -135,6 +154,7 @@ def multi_head_dot_product_attention(
     multi_head_shapes(
         queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
     )
+    keys, values = without_masked(keys, mask), without_masked(values, mask)
     heads, weights = attend(
         projected(queries, query_weights),
         projected(keys, key_weights),
@@ -184,7 +204,7 @@ def multi_head_dot_product_attention_gradient(
     found = {name.removeprefix("grad_"): each for name, each in results._asdict().items()}
     if weights is not None and grad_weights is not None:
         matmul, total = stock.linalg.matmul, stock.math.reduce_sum
-        asking, answering = queries[:, None], keys[:, None]
+        asking, answering = queries[:, None], _unless_masked(keys, mask, 3)[:, None]
         of_queries, of_keys = _through_weights(
             grad_weights, weights, query_weights @ asking, key_weights @ answering, scaled
         )

@@ -12,14 +12,14 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, DType
-from .attending import MASKED
-from .attention import Shaped, sizes_of
-from .softmax import softmax
+from .attention import Shaped, lowest_of, sizes_of
+from .masking import visible_product, visible_softmax
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
 
+_MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _TENSORS = ("queries", "values", "keys", "query_mask", "value_mask")
 
 
@@ -53,17 +53,23 @@ def result_shapes(
 
 
 def _masked_logit(dtype: DType) -> float:
-    return float(np.finfo(np.float16).min) if dtype == np.float16 else MASKED
+    return float(np.finfo(np.float16).min) if dtype == np.float16 else _MASKED
 
 
-def hidden_keys(logits: Array, value_mask: Array | None, causal: bool) -> Array:
+def hidden_keys(logits: Array, value_mask: Array | None, causal: bool) -> Array | None:
     """Where a query may not see a key, in a shape that broadcasts to that of `logits`."""
     query_steps, key_steps = logits.shape[-2:]
-    hidden = ~np.tri(query_steps, key_steps, dtype=bool) if causal else np.array(False)
+    future = ~np.tri(query_steps, key_steps, dtype=bool) if causal else None
     if value_mask is None:
+        return future
+    masked = ~(value_mask if value_mask.ndim == logits.ndim else value_mask[..., None, :])
+    return masked if future is None else masked | future
+
+
+def with_masked_queries(hidden: Array | None, query_mask: Array | None) -> Array | None:
+    if query_mask is None:
         return hidden
-    allowed = value_mask if value_mask.ndim == logits.ndim else value_mask[..., None, :]
-    return np.asarray(hidden | ~allowed)
+    return ~query_mask[..., None] if hidden is None else hidden | ~query_mask[..., None]
 
 
 @np.errstate(under="ignore")
@@ -83,18 +89,21 @@ def dot_product_attention_v2(
     dtype, wide = queries.dtype, np.promote_types(queries.dtype, FLOAT32)
     values = values.astype(wide, copy=False)
     keys = values if keys is None else keys.astype(wide, copy=False)
-    logits = (queries.astype(wide, copy=False) * (scale or 1)) @ keys.mT
-    if causal or value_mask is not None:
-        np.copyto(logits, _masked_logit(dtype), where=hidden_keys(logits, value_mask, causal))
-    weights = softmax(logits, -1)
+    with np.errstate(over="ignore", invalid="ignore"):  # a hidden key may hold anything
+        logits = (queries.astype(wide, copy=False) * (scale or 1)) @ keys.mT
+    hidden = hidden_keys(logits, value_mask, causal)
+    if hidden is not None:
+        np.copyto(logits, _masked_logit(dtype), where=hidden)
+    weights = visible_softmax(logits, hidden)
     factors = None if dropout is None else np.ones(weights.shape, dtype)
     if factors is not None and dropout and training:
         factors[...] = (seed.random(weights.shape) >= dropout) / (1 - dropout)
         weights *= factors.astype(wide, copy=False)
     if query_mask is not None:
-        weights *= query_mask[..., None]
+        weights[~query_mask] = 0
+    output = visible_product(weights, values, with_masked_queries(hidden, query_mask))
     output, weights, logits = (
-        each.astype(dtype, copy=False) for each in (weights @ values, weights, logits)
+        result.astype(dtype, copy=False) for result in (output, weights, logits)
     )
     return output, weights, logits, factors
 
@@ -112,6 +121,10 @@ def dot_product_attention_v2_specs(
     return [TensorSpec(shape, queries.dtype) for shape in shapes]
 
 
+def _finite(x: Variable) -> Variable:
+    return stock.base.select(stock.math.isfinite(x), x, 0)
+
+
 def dot_product_attention_v2_gradient(
     grad: Variable,
     grad_weights: Variable,
@@ -119,21 +132,40 @@ def dot_product_attention_v2_gradient(
     queries: Variable,
     values: Variable,
     keys: Variable | None,
+    query_mask: Variable | None,
+    value_mask: Variable | None,
     scale: float,
+    dropout: float | None,
+    causal: bool,
     weights: Variable,
     logits: Variable,
 ) -> Gradients:
-    matmul = stock.linalg.matmul
+    matmul, select, math = stock.linalg.matmul, stock.base.select, stock.math
+    is_masked = causal or value_mask is not None or query_mask is not None
+    own_keys = values if keys is None else keys
+    is_visible, is_weighted = math.not_equals(logits, _masked_logit(logits.dtype)), weights > 0
+    by_weight = matmul(grad, values, transpose_y=True) + grad_weights
+    weighted = weights * (select(is_weighted, by_weight, 0) if is_masked else by_weight)
     # The weights are the softmax times whatever dropout and the query mask made of it.
-    weighted = weights * (matmul(grad, values, transpose_y=True) + grad_weights)
-    totals = stock.math.reduce_sum(weighted, -1, keepdims=True)
-    grad_logits = grad_logits + weighted - stock.nn.softmax(logits) * totals
-    grad_products = grad_logits * (logits > _masked_logit(logits.dtype)) * (scale or 1)
+    probabilities = weights
+    if dropout is not None:
+        is_used = is_visible & math.any(is_weighted, -1, keepdims=True)
+        probabilities = stock.nn.softmax(select(is_used, logits, lowest_of(logits)))
+    through_weights = weighted - probabilities * math.reduce_sum(weighted, -1, keepdims=True)
+    grad_products = (grad_logits + through_weights) * (scale or 1)
+    if is_masked:
+        # What is not finite and not hidden has already spoilt its row of grad_products.
+        queries, own_keys = _finite(queries), _finite(own_keys)
+        grad_products = select(is_visible, grad_products, 0)
+        grad = select(math.any(weights, -1, keepdims=True), grad, 0)
+    grad_queries = grad_products @ own_keys
     grad_keys = matmul(grad_products, queries, transpose_x=True)
     grad_values = matmul(weights, grad, transpose_x=True)
+    if is_masked:
+        grad_values = select(math.any(weights, -2)[..., None], grad_values, 0)
     if keys is None:
-        return {"queries": grad_products @ values, "values": grad_values + grad_keys}
-    return {"queries": grad_products @ keys, "values": grad_values, "keys": grad_keys}
+        return {"queries": grad_queries, "values": grad_values + grad_keys}
+    return {"queries": grad_queries, "values": grad_values, "keys": grad_keys}
 
 
 def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
