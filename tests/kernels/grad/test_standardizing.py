@@ -4,10 +4,17 @@ import pytest
 from ndops import grad
 from tests.kernels.nn.test_standardizing import samples as forward_samples
 from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
+from tests.support.samples import differs, is_differing
+
+DIFFERENCES = {
+    "standardize_bp": "ND4J turns NaNs in the gradient into zeros. ndops lets them show.",
+    "layer_norm_bp": "As in `standardize_bp`, a NaN shows. `epsilon` is ndops' own.",
+}
 
 
 def samples():
-    return map(backward_of, with_backward(forward_samples()))
+    for op in with_backward(forward_samples()):
+        yield differs(backward_of(op)) if is_differing(op) else backward_of(op)
 
 
 @pytest.mark.parametrize("op", with_backward(forward_samples()))

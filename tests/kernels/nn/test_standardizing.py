@@ -1,11 +1,20 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import zscore
 
 import ndops
-from ndops import OpError, nn, ops
+from ndops import OpError, grad, nn, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs, rebuilt
+
+DIFFERENCES = {
+    "standardize": "ND4J turns a slice that holds a NaN or an infinity into zeros, and also one"
+    " whose squares overflow. ndops gives NaNs for the first, and the scores for the second.",
+    "layer_norm": "As in `standardize`, a NaN shows. `epsilon` is ndops' own: ND4J passes over it.",
+}
 
 
 def samples():
@@ -24,6 +33,7 @@ def samples():
         channels_first=True,
     )
     yield ops.LayerNorm(draw.distinct(2, 3, 2), draw.normal(3), axis=1, channels_first=True)
+    yield differs(ops.LayerNorm(draw.distinct(2, 3), draw.normal(3), draw.normal(3), epsilon=0.5))
 
 
 @pytest.mark.parametrize("axis", [-1, 1, (0, 2), (1, 2)])
@@ -42,7 +52,7 @@ def test_both_are_scipys_zscore(axis):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_constant_slice_gives_zeros(dtype):
-    x = np.repeat(dtype([[0], [0.1], [-1e6 / 3], [np.nan]]), 37, 1)
+    x = np.repeat(dtype([[0], [0.1], [-1e6 / 3], [3e38]]), 37, 1)
     with np.errstate(all="raise"):
         assert not nn.standardize(x).any()
 
@@ -74,3 +84,50 @@ def test_layer_norm_of_many_long_rows_leaves_numpys_settings_alone():
     x[650], expected[650] = 0.1, bias
     assert_allclose(nn.layer_norm(x, gain, bias), expected, atol=1e-12)
     assert np.getbufsize() == buffer_size
+
+
+@pytest.mark.parametrize("wild", [np.nan, np.inf])
+@np.errstate(invalid="ignore")
+def test_a_nan_shows_in_its_own_slice_only(wild):
+    x = np.float32([[1, wild, 3], [1, 2, 3]])
+    for result in nn.standardize(x), nn.layer_norm(x, [1, 1, 1]), grad.standardize_bp(x, x[::-1]):
+        assert np.isnan(result[0]).all()
+    assert_allclose(nn.standardize(x)[1], zscore([1, 2, 3]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale"),
+    [(np.float32, scale) for scale in (8e37, 1e20, 1e-22, 1e-30)]
+    + [(float, 1e200), (float, 1e-200)],
+)
+def test_extreme_values_have_ordinary_scores(dtype, scale):
+    x, slope = np.array([[1, 2, 4, 3.5], [0, -1, 2, 1]], dtype), np.eye(2, 4, dtype=dtype)
+    with np.errstate(over="raise", invalid="raise", divide="raise"):
+        assert_allclose(nn.standardize(x * scale), zscore(x, -1), rtol=1e-5)
+        found = grad.standardize_bp(x * scale, slope)
+    assert_allclose(found * scale, grad.standardize_bp(x, slope), atol=1e-5)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e-25, 1e25])
+def test_epsilon_is_added_to_the_variance(scale):
+    x = np.float32([[1, 2, 6], [5, 5, 5]]) * np.float32(scale)
+    exact = x.astype(float)
+    expected = (exact - exact.mean(1, keepdims=True)) / np.sqrt(exact.var(1, keepdims=True) + 1e-5)
+    assert_allclose(nn.layer_norm(x, [1, 1, 1], epsilon=1e-5), expected, rtol=1e-5)
+
+
+def test_epsilon_survives_slots_and_files(tmp_path):
+    op = ops.LayerNorm([[1.0, 3.0]], [1.0, 1.0], epsilon=3)
+    assert op.t_args == (3,) and not op.replace(epsilon=0).t_args
+    assert ndops.execute(rebuilt(op))[0].tolist() == [[-0.5, 0.5]]
+    graph = ndops.Graph()
+    nn.layer_norm(graph.placeholder("x", (None, 2)), [1, 1], epsilon=3).rename("y")
+    with warnings.catch_warnings(action="ignore"):
+        graph.save(tmp_path / "norm.fb")
+    loaded = ndops.Graph.load(tmp_path / "norm.fb")
+    assert loaded.run({"x": [[1, 3]]}, "y")["y"].tolist() == [[-0.5, 0.5]]
+
+
+def test_a_negative_epsilon_is_refused():
+    with pytest.raises(OpError, match="epsilon must be at least 0"):
+        nn.layer_norm([[1.0, 3.0]], [1, 1], epsilon=-1)

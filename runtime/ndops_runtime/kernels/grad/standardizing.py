@@ -15,7 +15,9 @@ from ..nn.layers import as_matrix
 from ..precision import in_float32
 
 
-def _scores_and_gradient(x: Array, grad: Array, axis: tuple[int, ...]) -> tuple[Array, Array]:
+def _scores_and_gradient(
+    x: Array, grad: Array, axis: tuple[int, ...], epsilon: float = 0.0
+) -> tuple[Array, Array]:
     """The standard scores of `x`, and its gradient from theirs."""
     axes = forward.standardized_axes(x.shape, axis)
     moved = as_rows(x, axes)
@@ -23,7 +25,7 @@ def _scores_and_gradient(x: Array, grad: Array, axis: tuple[int, ...]) -> tuple[
     scores, result = np.empty(rows.shape, x.dtype), np.empty(rows.shape, x.dtype)
     for block in row_blocks(rows):
         own, given, out = scores[block], grads[block], result[block]
-        factors = forward.standardize_to(own, rows[block])
+        factors = forward.standardize_to(own, rows[block], epsilon)
         np.multiply(own, -forward.mean_products(own, given), out=out)
         out += given
         out -= forward.row_means(given)
@@ -55,11 +57,13 @@ def layer_norm_bp(
     grad_output: Array,
     axis: tuple[int, ...],
     channels_first: bool,
+    epsilon: float = 0.0,
 ) -> tuple[Array, Array, Array | None]:
+    forward.check_epsilon(epsilon)
     check_channels(x, channels_first, gain=gain, bias=bias)
     same_shape(grad_output.shape, x.shape, "grad_output")
     grad_scores = grad_output * by_channel(gain, x, channels_first)
-    scores, grad_x = _scores_and_gradient(x, grad_scores, axis)
+    scores, grad_x = _scores_and_gradient(x, grad_scores, axis, epsilon)
     scores *= grad_output
     grad_bias = None if bias is None else channel_sums(grad_output, channels_first)
     return grad_x, channel_sums(scores, channels_first), grad_bias
@@ -81,3 +85,6 @@ def layer_norm_bp_decode(slots: Slots) -> dict[str, Any]:
     at = 3 if len(slots.inputs) > 3 else 2
     arguments = forward.layer_norm_decode(slots._replace(inputs=slots.inputs[:at]))
     return {**arguments, "grad_output": slots.get("inputs", at)}
+
+
+layer_norm_bp_encode = forward.layer_norm_encode

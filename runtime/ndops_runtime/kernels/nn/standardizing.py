@@ -1,5 +1,6 @@
 """Standard scores along axes, and layer normalisation."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
 from .channels import by_channel, channel_axis, check_channels
 from .layers import as_matrix
+
+_LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
 
 
 def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, ...]:
@@ -32,26 +35,50 @@ def mean_products(first: Array, second: Array) -> Array:
     return np.asarray(np.vecdot(first, second)[:, None] / first.shape[1])
 
 
-def standardize_to(out: Array, rows: Array) -> Array:
+def standardize_to(out: Array, rows: Array, epsilon: float = 0.0) -> Array:
     """Store each row's standard scores in `out`, and return the factor that scaled it."""
-    means = row_means(rows)
-    np.subtract(rows, means, out=out)
-    deviations = np.sqrt(mean_products(out, out))
-    if (deviations > 1e-3 * np.abs(means)).all():
-        factors: Array = np.reciprocal(deviations)
-    else:
-        # The mean's own rounding error would pass for a spread, above all in a constant row.
-        out -= row_means(out)
-        deviations = np.sqrt(mean_products(out, out))
-        is_spread = deviations > 0
-        factors = np.divide(1, deviations, out=np.zeros_like(deviations), where=is_spread)
-        out[~is_spread[:, 0]] = 0
-    out *= factors
+    with np.errstate(all="ignore"):  # a row that sets a flag is done again
+        means = row_means(rows)
+        np.subtract(rows, means, out=out)
+        variances = mean_products(out, out)
+        factors: Array = np.reciprocal(np.sqrt(variances + epsilon))
+        out *= factors
+        # Below this, the mean's rounding error passes for a spread, or squares have underflowed.
+        least = np.square(1e-3 * means) + _LEAST_VARIANCE[rows.itemsize]
+    is_sound = (variances > least) & (variances < np.inf)
+    if not is_sound.all():
+        again = ~is_sound[:, 0]
+        out[again], factors[again] = _careful_scores(rows[again], epsilon)
     return factors
 
 
+@np.errstate(under="ignore")
+def _careful_scores(rows: Array, epsilon: float) -> tuple[Array, Array]:
+    """Scores and factors for rows that are nearly constant, huge, tiny or not finite."""
+    root = rows.dtype.type(math.sqrt(epsilon))
+    _, exponents = np.frexp(np.abs(rows).max(1, keepdims=True, initial=root))
+    scaled = np.ldexp(rows, -exponents)
+    scaled -= row_means(scaled)
+    scaled -= row_means(scaled)  # the first mean's rounding error
+    spreads = np.sqrt(mean_products(scaled, scaled))
+    divisors = np.hypot(spreads, np.ldexp(root, -exponents))
+    deviations = np.hypot(np.ldexp(spreads, exponents), root)
+    with np.errstate(over="ignore"):  # only a gradient uses the factors
+        factors = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations != 0)
+    return np.divide(scaled, divisors, out=np.zeros_like(scaled), where=divisors != 0), factors
+
+
+def check_epsilon(epsilon: float) -> None:
+    if not epsilon >= 0:
+        raise ValueError(f"epsilon must be at least 0, not {epsilon}")
+
+
 def _standardized(
-    x: Array, axes: tuple[int, ...], gain: Array | None = None, bias: Array | None = None
+    x: Array,
+    axes: tuple[int, ...],
+    epsilon: float = 0.0,
+    gain: Array | None = None,
+    bias: Array | None = None,
 ) -> Array:
     """`gain` and `bias` run along the merged `axes`, and are applied while a block is in cache."""
     moved = as_rows(x, axes)
@@ -60,7 +87,7 @@ def _standardized(
     with unbuffered_rows(rows.shape[1]):
         for block in row_blocks(rows, size=LARGE_BLOCK):
             out = result[block]
-            standardize_to(out, rows[block])
+            standardize_to(out, rows[block], epsilon)
             if gain is not None:
                 out *= gain
             if bias is not None:
@@ -81,13 +108,19 @@ def standardize_specs(x: TensorSpec, axis: tuple[int, ...] | TensorSpec) -> Tens
 
 @in_float32
 def layer_norm(
-    x: Array, gain: Array, bias: Array | None, axis: tuple[int, ...], channels_first: bool
+    x: Array,
+    gain: Array,
+    bias: Array | None,
+    axis: tuple[int, ...],
+    channels_first: bool,
+    epsilon: float = 0.0,
 ) -> Array:
+    check_epsilon(epsilon)
     check_channels(x, channels_first, gain=gain, bias=bias)
     axes = standardized_axes(x.shape, axis)
     if axes == (channel_axis(x.ndim, channels_first),):
-        return _standardized(x, axes, gain, bias)
-    result = _standardized(x, axes)
+        return _standardized(x, axes, epsilon, gain, bias)
+    result = _standardized(x, axes, epsilon)
     result *= by_channel(gain, x, channels_first)
     if bias is not None:
         result += by_channel(bias, x, channels_first)
@@ -100,7 +133,9 @@ def layer_norm_specs(
     bias: TensorSpec | None,
     axis: tuple[int, ...],
     channels_first: bool,
+    epsilon: float = 0.0,
 ) -> TensorSpec:
+    check_epsilon(epsilon)
     check_channels(x, channels_first, gain=gain, bias=bias)
     return standardize_specs(x, axis)
 
@@ -109,4 +144,19 @@ def layer_norm_decode(slots: Slots) -> dict[str, Any]:
     """The function's channels are last by default, and ND4J's are first."""
     tensors = dict(zip(("x", "gain", "bias"), slots.inputs, strict=False))
     channels_first = slots.b_args[0] if slots.b_args else True
-    return {**tensors, "axis": tuple(slots.i_args) or None, "channels_first": channels_first}
+    options = {"axis": tuple(slots.i_args) or None, "epsilon": slots.get("t_args", 0)}
+    return {**tensors, **options, "channels_first": channels_first}
+
+
+def layer_norm_encode(
+    x: Any,
+    gain: Any,
+    bias: Any,
+    axis: tuple[int, ...],
+    channels_first: bool,
+    epsilon: float = 0.0,
+    grad_output: Any = None,
+) -> Slots:
+    """Also for the `_bp` op. ND4J has no epsilon, so without one the slots are just ND4J's."""
+    inputs = [tensor for tensor in (x, gain, bias, grad_output) if tensor is not None]
+    return Slots(inputs, axis, [epsilon] if epsilon else [], [channels_first])
