@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ndops import OpError, cnn, ops
+from ndops import OpError, cnn, grad, ops
 from ndops_runtime.kernels.cnn import pools
 from ndops_runtime.kernels.cnn.windows import Window
 from tests.support.draws import Draws
@@ -192,3 +192,27 @@ def test_norms_neither_overflow_nor_vanish():
     )
     with pytest.raises(OpError, match="p must be at least 1"):
         cnn.pnormpool2d(x, 1, p=0)
+
+
+@pytest.mark.parametrize("name", ["maxpool2d", "avgpool2d", "pnormpool2d"])
+@pytest.mark.parametrize(
+    ("huge", "modest"),
+    [
+        (
+            {"kernel_size": 2**31, "padding_mode": "same"},
+            {"kernel_size": 8, "padding_mode": "same"},
+        ),
+        ({"kernel_size": 2**31, "padding": 2**30}, {"kernel_size": 8, "padding": 4}),
+        ({"kernel_size": 2**31, "stride": 2**31}, {"kernel_size": 8, "stride": 8}),
+        (
+            {"kernel_size": 2**31, "stride": 2**30, "padding": 2**31 - 1},
+            {"kernel_size": 16, "stride": 8, "padding": 15},
+        ),
+    ],
+)
+def test_a_huge_window_costs_no_more_than_one_that_covers_the_image(name, huge, modest):
+    x = np.random.default_rng(0).normal(size=(1, 2, 3, 4))
+    forward, backward = getattr(cnn, name), getattr(grad, f"{name}_bp")
+    expected = forward(x, **modest)
+    np.testing.assert_array_equal(forward(x, **huge), expected)
+    np.testing.assert_array_equal(backward(x, expected, **huge), backward(x, expected, **modest))

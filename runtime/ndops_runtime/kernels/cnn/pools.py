@@ -14,7 +14,7 @@ import numpy as np
 from ...values.dtypes import is_float
 from ...values.types import Array
 from .layouts import allocate, is_channels_last
-from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
+from .windows import Slices, Slide, Slides, taps, window_counts
 
 _BLOCK_BYTES = 1 << 19
 _BOTH = (slice(None), slice(None))
@@ -43,7 +43,7 @@ def spread(grad: Array, slides: Slides) -> Array:
     """The gradient of the windows' sums: each element gets that of every window it is in."""
     for axis, slide in enumerate(slides, 2):
         total = np.zeros_like(grad, shape=(*grad.shape[:axis], slide.size, *grad.shape[axis + 1 :]))
-        for windows, elements in map(slide.tap, range(slide.kernel)):
+        for windows, elements in map(slide.tap, slide.live_taps()):
             part = total.swapaxes(0, axis)[elements]
             part += grad.swapaxes(0, axis)[windows]
         grad = total
@@ -80,7 +80,7 @@ def max_positions(x: Array, slides: Slides) -> Array:
     """
     maxima = max_pool(x, slides)
     has_nan = is_float(x.dtype) and np.isnan(maxima).any()
-    count = math.prod(kernel_shape(slides))
+    count = math.prod(len(slide.live_taps()) for slide in slides)
     # Earlier taps score higher, so a running maximum finds the first without branching.
     scores = np.zeros_like(maxima, np.min_scalar_type(count))
     for number, (_, windows, elements) in enumerate(taps(slides)):
@@ -154,7 +154,7 @@ def _pool_axis(x: Array, target: Array, slide: Slide, combine: np.ufunc, identit
     """Reduce the windows along the first axis into `target`."""
     whole: list[Array] = []
     partial: list[tuple[Array, Array]] = []
-    for windows, elements in map(slide.tap, range(slide.kernel)):
+    for windows, elements in map(slide.tap, slide.live_taps()):
         if windows == slice(0, slide.windows):
             whole.append(x[elements])
         else:
@@ -177,6 +177,7 @@ def _flat_geometry(slides: Slides) -> tuple[Array, Array]:
     offsets = corners = np.zeros((), np.intp)
     for slide in slides:
         starts = np.arange(slide.windows) * slide.stride - slide.before
-        offsets = np.add.outer(offsets * slide.size, np.arange(slide.kernel) * slide.dilation)
+        steps = np.array(slide.live_taps(), np.intp) * slide.dilation
+        offsets = np.add.outer(offsets * slide.size, steps)
         corners = np.add.outer(corners * slide.size, starts)
     return np.append(offsets, 0)[::-1], corners

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -47,10 +47,25 @@ class Slide(NamedTuple):
         start = first * self.stride + offset
         return slice(first, stop), slice(start, start + (stop - first) * self.stride, self.stride)
 
+    def live_taps(self) -> Sequence[int]:
+        """In order, the taps that may read an element. A huge window is nearly all padding."""
+        if self.kernel <= self.size:
+            return range(self.kernel)
+
+        def reading(first: int, last: int) -> range:
+            """Those that may do so in the windows from `first` to `last`."""
+            start = -((last * self.stride - self.before) // self.dilation)
+            stop = -((first * self.stride - self.before - self.size) // self.dilation)
+            return range(max(start, 0), min(stop, self.kernel))
+
+        if self.stride <= self.size:
+            return reading(0, self.windows - 1)
+        return sorted({tap for window in range(self.windows) for tap in reading(window, window)})
+
     def coverage(self) -> Array:
         """How many taps of each window are no padding."""
         counts = np.zeros(self.windows, np.intp)
-        for tap in range(self.kernel):
+        for tap in self.live_taps():
             counts[self.tap(tap)[0]] += 1
         return counts
 
@@ -171,8 +186,8 @@ def kernel_shape(slides: Slides) -> Ints:
 
 
 def taps(slides: Slides) -> Iterator[tuple[Ints, Slices, Slices]]:
-    """Each tap in C order, the windows in which it is no padding, and what it reads there."""
-    axes = [[(tap, *slide.tap(tap)) for tap in range(slide.kernel)] for slide in slides]
+    """Each live tap in C order, the windows in which it is no padding, and what it reads there."""
+    axes = [[(tap, *slide.tap(tap)) for tap in slide.live_taps()] for slide in slides]
     for combination in itertools.product(*axes):
         tap, windows, elements = zip(*combination, strict=True)
         yield tap, windows, elements
