@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .model import Config, Op, Package, Parameter
+from .model import Config, Op, Package, Parameter, ValueKind
 from .rendering import hints
 from .rendering.layout import flat, literal
+from .rendering.type_tree import Basic, in_docs, members
 
 
 class Difference(NamedTuple):
@@ -78,7 +79,7 @@ def _docs(op: Op) -> object:
 
 def _result(op: Op) -> str:
     names = f"({', '.join(output.name + '?' * output.optional for output in op.outputs)})"
-    return op.result_name + names if op.result_name else hints.for_people(hints.result_type(op))
+    return op.result_name + names if op.result_name else in_docs(hints.result_type(op))
 
 
 def _name_changes(old: Op, new: Op) -> Iterator[_Found]:
@@ -143,7 +144,7 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
 
 def _remedy_for(parameter: Parameter, usual: str) -> str:
     """A parameter that the generator added has no block in the schema to mend."""
-    if parameter.kind == "seed":
+    if parameter.kind == ValueKind.SEED:
         return "restore random: true, and the seed's slot if it had one"
     if parameter.schema_name:
         return usual
@@ -155,9 +156,8 @@ def _position(parameter: Parameter, op: Op) -> int | None:
 
 
 def _types(parameter: Parameter, op: Op) -> list[str]:
-    types = [
-        hints.for_people(each) for each in hints.accepted_types(parameter, op) if each != "None"
-    ]
+    accepted = members(hints.accepted_type(parameter, op))
+    types = [in_docs(member) for member in accepted if member != Basic.NONE]
     if parameter.choices:
         types = [*map(repr, filter(None, parameter.choices)), *types[1:]]
     return types + [f"{parameter.width} values"] * bool(parameter.width)

@@ -2,42 +2,90 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .formulas import Callee, Formula
 from .problems import Place
 
-KINDS = ("inputs", "i_args", "t_args", "b_args", "d_args", "s_args")
 Default = bool | int | float | str | None
 
 
+class SlotKind(enum.StrEnum):
+    """One of ND4J's lists. Here and below, a value is what the runtime calls it."""
+
+    INPUTS = "inputs"
+    I_ARGS = "i_args"
+    T_ARGS = "t_args"
+    B_ARGS = "b_args"
+    D_ARGS = "d_args"
+    S_ARGS = "s_args"
+    OUTPUTS = "outputs"
+
+
+KINDS = tuple(kind for kind in SlotKind if kind != SlotKind.OUTPUTS)
+"""The lists that an op is called with."""
+
+
+class ValueKind(enum.StrEnum):
+    """What a kernel receives."""
+
+    TENSOR = "tensor"
+    TENSOR_LIST = "tensor_list"
+    INTEGER = "integer"
+    REAL = "real"
+    SCALAR = "scalar"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+    DTYPE = "dtype"
+    SEED = "seed"
+    RAW = "raw"
+    """A linked op's parameter, which only fills a slot."""
+
+    @property
+    def is_option(self) -> bool:
+        return self not in (ValueKind.TENSOR, ValueKind.TENSOR_LIST)
+
+
+class Dtypes(enum.StrEnum):
+    ANY = "any"
+    NUMBERS = "numbers"
+    FLOATS = "floats"
+    REALS = "reals"
+    INTEGERS = "integers"
+    INDICES = "indices"
+    BOOLEANS = "booleans"
+    STRINGS = "strings"
+    NUMBERS_OR_BOOLEANS = "numbers_or_booleans"
+
+
+class ShapeRule(enum.StrEnum):
+    """The rules that the runtime has. Any other names a function beside the kernel."""
+
+    LIKE = "like"
+    SAME = "same"
+    SAME_ALONG_AXIS = "same_along_axis"
+    BROADCAST = "broadcast"
+    REDUCE = "reduce"
+
+
 class Slot(NamedTuple):
-    kind: str
+    kind: SlotKind
     at: int
 
     def __str__(self) -> str:
-        if self.kind in ("inputs", "outputs"):
+        if self.kind in (SlotKind.INPUTS, SlotKind.OUTPUTS):
             return f"{self.kind[:-1]} {self.at}"
         return f"{self.kind[0]}Arg {self.at}"
-
-
-@dataclass(frozen=True)
-class Formula:
-    text: str
-    place: Place = field(compare=False)
-    code: str = ""
-    """The Python expression, once its names are resolved."""
-    values: tuple[str, ...] = ()
-    namespaces: tuple[str, ...] = ()
-    """The package's own namespaces that `code` calls into."""
 
 
 class Parameter(NamedTuple):
     """See the runtime's Parameter for the fields that the two share."""
 
     name: str
-    kind: str
+    kind: ValueKind
     slots: tuple[Slot, ...]
     place: Place
     schema_name: str = ""
@@ -46,7 +94,7 @@ class Parameter(NamedTuple):
     many: bool = False
     width: int = 0
     choices: tuple[str, ...] = ()
-    dtypes: str = "any"
+    dtypes: Dtypes = Dtypes.ANY
     operand: bool = False
     flag: Slot | None = None
     implied: bool = False
@@ -58,19 +106,23 @@ class Parameter(NamedTuple):
 
     @property
     def input_index(self) -> int | None:
-        return next((slot.at for slot in self.slots if slot.kind == "inputs"), None)
+        return next((slot.at for slot in self.slots if slot.kind == SlotKind.INPUTS), None)
 
     @property
     def is_tensors(self) -> bool:
-        return self.kind == "tensor" and self.many
+        return self.kind == ValueKind.TENSOR and self.many
 
     @property
     def is_variadic(self) -> bool:
-        return self.kind == "raw" and self.name == "more_inputs"
+        return self.kind == ValueKind.RAW and self.name == "more_inputs"
 
     @property
     def is_keyword_only(self) -> bool:
         return not self.required and self.input_index is None
+
+    @property
+    def is_nullable(self) -> bool:
+        return not self.required and self.default is None and not self.is_variadic
 
     @property
     def fixed_slots(self) -> list[Slot]:
@@ -78,13 +130,13 @@ class Parameter(NamedTuple):
         covered = [
             Slot(slot.kind, slot.at + offset)
             for slot in self.slots
-            for offset in range(1 if slot.kind == "inputs" else min(self.width, 256) or 1)
+            for offset in range(1 if slot.kind == SlotKind.INPUTS else min(self.width, 256) or 1)
         ]
         return [*covered, self.flag] if self.flag else covered
 
-    def tail_start(self, kind: str) -> int | None:
+    def tail_start(self, kind: SlotKind) -> int | None:
         """Where this parameter starts to take all further slots of `kind`."""
-        if not self.many or (kind == "inputs" and not self.is_tensors):
+        if not self.many or (kind == SlotKind.INPUTS and not self.is_tensors):
             return None
         return next((slot.at for slot in self.slots if slot.kind == kind), None)
 
@@ -124,10 +176,12 @@ class Op:
     kernel_module: str = ""
     link: Op | None = None
     """The catalogue op that runs this one."""
-    shape_rule: str = ""
+    shape_rule: ShapeRule | str = ""
     custom_slots: bool = False
     gradient_op: str = ""
-    """The `_bp` op: its name in the schema, then an expression for its class."""
+    """The `_bp` op, as the schema names it."""
+    backward: Callee | None = None
+    """The op that `gradient_op` names."""
     gradient_function: str = ""
     no_gradient: str = ""
     legacy: tuple[int, int] | None = None
@@ -152,9 +206,17 @@ class Op:
         return " ".join(self.doc.strip().split("\n\n")[0].split())
 
     @property
+    def gradients(self) -> dict[str, Formula]:
+        """The gradient formulas, by parameter."""
+        return {
+            parameter.name: parameter.gradient
+            for parameter in self.parameters
+            if parameter.gradient
+        }
+
+    @property
     def has_gradient(self) -> bool:
-        formulas = any(parameter.gradient for parameter in self.parameters)
-        return formulas or bool(self.gradient_op or self.gradient_function)
+        return bool(self.gradients or self.gradient_op or self.gradient_function)
 
     def reader(self, slot: Slot) -> Parameter | None:
         """The parameter or implied argument that a value in `slot` reaches."""

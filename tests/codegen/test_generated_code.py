@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import ndops
+from ndops_runtime.api import VERSION
 from tests.support.schemas import ACME, ACME_KERNELS, OUT, ROLL, ROOT, X, arg, op, quoted, scraped
 
 ODD_NAMES = "and lambda abs range int list Pow pow _geluderivative 2fast"
@@ -142,10 +143,9 @@ def test_no_parameter_or_result_is_plain_any():
 
 def test_a_package_for_a_newer_runtime_names_both_versions(project):
     project.generate(ROLL)
-    project.write(
-        "pkg/__init__.py", project.snapshot()["__init__.py"].replace(b"require(1,", b"require(99,")
-    )
-    with pytest.raises(ImportError, match=r"version 99 .* version 1 is installed"):
+    text = project.snapshot()["__init__.py"]
+    project.write("pkg/__init__.py", text.replace(b"require(%d," % VERSION, b"require(99,"))
+    with pytest.raises(ImportError, match=rf"version 99 .* version {VERSION} is installed"):
         project.load()
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from .. import naming
-from ..model import Default, Formula, Parameter, Slot
+from ..formulas import Formula
+from ..model import Default, Dtypes, Parameter, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 
@@ -13,42 +14,43 @@ MAX_INDEX = 255
 MAX_NAME = 200
 
 _SLOT_KINDS = {
-    "INPUT_TENSOR": "inputs",
-    "OUTPUT_TENSOR": "outputs",
-    "INT32": "i_args",
-    "INT64": "i_args",
-    "FLOAT": "t_args",
-    "DOUBLE": "t_args",
-    "BOOL": "b_args",
-    "DATA_TYPE": "d_args",
-    "STRING": "s_args",
+    "INPUT_TENSOR": SlotKind.INPUTS,
+    "OUTPUT_TENSOR": SlotKind.OUTPUTS,
+    "INT32": SlotKind.I_ARGS,
+    "INT64": SlotKind.I_ARGS,
+    "FLOAT": SlotKind.T_ARGS,
+    "DOUBLE": SlotKind.T_ARGS,
+    "BOOL": SlotKind.B_ARGS,
+    "DATA_TYPE": SlotKind.D_ARGS,
+    "STRING": SlotKind.S_ARGS,
 }
+_NUMERIC = (ValueKind.INTEGER, ValueKind.REAL, ValueKind.SCALAR, ValueKind.BOOLEAN, ValueKind.DTYPE)
 # The kinds of value that each list can hold, the usual one first.
 _VALUE_KINDS = {
-    "inputs": ("tensor", "tensor_list", "integer", "real", "scalar", "boolean", "text", "dtype"),
-    "outputs": ("tensor", "tensor_list"),
-    "i_args": ("integer", "boolean", "dtype", "scalar", "real"),
-    "t_args": ("real", "scalar", "integer", "boolean", "dtype"),
-    "b_args": ("boolean",),
-    "d_args": ("dtype",),
-    "s_args": ("text",),
+    SlotKind.INPUTS: (ValueKind.TENSOR, ValueKind.TENSOR_LIST, ValueKind.TEXT, *_NUMERIC),
+    SlotKind.OUTPUTS: (ValueKind.TENSOR, ValueKind.TENSOR_LIST),
+    SlotKind.I_ARGS: (ValueKind.INTEGER, *_NUMERIC),
+    SlotKind.T_ARGS: (ValueKind.REAL, *_NUMERIC),
+    SlotKind.B_ARGS: (ValueKind.BOOLEAN,),
+    SlotKind.D_ARGS: (ValueKind.DTYPE,),
+    SlotKind.S_ARGS: (ValueKind.TEXT,),
 }
 _INTEGERS = ("int64Value", "int32Value")
 _REALS = ("doubleValue", "floatValue", *_INTEGERS)
 _DEFAULT_FIELDS = {
-    "integer": _INTEGERS,
-    "real": _REALS,
-    "scalar": _REALS,
-    "boolean": ("boolValue",),
-    "text": ("stringValue",),
-    "dtype": ("dataTypeValue",),
+    ValueKind.INTEGER: _INTEGERS,
+    ValueKind.REAL: _REALS,
+    ValueKind.SCALAR: _REALS,
+    ValueKind.BOOLEAN: ("boolValue",),
+    ValueKind.TEXT: ("stringValue",),
+    ValueKind.DTYPE: ("dataTypeValue",),
 }
 _VALUE_FIELDS = (*_REALS, "boolValue", "stringValue", "dataTypeValue")
 _ALWAYS_FITTING = {"name", "argType", "argIndex", "argOptional", "doc"}
 _DTYPE_NAMES = {"FLOAT": "float32", "DOUBLE": "float64", "STRING": "str"}
 
 
-def usual_kind(slot_kind: str) -> str:
+def usual_kind(slot_kind: SlotKind) -> ValueKind:
     return _VALUE_KINDS[slot_kind][0]
 
 
@@ -98,8 +100,8 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     own = slot_of(node, report)
     if own is None:
         return None
-    if own.kind == "b_args" and node.get("convertBoolToInt"):
-        own = Slot("i_args", own.at)
+    if own.kind == SlotKind.B_ARGS and node.get("convertBoolToInt"):
+        own = Slot(SlotKind.I_ARGS, own.at)
     kind = _value_kind(node, own, report)
     slots = (
         *_more_slots(node, "preferSlot", kind, report),
@@ -108,9 +110,9 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     )
     choices = tuple(node.all("choice"))
     implied = bool(node.get("fixed") or "derivedBy" in node)
-    default = None if own.kind == "outputs" else _default(node, kind, choices, report)
+    default = None if own.kind == SlotKind.OUTPUTS else _default(node, kind, choices, report)
     _check_combination(node, own, kind, report)
-    if implied and (default is None or own.kind in ("inputs", "outputs")):
+    if implied and (default is None or own.kind in (SlotKind.INPUTS, SlotKind.OUTPUTS)):
         report.add(node.place, "bad-field", f"{name!r} is no parameter, so it needs a plain value")
     return Parameter(
         name=naming.parameter_name(name),
@@ -123,7 +125,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         many=bool(node.get("isArray")),
         width=node.get("width", 0),
         choices=choices,
-        dtypes=node.get("dtypes", "ANY").lower(),
+        dtypes=Dtypes[node.get("dtypes", "ANY")],
         operand=bool(node.get("operand")),
         flag=slot_of(node.get("flagSlot"), report) if "flagSlot" in node else None,
         implied=implied,
@@ -139,29 +141,31 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     )
 
 
-def _value_kind(node: Node, own: Slot, report: Report) -> str:
+def _value_kind(node: Node, own: Slot, report: Report) -> ValueKind:
     usual = (
-        "boolean" if node.get("convertBoolToInt") and own.kind == "i_args" else usual_kind(own.kind)
+        ValueKind.BOOLEAN
+        if node.get("convertBoolToInt") and own.kind == SlotKind.I_ARGS
+        else usual_kind(own.kind)
     )
-    kind: str = node.get("valueType", usual).lower()
+    kind = ValueKind[node.get("valueType", usual.name)]
     if kind not in _VALUE_KINDS[own.kind]:
-        report.add(node.at("valueType"), "bad-field", f"{own} cannot hold a {kind.upper()}")
+        report.add(node.at("valueType"), "bad-field", f"{own} cannot hold a {kind.name}")
         return usual
     return kind
 
 
-def _more_slots(node: Node, field: str, kind: str, report: Report) -> list[Slot]:
+def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list[Slot]:
     slots = []
     for child in node.all(field):
         slot = slot_of(child, report)
-        if slot and (slot.kind == "outputs" or kind not in _VALUE_KINDS[slot.kind]):
-            report.add(child.place, "bad-field", f"{slot} cannot hold a {kind.upper()}")
+        if slot and (slot.kind == SlotKind.OUTPUTS or kind not in _VALUE_KINDS[slot.kind]):
+            report.add(child.place, "bad-field", f"{slot} cannot hold a {kind.name}")
         elif slot:
             slots.append(slot)
     return slots
 
 
-def _default(node: Node, kind: str, choices: tuple[str, ...], report: Report) -> Default:
+def _default(node: Node, kind: ValueKind, choices: tuple[str, ...], report: Report) -> Default:
     allowed = ("stringValue", *_INTEGERS) if choices else _DEFAULT_FIELDS.get(kind, ())
     given = [field for field in _VALUE_FIELDS if field in node]
     for field in given:
@@ -179,19 +183,18 @@ def _default(node: Node, kind: str, choices: tuple[str, ...], report: Report) ->
         if not value or value not in choices:
             hint = did_you_mean(str(value), choices)
             report.add(node.at(given[0]), "default-type", f"{value!r} is none of the choices{hint}")
-    elif kind == "dtype":
+    elif kind == ValueKind.DTYPE:
         return dtype_name(str(value)) or None
-    elif kind == "real" and isinstance(value, int):
+    elif kind == ValueKind.REAL and isinstance(value, int):
         return float(value)
     return value
 
 
-def _check_combination(node: Node, own: Slot, kind: str, report: Report) -> None:
+def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -> None:
     if node.values.keys() <= _ALWAYS_FITTING:
         return
-    is_input_tensor = kind == "tensor" and own.kind == "inputs"
-    is_option = kind not in ("tensor", "tensor_list")
-    takes_input = own.kind == "inputs" or any(
+    is_input_tensor = kind == ValueKind.TENSOR and own.kind == SlotKind.INPUTS
+    takes_input = own.kind == SlotKind.INPUTS or any(
         each.get("argType") == "INPUT_TENSOR"
         for each in node.all("preferSlot") + node.all("fallbackSlot")
     )
@@ -200,14 +203,14 @@ def _check_combination(node: Node, own: Slot, kind: str, report: Report) -> None
     flag_types = ("BOOL", "INT32", "INT64", None)
     needs = {
         "choice": (
-            kind == "integer" and is_single and 0 < len(set(names)) == len(names),
+            kind == ValueKind.INTEGER and is_single and 0 < len(set(names)) == len(names),
             "one integer, with distinct names",
         ),
         "width": (
-            is_option and not node.get("isArray") and 0 < node.get("width", 1) <= MAX_INDEX,
+            kind.is_option and not node.get("isArray") and 0 < node.get("width", 1) <= MAX_INDEX,
             f"an option of 1 to {MAX_INDEX} values that is no isArray",
         ),
-        "isArray": (kind != "tensor_list", "anything but a TENSOR_LIST"),
+        "isArray": (kind != ValueKind.TENSOR_LIST, "anything but a TENSOR_LIST"),
         "dtypes": (is_input_tensor, "an input tensor"),
         "operand": (is_input_tensor, "an input tensor"),
         "gradient": (takes_input, "an argument that can be an input"),
@@ -215,9 +218,9 @@ def _check_combination(node: Node, own: Slot, kind: str, report: Report) -> None
             takes_input and node.get("flagSlot", node).get("argType") in flag_types,
             "an input, and names a BOOL or integer slot",
         ),
-        "like": (own.kind == "outputs", "an output"),
-        "dtypeFrom": (own.kind == "outputs", "an output"),
-        "presentIf": (own.kind == "outputs", "an output"),
+        "like": (own.kind == SlotKind.OUTPUTS, "an output"),
+        "dtypeFrom": (own.kind == SlotKind.OUTPUTS, "an output"),
+        "presentIf": (own.kind == SlotKind.OUTPUTS, "an output"),
     }
     for field, (holds, target) in needs.items():
         if field in node and not holds:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model import KINDS, Op, Parameter, Slot
+from ..model import KINDS, Op, Parameter, Slot, SlotKind, ValueKind
 from ..problems import Place, Report
 
 MORE = tuple(f"more_{kind}" for kind in KINDS)
@@ -22,15 +22,17 @@ def linked_parameters(
             default=0,
         )
         readers = _readers_from(target, Slot(kind, first))
-        if kind == "inputs":
+        if kind == SlotKind.INPUTS:
             readers += _misnamed_inputs(declared, target)
         last = next((each for each in parameters if Slot(kind, first - 1) in each.slots), None)
-        if not readers or (kind != "inputs" and last and last.many):
+        if not readers or (kind != SlotKind.INPUTS and last and last.many):
             continue
         names = ", ".join(dict.fromkeys(readers))
         doc = f"What the op reads beyond the schema's slots: {names}."
         parameters.append(
-            Parameter(f"more_{kind}", "raw", (Slot(kind, first),), place, many=True, doc=doc)
+            Parameter(
+                f"more_{kind}", ValueKind.RAW, (Slot(kind, first),), place, many=True, doc=doc
+            )
         )
         report.add(
             place,
@@ -46,7 +48,7 @@ def _misnamed_inputs(declared: Sequence[Parameter], target: Op) -> list[str]:
         reader.name
         for each in declared
         if each.input_index is not None
-        and (reader := target.reader(Slot("inputs", each.input_index)))
+        and (reader := target.reader(Slot(SlotKind.INPUTS, each.input_index)))
         if any(target.reader(slot) not in (None, reader) for slot in each.slots)
     ]
 
@@ -80,7 +82,7 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
     )
     return Parameter(
         parameter.name,
-        "raw",
+        ValueKind.RAW,
         parameter.slots,
         parameter.place,
         parameter.schema_name,
@@ -96,7 +98,7 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
 
 def _takes_the_rest(slot: Slot, reader: Parameter | None, target: Op) -> bool:
     """Whether `slot` lies in the last list of its kind. roll's shift, before its axes, does not."""
-    if slot.kind == "inputs":
+    if slot.kind == SlotKind.INPUTS:
         return reader is not None and reader.is_tensors
     starts = [each.tail_start(slot.kind) or 0 for each in target.parameters]
     return reader is not None and reader.tail_start(slot.kind) == max(starts, default=0)
@@ -108,7 +110,7 @@ def _meaning(slot: Slot, reader: Parameter, target: Op) -> str:
     if reader.implied:
         return reader.doc or f"`{reader.name}`, which has no effect."
     start = next((own.at for own in reader.slots if own.kind == slot.kind), slot.at)
-    part = f"[{slot.at - start}]" if reader.width and slot.kind != "inputs" else ""
+    part = f"[{slot.at - start}]" if reader.width and slot.kind != SlotKind.INPUTS else ""
     codes = ", ".join(f"{at} is {name}" for at, name in enumerate(reader.choices) if name)
     codes = f" ({codes})" if codes else ""
     return f"`{reader.name}{part}` of `{target.path}`{codes}: {reader.doc}".strip()

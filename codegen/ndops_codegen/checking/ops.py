@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from .. import naming
-from ..model import FormerName, Op, Output, Package, Parameter
+from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from . import linking, signature
@@ -17,10 +17,10 @@ from .signature import Declared
 _MODULE = re.compile(r"\.*[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 # ND4J's macros fix the output shape of these kinds of op.
 _DECLARED_RULES = {
-    "OP_IMPL": "same",
-    "CONFIGURABLE_OP_IMPL": "same",
-    "BROADCASTABLE_OP_IMPL": "broadcast",
-    "BROADCASTABLE_BOOL_OP_IMPL": "broadcast",
+    "OP_IMPL": ShapeRule.SAME,
+    "CONFIGURABLE_OP_IMPL": ShapeRule.SAME,
+    "BROADCASTABLE_OP_IMPL": ShapeRule.BROADCAST,
+    "BROADCASTABLE_BOOL_OP_IMPL": ShapeRule.BROADCAST,
 }
 
 
@@ -56,9 +56,9 @@ def build_op(
 
     declared = _with_configs(node, declared_arguments(node, report), configs, report)
     signature.check_slots(name, declared, report)
-    results = [each for each in declared if each[1].slots[0].kind == "outputs"]
+    results = [each for each in declared if each[1].slots[0].kind == SlotKind.OUTPUTS]
     arguments = signature.merge_namesakes(
-        [each for _, each in declared if each.slots[0].kind != "outputs"]
+        [each for _, each in declared if each.slots[0].kind != SlotKind.OUTPUTS]
     )
     if link:
         arguments = [each._replace(required=False) for each in arguments]
@@ -69,6 +69,7 @@ def build_op(
     parameters = tuple(each for each in arguments if not each.implied)
     outputs = signature.build_outputs(name, results, parameters, report)
     class_name = naming.class_name(node.text("className") or python_name)
+    result_name = naming.class_name(node.text("resultName") or class_name)
     legacy = node.get("legacy")
     op = Op(
         name=name,
@@ -76,7 +77,7 @@ def build_op(
         function_name=naming.function_name(python_name),
         class_name=class_name,
         place=node.place,
-        result_name=naming.class_name(node.text("resultName") or class_name) * (len(outputs) > 1),
+        result_name=result_name if len(outputs) > 1 else "",
         doc=node.text("doc"),
         example=tuple(line for each in node.all("example") for line in each.split("\n")),
         parameters=parameters,
@@ -163,7 +164,7 @@ def _shape_rule(node: Node, outputs: Sequence[Output], report: Report) -> str:
     if "shapeRule" in node:
         return identifier(node, "shapeRule", report)
     if all(output.like for output in outputs):
-        return "like"
+        return ShapeRule.LIKE
     is_list = any(output.many for output in outputs)
     return "" if is_list else _DECLARED_RULES.get(node.text("opDeclarationType"), "")
 
@@ -185,8 +186,7 @@ def _former_name(text: str, namespace: str) -> FormerName:
 
 
 def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
-    formulas = any(parameter.gradient for parameter in op.parameters)
-    if sum(map(bool, (formulas, op.gradient_op, op.gradient_function, op.no_gradient))) > 1:
+    if sum(map(bool, (op.gradients, op.gradient_op, op.gradient_function, op.no_gradient))) > 1:
         message = "give only one of gradient formulas, gradientOp, gradientFunction and noGradient"
         report.add(node.place, "bad-field", f"{op.name}: {message}")
     if not op.kernel_module and not link:

@@ -12,7 +12,8 @@ from ..problems import Place, Report
 from ..reading.node import Node
 from . import signature
 from .arguments import checked_name
-from .gradients import resolve_gradients
+from .formulas import Resolver
+from .gradients import with_checked_gradient
 from .ops import build_op, declared_arguments, namespace_of
 from .signature import Declared
 
@@ -35,7 +36,9 @@ def build_package(
     named = _settle_names([ops[name] for name in sorted(ops)], configs, report)
     package = Package(tuple(_inherit_aliases(named)), configs)
     _check_other_names(package, report)
-    return resolve_gradients(package, catalogue, report)
+    resolver = Resolver(package, catalogue)
+    checked = (with_checked_gradient(op, resolver, report) for op in package.ops)
+    return replace(package, ops=tuple(checked))
 
 
 def _configs(
@@ -52,11 +55,7 @@ def _configs(
                     node.at("name"), "duplicate-op", f"config {class_name} is already declared"
                 )
             groups[name] = declared_arguments(node, report)
-            options = [
-                each
-                for _, each in groups[name]
-                if not each.implied and each.kind not in ("tensor", "tensor_list")
-            ]
+            options = [each for _, each in groups[name] if not each.implied and each.kind.is_option]
             parameters = signature.order_and_name(name, signature.merge_namesakes(options), report)
             namespace = namespace_of(file, file, "base", report)
             configs[class_name] = Config(class_name, namespace, node.text("doc"), tuple(parameters))

@@ -6,16 +6,17 @@ import itertools
 from collections.abc import Sequence
 
 from .. import naming
-from ..model import KINDS, Output, Parameter, Slot
+from ..model import Output, Parameter, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from .arguments import dtype_name, usual_kind
 
 Declared = tuple[Node, Parameter]
+_LISTS = tuple(SlotKind)
 
 
 def slot_order(slot: Slot) -> tuple[int, int]:
-    return (*KINDS, "outputs").index(slot.kind), slot.at
+    return _LISTS.index(slot.kind), slot.at
 
 
 def check_slots(op_name: str, declared: Sequence[Declared], report: Report) -> None:
@@ -51,7 +52,7 @@ def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
             merged.append(parameter)
             continue
         first = merged[at]
-        lead = parameter if first.kind == "tensor" else first
+        lead = parameter if first.kind == ValueKind.TENSOR else first
         merged[at] = lead._replace(
             slots=(*first.slots, *parameter.slots),
             doc=lead.doc or first.doc or parameter.doc,
@@ -108,8 +109,8 @@ def with_seed(parameters: Sequence[Parameter], op: Node) -> list[Parameter]:
     declared = next((each for each in parameters if each.name == "seed"), None)
     seed = Parameter(
         "seed",
-        "seed",
-        tuple(slot for slot in declared.slots if slot.kind == "i_args") if declared else (),
+        ValueKind.SEED,
+        tuple(slot for slot in declared.slots if slot.kind == SlotKind.I_ARGS) if declared else (),
         op.place,
         "seed",
         doc="An integer or a NumPy Generator. By default each call draws afresh.",
@@ -129,7 +130,7 @@ def build_outputs(
         each.name: each for each in parameters
     }
 
-    def referred(node: Node, field: str, kinds: Sequence[str] = ()) -> Parameter | None:
+    def referred(node: Node, field: str, kinds: Sequence[ValueKind] = ()) -> Parameter | None:
         if field not in node:
             return None
         name = node.text(field)
@@ -142,21 +143,21 @@ def build_outputs(
 
     outputs = []
     for at, (node, declaration) in enumerate(ordered):
-        like = referred(node, "like", ("tensor", "tensor_list"))
-        dtype_from = referred(node, "dtypeFrom", ("dtype",))
+        like = referred(node, "like", (ValueKind.TENSOR, ValueKind.TENSOR_LIST))
+        dtype_from = referred(node, "dtypeFrom", (ValueKind.DTYPE,))
         switch = referred(node, "presentIf")
         if declaration.many and len(ordered) > 1:
             report.add(
                 node.at("isArray"), "bad-field", f"{op_name}: a list must be the only output"
             )
-        if declaration.kind != usual_kind("outputs") and len(ordered) > 1:
+        if declaration.kind != usual_kind(SlotKind.OUTPUTS) and len(ordered) > 1:
             report.add(node.place, "bad-field", f"{op_name}: a TENSOR_LIST must be the only output")
         outputs.append(
             Output(
                 name=names[str(at)],
                 doc=declaration.doc,
                 many=declaration.many,
-                is_tensor_list=declaration.kind == "tensor_list",
+                is_tensor_list=declaration.kind == ValueKind.TENSOR_LIST,
                 optional=not declaration.many
                 and bool(switch or node.get("argOptional") or (like and not like.required)),
                 like=like.name if like else "",

@@ -4,7 +4,7 @@ import functools
 
 import jinja2
 
-from . import docstrings, layout
+from . import classes, docstrings, formulas, functions, layout
 
 
 @functools.cache
@@ -24,6 +24,15 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "code": layout.lay_out,
         "statement": layout.statement,
+        "formula_statement": layout.formula_statement,
+        "literal": layout.literal,
         "docstring": docstrings.docstring,
+    }
+    environment.globals |= {
+        "code": layout.filled,
+        "literal": layout.literal,
+        "module_alias": formulas.module_alias,
+        "functions": functions,
+        "classes": classes,
     }
     return environment

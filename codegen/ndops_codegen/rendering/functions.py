@@ -1,50 +1,47 @@
-"""The pieces of a namespace function."""
+"""The expressions in a namespace function. templates/function.py.jinja holds its shape."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 
-from ..model import Op, Parameter
+from ..model import Dtypes, Op, Parameter, ValueKind
 from . import hints
-from .layout import Code, Group, call, flat, literal, prefixed
+from .layout import Code, call, flat, literal, mapping, prefixed
+from .type_tree import Type, in_code
 
 
-def parameter_list(op: Op) -> list[str]:
-    """The op's parameters, as its function and its class declare them."""
+def declarations(op: Op, spell: Callable[[Type], str], show: Callable[[object], str]) -> list[str]:
+    """The items of the op's signature, given how to write a type and a default."""
     items = []
-    starred = False
+    is_starred = False
     for parameter in op.parameters:
-        if parameter.is_keyword_only and not starred:
+        if parameter.is_keyword_only and not is_starred:
             items.append("*")
-        starred = starred or parameter.is_keyword_only or parameter.is_variadic
-        kind = " | ".join(hints.accepted_types(parameter, op))
-        has_default = not parameter.required and not parameter.is_variadic
-        default = f" = {flat(literal(parameter.default))}" if has_default else ""
-        items.append(f"{'*' * parameter.is_variadic}{parameter.name}: {kind}{default}")
+        is_starred = is_starred or parameter.is_keyword_only or parameter.is_variadic
+        declared = f"{parameter.name}: {spell(hints.accepted_type(parameter, op))}"
+        if parameter.is_variadic:
+            items.append(f"*{declared}")
+        else:
+            items.append(
+                declared if parameter.required else f"{declared} = {show(parameter.default)}"
+            )
     return items
 
 
-def definition(op: Op, parameters: Sequence[str], shadowed: Collection[str]) -> Group:
-    """The function's `def` line."""
-    parts = (each.partition(":") for each in parameters)
-    items = [name + colon + hints.unshadowed(rest, shadowed) for name, colon, rest in parts]
-    result = hints.unshadowed(hints.result_type(op), shadowed)
-    return Group(f"def {op.function_name}(", items, f") -> {result}:")
+def parameter_list(op: Op, shadowed: Collection[str] = ()) -> list[str]:
+    """The op's parameters, as its function and its class declare them."""
+    return declarations(
+        op, lambda kind: in_code(kind, shadowed), lambda value: flat(literal(value))
+    )
 
 
-def decorator(op: Op) -> Code | None:
-    """What keeps calls working after a rename or a deprecation."""
-
-    def mapping(pairs: dict[str, str]) -> Group:
-        return Group(
-            "{",
-            [f"{flat(literal(key))}: {flat(literal(value))}" for key, value in pairs.items()],
-            "}",
-        )
-
-    former = {name: each.name for each in op.parameters for name in each.former_names}
+def evolution(op: Op) -> list[Code]:
+    """The options of `_rt.evolved`, which keeps calls working after a rename or a deprecation."""
+    former = {old: parameter.name for parameter in op.parameters for old in parameter.former_names}
     deprecated = {
-        each.name: each.deprecated for each in op.parameters if each.deprecated is not None
+        parameter.name: parameter.deprecated
+        for parameter in op.parameters
+        if parameter.deprecated is not None
     }
     options = []
     if op.deprecated is not None:
@@ -53,81 +50,53 @@ def decorator(op: Op) -> Code | None:
         options.append(prefixed("former_names=", mapping(former)))
     if deprecated:
         options.append(prefixed("deprecated_parameters=", mapping(deprecated)))
-    return call("@_rt.evolved", literal(op.function_name), *options) if options else None
+    return options
 
 
-def operands(op: Op) -> Code | None:
-    """The statement that gives the op's operands one dtype."""
-    group = [each for each in op.parameters if each.operand and not each.many]
-    if len(group) < 2:
-        return None
-    names = [each.name for each in group]
-    return call(f"{', '.join(names)} = _rt.operands", literal(group[0].dtypes), *names)
+def promoted(op: Op) -> list[Parameter]:
+    """The operands that are given one dtype before the kernel is called."""
+    group = [parameter for parameter in op.parameters if parameter.operand and not parameter.many]
+    return group if len(group) > 1 else []
 
 
-def _converted(parameter: Parameter, is_promoted: bool) -> Code:
+def kernel_arguments(op: Op) -> list[Code]:
+    """The function's arguments, by keyword, each converted to what the kernel receives."""
+    ready = {parameter.name for parameter in promoted(op)}
+    return [
+        prefixed(
+            f"{parameter.name}=",
+            parameter.name if parameter.name in ready else _converted(parameter),
+        )
+        for parameter in op.parameters
+    ]
+
+
+def _converted(parameter: Parameter) -> Code:
     name = parameter.name
-    if parameter.kind == "seed":
+    if parameter.kind == ValueKind.SEED:
         return f"_rt.generator({name})"
-    if parameter.operand and not parameter.many and is_promoted:
-        return name
-    code: Group
     if parameter.is_tensors:
-        code = call(
-            "_rt.tensors", name, literal(parameter.dtypes), *["operand=True"] * parameter.operand
-        )
-    elif parameter.kind == "tensor":
-        code = call("_rt.tensor", name, *[literal(parameter.dtypes)] * (parameter.dtypes != "any"))
+        flags = ["operand=True"] if parameter.operand else []
+        code = call("_rt.tensors", name, literal(parameter.dtypes), *flags)
+    elif parameter.kind == ValueKind.TENSOR and parameter.dtypes != Dtypes.ANY:
+        code = call("_rt.tensor", name, literal(parameter.dtypes))
     elif parameter.choices:
-        code = call("_rt.choice", name, *(literal(each) for each in parameter.choices if each))
-    elif parameter.many or parameter.width:
-        code = call(
-            "_rt.several",
-            f"_rt.{parameter.kind}",
-            name,
-            *[str(parameter.width)] * bool(parameter.width),
-        )
+        code = call("_rt.choice", name, *map(literal, filter(None, parameter.choices)))
+    elif parameter.width:
+        code = call("_rt.several", f"_rt.{parameter.kind}", name, str(parameter.width))
+    elif parameter.many:
+        code = call("_rt.several", f"_rt.{parameter.kind}", name)
     else:
         code = call(f"_rt.{parameter.kind}", name)
-    if not parameter.required and parameter.default is None:
-        return f"None if {name} is None else {flat(code)}"
-    return code
+    return f"None if {name} is None else {flat(code)}" if parameter.is_nullable else code
 
 
-def _result_type(op: Op) -> list[str]:
-    return [f"result_type={op.result_name}"] * bool(op.result_name)
+def class_arguments(op: Op) -> list[str]:
+    """The function's arguments, as its class takes them."""
 
+    def passed(parameter: Parameter) -> str:
+        if parameter.is_variadic:
+            return f"*{parameter.name}"
+        return f"{parameter.name}={parameter.name}" if parameter.is_keyword_only else parameter.name
 
-def direct_call(op: Op, module: str) -> Code:
-    """The statement that calls the kernel, with no Op built and no slot packed."""
-    is_promoted = operands(op) is not None
-    arguments = [prefixed(f"{each.name}=", _converted(each, is_promoted)) for each in op.parameters]
-    kernel = call(f"{module}.{op.function_name}", *arguments)
-    if not op.outputs:
-        return kernel
-    if op.result_name:
-        return call("return _rt.named_results", op.result_name, kernel)
-    output = op.outputs[0]
-    is_plain = not output.optional and not output.is_tensor_list
-    return call(
-        f"return _rt.{'results' if output.many else 'result' if is_plain else 'other_result'}",
-        kernel,
-    )
-
-
-def _finish(op: Op, function: str, *arguments: Code) -> Code:
-    """The call that gives the function's result, if it has one."""
-    return call("return " * bool(op.outputs) + function, *arguments, *_result_type(op))
-
-
-def recovery(op: Op) -> Code:
-    names = [each.name for each in op.parameters]
-    return _finish(op, "_rt.recover", "_error", f"_ops.{op.class_name}", *names)
-
-
-def call_through_class(op: Op) -> Code:
-    arguments = [
-        f"{each.name}={each.name}" if each.is_keyword_only else "*" * each.is_variadic + each.name
-        for each in op.parameters
-    ]
-    return _finish(op, "_rt.call", call(f"_ops.{op.class_name}", *arguments))
+    return [passed(parameter) for parameter in op.parameters]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 WIDTH = 88
@@ -33,6 +33,18 @@ Code = str | Group
 
 def call(function: str, *arguments: Code) -> Group:
     return Group(f"{function}(", arguments)
+
+
+def filled(pattern: str, *values: str | Sequence[Code]) -> Group:
+    """A statement from its pattern: each `{}` takes a name, and the one `(*)` takes items."""
+    head, _, tail = pattern.partition("(*)")
+    at = head.count("{}")
+    return Group(f"{head.format(*values[:at])}(", values[at], f"){tail.format(*values[at + 1 :])}")
+
+
+def mapping(pairs: Mapping[str, object]) -> Group:
+    items = [prefixed(f"{flat(literal(key))}: ", literal(value)) for key, value in pairs.items()]
+    return Group("{", items, "}")
 
 
 def tuple_of(items: Sequence[Code]) -> Group:
@@ -71,7 +83,7 @@ def literal(value: object) -> Code:
         quote = "'" if body.count('"') > body.count("'") else '"'
         return quote + body.replace(quote, "\\" + quote) + quote
     if isinstance(value, float) and not math.isfinite(value):
-        return "_rt.NAN" if math.isnan(value) else f"{'-' * (value < 0)}_rt.INF"
+        return "_rt.NAN" if math.isnan(value) else "-_rt.INF" if value < 0 else "_rt.INF"
     return repr(value).replace("e+", "e") if isinstance(value, float) else repr(value)
 
 
@@ -86,6 +98,11 @@ def statement(code: Code, indent: int = 0, force: bool = False) -> str:
     after += [f"{' ' * indent}    pass"] * (bool(after) or text.endswith(":"))
     lines = _blackened("\n".join([*before, " " * indent + text, *after])).split("\n")
     return "\n".join(lines[len(before) : len(lines) - len(after)]).strip()
+
+
+def formula_statement(code: Code, indent: int = 0) -> str:
+    """A statement that holds formulas. Whether a power has spaces round it is black's to say."""
+    return statement(code, indent, force="**" in flat(code))
 
 
 def tidy(definition: str) -> str:

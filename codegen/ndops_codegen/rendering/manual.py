@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
-from ..model import KINDS, Op, Parameter, Slot
-from . import hints
+from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
+from . import functions, hints
 from .layout import Code, Group, flat, literal
+from .type_tree import Basic, Type, in_docs, members
 
 _NAMESPACES = [
     "base",
@@ -27,12 +29,12 @@ _NAMESPACES = [
     "ops",
 ]
 _DTYPES = {
-    "numbers": "Integers or floats.",
-    "numbers_or_booleans": "Numbers or booleans.",
-    "floats": "Floats.",
-    "reals": "Integers become float32.",
-    "integers": "Integers.",
-    "strings": "Strings.",
+    Dtypes.NUMBERS: "Integers or floats.",
+    Dtypes.NUMBERS_OR_BOOLEANS: "Numbers or booleans.",
+    Dtypes.FLOATS: "Floats.",
+    Dtypes.REALS: "Integers become float32.",
+    Dtypes.INTEGERS: "Integers.",
+    Dtypes.STRINGS: "Strings.",
 }
 
 
@@ -64,28 +66,31 @@ def paragraphs(doc: str) -> list[str]:
     return found
 
 
-def _default(parameter: Parameter) -> str:
-    return hints.for_people(flat(literal(parameter.default)))
+def _shown(default: object) -> str:
+    is_infinite = isinstance(default, float) and not math.isfinite(default)
+    return repr(default) if is_infinite else flat(literal(default))
 
 
 def signature(op: Op) -> Code:
     """The function's signature, as docs show it."""
-    items = []
-    starred = False
-    for parameter in op.parameters:
-        if parameter.is_keyword_only and not starred:
-            items.append("*")
-        starred = starred or parameter.is_keyword_only or parameter.is_variadic
-        kind = hints.for_people(" | ".join(hints.accepted_types(parameter, op)))
-        default = "" if parameter.required or parameter.is_variadic else f" = {_default(parameter)}"
-        items.append(f"{'*' * parameter.is_variadic}{parameter.name}: {kind}{default}")
-    return Group(f"{op.path}(", items, f") -> {hints.for_people(hints.result_type(op))}")
+    items = functions.declarations(op, in_docs, _shown)
+    return Group(f"{op.path}(", items, f") -> {in_docs(hints.result_type(op))}")
 
 
-def parameter_entry(parameter: Parameter, types: list[str]) -> Entry:
-    kind = " or ".join(hints.for_people(each) for each in types if each != "None")
+def _alternatives(kind: Type) -> str:
+    return " or ".join(in_docs(member) for member in members(kind) if member != Basic.NONE)
+
+
+def config_entries(config: Config) -> list[Entry]:
+    return [_parameter_entry(option, hints.option_type(option)) for option in config.parameters]
+
+
+def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
+    kind = " or ".join(
+        ["int | Generator"] if parameter.kind == ValueKind.SEED else [_alternatives(accepted)]
+    )
     if parameter.default is not None:
-        kind += f", default {_default(parameter)}"
+        kind += f", default {_shown(parameter.default)}"
     elif not parameter.required:
         kind += ", optional"
     sentences = [parameter.doc, _DTYPES.get(parameter.dtypes, "")]
@@ -105,10 +110,10 @@ def _slots(op: Op) -> list[str]:
     for parameter in (*op.parameters, *op.implied):
         for slot in parameter.slots:
             at = str(slot.at)
-            if parameter.width > 1 and slot.kind != "inputs":
+            if parameter.width > 1 and slot.kind != SlotKind.INPUTS:
                 at += f"-{slot.at + parameter.width - 1}"
             elif parameter.many and (
-                slot.kind != "inputs" or parameter.is_tensors or parameter.is_variadic
+                slot.kind != SlotKind.INPUTS or parameter.is_tensors or parameter.is_variadic
             ):
                 at += ".."
             codes = ", ".join(
@@ -125,7 +130,9 @@ def _slots(op: Op) -> list[str]:
     for kind in KINDS:
         texts = [text for slot, text in entries if slot.kind == kind]
         if texts:
-            lines.append(f"{kind if kind == 'inputs' else kind[0] + 'Args'}: {'; '.join(texts)}")
+            lines.append(
+                f"{kind if kind == SlotKind.INPUTS else kind[0] + 'Args'}: {'; '.join(texts)}"
+            )
     return lines
 
 
@@ -168,19 +175,21 @@ def _example(op: Op) -> list[str]:
     return imports + [line.rstrip() for line in source.example]
 
 
+def _result_entry(output: Output, op: Op) -> Entry:
+    kind = hints.output_type(output, hints.type_variable(op))
+    return Entry(
+        output.name, " or ".join(map(in_docs, members(kind))), " ".join(output.doc.split())
+    )
+
+
 def manual_of(op: Op) -> Manual:
-    tensor = "TensorList" if hints.type_variable(op) == "_rt.L" else "Tensor"
     return Manual(
         paragraphs(op.doc) or [f"The op {' '.join(op.name.split())}."],
-        [parameter_entry(each, hints.accepted_types(each, op)) for each in op.parameters],
         [
-            Entry(
-                each.name,
-                hints.output_type(each, tensor).replace("|", "or"),
-                " ".join(each.doc.split()),
-            )
-            for each in op.outputs
+            _parameter_entry(parameter, hints.accepted_type(parameter, op))
+            for parameter in op.parameters
         ],
+        [_result_entry(output, op) for output in op.outputs],
         _notes(op),
         _slots(op),
         _example(op),

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from .. import naming
 from ..model import Config, Op, Package
 from ..problems import Place
-from . import classes, docstrings, functions, hints, manual
+from . import docstrings, functions, hints, manual
 from .environment import template
-from .layout import Code, Group, call, flat, lay_out, literal, prefixed, tidy
+from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed, tidy
+from .type_tree import BUILTINS, Basic, in_code
 
 RUNTIME_VERSION = 2
 TABLE = "_table.py"
@@ -70,7 +71,7 @@ def render_package(package: Package) -> Rendered:
     for namespace, ops in package.namespaces.items():
         modules = _kernel_aliases(ops)
         former = _former_functions(package, namespace)
-        shadowed = hints.BUILTINS & {*(op.function_name for op in ops), *former}
+        shadowed = BUILTINS & {*(op.function_name for op in ops), *former}
         definitions = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
         fingerprints |= {
             op.name: each.fingerprint for op, each in zip(ops, definitions, strict=True)
@@ -166,51 +167,52 @@ def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     own = manual.manual_of(op)
     parameters = functions.parameter_list(op)
+    shared = {
+        "op": op,
+        "kernels": module,
+        "names": [parameter.name for parameter in op.parameters],
+        "evolution": functions.evolution(op),
+    }
     function = _filled(
         "function.py",
-        op=op,
-        fields=[(each.name, hints.output_type(each, "_rt.T")) for each in op.outputs],
+        **shared,
+        fields=[
+            (output.name, in_code(hints.output_type(output, Basic.TENSOR_VARIABLE)))
+            for output in op.outputs
+        ],
         result_doc=[
             f"What `{op.function_name}` returns.",
             *docstrings.section("Attributes", docstrings.entries(own.results)),
         ]
         if op.result_name
         else [],
-        decorator=functions.decorator(op),
-        definition=functions.definition(op, parameters, shadowed),
+        parameters=functions.parameter_list(op, shadowed) if shadowed else parameters,
+        result=in_code(hints.result_type(op), shadowed),
         doc=docstrings.manual_lines(own),
-        operands=functions.operands(op),
-        direct_call=functions.direct_call(op, module) if module else None,
-        fallback=functions.recovery(op) if module else functions.call_through_class(op),
+        promoted=functions.promoted(op),
     )
     cls = _filled(
         "class.py",
-        op=op,
-        header=classes.header(op),
+        **shared,
         doc=docstrings.prose(
             [own.paragraphs[0], f"`{op.path}` takes the same parameters, and explains them."]
         ),
-        descriptor=classes.descriptor(op, module),
-        decorator=functions.decorator(op),
-        definition=Group("def __init__(", ["self", *parameters], ") -> None:"),
-        bind=classes.bind(op),
-        compute_definition=None if op.link else classes.compute_definition(op),
-        compute_call=classes.compute_call(op, module) if module else None,
-        derivative=classes.derivative(op, module),
+        parameters=parameters,
+        computed=in_code(hints.kernel_result_type(op)),
     )
     return _Definitions(function, cls)
 
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:
-    shadowed |= hints.BUILTINS & {each.name for each in config.parameters}
-    types = {each: hints.option_types(each) for each in config.parameters}
-    entries = docstrings.entries(manual.parameter_entry(each, types[each]) for each in types)
+    options = config.parameters
+    shadowed |= BUILTINS & {option.name for option in options}
+    entries = docstrings.entries(manual.config_entries(config))
     intro = manual.paragraphs(config.doc) or ["Options that several ops share."]
     return _render(
         "config.py",
         name=config.name,
         doc=docstrings.prose(intro) + docstrings.section("Attributes", entries),
-        fields=[(each.name, hints.unshadowed(" | ".join(types[each]), shadowed)) for each in types],
+        fields=[(option.name, in_code(hints.option_type(option), shadowed)) for option in options],
     )
 
 
@@ -247,8 +249,7 @@ def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
 
 
 def _mapping(prefix: str, pairs: Mapping[str, object]) -> Code:
-    items = [prefixed(f"{flat(literal(key))}: ", literal(pairs[key])) for key in sorted(pairs)]
-    return Group(f"{prefix}{{", items, "}")
+    return prefixed(prefix, mapping(dict(sorted(pairs.items()))))
 
 
 def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..model import Package
-from . import hints, manual
+from . import manual
 from .environment import template
 from .layout import lay_out
 
@@ -48,13 +48,7 @@ def render_reference(package: Package) -> dict[str, str]:
     files = {"index.md": template("index.md").render(namespaces=namespaces, **helpers)}
     for namespace, ops in namespaces.items():
         configs = [
-            (
-                config,
-                [
-                    manual.parameter_entry(each, hints.option_types(each))
-                    for each in config.parameters
-                ],
-            )
+            (config, manual.config_entries(config))
             for config in package.configs
             if config.namespace == namespace
         ]

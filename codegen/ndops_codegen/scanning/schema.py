@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from google.protobuf import text_format
 
 from ..checking.arguments import MAX_INDEX
-from ..model import KINDS, Slot
+from ..model import KINDS, Slot, SlotKind
 from ..problems import Place
 from ..reading.proto import op_list_class
 from .reads import Function, Read
@@ -127,10 +127,11 @@ class _Scanner:
             if at:
                 argument.argIndex = at
             if at not in names and own and kind != "outputs":
+                slot = Slot(SlotKind(kind), at)
                 self._warn(
                     file,
                     own[0].line,
-                    f"{op.name}: {Slot(kind, at)} is given no name, so it is {argument.name}",
+                    f"{op.name}: {slot} is given no name, so it is {argument.name}",
                 )
             if any(each.is_tail for each in own):
                 argument.isArray = True
