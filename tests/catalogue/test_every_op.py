@@ -7,32 +7,20 @@ import numpy as np
 import pytest
 
 import ndops
+from ndops_runtime.api.testing import check_op
+from ndops_runtime.testing.comparing import assert_specs_fit
+from ndops_runtime.testing.variants import seeded
 from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import (
-    assert_same_results,
     each_op,
     function_of,
     is_random,
     map_tensors,
     on_booleans,
-    rebuilt,
     samples_of,
     takes_booleans,
     with_floats,
 )
-
-
-def seeded(op):
-    return op.replace(seed=7) if is_random(op) else op
-
-
-def assert_specs_fit(op, results):
-    specs = op.output_specs()
-    assert len(specs) == len(results), op
-    for spec, result in zip(specs, results, strict=True):
-        assert spec.dtype == result.dtype or spec.dtype.kind == result.dtype.kind == "U", op
-        if isinstance(result, np.ndarray):
-            assert spec.shape == result.shape, op
 
 
 @each_op()
@@ -51,33 +39,10 @@ def test_example_runs(name):
 
 
 @each_op()
-def test_function_class_and_slots_agree(name):
+def test_battery(name):
     assert samples_of(name)
-    for op in map(seeded, samples_of(name)):
-        expected = ndops.execute(op)
-        result = function_of(op)(**op.arguments)
-        listed = result if isinstance(result, (tuple, list)) else [result]
-        assert_same_results([each for each in listed if each is not None], expected)
-        again = seeded(rebuilt(op))
-        assert type(again) is type(op)
-        assert_same_results(ndops.execute(again), expected)
-
-
-@each_op()
-def test_specs_match_results(name):
-    for op in map(seeded, samples_of(name)):
-        assert_specs_fit(op, ndops.execute(op))
-
-
-@each_op()
-def test_strides_do_not_matter_and_inputs_are_not_written(name):
-    def strided(array, _):
-        view = np.stack([np.zeros_like(array.T), array.T], axis=-1)[..., 1].T
-        view.flags.writeable = False
-        return view
-
-    for op in map(seeded, samples_of(name)):
-        assert_same_results(ndops.execute(map_tensors(op, strided)), ndops.execute(op))
+    for op in samples_of(name):
+        check_op(op, strict=True)
 
 
 @each_op()
@@ -86,7 +51,7 @@ def test_narrow_floats(name, dtype):
     """The first sample runs in each float type, and is near its float64 result."""
     op = with_floats(seeded(samples_of(name)[0]), dtype)
     results = ndops.execute(op)
-    assert_specs_fit(op, results)
+    assert_specs_fit(op.output_specs(), results)
     if is_random(op) or name in ("bitcast", "hashcode"):  # these depend on the bits
         return
     for narrow, wide in zip(results, ndops.execute(with_floats(op, np.float64)), strict=True):
@@ -103,6 +68,6 @@ def test_booleans_count_as_0_and_1(name):
     op = on_booleans(samples_of(name)[0])
     counted = map_tensors(op, lambda array, _: array.astype(int) if array.dtype == bool else array)
     results = ndops.execute(op)
-    assert_specs_fit(op, results)
+    assert_specs_fit(op.output_specs(), results)
     for result, expected in zip(results, ndops.execute(counted), strict=True):
         np.testing.assert_array_equal(result, expected.astype(result.dtype))

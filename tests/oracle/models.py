@@ -7,7 +7,6 @@ import numpy as np
 import ndops
 from ndops import base, cnn, math, nn
 from tests.support.draws import Draws
-from tests.support.samples import map_tensors
 
 FOLDER = Path(__file__).parent / "models"
 INPUT_SHAPES = {"mlp": (5, 4), "cnn": (2, 2, 5, 5), "loop": (3,)}
@@ -42,17 +41,3 @@ def build(model):
     y = nn.softmax(features @ weights("w2", 8, 3)).rename("y")
     graph.loss_variables = math.reduce_mean(math.log(y)).rename("loss")
     return graph
-
-
-def graph_of(op):
-    """A graph of the one op, whose float tensors are placeholders: graph, feeds, output names."""
-    graph, feeds = ndops.Graph(), {}
-
-    def declared(array, _):
-        if array.dtype.kind != "f" or array.size < 2:
-            return array
-        name = f"input{len(feeds)}"
-        feeds[name] = array
-        return graph.placeholder(name, array.shape, array.dtype)
-
-    return graph, feeds, [each.name for each in graph.apply(map_tensors(op, declared))]

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 
 import ndops
+from ndops_runtime.testing.variants import graph_of
 from tests.support.samples import assert_same_results, is_differing, is_random, samples_of
 
 from . import models
@@ -64,7 +65,7 @@ def record_trips():
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         for at, name in enumerate(ndops.op_names()):
             ops.append(_fair_sample(name))
-            graph, feeds, outputs = models.graph_of(ops[-1])
+            graph, feeds, outputs = graph_of(ops[-1])
             graph.save(f"{folder}/{at}.fb")
             requests.append(request(f"{folder}/{at}.fb", feeds, outputs))
         trips = {

@@ -4,18 +4,19 @@ A family's test module lists them in `samples()`. An op with none there is sampl
 the example in its schema, so no op escapes those tests.
 """
 
-import contextlib
-import doctest
 import functools
 import importlib
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.values.dtypes import is_float
+from ndops_runtime.testing.comparing import assert_same_results as assert_same_results
+from ndops_runtime.testing.examples import run_example
+from ndops_runtime.testing.variants import built_with_options, map_tensors
+from ndops_runtime.testing.variants import is_random as is_random
+from ndops_runtime.testing.variants import with_floats as with_floats
 
 KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
 _DIFFERING = []
@@ -61,25 +62,10 @@ def _listed(family):
     return list(module.samples()) if hasattr(module, "samples") else []
 
 
-def _from_example(name):
-    cls, calls = ndops.op_class(name), []
-    function = function_of(cls)
-
-    def recording(*args, **kwargs):
-        calls.append(cls(*args, **kwargs))
-        return function(*args, **kwargs)
-
-    with mock.patch.object(getattr(ndops, cls.namespace), cls.function_name, recording):
-        scope = {}
-        for example in doctest.DocTestParser().get_examples(function.__doc__):
-            with contextlib.suppress(ndops.OpError):
-                exec(example.source, scope)
-    return calls
-
-
 @functools.cache
 def samples_of(name):
-    own = [op for op in _listed(family_of(name)) if op.op_name == name] or _from_example(name)
+    own = [op for op in _listed(family_of(name)) if op.op_name == name]
+    own = own or run_example(ndops.op_class(name)).calls
     # ND4J turns a number beside booleans into a boolean, so such ops differ.
     parameters = own[0].descriptor.parameters
     has_number = any(each.kind in ("real", "scalar") for each in parameters)
@@ -112,64 +98,7 @@ def each_op():
     return pytest.mark.parametrize("name", names)
 
 
-def is_random(op):
-    return any(parameter.kind == "seed" for parameter in op.descriptor.parameters)
-
-
-def map_tensors(op, change):
-    """The op with `change(array, parameter)` in place of each of its tensors."""
-    changes = {}
-    for parameter in op.descriptor.parameters:
-        value = op.arguments[parameter.name]
-        if parameter.kind == "tensor" and value is not None:
-            changes[parameter.name] = (
-                [change(each, parameter) for each in value]
-                if parameter.many
-                else change(value, parameter)
-            )
-    return op.replace(**changes)
-
-
-def with_floats(op, dtype):
-    def converted(array, parameter):
-        is_data = is_float(array.dtype) and parameter.dtypes != "indices"
-        return array.astype(dtype) if is_data else array
-
-    return map_tensors(op, converted)
-
-
 def rebuilt(op, package=ndops, name=None, inputs=None):
-    """The op, built again from its slots."""
-    return (
-        package.DynamicCustomOp.builder(name or op.op_name)
-        .add_inputs(*(op.inputs if inputs is None else inputs))
-        .add_integer_arguments(*op.i_args)
-        .add_floating_point_arguments(*op.t_args)
-        .add_boolean_arguments(*op.b_args)
-        .add_data_type_arguments(*op.d_args)
-        .add_string_arguments(*op.s_args)
-        .build()
-    )
-
-
-def assert_same_results(actual, expected, tolerance=1e-5):
-    assert len(actual) == len(expected)
-    for got, wanted in zip(actual, expected, strict=True):
-        if isinstance(wanted, ndops.TensorList):
-            assert [each is None for each in got.elements] == [
-                each is None for each in wanted.elements
-            ]
-            assert_same_results(
-                *([a for a in each.elements if a is not None] for each in (got, wanted))
-            )
-            continue
-        assert type(got) is np.ndarray
-        assert got.shape == wanted.shape
-        assert got.dtype == wanted.dtype or got.dtype.kind == wanted.dtype.kind == "U"
-        if is_float(wanted.dtype):
-            slack = max(tolerance, 2e-2 * (wanted.itemsize == 2))
-            np.testing.assert_allclose(
-                got.astype(float), wanted.astype(float), rtol=slack, atol=slack
-            )
-        else:
-            np.testing.assert_array_equal(got, wanted)
+    """The op built from its slots, with another package, name or inputs if they are given."""
+    builder = package.DynamicCustomOp.builder(name or op.op_name)
+    return built_with_options(op, builder.add_inputs(*(op.inputs if inputs is None else inputs)))

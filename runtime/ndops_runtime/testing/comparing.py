@@ -1,0 +1,103 @@
+"""Compare results with each other and with specs, and say where they part."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..values.dtypes import is_float
+from ..values.specs import TensorSpec, fits
+from ..values.types import Array, DType, TensorList
+
+
+class Gap(Exception):
+    """The op lacks what a check needs, such as a gradient. Only a strict check fails on it."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)
+
+
+def described(error: Exception) -> str:
+    return str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
+
+
+@contextlib.contextmanager
+def circumstance(words: str) -> Iterator[None]:
+    """Put `words` before whatever goes wrong inside."""
+    try:
+        yield
+    except Gap:
+        raise
+    except Exception as error:
+        raise AssertionError(f"{words}, {described(error)}") from error
+
+
+def is_same_dtype(first: DType, second: DType) -> bool:
+    return first == second or first.kind == second.kind == "U"
+
+
+def as_results(returned: Any) -> list[Array]:
+    """What a function returned, as `execute` lists it."""
+    listed = returned if isinstance(returned, (tuple, list)) else [returned]
+    return [result for result in listed if result is not None]
+
+
+def assert_same_results(
+    actual: Sequence[Array | TensorList],
+    expected: Sequence[Array | TensorList],
+    tolerance: float = 1e-5,
+) -> None:
+    require(len(actual) == len(expected), f"there are {len(actual)} outputs, not {len(expected)}")
+    for index, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
+        if not isinstance(wanted, TensorList):
+            _assert_same_array(f"output {index}", got, wanted, tolerance)
+            continue
+        if not isinstance(got, TensorList) or len(got.elements) != len(wanted.elements):
+            raise AssertionError(f"output {index} is {got!r}, not {wanted!r}")
+        for at, (element, other) in enumerate(zip(got.elements, wanted.elements, strict=True)):
+            subject = f"element {at} of output {index}"
+            if other is None:
+                require(element is None, f"{subject} should be absent")
+            else:
+                _assert_same_array(subject, element, other, tolerance)
+
+
+def _assert_same_array(subject: str, got: object, wanted: Array, tolerance: float) -> None:
+    if type(got) is not np.ndarray:
+        raise AssertionError(f"{subject} is a {type(got).__name__}, not an array")
+    require(got.shape == wanted.shape, f"{subject} has shape {got.shape}, not {wanted.shape}")
+    require(is_same_dtype(got.dtype, wanted.dtype), f"{subject} is {got.dtype}, not {wanted.dtype}")
+    if is_float(wanted.dtype) or wanted.dtype.kind == "c":
+        slack = max(tolerance, 2e-2) if wanted.itemsize == 2 else tolerance
+        wide = complex if wanted.dtype.kind == "c" else float
+        agrees = np.isclose(got.astype(wide), wanted.astype(wide), slack, slack, equal_nan=True)
+    else:
+        agrees = np.asarray(got == wanted)
+    if not agrees.all():
+        at = tuple(map(int, np.argwhere(~agrees)[0]))
+        raise AssertionError(f"{subject} at {at} is {got[at]}, not {wanted[at]}")
+
+
+def assert_specs_fit(
+    specs: Sequence[TensorSpec], results: Sequence[Array | TensorList], *, exactly: bool = True
+) -> None:
+    """Unless `exactly`, a spec may leave sizes free."""
+    require(
+        len(specs) == len(results),
+        f"there are {len(results)} outputs, but the shape rule says {len(specs)}",
+    )
+    for index, (spec, result) in enumerate(zip(specs, results, strict=True)):
+        require(
+            is_same_dtype(spec.dtype, result.dtype),
+            f"output {index} has dtype {result.dtype}, but the shape rule says {spec.dtype}",
+        )
+        if isinstance(result, np.ndarray):
+            require(
+                spec.shape == result.shape if exactly else fits(spec.shape, result.shape),
+                f"output {index} has shape {result.shape}, but the shape rule says {spec.shape}",
+            )

@@ -1,0 +1,128 @@
+"""What must hold of a call on arrays."""
+
+from __future__ import annotations
+
+import traceback
+import warnings
+
+import numpy as np
+
+from ..core.calls import execute
+from ..core.op import Op
+from ..errors import NoShapeRule, OpError
+from ..signature import binding
+from ..signature.descriptor import Parameter
+from ..signature.kernel_module import call_by_name
+from ..values.dtypes import is_float
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from . import variants
+from .comparing import Gap, as_results, assert_same_results, assert_specs_fit, circumstance, require
+from .variants import copied, map_tensors, seeded, tensors_of
+
+
+def specs_of(op: Op) -> tuple[TensorSpec, ...]:
+    try:
+        return op.output_specs()
+    except NoShapeRule:
+        raise Gap("it has no shape rule, so it runs only eagerly") from None
+
+
+def inputs_are_not_written(op: Op) -> None:
+    used = copied(op)
+    execute(used)
+    for (after, parameter), (before, _) in zip(tensors_of(used), tensors_of(op), strict=True):
+        require(after.tobytes() == before.tobytes(), f"it writes to its input {parameter.name}")
+
+
+def function_class_and_slots_agree(op: Op) -> None:
+    op = seeded(op)
+    expected = execute(op)
+    with circumstance("run a second time"):
+        assert_same_results(execute(op), expected)
+    if type(op) is not variants.generated_class(type(op)):
+        return  # the function and the builder know nothing of a subclass
+    with circumstance("called as a function"):
+        assert_same_results(as_results(variants.call_function(op)), expected)
+    with circumstance("built from its slots"):
+        again = seeded(variants.from_slots(op))
+        require(type(again) is type(op), f"it is a {type(again).__name__}")
+        assert_same_results(execute(again), expected)
+
+
+def specs_match_results(op: Op, *, strict: bool) -> None:
+    op = seeded(op)
+    assert_specs_fit(specs_of(op), execute(op), exactly=strict)
+    if not any(is_float(array.dtype) for array, _ in tensors_of(op)):
+        return
+    for dtype in (np.float32, np.float64):
+        other = variants.with_floats(op, dtype)
+        try:
+            specs = other.output_specs()
+        except OpError:
+            continue  # the rule itself refuses this dtype
+        with circumstance(f"on {dtype.__name__} inputs"):
+            assert_specs_fit(specs, execute(other), exactly=strict)
+
+
+def strides_do_not_matter(op: Op) -> None:
+    def strided(array: Array, _: Parameter) -> Array:
+        view = np.stack([np.zeros_like(array.T), array.T], axis=-1)[..., 1].T
+        view.flags.writeable = False
+        return view
+
+    op = seeded(op)
+    expected = execute(op)
+    with circumstance("on strided, read-only views of the same inputs"):
+        assert_same_results(execute(map_tensors(op, strided)), expected)
+    with circumstance("on the same inputs in Fortran's order"):
+        assert_same_results(execute(map_tensors(op, lambda array, _: array.copy("F"))), expected)
+
+
+def empty_inputs_work_or_are_refused(op: Op) -> None:
+    """Take all rows from the first tensor, and from the others of its rank and length.
+
+    The op may refuse that with a ValueError, as a maximum of nothing must. But where the shape
+    rule says that a batch of no rows leaves nothing to compute, only a `raise` in the kernel
+    counts as a refusal; an error from inside NumPy is an accident.
+    """
+    first = next((array for array, _ in tensors_of(op) if array.ndim), None)
+    if first is None:
+        return
+
+    def emptied(array: Array, _: Parameter) -> Array:
+        return array[:0] if array.ndim == first.ndim and len(array) == len(first) else array
+
+    empty = map_tensors(seeded(op), emptied)
+    try:
+        specs = empty.output_specs()
+    except NoShapeRule:
+        specs = None
+    except OpError:
+        return
+    is_batch = first.ndim > 1 and specs and all(spec.size == 0 for spec in specs)
+    with circumstance(f"as {empty!r}"), warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore", RuntimeWarning)  # such as NumPy's "Mean of empty slice"
+        try:
+            results = execute(empty)
+        except OpError as refusal:
+            cause = refusal.__cause__ or refusal
+            statement = traceback.extract_tb(cause.__traceback__)[-1].line or ""
+            is_meant = statement.startswith("raise")
+            if not isinstance(cause, ValueError) or (is_batch and not is_meant):
+                raise AssertionError(
+                    f"it fails, though no shape rule refuses the call: {refusal}"
+                ) from refusal
+        else:
+            if specs is not None:
+                assert_specs_fit(specs, results, exactly=False)
+
+
+def kernel_matches_definition(op: Op) -> None:
+    definition = op.descriptor.definition
+    if definition is None or variants.is_random(op):
+        return
+    with circumstance("computed by its definition, and not by its kernel"):
+        defined = call_by_name(definition, binding.for_kernel(op.descriptor, op.arguments))
+        results = [np.asarray(result) for result in as_results(defined)]
+        assert_same_results(results, execute(op), tolerance=1e-4)

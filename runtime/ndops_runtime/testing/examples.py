@@ -1,0 +1,73 @@
+"""Run the example in an op's docstring, and collect the calls that it makes."""
+
+from __future__ import annotations
+
+import doctest
+import importlib
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+
+from ..core.calls import execute
+from ..core.op import Op
+from ..errors import OpError
+from ..signature.binding import variables_in
+from .variants import copied, package_of
+
+
+class Outcome(NamedTuple):
+    statements: list[doctest.Example]
+    calls: list[Op]
+    """Those of the op's function that were on arrays, and returned."""
+    report: str
+    """What went wrong, in doctest's words."""
+
+
+def run_example(cls: type[Op]) -> Outcome:
+    """It may use `np`, `ndops`, the package and its namespaces, and its own namespace's ops."""
+    package = package_of(cls)
+    namespace = getattr(package, cls.namespace)
+    function = getattr(namespace, cls.function_name)
+    calls: list[Op] = []
+
+    def recording(*args: object, **kwargs: object) -> object:
+        op = cls(*args, **kwargs)
+        if list(variables_in(op.arguments)):
+            return function(*args, **kwargs)
+        op = copied(op)  # before the kernel can write to them
+        result = function(*args, **kwargs)
+        calls.append(op)
+        return result
+
+    report: list[str] = []
+    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    with mock.patch.object(namespace, cls.function_name, recording):
+        scope = {name: getattr(package, name) for name in package.__all__}
+        scope |= {"np": np, "ndops": importlib.import_module("ndops")}
+        scope |= {package.__name__.rpartition(".")[2]: package}
+        scope |= {name: getattr(namespace, name) for name in namespace.__all__ if name not in scope}
+        scope[cls.function_name] = recording
+        text = function.__doc__ or ""
+        example = doctest.DocTestParser().get_doctest(text, scope, cls.op_name, None, 0)
+        doctest.DocTestRunner(verbose=False, optionflags=flags).run(example, out=report.append)
+    return Outcome(example.examples, calls, "".join(report))
+
+
+def made_up_call(cls: type[Op]) -> Op | None:
+    """A call on small matrices, if the op needs nothing but tensors and takes those."""
+    draw = np.random.default_rng(0)
+    for is_whole in (False, True):
+        arguments = {}
+        for parameter in cls.descriptor.parameters:
+            if parameter.kind == "tensor" and parameter.default is not None:
+                array = draw.integers(0, 3, (3, 3)) if is_whole else draw.uniform(-1, 1, (3, 3))
+                arguments[parameter.name] = [array, array.T] if parameter.many else array
+        try:
+            op = cls(**arguments)
+            with np.errstate(all="raise"):
+                execute(copied(op))
+        except (OpError, TypeError, FloatingPointError):
+            continue
+        return op
+    return None

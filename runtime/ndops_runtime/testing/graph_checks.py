@@ -1,0 +1,173 @@
+"""What must hold of a call as a graph's node: its shapes, values, files and gradient."""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..core.calls import execute
+from ..core.op import Op
+from ..errors import MissingGradientError, OpError
+from ..graph.graph import Graph
+from ..signature.descriptor import Parameter
+from ..values.dtypes import is_float
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from . import variants
+from .comparing import Gap, assert_same_results, assert_specs_fit, circumstance, require
+from .eager_checks import specs_of
+from .gradients import check_gradient
+from .variants import Symbolic, is_random, map_tensors, on_placeholders, tensors_of, with_floats
+
+
+@contextlib.contextmanager
+def _unless_more_must_be_known() -> Iterator[None]:
+    """The one fair refusal: a graph must know, say, how many outputs a node has."""
+    try:
+        yield
+    except OpError as error:
+        if "must be known" not in str(error):
+            raise
+
+
+def _assert_runs_as_eagerly(op: Op, symbolic: Symbolic) -> None:
+    outputs = None
+    with _unless_more_must_be_known():
+        outputs = symbolic.graph.apply(symbolic.op)
+    if outputs is None:
+        return
+    graph = symbolic.graph
+    if "<locals>" not in type(op).__qualname__:  # pickle cannot name such a class
+        graph = pickle.loads(pickle.dumps(graph))
+    results = list(graph.run(symbolic.feeds, [output.name for output in outputs]).values())
+    specs = [TensorSpec(output.shape, output.dtype) for output in outputs]
+    assert_specs_fit(specs, results, exactly=False)
+    if not is_random(op):
+        assert_same_results(results, execute(op))
+
+
+def graphs_agree_whatever_is_known(op: Op) -> None:
+    specs_of(op)
+    for shapes in variants.SHAPES:
+        with circumstance(f"in a graph with {shapes}"):
+            _assert_runs_as_eagerly(op, on_placeholders(op, shapes))
+    if not variants.tensor_options(op):
+        return
+    with circumstance("in a graph that feeds its options"):
+        symbolic = on_placeholders(op, options=True)
+        _assert_runs_as_eagerly(op, symbolic)
+        _assert_runs_as_eagerly(op, symbolic._replace(op=variants.from_slots(symbolic.op)))
+
+
+def it_is_saved_and_loaded(op: Op) -> None:
+    specs_of(op)
+    graph, feeds, outputs = variants.graph_of(op)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Java")
+        graph.save(Path(folder, "graph.fb"))
+        loaded = Graph.load(Path(folder, "graph.fb"))
+    with circumstance("saved and loaded"):
+        require(loaded.summary() == graph.summary(), f"the graph is\n{loaded.summary()}")
+        for name in outputs:
+            require(type(loaded[name].op) is type(op), f"{name} comes from {loaded[name].op!r}")
+        results = [list(source.run(feeds, outputs).values()) for source in (loaded, graph)]
+        assert_same_results(results[0], results[1])
+
+
+def _float_inputs(op: Op) -> list[str]:
+    names = (
+        parameter.name
+        for array, parameter in tensors_of(op)
+        if is_float(array.dtype) and parameter.dtypes not in ("indices", "booleans")
+    )
+    return list(dict.fromkeys(names))
+
+
+def gradient_is_right(op: Op, *, strict: bool) -> None:
+    if not any(is_float(spec.dtype) for spec in specs_of(op)) or not _float_inputs(op):
+        return
+    if op.descriptor.no_gradient and type(op).do_diff is Op.do_diff:
+        _assert_gradient_is_refused(op)
+        return
+    try:
+        _check_gradient(op, None, strict)
+    except MissingGradientError:
+        lacking = []
+        for name in _float_inputs(op):
+            try:
+                _check_gradient(op, [name], strict)
+            except MissingGradientError:
+                lacking.append(name)
+        raise Gap(
+            f"it has no gradient for {', '.join(lacking) or 'its inputs'}, "
+            "and no noGradient that says why"
+        ) from None
+
+
+def _assert_gradient_is_refused(op: Op) -> None:
+    try:
+        check_gradient(op)
+    except MissingGradientError as error:
+        require(op.op_name in str(error), f"its refusal does not name it: {error}")
+    else:
+        raise AssertionError("it has a noGradient, and yet a gradient passes through it")
+
+
+def _check_gradient(op: Op, wrt: list[str] | None, strict: bool) -> None:
+    """An example often sits on a kink, as relu at 0 does, so a point near it may stand in."""
+    try:
+        _assert_matches_differences(op, wrt)
+    except AssertionError:
+        if strict or not any(_matches_nearby(op, wrt, shift) for shift in (0.01, -0.01)):
+            raise
+    if not is_random(op):
+        _assert_leans_on_nothing_fixed(with_floats(op, np.float64), wrt or _float_inputs(op))
+
+
+def _assert_matches_differences(op: Op, wrt: list[str] | None) -> None:
+    specs = with_floats(op, np.float64).output_specs()
+    if all(spec.dtype == np.float64 for spec in specs if is_float(spec.dtype)):
+        check_gradient(op, wrt=wrt)
+    else:  # the op itself rounds to a narrower type
+        check_gradient(op, wrt=wrt, step=0.125, tolerance=0.05)
+
+
+def _matches_nearby(op: Op, wrt: list[str] | None, shift: float) -> bool:
+    draw, names = np.random.default_rng(0), _float_inputs(op)
+
+    def moved(array: Array, parameter: Parameter) -> Array:
+        if parameter.name not in names or not is_float(array.dtype):
+            return array
+        return np.asarray(array + shift * draw.uniform(0.5, 1.5, array.shape))
+
+    try:
+        with np.errstate(all="ignore"):
+            _assert_matches_differences(map_tensors(op, moved), wrt)
+    except (AssertionError, OpError):
+        return False
+    return True
+
+
+def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:
+    """A rule must not lean on what only fixed shapes and plain options tell it."""
+    found: list[list[Array]] = []
+    for words, (graph, feeds, symbolic) in {
+        "with fixed shapes": on_placeholders(op),
+        "with a free first axis": on_placeholders(op, "a free first axis"),
+        "with its options fed": on_placeholders(op, options=True),
+    }.items():
+        wrt = [
+            variable
+            for variable, parameter in tensors_of(symbolic)
+            if parameter.name in names and is_float(variable.dtype)
+        ]
+        with circumstance(f"differentiated {words}"), _unless_more_must_be_known():
+            losses = [output * output for output in graph.apply(symbolic) if is_float(output.dtype)]
+            found.append(list(graph.gradients(feeds, losses, wrt).values()))
+            assert_same_results(found[-1], found[0])

@@ -1,0 +1,167 @@
+"""Other forms of one call: on other tensors, by its function, from its slots, in a graph."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.op import Op
+from ..core.variable import Variable
+from ..graph.graph import Graph
+from ..signature.descriptor import Parameter
+from ..values.dtypes import is_float
+from ..values.specs import Shape
+from ..values.types import Array
+
+
+def is_random(op: Op) -> bool:
+    return any(parameter.kind == "seed" for parameter in op.descriptor.parameters)
+
+
+def seeded(op: Op) -> Op:
+    return op.replace(seed=7) if is_random(op) else op
+
+
+def tensors_of(op: Op) -> list[tuple[Any, Parameter]]:
+    """Each array or Variable that the op has for a tensor, with its parameter."""
+    return [
+        (tensor, parameter)
+        for parameter in op.descriptor.parameters
+        if _holds_tensors(parameter, value := op.arguments[parameter.name])
+        for tensor in (value if isinstance(value, tuple) else [value])
+    ]
+
+
+def _holds_tensors(parameter: Parameter, value: object) -> bool:
+    if parameter.kind == "raw":
+        return isinstance(value, (np.ndarray, Variable))
+    return parameter.kind == "tensor" and value is not None
+
+
+def map_tensors(op: Op, change: Callable[[Array, Parameter], object]) -> Op:
+    """The op with `change(array, parameter)` in place of each of its tensors."""
+    changes: dict[str, object] = {}
+    for parameter in op.descriptor.parameters:
+        value = op.arguments[parameter.name]
+        if not _holds_tensors(parameter, value):
+            continue
+        if isinstance(value, tuple):
+            changes[parameter.name] = [change(member, parameter) for member in value]
+        else:
+            changes[parameter.name] = change(value, parameter)
+    return op.replace(**changes)
+
+
+def copied(op: Op) -> Op:
+    return map_tensors(op, lambda array, _: array.copy())
+
+
+def with_floats(op: Op, dtype: Any) -> Op:
+    def converted(array: Array, parameter: Parameter) -> Array:
+        is_data = is_float(array.dtype) and parameter.dtypes != "indices"
+        return array.astype(dtype) if is_data else array
+
+    return map_tensors(op, converted)
+
+
+def generated_class(cls: type[Op]) -> type[Op]:
+    return next(base for base in cls.__mro__ if "descriptor" in vars(base))
+
+
+def package_of(cls: type[Op]) -> ModuleType:
+    """A generated class lies in `<package>.ops._<namespace>`."""
+    return importlib.import_module(generated_class(cls).__module__.rsplit(".", 2)[0])
+
+
+def call_function(op: Op) -> object:
+    function = getattr(getattr(package_of(type(op)), op.namespace), op.function_name)
+    return function(**op.arguments)
+
+
+def from_slots(op: Op) -> Op:
+    """The op, built again from its slots."""
+    builder = package_of(type(op)).DynamicCustomOp.builder(op.op_name)
+    return built_with_options(op, builder.add_inputs(*op.inputs))
+
+
+def built_with_options(op: Op, builder: Any) -> Op:
+    built: Op = (
+        builder.add_integer_arguments(*op.i_args)
+        .add_floating_point_arguments(*op.t_args)
+        .add_boolean_arguments(*op.b_args)
+        .add_data_type_arguments(*op.d_args)
+        .add_string_arguments(*op.s_args)
+        .build()
+    )
+    return built
+
+
+SHAPES: dict[str, Callable[[tuple[int, ...]], Shape | None]] = {
+    "fixed shapes": lambda shape: shape,
+    "a free first axis": lambda shape: (None, *shape[1:]) if shape else (),
+    "all axes free": lambda shape: (None,) * len(shape),
+    "unknown ranks": lambda shape: None,
+}
+
+
+def tensor_options(op: Op) -> list[Parameter]:
+    """The options that ND4J also takes as inputs."""
+    return [
+        parameter
+        for parameter in op.descriptor.parameters
+        if parameter.kind not in ("tensor", "tensor_list", "raw")
+        and parameter.input_index is not None
+        and op.arguments[parameter.name] is not None
+    ]
+
+
+class Symbolic(NamedTuple):
+    graph: Graph
+    feeds: dict[str, Array]
+    op: Op
+
+
+def on_placeholders(op: Op, shapes: str = "fixed shapes", *, options: bool = False) -> Symbolic:
+    """The op with placeholders for its tensors, and if asked, for its `tensor_options` too."""
+    graph = Graph()
+    feeds: dict[str, Array] = {}
+
+    def placeholder(array: Array) -> Variable:
+        name = f"input {len(feeds)}"
+        feeds[name] = array
+        return graph.placeholder(name, SHAPES[shapes](array.shape), array.dtype)
+
+    symbolic = map_tensors(op, lambda array, _: placeholder(array))
+    for option in tensor_options(op) if options else ():
+        if option.kind != "dtype":
+            symbolic = symbolic.replace(**{option.name: placeholder(_as_tensor(op, option))})
+    return Symbolic(graph, feeds, symbolic)
+
+
+def _as_tensor(op: Op, option: Parameter) -> Array:
+    value = op.arguments[option.name]
+    if option.choices and option.kind == "integer":
+        value = option.choices.index(value)
+    if option.kind == "scalar" and type(value) in (int, float):
+        return np.asarray(value, op.output_specs()[0].dtype if type(value) is float else np.int32)
+    is_empty = isinstance(value, tuple) and not value
+    return np.asarray(value, int if is_empty else None)
+
+
+def graph_of(op: Op) -> tuple[Graph, dict[str, Array], list[str]]:
+    """A graph of the one op, whose float tensors are placeholders: graph, feeds, output names."""
+    graph = Graph()
+    feeds: dict[str, Array] = {}
+
+    def declared(array: Array, _: Parameter) -> Array | Variable:
+        if array.dtype.kind != "f" or array.size < 2:
+            return array
+        name = f"input{len(feeds)}"
+        feeds[name] = array
+        return graph.placeholder(name, array.shape, array.dtype)
+
+    return graph, feeds, [output.name for output in graph.apply(map_tensors(op, declared))]
