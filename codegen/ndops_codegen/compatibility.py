@@ -173,7 +173,8 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
             replace_it * (not is_wider),
         )
     if before.dtypes != after.dtypes:
-        is_wider = after.dtypes == "any" or (before.dtypes, after.dtypes) in _WIDER_DTYPES
+        takes_all = after.dtypes in ("any", "comparable")
+        is_wider = takes_all or (before.dtypes, after.dtypes) in _WIDER_DTYPES
         yield f"dtypes changed from {before.dtypes} to {after.dtypes}", replace_it * (not is_wider)
     if before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag

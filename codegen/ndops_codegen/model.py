@@ -59,6 +59,7 @@ class Dtypes(enum.StrEnum):
     BOOLEANS = "booleans"
     STRINGS = "strings"
     NUMBERS_OR_BOOLEANS = "numbers_or_booleans"
+    COMPARABLE = "comparable"
 
 
 class ShapeRule(enum.StrEnum):

@@ -6,6 +6,7 @@ total here takes more than `RUN` terms in a row.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .blocks import LONG_ROW
 from .folding import folded
 
 RUN = 128
+_sum: Callable[..., Array] = np.add.reduce
 
 
 def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
@@ -23,7 +25,7 @@ def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool =
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(_float_sums(x, axes, keepdims, FLOAT32), x.dtype)
     if x.size <= RUN:
-        return np.asarray(np.add.reduce(x, axes, x.dtype, keepdims=keepdims))
+        return np.asarray(_sum(x, axes, x.dtype, keepdims=keepdims))
     if is_float(x.dtype):
         return _float_sums(x, axes, keepdims, x.dtype)
     return folded(np.add, x, axes, keepdims)
@@ -50,7 +52,7 @@ def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: D
 def _plain(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
     if x.dtype == dtype:
         return folded(np.add, x, axes, keepdims)
-    return np.asarray(np.add.reduce(x, axes, dtype, keepdims=keepdims))
+    return np.asarray(_sum(x, axes, dtype, keepdims=keepdims))
 
 
 def _in_memory_order(x: Array, axes: list[int], dtype: DType) -> Array:
@@ -75,11 +77,10 @@ def _shortened(x: Array, axis: int, dtype: DType) -> Array:
     before = (slice(None),) * axis
     whole = x[(*before, slice(length * runs))]
     outer, inner = x.shape[:axis], x.shape[axis + 1 :]
-    sums: Array
     if math.prod(inner) >= LONG_ROW:  # a run of neighbours keeps its total in cache
-        sums = np.add.reduce(whole.reshape(*outer, runs, length, *inner), axis + 1, dtype)
+        sums = _sum(whole.reshape(*outer, runs, length, *inner), axis + 1, dtype)
     else:  # runs that interleave give NumPy a long inner loop
-        sums = np.add.reduce(whole.reshape(*outer, length, runs, *inner), axis, dtype)
+        sums = _sum(whole.reshape(*outer, length, runs, *inner), axis, dtype)
     if rest:
         sums[(*before, slice(rest))] += x[(*before, slice(-rest, None))]
     return sums

@@ -6,8 +6,10 @@ plain errors; `calls.recover` adds the op and the argument.
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, get_args
 
@@ -20,6 +22,8 @@ from .types import Array, DType, Scalar, Symbolic, TensorList
 
 _Value = TypeVar("_Value")
 _WEAK = (bool, int, float, list, tuple, range)
+_NEVER_MASKED = (ndarray, float, int)
+_MOST_AXES = 64
 _UNCHANGED: dict[str, set[DType]] = {name: set() for name in get_args(Allowed)}
 
 
@@ -27,10 +31,71 @@ def is_weak(value: object) -> bool:
     return isinstance(value, _WEAK) and not isinstance(value, np.generic)
 
 
+def as_array(value: Any) -> Array:
+    """`np.asarray`, which would drop a mask and use the values beneath it."""
+    if type(value) in _NEVER_MASKED:
+        return np.asarray(value)
+    if isinstance(value, (list, tuple)):
+        _refuse_masks(value)
+        return np.asarray(value)
+    array = np.asanyarray(value)
+    if type(array) is not ndarray:
+        _refuse_masks(array)
+    return np.asarray(array)
+
+
+def _refuse_masks(value: object) -> None:
+    """Refuse masked elements, in an array or in nested lists. A mask that hides none is let be."""
+    if "numpy.ma" not in sys.modules:  # so no masked array exists; it is slow to import
+        return
+    level = [value]
+    for _ in range(_MOST_AXES):
+        kinds = set(map(type, level))
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds) and any(
+            map(np.ma.is_masked, level)
+        ):
+            raise TypeError(
+                "a masked array would lose its mask; pass .filled(value) or .compressed()"
+            )
+        if not any(issubclass(kind, (list, tuple)) for kind in kinds):
+            return
+        nests = {id(nest): nest for nest in level if isinstance(nest, (list, tuple))}
+        level = list(itertools.chain.from_iterable(nests.values()))
+
+
+def fitted(value: Any, dtype: DType) -> Array:
+    """`value` in `dtype`. A number beyond an integer dtype is refused, where a cast would wrap."""
+    array = as_array(value)
+    if dtype.kind in "iu" and array.size and not np.can_cast(array.dtype, dtype):
+        limits = np.iinfo(dtype)
+        for extreme in (array.min(), array.max()) if array.ndim else (array,):
+            number = np.asarray(extreme).item()
+            if not limits.min - 1 < number < limits.max + 1:
+                raise OverflowError(f"{number} is out of bounds for {dtype}")
+    return array.astype(dtype, copy=False)
+
+
+def operand(value: Any, shared: DType, allowed: Allowed) -> Array:
+    """One operand, in the dtype that it shares with the others.
+
+    Integers that are compared keep their own, since NumPy compares any two by value.
+    """
+    if shared.kind not in "iu":
+        return np.asarray(value, shared)
+    if allowed == "comparable" and not is_weak(value):
+        return np.asarray(value)
+    try:
+        return np.asarray(value, shared) if type(value) is int else fitted(value, shared)
+    except OverflowError:
+        if allowed != "comparable":
+            raise
+        return np.asarray(value)
+
+
 def tensor(value: Any, allowed: Allowed = "any") -> Array:
     if type(value) is ndarray and value.dtype in _UNCHANGED[allowed]:
         return value
-    array = np.asarray(value)
+    array = as_array(value)
     if allowed in ("integers", "strings") and is_weak(value) and not array.size:
         return array.astype(np.int64 if allowed == "integers" else np.str_)
     wanted = dtypes.admitted(array.dtype, allowed, is_weak(value))
@@ -67,14 +132,15 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
         return values
     shared = dtypes.common([(own_dtype(each, allowed), is_weak(each)) for each in given], allowed)
     _UNCHANGED[allowed].add(shared)
-    # Converting the Python value, not its array, makes NumPy refuse 300 as a uint8.
-    converted: list[Any] = [None if each is None else np.asarray(each, shared) for each in values]
+    converted: list[Any] = [
+        None if value is None else operand(value, shared, allowed) for value in values
+    ]
     return converted
 
 
 def own_dtype(value: Any, allowed: Allowed) -> DType:
     """NumPy makes floats of an empty list, which has no say in the matter."""
-    array = np.asarray(value)
+    array = as_array(value)
     is_empty_list = not array.size and is_weak(value)
     return dtypes.INT64 if is_empty_list and allowed == "integers" else array.dtype
 
@@ -104,7 +170,7 @@ def tensor_list(value: Any) -> TensorList:
 def _sole(value: Any) -> Any:
     """The Python value in an array of one element."""
     if isinstance(value, (ndarray, np.generic)) and value.size == 1:
-        return value.item()
+        return as_array(value).item()
     return value
 
 
@@ -129,7 +195,7 @@ def real(value: Any) -> float:
 def scalar(value: Any) -> Scalar:
     if isinstance(value, (ndarray, np.generic)):
         if value.size == 1 and dtypes.kind_rank(value.dtype):
-            element: np.generic = value.flat[0]
+            element: np.generic = as_array(value).flat[0]
             return element
     elif isinstance(value, int):
         return int(value)
@@ -172,7 +238,7 @@ def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[
         plain: Any = value
         return (plain,) * (width or 1)
     if isinstance(value, ndarray):
-        value = value.ravel().tolist() if value.ndim else value.item()
+        value = as_array(value).ravel().tolist() if value.ndim else as_array(value).item()
     if isinstance(value, str) or not isinstance(value, Sequence):
         return (read(value),) * (width or 1)
     if width and len(value) != width:

@@ -9,6 +9,7 @@ from .types import DType
 
 Allowed: TypeAlias = Literal[
     "any",
+    "comparable",
     "numbers",
     "numbers_or_booleans",
     "floats",
@@ -103,7 +104,7 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
     elif allowed == "booleans" and rank:
         return BOOL
     elif (
-        (allowed == "any" and dtype.kind != "O")
+        (allowed in ("any", "comparable") and dtype.kind != "O")
         or (allowed == "numbers" and rank >= _INTEGER)
         or (allowed == "numbers_or_booleans" and rank)
         or (allowed in ("floats", "reals") and rank == _FLOAT)
@@ -111,7 +112,8 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
         or (allowed == "strings" and dtype.kind == "U")
     ):
         return dtype if dtype.isnative else dtype.newbyteorder()
-    wanted = {"any": "numbers, booleans or strings", "reals": "numbers"}
+    anything = "numbers, booleans or strings"
+    wanted = {"any": anything, "comparable": anything, "reals": "numbers"}
     raise TypeError(
         f"expected {wanted.get(allowed, allowed).replace('_', ' ')}, got {name_of(dtype)}"
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ from . import convert
 from .types import Generator
 
 _shared: tuple[int, Generator] | None = None
+_forks = 0
+_lineage: tuple[int, ...] = ()
 
 
 def checked(seed: Any) -> int | Generator:
@@ -40,3 +44,25 @@ def reseed(seed: int) -> tuple[int, Generator]:
     global _shared
     _shared = seed, generator(seed)
     return _shared
+
+
+def lineage() -> tuple[int, ...]:
+    """Which fork of which fork this process is. Mixed into a seed, it sets workers apart."""
+    return _lineage
+
+
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+def _branch_off() -> None:
+    """Give a forked worker a stream of its own, which still follows from the parent's seed."""
+    global _lineage
+    _lineage += (_forks,)
+    if _shared:
+        reseed(int(np.random.default_rng([_shared[0] % 2**64, *_lineage]).integers(2**63)))
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_count_fork, after_in_child=_branch_off)

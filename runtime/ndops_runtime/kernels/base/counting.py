@@ -9,7 +9,7 @@ import numpy as np
 from ...core.stock import stock
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
-from ...values import dtypes
+from ...values import convert, dtypes
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..precision import in_float32
@@ -36,9 +36,8 @@ def bincount(
     bins = _bin_count(x, minlength, maxlength)
     counted = x < bins
     if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
-        return np.bincount(x[counted], minlength=bins).astype(
-            dtype if weights is None else weights.dtype
-        )
+        counts = np.bincount(x[counted], minlength=bins)
+        return convert.fitted(counts, dtype if weights is None else weights.dtype)
     if weights.size != 1:
         same_shape(weights.shape, x.shape, "weights")
     kept = np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, x.shape)[counted]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
-from ...values import dtypes
+from ...values import convert, dtypes
 from ...values.specs import (
     TensorSpec,
     one_axis,
@@ -45,7 +45,7 @@ def _range_parts(start: Scalar, stop: Scalar | None, step: Scalar) -> tuple[Any,
 def range(start: Scalar, stop: Scalar | None, step: Scalar, dtype: DType | None) -> Array:
     first, by, count = _range_parts(start, stop, step)
     numbers: Array = first + by * np.arange(count)
-    return numbers.astype(_range_dtype(start, stop, step) if dtype is None else dtype, copy=False)
+    return convert.fitted(numbers, _range_dtype(start, stop, step) if dtype is None else dtype)
 
 
 def range_specs(start: Any, stop: Any, step: Any, dtype: DType | None) -> TensorSpec:
@@ -61,7 +61,7 @@ def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots
     if any(hasattr(bound, "dtype") for bound in bounds):
         shared = _range_dtype(*bounds)
         return Slots(
-            [each if hasattr(each, "dtype") else np.asarray(each, shared) for each in bounds],
+            [each if hasattr(each, "dtype") else convert.fitted(each, shared) for each in bounds],
             d_args=d_args,
         )
     if any(isinstance(bound, float) for bound in bounds):
@@ -78,7 +78,7 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
     _check_depth(depth)
     axis = one_axis(axis, indices.ndim + 1)
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
-    values = np.array([off, on]).astype(dtype)
+    values = convert.fitted([off, on], dtype)
     return np.where(np.expand_dims(indices, axis) == positions, values[1:], values[:1])
 
 
@@ -131,7 +131,7 @@ def fill_encode(shape: Any, value: Any) -> Slots:
 
 
 def fill_like(x: Array, value: Scalar) -> Array:
-    return np.full(x.shape, np.asarray(value).astype(x.dtype))
+    return np.full(x.shape, convert.fitted(value, x.dtype))
 
 
 def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:
@@ -141,7 +141,7 @@ def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:
 
 def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
     first, last = (np.asarray(bound, np.float64) for bound in (start, stop))
-    return np.asarray(np.linspace(first, last, num), _linspace_dtype(start, stop, dtype))
+    return convert.fitted(np.linspace(first, last, num), _linspace_dtype(start, stop, dtype))
 
 
 def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | None) -> TensorSpec:

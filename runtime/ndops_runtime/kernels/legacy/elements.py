@@ -58,11 +58,12 @@ def nearer_to_zero(x: Array, y: Array) -> Array:
 
 def distance(x: Array, y: Array) -> Array:
     """`|x - y|`, to compare with a tolerance. It neither wraps round nor warns."""
-    high, low = np.maximum(x, y), np.minimum(x, y)
     with np.errstate(over="ignore", invalid="ignore"):
-        if dtypes.is_float(high.dtype):
-            return np.asarray(np.subtract(high, low), np.float64)
-        return np.subtract(high.astype(np.uint64), low.astype(np.uint64))
+        if dtypes.is_float(x.dtype) or dtypes.is_float(y.dtype):
+            return np.asarray(np.abs(np.subtract(x, y)), np.float64)
+        left, right = magnitude(x).astype(np.uint64), magnitude(y).astype(np.uint64)
+        gap = np.maximum(left, right) - np.minimum(left, right)
+        return np.where((x < 0) == (y < 0), gap, np.add(left, right, dtype=np.float64))
 
 
 def are_near(x: Array, y: Array) -> Array:

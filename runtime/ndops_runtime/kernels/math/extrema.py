@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...values import convert
 from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, from_rows, kept_shape
 
@@ -18,7 +19,10 @@ def _positions(
     rows = as_rows(x, axes_of(x, axis))
     if not rows.shape[-1]:
         raise ValueError("there is no element to find along an empty axis")
-    return np.asarray(find(rows, -1), dtype).reshape(kept_shape(x, axis, keepdims))
+    found = np.asarray(find(rows, -1))
+    if found.dtype != dtype:
+        found = convert.fitted(found, dtype)
+    return found.reshape(kept_shape(x, axis, keepdims))
 
 
 def _magnitudes(x: Array) -> Array:

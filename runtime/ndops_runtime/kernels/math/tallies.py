@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
-from ...values.dtypes import FLOAT64, INT64, is_half
+from ...values import convert
+from ...values.dtypes import FLOAT64, INT64, is_float
 from ...values.specs import Shape, Size, TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..axes import axes_of, count_along, reduced
@@ -81,9 +82,10 @@ def confusion_matrix(
     if weights is None:
         totals = np.bincount(cells, minlength=size * size)
     else:
-        totals = np.zeros(size * size, FLOAT64 if is_half(dtype) else dtype)
-        np.add.at(totals, cells, weights.astype(totals.dtype).ravel())
-    return totals.astype(dtype, copy=False).reshape(size, size)
+        wide = FLOAT64 if is_float(dtype) else INT64 if dtype.kind == "i" else dtype
+        totals = np.zeros(size * size, wide)
+        np.add.at(totals, cells, convert.fitted(weights, totals.dtype).ravel())
+    return convert.fitted(totals, dtype).reshape(size, size)
 
 
 def confusion_matrix_specs(

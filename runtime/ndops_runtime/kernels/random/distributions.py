@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...values import convert
 from ...values.dtypes import FLOAT32, is_float, name_of
 from ...values.specs import Shape, TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
@@ -127,14 +128,14 @@ def binomial(
     check_probability(p)
     if trials < 0:
         raise ValueError(f"trials must not be negative, as {trials} is")
-    return np.asarray(seed.binomial(trials, p, shape)).astype(dtype)
+    return convert.fitted(seed.binomial(trials, p, shape), dtype)
 
 
 def poisson(shape: Sequence[int], rate: Array, dtype: DType | None, seed: Generator) -> Array:
     if not np.all(rate >= 0):
         raise ValueError("rate must not be negative")
     counts = seed.poisson(rate.astype(float), (*shape, *rate.shape))
-    return np.asarray(counts).astype(rate.dtype if dtype is None else dtype)
+    return convert.fitted(counts, rate.dtype if dtype is None else dtype)
 
 
 def poisson_specs(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.stock import stock
 from ...signature.slots import Slots
+from ...values import convert
 from ...values.dtypes import name_of
 from ...values.specs import Shape, Size, TensorSpec, one_axis, same_size, with_rank
 from ...values.types import Array, DType, Generator
@@ -46,7 +47,7 @@ def multinomial(logits: Array, count: int, batch_axis: int, dtype: DType, seed: 
     rows = np.moveaxis(logits, batch_axis, 0).astype(float)
     with np.errstate(under="ignore", invalid="ignore"):
         weights = np.exp(rows - rows.max(1, keepdims=True, initial=-np.inf))
-    return np.moveaxis(_picks(weights, count, seed), 0, batch_axis).astype(dtype)
+    return convert.fitted(np.moveaxis(_picks(weights, count, seed), 0, batch_axis), dtype)
 
 
 def multinomial_specs(
