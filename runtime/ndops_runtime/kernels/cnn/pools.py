@@ -13,10 +13,12 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array
+from ..gating import gated
 from .layouts import allocate, is_channels_last
-from .windows import Slices, Slide, Slides, taps, window_counts
+from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
 
 _BLOCK_BYTES = 1 << 19
+_LONGEST_RUN = 512
 _BOTH = (slice(None), slice(None))
 
 
@@ -32,6 +34,11 @@ def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
             _pool_axis(part.swapaxes(0, axis), target.swapaxes(0, axis), slide, combine, identity)
             part = target
     return output
+
+
+def for_long_sums(x: Array, terms: int) -> Array:
+    """`x` in a dtype in which a running total of so many terms does not drift."""
+    return x.astype(np.promote_types(x.dtype, np.float64)) if terms > _LONGEST_RUN else x
 
 
 def coverage(slides: Slides) -> Array:
@@ -120,23 +127,23 @@ def norm_pool(x: Array, slides: Slides, p: int) -> Array:
     # Powers relative to each window's largest element neither overflow nor all vanish.
     scales = pool(sizes, slides, np.maximum, 0)
     scales[(scales == 0) | ~np.isfinite(scales)] = 1
-    sums = np.zeros_like(scales)
+    sums = for_long_sums(np.zeros_like(scales), math.prod(kernel_shape(slides)))
     with np.errstate(under="ignore"):
         for _, windows, elements in taps(slides):
             sums[_BOTH + windows] += (sizes[_BOTH + elements] / scales[_BOTH + windows]) ** p
-    return np.asarray(sums ** (1 / p) * scales)
+    return np.asarray(sums ** (1 / p) * scales, x.dtype)
 
 
 def norm_pool_gradient(x: Array, grad: Array, slides: Slides, p: int) -> Array:
     """The gradient of `norm_pool`, which is taken as 0 at an element that is 0."""
     norms, sizes = norm_pool(x, slides, p), np.abs(x)
     norms[norms == 0] = 1
-    result = np.zeros_like(x)
+    result = for_long_sums(np.zeros_like(x), math.prod(kernel_shape(slides)))
     with np.errstate(under="ignore"):
         for _, windows, elements in taps(slides):
             shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
             result[_BOTH + elements] += shares * grad[_BOTH + windows]
-    return np.asarray(result * np.sign(x))
+    return np.asarray(gated(result, x != 0) * np.sign(x), x.dtype)
 
 
 def _blocks(x: Array) -> Iterator[Slices]:

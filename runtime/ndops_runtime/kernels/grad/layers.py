@@ -5,6 +5,7 @@ from ...values.types import Array
 from ..nn.channels import channel_sums, check_channels
 from ..nn.layers import as_matrix, linear_shape
 from ..precision import in_float32
+from ..summing import summed
 
 
 @in_float32
@@ -33,7 +34,7 @@ def linear_bp(
     rows, grad = as_matrix(x), as_matrix(grad_output)
     grad_x = grad @ (weights if transpose_weights else weights.T)
     grad_weights = grad.T @ rows if transpose_weights else rows.T @ grad
-    return grad_x.reshape(x.shape), grad_weights, grad.sum(0)
+    return grad_x.reshape(x.shape), grad_weights, summed(grad, 0)
 
 
 def linear_bp_specs(

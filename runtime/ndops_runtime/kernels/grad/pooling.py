@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.dtypes import FLOAT32, is_half
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
 from ..cnn.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..cnn.pooling import Divisor, check_order, divisors
-from ..cnn.pools import max_pool_gradient, norm_pool_gradient, spread
+from ..cnn.pools import for_long_sums, max_pool_gradient, norm_pool_gradient, spread
 from ..cnn.windows import Ints, PaddingMode, Slides, Window
+from ..routing import positions_of
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _prepared(
@@ -68,6 +76,56 @@ def maxpool2d_bp(
 
 
 maxpool3d_bp = maxpool2d_bp
+_PER_AXIS = ("kernel_size", "stride", "padding", "dilation")
+
+
+def _at_maxima(x: Variable, other: Variable, **options: Any) -> tuple[Variable, Variable]:
+    """The maximum of each 2D window, and the element of `other` in its place."""
+    base = stock.base
+    maxima, indices = stock.cnn.max_pool_with_argmax(x, **options)
+    # Positions count from 1, which leaves 0 for a window of nothing but padding.
+    sources = base.select(indices >= 0, indices + positions_of(x)[:, :1, :1, :1], 0)
+    return maxima, base.gather(stock.nn.pad(base.reshape(other, -1), [[1, 0]]), sources)
+
+
+def maxpool2d_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, **values: Any
+) -> Gradients:
+    options = {name: values[name] for name in (*_PER_AXIS, "padding_mode", "data_format")}
+    _, picked = _at_maxima(x, grad, **options)
+    return {"x": None, "grad_output": stock.base.reshape_as(picked, grad_output)}
+
+
+def maxpool3d_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, data_format: str, **values: Any
+) -> Gradients:
+    """A window's first maximum lies in the first of its planes that has the largest."""
+    base, mode = stock.base, values["padding_mode"]
+    if data_format == "NDHWC":
+        x, grad = (base.transpose(volumes, (0, 4, 1, 2, 3)) for volumes in (x, grad))
+
+    def reshaped(tensors: tuple[Variable, Variable], *sizes: Variable) -> list[Variable]:
+        return [base.reshape(tensor, base.stack(sizes)) for tensor in tensors]
+
+    batch, channels, depth, height, width = (base.size_at(x, axis) for axis in range(5))
+    x, grad = reshaped((x, grad), batch, channels * depth, height, width)
+    in_planes = _at_maxima(
+        x,
+        grad,
+        **{name: values[name][1:] for name in _PER_AXIS},
+        padding_mode=mode,
+    )
+    windows = base.size_at(in_planes[0], 2) * base.size_at(in_planes[0], 3)
+    maxima, picked = reshaped(in_planes, batch, channels, depth, windows)
+    _, picked = _at_maxima(
+        maxima,
+        picked,
+        **{name: (values[name][0], 0 if name == "padding" else 1) for name in _PER_AXIS},
+        padding_mode=mode,
+    )
+    if data_format == "NDHWC":
+        picked = base.transpose(picked, (0, 2, 3, 1))
+    return {"x": None, "grad_output": base.reshape_as(picked, grad_output)}
 
 
 def avgpool2d_bp(
@@ -85,7 +143,9 @@ def avgpool2d_bp(
     _, grad, slides = _prepared(x, grad_output, window, data_format)
     # A window without elements has none to share its gradient among.
     shares = grad / np.maximum(divisors(slides, divisor, grad.dtype), 1)
-    return _finished(spread(shares, slides), grad_output, data_format)
+    return _finished(
+        spread(for_long_sums(shares, max(kernel_size)), slides), grad_output, data_format
+    )
 
 
 avgpool3d_bp = avgpool2d_bp

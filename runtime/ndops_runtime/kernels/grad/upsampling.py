@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, same_size, spec_of
 from ...values.types import Array
 from ..cnn.layouts import standard_shape
 from ..cnn.upsampling import first_spatial_axis
 from ..precision import in_float32
+from ..summing import summed
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def upsampling2d_bp(x: Array, grad_output: Array, data_format: str) -> Array:
@@ -25,7 +33,7 @@ upsampling3d_bp = upsampling2d_bp
 def _summed_repeats(grad: Array, shape: tuple[int, ...], first: int) -> Array:
     for axis in range(first, first + len(shape) - 2):
         split = (*grad.shape[:axis], shape[axis], -1, *grad.shape[axis + 1 :])
-        grad = grad.reshape(split).sum(axis + 1)
+        grad = summed(grad.reshape(split), axis + 1)
     return grad
 
 
@@ -38,3 +46,12 @@ def upsampling_bp_specs(x: TensorSpec, grad_output: TensorSpec, data_format: str
         if size and larger is not None and (larger % size or not larger):
             raise ValueError(f"a size of {larger} in grad_output is no multiple of {size} in x")
     return TensorSpec(x.shape, grad_output.dtype)
+
+
+def upsampling_bp_gradient(grad: Variable, grad_output: Variable, data_format: str) -> Gradients:
+    """Upsampling again, by factors that only the shapes tell."""
+    base, first = stock.base, first_spatial_axis(data_format)
+    for axis in range(first, first + len(data_format) - 2):
+        size, larger = base.size_at(grad, axis), base.size_at(grad_output, axis)
+        grad = base.gather(grad, base.range(0, larger, dtype=np.int64) * size // larger, axis=axis)
+    return {"x": None, "grad_output": base.reshape_as(grad, grad_output)}
