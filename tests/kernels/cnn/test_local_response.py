@@ -26,3 +26,8 @@ def test_bad_calls():
         cnn.local_response_normalization(np.ones((2, 3)))
     with pytest.raises(OpError, match="not be negative"):
         cnn.local_response_normalization(np.ones((1, 1, 1, 3)), depth=-1)
+
+
+def test_squares_that_overflow_on_the_way():
+    result = cnn.local_response_normalization(np.float32([[[[3e25, 4e25]]]]))
+    np.testing.assert_allclose(result.ravel(), [0.6, 0.8], rtol=1e-6)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ndops import OpError, cnn, grad, ops
+from ndops import OpError, cnn, grad, image, ops
 from ndops_runtime.kernels.cnn import pools
 from ndops_runtime.kernels.cnn.windows import Window
 from tests.support.draws import Draws
@@ -214,5 +214,26 @@ def test_a_huge_window_costs_no_more_than_one_that_covers_the_image(name, huge, 
     x = np.random.default_rng(0).normal(size=(1, 2, 3, 4))
     forward, backward = getattr(cnn, name), getattr(grad, f"{name}_bp")
     expected = forward(x, **modest)
-    np.testing.assert_array_equal(forward(x, **huge), expected)
-    np.testing.assert_array_equal(backward(x, expected, **huge), backward(x, expected, **modest))
+    assert_array_equal(forward(x, **huge), expected)
+    assert_array_equal(backward(x, expected, **huge), backward(x, expected, **modest))
+
+
+def test_a_long_window_does_not_drift():
+    x = np.full((1, 1, 1, 20_000), 200.3, np.float32)
+    assert_allclose(cnn.avgpool2d(x, x.shape[2:]), 200.3, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: cnn.maxpool2d(x, 1, padding=(2**31, 0)),
+        lambda x: cnn.conv2d(x, x, padding=(2**31, 0), stride=2**31),
+        lambda x: cnn.deconv2d(x, x, stride=(2**31, 1), padding_mode="same"),
+        lambda x: cnn.im2col(x, (2**31, 1), padding_mode="same"),
+        lambda x: cnn.upsampling2d(x, (2**31, 1)),
+        lambda x: image.resize_bilinear(x, (2**31, 1)),
+    ],
+)
+def test_an_absurdly_long_axis_is_refused(call):
+    with pytest.raises(OpError, match="too large"):
+        call(np.ones((1, 1, 1, 1), np.float32))

@@ -7,6 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ndops import image, ops
 from tests.support.draws import Draws
 
+NAN_AT_INACTIVE_UNITS = {
+    "adjust_saturation": "The gradient goes by way of hue, saturation and value, which"
+    " mix the channels."
+}
+
 
 def pixels(draw, *shape, dtype=np.float64):
     """Values between 0 and 1, no two alike."""

@@ -10,6 +10,11 @@ from tests.support.windows import (
     windows,
 )
 
+NAN_AT_INACTIVE_UNITS = {
+    "crop_and_resize": "The gradient is a product with a dense matrix of weights, whose"
+    " zeros meet the infinity."
+}
+
 DIFFERENCES = {
     "crop_and_resize": "Boxes keep their fractions on integer images, where ND4J truncates them. "
     "An index past the batch is refused, where ND4J leaves that crop unwritten.",

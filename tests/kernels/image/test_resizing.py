@@ -8,6 +8,11 @@ from ndops import OpError, image, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
+NAN_AT_INACTIVE_UNITS = dict.fromkeys(
+    ["resize_bilinear", "resize_images", "image_resize"],
+    "The gradient is a product with a dense matrix of weights, whose zeros meet the infinity.",
+)
+
 SINGLE = (
     "A single image, with 3 axes, is resized as a batch of one; "
     "ND4J takes its sizes from the wrong axes."

@@ -11,6 +11,13 @@ from tests.support.draws import Draws
 from tests.support.losses import op_of
 from tests.support.samples import differs
 
+NO_SECOND_DERIVATIVE = {
+    "ctc_loss": "Its gradient is a recursion over alignments, which no other ops define."
+}
+NAN_AT_INACTIVE_UNITS = {
+    "ctc_loss": "A class outside the labels has a slope of 0 only as two equal terms cancel."
+}
+
 DIFFERENCES = {
     "ctc_loss": "Any class can be the blank; ND4J replaces one that is negative or beyond the "
     "width of `labels` by that width less 1. An empty label sequence has the loss of all blanks, "

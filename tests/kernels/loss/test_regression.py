@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
+import ndops
 from ndops import OpError, loss, ops
 from tests.support.draws import Draws
 from tests.support.losses import (
@@ -123,3 +124,20 @@ def test_mismatches_are_refused_by_the_kernel_and_the_shape_rule(name, labels, w
         getattr(loss, name)(*arguments)
     with pytest.raises(OpError, match=words):
         op_of(name)(*arguments).output_specs()
+
+
+def test_a_loss_that_fits_survives_squares_that_do_not():
+    errors = np.float32([3e19] + [0] * 9)
+    with np.errstate(all="raise"):
+        assert_allclose(loss.mean_squared_error(errors, 0 * errors), 9e37, rtol=1e-6)
+        assert_allclose(loss.l2_loss(np.float32([2e19])), 2e38, rtol=1e-6)
+        assert_allclose(loss.absolute_difference(np.float32([3e38] * 2), [0, 0]), 3e38, rtol=1e-6)
+
+
+def test_a_weight_of_0_stops_an_infinite_gradient():
+    graph = ndops.Graph()
+    losses = loss.mean_squared_error(
+        graph.variable("x", [3.0, 2.0]), [0, 0], [0, 1], reduction="none"
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        assert graph.gradients({}, losses**0.5, ["x"])["x"].tolist() == [0, 1]

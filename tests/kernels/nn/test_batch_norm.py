@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import ndops
 from ndops import OpError, nn, ops
 from tests.support.draws import Draws
 
@@ -67,3 +68,23 @@ def test_bad_calls():
         nn.batch_norm(np.ones((2, 3)), np.ones(3), np.ones(1))
     with pytest.raises(OpError, match="mean and variance must be given"):
         nn.fused_batch_norm(np.ones((1, 1, 1, 1)), [1.0], [0.0], training=False)
+
+
+def test_training_on_values_whose_squares_overflow():
+    x = np.float32([-1, 1, 0, 0]).reshape(4, 1, 1, 1)
+    output, _, variance = nn.fused_batch_norm(
+        x * np.float32(2e19), np.float32([1]), np.float32([0])
+    )
+    assert_allclose(output, x * 2**0.5, rtol=1e-6)
+    assert_allclose(variance, [8e38 / 3], rtol=1e-6)
+
+
+def test_training_gradient_of_a_large_float16_batch():
+    draw, found = Draws("float16 batch"), []
+    x, slope = draw.normal(2, 80, 30, 30, 1, dtype=np.float16)
+    for dtype in (np.float16, np.float64):
+        graph = ndops.Graph()
+        images, ones = graph.variable("x", (x * 100).astype(dtype)), np.ones(1, dtype)
+        weighted = nn.fused_batch_norm(images, ones, ones).output * slope.astype(dtype)
+        found.append(graph.gradients({}, weighted, ["x"])["x"])
+    assert_allclose(*found, atol=1e-4)

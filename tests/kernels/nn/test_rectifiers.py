@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import ndops
 from ndops import OpError, nn, ops
 from tests.support.draws import Draws
+
+DIFFERENCES = {"thresholdedrelu": "A NaN stays one. ND4J turns it into 0."}
 
 
 def samples():
@@ -76,3 +79,16 @@ def test_prelu_shares_slopes(shared_axes):
 def test_prelu_refuses_slopes_that_do_not_fit(shape, shared_axes, words):
     with pytest.raises(OpError, match=words):
         nn.prelu(np.ones(shape), np.ones(3), shared_axes=shared_axes)
+
+
+def test_thresholded_relu_shows_a_nan():
+    assert_allclose(nn.thresholded_relu([np.nan, -np.inf, 2]), [np.nan, 0, 2])
+
+
+@pytest.mark.parametrize("alpha", [0, 0.5])
+def test_leaky_relu_passes_an_infinite_gradient_only_where_it_has_a_slope(alpha):
+    graph = ndops.Graph()
+    scaled = nn.leaky_relu(graph.variable("x", [-1.0, 2.0]), alpha=alpha) * np.inf
+    with np.errstate(invalid="ignore"):
+        found = graph.gradients({}, scaled, ["x"])["x"]
+    assert found.tolist() == [np.inf if alpha else 0, np.inf]

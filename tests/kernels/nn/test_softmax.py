@@ -55,3 +55,11 @@ def test_a_nan_among_many_rows_spoils_only_its_own():
     expected = np.full(x.shape, 0.01)
     expected[40] = np.nan
     assert_allclose(nn.softmax(x), expected)
+
+
+def test_a_long_leading_axis_does_not_drift():
+    x = np.tile(np.float32([[0, 0], [-1.1, -0.3]]), (2**19, 1))
+    assert_allclose(nn.softmax(x, axis=0), scipy.special.softmax(x.astype(float), 0), rtol=1e-5)
+    assert_allclose(
+        nn.log_softmax(x, axis=0), scipy.special.log_softmax(x.astype(float), 0), rtol=1e-6
+    )

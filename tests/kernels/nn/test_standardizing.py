@@ -131,3 +131,10 @@ def test_epsilon_survives_slots_and_files(tmp_path):
 def test_a_negative_epsilon_is_refused():
     with pytest.raises(OpError, match="epsilon must be at least 0"):
         nn.layer_norm([[1.0, 3.0]], [1, 1], epsilon=-1)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_long_slices_do_not_drift(axis):
+    x = np.tile(np.float32([[200.3, 1.1], [210.7, 1.3]]), (2**19, 1))
+    x = np.ascontiguousarray(x.T) if axis else x
+    assert_allclose(np.abs(nn.standardize(x, axis)), 1, rtol=1e-4)

@@ -11,6 +11,11 @@ from tests.support.recurrent import (
     gru_cell_arguments,
 )
 
+NO_SECOND_DERIVATIVE = dict.fromkeys(
+    ["gru", "gruCell"],
+    "Its gradient is a single kernel, which has neither a rule nor a definition.",
+)
+
 
 def samples():
     draw = Draws("gru")

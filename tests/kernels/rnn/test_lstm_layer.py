@@ -17,6 +17,10 @@ from tests.support.lstm import (
 )
 from tests.support.samples import differs, rebuilt
 
+NO_SECOND_DERIVATIVE = {
+    "lstmLayer": "Its gradient is a single kernel, which has neither a rule nor a definition."
+}
+
 DIFFERENCES = {
     "lstmLayer": "Direction 4, bidirectional_stack, gives [time, 2, batch, units] in every data "
     "format; ND4J reads the wrong axes in formats 1 and 2, NTS and NST. Sequence lengths outside "

@@ -11,6 +11,10 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import rebuilt
 
+NO_SECOND_DERIVATIVE = {
+    "lstmLayerCell": "Its gradient is a single kernel, which has neither a rule nor a definition."
+}
+
 
 def samples():
     draw = Draws("lstmLayerCell")

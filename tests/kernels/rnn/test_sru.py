@@ -13,6 +13,11 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import differs
 
+NO_SECOND_DERIVATIVE = dict.fromkeys(
+    ["sru", "sruCell", "sru_bi"],
+    "Its gradient is a single kernel, which has neither a rule nor a definition.",
+)
+
 DIFFERENCES = {
     "sru_bi": "Each step of each sequence uses its own row of `x @ weights`. ND4J stores that "
     "product in column order and reads it in row order, so it mixes steps, sequences and gates "

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...values.types import Array
 from .layouts import allocate, is_channels_last
-from .windows import Slices, Slides, kernel_shape, taps, window_counts
+from .windows import Slices, Slides, check_growth, kernel_shape, taps, window_counts
 
 _LONG_ROW = 24
 
@@ -43,6 +43,8 @@ def blocks(batch: int, slides: Slides, limit: int) -> Iterator[Block]:
 
 def padded(x: Array, slides: Slides, fill: float = 0, channels_last: bool = False) -> Array:
     """A copy of just what the windows cover, padding included."""
+    for slide in slides:
+        check_growth(slide.size, slide.reach, "the windows and their padding")
     shape = (*x.shape[:2], *(slide.reach for slide in slides))
     result = allocate(shape, x.dtype, channels_last)
     source, target = [slice(None)] * 2, [slice(None)] * 2

@@ -12,6 +12,7 @@ import math
 import numpy as np
 
 from ...values.types import Array
+from ..summing import summed
 from .columns import add_patches, blocks, column_blocks
 from .layouts import allocate, is_channels_last
 from .windows import Slides, kernel_shape, window_counts
@@ -104,8 +105,8 @@ def gradients(
 
 def bias_gradient(grad: Array) -> Array:
     """The gradient of `convolve` for its bias, as a vector."""
-    # Two short sums are faster than one over scattered axes, and lose fewer digits.
-    return np.asarray(grad.sum(axis=0).sum(axis=tuple(range(1, grad.ndim - 1))))
+    # Two sums are faster than one over scattered axes.
+    return summed(summed(grad, 0), tuple(range(1, grad.ndim - 1)))
 
 
 def _block_limit(x: Array, output: Array, weights: Array, groups: int) -> int:

@@ -9,7 +9,7 @@ from .convolution import biased_channels, optional_spec
 from .convolution import kernel_size_of as kernel_size_of
 from .convolving import input_gradient
 from .layouts import in_layout, known, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, Window
+from .windows import Ints, PaddingMode, Window, check_growth
 
 
 @in_float32
@@ -65,7 +65,10 @@ def deconvolution_specs(
 
 
 def _spread_sizes(window: Window, sizes: Shape) -> Shape:
-    return tuple(_spread_size(window, axis, size) for axis, size in enumerate(sizes))
+    spread = tuple(_spread_size(window, axis, size) for axis, size in enumerate(sizes))
+    for old, new in zip(sizes, spread, strict=True):
+        check_growth(old, new, "the stride and dilation")
+    return spread
 
 
 def _spread_size(window: Window, axis: int, size: Size) -> Size:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, with_rank
 from ...values.types import Array
-from ..precision import in_float32
+from ..precision import wider_on_overflow
 
 
 def check_images(shape: Shape, depth: int) -> Shape:
@@ -22,7 +22,7 @@ def neighbour_sums(x: Array, depth: int) -> Array:
     return sums
 
 
-@in_float32
+@wider_on_overflow
 def local_response_normalization(
     x: Array, depth: int, bias: float, alpha: float, beta: float
 ) -> Array:

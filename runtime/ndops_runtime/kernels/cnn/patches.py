@@ -12,7 +12,7 @@ from ...values.types import Array
 from ..precision import in_float32
 from .columns import add_patches, patches
 from .layouts import known
-from .windows import Ints, PaddingMode, Slide, Slides, Window
+from .windows import Ints, PaddingMode, Slide, Slides, Window, check_growth
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -70,6 +70,7 @@ def col2im_specs(
     Window(shape[2:4], stride, padding, dilation, "same").check()
     if min(size) < 0:
         raise ValueError(f"size must not be negative, and is {size}")
+    check_growth(None, max(size), "size")
     return TensorSpec((*shape[:2], *size), x.dtype)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from ...values.dtypes import INT32, INT64, name_of
 from ...values.specs import TensorSpec, with_rank
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..precision import in_float32, wider_on_overflow
 from .layouts import in_layout, layout_shape, standard_shape, to_standard
-from .pools import coverage, max_pool, max_positions, norm_pool, pool
+from .pools import coverage, for_long_sums, max_pool, max_positions, norm_pool, pool
 from .windows import Ints, PaddingMode, Slides, Window, kernel_shape
 
 Divisor: TypeAlias = Literal["elements", "window", "one"]
@@ -96,7 +96,7 @@ def _check_index_dtype(dtype: DType) -> None:
         raise ValueError(f"dtype must be int32 or int64, not {name_of(dtype)}")
 
 
-@in_float32
+@wider_on_overflow
 def avgpool2d(
     x: Array,
     kernel_size: Ints,
@@ -109,9 +109,9 @@ def avgpool2d(
 ) -> Array:
     window = Window(kernel_size, stride, padding, dilation, padding_mode)
     x, slides = _with_slides(x, window, data_format)
-    sums = pool(x, slides, np.add, 0)
-    sums /= divisors(slides, divisor, x.dtype)
-    return in_layout(sums, data_format)
+    sums = pool(for_long_sums(x, max(kernel_size)), slides, np.add, 0)
+    sums /= divisors(slides, divisor, sums.dtype)
+    return in_layout(sums.astype(x.dtype, copy=False), data_format)
 
 
 avgpool3d = avgpool2d

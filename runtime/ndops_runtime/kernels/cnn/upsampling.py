@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from .layouts import layout_shape, standard_shape
-from .windows import Ints
+from .windows import Ints, check_growth
 
 
 def upsampling2d(x: Array, factor: Ints, data_format: str) -> Array:
@@ -27,5 +27,7 @@ def upsampling_specs(x: TensorSpec, factor: Ints, data_format: str) -> TensorSpe
     if min(factor) < 1:
         raise ValueError(f"factor must be at least 1, not {factor}")
     shape = standard_shape(x, data_format, "x")
-    sizes = map(product, zip(shape[2:], factor, strict=True))
+    sizes = list(map(product, zip(shape[2:], factor, strict=True)))
+    for old, new in zip(shape[2:], sizes, strict=True):
+        check_growth(old, new, "factor")
     return TensorSpec(layout_shape((*shape[:2], *sizes), data_format), x.dtype)

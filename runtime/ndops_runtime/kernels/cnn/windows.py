@@ -9,12 +9,18 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...values.specs import Shape
+from ...values.specs import Shape, Size
 from ...values.types import Array
 
 Ints: TypeAlias = tuple[int, ...]
 Slices: TypeAlias = tuple[slice, ...]
 PaddingMode: TypeAlias = Literal["valid", "same", "causal"]
+
+
+def check_growth(old: Size, new: Size, cause: str) -> None:
+    """Refuse to stretch an axis past ND4J's 32-bit sizes. Merely trying could take minutes."""
+    if new is not None and new >= 2**31 and new > 2 * (old or 0):
+        raise ValueError(f"{cause} would make an axis of {new:,} elements, which is too large")
 
 
 class Slide(NamedTuple):
@@ -120,7 +126,9 @@ class Window(NamedTuple):
         # ND4J rounds towards zero, so a lone window may overhang by less than a stride.
         if span - padded >= stride:
             raise ValueError(f"a window that spans {span} does not fit a padded size of {padded}")
-        return max(padded - span, 0) // stride + 1
+        count = max(padded - span, 0) // stride + 1
+        check_growth(size, count, "the padding")
+        return count
 
 
 @functools.lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..gating import gated
 from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
 from ..precision import in_float32
 
@@ -25,7 +26,7 @@ def paired_with(x: Array, grad_output: Array) -> Array:
 
 
 def passed_where(is_open: Array, grad_output: Array) -> Array:
-    return np.where(is_open, paired_with(is_open, grad_output), grad_output.dtype.type(0))
+    return gated(paired_with(is_open, grad_output), is_open)
 
 
 def relu_bp(x: Array, grad_output: Array) -> Array:

@@ -8,6 +8,7 @@ from ..precision import in_float32
 from ..rnn.gru import gru_cell, gru_cell_specs, gru_specs, trace
 from ..rnn.lstm_scan import rows
 from ..rnn.shapes import Shaped
+from ..summing import summed
 
 _CELL_OUTPUTS = ("reset_gate", "update_gate", "candidate", "h")
 
@@ -44,7 +45,7 @@ def gru_bp(
             grad_h,
             rows(x).T @ grad_rows,
             rows(h[:-1]).T @ rows(grad_recurrent),
-            grad_rows.sum(axis=0),
+            summed(grad_rows, 0),
         )
 
 
@@ -90,8 +91,8 @@ def gru_cell_bp(
         to_h + to_reset_h * reset + grad_h * update,
         np.hstack([x, previous_h]).T @ by_gates,
         np.hstack([x, reset * previous_h]).T @ by_candidate,
-        by_gates.sum(axis=0),
-        by_candidate.sum(axis=0),
+        summed(by_gates, 0),
+        summed(by_candidate, 0),
     )
 
 

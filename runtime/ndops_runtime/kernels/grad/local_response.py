@@ -5,10 +5,10 @@ import numpy as np
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..cnn.local_response import check_images, neighbour_sums
-from ..precision import in_float32
+from ..precision import wider_on_overflow
 
 
-@in_float32
+@wider_on_overflow
 def local_response_normalization_bp(
     x: Array, grad_output: Array, depth: int, bias: float, alpha: float, beta: float
 ) -> Array:

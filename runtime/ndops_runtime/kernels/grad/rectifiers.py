@@ -5,6 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..broadcasting import summed_to
+from ..gating import gated
 from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE, crelu_specs, prelu_specs, slopes_for
 from ..precision import in_float32
 from .activations import activation_bp_specs as activation_bp_specs
@@ -56,8 +57,11 @@ def prelu_bp(
     x: Array, alpha: Array, grad_output: Array, shared_axes: tuple[int, ...] | None
 ) -> tuple[Array, Array]:
     slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
-    grad_alpha = summed_to(grad * np.minimum(x, 0), slopes.shape)
-    return np.where(x < 0, slopes * grad, grad), grad_alpha.reshape(alpha.shape)
+    is_negative = x < 0
+    grad_alpha = summed_to(gated(grad, is_negative) * np.minimum(x, 0), slopes.shape)
+    return np.where(is_negative, slopes * gated(grad, slopes != 0), grad), grad_alpha.reshape(
+        alpha.shape
+    )
 
 
 def prelu_bp_specs(

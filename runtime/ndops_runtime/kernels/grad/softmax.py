@@ -7,6 +7,7 @@ from ...values.types import Array
 from ..axes import axes_of
 from ..nn.softmax import softmax
 from ..precision import in_float32
+from ..summing import summed
 
 
 def softmax_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: int) -> TensorSpec:
@@ -20,7 +21,7 @@ def through_softmax(probabilities: Array, grad: Array, axis: int) -> Array:
     """The gradient of the scores, from that of their `probabilities`."""
     with np.errstate(under="ignore"):
         result = probabilities * grad
-        result -= probabilities * result.sum(axes_of(result, [axis]), keepdims=True)
+        result -= probabilities * summed(result, axes_of(result, [axis]), keepdims=True)
     return result
 
 
@@ -32,4 +33,4 @@ def softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
 @in_float32
 def log_softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
     grad = np.broadcast_to(grad_output, x.shape)
-    return np.asarray(grad - softmax(x, axis) * grad.sum(axes_of(x, [axis]), keepdims=True))
+    return np.asarray(grad - softmax(x, axis) * summed(grad, axes_of(x, [axis]), keepdims=True))

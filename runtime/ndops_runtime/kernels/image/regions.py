@@ -13,7 +13,7 @@ from ...values.types import Array
 from ..checks import check_indices
 from ..cnn.columns import patches
 from ..cnn.layouts import known, to_standard
-from ..cnn.windows import Ints, PaddingMode, TensorFlowWindow
+from ..cnn.windows import Ints, PaddingMode, TensorFlowWindow, check_growth
 from ..routing import positions_of, routed_back
 from .resizing import identity_matrix, vector_of
 
@@ -104,6 +104,7 @@ def crop_and_resize_specs(
         return TensorSpec((count, None, None, channels), x.dtype)
     if min(size) < 1:
         raise ValueError(f"size must be at least 1, not {size}")
+    check_growth(None, max(size), "size")
     return TensorSpec((count, *size, channels), x.dtype)
 
 

@@ -16,6 +16,7 @@ from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
 from ..cnn.layouts import known
+from ..cnn.windows import check_growth
 from ..routing import positions_of, routed_back
 from .resampling import (
     FILTERS,
@@ -54,6 +55,8 @@ def _resized_shape(
         width = 0 if height == 0 else None
         if height and old_height and old_width:
             width = math.ceil(height / (old_height / old_width))
+    check_growth(old_height, height, "size")
+    check_growth(old_width, width, "size")
     return (*batch, height, width, channels)
 
 

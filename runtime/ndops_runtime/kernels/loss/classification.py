@@ -18,7 +18,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..checks import check_indices
-from ..precision import in_float32
+from ..precision import in_float32, wider_on_overflow
 from . import terms
 from .weighting import (
     Shaped,
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from ...core.variable import Variable
 
 
-@in_float32
+@wider_on_overflow
 def hinge_loss(logits: Array, labels: Array, weights: Array | None, reduction: str) -> Array:
     return weighted_loss(terms.hinge(logits, labels), weights, reduction)
 
@@ -48,7 +48,7 @@ def log_loss(
     return weighted_loss(terms.log_loss(predictions, labels, epsilon), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def sigmoid_cross_entropy(
     logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
 ) -> Array:
@@ -57,7 +57,7 @@ def sigmoid_cross_entropy(
     )
 
 
-@in_float32
+@wider_on_overflow
 def softmax_cross_entropy(
     logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
 ) -> Array:
@@ -186,7 +186,7 @@ log_loss_encode = encode_loss
 sigmoid_cross_entropy_encode = encode_loss
 softmax_cross_entropy_encode = encode_loss
 
-hinge_loss_gradient = gradient_rule("hinge_loss")
+hinge_loss_gradient = gradient_rule("hinge_loss", can_be_flat=True)
 log_loss_gradient = gradient_rule("log_loss")
 sigmoid_cross_entropy_gradient = gradient_rule("sigmoid_cross_entropy")
 softmax_cross_entropy_gradient = gradient_rule("softmax_cross_entropy", _aligned_to_rows)

@@ -98,6 +98,8 @@ def ctc_beam_search_specs(
 
 
 def _check_widths(beam_width: int, top_paths: int) -> None:
+    if beam_width >= 2**31:
+        raise ValueError(f"beam_width {beam_width} is too large")
     if not 1 <= top_paths <= beam_width:
         raise ValueError(f"top_paths must be from 1 to beam_width {beam_width}, not {top_paths}")
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from ...values.specs import TensorSpec, one_axis, reduced_shape
 from ...values.types import Array
-from ..precision import in_float32
+from ..precision import wider_on_overflow
+from ..summing import summed
 from . import terms
 from .weighting import (
     elementwise_specs,
@@ -16,51 +17,51 @@ from .weighting import (
 )
 
 
-@in_float32
+@wider_on_overflow
 def absolute_difference(
     predictions: Array, labels: Array, weights: Array | None, reduction: str
 ) -> Array:
     return weighted_loss(terms.absolute_difference(predictions, labels), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def mean_squared_error(
     predictions: Array, labels: Array, weights: Array | None, reduction: str
 ) -> Array:
     return weighted_loss(terms.squared_error(predictions, labels), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def huber_loss(
     predictions: Array, labels: Array, weights: Array | None, reduction: str, delta: float
 ) -> Array:
     return weighted_loss(terms.huber(predictions, labels, delta), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def log_poisson(
     log_predictions: Array, labels: Array, weights: Array | None, reduction: str, full: bool
 ) -> Array:
     return weighted_loss(terms.log_poisson(log_predictions, labels, full), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def cosine_distance(
     predictions: Array, labels: Array, weights: Array | None, reduction: str, axis: int
 ) -> Array:
     return weighted_loss(terms.cosine_distance(predictions, labels, axis), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def mean_pairwise_squared_error(
     predictions: Array, labels: Array, weights: Array | None, reduction: str
 ) -> Array:
     return weighted_loss(terms.pairwise_squared_error(predictions, labels), weights, reduction)
 
 
-@in_float32
+@wider_on_overflow
 def l2_loss(x: Array) -> Array:
-    return np.asarray(np.square(x).sum() / 2)
+    return np.asarray(summed(np.square(x)) / 2)
 
 
 def l2_loss_specs(x: TensorSpec) -> TensorSpec:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
+from ..summing import summed
 from .weighting import Terms, paired_shape
 
 
@@ -24,7 +25,7 @@ def surprisal(logits: Array, axis: int) -> Array:
     below = logits.max(axis, keepdims=True, initial=-np.inf) - logits
     if not logits.size:
         return np.asarray(below)
-    return np.asarray(below + np.log(exp_of_log(-below).sum(axis, keepdims=True)))
+    return np.asarray(below + np.log(summed(exp_of_log(-below), axis, keepdims=True)))
 
 
 def _errors(predictions: Array, labels: Array) -> Array:
@@ -57,15 +58,15 @@ def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
     errors = _errors(predictions, labels)
     axes, count = tuple(range(1, errors.ndim)), math.prod(errors.shape[1:])
     # The sum over all pairs is `count` times the sum of the squared deviations from the mean.
-    deviations = errors - errors.sum(axes, keepdims=True) / max(count, 1)
+    deviations = errors - summed(errors, axes, keepdims=True) / max(count, 1)
     scale = 4 / max(count - 1, 1)
-    losses = scale * (deviations * deviations).sum(axes, keepdims=True)
+    losses = scale * summed(deviations * deviations, axes, keepdims=True)
     return Terms(losses, lambda: _opposed(2 * scale * deviations))
 
 
 def cosine_distance(predictions: Array, labels: Array, axis: int) -> Terms:
     paired_shape(predictions, labels)
-    dots = (predictions * labels).sum(one_axis(axis, labels.ndim), keepdims=True)
+    dots = summed(predictions * labels, one_axis(axis, labels.ndim), keepdims=True)
     return Terms(1 - dots, lambda: (-labels, -predictions))
 
 
@@ -89,7 +90,11 @@ def hinge(logits: Array, labels: Array) -> Terms:
     paired_shape(logits, labels)
     signs = 2 * labels - 1
     losses = np.maximum(1 - signs * logits, 0)
-    return Terms(losses, lambda: (-signs * np.sign(losses), -2 * logits * np.sign(losses)))
+    return Terms(
+        losses,
+        lambda: (-signs * np.sign(losses), -2 * logits * np.sign(losses)),
+        lambda: losses != 0,
+    )
 
 
 def log_loss(predictions: Array, labels: Array, epsilon: float) -> Terms:
@@ -121,11 +126,11 @@ def softmax_cross_entropy(
         labels = labels * (1 - smoothing) + smoothing / labels.shape[min(1, labels.ndim - 1)]
     costs = surprisal(logits, axis)
     # A class that a logit of -inf rules out costs nothing, unless it has a label.
-    losses = (labels * np.where(labels == 0, 0, costs)).sum(axis, keepdims=True)
+    losses = summed(labels * np.where(labels == 0, 0, costs), axis, keepdims=True)
     return Terms(
         losses,
         lambda: (
-            exp_of_log(-costs) * labels.sum(axis, keepdims=True) - labels,
+            exp_of_log(-costs) * summed(labels, axis, keepdims=True) - labels,
             costs * (1 - smoothing),
         ),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,8 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array
 from ..broadcasting import summed_to
+from ..gating import gated
+from ..summing import summed
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -31,6 +34,8 @@ class Terms(NamedTuple):
     losses: Array
     slopes: Callable[[], tuple[Array, Array]]
     """Gives the derivatives of the losses by the predictions and by the labels."""
+    is_active: Callable[[], Array] | None = None
+    """For a loss with a flat range: tells which predictions lie outside it."""
 
 
 def paired_shape(predictions: Shaped, labels: Shaped) -> Shape | None:
@@ -61,7 +66,7 @@ def _spread(weights: Array | None, losses: Array) -> Array:
 
 def _divisor(weights: Array, reduction: str) -> float:
     if reduction == "mean_by_weight":
-        return float(weights.sum())
+        return float(summed(weights))
     return int(np.count_nonzero(weights)) if reduction == "mean_by_nonzero_weight_count" else 1
 
 
@@ -71,7 +76,7 @@ def weighted_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
     if reduction == "none":
         return losses
     divisor = _divisor(spread, reduction)
-    return np.asarray(losses.sum() / divisor if divisor else 0, losses.dtype)
+    return np.asarray(summed(losses) / divisor if divisor else 0, losses.dtype)
 
 
 def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> LossGradients:
@@ -81,8 +86,10 @@ def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> L
     shares = spread * scale
     by_weight = terms.losses
     if reduction == "mean_by_weight":  # a weight also grows the divisor
-        by_weight = by_weight - (by_weight * shares).sum()
+        by_weight = by_weight - summed(by_weight * shares)
     by_prediction, by_label = terms.slopes()
+    if terms.is_active is not None:
+        shares = gated(shares, terms.is_active())
     return (
         np.asarray(by_prediction * shares),
         summed_like(np.asarray(by_weight * scale), () if weights is None else weights.shape),
@@ -142,10 +149,23 @@ def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
     return stock.base.reshape(weights, ()) if is_one_number else weights
 
 
+def _times(grad: Variable, slope: Variable) -> Variable:
+    """Their product, in which a slope of 0 stops an infinity and keeps its own gradient."""
+    return (
+        stock.base.select(stock.math.logical_or(slope, stock.math.isfinite(grad)), grad, 0) * slope
+    )
+
+
 def gradient_rule(
-    name: str, align: Callable[[Variable, Variable], Variable] = aligned_weights
+    name: str,
+    align: Callable[[Variable, Variable], Variable] = aligned_weights,
+    can_be_flat: bool = False,
 ) -> Callable[..., Gradients]:
-    """The rule of `loss.<name>`, which gives `grad.<name>_grad` the incoming gradient it lacks."""
+    """The rule of `loss.<name>`, which gives `grad.<name>_grad` the incoming gradient it lacks.
+
+    `can_be_flat` says that whole ranges of predictions have a slope of 0.
+    """
+    times = _times if can_be_flat else operator.mul
 
     def rule(grad: Variable, **values: Any) -> Gradients:
         arguments = {key: value for key, value in values.items() if not key.endswith("output")}
@@ -153,14 +173,14 @@ def gradient_rule(
         backward = getattr(stock.grad, f"{name}_grad")
         if arguments["reduction"] != "none":
             parts = zip((first, "weights", "labels"), backward(**arguments), strict=True)
-            return {key: grad * part for key, part in parts}
+            return {key: times(grad, part) for key, part in parts}
 
         # Each loss has its own incoming gradient, which acts as one more weight.
         weights, by_weight, factors = arguments["weights"], None, grad
         if weights is not None:
             aligned = align(weights, arguments[first])
-            factors = grad * aligned
-            terms = grad * getattr(stock.loss, name)(**arguments | {"weights": None})
+            factors = _times(grad, aligned)
+            terms = times(grad, getattr(stock.loss, name)(**arguments | {"weights": None}))
             summed = stock.grad.add_bp(aligned, terms, terms).grad_x
             by_weight = stock.base.reshape_as(summed, weights)
         by_prediction, _, by_label = backward(**arguments | {"weights": factors})

@@ -10,8 +10,8 @@ from ...core.stock import stock
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes, with_rank
 from ...values.types import Array
-from ..precision import in_float32
-from .channels import by_channel, check_channels
+from ..precision import in_float32, wider_on_overflow
+from .channels import by_channel, channel_sums, check_channels
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -111,6 +111,19 @@ def _check_fused(
     check_channels(x, data_format == "NCHW", **vectors)
 
 
+@wider_on_overflow
+def _by_own_statistics(
+    images: Array, scale: Array, channels_first: bool, epsilon: float
+) -> tuple[Array, Array, Array]:
+    """The scaled scores of a batch, its mean, and its unbiased variance."""
+    count = max(images.size // max(len(scale), 1), 1)
+    mean = channel_sums(images, channels_first) / count
+    result = images - by_channel(mean, images, channels_first)
+    squares = channel_sums(np.square(result), channels_first)
+    result *= by_channel(scale / np.sqrt(squares / count + epsilon), images, channels_first)
+    return result, mean, squares / max(count - 1, 1)
+
+
 def fused_batch_norm(
     x: Array,
     scale: Array,
@@ -126,18 +139,14 @@ def fused_batch_norm(
     wide = np.promote_types(*(np.promote_types(each.dtype, FLOAT32) for each in (x, scale)))
     images = x.astype(wide, copy=False)
     batch_mean, batch_variance = np.zeros((2, len(scale)), scale.dtype)
+    gain, epsilon = scale.astype(wide), max(epsilon, _LEAST_EPSILON)
     if training or mean is None or variance is None:
-        count = max(x.size // max(len(scale), 1), 1)
-        others = (0, 2, 3) if first else (0, 1, 2)
-        # Adding row after row in float32 would lose digits in a large batch.
-        centre = (images.sum(others, float) / count).astype(wide)
-        result = images - by_channel(centre, x, first)
-        spread = (np.square(result).sum(others, float) / count).astype(wide)
-        batch_mean[...], batch_variance[...] = centre, spread * (count / max(count - 1, 1))
+        result, batch_mean[...], batch_variance[...] = _by_own_statistics(
+            images, gain, first, epsilon
+        )
     else:
-        result, spread = images - by_channel(mean.astype(wide), x, first), variance.astype(wide)
-    factors = scale.astype(wide) / np.sqrt(spread + max(epsilon, _LEAST_EPSILON))
-    result *= by_channel(factors, x, first)
+        result = images - by_channel(mean.astype(wide), x, first)
+        result *= by_channel(gain / np.sqrt(variance.astype(wide) + epsilon), x, first)
     result += by_channel(offset.astype(wide), x, first)
     return result.astype(x.dtype, copy=False), batch_mean, batch_variance
 
@@ -169,11 +178,18 @@ def fused_batch_norm_gradient(
     epsilon: float,
     batch_mean: Variable,
 ) -> Gradients:
-    x, grad = (stock.base.cast(each, scale.dtype) for each in (x, grad))
+    wide = np.promote_types(scale.dtype, FLOAT32)  # a batch's size and squares overflow 16 bits
+
+    def widened(tensor: Variable) -> Variable:
+        return tensor if tensor.dtype == wide else stock.base.cast(tensor, wide)
+
+    x, grad, scale, batch_mean = map(widened, (x, grad, scale, batch_mean))
     axis, others = (1, (0, 2, 3)) if data_format == "NCHW" else (3, (0, 1, 2))
     epsilon = max(epsilon, _LEAST_EPSILON)
     if not training and mean is not None and variance is not None:
-        found = dict(batch_norm_gradient(grad, x, mean, variance, scale, (axis,), epsilon))
+        found = dict(
+            batch_norm_gradient(grad, x, widened(mean), widened(variance), scale, (axis,), epsilon)
+        )
         return {"scale": found.pop("gamma"), "offset": found.pop("beta"), **found}
 
     def spread(vector: Variable) -> Variable:
@@ -185,9 +201,9 @@ def fused_batch_norm_gradient(
     own = stock.grad.batch_norm_bp(
         x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon
     )
-    through_mean = spread(grad_batch_mean / count)
+    through_mean = spread(widened(grad_batch_mean) / count)
     freedom = stock.math.maximum(count - 1, 1)
-    through_variance = centred * spread(2 * grad_batch_variance / freedom)
+    through_variance = centred * spread(2 * widened(grad_batch_variance) / freedom)
     return {
         "x": own.grad_x + through_mean + through_variance,
         "scale": own.grad_gamma,

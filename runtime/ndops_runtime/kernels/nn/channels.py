@@ -2,6 +2,7 @@
 
 from ...values.specs import Size, TensorSpec, same_shape
 from ...values.types import Array
+from ..summing import summed
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:
@@ -27,5 +28,4 @@ def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:
 
 def channel_sums(x: Array, channels_first: bool) -> Array:
     kept = channel_axis(x.ndim, channels_first)
-    sums: Array = x.sum(tuple(axis for axis in range(x.ndim) if axis != kept))
-    return sums
+    return summed(x, tuple(axis for axis in range(x.ndim) if axis != kept))

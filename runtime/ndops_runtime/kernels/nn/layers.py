@@ -81,5 +81,5 @@ def relu_layer_specs(x: TensorSpec, weights: TensorSpec, bias: TensorSpec) -> Te
 def relu_layer_gradient(
     grad: Variable, x: Variable, weights: Variable, bias: Variable, cutoff: float, output: Variable
 ) -> Gradients:
-    found = stock.grad.linear_bp(x, weights, bias, grad * (output > cutoff))
+    found = stock.grad.linear_bp(x, weights, bias, stock.base.select(output > cutoff, grad, 0))
     return {"x": found.grad_x, "weights": found.grad_weights, "bias": found.grad_bias}

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, product, total
 from ...values.types import Array
+from ..gating import gated
 from ..precision import in_float32
 from .activations import relu, saturating
 
@@ -22,7 +23,7 @@ def leaky_relu(x: Array, alpha: float) -> Array:
 
 @in_float32
 def thresholded_relu(x: Array, threshold: float) -> Array:
-    return np.where(x > threshold, x, 0)
+    return gated(x, ~(x <= threshold))  # a NaN passes
 
 
 @in_float32

@@ -6,6 +6,7 @@ from ...values.specs import one_axis
 from ...values.types import Array
 from ..blocks import BLOCK, LARGE_BLOCK, row_blocks, unbuffered_rows
 from ..precision import in_float32
+from ..summing import summed
 
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
@@ -16,7 +17,7 @@ def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
     """Store the softmax of any `scores` in `out`."""
     np.subtract(scores, np.maximum.reduce(scores, axis, keepdims=True), out=out)
     np.exp(out, out=out)
-    out /= np.add.reduce(out, axis, keepdims=True)
+    out /= summed(out, axis, keepdims=True)
 
 
 def _softmax_of_rows_to(out: Array, scores: Array) -> None:
@@ -60,5 +61,5 @@ def log_softmax(x: Array, axis: int) -> Array:
         block, out = scores[rows], result[rows]
         np.subtract(block, np.maximum.reduce(block, axis, keepdims=True), out=out)
         with np.errstate(under="ignore"):
-            out -= np.log(np.add.reduce(np.exp(out), axis, keepdims=True))
+            out -= np.log(summed(np.exp(out), axis, keepdims=True))
     return result.reshape(x.shape)

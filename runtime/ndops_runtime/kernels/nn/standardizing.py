@@ -11,9 +11,11 @@ from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
+from ..summing import summed
 from .channels import by_channel, channel_axis, check_channels
 from .layers import as_matrix
 
+_LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
 
 
@@ -23,8 +25,15 @@ def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, 
     return axis if shape is None else sorted_axes(axis, len(shape))
 
 
+def _would_drift(rows: Array) -> bool:
+    """BLAS keeps a few running totals for a row that lies together in memory, and else one."""
+    return bool(rows.shape[1] > (_LONGEST_DOT if rows.strides[1] == rows.itemsize else LONG_ROW))
+
+
 def row_means(rows: Array) -> Array:
     """As a column. A product with ones is several times faster than `mean`."""
+    if _would_drift(rows):
+        return np.asarray(summed(rows, 1, keepdims=True) / rows.shape[1])
     ones = np.ones(rows.shape[1], rows.dtype)
     # Taking long rows one by one reads memory in order.
     totals = np.vecdot(rows, ones) if len(ones) >= LONG_ROW else rows @ ones
@@ -32,6 +41,8 @@ def row_means(rows: Array) -> Array:
 
 
 def mean_products(first: Array, second: Array) -> Array:
+    if _would_drift(first) or _would_drift(second):
+        return row_means(first * second)
     return np.asarray(np.vecdot(first, second)[:, None] / first.shape[1])
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
+from ..summing import summed
 from .lstm_step import Cell, by_gate, peephole_gradient
 
 _PANEL = 64  # columns
@@ -176,7 +177,7 @@ def run_back(
             _untrimmed((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
             rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
             rows(h[:-1]).T @ grad_rows,
-            None if scan.bias is None else grad_rows.sum(axis=0),
+            None if scan.bias is None else summed(grad_rows, 0),
             grad_h,
             grad_c,
             None if scan.peepholes is None else peephole_gradient(grad_z, c[:-1], c[1:]),

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ...values.types import Array
+from ..summing import summed
 from .gate_activations import Activation, activation
 
 
@@ -116,4 +117,4 @@ def peephole_gradient(grad_z: Array, previous_c: Array, c: Array) -> Array:
     """The gradient of the peepholes, summed over any axes of batch and time."""
     leading = tuple(range(c.ndim - 1))
     pairs = (grad_z[0], previous_c), (grad_z[1], previous_c), (grad_z[3], c)
-    return np.concatenate([(grad * state).sum(leading) for grad, state in pairs])
+    return np.concatenate([summed(grad * state, leading) for grad, state in pairs])
