@@ -52,3 +52,9 @@ def test_mirror_pad(mode, rows, columns):
 def test_mirror_pad_mirrors_only_once():
     with pytest.raises(OpError, match="too short"):
         nn.mirror_pad([1, 2], [2, 0])
+
+
+@pytest.mark.parametrize("value", [300, -1, np.int64(256), np.nan])
+def test_a_value_that_does_not_fit_is_refused(value):
+    with pytest.raises(OpError, match="out of bounds for uint8"):
+        nn.pad(np.uint8([1]), [[1, 1]], value=value)

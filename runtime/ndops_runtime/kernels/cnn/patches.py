@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
+from ...values.convert import fitted
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
 from ..precision import in_float32
@@ -38,7 +39,8 @@ def im2col(
     shape = spec.dims(6, "output")
     if 0 in shape:
         return np.empty(known(shape), x.dtype)
-    return patches(x, _slides(x.shape[2:], shape, stride, padding, dilation), pad_value).copy()
+    slides = _slides(x.shape[2:], shape, stride, padding, dilation)
+    return patches(x, slides, fitted(pad_value, x.dtype).item()).copy()
 
 
 def im2col_specs(

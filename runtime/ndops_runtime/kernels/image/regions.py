@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ...core.stock import stock
+from ...values.convert import fitted
 from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, same_shape, same_size, spec_of
 from ...values.types import Array
@@ -83,7 +84,7 @@ def crop_and_resize(
         )
         crops = between(top, bottom, rows.fraction[:, :, None, None]).astype(x.dtype, copy=False)
     outside = rows.outside[:, :, None] | columns.outside[:, None]
-    crops[outside] = np.asarray(extrapolation_value).astype(x.dtype)
+    crops[outside] = fitted(extrapolation_value, x.dtype)
     return crops
 
 

@@ -27,8 +27,10 @@ def _factor(keys: Array, scaled: bool) -> float:
 
 
 def without_masked(x: Array, mask: Array | None) -> Array:
-    """Keys or values with zeros at masked steps, since a weight of 0 does not stop a NaN."""
-    if mask is None:
+    """Keys or values whose masked steps a weight of 0 does away with, as it cannot a NaN."""
+    with np.errstate(all="ignore"):
+        is_harmless = mask is None or np.isfinite(np.vdot(x, x))
+    if is_harmless:
         return x
     cleared = x.copy()
     _fill_masked(cleared, mask, 0, -1)

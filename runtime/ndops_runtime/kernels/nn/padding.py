@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 
 from ...core.stock import stock
+from ...values.convert import fitted
 from ...values.specs import (
     Shape,
     TensorSpec,
@@ -44,7 +45,7 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
     shape = [size or 0 for size in _padded_shape(x.shape, paddings, mode)]
     if mode != "constant" and x.ndim:
         return np.pad(x, paddings, mode)
-    result = np.full(shape, np.asarray(value).astype(x.dtype))
+    result = np.full(shape, fitted(value, x.dtype))
     result[
         tuple(
             slice(start, start + size)
@@ -64,7 +65,7 @@ def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:
 
 def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) -> Gradients:
     sources = stock.nn.pad(positions_of(x), paddings, mode=mode)
-    of_value = grad * stock.math.equals(sources, 0)
+    of_value = stock.base.select(stock.math.equals(sources, 0), grad, 0)
     amounts = paddings.spec.value
     if mode != "constant" or amounts is None:
         return {"x": routed_back(grad, x, sources), "value": of_value}

@@ -17,7 +17,9 @@ def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
     """Store the softmax of any `scores` in `out`."""
     np.subtract(scores, np.maximum.reduce(scores, axis, keepdims=True), out=out)
     np.exp(out, out=out)
-    out /= summed(out, axis, keepdims=True)
+    # NumPy's own sum starts sooner, and is pairwise along the last axis.
+    add = np.add.reduce if axis == out.ndim - 1 else summed
+    out /= add(out, axis, keepdims=True)
 
 
 def _softmax_of_rows_to(out: Array, scores: Array) -> None:
