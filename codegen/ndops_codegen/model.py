@@ -10,7 +10,8 @@ from typing import NamedTuple
 from .formulas import Callee, Formula
 from .problems import Place
 
-Default = bool | int | float | str | None
+Plain = bool | int | float | str
+Default = Plain | tuple[Plain, ...] | None
 
 
 class SlotKind(enum.StrEnum):
@@ -70,6 +71,7 @@ class ShapeRule(enum.StrEnum):
     SAME_ALONG_AXIS = "same_along_axis"
     BROADCAST = "broadcast"
     REDUCE = "reduce"
+    DEFINITION = "definition"
 
 
 class Slot(NamedTuple):
@@ -108,6 +110,13 @@ class Parameter(NamedTuple):
     @property
     def input_index(self) -> int | None:
         return next((slot.at for slot in self.slots if slot.kind == SlotKind.INPUTS), None)
+
+    @property
+    def is_tensor(self) -> bool:
+        """Whether its value is always a tensor, or several."""
+        if self.kind == ValueKind.RAW:
+            return {slot.kind for slot in self.slots} == {SlotKind.INPUTS}
+        return self.kind == ValueKind.TENSOR
 
     @property
     def is_tensors(self) -> bool:
@@ -151,6 +160,9 @@ class Output(NamedTuple):
     like: str = ""
     dtype: str = ""
     present_if: str = ""
+    schema_name: str = ""
+    definition: Formula | None = None
+    former_names: tuple[str, ...] = ()
 
 
 class FormerName(NamedTuple):
@@ -183,7 +195,12 @@ class Op:
     """The `_bp` op, as the schema names it."""
     backward: Callee | None = None
     """The op that `gradient_op` names."""
+    forward_class: str = ""
+    """For a `_bp` op with no rule of its own: the defined op whose gradient it is."""
     gradient_function: str = ""
+    definition_function: str = ""
+    has_effects: bool = False
+    library: str = ""
     no_gradient: str = ""
     legacy: tuple[int, int] | None = None
     aliases: tuple[str, ...] = ()
@@ -201,6 +218,31 @@ class Op:
     @property
     def is_stock(self) -> bool:
         return self.kernel_module.startswith("ndops_runtime.kernels.")
+
+    @property
+    def is_nd4js(self) -> bool:
+        """Whether it is the catalogue's op, or runs it."""
+        return self.is_stock or self.link is not None
+
+    @property
+    def custom_id(self) -> str:
+        """What a saved graph calls the op. The catalogue's ops need no id."""
+        path = f"{self.namespace}.{self.name}"
+        return "" if self.is_stock else f"{self.library}:{path}" if self.library else path
+
+    @property
+    def is_random(self) -> bool:
+        parameters = (self.link or self).parameters
+        return any(parameter.kind == ValueKind.SEED for parameter in parameters)
+
+    @property
+    def definitions(self) -> list[Formula]:
+        return [output.definition for output in self.outputs if output.definition]
+
+    @property
+    def is_defined(self) -> bool:
+        """Whether it is stated in terms of other ops, and so needs no kernel."""
+        return bool(self.definition_function or self.definitions)
 
     @property
     def summary(self) -> str:
@@ -249,10 +291,26 @@ class Config:
 
 
 @dataclass(frozen=True)
+class PackageOptions:
+    """What a project says about its package, apart from the schema."""
+
+    include: tuple[str, ...] = ()
+    """Globs of the schema names to keep. With none, all are kept."""
+    exclude: tuple[str, ...] = ()
+    doc: str = ""
+    header: str = ""
+    """Text for a comment at the top of each module, such as a licence."""
+    version: str = ""
+    extras: str = ""
+    """A module of the user's, whose public names the package exports too."""
+
+
+@dataclass(frozen=True)
 class Package:
     ops: tuple[Op, ...]
     """Sorted by name."""
     configs: tuple[Config, ...] = ()
+    options: PackageOptions = PackageOptions()
 
     @functools.cached_property
     def by_name(self) -> dict[str, Op]:

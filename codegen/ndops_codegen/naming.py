@@ -7,7 +7,10 @@ import unicodedata
 from collections.abc import Container, Iterable
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
-_PACKAGE_MEMBERS = {"ops", "execute", "op_class", "op_names", "optimizers", "testing"}
+_MODULE = re.compile(r"\.*[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+GENERATED_MODULES = ("ops", "optimizers", "testing", "_table")
+"""What every package holds beside its namespaces."""
+_PACKAGE_MEMBERS = {"execute", "op_class", "op_names", *GENERATED_MODULES}
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul"} | {
     f"{port}{number}" for port in ("com", "lpt") for number in range(10)
 }
@@ -88,6 +91,10 @@ def settle(wishes: Iterable[tuple[str, str]], taken: Iterable[str] = ()) -> dict
         used.add(name)
         settled[key] = name
     return settled
+
+
+def is_module(name: str) -> bool:
+    return bool(_MODULE.fullmatch(name)) and all(map(is_free, name.split(".")))
 
 
 def is_free(name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from .. import naming
 from ..formulas import Formula
@@ -37,7 +38,7 @@ _VALUE_KINDS = {
 }
 _INTEGERS = ("int64Value", "int32Value")
 _REALS = ("doubleValue", "floatValue", *_INTEGERS)
-_DEFAULT_FIELDS = {
+_FIELDS_BY_KIND = {
     ValueKind.INTEGER: _INTEGERS,
     ValueKind.REAL: _REALS,
     ValueKind.SCALAR: _REALS,
@@ -45,7 +46,21 @@ _DEFAULT_FIELDS = {
     ValueKind.TEXT: ("stringValue",),
     ValueKind.DTYPE: ("dataTypeValue",),
 }
-_VALUE_FIELDS = (*_REALS, "boolValue", "stringValue", "dataTypeValue")
+# Each field that holds a default, and the list whose values it has.
+DEFAULT_FIELDS = {
+    "doubleValue": SlotKind.T_ARGS,
+    "floatValue": SlotKind.T_ARGS,
+    "int64Value": SlotKind.I_ARGS,
+    "int32Value": SlotKind.I_ARGS,
+    "boolValue": SlotKind.B_ARGS,
+    "stringValue": SlotKind.S_ARGS,
+    "dataTypeValue": SlotKind.D_ARGS,
+    "doubleValues": SlotKind.T_ARGS,
+    "int64Values": SlotKind.I_ARGS,
+    "boolValues": SlotKind.B_ARGS,
+    "stringValues": SlotKind.S_ARGS,
+}
+_FURTHER_SLOTS = ("preferSlot", "fallbackSlot", "flagSlot")
 _ALWAYS_FITTING = {"name", "argType", "argIndex", "argOptional", "doc"}
 _DTYPE_NAMES = {"FLOAT": "float32", "DOUBLE": "float64", "STRING": "str"}
 
@@ -78,6 +93,41 @@ def identifier(node: Node, field: str, report: Report) -> str:
     return name
 
 
+def list_of(node: Node) -> SlotKind | None:
+    kind = _SLOT_KINDS.get(node.get("argType"))
+    return SlotKind.I_ARGS if kind == SlotKind.B_ARGS and node.get("convertBoolToInt") else kind
+
+
+def numbered(arguments: Sequence[Node]) -> list[Node]:
+    """The arguments, counted up as written in each list where none states an argIndex."""
+    stated = {
+        list_of(node) for node in arguments if "argIndex" in node.places or "argIndex" in node
+    }
+    if all(list_of(node) in stated for node in arguments):
+        return list(arguments)
+    further = [
+        slot
+        for node in arguments
+        for field in _FURTHER_SLOTS
+        if field in node
+        for slot in ([node.get(field)] if field == "flagSlot" else node.all(field))
+    ]
+    taken = {(list_of(slot), slot.get("argIndex", 0)) for slot in further}
+    following: dict[SlotKind | None, int] = {}
+    result = []
+    for node in arguments:
+        kind = list_of(node)
+        if kind not in stated:
+            index = following.get(kind, 0)
+            while (kind, index) in taken:
+                index += 1
+            following[kind] = index + (1 if kind == SlotKind.INPUTS else node.get("width", 1))
+            written, node = node, Node(node.place)
+            node.values, node.places = written.values | {"argIndex": index}, written.places
+        result.append(node)
+    return result
+
+
 def slot_of(node: Node, report: Report) -> Slot | None:
     if (
         "argType" not in node and "argType" not in node.places
@@ -100,8 +150,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     own = slot_of(node, report)
     if own is None:
         return None
-    if own.kind == SlotKind.B_ARGS and node.get("convertBoolToInt"):
-        own = Slot(SlotKind.I_ARGS, own.at)
+    own = Slot(list_of(node) or own.kind, own.at)
     kind = _value_kind(node, own, report)
     slots = (
         *_more_slots(node, "preferSlot", kind, report),
@@ -166,23 +215,37 @@ def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list
 
 
 def _default(node: Node, kind: ValueKind, choices: tuple[str, ...], report: Report) -> Default:
-    allowed = ("stringValue", *_INTEGERS) if choices else _DEFAULT_FIELDS.get(kind, ())
-    given = [field for field in _VALUE_FIELDS if field in node]
+    given = [field for field in DEFAULT_FIELDS if field in node or field in node.places]
+    if not given:
+        return None
+    allowed = _FIELDS_BY_KIND.get(kind, ())
+    if choices and kind == ValueKind.INTEGER:
+        allowed = ("stringValue", *allowed)
+    if node.get("isArray") or "width" in node:
+        allowed = (*allowed, *(f"{field}s" for field in allowed))
     for field in given:
         if field not in allowed or field != given[0]:
             advice = f"takes one {allowed[0]}" if allowed else "takes no default"
-            report.add(
-                node.at(field), "default-type", f"{node.text('name')!r} {advice}, not {field}"
-            )
-    if not given or given[0] not in allowed:
+            message = f"{node.text('name')!r} {advice}, not {field}"
+            report.add(node.at(field), "default-type", message)
+    field = given[0]
+    if field not in allowed:
         return None
-    value: Default = node.get(given[0])
+    if field.endswith("s"):
+        values = node.all(field)
+        if len(values) != node.get("width", len(values)):
+            message = f"{node.text('name')!r} takes {node.get('width')} values, not {len(values)}"
+            report.add(node.at(field), "default-type", message)
+        return tuple(map(float, values) if kind == ValueKind.REAL else values)
+    value: Default = node.get(field)
+    if value is None:  # its bad value is reported already
+        return None
     if choices:
         if isinstance(value, int) and 0 <= value < len(choices):
             value = choices[value]
         if not value or value not in choices:
             hint = did_you_mean(str(value), choices)
-            report.add(node.at(given[0]), "default-type", f"{value!r} is none of the choices{hint}")
+            report.add(node.at(field), "default-type", f"{value!r} is none of the choices{hint}")
     elif kind == ValueKind.DTYPE:
         return dtype_name(str(value)) or None
     elif kind == ValueKind.REAL and isinstance(value, int):
@@ -203,8 +266,10 @@ def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -
     flag_types = ("BOOL", "INT32", "INT64", None)
     needs = {
         "choice": (
-            kind == ValueKind.INTEGER and is_single and 0 < len(set(names)) == len(names),
-            "one integer, with distinct names",
+            kind in (ValueKind.INTEGER, ValueKind.TEXT)
+            and is_single
+            and 0 < len(set(names)) == len(names),
+            "one integer or string, with distinct names",
         ),
         "width": (
             kind.is_option and not node.get("isArray") and 0 < node.get("width", 1) <= MAX_INDEX,
@@ -218,6 +283,7 @@ def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -
             takes_input and node.get("flagSlot", node).get("argType") in flag_types,
             "an input, and names a BOOL or integer slot",
         ),
+        "definition": (own.kind == SlotKind.OUTPUTS, "an output"),
         "like": (own.kind == SlotKind.OUTPUTS, "an output"),
         "dtypeFrom": (own.kind == SlotKind.OUTPUTS, "an output"),
         "presentIf": (own.kind == SlotKind.OUTPUTS, "an output"),

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ..formulas import (
@@ -61,12 +61,22 @@ class Mistake(Exception):
 class Resolver:
     """Finds the op that a name calls: in this schema first, then in the catalogue."""
 
-    def __init__(self, package: Package, catalogue: Callable[[], Package]) -> None:
-        self._package, self._catalogue = package, catalogue
+    def __init__(
+        self, package: Package, catalogue: Callable[[], Package], left_out: Collection[str] = ()
+    ) -> None:
+        """`left_out` names the schema's own ops that are not in the package."""
+        self._package, self._catalogue, self._left_out = package, catalogue, left_out
+
+    def op_of(self, callee: Callee) -> Op:
+        return (self._package if callee.is_own else self._catalogue()).by_name[callee.name]
 
     def find(self, name: str) -> tuple[Op, Callee]:
         known: list[str] = []
         for is_own in (True, False):
+            if not is_own and name in self._left_out:
+                raise Mistake(
+                    "gradient-name", f"it needs {name}, which include or exclude leaves out"
+                )
             package = self._package if is_own else self._catalogue()
             op = package.by_name.get(name)
             functions = package.by_function_name.get(name, [])

@@ -13,8 +13,11 @@ from .formulas import Mistake, Resolver, Scope, checked_formula, parameter_scope
 def with_checked_gradient(op: Op, resolver: Resolver, report: Report) -> Op:
     if not op.has_gradient:
         return op
-    incoming = ["grad", *(f"grad_{output.name}" for output in op.outputs)] if op.outputs else []
-    scope = {name: name for name in (*incoming, *(output.name for output in op.outputs))}
+    outputs = {
+        name: output.name for output in op.outputs for name in (*output.former_names, output.name)
+    }
+    scope = {"grad": "grad"} if outputs else {}
+    scope |= outputs | {f"grad_{name}": f"grad_{current}" for name, current in outputs.items()}
     scope |= parameter_scope(op)
     parameters = tuple(
         _with_checked_formula(parameter, op, scope, resolver, report) for parameter in op.parameters

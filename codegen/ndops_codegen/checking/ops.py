@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,10 +10,10 @@ from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotK
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from . import linking, signature
-from .arguments import checked_name, identifier, parse_argument
+from .arguments import checked_name, identifier, numbered, parse_argument
+from .patches import patched
 from .signature import Declared
 
-_MODULE = re.compile(r"\.*[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 # ND4J's macros fix the output shape of these kinds of op.
 _DECLARED_RULES = {
     "OP_IMPL": ShapeRule.SAME,
@@ -24,9 +23,9 @@ _DECLARED_RULES = {
 }
 
 
-def declared_arguments(node: Node, report: Report) -> list[Declared]:
-    parsed = ((child, parse_argument(child, report)) for child in node.all("argDescriptor"))
-    return [(child, parameter) for child, parameter in parsed if parameter]
+def declared_arguments(arguments: Sequence[Node], report: Report) -> list[Declared]:
+    parsed = ((node, parse_argument(node, report)) for node in arguments)
+    return [(node, parameter) for node, parameter in parsed if parameter]
 
 
 def namespace_of(node: Node, file: Node, default: str, report: Report) -> str:
@@ -43,18 +42,25 @@ def namespace_of(node: Node, file: Node, default: str, report: Report) -> str:
 def build_op(
     node: Node,
     file: Node,
-    configs: Mapping[str, Sequence[Declared]],
+    patches: Sequence[Node],
+    configs: Mapping[str, Node],
     catalogue: Callable[[], Package],
     report: Report,
 ) -> Op:
     """The op, with the names that it wishes for. The package settles clashes."""
     name = checked_name(node, "op", report)
+    # Linking goes by what the op's own file says, so that a patch never undoes it.
+    is_own = _kernel_module(node, file, report) or _is_defined(node)
+    link = None if is_own else _link(name, node, catalogue())
+    blocks = _all_arguments(node, patches, configs, report)
+    if patches:
+        node = patched(node, blocks, patches, report)
+        blocks = node.all("argDescriptor")
     kernel_module = _kernel_module(node, file, report)
-    link = None if kernel_module else _link(name, node, catalogue())
     namespace = namespace_of(node, file, link.namespace if link else "base", report)
     python_name = node.text("pythonName") or name
 
-    declared = _with_configs(node, declared_arguments(node, report), configs, report)
+    declared = declared_arguments(blocks, report)
     signature.check_slots(name, declared, report)
     results = [each for each in declared if each[1].slots[0].kind == SlotKind.OUTPUTS]
     arguments = signature.merge_namesakes(
@@ -88,6 +94,9 @@ def build_op(
         custom_slots=bool(node.get("customSlots")),
         gradient_op=node.text("gradientOp"),
         gradient_function=identifier(node, "gradientFunction", report),
+        definition_function=identifier(node, "definitionFunction", report),
+        has_effects=bool(node.get("effects")),
+        library=file.text("library"),
         no_gradient=node.text("noGradient"),
         legacy=(legacy.get("opType", 0), legacy.get("opNum", 0)) if legacy else None,
         aliases=tuple(sorted(set(node.all("alias")) - {name})),
@@ -110,7 +119,6 @@ def _link(name: str, node: Node, catalogue: Package) -> Op | None:
 
 
 def _linked(op: Op, node: Node, arguments: Sequence[Parameter], link: Op, report: Report) -> Op:
-    is_namesake = op.name == link.name
     if op.has_gradient or "shapeRule" in node or op.custom_slots:
         report.add(
             node.place,
@@ -118,6 +126,7 @@ def _linked(op: Op, node: Node, arguments: Sequence[Parameter], link: Op, report
             f"{op.name} is linked, so the catalogue's rules replace its own; "
             "name a kernelModule to keep them",
         )
+    source = link if op.name == link.name else op
     op = replace(
         op,
         link=link,
@@ -128,10 +137,11 @@ def _linked(op: Op, node: Node, arguments: Sequence[Parameter], link: Op, report
         custom_slots=False,
         gradient_op="",
         gradient_function="",
+        has_effects=op.has_effects or link.has_effects,
         result_name=naming.class_name(node.text("resultName")),
-        onnx_names=op.onnx_names or link.onnx_names * is_namesake,
-        tensorflow_names=op.tensorflow_names or link.tensorflow_names * is_namesake,
-        java_names=op.java_names or link.java_names * is_namesake,
+        onnx_names=op.onnx_names or source.onnx_names,
+        tensorflow_names=op.tensorflow_names or source.tensorflow_names,
+        java_names=op.java_names or source.java_names,
     )
     return linking.linked_result(op, link, "resultName" in node)
 
@@ -139,7 +149,7 @@ def _linked(op: Op, node: Node, arguments: Sequence[Parameter], link: Op, report
 def _kernel_module(node: Node, file: Node, report: Report) -> str:
     owner = node if "kernelModule" in node else file
     module = owner.text("kernelModule")
-    if module and not (_MODULE.fullmatch(module) and all(map(naming.is_free, module.split(".")))):
+    if module and not naming.is_module(module):
         message = (
             f"kernelModule must be a Python module's name, such as acme.kernels, not {module!r}"
         )
@@ -147,17 +157,26 @@ def _kernel_module(node: Node, file: Node, report: Report) -> str:
     return module
 
 
-def _with_configs(
-    node: Node, declared: list[Declared], configs: Mapping[str, Sequence[Declared]], report: Report
-) -> list[Declared]:
-    """Add the arguments of the op's configs, except those that it declares itself."""
-    own = {each.schema_name for _, each in declared}
-    for name in sorted(set(node.all("config"))):
+def _all_arguments(
+    node: Node, patches: Sequence[Node], configs: Mapping[str, Node], report: Report
+) -> list[Node]:
+    """The op's arguments, then those of its configs that it does not declare itself."""
+    arguments = node.all("argDescriptor")
+    own = {argument.text("name") for argument in arguments}
+    owner = next((patch for patch in patches if "config" in patch), node)
+    for name in sorted(set(owner.all("config"))):
         if name not in configs:
             message = f"there is no config {name!r}{did_you_mean(name, configs)}"
-            report.add(node.at("config"), "unknown-reference", message)
-        declared += [each for each in configs.get(name, ()) if each[1].schema_name not in own]
-    return declared
+            report.add(owner.at("config"), "unknown-reference", message)
+            continue
+        shared = configs[name].all("argDescriptor")
+        arguments += [argument for argument in shared if argument.text("name") not in own]
+    return numbered(arguments)
+
+
+def _is_defined(node: Node) -> bool:
+    arguments = node.all("argDescriptor")
+    return "definitionFunction" in node or any("definition" in argument for argument in arguments)
 
 
 def _shape_rule(node: Node, outputs: Sequence[Output], report: Report) -> str:
@@ -166,7 +185,8 @@ def _shape_rule(node: Node, outputs: Sequence[Output], report: Report) -> str:
     if all(output.like for output in outputs):
         return ShapeRule.LIKE
     is_list = any(output.many for output in outputs)
-    return "" if is_list else _DECLARED_RULES.get(node.text("opDeclarationType"), "")
+    declared = "" if is_list else _DECLARED_RULES.get(node.text("opDeclarationType"), "")
+    return declared or (ShapeRule.DEFINITION if _is_defined(node) else "")
 
 
 def _with_declared_dtype(node: Node, outputs: tuple[Output, ...]) -> tuple[Output, ...]:
@@ -190,7 +210,7 @@ def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
         message = "give only one of gradient formulas, gradientOp, gradientFunction and noGradient"
         report.add(node.place, "bad-field", f"{op.name}: {message}")
     if not op.kernel_module and not link:
-        for field in ("gradientFunction", "customSlots"):
+        for field in ("gradientFunction", "definitionFunction", "customSlots"):
             if field in node:
                 report.add(node.at(field), "bad-field", f"{op.name}: {field} needs a kernelModule")
     if not link:

@@ -2,67 +2,144 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from .. import naming
-from ..model import Config, Op, Package
-from ..problems import Place, Report
+from ..model import Config, Op, Package, PackageOptions
+from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
 from . import signature
-from .arguments import checked_name
+from .arguments import checked_name, numbered
+from .definitions import with_checked_definition, with_what_definitions_imply
 from .formulas import Resolver
 from .gradients import with_checked_gradient
 from .ops import build_op, declared_arguments, namespace_of
-from .signature import Declared
+from .patches import patches_by_op
 
 
 def build_package(
-    files: Sequence[Node], catalogue: Callable[[], Package], report: Report
+    files: Sequence[Node],
+    catalogue: Callable[[], Package],
+    report: Report,
+    options: PackageOptions | None = None,
 ) -> Package:
     """The model of a schema. It is fit to render only if `report` has no errors."""
+    options = options or PackageOptions()
     groups, configs = _configs(files, report)
+    patches = patches_by_op(files, report)
+    library = _sole_library(files, report)
     ops: dict[str, Op] = {}
     for file in files:
         for node in file.all("opList"):
-            op = build_op(node, file, groups, catalogue, report)
+            # An op that is left out still competes for names, but its faults stop nothing.
+            name = node.text("name")
+            heard = report if _is_selected(name, options) else Report()
+            op = build_op(node, file, patches.get(name, ()), groups, catalogue, heard)
             if op.name in ops and op.name:
                 message = f"op {op.name!r} is already declared at {ops[op.name].place}"
-                report.add(node.at("name"), "duplicate-op", message)
-            ops.setdefault(op.name, op)
+                heard.add(node.at("name"), "duplicate-op", message)
+            ops.setdefault(op.name, replace(op, library=library) if library else op)
     if files and not ops and not report.errors:
         report.add(files[0].place, "unreadable", "the schema has no opList block")
-    named = _settle_names([ops[name] for name in sorted(ops)], configs, report)
-    package = Package(tuple(_inherit_aliases(named)), configs)
+    elif files:
+        _check_selection(ops, options, Place(files[0].place.file), report)
+    named = _settle_names([ops[name] for name in sorted(ops)], configs, options, report)
+    selected = [op for op in _inherit_aliases(named) if _is_selected(op.name, options)]
+    package = Package(tuple(selected), configs, options)
     _check_other_names(package, report)
-    resolver = Resolver(package, catalogue)
-    checked = (with_checked_gradient(op, resolver, report) for op in package.ops)
-    return replace(package, ops=tuple(checked))
+    _check_own_modules(package, report)
+
+    left_out = {
+        name
+        for op in named
+        if not _is_selected(op.name, options) and not (op.link and op.name not in patches)
+        for name in (op.name, op.function_name, *op.aliases)
+    }
+    resolver = Resolver(package, catalogue, left_out)
+    checked = [
+        with_checked_definition(with_checked_gradient(op, resolver, report), resolver, report)
+        for op in package.ops
+    ]
+    return replace(package, ops=tuple(with_what_definitions_imply(checked, resolver, report)))
 
 
-def _configs(
-    files: Sequence[Node], report: Report
-) -> tuple[dict[str, list[Declared]], tuple[Config, ...]]:
-    groups: dict[str, list[Declared]] = {}
+def _is_selected(name: str, options: PackageOptions) -> bool:
+    is_included = not options.include or any(fnmatchcase(name, glob) for glob in options.include)
+    return is_included and not any(fnmatchcase(name, glob) for glob in options.exclude)
+
+
+def _check_selection(
+    names: Collection[str], options: PackageOptions, place: Place, report: Report
+) -> None:
+    unmatched = [
+        glob for glob in options.include if not any(fnmatchcase(name, glob) for name in names)
+    ]
+    for glob in unmatched:
+        message = f"include {glob!r} matches no op's schema name{did_you_mean(glob, names)}"
+        report.add(place, "unknown-reference", message)
+    if names and not unmatched and not any(_is_selected(name, options) for name in names):
+        report.add(place, "unknown-reference", "exclude leaves no op")
+
+
+def _sole_library(files: Sequence[Node], report: Report) -> str:
+    """The library of a schema that names just one. It holds for all its files."""
+    stating = [file for file in files if "library" in file]
+    for file in stating:
+        if not re.fullmatch(r"\w[\w.-]*", file.text("library")):
+            message = (
+                f"library must be a name such as acme or com.acme, not {file.text('library')!r}"
+            )
+            report.add(file.at("library"), "bad-field", message)
+    names = {file.text("library") for file in stating}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _check_own_modules(package: Package, report: Report) -> None:
+    """A module of the user's inside the package must not share a name with a generated one."""
+    generated = {*package.namespaces, *naming.GENERATED_MODULES}
+
+    def is_hidden(module: str) -> bool:
+        return module.startswith(".") and module.split(".")[1] in generated
+
+    hidden = {op.kernel_module: op for op in package.ops[::-1] if is_hidden(op.kernel_module)}
+    for module, op in hidden.items():
+        message = f"the generated module {module.split('.')[1]} would hide kernelModule {module!r}"
+        report.add(op.place, "bad-field", f"{op.name}: {message}; rename one of them")
+    extras = package.options.extras
+    if extras and package.ops and (is_hidden(extras) or not naming.is_module(extras)):
+        message = f"extras must name a module of your own, such as ._extras, not {extras!r}"
+        report.add(Place(package.ops[0].place.file), "bad-field", message)
+
+
+def _configs(files: Sequence[Node], report: Report) -> tuple[dict[str, Node], tuple[Config, ...]]:
+    groups: dict[str, Node] = {}
     configs: dict[str, Config] = {}
     for file in files:
         for node in file.all("config"):
             name = checked_name(node, "config", report)
             class_name = naming.class_name(name)
             if class_name in configs:
-                report.add(
-                    node.at("name"), "duplicate-op", f"config {class_name} is already declared"
-                )
-            groups[name] = declared_arguments(node, report)
-            options = [each for _, each in groups[name] if not each.implied and each.kind.is_option]
+                message = f"config {class_name} is already declared"
+                report.add(node.at("name"), "duplicate-op", message)
+            groups[name] = node
+            options = [
+                argument
+                for _, argument in declared_arguments(numbered(node.all("argDescriptor")), report)
+                if not argument.implied and argument.kind.is_option
+            ]
             parameters = signature.order_and_name(name, signature.merge_namesakes(options), report)
             namespace = namespace_of(file, file, "base", report)
             configs[class_name] = Config(class_name, namespace, node.text("doc"), tuple(parameters))
     return groups, tuple(configs[name] for name in sorted(configs))
 
 
-def _settle_names(ops: list[Op], configs: Sequence[Config], report: Report) -> list[Op]:
+def _settle_names(
+    ops: list[Op], configs: Sequence[Config], options: PackageOptions, report: Report
+) -> list[Op]:
     classes = naming.settle((op.name, op.class_name) for op in ops)
     by_namespace = defaultdict(list)
     for op in ops:
@@ -75,7 +152,7 @@ def _settle_names(ops: list[Op], configs: Sequence[Config], report: Report) -> l
         results |= naming.settle(
             ((op.name, op.result_name) for op in members if op.result_name), taken
         )
-    for op in ops:
+    for op in (op for op in ops if _is_selected(op.name, options)):
         function, cls = functions[op.name], classes[op.name]
         is_wished = function == op.function_name
         is_derived = function == naming.function_name(op.name)

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from .. import naming
+from ..formulas import Formula
 from ..model import Output, Parameter, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
@@ -142,6 +143,7 @@ def build_outputs(
         return fitting.get(name)
 
     outputs = []
+    claimed = set(names.values())
     for at, (node, declaration) in enumerate(ordered):
         like = referred(node, "like", (ValueKind.TENSOR, ValueKind.TENSOR_LIST))
         dtype_from = referred(node, "dtypeFrom", (ValueKind.DTYPE,))
@@ -152,6 +154,12 @@ def build_outputs(
             )
         if declaration.kind != usual_kind(SlotKind.OUTPUTS) and len(ordered) > 1:
             report.add(node.place, "bad-field", f"{op_name}: a TENSOR_LIST must be the only output")
+        former = set(map(naming.output_name, node.all("formerName"))) - {names[str(at)]}
+        for name in former & claimed:
+            report.add(
+                node.at("formerName"), "bad-field", f"{op_name}: the former name {name} is in use"
+            )
+        claimed |= former
         outputs.append(
             Output(
                 name=names[str(at)],
@@ -165,6 +173,11 @@ def build_outputs(
                 if dtype_from
                 else dtype_name(node.get("dataTypeValue", "UNDEFINED")),
                 present_if=switch.name if switch else "",
+                schema_name=declaration.schema_name,
+                definition=Formula(node.text("definition"), node.at("definition"))
+                if "definition" in node
+                else None,
+                former_names=tuple(sorted(former)),
             )
         )
     return tuple(outputs)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ..formulas import Formula
 from ..model import Dtypes, Op, Output, Parameter, Slot
 from . import hints
+from .definitions import definition_name
 from .formulas import python
 from .layout import Code, call, literal, prefixed, tuple_of
 from .type_tree import in_code
@@ -58,9 +59,7 @@ def _output(output: Output) -> Code:
 
 
 def bases(op: Op) -> list[Code]:
-    """Any op but the catalogue's has an id, which its schema decides."""
-    custom_id = "" if op.is_stock else f"{op.namespace}.{op.name}"
-    return ["_rt.LinkedOp" if op.link else "_rt.Op", *_keywords(custom_id=custom_id)]
+    return ["_rt.LinkedOp" if op.link else "_rt.Op", *_keywords(custom_id=op.custom_id)]
 
 
 def descriptor_fields(op: Op, kernels: str) -> list[Code]:
@@ -83,7 +82,9 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
             links_to=op.link and op.link.name,
             onnx_names=op.onnx_names,
             tensorflow_names=op.tensorflow_names,
+            has_effects=op.has_effects,
         ),
+        *([f"definition={definition_name(op)}"] if op.is_defined else []),
     ]
 
 

@@ -52,7 +52,7 @@ def prose(paragraphs: Iterable[str]) -> list[str]:
 
 def manual_lines(manual: Manual) -> list[str]:
     slots = [line for each in manual.slots for line in _wrapped(f"- {each}", hanging="  ")]
-    notes = prose(manual.notes) + (["", "ND4J slots:", "", *slots] if slots else [])
+    notes = prose(manual.notes) + (["", f"{manual.slots_title}:", "", *slots] if slots else [])
     return [
         *prose(manual.paragraphs),
         *section("Parameters", entries(manual.parameters)),
@@ -63,7 +63,10 @@ def manual_lines(manual: Manual) -> list[str]:
 
 
 def _escaped(line: str) -> str:
-    line = line.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    return printable(line.replace("\\", "\\\\").replace('"""', '\\"\\"\\"'))
+
+
+def printable(line: str) -> str:
     if line.isprintable():
         return line
     return "".join(

@@ -31,6 +31,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "code": layout.filled,
         "literal": layout.literal,
+        "prefixed": layout.prefixed,
         "module_alias": formulas.module_alias,
         "functions": functions,
         "classes": classes,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from ..formulas import (
     Binary,
     Call,
@@ -14,8 +16,9 @@ from ..formulas import (
     Pick,
     Prefix,
     Unary,
+    walk,
 )
-from .layout import flat, literal
+from .layout import Code, Group, call, flat, literal, prefixed
 
 # Python's precedences, loosest first.
 _ANY, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)
@@ -29,7 +32,25 @@ _PRECEDENCE = {
     Operator.MATMUL: _PRODUCT,
     Operator.POWER: _POWER,
 }
-_EQUALITIES = {Operator.EQUAL: "equals", Operator.NOT_EQUAL: "not_equals"}
+_EQUALITIES = (Operator.EQUAL, Operator.NOT_EQUAL)
+# The catalogue's op for each operator, as a Variable has them.
+_OPS = {
+    Operator.ADD: "math.add",
+    Operator.SUBTRACT: "math.subtract",
+    Operator.MULTIPLY: "math.multiply",
+    Operator.DIVIDE: "math.divide",
+    Operator.FLOOR_DIVIDE: "math.floordiv",
+    Operator.MODULO: "math.floormod",
+    Operator.POWER: "math.pow",
+    Operator.MATMUL: "linalg.matmul",
+    Operator.LESS: "math.less",
+    Operator.LESS_EQUAL: "math.less_equal",
+    Operator.GREATER: "math.greater",
+    Operator.GREATER_EQUAL: "math.greater_equal",
+    Operator.EQUAL: "math.equals",
+    Operator.NOT_EQUAL: "math.not_equals",
+}
+_PREFIX_OPS = {Prefix.MINUS: "math.neg", Prefix.NOT: "math.logical_not"}
 
 
 def module_alias(namespace: str) -> str:
@@ -41,6 +62,40 @@ def module_alias(namespace: str) -> str:
 def function_of(callee: Callee) -> str:
     module = module_alias(callee.namespace) if callee.is_own else f"_rt.stock.{callee.namespace}"
     return f"{module}.{callee.function_name}"
+
+
+def python_by_ops(expression: Expression, tensors: Collection[str]) -> Code:
+    """The expression, with each operator on tensors as a call of its op.
+
+    It then gives the same for arrays as for Variables, which NumPy's own operators would not:
+    they differ in dtypes, in dividing integers, and in warning. `tensors` are the names that
+    hold one.
+    """
+
+    def inner(part: Expression) -> Code:
+        return python_by_ops(part, tensors)
+
+    if not any(
+        isinstance(part, Call) or (isinstance(part, Name) and part.name in tensors)
+        for part in walk(expression)
+    ):
+        return python(expression)
+    match expression:
+        case Items(items):
+            return Group("[", [inner(item) for item in items], "]")
+        case Call(callee, arguments, keywords) | Pick(Call(callee, arguments, keywords), _):
+            named = (prefixed(f"{name}=", inner(value)) for name, value in keywords)
+            code = call(function_of(callee), *map(inner, arguments), *named)
+            if isinstance(expression, Pick):
+                return code._replace(tail=f")[{expression.index}]")
+            return code
+        case Unary(Prefix.PLUS, operand):
+            return inner(operand)
+        case Unary(prefix, operand):
+            return call(f"_rt.stock.{_PREFIX_OPS[prefix]}", inner(operand))
+        case Binary(left, operator, right):
+            return call(f"_rt.stock.{_OPS[operator]}", inner(left), inner(right))
+    return python(expression)
 
 
 def python(expression: Expression, context: int = _ANY) -> str:
@@ -57,8 +112,8 @@ def _written(expression: Expression) -> tuple[str, int]:
             return name, _ATOM
         case Items(items):
             return f"[{', '.join(map(python, items))}]", _ATOM
-        case Pick(call, index):
-            return f"{python(call)}[{index}]", _ATOM
+        case Pick(inner, index):
+            return f"{python(inner)}[{index}]", _ATOM
         case Call(callee, arguments, keywords):
             named = (f"{name}={python(value)}" for name, value in keywords)
             return f"{function_of(callee)}({', '.join([*map(python, arguments), *named])})", _ATOM
@@ -68,7 +123,7 @@ def _written(expression: Expression) -> tuple[str, int]:
             return f"{sign}{python(operand, _SIGN)}", _SIGN
         case Binary(left, operator, right) if operator in _EQUALITIES:
             # == on Variables is identity.
-            return f"_rt.stock.math.{_EQUALITIES[operator]}({python(left)}, {python(right)})", _ATOM
+            return f"_rt.stock.{_OPS[operator]}({python(left)}, {python(right)})", _ATOM
         case Binary(left, operator, right):
             own = _PRECEDENCE.get(operator, _COMPARISON)
             before = own + 1 if own in (_POWER, _COMPARISON) else own

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
 from . import functions, hints
-from .layout import Code, Group, flat, literal
+from .layout import Code, Group, flat, literal, tuple_of
 from .type_tree import Basic, Type, in_docs, members
 
 _NAMESPACES = [
@@ -49,6 +49,7 @@ class Manual(NamedTuple):
     parameters: list[Entry]
     results: list[Entry]
     notes: list[str]
+    slots_title: str
     slots: list[str]
     example: list[str]
 
@@ -67,6 +68,8 @@ def paragraphs(doc: str) -> list[str]:
 
 
 def _shown(default: object) -> str:
+    if isinstance(default, tuple):
+        return flat(tuple_of([_shown(item) for item in default]))
     is_infinite = isinstance(default, float) and not math.isfinite(default)
     return repr(default) if is_infinite else flat(literal(default))
 
@@ -116,9 +119,8 @@ def _slots(op: Op) -> list[str]:
                 slot.kind != SlotKind.INPUTS or parameter.is_tensors or parameter.is_variadic
             ):
                 at += ".."
-            codes = ", ".join(
-                f"{code} is {name}" for code, name in enumerate(parameter.choices) if name
-            )
+            choices = parameter.choices if parameter.kind == ValueKind.INTEGER else ()
+            codes = ", ".join(f"{code} is {name}" for code, name in enumerate(choices) if name)
             remark = codes or ("derived" if parameter.derived_by else "fixed" * parameter.implied)
             entries.append((slot, f"{at} {parameter.name}{f' ({remark})' * bool(remark)}"))
         if parameter.flag:
@@ -142,16 +144,21 @@ def _notes(op: Op) -> list[str]:
         notes.append(f"Deprecated. {op.deprecated}")
     if op.link:
         notes.append(f"Runs the catalogue's op. `ndops.{op.link.path}` has its true parameters.")
-    elif not op.kernel_module:
+    elif not op.kernel_module and not op.is_defined:
         notes.append(
             "The schema names no kernel for this op, so running it raises MissingKernelError."
         )
+    notes += [
+        f"`{output.name}` is defined as `{output.definition.text}`."
+        for output in op.outputs
+        if output.definition
+    ]
     if op.configs:
         notes.append(f"Takes the options of {', '.join(f'`{name}`' for name in op.configs)}.")
     if op.no_gradient:
         notes.append(f"No gradient. {op.no_gradient}")
     names = {
-        "ND4J op": (op.name,),
+        "ND4J op" if op.is_nd4js else "Schema name": (op.name,),
         "Aliases": op.aliases,
         "Formerly": tuple(former.name for former in op.former_names),
         "Java": op.java_names,
@@ -177,9 +184,12 @@ def _example(op: Op) -> list[str]:
 
 def _result_entry(output: Output, op: Op) -> Entry:
     kind = hints.output_type(output, hints.type_variable(op))
-    return Entry(
-        output.name, " or ".join(map(in_docs, members(kind))), " ".join(output.doc.split())
+    doc = (
+        f"{output.doc} Formerly {', '.join(output.former_names)}."
+        if output.former_names
+        else output.doc
     )
+    return Entry(output.name, " or ".join(map(in_docs, members(kind))), " ".join(doc.split()))
 
 
 def manual_of(op: Op) -> Manual:
@@ -191,6 +201,7 @@ def manual_of(op: Op) -> Manual:
         ],
         [_result_entry(output, op) for output in op.outputs],
         _notes(op),
+        "ND4J slots" if op.is_nd4js else "Slots",
         _slots(op),
         _example(op),
     )

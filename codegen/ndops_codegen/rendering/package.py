@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .. import naming
 from ..model import Config, Op, Package
 from ..problems import Place
-from . import docstrings, functions, hints, manual
+from . import definitions, docstrings, functions, hints, manual
 from .environment import template
 from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed, tidy
 from .type_tree import BUILTINS, Basic, in_code
@@ -30,6 +30,16 @@ _FROM_RUNTIME = [
     "execute",
 ]
 _SUPPORT_MODULES = ["optimizers", "testing"]
+_KERNEL_TOOLS = [
+    "Slots",
+    "broadcast_shapes",
+    "check_indices",
+    "in_float32",
+    "positions_of",
+    "reduced_shape",
+    "routed_back",
+    "same_size",
+]
 _OPTIMIZERS = [
     "SGD",
     "AdaBelief",
@@ -72,10 +82,8 @@ def render_package(package: Package) -> Rendered:
         modules = _kernel_aliases(ops)
         former = _former_functions(package, namespace)
         shadowed = BUILTINS & {*(op.function_name for op in ops), *former}
-        definitions = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
-        fingerprints |= {
-            op.name: each.fingerprint for op, each in zip(ops, definitions, strict=True)
-        }
+        written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        fingerprints |= {op.name: each.fingerprint for op, each in zip(ops, written, strict=True)}
         configs = [config for config in package.configs if config.namespace == namespace]
         types = [
             *(each.name for each in configs),
@@ -83,7 +91,7 @@ def render_package(package: Package) -> Rendered:
         ]
         parts = [
             *(_config(config, shadowed) for config in configs),
-            *(each.function for each in definitions),
+            *(each.function for each in written),
             *_former_definitions(former, namespace),
         ]
         exported = sorted([*types, *former, *(op.function_name for op in ops)])
@@ -104,13 +112,27 @@ def render_package(package: Package) -> Rendered:
             header = _render(
                 "classes.py",
                 namespace=namespace,
-                needs_typing=bool(modules) or any("_typing." in each.cls for each in definitions),
+                needs_builtins=any("_builtins." in each.cls for each in written),
+                needs_typing=bool(modules) or any("_typing." in each.cls for each in written),
                 kernels=_kernel_imports(modules, "."),
             )
-            files[f"ops/_{namespace}.py"] = _joined([header, *(each.cls for each in definitions)])
+            files[f"ops/_{namespace}.py"] = _joined([header, *(each.cls for each in written)])
     fingerprints = dict(sorted(fingerprints.items()))
     files |= _index_files(package, fingerprints)
+    top = _top_comment(package)
+    files = {path: top + text if path.endswith(".py") else text for path, text in files.items()}
     return Rendered(dict(sorted(files.items())), fingerprints)
+
+
+def _top_comment(package: Package) -> str:
+    lines = [
+        f"# {docstrings.printable(line.removeprefix('#').removeprefix(' ').expandtabs())}".rstrip()
+        for line in package.options.header.strip("\r\n").splitlines()
+    ]
+    if any(op.deprecated is not None for op in package.ops):
+        # A deprecated op's own code, and the rules of other ops, still use it.
+        lines.append('# mypy: disable-error-code="deprecated"')
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _filled(name: str, /, **context: object) -> str:
@@ -172,13 +194,22 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "kernels": module,
         "names": [parameter.name for parameter in op.parameters],
         "evolution": functions.evolution(op),
+        "kernel": _kernel(op, module),
+        "looks_up": definitions.kernel_lookup(op, module),
+    }
+    types = {
+        output.name: in_code(hints.output_type(output, Basic.TENSOR_VARIABLE))
+        for output in (op.outputs if op.result_name else ())
     }
     function = _filled(
         "function.py",
         **shared,
-        fields=[
-            (output.name, in_code(hints.output_type(output, Basic.TENSOR_VARIABLE)))
+        fields=types.items(),
+        former_fields=[
+            (output.name, types[output.name], former)
             for output in op.outputs
+            for former in output.former_names
+            if op.result_name
         ],
         result_doc=[
             f"What `{op.function_name}` returns.",
@@ -200,7 +231,21 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         parameters=parameters,
         computed=in_code(hints.kernel_result_type(op)),
     )
+    if op.is_defined:
+        # Each module has a copy, so that calling a function loads no class.
+        context = shared | {"definition": definitions.definition_of(op)}
+        function = f"{_filled('definition.py', **context, package='.')}\n\n\n{function}"
+        cls = f"{_filled('definition.py', **context, package='..')}\n\n\n{cls}"
     return _Definitions(function, cls)
+
+
+def _kernel(op: Op, module: str) -> str:
+    """What computes the op, or "" if it is linked or nothing does."""
+    if op.link:
+        return ""
+    if op.is_defined:
+        return definitions.definition_name(op)
+    return f"{module}.{op.function_name}" if module else ""
 
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:
@@ -258,6 +303,13 @@ def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:
     return {name: op.name for op in ranked for name in getattr(op, field)}
 
 
+def _package_doc(package: Package) -> list[str]:
+    results = " with ND4J's results" if all(op.is_nd4js for op in package.ops) else ""
+    own = manual.paragraphs(package.options.doc) or [f"Typed ops that run on NumPy{results}."]
+    layout = "Each namespace holds a function for each of its ops, and `ops` their classes."
+    return docstrings.prose([*own, layout])
+
+
 def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, str]:
     ops = package.ops
     former = [(each, op) for op in ops for each in op.former_names]
@@ -280,7 +332,9 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
         _mapping("onnx=", _framework_names(ops, "onnx_names")),
         _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
     )
-    modules = sorted([*package.namespaces, "ops", *_SUPPORT_MODULES])
+    is_catalogue = all(op.is_stock for op in ops) and "kernel_tools" not in package.namespaces
+    tools = ["kernel_tools"] if is_catalogue else []
+    modules = sorted([*package.namespaces, "ops", *_SUPPORT_MODULES, *tools])
     own = ["DynamicCustomOp", "op_class", "op_names"]
 
     def listing(name: str, names: Iterable[str]) -> str:
@@ -288,6 +342,9 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
 
     contexts: dict[str, dict[str, object]] = {
         "__init__.py": {
+            "doc": _package_doc(package),
+            "own_version": package.options.version,
+            "extras": package.options.extras,
             "version": RUNTIME_VERSION,
             "modules": modules,
             "module_list": listing("_MODULES", modules),
@@ -312,6 +369,11 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
         "optimizers.py": {"optimizers": _OPTIMIZERS, "exported": listing("__all__", _OPTIMIZERS)},
         "testing.py": {},
     }
+    if is_catalogue:
+        contexts["kernel_tools.py"] = {
+            "names": _KERNEL_TOOLS,
+            "exported": listing("__all__", _KERNEL_TOOLS),
+        }
     return {
         path: _render(path.replace("/", "_").replace("__init__", "init").lstrip("_"), **context)
         + "\n"
