@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+import enum
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 # Every rule, and whether breaking it stops generation. docs/command.md explains each.
@@ -28,6 +29,8 @@ RULES = {
     "missing-doc": False,
     "catalogue-mismatch": False,
     "gradient-ignored": False,
+    "missing-function": False,
+    "function-mismatch": False,
 }
 
 
@@ -40,28 +43,38 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
+class Level(enum.StrEnum):
+    OFF = "off"
+    WARNING = "warning"
+    ERROR = "error"
+
+
 class Problem(NamedTuple):
     place: Place
     rule: str
     message: str
+    level: Level
 
     @property
     def is_error(self) -> bool:
-        return RULES[self.rule]
+        return self.level == Level.ERROR
 
     def __str__(self) -> str:
-        severity = "error" if self.is_error else "warning"
-        return f"{self.place}: {severity}: {self.message} [{self.rule}]"
+        return f"{self.place}: {self.level}: {self.message} [{self.rule}]"
 
 
 class Report:
     """Collects problems, so that one run tells of all of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, levels: Mapping[str, Level] | None = None) -> None:
+        """`levels` are the user's, for rules that are warnings by default."""
+        self._levels = levels or {}
         self._problems: set[Problem] = set()
 
     def add(self, place: Place, rule: str, message: str) -> None:
-        self._problems.add(Problem(place, rule, message))
+        level = Level.ERROR if RULES[rule] else self._levels.get(rule, Level.WARNING)
+        if level != Level.OFF:
+            self._problems.add(Problem(place, rule, message, level))
 
     @property
     def problems(self) -> list[Problem]:
@@ -70,6 +83,11 @@ class Report:
     @property
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.is_error]
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the model is unfit for use, whatever the user's levels."""
+        return any(RULES[problem.rule] for problem in self._problems)
 
     @property
     def is_unreadable(self) -> bool:

@@ -1,5 +1,6 @@
 """`ndops diff`, and the remedies that it offers."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -119,3 +120,66 @@ def test_old_may_be_a_git_revision(project, path):
     project.write("ops/one.pbtxt", op("one", X, OUT))
     assert "parameter n removed" in project.ndops("diff", f"HEAD:{path}", path, status=1)
     assert "git says" in project.ndops("diff", f"absent:{path}", path, status=2)
+    project.write("new.pbtxt", op("two", X))
+    project.write("pyproject.toml", f'[tool.ndops]\nschema = ["{path}", "new.pbtxt"]\n')
+    output = project.ndops("diff", status=1)
+    assert "parameter n removed" in output and "base.two: op added" in output
+    assert "no such revision" in project.ndops("diff", "absent", status=2)
+
+
+def own(*parts):
+    return op("roll", 'kernelModule: "k"', *parts)
+
+
+def sloped(name, index=0):
+    return arg(name, "INPUT_TENSOR", index, 'gradient: "grad"')
+
+
+LOSSES = [
+    ("lost its shape rule", own('shapeRule: "same"', X, OUT), own(X, OUT)),
+    ("lost its shape rule", own('shapeRule: "sizes"', X, OUT), own(X, OUT)),
+    ("lost its shape rule", own("opDeclarationType: OP_IMPL", X, OUT), own(X, OUT)),
+    ("lost its shape rule", own(X, arg("y", "OUTPUT_TENSOR", 0, 'like: "x"')), own(X, OUT)),
+    ("lost its shape rule", op("roll", X, OUT), own(X, OUT)),
+    ("lost its gradient", op("roll", X, OUT), own(X, OUT)),
+    ("lost its gradient", own(sloped("x"), OUT), own(X, OUT)),
+    (
+        "parameter w has lost its gradient",
+        own(sloped("x"), sloped("w", 1), OUT),
+        own(sloped("x"), arg("w", "INPUT_TENSOR", 1), OUT),
+    ),
+    ("lost its kernel", op("one", 'kernelModule: "k"', X, OUT), op("one", X, OUT)),
+    ("from same to reduce", own('shapeRule: "same"', X, OUT), own('shapeRule: "reduce"', X, OUT)),
+    ("dtype changed", own(X, arg("y", "OUTPUT_TENSOR", 0, "dataTypeValue: BOOL")), own(X, OUT)),
+    ("operand changed", own(arg("x", "INPUT_TENSOR", 0, "operand: true"), OUT), own(X, OUT)),
+    ("onnxName Roll no longer", own('onnxName: "Roll"', X, OUT), own(X, OUT)),
+    ("legacy number", own("legacy { opType: 1 opNum: 2 }", X, OUT), own(X, OUT)),
+    ("customSlots changed", own("customSlots: true", X, OUT), own(X, OUT)),
+    ("iArg 0 changed", own(X, arg("n", "INT64", 0, "fixed: true int64Value: 1")), own(X)),
+    ("lost its key n", f'config {{ name: "C" {N} }}' + own(X), 'config { name: "C" }' + own(X)),
+]
+
+
+@pytest.mark.parametrize(("words", "old", "new"), LOSSES, ids=[words for words, _, _ in LOSSES])
+def test_a_lost_ability_is_breaking(project, words, old, new):
+    assert words in diff(project, old, new, 1).partition("Harmless:")[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("", "same"), ("same", "broadcast"), ("same", "sizes"), ("roll_specs", "")]
+)
+def test_a_shape_rule_may_be_added_or_replaced(project, old, new):
+    diff(project, *(own(rule and f'shapeRule: "{rule}"', X, OUT) for rule in (old, new)), 0)
+
+
+def test_formats_for_programs(project):
+    diff(project, OLD, op("one", X, OUT) + op("two", X), 1)
+    command = "diff", "old.pbtxt", "new.pbtxt", "--format"
+    records = json.loads(project.ndops(*command, "json", status=1))
+    assert [(record["subject"], record["breaking"], record["line"]) for record in records] == [
+        ("base.one", True, 1),
+        ("base.two", False, 6),
+    ]
+    first, second = project.ndops(*command, "github", status=1).splitlines()
+    assert first.startswith("::error file=new.pbtxt,line=1,") and "removed%0Aremedy: keep" in first
+    assert second.startswith("::notice ")

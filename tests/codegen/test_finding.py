@@ -64,3 +64,13 @@ def test_schema_text_stays_text_in_the_reference(project):
         tag for tag in ("<script", "<a ", "<img", "<em", "<h", "<ol", "<blockquote") if tag in html
     ]
     assert html.count("<pre>") == 2
+
+
+def test_a_projects_ops_come_before_the_catalogues(project):
+    project.write("pyproject.toml", '[tool.ndops]\nschema = "acme.pbtxt"\n')
+    project.write("acme.pbtxt", ACME)
+    assert "scale: float = 1.5" in project.ndops("show", "scaled_tanh")
+    own, _, stock = project.ndops("list", "tanh").partition("In ndops' catalogue:")
+    assert own.startswith("act.scaled_tanh") and "math.tanh" in stock
+    project.write("acme.pbtxt", "opList {")
+    assert "base.roll(" in project.ndops("show", "roll")

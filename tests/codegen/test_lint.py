@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -88,3 +89,48 @@ def test_the_catalogue_is_clean(project):
 def test_every_rule_is_documented():
     manual = (ROOT / "docs/command.md").read_text()
     assert [rule for rule in RULES if f"`{rule}`" not in manual] == []
+
+
+def test_a_warning_can_be_switched_off_or_made_an_error(project):
+    settings = '[tool.ndops]\nschema = "ops.pbtxt"\noutput = "pkg"\n[tool.ndops.lint]\n'
+    project.write("pyproject.toml", settings + 'missing-doc = "off"\nslot-gap = "error"\n')
+    assert "[slot-gap]" in project.generate(op("one", arg("n", "INT64", 2)), status=2)
+    assert "1 error, 1 warning" in (output := project.ndops("lint", status=1))
+    assert "[missing-function]" in output
+    assert "0 errors, 0 warnings" in project.ndops("lint", "ops.pbtxt", "--ignore", "slot-gap")
+    assert "2 errors" in project.ndops("lint", "ops.pbtxt", "--error", "missing-doc", status=1)
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ('lint = { missing-docs = "off" }', "did you mean missing-doc"),
+        ("lint = { missing-doc = false }", '"off", "warning" or "error"'),
+        ('lint = { duplicate-op = "off" }', "stays an error"),
+        ('lint = ["missing-doc"]', "must be a table"),
+    ],
+)
+def test_a_bad_level_is_refused(project, setting, words):
+    project.write("pyproject.toml", f"[tool.ndops]\n{setting}\n")
+    assert words in project.ndops("lint", status=2)
+    project.write("ops.pbtxt", op("one", X))
+    assert "settings are ignored" in project.ndops("lint", "ops.pbtxt")
+
+
+def test_formats_for_programs(project):
+    project.write("a,b.pbtxt", op("100%", arg("n", "INT64", -1)))
+    records = json.loads(project.ndops("lint", "a,b.pbtxt", "--format", "json", status=1))
+    (error,) = (record for record in records if record["severity"] == "error")
+    message = error.pop("message")
+    assert error == {
+        "file": "a,b.pbtxt",
+        "line": 3,
+        "column": 44,
+        "severity": "error",
+        "rule": "negative-index",
+    }
+    output = project.ndops("lint", "a,b.pbtxt", "--format", "github", status=1)
+    assert f"::error file=a%2Cb.pbtxt,line=3,col=44,title=negative-index::{message}\n" in output
+    assert "::warning " in output and "100%25 has no doc" in output
+    (absent,) = json.loads(project.ndops("lint", "absent", "--format", "json", status=2))
+    assert (absent["rule"], absent["line"]) == ("unreadable", None)

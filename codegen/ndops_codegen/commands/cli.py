@@ -10,6 +10,7 @@ import click
 
 from ..problems import Refusal
 from .console import complain
+from .formats import Format
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -33,10 +34,19 @@ def main() -> None:
 
     A SCHEMA is a text or binary protobuf file, a folder of them, or an nd4j-api jar.
 
-    Exit status: 0 fine; 1 drift, lint errors or a breaking change; 2 unusable input.
+    Exit status: 0 fine; 1 drift, lint errors, a failed test or a breaking change; 2 unusable input.
     """
     # A run makes many objects and few cycles, so collecting as often as usual only costs time.
     gc.set_threshold(200_000)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+def init(folder: Path) -> None:
+    """Begin a library of ops: a project that generates, tests and builds a wheel."""
+    from .init import init as run
+
+    _finish(lambda: run(folder))
 
 
 @main.command()
@@ -46,6 +56,8 @@ def main() -> None:
 @click.option("--watch", is_flag=True, help="Regenerate whenever the schema is saved.")
 @click.option("--force", is_flag=True, help="Overwrite files that are edited or not ours.")
 @click.option("--tracked", is_flag=True, help="Exit 1 if git would leave a file out of a commit.")
+@click.option("--stubs", is_flag=True, help="Append missing kernels and rules to your own file.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a kernel or rule is missing or unfit.")
 @click.option("--docs", metavar="DIR", type=_PATH, help="Also write a Markdown reference.")
 def generate(
     schemas: tuple[Path, ...],
@@ -54,6 +66,8 @@ def generate(
     watch: bool,
     force: bool,
     tracked: bool,
+    stubs: bool,
+    strict: bool,
     docs: Path | None,
 ) -> None:
     """Generate a package of op classes and functions.
@@ -64,10 +78,12 @@ def generate(
     from .generate import generate as run_once
     from .settings import job_from
 
-    if check and watch:
-        raise click.UsageError("--check and --watch cannot be combined")
+    if check and (watch or stubs):
+        raise click.UsageError(f"--check and --{'watch' if watch else 'stubs'} cannot be combined")
     find_job = functools.partial(job_from, schemas, output, docs)
-    run = functools.partial(run_once, check=check, force=force, tracked=tracked)
+    run = functools.partial(
+        run_once, check=check, force=force, tracked=tracked, stubs=stubs, strict=strict
+    )
     if watch:
         from .watch import watch as run_on_saves
 
@@ -76,29 +92,66 @@ def generate(
 
 
 @main.command()
-@click.argument("schemas", metavar="SCHEMA...", nargs=-1, required=True, type=_PATH)
-def lint(schemas: tuple[Path, ...]) -> None:
-    """Report every problem in a schema; exit 1 if any is an error."""
-    from .lint import lint as run
+@click.argument("folder", metavar="[DIR]", required=False, type=_PATH)
+@click.option("--op", "patterns", metavar="GLOB", multiple=True, help="Test only these ops.")
+@click.option("--strict", is_flag=True, help="Also fail on no example, shape rule or gradient.")
+def test(folder: Path | None, patterns: tuple[str, ...], strict: bool) -> None:
+    """Run each op's example, and check every call in it; exit 1 on a failure.
 
-    _finish(lambda: run(schemas))
+    DIR is a generated package; by default, that of [tool.ndops].
+    """
+    from .test import test as run
+
+    _finish(lambda: run(folder, patterns, strict))
+
+
+_format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice([style.value for style in Format]),
+    default=Format.TEXT.value,
+    help="For people, as JSON, or as annotations of GitHub Actions.",
+)
 
 
 @main.command()
-@click.argument("old")
-@click.argument("new")
-def diff(old: str, new: str) -> None:
+@click.argument("schemas", metavar="[SCHEMA]...", nargs=-1, type=_PATH)
+@click.option("--ignore", metavar="RULE", multiple=True, help="Switch a warning off.")
+@click.option("--error", metavar="RULE", multiple=True, help="Make a warning an error.")
+@_format_option
+def lint(
+    schemas: tuple[Path, ...], ignore: tuple[str, ...], error: tuple[str, ...], style: str
+) -> None:
+    """Report every problem in a schema; exit 1 if any is an error.
+
+    With no SCHEMA, lint that of [tool.ndops], and its kernels too.
+    """
+    from .lint import lint as run
+
+    _finish(lambda: run(schemas, ignore, error, Format(style)))
+
+
+@main.command()
+@click.argument("old", default="HEAD")
+@click.argument("new", required=False)
+@_format_option
+def diff(old: str, new: str | None, style: str) -> None:
     """Tell what changes for callers from OLD to NEW; exit 1 if anything breaks.
 
-    Each is a SCHEMA, or git's REV:PATH.
+    Each is a SCHEMA, git's REV:PATH, or a bare REV for the schema of [tool.ndops] as it
+    was then. By default OLD is HEAD, and NEW is that schema as it is now.
     """
     from .diff import diff as run
 
-    _finish(lambda: run(old, new))
+    _finish(lambda: run(old, new, Format(style)))
 
 
 _schema_option = click.option(
-    "--schema", "schemas", multiple=True, type=_PATH, help="Look here, not in the catalogue."
+    "--schema",
+    "schemas",
+    multiple=True,
+    type=_PATH,
+    help="Look here, not in the project and the catalogue.",
 )
 
 

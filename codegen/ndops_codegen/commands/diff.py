@@ -1,38 +1,77 @@
 """`ndops diff`."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..compatibility import differences
+from .. import catalogue
+from ..comparing.interfaces import Difference, differences
 from ..model import Package
-from ..problems import Report
-from ..reading.sources import read_revision, read_sources
+from ..problems import Refusal, Report
+from ..reading.sources import is_in_git, read_revision, read_sources
 from .console import count, say
+from .formats import Format, annotation, as_json
 from .loading import check_files, refuse_errors
+from .settings import required_settings
 
 
-def _load(source: str) -> Package:
+def _load(source: str | None) -> Package:
+    """None stands for the project's schema as it is now."""
     report = Report()
-    is_revision = ":" in source and not Path(source).exists()
-    files = read_revision(source, report) if is_revision else read_sources([Path(source)], report)
+    if source is None:
+        files = read_sources(required_settings("NEW").schemas or [catalogue.FOLDER], report)
+    elif os.path.lexists(source):
+        files = read_sources([Path(source)], report)
+    elif ":" in source:
+        files = read_revision(source, report)
+    elif is_in_git(source):
+        paths = required_settings("REV:PATH").schemas
+        wanted = [f"{source}:./{Path(os.path.relpath(path)).as_posix()}" for path in paths]
+        present = list(filter(is_in_git, wanted))  # a file may have joined the schema since
+        if not present:
+            raise Refusal(f"{source} holds none of the schema that [tool.ndops] names")
+        files = [node for name in present for node in read_revision(name, report)]
+    else:
+        raise Refusal(f"{source}: error: there is no such file, and no such revision in git")
     package = check_files(files, report)
     refuse_errors(report)
     return package
 
 
-def diff(old: str, new: str) -> int:
+def diff(old: str, new: str | None, style: Format) -> int:
     found = differences(_load(old), _load(new))
-    breaking = [each for each in found if each.remedy]
-    harmless = [each for each in found if not each.remedy]
-    lines = []
-    if breaking:
-        lines.append("Breaking:")
-        for each in breaking:
-            lines += [f"  {each.subject}: {each.message}", f"      remedy: {each.remedy}"]
+    found.sort(key=lambda change: not change.remedy)
+    if style == Format.JSON:
+        say(as_json([(change.place, _record(change)) for change in found]))
+    else:
+        say("\n".join(map(_annotation, found) if style == Format.GITHUB else _lines(found)))
+    return int(any(change.remedy for change in found))
+
+
+def _record(change: Difference) -> dict[str, object]:
+    return {
+        "breaking": bool(change.remedy),
+        "subject": change.subject,
+        "message": change.message,
+        "remedy": change.remedy or None,
+    }
+
+
+def _annotation(change: Difference) -> str:
+    message = f"{change.subject}: {change.message}"
+    if change.remedy:
+        return annotation("error", change.place, "breaking", f"{message}\nremedy: {change.remedy}")
+    return annotation("notice", change.place, "harmless", message)
+
+
+def _lines(found: Sequence[Difference]) -> list[str]:
+    breaking = [change for change in found if change.remedy]
+    harmless = [change for change in found if not change.remedy]
+    lines = ["Breaking:"] if breaking else []
+    for change in breaking:
+        lines += [f"  {change.subject}: {change.message}", f"      remedy: {change.remedy}"]
     if harmless:
-        lines += ["Harmless:", *(f"  {each.subject}: {each.message}" for each in harmless)]
-    if not found:
-        lines.append("Nothing changes for callers.")
-    elif breaking:
+        lines += ["Harmless:", *(f"  {change.subject}: {change.message}" for change in harmless)]
+    if breaking:
         lines.append(f"{count(len(breaking), 'breaking change')}, {len(harmless)} harmless.")
-    say("\n".join(lines))
-    return int(bool(breaking))
+    return lines or ["Nothing changes for callers."]

@@ -5,17 +5,29 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..catalogue import load_catalogue
+from ..catalogue import FOLDER, load_catalogue
 from ..model import Op, Package
 from ..problems import Refusal, Report, did_you_mean
+from ..reading.sources import real_path
 from ..rendering import docstrings, manual
 from ..rendering.layout import lay_out
-from .console import say
+from .console import complain, say
 from .loading import load_package
+from .settings import settings_if_sound
 
 
-def _package(schemas: Sequence[Path]) -> Package:
-    return load_package(schemas, Report()) if schemas else load_catalogue()
+def _packages(schemas: Sequence[Path]) -> list[Package]:
+    """Where to look: in `schemas` alone, or else in the project and then in the catalogue."""
+    if schemas:
+        return [load_package(schemas, Report())]
+    own = settings_if_sound().schemas
+    if not own or list(map(real_path, own)) == [FOLDER]:
+        return [load_catalogue()]
+    try:
+        return [load_package(own, Report()), load_catalogue()]
+    except Refusal:
+        complain("warning: the project's schema is left out, since `ndops lint` finds errors.")
+        return [load_catalogue()]
 
 
 def _names(op: Op) -> list[str]:
@@ -41,38 +53,46 @@ def _closeness(op: Op, word: str) -> int | None:
 
 
 def list_ops(word: str | None, schemas: Sequence[Path]) -> None:
-    package = _package(schemas)
+    packages = _packages(schemas)
+    listings = list(filter(None, (_listing(package, word) for package in packages)))
+    known = [name for package in packages for name in package.by_name]
+    nothing = f"No op matches {word!r}{did_you_mean(word or '', known)}"
+    say("\n\nIn ndops' catalogue:\n".join(listings) or nothing)
+
+
+def _listing(package: Package, word: str | None) -> str:
     ranked = [(_closeness(op, word) if word else 0, op.path, op) for op in package.ops]
-    found = [op for closeness, _, op in sorted(each for each in ranked if each[0] is not None)]
-    if not found:
-        say(f"No op matches {word!r}{did_you_mean(word or '', package.by_name)}")
-        return
-    labels = [op.path + f" ({op.name})" * (op.name != op.function_name) for op in found]
-    column = min(max(map(len, labels)), 36)
+    found = [op for _, _, op in sorted(rank for rank in ranked if rank[0] is not None)]
+    labels = [op.path if op.name == op.function_name else f"{op.path} ({op.name})" for op in found]
+    column = min(max(map(len, labels), default=0), 36)
     room = max(shutil.get_terminal_size((120, 24)).columns - column - 3, 30)
-    summaries = [textwrap.shorten(op.summary, room, placeholder="...") for op in found]
-    say(
-        "\n".join(
-            f"{label:{column}}  {summary}".rstrip()
-            for label, summary in zip(labels, summaries, strict=True)
-        )
+    return "\n".join(
+        f"{label:{column}}  {textwrap.shorten(op.summary, room, placeholder='...')}".rstrip()
+        for label, op in zip(labels, found, strict=True)
     )
 
 
-def show_op(name: str, schemas: Sequence[Path]) -> None:
-    package = _package(schemas)
+def _named(package: Package, name: str) -> Op | None:
+    if name in package.by_name:
+        return package.by_name[name]
     exact = [
         (_names(op).index(name), op.namespace == "legacy", op.name)
         for op in package.ops
         if name in _names(op)
     ]
-    loose = [op.name for op in package.ops if _closeness(op, name) == 0]
-    if not exact and not loose:
-        known = [*package.by_name, *package.by_function_name]
+    if exact:
+        return package.by_name[min(exact)[2]]
+    return next((op for op in package.ops if _closeness(op, name) == 0), None)
+
+
+def show_op(name: str, schemas: Sequence[Path]) -> None:
+    packages = _packages(schemas)
+    op = next(filter(None, (_named(package, name) for package in packages)), None)
+    if op is None:
+        known = [key for found in packages for key in (*found.by_name, *found.by_function_name)]
         raise Refusal(
             f"No op is named {name!r}{did_you_mean(name, known) or '; try ndops list WORD'}"
         )
-    op = package.by_name[name if name in package.by_name else min(exact)[2] if exact else loose[0]]
     lines = docstrings.manual_lines(manual.manual_of(op))
     say("\n".join([lay_out(manual.signature(op)), f"Class: ops.{op.class_name}", "", *lines]))
 
@@ -80,7 +100,7 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
 def show_graph(path: Path) -> None:
     from ndops_runtime.errors import OpError
     from ndops_runtime.formats.samediff.loading import (
-        load_to_show,  # the only command that needs the runtime
+        load_to_show,  # generating never needs the runtime
     )
 
     try:

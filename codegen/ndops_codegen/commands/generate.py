@@ -1,9 +1,14 @@
 """`ndops generate`: one run from schema to files."""
 
 import difflib
+import os
 from collections.abc import Sequence
 
-from ..problems import Refusal, Report
+from ..inspecting.modules import Modules
+from ..inspecting.stubs import append_stubs
+from ..inspecting.survey import FUNCTION_RULES, survey
+from ..model import Package
+from ..problems import Level, Refusal, Report
 from ..reading.sources import schema_files
 from ..rendering.package import render_package
 from ..rendering.reference import render_reference
@@ -13,22 +18,30 @@ from ..writing.plan import Change, Target, changes_for, check_folder
 from ..writing.reference_folder import reference_target, refuse_anothers
 from . import summary
 from .console import complain, count, say
-from .kernel_search import unwritten
 from .loading import load_package
 from .settings import Job
 from .tracking import report_untracked
 
 _DIFF_LINES = 40
+_PATTERNS = ("*.py", "py.typed", "ops/*.py")
 
 
-def generate(job: Job, *, check: bool = False, force: bool = False, tracked: bool = False) -> int:
+def generate(
+    job: Job,
+    *,
+    check: bool = False,
+    force: bool = False,
+    tracked: bool = False,
+    stubs: bool = False,
+    strict: bool = False,
+) -> int:
     """Bring the output up to date, or with `check` only compare. Returns the exit status."""
     for folder in filter(None, (job.output, job.docs)):
         check_folder(folder)
-    report = Report()
+    report = Report(job.levels)
     package = load_package(job.schemas, report)
     rendered = render_package(package)
-    targets = [Target(job.output, rendered.files, ("*.py", "py.typed", "ops/*.py"))]
+    targets = [Target(job.output, rendered.files, _PATTERNS)]
     if job.docs is not None:
         if not force:
             refuse_anothers(job.docs, job.output)
@@ -41,24 +54,52 @@ def generate(job: Job, *, check: bool = False, force: bool = False, tracked: boo
             summary.earlier_fingerprints(job.output), rendered.fingerprints
         )
         changes = [change for target in targets for change in changes_for(target)]
-        if not check:
+        if check:
+            _show_drift(job, changes, op_changes)
+        else:
             _refuse_obstacles(changes, force)
             apply_changes(changes)
             for target in targets:
                 remove_drafts(target.folder)
+            headline = f"{job.output}: {count(len(package.ops), 'op')}; {_outcome(changes)}"
+            say("\n".join([headline, *op_changes]))
+        if stubs:
+            _write_stubs(job, package)
 
-    status = 0
-    if check:
-        status = _show_drift(job, changes, op_changes)
-    else:
-        headline = f"{job.output}: {count(len(package.ops), 'op')}; {_outcome(changes)}"
-        kernels = summary.kernel_lines(package, unwritten(package, job.output, job.schemas))
-        say("\n".join([headline, *op_changes, *kernels]))
+    has_failed = _report_on_functions(job, package, strict) or (check and bool(changes))
     if tracked:
         sources = [file for schema in job.schemas for file in schema_files(schema)]
         written = [target.folder / name for target in targets for name in target.files]
-        status |= report_untracked([*sources, *written])
-    return status
+        has_failed = report_untracked([*sources, *written]) or has_failed
+    return int(has_failed)
+
+
+def is_current(job: Job) -> bool:
+    files = render_package(load_package(job.schemas, Report())).files
+    return not changes_for(Target(job.output, files, _PATTERNS))
+
+
+def _write_stubs(job: Job, package: Package) -> None:
+    modules = Modules(job.output, job.roots)
+    missing = survey(package.ops, modules, Report()).missing
+    for file, names in append_stubs(missing, modules).items():
+        say(f"{os.path.relpath(file)}: appended {count(len(names), 'stub')}: {', '.join(names)}")
+
+
+def _report_on_functions(job: Job, package: Package, strict: bool) -> bool:
+    """Tell of kernels and the functions beside them. Returns whether any problem is an error."""
+    report = Report(dict.fromkeys(FUNCTION_RULES, Level.ERROR) if strict else job.levels)
+    ops = [op for op in package.ops if strict or not op.is_stock]  # reading ours takes a second
+    found = survey(ops, Modules(job.output, job.roots), report)
+    if not strict and job.levels.get("missing-function") == Level.OFF:
+        found.missing.clear()
+    for line in summary.function_lines(package, found):
+        say(line)
+    for problem in report.problems:
+        # The lines above have said what is missing.
+        if problem.is_error or problem.rule != "missing-function":
+            complain(str(problem))
+    return bool(report.errors)
 
 
 def _outcome(changes: Sequence[Change]) -> str:
@@ -82,10 +123,10 @@ def _refuse_obstacles(changes: Sequence[Change], force: bool) -> None:
         )
 
 
-def _show_drift(job: Job, changes: Sequence[Change], op_changes: Sequence[str]) -> int:
+def _show_drift(job: Job, changes: Sequence[Change], op_changes: Sequence[str]) -> None:
     if not changes:
         say(f"{job.output}: up to date")
-        return 0
+        return
     for change in changes:
         if change.old is None or change.new is None:
             say(f"{change.path}: {'missing' if change.old is None else 'no longer needed'}")
@@ -96,12 +137,5 @@ def _show_drift(job: Job, changes: Sequence[Change], op_changes: Sequence[str]) 
         if len(lines) > _DIFF_LINES:
             lines[_DIFF_LINES:] = [f"... and {len(lines) - _DIFF_LINES} more lines"]
         say("\n".join(lines))
-    say(
-        "\n".join(
-            [
-                f"{job.output}: {count(len(changes), 'file')} out of date; run ndops generate",
-                *op_changes,
-            ]
-        )
-    )
-    return 1
+    headline = f"{job.output}: {count(len(changes), 'file')} out of date; run ndops generate"
+    say("\n".join([headline, *op_changes]))

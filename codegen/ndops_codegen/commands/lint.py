@@ -3,17 +3,46 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..problems import Report
+from .. import catalogue
+from ..inspecting.modules import Modules
+from ..inspecting.survey import survey
+from ..problems import Level, Report
 from ..reading.sources import read_sources
 from .console import count, say
+from .formats import Format, annotation, as_json
 from .loading import check_files
+from .settings import checked_level, job_from, required_settings, settings_if_sound
 
 
-def lint(schemas: Sequence[Path]) -> int:
-    report = Report()
-    package = check_files(read_sources(schemas, report), report)
+def lint(
+    schemas: Sequence[Path], ignored: Sequence[str], raised: Sequence[str], style: Format
+) -> int:
+    """With no `schemas`, lint the project, and compare its kernels with its schema too."""
+    settings = settings_if_sound() if schemas else required_settings("SCHEMA")
+    levels = {
+        **settings.levels,
+        **{rule: checked_level(rule, Level.OFF, "--ignore") for rule in ignored},
+        **{rule: checked_level(rule, Level.ERROR, "--error") for rule in raised},
+    }
+    report = Report(levels)
+    files = read_sources(schemas or settings.schemas or [catalogue.FOLDER], report)
+    package = check_files(files, report)
+    if not schemas and settings.output and not report.is_broken:
+        survey(package.ops, Modules(settings.output, job_from().roots), report)
+
     problems, errors = report.problems, len(report.errors)
-    totals = f"{count(len(package.ops), 'op')} checked: " * bool(package.ops)
-    totals += f"{count(errors, 'error')}, {count(len(problems) - errors, 'warning')}."
-    say("\n".join([*map(str, problems), totals]))
+    totals = f"{count(errors, 'error')}, {count(len(problems) - errors, 'warning')}."
+    if package.ops:
+        totals = f"{count(len(package.ops), 'op')} checked: {totals}"
+    if style == Format.JSON:
+        records = [
+            (place, {"severity": level, "rule": rule, "message": message})
+            for place, rule, message, level in problems
+        ]
+        say(as_json(records))
+    elif style == Format.GITHUB:
+        lines = [annotation(level, place, rule, text) for place, rule, text, level in problems]
+        say("\n".join([*lines, totals]))
+    else:
+        say("\n".join([*map(str, problems), totals]))
     return 2 if report.is_unreadable else int(bool(errors))

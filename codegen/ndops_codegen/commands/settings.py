@@ -1,15 +1,17 @@
-"""Decide what to generate and where, from the command line or `[tool.ndops]`."""
+"""Decide what to work on, from the command line and `[tool.ndops]`."""
 
 import os
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import catalogue
-from ..problems import Refusal, did_you_mean
+from ..problems import RULES, Level, Refusal, did_you_mean
+from ..reading.sources import real_path
+from .console import complain
 
-_KEYS = ("schema", "output", "docs")
+_KEYS = ("schema", "output", "docs", "lint", "skip")
 _EXAMPLE = """For example:
 
     ndops generate ops.pbtxt -o my_ops
@@ -21,25 +23,53 @@ or, in pyproject.toml:
     output = "my_ops\""""
 
 
+class Settings(NamedTuple):
+    """What `[tool.ndops]` says. Its paths lead from the current folder."""
+
+    file: Path = Path("pyproject.toml")
+    schemas: Sequence[Path] = ()
+    output: Path | None = None
+    docs: Path | None = None
+    levels: Mapping[str, Level] = {}
+    skipped: Mapping[str, Sequence[str]] = {}
+    """The checks that `ndops test` leaves out, by op."""
+
+
 class Job(NamedTuple):
     schemas: list[Path]
     output: Path
     docs: Path | None
+    levels: Mapping[str, Level]
+    skipped: Mapping[str, Sequence[str]]
+    roots: list[Path]
+    """Where the user's modules may be, besides next to the package."""
 
 
-def job_from(schemas: Sequence[Path], output: Path | None, docs: Path | None) -> Job:
-    if output is not None:
-        return Job(list(schemas) or [catalogue.FOLDER], output, docs)
-    if schemas:
+def job_from(
+    schemas: Sequence[Path] = (), output: Path | None = None, docs: Path | None = None
+) -> Job:
+    if output is None and schemas:
         raise Refusal(f"Say where to write the package, with -o DIR. {_EXAMPLE}")
-    for file in settings_files():
-        table = _table(file) if file.is_file() else None
-        if table is not None:
-            job = _job_in(file, table)
-            return job._replace(docs=docs or job.docs)
-    raise Refusal(
-        f"Nothing to go on: no -o DIR, and no [tool.ndops] in a pyproject.toml. {_EXAMPLE}"
-    )
+    if output is not None:
+        return _job(settings_if_sound()._replace(schemas=schemas, output=output, docs=docs))
+    settings = required_settings("-o DIR")
+    return _job(settings._replace(docs=docs or settings.docs))
+
+
+def job_in(file: Path) -> Job:
+    return _job(_read(file) or Settings(file))
+
+
+def _job(settings: Settings) -> Job:
+    if settings.output is None:
+        raise Refusal(
+            f"{settings.file}: [tool.ndops] does not say where to write the package. {_EXAMPLE}"
+        )
+    project = settings.file.parent
+    roots = [Path(), project, project / "src", *(schema.parent for schema in settings.schemas)]
+    roots += real_path(settings.output).parents
+    schemas = list(settings.schemas) or [catalogue.FOLDER]
+    return Job(schemas, settings.output, settings.docs, settings.levels, settings.skipped, roots)
 
 
 def settings_files() -> list[Path]:
@@ -48,32 +78,75 @@ def settings_files() -> list[Path]:
     return [Path(os.path.relpath(folder / "pyproject.toml")) for folder in folders]
 
 
-def _table(file: Path) -> Any:
+def required_settings(instead: str) -> Settings:
+    settings = _nearest()
+    if settings is None:
+        raise Refusal(
+            f"Nothing to go on: no {instead}, and no [tool.ndops] in a pyproject.toml. {_EXAMPLE}"
+        )
+    return settings
+
+
+def settings_if_sound() -> Settings:
+    """For a command line that says enough by itself, and so must not fail on the file."""
+    try:
+        return _nearest() or Settings()
+    except Refusal as refusal:
+        complain(f"warning: the settings are ignored. {refusal}")
+        return Settings()
+
+
+def _nearest() -> Settings | None:
+    return next(filter(None, map(_read, filter(Path.is_file, settings_files()))), None)
+
+
+def _read(file: Path) -> Settings | None:
     try:
         tool = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool")
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise Refusal(f"{file}: this is not valid TOML: {error}") from None
-    return tool.get("ndops") if isinstance(tool, dict) else None
+    is_there = isinstance(tool, dict) and "ndops" in tool
+    return _settings_in(file, tool["ndops"]) if tool and is_there else None
 
 
-def _job_in(file: Path, table: Any) -> Job:
+def _settings_in(file: Path, table: object) -> Settings:
     if not isinstance(table, dict):
         raise Refusal(f"{file}: tool.ndops must be a table. {_EXAMPLE}")
-    paths: dict[str, list[Path]] = {}
-    for key, value in table.items():
+    for key in table:
         if key not in _KEYS:
             raise Refusal(f"{file}: [tool.ndops] has no setting {key}{did_you_mean(key, _KEYS)}")
-        values = value if key == "schema" and isinstance(value, list) else [value]
-        if not values or not all(isinstance(each, str) and each for each in values):
-            raise Refusal(
-                f"{file}: {key} in [tool.ndops] must be a path"
-                + " or a list of paths" * (key == "schema")
-            )
-        paths[key] = [file.parent / each for each in values]
-    if "output" not in paths:
-        raise Refusal(f"{file}: [tool.ndops] does not say where to write the package. {_EXAMPLE}")
-    return Job(
-        paths.get("schema", [catalogue.FOLDER]),
-        paths["output"][0],
-        paths["docs"][0] if "docs" in paths else None,
-    )
+
+    def texts(key: str, expected: str, may_be_list: bool = False) -> list[str]:
+        if key not in table:
+            return []
+        values = table[key] if may_be_list and isinstance(table[key], list) else [table[key]]
+        is_empty = not values and key == "schema"
+        if is_empty or not all(isinstance(value, str) and value for value in values):
+            raise Refusal(f"{file}: {key} in [tool.ndops] must be {expected}")
+        return list(values)
+
+    def path(key: str) -> Path | None:
+        return next((file.parent / name for name in texts(key, "a path")), None)
+
+    schemas = [file.parent / name for name in texts("schema", "a path or a list of paths", True)]
+    levels = table.get("lint", {})
+    if not isinstance(levels, dict):
+        raise Refusal(f'{file}: tool.ndops.lint must be a table, such as missing-doc = "off"')
+    checked = {
+        rule: checked_level(rule, level, f"{file}: [tool.ndops.lint]")
+        for rule, level in levels.items()
+    }
+    skipped = table.get("skip", {})
+    if not isinstance(skipped, dict) or not all(type(names) is list for names in skipped.values()):
+        raise Refusal(f'{file}: tool.ndops.skip must be a table, such as my_op = ["gradient"]')
+    return Settings(file, schemas, path("output"), path("docs"), checked, skipped)
+
+
+def checked_level(rule: str, level: object, source: str) -> Level:
+    if rule not in RULES:
+        raise Refusal(f"{source}: there is no rule {rule}{did_you_mean(rule, RULES)}")
+    if not isinstance(level, str) or level not in tuple(Level):
+        raise Refusal(f'{source}: {rule} must be "off", "warning" or "error", not {level!r}')
+    if RULES[rule] and level != Level.ERROR:
+        raise Refusal(f"{source}: {rule} stays an error, since no package can be made despite it")
+    return Level(level)

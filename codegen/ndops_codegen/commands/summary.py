@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..model import Op, Package
+from ..inspecting.needs import KERNEL
+from ..inspecting.stubs import signature
+from ..inspecting.survey import Survey
+from ..model import Package
 from ..problems import Report
-from ..rendering.hints import kernel_signature
 from ..rendering.layout import flat, literal
 from ..rendering.package import TABLE
 from ..writing.ownership import normalized
@@ -43,19 +45,24 @@ def op_changes(earlier: Mapping[str, str], fingerprints: Mapping[str, str]) -> l
     ]
 
 
-def kernel_lines(package: Package, unwritten: Sequence[Op]) -> list[str]:
-    linked = sum(op.link is not None for op in package.ops)
-    homeless = [op for op in package.ops if not op.link and not op.kernel_module]
+def function_lines(package: Package, found: Survey) -> list[str]:
+    linked = sum(op.link is not None and not op.kernel_module for op in package.ops)
     lines = [f"  {linked} linked to the catalogue"] if linked else []
-    lines += _listed("no kernel for", sorted(op.name for op in (*homeless, *unwritten)))
-    by_module = collections.defaultdict(list)
-    for op in unwritten:
-        by_module[f"Kernels to write in {op.kernel_module}:"].append(op)
-    if len(homeless) <= _SHOWN:
-        for op in homeless:
-            by_module["Kernels to write, once the schema names a kernelModule:"].append(op)
-    for heading, ops in sorted(by_module.items()):
-        lines += [heading, *(f"    {kernel_signature(op)}" for op in ops)]
+    kernels = [need for need in found.missing if need.role == KERNEL]
+    lines += _listed("no kernel for", sorted(need.op.name for need in kernels))
+    lines += _listed("only a stub for", found.stubs)
+    homeless = [need for need in found.missing if not need.op.kernel_module]
+    by_heading = collections.defaultdict(list)
+    for need in found.missing:
+        what = "Kernels" if need.role == KERNEL else f"{need.role[0].upper()}{need.role[1:]}s"
+        if need.op.kernel_module:
+            by_heading[f"{what} to write in {need.op.kernel_module}:"].append(need)
+        elif len(homeless) <= _SHOWN:
+            by_heading[f"{what} to write, once the schema names a kernelModule:"].append(need)
+    for heading, needs in sorted(by_heading.items()):
+        lines += [heading, *(f"    {flat(signature(need))} ..." for need in needs)]
+    if len(homeless) < len(found.missing):
+        lines.append("warning: these are missing; `ndops generate --stubs` appends them.")
     return lines
 
 

@@ -71,6 +71,15 @@ def read_revision(source: str, report: Report) -> list[Node]:
     return [node for node in nodes if node is not None]
 
 
+def is_in_git(name: str) -> bool:
+    """Whether git knows a REV, or a REV:PATH."""
+    try:
+        git("rev-parse", "--verify", "--end-of-options", name)
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        return False
+    return True
+
+
 def _blobs(source: str) -> Iterator[tuple[str, bytes]]:
     name = git("rev-parse", "--verify", "--end-of-options", source).decode().strip()
     if git("cat-file", "-t", name).strip() == b"blob":

@@ -243,5 +243,5 @@ def parse_text(text: str, file: str, report: Report) -> Node | None:
         report.add(root.at(first or ""), "unreadable", cause)
         return None
     for problem in own.problems:
-        report.add(*problem)
+        report.add(problem.place, problem.rule, problem.message)
     return root if complete else None

@@ -34,6 +34,7 @@ def _checks(strict: bool) -> dict[str, Callable[[Op], None]]:
     }
 
 
+CHECKS = tuple(_checks(strict=False))
 # An op that does not run, spoils its inputs or belies its shape rule would fail all that follows.
 _FOUNDATIONS = ("inputs", "specs")
 

@@ -1,9 +1,10 @@
-"""Run the example in an op's docstring, and collect the calls that it makes."""
+"""Run the example in an op's docstring, and check the calls that it makes."""
 
 from __future__ import annotations
 
 import doctest
 import importlib
+from collections.abc import Collection
 from typing import NamedTuple
 from unittest import mock
 
@@ -13,6 +14,7 @@ from ..core.calls import execute
 from ..core.op import Op
 from ..errors import OpError
 from ..signature.binding import variables_in
+from .battery import examine
 from .variants import copied, package_of
 
 
@@ -22,6 +24,33 @@ class Outcome(NamedTuple):
     """Those of the op's function that were on arrays, and returned."""
     report: str
     """What went wrong, in doctest's words."""
+
+
+class Verdict(NamedTuple):
+    calls: int
+    failures: list[str]
+    gaps: list[str]
+
+
+def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verdict | None:
+    """None for an op that only hands its call to the catalogue, and has no example of its own."""
+    statements, calls, report = run_example(cls)
+    failures = [report] if report else []
+    gaps = []
+    if not calls and not failures:
+        if cls.descriptor.links_to and not cls.descriptor.kernels:
+            return None
+        lack = "its example never calls it on arrays" if statements else "it has no example"
+        made_up = None if strict else _made_up_call(cls)
+        if made_up is None:
+            return Verdict(0, [f"{lack}, so nothing checks it; give it one in the schema"], [])
+        calls, gaps = [made_up], [f"{lack}, so it was checked only as {made_up!r}"]
+    for call in calls:
+        findings = examine(call, strict=strict, skip=skip)
+        gaps += findings.gaps
+        if findings.failures:
+            failures.append("\n  ".join([f"{call!r}:", *findings.failures]))
+    return Verdict(len(calls), failures, list(dict.fromkeys(gaps)))
 
 
 def run_example(cls: type[Op]) -> Outcome:
@@ -54,7 +83,7 @@ def run_example(cls: type[Op]) -> Outcome:
     return Outcome(example.examples, calls, "".join(report))
 
 
-def made_up_call(cls: type[Op]) -> Op | None:
+def _made_up_call(cls: type[Op]) -> Op | None:
     """A call on small matrices, if the op needs nothing but tensors and takes those."""
     draw = np.random.default_rng(0)
     for is_whole in (False, True):

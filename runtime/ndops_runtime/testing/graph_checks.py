@@ -25,6 +25,8 @@ from .eager_checks import specs_of
 from .gradients import check_gradient
 from .variants import Symbolic, is_random, map_tensors, on_placeholders, tensors_of, with_floats
 
+_STEPS = ((0.01, 0.0), (-0.01, 0.0), (0.0, 0.01))  # up, down, and towards zero
+
 
 @contextlib.contextmanager
 def _unless_more_must_be_known() -> Iterator[None]:
@@ -120,12 +122,16 @@ def _assert_gradient_is_refused(op: Op) -> None:
 
 
 def _check_gradient(op: Op, wrt: list[str] | None, strict: bool) -> None:
-    """An example often sits on a kink, as relu at 0 does, so a point near it may stand in."""
-    try:
-        _assert_matches_differences(op, wrt)
-    except AssertionError:
-        if strict or not any(_matches_nearby(op, wrt, shift) for shift in (0.01, -0.01)):
-            raise
+    """An example often sits on a kink or at the domain's edge, so a point near it may stand in."""
+    with np.errstate(all=None if strict else "ignore"):
+        try:
+            _assert_matches_differences(op, wrt)
+        except AssertionError:
+            nearby = () if strict else (_moved(op, *step) for step in _STEPS)
+            sound = next((near for near in nearby if _matches_differences(near, wrt)), None)
+            if sound is None:
+                raise
+            op = sound
     if not is_random(op):
         _assert_leans_on_nothing_fixed(with_floats(op, np.float64), wrt or _float_inputs(op))
 
@@ -138,20 +144,23 @@ def _assert_matches_differences(op: Op, wrt: list[str] | None) -> None:
         check_gradient(op, wrt=wrt, step=0.125, tolerance=0.05)
 
 
-def _matches_nearby(op: Op, wrt: list[str] | None, shift: float) -> bool:
+def _matches_differences(op: Op, wrt: list[str] | None) -> bool:
+    try:
+        check_gradient(op, wrt=wrt, step=1e-3, tolerance=1e-4)  # long, so large values do no harm
+    except (AssertionError, OpError):
+        return False
+    return True
+
+
+def _moved(op: Op, shift: float, shrinkage: float) -> Op:
     draw, names = np.random.default_rng(0), _float_inputs(op)
 
     def moved(array: Array, parameter: Parameter) -> Array:
         if parameter.name not in names or not is_float(array.dtype):
             return array
-        return np.asarray(array + shift * draw.uniform(0.5, 1.5, array.shape))
+        return np.asarray(array + (shift - shrinkage * array) * draw.uniform(0.5, 1.5, array.shape))
 
-    try:
-        with np.errstate(all="ignore"):
-            _assert_matches_differences(map_tensors(op, moved), wrt)
-    except (AssertionError, OpError):
-        return False
-    return True
+    return map_tensors(op, moved)
 
 
 def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:

@@ -147,7 +147,10 @@ def _as_tensor(op: Op, option: Parameter) -> Array:
     if option.choices and option.kind == "integer":
         value = option.choices.index(value)
     if option.kind == "scalar" and type(value) in (int, float):
-        return np.asarray(value, op.output_specs()[0].dtype if type(value) is float else np.int32)
+        # A Python number takes the dtype of what it meets, which a tensor cannot.
+        met = [*op.output_specs()[:1], *(array for array, _ in tensors_of(op))]
+        usual = np.float64 if type(value) is float else np.int32
+        return np.asarray(value, next((it.dtype for it in met if is_float(it.dtype)), usual))
     is_empty = isinstance(value, tuple) and not value
     return np.asarray(value, int if is_empty else None)
 

@@ -1,24 +1,26 @@
-"""What changes for callers between two schemas, in Python's terms."""
+"""How the names, parameters and results of two schemas differ."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .model import Config, Op, Package, Parameter, ValueKind
-from .rendering import hints
-from .rendering.layout import flat, literal
-from .rendering.type_tree import Basic, in_docs, members
+from ..model import Op, Package, Parameter, ValueKind
+from ..problems import Place
+from ..rendering import hints
+from ..rendering.layout import flat, literal
+from ..rendering.type_tree import Basic, in_docs, members
+from .abilities import Found, ability_changes
 
 
 class Difference(NamedTuple):
+    place: Place
     subject: str
     message: str
     remedy: str = ""
     """How to keep callers working. Only a breaking change has one."""
 
 
-_Found = tuple[str, str]
 _KEEP = 'keep it, and mark it deprecated: "Use ... instead."'
 
 
@@ -30,12 +32,12 @@ def differences(old: Package, new: Package) -> list[Difference]:
     for op in old.ops:
         successor = successors[op.name]
         changes = _op_changes(op, successor) if successor else [_removal(op, added)]
-        found += [Difference(op.path, *change) for change in changes]
-    found += [Difference(op.path, "op added") for op in added]
-    return found + list(_config_changes(old.configs, new.configs))
+        found += [Difference((successor or op).place, op.path, *change) for change in changes]
+    found += [Difference(op.place, op.path, "op added") for op in added]
+    return found + list(_config_changes(old, new))
 
 
-def _removal(op: Op, added: list[Op]) -> _Found:
+def _removal(op: Op, added: list[Op]) -> Found:
     def interface(each: Op) -> object:
         return [(parameter.name, parameter.slots) for parameter in each.parameters]
 
@@ -49,11 +51,11 @@ def _removal(op: Op, added: list[Op]) -> _Found:
 
 
 def _former(old: Op, new: Op, name: str = "") -> str:
-    moved = f"{old.namespace}." * (old.namespace != new.namespace)
+    moved = f"{old.namespace}." if old.namespace != new.namespace else ""
     return f"formerName: {flat(literal(moved + (name or old.name)))}"
 
 
-def _op_changes(old: Op, new: Op) -> Iterator[_Found]:
+def _op_changes(old: Op, new: Op) -> Iterator[Found]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
     if _result(old) != _result(new):
@@ -61,10 +63,7 @@ def _op_changes(old: Op, new: Op) -> Iterator[_Found]:
             f"result changed from {_result(old)} to {_result(new)}",
             "restore the outputs, and add a new op",
         )
-    if (old.link or old.kernel_module) and not (new.link or new.kernel_module):
-        yield "op has lost its kernel", "restore its kernelModule"
-    if old.has_gradient and not (new.has_gradient or new.link):
-        yield "op has lost its gradient", "restore the gradient"
+    yield from ability_changes(old, new)
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
     if _docs(old) != _docs(new):
@@ -78,11 +77,13 @@ def _docs(op: Op) -> object:
 
 
 def _result(op: Op) -> str:
-    names = f"({', '.join(output.name + '?' * output.optional for output in op.outputs)})"
-    return op.result_name + names if op.result_name else in_docs(hints.result_type(op))
+    if not op.result_name:
+        return in_docs(hints.result_type(op))
+    names = [f"{output.name}?" if output.optional else output.name for output in op.outputs]
+    return f"{op.result_name}({', '.join(names)})"
 
 
-def _name_changes(old: Op, new: Op) -> Iterator[_Found]:
+def _name_changes(old: Op, new: Op) -> Iterator[Found]:
     def names(op: Op) -> set[str]:
         return {op.name, *op.aliases, *(each.name for each in op.former_names)}
 
@@ -109,7 +110,7 @@ def _name_changes(old: Op, new: Op) -> Iterator[_Found]:
         yield f"alias {alias} added", ""
 
 
-def _parameter_changes(old: Op, new: Op) -> Iterator[_Found]:
+def _parameter_changes(old: Op, new: Op) -> Iterator[Found]:
     by_name = {name: each for each in new.parameters for name in (*each.former_names, each.name)}
     kept = {by_name[each.name].name for each in old.parameters if each.name in by_name}
     added = {
@@ -160,26 +161,31 @@ def _types(parameter: Parameter, op: Op) -> list[str]:
     types = [in_docs(member) for member in accepted if member != Basic.NONE]
     if parameter.choices:
         types = [*map(repr, filter(None, parameter.choices)), *types[1:]]
-    return types + [f"{parameter.width} values"] * bool(parameter.width)
+    return [*types, f"{parameter.width} values"] if parameter.width else types
 
 
-def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Iterator[_Found]:
+def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Iterator[Found]:
     replace_it = "restore it, and add a new parameter; mark the old one deprecated"
     old_types, new_types = _types(before, old), _types(after, new)
     if old_types != new_types:
         is_wider = set(old_types) <= set(new_types) and before.width == after.width
         yield (
             f"type changed from {' | '.join(old_types)} to {' | '.join(new_types)}",
-            replace_it * (not is_wider),
+            "" if is_wider else replace_it,
         )
     if before.dtypes != after.dtypes:
         takes_all = after.dtypes in ("any", "comparable")
         is_wider = takes_all or (before.dtypes, after.dtypes) in _WIDER_DTYPES
-        yield f"dtypes changed from {before.dtypes} to {after.dtypes}", replace_it * (not is_wider)
+        yield (
+            f"dtypes changed from {before.dtypes} to {after.dtypes}",
+            "" if is_wider else replace_it,
+        )
+    if before.operand != after.operand:
+        yield "operand changed, and so may the result's dtype", "restore operand"
     if before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
         slots = [" or ".join(map(str, each.slots)) or "none" for each in (before, after)]
-        yield f"slot changed from {slots[0]} to {slots[1]}", "restore the slot" * (not is_wider)
+        yield f"slot changed from {slots[0]} to {slots[1]}", "" if is_wider else "restore the slot"
     elif any(
         name and name in after.choices and after.choices.index(name) != at
         for at, name in enumerate(before.choices)
@@ -191,7 +197,7 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
     if before.required != after.required:
         yield (
             f"now {'required' if after.required else 'optional'}",
-            "restore its default" * after.required,
+            "restore its default" if after.required else "",
         )
     elif repr(before.default) != repr(after.default):
         yield f"default changed from {before.default!r} to {after.default!r}", "restore the default"
@@ -217,9 +223,19 @@ _WIDER_DTYPES = {
 }
 
 
-def _config_changes(old: tuple[Config, ...], new: tuple[Config, ...]) -> Iterator[Difference]:
-    before, after = (
-        {f"{each.namespace}.{each.name}" for each in configs} for configs in (old, new)
-    )
-    yield from (Difference(path, "config removed", "keep it") for path in sorted(before - after))
-    yield from (Difference(path, "config added") for path in sorted(after - before))
+def _config_changes(old: Package, new: Package) -> Iterator[Difference]:
+    def keys(package: Package) -> dict[str, set[str]]:
+        return {
+            f"{config.namespace}.{config.name}": {key.name for key in config.parameters}
+            for config in package.configs
+        }
+
+    before, after, place = keys(old), keys(new), Place(new.ops[0].place.file)
+    for path in sorted(before.keys() | after.keys()):
+        if path not in after:
+            yield Difference(place, path, "config removed", "keep it")
+        elif path not in before:
+            yield Difference(place, path, "config added")
+        else:
+            for key in sorted(before[path] - after[path]):
+                yield Difference(place, path, f"the config has lost its key {key}", "keep it")

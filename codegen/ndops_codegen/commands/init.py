@@ -1,0 +1,73 @@
+"""`ndops init`."""
+
+import importlib.metadata
+import os
+import string
+import sys
+from pathlib import Path
+
+from .. import naming
+from ..problems import Refusal
+from ..reading.sources import real_path
+from ..writing.apply import apply_changes
+from ..writing.plan import Change
+from .console import say
+from .generate import generate
+from .settings import job_in
+
+_TEMPLATES = Path(__file__).parents[1] / "project_template"
+_FILES = {
+    "pyproject.toml": "pyproject.toml.in",
+    "schema/${name}.pbtxt": "schema.pbtxt.in",
+    "src/${name}/kernels.py": "kernels.py.in",
+    "tests/test_${name}.py": "test.py.in",
+}
+_UNLESS_THERE = {"README.md": "README.md.in", ".gitignore": "gitignore.in"}
+_TAKEN = {
+    "ndops",
+    "ndops_codegen",
+    "ndops_runtime",
+    "np",
+    "numpy",
+    "scipy",
+    "pytest",
+    "test",
+    "tests",
+}
+
+
+def init(folder: Path) -> int:
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise Refusal(f"{folder} is no folder")
+    name = naming.function_name(real_path(folder).name).rstrip("_")
+    if name in _TAKEN or name in sys.stdlib_module_names or not naming.is_free(name):
+        name += "_ops"
+    values = {
+        "name": name,
+        "distribution": name.replace("_", "-"),
+        "ndops_version": importlib.metadata.version("ndops"),
+    }
+
+    def filled(text: str) -> str:
+        return string.Template(text).substitute(values)
+
+    files = {folder / filled(path): template for path, template in _FILES.items()}
+    in_the_way = [path for path in (*files, folder / "src" / name) if os.path.lexists(path)]
+    if in_the_way:
+        raise Refusal(
+            f"{in_the_way[0]} is already there, so nothing was written. Name a new folder; "
+            "a project that exists needs only [tool.ndops] in its pyproject.toml."
+        )
+    for path, template in _UNLESS_THERE.items():
+        if not os.path.lexists(folder / path):
+            files[folder / path] = template
+    apply_changes(
+        [
+            Change(path, None, filled((_TEMPLATES / template).read_text(encoding="utf-8")))
+            for path, template in files.items()
+        ]
+    )
+    say("\n".join(f"wrote {path}" for path in files))
+    status = generate(job_in(folder / "pyproject.toml"))
+    say(f"Next, in {folder}: edit schema/{name}.pbtxt; ndops generate --stubs; ndops test")
+    return status

@@ -1,0 +1,118 @@
+"""What an op can do besides taking its arguments, and what two of its versions differ in.
+
+Each change is a message and a remedy. Only a breaking change has a remedy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..model import Op, ShapeRule, ValueKind
+
+Found = tuple[str, str]
+_SAME_SHAPES = {ShapeRule.SAME, ShapeRule.LIKE, ShapeRule.SAME_ALONG_AXIS}
+
+
+def ability_changes(old: Op, new: Op) -> Iterator[Found]:
+    if _runs(old) and not _runs(new):
+        yield "op has lost its kernel", "restore its kernelModule"
+    elif old.link and new.link and old.link.name != new.link.name:
+        yield f"op now runs {new.link.name}, not {old.link.name}", "restore its formerName"
+    elif old.kernel_module != new.kernel_module:
+        yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
+    yield from _shape_changes(old, new)
+    yield from _gradient_changes(old, new)
+    yield from _output_changes(old, new)
+    yield from _slot_changes(old, new)
+    for field, before, after in (
+        ("onnxName", old.onnx_names, new.onnx_names),
+        ("tensorflowName", old.tensorflow_names, new.tensorflow_names),
+    ):
+        for name in sorted(set(before) - set(after)):
+            yield f"the {field} {name} no longer finds the op", "keep it"
+
+
+def _runs(op: Op) -> bool:
+    return bool(op.link or op.kernel_module)
+
+
+def _shape_rule(op: Op) -> str:
+    """Empty if the schema does not show that there is one."""
+    if op.link and not op.shape_rule:
+        return op.link.shape_rule or "the catalogue's"
+    return op.shape_rule
+
+
+def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
+    before, after = _shape_rule(old), _shape_rule(new)
+    by_default = f"{new.function_name}_specs"
+    if before == after or (before == by_default and not after):
+        return
+    if not after:
+        yield (
+            "op has lost its shape rule, and with it its place in graphs",
+            f'restore the shapeRule, or if {by_default} is written, say shapeRule: "{by_default}"',
+        )
+    elif not before:
+        yield "shape rule added", ""
+    else:
+        are_named = {before, after} <= set(ShapeRule)
+        is_kept = before in _SAME_SHAPES and after in (*_SAME_SHAPES, ShapeRule.BROADCAST)
+        remedy = "restore the shapeRule" if are_named and not is_kept else ""
+        yield f"shape rule changed from {before} to {after}", remedy
+
+
+def _without_gradient(op: Op) -> set[str] | None:
+    """The tensors that a gradient cannot reach. None if the op has no gradient at all."""
+    if op.link and not op.has_gradient:
+        return set() if op.link.has_gradient else None
+    if not op.has_gradient:
+        return None
+    tensors = {parameter.name for parameter in op.parameters if parameter.kind == ValueKind.TENSOR}
+    return tensors - op.gradients.keys() if op.gradients else set()
+
+
+def _gradient_changes(old: Op, new: Op) -> Iterator[Found]:
+    before, after = _without_gradient(old), _without_gradient(new)
+    if before is None:
+        if after is not None:
+            yield "gradient added", ""
+    elif after is None:
+        yield "op has lost its gradient", "restore the gradient"
+    else:
+        had = {parameter.name for parameter in old.parameters} - before
+        for parameter in new.parameters:
+            if parameter.name in after and had & {parameter.name, *parameter.former_names}:
+                yield f"parameter {parameter.name} has lost its gradient", "restore the gradient"
+
+
+def _output_changes(old: Op, new: Op) -> Iterator[Found]:
+    if len(old.outputs) != len(new.outputs) or bool(old.link) != bool(new.link):
+        return  # the result's type tells of the first, and a link decides these itself
+    renamed = {former: now.name for now in new.parameters for former in now.former_names}
+    for before, after in zip(old.outputs, new.outputs, strict=True):
+        fields = [
+            ("dtype", before.dtype, after.dtype),
+            ("presentIf", before.present_if, after.present_if),
+        ]
+        if before.like and after.like:  # else the shape rule tells
+            fields.append(("like", before.like, after.like))
+        for what, was, now in fields:
+            if renamed.get(was, was) != now:
+                change = f"{what} changed from {was or 'none'} to {now or 'none'}"
+                yield f"output {after.name}: {change}", "restore it"
+
+
+def _slot_changes(old: Op, new: Op) -> Iterator[Found]:
+    """What stored graphs and the builder rely on, and no parameter shows."""
+    if old.legacy and old.legacy != new.legacy:
+        yield "files no longer name the op by its legacy number", "restore legacy"
+    if bool(old.link) != bool(new.link):
+        return
+    if old.custom_slots != new.custom_slots:
+        yield "customSlots changed, and so may the slots in saved graphs", "restore customSlots"
+    kept = {(implied.slots, implied.default) for implied in new.implied}
+    taken = {slot for parameter in new.parameters for slot in parameter.slots}
+    for implied in old.implied:
+        if (implied.slots, implied.default) not in kept and implied.slots[0] not in taken:
+            yield f"the fixed or derived {implied.slots[0]} changed", "restore it"

@@ -1,0 +1,1 @@
+"""Compare the Python beside a schema with what the schema asks of it, without running it."""

@@ -1,0 +1,75 @@
+"""The functions that a schema expects in its kernel modules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..model import Op, Parameter, ShapeRule, ValueKind
+from ..rendering import hints
+from ..rendering.type_tree import in_kernel
+
+KERNEL = "kernel"
+_SPEC, _VARIABLE = "ndops.TensorSpec", "ndops.Variable"
+
+
+class Need(NamedTuple):
+    op: Op
+    role: str
+    name: str
+    given: Mapping[str, str]
+    """The type of each value that it can be given. A kernel gets all; others, those they name."""
+    returns: str
+    is_optional: bool = False
+    alternative: str = ""
+    """Another function that would do in its place."""
+
+
+def needs_of(op: Op) -> Iterator[Need]:
+    name = op.function_name
+    received = {parameter.name: _received(parameter) for parameter in op.parameters}
+    yield Need(op, KERNEL, name, received, in_kernel(hints.kernel_result_type(op)))
+
+    specs = _with_tensors_as(_SPEC, op)
+    if op.shape_rule not in tuple(ShapeRule) and (op.shape_rule or not op.link):
+        is_single = len(op.outputs) == 1 and not op.outputs[0].many
+        returns = _SPEC if is_single else f"list[{_SPEC}]"
+        rule = op.shape_rule or f"{name}_specs"
+        yield Need(op, "shape rule", rule, specs, returns, is_optional=not op.shape_rule)
+    if op.gradient_function:
+        returns = f"dict[str, {_VARIABLE}]"
+        yield Need(op, "gradient function", op.gradient_function, _gradient_scope(op), returns)
+    for implied in op.implied:
+        if implied.derived_by:
+            yield Need(op, "derivedBy function", implied.derived_by, specs, _received(implied))
+    if op.custom_slots:
+        decode, encode = f"{name}_decode", f"{name}_encode"
+        values = {argument.name: "object" for argument in (*op.parameters, *op.implied)}
+        yield Need(op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", False, encode)
+        yield Need(op, "encoder", encode, values, "Slots", False, decode)
+    stored = {**received, "result": "np.ndarray", "output": "np.ndarray"}
+    yield Need(op, "function for given outputs", f"{name}_into", stored, "np.ndarray", True)
+
+
+def _received(parameter: Parameter) -> str:
+    return in_kernel(hints.received_type(parameter))
+
+
+def _with_tensors_as(tensor: str, op: Op) -> dict[str, str]:
+    def spelt(parameter: Parameter) -> str:
+        if parameter.kind == ValueKind.TENSOR:
+            return _received(parameter).replace("np.ndarray", tensor)
+        if parameter.input_index is None:
+            return _received(parameter)
+        return f"{_received(parameter)} | {tensor}"
+
+    return {parameter.name: spelt(parameter) for parameter in op.parameters}
+
+
+def _gradient_scope(op: Op) -> dict[str, str]:
+    scope: dict[str, str] = {}
+    for output in op.outputs:
+        kind = f"list[{_VARIABLE}]" if output.many else _VARIABLE
+        scope.setdefault("grad", kind)
+        scope[f"grad_{output.name}"] = scope[output.name] = kind
+    return scope | _with_tensors_as(_VARIABLE, op)

@@ -1,0 +1,72 @@
+"""`ndops generate --stubs`: append the missing functions to the user's own files."""
+
+from __future__ import annotations
+
+import collections
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from ..problems import Refusal
+from ..rendering.layout import Group, lay_out
+from ..writing.ownership import Owner, normalized, owner
+from .modules import Modules
+from .needs import Need
+
+_IMPORTS = {
+    "Literal": "from typing import Literal",
+    "np": "import numpy as np",
+    "ndops": "import ndops",
+    "Slots": "from ndops.kernel_tools import Slots",
+}
+
+
+def signature(need: Need) -> Group:
+    parameters = [f"{name}: {kind}" for name, kind in need.given.items()]
+    return Group(f"def {need.name}(", parameters, f") -> {need.returns}:")
+
+
+def append_stubs(missing: Sequence[Need], modules: Modules) -> dict[Path, list[str]]:
+    """Returns the names that each file gained. What it held stays as it was, byte for byte."""
+    by_file: dict[Path, dict[str, Need]] = collections.defaultdict(dict)
+    for need in missing:
+        if need.op.kernel_module:
+            wanted = by_file[_file_for(need.op.kernel_module, modules)]
+            # Ops that share a function can give it only what they all have.
+            shared = wanted.get(need.name, need).given
+            given = {name: kind for name, kind in shared.items() if name in need.given}
+            wanted[need.name] = need._replace(given=given)
+    for file, wanted in by_file.items():
+        old = file.read_bytes() if file.exists() else b""
+        text = _text(list(wanted.values()), modules.bindings(file) if old else ())
+        if old.strip():
+            text = "\n" * max(0, 3 - _trailing_newlines(normalized(old))) + text
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a", encoding="utf-8", newline="\r\n" if b"\r\n" in old else "\n") as stream:
+            stream.write(text)
+    return {file: list(wanted) for file, wanted in by_file.items()}
+
+
+def _trailing_newlines(text: str) -> int:
+    return len(text) - len(text.rstrip("\n"))
+
+
+def _file_for(module: str, modules: Modules) -> Path:
+    file = modules.own_file_of(module)
+    if file is None:
+        raise Refusal(f"{module} lies outside this project, so no stubs were written")
+    if file.exists() and owner(file.name, normalized(file.read_bytes())) is not Owner.STRANGER:
+        raise Refusal(f"{os.path.relpath(file)} is a generated file, so it cannot hold kernels")
+    return file
+
+
+def _text(needs: Sequence[Need], bound: Collection[str]) -> str:
+    types = " ".join(kind for need in needs for kind in (*need.given.values(), need.returns))
+    used = set(re.findall(r"\w+", types)) - set(bound)
+    imports = "\n".join(statement for name, statement in _IMPORTS.items() if name in used)
+    functions = [
+        f'{lay_out(signature(need))}\n    raise NotImplementedError("{need.name} is a stub")'
+        for need in needs
+    ]
+    return "\n\n\n".join(filter(None, [imports, *functions])) + "\n"
