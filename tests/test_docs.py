@@ -64,11 +64,12 @@ def text_blocks(page):
 
 
 def test_the_synopsis_has_each_command_and_its_options():
-    synopsis = {line.split()[1]: line for line in text_blocks("docs/command.md")[0].splitlines()}
+    lines = text_blocks("docs/command.md")[0].replace("\n ", " ").splitlines()
+    synopsis = {line.split()[1]: line for line in lines}
     assert synopsis.keys() == main.commands.keys()
     for name, line in synopsis.items():
         options = [each.opts for each in main.commands[name].params if each.opts[0][0] == "-"]
-        shown = re.findall(r"[ \[](--?[a-z]+)", line)
+        shown = re.findall(r"[ \[](--?[a-z-]+)", line)
         assert len(shown) == len(options)
         assert all(set(shown) & set(spellings) for spellings in options)
 

@@ -135,7 +135,13 @@ def sloped(name, index=0):
     return arg(name, "INPUT_TENSOR", index, 'gradient: "grad"')
 
 
+DEFINED = arg("y", "OUTPUT_TENSOR", 0, 'definition: "2 * x"')
 LOSSES = [
+    ("lost its definition", own(X, DEFINED), own('shapeRule: "same"', sloped("x"), OUT)),
+    ("lost its gradient", own(X, DEFINED), own('noGradient: "No."', X, DEFINED)),
+    ("lost its effects", own("effects: true", X), own(X)),
+    ("library a", 'library: "a"' + own(X), 'library: "b"' + own(X)),
+    ("library a", 'library: "a"' + own(X), own(X)),
     ("lost its shape rule", own('shapeRule: "same"', X, OUT), own(X, OUT)),
     ("lost its shape rule", own('shapeRule: "sizes"', X, OUT), own(X, OUT)),
     ("lost its shape rule", own("opDeclarationType: OP_IMPL", X, OUT), own(X, OUT)),
@@ -154,7 +160,7 @@ LOSSES = [
     ("operand changed", own(arg("x", "INPUT_TENSOR", 0, "operand: true"), OUT), own(X, OUT)),
     ("onnxName Roll no longer", own('onnxName: "Roll"', X, OUT), own(X, OUT)),
     ("legacy number", own("legacy { opType: 1 opNum: 2 }", X, OUT), own(X, OUT)),
-    ("customSlots changed", own("customSlots: true", X, OUT), own(X, OUT)),
+    ("lost its customSlots", own("customSlots: true", X, OUT), own(X, OUT)),
     ("iArg 0 changed", own(X, arg("n", "INT64", 0, "fixed: true int64Value: 1")), own(X)),
     ("lost its key n", f'config {{ name: "C" {N} }}' + own(X), 'config { name: "C" }' + own(X)),
 ]
@@ -183,3 +189,16 @@ def test_formats_for_programs(project):
     first, second = project.ndops(*command, "github", status=1).splitlines()
     assert first.startswith("::error file=new.pbtxt,line=1,") and "removed%0Aremedy: keep" in first
     assert second.startswith("::notice ")
+
+
+def test_a_definition_may_replace_a_kernel_and_its_rules(project):
+    by_kernel = op("one", 'kernelModule: "k" shapeRule: "same"', sloped("x"), OUT)
+    assert "definition added" in diff(project, by_kernel, op("one", X, DEFINED), 0)
+
+
+def test_a_renamed_output_is_told_its_remedy(project):
+    old = own(X, OUT, arg("z", "OUTPUT_TENSOR", 1))
+    remedy = re.search(r'formerName: ".*"', diff(project, old, old.replace('"z"', '"w"'), 1))[0]
+    mended = own(X, OUT, arg("w", "OUTPUT_TENSOR", 1, remedy))
+    assert "former names still work" in diff(project, old, mended, 0)
+    assert "former name z is gone" in diff(project, mended, old.replace('"z"', '"w"'), 1)

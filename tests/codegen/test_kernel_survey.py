@@ -7,7 +7,7 @@ from tests.support.schemas import OUT, X, arg, op
 SCALE = arg("scale", "DOUBLE", 0, "doubleValue: 1")
 PLAIN = 'kernelModule: "k"\n' + op("f", X, SCALE, OUT)
 RULES = 'shapeRule: "sizes" gradientFunction: "back" customSlots: true'
-DERIVED = arg("rank", "INT64", 0, 'derivedBy: "rank_of"')
+DERIVED = arg("rank", "INT64", 0, 'derivedBy: "rank_of" int64Value: 0')
 MODE = arg("mode", "INT64", 1, 'choice: ["a", "b"] stringValue: "a"')
 FULL = 'kernelModule: "k"\n' + op("f", RULES, X, SCALE, DERIVED, MODE, OUT)
 KERNEL = "def f(x, scale): return x\n"
@@ -125,3 +125,11 @@ def test_stubs_never_go_into_anothers_module_or_one_that_does_not_parse(project)
     file = project.write("k.py", "def f(")
     assert "cannot read" in project.generate(PLAIN, "--stubs")
     assert file.read_text() == "def f("
+
+
+def test_a_defined_op_needs_no_kernel_but_one_that_it_has_must_fit(project):
+    defined = PLAIN.replace(OUT, arg("y", "OUTPUT_TENSOR", 0, 'definition: "x * scale"'))
+    project.generate(defined, "--strict", "--stubs")
+    assert not (project.folder / "k.py").exists()
+    project.write("k.py", "def f(x): return x")
+    assert "does not take scale" in project.generate(defined, "--strict", status=1)

@@ -163,3 +163,8 @@ def test_the_compiled_descriptor_matches_op_proto(project):
     )
     parse = descriptor_pb2.FileDescriptorSet.FromString
     assert parse(fresh) == parse(committed), "run make proto"
+
+
+def test_an_empty_list_is_a_default(project):
+    schema = op("one", arg("n", "INT64", 0, "isArray: true int64Values: []"))
+    assert project.load(schema).ops.One().arguments == {"n": ()}

@@ -320,3 +320,34 @@ def test_the_pre_commit_hooks_pass_only_a_whole_commit(project):
         assert "n.py: untracked" in output and "new.pbtxt: untracked" in output
     subprocess.run(["git", "add", "ops", "pkg/n.py", "pkg/ops"], check=True)
     project.ndops(*generate)
+
+
+def test_package_options_come_from_the_settings_and_flags_replace_them(project):
+    settings = """
+        [project]
+        version = "2.5"
+        [tool.ndops]
+        schema = "ops.pbtxt"
+        output = "pkg"
+        include = ["one", "t*"]
+        exclude = "two"
+        doc = "Our ops."
+        header = "Copyright Acme"
+        version = true
+    """
+    project.write("pyproject.toml", settings)
+    project.write("ops.pbtxt", FIRST + op("three", X) + op("four", X))
+    project.ndops("generate")
+    package = project.load()
+    assert (list(package.op_names()), package.__version__) == (["one", "three"], "2.5")
+    assert (
+        package.__doc__.startswith("Our ops.") and b"# Copyright Acme" in project.snapshot()["a.py"]
+    )
+    project.ndops("generate", "ops.pbtxt", "-o", "pkg", "--check")
+    assert "2 ops checked" in project.ndops("lint")
+    assert "other: 4 ops" in project.ndops("generate", "ops.pbtxt", "-o", "other")
+    flags = "--include f* --include one --package-version 3 --package-doc New. --header Mine"
+    project.ndops("generate", *flags.split())
+    package = project.load()
+    assert (list(package.op_names()), package.__version__) == (["four", "one"], "3")
+    assert package.__doc__.startswith("New.") and b"# Mine" in project.snapshot()["a.py"]

@@ -59,6 +59,12 @@ def init(folder: Path) -> None:
 @click.option("--stubs", is_flag=True, help="Append missing kernels and rules to your own file.")
 @click.option("--strict", is_flag=True, help="Exit 1 if a kernel or rule is missing or unfit.")
 @click.option("--docs", metavar="DIR", type=_PATH, help="Also write a Markdown reference.")
+@click.option("--include", metavar="GLOB", multiple=True, help="Keep only the ops so named.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out the ops so named.")
+@click.option("--package-doc", "doc", metavar="TEXT", help="The package's docstring.")
+@click.option("--package-version", "version", metavar="TEXT", help="The package's __version__.")
+@click.option("--header", metavar="TEXT", help="A comment for each module, such as a licence.")
+@click.option("--extras", metavar="MODULE", help="A module whose names the package exports too.")
 def generate(
     schemas: tuple[Path, ...],
     output: Path | None,
@@ -69,6 +75,7 @@ def generate(
     stubs: bool,
     strict: bool,
     docs: Path | None,
+    **options: object,
 ) -> None:
     """Generate a package of op classes and functions.
 
@@ -80,7 +87,7 @@ def generate(
 
     if check and (watch or stubs):
         raise click.UsageError(f"--check and --{'watch' if watch else 'stubs'} cannot be combined")
-    find_job = functools.partial(job_from, schemas, output, docs)
+    find_job = functools.partial(job_from, schemas, output, docs, **options)
     run = functools.partial(
         run_once, check=check, force=force, tracked=tracked, stubs=stubs, strict=strict
     )

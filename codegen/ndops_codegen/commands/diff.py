@@ -6,16 +6,17 @@ from pathlib import Path
 
 from .. import catalogue
 from ..comparing.interfaces import Difference, differences
-from ..model import Package
+from ..model import Package, PackageOptions
 from ..problems import Refusal, Report
-from ..reading.sources import is_in_git, read_revision, read_sources
+from ..reading.node import Node
+from ..reading.sources import is_in_git, name_in_git, read_revision, read_sources
 from .console import count, say
 from .formats import Format, annotation, as_json
 from .loading import check_files, refuse_errors
-from .settings import required_settings
+from .settings import required_settings, settings_at
 
 
-def _load(source: str | None) -> Package:
+def _load(source: str | None, options: PackageOptions | None) -> Package:
     """None stands for the project's schema as it is now."""
     report = Report()
     if source is None:
@@ -25,21 +26,25 @@ def _load(source: str | None) -> Package:
     elif ":" in source:
         files = read_revision(source, report)
     elif is_in_git(source):
-        paths = required_settings("REV:PATH").schemas
-        wanted = [f"{source}:./{Path(os.path.relpath(path)).as_posix()}" for path in paths]
-        present = list(filter(is_in_git, wanted))  # a file may have joined the schema since
-        if not present:
-            raise Refusal(f"{source} holds none of the schema that [tool.ndops] names")
-        files = [node for name in present for node in read_revision(name, report)]
+        settings = settings_at(source)
+        files, options = _schema_at(source, settings.schemas, report), settings.options
     else:
         raise Refusal(f"{source}: error: there is no such file, and no such revision in git")
-    package = check_files(files, report)
+    package = check_files(files, report, options)
     refuse_errors(report)
     return package
 
 
+def _schema_at(revision: str, schemas: Sequence[Path], report: Report) -> list[Node]:
+    present = list(filter(is_in_git, (name_in_git(revision, path) for path in schemas)))
+    if not present:
+        raise Refusal(f"{revision} holds none of the schema that [tool.ndops] names")
+    return [node for name in present for node in read_revision(name, report)]
+
+
 def diff(old: str, new: str | None, style: Format) -> int:
-    found = differences(_load(old), _load(new))
+    options = required_settings("NEW").options if new is None else None
+    found = differences(_load(old, options), _load(new, options))
     found.sort(key=lambda change: not change.remedy)
     if style == Format.JSON:
         say(as_json([(change.place, _record(change)) for change in found]))

@@ -20,11 +20,12 @@ def _packages(schemas: Sequence[Path]) -> list[Package]:
     """Where to look: in `schemas` alone, or else in the project and then in the catalogue."""
     if schemas:
         return [load_package(schemas, Report())]
-    own = settings_if_sound().schemas
+    settings = settings_if_sound()
+    own = settings.schemas
     if not own or list(map(real_path, own)) == [FOLDER]:
         return [load_catalogue()]
     try:
-        return [load_package(own, Report()), load_catalogue()]
+        return [load_package(own, Report(), settings.options), load_catalogue()]
     except Refusal:
         complain("warning: the project's schema is left out, since `ndops lint` finds errors.")
         return [load_catalogue()]

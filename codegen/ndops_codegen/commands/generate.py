@@ -39,7 +39,7 @@ def generate(
     for folder in filter(None, (job.output, job.docs)):
         check_folder(folder)
     report = Report(job.levels)
-    package = load_package(job.schemas, report)
+    package = load_package(job.schemas, report, job.options)
     rendered = render_package(package)
     targets = [Target(job.output, rendered.files, _PATTERNS)]
     if job.docs is not None:
@@ -75,7 +75,7 @@ def generate(
 
 
 def is_current(job: Job) -> bool:
-    files = render_package(load_package(job.schemas, Report())).files
+    files = render_package(load_package(job.schemas, Report(), job.options)).files
     return not changes_for(Target(job.output, files, _PATTERNS))
 
 

@@ -26,7 +26,7 @@ def lint(
     }
     report = Report(levels)
     files = read_sources(schemas or settings.schemas or [catalogue.FOLDER], report)
-    package = check_files(files, report)
+    package = check_files(files, report, None if schemas else settings.options)
     if not schemas and settings.output and not report.is_broken:
         survey(package.ops, Modules(settings.output, job_from().roots), report)
 

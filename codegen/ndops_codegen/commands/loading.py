@@ -5,16 +5,20 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
-from ..model import Package
+from ..model import Package, PackageOptions
 from ..problems import Refusal, Report
 from ..reading.node import Node
 from ..reading.sources import read_sources
 from .console import count
 
 
-def check_files(files: Sequence[Node], report: Report) -> Package:
+def check_files(
+    files: Sequence[Node], report: Report, options: PackageOptions | None = None
+) -> Package:
     # With a file missing, what the others refer to would only be reported as unknown.
-    return Package(()) if report.is_unreadable else build_package(files, load_catalogue, report)
+    if report.is_unreadable:
+        return Package(())
+    return build_package(files, load_catalogue, report, options)
 
 
 def refuse_errors(report: Report) -> None:
@@ -26,7 +30,9 @@ def refuse_errors(report: Report) -> None:
         )
 
 
-def load_package(schemas: Sequence[Path], report: Report) -> Package:
-    package = check_files(read_sources(schemas, report), report)
+def load_package(
+    schemas: Sequence[Path], report: Report, options: PackageOptions | None = None
+) -> Package:
+    package = check_files(read_sources(schemas, report), report, options)
     refuse_errors(report)
     return package

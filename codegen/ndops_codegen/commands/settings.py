@@ -1,17 +1,20 @@
 """Decide what to work on, from the command line and `[tool.ndops]`."""
 
+import dataclasses
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import catalogue
+from ..model import PackageOptions
 from ..problems import RULES, Level, Refusal, did_you_mean
-from ..reading.sources import real_path
+from ..reading.sources import git, is_in_git, name_in_git, real_path
 from .console import complain
 
-_KEYS = ("schema", "output", "docs", "lint", "skip")
+_OPTIONS = [field.name for field in dataclasses.fields(PackageOptions)]
+_KEYS = ("schema", "output", "docs", "lint", "skip", *_OPTIONS)
 _EXAMPLE = """For example:
 
     ndops generate ops.pbtxt -o my_ops
@@ -30,6 +33,7 @@ class Settings(NamedTuple):
     schemas: Sequence[Path] = ()
     output: Path | None = None
     docs: Path | None = None
+    options: PackageOptions = PackageOptions()
     levels: Mapping[str, Level] = {}
     skipped: Mapping[str, Sequence[str]] = {}
     """The checks that `ndops test` leaves out, by op."""
@@ -39,6 +43,7 @@ class Job(NamedTuple):
     schemas: list[Path]
     output: Path
     docs: Path | None
+    options: PackageOptions
     levels: Mapping[str, Level]
     skipped: Mapping[str, Sequence[str]]
     roots: list[Path]
@@ -46,14 +51,24 @@ class Job(NamedTuple):
 
 
 def job_from(
-    schemas: Sequence[Path] = (), output: Path | None = None, docs: Path | None = None
+    schemas: Sequence[Path] = (),
+    output: Path | None = None,
+    docs: Path | None = None,
+    **options: Any,
 ) -> Job:
+    """`options` are fields of PackageOptions. Each that is not empty replaces the project's."""
     if output is None and schemas:
         raise Refusal(f"Say where to write the package, with -o DIR. {_EXAMPLE}")
-    if output is not None:
-        return _job(settings_if_sound()._replace(schemas=schemas, output=output, docs=docs))
-    settings = required_settings("-o DIR")
-    return _job(settings._replace(docs=docs or settings.docs))
+    if output is None:
+        settings = required_settings("-o DIR")
+        settings = settings._replace(docs=docs or settings.docs)
+    else:
+        settings = settings_if_sound()
+        is_its_package = settings.output and real_path(settings.output) == real_path(output)
+        own = settings.options if is_its_package and schemas else PackageOptions()
+        settings = settings._replace(schemas=schemas, output=output, docs=docs, options=own)
+    given = {name: value for name, value in options.items() if value}
+    return _job(settings._replace(options=dataclasses.replace(settings.options, **given)))
 
 
 def job_in(file: Path) -> Job:
@@ -69,7 +84,15 @@ def _job(settings: Settings) -> Job:
     roots = [Path(), project, project / "src", *(schema.parent for schema in settings.schemas)]
     roots += real_path(settings.output).parents
     schemas = list(settings.schemas) or [catalogue.FOLDER]
-    return Job(schemas, settings.output, settings.docs, settings.levels, settings.skipped, roots)
+    return Job(
+        schemas,
+        settings.output,
+        settings.docs,
+        settings.options,
+        settings.levels,
+        settings.skipped,
+        roots,
+    )
 
 
 def settings_files() -> list[Path]:
@@ -87,6 +110,13 @@ def required_settings(instead: str) -> Settings:
     return settings
 
 
+def settings_at(revision: str) -> Settings:
+    """The project's settings at a git revision, or if it had none then, as they are now."""
+    now = required_settings("REV:PATH")
+    name = name_in_git(revision, now.file)
+    return (_parsed(now.file, git("cat-file", "blob", name)) if is_in_git(name) else None) or now
+
+
 def settings_if_sound() -> Settings:
     """For a command line that says enough by itself, and so must not fail on the file."""
     try:
@@ -101,12 +131,20 @@ def _nearest() -> Settings | None:
 
 
 def _read(file: Path) -> Settings | None:
+    return _parsed(file, file.read_bytes())
+
+
+def _parsed(file: Path, data: bytes) -> Settings | None:
     try:
-        tool = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool")
+        document = tomllib.loads(data.decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise Refusal(f"{file}: this is not valid TOML: {error}") from None
-    is_there = isinstance(tool, dict) and "ndops" in tool
-    return _settings_in(file, tool["ndops"]) if tool and is_there else None
+    match document:
+        case {"tool": {"ndops": {"version": True} as table}, "project": {"version": version}}:
+            return _settings_in(file, {**table, "version": version})
+        case {"tool": {"ndops": table}}:
+            return _settings_in(file, table)
+    return None
 
 
 def _settings_in(file: Path, table: object) -> Settings:
@@ -129,6 +167,14 @@ def _settings_in(file: Path, table: object) -> Settings:
         return next((file.parent / name for name in texts(key, "a path")), None)
 
     schemas = [file.parent / name for name in texts("schema", "a path or a list of paths", True)]
+    options = PackageOptions(
+        include=tuple(texts("include", "a glob or a list of globs", True)),
+        exclude=tuple(texts("exclude", "a glob or a list of globs", True)),
+        doc="".join(texts("doc", "a string")),
+        header="".join(texts("header", "a string")),
+        version="".join(texts("version", "a string, or true if [project] has a version")),
+        extras="".join(texts("extras", "a module's name")),
+    )
     levels = table.get("lint", {})
     if not isinstance(levels, dict):
         raise Refusal(f'{file}: tool.ndops.lint must be a table, such as missing-doc = "off"')
@@ -139,7 +185,7 @@ def _settings_in(file: Path, table: object) -> Settings:
     skipped = table.get("skip", {})
     if not isinstance(skipped, dict) or not all(type(names) is list for names in skipped.values()):
         raise Refusal(f'{file}: tool.ndops.skip must be a table, such as my_op = ["gradient"]')
-    return Settings(file, schemas, path("output"), path("docs"), checked, skipped)
+    return Settings(file, schemas, path("output"), path("docs"), options, checked, skipped)
 
 
 def checked_level(rule: str, level: object, source: str) -> Level:

@@ -20,6 +20,14 @@ def ability_changes(old: Op, new: Op) -> Iterator[Found]:
         yield f"op now runs {new.link.name}, not {old.link.name}", "restore its formerName"
     elif old.kernel_module != new.kernel_module:
         yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
+    if old.is_defined and not new.is_defined:
+        yield "op has lost its definition, by which others could run it", "restore the definition"
+    elif _definition(old) != _definition(new):
+        yield f"definition {'changed' if old.is_defined else 'added'}", ""
+    if old.library != new.library:
+        yield _library_change(old.library, new.library)
+    if old.has_effects and not new.has_effects:
+        yield "op has lost its effects, so a graph may drop it", "restore effects: true"
     yield from _shape_changes(old, new)
     yield from _gradient_changes(old, new)
     yield from _output_changes(old, new)
@@ -33,14 +41,24 @@ def ability_changes(old: Op, new: Op) -> Iterator[Found]:
 
 
 def _runs(op: Op) -> bool:
-    return bool(op.link or op.kernel_module)
+    return bool(op.link or op.kernel_module or op.is_defined)
+
+
+def _definition(op: Op) -> object:
+    return op.definition_function, [formula.tree for formula in op.definitions]
+
+
+def _library_change(old: str, new: str) -> Found:
+    if not old:
+        return f"library {new} added", ""
+    return f"saved graphs know it as an op of library {old}", f'restore library: "{old}"'
 
 
 def _shape_rule(op: Op) -> str:
     """Empty if the schema does not show that there is one."""
-    if op.link and not op.shape_rule:
-        return op.link.shape_rule or "the catalogue's"
-    return op.shape_rule
+    if op.is_stock and not op.shape_rule:
+        return f"{op.function_name}_specs"
+    return op.shape_rule or ("the catalogue's" if op.link else "")
 
 
 def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
@@ -56,7 +74,7 @@ def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
     elif not before:
         yield "shape rule added", ""
     else:
-        are_named = {before, after} <= set(ShapeRule)
+        are_named = {before, after} <= set(ShapeRule) - {ShapeRule.DEFINITION}
         is_kept = before in _SAME_SHAPES and after in (*_SAME_SHAPES, ShapeRule.BROADCAST)
         remedy = "restore the shapeRule" if are_named and not is_kept else ""
         yield f"shape rule changed from {before} to {after}", remedy
@@ -64,10 +82,10 @@ def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
 
 def _without_gradient(op: Op) -> set[str] | None:
     """The tensors that a gradient cannot reach. None if the op has no gradient at all."""
-    if op.link and not op.has_gradient:
-        return set() if op.link.has_gradient else None
     if not op.has_gradient:
-        return None
+        is_derived = op.forward_class or (op.is_defined and not op.no_gradient)
+        is_borrowed = op.link and _without_gradient(op.link) is not None
+        return set() if is_derived or is_borrowed else None
     tensors = {parameter.name for parameter in op.parameters if parameter.kind == ValueKind.TENSOR}
     return tensors - op.gradients.keys() if op.gradients else set()
 
@@ -91,6 +109,8 @@ def _output_changes(old: Op, new: Op) -> Iterator[Found]:
         return  # the result's type tells of the first, and a link decides these itself
     renamed = {former: now.name for now in new.parameters for former in now.former_names}
     for before, after in zip(old.outputs, new.outputs, strict=True):
+        for name in sorted(set(before.former_names) - {after.name, *after.former_names}):
+            yield f"the output's former name {name} is gone", f'keep formerName: "{name}"'
         fields = [
             ("dtype", before.dtype, after.dtype),
             ("presentIf", before.present_if, after.present_if),
@@ -109,8 +129,8 @@ def _slot_changes(old: Op, new: Op) -> Iterator[Found]:
         yield "files no longer name the op by its legacy number", "restore legacy"
     if bool(old.link) != bool(new.link):
         return
-    if old.custom_slots != new.custom_slots:
-        yield "customSlots changed, and so may the slots in saved graphs", "restore customSlots"
+    if old.custom_slots and not new.custom_slots:
+        yield "op has lost its customSlots, by which saved graphs are read", "restore them"
     kept = {(implied.slots, implied.default) for implied in new.implied}
     taken = {slot for parameter in new.parameters for slot in parameter.slots}
     for implied in old.implied:

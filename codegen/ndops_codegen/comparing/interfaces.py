@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..model import Op, Package, Parameter, ValueKind
@@ -58,11 +59,7 @@ def _former(old: Op, new: Op, name: str = "") -> str:
 def _op_changes(old: Op, new: Op) -> Iterator[Found]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
-    if _result(old) != _result(new):
-        yield (
-            f"result changed from {_result(old)} to {_result(new)}",
-            "restore the outputs, and add a new op",
-        )
+    yield from _result_changes(old, new)
     yield from ability_changes(old, new)
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
@@ -74,6 +71,28 @@ def _docs(op: Op) -> object:
     """The schema's own words; a linked op's parameters borrow the catalogue's."""
     own = {each.doc for each in op.parameters} | {each.doc for each in op.outputs}
     return op.doc, op.example, set() if op.link else own - {""}
+
+
+def _result_changes(old: Op, new: Op) -> Iterator[Found]:
+    if _result(old) == _result(new):
+        return
+    message = f"result changed from {_result(old)} to {_result(new)}"
+    pairs = list(zip(old.outputs, new.outputs, strict=False))
+    renamed = replace(old, outputs=tuple(was._replace(name=now.name) for was, now in pairs))
+    if len(old.outputs) != len(new.outputs) or _result(renamed) != _result(new):
+        yield message, "restore the outputs, and add a new op"
+        return
+    remedies = [
+        "restore the order of the outputs"
+        if any(was.name == other.name for other in new.outputs)
+        else f'give {now.schema_name} formerName: "{was.name}"'
+        for was, now in pairs
+        if was.name not in (now.name, *now.former_names)
+    ]
+    if remedies:
+        yield message, "; ".join(dict.fromkeys(remedies))
+    else:
+        yield f"{message}; the former names still work", ""
 
 
 def _result(op: Op) -> str:

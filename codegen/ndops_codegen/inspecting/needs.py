@@ -28,14 +28,19 @@ class Need(NamedTuple):
 def needs_of(op: Op) -> Iterator[Need]:
     name = op.function_name
     received = {parameter.name: _received(parameter) for parameter in op.parameters}
-    yield Need(op, KERNEL, name, received, in_kernel(hints.kernel_result_type(op)))
+    result = in_kernel(hints.kernel_result_type(op))
+    yield Need(op, KERNEL, name, received, result, is_optional=op.is_defined)
+    if op.definition_function:
+        scope = _with_tensors_as("Any", op)
+        yield Need(op, "definition function", op.definition_function, scope, "Any")
 
     specs = _with_tensors_as(_SPEC, op)
-    if op.shape_rule not in tuple(ShapeRule) and (op.shape_rule or not op.link):
+    is_named = bool(op.shape_rule) and op.shape_rule not in tuple(ShapeRule)
+    if is_named or op.shape_rule in ("", ShapeRule.DEFINITION):
         is_single = len(op.outputs) == 1 and not op.outputs[0].many
         returns = _SPEC if is_single else f"list[{_SPEC}]"
-        rule = op.shape_rule or f"{name}_specs"
-        yield Need(op, "shape rule", rule, specs, returns, is_optional=not op.shape_rule)
+        rule = op.shape_rule if is_named else f"{name}_specs"
+        yield Need(op, "shape rule", rule, specs, returns, is_optional=not is_named)
     if op.gradient_function:
         returns = f"dict[str, {_VARIABLE}]"
         yield Need(op, "gradient function", op.gradient_function, _gradient_scope(op), returns)

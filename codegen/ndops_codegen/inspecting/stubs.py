@@ -15,6 +15,7 @@ from .modules import Modules
 from .needs import Need
 
 _IMPORTS = {
+    "Any": "from typing import Any",
     "Literal": "from typing import Literal",
     "np": "import numpy as np",
     "ndops": "import ndops",

@@ -59,7 +59,7 @@ def _absence(need: Need, modules: Modules) -> str:
     module = need.op.kernel_module
     subject = f"the {need.role} of {need.op.path}"
     if not module:
-        return f"{subject} has no home; give the op a kernelModule"
+        return f"{subject} has no home; give the op a kernelModule, or a definition"
     file = modules.file_of(module)
     if file is None:
         return f"{need.name}, {subject}, is missing: there is no module {module}"
@@ -86,5 +86,6 @@ def _flaws(function: Function, need: Need) -> Iterator[str]:
     for name in required:
         if name not in need.given:
             yield f"requires {name}, which it is never given{did_you_mean(name, untaken)}"
-    if need.role == KERNEL and untaken and not arguments.kwarg:
+    # The kernel of a patched op may leave out what it has no use for.
+    if need.role == KERNEL and untaken and not arguments.kwarg and not need.op.link:
         yield f"does not take {', '.join(untaken)}"

@@ -71,6 +71,10 @@ def read_revision(source: str, report: Report) -> list[Node]:
     return [node for node in nodes if node is not None]
 
 
+def name_in_git(revision: str, path: Path) -> str:
+    return f"{revision}:./{Path(os.path.relpath(path)).as_posix()}"
+
+
 def is_in_git(name: str) -> bool:
     """Whether git knows a REV, or a REV:PATH."""
     try:

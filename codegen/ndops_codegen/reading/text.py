@@ -120,7 +120,7 @@ class _Parser:
                     raise _Stop(place, "an opList inside another block; a '}' is missing before it")
                 self._report.add(place, "unknown-field", _unknown(name, descriptor))
             if tokens.token == "[":
-                self._list(node, name, field)
+                self._list(node, name, field, place)
             else:
                 self._value(node, name, field, place)
             if tokens.token in (",", ";"):
@@ -140,7 +140,9 @@ class _Parser:
             tokens.advance()
         return f"[{name}]"
 
-    def _list(self, node: Node, name: str, field: _Field | None) -> None:
+    def _list(self, node: Node, name: str, field: _Field | None, place: Place) -> None:
+        if field and field.repeated:
+            node.places.setdefault(name, place)  # an empty list leaves no other trace
         self._tokens.advance()
         while not self._tokens.take("]"):
             self._value(node, name, field, self._here())

@@ -14,7 +14,7 @@ from ..core.calls import execute
 from ..core.op import Op
 from ..errors import OpError
 from ..signature.binding import variables_in
-from .battery import examine
+from .battery import CHECKS, examine
 from .variants import copied, package_of
 
 
@@ -37,8 +37,11 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
     statements, calls, report = run_example(cls)
     failures = [report] if report else []
     gaps = []
+    is_only_linked = cls.descriptor.links_to and not cls.descriptor.kernels
+    if is_only_linked:  # the rest is the catalogue's, whose own tests check it
+        skip = {*skip, *CHECKS} - {"inputs", "forms"}
     if not calls and not failures:
-        if cls.descriptor.links_to and not cls.descriptor.kernels:
+        if is_only_linked:
             return None
         lack = "its example never calls it on arrays" if statements else "it has no example"
         made_up = None if strict else _made_up_call(cls)
