@@ -8,6 +8,9 @@ from types import ModuleType
 _MOVED = {
     "binding": "signature.binding",
     "descriptor": "signature.descriptor",
+    "graph.flow_ops": "graph.format_1",
+    "graph.kept": "graph.format_1",
+    "graph.state": "graph.format_1",
     "graph.training": "training.fitting",
     "graph.variable": "core.variable",
     "op": "core.op",

@@ -19,18 +19,12 @@ from ndops_runtime.formats.samediff.arrays import read_array
 from ndops_runtime.formats.samediff.op_hash import op_hash
 from tests.graph.test_training import BATCHES, regression
 from tests.oracle import models
+from tests.support.files import edited
 
 
 def reloaded(graph):
     graph.save("graph.fb")
     return Graph.load("graph.fb")
-
-
-def edited(source, edit):
-    record = tables.read_graph(Path(source).read_bytes())
-    edit(record)
-    Path("edited.fb").write_bytes(tables.write_graph(record, 1024))
-    return "edited.fb"
 
 
 @pytest.mark.parametrize(

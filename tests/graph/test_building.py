@@ -172,7 +172,7 @@ def test_run_computes_only_what_is_needed_and_frees_the_rest():
 
 def test_a_plan_is_made_once_for_a_set_of_outputs(model, monkeypatch):
     model.run({"x": [[1, 2, 3]]}, ["y"])
-    monkeypatch.setattr("ndops_runtime.graph.graph.Plan", None)
+    monkeypatch.setattr("ndops_runtime.execution.plan.Compiler", None)
     model["w"].value = np.zeros((3, 2))
     assert_allclose(
         model.run({"x": [[1, 2, 3]]}, [model["y"]])["y"], nn.softmax([[0, 1]]), rtol=1e-6

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops import Graph, GraphError, MissingGradientError, base, math
+from ndops import Graph, GraphError, base, math
 
 
 @pytest.fixture(params=["built", "pickled", "saved"])
@@ -72,14 +72,6 @@ def test_a_loop_in_a_branch_that_is_not_taken(travelled):
         (),
         [1000, -1],
     )
-
-
-def test_a_gradient_through_a_loop_is_refused():
-    graph = Graph()
-    w = graph.variable("w", 2.0)
-    y = graph.while_loop(lambda v: v < 10, lambda v: v * w, 1.0)
-    with pytest.raises(MissingGradientError, match="while loop"):
-        graph.gradients({}, y)
 
 
 @pytest.mark.parametrize(

@@ -100,11 +100,9 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
 
 def show_graph(path: Path) -> None:
     from ndops_runtime.errors import OpError
-    from ndops_runtime.formats.samediff.loading import (
-        load_to_show,  # generating never needs the runtime
-    )
+    from ndops_runtime.graph.showing import summary_of  # generating never needs the runtime
 
     try:
-        say(load_to_show(path).summary())
+        say(summary_of(path))
     except OpError as error:
         raise Refusal(str(error)) from None

@@ -15,17 +15,19 @@ from numpy.typing import DTypeLike
 
 from ..core.builder import DynamicCustomOp
 from ..core.calls import execute
+from ..core.hints import Dynamic, L, T, Tensor, Tensors
 from ..core.linking import LinkedOp
 from ..core.name_hints import name_hints
-from ..core.op import Gradients, Op
+from ..core.op import Gradients, Op, bind
 from ..core.registry import OpTable
 from ..core.results import call, named_results, other_result, recover, result, results
+from ..core.rules import diff_by_function, diff_by_op, formulas, read
 from ..core.stock import stock
 from ..core.variable import Variable
 from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
-from ..signature.deprecation import evolved, former_function
+from ..signature.deprecation import evolved, former_function, warn_former
 from ..signature.descriptor import Descriptor, Output, Parameter
-from ..signature.kernel_module import KernelModule, NotWritten
+from ..signature.kernel_module import KernelModule, NotWritten, call_by_name
 from ..values.convert import (
     boolean,
     choice,
@@ -45,26 +47,15 @@ from ..values.specs import TensorSpec
 from ..values.types import (
     Array,
     DType,
-    Dynamic,
     Generator,
-    L,
     Scalar,
     Symbolic,
-    T,
-    Tensor,
     TensorList,
-    Tensors,
 )
 
 VERSION = 2
 INF = float("inf")
 NAN = float("nan")
-
-bind = Op._bind
-read = Op._read
-formulas = Op._formulas
-diff_by_function = Op._diff_by_function
-diff_by_op = Op._diff_by_op
 
 
 def require(version: int, package: str) -> None:
@@ -74,6 +65,18 @@ def require(version: int, package: str) -> None:
             f"{package} was generated for version {version} of the ndops runtime, but version "
             f"{VERSION} is installed. Upgrade ndops, or regenerate {package} with this one."
         )
+
+
+def diff_by_definition(op: Op, grads: Sequence[Variable]) -> Gradients:
+    from ..transforms import definitions
+
+    return definitions.diff_by_definition(op, grads)
+
+
+def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gradients:
+    from ..transforms import definitions
+
+    return definitions.diff_by_forward(op, forward, grads)
 
 
 def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
@@ -121,11 +124,14 @@ __all__ = [
     "Variable",
     "bind",
     "boolean",
+    "diff_by_definition",
+    "diff_by_forward",
     "diff_by_function",
     "diff_by_op",
     "formulas",
     "read",
     "call",
+    "call_by_name",
     "choice",
     "dtype",
     "evolved",
@@ -150,4 +156,5 @@ __all__ = [
     "tensor_list",
     "tensors",
     "text",
+    "warn_former",
 ]

@@ -14,7 +14,7 @@ from ..signature.descriptor import SlotKind
 from ..signature.slots import KINDS, Slots
 from ..values import convert
 from ..values.types import Array, Symbolic, TensorList
-from .op import Op
+from .op import Op, from_slots
 from .registry import OpTable
 
 
@@ -89,16 +89,17 @@ class Builder:
         """The op, as an instance of its generated class."""
         name = self._class.op_name
         try:
-            op = self._class._from_slots(Slots(*(tuple(self._lists[kind]) for kind in KINDS)))
+            op = from_slots(self._class, Slots(*(tuple(self._lists[kind]) for kind in KINDS)))
         except BAD_CALL as error:
             if isinstance(error, OpError):
                 raise
             raise OpError(f"{name}: {error}") from None
-        op._destinations = tuple(self._outputs)
+        destinations = self._outputs
         if self._in_place and not self._outputs:
-            op._destinations = tuple(self._lists["inputs"][: len(op.output_specs())])
-            if not all(isinstance(each, np.ndarray) for each in op._destinations):
+            destinations = self._lists["inputs"][: len(op.output_specs())]
+            if not all(isinstance(array, np.ndarray) for array in destinations):
                 raise OpError(f"{name}: only ndarrays can be changed in place")
+        op.__ndops__.destinations = tuple(destinations)
         return op
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import GraphError, NoShapeRule, OpError
-from ..signature import binding
 from ..signature.kernel_module import call_by_name
 from ..values import convert
 from ..values.types import Array, TensorList
-from .op import Op
+from .op import Op, arguments_of, explained, resolved
+from .variable import variables_in
 
 
 def execute(op: Op) -> tuple[Array, ...]:
@@ -21,19 +21,18 @@ def execute(op: Op) -> tuple[Array, ...]:
     """
     if not isinstance(op, Op):
         raise TypeError(f"execute takes an op, such as ops.Roll(x, 2), not {type(op).__name__}")
-    if list(binding.variables_in(op._arguments)):
+    if list(variables_in(arguments_of(op))):
         raise GraphError(f"{op!r} has Variables among its arguments; run their graph instead")
-    custom: Any = op
     try:
-        results = flatten(op, custom.compute(**op._kernel_arguments()))
+        results = flatten(op, op.compute(**op.__convention__.for_kernel(op)))
     except Exception as error:
         raise explained_failure(op, error) from error
-    return _store(op, results) if op._destinations else results
+    return _store(op, results) if op.__ndops__.destinations else results
 
 
 def flatten(op: Op, result: Any) -> tuple[Any, ...]:
     """What `compute` returned, as one array for each output that is present."""
-    outputs = op._declared().descriptor.outputs
+    outputs = resolved(op).descriptor.outputs
     if not outputs:
         return ()
     if len(outputs) == 1 and not outputs[0].many:
@@ -50,9 +49,9 @@ def flatten(op: Op, result: Any) -> tuple[Any, ...]:
 
 
 def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
-    declared = op._declared()
+    declared = resolved(op)
     descriptor = declared.descriptor
-    pairs = list(zip(results, op._destinations, strict=False))
+    pairs = list(zip(results, op.__ndops__.destinations, strict=False))
     for result, destination in pairs:
         if result.squeeze().shape != destination.squeeze().shape:
             raise OpError(
@@ -66,20 +65,20 @@ def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
     for result, destination in [(result.copy(), destination) for result, destination in pairs]:
         result = result.reshape(destination.shape)
         if blend:
-            given = {**declared._arguments, "result": result, "output": destination}
+            given = {**arguments_of(declared), "result": result, "output": destination}
             result = call_by_name(blend, given)
         np.copyto(destination, result, casting="unsafe")
-    return (*op._destinations[: len(results)], *results[len(pairs) :])
+    return (*op.__ndops__.destinations[: len(results)], *results[len(pairs) :])
 
 
 def explained_failure(op: Op, error: Exception) -> Exception:
     """The clearest account of a failed run. A shape rule's words beat NumPy's."""
-    explained = op._explain(error)
-    if type(explained) is OpError and explained is not error and op.descriptor.kernels:
+    failure = explained(op, error)
+    if type(failure) is OpError and failure is not error and op.descriptor.kernels:
         try:
             op.output_specs()
         except OpError as from_rule:
-            return explained if isinstance(from_rule, NoShapeRule) else from_rule
-    if explained is error:
+            return failure if isinstance(from_rule, NoShapeRule) else from_rule
+    if failure is error:
         raise error
-    return explained
+    return failure

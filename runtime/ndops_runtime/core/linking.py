@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..errors import BAD_CALL, OpError
 from ..signature import slots
-from ..signature.binding import is_variable, variables_in
 from ..signature.descriptor import Descriptor, Parameter, Slot, SlotKind
 from ..signature.slots import KINDS, Slots, label
 from ..values.specs import TensorSpec
 from ..values.types import TensorList
-from . import builder, calls
-from .op import Gradients, Op
+from . import builder, calls, rules
+from .op import (
+    Arguments,
+    Convention,
+    Gradients,
+    Op,
+    arguments_of,
+    assembled,
+    by_output,
+    explained,
+    from_slots,
+    resolved,
+    slots_of,
+)
 from .stock import stock
+from .variable import Variable, variables_in
 
-if TYPE_CHECKING:
-    from .variable import Variable
-
+_Op = TypeVar("_Op", bound=Op)
 _PREFERRED: dict[type, tuple[SlotKind, ...]] = {
     bool: ("b_args", "i_args", "t_args"),
     int: ("i_args", "t_args", "b_args", "d_args"),
@@ -30,66 +40,84 @@ _PREFERRED: dict[type, tuple[SlotKind, ...]] = {
 }
 
 
-class LinkedOp(Op):
-    """An op with a foreign schema's parameters and the catalogue's behaviour."""
-
-    __slots__ = ()
-
-    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+class _Linked(Convention):
+    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         # `*more_inputs` cannot be passed by name, so it is listed only when used.
         arguments = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in given.items()
             if name != "more_inputs" or value
         }
-        self._assemble(arguments)._declared()
+        self.resolved(assembled(cls, arguments))
         return arguments
 
-    @classmethod
-    def _from_slots(cls, given: Slots) -> Self:
+    def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
         """Name the slots as the file does, by way of the catalogue's reading of them."""
         target = stock.op_class(cls.descriptor.links_to)
-        understood = target._from_slots(given)._slots()
-        for candidate in (given, understood):
+        for candidate in (given, slots_of(from_slots(target, given))):
             arguments = _named(cls.descriptor, target.descriptor, candidate)
             if arguments is not None:
-                op = cls._assemble({})
-                op._arguments = op._checked(arguments)
-                return op
+                return assembled(cls, self.checked(cls, arguments))
         raise ValueError("the schema gives one name to two of these slots; use the catalogue's op")
 
-    def _slots(self) -> Slots:
-        packed = self._packed()
-        return packed._replace(inputs=tuple(slots.stored("inputs", each) for each in packed.inputs))
+    def to_slots(self, op: Op) -> Slots:
+        target = stock.op_class(op.descriptor.links_to)
+        packed = _pack(op.descriptor, target.descriptor, arguments_of(op))
+        return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
 
-    def _packed(self) -> Slots:
-        target = stock.op_class(self.descriptor.links_to).descriptor
-        return _pack(self.descriptor, target, self._arguments)
+    def for_kernel(self, op: Op) -> Arguments:
+        return op.arguments
 
-    def _declared(self) -> Op:
+    def resolved(self, op: Op) -> Op:
+        target = stock.op_class(op.descriptor.links_to)
         try:
-            return stock.op_class(self.descriptor.links_to)._from_slots(self._packed())
+            return from_slots(target, _pack(op.descriptor, target.descriptor, arguments_of(op)))
         except BAD_CALL as error:
             if isinstance(error, OpError):
                 raise
-            raise self._explain(error) from None
+            raise explained(op, error) from None
 
-    def _kernel_arguments(self) -> dict[str, Any]:
-        return self.arguments
+
+class LinkedOp(Op):
+    """An op with a foreign schema's parameters and the catalogue's behaviour."""
+
+    __slots__ = ()
+    __convention__ = _Linked()
 
     def compute(self, **arguments: Any) -> Any:
         """Run the catalogue's op on arrays."""
-        op = self._assemble(arguments)._declared()
-        results = op._by_output(calls.execute(op))
+        op = resolved(assembled(type(self), arguments))
+        results = by_output(op, calls.execute(op))
         return results[0] if len(results) == 1 else tuple(results)
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
-        return self._declared().output_specs()
+        return resolved(self).output_specs()
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
-        from ..transforms.gradients import through_link
+        """By the rule of the catalogue's op on the same Variables."""
+        node = self.output_variables()[0].node
+        assert node is not None
+        gradients = node.call.do_diff(grads)
+        terms: dict[Variable, list[Variable]] = {}
+        without_rule = set()
+        for carrier in rules.carriers(node.call):
+            if carrier.name not in gradients:
+                without_rule.add(carrier.variable)
+            elif (grad := rules.gradient_for(node.call, carrier, gradients)) is not None:
+                terms.setdefault(carrier.variable, []).append(grad)
 
-        return through_link(self, grads)
+        def claimed(value: object) -> Any:
+            """A Variable that fills several slots has its whole gradient at the first."""
+            if isinstance(value, tuple):
+                return list(map(claimed, value))
+            parts = terms.pop(value, None) if isinstance(value, Variable) else None
+            return sum(parts[1:], parts[0]) if parts else None
+
+        return {
+            name: claimed(value)
+            for name, value in arguments_of(self).items()
+            if not (isinstance(value, Variable) and value in without_rule)
+        }
 
 
 def _pack(own: Descriptor, target: Descriptor, arguments: Mapping[str, Any]) -> Slots:
@@ -175,11 +203,7 @@ def _choose_slots(given: Mapping[Parameter, Any], target: Descriptor) -> dict[Pa
 
 
 def _is_tensor(value: Any) -> bool:
-    return (
-        isinstance(value, (np.ndarray, TensorList))
-        or is_variable(value)
-        or bool(list(variables_in({"": value})))
-    )
+    return isinstance(value, (np.ndarray, TensorList)) or bool(list(variables_in({"": value})))
 
 
 def _named(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] | None:

@@ -1,25 +1,72 @@
-"""The base of every op class."""
+"""The base of every op class, and the runtime's functions on ops.
+
+Users subclass ops, and may give their attributes any name. So an op keeps all that is ours in
+the one slot `__ndops__`, and what the runtime does with an op is a function, not a method.
+"""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 from ..errors import BAD_CALL, GraphError, MissingGradientError, MissingKernelError, OpError
 from ..signature import binding, shape_rules, slots
-from ..signature.binding import is_variable
-from ..signature.descriptor import Descriptor
-from ..signature.kernel_module import NotWritten, call_by_name
+from ..signature.descriptor import REQUIRED, Descriptor
+from ..signature.kernel_module import NotWritten
 from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
-from ..values.types import Array, DType
-from . import registry
-from .variable import Variable
+from ..values.types import Array, DType, TensorList
+from . import definitions, registry, rules
+from .variable import Variable, variables_in
 
+Arguments: TypeAlias = dict[str, Any]
+"""By parameter name. Each parameter's kind, in the descriptor, tells its value's type."""
 Gradients: TypeAlias = Mapping[str, Variable | Sequence[Variable | None] | None]
 """A gradient by parameter name: a list for a list input, and None where it is zero."""
+Result: TypeAlias = Array | TensorList | Sequence[Array | TensorList | None] | None
+"""What a kernel returns: its one output, or one for each output with None for an absent one."""
+_Op = TypeVar("_Op", bound="Op")
+_Value = TypeVar("_Value")
+
+
+class Call:
+    """What the runtime knows of one op."""
+
+    __slots__ = ("arguments", "destinations", "outputs")
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+        self.destinations: tuple[Array, ...] = ()
+        """The arrays that `execute` copies the results into."""
+        self.outputs: tuple[Variable, ...] = ()
+        """Those of the node that was last made for it."""
+
+
+class Convention:
+    """How a class of ops reads its arguments. Linked ops have another."""
+
+    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+        return binding.bind(cls.descriptor, given)
+
+    def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
+        arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
+        slots.check_derived(cls.descriptor, given, arguments)
+        return assembled(cls, arguments)
+
+    def to_slots(self, op: Op) -> Slots:
+        try:
+            return slots.pack(op.descriptor, arguments_of(op))
+        except BAD_CALL as error:
+            raise explained(op, error) from None
+
+    def for_kernel(self, op: Op) -> Arguments:
+        return binding.for_kernel(op.descriptor, arguments_of(op))
+
+    def resolved(self, op: Op) -> Op:
+        """The op that declares the outputs, and has the kernel."""
+        return op
 
 
 class Op:
@@ -29,10 +76,9 @@ class Op:
     and `output_specs`, and stays itself when its graph is copied or pickled.
     """
 
-    __slots__ = ("_arguments", "_destinations", "_outputs")
-    _arguments: dict[str, Any]
-    _destinations: tuple[Array, ...]
-    _outputs: tuple[Variable, ...] | None
+    __slots__ = ("__ndops__",)
+    __ndops__: Call
+    __convention__: ClassVar[Convention] = Convention()
 
     descriptor: ClassVar[Descriptor]
     op_name: ClassVar[str]
@@ -56,171 +102,83 @@ class Op:
         if cls.custom_id is not None:
             registry.register_custom(cls)
 
-    def _bind(self, *values: Any) -> None:
-        names = (parameter.name for parameter in self.descriptor.parameters)
-        self._arguments = self._checked(dict(zip(names, values, strict=True)))
-        self._destinations = ()
-        self._outputs = None
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore, (registry.reference(type(self)), arguments_of(self), state_of(self))
 
-    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return binding.bind(self.descriptor, given)
-
-    @classmethod
-    def _from_slots(cls, given: Slots) -> Self:
-        arguments = slots.unpack(cls.descriptor, given)
-        op = cls._assemble(binding.bind(cls.descriptor, arguments))
-        slots.check_derived(cls.descriptor, given, op._arguments)
-        return op
-
-    @classmethod
-    def _assemble(cls, bound: dict[str, Any], state: Mapping[str, Any] | None = None) -> Self:
-        """An op from bound arguments, past `__init__`, whose signature a subclass may change."""
-        op = object.__new__(cls)
-        op._arguments, op._destinations, op._outputs = bound, (), None
-        for name, value in (state or {}).items():
-            object.__setattr__(op, name, value)
-        return op
-
-    def _state(self) -> dict[str, Any]:
-        """What a subclass has stored on the op."""
-        state: Any = object.__getstate__(self)
-        in_dict, in_slots = state if isinstance(state, tuple) else (state, {})
-        own = {name: value for name, value in in_slots.items() if name not in Op.__slots__}
-        return {**(in_dict or {}), **own}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (registry.reference(type(self)), self._arguments, self._state())
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({_described_arguments(self)})"
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> Arguments:
         """The arguments by parameter name, defaults included."""
-        return dict(self._arguments)
+        return dict(arguments_of(self))
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: object) -> Self:
         """A copy of the op, of the same class, with some arguments changed."""
         unknown = changes.keys() - {parameter.name for parameter in self.descriptor.parameters}
         if unknown:
             raise OpError(
                 f"{self.op_name} has no parameter {min(unknown)!r}; "
-                f"it takes {', '.join(self._arguments)}"
+                f"it takes {', '.join(arguments_of(self))}"
             )
-        return self._assemble(self._checked({**self._arguments, **changes}), self._state())
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._describe_arguments()})"
-
-    def _describe_arguments(self) -> str:
-        return ", ".join(
-            f"{parameter.name}={convert.describe(value)}"
-            for parameter in self.descriptor.parameters
-            if (value := self._arguments.get(parameter.name)) is not None
-            and not (type(value) is type(parameter.default) and value == parameter.default)
-        )
-
-    def _explain(self, error: Exception) -> Exception:
-        """The error to raise for one that the op's kernel or rules raised."""
-        if isinstance(error, NotWritten):
-            return MissingKernelError(
-                f"{self.op_name} has no kernel: {error}. Write\n\n    {self._kernel_signature()}"
-            )
-        if isinstance(error, BAD_CALL) and not isinstance(error, OpError):
-            return OpError(f"{self.op_name}: {error} ({self._describe_arguments()})")
-        return error
-
-    @classmethod
-    def _generated_class(cls) -> type[Op]:
-        return next(base for base in cls.__mro__ if "descriptor" in base.__dict__)
-
-    @classmethod
-    def _overrides(cls, method: str) -> bool:
-        return getattr(cls, method) is not getattr(cls._generated_class(), method)
-
-    @classmethod
-    def _kernel_signature(cls) -> str:
-        generated = cls._generated_class()
-        annotations = dict(inspect.get_annotations(generated.__dict__["compute"]))
-        result = annotations.pop("return")
-        parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())
-        signature = f"def {cls.function_name}({parameters}) -> {result}: ..."
-        for private, public in _PUBLIC_SPELLINGS.items():
-            signature = signature.replace(private, public)
-        return signature
-
-    def _slots(self) -> Slots:
-        try:
-            return slots.pack(self.descriptor, self._arguments)
-        except BAD_CALL as error:
-            raise self._explain(error) from None
+        arguments = self.__convention__.checked(type(self), arguments_of(self) | changes)
+        return assembled(type(self), arguments, state_of(self))
 
     @property
     def inputs(self) -> tuple[Any, ...]:
         """ND4J's input arrays. In a graph they are Variables."""
-        return tuple(self._slots().inputs)
+        return tuple(slots_of(self).inputs)
 
     @property
     def i_args(self) -> tuple[int, ...]:
         """ND4J's integer arguments."""
-        return tuple(self._slots().i_args)
+        return tuple(slots_of(self).i_args)
 
     @property
     def t_args(self) -> tuple[float, ...]:
         """ND4J's floating-point arguments."""
-        return tuple(self._slots().t_args)
+        return tuple(slots_of(self).t_args)
 
     @property
     def b_args(self) -> tuple[bool, ...]:
         """ND4J's boolean arguments."""
-        return tuple(self._slots().b_args)
+        return tuple(slots_of(self).b_args)
 
     @property
     def d_args(self) -> tuple[DType, ...]:
         """ND4J's data type arguments."""
-        return tuple(self._slots().d_args)
+        return tuple(slots_of(self).d_args)
 
     @property
     def s_args(self) -> tuple[str, ...]:
         """ND4J's string arguments."""
-        return tuple(self._slots().s_args)
+        return tuple(slots_of(self).s_args)
 
-    def _kernel_arguments(self) -> dict[str, Any]:
-        return binding.for_kernel(self.descriptor, self._arguments)
-
-    def _declared(self) -> Op:
-        """The op whose descriptor declares the outputs. A linked op defers to the catalogue."""
-        return self
-
-    def _by_output(self, present: Sequence[Any]) -> list[Any]:
-        """Spread one value for each present output over the declared outputs."""
-        op = self._declared()
-        values = iter(present)
-        return [
-            list(values)
-            if output.many
-            else next(values)
-            if shape_rules.is_present(output, op._arguments)
-            else None
-            for output in op.descriptor.outputs
-        ]
+    def compute(self, *args: Any, **kwargs: Any) -> Result:
+        """The outputs, given each of the op's parameters by keyword and tensors as arrays."""
+        raise NotWritten("its class has no compute")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         """The shape and dtype of each output, found without running the op."""
         try:
-            values = binding.for_rule(self.descriptor, self._arguments)
+            values = binding.for_rule(self.descriptor, arguments_of(self))
+            if shape_rules.is_by_definition(self.descriptor):
+                return definitions.traced_specs(self.descriptor, values)
             return tuple(shape_rules.infer(self.descriptor, values))
         except BAD_CALL as error:
-            raise self._explain(error) from None
+            raise explained(self, error) from None
 
     def output_variables(self) -> tuple[Variable, ...]:
         """The op's outputs in the graph of its Variables: the same node on every call."""
-        if self._outputs:
-            return self._outputs
-        variable = next(binding.variables_in(self._arguments), None)
+        if self.__ndops__.outputs:
+            return self.__ndops__.outputs
+        variable = next(variables_in(arguments_of(self)), None)
         if variable is None:
             raise GraphError(
                 f"{self!r} has no Variable among its arguments, so it belongs to no graph; "
                 "use graph.apply(op), or ndops.execute(op) to run it now"
             )
-        return variable.graph.apply(self)
+        return variable.program.apply(self)
 
     def output_variable(self) -> Variable:
         """The op's only output in the graph of its Variables."""
@@ -239,44 +197,130 @@ class Op:
         )
         raise MissingGradientError(f"{self.op_name} has no gradient. {reason}")
 
-    def _scope(self, grads: Sequence[Variable]) -> dict[str, Any]:
-        """All that a gradient rule may name: outputs, their gradients, and arguments."""
-        scope = {}
-        outputs = self._by_output(self.output_variables())
-        spread = self._by_output(grads)
-        for output, value, grad in zip(self.descriptor.outputs, outputs, spread, strict=True):
-            scope[output.name], scope[f"grad_{output.name}"] = value, grad
-        scope["grad"] = spread[0] if spread else None
-        for parameter in self.descriptor.parameters:
-            value = self._arguments[parameter.name]
-            kept = value is None or is_variable(value) or parameter.kind == "tensor"
-            scope[parameter.name] = value if kept else parameter.plain(value)
-        return scope
+    # Packages that were generated for version 1 of the runtime call these five.
+
+    def _bind(self, *values: object) -> None:
+        bind(self, *values)
 
     def _read(self, grads: Sequence[Variable], *names: str) -> list[Any]:
-        scope = self._scope(grads)
-        return [scope[name] for name in names]
+        return rules.read(self, grads, *names)
 
     def _formulas(self, /, **formulas: Callable[[], Any]) -> Gradients:
-        """Evaluate the formulas of the arguments that are Variables."""
-        return {
-            name: formula()
-            for name, formula in formulas.items()
-            if list(binding.variables_in({name: self._arguments[name]}))
-        }
+        return rules.formulas(self, **formulas)
 
     def _diff_by_function(
-        self, function: Callable[..., Any], grads: Sequence[Variable]
+        self, function: Callable[..., Gradients], grads: Sequence[Variable]
     ) -> Gradients:
-        gradients: Gradients = call_by_name(function, self._scope(grads))
-        return gradients
+        return rules.diff_by_function(self, function, grads)
 
     def _diff_by_op(self, backward: type[Op], grads: Sequence[Variable]) -> Gradients:
-        """Call a `_bp` op, whose parameters and `grad_<name>` outputs match ours by name."""
-        op = call_by_name(backward, self._scope(grads))
-        results = zip(op.descriptor.outputs, op._by_output(op.output_variables()), strict=True)
-        by_name = {output.name.removeprefix("grad_"): value for output, value in results}
-        return {name: value for name, value in by_name.items() if name in self._arguments}
+        return rules.diff_by_op(self, backward, grads)
+
+
+def bind(op: Op, *values: object) -> None:
+    """Give a new op its arguments, in the order of its parameters."""
+    names = (parameter.name for parameter in op.descriptor.parameters)
+    op.__ndops__ = Call(op.__convention__.checked(type(op), dict(zip(names, values, strict=True))))
+
+
+def assembled(
+    cls: type[_Op], arguments: Arguments, state: Mapping[str, object] | None = None
+) -> _Op:
+    """An op from checked arguments, past `__init__`, whose signature a subclass may change."""
+    op = object.__new__(cls)
+    object.__setattr__(op, "__ndops__", Call(arguments))
+    for name, value in (state or {}).items():
+        object.__setattr__(op, name, value)
+    return op
+
+
+def _restore(reference: object, arguments: Arguments, state: dict[str, object]) -> Op:
+    cls = registry.dereference(reference)
+    return assembled(cls, with_defaults(cls, arguments), state)
+
+
+def with_defaults(cls: type[Op], stored: Arguments) -> Arguments:
+    """Pickled arguments, with defaults for the parameters that the op has gained since."""
+    added = {
+        parameter.name: parameter.default
+        for parameter in cls.descriptor.parameters
+        if parameter.name not in stored and parameter.name != "more_inputs"
+    }
+    for name in (name for name, default in added.items() if default is REQUIRED):
+        raise OpError(f"{cls.op_name} needs {name}, which the pickle does not hold")
+    return stored | added if added else stored
+
+
+def arguments_of(op: Op) -> Arguments:
+    """The op's own dict, which must not be changed."""
+    return op.__ndops__.arguments
+
+
+def state_of(op: Op) -> dict[str, object]:
+    """What a subclass has stored on the op."""
+    state: Any = object.__getstate__(op)
+    in_dict, in_slots = state
+    del in_slots["__ndops__"]
+    return {**(in_dict or {}), **in_slots}
+
+
+def from_slots(cls: type[_Op], given: Slots) -> _Op:
+    return cls.__convention__.from_slots(cls, given)
+
+
+def slots_of(op: Op) -> Slots:
+    return op.__convention__.to_slots(op)
+
+
+def resolved(op: Op) -> Op:
+    """The catalogue's op that a linked op stands for. Any other op is itself."""
+    return op.__convention__.resolved(op)
+
+
+def generated_class(op: Op) -> type[Op]:
+    return next(base for base in type(op).__mro__ if "descriptor" in base.__dict__)
+
+
+def is_stock(op: Op) -> bool:
+    """Whether it is one of ndops' own ops, or a subclass of one."""
+    return generated_class(op).custom_id is None
+
+
+def overrides(op: Op, method: str) -> bool:
+    return getattr(type(op), method) is not getattr(generated_class(op), method)
+
+
+def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] | None]:
+    """Spread one value for each present output over the declared outputs."""
+    op, values = resolved(op), iter(present)
+    spread: list[_Value | list[_Value] | None] = []
+    for output in op.descriptor.outputs:
+        if output.many:
+            spread.append(list(values))
+        else:
+            is_present = shape_rules.is_present(output, arguments_of(op))
+            spread.append(next(values) if is_present else None)
+    return spread
+
+
+def explained(op: Op, error: Exception) -> Exception:
+    """The error to raise for one that the op's kernel or rules raised."""
+    if isinstance(error, NotWritten):
+        return MissingKernelError(
+            f"{op.op_name} has no kernel: {error}. Write\n\n    {_kernel_signature(op)}"
+        )
+    if isinstance(error, BAD_CALL) and not isinstance(error, OpError):
+        return OpError(f"{op.op_name}: {error} ({_described_arguments(op)})")
+    return error
+
+
+def _described_arguments(op: Op) -> str:
+    return ", ".join(
+        f"{parameter.name}={convert.describe(value)}"
+        for parameter in op.descriptor.parameters
+        if (value := arguments_of(op).get(parameter.name)) is not None
+        and not (type(value) is type(parameter.default) and value == parameter.default)
+    )
 
 
 _PUBLIC_SPELLINGS = {
@@ -291,5 +335,11 @@ _PUBLIC_SPELLINGS = {
 }
 
 
-def _restore(reference: Any, arguments: dict[str, Any], state: dict[str, Any]) -> Op:
-    return registry.dereference(reference)._assemble(arguments, state)
+def _kernel_signature(op: Op) -> str:
+    annotations = dict(inspect.get_annotations(generated_class(op).compute))
+    result = annotations.pop("return")
+    parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())
+    signature = f"def {op.function_name}({parameters}) -> {result}: ..."
+    for private, public in _PUBLIC_SPELLINGS.items():
+        signature = signature.replace(private, public)
+    return signature

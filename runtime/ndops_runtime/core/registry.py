@@ -90,15 +90,26 @@ class OpTable:
         found: type[Op] = getattr(module, class_name)
         return found
 
+    def known_as(self, guess: str) -> list[type[Op]]:
+        """The ops that go by this name anywhere, whatever its case and underscores."""
+        known = [(spelt, name) for name, (_, cls) in self._ops.items() for spelt in (name, cls)]
+        for names in (self._aliases, *self._frameworks.values()):
+            known += names.items()
+        meant = {name for spelt, name in known if _folded(spelt) == _folded(guess)}
+        return [self.op_class(name) for name in sorted(meant)]
+
+    def with_id(self, custom_id: str) -> type[Op] | None:
+        """The package's own op that has, or had, this id."""
+        namespace, _, name = custom_id.partition(".")
+        place = self._ops.get(self._former_names.get(name, name))
+        is_ours = place is not None and (place[0] == namespace or custom_id in self._former_ids)
+        if place is not None and is_ours and self._load(*place).custom_id is not None:
+            return self.op_class(name)
+        return None
+
 
 def known_as(package: str, guess: str) -> list[type[Op]]:
-    """The package's ops that go by this name anywhere, whatever its case and underscores."""
-    table, wanted = _tables[package], _folded(guess)
-    known = [(each, name) for name, (_, cls) in table._ops.items() for each in (name, cls)]
-    for names in (table._aliases, *table._frameworks.values()):
-        known += names.items()
-    meant = {name for each, name in known if _folded(each) == wanted}
-    return [table.op_class(name) for name in sorted(meant)]
+    return _tables[package].known_as(guess)
 
 
 def _folded(name: str) -> str:
@@ -112,16 +123,10 @@ def register_custom(cls: type[Op]) -> None:
 
 def find_custom(custom_id: str) -> type[Op] | None:
     """The class of this id among those defined, or in the generated packages imported."""
-    namespace, _, name = custom_id.partition(".")
     found = [cls for cls in _custom.values() if cls.custom_id == custom_id]
     for package, table in list(_tables.items()):
-        current = table._former_names.get(name, name)
-        if package in sys.modules and current in table._ops:
-            is_ours = (
-                table._ops[current][0] == namespace or f"{namespace}.{name}" in table._former_ids
-            )
-            if is_ours and table._load(*table._ops[current]).custom_id is not None:
-                found.append(table.op_class(name))
+        if package in sys.modules and (generated := table.with_id(custom_id)) is not None:
+            found.append(generated)
     # A script that is also imported defines its classes twice, from one file.
     by_origin = {(_origin(cls), cls.__qualname__): cls for cls in found if _is_current(cls)}
     if len(by_origin) > 1:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from ..errors import OpError
-from ..signature import binding
 from ..values.types import Array, TensorList
 from .calls import execute, explained_failure
-from .op import Op
+from .op import Op, arguments_of, bind, by_output
+from .variable import variables_in
 
 _Result = TypeVar("_Result")
 
@@ -42,8 +42,8 @@ def named_results(result_type: Any, values: Iterable[Array | None]) -> _Result:
 
 def call(op: Op, result_type: Any = None) -> _Result:
     """Run the op, or add it to the graph if it was given a Variable."""
-    is_symbolic = list(binding.variables_in(op._arguments))
-    outputs = op._by_output(op.output_variables() if is_symbolic else execute(op))
+    is_symbolic = list(variables_in(arguments_of(op)))
+    outputs = by_output(op, op.output_variables() if is_symbolic else execute(op))
     if result_type is not None:
         return result_type(*outputs)
     return outputs[0] if outputs else None
@@ -56,8 +56,8 @@ def recover(error: Exception, cls: type[Op], *values: Any, result_type: Any = No
     building a graph without testing each argument of each eager call.
     """
     op = object.__new__(cls)
-    op._bind(*values)
-    if not list(binding.variables_in(op._arguments)):
+    bind(op, *values)
+    if not list(variables_in(arguments_of(op))):
         raise explained_failure(op, error) from error
     try:
         return call(op, result_type)

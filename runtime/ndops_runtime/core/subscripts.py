@@ -1,34 +1,31 @@
-"""`variable[key]`, as a strided slice or a gather."""
+"""`variable[key]`, as the arguments of a gather or a strided slice."""
 
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..errors import OpError
-from ..signature.binding import is_variable
-from .stock import stock
-
-if TYPE_CHECKING:
-    from .variable import Variable
+from ..values.types import Symbolic
 
 
-def subscripted(x: Variable, key: Any) -> Variable:
+def as_gather(x: Symbolic[Any], key: object) -> tuple[Any, int] | None:
+    """The indices and the axis, if the key holds a tensor."""
     items = key if isinstance(key, tuple) else (key,)
-    picks = [
-        at
-        for at, item in enumerate(items)
-        if is_variable(item) or isinstance(item, (list, np.ndarray))
-    ]
-    if picks:
-        axis = picks[0]
-        others = (item for at, item in enumerate(items) if at != axis)
-        if not all(isinstance(item, slice) and item == slice(None) for item in others):
-            raise OpError(f"a subscript of {x!r} with a tensor in it may otherwise hold only ':'")
-        return stock.base.gather(x, items[axis], axis)
-    if x.shape == () and any(item is not None and item is not ... for item in items):
+    picks = [at for at, item in enumerate(items) if isinstance(item, (Symbolic, list, np.ndarray))]
+    if not picks:
+        return None
+    others = (item for at, item in enumerate(items) if at != picks[0])
+    if not all(isinstance(item, slice) and item == slice(None) for item in others):
+        raise OpError(f"a subscript of {x!r} with a tensor in it may otherwise hold only ':'")
+    return items[picks[0]], picks[0]
+
+
+def as_slice(x: Symbolic[Any], key: object) -> dict[str, Any]:
+    items = key if isinstance(key, tuple) else (key,)
+    if x.spec.shape == () and any(item is not None and item is not ... for item in items):
         raise OpError(f"{x!r} is a scalar, and has no axis to index")
     try:
         begin, end, strides = zip(*map(_entry, items), strict=True) if items else ((), (), ())
@@ -36,21 +33,15 @@ def subscripted(x: Variable, key: Any) -> Variable:
         raise OpError(
             f"cannot index {x!r} with {key!r}; base.strided_slice takes Variables as bounds"
         ) from None
-
-    def mask(flags: list[bool]) -> int:
-        return sum(flag << at for at, flag in enumerate(flags))
-
-    return stock.base.strided_slice(
-        x,
-        begin,
-        end,
-        strides,
-        begin_mask=mask([isinstance(item, slice) and item.start is None for item in items]),
-        end_mask=mask([isinstance(item, slice) and item.stop is None for item in items]),
-        ellipsis_mask=mask([item is ... for item in items]),
-        new_axis_mask=mask([item is None for item in items]),
-        shrink_axis_mask=mask([hasattr(item, "__index__") for item in items]),
-    )
+    flags = {
+        "begin_mask": [isinstance(item, slice) and item.start is None for item in items],
+        "end_mask": [isinstance(item, slice) and item.stop is None for item in items],
+        "ellipsis_mask": [item is ... for item in items],
+        "new_axis_mask": [item is None for item in items],
+        "shrink_axis_mask": [hasattr(item, "__index__") for item in items],
+    }
+    masks = {name: sum(bit << at for at, bit in enumerate(bits)) for name, bits in flags.items()}
+    return {"begin": begin, "end": end, "strides": strides, **masks}
 
 
 def _entry(item: Any) -> tuple[int, int, int]:

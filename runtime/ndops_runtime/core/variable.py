@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import numbers
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import GraphError
-from ..signature.binding import variables_in
 from ..values.specs import Shape, TensorSpec
-from ..values.types import Array, DType, Symbolic
+from ..values.types import Array, Symbolic
+from . import subscripts
 from .stock import stock
-from .subscripts import subscripted
 
 if TYPE_CHECKING:
-    from ..graph.graph import Graph
+    from .nodes import Block, Node
     from .op import Op
+    from .program import Program
 
 Kind: TypeAlias = Literal["placeholder", "variable", "constant", "output"]
 Operand: TypeAlias = "ArrayLike | Variable"
@@ -25,31 +27,29 @@ Operand: TypeAlias = "ArrayLike | Variable"
 class Variable(Symbolic["Variable"]):
     """A placeholder, a trainable variable, a constant, or the output of an op.
 
-    Arithmetic, orderings and subscripts add nodes to its graph. `==` tests identity, so that
-    Variables can be keys; `math.equals` compares elements.
+    Arithmetic, comparisons and subscripts add nodes to its graph. Tested for truth, as `in` and
+    dict keys do, `a == b` tells whether the two are one Variable, and adds no node.
     """
 
-    __slots__ = ("_graph", "_kind", "_name", "_op", "_serial", "_value", "spec")
+    # The slots are the runtime's own. Programs use the properties.
+    __slots__ = ("_kind", "block", "label", "node", "program", "serial", "uses")
     __array_ufunc__ = None  # makes `array + variable` come to __radd__
 
-    def __init__(self, graph: Graph, serial: int, kind: Kind, name: str, spec: TensorSpec) -> None:
-        self._graph, self._serial, self._kind, self._name, self.spec = (
-            graph,
-            serial,
-            kind,
-            name,
-            spec,
-        )
-        self._op: Op | None = None
-        self._value: Array | None = None
+    def __init__(
+        self, program: Program, serial: int, kind: Kind, name: str, spec: TensorSpec, block: Block
+    ) -> None:
+        self.program, self.serial, self.block = program, serial, block
+        self._kind, self.label, self.spec = kind, name, spec
+        self.node: Node | None = None
+        self.uses: list[Node] = []
 
     @property
-    def graph(self) -> Graph:
-        return self._graph
+    def graph(self) -> stock.Graph:
+        return self.program.graph
 
     @property
     def name(self) -> str:
-        return self._name
+        return self.label
 
     @property
     def kind(self) -> Kind:
@@ -58,7 +58,7 @@ class Variable(Symbolic["Variable"]):
     @property
     def op(self) -> Op | None:
         """The op that computes it, if any does."""
-        return self._op
+        return None if self.node is None else self.node.op
 
     @property
     def shape(self) -> Shape | None:
@@ -70,37 +70,37 @@ class Variable(Symbolic["Variable"]):
         return None if self.spec.shape is None else len(self.spec.shape)
 
     @property
-    def dtype(self) -> DType:
-        return self.spec.dtype
-
-    @property
     def value(self) -> Array:
         """A copy of what a variable or constant holds. Assign to change it."""
-        if self._value is None:
-            raise GraphError(
-                f"the {self._kind} {self._name!r} holds no value; run the graph for one"
-            )
-        return self._value.copy()
+        array = held_by(self)
+        if array is None:
+            raise GraphError(f"the {self.kind} {self.name!r} holds no value; run the graph for one")
+        return array.copy()
 
     @value.setter
     def value(self, value: ArrayLike) -> None:
-        self._graph._assign(self, value)
+        self.graph.__assign__(self, value)
 
     def rename(self, name: str) -> Variable:
         """Give it another name, and return it."""
-        self._graph._rename(self, name)
+        variable = self.settled()
+        self.program.rename(variable, name)
+        return variable
+
+    def settled(self) -> Variable:
+        """The Variable that stands in the graph for it. Only a comparison has another."""
         return self
 
     def __repr__(self) -> str:
-        return f"<Variable {self._name!r} {self.spec}>"
+        return f"<Variable {self.label!r} {self.spec}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _in_graph, (self._graph, self._serial)
+    def __reduce__(self) -> tuple[object, ...]:
+        return _in_graph, (self.graph, self.serial)
 
     def _refuse(self, what: str) -> NoReturn:
         raise TypeError(f"{self!r} has no value until its graph is run, so it cannot be {what}")
 
-    def __bool__(self) -> NoReturn:
+    def __bool__(self) -> bool:
         self._refuse("true or false")
 
     def __iter__(self) -> NoReturn:
@@ -111,8 +111,18 @@ class Variable(Symbolic["Variable"]):
         def __array__(self, dtype=None, copy=None):
             self._refuse("an array; to join several, use base.stack")
 
-    def __getitem__(self, key: Any) -> Variable:
-        return subscripted(self, key)
+    def __getitem__(self, key: object) -> Variable:
+        if (picked := subscripts.as_gather(self, key)) is not None:
+            return stock.base.gather(self, *picked)
+        return stock.base.strided_slice(self, **subscripts.as_slice(self, key))
+
+    def __eq__(self, other: object) -> Any:
+        return _Comparison(self, other, True) if _is_comparable(self, other) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return _Comparison(self, other, False) if _is_comparable(self, other) else NotImplemented
+
+    __hash__ = object.__hash__
 
     @property
     def T(self) -> Variable:
@@ -211,8 +221,49 @@ class Variable(Symbolic["Variable"]):
         return stock.math.greater_equal(self, other)
 
 
-def _in_graph(graph: Graph, serial: int) -> Variable:
-    return graph._restored[serial]
+def _is_comparable(variable: Variable, other: object) -> bool:
+    if isinstance(other, str):
+        return type(variable) is Variable and variable.dtype.kind == "U"
+    return isinstance(other, (Variable, numbers.Number, np.generic, np.ndarray, list, tuple))
+
+
+class _Comparison(Variable):
+    """`a == b` or `a != b`, which gets its node only when it is used as a tensor.
+
+    Its inherited slots stay empty, so that reading one comes to `__getattr__`.
+    """
+
+    __slots__ = ("_is_equality", "_left", "_made", "_right")
+
+    def __init__(self, left: Variable, right: Any, is_equality: bool) -> None:
+        self.program = left.program
+        self._left, self._right, self._is_equality = left, right, is_equality
+        self._made: Variable | None = None
+
+    def settled(self) -> Variable:
+        if self._made is None or not self.program.block.sees(self._made):
+            compare = stock.math.equals if self._is_equality else stock.math.not_equals
+            self._made = compare(self._left, self._right)
+        return self._made
+
+    def __getattr__(self, name: str) -> object:
+        if name not in (*Variable.__slots__, "spec"):
+            raise AttributeError(f"a Variable has no attribute {name!r}")
+        return getattr(self.settled(), name)
+
+    def __bool__(self) -> bool:
+        left, right = (
+            bool(side) if isinstance(side, _Comparison) else side
+            for side in (self._left, self._right)
+        )
+        return (left is right) == self._is_equality
+
+    def __repr__(self) -> str:
+        return f"({self._left!r} {'==' if self._is_equality else '!='} {self._right!r})"
+
+
+def _in_graph(graph: stock.Graph, serial: int) -> Variable:
+    return graph.__ndops__.restored[serial]
 
 
 class Variables(tuple[Variable, ...]):
@@ -235,21 +286,25 @@ class Variables(tuple[Variable, ...]):
         return super().__getitem__(key)
 
 
-def ancestors(variables: Iterable[Variable]) -> list[Variable]:
-    """The Variables and all that they are computed from, in the order of their making."""
-    seen: set[Variable] = set()
-    waiting = list(variables)
-    while waiting:
-        variable = waiting.pop()
-        if variable not in seen:
-            seen.add(variable)
-            waiting += variable._graph._after.get(variable, ())
-            if variable._op is not None:
-                seen.update(variable._op._outputs or ())
-                waiting += variables_in(variable._op._arguments)
-    return sorted(seen, key=lambda variable: variable._serial)
+def held_by(variable: Variable) -> Array | None:
+    """The read-only array of a variable or a constant."""
+    return variable.program.state.arrays.get(variable, variable.spec.value)
 
 
-def ops_of(variables: Iterable[Variable]) -> list[Op]:
-    """The ops that compute these Variables, each once."""
-    return list({id(each._op): each._op for each in variables if each._op is not None}.values())
+def variables_in(arguments: Mapping[str, object]) -> Iterator[Variable]:
+    for value in arguments.values():
+        if isinstance(value, Variable):
+            yield value
+        elif isinstance(value, (list, tuple)):
+            yield from (member for member in value if isinstance(member, Variable))
+
+
+def mapped(value: Any, change: Callable[[Any], object], leaf: type = Variable) -> Any:
+    """Nested lists, tuples and dicts, with `change` applied to each `leaf` in them."""
+    if isinstance(value, leaf):
+        return change(value)
+    if type(value) in (list, tuple):
+        return type(value)(mapped(member, change, leaf) for member in value)
+    if type(value) is dict:
+        return {key: mapped(member, change, leaf) for key, member in value.items()}
+    return value

@@ -3,67 +3,79 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from ..core.variable import Variable, ancestors, ops_of
+from ..core import scopes
+from ..core.blame import failure_at
+from ..core.nodes import Block
+from ..core.program import Program
+from ..core.variable import Variable
 from ..errors import GraphError
-from ..graph.flow_ops import FlowOp
-from ..graph.flow_source import DEAD, FlowWriter
+from ..transforms.pruning import needs
 from ..values.types import Array
-from .source import Writer, at_node
+from .compiler import Compiler
 
 _FILE = "<ndops plan>"
+_Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
 
 
 class Plan:
-    def __init__(self, outputs: Sequence[Variable]) -> None:
-        needed = ancestors(outputs)
-        self.placeholders = [each for each in needed if each._kind == "placeholder"]
-        ops = ops_of(needed)
-        has_flow = any(isinstance(op, FlowOp) for op in ops)
-        writer = (FlowWriter if has_flow else Writer)(self.placeholders, ops, outputs)
-        self._ops = [op for _, op in writer.lines]
-        self._may_be_dead = outputs if has_flow else ()
-        self.is_random = writer.is_random
-        exec(compile(writer.source, _FILE, "exec"), writer.globals)
-        self._function: Callable[[list[Array], int], tuple[Any, ...]] = writer.globals["run"]
+    def __init__(
+        self,
+        program: Program,
+        outputs: Sequence[Variable],
+        scratch: Block | None = None,
+        effects: Sequence[Variable] = (),
+    ) -> None:
+        """`scratch` holds further nodes. `effects` are computed too, wherever they lie."""
+        for output in outputs:
+            for block in output.block.outward():
+                if block not in (program.top, scratch):
+                    scopes.holder_of(block, output)
+        needed = needs([*outputs, *effects])
+        self._program = program
+        self._placeholders = sorted(
+            (variable for variable in needed.values if variable.kind == "placeholder"),
+            key=lambda variable: variable.serial,
+        )
+        nodes = [*needed.of(program.top), *(needed.of(scratch) if scratch else ())]
+        compiler = Compiler(self._placeholders, nodes, outputs, needed)
+        self._blamed, self._is_random = compiler.blamed, compiler.is_random
+        exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
+        self._function = cast(_Function, compiler.globals["run"])
 
-    def run(self, feeds: Mapping[Variable, Array], draw: int, dead_is_none: bool) -> list[Any]:
-        """The outputs. `draw` numbers the run, so that random nodes differ between runs."""
+    def run(self, feeds: Mapping[Variable, Array]) -> Sequence[Array]:
+        """The outputs. One in a branch that was not taken is ABSENT."""
         try:
-            fed = [feeds[each] for each in self.placeholders]
+            fed = [feeds[placeholder] for placeholder in self._placeholders]
         except KeyError:
-            missing = ", ".join(repr(each.name) for each in self.placeholders if each not in feeds)
+            missing = ", ".join(repr(one.name) for one in self._placeholders if one not in feeds)
             raise GraphError(f"these outputs need a feed for {missing}") from None
+        program, draw = self._program, 0
+        if self._is_random:
+            with program.lock:
+                draw = program.draws = program.draws + 1
         try:
-            results = self._function(fed, draw)
+            return self._function(fed, program.state.arrays, draw)
         except Exception as error:
             frame = error.__traceback__ and error.__traceback__.tb_next
-            if frame is None:
+            node = frame and self._blamed[frame.tb_lineno - 1]
+            if node is None or (failure := failure_at(node, error)) is error:
                 raise
-            explained = at_node(self._ops[frame.tb_lineno - 2], error)
-            if explained is error:
-                raise
-            raise explained from error
-        if dead_is_none:
-            return _unshared([None if each is DEAD else each for each in results])
-        for output, result in zip(self._may_be_dead, results, strict=False):
-            if result is DEAD:
-                raise GraphError(f"{output!r} lies in a branch that this run did not take")
-        return _unshared(results)
+            raise failure from error
 
 
-def _unshared(results: Sequence[Any]) -> list[Any]:
+def unshared(results: Sequence[Array]) -> list[Array]:
     """Copy each result that shares memory with the graph, a feed, or another result."""
     owners = set()
-    unshared = []
+    copies = []
     for result in results:
         if isinstance(result, np.ndarray):
             owner = id(result if result.base is None else result.base)
             if not result.flags.writeable or owner in owners:
                 result = result.copy()
             owners.add(owner)
-        unshared.append(result)
-    return unshared
+        copies.append(result)
+    return copies

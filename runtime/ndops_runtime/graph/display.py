@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import collections
 import html
-from typing import TYPE_CHECKING
 
-from ..core.variable import Variable, ops_of
-from ..signature.binding import variables_in
-from .kept import KeptOp
-
-if TYPE_CHECKING:
-    from .graph import Graph
+from ..core.built_in import Cond, While
+from ..core.nodes import in_order
+from ..core.program import Program
+from ..core.variable import Variable, variables_in
 
 _COLOURS = {
     "placeholder": "#d7e9fb",
@@ -24,70 +21,108 @@ _BOX_WIDTH, _BOX_HEIGHT, _GAP = 190, 40, 26
 
 
 def _role(variable: Variable) -> str:
-    if isinstance(variable.op, KeptOp):
-        return f"{variable.op.arguments['name']}{' (missing)' * bool(variable.op.lack)}"
-    return variable.kind if variable.op is None else type(variable.op).__name__
+    op = variable.op
+    if op is None:
+        return "loop variable" if variable.kind == "output" else variable.kind
+    if op.op_name == "kept":
+        return f"{op.arguments['name']}{' (missing)' if op.arguments['lack'] else ''}"
+    return type(op).__name__
 
 
 def _inputs(variable: Variable) -> list[Variable]:
     """Its named inputs; arrays that were passed straight to the op have no node."""
-    used = variables_in(variable.op._arguments) if variable.op else ()
-    return [each for each in used if variable.graph._named.get(each.name) is each]
+    node, holder = variable.node, variable.block.node
+    if node is None:
+        starts = holder.op["initial"] if holder and isinstance(holder.op, While) else ()
+        used = (
+            [dict(zip(variable.block.parameters, starts, strict=True))[variable]] if starts else []
+        )
+    elif isinstance(node.op, (Cond, While)):
+        at = {output: at for at, output in enumerate(node.outputs)}[variable]
+        first = node.blocks[0].results
+        is_cond = isinstance(node.op, Cond)
+        used = (
+            [node.op["predicate"], first[at], node.blocks[1].results[at]]
+            if is_cond
+            else [first[0], first[at + 1]]
+        )
+    else:
+        used = list(variables_in(node.op.arguments))
+    return list(filter(variable.program.is_named, used))
 
 
-def totals(graph: Graph) -> str:
-    weights = sum(each.spec.size or 0 for each in graph.variables)
-    return f"{len(ops_of(graph)):,} ops and {weights:,} trainable values"
+def missing_ops(program: Program) -> list[str]:
+    kept = (node.op.arguments for node in program.top.walk() if node.op.op_name == "kept")
+    return sorted({arguments["name"] for arguments in kept if arguments["lack"]})
 
 
-def summary(graph: Graph) -> str:
+def totals(program: Program) -> str:
+    named = program.named()
+    nodes = {variable.node for variable in named} - {None}
+    weights = sum(variable.spec.size or 0 for variable in named if variable.kind == "variable")
+    return f"{len(nodes):,} ops and {weights:,} trainable values"
+
+
+def summary(program: Program) -> str:
     rows = [("Name", "Kind or op", "Dtype and shape", "Inputs")]
     rows += [
-        (each.name, _role(each), str(each.spec), ", ".join(source.name for source in _inputs(each)))
-        for each in graph
+        (
+            variable.name,
+            _role(variable),
+            str(variable.spec),
+            ", ".join(source.name for source in _inputs(variable)),
+        )
+        for variable in program.named()
     ]
     widths = [max(len(row[column]) for row in rows) for column in range(3)] + [0]
     rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "------"))
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    missing = [f"Cannot run: {', '.join(graph.missing_ops)}"] * bool(graph.missing_ops)
-    return "\n".join([*lines, totals(graph), *missing])
+    lines.append(totals(program))
+    if missing := missing_ops(program):
+        lines.append(f"Cannot run: {', '.join(missing)}")
+    return "\n".join(lines)
 
 
-def dot(graph: Graph) -> str:
+def dot(program: Program) -> str:
     lines = ["digraph {", '  node [shape=box, style="rounded,filled"];']
-    for each in graph:
-        label = f"{each.name}\n{_role(each)} {each.spec}"
+    for variable in program.named():
+        label = f"{variable.name}\n{_role(variable)} {variable.spec}"
         label = label.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        lines.append(f'  n{each._serial} [label="{label}", fillcolor="{_COLOURS[each.kind]}"];')
-        lines += [f"  n{source._serial} -> n{each._serial};" for source in _inputs(each)]
+        lines.append(
+            f'  n{variable.serial} [label="{label}", fillcolor="{_COLOURS[variable.kind]}"];'
+        )
+        lines += [f"  n{source.serial} -> n{variable.serial};" for source in _inputs(variable)]
     return "\n".join([*lines, "}"])
 
 
-def svg(graph: Graph) -> str | None:
+def svg(program: Program) -> str | None:
     """A picture in layers, which needs no Graphviz. None if the graph is too large to read."""
-    variables = list(graph)
+    variables = program.named()
     if not 0 < len(variables) <= _MOST_DRAWN:
         return None
     layers: dict[Variable, int] = {}
-    for each in variables:
-        layers[each] = max((layers.get(source, -1) + 1 for source in _inputs(each)), default=0)
-    for each in variables:  # a weight stands just above its first use
-        if each.op is None:
-            layers[each] = min(
-                (layers[user] - 1 for user in variables if each in _inputs(user)), default=0
+    for variable in in_order(variables, _inputs):
+        layers[variable] = max(
+            (layers.get(source, -1) + 1 for source in _inputs(variable)), default=0
+        )
+    for variable in variables:  # a weight stands just above its first use
+        if variable.kind != "output":
+            layers[variable] = min(
+                (layers[user] - 1 for user in variables if variable in set(_inputs(user))),
+                default=0,
             )
     columns = collections.Counter[int]()
     corners = {}
-    for each in sorted(variables, key=lambda each: each.op is None):
-        corners[each] = (
-            4 + columns[layers[each]] * (_BOX_WIDTH + _GAP),
-            4 + layers[each] * (_BOX_HEIGHT + _GAP),
+    for variable in sorted(variables, key=lambda variable: variable.op is None):
+        corners[variable] = (
+            4 + columns[layers[variable]] * (_BOX_WIDTH + _GAP),
+            4 + layers[variable] * (_BOX_HEIGHT + _GAP),
         )
-        columns[layers[each]] += 1
+        columns[layers[variable]] += 1
     edges, boxes = [], []
-    for each, (x, y) in corners.items():
+    for variable, (x, y) in corners.items():
         middle = _BOX_WIDTH // 2
-        for left, top in (corners[source] for source in _inputs(each)):
+        for left, top in (corners[source] for source in _inputs(variable)):
             bend = _BOX_WIDTH * (y - top > _BOX_HEIGHT + _GAP)  # round the layers in between
             start, turn = (
                 f"{left + middle} {top + _BOX_HEIGHT}",
@@ -96,9 +131,9 @@ def svg(graph: Graph) -> str | None:
             edges.append(f'<path d="M{start} Q{turn} {x + middle} {y}" fill="none" stroke="#888"/>')
         boxes.append(
             f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="6" '
-            f'fill="{_COLOURS[each.kind]}" stroke="#555"/>'
+            f'fill="{_COLOURS[variable.kind]}" stroke="#555"/>'
         )
-        for drop, text in ((16, each.name), (32, f"{_role(each)} {each.spec}")):
+        for drop, text in ((16, variable.name), (32, f"{_role(variable)} {variable.spec}")):
             shown = html.escape(text if len(text) <= 34 else text[:31] + "...")
             boxes.append(f'<text x="{x + middle}" y="{y + drop}">{shown}</text>')
     width = max(columns.values()) * (_BOX_WIDTH + _GAP)

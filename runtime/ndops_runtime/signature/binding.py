@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeGuard
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -13,22 +13,11 @@ from ..values.specs import TensorListSpec, TensorSpec, spec_of
 from ..values.types import Array, DType, Symbolic, TensorList
 from .descriptor import Descriptor, Parameter
 
-if TYPE_CHECKING:
-    from ..core.variable import Variable
-
 ALL_AXES = 2147483647
 
 
-def is_variable(value: object) -> TypeGuard[Variable]:
+def is_variable(value: object) -> TypeGuard[Symbolic[Any]]:
     return isinstance(value, Symbolic)
-
-
-def variables_in(values: Mapping[str, Any]) -> Iterator[Variable]:
-    for value in values.values():
-        if is_variable(value):
-            yield value
-        elif isinstance(value, (list, tuple)):
-            yield from filter(is_variable, value)
 
 
 def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -239,7 +228,7 @@ class ConstantListSpec(TensorListSpec):
 
 
 def _list_spec(value: TensorList) -> TensorListSpec:
-    shapes = [element.shape for element in value.elements if element is not None]
+    shapes = [element.shape for _, element in value.entries()]
     spec = ConstantListSpec(shapes[0] if len(set(shapes)) == 1 else None, value.dtype)
     spec.length = len(shapes)
     return spec

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
-import sys
 import warnings
 from collections.abc import Callable, Mapping
 from types import FrameType
@@ -17,13 +16,14 @@ _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 def _warn(message: str) -> None:
     """Warn at the caller's own line, since Python hides warnings from library code."""
     level = 1
-    frame: FrameType | None = sys._getframe()
-    while frame and _is_ours(frame):
+    frame: FrameType | None = inspect.currentframe()
+    while frame and is_ours(frame):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, DeprecationWarning, stacklevel=level)
 
 
-def _is_ours(frame: FrameType) -> bool:
+def is_ours(frame: FrameType) -> bool:
+    """Whether the code is the runtime's or generated, and not the user's."""
     module = frame.f_globals.get("__name__", "")
     return module.startswith(("ndops_runtime.", "importlib")) or _is_generated(frame)
 
@@ -66,7 +66,8 @@ def evolved(
                     warn_former(f"{name}'s parameter {former}", current)
                     kwargs[current] = kwargs.pop(former)
             # A function that builds its op has warned already.
-            if not _is_generated(sys._getframe(1)):
+            frame = inspect.currentframe()
+            if not (frame and frame.f_back and _is_generated(frame.f_back)):
                 if deprecated is not None:
                     _warn(f"{name} is deprecated. {deprecated}".rstrip())
                 given = signature.bind(*args, **kwargs).arguments

@@ -115,6 +115,10 @@ class Descriptor(NamedTuple):
     has_effects: bool = False
     """Whether running it matters beyond its outputs, as for an assert or a print."""
 
+    @property
+    def is_random(self) -> bool:
+        return any(parameter.kind == "seed" for parameter in self.parameters)
+
     def reads(self, slot: Slot) -> bool:
         """Whether a value in `slot` reaches the op."""
         return self.reader(slot) is not None

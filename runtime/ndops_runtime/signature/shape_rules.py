@@ -21,6 +21,13 @@ def is_present(output: Output, arguments: Mapping[str, Any]) -> bool:
     return switch is not None and switch is not False
 
 
+def is_by_definition(descriptor: Descriptor) -> bool:
+    """A function beside the kernel comes first, though the generator cannot see it."""
+    if descriptor.shape_rule != "definition":
+        return False
+    return not hasattr(descriptor.kernels, f"{descriptor.function_name}_specs")
+
+
 def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
     """The spec of each output that is present, given `binding.for_rule`'s values."""
     rule = descriptor.shape_rule
@@ -65,7 +72,8 @@ def _named_rule(rule: str, inputs: list[TensorSpec], values: Mapping[str, Any]) 
 
 
 def _from_function(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
-    name = descriptor.shape_rule or f"{descriptor.function_name}_specs"
+    is_named = descriptor.shape_rule not in ("", "definition")
+    name = descriptor.shape_rule if is_named else f"{descriptor.function_name}_specs"
     function = getattr(descriptor.kernels, name, None)
     if function is None:
         raise NoShapeRule(

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..core.calls import execute
 from ..core.op import Op
+from ..core.variable import variables_in
 from ..errors import OpError
-from ..signature.binding import variables_in
 from .battery import CHECKS, examine
 from .variants import copied, package_of
 

@@ -12,7 +12,6 @@ from ..core.op import Op
 from ..core.stock import stock
 from ..core.variable import Variable
 from ..graph.graph import Graph
-from ..signature.binding import is_variable
 from ..values import convert, dtypes
 from ..values.types import Array
 
@@ -53,12 +52,14 @@ def check_gradient(
         outputs = target(*(symbolic(f"input {at}", value) for at, value in enumerate(inputs)))
 
     def run(wanted: Any) -> dict[str, Array]:
-        graph._draws = 0  # every run must see the same random numbers
+        graph.__ndops__.draws = 0  # every run must see the same random numbers
         return graph.run(feeds, wanted)
 
     for _ in range(order):
         listed = outputs if isinstance(outputs, (tuple, list)) else [outputs]
-        floats = [each for each in listed if is_variable(each) and dtypes.is_float(each.dtype)]
+        floats = [
+            each for each in listed if isinstance(each, Variable) and dtypes.is_float(each.dtype)
+        ]
         if not floats or not feeds:
             raise ValueError(
                 "there is no gradient to check without a float input and a float output"

@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 import sys
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.variable import Variable, ancestors
+from ..core.program import Program, State
+from ..core.variable import Variable, held_by
 from ..errors import GraphError
+from ..execution.plan import Plan
+from ..execution.runner import Feeds, Runner, Values, filled, slopes
+from ..transforms.pruning import needs
 from ..values.arrays import conformed, frozen_copy
 from ..values.types import Array
-
-if TYPE_CHECKING:
-    from ..graph.graph import Feeds, Graph, Refs
-    from .optimizers import Optimizer
+from .optimizers import Optimizer
 
 
 class Progress(NamedTuple):
@@ -30,6 +30,20 @@ class Progress(NamedTuple):
     states: Mapping[Variable, dict[str, Array]] = {}
 
 
+def progress_of(program: Program) -> Progress:
+    progress = program.state.progress
+    return progress if isinstance(progress, Progress) else Progress()
+
+
+def _set_progress(program: Program, progress: Progress) -> None:
+    program.state = program.state._replace(progress=progress)
+
+
+def _step_plan(program: Program, losses: Values, weights: Values) -> Plan:
+    found = slopes(program, program.top, losses, weights)
+    return Plan(program, [*losses, *filled(program, found, weights)], found.block)
+
+
 class History(list[float]):
     """The mean loss of each epoch. `batch_losses` has the loss of each step."""
 
@@ -39,16 +53,16 @@ class History(list[float]):
 
 
 def fit(
-    graph: Graph,
+    program: Program,
+    runner: Runner,
     batches: Iterable[Feeds],
-    loss: Refs | None,
+    losses: Values,
+    variables: Values,
     optimizer: Optimizer | None,
     epochs: int,
     progress: bool | None,
 ) -> History:
-    from .optimizers import Optimizer
-
-    optimizer = graph._training.optimizer if optimizer is None else optimizer
+    optimizer = progress_of(program).optimizer if optimizer is None else optimizer
     if not isinstance(optimizer, Optimizer):
         raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
     if not isinstance(epochs, int) or epochs < 1:
@@ -59,19 +73,17 @@ def fit(
         raise GraphError(
             "batches can be read only once, which is too few for several epochs; pass a list"
         )
-    losses, variables = graph._gradient_request(loss, None)
-    involved = set(ancestors(losses))
+    involved = needs(losses).values
     weights = tuple(each for each in variables if each in involved)
     if not weights:
         raise GraphError("the loss depends on no float variable, so there is nothing to train")
-    wanted = (*losses, *graph._hidden_gradients(losses, weights))
+    runner.plan(_step_plan, losses, weights)
 
-    if "fit_warning" in graph._kept:
-        warnings.warn(graph._kept["fit_warning"], stacklevel=3)
-    graph._losses = losses
-    is_resumed = type(optimizer) is type(graph._training.optimizer)
-    graph._training = (
-        graph._training._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
+    program.losses = losses
+    before = progress_of(program)
+    is_resumed = type(optimizer) is type(before.optimizer)
+    _set_progress(
+        program, before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
     )
     history = History()
     bar = _Bar(sys.stderr.isatty() if progress is None else progress, epochs, batches)
@@ -79,7 +91,7 @@ def fit(
         for epoch in range(1, epochs + 1):
             seen: list[float] = []
             for feeds in batches:
-                values = graph._compute(feeds, wanted)
+                values = runner.plan(_step_plan, losses, weights).run(runner.fed(feeds))
                 seen.append(
                     sum(float(each.sum(dtype=np.float64)) for each in values[: len(losses)])
                 )
@@ -88,30 +100,32 @@ def fit(
                         f"the loss is {seen[-1]} at batch {len(seen)} of epoch {epoch}; "
                         "the variables are as they were before that batch"
                     )
-                _step(graph, optimizer, zip(weights, values[len(losses) :], strict=True))
+                _step(program, optimizer, zip(weights, values[len(losses) :], strict=True))
                 bar.show(epoch, seen)
             if not seen:
                 raise GraphError(f"batches is empty in epoch {epoch}")
             history.append(sum(seen) / len(seen))
             history.batch_losses += seen
-            graph._training = graph._training._replace(epoch=graph._training.epoch + 1)
+            now = progress_of(program)
+            _set_progress(program, now._replace(epoch=now.epoch + 1))
             bar.show(epoch, seen, is_due=True)
     finally:
         bar.close()
     return history
 
 
-def _step(graph: Graph, optimizer: Optimizer, gradients: Iterable[tuple[Variable, Array]]) -> None:
-    _, iteration, epoch, before = graph._training
+def _step(
+    program: Program, optimizer: Optimizer, gradients: Iterable[tuple[Variable, Array]]
+) -> None:
+    _, iteration, epoch, before = progress_of(program)
     states, values = dict(before), {}
     for weight, gradient in gradients:
         state = before.get(weight) or optimizer.initial_state(gradient)
         update, states[weight] = optimizer.step(gradient, state, iteration)
-        values[weight] = np.asarray(weight._value - update, weight.dtype)
-    for weight, value in values.items():  # last, so that an interrupt leaves no half step
-        value.flags.writeable = False
-        weight._value = value
-    graph._training = Progress(optimizer, iteration + 1, epoch, states)
+        values[weight] = np.asarray(program.state.arrays[weight] - update, weight.dtype)
+        values[weight].flags.writeable = False
+    progress = Progress(optimizer, iteration + 1, epoch, states)
+    program.state = State(program.state.arrays | values, progress)
 
 
 class _Bar:
@@ -134,16 +148,16 @@ class _Bar:
             print(file=sys.stderr)
 
 
-def copy_weights(graph: Graph, other: Graph) -> None:
+def copy_weights(program: Program, other: Program) -> None:
     values, mismatches = {}, []
-    for weight in graph.variables:
-        source = other._named.get(weight.name)
-        if source is None or source._value is None:
+    for weight in (value for value in program.named() if value.kind == "variable"):
+        array = held_by(other.names[weight.name]) if weight.name in other.names else None
+        if array is None:
             mismatches.append(f"{weight.name!r}: the other graph has no variable of that name")
             continue
         try:
             values[weight] = frozen_copy(
-                conformed(source._value, weight.spec, repr(weight.name)), weight.name
+                conformed(array, weight.spec, repr(weight.name)), weight.name
             )
         except GraphError as error:
             mismatches.append(str(error))
@@ -151,5 +165,5 @@ def copy_weights(graph: Graph, other: Graph) -> None:
         raise GraphError(
             "\n  ".join(["no weight was copied, since these do not match:", *mismatches])
         )
-    for weight, value in values.items():
-        weight._value = value
+    with program.lock:
+        program.state = program.state._replace(arrays=program.state.arrays | values)

@@ -1,169 +1,296 @@
-"""Reverse-mode differentiation. Gradients are nodes like any other."""
+"""Reverse-mode differentiation. Gradients are nodes like any other.
+
+The gradient of a Cond or a While computes again, within a Cond or a While of its own, the inner
+values that it needs. So the forward nodes stay as they are, and a gradient can be differentiated
+in turn. A loop is first run once more to put its variables on tapes, trip by trip. The backward
+loop then reads the tapes from last to first.
+"""
 
 from __future__ import annotations
 
 import functools
-import itertools
-import operator
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..core.op import Gradients, Op
+from ..core import flow, list_ops, rules, scopes
+from ..core import op as ops
+from ..core.blame import failure_at
+from ..core.built_in import Absent, Cond, Taken, While
+from ..core.editing import adopt
+from ..core.nodes import Block, Node, upstream
 from ..core.stock import stock
-from ..core.variable import Variable, ancestors, ops_of
+from ..core.variable import Variable
 from ..errors import GraphError, MissingGradientError, OpError
-from ..execution.source import at_node
-from ..graph.flow_ops import Merge
-from ..graph.nodes import with_variables
-from ..signature.binding import is_variable
 from ..values import dtypes
-from ..values.specs import broadcast_shapes
+from ..values.specs import with_shape
+from .copying import Copier, inlined
+from .pruning import needs
+from .row_reads import RowReads
+
+Term = tuple[Variable, Variable]
+"""A value, and a part of its gradient."""
 
 
-def backward(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable]:
-    """The gradient of the sum of all elements of `losses`, for each of `wrt`."""
+def backward(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable | None]:
+    """The gradient of the sum of all elements of `losses` for each of `wrt`. None is zero."""
     for variable in (*losses, *wrt):
-        if not dtypes.is_float(variable.dtype):
+        if variable.dtype.kind == "c":
+            raise MissingGradientError(f"{variable!r} is complex, and has no gradient")
+        if not dtypes.is_float(variable.dtype) or list_ops.is_list(variable):
             raise GraphError(f"a gradient needs floats, and {variable!r} holds none")
-    ops = ops_of(ancestors(losses))
+    current = losses[0].program.block
+    for variable in wrt:
+        for block in variable.block.outward():
+            if block in current.outward():
+                break
+            scopes.holder_of(block, variable)
+    losses = list(map(scopes.visible, losses))
+    needed = needs(losses)
+    nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
+    return pull_back(nodes, [(loss, stock.base.ones_like(loss)) for loss in losses], wrt)
+
+
+def add_gradients(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable]:
+    """Add the gradients to the current block, with only the nodes that they need."""
+    program = losses[0].program
+    with program.lock:
+        block, scratch = program.block, program.block.scratch()
+        with program.inside(scratch), program.hiding():
+            found = or_zeros(backward(losses, wrt), wrt)
+        kept, needed = upstream(found, scratch), needs(found, within=scratch).values
+        for node in (node for node in scratch.nodes if node in kept):
+            adopt(block, node)
+            block.insert(node)
+            for output in node.outputs:
+                output.uses = []  # each user that is kept notes itself again
+                if output in needed:
+                    program.rename(output, program.fresh_name(output.name))
+        return found
+
+
+def or_zeros(grads: Sequence[Variable | None], wrt: Sequence[Variable]) -> list[Variable]:
+    pairs = zip(grads, wrt, strict=True)
+    return [list_ops.zeros_like(x) if grad is None else grad for grad, x in pairs]
+
+
+def pull_back(
+    nodes: Sequence[Node], seeds: Iterable[Term], wrt: Sequence[Variable]
+) -> list[Variable | None]:
+    """Carry the gradients in `seeds` back through `nodes`, and give those of `wrt`."""
     varying = set(wrt)
-    # Each loop variable may take a further pass, since its next value is made after it.
-    for _ in range(1 + sum(isinstance(op, Merge) and op.is_loop for op in ops)):
-        for op in ops:
-            if any(variable in varying for _, _, variable in _carriers(op._declared())):
-                varying.update(each for each in op._outputs or () if dtypes.is_float(each.dtype))
-
+    _spread(nodes, varying)
     terms: dict[Variable, list[Variable]] = {}
-    for loss in losses:
-        terms.setdefault(loss, []).append(stock.base.ones_like(loss))
+    for variable, grad in seeds:
+        terms.setdefault(variable, []).append(grad)
 
-    def total(variable: Variable) -> Variable:
-        parts = terms.get(variable) or [stock.base.zeros_like(variable)]
-        terms[variable] = [functools.reduce(operator.add, parts)]
+    def total(variable: Variable) -> Variable | None:
+        if variable not in terms:
+            return None
+        terms[variable] = [functools.reduce(list_ops.added, terms[variable])]
         return terms[variable][0]
 
-    for op in reversed(ops):
-        outputs = op._outputs or ()
-        wanted = {variable for _, _, variable in _carriers(op._declared()) if variable in varying}
-        if wanted and any(output in terms for output in outputs):
-            try:
-                for variable, grad in _contributions(op, list(map(total, outputs)), wanted):
-                    terms.setdefault(variable, []).append(grad)
-            except Exception as error:
-                explained = at_node(op, error)
-                if explained is error:
-                    raise
-                raise explained from error
+    for node in reversed(nodes):
+        if not any(output in terms and output in varying for output in node.outputs):
+            continue
+        with node.outputs[0].program.blaming(node.origin):
+            grads = [total(output) if output in varying else None for output in node.outputs]
+            if isinstance(node.op, Cond):
+                found = _through_cond(node, node.op, grads, varying, wrt)
+            elif isinstance(node.op, While):
+                found = _through_loop(node, node.op, grads, varying)
+            else:
+                found = _through_op(node, grads, varying)
+        for variable, grad in found:
+            terms.setdefault(variable, []).append(grad)
     return list(map(total, wrt))
 
 
-def _carriers(op: Op) -> Iterator[tuple[str, int | None, Variable]]:
-    """The arguments that a gradient can flow into: name, position in a list, and Variable."""
-    for parameter in op.descriptor.parameters:
-        if parameter.kind in ("integer", "boolean", "dtype") or parameter.dtypes in (
-            "indices",
-            "booleans",
-        ):
-            continue
-        value = op._arguments.get(parameter.name)
-        for at, member in enumerate(value) if type(value) is tuple else [(None, value)]:
-            if is_variable(member) and dtypes.is_float(member.dtype):
-                yield parameter.name, at, member
+def _spread(nodes: Iterable[Node], varying: set[Variable]) -> None:
+    """Add to `varying` the values that change when those in it do."""
+    for node in nodes:
+        if isinstance(node.op, While):
+            (block,) = node.blocks
+            _pass_on(node.op["initial"], block.parameters, varying)
+            _spread(block.nodes, varying)
+            while _pass_on(block.results[1:], block.parameters, varying):
+                _spread(block.nodes, varying)
+            _pass_on(block.parameters, node.outputs, varying)
+        elif node.blocks:
+            for block in node.blocks:
+                _spread(block.nodes, varying)
+                _pass_on(block.results, node.outputs, varying)
+        elif not varying.isdisjoint(node.inputs) and _wanted(node, varying):
+            varying.update(filter(rules.can_vary, node.outputs))
 
 
-def _contributions(
-    op: Op, grads: Sequence[Variable], wanted: set[Variable]
-) -> Iterator[tuple[Variable, Variable]]:
-    gradients = op.do_diff(grads)
-    rule = f"{type(op).__name__}.do_diff"
+def _pass_on(
+    sources: Iterable[Variable], targets: Iterable[Variable], varying: set[Variable]
+) -> bool:
+    """Have each target vary if its source does. Tell whether that is news."""
+    count = len(varying)
+    varying.update(to for source, to in zip(sources, targets, strict=True) if source in varying)
+    return len(varying) > count
+
+
+def _wanted(node: Node, varying: set[Variable]) -> set[Variable]:
+    return {carrier.variable for carrier in rules.carriers(node.call)} & varying
+
+
+def _through_op(node: Node, grads: Sequence[Variable | None], varying: set[Variable]) -> list[Term]:
+    wanted = _wanted(node, varying)
+    try:
+        return list(_by_rule(node, grads, wanted)) if wanted else []
+    except Exception as error:
+        failure = failure_at(node, error)
+        if failure is error:
+            raise
+        raise failure from error
+
+
+def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]) -> Iterator[Term]:
+    op, program = node.op, node.outputs[0].program
+    pairs = zip(node.outputs, grads, strict=True)
+    involved = [*wanted, *(output for output, grad in pairs if grad is not None)]
+    if any(variable.dtype.kind == "c" for variable in involved):
+        raise MissingGradientError(f"{op.op_name}: no gradient passes through complex numbers")
+    if node.call.descriptor.is_random and node.block.loops != program.block.loops:
+        raise GraphError("its draw was made outside this loop, so it cannot be repeated here")
+    gradients = op.do_diff(or_zeros(grads, node.outputs))
+    rule, names = f"{type(op).__name__}.do_diff", ops.arguments_of(op).keys()
     if not isinstance(gradients, Mapping):
         raise OpError(
             f"{rule} must return a dict by parameter name, not {type(gradients).__name__}"
         )
-    for name in gradients.keys() - op._arguments.keys():
-        raise OpError(f"{rule} returned {name!r}, which is none of {', '.join(op._arguments)}")
-    for name, at, variable in _carriers(op):
-        if variable not in wanted:
+    for name in gradients.keys() - names:
+        raise OpError(f"{rule} returned {name!r}, which is none of {', '.join(names)}")
+    for carrier in rules.carriers(op):
+        if carrier.variable not in wanted:
             continue
-        if name not in gradients:
+        if carrier.name not in gradients:
             raise MissingGradientError(
-                f"{op.op_name} has no gradient for {name}; where it is zero, {rule} must give None"
+                f"{op.op_name} has no gradient for {carrier.name}; "
+                f"where it is zero, {rule} must give None"
             )
-        grad: Any = gradients[name]
-        if at is not None and grad is not None:
-            if not isinstance(grad, Sequence) or len(grad) != len(op._arguments[name]):
-                raise OpError(f"{rule} must give a list with a gradient for each of {name}")
-            grad = grad[at]
-        if grad is not None:
-            yield variable, _fitted(variable.graph._lifted(grad), variable, op, name)
+        if (grad := rules.gradient_for(op, carrier, gradients)) is not None:
+            yield carrier.variable, scopes.visible(grad)
 
 
-def _fitted(grad: Variable, variable: Variable, op: Op, name: str) -> Variable:
-    """The gradient in the Variable's shape and dtype."""
-    if grad.dtype != variable.dtype:
-        grad = stock.base.cast(grad, variable.dtype)
-    shape, own = grad.shape, variable.shape
-    if shape is not None and own is not None:
-        if shape == own and (None not in own or not _has_free_rival(op, variable)):
-            return grad
-        extra = len(shape) - len(own)
-        if extra > 0 and shape[extra:] == own and None not in own:
-            return stock.math.reduce_sum(grad, range(extra))
-        pairs = list(itertools.zip_longest(shape[::-1], own[::-1], fillvalue=1))
-        grows = any(given == 1 and size not in (1, None) for given, size in pairs)
-        shrinks = any(size == 1 and given not in (1, None) for given, size in pairs)
-        try:
-            broadcast_shapes(shape, own)
-        except ValueError:
-            grows = shrinks = True
-        if grows and shrinks:
-            raise OpError(
-                f"{op.op_name}: the gradient of {name} has shape {shape}, which does not fit {own}"
+def _pulled_through_copy(
+    copier: Copier, seeds: Sequence[Term], wrt: Sequence[Variable]
+) -> list[Variable | None]:
+    """Differentiate the copy of a block that the current block holds."""
+    nodes = list(copier.program.block.nodes)
+    copied_seeds = [(copier[result], grad) for result, grad in seeds]
+    return pull_back(nodes, copied_seeds, [copier[variable] for variable in wrt])
+
+
+def _through_cond(
+    node: Node,
+    op: Cond,
+    grads: Sequence[Variable | None],
+    varying: set[Variable],
+    wrt: Sequence[Variable],
+) -> list[Term]:
+    program = node.outputs[0].program
+    captured = [variable for variable in node.inputs if variable in varying]
+    inner = [variable for variable in wrt if any(block.holds(variable) for block in node.blocks)]
+    targets = list(dict.fromkeys([*captured, *inner]))
+    branches = program.block.branch(), program.block.branch()
+    found = []
+    for block, branch in zip(node.blocks, branches, strict=True):
+        pairs = zip(block.results, grads, strict=True)
+        seeds = [(result, grad) for result, grad in pairs if grad is not None]
+        with program.inside(branch):
+            copier = inlined(block, [result for result, _ in seeds])
+            found.append(_pulled_through_copy(copier, seeds, targets))
+
+    def otherwise(target: Variable) -> Variable:
+        if node.block.sees(target):
+            return list_ops.zeros_like(target)
+        return program.apply(Absent(with_shape(target.spec, target.shape)))[0]
+
+    reached = [at for at in range(len(targets)) if any(side[at] is not None for side in found)]
+    for branch, side in zip(branches, found, strict=True):
+        with program.inside(branch):
+            branch.results = tuple(
+                otherwise(targets[at]) if (grad := side[at]) is None else grad for at in reached
             )
-    return stock.grad.add_bp(variable, grad, grad).grad_x
+    if not reached:
+        return []
+    outputs = flow.add_cond(op["predicate"], branches).outputs
+    return [
+        (target, grad if node.block.sees(target) else Taken(grad, target.name).output_variable())
+        for target, grad in zip((targets[at] for at in reached), outputs, strict=True)
+    ]
 
 
-def _has_free_rival(op: Op, variable: Variable) -> bool:
-    """Whether another input's free axis could broadcast this one's, should that turn out 1."""
-    members = (
-        each
-        for value in op._arguments.values()
-        for each in (value if isinstance(value, tuple) else [value])
+def _through_loop(
+    node: Node, op: While, grads: Sequence[Variable | None], varying: set[Variable]
+) -> list[Term]:
+    program, (block,) = node.outputs[0].program, node.blocks
+    seeded = [output for output, grad in zip(node.outputs, grads, strict=True) if grad is not None]
+    involved = needs(
+        seeded, node.block, follows=lambda variable: _is_within(variable, node, varying)
     )
-    return any(
-        is_variable(each) and each is not variable and (each.shape is None or None in each.shape)
-        for each in members
-    )
+    carried = [at for at in involved.carried(node) if block.parameters[at] in varying]
+    captured = [
+        variable
+        for variable in dict.fromkeys(block.captures())
+        if variable in varying and variable in involved.values
+    ]
+    rows = RowReads(block, captured)
+    summed = [*captured, *rows.lists]
+    trips, tapes = _taped(op, block)
+    is_reached = [False] * len(summed)
+
+    def trip(variables: Sequence[Variable]) -> list[Variable]:
+        number, *rest = variables
+        following, sums = rest[: len(carried)], rest[len(carried) :]
+        test = number >= 0
+        state = [
+            list_ops.Get(tape, number, parameter.spec).output_variable()
+            for tape, parameter in zip(tapes, block.parameters, strict=True)
+        ]
+        seeds = [(block.results[at + 1], grad) for at, grad in zip(carried, following, strict=True)]
+        copier = inlined(block, [result for result, _ in seeds], state, rows.rewrite)
+        targets = [*(block.parameters[at] for at in carried), *summed]
+        found = _pulled_through_copy(copier, seeds, targets)
+        earlier = or_zeros(found[: len(carried)], [state[at] for at in carried])
+        for at, grad in enumerate(found[len(carried) :]):
+            if grad is not None:
+                sums[at], is_reached[at] = list_ops.added(sums[at], grad), True
+        return [test, number - 1, *earlier, *sums]
+
+    last = or_zeros([grads[at] for at in carried], [node.outputs[at] for at in carried])
+    initial = [trips - 1, *last, *map(list_ops.zeros_like, summed)]
+    specs = [value.spec for value in (trips, *(block.parameters[at] for at in carried), *summed)]
+    _, *outputs = flow.loop(program, initial, trip, specs, not op["counts_down"]).outputs
+    terms = [(op["initial"][at], grad) for at, grad in zip(carried, outputs, strict=False)]
+    sums = zip(summed, outputs[len(carried) :], is_reached, strict=True)
+    return [*terms, *(rows.term(variable, grad) for variable, grad, reached in sums if reached)]
 
 
-def through_link(linked: Op, grads: Sequence[Variable]) -> Gradients:
-    """A linked op's gradients, from the rule of the catalogue's op on the same Variables."""
-    outputs = linked.output_variables()
-    op = with_variables(outputs[0].graph, linked._declared())
-    op._outputs = outputs
-    gradients: Any = op.do_diff(grads)
-    terms: dict[Variable, list[Variable]] = {}
-    without_rule = set()
-    for name, at, variable in _carriers(op):
-        grad = (
-            gradients.get(name)
-            if at is None or gradients.get(name) is None
-            else gradients[name][at]
-        )
-        if name not in gradients:
-            without_rule.add(variable)
-        elif grad is not None:
-            terms.setdefault(variable, []).append(_fitted(grad, variable, op, name))
+def _is_within(variable: Variable, loop: Node, varying: set[Variable]) -> bool:
+    return variable in varying and (variable.node is loop or loop.blocks[0].holds(variable))
 
-    def claimed(value: Any) -> Any:
-        """A Variable that fills several slots has its whole gradient at the first."""
-        if isinstance(value, tuple):
-            return list(map(claimed, value))
-        parts = terms.pop(value, None) if is_variable(value) else None
-        return functools.reduce(operator.add, parts) if parts else None
 
-    return {
-        name: claimed(value)
-        for name, value in linked._arguments.items()
-        if not (is_variable(value) and value in without_rule)
-    }
+def _taped(op: While, block: Block) -> tuple[Variable, Sequence[Variable]]:
+    """Run a loop again: the number of trips, and for each variable its value at each trip.
+
+    A plan leaves out the tapes that nothing reads.
+    """
+    program, count = block.results[0].program, len(block.parameters)
+
+    def trip(variables: Sequence[Variable]) -> list[Variable]:
+        state, (number, *tapes) = variables[:count], variables[count:]
+        copier = inlined(block, block.results, state)
+        longer = [
+            list_ops.Put(tape, number, value).output_variable()
+            for tape, value in zip(tapes, state, strict=True)
+        ]
+        return [*(copier[result] for result in block.results), number + 1, *longer]
+
+    added = [program.lifted(0), *map(list_ops.empty_list, block.parameters)]
+    specs = [variable.spec for variable in (*block.parameters, *added)]
+    made = flow.loop(program, [*op["initial"], *added], trip, specs, op["counts_down"])
+    trips, *tapes = made.outputs[count:]
+    return trips, tapes

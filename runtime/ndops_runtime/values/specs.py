@@ -47,6 +47,9 @@ class TensorSpec(_Fields):
 class TensorListSpec(TensorSpec):
     """A TensorList, by the shape and dtype of its elements."""
 
+    def __str__(self) -> str:
+        return f"list of {super().__str__()}"
+
 
 def spec_of(array: Array) -> TensorSpec:
     spec = TensorSpec(array.shape, array.dtype)
@@ -91,6 +94,24 @@ def fits(first: Shape | None, second: Shape | None) -> bool:
     return len(first) == len(second) and all(
         a is None or b is None or a == b for a, b in zip(first, second, strict=True)
     )
+
+
+def either_shape(first: Shape | None, second: Shape | None) -> Shape | None:
+    """All that is known of a shape that is one of the two."""
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
+
+
+def same_kind(first: TensorSpec, second: TensorSpec) -> bool:
+    """Whether both are tensors or both lists, of one dtype. Strings may differ in length."""
+    is_same_dtype = first.dtype == second.dtype or first.dtype.kind == second.dtype.kind == "U"
+    return is_same_dtype and isinstance(first, TensorListSpec) == isinstance(second, TensorListSpec)
+
+
+def with_shape(spec: TensorSpec, shape: Shape | None) -> TensorSpec:
+    """A spec of the same kind, which holds no value."""
+    return (TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec)(shape, spec.dtype)
 
 
 def same_shape(actual: Shape | None, expected: Shape | None, name: str) -> Shape | None:

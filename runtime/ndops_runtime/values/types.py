@@ -1,47 +1,88 @@
-"""The types in generated signatures."""
+"""The kinds of value that ops take and give."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+
+from .trie import Trie
 
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Scalar: TypeAlias = int | float | np.generic
 """One number. A Python number is weak; a NumPy one brings its dtype."""
 
-
-@dataclass(frozen=True, eq=False)
-class TensorList:
-    """An immutable list of arrays of one dtype. A position never written holds None."""
-
-    elements: tuple[Array | None, ...]
-    dtype: DType
-
-
 if TYPE_CHECKING:
     from numpy.random import Generator as Generator
-    from typing_extensions import TypeVar
 
-    from ..core.variable import Variable
-
-    # With no Variable among a call's arguments nothing binds these, so they default.
-    T = TypeVar("T", bound="Array | Variable", default=Array)
-    L = TypeVar("L", bound="TensorList | Variable", default=TensorList)
-    _R = TypeVar("_R", bound="Array | TensorList | Variable", default=Array)
+    from .specs import TensorSpec
 else:
-    from typing import TypeVar
-
-    T = TypeVar("T")
-    L = TypeVar("L")
-    _R = TypeVar("_R")
 
     class Generator:
         """Stands for numpy.random.Generator in annotations, which is slow to import."""
+
+
+class TensorList:
+    """An immutable list of arrays of one dtype. A position never written holds None."""
+
+    __slots__ = ("_dtype", "_length", "_written")
+
+    def __init__(self, elements: Iterable[Array | None], dtype: DType) -> None:
+        self._written = Trie[Array]()
+        self._length, self._dtype = 0, dtype
+        for element in elements:
+            self._written = self._written.set(self._length, element)
+            self._length += 1
+
+    @property
+    def elements(self) -> tuple[Array | None, ...]:
+        return tuple(map(self._written.get, range(self._length)))
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def length(self) -> int:
+        """The number of positions, written or not."""
+        return self._length
+
+    @property
+    def count(self) -> int:
+        """The number of positions that are written."""
+        return self._written.count
+
+    def get(self, position: int) -> Array | None:
+        return self._written.get(position)
+
+    def entries(self) -> Iterator[tuple[int, Array]]:
+        """The written positions in rising order, each with its array."""
+        return self._written.items()
+
+    def updated(
+        self, writes: Iterable[tuple[int, Array | None]], dtype: DType | None = None
+    ) -> TensorList:
+        """A list with these arrays in place, grown to hold them. It shares all the others."""
+        result = TensorList((), self._dtype if dtype is None else dtype)
+        written, length = self._written, self._length
+        for position, element in writes:
+            if position < 0:
+                raise ValueError(f"a position must not be negative, but is {position}")
+            written, length = written.set(position, element), max(length, position + 1)
+        result._written, result._length = written, length
+        return result
+
+    def __repr__(self) -> str:
+        return f"TensorList(elements={self.elements!r}, dtype={self._dtype!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"elements": self.elements, "dtype": self._dtype}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        TensorList.__init__(self, **state)
 
 
 _Result_co = TypeVar("_Result_co", covariant=True)
@@ -50,10 +91,9 @@ _Result_co = TypeVar("_Result_co", covariant=True)
 class Symbolic(Generic[_Result_co]):
     """The base of Variable. It tells type checkers that a Variable gives a Variable."""
 
-    __slots__ = ()
+    __slots__ = ("spec",)
+    spec: TensorSpec
 
-
-Tensor: TypeAlias = ArrayLike | Symbolic[_R]
-Tensors: TypeAlias = ArrayLike | Symbolic[_R] | Sequence[ArrayLike | Symbolic[_R]]
-Dynamic: TypeAlias = Array | np.number[Any] | Symbolic[_R]
-"""An option, such as an axis, given as a tensor."""
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype

@@ -3,6 +3,7 @@ import pytest
 
 import ndops
 from ndops import OpError, base, lists, ops
+from ndops.testing import check_gradient
 
 ND4J_CANNOT_RUN = dict.fromkeys(
     [
@@ -96,8 +97,8 @@ def test_lists_pass_between_the_nodes_of_a_graph():
     assert stacked.shape == (None, 2)
     result = graph.run({"x": X / 2, "at": 1}, [stacked])[stacked.name]
     assert result.tolist() == [[1, 1.5], [2, 2.5], [10, 15]]
-    with pytest.raises(ndops.MissingGradientError, match="tensor lists"):
-        graph.gradient_variables(stacked, [x])
+    slope = graph.gradients({"x": X / 2, "at": 1}, stacked, [x])["x"]
+    assert slope.tolist() == [[0, 0], [11, 11], [1, 1]]
     with pytest.raises(OpError, match="got a TensorList"):
         base.identity(rows)
 
@@ -116,3 +117,38 @@ def test_lists_pass_between_the_nodes_of_a_graph():
 def test_bad_calls(call, words):
     with pytest.raises(OpError, match=words):
         call()
+
+
+def _pair(items):
+    return base.concat((lists.read_list(items, 0), lists.read_list(items, 1)))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: lists.stack_list(lists.write_list(lists.unstack_list(x), y[0], 1)),
+        lambda x, y: lists.stack_list(lists.unstack_list(y[:2].T, lists.unstack_list(x), axis=1)),
+        lambda x, y: lists.pick_list(
+            lists.scatter_list(lists.unstack_list(x), [1, 4, 1], y), [1, 0]
+        ),
+        lambda x, y: lists.gather_list(
+            lists.scatter_list(lists.create_list(), -1, x * y), [2, 2, 0]
+        ),
+        lambda x, y: lists.gather_list(lists.clone_list(lists.unstack_list(x * y)), -1),
+        lambda x, y: lists.stack_list(lists.delete_list(lists.unstack_list(x * y), -2)),
+        lambda x, y: _pair(lists.split_list(x, (3,), lists.split_list(y, (1, -1)))),
+    ],
+)
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_gradients_pass_through_lists(function, order):
+    check_gradient(lambda x, y: function(x, y) ** 3, X / 5, X[::-1] / 7 + 1, order=order)
+
+
+def test_each_version_of_a_long_list_keeps_its_own_elements():
+    versions = [lists.create_list()]
+    for at in range(1100):
+        versions.append(lists.write_list(versions[-1], at, at))
+    changed = lists.write_list(versions[-1], -1, 1030)
+    assert [lists.size_list(versions[count]) for count in (0, 32, 33, 1100)] == [0, 32, 33, 1100]
+    assert lists.stack_list(versions[-1]).tolist() == list(range(1100))
+    assert lists.stack_list(changed)[1029:1032].tolist() == [1029, -1, 1031]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 
 import numpy as np
 
 from ...values import dtypes
-from ...values.types import Array
-from .tables import Damaged, Record
+from ...values.types import Array, DType
+from .tables import Damaged, Record, buffer_of
 
 _EMPTY = 8
 _C_ORDER = 99
@@ -28,15 +29,13 @@ _TYPE_BITS = {
 }
 
 
-def read_array(record: Record) -> Array:
+def read_array(record: Record, is_trusted: bool = False) -> Array:
+    """`is_trusted` says that a checksum has shown it to be an array that was once in memory."""
     dtype = dtypes.from_code(record["dtype"])
-    info, buffer = (
-        record.get("shape", np.zeros(0, int)).tolist(),
-        record.get("buffer", np.zeros(0, np.uint8)),
-    )
+    info, buffer = np.asarray(record.get("shape", ()), int).tolist(), buffer_of(record)
     rank = info[0] if info else -1
     if (
-        not 0 <= rank <= 32
+        not 0 <= rank <= 64
         or len(info) < 2 * rank + 4
         or min(info[1 : 2 * rank + 1], default=0) < 0
     ):
@@ -46,7 +45,7 @@ def read_array(record: Record) -> Array:
     if not size or (info[-3] & _EMPTY and not buffer.size):
         return np.zeros((0,) if size else shape, dtype)  # NumPy has no empty array of rank 0
     if dtype.kind == "U":
-        return _read_strings(buffer.tobytes(), size).reshape(shape)
+        return _read_strings(buffer.tobytes(), size, is_trusted).reshape(shape)
     if not buffer.size and size <= 2**16:  # newer ND4J leaves the buffer of zeros out
         return np.zeros(shape, dtype)
     last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
@@ -54,18 +53,20 @@ def read_array(record: Record) -> Array:
         raise Damaged("an array has fewer values than its shape")
     # Java copies these two types raw, whatever the flag says.
     is_big_endian = record["byteOrder"] == 1 and dtype.name not in ("uint16", "bfloat16")
-    bits = np.frombuffer(buffer, f"{'>' if is_big_endian else '<'}u{dtype.itemsize}", last + 1)
+    bits = buffer[: (last + 1) * dtype.itemsize].view(f"u{dtype.itemsize}")
+    if is_big_endian != (sys.byteorder == "big"):
+        bits.byteswap(inplace=True)
     steps = [
-        stride * dtype.itemsize * (length > 1)
+        stride * dtype.itemsize if length > 1 else 0
         for length, stride in zip(shape, strides, strict=True)
     ]
-    native = np.lib.stride_tricks.as_strided(bits, shape, steps).astype(
-        f"u{dtype.itemsize}", order="C"
-    )
-    return np.asarray(native == 1) if dtype.kind == "b" else native.view(dtype)
+    native = np.asarray(np.ndarray(shape, bits.dtype, bits, strides=steps), order="C")
+    if dtype.kind == "b":
+        np.equal(native, 1, out=native.view(bool))
+    return native.view(dtype)
 
 
-def _read_strings(data: bytes, count: int) -> Array:
+def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
     """Offsets, then text. Early files put a count first, and are big-endian."""
     for start, order in ((0, "<"), (8, ">")):
         text = start + 8 * (count + 1)
@@ -74,12 +75,35 @@ def _read_strings(data: bytes, count: int) -> Array:
         )
         if offsets[0] == 0 and offsets == sorted(offsets) and text + offsets[-1] <= len(data):
             # NumPy pads every string to the longest.
-            if count * max(np.diff(offsets)) > 2**24 + 64 * len(data):
+            if not is_trusted and count * max(np.diff(offsets)) > 2**24 + 64 * len(data):
                 raise Damaged("a string array is too uneven to hold in memory")
             return np.array(
                 [data[text + a : text + b].decode() for a, b in itertools.pairwise(offsets)], str
             )
     raise Damaged("a string array has impossible offsets")
+
+
+def storable(array: Array) -> Array:
+    """The array in a dtype that the format has. A complex number becomes a last axis of two."""
+    if array.dtype.kind == "c":
+        return array[..., None].view(array.real.dtype)
+    if array.dtype.kind == "T":
+        texts = np.array(array.tolist(), str)
+        if texts.tolist() != array.tolist():
+            raise ValueError("a file holds no missing string, nor one that ends in NUL")
+        return texts
+    return array
+
+
+def restored(array: Array, dtype: DType) -> Array:
+    """Undo `storable`."""
+    if dtype.kind == "c":
+        return array.view(dtype).reshape(array.shape[:-1])
+    return array.astype(dtype) if dtype.kind == "T" else array
+
+
+def code_in_file(dtype: DType) -> int:
+    return dtypes.code_of(storable(np.zeros(0, dtype)).dtype)
 
 
 def write_array(array: Array) -> Record:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.op import Op
+from ...core.op import Op, is_stock
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...signature.binding import ALL_AXES
@@ -59,7 +59,7 @@ def legacy_identity(op: Op) -> tuple[int, int, str] | None:
     """The opType, opNum and opName that the op is saved under, if it is saved as a legacy op."""
     if op.descriptor.legacy:
         return *op.descriptor.legacy, op.op_name
-    return _TWINS.get(op.op_name) if op._generated_class().custom_id is None else None
+    return _TWINS.get(op.op_name) if is_stock(op) else None
 
 
 def _numbers(node: Record, field: str) -> list[Any]:

@@ -9,72 +9,97 @@ from typing import Any
 
 import numpy as np
 
+from ...core import op as ops
 from ...core import registry
+from ...core.built_in import BY_NAME, BuiltIn
 from ...core.op import Op
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...errors import GraphError, UnknownOpError
-from ...signature.binding import is_variable
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
 from ...values import dtypes
-from ...values.types import TensorList
+from ...values.specs import TensorListSpec, TensorSpec
+from ...values.types import DType, TensorList
+from .arrays import code_in_file, restored, storable
+
+_BEYOND_ND4J = {"complex64": "c8", "complex128": "c16", "StringDType": "T"}
 
 
-def _encoded(value: Any, name_of: Callable[[Variable], str]) -> Any:
-    if is_variable(value):
+def _dtype_name(dtype: DType) -> str:
+    code_in_file(dtype)  # refuses what a file cannot hold
+    return "StringDType" if dtype.kind == "T" else dtypes.name_of(dtype)
+
+
+def _dtype_named(name: str) -> DType:
+    if name in _BEYOND_ND4J:
+        return np.dtype(_BEYOND_ND4J[name])
+    return dtypes.from_code(dtypes.code_of_name(name))
+
+
+def encoded(value: object, name_of: Callable[[Variable], str]) -> Any:
+    if isinstance(value, Variable):
         return {"variable": name_of(value)}
+    if isinstance(value, TensorSpec):
+        kind = "list_spec" if isinstance(value, TensorListSpec) else "spec"
+        return {"dtype": _dtype_name(value.dtype), kind: value.shape}
     if isinstance(value, (tuple, list, range)):
-        return [_encoded(each, name_of) for each in value]
+        return [encoded(member, name_of) for member in value]
     if isinstance(value, TensorList):
-        return {"dtype": dtypes.name_of(value.dtype), "list": _encoded(value.elements, name_of)}
+        return {"dtype": _dtype_name(value.dtype), "list": encoded(value.elements, name_of)}
     if isinstance(value, (np.ndarray, np.generic)):
-        shape = value.shape if isinstance(value, np.ndarray) else None
         return {
-            "dtype": dtypes.name_of(value.dtype),
-            "shape": shape,
-            "values": value.ravel().tolist(),
+            "dtype": _dtype_name(value.dtype),
+            "shape": value.shape if isinstance(value, np.ndarray) else None,
+            "values": storable(np.ravel(value)).tolist(),
         }
-    return (
-        {"dtype": dtypes.name_of(np.dtype(value))} if isinstance(value, (np.dtype, type)) else value
-    )
+    return {"dtype": _dtype_name(np.dtype(value))} if isinstance(value, (np.dtype, type)) else value
 
 
-def _decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
+def decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
     if isinstance(value, list):
-        return tuple(_decoded(each, variables) for each in value)
+        return tuple(decoded(member, variables) for member in value)
     if not isinstance(value, dict):
         return value
     if "variable" in value:
         return variables[value["variable"]]
-    dtype = dtypes.from_code(dtypes.code_of_name(value["dtype"]))
+    dtype = _dtype_named(value["dtype"])
+    for kind, cls in (("spec", TensorSpec), ("list_spec", TensorListSpec)):
+        if kind in value:
+            return cls(decoded(value[kind], variables), dtype)
     if "list" in value:
-        return TensorList(_decoded(value["list"], variables), dtype)
+        return TensorList(decoded(value["list"], variables), dtype)
     if "values" not in value:
         return dtype
-    array = np.array(value["values"], dtype)
+    if dtype.kind == "c":
+        array = restored(np.array(value["values"], np.finfo(dtype).dtype).reshape(-1, 2), dtype)
+    else:
+        array = np.array(value["values"], dtype)
     return array[0] if value["shape"] is None else array.reshape(value["shape"])
 
 
-def describe_op(op: Op, name_of: Callable[[Variable], str]) -> dict[str, Any]:
-    def arguments(of: Op) -> dict[str, Any]:
-        return {name: _encoded(value, name_of) for name, value in of._arguments.items()}
+def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[str, Any]:
+    """`call` is the catalogue's op that a linked op stands for."""
 
+    def arguments(of: Op) -> dict[str, Any]:
+        return {name: encoded(value, name_of) for name, value in ops.arguments_of(of).items()}
+
+    if isinstance(op, BuiltIn):
+        return {"built_in": op.op_name, "arguments": arguments(op)}
     described: dict[str, Any] = {"op": op.op_name, "arguments": arguments(op)}
     if op.custom_id is None:
         return described
-    declared = op._declared()
     described["id"] = op.custom_id
-    if declared._generated_class().custom_id is None and not op._overrides("compute"):
-        described["stock"] = {"op": declared.op_name, "arguments": arguments(declared)}
+    if ops.is_stock(call) and not ops.overrides(op, "compute"):
+        described["stock"] = {"op": call.op_name, "arguments": arguments(call)}
     if hasattr(op, "get_config") and hasattr(op, "from_config"):
         try:
             described["config"] = json.loads(json.dumps(op.get_config()))
         except (TypeError, ValueError) as error:
             raise GraphError(f"{type(op).__name__}.get_config must return JSON: {error}") from None
-    elif op._state():
+    elif ops.state_of(op):
         raise GraphError(
-            f"{type(op).__name__} holds {', '.join(op._state())} beyond its arguments; "
+            f"{type(op).__name__} holds {', '.join(ops.state_of(op))} beyond its arguments; "
             "define get_config and from_config, so that it can be saved"
         )
     return described
@@ -87,6 +112,10 @@ def rebuild_op(
     stock_fallback: bool,
 ) -> Op:
     """The op again. Only classes that this process has already defined are used."""
+    given = {name: decoded(value, variables) for name, value in described["arguments"].items()}
+    if "built_in" in described:
+        own = BY_NAME[described["built_in"]]
+        return ops.assembled(own, _current_arguments(own, given))
     custom_id = described.get("id")
     cls = (
         stock.op_class(described["op"])
@@ -101,9 +130,7 @@ def rebuild_op(
             f"the custom op {custom_id!r} ({described['op']}) is not defined. Import the module "
             f"that defines it, or pass custom_ops={{{custom_id!r}: cls}}{fallback}"
         )
-    given = {name: _decoded(value, variables) for name, value in described["arguments"].items()}
-    op = cls._assemble({})
-    op._arguments = op._checked(_current_arguments(cls, given))
+    op = ops.assembled(cls, cls.__convention__.checked(cls, _current_arguments(cls, given)))
     return _configured(op, described["config"]) if "config" in described else op
 
 
@@ -142,5 +169,5 @@ def _configured(op: Any, config: Any) -> Op:
             config,
             **{name: value for name, value in op.arguments.items() if wanted or name in parameters},
         )
-    rebuilt: Op = op._assemble(op._arguments, (op if made is None else made)._state())
-    return rebuilt
+    cls: type[Op] = type(op)
+    return ops.assembled(cls, ops.arguments_of(op), ops.state_of(op if made is None else made))

@@ -1,20 +1,28 @@
 """A SameDiff file as plain records, and back.
 
 A record is a dict of the fields that a table holds. Vectors of numbers are ndarrays.
+
+Weights are most of a file, so they pass through memory one at a time. They are written after the
+tables, which may point to any later byte, and are read when they are asked for.
 """
 
 from __future__ import annotations
 
+import io
 import struct
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import flatbuffers  # type: ignore[import-untyped]
 import numpy as np
 from flatbuffers import number_types
 
+from ...values.types import Array
+
 Record: TypeAlias = dict[str, Any]
+Piece: TypeAlias = bytes | memoryview
 MAX_BYTES = 2**31 - 1
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of what ndops adds to a file. A release must read every earlier version."""
 CUSTOM, LOGIC = 21, 119  # opTypes; the others are legacy ops
 VARIABLE_KINDS = ("variable", "constant", "output", "placeholder")
@@ -25,7 +33,7 @@ _LAYOUTS = {
     "placeholders:[str] lossVariables:[str] trainingConfig:str updaterState:[UpdaterState] "
     + "unused:skip " * 6
     + "ndops:str",  # Java reads no field this late
-    "Variable": "id:Pair name:str dtype:i1 shape:[i8] ndarray:Array device:i4 variabletype:i1 "
+    "Variable": "id:Pair name:str dtype:i1 shape:[i8] ndarray:Weights device:i4 variabletype:i1 "
     "controlDeps:[str] controlDepForOp:[str] controlDepsForVar:[str]",
     "Node": "id:i4 name:str opType:i1 opNum:i8 properties:[Property] input:[i4] "
     "inputPaired:[Pair] output:[i4] extraParams:[f8] extraInteger:[i8] extraBools:[u1] "
@@ -33,8 +41,9 @@ _LAYOUTS = {
     "outputTypes:[i1] scalar:Array controlDeps:[str] varControlDeps:[str] controlDepFor:[str] "
     "extraTypes:[i1] extraStrings:[str]",
     "Array": "shape:[i8] buffer:[u1] dtype:i1 byteOrder:i1",
+    "Weights": "shape:[i8] buffer:bytes dtype:i1 byteOrder:i1",
     "Property": "name:str i:[i4] l:[i8] d:[f8] a:[Array] b:[u1] s:[str] shape:[i4]",
-    "UpdaterState": "paramName:str updaterStateKeys:[str] updaterStateValues:[Array]",
+    "UpdaterState": "paramName:str updaterStateKeys:[str] updaterStateValues:[Weights]",
     "Pair": "first:i4 second:i4",
     "Configuration": "id:i8 executionMode:i1 profilingMode:i1 outputMode:i1 timestats:u1 "
     "footprintForward:i8 footprintBackward:i8 direction:i1",
@@ -56,94 +65,147 @@ class Damaged(ValueError):
     """The bytes are no whole SameDiff graph."""
 
 
+class Stored(NamedTuple):
+    """Bytes that still lie in the file."""
+
+    file: BinaryIO
+    start: int
+    size: int
+
+    def read(self) -> Array:
+        data = np.empty(self.size, np.uint8)
+        self.file.seek(self.start)
+        if self.file.readinto(data) != self.size:  # type: ignore[attr-defined]
+            raise Damaged("it is cut off")
+        return data
+
+
+def buffer_of(array: Record) -> Array:
+    """The bytes of an array's record, which the caller may change."""
+    buffer = array.get("buffer", ())
+    return buffer.read() if isinstance(buffer, Stored) else np.array(buffer, np.uint8)
+
+
 class _Reader:
     """flatbuffers' Python tables verify nothing, so each position is checked here."""
 
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._size = file, file.seek(0, io.SEEK_END)
         # Tables may share children, so a small file could unfold into a huge graph.
-        self._budget = 4 * len(data) + 1024
+        self._budget = 4 * self._size + 1024
 
     def _check(self, position: int, length: int) -> None:
-        if position < 0 or position + length > len(self._data):
+        if position < 0 or position + length > self._size:
             raise Damaged("it points outside itself, so it is cut off or not such a file")
         self._budget -= length
         if self._budget < 0:
             raise Damaged("its tables overlap")
 
-    def _followed(self, position: int) -> int:
-        self._check(position, 4)
-        return position + int(struct.unpack_from("<I", self._data, position)[0])
+    def _bytes(self, position: int, length: int) -> bytes:
+        self._check(position, length)
+        self._file.seek(position)
+        return self._file.read(length)
+
+    def _number(self, kind: str, position: int) -> int:
+        data = self._bytes(position, int(kind[1]))
+        return int.from_bytes(data, "little", signed=kind[0] == "i")
 
     def value(self, kind: str, position: int) -> Any:
         """What the offset at `position` leads to."""
-        start = self._followed(position)
+        start = position + self._number("u4", position)
         if kind in _FIELDS:
             return self._table(kind, start)
-        count = self._followed(start) - start
-        item = kind.strip("[]")
+        count, item = self._number("u4", start), kind.strip("[]")
         if kind == "str":
-            self._check(start + 4, count + 1)
-            return self._data[start + 4 : start + 4 + count].decode()
+            return self._bytes(start + 4, count + 1)[:-1].decode()
+        if kind == "bytes":
+            self._check(start + 4, count)
+            return Stored(self._file, start + 4, count)
         if item in _NUMBERS:
-            self._check(start + 4, count * _NUMBERS[item].bytewidth)
-            return np.frombuffer(self._data, f"<{item}", count, start + 4)
+            return np.frombuffer(self._bytes(start + 4, count * int(item[1])), f"<{item}")
         return [self.value(item, start + 4 + 4 * at) for at in range(count)]
 
     def _table(self, name: str, position: int) -> Record:
-        self._check(position, 4)
-        table = flatbuffers.Table(self._data, position)
-        self._check(position - table.Get(number_types.SOffsetTFlags, position), 4)
-        record: Record = {}
-        for at, (field, kind) in enumerate(_FIELDS[name]):
-            offset = 0 if kind == "skip" else table.Offset(4 + 2 * at)
-            if kind in _NUMBERS:
-                record[field] = table.Get(_NUMBERS[kind], position + offset) if offset else 0
-            elif offset:
-                record[field] = self.value(kind, position + offset)
+        vtable = position - self._number("i4", position)
+        count = min(max(self._number("u2", vtable) // 2 - 2, 0), len(_FIELDS[name]))
+        offsets = struct.unpack(f"<{count}H", self._bytes(vtable + 4, 2 * count))
+        self._budget += 2 * count  # tables share their vtables by design
+        record: Record = {field: 0 for field, kind in _FIELDS[name] if kind in _NUMBERS}
+        for (field, kind), offset in zip(_FIELDS[name], offsets, strict=False):
+            if offset and kind != "skip":
+                read = self._number if kind in _NUMBERS else self.value
+                record[field] = read(kind, position + offset)
         return record
 
 
-def read_graph(data: bytes) -> Record:
+def read_graph(file: BinaryIO | bytes) -> Record:
     try:
-        graph: Record = _Reader(data).value("Graph", 0)
-    except (struct.error, UnicodeDecodeError, TypeError):
+        graph: Record = _Reader(io.BytesIO(file) if isinstance(file, bytes) else file).value(
+            "Graph", 0
+        )
+    except UnicodeDecodeError:
         raise Damaged("it is cut off, or not such a file") from None
     return graph
 
 
-def _written(builder: Any, kind: str, value: Any) -> int:
-    item = kind.strip("[]")
-    if kind == "str":
-        return int(builder.CreateString(value))
-    if kind in _FIELDS:
+class _Writer:
+    def __init__(self) -> None:
+        self.builder = flatbuffers.Builder(2**16)
+        self.tail: list[Piece] = [bytes(8)]
+        """What follows the tables."""
+        self.tail_size = 8
+
+    def _appended(self, data: Array) -> int:
+        """Put a vector of bytes in the tail. The builder counts back from the end of the tables."""
+        padding = -(self.tail_size + 4) % 8
+        start = self.tail_size + padding
+        self.tail += [bytes(padding) + struct.pack("<I", min(data.size, MAX_BYTES)), data.data]
+        self.tail_size = start + 4 + data.size
+        if self.tail_size > MAX_BYTES:
+            raise OverflowError
+        return -start
+
+    def written(self, kind: str, value: Any) -> int:
+        builder, item = self.builder, kind.strip("[]")
+        if kind == "str":
+            return int(builder.CreateString(value))
+        if kind == "bytes":
+            return self._appended(value.read() if isinstance(value, Stored) else value)
+        if kind in _FIELDS:
+            return self._table(kind, value)
+        if item in _NUMBERS:
+            return int(builder.CreateNumpyVector(np.asarray(value, f"<{item}")))
+        offsets = [self.written(item, member) for member in value]
+        builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            builder.PrependUOffsetTRelative(offset)
+        return int(builder.EndVector())
+
+    def _table(self, name: str, record: Record) -> int:
         fields = [
-            (at, own, value[name]) for at, (name, own) in enumerate(_FIELDS[kind]) if name in value
+            (at, kind, record[field])
+            for at, (field, kind) in enumerate(_FIELDS[name])
+            if field in record
         ]
         children = {
-            at: _written(builder, own, each) for at, own, each in fields if own not in _NUMBERS
+            at: self.written(kind, value) for at, kind, value in fields if kind not in _NUMBERS
         }
-        builder.StartObject(len(_FIELDS[kind]))
-        for at, own, each in fields:
-            if own in _NUMBERS:
-                builder.PrependSlot(_NUMBERS[own], at, int(each), 0)
+        self.builder.StartObject(len(_FIELDS[name]))
+        for at, kind, value in fields:
+            if kind in _NUMBERS:
+                self.builder.PrependSlot(_NUMBERS[kind], at, int(value), 0)
             else:
-                builder.PrependUOffsetTRelativeSlot(at, children[at], 0)
-        return int(builder.EndObject())
-    if item in _NUMBERS:
-        return int(builder.CreateNumpyVector(np.asarray(value, f"<{item}")))
-    offsets = [_written(builder, item, each) for each in value]
-    builder.StartVector(4, len(offsets), 4)
-    for offset in reversed(offsets):
-        builder.PrependUOffsetTRelative(offset)
-    return int(builder.EndVector())
+                self.builder.PrependUOffsetTRelativeSlot(at, children[at], 0)
+        return int(self.builder.EndObject())
 
 
-def write_graph(graph: Record, expected_size: int) -> bytearray:
-    """The file's bytes. Raises OverflowError past the format's limit."""
-    builder = flatbuffers.Builder(min(expected_size, MAX_BYTES))
+def write_graph(graph: Record) -> Iterator[Piece]:
+    """The file's bytes, in pieces. Raises OverflowError past the format's limit."""
+    writer = _Writer()
     try:
-        builder.Finish(_written(builder, "Graph", graph))
+        writer.builder.Finish(writer.written("Graph", graph))
     except flatbuffers.builder.BuilderSizeError:
         raise OverflowError from None
-    return bytearray(builder.Output())
+    if writer.builder.Offset() + writer.tail_size + 64 > MAX_BYTES:
+        raise OverflowError
+    return iter([bytes(writer.builder.Output()), *writer.tail])

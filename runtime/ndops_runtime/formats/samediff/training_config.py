@@ -7,17 +7,15 @@ import json
 import re
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core.variable import Variable
 from ...training import optimizers
-from ...training.fitting import Progress
+from ...training.fitting import Progress, progress_of
 from ...training.optimizers import Optimizer
+from ..model import Model
 from .arrays import read_array, write_array
 from .tables import Record
-
-if TYPE_CHECKING:
-    from ...graph.graph import Graph
 
 _PACKAGE = "org.nd4j.linalg.learning.config."
 _JAVA_NAMES = {"SGD": "Sgd", "Momentum": "Nesterovs", "RMSProp": "RmsProp"}
@@ -61,7 +59,7 @@ def _progress_in(text: str) -> Progress:
     )
 
 
-def read_training(graph: Graph, record: Record, variables: Mapping[str, Variable]) -> None:
+def read_training(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
     if not record.get("trainingConfig"):
         return
     states = {}
@@ -71,22 +69,19 @@ def read_training(graph: Graph, record: Record, variables: Mapping[str, Variable
             entry.get("updaterStateKeys", ()), entry.get("updaterStateValues", ()), strict=True
         )
         states[weight] = {
-            key: read_array(array).reshape(weight.value.shape) for key, array in pairs
+            key: read_array(array).reshape(model.program.state.arrays[weight].shape)
+            for key, array in pairs
         }
-    graph._training = _progress_in(record["trainingConfig"])._replace(states=states)
-    graph._kept["trainingConfig"] = record["trainingConfig"]
-    config = json.loads(record["trainingConfig"])
-    if config.get("regularization") or not config.get("minimize", True):
-        graph._kept["fit_warning"] = (
-            "fit minimises the loss alone; it ignores the file's regularization and direction"
-        )
+    progress = _progress_in(record["trainingConfig"])._replace(states=states)
+    model.program.state = model.program.state._replace(progress=progress)
+    model.leftovers["trainingConfig"] = record["trainingConfig"]
 
 
-def training_fields(graph: Graph) -> Record:
-    progress, kept = graph._training, graph._kept.get("trainingConfig")
+def training_fields(model: Model) -> Record:
+    progress, kept = progress_of(model.program), model.leftovers.get("trainingConfig")
     if kept is None and progress.optimizer is None:
         return {}
-    text = kept if kept and _progress_in(kept)[:3] == progress[:3] else _config_text(graph, kept)
+    text = kept if kept and _progress_in(kept)[:3] == progress[:3] else _config_text(model, kept)
     if text is None:
         return {}
     states = [
@@ -100,8 +95,8 @@ def training_fields(graph: Graph) -> Record:
     return {"trainingConfig": text, "updaterState": states}
 
 
-def _config_text(graph: Graph, kept: str | None) -> str | None:
-    optimizer, iteration, epoch, _ = graph._training
+def _config_text(model: Model, kept: str | None) -> str | None:
+    optimizer, iteration, epoch, _ = progress_of(model.program)
     java_class = next((name for name, cls in _classes().items() if type(optimizer) is cls), None)
     if java_class is None:
         warnings.warn(
@@ -109,7 +104,7 @@ def _config_text(graph: Graph, kept: str | None) -> str | None:
             stacklevel=5,
         )
         return None
-    inputs = [each.name for each in graph.placeholders]
+    inputs = [value.name for value in model.program.named() if value.kind == "placeholder"]
     # Java feeds a MultiDataSet's features to these in order; which are labels, we cannot know.
     fresh = {
         "regularization": [],
@@ -120,7 +115,7 @@ def _config_text(graph: Graph, kept: str | None) -> str | None:
     settings = {key: getattr(optimizer, name) for name, key in _keys(optimizer).items()}
     changes = {
         "updater": {"@class": java_class, **settings},
-        "lossVariables": [each.name for each in graph.loss_variables],
+        "lossVariables": [loss.name for loss in model.program.losses],
         "iterationCount": iteration,
         "epochCount": epoch,
     }

@@ -68,7 +68,7 @@ def roll_encode(x: Any, shift: Any, axis: Any) -> Slots:
 
 
 def roll_gradient(grad: Variable, shift: Any, axis: Any) -> Gradients:
-    back = -shift if is_variable(shift) else tuple(-places for places in shift)
+    back = tuple(-places for places in shift) if isinstance(shift, tuple) else -shift
     return {"x": stock.base.roll(grad, back, axis)}
 
 

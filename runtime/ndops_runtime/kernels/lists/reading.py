@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core import list_ops
+from ...core.op import Gradients
+from ...core.variable import Variable
 from ...signature.binding import ConstantListSpec
 from ...values import dtypes
 from ...values.specs import (
@@ -16,12 +19,8 @@ from ..sizes import Sizes
 EVERY_POSITION = (-1,)  # as SameDiff's TensorArray writes it
 
 
-def count_written(items: TensorList) -> int:
-    return sum(each is not None for each in items.elements)
-
-
 def element_at(items: TensorList, index: int) -> Array:
-    element = items.elements[index] if 0 <= index < len(items.elements) else None
+    element = items.get(index)
     if element is None:
         raise ValueError(f"the list holds no tensor at position {index}")
     return element
@@ -32,7 +31,7 @@ def _stacked(items: TensorSpec, count: Size) -> TensorSpec:
 
 
 def size_list(items: TensorList) -> Array:
-    return np.array(count_written(items), dtypes.INT32)
+    return np.array(items.count, dtypes.INT32)
 
 
 def size_list_specs() -> TensorSpec:
@@ -47,10 +46,14 @@ def read_list_specs(items: TensorSpec) -> TensorSpec:
     return TensorSpec(items.shape, items.dtype)
 
 
+def read_list_gradient(grad: Variable, index: int | Variable) -> Gradients:
+    return {"items": list_ops.one_element(grad, index)}
+
+
 def stack_list(items: TensorList) -> Array:
-    if not count_written(items):
+    if not items.count:
         raise ValueError("the list is empty, so the shape of its tensors is unknown")
-    return pick_list(items, tuple(range(count_written(items))))
+    return pick_list(items, tuple(range(items.count)))
 
 
 def stack_list_specs(items: TensorSpec) -> TensorSpec:
@@ -75,3 +78,11 @@ def pick_list(items: TensorList, indices: tuple[int, ...]) -> Array:
 
 def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
     return _stacked(items, indices.size if isinstance(indices, TensorSpec) else len(indices))
+
+
+def stacking_gradient(grad: Variable, indices: object = None) -> Gradients:
+    return {"items": list_ops.Pieces(grad, 0, indices).output_variable()}
+
+
+def gather_list_gradient(grad: Variable, indices: object) -> Gradients:
+    return {**stacking_gradient(grad, indices), "flow": None}

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from ...core import list_ops
+from ...core.op import Gradients
+from ...core.variable import Variable
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import dtypes
@@ -18,26 +21,23 @@ from ...values.specs import (
 from ...values.types import Array, DType, TensorList
 from ..base.joining import split_v, split_v_specs, unstack
 from ..sizes import Sizes, shape_from
-from .reading import EVERY_POSITION, count_written, element_at
+from .reading import EVERY_POSITION, element_at
 
 
 def _written(
     items: TensorList | None, dtype: DType, writes: Iterable[tuple[int, Array]]
 ) -> TensorList:
     """`items` with copies of the tensors, so that no later write to an input changes the list."""
-    elements = [] if items is None else list(items.elements)
-    held = next((each for each in elements if each is not None), None)
+    items = TensorList((), dtype) if items is None else items
+    _, held = next(items.entries(), (0, None))
     if held is not None and dtypes.name_of(held.dtype) != dtypes.name_of(dtype):
         raise ValueError(
             f"the list holds {dtypes.name_of(held.dtype)}, not {dtypes.name_of(dtype)}"
         )
-    for index, x in writes:
-        if index < 0:
-            raise ValueError(f"a position must not be negative, but is {index}")
+    copies = [(index, x.copy()) for index, x in writes]
+    for _, x in copies:
         _merged(x.shape if held is None else held.shape, x.shape)
-        elements += [None] * (index + 1 - len(elements))
-        elements[index] = x.copy()
-    return TensorList(tuple(elements), dtype)
+    return items.updated(copies, dtype)
 
 
 def _merged(held: Shape | None, new: Shape | None) -> Shape | None:
@@ -59,7 +59,7 @@ def _after_writing(items: TensorSpec | None, shape: Shape | None, dtype: DType) 
 
 def create_list(size: int, dtype: DType) -> TensorList:
     shape_from((size,), "size")
-    return TensorList((None,) * size, dtype)
+    return TensorList((), dtype).updated([(size - 1, None)] if size else [])
 
 
 def create_list_specs(dtype: DType) -> TensorSpec:
@@ -79,12 +79,20 @@ def clone_list_specs(items: TensorSpec) -> TensorSpec:
     return items
 
 
+def clone_list_gradient(grad: Variable) -> Gradients:
+    return {"items": grad}
+
+
 def write_list(items: TensorList, x: Array, index: int, flow: Array | None) -> TensorList:
     return _written(items, x.dtype, [(index, x)])
 
 
 def write_list_specs(items: TensorSpec, x: TensorSpec) -> TensorSpec:
     return _after_writing(items, x.shape, x.dtype)
+
+
+def write_list_gradient(grad: Variable, x: Variable, index: int | Variable) -> Gradients:
+    return {**list_ops.put_gradients(grad, index, x), "flow": None}
 
 
 def write_list_decode(slots: Slots) -> dict[str, Any]:
@@ -102,13 +110,18 @@ def write_list_encode(items: Any, x: Any, index: Any, flow: Any) -> Slots:
 
 
 def delete_list(items: TensorList, index: int) -> TensorList:
-    at = index + count_written(items) if index < 0 else index
+    at = index + items.count if index < 0 else index
     element_at(items, at)
-    return TensorList(items.elements[:at] + items.elements[at + 1 :], items.dtype)
+    elements = items.elements
+    return TensorList(elements[:at] + elements[at + 1 :], items.dtype)
 
 
 def delete_list_specs(items: TensorSpec) -> TensorSpec:
     return items
+
+
+def delete_list_gradient(grad: Variable, items: Variable, index: int | Variable) -> Gradients:
+    return {"items": list_ops.Shifted(grad, index, items, True).output_variable()}
 
 
 def scatter_list(
@@ -126,6 +139,10 @@ def scatter_list_specs(items: TensorSpec, indices: Sizes, x: TensorSpec) -> Tens
     return spec
 
 
+def scatter_list_gradient(grad: Variable, x: Variable, indices: object) -> Gradients:
+    return {**list_ops.filling_gradients(grad, x, 0, indices, None, True), "flow": None}
+
+
 def split_list(items: TensorList | None, x: Array, sizes: tuple[int, ...]) -> TensorList:
     return _written(items, x.dtype, enumerate(split_v(x, sizes, 0)))
 
@@ -138,6 +155,10 @@ def split_list_specs(items: TensorSpec | None, x: TensorSpec, sizes: Sizes) -> T
     return _after_writing(items, None if x.shape is None else _any_length(x.shape), x.dtype)
 
 
+def split_list_gradient(grad: Variable, x: Variable, sizes: object) -> Gradients:
+    return list_ops.filling_gradients(grad, x, 0, None, sizes)
+
+
 def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
     return _written(items, x.dtype, enumerate(unstack(x, axis)))
 
@@ -147,3 +168,7 @@ def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> Te
         return _after_writing(items, None, x.dtype)
     axis = one_axis(axis, len(x.shape))
     return _after_writing(items, x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
+
+
+def unstack_list_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
+    return list_ops.filling_gradients(grad, x, axis)

@@ -64,11 +64,11 @@ class Beams(NamedTuple):
 
     def advance(self, rows: Array, step: Array, blank: int, tree: Prefixes) -> None:
         """Take `rows` through one step, whose log-probabilities are [rows, classes]."""
-        after = Beams(*(field.take(rows, 0) for field in self))._after(step, blank, tree)
+        after = Beams(*(field.take(rows, 0) for field in self)).after(step, blank, tree)
         for field, values in zip(self, after, strict=True):
             field[rows] = values
 
-    def _after(self, step: Array, blank: int, tree: Prefixes) -> Beams:
+    def after(self, step: Array, blank: int, tree: Prefixes) -> Beams:
         (batch, width), classes = self.prefixes.shape, step.shape[1]
         rows, totals = np.arange(batch)[:, None], self.scores()
         repeated = step[rows, self.last]

@@ -1,0 +1,219 @@
+"""The ways to change nodes that exist. Each is done whole or not at all, and outdates the plans."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+
+from numpy.typing import ArrayLike
+
+from ..errors import GraphError, OpError
+from ..values.arrays import conformed, frozen_copy
+from ..values.specs import (
+    TensorSpec,
+    either_shape,
+    fits,
+    same_kind,
+    spec_of,
+    with_shape,
+)
+from . import flow
+from . import op as ops
+from .built_in import Cond, While
+from .nodes import Block, Node, upstream
+from .op import Op
+from .program import Program, inputs_of, specs_of
+from .variable import Variable, held_by, mapped
+
+
+def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
+    """A copy of the op, with other Variables among its arguments and its own attributes."""
+    arguments, state = mapped((ops.arguments_of(op), ops.state_of(op)), change)
+    return ops.assembled(type(op), arguments, state)
+
+
+class Edit:
+    """Changes by assignment alone, so that a log of the old values can undo them."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._log: list[tuple[object, str, object]] = []
+        self._touched: set[Node] = set()
+        self._changed: set[Variable] = set()
+
+    def _set(self, owner: object, field: str, value: object) -> None:
+        self._log.append((owner, field, getattr(owner, field)))
+        setattr(owner, field, value)
+
+    def undo(self) -> None:
+        for owner, field, value in reversed(self._log):
+            setattr(owner, field, value)
+
+    def set_spec(self, variable: Variable, spec: TensorSpec) -> None:
+        self._set(variable, "spec", spec)
+        self._changed.add(variable)
+
+    def set_op(self, node: Node, op: Op, call: Op) -> None:
+        op.__ndops__.outputs = call.__ndops__.outputs = node.outputs
+        for field, value in (("op", op), ("call", call), ("source", None)):
+            self._set(node, field, value)
+        self._relink(node)
+
+    def insert_before(self, node: Node, nodes: Sequence[Node]) -> None:
+        """Move nodes from a scratch block into the graph."""
+        block, at = node.block, node.block.nodes.index(node)
+        self._set(block, "nodes", [*block.nodes[:at], *nodes, *block.nodes[at:]])
+        for moved in nodes:
+            adopt(block, moved)
+            moved.inputs = ()
+            self._relink(moved)
+
+    def replace_uses(self, old: Variable, new: Variable, users: Sequence[Node]) -> None:
+        """Have these nodes, and the results of `old`'s block, take `new` instead."""
+
+        def change(variable: Variable) -> Variable:
+            return new if variable is old else variable
+
+        def rewire(block: Block, nodes: Sequence[Node]) -> None:
+            self._set(block, "results", tuple(map(change, block.results)))
+            for node in nodes:
+                for inner in node.blocks:
+                    rewire(inner, [user for user in inner.nodes if old in set(user.inputs)])
+                op = substituted(node.op, change)
+                self.set_op(
+                    node, op, op if node.call is node.op else substituted(node.call, change)
+                )
+            if block.node is not None:
+                self._relink(block.node)
+
+        rewire(old.block, users)
+        self._set(self._program, "losses", tuple(map(change, self._program.losses)))
+
+    def _relink(self, node: Node) -> None:
+        """Bring the node's inputs, and those of the nodes around it, up to date."""
+        self._touched.add(node)
+        before, after = set(node.inputs), inputs_of(node)
+        self._set(node, "inputs", after)
+        for variable in before ^ set(after):
+            if variable.block is node.block:
+                others = [user for user in variable.uses if user is not node]
+                self._set(variable, "uses", others if variable in before else [*others, node])
+        if node.block.node is not None:
+            self._relink(node.block.node)
+
+    def settle(self, block: Block) -> None:
+        """Order the nodes anew, and infer again the specs that rest on what has changed."""
+        if self._touched:
+            self._set(block, "nodes", block.nodes)
+            block.sort()
+        for node in block.nodes:
+            if node in self._touched or not self._changed.isdisjoint(node.inputs):
+                try:
+                    self._take_specs(node, self._inferred(node))
+                except OpError as error:
+                    raise GraphError(f"node {node.name!r}: {error}") from None
+
+    def _inferred(self, node: Node) -> list[TensorSpec]:
+        if isinstance(node.op, While):
+            (block,) = node.blocks
+            for parameter, start in zip(block.parameters, node.op["initial"], strict=True):
+                shape = either_shape(parameter.shape, start.shape)
+                if not fits(parameter.shape, start.shape):
+                    raise GraphError(f"{parameter!r} would start as {start.spec}")
+                if shape != parameter.shape:
+                    self.set_spec(parameter, with_shape(parameter.spec, shape))
+            self.settle(block)
+            return flow.loop_specs(node.op["initial"], block)
+        if isinstance(node.op, Cond):
+            for block in node.blocks:
+                self.settle(block)
+            return flow.cond_specs(node.blocks)
+        return specs_of(node.op, node.call)
+
+    def _take_specs(self, node: Node, specs: Sequence[TensorSpec]) -> None:
+        if len(specs) != len(node.outputs):
+            raise GraphError(f"it would have {len(specs)} outputs, not {len(node.outputs)}")
+        for output, spec in zip(node.outputs, specs, strict=True):
+            _check_fit(output, spec)
+            if spec.shape != output.shape:
+                self.set_spec(output, spec)
+
+
+def _check_fit(variable: Variable, spec: TensorSpec) -> None:
+    if not same_kind(variable.spec, spec) or not fits(variable.shape, spec.shape):
+        aspect = "shape" if same_kind(variable.spec, spec) else "dtype"
+        raise GraphError(f"this would change the {aspect} of {variable!r}, to {spec}")
+
+
+def adopt(block: Block, node: Node) -> None:
+    """Make `block` the home of a node that was built in a scratch block of it."""
+    node.block = block
+    for output in node.outputs:
+        output.block = block
+    for inner in node.blocks:
+        inner.parent = block
+
+
+@contextlib.contextmanager
+def editing(program: Program) -> Iterator[Edit]:
+    with program.all_or_nothing():
+        if program.block is not program.top:
+            raise GraphError("a graph cannot be edited while a branch or a loop is being built")
+        edit = Edit(program)
+        try:
+            yield edit
+            edit.settle(program.top)
+        except BaseException:
+            edit.undo()
+            raise
+        program.version += 1
+
+
+def replace(old: Variable, value: object) -> None:
+    """Have all that uses `old` use `value`, apart from the nodes that it is computed from."""
+    with editing(old.program) as edit:
+        if not isinstance(value, Variable):
+            value = conformed(value, old.spec, f"the value for {old!r}")
+        new = old.program.lifted(value)
+        _check_fit(old, new.spec)
+        if not old.block.sees(new):
+            raise GraphError(f"{new!r} lies in a branch or loop that {old!r} is outside of")
+        sources = upstream([new])
+        _check_no_cycle(old, new, sources)
+        edit.replace_uses(old, new, [user for user in old.uses if user not in sources])
+
+
+def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
+    """`new` may be made from `old`, but not by nodes that are the graph's own use of `old`.
+
+    Those are nodes whose outputs serve something else too, or the only users that `old` has.
+    """
+    served = {*old.block.results, *old.program.losses}
+    between = {user for user in old.uses if user in sources}
+    if not between or new is old:
+        return
+    is_cycle = old not in served and between.issuperset(old.uses)
+    waiting = list(between)
+    while waiting and not is_cycle:
+        for output in waiting.pop().outputs:
+            is_cycle = is_cycle or output in served or not sources.issuperset(output.uses)
+            waiting += [user for user in output.uses if user not in between]
+            between.update(output.uses)
+    if is_cycle:
+        raise GraphError(
+            f"{new!r} is computed from what uses {old!r}, so it would form a cycle in its place"
+        )
+
+
+def assign(variable: Variable, value: ArrayLike) -> None:
+    """Set the array of a variable or a constant."""
+    program, subject = variable.program, f"{variable.kind} {variable.name!r}"
+    if held_by(variable) is None:
+        raise GraphError(f"the {subject} holds no value to set")
+    array = frozen_copy(conformed(value, variable.spec, subject), subject)
+    with program.lock:
+        if variable in program.state.arrays:
+            program.state = program.state._replace(arrays=program.state.arrays | {variable: array})
+            return
+        with program.inside(program.top), editing(program) as edit:
+            edit.set_spec(variable, spec_of(array))

@@ -1,0 +1,168 @@
+"""A graph's structure: nodes in blocks, and blocks in nodes.
+
+Each value is assigned once: it is a leaf, a block's parameter, or a node's output. A node may
+use the values of its own block that come before it, and those of the blocks around it. What
+the blocks of a node use from outside is also listed among that node's inputs. So a walk over
+one block need not look into others, and a value's `uses` are nodes of its own block.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from ..errors import GraphError
+
+if TYPE_CHECKING:
+    from .op import Op
+    from .variable import Variable
+
+DEEPEST = 90
+DEEPEST_LOOPS = 18
+"""A plan is Python source, which allows 100 levels of indentation and 20 of loops."""
+
+_Item = TypeVar("_Item")
+
+
+class Origin(NamedTuple):
+    """The line of the user's code that built a node."""
+
+    file: str
+    line: int
+
+
+class Node:
+    __slots__ = ("block", "blocks", "call", "inputs", "op", "origin", "outputs", "source")
+
+    def __init__(self, op: Op, call: Op, block: Block, blocks: tuple[Block, ...]) -> None:
+        self.op = op
+        """The op as the user made it, with Variables for its tensors."""
+        self.call = call
+        """The catalogue's op that a linked op stands for, and else `op` again."""
+        self.block, self.blocks = block, blocks
+        self.inputs: tuple[Variable, ...] = ()
+        self.outputs: tuple[Variable, ...] = ()
+        self.origin: Origin | None = None
+        self.source: object = None
+        """Plain data from the file that the node was read from. An edit drops it."""
+
+    @property
+    def name(self) -> str:
+        return self.outputs[0].name if self.outputs else self.op.op_name
+
+
+class Block:
+    """Nodes in an order in which they can run.
+
+    A block with a parent but no node is still being built, or was given up, or is scratch:
+    it extends its parent without being part of the graph, as the nodes of `gradients` do.
+    """
+
+    __slots__ = ("depth", "loops", "node", "nodes", "parameters", "parent", "results")
+
+    def __init__(self, parent: Block | None = None, depth: int = 0, loops: int = 0) -> None:
+        if depth > DEEPEST or loops > DEEPEST_LOOPS:
+            raise GraphError(
+                f"branches and loops nest at most {DEEPEST} deep, "
+                f"and at most {DEEPEST_LOOPS} of those may be loops"
+            )
+        self.parent, self.depth, self.loops = parent, depth, loops
+        self.node: Node | None = None
+        self.parameters: tuple[Variable, ...] = ()
+        self.nodes: list[Node] = []
+        self.results: tuple[Variable, ...] = ()
+
+    def scratch(self) -> Block:
+        return Block(self, self.depth, self.loops)
+
+    def branch(self) -> Block:
+        return Block(self, self.depth + 1, self.loops)
+
+    def loop(self) -> Block:
+        return Block(self, self.depth + 1, self.loops + 1)
+
+    def outward(self) -> Iterator[Block]:
+        """The block, then each that lies around it."""
+        block: Block | None = self
+        while block is not None:
+            yield block
+            block = block.parent
+
+    def sees(self, variable: Variable) -> bool:
+        return variable.block is self or variable.block in self.outward()
+
+    def holds(self, variable: Variable) -> bool:
+        """Whether the value is made in this block, or in one within it."""
+        return variable.block is self or self in variable.block.outward()
+
+    def captures(self) -> Iterator[Variable]:
+        """What it uses of the blocks around it."""
+        used = [variable for node in self.nodes for variable in node.inputs]
+        return (variable for variable in (*used, *self.results) if variable.block is not self)
+
+    def insert(self, node: Node) -> None:
+        """Add a node at the end."""
+        node.block = self
+        self.nodes.append(node)
+        for variable in node.inputs:
+            if variable.block is self:
+                variable.uses.append(node)
+            else:
+                self.capture(variable)
+
+    def capture(self, variable: Variable) -> None:
+        """List an outer value among the inputs of the nodes that this block lies in."""
+        node = self.node
+        if variable.block is not self and node is not None and variable not in node.inputs:
+            node.inputs += (variable,)
+            if variable.block is node.block:
+                variable.uses.append(node)
+            node.block.capture(variable)
+
+    def sort(self) -> None:
+        """Put each node after its inputs, and otherwise keep the order."""
+        self.nodes = in_order(
+            self.nodes,
+            lambda node: (
+                variable.node
+                for variable in node.inputs
+                if variable.node and variable.block is self
+            ),
+        )
+
+    def walk(self) -> Iterator[Node]:
+        """Its nodes, each after those of its own blocks."""
+        for node in self.nodes:
+            for block in node.blocks:
+                yield from block.walk()
+            yield node
+
+
+def upstream(variables: Iterable[Variable], block: Block | None = None) -> set[Node]:
+    """The nodes that the values are computed from, or only those of one block."""
+    found: set[Node] = set()
+    waiting = list(variables)
+    while waiting:
+        node = waiting.pop().node
+        if node is not None and node not in found and block in (None, node.block):
+            found.add(node)
+            waiting += node.inputs
+    return found
+
+
+def in_order(items: Iterable[_Item], sources: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:
+    """The items as given, except that each follows its sources. graphlib keeps no order."""
+    ordered: dict[_Item, None] = {}
+    visiting = set()
+    waiting = list(items)[::-1]
+    while waiting:
+        item = waiting[-1]
+        missing = [] if item in ordered else [one for one in sources(item) if one not in ordered]
+        if not missing:
+            ordered[waiting.pop()] = None
+        elif item in visiting:
+            raise GraphError("the nodes would form a cycle")
+        else:
+            visiting.add(item)
+            waiting += missing[::-1]
+    return list(ordered)

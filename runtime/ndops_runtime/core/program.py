@@ -1,0 +1,310 @@
+"""All that a graph holds, and the one way to add a node to it."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from types import FrameType
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..errors import GraphError
+from ..signature.deprecation import is_ours
+from ..values import convert, seeds
+from ..values.arrays import frozen_copy
+from ..values.specs import TensorListSpec, TensorSpec, spec_of
+from ..values.types import Array
+from . import op as ops
+from . import scopes
+from .nodes import Block, Node, Origin
+from .op import Op
+from .stock import stock
+from .variable import Kind, Variable, mapped, variables_in
+
+Ref: TypeAlias = str | Variable
+Refs: TypeAlias = Ref | Iterable[Ref]
+
+
+class State(NamedTuple):
+    """All that training changes. It is replaced whole, so no run sees half of a step."""
+
+    arrays: dict[Variable, Array]
+    progress: object = None
+    """The training layer's record of the optimizer and its steps."""
+
+
+class Program:
+    """A graph without its facade: the top block, the names, and the weights."""
+
+    graph: stock.Graph
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.top = Block()
+        self.names: dict[str, Variable] = {}
+        """Arrays that were passed to ops, and the runtime's own values, have no entry."""
+        self.losses: tuple[Variable, ...] = ()
+        self.state = State({})
+        self.seed = seed
+        self.draws = 0
+        """The number of runs that drew random numbers."""
+        self.serial = 0
+        """The number of the latest value."""
+        self.suffixes: dict[str, int] = {}
+        self.version = 0
+        """An edit raises it, which outdates the plans. A further node does not."""
+        self.restored: dict[int, Variable] = {}
+        """By serial, for the Variables that were pickled beside the graph."""
+        self.lock = threading.RLock()
+        # Where and how the thread that holds the lock is adding nodes.
+        self.block = self.top
+        self.is_hiding = False
+        self.blamed: Sequence[Origin | None] = ()
+
+    @contextlib.contextmanager
+    def _setting(self, field: str, value: object) -> Iterator[None]:
+        with self.lock:
+            before = getattr(self, field)
+            setattr(self, field, value)
+            try:
+                yield
+            finally:
+                setattr(self, field, before)
+
+    def inside(self, block: Block) -> contextlib.AbstractContextManager[None]:
+        """Add nodes to `block`."""
+        return self._setting("block", block)
+
+    def hiding(self) -> contextlib.AbstractContextManager[None]:
+        """Give new values no entry among the names."""
+        return self._setting("is_hiding", True)
+
+    def blaming(self, origin: Origin | None) -> contextlib.AbstractContextManager[None]:
+        """Give new nodes this origin, in place of the calling line."""
+        return self._setting("blamed", [origin])
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """On an error, forget the nodes of the current block and the names that were added."""
+        with self.lock:
+            block, start, count = self.block, self.serial, len(self.block.nodes)
+            try:
+                yield
+            except BaseException:
+                self.names = {name: one for name, one in self.names.items() if one.serial <= start}
+                given_up = block.scratch()
+                for node in block.nodes[count:]:
+                    for variable in node.inputs:
+                        variable.uses = [user for user in variable.uses if user is not node]
+                    for output in node.outputs:
+                        output.block = node.block = given_up
+                del block.nodes[count:]
+                raise
+
+    # Values
+
+    def value(self, kind: Kind, name: str, spec: TensorSpec, block: Block) -> Variable:
+        with self.lock:
+            if not self.is_hiding:
+                self._check_free(name)
+            self.serial += 1
+            variable = Variable(self, self.serial, kind, name, spec, block)
+            if not self.is_hiding:
+                self.names[name] = variable
+            return variable
+
+    def leaf(self, kind: Kind, name: str, array: Array) -> Variable:
+        """A variable or constant that holds `array`, which nobody may change from now on."""
+        array.flags.writeable = False
+        if kind == "constant":
+            return self.value(kind, name, spec_of(array), self.top)
+        with self.lock:
+            variable = self.value(kind, name, TensorSpec(array.shape, array.dtype), self.top)
+            self.state.arrays[variable] = array
+            return variable
+
+    def lifted(self, value: object) -> Variable:
+        """A Variable of this graph as it is, and anything else as a hidden constant."""
+        if isinstance(value, Variable):
+            if value.program is not self:
+                raise GraphError(f"{value!r} belongs to another graph")
+            return value.settled()
+        with self.hiding():
+            return self.leaf("constant", "constant", frozen_copy(value, "constant 'constant'"))
+
+    def is_named(self, variable: Variable) -> bool:
+        return self.names.get(variable.name) is variable
+
+    def named(self) -> list[Variable]:
+        """In the order of their making."""
+        return sorted(self.names.values(), key=lambda variable: variable.serial)
+
+    def unused(self) -> Iterator[Variable]:
+        """The named outputs that no node uses, and no block gives as a result."""
+        for variable in self.named():
+            is_result = any(result is variable for result in variable.block.results)
+            if variable.node is not None and not variable.uses and not is_result:
+                yield variable
+
+    def resolve(self, refs: Refs) -> tuple[Variable, ...]:
+        """The Variables that a user's names or Variables stand for."""
+        found = []
+        for ref in [refs] if isinstance(refs, (str, Variable)) else refs:
+            if isinstance(ref, Variable):
+                found.append(self.lifted(ref))
+            elif ref in self.names:
+                found.append(self.names[ref])
+            else:
+                raise GraphError(self.unknown(ref))
+        return tuple(found)
+
+    def unknown(self, name: object) -> str:
+        import difflib
+
+        near = difflib.get_close_matches(str(name), self.names, n=1)
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        return f"the graph has nothing named {name!r}{hint}"
+
+    def rename(self, variable: Variable, name: str) -> None:
+        with self.lock:
+            is_named = self.is_named(variable)
+            if (is_named or not self.is_hiding) and self.names.get(name) is not variable:
+                self._check_free(name)
+                if is_named:
+                    del self.names[variable.name]
+                self.names[name] = variable
+            variable.label = name
+
+    def _check_free(self, name: str) -> None:
+        if not isinstance(name, str) or not name:
+            raise GraphError(f"a name must be a non-empty string, not {convert.describe(name)}")
+        if name in self.names:
+            raise GraphError(f"the graph already has {self.names[name]!r}")
+
+    def fresh_name(self, stem: str) -> str:
+        if self.is_hiding:
+            return f"gradient/{stem}"
+        name = stem
+        while name in self.names or f"{name}:1" in self.names:
+            self.suffixes[stem] = self.suffixes.get(stem, 0) + 1
+            name = f"{stem}_{self.suffixes[stem]}"
+        return name
+
+    # Nodes
+
+    def apply(self, op: Op) -> tuple[Variable, ...]:
+        """Add a node for `op`, unless it has one here, and return its outputs."""
+        with self.lock:
+            outputs = op.__ndops__.outputs
+            if outputs and outputs[0].program is self:
+                return outputs
+            inputs = list(variables_in(ops.arguments_of(op)))
+            for variable in inputs:
+                if variable.program is not self:
+                    raise GraphError(f"{op.op_name}: {variable!r} belongs to another graph")
+            home = scopes.home_of(self, inputs)
+            if home is self.block:
+                outputs = self._applied(op)
+            else:
+                with self.inside(home):
+                    outputs = self._applied(op)
+                for block in home.outward():
+                    block.sort()
+            op.__ndops__.outputs = outputs
+            return outputs
+
+    def _applied(self, op: Op) -> tuple[Variable, ...]:
+        op = self._on_variables(op)
+        call = ops.resolved(op)
+        call = op if call is op else self._on_variables(call)
+        specs = specs_of(op, call)
+        return self.add(op, specs, call).outputs if specs else ()
+
+    def add(
+        self,
+        op: Op,
+        specs: Iterable[TensorSpec],
+        call: Op | None = None,
+        blocks: tuple[Block, ...] = (),
+    ) -> Node:
+        """A node at the end of the current block, for an op whose Variables that block sees."""
+        node = Node(op, call or op, self.block, blocks)
+        name = self.fresh_name(op.function_name)
+        node.outputs = tuple(
+            self.value("output", f"{name}:{at}" if at else name, spec, self.block)
+            for at, spec in enumerate(specs)
+        )
+        for output in node.outputs:
+            output.node = node
+        for block in blocks:
+            block.node = node
+        op.__ndops__.outputs = node.call.__ndops__.outputs = node.outputs
+        node.inputs = inputs_of(node)
+        node.origin = self.blamed[0] if self.blamed else _calling_line()
+        self.block.insert(node)
+        return node
+
+    def _on_variables(self, op: Op) -> Op:
+        """The op, or a copy of it in which nothing can change behind the graph's back."""
+        before = ops.arguments_of(op)
+        arguments = dict(before)
+        for parameter in op.descriptor.parameters:
+            name, value = parameter.name, before.get(parameter.name)
+            if isinstance(value, Variable):
+                arguments[name] = scopes.visible(value)
+            elif parameter.kind == "seed" and not isinstance(value, int):
+                arguments[name] = self._node_seed(value)
+            elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
+                arguments[name] = self.lifted(value)
+            elif parameter.is_tensors and value is not None:
+                members = tuple(scopes.visible(self.lifted(member)) for member in value)
+                if any(new is not old for new, old in zip(members, value, strict=True)):
+                    arguments[name] = members
+            elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
+                arguments[name] = mapped(_private(value), scopes.visible)
+        is_same = all(value is before[name] for name, value in arguments.items())
+        if is_same and not op.__ndops__.outputs:
+            return op
+        return ops.assembled(type(op), arguments, ops.state_of(op))
+
+    def _node_seed(self, generator: np.random.Generator | None) -> int:
+        if generator is None:
+            self.seed = seeds.fresh() if self.seed is None else self.seed
+            generator = np.random.default_rng([self.seed % 2**64, self.serial])
+        return int(generator.integers(2**63))
+
+
+def inputs_of(node: Node) -> tuple[Variable, ...]:
+    """The Variables among its arguments, then what its blocks capture. Each stands once."""
+    inputs = list(variables_in(ops.arguments_of(node.call)))
+    if node.op is not node.call:
+        inputs += variables_in(ops.arguments_of(node.op))
+    for block in node.blocks:
+        inputs += block.captures()
+    return tuple(dict.fromkeys(inputs))
+
+
+def specs_of(op: Op, call: Op) -> list[TensorSpec]:
+    """A subclass may give lists for shapes and classes for dtypes; a value must not carry over."""
+    found: Any = (op if op is call or ops.overrides(op, "output_specs") else call).output_specs()
+    specs = []
+    for spec in [found] if isinstance(found, TensorSpec) else found:
+        shape, dtype = spec
+        cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
+        specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
+    return specs
+
+
+def _private(value: object) -> object:
+    if type(value) is tuple or type(value) is list:
+        return tuple(map(_private, value))
+    return frozen_copy(value, "input") if isinstance(value, np.ndarray) else value
+
+
+def _calling_line() -> Origin | None:
+    frame: FrameType | None = inspect.currentframe()
+    while frame is not None and is_ours(frame):
+        frame = frame.f_back
+    return None if frame is None else Origin(frame.f_code.co_filename, frame.f_lineno)

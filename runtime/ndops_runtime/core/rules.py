@@ -1,0 +1,142 @@
+"""What generated `do_diff` methods call, and how any rule's result is read."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import OpError
+from ..signature.kernel_module import call_by_name
+from ..values import dtypes
+from ..values.specs import TensorListSpec, broadcast_shapes
+from . import op as ops
+from .stock import stock
+from .variable import Variable, variables_in
+
+if TYPE_CHECKING:
+    from .op import Gradients, Op
+
+
+def _scope(op: Op, grads: Sequence[Variable]) -> dict[str, object]:
+    """All that a gradient rule may name: outputs, their gradients, and arguments."""
+    scope: dict[str, object] = {}
+    outputs, spread = ops.by_output(op, op.output_variables()), ops.by_output(op, grads)
+    for output, value, grad in zip(op.descriptor.outputs, outputs, spread, strict=True):
+        scope[output.name], scope[f"grad_{output.name}"] = value, grad
+    scope["grad"] = spread[0] if spread else None
+    for parameter in op.descriptor.parameters:
+        argument = ops.arguments_of(op)[parameter.name]
+        is_kept = argument is None or isinstance(argument, Variable) or parameter.kind == "tensor"
+        scope[parameter.name] = argument if is_kept else parameter.plain(argument)
+    return scope
+
+
+def read(op: Op, grads: Sequence[Variable], *names: str) -> list[Any]:
+    scope = _scope(op, grads)
+    return [scope[name] for name in names]
+
+
+def formulas(op: Op, /, **by_input: Callable[[], Any]) -> Gradients:
+    """Evaluate the formulas of the arguments that are Variables."""
+    arguments = ops.arguments_of(op)
+    return {
+        name: formula()
+        for name, formula in by_input.items()
+        if list(variables_in({name: arguments[name]}))
+    }
+
+
+def diff_by_function(
+    op: Op, function: Callable[..., Gradients], grads: Sequence[Variable]
+) -> Gradients:
+    gradients: Gradients = call_by_name(function, _scope(op, grads))
+    return gradients
+
+
+def diff_by_op(op: Op, backward: type[Op], grads: Sequence[Variable]) -> Gradients:
+    """Call a `_bp` op, whose parameters and `grad_<name>` outputs match the op's by name."""
+    call = call_by_name(backward, _scope(op, grads))
+    results = zip(
+        call.descriptor.outputs, ops.by_output(call, call.output_variables()), strict=True
+    )
+    by_name = {output.name.removeprefix("grad_"): value for output, value in results}
+    return {name: value for name, value in by_name.items() if name in ops.arguments_of(op)}
+
+
+def can_vary(variable: Variable) -> bool:
+    """Whether a small change of an input can make a small change of it."""
+    return dtypes.is_float(variable.dtype) or variable.dtype.kind == "c"
+
+
+class Carrier(NamedTuple):
+    """An argument that a gradient can flow into."""
+
+    name: str
+    position: int | None
+    """In a list input."""
+    variable: Variable
+
+
+def carriers(op: Op) -> Iterator[Carrier]:
+    for parameter in op.descriptor.parameters:
+        is_discrete = parameter.kind in ("integer", "boolean", "dtype")
+        if is_discrete or parameter.dtypes in ("indices", "booleans"):
+            continue
+        value = ops.arguments_of(op).get(parameter.name)
+        for position, member in enumerate(value) if type(value) is tuple else [(None, value)]:
+            if isinstance(member, Variable) and can_vary(member):
+                yield Carrier(parameter.name, position, member)
+
+
+def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Variable | None:
+    """What a rule gave for one carrier, in that Variable's shape and dtype."""
+    name, position, variable = carrier
+    grad = gradients[name]
+    if position is not None and grad is not None:
+        if not isinstance(grad, Sequence) or len(grad) != len(ops.arguments_of(op)[name]):
+            raise OpError(
+                f"{type(op).__name__}.do_diff must give a list with a gradient for each of {name}"
+            )
+        grad = grad[position]
+    if grad is None:
+        return None
+    grad = variable.program.lifted(grad)
+    if isinstance(variable.spec, TensorListSpec):
+        return grad
+    if grad.dtype != variable.dtype:
+        grad = stock.base.cast(grad, variable.dtype)
+    return _unbroadcast(grad, op, carrier)
+
+
+def _unbroadcast(grad: Variable, op: Op, carrier: Carrier) -> Variable:
+    variable = carrier.variable
+    shape, own = grad.shape, variable.shape
+    if shape is not None and own is not None:
+        if shape == own and (None not in own or not _has_free_rival(op, variable)):
+            return grad
+        extra = len(shape) - len(own)
+        if extra > 0 and shape[extra:] == own and None not in own:
+            return stock.math.reduce_sum(grad, range(extra))
+        pairs = list(itertools.zip_longest(shape[::-1], own[::-1], fillvalue=1))
+        grows = any(given == 1 and size not in (1, None) for given, size in pairs)
+        shrinks = any(size == 1 and given not in (1, None) for given, size in pairs)
+        try:
+            broadcast_shapes(shape, own)
+        except ValueError:
+            grows = shrinks = True
+        if grows and shrinks:
+            raise OpError(
+                f"{op.op_name}: the gradient of {carrier.name} has shape {shape}, "
+                f"which does not fit {own}"
+            )
+    # ND4J has no op that sums to a shape known only in a run, but the gradient of add does so.
+    return stock.grad.add_bp(variable, grad, grad).grad_x
+
+
+def _has_free_rival(op: Op, variable: Variable) -> bool:
+    """Whether another input's free axis could broadcast this one's, should that turn out 1."""
+    return any(
+        other is not variable and (other.shape is None or None in other.shape)
+        for other in variables_in(ops.arguments_of(op))
+    )

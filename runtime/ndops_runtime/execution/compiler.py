@@ -1,0 +1,232 @@
+"""Compile nodes into Python source: straight lines, with an `if` for a Cond and a `while`.
+
+The source holds only our own numbered names and the schema's parameter names. Every value reaches
+it through the function's globals.
+
+Each computed value is a local, deleted after its last use. A stretch of nodes *owns* the values
+that it must delete: those that it computes, and those handed to it because their last use is the
+Cond that it is a branch of. A loop's body is handed its variables, but not what it captures.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from ..core import op as ops
+from ..core.blame import failure_at
+from ..core.built_in import ABSENT, BuiltIn, Cond, While
+from ..core.nodes import Node
+from ..core.variable import Variable
+from ..signature import binding
+from ..signature.descriptor import Parameter
+from ..transforms.pruning import Needs, head_and_rest
+from ..values import dtypes
+from ..values.specs import TensorListSpec
+from ..values.types import DType
+from . import guards
+
+
+class Compiler:
+    """Writes `run(fed, arrays, draw)`, which takes the feeds, the weights and the run's number."""
+
+    def __init__(
+        self,
+        placeholders: Sequence[Variable],
+        nodes: Sequence[Node],
+        outputs: Sequence[Variable],
+        needed: Needs,
+    ) -> None:
+        self.globals: dict[str, object] = {}
+        self.is_random = False
+        self.blamed: list[Node | None] = []
+        """For each line, the node that it computes."""
+        self._lines: list[str] = []
+        self._names: dict[int, str] = {}
+        self._places = {placeholder: f"fed[{at}]" for at, placeholder in enumerate(placeholders)}
+        self._needed, self._outputs = needed, set(outputs)
+        self._indent = ""
+        self._trips: list[str] = []
+        self._write("def run(fed, arrays, draw):", None)
+        self._indent = " "
+        for output in outputs:
+            if output.block.node is not None:
+                self._write(f"{self._place(output)} = {self._global(ABSENT)}", None)
+        self._stretch(nodes, set(), ())
+        self._write(f"return {self._tuple(outputs)}", None)
+        self.source = "\n".join(self._lines)
+
+    def _write(self, statement: str, node: Node | None) -> None:
+        self._lines.append(self._indent + statement)
+        self.blamed.append(node)
+
+    def _global(self, value: object) -> str:
+        name = self._names.setdefault(id(value), f"g{len(self._names)}")
+        self.globals[name] = value
+        return name
+
+    def _place(self, variable: Variable) -> str:
+        if variable not in self._places:
+            if variable.kind == "output":
+                self._places[variable] = f"v{len(self._places)}"
+            elif variable.spec.value is not None:
+                self._places[variable] = self._global(variable.spec.value)
+            else:
+                self._places[variable] = f"arrays[{self._global(variable)}]"
+        return self._places[variable]
+
+    def _tuple(self, variables: Iterable[Variable]) -> str:
+        return f"({''.join(f'{self._place(variable)}, ' for variable in variables)})"
+
+    def _assign(self, targets: Sequence[Variable], values: Sequence[Variable], node: Node) -> None:
+        self._write(f"{self._tuple(targets)} = {self._tuple(values)}", node)
+
+    def _free(self, variables: Iterable[Variable], owned: set[Variable]) -> None:
+        freed = [one for one in dict.fromkeys(variables) if one in owned]
+        owned.difference_update(freed)
+        if places := [self._place(one) for one in freed if one not in self._outputs]:
+            self._write(f"del {', '.join(places)}", None)
+
+    def _stretch(
+        self, nodes: Sequence[Node], owned: set[Variable], kept: Collection[Variable]
+    ) -> None:
+        """Write nodes in order. Afterwards `owned` holds just those of `kept` that it must free."""
+        last_use: dict[Variable, Node | None] = {
+            variable: node for node in nodes for variable in node.inputs
+        }
+        last_use |= dict.fromkeys(kept)
+        self._free([variable for variable in owned if variable not in last_use], owned)
+        for node in nodes:
+            dying = [one for one in node.inputs if last_use[one] is node and one in owned]
+            if isinstance(node.op, Cond):
+                made = self._cond(node, node.op, dying)
+                owned.difference_update(dying)
+            elif isinstance(node.op, While):
+                made = self._loop(node, node.op, dying, owned)
+            else:
+                made = node.outputs
+                targets = ", ".join(map(self._place, made))
+                self._write(f"{targets} = {self._expression(node)}", node)
+            owned.update(made)
+            self._free([*dying, *(output for output in made if output not in last_use)], owned)
+
+    def _test(self, predicate: Variable) -> str:
+        place = self._place(predicate)
+        return place if predicate.shape == () else f"{self._global(guards.truth)}({place})"
+
+    def _cond(self, node: Node, op: Cond, dying: Sequence[Variable]) -> Sequence[Variable]:
+        kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
+        outputs, indent = [node.outputs[at] for at in kept], self._indent
+        for block, opening in zip(
+            node.blocks, (f"if {self._test(op['predicate'])}:", "else:"), strict=True
+        ):
+            self._write(opening, node)
+            self._indent += " "
+            results, owned = [block.results[at] for at in kept], set(dying)
+            self._stretch(self._needed.of(block), owned, results)
+            self._assign(outputs, results, node)
+            self._free(results, owned)
+            self._indent = indent
+        return outputs
+
+    def _loop(
+        self, node: Node, op: While, dying: Sequence[Variable], outer: set[Variable]
+    ) -> Sequence[Variable]:
+        (block,), carried = node.blocks, self._needed.carried(node)
+        parameters = [block.parameters[at] for at in carried]
+        following = [block.results[at + 1] for at in carried]
+        self._assign(parameters, [op["initial"][at] for at in carried], node)
+        captured = set(block.captures())
+        self._free([variable for variable in dying if variable not in captured], outer)
+        counter, indent = f"trip{len(self._trips)}", self._indent
+        self._write(f"{counter} = 0", node)
+        self._write("while True:", node)
+        self._indent += " "
+        self._trips.append(self._place(parameters[0]) if op["counts_down"] else counter)
+        # A backward loop's number must outlast the random nodes that read it.
+        kept = [*following, *parameters[:1]] if op["counts_down"] else following
+
+        head, rest = head_and_rest(self._needed.of(block), block)
+        later = [variable for later_node in rest for variable in later_node.inputs]
+        owned: set[Variable] = set()
+        self._stretch(head, owned, [block.results[0], *later, *kept])
+        self._write(f"if not {self._test(block.results[0])}:", node)
+        self._indent += " "
+        self._free(list(owned), set(owned))
+        self._write("break", node)
+        self._indent = self._indent[:-1]
+        owned.update(parameters)
+        self._stretch(rest, owned, kept)
+        self._assign(parameters, following, node)
+        self._free(following, owned - set(parameters))
+        self._write(f"{counter} += 1", node)
+
+        self._trips.pop()
+        self._indent = indent
+        outputs = [node.outputs[at] for at in carried]
+        self._assign(outputs, parameters, node)
+        self._free(parameters, set(parameters))
+        return outputs
+
+    def _expression(self, node: Node) -> str:
+        try:
+            return self._call(node)
+        except Exception as error:
+            raise failure_at(node, error) from None
+
+    def _call(self, node: Node) -> str:
+        op = node.op if ops.overrides(node.op, "compute") else node.call
+        given = ops.arguments_of(op)
+        shared = binding.operand_dtypes(op.descriptor, given)
+        arguments = ", ".join(
+            f"{name}={self._argument(parameter, given[name], shared.get(name))}"
+            for parameter in op.descriptor.parameters
+            if (name := parameter.name) in given
+        )
+        first = "[0]" if len(node.outputs) == 1 else ""
+        is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
+        if is_overridden or not ops.is_stock(op):
+            specs = self._global([output.spec for output in node.outputs])
+            call = f"{self._global(guards.guarded)}({self._global(op.compute)}, {arguments})"
+            return (
+                f"{self._global(guards.checked)}({self._global(node.op)}, {specs}, {call}){first}"
+            )
+        kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
+        call = f"{self._global(kernel)}({arguments})"
+        is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
+        if isinstance(op, BuiltIn):
+            return call + first if is_several else call
+        if is_several:
+            return f"{self._global(guards.present)}({call}){first}"
+        (output,) = node.outputs
+        may_be_scalar = not output.shape and not isinstance(output.spec, TensorListSpec)
+        return f"{self._global(np.asarray)}({call})" if may_be_scalar else call
+
+    def _argument(self, parameter: Parameter, value: object, shared: DType | None) -> str:
+        if parameter.kind == "seed":
+            self.is_random = True
+            key = ", ".join([self._global(value), "draw", *self._trips])
+            return f"{self._global(guards.generator)}({key})"
+        if type(value) is tuple and (
+            parameter.is_tensors or any(isinstance(member, Variable) for member in value)
+        ):
+            single = parameter._replace(many=False)
+            items = "".join(f"{self._argument(single, member, shared)}, " for member in value)
+            return f"[{items}]" if parameter.is_tensors else f"({items})"
+        if not isinstance(value, Variable):
+            is_raw = parameter.kind == "raw"
+            return self._global(value if is_raw else binding.kernel_value(parameter, value, shared))
+        if parameter.kind in ("raw", "tensor_list"):
+            return self._place(value)
+        if parameter.kind != "tensor":
+            if value.spec.value is not None:
+                return self._global(binding.option_from_tensor(parameter, value.spec.value))
+            read = functools.partial(binding.option_from_tensor, parameter)
+            return f"{self._global(read)}({self._place(value)})"
+        wanted = dtypes.admitted(value.dtype, parameter.dtypes) if shared is None else shared
+        if value.dtype == wanted:
+            return self._place(value)
+        convert = functools.partial(binding.kernel_value, parameter, shared=shared)
+        return f"{self._global(convert)}({self._place(value)})"

@@ -1,0 +1,115 @@
+"""Run a graph, and keep its latest plans."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from ..core.built_in import ABSENT
+from ..core.nodes import Block
+from ..core.program import Program
+from ..core.variable import Variable
+from ..errors import GraphError
+from ..transforms.gradients import backward, or_zeros
+from ..values.arrays import conformed, read_only
+from ..values.types import Array
+from .plan import Plan, unshared
+
+Feeds: TypeAlias = Mapping[str, ArrayLike] | Mapping[Variable, ArrayLike]
+Values: TypeAlias = tuple[Variable, ...]
+
+MOST_PLANS = 64
+
+
+class Slopes(NamedTuple):
+    """Gradients that lie in a scratch block, outside the graph."""
+
+    block: Block
+    gradients: list[Variable | None]
+    """None where the loss does not reach."""
+
+
+class Runner:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._version = program.version
+        # The version is part of the key, since another thread may edit while a plan is made.
+        self._cached = functools.lru_cache(MOST_PLANS)(self._made)
+
+    def _made(self, _: int, make: Callable[..., Plan], *request: object) -> Plan:
+        with self._program.lock:
+            return make(self._program, *request)
+
+    def plan(self, make: Callable[..., Plan], *request: object) -> Plan:
+        """What `make(program, *request)` gives, from the cache if the graph is unedited since."""
+        version = self._program.version
+        if version != self._version:
+            self._version = version
+            self._cached.cache_clear()
+        return self._cached(version, make, *request)
+
+    def fed(self, feeds: Feeds | None) -> dict[Variable, Array]:
+        if feeds is None:
+            return {}
+        if not isinstance(feeds, Mapping):
+            raise GraphError(
+                f"feeds must be a dict by placeholder name, not {type(feeds).__name__}"
+            )
+        fed = {}
+        for placeholder, value in zip(self._program.resolve(feeds), feeds.values(), strict=True):
+            if placeholder.kind != "placeholder":
+                raise GraphError(f"only placeholders can be fed, not {placeholder!r}")
+            array = conformed(value, placeholder.spec, f"feed {placeholder.label!r}")
+            fed[placeholder] = read_only(array)
+        return fed
+
+    def run(self, feeds: Feeds | None, outputs: Values) -> dict[str, Array]:
+        fed = self.fed(feeds)
+        results = self.plan(Plan, outputs).run(fed)
+        for output, result in zip(outputs, results, strict=True):
+            if result is ABSENT:
+                raise GraphError(f"{output!r} lies in a branch that this run did not take")
+        return by_name(outputs, results)
+
+    def run_all(self, feeds: Feeds | None) -> dict[str, Array]:
+        """All that nothing uses, outside loops; and within them, the ops that have effects."""
+        with self._program.lock:
+            unused = list(self._program.unused())
+        outputs = tuple(variable for variable in unused if not variable.block.loops)
+        effects = tuple(
+            variable
+            for variable in unused
+            if variable.block.loops and variable.node and variable.node.call.descriptor.has_effects
+        )
+        fed = self.fed(feeds)
+        results = self.plan(Plan, outputs, None, effects).run(fed)
+        taken = [at for at, result in enumerate(results) if result is not ABSENT]
+        return by_name([outputs[at] for at in taken], [results[at] for at in taken])
+
+    def gradients(self, feeds: Feeds | None, losses: Values, wrt: Values) -> dict[str, Array]:
+        plan = self.plan(_gradient_plan, losses, wrt)
+        return by_name(wrt, plan.run(self.fed(feeds)))
+
+
+def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:
+    return dict(zip([variable.label for variable in variables], unshared(results), strict=True))
+
+
+def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slopes:
+    block = parent.scratch()
+    with program.inside(block), program.hiding():
+        return Slopes(block, backward(losses, wrt))
+
+
+def filled(program: Program, found: Slopes, wrt: Values) -> list[Variable]:
+    """The gradients, with zeros where the loss does not reach."""
+    with program.inside(found.block), program.hiding():
+        return or_zeros(found.gradients, wrt)
+
+
+def _gradient_plan(program: Program, losses: Values, wrt: Values) -> Plan:
+    found = slopes(program, program.top, losses, wrt)
+    return Plan(program, filled(program, found, wrt), found.block)

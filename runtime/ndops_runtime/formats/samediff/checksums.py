@@ -1,0 +1,52 @@
+"""Tell that a file which ndops wrote is as it was written."""
+
+from __future__ import annotations
+
+import io
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from .tables import Damaged, Piece, Record, buffer_of
+
+_SEAL = struct.Struct("<8sI")
+_MARK = b"ndopsCRC"
+
+
+def sealed(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """A file's bytes, then a mark and their CRC-32. No table points there, so Java skips both."""
+    value = 0
+    for piece in pieces:
+        value = zlib.crc32(piece, value)
+        yield piece
+    yield _SEAL.pack(_MARK, value)
+
+
+def is_sealed(file: BinaryIO) -> bool:
+    """Whether the file ends in a checksum. It is refused if that does not match."""
+    size = file.seek(0, io.SEEK_END) - _SEAL.size
+    if size < 0:
+        return False
+    file.seek(size)
+    mark, expected = _SEAL.unpack(file.read())
+    if mark != _MARK:
+        return False
+    file.seek(0)
+    value = 0
+    for start in range(0, size, 2**18):
+        value = zlib.crc32(file.read(min(size - start, 2**18)), value)
+    if value != expected:
+        raise Damaged("its bytes do not match their checksum")
+    return True
+
+
+def checksum_of_arrays(record: Record) -> int:
+    """What format 1 has in place of that."""
+    arrays = [entry["ndarray"] for entry in record.get("variables", ()) if "ndarray" in entry]
+    for state in record.get("updaterState", ()):
+        arrays += state.get("updaterStateValues", ())
+    value = 0
+    for array in arrays:
+        value = zlib.crc32(buffer_of(array).data, value)
+    return value

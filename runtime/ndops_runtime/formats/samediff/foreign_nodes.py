@@ -1,0 +1,131 @@
+"""Add the op that a node's record stands for, as Java wrote it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import op as ops
+from ...core.nodes import Node
+from ...core.op import Op
+from ...core.program import Program
+from ...core.scopes import visible
+from ...core.stock import stock
+from ...core.variable import Variable, variables_in
+from ...errors import BAD_CALL
+from ...signature.slots import Slots
+from ...values import dtypes
+from ...values.specs import TensorSpec
+from . import legacy
+from .kept import RUNNABLE, KeptOp, add_kept
+from .op_hash import op_hash
+from .tables import CUSTOM, Record
+
+
+class Foreign(NamedTuple):
+    """A node as its file had it, to be written back with all that ndops does not interpret."""
+
+    record: Record
+    inputs: Sequence[Variable]
+    codes: Sequence[int]
+    """The dtypes of the outputs that the file has."""
+
+
+def note_source(node: Node, record: Record, inputs: Sequence[Variable]) -> None:
+    """Keep the record, if the op reads all its inputs. They are noted by position in the op."""
+    positions = {variable: at for at, variable in enumerate(variables_in(node.op.arguments))}
+    if all(variable in positions for variable in inputs):
+        node.source = record, [positions[variable] for variable in inputs]
+
+
+def as_foreign(node: Node) -> Foreign | None:
+    if isinstance(node.op, KeptOp):
+        record = node.op["record"] or {"opType": CUSTOM, "opName": node.op["name"]}
+        return Foreign(record, node.op["inputs"], node.op["codes"])
+    if not isinstance(node.source, tuple):
+        return None
+    record, positions = node.source
+    count, arguments = len(record["outputNames"]), list(variables_in(node.op.arguments))
+    if any(output.uses for output in node.outputs[count:]):
+        return None
+    codes = [dtypes.code_of(output.dtype) for output in node.outputs[:count]]
+    return Foreign(record, [arguments[at] for at in positions], codes)
+
+
+def class_named(name: str) -> type[Op] | None:
+    try:
+        return stock.op_class(name)
+    except KeyError:
+        return None
+
+
+@functools.cache
+def _by_number() -> dict[tuple[int, int], str]:
+    """For a node whose name is missing or unknown."""
+    numbers = {(CUSTOM, op_hash(name)): name for name in stock.op_names()}
+    return numbers | {
+        number: name
+        for name in stock.op_names()
+        if (number := stock.op_class(name).descriptor.legacy)
+    }
+
+
+def _class_of(record: Record) -> type[Op] | None:
+    # Java loads some legacy numbers as the wrong op, so the name decides where there is one.
+    name = record.get("opName", "")
+    cls = class_named(name)
+    if cls is None and (not name or record["opType"] == CUSTOM):
+        return class_named(_by_number().get((record["opType"], record["opNum"]), ""))
+    return cls
+
+
+def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
+    """The outputs: of the catalogue's op if it takes the node, and else of a KeptOp."""
+    record, inputs = foreign.record, list(map(visible, foreign.inputs))
+    name = record.get("opName") or f"op {record['opType']}/{record['opNum']}"
+    specs = [TensorSpec(None, dtypes.from_code(code)) for code in foreign.codes]
+    lack = ""
+    if name not in RUNNABLE:
+        cls, lack = _class_of(record), "ndops has no such op"
+        if cls is not None:
+            try:
+                with program.all_or_nothing():
+                    return _add_stock(
+                        program, _stock_op(cls, record, inputs), record, inputs, specs
+                    )
+            except BAD_CALL as error:
+                lack = f"ndops cannot take its arguments ({error})"
+    return add_kept(program, name, inputs, specs, lack, record, foreign.codes)
+
+
+def _add_stock(
+    program: Program, op: Op, record: Record, inputs: list[Variable], specs: list[TensorSpec]
+) -> Sequence[Variable]:
+    outputs = list(program.apply(op))
+    if len(outputs) < len(specs):
+        raise ValueError(f"the file gives it {len(specs)} outputs, and ndops {len(outputs)}")
+    node = outputs[0].node
+    # Java stores a custom op's result in the dtype that the file declares.
+    for at, spec in enumerate(specs if record["opType"] == CUSTOM else ()):
+        if outputs[at].dtype != spec.dtype and spec.dtype.kind != "U":
+            outputs[at], node = stock.base.cast(outputs[at], spec.dtype), None
+    if node is not None:
+        note_source(node, record, inputs)
+    return outputs
+
+
+def _stock_op(cls: type[Op], record: Record, inputs: list[Variable]) -> Op:
+    if record["opType"] != CUSTOM:
+        slots = legacy.legacy_slots(record, inputs)
+        return legacy.stand_in(record, inputs) or ops.from_slots(cls, slots)
+    i_args, t_args, b_args, codes = (
+        np.asarray(record.get(field, ())).tolist()
+        for field in ("extraInteger", "extraParams", "extraBools", "extraTypes")
+    )
+    d_args, s_args = list(map(dtypes.from_code, codes)), record.get("extraStrings", ())
+    return ops.from_slots(
+        cls, Slots(inputs, i_args, t_args, list(map(bool, b_args)), d_args, s_args)
+    )

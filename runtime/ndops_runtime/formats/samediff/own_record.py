@@ -1,0 +1,163 @@
+"""ndops' own record of a graph, in the one field of a file that Java does not read.
+
+It gives back the graph as it was built. Of the rest of the file it needs only the arrays, and
+the records of the nodes that Java wrote, both by name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...core import op as ops
+from ...core.built_in import Cond, While
+from ...core.nodes import Node
+from ...core.op import Op
+from ...core.program import Program
+from ...core.variable import Variable
+from ...errors import GraphError, OpError
+from ...values import convert
+from ...values.specs import TensorSpec
+from ..listing import Rebuilder, steps
+from .arrays import read_array, restored
+from .foreign_nodes import Foreign, add_foreign, as_foreign
+from .kept import add_kept
+from .named_arguments import decoded, describe_op, encoded, rebuild_op
+from .tables import FORMAT_VERSION, Damaged, Record
+
+Json = dict[str, Any]
+
+
+class CustomOps(NamedTuple):
+    """How a load finds the classes of custom ops."""
+
+    by_id: Mapping[str, type[Op]]
+    stock_fallback: bool = False
+    stand_ins: bool = False
+    """Whether to look for none, as when a graph is only shown."""
+
+
+def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
+    """`names` has the name in the file of every value, in the order of their making."""
+    leaves = {}
+    for variable, name in names.items():
+        if variable.kind != "output":
+            try:
+                leaves[name] = [variable.kind, encoded(variable.spec, names.__getitem__)]
+            except ValueError as error:
+                raise GraphError(f"cannot save {variable!r}: {error}") from None
+    listed: list[Json] = []
+    for step in steps(program.top):
+        if isinstance(step, Node):
+            listed.append(_described(step, names))
+        elif step[0] == "close":
+            listed.append({"close": [names[result] for result in step[1].results]})
+        elif parameters := step[1].parameters:
+            specs = encoded([parameter.spec for parameter in parameters], names.__getitem__)
+            listed.append({"open": specs, "outputs": [names[value] for value in parameters]})
+        else:
+            listed.append({"open": None})
+    return {
+        "format": FORMAT_VERSION,
+        "seed": program.seed,
+        "draws": program.draws,
+        "values": list(names.values()),
+        "hidden": [name for variable, name in names.items() if not program.is_named(variable)],
+        "losses": [names[loss] for loss in program.losses],
+        "leaves": leaves,
+        "steps": listed,
+    }
+
+
+def _described(node: Node, names: Mapping[Variable, str]) -> Json:
+    outputs = {"outputs": [names[output] for output in node.outputs]}
+    if (foreign := as_foreign(node)) is not None:
+        inputs = [names[variable] for variable in foreign.inputs]
+        return {"foreign": inputs, "codes": list(foreign.codes), **outputs}
+    try:
+        described = describe_op(node.op, node.call, names.__getitem__)
+        specs = encoded([output.spec for output in node.outputs], names.__getitem__)
+    except ValueError as error:
+        raise GraphError(f"node {node.name!r}: {error}") from None
+    return described | outputs | ({"specs": specs} if "id" in described else {})
+
+
+def add_described(
+    program: Program,
+    described: Json,
+    values: Mapping[str, Variable],
+    custom: CustomOps,
+    specs: Sequence[TensorSpec],
+) -> Sequence[Variable]:
+    """Add the op that `describe_op` described. `specs` are for a stand-in."""
+    if custom.stand_ins and "id" in described:
+        inputs = _variables_in(described["arguments"], values)
+        return add_kept(program, described["id"], inputs, specs, "it is a custom op")
+    outputs = program.apply(rebuild_op(described, values, custom.by_id, custom.stock_fallback))
+    node, seed = outputs[0].node, described.get("stock", {}).get("arguments", {}).get("seed")
+    if node is not None and node.call is not node.op and seed is not None:
+        ops.arguments_of(node.call)["seed"] = convert.integer(
+            seed
+        )  # a linked op has no place for it
+    return outputs
+
+
+def _variables_in(arguments: Json, values: Mapping[str, Variable]) -> list[Variable]:
+    members = (
+        member
+        for value in arguments.values()
+        for member in (value if isinstance(value, list) else [value])
+    )
+    return [
+        values[one["variable"]] for one in members if isinstance(one, dict) and "variable" in one
+    ]
+
+
+def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> dict[str, Variable]:
+    """Build the graph, and give each value by its name in the file."""
+    declared = {entry["name"]: entry for entry in file["variables"]}
+    records = {node["outputNames"][0]: node for node in file["nodes"]}
+    values: dict[str, Variable] = {}
+    for name, (kind, spec) in own["leaves"].items():
+        spec = decoded(spec, values)
+        if kind == "placeholder":
+            values[name] = program.value(kind, name, spec, program.top)
+        else:
+            array = restored(read_array(declared[name]["ndarray"], is_trusted=True), spec.dtype)
+            values[name] = program.leaf(kind, name, array)
+    rebuilder = Rebuilder(program)
+    for step in own["steps"]:
+        names = step.get("outputs", ())
+        try:
+            outputs = _take_step(program, rebuilder, step, values, records, custom)
+        except OpError as error:
+            raise type(error)(f"node {next(iter(names), '')!r}: {error}") from None
+        if len(outputs) != len(names):
+            raise GraphError(f"node {names[0]!r} had {len(names)} outputs, and has {len(outputs)}")
+        values.update(zip(names, outputs, strict=True))
+    if program.block is not program.top:
+        raise Damaged("a block of its graph is never closed")
+    for serial, name in enumerate(own["values"], program.serial + 1):
+        values[name].serial = program.serial = serial
+    return values
+
+
+def _take_step(
+    program: Program,
+    rebuilder: Rebuilder,
+    step: Json,
+    values: Mapping[str, Variable],
+    records: Mapping[str, Record],
+    custom: CustomOps,
+) -> Sequence[Variable]:
+    if "open" in step:
+        return rebuilder.open(decoded(step["open"], values))
+    if "close" in step:
+        rebuilder.close([values[name] for name in step["close"]])
+        return ()
+    if "foreign" in step:
+        inputs = [values[name] for name in step["foreign"]]
+        return add_foreign(program, Foreign(records[step["outputs"][0]], inputs, step["codes"]))
+    if step.get("built_in") in (Cond.op_name, While.op_name):
+        return rebuilder.add_flow(rebuild_op(step, values, {}, False)).outputs
+    return add_described(program, step, values, custom, decoded(step.get("specs", []), values))

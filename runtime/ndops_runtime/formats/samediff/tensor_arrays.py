@@ -1,0 +1,83 @@
+"""TensorFlow's tensor arrays, as ND4J's files hold them, in terms of tensor lists.
+
+There, ops change a shared array through its handle, and a "flow" input puts them in order.
+Here both are lists, and the flow carries the contents. Each function takes arrays or Variables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core import list_ops
+from ...core.built_in import BuiltIn, declared
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...kernels.lists.reading import element_at
+from ...values import dtypes
+from ...values.specs import TensorSpec
+from ...values.types import Array, TensorList
+
+
+class Length(BuiltIn):
+    """The number of positions, which `size_list` counts only if they are written."""
+
+    __slots__ = ()
+    descriptor = declared("tensor_array_size", "items")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (TensorSpec((), dtypes.INT32),)
+
+    def compute(self, items: TensorList) -> Array:
+        return np.array(items.length, np.int32)
+
+
+class Concatenated(BuiltIn):
+    __slots__ = ()
+    descriptor = declared("tensor_array_concat", "items", no_gradient="Gather the list instead.")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        shape, dtype = self["items"].spec
+        return (TensorSpec((None, *shape[1:]) if shape else None, dtype),)
+
+    def compute(self, items: TensorList) -> Array:
+        return np.concatenate([element_at(items, at) for at in range(items.length)])
+
+
+def _of_list(cls: type[BuiltIn], items: Variable | TensorList) -> object:
+    return cls(items).output_variable() if isinstance(items, Variable) else cls().compute(items)
+
+
+def _contents(handle: object, flow: Sequence[object]) -> Any:
+    for carrier in (*flow[-1:], handle):
+        is_list = isinstance(carrier, Variable) and list_ops.is_list(carrier)
+        if is_list or isinstance(carrier, TensorList):
+            return carrier
+    raise ValueError("its first input is no tensor array")
+
+
+_BY_NAMES: dict[str, Callable[..., object]] = {
+    "tensorarrayv3 create_list": lambda size=0, *_: stock.lists.create_list(size),
+    "tensorarraywritev3 write_list": lambda handle, at, x, *flow: stock.lists.write_list(
+        _contents(handle, flow), x, at
+    ),
+    "tensorarrayscatterv3 scatter_list": lambda handle, at, x, *flow: stock.lists.scatter_list(
+        _contents(handle, flow), at, x
+    ),
+    "tensorarraysplitv3 split_list": lambda handle, x, sizes, *flow: stock.lists.split_list(
+        x, sizes, _contents(handle, flow)
+    ),
+    "tensorarrayreadv3 read_list": lambda handle, at, *flow: stock.lists.read_list(
+        _contents(handle, flow), at
+    ),
+    "tensorarraygatherv3 gather_list": lambda handle, at, *flow: stock.lists.gather_list(
+        _contents(handle, flow), at
+    ),
+    "tensorarrayconcatv3 stack_list": lambda handle, *flow: _of_list(
+        Concatenated, _contents(handle, flow)
+    ),
+    "tensorarraysizev3 size_list": lambda handle, *flow: _of_list(Length, _contents(handle, flow)),
+}
+TENSOR_ARRAY_OPS = {name: run for names, run in _BY_NAMES.items() for name in names.split()}

@@ -1,0 +1,134 @@
+"""A graph as flat lists, so that copying and pickling a long chain needs no recursion."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core import op as ops
+from ..core import registry
+from ..core.nodes import Node, Origin
+from ..core.op import Op
+from ..core.program import Program
+from ..core.variable import Variable, held_by, mapped
+from ..errors import GraphError
+from ..formats.listing import Link, Rebuilder, steps, values_of
+from ..formats.model import Model
+from ..training.fitting import progress_of
+from ..values.specs import with_shape
+
+_FORMAT = 2
+
+
+def flattened(model: Model) -> dict[str, Any]:
+    program = model.program
+
+    def linked(value: object) -> Any:
+        return mapped(value, lambda one: Link(one.serial) if one.program is program else one)
+
+    def described(op: Op) -> tuple[object, ...]:
+        return registry.reference(type(op)), *linked((ops.arguments_of(op), ops.state_of(op)))
+
+    def listed(node: Node) -> tuple[object, ...]:
+        call = None if node.call is node.op else described(node.call)
+        origin = node.origin and tuple(node.origin)
+        return "node", linked(node.outputs), described(node.op), call, origin, node.source
+
+    with program.lock:
+        if program.block is not program.top:
+            raise GraphError("a graph cannot be copied while a branch or a loop is being built")
+        progress = progress_of(program)
+        return {
+            "format": _FORMAT,
+            "values": {
+                value.serial: (
+                    value.kind,
+                    value.name,
+                    program.is_named(value),
+                    with_shape(value.spec, value.shape),
+                    held_by(value),
+                )
+                for value in values_of(program)
+            },
+            "steps": [
+                listed(step)
+                if isinstance(step, Node)
+                else (step[0], linked(step[1].parameters if step[0] == "open" else step[1].results))
+                for step in steps(program.top)
+            ],
+            "losses": linked(program.losses),
+            "training": progress._replace(states={}),
+            "optimizer_states": linked(list(progress.states.items())),
+            "counters": (program.seed, program.draws, program.serial, program.suffixes),
+            "leftovers": model.leftovers,
+        }
+
+
+def restored(flat: dict[str, Any]) -> Model:
+    if flat["format"] > _FORMAT:
+        raise GraphError("this graph was pickled by a newer ndops; upgrade to load it")
+    program = Program(flat["counters"][0])
+    with program.hiding(), program.blaming(None):
+        if flat["format"] == 1:
+            from . import format_1
+
+            leftovers = format_1.rebuild(program, flat)
+        else:
+            _Restorer(program, flat["values"]).take(flat["steps"])
+            leftovers = flat["leftovers"]
+    _, program.draws, serial, program.suffixes = flat["counters"]
+    program.serial = max(program.serial, serial) if flat["format"] == 1 else serial
+    program.losses = resolved(program, flat["losses"])
+    states = dict(resolved(program, flat["optimizer_states"]))
+    program.state = program.state._replace(progress=flat["training"]._replace(states=states))
+    return Model(program, leftovers)
+
+
+def resolved(program: Program, value: object) -> Any:
+    return mapped(value, lambda link: program.restored[link.serial], Link)
+
+
+class _Restorer:
+    def __init__(self, program: Program, values: dict[int, Any]) -> None:
+        self._program, self._values = program, values
+        self._states: list[tuple[Op, dict[str, object]]] = []
+        for serial, (kind, name, _, spec, array) in values.items():
+            if array is not None:
+                self._note([Link(serial)], [program.leaf(kind, name, array)])
+            elif kind == "placeholder":
+                self._note([Link(serial)], [program.value(kind, name, spec, program.top)])
+
+    def _note(self, links: Sequence[Link], variables: Sequence[Variable]) -> None:
+        for (serial,), variable in zip(links, variables, strict=True):
+            _, variable.label, is_named, _, _ = self._values[serial]
+            variable.serial, self._program.restored[serial] = serial, variable
+            if is_named:
+                self._program.names[variable.name] = variable
+
+    def _op(self, reference: object, arguments: object, state: dict[str, object]) -> Op:
+        cls = registry.dereference(reference)
+        op = ops.assembled(cls, ops.with_defaults(cls, resolved(self._program, arguments)))
+        self._states.append((op, state))
+        return op
+
+    def take(self, listed: Sequence[tuple[Any, ...]]) -> None:
+        program, rebuilder, has_blocks = self._program, Rebuilder(self._program), False
+        for kind, links, *rest in listed:
+            specs = [self._values[link.serial][3] for link in links]
+            if kind == "open":
+                self._note(links, rebuilder.open(specs or None))
+            elif kind == "close":
+                rebuilder.close(resolved(program, links))
+            else:
+                described, call, origin, source = rest
+                op = self._op(*described)
+                if has_blocks:
+                    node = rebuilder.add_flow(op)
+                else:
+                    node = program.add(op, specs, call and self._op(*call))
+                node.origin, node.source = origin and Origin(*origin), source
+                self._note(links, node.outputs)
+            has_blocks = kind == "close"
+        for op, state in self._states:  # last, since it may hold any of the graph's Variables
+            for name, value in resolved(program, state).items():
+                object.__setattr__(op, name, value)

@@ -1,0 +1,168 @@
+"""Build nodes again: elsewhere in their graph, or in a new one."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ..core import flow
+from ..core import op as ops
+from ..core.built_in import Cond, While
+from ..core.editing import substituted
+from ..core.nodes import Block, Node
+from ..core.op import Op
+from ..core.program import Program
+from ..core.variable import Variable, held_by, mapped
+from ..errors import GraphError
+from ..values.specs import with_shape
+from .pruning import Needs, needs
+
+Rewrite = Callable[["Copier", Node], Sequence[Variable] | None]
+"""Builds what stands for a node's outputs in the copy, or gives None to have it copied."""
+
+
+class Copier:
+    """Adds copies of the needed nodes to the current block. `copier[value]` is a value's copy."""
+
+    def __init__(
+        self,
+        program: Program,
+        needed: Needs,
+        given: Mapping[Variable, Variable] | None = None,
+        rewrite: Rewrite | None = None,
+    ) -> None:
+        self.program, self._needed, self._rewrite = program, needed, rewrite
+        self._copies = dict(given or {})
+
+    def __getitem__(self, variable: Variable) -> Variable:
+        return self._copies.get(variable, variable)
+
+    def __contains__(self, variable: Variable) -> bool:
+        return variable in self._copies
+
+    def copy(self, block: Block) -> None:
+        for node in self._needed.of(block):
+            with self.program.blaming(node.origin):
+                outputs = self._rewrite(self, node) if self._rewrite else None
+                if outputs is not None:
+                    self._note(node.outputs, outputs)
+                elif isinstance(node.op, Cond):
+                    self._copy_cond(node, node.op)
+                elif isinstance(node.op, While):
+                    self._copy_loop(node, node.op)
+                else:
+                    self._copy_node(node)
+
+    def op(self, op: Op) -> Op:
+        """The op on the copies of its Variables."""
+        return substituted(op, self.__getitem__)
+
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
+        self._copies.update(zip(originals, copies, strict=True))
+
+    def _copy_node(self, node: Node) -> None:
+        op = self.op(node.op)
+        call = op if node.call is node.op else self.op(node.call)
+        made = self.program.add(op, [output.spec for output in node.outputs], call)
+        made.source = node.source
+        self._note(node.outputs, made.outputs)
+
+    def _copy_cond(self, node: Node, op: Cond) -> None:
+        kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
+        branches = self.program.block.branch(), self.program.block.branch()
+        for block, branch in zip(node.blocks, branches, strict=True):
+            with self.program.inside(branch):
+                self.copy(block)
+                branch.results = tuple(self[block.results[at]] for at in kept)
+        made = flow.add_cond(self[op["predicate"]], branches)
+        self._note([node.outputs[at] for at in kept], made.outputs)
+
+    def _copy_loop(self, node: Node, op: While) -> None:
+        (block,), kept = node.blocks, self._needed.carried(node)
+        parameters = [block.parameters[at] for at in kept]
+        body = flow.open_loop(self.program, [parameter.spec for parameter in parameters])
+        self._note(parameters, body.parameters)
+        with self.program.inside(body):
+            self.copy(block)
+            body.results = (self[block.results[0]], *(self[block.results[at + 1]] for at in kept))
+        initial = [self[op["initial"][at]] for at in kept]
+        made = flow.add_loop(self.program, initial, body, op["counts_down"])
+        self._note([node.outputs[at] for at in kept], made.outputs)
+
+
+def inlined(
+    block: Block,
+    wanted: Sequence[Variable],
+    arguments: Sequence[Variable] = (),
+    rewrite: Rewrite | None = None,
+) -> Copier:
+    """Build what a block computes for `wanted` again in the current block, on `arguments`."""
+    given = dict(zip(block.parameters, arguments, strict=True))
+    copier = Copier(wanted[0].program, needs(wanted, within=block), given, rewrite)
+    copier.copy(block)
+    return copier
+
+
+class Transplant(Copier):
+    """Copies into a new graph, in which each value keeps its name and its serial.
+
+    The two graphs share their arrays, which are read-only.
+    """
+
+    def __init__(self, source: Program, needed: Needs, rewrite: Rewrite | None = None) -> None:
+        program = Program(source.seed)
+        program.draws, program.serial = source.draws, source.serial
+        program.suffixes = dict(source.suffixes)
+        super().__init__(program, needed, None, rewrite)
+        self._source = source
+
+    def __getitem__(self, variable: Variable) -> Variable:
+        if variable not in self:
+            array = held_by(variable)
+            if variable.kind == "output":
+                raise GraphError(f"an op holds {variable!r}, which the copy does not compute")
+            if array is None:
+                self.feed(variable)
+            else:
+                self._note([variable], [self.program.leaf(variable.kind, variable.name, array)])
+        return self._copies[variable]
+
+    def feed(self, variable: Variable) -> None:
+        """Have a placeholder stand for the value."""
+        spec, top = with_shape(variable.spec, variable.shape), self.program.top
+        self._note([variable], [self.program.value("placeholder", variable.name, spec, top)])
+
+    def op(self, op: Op) -> Op:
+        state = ops.state_of(op)
+        memo: dict[int, object] = {}
+        mapped(state, lambda variable: memo.setdefault(id(variable), self[variable]))
+        arguments = mapped(ops.arguments_of(op), self.__getitem__)
+        return ops.assembled(type(op), arguments, copy.deepcopy(state, memo))
+
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
+        for original, made in zip(originals, copies, strict=True):
+            if self._copies.setdefault(original, made) is not made:
+                continue  # a placeholder stands for it
+            if made.serial > self._source.serial:  # or else it stands for another value too
+                made.serial, made.label = original.serial, original.name
+                if self._source.is_named(original):
+                    self.program.names[original.name] = made
+
+
+def extracted(
+    source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable] = ()
+) -> Program:
+    """A new graph of only what `outputs` need. Each of `inputs` becomes a placeholder."""
+    for variable in inputs:
+        if variable.block is not source.top:
+            raise GraphError(f"{variable!r} lies inside a branch or loop, so it cannot be fed")
+    fed = set(inputs)
+    copier = Transplant(source, needs(outputs, follows=lambda variable: variable not in fed))
+    with copier.program.hiding():
+        for variable in dict.fromkeys(inputs):
+            copier.feed(variable)
+        copier.copy(source.top)
+        for output in outputs:
+            copier[output]  # a leaf is copied when it is first asked for
+    copier.program.losses = tuple(copier[loss] for loss in source.losses if loss in copier)
+    return copier.program

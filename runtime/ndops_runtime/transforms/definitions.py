@@ -1,0 +1,136 @@
+"""Build an op's definition in its place, and differentiate through it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+
+from ..core import definitions, list_ops, rules
+from ..core import op as ops
+from ..core.op import Arguments, Gradients, Op
+from ..core.stock import stock
+from ..core.variable import Variable, mapped, variables_in
+from ..errors import MissingGradientError
+from ..signature import binding
+from ..signature.descriptor import REQUIRED
+from ..values.specs import TensorSpec
+from .gradients import Term, or_zeros, pull_back
+
+
+def converted_arguments(op: Op) -> Arguments:
+    """An op's arguments as its definition takes them: tensors in the dtypes of its kernel."""
+    arguments = op.arguments
+    for name, value in binding.for_rule(op.descriptor, arguments).items():
+        if isinstance(value, list):
+            arguments[name] = list(map(_converted, arguments[name], value))
+        elif isinstance(value, TensorSpec):
+            arguments[name] = _converted(arguments[name], value)
+        else:
+            arguments[name] = value
+    return arguments
+
+
+def _converted(value: object, spec: TensorSpec) -> object:
+    if isinstance(value, Variable) and value.dtype != spec.dtype and spec.dtype.kind != "U":
+        return stock.base.cast(value, spec.dtype)
+    return value
+
+
+def expanded(op: Op) -> list[Variable]:
+    """Add the nodes of the op's definition, and give what stands for its outputs."""
+    program = next(variables_in(ops.arguments_of(op))).program
+    return list(map(program.lifted, definitions.evaluated(op.descriptor, converted_arguments(op))))
+
+
+def diff_by_definition(op: Op, grads: Sequence[Variable]) -> Gradients:
+    return diff_through(
+        op, lambda arguments: definitions.evaluated(op.descriptor, arguments), grads
+    )
+
+
+def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gradients:
+    """The gradient of a `_bp` op, which is itself that of the definition of `forward`."""
+
+    def first_gradients(arguments: Arguments) -> list[Variable]:
+        program = grads[0].program
+        block, start = program.block, len(program.block.nodes)
+        given = {
+            parameter.name: arguments.get(parameter.name, parameter.default)
+            for parameter in forward.descriptor.parameters
+        }
+        for name in (name for name, value in given.items() if value is REQUIRED):
+            raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
+        call = ops.assembled(forward, binding.bind(forward.descriptor, given))
+        seeds: list[Term] = []
+        spread = ops.by_output(call, expanded(call))
+        for output, value in zip(forward.descriptor.outputs, spread, strict=True):
+            grad = arguments.get(f"grad_{output.name}", None if seeds else arguments.get("grad"))
+            if value is not None and grad is not None:
+                seeds += zip(*map(_members, (value, grad)), strict=True)
+        seeds = [(value, _shaped_like(grad, value)) for value, grad in seeds]
+        present = zip(op.descriptor.outputs, ops.by_output(op, grads), strict=True)
+        wrt = [
+            variable
+            for output, grad in present
+            if grad is not None
+            for variable in _members(arguments[output.name.removeprefix("grad_")])
+        ]
+        return or_zeros(pull_back(block.nodes[start:], seeds, wrt), wrt)
+
+    return diff_through(op, first_gradients, grads)
+
+
+def _members(value: object) -> list[Variable]:
+    return list(variables_in({"": value}))
+
+
+def _shaped_like(grad: Variable, value: Variable) -> Variable:
+    """A `_bp` op takes a gradient with or without axes of size 1, or one number for all."""
+    if grad.shape == value.shape:
+        return grad
+    if grad.spec.size == 1:
+        return stock.base.reshape(grad, ()) * stock.base.ones_like(value)
+    return stock.base.reshape_as(grad, value)
+
+
+def diff_through(
+    op: Op, build: Callable[[Arguments], Sequence[object]], grads: Sequence[Variable]
+) -> Gradients:
+    """An op's gradients, from a function that builds its outputs again from other ops."""
+    program = grads[0].program
+    # Each place gets a value of its own, since one Variable may fill several.
+    arguments = mapped(converted_arguments(op), _own_value)
+    block, start = program.block, len(program.block.nodes)
+    outputs = list(map(program.lifted, build(arguments)))
+    nodes, seeds = block.nodes[start:], list(zip(outputs, grads, strict=True))
+    draws = [node for node in nodes if node.call.descriptor.is_random]
+    if len(draws) > op.descriptor.is_random:
+        raise MissingGradientError(
+            f"{op.op_name} has no gradient, since the draws in its definition cannot be repeated; "
+            "make the op `random`, and pass its seed to one random op"
+        )
+
+    def pulled(names: Sequence[str]) -> Gradients:
+        wrt = list(variables_in({name: arguments[name] for name in names}))
+        found = dict(zip(wrt, pull_back(nodes, seeds, wrt), strict=True))
+        by_name: Mapping[str, Variable] = mapped(
+            {name: arguments[name] for name in names}, found.get
+        )
+        return {name: value if _members(value) else None for name, value in by_name.items()}
+
+    names = list(dict.fromkeys(carrier.name for carrier in rules.carriers(op)))
+    with contextlib.suppress(MissingGradientError):
+        return pulled(names)
+    gradients: dict[str, Variable | Sequence[Variable | None] | None] = {}
+    for name in names:  # those that have a gradient may be all that is wanted
+        with contextlib.suppress(MissingGradientError):
+            gradients |= pulled([name])
+    return gradients or pulled(names)
+
+
+def _own_value(variable: Variable) -> Variable:
+    if not rules.can_vary(variable) or list_ops.is_list(variable):
+        return variable
+    alias = stock.ops.Identity(variable).output_variable()
+    alias.spec = variable.spec  # a constant's value stays known to shape rules
+    return alias

@@ -1,0 +1,90 @@
+"""Find what some values need, down to single outputs of a Cond and variables of a While."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..core.built_in import Cond, While
+from ..core.nodes import Block, Node, upstream
+from ..core.variable import Variable
+
+
+class Needs(NamedTuple):
+    values: set[Variable]
+    nodes: set[Node]
+
+    def of(self, block: Block) -> list[Node]:
+        """The block's nodes that are needed, in order."""
+        return [node for node in block.nodes if node in self.nodes]
+
+    def carried(self, loop: Node) -> list[int]:
+        """The positions of the loop's variables that are needed."""
+        parameters = loop.blocks[0].parameters
+        return [at for at, parameter in enumerate(parameters) if parameter in self.values]
+
+
+def needs(
+    roots: Iterable[Variable],
+    within: Block | None = None,
+    follows: Callable[[Variable], bool] | None = None,
+) -> Needs:
+    """What `roots` are computed from, themselves included.
+
+    The search does not pass the parameters and captures of `within`, nor a value that it is told
+    not to follow. A root inside a branch or a loop needs that to run.
+    """
+    found = Needs(set(), set())
+    waiting = list(roots)
+    while waiting:
+        variable = waiting.pop()
+        if variable in found.values:
+            continue
+        found.values.add(variable)
+        if within is not None and not within.holds(variable):
+            continue
+        if follows is not None and not follows(variable):
+            continue
+        node, holder = variable.node, None if variable.block is within else variable.block.node
+        if node is not None and node.blocks:
+            waiting += _sources_of_output(node, variable)
+        elif node is None and holder is not None:
+            waiting += _sources_of_parameter(holder, variable)
+        node = node or holder
+        while node is not None and node not in found.nodes:
+            found.nodes.add(node)
+            waiting += _always_needed(node)
+            node = None if node.block is within else node.block.node
+    return found
+
+
+def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[Node]]:
+    """Those of a loop's nodes that its condition needs, and the others."""
+    head = upstream(loop.results[:1], loop)
+    return [node for node in nodes if node in head], [node for node in nodes if node not in head]
+
+
+def _position_of(variable: Variable, values: Iterable[Variable]) -> int:
+    return next(at for at, other in enumerate(values) if other is variable)
+
+
+def _sources_of_output(node: Node, output: Variable) -> Iterator[Variable]:
+    at = _position_of(output, node.outputs)
+    for block in node.blocks:
+        yield block.parameters[at] if isinstance(node.op, While) else block.results[at]
+
+
+def _sources_of_parameter(loop: Node, parameter: Variable) -> tuple[Variable, Variable]:
+    assert isinstance(loop.op, While)
+    at = _position_of(parameter, parameter.block.parameters)
+    return loop.op["initial"][at], parameter.block.results[at + 1]
+
+
+def _always_needed(node: Node) -> tuple[Variable, ...]:
+    if isinstance(node.op, Cond):
+        return (node.op["predicate"],)
+    if isinstance(node.op, While):
+        (block,) = node.blocks
+        is_numbered = node.op["counts_down"]
+        return (block.results[0], block.parameters[0]) if is_numbered else block.results[:1]
+    return node.inputs
