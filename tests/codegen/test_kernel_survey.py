@@ -133,3 +133,10 @@ def test_a_defined_op_needs_no_kernel_but_one_that_it_has_must_fit(project):
     assert not (project.folder / "k.py").exists()
     project.write("k.py", "def f(x): return x")
     assert "does not take scale" in project.generate(defined, "--strict", status=1)
+
+
+def test_an_op_that_cannot_join_a_graph_is_told_of(project):
+    project.write("k.py", KERNEL)
+    assert "no place in graphs, for 1: f" in project.generate(PLAIN, "--strict")
+    project.write("k.py", KERNEL + "def f_specs(x): return x")
+    assert "shape rule" not in project.generate(PLAIN)

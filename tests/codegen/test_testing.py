@@ -34,6 +34,9 @@ def test_a_sound_library_passes_from_any_of_its_folders(project, monkeypatch):
     ("schema", "kernels", "words"),
     [
         (TWICE, "def twice(x): return 3 * x", "array([[3., 0.]])"),
+        (TWICE, "def twice(x):\n    return 2 * y", "kernels.py:2)"),
+        (TWICE.replace(">>> ", ">>>"), KERNEL, "no doctest"),
+        (TWICE.replace(EXAMPLE, ""), "def twice(x): raise NotImplementedError", "NotImplemented"),
         (TWICE, "", "twice has no kernel"),
         (TWICE, "import absent", "No module named 'absent'"),
         (TWICE, "def twice(x):\n    x *= 2\n    return x", "writes to its input x"),

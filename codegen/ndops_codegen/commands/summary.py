@@ -51,6 +51,7 @@ def function_lines(package: Package, found: Survey) -> list[str]:
     kernels = [need for need in found.missing if need.role == KERNEL]
     lines += _listed("no kernel for", sorted(need.op.name for need in kernels))
     lines += _listed("only a stub for", found.stubs)
+    lines += _listed("no shape rule, and so no place in graphs, for", found.eager_only)
     homeless = [need for need in found.missing if not need.op.kernel_module]
     by_heading = collections.defaultdict(list)
     for need in found.missing:

@@ -9,7 +9,7 @@ from ..model import Op, Parameter, ShapeRule, ValueKind
 from ..rendering import hints
 from ..rendering.type_tree import in_kernel
 
-KERNEL = "kernel"
+KERNEL, SHAPE_RULE = "kernel", "shape rule"
 _SPEC, _VARIABLE = "ndops.TensorSpec", "ndops.Variable"
 
 
@@ -40,7 +40,7 @@ def needs_of(op: Op) -> Iterator[Need]:
         is_single = len(op.outputs) == 1 and not op.outputs[0].many
         returns = _SPEC if is_single else f"list[{_SPEC}]"
         rule = op.shape_rule if is_named else f"{name}_specs"
-        yield Need(op, "shape rule", rule, specs, returns, is_optional=not is_named)
+        yield Need(op, SHAPE_RULE, rule, specs, returns, is_optional=not is_named)
     if op.gradient_function:
         returns = f"dict[str, {_VARIABLE}]"
         yield Need(op, "gradient function", op.gradient_function, _gradient_scope(op), returns)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..model import Op
 from ..problems import Place, Report, did_you_mean
 from .modules import Function, Modules, Unseen
-from .needs import KERNEL, Need, needs_of
+from .needs import KERNEL, SHAPE_RULE, Need, needs_of
 
 FUNCTION_RULES = ("missing-function", "function-mismatch")
 
@@ -19,10 +19,12 @@ class Survey(NamedTuple):
     missing: list[Need]
     stubs: list[str]
     """The functions that are there, but only raise NotImplementedError."""
+    eager_only: list[str]
+    """The ops that have no shape rule of any kind."""
 
 
 def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
-    missing, stubs = [], set()
+    missing, stubs, eager_only = [], set(), []
     for op in ops:
         if op.link and not op.kernel_module:
             continue
@@ -37,9 +39,12 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
             elif found is Unseen.ABSENT and not _can_do_without(need, modules):
                 missing.append(need)
                 report.add(op.place, "missing-function", _absence(need, modules))
+            elif found is Unseen.ABSENT and need.role == SHAPE_RULE:
+                if op.kernel_module and not (op.shape_rule or op.link):
+                    eager_only.append(op.name)
     for place, cause in modules.unparsable.items():
         report.add(_nearby(place), "function-mismatch", f"Python cannot read this file: {cause}")
-    return Survey(missing, sorted(stubs))
+    return Survey(missing, sorted(stubs), eager_only)
 
 
 def _look_up(modules: Modules, need: Need, name: str) -> Function | Unseen:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import traceback
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,8 +24,19 @@ def require(condition: object, message: str) -> None:
         raise AssertionError(message)
 
 
-def described(error: Exception) -> str:
-    return str(error) if type(error) is AssertionError else f"{type(error).__name__}: {error}"
+def described(error: BaseException) -> str:
+    """An error's message, with the line of the user's code that raised it."""
+    if type(error) is AssertionError and str(error):
+        return str(error)
+    frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
+    places = [f" (at {frame.filename}:{frame.lineno})" for frame in frames if _is_users(frame)]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
+
+
+def _is_users(frame: traceback.FrameSummary) -> bool:
+    path = Path(frame.filename)
+    libraries = Path(__file__).parents[1], Path(np.__file__).parent, Path(traceback.__file__).parent
+    return path.is_file() and not any(map(path.is_relative_to, libraries))
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import doctest
 import importlib
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..core.op import Op
 from ..core.variable import variables_in
 from ..errors import OpError
 from .battery import CHECKS, examine
+from .comparing import described
 from .variants import copied, package_of
 
 
@@ -23,7 +24,7 @@ class Outcome(NamedTuple):
     calls: list[Op]
     """Those of the op's function that were on arrays, and returned."""
     report: str
-    """What went wrong, in doctest's words."""
+    """What went wrong, if anything."""
 
 
 class Verdict(NamedTuple):
@@ -56,6 +57,24 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
     return Verdict(len(calls), failures, list(dict.fromkeys(gaps)))
 
 
+class _Runner(doctest.DocTestRunner):
+    """Reports only the first statement that fails, since the rest may build on it."""
+
+    def __init__(self) -> None:
+        flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS | doctest.FAIL_FAST
+        super().__init__(verbose=False, optionflags=flags)
+        self.report = ""
+
+    def report_failure(self, out: object, test: object, example: doctest.Example, got: str) -> None:
+        wanted = example.want or "nothing\n"
+        self.report = f"[example] >>> {example.source}expected:\n{wanted}got:\n{got or 'nothing'}"
+
+    def report_unexpected_exception(
+        self, out: object, test: object, example: doctest.Example, exc_info: Any
+    ) -> None:
+        self.report = f"[example] >>> {example.source}{described(exc_info[1])}"
+
+
 def run_example(cls: type[Op]) -> Outcome:
     """It may use `np`, `ndops`, the package and its namespaces, and its own namespace's ops."""
     package = package_of(cls)
@@ -72,8 +91,7 @@ def run_example(cls: type[Op]) -> Outcome:
         calls.append(op)
         return result
 
-    report: list[str] = []
-    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    runner = _Runner()
     with mock.patch.object(namespace, cls.function_name, recording):
         scope = {name: getattr(package, name) for name in package.__all__}
         scope |= {"np": np, "ndops": importlib.import_module("ndops")}
@@ -81,9 +99,12 @@ def run_example(cls: type[Op]) -> Outcome:
         scope |= {name: getattr(namespace, name) for name in namespace.__all__ if name not in scope}
         scope[cls.function_name] = recording
         text = function.__doc__ or ""
-        example = doctest.DocTestParser().get_doctest(text, scope, cls.op_name, None, 0)
-        doctest.DocTestRunner(verbose=False, optionflags=flags).run(example, out=report.append)
-    return Outcome(example.examples, calls, "".join(report))
+        try:
+            example = doctest.DocTestParser().get_doctest(text, scope, cls.op_name, None, 0)
+        except ValueError as error:
+            return Outcome([], [], f"[example] it is no doctest: {error}")
+        runner.run(example)
+    return Outcome(example.examples, calls, runner.report)
 
 
 def _made_up_call(cls: type[Op]) -> Op | None:
@@ -97,9 +118,18 @@ def _made_up_call(cls: type[Op]) -> Op | None:
                 arguments[parameter.name] = [array, array.T] if parameter.many else array
         try:
             op = cls(**arguments)
-            with np.errstate(all="raise"):
-                execute(copied(op))
-        except (OpError, TypeError, FloatingPointError):
+        except (OpError, TypeError):
             continue
-        return op
+        if not _is_refused(op):
+            return op
     return None
+
+
+def _is_refused(op: Op) -> bool:
+    """Any other failure is the battery's to report."""
+    try:
+        with np.errstate(all="raise"):
+            execute(copied(op))
+    except Exception as error:
+        return type(error) in (OpError, FloatingPointError)
+    return False
