@@ -14,4 +14,4 @@ def shared_among_equals(grad: Variable, x: Variable, picked: Variable, axis: Any
     """Share `grad` among the elements of `x` that equal `picked`, which keeps the reduced axes."""
     is_picked = stock.base.cast(stock.math.equals(x, picked), x.dtype)
     ties = stock.math.reduce_sum(is_picked, axis, keepdims=True)
-    return stock.grad.reduce_sum_bp(x, grad, axis) * is_picked / ties
+    return stock.base.select(is_picked, stock.grad.reduce_sum_bp(x, grad, axis) / ties, 0)

@@ -6,13 +6,16 @@ import math
 
 import numpy as np
 
-from ..values.dtypes import is_float
+from ..values.dtypes import FLOAT32, FLOAT64, is_float
 from ..values.specs import Size, TensorSpec, same_size
 from ..values.types import Array
 from .checks import check_indices
 
 _BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in the cache
 _LEAST_SPARSE = 1 << 18  # elements that repay loading SciPy and building a matrix
+_LONG = 512  # float32 terms that can be added in a row with an error below 1e-5
+_SAMPLED = 32  # of very many ids, one in this many is counted
+_PRIME = 1_000_003
 
 
 def check_rows(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
@@ -80,9 +83,23 @@ def sparse_sums(x: Array, ids: Array, count: int, factor: int = 1) -> Array:
     return product.reshape(count, *x.shape[1:])
 
 
+def would_drift(x: Array, ids: Array) -> bool:
+    """Whether some segment is too long to be added up, row after row, in the dtype of `x`."""
+    if x.dtype != FLOAT32 or len(ids) <= _LONG:
+        return False
+    if len(ids) <= _BLOCK:
+        return bool(np.bincount(ids).max() > _LONG)
+    # Counting all would add an eighth to the time. A prime step falls in with no period of theirs.
+    step = _PRIME if len(ids) % _PRIME else _SAMPLED
+    sample = ids.take(np.arange(0, len(ids) // _SAMPLED * step, step) % len(ids))
+    return bool(np.bincount(sample).max() > _LONG // _SAMPLED)
+
+
 def sums(x: Array, ids: Array, count: int) -> Array:
     if x.ndim == 1 and is_float(x.dtype):  # bincount adds in float64, as ND4J does here
         return np.bincount(ids, x, count).astype(x.dtype, copy=False)
+    if would_drift(x, ids):
+        return sums(x.astype(FLOAT64), ids, count).astype(x.dtype)
     if suits_sparse_sums(x, count):
         return sparse_sums(x, ids, count)
     return fold_rows(np.add, np.zeros((count, *x.shape[1:]), x.dtype), x, ids)

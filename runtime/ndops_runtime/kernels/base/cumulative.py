@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
+from ..blocks import row_blocks
 from ..precision import in_float32
+from ..summing import RUN
 
 
 def _running(
@@ -17,7 +20,11 @@ def _running(
     if exclusive:
         totals[..., :1] = combine.identity
         terms, totals = terms[..., :-1], totals[..., 1:]
-    combine.accumulate(terms, axis=-1, dtype=x.dtype, out=totals)
+    if combine is np.add and x.dtype == FLOAT32 and rows.shape[-1] > RUN:
+        for block in row_blocks(terms, (terms.ndim - 1,)):
+            totals[block] = terms[block].cumsum(-1, FLOAT64)
+    else:
+        combine.accumulate(terms, axis=-1, dtype=x.dtype, out=totals)
     return from_rows(result, x.shape, axes)
 
 

@@ -22,7 +22,7 @@ from ..checks import check_indices
 from ..coordinates import as_row_indices, picked_shape
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
-from ..segmenting import fold_rows, sparse_sums, suits_sparse_sums
+from ..segmenting import fold_rows, sparse_sums, suits_sparse_sums, would_drift
 from ..sizes import Sizes, shape_from
 
 if TYPE_CHECKING:
@@ -53,7 +53,11 @@ def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> A
         return result
     ids = indices.astype(np.intp, copy=False).ravel()
     rows = updates.reshape(len(ids), *x.shape[1:])
-    if combine in (np.add, np.subtract) and suits_sparse_sums(rows, len(x)):
+    is_sum = combine in (np.add, np.subtract)
+    if is_sum and would_drift(rows, ids):
+        wide = dtypes.FLOAT64
+        return _scattered(combine, x.astype(wide), ids, rows.astype(wide)).astype(x.dtype)
+    if is_sum and suits_sparse_sums(rows, len(x)):
         # Subtracting leaves a row without updates as it is, where adding would turn -0 into 0.
         result -= sparse_sums(rows, ids, len(x), -1 if combine is np.add else 1)
         return result
@@ -78,15 +82,13 @@ def scatter_mul(x: Array, indices: Array, updates: Array) -> Array:
 def scatter_mul_gradient(
     grad: Variable, x: Variable, indices: Variable, updates: Variable
 ) -> Gradients:
-    """An update's gradient is the product of the other factors, so zeros are counted apart."""
     base = stock.base
-    is_zero = base.cast(stock.math.equals(updates, 0), grad.dtype)
-    nonzero = updates + is_zero
-    zeros = base.scatter_add(base.zeros_like(grad), indices, is_zero)
-    others = _picked(grad * base.scatter_mul(x, indices, nonzero), indices, updates) / nonzero
+    ids = base.reshape(indices, -1)
+    rows = base.reshape_as(updates, base.gather(x, ids))
+    of_rows = stock.grad.unsorted_segment_prod_bp(rows, ids, grad * x, base.shape_of(x)[0]).grad_x
     return {
         "x": base.scatter_mul(grad, indices, updates),
-        "updates": others * stock.math.equals(_picked(zeros, indices, updates), is_zero),
+        "updates": base.reshape_as(of_rows, updates),
     }
 
 
@@ -132,7 +134,10 @@ def scatter_extreme_gradient(
     x_won = base.cast(equals(x, output), grad.dtype)
     update_won = base.cast(equals(updates, _picked(output, indices, updates)), grad.dtype)
     share = grad / stock.math.maximum(base.scatter_add(x_won, indices, update_won), 1)
-    return {"x": share * x_won, "updates": _picked(share, indices, updates) * update_won}
+    return {
+        "x": base.select(x_won, share, 0),
+        "updates": base.select(update_won, _picked(share, indices, updates), 0),
+    }
 
 
 def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:

@@ -53,6 +53,6 @@ def sparse_to_dense_gradient(
     sources = base.sparse_to_dense(indices, shape, positions_of(values))
     gradients = {"values": routed_back(grad, values, sources)}
     if fill_value is not None:
-        filled = math.reduce_sum(grad * base.cast(math.equals(sources, 0), grad.dtype))
+        filled = math.reduce_sum(base.select(math.equals(sources, 0), grad, 0))
         gradients["fill_value"] = base.reshape_as(filled, fill_value)
     return gradients

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, reduced_shape, same_shape
 from ...values.types import Array
 from ..axes import axes_of, count_along
 from ..math.clipping import norms_along, shrinkage
 from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def clip_bp_specs(
@@ -33,3 +40,38 @@ def clip_by_avg_norm_bp(
     x: Array, grad_output: Array, clip_norm: float, axis: tuple[int, ...] | None
 ) -> Array:
     return clip_by_norm_bp(x, grad_output, clip_norm * count_along(x, axis), axis)
+
+
+def _second_derivatives(
+    grad: Variable, x: Variable, grad_output: Variable, limit: Variable | float, axis: Any
+) -> Gradients:
+    """Where it clips, the forward op is `limit * x / |x|`."""
+    select = stock.base.select
+
+    def dot(first: Variable, second: Variable) -> Variable:
+        return stock.math.reduce_sum(first * second, axis, keepdims=True)
+
+    norms = stock.math.reduce_norm2(x, axis, keepdims=True)
+    is_clipped, is_kept = norms > limit, norms <= limit
+    norms = select(is_clipped, norms, 1)
+    unit, factor = x / norms, select(is_clipped, limit / norms, 0)
+    along, output_along = dot(unit, grad), dot(unit, grad_output)
+    bend = unit * (3 * along * output_along - dot(grad, grad_output))
+    bend = bend - grad * output_along - grad_output * along
+    return {
+        "x": bend * factor / norms,
+        "grad_output": (grad - unit * along) * factor + select(is_kept, grad, 0),
+    }
+
+
+def clip_by_norm_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, clip_norm: float, axis: Any
+) -> Gradients:
+    return _second_derivatives(grad, x, grad_output, clip_norm, axis)
+
+
+def clip_by_avg_norm_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, clip_norm: float, axis: Any
+) -> Gradients:
+    counts = stock.math.reduce_sum(stock.base.ones_like(x), axis, keepdims=True)
+    return _second_derivatives(grad, x, grad_output, counts * clip_norm, axis)

@@ -1,12 +1,22 @@
 """The gradients of running sums and products."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
 from ..base.cumulative import cumprod, cumsum
+from ..multiplying import Grouping, product_changes
 from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def running_bp_specs(
@@ -49,3 +59,16 @@ def cumprod_bp(
         grads = np.concatenate([grads[..., 1:], np.zeros_like(grads[..., :1])], -1)
     before = cumprod(factors, (-1,), exclusive=True, reverse=False)
     return from_rows((before * _suffix_totals(factors, grads))[..., ::step], x.shape, axes)
+
+
+def cumprod_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any, exclusive: bool, reverse: bool
+) -> Gradients:
+    base = stock.base
+    groups = Grouping(
+        lambda factors: base.cumprod(factors, axis, exclusive=exclusive, reverse=reverse),
+        lambda terms: base.cumsum(terms, axis, exclusive=exclusive, reverse=reverse),
+        lambda totals: base.cumsum(totals, axis, exclusive=exclusive, reverse=not reverse),
+    )
+    of_x, of_grad_output = product_changes(groups, x, grad_output, grad)
+    return {"x": of_x, "grad_output": of_grad_output}

@@ -1,12 +1,21 @@
 """The gradients of ops that combine several tensors."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.dtypes import INT32
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
 from ..math.merging import merge_max_index, merged_spec
 from ..precision import booleans_as_integers
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def merge_bp_specs(xs: list[TensorSpec], grad_output: TensorSpec) -> list[TensorSpec]:
@@ -30,3 +39,12 @@ def merge_max_bp(xs: list[Array], grad_output: Array) -> list[Array]:
     for at, grad in enumerate(grads):
         grad[winners != at] = 0
     return grads
+
+
+def merge_max_bp_gradient(grad: list[Variable], xs: list[Variable]) -> Gradients:
+    winners = stock.math.merge_max_index(xs)
+    passed = [
+        stock.base.select(stock.math.equals(winners, at), incoming, 0)
+        for at, incoming in enumerate(grad)
+    ]
+    return {"xs": None, "grad_output": stock.math.merge_add(passed)}

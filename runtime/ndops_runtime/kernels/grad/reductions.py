@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, reduced_shape, same_shape, same_size
 from ...values.types import Array
 from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape
-from ..math.norms import reduce_norm2
+from ..gating import gated
+from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
 from ..math.statistics import variance_divisor
-from ..precision import in_float32
+from ..multiplying import Grouping, product_changes
+from ..precision import in_float32, wider_on_overflow
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def reduction_bp_specs(
@@ -83,21 +92,23 @@ def reduce_prod_bp(
 def reduce_norm1_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return np.asarray(np.sign(x) * _aligned(x, grad_output, axis))
+    return np.asarray(np.sign(x) * gated(_aligned(x, grad_output, axis), x != 0))
 
 
-@in_float32
+@wider_on_overflow
 def reduce_norm2_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    lengths = reduce_norm2(x, axis, keepdims=True)
-    return np.asarray(x / np.where(lengths == 0, 1, lengths) * _aligned(x, grad_output, axis))
+    lengths = np.sqrt(reduce_sqnorm(x, axis, keepdims=True))
+    grad = gated(_aligned(x, grad_output, axis), lengths != 0)
+    return np.asarray(x / np.where(lengths == 0, 1, lengths) * grad)
 
 
 def reduce_norm_max_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return np.asarray(np.sign(x) * reduce_max_bp(np.abs(x), grad_output, axis, keepdims))
+    at_peaks = reduce_max_bp(np.abs(x), grad_output, axis, keepdims)
+    return np.asarray(np.sign(x) * gated(at_peaks, x != 0))
 
 
 @in_float32
@@ -145,3 +156,142 @@ def reduce_dot_bp_specs(
 ) -> list[TensorSpec]:
     both = TensorSpec(same_shape(y.shape, x.shape, "y"), x.dtype)
     return [reduction_bp_specs(both, grad_output, axis)] * 2
+
+
+def _like(totals: Variable, grad_output: Variable) -> Variable:
+    """One number for each result, in the shape of `grad_output`, which may be one for all."""
+    base = stock.base
+    if grad_output.spec.size == 1:
+        totals = stock.math.reduce_sum(totals)
+    elif grad_output.spec.size is None:
+        flat = base.reshape(totals, -1)
+        totals = stock.grad.add_bp(base.reshape(grad_output, -1), flat, flat).grad_x
+    return base.reshape_as(totals, grad_output)
+
+
+def _along(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Variable:
+    """The gradient of `grad_output`, which each `_bp` op multiplies by its `slopes`."""
+    return _like(stock.math.reduce_sum(grad * slopes, axis), grad_output)
+
+
+def reduce_sum_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
+    return {"x": None, "grad_output": _like(stock.math.reduce_sum(grad, axis), grad_output)}
+
+
+def reduce_mean_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
+    return {"x": None, "grad_output": _like(stock.math.reduce_mean(grad, axis), grad_output)}
+
+
+def _piecewise(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Gradients:
+    """For a reduction whose slopes change only in steps."""
+    passed = stock.base.select(slopes, grad, 0)
+    return {"x": None, "grad_output": _along(passed, slopes, grad_output, axis)}
+
+
+def reduce_max_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    return _piecewise(grad, stock.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
+
+
+def reduce_min_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    return _piecewise(grad, stock.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
+
+
+def reduce_norm1_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    return _piecewise(grad, stock.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
+
+
+def reduce_norm_max_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    return _piecewise(grad, stock.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis)
+
+
+def reduce_prod_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    def sums(terms: Variable) -> Variable:
+        return stock.math.reduce_sum(terms, axis, keepdims=True)
+
+    groups = Grouping(
+        lambda factors: stock.math.reduce_prod(factors, axis, keepdims=True),
+        sums,
+        lambda totals: totals,
+    )
+    spread = stock.grad.reduce_sum_bp(x, grad_output, axis)
+    of_x, changes = product_changes(groups, x, spread, grad)
+    return {"x": of_x, "grad_output": _like(changes, grad_output)}
+
+
+def _of_root(
+    grad: Variable,
+    bend: Variable,
+    slopes: Variable,
+    root: Variable,
+    grad_output: Variable,
+    axis: Any,
+) -> Gradients:
+    """For the `root` of a sum of squares, half of whose gradient changes by `bend`."""
+    along = stock.math.reduce_sum(grad * slopes, axis, keepdims=True)
+    turn = stock.math.divide_no_nan(bend - slopes * along, root)
+    return {
+        "x": stock.grad.reduce_sum_bp(slopes, grad_output, axis) * turn,
+        "grad_output": _like(along, grad_output),
+    }
+
+
+def reduce_norm2_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    norms = stock.math.reduce_norm2(x, axis, keepdims=True)
+    return _of_root(grad, grad, stock.grad.reduce_norm2_bp(x, 1, axis), norms, grad_output, axis)
+
+
+def reduce_stdev_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
+) -> Gradients:
+    bend = stock.grad.reduce_variance_bp(grad, 0.5, axis, bias_corrected=bias_corrected)
+    slopes = stock.grad.reduce_stdev_bp(x, 1, axis, bias_corrected=bias_corrected)
+    stdev = stock.math.reduce_stdev(x, axis, keepdims=True, bias_corrected=bias_corrected)
+    return _of_root(grad, bend, slopes, stdev, grad_output, axis)
+
+
+def reduce_sqnorm_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    return {
+        "x": stock.grad.reduce_sqnorm_bp(grad, grad_output, axis),
+        "grad_output": _along(grad, 2 * x, grad_output, axis),
+    }
+
+
+def reduce_variance_bp_gradient(
+    grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
+) -> Gradients:
+    slopes = stock.grad.reduce_variance_bp(x, 1, axis, bias_corrected=bias_corrected)
+    return {
+        "x": stock.grad.reduce_variance_bp(grad, grad_output, axis, bias_corrected=bias_corrected),
+        "grad_output": _along(grad, slopes, grad_output, axis),
+    }
+
+
+def reduce_dot_bp_gradient(
+    grad_grad_x: Variable,
+    grad_grad_y: Variable,
+    x: Variable,
+    y: Variable,
+    grad_output: Variable,
+    axis: Any,
+) -> Gradients:
+    spread = stock.grad.reduce_sum_bp(x, grad_output, axis)
+    totals = stock.math.reduce_sum(grad_grad_x * y + grad_grad_y * x, axis)
+    return {
+        "x": spread * grad_grad_y,
+        "y": spread * grad_grad_x,
+        "grad_output": _like(totals, grad_output),
+    }

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..base.segments import unsorted_segment_specs
+from ..multiplying import Grouping, product_changes
 from ..precision import in_float32
 from ..segmenting import checked_ids, extremes, lengths, products, sums
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
+
 
 _Rule = Callable[[Array, Array, Array], Array]
 
@@ -135,3 +143,17 @@ def unsorted_segment_sqrt_n_bp(
 ) -> tuple[Array, Array]:
     grad_x = _backward(_of_sqrt_n, x, segment_ids, grad_output, num_segments)
     return grad_x, np.zeros_like(segment_ids)
+
+
+def segment_prod_bp_gradient(
+    grad: Variable, x: Variable, segment_ids: Variable, grad_output: Variable
+) -> Gradients:
+    base = stock.base
+    count = base.shape_of(grad_output)[0]
+    groups = Grouping(
+        lambda factors: base.unsorted_segment_prod(factors, segment_ids, count),
+        lambda terms: base.unsorted_segment_sum(terms, segment_ids, count),
+        lambda totals: stock.grad.segment_sum_bp(x, segment_ids, totals).grad_x,
+    )
+    of_x, of_grad_output = product_changes(groups, x, grad_output, grad)
+    return {"x": of_x, "grad_output": of_grad_output}

@@ -19,7 +19,9 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..checks import check_indices
-from ..precision import in_float32
+from ..math.norms import reduce_norm2
+from ..precision import in_float32, wider_on_overflow
+from ..segmenting import sums
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -53,7 +55,7 @@ def _entries(
     return rows, columns.ravel()[used].astype(np.int64), values.ravel()[used]
 
 
-@in_float32
+@wider_on_overflow
 def barnes_edge_forces(
     row_starts: Array, columns: Array, values: Array, points: Array, row_count: int
 ) -> Array:
@@ -62,9 +64,7 @@ def barnes_edge_forces(
     check_indices(columns, len(points), "columns")
     offsets = points[rows] - points[columns]
     weights = values / (1 + np.square(offsets).sum(axis=1))
-    forces = np.zeros(points.shape, points.dtype)
-    np.add.at(forces, rows, offsets * weights[:, None])
-    return forces
+    return np.asarray(sums(offsets * weights[:, None], rows, len(points)), points.dtype)
 
 
 def barnes_edge_forces_specs(
@@ -175,7 +175,7 @@ def cell_contains_specs(
 def knn_mindistance(point: Array, low: Array, high: Array) -> Array:
     knn_mindistance_specs(spec_of(point), spec_of(low), spec_of(high))
     gaps = point.ravel() - np.clip(point.ravel(), low.ravel(), high.ravel())
-    return np.asarray(np.hypot.reduce(gaps, initial=0))
+    return reduce_norm2(gaps, None, keepdims=False)
 
 
 def knn_mindistance_specs(point: TensorSpec, low: TensorSpec, high: TensorSpec) -> TensorSpec:
@@ -190,8 +190,8 @@ def knn_mindistance_gradient(
     base, math = stock.base, stock.math
     # Inside the box every gap is 0, so any divisor will do.
     scale = grad / (output + base.cast(math.equals(output, 0), output.dtype))
-    below = scale * math.maximum(base.reshape_as(low, point) - point, 0)
-    above = scale * math.maximum(point - base.reshape_as(high, point), 0)
+    gaps = base.reshape_as(low, point) - point, point - base.reshape_as(high, point)
+    below, above = (base.select(gap > 0, scale * math.maximum(gap, 0), 0) for gap in gaps)
     return {
         "point": above - below,
         "low": base.reshape_as(below, low),

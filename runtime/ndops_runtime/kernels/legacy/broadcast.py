@@ -37,7 +37,8 @@ def _gradients(for_x: Variable, for_y: Variable, y: Variable, axis: tuple[int, .
 def _choice_gradients(
     grad: Variable, took_x: Variable, y: Variable, axis: tuple[int, ...]
 ) -> Gradients:
-    return _gradients(grad * took_x, grad * stock.legacy.bool_not(took_x), y, axis)
+    select, took_y = stock.base.select, stock.legacy.bool_not(took_x)
+    return _gradients(select(took_x, grad, 0), select(took_y, grad, 0), y, axis)
 
 
 def broadcast_add(x: Array, y: Array, axis: tuple[int, ...]) -> Array:

@@ -93,8 +93,8 @@ def compare_and_set_gradient(
     matches = legacy.match_condition_transform(
         x if y is None else y, condition, value=value, eps=eps
     )
-    kept = grad * legacy.bool_not(matches)
-    return {"x": kept} if y is None else {"x": kept, "y": grad * matches}
+    kept = stock.base.select(legacy.bool_not(matches), grad, 0)
+    return {"x": kept} if y is None else {"x": kept, "y": stock.base.select(matches, grad, 0)}
 
 
 def compare_and_replace(x: Array, y: Array, condition: str, value: float, eps: float) -> Array:

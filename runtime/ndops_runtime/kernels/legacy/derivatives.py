@@ -21,6 +21,7 @@ _SELU_ALPHA = 1.6732632423543772
 _GELU_SCALE = math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
 _FLAT = 1000  # Beyond this, slopes that settle exponentially have settled in every float type.
+_BENT = 25  # The same for GELU, where the powers of x still fit float16.
 
 
 def _sigmoid(x: Array) -> Array:
@@ -84,6 +85,7 @@ def precise_gelu_derivative(x: Array) -> Array:
 
 
 def precise_gelu_derivative_gradient(grad: Variable, x: Variable) -> Gradients:
+    x = stock.math.clip_by_value(x, -_BENT, _BENT)
     inner = _GELU_SCALE * x * (1 + _GELU_CUBIC * x * x)
     slope = _GELU_SCALE * (1 + 3 * _GELU_CUBIC * x * x)
     bend = 3 * _GELU_SCALE * _GELU_CUBIC * x - stock.math.tanh(inner) * slope * slope
@@ -117,10 +119,13 @@ def rational_tanh_derivative(x: Array) -> Array:
 
 def rational_tanh_derivative_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
     m = stock.math.abs(x) * (2 / 3)
-    denominator = 1 + m + m * m + RATIONAL_QUARTIC * m**4
-    slope = 1 + 2 * m + 4 * RATIONAL_QUARTIC * m**3
-    bend = 2 + 12 * RATIONAL_QUARTIC * m * m
-    relative_change = bend / slope - 2 * slope / denominator
+    # Each polynomial in m is divided by the like power of 1 + m, so that none overflows.
+    one = 1 / (1 + m)
+    m = m * one
+    denominator = one * one * (one * one + m * one + m * m) + RATIONAL_QUARTIC * m**4
+    slope = one * one * (one + 2 * m) + 4 * RATIONAL_QUARTIC * m**3
+    bend = 2 * one * one + 12 * RATIONAL_QUARTIC * m * m
+    relative_change = one * (bend / slope - 2 * slope / denominator)
     return {"x": grad * output * stock.math.sign(x) * (2 / 3) * relative_change}
 
 

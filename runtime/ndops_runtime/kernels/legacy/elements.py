@@ -10,6 +10,7 @@ from ...values import convert, dtypes
 from ...values.specs import TensorSpec
 from ...values.types import Array, DType, Scalar
 from ..math.arithmetic import divide
+from ..math.arithmetic import magnitude as magnitude
 from ..precision import in_float32
 
 _NEARNESS = 1e-12
@@ -41,11 +42,6 @@ def comparable(x: Array, scalar: Scalar) -> Array:
         return np.asarray(whole_if_possible(scalar))
     with np.errstate(over="ignore"):
         return np.asarray(scalar).astype(x.dtype)
-
-
-def magnitude(x: Array) -> Array:
-    """`|x|`. Integers become unsigned, since the lowest has no opposite in its own type."""
-    return np.abs(x).astype(f"u{x.itemsize}") if x.dtype.kind == "i" else np.abs(x)
 
 
 def further_from_zero(x: Array, y: Array) -> Array:

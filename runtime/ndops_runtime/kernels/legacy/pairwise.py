@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..math import arithmetic
-from ..precision import booleans_as_integers, in_float32
+from ..precision import booleans_as_integers, in_float32, wider_on_overflow
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
 
 
@@ -34,7 +34,7 @@ def remainder_pairwise(x: Array, y: Array) -> Array:
     return nearest_remainder(x, y)
 
 
-@in_float32
+@wider_on_overflow
 def relative_error(x: Array, y: Array) -> Array:
     total = np.abs(x) + np.abs(y)
     return np.asarray(np.divide(np.abs(x - y), np.where(total == 0, 1, total)))

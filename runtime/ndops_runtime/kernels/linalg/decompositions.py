@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
 
+# How far apart, relative to their size, the singular values of a matrix whose own are equal
+# come out once it is rounded to a dtype.
+_ROUNDING = {"float32": 2.0**-20, "float16": 2.0**-10, "bfloat16": 2.0**-8}
+
 
 @in_float32
 def cholesky(x: Array) -> Array:
@@ -117,9 +121,32 @@ def svd_specs(x: TensorSpec, full_matrices: bool, compute_uv: bool) -> list[Tens
     return [TensorSpec((*batch, *each), x.dtype) for each in sizes]
 
 
-def _reciprocal_or_zero(x: Variable) -> Variable:
-    is_zero = stock.base.cast(stock.math.equals(x, 0), x.dtype)
-    return (1 - is_zero) / (x + is_zero)
+def _refusal_if_undetermined(
+    x: Variable, s: Variable, grad_s: Variable, grad_u: Variable, grad_v: Variable
+) -> Variable:
+    """A zero that fails at run time if the loss uses singular vectors that `x` does not determine.
+
+    Equal values share a subspace, in which any vectors will do; so does a value of 0 with the
+    null space of a matrix that is not square. The gradient is then 0 / 0, and its limit depends
+    on the loss in a way that the incoming gradients do not tell.
+    """
+    base, math = stock.base, stock.math
+    has_vectors = math.logical_or(math.any(grad_u, -2), math.any(grad_v, -2))
+    has_value = math.logical_and(
+        math.any(has_vectors, -1, keepdims=True), math.not_equals(grad_s, 0)
+    )
+    is_used = math.logical_or(has_vectors, has_value)
+    # LAPACK works in float64, and its values are then rounded to the dtype.
+    noise = math.reduce_max(s, -1, keepdims=True) * 2.0**-48
+    slack = noise + s * _ROUNDING.get(s.dtype.name, 0.0)
+    equals = math.count_nonzero(math.abs(s[..., None] - s[..., None, :]) <= slack[..., None], -1)
+    sizes = base.shape_of(x)
+    is_null = math.logical_and(s <= noise, math.not_equals(sizes[-1], sizes[-2]))
+    is_lost = math.any(math.logical_and(is_used, math.logical_or(equals > 1, is_null)))
+    return base.check_numerics(
+        base.cast(base.select(is_lost, np.nan, 0.0), s.dtype),
+        "svd: the vectors of singular values that repeat or vanish have no gradient",
+    )
 
 
 def svd_gradient(
@@ -142,14 +169,14 @@ def svd_gradient(
             "with full_matrices, only a matrix that is known to be square has a gradient"
         )
     across, down = s[..., None, :], s[..., None]
-    # Equal singular values leave their vectors undetermined, so those get no gradient.
-    gaps = _reciprocal_or_zero(across * across - down * down)
+    over = stock.math.divide_no_nan
     turn_u = linalg.matmul(u, grad_u, transpose_x=True)
     turn_v = linalg.matmul(v, grad_v, transpose_x=True)
-    core = gaps * ((turn_u - transposed(turn_u)) * across + down * (turn_v - transposed(turn_v)))
-    inverse = _reciprocal_or_zero(across)
-    left = u @ (core + linalg.matrix_diag(grad_s)) + (grad_u - u @ turn_u) * inverse
-    right = (grad_v - v @ turn_v) * inverse
+    skew_u, skew_v = turn_u - transposed(turn_u), turn_v - transposed(turn_v)
+    core = (over(skew_u + skew_v, across - down) + over(skew_u - skew_v, across + down)) / 2
+    core = core + _refusal_if_undetermined(x, s, grad_s, grad_u, grad_v)
+    left = u @ (core + linalg.matrix_diag(grad_s)) + over(grad_u - u @ turn_u, across)
+    right = over(grad_v - v @ turn_v, across)
     return {
         "x": linalg.matmul(left, v, transpose_y=True) + linalg.matmul(u, right, transpose_y=True)
     }

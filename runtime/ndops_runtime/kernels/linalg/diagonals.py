@@ -14,7 +14,7 @@ from ...signature.slots import Slots
 from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..summing import summed
 from .matrices import matrix_shape, smaller
 
 if TYPE_CHECKING:
@@ -104,10 +104,9 @@ def matrix_set_diag_specs(x: TensorSpec, diagonal: TensorSpec) -> TensorSpec:
     return x
 
 
-@in_float32
 def trace(x: Array) -> Array:
     matrix_shape(x.shape)
-    return np.asarray(x.trace(0, -2, -1, x.dtype))
+    return summed(x.diagonal(0, -2, -1), -1)
 
 
 def trace_specs(x: TensorSpec) -> TensorSpec:
@@ -116,7 +115,7 @@ def trace_specs(x: TensorSpec) -> TensorSpec:
 
 def trace_gradient(grad: Variable, x: Variable) -> Gradients:
     identity = stock.linalg.band_part(stock.base.ones_like(x), 0, 0)
-    return {"x": identity * grad[..., None, None]}
+    return {"x": stock.base.select(identity, grad[..., None, None] + stock.base.zeros_like(x), 0)}
 
 
 def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:

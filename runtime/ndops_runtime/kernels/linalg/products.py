@@ -320,13 +320,17 @@ def batched_gemm_gradient(
     transpose_x: bool,
     transpose_y: bool,
 ) -> Gradients:
-    of_alpha, _, *rest = stock.grad.batched_gemm_bp(
-        xs, ys, grad, alpha, transpose_x=transpose_x, transpose_y=transpose_y
-    )
-    gradients: dict[str, Any] = {"xs": rest[: len(xs)], "ys": rest[len(xs) :]}
+    base, matmul = stock.base, stock.linalg.matmul
+    left, right, incoming = base.stack(xs), base.stack(ys), base.stack(grad)
+    of_left = matmul(incoming, right, transpose_y=not transpose_y, transpose_result=transpose_x)
+    of_right = matmul(left, incoming, transpose_x=not transpose_x, transpose_result=transpose_y)
+    gradients: dict[str, Any] = {}
     if alpha is not None:
-        total = stock.math.reduce_sum(of_alpha) if alpha.spec.size == 1 else of_alpha
-        gradients["alpha"] = stock.base.reshape_as(total, alpha)
+        of_alpha = stock.math.reduce_sum(of_left * left, None if alpha.spec.size == 1 else (1, 2))
+        gradients["alpha"] = base.reshape_as(of_alpha, alpha)
+        factors = base.reshape(alpha, (-1, 1, 1))
+        of_left, of_right = of_left * factors, of_right * factors
+    gradients |= {"xs": base.unstack(of_left), "ys": base.unstack(of_right)}
     if beta is not None:
         gradients["beta"] = stock.base.zeros_like(beta)
     return gradients

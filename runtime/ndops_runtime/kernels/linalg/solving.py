@@ -95,16 +95,56 @@ def triangular_solve_gradient(
     return {"a": stock.linalg.band_part(of_a, *((-1, 0) if lower else (0, -1))), "b": of_b}
 
 
+def _by_singular_values(a: Array, b: Array, l2: float) -> Array:
+    """The shortest solution, whatever the rank.
+
+    The rank is that of columns brought to one size, so that their units do not decide it.
+    """
+    wide = a.astype(np.float64)
+    sizes = np.abs(wide).max(-2, keepdims=True)
+    sizes[sizes == 0] = 1
+    balanced = np.linalg.svd(wide / sizes, compute_uv=False)
+    noise = max(float(np.finfo(a.dtype).eps), max(a.shape[-2:]) * 2.0**-52)
+    counts = balanced > noise * balanced[..., :1]
+    # A solution that is unique can be found in those units too.
+    is_unique = (counts.sum(-1) == a.shape[-1]) & (l2 == 0)
+    units = np.where(is_unique[..., None, None], sizes, 1)
+    u, s, v_transposed = np.linalg.svd(wide / units, full_matrices=False)
+    s = np.where(counts & (s > 0), s, np.inf)
+    solution = v_transposed.mT / (s + l2 / s)[..., None, :] @ (u.mT @ b)
+    return np.asarray(solution / units.mT, a.dtype)
+
+
+def _is_well_posed(gram: Array) -> bool:
+    """Whether no square has left the range, and solving leaves half of the digits."""
+    limits, squares = np.finfo(gram.dtype), gram.diagonal(0, -2, -1)
+    if not np.all((squares > limits.tiny / limits.eps) & (squares < limits.max * limits.eps)):
+        return False
+    try:
+        pivots = np.linalg.cholesky(gram).diagonal(0, -2, -1)
+    except np.linalg.LinAlgError:
+        return False
+    return bool(np.all(pivots * pivots > np.sqrt(limits.eps) * squares))
+
+
 def _by_normal_equations(a: Array, b: Array, l2: float) -> Array:
     rows, columns = a.shape[-2:]
-    penalty = l2 * np.eye(min(rows, columns), dtype=a.dtype)
+    with np.errstate(all="ignore"):
+        gram = a @ a.mT if rows < columns else a.mT @ a
+    gram += l2 * np.eye(min(rows, columns), dtype=a.dtype)
+    if not _is_well_posed(gram) and np.isfinite(a).all():
+        return _by_singular_values(a, b, l2)
     if rows < columns:
-        return np.asarray(a.mT @ np.linalg.solve(a @ a.mT + penalty, b))
-    return np.linalg.solve(a.mT @ a + penalty, a.mT @ b)
+        return np.asarray(a.mT @ np.linalg.solve(gram, b))
+    return np.linalg.solve(gram, a.mT @ b)
 
 
 def _by_qr(a: Array, b: Array) -> Array:
     q, r = np.linalg.qr(a[..., : a.shape[-2]])
+    # A diagonal element is what the earlier columns leave unexplained of its own.
+    unexplained, whole = np.abs(r.diagonal(0, -2, -1)), np.abs(r).max(-2, initial=0)
+    if np.any(unexplained <= np.sqrt(np.finfo(a.dtype).eps) * whole) and np.isfinite(a).all():
+        return _by_singular_values(a, b, 0)
     leading = _substituted(r, q.mT @ b, lower=False)
     surplus = a.shape[-1] - r.shape[-1]
     return np.pad(leading, [(0, 0)] * (leading.ndim - 2) + [(0, surplus), (0, 0)])
@@ -137,8 +177,8 @@ def det_specs(x: TensorSpec) -> TensorSpec:
     return TensorSpec(None if x.shape is None else square_shape(x.shape)[0], x.dtype)
 
 
-def det_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
-    return log_det_gradient(grad * output, x)
+def det_gradient(grad: Variable, x: Variable) -> Gradients:
+    return {"x": stock.grad.det_bp(x, grad)}
 
 
 @in_float32

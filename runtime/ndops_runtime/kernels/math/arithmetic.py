@@ -45,8 +45,16 @@ def neg(x: Array) -> Array:
     return np.negative(x)
 
 
+def magnitude(x: Array) -> Array:
+    """`|x|`. Integers become unsigned, since the lowest has no opposite in its own type."""
+    return np.asarray(np.abs(x)).view(f"u{x.itemsize}") if x.dtype.kind == "i" else np.abs(x)
+
+
 def abs(x: Array) -> Array:
-    return np.abs(x)
+    sizes = np.abs(x)
+    if x.dtype.kind == "i" and sizes.min(initial=0) < 0:
+        raise OverflowError(f"the absolute value of {x.min()} is out of bounds for {x.dtype}")
+    return sizes
 
 
 def floordiv(x: Array, y: Array) -> Array:

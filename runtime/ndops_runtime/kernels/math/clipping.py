@@ -12,8 +12,9 @@ from ...core.stock import stock
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
-from ..axes import axes_of, count_along
+from ..axes import count_along
 from ..precision import in_float32
+from .norms import reduce_norm2
 
 if TYPE_CHECKING:
     from ...core.variable import Variable
@@ -33,8 +34,7 @@ def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
     """In float64, since the exploding gradients that get clipped overflow when squared."""
-    squares = np.square(x, dtype=np.float64)
-    return np.asarray(np.sqrt(squares.sum(axes_of(x, axis), keepdims=True)))
+    return reduce_norm2(x.astype(np.float64, copy=False), axis, keepdims=True)
 
 
 def shrinkage(norms: Array, limit: float) -> Array:
@@ -72,9 +72,8 @@ def clip_by_global_norm_gradient(
     xs: Sequence[Variable], clip_norm: float, outputs: Sequence[Variable], grad: Sequence[Variable]
 ) -> dict[str, list[Variable]]:
     ops, norm = stock.math, outputs[-1]
-    pairs = list(zip(xs, grad[:-1], strict=True))
+    pairs = list(zip((ops.divide_no_nan(x, norm) for x in xs), grad[:-1], strict=True))
     factor = stock.base.select(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
-    of_factor = ops.merge_add([ops.reduce_sum(x * incoming) for x, incoming in pairs])
-    of_norm = grad[-1] - (norm > clip_norm) * ops.divide_no_nan(of_factor * factor, norm)
-    along = ops.divide_no_nan(of_norm, norm)
-    return {"xs": [incoming * factor + x * along for x, incoming in pairs]}
+    along = ops.merge_add([ops.reduce_sum(unit * incoming) for unit, incoming in pairs])
+    of_norm = grad[-1] - stock.base.select(norm > clip_norm, along * factor, 0)
+    return {"xs": [incoming * factor + unit * of_norm for unit, incoming in pairs]}

@@ -11,8 +11,8 @@ from ...values.dtypes import FLOAT32, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
 from ...values.types import Array, DType
 from ..axes import count_along, reduced
-from ..precision import in_float32
-from .norms import reduce_norm1, reduce_norm2
+from ..precision import in_float32, wider_on_overflow
+from .norms import reduce_norm1, reduce_norm2, reduce_sqnorm
 from .tallies import count_nonzero
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def pair_specs(x: TensorSpec, y: TensorSpec, axis: _Axis, keepdims: bool) -> Ten
     return TensorSpec(reduced_shape(_pair_shape(x.shape, y.shape, axis), axis, keepdims), x.dtype)
 
 
-@in_float32
+@wider_on_overflow
 def dot(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return reduced(np.add, np.multiply(*paired(x, y, axis)), axis, keepdims)
 
@@ -60,11 +60,12 @@ def manhattan_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdim
     return reduce_norm1(np.subtract(*paired(x, y, axis)), axis, keepdims)
 
 
-@in_float32
+@wider_on_overflow
 def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     x, y = paired(x, y, axis)
-    lengths = reduce_norm2(x, axis, keepdims) * reduce_norm2(y, axis, keepdims)
-    return np.asarray(dot(x, y, axis, keepdims) / lengths)
+    x_length, y_length = (np.sqrt(reduce_sqnorm(side, axis, keepdims)) for side in (x, y))
+    cosines = reduced(np.add, x * y, axis, keepdims) / (x_length * y_length)
+    return np.asarray(np.minimum(np.maximum(cosines, -1), 1))  # rounding can go beyond
 
 
 def cosine_similarity_gradient(grad: Variable, x: Variable, y: Variable, axis: Any) -> Gradients:
@@ -89,7 +90,7 @@ def cosine_distance_gradient(grad: Variable, x: Variable, y: Variable, axis: Any
     return cosine_similarity_gradient(-grad, x, y, axis)
 
 
-@in_float32
+@wider_on_overflow
 def jaccard_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     x, y = paired(x, y, axis)
     shared = reduced(np.add, np.minimum(x, y), axis, keepdims)

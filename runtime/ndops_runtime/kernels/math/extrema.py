@@ -7,6 +7,7 @@ import numpy as np
 from ...values import convert
 from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, from_rows, kept_shape
+from .arithmetic import magnitude
 
 
 def _positions(
@@ -25,13 +26,6 @@ def _positions(
     return found.reshape(kept_shape(x, axis, keepdims))
 
 
-def _magnitudes(x: Array) -> Array:
-    """The absolute value of the lowest signed integer fits only the unsigned type."""
-    return np.asarray(np.abs(x)).astype(
-        f"u{x.itemsize}" if x.dtype.kind == "i" else x.dtype, copy=False
-    )
-
-
 def argmax(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
     return _positions(np.argmax, x, axis, keepdims, dtype)
 
@@ -41,11 +35,11 @@ def argmin(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType)
 
 
 def argmax_abs(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
-    return argmax(_magnitudes(x), axis, keepdims, dtype)
+    return argmax(np.asarray(magnitude(x)), axis, keepdims, dtype)
 
 
 def argmin_abs(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
-    return argmin(_magnitudes(x), axis, keepdims, dtype)
+    return argmin(np.asarray(magnitude(x)), axis, keepdims, dtype)
 
 
 def is_max(x: Array, axis: tuple[int, ...] | None) -> Array:

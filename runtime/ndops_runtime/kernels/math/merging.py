@@ -5,7 +5,7 @@ import numpy as np
 from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..precision import in_float32, wider_on_overflow
 
 
 def merged_spec(xs: list[TensorSpec]) -> TensorSpec:
@@ -30,7 +30,7 @@ def merge_add(xs: list[Array]) -> Array:
     return _merged(np.add, xs)
 
 
-@in_float32
+@wider_on_overflow
 def merge_avg(xs: list[Array]) -> Array:
     return np.divide(_merged(np.add, xs), len(xs))
 

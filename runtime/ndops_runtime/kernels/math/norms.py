@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from ...values.convert import fitted
 from ...values.types import Array
 from ..axes import kept_shape, reduced
-from ..precision import in_float32
+from ..precision import in_float32, wider_on_overflow
+from .arithmetic import abs as absolute
+from .arithmetic import magnitude
 from .reductions import reduce_mean, reduce_min
 
 
 def reduce_norm1(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.add, np.abs(x), axis, keepdims)
+    return reduced(np.add, absolute(x), axis, keepdims)
 
 
 @in_float32
@@ -17,7 +20,7 @@ def reduce_sqnorm(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arr
     return reduced(np.add, np.square(x), axis, keepdims)
 
 
-@in_float32
+@wider_on_overflow
 def reduce_norm2(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return np.asarray(np.sqrt(reduce_sqnorm(x, axis, keepdims)))
 
@@ -25,8 +28,7 @@ def reduce_norm2(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arra
 def reduce_norm_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     if not x.size:
         return np.zeros(kept_shape(x, axis, keepdims), x.dtype)
-    # The absolute value of the lowest integer is negative.
-    return np.asarray(np.maximum(reduced(np.maximum, np.abs(x), axis, keepdims), x.dtype.type(0)))
+    return fitted(reduced(np.maximum, magnitude(x), axis, keepdims), x.dtype)
 
 
 def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
@@ -34,4 +36,6 @@ def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> A
 
 
 def reduce_abs_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduce_min(np.abs(x), axis, keepdims)
+    if not x.size:
+        return reduce_min(x, axis, keepdims)
+    return fitted(reduce_min(magnitude(x), axis, keepdims), x.dtype)

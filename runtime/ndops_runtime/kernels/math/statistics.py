@@ -12,9 +12,9 @@ from ...values.specs import Shape, TensorSpec, reduced_shape, same_shape
 from ...values.types import Array
 from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
 from ..picking import shared_among_equals
-from ..precision import in_float32
+from ..precision import in_float32, wider_on_overflow
+from ..summing import RUN
 from .norms import reduce_sqnorm
-from .reductions import reduce_mean
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -29,26 +29,41 @@ def variance_divisor(x: Array, axis: tuple[int, ...] | None, bias_corrected: boo
     return count - 1 if bias_corrected and count > 1 else count
 
 
-@in_float32
+def _mean_and_squares(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool
+) -> tuple[Array, Array]:
+    """The mean, and the sum of the squares of the deviations from it."""
+    count = count_along(x, axis)
+    mean = reduced(np.add, x, axis, keepdims=True) / count
+    squares = reduce_sqnorm(x - mean, axis, keepdims)
+    # The mean's own rounding counts as spread, which shows where there is little else.
+    if count > RUN and (np.sqrt(squares / count).ravel() < 1e-3 * np.abs(mean).ravel()).any():
+        deviations = x - mean
+        error = reduced(np.add, deviations, axis, keepdims=True) / count
+        mean, squares = mean + error, reduce_sqnorm(deviations - error, axis, keepdims)
+    return mean.reshape(squares.shape), squares
+
+
+@wider_on_overflow
 def reduce_variance(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
 ) -> Array:
-    squares = reduce_sqnorm(x - reduce_mean(x, axis, keepdims=True), axis, keepdims)
+    squares = _mean_and_squares(x, axis, keepdims)[1]
     return np.asarray(squares / variance_divisor(x, axis, bias_corrected))
 
 
-@in_float32
+@wider_on_overflow
 def reduce_stdev(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
 ) -> Array:
-    return np.asarray(np.sqrt(reduce_variance(x, axis, keepdims, bias_corrected)))
+    squares = _mean_and_squares(x, axis, keepdims)[1]
+    return np.asarray(np.sqrt(squares / variance_divisor(x, axis, bias_corrected)))
 
 
-@in_float32
+@wider_on_overflow
 def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Array, Array]:
-    mean = reduce_mean(x, axis, keepdims=True)
-    variance = reduce_sqnorm(x - mean, axis, keepdims) / count_along(x, axis)
-    return mean.reshape(variance.shape), variance
+    mean, squares = _mean_and_squares(x, axis, keepdims)
+    return mean, squares / count_along(x, axis)
 
 
 def moments_specs(

@@ -6,8 +6,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..precision import in_float32
-from .momentum import check_states
+from .states import check_states, keeping_state, step_specs
 
 _LEAST_MAXIMUM = 1e-32
 
@@ -23,12 +22,7 @@ def _filled(decay: float, iteration: int) -> float:
     return 1 - decay ** (iteration + 1)
 
 
-def _specs(gradient: TensorSpec, **states: TensorSpec) -> list[TensorSpec]:
-    check_states(gradient, **states)
-    return [gradient] * (1 + len(states))
-
-
-@in_float32
+@keeping_state
 def adagrad(
     gradient: Array, history: Array, learning_rate: float, epsilon: float
 ) -> tuple[Array, Array]:
@@ -38,10 +32,10 @@ def adagrad(
 
 
 def adagrad_specs(gradient: TensorSpec, history: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, history=history)
+    return step_specs(gradient, history=history)
 
 
-@in_float32
+@keeping_state
 def rmsprop(
     gradient: Array, v: Array, learning_rate: float, decay: float, epsilon: float
 ) -> tuple[Array, Array]:
@@ -51,10 +45,10 @@ def rmsprop(
 
 
 def rmsprop_specs(gradient: TensorSpec, v: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, v=v)
+    return step_specs(gradient, v=v)
 
 
-@in_float32
+@keeping_state
 def adadelta(
     gradient: Array, v: Array, u: Array, rho: float, epsilon: float
 ) -> tuple[Array, Array, Array]:
@@ -65,10 +59,10 @@ def adadelta(
 
 
 def adadelta_specs(gradient: TensorSpec, v: TensorSpec, u: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, v=v, u=u)
+    return step_specs(gradient, v=v, u=u)
 
 
-@in_float32
+@keeping_state
 def adamax(
     gradient: Array,
     u: Array,
@@ -86,10 +80,10 @@ def adamax(
 
 
 def adamax_specs(gradient: TensorSpec, u: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, u=u, m=m)
+    return step_specs(gradient, u=u, m=m)
 
 
-@in_float32
+@keeping_state
 def adabelief(
     gradient: Array,
     s: Array,
@@ -108,10 +102,10 @@ def adabelief(
 
 
 def adabelief_specs(gradient: TensorSpec, s: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, s=s, m=m)
+    return step_specs(gradient, s=s, m=m)
 
 
-@in_float32
+@keeping_state
 def amsgrad(
     gradient: Array,
     v: Array,
@@ -134,10 +128,10 @@ def amsgrad(
 def amsgrad_specs(
     gradient: TensorSpec, v: TensorSpec, m: TensorSpec, v_max: TensorSpec
 ) -> list[TensorSpec]:
-    return _specs(gradient, v=v, m=m, v_max=v_max)
+    return step_specs(gradient, v=v, m=m, v_max=v_max)
 
 
-@in_float32
+@keeping_state
 def nadam(
     gradient: Array,
     v: Array,
@@ -156,4 +150,4 @@ def nadam(
 
 
 def nadam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return _specs(gradient, v=v, m=m)
+    return step_specs(gradient, v=v, m=m)

@@ -7,12 +7,8 @@ import numpy as np
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..precision import in_float32
-
-
-def check_states(gradient: Array | TensorSpec, **states: Array | TensorSpec) -> None:
-    for name, state in states.items():
-        if state.shape != gradient.shape:
-            same_shape(state.shape, gradient.shape, name)
+from .states import check_states as check_states
+from .states import keeping_state, step_specs
 
 
 @in_float32
@@ -20,7 +16,7 @@ def sgd(gradient: Array, learning_rate: float) -> Array:
     return gradient * learning_rate
 
 
-@in_float32
+@keeping_state
 def nesterovs(
     gradient: Array, velocity: Array, learning_rate: float, momentum: float
 ) -> tuple[Array, Array]:
@@ -31,11 +27,10 @@ def nesterovs(
 
 
 def nesterovs_specs(gradient: TensorSpec, velocity: TensorSpec) -> list[TensorSpec]:
-    check_states(gradient, velocity=velocity)
-    return [gradient] * 2
+    return step_specs(gradient, velocity=velocity)
 
 
-@in_float32
+@keeping_state
 def adam(
     gradient: Array,
     v: Array,
@@ -54,8 +49,7 @@ def adam(
 
 
 def adam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    check_states(gradient, v=v, m=m)
-    return [gradient] * 3
+    return step_specs(gradient, v=v, m=m)
 
 
 @in_float32

@@ -1,0 +1,71 @@
+"""The state that an updater carries from step to step."""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from ...values.dtypes import FLOAT32, is_half
+from ...values.specs import TensorSpec, same_shape
+from ...values.types import Array, DType
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result", bound=tuple[Array, ...])
+
+
+def check_states(gradient: Array | TensorSpec, **states: Array | TensorSpec) -> None:
+    for name, state in states.items():
+        if state.shape != gradient.shape:
+            same_shape(state.shape, gradient.shape, name)
+
+
+def _next_dtype(gradient: DType, state: DType) -> DType:
+    """That of the gradient, except that a 16-bit one leaves a wider state wide."""
+    return state if is_half(gradient) and not is_half(state) else gradient
+
+
+def step_specs(gradient: TensorSpec, **states: TensorSpec) -> list[TensorSpec]:
+    check_states(gradient, **states)
+    dtypes = [_next_dtype(gradient.dtype, state.dtype) for state in states.values()]
+    return [gradient, *(TensorSpec(gradient.shape, dtype) for dtype in dtypes)]
+
+
+def keeping_state(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Run an updater in one dtype, float32 at least, and give each result its own.
+
+    The kernel takes the gradient and then the states, and returns the update and then the states.
+    """
+    names = list(inspect.signature(kernel).parameters)
+    run_kernel: Callable[..., tuple[Array, ...]] = kernel
+
+    @functools.wraps(kernel)
+    def run(*args: Any, **kwargs: Any) -> tuple[Array, ...]:
+        given = dict(zip(names, args, strict=False), **kwargs) if args else kwargs
+        own = given["gradient"].dtype
+        tensors = [name for name in names if type(given[name]) is np.ndarray]
+        if own.itemsize > 2 and all(given[name].dtype == own for name in tensors):
+            return run_kernel(**given)
+        wide = FLOAT32 if is_half(own) else own
+        update, *states = run_kernel(**given | {name: given[name].astype(wide) for name in tensors})
+        with np.errstate(under="ignore"):
+            return update.astype(own), *(
+                _stored(state, _next_dtype(own, given[name].dtype), name)
+                for name, state in zip(tensors[1:], states, strict=True)
+            )
+
+    return cast(Callable[_Parameters, _Result], run)
+
+
+def _stored(state: Array, dtype: DType, name: str) -> Array:
+    stored = np.asarray(state, dtype)
+    if is_half(dtype) and np.any((stored == 0) & (np.abs(state) > 1e-30)):
+        warnings.warn(
+            f"the state {name} underflows in {dtype}, so later steps will be wrong; "
+            "start it as float32",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return stored
