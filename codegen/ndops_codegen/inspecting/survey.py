@@ -39,9 +39,8 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
             elif found is Unseen.ABSENT and not _can_do_without(need, modules):
                 missing.append(need)
                 report.add(op.place, "missing-function", _absence(need, modules))
-            elif found is Unseen.ABSENT and need.role == SHAPE_RULE:
-                if op.kernel_module and not (op.shape_rule or op.link):
-                    eager_only.append(op.name)
+            elif found is Unseen.ABSENT and _is_only_rule(need):
+                eager_only.append(op.name)
     for place, cause in modules.unparsable.items():
         report.add(_nearby(place), "function-mismatch", f"Python cannot read this file: {cause}")
     return Survey(missing, sorted(stubs), eager_only)
@@ -54,6 +53,11 @@ def _look_up(modules: Modules, need: Need, name: str) -> Function | Unseen:
 
 def _can_do_without(need: Need, modules: Modules) -> bool:
     return need.is_optional or _look_up(modules, need, need.alternative) is not Unseen.ABSENT
+
+
+def _is_only_rule(need: Need) -> bool:
+    op = need.op
+    return need.role == SHAPE_RULE and bool(op.kernel_module) and not (op.shape_rule or op.link)
 
 
 def _nearby(place: Place) -> Place:

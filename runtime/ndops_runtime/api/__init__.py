@@ -16,6 +16,7 @@ from numpy.typing import DTypeLike
 from ..core.builder import DynamicCustomOp
 from ..core.calls import execute
 from ..core.hints import Dynamic, L, T, Tensor, Tensors
+from ..core.holding import held
 from ..core.linking import LinkedOp
 from ..core.name_hints import name_hints
 from ..core.op import Gradients, Op, bind
@@ -138,6 +139,7 @@ __all__ = [
     "execute",
     "former_function",
     "generator",
+    "held",
     "integer",
     "load_member",
     "name_hints",

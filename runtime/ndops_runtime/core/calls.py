@@ -10,6 +10,7 @@ from ..errors import GraphError, NoShapeRule, OpError
 from ..signature.kernel_module import call_by_name
 from ..values import convert
 from ..values.types import Array, TensorList
+from .holding import runs_users_code, with_ruled_dtypes
 from .op import Op, arguments_of, explained, resolved
 from .variable import variables_in
 
@@ -23,11 +24,18 @@ def execute(op: Op) -> tuple[Array, ...]:
         raise TypeError(f"execute takes an op, such as ops.Roll(x, 2), not {type(op).__name__}")
     if list(variables_in(arguments_of(op))):
         raise GraphError(f"{op!r} has Variables among its arguments; run their graph instead")
+    results = computed(op)
+    if runs_users_code(op):
+        results = tuple(with_ruled_dtypes(op, results))
+    return _store(op, results) if op.__ndops__.destinations else results
+
+
+def computed(op: Op) -> tuple[Any, ...]:
+    """The outputs that are present, just as the kernel gives them."""
     try:
-        results = flatten(op, op.compute(**op.__convention__.for_kernel(op)))
+        return flatten(op, op.compute(**op.__convention__.for_kernel(op)))
     except Exception as error:
         raise explained_failure(op, error) from error
-    return _store(op, results) if op.__ndops__.destinations else results
 
 
 def flatten(op: Op, result: Any) -> tuple[Any, ...]:

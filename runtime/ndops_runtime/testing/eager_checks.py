@@ -7,8 +7,8 @@ import warnings
 
 import numpy as np
 
-from ..core.calls import execute
-from ..core.op import Op
+from ..core.calls import computed, execute
+from ..core.op import Op, generated_class
 from ..errors import NoShapeRule, OpError
 from ..signature import binding
 from ..signature.descriptor import Parameter
@@ -40,7 +40,7 @@ def function_class_and_slots_agree(op: Op) -> None:
     expected = execute(op)
     with circumstance("run a second time"):
         assert_same_results(execute(op), expected)
-    if type(op) is not variants.generated_class(type(op)):
+    if type(op) is not generated_class(op):
         return  # the function and the builder know nothing of a subclass
     with circumstance("called as a function"):
         assert_same_results(as_results(variants.call_function(op)), expected)
@@ -51,8 +51,9 @@ def function_class_and_slots_agree(op: Op) -> None:
 
 
 def specs_match_results(op: Op, *, strict: bool) -> None:
+    """On what the kernel itself gives, for `execute` would cast a wrong dtype out of sight."""
     op = seeded(op)
-    assert_specs_fit(specs_of(op), execute(op), exactly=strict)
+    assert_specs_fit(specs_of(op), computed(op), exactly=strict)
     if not any(is_float(array.dtype) for array, _ in tensors_of(op)):
         return
     for dtype in (np.float32, np.float64):
@@ -62,7 +63,7 @@ def specs_match_results(op: Op, *, strict: bool) -> None:
         except OpError:
             continue  # the rule itself refuses this dtype
         with circumstance(f"on {dtype.__name__} inputs"):
-            assert_specs_fit(specs, execute(other), exactly=strict)
+            assert_specs_fit(specs, computed(other), exactly=strict)
 
 
 def strides_do_not_matter(op: Op) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.op import Op
+from ..core.op import Op, generated_class
 from ..core.variable import Variable
 from ..graph.graph import Graph
 from ..signature.descriptor import Parameter
@@ -68,23 +68,19 @@ def with_floats(op: Op, dtype: Any) -> Op:
     return map_tensors(op, converted)
 
 
-def generated_class(cls: type[Op]) -> type[Op]:
-    return next(base for base in cls.__mro__ if "descriptor" in vars(base))
-
-
 def package_of(cls: type[Op]) -> ModuleType:
-    """A generated class lies in `<package>.ops._<namespace>`."""
-    return importlib.import_module(generated_class(cls).__module__.rsplit(".", 2)[0])
+    """That of a generated class, which lies in `<package>.ops._<namespace>`."""
+    return importlib.import_module(cls.__module__.rsplit(".", 2)[0])
 
 
 def call_function(op: Op) -> object:
-    function = getattr(getattr(package_of(type(op)), op.namespace), op.function_name)
+    function = getattr(getattr(package_of(generated_class(op)), op.namespace), op.function_name)
     return function(**op.arguments)
 
 
 def from_slots(op: Op) -> Op:
     """The op, built again from its slots."""
-    builder = package_of(type(op)).DynamicCustomOp.builder(op.op_name)
+    builder = package_of(generated_class(op)).DynamicCustomOp.builder(op.op_name)
     return built_with_options(op, builder.add_inputs(*op.inputs))
 
 
