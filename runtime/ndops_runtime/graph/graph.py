@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar, cast, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -276,11 +276,17 @@ class Graph:
 
     # Copying and storing
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a SameDiff file. It warns of any node that Java ND4J cannot take."""
+    def save(
+        self, path: str | os.PathLike[str], *, java: Literal["warn", "strict", "ignore"] = "warn"
+    ) -> None:
+        """Write a SameDiff file, in forms that Java ND4J computes rightly.
+
+        It warns of any node for which there is no such form. With `java="strict"` it raises
+        instead, and writes nothing. With `java="ignore"` it writes each node as it is, in silence.
+        """
         from ..formats.samediff.saving import save
 
-        save(self._model, path)
+        save(self._model, path, java)
 
     @staticmethod
     def load(
