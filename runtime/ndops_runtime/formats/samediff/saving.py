@@ -15,6 +15,7 @@ from pathlib import Path
 from ...core.program import Program
 from ...core.variable import Variable
 from ...errors import GraphError
+from ...values import convert
 from ..listing import values_of
 from ..model import Model
 from . import checksums, tables
@@ -24,7 +25,8 @@ from .training_config import training_fields
 from .wiring import Wiring
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None:
+    java = convert.choice(java, "warn", "strict", "ignore")
     program = model.program
     with program.lock:
         if program.block is not program.top:
@@ -49,7 +51,9 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         raise GraphError("the graph is too large: a SameDiff file holds 2 GiB at most") from None
     except UnicodeError as error:
         raise GraphError(f"cannot save a name or an option that is no UTF-8: {error}") from None
-    for warning in wiring.warnings:
+    if java == "strict" and wiring.warnings:
+        raise GraphError("Java cannot take the graph:\n" + "\n".join(wiring.warnings))
+    for warning in wiring.warnings if java == "warn" else ():
         warnings.warn(warning, stacklevel=3)
     _replace(Path(path).resolve(), checksums.sealed(pieces))
 
