@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ndops
+from ndops import cnn, loss, nn
 from ndops.testing import check_gradient
 from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import (
@@ -134,6 +135,24 @@ def test_second_derivative(name):
         assert_holds_unless_listed(
             check_second_derivatives, name, "NO_SECOND_DERIVATIVE", ndops.MissingGradientError
         )
+
+
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (lambda x: loss.mean_squared_error(x, [1.0, 2.0]), [1.0, 2.0]),
+        (lambda x: loss.huber_loss(x, [1.0, 2.0], [0, 1], reduction="none"), [1.0, 2.0]),
+        (lambda x: loss.sigmoid_cross_entropy(x, [0.0, 1.0]), [0.0, 0.0]),
+        (lambda x: loss.softmax_cross_entropy(x - [0, 0, np.inf], [[1, 0, 0]]), [[1.0, 2, 3]]),
+        (lambda x: nn.layer_norm(x, [1, 2], epsilon=0.1) ** 2, [[3.0, 3.0]]),
+        (lambda x: nn.rational_tanh(x) ** 2, [0.0]),
+        (lambda x: cnn.pnormpool2d(x, (1, 2)), [[[[0.0, 1.0]]]]),
+        (lambda x: cnn.pnormpool2d(nn.relu(x), (1, 2)), [[[[-1.0, -2.0]]]]),
+    ],
+)
+def test_second_derivative_at_a_zero(function, x):
+    """Samples keep away from zeros, where a formula with `sign`, `abs` or a gate goes wrong."""
+    check_gradient(function, x, order=2)
 
 
 def check_inactive_units(name):

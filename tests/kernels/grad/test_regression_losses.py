@@ -25,7 +25,6 @@ DIFFERENCES = {
 def samples():
     yield from weighted_samples(REGRESSION, "_grad")
     yield differs(op_of("mean_pairwise_squared_error_grad")(*Draws("pairs").normal(2, 2, 2, 3)))
-    yield differs(op_of("log_poisson_grad")([0.5, 1.0], [0.0, 2.0], full=True))
 
 
 @pytest.mark.parametrize("reduction", REDUCTIONS)

@@ -6,6 +6,7 @@ from scipy.special import softmax
 import ndops
 from ndops import OpError, nn, ops
 from ndops.testing import check_gradient
+from tests.support.definitions import by_definition
 from tests.support.draws import Draws
 from tests.support.masks import assert_hidden_values_do_not_matter, each_garbage
 from tests.support.samples import assert_same_results, rebuilt
@@ -114,3 +115,22 @@ def test_causal_attention_with_left_padding_sees_neither_padding_nor_future(last
 def test_a_very_low_logit_still_beats_a_hidden_key():
     result = nn.dot_product_attention_v2([[1.0]], [[5], [7]], [[-1e12], [0]], value_mask=[1, 0])
     assert result.output.tolist() == [[5]]
+
+
+@pytest.mark.parametrize("masking", [{"dropout": 0.5}, {"value_mask": 0 * VALUE_MASK}, *MASKINGS])
+def test_the_definition_and_second_derivatives_follow_the_masks(masking):
+    op = ops.DotProductAttentionV2(QUERIES, VALUES, KEYS, scale=0.5, **masking)
+    assert_same_results(by_definition(op), ndops.execute(op))
+    check_gradient(
+        lambda *inputs: nn.dot_product_attention_v2(*inputs, **masking).output ** 2,
+        *(QUERIES, VALUES, KEYS),
+        order=2,
+    )
+
+
+def test_the_definition_drops_its_share():
+    steps = np.zeros((100, 1))
+    op = ops.DotProductAttentionV2(steps, steps, dropout=0.2, training=True)
+    _, weights, _, factors = by_definition(op)
+    assert np.mean(factors == 0) == pytest.approx(0.2, abs=0.02)
+    assert_allclose(weights, (factors > 0) * 1.25 / 100)

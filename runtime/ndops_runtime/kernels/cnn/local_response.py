@@ -1,10 +1,18 @@
 """Local response normalisation across channels."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, with_rank
 from ...values.types import Array
 from ..precision import wider_on_overflow
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 
 def check_images(shape: Shape, depth: int) -> Shape:
@@ -32,3 +40,11 @@ def local_response_normalization(
 
 def local_response_normalization_specs(x: TensorSpec, depth: int) -> TensorSpec:
     return TensorSpec(check_images(x.dims(4, "x"), depth), x.dtype)
+
+
+def local_response_normalization_definition(
+    x: Variable, depth: int, bias: float, alpha: float, beta: float
+) -> Variable:
+    # Read as NCHW, the channels are the width of an image.
+    sums = stock.cnn.avgpool2d(x * x, (1, 2 * depth + 1), padding=(0, depth), divisor="window")
+    return x / (bias + alpha * (2 * depth + 1) * sums) ** beta

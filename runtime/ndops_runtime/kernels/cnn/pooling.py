@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from ...core.stock import stock
 from ...values.dtypes import INT32, INT64, name_of
 from ...values.specs import TensorSpec, with_rank
 from ...values.types import Array, DType
@@ -14,6 +15,9 @@ from ..precision import in_float32, wider_on_overflow
 from .layouts import in_layout, layout_shape, standard_shape, to_standard
 from .pools import coverage, for_long_sums, max_pool, max_positions, norm_pool, pool
 from .windows import Ints, PaddingMode, Slides, Window, kernel_shape
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 Divisor: TypeAlias = Literal["elements", "window", "one"]
 
@@ -151,6 +155,15 @@ def pnormpool2d_specs(
 ) -> TensorSpec:
     check_order(p)
     return pooling_specs(x, kernel_size, stride, padding, dilation, padding_mode, data_format)
+
+
+def pnormpool2d_definition(x: Variable, p: int, **window: Any) -> Variable:
+    select, size = stock.base.select, math.prod(window["kernel_size"])
+    powers = (abs(x) if p % 2 else x) ** p
+    sums = stock.cnn.avgpool2d(powers, **window, divisor="window") * size
+    # The root has no finite slope at 0, where the gradient is taken as 0.
+    is_positive = stock.math.not_equals(sums, 0)
+    return select(is_positive, select(is_positive, sums, 1) ** (1 / p), 0)
 
 
 def check_order(p: int) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product, same_size, spec_of
 from ...values.types import Array
@@ -14,6 +15,9 @@ from .convolution import kernel_size_of as kernel_size_of
 from .convolving import convolve
 from .layouts import from_standard, layout_shape, standard_shape, to_standard
 from .windows import Ints, PaddingMode, Window
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 _PAIRS = ("kernel_size", "stride", "padding", "dilation")
 _CHOICES = ("padding_mode", "data_format", "weights_format")
@@ -109,6 +113,20 @@ def separable_conv2d_specs(
         return depthwise_conv2d_specs(x, depth_weights, bias, *options)
     filtered = depthwise_conv2d_specs(x, depth_weights, None, *options)
     return pointwise_conv2d_specs(filtered, point_weights, bias, data_format, weights_format)
+
+
+def separable_conv2d_definition(
+    x: Variable,
+    depth_weights: Variable,
+    point_weights: Variable | None,
+    bias: Variable | None,
+    **config: Any,
+) -> Variable:
+    if point_weights is None:
+        return stock.cnn.depthwise_conv2d(x, depth_weights, bias, **config)
+    formats = {name: config[name] for name in ("data_format", "weights_format")}
+    filtered = stock.cnn.depthwise_conv2d(x, depth_weights, **config)
+    return stock.cnn.conv2d(filtered, point_weights, bias, **formats)
 
 
 def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:

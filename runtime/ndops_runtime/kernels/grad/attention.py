@@ -1,12 +1,21 @@
 """The gradients of dot-product attention with time on the last axis."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
+from ..nn import attention_parts as parts
 from ..nn.attending import attend_backward, heads_joined, projected, with_heads, without_masked
 from ..nn.attention import attention_shapes, multi_head_shapes
 from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 
 @in_float32
@@ -39,6 +48,22 @@ def dot_product_attention_bp_specs(
 ) -> list[TensorSpec]:
     same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
     return [queries, keys, values]
+
+
+def dot_product_attention_bp_definition(
+    queries: Variable,
+    keys: Variable,
+    values: Variable,
+    grad_output: Variable,
+    mask: Variable | None,
+    scaled: bool,
+) -> tuple[Variable, Variable, Variable]:
+    matmul = stock.linalg.matmul
+    keys, values = parts.unless_masked(keys, mask), parts.unless_masked(values, mask)
+    weights = parts.weights_of(queries, keys, mask, scaled)
+    grad_weights = matmul(values, grad_output, transpose_x=True)
+    grad_queries, grad_keys = parts.through_weights(grad_weights, weights, queries, keys, scaled)
+    return grad_queries, grad_keys, matmul(grad_output, weights, transpose_y=True)
 
 
 def _outer_sum(first: Array, second: Array) -> Array:
@@ -106,3 +131,31 @@ def multi_head_dot_product_attention_bp_specs(
     tensors = queries, keys, values, query_weights, key_weights, value_weights, output_weights
     same_shape(grad_output.shape, multi_head_shapes(*tensors, mask)[0], "grad_output")
     return list(tensors)
+
+
+def multi_head_dot_product_attention_bp_definition(
+    queries: Variable,
+    keys: Variable,
+    values: Variable,
+    query_weights: Variable,
+    key_weights: Variable,
+    value_weights: Variable,
+    output_weights: Variable,
+    grad_output: Variable,
+    mask: Variable | None,
+    scaled: bool,
+) -> tuple[Variable, ...]:
+    inputs = queries, parts.unless_masked(keys, mask), parts.unless_masked(values, mask)
+    projections = query_weights, key_weights, value_weights
+    asking, answering, told = map(parts.by_head, inputs, projections)
+    joining = parts.output_weights_by_head(output_weights, value_weights)
+    of_heads = parts.by_head(grad_output, joining)
+    of_projected = stock.grad.dot_product_attention_bp(
+        asking, answering, told, of_heads, mask, scaled=scaled
+    )
+    of_inputs, of_projections = zip(
+        *map(parts.through_heads, of_projected, inputs, projections), strict=True
+    )
+    heads = stock.nn.dot_product_attention(asking, answering, told, mask, scaled=scaled).output
+    _, of_joining = parts.through_heads(heads, grad_output, joining)
+    return *of_inputs, *of_projections, stock.base.reshape_as(of_joining, output_weights)

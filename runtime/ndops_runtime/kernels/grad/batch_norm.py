@@ -1,12 +1,20 @@
 """The gradients of batch normalisation in training."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..broadcasting import summed_to
-from ..nn.batch_norm import check_statistics, spread_shape
+from ..nn.batch_norm import check_statistics, spread_shape, spread_statistic
 from ..precision import in_float32
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 
 @in_float32
@@ -54,3 +62,33 @@ def batch_norm_bp_specs(
     check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
     same_shape(grad_output.shape, x.shape, "grad_output")
     return [each for each in (x, mean, variance, gamma, beta) if each is not None]
+
+
+def batch_norm_bp_definition(
+    x: Variable,
+    mean: Variable,
+    variance: Variable,
+    gamma: Variable | None,
+    beta: Variable | None,
+    grad_output: Variable,
+    axis: tuple[int, ...] | None,
+    epsilon: float,
+) -> tuple[Variable, Variable, Variable, Variable | None, Variable | None]:
+    base, centre = stock.base, spread_statistic(mean, x, axis)
+
+    def total(values: Variable) -> Variable:
+        return stock.grad.add_bp(centre, values, values).grad_x
+
+    count = total(base.ones_like(x))
+    factors = spread_statistic(stock.math.rsqrt(variance + epsilon), x, axis)
+    scores = (x - centre) * factors
+    grad_beta, grad_gamma = total(grad_output), total(grad_output * scores)
+    through_statistics = grad_beta + (scores - total(scores) / count) * grad_gamma
+    grad_x = (grad_output - through_statistics / count) * factors
+    return (
+        grad_x if gamma is None else grad_x * spread_statistic(gamma, x, axis),
+        base.zeros_like(mean),
+        base.zeros_like(variance),
+        None if gamma is None else base.reshape_as(grad_gamma, mean),
+        None if beta is None else base.reshape_as(grad_beta, mean),
+    )

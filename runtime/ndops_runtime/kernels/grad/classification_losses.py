@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..loss import classification, terms
+from ..loss import classification, defining, terms
 from ..loss.weighting import (
     LossGradients,
     encode_loss,
@@ -84,3 +84,10 @@ hinge_loss_grad_encode = encode_loss
 log_loss_grad_encode = encode_loss
 sigmoid_cross_entropy_grad_encode = encode_loss
 softmax_cross_entropy_grad_encode = encode_loss
+
+hinge_loss_grad_definition = defining.gradient_definition(defining.hinge)
+log_loss_grad_definition = defining.gradient_definition(defining.log_loss)
+sigmoid_cross_entropy_grad_definition = defining.gradient_definition(defining.sigmoid_cross_entropy)
+softmax_cross_entropy_grad_definition = defining.gradient_definition(
+    defining.softmax_cross_entropy, classification.weights_of_rows
+)

@@ -1,7 +1,7 @@
 """The gradients of the losses for predictions of quantities."""
 
 from ...values.types import Array
-from ..loss import regression, terms
+from ..loss import defining, regression, terms
 from ..loss.weighting import LossGradients, encode_loss, gradient_specs, weighted_gradients
 from ..precision import wider_on_overflow
 
@@ -63,3 +63,12 @@ huber_loss_grad_encode = encode_loss
 log_poisson_grad_encode = encode_loss
 cosine_distance_grad_encode = encode_loss
 mean_pairwise_squared_error_grad_encode = encode_loss
+
+absolute_difference_grad_definition = defining.gradient_definition(defining.absolute_difference)
+mean_squared_error_grad_definition = defining.gradient_definition(defining.squared_error)
+huber_loss_grad_definition = defining.gradient_definition(defining.huber)
+log_poisson_grad_definition = defining.gradient_definition(defining.log_poisson)
+cosine_distance_grad_definition = defining.gradient_definition(defining.cosine_distance)
+mean_pairwise_squared_error_grad_definition = defining.gradient_definition(
+    defining.pairwise_squared_error
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..checks import check_indices
+from ..nn.channels import known_rank
 from ..precision import in_float32, wider_on_overflow
-from . import terms
+from . import defining, terms
 from .weighting import (
     Shaped,
     aligned_weights,
@@ -101,9 +102,31 @@ def _aligned_to_rows(weights: Variable, logits: Variable) -> Variable:
     return aligned_weights(weights, logits)
 
 
+def weights_of_rows(weights: Variable, rows: Variable) -> Variable:
+    """`row_weights` in a graph."""
+    aligned = _aligned_to_rows(weights, rows)
+    return aligned if rows.ndim == 2 else aligned[..., None]
+
+
+def softmax_cross_entropy_definition(reduction: str, **arguments: Any) -> Variable:
+    definition = defining.loss_definition(defining.softmax_cross_entropy, weights_of_rows)
+    losses = definition(reduction=reduction, **arguments)
+    if reduction != "none":
+        return losses
+    return (
+        losses[..., 0] if known_rank(losses, "logits") > 2 else stock.base.reshape(losses, (-1, 1))
+    )
+
+
 @in_float32
 def softmax_cross_entropy_with_logits(logits: Array, labels: Array, axis: int) -> Array:
     return terms.softmax_cross_entropy(logits, labels, axis).losses.squeeze(axis)
+
+
+def softmax_cross_entropy_with_logits_definition(
+    logits: Variable, labels: Variable, axis: int
+) -> Variable:
+    return stock.base.squeeze(defining.softmax_cross_entropy(logits, labels, axis).losses, axis)
 
 
 def softmax_cross_entropy_with_logits_specs(
@@ -190,3 +213,7 @@ hinge_loss_gradient = gradient_rule("hinge_loss", can_be_flat=True)
 log_loss_gradient = gradient_rule("log_loss")
 sigmoid_cross_entropy_gradient = gradient_rule("sigmoid_cross_entropy")
 softmax_cross_entropy_gradient = gradient_rule("softmax_cross_entropy", _aligned_to_rows)
+
+hinge_loss_definition = defining.loss_definition(defining.hinge)
+log_loss_definition = defining.loss_definition(defining.log_loss)
+sigmoid_cross_entropy_definition = defining.loss_definition(defining.sigmoid_cross_entropy)

@@ -6,7 +6,7 @@ from ...values.specs import TensorSpec, one_axis, reduced_shape
 from ...values.types import Array
 from ..precision import wider_on_overflow
 from ..summing import summed
-from . import terms
+from . import defining, terms
 from .weighting import (
     elementwise_specs,
     encode_loss,
@@ -106,3 +106,10 @@ huber_loss_gradient = gradient_rule("huber_loss")
 log_poisson_gradient = gradient_rule("log_poisson")
 cosine_distance_gradient = gradient_rule("cosine_distance")
 mean_pairwise_squared_error_gradient = gradient_rule("mean_pairwise_squared_error")
+
+absolute_difference_definition = defining.loss_definition(defining.absolute_difference)
+mean_squared_error_definition = defining.loss_definition(defining.squared_error)
+huber_loss_definition = defining.loss_definition(defining.huber)
+log_poisson_definition = defining.loss_definition(defining.log_poisson)
+cosine_distance_definition = defining.loss_definition(defining.cosine_distance)
+mean_pairwise_squared_error_definition = defining.loss_definition(defining.pairwise_squared_error)

@@ -149,11 +149,10 @@ def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
     return stock.base.reshape(weights, ()) if is_one_number else weights
 
 
-def _times(grad: Variable, slope: Variable) -> Variable:
-    """Their product, in which a slope of 0 stops an infinity and keeps its own gradient."""
-    return (
-        stock.base.select(stock.math.logical_or(slope, stock.math.isfinite(grad)), grad, 0) * slope
-    )
+def stopping_product(value: Variable, factor: Variable) -> Variable:
+    """Their product, in which a factor of 0 stops an infinite value, and keeps its own gradient."""
+    passes = stock.math.logical_or(factor, stock.math.isfinite(value))
+    return stock.base.select(passes, value, 0) * factor
 
 
 def gradient_rule(
@@ -165,7 +164,7 @@ def gradient_rule(
 
     `can_be_flat` says that whole ranges of predictions have a slope of 0.
     """
-    times = _times if can_be_flat else operator.mul
+    times = stopping_product if can_be_flat else operator.mul
 
     def rule(grad: Variable, **values: Any) -> Gradients:
         arguments = {key: value for key, value in values.items() if not key.endswith("output")}
@@ -179,7 +178,7 @@ def gradient_rule(
         weights, by_weight, factors = arguments["weights"], None, grad
         if weights is not None:
             aligned = align(weights, arguments[first])
-            factors = _times(grad, aligned)
+            factors = stopping_product(grad, aligned)
             terms = times(grad, getattr(stock.loss, name)(**arguments | {"weights": None}))
             summed = stock.grad.add_bp(aligned, terms, terms).grad_x
             by_weight = stock.base.reshape_as(summed, weights)

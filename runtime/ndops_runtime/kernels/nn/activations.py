@@ -60,6 +60,12 @@ def rational_tanh(x: Array) -> Array:
     return np.asarray(np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x))
 
 
+def rational_tanh_definition(x: Variable) -> Variable:
+    y = stock.math.clip_by_value(x * (2 / 3), -1e5, 1e5)
+    rise = y * (1 + abs(y) * (1 + RATIONAL_QUARTIC * y * y))
+    return RATIONAL_HEIGHT * stock.nn.softsign(rise)
+
+
 @in_float32
 def rectified_tanh(x: Array) -> Array:
     return np.tanh(np.maximum(x, 0))

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-
 from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, product, same_shape, with_rank
 from ...values.types import Array
 from ..precision import in_float32
+from . import attention_parts as parts
 from .attending import attend, heads_joined, projected, with_heads, without_masked
 
 if TYPE_CHECKING:
@@ -68,31 +67,16 @@ def dot_product_attention_specs(
     return [TensorSpec(shape, queries.dtype) for shape in shapes[: 1 + with_weights]]
 
 
-def lowest_of(x: Variable) -> Array:
-    """The least finite number of its dtype."""
-    return np.asarray(np.nextafter(*np.array([-np.inf, 0], x.dtype)))
-
-
-def _unless_masked(x: Variable, mask: Variable | None, rank: int | None) -> Variable:
-    """`x`, which has the batch first and the keys' steps last, with zeros at masked steps."""
-    if mask is None:
-        return x
-    if rank is None:
-        raise ValueError("the rank of keys must be known, to tell how the mask applies")
-    return stock.base.select(mask[:, *[None] * (rank - 2)], x, 0)
-
-
-def _through_weights(
-    grad: Variable, weights: Variable, queries: Variable, keys: Variable, scaled: bool
-) -> tuple[Variable, Variable]:
-    """The gradients of the queries and keys, from that of the attention weights."""
-    total, select = stock.math.reduce_sum, stock.base.select
-    weighted = select(weights, grad, 0) * weights
-    grad_scores = select(weights, weighted - weights * total(weighted, -2, keepdims=True), 0)
-    if scaled:
-        features = total(stock.base.ones_like(keys[..., :1]), -2, keepdims=True)
-        grad_scores = grad_scores * features**-0.5
-    return keys @ grad_scores, stock.linalg.matmul(queries, grad_scores, transpose_y=True)
+def dot_product_attention_definition(
+    queries: Variable,
+    keys: Variable,
+    values: Variable,
+    mask: Variable | None,
+    scaled: bool,
+    with_weights: bool,
+) -> tuple[Variable, Variable | None]:
+    weights = parts.weights_of(queries, parts.unless_masked(keys, mask), mask, scaled)
+    return parts.unless_masked(values, mask) @ weights, weights if with_weights else None
 
 
 def dot_product_attention_gradient(
@@ -109,8 +93,8 @@ def dot_product_attention_gradient(
         queries, keys, values, grad, mask, scaled=scaled
     )
     if weights is not None and grad_weights is not None:
-        keys = _unless_masked(keys, mask, keys.ndim)
-        of_queries, of_keys = _through_weights(grad_weights, weights, queries, keys, scaled)
+        keys = parts.unless_masked(keys, mask)
+        of_queries, of_keys = parts.through_weights(grad_weights, weights, queries, keys, scaled)
         grad_queries, grad_keys = grad_queries + of_queries, grad_keys + of_keys
     return {"queries": grad_queries, "keys": grad_keys, "values": grad_values}
 
@@ -183,6 +167,30 @@ def multi_head_dot_product_attention_specs(
     return [TensorSpec(shape, queries.dtype) for shape in shapes[: 1 + with_weights]]
 
 
+def multi_head_dot_product_attention_definition(
+    queries: Variable,
+    keys: Variable,
+    values: Variable,
+    query_weights: Variable,
+    key_weights: Variable,
+    value_weights: Variable,
+    output_weights: Variable,
+    mask: Variable | None,
+    scaled: bool,
+    with_weights: bool,
+) -> tuple[Variable, Variable | None]:
+    weights = parts.weights_of(
+        parts.by_head(queries, query_weights),
+        parts.by_head(parts.unless_masked(keys, mask), key_weights),
+        mask,
+        scaled,
+    )
+    heads = parts.by_head(parts.unless_masked(values, mask), value_weights) @ weights
+    projection = parts.output_weights_by_head(output_weights, value_weights)
+    output = stock.math.reduce_sum(stock.linalg.matmul(projection, heads, transpose_x=True), 1)
+    return output, weights if with_weights else None
+
+
 def multi_head_dot_product_attention_gradient(
     grad: Variable,
     grad_weights: Variable | None,
@@ -203,13 +211,16 @@ def multi_head_dot_product_attention_gradient(
     )
     found = {name.removeprefix("grad_"): each for name, each in results._asdict().items()}
     if weights is not None and grad_weights is not None:
-        matmul, total = stock.linalg.matmul, stock.math.reduce_sum
-        asking, answering = queries[:, None], _unless_masked(keys, mask, 3)[:, None]
-        of_queries, of_keys = _through_weights(
-            grad_weights, weights, query_weights @ asking, key_weights @ answering, scaled
+        keys = parts.unless_masked(keys, mask)
+        asking, answering = parts.by_head(queries, query_weights), parts.by_head(keys, key_weights)
+        of_queries, of_keys = parts.through_weights(
+            grad_weights, weights, asking, answering, scaled
         )
-        found["queries"] += total(matmul(query_weights, of_queries, transpose_x=True), 1)
-        found["keys"] += total(matmul(key_weights, of_keys, transpose_x=True), 1)
-        found["query_weights"] += total(matmul(of_queries, asking, transpose_y=True), 0)
-        found["key_weights"] += total(matmul(of_keys, answering, transpose_y=True), 0)
+        further = (
+            *parts.through_heads(of_queries, queries, query_weights),
+            *parts.through_heads(of_keys, keys, key_weights),
+        )
+        names = "queries", "query_weights", "keys", "key_weights"
+        for name, term in zip(names, further, strict=True):
+            found[name] += term
     return found

@@ -12,7 +12,9 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, DType
-from .attention import Shaped, lowest_of, sizes_of
+from .attention import Shaped, sizes_of
+from .attention_parts import lowest_of
+from .channels import known_rank
 from .masking import visible_product, visible_softmax
 
 if TYPE_CHECKING:
@@ -119,6 +121,54 @@ def dot_product_attention_v2_specs(
     output, weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
     shapes = [output, *[weights] * (2 if dropout is None else 3)]
     return [TensorSpec(shape, queries.dtype) for shape in shapes]
+
+
+def dot_product_attention_v2_definition(
+    queries: Variable,
+    values: Variable,
+    keys: Variable | None,
+    query_mask: Variable | None,
+    value_mask: Variable | None,
+    scale: float,
+    dropout: float | None,
+    causal: bool,
+    training: bool,
+    seed: int | None,
+) -> tuple[Variable, Variable, Variable, Variable | None]:
+    """Unlike the kernel, it stops a NaN in the values only if no query at all may see it."""
+    base, keys = stock.base, values if keys is None else keys
+    logits = stock.linalg.matmul(queries * (scale or 1), keys, transpose_y=True)
+    allowed = _allowed(logits, value_mask, causal)
+    if allowed is None:
+        weights = stock.nn.softmax(logits)
+    else:
+        weights = stock.nn.softmax(base.select(allowed, logits, lowest_of(logits)))
+        weights = base.select(allowed, weights, 0)
+        logits = base.select(allowed, logits, _masked_logit(logits.dtype))
+        values = base.select(stock.math.any(allowed, -2)[..., None], values, 0)
+    factors = None if dropout is None else base.ones_like(weights)
+    if factors is not None and dropout and training:
+        factors = stock.nn.dropout(factors, 1 - dropout, seed=seed)
+        weights = weights * factors
+    if query_mask is not None:
+        weights = base.select(query_mask[..., None], weights, 0)
+    return weights @ values, weights, logits, factors
+
+
+def _allowed(logits: Variable, value_mask: Variable | None, causal: bool) -> Variable | None:
+    """The opposite of `hidden_keys`, in a graph."""
+    if value_mask is not None and known_rank(value_mask, "value_mask") < known_rank(
+        logits, "queries"
+    ):
+        value_mask = value_mask[..., None, :]
+    if not causal:
+        return value_mask
+    base = stock.base
+    asking, answering = (
+        base.range(0, base.size_at(logits, axis), dtype=np.int64) for axis in (-2, -1)
+    )
+    is_past = answering <= asking[:, None]
+    return is_past if value_mask is None else stock.math.logical_and(is_past, value_mask)
 
 
 def _finite(x: Variable) -> Variable:

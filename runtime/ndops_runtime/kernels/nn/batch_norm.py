@@ -11,7 +11,7 @@ from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes, with_rank
 from ...values.types import Array
 from ..precision import in_float32, wider_on_overflow
-from .channels import by_channel, channel_sums, check_channels
+from .channels import along, by_channel, channel_sums, check_channels
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -69,6 +69,26 @@ def batch_norm_specs(
 ) -> TensorSpec:
     check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
     return TensorSpec(x.shape, x.dtype)
+
+
+def spread_statistic(statistic: Variable, x: Variable, axis: tuple[int, ...] | None) -> Variable:
+    """In a graph: `statistic` in a shape that broadcasts against `x`."""
+    return along(statistic, x, axis[0]) if axis and len(axis) == 1 else statistic
+
+
+def batch_norm_definition(
+    x: Variable,
+    mean: Variable,
+    variance: Variable,
+    gamma: Variable | None,
+    beta: Variable | None,
+    axis: tuple[int, ...] | None,
+    epsilon: float,
+) -> Variable:
+    factors = stock.math.rsqrt(variance + epsilon)
+    factors = factors if gamma is None else factors * gamma
+    scaled = (x - spread_statistic(mean, x, axis)) * spread_statistic(factors, x, axis)
+    return scaled if beta is None else scaled + spread_statistic(beta, x, axis)
 
 
 def batch_norm_gradient(

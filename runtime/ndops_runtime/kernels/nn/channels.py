@@ -1,8 +1,16 @@
 """Vectors that hold one number for each channel of a tensor."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...core.stock import stock
 from ...values.specs import Size, TensorSpec, same_shape
 from ...values.types import Array
 from ..summing import summed
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:
@@ -29,3 +37,15 @@ def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:
 def channel_sums(x: Array, channels_first: bool) -> Array:
     kept = channel_axis(x.ndim, channels_first)
     return summed(x, tuple(axis for axis in range(x.ndim) if axis != kept))
+
+
+def known_rank(tensor: Variable, name: str) -> int:
+    if tensor.ndim is None:
+        raise ValueError(f"the rank of {name} must be known")
+    return tensor.ndim
+
+
+def along(vector: Variable, x: Variable, axis: int) -> Variable:
+    """In a graph: `vector` in a shape that broadcasts along `axis` of `x`."""
+    following = -1 - axis if axis < 0 else known_rank(x, "x") - 1 - axis
+    return stock.base.reshape(vector, (-1, *[1] * following)) if following else vector

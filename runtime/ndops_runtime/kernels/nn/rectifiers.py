@@ -1,12 +1,21 @@
 """Variants of the rectifier."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, product, total
 from ...values.types import Array
 from ..gating import gated
 from ..precision import in_float32
 from .activations import relu, saturating
+from .channels import known_rank
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
@@ -47,12 +56,16 @@ def crelu_specs(x: TensorSpec) -> TensorSpec:
     return TensorSpec(x.shape and (*x.shape[:-1], total([x.shape[-1]] * 2)), x.dtype)
 
 
+def _shared(shared_axes: tuple[int, ...] | None, last: int) -> set[int]:
+    return {axis if axis > 0 else axis + last for axis in shared_axes or ()}
+
+
 def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] | None) -> Shape:
     """The shape in which `count` slopes broadcast against a tensor of `shape`."""
     last = len(shape) - 1
     if last < 1:
         raise ValueError(f"x must have at least 2 axes, not shape {shape}")
-    shared = {axis if axis > 0 else axis + last for axis in shared_axes or ()}
+    shared = _shared(shared_axes, last)
     if not shared <= set(range(1, last + 1)):
         raise ValueError(f"shared_axes must be from {1 - last} to {last}, not {shared_axes}")
     sizes = tuple(1 if axis in shared else shape[axis] for axis in range(1, last + 1))
@@ -76,3 +89,11 @@ def prelu_specs(
     if x.shape is not None:
         _slopes_shape(x.shape, alpha.size, shared_axes)
     return TensorSpec(x.shape, x.dtype)
+
+
+def prelu_definition(x: Variable, alpha: Variable, shared_axes: tuple[int, ...] | None) -> Variable:
+    base, last = stock.base, known_rank(x, "x") - 1
+    shared = _shared(shared_axes, last)
+    window = [slice(1) if axis in shared else slice(None) for axis in range(1, last + 1)]
+    slopes = base.reshape(alpha, base.shape_of(x[:1, *window])[1:])
+    return base.select(x >= 0, x, 0) + slopes * base.select(~(x >= 0), x, 0)

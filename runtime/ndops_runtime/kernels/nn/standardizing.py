@@ -1,10 +1,13 @@
 """Standard scores along axes, and layer normalisation."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, sorted_axes
 from ...values.types import Array
@@ -12,8 +15,11 @@ from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
 from ..summing import summed
-from .channels import by_channel, channel_axis, check_channels
+from .channels import along, by_channel, channel_axis, check_channels
 from .layers import as_matrix
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
 
 _LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
@@ -117,6 +123,19 @@ def standardize_specs(x: TensorSpec, axis: tuple[int, ...] | TensorSpec) -> Tens
     return TensorSpec(x.shape, x.dtype)
 
 
+def standardize_definition(
+    x: Variable, axis: tuple[int, ...] | Variable, epsilon: float = 0.0
+) -> Variable:
+    mean, select = stock.math.reduce_mean, stock.base.select
+    centred = x - mean(x, axis, keepdims=True)
+    centred = centred - mean(centred, axis, keepdims=True)  # the first mean's rounding error
+    variance = mean(stock.math.square(centred), axis, keepdims=True) + epsilon
+    if epsilon:
+        return centred * stock.math.rsqrt(variance)
+    is_spread = stock.math.not_equals(variance, 0)
+    return centred * select(is_spread, stock.math.rsqrt(select(is_spread, variance, 1)), 0)
+
+
 @in_float32
 def layer_norm(
     x: Array,
@@ -149,6 +168,19 @@ def layer_norm_specs(
     check_epsilon(epsilon)
     check_channels(x, channels_first, gain=gain, bias=bias)
     return standardize_specs(x, axis)
+
+
+def layer_norm_definition(
+    x: Variable,
+    gain: Variable,
+    bias: Variable | None,
+    axis: tuple[int, ...],
+    channels_first: bool,
+    epsilon: float,
+) -> Variable:
+    channel = 1 if channels_first else -1
+    scaled = standardize_definition(x, axis, epsilon) * along(gain, x, channel)
+    return scaled if bias is None else scaled + along(bias, x, channel)
 
 
 def layer_norm_decode(slots: Slots) -> dict[str, Any]:
