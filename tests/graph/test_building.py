@@ -2,6 +2,8 @@
 
 import concurrent.futures
 import copy
+import gc
+import inspect
 import multiprocessing
 import pickle
 import weakref
@@ -125,8 +127,11 @@ def test_a_variable_is_no_value(model, use):
 def test_a_failure_in_a_run_names_its_node():
     graph = Graph()
     math.exp(base.gather([1.0], graph.placeholder("at", (), np.int64) + 1).rename("picked"))
-    with pytest.raises(OpError, match=r"node 'picked': gather: .*holds 5"):
-        graph.run({"at": 4})
+    line = inspect.currentframe().f_lineno - 1
+    for each in (graph, graph.copy(), graph.subgraph("exp")):
+        with pytest.raises(OpError, match=r"node 'picked': gather: .*holds 5") as failure:
+            each.run({"at": 4})
+        assert str(failure.value).endswith(f"built at {__file__}:{line}")
 
 
 def test_nothing_shares_memory_with_the_graph():
@@ -206,3 +211,49 @@ def test_summary_and_pictures(model):
     assert ["matmul", "Matmul", "float32[None,", "2]", "x,", "w"] in rows
     assert model.to_dot().count("->") == 5 and r"<y> \"quoted\"" in model.to_dot()
     assert '<y> "quoted"' in ElementTree.fromstring(model._repr_svg_()).itertext()
+
+
+def test_plans_and_their_gradient_nodes_do_not_pile_up():
+    def live_nodes():
+        gc.collect()
+        return sum(type(each).__name__ in ("Plan", "Node") for each in gc.get_objects())
+
+    graph = Graph()
+    losses = [graph.variable(f"w{at}", 1.0) * at for at in range(300)]
+    counts = []
+    for some in (losses[:150], losses[150:]):
+        for loss in some:
+            graph.gradients({}, loss, loss.op.arguments["x"])
+        counts.append(live_nodes())
+    assert counts[1] <= counts[0]
+
+
+def test_equality_is_a_mask_where_a_tensor_is_wanted():
+    graph = Graph()
+    ids, x = graph.placeholder("ids", (None,), np.int64), graph.placeholder("x", (None,))
+    masks = {
+        "product": x * (ids != 0),
+        "both": (ids == ids) & ~(np.array([7, 7]) == ids),
+        "chosen": base.select(ids == 0, x, -x),
+        "itself": x == [1, 5],
+        "joined": base.concat((ids == 7, ids != 7)),
+        "branch": graph.cond(ids[0] == 7, lambda: 1, lambda: 2),
+    }
+    results = graph.run({"ids": [7, 0], "x": [1, 2]}, masks.values())
+    assert [each.tolist() for each in results.values()] == [
+        [1, 0],
+        [False, True],
+        [-1, 2],
+        [True, False],
+        [True, False, False, True],
+        1,
+    ]
+    assert (ids == 0).rename("padding") is graph["padding"]
+
+
+def test_equality_is_identity_where_a_truth_is_wanted(model):
+    x, w, before = model["x"], model["w"], model.summary()
+    assert [bool(each) for each in (x == x, x == w, x != w, x == 0, x != 0)] == [1, 0, 1, 0, 1]
+    assert x in [w, x] and w not in (x, 0, None, "w") and {x: 1, w: 2}[w] == 2
+    assert (x == w) == False and [x, w].index(w) == 1 and repr(x == w)  # noqa: E712
+    assert model.summary() == before

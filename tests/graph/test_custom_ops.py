@@ -114,3 +114,22 @@ def test_an_op_with_no_shape_rule_runs_eagerly_and_says_what_to_add(project):
 def test_the_custom_gather_example(project):
     printed = project.python(ROOT / "examples/custom_gather.py").stdout
     assert printed == "MeanGather [[1.0, 2.0], [3.0, 4.0], [0.0, 0.0]]\n"
+
+
+@pytest.mark.parametrize("stock", [ops.Exp, ops.Tile, ops.Relu])
+def test_a_subclass_may_name_its_attributes_freely(stock):
+    names = "_arguments _outputs _state _scope _slots _read _formulas _bind _diff_by_op node"
+    arguments = {"reps": 2} if stock is ops.Tile else {}
+
+    class Crowded(stock):
+        def __init__(self, x):
+            self.__dict__.update(dict.fromkeys(names.split(), "mine"))
+            super().__init__(x, **arguments)
+
+    graph = Graph()
+    x = graph.placeholder("x", (1,), np.float64)
+    Crowded(x).output_variable().rename("custom")
+    stock(x, **arguments).output_variable().rename("stock")
+    copied = graph.copy()
+    assert {getattr(copied["custom"].op, name) for name in names.split()} == {"mine"}
+    assert copied.gradients({"x": [1]}, "custom", "x") == copied.gradients({"x": [1]}, "stock", "x")

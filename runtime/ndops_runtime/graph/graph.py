@@ -148,7 +148,7 @@ class Graph:
     def replace(self, old: Ref, new: Ref | ArrayLike) -> None:
         """Have whatever used `old` use `new`, which may itself be computed from `old`."""
         (before,) = self._program.resolve([old])
-        editing.replace(before, self[new] if isinstance(new, str) and new in self else new)
+        editing.replace(before, self._program.resolve(new)[0] if isinstance(new, str) else new)
 
     def subgraph(self, outputs: Refs, inputs: Refs = ()) -> Graph:
         """An independent graph of only what `outputs` need. `inputs` become placeholders."""
