@@ -13,6 +13,10 @@ class MissingGradientError(OpError):
     """A gradient has to pass through an op that has no rule for it."""
 
 
+class TooLargeError(OpError, MemoryError):
+    """An op was asked for more memory than there is."""
+
+
 class NoShapeRule(OpError):
     """An op cannot tell the shapes of its outputs."""
 

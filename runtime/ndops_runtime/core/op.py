@@ -10,7 +10,14 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
-from ..errors import BAD_CALL, GraphError, MissingGradientError, MissingKernelError, OpError
+from ..errors import (
+    BAD_CALL,
+    GraphError,
+    MissingGradientError,
+    MissingKernelError,
+    OpError,
+    TooLargeError,
+)
 from ..signature import binding, shape_rules, slots
 from ..signature.descriptor import REQUIRED, Descriptor
 from ..signature.kernel_module import NotWritten
@@ -309,8 +316,9 @@ def explained(op: Op, error: Exception) -> Exception:
         return MissingKernelError(
             f"{op.op_name} has no kernel: {error}. Write\n\n    {_kernel_signature(op)}"
         )
-    if isinstance(error, BAD_CALL) and not isinstance(error, OpError):
-        return OpError(f"{op.op_name}: {error} ({_described_arguments(op)})")
+    if isinstance(error, (*BAD_CALL, MemoryError)) and not isinstance(error, OpError):
+        kind = TooLargeError if isinstance(error, MemoryError) else OpError
+        return kind(f"{op.op_name}: {error} ({_described_arguments(op)})")
     return error
 
 

@@ -49,6 +49,7 @@ class Program:
         self.state = State({})
         self.seed = seed
         self.draws = 0
+        self.generation = seeds.generation()
         """The number of runs that drew random numbers."""
         self.serial = 0
         """The number of the latest value."""

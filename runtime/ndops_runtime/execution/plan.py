@@ -14,6 +14,7 @@ from ..core.program import Program
 from ..core.variable import Variable
 from ..errors import GraphError
 from ..transforms.pruning import needs
+from ..values import seeds
 from ..values.types import Array
 from .compiler import Compiler
 
@@ -56,7 +57,8 @@ class Plan:
         program, draw = self._program, 0
         if self._is_random:
             with program.lock:
-                draw = program.draws = program.draws + 1
+                program.draws += 1
+                draw = seeds.set_apart(program.draws, program.generation)
         try:
             return self._function(fed, program.state.arrays, draw)
         except Exception as error:

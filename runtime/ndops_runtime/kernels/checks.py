@@ -1,6 +1,8 @@
 """Checks that kernels of many families make."""
 
-from ..values.specs import Size
+import math
+
+from ..values.specs import Size, TensorSpec
 from ..values.types import Array
 
 
@@ -13,3 +15,9 @@ def check_indices(indices: Array | None, size: Size, name: str = "indices") -> N
         raise ValueError(
             f"{name} holds {low if low < 0 else high}, which is out of range for size {size}"
         )
+
+
+def check_size(result: TensorSpec) -> None:
+    """Refuse a result so large that NumPy's own count of its elements would overflow."""
+    if math.prod(size or 1 for size in result.shape or ()) >= 2**60:
+        raise ValueError(f"a result of shape {result.shape} is too large")

@@ -98,7 +98,9 @@ def _settle_weak_operands(group: list[Parameter], bound: dict[str, Any]) -> None
     dtype = _common_dtype(group, bound)
 
     def settled(value: Any) -> Any:
-        return np.asarray(value, dtype) if convert.is_weak(value) else value
+        if dtype is None or not convert.is_weak(value):
+            return value
+        return convert.operand(value, dtype, group[0].dtypes)
 
     for parameter in group:
         value = bound[parameter.name]
@@ -121,6 +123,7 @@ def read_slot(parameter: Parameter, value: Any) -> Any:
     if parameter.kind in ("tensor", "tensor_list") or value is None or is_variable(value):
         return value
     if isinstance(value, np.ndarray):
+        value = convert.as_array(value)
         if parameter.kind == "scalar" and value.size:
             return value.flat[0]
         value = tuple(value.ravel().tolist())
@@ -176,9 +179,9 @@ def kernel_value(parameter: Parameter, value: Any, shared: DType | None = None) 
         return parameter.plain(value)
 
     def converted(array: Array) -> Array:
-        return convert.tensor(
-            array if shared is None else np.asarray(array, shared), parameter.dtypes
-        )
+        if shared is not None:
+            array = convert.operand(array, shared, parameter.dtypes)
+        return convert.tensor(array, parameter.dtypes)
 
     return list(map(converted, value)) if parameter.many else converted(value)
 

@@ -13,7 +13,7 @@ from .types import Generator
 
 _shared: tuple[int, Generator] | None = None
 _forks = 0
-_lineage: tuple[int, ...] = ()
+_lineage: tuple[int, ...] = ()  # which fork of which fork this process is
 
 
 def checked(seed: Any) -> int | Generator:
@@ -46,9 +46,16 @@ def reseed(seed: int) -> tuple[int, Generator]:
     return _shared
 
 
-def lineage() -> tuple[int, ...]:
-    """Which fork of which fork this process is. Mixed into a seed, it sets workers apart."""
-    return _lineage
+def generation() -> int:
+    """How many forks lie between the first process and this one."""
+    return len(_lineage)
+
+
+def set_apart(number: int, since: int) -> int:
+    """`number` in a process of generation `since`, and another in each worker forked from it."""
+    if len(_lineage) == since:
+        return number
+    return int(np.random.default_rng([number % 2**64, *_lineage[since:]]).integers(2**63))
 
 
 def _count_fork() -> None:
@@ -61,7 +68,7 @@ def _branch_off() -> None:
     global _lineage
     _lineage += (_forks,)
     if _shared:
-        reseed(int(np.random.default_rng([_shared[0] % 2**64, *_lineage]).integers(2**63)))
+        reseed(set_apart(_shared[0], generation() - 1))
 
 
 if sys.platform != "win32":

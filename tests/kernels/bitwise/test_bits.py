@@ -24,6 +24,7 @@ DIFFERENCES = {
     "bits_hamming_distance": "Only the dtype's own bits count. ND4J widens a negative number to 64 "
     "bits first."
 }
+WRAPS_INTEGERS = {"toggle_bits": "Each tensor keeps its own dtype, whose width decides the result."}
 
 
 def samples():

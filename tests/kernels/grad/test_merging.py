@@ -13,7 +13,7 @@ def samples():
         yield cls(list(draw.distinct(3, 2, 3)), draw.normal(2, 3))
         yield cls(list(draw.distinct(2, 4, dtype=np.float32)), draw.normal(4, dtype=np.float32))
         yield cls([draw.normal()], draw.normal())
-    yield ops.MergeMaxBp([np.array([1.0, 2.0]), np.array([1.0, 3.0])], np.array([5.0, 6.0]))
+    yield ops.MergeMaxBp([np.array([1, 2]), np.array([1, 3])], np.array([5, 6]))  # a tie
 
 
 @pytest.mark.parametrize("name", ["merge_add", "merge_avg", "merge_max"])

@@ -13,6 +13,9 @@ DIFFERENCES = {
     "order. ndops gives the true gradient.",
 }
 ND4J_CANNOT_RUN = {"batched_gemm_bp": "ND4J added it after release 1.0.0-M2.1."}
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["batched_gemm_bp", "matmul_bp", "tensormmul_bp"], "BLAS decides the order of its sums."
+)
 
 
 def samples():

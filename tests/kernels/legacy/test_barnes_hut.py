@@ -16,6 +16,7 @@ DIFFERENCES = {
 }
 
 STARTS, COLUMNS = np.int32([0, 2, 3, 5, 6]), np.int32([2, 1, 0, 2, 3, 1])
+HIDES_NAN = {"barnes_gains": "It tests a condition, which a NaN fails, as in ND4J."}
 
 
 def samples():

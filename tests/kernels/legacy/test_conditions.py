@@ -39,6 +39,7 @@ DIFFERENCES = {
         " `match_condition`."
     ),
 }
+HIDES_NAN = {"cas": "It tests a condition, which a NaN fails, as in ND4J."}
 
 
 def samples():

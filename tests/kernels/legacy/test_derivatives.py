@@ -34,6 +34,18 @@ DIFFERENCES = {
         " to 0.03. ndops gives the slope of the usual tanh form of GELU."
     ),
 }
+GRADIENT_WRONG_WHEN_EXTREME = {
+    "rational_tanh_derivative": "The gradient is a multiple of the result, which underflows."
+}
+HIDES_NAN = dict.fromkeys(
+    [
+        "hard_sigmoidderivative",
+        "hardtanhderivative",
+        "leakyreluderivative",
+        "rectified_tanh_derivative",
+    ],
+    "It tests a condition, which a NaN fails, as in ND4J.",
+)
 
 
 def samples():

@@ -5,6 +5,7 @@ from ndops import OpError, legacy, ops
 from tests.support.draws import Draws
 
 MASK = np.array([[True, False, True], [False, False, True]])
+HIDES_NAN = {"choose": "It tests a condition, which a NaN fails, as in ND4J."}
 
 
 def samples():

@@ -21,6 +21,9 @@ REFERENCES = {
     ops.Assign: lambda x, y: y,
 }
 XS, YS = [-7.25, 1.5, 9.75], [-2.25, 3.5]
+WRONG_WHEN_EXTREME = {
+    "mod": "ND4J's formula, `x - floor(x / y) * y`, has no digits left once the quotient is huge."
+}
 
 
 def samples():

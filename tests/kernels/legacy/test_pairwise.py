@@ -25,6 +25,10 @@ DIFFERENCES = dict.fromkeys(
         " kernel that was written for this op."
     ),
 )
+GRADIENT_WRONG_WHEN_EXTREME = {
+    "RelativeError": "Where one side dwarfs the other, the slope is the difference of the result "
+    "from 1."
+}
 
 
 def samples():

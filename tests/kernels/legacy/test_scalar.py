@@ -25,6 +25,10 @@ FORMULAS = {
     "remainder_scalar": math.remainder,
     "pow": math.pow,
 }
+WRONG_WHEN_EXTREME = dict.fromkeys(
+    ["fmod_scalar", "remainder_scalar"],
+    "The divisor is rounded to the dtype, and a huge quotient multiplies that error.",
+)
 
 
 def samples():

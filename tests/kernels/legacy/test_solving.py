@@ -5,6 +5,8 @@ from ndops import legacy, ops
 from tests.support.draws import Draws
 from tests.support.matrices import dominant
 
+NOT_CHECKED_WHEN_LONG = {"solve_ls": "BLAS decides the order of its sums."}
+
 
 def samples():
     draw = Draws("solve_ls")

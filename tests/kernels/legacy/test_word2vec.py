@@ -31,6 +31,9 @@ DIFFERENCES = {
 
 WORDS, RATE, NONE = 5, 0.25, np.zeros(0, np.int32)
 NEGATIVE_TABLE = np.float64([0, 1, 1, 2, 3, 4, 4])
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["cbow", "skipgram"], "It trains on one example after another, which takes seconds."
+)
 
 
 def tables(fits_vector=False, resolution=48, dtype=np.float64):

@@ -19,6 +19,10 @@ DIFFERENCES = {
     "svd": "The sign of each pair of singular vectors is LAPACK's, and may not be ND4J's.",
 }
 SHAPES = [(3, 3), (2, 5, 2), (4, 3), (2, 2, 4), (1, 1), (3, 1), (0, 2, 2), (0, 0)]
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["qr", "lu", "sqrtm", "svd", "eig", "cholesky"],
+    "A matrix of repeated rows is singular, so its factors are not determined.",
+)
 
 
 def samples():

@@ -14,6 +14,10 @@ DIFFERENCES = {
     "batched_gemm": "ND4J reads each matrix's memory by columns or by rows, as the transpose slots "
     "say, so its result depends on the strides. In ndops 1 transposes, and no other code does.",
 }
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["batched_gemm", "matmul", "tensormmul"], "BLAS decides the order of its sums."
+)
+WRAPS_INTEGERS = {"matmul": "`alpha` is a factor, and integer products wrap, as in NumPy."}
 
 
 def samples():

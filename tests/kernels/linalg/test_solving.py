@@ -19,6 +19,7 @@ DIFFERENCES = {
     "matrix_inverse": "ND4J refuses a matrix whose determinant is below 1e-6, however well "
     "conditioned. ndops inverts it.",
 }
+NOT_CHECKED_WHEN_LONG = {"lstsq": "BLAS decides the order of its sums."}
 
 
 def samples():

@@ -9,6 +9,7 @@ from tests.support.samples import differs
 DIFFERENCES = {
     "argamin": "The first element counts by its absolute value too. ND4J keeps its sign."
 }
+HIDES_NAN = {"ismax": "It marks the NaN as the greatest element."}
 
 
 def samples():

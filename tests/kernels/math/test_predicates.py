@@ -7,6 +7,7 @@ from ndops import math, ops
 from tests.support.draws import Draws
 
 VALUES = [1.5, np.inf, -np.inf, np.nan, 0.0, -2.0]
+HIDES_NAN = {"replace_nans": "That is what it is for."}
 
 
 def samples():

@@ -11,6 +11,9 @@ DIFFERENCES = {
     "reduce_logsumexp": "Each result is scaled by its own greatest element. ND4J scales all by the "
     "tensor's greatest, so those far below it underflow.",
 }
+NOT_CHECKED_WHEN_LONG = {
+    "reduce_prod": "A product of so many factors leaves every range on the way."
+}
 
 
 def samples():

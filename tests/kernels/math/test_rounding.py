@@ -3,6 +3,8 @@ import numpy as np
 from ndops import math, ops
 from tests.support.draws import Draws
 
+HIDES_NAN = dict.fromkeys(["sign", "step"], "It tests a condition, which a NaN fails, as in ND4J.")
+
 
 def samples():
     for cls in (ops.Sign, ops.Floor, ops.Ceil, ops.Round, ops.Rint):

@@ -15,6 +15,7 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array
+from ..checks import check_size
 from ..routing import positions_of, routed_back
 from ..sizes import Sizes, free_like, shape_from
 
@@ -39,7 +40,7 @@ def broadcast_to_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:
 
 
 def tile(x: Array, reps: tuple[int, ...]) -> Array:
-    tile_specs(TensorSpec(x.shape, x.dtype), reps)
+    check_size(tile_specs(TensorSpec(x.shape, x.dtype), reps))
     return np.tile(x, reps)
 
 
@@ -55,6 +56,7 @@ def tile_specs(x: TensorSpec, reps: Sizes) -> TensorSpec:
 
 
 def repeat(x: Array, repeats: tuple[int, ...], axis: int) -> Array:
+    check_size(repeat_specs(TensorSpec(x.shape, x.dtype), repeats, axis))
     return np.repeat(x, repeats, one_axis(axis, x.ndim))
 
 

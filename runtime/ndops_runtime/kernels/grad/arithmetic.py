@@ -21,6 +21,7 @@ def subtract_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
     return summed_to(grad_output, x.shape), -summed_to(grad_output, y.shape)
 
 
+@in_float32
 def multiply_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
     return summed_to(grad_output * y, x.shape), summed_to(grad_output * x, y.shape)
 

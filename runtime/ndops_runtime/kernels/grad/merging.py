@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
+from ...values.convert import fitted
 from ...values.dtypes import INT32
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
@@ -25,7 +26,7 @@ def merge_bp_specs(xs: list[TensorSpec], grad_output: TensorSpec) -> list[Tensor
 
 def merge_add_bp(xs: list[Array], grad_output: Array) -> list[Array]:
     merge_bp_specs(list(map(spec_of, xs)), spec_of(grad_output))
-    return [grad_output.astype(x.dtype) for x in xs]
+    return [fitted(grad_output, x.dtype).copy() for x in xs]
 
 
 @booleans_as_integers

@@ -12,7 +12,7 @@ from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..base.segments import unsorted_segment_specs
 from ..multiplying import Grouping, product_changes
-from ..precision import in_float32
+from ..precision import wider_on_overflow
 from ..segmenting import checked_ids, extremes, lengths, products, sums
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
     return np.where(other_zeros, 0, others * grad.take(ids, 0))
 
 
-@in_float32
+@wider_on_overflow
 def _backward(
     rule: _Rule, x: Array, segment_ids: Array, grad: Array, count: int | None = None
 ) -> Array:

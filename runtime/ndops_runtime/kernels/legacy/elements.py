@@ -45,11 +45,11 @@ def comparable(x: Array, scalar: Scalar) -> Array:
 
 
 def further_from_zero(x: Array, y: Array) -> Array:
-    return np.where(magnitude(x) > magnitude(y), x, y)
+    return np.where((magnitude(x) > magnitude(y)) | np.isnan(x), x, y)
 
 
 def nearer_to_zero(x: Array, y: Array) -> Array:
-    return np.where(magnitude(x) < magnitude(y), x, y)
+    return np.where((magnitude(x) < magnitude(y)) | np.isnan(x), x, y)
 
 
 def distance(x: Array, y: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...values.convert import fitted
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
@@ -50,6 +51,8 @@ def reversesubtract(x: Array, y: Array) -> Array:
 
 
 def assign(x: Array, y: Array) -> Array:
+    if y.dtype.kind in "iu" and x.dtype.kind in "iu":
+        y = fitted(y, x.dtype)
     dtype = y.dtype if x.dtype.kind == y.dtype.kind == "U" else x.dtype  # keep strings whole
     return np.broadcast_to(y, np.broadcast_shapes(x.shape, y.shape)).astype(dtype, order="C")
 

@@ -207,7 +207,7 @@ def sqrtm(x: Array) -> Array:
     square_shape(x.shape)
     roots = np.empty(x.shape, x.dtype)
     for at in np.ndindex(x.shape[:-2]) if x.size else ():
-        root = np.asarray(scipy.linalg.sqrtm(x[at]))
+        root = np.asarray(scipy.linalg.sqrtm(x[at].astype(np.float64)))
         # Rounding can turn an eigenvalue of zero slightly negative, and its root is larger.
         if np.abs(root.imag).max() > 10 * np.sqrt(np.finfo(x.dtype).eps) * np.abs(root).max():
             raise ValueError("x has a negative eigenvalue, so it has no real square root")

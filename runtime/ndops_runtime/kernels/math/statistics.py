@@ -133,7 +133,10 @@ def percentile(
         at = math.ceil(exact - 0.5)
     else:
         at = math.floor(exact) if interpolation == "lower" else math.ceil(exact)
-    return nth_smallest(rows, at).reshape(kept_shape(x, axis, keepdims))
+    picked = nth_smallest(rows, at)
+    if np.isnan(rows.max(initial=0)):
+        picked = np.where(np.isnan(rows).any(-1), np.nan, picked)
+    return picked.reshape(kept_shape(x, axis, keepdims))
 
 
 def percentile_specs(

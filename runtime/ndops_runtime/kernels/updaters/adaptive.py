@@ -15,6 +15,11 @@ def _averaged(average: Array, latest: Array, decay: float) -> Array:
     return decay * average + (1 - decay) * latest
 
 
+def _averaged_square(average: Array, latest: Array, decay: float) -> Array:
+    """The square alone may overflow, so its weight comes first."""
+    return decay * average + (1 - decay) * latest * latest
+
+
 def _filled(decay: float, iteration: int) -> float:
     """The share of a running average that is no longer the zero that it started from."""
     if not 0 <= decay < 1:
@@ -40,7 +45,7 @@ def rmsprop(
     gradient: Array, v: Array, learning_rate: float, decay: float, epsilon: float
 ) -> tuple[Array, Array]:
     check_states(gradient, v=v)
-    v = _averaged(v, np.square(gradient), decay)
+    v = _averaged_square(v, gradient, decay)
     return learning_rate * gradient / (np.sqrt(v) + epsilon), v
 
 
@@ -53,9 +58,9 @@ def adadelta(
     gradient: Array, v: Array, u: Array, rho: float, epsilon: float
 ) -> tuple[Array, Array, Array]:
     check_states(gradient, v=v, u=u)
-    v = _averaged(v, np.square(gradient), rho)
+    v = _averaged_square(v, gradient, rho)
     update = gradient * np.sqrt((u + epsilon) / (v + epsilon))
-    return update, v, _averaged(u, np.square(update), rho)
+    return update, v, _averaged_square(u, update, rho)
 
 
 def adadelta_specs(gradient: TensorSpec, v: TensorSpec, u: TensorSpec) -> list[TensorSpec]:
@@ -96,7 +101,7 @@ def adabelief(
 ) -> tuple[Array, Array, Array]:
     check_states(gradient, s=s, m=m)
     m = _averaged(m, gradient, beta1)
-    s = _averaged(s, np.square(gradient - m), beta2) + epsilon
+    s = _averaged_square(s, gradient - m, beta2) + epsilon
     rate = learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
     return rate * m / (np.sqrt(s) + epsilon), s, m
 
@@ -119,7 +124,7 @@ def amsgrad(
 ) -> tuple[Array, Array, Array, Array]:
     check_states(gradient, v=v, m=m, v_max=v_max)
     m = _averaged(m, gradient, beta1)
-    v = _averaged(v, np.square(gradient), beta2)
+    v = _averaged_square(v, gradient, beta2)
     v_max = np.maximum(v_max, v)
     rate = learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
     return rate * m / (np.sqrt(v_max) + epsilon), v, m, v_max
@@ -144,7 +149,7 @@ def nadam(
 ) -> tuple[Array, Array, Array]:
     check_states(gradient, v=v, m=m)
     m = _averaged(m, gradient, beta1)
-    v = _averaged(v, np.square(gradient), beta2)
+    v = _averaged_square(v, gradient, beta2)
     rate = learning_rate / _filled(beta1, iteration)
     return rate * _averaged(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m
 

@@ -43,7 +43,7 @@ def adam(
 ) -> tuple[Array, Array, Array]:
     check_states(gradient, v=v, m=m)
     m = beta1 * m + (1 - beta1) * gradient
-    v = beta2 * v + (1 - beta2) * np.square(gradient)
+    v = beta2 * v + (1 - beta2) * gradient * gradient
     rate = learning_rate * math.sqrt(1 - beta2 ** (iteration + 1)) / (1 - beta1 ** (iteration + 1))
     return rate * m / (np.sqrt(v) + epsilon), v, m
 
