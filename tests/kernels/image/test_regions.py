@@ -17,7 +17,8 @@ NAN_AT_INACTIVE_UNITS = {
 
 DIFFERENCES = {
     "crop_and_resize": "Boxes keep their fractions on integer images, where ND4J truncates them. "
-    "An index past the batch is refused, where ND4J leaves that crop unwritten.",
+    "An index past the batch is refused, where ND4J leaves that crop unwritten. "
+    "A box with a NaN gives a crop of NaNs.",
     "extract_image_patches": 'The mode "same" centres the windows, as in TensorFlow. ND4J starts '
     "them 1 pixel ahead of the image if size times dilation is at least 3, and else at its edge.",
 }

@@ -118,3 +118,11 @@ def test_each_sequence_is_decoded_as_it_is_alone(width):
         )
         for got, expected in zip(together, alone, strict=True):
             np.testing.assert_array_equal(got[[row]], expected)
+
+
+def test_a_nan_shows_in_the_scores_of_its_own_sequence():
+    log_probs = np.log(np.full((2, 3, 2), 0.5))
+    log_probs[:, 2, 0] = np.nan
+    with np.errstate(invalid="ignore"):
+        scores = loss.ctc_beam_search(log_probs, [3, 2]).scores
+    assert np.isnan(scores).ravel().tolist() == [True, False]

@@ -74,4 +74,5 @@ def softplus_bp(x: Array, grad_output: Array) -> Array:
 @in_float32
 @saturating
 def softsign_bp(x: Array, grad_output: Array) -> Array:
-    return np.asarray(paired_with(x, grad_output) / np.square(1 + np.abs(x)))
+    divisor = 1 + np.abs(x)
+    return np.asarray(paired_with(x, grad_output) / divisor / divisor)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn import attention_parts as parts
 from ..nn.attending import attend_backward, heads_joined, projected, with_heads, without_masked
 from ..nn.attention import attention_shapes, multi_head_shapes
+from ..nn.layers import as_matrix, outer_sum
 from ..precision import in_float32
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def dot_product_attention_bp_definition(
 
 def _outer_sum(first: Array, second: Array) -> Array:
     """The outer products of two tensors' features, added up over examples and steps."""
-    return np.tensordot(first, second, ((0, 2), (0, 2)))
+    return outer_sum(as_matrix(first.mT), as_matrix(second.mT))
 
 
 def _unprojected(grad: Array, x: Array, weights: Array) -> tuple[Array, Array]:

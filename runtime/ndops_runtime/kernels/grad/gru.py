@@ -4,6 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
+from ..nn.layers import outer_sum
 from ..precision import in_float32
 from ..rnn.gru import gru_cell, gru_cell_specs, gru_specs, trace
 from ..rnn.lstm_scan import rows
@@ -43,8 +44,8 @@ def gru_bp(
         return (
             (grad_rows @ weights.T).reshape(x.shape),
             grad_h,
-            rows(x).T @ grad_rows,
-            rows(h[:-1]).T @ rows(grad_recurrent),
+            outer_sum(rows(x), grad_rows),
+            outer_sum(rows(h[:-1]), rows(grad_recurrent)),
             summed(grad_rows, 0),
         )
 
@@ -89,8 +90,8 @@ def gru_cell_bp(
     return (
         to_x + more_to_x,
         to_h + to_reset_h * reset + grad_h * update,
-        np.hstack([x, previous_h]).T @ by_gates,
-        np.hstack([x, reset * previous_h]).T @ by_candidate,
+        outer_sum(np.hstack([x, previous_h]), by_gates),
+        outer_sum(np.hstack([x, reset * previous_h]), by_candidate),
         summed(by_gates, 0),
         summed(by_candidate, 0),
     )

@@ -3,7 +3,7 @@
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn.channels import channel_sums, check_channels
-from ..nn.layers import as_matrix, linear_shape
+from ..nn.layers import as_matrix, linear_shape, outer_sum
 from ..precision import in_float32
 from ..summing import summed
 
@@ -33,7 +33,7 @@ def linear_bp(
     same_shape(grad_output.shape, shape, "grad_output")
     rows, grad = as_matrix(x), as_matrix(grad_output)
     grad_x = grad @ (weights if transpose_weights else weights.T)
-    grad_weights = grad.T @ rows if transpose_weights else rows.T @ grad
+    grad_weights = outer_sum(grad, rows) if transpose_weights else outer_sum(rows, grad)
     return grad_x.reshape(x.shape), grad_weights, summed(grad, 0)
 
 

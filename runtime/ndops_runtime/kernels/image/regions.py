@@ -85,6 +85,8 @@ def crop_and_resize(
         crops = between(top, bottom, rows.fraction[:, :, None, None]).astype(x.dtype, copy=False)
     outside = rows.outside[:, :, None] | columns.outside[:, None]
     crops[outside] = fitted(extrapolation_value, x.dtype)
+    if is_float(x.dtype):
+        crops[np.isnan(boxes).any(1)] = np.nan
     return crops
 
 

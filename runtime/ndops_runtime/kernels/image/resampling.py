@@ -22,6 +22,7 @@ Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil"
 
 _CUBIC_STEPS = 1024
 _FEW_CHANNELS = 4
+_MANY_TAPS = 256  # beyond which a float32 sum drifts
 
 
 class Taps(NamedTuple):
@@ -155,7 +156,7 @@ def _along(x: Array, axis: int, taps: Taps) -> Array:
     old, new = x.shape[axis], len(taps.weights)
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
     lanes = x.shape[-1] if axis == -2 and x.shape[-1] <= _FEW_CHANNELS else 1
-    matrix = _matrix(taps, old, lanes, x.dtype)
+    matrix = _matrix(taps, old, lanes, FLOAT64 if taps.weights.shape[1] > _MANY_TAPS else x.dtype)
     lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
     result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
     for block in row_blocks(lines):

@@ -11,12 +11,16 @@ from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 from ..precision import in_float32
+from ..summing import summed
 from .activations import relu
 from .channels import by_channel, check_channels
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
+
+_LONGEST_SUM = 1024
+_RUN = 256
 
 
 def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:
@@ -54,6 +58,19 @@ def linear_shape(
 def as_matrix(x: Array) -> Array:
     """`x` with its leading axes merged, since one large product beats many small ones."""
     return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def outer_sum(first: Array, second: Array) -> Array:
+    """`first.T @ second`, as the gradient of weights sums over examples.
+
+    BLAS splits a long sum into runs only if the result is a large matrix, and else lets it drift.
+    """
+    count, (height, width) = len(first), (first.shape[1], second.shape[1])
+    if count <= _LONGEST_SUM or (min(height, width) > 1 and height * width > _LONGEST_SUM):
+        return np.asarray(first.T @ second)
+    runs, rest = divmod(count, _RUN)
+    parts = first[rest:].reshape(runs, _RUN, height).mT @ second[rest:].reshape(runs, _RUN, width)
+    return np.asarray(summed(parts, 0) + first[:rest].T @ second[:rest])
 
 
 @in_float32

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
+from ..nn.layers import outer_sum
 from ..summing import summed
 from .lstm_step import Cell, by_gate, peephole_gradient
 
@@ -175,8 +176,8 @@ def run_back(
         grad_rows = rows(grad_sums)
         return ScanGradients(
             _untrimmed((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
-            rows(zeroed(scan.x, scan.padding)).T @ grad_rows,
-            rows(h[:-1]).T @ grad_rows,
+            outer_sum(rows(zeroed(scan.x, scan.padding)), grad_rows),
+            outer_sum(rows(h[:-1]), grad_rows),
             None if scan.bias is None else summed(grad_rows, 0),
             grad_h,
             grad_c,
