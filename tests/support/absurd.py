@@ -32,7 +32,7 @@ def absurd_changes(op):
     for parameter in op.descriptor.parameters:
         value = op.arguments[parameter.name]
         for size in SIZES:
-            if parameter.kind == "integer" and not parameter.choices:
+            if parameter.kind in ("integer", "scalar") and not parameter.choices:
                 if isinstance(value, tuple):
                     for changed in _with_each_changed(value, size):
                         yield {parameter.name: changed}
@@ -44,7 +44,9 @@ def absurd_changes(op):
 
 
 def has_small_results(op):
-    return all(spec.size is not None and spec.size < 2**20 for spec in op.output_specs())
+    with contextlib.suppress(ndops.OpError):
+        return all(spec.size is not None and spec.size < 2**20 for spec in op.output_specs())
+    return False
 
 
 def faults_of(name):

@@ -44,6 +44,14 @@ right value. These hold for every op:
 - Indices are always checked, where ND4J reads or writes out of bounds.
 - An integer array and a float array give floats, where ND4J truncates. So do integers alone in a
   function of real numbers, such as `math.atan2` or a loss.
+- Integers of mixed dtypes are compared by value. Elsewhere one that does not fit the result's dtype
+  raises `OpError`, and so does the absolute value of the lowest integer. Neither wraps round.
+- Long float32 sums do not drift, and a norm, mean, spread or cosine that fits its dtype does not
+  overflow on the way. A cosine stays within -1 and 1.
+- In a graph, tied extremes of a segment share its gradient, and an infinite gradient stops at an
+  inactive unit. The `_bp` ops of segments still give each tie all of it, as ND4J's do.
+- An updater leaves a wider state wide beside a 16-bit gradient.
+- A NaN shows in `math.percentile`, and on either side of the `amax` and `amin` ops of `legacy`.
 - An integer division by zero raises `OpError`. So does one by False.
 - In arithmetic, booleans count as 0 and 1. ND4J also turns numbers beside them into booleans, as in
   `legacy.add_scalar`, and steps on the way, as in `math.percentile`; ndops does not.

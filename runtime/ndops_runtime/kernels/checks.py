@@ -1,6 +1,6 @@
 """Checks that kernels of many families make."""
 
-import math
+import numpy as np
 
 from ..values.specs import Size, TensorSpec
 from ..values.types import Array
@@ -18,6 +18,5 @@ def check_indices(indices: Array | None, size: Size, name: str = "indices") -> N
 
 
 def check_size(result: TensorSpec) -> None:
-    """Refuse a result so large that NumPy's own count of its elements would overflow."""
-    if math.prod(size or 1 for size in result.shape or ()) >= 2**60:
-        raise ValueError(f"a result of shape {result.shape} is too large")
+    """Refuse a result that cannot be allocated, before any work on its parts."""
+    np.empty([size or 0 for size in result.shape or ()], result.dtype)  # touches no memory

@@ -111,10 +111,10 @@ def products(x: Array, ids: Array, count: int) -> Array:
 
 def extremes(combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0) -> Array:
     """Each segment's np.maximum or np.minimum. One with no rows gives `empty`."""
+    results = np.full((count, *x.shape[1:]), empty, x.dtype)
     # No start value suits every dtype, but any of a segment's own rows does.
     member = np.full(count, -1)
     member[ids] = np.arange(len(ids))
-    results = np.full((count, *x.shape[1:]), empty, x.dtype)
     results[member >= 0] = x[member[member >= 0]]
     with np.errstate(invalid="ignore"):  # ufunc.at warns when it merely passes a NaN on
         return fold_rows(combine, results, x, ids)

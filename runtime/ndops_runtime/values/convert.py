@@ -177,8 +177,9 @@ def _sole(value: Any) -> Any:
 def integer(value: Any) -> int:
     if type(value) is int:
         return value
+    number = _sole(value)
     try:
-        return int(operator.index(_sole(value)))
+        return int(operator.index(number))
     except TypeError:
         raise TypeError(f"expected an integer, got {describe(value)}") from None
 

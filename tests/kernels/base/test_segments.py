@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ndops import OpError, base, ops
+from tests.support.derivatives import gradient
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
@@ -88,3 +89,23 @@ def test_sums_of_very_many_rows(dtype):
     x, ids = rng.integers(-9, 9, (40_000, 2, 4)).astype(dtype), rng.integers(1, 20, 40_000)
     expected = np.stack([x[ids == segment].sum(0, dtype) for segment in range(21)])
     assert_allclose(base.unsorted_segment_sum(x, ids, 21), expected, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["max", "min"])
+def test_tied_extremes_share_the_gradient(kind):
+    x, ids, expected = [2.0, 2, 2, 2, 5], [0, 0, 0, 0, 2], [0.25] * 4 + [1]
+    assert gradient(lambda x: getattr(base, f"segment_{kind}")(x, ids), x).tolist() == expected
+    unsorted = getattr(base, f"unsorted_segment_{kind}")
+    assert gradient(lambda x: unsorted(x, ids, 4), x).tolist() == expected
+
+
+@pytest.mark.parametrize("period", [2, 32, 100])
+def test_one_long_segment_among_many_short_ones_does_not_drift(period):
+    """As the padding of sequences is, in the gradient of an embedding."""
+    rows = np.arange(300_000)
+    ids, x = np.where(rows % period, 0, rows // period + 1), np.full((len(rows), 2), 0.1, "float32")
+    expected = np.bincount(ids)[:, None] * x[0].astype(float)
+    assert_allclose(base.unsorted_segment_sum(x, ids, len(expected)), expected, rtol=1e-6)
+    assert_allclose(
+        base.scatter_add(np.zeros_like(expected, "float32"), ids, x), expected, rtol=1e-6
+    )

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 import ndops
 from ndops import grad, math, ops
+from tests.support.derivatives import gradient
 from tests.support.draws import Draws
 from tests.support.samples import differs
 from tests.support.slopes import slopes
@@ -77,3 +78,14 @@ def test_pow_bp_is_finite_at_a_zero_base():
 def test_cube_bp():
     x, incoming = Draws("cube").normal(2, 5)
     assert_allclose(grad.cube_bp(x, incoming), *slopes(math.cube, [x], incoming), atol=1e-7)
+
+
+def test_add_bp_is_differentiated_where_grad_output_broadcasts():
+    def both(incoming):
+        of_x, of_y = grad.add_bp(np.zeros(3), np.zeros((2, 1)), incoming)
+        return math.reduce_sum(of_x * [1, 2, 4]) + math.reduce_sum(of_y * [[10], [20]])
+
+    for shape in [(), (3,), (2, 1), (2, 3)]:
+        units = np.eye(np.prod(shape, dtype=int))
+        expected = [both(unit.reshape(shape)) for unit in units]  # since it is linear
+        assert_allclose(gradient(both, np.ones(shape)).ravel(), expected)

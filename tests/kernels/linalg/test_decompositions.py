@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ndops import OpError, linalg, ops
 from ndops.testing import check_gradient
+from tests.support.derivatives import gradient
 from tests.support.draws import Draws
 from tests.support.matrices import SQUARES, dominant, positive_definite
 from tests.support.samples import differs
@@ -136,3 +137,25 @@ def test_equal_singular_values_have_a_gradient():
 def test_misfits_are_refused(call, words):
     with pytest.raises(ValueError if "square" in words else OpError, match=words):
         call()
+
+
+def rebuilt_from_svd(x):
+    s, u, v = linalg.svd(x)
+    return linalg.matmul(u * s, v, transpose_y=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("values", [(3, 3, 1), (2, 2, 2), (3, 0, 0), (3, 2, 0)])
+def test_undetermined_singular_vectors_have_no_gradient(values, dtype):
+    left, right = (np.linalg.qr(Draws("turn").normal(size, 3))[0] for size in (4, 3))
+    x = (left * values @ right if all(values) else np.eye(4, 3) * values).astype(dtype)
+    with pytest.raises(OpError, match="repeat or vanish"):
+        gradient(rebuilt_from_svd, x)
+
+
+def test_what_a_degenerate_matrix_does_determine_has_a_gradient():
+    x = np.diag([3.0, 1, 1])
+    assert_allclose(gradient(lambda x: linalg.svd(x).s, x), np.eye(3))
+    top = gradient(lambda x: linalg.svd(x).u[0, 0] * linalg.svd(x).u[1, 0], x)
+    assert_allclose(top, [[0, 1 / 8, 0], [3 / 8, 0, 0], [0, 0, 0]])
+    assert_allclose(gradient(rebuilt_from_svd, np.diag([3.0, 2, 0])), np.ones((3, 3)))

@@ -15,7 +15,7 @@ DIFFERENCES = {
     "log_matrix_determinant": "ND4J leaves the result for a singular matrix unset. "
     "ndops gives -inf.",
     "lstsq": "ND4J's fast method fails on fewer equations than unknowns unless `l2` is positive. "
-    "ndops gives the shortest solution.",
+    "ndops gives the shortest solution, as both methods do where columns depend on each other.",
     "matrix_inverse": "ND4J refuses a matrix whose determinant is below 1e-6, however well "
     "conditioned. ndops inverts it.",
 }
@@ -99,3 +99,22 @@ def test_inv_takes_a_small_determinant():
 def test_misfits_are_refused(call, words):
     with pytest.raises(OpError, match=words):
         call()
+
+
+@pytest.mark.parametrize("fast", [True, False])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("rows", "columns", "rank"), [(9, 4, 2), (4, 4, 3), (3, 5, 2), (3, 2, 0)])
+def test_lstsq_of_dependent_columns_is_the_shortest_solution(rows, columns, rank, dtype, fast):
+    draw = Draws("deficient")
+    a, b = draw.normal(20, rows, rank) @ draw.normal(20, rank, columns), draw.normal(20, rows, 1)
+    for matrix, side in zip(a, b, strict=True):
+        expected = np.linalg.pinv(matrix, 1e-10) @ side
+        found = linalg.lstsq(matrix.astype(dtype), side, fast=fast)
+        assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_the_units_of_columns_do_not_decide_their_rank(fast):
+    years = np.arange(1990.0, 2021)
+    a = np.float32(np.vander(years, 3))
+    assert_allclose(linalg.lstsq(a, (years - 2000) ** 2, fast=fast), [1, -4000, 4e6], rtol=1e-4)

@@ -63,3 +63,10 @@ def test_hamming_distance_tells_large_integers_apart():
 def test_a_vector_must_lie_along_the_reduced_axis():
     with pytest.raises(OpError, match="along the last 1 of 2"):
         math.dot(np.eye(3), np.ones(3), 0)
+
+
+def test_a_cosine_stays_within_one():
+    x = Draws("cosine").normal(500, 5, dtype=np.float32)
+    assert math.cosine_similarity(x, 3 * x, axis=1).max() == 1
+    assert math.cosine_similarity(x, -x, axis=1).min() == -1
+    assert math.cosine_distance(x, x, axis=1).min() == 0

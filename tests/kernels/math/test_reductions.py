@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from ndops import math, ops
+from tests.support.derivatives import gradient
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
@@ -81,3 +82,10 @@ def test_logsumexp_of_infinities():
         found = math.reduce_logsumexp([[np.inf, 0], [-np.inf, -np.inf]], 1)
         assert found.tolist() == [np.inf, -np.inf]
         assert math.reduce_logsumexp([]) == -np.inf
+
+
+@pytest.mark.parametrize(("dtype", "level"), [("float16", 6e4), ("float32", -1e9), (float, 1e300)])
+def test_the_gradient_of_logsumexp_is_a_softmax_at_any_level(dtype, level):
+    x = np.array([[level, level, -np.inf], [0, np.log(3), -np.inf]], dtype)
+    found = gradient(lambda x: math.reduce_logsumexp(x, 1), x)
+    assert_allclose(found, [[0.5, 0.5, 0], [0.25, 0.75, 0]], rtol=2e-3)

@@ -97,3 +97,9 @@ def test_entropies_are_scipys_even_at_zero():
     assert_allclose(math.entropy(p, 1), stats.entropy(p, axis=1))
     assert_allclose(math.shannon_entropy(p, 1), stats.entropy(p, base=2, axis=1))
     assert_allclose(math.log_entropy(p, 1), np.log(stats.entropy(p, axis=1)))
+
+
+def test_a_small_spread_about_a_large_mean():
+    x = np.full((100_000, 2), 200.3, np.float32)
+    x[::2, 1] += np.float32(1e-4)
+    assert_allclose(math.reduce_stdev(x, 0), x.std(0, np.float64), rtol=1e-4, atol=1e-12)

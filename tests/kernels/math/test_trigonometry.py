@@ -22,8 +22,9 @@ def samples():
         yield cls(draw.uniform(*domain, 4, dtype=np.float32))
         yield cls(draw.uniform(*domain))
     draw = Draws("atan2")
-    yield ops.Atan2(draw.distinct(2, 1, 3), draw.distinct(4, 1))
+    broadcasting = ops.Atan2(draw.distinct(2, 1, 3), draw.distinct(4, 1))
     yield ops.Atan2(*draw.normal(2, 5, dtype=np.float32))
+    yield broadcasting  # not first, since the terms of its gradient cancel
     yield ops.Atan2(draw.normal(3), draw.normal())
 
 

@@ -15,6 +15,7 @@ from ...values.specs import (
     one_axis,
 )
 from ...values.types import Array, DType, Scalar
+from ..checks import check_size
 from ..sizes import Sizes, shape_from
 
 
@@ -77,6 +78,7 @@ def _check_depth(depth: int) -> None:
 def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: DType) -> Array:
     _check_depth(depth)
     axis = one_axis(axis, indices.ndim + 1)
+    check_size(TensorSpec((depth, indices.size), dtype))
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
     values = convert.fitted([off, on], dtype)
     return np.where(np.expand_dims(indices, axis) == positions, values[1:], values[:1])
@@ -163,7 +165,9 @@ def _mask_steps(lengths: Array, max_length: int | None) -> int:
 
 
 def sequence_mask(lengths: Array, max_length: int | None, dtype: DType) -> Array:
-    return (np.arange(_mask_steps(lengths, max_length)) < lengths[..., None]).astype(dtype)
+    steps = _mask_steps(lengths, max_length)
+    check_size(TensorSpec((steps, lengths.size), dtype))
+    return (np.arange(steps) < lengths[..., None]).astype(dtype)
 
 
 def sequence_mask_specs(

@@ -178,7 +178,7 @@ def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
 def dynamic_partition(x: Array, partitions: Array, count: int) -> list[Array]:
     _row_shape(spec_of(x), spec_of(partitions), "partitions")
     _check_count(count)
-    return [x[partitions == group] for group in range(count)]
+    return [x[partitions == group] for group in range(output_count(count))]
 
 
 def _check_count(count: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from ...values.types import Array
 
 _MAX_LOGIT = 6  # the sigmoid table spans -6 to 6
+_MOST_STEPS = 2**24  # for one example, which then takes minutes
 
 
 def _row(table: Array, index: int, name: str) -> Array:
@@ -54,6 +55,11 @@ class Trainer:
     min_learning_rate: float
 
     def __post_init__(self) -> None:
+        if max(self.iterations, 1) * max(self.negative_samples, 1) > _MOST_STEPS:
+            raise ValueError(
+                f"iterations times negative_samples must be at most {_MOST_STEPS}, "
+                f"not {self.iterations} times {self.negative_samples}"
+            )
         if not self.exp_table.size:
             raise ValueError("exp_table must not be empty")
         if self.negative_samples > 0 and not self.negative_table.size:

@@ -14,6 +14,7 @@ from ...signature.slots import Slots
 from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
+from ..checks import check_size
 from ..summing import summed
 from .matrices import matrix_shape, smaller
 
@@ -176,6 +177,7 @@ def eye_encode(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Slots
 
 def tri(rows: int, columns: int | None, k: int, dtype: DType) -> Array:
     rows, columns = _sizes(rows, columns)
+    check_size(TensorSpec((rows, columns), dtype))
     return np.tri(rows, columns, k, bool).astype(dtype)
 
 

@@ -6,13 +6,12 @@ from ...values.convert import fitted
 from ...values.types import Array
 from ..axes import kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
-from .arithmetic import abs as absolute
 from .arithmetic import magnitude
 from .reductions import reduce_mean, reduce_min
 
 
 def reduce_norm1(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.add, absolute(x), axis, keepdims)
+    return reduced(np.add, np.abs(x), axis, keepdims)
 
 
 @in_float32
@@ -28,7 +27,7 @@ def reduce_norm2(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arra
 def reduce_norm_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     if not x.size:
         return np.zeros(kept_shape(x, axis, keepdims), x.dtype)
-    return fitted(reduced(np.maximum, magnitude(x), axis, keepdims), x.dtype)
+    return reduced(np.maximum, np.abs(x), axis, keepdims)
 
 
 def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
