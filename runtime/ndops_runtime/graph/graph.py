@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar, cast, overload
 
@@ -26,6 +27,9 @@ from ..values.arrays import frozen_copy
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from . import display, pickling
+
+if typing.TYPE_CHECKING:
+    import onnx
 
 _Built = TypeVar("_Built")
 
@@ -303,6 +307,15 @@ class Graph:
         from ..formats.samediff.loading import CustomOps, load
 
         return Graph._of(load(path, CustomOps(custom_ops or {}, stock_fallback)))
+
+    @staticmethod
+    def from_onnx(
+        model: str | os.PathLike[str] | onnx.ModelProto, *, trainable: bool = False
+    ) -> Graph:
+        """Import an ONNX model. With `trainable`, its float initializers become weights."""
+        from ..formats.onnx.reading import read
+
+        return Graph._of(read(model, trainable))
 
     def copy(self) -> Graph:
         """An independent graph, in which every op keeps its class."""
