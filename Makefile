@@ -35,6 +35,7 @@ bench: $(VENV)/installed-bench
 
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto
+	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/mapping.desc mapping.proto
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -22,6 +22,8 @@ RULES = {
     "unknown-reference": True,
     "gradient-grammar": True,
     "gradient-name": True,
+    "mapping-grammar": True,
+    "mapping-name": True,
     "too-large": True,
     "unknown-field": False,
     "changed-name": False,

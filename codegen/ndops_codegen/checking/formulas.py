@@ -163,7 +163,7 @@ class _Reader:
             (keyword.arg or "", self._argument(keyword.value, depth)) for keyword in call.keywords
         )
         op, callee = self._resolver.find(name)
-        _check_call(op, len(arguments), [keyword for keyword, _ in keywords])
+        check_call(op, len(arguments), [keyword for keyword, _ in keywords])
         return Call(callee, arguments, keywords)
 
 
@@ -174,7 +174,7 @@ def _excerpt(node: ast.expr) -> str:
         return type(node).__name__
 
 
-def _check_call(op: Op, positional: int, keywords: Sequence[str]) -> None:
+def check_call(op: Op, positional: int, keywords: Sequence[str]) -> None:
     def refuse(what: str) -> Mistake:
         return Mistake("gradient-name", f"{op.function_name} {what}")
 

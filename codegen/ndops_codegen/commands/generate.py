@@ -18,7 +18,7 @@ from ..writing.plan import Change, Target, changes_for, check_folder
 from ..writing.reference_folder import reference_target, refuse_anothers
 from . import summary
 from .console import complain, count, say
-from .loading import load_package
+from .loading import converters, load_package
 from .settings import Job
 from .tracking import report_untracked
 
@@ -41,7 +41,7 @@ def generate(
     report = Report(job.levels)
     package = load_package(job.schemas, report, job.options)
     rendered = render_package(package)
-    targets = [Target(job.output, rendered.files, _PATTERNS)]
+    targets = [Target(job.output, rendered.files | converters(job.schemas, package), _PATTERNS)]
     if job.docs is not None:
         if not force:
             refuse_anothers(job.docs, job.output)
@@ -75,7 +75,8 @@ def generate(
 
 
 def is_current(job: Job) -> bool:
-    files = render_package(load_package(job.schemas, Report(), job.options)).files
+    package = load_package(job.schemas, Report(), job.options)
+    files = render_package(package).files | converters(job.schemas, package)
     return not changes_for(Target(job.output, files, _PATTERNS))
 
 

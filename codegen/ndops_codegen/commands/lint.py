@@ -6,6 +6,7 @@ from pathlib import Path
 from .. import catalogue
 from ..inspecting.modules import Modules
 from ..inspecting.survey import survey
+from ..mappings.loading import mappings_beside
 from ..problems import Level, Report
 from ..reading.sources import read_sources
 from .console import count, say
@@ -25,8 +26,11 @@ def lint(
         **{rule: checked_level(rule, Level.ERROR, "--error") for rule in raised},
     }
     report = Report(levels)
-    files = read_sources(schemas or settings.schemas or [catalogue.FOLDER], report)
-    package = check_files(files, report, None if schemas else settings.options)
+    paths = schemas or settings.schemas or [catalogue.FOLDER]
+    package = check_files(
+        read_sources(paths, report), report, None if schemas else settings.options
+    )
+    mappings_beside(paths, package, report)
     if not schemas and settings.output and not report.is_broken:
         survey(package.ops, Modules(settings.output, job_from().roots), report)
 

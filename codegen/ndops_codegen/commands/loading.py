@@ -5,8 +5,10 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
+from ..mappings.loading import mappings_beside
+from ..mappings.rendering import render_mappings
 from ..model import Package, PackageOptions
-from ..problems import Refusal, Report
+from ..problems import Level, Refusal, Report
 from ..reading.node import Node
 from ..reading.sources import read_sources
 from .console import count
@@ -36,3 +38,11 @@ def load_package(
     package = check_files(read_sources(schemas, report), report, options)
     refuse_errors(report)
     return package
+
+
+def converters(schemas: Sequence[Path], package: Package) -> dict[str, str]:
+    """The modules that import ONNX and TensorFlow. Only the catalogue's package has them."""
+    report = Report({"unknown-field": Level.ERROR})
+    mappings = mappings_beside(schemas, package, report)
+    refuse_errors(report)
+    return render_mappings(mappings)

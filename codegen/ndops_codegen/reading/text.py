@@ -224,13 +224,13 @@ def _starts_word(token: str) -> bool:
     return token[:1].isalnum() or token[:1] in ("+", "-", ".", "_")
 
 
-def parse_text(text: str, file: str, report: Report) -> Node | None:
+def parse_text(text: str, file: str, report: Report, descriptor: Any = None) -> Node | None:
     """The schema in `text`, or None if it could not be read to its end."""
     own = Report()
     root = Node(Place(file, 1, 1))
     complete = True
     try:
-        _Parser(text, file, own).message(op_list_class().DESCRIPTOR, root, "")
+        _Parser(text, file, own).message(descriptor or op_list_class().DESCRIPTOR, root, "")
     except _Stop as stop:
         own.add(*stop.problem)
         complete = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import sys
@@ -110,6 +111,15 @@ class OpTable:
 
 def known_as(package: str, guess: str) -> list[type[Op]]:
     return _tables[package].known_as(guess)
+
+
+def users_op_named(framework: str, foreign: str) -> type[Op] | None:
+    """The op with this name in ONNX or TensorFlow, among the packages that users have imported."""
+    for package, table in list(_tables.items()):
+        if package != "ndops" and package in sys.modules:
+            with contextlib.suppress(KeyError):
+                return table.op_class(**{framework.lower(): foreign})
+    return None
 
 
 def _folded(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Mappings: the ops of ONNX and TensorFlow, stated in those of the catalogue."""

@@ -1,0 +1,235 @@
+"""From a mapping's fields to its checked model."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import itertools
+import keyword
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+
+from ..checking.formulas import MAX_LENGTH, Mistake
+from ..model import Default, Package, Plain
+from ..problems import Report, did_you_mean
+from ..reading.node import Node
+from .formulas import Translator, is_public, targets_of
+from .model import Arity, Assignment, Attribute, Input, Mapping, Requirement
+
+KINDS = {
+    "bool": "bool",
+    "int": "int",
+    "float": "float",
+    "str": "str",
+    "ints": "list[int]",
+    "floats": "list[float]",
+    "strs": "list[str]",
+    "dtype": "_rt.DType",
+    "dtypes": "list[_rt.DType]",
+    "tensor": "_rt.Array",
+    "any": "_typing.Any",
+}
+"""The kinds of attribute, each with its type in a converter."""
+_INPUT = re.compile(r"(\*?)(\w+)(\??)")
+
+
+def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) -> list[Mapping]:
+    mappings = [
+        _Checker(node, report).mapping(catalogue, _words(file.text("ignore")))
+        for file in files
+        for node in file.all("mapping")
+    ]
+    by_start = sorted(
+        ((name, mapping) for mapping in mappings for name in mapping.names),
+        key=lambda named: (named[0], named[1].since),
+    )
+    for (name, earlier), (next_name, later) in itertools.pairwise(by_start):
+        if name == next_name and (earlier.until is None or earlier.until >= later.since):
+            message = f"{name}: version {later.since} is mapped at {earlier.place} too"
+            report.add(later.place, "duplicate-op", message)
+    return mappings
+
+
+class _Checker:
+    def __init__(self, node: Node, report: Report) -> None:
+        self._node, self._report = node, report
+        self._names = tuple(node.all("name"))
+        self._is_sound = True
+
+    @contextlib.contextmanager
+    def _checking(self, field: str) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as mistake:
+            self._is_sound = False
+            subject = self._names[0] if self._names else "a mapping"
+            rule = mistake.rule.replace("gradient", "mapping")
+            self._report.add(self._node.at(field), rule, f"{subject}: {field}: {mistake.message}")
+
+    def mapping(self, catalogue: Package, ignored: Sequence[str]) -> Mapping:
+        node = self._node
+        inputs: list[Input] = []
+        attributes: list[Attribute] = []
+        with self._checking("name"):
+            if not self._names or not all(self._names):
+                raise Mistake("missing-name", "it has none")
+        with self._checking("until"):
+            if node.get("until", node.get("since", 0)) < node.get("since", 0):
+                raise Mistake("bad-field", "it lies before since")
+        with self._checking("inputs"):
+            inputs = [_input(word) for word in _words(node.text("inputs"))]
+        with self._checking("attributes"):
+            attributes = _attributes(node.text("attributes"))
+            names = [one.name for one in inputs] + [one.name for one in attributes]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise Mistake("mapping-name", f"{twice[0]} is declared twice")
+        translator = Translator(
+            catalogue, [one.name for one in inputs], [one.name for one in attributes]
+        )
+        requirements, lets, outputs = self._formulas(translator)
+        function = node.text("function")
+        with self._checking("function"):
+            if function:
+                module, _, name = function.partition(".")
+                if not (is_public(module) and is_public(name)):
+                    raise Mistake("bad-field", "it must have the form module.function")
+                translator.modules.add(module)
+        with self._checking("attributes"):
+            free = [one.name for one in attributes if len(one.choices) == 0]
+            unread = [name for name in free if name not in translator.used]
+            if unread and self._is_sound and not function:
+                message = f"nothing reads {unread[0]}; use it, restrict it, or list it in ignore"
+                raise Mistake("mapping-name", message)
+        return Mapping(
+            self._names,
+            node.place,
+            node.get("since", 0),
+            node.get("until"),
+            node.text("doc"),
+            tuple(inputs),
+            tuple(attributes),
+            (*ignored, *_words(node.text("ignore"))),
+            tuple(requirements),
+            tuple(lets),
+            tuple(outputs),
+            function,
+            frozenset(translator.modules),
+        )
+
+    def _formulas(
+        self, translator: Translator
+    ) -> tuple[list[Requirement], list[Assignment], list[Assignment]]:
+        node = self._node
+        requirements: list[Requirement] = []
+        lets: list[Assignment] = []
+        outputs: list[Assignment] = []
+        with self._checking("require"):
+            for statement in _statements(node.text("require")):
+                if not isinstance(statement, ast.Expr):
+                    raise Mistake("mapping-grammar", "it takes conditions")
+                test = translator.translated(statement.value)
+                requirements.append(Requirement(ast.unparse(statement), test))
+        with self._checking("let"):
+            for statement in _statements(node.text("let")):
+                if not isinstance(statement, ast.Assign):
+                    raise Mistake("mapping-grammar", "it takes the form name = formula")
+                lets.append(_assignment(statement, translator, ""))
+        with self._checking("outputs"):
+            for at, statement in enumerate(_statements(node.text("outputs"))):
+                if "function" not in node:
+                    outputs.append(_assignment(statement, translator, f"_output_{at}"))
+                elif isinstance(statement, ast.Expr):
+                    outputs.append(Assignment(targets_of(statement.value), None))
+                else:
+                    raise Mistake("bad-field", "beside a function, it only names the outputs")
+            if "outputs" not in node and "function" not in node:
+                raise Mistake("bad-field", 'give formulas or a function; "" for no output')
+        return requirements, lets, outputs
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _input(word: str) -> Input:
+    match = _INPUT.fullmatch(word)
+    if not match or not is_public(match[2]) or keyword.iskeyword(match[2]):
+        raise Mistake("mapping-grammar", f"{word!r} is none of name, name? and *name")
+    return Input(match[2], Arity.MANY if match[1] else Arity.OPTIONAL if match[3] else Arity.ONE)
+
+
+def _statements(text: str) -> list[ast.stmt]:
+    if len(text) > MAX_LENGTH:
+        raise Mistake("too-large", f"it is longer than the limit of {MAX_LENGTH} characters")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(" ".join(text.split("\n")).strip()).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise Mistake("mapping-grammar", f"it cannot be read: {error}") from None
+
+
+def _assignment(statement: ast.stmt, translator: Translator, unnamed: str) -> Assignment:
+    match statement:
+        case ast.Assign([target], value):
+            targets = targets_of(target)
+        case ast.Expr(ast.Starred(value)):
+            targets = (f"*{unnamed}",)
+        case ast.Expr(value):
+            targets = (unnamed,)
+        case _:
+            raise Mistake("mapping-grammar", "it takes formulas, each with a name or without")
+    assignment = Assignment(targets, translator.translated(value))
+    translator.scope |= {name.lstrip("*") for name in targets}
+    return assignment
+
+
+def _attributes(text: str) -> list[Attribute]:
+    """They are written as a function's parameters are."""
+    match _statements(f"def _(*, {text}): ..." if text.strip() else "def _(): ..."):
+        case [ast.FunctionDef(args=ast.arguments(kwarg=None) as listed)]:
+            return list(map(_attribute, listed.kwonlyargs, listed.kw_defaults))
+    raise Mistake("mapping-grammar", "it takes a list such as axis: int, alpha = 1.0")
+
+
+def _attribute(parameter: ast.arg, given: ast.expr | None) -> Attribute:
+    name, default = parameter.arg, None if given is None else _literal(given)
+    choices: tuple[Plain, ...] = ()
+    match parameter.annotation:
+        case ast.Name(kind):
+            pass
+        case ast.List([_, *_]) if isinstance(listed := _literal(parameter.annotation), tuple):
+            kind, choices = type(listed[0]).__name__, listed
+        case None if isinstance(default, tuple) and default:
+            kind = f"{type(default[0]).__name__}s"
+        case None if default is not None and not isinstance(default, tuple):
+            kind = type(default).__name__
+        case _:
+            raise Mistake("mapping-grammar", f"{name} needs a kind, or a list of its values")
+    if not is_public(name):
+        raise Mistake("mapping-name", f"{name} is not a public name")
+    if kind not in KINDS:
+        raise Mistake("mapping-name", f"{name}: no kind is {kind}{did_you_mean(kind, KINDS)}")
+    if choices and default is not None and default not in choices:
+        raise Mistake("default-type", f"{name}: its default is not among its values")
+    return Attribute(name, kind, given is None, default, choices)
+
+
+def _literal(node: ast.expr) -> Default:
+    match node:
+        case ast.Constant(None):
+            return None
+        case ast.List(items) | ast.Tuple(items):
+            return tuple(map(_plain, items))
+    return _plain(node)
+
+
+def _plain(node: ast.expr) -> Plain:
+    match node:
+        case ast.Constant(int() | float() | str() as value):
+            return value
+        case ast.Name("inf"):
+            return float("inf")
+        case ast.UnaryOp(ast.USub(), operand) if not isinstance(value := _plain(operand), str):
+            return -value
+    raise Mistake("mapping-grammar", f"{ast.unparse(node)[:60]!r} is no plain value")

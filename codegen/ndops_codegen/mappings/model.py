@@ -1,0 +1,64 @@
+"""A checked mapping. Its formulas are Python's syntax trees, of the forms in formulas.py."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..model import Default, Plain
+from ..problems import Place
+
+
+class Arity(enum.StrEnum):
+    ONE = "one"
+    OPTIONAL = "optional"
+    MANY = "many"
+
+
+class Input(NamedTuple):
+    name: str
+    arity: Arity
+
+
+class Attribute(NamedTuple):
+    name: str
+    kind: str
+    required: bool
+    default: Default = None
+    choices: tuple[Plain, ...] = ()
+
+
+class Assignment(NamedTuple):
+    targets: tuple[str, ...]
+    """Names, of which one may start with `*`."""
+    value: ast.expr | None
+    """None for the outputs of a function."""
+
+
+class Requirement(NamedTuple):
+    text: str
+    value: ast.expr
+
+
+@dataclass(frozen=True)
+class Mapping:
+    names: tuple[str, ...]
+    place: Place
+    since: int
+    until: int | None
+    doc: str
+    inputs: tuple[Input, ...]
+    attributes: tuple[Attribute, ...]
+    ignored: tuple[str, ...]
+    requirements: tuple[Requirement, ...]
+    lets: tuple[Assignment, ...]
+    outputs: tuple[Assignment, ...]
+    function: str
+    modules: frozenset[str]
+    """The modules of functions that it uses. With none, it is all formulas."""
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(target for output in self.outputs for target in output.targets)

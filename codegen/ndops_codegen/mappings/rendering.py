@@ -1,0 +1,104 @@
+"""Write each format's mappings as a module of converters."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .. import naming
+from ..rendering.environment import template
+from ..rendering.layout import Code, Group, call, flat, literal, prefixed, statement, tuple_of
+from .checking import KINDS
+from .model import Arity, Assignment, Attribute, Mapping
+
+_INPUT_TYPES = {
+    Arity.ONE: "_rt.Variable",
+    Arity.OPTIONAL: "_rt.Variable | None",
+    Arity.MANY: "list[_rt.Variable]",
+}
+
+
+class Converter(NamedTuple):
+    mapping: Mapping
+    name: str
+    parameters: list[str]
+    arguments: list[str]
+    """What its function is called with."""
+    entry: Code
+    """What the runtime's table holds for it."""
+
+
+def render_mappings(by_format: dict[str, list[Mapping]]) -> dict[str, str]:
+    """The text of each module, by its path in the package."""
+    return {
+        f"_{name}.py": template("converters.py").render(
+            format=name,
+            modules=sorted({module for mapping in mappings for module in mapping.modules}),
+            converters=_converters(mappings),
+            assigned=_assigned,
+            formula=_formula,
+            unparse=ast.unparse,
+        )
+        + "\n"
+        for name, mappings in by_format.items()
+    }
+
+
+def _converters(mappings: Sequence[Mapping]) -> list[Converter]:
+    converters: list[Converter] = []
+    for mapping in sorted(mappings, key=lambda mapping: (mapping.names, mapping.since)):
+        name = f"_from_{naming.function_name(mapping.names[0]).strip('_')}_{mapping.since}"
+        while any(name == earlier.name for earlier in converters):
+            name += "_"
+        parameters = [
+            *(f"{one.name}: {_INPUT_TYPES[one.arity]}" for one in mapping.inputs),
+            *(f"{one.name}: {_type_of(one)}" for one in mapping.attributes),
+        ]
+        names = [one.name for one in mapping.inputs] + [one.name for one in mapping.attributes]
+        arguments = [f"{name}={name}" for name in names]
+        converters.append(Converter(mapping, name, parameters, arguments, _entry(mapping, name)))
+    return converters
+
+
+def _type_of(attribute: Attribute) -> str:
+    is_nullable = not attribute.required and attribute.default is None and attribute.kind != "any"
+    return f"{KINDS[attribute.kind]} | None" if is_nullable else KINDS[attribute.kind]
+
+
+def _entry(mapping: Mapping, converter: str) -> Code:
+    marks = {Arity.ONE: "{}", Arity.OPTIONAL: "{}?", Arity.MANY: "*{}"}
+    fields: dict[str, object] = {
+        "since": mapping.since,
+        "until": mapping.until,
+        "inputs": tuple(marks[one.arity].format(one.name) for one in mapping.inputs),
+        "outputs": mapping.output_names,
+        "ignored": mapping.ignored,
+    }
+    given = [prefixed(f"{field}=", literal(value)) for field, value in fields.items() if value]
+    if mapping.attributes:
+        given.append(prefixed("attributes=", tuple_of(list(map(_declared, mapping.attributes)))))
+    return call("_Mapping", literal(mapping.names), converter, *given)
+
+
+def _declared(attribute: Attribute) -> Group:
+    fields = [literal(attribute.name), literal(attribute.kind)]
+    if not attribute.required:
+        fields.append(literal(attribute.default))
+    if attribute.choices:
+        fields.append(prefixed("choices=", literal(attribute.choices)))
+    return call("_Attribute", *fields)
+
+
+def _assigned(assignment: Assignment) -> str:
+    assert assignment.value is not None
+    targets = ", ".join(assignment.targets)
+    if len(assignment.targets) == 1:
+        targets = targets.lstrip("*")
+    return f"{targets} = {ast.unparse(assignment.value)}"
+
+
+def _formula(code: Code, indent: int) -> str:
+    """`ast.unparse` spells quotes, powers, slices and tuples otherwise than black."""
+    text = flat(code)
+    return statement(text, indent, force=any(mark in text for mark in ("'", "**", ":", "e+")))

@@ -1,0 +1,1 @@
+"""What importing ONNX and TensorFlow have in common."""

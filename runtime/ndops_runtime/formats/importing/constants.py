@@ -1,0 +1,64 @@
+"""Find the values that an import can compute."""
+
+from __future__ import annotations
+
+from ...core import op as ops
+from ...core.built_in import BuiltIn
+from ...core.calls import execute
+from ...core.nodes import Node
+from ...core.variable import Variable, held_by, mapped
+from ...errors import OpError
+from ...values.specs import TensorListSpec
+from ...values.types import Array
+
+LARGEST = 4096
+"""A larger result is left to the run, so that no small file can ask for much memory."""
+
+
+class Constants:
+    """Computes each value at most once, and only when asked."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[Variable, Array | None] = {}
+        self.on_weights: set[Variable] = set()
+        """The model's named leaves, and what was computed from them. Users may change those."""
+
+    def value_of(self, variable: Variable) -> Array | None:
+        waiting = [variable]
+        while waiting:
+            current = waiting[-1]
+            node = current.node
+            if current in self._arrays:
+                waiting.pop()
+            elif node is None or not _is_foldable(node):
+                self._arrays[current] = held_by(current) if node is None else None
+            elif pending := [source for source in node.inputs if source not in self._arrays]:
+                waiting += pending
+            else:
+                self._compute(node)
+        return self._arrays[variable]
+
+    def _compute(self, node: Node) -> None:
+        self._arrays |= dict.fromkeys(node.outputs)
+        if any(self._arrays[source] is None for source in node.inputs):
+            return
+        arguments = mapped(ops.arguments_of(node.call), self._arrays.__getitem__)
+        try:
+            call = node.call.replace(**arguments)
+            sizes = [spec.size for spec in call.output_specs()]
+            if all(size is not None and size <= LARGEST for size in sizes):
+                self._arrays |= zip(node.outputs, execute(call), strict=True)
+        except OpError:
+            return  # it may lie in a branch that no run takes
+        if not self.on_weights.isdisjoint(node.inputs):
+            self.on_weights.update(node.outputs)
+
+
+def _is_foldable(node: Node) -> bool:
+    descriptor = node.call.descriptor
+    if isinstance(node.op, BuiltIn) or descriptor.has_effects or descriptor.is_random:
+        return False
+    return ops.is_stock(node.op) and not any(
+        isinstance(output.spec, TensorListSpec) or (output.spec.size or 0) > LARGEST
+        for output in node.outputs
+    )

@@ -1,0 +1,149 @@
+"""Build a graph from foreign nodes, which a format's reader hands over one by one."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import importlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.program import Program
+from ...core.variable import Variable
+from ...core.verifying import verify
+from ...errors import BAD_CALL, GraphError
+from ...values import dtypes
+from ...values.specs import TensorSpec
+from ...values.types import Array
+from ..model import Leftovers, Model
+from . import finishing, tools, users_ops
+from .constants import Constants
+from .mapping import DTypeReader, Foreign, Mapping
+
+_MOST_OPTIONS = 64
+"""Integers up to this many are taken for sizes, axes and the like, not for data."""
+
+
+class Format(NamedTuple):
+    title: str
+    """`ONNX` or `TensorFlow`. In lower case, it names the folder of the mappings."""
+    read_dtype: DTypeReader
+
+
+class NodeRefused(GraphError):
+    """It names the foreign node already."""
+
+
+@functools.cache
+def mappings_of(title: str) -> dict[str, list[Mapping]]:
+    found = collections.defaultdict(list)
+    for mapping in importlib.import_module(f"ndops._{title.lower()}").MAPPINGS:
+        for name in mapping.names:
+            found[name].append(mapping)
+    return dict(found)
+
+
+class Importer:
+    """All values are hidden until `finish`, so the model's names cannot clash with ours."""
+
+    def __init__(self, format: Format, trainable: bool) -> None:
+        self.program = Program()
+        self._format, self._trainable = format, trainable
+        self._constants = Constants()
+
+    @contextlib.contextmanager
+    def building(self) -> Iterator[None]:
+        """Make all values and nodes within this. The reader may use `tools` here too."""
+        with self.program.hiding(), self.program.blaming(None), self._at(Foreign("", "", {})):
+            yield
+
+    @contextlib.contextmanager
+    def _at(self, node: Foreign) -> Iterator[None]:
+        token = tools.SITE.set(tools.Site(node, self.program, self._constants))
+        try:
+            yield
+        finally:
+            tools.SITE.reset(token)
+
+    def placeholder(self, name: str, spec: TensorSpec) -> Variable:
+        return self.program.value("placeholder", name, spec, self.program.top)
+
+    def weight(self, name: str, array: Array, may_train: bool = True) -> Variable:
+        """An array that the model stores. It is not copied, and must not change afterwards."""
+        is_float = dtypes.is_float(array.dtype)
+        is_trained = is_float and may_train and self._trainable
+        leaf = self.program.leaf("variable" if is_trained else "constant", name, array)
+        if is_float or array.size > _MOST_OPTIONS:
+            self._constants.on_weights.add(leaf)
+        return leaf
+
+    def mapping_for(self, op_type: str, version: int = 0) -> Mapping | None:
+        mappings = mappings_of(self._format.title).get(op_type, ())
+        found = next((mapping for mapping in mappings if mapping.holds_for(version)), None)
+        return found or users_ops.mapping_for(self._format.title, op_type)
+
+    def refuse_missing(self, used: Iterable[tuple[str, int]]) -> None:
+        """Given the type and version of every node, refuse all that have no mapping at once."""
+        title = self._format.title
+        missing = [
+            f"{op_type}{f' at version {version}' if op_type in mappings_of(title) else ''} "
+            f"({count} node{'' if count == 1 else 's'})"
+            for (op_type, version), count in sorted(collections.Counter(used).items())
+            if self.mapping_for(op_type, version) is None
+        ]
+        if missing:
+            raise GraphError(
+                f"the model has {title} ops that ndops lacks: {', '.join(missing)}. To add one, "
+                f'declare it in a schema of your own with {title.lower()}Name: "its name", and '
+                "import that package first; or add a mapping to ndops' own "
+                f"schema/{title.lower()}, as docs/mappings.md describes."
+            )
+
+    def convert(self, node: Foreign, inputs: Sequence[object]) -> list[Any]:
+        """The node's outputs. None stands for an absent input or output.
+
+        What is neither a tensor nor a number passes between a reader and its functions as it is.
+        """
+        mapping = self.mapping_for(node.op_type, node.version)
+        if mapping is None:
+            self.refuse_missing([(node.op_type, node.version)])
+        assert mapping is not None
+        block, start = self.program.block, len(self.program.block.nodes)
+        try:
+            with self._at(node), np.errstate(all="ignore"):
+                found = mapping.convert(**mapping.arguments(node, inputs, self._format.read_dtype))
+                listed = found if isinstance(found, (list, tuple)) else [found]
+                outputs = list(map(self._folded, listed))
+        except NodeRefused:
+            raise
+        except BAD_CALL as error:
+            raise NodeRefused(f"{node.op_type} node {node.name!r}: {error}") from error
+        for made in block.nodes[start:]:
+            for output in made.outputs:
+                output.label = f"{node.name}/{output.label.rpartition('/')[2]}"
+        return outputs
+
+    def _folded(self, value: object) -> object:
+        if isinstance(value, (np.ndarray, np.generic, int, float, list)):
+            return tools.tensor(value)
+        if not isinstance(value, Variable):
+            return value
+        variable = value.settled()
+        array = None if variable.node is None else self._constants.value_of(variable)
+        if array is None or variable in self._constants.on_weights:
+            return variable
+        return self.program.lifted(array)
+
+    def finish(self, values: Iterable[tuple[str, object]], outputs: Collection[str]) -> Model:
+        """Name the values, and drop what the outputs and the ops with effects do not need.
+
+        Call it after `building`. `values` holds the inputs and the outputs, and may hold any
+        value of the top block, and any weight.
+        """
+        named = {name: value for name, value in values if isinstance(value, Variable)}
+        finishing.name_and_prune(self.program, named, outputs, self._constants.on_weights)
+        verify(self.program)
+        return Model(self.program, Leftovers())

@@ -1,0 +1,162 @@
+"""What formulas and the formats' functions may use while a node is converted.
+
+Every tensor is a Variable, constants too. `known`, `constant` and `option` look through a
+Variable to its value, which no gradient then reaches: they are for options, never for weights.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import operator
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...core.op import Op
+from ...core.program import Program
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...values import convert, dtypes
+from ...values.specs import one_axis
+from ...values.types import Array, DType
+from .constants import Constants
+from .mapping import Foreign
+
+
+class Site(NamedTuple):
+    """The node that is being converted, and the graph that it joins."""
+
+    node: Foreign
+    program: Program
+    constants: Constants
+
+
+SITE = contextvars.ContextVar[Site]("site")
+
+
+def program() -> Program:
+    return SITE.get().program
+
+
+def refuse(why: str) -> NoReturn:
+    raise ValueError(why)
+
+
+def require(holds: object, condition: str) -> None:
+    if not holds:
+        refuse(f"it is supported only if {condition}")
+
+
+def output_count() -> int:
+    """How many outputs the node lists."""
+    return SITE.get().node.output_count or 0
+
+
+def built(op: Op) -> Any:
+    """The output of a node for `op`, or a tuple of several. It needs no Variable."""
+    outputs = program().apply(op)
+    return outputs[0] if len(outputs) == 1 else outputs
+
+
+def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
+    """A Variable, which is cast only if it has another dtype."""
+    if not isinstance(value, Variable):
+        return program().lifted(np.asarray(value, None if dtype is None else convert.dtype(dtype)))
+    if dtype is None or value.dtype == convert.dtype(dtype):
+        return value
+    return stock.base.cast(value, dtype)
+
+
+def known(value: object) -> Any:
+    """The value as numbers in nested lists if the import can tell it, and else None."""
+    array = known_array(value)
+    return None if array is None else array.tolist()
+
+
+def known_array(value: object) -> Array | None:
+    if isinstance(value, Variable):
+        return SITE.get().constants.value_of(value.settled())
+    return None if value is None else np.asarray(value)
+
+
+def constant(value: object) -> Any:
+    """As `known`, but what only a run can tell is refused. None stays None."""
+    found = known(value)
+    if found is None and isinstance(value, Variable):
+        refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")
+    return found
+
+
+def option(value: object) -> Any:
+    """What to pass an op for a shape, an axis or the like: a plain value, if it is known.
+
+    A list may hold Variables of one element.
+    """
+    if isinstance(value, Variable):
+        array = known_array(value)
+        return value if array is None else array
+    if not isinstance(value, (list, tuple)):
+        return value
+    items = [scalar(item) if isinstance(item, Variable) else item for item in value]
+    return vector(items) if any(isinstance(item, Variable) for item in items) else items
+
+
+def scalar(value: object) -> Any:
+    """The one element of a tensor: a number if it is known, and else a Variable with no axes."""
+    array = known_array(value)
+    if array is not None or not isinstance(value, Variable):
+        return None if array is None else array.item()
+    return value if value.shape == () else stock.base.reshape(value, ())
+
+
+def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
+    """Numbers and tensors, joined into one of one axis."""
+    listed = list(items)
+    if not any(isinstance(item, Variable) for item in listed):
+        return tensor(listed, dtype)
+    parts = [
+        tensor(item if isinstance(item, Variable) else np.ravel(np.asarray(item)), dtype)
+        for item in listed
+    ]
+    return stock.base.concat(
+        [part if part.ndim == 1 else stock.base.reshape(part, (-1,)) for part in parts]
+    )
+
+
+def rank_of(x: Variable | Array) -> int:
+    """A formula's `x.ndim`."""
+    if x.ndim is None:
+        refuse(f"it needs the number of axes of {getattr(x, 'name', x)!r}, which is not known")
+    return x.ndim
+
+
+def sizes_of(x: Variable | Array) -> list[Any]:
+    """A formula's `x.shape`: for each axis a number, or a Variable where only a run can tell."""
+    rank_of(x)
+    return [
+        stock.base.size_at(x, at) if size is None else size for at, size in enumerate(x.shape or ())
+    ]
+
+
+def from_front(axis: int, x: Variable | int) -> int:
+    """`axis`, counted from the front of a tensor, or of that many axes."""
+    if isinstance(x, Variable) and x.ndim is None and axis >= 0:
+        return axis
+    return one_axis(axis, x if isinstance(x, int) else rank_of(x))
+
+
+def count_up(*bounds: int) -> list[int]:
+    """Python's `range`, whose name an op has."""
+    return list(range(*bounds))
+
+
+def product(sizes: Iterable[Any]) -> Any:
+    listed = list(sizes)
+    return functools.reduce(operator.mul, listed) if listed else 1
+
+
+def is_float(value: Variable | DType) -> bool:
+    return dtypes.is_float(value.dtype if isinstance(value, Variable) else value)

@@ -1,0 +1,1 @@
+"""What the mappings in schema/onnx cannot say in formulas."""

@@ -1,0 +1,59 @@
+"""Import an ONNX model. The mappings in schema/onnx say what each op becomes."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ...errors import BAD_CALL, GraphError, OpError
+
+try:
+    import onnx
+except ModuleNotFoundError as error:
+    error.add_note("To read ONNX models: pip install 'ndops[onnx]'")
+    raise
+
+from ..importing.importer import Format, Importer
+from ..model import Model
+from . import files, tensors
+from .walking import Context, Scope, versions_of
+
+ONNX = Format("ONNX", tensors.dtype_of)
+
+
+def read(source: str | os.PathLike[str] | onnx.ModelProto, trainable: bool) -> Model:
+    if isinstance(source, onnx.ModelProto):
+        model, folder, subject = source, None, "the ONNX model"
+    elif isinstance(source, (str, os.PathLike)):
+        model, folder, subject = files.model_in(Path(source)), Path(source).parent, str(source)
+    else:
+        raise TypeError(f"from_onnx takes a path or a ModelProto, not {type(source).__name__}")
+    try:
+        return _imported(model, folder, trainable)
+    except OpError as error:
+        raise GraphError(f"{subject}: {error}") from error
+    except (*BAD_CALL, RecursionError) as error:
+        raise GraphError(f"{subject} is damaged, or cannot be imported: {error}") from error
+
+
+def _imported(model: onnx.ModelProto, folder: Path | None, trainable: bool) -> Model:
+    graph = model.graph
+    if not graph.output or not model.opset_import:
+        raise ValueError("it lacks its outputs or its opsets, so it is cut off or no ONNX model")
+    importer = Importer(ONNX, trainable)
+    functions = {(one.domain, one.name, one.overload): one for one in model.functions}
+    scope = Scope(Context(importer, folder, functions), versions_of(model.opset_import))
+    importer.refuse_missing(scope.ops_in(graph.node))
+    with importer.building():
+        scope.add_weights(graph)
+        for declared in graph.input:
+            # An input that has an initializer too is a weight, as older exporters list them.
+            if declared.name not in scope.values:
+                try:
+                    spec = tensors.spec_of_type(declared.type)
+                except ValueError as error:
+                    raise GraphError(f"input {declared.name!r}: {error}") from None
+                scope.values[declared.name] = importer.placeholder(declared.name, spec)
+        scope.add_nodes(graph.node)
+        outputs = {declared.name: scope.tensor(declared.name) for declared in graph.output}
+    return importer.finish({**scope.values, **outputs}.items(), outputs)
