@@ -6,6 +6,16 @@ from tests.kernels.nn.test_attention import samples as forward_samples
 from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
 from tests.support.samples import differs, is_differing
 
+WRONG_WHEN_EXTREME = dict.fromkeys(
+    ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
+    "Where one key takes all the weight, the gradient of the scores cancels to rounding error.",
+)
+
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
+    "BLAS orders the sums of its matrix products.",
+)
+
 DIFFERENCES = dict.fromkeys(
     ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
     "As in the forward op, masked keys and values play no part, even if all are masked.",

@@ -13,6 +13,12 @@ from tests.support.losses import (
     weighted_samples,
 )
 
+WRONG_WHEN_EXTREME = dict.fromkeys(
+    ["hinge_loss_grad", "sigm_cross_entropy_loss_grad"],
+    "With mean_by_weight, the weights' gradient is each loss less their mean, which cancels to "
+    "rounding error when the losses are alike.",
+)
+
 
 def samples():
     yield from weighted_samples(CLASSIFICATION, "_grad")

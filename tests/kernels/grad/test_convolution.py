@@ -9,6 +9,11 @@ from tests.kernels.cnn.test_convolution import samples as forward_samples
 from tests.support.draws import Draws
 from tests.support.windows import assert_is_gradient, backward_of
 
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["conv1d_bp", "conv2d_bp", "conv3dnew_bp"],
+    "BLAS orders the sums of its matrix products.",
+)
+
 BACKWARD = {"conv1d": ops.Conv1dBp, "conv2d": ops.Conv2dBp, "conv3dnew": ops.Conv3dBp}
 DIFFERENCES = {f"{name}_bp": FORWARD_DIFFERENCES[name] for name in BACKWARD}
 

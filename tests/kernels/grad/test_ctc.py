@@ -7,6 +7,14 @@ from tests.support.ctc import ctc_calls, log_probs
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
+WRONG_WHEN_EXTREME = {
+    "ctc_loss_grad": "Log-probabilities of 1e20 are none, and their exponential overflows.",
+}
+
+NOT_CHECKED_WHEN_LONG = {
+    "ctc_loss_grad": "It takes a Python step for each step in time.",
+}
+
 DIFFERENCES = {
     "ctc_loss_grad": "It follows `ctc_loss`: any class can be the blank, an empty label sequence "
     "has a gradient, and one with too few steps has zeros.",

@@ -10,6 +10,11 @@ from tests.support.windows import (
     backward_of,
 )
 
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["deconv2d_bp", "deconv3d_bp"],
+    "BLAS orders the sums of its matrix products.",
+)
+
 BACKWARD = {"deconv2d": ops.Deconv2dBp, "deconv3d": ops.Deconv3dBp}
 DIFFERENCES = {f"{name}_bp": KERNEL_SIZE for name in BACKWARD}
 

@@ -11,6 +11,10 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import differs
 
+NOT_CHECKED_WHEN_LONG = {
+    "gru_bp": "It takes a Python step for each step in time.",
+}
+
 DIFFERENCES = {
     "gru_bp": "These are the true gradients of `gru`. ND4J differentiates the reset gate as if it "
     "acted before the matrix product, which is right only if the candidate's recurrent weights "

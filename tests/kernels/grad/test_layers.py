@@ -5,6 +5,10 @@ from ndops import grad
 from tests.kernels.nn.test_layers import samples as forward_samples
 from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
 
+NOT_CHECKED_WHEN_LONG = {
+    "xw_plus_b_bp": "BLAS orders the sums over outputs. Those over examples have a test here.",
+}
+
 
 def samples():
     return map(backward_of, with_backward(forward_samples()))

@@ -13,6 +13,10 @@ from tests.support.lstm import (
     layer_arguments,
 )
 
+NOT_CHECKED_WHEN_LONG = {
+    "lstmLayer_bp": "It takes a Python step for each step in time.",
+}
+
 DIFFERENCES = {
     "lstmLayer_bp": "Direction 4, bidirectional_stack, takes a gradient [time, 2, batch, units] in "
     "every data format; ND4J reads the wrong axes in formats 1 and 2, NTS and NST. Sequence "

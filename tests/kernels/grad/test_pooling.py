@@ -8,6 +8,11 @@ from tests.support.draws import Draws
 from tests.support.samples import differs
 from tests.support.windows import assert_is_gradient, backward_of
 
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["avgpool2d_bp", "maxpool3dnew_bp"],
+    "They take a grad_output that is long on another axis than x, which costs the product of both.",
+)
+
 NAN = "A window's first NaN gets its gradient, as it gives its maximum. ND4J skips NaN."
 DIFFERENCES = {
     "maxpool2d_bp": NAN,

@@ -14,6 +14,12 @@ from tests.support.losses import (
 )
 from tests.support.samples import differs
 
+WRONG_WHEN_EXTREME = {
+    "cosine_distance_loss_grad": "With mean_by_weight, the weights' gradient is each loss less "
+    "their mean, which cancels to rounding error when the losses are"
+    " alike.",
+}
+
 DIFFERENCES = {
     "log_poisson_loss_grad": "With `full`, the gradients at a label of 0 are finite. "
     "ND4J gives NaN.",

@@ -13,6 +13,10 @@ from tests.support.windows import (
     backward_of,
 )
 
+NOT_CHECKED_WHEN_LONG = {
+    "sconv2d_bp": "BLAS orders the sums of its matrix products.",
+}
+
 BACKWARD = {"depthwise_conv2d": ops.DepthwiseConv2dBp, "sconv2d": ops.SeparableConv2dBp}
 DIFFERENCES = {"depthwise_conv2d_bp": f"{CAUSAL} {KERNEL_SIZE}", "sconv2d_bp": CAUSAL}
 

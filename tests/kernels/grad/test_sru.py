@@ -11,6 +11,10 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import differs
 
+NOT_CHECKED_WHEN_LONG = {
+    "sru_bi_bp": "BLAS orders the sums of its matrix products.",
+}
+
 DIFFERENCES = {
     "sru_bi_bp": "These are the true gradients of `sru_bi`. In that of `x`, ND4J leaves out the "
     "mask and all that passes through the weights. In that of the bias, it mixes up the two "

@@ -6,6 +6,10 @@ from ndops import image, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
+HIDES_NAN = {
+    "draw_bounding_boxes": "A box that lies nowhere is not drawn.",
+}
+
 DIFFERENCES = {
     "non_max_suppression": "ND4J sizes the result before it suppresses, and leaves the spare"
     " entries unset. ndops gives only the boxes that are kept.",

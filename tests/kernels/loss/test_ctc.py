@@ -11,6 +11,11 @@ from tests.support.draws import Draws
 from tests.support.losses import op_of
 from tests.support.samples import differs
 
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["ctc_loss", "ctc_beam"],
+    "It takes a Python step for each step in time.",
+)
+
 NO_SECOND_DERIVATIVE = {
     "ctc_loss": "Its gradient is a recursion over alignments, which no other ops define."
 }
@@ -24,7 +29,7 @@ DIFFERENCES = {
     "where ND4J gives -inf. More labels than steps give an infinite loss, where ND4J drops "
     "labels. Negative lengths are refused.",
     "ctc_beam": "If fewer than `top_paths` sequences exist, those that do are returned. "
-    "ND4J returns none.",
+    "ND4J returns none. A NaN among the steps of a sequence makes its scores NaN.",
 }
 
 

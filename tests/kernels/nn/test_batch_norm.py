@@ -6,6 +6,11 @@ import ndops
 from ndops import OpError, nn, ops
 from tests.support.draws import Draws
 
+GRADIENT_WRONG_WHEN_EXTREME = {
+    "fused_batch_norm": "The gradient goes by way of the batch's variance, which itself does not "
+    "fit.",
+}
+
 
 def samples():
     draw = Draws("batch_norm")

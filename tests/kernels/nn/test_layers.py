@@ -5,6 +5,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ndops import OpError, nn, ops
 from tests.support.draws import Draws
 
+NOT_CHECKED_WHEN_LONG = {
+    "relu_layer": "BLAS orders the sums of its matrix products.",
+}
+
 
 def samples():
     draw = Draws("layers")

@@ -6,6 +6,10 @@ from ndops import OpError, nn, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
+HIDES_NAN = {
+    "nth_element": "A NaN ranks above every number, as in NumPy's sort.",
+}
+
 DIFFERENCES = {
     "top_k": "Equal elements come in the order of their indices. ND4J gives them all the index of "
     "the last, and can leave a repeated value out.",

@@ -11,6 +11,10 @@ from tests.support.recurrent import (
     gru_cell_arguments,
 )
 
+NOT_CHECKED_WHEN_LONG = {
+    "gru": "It takes a Python step for each step in time.",
+}
+
 NO_SECOND_DERIVATIVE = dict.fromkeys(
     ["gru", "gruCell"],
     "Its gradient is a single kernel, which has neither a rule nor a definition.",

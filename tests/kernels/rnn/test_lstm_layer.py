@@ -17,6 +17,10 @@ from tests.support.lstm import (
 )
 from tests.support.samples import differs, rebuilt
 
+NOT_CHECKED_WHEN_LONG = {
+    "lstmLayer": "It takes a Python step for each step in time.",
+}
+
 NO_SECOND_DERIVATIVE = {
     "lstmLayer": "Its gradient is a single kernel, which has neither a rule nor a definition."
 }

@@ -11,6 +11,10 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import rebuilt
 
+GRADIENT_WRONG_WHEN_EXTREME = {
+    "lstmLayerCell": "A float16 tensor between two nodes of the gradient underflows.",
+}
+
 NO_SECOND_DERIVATIVE = {
     "lstmLayerCell": "Its gradient is a single kernel, which has neither a rule nor a definition."
 }

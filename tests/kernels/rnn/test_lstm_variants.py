@@ -6,6 +6,11 @@ from ndops import OpError, ops, rnn
 from tests.support.draws import Draws
 from tests.support.recurrent import SIZES, assert_all_close, assert_every_shape_is_checked, tensors
 
+NOT_CHECKED_WHEN_LONG = dict.fromkeys(
+    ["lstm", "lstmBlock"],
+    "It takes a Python step for each step in time.",
+)
+
 FORMATS = ("TNS", "NST", "NTS")
 BLOCK_OPTIONS = [
     {"use_peepholes": True, "forget_bias": 1.0, "cell_clip": 0.4},

@@ -13,6 +13,10 @@ from tests.support.recurrent import (
 )
 from tests.support.samples import differs
 
+GRADIENT_WRONG_WHEN_EXTREME = {
+    "sru": "A float16 tensor between two nodes of the gradient underflows.",
+}
+
 NO_SECOND_DERIVATIVE = dict.fromkeys(
     ["sru", "sruCell", "sru_bi"],
     "Its gradient is a single kernel, which has neither a rule nor a definition.",
