@@ -45,3 +45,9 @@ def test_a_gate_stops_inf_and_nan(dtype):
     grad = np.array([np.inf, np.nan, -2.5], dtype)
     expected = np.array([[0, 0, 0], grad], dtype)
     np.testing.assert_array_equal(gated(grad, np.array([[False], [True]])), expected, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(1500, 1500, 3), (40, 224, 224, 3)])
+def test_sums_of_bytes_are_rounded_only_once(shape):
+    found = summed(np.full(shape, 201, np.float32), tuple(range(len(shape) - 1)))
+    assert found.tolist() == [np.float32(201 * np.prod(shape[:-1]))] * 3

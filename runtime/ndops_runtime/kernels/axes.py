@@ -54,4 +54,4 @@ def nth_smallest(rows: Array, at: int) -> Array:
 
 def count_along(x: Array, axis: tuple[int, ...] | None) -> int:
     """How many elements each result of a reduction combines."""
-    return math.prod(x.shape[each] for each in axes_of(x, axis))
+    return math.prod([x.shape[at] for at in axes_of(x, axis)]) if axis else x.size

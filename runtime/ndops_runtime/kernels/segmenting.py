@@ -15,7 +15,7 @@ _BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in 
 _LEAST_SPARSE = 1 << 18  # elements that repay loading SciPy and building a matrix
 _LONG = 512  # float32 terms that can be added in a row with an error below 1e-5
 _SAMPLED = 32  # of very many ids, one in this many is counted
-_PRIME = 1_000_003
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 def check_rows(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
@@ -89,9 +89,10 @@ def would_drift(x: Array, ids: Array) -> bool:
         return False
     if len(ids) <= _BLOCK:
         return bool(np.bincount(ids).max() > _LONG)
-    # Counting all would add an eighth to the time. A prime step falls in with no period of theirs.
-    step = _PRIME if len(ids) % _PRIME else _SAMPLED
-    sample = ids.take(np.arange(0, len(ids) // _SAMPLED * step, step) % len(ids))
+    # Counting all would add an eighth to the time. Steps of the golden ratio cover the ids evenly,
+    # and fall in with no period of theirs.
+    fractions = np.arange(len(ids) // _SAMPLED, dtype=np.uint32) * np.uint32(_GOLDEN * 2**32)
+    sample = ids.take((fractions * (len(ids) / 2**32)).astype(np.intp))
     return bool(np.bincount(sample).max() > _LONG // _SAMPLED)
 
 

@@ -10,12 +10,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..values.dtypes import FLOAT32, is_float, is_half
+from ..values.dtypes import FLOAT32, FLOAT64, is_float, is_half
 from ..values.types import Array, DType
 from .blocks import LONG_ROW
 from .folding import folded
 
 RUN = 128
+_FEW = 32  # once the partial sums are this many times fewer, float64 costs next to nothing
 _sum: Callable[..., Array] = np.add.reduce
 
 
@@ -24,14 +25,14 @@ def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool =
     axes = (axis,) if isinstance(axis, int) else axis
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(_float_sums(x, axes, keepdims, FLOAT32), x.dtype)
-    if x.size <= RUN:
-        return np.asarray(_sum(x, axes, x.dtype, keepdims=keepdims))
-    if is_float(x.dtype):
-        return _float_sums(x, axes, keepdims, x.dtype)
-    return folded(np.add, x, axes, keepdims)
+    is_short = x.size <= RUN or (axes and len(axes) == 1 and x.shape[axes[0]] <= RUN)
+    if is_short or not is_float(x.dtype):
+        return folded(np.add, x, axes, keepdims)
+    return np.asarray(_float_sums(x, axes, keepdims, x.dtype), x.dtype)
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+    """In `dtype` or a wider one."""
     if axes is None:
         if x.flags.forc:
             return _plain(x, None, keepdims, dtype)
@@ -60,13 +61,15 @@ def _in_memory_order(x: Array, axes: list[int], dtype: DType) -> Array:
     inner = tuple(axis for at, axis in enumerate(axes) if x.ndim - axis == len(axes) - at)
     if not x.flags.c_contiguous:
         inner = inner[-1:] if x.strides[-1] else ()
+    few = x.size // _FEW
     if inner and math.prod(x.shape[inner[0] :]) > RUN:
         x = _plain(x, inner, True, dtype)
     for axis in axes:
-        while x.shape[axis] > RUN:
-            x = _shortened(x, axis, dtype)
-        if x.shape[axis] > 1:
-            x = _plain(x, (axis,), True, dtype)
+        while x.shape[axis] > 1:
+            if x.size <= few and dtype == FLOAT32:
+                x, dtype = x.astype(FLOAT64), FLOAT64
+            is_long = x.shape[axis] > RUN
+            x = _shortened(x, axis, dtype) if is_long else _plain(x, (axis,), True, dtype)
     return x
 
 

@@ -80,7 +80,7 @@ def operand(value: Any, shared: DType, allowed: Allowed) -> Array:
 
     Integers that are compared keep their own, since NumPy compares any two by value.
     """
-    if shared.kind not in "iu":
+    if shared.kind not in "iu" or (type(value) is ndarray and value.dtype is shared):
         return np.asarray(value, shared)
     if allowed == "comparable" and not is_weak(value):
         return np.asarray(value)
@@ -140,6 +140,8 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
 
 def own_dtype(value: Any, allowed: Allowed) -> DType:
     """NumPy makes floats of an empty list, which has no say in the matter."""
+    if type(value) is ndarray:
+        return value.dtype
     array = as_array(value)
     is_empty_list = not array.size and is_weak(value)
     return dtypes.INT64 if is_empty_list and allowed == "integers" else array.dtype

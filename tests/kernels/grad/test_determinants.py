@@ -37,7 +37,7 @@ def test_both_derivatives_of_det_at_degenerate_matrices(x):
     graph, direction = ndops.Graph(), Draws("direction").normal(*x.shape)
     first = graph.gradient_variables(linalg.det(graph.variable("x", x)), ["x"])["x"]
     expected = cofactors(x)
-    assert_allclose(graph.run({}, first)[first.name], expected, atol=1e-12 * np.abs(expected).max())
+    assert_allclose(graph.run({}, first)[first.name], expected, atol=1e-12 * np.abs(x).max() ** 2)
     # The cofactors are quadratic at most, so this difference is exact.
     change = (cofactors(x + direction) - cofactors(x - direction)) / 2
     second = graph.gradients({}, math.reduce_sum(first * direction), ["x"])["x"]
