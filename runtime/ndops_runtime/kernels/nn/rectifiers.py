@@ -15,6 +15,7 @@ from .activations import relu, saturating
 from .channels import known_rank
 
 if TYPE_CHECKING:
+    from ...core.op import Gradients
     from ...core.variable import Variable
 
 SELU_ALPHA = 1.6732632423543772
@@ -28,6 +29,11 @@ def relu6(x: Array, cutoff: float) -> Array:
 @in_float32
 def leaky_relu(x: Array, alpha: float) -> Array:
     return np.asarray(np.maximum(x, 0) + alpha * np.minimum(x, 0))
+
+
+def leaky_relu_gradient(grad: Variable, x: Variable, alpha: float) -> Gradients:
+    passed = stock.base.select(x >= 0, grad, 0)
+    return {"x": passed + stock.base.select(x < 0, grad, 0) * alpha if alpha else passed}
 
 
 @in_float32
