@@ -131,7 +131,7 @@ def test_a_failure_in_a_run_names_its_node():
     for each in (graph, graph.copy(), graph.subgraph("exp")):
         with pytest.raises(OpError, match=r"node 'picked': gather: .*holds 5") as failure:
             each.run({"at": 4})
-        assert str(failure.value).endswith(f"built at {__file__}:{line}")
+        assert str(failure.value).endswith(f"built at {__file__}:{line})")
 
 
 def test_nothing_shares_memory_with_the_graph():

@@ -211,7 +211,7 @@ def test_a_loop_variable_that_the_loss_does_not_need_may_have_no_gradient():
 
     check_gradient(function, 1.3)
     with pytest.raises(
-        ndops.MissingGradientError, match=r"node '.*exp'.*\n  built at .*test_control_flow"
+        ndops.MissingGradientError, match=r"node '.*exp'.*built at .*test_control_flow"
     ):
         check_gradient(
             lambda x: x.graph.while_loop(lambda y: y < 9, lambda y: Opaque(y).output_variable(), x),

@@ -126,7 +126,7 @@ def test_a_linked_op_follows_an_edit(project):
         (lambda g: g.replace("y", "loss"), "shape"),
         (lambda g: g.replace("rows", Graph().placeholder("x")), "another graph"),
         (lambda g: g.replace("rows", "nothing"), "nothing named"),
-        (lambda g: g.replace_op("rows", lambda x, indices: ops.Gather(x, indices, 1)), "node 'y'"),
+        (lambda g: g.replace_op("rows", lambda x, indices: ops.Gather(x[:, :1], indices)), "shape"),
         (lambda g: g.replace_op("loss", lambda x: ops.Size(x + 1)), "dtype"),
         (lambda g: g.replace_op("loss", lambda x: ops.Moments(x)), "2 outputs"),
         (lambda g: g.replace_op("rows", ops.Exp), "does not take indices"),

@@ -68,4 +68,6 @@ def test_states_have_nd4js_keys_and_defaults_are_the_updaters(optimizer, updater
     assert sorted(state) == sorted(optimizer.state_names)
     expected = updater(gradient, *states)
     assert_array_equal([update, *(state[key] for key in keys)], expected)
-    assert_array_equal(updater(gradient, *states, **dataclasses.asdict(optimizer)), expected)
+    own = (each.name for each in dataclasses.fields(optimizer) if not each.kw_only)
+    settings = {name: getattr(optimizer, name) for name in own}
+    assert_array_equal(updater(gradient, *states, **settings), expected)

@@ -52,7 +52,18 @@ _OPTIMIZERS = [
     "Nadam",
     "Optimizer",
     "RMSProp",
+    "CosineSchedule",
+    "CycleSchedule",
+    "ExponentialSchedule",
+    "InverseSchedule",
+    "MapSchedule",
+    "PolySchedule",
+    "RampSchedule",
+    "Schedule",
+    "SigmoidSchedule",
+    "StepSchedule",
 ]
+_CALLBACKS = ["Checkpoint", "EarlyStopping", "History"]
 
 
 class _Definitions(NamedTuple):
@@ -332,8 +343,10 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
         _mapping("onnx=", _framework_names(ops, "onnx_names")),
         _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
     )
-    is_catalogue = all(op.is_stock for op in ops) and "kernel_tools" not in package.namespaces
-    tools = ["kernel_tools"] if is_catalogue else []
+    # Only the catalogue's package has these, so that they take no name from a user's schema.
+    tools = ["callbacks", "kernel_tools"]
+    is_catalogue = all(op.is_stock for op in ops) and package.namespaces.keys().isdisjoint(tools)
+    tools = tools if is_catalogue else []
     modules = sorted([*package.namespaces, "ops", *_SUPPORT_MODULES, *tools])
     own = ["DynamicCustomOp", "op_class", "op_names"]
 
@@ -366,10 +379,14 @@ def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str,
             "former_classes": sorted(former_classes.items()),
             "exported": listing("__all__", (op.class_name for op in ops)),
         },
-        "optimizers.py": {"optimizers": _OPTIMIZERS, "exported": listing("__all__", _OPTIMIZERS)},
+        "optimizers.py": {
+            "optimizers": sorted(_OPTIMIZERS),
+            "exported": listing("__all__", _OPTIMIZERS),
+        },
         "testing.py": {},
     }
     if is_catalogue:
+        contexts["callbacks.py"] = {"names": _CALLBACKS, "exported": listing("__all__", _CALLBACKS)}
         contexts["kernel_tools.py"] = {
             "names": _KERNEL_TOOLS,
             "exported": listing("__all__", _KERNEL_TOOLS),

@@ -2,6 +2,8 @@
 
 from ..graph.graph import Graph
 from ..testing.gradients import check_gradient
+from ..training.callbacks import Checkpoint, EarlyStopping
+from ..training.fitting import History
 from ..training.optimizers import (
     SGD,
     AdaBelief,
@@ -15,6 +17,18 @@ from ..training.optimizers import (
     Optimizer,
     RMSProp,
 )
+from ..training.schedules import (
+    CosineSchedule,
+    CycleSchedule,
+    ExponentialSchedule,
+    InverseSchedule,
+    MapSchedule,
+    PolySchedule,
+    RampSchedule,
+    Schedule,
+    SigmoidSchedule,
+    StepSchedule,
+)
 
 __all__ = [
     "AMSGrad",
@@ -23,11 +37,24 @@ __all__ = [
     "AdaGrad",
     "AdaMax",
     "Adam",
+    "Checkpoint",
+    "CosineSchedule",
+    "CycleSchedule",
+    "EarlyStopping",
+    "ExponentialSchedule",
     "Graph",
+    "History",
+    "InverseSchedule",
+    "MapSchedule",
     "Momentum",
     "Nadam",
     "Optimizer",
+    "PolySchedule",
     "RMSProp",
+    "RampSchedule",
     "SGD",
+    "Schedule",
+    "SigmoidSchedule",
+    "StepSchedule",
     "check_gradient",
 ]

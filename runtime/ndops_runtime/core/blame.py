@@ -7,7 +7,7 @@ from .op import explained
 
 def failure_at(node: Node, error: Exception) -> Exception:
     """The error to raise, which names the node and the line that built it."""
-    origin = f"\n  built at {node.origin.file}:{node.origin.line}" if node.origin else ""
+    origin = f" (built at {node.origin.file}:{node.origin.line})" if node.origin else ""
     failure = explained(node.op, error)
     if isinstance(failure, OpError):
         return type(failure)(f"node {node.name!r}: {failure}{origin}")

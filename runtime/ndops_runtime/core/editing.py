@@ -88,6 +88,8 @@ class Edit:
 
         rewire(old.block, users)
         self._set(self._program, "losses", tuple(map(change, self._program.losses)))
+        updates = tuple((target, change(value)) for target, value in self._program.updates)
+        self._set(self._program, "updates", updates)
 
     def _relink(self, node: Node) -> None:
         """Bring the node's inputs, and those of the nodes around it, up to date."""
@@ -188,7 +190,7 @@ def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
 
     Those are nodes whose outputs serve something else too, or the only users that `old` has.
     """
-    served = {*old.block.results, *old.program.losses}
+    served = {*old.block.results, *old.program.losses, *(value for _, value in old.program.updates)}
     between = {user for user in old.uses if user in sources}
     if not between or new is old:
         return
@@ -208,6 +210,8 @@ def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
 def assign(variable: Variable, value: ArrayLike) -> None:
     """Set the array of a variable or a constant."""
     program, subject = variable.program, f"{variable.kind} {variable.name!r}"
+    if variable is program.training:
+        raise GraphError("g.training cannot be set; pass training=True to run")
     if held_by(variable) is None:
         raise GraphError(f"the {subject} holds no value to set")
     array = frozen_copy(conformed(value, variable.spec, subject), subject)

@@ -46,11 +46,18 @@ class Program:
         self.names: dict[str, Variable] = {}
         """Arrays that were passed to ops, and the runtime's own values, have no entry."""
         self.losses: tuple[Variable, ...] = ()
+        self.training: Variable | None = None
+        """The hidden constant False, for which a training step takes True."""
+        self.frozen: frozenset[Variable] = frozenset()
+        self.updates: tuple[tuple[Variable, Variable], ...] = ()
+        """Variables and constants that each training step sets, with their next values."""
+        self.size_names: dict[Variable, tuple[str | None, ...]] = {}
+        """A name for some of a value's free sizes. Sizes of one name are equal."""
         self.state = State({})
         self.seed = seed
         self.draws = 0
-        self.generation = seeds.generation()
         """The number of runs that drew random numbers."""
+        self.generation = seeds.generation()
         self.serial = 0
         """The number of the latest value."""
         self.suffixes: dict[str, int] = {}
@@ -91,10 +98,12 @@ class Program:
         """On an error, forget the nodes of the current block and the names that were added."""
         with self.lock:
             block, start, count = self.block, self.serial, len(self.block.nodes)
+            updates = self.updates
             try:
                 yield
             except BaseException:
                 self.names = {name: one for name, one in self.names.items() if one.serial <= start}
+                self.updates = updates
                 given_up = block.scratch()
                 for node in block.nodes[count:]:
                     for variable in node.inputs:
@@ -116,15 +125,24 @@ class Program:
                 self.names[name] = variable
             return variable
 
-    def leaf(self, kind: Kind, name: str, array: Array) -> Variable:
-        """A variable or constant that holds `array`, which nobody may change from now on."""
+    def leaf(self, kind: Kind, name: str, array: Array, may_change: bool = False) -> Variable:
+        """A variable or constant that holds `array`, which nobody may write to from now on.
+
+        Shapes and plans rest on a constant's value, unless training `may_change` it.
+        """
         array.flags.writeable = False
-        if kind == "constant":
+        if kind == "constant" and not may_change:
             return self.value(kind, name, spec_of(array), self.top)
         with self.lock:
             variable = self.value(kind, name, TensorSpec(array.shape, array.dtype), self.top)
             self.state.arrays[variable] = array
             return variable
+
+    def training_flag(self) -> Variable:
+        with self.hiding():
+            if self.training is None:
+                self.training = self.leaf("constant", "training", np.array(False), may_change=True)
+            return self.training
 
     def lifted(self, value: object) -> Variable:
         """A Variable of this graph as it is, and anything else as a hidden constant."""
@@ -143,9 +161,10 @@ class Program:
         return sorted(self.names.values(), key=lambda variable: variable.serial)
 
     def unused(self) -> Iterator[Variable]:
-        """The named outputs that no node uses, and no block gives as a result."""
+        """The named outputs that no node uses, no block gives as a result, and no update takes."""
+        taken = {value for _, value in self.updates}
         for variable in self.named():
-            is_result = any(result is variable for result in variable.block.results)
+            is_result = variable in taken or any(one is variable for one in variable.block.results)
             if variable.node is not None and not variable.uses and not is_result:
                 yield variable
 
@@ -272,7 +291,8 @@ class Program:
 
     def _node_seed(self, generator: np.random.Generator | None) -> int:
         if generator is None:
-            self.seed = seeds.fresh() if self.seed is None else self.seed
+            if self.seed is None:
+                self.seed = seeds.fresh()
             generator = np.random.default_rng([self.seed % 2**64, self.serial])
         return int(generator.integers(2**63))
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..errors import GraphError
+from ..values import convert, dtypes
 from ..values.specs import Shape, TensorSpec
 from ..values.types import Array, Symbolic
 from . import subscripts
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Kind: TypeAlias = Literal["placeholder", "variable", "constant", "output"]
 Operand: TypeAlias = "ArrayLike | Variable"
+Axes: TypeAlias = int | Sequence[int] | None
 
 
 class Variable(Symbolic["Variable"]):
@@ -81,6 +83,24 @@ class Variable(Symbolic["Variable"]):
     def value(self, value: ArrayLike) -> None:
         self.graph.__assign__(self, value)
 
+    @property
+    def trainable(self) -> bool:
+        """Whether `fit` trains it. False freezes a variable; True makes a float constant one."""
+        program = self.program
+        if self._kind != "variable" or not dtypes.is_float(self.dtype) or self in program.frozen:
+            return False
+        return not any(target is self for target, _ in program.updates)
+
+    @trainable.setter
+    def trainable(self, is_trainable: bool) -> None:
+        self.graph.__thaw__(self, convert.boolean(is_trainable))
+        self._kind = "variable" if is_trainable else self._kind
+
+    def eval(self, feeds: Mapping[Any, ArrayLike] | None = None) -> Array:
+        """Run its graph for this one value."""
+        (value,) = self.graph.run(feeds, self).values()
+        return value
+
     def rename(self, name: str) -> Variable:
         """Give it another name, and return it."""
         variable = self.settled()
@@ -127,6 +147,56 @@ class Variable(Symbolic["Variable"]):
     @property
     def T(self) -> Variable:
         return stock.base.transpose(self)
+
+    # NumPy's own functions pass `out=None` to these methods.
+
+    def sum(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+    ) -> Variable:
+        """As in NumPy, booleans and small integers are added up as 64-bit integers."""
+        wide = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(self.dtype.kind)
+        return _reduced(
+            self.astype((wide or self.dtype) if dtype is None else dtype),
+            "sum",
+            axis,
+            out,
+            keepdims,
+        )
+
+    def mean(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+    ) -> Variable:
+        """As in NumPy, that of booleans or integers is a float64."""
+        wide = np.float64 if self.dtype.kind in "biu" else self.dtype
+        return _reduced(self.astype(wide if dtype is None else dtype), "mean", axis, out, keepdims)
+
+    def max(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Variable:
+        return _reduced(self, "max", axis, out, keepdims)
+
+    def min(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Variable:
+        return _reduced(self, "min", axis, out, keepdims)
+
+    def reshape(self, *shape: int | Variable | Sequence[int | Variable]) -> Variable:
+        """The sizes come one by one or together. Any may be a Variable."""
+        sizes: Any = shape[0] if len(shape) == 1 else shape
+        if isinstance(sizes, (tuple, list)) and any(isinstance(one, Variable) for one in sizes):
+            sizes = stock.base.stack(tuple(sizes))
+        return stock.base.reshape(self, sizes)
+
+    def transpose(self, *axes: int | Sequence[int] | None) -> Variable:
+        order: Any = axes[0] if len(axes) == 1 else axes or None
+        return stock.base.transpose(self, order)
+
+    def astype(self, dtype: DTypeLike) -> Variable:
+        return self if convert.dtype(dtype) == self.dtype else stock.base.cast(self, dtype)
 
     def __neg__(self) -> Variable:
         return stock.math.neg(self)
@@ -219,6 +289,15 @@ class Variable(Symbolic["Variable"]):
 
     def __ge__(self, other: Operand) -> Variable:
         return stock.math.greater_equal(self, other)
+
+
+def _reduced(x: Variable, how: str, axis: Axes, out: None, keepdims: bool) -> Variable:
+    if out is not None:
+        raise TypeError(f"{x!r} has no value until its graph is run, so it cannot fill `out`")
+    if isinstance(axis, (tuple, list)) and not axis:  # none in NumPy, but all in ND4J
+        return x
+    reduced: Variable = getattr(stock.math, f"reduce_{how}")(x, axis, keepdims=keepdims)
+    return reduced
 
 
 def _is_comparable(variable: Variable, other: object) -> bool:

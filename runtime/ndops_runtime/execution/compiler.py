@@ -27,6 +27,7 @@ from ..values import dtypes
 from ..values.specs import TensorListSpec
 from ..values.types import DType
 from . import guards
+from .profiling import Stopwatch
 
 
 class Compiler:
@@ -38,6 +39,7 @@ class Compiler:
         nodes: Sequence[Node],
         outputs: Sequence[Variable],
         needed: Needs,
+        stopwatch: Stopwatch | None = None,
     ) -> None:
         self.globals: dict[str, object] = {}
         self.is_random = False
@@ -47,6 +49,7 @@ class Compiler:
         self._names: dict[int, str] = {}
         self._places = {placeholder: f"fed[{at}]" for at, placeholder in enumerate(placeholders)}
         self._needed, self._outputs = needed, set(outputs)
+        self._stopwatch = stopwatch
         self._indent = ""
         self._trips: list[str] = []
         self._write("def run(fed, arrays, draw):", None)
@@ -172,9 +175,13 @@ class Compiler:
 
     def _expression(self, node: Node) -> str:
         try:
-            return self._call(node)
+            call = self._call(node)
         except Exception as error:
             raise failure_at(node, error) from None
+        if self._stopwatch is None:
+            return call
+        watch = self._global(self._stopwatch)
+        return f"{watch}.stop({self._global(node)}, {watch}.start(), {call})"
 
     def _call(self, node: Node) -> str:
         op = node.op if ops.overrides(node.op, "compute") else node.call

@@ -15,10 +15,13 @@ from ..core.variable import Variable
 from ..errors import GraphError
 from ..transforms.pruning import needs
 from ..values import seeds
+from ..values.arrays import read_only
 from ..values.types import Array
 from .compiler import Compiler
+from .profiling import Stopwatch
 
 _FILE = "<ndops plan>"
+_TRUE = read_only(np.array(True))
 _Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
 
 
@@ -29,6 +32,7 @@ class Plan:
         outputs: Sequence[Variable],
         scratch: Block | None = None,
         effects: Sequence[Variable] = (),
+        stopwatch: Stopwatch | None = None,
     ) -> None:
         """`scratch` holds further nodes. `effects` are computed too, wherever they lie."""
         for output in outputs:
@@ -42,12 +46,12 @@ class Plan:
             key=lambda variable: variable.serial,
         )
         nodes = [*needed.of(program.top), *(needed.of(scratch) if scratch else ())]
-        compiler = Compiler(self._placeholders, nodes, outputs, needed)
+        compiler = Compiler(self._placeholders, nodes, outputs, needed, stopwatch)
         self._blamed, self._is_random = compiler.blamed, compiler.is_random
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
         self._function = cast(_Function, compiler.globals["run"])
 
-    def run(self, feeds: Mapping[Variable, Array]) -> Sequence[Array]:
+    def run(self, feeds: Mapping[Variable, Array], training: bool = False) -> Sequence[Array]:
         """The outputs. One in a branch that was not taken is ABSENT."""
         try:
             fed = [feeds[placeholder] for placeholder in self._placeholders]
@@ -59,8 +63,11 @@ class Plan:
             with program.lock:
                 program.draws += 1
                 draw = seeds.set_apart(program.draws, program.generation)
+        arrays = program.state.arrays
+        if training and program.training is not None:
+            arrays = arrays | {program.training: _TRUE}
         try:
-            return self._function(fed, program.state.arrays, draw)
+            return self._function(fed, arrays, draw)
         except Exception as error:
             frame = error.__traceback__ and error.__traceback__.tb_next
             node = frame and self._blamed[frame.tb_lineno - 1]

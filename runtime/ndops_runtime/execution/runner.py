@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -17,11 +17,13 @@ from ..transforms.gradients import backward, or_zeros
 from ..values.arrays import conformed, read_only
 from ..values.types import Array
 from .plan import Plan, unshared
+from .profiling import Profile, Stopwatch
 
 Feeds: TypeAlias = Mapping[str, ArrayLike] | Mapping[Variable, ArrayLike]
 Values: TypeAlias = tuple[Variable, ...]
 
 MOST_PLANS = 64
+_Plan = TypeVar("_Plan", bound=Plan)
 
 
 class Slopes(NamedTuple):
@@ -43,13 +45,13 @@ class Runner:
         with self._program.lock:
             return make(self._program, *request)
 
-    def plan(self, make: Callable[..., Plan], *request: object) -> Plan:
+    def plan(self, make: Callable[..., _Plan], *request: object) -> _Plan:
         """What `make(program, *request)` gives, from the cache if the graph is unedited since."""
         version = self._program.version
         if version != self._version:
             self._version = version
             self._cached.cache_clear()
-        return self._cached(version, make, *request)
+        return self._cached(version, make, *request)  # type: ignore[return-value]
 
     def fed(self, feeds: Feeds | None) -> dict[Variable, Array]:
         if feeds is None:
@@ -66,32 +68,44 @@ class Runner:
             fed[placeholder] = read_only(array)
         return fed
 
-    def run(self, feeds: Feeds | None, outputs: Values) -> dict[str, Array]:
+    def run(self, feeds: Feeds | None, outputs: Values, training: bool) -> dict[str, Array]:
         fed = self.fed(feeds)
-        results = self.plan(Plan, outputs).run(fed)
+        results = self.plan(Plan, outputs).run(fed, training)
         for output, result in zip(outputs, results, strict=True):
             if result is ABSENT:
                 raise GraphError(f"{output!r} lies in a branch that this run did not take")
         return by_name(outputs, results)
 
-    def run_all(self, feeds: Feeds | None) -> dict[str, Array]:
+    def _unused(self) -> tuple[Values, Values]:
         """All that nothing uses, outside loops; and within them, the ops that have effects."""
         with self._program.lock:
             unused = list(self._program.unused())
-        outputs = tuple(variable for variable in unused if not variable.block.loops)
-        effects = tuple(
+        effects = (
             variable
             for variable in unused
             if variable.block.loops and variable.node and variable.node.call.descriptor.has_effects
         )
-        fed = self.fed(feeds)
-        results = self.plan(Plan, outputs, None, effects).run(fed)
+        return tuple(variable for variable in unused if not variable.block.loops), tuple(effects)
+
+    def run_all(self, feeds: Feeds | None, training: bool) -> dict[str, Array]:
+        fed, (outputs, effects) = self.fed(feeds), self._unused()
+        results = self.plan(Plan, outputs, None, effects).run(fed, training)
         taken = [at for at, result in enumerate(results) if result is not ABSENT]
         return by_name([outputs[at] for at in taken], [results[at] for at in taken])
 
-    def gradients(self, feeds: Feeds | None, losses: Values, wrt: Values) -> dict[str, Array]:
+    def gradients(
+        self, feeds: Feeds | None, losses: Values, wrt: Values, training: bool
+    ) -> dict[str, Array]:
         plan = self.plan(_gradient_plan, losses, wrt)
-        return by_name(wrt, plan.run(self.fed(feeds)))
+        return by_name(wrt, plan.run(self.fed(feeds), training))
+
+    def profile(self, feeds: Feeds | None, outputs: Values | None, training: bool) -> Profile:
+        wanted, effects = self._unused() if outputs is None else (outputs, ())
+        stopwatch = Stopwatch()
+        with self._program.lock:
+            plan = Plan(self._program, wanted, None, effects, stopwatch)
+        plan.run(self.fed(feeds), training)
+        return stopwatch.profile()
 
 
 def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:
@@ -104,12 +118,7 @@ def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slop
         return Slopes(block, backward(losses, wrt))
 
 
-def filled(program: Program, found: Slopes, wrt: Values) -> list[Variable]:
-    """The gradients, with zeros where the loss does not reach."""
-    with program.inside(found.block), program.hiding():
-        return or_zeros(found.gradients, wrt)
-
-
 def _gradient_plan(program: Program, losses: Values, wrt: Values) -> Plan:
     found = slopes(program, program.top, losses, wrt)
-    return Plan(program, filled(program, found, wrt), found.block)
+    with program.inside(found.block), program.hiding():
+        return Plan(program, or_zeros(found.gradients, wrt), found.block)

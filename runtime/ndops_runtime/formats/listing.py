@@ -37,6 +37,7 @@ def steps(block: Block) -> Iterator[Node | tuple[Literal["open", "close"], Block
 def values_of(program: Program) -> list[Variable]:
     """Every value of the graph, named or not, in the order of their making."""
     values = {*program.names.values(), *program.losses}
+    values.update(*program.updates, () if program.training is None else [program.training])
     for node in program.top.walk():
         values.update(node.inputs, node.outputs, *(block.parameters for block in node.blocks))
     return sorted(values, key=lambda variable: variable.serial)

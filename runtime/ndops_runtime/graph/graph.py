@@ -16,15 +16,16 @@ from ..core.op import Op
 from ..core.program import Program, Ref, Refs
 from ..core.variable import Variable, Variables
 from ..errors import BAD_CALL, GraphError
+from ..execution.profiling import Profile
 from ..execution.runner import Feeds, Runner, Values
 from ..formats.model import Leftovers, Model
-from ..training import fitting
+from ..training import fitting, weights
 from ..training.optimizers import Optimizer
-from ..transforms import copying, replacing
+from ..transforms import replacing, subgraphs
 from ..transforms.gradients import add_gradients
-from ..values import convert, dtypes
+from ..values import convert
 from ..values.arrays import frozen_copy
-from ..values.specs import TensorSpec
+from ..values.specs import Shape, TensorSpec
 from ..values.types import Array
 from . import display, pickling
 
@@ -59,25 +60,24 @@ class Graph:
     # Building
 
     def placeholder(
-        self, name: str, shape: Sequence[int | None] | None = None, dtype: DTypeLike = np.float32
+        self,
+        name: str,
+        shape: Sequence[int | str | None] | None = None,
+        dtype: DTypeLike = np.float32,
     ) -> Variable:
-        """An input that each run feeds. A size of None or -1 is free; so is a shape of None."""
+        """An input that each run feeds. A size of None or -1 is free; so is a shape of None.
+
+        A string is the name of a free size.
+        """
         try:
-            if isinstance(shape, int):
-                raise TypeError(f"shape must be a sequence, such as ({shape},)")
-            sizes = (
-                None
-                if shape is None
-                else tuple(
-                    None if each is None or each == -1 else convert.integer(each) for each in shape
-                )
-            )
-            if any(size is not None and size < 0 for size in sizes or ()):
-                raise ValueError(f"shape {sizes} has a negative size")
-            spec = TensorSpec(sizes, convert.dtype(dtype))
+            spec = TensorSpec(None if shape is None else _sizes(shape), convert.dtype(dtype))
         except BAD_CALL as error:
             raise GraphError(f"placeholder {name!r}: {error}") from None
-        return self._program.value("placeholder", name, spec, self._program.top)
+        placeholder = self._program.value("placeholder", name, spec, self._program.top)
+        names = () if shape is None else [one if isinstance(one, str) else None for one in shape]
+        if any(names):
+            self._program.size_names[placeholder] = tuple(names)
+        return placeholder
 
     def variable(self, name: str, value: ArrayLike) -> Variable:
         """A weight that `fit` trains, starting from a copy of `value`."""
@@ -154,10 +154,15 @@ class Graph:
         (before,) = self._program.resolve([old])
         editing.replace(before, self._program.resolve(new)[0] if isinstance(new, str) else new)
 
-    def subgraph(self, outputs: Refs, inputs: Refs = ()) -> Graph:
-        """An independent graph of only what `outputs` need. `inputs` become placeholders."""
+    def subgraph(self, outputs: Refs, inputs: Refs = (), *, training: bool | None = None) -> Graph:
+        """An independent graph of only what `outputs` need, with no optimizer state.
+
+        `inputs` become placeholders. `training=False` gives a graph for serving: the branches on
+        `g.training` are decided, and there are no updates.
+        """
         with self._program.lock:
-            part = copying.extracted(self._program, *map(self._program.resolve, (outputs, inputs)))
+            wanted, fed = self._program.resolve(outputs), self._program.resolve(inputs)
+            part = subgraphs.extracted(self._program, wanted, fed, training)
         leftovers = self._model.leftovers.copy()
         leftovers.pop("trainingConfig", None)
         return self._of(Model(part, leftovers))
@@ -165,6 +170,10 @@ class Graph:
     def __assign__(self, variable: Variable, value: ArrayLike) -> None:
         """What setting `variable.value` calls."""
         editing.assign(variable, value)
+
+    def __thaw__(self, variable: Variable, is_trainable: bool) -> None:
+        """What setting `variable.trainable` calls."""
+        weights.set_trainable(variable, is_trainable)
 
     # Looking
 
@@ -228,20 +237,27 @@ class Graph:
 
     # Running
 
-    def run(self, feeds: Feeds | None = None, outputs: Refs | None = None) -> dict[str, Array]:
+    def run(
+        self, feeds: Feeds | None = None, outputs: Refs | None = None, *, training: bool = False
+    ) -> dict[str, Array]:
         """Compute `outputs`, and only what they need.
 
         By default they are all that nothing uses: the graph's own, and those in taken branches.
         """
         if outputs is None:
-            return self._runner.run_all(feeds)
-        return self._runner.run(feeds, self._program.resolve(outputs))
+            return self._runner.run_all(feeds, training)
+        return self._runner.run(feeds, self._program.resolve(outputs), training)
 
     def gradients(
-        self, feeds: Feeds | None = None, loss: Refs | None = None, wrt: Refs | None = None
+        self,
+        feeds: Feeds | None = None,
+        loss: Refs | None = None,
+        wrt: Refs | None = None,
+        *,
+        training: bool = False,
     ) -> dict[str, Array]:
-        """The gradient of the sum of `loss` for each of `wrt`, by default the variables."""
-        return self._runner.gradients(feeds, *self._gradient_request(loss, wrt))
+        """The gradient of the sum of `loss` for each of `wrt`, by default all that is trainable."""
+        return self._runner.gradients(feeds, *self._gradient_request(loss, wrt), training)
 
     def gradient_variables(
         self, loss: Refs | None = None, wrt: Refs | None = None
@@ -251,13 +267,37 @@ class Graph:
         found = add_gradients(losses, targets)
         return {target.name: grad for target, grad in zip(targets, found, strict=True)}
 
-    def _gradient_request(self, loss: Refs | None, wrt: Refs | None) -> tuple[Values, Values]:
+    def _losses(self, loss: Refs | None) -> Values:
         losses = self._program.losses if loss is None else self._program.resolve(loss)
         if not losses:
             raise GraphError("name a loss, or set the graph's loss_variables")
+        return losses
+
+    def _gradient_request(self, loss: Refs | None, wrt: Refs | None) -> tuple[Values, Values]:
         if wrt is None:
-            return losses, tuple(value for value in self.variables if dtypes.is_float(value.dtype))
-        return losses, self._program.resolve(wrt)
+            return self._losses(loss), tuple(value for value in self if value.trainable)
+        return self._losses(loss), self._program.resolve(wrt)
+
+    def profile(
+        self, feeds: Feeds | None = None, outputs: Refs | None = None, *, training: bool = False
+    ) -> Profile:
+        """Run the graph once, and give the time and the memory of each node."""
+        wanted = None if outputs is None else self._program.resolve(outputs)
+        return self._runner.profile(feeds, wanted, training)
+
+    # Training
+
+    @property
+    def training(self) -> Variable:
+        """A boolean that is True in the steps of `fit`, and in a run that says `training=True`."""
+        return self._program.training_flag()
+
+    def update(self, target: Ref, value: ArrayLike | Variable) -> None:
+        """Have each training step set a variable or constant, as for running statistics.
+
+        `value` is computed with the step's loss. In a branch, it is set only if that is taken.
+        """
+        weights.add_update(self._program.resolve([target])[0], value)
 
     def fit(
         self,
@@ -266,17 +306,33 @@ class Graph:
         loss: Refs | None = None,
         optimizer: Optimizer | None = None,
         epochs: int = 1,
+        validation: Iterable[Feeds] | None = None,
+        clip_norm: float | None = None,
+        callbacks: Sequence[fitting.Callback] = (),
+        resume: bool = True,
         progress: bool | None = None,
     ) -> fitting.History:
         """Train the variables, with one step for each feed dict in `batches`.
 
-        A later call carries on with the same loss, optimizer and optimizer state, unless it
-        names others. A progress bar shows on a terminal, unless `progress` says otherwise.
+        After each epoch, the loss is taken on `validation`, and each of `callbacks` is given the
+        graph and the history; one that returns True stops training. `clip_norm` bounds the norm
+        of all gradients together. A progress bar shows on a terminal, unless `progress` says.
+
+        A later call carries on with the same loss, optimizer and optimizer state, unless it names
+        another loss or another class of optimizer, or says `resume=False`.
         """
-        losses, weights = self._gradient_request(loss, None)
-        return fitting.fit(
-            self._program, self._runner, batches, losses, weights, optimizer, epochs, progress
+        request = fitting.Request(
+            batches,
+            self._losses(loss),
+            optimizer,
+            epochs,
+            validation,
+            clip_norm,
+            callbacks,
+            resume,
+            progress,
         )
+        return fitting.Fitting(self._program, self._runner, request).run()
 
     # Copying and storing
 
@@ -326,10 +382,22 @@ class Graph:
 
     def copy_weights_from(self, other: Graph) -> None:
         """Set each variable to the value of that name in `other`, or else change nothing."""
-        fitting.copy_weights(self._program, other.__ndops__)
+        weights.copy_weights(self._program, other.__ndops__)
 
     def __getstate__(self) -> dict[str, Any]:
         return pickling.flattened(self._model)
 
     def __setstate__(self, flat: dict[str, Any]) -> None:
         self._take(pickling.restored(flat))
+
+
+def _sizes(shape: Sequence[int | str | None]) -> Shape:
+    if isinstance(shape, (int, str)):
+        raise TypeError(f"shape must be a sequence, such as ({shape!r},)")
+    sizes = tuple(
+        None if size is None or isinstance(size, str) or size == -1 else convert.integer(size)
+        for size in shape
+    )
+    if any(size is not None and size < 0 for size in sizes):
+        raise ValueError(f"shape {sizes} has a negative size")
+    return sizes

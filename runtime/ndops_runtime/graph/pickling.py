@@ -10,11 +10,12 @@ from ..core import registry
 from ..core.nodes import Node, Origin
 from ..core.op import Op
 from ..core.program import Program
+from ..core.roles import roles_of, set_roles
 from ..core.variable import Variable, held_by, mapped
 from ..errors import GraphError
 from ..formats.listing import Link, Rebuilder, steps, values_of
 from ..formats.model import Model
-from ..training.fitting import progress_of
+from ..training.steps import progress_of
 from ..values.specs import with_shape
 
 _FORMAT = 2
@@ -47,6 +48,7 @@ def flattened(model: Model) -> dict[str, Any]:
                     program.is_named(value),
                     with_shape(value.spec, value.shape),
                     held_by(value),
+                    value.spec.value is None,
                 )
                 for value in values_of(program)
             },
@@ -57,6 +59,7 @@ def flattened(model: Model) -> dict[str, Any]:
                 for step in steps(program.top)
             ],
             "losses": linked(program.losses),
+            "roles": linked(roles_of(program)),
             "training": progress._replace(states={}),
             "optimizer_states": linked(list(progress.states.items())),
             "counters": (program.seed, program.draws, program.serial, program.suffixes),
@@ -75,6 +78,7 @@ def restored(flat: dict[str, Any]) -> Model:
             leftovers = format_1.rebuild(program, flat)
         else:
             _Restorer(program, flat["values"]).take(flat["steps"])
+            set_roles(program, resolved(program, flat["roles"]))
             leftovers = flat["leftovers"]
     _, program.draws, serial, program.suffixes = flat["counters"]
     program.serial = max(program.serial, serial) if flat["format"] == 1 else serial
@@ -92,15 +96,15 @@ class _Restorer:
     def __init__(self, program: Program, values: dict[int, Any]) -> None:
         self._program, self._values = program, values
         self._states: list[tuple[Op, dict[str, object]]] = []
-        for serial, (kind, name, _, spec, array) in values.items():
+        for serial, (kind, name, _, spec, array, may_change) in values.items():
             if array is not None:
-                self._note([Link(serial)], [program.leaf(kind, name, array)])
+                self._note([Link(serial)], [program.leaf(kind, name, array, may_change)])
             elif kind == "placeholder":
                 self._note([Link(serial)], [program.value(kind, name, spec, program.top)])
 
     def _note(self, links: Sequence[Link], variables: Sequence[Variable]) -> None:
         for (serial,), variable in zip(links, variables, strict=True):
-            _, variable.label, is_named, _, _ = self._values[serial]
+            _, variable.label, is_named, *_ = self._values[serial]
             variable.serial, self._program.restored[serial] = serial, variable
             if is_named:
                 self._program.names[variable.name] = variable

@@ -1,169 +1,180 @@
-"""The training loop, and moving weights between graphs."""
+"""The training loop."""
 
 from __future__ import annotations
 
 import math
-import sys
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.program import Program, State
-from ..core.variable import Variable, held_by
+from ..core.program import Program
+from ..core.stock import stock
 from ..errors import GraphError
 from ..execution.plan import Plan
-from ..execution.runner import Feeds, Runner, Values, filled, slopes
+from ..execution.runner import Feeds, Runner, Values
 from ..transforms.pruning import needs
-from ..values.arrays import conformed, frozen_copy
-from ..values.types import Array
+from ..values import dtypes
+from . import steps
 from .optimizers import Optimizer
+from .progress_bar import Bar
+from .settings import check_count, check_number
+from .steps import NotFinite, StepPlan, progress_of
 
-
-class Progress(NamedTuple):
-    """How far a graph's training has come. It travels with the graph."""
-
-    optimizer: Optimizer | None = None
-    iteration: int = 0
-    epoch: int = 0
-    states: Mapping[Variable, dict[str, Array]] = {}
-
-
-def progress_of(program: Program) -> Progress:
-    progress = program.state.progress
-    return progress if isinstance(progress, Progress) else Progress()
-
-
-def _set_progress(program: Program, progress: Progress) -> None:
-    program.state = program.state._replace(progress=progress)
-
-
-def _step_plan(program: Program, losses: Values, weights: Values) -> Plan:
-    found = slopes(program, program.top, losses, weights)
-    return Plan(program, [*losses, *filled(program, found, weights)], found.block)
+Progress = steps.Progress  # pickles of format 1 look for it here
 
 
 class History(list[float]):
-    """The mean loss of each epoch. `batch_losses` has the loss of each step."""
+    """The mean loss of each epoch."""
 
-    def __init__(self) -> None:
+    validation_losses: Sequence[float] = ()
+
+    def __init__(self, epochs: int = 0) -> None:
         super().__init__()
+        self.epochs = epochs
+        """How many were asked for."""
         self.batch_losses: list[float] = []
+        """The loss of each step."""
+        self.validation_losses = []
+        """The mean loss of the validation batches after each epoch."""
 
 
-def fit(
-    program: Program,
-    runner: Runner,
-    batches: Iterable[Feeds],
-    losses: Values,
-    variables: Values,
-    optimizer: Optimizer | None,
-    epochs: int,
-    progress: bool | None,
-) -> History:
-    optimizer = progress_of(program).optimizer if optimizer is None else optimizer
-    if not isinstance(optimizer, Optimizer):
-        raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
-    if not isinstance(epochs, int) or epochs < 1:
-        raise GraphError(f"epochs must be a positive integer, not {epochs!r}")
-    if isinstance(batches, Mapping):
-        raise GraphError("batches must be a list of feed dicts; put a single one in a list")
-    if isinstance(batches, Iterator) and epochs > 1:
-        raise GraphError(
-            "batches can be read only once, which is too few for several epochs; pass a list"
-        )
-    involved = needs(losses).values
-    weights = tuple(each for each in variables if each in involved)
-    if not weights:
-        raise GraphError("the loss depends on no float variable, so there is nothing to train")
-    runner.plan(_step_plan, losses, weights)
-
-    program.losses = losses
-    before = progress_of(program)
-    is_resumed = type(optimizer) is type(before.optimizer)
-    _set_progress(
-        program, before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
-    )
-    history = History()
-    bar = _Bar(sys.stderr.isatty() if progress is None else progress, epochs, batches)
-    try:
-        for epoch in range(1, epochs + 1):
-            seen: list[float] = []
-            for feeds in batches:
-                values = runner.plan(_step_plan, losses, weights).run(runner.fed(feeds))
-                seen.append(
-                    sum(float(each.sum(dtype=np.float64)) for each in values[: len(losses)])
-                )
-                if not math.isfinite(seen[-1]):
-                    raise GraphError(
-                        f"the loss is {seen[-1]} at batch {len(seen)} of epoch {epoch}; "
-                        "the variables are as they were before that batch"
-                    )
-                _step(program, optimizer, zip(weights, values[len(losses) :], strict=True))
-                bar.show(epoch, seen)
-            if not seen:
-                raise GraphError(f"batches is empty in epoch {epoch}")
-            history.append(sum(seen) / len(seen))
-            history.batch_losses += seen
-            now = progress_of(program)
-            _set_progress(program, now._replace(epoch=now.epoch + 1))
-            bar.show(epoch, seen, is_due=True)
-    finally:
-        bar.close()
-    return history
+Callback: TypeAlias = Callable[["stock.Graph", History], object]
+"""It is called after each epoch, and stops training by returning True."""
 
 
-def _step(
-    program: Program, optimizer: Optimizer, gradients: Iterable[tuple[Variable, Array]]
-) -> None:
-    _, iteration, epoch, before = progress_of(program)
-    states, values = dict(before), {}
-    for weight, gradient in gradients:
-        state = before.get(weight) or optimizer.initial_state(gradient)
-        update, states[weight] = optimizer.step(gradient, state, iteration)
-        values[weight] = np.asarray(program.state.arrays[weight] - update, weight.dtype)
-        values[weight].flags.writeable = False
-    progress = Progress(optimizer, iteration + 1, epoch, states)
-    program.state = State(program.state.arrays | values, progress)
+class Request(NamedTuple):
+    batches: Iterable[Feeds]
+    losses: Values
+    optimizer: Optimizer | None
+    epochs: int
+    validation: Iterable[Feeds] | None
+    clip_norm: float | None
+    callbacks: Sequence[Callback]
+    resume: bool
+    progress: bool | None
 
 
-class _Bar:
-    def __init__(self, is_shown: bool, epochs: int, batches: object) -> None:
-        self._is_shown, self._epochs = is_shown, epochs
-        self._length = len(batches) if isinstance(batches, Sized) else 0
-        self._next_time = 0.0
-
-    def show(self, epoch: int, losses: list[float], is_due: bool = False) -> None:
-        if self._is_shown and (is_due or time.monotonic() > self._next_time):
-            self._next_time = time.monotonic() + 0.1
-            done = epoch - 1 + (1 if is_due else len(losses) / self._length if self._length else 0)
-            filled = "#" * round(30 * done / self._epochs)
-            line = f"\repoch {epoch}/{self._epochs} [{filled:30}] loss "
-            line += f"{sum(losses) / len(losses):<10.4g}"
-            print(line, end="", file=sys.stderr, flush=True)
-
-    def close(self) -> None:
-        if self._next_time:
-            print(file=sys.stderr)
-
-
-def copy_weights(program: Program, other: Program) -> None:
-    values, mismatches = {}, []
-    for weight in (value for value in program.named() if value.kind == "variable"):
-        array = held_by(other.names[weight.name]) if weight.name in other.names else None
-        if array is None:
-            mismatches.append(f"{weight.name!r}: the other graph has no variable of that name")
-            continue
-        try:
-            values[weight] = frozen_copy(
-                conformed(array, weight.spec, repr(weight.name)), weight.name
+def _check(request: Request) -> None:
+    check_count("fit", "epochs", request.epochs)
+    for name, batches in (("batches", request.batches), ("validation", request.validation)):
+        is_iterable = isinstance(batches, Iterable) or hasattr(batches, "__getitem__")
+        if isinstance(batches, Mapping) or not (is_iterable or batches is None):
+            raise GraphError(f"{name} must be a list of feed dicts; put a single one in a list")
+        if isinstance(batches, Iterator) and request.epochs > 1:
+            raise GraphError(
+                f"{name} can be read only once, which is too few for several epochs; pass a list"
             )
-        except GraphError as error:
-            mismatches.append(str(error))
-    if mismatches:
-        raise GraphError(
-            "\n  ".join(["no weight was copied, since these do not match:", *mismatches])
+        if isinstance(batches, Sized) and not len(batches):
+            raise GraphError(f"{name} is empty")
+    if request.clip_norm is not None:
+        check_number("fit", "clip_norm", request.clip_norm)
+        if not request.clip_norm:
+            raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
+    if not isinstance(request.callbacks, Sequence) or not all(map(callable, request.callbacks)):
+        raise GraphError("callbacks must be a list of functions of the graph and the history")
+
+
+def _warn_of_integers(program: Program, losses: Values) -> None:
+    involved, targets = needs(losses).values, {target for target, _ in program.updates}
+    for variable in program.named():
+        is_meant = variable.kind == "variable" and variable not in program.frozen | targets
+        if is_meant and variable in involved and not dtypes.is_float(variable.dtype):
+            warnings.warn(
+                f"{variable!r} holds no floats, so it is not trained; "
+                "give it a float value, or set its trainable to False",
+                stacklevel=4,
+            )
+
+
+class Fitting:
+    def __init__(self, program: Program, runner: Runner, request: Request) -> None:
+        before = progress_of(program)
+        optimizer = before.optimizer if request.optimizer is None else request.optimizer
+        if not isinstance(optimizer, Optimizer):
+            raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
+        _check(request)
+        self._program, self._runner, self._request = program, runner, request
+        is_resumed = request.resume and type(optimizer) is type(before.optimizer)
+        self._first: Progress | None = (
+            before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
         )
-    with program.lock:
-        program.state = program.state._replace(arrays=program.state.arrays | values)
+        """What the first step starts from. Until that step is whole, the graph keeps its own."""
+        _warn_of_integers(program, request.losses)
+        self._weights = self._trainable()
+        if not self._plan().weights and not program.updates:
+            raise GraphError(
+                "the loss depends on no trainable variable, so there is nothing to train"
+            )
+
+    def _trainable(self) -> Values:
+        return tuple(variable for variable in self._program.named() if variable.trainable)
+
+    def _plan(self) -> StepPlan:
+        request = self._request.losses, self._weights, self._program.updates
+        return self._runner.plan(StepPlan, *request)
+
+    def run(self) -> History:
+        request = self._request
+        history = History(request.epochs)
+        validated: list[float] = []
+        history.validation_losses = validated
+        with Bar(request.progress, request.epochs, request.batches) as bar:
+            for epoch in range(1, request.epochs + 1):
+                self._weights = self._trainable()  # a callback may have frozen some
+                losses: list[float] = []
+                for feeds in request.batches:
+                    try:
+                        losses.append(self._step(feeds))
+                    except NotFinite as error:
+                        raise GraphError(
+                            f"{error} at batch {len(losses) + 1} of epoch {epoch}; "
+                            "the variables are as they were before that batch"
+                        ) from None
+                    bar.show(epoch, losses, validated)
+                history.append(_mean(losses, "batches", epoch))
+                history.batch_losses += losses
+                self._count_epoch()
+                if request.validation is not None:
+                    found = list(map(self._loss, request.validation))
+                    validated.append(_mean(found, "validation", epoch))
+                bar.show(epoch, losses, validated, is_due=True)
+                answers = [callback(self._program.graph, history) for callback in request.callbacks]
+                if any(answer is True or answer is np.True_ for answer in answers):
+                    break
+        return history
+
+    def _step(self, feeds: Feeds) -> float:
+        program, plan, count = self._program, self._plan(), len(self._request.losses)
+        results = plan.run(self._runner.fed(feeds), training=True)
+        loss, middle = steps.total(results[:count]), count + len(plan.weights)
+        if not math.isfinite(loss):
+            raise NotFinite(f"the loss is {loss}")
+        with np.errstate(over="ignore", invalid="ignore"):  # whatever is not finite is refused
+            found = steps.checked_gradients(
+                plan.weights, results[count:middle], self._request.clip_norm
+            )
+            gradients = dict(zip(plan.weights, found, strict=True))
+            updates = list(zip(plan.targets, results[middle:], strict=True))
+            with program.lock:
+                progress = self._first or progress_of(program)
+                program.state = steps.stepped(program.state, progress, gradients, updates)
+                program.losses, self._first = self._request.losses, None
+        return loss
+
+    def _count_epoch(self) -> None:
+        with self._program.lock:
+            progress = progress_of(self._program)
+            counted = progress._replace(epoch=progress.epoch + 1)
+            self._program.state = self._program.state._replace(progress=counted)
+
+    def _loss(self, feeds: Feeds) -> float:
+        plan = self._runner.plan(Plan, self._request.losses)
+        return steps.total(plan.run(self._runner.fed(feeds)))
+
+
+def _mean(losses: Sequence[float], name: str, epoch: int) -> float:
+    if not losses:
+        raise GraphError(f"{name} is empty in epoch {epoch}")
+    return sum(losses) / len(losses)

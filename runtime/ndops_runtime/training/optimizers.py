@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import abc
-from dataclasses import dataclass
-from typing import ClassVar
+import copy
+import dataclasses
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
 from ..core.stock import stock
+from ..errors import GraphError
 from ..values.types import Array
+from .schedules import Setting, value_of
+from .settings import check_number
 
 State = dict[str, Array]
+
+_SCHEDULED = ("learning_rate", "momentum", "l1", "l2", "weight_decay")
+_SHARES = ("beta1", "beta2", "decay", "rho")
 
 
 class Optimizer(abc.ABC):
@@ -28,126 +37,172 @@ class Optimizer(abc.ABC):
         """What to subtract from a variable, and its next state. Iterations count from 0."""
 
 
-@dataclass(frozen=True)
-class SGD(Optimizer):
+@dataclass(frozen=True, repr=False)
+class Updater(Optimizer):
+    """What ndops' own optimizers share: schedules, and ND4J's regularization."""
+
+    _: KW_ONLY
+    l1: Setting = 0.0
+    """Adds `l1 * sign(w)` to the gradient."""
+    l2: Setting = 0.0
+    """Adds `l2 * w` to the gradient."""
+    weight_decay: Setting = 0.0
+    """Adds `learning_rate * weight_decay * w` to the update."""
+    decay_by_rate: bool = True
+    """False leaves the learning rate out of that."""
+    maximize: bool = False
+    """Whether the update is added to the variable."""
+
+    def __post_init__(self) -> None:
+        for name in (*_SCHEDULED, *_SHARES, "epsilon"):
+            value = getattr(self, name, 0)
+            if not (name in _SCHEDULED and callable(value)):
+                self._check(name, value)
+
+    def _check(self, name: str, value: object) -> None:
+        check_number(type(self).__name__, name, value, below=1 if name in _SHARES else math.inf)
+        if name == "momentum" and value > 1:  # type: ignore[operator]
+            raise GraphError(f"{type(self).__name__}: momentum must be at most 1, not {value}")
+
+    def __repr__(self) -> str:
+        fields = sorted(dataclasses.fields(self), key=lambda field: bool(field.kw_only))
+        shown = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in fields
+            if not field.kw_only or getattr(self, field.name) != field.default
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def at(self, iteration: int, epoch: int = 0) -> Self:
+        """The optimizer with the value that each of its schedules has then."""
+        scheduled = [name for name in _SCHEDULED if callable(getattr(self, name, None))]
+        fixed = copy.copy(self) if scheduled else self
+        for name in scheduled:
+            value = value_of(getattr(self, name), iteration, epoch)
+            self._check(name, value)
+            object.__setattr__(fixed, name, float(value))
+        return fixed
+
+    def _now(self, name: str, iteration: int) -> float:
+        return value_of(getattr(self, name, 1.0), iteration, 0)
+
+    def regularized_step(
+        self, weight: Array, gradient: Array, state: State, iteration: int
+    ) -> tuple[Array, State]:
+        """`step`, with the regularization before and after it."""
+        if self.l1:
+            gradient = gradient + self._now("l1", iteration) * np.sign(weight)
+        if self.l2:
+            gradient = gradient + self._now("l2", iteration) * weight
+        update, state = self.step(gradient, state, iteration)
+        if self.weight_decay:
+            rate = self._now("learning_rate", iteration) if self.decay_by_rate else 1
+            update = update + rate * self._now("weight_decay", iteration) * weight
+        return -update if self.maximize else update, state
+
+
+@dataclass(frozen=True, repr=False)
+class SGD(Updater):
     """Plain gradient descent."""
 
-    learning_rate: float = 1e-3
+    learning_rate: Setting = 1e-3
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        return stock.updaters.sgd(gradient, self.learning_rate), state
+        return stock.updaters.sgd(gradient, self._now("learning_rate", iteration)), state
 
 
-@dataclass(frozen=True)
-class Momentum(Optimizer):
+@dataclass(frozen=True, repr=False)
+class Momentum(Updater):
     """Gradient descent with Nesterov's momentum, the only kind that ND4J has."""
 
-    learning_rate: float = 0.1
-    momentum: float = 0.9
+    learning_rate: Setting = 0.1
+    momentum: Setting = 0.9
     state_names = ("V",)
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, velocity = stock.updaters.nesterovs(
-            gradient, state["V"], self.learning_rate, self.momentum
-        )
+        rate, momentum = self._now("learning_rate", iteration), self._now("momentum", iteration)
+        update, velocity = stock.updaters.nesterovs(gradient, state["V"], rate, momentum)
         return update, {"V": velocity}
 
 
-@dataclass(frozen=True)
-class Adam(Optimizer):
-    """Steps scaled by running averages of the gradient and of its square."""
-
-    learning_rate: float = 1e-3
+@dataclass(frozen=True, repr=False)
+class _WithMoments(Updater):
+    learning_rate: Setting = 1e-3
     beta1: float = 0.9
     beta2: float = 0.999
     epsilon: float = 1e-8
-    state_names = ("M", "V")
+    state_names: ClassVar[tuple[str, ...]] = ("M", "V")
+
+    def _settings(self, iteration: int) -> tuple[float, float, float, float]:
+        return self._now("learning_rate", iteration), self.beta1, self.beta2, self.epsilon
+
+
+@dataclass(frozen=True, repr=False)
+class Adam(_WithMoments):
+    """Steps scaled by running averages of the gradient and of its square."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self.learning_rate, self.beta1, self.beta2, self.epsilon
         update, v, m = stock.updaters.adam(
-            gradient, state["V"], state["M"], *settings, iteration=iteration
+            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v}
 
 
-@dataclass(frozen=True)
-class AdaMax(Optimizer):
+@dataclass(frozen=True, repr=False)
+class AdaMax(_WithMoments):
     """Adam with the largest recent gradient as its divisor."""
 
-    learning_rate: float = 1e-3
-    beta1: float = 0.9
-    beta2: float = 0.999
-    epsilon: float = 1e-8
-    state_names = ("M", "V")
-
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self.learning_rate, self.beta1, self.beta2, self.epsilon
         update, u, m = stock.updaters.adamax(
-            gradient, state["V"], state["M"], *settings, iteration=iteration
+            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": u}
 
 
-@dataclass(frozen=True)
-class AdaBelief(Optimizer):
+@dataclass(frozen=True, repr=False)
+class AdaBelief(_WithMoments):
     """Adam with the gradient's spread about its average as the divisor."""
 
-    learning_rate: float = 1e-3
-    beta1: float = 0.9
-    beta2: float = 0.999
     epsilon: float = 1e-14
     state_names = ("M", "S")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self.learning_rate, self.beta1, self.beta2, self.epsilon
         update, s, m = stock.updaters.adabelief(
-            gradient, state["S"], state["M"], *settings, iteration=iteration
+            gradient, state["S"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "S": s}
 
 
-@dataclass(frozen=True)
-class AMSGrad(Optimizer):
+@dataclass(frozen=True, repr=False)
+class AMSGrad(_WithMoments):
     """Adam with a divisor that never shrinks."""
 
-    learning_rate: float = 1e-3
-    beta1: float = 0.9
-    beta2: float = 0.999
-    epsilon: float = 1e-8
     state_names = ("M", "V", "V_HAT")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self.learning_rate, self.beta1, self.beta2, self.epsilon
+        moments = state["V"], state["M"], state["V_HAT"]
         update, v, m, v_max = stock.updaters.amsgrad(
-            gradient, state["V"], state["M"], state["V_HAT"], *settings, iteration=iteration
+            gradient, *moments, *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v, "V_HAT": v_max}
 
 
-@dataclass(frozen=True)
-class Nadam(Optimizer):
+@dataclass(frozen=True, repr=False)
+class Nadam(_WithMoments):
     """Adam with Nesterov's look ahead. As in ND4J, its early steps are larger than Adam's."""
 
-    learning_rate: float = 1e-3
-    beta1: float = 0.9
-    beta2: float = 0.999
-    epsilon: float = 1e-8
-    state_names = ("M", "V")
-
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self.learning_rate, self.beta1, self.beta2, self.epsilon
         update, v, m = stock.updaters.nadam(
-            gradient, state["V"], state["M"], *settings, iteration=iteration
+            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v}
 
 
-@dataclass(frozen=True)
-class AdaGrad(Optimizer):
+@dataclass(frozen=True, repr=False)
+class AdaGrad(Updater):
     """Steps that shrink as squared gradients add up."""
 
-    learning_rate: float = 0.1
+    learning_rate: Setting = 0.1
     epsilon: float = 1e-6
     state_names = ("grad",)
 
@@ -155,17 +210,16 @@ class AdaGrad(Optimizer):
         return {"grad": np.full_like(gradient, self.epsilon)}
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, history = stock.updaters.adagrad(
-            gradient, state["grad"], self.learning_rate, self.epsilon
-        )
+        rate = self._now("learning_rate", iteration)
+        update, history = stock.updaters.adagrad(gradient, state["grad"], rate, self.epsilon)
         return update, {"grad": history}
 
 
-@dataclass(frozen=True)
-class RMSProp(Optimizer):
+@dataclass(frozen=True, repr=False)
+class RMSProp(Updater):
     """Steps divided by the root of a running average of squared gradients."""
 
-    learning_rate: float = 0.1
+    learning_rate: Setting = 0.1
     decay: float = 0.95
     epsilon: float = 1e-8
     state_names = ("G",)
@@ -174,14 +228,13 @@ class RMSProp(Optimizer):
         return {"G": np.full_like(gradient, self.epsilon)}
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v = stock.updaters.rmsprop(
-            gradient, state["G"], self.learning_rate, self.decay, self.epsilon
-        )
+        rate = self._now("learning_rate", iteration)
+        update, v = stock.updaters.rmsprop(gradient, state["G"], rate, self.decay, self.epsilon)
         return update, {"G": v}
 
 
-@dataclass(frozen=True)
-class AdaDelta(Optimizer):
+@dataclass(frozen=True, repr=False)
+class AdaDelta(Updater):
     """Steps that take their size from past steps, with no learning rate."""
 
     rho: float = 0.95

@@ -12,13 +12,14 @@ from ..core.editing import substituted
 from ..core.nodes import Block, Node
 from ..core.op import Op
 from ..core.program import Program
+from ..core.roles import roles_of, set_roles
 from ..core.variable import Variable, held_by, mapped
 from ..errors import GraphError
 from ..values.specs import with_shape
 from .pruning import Needs, needs
 
-Rewrite = Callable[["Copier", Node], Sequence[Variable] | None]
-"""Builds what stands for a node's outputs in the copy, or gives None to have it copied."""
+Rewrite = Callable[["Copier", Node], Sequence[Variable | None] | None]
+"""Builds what stands for each needed output of a node, or gives None to have it copied."""
 
 
 class Copier:
@@ -40,12 +41,17 @@ class Copier:
     def __contains__(self, variable: Variable) -> bool:
         return variable in self._copies
 
+    def needs(self, variable: Variable) -> bool:
+        return variable in self._needed.values
+
     def copy(self, block: Block) -> None:
         for node in self._needed.of(block):
             with self.program.blaming(node.origin):
                 outputs = self._rewrite(self, node) if self._rewrite else None
                 if outputs is not None:
-                    self._note(node.outputs, outputs)
+                    for output, made in zip(node.outputs, outputs, strict=True):
+                        if made is not None:
+                            self._note([output], [made])
                 elif isinstance(node.op, Cond):
                     self._copy_cond(node, node.op)
                 elif isinstance(node.op, While):
@@ -115,6 +121,7 @@ class Transplant(Copier):
         program.suffixes = dict(source.suffixes)
         super().__init__(program, needed, None, rewrite)
         self._source = source
+        self._roleless: set[Variable] = set()
 
     def __getitem__(self, variable: Variable) -> Variable:
         if variable not in self:
@@ -124,13 +131,32 @@ class Transplant(Copier):
             if array is None:
                 self.feed(variable)
             else:
-                self._note([variable], [self.program.leaf(variable.kind, variable.name, array)])
+                may_change = variable.spec.value is None
+                leaf = self.program.leaf(variable.kind, variable.name, array, may_change)
+                self._note([variable], [leaf])
         return self._copies[variable]
 
     def feed(self, variable: Variable) -> None:
         """Have a placeholder stand for the value."""
         spec, top = with_shape(variable.spec, variable.shape), self.program.top
         self._note([variable], [self.program.value("placeholder", variable.name, spec, top)])
+
+    def stand_in(self, variable: Variable, made: Variable) -> None:
+        """Have `made` stand for the value, without its name or its roles."""
+        self._copies[variable] = made
+        self._roleless.add(variable)
+
+    def take_roles(self) -> None:
+        """Give the copies the roles of their originals, once all is copied."""
+
+        def keeps(variable: Variable) -> bool:
+            return variable in self and variable not in self._roleless
+
+        self.program.losses = tuple(self[loss] for loss in self._source.losses if loss in self)
+        set_roles(self.program, mapped(roles_of(self._source, keeps), self.__getitem__))
+        self.program.updates = tuple(
+            pair for pair in self.program.updates if pair[0].kind != "placeholder"
+        )
 
     def op(self, op: Op) -> Op:
         state = ops.state_of(op)
@@ -147,22 +173,3 @@ class Transplant(Copier):
                 made.serial, made.label = original.serial, original.name
                 if self._source.is_named(original):
                     self.program.names[original.name] = made
-
-
-def extracted(
-    source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable] = ()
-) -> Program:
-    """A new graph of only what `outputs` need. Each of `inputs` becomes a placeholder."""
-    for variable in inputs:
-        if variable.block is not source.top:
-            raise GraphError(f"{variable!r} lies inside a branch or loop, so it cannot be fed")
-    fed = set(inputs)
-    copier = Transplant(source, needs(outputs, follows=lambda variable: variable not in fed))
-    with copier.program.hiding():
-        for variable in dict.fromkeys(inputs):
-            copier.feed(variable)
-        copier.copy(source.top)
-        for output in outputs:
-            copier[output]  # a leaf is copied when it is first asked for
-    copier.program.losses = tuple(copier[loss] for loss in source.losses if loss in copier)
-    return copier.program

@@ -14,6 +14,7 @@ from ...core.built_in import Cond, While
 from ...core.nodes import Node
 from ...core.op import Op
 from ...core.program import Program
+from ...core.roles import roles_of, set_roles
 from ...core.variable import Variable
 from ...errors import GraphError, OpError
 from ...values import convert
@@ -43,7 +44,8 @@ def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
     for variable, name in names.items():
         if variable.kind != "output":
             try:
-                leaves[name] = [variable.kind, encoded(variable.spec, names.__getitem__)]
+                spec = encoded(variable.spec, names.__getitem__)
+                leaves[name] = [variable.kind, spec, variable.spec.value is None]
             except ValueError as error:
                 raise GraphError(f"cannot save {variable!r}: {error}") from None
     listed: list[Json] = []
@@ -64,6 +66,9 @@ def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
         "values": list(names.values()),
         "hidden": [name for variable, name in names.items() if not program.is_named(variable)],
         "losses": [names[loss] for loss in program.losses],
+        "roles": {
+            role: encoded(value, names.__getitem__) for role, value in roles_of(program).items()
+        },
         "leaves": leaves,
         "steps": listed,
     }
@@ -118,13 +123,13 @@ def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> di
     declared = {entry["name"]: entry for entry in file["variables"]}
     records = {node["outputNames"][0]: node for node in file["nodes"]}
     values: dict[str, Variable] = {}
-    for name, (kind, spec) in own["leaves"].items():
+    for name, (kind, spec, may_change) in own["leaves"].items():
         spec = decoded(spec, values)
         if kind == "placeholder":
             values[name] = program.value(kind, name, spec, program.top)
         else:
             array = restored(read_array(declared[name]["ndarray"], is_trusted=True), spec.dtype)
-            values[name] = program.leaf(kind, name, array)
+            values[name] = program.leaf(kind, name, array, may_change)
     rebuilder = Rebuilder(program)
     for step in own["steps"]:
         names = step.get("outputs", ())
@@ -137,6 +142,7 @@ def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> di
         values.update(zip(names, outputs, strict=True))
     if program.block is not program.top:
         raise Damaged("a block of its graph is never closed")
+    set_roles(program, {role: decoded(value, values) for role, value in own["roles"].items()})
     for serial, name in enumerate(own["values"], program.serial + 1):
         values[name].serial = program.serial = serial
     return values

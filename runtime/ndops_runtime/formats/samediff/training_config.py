@@ -2,58 +2,26 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
-import re
 import warnings
 from collections.abc import Mapping
-from typing import Any
 
 from ...core.variable import Variable
-from ...training import optimizers
-from ...training.fitting import Progress, progress_of
-from ...training.optimizers import Optimizer
+from ...errors import BAD_CALL
+from ...training.optimizers import Updater
+from ...training.steps import Progress, progress_of
 from ..model import Model
 from .arrays import read_array, write_array
 from .tables import Record
-
-_PACKAGE = "org.nd4j.linalg.learning.config."
-_JAVA_NAMES = {"SGD": "Sgd", "Momentum": "Nesterovs", "RMSProp": "RmsProp"}
-_JAVA_KEYS = {"decay": "rmsDecay"}
+from .training_json import JavaConfig, Json, from_own_json, is_own, own_json, read_optimizer
 
 
-def _classes() -> dict[str, Any]:
-    own = (
-        each
-        for each in vars(optimizers).values()
-        if isinstance(each, type) and issubclass(each, Optimizer)
-    )
-    return {
-        _PACKAGE + _JAVA_NAMES.get(each.__name__, each.__name__): each
-        for each in own
-        if dataclasses.is_dataclass(each)
-    }
-
-
-def _keys(cls: Any) -> dict[str, str]:
-    """The JSON key of each of an optimizer's settings."""
-    names = (field.name for field in dataclasses.fields(cls))
-    return {
-        name: _JAVA_KEYS.get(name) or re.sub("_(.)", lambda each: each[1].upper(), name)
-        for name in names
-    }
-
-
-def _progress_in(text: str) -> Progress:
-    config = json.loads(text)
-    updater = config.get("updater") or {}
-    cls, optimizer = _classes().get(updater.get("@class", "")), None
-    if cls is not None and not any(
-        value for key, value in updater.items() if key.endswith("Schedule")
-    ):
-        optimizer = cls(
-            **{name: float(updater[key]) for name, key in _keys(cls).items() if key in updater}
-        )
+def _progress_in(config: Json) -> Progress:
+    optimizer: Updater | None
+    try:  # Java skips the key "ndops", and drops it when it saves
+        optimizer = from_own_json(config["ndops"]) if "ndops" in config else read_optimizer(config)
+    except (*BAD_CALL, KeyError):
+        optimizer = None  # the config is kept all the same, and `fit` asks for an optimizer
     return Progress(
         optimizer, int(config.get("iterationCount", 0)), int(config.get("epochCount", 0))
     )
@@ -62,26 +30,40 @@ def _progress_in(text: str) -> Progress:
 def read_training(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
     if not record.get("trainingConfig"):
         return
-    states = {}
+    program, config, states = model.program, json.loads(record["trainingConfig"]), {}
     for entry in record.get("updaterState", ()):
         weight = variables[entry["paramName"]]
+        shape = program.state.arrays[weight].shape
         pairs = zip(
             entry.get("updaterStateKeys", ()), entry.get("updaterStateValues", ()), strict=True
         )
-        states[weight] = {
-            key: read_array(array).reshape(model.program.state.arrays[weight].shape)
-            for key, array in pairs
-        }
-    progress = _progress_in(record["trainingConfig"])._replace(states=states)
-    model.program.state = model.program.state._replace(progress=progress)
+        states[weight] = {key: read_array(array).reshape(shape) for key, array in pairs}
+    program.state = program.state._replace(progress=_progress_in(config)._replace(states=states))
+    named = [variables[name] for name in config.get("lossVariables") or () if name in variables]
+    program.losses = program.losses or tuple(named)
     model.leftovers["trainingConfig"] = record["trainingConfig"]
+
+
+def training_troubles(model: Model) -> list[str]:
+    """Why Java would not train the file as ndops does."""
+    program, optimizer = model.program, progress_of(model.program).optimizer
+    troubles = []
+    if isinstance(optimizer, Updater) and is_own(optimizer):
+        troubles += JavaConfig(optimizer).troubles
+    if program.losses and program.training is not None and program.training.uses:
+        troubles.append("Java trains with g.training False; save a subgraph to choose its value")
+    if program.losses and program.updates:
+        names = ", ".join(dict.fromkeys(repr(target.name) for target, _ in program.updates))
+        troubles.append(f"Java's training does not update {names}")
+    return troubles
 
 
 def training_fields(model: Model) -> Record:
     progress, kept = progress_of(model.program), model.leftovers.get("trainingConfig")
     if kept is None and progress.optimizer is None:
         return {}
-    text = kept if kept and _progress_in(kept)[:3] == progress[:3] else _config_text(model, kept)
+    is_unchanged = kept and _progress_in(json.loads(kept))[:3] == progress[:3]
+    text = kept if is_unchanged else _config_text(model, progress, kept)
     if text is None:
         return {}
     states = [
@@ -95,28 +77,33 @@ def training_fields(model: Model) -> Record:
     return {"trainingConfig": text, "updaterState": states}
 
 
-def _config_text(model: Model, kept: str | None) -> str | None:
-    optimizer, iteration, epoch, _ = progress_of(model.program)
-    java_class = next((name for name, cls in _classes().items() if type(optimizer) is cls), None)
-    if java_class is None:
+def _config_text(model: Model, progress: Progress, kept: str | None) -> str | None:
+    optimizer = progress.optimizer
+    if not isinstance(optimizer, Updater) or not is_own(optimizer):
         warnings.warn(
             f"the optimizer {type(optimizer).__name__} is not saved, since ND4J has none like it",
             stacklevel=5,
         )
         return None
+    try:
+        own = own_json(optimizer)
+    except TypeError as error:
+        warnings.warn(
+            f"the optimizer is saved with the settings that it has now, since {error}; "
+            "to resume, pass it to fit again",
+            stacklevel=5,
+        )
+        optimizer = optimizer.at(progress.iteration, progress.epoch)
+        own = own_json(optimizer)
     inputs = [value.name for value in model.program.named() if value.kind == "placeholder"]
     # Java feeds a MultiDataSet's features to these in order; which are labels, we cannot know.
-    fresh = {
-        "regularization": [],
-        "minimize": True,
-        "dataSetFeatureMapping": inputs,
-        "dataSetLabelMapping": [],
-    }
-    settings = {key: getattr(optimizer, name) for name, key in _keys(optimizer).items()}
+    fresh = {"dataSetFeatureMapping": inputs, "dataSetLabelMapping": []}
     changes = {
-        "updater": {"@class": java_class, **settings},
+        **JavaConfig(optimizer).fields,
+        "ndops": own,
         "lossVariables": [loss.name for loss in model.program.losses],
-        "iterationCount": iteration,
-        "epochCount": epoch,
+        "iterationCount": progress.iteration,
+        "epochCount": progress.epoch,
     }
-    return json.dumps((json.loads(kept) if kept else fresh) | changes, default=float)
+    config = (json.loads(kept) if kept else fresh) | changes
+    return json.dumps(config, default=lambda number: number.item())

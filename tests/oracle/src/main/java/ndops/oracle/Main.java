@@ -40,6 +40,10 @@ public final class Main {
       answer.put("seconds", bestTime(request, inputs));
       return;
     }
+    if (request.has("train")) {
+      Training.answer(request, answer);
+      return;
+    }
     List<INDArray> results = request.has("file") ? Graphs.run(request) : run(request, inputs);
     ArrayNode outputs = answer.putArray("outputs");
     for (INDArray result : results) {

@@ -1,0 +1,28 @@
+"""What some of a graph's values are for, as plain data that a copy or a file can carry."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .program import Program
+from .variable import Variable
+
+
+def roles_of(
+    program: Program, keeps: Callable[[Variable], bool] = lambda _: True
+) -> dict[str, Any]:
+    """Lists of Variables and names. A role is left out unless `keeps` all its Variables."""
+    return {
+        "training": [flag for flag in [program.training] if flag is not None and keeps(flag)],
+        "frozen": sorted(filter(keeps, program.frozen), key=lambda weight: weight.serial),
+        "updates": [pair for pair in program.updates if all(map(keeps, pair))],
+        "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
+    }
+
+
+def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
+    program.training = next(iter(roles["training"]), None)
+    program.frozen = frozenset(roles["frozen"])
+    program.updates = tuple((target, value) for target, value in roles["updates"])
+    program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}

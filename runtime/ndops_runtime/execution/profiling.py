@@ -1,0 +1,72 @@
+"""Time each node of a run."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.nodes import Node
+
+
+@dataclass
+class NodeProfile:
+    name: str
+    op: str
+    calls: int = 0
+    seconds: float = 0.0
+    """Of all its calls."""
+    bytes: int = 0
+    """What the outputs of one call held, at most. A view of an input counts too."""
+
+
+class Profile(list[NodeProfile]):
+    """The nodes that ran, the slowest first. It prints as a table."""
+
+    def __str__(self) -> str:
+        total = sum(row.seconds for row in self) or 1
+        rows = [("Node", "Op", "Calls", "ms", "Share", "Bytes")]
+        rows += [
+            (
+                row.name,
+                row.op,
+                f"{row.calls:,}",
+                f"{row.seconds * 1e3:.3f}",
+                f"{row.seconds / total:.1%}",
+                f"{row.bytes:,}",
+            )
+            for row in self
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        sides = (str.ljust, str.ljust, *[str.rjust] * 4)
+        return "\n".join(
+            "  ".join(pad(cell, width) for pad, cell, width in zip(sides, row, widths, strict=True))
+            for row in rows
+        )
+
+    __repr__ = __str__
+
+
+class Stopwatch:
+    """A plan calls `stop(node, start(), <the node's expression>)`."""
+
+    start = staticmethod(time.perf_counter)
+
+    def __init__(self) -> None:
+        self._rows: dict[Node, NodeProfile] = {}
+
+    def stop(self, node: Node, started: float, result: object) -> object:
+        seconds = time.perf_counter() - started
+        if node not in self._rows:
+            self._rows[node] = NodeProfile(node.name, type(node.op).__name__)
+        row, outputs = self._rows[node], result if isinstance(result, list) else [result]
+        row.calls += 1
+        row.seconds += seconds
+        row.bytes = max(
+            row.bytes, sum(one.nbytes for one in outputs if isinstance(one, np.ndarray))
+        )
+        return result
+
+    def profile(self) -> Profile:
+        return Profile(sorted(self._rows.values(), key=lambda row: -row.seconds))

@@ -1,0 +1,212 @@
+"""Settings that change as training goes on. All but the cosine are ND4J's, with its formulas."""
+
+from __future__ import annotations
+
+import abc
+import bisect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
+
+from ..errors import GraphError
+from .settings import check_count, check_number
+
+Setting: TypeAlias = float | Callable[[int], float]
+"""A number, a schedule, or any function of the step's number."""
+
+
+def value_of(setting: Setting, step: int, epoch: int) -> float:
+    if isinstance(setting, Schedule):
+        return setting(step, epoch)
+    return setting(step) if callable(setting) else setting
+
+
+@dataclass(frozen=True)
+class Schedule(abc.ABC):
+    """A value for each step, or with `per="epoch"` for each epoch. Both count from 0."""
+
+    _: KW_ONLY
+    per: Literal["step", "epoch"] = "step"
+
+    def __post_init__(self) -> None:
+        if self.per not in ("step", "epoch"):
+            raise GraphError(f"per must be 'step' or 'epoch', not {self.per!r}")
+
+    def __call__(self, step: int, epoch: int = 0) -> float:
+        return self.at(epoch if self.per == "epoch" else step)
+
+    @abc.abstractmethod
+    def at(self, count: int) -> float:
+        """The value after so many steps or epochs."""
+
+    def _check(self, *, amounts: str = "", counts: str = "", reals: str = "") -> None:
+        Schedule.__post_init__(self)
+        owner = type(self).__name__
+        for name in amounts.split():
+            check_number(owner, name, getattr(self, name))
+        for name in reals.split():
+            check_number(owner, name, getattr(self, name), -math.inf)
+        for name in counts.split():
+            check_count(owner, name, getattr(self, name))
+
+
+@dataclass(frozen=True)
+class StepSchedule(Schedule):
+    """`initial * rate ** (n // steps)`"""
+
+    initial: float
+    rate: float
+    steps: float
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial rate")
+        check_number("StepSchedule", "steps", self.steps, least=1)
+
+    def at(self, count: int) -> float:
+        return self.initial * math.pow(self.rate, count // self.steps)
+
+
+@dataclass(frozen=True)
+class ExponentialSchedule(Schedule):
+    """`initial * rate ** n`"""
+
+    initial: float
+    rate: float
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial rate")
+
+    def at(self, count: int) -> float:
+        return self.initial * math.pow(self.rate, count)
+
+
+@dataclass(frozen=True)
+class InverseSchedule(Schedule):
+    """`initial / (1 + rate * n) ** power`"""
+
+    initial: float
+    rate: float
+    power: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial rate", reals="power")
+
+    def at(self, count: int) -> float:
+        return self.initial / math.pow(1 + self.rate * count, self.power)
+
+
+@dataclass(frozen=True)
+class PolySchedule(Schedule):
+    """`initial * (1 + n / steps) ** power`, and 0 from `steps` on. It falls if `power` < 0."""
+
+    initial: float
+    power: float
+    steps: int
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial", reals="power", counts="steps")
+
+    def at(self, count: int) -> float:
+        return (
+            self.initial * math.pow(1 + count / self.steps, self.power) if count < self.steps else 0
+        )
+
+
+@dataclass(frozen=True)
+class SigmoidSchedule(Schedule):
+    """`initial * sigmoid(rate * (n - middle))`. It falls if `rate` < 0."""
+
+    initial: float
+    rate: float
+    middle: int
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial", reals="rate")
+        check_count("SigmoidSchedule", "middle", self.middle, least=0)
+
+    def at(self, count: int) -> float:
+        return self.initial / (1 + math.exp(min(-self.rate * (count - self.middle), 700)))
+
+
+@dataclass(frozen=True)
+class MapSchedule(Schedule):
+    """Each value holds from its key on. There must be one for 0."""
+
+    values: Mapping[int, float]
+
+    def __post_init__(self) -> None:
+        self._check()
+        if not isinstance(self.values, Mapping) or 0 not in self.values:
+            raise GraphError("MapSchedule: values must be a dict that has the key 0")
+        for start, value in self.values.items():
+            check_count("MapSchedule", "each key", start, least=0)
+            check_number("MapSchedule", "each value", value)
+        object.__setattr__(self, "values", dict(sorted(self.values.items())))
+
+    def at(self, count: int) -> float:
+        if count in self.values:
+            return self.values[count]
+        starts = list(self.values)
+        return self.values[starts[bisect.bisect(starts, count) - 1]]
+
+
+@dataclass(frozen=True)
+class CycleSchedule(Schedule):
+    """Each `steps`: from `initial` up to `peak` and back, then `annealing` steps that decay."""
+
+    initial: float
+    peak: float
+    steps: int
+    annealing: int = 0
+    rate: float = 0.1
+
+    def __post_init__(self) -> None:
+        self._check(amounts="initial peak rate")
+        check_count("CycleSchedule", "annealing", self.annealing, least=0)
+        check_count("CycleSchedule", "steps", self.steps, least=self.annealing + 2)
+
+    def at(self, count: int) -> float:
+        position, half = count % self.steps, (self.steps - self.annealing) // 2
+        if position < 2 * half:
+            return self.peak - (self.peak - self.initial) * abs(position - half) / half
+        return self.initial * math.pow(self.rate, self.annealing - self.steps + position)
+
+
+@dataclass(frozen=True)
+class RampSchedule(Schedule):
+    """`base`, times a share that rises evenly to 1 over the first `steps`."""
+
+    base: Setting
+    steps: int
+
+    def __post_init__(self) -> None:
+        self._check(amounts="" if callable(self.base) else "base", counts="steps")
+
+    def __call__(self, step: int, epoch: int = 0) -> float:
+        count = epoch if self.per == "epoch" else step
+        return value_of(self.base, step, epoch) * min((count + 1) / self.steps, 1)
+
+    def at(self, count: int) -> float:
+        return self(count, count)
+
+
+@dataclass(frozen=True)
+class CosineSchedule(Schedule):
+    """Evenly up to `peak` over `warmup`, then along half a cosine to `final` at `steps`."""
+
+    peak: float
+    steps: int
+    warmup: int = 0
+    final: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._check(amounts="peak final")
+        check_count("CosineSchedule", "warmup", self.warmup, least=0)
+        check_count("CosineSchedule", "steps", self.steps, least=self.warmup + 1)
+
+    def at(self, count: int) -> float:
+        if count < self.warmup:
+            return self.peak * (count + 1) / self.warmup
+        done = min((count - self.warmup) / (self.steps - self.warmup), 1)
+        return self.final + (self.peak - self.final) * (1 + math.cos(math.pi * done)) / 2

@@ -1,0 +1,127 @@
+"""One step of training: computed apart from the graph, checked, and then published whole."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.built_in import ABSENT
+from ..core.program import Program, State
+from ..core.variable import Variable
+from ..errors import GraphError
+from ..execution.plan import Plan
+from ..execution.runner import Values, slopes
+from ..values import dtypes
+from ..values.arrays import conformed, frozen_copy
+from ..values.types import Array
+from .optimizers import Optimizer, Updater
+
+
+class Progress(NamedTuple):
+    """How far a graph's training has come. It travels with the graph."""
+
+    optimizer: Optimizer | None = None
+    iteration: int = 0
+    epoch: int = 0
+    states: Mapping[Variable, dict[str, Array]] = {}
+
+
+def progress_of(program: Program) -> Progress:
+    progress = program.state.progress
+    return progress if isinstance(progress, Progress) else Progress()
+
+
+class NotFinite(GraphError):
+    """A step would spoil the model."""
+
+
+class StepPlan(Plan):
+    """Gives the losses, the gradients of the weights that they reach, and the updates' values."""
+
+    def __init__(
+        self, program: Program, losses: Values, weights: Values, updates: Sequence[Values]
+    ) -> None:
+        found = slopes(program, program.top, losses, weights)
+        pairs = zip(weights, found.gradients, strict=True)
+        gradients = {weight: gradient for weight, gradient in pairs if gradient is not None}
+        self.weights, self.targets = list(gradients), [target for target, _ in updates]
+        outputs = [*losses, *gradients.values(), *(value for _, value in updates)]
+        super().__init__(program, outputs, found.block)
+
+
+def total(losses: Sequence[Array]) -> float:
+    if any(loss is ABSENT for loss in losses):
+        raise GraphError("a loss lies in a branch that this run did not take")
+    return sum(float(loss.sum(dtype=np.float64) if loss.ndim else loss) for loss in losses)
+
+
+def _widened(array: Array) -> Array:
+    """16-bit floats hold neither small squares nor long sums, so optimizers work in float32."""
+    return (
+        array.astype(np.float32) if array.itemsize == 2 and dtypes.is_half(array.dtype) else array
+    )
+
+
+def _square_sum(array: Array) -> float:
+    """It is not finite only if an element is not. One product tells that, mostly."""
+    quick = float(np.vdot(array, array))
+    return quick if math.isfinite(quick) else float(np.square(array, dtype=np.longdouble).sum())
+
+
+def _is_finite(array: Array) -> bool:
+    return math.isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())
+
+
+def checked_gradients(
+    weights: Sequence[Variable], gradients: Sequence[Array], clip_norm: float | None
+) -> list[Array]:
+    widened = list(map(_widened, gradients))
+    for weight, gradient in zip(weights, widened, strict=True):
+        if not _is_finite(gradient):
+            raise NotFinite(f"the gradient of {weight.name!r} is not finite")
+    if clip_norm is None:
+        return widened
+    norm = math.sqrt(sum(map(_square_sum, widened)))
+    if norm <= clip_norm:
+        return widened
+    # In two steps, since the factor itself may be too small for float32.
+    factor = math.sqrt(clip_norm / norm)
+    return [gradient * factor * factor for gradient in widened]
+
+
+def stepped(
+    before: State,
+    progress: Progress,
+    gradients: Mapping[Variable, Array],
+    updates: Sequence[tuple[Variable, Array]],
+) -> State:
+    """The state after one step of the optimizer, and the updates."""
+    optimizer, iteration = progress.optimizer, progress.iteration
+    assert optimizer is not None
+    if isinstance(optimizer, Updater):
+        optimizer = optimizer.at(iteration, progress.epoch)
+    arrays, states = {}, dict(progress.states)
+    for weight, gradient in gradients.items():
+        value = _widened(before.arrays[weight])
+        state = states.get(weight) or optimizer.initial_state(gradient)
+        if isinstance(optimizer, Updater):
+            update, states[weight] = optimizer.regularized_step(value, gradient, state, iteration)
+        else:
+            update, states[weight] = optimizer.step(gradient, state, iteration)
+        arrays[weight] = np.asarray(value - update, weight.dtype)
+        if arrays[weight].shape != value.shape:
+            raise GraphError(f"the optimizer's update does not have the shape of {weight!r}")
+        arrays[weight].flags.writeable = False
+    for target, value in updates:
+        if value is not ABSENT:
+            subject = f"the update of {target.name!r}"
+            arrays[target] = frozen_copy(conformed(value, target.spec, subject), subject)
+    for variable, array in arrays.items():
+        is_suspect = dtypes.is_float(array.dtype) and not _is_finite(_widened(array))
+        if is_suspect and (np.isfinite(before.arrays[variable]) & ~np.isfinite(array)).any():
+            raise NotFinite(f"the next value of {variable.name!r} is not finite")
+    following = Progress(progress.optimizer, iteration + 1, progress.epoch, states)
+    return State(before.arrays | arrays, following)

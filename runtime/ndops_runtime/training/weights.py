@@ -1,0 +1,85 @@
+"""Decide what training changes, and move weights between graphs."""
+
+from __future__ import annotations
+
+from ..core import scopes
+from ..core.editing import editing
+from ..core.program import Program
+from ..core.stock import stock
+from ..core.variable import Variable
+from ..errors import GraphError
+from ..values import dtypes
+from ..values.arrays import conformed, frozen_copy
+from ..values.specs import fits, same_kind, with_shape
+
+
+def _let_change(variable: Variable) -> None:
+    """Keep a constant among the weights, so that no shape and no plan rests on its value."""
+    program, array = variable.program, variable.spec.value
+    if array is not None:
+        with program.inside(program.top), editing(program) as edit:
+            edit.set_spec(variable, with_shape(variable.spec, variable.shape))
+            edit.settle(program.top)
+            program.state = program.state._replace(arrays=program.state.arrays | {variable: array})
+
+
+def set_trainable(variable: Variable, is_trainable: bool) -> None:
+    program = variable.program
+    if variable.kind not in ("variable", "constant"):
+        raise GraphError(f"only a variable or a constant can be trained, not {variable!r}")
+    with program.lock:
+        if not is_trainable:
+            program.frozen |= {variable} if variable.kind == "variable" else set()
+            return
+        if not dtypes.is_float(variable.dtype):
+            raise GraphError(f"{variable!r} holds no floats, so it cannot be trained")
+        if variable in {target for target, _ in program.updates}:
+            raise GraphError(f"{variable!r} is set by an update, so it cannot be trained too")
+        _let_change(variable)
+        program.frozen -= {variable}
+
+
+def add_update(target: Variable, value: object) -> None:
+    program = target.program
+    if target.kind not in ("variable", "constant") or target is program.training:
+        raise GraphError(f"only a variable or a constant can be updated, not {target!r}")
+    with program.lock:
+        if not isinstance(value, Variable):
+            value = conformed(value, target.spec, f"the update of {target!r}")
+        new = program.lifted(value)
+        if not same_kind(target.spec, new.spec) or not fits(target.shape, new.shape):
+            raise GraphError(f"{target!r} cannot be updated with {new!r}")
+        if program.block.loops or new.block.loops:
+            raise GraphError(f"{target!r} cannot be updated inside a loop")
+        if program.block is not program.top:  # it is to happen only if this branch is taken
+            new = scopes.visible(new)
+            if new.block is not program.block:
+                with program.hiding():
+                    new = stock.ops.Identity(new).output_variable()
+        _let_change(target)
+        program.updates += ((target, new),)
+
+
+def copy_weights(program: Program, other: Program) -> None:
+    source, values, mismatches = other.state.arrays, {}, []
+    updated = {target for target, _ in program.updates}
+    for weight in program.named():
+        if weight.kind != "variable" and weight not in updated:
+            continue
+        namesake = other.names.get(weight.name)
+        array = None if namesake is None else source.get(namesake, namesake.spec.value)
+        if array is None:
+            mismatches.append(f"{weight.name!r}: the other graph has no variable of that name")
+            continue
+        try:
+            values[weight] = frozen_copy(
+                conformed(array, weight.spec, repr(weight.name)), weight.name
+            )
+        except GraphError as error:
+            mismatches.append(str(error))
+    if mismatches:
+        raise GraphError(
+            "\n  ".join(["no weight was copied, since these do not match:", *mismatches])
+        )
+    with program.lock:
+        program.state = program.state._replace(arrays=program.state.arrays | values)

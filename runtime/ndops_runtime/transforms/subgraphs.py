@@ -1,0 +1,111 @@
+"""Cut a new graph out of another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..core import calls, list_ops
+from ..core import op as ops
+from ..core.built_in import BuiltIn, Cond
+from ..core.nodes import Node
+from ..core.program import Program
+from ..core.stock import stock
+from ..core.variable import Variable, mapped
+from ..errors import GraphError
+from ..values.types import Array
+from .copying import Copier, Transplant
+from .pruning import Needs, needs
+
+
+def extracted(
+    source: Program,
+    outputs: Sequence[Variable],
+    inputs: Sequence[Variable] = (),
+    training: bool | None = None,
+) -> Program:
+    """A new graph of only what `outputs` need. Each of `inputs` becomes a placeholder.
+
+    With `training`, the graph's flag has that value for good, and decides its branches now.
+    """
+    for variable in inputs:
+        if variable.block is not source.top:
+            raise GraphError(f"{variable!r} lies inside a branch or loop, so it cannot be fed")
+    fed = set(inputs)
+
+    def needed_for(roots: Sequence[Variable]) -> Needs:
+        return needs(roots, follows=lambda variable: variable not in fed)
+
+    needed = needed_for(outputs)
+    if training is not False:
+        needed = needed_for([*outputs, *_updates_within(source, needed, fed)])
+    if training is None or source.training not in needed.values:
+        program = _copied(Transplant(source, needed), source, outputs, inputs)
+        program.updates = () if training is False else program.updates
+        return program
+    assert source.training is not None
+    folding = _Folding(source.training, training)
+    folded = Transplant(source, needed, folding.rewrite)
+    folded.stand_in(source.training, folded.program.lifted(training))
+    program = _copied(folded, source, outputs, inputs)
+    program.updates = program.updates if training else ()
+    # Again, without what only the dropped branches needed.
+    return extracted(program, [folded[one] for one in outputs], [folded[one] for one in inputs])
+
+
+def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
+    """The values of the updates to the part's weights, where they need no further input."""
+    values = []
+    for target, value in source.updates:
+        more = needs([value], follows=lambda variable: variable not in fed).values - needed.values
+        if target in needed.values - fed and not any(one.kind == "placeholder" for one in more):
+            values.append(value)
+    return values
+
+
+def _copied(
+    copier: Transplant, source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable]
+) -> Program:
+    with copier.program.hiding():
+        for variable in dict.fromkeys(inputs):
+            copier.feed(variable)
+        copier.copy(source.top)
+        for output in outputs:
+            copier[output]  # a leaf is copied when it is first asked for
+    copier.take_roles()
+    return copier.program
+
+
+class _Folding:
+    """Computes what rests on the flag and on hidden constants alone, and takes those branches."""
+
+    def __init__(self, flag: Variable, value: bool) -> None:
+        self._known: dict[Variable, Array] = {flag: stock.base.identity(value)}
+
+    def _value(self, variable: Variable) -> Array | None:
+        fixed = None if variable.program.is_named(variable) else variable.spec.value
+        return self._known.get(variable, fixed)
+
+    def rewrite(self, copier: Copier, node: Node) -> Sequence[Variable | None] | None:
+        if (
+            isinstance(node.op, Cond)
+            and (test := self._known.get(node.op["predicate"])) is not None
+        ):
+            block = node.blocks[0 if test.item() else 1]
+            copier.copy(block)
+            # Each output gets a node of its own, which keeps its name.
+            return [
+                _alias(copier[result]) if copier.needs(output) else None
+                for output, result in zip(node.outputs, block.results, strict=True)
+            ]
+        is_pure = type(node.op).custom_id is None and not isinstance(node.op, BuiltIn)
+        is_pure = is_pure and not (node.op.descriptor.is_random or node.op.descriptor.has_effects)
+        is_known = all(self._value(variable) is not None for variable in node.inputs)
+        if is_pure and is_known and not self._known.keys().isdisjoint(node.inputs):
+            op = node.op.replace(**mapped(ops.arguments_of(node.op), self._value))
+            self._known.update(zip(node.outputs, calls.execute(op), strict=True))
+        return None
+
+
+def _alias(variable: Variable) -> Variable:
+    cls = stock.ops.CloneList if list_ops.is_list(variable) else stock.ops.Identity
+    return cls(variable).output_variable()
