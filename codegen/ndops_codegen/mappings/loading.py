@@ -18,7 +18,7 @@ from ..reading.text import parse_text
 from .checking import checked_mappings
 from .model import Mapping
 
-FORMATS = ("onnx", "tensorflow")
+FORMATS = ("java", "onnx", "tensorflow")
 
 
 def mappings_beside(

@@ -37,6 +37,10 @@ class Site(NamedTuple):
 SITE = contextvars.ContextVar[Site]("site")
 
 
+class Unmet(ValueError):
+    """A node fails a condition of its mapping."""
+
+
 def program() -> Program:
     return SITE.get().program
 
@@ -47,7 +51,7 @@ def refuse(why: str) -> NoReturn:
 
 def require(holds: object, condition: str) -> None:
     if not holds:
-        refuse(f"it is supported only if {condition}")
+        raise Unmet(f"it is supported only if {condition}")
 
 
 def output_count() -> int:
