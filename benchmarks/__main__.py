@@ -40,6 +40,7 @@ def main(schema: str, write: bool) -> None:
     sections = {
         "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
         "Small calls": _rows("small_calls"),
+        "Loops": _rows("loops"),
         "Large kernels": _rows("large_kernels", "1"),
         "Large kernels on two threads": _rows("large_kernels", "2", threads=2),
         "Every op at ten times its size": _rows("op_scaling"),

@@ -257,3 +257,41 @@ def test_equality_is_identity_where_a_truth_is_wanted(model):
     assert x in [w, x] and w not in (x, 0, None, "w") and {x: 1, w: 2}[w] == 2
     assert (x == w) == False and [x, w].index(w) == 1 and repr(x == w)  # noqa: E712
     assert model.summary() == before
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda v: v.reshape(-1, 2, 3).sum(axis=1).astype(np.float64).mean(axis=0),
+        lambda v: v.reshape((4, -1)).max(0, keepdims=True) - v.min(),
+        lambda v: v.reshape(24).sum(()),
+        lambda v: v.transpose(),
+        lambda v: v.transpose(1, -1, 0).transpose((2, 0, 1)),
+        lambda v: (v * 9).astype(np.uint8).sum((0, -1)),
+        lambda v: (v > 4).sum(keepdims=True),
+        lambda v: v.astype("int16").mean(-1),
+        lambda v: v.reshape((v > 20).sum(), -1),
+        lambda v: np.sum(v, 1) + np.mean(v, axis=1, dtype=np.float32) + np.max(v),
+    ],
+)
+def test_methods_are_numpys(formula):
+    result = formula(Graph().placeholder("v", X.shape, X.dtype))
+    assert_array_equal(result.eval({"v": X}), formula(X), strict=True)
+
+
+def test_a_profile_has_each_node_that_ran():
+    graph = Graph()
+    x = graph.placeholder("x", (1000,))
+    graph.while_loop(lambda v: v[0] < 8, lambda v: (v * 2).rename("doubled"), x)
+    graph.cond(x[0] > 0, lambda: x, lambda: (-x).rename("untaken"))
+    profile = graph.profile({"x": np.ones(1000)})
+    rows = {row.name: row for row in profile}
+    assert (rows["doubled"].calls, rows["doubled"].bytes, rows["less"].calls) == (3, 4000, 4)
+    assert "untaken" not in rows and profile[0].seconds == max(row.seconds for row in profile) > 0
+    assert ["doubled", "Multiply", "3"] in [line.split()[:3] for line in str(profile).splitlines()]
+
+
+def test_a_free_size_may_have_a_name():
+    graph = Graph()
+    assert graph.placeholder("x", ("batch", 3)).shape == (None, 3)
+    assert list(graph.copy().subgraph("x").__ndops__.size_names.values()) == [("batch", None)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from pathlib import Path
+from typing import Literal
 
 from ..core.program import State
 from ..core.stock import stock
@@ -57,15 +58,22 @@ class Checkpoint:
     """Saves the graph after every `every` epochs and after the last, or only at its best.
 
     `{epoch}` in the path stands for the number of epochs that the graph has been trained.
+    `java` is as for `Graph.save`.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, every: int = 1, best_only: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        every: int = 1,
+        best_only: bool = False,
+        java: Literal["warn", "strict", "ignore"] = "warn",
     ) -> None:
         check_count("Checkpoint", "every", every)
         if not Path(path).parent.is_dir():
             raise GraphError(f"Checkpoint: there is no folder {Path(path).parent}")
         self.path, self.every, self.best_only = Path(path), every, best_only
+        self.java = java
 
     def __call__(self, graph: stock.Graph, history: History) -> None:
         if self.best_only:
@@ -74,4 +82,6 @@ class Checkpoint:
             is_due = len(history) % self.every == 0 or len(history) == history.epochs
         if is_due:
             epoch = str(progress_of(graph.__ndops__).epoch)
-            graph.save(self.path.with_name(self.path.name.replace("{epoch}", epoch)), java="ignore")
+            graph.save(
+                self.path.with_name(self.path.name.replace("{epoch}", epoch)), java=self.java
+            )

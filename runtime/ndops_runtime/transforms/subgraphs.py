@@ -47,9 +47,10 @@ def extracted(
     folded = Transplant(source, needed, folding.rewrite)
     folded.stand_in(source.training, folded.program.lifted(training))
     program = _copied(folded, source, outputs, inputs)
-    program.updates = program.updates if training else ()
+    updated = [variable for pair in program.updates for variable in pair] if training else []
     # Again, without what only the dropped branches needed.
-    return extracted(program, [folded[one] for one in outputs], [folded[one] for one in inputs])
+    wanted = [*(folded[output] for output in outputs), *updated]
+    return extracted(program, wanted, [folded[one] for one in inputs], training)
 
 
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
