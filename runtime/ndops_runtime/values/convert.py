@@ -140,9 +140,7 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
 
 def own_dtype(value: Any, allowed: Allowed) -> DType:
     """NumPy makes floats of an empty list, which has no say in the matter."""
-    if type(value) is ndarray:
-        return value.dtype
-    array = as_array(value)
+    array: Array = value if type(value) is ndarray else as_array(value)
     is_empty_list = not array.size and is_weak(value)
     return dtypes.INT64 if is_empty_list and allowed == "integers" else array.dtype
 
