@@ -29,6 +29,7 @@ solve_ls split_list split_string sqrtm sru_bi sru_bi_bp sru_bp stack_list
 static_bidirectional_rnn static_rnn tanderivative tear tensormmul_bp test_output_reshape
 test_scalar tile_to_shape tile_to_shape_bp to_double to_float16 to_float32 to_int32 to_int64
 to_uint32 to_uint64 unstack_list upsampling3d var write_list xw_plus_b_bp
+matrix_determinant_bp
 """
 NOT_IN_JAVA = frozenset(_NOT_IN_JAVA.split())
 
