@@ -84,6 +84,33 @@ class Slot(NamedTuple):
         return f"{self.kind[0]}Arg {self.at}"
 
 
+class Role(enum.StrEnum):
+    """What a linked op does with one of its parameters."""
+
+    VALUE = "value"
+    """It is the value of a parameter of the catalogue's, or a part of it."""
+    FLAG = "flag"
+    """It says whether one of the catalogue's inputs is present."""
+    IMPLIED = "implied"
+    """It fills a slot that the catalogue derives or ignores."""
+    SLOT = "slot"
+    """It makes sense only in its slot."""
+    RESULT_DTYPE = "result_dtype"
+    NOT_IN_PLACE = "not_in_place"
+    UNREAD = "unread"
+
+
+class Meaning(NamedTuple):
+    """See the runtime's Meaning."""
+
+    role: Role
+    target: str = ""
+    part: int | None = None
+    by_name: bool = False
+    usual: Default = None
+    is_misnomer: bool = False
+
+
 class Parameter(NamedTuple):
     """See the runtime's Parameter for the fields that the two share."""
 
@@ -106,6 +133,24 @@ class Parameter(NamedTuple):
     gradient: Formula | None = None
     deprecated: str | None = None
     former_names: tuple[str, ...] = ()
+    meaning: Meaning | None = None
+
+    @property
+    def means(self) -> str:
+        """For a linked op: the catalogue's parameter that it gives a value to, if any."""
+        return self.meaning.target if self.meaning and self.meaning.role == Role.VALUE else ""
+
+    @property
+    def says_all_of_its_meaning(self) -> bool:
+        """Whether it can stand for the whole of what it `means`, under an honest name."""
+        meaning = self.meaning
+        if meaning is None or not self.means or meaning.is_misnomer:
+            return False
+        return meaning.part is None or (meaning.part == 0 and self.many)
+
+    @property
+    def shown_default(self) -> Default:
+        return self.meaning.usual if self.meaning and self.default is None else self.default
 
     @property
     def input_index(self) -> int | None:
@@ -132,7 +177,8 @@ class Parameter(NamedTuple):
 
     @property
     def is_nullable(self) -> bool:
-        return not self.required and self.default is None and not self.is_variadic
+        has_no_default = self.default is None or self.kind == ValueKind.RAW
+        return not self.required and has_no_default and not self.is_variadic
 
     @property
     def fixed_slots(self) -> list[Slot]:
@@ -260,6 +306,9 @@ class Op:
     @property
     def has_gradient(self) -> bool:
         return bool(self.gradients or self.gradient_op or self.gradient_function)
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
 
     def reader(self, slot: Slot) -> Parameter | None:
         """The parameter or implied argument that a value in `slot` reaches."""

@@ -88,7 +88,6 @@ def test_effects_and_draws_pass_to_the_op_that_is_defined_by_them(project):
     )
     loud = [name for name in package.op_names() if package.op_class(name).descriptor.has_effects]
     assert loud == ["guarded", "loud", "noisy", "outer"]
-    assert "draw anew" in package.ops.Outer.descriptor.no_gradient
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import naming
 from ..formulas import Formula
-from ..model import Default, Dtypes, Parameter, Slot, SlotKind, ValueKind
+from ..model import Default, Dtypes, Meaning, Parameter, Role, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 
@@ -184,10 +184,18 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         if "gradient" in node
         else None,
         deprecated=node.get("deprecated"),
+        meaning=_stated_meaning(node),
         former_names=tuple(
             sorted({naming.parameter_name(each) for each in node.all("formerName")})
         ),
     )
+
+
+def _stated_meaning(node: Node) -> Meaning | None:
+    if "means" not in node and "misnomer" not in node:
+        return None
+    role = Role.SLOT if node.get("means") == "" else Role.VALUE
+    return Meaning(role, node.text("means"), is_misnomer=bool(node.get("misnomer")))
 
 
 def _value_kind(node: Node, own: Slot, report: Report) -> ValueKind:

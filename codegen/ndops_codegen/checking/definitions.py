@@ -10,8 +10,6 @@ from ..model import Op, Output
 from ..problems import Report
 from .formulas import Resolver, checked_formula, parameter_scope
 
-_DRAWS_ANEW = "Its definition draws random numbers, which a gradient would draw anew."
-
 
 def with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
     """An output's formula may use the parameters, and earlier outputs that are always there."""
@@ -39,18 +37,15 @@ def with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
 def with_what_definitions_imply(ops: Sequence[Op], resolver: Resolver, report: Report) -> list[Op]:
     """The ops, each with the effects of what it calls, and each `_bp` op with its forward op."""
     by_name = {op.name: op for op in ops}
-    draws: set[str] = set()
     for name in _callees_first(by_name, report):
         op = by_name[name]
-        callees = {callee for formula in op.definitions for callee in formula.callees}
         called = [
-            by_name[callee.name] if callee.is_own else resolver.op_of(callee) for callee in callees
+            by_name[callee.name] if callee.is_own else resolver.op_of(callee)
+            for formula in op.definitions
+            for callee in formula.callees
         ]
-        own = {callee.name for callee in callees if callee.is_own}
-        if own & draws or any(other.is_random for other in called):
-            draws.add(name)
-            op = op if op.has_gradient else replace(op, no_gradient=op.no_gradient or _DRAWS_ANEW)
-        if name in draws or any(other.has_effects for other in called):
+        draws_unseen = not op.is_random and any(other.is_random for other in called)
+        if draws_unseen or any(other.has_effects for other in called):
             by_name[name] = replace(op, has_effects=True)
     for op in ops:
         if op.is_defined and op.backward and op.backward.is_own:

@@ -2,126 +2,218 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ..model import KINDS, Op, Parameter, Slot, SlotKind, ValueKind
-from ..problems import Place, Report
+from ..model import KINDS, Default, Meaning, Op, Parameter, Role, Slot, SlotKind, ValueKind
+from ..problems import Report
+from .meanings import meaning_of
 
 MORE = tuple(f"more_{kind}" for kind in KINDS)
+_DOCS = {
+    Role.RESULT_DTYPE: "The dtype that the result is converted to.",
+    Role.NOT_IN_PLACE: "Only False: a result is never written over an input.",
+    Role.UNREAD: "The op never reads this slot, and refuses a value.",
+}
 
 
 def linked_parameters(
-    op_name: str, place: Place, declared: Sequence[Parameter], target: Op, report: Report
+    op: Op, optional: Collection[str], target: Op, report: Report
 ) -> tuple[Parameter, ...]:
-    """The file's parameters, then `more_` ones for the slots that it leaves out."""
-    parameters = [_linked(op_name, each, target, report) for each in declared]
-    for kind in KINDS:
-        first = max(
-            (slot.at + 1 for each in declared for slot in each.slots if slot.kind == kind),
-            default=0,
-        )
-        readers = _readers_from(target, Slot(kind, first))
-        if kind == SlotKind.INPUTS:
-            readers += _misnamed_inputs(declared, target)
-        last = next((each for each in parameters if Slot(kind, first - 1) in each.slots), None)
-        if not readers or (kind != SlotKind.INPUTS and last and last.many):
-            continue
-        names = ", ".join(dict.fromkeys(readers))
-        doc = f"What the op reads beyond the schema's slots: {names}."
-        parameters.append(
-            Parameter(
-                f"more_{kind}", ValueKind.RAW, (Slot(kind, first),), place, many=True, doc=doc
-            )
-        )
-        report.add(
-            place,
-            "catalogue-mismatch",
-            f"{op_name} also reads {Slot(kind, first)} onward ({names}); pass more_{kind}",
-        )
-    return tuple(sorted(parameters, key=lambda each: (each.is_keyword_only, each.is_variadic)))
+    """The file's parameters, the catalogue's that it lacks, and `more_` ones for further slots.
 
-
-def _misnamed_inputs(declared: Sequence[Parameter], target: Op) -> list[str]:
-    """Inputs that the file names like an option that they are not, so that one name is too few."""
-    return [
-        reader.name
-        for each in declared
-        if each.input_index is not None
-        and (reader := target.reader(Slot(SlotKind.INPUTS, each.input_index)))
-        if any(target.reader(slot) not in (None, reader) for slot in each.slots)
+    `optional` holds the schema names of the arguments that the file lets a call leave out.
+    """
+    own = [_linked(op.name, parameter, target, report) for parameter in op.parameters]
+    parameters = [
+        *_with_required_inputs(own, optional, target),
+        *_by_catalogue_name(own, target),
+        *_for_further_slots(op, own, target, report),
     ]
-
-
-def _readers_from(target: Op, first: Slot) -> list[str]:
-    arguments = (*target.parameters, *target.implied)
-    ends = [
-        slot.at + (each.width or 1)
-        for each in arguments
-        for slot in (*each.slots, *filter(None, [each.flag]))
-        if slot.kind == first.kind
-    ]
-    slots = [Slot(first.kind, at) for at in range(first.at, max([*ends, first.at + 1]))]
-    return list(dict.fromkeys(reader.name for slot in slots if (reader := target.reader(slot))))
+    return tuple(sorted(parameters, key=lambda item: (item.is_keyword_only, item.is_variadic)))
 
 
 def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> Parameter:
-    readers = {slot: target.reader(slot) for slot in parameter.slots}
-    if not any(readers.values()):
-        report.add(
-            parameter.place,
-            "catalogue-mismatch",
-            f"{op_name} never reads {parameter.slots[0]} ({parameter.schema_name!r})",
-        )
-    many = any(_takes_the_rest(slot, reader, target) for slot, reader in readers.items())
-    meanings = dict.fromkeys(
-        _meaning(slot, reader, target) for slot, reader in readers.items() if reader
-    )
-    doc = " ".join(
-        [parameter.doc, *(meanings or ["The op never reads this slot, and refuses a value."])]
-    )
+    meaning = meaning_of(parameter, target, report)
+    if meaning.role == Role.UNREAD:
+        message = f"{op_name} never reads {parameter.slots[0]} ({parameter.schema_name!r})"
+        report.add(parameter.place, "catalogue-mismatch", message)
+    default = parameter.default
+    if isinstance(default, str) and default in parameter.choices:
+        default = parameter.choices.index(default)
+    if default is None:
+        meaning = meaning._replace(usual=_usual(parameter, meaning, target))
     return Parameter(
         parameter.name,
         ValueKind.RAW,
         parameter.slots,
         parameter.place,
         parameter.schema_name,
-        default=parameter.choices.index(parameter.default)
-        if isinstance(parameter.default, str) and parameter.default in parameter.choices
-        else parameter.default,
-        many=many,
-        doc=doc.strip(),
+        default=default,
+        many=any(_takes_the_rest(slot, target) for slot in parameter.slots),
+        doc=f"{parameter.doc} {_explanation(parameter, meaning, target)}".strip(),
+        gradient=parameter.gradient,
         deprecated=parameter.deprecated,
         former_names=parameter.former_names,
+        meaning=meaning,
     )
 
 
-def _takes_the_rest(slot: Slot, reader: Parameter | None, target: Op) -> bool:
+def _usual(parameter: Parameter, meaning: Meaning, target: Op) -> Default:
+    """The catalogue's default, as this parameter would say it."""
+    if meaning.role == Role.NOT_IN_PLACE:
+        return False
+    if meaning.role != Role.VALUE or meaning.is_misnomer:
+        return None
+    meant = target.parameter(meaning.target)
+    if isinstance(meant.default, tuple) and meaning.part is not None:
+        return meant.default[meaning.part] if meant.width else None
+    is_switch = parameter.name.startswith("is_") or parameter.kind == ValueKind.BOOLEAN
+    if is_switch and meant.default in meant.choices[:2]:
+        return meant.default == meant.choices[1]
+    return meant.default
+
+
+def _takes_the_rest(slot: Slot, target: Op) -> bool:
     """Whether `slot` lies in the last list of its kind. roll's shift, before its axes, does not."""
-    if slot.kind == SlotKind.INPUTS:
+    reader = target.reader(slot)
+    if reader is None or slot.kind == SlotKind.INPUTS:
         return reader is not None and reader.is_tensors
-    starts = [each.tail_start(slot.kind) or 0 for each in target.parameters]
-    return reader is not None and reader.tail_start(slot.kind) == max(starts, default=0)
+    starts = [parameter.tail_start(slot.kind) or 0 for parameter in target.parameters]
+    return reader.tail_start(slot.kind) == max(starts, default=0)
 
 
-def _meaning(slot: Slot, reader: Parameter, target: Op) -> str:
-    if slot == reader.flag:
-        return f"Whether `{reader.name}` is among the inputs; by default, whether it is given."
-    if reader.implied:
+def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
+    if meaning.role in _DOCS:
+        return _DOCS[meaning.role]
+    if meaning.role == Role.FLAG:
+        return f"Whether `{meaning.target}` is among the inputs; by default, whether it is given."
+    if meaning.role == Role.SLOT:
+        return f"ND4J's {parameter.slots[0]}, as it stands. Parameters by name are clearer."
+    if meaning.role == Role.IMPLIED:
+        reader = next(filter(None, map(target.reader, parameter.slots)))
         return reader.doc or f"`{reader.name}`, which has no effect."
-    start = next((own.at for own in reader.slots if own.kind == slot.kind), slot.at)
-    part = f"[{slot.at - start}]" if reader.width and slot.kind != SlotKind.INPUTS else ""
-    codes = ", ".join(f"{at} is {name}" for at, name in enumerate(reader.choices) if name)
-    codes = f" ({codes})" if codes else ""
-    return f"`{reader.name}{part}` of `{target.path}`{codes}: {reader.doc}".strip()
+    meant = target.parameter(meaning.target)
+    part = f"[{meaning.part}]" if meant.width and meaning.part is not None else ""
+    codes = ", ".join(f"{at} is {name}" for at, name in enumerate(meant.choices) if name)
+    title = f"`{meant.name}{part}` ({codes})" if codes else f"`{meant.name}{part}`"
+    if meaning.is_misnomer:
+        return f"Despite its name, {title}: {meant.doc}"
+    return meant.doc if title == f"`{parameter.name}`" else f"{title}: {meant.doc}"
+
+
+def _with_required_inputs(
+    own: Sequence[Parameter], optional: Collection[str], target: Op
+) -> list[Parameter]:
+    """The leading inputs that every call needs are required.
+
+    One after an optional input cannot be, since inputs given by position close up.
+    """
+    names = Counter(parameter.means for parameter in own)
+    parameters = list(own)
+    for at, parameter in enumerate(own):
+        if not parameter.means or parameter.schema_name in optional or not parameter.is_tensor:
+            break
+        meant = target.parameter(parameter.means)
+        # A custom layout may find an option in a slot that the schema does not show.
+        is_only_input = not meant.kind.is_option or not target.custom_slots
+        is_only_input = is_only_input and meant.slots == (Slot(SlotKind.INPUTS, at),)
+        if not (meant.required and is_only_input and names[meant.name] == 1):
+            break
+        parameters[at] = parameter._replace(required=True)
+        if parameter.many:
+            break
+    return parameters
+
+
+def _by_catalogue_name(own: Sequence[Parameter], target: Op) -> list[Parameter]:
+    """Every option of the catalogue's that has a default, and all else that `own` cannot say."""
+    taken = {name for parameter in own for name in (parameter.name, *parameter.former_names)}
+    covering = {
+        parameter.means: parameter.name
+        for parameter in reversed(own)
+        if parameter.says_all_of_its_meaning
+    }
+    return [
+        Parameter(
+            meant.name,
+            ValueKind.RAW,
+            (),
+            meant.place,
+            doc=f"Another name for `{covering[meant.name]}`."
+            if meant.name in covering
+            else meant.doc,
+            meaning=Meaning(Role.VALUE, meant.name, by_name=True, usual=meant.default),
+        )
+        for meant in target.parameters
+        if meant.name not in taken
+        if meant.name not in covering or (meant.kind.is_option and not meant.required)
+    ]
+
+
+def _for_further_slots(
+    op: Op, own: Sequence[Parameter], target: Op, report: Report
+) -> list[Parameter]:
+    parameters = []
+    for kind in KINDS:
+        ends = [slot.at + 1 for parameter in own for slot in parameter.slots if slot.kind == kind]
+        first = Slot(kind, max(ends, default=0))
+        readers = _readers_from(target, first)
+        if kind == SlotKind.INPUTS:
+            readers += _misnamed_inputs(own, target)
+        is_covered = kind != SlotKind.INPUTS and any(
+            parameter.many and Slot(kind, first.at - 1) in parameter.slots for parameter in own
+        )
+        if not readers or is_covered:
+            continue
+        names = ", ".join(dict.fromkeys(readers))
+        doc = f"ND4J's slots from {first} on, as they stand: {names}."
+        parameters.append(
+            Parameter(f"more_{kind}", ValueKind.RAW, (first,), op.place, many=True, doc=doc)
+        )
+        message = f"{op.name} also reads {first} onward ({names}); pass more_{kind}"
+        report.add(op.place, "catalogue-mismatch", message)
+    return parameters
+
+
+def _misnamed_inputs(own: Sequence[Parameter], target: Op) -> list[str]:
+    """Inputs that the file names like an option that they are not, so that one name is too few."""
+    return [
+        reader.name
+        for parameter in own
+        if parameter.input_index is not None
+        and (reader := target.reader(Slot(SlotKind.INPUTS, parameter.input_index)))
+        if any(target.reader(slot) not in (None, reader) for slot in parameter.slots)
+    ]
+
+
+def _readers_from(target: Op, first: Slot) -> list[str]:
+    ends = [
+        slot.at + (argument.width or 1)
+        for argument in (*target.parameters, *target.implied)
+        for slot in (*argument.slots, *filter(None, [argument.flag]))
+        if slot.kind == first.kind
+    ]
+    slots = [Slot(first.kind, at) for at in range(first.at, max([*ends, first.at + 1]))]
+    return list(dict.fromkeys(reader.name for slot in slots if (reader := target.reader(slot))))
 
 
 def linked_result(op: Op, target: Op, names_its_result: bool) -> Op:
     """The op with the catalogue's outputs, since ND4J's own lists of them are unreliable."""
-    outputs = [each._replace(like="", dtype="", present_if="") for each in target.outputs]
-    if names_its_result and len(op.outputs) == len(outputs):
+    outputs = [
+        output._replace(like="", dtype="", present_if="", definition=None)
+        for output in target.outputs
+    ]
+    if len(op.outputs) == len(outputs):
         outputs = [
-            each._replace(name=own.name) for each, own in zip(outputs, op.outputs, strict=True)
+            output._replace(
+                name=own.name if names_its_result else output.name,
+                doc=own.doc or output.doc,
+                definition=own.definition,
+                former_names=own.former_names or output.former_names,
+            )
+            for output, own in zip(outputs, op.outputs, strict=True)
         ]
     result_name = op.result_name if names_its_result else target.result_name
     return replace(op, outputs=tuple(outputs), result_name=result_name if len(outputs) > 1 else "")

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from .. import naming
-from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
+from ..model import FormerName, Op, Output, Package, ShapeRule, SlotKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from . import linking, signature
 from .arguments import checked_name, identifier, numbered, parse_argument
-from .patches import patched
+from .meanings import known_patches
+from .patches import patched, underlaid
 from .signature import Declared
 
 # ND4J's macros fix the output shape of these kinds of op.
@@ -53,6 +54,8 @@ def build_op(
     is_own = _kernel_module(node, file, report) or _is_defined(node)
     link = None if is_own else _link(name, node, catalogue())
     blocks = _all_arguments(node, patches, configs, report)
+    if link and name in known_patches():
+        blocks = underlaid(blocks, known_patches()[name])
     if patches:
         node = patched(node, blocks, patches, report)
         blocks = node.all("argDescriptor")
@@ -66,8 +69,9 @@ def build_op(
     arguments = signature.merge_namesakes(
         [each for _, each in declared if each.slots[0].kind != SlotKind.OUTPUTS]
     )
+    optional = {argument.schema_name for argument in arguments if not argument.required}
     if link:
-        arguments = [each._replace(required=False) for each in arguments]
+        arguments = [argument._replace(required=False, implied=False) for argument in arguments]
     arguments = signature.order_and_name(name, arguments, report, linking.MORE if link else ())
     if node.get("random") and not link:
         arguments = signature.with_seed(arguments, node)
@@ -110,7 +114,10 @@ def build_op(
         configs=tuple(sorted(naming.class_name(each) for each in node.all("config"))),
     )
     _check_whole(op, node, link, report)
-    return _linked(op, node, arguments, link, report) if link else op
+    if not link:
+        return op
+    own = op if patches else _without_own_rules(op, node, report)
+    return _linked(own, node, optional, link, report)
 
 
 def _link(name: str, node: Node, catalogue: Package) -> Op | None:
@@ -118,25 +125,40 @@ def _link(name: str, node: Node, catalogue: Package) -> Op | None:
     return next((catalogue.by_name[each] for each in names if each in catalogue.by_name), None)
 
 
-def _linked(op: Op, node: Node, arguments: Sequence[Parameter], link: Op, report: Report) -> Op:
+def _without_own_rules(op: Op, node: Node, report: Report) -> Op:
+    """Only a patch can give a linked op rules of its own."""
     if op.has_gradient or "shapeRule" in node or op.custom_slots:
         report.add(
             node.place,
             "catalogue-mismatch",
             f"{op.name} is linked, so the catalogue's rules replace its own; "
-            "name a kernelModule to keep them",
+            "name a kernelModule to keep them, or put them in a patch",
         )
+    return replace(
+        op,
+        parameters=tuple(parameter._replace(gradient=None) for parameter in op.parameters),
+        shape_rule="",
+        gradient_op="",
+        gradient_function="",
+        no_gradient="",
+    )
+
+
+def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Report) -> Op:
+    if not op.kernel_module and (op.gradient_function or op.definition_function):
+        report.add(node.place, "bad-field", f"{op.name}: a function needs a kernelModule")
+    has_own_shapes = "shapeRule" in node or op.is_defined
+    if op.definitions and len(op.outputs) != len(link.outputs):
+        message = f"{op.name} has {len(link.outputs)} outputs in the catalogue, so give it a kernel"
+        report.add(op.definitions[0].place, "bad-field", message)
     source = link if op.name == link.name else op
     op = replace(
         op,
         link=link,
         doc=op.doc or link.summary,
-        parameters=linking.linked_parameters(op.name, op.place, arguments, link, report),
-        implied=(),
-        shape_rule="",
+        parameters=linking.linked_parameters(op, optional, link, report),
+        shape_rule=op.shape_rule if has_own_shapes else "",
         custom_slots=False,
-        gradient_op="",
-        gradient_function="",
         has_effects=op.has_effects or link.has_effects,
         result_name=naming.class_name(node.text("resultName")),
         onnx_names=op.onnx_names or source.onnx_names,
@@ -209,6 +231,8 @@ def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
     if sum(map(bool, (op.gradients, op.gradient_op, op.gradient_function, op.no_gradient))) > 1:
         message = "give only one of gradient formulas, gradientOp, gradientFunction and noGradient"
         report.add(node.place, "bad-field", f"{op.name}: {message}")
+    if not link and any(parameter.meaning for parameter in op.parameters):
+        report.add(node.place, "bad-field", f"{op.name}: means and misnomer are for a linked op")
     if not op.kernel_module and not link:
         for field in ("gradientFunction", "definitionFunction", "customSlots"):
             if field in node:

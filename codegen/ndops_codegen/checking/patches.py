@@ -40,6 +40,18 @@ def patched(op: Node, arguments: Sequence[Node], patches: Sequence[Node], report
     return result
 
 
+def underlaid(arguments: Sequence[Node], patch: Node) -> list[Node]:
+    """The arguments, with what `patch` says of those that are there and do not say otherwise."""
+    known = {argument: argument for argument in arguments}
+    for change in patch.all("argDescriptor"):
+        for argument in _named_by(change, "", arguments, Report()):
+            has_default = DEFAULT_FIELDS.keys() & argument.values.keys()
+            if not (has_default and DEFAULT_FIELDS.keys() & change.values.keys()):
+                known[argument] = copy = Node(argument.place)
+                copy.values, copy.places = change.values | argument.values, argument.places
+    return list(known.values())
+
+
 def _named_by(change: Node, op_name: str, arguments: Sequence[Node], report: Report) -> list[Node]:
     """ND4J repeats a name in several lists. What the patch sets tells which of them it means."""
     name = checked_name(change, "argument", report)

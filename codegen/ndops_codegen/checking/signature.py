@@ -58,6 +58,7 @@ def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
             slots=(*first.slots, *parameter.slots),
             doc=lead.doc or first.doc or parameter.doc,
             gradient=first.gradient or parameter.gradient,
+            meaning=first.meaning or parameter.meaning,
         )
     return merged
 

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable
 
 from ..formulas import Formula
-from ..model import Dtypes, Op, Output, Parameter, Slot
+from ..model import Dtypes, Meaning, Op, Output, Parameter, Slot
 from . import hints
 from .definitions import definition_name
 from .formulas import python
@@ -21,6 +21,22 @@ def _keywords(**fields: object) -> list[Code]:
 @functools.cache
 def _slots(slots: tuple[Slot, ...]) -> Code:
     return literal(slots)
+
+
+@functools.cache
+def _meaning(meaning: Meaning, spelt_default: str) -> Code:
+    """The cache would take 0 for False, but for `spelt_default`."""
+    stated = {"part": meaning.part, "usual": meaning.usual}
+    return call(
+        "meaning=_rt.Meaning",
+        *map(literal, filter(None, (meaning.role, meaning.target))),
+        *(
+            prefixed(f"{name}=", literal(value))
+            for name, value in stated.items()
+            if value is not None
+        ),
+        *_keywords(by_name=meaning.by_name, is_misnomer=meaning.is_misnomer),
+    )
 
 
 def _parameter(parameter: Parameter) -> Code:
@@ -40,6 +56,11 @@ def _parameter(parameter: Parameter) -> Code:
             flag=parameter.flag,
             derived_by=parameter.derived_by,
             former_names=parameter.former_names,
+        ),
+        *(
+            [_meaning(parameter.meaning, repr(parameter.meaning.usual))]
+            if parameter.meaning
+            else []
         ),
     )
 

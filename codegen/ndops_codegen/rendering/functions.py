@@ -23,7 +23,7 @@ def declarations(op: Op, spell: Callable[[Type], str], show: Callable[[object], 
             items.append(f"*{declared}")
         else:
             items.append(
-                declared if parameter.required else f"{declared} = {show(parameter.default)}"
+                declared if parameter.required else f"{declared} = {show(parameter.shown_default)}"
             )
     return items
 
@@ -51,6 +51,19 @@ def evolution(op: Op) -> list[Code]:
     if deprecated:
         options.append(prefixed("deprecated_parameters=", mapping(deprecated)))
     return options
+
+
+def inputs_can_shift(op: Op) -> bool:
+    """Whether a linked op's optional input may be taken for a later one that is left out."""
+    if not op.link:
+        return False
+    needed = [parameter for parameter in op.link.parameters if parameter.required]
+    return any(
+        parameter.input_index < (other.input_index or 0)
+        for parameter in op.parameters
+        if parameter.input_index is not None and parameter.means and not parameter.required
+        for other in needed
+    )
 
 
 def promoted(op: Op) -> list[Parameter]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model import Op, Output, Parameter, Slot, SlotKind, ValueKind
+from ..model import Op, Output, Parameter, Role, Slot, SlotKind, ValueKind
 from .type_tree import Basic, OneOf, Type, applied, in_kernel, union
 
 _ACCEPTED: dict[ValueKind, Type] = {
@@ -30,6 +30,13 @@ _BY_SLOT = {
 }
 
 
+_BY_ROLE: dict[Role, Type] = {
+    Role.RESULT_DTYPE: Basic.DTYPE_LIKE,
+    Role.NOT_IN_PLACE: OneOf((False,)),
+    Role.UNREAD: Basic.NONE,
+}
+
+
 def type_variable(op: Op) -> Basic:
     gives_list = any(output.is_tensor_list for output in op.outputs)
     return Basic.LIST_VARIABLE if gives_list else Basic.TENSOR_VARIABLE
@@ -52,23 +59,41 @@ def option_type(parameter: Parameter) -> Type:
     return _one_or_several(item) if parameter.many or parameter.width else item
 
 
-def _raw_type(parameter: Parameter, slot: Slot, op: Op) -> Type:
+def _slot_type(parameter: Parameter, slot: Slot, op: Op, target: Op) -> Type:
     if slot.kind != SlotKind.INPUTS:
         item = _BY_SLOT[slot.kind]
         return _one_or_several(item) if parameter.many else item
-    reader = op.link.reader(slot) if op.link else None
+    reader = target.reader(slot)
     if reader and reader.kind == ValueKind.TENSOR_LIST:
         return _tensor_list(type_variable(op))
     is_list = reader and reader.is_tensors and not parameter.is_variadic
     return applied(Basic.TENSORS if is_list else Basic.TENSOR, type_variable(op))
 
 
+def _linked_type(parameter: Parameter, op: Op, target: Op) -> Type:
+    """What its slots hold, or what it means. A dead parameter takes nothing that is refused."""
+    meaning = parameter.meaning
+    if meaning and meaning.role in _BY_ROLE:
+        return _BY_ROLE[meaning.role]
+    slots = [slot for slot in parameter.slots if not meaning or target.reader(slot)]
+    kinds = [_slot_type(parameter, slot, op, target) for slot in slots]
+    if meaning and parameter.means:
+        meant = target.parameter(parameter.means)
+        if meaning.by_name:
+            is_switch = meant.choices and parameter.slots
+            kinds = [Basic.BOOL] if is_switch else []
+            kinds.append(accepted_type(meant._replace(required=True), target))
+        elif meant.choices or meant.kind == ValueKind.DTYPE:
+            kinds.append(option_type(meant))
+    return union(*kinds)
+
+
 def accepted_type(parameter: Parameter, op: Op) -> Type:
     """What a caller may pass."""
     variable = type_variable(op)
     kind: Type
-    if parameter.kind == ValueKind.RAW:
-        kind = union(*(_raw_type(parameter, slot, op) for slot in parameter.slots))
+    if op.link and parameter.kind == ValueKind.RAW:
+        kind = _linked_type(parameter, op, op.link)
     elif parameter.kind == ValueKind.TENSOR:
         kind = applied(Basic.TENSOR, variable)
         kind = applied(Basic.SEQUENCE, kind) if parameter.many else kind
@@ -81,8 +106,18 @@ def accepted_type(parameter: Parameter, op: Op) -> Type:
     return union(kind, Basic.NONE) if parameter.is_nullable else kind
 
 
+def _received_by_patch(parameter: Parameter) -> Type:
+    """A kernel that a patch gives a linked op gets tensors as arrays, and options as given."""
+    if not parameter.is_tensor:
+        return Basic.ANY
+    kind = applied(Basic.LIST, Basic.ARRAY) if parameter.many else Basic.ARRAY
+    return union(kind, Basic.NONE) if parameter.is_nullable else kind
+
+
 def received_type(parameter: Parameter) -> Type:
     """What the kernel is given."""
+    if parameter.kind == ValueKind.RAW:
+        return _received_by_patch(parameter)
     kind = _choices(parameter) if parameter.choices else _RECEIVED[parameter.kind]
     if parameter.is_tensors:
         kind = applied(Basic.LIST, kind)

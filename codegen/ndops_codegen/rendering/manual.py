@@ -8,26 +8,10 @@ from typing import NamedTuple
 
 from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
 from . import functions, hints
+from .examples import example_of
 from .layout import Code, Group, flat, literal, tuple_of
 from .type_tree import Basic, Type, in_docs, members
 
-_NAMESPACES = [
-    "base",
-    "math",
-    "nn",
-    "cnn",
-    "rnn",
-    "loss",
-    "linalg",
-    "image",
-    "random",
-    "bitwise",
-    "updaters",
-    "lists",
-    "grad",
-    "legacy",
-    "ops",
-]
 _DTYPES = {
     Dtypes.NUMBERS: "Integers or floats.",
     Dtypes.NUMBERS_OR_BOOLEANS: "Numbers or booleans.",
@@ -92,8 +76,9 @@ def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
     kind = " or ".join(
         ["int | Generator"] if parameter.kind == ValueKind.SEED else [_alternatives(accepted)]
     )
-    if parameter.default is not None:
-        kind += f", default {_shown(parameter.default)}"
+    kind = kind or "None"
+    if parameter.shown_default is not None:
+        kind += f", default {_shown(parameter.shown_default)}"
     elif not parameter.required:
         kind += ", optional"
     sentences = [parameter.doc, _DTYPES.get(parameter.dtypes, "")]
@@ -142,8 +127,10 @@ def _notes(op: Op) -> list[str]:
     notes = []
     if op.deprecated is not None:
         notes.append(f"Deprecated. {op.deprecated}")
-    if op.link:
-        notes.append(f"Runs the catalogue's op. `ndops.{op.link.path}` has its true parameters.")
+    if op.link and op.kernel_module:
+        notes.append(f"Runs `{op.kernel_module}.{op.function_name}`, by a patch.")
+    elif op.link and not op.is_defined:
+        notes.append(f"Runs the catalogue's kernel for {op.link.name}.")
     elif not op.kernel_module and not op.is_defined:
         notes.append(
             "The schema names no kernel for this op, so running it raises MissingKernelError."
@@ -169,19 +156,6 @@ def _notes(op: Op) -> list[str]:
     return [" ".join(note.split()) for note in notes]
 
 
-def _example(op: Op) -> list[str]:
-    """The example with the imports that it needs. A linked op borrows the catalogue's."""
-    source = op if op.example or not op.link else op.link
-    code = "\n".join(line for line in source.example if line.startswith((">>>", "...")))
-    used = set(re.findall(r"(?<![\w.])(\w+)\.", code))
-    imports = [">>> import numpy as np"] * ("np" in used and "import numpy" not in code)
-    if source.is_stock:
-        imports += [">>> import ndops"] * ("ndops" in used)
-        namespaces = sorted(used.intersection(_NAMESPACES))
-        imports += [f">>> from ndops import {', '.join(namespaces)}"] * bool(namespaces)
-    return imports + [line.rstrip() for line in source.example]
-
-
 def _result_entry(output: Output, op: Op) -> Entry:
     kind = hints.output_type(output, hints.type_variable(op))
     doc = (
@@ -203,5 +177,5 @@ def manual_of(op: Op) -> Manual:
         _notes(op),
         "ND4J slots" if op.is_nd4js else "Slots",
         _slots(op),
-        _example(op),
+        example_of(op),
     )

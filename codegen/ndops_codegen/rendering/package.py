@@ -205,6 +205,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "kernels": module,
         "names": [parameter.name for parameter in op.parameters],
         "evolution": functions.evolution(op),
+        "inputs_can_shift": functions.inputs_can_shift(op),
         "kernel": _kernel(op, module),
         "looks_up": definitions.kernel_lookup(op, module),
     }
@@ -245,7 +246,8 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     if op.is_defined:
         # Each module has a copy, so that calling a function loads no class.
         context = shared | {"definition": definitions.definition_of(op)}
-        function = f"{_filled('definition.py', **context, package='.')}\n\n\n{function}"
+        if not op.link:
+            function = f"{_filled('definition.py', **context, package='.')}\n\n\n{function}"
         cls = f"{_filled('definition.py', **context, package='..')}\n\n\n{cls}"
     return _Definitions(function, cls)
 

@@ -14,6 +14,7 @@ class Basic(enum.Enum):
 
     NONE = "None"
     MORE = "..."
+    ANY = "_typing.Any"
     INT = "int"
     FLOAT = "float"
     BOOL = "bool"
@@ -67,6 +68,7 @@ _IN_DOCS = {
     Basic.LIST_VARIABLE: "TensorList",
 }
 _IN_KERNELS = {
+    Basic.ANY: "Any",
     Basic.ARRAY: "np.ndarray",
     Basic.DTYPE: "np.dtype",
     Basic.GENERATOR: "np.random.Generator",

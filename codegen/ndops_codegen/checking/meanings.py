@@ -1,0 +1,83 @@
+"""Work out what each argument of a linked op means in the catalogue's terms.
+
+ND4J's file was scraped from C++, so a name may stand on a slot that the op never reads, or on
+another parameter's. The name then counts for more than the slot.
+"""
+
+from __future__ import annotations
+
+import functools
+
+from ..model import Meaning, Op, Parameter, Role, Slot, SlotKind, ValueKind
+from ..problems import Report, did_you_mean
+from ..reading.node import Node
+from ..reading.proto import SCHEMA_FOLDER
+from ..reading.sources import read_sources
+
+
+@functools.cache
+def known_patches() -> dict[str, Node]:
+    """schema/nd4j.pbtxt, by op."""
+    (file,) = read_sources([SCHEMA_FOLDER / "nd4j.pbtxt"], Report())
+    return {patch.text("name"): patch for patch in file.all("patch")}
+
+
+def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
+    readers = {slot: reader for slot in parameter.slots if (reader := target.reader(slot))}
+    by_name = {other.name: other for other in target.parameters}
+    stated = parameter.meaning
+    if stated and stated.role == Role.SLOT:
+        return stated
+    if stated and stated.target and stated.target not in by_name:
+        hint = did_you_mean(stated.target, by_name)
+        message = f"{target.name}: means names none of its parameters: {stated.target!r}{hint}"
+        report.add(parameter.place, "unknown-reference", message)
+    meant = by_name.get(stated.target) if stated else None
+    meant = meant or _namesake(parameter, target)
+    if meant is None and not readers:
+        return Meaning(_role_of_unread(parameter, target))
+    if (meant and any(reader is not meant for reader in readers.values())) or not readers:
+        assert meant is not None
+        # Inputs keep their places, since a call may give them by position.
+        keeps_place = bool(readers) and parameter.is_tensor
+        return Meaning(Role.VALUE, meant.name, by_name=not keeps_place)
+    # Where one name has two readers, an option's slot is the likelier to be right.
+    slot = min(readers, key=lambda slot: slot.kind == SlotKind.INPUTS)
+    reader = readers[slot]
+    if slot == reader.flag:
+        return Meaning(Role.FLAG, reader.name)
+    if reader.implied:
+        return Meaning(Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.IMPLIED)
+    is_misnomer = bool(stated and stated.is_misnomer) or _says_the_opposite(parameter, reader)
+    return Meaning(Role.VALUE, reader.name, _part(slot, reader), is_misnomer=is_misnomer)
+
+
+def _namesake(parameter: Parameter, target: Op) -> Parameter | None:
+    """The catalogue's parameter of this name, unless one is a tensor and the other cannot be."""
+    names = (
+        ("dtype", "data_type") if parameter.name in ("dtype", "data_type") else (parameter.name,)
+    )
+    found = next((other for other in target.parameters if other.name in names), None)
+    if found and not found.kind.is_option and parameter.input_index is None:
+        return None
+    return found
+
+
+def _role_of_unread(parameter: Parameter, target: Op) -> Role:
+    gives_tensors = target.outputs and not target.outputs[0].is_tensor_list
+    if parameter.name in ("dtype", "data_type") and gives_tensors:
+        return Role.RESULT_DTYPE
+    return Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.UNREAD
+
+
+def _part(slot: Slot, reader: Parameter) -> int | None:
+    """Which of the reader's values the slot holds, if it holds just one of them."""
+    if slot.kind == SlotKind.INPUTS or not (reader.width or reader.many):
+        return None
+    return slot.at - next(own.at for own in reader.slots if own.kind == slot.kind)
+
+
+def _says_the_opposite(parameter: Parameter, reader: Parameter) -> bool:
+    """As `isNCHW` does, on a slot in which 1 stands for NHWC."""
+    is_switch = reader.kind == ValueKind.INTEGER and len(reader.choices) == 2
+    return is_switch and parameter.name == f"is_{reader.choices[0].lower()}"

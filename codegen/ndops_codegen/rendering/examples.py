@@ -1,0 +1,113 @@
+"""An op's example, with the imports that it needs. A linked op retells the catalogue's."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+
+from ..model import Op, Parameter
+
+_NAMESPACES = "base|math|nn|cnn|rnn|loss|linalg|image|random|bitwise|updaters|lists|grad|legacy|ops"
+_IN_NAMESPACE = re.compile(rf"(?<![\w.])({_NAMESPACES})\.(?=\w+\()")
+_PROMPTS = (">>> ", "... ")
+
+
+def example_of(op: Op) -> list[str]:
+    lines = [line.rstrip() for line in op.example] or _retold(op)
+    code = "\n".join(line for line in lines if line.startswith((">>>", "...")))
+    used = set(re.findall(r"(?<![\w.])(\w+)\.", code))
+    imports = [">>> import numpy as np"] if "np" in used and "import numpy" not in code else []
+    if "ndops" in used and (op.is_stock or not op.example):
+        imports.append(">>> import ndops")
+    namespaces = sorted(used.intersection(_NAMESPACES.split("|")))
+    if op.is_stock and namespaces:
+        imports.append(f">>> from ndops import {', '.join(namespaces)}")
+    return imports + lines
+
+
+def _retold(op: Op) -> list[str]:
+    """The catalogue's example as a call of the linked function, if it would give the same."""
+    if not op.link or op.kernel_module or op.is_defined:
+        return []
+    if op.result_name != op.link.result_name or any(
+        parameter.default is not None
+        and parameter.means
+        and op.link.parameter(parameter.means).default not in (None, parameter.default)
+        for parameter in op.parameters
+    ):
+        return []
+    statements: list[list[str]] = []
+    for line in op.link.example:
+        if line.startswith(_PROMPTS[1]):
+            statements[-1].append(line)
+        else:
+            statements.append([line])
+    lines = []
+    for statement in statements:
+        if not statement[0].startswith(_PROMPTS[0]):
+            lines.append(statement[0].rstrip())
+            continue
+        code = _with_own_calls("\n".join(line[4:] for line in statement), op, op.link)
+        first, *rest = _IN_NAMESPACE.sub(r"ndops.\1.", code).split("\n")
+        lines += [_PROMPTS[0] + first, *(_PROMPTS[1] + line for line in rest)]
+    return lines
+
+
+def _with_own_calls(code: str, op: Op, target: Op) -> str:
+    found = re.search(rf"(?<![\w.]){re.escape(target.path)}\(", code)
+    if not found:
+        return code
+    start = found.start()
+    call, text = _leading_call(code[start:])
+    names = [parameter.name for parameter in target.parameters]
+    given = [*zip(names, call.args, strict=False)]
+    given += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
+    arguments = _own_arguments(op, [(name, _source(text, value)) for name, value in given])
+    rest = code[start + len(text) :]
+    if arguments is not None and not any(isinstance(value, ast.Starred) for value in call.args):
+        text = f"{op.function_name}({', '.join(arguments)})"
+    return code[:start] + text + _with_own_calls(rest, op, target)
+
+
+def _leading_call(code: str) -> tuple[ast.Call, str]:
+    """The call that `code` starts with, and its text."""
+    depth = 0
+    for bracket in re.finditer(r"""'[^']*'|"[^"]*"|[()]""", code):
+        depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+        if not depth:
+            break
+    text = code[: bracket.end()]
+    call = ast.parse(text, mode="eval").body
+    assert isinstance(call, ast.Call)
+    return call, text
+
+
+def _source(text: str, node: ast.expr) -> str:
+    if text.isascii() and "\n" not in text:
+        return text[node.col_offset : node.end_col_offset]
+    return ast.unparse(node)
+
+
+def _own_arguments(op: Op, given: Sequence[tuple[str, str]]) -> list[str] | None:
+    """Arguments under the catalogue's names, as the linked function takes them."""
+    takers: dict[str, Parameter] = {}
+    for parameter in reversed(op.parameters):
+        if parameter.says_all_of_its_meaning and (
+            parameter.means not in takers or parameter.is_tensor
+        ):
+            takers[parameter.means] = parameter
+    takers |= {
+        parameter.name: parameter
+        for parameter in op.parameters
+        if parameter.name == parameter.means
+    }
+    if not all(name in takers for name, _ in given):
+        return None
+    values = {takers[name].name: value for name, value in given}
+    positional = []
+    for parameter in op.parameters:
+        if not parameter.required or parameter.name not in values:
+            break
+        positional.append(values.pop(parameter.name))
+    return [*positional, *(f"{name}={value}" for name, value in values.items())]
