@@ -1,11 +1,13 @@
 """Ops that a schema defines in terms of other ops."""
 
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ndops
-from tests.support.schemas import X, arg, op, quoted
+from tests.support.schemas import OUT, X, arg, op, quoted
 
 SAMPLE = np.array([[1.0, -2.0, 3.0], [0.5, 4.0, -1.0]])
 
@@ -108,3 +110,21 @@ def test_effects_and_draws_pass_to_the_op_that_is_defined_by_them(project):
 )
 def test_a_bad_definition_is_a_located_error(project, schema, message):
     assert message in project.generate(schema, status=2)
+
+
+def test_a_defined_op_is_one_node_with_specs_and_gradients(project):
+    package = project.load(RMS_NORM)
+    graph = ndops.Graph()
+    y = package.base.rms_norm(graph.placeholder("x", (None, 3), np.float32), [1.0, 2.0, 3.0])
+    assert (type(y.op), y.shape, y.dtype) == (package.ops.RmsNorm, (None, 3), np.float32)
+    package.testing.check_op(package.ops.RmsNorm(SAMPLE, np.array([1.0, 2.0, 3.0])))
+
+
+def test_a_function_may_define_an_op_and_is_imported_late(project):
+    project.write("late.py", "import ndops\ndef total(x):\n    return ndops.math.reduce_sum(x * x)")
+    top = 'kernelModule: "late" definitionFunction: "total"'
+    package = project.load(op("f", top, X, arg("k", "INT64", 0, "int64Value: 1"), OUT))
+    call = package.ops.F(SAMPLE)
+    assert "late" not in sys.modules
+    assert package.base.f(SAMPLE) == (SAMPLE**2).sum()
+    package.testing.check_op(call)

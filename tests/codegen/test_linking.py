@@ -1,5 +1,7 @@
 """Ops of a foreign schema run the catalogue's kernels, by slot."""
 
+import inspect
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -13,7 +15,8 @@ IMAGE, WEIGHTS = np.arange(32.0).reshape(1, 2, 4, 4), np.ones((2, 2, 2, 3))
 WINDOW = "kH kW sH sW pH pW dH dW isSameMode isNCHW"
 SCHEMA = ROLL + "".join(
     [
-        scraped("add", inputs="input y", b="inPlace"),
+        scraped("add", inputs="input y", b="inPlace", d="dataType"),
+        scraped("onehot", inputs="input depth on off", i="dimensions depth", t="on off"),
         scraped("concat", inputs="input concatDimension", i="concatDimension", b="isDynamicAxis"),
         scraped("conv2d", inputs="input weights bias", i=WINDOW),
         scraped("conv2d_bp", inputs="input weights bias", i=WINDOW),
@@ -21,7 +24,7 @@ SCHEMA = ROLL + "".join(
         scraped("matmul", inputs="input y", b="transposeX", i="transX transY"),
         scraped("range", inputs="from to step", i="from to step", t="from to step"),
         scraped("reduce_sum", inputs="input dimensions", i="dimensions", b="keepDims"),
-        scraped("top_k", inputs="input", i="k", t="k"),
+        scraped("top_k", inputs="input", i="k", t="k", d="dtype"),
     ]
 )
 
@@ -78,8 +81,64 @@ def test_python_numbers_stay_weak(linked):
 
 
 def test_a_slot_that_the_op_never_reads_is_refused(linked):
-    with pytest.raises(ndops.OpError, match=r"transpose_x .*never reads.*ndops.linalg.matmul"):
-        linked.linalg.matmul(X, X, transpose_x=True)
+    assert linked.math.add(1, 2, in_place=False) == 3
+    with pytest.raises(ndops.OpError, match=r"in_place .*never reads.*ndops.math.add"):
+        linked.math.add(X, X, in_place=True)
+
+
+def test_a_name_counts_for_more_than_its_slot(linked):
+    assert_array_equal(linked.linalg.matmul(X, X, transpose_x=True), X.T @ X)
+    with pytest.raises(ndops.OpError, match="trans_x and transpose_x both give"):
+        linked.linalg.matmul(X, X, trans_x=1, transpose_x=True)
+
+
+def test_a_keyword_never_lands_in_another_parameter(linked):
+    assert linked.base.onehot([0, 1], 2, off=np.array(5.0)).tolist() == [[1, 5], [5, 1]]
+    assert linked.base.range(to=5, step=2).tolist() == [0, 2, 4]
+    assert linked.base.range(3).tolist() == [0, 1, 2]
+    incoming = np.ones((1, 3, 3, 3))
+    assert linked.grad.conv2d_bp(IMAGE, WEIGHTS, incoming)[2] is None
+    for function in (linked.grad.conv2d_bp, linked.ops.Conv2dBp):
+        with pytest.raises(ndops.OpError, match="grad_output is missing"):
+            function(IMAGE, WEIGHTS, bias=incoming)
+
+
+def test_the_catalogues_parameters_can_be_given_by_name(linked):
+    assert_array_equal(linked.base.roll(X, shift=[1, 2], axis=[0, 1]), np.roll(X, (1, 2), (0, 1)))
+    gradients = linked.grad.conv2d_bp(
+        IMAGE, WEIGHTS, bias=np.zeros(3), grad_output=np.ones((1, 3, 2, 3)), s_h=2, k_h=2
+    )
+    assert_array_equal(gradients[2], [6, 6, 6])
+    with pytest.raises(ndops.OpError, match="kernel_size 3"):
+        linked.cnn.conv2d(IMAGE, WEIGHTS, stride=2, k_h=3)
+    assert linked.ops.Roll(X, shift=1, axis=0).i_args == ndops.ops.Roll(X, 1, axis=0).i_args
+
+
+def test_a_signature_requires_inputs_and_shows_defaults(linked):
+    parameters = inspect.signature(linked.cnn.conv2d).parameters
+    defaults = [parameters[name].default for name in ("weights", "bias", "s_h", "data_format")]
+    assert defaults == [inspect.Parameter.empty, None, 1, "NCHW"]
+
+
+def test_a_name_that_means_its_opposite_warns(linked):
+    image = IMAGE.transpose(0, 2, 3, 1)
+    expected = ndops.cnn.conv2d(image, WEIGHTS, data_format="NHWC")
+    with pytest.warns(UserWarning, match="is_nchw=True means data_format='NHWC'") as caught:
+        assert_array_equal(linked.cnn.conv2d(image, WEIGHTS, is_nchw=True), expected)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert_array_equal(linked.cnn.conv2d(image, WEIGHTS, is_nchw=1), expected)
+
+
+def test_dtype_converts_the_result_eagerly_and_in_a_graph(linked):
+    assert linked.math.add(X, 1, data_type="float32").dtype == np.float32
+    best = linked.nn.top_k(X, dtype=np.float16)
+    assert (best.values.dtype, best.indices.dtype.kind) == (np.float16, "i")
+    graph = ndops.Graph()
+    w = graph.variable("w", X)
+    y = linked.math.add(w, w, data_type="float32").rename("y")
+    assert y.dtype == np.float32
+    assert_array_equal(graph.run({}, y)["y"], np.float32(2 * X), strict=True)
+    assert_array_equal(graph.gradients({}, y)["w"], np.full_like(X, 2), strict=True)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,11 @@ def _by_catalogue_name(own: Sequence[Parameter], target: Op) -> list[Parameter]:
         for parameter in reversed(own)
         if parameter.says_all_of_its_meaning
     }
+
+    def usual(meant: Parameter) -> Default:
+        # A custom layout may read an empty slot otherwise than the catalogue's default.
+        return None if target.custom_slots else meant.default
+
     return [
         Parameter(
             meant.name,
@@ -144,7 +149,7 @@ def _by_catalogue_name(own: Sequence[Parameter], target: Op) -> list[Parameter]:
             doc=f"Another name for `{covering[meant.name]}`."
             if meant.name in covering
             else meant.doc,
-            meaning=Meaning(Role.VALUE, meant.name, by_name=True, usual=meant.default),
+            meaning=Meaning(Role.VALUE, meant.name, by_name=True, usual=usual(meant)),
         )
         for meant in target.parameters
         if meant.name not in taken

@@ -7,6 +7,7 @@ another parameter's. The name then counts for more than the slot.
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 
 from ..model import Meaning, Op, Parameter, Role, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
@@ -36,8 +37,7 @@ def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
     meant = meant or _namesake(parameter, target)
     if meant is None and not readers:
         return Meaning(_role_of_unread(parameter, target))
-    if (meant and any(reader is not meant for reader in readers.values())) or not readers:
-        assert meant is not None
+    if meant and (not readers or (stated and stated.target) or _leads_elsewhere(readers, meant)):
         # Inputs keep their places, since a call may give them by position.
         keeps_place = bool(readers) and parameter.is_tensor
         return Meaning(Role.VALUE, meant.name, by_name=not keeps_place)
@@ -50,6 +50,10 @@ def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
         return Meaning(Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.IMPLIED)
     is_misnomer = bool(stated and stated.is_misnomer) or _says_the_opposite(parameter, reader)
     return Meaning(Role.VALUE, reader.name, _part(slot, reader), is_misnomer=is_misnomer)
+
+
+def _leads_elsewhere(readers: Mapping[Slot, Parameter], meant: Parameter) -> bool:
+    return any(reader is not meant or _part(slot, reader) for slot, reader in readers.items())
 
 
 def _namesake(parameter: Parameter, target: Op) -> Parameter | None:

@@ -49,25 +49,33 @@ def _retold(op: Op) -> list[str]:
             lines.append(statement[0].rstrip())
             continue
         code = _with_own_calls("\n".join(line[4:] for line in statement), op, op.link)
+        if code is None:
+            return []
         first, *rest = _IN_NAMESPACE.sub(r"ndops.\1.", code).split("\n")
         lines += [_PROMPTS[0] + first, *(_PROMPTS[1] + line for line in rest)]
     return lines
 
 
-def _with_own_calls(code: str, op: Op, target: Op) -> str:
+def _with_own_calls(code: str, op: Op, target: Op) -> str | None:
     found = re.search(rf"(?<![\w.]){re.escape(target.path)}\(", code)
     if not found:
         return code
-    start = found.start()
-    call, text = _leading_call(code[start:])
+    call, text = _leading_call(code[found.start() :])
     names = [parameter.name for parameter in target.parameters]
-    given = [*zip(names, call.args, strict=False)]
-    given += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
-    arguments = _own_arguments(op, [(name, _source(text, value)) for name, value in given])
-    rest = code[start + len(text) :]
-    if arguments is not None and not any(isinstance(value, ast.Starred) for value in call.args):
-        text = f"{op.function_name}({', '.join(arguments)})"
-    return code[:start] + text + _with_own_calls(rest, op, target)
+    leading = [_source(text, value) for value in call.args]
+    given = [(keyword.arg or "", _source(text, keyword.value)) for keyword in call.keywords]
+    if any(value.startswith("*") for value in leading):
+        # How many they are is not known, so they can only stay where they are.
+        needed = [parameter.name for parameter in target.parameters if parameter.required]
+        if needed != [parameter.means for parameter in op.parameters if parameter.required]:
+            return None
+    else:
+        leading, given = [], [*zip(names, leading, strict=False), *given]
+    arguments = _own_arguments(op, given)
+    rest = _with_own_calls(code[found.start() + len(text) :], op, target)
+    if arguments is None or rest is None:
+        return None
+    return f"{code[: found.start()]}{op.function_name}({', '.join([*leading, *arguments])}){rest}"
 
 
 def _leading_call(code: str) -> tuple[ast.Call, str]:

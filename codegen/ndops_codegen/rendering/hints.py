@@ -83,7 +83,7 @@ def _linked_type(parameter: Parameter, op: Op, target: Op) -> Type:
             is_switch = meant.choices and parameter.slots
             kinds = [Basic.BOOL] if is_switch else []
             kinds.append(accepted_type(meant._replace(required=True), target))
-        elif meant.choices or meant.kind == ValueKind.DTYPE:
+        elif meant.choices or meant.kind == ValueKind.DTYPE or (meant.many and meaning.part == 0):
             kinds.append(option_type(meant))
     return union(*kinds)
 

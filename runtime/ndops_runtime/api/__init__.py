@@ -17,7 +17,8 @@ from ..core.builder import DynamicCustomOp
 from ..core.calls import execute
 from ..core.hints import Dynamic, L, T, Tensor, Tensors
 from ..core.holding import held
-from ..core.linking import LinkedOp
+from ..core.link_names import exact_keywords
+from ..core.linking import LinkedOp, diff_by_link
 from ..core.name_hints import name_hints
 from ..core.op import Gradients, Op, bind
 from ..core.registry import OpTable
@@ -26,8 +27,8 @@ from ..core.rules import diff_by_function, diff_by_op, formulas, read
 from ..core.stock import stock
 from ..core.variable import Variable
 from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
-from ..signature.deprecation import evolved, former_function, warn_former
-from ..signature.descriptor import Descriptor, Output, Parameter
+from ..signature.deprecation import deprecated, evolved, former_function, warn_former
+from ..signature.descriptor import Descriptor, Meaning, Output, Parameter
 from ..signature.kernel_module import KernelModule, NotWritten, call_by_name
 from ..values.convert import (
     boolean,
@@ -80,6 +81,13 @@ def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gra
     return definitions.diff_by_forward(op, forward, grads)
 
 
+def public_names(module: str, package: str) -> list[str]:
+    """What `from module import *` gave a generated package, beyond its own names."""
+    members = vars(importlib.import_module(module, package))
+    names = members.get("__all__", [name for name in members if not name.startswith("_")])
+    return [name for name in names if name not in importlib.import_module(package).__all__]
+
+
 def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
     """A generated package's namespace, or a part of the runtime that loads on first use."""
     if name in modules:
@@ -105,6 +113,7 @@ __all__ = [
     "KernelModule",
     "L",
     "LinkedOp",
+    "Meaning",
     "MissingGradientError",
     "MissingKernelError",
     "NotWritten",
@@ -128,7 +137,11 @@ __all__ = [
     "diff_by_definition",
     "diff_by_forward",
     "diff_by_function",
+    "diff_by_link",
     "diff_by_op",
+    "deprecated",
+    "exact_keywords",
+    "public_names",
     "formulas",
     "read",
     "call",

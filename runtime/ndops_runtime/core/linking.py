@@ -1,19 +1,25 @@
-"""Ops of a foreign schema, which fill ND4J's slots and run the catalogue's op."""
+"""Ops of a foreign schema, which have its parameters and run the catalogue's op."""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ..errors import BAD_CALL, OpError
-from ..signature import slots
-from ..signature.descriptor import Descriptor, Parameter, Slot, SlotKind
-from ..signature.slots import KINDS, Slots, label
+from ..errors import BAD_CALL, MissingGradientError, MissingKernelError, OpError
+from ..signature import binding, shape_rules, slots
+from ..signature.deprecation import warn
+from ..signature.descriptor import Descriptor, Parameter
+from ..signature.kernel_module import NotWritten, call_by_name
+from ..signature.slots import Slots
+from ..values import convert
 from ..values.specs import TensorSpec
-from ..values.types import TensorList
-from . import builder, calls, rules
+from ..values.types import DType, TensorList
+from . import calls, definitions, link_slots, rules
+from .link_names import catalogue_call, catalogue_class, faithful_slots, given_in, named_as
+from .link_slots import Given
 from .op import (
     Arguments,
     Convention,
@@ -28,16 +34,9 @@ from .op import (
     slots_of,
 )
 from .stock import stock
-from .variable import Variable, variables_in
+from .variable import Variable
 
 _Op = TypeVar("_Op", bound=Op)
-_PREFERRED: dict[type, tuple[SlotKind, ...]] = {
-    bool: ("b_args", "i_args", "t_args"),
-    int: ("i_args", "t_args", "b_args", "d_args"),
-    float: ("t_args",),
-    str: ("s_args", "d_args"),
-    np.dtype: ("d_args", "i_args"),
-}
 
 
 class _Linked(Convention):
@@ -48,34 +47,78 @@ class _Linked(Convention):
             for name, value in given.items()
             if name != "more_inputs" or value
         }
-        self.resolved(assembled(cls, arguments))
+        call = self.resolved(assembled(cls, arguments))
+        for parameter in cls.descriptor.parameters:
+            if parameter.meaning and _misleads(parameter, value := arguments.get(parameter.name)):
+                meant = parameter.meaning.target
+                warn(
+                    f"{cls.function_name}: despite its name, {parameter.name}={value} means "
+                    f"{meant}={arguments_of(call)[meant]!r}, as in ND4J; pass {meant} instead",
+                    UserWarning,
+                )
         return arguments
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
         """Name the slots as the file does, by way of the catalogue's reading of them."""
-        target = stock.op_class(cls.descriptor.links_to)
-        for candidate in (given, slots_of(from_slots(target, given))):
-            arguments = _named(cls.descriptor, target.descriptor, candidate)
-            if arguments is not None:
+        own = cls.descriptor
+        call = from_slots(catalogue_class(own.links_to), given)
+        target = call.descriptor
+        for is_understood in (False, True):
+            arguments = link_slots.unpack(own, target, slots_of(call) if is_understood else given)
+            if arguments is None:
+                continue
+            stated = given_in(own, arguments)
+            has_misnomer = any(_misleads(parameter, value) for parameter, value in stated.items())
+            if not has_misnomer and _readable_slots(own, stated, type(call)) is not None:
                 return assembled(cls, self.checked(cls, arguments))
-        raise ValueError("the schema gives one name to two of these slots; use the catalogue's op")
+        arguments = named_as(own, call)
+        if arguments is None:
+            raise ValueError("the schema has too few names for these slots; use the catalogue's op")
+        return assembled(cls, self.checked(cls, arguments))
 
     def to_slots(self, op: Op) -> Slots:
-        target = stock.op_class(op.descriptor.links_to)
-        packed = _pack(op.descriptor, target.descriptor, arguments_of(op))
+        own, call = op.descriptor, resolved(op)
+        packed = _readable_slots(own, given_in(own, arguments_of(op), keep_usual=True), type(call))
+        if packed is None:
+            return slots_of(call)
         return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
 
     def for_kernel(self, op: Op) -> Arguments:
         return op.arguments
 
     def resolved(self, op: Op) -> Op:
-        target = stock.op_class(op.descriptor.links_to)
+        own = op.__ndops__
         try:
-            return from_slots(target, _pack(op.descriptor, target.descriptor, arguments_of(op)))
+            if own.resolved is None:
+                _result_dtype(op.descriptor, own.arguments)
+                own.resolved = catalogue_call(op.descriptor, own.arguments)
+            return own.resolved
         except BAD_CALL as error:
             if isinstance(error, OpError):
                 raise
             raise explained(op, error) from None
+
+    def changes(self, op: Op, method: str) -> bool:
+        own = op.descriptor
+        if method not in ("compute", "output_specs"):
+            return False
+        is_patched = _has_own_kernel(own) if method == "compute" else bool(own.shape_rule)
+        return is_patched or _result_dtype(own, arguments_of(op)) is not None
+
+
+def _readable_slots(own: Descriptor, given: Given, target: type[Op]) -> Slots | None:
+    """The arguments in slots, if that is how the catalogue's op reads them."""
+    with contextlib.suppress(*BAD_CALL):
+        if (packed := faithful_slots(own, given, target.descriptor)) is not None:
+            from_slots(target, packed)
+            return packed
+    return None
+
+
+def _misleads(parameter: Parameter, value: object) -> bool:
+    """A number is ND4J's code, as Java would pass it. A truth value is a claim."""
+    is_misnomer = parameter.meaning is not None and parameter.meaning.is_misnomer
+    return is_misnomer and isinstance(value, (bool, np.bool_))
 
 
 class LinkedOp(Op):
@@ -85,13 +128,27 @@ class LinkedOp(Op):
     __convention__ = _Linked()
 
     def compute(self, **arguments: Any) -> Any:
-        """Run the catalogue's op on arrays."""
-        op = resolved(assembled(type(self), arguments))
-        results = by_output(op, calls.execute(op))
+        """Run the catalogue's op on arrays, or the kernel that a patch gave."""
+        op = assembled(type(self), arguments)
+        call = resolved(op)
+        if _has_own_kernel(self.descriptor):
+            outputs = calls.flatten(call, _by_own_kernel(op))
+        else:
+            outputs = calls.execute(call)
+        if (wanted := _result_dtype(self.descriptor, arguments)) is not None:
+            dtypes = _converted_dtypes(call, [output.dtype for output in outputs], wanted)
+            outputs = tuple(map(stock.base.cast, outputs, dtypes))
+        results = by_output(call, outputs)
         return results[0] if len(results) == 1 else tuple(results)
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
-        return resolved(self).output_specs()
+        call = resolved(self)
+        specs = _by_own_rule(self) if self.descriptor.shape_rule else call.output_specs()
+        wanted = _result_dtype(self.descriptor, arguments_of(self))
+        if wanted is None:
+            return specs
+        dtypes = _converted_dtypes(call, [spec.dtype for spec in specs], wanted)
+        return tuple(map(TensorSpec, (spec.shape for spec in specs), dtypes))
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
         """By the rule of the catalogue's op on the same Variables."""
@@ -120,114 +177,89 @@ class LinkedOp(Op):
         }
 
 
-def _pack(own: Descriptor, target: Descriptor, arguments: Mapping[str, Any]) -> Slots:
-    given = {
-        each: arguments[each.name]
-        for each in own.parameters
-        if arguments.get(each.name) is not None
-    }
-    chosen = _choose_slots(given, target)
-    lists: dict[SlotKind, list[Any]] = {kind: [] for kind in KINDS}
-    for parameter, (kind, index) in sorted(chosen.items(), key=lambda item: item[1]):
-        value = given[parameter]
-        spread = parameter.many and isinstance(value, (tuple, range, np.ndarray))
-        if kind == "inputs":
-            reader = target.reader((kind, index))
-            is_list = parameter.name == "more_inputs" or (reader is not None and reader.is_tensors)
-            lists[kind] += value if is_list and isinstance(value, tuple) else [value]
-            continue
-        items = np.ravel(value).tolist() if spread else [value]
-        if items:
-            lists[kind] += [None] * (index - len(lists[kind]))
-            lists[kind] += [_argument(parameter, (kind, index), target, item) for item in items]
-    _raise_flags(target, {index for kind, index in chosen.values() if kind == "inputs"}, lists)
-    for kind in KINDS[1:]:
-        for index, value in enumerate(lists[kind]):
-            if value is None:
-                lists[kind][index] = _default(target, (kind, index))
-    return Slots(*(tuple(lists[kind]) for kind in KINDS))
+def diff_by_link(op: Op, grads: Sequence[Variable], patched: Gradients) -> Gradients:
+    """The gradients that a patch gives, and the catalogue's for the other inputs."""
+    with contextlib.suppress(MissingGradientError):
+        return {**LinkedOp.do_diff(cast(LinkedOp, op), grads), **patched}
+    return patched
 
 
-def _argument(parameter: Parameter, slot: Slot, target: Descriptor, item: Any) -> Any:
-    reader = target.reader(slot)
-    if reader and isinstance(item, str) and item in reader.choices:
-        return reader.choices.index(item)
-    try:
-        return builder.CHECKS[slot[0]](item)
-    except BAD_CALL as error:
-        raise ValueError(f"argument {parameter.name}: {error}") from None
+def _result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | None:
+    for parameter in own.parameters:
+        is_dtype = parameter.meaning and parameter.meaning.role == "result_dtype"
+        if is_dtype and (value := arguments.get(parameter.name)) is not None:
+            return convert.dtype(value)
+    return None
 
 
-def _default(target: Descriptor, slot: Slot) -> Any:
-    default, reader = slots.default_in(target, slot), target.reader(slot)
-    if default is None and reader is not None:
-        raise ValueError(f"{label(slot)} ({reader.name}) must be given, since a later one is")
-    return default
+def _converted_dtypes(call: Op, dtypes: Sequence[DType], wanted: DType) -> list[DType]:
+    """Of several named outputs, those unlike the first, such as indices, keep their dtype."""
+    is_list = call.descriptor.outputs[0].many
+    return [wanted if is_list or dtype == dtypes[0] else dtype for dtype in dtypes]
 
 
-def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[Any]]) -> None:
-    """Set the flag of each optional input that was given, unless the caller set it."""
-    for parameter in target.parameters:
-        if parameter.flag and parameter.input_index in given:
-            kind, index = parameter.flag
-            lists[kind] += [None] * (index + 1 - len(lists[kind]))
-            if lists[kind][index] is None:
-                lists[kind][index] = slots.stored(kind, True)
+def _has_own_kernel(own: Descriptor) -> bool:
+    return own.kernels is not None or own.definition is not None
 
 
-def _choose_slots(given: Mapping[Parameter, Any], target: Descriptor) -> dict[Parameter, Slot]:
-    """Pick a slot for each value, where the file gives one name to several."""
-    options = {}
-    for parameter in given:
-        options[parameter] = {slot[0]: slot for slot in parameter.slots if target.reads(slot)}
-        if not options[parameter]:
-            raise ValueError(
-                f"argument {parameter.name} would go to {label(parameter.slots[0])}, which the op "
-                f"never reads; see ndops.{target.namespace}.{target.function_name}"
+def _as_received(op: Op) -> Arguments:
+    """What a patch's kernel or shape rule is given: the function's parameters, with tensors as
+    arrays in the dtypes that the catalogue's kernel would get."""
+    call = resolved(op)
+    shared = binding.operand_dtypes(call.descriptor, arguments_of(call))
+    received = {}
+    for parameter in op.descriptor.parameters:
+        value, meaning = arguments_of(op).get(parameter.name), parameter.meaning
+        if value is None:
+            value = meaning.usual if meaning else None
+        elif parameter.slots and parameter.argument_slot is None:
+            meant = (
+                call.descriptor.parameter(meaning.target) if meaning and meaning.target else None
             )
-    undecided = [parameter for parameter in given if len(options[parameter]) > 1]
-    as_tensors = any(_is_tensor(given[each]) and "inputs" in options[each] for each in undecided)
-    any_float = any(isinstance(given[each], (float, np.floating)) for each in undecided)
-    chosen = {}
-    for parameter, own in options.items():
-        value = given[parameter]
-        sample = value[0] if isinstance(value, tuple) and value else value
-        sample = sample.item() if isinstance(sample, np.generic) else sample
-        order = next((kinds for cls, kinds in _PREFERRED.items() if isinstance(sample, cls)), ())
-        # Like values travel together: range takes all of its bounds from one list.
-        order = ("inputs",) if as_tensors else ("t_args", *order) if any_float else order
-        chosen[parameter] = next(
-            own[kind] for kind in (*order, *KINDS[1:], "inputs") if kind in own
-        )
-    return chosen
+            is_list = parameter.many and isinstance(value, tuple)
+            tensors = [_tensor(meant, item, shared) for item in (value if is_list else [value])]
+            value = tensors if parameter.many else tensors[0]
+        received[parameter.name] = value
+    return received
 
 
-def _is_tensor(value: Any) -> bool:
-    return isinstance(value, (np.ndarray, TensorList)) or bool(list(variables_in({"": value})))
+def _tensor(meant: Parameter | None, value: Any, shared: Mapping[str, DType]) -> Any:
+    if isinstance(value, (Variable, TensorList)):
+        return value
+    if meant is None or meant.kind != "tensor":
+        return np.asarray(value)
+    return binding.kernel_value(meant._replace(many=False), value, shared.get(meant.name))
 
 
-def _named(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] | None:
-    """The file's arguments for `given`, or None if one name would need two values."""
-    arguments: dict[str, Any] = {parameter.name: None for parameter in own.parameters}
-    for kind in reversed(KINDS):  # inputs last, since they can close up round a name in use
-        values = getattr(given, kind)
-        places = sorted(
-            (index, parameter.name, parameter.many)
-            for parameter in own.parameters
-            for own_kind, index in parameter.slots
-            if own_kind == kind and (parameter.name == "more_inputs" or target.reads((kind, index)))
-        )
-        if kind == "inputs":
-            free = [place for place in places if arguments[place[1]] is None]
-            last = next((at for at, place in enumerate(free) if place[2]), len(free))
-            places = [(at, name, many) for at, (_, name, many) in enumerate(free[: last + 1])]
-        for position, (index, name, many) in enumerate(places):
-            if index < len(values):
-                if arguments[name] is not None:
-                    return None
-                is_tail = many and position == len(places) - 1
-                arguments[name] = tuple(values[index:]) if is_tail else values[index]
-        is_left_over = len(places) < len(values) and not (places and places[-1][2])
-        if kind == "inputs" and is_left_over and target.reads((kind, len(places))):
-            return None
-    return arguments
+def _by_own_kernel(op: Op) -> Any:
+    own = op.descriptor
+    try:
+        kernel = getattr(own.kernels, own.function_name)
+    except AttributeError as error:
+        if own.definition is None and isinstance(error, NotWritten):
+            names = ", ".join(parameter.name for parameter in own.parameters)
+            signature = f"def {own.function_name}({names}): ..."
+            message = f"{own.name} has no kernel: {error}. Write\n\n    {signature}"
+            raise MissingKernelError(message) from None
+        if own.definition is None:
+            raise
+        kernel = own.definition
+    return call_by_name(kernel, _as_received(op))
+
+
+def _by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
+    """The specs by a patch's shape rule, which sees the op's inputs as any other op's."""
+    parameters = tuple(
+        parameter._replace(kind="tensor")
+        if parameter.slots and parameter.argument_slot is None
+        else parameter
+        for parameter in op.descriptor.parameters
+    )
+    descriptor = op.descriptor._replace(parameters=parameters)
+    try:
+        values = binding.for_rule(descriptor, _as_received(op))
+        if shape_rules.is_by_definition(descriptor):
+            return definitions.traced_specs(descriptor, values)
+        return tuple(shape_rules.infer(descriptor, values))
+    except BAD_CALL as error:
+        raise explained(op, error) from None

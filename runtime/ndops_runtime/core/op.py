@@ -41,7 +41,7 @@ _Value = TypeVar("_Value")
 class Call:
     """What the runtime knows of one op."""
 
-    __slots__ = ("arguments", "destinations", "outputs")
+    __slots__ = ("arguments", "destinations", "outputs", "resolved")
 
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
@@ -49,6 +49,8 @@ class Call:
         """The arrays that `execute` copies the results into."""
         self.outputs: tuple[Variable, ...] = ()
         """Those of the node that was last made for it."""
+        self.resolved: Op | None = None
+        """For a linked op: the catalogue's, once it has been worked out."""
 
 
 class Convention:
@@ -74,6 +76,10 @@ class Convention:
     def resolved(self, op: Op) -> Op:
         """The op that declares the outputs, and has the kernel."""
         return op
+
+    def changes(self, op: Op, method: str) -> bool:
+        """Whether the op's generated `method` does other than that of its resolved op."""
+        return False
 
 
 class Op:
@@ -294,7 +300,8 @@ def is_stock(op: Op) -> bool:
 
 
 def overrides(op: Op, method: str) -> bool:
-    return getattr(type(op), method) is not getattr(generated_class(op), method)
+    is_replaced = getattr(type(op), method) is not getattr(generated_class(op), method)
+    return is_replaced or op.__convention__.changes(op, method)
 
 
 def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] | None]:

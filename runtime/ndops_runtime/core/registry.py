@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import re
 import sys
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UnknownOpError
-from ..signature.deprecation import warn_former
+from ..signature.deprecation import warn, warn_former
+from ..signature.kernel_module import module_name
 
 if TYPE_CHECKING:
     from .op import Op
@@ -100,13 +102,15 @@ class OpTable:
         return [self.op_class(name) for name in sorted(meant)]
 
     def with_id(self, custom_id: str) -> type[Op] | None:
-        """The package's own op that has, or had, this id."""
-        namespace, _, name = custom_id.partition(".")
+        """The package's own op that has, or had, this id. It may have named a library since."""
+        library, path = _split(custom_id)
+        namespace, _, name = path.partition(".")
         place = self._ops.get(self._former_names.get(name, name))
-        is_ours = place is not None and (place[0] == namespace or custom_id in self._former_ids)
-        if place is not None and is_ours and self._load(*place).custom_id is not None:
-            return self.op_class(name)
-        return None
+        if place is None or not (place[0] == namespace or path in self._former_ids):
+            return None
+        own_id = self._load(*place).custom_id
+        is_ours = own_id is not None and library in ("", _split(own_id)[0])
+        return self.op_class(name) if is_ours else None
 
 
 def known_as(package: str, guess: str) -> list[type[Op]]:
@@ -122,6 +126,12 @@ def users_op_named(framework: str, foreign: str) -> type[Op] | None:
     return None
 
 
+def _split(custom_id: str) -> tuple[str, str]:
+    """The library and the "namespace.name" of an id. Only a name can hold another colon."""
+    found = re.fullmatch(r"([\w.-]+):(\w+\..*)", custom_id, re.DOTALL)
+    return (found[1], found[2]) if found else ("", custom_id)
+
+
 def _folded(name: str) -> str:
     return name.replace("_", "").casefold()
 
@@ -131,14 +141,55 @@ def register_custom(cls: type[Op]) -> None:
     _custom[cls.__module__, cls.__qualname__] = cls
 
 
-def find_custom(custom_id: str) -> type[Op] | None:
+def origin_of(cls: type[Op]) -> dict[str, str] | None:
+    """What tells a generated op from its namesakes, where its id names no library."""
+    if "descriptor" not in cls.__dict__ or _split(cls.custom_id or "")[0]:
+        return None
+    return _place_of(cls)
+
+
+def _place_of(cls: type[Op]) -> dict[str, str]:
+    descriptor = cls.descriptor
+    if descriptor.kernels is not None:
+        runs = module_name(descriptor.kernels)
+    else:
+        runs = "catalogue" if descriptor.links_to and not descriptor.definition else ""
+    return {"package": cls.__module__.rpartition(".ops.")[0], "runs": runs}
+
+
+def _from_origin(
+    found: list[type[Op]], custom_id: str, origin: Mapping[str, str]
+) -> list[type[Op]]:
+    """Those of the classes that are the op that was saved, and not another library's namesake.
+
+    A package may have been renamed, or its kernels moved, but if both differ it is another's.
+    """
+    origins = {cls: _place_of(cls) for cls in found if "descriptor" in cls.__dict__}
+    same = [cls for cls in origins if origins[cls]["package"] == origin["package"]]
+    alike = [cls for cls in origins if origins[cls]["runs"] == origin["runs"]]
+    if same or not origins:
+        return same or found
+    names = " and ".join(sorted({place["package"] for place in origins.values()}))
+    saved = f"the op {custom_id!r} was saved from the package {origin['package']}"
+    if not alike:
+        return [cls for cls in found if cls not in origins]
+    if not origin["runs"] or origin["runs"].startswith("."):
+        advice = "Give the schema a library, or choose with custom_ops."
+        warn(f"{saved}, which is not imported; that of {names} will run. {advice}", UserWarning)
+    return alike
+
+
+def find_custom(custom_id: str, origin: Mapping[str, str] | None = None) -> type[Op] | None:
     """The class of this id among those defined, or in the generated packages imported."""
     found = [cls for cls in _custom.values() if cls.custom_id == custom_id]
     for package, table in list(_tables.items()):
         if package in sys.modules and (generated := table.with_id(custom_id)) is not None:
             found.append(generated)
+    found = [cls for cls in found if _is_current(cls)]
+    if origin is not None:
+        found = _from_origin(found, custom_id, origin)
     # A script that is also imported defines its classes twice, from one file.
-    by_origin = {(_origin(cls), cls.__qualname__): cls for cls in found if _is_current(cls)}
+    by_origin = {(_origin(cls), cls.__qualname__): cls for cls in found}
     if len(by_origin) > 1:
         names = " and ".join(f"{cls.__module__}.{cls.__qualname__}" for cls in by_origin.values())
         raise UnknownOpError(

@@ -8,18 +8,26 @@ import inspect
 import warnings
 from collections.abc import Callable, Mapping
 from types import FrameType
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
+if TYPE_CHECKING:
+    from typing_extensions import deprecated as deprecated
+else:
 
-def _warn(message: str) -> None:
+    def deprecated(advice):
+        """For type checkers. At run time it is `evolved` that warns."""
+        return lambda marked: marked
+
+
+def warn(message: str, category: type[Warning] = DeprecationWarning) -> None:
     """Warn at the caller's own line, since Python hides warnings from library code."""
     level = 1
     frame: FrameType | None = inspect.currentframe()
     while frame and is_ours(frame):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, DeprecationWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def is_ours(frame: FrameType) -> bool:
@@ -29,7 +37,7 @@ def is_ours(frame: FrameType) -> bool:
 
 
 def warn_former(former: str, current: str) -> None:
-    _warn(f"{former} is now called {current}")
+    warn(f"{former} is now called {current}")
 
 
 def former_function(package: str, former: str, current: str) -> Callable[..., Any]:
@@ -69,11 +77,11 @@ def evolved(
             frame = inspect.currentframe()
             if not (frame and frame.f_back and _is_generated(frame.f_back)):
                 if deprecated is not None:
-                    _warn(f"{name} is deprecated. {deprecated}".rstrip())
+                    warn(f"{name} is deprecated. {deprecated}".rstrip())
                 given = signature.bind(*args, **kwargs).arguments
                 for parameter, advice in (deprecated_parameters or {}).items():
                     if parameter in given:
-                        _warn(f"{name}'s parameter {parameter} is deprecated. {advice}".rstrip())
+                        warn(f"{name}'s parameter {parameter} is deprecated. {advice}".rstrip())
             return function(*args, **kwargs)
 
         return cast(_Callable, call)

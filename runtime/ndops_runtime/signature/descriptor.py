@@ -31,7 +31,23 @@ _READERS: dict[Kind, Callable[[Any], Any]] = {
     "text": convert.text,
     "dtype": convert.dtype,
     "seed": seeds.checked,
+    "raw": lambda value: value,
 }
+
+
+class Meaning(NamedTuple):
+    """What a parameter of a linked op means in the catalogue's terms."""
+
+    role: Literal["value", "flag", "implied", "slot", "result_dtype", "not_in_place", "unread"]
+    target: str = ""
+    """The catalogue's parameter that it is the value or the flag of."""
+    part: int | None = None
+    """Which of the target's values it is, or where its own start among them."""
+    by_name: bool = False
+    """Whether its slots, if it has any, lead elsewhere."""
+    usual: Any = None
+    """The default that its signature shows. To pass that is to leave it out."""
+    is_misnomer: bool = False
 
 
 class Parameter(NamedTuple):
@@ -55,6 +71,7 @@ class Parameter(NamedTuple):
     derived_by: str = ""
     """For a slot that is no parameter: the function beside the kernel that fills it."""
     former_names: tuple[str, ...] = ()
+    meaning: Meaning | None = None
 
     @property
     def input_index(self) -> int | None:
@@ -118,6 +135,9 @@ class Descriptor(NamedTuple):
     @property
     def is_random(self) -> bool:
         return any(parameter.kind == "seed" for parameter in self.parameters)
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
 
     def reads(self, slot: Slot) -> bool:
         """Whether a value in `slot` reaches the op."""

@@ -48,6 +48,11 @@ class KernelModule:
         return f"KernelModule({self._ndops_name!r})"
 
 
+def module_name(kernels: KernelModule) -> str:
+    """The module's name as generated code gave it, which may be relative."""
+    return kernels._ndops_name  # noqa: SLF001, since a public one could hide a kernel
+
+
 @functools.cache
 def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
     parameters = inspect.signature(function).parameters.values()

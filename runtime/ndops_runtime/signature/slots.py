@@ -57,8 +57,7 @@ def stored(kind: SlotKind, value: Any) -> Any:
 
 def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J."""
-    decode = _codec(descriptor, "decode")
-    found = decode(slots) if decode else decode_declared(descriptor, slots)
+    found = decode(descriptor, slots)
     arguments = {}
     for parameter in descriptor.parameters:
         value = binding.read_slot(parameter, found.get(parameter.name))
@@ -67,6 +66,19 @@ def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
             raise ValueError(f"{parameter.name} is missing ({places})")
         arguments[parameter.name] = parameter.default if value is None else value
     return arguments
+
+
+def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """What the slots hold for each parameter that they give a value."""
+    custom = _codec(descriptor, "decode")
+    found: dict[str, Any] = custom(slots) if custom else decode_declared(descriptor, slots)
+    return found
+
+
+def spread_default(parameter: Parameter) -> tuple[Any, ...]:
+    """The default of each slot of a parameter that has a width."""
+    default = parameter.default
+    return default if isinstance(default, tuple) else (default,) * parameter.width
 
 
 def _codec(descriptor: Descriptor, direction: str) -> Any:
@@ -88,7 +100,7 @@ def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
             elif parameter.width:
                 if len(values) < parameter.width and parameter.default in (REQUIRED, None):
                     raise ValueError(f"{parameter.name} needs {parameter.width} values")
-                value = (*values, *[parameter.default] * parameter.width)[: parameter.width]
+                value = (*values, *spread_default(parameter)[len(values) :])[: parameter.width]
             else:
                 value = tuple(values) if parameter.many else values[0]
             if value is not None:
@@ -159,7 +171,7 @@ def _encoded(parameter: Parameter, value: Any) -> Any:
         return value
     if parameter.kind == "seed":
         return value if isinstance(value, int) else None
-    if parameter.choices:
+    if parameter.choices and parameter.kind == "integer":
         return parameter.choices.index(value)
     return parameter.plain(value)
 
@@ -172,7 +184,10 @@ def default_in(descriptor: Descriptor, slot: Slot) -> Any:
     if parameter.default is REQUIRED or parameter.default is None:
         return None
     value = _encoded(parameter, parameter.default)
-    return stored(slot[0], value[0] if isinstance(value, tuple) else value)
+    if isinstance(value, tuple):
+        start = next(index for kind, index in parameter.slots if kind == slot[0])
+        value = value[(slot[1] - start) % len(value)] if value else None
+    return None if value is None else stored(slot[0], value)
 
 
 def _needs_tensor(parameter: Parameter, value: Any) -> bool:

@@ -90,6 +90,8 @@ def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[st
     if op.custom_id is None:
         return described
     described["id"] = op.custom_id
+    if origin := registry.origin_of(type(op)):
+        described["origin"] = origin
     if ops.is_stock(call) and not ops.overrides(op, "compute"):
         described["stock"] = {"op": call.op_name, "arguments": arguments(call)}
     if hasattr(op, "get_config") and hasattr(op, "from_config"):
@@ -120,7 +122,7 @@ def rebuild_op(
     cls = (
         stock.op_class(described["op"])
         if custom_id is None
-        else custom_ops.get(custom_id) or registry.find_custom(custom_id)
+        else custom_ops.get(custom_id) or registry.find_custom(custom_id, described.get("origin"))
     )
     if cls is None:
         if stock_fallback and "stock" in described:

@@ -1,0 +1,286 @@
+"""Read a linked op's call as a call of the catalogue's op.
+
+A call is read by slot where that is faithful, since some ops lay their slots out in ways that
+no single name tells, and since inputs given by position close up. It is read by name, each
+argument going to the parameter that it means, once slots would lose something: an argument has
+no slot of its own, or it follows a gap that nothing can fill. A `more_` argument speaks of slots
+outright, so beside one, the others of its list stay in their slots.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar, cast
+
+from ..errors import BAD_CALL, OpError
+from ..signature import binding, slots
+from ..signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slot
+from ..signature.slots import KINDS, Slots
+from ..values import convert
+from .link_slots import Given, choose_slots, pack
+from .op import Arguments, Op, assembled, from_slots
+from .stock import stock
+
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
+_IN_ITS_SLOT = Meaning("slot")
+
+
+@functools.cache
+def catalogue_class(name: str) -> type[Op]:
+    return stock.op_class(name)
+
+
+def _meaning(parameter: Parameter) -> Meaning:
+    """`more_` parameters have none, and neither have any in a package for runtime 1."""
+    return parameter.meaning or _IN_ITS_SLOT
+
+
+def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = False) -> Given:
+    """The arguments that say something to the catalogue's op."""
+    stated = [
+        (parameter, value)
+        for parameter in own.parameters
+        if (value := arguments.get(parameter.name)) is not None
+        and _meaning(parameter).role != "result_dtype"
+    ]
+    # Before `more_inputs` every input was written out, so none is there by default.
+    holds_place = bool(arguments.get("more_inputs"))
+    given = {}
+    for parameter, value in stated:
+        meaning = _meaning(parameter)
+        is_usual = type(value) is type(meaning.usual) and value == meaning.usual
+        is_kept = keep_usual or (holds_place and parameter.input_index is not None)
+        if not is_usual or (is_kept and meaning.role == "value" and not meaning.by_name):
+            given[parameter] = value
+    return given
+
+
+def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
+    """Those of the arguments that their slots would not take where they are meant to go."""
+    spoken = {
+        kind
+        for parameter in given
+        if _meaning(parameter).role == "slot"
+        for kind, _ in parameter.slots
+    }
+    return {
+        parameter
+        for parameter in given
+        if _meaning(parameter).by_name
+        and not any(slot[0] in spoken and target.reads(slot) for slot in parameter.slots)
+    }
+
+
+def catalogue_call(own: Descriptor, arguments: Mapping[str, Any]) -> Op:
+    cls = catalogue_class(own.links_to)
+    target, given = cls.descriptor, given_in(own, arguments)
+    try:
+        if (packed := faithful_slots(own, given, target)) is not None:
+            return from_slots(cls, packed)
+    except BAD_CALL:
+        # The slots may want more than the names give: a count, or a value that was skipped.
+        if _is_nameable(given):
+            with contextlib.suppress(*BAD_CALL):
+                return _by_name(own, given, cls)
+        raise
+    return _by_name(own, given, cls)
+
+
+def _is_nameable(given: Given) -> bool:
+    return all(_meaning(parameter).role != "slot" for parameter in given)
+
+
+def _by_name(own: Descriptor, given: Given, cls: type[Op]) -> Op:
+    target = cls.descriptor
+    named = set(given) if _is_nameable(given) else _led_astray(given, target)
+    if not _has_more_inputs(given) and not target.custom_slots:
+        named |= {parameter for parameter in given if _is_input_value(parameter)}
+    slotted = {parameter: value for parameter, value in given.items() if parameter not in named}
+    rest = pack(slotted, choose_slots(slotted, target), target)
+    found = slots.decode(target, rest) if slotted else {}
+    found = {
+        parameter.name: binding.read_slot(parameter, found.get(parameter.name))
+        for parameter in target.parameters
+    }
+    found |= _by_meaning({key: value for key, value in given.items() if key in named}, target)
+    for parameter in target.parameters:
+        if found[parameter.name] is None:
+            if parameter.default is REQUIRED:
+                raise ValueError(f"{_own_name(own, parameter.name)} is missing")
+            found[parameter.name] = parameter.default
+    bound = binding.bind(target, found)
+    _check_the_rest(given, target, bound)
+    return assembled(cls, bound)
+
+
+def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots | None:
+    """The call in ND4J's slots, or None if it must be read by name."""
+    if _led_astray(given, target):
+        return None
+    chosen = choose_slots(given, target)
+    has_gap = not _has_more_inputs(given) and _has_gap(own, chosen.values(), target)
+    # Where the names leave a required input out, they stand for positions.
+    if has_gap and not (_is_nameable(given) and _missing(given, target)):
+        return None
+    return pack(given, chosen, target)
+
+
+def _has_more_inputs(given: Given) -> bool:
+    return any(parameter.name == "more_inputs" for parameter in given)
+
+
+def _is_input_value(parameter: Parameter) -> bool:
+    return parameter.input_index is not None and _meaning(parameter).role == "value"
+
+
+def _has_gap(own: Descriptor, chosen: Collection[Slot], target: Descriptor) -> bool:
+    indices = {index for kind, index in chosen if kind == "inputs"}
+    if len(indices) > max(indices, default=-1):
+        return False
+    return any(
+        _is_input_value(parameter) and target.reads(("inputs", index))
+        for parameter in own.parameters
+        if (index := parameter.input_index) is not None
+        if index not in indices and index < max(indices)
+    )
+
+
+def _missing(given: Collection[Parameter], target: Descriptor) -> list[Parameter]:
+    """The catalogue's required parameters that none of `given` means."""
+    meant = {_meaning(parameter).target for parameter in given}
+    return [
+        parameter
+        for parameter in target.parameters
+        if parameter.default is REQUIRED and parameter.name not in meant
+    ]
+
+
+def _own_name(own: Descriptor, meant: str) -> str:
+    names = [
+        parameter.name
+        for parameter in own.parameters
+        if _meaning(parameter)[:2] == ("value", meant) and _meaning(parameter).part is None
+    ]
+    return " or ".join(names) or meant
+
+
+def _by_meaning(given: Given, target: Descriptor) -> Arguments:
+    givers: dict[str, list[Parameter]] = {}
+    for parameter in given:
+        meaning = _meaning(parameter)
+        if meaning.role == "value":
+            givers.setdefault(meaning.target, []).append(parameter)
+        elif not any(map(target.reads, parameter.slots)):
+            choose_slots({parameter: given[parameter]}, target)  # which refuses it
+    return {
+        meant.name: _joined(meant, {giver: given[giver] for giver in givers[meant.name]})
+        for meant in target.parameters
+        if meant.name in givers
+    }
+
+
+def _joined(meant: Parameter, given: Given) -> Any:
+    """One of the catalogue's arguments, from all that mean it or a part of it."""
+    # A default of the schema's own gives way to what the caller wrote.
+    given = {
+        parameter: value for parameter, value in given.items() if value is not parameter.default
+    } or given
+    if meant.is_tensors:
+        return [item for value in given.values() for item in _items(value)]
+    parts = {_meaning(parameter).part: value for parameter, value in given.items()}
+    if len(parts) < len(given) or (None in parts and len(parts) > 1):
+        names = " and ".join(parameter.name for parameter in given)
+        raise ValueError(f"{names} both give {meant.name}")
+    if None in parts:
+        ((parameter, value),) = given.items()
+        is_surplus = isinstance(value, tuple) and not (meant.many or meant.width)
+        return binding.read_slot(meant, value) if parameter.slots and not is_surplus else value
+    if meant.many:
+        ordered = sorted(given, key=lambda parameter: _meaning(parameter).part or 0)
+        return binding.read_slot(
+            meant, [item for giver in ordered for item in _items(given[giver])]
+        )
+    if len(parts) < meant.width and (meant.default is REQUIRED or meant.default is None):
+        raise ValueError(f"{meant.name} needs {meant.width} values")
+    defaults = slots.spread_default(meant)
+    return binding.read_slot(meant, [parts.get(at, defaults[at]) for at in range(meant.width)])
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, (tuple, range)) else (value,)
+
+
+def _check_the_rest(given: Given, target: Descriptor, bound: Arguments) -> None:
+    """Refuse a flag, or a derived slot, that contradicts the other arguments."""
+    lists: dict[str, list[Any]] = {kind: [] for kind in KINDS}
+    for parameter, value in given.items():
+        meaning = _meaning(parameter)
+        if meaning.role == "flag" and target.parameter(meaning.target).kind == "tensor":
+            if convert.boolean(value) != (bound[meaning.target] is not None):
+                state = "not given" if value else "given"
+                raise ValueError(f"{parameter.name} is {value}, but {meaning.target} is {state}")
+        elif meaning.role == "implied":
+            kind, index = next(filter(target.reads, parameter.slots))
+            lists[kind] += [None] * (index + 1 - len(lists[kind]))
+            lists[kind][index] = value
+    if any(lists.values()):
+        slots.check_derived(target, Slots(**lists), bound)
+
+
+def named_as(own: Descriptor, call: Op) -> Arguments | None:
+    """A call of the catalogue's op as arguments of the linked one, if it has names for them."""
+    arguments: Arguments = {parameter.name: None for parameter in own.parameters}
+    for name, value in call.arguments.items():
+        default = call.descriptor.parameter(name).default
+        if value is None or (type(value) is type(default) and value == default):
+            continue
+        takers = [
+            parameter
+            for parameter in own.parameters
+            if _meaning(parameter)[:2] == ("value", name) and not _meaning(parameter).is_misnomer
+            if _meaning(parameter).part is None or (parameter.many and not _meaning(parameter).part)
+        ]
+        if not takers:
+            return None
+        arguments[max(takers, key=lambda parameter: _meaning(parameter).by_name).name] = value
+    return arguments
+
+
+def exact_keywords(
+    class_of: Callable[[], type[Op]] | None = None,
+) -> Callable[[_Callable], _Callable]:
+    """Decorate the function, or with no `class_of` the `__init__`, of an op whose inputs shift.
+
+    `conv2d_bp(x, weights, grad)` has its third input stand for the fourth, as in ND4J. An input
+    that is given by keyword must not, and only a wrapper can tell how it was given.
+    """
+
+    def decorate(function: _Callable) -> _Callable:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if kwargs:
+                own = class_of().descriptor if class_of else args[0].descriptor
+                _check_keywords(own, args if class_of else args[1:], kwargs)
+            return function(*args, **kwargs)
+
+        return cast(_Callable, call)
+
+    return decorate
+
+
+def _check_keywords(own: Descriptor, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
+    names = (parameter.name for parameter in own.parameters)
+    given = given_in(own, dict(zip(names, args, strict=False), more_inputs=None) | dict(kwargs))
+    can_shift = any(
+        parameter.name in kwargs
+        and parameter.default is not REQUIRED
+        and _is_input_value(parameter)
+        for parameter in given
+    )
+    if not can_shift or not _is_nameable(given):
+        return
+    for needed in _missing(given, catalogue_class(own.links_to).descriptor):
+        if needed.input_index is not None:
+            raise OpError(f"{own.name}: {_own_name(own, needed.name)} is missing")
