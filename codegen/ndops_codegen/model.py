@@ -176,9 +176,13 @@ class Parameter(NamedTuple):
         return not self.required and self.input_index is None
 
     @property
+    def has_default(self) -> bool:
+        return not self.required and not self.is_variadic
+
+    @property
     def is_nullable(self) -> bool:
-        has_no_default = self.default is None or self.kind == ValueKind.RAW
-        return not self.required and has_no_default and not self.is_variadic
+        is_unset = self.default is None or self.kind == ValueKind.RAW
+        return self.has_default and is_unset
 
     @property
     def fixed_slots(self) -> list[Slot]:

@@ -85,12 +85,12 @@ def test_the_remedy_for_a_rename_keeps_old_calls_working(project, before, after,
 
 
 def test_no_remedy_asks_to_edit_a_parameter_that_linking_added(project):
-    shift = arg("shift", "INPUT_TENSOR", 1)
+    shift = arg("by", "INPUT_TENSOR", 1)
     few, more = op("roll", X, OUT), op("roll", X, OUT, shift)
     assert "input 1 to input 2\n      remedy: it reaches the slots" in diff(project, few, more, 1)
-    assert "parameter shift removed\n      remedy: keep it" in diff(project, more, few, 1)
-    kept = op("roll", X, OUT, arg("shift", "INPUT_TENSOR", 1, 'deprecated: "No."'))
-    assert "shift: deprecated" in diff(project, more, kept, 0)
+    assert "parameter by removed\n      remedy: keep it" in diff(project, more, few, 1)
+    kept = op("roll", X, OUT, arg("by", "INPUT_TENSOR", 1, 'deprecated: "No."'))
+    assert "by: deprecated" in diff(project, more, kept, 0)
 
 
 def test_a_lost_seed_has_its_own_remedy(project):

@@ -158,6 +158,7 @@ from typing import Any
 
 import ndops
 import pkg.base
+import pkg.math
 from ndops import Variable, base, cnn, math, nn, ops
 
 
@@ -172,6 +173,14 @@ def calls(x: NDArray[np.float32], v: Variable) -> None:
     assert_type(nn.top_k(x, k=3).indices, NDArray[Any])
     assert_type(nn.top_k(v, k=3).values, Variable)
     assert_type(cnn.conv2d(x, x, **cnn.Conv2DConfig(stride=2, data_format="NHWC")), NDArray[Any])
+    assert_type(pkg.math.add(x, v, in_place=False, data_type="float32"), Variable)
+    assert_type(pkg.base.defined(v).low, Variable)
+    assert_type(pkg.extra(), int)
+    pkg.math.add(x)  # rejected
+    pkg.math.add(x, x, in_place=True)  # rejected
+    pkg.math.add(x, x, unread=1)  # rejected
+    pkg.base.new(x)  # rejected
+    pkg.ops.New(x)  # rejected
     base.roll(x)  # rejected
     base.roll(x, shift="two")  # rejected
     base.roll(x, shift=1.5)  # rejected
@@ -192,7 +201,17 @@ def calls(x: NDArray[np.float32], v: Variable) -> None:
 
 def test_mypy_accepts_generated_code_and_rejects_wrong_calls(project):
     renamed = op("new", 'formerName: "nn.old" deprecated: "No."', X, OUT)
-    project.generate(AWKWARD + ROLL + renamed + op("bare") + op("sink", X))
+    linked = scraped("add", inputs="input y", i="unread", b="inPlace", d="dataType")
+    defined = op(
+        "defined",
+        X,
+        arg("low", "OUTPUT_TENSOR", 0, 'definition: "new(x) - 1" formerName: "least"'),
+        arg("high", "OUTPUT_TENSOR", 1, 'definition: "low + 2"'),
+    )
+    project.write("pyproject.toml", '[tool.ndops]\noutput = "pkg"\nextras = "._extras"\n')
+    project.write("pkg/_extras.py", "def extra() -> int:\n    return 1\n")
+    project.generate(AWKWARD + ROLL + renamed + linked + defined + op("bare") + op("sink", X))
+    project.write("pyproject.toml", '[tool.mypy]\nenable_error_code = "deprecated"\n')
     project.write("acme.pbtxt", ACME)
     project.write("acme_kernels.py", ACME_KERNELS.replace("scale: float", "scale: str"))
     project.ndops("generate", "acme.pbtxt", "-o", "acme")

@@ -25,7 +25,7 @@ def test_slots_count_up_where_none_is_stated(project):
     package, _ = with_options(
         project,
         plain("size", "INT64", "width: 2"),
-        plain("rate", "DOUBLE", "fallbackSlot { argType: INT64 argIndex: 2 }"),
+        plain("rate", "DOUBLE", "doubleValue: 0 fallbackSlot { argType: INT64 argIndex: 2 }"),
         plain("flag", "BOOL", "convertBoolToInt: true"),
         plain("gain", "DOUBLE"),
     )
@@ -104,7 +104,7 @@ def test_a_package_has_its_own_doc_header_version_and_names(project):
     )
     project.write(
         "pyproject.toml",
-        '[tool.ndops]\nschemas = ["ops.pbtxt"]\noutput = "pkg"\ndoc = "Our ops."\n'
+        '[tool.ndops]\nschema = "ops.pbtxt"\noutput = "pkg"\ndoc = "Our ops."\n'
         'header = "Copyright us.\\n\\nAll ours."\nversion = "1.2"\nextras = "._extras"\n',
     )
     project.ndops("generate")

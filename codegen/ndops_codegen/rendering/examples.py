@@ -10,6 +10,7 @@ from ..model import Op, Parameter
 
 _NAMESPACES = "base|math|nn|cnn|rnn|loss|linalg|image|random|bitwise|updaters|lists|grad|legacy|ops"
 _IN_NAMESPACE = re.compile(rf"(?<![\w.])({_NAMESPACES})\.(?=\w+\()")
+_CALL = re.compile(r"(?<![\w.])(\w+\.\w+)\(")
 _PROMPTS = (">>> ", "... ")
 
 
@@ -57,7 +58,7 @@ def _retold(op: Op) -> list[str]:
 
 
 def _with_own_calls(code: str, op: Op, target: Op) -> str | None:
-    found = re.search(rf"(?<![\w.]){re.escape(target.path)}\(", code)
+    found = next((call for call in _CALL.finditer(code) if call[1] == target.path), None)
     if not found:
         return code
     call, text = _leading_call(code[found.start() :])

@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from ..model import Dtypes, Op, Parameter, ValueKind
 from . import hints
-from .layout import Code, call, flat, literal, mapping, prefixed
-from .type_tree import Type, in_code
+from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
+from .type_tree import OneOf, Type, in_code, members
 
 
-def declarations(op: Op, spell: Callable[[Type], str], show: Callable[[object], str]) -> list[str]:
-    """The items of the op's signature, given how to write a type and a default."""
-    items = []
+def declarations(op: Op, declare: Callable[[str, Type, Parameter], Code]) -> list[Code]:
+    """The items of the op's signature, given how to write one parameter."""
+    items: list[Code] = []
     is_starred = False
     for parameter in op.parameters:
         if parameter.is_keyword_only and not is_starred:
             items.append("*")
         is_starred = is_starred or parameter.is_keyword_only or parameter.is_variadic
-        declared = f"{parameter.name}: {spell(hints.accepted_type(parameter, op))}"
-        if parameter.is_variadic:
-            items.append(f"*{declared}")
-        else:
-            items.append(
-                declared if parameter.required else f"{declared} = {show(parameter.shown_default)}"
-            )
+        name = f"*{parameter.name}" if parameter.is_variadic else parameter.name
+        items.append(declare(name, hints.accepted_type(parameter, op), parameter))
     return items
 
 
-def parameter_list(op: Op, shadowed: Collection[str] = ()) -> list[str]:
+def parameter_list(op: Op, shadowed: frozenset[str] = frozenset()) -> list[Code]:
     """The op's parameters, as its function and its class declare them."""
-    return declarations(
-        op, lambda kind: in_code(kind, shadowed), lambda value: flat(literal(value))
-    )
+
+    def declare(name: str, kind: Type, parameter: Parameter) -> Code:
+        default = f" = {flat(literal(parameter.shown_default))}" if parameter.has_default else ""
+        line = f"{name}: {in_code(kind, shadowed)}{default}"
+        if len(line) < WIDTH - 8 or len(members(kind)) < 2 or not parameter.is_nullable:
+            return line
+        spelt = [
+            Group("_typing.Literal[", list(map(literal, member.values)), "]")
+            if isinstance(member, OneOf) and len(member.values) > 1
+            else in_code(member, shadowed)
+            for member in members(kind)
+        ]
+        return Declaration(name, spelt, default)
+
+    return declarations(op, declare)
 
 
 def evolution(op: Op) -> list[Code]:

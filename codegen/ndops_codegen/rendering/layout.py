@@ -28,7 +28,16 @@ class Group(NamedTuple):
     tail: str = ")"
 
 
-Code = str | Group
+class Declaration(NamedTuple):
+    """A parameter whose type is a union. black puts a long one in brackets."""
+
+    name: str
+    members: Sequence[Code]
+    default: str
+    """With its " = ", or empty."""
+
+
+Code = str | Group | Declaration
 
 
 def call(function: str, *arguments: Code) -> Group:
@@ -52,12 +61,16 @@ def tuple_of(items: Sequence[Code]) -> Group:
 
 
 def prefixed(prefix: str, code: Code) -> Code:
-    return prefix + code if isinstance(code, str) else code._replace(head=prefix + code.head)
+    return (
+        code._replace(head=prefix + code.head) if isinstance(code, Group) else prefix + flat(code)
+    )
 
 
 def flat(code: Code) -> str:
     if isinstance(code, str):
         return code
+    if isinstance(code, Declaration):
+        return f"{code.name}: {' | '.join(map(flat, code.members))}{code.default}"
     items = [item if isinstance(item, str) else flat(item) for item in code.items]
     return f"{code.head}{', '.join(items)}{code.tail}"
 
@@ -65,9 +78,17 @@ def flat(code: Code) -> str:
 def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
     """The code as it stands at column `indent`. The first line is not indented."""
     line = flat(code) + suffix
-    if isinstance(code, str) or indent + len(line) <= WIDTH or not code.items:
+    if isinstance(code, str) or indent + len(line) <= WIDTH:
         return line
     inner = " " * (indent + 4)
+    if isinstance(code, Declaration):
+        union = " | ".join(map(flat, code.members))
+        if len(inner + union) > WIDTH:
+            members = [code.members[0], *(prefixed("| ", member) for member in code.members[1:])]
+            union = f"\n{inner}".join(lay_out(member, indent + 4) for member in members)
+        return f"{code.name}: (\n{inner}{union}\n{' ' * indent}){code.default}{suffix}"
+    if not code.items:
+        return line
     items = "".join(f"{inner}{lay_out(item, indent + 4, ',')}\n" for item in code.items)
     return f"{code.head}\n{items}{' ' * indent}{code.tail.removeprefix(',')}{suffix}"
 

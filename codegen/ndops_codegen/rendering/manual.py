@@ -60,7 +60,12 @@ def _shown(default: object) -> str:
 
 def signature(op: Op) -> Code:
     """The function's signature, as docs show it."""
-    items = functions.declarations(op, in_docs, _shown)
+
+    def declare(name: str, kind: Type, parameter: Parameter) -> str:
+        default = f" = {_shown(parameter.shown_default)}" if parameter.has_default else ""
+        return f"{name}: {in_docs(kind)}{default}"
+
+    items = functions.declarations(op, declare)
     return Group(f"{op.path}(", items, f") -> {in_docs(hints.result_type(op))}")
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Collection
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .layout import flat, literal
@@ -89,7 +90,8 @@ def union(*kinds: Type) -> Union:
     return Union(tuple(dict.fromkeys(member for kind in kinds for member in members(kind))))
 
 
-def in_code(kind: Type, shadowed: Collection[str] = ()) -> str:
+@functools.cache
+def in_code(kind: Type, shadowed: frozenset[str] = frozenset()) -> str:
     """A builtin is spelt so that it is found even where an op has taken its name."""
 
     def name(basic: Basic) -> str:
@@ -98,6 +100,7 @@ def in_code(kind: Type, shadowed: Collection[str] = ()) -> str:
     return _spelt(kind, name, "_typing.Literal")
 
 
+@functools.cache
 def in_docs(kind: Type) -> str:
     return _spelt(_without_variables(kind), lambda basic: _public(basic, _IN_DOCS), "Literal")
 

@@ -4,7 +4,7 @@ A call is read by slot where that is faithful, since some ops lay their slots ou
 no single name tells, and since inputs given by position close up. It is read by name, each
 argument going to the parameter that it means, once slots would lose something: an argument has
 no slot of its own, or it follows a gap that nothing can fill. A `more_` argument speaks of slots
-outright, so beside one, the others of its list stay in their slots.
+outright, as a flag does of inputs, so beside one the others stay in their slots.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 
 from ..errors import BAD_CALL, OpError
 from ..signature import binding, slots
-from ..signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slot
+from ..signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slot, SlotKind
 from ..signature.slots import KINDS, Slots
 from ..values import convert
 from .link_slots import Given, choose_slots, pack
@@ -45,31 +45,43 @@ def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = F
         if (value := arguments.get(parameter.name)) is not None
         and _meaning(parameter).role != "result_dtype"
     ]
-    # Before `more_inputs` every input was written out, so none is there by default.
-    holds_place = bool(arguments.get("more_inputs"))
+    spoken = _spoken_lists([parameter for parameter, _ in stated])
     given = {}
     for parameter, value in stated:
         meaning = _meaning(parameter)
-        is_usual = type(value) is type(meaning.usual) and value == meaning.usual
-        is_kept = keep_usual or (holds_place and parameter.input_index is not None)
-        if not is_usual or (is_kept and meaning.role == "value" and not meaning.by_name):
-            given[parameter] = value
+        if type(value) is type(meaning.usual) and value == meaning.usual:
+            # A default holds its place in a list that the call lays out itself.
+            holds_place = bool(spoken) and any(
+                slot[0] in spoken and catalogue_class(own.links_to).descriptor.reads(slot)
+                for slot in parameter.slots
+            )
+            if meaning.role != "value" or not (holds_place or (keep_usual and not meaning.by_name)):
+                continue
+        given[parameter] = value
     return given
 
 
-def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
-    """Those of the arguments that their slots would not take where they are meant to go."""
-    spoken = {
+def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
+    return {
         kind
         for parameter in given
         if _meaning(parameter).role == "slot"
         for kind, _ in parameter.slots
     }
+
+
+def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
+    """Those of the arguments that their slots would not take where they are meant to go."""
+    spoken = _spoken_lists(given)
+    has_flags = any(_meaning(parameter).role == "flag" for parameter in given)
+
+    def stays(parameter: Parameter) -> bool:
+        live = list(filter(target.reads, parameter.slots))
+        places = (*live, *target.parameter(_meaning(parameter).target).slots)
+        return bool(live) and (has_flags or any(kind in spoken for kind, _ in places))
+
     return {
-        parameter
-        for parameter in given
-        if _meaning(parameter).by_name
-        and not any(slot[0] in spoken and target.reads(slot) for slot in parameter.slots)
+        parameter for parameter in given if _meaning(parameter).by_name and not stays(parameter)
     }
 
 
@@ -195,7 +207,7 @@ def _joined(meant: Parameter, given: Given) -> Any:
         raise ValueError(f"{names} both give {meant.name}")
     if None in parts:
         ((parameter, value),) = given.items()
-        is_surplus = isinstance(value, tuple) and not (meant.many or meant.width)
+        is_surplus = isinstance(value, tuple) and len(value) > 1 and not (meant.many or meant.width)
         return binding.read_slot(meant, value) if parameter.slots and not is_surplus else value
     if meant.many:
         ordered = sorted(given, key=lambda parameter: _meaning(parameter).part or 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -179,9 +179,18 @@ class LinkedOp(Op):
 
 def diff_by_link(op: Op, grads: Sequence[Variable], patched: Gradients) -> Gradients:
     """The gradients that a patch gives, and the catalogue's for the other inputs."""
+    node = op.output_variables()[0].node
+    assert node is not None
+    theirs: Gradients = {}
     with contextlib.suppress(MissingGradientError):
-        return {**LinkedOp.do_diff(cast(LinkedOp, op), grads), **patched}
-    return patched
+        theirs = node.call.do_diff(grads)
+    kept = {
+        parameter.name: theirs[meaning.target]
+        for parameter in op.descriptor.parameters
+        if (meaning := parameter.meaning) and meaning.target in theirs
+        if arguments_of(op).get(parameter.name) is not None and meaning.role == "value"
+    }
+    return {**kept, **patched}
 
 
 def _result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | None:
