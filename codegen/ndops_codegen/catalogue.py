@@ -44,7 +44,12 @@ def _seal(key: bytes, pickled: bytes) -> bytes:
 def _key() -> bytes:
     """A digest of all that the model depends on: the schema, and the code that checks it."""
     digest = hashlib.sha256()
-    for file in sorted([*FOLDER.rglob("*.pbtxt"), *Path(__file__).parent.rglob("*.py")]):
+    schema = [
+        *SCHEMA_FOLDER.glob("*.desc"),
+        *SCHEMA_FOLDER.glob("*.pbtxt"),
+        *FOLDER.rglob("*.pbtxt"),
+    ]
+    for file in sorted([*schema, *Path(__file__).parent.rglob("*.py")]):
         digest.update(os.fsencode(file) + file.read_bytes())
     return digest.digest()
 
