@@ -250,6 +250,7 @@ class Op:
     gradient_function: str = ""
     definition_function: str = ""
     has_effects: bool = False
+    elements_from: str = ""
     library: str = ""
     no_gradient: str = ""
     legacy: tuple[int, int] | None = None

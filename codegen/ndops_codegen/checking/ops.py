@@ -100,6 +100,7 @@ def build_op(
         gradient_function=identifier(node, "gradientFunction", report),
         definition_function=identifier(node, "definitionFunction", report),
         has_effects=bool(node.get("effects")),
+        elements_from=node.text("elementsFrom").lower(),
         library=file.text("library"),
         no_gradient=node.text("noGradient"),
         legacy=(legacy.get("opType", 0), legacy.get("opNum", 0)) if legacy else None,

@@ -104,6 +104,7 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
             onnx_names=op.onnx_names,
             tensorflow_names=op.tensorflow_names,
             has_effects=op.has_effects,
+            elements_from=op.elements_from,
         ),
         *([f"definition={definition_name(op)}"] if op.is_defined else []),
     ]

@@ -137,7 +137,7 @@ class Edit:
             raise GraphError(f"it would have {len(specs)} outputs, not {len(node.outputs)}")
         for output, spec in zip(node.outputs, specs, strict=True):
             _check_fit(output, spec)
-            if spec.shape != output.shape:
+            if spec.shape != output.shape or spec.elements != output.spec.elements:
                 self.set_spec(output, spec)
 
 

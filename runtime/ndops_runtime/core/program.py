@@ -19,6 +19,7 @@ from ..values.specs import TensorListSpec, TensorSpec, spec_of
 from ..values.types import Array
 from . import op as ops
 from . import scopes
+from .known_values import with_known_elements
 from .nodes import Block, Node, Origin
 from .op import Op
 from .stock import stock
@@ -315,7 +316,7 @@ def specs_of(op: Op, call: Op) -> list[TensorSpec]:
         shape, dtype = spec
         cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
         specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
-    return specs
+    return with_known_elements(op, specs)
 
 
 def _private(value: object) -> object:

@@ -46,7 +46,7 @@ def flattened(model: Model) -> dict[str, Any]:
                     value.kind,
                     value.name,
                     program.is_named(value),
-                    with_shape(value.spec, value.shape),
+                    value.spec if value.spec.value is None else with_shape(value.spec, value.shape),
                     held_by(value),
                     value.spec.value is None,
                 )

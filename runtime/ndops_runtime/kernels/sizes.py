@@ -8,13 +8,19 @@ from ..values.specs import Shape, Size, TensorSpec
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
 
+def listed(sizes: Sizes) -> Shape | None:
+    """Each number, or None where only a run can tell it. None if even their count is free."""
+    if isinstance(sizes, TensorSpec):
+        return None if sizes.size is None else sizes.elements or (None,) * sizes.size
+    return sizes
+
+
 def shape_from(sizes: Sizes, name: str = "shape") -> Shape | None:
     """All that is known of the shape that `sizes` lists."""
-    if isinstance(sizes, TensorSpec):
-        return None if sizes.size is None else (None,) * sizes.size
-    if min(sizes, default=0) < 0:
-        raise ValueError(f"{name} must not be negative, but is {sizes}")
-    return sizes
+    shape = listed(sizes)
+    if min(filter(None, shape or ()), default=0) < 0:
+        raise ValueError(f"{name} must not be negative, but is {shape}")
+    return shape
 
 
 def free_like(shape: Shape | None) -> Shape | None:
@@ -24,16 +30,19 @@ def free_like(shape: Shape | None) -> Shape | None:
 
 def window_shape(shape: Shape | None, begin: Sizes, size: Sizes) -> Shape | None:
     """The shape of the block that starts at `begin`. A size of -1 runs to the end."""
-    if isinstance(begin, TensorSpec) or isinstance(size, TensorSpec):
+    starts, counts = listed(begin), listed(size)
+    if starts is None or counts is None:
         return free_like(shape)
     if shape is None:
-        shape = (None,) * len(begin)
-    if not len(begin) == len(size) == len(shape):
+        shape = (None,) * len(starts)
+    if not len(starts) == len(counts) == len(shape):
         raise ValueError(f"begin and size must have one value for each of {len(shape)} axes")
-    return tuple(map(_extent, shape, begin, size))
+    return tuple(map(_extent, shape, starts, counts))
 
 
-def _extent(whole: Size, start: int, size: int) -> Size:
+def _extent(whole: Size, start: Size, size: Size) -> Size:
+    if start is None or size is None:
+        return None if size is None or size < 0 else size
     if start < 0 or size < -1 or (whole is not None and start + max(size, 0) > whole):
         raise ValueError(f"begin {start} and size {size} do not fit an axis of size {whole}")
     if size >= 0:

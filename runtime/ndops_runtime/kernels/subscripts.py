@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..signature.binding import is_variable
 from ..signature.slots import Slots
 from ..values.specs import Shape, Size, TensorSpec
+from . import sizes as size_lists
 
 Item = int | slice | EllipsisType | None
 Entries = tuple[int, ...] | TensorSpec
@@ -65,8 +66,8 @@ def sliced_shape(
     if shape is None or not lengths:
         return None
     count = lengths.pop() or 0
-    is_known = not any(isinstance(each, TensorSpec) for each in given)
-    stand_ins = [(1,) * count if isinstance(each, TensorSpec) else each for each in given]
+    entries = [size_lists.listed(each) or (None,) * count for each in given]
+    stand_ins = [[1 if entry is None else entry for entry in each] for each in entries]
     items = subscript(stand_ins[0], stand_ins[1], stand_ins[2] if strides else None, masks)
     if takes_axes(items) > len(shape):
         if shape:
@@ -74,7 +75,12 @@ def sliced_shape(
         return (0,)
     sizes = iter(shape)
     result: list[Size] = []
-    for item in items:
+    for at, item in enumerate(items):
+        unread = masks.begin_mask >> at & 1, masks.end_mask >> at & 1, False
+        is_known = isinstance(item, slice) and all(
+            is_unread or each[at] is not None
+            for each, is_unread in zip(entries, unread, strict=False)
+        )
         if item is None:
             result.append(1)
         elif item is ...:
@@ -84,8 +90,10 @@ def sliced_shape(
             result.append(
                 len(range(*item.indices(size))) if is_known and size is not None else None
             )
-        elif (size := next(sizes)) is not None and is_known and not -size <= item < size:
-            raise ValueError(f"index {item} is out of range for size {size}")
+        else:
+            size = next(sizes)
+            if size is not None and entries[0][at] is not None and not -size <= item < size:
+                raise ValueError(f"index {item} is out of range for size {size}")
     return tuple(result)
 
 

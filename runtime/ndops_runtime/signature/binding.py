@@ -205,6 +205,8 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
             values[name] = _list_spec(value)
         elif not is_variable(value):
             values[name] = parameter.plain(value)
+        elif value.spec.elements and None not in value.spec.elements:
+            values[name] = option_from_tensor(parameter, np.array(value.spec.elements, value.dtype))
         elif value.spec.value is None:
             if parameter.many and (value.spec.size or 0) > 2**20:
                 raise ValueError(f"{name} has too many elements for an option")

@@ -131,6 +131,8 @@ class Descriptor(NamedTuple):
     """The op in terms of other ops. It takes parameters by name, as arrays or as Variables."""
     has_effects: bool = False
     """Whether running it matters beyond its outputs, as for an assert or a print."""
+    elements_from: str = ""
+    """One of sizes, copies and elementwise: see core/known_values.py."""
 
     @property
     def is_random(self) -> bool:

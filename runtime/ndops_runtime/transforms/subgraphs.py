@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..core import calls, list_ops
 from ..core import op as ops
 from ..core.built_in import BuiltIn, Cond
+from ..core.editing import editing
 from ..core.nodes import Node
 from ..core.program import Program
 from ..core.stock import stock
@@ -72,6 +73,10 @@ def _copied(
         copier.copy(source.top)
         for output in outputs:
             copier[output]  # a leaf is copied when it is first asked for
+    if told := [one for one in inputs if one.spec.elements or one.spec.value is not None]:
+        with editing(copier.program) as edit:  # shapes may rest on what is now fed
+            for variable in told:
+                edit.set_spec(copier[variable], copier[variable].spec)
     copier.take_roles()
     return copier.program
 

@@ -27,8 +27,12 @@ class TensorSpec(_Fields):
         def value(self) -> Array | None:
             """The array itself, when a shape rule is given a constant."""
 
+        @property
+        def elements(self) -> Shape | None:
+            """A small integer tensor's elements in C order, with None where only a run can tell."""
+
     else:
-        value = None
+        value = elements = None
 
     @property
     def size(self) -> Size:
@@ -54,6 +58,13 @@ class TensorListSpec(TensorSpec):
 def spec_of(array: Array) -> TensorSpec:
     spec = TensorSpec(array.shape, array.dtype)
     spec.__dict__["value"] = array
+    return spec
+
+
+def with_elements(spec: TensorSpec, elements: Shape) -> TensorSpec:
+    spec = TensorSpec(*spec)
+    if any(element is not None for element in elements):
+        spec.__dict__["elements"] = elements
     return spec
 
 

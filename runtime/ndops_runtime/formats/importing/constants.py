@@ -5,10 +5,11 @@ from __future__ import annotations
 from ...core import op as ops
 from ...core.built_in import BuiltIn
 from ...core.calls import execute
+from ...core.known_values import shaped
 from ...core.nodes import Node
 from ...core.variable import Variable, held_by, mapped
 from ...errors import OpError
-from ...values.specs import TensorListSpec
+from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import Array
 
 LARGEST = 4096
@@ -30,6 +31,8 @@ class Constants:
             node = current.node
             if current in self._arrays:
                 waiting.pop()
+            elif _is_told_by_spec(current.spec):
+                self._arrays[current] = shaped(current.spec.elements or (), current, current.dtype)
             elif node is None or not _is_foldable(node):
                 self._arrays[current] = held_by(current) if node is None else None
             elif pending := [source for source in node.inputs if source not in self._arrays]:
@@ -39,7 +42,7 @@ class Constants:
         return self._arrays[variable]
 
     def _compute(self, node: Node) -> None:
-        self._arrays |= dict.fromkeys(node.outputs)
+        self._arrays |= {output: self._arrays.get(output) for output in node.outputs}
         if any(self._arrays[source] is None for source in node.inputs):
             return
         arguments = mapped(ops.arguments_of(node.call), self._arrays.__getitem__)
@@ -52,6 +55,13 @@ class Constants:
             return  # it may lie in a branch that no run takes
         if not self.on_weights.isdisjoint(node.inputs):
             self.on_weights.update(node.outputs)
+
+
+def _is_told_by_spec(spec: TensorSpec) -> bool:
+    is_empty_list_of_sizes = spec == ((0,), spec.dtype) and spec.dtype.kind == "i"
+    if is_empty_list_of_sizes and not isinstance(spec, TensorListSpec):
+        return True
+    return spec.elements is not None and None not in spec.elements
 
 
 def _is_foldable(node: Node) -> bool:

@@ -24,7 +24,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..routing import positions_of, routed_back, unflattened
-from ..sizes import Sizes, free_like
+from ..sizes import Sizes, free_like, listed
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -153,7 +153,10 @@ def split_v_specs(x: TensorSpec, sizes: Sizes, axis: int | TensorSpec) -> list[T
     if x.shape is None or isinstance(axis, TensorSpec):
         return [TensorSpec(free_like(x.shape), x.dtype)] * output_count(count)
     axis = one_axis(axis, len(x.shape))
-    parts = (None,) * count if isinstance(sizes, TensorSpec) else _part_sizes(x.shape[axis], sizes)
+    if isinstance(sizes, TensorSpec):
+        parts = tuple(None if size == -1 else size for size in listed(sizes) or ())
+    else:
+        parts = _part_sizes(x.shape[axis], sizes)
     return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]
 
 

@@ -13,6 +13,7 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, one_axis, product, same_size
 from ...values.types import Array
 from ..routing import positions_of, routed_back
+from ..sizes import listed
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -121,9 +122,11 @@ def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
 
 
 def reshape_specs(x: TensorSpec, shape: tuple[int, ...] | TensorSpec) -> TensorSpec:
-    if isinstance(shape, TensorSpec):
-        return TensorSpec(None if shape.size is None else (None,) * shape.size, x.dtype)
-    return TensorSpec(_resolved((None,) if x.shape is None else x.shape, shape), x.dtype)
+    sizes = listed(shape)
+    if sizes is None or None in sizes:
+        return TensorSpec(sizes and tuple(None if size == -1 else size for size in sizes), x.dtype)
+    known = tuple(size or 0 for size in sizes)
+    return TensorSpec(_resolved((None,) if x.shape is None else x.shape, known), x.dtype)
 
 
 def reshape_decode(slots: Slots) -> dict[str, Any]:

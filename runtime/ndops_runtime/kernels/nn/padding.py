@@ -58,6 +58,9 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
 def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:
     rank = paddings.dims(2, "paddings")[0] if x.shape is None else len(x.shape)
     same_shape(paddings.shape, (rank, 2), "paddings")
+    if rank is not None and (ends := paddings.elements):
+        sizes = zip(x.dims(rank, "x"), ends[::2], ends[1::2], strict=True)
+        return TensorSpec(tuple(map(total, sizes)), x.dtype)
     if rank is None or paddings.value is None:
         return TensorSpec(None if rank is None else (None,) * rank, x.dtype)
     return TensorSpec(_padded_shape(x.dims(rank, "x"), paddings.value, mode), x.dtype)
