@@ -22,6 +22,7 @@ BUILTINS = frozenset(
 TOOLS = frozenset(
     ["constant", "count_up", "from_front", "is_float", "known", "output_count", "product"]
 ) | {"refuse", "scalar", "tensor", "vector"}
+TOOLS |= {"fixed", "from_end", "is_empty", "seed_from", "where"}
 """Functions of the runtime's formats/importing/tools.py."""
 CONSTANTS = {"inf": "_rt.INF", "nan": "_rt.NAN"}
 _PROPERTIES = {"ndim": "_tools.rank_of", "shape": "_tools.sizes_of"}
@@ -122,7 +123,7 @@ class Translator:
             case ast.Name(name) if name in TOOLS:
                 return ast.Call(ast.Name(f"_tools.{name}"), arguments, keywords)
             case ast.Name(name):
-                return _op_call(self._resolver.find(name)[0], arguments, keywords, self._plain)
+                return _op_call(self._op_named(name), arguments, keywords, self._plain)
             case ast.Attribute(ast.Name(owner), name) if owner in self._catalogue.namespaces:
                 ops = {op.function_name: op for op in self._catalogue.namespaces[owner]}
                 if name not in ops:
@@ -133,6 +134,14 @@ class Translator:
                 self.modules.add(module)
                 return ast.Call(ast.Name(f"_{module}_functions.{name}"), arguments, keywords)
         raise _not_allowed(callee)
+
+    def _op_named(self, name: str) -> Op:
+        """A function's name comes first, since a legacy op may have it for its ND4J name."""
+        functions = self._catalogue.by_function_name.get(name, [])
+        modern = [op for op in functions if op.namespace != "legacy"]
+        if len(modern) > 1:
+            raise Mistake("mapping-name", f"write {' or '.join(op.path for op in modern)}")
+        return modern[0] if modern else self._resolver.find(name)[0]
 
 
 def _op_call(

@@ -14,7 +14,8 @@ from ..core.program import Program
 from ..core.variable import Variable
 from ..errors import GraphError
 from ..transforms.gradients import backward, or_zeros
-from ..values.arrays import conformed, read_only
+from ..values.arrays import conformed, conformed_list, read_only
+from ..values.specs import TensorListSpec
 from ..values.types import Array
 from .plan import Plan, unshared
 from .profiling import Profile, Stopwatch
@@ -64,8 +65,11 @@ class Runner:
         for placeholder, value in zip(self._program.resolve(feeds), feeds.values(), strict=True):
             if placeholder.kind != "placeholder":
                 raise GraphError(f"only placeholders can be fed, not {placeholder!r}")
-            array = conformed(value, placeholder.spec, f"feed {placeholder.label!r}")
-            fed[placeholder] = read_only(array)
+            spec, subject = placeholder.spec, f"feed {placeholder.label!r}"
+            if isinstance(spec, TensorListSpec):  # only an imported model has such an input
+                fed[placeholder] = cast(Array, conformed_list(value, spec, subject))
+            else:
+                fed[placeholder] = read_only(conformed(value, spec, subject))
         return fed
 
     def run(self, feeds: Feeds | None, outputs: Values, training: bool) -> dict[str, Array]:

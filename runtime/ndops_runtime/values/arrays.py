@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import BAD_CALL, GraphError
 from . import convert, dtypes
 from .specs import TensorSpec, fits
-from .types import Array
+from .types import Array, TensorList
 
 
 def frozen_copy(value: Any, subject: str) -> Array:
@@ -31,6 +31,10 @@ def read_only(array: Array) -> Array:
 def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
     """`value` as an array that fits `spec`. It is cast only within its kind."""
     try:
+        if spec.dtype.kind == "U" and isinstance(value, np.ndarray) and value.dtype == object:
+            value = (
+                np.array(value.tolist()).reshape(value.shape) if value.size else value.astype(str)
+            )
         array = convert.tensor(value)
         if array.dtype != spec.dtype:
             array = _cast(array, spec, convert.is_weak(value))
@@ -39,6 +43,14 @@ def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
     if array.shape != spec.shape and not fits(array.shape, spec.shape):
         raise GraphError(f"{subject}: expected shape {spec.shape}, got {array.shape}")
     return array
+
+
+def conformed_list(value: object, spec: TensorSpec, subject: str) -> TensorList:
+    """A list or a TensorList of arrays that each fit `spec`."""
+    if not isinstance(value, (list, tuple, TensorList)):
+        raise GraphError(f"{subject}: expected a list of arrays, got {convert.describe(value)}")
+    members = (conformed(member, spec, f"{subject}[{at}]") for at, member in enumerate(value))
+    return TensorList((member.copy() for member in members), spec.dtype)
 
 
 def _cast(array: Array, spec: TensorSpec, is_weak: bool) -> Array:

@@ -55,6 +55,15 @@ class TensorList:
         """The number of positions that are written."""
         return self._written.count
 
+    def __len__(self) -> int:
+        return self._length
+
+    def __bool__(self) -> bool:
+        return True  # as before it had a length
+
+    def __iter__(self) -> Iterator[Array | None]:
+        return iter(self.elements)
+
     def get(self, position: int) -> Array | None:
         return self._written.get(position)
 

@@ -129,13 +129,7 @@ class Importer:
     def _folded(self, value: object) -> object:
         if isinstance(value, (np.ndarray, np.generic, int, float, list)):
             return tools.tensor(value)
-        if not isinstance(value, Variable):
-            return value
-        variable = value.settled()
-        array = None if variable.node is None else self._constants.value_of(variable)
-        if array is None or variable in self._constants.on_weights:
-            return variable
-        return self.program.lifted(array)
+        return tools.folded(value) if isinstance(value, Variable) else value
 
     def finish(self, values: Iterable[tuple[str, object]], outputs: Collection[str]) -> Model:
         """Name the values, and drop what the outputs and the ops with effects do not need.

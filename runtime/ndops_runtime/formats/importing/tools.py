@@ -20,7 +20,7 @@ from ...core.program import Program
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...values import convert, dtypes
-from ...values.specs import one_axis
+from ...values.specs import fits, one_axis
 from ...values.types import Array, DType
 from .constants import Constants
 from .mapping import Foreign
@@ -84,6 +84,26 @@ def known_array(value: object) -> Array | None:
     if isinstance(value, Variable):
         return SITE.get().constants.value_of(value.settled())
     return None if value is None else np.asarray(value)
+
+
+def fixed(value: Variable) -> Any:
+    """As `known`, but None too for what rests on a weight, which may be set or trained."""
+    found = known(value)
+    return None if value in SITE.get().constants.on_weights else found
+
+
+def folded(value: Variable) -> Variable:
+    """A constant in its place, if it is `fixed`."""
+    variable = value.settled()
+    array = None if variable.node is None else known_array(variable)
+    is_fixed = array is not None and variable not in SITE.get().constants.on_weights
+    return program().lifted(array) if is_fixed else variable
+
+
+def is_empty(items: Variable | None) -> bool:
+    if items is not None and items.spec.size is None:
+        refuse(f"it needs the length of {items.name!r}, which is not known")
+    return items is None or items.spec.size == 0
 
 
 def constant(value: object) -> Any:
@@ -164,3 +184,33 @@ def product(sizes: Iterable[Any]) -> Any:
 
 def is_float(value: Variable | DType) -> bool:
     return dtypes.is_float(value.dtype if isinstance(value, Variable) else value)
+
+
+def from_end(indices: Variable, size: Variable | int) -> Variable:
+    """The indices, with each negative one counted back from `size`."""
+    array = known_array(indices)
+    if indices.dtype.kind == "u" or (array is not None and array.min(initial=0) >= 0):
+        return indices
+    return folded(stock.base.select(indices < 0, indices + scalar(size), indices))
+
+
+def where(condition: Variable, x: Variable, y: Variable) -> Variable:
+    """`select` that only ever broadcasts. Between equal shapes, ND4J's may pick whole rows."""
+    is_plain = () in (condition.shape, x.shape, y.shape) or not fits(x.shape, y.shape)
+    is_whole = condition.shape == x.shape and condition.spec.size is not None
+    if not (is_plain or is_whole or condition.ndim == x.ndim == 1):
+        condition = stock.math.logical_and(condition, stock.base.ones_like(x, dtype=bool))
+    return stock.base.select(condition, x, y)
+
+
+def moved_axis(x: Variable, source: int, target: int) -> Variable:
+    if source == target:
+        return x
+    order = count_up(rank_of(x))
+    order.insert(from_front(target, x), order.pop(from_front(source, x)))
+    return stock.base.transpose(x, order)
+
+
+def seed_from(number: float | None) -> int | None:
+    """An op's seed, from any number."""
+    return None if number is None else int(np.float64(number).view(np.uint64)) >> 1

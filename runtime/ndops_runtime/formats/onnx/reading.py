@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from ...core.program import Program
 from ...errors import BAD_CALL, GraphError, OpError
 
 try:
@@ -16,6 +17,7 @@ except ModuleNotFoundError as error:
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, tensors
+from .values import as_variable
 from .walking import Context, Scope, versions_of
 
 ONNX = Format("ONNX", tensors.dtype_of)
@@ -55,5 +57,17 @@ def _imported(model: onnx.ModelProto, folder: Path | None, trainable: bool) -> M
                     raise GraphError(f"input {declared.name!r}: {error}") from None
                 scope.values[declared.name] = importer.placeholder(declared.name, spec)
         scope.add_nodes(graph.node)
-        outputs = {declared.name: scope.tensor(declared.name) for declared in graph.output}
-    return importer.finish({**scope.values, **outputs}.items(), outputs)
+        outputs = {one.name: as_variable(scope.value(one.name)) for one in graph.output}
+    imported = importer.finish({**scope.values, **outputs}.items(), outputs)
+    for declared in (*graph.input, *graph.output):
+        _name_sizes(imported.program, declared)
+    return imported
+
+
+def _name_sizes(program: Program, declared: onnx.ValueInfoProto) -> None:
+    variable, sizes = program.names.get(declared.name), declared.type.tensor_type.shape.dim
+    if variable is not None and variable.shape is not None and len(variable.shape) == len(sizes):
+        pairs = zip(sizes, variable.shape, strict=True)
+        names = tuple(size.dim_param or None if known is None else None for size, known in pairs)
+        if any(names):
+            program.size_names[variable] = names

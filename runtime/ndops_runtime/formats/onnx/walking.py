@@ -15,8 +15,8 @@ from ...core.variable import Variable
 from ...errors import GraphError
 from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
-from . import optionals, tensors
-from .optionals import Value
+from . import tensors
+from .values import Value, as_variable
 
 NEWEST = 29
 """The latest opset whose changes the mappings follow."""
@@ -109,12 +109,6 @@ class Scope:
         if name and name not in self.values:
             raise GraphError(f"nothing in the model gives the value {name!r}")
         return self.values[name] if name else None
-
-    def tensor(self, name: str) -> Variable:
-        found = self.value(name)
-        if found is None:
-            raise GraphError(f"the output {name!r} is absent")
-        return optionals.element_of(found)
 
     def add_weights(self, graph: onnx.GraphProto) -> None:
         importer, folder, seen = self._context.importer, self._context.folder, self._context.weights
@@ -221,7 +215,7 @@ class Scope:
                 resolved.attribute.append(attribute)
                 resolved.attribute[-1].name = name
             types = [
-                tensors.type_of_spec(one.spec) if isinstance(one, Variable) else onnx.TypeProto()
+                onnx.TypeProto() if one is None else tensors.type_of_spec(as_variable(one).spec)
                 for one in inputs
             ]
             body = schema.get_context_dependent_function_with_opset_version(

@@ -1,0 +1,57 @@
+"""Casts, and functions of any number of tensors."""
+
+from __future__ import annotations
+
+import functools
+
+import ml_dtypes
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ....values.types import DType
+from ...importing import tools
+
+
+def largest(xs: list[Variable]) -> Variable:
+    return functools.reduce(stock.math.maximum, xs)
+
+
+def smallest(xs: list[Variable]) -> Variable:
+    return functools.reduce(stock.math.minimum, xs)
+
+
+def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
+    if x.dtype == to:
+        return x
+    if x.dtype.kind == "U" and to.kind != "U":
+        is_whole = to.kind in "iu"
+        x = stock.base.cast(x, to if is_whole else np.float64)
+    elif _is_narrow(x.dtype) or (_is_narrow(to) and x.dtype.itemsize == 2):
+        x = stock.base.cast(x, np.float32)  # NumPy does not cast between all of the narrow ones
+    if to.name == "float8_e8m0fnu":
+        return _power_of_two(tools.tensor(x, np.float64), to, saturate, round_mode)
+    if saturate and to.name.startswith("float8"):
+        most = float(ml_dtypes.finfo(to).max)
+        x = stock.math.clip_by_value(x if tools.is_float(x) else x * 1.0, -most, most)
+    return tools.tensor(x, to)
+
+
+def _is_narrow(dtype: DType) -> bool:
+    """Whether it is one of ml_dtypes' numbers of eight bits or fewer."""
+    return dtype.itemsize == 1 and dtype.type.__module__ == "ml_dtypes"
+
+
+def _power_of_two(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
+    math, select, limits = stock.math, stock.base.select, ml_dtypes.finfo(to)
+    least, most = float(limits.min), float(limits.max)
+    inside = math.clip_by_value(math.abs(x), least, most)
+    near = 2.0 ** math.rint(math.log(inside) / np.log(2))
+    below = select(near > inside, near / 2, near)
+    if round_mode != "down":
+        below = select(
+            inside > below if round_mode == "up" else inside >= 1.5 * below, below * 2, below
+        )
+    if not saturate:
+        below = select(math.equals(inside, math.abs(x)), below, np.nan)
+    return stock.base.cast(below, to)

@@ -1,0 +1,96 @@
+"""Ops that give a tensor another shape."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+
+_LONGEST_CHAIN = 200
+
+
+def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
+    """Without `allowzero`, a 0 stands for the size that `data` has there."""
+    base, sizes = stock.base, tools.known(shape)
+    if sizes is not None:
+        kept = [
+            base.size_at(data, at) if size == 0 and not allowzero else size
+            for at, size in enumerate(np.ravel(sizes).tolist())
+        ]
+        return base.reshape(data, tools.option(kept))
+    if not allowzero and (0 in (shape.spec.elements or ()) or not _is_made_of_sizes(shape)):
+        padded = base.concat([base.shape_of(data), base.zeros_like(shape)])
+        own = base.slice(padded, [0], tools.option([base.size(shape)]))
+        shape = base.select(stock.math.equals(shape, 0), own, shape)
+    return base.reshape(data, shape)
+
+
+def _is_made_of_sizes(shape: Variable) -> bool:
+    """Then it holds a 0 only beside an empty tensor, and the exporter means no elements by it."""
+    waiting, seen = [shape], {shape}
+    while waiting and len(seen) < _LONGEST_CHAIN:
+        variable = waiting.pop()
+        node = variable.node
+        if variable.kind == "constant" or (node and node.call.descriptor.elements_from == "sizes"):
+            continue
+        if node is None or not node.call.descriptor.elements_from:
+            return False
+        waiting += set(node.inputs) - seen
+        seen.update(node.inputs)
+    return not waiting
+
+
+def squeeze(data: Variable, axes: Variable | list[int] | None = None) -> Variable:
+    listed = tools.known(axes)
+    if not listed or data.shape is None:
+        return stock.base.squeeze(data, tools.option(axes))
+    gone = {tools.from_front(axis, data) for axis in np.ravel(listed).tolist()}
+    sizes = {data.shape[axis] for axis in gone}
+    if sizes - {1, None}:
+        tools.refuse(f"the axes {listed} of shape {data.shape} must have size 1")
+    if None not in sizes:
+        return stock.base.squeeze(data, sorted(gone))
+    # ND4J's squeeze would keep an axis that turns out longer, so its rank is not known.
+    kept = [size for axis, size in enumerate(tools.sizes_of(data)) if axis not in gone]
+    return stock.base.reshape(data, tools.option(kept))
+
+
+def unsqueeze(data: Variable, axes: Variable | list[int]) -> Variable:
+    """The axes count those of the result."""
+    base, math, known = stock.base, stock.math, tools.known(axes)
+    if known is None:
+        axes = base.reshape(tools.tensor(axes), [-1])
+        rank = tools.scalar(tools.tensor(base.rank(data), np.int64) + base.size(axes))
+        positions = tools.built(stock.ops.Range(0, rank, dtype=np.int64))
+        is_new = math.any(math.equals(positions[:, None], tools.from_end(axes, rank)), 1)
+        sources = math.maximum(base.cumsum(base.cast(~is_new, np.int64), 0) - 1, 0)
+        own = base.gather(tools.vector([base.shape_of(data), 1]), sources)
+        return base.reshape(data, base.select(is_new, 1, own))
+    listed: list[int] = np.ravel(known).tolist()
+    if len(listed) > 1 and min(listed) < 0:
+        listed = [tools.from_front(axis, tools.rank_of(data) + len(listed)) for axis in listed]
+    if len(set(listed)) < len(listed):
+        tools.refuse(f"axes {known} names an axis twice")
+    for axis in sorted(listed):
+        data = base.expand_dims(data, axis)
+    return data
+
+
+def expand(data: Variable, shape: Variable) -> Variable:
+    """It broadcasts both ways: where `shape` has a 1, `data` keeps its size."""
+    base, count = stock.base, shape.spec.size
+    if data.shape is None or count is None:
+        return base.broadcast_to(data, base.broadcast_shapes(base.shape_of(data), shape))
+    extra = count - len(data.shape)
+    if extra >= 0 and set(data.shape) <= {1}:
+        return base.broadcast_to(data, tools.option(shape))
+    own = tools.vector([[1] * extra, base.shape_of(data)]) if extra > 0 else base.shape_of(data)
+    wanted = tools.vector([[1] * -extra, shape]) if extra < 0 else shape
+    target = base.select(stock.math.equals(wanted, 1), own, wanted)
+    is_settled = [size not in (1, None) for size in (1,) * extra + data.shape]
+    told = target.spec.elements or (None,) * len(is_settled)
+    if any(settled and size is None for settled, size in zip(is_settled, told, strict=True)):
+        target = base.select(np.array(is_settled), own, target)
+    return base.broadcast_to(data, tools.option(target))
