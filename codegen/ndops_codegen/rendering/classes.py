@@ -6,26 +6,23 @@ import functools
 from collections.abc import Iterable
 
 from ..formulas import Formula
-from ..model import Dtypes, Meaning, Op, Output, Parameter, Slot
+from ..model import Dtypes, Meaning, Op, Output, Parameter
+from ..problems import Place
 from . import hints
 from .definitions import definition_name
 from .formulas import python
-from .layout import Code, call, literal, prefixed, tuple_of
+from .layout import Code, call, lay_out, literal, prefixed, tuple_of
 from .type_tree import in_code
+
+NOWHERE = Place("")
+_ITEM_COLUMN = 12
 
 
 def _keywords(**fields: object) -> list[Code]:
     return [prefixed(f"{name}=", literal(value)) for name, value in fields.items() if value]
 
 
-@functools.cache
-def _slots(slots: tuple[Slot, ...]) -> Code:
-    return literal(slots)
-
-
-@functools.cache
-def _meaning(meaning: Meaning, spelt_default: str) -> Code:
-    """The cache would take 0 for False, but for `spelt_default`."""
+def _meaning(meaning: Meaning) -> Code:
     stated = {"part": meaning.part, "usual": meaning.usual}
     return call(
         "meaning=_rt.Meaning",
@@ -39,13 +36,21 @@ def _meaning(meaning: Meaning, spelt_default: str) -> Code:
     )
 
 
-def _parameter(parameter: Parameter) -> Code:
+def _parameter(parameter: Parameter) -> str:
+    """Most ops repeat the parameters of others, but for their places and docs."""
+    bare = parameter._replace(place=NOWHERE, doc="", gradient=None)
+    return _laid_out(bare, repr(parameter.shown_default))
+
+
+@functools.lru_cache(maxsize=4096)
+def _laid_out(parameter: Parameter, spelt_default: str) -> str:
+    """As an item of a descriptor's tuple. But for `spelt_default`, 0 would be cached as False."""
     default = [] if parameter.required else [prefixed("default=", literal(parameter.default))]
-    return call(
+    code = call(
         "_rt.Parameter",
         literal(parameter.name),
         literal(parameter.kind),
-        _slots(parameter.slots),
+        literal(parameter.slots),
         *default,
         *_keywords(
             many=parameter.many,
@@ -57,12 +62,9 @@ def _parameter(parameter: Parameter) -> Code:
             derived_by=parameter.derived_by,
             former_names=parameter.former_names,
         ),
-        *(
-            [_meaning(parameter.meaning, repr(parameter.meaning.usual))]
-            if parameter.meaning
-            else []
-        ),
+        *([_meaning(parameter.meaning)] if parameter.meaning else []),
     )
+    return lay_out(code, _ITEM_COLUMN, ",").removesuffix(",")
 
 
 def _output(output: Output) -> Code:

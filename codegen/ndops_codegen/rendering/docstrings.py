@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 
 from .layout import WIDTH
@@ -36,14 +37,12 @@ def section(title: str, lines: list[str]) -> list[str]:
 
 
 def entries(listed: Iterable[Entry]) -> list[str]:
-    return [
-        line
-        for entry in listed
-        for line in (
-            *_wrapped(f"{entry.name} : {entry.type}", hanging=" " * 8),
-            *_wrapped(entry.text, "    "),
-        )
-    ]
+    return [line for entry in listed for line in _entry(entry)]
+
+
+@functools.lru_cache(maxsize=4096)
+def _entry(entry: Entry) -> tuple[str, ...]:
+    return *_wrapped(f"{entry.name} : {entry.type}", hanging=" " * 8), *_wrapped(entry.text, "    ")
 
 
 def prose(paragraphs: Iterable[str]) -> list[str]:
@@ -77,7 +76,9 @@ def printable(line: str) -> str:
 def docstring(lines: list[str], indent: int = 4) -> str:
     """The lines as a string literal that stands at column `indent`."""
     margin = " " * indent
-    first, *rest = [_escaped(line).rstrip() for line in lines]
+    whole = "".join(lines)
+    is_plain = whole.isprintable() and "\\" not in whole and '"""' not in whole
+    first, *rest = map(str.rstrip, lines if is_plain else map(_escaped, lines))
     if first.startswith('"'):
         first = "\\" + first
     if not rest and first.isascii() and len(first) <= _TEXT_WIDTH and first[-1:] not in '"\\':

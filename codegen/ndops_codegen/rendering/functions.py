@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..model import Dtypes, Op, Parameter, ValueKind
-from . import hints
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
 from .type_tree import OneOf, Type, in_code, members
 
 
-def declarations(op: Op, declare: Callable[[str, Type, Parameter], Code]) -> list[Code]:
+def declarations(
+    op: Op, accepted: Sequence[Type], declare: Callable[[str, Type, Parameter], Code]
+) -> list[Code]:
     """The items of the op's signature, given how to write one parameter."""
     items: list[Code] = []
     is_starred = False
-    for parameter in op.parameters:
+    for parameter, kind in zip(op.parameters, accepted, strict=True):
         if parameter.is_keyword_only and not is_starred:
             items.append("*")
         is_starred = is_starred or parameter.is_keyword_only or parameter.is_variadic
         name = f"*{parameter.name}" if parameter.is_variadic else parameter.name
-        items.append(declare(name, hints.accepted_type(parameter, op), parameter))
+        items.append(declare(name, kind, parameter))
     return items
 
 
-def parameter_list(op: Op, shadowed: frozenset[str] = frozenset()) -> list[Code]:
+def parameter_list(
+    op: Op, accepted: Sequence[Type], shadowed: frozenset[str] = frozenset()
+) -> list[Code]:
     """The op's parameters, as its function and its class declare them."""
 
     def declare(name: str, kind: Type, parameter: Parameter) -> Code:
@@ -39,7 +42,7 @@ def parameter_list(op: Op, shadowed: frozenset[str] = frozenset()) -> list[Code]
         ]
         return Declaration(name, spelt, default)
 
-    return declarations(op, declare)
+    return declarations(op, accepted, declare)
 
 
 def evolution(op: Op) -> list[Code]:

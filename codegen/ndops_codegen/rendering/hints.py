@@ -106,6 +106,10 @@ def accepted_type(parameter: Parameter, op: Op) -> Type:
     return union(kind, Basic.NONE) if parameter.is_nullable else kind
 
 
+def accepted_types(op: Op) -> list[Type]:
+    return [accepted_type(parameter, op) for parameter in op.parameters]
+
+
 def _received_by_patch(parameter: Parameter) -> Type:
     """A kernel that a patch gives a linked op gets tensors as arrays, and options as given."""
     if not parameter.is_tensor:

@@ -132,7 +132,9 @@ def tidy(definition: str) -> str:
 
 
 def _needs_black(text: str) -> bool:
-    return bool(_OVERLONG.search(text) and _OVERLONG.search(_UNSPLITTABLE.sub("", text)))
+    if len(text) <= WIDTH or max(map(len, text.split("\n"))) <= WIDTH:
+        return False
+    return bool(_OVERLONG.search(_UNSPLITTABLE.sub("", text)))
 
 
 @functools.lru_cache(maxsize=256)

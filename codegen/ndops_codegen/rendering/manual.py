@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
@@ -65,10 +67,11 @@ def signature(op: Op) -> Code:
         default = f" = {_shown(parameter.shown_default)}" if parameter.has_default else ""
         return f"{name}: {in_docs(kind)}{default}"
 
-    items = functions.declarations(op, declare)
+    items = functions.declarations(op, hints.accepted_types(op), declare)
     return Group(f"{op.path}(", items, f") -> {in_docs(hints.result_type(op))}")
 
 
+@functools.cache
 def _alternatives(kind: Type) -> str:
     return " or ".join(in_docs(member) for member in members(kind) if member != Basic.NONE)
 
@@ -171,13 +174,11 @@ def _result_entry(output: Output, op: Op) -> Entry:
     return Entry(output.name, " or ".join(map(in_docs, members(kind))), " ".join(doc.split()))
 
 
-def manual_of(op: Op) -> Manual:
+def manual_of(op: Op, accepted: Sequence[Type] = ()) -> Manual:
+    """`accepted` spares working out the parameters' types again."""
     return Manual(
         paragraphs(op.doc) or [f"The op {' '.join(op.name.split())}."],
-        [
-            _parameter_entry(parameter, hints.accepted_type(parameter, op))
-            for parameter in op.parameters
-        ],
+        list(map(_parameter_entry, op.parameters, accepted or hints.accepted_types(op))),
         [_result_entry(output, op) for output in op.outputs],
         _notes(op),
         "ND4J slots" if op.is_nd4js else "Slots",

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from .. import naming
 from ..model import Config, Op, Package
-from ..problems import Place
 from . import definitions, docstrings, functions, hints, manual
+from .classes import NOWHERE
 from .environment import template
 from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed, tidy
 from .type_tree import BUILTINS, Basic, in_code
@@ -75,7 +75,6 @@ class _Definitions(NamedTuple):
         return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
 
 
-_NOWHERE = Place("")
 _earlier: dict[str, tuple[object, _Definitions]] = {}
 
 
@@ -188,8 +187,7 @@ def _kernel_imports(modules: Mapping[str, str], further_up: str) -> list[tuple[s
 def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     """Under --watch, an op that has not changed is not rendered again."""
     placeless = [
-        (each._replace(place=_NOWHERE), repr(each.default))
-        for each in (*op.parameters, *op.implied)
+        (each._replace(place=NOWHERE), repr(each.default)) for each in (*op.parameters, *op.implied)
     ]
     inputs = placeless, replace(op, parameters=(), implied=()), module, shadowed
     if op.name not in _earlier or _earlier[op.name][0] != inputs:
@@ -198,8 +196,9 @@ def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
 
 
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
-    own = manual.manual_of(op)
-    parameters = functions.parameter_list(op)
+    accepted = hints.accepted_types(op)
+    own = manual.manual_of(op, accepted)
+    parameters = functions.parameter_list(op, accepted)
     shared = {
         "op": op,
         "kernels": module,
@@ -229,7 +228,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         ]
         if op.result_name
         else [],
-        parameters=functions.parameter_list(op, shadowed) if shadowed else parameters,
+        parameters=functions.parameter_list(op, accepted, shadowed) if shadowed else parameters,
         result=in_code(hints.result_type(op), shadowed),
         doc=docstrings.manual_lines(own),
         promoted=functions.promoted(op),

@@ -5,12 +5,12 @@ from __future__ import annotations
 import enum
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .layout import flat, literal
 
 
-class Basic(enum.Enum):
+class Basic(enum.StrEnum):
     """A type with a name. The value is how generated code spells it."""
 
     NONE = "None"
@@ -37,23 +37,20 @@ class Basic(enum.Enum):
     LIST_VARIABLE = "_rt.L"
 
 
-@dataclass(frozen=True)
-class Applied:
+class Applied(NamedTuple):
     """A generic type with its arguments. A string names a class of the generated package."""
 
     generic: Basic | str
     arguments: tuple[Type, ...]
 
 
-@dataclass(frozen=True)
-class OneOf:
+class OneOf(NamedTuple):
     """A `Literal`."""
 
     values: tuple[str | bool, ...]
 
 
-@dataclass(frozen=True)
-class Union:
+class Union(NamedTuple):
     members: tuple[Type, ...]
 
 
@@ -86,6 +83,7 @@ def members(kind: Type) -> tuple[Type, ...]:
     return kind.members if isinstance(kind, Union) else (kind,)
 
 
+@functools.cache
 def union(*kinds: Type) -> Union:
     return Union(tuple(dict.fromkeys(member for kind in kinds for member in members(kind))))
 
@@ -134,6 +132,6 @@ def _spelt(kind: Type, name: Callable[[Basic], str], literal_type: str) -> str:
         case OneOf(values):
             return f"{literal_type}[{', '.join(flat(literal(value)) for value in values)}]"
         case Applied(generic, arguments):
-            head = generic if isinstance(generic, str) else name(generic)
+            head = name(generic) if isinstance(generic, Basic) else generic
             inner = ", ".join([_spelt(argument, name, literal_type) for argument in arguments])
             return f"{head}[{inner}]" if inner else head
