@@ -187,11 +187,13 @@ def is_float(value: Variable | DType) -> bool:
 
 
 def from_end(indices: Variable, size: Variable | int) -> Variable:
-    """The indices, with each negative one counted back from `size`."""
+    """The indices, with each negative one counted back from `size`, which is broadcast."""
     array = known_array(indices)
     if indices.dtype.kind == "u" or (array is not None and array.min(initial=0) >= 0):
         return indices
-    return folded(stock.base.select(indices < 0, indices + scalar(size), indices))
+    is_single = not isinstance(size, Variable) or size.spec.size == 1
+    counted = indices + (scalar(size) if is_single else size)
+    return folded(stock.base.select(indices < 0, counted, indices))
 
 
 def where(condition: Variable, x: Variable, y: Variable) -> Variable:

@@ -1,0 +1,45 @@
+"""Ops that address a tensor by coordinates, which lie along the last axis of `indices`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+
+
+def _addressed_sizes(data: Variable, indices: Variable, first_axis: int) -> Variable:
+    count = tools.scalar(stock.base.size_at(indices, -1))
+    return stock.base.slice(stock.base.shape_of(data), [first_axis], tools.option([count]))
+
+
+def gathered(data: Variable, indices: Variable, batch_dims: int) -> Variable:
+    base = stock.base
+    indices = tools.from_end(indices, _addressed_sizes(data, indices, batch_dims))
+    if not batch_dims:
+        return base.gather_nd(data, indices)
+    *outer, _ = tools.sizes_of(indices)
+    columns = []
+    for axis, size in enumerate(outer[:batch_dims]):
+        positions = tools.built(stock.ops.Range(0, size, dtype=indices.dtype))
+        along_axis = base.reshape(positions, [-1] + [1] * (len(outer) - axis))
+        columns.append(base.broadcast_to(along_axis, tools.option([*outer, 1])))
+    return base.gather_nd(data, base.concat([*columns, indices], -1))
+
+
+def scattered(data: Variable, indices: Variable, updates: Variable, reduction: str) -> Variable:
+    base, sizes = stock.base, _addressed_sizes(data, indices, 0)
+    indices = tools.from_end(indices, sizes)
+    if reduction == "none":
+        return base.scatter_nd_update(data, indices, updates)
+    if reduction == "add":
+        return base.scatter_nd_add(data, indices, updates)
+    # The other reductions take only rows. Picking their numbers also checks each coordinate.
+    count = stock.math.reduce_prod(sizes)
+    numbers = tools.built(stock.ops.Range(0, tools.scalar(count), dtype=np.int64))
+    positions = base.gather_nd(base.reshape(numbers, tools.option(sizes)), indices)
+    others = base.slice(base.shape_of(data), tools.option([base.size(sizes)]), [-1])
+    rows = base.reshape(data, tools.option(tools.vector([count, others])))
+    scatter = {"mul": base.scatter_mul, "max": base.scatter_max, "min": base.scatter_min}
+    return base.reshape_as(scatter[reduction](rows, positions, updates), data)
