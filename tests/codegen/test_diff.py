@@ -38,6 +38,7 @@ BREAKING = {
     ),
 }
 HARMLESS = {
+    "operand changed": op("one", arg("x", "INPUT_TENSOR", 0, "operand: true"), OUT, N),
     "Nothing changes": op("one", N, OUT, X),
     "base.two: op added": OLD + op("two", X),
     "new optional parameter t": op("one", X, OUT, N, arg("t", "DOUBLE", 0, "argOptional: true")),
@@ -157,7 +158,6 @@ LOSSES = [
     ("lost its kernel", op("one", 'kernelModule: "k"', X, OUT), op("one", X, OUT)),
     ("from same to reduce", own('shapeRule: "same"', X, OUT), own('shapeRule: "reduce"', X, OUT)),
     ("dtype changed", own(X, arg("y", "OUTPUT_TENSOR", 0, "dataTypeValue: BOOL")), own(X, OUT)),
-    ("operand changed", own(arg("x", "INPUT_TENSOR", 0, "operand: true"), OUT), own(X, OUT)),
     ("onnxName Roll no longer", own('onnxName: "Roll"', X, OUT), own(X, OUT)),
     ("legacy number", own("legacy { opType: 1 opNum: 2 }", X, OUT), own(X, OUT)),
     ("lost its customSlots", own("customSlots: true", X, OUT), own(X, OUT)),
@@ -202,3 +202,10 @@ def test_a_renamed_output_is_told_its_remedy(project):
     mended = own(X, OUT, arg("w", "OUTPUT_TENSOR", 1, remedy))
     assert "former names still work" in diff(project, old, mended, 0)
     assert "former name z is gone" in diff(project, mended, old.replace('"z"', '"w"'), 1)
+
+
+def test_indices_have_no_gradient_to_lose(project):
+    indices = arg("at", "INPUT_TENSOR", 1, "dtypes: INDICES")
+    diff(
+        project, own('gradientFunction: "back"', X, indices, OUT), own(sloped("x"), indices, OUT), 0
+    )

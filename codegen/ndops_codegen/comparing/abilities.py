@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model import Op, ShapeRule, ValueKind
+from ..model import Dtypes, Op, ShapeRule, ValueKind
 
 Found = tuple[str, str]
+_DISCRETE = {Dtypes.INDICES, Dtypes.INTEGERS, Dtypes.BOOLEANS, Dtypes.STRINGS}
 _SAME_SHAPES = {ShapeRule.SAME, ShapeRule.LIKE, ShapeRule.SAME_ALONG_AXIS}
 
 
@@ -86,7 +87,11 @@ def _without_gradient(op: Op) -> set[str] | None:
         is_derived = op.forward_class or (op.is_defined and not op.no_gradient)
         is_borrowed = op.link and _without_gradient(op.link) is not None
         return set() if is_derived or is_borrowed else None
-    tensors = {parameter.name for parameter in op.parameters if parameter.kind == ValueKind.TENSOR}
+    tensors = {
+        parameter.name
+        for parameter in op.parameters
+        if parameter.kind == ValueKind.TENSOR and parameter.dtypes not in _DISCRETE
+    }
     return tensors - op.gradients.keys() if op.gradients else set()
 
 

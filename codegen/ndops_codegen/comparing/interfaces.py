@@ -200,7 +200,7 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
             "" if is_wider else replace_it,
         )
     if before.operand != after.operand:
-        yield "operand changed, and so may the result's dtype", "restore operand"
+        yield "operand changed, so inputs of mixed dtypes may give another dtype", ""
     if before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
         slots = [" or ".join(map(str, each.slots)) or "none" for each in (before, after)]
