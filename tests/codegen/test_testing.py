@@ -23,9 +23,9 @@ def outcome(project, schema=TWICE, kernels=KERNEL, *options, status=0, settings=
 
 def test_a_sound_library_passes_from_any_of_its_folders(project, monkeypatch):
     output = outcome(project, TWICE + ROLL, KERNEL, "--strict")
-    assert "1 op passed, 0 failed; 1 call checked. Not run: 1 that are linked" in output
+    assert "2 ops passed, 0 failed" in output
     monkeypatch.chdir("src/lib")
-    assert "1 op passed" in project.ndops("test")
+    assert "2 ops passed" in project.ndops("test")
     assert "1 op passed" in project.ndops("test", "gen", "--op", "tw*")
     assert "did you mean twice" in project.ndops("test", "--op", "twise", status=2)
 
@@ -82,3 +82,10 @@ def test_a_stale_or_absent_package_is_not_tested(project):
     project.write("ops.pbtxt", TWICE + ROLL)
     assert "out of date" in project.ndops("test", status=1)
     assert "no generated package" in project.ndops("test", "src", status=2)
+
+
+def test_a_patched_kernel_is_held_to_the_catalogues_gradient(project):
+    example = 'example: [">>> tanh([0.0, 0.5]).shape", "(2,)"]'
+    schema = op("tanh", X, OUT) + f'patch {{ name: "tanh" kernelModule: "..kernels" {example} }}'
+    outcome(project, schema, "import numpy as np\ndef tanh(x): return np.tanh(x)")
+    assert "[gradient]" in outcome(project, schema, "def tanh(x): return 3 * x", status=1)

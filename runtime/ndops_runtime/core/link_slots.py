@@ -80,7 +80,7 @@ def _default(target: Descriptor, slot: Slot) -> Any:
 
 
 def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[Any]]) -> None:
-    """Set the flag of other optional input that was given, unless the caller set it."""
+    """Set the flag of each optional input that was given, unless the caller set it."""
     for parameter in target.parameters:
         if parameter.flag and parameter.input_index in given:
             kind, index = parameter.flag
@@ -90,7 +90,7 @@ def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list
 
 
 def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
-    """Pick a slot for other value, where the file gives one name to several."""
+    """Pick a slot for each value, where the file gives one name to several."""
     options = {}
     for parameter in given:
         options[parameter] = {slot[0]: slot for slot in parameter.slots if target.reads(slot)}

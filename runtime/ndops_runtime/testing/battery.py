@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..core.op import Op
 from . import eager_checks, graph_checks
 from .comparing import Gap, described
-from .variants import copied
+from .variants import copied, with_arrays
 
 
 class Findings(NamedTuple):
@@ -53,7 +53,7 @@ def examine(op: Op, *, strict: bool = False, skip: Collection[str] = ()) -> Find
         if name in skipped:
             continue
         try:
-            check(copied(op))
+            check(copied(with_arrays(op)))
         except Gap as gap:
             gaps.append(str(gap))
         except Exception as error:

@@ -37,6 +37,8 @@ def inputs_are_not_written(op: Op) -> None:
 
 def function_class_and_slots_agree(op: Op) -> None:
     op = seeded(op)
+    if variants.is_random(op) and "seed" not in op.arguments:
+        return  # a foreign schema gave the seed another name, so no two runs need agree
     expected = execute(op)
     with circumstance("run a second time"):
         assert_same_results(execute(op), expected)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.op import Op, generated_class
+from ..core.op import Op, generated_class, resolved
 from ..core.variable import Variable
 from ..graph.graph import Graph
 from ..signature.descriptor import Parameter
@@ -19,11 +19,25 @@ from ..values.types import Array
 
 
 def is_random(op: Op) -> bool:
-    return any(parameter.kind == "seed" for parameter in op.descriptor.parameters)
+    return any(parameter.kind == "seed" for parameter in resolved(op).descriptor.parameters)
 
 
 def seeded(op: Op) -> Op:
-    return op.replace(seed=7) if is_random(op) else op
+    return op.replace(seed=7) if is_random(op) and "seed" in op.arguments else op
+
+
+def with_arrays(op: Op) -> Op:
+    """A linked op keeps a list as it was given. The checks vary only arrays."""
+    known = resolved(op).arguments
+    return op.replace(
+        **{
+            parameter.name: np.array(value)
+            for parameter in op.descriptor.parameters
+            if parameter.meaning
+            and isinstance(value := op.arguments.get(parameter.name), tuple)
+            and isinstance(known.get(parameter.meaning.target), np.ndarray)
+        }
+    )
 
 
 def tensors_of(op: Op) -> list[tuple[Any, Parameter]]:
@@ -31,7 +45,7 @@ def tensors_of(op: Op) -> list[tuple[Any, Parameter]]:
     return [
         (tensor, parameter)
         for parameter in op.descriptor.parameters
-        if _holds_tensors(parameter, value := op.arguments[parameter.name])
+        if _holds_tensors(parameter, value := op.arguments.get(parameter.name))
         for tensor in (value if isinstance(value, tuple) else [value])
     ]
 
@@ -46,7 +60,7 @@ def map_tensors(op: Op, change: Callable[[Array, Parameter], object]) -> Op:
     """The op with `change(array, parameter)` in place of each of its tensors."""
     changes: dict[str, object] = {}
     for parameter in op.descriptor.parameters:
-        value = op.arguments[parameter.name]
+        value = op.arguments.get(parameter.name)
         if not _holds_tensors(parameter, value):
             continue
         if isinstance(value, tuple):
@@ -75,7 +89,12 @@ def package_of(cls: type[Op]) -> ModuleType:
 
 def call_function(op: Op) -> object:
     function = getattr(getattr(package_of(generated_class(op)), op.namespace), op.function_name)
-    return function(**op.arguments)
+    arguments = op.arguments
+    if "more_inputs" not in arguments:
+        return function(**arguments)
+    names = list(arguments)  # `*more_inputs` can only follow all that stands before it
+    leading = [arguments.pop(name) for name in names[: names.index("more_inputs")]]
+    return function(*leading, *arguments.pop("more_inputs"), **arguments)
 
 
 def from_slots(op: Op) -> Op:
@@ -111,7 +130,7 @@ def tensor_options(op: Op) -> list[Parameter]:
         for parameter in op.descriptor.parameters
         if parameter.kind not in ("tensor", "tensor_list", "raw")
         and parameter.input_index is not None
-        and op.arguments[parameter.name] is not None
+        and op.arguments.get(parameter.name) is not None
     ]
 
 
