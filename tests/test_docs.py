@@ -21,9 +21,10 @@ def each_page(test):
 
 
 @each_page
-def test_code_blocks_run(project, page):
+def test_code_blocks_run(project, page, monkeypatch):
     if page.parent.parent.name == "examples":
         shutil.copytree(page.parent, project.folder, dirs_exist_ok=True)
+        monkeypatch.syspath_prepend(project.folder / "src")
     scope = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         assert language in ("pycon", "sh", "protobuf", "toml", "text", "java")
@@ -80,3 +81,10 @@ def test_sample_output_is_what_the_command_prints(project):
     project.write("new.pbtxt", re.sub(r"\bscale\b", "height", schema))
     printed = project.ndops("diff", "ops.pbtxt", "new.pbtxt", status=1)
     assert text_blocks("docs/command.md")[1] in printed
+
+
+def test_the_tutorials_warning_is_what_the_command_prints(project):
+    shutil.copytree(ROOT / "examples/signals", project.folder, dirs_exist_ok=True)
+    schema = project.folder / "schema/signals.pbtxt"
+    schema.write_text(schema.read_text().replace("limit", "ceiling"))
+    assert text_blocks("examples/signals/README.md")[0].strip() in project.ndops("generate")
