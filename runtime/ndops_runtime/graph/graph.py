@@ -380,6 +380,18 @@ class Graph:
     def __copy__(self) -> Graph:
         return self.copy()
 
+    @staticmethod
+    def from_tensorflow(
+        path: str | os.PathLike[str], *, trainable: bool = False, signature: str | None = None
+    ) -> Graph:
+        """Import a GraphDef, binary or text, or a signature of a SavedModel's folder.
+
+        With `trainable`, its float variables become weights.
+        """
+        from ..formats.tensorflow.reading import read
+
+        return Graph._of(read(path, trainable, signature))
+
     def copy_weights_from(self, other: Graph) -> None:
         """Set each variable to the value of that name in `other`, or else change nothing."""
         weights.copy_weights(self._program, other.__ndops__)

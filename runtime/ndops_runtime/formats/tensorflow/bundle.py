@@ -1,0 +1,163 @@
+"""Read tensors from a checkpoint: an index, which is a LevelDB table, and shards of raw bytes.
+
+Every size that a file states is checked against the bytes that exist before anything is allocated.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import struct
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ...values.types import Array
+from . import messages
+from .checksums import masked_crc
+from .messages import Damaged, Message
+
+_FOOTER_SIZE = 48
+_MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
+_TRAILER = struct.Struct("<BI")
+"""After a block: how it is compressed, and its checksum."""
+
+
+class _Cursor:
+    def __init__(self, content: bytes) -> None:
+        self._content, self.position = content, 0
+
+    def take(self, count: int) -> bytes:
+        start, self.position = self.position, self.position + count
+        if self.position > len(self._content):
+            raise Damaged("a record runs past its end")
+        return self._content[start : self.position]
+
+    def number(self) -> int:
+        """A varint."""
+        value = 0
+        for shift in range(0, 64, 7):
+            (byte,) = self.take(1)
+            value |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                return value
+        raise Damaged("a number has too many digits")
+
+
+def _block(table: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
+    """The keys and values of a block. Each key begins with part of the one before."""
+    end = offset + size
+    if size < 4 or end + _TRAILER.size > len(table) - _FOOTER_SIZE:
+        raise Damaged("a block lies outside the index")
+    compression, checksum = _TRAILER.unpack_from(table, end)
+    if checksum != masked_crc(table[offset : end + 1]):
+        raise Damaged("the index does not match its checksum")
+    if compression:
+        raise Damaged("the index is compressed, which TensorFlow's own never is")
+    (restarts,) = struct.unpack_from("<I", table, end - 4)
+    length = size - 4 * (restarts + 1)
+    if length < 0:
+        raise Damaged("a block has more restart points than room")
+    cursor, key = _Cursor(table[offset : offset + length]), b""
+    while cursor.position < length:
+        shared, unshared, value_size = cursor.number(), cursor.number(), cursor.number()
+        if shared > len(key):
+            raise Damaged("a key shares more than the one before it has")
+        key = key[:shared] + cursor.take(unshared)
+        yield key, cursor.take(value_size)
+
+
+def _records(table: bytes) -> Iterator[tuple[bytes, bytes]]:
+    if len(table) < _FOOTER_SIZE or not table.endswith(_MAGIC):
+        raise Damaged("the index is cut off, or is no index")
+    footer = _Cursor(table[-_FOOTER_SIZE:])
+    *_, index_offset, index_size = (footer.number() for _ in range(4))
+    read_up_to = 0
+    for _, handle in _block(table, index_offset, index_size):
+        cursor = _Cursor(handle)
+        offset, size = cursor.number(), cursor.number()
+        if offset < read_up_to:
+            raise Damaged("the blocks of the index overlap")
+        read_up_to = offset + size
+        yield from _block(table, offset, size)
+
+
+def _strings(content: bytes, count: int) -> tuple[list[bytes], bytes]:
+    """The strings, and the bytes that their checksum covers: there, each length has four."""
+    cursor = _Cursor(content)
+    lengths = [cursor.number() for _ in range(count)]
+    rest = content[cursor.position :]
+    if 4 + sum(lengths) != len(rest):
+        raise Damaged("the lengths of some strings do not add up")
+    cursor.take(4)
+    return list(map(cursor.take, lengths)), struct.pack(f"<{count}I", *lengths) + rest
+
+
+class Bundle:
+    """The tensors with some keys, in the files whose names begin with `prefix`."""
+
+    def __init__(self, prefix: Path, keys: Collection[str]) -> None:
+        self._prefix = prefix
+        index = prefix.with_name(f"{prefix.name}.index")
+        if not index.is_file():
+            raise Damaged(f"{index.name} is missing")
+        wanted = {key.encode() for key in ("", *keys)}
+        found = {key: value for key, value in _records(index.read_bytes()) if key in wanted}
+        if b"" not in found:
+            raise Damaged("the index has no header")
+        header = messages.parsed("BundleHeader", found.pop(b""))
+        if header.endianness:
+            raise ValueError("the variables were written on a big-endian machine")
+        self._shard_count: int = header.num_shards
+        self._entries = {
+            key.decode(): messages.parsed("BundleEntry", value) for key, value in found.items()
+        }
+        spans = sorted(
+            (entry.shard_id, entry.offset, entry.size) for entry in self._entries.values()
+        )
+        for (shard, offset, size), following in itertools.pairwise(spans):
+            if (shard, offset + size) > following[:2]:
+                raise Damaged("two tensors lie in the same bytes")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def array(self, key: str) -> Array:
+        entry = self._entry(key)
+        dtype, sizes = messages.dtype_of(entry.dtype), messages.sizes_of(entry.shape)
+        if dtype.kind == "U":
+            return messages.strings_of(self.strings(key)).reshape(sizes)
+        content = self._content(entry)
+        _check(key, entry, content)
+        return messages.raw_array(content, dtype, sizes)
+
+    def strings(self, key: str) -> list[bytes]:
+        entry = self._entry(key)
+        items, covered = _strings(self._content(entry), math.prod(messages.sizes_of(entry.shape)))
+        _check(key, entry, covered)
+        return items
+
+    def _entry(self, key: str) -> Message:
+        if key not in self._entries:
+            raise Damaged(f"the index lacks {key!r}")
+        if self._entries[key].slices:
+            raise ValueError(
+                f"{key!r} is stored in slices, which ndops does not join; "
+                "save the model with no partitioner and no sharding policy"
+            )
+        return self._entries[key]
+
+    def _content(self, entry: Message) -> bytes:
+        name = f"{self._prefix.name}.data-{entry.shard_id:05}-of-{self._shard_count:05}"
+        shard = self._prefix.with_name(name)
+        if not shard.is_file():
+            raise Damaged(f"{name} is missing")
+        if min(entry.offset, entry.size) < 0 or entry.offset + entry.size > shard.stat().st_size:
+            raise Damaged(f"{name} is cut off")
+        with shard.open("rb") as file:
+            file.seek(entry.offset)
+            return file.read(entry.size)
+
+
+def _check(key: str, entry: Message, covered: bytes) -> None:
+    if masked_crc(covered) != entry.crc32c:
+        raise Damaged(f"{key!r} does not match its checksum")

@@ -1,0 +1,1 @@
+"""What the formulas in schema/tensorflow cannot say."""

@@ -1,0 +1,46 @@
+"""Gathering with batch axes, and segments."""
+
+from __future__ import annotations
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+
+
+def gathered(x: Variable, indices: Variable, axis: Variable | int, batch_dims: int) -> Variable:
+    """With batch axes, each of their positions has indices of its own."""
+    base = stock.base
+    if not batch_dims:
+        return base.gather(x, indices, tools.scalar(axis))
+    at = tools.from_front(tools.constant(axis), x)
+    batch = batch_dims if batch_dims > 0 else batch_dims + tools.rank_of(indices)
+    if not 0 <= batch <= at:
+        tools.refuse(f"batch_dims={batch_dims} does not fit axis {at}")
+    sizes, picks = tools.sizes_of(x), tools.rank_of(indices) - batch
+    between, behind = [*range(batch, at)], [*range(at + 1, len(sizes))]
+    # The batch axes and the gathered one become one axis, in which each batch has its own run.
+    order = [*range(batch), at, *between, *behind]
+    count = tools.product(sizes[:batch])
+    rows = base.reshape(
+        base.permute(x, order),
+        tools.option([count * sizes[at], *(sizes[other] for other in order[batch + 1 :])]),
+    )
+    numbers = tools.built(stock.ops.Range(0, tools.scalar(count), dtype="int64"))
+    starts = base.reshape(numbers * sizes[at], tools.option([*sizes[:batch], *[1] * picks]))
+    # An index beyond its own run must fail, and so is sent beyond them all.
+    is_valid = (indices >= 0) & (indices < sizes[at])
+    places = base.select(is_valid, starts + indices, count * sizes[at])
+    picked, ends = base.gather(rows, places), [batch, batch + picks, at + picks]
+    axes = [*range(len(sizes) - 1 + picks)]
+    restored = axes[: ends[0]] + axes[ends[1] : ends[2]] + axes[ends[0] : ends[1]] + axes[ends[2] :]
+    return base.permute(picked, restored)
+
+
+def segments(x: Variable, ids: Variable, count: Variable) -> tuple[Variable, Variable, Variable]:
+    """The same with one axis of ids, and a further first segment for rows with negative ones."""
+    base = stock.base
+    if ids.ndim != 1:
+        inner = base.slice(base.shape_of(x), tools.option([base.rank(ids)]), (-1,))
+        x = base.reshape(x, tools.option(tools.vector([base.size(ids), inner])))
+        ids = base.reshape(ids, (-1,))
+    return x, stock.math.maximum(tools.tensor(ids, "int64"), -1) + 1, tools.scalar(count + 1)

@@ -1,0 +1,71 @@
+"""Reductions and sets. To TensorFlow no axis means none, and to ND4J all."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ....values.types import DType
+from ...importing import tools
+
+_Reduction = Callable[..., Variable]
+
+
+def _along(reduce: _Reduction, x: Variable, axis: Variable, keep_dims: bool) -> Variable:
+    if axis.spec.size:
+        return reduce(x, tools.option(axis), keepdims=keep_dims)
+    # There may be no axis, so a further one of size 1 is reduced too.
+    axes = tools.vector([0, axis + tools.tensor(axis >= 0, axis.dtype)])
+    found = reduce(stock.base.expand_dims(x, 0), tools.option(axes), keepdims=keep_dims)
+    return stock.base.squeeze(found, 0) if keep_dims else found
+
+
+def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
+    """That of integers is rounded toward zero."""
+    if tools.is_float(x):
+        return stock.math.reduce_mean(x, axis, keepdims=keepdims)
+    sums = stock.math.reduce_sum(tools.tensor(x, np.int64), axis, keepdims=keepdims)
+    count = stock.base.size(x) // stock.math.maximum(stock.base.size(sums), 1)
+    return tools.tensor(sums / stock.math.maximum(count, 1), x.dtype)
+
+
+all_of = functools.partial(_along, stock.math.all)
+any_of = functools.partial(_along, stock.math.any)
+total = functools.partial(_along, stock.math.reduce_sum)
+product = functools.partial(_along, stock.math.reduce_prod)
+greatest = functools.partial(_along, stock.math.reduce_max)
+least = functools.partial(_along, stock.math.reduce_min)
+norm = functools.partial(_along, stock.math.reduce_norm2)
+mean = functools.partial(_along, _mean)
+
+
+def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:
+    """All of a tie are in. A row that is not finite, or whose target is no class, is out."""
+    base, math = stock.base, stock.math
+    is_target = math.equals(
+        base.expand_dims(targets, 1), base.range(base.size_at(predictions, 1), dtype=targets.dtype)
+    )
+    scores = math.reduce_sum(base.select(is_target, predictions, 0), 1, keepdims=True)
+    is_usable = math.any(is_target, 1) & math.all(math.isfinite(predictions), 1)
+    return is_usable & (math.count_nonzero(predictions > scores, 1) < k)
+
+
+def distinct(x: Variable, axis: Variable | None, out_idx: DType) -> list[Variable]:
+    """Values, or slices along an axis, in the order in which they first occur."""
+    base, math = stock.base, stock.math
+    axes = tools.constant(axis)
+    if not axes or x.ndim == 1:
+        values, places, counts = math.unique_with_counts(x)
+    else:
+        at = tools.from_front(axes[0], x)
+        others = [other for other in range(tools.rank_of(x)) if other != at]
+        rows = base.flatten_2d(base.permute(x, [at, *others]))
+        is_same = math.all(math.equals(rows[:, None], rows[None]), 2)
+        is_same |= tools.built(stock.ops.Eye(tools.scalar(base.size_at(x, at)))) > 0  # with NaNs
+        firsts, places, counts = math.unique_with_counts(math.argmax(base.cast(is_same, "int8"), 1))
+        values = base.gather(x, firsts, at)
+    return [values, tools.tensor(places, out_idx), tools.tensor(counts, out_idx)]

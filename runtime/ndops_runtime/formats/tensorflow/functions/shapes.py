@@ -1,0 +1,23 @@
+"""Shapes that a model states."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ....values.specs import Shape, same_shape
+from ...importing import tools
+from .. import checks
+
+
+def ensured(x: Variable, shape: Shape | None) -> Variable:
+    """`x`, of which `shape` is known from here on. What only a run can tell is checked then."""
+    merged = same_shape(x.shape, shape, "its input")
+    if merged is None or merged == x.shape:
+        return x
+    found = stock.base.reshape(stock.base.shape_of(x), (len(merged),))
+    stated = np.array([-1 if size is None else size for size in merged], np.int64)
+    check = stock.base.assert_true(stock.math.equals(found, stated) | (stated < 0))
+    sizes = [stock.base.size_at(x, at) if size is None else size for at, size in enumerate(merged)]
+    return stock.base.reshape(checks.after([check], x), tools.option(sizes))

@@ -1,0 +1,190 @@
+"""A GraphDef's nodes and functions, with their edges resolved."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...core.nodes import in_order
+from ...errors import GraphError
+from .messages import Damaged, Message
+
+MOST_NODES = 2**20
+"""With every call inlined. A few functions that each call the next twice would pass any number."""
+
+
+class Port(NamedTuple):
+    """An output of a node, or an argument of a function."""
+
+    node: str
+    at: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.node}:{self.at}" if self.at else self.node
+
+
+class NodeDef(NamedTuple):
+    name: str
+    op: str
+    inputs: list[Port]
+    controls: list[str]
+    """The nodes that must run before it."""
+    attributes: Mapping[str, Message]
+
+
+class Body(NamedTuple):
+    """What a graph or a function needs for its results."""
+
+    parameters: Sequence[Port]
+    nodes: Sequence[NodeDef]
+    results: Sequence[Port]
+    effects: Sequence[str] = ()
+    """The nodes that a call must run, though no result needs them."""
+
+
+OutputNames = Callable[[str], Sequence[str]]
+"""The names of an op's outputs. Inside a function, edges go by them."""
+
+
+def port_of(text: str) -> Port:
+    """From `node` or `node:1`."""
+    node, _, at = text.partition(":")
+    if at and not (at.isascii() and at.isdigit()):
+        raise Damaged(f"{text!r} names no output")
+    return Port(node, int(at or 0))
+
+
+def _nodes_of(listed: Iterable[Message], read_port: Callable[[str], Port]) -> dict[str, NodeDef]:
+    nodes = {}
+    for node in listed:
+        if node.name in nodes:
+            raise Damaged(f"two nodes are named {node.name!r}")
+        inputs = [read_port(text) for text in node.input if not text.startswith("^")]
+        controls = [text[1:] for text in node.input if text.startswith("^")]
+        nodes[node.name] = NodeDef(node.name, node.op, inputs, controls, node.attr)
+    return nodes
+
+
+def pruned(
+    nodes: Mapping[str, NodeDef],
+    parameters: Sequence[Port],
+    results: Sequence[Port],
+    effects: Sequence[str] = (),
+) -> Body:
+    given, given_nodes = set(parameters), {port.node for port in parameters}
+    needed: dict[str, NodeDef] = {}
+    waiting = [*effects, *(port.node for port in results if port not in given)]
+    while waiting:
+        name = waiting.pop()
+        if name in needed:
+            continue
+        if name not in nodes:
+            raise Damaged(f"it needs the node {name!r}, which it lacks")
+        node = nodes[name]
+        controls = [source for source in node.controls if source not in given_nodes]
+        needed[name] = node._replace(controls=controls)
+        waiting += [*controls, *(port.node for port in node.inputs if port not in given)]
+    return Body(parameters, [needed[name] for name in nodes if name in needed], results, effects)
+
+
+class Library:
+    """A GraphDef: its own nodes, and the functions that they call."""
+
+    def __init__(self, graph: Message, output_names: OutputNames) -> None:
+        self.nodes = _nodes_of(graph.node, port_of)
+        self.version: int = graph.versions.producer
+        self._output_names = output_names
+        self._functions = {one.signature.name: one for one in graph.library.function}
+        self.function = functools.cache(self._function)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._functions
+
+    def _function(self, name: str) -> Body:
+        if name not in self._functions:
+            raise Damaged(f"it calls the function {name!r}, which it lacks")
+        function = self._functions[name]
+        ops = {node.name: node.op for node in function.node_def}
+
+        def read_port(text: str) -> Port:
+            """From `argument`, or `node:output:position`. No op has a list and further outputs."""
+            if text.count(":") < 2:
+                return Port(text.partition(":")[0])
+            node, output, at = text.split(":", 2)
+            names = self._names_of_outputs(ops.get(node, ""))
+            if names and output not in names:
+                return Port(node, len(names))  # which is refused if a needed node reads it
+            return Port(node, (names.index(output) if names else 0) + port_of(f":{at}").at)
+
+        head = function.signature
+        if any(output.name not in function.ret for output in head.output_arg):
+            raise Damaged(f"the function {name!r} lacks a result")
+        return pruned(
+            _nodes_of(function.node_def, read_port),
+            [Port(argument.name) for argument in head.input_arg],
+            [read_port(function.ret[output.name]) for output in head.output_arg],
+            sorted(function.control_ret.values()),
+        )
+
+    def _names_of_outputs(self, op: str) -> Sequence[str]:
+        if op in self._functions:
+            return [output.name for output in self._functions[op].signature.output_arg]
+        return self._output_names(op)
+
+    def callees(self, node: NodeDef) -> Iterator[str]:
+        if node.op in self._functions:
+            yield node.op
+        for name, attribute in node.attributes.items():
+            if not name.startswith("_"):
+                listed = [attribute.func] if attribute.HasField("func") else attribute.list.func
+                yield from (callee.name for callee in listed)
+
+    def called_from(self, body: Body) -> dict[str, Body]:
+        """Every function that it reaches, each after those that it calls itself."""
+
+        def calls(caller: Body) -> list[str]:
+            return [callee for node in caller.nodes for callee in self.callees(node)]
+
+        try:
+            names = in_order(calls(body), lambda name: calls(self.function(name)))
+        except GraphError:
+            raise ValueError("one of its functions calls itself, which is not supported") from None
+        sizes: dict[str, int] = {}
+        for name, caller in [*((name, self.function(name)) for name in names), ("", body)]:
+            sizes[name] = len(caller.nodes) + sum(sizes[callee] for callee in calls(caller))
+            if sizes[name] > MOST_NODES:
+                raise ValueError(f"with its calls inlined, it has more than {MOST_NODES} nodes")
+        return {name: self.function(name) for name in names}
+
+
+def readers_of(body: Body) -> dict[str, list[NodeDef]]:
+    """For each node, those that read it or wait for it."""
+    readers = collections.defaultdict(list)
+    for node in body.nodes:
+        for source in (*(port.node for port in node.inputs), *node.controls):
+            readers[source].append(node)
+    return readers
+
+
+def downstream(body: Body, starts: Collection[str]) -> set[str]:
+    readers, found, waiting = readers_of(body), set(starts), list(starts)
+    while waiting:
+        further = {node.name for node in readers[waiting.pop()]} - found
+        found |= further
+        waiting += further
+    return found
+
+
+def passed_on(body: Body) -> list[Port]:
+    """Its results, each traced back through Identity nodes."""
+    copies = {Port(node.name): node.inputs for node in body.nodes if node.op == "Identity"}
+    origins = []
+    for port in body.results:
+        for _ in copies:  # bounded, since a damaged file may hold a cycle
+            if not copies.get(port):
+                break
+            port = copies[port][0]
+        origins.append(port)
+    return origins

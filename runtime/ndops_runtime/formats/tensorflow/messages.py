@@ -1,0 +1,140 @@
+"""TensorFlow's messages, by schema/tensorflow/messages.proto, and the plain values in them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+from ...values import dtypes
+from ...values.specs import Shape
+from ...values.types import Array, DType
+
+Message: TypeAlias = Any
+"""Its class is made at run time, so its fields have no static types."""
+
+MOST_REPEATED_BYTES = 2**28
+"""A file may give a tensor by a few values, or pad many strings to one long one. This bounds what
+a small file can make us allocate."""
+
+_REFERENCE = 100
+_TYPES = {
+    "DT_BFLOAT16": ("bfloat16", "half_val"),
+    "DT_BOOL": ("bool", "bool_val"),
+    "DT_DOUBLE": ("float64", "double_val"),
+    "DT_FLOAT": ("float32", "float_val"),
+    "DT_HALF": ("float16", "half_val"),
+    "DT_INT8": ("int8", "int_val"),
+    "DT_INT16": ("int16", "int_val"),
+    "DT_INT32": ("int32", "int_val"),
+    "DT_INT64": ("int64", "int64_val"),
+    "DT_STRING": ("str", "string_val"),
+    "DT_UINT8": ("uint8", "int_val"),
+    "DT_UINT16": ("uint16", "int_val"),
+    "DT_UINT32": ("uint32", "uint32_val"),
+    "DT_UINT64": ("uint64", "uint64_val"),
+}
+"""The name of our dtype, and the field of a tensor that lists its values."""
+
+
+class Damaged(ValueError):
+    """A file does not hold what its format requires."""
+
+
+@functools.cache
+def _pool() -> descriptor_pool.DescriptorPool:
+    compiled = Path(__file__).with_name("messages.desc").read_bytes()
+    pool = descriptor_pool.DescriptorPool()
+    (file,) = descriptor_pb2.FileDescriptorSet.FromString(compiled).file
+    pool.AddSerializedFile(file.SerializeToString())
+    return pool
+
+
+def new(kind: str) -> Message:
+    """An empty message of the kind that the .proto names so."""
+    descriptor = _pool().FindMessageTypeByName(f"ndops.tensorflow.{kind}")
+    return message_factory.GetMessageClass(descriptor)()
+
+
+def parsed(kind: str, content: bytes) -> Message:
+    return type(new(kind)).FromString(content)
+
+
+def type_name(code: int) -> str:
+    known = _pool().FindEnumTypeByName("ndops.tensorflow.DataType").values_by_number
+    plain = code - _REFERENCE if code > _REFERENCE else code
+    return str(known[plain].name) if plain in known else f"type {code}"
+
+
+def has_dtype(code: int) -> bool:
+    return type_name(code) in _TYPES
+
+
+def dtype_of(code: int) -> DType:
+    if not has_dtype(code):
+        raise TypeError(f"ndops has no dtype for TensorFlow's {type_name(code)}")
+    return dtypes.from_name(_TYPES[type_name(code)][0])
+
+
+def shape_of(shape: Message) -> Shape | None:
+    if shape.unknown_rank:
+        return None
+    if any(axis.size < -1 for axis in shape.dim):
+        raise Damaged("a shape has a negative size")
+    return tuple(None if axis.size == -1 else axis.size for axis in shape.dim)
+
+
+def sizes_of(shape: Message) -> tuple[int, ...]:
+    """The shape of a tensor that is at hand."""
+    sizes = tuple(axis.size for axis in shape.dim)
+    if shape.unknown_rank or min(sizes, default=0) < 0:
+        raise Damaged("a tensor's shape is not given in full")
+    return sizes
+
+
+def text_of(content: bytes) -> str:
+    """TensorFlow's strings are bytes. Those that are no UTF-8 become lone surrogates."""
+    return content.decode(errors="surrogateescape")
+
+
+def strings_of(items: Sequence[bytes]) -> Array:
+    if 4 * len(items) * max(map(len, items), default=0) > MOST_REPEATED_BYTES:
+        raise ValueError("a tensor of strings is too large, with each padded to the longest")
+    return np.array([text_of(item) for item in items], str)
+
+
+def raw_array(content: bytes, dtype: DType, sizes: tuple[int, ...]) -> Array:
+    if len(content) != math.prod(sizes) * dtype.itemsize or dtype.kind == "U":
+        raise Damaged(f"{len(content)} bytes are no {dtypes.name_of(dtype)}{list(sizes)}")
+    if dtype == dtypes.BOOL:
+        return np.frombuffer(content, np.uint8).astype(bool).reshape(sizes)
+    return np.frombuffer(content, dtype).reshape(sizes)
+
+
+def array_of(tensor: Message) -> Array:
+    """If it lists fewer values than it has elements, the last repeats. With none, they are 0."""
+    dtype, sizes = dtype_of(tensor.dtype), sizes_of(tensor.tensor_shape)
+    if content := tensor.tensor_content:
+        return raw_array(content, dtype, sizes)
+    field = _TYPES[type_name(tensor.dtype)][1]
+    listed = list(getattr(tensor, field))
+    if field == "string_val":
+        values = strings_of(listed)
+    elif field == "half_val":
+        values = np.array(listed, np.int64).astype(np.uint16).view(dtype)
+    else:
+        values = np.array(listed, dtype)
+    count = math.prod(sizes)
+    if len(values) >= count:
+        return values[:count].reshape(sizes)
+    if count * values.itemsize > MOST_REPEATED_BYTES:
+        raise ValueError(f"a constant of shape {list(sizes)} is too large to fill by repetition")
+    array = np.zeros(count, values.dtype)
+    if listed:
+        array[: len(values)], array[len(values) :] = values, values[-1]
+    return array.reshape(sizes)

@@ -1,0 +1,64 @@
+"""TensorFlow's variables, which ops change in place, in a graph that assigns each value once.
+
+A variable's handle is the leaf that holds its stored value, so it passes through calls, branches
+and loops like any tensor. A write gives the handle a newer value, which later reads take. Nothing
+carries that over to the next run, so a model whose results would depend on it is refused.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...transforms.pruning import needs
+
+
+class Variables:
+    def __init__(self, has_writes: bool) -> None:
+        self._has_writes = has_writes
+        self._values: dict[Variable, Variable | None] = {}
+        """By handle. None for a variable that has no value yet."""
+        self._references: dict[Variable, Variable] = {}
+        """The handle behind the output of a write, which TensorFlow 1 may write to again."""
+        self._written: list[Variable] = []
+
+    def add(self, handle: Variable) -> None:
+        self._values[handle] = None if handle.kind == "placeholder" else handle
+
+    def __contains__(self, value: Variable) -> bool:
+        return value in self._values
+
+    def is_unset(self, value: Variable) -> bool:
+        return self._values.get(value, value) is None
+
+    def read(self, handle: Variable) -> Variable:
+        """What a handle holds now. Anything else is itself."""
+        value = self._values.get(handle, handle)
+        if value is None:
+            raise ValueError(
+                f"the variable {handle.name!r} has no stored value. Freeze the graph, "
+                "or save it as a SavedModel, which has its variables"
+            )
+        # A value that was read must not pass for the handle once that has changed.
+        return stock.base.identity(value) if value in self and self._has_writes else value
+
+    def write(self, target: Variable, value: Variable) -> None:
+        """A target that is no variable was frozen, and nothing else sees the change."""
+        handle, program = self._references.get(target, target), target.program
+        if handle not in self and target.block is program.top:
+            return
+        if program.block is not program.top:
+            raise ValueError(
+                f"it changes {handle.name!r} in a branch or loop, which is not supported"
+            )
+        self._values[handle], self._references[value] = value, handle
+        self._written.append(handle)
+
+    def refuse_state(self, outputs: Iterable[Variable]) -> None:
+        needed = needs(outputs).values if self._written else set()
+        if names := sorted({repr(handle.name) for handle in self._written if handle in needed}):
+            raise ValueError(
+                f"it reads and changes {', '.join(names)}, so each run would depend on those "
+                "before it. Export a function that takes that state as an input, and returns it"
+            )
