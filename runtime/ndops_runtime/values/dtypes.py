@@ -43,17 +43,24 @@ _NAMES_BY_CODE = {
     50: "str",
 }
 _CODES_BY_NAME = {name: code for code, name in _NAMES_BY_CODE.items()}
+_NARROW = ("float8", "float6", "float4", "int4", "uint4", "int2", "uint2")
 _BOOLEAN, _INTEGER, _FLOAT = 1, 2, 3
 _RANKS = {"b": _BOOLEAN, "i": _INTEGER, "u": _INTEGER, "f": _FLOAT}
 
 
 def from_name(name: str) -> DType:
-    if name == "bfloat16":
-        import ml_dtypes
-
-        bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
-        return bfloat16
+    if name == "bfloat16" or is_narrow_name(name):
+        import ml_dtypes  # noqa: F401  (it tells NumPy these names)
     return np.dtype(name)
+
+
+def is_narrow_name(name: str) -> bool:
+    return name.partition("_")[0] in _NARROW
+
+
+def is_narrow(dtype: DType) -> bool:
+    """Whether it is one of ml_dtypes' numbers of eight bits or fewer, which ONNX has."""
+    return dtype.itemsize == 1 and is_narrow_name(dtype.name)
 
 
 def name_of(dtype: DType) -> str:

@@ -92,13 +92,15 @@ def storable(array: Array) -> Array:
         if texts.tolist() != array.tolist():
             raise ValueError("a file holds no missing string, nor one that ends in NUL")
         return texts
-    return array
+    return array.view(np.uint8) if dtypes.is_narrow(array.dtype) else array
 
 
 def restored(array: Array, dtype: DType) -> Array:
     """Undo `storable`."""
     if dtype.kind == "c":
         return array.view(dtype).reshape(array.shape[:-1])
+    if dtypes.is_narrow(dtype):
+        return array.view(dtype)
     return array.astype(dtype) if dtype.kind == "T" else array
 
 

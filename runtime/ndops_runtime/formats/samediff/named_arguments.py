@@ -34,6 +34,8 @@ def _dtype_name(dtype: DType) -> str:
 def _dtype_named(name: str) -> DType:
     if name in _BEYOND_ND4J:
         return np.dtype(_BEYOND_ND4J[name])
+    if dtypes.is_narrow_name(name):
+        return dtypes.from_name(name)
     return dtypes.from_code(dtypes.code_of_name(name))
 
 
@@ -73,6 +75,8 @@ def decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
         return dtype
     if dtype.kind == "c":
         array = restored(np.array(value["values"], np.finfo(dtype).dtype).reshape(-1, 2), dtype)
+    elif dtypes.is_narrow(dtype):
+        array = restored(np.array(value["values"], np.uint8), dtype)
     else:
         array = np.array(value["values"], dtype)
     return array[0] if value["shape"] is None else array.reshape(value["shape"])

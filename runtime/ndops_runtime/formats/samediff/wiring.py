@@ -17,6 +17,7 @@ from ...errors import GraphError
 from ...signature import binding
 from ...signature.slots import Slots
 from ...transforms.pruning import head_and_rest
+from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
 from . import java_support
@@ -70,6 +71,8 @@ class Wiring:
         for variable in names:
             if variable.kind != "output":
                 self._add_leaf(variable)
+            if dtypes.is_narrow(variable.dtype):
+                self.warnings.append(f"node {names[variable]!r}: Java has no {variable.dtype}")
         self._add_nodes(self._top.nodes, self._root)
         self._keep_control_dependencies()
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 
-import ml_dtypes
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....values.dtypes import is_narrow
 from ....values.types import DType
 from ...importing import tools
 
@@ -27,24 +27,26 @@ def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
     if x.dtype.kind == "U" and to.kind != "U":
         is_whole = to.kind in "iu"
         x = stock.base.cast(x, to if is_whole else np.float64)
-    elif _is_narrow(x.dtype) or (_is_narrow(to) and x.dtype.itemsize == 2):
+    elif is_narrow(x.dtype) or (is_narrow(to) and x.dtype.itemsize == 2):
         x = stock.base.cast(x, np.float32)  # NumPy does not cast between all of the narrow ones
     if to.name == "float8_e8m0fnu":
         return _power_of_two(tools.tensor(x, np.float64), to, saturate, round_mode)
     if saturate and to.name.startswith("float8"):
-        most = float(ml_dtypes.finfo(to).max)
+        most = _limits(to)[1]
         x = stock.math.clip_by_value(x if tools.is_float(x) else x * 1.0, -most, most)
     return tools.tensor(x, to)
 
 
-def _is_narrow(dtype: DType) -> bool:
-    """Whether it is one of ml_dtypes' numbers of eight bits or fewer."""
-    return dtype.itemsize == 1 and dtype.type.__module__ == "ml_dtypes"
+def _limits(dtype: DType) -> tuple[float, float]:
+    import ml_dtypes
+
+    limits = ml_dtypes.finfo(dtype)
+    return float(limits.min), float(limits.max)
 
 
 def _power_of_two(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
-    math, select, limits = stock.math, stock.base.select, ml_dtypes.finfo(to)
-    least, most = float(limits.min), float(limits.max)
+    math, select = stock.math, stock.base.select
+    least, most = _limits(to)
     inside = math.clip_by_value(math.abs(x), least, most)
     near = 2.0 ** math.rint(math.log(inside) / np.log(2))
     below = select(near > inside, near / 2, near)
