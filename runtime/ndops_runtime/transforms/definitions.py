@@ -20,7 +20,10 @@ from .gradients import Term, or_zeros, pull_back
 def converted_arguments(op: Op) -> Arguments:
     """An op's arguments as its definition takes them: tensors in the dtypes of its kernel."""
     arguments = op.arguments
+    compared = [one.name for one in op.descriptor.parameters if one.dtypes == "comparable"]
     for name, value in binding.for_rule(op.descriptor, arguments).items():
+        if name in compared and {value.dtype.kind, arguments[name].dtype.kind} <= {"i", "u"}:
+            continue  # a cast could wrap it
         if isinstance(value, list):
             arguments[name] = list(map(_converted, arguments[name], value))
         elif isinstance(value, TensorSpec):
@@ -50,34 +53,39 @@ def diff_by_definition(op: Op, grads: Sequence[Variable]) -> Gradients:
 
 def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gradients:
     """The gradient of a `_bp` op, which is itself that of the definition of `forward`."""
+    return diff_through(
+        op, lambda arguments: gradients_of_forward(op, arguments, forward, expanded), grads
+    )
 
-    def first_gradients(arguments: Arguments) -> list[Variable]:
-        program = grads[0].program
-        block, start = program.block, len(program.block.nodes)
-        given = {
-            parameter.name: arguments.get(parameter.name, parameter.default)
-            for parameter in forward.descriptor.parameters
-        }
-        for name in (name for name, value in given.items() if value is REQUIRED):
-            raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
-        call = ops.assembled(forward, binding.bind(forward.descriptor, given))
-        seeds: list[Term] = []
-        spread = ops.by_output(call, expanded(call))
-        for output, value in zip(forward.descriptor.outputs, spread, strict=True):
-            grad = arguments.get(f"grad_{output.name}", None if seeds else arguments.get("grad"))
-            if value is not None and grad is not None:
-                seeds += zip(*map(_members, (value, grad)), strict=True)
-        seeds = [(value, _shaped_like(grad, value)) for value, grad in seeds]
-        present = zip(op.descriptor.outputs, ops.by_output(op, grads), strict=True)
-        wrt = [
-            variable
-            for output, grad in present
-            if grad is not None
-            for variable in _members(arguments[output.name.removeprefix("grad_")])
-        ]
-        return or_zeros(pull_back(block.nodes[start:], seeds, wrt), wrt)
 
-    return diff_through(op, first_gradients, grads)
+def gradients_of_forward(
+    op: Op, arguments: Arguments, forward: type[Op], build: Callable[[Op], Sequence[Variable]]
+) -> list[Variable]:
+    """The outputs of a `_bp` op, as the gradients of what `build` makes of its forward op."""
+    program = next(variables_in(arguments)).program
+    block, start = program.block, len(program.block.nodes)
+    given = {
+        parameter.name: arguments.get(parameter.name, parameter.default)
+        for parameter in forward.descriptor.parameters
+    }
+    for name in (name for name, value in given.items() if value is REQUIRED):
+        raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
+    call = ops.assembled(forward, binding.bind(forward.descriptor, given))
+    seeds: list[Term] = []
+    spread = ops.by_output(call, build(call))
+    for output, value in zip(forward.descriptor.outputs, spread, strict=True):
+        grad = arguments.get(f"grad_{output.name}", None if seeds else arguments.get("grad"))
+        if value is not None and grad is not None:
+            seeds += zip(*map(_members, (value, grad)), strict=True)
+    seeds = [(value, _shaped_like(grad, value)) for value, grad in seeds]
+    present = zip(op.descriptor.outputs, ops.by_output(op, op.output_specs()), strict=True)
+    wrt = [
+        variable
+        for output, spec in present
+        if spec is not None
+        for variable in _members(arguments[output.name.removeprefix("grad_")])
+    ]
+    return or_zeros(pull_back(block.nodes[start:], seeds, wrt), wrt)
 
 
 def _members(value: object) -> list[Variable]:
@@ -99,7 +107,7 @@ def diff_through(
     """An op's gradients, from a function that builds its outputs again from other ops."""
     program = grads[0].program
     # Each place gets a value of its own, since one Variable may fill several.
-    arguments = mapped(converted_arguments(op), _own_value)
+    arguments = mapped(converted_arguments(op), own_value)
     block, start = program.block, len(program.block.nodes)
     outputs = list(map(program.lifted, build(arguments)))
     nodes, seeds = block.nodes[start:], list(zip(outputs, grads, strict=True))
@@ -128,7 +136,7 @@ def diff_through(
     return gradients or pulled(names)
 
 
-def _own_value(variable: Variable) -> Variable:
+def own_value(variable: Variable) -> Variable:
     if not rules.can_vary(variable) or list_ops.is_list(variable):
         return variable
     alias = stock.ops.Identity(variable).output_variable()
