@@ -51,8 +51,7 @@ def read_array(record: Record, is_trusted: bool = False) -> Array:
     last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
     if max(last + 1, size) * dtype.itemsize > buffer.size:
         raise Damaged("an array has fewer values than its shape")
-    # Java copies these two types raw, whatever the flag says.
-    is_big_endian = record["byteOrder"] == 1 and dtype.name not in ("uint16", "bfloat16")
+    is_big_endian = record["byteOrder"] == 1
     bits = buffer[: (last + 1) * dtype.itemsize].view(f"u{dtype.itemsize}")
     if is_big_endian != (sys.byteorder == "big"):
         bits.byteswap(inplace=True)
@@ -78,9 +77,17 @@ def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
             if not is_trusted and count * max(np.diff(offsets)) > 2**24 + 64 * len(data):
                 raise Damaged("a string array is too uneven to hold in memory")
             return np.array(
-                [data[text + a : text + b].decode() for a, b in itertools.pairwise(offsets)], str
+                [_text(data[text + a : text + b]) for a, b in itertools.pairwise(offsets)], str
             )
     raise Damaged("a string array has impossible offsets")
+
+
+def _text(data: bytes) -> str:
+    """Java writes a character's low byte. Of one that it has already lost, that is FD."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1").replace("\xfd", "\N{REPLACEMENT CHARACTER}")
 
 
 def storable(array: Array) -> Array:
@@ -110,11 +117,8 @@ def code_in_file(dtype: DType) -> int:
 
 def write_array(array: Array) -> Record:
     name, code = dtypes.name_of(array.dtype), dtypes.code_of(array.dtype)
-    flags = (
-        1 << _TYPE_BITS[name.removeprefix("u")]
-        | _UNSIGNED * name.startswith("u")
-        | _EMPTY * (not array.size)
-    )
+    flags = 1 << _TYPE_BITS[name.removeprefix("u")]
+    flags |= (_UNSIGNED if name.startswith("u") else 0) | (0 if array.size else _EMPTY)
     strides = [
         math.prod(max(size, 1) for size in array.shape[at + 1 :]) for at in range(array.ndim)
     ]
@@ -126,7 +130,7 @@ def write_array(array: Array) -> Record:
     if not array.size:
         return record
     if name == "str":
-        texts = [each.encode() for each in array.ravel().tolist()]
+        texts = [text.encode() for text in array.ravel().tolist()]
         offsets = np.cumsum([0, *map(len, texts)]).astype("<i8")
         return record | {"buffer": np.frombuffer(offsets.tobytes() + b"".join(texts), np.uint8)}
     bits = np.ascontiguousarray(array).reshape(-1).view(f"u{array.itemsize}")

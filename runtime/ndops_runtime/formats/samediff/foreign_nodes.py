@@ -22,7 +22,7 @@ from ...values.specs import TensorSpec
 from . import legacy
 from .kept import RUNNABLE, KeptOp, add_kept
 from .op_hash import op_hash
-from .tables import CUSTOM, Record
+from .tables import CUSTOM, USER_DEFINED, Record
 
 
 class Foreign(NamedTuple):
@@ -88,7 +88,9 @@ def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
     name = record.get("opName") or f"op {record['opType']}/{record['opNum']}"
     specs = [TensorSpec(None, dtypes.from_code(code)) for code in foreign.codes]
     lack = ""
-    if name not in RUNNABLE:
+    if record["opType"] == USER_DEFINED:
+        lack = "it is an op of the file's author, whose code is in Java"
+    elif name not in RUNNABLE:
         cls, lack = _class_of(record), "ndops has no such op"
         if cls is not None:
             try:

@@ -18,8 +18,9 @@ from ...values import convert
 from ..model import Leftovers, Model
 from . import checksums
 from .flat_graph import read_flat
+from .other_formats import other_format
 from .own_record import CustomOps, Json, read_own
-from .tables import FORMAT_VERSION, MAX_BYTES, Damaged, Record, buffer_of, read_graph
+from .tables import FORMAT_VERSION, MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
 from .training_config import read_training
 
 __all__ = ["CustomOps", "load"]
@@ -31,6 +32,8 @@ def load(path: str | os.PathLike[str], custom: CustomOps) -> Model:
     for custom_id, cls in custom.by_id.items():
         if not (isinstance(cls, type) and issubclass(cls, Op)):
             raise TypeError(f"custom_ops[{custom_id!r}] must be an op class")
+    if (other := other_format(Path(path))) is not None:
+        raise GraphError(f"{path} is no SameDiff file that ndops reads: it is {other}")
     if Path(path).stat().st_size > MAX_BYTES:
         raise GraphError(f"{path} is no SameDiff file: it is larger than 2 GiB")
     with Path(path).open("rb") as file:
@@ -49,8 +52,6 @@ def load(path: str | os.PathLike[str], custom: CustomOps) -> Model:
 
 def _checked_records(file: BinaryIO) -> tuple[Record, Json]:
     """The file's tables, and ndops' own record if it has one."""
-    if file.read(4) == b"PK\x03\x04":
-        raise Damaged("it is a zip archive, such as Deeplearning4j writes for its own models")
     is_sealed = checksums.is_sealed(file)
     record = read_graph(file)
     own = json.loads(record.get("ndops", "{}"))
@@ -96,6 +97,8 @@ def _leftovers(record: Record, values: Mapping[str, Variable], hidden: set[str])
         fields = {key: entry[key] for key in entry if key.startswith("controlDep") and entry[key]}
         if variable.kind == "placeholder" and "ndarray" in entry:
             fields["ndarray"] = entry["ndarray"] | {"buffer": buffer_of(entry["ndarray"])}
+        if entry["variabletype"] == SEQUENCE:
+            fields["variabletype"] = SEQUENCE
         if fields:
             leftovers["variables"][variable.serial] = fields
         leftovers["names"][entry["name"]] = variable.serial

@@ -24,8 +24,10 @@ Piece: TypeAlias = bytes | memoryview
 MAX_BYTES = 2**31 - 1
 FORMAT_VERSION = 2
 """Of what ndops adds to a file. A release must read every earlier version."""
-CUSTOM, LOGIC = 21, 119  # opTypes; the others are legacy ops
-VARIABLE_KINDS = ("variable", "constant", "output", "placeholder")
+CUSTOM, LOGIC, USER_DEFINED = 21, 119, 120  # opTypes; the others are legacy ops
+VARIABLE_KINDS = ("variable", "constant", "output", "placeholder", "placeholder")
+SEQUENCE = 4
+"""A kind of variable whose contents no file gives back, so it is read as a placeholder."""
 
 # Each table's fields, in the order of their ids. Brackets mark a vector.
 _LAYOUTS = {
