@@ -48,7 +48,7 @@ def main() -> None:
     start, words = g.copy(), np.arange(WORDS)
     batches = [{"words": words, "labels": words % 3}]
     g.fit(batches, optimizer=optimizers.Adam(0.05), epochs=50)
-    g.save("halfway.fb")
+    g.save("halfway.fb", java="ignore")  # a checkpoint for ndops, which knows the gradient
     g.fit(batches, epochs=50)
     right = np.mean(logits.eval({"words": words}).argmax(1) == words % 3)
     changed = [

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.formats.samediff.java_support import NOT_IN_JAVA
 from ndops_runtime.formats.samediff.tables import read_graph
 from tests.support.samples import assert_same_results
 
@@ -38,9 +37,3 @@ def test_ndops_still_writes_the_nodes_that_java_read(model, tmp_path):
         for file in (tmp_path / "now.fb", models.FOLDER / f"ndops_{model}.fb")
     )
     np.testing.assert_equal(now["nodes"], then["nodes"], "run make oracle")
-
-
-def test_save_warns_of_just_the_ops_that_fail_in_java():
-    assert {
-        name for name, outcome in recorded("trips.json").items() if outcome != "agrees"
-    } == NOT_IN_JAVA

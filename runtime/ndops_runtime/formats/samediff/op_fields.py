@@ -4,31 +4,33 @@ from __future__ import annotations
 
 from ...core.op import Op, is_stock
 from ...signature.slots import Slots
-from . import java_support
 from .arrays import code_in_file
+from .foreign_nodes import class_named
 from .legacy import legacy_fields, legacy_identity
 from .op_hash import op_hash
 from .properties import java_properties
-from .tables import CUSTOM, Record
+from .tables import CUSTOM, USER_DEFINED, Record
+
+# Where several Java classes share an op's hash, the alias that picks the right one.
+_CLASS_NAMES = {"zeros_as": "zeroslike"}
 
 
 def op_fields(op: Op, slots: Slots) -> Record:
     if (identity := legacy_identity(op)) and slots.inputs:
         op_type, number, name = identity
-        return {
-            "opType": op_type,
-            "opNum": number,
-            "opName": name,
-            **legacy_fields(op_type, slots),
-        }
+        fields = legacy_fields(op_type, slots)
+        fields["properties"] = [*fields.get("properties", ()), *java_properties(op, slots)]
+        return {"opType": op_type, "opNum": number, "opName": name, **fields}
+    # Java must not take a user's op for the stock op of its name.
+    is_namesake = not is_stock(op) and class_named(op.op_name) is not None
     return {
-        "opType": CUSTOM,
-        "opNum": op_hash(op.op_name),
-        "opName": java_support.CLASS_NAMES.get(op.op_name, op.op_name),
+        "opType": USER_DEFINED if is_namesake else CUSTOM,
+        "opNum": -1 if is_namesake else op_hash(op.op_name),
+        "opName": _CLASS_NAMES.get(op.op_name, op.op_name),
         "extraInteger": slots.i_args,
         "extraParams": slots.t_args,
         "extraBools": slots.b_args,
         "extraTypes": list(map(code_in_file, slots.d_args)),
         "extraStrings": slots.s_args,
-        "properties": java_properties(op.op_name, slots) if is_stock(op) and slots.inputs else [],
+        "properties": java_properties(op, slots) if is_stock(op) and slots.inputs else [],
     }

@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ...core.op import Op
 from ...signature.slots import Slots
+from ..java import forms
 from .tables import Record
 
 _PADDING_MODES = ("VALID", "SAME", "CAUSAL")
@@ -42,21 +44,17 @@ def properties_of(node: Record) -> dict[str, Sequence[Any]]:
     }
 
 
-def java_properties(name: str, slots: Slots) -> list[Record]:
-    if name in _CONVOLUTIONS:
-        return _convolution(name, slots)
-    if name == "concat":
-        axis = {"name": "concatDimension", "i": slots.i_args[:1] or [0]}
-        return [axis, flag("isDynamicAxis", bool(slots.get("b_args", 0)))]
-    if name == "softmax":
-        return [{"name": "dimension", "i": slots.i_args[:1]}]
-    if name == "lrn":
-        reals = zip(("bias", "alpha", "beta"), slots.t_args, strict=False)
-        return [
-            *({"name": key, "d": [value]} for key, value in reals),
-            {"name": "depth", "i": slots.i_args[:1]},
-        ]
-    return []
+def java_properties(op: Op, slots: Slots) -> list[Record]:
+    if op.op_name in _CONVOLUTIONS:
+        return _convolution(op.op_name, slots)
+    return [_property(name, value) for name, value in forms.properties(op).items()]
+
+
+def _property(name: str, value: object) -> Record:
+    """Java sets a field of any kind of integer from a long, but an array only from ints."""
+    if isinstance(value, (list, tuple)):
+        return {"name": name, "i": value, "shape": [len(value)]}
+    return {"name": name, {bool: "b", int: "l", float: "d", str: "s"}[type(value)]: [value]}
 
 
 def _convolution(name: str, slots: Slots) -> list[Record]:
@@ -71,5 +69,5 @@ def _convolution(name: str, slots: Slots) -> list[Record]:
         if has_same_flag
         else text("paddingMode", _PADDING_MODES[mode]),
         text("dataFormat", f"N{spatial}C" if is_channels_last else f"NC{spatial}"),
-        *[flag("biasUsed", len(slots.inputs) > 2)] * (name == "conv3dnew"),
+        *([flag("biasUsed", len(slots.inputs) > 2)] if name == "conv3dnew" else []),
     ]

@@ -9,19 +9,21 @@ import os
 import shutil
 import uuid
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ...core.program import Program
 from ...core.variable import Variable
 from ...errors import GraphError
 from ...values import convert
+from ..java.lowering import lowered
 from ..listing import values_of
 from ..model import Model
 from . import checksums, tables
+from .foreign_nodes import as_foreign
 from .own_record import own_record
 from .tables import Piece
-from .training_config import training_fields
+from .training_config import training_fields, training_troubles
 from .wiring import Wiring
 
 
@@ -33,7 +35,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
             raise GraphError("a graph cannot be saved while a branch or a loop is being built")
         names = _file_names(program)
         own = own_record(program, names)
-        wiring = Wiring(model, names)
+        wiring, troubles = _for_java(model, names, is_lowered=java != "ignore")
         record = {
             "id": 119,
             "variables": wiring.variables,
@@ -51,16 +53,36 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
         raise GraphError("the graph is too large: a SameDiff file holds 2 GiB at most") from None
     except UnicodeError as error:
         raise GraphError(f"cannot save a name or an option that is no UTF-8: {error}") from None
-    if java == "strict" and wiring.warnings:
-        raise GraphError("Java cannot take the graph:\n" + "\n".join(wiring.warnings))
-    for warning in wiring.warnings if java == "warn" else ():
-        warnings.warn(warning, stacklevel=3)
+    if java == "strict" and troubles:
+        raise GraphError("\n".join(["Java cannot take the graph, so it is not saved:", *troubles]))
+    for trouble in troubles if java == "warn" else ():
+        warnings.warn(trouble, stacklevel=3)
     _replace(Path(path).resolve(), checksums.sealed(pieces))
+
+
+def _for_java(
+    model: Model, names: Mapping[Variable, str], is_lowered: bool
+) -> tuple[Wiring, list[str]]:
+    """The file's variables and nodes, and what Java cannot take of them."""
+    if not is_lowered:
+        return Wiring(model, names), []
+    from_java = {node for node in model.program.top.walk() if as_foreign(node) is not None}
+    copy, values, by_node = lowered(model.program, from_java)
+    kept = {value.serial: name for value, name in names.items()}
+    spare = _spare_names({*names.values()})
+    in_copy = {value: kept.get(value.serial) or next(spare) for value in values}
+    wiring = Wiring(model._replace(program=copy), in_copy)
+    troubles = [f"node {node.name!r}: {trouble}" for node, trouble in by_node]
+    return wiring, [*wiring.warnings, *troubles, *training_troubles(model)]
+
+
+def _spare_names(taken: Container[str]) -> Iterator[str]:
+    return (name for at in itertools.count() if (name := f"ndops/{at}") not in taken)
 
 
 def _file_names(program: Program) -> dict[Variable, str]:
     """A name for every value, in the order of their making."""
-    spare = (name for at in itertools.count() if (name := f"ndops/{at}") not in program.names)
+    spare = _spare_names(program.names)
     return {
         value: value.name if program.is_named(value) else next(spare)
         for value in values_of(program)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import warnings
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from ..model import Model
 from .arrays import read_array, write_array
 from .tables import Record
 from .training_json import JavaConfig, Json, from_own_json, is_own, own_json, read_optimizer
+
+_NAME_LISTS = [f"dataSet{role}Mapping" for role in ("Feature", "Label", "FeatureMask", "LabelMask")]
 
 
 def _progress_in(config: Json) -> Progress:
@@ -49,7 +52,9 @@ def training_troubles(model: Model) -> list[str]:
     program, optimizer = model.program, progress_of(model.program).optimizer
     troubles = []
     if isinstance(optimizer, Updater) and is_own(optimizer):
-        troubles += JavaConfig(optimizer).troubles
+        with contextlib.suppress(TypeError):  # a setting that is code has its own warning
+            own_json(optimizer)
+            troubles += JavaConfig(optimizer).troubles
     if program.losses and program.training is not None and program.training.uses:
         troubles.append("Java trains with g.training False; save a subgraph to choose its value")
     if program.losses and program.updates:
@@ -58,8 +63,25 @@ def training_troubles(model: Model) -> list[str]:
     return troubles
 
 
+def _kept_config(model: Model) -> str | None:
+    """That of the file that was loaded, with the names and losses that the graph has now."""
+    kept = model.leftovers.get("trainingConfig")
+    if kept is None:
+        return None
+    config, serials = json.loads(kept), model.leftovers.get("names", {})
+    current = {value.serial: value.name for value in model.program.named()}
+    changed = {
+        key: [current.get(serials.get(name, -1), name) for name in config[key]]
+        for key in _NAME_LISTS
+        if config.get(key)
+    }
+    if config.get("lossVariables"):
+        changed["lossVariables"] = [loss.name for loss in model.program.losses]
+    return kept if config | changed == config else json.dumps(config | changed)
+
+
 def training_fields(model: Model) -> Record:
-    progress, kept = progress_of(model.program), model.leftovers.get("trainingConfig")
+    progress, kept = progress_of(model.program), _kept_config(model)
     if kept is None and progress.optimizer is None:
         return {}
     is_unchanged = kept and _progress_in(json.loads(kept))[:3] == progress[:3]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,7 +22,6 @@ from ...transforms.pruning import head_and_rest
 from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
-from . import java_support
 from .arrays import code_in_file, storable, write_array
 from .foreign_nodes import as_foreign
 from .op_fields import op_fields
@@ -29,6 +30,7 @@ from .properties import flag, text
 from .tables import CUSTOM, LOGIC, VARIABLE_KINDS, Record
 
 _FLOW_NUMBERS = {"switch": 30, "merge": 60, "next_iteration": 80, "exit": 90, "enter": 100}
+_SUFFIX = re.compile(r":\d+$")
 _VALUE_LISTS = ("controlDeps", "controlDepsForVar", "varControlDeps")
 _NODE_LISTS = ("controlDepForOp", "controlDepFor")
 
@@ -39,6 +41,7 @@ class _Port(NamedTuple):
     node: int
     at: int
     code: int
+    name: str
 
 
 class _Scope:
@@ -84,10 +87,10 @@ class Wiring:
         self._taken.add(name)
         return name
 
-    def _add_variable(self, port: _Port, name: str, kind: str) -> Record:
+    def _add_variable(self, port: _Port, kind: str) -> Record:
         record = {
             "id": {"first": port.node, "second": port.at},
-            "name": name,
+            "name": port.name,
             "dtype": port.code,
             "device": -1,
             "variabletype": VARIABLE_KINDS.index(kind),
@@ -96,8 +99,8 @@ class Wiring:
         return record
 
     def _add_array(self, name: str, kind: str, array: Array) -> _Port:
-        port = _Port(next(self._ids), 0, code_in_file(array.dtype))
-        self._add_variable(port, name, kind)["ndarray"] = write_array(storable(array))
+        port = _Port(next(self._ids), 0, code_in_file(array.dtype), name)
+        self._add_variable(port, kind)["ndarray"] = write_array(storable(array))
         is_unsigned = array.size and array.dtype.name in ("uint32", "uint64")
         if is_unsigned or array.dtype.kind == "c":
             self.warnings.append(f"node {name!r}: Java cannot load an array of {array.dtype}")
@@ -108,13 +111,14 @@ class Wiring:
     def _add_leaf(self, variable: Variable) -> None:
         name, array = self._names[variable], held_by(variable)
         if array is not None:
+            kind = "variable" if variable.trainable else "constant"  # Java trains every variable
             try:
-                port = self._add_array(name, variable.kind, array)
+                port = self._add_array(name, kind, array)
             except ValueError as error:
                 raise GraphError(f"cannot save {variable!r}: {error}") from None
         else:
-            port = _Port(next(self._ids), 0, code_in_file(variable.dtype))
-            record = self._add_variable(port, name, variable.kind)
+            port = _Port(next(self._ids), 0, code_in_file(variable.dtype), name)
+            record = self._add_variable(port, variable.kind)
             if variable.shape is not None:
                 record["shape"] = [-1 if size is None else size for size in variable.shape]
             if variable.dtype.kind == "c":
@@ -125,25 +129,30 @@ class Wiring:
         self, fields: Record, inputs: Sequence[_Port], names: Sequence[str], codes: Sequence[int]
     ) -> list[_Port]:
         number = next(self._ids)
-        ports = [_Port(number, at, code) for at, code in enumerate(codes)]
-        for port, name in zip(ports, names, strict=True):
-            self._add_variable(port, name, "output")
-        # Java makes a variable the output of a node that has its name.
-        own = fields.get("name", names[0])
-        is_free = own not in self._node_names and (own in names or own not in self._taken)
-        own = own if is_free else names[0] if names[0] not in self._node_names else None
+        ports = [_Port(number, at, code, names[at]) for at, code in enumerate(codes)]
+        for port in ports:
+            self._add_variable(port, "output")
         wiring = {
             "id": number,
-            "name": own or self._spare_name("node"),
+            "name": self._node_name(fields.get("name"), names),
             "input": [],
             "inputPaired": [{"first": port.node, "second": port.at} for port in inputs],
             "output": [number] * len(names),  # only its length is read
             "outputNames": list(names),
             "outputTypes": list(codes),
         }
-        self._node_names.add(str(wiring["name"]))
         self.nodes.append({"device": -1, "scope_name": "", "properties": []} | fields | wiring)
         return ports
+
+    def _node_name(self, in_file: str | None, outputs: Sequence[str]) -> str:
+        """Java takes a variable of a node's name for its output, and "x:1" for the node "x"."""
+        wanted = [outputs[0]] if len(outputs) == 1 else []
+        if in_file is not None and (in_file in outputs or in_file not in self._taken):
+            wanted.insert(0, in_file)
+        free = (one for one in wanted if one not in self._node_names and not _SUFFIX.search(one))
+        name = next(free, None) or self._spare_name("node")
+        self._node_names.add(name)
+        return name
 
     def _add_flow(
         self, role: str, inputs: Sequence[_Port], name: str = "", more: Record | None = None
@@ -208,18 +217,16 @@ class Wiring:
             return [self._add_array(names[0], "constant", np.zeros((), node.outputs[0].dtype))]
         if isinstance(node.op, Taken):
             return self._add_record(_custom("identity"), [port(node.op["x"])], names, codes)
-        trouble = java_support.trouble_with(node.op, node.call)
+        if isinstance(node.op, BuiltIn):
+            fields = op_fields(node.call, Slots())
+            return self._add_record(fields, list(map(port, node.inputs)), names, codes)
         try:
-            if isinstance(node.op, BuiltIn):
-                raise ValueError("it is part of the gradient of a loop or a list")
             slots = ops.slots_of(node.call)
             inputs = self._java_inputs(node.call, slots, port)
             fields = op_fields(node.call, slots)
         except ValueError as error:
-            trouble, inputs = f"Java cannot run it ({error})", list(map(port, node.inputs))
-            fields = op_fields(node.call, Slots())
-        if trouble:
-            self.warnings.append(f"node {names[0]!r}: {trouble}")
+            self.warnings.append(f"node {names[0]!r}: Java cannot run it ({error})")
+            inputs, fields = list(map(port, node.inputs)), op_fields(node.call, Slots())
         return self._add_record(fields, inputs, names, codes)
 
     def _java_inputs(self, op: Op, slots: Slots, port: Callable[[Variable], _Port]) -> list[_Port]:
@@ -250,16 +257,10 @@ class Wiring:
         return inputs
 
     def _add_cond(self, node: Node, op: Cond, scope: _Scope) -> None:
-        predicate = scope.port(op["predicate"])
-        switches: dict[_Port, list[_Port]] = {}
+        switched = self._switches(scope.port(op["predicate"]))
 
         def gate(side: int) -> Callable[[_Port], _Port]:
-            def passed(port: _Port) -> _Port:
-                if port not in switches:
-                    switches[port] = self._add_flow("switch", [port, predicate])
-                return switches[port][side]
-
-            return passed
+            return lambda port: switched(port)[side]
 
         results = []
         for block, side in zip(node.blocks, (1, 0), strict=True):
@@ -270,35 +271,50 @@ class Wiring:
             (scope.own[output],) = self._add_flow("merge", [if_false, if_true], self._names[output])
 
     def _add_loop(self, node: Node, op: While, scope: _Scope) -> None:
+        """Java's switch, merge and identity find only values of the current trip, and a node
+        whose inputs all come from outside runs only on the first. So what the loop captures is
+        carried round it, like a variable that never changes.
+        """
         block: Block = node.blocks[0]
-        name = f"while_{next(self._loops)}"
+        frame_name = f"while_{next(self._loops)}"
+        properties = [text("frameName", frame_name), flag("isConstant", False)]
+        merges: dict[_Port, Record] = {}
 
-        def entered(port: _Port, is_constant: bool = True) -> _Port:
-            properties = [text("frameName", name), flag("isConstant", is_constant)]
-            more = {"properties": properties, "extraStrings": [name]}
-            return self._add_flow("enter", [port], more=more)[0]
+        def entered(port: _Port, name: str = "") -> _Port:
+            more = {"properties": properties, "extraStrings": [frame_name]}
+            is_misread = _SUFFIX.search(port.name)  # by enter, as the name without it
+            first = self._add_flow("enter", [self._alias(port) if is_misread else port], more=more)
+            (merged,) = self._add_flow("merge", first, name)
+            merges[merged] = self.nodes[-1]
+            return merged
 
-        frame, merges = _Scope(scope, entered), []
+        frame = _Scope(scope, entered)
         for parameter, start in zip(block.parameters, op["initial"], strict=True):
-            first = entered(scope.port(start), is_constant=False)
-            (frame.own[parameter],) = self._add_flow("merge", [first], self._names[parameter])
-            merges.append(self.nodes[-1])
+            frame.own[parameter] = entered(scope.port(start), self._names[parameter])
         head, rest = head_and_rest(block.nodes, block)
         self._add_nodes(head, frame)
-        predicate = frame.port(block.results[0])
-        # Java's switch finds only values of the current trip, so captures do not pass one.
-        fresh = set(frame.own.values())
-        body = _Scope(
-            frame,
-            lambda port: self._add_flow("switch", [port, predicate])[1] if port in fresh else port,
-        )
+        switched = self._switches(frame.port(block.results[0]))
+        body = _Scope(frame, lambda port: switched(port)[1])
         for parameter, output in zip(block.parameters, node.outputs, strict=True):
-            done, body.own[parameter] = self._add_flow("switch", [frame.own[parameter], predicate])
+            done = switched(frame.own[parameter])[0]
             (scope.own[output],) = self._add_flow("exit", [done], self._names[output])
         self._add_nodes(rest, body)
-        for merge, result in zip(merges, block.results[1:], strict=True):
-            (following,) = self._add_flow("next_iteration", [body.port(result)])
-            merge["inputPaired"].append({"first": following.node, "second": 0})
+        pairs = zip(block.parameters, block.results[1:], strict=True)
+        following = {frame.own[parameter]: body.port(result) for parameter, result in pairs}
+        for merged, merge in merges.items():
+            (again,) = self._add_flow(
+                "next_iteration", [following.get(merged) or switched(merged)[1]]
+            )
+            merge["inputPaired"].append({"first": again.node, "second": 0})
+
+    def _alias(self, port: _Port) -> _Port:
+        name = self._spare_name("identity")
+        return self._add_record(_custom("identity"), [port], [name], [port.code])[0]
+
+    def _switches(self, predicate: _Port) -> Callable[[_Port], list[_Port]]:
+        """Gives a value's ports for false and for true."""
+        predicate = self._alias(predicate)  # Java's switch garbles its own predicate
+        return functools.cache(lambda port: self._add_flow("switch", [port, predicate]))
 
 
 def _custom(name: str) -> Record:

@@ -1,0 +1,1 @@
+"""The forms in schema/java that a formula cannot say."""

@@ -1,0 +1,30 @@
+"""A `_bp` op as the gradient of its forward op's form."""
+
+from __future__ import annotations
+
+from ....core import op as ops
+from ....core.op import Op
+from ....core.stock import stock
+from ....core.variable import Variable, mapped
+from ....transforms.definitions import expanded, gradients_of_forward, own_value
+from ...importing import tools
+from ..forms import TRAINING, built_form
+
+
+def through_form(op: Op) -> list[Variable]:
+    def form(forward: Op) -> list[Variable]:
+        name = forward.op_name
+        outputs = built_form(TRAINING + name, forward) or built_form(name, forward)
+        if outputs is None and forward.descriptor.definition is not None:
+            return expanded(forward)
+        return outputs or list(tools.program().apply(forward))
+
+    # Each place gets a value of its own, since one Variable may fill several.
+    arguments = mapped(ops.arguments_of(op), own_value)
+    forward = stock.op_class(op.op_name.removesuffix("_bp"))
+    return gradients_of_forward(op, arguments, forward, form)
+
+
+def or_defined(op: Op) -> list[Variable]:
+    """The definition of a forward op, or the gradient of that for its `_bp` op."""
+    return through_form(op) if op.op_name.endswith("_bp") else expanded(op)

@@ -1,0 +1,181 @@
+"""What many forms share."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+
+from ....core.calls import execute
+from ....core.op import Op
+from ....core.stock import stock
+from ....core.variable import Variable
+from ....kernels.nn.dropout import correction
+from ....transforms.definitions import expanded
+from ....values import dtypes
+from ....values.specs import TensorSpec, fits
+from ...importing import tools
+
+
+def defined(op: Op) -> list[Variable]:
+    """The op's definition, for one that Java lacks or gets wrong."""
+    if op.descriptor.definition is None:
+        tools.refuse("ndops knows no other form of it")
+    return expanded(op)
+
+
+def computed(op: Op) -> list[Variable]:
+    """The results of an op that takes no tensor."""
+    return list(map(tools.tensor, execute(op)))
+
+
+def again(op: Op, **changes: object) -> Any:
+    return tools.built(op.replace(**changes))
+
+
+def plain(option: Any) -> Any:
+    """An option that a form must know, which may be given as a tensor."""
+    return tools.constant(option) if isinstance(option, Variable) else option
+
+
+def is_alike(*tensors: Variable) -> bool:
+    """Whether they have one shape on every run."""
+    shape = tensors[0].shape
+    return shape is not None and None not in shape and all(x.shape == shape for x in tensors)
+
+
+def ones_beside(*tensors: Variable) -> Variable:
+    """Ones of the shape that the tensors broadcast to. They pass no gradient."""
+    ones = (stock.base.ones_like(as_numbers(x), dtype=dtypes.INT32) for x in tensors)
+    return functools.reduce(operator.mul, ones)
+
+
+def as_numbers(x: Variable) -> Variable:
+    return tools.tensor(x, dtypes.INT32) if x.dtype == bool else x
+
+
+def stretched(x: Variable, ones: Variable) -> Variable:
+    """x, broadcast by a product, for which Java has a gradient."""
+    if is_alike(x, ones):
+        return x
+    numbers = as_numbers(x)
+    return tools.tensor(numbers * tools.tensor(ones, numbers.dtype), x.dtype)
+
+
+def broadcast(*tensors: Variable) -> list[Variable]:
+    if is_alike(*tensors):
+        return list(tensors)
+    ones = ones_beside(*tensors)
+    return [stretched(x, ones) for x in tensors]
+
+
+def on_numbers(op: Op) -> Any:
+    """An op that moves the elements of x, and that Java refuses for booleans."""
+    x = op.arguments["x"]
+    return again(op, x=as_numbers(x)) if x.dtype == bool else None
+
+
+def on_one_shape(op: Op) -> Any:
+    """An op of x and y that Java gets wrong where it has to broadcast."""
+    x, y = broadcast(op.arguments["x"], op.arguments["y"])
+    return again(op, x=x, y=y)
+
+
+def compared(op: Op, x: Variable, y: Variable) -> Any:
+    """Java compares in the dtype of x, and fails if the operand of higher rank has one element."""
+    shared = x.dtype if x.dtype == y.dtype else np.result_type(x.dtype, y.dtype)
+    if shared.kind == "f" and x.dtype.kind in "iu":
+        tools.refuse(f"no integers hold both {x.dtype} and {y.dtype}")
+    rank = max(x.ndim or 0, y.ndim or 0)
+    x, y = (
+        one[(None,) * (rank - one.ndim)] if 0 < (one.ndim or 0) < rank else one for one in (x, y)
+    )
+    return again(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
+
+
+def reduction(op: Op, axis: Any, keepdims: bool) -> Any:
+    """Java misplaces the kept axes if one is negative, and keeps none if it reduces all."""
+    if not keepdims:
+        return None
+    x, listed = op.arguments["x"], plain(axis)
+    if x.ndim is None and listed and np.size(listed) == 1:
+        outputs = op.replace(keepdims=False).output_variables()
+        return [stock.base.expand_dims(output, np.ravel(listed)[0]) for output in outputs]
+    rank = tools.rank_of(x)
+    axes = sorted(
+        {one % max(rank, 1) for one in np.ravel(listed).tolist()} if listed else range(rank)
+    )
+    if len(axes) < rank:
+        return again(op, axis=axes)
+    outputs = op.replace(axis=None, keepdims=False).output_variables()
+    return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
+
+
+def passed(x: Variable, condition: Variable) -> Variable:
+    """`select(condition, x, 0)` in ops that have a gradient in Java."""
+    if x.kind == "constant":
+        return stock.base.select(condition, x, 0)
+    # Without the bounds, an infinity or a NaN that is not selected would outlast the product.
+    bound = stock.base.select(condition, *np.array([np.inf, 0], x.dtype))
+    bounded = stock.math.minimum(stock.math.maximum(x, -bound), bound)
+    return bounded * tools.tensor(condition, x.dtype)
+
+
+def is_constant(x: Variable) -> bool:
+    return x.kind == "constant"
+
+
+def is_plain(option: object) -> bool:
+    return not isinstance(option, TensorSpec)
+
+
+def finite(x: Variable) -> Variable:
+    """With the dtype's largest numbers in place of infinities."""
+    largest = np.nextafter(*np.array([np.inf, 0], x.dtype))
+    return stock.math.minimum(stock.math.maximum(x, -largest), largest)
+
+
+def as_mask(op: Op, condition: Variable) -> Variable:
+    """The condition of a select, in a shape that broadcasts even where it picks rows."""
+    x, y = op.arguments["x"], op.arguments["y"]
+    if () in (x.shape, y.shape, condition.shape):
+        return condition
+    rank, own_rank = tools.rank_of(x), tools.rank_of(condition)
+    may_pick_rows = fits(x.shape, y.shape) and fits((condition.spec.size,), x.shape[:1])
+    if not may_pick_rows or tools.rank_of(y) < max(own_rank, 2):
+        return condition
+    pairs = zip((condition.shape or ())[::-1], x.shape[::-1], strict=False)
+    may_broadcast = all(own in (None, 1) or size in (None, own) for own, size in pairs)
+    if may_broadcast and own_rank > 1 and op.arguments["broadcast"]:
+        return condition
+    column = [-1, *[1] * (rank - 1)]
+    if not may_broadcast or (is_alike(x, y) and condition.spec.size is not None):
+        return stock.base.reshape(condition, column)
+    shape_of, equals = stock.base.shape_of, stock.math.equals
+    picks_rows = equals(stock.base.size(condition), stock.base.size_at(x, 0))
+    picks_rows &= stock.math.all(equals(shape_of(x), shape_of(y)))
+    as_it_is = tools.vector([*[1] * (rank - own_rank), *tools.sizes_of(condition)])
+    return stock.base.reshape(condition, as_it_is + (column - as_it_is) * picks_rows)
+
+
+def select(op: Op, condition: Variable, x: Variable, y: Variable) -> Variable:
+    """Java's does not broadcast."""
+    condition, x, y = broadcast(as_mask(op, condition), x, y)
+    return stock.base.select(condition, x, y, broadcast=False)
+
+
+def kept(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> Variable:
+    """Ones where a dropout keeps x, and else zeros."""
+    whole = stock.base.shape_of(x) if x.ndim != 0 else ()
+    uniform = stock.ops.RandomUniform(whole if noise_shape is None else noise_shape, seed=seed)
+    return tools.tensor(tools.built(uniform) < keep_probability, x.dtype)
+
+
+def alpha_dropout(op: Op) -> Variable:
+    x, keep, scale, shift, dropped_value, seed = op.arguments.values()
+    scale, shift = correction(keep, scale, shift, dropped_value)
+    mask = kept(x, keep, None, seed)
+    result: Variable = scale * (x * mask + dropped_value * (1 - mask)) + shift
+    return result

@@ -1,0 +1,71 @@
+"""Java multiplies only matrices, and stacks of them whose leading axes are the same."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from .common import ones_beside, plain, stretched
+from .indexing import shaped
+
+
+def _swapped(x: Variable) -> Variable:
+    rank = tools.rank_of(x)
+    return stock.base.permute(x, [*range(rank - 2), rank - 1, rank - 2]) if rank > 1 else x
+
+
+def matmul(
+    x: Variable,
+    y: Variable,
+    transpose_x: bool,
+    transpose_y: bool,
+    transpose_result: bool,
+    alpha: float,
+) -> Variable:
+    ranks = tools.rank_of(x), tools.rank_of(y)
+    if ranks[0] == 1:
+        x, transpose_x = x[None], False
+    if ranks[1] == 1:
+        y, transpose_y = y[:, None], False
+    if x.ndim != 2 and y.ndim == 2:
+        x = _swapped(x) if transpose_x else x
+        *leading, inner = tools.sizes_of(x)
+        rows = shaped(x, [-1, inner])
+        product = stock.linalg.matmul(rows, y, transpose_y=transpose_y)
+        product = shaped(product, [*leading, tools.sizes_of(product)[1]])
+    else:
+        x, y = _on_one_batch(x, y)
+        product = stock.linalg.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y)
+    if added := [axis for axis, rank in zip((-2, -1), ranks, strict=True) if rank == 1]:
+        product = stock.base.squeeze(product, [tools.from_front(axis, product) for axis in added])
+    product = _swapped(product) if transpose_result else product
+    return product if alpha == 1 else product * alpha
+
+
+def _on_one_batch(x: Variable, y: Variable) -> list[Variable]:
+    batches = [(operand.shape or ())[:-2] for operand in (x, y)]
+    if batches[0] == batches[1] and None not in batches[0]:
+        return [x, y]
+    ones = ones_beside(x[..., :1, :1], y[..., :1, :1])
+    whole = (ones.shape or ())[:-2]
+    return [
+        operand if batch == whole and None not in whole else stretched(operand, ones)
+        for operand, batch in zip((x, y), batches, strict=True)
+    ]
+
+
+def tensordot(x: Variable, y: Variable, x_axes: Any, y_axes: Any) -> Variable:
+    def as_matrix(operand: Variable, axes: Any) -> tuple[Variable, list[Any]]:
+        """The summed axes come last. It also gives the sizes of the others."""
+        sizes = tools.sizes_of(operand)
+        summed = [tools.from_front(axis, operand) for axis in plain(axes)]
+        others = [axis for axis in range(len(sizes)) if axis not in summed]
+        kept = [sizes[axis] for axis in others]
+        inner = tools.product(sizes[axis] for axis in summed)
+        moved = stock.base.permute(operand, [*others, *summed])
+        return shaped(moved, [tools.product(kept), inner]), kept
+
+    (left, rows), (right, columns) = as_matrix(x, x_axes), as_matrix(y, y_axes)
+    return shaped(stock.linalg.matmul(left, right, transpose_y=True), [*rows, *columns])

@@ -1,0 +1,263 @@
+"""Copy a graph, with each node in a form that Java takes. What has none is warned of.
+
+A form is built in a scratch block and then copied like the graph itself, so its nodes are
+lowered in turn. It may end in the op that it stands for, called in a way that Java can take:
+that node does not get the same form again, and counts as fit for what the form is for.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...core import op as ops
+from ...core.built_in import Absent, BuiltIn, Cond, Taken, While
+from ...core.nodes import Block, Node
+from ...core.op import Op
+from ...core.program import Program
+from ...core.scopes import visible
+from ...core.stock import stock
+from ...core.variable import Variable, mapped
+from ...errors import BAD_CALL, GraphError, OpError
+from ...transforms.copying import Copier, Transplant
+from ...transforms.definitions import expanded
+from ...transforms.pruning import Needs, needs
+from ...values import dtypes
+from ...values.specs import TensorSpec, with_shape
+from ..importing import tools
+from ..importing.constants import Constants
+from ..importing.mapping import Foreign
+from ..listing import values_of
+from .forms import TRAINING, built_form, mappings
+
+_REFUSALS = (*BAD_CALL, OpError)
+
+
+class Lowered(NamedTuple):
+    program: Program
+    values: list[Variable]
+    """Among them are all leaves of the source. One that stands for its value has its serial."""
+    troubles: list[tuple[Node, str]]
+    """A node of the source, and what goes wrong with it in Java."""
+
+
+def lowered(source: Program, from_java: set[Node]) -> Lowered:
+    """The nodes in `from_java` stay as they are."""
+    return _Lowering(source, from_java).result()
+
+
+class _Place(NamedTuple):
+    """Where the nodes that are being copied come from."""
+
+    to_loss: set[Node]
+    """Those through which Java's gradient passes."""
+    root: Node | None = None
+    """The source's node that they are a form of."""
+    applied: frozenset[str] = frozenset()
+    """The forms that their op, if it is that of the form, has been through."""
+
+
+class _Job(NamedTuple):
+    """What is asked of one node."""
+
+    root: Node
+    is_differentiated: bool
+    has_weights: bool
+    """Whether it rests on a weight. Only then does a wrong gradient spoil the training."""
+
+
+class _Lowering:
+    def __init__(self, source: Program, from_java: set[Node]) -> None:
+        self._source, self._from_java = source, from_java
+        self._troubles: dict[tuple[Node, str], None] = {}
+        self._draws: dict[object, Node] = {}
+        self._values = values_of(source)
+        self._varying: dict[Variable, bool | None] = {}
+        everything = Needs(set(self._values), set(source.top.walk()))
+        place = _Place(_on_float_paths(source.losses))
+        self._copier = Transplant(source, everything, partial(self._rewrite, place))
+        self._program = self._copier.program
+
+    def result(self) -> Lowered:
+        token = tools.SITE.set(tools.Site(Foreign("", "", {}), self._program, Constants()))
+        try:
+            with self._program.hiding():
+                leaves = self._copy_leaves()
+                self._copier.copy(self._source.top)
+        finally:
+            tools.SITE.reset(token)
+        self._program.losses = tuple(self._copier[loss] for loss in self._source.losses)
+        values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
+        return Lowered(self._program, values, list(self._troubles))
+
+    def _copy_leaves(self) -> list[Variable]:
+        leaves = {value: self._copier[value] for value in self._values if value.kind != "output"}
+        self._program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
+        has_weights = any(value.trainable for value in leaves)
+        for value, leaf in leaves.items():
+            if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype)):
+                self._varying[leaf] = value.trainable or not has_weights
+        return list(leaves.values())
+
+    def _rewrite(self, place: _Place, copier: Copier, node: Node) -> Sequence[Variable] | None:
+        start, branch = self._program.serial, _settled_branch(node)
+        if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
+            copier.copy(branch)
+            return self._fitted([copier[result] for result in branch.results], node, start)
+        sources = {self._rests_on(copier[variable]) for variable in node.inputs} - {None}
+        job = _Job(place.root or node, bool(sources) and node in place.to_loss, True in sources)
+        if node in self._from_java:
+            return None
+        if isinstance(node.op, BuiltIn):
+            self._check_built_in(node.op, job)
+            return None
+        arguments = mapped(ops.arguments_of(node.call), copier.__getitem__)
+        op, own_class = ops.assembled(ops.generated_class(node.call), arguments), type(node.op)
+        outputs = None
+        if ops.overrides(node.op, "do_diff"):
+            self._warn_of_training(job, f"it does not know {own_class.__name__}.do_diff")
+        if ops.overrides(node.op, "compute") and ops.is_stock(op):
+            self._warn(
+                job, f"Java will run the stock {op.op_name}, not {own_class.__name__}.compute"
+            )
+        elif ops.overrides(node.op, "compute"):
+            self._warn(job, f"Java cannot load {op.op_name}, nor run {own_class.__name__}.compute")
+        else:
+            outputs = self._in_form(op, job, place.applied)
+        return self._fitted(outputs or self._as_it_is(op, node, job), node, start)
+
+    def _rests_on(self, variable: Variable) -> bool | None:
+        """True for a weight, False for placeholders alone, and None for neither."""
+        if variable not in self._varying:
+            # Values are asked for in order, so those before it are known.
+            holder = variable.node or variable.block.node
+            inputs = holder.inputs if holder and dtypes.is_float(variable.dtype) else ()
+            found = {self._varying.get(source) for source in inputs} - {None}
+            self._varying[variable] = any(found) if found else None
+        return self._varying[variable]
+
+    def _warn(self, job: _Job, trouble: str) -> None:
+        self._troubles[job.root, trouble] = None
+
+    def _warn_of_training(self, job: _Job, cause: str) -> None:
+        if job.is_differentiated and job.has_weights:
+            self._warn(job, f"Java would train it wrongly, or not at all: {cause}")
+
+    def _check_built_in(self, op: BuiltIn, job: _Job) -> None:
+        if isinstance(op, (Cond, While)):
+            self._warn_of_training(job, "it has no gradient for a branch or a loop")
+        elif not isinstance(op, (Absent, Taken)):
+            self._warn(job, "Java cannot run the gradient of a loop or of a list")
+
+    def _in_form(self, op: Op, job: _Job, applied: frozenset[str]) -> list[Variable] | None:
+        """What stands for the op's outputs, or None if it is to be written as it is."""
+        name, is_known = op.op_name, is_in_nd4j(op)
+        applied = frozenset(one for one in applied if one.removeprefix(TRAINING) == name)
+        is_listed = is_known and TRAINING + name in mappings()
+        if job.is_differentiated and is_listed and TRAINING + name not in applied:
+            try:
+                applied |= {TRAINING + name}
+                if outputs := self._built(partial(built_form, TRAINING + name, op), job, applied):
+                    return outputs
+            except _REFUSALS as error:
+                self._warn_of_training(job, f"{name}: {error}")
+        try:
+            has_form = ops.is_stock(op) and name not in applied
+            build = partial(built_form, name, op)
+            if has_form and (outputs := self._built(build, job, applied | {name})):
+                return outputs
+            if not is_known and op.descriptor.definition is None:
+                raise ValueError("it is none of ND4J's ops, and has no definition")
+            is_underived = job.is_differentiated and not is_listed
+            if op.descriptor.definition is not None and (is_underived or not is_known):
+                return self._built(partial(expanded, op), job, frozenset())
+            if is_underived:
+                self._warn_of_training(job, f"it has no right gradient for {name}")
+        except _REFUSALS as error:
+            self._warn(job, f"Java ND4J 1.0.0-M2.1 cannot load or run {name} rightly: {error}")
+        return None
+
+    def _built(
+        self, build: Callable[[], list[Variable] | None], job: _Job, applied: frozenset[str]
+    ) -> list[Variable] | None:
+        scratch = self._program.block.scratch()
+        with self._program.inside(scratch):
+            outputs = build()
+        if outputs is None:
+            return None
+        to_loss = _on_float_paths(outputs, scratch) if job.is_differentiated else set()
+        rewrite = partial(self._rewrite, _Place(to_loss, job.root, applied))
+        copier = Copier(self._program, needs(outputs, within=scratch), None, rewrite)
+        copier.copy(scratch)
+        return [copier[output] for output in outputs]
+
+    def _as_it_is(self, op: Op, node: Node, job: _Job) -> Sequence[Variable]:
+        specs = [output.spec for output in node.outputs]
+        if not op.descriptor.is_random:
+            return self._program.add(op, specs).outputs
+        # With a seed, Java would draw the same on every run. So the nodes that repeat a draw
+        # in ndops, as a gradient does, share one node there.
+        key = op.op_name, op.arguments["seed"]
+        op = ops.assembled(type(op), op.arguments | {"seed": None})
+        if key in self._draws:
+            with contextlib.suppress(GraphError):
+                if _draws_the_same(self._draws[key], op, specs):
+                    return list(map(visible, self._draws[key].outputs))
+            self._warn(job, "Java cannot repeat the random draws of another node")
+        if not node.inputs and self._program.block.loops:
+            self._warn(job, "Java would draw once for all the trips of the loop")
+        self._draws[key] = self._program.add(op, specs)
+        return self._draws[key].outputs
+
+    def _fitted(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
+        """A new value for each output of the node, of its dtype, and with its shape as known."""
+        outputs: list[Variable] = []
+        for value, output in zip(made, node.outputs, strict=True):
+            self._rests_on(value)
+            if value.dtype != output.dtype and output.dtype.kind != "U":
+                value = stock.base.cast(value, output.dtype)
+            elif value.node is None or value.serial <= start or value in outputs:
+                value = stock.base.identity(value)
+            value.spec = with_shape(output.spec, output.shape)
+            outputs.append(value)
+        return outputs
+
+
+def is_in_nd4j(op: Op) -> bool:
+    return ops.is_stock(op)
+
+
+def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:
+    """Given one seed. Shapes may come from different values."""
+    own, other = (mapped(call.arguments | {"shape": None}, id) for call in (node.op, op))
+    return repr(own) == repr(other) and [output.spec for output in node.outputs] == specs
+
+
+def _settled_branch(node: Node) -> Block | None:
+    """The block that a Cond always takes, since nobody can change its predicate."""
+    if not isinstance(node.op, Cond):
+        return None
+    predicate: Variable = node.op["predicate"]
+    if predicate is predicate.program.training:
+        return node.blocks[1]
+    if predicate.spec.value is None or predicate.program.is_named(predicate):
+        return None
+    return node.blocks[0 if predicate.spec.value.item() else 1]
+
+
+def _on_float_paths(roots: Iterable[Variable], within: Block | None = None) -> set[Node]:
+    """The nodes that Java differentiates for these values, if they rest on a weight."""
+    found: set[Node] = set()
+    waiting = list(roots)
+    while waiting:
+        variable = waiting.pop()
+        node = variable.node
+        if node is None or node in found or not dtypes.is_float(variable.dtype):
+            continue
+        if within is None or within.holds(variable):
+            found.add(node)
+            branch = _settled_branch(node)
+            waiting += branch.results if branch else node.inputs
+    return found
