@@ -24,6 +24,7 @@ format: $(VENV)/installed-dev
 oracle: $(VENV)/installed-dev
 	$(BIN)/python -m tests.oracle.record $(FAMILIES)
 	$(BIN)/python -m tests.oracle.record_files
+	$(BIN)/python -m tests.oracle.record_graphs
 	$(BIN)/python -m tests.oracle.training
 
 pages: $(VENV)/installed-dev

@@ -32,8 +32,10 @@ final class Graphs {
     List<String> outputs = names(request.path("outputs"));
     List<String> weights = names(request.path("gradients"));
     List<INDArray> results = new ArrayList<>();
-    Map<String, INDArray> values = graph.output(feeds, outputs);
-    outputs.forEach(name -> results.add(values.get(name).dup()));
+    if (!outputs.isEmpty()) {
+      Map<String, INDArray> values = graph.output(feeds, outputs);
+      outputs.forEach(name -> results.add(values.get(name).dup()));
+    }
     if (!weights.isEmpty()) {
       Map<String, INDArray> gradients = graph.calculateGradients(feeds, weights);
       weights.forEach(name -> results.add(gradients.get(name)));

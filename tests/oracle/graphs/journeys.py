@@ -1,0 +1,88 @@
+"""Save a generated graph for Java, and judge Java's answer."""
+
+import itertools
+import json
+import re
+import warnings
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ndops_runtime.core.variable import mapped
+from ndops_runtime.formats.samediff import tables
+
+from .generating import generated
+from .recipes import RECIPES
+
+RECORDING = Path(__file__).parent / "answers.jsonl"
+SEED, COUNT = "recorded", 1000
+TOLERANCE = 3e-4
+
+
+class Answer(NamedTuple):
+    digest: str
+    values: list | str
+    """A sketch of each output, or Java's error."""
+    gradients: list | str
+
+
+def recorded_cases():
+    return [generated(SEED, number) for number in range(COUNT)]
+
+
+def numbers_of(pattern, count):
+    numbers = (n for n in range(10**6) if re.search(pattern, RECIPES[n % len(RECIPES)].name))
+    return itertools.islice(numbers, count)
+
+
+def saved(graph, file, java="warn"):
+    """The warnings."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        graph.save(file, java=java)
+    return [str(warning.message) for warning in caught]
+
+
+def digest(file, feeds):
+    """Of all that Java reads. ndops' own record, and so the graph as built, plays no part."""
+
+    record = tables.read_graph(file.read_bytes())
+    del record["ndops"]
+    record = mapped(record, tables.Stored.read, tables.Stored)
+    text = json.dumps([record, feeds], default=lambda array: [array.shape, array.tobytes().hex()])
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def sketch(array):
+    """Its dtype and shape, its length as a vector, and two sums that weigh each element anew."""
+    values = np.nan_to_num(array.astype(float).ravel(), nan=77, posinf=88, neginf=-99)
+    weights = np.cos(np.outer([1, 2.5], np.arange(1, values.size + 1) ** 1.5))
+    numbers = (float(f"{number:.6g}") for number in (np.linalg.norm(values), *weights @ values))
+    return [f"{array.dtype.str[1:]}{list(array.shape)}".replace(" ", ""), *numbers]
+
+
+def _difference(expected, answered):
+    if isinstance(answered, str):
+        return answered
+    for (name, array), java in zip(expected.items(), answered, strict=True):
+        own = sketch(array)
+        if own[0] != java[0] or np.abs(np.subtract(own[1:], java[1:])).max() > (
+            TOLERANCE * own[1] + 2e-5
+        ):
+            return f"{name} is {java}, not {own}"
+    return ""
+
+
+def outcomes(case, warned, answer):
+    """For the values, and then any gradients: that word, the outcome, and its cause."""
+    of_running = [warning for warning in warned if "train" not in warning.partition(": ")[2]]
+    aspects = [("values", case.outputs, answer.values, of_running)]
+    if case.gradients:
+        aspects.append(("gradients", case.gradients, answer.gradients, warned))
+    for aspect, expected, answered, relevant in aspects:
+        cause = _difference(expected, answered)
+        if relevant:
+            yield aspect, "warned" if cause else "warned needlessly", f"{relevant[0]} ({cause})"
+        else:
+            yield aspect, "SILENT" if cause else "agrees", cause

@@ -1,0 +1,76 @@
+"""Run the generated graphs on real ND4J: `python -m tests.oracle.record_graphs`.
+
+With a seed, as in `python -m tests.oracle.record_graphs 7 --count 300 --only conv`, it
+reports on other graphs, and records nothing.
+"""
+
+import argparse
+import collections
+import json
+import tempfile
+from pathlib import Path
+
+from .calls import array_from
+from .graphs import journeys
+from .graphs.generating import generated
+from .jvm import ask
+from .record_files import request
+
+
+def _sketches(answer):
+    if "error" in answer:
+        return " ".join(answer["error"].split())[:160]
+    return [journeys.sketch(array_from(tensor)) for tensor in answer["outputs"]]
+
+
+def travelled(cases, java="warn"):
+    """For each case, what `save` warned of, and Java's answers as they are recorded."""
+    requests, warnings, digests = [], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for number, case in enumerate(cases):
+            file = Path(folder, f"{number}.fb")
+            warnings.append(journeys.saved(case.graph, file, java))
+            digests.append(journeys.digest(file, case.feeds))
+            requests.append(request(file, case.feeds, list(case.outputs)))
+            if case.gradients:
+                requests.append(request(file, case.feeds, [], gradients=list(case.gradients)))
+        answers = map(_sketches, ask(requests))
+    return [
+        (warned, journeys.Answer(digest, next(answers), next(answers) if case.gradients else []))
+        for case, warned, digest in zip(cases, warnings, digests, strict=True)
+    ]
+
+
+def report(cases, journeys_made, is_verbose):
+    tally = collections.Counter()
+    for case, (warned, answer) in zip(cases, journeys_made, strict=True):
+        for aspect, outcome, cause in journeys.outcomes(case, warned, answer):
+            tally[aspect, outcome] += 1
+            if outcome == "SILENT" or (is_verbose and outcome != "agrees"):
+                print(f"{outcome} {aspect}: {case.label}: {cause}")
+    for (aspect, outcome), count in sorted(tally.items()):
+        print(f"{count:5} {aspect}: {outcome}")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("seed", nargs="?")
+    parser.add_argument("--count", type=int, default=journeys.COUNT)
+    parser.add_argument("--only", default="", help="a pattern for the first recipe's name")
+    parser.add_argument("--java", default="warn", help="'ignore' shows what lowering mends")
+    parser.add_argument("--verbose", action="store_true", help="list those that were warned of")
+    options = parser.parse_args()
+    if options.seed is None:
+        cases = journeys.recorded_cases()
+    else:
+        numbers = journeys.numbers_of(options.only, options.count)
+        cases = [generated(options.seed, number) for number in numbers]
+    made = travelled(cases, options.java)
+    report(cases, made, options.verbose)
+    if options.seed is None:
+        lines = (json.dumps(answer, separators=(",", ":")) + "\n" for _, answer in made)
+        journeys.RECORDING.write_text("".join(lines), encoding="utf-8", newline="\n")
+
+
+if __name__ == "__main__":
+    main()
