@@ -7,44 +7,38 @@ from pathlib import Path
 
 from ...core.program import Program
 from ...errors import BAD_CALL, GraphError, OpError
-
-try:
-    import onnx
-except ModuleNotFoundError as error:
-    error.add_note("To read ONNX models: pip install 'ndops[onnx]'")
-    raise
-
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, tensors
+from .messages import proto
 from .values import as_variable
 from .walking import Context, Scope, versions_of
 
 ONNX = Format("ONNX", tensors.dtype_of)
 
 
-def read(source: str | os.PathLike[str] | onnx.ModelProto, trainable: bool) -> Model:
-    if isinstance(source, onnx.ModelProto):
-        model, folder, subject = source, None, "the ONNX model"
+def read(source: str | os.PathLike[str] | proto.ModelProto, trainable: bool) -> Model:
+    if isinstance(source, proto.ModelProto):
+        model, path, subject = source, None, "the ONNX model"
     elif isinstance(source, (str, os.PathLike)):
-        model, folder, subject = files.model_in(Path(source)), Path(source).parent, str(source)
+        model, path, subject = files.model_in(Path(source)), Path(source), str(source)
     else:
         raise TypeError(f"from_onnx takes a path or a ModelProto, not {type(source).__name__}")
     try:
-        return _imported(model, folder, trainable)
+        return _imported(model, path, trainable)
     except OpError as error:
         raise GraphError(f"{subject}: {error}") from error
     except (*BAD_CALL, RecursionError) as error:
         raise GraphError(f"{subject} is damaged, or cannot be imported: {error}") from error
 
 
-def _imported(model: onnx.ModelProto, folder: Path | None, trainable: bool) -> Model:
+def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Model:
     graph = model.graph
     if not graph.output or not model.opset_import:
         raise ValueError("it lacks its outputs or its opsets, so it is cut off or no ONNX model")
     importer = Importer(ONNX, trainable)
     functions = {(one.domain, one.name, one.overload): one for one in model.functions}
-    scope = Scope(Context(importer, folder, functions), versions_of(model.opset_import))
+    scope = Scope(Context(importer, path, functions), versions_of(model.opset_import))
     importer.refuse_missing(scope.ops_in(graph.node))
     with importer.building():
         scope.add_weights(graph)
@@ -64,7 +58,7 @@ def _imported(model: onnx.ModelProto, folder: Path | None, trainable: bool) -> M
     return imported
 
 
-def _name_sizes(program: Program, declared: onnx.ValueInfoProto) -> None:
+def _name_sizes(program: Program, declared: proto.ValueInfoProto) -> None:
     variable, sizes = program.names.get(declared.name), declared.type.tensor_type.shape.dim
     if variable is not None and variable.shape is not None and len(variable.shape) == len(sizes):
         pairs = zip(sizes, variable.shape, strict=True)

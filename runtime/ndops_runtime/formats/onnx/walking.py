@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import onnx
-from onnx import AttributeProto
+from typing import NamedTuple
 
 from ...core.nodes import in_order
 from ...core.variable import Variable
@@ -16,10 +13,19 @@ from ...errors import GraphError
 from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
 from . import tensors
+from .messages import proto
 from .values import Value, as_variable
 
-NEWEST = 29
-"""The latest opset whose changes the mappings follow."""
+OLDEST, NEWEST = 7, 29
+"""The opsets whose changes the mappings follow."""
+_PLAIN_FIELDS = {
+    proto.AttributeProto.FLOAT: "f",
+    proto.AttributeProto.INT: "i",
+    proto.AttributeProto.STRING: "s",
+    proto.AttributeProto.FLOATS: "floats",
+    proto.AttributeProto.INTS: "ints",
+    proto.AttributeProto.STRINGS: "strings",
+}
 _DEEPEST_CALLS = 60
 _MOST_NODES = 2_000_000
 """Functions that each call another twice can make a small file stand for any number of nodes."""
@@ -31,11 +37,11 @@ class Context:
     def __init__(
         self,
         importer: Importer,
-        folder: Path | None,
-        functions: Mapping[tuple[str, str, str], onnx.FunctionProto],
+        path: Path | None,
+        functions: Mapping[tuple[str, str, str], proto.FunctionProto],
     ) -> None:
-        self.importer, self.folder, self.functions = importer, folder, functions
-        self.weights: dict[int, tuple[onnx.GraphProto, dict[str, Variable]]] = {}
+        self.importer, self.path, self.functions = importer, path, functions
+        self.weights: dict[int, tuple[proto.GraphProto, dict[str, Variable]]] = {}
         """By a graph's id, since a loop's body may be built more than once."""
         self.node_count = 0
 
@@ -43,7 +49,7 @@ class Context:
 class Call(NamedTuple):
     """The call of a function whose body is being walked."""
 
-    attributes: Mapping[str, AttributeProto]
+    attributes: Mapping[str, proto.AttributeProto]
     name: str
     depth: int
 
@@ -51,7 +57,7 @@ class Call(NamedTuple):
 class Subgraph(NamedTuple):
     """An attribute that holds a graph. Calling it adds its nodes to the current block."""
 
-    graph: onnx.GraphProto
+    graph: proto.GraphProto
     outer: Scope
 
     def __call__(self, *inputs: Value) -> list[Value]:
@@ -64,7 +70,7 @@ class Subgraph(NamedTuple):
         return [scope.value(declared.name) for declared in self.graph.output]
 
 
-def versions_of(opsets: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
+def versions_of(opsets: Iterable[proto.OperatorSetIdProto]) -> dict[str, int]:
     return {_domain(opset.domain): opset.version for opset in opsets}
 
 
@@ -72,16 +78,16 @@ def _domain(name: str) -> str:
     return "" if name == "ai.onnx" else name
 
 
-def _op_type(node: onnx.NodeProto) -> str:
+def _op_type(node: proto.NodeProto) -> str:
     return f"{node.domain}::{node.op_type}" if _domain(node.domain) else node.op_type
 
 
-def _subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+def _subgraphs(node: proto.NodeProto) -> Iterator[proto.GraphProto]:
     for attribute in node.attribute:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
-def _names_used(node: onnx.NodeProto) -> Iterator[str]:
+def _names_used(node: proto.NodeProto) -> Iterator[str]:
     yield from node.input
     for graph in _subgraphs(node):
         own = {name for inner in graph.node for name in inner.output}
@@ -110,16 +116,16 @@ class Scope:
             raise GraphError(f"nothing in the model gives the value {name!r}")
         return self.values[name] if name else None
 
-    def add_weights(self, graph: onnx.GraphProto) -> None:
-        importer, folder, seen = self._context.importer, self._context.folder, self._context.weights
+    def add_weights(self, graph: proto.GraphProto) -> None:
+        importer, path, seen = self._context.importer, self._context.path, self._context.weights
         if id(graph) not in seen:
-            arrays = {one.name: tensors.array_of(one, folder) for one in graph.initializer}
+            arrays = {one.name: tensors.array_of(one, path) for one in graph.initializer}
             for sparse in graph.sparse_initializer:
-                arrays[sparse.values.name] = tensors.dense_array_of(sparse, folder)
+                arrays[sparse.values.name] = tensors.dense_array_of(sparse, path)
             seen[id(graph)] = graph, {name: importer.weight(name, arrays[name]) for name in arrays}
         self.values.update(seen[id(graph)][1])
 
-    def add_nodes(self, listed: Iterable[onnx.NodeProto]) -> None:
+    def add_nodes(self, listed: Iterable[proto.NodeProto]) -> None:
         nodes = list(listed)
         makers = {name: at for at, node in enumerate(nodes) for name in node.output if name}
 
@@ -137,14 +143,14 @@ class Scope:
                 if name:
                     self.values[name] = outputs[position]
 
-    def _name_of(self, node: onnx.NodeProto) -> str:
+    def _name_of(self, node: proto.NodeProto) -> str:
         own = node.name or next(filter(None, node.output), node.op_type)
         return f"{self._call.name}/{own}" if self._call.name else own
 
-    def _version_of(self, node: onnx.NodeProto) -> int:
+    def _version_of(self, node: proto.NodeProto) -> int:
         return self._versions.get(_domain(node.domain), 1)
 
-    def _outputs_of(self, node: onnx.NodeProto, inputs: Sequence[Value]) -> list[Value]:
+    def _outputs_of(self, node: proto.NodeProto, inputs: Sequence[Value]) -> list[Value]:
         self._context.node_count += 1
         if self._context.node_count > _MOST_NODES:
             raise GraphError(f"its functions expand to more than {_MOST_NODES} nodes")
@@ -165,79 +171,62 @@ class Scope:
         )
         return self._context.importer.convert(foreign, inputs)
 
-    def _plain(self, attribute: AttributeProto) -> object:
-        folder = self._context.folder
+    def _plain(self, attribute: proto.AttributeProto) -> object:
+        path = self._context.path
         match attribute.type:
-            case AttributeProto.TENSOR:
-                return tensors.array_of(attribute.t, folder)
-            case AttributeProto.SPARSE_TENSOR:
-                return tensors.dense_array_of(attribute.sparse_tensor, folder)
-            case AttributeProto.GRAPH:
+            case proto.AttributeProto.TENSOR:
+                return tensors.array_of(attribute.t, path)
+            case proto.AttributeProto.SPARSE_TENSOR:
+                return tensors.dense_array_of(attribute.sparse_tensor, path)
+            case proto.AttributeProto.GRAPH:
                 return Subgraph(attribute.g, self)
-            case AttributeProto.TYPE_PROTO:
+            case proto.AttributeProto.TYPE_PROTO:
                 return tensors.spec_of_type(attribute.tp)
-        return onnx.helper.get_attribute_value(attribute)
+        if attribute.type not in _PLAIN_FIELDS:
+            raise ValueError(f"the attribute {attribute.name} is of a kind that no mapping takes")
+        value = getattr(attribute, _PLAIN_FIELDS[attribute.type])
+        return value if isinstance(value, (float, int, bytes)) else list(value)
 
     # Functions
 
-    def _own_function(self, node: onnx.NodeProto) -> onnx.FunctionProto | None:
+    def _own_function(self, node: proto.NodeProto) -> proto.FunctionProto | None:
         """The model's function for a node, unless the user has an op of that name."""
         function = self._context.functions.get((node.domain, node.op_type, node.overload))
         return None if function is None or self._is_mapped(node) else function
 
-    def _is_mapped(self, node: onnx.NodeProto) -> bool:
+    def _is_mapped(self, node: proto.NodeProto) -> bool:
         found = self._context.importer.mapping_for(_op_type(node), self._version_of(node))
         return found is not None
 
-    def _schema_with_body(self, node: onnx.NodeProto) -> Any:  # its stubs lack the bodies
-        """ONNX states some ops in terms of others, which serves for those with no mapping."""
-        key = node.op_type, self._version_of(node), _domain(node.domain)
-        if self._is_mapped(node) or not onnx.defs.has(*key):
-            return None
-        schema: Any = onnx.defs.get_schema(*key)
-        return schema if schema.has_function or schema.has_context_dependent_function else None
+    def _has_standard_body(self, node: proto.NodeProto) -> bool:
+        if self._is_mapped(node):
+            return False
+        from . import standard
+
+        return standard.has_body(node.op_type, self._version_of(node), _domain(node.domain))
 
     def _standard_function(
         self,
-        node: onnx.NodeProto,
-        attributes: Mapping[str, AttributeProto],
+        node: proto.NodeProto,
+        attributes: Mapping[str, proto.AttributeProto],
         inputs: Sequence[Value],
-    ) -> onnx.FunctionProto | None:
-        schema = self._schema_with_body(node)
-        if schema is None:
+    ) -> proto.FunctionProto | None:
+        if not self._has_standard_body(node):
             return None
-        subject = f"{_op_type(node)} node {self._name_of(node)!r}"
-        for name in sorted(attributes.keys() - schema.attributes.keys()):
-            raise NodeRefused(f"{subject}: its attribute {name} is not supported")
-        if schema.has_context_dependent_function:
-            resolved = onnx.NodeProto(op_type=node.op_type, input=node.input, output=node.output)
-            for name, attribute in attributes.items():
-                resolved.attribute.append(attribute)
-                resolved.attribute[-1].name = name
-            types = [
-                onnx.TypeProto() if one is None else tensors.type_of_spec(as_variable(one).spec)
-                for one in inputs
-            ]
-            body = schema.get_context_dependent_function_with_opset_version(
-                schema.context_dependent_function_opset_versions[-1],
-                resolved.SerializeToString(),
-                [kind.SerializeToString() for kind in types],
-            )
-        else:
-            body = schema.get_function_with_opset_version(schema.function_opset_versions[-1])
-        function = onnx.FunctionProto.FromString(body)
-        if not function.node:
-            raise NodeRefused(f"{subject}: ONNX defines nothing for its attributes and inputs")
-        for declared in schema.attributes.values():
-            if declared.default_value.type:
-                function.attribute_proto.append(declared.default_value)
-        return function
+        from . import standard
+
+        version, domain = self._version_of(node), _domain(node.domain)
+        try:
+            specs = [None if value is None else as_variable(value).spec for value in inputs]
+            return standard.body_of(node, version, domain, attributes, specs)
+        except (ValueError, RuntimeError) as error:
+            raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {error}") from None
 
     def _called(
         self,
-        function: onnx.FunctionProto,
-        node: onnx.NodeProto,
-        attributes: Mapping[str, AttributeProto],
+        function: proto.FunctionProto,
+        node: proto.NodeProto,
+        attributes: Mapping[str, proto.AttributeProto],
         inputs: Sequence[Value],
     ) -> list[Value]:
         if self._call.depth > _DEEPEST_CALLS:
@@ -253,7 +242,7 @@ class Scope:
         return [scope.values.get(name) for name in function.output]
 
     def ops_in(
-        self, nodes: Iterable[onnx.NodeProto], seen: set[int] | None = None
+        self, nodes: Iterable[proto.NodeProto], seen: set[int] | None = None
     ) -> Iterator[tuple[str, int]]:
         """The type and version of each node that needs a mapping."""
         seen = set() if seen is None else seen
@@ -261,20 +250,27 @@ class Scope:
             for graph in _subgraphs(node):
                 yield from self.ops_in(graph.node, seen)
             function = self._own_function(node)
-            if function is None and self._schema_with_body(node) is None:
-                self._refuse_newer(node)
+            if function is None and not self._has_standard_body(node):
+                self._check_version(node)
                 yield _op_type(node), self._version_of(node)
             elif function is not None and id(function) not in seen:
                 seen.add(id(function))
                 versions = {**self._versions, **versions_of(function.opset_import)}
                 yield from Scope(self._context, versions).ops_in(function.node, seen)
 
-    def _refuse_newer(self, node: onnx.NodeProto) -> None:
+    def _check_version(self, node: proto.NodeProto) -> None:
         version = self._version_of(node)
-        if version > NEWEST and not _domain(node.domain):
-            is_known = version <= onnx.defs.onnx_opset_version() and onnx.defs.has(node.op_type)
-            if not is_known or onnx.defs.get_schema(node.op_type, version).since_version > NEWEST:
-                raise GraphError(
-                    f"{node.op_type} may have changed in opset {version}, and ndops knows opsets "
-                    f"up to {NEWEST}; upgrade ndops and onnx, or export at an earlier opset"
-                )
+        if _domain(node.domain) or OLDEST <= version <= NEWEST:
+            return
+        if version < OLDEST:
+            raise GraphError(
+                f"it has opset {version}, and ndops knows those from {OLDEST} on; "
+                "onnx.version_converter.convert_version can raise it"
+            )
+        from . import standard
+
+        if not standard.is_unchanged(node.op_type, NEWEST, version):
+            raise GraphError(
+                f"{node.op_type} may have changed in opset {version}, and ndops knows opsets "
+                f"up to {NEWEST}; upgrade ndops and onnx, or export at an earlier opset"
+            )
