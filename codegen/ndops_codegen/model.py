@@ -251,6 +251,8 @@ class Op:
     definition_function: str = ""
     has_effects: bool = False
     elements_from: str = ""
+    is_extension: bool = False
+    """Whether it is one of the catalogue's ops that ND4J lacks."""
     library: str = ""
     no_gradient: str = ""
     legacy: tuple[int, int] | None = None

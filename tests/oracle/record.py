@@ -6,8 +6,7 @@ import sys
 
 import numpy as np
 
-import ndops
-from tests.support.samples import family_of, is_differing, is_random, samples_of
+from tests.support.samples import family_of, is_differing, is_random, nd4j_op_names, samples_of
 
 from .calls import RECORDED, array_from, call_json, tensor_json
 from .jvm import ask
@@ -32,7 +31,7 @@ def _compact(answer):
 def main(families):
     names = [
         name
-        for name in ndops.op_names()
+        for name in nd4j_op_names()
         if not families or any(f"{family_of(name)}/".startswith(f"{each}/") for each in families)
     ]
     samples = [op for name in names for op in samples_of(name) if is_recordable(op)]

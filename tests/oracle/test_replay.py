@@ -22,7 +22,7 @@ def test_recorded_calls_agree(name):
             assert_agrees(call, ndops.execute(op))
         except AssertionError as error:
             raise AssertionError(f"{op!r} is not what ND4J gave: {error}") from None
-    if not is_random(samples_of(name)[0]):
+    if not (is_random(samples_of(name)[0]) or ndops.op_class(name).descriptor.is_extension):
         has_reason = name in notes("ND4J_CANNOT_RUN")
         assert (len(agreed(name)) >= 3) != has_reason, "record three calls, or else say why not"
 

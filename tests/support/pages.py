@@ -9,7 +9,7 @@ import textwrap
 import ndops
 from tests.oracle import models
 from tests.oracle.calls import agreed
-from tests.support.samples import is_random, notes, samples_of
+from tests.support.samples import is_random, nd4j_op_names, notes, samples_of
 from tests.support.schemas import ROOT
 
 # The names in ND4J's schema of August 2024 that `op_class` does not find.
@@ -88,6 +88,10 @@ def _gradient(name):
     return "no" if cls.descriptor.no_gradient else "not needed"
 
 
+def _definition(name):
+    return "yes" if ndops.op_class(name).descriptor.definition else "no"
+
+
 def _check(name):
     if is_random(samples_of(name)[0]):
         return "random; tested by distribution"
@@ -96,14 +100,16 @@ def _check(name):
 
 
 def coverage():
-    names = sorted(ndops.op_names(), key=_path)
+    names = sorted(nd4j_op_names(), key=_path)
+    own = sorted(set(ndops.op_names()) - set(names), key=_path)
     trips = json.loads((models.FOLDER / "trips.json").read_text())
     fixed = [name for name in names if not is_random(samples_of(name)[0])]
     checked = [name for name in fixed if len(agreed(name)) >= 3]
     left_out = sum(len(each.split()) for each in LEFT_OUT.values())
     calls = sum(len(agreed(name)) for name in names)
     figures = (
-        f"The catalogue has {len(names)} ops. With their aliases, they answer to {718 - left_out} "
+        f"The catalogue has {len(own)} ops of its own, and {len(names)} of ND4J's. With their "
+        f"aliases, those answer to {718 - left_out} "
         f"of the 718 names in ND4J's schema of August 2024. Of the {len(fixed)} that are not "
         f"random, {len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
         f"({calls:,} calls in all). {sum(_gradient(name) == 'yes' for name in names)} have a "
@@ -139,6 +145,14 @@ def coverage():
         "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file |",
         "|---|---|---|---|---|",
         *rows,
+        "",
+        "## ndops' own ops",
+        "",
+        "ND4J lacks these. A file for Java holds an op's definition in its place.",
+        "",
+        "| Function | Gradient | Definition |",
+        "|---|---|---|",
+        *(f"| {_link(name)} | {_gradient(name)} | {_definition(name)} |" for name in own),
     ]
 
 

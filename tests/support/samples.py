@@ -28,6 +28,11 @@ def family_of(name):
     return "/".join(module.split(".")[-2:])
 
 
+def nd4j_op_names():
+    """Without the catalogue's extensions, which real ND4J cannot be asked about."""
+    return [name for name in ndops.op_names() if not ndops.op_class(name).descriptor.is_extension]
+
+
 def function_of(op):
     return getattr(getattr(ndops, op.namespace), op.function_name)
 

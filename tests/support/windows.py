@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .draws import Draws
 from .samples import function_of
 
 
@@ -93,3 +94,30 @@ def assert_is_gradient(op, forward, **more):
             assert gradient is None
         else:
             np.testing.assert_allclose(gradient, slopes(loss, arguments[name]), atol=1e-7)
+
+
+def framed_cases(name, count):
+    """Spatial sizes, a kernel that fits them, and the options of `cnn.WindowConfig`."""
+    draw = Draws(name)
+    for at in range(count):
+        rank, mode = at % 3 + 1, ("valid", "same", "valid", "same_lower")[at % 4]
+        kernel, stride = draw.integers(1, 4, 2, rank)
+        dilation = draw.integers(1, 3, rank)
+        padding = draw.integers(0, 3, 2 * rank) % np.tile(kernel, 2) * (mode == "valid")
+        sizes = (kernel - 1) * dilation + draw.integers(1, 5, rank)
+        window = {"stride": stride, "padding": padding, "dilation": dilation}
+        window = {name: tuple(values.tolist()) for name, values in window.items()}
+        yield tuple(sizes.tolist()), tuple(kernel.tolist()), window | {"padding_mode": mode}
+
+
+def padded_as(x, kernel, window, value=0):
+    """`x` with the padding that the options of `cnn.WindowConfig` stand for."""
+    before, after = np.reshape(window["padding"], (2, -1))
+    if window["padding_mode"] != "valid":
+        sizes, stride = np.array(x.shape[2:]), window["stride"]
+        span = (np.array(kernel) - 1) * window["dilation"] + 1
+        total = np.maximum((np.ceil(sizes / stride).astype(int) - 1) * stride + span - sizes, 0)
+        before, after = (total // 2, total - total // 2)[
+            :: 1 if window["padding_mode"] == "same" else -1
+        ]
+    return np.pad(x, [(0, 0), (0, 0), *zip(before, after, strict=True)], constant_values=value)

@@ -101,6 +101,7 @@ def build_op(
         definition_function=identifier(node, "definitionFunction", report),
         has_effects=bool(node.get("effects")),
         elements_from=node.text("elementsFrom").lower(),
+        is_extension=bool(node.get("extension")),
         library=file.text("library"),
         no_gradient=node.text("noGradient"),
         legacy=(legacy.get("opType", 0), legacy.get("opNum", 0)) if legacy else None,
@@ -123,7 +124,8 @@ def build_op(
 
 def _link(name: str, node: Node, catalogue: Package) -> Op | None:
     names = [name, *(former.rpartition(".")[2] for former in node.all("formerName"))]
-    return next((catalogue.by_name[each] for each in names if each in catalogue.by_name), None)
+    found = (catalogue.by_name[name] for name in names if name in catalogue.by_name)
+    return next((op for op in found if not op.is_extension), None)
 
 
 def _without_own_rules(op: Op, node: Node, report: Report) -> Op:

@@ -107,6 +107,7 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
             tensorflow_names=op.tensorflow_names,
             has_effects=op.has_effects,
             elements_from=op.elements_from,
+            is_extension=op.is_extension,
         ),
         *([f"definition={definition_name(op)}"] if op.is_defined else []),
     ]

@@ -133,6 +133,9 @@ def _slots(op: Op) -> list[str]:
 
 def _notes(op: Op) -> list[str]:
     notes = []
+    if op.is_extension:
+        instead = " A file for Java holds its definition." if op.is_defined else ""
+        notes.append(f"This op is ndops' own: ND4J lacks it.{instead}")
     if op.deprecated is not None:
         notes.append(f"Deprecated. {op.deprecated}")
     if op.link and op.kernel_module:
@@ -153,7 +156,7 @@ def _notes(op: Op) -> list[str]:
     if op.no_gradient:
         notes.append(f"No gradient. {op.no_gradient}")
     names = {
-        "ND4J op" if op.is_nd4js else "Schema name": (op.name,),
+        "ND4J op" if op.is_nd4js and not op.is_extension else "Schema name": (op.name,),
         "Aliases": op.aliases,
         "Formerly": tuple(former.name for former in op.former_names),
         "Java": op.java_names,
@@ -182,6 +185,6 @@ def manual_of(op: Op, accepted: Sequence[Type] = ()) -> Manual:
         [_result_entry(output, op) for output in op.outputs],
         _notes(op),
         "ND4J slots" if op.is_nd4js else "Slots",
-        _slots(op),
+        [] if op.is_extension else _slots(op),
         example_of(op),
     )

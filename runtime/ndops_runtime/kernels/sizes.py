@@ -1,9 +1,16 @@
 """Arguments that list a size for each axis."""
 
-from types import EllipsisType
-from typing import TypeAlias
+from __future__ import annotations
 
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..core.stock import stock
 from ..values.specs import Shape, Size, TensorSpec
+
+if TYPE_CHECKING:
+    from ..core.variable import Variable
 
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
@@ -57,3 +64,25 @@ def window(
     window_shape(shape, begin, size)
     pairs = zip(begin, size, strict=True)
     return (*(slice(start, None if count < 0 else start + count) for start, count in pairs), ...)
+
+
+# For definitions, in which a size is a number where it is known, and else a Variable.
+
+
+def sizes_of(x: Variable, name: str = "x") -> list[Any]:
+    if x.shape is None:
+        raise ValueError(f"the rank of {name} must be known")
+    return [stock.base.size_at(x, at) if size is None else size for at, size in enumerate(x.shape)]
+
+
+def joined(sizes: Sequence[Any]) -> Any:
+    """The sizes as one argument of an op."""
+    return list(sizes) if are_known(sizes) else stock.base.stack(list(sizes))
+
+
+def are_known(sizes: Sequence[Any]) -> bool:
+    return all(isinstance(size, int) for size in sizes)
+
+
+def at_least_zero(size: Any) -> Any:
+    return max(size, 0) if isinstance(size, int) else stock.math.maximum(size, 0)

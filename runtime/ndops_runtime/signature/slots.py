@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
@@ -109,7 +110,40 @@ def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
         else:
             if parameter.many and parameter.default is REQUIRED and parameter.argument_slot:
                 found[parameter.name] = ()
+    return found | _decode_counted(descriptor, slots.i_args) if descriptor.is_extension else found
+
+
+def _counted(descriptor: Descriptor) -> list[tuple[Parameter, int]]:
+    """An extension's sequences of integers, each with its iArg, which holds its length.
+
+    Their values follow the last iArg, one sequence after another.
+    """
+    return [
+        (parameter, parameter.slots[0][1])
+        for parameter in descriptor.parameters
+        if descriptor.is_extension and parameter.many and parameter.slots[0][0] == "i_args"
+    ]
+
+
+def _decode_counted(descriptor: Descriptor, i_args: Sequence[int]) -> dict[str, Any]:
+    counted = [(parameter, at) for parameter, at in _counted(descriptor) if at < len(i_args)]
+    start = sum(parameter.slots[0][0] == "i_args" for parameter in descriptor.parameters)
+    found = {}
+    for parameter, at in counted:
+        found[parameter.name] = tuple(i_args[start : start + i_args[at]])
+        if len(found[parameter.name]) != i_args[at]:
+            raise ValueError(f"iArg {at} promises {i_args[at]} values of {parameter.name}")
+        start += i_args[at]
     return found
+
+
+def _encode_counted(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
+    sequences = {
+        parameter.name: values[parameter.name] or () for parameter, _ in _counted(descriptor)
+    }
+    lengths = {name: len(sequence) for name, sequence in sequences.items()}
+    slots = _encode_declared(descriptor, {**values, **lengths})
+    return slots._replace(i_args=[*slots.i_args, *itertools.chain(*sequences.values())])
 
 
 def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
@@ -152,7 +186,8 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
     encode = _codec(descriptor, "encode")
-    slots = call_by_name(encode, values) if encode else _encode_declared(descriptor, values)
+    as_declared = _encode_counted if descriptor.is_extension else _encode_declared
+    slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
     return Slots(*(tuple(stored(kind, each) for each in getattr(slots, kind)) for kind in KINDS))
 
 

@@ -41,6 +41,7 @@ REFERENCES = {
     nn.mish: lambda x: x * math.tanh(np.logaddexp(0, x)),
     nn.gelu: lambda x: x * expit(1.702 * x),
     nn.precise_gelu: tanh_gelu,
+    nn.exact_gelu: lambda x: x * math.erfc(-x / math.sqrt(2)) / 2,
 }
 
 
@@ -51,7 +52,7 @@ def samples():
     yield ops.Relu(draw.integers(-5, 5, 4))
     for name in (
         *("sigmoid", "logsigmoid", "hardsigmoid", "hardtanh", "rationaltanh", "rectifiedtanh"),
-        *("softplus", "softsign", "swish", "mish", "gelu"),
+        *("softplus", "softsign", "swish", "mish", "gelu", "exact_gelu"),
     ):
         cls, draw = ndops.op_class(name), Draws(name)
         yield cls(5 * draw.distinct(2, 3))

@@ -226,7 +226,7 @@ class _Lowering:
 
 
 def is_in_nd4j(op: Op) -> bool:
-    return ops.is_stock(op)
+    return ops.is_stock(op) and not op.descriptor.is_extension
 
 
 def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:

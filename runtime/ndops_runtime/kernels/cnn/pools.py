@@ -104,6 +104,14 @@ def max_positions(x: Array, slides: Slides) -> Array:
     return positions
 
 
+def argmax_pool(x: Array, slides: Slides) -> Array:
+    """`max_positions`, a block at a time."""
+    positions = np.empty((*x.shape[:2], *window_counts(slides)), np.int64)
+    for block in _blocks(x):
+        positions[block] = max_positions(x[block], slides)
+    return positions
+
+
 def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
     """The gradient of `max_pool`: that of each window goes to its first maximum."""
     result = allocate(x.shape, grad.dtype, is_channels_last(x))

@@ -23,6 +23,17 @@ def check_growth(old: Size, new: Size, cause: str) -> None:
         raise ValueError(f"{cause} would make an axis of {new:,} elements, which is too large")
 
 
+def check_options(kernel: Shape, stride: Ints, dilation: Ints, padding: Ints) -> None:
+    for name, values, least in (
+        ("the kernel size", kernel, 1),
+        ("stride", stride, 1),
+        ("dilation", dilation, 1),
+        ("padding", padding, 0),
+    ):
+        if any(value is not None and value < least for value in values):
+            raise ValueError(f"{name} must be at least {least}, not {values}")
+
+
 class Slide(NamedTuple):
     """The windows along one axis. A tap is one position within the window."""
 
@@ -99,14 +110,8 @@ class Window(NamedTuple):
 
     def output_sizes(self, sizes: Shape) -> Shape:
         """The number of windows along each axis, where it is known."""
-        for name, values, least in (
-            ("the kernel size", self.kernel, 1),
-            ("stride", self.stride, 1),
-            ("dilation", self.dilation, 1),
-            ("padding", self.padding if self.padding_mode == "valid" else (), 0),
-        ):
-            if any(value is not None and value < least for value in values):
-                raise ValueError(f"{name} must be at least {least}, not {values}")
+        padding = self.padding if self.padding_mode == "valid" else ()
+        check_options(self.kernel, self.stride, self.dilation, padding)
         return tuple(self._count(axis, size) for axis, size in enumerate(sizes))
 
     def over(self, sizes: Ints, counts: Ints | None = None) -> Slides:

@@ -117,3 +117,17 @@ def precise_gelu_gradient(grad: Variable, x: Variable, output: Variable) -> Grad
     logit = near * (_GELU_LINEAR + _GELU_CUBIC * near * near)
     slope = _GELU_LINEAR + 3 * _GELU_CUBIC * near * near
     return {"x": grad * (stock.nn.sigmoid(logit) + output * stock.nn.sigmoid(-logit) * slope)}
+
+
+@in_float32
+@saturating
+def exact_gelu(x: Array) -> Array:
+    import scipy.special
+
+    return np.asarray(x * scipy.special.ndtr(x))
+
+
+def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
+    near = stock.math.clip_by_value(x, -40, 40)  # further out the density is 0, and x**2 is huge
+    density = stock.math.exp(near * near * -0.5) * (2 * math.pi) ** -0.5
+    return {"x": grad * (0.5 * stock.math.erfc(x * -(0.5**0.5)) + near * density)}

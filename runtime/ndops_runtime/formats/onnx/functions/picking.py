@@ -1,0 +1,20 @@
+"""Ops that pick elements by index, by rank or by value."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+
+
+def scattered_means(data: Variable, indices: Variable, updates: Variable, axis: int) -> Variable:
+    """What is there counts as one more update. A mean of integers is rounded down."""
+    base, wide = stock.base, np.float64 if tools.is_float(data) else np.int64
+    terms = tools.tensor(data, wide), tools.tensor(updates, wide)
+    sums, counts = (
+        base.scatter_elements(start, indices, added, axis=axis, reduction="add")
+        for start, added in (terms, map(base.ones_like, terms))
+    )
+    return tools.tensor(sums / counts if tools.is_float(data) else sums // counts, data.dtype)

@@ -1,0 +1,119 @@
+"""Read and write single elements, by their index along one axis."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from ...core.stock import stock
+from ...values.dtypes import FLOAT64
+from ...values.specs import Shape, TensorSpec, one_axis, same_shape
+from ...values.types import Array
+from ..precision import in_float32
+from ..segmenting import would_drift
+from ..sizes import sizes_of
+
+if TYPE_CHECKING:
+    from ...core.variable import Variable
+
+Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
+_UFUNCS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+
+
+def _check_shapes(x: Shape | None, indices: Shape | None, axis: int) -> None:
+    if x is None:
+        return
+    axis = one_axis(axis, len(x))
+    if indices is None:
+        return
+    if len(indices) != len(x):
+        raise ValueError(f"indices must have the {len(x)} axes of x, not shape {indices}")
+    for at, (size, count) in enumerate(zip(x, indices, strict=True)):
+        if at != axis and size is not None and (count or 0) > size:
+            raise ValueError(f"indices of shape {indices} stand out of x, of shape {x}")
+
+
+def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
+    """Where each index points, in `x` flattened in C order."""
+    _check_shapes(x.shape, indices.shape, axis)
+    axis, size = axis % x.ndim, x.shape[axis]
+    low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
+    if low < -size or high >= size:
+        stray = low if low < -size else high
+        raise ValueError(f"indices holds {stray}, which is out of range for size {size}")
+    indices = indices.astype(np.intp, copy=False)
+    if low < 0:
+        indices = np.where(indices < 0, indices + size, indices)
+    starts = np.zeros((), np.intp)
+    for at, count in enumerate(indices.shape):
+        starts = np.add.outer(starts * x.shape[at], np.arange(1 if at == axis else count))
+    step = math.prod(x.shape[axis + 1 :])
+    return np.asarray(starts + (indices if step == 1 else indices * step))
+
+
+def _built_positions(x: Variable, indices: Variable, axis: int) -> Variable:
+    """`_flat_positions`, in a graph."""
+    base, sizes = stock.base, sizes_of(x)
+    axis, indices = one_axis(axis, len(sizes)), base.cast(indices, np.int64)
+    positions: Any = 0
+    for at, (size, count) in enumerate(zip(sizes, sizes_of(indices, "indices"), strict=True)):
+        if at == axis:
+            places = base.select(indices < 0, indices + size, indices)
+        else:
+            line = base.range(0, count, dtype=np.int64)
+            places = base.reshape(line, (-1, *[1] * (len(sizes) - 1 - at)))
+        positions = positions * size + places if at else places
+    return base.reshape(positions, -1)
+
+
+def gather_elements(x: Array, indices: Array, axis: int) -> Array:
+    return x.take(_flat_positions(x, indices, axis))
+
+
+def gather_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> TensorSpec:
+    _check_shapes(x.shape, indices.shape, axis)
+    shape = indices.shape if x.shape is None else indices.dims(len(x.shape), "indices")
+    return TensorSpec(shape, x.dtype)
+
+
+def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Variable:
+    picked = stock.base.gather(stock.base.reshape(x, -1), _built_positions(x, indices, axis))
+    return stock.base.reshape_as(picked, indices)
+
+
+@in_float32
+def scatter_elements(
+    x: Array, indices: Array, updates: Array, axis: int, reduction: Reduction
+) -> Array:
+    same_shape(updates.shape, indices.shape, "updates")
+    positions, values = _flat_positions(x, indices, axis).ravel(), updates.ravel()
+    is_long = reduction == "add" and indices.shape[axis] > 512 and would_drift(values, positions)
+    result = x.astype(FLOAT64 if is_long else x.dtype, "C")
+    if reduction == "none":
+        result.put(positions, values)
+    else:
+        with np.errstate(invalid="ignore"):  # unlike a call, `at` warns of a NaN that it passes on
+            _UFUNCS[reduction].at(
+                result.reshape(-1), positions, values.astype(result.dtype, copy=False)
+            )
+    return result.astype(x.dtype, copy=False)
+
+
+def scatter_elements_specs(
+    x: TensorSpec, indices: TensorSpec, updates: TensorSpec, axis: int
+) -> TensorSpec:
+    _check_shapes(x.shape, same_shape(updates.shape, indices.shape, "updates"), axis)
+    return TensorSpec(x.shape, x.dtype)
+
+
+def scatter_elements_definition(
+    x: Variable, indices: Variable, updates: Variable, axis: int, reduction: Reduction
+) -> Variable:
+    base, positions = stock.base, _built_positions(x, indices, axis)
+    flat, values = base.reshape(x, -1), base.reshape(updates, -1)
+    if reduction == "none":
+        return base.reshape_as(base.scatter_nd_update(flat, positions[:, None], values), x)
+    result: Variable = getattr(base, f"scatter_{reduction}")(flat, positions, values)
+    return base.reshape_as(result, x)

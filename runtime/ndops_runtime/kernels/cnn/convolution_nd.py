@@ -1,0 +1,309 @@
+"""Grouped convolution and its transpose, along any number of spatial axes.
+
+With `conv_nd_weights_bp` they make three ops, of which any two give the third's gradients.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ...core.stock import stock
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_size, spec_of
+from ...values.types import Array
+from ..precision import in_float32
+from ..sizes import Sizes, at_least_zero, joined, shape_from, sizes_of
+from .convolution import optional_spec
+from .convolving import convolve, input_gradient
+from .framing import (
+    Frame,
+    Frames,
+    Mode,
+    counts_of,
+    frames_of,
+    in_two_or_three_axes,
+    is_even,
+    needed_padding,
+    per_axis,
+    shared_rank,
+    slides_over,
+    steps_of,
+    with_padding,
+)
+from .layouts import known
+from .windows import Ints, check_growth
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
+
+_WINDOW = ("stride", "padding", "dilation", "padding_mode")
+
+
+def options_in(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: values[name] for name in (*_WINDOW, "groups")}
+
+
+def frames_in(values: Mapping[str, Any], kernel: Sequence[Any]) -> Frames:
+    return frames_of(kernel, *(values[name] for name in _WINDOW))
+
+
+@in_float32
+def conv_nd(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: Mode,
+    groups: int,
+) -> Array:
+    window = stride, padding, dilation, padding_mode
+    conv_nd_specs(spec_of(x), spec_of(weights), optional_spec(bias), *window, groups)
+    slides = slides_over(frames_of(weights.shape[2:], *window), x.shape[2:])
+    return convolve(x, weights, slides, bias, groups)
+
+
+def conv_nd_specs(
+    x: TensorSpec,
+    weights: TensorSpec,
+    bias: TensorSpec | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: Mode,
+    groups: int,
+) -> TensorSpec:
+    rank = shared_rank(x, weights)
+    if rank is None:
+        return TensorSpec(None, x.dtype)
+    batch, channels, *sizes = x.dims(rank, "x")
+    filters, depth, *kernel = weights.dims(rank, "weights")
+    _check_groups(filters, groups)
+    same_size(channels, product([depth, groups]), "the channels of x and those that weights read")
+    frames = frames_of(kernel, stride, padding, dilation, padding_mode)
+    return TensorSpec((batch, _biased(filters, bias), *counts_of(frames, tuple(sizes))), x.dtype)
+
+
+def _check_groups(filters: Size, groups: int) -> None:
+    if not 1 <= groups < 2**31 or (filters or 0) % groups:
+        raise ValueError(f"cannot part the first axis of weights, {filters}, in {groups} groups")
+
+
+def _biased(channels: Size, bias: TensorSpec | None) -> Size:
+    shape = None if bias is None else same_shape(bias.shape, (channels,), "bias")
+    return channels if shape is None else shape[0]
+
+
+def conv_nd_gradient(
+    grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
+) -> Gradients:
+    options = options_in(values)
+    return {
+        "x": transposed_to(x, grad, weights, options),
+        "weights": stock.grad.conv_nd_weights_bp(x, weights, grad, **options),
+        "bias": _bias_gradient(grad, bias),
+    }
+
+
+def transposed_to(
+    x: Variable, grad: Variable, weights: Variable, options: Mapping[str, Any]
+) -> Variable:
+    size = stock.base.shape_of(x)[2:] if x.shape is None else joined(sizes_of(x)[2:])
+    return stock.cnn.deconv_nd(grad, weights, size=size, **options)
+
+
+def _bias_gradient(grad: Variable, bias: Variable | None) -> Variable | None:
+    if bias is None:
+        return None
+    return stock.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias
+
+
+def conv_nd_definition(
+    x: Variable, weights: Variable, bias: Variable | None, groups: int, **values: Any
+) -> Variable:
+    given = frames_in(values, sizes_of(weights, "weights")[2:])
+    frames, (x, weights) = in_two_or_three_axes(given, x, weights)
+    ends, options = needed_padding(frames, sizes_of(x)[2:]), steps_of(frames)
+    if is_even(ends):
+        options["padding"] = [before for before, _ in ends]
+    else:
+        x = with_padding(x, ends)
+    if len(frames) == 2 and groups > 1 and sizes_of(weights)[1:2] == [1]:
+        by_channel = stock.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
+        filters = stock.base.transpose(by_channel, (2, 3, 0, 1))
+        output = stock.cnn.depthwise_conv2d(x, filters, bias, **options)
+    else:
+        plain = stock.cnn.conv2d if len(frames) == 2 else stock.cnn.conv3d
+        filters = stock.base.transpose(weights, (*range(2, 2 + len(frames)), 1, 0))
+        output = _by_group(plain, x, filters, groups, options)
+        output = _with_bias(output, bias)
+    return output if len(given) > 1 else stock.base.squeeze(output, 2)
+
+
+def _by_group(
+    function: Callable[..., Variable],
+    x: Variable,
+    filters: Variable,
+    groups: int,
+    options: Mapping[str, Any],
+) -> Variable:
+    """The groups lie along the last axis of `filters`."""
+    if groups == 1:
+        return function(x, filters, **options)
+    split = stock.base.split
+    pairs = zip(split(x, groups, 1), split(filters, groups, len(sizes_of(x)) - 1), strict=True)
+    return stock.base.concat([function(*pair, **options) for pair in pairs], 1)
+
+
+def _with_bias(output: Variable, bias: Variable | None) -> Variable:
+    return output if bias is None else stock.nn.bias_add(output, bias, channels_first=True)
+
+
+@in_float32
+def deconv_nd(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    size: Ints | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: Mode,
+    groups: int,
+    output_padding: Ints,
+) -> Array:
+    window = stride, padding, dilation, padding_mode
+    tensors = spec_of(x), spec_of(weights), optional_spec(bias)
+    shape = known(deconv_nd_specs(*tensors, size, *window, groups, output_padding).shape or ())
+    frames = frames_of(weights.shape[2:], *window)
+    extras = per_axis(output_padding, len(frames), "output_padding")
+    slides = tuple(map(Frame.slide, frames, shape[2:], x.shape[2:], extras))
+    output = input_gradient(x, weights, slides, groups)
+    if bias is not None:
+        output += bias.reshape(-1, *[1] * len(slides))
+    return output
+
+
+def deconv_nd_specs(
+    x: TensorSpec,
+    weights: TensorSpec,
+    bias: TensorSpec | None,
+    size: Sizes | None,
+    stride: Ints,
+    padding: Ints,
+    dilation: Ints,
+    padding_mode: Mode,
+    groups: int,
+    output_padding: Ints,
+) -> TensorSpec:
+    rank = shared_rank(x, weights)
+    if rank is None:
+        return TensorSpec(None, x.dtype)
+    batch, channels, *counts = x.dims(rank, "x")
+    inputs, depth, *kernel = weights.dims(rank, "weights")
+    _check_groups(same_size(channels, inputs, "the channels of x and of weights"), groups)
+    frames = frames_of(kernel, stride, padding, dilation, padding_mode)
+    extras = per_axis(output_padding, len(frames), "output_padding")
+    if min(extras) < 0:
+        raise ValueError(f"output_padding must be at least 0, not {output_padding}")
+    sizes: Shape | None = (None,) * len(frames)
+    if size is None:
+        sizes = tuple(map(_checked_spread, frames, counts, extras))
+    else:
+        sizes = same_shape(shape_from(size, "size"), sizes, "the spatial part of the result")
+    for frame, count, new in zip(frames, counts, sizes or (), strict=True):
+        check_growth(count, new, "the options")
+        if count is not None and frame.kernel is not None:
+            check_growth(count, frame.reach(count), "the stride and dilation")
+    return TensorSpec((batch, _biased(product([depth, groups]), bias), *(sizes or ())), x.dtype)
+
+
+def _spread(frame: Frame, count: Any, extra: int) -> Any:
+    """The size of the result along one axis, unless it is given."""
+    if frame.mode != "valid":
+        return count * frame.stride
+    return frame.reach(count) + extra - frame.before - frame.after
+
+
+def _checked_spread(frame: Frame, count: Size, extra: int) -> Size:
+    if count is None or (frame.kernel is None and frame.mode == "valid"):
+        return None
+    size: int = _spread(frame, count, extra)
+    if size < 0:
+        raise ValueError(f"the padding is more than the {frame.reach(count) + extra} elements")
+    return size
+
+
+def deconv_nd_gradient(
+    grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
+) -> Gradients:
+    options, covered = options_in(values), grad
+    if not _has_as_many_windows(values):
+        frames = frames_in(values, sizes_of(weights, "weights")[2:])
+        sizes = sizes_of(grad, "the result")[2:]
+        ends = _uncovered(frames, sizes_of(x)[2:], sizes, values["output_padding"])
+        covered = _extended(grad, ends)
+        options |= {"padding": 0, "padding_mode": "valid"}
+    return {
+        "x": stock.cnn.conv_nd(covered, weights, **options),
+        "weights": stock.grad.conv_nd_weights_bp(covered, weights, x, **options),
+        "bias": _bias_gradient(grad, bias),
+    }
+
+
+def _has_as_many_windows(values: Mapping[str, Any]) -> bool:
+    """Whether a convolution of the result surely has a window for each position of the input."""
+    limit = min(values["stride"]) if values["padding_mode"] == "valid" else 1
+    return values["size"] is None and max(values["output_padding"]) < limit
+
+
+def _uncovered(
+    frames: Frames, counts: Sequence[Any], sizes: Sequence[Any], output_padding: Ints
+) -> list[tuple[Any, Any]]:
+    """How far the windows stand out at each end of the result. At the end it may be negative."""
+    ends = []
+    extras = per_axis(output_padding, len(frames), "output_padding")
+    for frame, count, size, extra in zip(frames, counts, sizes, extras, strict=True):
+        before = frame.padding(size, frame.reach(count) + extra)[0]
+        ends.append((before, frame.reach(count) - size - before))
+    return ends
+
+
+def _extended(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
+    """`x` with zeros added at the ends of its spatial axes, or with elements cut if negative."""
+    padded = with_padding(x, [(at_least_zero(start), at_least_zero(end)) for start, end in ends])
+    starts = [at_least_zero(-start) for start, _ in ends]
+    sizes = [size + sum(pair) for size, pair in zip(sizes_of(x)[2:], ends, strict=True)]
+    return stock.base.slice(padded, joined([0, 0, *starts]), joined([-1, -1, *sizes]))
+
+
+def deconv_nd_definition(
+    x: Variable,
+    weights: Variable,
+    bias: Variable | None,
+    size: Any,
+    groups: int,
+    output_padding: Ints,
+    **values: Any,
+) -> Variable:
+    given, counts = frames_in(values, sizes_of(weights, "weights")[2:]), sizes_of(x)[2:]
+    if size is None:
+        extras = per_axis(output_padding, len(given), "output_padding")
+        sizes = list(map(_spread, given, counts, extras))
+    else:
+        listed = (
+            size
+            if isinstance(size, tuple)
+            else stock.base.cast(stock.base.reshape(size, -1), "int64")
+        )
+        sizes = [listed[axis] for axis in range(len(given))]
+    frames, (x, weights) = in_two_or_three_axes(given, x, weights)
+    plain = stock.cnn.deconv2d if len(frames) == 2 else stock.cnn.deconv3d
+    # ND4J's transposed filters have their output channels before their input channels.
+    filters = stock.base.transpose(weights, (*range(2, 2 + len(frames)), 1, 0))
+    whole = _by_group(plain, x, filters, groups, steps_of(frames))
+    whole = whole if len(given) > 1 else stock.base.squeeze(whole, 2)
+    ends = _uncovered(given, counts, sizes, output_padding)
+    return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)
