@@ -43,7 +43,7 @@ def test_a_sound_library_passes_from_any_of_its_folders(project, monkeypatch):
         (TWICE.replace("2 * grad", "grad"), KERNEL, "[gradient]"),
         (TWICE.replace('"same"', '"reduce"'), KERNEL, "the shape rule says ()"),
         (TWICE.replace(EXAMPLE, ""), "def twice(x): return 3 * x", "[gradient]"),
-        (op("twice", X, arg("n", "INT64"), OUT), KERNEL, "no example, so nothing checks it"),
+        (op("twice", X, arg("text", "STRING"), OUT), KERNEL, "no example, so nothing checks it"),
     ],
 )
 def test_a_fault_is_named(project, schema, kernels, words):
@@ -63,6 +63,14 @@ def test_a_fault_is_named(project, schema, kernels, words):
 def test_what_cannot_be_checked_is_told_and_fails_a_strict_run(project, schema, words):
     assert f"warning: base.twice: {words}" in outcome(project, schema)
     assert words in project.ndops("test", "--strict", status=1)
+
+
+def test_an_op_with_no_example_is_given_plain_options_and_values_in_its_domain(project):
+    slope = arg("x", "INPUT_TENSOR", 0, 'gradient: "grad * a * n / x"')
+    schema = op("twice", 'shapeRule: "same"', slope, arg("a", "DOUBLE"), arg("n", "INT64"), OUT)
+    kernel = "import numpy as np\ndef twice(x, a, n): return a * n * np.log(x)"
+    assert "n=1, a=0.5" in outcome(project, schema, kernel)
+    assert "[gradient]" in outcome(project, schema.replace("a * ", ""), kernel, status=1)
 
 
 def test_large_values_in_an_example_raise_no_false_alarm(project):

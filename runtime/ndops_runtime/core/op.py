@@ -326,6 +326,9 @@ def explained(op: Op, error: Exception) -> Exception:
     if isinstance(error, (*BAD_CALL, MemoryError)) and not isinstance(error, OpError):
         kind = TooLargeError if isinstance(error, MemoryError) else OpError
         return kind(f"{op.op_name}: {error} ({_described_arguments(op)})")
+    is_from_definition = op.descriptor.definition is not None and type(error) is OpError
+    if is_from_definition and not str(error).startswith(f"{op.op_name}: "):
+        return OpError(f"{op.op_name}: {error}")
     return error
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import doctest
 import importlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -14,9 +14,13 @@ from ..core.calls import execute
 from ..core.op import Op
 from ..core.variable import variables_in
 from ..errors import OpError
+from ..signature.descriptor import REQUIRED, Parameter
+from ..values.types import Array
 from .battery import CHECKS, examine
 from .comparing import described
 from .variants import copied, package_of
+
+_PLAIN_OPTIONS = {"integer": 1, "real": 0.5, "scalar": 0.5, "boolean": False, "dtype": "float64"}
 
 
 class Outcome(NamedTuple):
@@ -108,14 +112,17 @@ def run_example(cls: type[Op]) -> Outcome:
 
 
 def _made_up_call(cls: type[Op]) -> Op | None:
-    """A call on small matrices, if the op needs nothing but tensors and takes those."""
+    """A call on small matrices and plain options, if the op takes those."""
     draw = np.random.default_rng(0)
-    for is_whole in (False, True):
-        arguments = {}
-        for parameter in cls.descriptor.parameters:
-            if parameter.kind == "tensor" and parameter.default is not None:
-                array = draw.integers(0, 3, (3, 3)) if is_whole else draw.uniform(-1, 1, (3, 3))
-                arguments[parameter.name] = [array, array.T] if parameter.many else array
+    required = [
+        parameter for parameter in cls.descriptor.parameters if parameter.default is REQUIRED
+    ]
+    for make_array in (
+        lambda: draw.uniform(-1, 1, (4, 4)),
+        lambda: draw.uniform(0.1, 0.9, (4, 4)),
+        lambda: draw.integers(0, 3, (4, 4)),
+    ):
+        arguments = {parameter.name: _made_up(parameter, make_array) for parameter in required}
         try:
             op = cls(**arguments)
         except (OpError, TypeError):
@@ -123,6 +130,12 @@ def _made_up_call(cls: type[Op]) -> Op | None:
         if not _is_refused(op):
             return op
     return None
+
+
+def _made_up(parameter: Parameter, make_array: Callable[[], Array]) -> object:
+    if parameter.kind in ("tensor", "raw"):
+        return [make_array(), make_array()] if parameter.many else make_array()
+    return next(filter(None, parameter.choices), _PLAIN_OPTIONS.get(parameter.kind))
 
 
 def _is_refused(op: Op) -> bool:

@@ -28,16 +28,16 @@ def seeded(op: Op) -> Op:
 
 def with_arrays(op: Op) -> Op:
     """A linked op keeps a list as it was given. The checks vary only arrays."""
-    known = resolved(op).arguments
-    return op.replace(
-        **{
-            parameter.name: np.array(value)
-            for parameter in op.descriptor.parameters
-            if parameter.meaning
-            and isinstance(value := op.arguments.get(parameter.name), tuple)
-            and isinstance(known.get(parameter.meaning.target), np.ndarray)
-        }
-    )
+    understood = resolved(op).arguments
+    changes = {}
+    for parameter in op.descriptor.parameters:
+        value = op.arguments.get(parameter.name)
+        if parameter.meaning and isinstance(value, tuple):
+            meant: Any = understood.get(parameter.meaning.target)
+            is_list = isinstance(meant, tuple) and len(meant) == len(value)
+            if all(isinstance(item, np.ndarray) for item in (meant if is_list else [meant])):
+                changes[parameter.name] = meant
+    return op.replace(**changes)
 
 
 def tensors_of(op: Op) -> list[tuple[Any, Parameter]]:
@@ -60,7 +60,7 @@ def map_tensors(op: Op, change: Callable[[Array, Parameter], object]) -> Op:
     """The op with `change(array, parameter)` in place of each of its tensors."""
     changes: dict[str, object] = {}
     for parameter in op.descriptor.parameters:
-        value = op.arguments.get(parameter.name)
+        value: Any = op.arguments.get(parameter.name)
         if not _holds_tensors(parameter, value):
             continue
         if isinstance(value, tuple):
