@@ -3,20 +3,25 @@
 import doctest
 import importlib
 import inspect
+import re
 import typing
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
-from test_real_schemas import package  # noqa: F401
+from test_real_schemas import package, run  # noqa: F401
 
 import ndops
 from ndops_runtime.core.op import resolved
 from ndops_runtime.signature.descriptor import REQUIRED
+from ndops_runtime.testing.variants import tensors_of
 from tests.oracle.calls import agreed, op_from
 from tests.support.samples import assert_same_results, is_random, samples_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*despite its name")
+UNSAMPLED = ("beta", "value_mask")
+"""Optional tensors that no sample of some op gives."""
 
 
 def linked(generated):
@@ -44,9 +49,9 @@ def is_same(first, second):
 
 
 def spellings(parameter, value, meant):
-    """The keywords that say `value` through `parameter`: for a part, all its fellows too."""
+    """The keyword that says `value` through `parameter` alone, if it can."""
     if parameter.meaning.part is None or parameter.many:
-        return {parameter.name: value} if not parameter.meaning.part else None
+        return {parameter.name: value}
     items = meant.plain(value)
     if meant.many and parameter.name == meant.name:
         return {parameter.name: value}
@@ -68,6 +73,14 @@ def ways_to_say(cls, meant, value):
     return [way for way in ways if way]
 
 
+def keywords_of(cls, call):
+    keywords = {}
+    for meant in call.descriptor.parameters:
+        if (value := call.arguments[meant.name]) is not None:
+            keywords |= next(iter(ways_to_say(cls, meant, value)[-1:]), {})
+    return keywords
+
+
 def is_shown_default(cls, meant, value):
     """Whether the signature promises `value` for a call that leaves it out."""
     shown = [
@@ -76,12 +89,15 @@ def is_shown_default(cls, meant, value):
         if parameter.meaning and parameter.meaning[:2] == ("value", meant.name)
     ]
     shown = [default for default in shown if default is not None]
+    if isinstance(value, np.dtype):
+        value = value.name
     return bool(shown) and all(type(value) is type(item) and value == item for item in shown)
 
 
 def variations(call):
     """The call, and the call with each option set otherwise, or each optional one left out."""
     yield call
+    first_tensor = next(iter(tensors_of(call)), [None])[0]
     for parameter in call.descriptor.parameters:
         value = call.arguments[parameter.name]
         others = [] if parameter.default is REQUIRED else [parameter.default]
@@ -93,6 +109,8 @@ def variations(call):
             others.append(2 if value is None or parameter.kind == "seed" else value + 1)
         elif parameter.kind == "dtype":
             others.append("float64")
+        elif parameter.kind == "tensor" and value is None and parameter.name in UNSAMPLED:
+            others.append(first_tensor)
         for other in others:
             if other is not value:
                 yield call.replace(**{parameter.name: other})
@@ -156,10 +174,7 @@ def test_what_the_types_allow_of_the_other_parameters_is_accepted(package):  # n
     checked = 0
     for cls, function in linked(package):
         call = calls_of(cls.descriptor.links_to)[0]
-        keywords = {}
-        for meant in call.descriptor.parameters:
-            if (value := call.arguments[meant.name]) is not None:
-                keywords |= next(iter(ways_to_say(cls, meant, value)[-1:]), {})
+        keywords = keywords_of(cls, call)
         hints, plain = typing.get_type_hints(function), ndops.execute(call)
         for parameter in cls.descriptor.parameters:
             role = parameter.meaning and parameter.meaning.role
@@ -175,6 +190,41 @@ def test_what_the_types_allow_of_the_other_parameters_is_accepted(package):  # n
                 assert ndops.execute(op)[0].dtype == op.output_specs()[0].dtype == np.float64
             checked += role in ("unread", "not_in_place", "result_dtype")
     assert checked > 600
+
+
+def test_no_parameter_that_has_a_type_is_refused_as_unread(package):  # noqa: F811
+    """It goes by the signatures alone. The value may be wrong, but it must be looked at."""
+    for cls, function in linked(package):
+        hints = typing.get_type_hints(function)
+        call = calls_of(cls.descriptor.links_to)[0]
+        for name in hints.keys() - {"return", "more_inputs"}:
+            if hints[name] is type(None):
+                continue
+            value = False if name == "in_place" else "float32" if "type" in name else 1
+            try:
+                cls(**keywords_of(cls, call) | {name: value})
+            except ndops.OpError as error:
+                assert "never reads" not in str(error)
+
+
+def test_ndops_test_passes_every_linked_op(package):  # noqa: F811
+    folder = Path(package.__file__).parent
+    failed = re.findall(r"^FAILED (\S+)", run("ndops_codegen", "test", folder, status=1), re.M)
+    assert failed  # the ops that have no kernel
+    assert not {f"{cls.namespace}.{cls.function_name}" for cls, _ in linked(package)} & set(failed)
+
+
+def test_a_name_on_anothers_slot_means_what_it_says(package):  # noqa: F811
+    def understood(name, *inputs, **keywords):
+        return resolved(package.op_class(name)(*inputs, **keywords)).arguments
+
+    x, image = np.ones(3), np.ones((1, 4, 4, 1))
+    assert understood("reverse_bp", x, grad=2 * x, axis=0)["grad_output"][0] == 2
+    assert understood("distribution_binomial", shape=[2], trials=4, probability=0.25)["p"] == 0.25
+    assert understood("dilation2d", image, image[0], strides=[1, 2, 2, 1])["stride"] == (1, 2, 2, 1)
+    assert understood("random_multinomial", [x], 2, dim_c=0)["batch_axis"] == 0
+    with pytest.warns(UserWarning, match="stddev=3.0 means mean=3.0"):
+        understood("distribution_lognormal", shape=[2], stddev=3.0)
 
 
 def test_no_recorded_call_lacks_a_required_input(package):  # noqa: F811

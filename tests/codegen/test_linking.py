@@ -82,7 +82,7 @@ def test_python_numbers_stay_weak(linked):
 
 def test_a_slot_that_the_op_never_reads_is_refused(linked):
     assert linked.math.add(1, 2, in_place=False) == 3
-    with pytest.raises(ndops.OpError, match=r"in_place .*never reads.*ndops.math.add"):
+    with pytest.raises(ndops.OpError, match="in_place must be False"):
         linked.math.add(X, X, in_place=True)
 
 
@@ -155,3 +155,15 @@ def test_the_packages_builder_gives_its_own_classes(linked, call):
     assert type(made) is linked.op_class(call.op_name)
     assert (made.i_args, made.output_specs()) == (call.i_args, call.output_specs())
     assert_array_equal(linked.execute(made)[0], ndops.execute(call)[0])
+
+
+def test_an_op_that_reads_its_slots_by_shape_takes_lists(project):
+    select = project.load(scraped("select", inputs="cond input y")).base.select
+    chosen = select([True, False], np.ones(2, np.float32), [5.0, 6.0])
+    np.testing.assert_array_equal(chosen, np.array([1, 6], np.float32), strict=True)
+
+
+def test_the_names_of_one_list_close_up(project):
+    theirs = scraped("broadcastmul", inputs="input", i="shape dimension")
+    product = project.load(theirs).legacy.broadcastmul(np.ones((2, 2)), [2, 3], dimension=0)
+    assert product.tolist() == [[2, 2], [3, 3]]

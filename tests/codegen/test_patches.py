@@ -16,6 +16,7 @@ THEIRS = "".join(
     ]
 )
 VALUES = np.array([-1.0, 0.25, 2.0])
+MATRIX = np.array([[1.0, 2.0], [4.0, 8.0]])
 
 
 def patch(name, *parts):
@@ -112,3 +113,26 @@ def test_a_formula_may_call_an_excluded_op_only_if_the_catalogue_runs_it(project
     own = op("relu", 'kernelModule: "ours"', X, OUT)
     said = project.generate(user + own, "--include", "user", status=2)
     assert "ops.pbtxt:4:64: error: user: the definition of y: it needs relu" in said
+
+
+@pytest.mark.parametrize("name", ["dimension", "axis"])
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_patched_default_gives_way_to_any_of_its_names(project, name, axis):
+    theirs = scraped("softmax", inputs="input", i="dimension")
+    softmax = project.load(
+        theirs + patch("softmax", change("dimension", "int64Value: 0"))
+    ).nn.softmax
+    assert_array_equal(softmax(MATRIX), ndops.nn.softmax(MATRIX, axis=0))
+    assert_array_equal(softmax(MATRIX, **{name: axis}), ndops.nn.softmax(MATRIX, axis=axis))
+
+
+@pytest.mark.parametrize("taken", ["trans_y", "transpose_y"])
+def test_a_patchs_kernel_hears_an_option_under_any_name_or_the_call_is_refused(project, taken):
+    project.write("ours.py", f"def matmul(x, y, {taken}): return x @ (y.T if {taken} else y)")
+    theirs = scraped("matmul", inputs="x y", i="transX transY")
+    matmul = project.load(theirs + patch("matmul", 'kernelModule: "ours"')).linalg.matmul
+    assert_array_equal(matmul(MATRIX, MATRIX, trans_x=False), MATRIX @ MATRIX)
+    for name in ("trans_y", "transpose_y"):
+        assert_array_equal(matmul(MATRIX, MATRIX, **{name: True}), MATRIX @ MATRIX.T)
+    with pytest.raises(ndops.OpError, match="its kernel does not take alpha"):
+        matmul(MATRIX, MATRIX, alpha=2.0)

@@ -31,6 +31,7 @@ def linked_parameters(
         *_by_catalogue_name(own, target),
         *_for_further_slots(op, own, target, report),
     ]
+    parameters = [_without_overruled_default(parameter, own) for parameter in parameters]
     return tuple(sorted(parameters, key=lambda item: (item.is_keyword_only, item.is_variadic)))
 
 
@@ -73,6 +74,22 @@ def _usual(parameter: Parameter, meaning: Meaning, target: Op) -> Default:
     if is_switch and meant.default in meant.choices[:2]:
         return meant.default == meant.choices[1]
     return meant.default
+
+
+def _without_overruled_default(parameter: Parameter, own: Sequence[Parameter]) -> Parameter:
+    """Where the schema has a default under another name, the catalogue's no longer holds.
+
+    To show it would be a lie, and to pass it would count as leaving it out.
+    """
+    meaning = parameter.meaning
+    if not (meaning and parameter.means) or meaning.usual is None:
+        return parameter
+    is_overruled = any(
+        other.meaning.part in (None, meaning.part) or meaning.part is None
+        for other in own
+        if other.default is not None and other.meaning and other.means == parameter.means
+    )
+    return parameter._replace(meaning=meaning._replace(usual=None)) if is_overruled else parameter
 
 
 def _takes_the_rest(slot: Slot, target: Op) -> bool:

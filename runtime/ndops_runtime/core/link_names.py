@@ -246,7 +246,9 @@ def named_as(own: Descriptor, call: Op) -> Arguments | None:
     arguments: Arguments = {parameter.name: None for parameter in own.parameters}
     for name, value in call.arguments.items():
         default = call.descriptor.parameter(name).default
-        if value is None or (type(value) is type(default) and value == default):
+        is_default = type(value) is type(default) and value == default
+        # A custom layout may read an empty slot otherwise than the catalogue's default.
+        if value is None or (is_default and not call.descriptor.custom_slots):
             continue
         takers = [
             parameter
@@ -254,9 +256,10 @@ def named_as(own: Descriptor, call: Op) -> Arguments | None:
             if _meaning(parameter)[:2] == ("value", name) and not _meaning(parameter).is_misnomer
             if _meaning(parameter).part is None or (parameter.many and not _meaning(parameter).part)
         ]
-        if not takers:
+        if takers:
+            arguments[max(takers, key=lambda parameter: _meaning(parameter).by_name).name] = value
+        elif not is_default:
             return None
-        arguments[max(takers, key=lambda parameter: _meaning(parameter).by_name).name] = value
     return arguments
 
 

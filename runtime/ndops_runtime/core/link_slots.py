@@ -39,7 +39,8 @@ def pack(given: Given, chosen: Mapping[Parameter, Slot], target: Descriptor) -> 
             continue
         items = np.ravel(value).tolist() if spread else [value]
         if items:
-            lists[kind] += [None] * (index - len(lists[kind]))
+            if not _continues_a_list(target, (kind, len(lists[kind])), (kind, index)):
+                lists[kind] += [None] * (index - len(lists[kind]))
             lists[kind] += [_argument(parameter, (kind, index), target, item) for item in items]
     _raise_flags(target, {index for kind, index in chosen.values() if kind == "inputs"}, lists)
     for kind in KINDS[1:]:
@@ -47,6 +48,13 @@ def pack(given: Given, chosen: Mapping[Parameter, Slot], target: Descriptor) -> 
             if value is None:
                 lists[kind][index] = _default(target, (kind, index))
     return Slots(*(tuple(lists[kind]) for kind in KINDS))
+
+
+def _continues_a_list(target: Descriptor, first_free: Slot, slot: Slot) -> bool:
+    """The items of one list close up, though the file gives them several names."""
+    reader = target.reader(slot)
+    is_list = reader is not None and reader.many and not target.custom_slots
+    return is_list and target.reader(first_free) is reader
 
 
 def _is_list(parameter: Parameter, index: int, target: Descriptor, value: tuple[Any, ...]) -> bool:
@@ -95,13 +103,17 @@ def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
     for parameter in given:
         options[parameter] = {slot[0]: slot for slot in parameter.slots if target.reads(slot)}
         if not options[parameter]:
+            if parameter.meaning and parameter.meaning.role == "not_in_place":
+                raise ValueError("in_place must be False: a result is never written over an input")
             raise ValueError(
                 f"argument {parameter.name} would go to {label(parameter.slots[0])}, which the op "
                 f"never reads; see ndops.{target.namespace}.{target.function_name}"
             )
     undecided = [parameter for parameter in given if len(options[parameter]) > 1]
-    as_tensors = any(_is_tensor(given[other]) and "inputs" in options[other] for other in undecided)
-    any_float = any(isinstance(given[other], (float, np.floating)) for other in undecided)
+    as_tensors = any(
+        _is_tensor(given[parameter]) and "inputs" in options[parameter] for parameter in undecided
+    )
+    any_float = any(isinstance(given[parameter], (float, np.floating)) for parameter in undecided)
     chosen = {}
     for parameter, own in options.items():
         value = given[parameter]

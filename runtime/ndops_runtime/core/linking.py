@@ -8,16 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import BAD_CALL, MissingGradientError, MissingKernelError, OpError
-from ..signature import binding, shape_rules, slots
+from ..errors import BAD_CALL, MissingGradientError, OpError
+from ..signature import slots
 from ..signature.deprecation import warn
 from ..signature.descriptor import Descriptor, Parameter
-from ..signature.kernel_module import NotWritten, call_by_name
 from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
-from ..values.types import DType, TensorList
-from . import calls, definitions, link_slots, rules
+from ..values.types import DType
+from . import calls, link_patches, link_slots, rules
 from .link_names import catalogue_call, catalogue_class, faithful_slots, given_in, named_as
 from .link_slots import Given
 from .op import (
@@ -116,9 +115,10 @@ def _readable_slots(own: Descriptor, given: Given, target: type[Op]) -> Slots | 
 
 
 def _misleads(parameter: Parameter, value: object) -> bool:
-    """A number is ND4J's code, as Java would pass it. A truth value is a claim."""
-    is_misnomer = parameter.meaning is not None and parameter.meaning.is_misnomer
-    return is_misnomer and isinstance(value, (bool, np.bool_))
+    """For `is_nchw` and its kin, a number is ND4J's code, and only a truth value is a claim."""
+    if value is None or parameter.meaning is None or not parameter.meaning.is_misnomer:
+        return False
+    return isinstance(value, (bool, np.bool_)) or not parameter.name.startswith("is_")
 
 
 class LinkedOp(Op):
@@ -132,7 +132,7 @@ class LinkedOp(Op):
         op = assembled(type(self), arguments)
         call = resolved(op)
         if _has_own_kernel(self.descriptor):
-            outputs = calls.flatten(call, _by_own_kernel(op))
+            outputs = calls.flatten(call, link_patches.by_own_kernel(op))
         else:
             outputs = calls.execute(call)
         if (wanted := _result_dtype(self.descriptor, arguments)) is not None:
@@ -143,7 +143,9 @@ class LinkedOp(Op):
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         call = resolved(self)
-        specs = _by_own_rule(self) if self.descriptor.shape_rule else call.output_specs()
+        specs = (
+            link_patches.by_own_rule(self) if self.descriptor.shape_rule else call.output_specs()
+        )
         wanted = _result_dtype(self.descriptor, arguments_of(self))
         if wanted is None:
             return specs
@@ -209,66 +211,3 @@ def _converted_dtypes(call: Op, dtypes: Sequence[DType], wanted: DType) -> list[
 
 def _has_own_kernel(own: Descriptor) -> bool:
     return own.kernels is not None or own.definition is not None
-
-
-def _as_received(op: Op) -> Arguments:
-    """What a patch's kernel or shape rule is given: the function's parameters, with tensors as
-    arrays in the dtypes that the catalogue's kernel would get."""
-    call = resolved(op)
-    shared = binding.operand_dtypes(call.descriptor, arguments_of(call))
-    received = {}
-    for parameter in op.descriptor.parameters:
-        value, meaning = arguments_of(op).get(parameter.name), parameter.meaning
-        if value is None:
-            value = meaning.usual if meaning else None
-        elif parameter.slots and parameter.argument_slot is None:
-            meant = (
-                call.descriptor.parameter(meaning.target) if meaning and meaning.target else None
-            )
-            is_list = parameter.many and isinstance(value, tuple)
-            tensors = [_tensor(meant, item, shared) for item in (value if is_list else [value])]
-            value = tensors if parameter.many else tensors[0]
-        received[parameter.name] = value
-    return received
-
-
-def _tensor(meant: Parameter | None, value: Any, shared: Mapping[str, DType]) -> Any:
-    if isinstance(value, (Variable, TensorList)):
-        return value
-    if meant is None or meant.kind != "tensor":
-        return np.asarray(value)
-    return binding.kernel_value(meant._replace(many=False), value, shared.get(meant.name))
-
-
-def _by_own_kernel(op: Op) -> Any:
-    own = op.descriptor
-    try:
-        kernel = getattr(own.kernels, own.function_name)
-    except AttributeError as error:
-        if own.definition is None and isinstance(error, NotWritten):
-            names = ", ".join(parameter.name for parameter in own.parameters)
-            signature = f"def {own.function_name}({names}): ..."
-            message = f"{own.name} has no kernel: {error}. Write\n\n    {signature}"
-            raise MissingKernelError(message) from None
-        if own.definition is None:
-            raise
-        kernel = own.definition
-    return call_by_name(kernel, _as_received(op))
-
-
-def _by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
-    """The specs by a patch's shape rule, which sees the op's inputs as any other op's."""
-    parameters = tuple(
-        parameter._replace(kind="tensor")
-        if parameter.slots and parameter.argument_slot is None
-        else parameter
-        for parameter in op.descriptor.parameters
-    )
-    descriptor = op.descriptor._replace(parameters=parameters)
-    try:
-        values = binding.for_rule(descriptor, _as_received(op))
-        if shape_rules.is_by_definition(descriptor):
-            return definitions.traced_specs(descriptor, values)
-        return tuple(shape_rules.infer(descriptor, values))
-    except BAD_CALL as error:
-        raise explained(op, error) from None

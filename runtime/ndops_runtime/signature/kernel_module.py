@@ -54,7 +54,8 @@ def module_name(kernels: KernelModule) -> str:
 
 
 @functools.cache
-def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
+def parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
+    """None if the function takes any keyword."""
     parameters = inspect.signature(function).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return None
@@ -63,7 +64,7 @@ def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
 
 def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     """Call `function` with those of `values` that it names, so that ops can share it."""
-    names = _parameter_names(function)
+    names = parameter_names(function)
     if names is None:
         return function(**values)
     return function(**{name: values[name] for name in names if name in values})

@@ -72,8 +72,21 @@ def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """What the slots hold for each parameter that they give a value."""
     custom = _codec(descriptor, "decode")
-    found: dict[str, Any] = custom(slots) if custom else decode_declared(descriptor, slots)
-    return found
+    if not custom:
+        return decode_declared(descriptor, slots)
+    # A decoder may go by shapes, so it is given arrays. Python's own values then get their
+    # places back, since they take the dtype of the other operands.
+    inputs = [
+        convert.as_array(given) if convert.is_weak(given) else given for given in slots.inputs
+    ]
+    originals = dict(zip(map(id, inputs), slots.inputs, strict=True))
+
+    def restored(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(restored, value))
+        return originals.get(id(value), value)
+
+    return {name: restored(value) for name, value in custom(slots._replace(inputs=inputs)).items()}
 
 
 def spread_default(parameter: Parameter) -> tuple[Any, ...]:
