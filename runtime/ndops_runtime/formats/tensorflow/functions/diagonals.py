@@ -100,6 +100,8 @@ def spread(
 ) -> Variable:
     """A size of -1 is the least that holds the band. If both are, the matrix is square."""
     low, high = _limits(k)
+    if (low, high, *map(tools.known, (rows, columns, padding))) == (0, 0, -1, -1, 0):
+        return stock.linalg.matrix_diag(diagonals)
     width = stock.base.size_at(diagonals, -1)
     least = width - min(high, 0), width + max(low, 0)
     is_square = (rows < 0) & (columns < 0)

@@ -1,7 +1,8 @@
-"""Choosing among boxes, and resampling by a kernel."""
+"""Choosing among boxes, resampling by a kernel, and warping."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -136,3 +137,64 @@ def resampled(
         shares = math.divide_no_nan(weights, math.reduce_sum(weights, 0))
         x = stock.linalg.matmul(x, shares, transpose_x=True)
     return base.permute(x, (0, 2, 3, 1))
+
+
+def _brought_inside(place: Variable, size: Variable, fill_mode: str) -> Variable:
+    math, length = stock.math, tools.tensor(size, np.float32)
+    if fill_mode == "CONSTANT":
+        return place
+    if fill_mode == "REFLECT":
+        place %= 2 * length
+        place = stock.base.select(place < length, place, 2 * length - place - 1)
+    if fill_mode == "WRAP":
+        turns = math.floor(math.divide_no_nan(abs(place), length - 1))
+        lowered = stock.base.select(place > length - 1, place - length * turns, place)
+        place = stock.base.select(place < 0, place + length * (turns + 1), lowered)
+    return math.minimum(math.maximum(place, 0), length - 1)
+
+
+def _neighbors(place: Variable, interpolation: str) -> list[tuple[Variable, Variable]]:
+    """The pixels along one axis that have a share in a place, each with its share."""
+    if interpolation == "NEAREST":
+        nearest = stock.math.sign(place) * stock.math.floor(abs(place) + 0.5)
+        return [(nearest, stock.base.ones_like(place))]
+    low = stock.math.floor(place)
+    return [(low, low + 1 - place), (low + 1, place - low)]
+
+
+def projected(
+    x: Variable,
+    transforms: Variable,
+    size: Variable,
+    fill_value: Variable | None,
+    interpolation: str,
+    fill_mode: str,
+) -> Variable:
+    """Eight numbers for each image, or for all, say where in it each new pixel is taken from."""
+    base, wide = stock.base, np.float64 if x.dtype == np.float64 else np.float32
+    count, height, width, channels = (base.size_at(x, at) for at in range(4))
+    rows, columns = (base.range(size[at], dtype=np.float32) for at in (0, 1))
+    across, down, depth = (
+        base.reshape(transforms[:, at], (-1, 1, 1)) * columns
+        + base.reshape(transforms[:, at + 1], (-1, 1, 1)) * rows[:, None]
+        + (base.reshape(transforms[:, at + 2], (-1, 1, 1)) if at < 6 else 1)
+        for at in (0, 3, 6)
+    )
+    sources = (
+        _neighbors(_brought_inside(place, length, fill_mode), interpolation)
+        for place, length in (
+            (stock.math.divide_no_nan(down, depth), height),
+            (stock.math.divide_no_nan(across, depth), width),
+        )
+    )
+    pixels = base.reshape(tools.tensor(x, wide), tools.option([-1, channels]))
+    fill = tools.tensor(tools.tensor(0 if fill_value is None else fill_value, x.dtype), wide)
+    starts, parts = base.reshape(base.range(count) * height, (-1, 1, 1)), []
+    for (row, row_share), (column, column_share) in itertools.product(*sources):
+        is_inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        is_inside &= stock.math.not_equals(depth, 0)
+        first, second = (base.cast(base.select(is_inside, at, 0), np.int64) for at in (row, column))
+        taken = base.gather(pixels, (starts + first) * width + second)
+        share = (row_share * column_share)[..., None]
+        parts.append(share * base.select(is_inside[..., None], taken, fill))
+    return tools.tensor(sum(parts[1:], parts[0]), x.dtype)

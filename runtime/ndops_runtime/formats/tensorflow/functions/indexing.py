@@ -1,4 +1,4 @@
-"""Gathering with batch axes, and segments."""
+"""Gathering with batch axes, segments, and ragged rows."""
 
 from __future__ import annotations
 
@@ -44,3 +44,35 @@ def segments(x: Variable, ids: Variable, count: Variable) -> tuple[Variable, Var
         x = base.reshape(x, tools.option(tools.vector([base.size(ids), inner])))
         ids = base.reshape(ids, (-1,))
     return x, stock.math.maximum(tools.tensor(ids, "int64"), -1) + 1, tools.scalar(count + 1)
+
+
+def padded_rows(
+    shape: Variable,
+    values: Variable,
+    default: Variable,
+    partitions: list[Variable],
+    row_partition_types: list[str],
+) -> Variable:
+    """A ragged tensor as a dense one. Rows are cut or filled to the sizes that `shape` states."""
+    base, math = stock.base, stock.math
+    first, *kinds = row_partition_types
+    counted, *levels = (tools.tensor(partition, "int64") for partition in partitions)
+    if first != "FIRST_DIM_SIZE":
+        kinds, levels, counted = row_partition_types, [counted, *levels], base.size(counted) - 1
+    sizes, places = [counted], [base.range(counted)]
+    for kind, level in zip(kinds, levels, strict=True):
+        if kind not in ("ROW_SPLITS", "VALUE_ROWIDS"):
+            tools.refuse(f"a partition by {kind} is not supported")
+        lengths = level[1:] - level[:-1]
+        if kind == "VALUE_ROWIDS":
+            lengths = base.unsorted_segment_sum(base.ones_like(level), level, base.size(places[0]))
+        sizes.append(math.reduce_max(tools.vector([lengths, 0])))
+        members = base.argwhere(base.range(sizes[-1]) < lengths[:, None])
+        places = [*(base.gather(outer, members[:, 0]) for outer in places), members[:, 1]]
+    own = tools.vector([*sizes, base.shape_of(values)[1:]])
+    stated = base.select(shape < 0, own, tools.tensor(shape, "int64"))
+    room = math.maximum(own, stated)
+    dense = base.scatter_nd_update(
+        base.broadcast_to(default, tools.option(room)), base.stack(places, axis=1), values
+    )
+    return base.slice(dense, tools.option(base.zeros_like(own)), tools.option(stated))

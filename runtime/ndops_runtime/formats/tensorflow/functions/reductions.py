@@ -6,7 +6,9 @@ import functools
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from ....core import flow
 from ....core.stock import stock
 from ....core.variable import Variable
 from ....values.types import DType
@@ -39,8 +41,26 @@ total = functools.partial(_along, stock.math.reduce_sum)
 product = functools.partial(_along, stock.math.reduce_prod)
 greatest = functools.partial(_along, stock.math.reduce_max)
 least = functools.partial(_along, stock.math.reduce_min)
-norm = functools.partial(_along, stock.math.reduce_norm2)
 mean = functools.partial(_along, _mean)
+
+
+def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]:
+    """Unlike ND4J's, `k` may be 0."""
+    base, count = stock.base, tools.scalar(k)
+    if isinstance(count, int) and count > 0:
+        values, places = stock.nn.top_k(x, count)
+        return [values, tools.tensor(places, index_type)]
+
+    def nothing() -> list[Variable]:
+        return [x[..., :0], base.zeros_like(x[..., :0], dtype=np.int64)]
+
+    if isinstance(count, int):
+        values, places = nothing()
+    else:
+        values, places = flow.cond(
+            tools.program(), stock.math.equals(count, 0), nothing, lambda: stock.nn.top_k(x, count)
+        )
+    return [values, tools.tensor(places, index_type)]
 
 
 def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:

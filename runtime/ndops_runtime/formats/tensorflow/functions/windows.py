@@ -9,6 +9,7 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....transforms.gradients import or_zeros, pull_back
 from ...importing import tools
 
 _Item = TypeVar("_Item")
@@ -125,3 +126,9 @@ def greatest(
     pool = stock.cnn.maxpool2d if len(data_format) == 4 else stock.cnn.maxpool3d
     x = _padded(x, explicit_paddings, -np.inf if tools.is_float(x) else np.iinfo(x.dtype).min)
     return pool(x, _steps(ksize, data_format), **_options(strides, padding, data_format))
+
+
+def pulled_back(grad: Variable, y: Variable, x: Variable) -> Variable:
+    """The gradient of `x`, given that of `y`."""
+    nodes = list(tools.program().block.nodes)
+    return or_zeros(pull_back(nodes, [(y, grad)], [x]), [x])[0]

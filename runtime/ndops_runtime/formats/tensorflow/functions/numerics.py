@@ -1,0 +1,59 @@
+"""Iterations, for what the catalogue lacks or computes by another convention."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....core import flow
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+
+_WINITZKI = 0.147
+"""The constant of his approximation, which gives three digits."""
+
+
+def inverse_erf(x: Variable, tail: Variable) -> Variable:
+    """`tail` is `1 - abs(x)`, which the caller may know more exactly."""
+    base, math = stock.base, stock.math
+    is_small = tail > 0.5
+    logs = base.select(is_small, math.log1p(-x * x), math.log(tail * (2 - tail)))
+    middle = 2 / (np.pi * _WINITZKI) + logs / 2
+    root = math.sqrt(math.sqrt(middle * middle - logs / _WINITZKI) - middle)
+    root = base.select(x < 0, -1.0, base.ones_like(x)) * base.stop_gradient(root)
+    for _ in range(4):  # Halley's method
+        beyond = math.sign(x) * (tail - math.erfc(abs(root)))
+        error = base.select(is_small, math.erf(root) - x, beyond)
+        root -= error / (2 / np.sqrt(np.pi) * math.exp(-root * root) + root * error)
+    return base.select(math.equals(tail, 0), x * np.inf, root)
+
+
+def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
+    """QR by Householder's reflections, on which the signs of TensorFlow's factors rest."""
+    base, math, linalg = stock.base, stock.math, stock.linalg
+    height = base.size_at(x, -2)
+    count, rows = math.minimum(height, base.size_at(x, -1)), base.range(height)[:, None]
+
+    def trip(variables: Sequence[Variable]) -> list[Variable]:
+        at, q, r = variables
+        column, is_pivot = base.gather(r, at[None], -1), math.equals(rows, at)
+        below, pivot = base.select(rows > at, column, 0), base.gather(column, at[None], -2)
+        rest = math.reduce_sum(below * below, -2, keepdims=True)
+        length = math.sqrt(pivot * pivot + rest)
+        lead = pivot + base.select(pivot < 0, -length, length)
+        normal = base.select(is_pivot, lead, below)
+        scaled = normal * base.select(rest > 0, math.divide_no_nan(2, lead * lead + rest), 0)
+        return [
+            at < count,
+            at + 1,
+            q - linalg.matmul(q @ normal, scaled, transpose_y=True),
+            r - scaled @ linalg.matmul(normal, r, transpose_x=True),
+        ]
+
+    zeros = base.zeros_like(linalg.matmul(x, x, transpose_y=True))
+    identity = zeros + tools.tensor(math.equals(rows, rows[:, 0]), x.dtype)
+    _, q, r = flow.loose_loop(tools.program(), [base.zeros_like(count), identity, x], trip).outputs
+    kept = base.range(height if full_matrices else count)
+    return [base.gather(q, kept, -1), base.gather(linalg.band_part(r, 0, -1), kept, -2)]
