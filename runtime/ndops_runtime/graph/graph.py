@@ -382,15 +382,20 @@ class Graph:
 
     @staticmethod
     def from_tensorflow(
-        path: str | os.PathLike[str], *, trainable: bool = False, signature: str | None = None
+        path: str | os.PathLike[str],
+        *,
+        trainable: bool = False,
+        signature: str | None = None,
+        outputs: str | Sequence[str] | None = None,
     ) -> Graph:
         """Import a GraphDef, binary or text, or a signature of a SavedModel's folder.
 
-        With `trainable`, its float variables become weights.
+        With `trainable`, its float variables become weights. With `outputs`, the nodes that
+        those do not need are left out, and so need no mapping.
         """
         from ..formats.tensorflow.reading import read
 
-        return Graph._of(read(path, trainable, signature))
+        return Graph._of(read(path, trainable, signature, outputs))
 
     def copy_weights_from(self, other: Graph) -> None:
         """Set each variable to the value of that name in `other`, or else change nothing."""

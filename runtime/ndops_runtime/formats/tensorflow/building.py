@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,12 +16,14 @@ from ...core.variable import Variable
 from ...errors import BAD_CALL
 from ...values.specs import TensorSpec, fits, same_kind
 from ..frames import FlatNode, Key, Role, gated, raise_frames
+from ..importing import tools
 from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
 from . import checks, messages
 from .graphs import Body, Library, NodeDef, Port, downstream, passed_on, readers_of
 from .messages import Damaged, Message
 from .saved_models import Stored
+from .tables import TABLE_OPS, Table, initializers
 from .variables import Variables
 
 VARIABLE_OPS = ("VarHandleOp", "Variable", "VariableV2")
@@ -28,7 +31,9 @@ _LEAVES = {
     "Const": "dtype value",
     "Placeholder": "dtype shape",
     "PlaceholderV2": "dtype shape",
-} | dict.fromkeys(VARIABLE_OPS, "allowed_devices container debug_name dtype shape shared_name")
+    **dict.fromkeys(VARIABLE_OPS, "allowed_devices container debug_name dtype shape shared_name"),
+    **dict.fromkeys(TABLE_OPS, "container key_dtype shared_name use_node_name_sharing value_dtype"),
+}
 """With the attributes that each may have."""
 _ROLES: dict[str, Role] = {
     "Enter": "enter",
@@ -47,6 +52,8 @@ _DONE = -1
 """The position of a further output of each node, for which other nodes wait."""
 _FIRST_WITH_SCALARS = 22
 """In graphs of an earlier version, a placeholder's empty shape is an unknown one."""
+_KERAS_SEED = re.compile(r"(.*/)?seed_generator_state(_\d+)?")
+"""A variable that Keras steps to get new random numbers. Here each run draws its value."""
 
 
 def output_names(importer: Importer, op: str) -> Sequence[str]:
@@ -78,8 +85,11 @@ class Builder:
     def __init__(self, importer: Importer, library: Library, top: Body) -> None:
         self._importer, self._library, self._top = importer, library, top
         self._program = importer.program
-        functions = library.called_from(top)
-        ops = [node.op for body in (top, *functions.values()) for node in body.nodes]
+        self._initializers = initializers(library, top)
+        functions = library.called_from(self._initializers) | library.called_from(top)
+        nodes = {node.name: node for node in (*self._initializers.nodes, *top.nodes)}
+        inner = [node for body in functions.values() for node in body.nodes]
+        ops = [self._type_of(node) for node in (*nodes.values(), *inner)]
         mapped = [op for op in ops if op not in _LEAVES and op not in _ROLES and op not in library]
         importer.refuse_missing((op, 0) for op in mapped)
         self._writes = {op for op in set(mapped) if self._is_write(op)}
@@ -97,6 +107,12 @@ class Builder:
         self._handles: dict[str, Variable] = {}
         self._graph: _WholeGraph | None = None
 
+    def _type_of(self, node: NodeDef) -> str:
+        """On complex numbers, an op has a mapping of its own."""
+        is_complex = any(messages.is_complex(value.type) for value in node.attributes.values())
+        is_mapped = not (node.op in _LEAVES or node.op in _ROLES or node.op in self._library)
+        return f"complex::{node.op}" if is_complex and is_mapped else node.op
+
     def _is_write(self, op: str) -> bool:
         mapping = self._importer.mapping_for(op)
         return mapping is not None and _WRITTEN in mapping.outputs
@@ -110,6 +126,9 @@ class Builder:
             or not self._checking.isdisjoint(self._library.callees(node))
         ]
         return downstream(body, asserts) if asserts else set()
+
+    def fill_tables(self) -> None:
+        self.results(self._initializers, [])
 
     def whole_graph(self) -> dict[Port, Variable]:
         """Build a GraphDef. Each tensor outside its branches and loops is a value of its own."""
@@ -220,17 +239,21 @@ class Builder:
             return self.results(self._library.function(node.op), inputs)
         if self._passes_handle(node, inputs):
             return inputs
-        values = inputs
+        values: list[Variable | Table] = list(inputs)
         if not any(self._library.callees(node)):
-            is_overwritten = node.op in ("Assign", "AssignVariableOp")
-            values = inputs[:1] if is_overwritten else []
-            values += map(self.variables.read, inputs[len(values) :])
+            start = 1 if node.op in ("Assign", "AssignVariableOp") else 0  # it may have no value
+            values[start:] = [
+                self.variables.tables.get(value) or self.variables.read(value)
+                for value in inputs[start:]
+            ]
         attributes = {
             name: self._attribute(attribute)
             for name, attribute in node.attributes.items()
             if not name.startswith("_")  # TensorFlow's notes on devices, shapes and gradients
         }
-        outputs = self._importer.convert(Foreign(node.op, node.name, attributes), values)
+        outputs = self._importer.convert(
+            Foreign(self._type_of(node), node.name, attributes), values
+        )
         if node.op in self._writes and (graph is None or graph.is_followed(node)):
             outputs = [stock.base.identity(outputs[0])]
             self.variables.write(inputs[0], outputs[0])
@@ -278,6 +301,8 @@ class Builder:
             return self._importer.weight(node.name, array, bool(array.ndim) or graph.is_read(node))
         if node.op in VARIABLE_OPS:
             return self._handle(node)
+        if node.op in TABLE_OPS:
+            return self._table(node)
         if graph is None:
             raise ValueError("it is needed, but is no input of the signature")
         return self._importer.placeholder(node.name, self.spec_of(node))
@@ -293,7 +318,7 @@ class Builder:
 
     def _handle(self, node: NodeDef) -> Variable:
         spec, stored = self.spec_of(node), self.stored.get(node.name)
-        name = messages.text_of(node.attributes["shared_name"].s) or node.name
+        name = _shared_name(node)
         if stored is None and name in self._handles:
             return self._handles[name]
         if stored is None:
@@ -304,8 +329,18 @@ class Builder:
                 raise ValueError(f"it is {spec}, but its stored value is {handle.spec}")
             self.inner_names[node.name] = handle
         self._handles[name] = handle
-        self.variables.add(handle)
+        value = None if stored is None else handle
+        if _KERAS_SEED.fullmatch(name):
+            value = tools.built(stock.ops.RandomUniform((2,), 0, 2**31 - 1, dtype=spec.dtype))
+        self.variables.add(handle, value)
         return handle
+
+    def _table(self, node: NodeDef) -> Variable:
+        name = _shared_name(node)
+        if name not in self._handles:
+            self._handles[name] = self._program.leaf("constant", node.name, np.array(False))
+            self.variables.tables[self._handles[name]] = Table(name)
+        return self._handles[name]
 
 
 class _WholeGraph:
@@ -337,6 +372,11 @@ class _WholeGraph:
         return any(
             node.op != "NoOp" or self.is_followed(node) for node in self._readers[write.name]
         )
+
+
+def _shared_name(node: NodeDef) -> str:
+    """Nodes that have the same stand for one variable or table."""
+    return messages.text_of(node.attributes["shared_name"].s) or node.name
 
 
 def _done(node: NodeDef) -> Port:

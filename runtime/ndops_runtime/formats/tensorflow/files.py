@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import re
 from pathlib import Path
 
 from google.protobuf import message, text_format
 
+from ..samediff.other_formats import other_format
 from . import messages
 from .messages import Damaged, Message
 
@@ -45,6 +47,10 @@ def read_message(file: Path) -> Message:
         raise ValueError(f"it is an archive, such as a .keras or .h5 file, {_HOW_TO_EXPORT}")
     if start[4:] == b"TFL3":
         raise ValueError("it is a TensorFlow Lite file; import the model that it was made from")
+    if start.startswith(b"\x1f\x8b"):
+        raise ValueError("it is compressed with gzip; unpack it first")
+    if re.fullmatch(r"\.(ckpt|index|meta|data-\d+-of-\d+)", file.suffix):
+        raise ValueError("it is part of a checkpoint; export a SavedModel, or a frozen graph")
     if file.stat().st_size > _MOST_BYTES:
         raise Damaged("it is larger than 2 GiB")
     content = file.read_bytes()
@@ -52,6 +58,8 @@ def read_message(file: Path) -> Message:
         with contextlib.suppress(message.DecodeError):
             if _has_nodes(found := messages.parsed(kind, content)):
                 return found
+    if stranger := other_format(file):
+        raise ValueError(f"it is {stranger}")
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -13,6 +13,8 @@ from .messages import Damaged, Message
 
 MOST_NODES = 2**20
 """With every call inlined. A few functions that each call the next twice would pass any number."""
+_UNPRINTED_INPUTS = {"Assert": 1, "Print": 1, "PrintV2": 0}
+"""How many inputs come before those that are only printed. Nothing is printed here."""
 
 
 class Port(NamedTuple):
@@ -63,7 +65,8 @@ def _nodes_of(listed: Iterable[Message], read_port: Callable[[str], Port]) -> di
             raise Damaged(f"two nodes are named {node.name!r}")
         inputs = [read_port(text) for text in node.input if not text.startswith("^")]
         controls = [text[1:] for text in node.input if text.startswith("^")]
-        nodes[node.name] = NodeDef(node.name, node.op, inputs, controls, node.attr)
+        kept = inputs[: _UNPRINTED_INPUTS.get(node.op)]
+        nodes[node.name] = NodeDef(node.name, node.op, kept, controls, node.attr)
     return nodes
 
 

@@ -40,6 +40,8 @@ _TYPES = {
     "DT_UINT64": ("uint64", "uint64_val"),
 }
 """The name of our dtype, and the field of a tensor that lists its values."""
+_COMPLEX_PARTS = {8: ("float32", "scomplex_val"), 18: ("float64", "dcomplex_val")}
+"""The same by code. A complex tensor becomes a real one with a last axis of two."""
 
 
 class Damaged(ValueError):
@@ -71,14 +73,26 @@ def type_name(code: int) -> str:
     return str(known[plain].name) if plain in known else f"type {code}"
 
 
-def has_dtype(code: int) -> bool:
-    return type_name(code) in _TYPES
+def is_complex(code: int) -> bool:
+    return code in _COMPLEX_PARTS
 
 
 def dtype_of(code: int) -> DType:
-    if not has_dtype(code):
+    if type_name(code) not in _TYPES:
         raise TypeError(f"ndops has no dtype for TensorFlow's {type_name(code)}")
     return dtypes.from_name(_TYPES[type_name(code)][0])
+
+
+def _layout_of(code: int) -> tuple[DType, str]:
+    if is_complex(code):
+        part, field = _COMPLEX_PARTS[code]
+        return np.dtype(part), field
+    return dtype_of(code), _TYPES[type_name(code)][1]
+
+
+def part_dtype_of(code: int) -> DType:
+    """That of a complex type's two parts, or of any other type itself."""
+    return _layout_of(code)[0]
 
 
 def shape_of(shape: Message) -> Shape | None:
@@ -118,23 +132,23 @@ def raw_array(content: bytes, dtype: DType, sizes: tuple[int, ...]) -> Array:
 
 def array_of(tensor: Message) -> Array:
     """If it lists fewer values than it has elements, the last repeats. With none, they are 0."""
-    dtype, sizes = dtype_of(tensor.dtype), sizes_of(tensor.tensor_shape)
+    sizes, element = sizes_of(tensor.tensor_shape), (2,) if is_complex(tensor.dtype) else ()
+    dtype, field = _layout_of(tensor.dtype)
     if content := tensor.tensor_content:
-        return raw_array(content, dtype, sizes)
-    field = _TYPES[type_name(tensor.dtype)][1]
+        return raw_array(content, dtype, sizes + element)
     listed = list(getattr(tensor, field))
     if field == "string_val":
         values = strings_of(listed)
     elif field == "half_val":
         values = np.array(listed, np.int64).astype(np.uint16).view(dtype)
     else:
-        values = np.array(listed, dtype)
+        values = np.array(listed, dtype).reshape(-1, *element)
     count = math.prod(sizes)
     if len(values) >= count:
-        return values[:count].reshape(sizes)
+        return values[:count].reshape(sizes + element)
     if count * values.itemsize > MOST_REPEATED_BYTES:
         raise ValueError(f"a constant of shape {list(sizes)} is too large to fill by repetition")
-    array = np.zeros(count, values.dtype)
+    array = np.zeros((count, *element), values.dtype)
     if listed:
         array[: len(values)], array[len(values) :] = values, values[-1]
-    return array.reshape(sizes)
+    return array.reshape(sizes + element)

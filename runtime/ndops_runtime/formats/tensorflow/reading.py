@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
 import os
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -18,24 +19,32 @@ from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, messages, saved_models
 from .building import VARIABLE_OPS, Builder, output_names
-from .graphs import Library, pruned
+from .graphs import Library, port_of, pruned
 from .messages import Damaged, Message
 
-_FORMAT = Format("TensorFlow", messages.dtype_of)
+_FORMAT = Format("TensorFlow", messages.part_dtype_of)
 _MALFORMED = (Damaged, DecodeError, KeyError, IndexError, RecursionError, MemoryError)
 
 
-def read(path: str | os.PathLike[str], trainable: bool, signature: str | None) -> Model:
+def read(
+    path: str | os.PathLike[str],
+    trainable: bool,
+    signature: str | None,
+    outputs: str | Sequence[str] | None,
+) -> Model:
+    if not isinstance(path, (str, os.PathLike)):
+        raise TypeError(f"from_tensorflow takes a path, not {type(path).__name__}")
     importer = Importer(_FORMAT, trainable)
-    given = Path(path)
+    wanted = [outputs] if isinstance(outputs, str) else list(outputs or ())
     try:
-        file = files.model_file(given)
+        file = files.model_file(Path(path))
         message = files.read_message(file)
         if files.is_saved_model(message):
-            return _saved_model(importer, file.parent, *saved_models.chosen(message, signature))
+            meta, chosen = saved_models.chosen(message, signature)
+            return _saved_model(importer, file.parent, meta, chosen, wanted)
         if signature is not None:
             raise ValueError("it is a GraphDef, which has no signatures")
-        return _graph_def(importer, message)
+        return _graph_def(importer, message, wanted)
     except _MALFORMED as error:
         is_known = isinstance(error, Damaged)
         cause = error if is_known else f"its parts do not fit together ({error!r:.200})"
@@ -48,13 +57,20 @@ def _library(importer: Importer, graph: Message) -> Library:
     return Library(graph, functools.partial(output_names, importer))
 
 
-def _graph_def(importer: Importer, graph: Message) -> Model:
+def _refuse_unknown(wanted: Sequence[str], offered: Collection[str]) -> None:
+    for name in (name for name in wanted if name not in offered):
+        nearest = ", ".join(map(repr, difflib.get_close_matches(name, offered, cutoff=0)))
+        raise ValueError(f"it has no output {name!r}; the nearest are {nearest}")
+
+
+def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Model:
     library = _library(importer, graph)
-    # Freezing a loop leaves these placeholders behind. They are pruned unless a node reads them.
-    wanted = [name for name in library.nodes if not name.startswith("unused_control_flow_input")]
-    body = pruned(library.nodes, [], [], wanted)
+    ends = [port_of(name).node for name in wanted]
+    _refuse_unknown(ends, library.nodes)
+    body = pruned(library.nodes, [], [], ends or _of_interest(library))
     builder = Builder(importer, library, body)
     with importer.building():
+        builder.fill_tables()
         tensors = builder.whole_graph()
     read = {port for node in body.nodes for port in node.inputs}
     named = {str(port): value for port, value in tensors.items() if not is_list(value)}
@@ -76,14 +92,29 @@ def _graph_def(importer: Importer, graph: Message) -> Model:
     return model
 
 
-def _saved_model(importer: Importer, folder: Path, meta: Message, signature: Message) -> Model:
+def _of_interest(library: Library) -> list[str]:
+    """All nodes but the makers of messages, and the placeholders that freezing a loop leaves."""
+    return [
+        name
+        for name, node in library.nodes.items()
+        if node.op != "StringFormat" and not name.startswith("unused_control_flow_input")
+    ]
+
+
+def _saved_model(
+    importer: Importer, folder: Path, meta: Message, signature: Message, wanted: Sequence[str]
+) -> Model:
     library = _library(importer, meta.graph_def)
-    inputs, outputs = map(saved_models.ports_of, (signature.inputs, signature.outputs))
+    _refuse_unknown(wanted, list(signature.outputs))
+    inputs = saved_models.ports_of(signature.inputs)
+    described = {key: signature.outputs[key] for key in wanted or signature.outputs}
+    outputs = saved_models.ports_of(described)
     body = pruned(library.nodes, list(inputs.values()), list(outputs.values()))
     builder = Builder(importer, library, body)
     variables = {node.name for node in body.nodes if node.op in VARIABLE_OPS}
     builder.stored = saved_models.stored_values(folder, meta, library, variables)
     with importer.building():
+        builder.fill_tables()
         fed = {key: importer.placeholder(key, _spec_of(signature.inputs[key])) for key in inputs}
         results = builder.results(body, list(fed.values()))
         results = list(map(builder.variables.read, results[: len(outputs)]))

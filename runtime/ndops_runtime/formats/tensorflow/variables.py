@@ -3,6 +3,7 @@
 A variable's handle is the leaf that holds its stored value, so it passes through calls, branches
 and loops like any tensor. A write gives the handle a newer value, which later reads take. Nothing
 carries that over to the next run, so a model whose results would depend on it is refused.
+A table's handle is a leaf too, whose own value means nothing.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from collections.abc import Iterable
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...transforms.pruning import needs
+from .tables import Table
 
 
 class Variables:
@@ -22,12 +24,13 @@ class Variables:
         self._references: dict[Variable, Variable] = {}
         """The handle behind the output of a write, which TensorFlow 1 may write to again."""
         self._written: list[Variable] = []
+        self.tables: dict[Variable, Table] = {}
 
-    def add(self, handle: Variable) -> None:
-        self._values[handle] = None if handle.kind == "placeholder" else handle
+    def add(self, handle: Variable, value: Variable | None) -> None:
+        self._values[handle] = value
 
     def __contains__(self, value: Variable) -> bool:
-        return value in self._values
+        return value in self._values or value in self.tables
 
     def is_unset(self, value: Variable) -> bool:
         return self._values.get(value, value) is None

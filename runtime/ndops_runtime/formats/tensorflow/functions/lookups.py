@@ -1,0 +1,30 @@
+"""Fill a table, and look keys up in it."""
+
+from __future__ import annotations
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from ..tables import Table
+
+
+def fill(table: Table, keys: Variable, values: Variable) -> list[Variable]:
+    if tools.program().block is not tools.program().top:
+        tools.refuse("a table that is filled in a branch or a loop is not supported")
+    table.keys_and_values = keys, values
+    return []
+
+
+def contents(table: Table) -> tuple[Variable, Variable]:
+    return table.keys_and_values or tools.refuse(f"nothing in the model fills {table.name!r}")
+
+
+def found(table: Table, wanted: Variable, default: Variable) -> Variable:
+    """`unique` numbers the table's keys and the wanted ones alike, whatever their dtype."""
+    base, (keys, values) = stock.base, contents(table)
+    count, flat = base.size(keys), base.reshape(wanted, (-1,))
+    numbers = stock.math.unique(base.concat([keys, flat]))[1]
+    own, sought = base.split_v(numbers, tools.option([count, -1]), 0)
+    rows = base.scatter_upd(base.zeros_like(numbers) + count, own, base.range(count))
+    choices = base.concat([values, base.reshape(default, (1,))])
+    return base.reshape_as(base.gather(choices, base.gather(rows, sought)), wanted)

@@ -1,0 +1,32 @@
+"""Lookup tables that are filled once, by nodes that no output depends on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...core.variable import Variable
+from .graphs import Body, Library, pruned
+
+TABLE_OPS = ("HashTable", "HashTableV2")
+_FILLING = ("InitializeTable", "LookupTableImport")
+"""How the names of the ops that fill one begin."""
+
+
+@dataclass
+class Table:
+    """What a mapping gets for a table's handle."""
+
+    name: str
+    keys_and_values: tuple[Variable, Variable] | None = None
+
+
+def initializers(library: Library, body: Body) -> Body:
+    """What fills the model's tables, if `body` has any."""
+
+    def has(caller: Body, starts: tuple[str, ...]) -> bool:
+        bodies = (caller, *library.called_from(caller).values())
+        return any(node.op.startswith(starts) for one in bodies for node in one.nodes)
+
+    nodes = library.nodes.values() if has(body, TABLE_OPS) else ()
+    filling = [node.name for node in nodes if has(Body([], [node], []), _FILLING)]
+    return pruned(library.nodes, [], [], filling)
