@@ -61,10 +61,13 @@ def convolved(
     groups = _group_count(x.spec.dims(len(data_format), "its input")[axis], filter)
     if groups <= 1:
         return convolve(x, filter, **options)
-    pairs = zip(
-        stock.base.split(x, groups, axis), stock.base.split(filter, groups, -1), strict=True
-    )
-    return stock.base.concat([convolve(part, own, **options) for part, own in pairs], axis)
+    last = len(data_format) - 1
+    spatial = [at for at, letter in enumerate(data_format) if letter not in "NC"]
+    order = [0, axis, *spatial]
+    del options["data_format"]
+    weights = stock.base.permute(filter, [last, last - 1, *range(last - 1)])
+    y = stock.cnn.conv_nd(stock.base.permute(x, order), weights, groups=groups, **options)
+    return stock.base.permute(y, np.argsort(order))
 
 
 def depthwise(
