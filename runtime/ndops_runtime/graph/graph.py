@@ -373,6 +373,22 @@ class Graph:
 
         return Graph._of(read(model, trainable))
 
+    def to_onnx(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        outputs: Refs | None = None,
+        opset: int | None = None,
+    ) -> onnx.ModelProto:
+        """The graph as an ONNX model for serving, which is also written to `path` if one is given.
+
+        It holds only what `outputs` need, by default the graph's own. `g.training` is False there.
+        """
+        from ..formats.onnx.exporting import export
+
+        wanted = self.outputs if outputs is None else self._program.resolve(outputs)
+        return export(self._model, wanted, path, opset)
+
     def copy(self) -> Graph:
         """An independent graph, in which every op keeps its class."""
         return copy.deepcopy(self)
