@@ -36,7 +36,7 @@ _INPUT = re.compile(r"(\*?)(\w+)(\??)")
 
 def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) -> list[Mapping]:
     mappings = [
-        _Checker(node, report).mapping(catalogue, _words(file.text("ignore")))
+        Checker(node, report).mapping(catalogue, words(file.text("ignore")))
         for file in files
         for node in file.all("mapping")
     ]
@@ -48,10 +48,10 @@ def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) 
         if name == next_name and (earlier.until is None or earlier.until >= later.since):
             message = f"{name}: version {later.since} is mapped at {earlier.place} too"
             report.add(later.place, "duplicate-op", message)
-    return mappings
+    return sorted(mappings, key=lambda mapping: (mapping.names, mapping.since))
 
 
-class _Checker:
+class Checker:
     def __init__(self, node: Node, report: Report) -> None:
         self._node, self._report = node, report
         self._names = tuple(node.all("name"))
@@ -71,14 +71,9 @@ class _Checker:
         node = self._node
         inputs: list[Input] = []
         attributes: list[Attribute] = []
-        with self._checking("name"):
-            if not self._names or not all(self._names):
-                raise Mistake("missing-name", "it has none")
-        with self._checking("until"):
-            if node.get("until", node.get("since", 0)) < node.get("since", 0):
-                raise Mistake("bad-field", "it lies before since")
+        self._check_heading()
         with self._checking("inputs"):
-            inputs = [_input(word) for word in _words(node.text("inputs"))]
+            inputs = [checked_input(word) for word in words(node.text("inputs"))]
         with self._checking("attributes"):
             attributes = _attributes(node.text("attributes"))
             names = [one.name for one in inputs] + [one.name for one in attributes]
@@ -88,13 +83,7 @@ class _Checker:
             catalogue, [one.name for one in inputs], [one.name for one in attributes]
         )
         requirements, lets, outputs = self._formulas(translator)
-        function = node.text("function")
-        with self._checking("function"):
-            if function:
-                module, _, name = function.partition(".")
-                if not (is_public(module) and is_public(name)):
-                    raise Mistake("bad-field", "it must have the form module.function")
-                translator.modules.add(module)
+        function = self._function(translator)
         with self._checking("attributes"):
             free = [one.name for one in attributes if len(one.choices) == 0]
             unread = [name for name in free if name not in translator.used]
@@ -109,13 +98,32 @@ class _Checker:
             node.text("doc"),
             tuple(inputs),
             tuple(attributes),
-            (*ignored, *_words(node.text("ignore"))),
+            (*ignored, *words(node.text("ignore"))),
             tuple(requirements),
             tuple(lets),
             tuple(outputs),
             function,
             frozenset(translator.modules),
         )
+
+    def _check_heading(self) -> None:
+        node = self._node
+        with self._checking("name"):
+            if not self._names or not all(self._names):
+                raise Mistake("missing-name", "it has none")
+        with self._checking("until"):
+            if node.get("until", node.get("since", 0)) < node.get("since", 0):
+                raise Mistake("bad-field", "it lies before since")
+
+    def _function(self, translator: Translator) -> str:
+        function = self._node.text("function")
+        with self._checking("function"):
+            if function:
+                module, _, name = function.partition(".")
+                if not (is_public(module) and is_public(name)):
+                    raise Mistake("bad-field", "it must have the form module.function")
+                translator.modules.add(module)
+        return function
 
     def _formulas(
         self, translator: Translator
@@ -148,11 +156,11 @@ class _Checker:
         return requirements, lets, outputs
 
 
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def _input(word: str) -> Input:
+def checked_input(word: str) -> Input:
     match = _INPUT.fullmatch(word)
     if not match or not is_public(match[2]) or keyword.iskeyword(match[2]):
         raise Mistake("mapping-grammar", f"{word!r} is none of name, name? and *name")

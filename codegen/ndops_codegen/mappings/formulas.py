@@ -123,20 +123,23 @@ class Translator:
             case ast.Name(name) if name in TOOLS:
                 return ast.Call(ast.Name(f"_tools.{name}"), arguments, keywords)
             case ast.Name(name):
-                return _op_call(self._op_named(name), arguments, keywords, self._plain)
+                return _op_call(self.op_named(name), arguments, keywords, self._plain)
             case ast.Attribute(ast.Name(owner), name) if owner in self._catalogue.namespaces:
-                ops = {op.function_name: op for op in self._catalogue.namespaces[owner]}
-                if name not in ops:
-                    hint = did_you_mean(name, ops)
-                    raise Mistake("mapping-name", f"{owner} has no op {name}{hint}")
-                return _op_call(ops[name], arguments, keywords, self._plain)
+                return _op_call(self.op_named(f"{owner}.{name}"), arguments, keywords, self._plain)
             case ast.Attribute(ast.Name(module), name) if is_public(module) and is_public(name):
                 self.modules.add(module)
                 return ast.Call(ast.Name(f"_{module}_functions.{name}"), arguments, keywords)
         raise _not_allowed(callee)
 
-    def _op_named(self, name: str) -> Op:
+    def op_named(self, name: str) -> Op:
         """A function's name comes first, since a legacy op may have it for its ND4J name."""
+        owner, _, function = name.partition(".")
+        if function:
+            ops = {op.function_name: op for op in self._catalogue.namespaces.get(owner, ())}
+            if function not in ops:
+                hint = did_you_mean(function, ops)
+                raise Mistake("mapping-name", f"{owner} has no op {function}{hint}")
+            return ops[function]
         functions = self._catalogue.by_function_name.get(name, [])
         modern = [op for op in functions if op.namespace != "legacy"]
         if len(modern) > 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..model import Default, Plain
@@ -42,6 +42,16 @@ class Requirement(NamedTuple):
     value: ast.expr
 
 
+class Target(NamedTuple):
+    """An op of ONNX that the export may write."""
+
+    inputs: tuple[Input, ...]
+    attributes: tuple[str, ...]
+    outputs: tuple[str, ...]
+    dtypes: tuple[str, ...]
+    wraps: bool
+
+
 @dataclass(frozen=True)
 class Mapping:
     names: tuple[str, ...]
@@ -62,3 +72,11 @@ class Mapping:
     @property
     def output_names(self) -> tuple[str, ...]:
         return tuple(target for output in self.outputs for target in output.targets)
+
+
+@dataclass(frozen=True)
+class Table:
+    """All that one folder states."""
+
+    mappings: list[Mapping]
+    targets: dict[str, Target] = field(default_factory=dict)

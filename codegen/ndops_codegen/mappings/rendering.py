@@ -10,7 +10,8 @@ from .. import naming
 from ..rendering.environment import template
 from ..rendering.layout import Code, Group, call, flat, literal, prefixed, statement, tuple_of
 from .checking import KINDS
-from .model import Arity, Assignment, Attribute, Mapping
+from .exports import OPTION
+from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
 
 _INPUT_TYPES = {
     Arity.ONE: "_rt.Variable",
@@ -29,25 +30,26 @@ class Converter(NamedTuple):
     """What the runtime's table holds for it."""
 
 
-def render_mappings(by_format: dict[str, list[Mapping]]) -> dict[str, str]:
+def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
     """The text of each module, by its path in the package."""
     return {
         f"_{name}.py": template("converters.py").render(
             format=name,
-            modules=sorted({module for mapping in mappings for module in mapping.modules}),
-            converters=_converters(mappings),
+            modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
+            converters=_converters(table.mappings),
+            targets=[_target(*named) for named in sorted(table.targets.items())],
             assigned=_assigned,
             formula=_formula,
             unparse=ast.unparse,
         )
         + "\n"
-        for name, mappings in by_format.items()
+        for name, table in by_format.items()
     }
 
 
 def _converters(mappings: Sequence[Mapping]) -> list[Converter]:
     converters: list[Converter] = []
-    for mapping in sorted(mappings, key=lambda mapping: (mapping.names, mapping.since)):
+    for mapping in mappings:
         name = f"_from_{naming.function_name(mapping.names[0]).strip('_')}_{mapping.since}"
         while any(name == earlier.name for earlier in converters):
             name += "_"
@@ -62,16 +64,17 @@ def _converters(mappings: Sequence[Mapping]) -> list[Converter]:
 
 
 def _type_of(attribute: Attribute) -> str:
-    is_nullable = not attribute.required and attribute.default is None and attribute.kind != "any"
+    if attribute.kind in ("any", OPTION):
+        return KINDS["any"]
+    is_nullable = not attribute.required and attribute.default is None
     return f"{KINDS[attribute.kind]} | None" if is_nullable else KINDS[attribute.kind]
 
 
 def _entry(mapping: Mapping, converter: str) -> Code:
-    marks = {Arity.ONE: "{}", Arity.OPTIONAL: "{}?", Arity.MANY: "*{}"}
     fields: dict[str, object] = {
         "since": mapping.since,
         "until": mapping.until,
-        "inputs": tuple(marks[one.arity].format(one.name) for one in mapping.inputs),
+        "inputs": _marked(mapping.inputs),
         "outputs": mapping.output_names,
         "ignored": mapping.ignored,
     }
@@ -79,6 +82,16 @@ def _entry(mapping: Mapping, converter: str) -> Code:
     if mapping.attributes:
         given.append(prefixed("attributes=", tuple_of(list(map(_declared, mapping.attributes)))))
     return call("_Mapping", literal(mapping.names), converter, *given)
+
+
+def _marked(inputs: Sequence[Input]) -> tuple[str, ...]:
+    marks = {Arity.ONE: "{}", Arity.OPTIONAL: "{}?", Arity.MANY: "*{}"}
+    return tuple(marks[one.arity].format(one.name) for one in inputs)
+
+
+def _target(name: str, target: Target) -> Code:
+    fields = name, _marked(target.inputs), target.outputs, target.dtypes, target.wraps
+    return call("_Target", *map(literal, fields))
 
 
 def _declared(attribute: Attribute) -> Group:

@@ -384,10 +384,10 @@ class Graph:
 
         It holds only what `outputs` need, by default the graph's own. `g.training` is False there.
         """
-        from ..formats.onnx.exporting import export
+        from ..formats.onnx_export.exporting import export
 
         wanted = self.outputs if outputs is None else self._program.resolve(outputs)
-        return export(self._model, wanted, path, opset)
+        return export(self._program, wanted, path, opset)
 
     def copy(self) -> Graph:
         """An independent graph, in which every op keeps its class."""

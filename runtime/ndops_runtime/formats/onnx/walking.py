@@ -87,13 +87,13 @@ def _subgraphs(node: proto.NodeProto) -> Iterator[proto.GraphProto]:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
-def _names_used(node: proto.NodeProto) -> Iterator[str]:
+def names_used(node: proto.NodeProto) -> Iterator[str]:
     yield from node.input
     for graph in _subgraphs(node):
         own = {name for inner in graph.node for name in inner.output}
         own.update(one.name for one in graph.input)
         own.update(one.name for one in graph.initializer)
-        used = [name for inner in graph.node for name in _names_used(inner)]
+        used = [name for inner in graph.node for name in names_used(inner)]
         used += [one.name for one in graph.output]
         yield from (name for name in used if name not in own)
 
@@ -130,7 +130,7 @@ class Scope:
         makers = {name: at for at, node in enumerate(nodes) for name in node.output if name}
 
         def sources(at: int) -> list[int]:
-            return [makers[name] for name in _names_used(nodes[at]) if name in makers]
+            return [makers[name] for name in names_used(nodes[at]) if name in makers]
 
         # ONNX asks for nodes in order, but graphs that were edited by hand often are not.
         for at in in_order(range(len(nodes)), sources):

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import json
 import os
-import shutil
-import uuid
 import warnings
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 
 from ...core.program import Program
 from ...core.variable import Variable
 from ...errors import GraphError
 from ...values import convert
+from ..drafts import replace_file
 from ..java.lowering import lowered
 from ..listing import values_of
 from ..model import Model
 from . import checksums, tables
 from .foreign_nodes import as_foreign
 from .own_record import own_record
-from .tables import Piece
 from .training_config import training_fields, training_troubles
 from .wiring import Wiring
 
@@ -57,7 +54,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
         raise GraphError("\n".join(["Java cannot take the graph, so it is not saved:", *troubles]))
     for trouble in troubles if java == "warn" else ():
         warnings.warn(trouble, stacklevel=3)
-    _replace(Path(path).resolve(), checksums.sealed(pieces))
+    replace_file(Path(path).resolve(), checksums.sealed(pieces))
 
 
 def _for_java(
@@ -87,21 +84,3 @@ def _file_names(program: Program) -> dict[Variable, str]:
         value: value.name if program.is_named(value) else next(spare)
         for value in values_of(program)
     }
-
-
-def _replace(path: Path, pieces: Iterable[Piece]) -> None:
-    """Write beside the file, then rename, so that the old file stays whole until the new one is."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.ndops-draft")
-    try:
-        with draft.open("xb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

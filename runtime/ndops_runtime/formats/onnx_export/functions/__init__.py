@@ -1,0 +1,1 @@
+"""What the formulas of schema/onnx_export cannot say."""

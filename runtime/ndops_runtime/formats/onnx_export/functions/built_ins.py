@@ -1,0 +1,34 @@
+"""The forms of the runtime's own ops, which no schema declares."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....core import list_ops
+from ....core.built_in import Absent, BuiltIn, Taken
+from ....core.stock import stock
+from ....values.specs import TensorListSpec
+from ...importing import tools
+from ...samediff.kept import KeptOp
+from ...samediff.tensor_arrays import Concatenated, Length
+from . import onnx, sequences
+
+
+def form_of(op: BuiltIn) -> object:
+    match op:
+        case Absent() | list_ops.Empty() if isinstance(op["spec"], TensorListSpec):
+            return sequences.created(0, op["spec"].dtype)
+        case Absent():
+            shape, dtype = op["spec"]
+            return np.zeros([size or 0 for size in shape or ()], dtype)
+        case Taken():
+            return op["x"]
+        case sequences.Marks():
+            return sequences.all_marked(op["items"])
+        case Length():
+            return stock.base.size(sequences.marks_of(op["items"]))
+        case Concatenated():
+            return onnx.ConcatFromSequence(op["items"], axis=0)
+        case KeptOp():
+            return op.compute(**op.arguments)
+    tools.refuse("ONNX has no form of the gradient of a loop or of a list")

@@ -1,0 +1,154 @@
+"""Convolutions. onnxruntime has none for float64, which becomes a product with the windows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ....core.op import Op
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from . import onnx, shapes
+from .windows import (
+    Window,
+    each_axis,
+    moved,
+    padded,
+    spatial_sizes,
+    standard,
+    unfolded,
+    window_over,
+)
+
+
+def convolved(
+    x: Variable, filters: Variable, bias: Variable | None, window: Window, groups: int = 1
+) -> Variable:
+    """All are in ONNX's layouts."""
+    bias = None if bias is None else bias if bias.ndim == 1 else stock.base.reshape(bias, (-1,))
+    if x.dtype == np.float64:
+        return _biased(_by_products(x, filters, window, groups), bias, window)
+    if window.pads is None:
+        x, window = padded(x, window), window.unpadded()
+    options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
+    return tools.tensor(onnx.Conv(x, filters, bias, group=groups, **options))
+
+
+def _biased(y: Variable, bias: Variable | None, window: Window) -> Variable:
+    return y if bias is None else y + stock.base.reshape(bias, [-1] + [1] * len(window.kernel))
+
+
+def _by_products(x: Variable, filters: Variable, window: Window, groups: int) -> Variable:
+    rank, reshape = len(window.kernel), stock.base.reshape
+    windows = unfolded(x, window)
+    batch, channels, *sizes = tools.sizes_of(windows)
+    depth, outputs = (
+        channels // groups * tools.product(sizes[rank:]),
+        stock.base.size_at(filters, 0),
+    )
+    order = [0, 1, *range(rank + 2, 2 * rank + 2), *range(2, rank + 2)]
+    columns = reshape(
+        windows.transpose(order), tools.option([batch, groups, depth, tools.product(sizes[:rank])])
+    )
+    rows = reshape(filters, tools.option([groups, outputs // groups, depth]))
+    return reshape(rows @ columns, tools.option([batch, outputs, *sizes[:rank]]))
+
+
+def _in_standard(x: Variable, layout: str) -> Variable:
+    return moved(x, layout, standard(layout))
+
+
+def convolution(
+    x: Variable,
+    weights: Variable,
+    bias: Variable | None,
+    data_format: str,
+    weights_format: str,
+    groups: int = 1,
+    **options: Any,
+) -> Variable:
+    x, filters = _in_standard(x, data_format), _in_standard(weights, weights_format)
+    rank = len(data_format) - 2
+    window = window_over(spatial_sizes(x, rank), spatial_sizes(filters, rank), **options)
+    return moved(convolved(x, filters, bias, window, groups), standard(data_format), data_format)
+
+
+def depthwise(weights: Variable, weights_format: str, **options: Any) -> Variable:
+    filters = moved(weights, weights_format, "IOHW")
+    channels, copies, *kernel = tools.sizes_of(filters)
+    if isinstance(channels, Variable):
+        tools.refuse("it needs the number of channels, which is not known")
+    filters = stock.base.reshape(filters, tools.option([channels * copies, 1, *kernel]))
+    return convolution(weights=filters, weights_format="OIHW", groups=channels, **options)
+
+
+def spread(
+    x: Variable, filters: Variable, window: Window, sizes: Sequence[Any], groups: int = 1
+) -> Variable:
+    """The transpose of the convolution with this window over these sizes, in ONNX's layouts."""
+    rank = len(sizes)
+    if x.dtype == np.float64:
+        whole = _spread_by_products(x, filters, window, groups)
+    else:
+        options = {"strides": window.strides, "dilations": window.dilations, "group": groups}
+        whole = onnx.ConvTranspose(x, filters, **options)
+    ends = zip(spatial_sizes(whole, rank), sizes, window.before, strict=True)
+    after = [tools.scalar(size + before - reach) for reach, size, before in ends]
+    return padded(whole, window._replace(before=[-pad for pad in window.before], after=after))
+
+
+def _spread_by_products(x: Variable, filters: Variable, window: Window, groups: int) -> Variable:
+    """A convolution with the mirrored filters, over `x` with zeros between its elements."""
+    rank, reshape = len(window.kernel), stock.base.reshape
+    for axis, step in enumerate(window.strides, 2):
+        steps = stock.base.range((stock.base.size_at(x, axis) - 1) * step + 1)
+        is_own = reshape(steps % step < 1, [-1] + [1] * (rank + 1 - axis))
+        x = onnx.Where(is_own, stock.base.gather(x, steps / step, axis), 0)
+    inputs, outputs = (stock.base.size_at(filters, axis) for axis in (0, 1))
+    grouped = reshape(filters, tools.option([groups, inputs // groups, outputs, *window.kernel]))
+    shape = tools.option([groups * outputs, inputs // groups, *window.kernel])
+    mirrored = stock.base.reverse(
+        reshape(tools.moved_axis(grouped, 1, 2), shape), range(2, rank + 2)
+    )
+    margins = [(taps - 1) * gap for taps, gap in zip(window.kernel, window.dilations, strict=True)]
+    full = Window(window.kernel, [1] * rank, window.dilations, margins, margins)
+    return _by_products(x, mirrored, full, groups)
+
+
+def deconvolution(
+    x: Variable,
+    weights: Variable,
+    bias: Variable | None,
+    data_format: str,
+    weights_format: str,
+    **options: Any,
+) -> Variable:
+    x, rank = _in_standard(x, data_format), len(data_format) - 2
+    filters = moved(weights, weights_format, "IO" + standard(weights_format)[2:])
+    kernel = spatial_sizes(filters, rank)
+    steps = (each_axis(options[name]) for name in ("stride", "padding", "dilation"))
+    sizes = [
+        size * step
+        if options["padding_mode"] == "same"
+        else (size - 1) * step + (taps - 1) * gap + 1 - 2 * pad
+        for size, taps, step, pad, gap in zip(spatial_sizes(x, rank), kernel, *steps, strict=True)
+    ]
+    window = window_over(sizes, kernel, **options)
+    y = _biased(spread(x, filters, window, sizes), bias, window)
+    return moved(y, standard(data_format), data_format)
+
+
+def to_shape(op: Op) -> Variable:
+    """The transpose of a convolution. Its first three arguments are a shape, filters and images."""
+    given = op.arguments
+    shape, weights, x = list(given.values())[:3]
+    layout = given["data_format"]
+    by_letter = dict(zip(layout, shapes.entries(shape), strict=True))
+    sizes = [by_letter[letter] for letter in standard(layout)[2:]]
+    filters = _in_standard(weights, given["weights_format"])
+    options = [given[name] for name in ("stride", "padding", "dilation", "padding_mode")]
+    window = window_over(sizes, spatial_sizes(filters, len(sizes)), *options)
+    return moved(spread(_in_standard(x, layout), filters, window, sizes), standard(layout), layout)

@@ -1,0 +1,15 @@
+"""ONNX's ops as functions that add a node, such as `onnx.Relu(x)`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .. import standard
+
+
+def __getattr__(op_type: str) -> Callable[..., Any]:
+    if op_type.startswith("_"):
+        raise AttributeError(op_type)
+    return functools.partial(standard.added, op_type)

@@ -1,0 +1,107 @@
+"""Pools. What ONNX's own cannot do is a reduction of the unfolded windows."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from . import along, numbers, onnx
+from .windows import Ints, Window, moved, padded, spatial_sizes, standard, unfolded, window_over
+
+
+def _prepared(
+    x: Variable, data_format: str, kernel_size: Ints, **options: Any
+) -> tuple[Variable, Window]:
+    x = moved(x, data_format, standard(data_format))
+    return x, window_over(spatial_sizes(x, len(kernel_size)), kernel_size, **options)
+
+
+def _taps(window: Window) -> Ints:
+    """The axes of `unfolded` that run within a window."""
+    return range(-len(window.kernel), 0)
+
+
+def _has_plain_pads(window: Window) -> bool:
+    """onnxruntime takes only padding that leaves an element in every window."""
+    pads = window.pads
+    is_dense = set(window.dilations) == {1} or not any(pads or ())
+    return pads is not None and is_dense and all(map(int.__lt__, pads, [*window.kernel] * 2))
+
+
+def _lowest(x: Variable) -> Any:
+    return -numbers.greatest(x) if tools.is_float(x) else np.iinfo(x.dtype).min
+
+
+def maxima(x: Variable, window: Window) -> Variable:
+    """`x` has ONNX's layout."""
+    if not tools.is_float(x) and x.dtype.itemsize > 1:
+        return stock.math.reduce_max(unfolded(x, window, _lowest(x)), _taps(window))
+    if not _has_plain_pads(window):
+        x, window = padded(x, window, _lowest(x)), window.unpadded()
+    options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
+    return tools.tensor(onnx.MaxPool(x, kernel_shape=window.kernel, **options))
+
+
+def max_pool(data_format: str, **options: Any) -> Variable:
+    pooled = maxima(*_prepared(data_format=data_format, **options))
+    return moved(pooled, standard(data_format), data_format)
+
+
+def means(x: Variable, window: Window, counts_padding: bool) -> Variable:
+    """`x` has ONNX's layout."""
+    is_native = x.dtype != np.float64 and set(window.dilations) == {1}
+    if is_native and _has_plain_pads(window):
+        options = {"strides": window.strides, "pads": window.pads, "kernel_shape": window.kernel}
+        return tools.tensor(onnx.AveragePool(x, count_include_pad=counts_padding, **options))
+    if not counts_padding:
+        return means(x, window, True) / means(stock.base.ones_like(x[:1, :1]), window, True)
+    if is_native:
+        return means(padded(x, window), window.unpadded(), True)
+    return stock.math.reduce_mean(unfolded(x, window), _taps(window))
+
+
+def average_pool(data_format: str, divisor: str, **options: Any) -> Variable:
+    x, window = _prepared(data_format=data_format, **options)
+    pooled = means(x, window, divisor != "elements")
+    pooled = pooled * math.prod(window.kernel) if divisor == "one" else pooled
+    return moved(pooled, standard(data_format), data_format)
+
+
+def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
+    sizes = [1, *tools.sizes_of(x)[1:]]
+    numbered = stock.base.range(tools.tensor(tools.product(sizes), np.int64))
+    numbered = moved(stock.base.reshape(numbered, tools.option(sizes)), data_format, "NCHW")
+    x, window = _prepared(x, data_format, **options)
+    values = along.rows(unfolded(x, window, _lowest(x)), _taps(window))
+    places = along.rows(unfolded(numbered, window, -1), _taps(window))
+    # Padding never wins, not even a tie with the lowest value.
+    least = -np.inf if tools.is_float(x) else _lowest(x)
+    best = stock.math.reduce_max(onnx.Where(places < 0, least, values), -1, keepdims=True)
+    wins = (stock.math.equals(values, best) | stock.math.isnan(values)) & (places >= 0)
+    first = onnx.ArgMax(wins, axis=-1, keepdims=True)
+    found = (values, onnx.Expand(places, stock.base.shape_of(values)))
+    return [
+        moved(onnx.GatherElements(one, first, axis=-1)[..., 0], "NCHW", data_format)
+        for one in found
+    ]
+
+
+def dilation(
+    x: Variable, weights: Variable, dilation: Ints, stride: Ints, padding_mode: str
+) -> Variable:
+    x, kernel = moved(x, "NHWC", "NCHW"), tools.sizes_of(weights)[:2]
+    window = window_over(
+        spatial_sizes(x, 2), kernel, stride[1:3], (0, 0), dilation[1:3], padding_mode, False
+    )
+    sums = unfolded(x, window, -np.inf) + moved(weights, "HWC", "CHW")[:, None, None]
+    is_met = stock.math.any(
+        unfolded(stock.base.ones_like(x[:1, :1], dtype=bool), window, False), _taps(window)
+    )
+    return moved(
+        onnx.Where(is_met, stock.math.reduce_max(sums, _taps(window)), _lowest(x)), "NCHW", "NHWC"
+    )

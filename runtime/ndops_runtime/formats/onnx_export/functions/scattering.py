@@ -1,0 +1,57 @@
+"""Scatters and segments, by ScatterElements, which applies the updates to a row in order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from . import numbers, onnx
+
+
+def leading_merged(x: Variable, indices: Variable) -> Variable:
+    """With one axis for all those that `x` shares with `indices`."""
+    rest = tools.sizes_of(x)[tools.rank_of(indices) :]
+    return stock.base.reshape(x, tools.option([stock.base.size(indices), *rest]))
+
+
+def scattered(x: Variable, indices: Variable, updates: Variable, reduction: str) -> Variable:
+    rest = tools.sizes_of(x)[1:]
+    shape = tools.option([stock.base.size(indices), *rest])
+    rows = numbers.at_least_single(stock.base.reshape(updates, shape))
+    positions = onnx.Expand(stock.base.reshape(indices, [-1] + [1] * len(rest)), shape)
+    options = {} if reduction == "none" else {"reduction": reduction}
+    result = onnx.ScatterElements(numbers.at_least_single(x), positions, rows, **options)
+    if reduction in ("max", "min") and tools.is_float(x):  # onnxruntime overlooks a NaN
+        nans = [onnx.Where(stock.math.isnan(one), one, 0) for one in (x, updates)]
+        result = result + scattered(nans[0], indices, nans[1], "add")
+    return tools.tensor(result, x.dtype)
+
+
+def at_coordinates(x: Variable, indices: Variable, updates: Variable, reduction: str) -> Variable:
+    sizes, depth = tools.sizes_of(x), tools.known(stock.base.size_at(indices, -1))
+    if depth is None:
+        depth = len(sizes) + tools.rank_of(indices) - 1 - tools.rank_of(updates)
+    strides = tools.vector([tools.product(sizes[at + 1 : depth]) for at in range(depth)])
+    positions = stock.math.reduce_sum(tools.tensor(indices, np.int64) * strides, -1)
+    rows = stock.base.reshape(x, tools.option([tools.product(sizes[:depth]), *sizes[depth:]]))
+    return stock.base.reshape_as(scattered(rows, positions, updates, reduction), x)
+
+
+def segments(x: Variable, ids: Variable, count: Any, value: Any) -> Variable:
+    """A row of `value` for each segment. By default they reach to the greatest id."""
+    count = stock.math.reduce_max(tools.vector([ids, -1])) + 1 if count is None else count
+    shape = tools.option([count, *tools.sizes_of(x)[1:]])
+    return stock.base.broadcast_to(tools.tensor(value, x.dtype), shape)
+
+
+def combined(x: Variable, ids: Variable, count: Any, reduction: str, start: Any) -> Variable:
+    return scattered(segments(x, ids, count, start), ids, x, reduction)
+
+
+def extremes(x: Variable, ids: Variable, count: Any, reduction: str, if_empty: Any) -> Variable:
+    """Each segment starts as one of its own rows."""
+    return scattered(combined(x, ids, count, "none", if_empty), ids, x, reduction)
