@@ -22,7 +22,7 @@ BUILTINS = frozenset(
 TOOLS = frozenset(
     ["constant", "count_up", "from_front", "is_float", "known", "output_count", "product"]
 ) | {"refuse", "scalar", "tensor", "vector"}
-TOOLS |= {"fixed", "from_end", "is_empty", "seed_from", "where"}
+TOOLS |= {"fixed", "from_end", "frozen", "is_empty", "literal", "seed_from", "where"}
 """Functions of the runtime's formats/importing/tools.py."""
 CONSTANTS = {"inf": "_rt.INF", "nan": "_rt.NAN"}
 _PROPERTIES = {"ndim": "_tools.rank_of", "shape": "_tools.sizes_of"}

@@ -41,6 +41,7 @@ def name_and_prune(
             program.rename(leaf, program.fresh_name(leaf.label))
         else:
             del program.state.arrays[leaf]
+    program.frozen &= kept
 
 
 def _alias(variable: Variable) -> Variable:

@@ -92,6 +92,20 @@ def fixed(value: Variable) -> Any:
     return None if value in SITE.get().constants.on_weights else found
 
 
+def literal(value: Variable | None) -> Any:
+    """The number in a tensor with no axes, if it is `fixed` or a constant, and else None."""
+    if value is None or value.shape != ():
+        return None
+    return known(value) if value.kind == "constant" else fixed(value)
+
+
+def frozen(value: Variable) -> Variable:
+    """The value itself. If it is a weight, `fit` leaves it alone until the user says otherwise."""
+    if value.kind == "variable":
+        program().frozen |= {value}
+    return value
+
+
 def folded(value: Variable) -> Variable:
     """A constant in its place, if it is `fixed`."""
     variable = value.settled()

@@ -122,7 +122,15 @@ class Scope:
             arrays = {one.name: tensors.array_of(one, path) for one in graph.initializer}
             for sparse in graph.sparse_initializer:
                 arrays[sparse.values.name] = tensors.dense_array_of(sparse, path)
-            seen[id(graph)] = graph, {name: importer.weight(name, arrays[name]) for name in arrays}
+            weights = {name: importer.weight(name, array) for name, array in arrays.items()}
+            seen[id(graph)] = graph, weights
+            # Beside real weights, lone numbers are an exporter's epsilons, exponents and masks.
+            if any(weight.kind == "variable" and weight.ndim for weight in weights.values()):
+                importer.program.frozen |= {
+                    weight
+                    for weight in weights.values()
+                    if weight.kind == "variable" and not weight.ndim
+                }
         self.values.update(seen[id(graph)][1])
 
     def add_nodes(self, listed: Iterable[proto.NodeProto]) -> None:

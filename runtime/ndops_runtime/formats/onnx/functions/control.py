@@ -16,7 +16,7 @@ from .optionals import has_element
 
 def branch(condition: Variable, then_branch: Subgraph, else_branch: Subgraph) -> Sequence[Value]:
     # Exporters test a size this way, and then the other branch may not even fit the shapes.
-    if tools.known(condition) is not None:
+    if tools.fixed(condition) is not None:
         return then_branch() if tools.scalar(condition) else else_branch()
     program = tools.program()
     blocks = program.block.branch(), program.block.branch()

@@ -35,6 +35,10 @@ def scattered(data: Variable, indices: Variable, updates: Variable, reduction: s
         return base.scatter_nd_update(data, indices, updates)
     if reduction == "add":
         return base.scatter_nd_add(data, indices, updates)
+    if reduction == "mean":
+        counts = base.scatter_nd_add(base.ones_like(data), indices, base.ones_like(updates))
+        sums = base.scatter_nd_add(data, indices, updates)
+        return sums / counts if tools.is_float(data) else sums // counts
     # The other reductions take only rows. Picking their numbers also checks each coordinate.
     count = stock.math.reduce_prod(sizes)
     numbers = tools.built(stock.ops.Range(0, tools.scalar(count), dtype=np.int64))
@@ -43,3 +47,22 @@ def scattered(data: Variable, indices: Variable, updates: Variable, reduction: s
     rows = base.reshape(data, tools.option(tools.vector([count, others])))
     scatter = {"mul": base.scatter_mul, "max": base.scatter_max, "min": base.scatter_min}
     return base.reshape_as(scatter[reduction](rows, positions, updates), data)
+
+
+def cached(
+    cache: Variable, update: Variable, starts: Variable | None, axis: int, mode: str
+) -> Variable:
+    """Each example's update is written along `axis`, from that example's own start."""
+    base, axis = stock.base, tools.from_front(axis, cache)
+    if axis == 0:
+        tools.refuse("axis must not be that of the batch")
+    examples, steps = (
+        tools.built(stock.ops.Range(0, tools.scalar(base.size_at(update, at)), dtype=np.int64))
+        for at in (0, axis)
+    )
+    positions = (base.zeros_like(examples) if starts is None else starts)[:, None] + steps
+    if mode == "circular":
+        positions = positions % base.size_at(cache, axis)
+    indices = base.stack([examples[:, None] + base.zeros_like(positions), positions], axis=-1)
+    cache, update = (tools.moved_axis(x, axis, 1) for x in (cache, update))
+    return tools.moved_axis(base.scatter_nd_update(cache, indices, update), 1, axis)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ....core.stock import stock
 from ....core.variable import Variable
 from ....values.types import DType
@@ -26,3 +28,19 @@ def layer_normalization(
     scaled = tools.tensor((wide - mean) * factor, X.dtype) * scale
     statistics = [tools.tensor(statistic, stash_type) for statistic in (mean, factor)]
     return [scaled if B is None else scaled + B, *statistics]
+
+
+def local_response(X: Variable, size: int, alpha: float, beta: float, bias: float) -> Variable:
+    """ND4J's op takes images with their channels last, and a window of an odd size."""
+    if size % 2 and X.ndim == 4:
+        damped = stock.cnn.local_response_normalization(
+            tools.moved_axis(X, 1, 3), depth=size // 2, bias=bias, alpha=alpha / size, beta=beta
+        )
+        return tools.moved_axis(damped, 3, 1)
+    base, channels = stock.base, tools.scalar(stock.base.size_at(X, 1))
+    positions = tools.built(stock.ops.Range(0, channels, dtype=np.int64))
+    offsets = positions[:, None] - positions
+    is_near = (offsets >= -((size - 1) // 2)) & (offsets <= size // 2)
+    squares = tools.moved_axis(stock.math.square(X), 1, -1)
+    sums = tools.moved_axis(squares @ base.cast(is_near, X.dtype), -1, 1)
+    return X / (sums * (alpha / size) + bias) ** beta
