@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model import Dtypes, Op, ShapeRule, ValueKind
+from ..model import Dtypes, Op, Package, ShapeRule, ValueKind
 
 Found = tuple[str, str]
 _DISCRETE = {Dtypes.INDICES, Dtypes.INTEGERS, Dtypes.BOOLEANS, Dtypes.STRINGS}
@@ -33,12 +33,17 @@ def ability_changes(old: Op, new: Op) -> Iterator[Found]:
     yield from _gradient_changes(old, new)
     yield from _output_changes(old, new)
     yield from _slot_changes(old, new)
-    for field, before, after in (
-        ("onnxName", old.onnx_names, new.onnx_names),
-        ("tensorflowName", old.tensorflow_names, new.tensorflow_names),
-    ):
-        for name in sorted(set(before) - set(after)):
-            yield f"the {field} {name} no longer finds the op", "keep it"
+
+
+def foreign_name_changes(old: Op, new: Op, package: Package) -> Iterator[Found]:
+    """A name that has passed to another op of `package` was mended, and still finds an op."""
+    for field, names in (("onnxName", "onnx_names"), ("tensorflowName", "tensorflow_names")):
+        for name in sorted(set(getattr(old, names)) - set(getattr(new, names))):
+            heir = next((op for op in package.ops if name in getattr(op, names)), None)
+            if heir is None:
+                yield f"the {field} {name} no longer finds the op", "keep it"
+            else:
+                yield f"the {field} {name} now finds {heir.path}", ""
 
 
 def _runs(op: Op) -> bool:

@@ -11,7 +11,7 @@ from ..problems import Place
 from ..rendering import hints
 from ..rendering.layout import flat, literal
 from ..rendering.type_tree import Basic, in_docs, members
-from .abilities import Found, ability_changes
+from .abilities import Found, ability_changes, foreign_name_changes
 
 
 class Difference(NamedTuple):
@@ -32,7 +32,10 @@ def differences(old: Package, new: Package) -> list[Difference]:
     added = [op for op in new.ops if op.name not in kept]
     for op in old.ops:
         successor = successors[op.name]
-        changes = _op_changes(op, successor) if successor else [_removal(op, added)]
+        if successor is None:
+            changes = [_removal(op, added)]
+        else:
+            changes = [*_op_changes(op, successor), *foreign_name_changes(op, successor, new)]
         found += [Difference((successor or op).place, op.path, *change) for change in changes]
     found += [Difference(op.place, op.path, "op added") for op in added]
     return found + list(_config_changes(old, new))
