@@ -37,7 +37,6 @@ bench: $(VENV)/installed-bench
 
 proto: $(VENV)/installed-dev
 	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/op.desc op.proto
-	$(BIN)/python -m grpc_tools.protoc -Ischema --descriptor_set_out=schema/mapping.desc mapping.proto
 	$(BIN)/python -m grpc_tools.protoc -Ischema/tensorflow messages.proto \
 		--descriptor_set_out=runtime/ndops_runtime/formats/tensorflow/messages.desc
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .formulas import Callee, Formula
 from .problems import Place
+from .reading.node import Node
 
 Plain = bool | int | float | str
 Default = Plain | tuple[Plain, ...] | None
@@ -367,6 +368,8 @@ class Package:
     """Sorted by name."""
     configs: tuple[Config, ...] = ()
     options: PackageOptions = PackageOptions()
+    mappings: dict[str, list[Node]] = field(default_factory=dict)
+    """The schema's own, by format and as yet unchecked."""
 
     @functools.cached_property
     def by_name(self) -> dict[str, Op]:

@@ -43,13 +43,18 @@ def build_package(
                 message = f"op {op.name!r} is already declared at {ops[op.name].place}"
                 heard.add(node.at("name"), "duplicate-op", message)
             ops.setdefault(op.name, replace(op, library=library) if library else op)
-    if files and not ops and not report.errors:
+    mappings = {
+        name: nodes
+        for name in ("onnx", "tensorflow")
+        if (nodes := [node for file in files for node in file.all(f"{name}Mapping")])
+    }
+    if files and not ops and not mappings and not report.errors:
         report.add(files[0].place, "unreadable", "the schema has no opList block")
     elif files:
         _check_selection(ops, options, Place(files[0].place.file), report)
     named = _settle_names([ops[name] for name in sorted(ops)], configs, options, report)
     selected = [op for op in _inherit_aliases(named) if _is_selected(op.name, options)]
-    package = Package(tuple(selected), configs, options)
+    package = Package(tuple(selected), configs, options, mappings)
     _check_other_names(package, report)
     _check_own_modules(package, report)
 

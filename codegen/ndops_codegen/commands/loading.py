@@ -41,7 +41,7 @@ def load_package(
 
 
 def converters(schemas: Sequence[Path], package: Package) -> dict[str, str]:
-    """The modules that import ONNX and TensorFlow. Only the catalogue's package has them."""
+    """The modules that hold the package's mappings."""
     report = Report({"unknown-field": Level.ERROR})
     mappings = mappings_beside(schemas, package, report)
     refuse_errors(report)

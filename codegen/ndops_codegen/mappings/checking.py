@@ -40,6 +40,18 @@ def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) 
         for file in files
         for node in file.all("mapping")
     ]
+    return _without_overlap(mappings, report)
+
+
+def own_mappings(
+    nodes: Sequence[Node], catalogue: Package, own: Package, report: Report
+) -> list[Mapping]:
+    """Those of a user's schema, whose formulas may call its ops."""
+    mappings = [Checker(node, report).mapping(catalogue, (), own) for node in nodes]
+    return _without_overlap(mappings, report)
+
+
+def _without_overlap(mappings: Sequence[Mapping], report: Report) -> list[Mapping]:
     by_start = sorted(
         ((name, mapping) for mapping in mappings for name in mapping.names),
         key=lambda named: (named[0], named[1].since),
@@ -67,7 +79,9 @@ class Checker:
             rule = mistake.rule.replace("gradient", "mapping")
             self._report.add(self._node.at(field), rule, f"{subject}: {field}: {mistake.message}")
 
-    def mapping(self, catalogue: Package, ignored: Sequence[str]) -> Mapping:
+    def mapping(
+        self, catalogue: Package, ignored: Sequence[str], own: Package | None = None
+    ) -> Mapping:
         node = self._node
         inputs: list[Input] = []
         attributes: list[Attribute] = []
@@ -80,7 +94,7 @@ class Checker:
             if twice := [name for name in names if names.count(name) > 1]:
                 raise Mistake("mapping-name", f"{twice[0]} is declared twice")
         translator = Translator(
-            catalogue, [one.name for one in inputs], [one.name for one in attributes]
+            catalogue, [one.name for one in inputs], [one.name for one in attributes], own
         )
         requirements, lets, outputs = self._formulas(translator)
         function = self._function(translator)
@@ -104,6 +118,7 @@ class Checker:
             tuple(outputs),
             function,
             frozenset(translator.modules),
+            frozenset(translator.own_modules),
         )
 
     def _check_heading(self) -> None:
@@ -122,7 +137,7 @@ class Checker:
                 module, _, name = function.partition(".")
                 if not (is_public(module) and is_public(name)):
                     raise Mistake("bad-field", "it must have the form module.function")
-                translator.modules.add(module)
+                translator.use_functions(module)
         return function
 
     def _formulas(

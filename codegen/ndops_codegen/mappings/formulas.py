@@ -36,13 +36,30 @@ def _called(function: str, *arguments: ast.expr) -> ast.Call:
 class Translator:
     """Translates the formulas of one mapping, and notes what they use."""
 
-    def __init__(self, catalogue: Package, tensors: Iterable[str], plain: Collection[str]) -> None:
-        """`plain` names the attributes, whose values are known at import."""
+    def __init__(
+        self,
+        catalogue: Package,
+        tensors: Iterable[str],
+        plain: Collection[str],
+        own: Package | None = None,
+    ) -> None:
+        """`plain` names the attributes, whose values are known at import.
+
+        `own` is the user's package, if the mapping is theirs. Its ops come before the catalogue's.
+        """
         self._catalogue, self._resolver = catalogue, Resolver(catalogue, lambda: catalogue)
-        self._plain = plain
+        self._plain, self._own = plain, own
         self.scope = {*tensors, *plain}
         self.used: set[str] = set()
         self.modules: set[str] = set()
+        self.own_modules: set[str] = set()
+
+    def use_functions(self, module: str) -> None:
+        if self._own is not None:
+            hint = did_you_mean(module, [*self._catalogue.namespaces, *self._own.namespaces])
+            message = f"a mapping of your own can call only ops, and {module} is no namespace{hint}"
+            raise Mistake("mapping-name", message)
+        self.modules.add(module)
 
     def translated(self, node: ast.expr, depth: int = 0) -> ast.expr:
         """Raises Mistake."""
@@ -117,19 +134,30 @@ class Translator:
     def _call(
         self, callee: ast.expr, arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> ast.expr:
+        if (op := self._own_op(callee)) is not None:
+            return self._op_call(op, arguments, keywords, is_own=True)
         match callee:
             case ast.Name(name) if name in BUILTINS:
                 return ast.Call(ast.Name(f"_builtins.{name}"), arguments, keywords)
             case ast.Name(name) if name in TOOLS:
                 return ast.Call(ast.Name(f"_tools.{name}"), arguments, keywords)
             case ast.Name(name):
-                return _op_call(self.op_named(name), arguments, keywords, self._plain)
+                return self._op_call(self.op_named(name), arguments, keywords)
             case ast.Attribute(ast.Name(owner), name) if owner in self._catalogue.namespaces:
-                return _op_call(self.op_named(f"{owner}.{name}"), arguments, keywords, self._plain)
+                return self._op_call(self.op_named(f"{owner}.{name}"), arguments, keywords)
             case ast.Attribute(ast.Name(module), name) if is_public(module) and is_public(name):
-                self.modules.add(module)
+                self.use_functions(module)
                 return ast.Call(ast.Name(f"_{module}_functions.{name}"), arguments, keywords)
         raise _not_allowed(callee)
+
+    def _own_op(self, callee: ast.expr) -> Op | None:
+        ops = self._own.ops if self._own else ()
+        match callee:
+            case ast.Name(name) if name not in BUILTINS | TOOLS:
+                return next((op for op in ops if op.function_name == name), None)
+            case ast.Attribute(ast.Name(owner), name):
+                return next((op for op in ops if op.path == f"{owner}.{name}"), None)
+        return None
 
     def op_named(self, name: str) -> Op:
         """A function's name comes first, since a legacy op may have it for its ND4J name."""
@@ -146,28 +174,30 @@ class Translator:
             raise Mistake("mapping-name", f"write {' or '.join(op.path for op in modern)}")
         return modern[0] if modern else self._resolver.find(name)[0]
 
+    def _op_call(
+        self, op: Op, arguments: list[ast.expr], keywords: list[ast.keyword], is_own: bool = False
+    ) -> ast.expr:
+        """Options get plain values where the import knows them."""
+        if any(isinstance(argument, ast.Starred) for argument in arguments):
+            raise Mistake("mapping-grammar", "* is not allowed among an op's arguments")
+        check_call(op, len(arguments), [word.arg or "" for word in keywords])
+        options = {parameter.name for parameter in op.parameters if parameter.kind.is_option}
 
-def _op_call(
-    op: Op, arguments: list[ast.expr], keywords: list[ast.keyword], plain: Collection[str]
-) -> ast.expr:
-    """Options get plain values where the import knows them."""
-    if any(isinstance(argument, ast.Starred) for argument in arguments):
-        raise Mistake("mapping-grammar", "* is not allowed among an op's arguments")
-    check_call(op, len(arguments), [word.arg or "" for word in keywords])
-    options = {parameter.name for parameter in op.parameters if parameter.kind.is_option}
+        def passed(name: str | None, value: ast.expr) -> ast.expr:
+            names = {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}
+            is_plain = name not in options or names.issubset(self._plain)
+            return value if is_plain else _called("_tools.option", value)
 
-    def passed(name: str | None, value: ast.expr) -> ast.expr:
-        names = {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}
-        is_plain = name not in options or names.issubset(plain)
-        return value if is_plain else _called("_tools.option", value)
-
-    arguments = [passed(op.parameters[at].name, value) for at, value in enumerate(arguments)]
-    keywords = [ast.keyword(word.arg, passed(word.arg, word.value)) for word in keywords]
-    if any(parameter.required and parameter.name not in options for parameter in op.parameters):
-        return ast.Call(ast.Name(f"_rt.stock.{op.path}"), arguments, keywords)
-    # With no tensor to lead it to the graph, the function would run at once, however large.
-    made = ast.Call(ast.Name(f"_rt.stock.ops.{op.class_name}"), arguments, keywords)
-    return _called("_tools.built", made)
+        arguments = [passed(op.parameters[at].name, value) for at, value in enumerate(arguments)]
+        keywords = [ast.keyword(word.arg, passed(word.arg, word.value)) for word in keywords]
+        takes_tensor = any(one.required and one.name not in options for one in op.parameters)
+        module, name = (op.namespace, op.function_name) if takes_tensor else ("ops", op.class_name)
+        if is_own:
+            self.own_modules.add(module)
+        owner = f"_own_{module}" if is_own else f"_rt.stock.{module}"
+        made = ast.Call(ast.Name(f"{owner}.{name}"), arguments, keywords)
+        # With no tensor to lead it to the graph, the function would run at once, however large.
+        return made if takes_tensor else _called("_tools.built", made)
 
 
 def is_public(name: str) -> bool:

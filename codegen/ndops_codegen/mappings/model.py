@@ -68,6 +68,8 @@ class Mapping:
     function: str
     modules: frozenset[str]
     """The modules of functions that it uses. With none, it is all formulas."""
+    own_modules: frozenset[str] = frozenset()
+    """The modules of a user's package that it uses."""
 
     @property
     def output_names(self) -> tuple[str, ...]:

@@ -36,6 +36,9 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
         f"_{name}.py": template("converters.py").render(
             format=name,
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
+            own_modules=sorted(
+                {name for mapping in table.mappings for name in mapping.own_modules}
+            ),
             converters=_converters(table.mappings),
             targets=[_target(*named) for named in sorted(table.targets.items())],
             assigned=_assigned,

@@ -117,12 +117,16 @@ def known_as(package: str, guess: str) -> list[type[Op]]:
     return _tables[package].known_as(guess)
 
 
+def users_packages() -> list[str]:
+    """The generated packages that have been imported, besides ndops."""
+    return [package for package in list(_tables) if package != "ndops" and package in sys.modules]
+
+
 def users_op_named(framework: str, foreign: str) -> type[Op] | None:
     """The op with this name in ONNX or TensorFlow, among the packages that users have imported."""
-    for package, table in list(_tables.items()):
-        if package != "ndops" and package in sys.modules:
-            with contextlib.suppress(KeyError):
-                return table.op_class(**{framework.lower(): foreign})
+    for package in users_packages():
+        with contextlib.suppress(KeyError):
+            return _tables[package].op_class(**{framework.lower(): foreign})
     return None
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import functools
-import importlib
+import importlib.util
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core import registry
 from ...core.program import Program
 from ...core.variable import Variable
 from ...core.verifying import verify
@@ -37,12 +37,14 @@ class NodeRefused(GraphError):
     """It names the foreign node already."""
 
 
-@functools.cache
 def mappings_of(title: str) -> dict[str, list[Mapping]]:
+    """By foreign name. Those of users' packages come before the catalogue's."""
     found = collections.defaultdict(list)
-    for mapping in importlib.import_module(f"ndops._{title.lower()}").MAPPINGS:
-        for name in mapping.names:
-            found[name].append(mapping)
+    own = [f"{package}._own_{title.lower()}" for package in registry.users_packages()]
+    for module in (*filter(importlib.util.find_spec, own), f"ndops._{title.lower()}"):
+        for mapping in importlib.import_module(module).MAPPINGS:
+            for name in mapping.names:
+                found[name].append(mapping)
     return dict(found)
 
 
@@ -53,6 +55,7 @@ class Importer:
         self.program = Program()
         self._format, self._trainable = format, trainable
         self._constants = Constants()
+        self._mappings = mappings_of(format.title)
 
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
@@ -81,7 +84,7 @@ class Importer:
         return leaf
 
     def mapping_for(self, op_type: str, version: int = 0) -> Mapping | None:
-        mappings = mappings_of(self._format.title).get(op_type, ())
+        mappings = self._mappings.get(op_type, ())
         found = next((mapping for mapping in mappings if mapping.holds_for(version)), None)
         return found or users_ops.mapping_for(self._format.title, op_type)
 
@@ -89,7 +92,7 @@ class Importer:
         """Given the type and version of every node, refuse all that have no mapping at once."""
         title = self._format.title
         missing = [
-            f"{op_type}{f' at version {version}' if op_type in mappings_of(title) else ''} "
+            f"{op_type}{f' at version {version}' if op_type in self._mappings else ''} "
             f"({count} node{'' if count == 1 else 's'})"
             for (op_type, version), count in sorted(collections.Counter(used).items())
             if self.mapping_for(op_type, version) is None
@@ -97,9 +100,8 @@ class Importer:
         if missing:
             raise GraphError(
                 f"the model has {title} ops that ndops lacks: {', '.join(missing)}. To add one, "
-                f'declare it in a schema of your own with {title.lower()}Name: "its name", and '
-                "import that package first; or add a mapping to ndops' own "
-                f"schema/{title.lower()}, as docs/mappings.md describes."
+                f"write a mapping ({title.lower()}Mapping), or an op with its {title.lower()}Name, "
+                "in a schema of your own, and import that package first; see docs/mappings.md."
             )
 
     def convert(self, node: Foreign, inputs: Sequence[object]) -> list[Any]:
