@@ -132,7 +132,7 @@ def resampled(
     for axis, new in zip((-3, -2), size, strict=True):
         old = x.shape[axis]
         # A lone pixel has no extent when corners are aligned, and every method just repeats it.
-        x = x.repeat(new, axis) if old == 1 else _along(x, axis, taps_for(old, new))
+        x = x.repeat(new, axis) if old == 1 else along(x, axis, taps_for(old, new))
     with np.errstate(under="ignore"):
         return np.ascontiguousarray(x, dtype)
 
@@ -141,7 +141,8 @@ def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
     """The sparse weights from `old` pixels to the new ones, for `lanes` interleaved channels."""
     from scipy.sparse import csr_array
 
-    weights = taps.weights / taps.weights.sum(axis=1, keepdims=True)
+    totals = taps.weights.sum(axis=1, keepdims=True)
+    weights = taps.weights / np.where(totals == 0, 1, totals)
     # Leaving out weights of 0 keeps a NaN or an infinity from the pixels that it has no part in.
     used = np.nonzero(weights)
     pixels = taps.pixels[used].clip(0, old - 1).astype(np.intp)
@@ -152,11 +153,15 @@ def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
     return csr_array((entries, (rows, columns)), shape=(len(weights) * lanes, old * lanes))
 
 
-def _along(x: Array, axis: int, taps: Taps) -> Array:
-    old, new = x.shape[axis], len(taps.weights)
+def along(x: Array, axis: int, taps: Taps, back_to: int | None = None) -> Array:
+    """The weighted means along one axis; or their gradient, which goes `back_to` the old size."""
+    old, new = x.shape[axis], len(taps.weights) if back_to is None else back_to
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
     lanes = x.shape[-1] if axis == -2 and x.shape[-1] <= _FEW_CHANNELS else 1
-    matrix = _matrix(taps, old, lanes, FLOAT64 if taps.weights.shape[1] > _MANY_TAPS else x.dtype)
+    dtype = FLOAT64 if max(taps.weights.shape[1], old // new) > _MANY_TAPS else x.dtype
+    matrix = (
+        _matrix(taps, old, lanes, dtype) if back_to is None else _matrix(taps, new, lanes, dtype).T
+    )
     lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
     result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
     for block in row_blocks(lines):

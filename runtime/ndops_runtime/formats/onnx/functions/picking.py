@@ -18,3 +18,16 @@ def scattered_means(data: Variable, indices: Variable, updates: Variable, axis: 
         for start, added in (terms, map(base.ones_like, terms))
     )
     return tools.tensor(sums / counts if tools.is_float(data) else sums // counts, data.dtype)
+
+
+def top(X: Variable, k: int | Variable, axis: int, largest: bool) -> list[Variable]:
+    if largest and isinstance(k, int) and k > 0:  # ND4J has an op for that
+        found = stock.nn.top_k(tools.moved_axis(X, axis, -1), k)
+        return [tools.moved_axis(part, -1, axis) for part in found]
+    if isinstance(k, int) and k < 0:
+        tools.refuse(f"k must not be negative, and is {k}")
+    order = stock.math.argsort(X, axis=axis, descending=largest)
+    counts = tools.sizes_of(X)
+    counts[axis] = k
+    indices = stock.base.slice(order, [0] * len(counts), tools.option(counts))
+    return [stock.base.gather_elements(X, indices, axis=axis), indices]

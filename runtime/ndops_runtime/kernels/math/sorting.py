@@ -1,0 +1,76 @@
+"""Ops that put elements or slices in order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.stock import stock
+from ...values.dtypes import INT64, is_float
+from ...values.specs import TensorSpec, one_axis
+from ...values.types import Array
+from ..precision import in_float32
+from ..routing import positions_of, routed_back
+from ..sizes import sizes_of
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
+
+
+@in_float32
+def sort(x: Array, axis: int, descending: bool) -> Array:
+    ascending = np.sort(x, one_axis(axis, x.ndim))
+    return np.flip(ascending, axis) if descending else ascending
+
+
+@in_float32
+def argsort(x: Array, axis: int, descending: bool) -> Array:
+    axis = one_axis(axis, x.ndim)
+    if not descending:
+        return np.argsort(x, axis, kind="stable").astype(INT64, copy=False)
+    # Sorting the mirror image keeps equal elements in their order.
+    mirrored = np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
+    return np.asarray(x.shape[axis] - 1 - mirrored, INT64)
+
+
+def argsort_specs(x: TensorSpec, axis: int) -> TensorSpec:
+    if x.shape is not None:
+        one_axis(axis, len(x.shape))
+    return TensorSpec(x.shape, INT64)
+
+
+def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
+    sizes = sizes_of(x)
+    swap = list(range(len(sizes)))
+    swap[axis], swap[-1] = swap[-1], swap[axis]
+    # For integers, -1 - x never wraps round as -x can. Nor does the largest less an unsigned one.
+    top = 0 if is_float(x.dtype) else -1 if x.dtype.kind == "i" else np.iinfo(x.dtype).max
+    keys = stock.base.transpose(x if descending else top - x, swap)
+    return stock.base.transpose(stock.nn.top_k(keys, sizes[axis]).indices, swap)
+
+
+@in_float32
+def unique_slices(x: Array, axis: int, sorted: bool) -> tuple[Array, Array, Array, Array]:
+    axis = one_axis(axis, x.ndim)
+    _, firsts, inverse, counts = np.unique(
+        x, True, True, True, axis=axis if x.ndim > 1 else None, equal_nan=False
+    )
+    if not sorted:
+        order = np.argsort(firsts)
+        firsts, inverse, counts = firsts[order], np.argsort(order)[inverse], counts[order]
+    return x.take(firsts, axis), firsts.astype(INT64), inverse.astype(INT64), counts.astype(INT64)
+
+
+def unique_slices_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
+    count = None if x.value is None else len(unique_slices(x.value, axis, sorted=True)[1])
+    shape, size = None, None
+    if x.shape is not None:
+        axis = one_axis(axis, len(x.shape))
+        shape, size = (*x.shape[:axis], count, *x.shape[axis + 1 :]), x.shape[axis]
+    return [TensorSpec(shape, x.dtype), *(TensorSpec((n,), INT64) for n in (count, size, count))]
+
+
+def unique_slices_gradient(grad: Variable, x: Variable, firsts: Variable, axis: int) -> Gradients:
+    return {"x": routed_back(grad, x, stock.base.gather(positions_of(x), firsts, axis))}

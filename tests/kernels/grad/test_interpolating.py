@@ -1,0 +1,16 @@
+import pytest
+
+from ndops import image, ops
+from tests.kernels.image import test_interpolating
+from tests.support.draws import Draws
+from tests.support.windows import assert_is_gradient, backward_of
+
+
+def samples():
+    draw = Draws("interpolate_bp")
+    return [backward_of(op, ops.InterpolateBp, draw) for op in test_interpolating.samples()]
+
+
+@pytest.mark.parametrize("op", samples())
+def test_it_is_the_slope_of_the_forward_op(op):
+    assert_is_gradient(op, image.interpolate)
