@@ -191,6 +191,11 @@ def count_up(*bounds: int) -> list[int]:
     return list(range(*bounds))
 
 
+def steps(count: int | Variable, dtype: DTypeLike = np.int64) -> Variable:
+    """The vector 0, 1 and so on, of that length."""
+    return tensor(built(stock.ops.Range(0, count, dtype=np.int64)), dtype)
+
+
 def product(sizes: Iterable[Any]) -> Any:
     listed = list(sizes)
     return functools.reduce(operator.mul, listed) if listed else 1

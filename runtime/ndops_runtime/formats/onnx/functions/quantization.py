@@ -26,7 +26,7 @@ def _spread(factor: Variable, x: Variable, axis: int, block_size: int = 0) -> Va
         return factor if factor.shape == () else stock.base.reshape(factor, ())
     axis = tools.from_front(axis, x)
     if block_size:
-        places = tools.built(stock.ops.Range(0, tools.sizes_of(x)[axis], dtype=np.int64))
+        places = tools.steps(tools.sizes_of(x)[axis])
         return stock.base.gather(factor, places // block_size, axis)
     factor.spec.dims(1, "without a block_size, a scale or zero point")
     return stock.base.reshape(factor, [-1, *[1] * (tools.rank_of(x) - 1 - axis)])

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.cnn.framing import frames_of
 from ....values.specs import same_shape
 from ...importing import tools
 
@@ -30,9 +31,13 @@ def _window(auto_pad: str, pads: Ints, strides: Ints, dilations: Ints) -> dict[s
     }
 
 
-def _filtering(W: Variable, group: int, kernel_shape: Ints, **window: Any) -> dict[str, Any]:
+def check_kernel(W: Variable, kernel_shape: Ints) -> None:
     if kernel_shape:
         same_shape(W.shape, (None, None, *kernel_shape), "by kernel_shape, the weights")
+
+
+def _filtering(W: Variable, group: int, kernel_shape: Ints, **window: Any) -> dict[str, Any]:
+    check_kernel(W, kernel_shape)
     return _window(**window) | {"groups": group}
 
 
@@ -75,7 +80,7 @@ def max_pool(X: Variable, storage_order: int, **attributes: Any) -> list[Variabl
         rest, indices = indices, base.zeros_like(indices)
         for size in reversed(sizes):
             rest, indices = rest // size, indices * size + rest % size
-    planes = tools.built(stock.ops.Range(0, batch * channels, dtype=np.int64))
+    planes = tools.steps(batch * channels)
     shape = tools.option([batch, channels, *[1] * len(sizes)])
     return [maxima, base.reshape(planes, shape) * tools.product(sizes) + indices]
 
@@ -118,3 +123,43 @@ def max_unpool(
     zeros = base.broadcast_to(tools.tensor(0, X.dtype), tools.option(shape))
     flat = (base.reshape(tensor, -1) for tensor in (zeros, indices, X))
     return base.reshape_as(base.scatter_elements(*flat), zeros)
+
+
+def tap_places(
+    kernel: list[Any], counts: list[Any], strides: Ints, pads: Ints, dilations: Ints
+) -> list[Variable]:
+    """For each axis, where each tap of each window lies. They broadcast to (taps, *counts)."""
+    rank, places = len(kernel), []
+    taps = tools.steps(tools.product(kernel))[(slice(None), *[None] * rank)]
+    for axis in range(rank):
+        own = taps // tools.product(kernel[axis + 1 :]) % kernel[axis]
+        starts = tools.steps(counts[axis])[(slice(None), *[None] * (rank - 1 - axis))]
+        stride, dilation = (steps[axis] if steps else 1 for steps in (strides, dilations))
+        places.append(starts * stride + own * dilation - (pads[axis] if pads else 0))
+    return places
+
+
+def col2im(
+    columns: Variable, image_shape: Variable, block_shape: Variable, **window: Any
+) -> Variable:
+    base, rank = stock.base, image_shape.spec.size or block_shape.spec.size
+    if rank is None:
+        tools.refuse("it needs the length of image_shape, which is not known")
+    sizes, kernel = (
+        [tools.scalar(listed[axis]) for axis in range(rank)]
+        for listed in (image_shape, block_shape)
+    )
+    steps = (window["strides"], 1), (window["pads"], 0), (window["dilations"], 1)
+    frames = frames_of(kernel, *(tuple(given or [usual]) for given, usual in steps), "valid")
+    counts = [frame.count(size) for frame, size in zip(frames, sizes, strict=True)]
+    flat: Any = 0
+    is_inside: Any = True
+    for places, size in zip(tap_places(kernel, counts, **window), sizes, strict=True):
+        flat, is_inside = flat * size + places, (places >= 0) & (places < size) & is_inside
+    batch, depth, _ = tools.sizes_of(columns)
+    channels, area = depth // tools.product(kernel), tools.product(sizes)
+    # What falls on padding goes to one more row, which is dropped.
+    rows = base.reshape(base.select(is_inside, flat, tools.tensor(area, np.int64)), -1)
+    planes = base.reshape(columns, tools.option([batch * channels, base.size(rows)]))
+    totals = base.unsorted_segment_sum(base.transpose(planes), rows, area + 1)
+    return base.reshape(base.transpose(totals[:-1]), tools.option([batch, channels, *sizes]))
