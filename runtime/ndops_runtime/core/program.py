@@ -47,6 +47,8 @@ class Program:
         self.names: dict[str, Variable] = {}
         """Arrays that were passed to ops, and the runtime's own values, have no entry."""
         self.losses: tuple[Variable, ...] = ()
+        self.results: tuple[Variable, ...] = ()
+        """The outputs that an imported model declares. They stay outputs when a node uses them."""
         self.training: Variable | None = None
         """The hidden constant False, for which a training step takes True."""
         self.frozen: frozenset[Variable] = frozenset()
@@ -162,8 +164,12 @@ class Program:
         return sorted(self.names.values(), key=lambda variable: variable.serial)
 
     def unused(self) -> Iterator[Variable]:
-        """The named outputs that no node uses, no block gives as a result, and no update takes."""
-        taken = {value for _, value in self.updates}
+        """The named outputs that no node uses, no block gives as a result, and no update takes.
+
+        The declared `results` come first.
+        """
+        yield from self.results
+        taken = {*self.results, *(value for _, value in self.updates)}
         for variable in self.named():
             is_result = variable in taken or any(one is variable for one in variable.block.results)
             if variable.node is not None and not variable.uses and not is_result:

@@ -15,6 +15,7 @@ def roles_of(
     """Lists of Variables and names. A role is left out unless `keeps` all its Variables."""
     return {
         "training": [flag for flag in [program.training] if flag is not None and keeps(flag)],
+        "results": list(filter(keeps, program.results)),
         "frozen": sorted(filter(keeps, program.frozen), key=lambda weight: weight.serial),
         "updates": [pair for pair in program.updates if all(map(keeps, pair))],
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
@@ -23,6 +24,7 @@ def roles_of(
 
 def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.training = next(iter(roles["training"]), None)
+    program.results = tuple(roles.get("results", ()))
     program.frozen = frozenset(roles["frozen"])
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}

@@ -204,7 +204,7 @@ class Graph:
 
     @property
     def outputs(self) -> Variables:
-        """The outputs of ops that no other op uses, outside branches and loops."""
+        """An imported model's outputs, and those that no op uses, outside branches and loops."""
         return Variables(value for value in self._program.unused() if not value.block.depth)
 
     @property

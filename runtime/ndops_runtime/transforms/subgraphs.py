@@ -78,6 +78,7 @@ def _copied(
             for variable in told:
                 edit.set_spec(copier[variable], copier[variable].spec)
     copier.take_roles()
+    copier.program.results = tuple(copier[one] for one in source.results if one in set(outputs))
     return copier.program
 
 

@@ -28,7 +28,9 @@ def name_and_prune(
         for name in outputs:
             if owners.get(values[name]) != name:
                 owners[_alias(values[name])] = name
-    results = [variable for variable, name in owners.items() if name in outputs]
+    by_name = {name: variable for variable, name in owners.items()}
+    results = [by_name[name] for name in outputs]
+    program.results = tuple(results)
     _prune(program.top, results)
     kept = set(results)
     for node in program.top.nodes:

@@ -12,7 +12,7 @@ from ..model import Model
 from . import files, tensors
 from .messages import proto
 from .values import as_variable
-from .walking import Context, Scope, versions_of
+from .walking import Context, Scope, names_used, versions_of
 
 ONNX = Format("ONNX", tensors.dtype_of)
 
@@ -40,6 +40,7 @@ def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Mo
     functions = {(one.domain, one.name, one.overload): one for one in model.functions}
     scope = Scope(Context(importer, path, functions), versions_of(model.opset_import))
     importer.refuse_missing(scope.ops_in(graph.node))
+    scope.refuse_endless(graph.node)
     with importer.building():
         scope.add_weights(graph)
         for declared in graph.input:
@@ -52,7 +53,11 @@ def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Mo
                 scope.values[declared.name] = importer.placeholder(declared.name, spec)
         scope.add_nodes(graph.node)
         outputs = {one.name: as_variable(scope.value(one.name)) for one in graph.output}
-    imported = importer.finish({**scope.values, **outputs}.items(), outputs)
+    # A node's spare output stays hidden, or it would count as one of the graph's.
+    used = {name for node in graph.node for name in names_used(node)}
+    spare = {name for node in graph.node for name in node.output} - used
+    named = {name: value for name, value in scope.values.items() if name not in spare}
+    imported = importer.finish((named | outputs).items(), outputs)
     for declared in (*graph.input, *graph.output):
         _name_sizes(imported.program, declared)
     return imported

@@ -34,11 +34,14 @@ def body_of(
             resolved.attribute.append(attribute)
             resolved.attribute[-1].name = name
         types = [onnx.TypeProto() if spec is None else tensors.type_of_spec(spec) for spec in specs]
-        body = schema.get_context_dependent_function_with_opset_version(
-            schema.context_dependent_function_opset_versions[-1],
-            resolved.SerializeToString(),
-            [kind.SerializeToString() for kind in types],
-        )
+        try:
+            body = schema.get_context_dependent_function_with_opset_version(
+                schema.context_dependent_function_opset_versions[-1],
+                resolved.SerializeToString(),
+                [kind.SerializeToString() for kind in types],
+            )
+        except (RuntimeError, onnx.shape_inference.InferenceError) as error:
+            raise ValueError(error) from None
     else:
         body = schema.get_function_with_opset_version(schema.function_opset_versions[-1])
     function = onnx.FunctionProto.FromString(body)

@@ -26,8 +26,7 @@ _PLAIN_FIELDS = {
     proto.AttributeProto.INTS: "ints",
     proto.AttributeProto.STRINGS: "strings",
 }
-_DEEPEST_CALLS = 60
-_MOST_NODES = 2_000_000
+_MOST_NODES = 500_000
 """Functions that each call another twice can make a small file stand for any number of nodes."""
 
 
@@ -43,7 +42,6 @@ class Context:
         self.importer, self.path, self.functions = importer, path, functions
         self.weights: dict[int, tuple[proto.GraphProto, dict[str, Variable]]] = {}
         """By a graph's id, since a loop's body may be built more than once."""
-        self.node_count = 0
 
 
 class Call(NamedTuple):
@@ -51,7 +49,6 @@ class Call(NamedTuple):
 
     attributes: Mapping[str, proto.AttributeProto]
     name: str
-    depth: int
 
 
 class Subgraph(NamedTuple):
@@ -103,7 +100,7 @@ class Scope:
         self, context: Context, versions: Mapping[str, int], call: Call | None = None
     ) -> None:
         self._context, self._versions = context, versions
-        self._call = call or Call({}, "", 0)
+        self._call = call or Call({}, "")
         self.values = ChainMap[str, Value]()
 
     def inner(self) -> Scope:
@@ -159,9 +156,6 @@ class Scope:
         return self._versions.get(_domain(node.domain), 1)
 
     def _outputs_of(self, node: proto.NodeProto, inputs: Sequence[Value]) -> list[Value]:
-        self._context.node_count += 1
-        if self._context.node_count > _MOST_NODES:
-            raise GraphError(f"its functions expand to more than {_MOST_NODES} nodes")
         attributes = {
             given.name: self._call.attributes[given.ref_attr_name] if given.ref_attr_name else given
             for given in node.attribute
@@ -227,7 +221,7 @@ class Scope:
         try:
             specs = [None if value is None else as_variable(value).spec for value in inputs]
             return standard.body_of(node, version, domain, attributes, specs)
-        except (ValueError, RuntimeError) as error:
+        except ValueError as error:
             raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {error}") from None
 
     def _called(
@@ -237,12 +231,10 @@ class Scope:
         attributes: Mapping[str, proto.AttributeProto],
         inputs: Sequence[Value],
     ) -> list[Value]:
-        if self._call.depth > _DEEPEST_CALLS:
-            raise GraphError(f"the function {function.name} calls itself, or is nested too deeply")
         if len(inputs) > len(function.input):
             raise GraphError(f"the function {function.name} is given too many inputs")
         defaults = {default.name: default for default in function.attribute_proto}
-        call = Call({**defaults, **attributes}, self._name_of(node), self._call.depth + 1)
+        call = Call({**defaults, **attributes}, self._name_of(node))
         scope = Scope(self._context, {**self._versions, **versions_of(function.opset_import)}, call)
         scope.values.update(dict.fromkeys(function.input))
         scope.values.update(zip(function.input, inputs, strict=False))
@@ -265,6 +257,24 @@ class Scope:
                 seen.add(id(function))
                 versions = {**self._versions, **versions_of(function.opset_import)}
                 yield from Scope(self._context, versions).ops_in(function.node, seen)
+
+    def refuse_endless(self, nodes: Sequence[proto.NodeProto]) -> None:
+        sizes: dict[int, int | None] = {}
+
+        def size_of(node: proto.NodeProto) -> int:
+            inner = sum(size_of(part) for graph in _subgraphs(node) for part in graph.node)
+            function = self._own_function(node)
+            if function is None:
+                return inner + 1
+            if id(function) not in sizes:
+                sizes[id(function)] = None
+                sizes[id(function)] = sum(map(size_of, function.node))
+            if (size := sizes[id(function)]) is None:
+                raise GraphError(f"the function {function.name} calls itself")
+            return inner + size + 1
+
+        if self._context.functions and sum(map(size_of, nodes)) > _MOST_NODES + len(nodes):
+            raise GraphError(f"its functions expand to more than {_MOST_NODES} nodes")
 
     def _check_version(self, node: proto.NodeProto) -> None:
         version = self._version_of(node)

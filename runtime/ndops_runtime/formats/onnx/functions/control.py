@@ -97,6 +97,7 @@ def scan(
 ) -> list[Variable]:
     if not 0 < num_scan_inputs <= len(inputs):
         tools.refuse(f"it has {len(inputs)} inputs, so num_scan_inputs cannot be {num_scan_inputs}")
+    inputs = list(map(as_variable, inputs))
     states, sequences = inputs[:-num_scan_inputs], []
     for at, x in enumerate(inputs[-num_scan_inputs:]):
         x = tools.moved_axis(x, _at(scan_input_axes, at), 0)
@@ -116,4 +117,4 @@ def batched_scan(
     def one_example(*example: Variable) -> list[Variable]:
         return scan(example, body, num_scan_inputs, (), directions, (), ())
 
-    return _scanned(one_example, [], inputs, len(body.graph.output))
+    return _scanned(one_example, [], list(map(as_variable, inputs)), len(body.graph.output))

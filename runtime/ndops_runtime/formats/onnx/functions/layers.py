@@ -14,7 +14,7 @@ def layer_normalization(
     X: Variable, scale: Variable, B: Variable | None, axis: int, epsilon: float, stash_type: DType
 ) -> list[Variable]:
     math = stock.math
-    axes = list(range(axis if axis < 0 else axis - tools.rank_of(X), 0))
+    axes = [-1] if axis == -1 else list(range(tools.from_front(axis, X) - tools.rank_of(X), 0))
     wide = X if X.dtype.itemsize >= stash_type.itemsize else tools.tensor(X, stash_type)
     factors = (scale,) if B is None else (scale, B)
     width = None if X.shape is None else X.shape[-1]
