@@ -32,7 +32,7 @@ class Origin(NamedTuple):
 
 
 class Node:
-    __slots__ = ("block", "blocks", "call", "inputs", "op", "origin", "outputs", "source")
+    __slots__ = ("block", "blocks", "call", "inputs", "op", "origin", "original", "outputs", "source")
 
     def __init__(self, op: Op, call: Op, block: Block, blocks: tuple[Block, ...]) -> None:
         self.op = op
@@ -43,6 +43,8 @@ class Node:
         self.inputs: tuple[Variable, ...] = ()
         self.outputs: tuple[Variable, ...] = ()
         self.origin: Origin | None = None
+        self.original: Node | None = None
+        """In a plan's copy of the graph, the user's node that it stands for."""
         self.source: object = None
         """Plain data from the file that the node was read from. An edit drops it."""
 

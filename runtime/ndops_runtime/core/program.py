@@ -66,6 +66,7 @@ class Program:
         self.suffixes: dict[str, int] = {}
         self.version = 0
         """An edit raises it, which outdates the plans. A further node does not."""
+        self.optimizes = True
         self.restored: dict[int, Variable] = {}
         """By serial, for the Variables that were pickled beside the graph."""
         self.lock = threading.RLock()

@@ -20,6 +20,7 @@ from ..core.blame import failure_at
 from ..core.built_in import ABSENT, BuiltIn, Cond, While
 from ..core.nodes import Node
 from ..core.variable import Variable
+from ..optimizing.passes import Draft
 from ..signature import binding
 from ..signature.descriptor import Parameter
 from ..transforms.pruning import Needs, head_and_rest
@@ -35,20 +36,22 @@ class Compiler:
 
     def __init__(
         self,
-        placeholders: Sequence[Variable],
-        nodes: Sequence[Node],
-        outputs: Sequence[Variable],
+        draft: Draft,
         needed: Needs,
+        placeholders: Sequence[Variable],
+        count: int,
         stopwatch: Stopwatch | None = None,
     ) -> None:
+        """The first `count` of the draft's roots are returned."""
         self.globals: dict[str, object] = {}
-        self.is_random = False
         self.blamed: list[Node | None] = []
-        """For each line, the node that it computes."""
+        """For each line, the user's node that it computes."""
         self._lines: list[str] = []
         self._names: dict[int, str] = {}
-        self._places = {placeholder: f"fed[{at}]" for at, placeholder in enumerate(placeholders)}
-        self._needed, self._outputs = needed, set(outputs)
+        self._places: dict[Variable, str] = {}
+        self._feeds = {placeholder: at for at, placeholder in enumerate(placeholders)}
+        outputs = draft.roots[:count]
+        self._needed, self._outputs, self._inputs = needed, set(outputs), draft.inputs
         self._stopwatch = stopwatch
         self._indent = ""
         self._trips: list[str] = []
@@ -57,13 +60,13 @@ class Compiler:
         for output in outputs:
             if output.block.node is not None:
                 self._write(f"{self._place(output)} = {self._global(ABSENT)}", None)
-        self._stretch(nodes, set(), ())
+        self._stretch([node for block in draft.blocks for node in needed.of(block)], set(), ())
         self._write(f"return {self._tuple(outputs)}", None)
         self.source = "\n".join(self._lines)
 
     def _write(self, statement: str, node: Node | None) -> None:
         self._lines.append(self._indent + statement)
-        self.blamed.append(node)
+        self.blamed.append(node and (node.original or node))
 
     def _global(self, value: object) -> str:
         name = self._names.setdefault(id(value), f"g{len(self._names)}")
@@ -72,12 +75,15 @@ class Compiler:
 
     def _place(self, variable: Variable) -> str:
         if variable not in self._places:
+            own = self._inputs.get(variable, variable)
             if variable.kind == "output":
                 self._places[variable] = f"v{len(self._places)}"
             elif variable.spec.value is not None:
                 self._places[variable] = self._global(variable.spec.value)
+            elif variable.kind == "placeholder":
+                self._places[variable] = f"fed[{self._feeds[own]}]"
             else:
-                self._places[variable] = f"arrays[{self._global(variable)}]"
+                self._places[variable] = f"arrays[{self._global(own)}]"
         return self._places[variable]
 
     def _tuple(self, variables: Iterable[Variable]) -> str:
@@ -177,7 +183,7 @@ class Compiler:
         try:
             call = self._call(node)
         except Exception as error:
-            raise failure_at(node, error) from None
+            raise failure_at(node.original or node, error) from None
         if self._stopwatch is None:
             return call
         watch = self._global(self._stopwatch)
@@ -196,7 +202,9 @@ class Compiler:
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
         if is_overridden or not ops.is_stock(op):
             specs = self._global([output.spec for output in node.outputs])
-            call = f"{self._global(guards.guarded)}({self._global(op.compute)}, {arguments})"
+            own = node.original or node  # whose attributes a copy does not have
+            compute = self._global((own.op if op is node.op else own.call).compute)
+            call = f"{self._global(guards.guarded)}({compute}, {arguments})"
             return (
                 f"{self._global(guards.checked)}({self._global(node.op)}, {specs}, {call}){first}"
             )
@@ -213,7 +221,6 @@ class Compiler:
 
     def _argument(self, parameter: Parameter, value: object, shared: DType | None) -> str:
         if parameter.kind == "seed":
-            self.is_random = True
             key = ", ".join([self._global(value), "draw", *self._trips])
             return f"{self._global(guards.generator)}({key})"
         if type(value) is tuple and (

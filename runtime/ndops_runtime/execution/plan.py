@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..core import scopes
 from ..core.blame import failure_at
-from ..core.nodes import Block
+from ..core.nodes import Block, Node
 from ..core.program import Program
 from ..core.variable import Variable
 from ..errors import GraphError
+from ..optimizing.passes import Draft
 from ..transforms.pruning import needs
 from ..values import seeds
 from ..values.arrays import read_only
@@ -20,9 +22,17 @@ from ..values.types import Array
 from .compiler import Compiler
 from .profiling import Stopwatch
 
+LARGE = 2**14
+"""A run is optimized if some tensor has so many elements. On smaller ones, that gains nothing."""
 _FILE = "<ndops plan>"
 _TRUE = read_only(np.array(True))
 _Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
+
+
+class _Code(NamedTuple):
+    function: _Function
+    blamed: Sequence[Node | None]
+    """For each line, the node that it computes."""
 
 
 class Plan:
@@ -35,21 +45,39 @@ class Plan:
         stopwatch: Stopwatch | None = None,
     ) -> None:
         """`scratch` holds further nodes. `effects` are computed too, wherever they lie."""
+        blocks = [program.top, scratch] if scratch else [program.top]
         for output in outputs:
             for block in output.block.outward():
-                if block not in (program.top, scratch):
+                if block not in blocks:
                     scopes.holder_of(block, output)
-        needed = needs([*outputs, *effects])
-        self._program = program
+        self._draft = Draft(program, blocks, [*outputs, *effects], {})
+        self._count, self._stopwatch = len(outputs), stopwatch
+        self._needed = needs(self._draft.roots)
         self._placeholders = sorted(
-            (variable for variable in needed.values if variable.kind == "placeholder"),
+            (variable for variable in self._needed.values if variable.kind == "placeholder"),
             key=lambda variable: variable.serial,
         )
-        nodes = [*needed.of(program.top), *(needed.of(scratch) if scratch else ())]
-        compiler = Compiler(self._placeholders, nodes, outputs, needed, stopwatch)
-        self._blamed, self._is_random = compiler.blamed, compiler.is_random
+        self._is_random = any(node.call.descriptor.is_random for node in self._needed.nodes)
+        self._is_large = any((value.spec.size or 0) >= LARGE for value in self._needed.values)
+        self._free = [at for at, fed in enumerate(self._placeholders) if fed.spec.size is None]
+
+    @functools.cached_property
+    def _plain(self) -> _Code:
+        with self._draft.program.lock:
+            return self._compiled(self._draft)
+
+    @functools.cached_property
+    def _optimized(self) -> _Code:
+        from ..optimizing.pipeline import optimized
+
+        with self._draft.program.lock:
+            return self._compiled(optimized(self._draft))
+
+    def _compiled(self, draft: Draft) -> _Code:
+        needed = self._needed if draft is self._draft else needs(draft.roots)
+        compiler = Compiler(draft, needed, self._placeholders, self._count, self._stopwatch)
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
-        self._function = cast(_Function, compiler.globals["run"])
+        return _Code(cast(_Function, compiler.globals["run"]), compiler.blamed)
 
     def run(self, feeds: Mapping[Variable, Array], training: bool = False) -> Sequence[Array]:
         """The outputs. One in a branch that was not taken is ABSENT."""
@@ -58,7 +86,9 @@ class Plan:
         except KeyError:
             missing = ", ".join(repr(one.name) for one in self._placeholders if one not in feeds)
             raise GraphError(f"these outputs need a feed for {missing}") from None
-        program, draw = self._program, 0
+        program, draw = self._draft.program, 0
+        is_large = self._is_large or (self._free and max(fed[at].size for at in self._free) >= LARGE)
+        function, blamed = self._optimized if is_large and program.optimizes else self._plain
         if self._is_random:
             with program.lock:
                 program.draws += 1
@@ -67,10 +97,10 @@ class Plan:
         if training and program.training is not None:
             arrays = arrays | {program.training: _TRUE}
         try:
-            return self._function(fed, arrays, draw)
+            return function(fed, arrays, draw)
         except Exception as error:
             frame = error.__traceback__ and error.__traceback__.tb_next
-            node = frame and self._blamed[frame.tb_lineno - 1]
+            node = frame and blamed[frame.tb_lineno - 1]
             if node is None or (failure := failure_at(node, error)) is error:
                 raise
             raise failure from error

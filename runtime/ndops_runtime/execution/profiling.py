@@ -59,7 +59,7 @@ class Stopwatch:
     def stop(self, node: Node, started: float, result: object) -> object:
         seconds = time.perf_counter() - started
         if node not in self._rows:
-            self._rows[node] = NodeProfile(node.name, type(node.op).__name__)
+            self._rows[node] = NodeProfile((node.original or node).name, type(node.op).__name__)
         row, outputs = self._rows[node], result if isinstance(result, list) else [result]
         row.calls += 1
         row.seconds += seconds

@@ -278,6 +278,15 @@ class Graph:
             return self._losses(loss), tuple(value for value in self if value.trainable)
         return self._losses(loss), self._program.resolve(wrt)
 
+    @property
+    def optimize(self) -> bool:
+        """Whether runs on large tensors fold, fuse and reorder their work. Assign to change it."""
+        return self._program.optimizes
+
+    @optimize.setter
+    def optimize(self, optimizes: bool) -> None:
+        self._program.optimizes = convert.boolean(optimizes)
+
     def profile(
         self, feeds: Feeds | None = None, outputs: Refs | None = None, *, training: bool = False
     ) -> Profile:

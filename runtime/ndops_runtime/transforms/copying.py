@@ -66,12 +66,16 @@ class Copier:
     def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
         self._copies.update(zip(originals, copies, strict=True))
 
+    def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
+        """`made` is the node's copy, which has only these of its outputs."""
+        self._note(outputs, made.outputs)
+
     def _copy_node(self, node: Node) -> None:
         op = self.op(node.op)
         call = op if node.call is node.op else self.op(node.call)
         made = self.program.add(op, [output.spec for output in node.outputs], call)
         made.source = node.source
-        self._note(node.outputs, made.outputs)
+        self._note_node(node, made, node.outputs)
 
     def _copy_cond(self, node: Node, op: Cond) -> None:
         kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
@@ -81,7 +85,7 @@ class Copier:
                 self.copy(block)
                 branch.results = tuple(self[block.results[at]] for at in kept)
         made = flow.add_cond(self[op["predicate"]], branches)
-        self._note([node.outputs[at] for at in kept], made.outputs)
+        self._note_node(node, made, [node.outputs[at] for at in kept])
 
     def _copy_loop(self, node: Node, op: While) -> None:
         (block,), kept = node.blocks, self._needed.carried(node)
@@ -93,7 +97,7 @@ class Copier:
             body.results = (self[block.results[0]], *(self[block.results[at + 1]] for at in kept))
         initial = [self[op["initial"][at]] for at in kept]
         made = flow.add_loop(self.program, initial, body, op["counts_down"])
-        self._note([node.outputs[at] for at in kept], made.outputs)
+        self._note_node(node, made, [node.outputs[at] for at in kept])
 
 
 def inlined(

@@ -10,6 +10,10 @@ def exp(x: Array) -> Array:
     return np.exp(x)
 
 
+def exp_to(out: Array, x: Array) -> None:
+    np.exp(x, out=out)
+
+
 def log(x: Array) -> Array:
     return np.log(x)
 

@@ -11,9 +11,17 @@ def sqrt(x: Array) -> Array:
     return np.sqrt(x)
 
 
+def sqrt_to(out: Array, x: Array) -> None:
+    np.sqrt(x, out=out)
+
+
 @booleans_as_integers
 def square(x: Array) -> Array:
     return np.square(x)
+
+
+def square_to(out: Array, x: Array) -> None:
+    np.square(x, out=out)
 
 
 @booleans_as_integers

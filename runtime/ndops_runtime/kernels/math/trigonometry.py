@@ -18,6 +18,10 @@ def tanh(x: Array) -> Array:
     return np.tanh(x)
 
 
+def tanh_to(out: Array, x: Array) -> None:
+    np.tanh(x, out=out)
+
+
 def sin(x: Array) -> Array:
     return np.sin(x)
 

@@ -28,6 +28,10 @@ def relu(x: Array, cutoff: float) -> Array:
     return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
 
 
+def relu_to(out: Array, x: Array, cutoff: float) -> None:
+    np.maximum(x, x.dtype.type(cutoff), out=out)
+
+
 @in_float32
 @saturating
 def sigmoid(x: Array) -> Array:

@@ -1,0 +1,138 @@
+"""Run a chain of elementwise ops in one array, block by block, while each is in the cache.
+
+An op takes part if it has a function `<name>_to(out, ...)` beside its kernel, which stores its
+result for float32 or float64 tensors in `out`. Any of those tensors may be `out` itself.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import op as ops
+from ..core.built_in import declared
+from ..core.nodes import Node
+from ..core.stock import stock
+from ..core.variable import Variable
+from ..signature import binding
+from ..values import dtypes
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from .passes import Fused, Pass, is_plain
+
+_BLOCK = 2**16  # elements
+_PREVIOUS = -1
+
+
+class Step(NamedTuple):
+    store: Callable[..., object]
+    tensors: Mapping[str, int]
+    """Each tensor's position among the chain's inputs, or _PREVIOUS for the last step's result."""
+    options: Mapping[str, object]
+
+
+class Chain(Fused):
+    """`spare` is the position of an input that nothing needs after the first step, or None."""
+
+    __slots__ = ()
+    descriptor = declared("chain", "inputs steps spare spec")
+
+    def compute(
+        self, inputs: Sequence[Array], steps: Sequence[Step], spare: int | None, spec: TensorSpec
+    ) -> Array:
+        shapes = {x.shape for x in inputs if x.ndim}
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        if spare is not None and inputs[spare].shape == shape:
+            out = inputs[spare]
+        else:  # in the layout of an input, so that the two are walked alike
+            model = next((x for x in inputs if x.shape == shape and 0 not in x.strides), None)
+            out = np.empty(shape, spec.dtype) if model is None else np.empty_like(model)
+        for block, arrays in _blocks(out, inputs) if len(steps) > 1 else [(out, inputs)]:
+            values = [*arrays, block]
+            for store, tensors, options in steps:
+                store(block, **{name: values[at] for name, at in tensors.items()}, **options)
+        return out
+
+
+def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequence[Array]]]:
+    """Pieces of `out` that lie together in memory, each with the same piece of each input."""
+    if out.size <= 2 * _BLOCK:
+        yield out, inputs
+        return
+    order = sorted(range(out.ndim), key=lambda axis: -out.strides[axis])
+    whole = out.transpose(order)
+    spread = [np.broadcast_to(x, out.shape).transpose(order) if x.ndim else x for x in inputs]
+    axis = next(at for at in range(out.ndim) if math.prod(whole.shape[at + 1 :]) <= _BLOCK)
+    step = _BLOCK // math.prod(whole.shape[axis + 1 :])
+    for outer in itertools.product(*map(range, whole.shape[:axis])):
+        for start in range(0, whole.shape[axis], step):
+            key = (*outer, slice(start, start + step))
+            yield whole[key], [x[key] if x.ndim else x for x in spread]
+
+
+def _store_of(node: Node) -> Callable[..., object] | None:
+    if not is_plain(node) or len(node.outputs) != 1:
+        return None
+    call, dtype = node.call, node.outputs[0].dtype
+    for parameter in call.descriptor.parameters:
+        value = ops.arguments_of(call)[parameter.name]
+        if isinstance(value, Variable) and (parameter.kind != "tensor" or value.dtype != dtype):
+            return None
+    if dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
+        return None
+    return getattr(call.descriptor.kernels, f"{call.function_name}_to", None)
+
+
+class Chaining(Pass):
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        if _store_of(node) is None:
+            return None
+        user = self.sole_user(node.outputs[0])
+        if user is not None and _store_of(user) and self._before(user) is node:
+            return None  # the chain goes on
+        nodes = [node]
+        while (earlier := self._before(nodes[-1])) is not None:
+            nodes.append(earlier)
+        nodes.reverse()
+        spare = next(filter(self._is_spare, nodes[0].inputs), None)
+        if len(nodes) == 1 and spare is None:
+            return None
+        inputs: dict[Variable, int] = {}
+        steps = []
+        for member, previous in zip(nodes, [None, *nodes], strict=False):
+            arguments, tensors, options = ops.arguments_of(member.call), {}, {}
+            for parameter in member.call.descriptor.parameters:
+                name, value = parameter.name, arguments[parameter.name]
+                if not isinstance(value, Variable):
+                    options[name] = binding.kernel_value(parameter, value)
+                elif previous is not None and value.node is previous:
+                    tensors[name] = _PREVIOUS
+                else:
+                    tensors[name] = inputs.setdefault(value, len(inputs))
+            store = _store_of(member)
+            assert store is not None
+            steps.append(Step(store, tensors, options))
+        spec = node.outputs[0].spec
+        at = None if spare is None else inputs[spare]
+        return self.program.add(Chain(tuple(self[x] for x in inputs), steps, at, spec), [spec]).outputs
+
+    def _before(self, node: Node) -> Node | None:
+        """The elementwise node whose result only this one needs, if it is known to be as large."""
+        for variable in node.inputs:
+            earlier = variable.node
+            is_as_large = variable.shape is not None and variable.shape == node.outputs[0].shape
+            if earlier and is_as_large and self.sole_user(variable) and _store_of(earlier):
+                return earlier
+        return None
+
+    def _is_spare(self, variable: Variable) -> bool:
+        """Whether it is a new array that only one node reads."""
+        node = variable.node
+        if node is None or not variable.shape or not self.sole_user(variable):
+            return False
+        is_product = is_plain(node) and type(node.call) is stock.ops.Matmul
+        return is_product or isinstance(node.op, Fused) or _store_of(node) is not None

@@ -1,0 +1,120 @@
+"""What the passes share. Each builds a draft again, with other nodes in the place of some.
+
+A pass must leave alone whatever `is_plain` is false for: a user's ops and subclasses, and
+what draws or has an effect. It may rest on a constant's value, since setting one outdates
+the plans, but never on a weight's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..core import op as ops
+from ..core.built_in import BuiltIn
+from ..core.editing import substituted
+from ..core.nodes import Block, Node
+from ..core.op import Op
+from ..core.program import Program
+from ..core.variable import Variable
+from ..transforms.copying import Copier, Transplant
+from ..transforms.pruning import needs
+from ..values.types import Array
+
+
+class Draft(NamedTuple):
+    program: Program
+    blocks: Sequence[Block]
+    """The top block, and any scratch block that extends it."""
+    roots: Sequence[Variable]
+    """The values that the plan must compute."""
+    inputs: Mapping[Variable, Variable]
+    """For each placeholder and weight of a copy, the user's own."""
+
+
+class Fused(BuiltIn):
+    """An op that only plans have. Its one output is a new array, which nothing else holds."""
+
+    __slots__ = ()
+
+
+def is_plain(node: Node) -> bool:
+    """Whether it is a stock op itself, whose outputs rest on its inputs alone."""
+    op, descriptor = node.op, node.call.descriptor
+    if isinstance(op, BuiltIn) or descriptor.is_random or descriptor.has_effects:
+        return False
+    is_generated = type(op) is ops.generated_class(op) and not ops.overrides(op, "compute")
+    return is_generated and type(node.call).custom_id is None
+
+
+def constant_of(value: object) -> Array | None:
+    """The array, if an argument is a constant."""
+    is_leaf = isinstance(value, Variable) and value.kind == "constant"
+    return value.spec.value if isinstance(value, Variable) and is_leaf else None
+
+
+class Pass(Transplant):
+    """A subclass says in `rewrite` what stands for a node. `self[value]` is a value's copy."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.needed = needs(draft.roots)
+        super().__init__(draft.program, self.needed, self._rewritten)
+        self._draft, self._roots = draft, set(draft.roots)
+        self._inputs: dict[Variable, Variable] = {}
+        self._users: dict[Variable, list[Node | None]] = {root: [None] for root in draft.roots}
+        for node in self.needed.nodes:
+            results = (result for block in node.blocks for result in block.results)
+            for variable in (*node.inputs, *results):
+                self._users.setdefault(variable, []).append(node)
+
+    def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
+        """Add the nodes that stand for this one, and give their outputs; or None to copy it.
+
+        A pattern is matched at its last node. Its other nodes have been copied by then, and drop
+        out if nothing else uses them.
+        """
+        raise NotImplementedError
+
+    def run(self) -> Draft:
+        with self.program.hiding():
+            for block in self._draft.blocks:
+                self.copy(block)
+            roots = [self[root] for root in self._draft.roots]
+        return Draft(self.program, [self.program.top], roots, self._inputs)
+
+    def sole_user(self, variable: Variable) -> Node | None:
+        """The node that uses the value, if nothing else does and both lie in one block."""
+        user, *others = self._users.get(variable, [None])
+        return user if user and not others and user.block.node is variable.block.node else None
+
+    def maker(self, value: object, *classes: type[Op]) -> Op | None:
+        """The stock op of one of these classes that computes a value only for its one user."""
+        node = value.node if isinstance(value, Variable) and self.sole_user(value) else None
+        is_match = node is not None and is_plain(node) and type(node.call) in classes
+        return node.call if node is not None and is_match else None
+
+    def _rewritten(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
+        # A value that is run from within a branch must stay there, to be absent when not taken.
+        if node.block.depth and not self._roots.isdisjoint(node.outputs):
+            return None
+        block, start = self.program.block, len(self.program.block.nodes)
+        outputs = self.rewrite(node)
+        for made in block.nodes[start:]:
+            made.original = made.original or node.original or node
+        return outputs
+
+    def __getitem__(self, variable: Variable) -> Variable:
+        made = super().__getitem__(variable)
+        if variable.kind != "output" and variable.spec.value is None:
+            self._inputs[made] = self._draft.inputs.get(variable, variable)
+        return made
+
+    def op(self, op: Op) -> Op:
+        """A custom op's own attributes are not copied: the plan calls the user's op itself."""
+        if ops.state_of(op):
+            op = ops.assembled(type(op), ops.arguments_of(op))
+        return substituted(op, self.__getitem__)
+
+    def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
+        super()._note_node(node, made, outputs)
+        made.original = node.original or node
