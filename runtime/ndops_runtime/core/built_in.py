@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -36,10 +36,13 @@ class BuiltIn(Op):
 
     __slots__ = ()
     __convention__ = _Unchecked()
+    is_stored: ClassVar[bool] = True
+    """Whether a file may name it."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        BY_NAME[cls.op_name] = cls
+        if cls.is_stored:
+            BY_NAME[cls.op_name] = cls
 
     def __init__(self, *values: object) -> None:
         names = [parameter.name for parameter in self.descriptor.parameters]

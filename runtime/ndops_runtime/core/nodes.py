@@ -32,7 +32,17 @@ class Origin(NamedTuple):
 
 
 class Node:
-    __slots__ = ("block", "blocks", "call", "inputs", "op", "origin", "original", "outputs", "source")
+    __slots__ = (
+        "block",
+        "blocks",
+        "call",
+        "inputs",
+        "op",
+        "origin",
+        "original",
+        "outputs",
+        "source",
+    )
 
     def __init__(self, op: Op, call: Op, block: Block, blocks: tuple[Block, ...]) -> None:
         self.op = op

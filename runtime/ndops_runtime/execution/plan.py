@@ -87,7 +87,9 @@ class Plan:
             missing = ", ".join(repr(one.name) for one in self._placeholders if one not in feeds)
             raise GraphError(f"these outputs need a feed for {missing}") from None
         program, draw = self._draft.program, 0
-        is_large = self._is_large or (self._free and max(fed[at].size for at in self._free) >= LARGE)
+        is_large = self._is_large or (
+            self._free and max(fed[at].size for at in self._free) >= LARGE
+        )
         function, blamed = self._optimized if is_large and program.optimizes else self._plain
         if self._is_random:
             with program.lock:

@@ -18,13 +18,15 @@ from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
+from ..kernels.blocks import unbuffered_rows
 from ..signature import binding
-from ..values import dtypes
 from ..values.specs import TensorSpec
 from ..values.types import Array
-from .passes import Fused, Pass, is_plain
+from . import threads
+from .matching import is_plain_float, made_by
+from .passes import Fused, Pass
 
-_BLOCK = 2**16  # elements
+_BLOCK = 2**15  # elements
 _PREVIOUS = -1
 
 
@@ -51,18 +53,22 @@ class Chain(Fused):
         else:  # in the layout of an input, so that the two are walked alike
             model = next((x for x in inputs if x.shape == shape and 0 not in x.strides), None)
             out = np.empty(shape, spec.dtype) if model is None else np.empty_like(model)
-        for block, arrays in _blocks(out, inputs) if len(steps) > 1 else [(out, inputs)]:
+
+        def run_steps(block: Array, arrays: Sequence[Array]) -> None:
             values = [*arrays, block]
             for store, tensors, options in steps:
                 store(block, **{name: values[at] for name, at in tensors.items()}, **options)
+
+        if out.size <= 2 * _BLOCK:
+            run_steps(out, inputs)
+        else:
+            with unbuffered_rows(out.shape[np.argmin(out.strides)]):
+                threads.share(lambda piece: run_steps(*piece), list(_blocks(out, inputs)))
         return out
 
 
 def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequence[Array]]]:
     """Pieces of `out` that lie together in memory, each with the same piece of each input."""
-    if out.size <= 2 * _BLOCK:
-        yield out, inputs
-        return
     order = sorted(range(out.ndim), key=lambda axis: -out.strides[axis])
     whole = out.transpose(order)
     spread = [np.broadcast_to(x, out.shape).transpose(order) if x.ndim else x for x in inputs]
@@ -75,16 +81,18 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
 
 
 def _store_of(node: Node) -> Callable[..., object] | None:
-    if not is_plain(node) or len(node.outputs) != 1:
+    call = node.call
+    store = call.descriptor.kernels and getattr(
+        call.descriptor.kernels, f"{call.function_name}_to", None
+    )
+    if not store or not is_plain_float(node):
         return None
-    call, dtype = node.call, node.outputs[0].dtype
-    for parameter in call.descriptor.parameters:
-        value = ops.arguments_of(call)[parameter.name]
-        if isinstance(value, Variable) and (parameter.kind != "tensor" or value.dtype != dtype):
-            return None
-    if dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
-        return None
-    return getattr(call.descriptor.kernels, f"{call.function_name}_to", None)
+    options = (
+        ops.arguments_of(call)[one.name]
+        for one in call.descriptor.parameters
+        if one.kind != "tensor"
+    )
+    return None if any(isinstance(option, Variable) for option in options) else store
 
 
 class Chaining(Pass):
@@ -108,7 +116,7 @@ class Chaining(Pass):
             for parameter in member.call.descriptor.parameters:
                 name, value = parameter.name, arguments[parameter.name]
                 if not isinstance(value, Variable):
-                    options[name] = binding.kernel_value(parameter, value)
+                    options[name] = binding.kernel_value(parameter, value, node.outputs[0].dtype)
                 elif previous is not None and value.node is previous:
                     tensors[name] = _PREVIOUS
                 else:
@@ -118,7 +126,7 @@ class Chaining(Pass):
             steps.append(Step(store, tensors, options))
         spec = node.outputs[0].spec
         at = None if spare is None else inputs[spare]
-        return self.program.add(Chain(tuple(self[x] for x in inputs), steps, at, spec), [spec]).outputs
+        return self.add(Chain(tuple(self[x] for x in inputs), steps, at, spec), spec)
 
     def _before(self, node: Node) -> Node | None:
         """The elementwise node whose result only this one needs, if it is known to be as large."""
@@ -134,5 +142,5 @@ class Chaining(Pass):
         node = variable.node
         if node is None or not variable.shape or not self.sole_user(variable):
             return False
-        is_product = is_plain(node) and type(node.call) is stock.ops.Matmul
+        is_product = bool(made_by(variable, stock.ops.Matmul))
         return is_product or isinstance(node.op, Fused) or _store_of(node) is not None

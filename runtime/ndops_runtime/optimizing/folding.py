@@ -14,7 +14,8 @@ from ..core.variable import Variable, mapped
 from ..errors import OpError
 from ..values.specs import TensorListSpec
 from ..values.types import Array
-from .passes import Draft, Pass, constant_of, is_plain
+from .matching import constant_of, is_plain
+from .passes import Draft, Pass
 
 _SMALL = 2**16  # elements that a plan may hold for a node, beyond what its inputs had
 

@@ -7,11 +7,11 @@ the plans, but never on a weight's.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..core import op as ops
-from ..core.built_in import BuiltIn
+from ..core.built_in import BuiltIn, declared
 from ..core.editing import substituted
 from ..core.nodes import Block, Node
 from ..core.op import Op
@@ -19,7 +19,7 @@ from ..core.program import Program
 from ..core.variable import Variable
 from ..transforms.copying import Copier, Transplant
 from ..transforms.pruning import needs
-from ..values.types import Array
+from ..values.specs import TensorSpec
 
 
 class Draft(NamedTuple):
@@ -36,21 +36,8 @@ class Fused(BuiltIn):
     """An op that only plans have. Its one output is a new array, which nothing else holds."""
 
     __slots__ = ()
-
-
-def is_plain(node: Node) -> bool:
-    """Whether it is a stock op itself, whose outputs rest on its inputs alone."""
-    op, descriptor = node.op, node.call.descriptor
-    if isinstance(op, BuiltIn) or descriptor.is_random or descriptor.has_effects:
-        return False
-    is_generated = type(op) is ops.generated_class(op) and not ops.overrides(op, "compute")
-    return is_generated and type(node.call).custom_id is None
-
-
-def constant_of(value: object) -> Array | None:
-    """The array, if an argument is a constant."""
-    is_leaf = isinstance(value, Variable) and value.kind == "constant"
-    return value.spec.value if isinstance(value, Variable) and is_leaf else None
+    descriptor = declared("fused", "")
+    is_stored = False
 
 
 class Pass(Transplant):
@@ -87,11 +74,8 @@ class Pass(Transplant):
         user, *others = self._users.get(variable, [None])
         return user if user and not others and user.block.node is variable.block.node else None
 
-    def maker(self, value: object, *classes: type[Op]) -> Op | None:
-        """The stock op of one of these classes that computes a value only for its one user."""
-        node = value.node if isinstance(value, Variable) and self.sole_user(value) else None
-        is_match = node is not None and is_plain(node) and type(node.call) in classes
-        return node.call if node is not None and is_match else None
+    def add(self, op: Fused, spec: TensorSpec) -> Sequence[Variable]:
+        return self.program.add(op, [spec]).outputs
 
     def _rewritten(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
         # A value that is run from within a branch must stay there, to be absent when not taken.

@@ -5,8 +5,11 @@ from __future__ import annotations
 from .chains import Chaining
 from .folding import Folding
 from .passes import Draft, Pass
+from .products import Products
+from .recognizing import Recognizing
+from .sizes import Picking
 
-PASSES: list[type[Pass]] = [Folding, Chaining]
+PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Products, Chaining]
 
 
 def optimized(draft: Draft) -> Draft:

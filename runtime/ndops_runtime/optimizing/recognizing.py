@@ -1,0 +1,109 @@
+"""Find layer norm and GELU where an exporter has spelled them out, and use the ops themselves."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ..core.nodes import Node
+from ..core.stock import stock
+from ..core.variable import Variable
+from ..transforms.copying import Copier
+from .matching import is_near, made_by, number_of, operands, scaled
+from .passes import Pass
+
+
+class Recognizing(Pass):
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        return recognized(self, node)
+
+
+def recognized(copier: Copier, node: Node) -> Sequence[Variable] | None:
+    """A Copier's rewrite. The ops that it adds have gradients."""
+    for output in node.outputs[:1]:
+        for x, gain, bias, epsilon in _layer_norms(output):
+            return [stock.nn.layer_norm(copier[x], copier[gain], copier[bias], epsilon=epsilon)]
+        for x, curve in _gates(output):
+            if _is_erf_curve(curve, x):
+                return [stock.nn.exact_gelu(copier[x])]
+            if _is_tanh_curve(curve, x):
+                return [stock.nn.precise_gelu(copier[x])]
+    return None
+
+
+def _layer_norms(y: Variable) -> Iterator[tuple[Variable, Variable, Variable, float]]:
+    """`centred / sqrt(mean(centred ** 2) + epsilon) * gain + bias`, along the last axis."""
+    for product, bias in operands(y, stock.ops.Add):
+        for scores, gain in operands(product, stock.ops.Multiply):
+            for centred, spread in _over_roots(scores):
+                difference = made_by(centred, stock.ops.Subtract)
+                x = difference.get("x")
+                if not isinstance(x, Variable) or _averaged(difference["y"]) is not x:
+                    continue
+                if not all(_fits_rows(vector, x) for vector in (gain, bias)):
+                    continue
+                for variance, addend in operands(spread, stock.ops.Add):
+                    epsilon = number_of(addend) or 0
+                    if epsilon > 0 and _base(_averaged(variance), 2) is centred:
+                        yield x, gain, bias, epsilon
+
+
+def _fits_rows(vector: object, x: Variable) -> bool:
+    width = x.shape and x.shape[-1]
+    return bool(width) and isinstance(vector, Variable) and vector.shape == (width,)
+
+
+def _over_roots(value: object) -> Iterator[tuple[object, object]]:
+    """`a` and `b`, if it is `a / sqrt(b)`."""
+    quotient = made_by(value, stock.ops.Divide)
+    if root := made_by(quotient.get("y"), stock.ops.Sqrt):
+        yield quotient["x"], root["x"]
+    for other, factor in operands(value, stock.ops.Multiply):
+        if root := made_by(factor, stock.ops.Rsqrt):
+            yield other, root["x"]
+
+
+def _averaged(value: object) -> object:
+    """`x`, if it is the mean of `x` along its last axis, which is kept."""
+    mean = made_by(value, stock.ops.ReduceMean)
+    if mean and mean["keepdims"] is True and isinstance(mean["x"], Variable):
+        last = (mean["x"].ndim or 0) - 1
+        if mean["axis"] in (-1, (-1,), last, (last,)):
+            return mean["x"]
+    return None
+
+
+def _base(value: object, exponent: int) -> object:
+    """`x`, if it is the square or the cube of `x`."""
+    power = made_by(value, stock.ops.Pow)
+    if number_of(power.get("y")) == exponent:
+        return power["x"]
+    for x, rest in operands(value, stock.ops.Multiply):
+        if x is (rest if exponent == 2 else _base(rest, 2)):
+            return x
+    return made_by(value, stock.ops.Square if exponent == 2 else stock.ops.Cube).get("x")
+
+
+def _gates(y: Variable) -> Iterator[tuple[Variable, object]]:
+    """`x` and `curve`, if it is `x * (1 + curve) / 2`, with the half anywhere."""
+    product, outer = scaled(y)
+    for first, second in operands(product, stock.ops.Multiply):
+        for x, of_x in (scaled(first), (first, 1.0)):
+            gate, of_gate = scaled(second)
+            for curve, one in operands(gate, stock.ops.Add):
+                if outer * of_x * of_gate == 0.5 and number_of(one) == 1:
+                    yield x, curve
+
+
+def _is_erf_curve(curve: object, x: Variable) -> bool:
+    inner, factor = scaled(made_by(curve, stock.ops.Erf).get("x"))
+    return inner is x and is_near(factor, math.sqrt(0.5))
+
+
+def _is_tanh_curve(curve: object, x: Variable) -> bool:
+    inner, factor = scaled(made_by(curve, stock.ops.Tanh).get("x"))
+    for linear, term in operands(inner, stock.ops.Add):
+        cube, weight = scaled(term)
+        if linear is x and _base(cube, 3) is x and is_near(weight, 0.044715):
+            return is_near(factor, math.sqrt(2 / math.pi))
+    return False

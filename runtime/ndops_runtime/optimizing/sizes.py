@@ -1,0 +1,90 @@
+"""Shorten the chains of gathers, reshapes and concats in which exporters assemble a shape.
+
+Such ops only move elements. So each element of the result is a known number, or one element of a
+tensor further up, and a single node can pick them all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core import calls
+from ..core import op as ops
+from ..core.built_in import declared
+from ..core.known_values import MOST_ELEMENTS
+from ..core.nodes import Node
+from ..core.variable import Variable, mapped, variables_in
+from ..errors import OpError
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from .matching import constant_of, is_plain
+from .passes import Draft, Fused, Pass
+
+Element = int | tuple[Variable, int]
+"""A number, or a tensor and a flat position in it."""
+
+
+class Picked(Fused):
+    __slots__ = ()
+    descriptor = declared("picked", "elements spec")
+
+    def compute(self, elements: Sequence[int | tuple[Array, int]], spec: TensorSpec) -> Array:
+        numbers = [one if isinstance(one, int) else one[0].item(one[1]) for one in elements]
+        return np.array(numbers, spec.dtype).reshape(spec.shape)  # type: ignore[arg-type]
+
+
+class Picking(Pass):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft)
+        self._elements: dict[Variable, list[Element]] = {}
+
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        if node.call.descriptor.elements_from != "copies" or not is_plain(node):
+            return None
+        arguments = dict(ops.arguments_of(node.call))
+        data = [
+            parameter.name
+            for parameter in node.call.descriptor.parameters
+            if parameter.kind == "tensor" and parameter.dtypes == "any"
+        ]
+        moved = {name: arguments.pop(name) for name in data}
+        spec = node.outputs[0].spec
+        if len(node.outputs) > 1 or not _is_shape_like(node.outputs[0], spec):
+            return None
+        if not all(_is_shape_like(one, spec) for value in moved.values() for one in _listed(value)):
+            return None
+        if any(constant_of(variable) is None for variable in variables_in(arguments)):
+            return None
+        pool: list[Element] = []
+
+        def numbered(variable: Variable) -> Array:
+            start = len(pool)
+            pool.extend(self._elements_of(variable))
+            return np.arange(start, len(pool)).reshape(variable.shape)  # type: ignore[arg-type]
+
+        try:  # the op itself moves the elements' numbers
+            stand_ins = mapped(moved, numbered) | mapped(arguments, constant_of)
+            (order,) = calls.execute(node.call.replace(**stand_ins))
+        except OpError:
+            return None
+        elements = self._elements[node.outputs[0]] = [pool[at] for at in order.flat]
+        return self.add(Picked(tuple(elements), spec), spec)
+
+    def _elements_of(self, variable: Variable) -> Sequence[Element]:
+        if (array := constant_of(variable)) is not None:
+            return list(map(int, array.flat))
+        own = [(self[variable], at) for at in range(variable.spec.size or 0)]
+        return self._elements.get(variable, own)
+
+
+def _listed(value: object) -> Sequence[object]:
+    return value if isinstance(value, tuple) else [value]
+
+
+def _is_shape_like(value: object, spec: TensorSpec) -> bool:
+    if not isinstance(value, Variable) or type(value.spec) is not type(spec):
+        return False
+    is_small = 0 < (value.spec.size or 0) <= MOST_ELEMENTS
+    return is_small and value.dtype == spec.dtype and spec.dtype.kind == "i"
