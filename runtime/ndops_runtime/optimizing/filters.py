@@ -1,0 +1,93 @@
+"""Filters that are laid out once for many convolutions, and the ways to run them.
+
+All work with the channels last in memory, where a window's rows lie together. A result is still
+a view in the op's own format, and elementwise ops and pools keep the layout that they are given.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from ..kernels.cnn.columns import Block, blocks, patches
+from ..kernels.cnn.windows import Slides, window_counts
+from ..values.types import Array
+from . import threads, winograd
+
+_BLOCK = 2**18  # elements of the windows that are gathered at once
+_LEAST_ROWS = 200  # of a matrix product, to repay reading the filters
+_LEAST_CHANNELS = 32  # for Winograd's products to outweigh its transforms
+
+
+class Filters:
+    def __init__(self, weights: Array, bias: Array, is_depthwise: bool) -> None:
+        """`weights` are in standard order. Depthwise ones have a filter for each channel."""
+        self._taps = np.ascontiguousarray(np.moveaxis(weights, (1, 0), (-2, -1)))
+        self._bias, self._is_depthwise = bias, is_depthwise
+
+    @functools.cached_property
+    def _winograd(self) -> Array:
+        return winograd.transformed_filters(self._taps)
+
+    def convolve(self, x: Array, slides: Slides) -> Array:
+        """`x` and the result are in standard order, and neither is empty."""
+        counts = window_counts(slides)
+        out = np.empty((len(x), *counts, len(self._bias)), x.dtype)
+        if self._is_depthwise:
+            way, limit = self._by_channel, _BLOCK // (4 * x.shape[1])
+        elif self._suits_winograd(x, slides):
+            way, limit = self._by_tiles, _LEAST_ROWS * winograd.TILE**2
+        else:
+            way, limit = self._by_rows, max(_BLOCK // self._taps[..., 0].size, _LEAST_ROWS)
+        if len(x) > 1:
+            limit = min(limit, -(-len(x) // threads.count()) * math.prod(counts))
+
+        def run(block: Block) -> None:
+            way(out[block.samples, block.rows], x[block.samples], block.slides)
+
+        threads.share(run, list(blocks(len(x), slides, limit)))
+        return np.moveaxis(out, -1, 1)
+
+    def _suits_winograd(self, x: Array, slides: Slides) -> bool:
+        shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
+        if shapes != [(3, 1, 1)] * 2 or x.dtype != np.float32:
+            return False
+        # Its filters are four times as large, which a few tiles repay neither in time nor in memory.
+        tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
+        return min(channels, len(self._bias)) >= _LEAST_CHANNELS and channels**2 <= 2**12 * tiles
+
+    def _by_tiles(self, out: Array, x: Array, slides: Slides) -> None:
+        if not winograd.convolve_to(out, x, self._winograd, self._bias, slides):
+            self._by_rows(out, x, slides)
+
+    def _by_rows(self, out: Array, x: Array, slides: Slides) -> None:
+        matrix = self._taps.reshape(-1, out.shape[-1])
+        rows = _windows(x, slides).reshape(-1, len(matrix))
+        np.matmul(rows, matrix, out=out.reshape(len(rows), -1))
+        self._add_bias(out)
+
+    def _by_channel(self, out: Array, x: Array, slides: Slides) -> None:
+        windows, taps, width = _windows(x, slides), self._taps[..., 0, :], out.shape[-2]
+        axes = "ijk"[: len(slides)]
+        if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
+            windows = np.moveaxis(windows, len(slides), -2)
+            windows, taps = windows.reshape(*windows.shape[:-2], -1), np.tile(taps, width)
+        np.einsum(f"...{axes}c,{axes}c->...c", windows, taps, out=out.reshape(*windows.shape[: -1 - len(axes)], -1))
+        self._add_bias(out)
+
+    def _add_bias(self, out: Array) -> None:
+        rows = out.reshape(-1, out.shape[-2] * out.shape[-1])
+        rows += np.tile(self._bias, out.shape[-2])
+
+
+def _windows(x: Array, slides: Slides) -> Array:
+    """A view of shape (samples, *windows, *kernel, channels)."""
+    rank = len(slides)
+    if all(slide.kernel == 1 and not slide.before and slide.reach <= slide.size for slide in slides):
+        picked = x[:, :, *(slice(0, slide.reach, slide.stride) for slide in slides)]
+        view = picked[:, :, *[None] * rank]
+    else:
+        view = patches(x, slides, 0, True)
+    return view.transpose(0, *range(2 + rank, 2 + 2 * rank), *range(2, 2 + rank), 1)
