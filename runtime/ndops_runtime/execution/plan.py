@@ -10,10 +10,12 @@ import numpy as np
 
 from ..core import scopes
 from ..core.blame import failure_at
+from ..core.holding import runs_users_code
+from ..core.list_ops import is_list
 from ..core.nodes import Block, Node
 from ..core.program import Program
 from ..core.variable import Variable
-from ..errors import GraphError
+from ..errors import GraphError, OpError
 from ..optimizing.passes import Draft
 from ..transforms.pruning import needs
 from ..values import seeds
@@ -33,6 +35,16 @@ class _Code(NamedTuple):
     function: _Function
     blamed: Sequence[Node | None]
     """For each line, the node that it computes."""
+
+    def run(self, fed: list[Array], arrays: Mapping[Variable, Array], draw: int) -> Sequence[Array]:
+        try:
+            return self.function(fed, arrays, draw)
+        except Exception as error:
+            frame = error.__traceback__ and error.__traceback__.tb_next
+            node = frame and self.blamed[frame.tb_lineno - 1]
+            if node is None or (failure := failure_at(node, error)) is error:
+                raise
+            raise failure from error
 
 
 class Plan:
@@ -59,7 +71,11 @@ class Plan:
         )
         self._is_random = any(node.call.descriptor.is_random for node in self._needed.nodes)
         self._is_large = any((value.spec.size or 0) >= LARGE for value in self._needed.values)
-        self._free = [at for at, fed in enumerate(self._placeholders) if fed.spec.size is None]
+        self._free = [
+            at
+            for at, fed in enumerate(self._placeholders)
+            if fed.spec.size is None and not is_list(fed)
+        ]
 
     @functools.cached_property
     def _plain(self) -> _Code:
@@ -72,6 +88,14 @@ class Plan:
 
         with self._draft.program.lock:
             return self._compiled(optimized(self._draft))
+
+    @property
+    def _is_repeatable(self) -> bool:
+        """Whether nobody could tell a second run from the first."""
+        return not any(
+            node.call.descriptor.has_effects or runs_users_code(node.op)
+            for node in self._needed.nodes
+        )
 
     def _compiled(self, draft: Draft) -> _Code:
         needed = self._needed if draft is self._draft else needs(draft.roots)
@@ -87,10 +111,6 @@ class Plan:
             missing = ", ".join(repr(one.name) for one in self._placeholders if one not in feeds)
             raise GraphError(f"these outputs need a feed for {missing}") from None
         program, draw = self._draft.program, 0
-        is_large = self._is_large or (
-            self._free and max(fed[at].size for at in self._free) >= LARGE
-        )
-        function, blamed = self._optimized if is_large and program.optimizes else self._plain
         if self._is_random:
             with program.lock:
                 program.draws += 1
@@ -98,24 +118,31 @@ class Plan:
         arrays = program.state.arrays
         if training and program.training is not None:
             arrays = arrays | {program.training: _TRUE}
+        is_large = self._is_large or (
+            self._free and max(fed[at].size for at in self._free) >= LARGE
+        )
+        if not (is_large and program.optimizes):
+            return self._plain.run(fed, arrays, draw)
+        code = self._optimized
         try:
-            return function(fed, arrays, draw)
-        except Exception as error:
-            frame = error.__traceback__ and error.__traceback__.tb_next
-            node = frame and blamed[frame.tb_lineno - 1]
-            if node is None or (failure := failure_at(node, error)) is error:
+            return code.run(fed, arrays, draw)
+        except OpError:
+            if not self._is_repeatable:
                 raise
-            raise failure from error
+        return self._plain.run(fed, arrays, draw)  # which tells the user's own node and its fault
 
 
 def unshared(results: Sequence[Array]) -> list[Array]:
-    """Copy each result that shares memory with the graph, a feed, or another result."""
+    """Copy each result that shares memory with the graph, a feed, or another result.
+
+    So is one in a layout of the plan's choosing.
+    """
     owners = set()
     copies = []
     for result in results:
         if isinstance(result, np.ndarray):
             owner = id(result if result.base is None else result.base)
-            if not result.flags.writeable or owner in owners:
+            if not (result.flags.writeable and result.flags.c_contiguous) or owner in owners:
                 result = result.copy()
             owners.add(owner)
         copies.append(result)

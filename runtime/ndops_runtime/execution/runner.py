@@ -13,6 +13,7 @@ from ..core.nodes import Block
 from ..core.program import Program
 from ..core.variable import Variable
 from ..errors import GraphError
+from ..optimizing.recognizing import recognized
 from ..transforms.gradients import backward, or_zeros
 from ..values.arrays import conformed, conformed_list, read_only
 from ..values.specs import TensorListSpec
@@ -118,8 +119,10 @@ def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str
 
 def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slopes:
     block = parent.scratch()
+    # A shortcut would pass by any computed value that a gradient is wanted for.
+    takes_shortcuts = program.optimizes and all(variable.node is None for variable in wrt)
     with program.inside(block), program.hiding():
-        return Slopes(block, backward(losses, wrt))
+        return Slopes(block, backward(losses, wrt, recognized if takes_shortcuts else None))
 
 
 def _gradient_plan(program: Program, losses: Values, wrt: Values) -> Plan:

@@ -285,7 +285,9 @@ class Graph:
 
     @optimize.setter
     def optimize(self, optimizes: bool) -> None:
-        self._program.optimizes = convert.boolean(optimizes)
+        with self._program.lock:
+            self._program.optimizes = convert.boolean(optimizes)
+            self._program.version += 1
 
     def profile(
         self, feeds: Feeds | None = None, outputs: Refs | None = None, *, training: bool = False

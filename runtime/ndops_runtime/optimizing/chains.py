@@ -81,18 +81,9 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
 
 
 def _store_of(node: Node) -> Callable[..., object] | None:
-    call = node.call
-    store = call.descriptor.kernels and getattr(
-        call.descriptor.kernels, f"{call.function_name}_to", None
-    )
-    if not store or not is_plain_float(node):
+    if not is_plain_float(node):
         return None
-    options = (
-        ops.arguments_of(call)[one.name]
-        for one in call.descriptor.parameters
-        if one.kind != "tensor"
-    )
-    return None if any(isinstance(option, Variable) for option in options) else store
+    return getattr(node.call.descriptor.kernels, f"{node.call.function_name}_to", None)
 
 
 class Chaining(Pass):

@@ -26,15 +26,22 @@ class Filters:
         """`weights` are in standard order. Depthwise ones have a filter for each channel."""
         self._taps = np.ascontiguousarray(np.moveaxis(weights, (1, 0), (-2, -1)))
         self._bias, self._is_depthwise = bias, is_depthwise
+        self._channels = len(weights) if is_depthwise else weights.shape[1]
+        self.kernel = weights.shape[2:]
 
     @functools.cached_property
     def _winograd(self) -> Array:
         return winograd.transformed_filters(self._taps)
 
     def convolve(self, x: Array, slides: Slides) -> Array:
-        """`x` and the result are in standard order, and neither is empty."""
+        """`x` and the result are in standard order."""
+        if x.shape[1] != self._channels:
+            raise ValueError(f"the weights read {self._channels} channels, and x has {x.shape[1]}")
         counts = window_counts(slides)
         out = np.empty((len(x), *counts, len(self._bias)), x.dtype)
+        if not (x.size and out.size):
+            out[...] = self._bias
+            return np.moveaxis(out, -1, 1)
         if self._is_depthwise:
             way, limit = self._by_channel, _BLOCK // (4 * x.shape[1])
         elif self._suits_winograd(x, slides):
@@ -54,7 +61,7 @@ class Filters:
         shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
         if shapes != [(3, 1, 1)] * 2 or x.dtype != np.float32:
             return False
-        # Its filters are four times as large, which a few tiles repay neither in time nor in memory.
+        # Its filters are four times as large, which a few tiles do not repay.
         tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
         return min(channels, len(self._bias)) >= _LEAST_CHANNELS and channels**2 <= 2**12 * tiles
 
@@ -74,7 +81,12 @@ class Filters:
         if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
             windows = np.moveaxis(windows, len(slides), -2)
             windows, taps = windows.reshape(*windows.shape[:-2], -1), np.tile(taps, width)
-        np.einsum(f"...{axes}c,{axes}c->...c", windows, taps, out=out.reshape(*windows.shape[: -1 - len(axes)], -1))
+        np.einsum(
+            f"...{axes}c,{axes}c->...c",
+            windows,
+            taps,
+            out=out.reshape(*windows.shape[: -1 - len(axes)], -1),
+        )
         self._add_bias(out)
 
     def _add_bias(self, out: Array) -> None:
@@ -85,7 +97,9 @@ class Filters:
 def _windows(x: Array, slides: Slides) -> Array:
     """A view of shape (samples, *windows, *kernel, channels)."""
     rank = len(slides)
-    if all(slide.kernel == 1 and not slide.before and slide.reach <= slide.size for slide in slides):
+    if all(
+        slide.kernel == 1 and not slide.before and slide.reach <= slide.size for slide in slides
+    ):
         picked = x[:, :, *(slice(0, slide.reach, slide.stride) for slide in slides)]
         view = picked[:, :, *[None] * rank]
     else:

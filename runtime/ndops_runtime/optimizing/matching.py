@@ -28,12 +28,15 @@ def is_plain(node: Node) -> bool:
 
 
 def is_plain_float(node: Node) -> bool:
-    """Whether, besides, it has one output, and all its Variables are float32 or all float64."""
+    """Whether, besides, its tensors are all float32 or all float64, and its options are known."""
     if len(node.outputs) != 1 or not is_plain(node):
         return False
-    dtype = node.outputs[0].dtype
-    is_alike = all(one.dtype == dtype for one in variables_in(ops.arguments_of(node.call)))
-    return is_alike and dtype in (dtypes.FLOAT32, dtypes.FLOAT64)
+    dtype, arguments = node.outputs[0].dtype, ops.arguments_of(node.call)
+    return dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and all(
+        parameter.kind == "tensor" and variable.dtype == dtype
+        for parameter in node.call.descriptor.parameters
+        for variable in variables_in(arguments[parameter.name])
+    )
 
 
 def constant_of(value: object) -> Array | None:

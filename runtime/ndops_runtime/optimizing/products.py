@@ -108,7 +108,7 @@ class Products(Pass):
 
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
-    """`x`, `y` and whether `y` is transposed, if it is just their product and neither is a vector."""
+    """`x`, `y` and whether `y` is transposed, if it is just a product of matrices."""
     found = made_by(value, stock.ops.Matmul)
     if not found or found["transpose_x"] or found["transpose_result"] or found["alpha"] != 1:
         return None

@@ -1,34 +1,49 @@
-"""Find layer norm and GELU where an exporter has spelled them out, and use the ops themselves."""
+"""Find layer norm and activations that an exporter spelled out, and use the ops themselves."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from ..transforms.copying import Copier
 from .matching import is_near, made_by, number_of, operands, scaled
 from .passes import Pass
 
 
 class Recognizing(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        return recognized(self, node)
+        found = recognized(node, self.__getitem__)
+        for output in node.outputs[:1]:
+            for x, low, high in _clips(output):
+                found = stock.math.clip_by_value(self[x], low, high)
+        return None if found is None else [found]
 
 
-def recognized(copier: Copier, node: Node) -> Sequence[Variable] | None:
-    """A Copier's rewrite. The ops that it adds have gradients."""
+def recognized(node: Node, copy: Callable[[Variable], Variable] = lambda x: x) -> Variable | None:
+    """Add the one op that gives the node's value and its gradients, if there is one."""
     for output in node.outputs[:1]:
         for x, gain, bias, epsilon in _layer_norms(output):
-            return [stock.nn.layer_norm(copier[x], copier[gain], copier[bias], epsilon=epsilon)]
+            return stock.nn.layer_norm(copy(x), copy(gain), copy(bias), epsilon=epsilon)
         for x, curve in _gates(output):
             if _is_erf_curve(curve, x):
-                return [stock.nn.exact_gelu(copier[x])]
+                return stock.nn.exact_gelu(copy(x))
             if _is_tanh_curve(curve, x):
-                return [stock.nn.precise_gelu(copier[x])]
+                return stock.nn.precise_gelu(copy(x))
+        for x, gate in operands(output, stock.ops.Multiply):
+            if made_by(gate, stock.ops.Sigmoid).get("x") is x:
+                return stock.nn.swish(copy(x))
     return None
+
+
+def _clips(y: Variable) -> Iterator[tuple[Variable, float, float]]:
+    """`minimum(maximum(x, low), high)`. At the bounds, its gradient is not that of a clip."""
+    for raised, ceiling in operands(y, stock.ops.Minimum):
+        for x, floor in operands(raised, stock.ops.Maximum):
+            low, high = number_of(floor), number_of(ceiling)
+            if isinstance(x, Variable) and low is not None and high is not None and low <= high:
+                yield x, low, high
 
 
 def _layer_norms(y: Variable) -> Iterator[tuple[Variable, Variable, Variable, float]]:

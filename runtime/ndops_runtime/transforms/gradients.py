@@ -9,7 +9,7 @@ loop then reads the tapes from last to first.
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ..core import flow, list_ops, rules, scopes
 from ..core import op as ops
@@ -30,7 +30,13 @@ Term = tuple[Variable, Variable]
 """A value, and a part of its gradient."""
 
 
-def backward(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable | None]:
+Shortcut = Callable[[Node], Variable | None]
+"""May add an op that gives a node's value from values further up. Its gradient is then used."""
+
+
+def backward(
+    losses: Sequence[Variable], wrt: Sequence[Variable], shortcut: Shortcut | None = None
+) -> list[Variable | None]:
     """The gradient of the sum of all elements of `losses` for each of `wrt`. None is zero."""
     for variable in (*losses, *wrt):
         if variable.dtype.kind == "c":
@@ -46,7 +52,7 @@ def backward(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variab
     losses = list(map(scopes.visible, losses))
     needed = needs(losses)
     nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
-    return pull_back(nodes, [(loss, stock.base.ones_like(loss)) for loss in losses], wrt)
+    return pull_back(nodes, [(loss, stock.base.ones_like(loss)) for loss in losses], wrt, shortcut)
 
 
 def add_gradients(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable]:
@@ -73,7 +79,10 @@ def or_zeros(grads: Sequence[Variable | None], wrt: Sequence[Variable]) -> list[
 
 
 def pull_back(
-    nodes: Sequence[Node], seeds: Iterable[Term], wrt: Sequence[Variable]
+    nodes: Sequence[Node],
+    seeds: Iterable[Term],
+    wrt: Sequence[Variable],
+    shortcut: Shortcut | None = None,
 ) -> list[Variable | None]:
     """Carry the gradients in `seeds` back through `nodes`, and give those of `wrt`."""
     varying = set(wrt)
@@ -98,7 +107,8 @@ def pull_back(
             elif isinstance(node.op, While):
                 found = _through_loop(node, node.op, grads, varying)
             else:
-                found = _through_op(node, grads, varying)
+                short = shortcut(node) if shortcut else None
+                found = _through_op(node if short is None else short.node or node, grads, varying)
         for variable, grad in found:
             terms.setdefault(variable, []).append(grad)
     return list(map(total, wrt))

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
+    return clip_by_value_to(None, x, low, high)
+
+
+def clip_by_value_to(out: Array | None, x: Array, low: Scalar, high: Scalar) -> Array:
     least, most = np.asarray(low).item(), np.asarray(high).item()
     if not is_float(x.dtype):
         limits = np.iinfo(x.dtype)
@@ -29,7 +33,7 @@ def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
         raise ValueError(f"no {x.dtype} lies from low {low} to high {high}")
     with np.errstate(over="ignore"):  # a bound beyond the dtype's range is no bound
         floor, ceiling = np.asarray(least, x.dtype), np.asarray(most, x.dtype)
-    return np.asarray(np.minimum(np.maximum(x, floor), ceiling))
+    return np.asarray(x.clip(floor, ceiling, out=out), x.dtype)
 
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:

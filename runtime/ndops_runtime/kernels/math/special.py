@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
+from ..blocks import row_blocks
+from ..gaussian import fast_erf_to
 
 
 def _from_scipy(name: str, *operands: Array) -> Array:
@@ -21,7 +24,13 @@ def _refuse(is_bad: Array, rule: str) -> None:
 
 
 def erf(x: Array) -> Array:
-    return _from_scipy("erf", x)
+    if x.dtype != FLOAT32:
+        return _from_scipy("erf", x)
+    elements = x.reshape(-1)
+    result = np.empty_like(elements)
+    for block in row_blocks(elements):
+        fast_erf_to(result[block], elements[block])
+    return result.reshape(x.shape)
 
 
 def erfc(x: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.types import Array
+from ..gaussian import times_normal_to
 from ..precision import in_float32
 
 if TYPE_CHECKING:
@@ -29,16 +30,27 @@ def relu(x: Array, cutoff: float) -> Array:
 
 
 def relu_to(out: Array, x: Array, cutoff: float) -> None:
-    np.maximum(x, x.dtype.type(cutoff), out=out)
+    x.clip(x.dtype.type(cutoff), np.inf, out=out)  # twice as fast as a maximum with a number
 
 
 @in_float32
 @saturating
 def sigmoid(x: Array) -> Array:
-    result: Array = np.negative(x, out=np.empty_like(x))
-    np.exp(result, out=result)
-    result += 1
-    return np.reciprocal(result, out=result)
+    result = np.empty_like(x)
+    _divide_by_odds(result, 1, np.negative(x, out=result))
+    return result
+
+
+def _divide_by_odds(out: Array, numerator: Array | float, against: Array) -> None:
+    """Store `numerator * sigmoid(-against)`. It overwrites `against`."""
+    np.exp(against, out=against)
+    against += 1
+    np.divide(numerator, against, out=out)
+
+
+@saturating
+def sigmoid_to(out: Array, x: Array) -> None:
+    _divide_by_odds(out, 1, np.negative(x, out=out))
 
 
 def log_sigmoid(x: Array) -> Array:
@@ -92,6 +104,11 @@ def swish(x: Array) -> Array:
     return np.asarray(x * sigmoid(x))
 
 
+@saturating
+def swish_to(out: Array, x: Array) -> None:
+    _divide_by_odds(out, x, np.asarray(-x))
+
+
 @in_float32
 @saturating
 def mish(x: Array) -> Array:
@@ -116,6 +133,11 @@ def precise_gelu(x: Array) -> Array:
     return np.asarray(x * sigmoid(x * (_GELU_LINEAR + _GELU_CUBIC * x * x)))
 
 
+@saturating
+def precise_gelu_to(out: Array, x: Array) -> None:
+    _divide_by_odds(out, x, np.asarray(x * (-_GELU_LINEAR - _GELU_CUBIC * x * x)))
+
+
 def precise_gelu_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
     near = 30 * stock.nn.hard_tanh(x / 30)  # further out the gate is shut or open, and x**3 is huge
     logit = near * (_GELU_LINEAR + _GELU_CUBIC * near * near)
@@ -135,3 +157,11 @@ def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
     near = stock.math.clip_by_value(x, -40, 40)  # further out the density is 0, and x**2 is huge
     density = stock.math.exp(near * near * -0.5) * (2 * math.pi) ** -0.5
     return {"x": grad * (0.5 * stock.math.erfc(x * -(0.5**0.5)) + near * density)}
+
+
+def exact_gelu_to(out: Array, x: Array) -> None:
+    # The fast form's error is small beside the largest result, unless all lie far below 0.
+    if x.dtype == np.float32 and x.max(initial=-np.inf) > -2:
+        times_normal_to(out, x, x)
+    else:
+        out[...] = exact_gelu(x)

@@ -26,6 +26,10 @@ def relu6(x: Array, cutoff: float) -> Array:
     return np.asarray(np.minimum(relu(x, cutoff), x.dtype.type(6)))
 
 
+def relu6_to(out: Array, x: Array, cutoff: float) -> None:
+    x.clip(x.dtype.type(cutoff), 6, out=out)
+
+
 @in_float32
 def leaky_relu(x: Array, alpha: float) -> Array:
     return np.asarray(np.maximum(x, 0) + alpha * np.minimum(x, 0))

@@ -1,0 +1,137 @@
+"""Give each convolution filters that are prepared once, with a following batch norm folded in."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.built_in import declared
+from ..core.nodes import Node
+from ..core.stock import stock
+from ..core.variable import Variable, mapped
+from ..kernels.cnn.framing import frames_of, slides_over
+from ..kernels.cnn.layouts import from_standard, standard_shape, to_standard
+from ..kernels.cnn.windows import Ints, Slides, window_of
+from ..values.types import Array
+from .filters import Filters
+from .matching import made_by
+from .passes import Fused, Pass
+
+_WINDOW = ("stride", "padding", "dilation", "padding_mode")
+_STATISTICS = ("mean", "variance", "gamma", "beta")
+Parameters = Sequence[Array | None]
+"""The weights and the bias, then a batch norm's statistics if one is folded in."""
+
+
+class Layer:
+    """A convolution's options, and the filters for the parameters that it last had.
+
+    Constants and weights are never written to, only replaced, so their identity tells a change.
+    """
+
+    def __init__(
+        self,
+        formats: tuple[str, str],
+        slides: Callable[[Ints, Ints], Slides],
+        is_depthwise: bool,
+    ) -> None:
+        self.data_format, self.weights_format = formats
+        self._slides, self._is_depthwise = slides, is_depthwise
+        self.epsilon = 0.0
+        self._last: tuple[Parameters, Filters] | None = None
+
+    def convolve(self, x: Array, parameters: Parameters, are_leaves: bool) -> Array:
+        last = self._last
+        if last is None or not all(map(operator.is_, last[0], parameters)):
+            last = parameters, self._filters(*parameters)  # type: ignore[arg-type]
+            self._last = last if are_leaves else None
+        filters, x = last[1], to_standard(x, self.data_format)
+        slides = self._slides(filters.kernel, x.shape[2:])
+        return from_standard(filters.convolve(x, slides), self.data_format)
+
+    def _filters(self, weights: Array, bias: Array | None, *statistics: Any) -> Filters:
+        weights = to_standard(weights, self.weights_format)
+        bias = np.zeros(len(weights), weights.dtype) if bias is None else bias.reshape(len(weights))
+        if statistics:
+            mean, variance, gamma, beta = statistics
+            factors = (1 if gamma is None else gamma) / np.sqrt(variance + self.epsilon)
+            weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
+            bias = (bias - mean) * factors + (0 if beta is None else beta)
+        return Filters(weights, bias, self._is_depthwise)
+
+
+class Convolution(Fused):
+    __slots__ = ()
+    descriptor = declared("convolution", "x parameters are_leaves layer")
+
+    def compute(self, x: Array, parameters: Parameters, are_leaves: bool, layer: Layer) -> Array:
+        return layer.convolve(x, parameters, are_leaves)
+
+
+class Convolutions(Pass):
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        if len(node.outputs) != 1:
+            return None
+        (output,) = node.outputs
+        norm = made_by(output, stock.ops.BatchNorm)
+        found = _convolution(norm["x"] if norm else output)
+        if found is None:
+            return None
+        arguments, layer = found
+        parameters = [arguments["weights"], arguments["bias"]]
+        if norm:
+            axes = [axis % len(layer.data_format) for axis in np.atleast_1d(norm["axis"] or -1)]
+            if axes != [layer.data_format.index("C")] or not self.sole_user(norm["x"]):
+                return None
+            parameters += [norm[name] for name in _STATISTICS]
+            layer.epsilon = norm["epsilon"]
+        if not all(isinstance(one, Variable | None) for one in (arguments["x"], *parameters)):
+            return None
+        are_leaves = all(one is None or one.kind in ("constant", "variable") for one in parameters)
+        x, copies = mapped((arguments["x"], tuple(parameters)), self.__getitem__)
+        return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
+
+
+def _convolution(value: object) -> tuple[Mapping[str, Any], Layer] | None:
+    """The arguments, if it is a convolution with one group, or with one filter for each channel."""
+    classes = stock.ops.ConvNd, stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d
+    found = next(
+        filter(None, (made_by(value, cls) for cls in (*classes, stock.ops.DepthwiseConv2d))), None
+    )
+    if (
+        found is None
+        or not isinstance(found["weights"], Variable)
+        or not found["weights"].spec.size
+    ):
+        return None
+    assert isinstance(value, Variable) and value.node is not None
+    call, weights = value.node.call, found["weights"]
+    options = {
+        one.name: one.plain(found[one.name])
+        for one in call.descriptor.parameters
+        if one.kind != "tensor"
+    }
+    window = [options[name] for name in _WINDOW]
+    if type(call) is stock.ops.ConvNd:
+        spatial = "".join(map(str, range(weights.ndim - 2)))
+        is_depthwise = options["groups"] > 1
+        if is_depthwise and weights.shape[:2] != (options["groups"], 1):
+            return None
+        formats = f"NC{spatial}", f"OI{spatial}"
+        return found, Layer(
+            formats,
+            lambda kernel, sizes: slides_over(frames_of(kernel, *window), sizes),
+            is_depthwise,
+        )
+    layout, is_depthwise = options["weights_format"], type(call) is stock.ops.DepthwiseConv2d
+    if is_depthwise:  # whose outputs are a multiplier, and whose inputs are the filters
+        layout = layout.translate(str.maketrans("OI", "IO"))
+        if standard_shape(weights.spec, layout, "weights")[1] != 1:
+            return None
+    formats = options["data_format"], layout
+    return found, Layer(
+        formats, lambda kernel, sizes: window_of(kernel, *window).over(sizes), is_depthwise
+    )
