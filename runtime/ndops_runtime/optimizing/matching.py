@@ -35,7 +35,7 @@ def is_plain_float(node: Node) -> bool:
     return dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and all(
         parameter.kind == "tensor" and variable.dtype == dtype
         for parameter in node.call.descriptor.parameters
-        for variable in variables_in(arguments[parameter.name])
+        for variable in variables_in({parameter.name: arguments[parameter.name]})
     )
 
 

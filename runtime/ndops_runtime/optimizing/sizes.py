@@ -7,6 +7,7 @@ tensor further up, and a single node can pick them all.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,17 +23,20 @@ from ..values.types import Array
 from .matching import constant_of, is_plain
 from .passes import Draft, Fused, Pass
 
-Element = int | tuple[Variable, int]
+Element = tuple[int, None] | tuple[Variable, int]
 """A number, or a tensor and a flat position in it."""
 
 
 class Picked(Fused):
-    __slots__ = ()
-    descriptor = declared("picked", "elements spec")
+    """Each source is a number, or a tensor of which one flat position is read."""
 
-    def compute(self, elements: Sequence[int | tuple[Array, int]], spec: TensorSpec) -> Array:
-        numbers = [one if isinstance(one, int) else one[0].item(one[1]) for one in elements]
-        return np.array(numbers, spec.dtype).reshape(spec.shape)  # type: ignore[arg-type]
+    __slots__ = ()
+    descriptor = declared("picked", "sources positions spec")
+
+    def compute(self, sources: Sequence[Any], positions: Sequence[int | None], spec: Any) -> Array:
+        pairs = zip(sources, positions, strict=True)
+        numbers = [source if at is None else source.item(at) for source, at in pairs]
+        return np.array(numbers, spec.dtype).reshape(spec.shape)
 
 
 class Picking(Pass):
@@ -70,11 +74,11 @@ class Picking(Pass):
         except OpError:
             return None
         elements = self._elements[node.outputs[0]] = [pool[at] for at in order.flat]
-        return self.add(Picked(tuple(elements), spec), spec)
+        return self.add(Picked(*zip(*elements, strict=True), spec), spec)
 
     def _elements_of(self, variable: Variable) -> Sequence[Element]:
         if (array := constant_of(variable)) is not None:
-            return list(map(int, array.flat))
+            return [(int(number), None) for number in array.flat]
         own = [(self[variable], at) for at in range(variable.spec.size or 0)]
         return self._elements.get(variable, own)
 
