@@ -1,6 +1,6 @@
 """Run a chain of elementwise ops in one array, block by block, while each is in the cache.
 
-An op takes part if it has a function `<name>_to(out, ...)` beside its kernel, which stores its
+An op takes part if it has a function `<name>_out(out, ...)` beside its kernel, which stores its
 result for float32 or float64 tensors in `out`. Any of those tensors may be `out` itself.
 """
 
@@ -83,7 +83,7 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
 def _store_of(node: Node) -> Callable[..., object] | None:
     if not is_plain_float(node):
         return None
-    return getattr(node.call.descriptor.kernels, f"{node.call.function_name}_to", None)
+    return getattr(node.call.descriptor.kernels, f"{node.call.function_name}_out", None)
 
 
 class Chaining(Pass):

@@ -79,3 +79,14 @@ def scaled(value: object) -> tuple[Any, float]:
     if number := number_of(quotient.get("y")):
         return quotient["x"], 1 / number
     return value, 1.0
+
+
+def is_last_axis(axis: object, x: object) -> bool:
+    last = x.ndim - 1 if isinstance(x, Variable) and x.ndim else -1
+    return axis in (-1, (-1,), last, (last,))
+
+
+def fits_rows(vector: object, x: object) -> bool:
+    """Whether it is known to have one element for each in a row of `x`, and to have some."""
+    width = isinstance(x, Variable) and x.shape and x.shape[-1]
+    return bool(width) and isinstance(vector, Variable) and vector.shape == (width,)

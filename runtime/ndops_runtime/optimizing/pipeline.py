@@ -5,12 +5,12 @@ from __future__ import annotations
 from .chains import Chaining
 from .convolutions import Convolutions
 from .folding import Folding
+from .layers import Layers
 from .passes import Draft, Pass
-from .products import Products
 from .recognizing import Recognizing
 from .sizes import Picking
 
-PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Products, Convolutions, Chaining]
+PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Layers, Convolutions, Chaining]
 
 
 def optimized(draft: Draft) -> Draft:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from .matching import is_near, made_by, number_of, operands, scaled
+from .matching import fits_rows, is_last_axis, is_near, made_by, number_of, operands, scaled
 from .passes import Pass
 
 
@@ -55,17 +55,12 @@ def _layer_norms(y: Variable) -> Iterator[tuple[Variable, Variable, Variable, fl
                 x = difference.get("x")
                 if not isinstance(x, Variable) or _averaged(difference["y"]) is not x:
                     continue
-                if not all(_fits_rows(vector, x) for vector in (gain, bias)):
+                if not all(fits_rows(vector, x) for vector in (gain, bias)):
                     continue
                 for variance, addend in operands(spread, stock.ops.Add):
                     epsilon = number_of(addend) or 0
                     if epsilon > 0 and _base(_averaged(variance), 2) is centred:
                         yield x, gain, bias, epsilon
-
-
-def _fits_rows(vector: object, x: Variable) -> bool:
-    width = x.shape and x.shape[-1]
-    return bool(width) and isinstance(vector, Variable) and vector.shape == (width,)
 
 
 def _over_roots(value: object) -> Iterator[tuple[object, object]]:
@@ -81,11 +76,8 @@ def _over_roots(value: object) -> Iterator[tuple[object, object]]:
 def _averaged(value: object) -> object:
     """`x`, if it is the mean of `x` along its last axis, which is kept."""
     mean = made_by(value, stock.ops.ReduceMean)
-    if mean and mean["keepdims"] is True and isinstance(mean["x"], Variable):
-        last = (mean["x"].ndim or 0) - 1
-        if mean["axis"] in (-1, (-1,), last, (last,)):
-            return mean["x"]
-    return None
+    is_match = mean and mean["keepdims"] is True and is_last_axis(mean["axis"], mean["x"])
+    return mean["x"] if is_match else None
 
 
 def _base(value: object, exponent: int) -> object:

@@ -37,14 +37,17 @@ def count() -> int:
 
 def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
     """Call `work` on each piece. While another run has the threads, this one does without."""
+    if len(pieces) == 1:
+        work(pieces[0])
+        return
     waiting = iter(pieces)
 
     def take_pieces() -> None:
         for piece in waiting:
             work(piece)
 
-    helpers = min(count(), len(pieces)) - 1 if len(pieces) > 1 else 0
-    if not helpers or not _team().lock.acquire(blocking=False):
+    helpers = min(count(), len(pieces)) - 1
+    if helpers < 1 or not _team().lock.acquire(blocking=False):
         take_pieces()
         return
     team = _team()

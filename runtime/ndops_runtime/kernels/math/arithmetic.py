@@ -10,7 +10,7 @@ def add(x: Array, y: Array) -> Array:
     return np.add(x, y)
 
 
-def add_to(out: Array, x: Array, y: Array) -> None:
+def add_out(out: Array, x: Array, y: Array) -> None:
     np.add(x, y, out=out)
 
 
@@ -18,7 +18,7 @@ def subtract(x: Array, y: Array) -> Array:
     return np.not_equal(x, y) if x.dtype.kind == "b" else np.subtract(x, y)
 
 
-def subtract_to(out: Array, x: Array, y: Array) -> None:
+def subtract_out(out: Array, x: Array, y: Array) -> None:
     np.subtract(x, y, out=out)
 
 
@@ -26,7 +26,7 @@ def multiply(x: Array, y: Array) -> Array:
     return np.multiply(x, y)
 
 
-def multiply_to(out: Array, x: Array, y: Array) -> None:
+def multiply_out(out: Array, x: Array, y: Array) -> None:
     np.multiply(x, y, out=out)
 
 
@@ -43,7 +43,7 @@ def divide(x: Array, y: Array) -> Array:
         return np.floor_divide(np.subtract(x, np.fmod(x, y)), y)
 
 
-def divide_to(out: Array, x: Array, y: Array) -> None:
+def divide_out(out: Array, x: Array, y: Array) -> None:
     np.divide(x, y, out=out)
 
 
@@ -61,7 +61,7 @@ def neg(x: Array) -> Array:
     return np.negative(x)
 
 
-def neg_to(out: Array, x: Array) -> None:
+def neg_out(out: Array, x: Array) -> None:
     np.negative(x, out=out)
 
 

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
-    return clip_by_value_to(None, x, low, high)
+    return clip_by_value_out(None, x, low, high)
 
 
-def clip_by_value_to(out: Array | None, x: Array, low: Scalar, high: Scalar) -> Array:
+def clip_by_value_out(out: Array | None, x: Array, low: Scalar, high: Scalar) -> Array:
     least, most = np.asarray(low).item(), np.asarray(high).item()
     if not is_float(x.dtype):
         limits = np.iinfo(x.dtype)

@@ -33,7 +33,7 @@ def maximum(x: Array, y: Array) -> Array:
     return np.maximum(x, y)
 
 
-def maximum_to(out: Array, x: Array, y: Array) -> None:
+def maximum_out(out: Array, x: Array, y: Array) -> None:
     np.maximum(x, y, out=out)
 
 
@@ -41,5 +41,5 @@ def minimum(x: Array, y: Array) -> Array:
     return np.minimum(x, y)
 
 
-def minimum_to(out: Array, x: Array, y: Array) -> None:
+def minimum_out(out: Array, x: Array, y: Array) -> None:
     np.minimum(x, y, out=out)

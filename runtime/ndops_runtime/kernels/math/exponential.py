@@ -10,7 +10,7 @@ def exp(x: Array) -> Array:
     return np.exp(x)
 
 
-def exp_to(out: Array, x: Array) -> None:
+def exp_out(out: Array, x: Array) -> None:
     np.exp(x, out=out)
 
 

@@ -11,7 +11,7 @@ def sqrt(x: Array) -> Array:
     return np.sqrt(x)
 
 
-def sqrt_to(out: Array, x: Array) -> None:
+def sqrt_out(out: Array, x: Array) -> None:
     np.sqrt(x, out=out)
 
 
@@ -20,7 +20,7 @@ def square(x: Array) -> Array:
     return np.square(x)
 
 
-def square_to(out: Array, x: Array) -> None:
+def square_out(out: Array, x: Array) -> None:
     np.square(x, out=out)
 
 

@@ -18,7 +18,7 @@ def tanh(x: Array) -> Array:
     return np.tanh(x)
 
 
-def tanh_to(out: Array, x: Array) -> None:
+def tanh_out(out: Array, x: Array) -> None:
     np.tanh(x, out=out)
 
 

@@ -29,7 +29,7 @@ def relu(x: Array, cutoff: float) -> Array:
     return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
 
 
-def relu_to(out: Array, x: Array, cutoff: float) -> None:
+def relu_out(out: Array, x: Array, cutoff: float) -> None:
     x.clip(x.dtype.type(cutoff), np.inf, out=out)  # twice as fast as a maximum with a number
 
 
@@ -49,7 +49,7 @@ def _divide_by_odds(out: Array, numerator: Array | float, against: Array) -> Non
 
 
 @saturating
-def sigmoid_to(out: Array, x: Array) -> None:
+def sigmoid_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, 1, np.negative(x, out=out))
 
 
@@ -105,7 +105,7 @@ def swish(x: Array) -> Array:
 
 
 @saturating
-def swish_to(out: Array, x: Array) -> None:
+def swish_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, x, np.asarray(-x))
 
 
@@ -134,7 +134,7 @@ def precise_gelu(x: Array) -> Array:
 
 
 @saturating
-def precise_gelu_to(out: Array, x: Array) -> None:
+def precise_gelu_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, x, np.asarray(x * (-_GELU_LINEAR - _GELU_CUBIC * x * x)))
 
 
@@ -159,7 +159,7 @@ def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
     return {"x": grad * (0.5 * stock.math.erfc(x * -(0.5**0.5)) + near * density)}
 
 
-def exact_gelu_to(out: Array, x: Array) -> None:
+def exact_gelu_out(out: Array, x: Array) -> None:
     # The fast form's error is small beside the largest result, unless all lie far below 0.
     if x.dtype == np.float32 and x.max(initial=-np.inf) > -2:
         times_normal_to(out, x, x)

@@ -26,7 +26,7 @@ def relu6(x: Array, cutoff: float) -> Array:
     return np.asarray(np.minimum(relu(x, cutoff), x.dtype.type(6)))
 
 
-def relu6_to(out: Array, x: Array, cutoff: float) -> None:
+def relu6_out(out: Array, x: Array, cutoff: float) -> None:
     x.clip(x.dtype.type(cutoff), 6, out=out)
 
 

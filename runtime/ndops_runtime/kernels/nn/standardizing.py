@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, sorted_axes
-from ...values.types import Array
+from ...values.types import Array, DType
 from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
@@ -36,14 +37,20 @@ def _would_drift(rows: Array) -> bool:
     return bool(rows.shape[1] > (_LONGEST_DOT if rows.strides[1] == rows.itemsize else LONG_ROW))
 
 
+@functools.lru_cache(16)
+def _ones(count: int, dtype: DType) -> Array:
+    return np.ones(count, dtype)
+
+
 def row_means(rows: Array) -> Array:
     """As a column. A product with ones is several times faster than `mean`."""
+    width = rows.shape[1]
     if _would_drift(rows):
-        return np.asarray(summed(rows, 1, keepdims=True) / rows.shape[1])
-    ones = np.ones(rows.shape[1], rows.dtype)
+        return np.asarray(summed(rows, 1, keepdims=True) / width)
+    ones = _ones(width, rows.dtype)
     # Taking long rows one by one reads memory in order.
-    totals = np.vecdot(rows, ones) if len(ones) >= LONG_ROW else rows @ ones
-    return np.asarray(totals[:, None] / len(ones))
+    totals: Array = np.vecdot(rows, ones) if width >= LONG_ROW else rows.dot(ones)
+    return totals[:, None] / width
 
 
 def mean_products(first: Array, second: Array) -> Array:
@@ -52,21 +59,30 @@ def mean_products(first: Array, second: Array) -> Array:
     return np.asarray(np.vecdot(first, second)[:, None] / first.shape[1])
 
 
+@np.errstate(all="ignore")  # a row that sets a flag is done again
 def standardize_to(out: Array, rows: Array, epsilon: float = 0.0) -> Array:
     """Store each row's standard scores in `out`, and return the factor that scaled it."""
-    with np.errstate(all="ignore"):  # a row that sets a flag is done again
-        means = row_means(rows)
-        np.subtract(rows, means, out=out)
-        variances = mean_products(out, out)
-        factors: Array = np.reciprocal(np.sqrt(variances + epsilon))
-        out *= factors
-        # Below this, the mean's rounding error passes for a spread, or squares have underflowed.
-        least = np.square(1e-3 * means) + _LEAST_VARIANCE[rows.itemsize]
-    is_sound = (variances > least) & (variances < np.inf)
-    if not is_sound.all():
-        again = ~is_sound[:, 0]
+    means = row_means(rows)
+    np.subtract(rows, means, out=out)
+    variances = mean_products(out, out)
+    factors: Array = np.reciprocal(np.sqrt(variances + epsilon))
+    out *= factors
+    # With no margin, the mean's rounding error passes for a spread, or squares have underflowed.
+    margins, least = variances - np.square(1e-3 * means), _LEAST_VARIANCE[rows.itemsize]
+    if not least < np.minimum.reduce(margins, None) <= np.maximum.reduce(margins, None) < np.inf:
+        again = ~((margins > least) & (margins < np.inf))[:, 0]
         out[again], factors[again] = _careful_scores(rows[again], epsilon)
     return factors
+
+
+def normalize_to(
+    out: Array, rows: Array, epsilon: float, gain: Array | None, bias: Array | None
+) -> None:
+    standardize_to(out, rows, epsilon)
+    if gain is not None:
+        out *= gain
+    if bias is not None:
+        out += bias
 
 
 @np.errstate(under="ignore")
@@ -103,12 +119,7 @@ def _standardized(
     result = np.empty(rows.shape, x.dtype)
     with unbuffered_rows(rows.shape[1]):
         for block in row_blocks(rows, size=LARGE_BLOCK):
-            out = result[block]
-            standardize_to(out, rows[block], epsilon)
-            if gain is not None:
-                out *= gain
-            if bias is not None:
-                out += bias
+            normalize_to(result[block], rows[block], epsilon, gain, bias)
     return from_rows(result.reshape(moved.shape), x.shape, axes)
 
 

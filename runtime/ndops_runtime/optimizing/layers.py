@@ -1,0 +1,173 @@
+"""A transformer's layers, each as one op that works in the cache and on all threads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.built_in import declared
+from ..core.nodes import Node
+from ..core.stock import stock
+from ..core.variable import Variable, mapped
+from ..kernels.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
+from ..kernels.nn.layers import as_matrix
+from ..kernels.nn.softmax import softmax
+from ..kernels.nn.standardizing import normalize_to
+from ..values.types import Array
+from . import threads
+from .matching import fits_rows, is_last_axis, made_by, operands, scaled
+from .passes import Fused, Pass
+
+_LEAST_ROWS = 64  # for a thread, each of which must read the whole of the other matrix
+
+
+class Dense(Fused):
+    """`x @ weights + bias`, where the last two are a matrix, and a vector or None."""
+
+    __slots__ = ()
+    descriptor = declared("dense", "x weights is_transposed bias")
+
+    def compute(self, x: Array, weights: Array, is_transposed: bool, bias: Array | None) -> Array:
+        rows, matrix = as_matrix(x), weights.T if is_transposed else weights
+        if len(rows) < 2 * _LEAST_ROWS:
+            out: Array = rows.dot(matrix)
+            if bias is not None:
+                out += bias
+        else:
+            out = np.empty((len(rows), matrix.shape[1]), x.dtype)
+
+            def multiply(part: slice) -> None:
+                np.matmul(rows[part], matrix, out=out[part])
+                if bias is not None:
+                    with unbuffered_rows(len(bias)):
+                        out[part] += bias
+
+            share = max(-(-len(rows) // threads.count()), _LEAST_ROWS)
+            threads.share(multiply, threads.runs(len(rows), share))
+        return out.reshape(*x.shape[:-1], out.shape[1])
+
+
+class Normalized(Fused):
+    """Layer norm along the last axis, whose arguments are known to fit."""
+
+    __slots__ = ()
+    descriptor = declared("normalized", "x gain bias epsilon")
+
+    def compute(self, x: Array, gain: Array, bias: Array | None, epsilon: float) -> Array:
+        rows = as_matrix(x)
+        out = np.empty(rows.shape, x.dtype)
+        threads.share(
+            lambda part: normalize_to(out[part], rows[part], epsilon, gain, bias),
+            threads.runs(len(rows), LARGE_BLOCK // rows.shape[1]),
+        )
+        return out.reshape(x.shape)
+
+
+class Attention(Fused):
+    """`softmax(queries @ keys * scale + mask) @ values`."""
+
+    __slots__ = ()
+    descriptor = declared("attention", "queries keys values scale mask")
+
+    def compute(
+        self, queries: Array, keys: Array, values: Array, scale: float, mask: Array | None
+    ) -> Array:
+        queries = queries if scale == 1 else queries * scale
+        lead, shape = queries.shape[:-2], (*queries.shape[:-1], keys.shape[-1])
+        is_regular = lead and lead == keys.shape[:-2] == values.shape[:-2] and math.prod(shape)
+        if not is_regular or not (mask is None or np.broadcast_shapes(mask.shape, shape) == shape):
+            scores = queries @ keys
+            return softmax(scores if mask is None else scores + mask, -1) @ values  # type: ignore[no-any-return]
+        # In the queries' layout, so that merging the heads again copies nothing.
+        out = np.empty_like(queries, shape=(*shape[:-1], values.shape[-1]))
+        mask = mask if mask is not None and mask.any() else None
+        if math.prod(shape) <= BLOCK:
+            _attend_to(out, queries, keys, values, mask)
+            return out
+        masks = None if mask is None else np.broadcast_to(mask, shape)
+
+        def attend(key: tuple[int | slice, ...]) -> None:
+            part = None if masks is None else masks[key]
+            _attend_to(out[key], queries[key], keys[key], values[key], part)
+
+        heads = threads.runs(lead[-1], BLOCK // math.prod(shape[-2:]))
+        threads.share(attend, [(*outer, run) for outer in np.ndindex(lead[:-1]) for run in heads])
+        return out
+
+
+@np.errstate(all="ignore")  # what sets a flag is done again
+def _attend_to(out: Array, queries: Array, keys: Array, values: Array, mask: Array | None) -> None:
+    """Where the powers are in range, no maxima are subtracted, and only the results are divided."""
+
+    def scores() -> Array:
+        product: Array = queries @ keys
+        return product if mask is None else np.add(product, mask, out=product)
+
+    powers = scores()
+    np.exp(powers, out=powers)
+    totals = as_matrix(powers).dot(np.ones(powers.shape[-1], powers.dtype))
+    sums = powers @ values
+    if 2**-20 < totals.min() <= totals.max() < np.inf and np.vdot(sums, sums) < np.inf:
+        np.divide(sums, totals.reshape(*powers.shape[:-1], 1), out=out)
+    else:
+        np.matmul(softmax(scores(), -1), values, out=out)
+
+
+class Layers(Pass):
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        for output in node.outputs[:1]:
+            for find in (self._attention, self._dense, self._normalized):
+                if (fused := find(output)) is not None:
+                    return self.add(fused, output.spec)
+        return None
+
+    def _dense(self, y: Variable) -> Dense | None:
+        for product, bias in [*operands(y, stock.ops.Add), (y, None)]:
+            found = _matrices(product)
+            if found is None or found[1].ndim != 2:
+                continue
+            x, weights, is_transposed = found
+            if bias is None:
+                return Dense(self[x], self[weights], is_transposed)
+            if fits_rows(bias, product) and self.sole_user(product):
+                return Dense(self[x], self[weights], is_transposed, self[bias])
+        return None
+
+    def _normalized(self, y: Variable) -> Normalized | None:
+        found = made_by(y, stock.ops.LayerNorm)
+        if not found or found["channels_first"] or not is_last_axis(found["axis"], y):
+            return None
+        x, gain, bias = found["x"], found["gain"], found["bias"]
+        if not fits_rows(gain, x) or not (bias is None or fits_rows(bias, x)):
+            return None
+        return Normalized(*mapped((x, gain, bias), self.__getitem__), found["epsilon"])
+
+    def _attention(self, y: Variable) -> Attention | None:
+        weights, values, is_transposed = _matrices(y) or (y, y, True)
+        found = made_by(weights, stock.ops.Softmax)
+        if is_transposed or not found or not is_last_axis(found["axis"], weights):
+            return None
+        for masked, mask in [*operands(found["x"], stock.ops.Add), (found["x"], None)]:
+            scores, scale = scaled(masked)
+            factors = _matrices(scores)
+            inner = (weights, found["x"], masked, scores)
+            if factors and isinstance(mask, Variable | None) and all(map(self.sole_user, inner)):
+                queries, keys = self[factors[0]], self[factors[1]]
+                if factors[2]:
+                    rank = keys.ndim or 0
+                    keys = stock.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
+                addend = None if mask is None else self[mask]
+                return Attention(queries, keys, self[values], scale, addend)
+        return None
+
+
+def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
+    """`x`, `y` and whether `y` is transposed, if it is just a product of matrices."""
+    found = made_by(value, stock.ops.Matmul)
+    if not found or found["transpose_x"] or found["transpose_result"] or found["alpha"] != 1:
+        return None
+    x, y = found["x"], found["y"]
+    are_matrices = all(isinstance(one, Variable) and (one.ndim or 0) >= 2 for one in (x, y))
+    return (x, y, found["transpose_y"]) if are_matrices else None
