@@ -85,6 +85,11 @@ class Slot(NamedTuple):
         return f"{self.kind[0]}Arg {self.at}"
 
 
+@functools.cache
+def _input_index(slots: tuple[Slot, ...]) -> int | None:
+    return next((slot.at for slot in slots if slot.kind == SlotKind.INPUTS), None)
+
+
 class Role(enum.StrEnum):
     """What a linked op does with one of its parameters."""
 
@@ -155,7 +160,7 @@ class Parameter(NamedTuple):
 
     @property
     def input_index(self) -> int | None:
-        return next((slot.at for slot in self.slots if slot.kind == SlotKind.INPUTS), None)
+        return _input_index(self.slots)
 
     @property
     def is_tensor(self) -> bool:
@@ -315,28 +320,32 @@ class Op:
     def has_gradient(self) -> bool:
         return bool(self.gradients or self.gradient_op or self.gradient_function)
 
+    @functools.cached_property
+    def parameters_by_name(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
     def parameter(self, name: str) -> Parameter:
-        return next(parameter for parameter in self.parameters if parameter.name == name)
+        return self.parameters_by_name[name]
 
     def reader(self, slot: Slot) -> Parameter | None:
         """The parameter or implied argument that a value in `slot` reaches."""
-        fixed, tails = self._readers
-        if slot in fixed:
-            return fixed[slot]
-        return next(
-            (each for start, each in tails if start.kind == slot.kind and start.at <= slot.at), None
-        )
+        if slot in self._fixed_readers:
+            return self._fixed_readers[slot]
+        for argument in (*self.parameters, *self.implied):
+            start = argument.tail_start(slot.kind)
+            if start is not None and start <= slot.at:
+                return argument
+        return None
 
     @functools.cached_property
-    def _readers(self) -> tuple[dict[Slot, Parameter], list[tuple[Slot, Parameter]]]:
-        arguments = (*self.parameters, *self.implied)
-        fixed = {slot: each for each in reversed(arguments) for slot in each.fixed_slots}
-        return fixed, [
-            (slot, each)
-            for each in arguments
-            for slot in each.slots
-            if each.tail_start(slot.kind) == slot.at
-        ]
+    def slot_counts(self) -> dict[SlotKind, int]:
+        """How far the declared slots reach, in each list that has any."""
+        return {slot.kind: slot.at + 1 for slot in sorted(self._fixed_readers)}
+
+    @functools.cached_property
+    def _fixed_readers(self) -> dict[Slot, Parameter]:
+        arguments = reversed((*self.parameters, *self.implied))
+        return {slot: argument for argument in arguments for slot in argument.fixed_slots}
 
 
 @dataclass(frozen=True)

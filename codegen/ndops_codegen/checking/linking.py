@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
-from ..model import KINDS, Default, Meaning, Op, Parameter, Role, Slot, SlotKind, ValueKind
+from ..model import KINDS, Default, Meaning, Op, Output, Parameter, Role, Slot, SlotKind, ValueKind
 from ..problems import Report
 from .meanings import meaning_of
 
@@ -179,6 +178,8 @@ def _for_further_slots(
 ) -> list[Parameter]:
     parameters = []
     for kind in KINDS:
+        if kind not in target.slot_counts:
+            continue
         ends = [slot.at + 1 for parameter in own for slot in parameter.slots if slot.kind == kind]
         first = Slot(kind, max(ends, default=0))
         readers = _readers_from(target, first)
@@ -211,18 +212,13 @@ def _misnamed_inputs(own: Sequence[Parameter], target: Op) -> list[str]:
 
 
 def _readers_from(target: Op, first: Slot) -> list[str]:
-    ends = [
-        slot.at + (argument.width or 1)
-        for argument in (*target.parameters, *target.implied)
-        for slot in (*argument.slots, *filter(None, [argument.flag]))
-        if slot.kind == first.kind
-    ]
-    slots = [Slot(first.kind, at) for at in range(first.at, max([*ends, first.at + 1]))]
+    end = max(target.slot_counts[first.kind], first.at + 1)
+    slots = [Slot(first.kind, at) for at in range(first.at, end)]
     return list(dict.fromkeys(reader.name for slot in slots if (reader := target.reader(slot))))
 
 
-def linked_result(op: Op, target: Op, names_its_result: bool) -> Op:
-    """The op with the catalogue's outputs, since ND4J's own lists of them are unreliable."""
+def linked_outputs(op: Op, target: Op, names_its_result: bool) -> tuple[Output, ...]:
+    """The catalogue's outputs, since ND4J's own lists of them are unreliable."""
     outputs = [
         output._replace(like="", dtype="", present_if="", definition=None)
         for output in target.outputs
@@ -237,5 +233,4 @@ def linked_result(op: Op, target: Op, names_its_result: bool) -> Op:
             )
             for output, own in zip(outputs, op.outputs, strict=True)
         ]
-    result_name = op.result_name if names_its_result else target.result_name
-    return replace(op, outputs=tuple(outputs), result_name=result_name if len(outputs) > 1 else "")
+    return tuple(outputs)

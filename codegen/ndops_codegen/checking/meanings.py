@@ -25,7 +25,7 @@ def known_patches() -> dict[str, Node]:
 
 def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
     readers = {slot: reader for slot in parameter.slots if (reader := target.reader(slot))}
-    by_name = {other.name: other for other in target.parameters}
+    by_name = target.parameters_by_name
     stated = parameter.meaning
     if stated and stated.role == Role.SLOT:
         return stated

@@ -130,13 +130,14 @@ def _link(name: str, node: Node, catalogue: Package) -> Op | None:
 
 def _without_own_rules(op: Op, node: Node, report: Report) -> Op:
     """Only a patch can give a linked op rules of its own."""
-    if op.has_gradient or "shapeRule" in node or op.custom_slots:
-        report.add(
-            node.place,
-            "catalogue-mismatch",
-            f"{op.name} is linked, so the catalogue's rules replace its own; "
-            "name a kernelModule to keep them, or put them in a patch",
-        )
+    if not (op.has_gradient or op.no_gradient or "shapeRule" in node or op.custom_slots):
+        return op
+    report.add(
+        node.place,
+        "catalogue-mismatch",
+        f"{op.name} is linked, so the catalogue's rules replace its own; "
+        "name a kernelModule to keep them, or put them in a patch",
+    )
     return replace(
         op,
         parameters=tuple(parameter._replace(gradient=None) for parameter in op.parameters),
@@ -155,20 +156,24 @@ def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Rep
         message = f"{op.name} has {len(link.outputs)} outputs in the catalogue, so give it a kernel"
         report.add(op.definitions[0].place, "bad-field", message)
     source = link if op.name == link.name else op
-    op = replace(
+    names_its_result = "resultName" in node
+    result_name = (
+        naming.class_name(node.text("resultName")) if names_its_result else link.result_name
+    )
+    return replace(
         op,
         link=link,
+        outputs=linking.linked_outputs(op, link, names_its_result),
         doc=op.doc or link.summary,
         parameters=linking.linked_parameters(op, optional, link, report),
         shape_rule=op.shape_rule if has_own_shapes else "",
         custom_slots=False,
         has_effects=op.has_effects or link.has_effects,
-        result_name=naming.class_name(node.text("resultName")),
+        result_name=result_name if len(link.outputs) > 1 else "",
         onnx_names=op.onnx_names or source.onnx_names,
         tensorflow_names=op.tensorflow_names or source.tensorflow_names,
         java_names=op.java_names or source.java_names,
     )
-    return linking.linked_result(op, link, "resultName" in node)
 
 
 def _kernel_module(node: Node, file: Node, report: Report) -> str:

@@ -172,14 +172,18 @@ def _settle_names(
                 f"op {op.name!r} is ops.{cls}, since {op.class_name} is taken",
             )
     return [
-        replace(
-            op,
-            function_name=functions[op.name],
-            class_name=classes[op.name],
-            result_name=results.get(op.name, ""),
-        )
-        for op in ops
+        _named(op, functions[op.name], classes[op.name], results.get(op.name, "")) for op in ops
     ]
+
+
+def _named(op: Op, function_name: str, class_name: str, result_name: str) -> Op:
+    if (op.function_name, op.class_name, op.result_name) == (
+        function_name,
+        class_name,
+        result_name,
+    ):
+        return op
+    return replace(op, function_name=function_name, class_name=class_name, result_name=result_name)
 
 
 def _inherit_aliases(ops: list[Op]) -> Iterable[Op]:

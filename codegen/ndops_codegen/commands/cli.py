@@ -1,5 +1,6 @@
 """The command line. Each subcommand imports its work when it runs, to start quickly."""
 
+import atexit
 import functools
 import gc
 import sys
@@ -38,6 +39,7 @@ def main() -> None:
     """
     # A run makes many objects and few cycles, so collecting as often as usual only costs time.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # nor need they be collected as Python exits
 
 
 @main.command()

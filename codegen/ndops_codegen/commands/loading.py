@@ -5,8 +5,6 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
-from ..mappings.loading import mappings_beside
-from ..mappings.rendering import render_mappings
 from ..model import Package, PackageOptions
 from ..problems import Level, Refusal, Report
 from ..reading.node import Node
@@ -42,6 +40,11 @@ def load_package(
 
 def converters(schemas: Sequence[Path], package: Package) -> dict[str, str]:
     """The modules that hold the package's mappings."""
+    if not package.mappings and not any(op.is_stock for op in package.ops):
+        return {}
+    from ..mappings.loading import mappings_beside  # most schemas have none, so it loads late
+    from ..mappings.rendering import render_mappings
+
     report = Report({"unknown-field": Level.ERROR})
     mappings = mappings_beside(schemas, package, report)
     refuse_errors(report)

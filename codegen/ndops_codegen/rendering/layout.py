@@ -77,8 +77,10 @@ def flat(code: Code) -> str:
 
 def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
     """The code as it stands at column `indent`. The first line is not indented."""
+    if isinstance(code, str):
+        return code + suffix
     line = flat(code) + suffix
-    if isinstance(code, str) or indent + len(line) <= WIDTH:
+    if indent + len(line) <= WIDTH:
         return line
     inner = " " * (indent + 4)
     if isinstance(code, Declaration):
@@ -89,7 +91,7 @@ def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
         return f"{code.name}: (\n{inner}{union}\n{' ' * indent}){code.default}{suffix}"
     if not code.items:
         return line
-    items = "".join(f"{inner}{lay_out(item, indent + 4, ',')}\n" for item in code.items)
+    items = "".join([f"{inner}{lay_out(item, indent + 4, ',')}\n" for item in code.items])
     return f"{code.head}\n{items}{' ' * indent}{code.tail.removeprefix(',')}{suffix}"
 
 

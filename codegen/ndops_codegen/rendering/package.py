@@ -75,7 +75,7 @@ class _Definitions(NamedTuple):
         return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
 
 
-_earlier: dict[str, tuple[object, _Definitions]] = {}
+_earlier: dict[object, tuple[Op, _Definitions]] = {}
 
 
 class Rendered(NamedTuple):
@@ -186,13 +186,22 @@ def _kernel_imports(modules: Mapping[str, str], further_up: str) -> list[tuple[s
 
 def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
     """Under --watch, an op that has not changed is not rendered again."""
-    placeless = [
-        (each._replace(place=NOWHERE), repr(each.default)) for each in (*op.parameters, *op.implied)
-    ]
-    inputs = placeless, replace(op, parameters=(), implied=()), module, shadowed
-    if op.name not in _earlier or _earlier[op.name][0] != inputs:
-        _earlier[op.name] = inputs, _define(op, module, shadowed)
-    return _earlier[op.name][1]
+    key = op.name, module, shadowed
+    if key not in _earlier or not _is_alike(_earlier[key][0], op):
+        _earlier[key] = op, _define(op, module, shadowed)
+    return _earlier[key][1]
+
+
+def _is_alike(first: Op, second: Op) -> bool:
+    def written(op: Op) -> object:
+        """Without its places, and with its defaults spelt out, since 0 == False."""
+        arguments = [
+            (argument._replace(place=NOWHERE), repr(argument.default))
+            for argument in (*op.parameters, *op.implied)
+        ]
+        return arguments, replace(op, parameters=(), implied=())
+
+    return written(first) == written(second)
 
 
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
