@@ -17,6 +17,7 @@ from ...core import op as ops
 from ...core.built_in import BuiltIn
 from ...core.nodes import Node
 from ...core.op import Arguments, Op
+from ...core.stock import stock
 from ...core.variable import Variable, mapped
 from ...signature import binding
 from ...signature.descriptor import Parameter
@@ -87,6 +88,8 @@ def _arguments_of(op: Op) -> Arguments:
             arguments[name] = mapped(op.arguments[name], sequences.held, TensorList)
         elif isinstance(value, Variable) and (array := tools.known_array(value)) is not None:
             arguments[name] = binding.option_from_tensor(parameter, array)
+        elif isinstance(value, Variable) and parameter.width:
+            arguments[name] = stock.base.broadcast_to(value.reshape(-1), (parameter.width,))
     return arguments
 
 

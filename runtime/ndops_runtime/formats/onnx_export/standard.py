@@ -53,7 +53,9 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
     """
     target, opset = targets()[op_type], OPSET.get()
     if not onnx.defs.has(op_type, opset):
-        tools.refuse(f"it needs {op_type}, which opset {opset} lacks")
+        later = range(opset, onnx.defs.onnx_opset_version() + 1)
+        first = next((number for number in later if onnx.defs.has(op_type, number)), later.stop)
+        tools.refuse(f"it needs {op_type}, which takes opset={first} or later")
     schema = onnx.defs.get_schema(op_type, opset)
     names = [target.inputs[min(at, len(target.inputs) - 1)].strip("*?") for at in range(len(given))]
     typed = [value for name, value in zip(names, given, strict=True) if name[0].isupper()]

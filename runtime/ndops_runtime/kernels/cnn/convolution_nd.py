@@ -220,7 +220,7 @@ def deconv_nd_specs(
     return TensorSpec((batch, _biased(product([depth, groups]), bias), *(sizes or ())), x.dtype)
 
 
-def _spread(frame: Frame, count: Any, extra: int) -> Any:
+def spread_size(frame: Frame, count: Any, extra: int) -> Any:
     """The size of the result along one axis, unless it is given."""
     if frame.mode != "valid":
         return count * frame.stride
@@ -230,7 +230,7 @@ def _spread(frame: Frame, count: Any, extra: int) -> Any:
 def _checked_spread(frame: Frame, count: Size, extra: int) -> Size:
     if count is None or (frame.kernel is None and frame.mode == "valid"):
         return None
-    size: int = _spread(frame, count, extra)
+    size: int = spread_size(frame, count, extra)
     if size < 0:
         raise ValueError(f"the padding is more than the {frame.reach(count) + extra} elements")
     return size
@@ -243,7 +243,7 @@ def deconv_nd_gradient(
     if not _has_as_many_windows(values):
         frames = frames_in(values, sizes_of(weights, "weights")[2:])
         sizes = sizes_of(grad, "the result")[2:]
-        ends = _uncovered(frames, sizes_of(x)[2:], sizes, values["output_padding"])
+        ends = uncovered(frames, sizes_of(x)[2:], sizes, values["output_padding"])
         covered = _extended(grad, ends)
         options |= {"padding": 0, "padding_mode": "valid"}
     return {
@@ -259,7 +259,7 @@ def _has_as_many_windows(values: Mapping[str, Any]) -> bool:
     return values["size"] is None and max(values["output_padding"]) < limit
 
 
-def _uncovered(
+def uncovered(
     frames: Frames, counts: Sequence[Any], sizes: Sequence[Any], output_padding: Ints
 ) -> list[tuple[Any, Any]]:
     """How far the windows stand out at each end of the result. At the end it may be negative."""
@@ -291,7 +291,7 @@ def deconv_nd_definition(
     given, counts = frames_in(values, sizes_of(weights, "weights")[2:]), sizes_of(x)[2:]
     if size is None:
         extras = per_axis(output_padding, len(given), "output_padding")
-        sizes = list(map(_spread, given, counts, extras))
+        sizes = list(map(spread_size, given, counts, extras))
     else:
         listed = (
             size
@@ -305,5 +305,5 @@ def deconv_nd_definition(
     filters = stock.base.transpose(weights, (*range(2, 2 + len(frames)), 1, 0))
     whole = _by_group(plain, x, filters, groups, steps_of(frames))
     whole = whole if len(given) > 1 else stock.base.squeeze(whole, 2)
-    ends = _uncovered(given, counts, sizes, output_padding)
+    ends = uncovered(given, counts, sizes, output_padding)
     return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)

@@ -10,9 +10,12 @@ import numpy as np
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.cnn.convolution_nd import spread_size, uncovered
+from ....kernels.cnn.framing import frames_of, needed_padding, per_axis
 from ...importing import tools
 from . import onnx, shapes
 from .windows import (
+    Ints,
     Window,
     each_axis,
     moved,
@@ -20,6 +23,7 @@ from .windows import (
     spatial_sizes,
     standard,
     unfolded,
+    window_of,
     window_over,
 )
 
@@ -152,3 +156,45 @@ def to_shape(op: Op) -> Variable:
     options = [given[name] for name in ("stride", "padding", "dilation", "padding_mode")]
     window = window_over(sizes, spatial_sizes(filters, len(sizes)), *options)
     return moved(spread(_in_standard(x, layout), filters, window, sizes), standard(layout), layout)
+
+
+def grouped(
+    x: Variable, weights: Variable, bias: Variable | None, groups: int, **options: Any
+) -> Variable:
+    rank = tools.rank_of(weights) - 2
+    frames = frames_of(tuple(spatial_sizes(weights, rank)), **options)
+    window = window_of(frames, needed_padding(frames, spatial_sizes(x, rank)))
+    return convolved(x, weights, bias, window, groups)
+
+
+def grouped_transpose(
+    x: Variable,
+    weights: Variable,
+    bias: Variable | None,
+    size: shapes.Sizes | None,
+    groups: int,
+    output_padding: tuple[int, ...],
+    **options: Any,
+) -> Variable:
+    rank = tools.rank_of(weights) - 2
+    frames = frames_of(tuple(spatial_sizes(weights, rank)), **options)
+    counts, extras = spatial_sizes(x, rank), per_axis(output_padding, rank, "output_padding")
+    sizes = (
+        shapes.entries(size) if size is not None else list(map(spread_size, frames, counts, extras))
+    )
+    window = window_of(frames, uncovered(frames, counts, sizes, output_padding))
+    return _biased(spread(x, weights, window, sizes, groups), bias, window)
+
+
+def from_columns(x: Variable, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Variable:
+    """Each tap is a channel, which a filter with a single 1 puts back in its place."""
+    batch, channels, height, width, *counts = tools.sizes_of(x)
+    floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
+    planes = stock.base.reshape(floats, tools.option([batch * channels, height * width, *counts]))
+    taps = stock.base.range(tools.tensor(height * width, np.int64))
+    ones = tools.tensor(stock.math.equals(taps[:, None], taps), floats.dtype)
+    filters = stock.base.reshape(ones, tools.option([height * width, 1, height, width]))
+    images = spread(
+        planes, filters, Window([height, width], stride, dilation, padding, padding), size
+    )
+    return stock.base.reshape(images, tools.option([batch, channels, *size]))

@@ -9,6 +9,7 @@ import numpy as np
 from ....core import flow
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.linalg.einsum import spelled_out
 from ...importing import tools
 from . import numbers, onnx
 
@@ -87,3 +88,18 @@ def cholesky(x: Variable) -> Variable:
         return rest - outer, onnx.Where(stock.math.equals(steps, at), column, lower)
 
     return _by_columns(x, x, step)[1]
+
+
+def einsum(xs: Sequence[Variable], equation: str) -> Variable:
+    """Without ellipses, nor axes of size 1 that broadcast, of which ONNX mistakes the shape."""
+    terms, result = spelled_out(equation, tuple(map(tools.rank_of, xs)))
+    shapes = [
+        list(zip(term, x.shape or (), strict=True)) for term, x in zip(terms, xs, strict=True)
+    ]
+    long = {letter for shape in shapes for letter, size in shape if size != 1}
+    operands, kept = [], []
+    for x, shape in zip(xs, shapes, strict=True):
+        idle = [at for at, (letter, size) in enumerate(shape) if size == 1 and letter in long]
+        operands.append(onnx.Squeeze(x, idle) if idle else x)
+        kept.append("".join(letter for at, (letter, _) in enumerate(shape) if at not in idle))
+    return tools.tensor(onnx.Einsum(*operands, equation=f"{','.join(kept)}->{result}"))

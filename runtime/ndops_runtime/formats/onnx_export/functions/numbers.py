@@ -27,8 +27,8 @@ def is_unsigned(x: Variable) -> bool:
     return x.dtype.kind == "u"
 
 
-def bit_count(x: Variable) -> int:
-    return 8 * x.dtype.itemsize
+def bit_count(x: Variable | DType) -> int:
+    return 8 * (x.dtype if isinstance(x, Variable) else x).itemsize
 
 
 def greatest(x: Variable) -> Any:

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.cnn.framing import needed_padding
+from ....kernels.cnn.pooling_nd import pooling_frames
 from ...importing import tools
 from . import along, numbers, onnx
-from .windows import Ints, Window, moved, padded, spatial_sizes, standard, unfolded, window_over
+from .windows import (
+    Ints,
+    Window,
+    moved,
+    padded,
+    spatial_sizes,
+    standard,
+    unfolded,
+    window_of,
+    window_over,
+)
 
 
 def _prepared(
@@ -59,7 +72,7 @@ def means(x: Variable, window: Window, counts_padding: bool) -> Variable:
         options = {"strides": window.strides, "pads": window.pads, "kernel_shape": window.kernel}
         return tools.tensor(onnx.AveragePool(x, count_include_pad=counts_padding, **options))
     if not counts_padding:
-        return means(x, window, True) / means(stock.base.ones_like(x[:1, :1]), window, True)
+        return means(x, window, True) / means(_ones(x), window, True)
     if is_native:
         return means(padded(x, window), window.unpadded(), True)
     return stock.math.reduce_mean(unfolded(x, window), _taps(window))
@@ -72,11 +85,8 @@ def average_pool(data_format: str, divisor: str, **options: Any) -> Variable:
     return moved(pooled, standard(data_format), data_format)
 
 
-def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
-    sizes = [1, *tools.sizes_of(x)[1:]]
-    numbered = stock.base.range(tools.tensor(tools.product(sizes), np.int64))
-    numbered = moved(stock.base.reshape(numbered, tools.option(sizes)), data_format, "NCHW")
-    x, window = _prepared(x, data_format, **options)
+def _winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
+    """The first maximum of each window, and its element of `numbered`, or else -1."""
     values = along.rows(unfolded(x, window, _lowest(x)), _taps(window))
     places = along.rows(unfolded(numbered, window, -1), _taps(window))
     # Padding never wins, not even a tie with the lowest value.
@@ -85,10 +95,52 @@ def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[
     wins = (stock.math.equals(values, best) | stock.math.isnan(values)) & (places >= 0)
     first = onnx.ArgMax(wins, axis=-1, keepdims=True)
     found = (values, onnx.Expand(places, stock.base.shape_of(values)))
-    return [
-        moved(onnx.GatherElements(one, first, axis=-1)[..., 0], "NCHW", data_format)
-        for one in found
-    ]
+    return [onnx.GatherElements(one, first, axis=-1)[..., 0] for one in found]
+
+
+def _numbered(sizes: Sequence[Any]) -> Variable:
+    steps = stock.base.range(tools.tensor(tools.product(sizes), np.int64))
+    return stock.base.reshape(steps, tools.option(list(sizes)))
+
+
+def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
+    numbered = moved(_numbered([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
+    found = _winners(*_prepared(x, data_format, **options), numbered)
+    return [moved(one, "NCHW", data_format) for one in found]
+
+
+def _framed(x: Variable, options: Mapping[str, Any]) -> Window:
+    frames = pooling_frames(tools.rank_of(x), **options)
+    return window_of(frames, needed_padding(frames, spatial_sizes(x, len(frames))))
+
+
+def max_pool_nd(x: Variable, **options: Any) -> Variable:
+    return maxima(x, _framed(x, options))
+
+
+def argmax_pool_nd(x: Variable, **options: Any) -> Variable:
+    return _winners(x, _framed(x, options), _numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
+
+
+def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:
+    window = _framed(x, options)
+    if divisor == "window" and options["ceil_mode"]:  # what overhangs the padding never counts
+        own = _framed(x, options | {"ceil_mode": False})
+        overhang = [
+            tools.scalar(end - pad) for end, pad in zip(window.after, own.after, strict=True)
+        ]
+        return means(padded(x, own), window.unpadded()._replace(after=overhang), False)
+    pooled = means(x, window, divisor != "elements")
+    if divisor == "elements" and not _has_plain_pads(window):  # a window of padding gives 0
+        return tools.tensor(onnx.Where(means(_ones(x), window, True) > 0, pooled, 0))
+    return pooled * math.prod(window.kernel) if divisor == "one" else pooled
+
+
+def _ones(x: Variable) -> Variable:
+    """One sample of one channel."""
+    return stock.base.broadcast_to(
+        tools.tensor(1, x.dtype), tools.vector([1, 1, stock.base.shape_of(x)[2:]])
+    )
 
 
 def dilation(
@@ -99,9 +151,7 @@ def dilation(
         spatial_sizes(x, 2), kernel, stride[1:3], (0, 0), dilation[1:3], padding_mode, False
     )
     sums = unfolded(x, window, -np.inf) + moved(weights, "HWC", "CHW")[:, None, None]
-    is_met = stock.math.any(
-        unfolded(stock.base.ones_like(x[:1, :1], dtype=bool), window, False), _taps(window)
-    )
+    is_met = stock.math.any(unfolded(_ones(x), window), _taps(window))
     return moved(
         onnx.Where(is_met, stock.math.reduce_max(sums, _taps(window)), _lowest(x)), "NCHW", "NHWC"
     )

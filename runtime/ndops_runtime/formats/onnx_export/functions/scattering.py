@@ -9,6 +9,7 @@ import numpy as np
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
+from ..standard import OPSET
 from . import numbers, onnx
 
 
@@ -18,17 +19,24 @@ def leading_merged(x: Variable, indices: Variable) -> Variable:
     return stock.base.reshape(x, tools.option([stock.base.size(indices), *rest]))
 
 
+def by_elements(
+    x: Variable, indices: Variable, updates: Variable, axis: int, reduction: str
+) -> Variable:
+    wide, values = numbers.at_least_single(x), numbers.at_least_single(updates)
+    how = None if reduction == "none" else reduction
+    tools.require(reduction not in ("max", "min") or OPSET.get() >= 18, "the opset is 18 or later")
+    result = onnx.ScatterElements(wide, indices, values, axis=axis, reduction=how)
+    if reduction in ("max", "min") and tools.is_float(x):  # onnxruntime overlooks a NaN
+        own, new = (onnx.Where(stock.math.isnan(one), one, 0) for one in (wide, values))
+        result = result + by_elements(own, indices, new, axis, "add")
+    return tools.tensor(result, x.dtype)
+
+
 def scattered(x: Variable, indices: Variable, updates: Variable, reduction: str) -> Variable:
     rest = tools.sizes_of(x)[1:]
     shape = tools.option([stock.base.size(indices), *rest])
-    rows = numbers.at_least_single(stock.base.reshape(updates, shape))
     positions = onnx.Expand(stock.base.reshape(indices, [-1] + [1] * len(rest)), shape)
-    options = {} if reduction == "none" else {"reduction": reduction}
-    result = onnx.ScatterElements(numbers.at_least_single(x), positions, rows, **options)
-    if reduction in ("max", "min") and tools.is_float(x):  # onnxruntime overlooks a NaN
-        nans = [onnx.Where(stock.math.isnan(one), one, 0) for one in (x, updates)]
-        result = result + scattered(nans[0], indices, nans[1], "add")
-    return tools.tensor(result, x.dtype)
+    return by_elements(x, positions, stock.base.reshape(updates, shape), 0, reduction)
 
 
 def at_coordinates(x: Variable, indices: Variable, updates: Variable, reduction: str) -> Variable:

@@ -30,6 +30,10 @@ def result_dtype(op: Op) -> DType:
     return op.output_specs()[0].dtype
 
 
+def called_with(op: Op, **changes: object) -> Any:
+    return tools.built(op.replace(**changes))
+
+
 def listed(option: Sizes) -> Variable:
     """An option of several integers, as one int64 vector."""
     if not isinstance(option, Variable):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.cnn.framing import Frames
 from ...importing import tools
 from . import onnx, shapes
 from .slicing import chosen
@@ -78,6 +79,12 @@ def window_over(
             ends = first, at_least(excess - first, 0)
         before.append(tools.scalar(ends[0]))
         after.append(tools.scalar(ends[1]))
+    return Window(kernel, strides, dilations, before, after)
+
+
+def window_of(frames: Frames, ends: Sequence[tuple[Any, Any]]) -> Window:
+    before, after = (list(map(tools.scalar, side)) for side in zip(*ends, strict=True))
+    kernel, strides, dilations = zip(*(frame[:3] for frame in frames), strict=True)
     return Window(kernel, strides, dilations, before, after)
 
 

@@ -1,0 +1,170 @@
+"""Recurrent layers: ONNX's own where they compute the same, and else step by step."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from ....core.op import Op
+from ....core.stock import stock
+from ....core.variable import Variable
+from ....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
+from ...importing import loops, tools
+from ...java.functions import recurrent as stepwise
+from . import onnx
+from .windows import moved
+
+lstm_layer_cell = stepwise.lstm_layer_cell
+_LSTM_GATES, _PEEPHOLES, _GRU_GATES = (0, 3, 1, 2), (0, 2, 1), (1, 0, 2)
+"""For each of ONNX's gates, its position among ndops'."""
+
+
+def _regated(weights: Variable, order: Sequence[int]) -> Variable:
+    parts = stock.base.split(weights, len(order), -1)
+    return stock.base.concat([parts[at] for at in order], -1)
+
+
+def _units(recurrent_weights: Variable) -> int | None:
+    """None if onnxruntime cannot run the layer, or if only a run can tell."""
+    size: int | None = tools.known(stock.base.size_at(recurrent_weights, -2))
+    return None if recurrent_weights.dtype == np.float64 else size
+
+
+def _with_zeros(bias: Variable) -> Variable:
+    """ONNX has a second bias, for the recurrent weights."""
+    return stock.base.concat([bias, stock.base.zeros_like(bias)], -1)
+
+
+def lstm_layer(op: Op) -> list[Variable]:
+    given = op.arguments
+    units, direction = _units(given["recurrent_weights"]), given["direction"]
+    if not units or cell_of(cast(CellOptions, given)) != Cell():
+        return stepwise.lstm_layer(op, is_trained=False)
+    is_both, layout = direction.startswith("bidirectional"), given["data_format"].replace("2", "")
+
+    def per_side(name: str, order: Sequence[int] = ()) -> Any:
+        value = given[name] if is_both or given[name] is None else given[name][None]
+        return _regated(value, order) if order and value is not None else value
+
+    def in_reading_order(steps: Variable) -> Variable:
+        """Alone, the backward direction starts at the last step, whatever the lengths."""
+        return stock.base.reverse(steps, 0) if direction == "backward" else steps
+
+    x, lengths = moved(given["x"], layout, "TNS"), given["sequence_lengths"]
+    bias = per_side("bias", _LSTM_GATES)
+    output, *states = onnx.LSTM(
+        in_reading_order(x),
+        per_side("weights", _LSTM_GATES).transpose(0, 2, 1),
+        per_side("recurrent_weights", _LSTM_GATES).transpose(0, 2, 1),
+        None if bias is None else _with_zeros(bias),
+        None
+        if lengths is None
+        else onnx.Clip(tools.vector([lengths]), 0, stock.base.size_at(x, 0)),
+        per_side("initial_h"),
+        per_side("initial_c"),
+        per_side("peepholes", _PEEPHOLES),
+        hidden_size=units,
+        direction="bidirectional" if is_both else "forward",
+    )
+    if direction != "bidirectional_stack":
+        sides = [output[:, side] for side in range(1 + is_both)]
+        is_joined = direction == "bidirectional_concat"
+        output = stock.base.concat(sides, 2) if is_joined else stock.math.merge_add(sides)
+        output = moved(in_reading_order(output), "TNS", layout)
+    results = [output, *(state if is_both else state[0] for state in states)]
+    flags = "return_sequence", "return_last_h", "return_last_c"
+    return [result for result, flag in zip(results, flags, strict=True) if given[flag]]
+
+
+def gru(
+    x: Variable, initial_h: Variable, weights: Variable, recurrent_weights: Variable, bias: Variable
+) -> Any:
+    units = _units(recurrent_weights)
+    if not units:
+        return stepwise.gru(x, initial_h, weights, recurrent_weights, bias)
+    own, recalled, shifts = (
+        _regated(one, _GRU_GATES) for one in (weights, recurrent_weights, bias)
+    )
+    inputs = x, own.T[None], recalled.T[None], _with_zeros(shifts)[None], None, initial_h[None]
+    return onnx.GRU(*inputs, hidden_size=units, linear_before_reset=True)[0][:, 0]
+
+
+def plain(op: Op) -> list[Variable]:
+    return stepwise.simple_rnn(op, is_trained=False)
+
+
+def plain_both_ways(op: Op) -> list[Variable]:
+    """Both outputs, and then both last states."""
+    given = op.arguments
+    is_time_major, lengths = given.get("time_major", True), given["sequence_lengths"]
+    time = 0 if is_time_major else 1
+
+    def run(side: str, x: Variable) -> Any:
+        names = "weights", "recurrent_weights", "bias", "initial_h"
+        own = {name: given[f"{side}_{name}"] for name in names}
+        return stock.rnn.dynamic_rnn(x, **own, sequence_lengths=lengths, time_major=is_time_major)
+
+    def turned(x: Variable) -> Variable:
+        if lengths is None:
+            return stock.base.reverse(x, time)
+        ends = stock.math.minimum(tools.tensor(lengths, np.int64), stock.base.size_at(x, time))
+        return stock.base.reverse_sequence(x, ends, seq_axis=time, batch_axis=1 - time)
+
+    onward, back = run("forward", given["x"]), run("backward", turned(given["x"]))
+    return [onward[0], turned(back[0]), onward[1], back[1]]
+
+
+def gates(
+    sums: Sequence[Variable], c: Variable, peepholes: Sequence[Variable] | None, clip: float
+) -> list[Variable]:
+    """The outputs of `lstm_block_cell`, from the sums of i, f, g and o."""
+
+    def gate(total: Variable, state: Variable, at: int) -> Variable:
+        return stock.nn.sigmoid(total if peepholes is None else total + state * peepholes[at])
+
+    write, forget, candidate = gate(sums[0], c, 0), gate(sums[1], c, 1), stock.math.tanh(sums[2])
+    c = forget * c + write * candidate
+    c = stock.math.clip_by_value(c, -clip, clip) if clip > 0 else c
+    show, shown = gate(sums[3], c, 2), stock.math.tanh(c)
+    return [write, c, forget, show, candidate, shown, show * shown]
+
+
+def _scanned(
+    cell: Callable[..., Sequence[Variable]],
+    x: Variable,
+    initial: Sequence[Variable],
+    carried: Sequence[int],
+    count: int,
+) -> list[Variable]:
+    """Each of the cell's `count` outputs over time. Those at `carried` are its next states."""
+
+    def step(at: Variable, states: Sequence[Variable]) -> Sequence[Variable]:
+        outputs = cell(stock.base.gather(x, at), *states)
+        return [*(outputs[position] for position in carried), *outputs]
+
+    return loops.repeated(stock.base.size_at(x, 0), initial, step, count)[len(initial) :]
+
+
+def lstm(x: Variable, initial_h: Variable, initial_c: Variable, **layer: Any) -> list[Variable]:
+    cell = functools.partial(stock.rnn.lstm_cell, **layer)
+    return _scanned(cell, x, [initial_h, initial_c], (0, 1), 2)
+
+
+def lstm_block(
+    x: Variable, initial_c: Variable, initial_h: Variable, data_format: str, **layer: Any
+) -> list[Variable]:
+    cell = functools.partial(stock.rnn.lstm_block_cell, **layer)
+    outputs = _scanned(cell, moved(x, data_format, "TNS"), [initial_c, initial_h], (1, 6), 7)
+    return [moved(output, "TNS", data_format) for output in outputs]
+
+
+def sru(
+    x: Variable, weights: Variable, bias: Variable, initial_c: Variable, mask: Variable | None
+) -> list[Variable]:
+    steps = moved(x, "NST", "TNS")
+    cell = functools.partial(stock.rnn.sru_cell, weights=weights.T, bias=bias)
+    outputs = _scanned(cell, steps if mask is None else steps * mask, [initial_c], (1,), 2)
+    return [moved(output, "TNS", "NST") for output in outputs]
