@@ -15,6 +15,8 @@ from ...importing import tools
 from . import numbers, onnx
 
 Axes: TypeAlias = Sequence[int] | None
+_HALF = 2**32
+_MOST_UNROLLED = 8
 
 
 def axes(x: Variable, axis: Axes | Variable) -> Any:
@@ -81,11 +83,36 @@ def kept(result: Variable, x: Variable, axis: Axes, keepdims: bool) -> Any:
 
 
 def summed(x: Variable, axis: Axes | Variable, keepdims: bool) -> Any:
-    return onnx.ReduceSum(x, axes(x, axis), keepdims=keepdims)
+    """onnxruntime adds integers up in a double, so those of 64 bits go in two halves."""
+
+    def total(terms: Variable) -> Any:
+        return onnx.ReduceSum(terms, axes(x, axis), keepdims=keepdims)
+
+    if tools.is_float(x):
+        return total(x)
+    whole = tools.tensor(x, np.int64)
+    if x.dtype.itemsize < 8:
+        return total(whole)
+    high = whole / _HALF
+    return total(high) * _HALF + total(whole - high * _HALF)
 
 
 def multiplied(x: Variable, axis: Axes | Variable, keepdims: bool) -> Any:
-    return onnx.ReduceProd(x, axes(x, axis), keepdims=keepdims)
+    """onnxruntime would multiply integers in a double."""
+    if tools.is_float(x) or x.dtype == bool or isinstance(axis, Variable) or x.shape is None:
+        factors = x if tools.is_float(x) else tools.tensor(x, np.int64)
+        return onnx.ReduceProd(factors, axes(x, axis), keepdims=keepdims)
+    factors = rows(x, axis)
+    if 0 < (tools.known(stock.base.size_at(factors, -1)) or 0) <= _MOST_UNROLLED:
+        return kept(tools.product(stock.base.unstack(factors, axis=-1)), x, axis, keepdims)
+    products = stock.base.cumprod(extended(factors, 1, 1), -1)
+    return kept(products[..., -1], x, axis, keepdims)
+
+
+def extended(x: Variable, count: Any, value: Any) -> Variable:
+    """With so many more elements at the end of its last axis."""
+    shape = tools.vector([stock.base.shape_of(x)[:-1], count])
+    return stock.base.concat([x, stock.base.broadcast_to(tools.tensor(value, x.dtype), shape)], -1)
 
 
 def _ordered(x: Variable) -> Variable:
@@ -126,6 +153,17 @@ def ranked(x: Variable, k: Any, is_falling: bool) -> list[Variable]:
         keys = onnx.Where(stock.math.isnan(x), np.inf, held)
     _, positions = onnx.TopK(keys, [k], axis=-1, largest=is_falling)
     return [onnx.GatherElements(x, positions, axis=-1), positions]
+
+
+def distinct(x: Variable) -> list[Variable]:
+    """The values, where each element is among them, and their counts. No NaN equals another."""
+    flat = keys = stock.base.reshape(x, (-1,))
+    if tools.is_float(x):
+        is_nan = stock.math.isnan(flat)
+        numbered = onnx.Unique(onnx.Where(is_nan, 0, flat), sorted=False)[2]
+        keys = onnx.Where(is_nan, -1 - stock.base.range(stock.base.size(x)), numbered)
+    _, firsts, places, counts = onnx.Unique(keys, sorted=False)
+    return [stock.base.gather(flat, firsts), places, counts]
 
 
 def top_k(x: Variable, k: Any, sorted: bool) -> list[Variable]:

@@ -15,7 +15,6 @@ from ....kernels.cnn.framing import frames_of, needed_padding, per_axis
 from ...importing import tools
 from . import onnx, shapes
 from .windows import (
-    Ints,
     Window,
     each_axis,
     moved,
@@ -184,17 +183,3 @@ def grouped_transpose(
     )
     window = window_of(frames, uncovered(frames, counts, sizes, output_padding))
     return _biased(spread(x, weights, window, sizes, groups), bias, window)
-
-
-def from_columns(x: Variable, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Variable:
-    """Each tap is a channel, which a filter with a single 1 puts back in its place."""
-    batch, channels, height, width, *counts = tools.sizes_of(x)
-    floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
-    planes = stock.base.reshape(floats, tools.option([batch * channels, height * width, *counts]))
-    taps = stock.base.range(tools.tensor(height * width, np.int64))
-    ones = tools.tensor(stock.math.equals(taps[:, None], taps), floats.dtype)
-    filters = stock.base.reshape(ones, tools.option([height * width, 1, height, width]))
-    images = spread(
-        planes, filters, Window([height, width], stride, dilation, padding, padding), size
-    )
-    return stock.base.reshape(images, tools.option([batch, channels, *size]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from ....core.variable import Variable
 from ....kernels.cnn.framing import needed_padding
 from ....kernels.cnn.pooling_nd import pooling_frames
 from ...importing import tools
-from . import along, numbers, onnx
+from . import along, numbers, onnx, shapes
 from .windows import (
     Ints,
     Window,
@@ -57,7 +58,11 @@ def maxima(x: Variable, window: Window) -> Variable:
     if not _has_plain_pads(window):
         x, window = padded(x, window, _lowest(x)), window.unpadded()
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
-    return tools.tensor(onnx.MaxPool(x, kernel_shape=window.kernel, **options))
+    pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
+    if not tools.is_float(x):
+        return tools.tensor(pool(x))
+    has_nan = pool(tools.tensor(stock.math.isnan(x), x.dtype)) > 0  # onnxruntime overlooks a NaN
+    return tools.tensor(onnx.Where(has_nan, np.nan, pool(x)))
 
 
 def max_pool(data_format: str, **options: Any) -> Variable:
@@ -98,13 +103,8 @@ def _winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
     return [onnx.GatherElements(one, first, axis=-1)[..., 0] for one in found]
 
 
-def _numbered(sizes: Sequence[Any]) -> Variable:
-    steps = stock.base.range(tools.tensor(tools.product(sizes), np.int64))
-    return stock.base.reshape(steps, tools.option(list(sizes)))
-
-
 def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
-    numbered = moved(_numbered([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
+    numbered = moved(shapes.numbered([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
     found = _winners(*_prepared(x, data_format, **options), numbered)
     return [moved(one, "NCHW", data_format) for one in found]
 
@@ -119,7 +119,7 @@ def max_pool_nd(x: Variable, **options: Any) -> Variable:
 
 
 def argmax_pool_nd(x: Variable, **options: Any) -> Variable:
-    return _winners(x, _framed(x, options), _numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
+    return _winners(x, _framed(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
 
 
 def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:

@@ -45,6 +45,7 @@ def nearest(
 
 
 def linear(x: Variable, size: Sizes, coordinates: str, align_corners: bool) -> Variable:
+    x = numbers.at_least_single(x)
     if x.ndim == 4 and x.dtype != np.float64 and x.shape and x.shape[-1]:
         images, mode = moved(x, "NHWC", "NCHW"), "align_corners" if align_corners else coordinates
         sizes = [stock.base.shape_of(images)[:2], listed(size)]

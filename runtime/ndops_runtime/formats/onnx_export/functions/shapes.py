@@ -55,6 +55,13 @@ def led_by_ones(sizes: Variable, length: Variable) -> Any:
     return onnx.Pad(sizes, [length - stock.base.size(sizes), 0], 1)
 
 
+def with_an_axis(x: Variable) -> Variable:
+    if x.shape:
+        return x
+    sizes = stock.base.shape_of(x)
+    return stock.base.reshape(x, led_by_ones(sizes, stock.math.maximum(stock.base.size(sizes), 1)))
+
+
 def checked(x: Variable, holds: Variable) -> Any:
     """`x`, but the run fails unless the condition holds. ONNX has no op that asserts."""
     return onnx.Gather(onnx.Unsqueeze(x, [0]), tools.tensor(~holds, np.int64))
@@ -105,6 +112,12 @@ def counted(start: Any, stop: Any, step: Any) -> Any:
     numbers = [tools.tensor(tools.scalar(bound)) for bound in bounds]
     dtype = np.float64 if any(map(tools.is_float, numbers)) else np.int64
     return onnx.Range(*(tools.tensor(number, dtype) for number in numbers))
+
+
+def numbered(sizes: Sequence[Any]) -> Variable:
+    """A tensor of these sizes, which holds each element's position in C order."""
+    steps = stock.base.range(tools.tensor(tools.product(sizes), np.int64))
+    return stock.base.reshape(steps, tools.option(list(sizes)))
 
 
 def selected(condition: Variable, x: Variable, y: Variable, broadcast: bool) -> Any:

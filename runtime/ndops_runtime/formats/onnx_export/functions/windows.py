@@ -130,6 +130,21 @@ def columns(
     return stock.base.transpose(unfolded(x, window, pad_value), [0, 1, 4, 5, 2, 3])
 
 
+def from_columns(x: Variable, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Variable:
+    """Each element is added to the pixel that it came from. Padding goes to a spare one."""
+    batch, channels, *kernel, rows, columns = tools.sizes_of(x)
+    ends = zip(size, kernel, (rows, columns), stride, dilation, padding, strict=True)
+    after = [
+        (count - 1) * step + (taps - 1) * gap + 1 - old - pad
+        for old, taps, count, step, gap, pad in ends
+    ]
+    spare = tools.product(size)
+    places = unfolded(shapes.numbered([1, 1, *size]), Window(kernel, stride, dilation, padding, after), spare)
+    values = x.transpose(4, 5, 2, 3, 0, 1).reshape(tools.option([stock.base.size(places), batch, channels]))
+    sums = stock.base.unsorted_segment_sum(values, places.reshape(-1), spare + 1)
+    return sums[:-1].transpose(1, 2, 0).reshape(tools.option([batch, channels, *size]))
+
+
 def image_patches(
     x: Variable, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
 ) -> Variable:
