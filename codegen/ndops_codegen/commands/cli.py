@@ -6,6 +6,7 @@ import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -181,11 +182,34 @@ def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
 @click.argument("name", metavar="OP|FILE")
 @_schema_option
 def show(name: str, schemas: tuple[Path, ...]) -> None:
-    """Print an op's signature, docs, ND4J slots and example, or a saved graph's summary."""
-    from .finding import show_graph, show_op
+    """Print an op's signature, docs, ND4J slots and example, or a model's summary.
 
-    is_file = name.endswith((".fb", ".zip")) or ("." in name and Path(name).is_file())
-    _finish(lambda: show_graph(Path(name)) if is_file else show_op(name, schemas))
+    A model is a SameDiff file, an ONNX file, a GraphDef or a SavedModel's folder.
+    """
+    from .finding import show_op
+    from .models import is_model, show_model
+
+    _finish(lambda: show_model(Path(name)) if is_model(name) else show_op(name, schemas))
+
+
+@main.command()
+@click.argument("source", metavar="IN", type=_PATH)
+@click.argument("target", metavar="OUT", type=_PATH)
+@click.option("--output", "outputs", metavar="NAME", multiple=True, help="Keep only these values.")
+@click.option("--opset", type=int, help="The opset of an ONNX file that is written.")
+@click.option("--signature", metavar="KEY", help="The signature of a SavedModel that is read.")
+@click.option("--trainable", is_flag=True, help="Make an imported model's floats weights.")
+@click.option(
+    "--import", "modules", metavar="MODULE", multiple=True, help="It has the model's ops."
+)
+def convert(source: Path, target: Path, modules: tuple[str, ...], **options: Any) -> None:
+    """Convert a model to a SameDiff file (.fb) or to ONNX (.onnx).
+
+    IN is a SameDiff file, an ONNX file, a TensorFlow GraphDef or a SavedModel's folder.
+    """
+    from .models import convert as run
+
+    _finish(lambda: run(source, target, modules, options))
 
 
 @main.command()

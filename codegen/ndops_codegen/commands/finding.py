@@ -96,13 +96,3 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
         )
     lines = docstrings.manual_lines(manual.manual_of(op))
     say("\n".join([lay_out(manual.signature(op)), f"Class: ops.{op.class_name}", "", *lines]))
-
-
-def show_graph(path: Path) -> None:
-    from ndops_runtime.errors import OpError
-    from ndops_runtime.graph.showing import summary_of  # generating never needs the runtime
-
-    try:
-        say(summary_of(path))
-    except OpError as error:
-        raise Refusal(str(error)) from None

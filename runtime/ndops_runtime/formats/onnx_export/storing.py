@@ -32,7 +32,7 @@ def store(
             "give to_onnx a path, and it writes the weights beside the model"
         )
     else:
-        data = Path(path).with_name(f"{Path(path).name}.data")
+        data = Path(f"{Path(path).resolve()}.data")
         replace_file(data, _external(model.graph, weights, data.name))
     if path is not None:
         replace_file(Path(path).resolve(), [model.SerializeToString()])

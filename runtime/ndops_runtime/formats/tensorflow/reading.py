@@ -120,7 +120,9 @@ def _saved_model(
         results = list(map(builder.variables.read, results[: len(outputs)]))
     builder.variables.refuse_state(results)
     given = {_output_name(key, fed): result for key, result in zip(outputs, results, strict=True)}
-    return importer.finish((builder.inner_names | fed | given).items(), given)
+    model = importer.finish((builder.inner_names | fed | given).items(), given)
+    model.declare_outputs(given)
+    return model
 
 
 def _spec_of(described: Message) -> TensorSpec:

@@ -158,12 +158,25 @@ def ranked(x: Variable, k: Any, is_falling: bool) -> list[Variable]:
 def distinct(x: Variable) -> list[Variable]:
     """The values, where each element is among them, and their counts. No NaN equals another."""
     flat = keys = stock.base.reshape(x, (-1,))
-    if tools.is_float(x):
+    if x.dtype == np.uint64:
+        keys = _ordered(flat)
+    elif tools.is_float(x):
         is_nan = stock.math.isnan(flat)
         numbered = onnx.Unique(onnx.Where(is_nan, 0, flat), sorted=False)[2]
         keys = onnx.Where(is_nan, -1 - stock.base.range(stock.base.size(x)), numbered)
     _, firsts, places, counts = onnx.Unique(keys, sorted=False)
     return [stock.base.gather(flat, firsts), places, counts]
+
+
+def distinct_slices(x: Variable, axis: int, sorted: bool) -> list[Variable]:
+    """onnxruntime cannot order a NaN, so each element is replaced by its rank among the others."""
+    keys = x
+    if tools.is_float(x) or x.dtype == np.uint64:
+        values, places, _ = distinct(x)
+        ranks = stock.base.invert_permutation(stock.math.argsort(values))
+        keys = stock.base.reshape_as(stock.base.gather(ranks, places), x)
+    _, firsts, places, counts = onnx.Unique(keys, axis=axis, sorted=sorted)
+    return [stock.base.gather(x, firsts, axis), firsts, places, counts]
 
 
 def top_k(x: Variable, k: Any, sorted: bool) -> list[Variable]:

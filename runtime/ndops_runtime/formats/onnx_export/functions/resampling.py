@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ....core.calls import execute
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.image.interpolating import stretches
 from ...importing import tools
 from . import numbers, onnx
 from .shapes import Sizes, entries, listed
@@ -59,6 +61,27 @@ def linear(x: Variable, size: Sizes, coordinates: str, align_corners: bool) -> V
         first, second = (stock.base.gather(x, _inside(at, old), axis) for at in (below, below + 1))
         x = _between(first, second, share)
     return x
+
+
+def interpolated(
+    x: Variable,
+    size: Sizes | None,
+    scales: Any,
+    axis: Sequence[int] | None,
+    method: str,
+    coordinates: str,
+    **others: object,
+) -> Any:
+    """One Resize, for what onnxruntime's can do: the last two axes of images."""
+    tools.require(not any(others.values()), "it needs no region, antialias or exclude_outside")
+    sizes = tools.sizes_of(x)
+    changes = list(stretches(sizes, {"size": size, "scales": scales, "axis": axis, "region": None}))
+    tools.require(all(change.axis >= 2 for change in changes), "only the last two axes change")
+    factors: list[Any] = [1.0] * len(sizes)
+    for change in changes:
+        sizes[change.axis], factors[change.axis] = change.new, change.scale
+    given = (tools.vector(factors, np.float32), None) if size is None else (None, sizes)
+    return onnx.Resize(x, None, *given, mode=method, coordinate_transformation_mode=coordinates)
 
 
 def _between(first: Variable, second: Variable, share: Variable) -> Variable:

@@ -139,8 +139,12 @@ def from_columns(x: Variable, size: Ints, stride: Ints, padding: Ints, dilation:
         for old, taps, count, step, gap, pad in ends
     ]
     spare = tools.product(size)
-    places = unfolded(shapes.numbered([1, 1, *size]), Window(kernel, stride, dilation, padding, after), spare)
-    values = x.transpose(4, 5, 2, 3, 0, 1).reshape(tools.option([stock.base.size(places), batch, channels]))
+    places = unfolded(
+        shapes.numbered([1, 1, *size]), Window(kernel, stride, dilation, padding, after), spare
+    )
+    values = x.transpose(4, 5, 2, 3, 0, 1).reshape(
+        tools.option([stock.base.size(places), batch, channels])
+    )
     sums = stock.base.unsorted_segment_sum(values, places.reshape(-1), spare + 1)
     return sums[:-1].transpose(1, 2, 0).reshape(tools.option([batch, channels, *size]))
 

@@ -1,0 +1,74 @@
+"""What the command does with a model's file, whatever its format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from ..errors import GraphError
+from ..formats.samediff.loading import CustomOps, load
+from . import display
+from .graph import Graph
+
+_TENSORFLOW_SUFFIXES = (".pb", ".pbtxt", ".keras", ".h5", ".tflite", ".ckpt", ".index", ".meta")
+_ONNX_START = re.compile(rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
+"""An IR version, and then any other field. A SavedModel starts alike, but with version 1."""
+
+
+def _format_of(path: Path) -> Literal["samediff", "onnx", "tensorflow"]:
+    """By its first bytes if they tell, and else by its name. Each reader names what it is not."""
+    if path.is_dir():
+        return "tensorflow"
+    with path.open("rb") as file:
+        start = file.read(3)
+    suffix = path.suffix.lower()
+    if _ONNX_START.match(start) or suffix == ".onnx":
+        return "onnx"
+    is_graph_def = start.startswith(b"\n") and suffix != ".fb"
+    return "tensorflow" if is_graph_def or suffix in _TENSORFLOW_SUFFIXES else "samediff"
+
+
+def _opened(
+    path: Path, outputs: Sequence[str] = (), signature: str | None = None, trainable: bool = False
+) -> Graph:
+    kind = _format_of(path)
+    if kind == "tensorflow":
+        return Graph.from_tensorflow(
+            path, trainable=trainable, signature=signature, outputs=outputs
+        )
+    if signature is not None:
+        raise GraphError(f"{path} is no SavedModel, so it has no signatures")
+    if kind == "onnx":
+        return Graph.from_onnx(path, trainable=trainable)
+    if trainable:
+        raise GraphError(f"{path} is a SameDiff file, which says itself what is trainable")
+    return Graph.load(path)
+
+
+def summary_of(path: Path) -> str:
+    """The graph's summary. In a SameDiff file, a stand-in takes the place of each custom op."""
+    if _format_of(path) != "samediff":
+        return _opened(path).summary()
+    return display.summary(load(path, CustomOps({}, stand_ins=True)).program)
+
+
+def convert(
+    source: Path,
+    target: Path,
+    outputs: Sequence[str],
+    opset: int | None,
+    signature: str | None,
+    trainable: bool,
+) -> None:
+    suffix = target.suffix.lower()
+    if suffix not in (".fb", ".onnx"):
+        raise GraphError(f"{target} must end in .fb or .onnx, which tells the format to write")
+    if suffix == ".fb" and opset is not None:
+        raise GraphError(f"{target} is a SameDiff file, which has no opset")
+    graph = _opened(source, outputs, signature, trainable)
+    if suffix == ".onnx":
+        graph.to_onnx(target, outputs=outputs or None, opset=opset)
+    else:
+        (graph.subgraph(outputs) if outputs else graph).save(target)
