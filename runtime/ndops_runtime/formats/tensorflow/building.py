@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +15,23 @@ from ...core.stock import stock
 from ...core.variable import Variable
 from ...errors import BAD_CALL
 from ...values.specs import TensorSpec, fits, same_kind
-from ..frames import FlatNode, Key, Role, gated, raise_frames
+from ..frames import FlatNode, Key, raise_frames
 from ..importing import tools
 from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
 from . import checks, messages
-from .graphs import Body, Library, NodeDef, Port, downstream, passed_on, readers_of
+from .graphs import (
+    Body,
+    Library,
+    NodeDef,
+    Port,
+    downstream,
+    passed_on,
+    readers_of,
+    refuse_other_attributes,
+)
 from .messages import Damaged, Message
+from .routing import OUTPUT_NAMES, ROLES, Router, done
 from .saved_models import Stored
 from .tables import TABLE_OPS, Table, initializers
 from .variables import Variables
@@ -35,21 +45,8 @@ _LEAVES = {
     **dict.fromkeys(TABLE_OPS, "container key_dtype shared_name use_node_name_sharing value_dtype"),
 }
 """With the attributes that each may have."""
-_ROLES: dict[str, Role] = {
-    "Enter": "enter",
-    "Exit": "exit",
-    "LoopCond": "loop_cond",
-    "Merge": "merge",
-    "NextIteration": "next_iteration",
-    "Switch": "switch",
-}
-_ROLES |= {f"Ref{op}": role for op, role in _ROLES.items()}
-_ROLE_OUTPUTS = {"switch": ("output_false", "output_true"), "merge": ("output", "value_index")}
-_ROLE_ATTRIBUTES = "N T frame_name is_constant parallel_iterations"
 _WRITTEN = "output_ref"
 """A mapping's output of this name is the new value of the variable that is its first input."""
-_DONE = -1
-"""The position of a further output of each node, for which other nodes wait."""
 _FIRST_WITH_SCALARS = 22
 """In graphs of an earlier version, a placeholder's empty shape is an unknown one."""
 _KERAS_SEED = re.compile(r"(.*/)?seed_generator_state(_\d+)?")
@@ -58,8 +55,8 @@ _KERAS_SEED = re.compile(r"(.*/)?seed_generator_state(_\d+)?")
 
 def output_names(importer: Importer, op: str) -> Sequence[str]:
     """Those of an op with several outputs."""
-    if op in _ROLES:
-        return _ROLE_OUTPUTS.get(_ROLES[op], ())
+    if op in ROLES:
+        return OUTPUT_NAMES.get(ROLES[op], ())
     mapping = importer.mapping_for(op)
     names = () if mapping is None else mapping.outputs
     return names if len(names) > 1 else ()
@@ -74,6 +71,12 @@ class Function:
 
     def __call__(self, arguments: Sequence[Variable]) -> list[Variable]:
         return self.builder.results(self.body, arguments)
+
+    def changes(self, arguments: Sequence[Variable]) -> list[Variable]:
+        """The variables among the arguments, if it writes to any."""
+        variables = self.builder.variables
+        handles = [value for value in dict.fromkeys(arguments) if variables.is_set(value)]
+        return handles if self.builder.has_writes(self.body) else []
 
     def unchanged(self) -> set[int]:
         """The positions at which it returns its own argument."""
@@ -90,7 +93,7 @@ class Builder:
         nodes = {node.name: node for node in (*self._initializers.nodes, *top.nodes)}
         inner = [node for body in functions.values() for node in body.nodes]
         ops = [self._type_of(node) for node in (*nodes.values(), *inner)]
-        mapped = [op for op in ops if op not in _LEAVES and op not in _ROLES and op not in library]
+        mapped = [op for op in ops if op not in _LEAVES and op not in ROLES and op not in library]
         importer.refuse_missing((op, 0) for op in mapped)
         self._writes = {op for op in set(mapped) if self._is_write(op)}
         self._checking: set[str] = set()
@@ -110,12 +113,16 @@ class Builder:
     def _type_of(self, node: NodeDef) -> str:
         """On complex numbers, an op has a mapping of its own."""
         is_complex = any(messages.is_complex(value.type) for value in node.attributes.values())
-        is_mapped = not (node.op in _LEAVES or node.op in _ROLES or node.op in self._library)
+        is_mapped = not (node.op in _LEAVES or node.op in ROLES or node.op in self._library)
         return f"complex::{node.op}" if is_complex and is_mapped else node.op
 
     def _is_write(self, op: str) -> bool:
         mapping = self._importer.mapping_for(op)
         return mapping is not None and _WRITTEN in mapping.outputs
+
+    def has_writes(self, body: Body) -> bool:
+        bodies = (body, *self._library.called_from(body).values()) if self._writes else ()
+        return any(node.op in self._writes for one in bodies for node in one.nodes)
 
     def _checked_nodes(self, body: Body) -> set[str]:
         """The asserts, and all that comes after one."""
@@ -134,7 +141,7 @@ class Builder:
         """Build a GraphDef. Each tensor outside its branches and loops is a value of its own."""
         self._graph = _WholeGraph(self._top)
         values = self._raised(self._top, [])
-        flows = {node.name for node in self._top.nodes if _ROLES.get(node.op) in ("merge", "exit")}
+        flows = {node.name for node in self._top.nodes if ROLES.get(node.op) in ("merge", "exit")}
         tensors = self._graph.tensors | {Port(name): values[Port(name)] for name in sorted(flows)}
         return {port: value for port, value in tensors.items() if value.block is self._program.top}
 
@@ -145,7 +152,7 @@ class Builder:
         values = self._raised(body, arguments)
         checked = self._checked_nodes(body)
         waits = [
-            values[_done(node)] for node in body.nodes if node.name in checked & {*body.effects}
+            values[done(node)] for node in body.nodes if node.name in checked & {*body.effects}
         ]
         if not body.results:
             return [checks.after(waits, self._program.lifted(True))]
@@ -158,38 +165,20 @@ class Builder:
         for port in (*body.results, *(port for node in body.nodes for port in node.inputs)):
             if port not in leaves:
                 read[port.node].add(port)
-        done = {node.name: _done(node) for node in body.nodes}
+        ends = {node.name: done(node) for node in body.nodes}
         checked = self._checked_nodes(body)
-        flat: list[FlatNode] = []
+        router = Router(self._program, self.variables.__contains__)
         for node in body.nodes:
-            after = [done[name] for name in node.controls]
-            if node.op in _ROLES:
-                flat += self._flow_nodes(node, after, read[node.name])
+            after = [ends[name] for name in node.controls]
+            waits = [ends[name] for name in node.controls if name in checked]
+            if node.op in ROLES:
+                router.add(node, after, waits, read[node.name])
                 continue
             ports = sorted(read[node.name])
-            waits = [done[name] for name in node.controls if name in checked]
             build = functools.partial(self._built, node, ports, body is self._top)
-            flat.append(FlatNode("op", [*node.inputs, *waits], [*ports, _done(node)], build, after))
-        return raise_frames(self._program, flat, leaves)
-
-    def _flow_nodes(
-        self, node: NodeDef, after: Sequence[Port], read: Collection[Port]
-    ) -> list[FlatNode]:
-        role = _ROLES[node.op]
-        _refuse_other_attributes(node, _ROLE_ATTRIBUTES)
-        if not node.inputs or (role != "merge" and len(node.inputs) != 1 + (role == "switch")):
-            raise Damaged(f"the {node.op} node {node.name!r} has {len(node.inputs)} inputs")
-        outputs = [Port(node.name, at) for at in range(2 if role == "switch" else 1)]
-        frame = messages.text_of(node.attributes["frame_name"].s) if role == "enter" else ""
-        flat = [FlatNode(role, node.inputs, outputs, after=after, frame=frame)]
-        if role == "merge" and Port(node.name, 1) in read:  # which of its inputs was live
-            numbers = [
-                gated((node.name, "live", at), self._program.lifted(np.int32(at)), [port])
-                for at, port in enumerate(node.inputs)
-            ]
-            keys = [number.outputs[0] for number in numbers]
-            flat += [*numbers, FlatNode(role, keys, [Port(node.name, 1)], after=after)]
-        return flat
+            inputs, outputs = [*node.inputs, *waits], [*ports, done(node)]
+            router.nodes.append(FlatNode("op", inputs, outputs, build, after))
+        return raise_frames(self._program, router.nodes, leaves)
 
     def _built(
         self, node: NodeDef, ports: Sequence[Port], is_top: bool, given: Sequence[Variable]
@@ -293,7 +282,7 @@ class Builder:
         return value
 
     def _leaf(self, node: NodeDef, graph: _WholeGraph | None) -> Variable:
-        _refuse_other_attributes(node, _LEAVES[node.op])
+        refuse_other_attributes(node, _LEAVES[node.op])
         if node.op == "Const":
             array = messages.array_of(node.attributes["value"].tensor)
             if graph is None:
@@ -377,17 +366,3 @@ class _WholeGraph:
 def _shared_name(node: NodeDef) -> str:
     """Nodes that have the same stand for one variable or table."""
     return messages.text_of(node.attributes["shared_name"].s) or node.name
-
-
-def _done(node: NodeDef) -> Port:
-    if node.op not in _ROLES:
-        return Port(node.name, _DONE)
-    return node.inputs[0] if _ROLES[node.op] == "switch" and node.inputs else Port(node.name)
-
-
-def _refuse_other_attributes(node: NodeDef, known: str) -> None:
-    for name in sorted(set(node.attributes) - set(known.split())):
-        if not name.startswith("_"):
-            raise NodeRefused(
-                f"{node.op} node {node.name!r}: its attribute {name} is not supported"
-            )

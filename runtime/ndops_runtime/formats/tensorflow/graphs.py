@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...core.nodes import in_order
 from ...errors import GraphError
+from ..importing.importer import NodeRefused
 from .messages import Damaged, Message
 
 MOST_NODES = 2**20
@@ -191,3 +192,11 @@ def passed_on(body: Body) -> list[Port]:
             port = copies[port][0]
         origins.append(port)
     return origins
+
+
+def refuse_other_attributes(node: NodeDef, known: str) -> None:
+    for name in sorted(set(node.attributes) - set(known.split())):
+        if not name.startswith("_"):
+            raise NodeRefused(
+                f"{node.op} node {node.name!r}: its attribute {name} is not supported"
+            )

@@ -66,7 +66,9 @@ def stored_values(
         return {}
     restoring = pruned(library.nodes, [], [], [port_of(meta.saver_def.restore_op_name).node])
     library.called_from(restoring)  # which refuses calls without end
-    keys = {node: key for node, key in _restored(library, restoring, []) if node in variables}
+    restored = dict(_restored(library, restoring, []))
+    copied = {original: restored[copy] for copy, original in _copies(library) if copy in restored}
+    keys = {str(node): key for node, key in (copied | restored).items() if node in variables}
     if any(key.is_slice for key in keys.values()):
         raise ValueError(_SLICED)
     with _blaming_the_bundle():
@@ -124,6 +126,18 @@ def _restored(
                 yield variable, value
         for callee in library.callees(node):
             yield from _restored(library, library.function(callee), list(map(origin, node.inputs)))
+
+
+def _copies(library: Library) -> Iterator[tuple[object, object]]:
+    """Each variable that begins as a copy of another, with that other.
+
+    Of a Keras 3 model, `tf.saved_model.save` restores such copies, but computes with the originals.
+    """
+    for node in library.nodes.values():
+        if node.op == "AssignVariableOp":
+            source = library.nodes[node.inputs[1].node]
+            if source.op == "ReadVariableOp":
+                yield node.inputs[0].node, source.inputs[0].node
 
 
 def _fixed_keys(meta: Message, bundle: Bundle) -> set[str]:

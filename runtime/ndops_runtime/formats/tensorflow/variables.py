@@ -8,8 +8,10 @@ A table's handle is a leaf too, whose own value means nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 
+from ...core.nodes import Block
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...transforms.pruning import needs
@@ -24,6 +26,8 @@ class Variables:
         self._references: dict[Variable, Variable] = {}
         """The handle behind the output of a write, which TensorFlow 1 may write to again."""
         self._written: list[Variable] = []
+        self._carried: dict[Variable, Block] = {}
+        """For each handle, the branch or loop that hands its new value out."""
         self.tables: dict[Variable, Table] = {}
 
     def add(self, handle: Variable, value: Variable | None) -> None:
@@ -31,6 +35,9 @@ class Variables:
 
     def __contains__(self, value: Variable) -> bool:
         return value in self._values or value in self.tables
+
+    def is_set(self, value: Variable) -> bool:
+        return self._values.get(value) is not None
 
     def is_unset(self, value: Variable) -> bool:
         return self._values.get(value, value) is None
@@ -51,12 +58,24 @@ class Variables:
         handle, program = self._references.get(target, target), target.program
         if handle not in self and target.block is program.top:
             return
-        if program.block is not program.top:
+        if program.block is not self._carried.get(handle, program.top):
             raise ValueError(
-                f"it changes {handle.name!r} in a branch or loop, which is not supported"
+                f"it changes {handle.name!r} between Switch and Merge, which is not supported"
             )
         self._values[handle], self._references[value] = value, handle
         self._written.append(handle)
+
+    @contextlib.contextmanager
+    def carrying(self, values: Mapping[Variable, Variable]) -> Iterator[None]:
+        """Within a branch or loop, these handles begin with these values, and may be written to."""
+        before = dict(self._values), self._carried
+        self._values |= values
+        self._carried = {handle: handle.program.block for handle in values}
+        try:
+            yield
+        finally:
+            self._values |= before[0]
+            self._carried = before[1]
 
     def refuse_state(self, outputs: Iterable[Variable]) -> None:
         needed = needs(outputs).values if self._written else set()

@@ -16,8 +16,9 @@ from ...importing import tools
 
 
 class _Band(NamedTuple):
-    low: int
-    high: int
+    low: Variable
+    high: Variable
+    is_single: bool
     rows: Variable
     columns: Variable
     align: str
@@ -27,7 +28,7 @@ class _Band(NamedTuple):
         return least(self.rows + least(diagonal, 0), self.columns - most(diagonal, 0))
 
     def width(self) -> Variable:
-        return self.length_of(tools.tensor(min(max(self.low, 0), self.high), np.int64))
+        return self.length_of(stock.math.minimum(stock.math.maximum(self.low, 0), self.high))
 
     def start_of(self, diagonal: Variable) -> Variable:
         """Where the diagonal begins in its row."""
@@ -37,11 +38,17 @@ class _Band(NamedTuple):
         return stock.base.select(is_left, 0, self.width() - self.length_of(diagonal))
 
 
-def _limits(k: Variable) -> tuple[int, int]:
-    given = np.ravel(tools.constant(k)).tolist()
+def _limits(k: Variable) -> tuple[Variable, Variable, bool]:
+    """The lowest and the highest diagonal, and whether they are one. That decides a rank."""
+    given = [0] if k.spec.size == 1 else np.ravel(tools.constant(k)).tolist()
     if len(given) not in (1, 2) or given[0] > given[-1]:
         tools.refuse(f"k={given} is no band")
-    return given[0], given[-1]
+    limits = stock.base.reshape(tools.tensor(k, np.int64), (-1,))
+    return limits[0], limits[-1], given[0] == given[-1]
+
+
+def _is_main(k: Variable) -> bool:
+    return tools.known(k) in (0, [0], [0, 0])
 
 
 def _band_of(x: Variable, k: Variable, align: str) -> _Band:
@@ -69,11 +76,11 @@ def _unpacked(band: _Band, diagonals: Variable, others: Variable) -> Variable:
     along = stock.math.minimum(row, column) + band.start_of(diagonal)
     is_used = (diagonal >= band.low) & (diagonal <= band.high)
     places = (band.high - diagonal) * band.width() + along
-    return _picked(diagonals, 1 if band.low == band.high else 2, places, is_used, others)
+    return _picked(diagonals, 1 if band.is_single else 2, places, is_used, others)
 
 
 def picked(x: Variable, k: Variable, padding: Variable, align: str) -> Variable:
-    if _limits(k) == (0, 0):
+    if _is_main(k):
         return stock.linalg.matrix_diag_part(x)
     band = _band_of(x, k, align)
     diagonal = band.high - _count(band.high - band.low + 1)[:, None]
@@ -81,11 +88,11 @@ def picked(x: Variable, k: Variable, padding: Variable, align: str) -> Variable:
     is_used = (along >= 0) & (along < band.length_of(diagonal))
     row, column = along - stock.math.minimum(diagonal, 0), along + stock.math.maximum(diagonal, 0)
     packed = _picked(x, 2, row * band.columns + column, is_used, padding)
-    return stock.base.squeeze(packed, -2) if band.low == band.high else packed
+    return stock.base.squeeze(packed, -2) if band.is_single else packed
 
 
 def replaced(x: Variable, diagonals: Variable, k: Variable, align: str) -> Variable:
-    if _limits(k) == (0, 0):
+    if _is_main(k):
         return stock.linalg.matrix_set_diag(x, diagonals)
     return _unpacked(_band_of(x, k, align), diagonals, x)
 
@@ -99,11 +106,11 @@ def spread(
     align: str,
 ) -> Variable:
     """A size of -1 is the least that holds the band. If both are, the matrix is square."""
-    low, high = _limits(k)
-    if (low, high, *map(tools.known, (rows, columns, padding))) == (0, 0, -1, -1, 0):
+    if _is_main(k) and list(map(tools.known, (rows, columns, padding))) == [-1, -1, 0]:
         return stock.linalg.matrix_diag(diagonals)
+    low, high, is_single = _limits(k)
     width = stock.base.size_at(diagonals, -1)
-    least = width - min(high, 0), width + max(low, 0)
+    least = width - stock.math.minimum(high, 0), width + stock.math.maximum(low, 0)
     is_square = (rows < 0) & (columns < 0)
     sizes = [
         stock.base.select(
@@ -111,4 +118,4 @@ def spread(
         )
         for size, own in zip((rows, columns), least, strict=True)
     ]
-    return _unpacked(_Band(low, high, sizes[0], sizes[1], align), diagonals, padding)
+    return _unpacked(_Band(low, high, is_single, sizes[0], sizes[1], align), diagonals, padding)

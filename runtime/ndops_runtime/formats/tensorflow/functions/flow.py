@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ....core import flow
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
 from ..building import Function
+
+_Values = Sequence[Variable]
 
 
 def called(arguments: list[Variable], f: Function) -> list[Variable]:
@@ -31,32 +33,64 @@ def _is_settled(choice: Variable) -> bool:
     return choice.kind == "constant" and not tools.is_float(choice)
 
 
+class _State:
+    """The variables that some functions may write to, which their block takes and gives too."""
+
+    def __init__(self, functions: Sequence[Function], arguments: Sequence[Variable]) -> None:
+        self._variables = functions[0].builder.variables
+        self._handles = max((function.changes(arguments) for function in functions), key=len)
+
+    def values(self) -> list[Variable]:
+        return list(map(self._variables.read, self._handles))
+
+    def around(self, build: Callable[[], list[Variable]], values: Sequence[Variable]) -> _Values:
+        """What `build` gives, then the values that it leaves."""
+        with self._variables.carrying(dict(zip(self._handles, values, strict=True))):
+            return [*build(), *self.values()]
+
+    def taken_from(self, outputs: _Values) -> _Values:
+        """The other outputs, once the variables have got the last."""
+        count = len(outputs) - len(self._handles)
+        for handle, value in zip(self._handles, outputs[count:], strict=True):
+            self._variables.write(handle, value)
+        return outputs[:count]
+
+
+def _branched(
+    arguments: list[Variable], branches: Sequence[Function], is_before: Callable[[int], Variable]
+) -> _Values:
+    """`is_before` tests whether the branch to take comes before a position."""
+    state = _State(branches, arguments)
+    values = state.values()
+
+    def among(start: int, stop: int) -> _Values:
+        if stop - start <= 1:
+            return state.around(lambda: branches[start](arguments), values)
+        middle = (start + stop) // 2
+        outputs = flow.cond(
+            tools.program(),
+            is_before(middle),
+            lambda: among(start, middle),
+            lambda: among(middle, stop),
+        )
+        assert isinstance(outputs, tuple)
+        return outputs
+
+    return state.taken_from(among(0, len(branches)))
+
+
 def either(
     condition: Variable, arguments: list[Variable], then_branch: Function, else_branch: Function
-) -> Sequence[Variable] | Variable:
+) -> _Values:
     test = truth_of(condition)
     if _is_settled(condition):
         return (then_branch if tools.constant(test) else else_branch)(arguments)
-    return flow.cond(
-        tools.program(), test, lambda: then_branch(arguments), lambda: else_branch(arguments)
-    )
+    return _branched(arguments, [then_branch, else_branch], lambda _: test)
 
 
-def one_of(
-    index: Variable, arguments: list[Variable], branches: Sequence[Function]
-) -> Sequence[Variable] | Variable:
+def one_of(index: Variable, arguments: list[Variable], branches: Sequence[Function]) -> _Values:
     """An index that is out of range takes the last branch."""
-
-    def among(start: int, stop: int) -> Sequence[Variable] | Variable:
-        if stop - start <= 1:
-            return branches[start](arguments)
-        middle = (start + stop) // 2
-        is_early = (index >= 0) & (index < middle)
-        return flow.cond(
-            tools.program(), is_early, lambda: among(start, middle), lambda: among(middle, stop)
-        )
-
-    return among(0, len(branches))
+    return _branched(arguments, branches, lambda position: (index >= 0) & (index < position))
 
 
 def looped(initial: list[Variable], cond: Function, body: Function) -> list[Variable]:
@@ -64,15 +98,21 @@ def looped(initial: list[Variable], cond: Function, body: Function) -> list[Vari
     constants stay constants, and handles handles.
     """
     carried = sorted(set(range(len(initial))) - body.unchanged()) or [0]
+    state = _State([body], initial)
+    if cond.changes(initial):
+        tools.refuse("a condition that changes a variable is not supported")
 
-    def with_carried(values: Sequence[Variable]) -> list[Variable]:
+    def with_carried(values: _Values) -> list[Variable]:
         changed = dict(zip(carried, values, strict=True))
         return [changed.get(at, value) for at, value in enumerate(initial)]
 
-    def trip(variables: Sequence[Variable]) -> list[Variable]:
-        (test,) = cond(with_carried(variables))
-        following = body(with_carried(variables))
-        return [truth_of(test), *(following[at] for at in carried)]
+    def trip(variables: _Values) -> _Values:
+        def test_and_step() -> list[Variable]:
+            arguments = with_carried(variables[: len(carried)])
+            (test,), following = cond(arguments), body(arguments)
+            return [truth_of(test), *(following[at] for at in carried)]
 
-    starts = [initial[at] for at in carried]
-    return with_carried(flow.loose_loop(tools.program(), starts, trip).outputs)
+        return state.around(test_and_step, variables[len(carried) :])
+
+    starts = [*(initial[at] for at in carried), *state.values()]
+    return with_carried(state.taken_from(flow.loose_loop(tools.program(), starts, trip).outputs))

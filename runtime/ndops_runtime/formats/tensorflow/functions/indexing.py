@@ -1,4 +1,4 @@
-"""Gathering with batch axes, segments, and ragged rows."""
+"""Gathering with batch axes, writing to a slice, segments, and ragged rows."""
 
 from __future__ import annotations
 
@@ -34,6 +34,17 @@ def gathered(x: Variable, indices: Variable, axis: Variable | int, batch_dims: i
     axes = [*range(len(sizes) - 1 + picks)]
     restored = axes[: ends[0]] + axes[ends[1] : ends[2]] + axes[ends[0] : ends[1]] + axes[ends[2] :]
     return base.permute(picked, restored)
+
+
+def overwritten(
+    x: Variable, begin: Variable, end: Variable, strides: Variable, value: Variable, **masks: int
+) -> Variable:
+    """`x`, with `value` in a strided slice."""
+    base = stock.base
+    numbers = base.reshape_as(base.range(base.size(x)), x)
+    places = base.strided_slice(numbers, *map(tools.option, (begin, end, strides)), **masks)
+    updates = base.broadcast_to(value, tools.option(base.shape_of(places)))
+    return base.reshape_as(base.scatter_upd(base.reshape(x, (-1,)), places, updates), x)
 
 
 def segments(x: Variable, ids: Variable, count: Variable) -> tuple[Variable, Variable, Variable]:

@@ -89,3 +89,11 @@ def distinct(x: Variable, axis: Variable | None, out_idx: DType) -> list[Variabl
         firsts, places, counts = math.unique_with_counts(math.argmax(base.cast(is_same, "int8"), 1))
         values = base.gather(x, firsts, at)
     return [values, tools.tensor(places, out_idx), tools.tensor(counts, out_idx)]
+
+
+def amounts(x: Variable, weights: Variable) -> Variable:
+    """What each element adds to its bin: its weight, or 1 if there are no weights."""
+    base = stock.base
+    count = base.select(base.size(weights) > 0, 0, base.size(x))
+    ones = base.broadcast_to(tools.tensor(1, weights.dtype), tools.option([count]))
+    return base.concat([base.reshape(weights, (-1,)), ones])

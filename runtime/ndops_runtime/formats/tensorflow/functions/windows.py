@@ -133,5 +133,7 @@ def greatest(
 
 def pulled_back(grad: Variable, y: Variable, x: Variable) -> Variable:
     """The gradient of `x`, given that of `y`."""
+    if not tools.is_float(x):
+        tools.refuse(f"it takes floats, not {x.dtype}")
     nodes = list(tools.program().block.nodes)
     return or_zeros(pull_back(nodes, [(y, grad)], [x]), [x])[0]
