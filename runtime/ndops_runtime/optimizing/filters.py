@@ -44,7 +44,7 @@ class Filters:
             return np.moveaxis(out, -1, 1)
         if self._is_depthwise:
             way, limit = self._by_channel, _BLOCK // (4 * x.shape[1])
-        elif self._suits_winograd(x, slides):
+        elif suits_winograd(x, len(self._bias), slides):
             way, limit = self._by_tiles, _LEAST_ROWS * winograd.TILE**2
         else:
             way, limit = self._by_rows, max(_BLOCK // self._taps[..., 0].size, _LEAST_ROWS)
@@ -57,26 +57,18 @@ class Filters:
         threads.share(run, list(blocks(len(x), slides, limit)))
         return np.moveaxis(out, -1, 1)
 
-    def _suits_winograd(self, x: Array, slides: Slides) -> bool:
-        shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
-        if shapes != [(3, 1, 1)] * 2 or x.dtype != np.float32:
-            return False
-        # Its filters are four times as large, which a few tiles do not repay.
-        tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
-        return min(channels, len(self._bias)) >= _LEAST_CHANNELS and channels**2 <= 2**12 * tiles
-
     def _by_tiles(self, out: Array, x: Array, slides: Slides) -> None:
         if not winograd.convolve_to(out, x, self._winograd, self._bias, slides):
             self._by_rows(out, x, slides)
 
     def _by_rows(self, out: Array, x: Array, slides: Slides) -> None:
         matrix = self._taps.reshape(-1, out.shape[-1])
-        rows = _windows(x, slides).reshape(-1, len(matrix))
+        rows = windows_of(x, slides).reshape(-1, len(matrix))
         np.matmul(rows, matrix, out=out.reshape(len(rows), -1))
         self._add_bias(out)
 
     def _by_channel(self, out: Array, x: Array, slides: Slides) -> None:
-        windows, taps, width = _windows(x, slides), self._taps[..., 0, :], out.shape[-2]
+        windows, taps, width = windows_of(x, slides), self._taps[..., 0, :], out.shape[-2]
         axes = "ijk"[: len(slides)]
         if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
             windows = np.moveaxis(windows, len(slides), -2)
@@ -94,7 +86,16 @@ class Filters:
         rows += np.tile(self._bias, out.shape[-2])
 
 
-def _windows(x: Array, slides: Slides) -> Array:
+def suits_winograd(x: Array, outputs: int, slides: Slides) -> bool:
+    shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
+    if shapes != [(3, 1, 1)] * 2 or x.dtype != np.float32:
+        return False
+    # Its filters are four times as large, which a few tiles do not repay.
+    tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
+    return min(channels, outputs) >= _LEAST_CHANNELS and channels**2 <= 2**12 * tiles
+
+
+def windows_of(x: Array, slides: Slides) -> Array:
     """A view of shape (samples, *windows, *kernel, channels)."""
     rank = len(slides)
     if all(

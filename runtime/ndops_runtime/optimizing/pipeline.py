@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .backward import Backward
 from .chains import Chaining
 from .convolutions import Convolutions
 from .folding import Folding
@@ -10,7 +11,7 @@ from .passes import Draft, Pass
 from .recognizing import Recognizing
 from .sizes import Picking
 
-PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Layers, Convolutions, Chaining]
+PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Layers, Convolutions, Backward, Chaining]
 
 
 def optimized(draft: Draft) -> Draft:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.cnn.columns import patches
-from ..kernels.cnn.windows import Slides
+from ..kernels.cnn.windows import Slide, Slides, window_counts
 from ..values.types import Array
 
 TILE = 4
@@ -43,19 +43,27 @@ def tiled(slides: Slides) -> Slides:
     )
 
 
+def _tiles(x: Array, slides: Slides) -> Array:
+    """(row in a tile, column in a tile, samples, rows of tiles, columns of tiles, channels)."""
+    return np.ascontiguousarray(patches(x, slides, 0, True).transpose(2, 3, 0, 4, 5, 1))
+
+
+def _transformed_tiles(x: Array, slides: Slides) -> Array:
+    return _transformed(_OF_INPUTS, _tiles(x, tiled(slides))).reshape(36, -1, x.shape[1])
+
+
 @np.errstate(all="ignore")
 def convolve_to(out: Array, x: Array, filters: Array, bias: Array, slides: Slides) -> bool:
     """`out` is (samples, height, width, outputs), and `x` is in standard order.
 
     A NaN or an infinity would spread over its tile. So then nothing is stored, and it gives False.
     """
-    tiles = np.ascontiguousarray(patches(x, tiled(slides), 0, True).transpose(2, 3, 0, 4, 5, 1))
-    inputs = _transformed(_OF_INPUTS, tiles).reshape(36, -1, x.shape[1])
+    inputs = _transformed_tiles(x, slides)
     outputs = _transformed(_OF_OUTPUTS, inputs @ filters)
     outputs += np.tile(bias, inputs.shape[1])
     if not np.isfinite(np.vdot(outputs, outputs)):
         return False
-    samples, rows, columns = tiles.shape[2:5]
+    samples, (rows, columns) = len(x), window_counts(tiled(slides))
     by_tile = outputs.reshape(TILE, TILE, samples, rows, columns, -1).transpose(2, 3, 0, 4, 1, 5)
     if out.shape[1:3] == (rows * TILE, columns * TILE):
         out.reshape(by_tile.shape)[...] = by_tile
@@ -63,3 +71,20 @@ def convolve_to(out: Array, x: Array, filters: Array, bias: Array, slides: Slide
         whole = by_tile.reshape(samples, rows * TILE, columns * TILE, -1)
         out[...] = whole[:, : out.shape[1], : out.shape[2]]
     return True
+
+
+def products(x: Array, grad: Array, slides: Slides) -> Array:
+    """The gradient of the transformed filters, as (36, outputs, channels). `grad` is like `out`."""
+    inputs, apart = _transformed_tiles(x, slides), tiled(slides)
+    whole = tuple(
+        Slide(slide.windows, TILE, TILE, 1, 0, tiles.windows)
+        for slide, tiles in zip(slides, apart, strict=True)
+    )
+    outputs = _transformed(_OF_OUTPUTS.T, _tiles(np.moveaxis(grad, -1, 1), whole))
+    return np.asarray(outputs.reshape(36, -1, grad.shape[-1]).mT @ inputs)
+
+
+def filter_gradient(transformed: Array) -> Array:
+    """From what `products` gives to (outputs, channels, 3, 3)."""
+    taps = transformed.reshape(36, -1).T @ np.kron(_OF_FILTERS, _OF_FILTERS)
+    return np.asarray(taps.reshape(*transformed.shape[1:], 3, 3))

@@ -9,7 +9,11 @@ from tests.support.draws import Draws
 from tests.support.samples import function_of, with_floats
 from tests.support.windows import backward_of, slopes
 
-BACKWARD = {ops.ConvNd: (ops.ConvNdWeightsBp, "weights"), ops.AvgPoolNd: (ops.AvgPoolNdBp, "x")}
+BACKWARD = {
+    ops.ConvNd: (ops.ConvNdWeightsBp, "weights"),
+    ops.MaxPoolNd: (ops.MaxPoolNdBp, "x"),
+    ops.AvgPoolNd: (ops.AvgPoolNdBp, "x"),
+}
 
 
 def pairs():

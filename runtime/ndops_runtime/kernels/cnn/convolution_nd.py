@@ -31,7 +31,7 @@ from .framing import (
     with_padding,
 )
 from .layouts import known
-from .windows import Ints, check_growth
+from .windows import Ints, Slides, check_growth
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -163,6 +163,16 @@ def _with_bias(output: Variable, bias: Variable | None) -> Variable:
 
 @in_float32
 def deconv_nd(
+    x: Array, weights: Array, bias: Array | None, size: Ints | None, **options: Any
+) -> Array:
+    slides = transposed_slides(x, weights, bias, size, **options)
+    output = input_gradient(x, weights, slides, options["groups"])
+    if bias is not None:
+        output += bias.reshape(-1, *[1] * len(slides))
+    return output
+
+
+def transposed_slides(
     x: Array,
     weights: Array,
     bias: Array | None,
@@ -173,17 +183,14 @@ def deconv_nd(
     padding_mode: Mode,
     groups: int,
     output_padding: Ints,
-) -> Array:
+) -> Slides:
+    """Check a call of `deconv_nd`, and give the windows over its result."""
     window = stride, padding, dilation, padding_mode
     tensors = spec_of(x), spec_of(weights), optional_spec(bias)
     shape = known(deconv_nd_specs(*tensors, size, *window, groups, output_padding).shape or ())
     frames = frames_of(weights.shape[2:], *window)
     extras = per_axis(output_padding, len(frames), "output_padding")
-    slides = tuple(map(Frame.slide, frames, shape[2:], x.shape[2:], extras))
-    output = input_gradient(x, weights, slides, groups)
-    if bias is not None:
-        output += bias.reshape(-1, *[1] * len(slides))
-    return output
+    return tuple(map(Frame.slide, frames, shape[2:], x.shape[2:], extras))
 
 
 def deconv_nd_specs(

@@ -13,7 +13,7 @@ from ...values.dtypes import INT64, is_float
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array, DType
 from ..precision import wider_on_overflow
-from ..sizes import are_known, at_least_zero, joined, sizes_of
+from ..sizes import are_known, at_least_zero, sizes_of
 from .framing import (
     Frames,
     Mode,
@@ -77,19 +77,7 @@ def max_pool_nd(x: Array, **window: Any) -> Array:
 
 
 def max_pool_nd_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    base, window = stock.base, window_in(values)
-    indices = stock.cnn.argmax_pool_nd(x, **window)
-    if max(window["dilation"]) > 1 or max(window["padding"]) >= min(window["kernel_size"]):
-        grad = base.select(indices >= 0, grad, 0)  # a window may hold nothing but padding
-    planes, places, updates = map(as_planes, (base.zeros_like(x), indices, grad))
-    totals = base.scatter_elements(planes, places, updates, axis=2, reduction="add")
-    return {"x": base.reshape_as(totals, x)}
-
-
-def as_planes(x: Variable) -> Variable:
-    """With the spatial axes merged."""
-    shape = stock.base.shape_of(x)
-    return stock.base.reshape(x, joined([shape[0], shape[1], stock.math.reduce_prod(shape[2:])]))
+    return {"x": stock.grad.max_pool_nd_bp(x, grad, **window_in(values))}
 
 
 def max_pool_nd_definition(x: Variable, **values: Any) -> Variable:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
@@ -12,8 +14,10 @@ from ..cnn.convolving import weight_gradient
 from ..cnn.framing import slides_over
 from ..cnn.pooling import Divisor
 from ..cnn.pooling_nd import framed, pooled_shape, window_in, window_sizes
-from ..cnn.pools import for_long_sums, spread
+from ..cnn.pools import for_long_sums, max_pool_gradient, spread
+from ..cnn.windows import Slides
 from ..precision import in_float32
+from ..sizes import joined, sizes_of
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -22,9 +26,13 @@ if TYPE_CHECKING:
 
 @in_float32
 def conv_nd_weights_bp(x: Array, weights: Array, grad_output: Array, **options: Any) -> Array:
-    conv_nd_weights_bp_specs(spec_of(x), spec_of(weights), spec_of(grad_output), **options)
-    slides = slides_over(frames_in(options, weights.shape[2:]), x.shape[2:])
+    slides = checked_slides(x, weights, grad_output, options)
     return weight_gradient(x, grad_output, slides, options["groups"])
+
+
+def checked_slides(x: Array, weights: Array, grad: Array, options: Mapping[str, Any]) -> Slides:
+    conv_nd_weights_bp_specs(spec_of(x), spec_of(weights), spec_of(grad), **options)
+    return slides_over(frames_in(options, weights.shape[2:]), x.shape[2:])
 
 
 def conv_nd_weights_bp_specs(
@@ -46,15 +54,34 @@ def conv_nd_weights_bp_gradient(
 
 
 @in_float32
+def max_pool_nd_bp(x: Array, grad_output: Array, **window: Any) -> Array:
+    pooling_bp_specs(spec_of(x), spec_of(grad_output), **window)
+    return max_pool_gradient(x, grad_output, framed(x, window)[1])
+
+
+def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any) -> Variable:
+    base, indices = stock.base, stock.cnn.argmax_pool_nd(x, **window_in(values))
+    shares = base.select(indices >= 0, grad_output, 0)  # a window may hold nothing but padding
+    planes, places, updates = map(_as_planes, (base.zeros_like(x), indices, shares))
+    totals = base.scatter_elements(planes, places, updates, axis=2, reduction="add")
+    return base.reshape_as(totals, x)
+
+
+def _as_planes(x: Variable) -> Variable:
+    batch, channels, *sizes = sizes_of(x)
+    return stock.base.reshape(x, joined([batch, channels, math.prod(sizes)]))
+
+
+@in_float32
 def avg_pool_nd_bp(x: Array, grad_output: Array, divisor: Divisor, **window: Any) -> Array:
-    avg_pool_nd_bp_specs(spec_of(x), spec_of(grad_output), **window)
+    pooling_bp_specs(spec_of(x), spec_of(grad_output), **window)
     frames, slides = framed(x, window)
     shares = grad_output / window_sizes(frames, slides, divisor, x.dtype)
     totals = spread(for_long_sums(shares, max(window["kernel_size"])), slides)
     return totals.astype(x.dtype, copy=False)
 
 
-def avg_pool_nd_bp_specs(x: TensorSpec, grad_output: TensorSpec, **values: Any) -> TensorSpec:
+def pooling_bp_specs(x: TensorSpec, grad_output: TensorSpec, **values: Any) -> TensorSpec:
     same_shape(grad_output.shape, pooled_shape(x, values), "grad_output")
     return TensorSpec(x.shape, x.dtype)
 
