@@ -71,7 +71,7 @@ def test_diff_leaves_out_ops_that_only_reorder_their_blocks(tmp_path):
     same = [name for name in old if name in new and arguments(old[name]) == arguments(new[name])]
     assert len(same) > 600
     for name, texts in (("old", old), ("new", new)):
-        (tmp_path / name).write_text("".join(texts[each] for each in same))
+        (tmp_path / name).write_text("".join(texts[spelling] for spelling in same))
     assert "Nothing changes" in run("ndops_codegen", "diff", tmp_path / "old", tmp_path / "new")
     assert "Breaking" in run("ndops_codegen", "diff", schema("2022"), schema("2024"), status=1)
 
@@ -96,12 +96,16 @@ def test_recorded_calls_agree_through_the_generated_functions(package):
             try:
                 arguments = op_from(call | {"op": name}, package).arguments
                 leading = [
-                    each.name for each in cls.descriptor.parameters if each.input_index is not None
+                    parameter.name
+                    for parameter in cls.descriptor.parameters
+                    if parameter.input_index is not None
                 ]
-                positional = [arguments.pop(each) for each in leading if each != "more_inputs"]
+                positional = [
+                    arguments.pop(spelling) for spelling in leading if spelling != "more_inputs"
+                ]
                 result = function(*positional, *arguments.pop("more_inputs", ()), **arguments)
                 listed = result if isinstance(result, (tuple, list)) else [result]
-                assert_agrees(call, [each for each in listed if each is not None])
+                assert_agrees(call, [output for output in listed if output is not None])
             except (AssertionError, ndops.OpError) as error:
                 failures.append(f"{name}: {error}"[:200])
     assert count > 1500
@@ -119,7 +123,9 @@ def test_linked_ops_with_no_recording_run_their_samples(package):
                     ndops.execute(op),
                 )
                 if is_random(op):
-                    assert [each.shape for each in results] == [each.shape for each in expected]
+                    assert [output.shape for output in results] == [
+                        output.shape for output in expected
+                    ]
                 else:
                     assert_same_results(results, expected)
             except (AssertionError, ndops.OpError) as error:

@@ -400,7 +400,7 @@ class Package:
     @functools.cached_property
     def namespaces(self) -> dict[str, list[Op]]:
         """The ops of each namespace. One may hold only configs or former names."""
-        names = {op.namespace for op in self.ops} | {each.namespace for each in self.configs}
+        names = {op.namespace for op in self.ops} | {config.namespace for config in self.configs}
         names |= {former.namespace for op in self.ops for former in op.former_names}
         found: dict[str, list[Op]] = {name: [] for name in sorted(names)}
         for op in sorted(self.ops, key=lambda op: op.function_name):

@@ -101,6 +101,15 @@ class Refusal(Exception):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    by_lower_case = {each.lower(): each for each in sorted(known)}
+    by_lower_case = {other.lower(): other for other in sorted(known)}
     near = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=3)
-    return f"; did you mean {' or '.join(by_lower_case[each] for each in near)}?" if near else ""
+    hint = " or ".join(by_lower_case[match] for match in near)
+    return f"; did you mean {hint}?" if near else ""
+
+
+def printable(text: str) -> str:
+    """A schema's text with its control characters spelt as escapes. Line ends stay."""
+    return "".join(
+        character if character.isprintable() or character == "\n" else ascii(character)[1:-1]
+        for character in text
+    )

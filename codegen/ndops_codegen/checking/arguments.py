@@ -129,9 +129,8 @@ def numbered(arguments: Sequence[Node]) -> list[Node]:
 
 
 def slot_of(node: Node, report: Report) -> Slot | None:
-    if (
-        "argType" not in node and "argType" not in node.places
-    ):  # else its bad value is reported already
+    # A bad value has a place, and is reported already.
+    if "argType" not in node and "argType" not in node.places:
         name = f"argument {node.text('name')!r}" if "name" in node else "this slot"
         report.add(node.place, "missing-arg-type", f"{name} has no argType")
     index = node.get("argIndex", 0)
@@ -186,7 +185,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         deprecated=node.get("deprecated"),
         meaning=_stated_meaning(node),
         former_names=tuple(
-            sorted({naming.parameter_name(each) for each in node.all("formerName")})
+            sorted({naming.parameter_name(former) for former in node.all("formerName")})
         ),
     )
 
@@ -266,8 +265,8 @@ def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -
         return
     is_input_tensor = kind == ValueKind.TENSOR and own.kind == SlotKind.INPUTS
     takes_input = own.kind == SlotKind.INPUTS or any(
-        each.get("argType") == "INPUT_TENSOR"
-        for each in node.all("preferSlot") + node.all("fallbackSlot")
+        slot.get("argType") == "INPUT_TENSOR"
+        for slot in node.all("preferSlot") + node.all("fallbackSlot")
     )
     names = [name for name in node.all("choice") if name]
     is_single = not node.get("isArray") and "width" not in node

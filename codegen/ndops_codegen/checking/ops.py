@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from .. import naming
-from ..model import FormerName, Op, Output, Package, ShapeRule, SlotKind
+from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from . import linking, signature
@@ -65,9 +65,9 @@ def build_op(
 
     declared = declared_arguments(blocks, report)
     signature.check_slots(name, declared, report)
-    results = [each for each in declared if each[1].slots[0].kind == SlotKind.OUTPUTS]
+    results = [(block, result) for block, result in declared if _is_output(result)]
     arguments = signature.merge_namesakes(
-        [each for _, each in declared if each.slots[0].kind != SlotKind.OUTPUTS]
+        [argument for _, argument in declared if not _is_output(argument)]
     )
     optional = {argument.schema_name for argument in arguments if not argument.required}
     if link:
@@ -76,7 +76,7 @@ def build_op(
     if node.get("random") and not link:
         arguments = signature.with_seed(arguments, node)
     signature.check_operands(name, arguments, report)
-    parameters = tuple(each for each in arguments if not each.implied)
+    parameters = tuple(argument for argument in arguments if not argument.implied)
     outputs = signature.build_outputs(name, results, parameters, report)
     class_name = naming.class_name(node.text("className") or python_name)
     result_name = naming.class_name(node.text("resultName") or class_name)
@@ -89,9 +89,9 @@ def build_op(
         place=node.place,
         result_name=result_name if len(outputs) > 1 else "",
         doc=node.text("doc"),
-        example=tuple(line for each in node.all("example") for line in each.split("\n")),
+        example=tuple(line for text in node.all("example") for line in text.split("\n")),
         parameters=parameters,
-        implied=tuple(each for each in arguments if each.implied),
+        implied=tuple(argument for argument in arguments if argument.implied),
         outputs=_with_declared_dtype(node, outputs),
         kernel_module=kernel_module,
         shape_rule=_shape_rule(node, outputs, report),
@@ -111,15 +111,19 @@ def build_op(
         java_names=tuple(node.all("javaName")),
         deprecated=node.get("deprecated"),
         former_names=tuple(
-            sorted({_former_name(each, namespace) for each in node.all("formerName")})
+            sorted({_former_name(former, namespace) for former in node.all("formerName")})
         ),
-        configs=tuple(sorted(naming.class_name(each) for each in node.all("config"))),
+        configs=tuple(sorted(naming.class_name(config) for config in node.all("config"))),
     )
     _check_whole(op, node, link, report)
     if not link:
         return op
     own = op if patches else _without_own_rules(op, node, report)
     return _linked(own, node, optional, link, report)
+
+
+def _is_output(argument: Parameter) -> bool:
+    return argument.slots[0].kind == SlotKind.OUTPUTS
 
 
 def _link(name: str, node: Node, catalogue: Package) -> Op | None:
@@ -246,7 +250,7 @@ def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
             if field in node:
                 report.add(node.at(field), "bad-field", f"{op.name}: {field} needs a kernelModule")
     if not link:
-        undocumented = [each.name for each in op.parameters if not each.doc.strip()]
+        undocumented = [parameter.name for parameter in op.parameters if not parameter.doc.strip()]
         if not op.doc.strip():
             report.add(node.place, "missing-doc", f"{op.name} has no doc")
         elif undocumented:

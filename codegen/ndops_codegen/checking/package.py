@@ -191,7 +191,7 @@ def _inherit_aliases(ops: list[Op]) -> Iterable[Op]:
     taken = {
         name
         for op in ops
-        for name in (op.name, *op.aliases, *(each.name for each in op.former_names))
+        for name in (op.name, *op.aliases, *(former.name for former in op.former_names))
     }
     for op in ops:
         inherited = set(op.link.aliases) - taken if op.link and op.link.name == op.name else set()

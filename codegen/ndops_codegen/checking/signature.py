@@ -45,7 +45,7 @@ def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
     """ND4J repeats a name for a value that may arrive in several lists. Make it one."""
     merged: list[Parameter] = []
     positions: dict[str, int] = {}
-    for parameter in sorted(parameters, key=lambda each: slot_order(each.slots[0])):
+    for parameter in sorted(parameters, key=lambda parameter: slot_order(parameter.slots[0])):
         at = positions.get(parameter.schema_name)
         kinds = {slot.kind for slot in parameter.slots}
         if at is None or parameter.implied or kinds & {slot.kind for slot in merged[at].slots}:
@@ -79,36 +79,35 @@ def order_and_name(
     for at, parameter in enumerate(ordered):
         keys.append(f"{at} again" if parameter.schema_name in seen else parameter.schema_name)
         seen.add(parameter.schema_name)
-    names = naming.settle(zip(keys, (each.name for each in ordered), strict=True), taken)
-    named = [
-        each if each.name == names[key] else each._replace(name=names[key])
-        for key, each in zip(keys, ordered, strict=True)
-    ]
-    claimed = {each.name for each in named}
-    for parameter in named:
+    names = naming.settle(zip(keys, (parameter.name for parameter in ordered), strict=True), taken)
+    named = [_named(parameter, names[key]) for key, parameter in zip(keys, ordered, strict=True)]
+    _check_names(op_name, named, report)
+    return named
+
+
+def _named(parameter: Parameter, name: str) -> Parameter:
+    if parameter.name == name and name not in parameter.former_names:
+        return parameter
+    former_names = tuple(former for former in parameter.former_names if former != name)
+    return parameter._replace(name=name, former_names=former_names)
+
+
+def _check_names(op_name: str, parameters: Sequence[Parameter], report: Report) -> None:
+    claimed = {parameter.name for parameter in parameters}
+    for parameter in parameters:
         if not naming.is_plain_change(parameter.schema_name, parameter.name):
-            report.add(
-                parameter.place,
-                "changed-name",
-                f"{op_name}: argument {parameter.schema_name!r} is {parameter.name} in Python",
-            )
-        for former in set(parameter.former_names) - {parameter.name}:
+            message = f"{op_name}: argument {parameter.schema_name!r} is {parameter.name} in Python"
+            report.add(parameter.place, "changed-name", message)
+        for former in parameter.former_names:
             if former in claimed:
-                report.add(
-                    parameter.place, "bad-field", f"{op_name}: the former name {former} is in use"
-                )
+                message = f"{op_name}: the former name {former} is in use"
+                report.add(parameter.place, "bad-field", message)
             claimed.add(former)
-    return [
-        each._replace(former_names=tuple(name for name in each.former_names if name != each.name))
-        if each.former_names
-        else each
-        for each in named
-    ]
 
 
 def with_seed(parameters: Sequence[Parameter], op: Node) -> list[Parameter]:
     """A random op takes a seed, whether or not ND4J has a slot for it."""
-    declared = next((each for each in parameters if each.name == "seed"), None)
+    declared = next((parameter for parameter in parameters if parameter.name == "seed"), None)
     seed = Parameter(
         "seed",
         ValueKind.SEED,
@@ -117,26 +116,31 @@ def with_seed(parameters: Sequence[Parameter], op: Node) -> list[Parameter]:
         "seed",
         doc="An integer or a NumPy Generator. By default each call draws afresh.",
     )
-    return [*(each for each in parameters if each is not declared), seed]
+    return [*(parameter for parameter in parameters if parameter is not declared), seed]
 
 
 def build_outputs(
     op_name: str, declared: Sequence[Declared], parameters: Sequence[Parameter], report: Report
 ) -> tuple[Output, ...]:
-    ordered = sorted(declared, key=lambda each: each[1].slots[0].at)
+    ordered = sorted(declared, key=lambda pair: pair[1].slots[0].at)
     wishes = [
-        (str(at), naming.output_name(each.schema_name)) for at, (_, each) in enumerate(ordered)
+        (str(at), naming.output_name(parameter.schema_name))
+        for at, (_, parameter) in enumerate(ordered)
     ]
     names = naming.settle(wishes)
-    by_name = {each.schema_name: each for each in parameters} | {
-        each.name: each for each in parameters
+    by_name = {parameter.schema_name: parameter for parameter in parameters} | {
+        parameter.name: parameter for parameter in parameters
     }
 
     def referred(node: Node, field: str, kinds: Sequence[ValueKind] = ()) -> Parameter | None:
         if field not in node:
             return None
         name = node.text(field)
-        fitting = {key: each for key, each in by_name.items() if not kinds or each.kind in kinds}
+        fitting = {
+            key: parameter
+            for key, parameter in by_name.items()
+            if not kinds or parameter.kind in kinds
+        }
         if name not in fitting:
             what = f"{kinds[0]} argument" if kinds else "argument"
             message = f"{op_name}: {field} names no {what}: {name!r}{did_you_mean(name, fitting)}"
@@ -185,7 +189,7 @@ def build_outputs(
 
 
 def check_operands(op_name: str, parameters: Sequence[Parameter], report: Report) -> None:
-    operands = [each for each in parameters if each.operand and not each.many]
+    operands = [parameter for parameter in parameters if parameter.operand and not parameter.many]
     for first, second in itertools.pairwise(operands):
         if first.dtypes != second.dtypes:
             report.add(

@@ -4,6 +4,8 @@ import os
 import sys
 from typing import TextIO
 
+from ..problems import printable
+
 
 def say(text: str = "") -> None:
     _write(sys.stdout, text)
@@ -19,9 +21,7 @@ def count(number: int, noun: str) -> str:
 
 def _write(stream: TextIO, text: str) -> None:
     # A schema's control characters must not reach the terminal as commands.
-    text = "".join(
-        each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text
-    )
+    text = printable(text)
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

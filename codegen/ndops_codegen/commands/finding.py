@@ -33,7 +33,7 @@ def _packages(schemas: Sequence[Path]) -> list[Package]:
 
 def _names(op: Op) -> list[str]:
     """Every name that the op goes by, the most its own first."""
-    former = [each.name for each in op.former_names]
+    former = [former.name for former in op.former_names]
     own = [op.name, op.path, op.function_name, op.class_name, *op.aliases, *former]
     return [*own, *op.java_names, *op.onnx_names, *op.tensorflow_names]
 
@@ -44,7 +44,9 @@ def _folded(text: str) -> str:
 
 def _closeness(op: Op, word: str) -> int | None:
     names = [_folded(name) for name in _names(op)]
-    docs = " ".join([op.doc, *(each.doc for each in op.parameters if not op.link)]).casefold()
+    docs = " ".join(
+        [op.doc, *(parameter.doc for parameter in op.parameters if not op.link)]
+    ).casefold()
     tests = (
         _folded(word) in names,
         any(_folded(word) in name for name in names),

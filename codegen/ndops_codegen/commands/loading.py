@@ -24,7 +24,11 @@ def check_files(
 def refuse_errors(report: Report) -> None:
     if report.errors:
         # A misspelt field is often the cause of an error, so it is shown with them.
-        shown = [each for each in report.problems if each.is_error or each.rule == "unknown-field"]
+        shown = [
+            problem
+            for problem in report.problems
+            if problem.is_error or problem.rule == "unknown-field"
+        ]
         raise Refusal(
             "\n".join([*map(str, shown), f"{count(len(report.errors), 'error')} in the schema."])
         )

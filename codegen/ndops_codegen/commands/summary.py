@@ -10,8 +10,8 @@ from ..inspecting.stubs import signature
 from ..inspecting.survey import Survey
 from ..model import Package
 from ..problems import Report
+from ..rendering.index import TABLE
 from ..rendering.layout import flat, literal
-from ..rendering.package import TABLE
 from ..writing.ownership import normalized
 from .console import count
 
@@ -69,9 +69,9 @@ def function_lines(package: Package, found: Survey) -> list[str]:
 
 def warning_lines(report: Report) -> list[str]:
     """Unknown fields in full, since they are lost; other warnings by number."""
-    lines = [str(each) for each in report.problems if each.rule == "unknown-field"]
+    lines = [str(problem) for problem in report.problems if problem.rule == "unknown-field"]
     rules = collections.Counter(
-        each.rule for each in report.problems if each.rule != "unknown-field"
+        problem.rule for problem in report.problems if problem.rule != "unknown-field"
     )
     if rules:
         counts = ", ".join(f"{number} {rule}" for rule, number in sorted(rules.items()))

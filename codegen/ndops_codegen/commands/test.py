@@ -15,7 +15,7 @@ from ndops_runtime.testing.examples import examine_class
 from ..inspecting.modules import import_root
 from ..problems import Refusal, did_you_mean
 from ..reading.sources import real_path
-from ..rendering.package import TABLE
+from ..rendering.index import TABLE
 from .console import count, say
 from .generate import is_current
 from .settings import Job, job_from

@@ -42,10 +42,10 @@ def differences(old: Package, new: Package) -> list[Difference]:
 
 
 def _removal(op: Op, added: list[Op]) -> Found:
-    def interface(each: Op) -> object:
-        return [(parameter.name, parameter.slots) for parameter in each.parameters]
+    def interface(candidate: Op) -> object:
+        return [(parameter.name, parameter.slots) for parameter in candidate.parameters]
 
-    twins = [each for each in added if interface(each) == interface(op)]
+    twins = [other for other in added if interface(other) == interface(op)]
     if len(twins) != 1:
         return "op removed", _KEEP
     return (
@@ -72,7 +72,7 @@ def _op_changes(old: Op, new: Op) -> Iterator[Found]:
 
 def _docs(op: Op) -> object:
     """The schema's own words; a linked op's parameters borrow the catalogue's."""
-    own = {each.doc for each in op.parameters} | {each.doc for each in op.outputs}
+    own = {parameter.doc for parameter in op.parameters} | {output.doc for output in op.outputs}
     return op.doc, op.example, set() if op.link else own - {""}
 
 
@@ -107,13 +107,16 @@ def _result(op: Op) -> str:
 
 def _name_changes(old: Op, new: Op) -> Iterator[Found]:
     def names(op: Op) -> set[str]:
-        return {op.name, *op.aliases, *(each.name for each in op.former_names)}
+        return {op.name, *op.aliases, *(former.name for former in op.former_names)}
 
     def paths(op: Op) -> set[str]:
-        return {op.path, *(f"{each.namespace}.{each.function_name}" for each in op.former_names)}
+        return {
+            op.path,
+            *(f"{former.namespace}.{former.function_name}" for former in op.former_names),
+        }
 
     def classes(op: Op) -> set[str]:
-        return {op.class_name, *(each.class_name for each in op.former_names)}
+        return {op.class_name, *(former.class_name for former in op.former_names)}
 
     if old.path not in paths(new):
         yield f"function is now {new.path}", f"give the op {_former(old, new, old.function_name)}"
@@ -133,10 +136,18 @@ def _name_changes(old: Op, new: Op) -> Iterator[Found]:
 
 
 def _parameter_changes(old: Op, new: Op) -> Iterator[Found]:
-    by_name = {name: each for each in new.parameters for name in (*each.former_names, each.name)}
-    kept = {by_name[each.name].name for each in old.parameters if each.name in by_name}
+    by_name = {
+        name: parameter
+        for parameter in new.parameters
+        for name in (*parameter.former_names, parameter.name)
+    }
+    kept = {
+        by_name[parameter.name].name for parameter in old.parameters if parameter.name in by_name
+    }
     added = {
-        each.slots: each for each in new.parameters if each.name not in kept and each.schema_name
+        parameter.slots: parameter
+        for parameter in new.parameters
+        if parameter.name not in kept and parameter.schema_name
     }
     renamed = set()
     for before in old.parameters:
@@ -158,11 +169,14 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[Found]:
             )
         for message, remedy in _one_parameter(before, old, after, new):
             yield f"parameter {after.name}: {message}", remedy and _remedy_for(before, remedy)
-    for each in new.parameters:
-        if each.name not in kept | renamed and each.required:
-            yield f"new required parameter {each.name}", "give it a default, or argOptional: true"
-        elif each.name not in kept | renamed:
-            yield f"new optional parameter {each.name}", ""
+    for parameter in new.parameters:
+        if parameter.name not in kept | renamed and parameter.required:
+            yield (
+                f"new required parameter {parameter.name}",
+                "give it a default, or argOptional: true",
+            )
+        elif parameter.name not in kept | renamed:
+            yield f"new optional parameter {parameter.name}", ""
 
 
 def _remedy_for(parameter: Parameter, usual: str) -> str:
@@ -206,7 +220,7 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
         yield "operand changed, so inputs of mixed dtypes may give another dtype", ""
     if before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
-        slots = [" or ".join(map(str, each.slots)) or "none" for each in (before, after)]
+        slots = [" or ".join(map(str, side.slots)) or "none" for side in (before, after)]
         yield f"slot changed from {slots[0]} to {slots[1]}", "" if is_wider else "restore the slot"
     elif any(
         name and name in after.choices and after.choices.index(name) != at
@@ -241,7 +255,7 @@ _WIDER_DTYPES = {
     ("floats", "numbers"),
     ("integers", "numbers"),
     ("integers", "indices"),
-    *((each, "numbers_or_booleans") for each in ("floats", "integers", "numbers")),
+    *((narrower, "numbers_or_booleans") for narrower in ("floats", "integers", "numbers")),
 }
 
 

@@ -50,7 +50,7 @@ def prose(paragraphs: Iterable[str]) -> list[str]:
 
 
 def manual_lines(manual: Manual) -> list[str]:
-    slots = [line for each in manual.slots for line in _wrapped(f"- {each}", hanging="  ")]
+    slots = [line for slot in manual.slots for line in _wrapped(f"- {slot}", hanging="  ")]
     notes = prose(manual.notes) + (["", f"{manual.slots_title}:", "", *slots] if slots else [])
     return [
         *prose(manual.paragraphs),
@@ -69,7 +69,8 @@ def printable(line: str) -> str:
     if line.isprintable():
         return line
     return "".join(
-        each if each.isprintable() else each.encode("unicode_escape").decode() for each in line
+        character if character.isprintable() else character.encode("unicode_escape").decode()
+        for character in line
     )
 
 

@@ -7,6 +7,15 @@ import jinja2
 from . import classes, docstrings, formulas, functions, layout
 
 
+def filled(name: str, /, **context: object) -> str:
+    return template(name).render(context).rstrip("\n")
+
+
+def tidied(name: str, /, **context: object) -> str:
+    """For a template that does not lay out its own statements."""
+    return layout.tidy(filled(name, **context))
+
+
 @functools.cache
 def template(name: str) -> jinja2.Template:
     return _environment().get_template(f"{name}.jinja")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model import Op, Output, Parameter, Role, Slot, SlotKind, ValueKind
-from .type_tree import Basic, OneOf, Type, applied, in_kernel, union
+from .type_tree import Basic, OneOf, Type, applied, union
 
 _ACCEPTED: dict[ValueKind, Type] = {
     ValueKind.INTEGER: Basic.INT,
@@ -155,11 +155,3 @@ def kernel_result_type(op: Op) -> Type:
     if len(kinds) > 1:
         return applied(Basic.TUPLE, *kinds)
     return kinds[0] if kinds else Basic.NONE
-
-
-def kernel_signature(op: Op) -> str:
-    """The kernel that an op needs, as its author would write it."""
-    parameters = ", ".join(
-        f"{parameter.name}: {in_kernel(received_type(parameter))}" for parameter in op.parameters
-    )
-    return f"def {op.function_name}({parameters}) -> {in_kernel(kernel_result_type(op))}: ..."

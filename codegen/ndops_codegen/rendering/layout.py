@@ -117,8 +117,9 @@ def statement(code: Code, indent: int = 0, force: bool = False) -> str:
         return text
     # black takes only whole programs, so this stands in one.
     before = [f"{' ' * column}if 1:" for column in range(0, indent, 4)]
-    after = [f"{' ' * indent}class C:"] * text.startswith("@")
-    after += [f"{' ' * indent}    pass"] * (bool(after) or text.endswith(":"))
+    after = [f"{' ' * indent}class C:"] if text.startswith("@") else []
+    if after or text.endswith(":"):
+        after.append(f"{' ' * indent}    pass")
     lines = _blackened("\n".join([*before, " " * indent + text, *after])).split("\n")
     return "\n".join(lines[len(before) : len(lines) - len(after)]).strip()
 

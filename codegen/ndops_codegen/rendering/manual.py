@@ -81,10 +81,8 @@ def config_entries(config: Config) -> list[Entry]:
 
 
 def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
-    kind = " or ".join(
-        ["int | Generator"] if parameter.kind == ValueKind.SEED else [_alternatives(accepted)]
-    )
-    kind = kind or "None"
+    is_seed = parameter.kind == ValueKind.SEED
+    kind = "int | Generator" if is_seed else _alternatives(accepted) or "None"
     if parameter.shown_default is not None:
         kind += f", default {_shown(parameter.shown_default)}"
     elif not parameter.required:
@@ -96,9 +94,17 @@ def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
         sentences.append(f"Formerly {', '.join(parameter.former_names)}.")
     if parameter.deprecated is not None:
         sentences.append(f"Deprecated. {parameter.deprecated}")
-    return Entry(
-        "*" * parameter.is_variadic + parameter.name, kind, " ".join(" ".join(sentences).split())
-    )
+    name = f"*{parameter.name}" if parameter.is_variadic else parameter.name
+    return Entry(name, kind, " ".join(" ".join(sentences).split()))
+
+
+def _remark(parameter: Parameter) -> str:
+    if parameter.choices and parameter.kind == ValueKind.INTEGER:
+        codes = (f"{code} is {name}" for code, name in enumerate(parameter.choices) if name)
+        return f" ({', '.join(codes)})"
+    if parameter.implied:
+        return " (derived)" if parameter.derived_by else " (fixed)"
+    return ""
 
 
 def _slots(op: Op) -> list[str]:
@@ -112,10 +118,7 @@ def _slots(op: Op) -> list[str]:
                 slot.kind != SlotKind.INPUTS or parameter.is_tensors or parameter.is_variadic
             ):
                 at += ".."
-            choices = parameter.choices if parameter.kind == ValueKind.INTEGER else ()
-            codes = ", ".join(f"{code} is {name}" for code, name in enumerate(choices) if name)
-            remark = codes or ("derived" if parameter.derived_by else "fixed" * parameter.implied)
-            entries.append((slot, f"{at} {parameter.name}{f' ({remark})' * bool(remark)}"))
+            entries.append((slot, f"{at} {parameter.name}{_remark(parameter)}"))
         if parameter.flag:
             entries.append(
                 (parameter.flag, f"{parameter.flag.at} whether {parameter.name} is an input")
@@ -163,7 +166,9 @@ def _notes(op: Op) -> list[str]:
         "ONNX": op.onnx_names,
         "TensorFlow": op.tensorflow_names,
     }
-    notes.append(" ".join(f"{label}: {', '.join(each)}." for label, each in names.items() if each))
+    notes.append(
+        " ".join(f"{label}: {', '.join(known)}." for label, known in names.items() if known)
+    )
     return [" ".join(note.split()) for note in notes]
 
 

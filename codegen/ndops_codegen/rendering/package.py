@@ -11,59 +11,10 @@ from .. import naming
 from ..model import Config, Op, Package
 from . import definitions, docstrings, functions, hints, manual
 from .classes import NOWHERE
-from .environment import template
-from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed, tidy
+from .environment import filled, tidied
+from .index import index_files
+from .layout import Code, Group, call, literal
 from .type_tree import BUILTINS, Basic, in_code
-
-RUNTIME_VERSION = 2
-TABLE = "_table.py"
-_FROM_RUNTIME = [
-    "GraphError",
-    "MissingGradientError",
-    "MissingKernelError",
-    "Op",
-    "OpError",
-    "TensorList",
-    "TensorSpec",
-    "UnknownOpError",
-    "Variable",
-    "execute",
-]
-_SUPPORT_MODULES = ["optimizers", "testing"]
-_KERNEL_TOOLS = [
-    "Slots",
-    "broadcast_shapes",
-    "check_indices",
-    "in_float32",
-    "positions_of",
-    "reduced_shape",
-    "routed_back",
-    "same_size",
-]
-_OPTIMIZERS = [
-    "SGD",
-    "AdaBelief",
-    "AdaDelta",
-    "AdaGrad",
-    "Adam",
-    "AdaMax",
-    "AMSGrad",
-    "Momentum",
-    "Nadam",
-    "Optimizer",
-    "RMSProp",
-    "CosineSchedule",
-    "CycleSchedule",
-    "ExponentialSchedule",
-    "InverseSchedule",
-    "MapSchedule",
-    "PolySchedule",
-    "RampSchedule",
-    "Schedule",
-    "SigmoidSchedule",
-    "StepSchedule",
-]
-_CALLBACKS = ["Checkpoint", "EarlyStopping", "History"]
 
 
 class _Definitions(NamedTuple):
@@ -93,19 +44,19 @@ def render_package(package: Package) -> Rendered:
         former = _former_functions(package, namespace)
         shadowed = BUILTINS & {*(op.function_name for op in ops), *former}
         written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
-        fingerprints |= {op.name: each.fingerprint for op, each in zip(ops, written, strict=True)}
+        fingerprints |= {op.name: code.fingerprint for op, code in zip(ops, written, strict=True)}
         configs = [config for config in package.configs if config.namespace == namespace]
         types = [
-            *(each.name for each in configs),
+            *(config.name for config in configs),
             *(op.result_name for op in ops if op.result_name),
         ]
         parts = [
             *(_config(config, shadowed) for config in configs),
-            *(each.function for each in written),
+            *(code.function for code in written),
             *_former_definitions(former, namespace),
         ]
         exported = sorted([*types, *former, *(op.function_name for op in ops)])
-        header = _render(
+        header = tidied(
             "namespace.py",
             namespace=namespace,
             needs_builtins=any("_builtins." in part for part in parts),
@@ -119,16 +70,16 @@ def render_package(package: Package) -> Rendered:
         )
         files[f"{namespace}.py"] = _joined([header, *parts])
         if ops:
-            header = _render(
+            header = tidied(
                 "classes.py",
                 namespace=namespace,
-                needs_builtins=any("_builtins." in each.cls for each in written),
-                needs_typing=bool(modules) or any("_typing." in each.cls for each in written),
+                needs_builtins=any("_builtins." in code.cls for code in written),
+                needs_typing=bool(modules) or any("_typing." in code.cls for code in written),
                 kernels=_kernel_imports(modules, "."),
             )
-            files[f"ops/_{namespace}.py"] = _joined([header, *(each.cls for each in written)])
+            files[f"ops/_{namespace}.py"] = _joined([header, *(code.cls for code in written)])
     fingerprints = dict(sorted(fingerprints.items()))
-    files |= _index_files(package, fingerprints)
+    files |= index_files(package, fingerprints)
     top = _top_comment(package)
     files = {path: top + text if path.endswith(".py") else text for path, text in files.items()}
     return Rendered(dict(sorted(files.items())), fingerprints)
@@ -143,15 +94,6 @@ def _top_comment(package: Package) -> str:
         # A deprecated op's own code, and the rules of other ops, still use it.
         lines.append('# mypy: disable-error-code="deprecated"')
     return "".join(f"{line}\n" for line in lines)
-
-
-def _filled(name: str, /, **context: object) -> str:
-    return template(name).render(context).rstrip("\n")
-
-
-def _render(name: str, /, **context: object) -> str:
-    """For a template that does not tidy its own statements."""
-    return tidy(_filled(name, **context))
 
 
 def _joined(parts: Iterable[str]) -> str:
@@ -221,7 +163,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         output.name: in_code(hints.output_type(output, Basic.TENSOR_VARIABLE))
         for output in (op.outputs if op.result_name else ())
     }
-    function = _filled(
+    function = filled(
         "function.py",
         **shared,
         fields=types.items(),
@@ -242,7 +184,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         doc=docstrings.manual_lines(own),
         promoted=functions.promoted(op),
     )
-    cls = _filled(
+    cls = filled(
         "class.py",
         **shared,
         doc=docstrings.prose(
@@ -255,8 +197,8 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         # Each module has a copy, so that calling a function loads no class.
         context = shared | {"definition": definitions.definition_of(op)}
         if not op.link:
-            function = f"{_filled('definition.py', **context, package='.')}\n\n\n{function}"
-        cls = f"{_filled('definition.py', **context, package='..')}\n\n\n{cls}"
+            function = f"{filled('definition.py', **context, package='.')}\n\n\n{function}"
+        cls = f"{filled('definition.py', **context, package='..')}\n\n\n{cls}"
     return _Definitions(function, cls)
 
 
@@ -274,7 +216,7 @@ def _config(config: Config, shadowed: frozenset[str]) -> str:
     shadowed |= BUILTINS & {option.name for option in options}
     entries = docstrings.entries(manual.config_entries(config))
     intro = manual.paragraphs(config.doc) or ["Options that several ops share."]
-    return _render(
+    return tidied(
         "config.py",
         name=config.name,
         doc=docstrings.prose(intro) + docstrings.section("Attributes", entries),
@@ -300,7 +242,7 @@ def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
         if op.namespace == namespace:
             alias = f"{name} = {op.function_name}"
         definitions.append(
-            _render(
+            tidied(
                 "former.py",
                 alias=alias,
                 forward=call(
@@ -312,97 +254,3 @@ def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
             )
         )
     return definitions
-
-
-def _mapping(prefix: str, pairs: Mapping[str, object]) -> Code:
-    return prefixed(prefix, mapping(dict(sorted(pairs.items()))))
-
-
-def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:
-    """Where several ops record one name, the first that is no legacy twin has it."""
-    ranked = sorted(ops, key=lambda op: (op.namespace == "legacy", op.name), reverse=True)
-    return {name: op.name for op in ranked for name in getattr(op, field)}
-
-
-def _package_doc(package: Package) -> list[str]:
-    results = " with ND4J's results" if all(op.is_nd4js for op in package.ops) else ""
-    own = manual.paragraphs(package.options.doc) or [f"Typed ops that run on NumPy{results}."]
-    layout = "Each namespace holds a function for each of its ops, and `ops` their classes."
-    return docstrings.prose([*own, layout])
-
-
-def _index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, str]:
-    ops = package.ops
-    former = [(each, op) for op in ops for each in op.former_names]
-    former_classes = {
-        each.class_name: op.class_name for each, op in former if each.class_name != op.class_name
-    }
-    table = call(
-        "TABLE = _rt.OpTable",
-        "__package__",
-        _mapping("ops=", {op.name: (op.namespace, op.class_name) for op in ops}),
-        _mapping("aliases=", {alias: op.name for op in ops for alias in op.aliases}),
-        _mapping(
-            "former_names=", {each.name: op.name for each, op in former if each.name != op.name}
-        ),
-        _mapping("former_classes=", former_classes),
-        prefixed(
-            "former_ids=",
-            literal(tuple(sorted(f"{each.namespace}.{each.name}" for each, _ in former))),
-        ),
-        _mapping("onnx=", _framework_names(ops, "onnx_names")),
-        _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
-    )
-    # Only the catalogue's package has these, so that they take no name from a user's schema.
-    tools = ["callbacks", "kernel_tools"]
-    is_catalogue = all(op.is_stock for op in ops) and package.namespaces.keys().isdisjoint(tools)
-    tools = tools if is_catalogue else []
-    modules = sorted([*package.namespaces, "ops", *_SUPPORT_MODULES, *tools])
-    own = ["DynamicCustomOp", "op_class", "op_names"]
-
-    def listing(name: str, names: Iterable[str]) -> str:
-        return lay_out(Group(f"{name} = [", [literal(each) for each in sorted(names)], "]"))
-
-    contexts: dict[str, dict[str, object]] = {
-        "__init__.py": {
-            "doc": _package_doc(package),
-            "own_version": package.options.version,
-            "extras": package.options.extras,
-            "version": RUNTIME_VERSION,
-            "modules": modules,
-            "module_list": listing("_MODULES", modules),
-            "from_runtime": _FROM_RUNTIME,
-            "exported": listing("__all__", [*modules, *own, *_FROM_RUNTIME, "Graph"]),
-        },
-        TABLE: {
-            "table": table,
-            "fingerprints": [
-                (flat(literal(name)), digest) for name, digest in fingerprints.items()
-            ],
-        },
-        "ops/__init__.py": {
-            "imports": [
-                Group(f"from ._{namespace} import (", sorted(op.class_name for op in members))
-                for namespace, members in package.namespaces.items()
-                if members
-            ],
-            "former_classes": sorted(former_classes.items()),
-            "exported": listing("__all__", (op.class_name for op in ops)),
-        },
-        "optimizers.py": {
-            "optimizers": sorted(_OPTIMIZERS),
-            "exported": listing("__all__", _OPTIMIZERS),
-        },
-        "testing.py": {},
-    }
-    if is_catalogue:
-        contexts["callbacks.py"] = {"names": _CALLBACKS, "exported": listing("__all__", _CALLBACKS)}
-        contexts["kernel_tools.py"] = {
-            "names": _KERNEL_TOOLS,
-            "exported": listing("__all__", _KERNEL_TOOLS),
-        }
-    return {
-        path: _render(path.replace("/", "_").replace("__init__", "init").lstrip("_"), **context)
-        + "\n"
-        for path, context in contexts.items()
-    }

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..model import Package
+from ..problems import printable
 from . import manual
 from .environment import template
 from .layout import lay_out
@@ -16,24 +17,18 @@ _MARKUP = re.compile(
 )
 
 
-def _printable(text: str) -> str:
-    return "".join(
-        each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text
-    )
-
-
 def _text(text: str) -> str:
     """Schema text as Markdown that shows just that text. Only `code` keeps its meaning."""
     if text.startswith("    "):
         return _fenced(text.split("\n"), "text")
-    parts = [_printable(text)] if "``" in text else _CODE_SPAN.split(_printable(text))
+    parts = [printable(text)] if "``" in text else _CODE_SPAN.split(printable(text))
     return "".join(
         part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)
     )
 
 
 def _fenced(lines: Sequence[str], language: str) -> str:
-    body = _printable("\n".join(lines))
+    body = printable("\n".join(lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}{language}\n{body}\n{fence}"
 

@@ -71,9 +71,9 @@ class Function:
                 if text(field(parent, "operator")) != "->":
                     continue  # a local of that name, not a shape function's list
                 yield from (
-                    each._replace(name="")
-                    for each in self._uses("inputs", name)
-                    if not each.is_tail or each.at
+                    access._replace(name="")
+                    for access in self._uses("inputs", name)
+                    if not access.is_tail or access.at
                 )
             elif word in _LISTS and parent.parent is not None:
                 yield from self._uses(_LISTS[word], parent.parent)
@@ -98,8 +98,8 @@ class Function:
             # A copy of the list may be used only by fixed indices.
             for use in occurrences(self._body, whole.name):
                 if use.start_byte > parent.end_byte:
-                    for each in self._uses(kind, use, may_follow=False):
-                        yield whole if each.is_tail and not each.at else each
+                    for access in self._uses(kind, use, may_follow=False):
+                        yield whole if access.is_tail and not access.at else access
 
     def _read(self, kind: str, node: Node, index: Node) -> Read:
         at, is_tail = self._index(index, depth=0)
@@ -112,12 +112,12 @@ class Function:
         if type(value) is int:
             return value, False
         if node.type == "conditional_expression":  # take the layout with every optional slot
-            sides = [self._index(each, depth + 1)[0] for each in operands(node)[1:] if depth < 8]
+            sides = [self._index(part, depth + 1)[0] for part in operands(node)[1:] if depth < 8]
             return (None if None in sides else max(filter(None, sides), default=0)), False
         parts = operands(node)
         if depth < 8 and node.type == "binary_expression":
             (left, left_runs), (right, right_runs) = (
-                self._index(each, depth + 1) for each in parts
+                self._index(part, depth + 1) for part in parts
             )
             sign = text(field(node, "operator"))
             if left is not None and right is not None and sign in ("+", "-", "*"):
@@ -137,11 +137,11 @@ class Function:
     def _variable(self, use: Node, depth: int) -> tuple[int | None, bool]:
         """A variable's value where it is used, by following what comes before: `count++` too."""
         at, since = None, self._body
-        for each in occurrences(self._body, text(use)):
-            parent = each.parent
-            if each.start_byte >= use.start_byte or parent is None:
+        for occurrence in occurrences(self._body, text(use)):
+            parent = occurrence.parent
+            if occurrence.start_byte >= use.start_byte or parent is None:
                 break
-            if (value := _value_given(each)) is not None:
+            if (value := _value_given(occurrence)) is not None:
                 at, since = self._index(value, depth + 1)[0], parent
             elif (
                 parent.type == "update_expression" and at is not None and not _is_loop_step(parent)
@@ -152,10 +152,14 @@ class Function:
             for _, parent in enclosing(use, self._body)
             if parent.type in ("for_statement", "while_statement", "for_range_loop")
         )
-        changes = (each.parent for loop in loops for each in occurrences(loop, text(use)))
+        changes = (
+            occurrence.parent for loop in loops for occurrence in occurrences(loop, text(use))
+        )
         return at, any(
-            each and each != since and each.type in ("update_expression", "assignment_expression")
-            for each in changes
+            change
+            and change != since
+            and change.type in ("update_expression", "assignment_expression")
+            for change in changes
         )
 
     def _described(self, kind: str, node: Node, at: int | None, is_tail: bool) -> Read:
@@ -182,8 +186,12 @@ class Function:
         """Whether a condition asks how many slots there are, maybe by way of a variable."""
         if condition is None or _COUNT.search(text(condition)):
             return condition is not None
-        names = {text(each) for each in occurrences(condition, r"\w+")}
-        given = (_value_given(each) for name in names for each in occurrences(self._body, name))
+        names = {text(occurrence) for occurrence in occurrences(condition, r"\w+")}
+        given = (
+            _value_given(occurrence)
+            for name in names
+            for occurrence in occurrences(self._body, name)
+        )
         return any(_COUNT.search(text(value)) for value in given)
 
     def _default(
@@ -199,9 +207,9 @@ class Function:
             )
         elif guard.type == "if_statement" and read.name and not read.distance:
             earlier = [
-                each
-                for each in occurrences(self._body, read.name)
-                if each.start_byte < guard.start_byte
+                occurrence
+                for occurrence in occurrences(self._body, read.name)
+                if occurrence.start_byte < guard.start_byte
             ]
             value = literal(_value_given(earlier[0])) if earlier else None
         return (not value) if read.is_negated and value is not None else value

@@ -44,7 +44,7 @@ class Scan(NamedTuple):
 def source_files(root: Path) -> list[Path]:
     files = root.rglob("*") if root.is_dir() else [root]
     return sorted(
-        (each for each in files if each.suffix in _SUFFIXES and each.is_file()), key=Path.as_posix
+        (path for path in files if path.suffix in _SUFFIXES and path.is_file()), key=Path.as_posix
     )
 
 
@@ -95,7 +95,9 @@ class _Scanner:
                 )
             reads = list(self._reads(name))
             for kind in _ARG_TYPES:
-                self._declare(op, kind, [each for each in reads if each.kind == kind], file, macro)
+                self._declare(
+                    op, kind, [access for access in reads if access.kind == kind], file, macro
+                )
 
     def _reads(self, name: str) -> Iterator[Read]:
         for is_shape_function, (file, macro) in enumerate(
@@ -133,20 +135,20 @@ class _Scanner:
                     own[0].line,
                     f"{op.name}: {slot} is given no name, so it is {argument.name}",
                 )
-            if any(each.is_tail for each in own):
+            if any(access.is_tail for access in own):
                 argument.isArray = True
             is_further_list = argument.isArray and kind in KINDS[1:]
             if at >= least and (
                 is_further_list
-                or all(each.is_conditional for each in own)
+                or all(access.is_conditional for access in own)
                 or (least and kind != "outputs")
             ):
                 argument.argOptional = True
-                defaults = [each.default for each in own if each.default is not None]
+                defaults = [access.default for access in own if access.default is not None]
                 if defaults and not argument.isArray:
                     _set_default(argument, kind, defaults[0])
             if not self._plain and any(
-                each.is_negated and each.name == argument.name for each in own
+                access.is_negated and access.name == argument.name for access in own
             ):
                 argument.doc = f"The C++ negates this slot: 0 makes {argument.name} true."
 
@@ -164,20 +166,20 @@ def _least(macro: Macro, kind: str) -> int:
 
 
 def _by_slot(reads: Sequence[Read], least: int, is_single_list: bool) -> dict[int, list[Read]]:
-    fixed = [each for each in reads if each.at is not None and not each.is_tail]
-    tails = [each for each in reads if each.is_tail]
+    fixed = [access for access in reads if access.at is not None and not access.is_tail]
+    tails = [access for access in reads if access.is_tail]
     if tails and is_single_list:  # a list of outputs must be the only output
         return {0: tails}
     by_slot: dict[int, list[Read]] = {} if tails else {at: [] for at in range(least)}
-    for each in fixed:
-        by_slot.setdefault(each.at or 0, []).append(each)
+    for access in fixed:
+        by_slot.setdefault(access.at or 0, []).append(access)
     if tails:
         # Fixed reads inside a list's range are glances at its members, unless they have names.
-        start = min(each.at or 0 for each in tails)
+        start = min(access.at or 0 for access in tails)
         named = [
             at
             for at, own in by_slot.items()
-            if at >= start and any(each.name and not each.distance for each in own)
+            if at >= start and any(access.name and not access.distance for access in own)
         ]
         start = max(named) + 1 if len(named) > 1 else start
         by_slot = {at: by_slot.get(at, []) for at in range(start)} | {
@@ -191,9 +193,9 @@ def _names(by_slot: dict[int, list[Read]]) -> dict[int, str]:
     wishes = {
         at: list(
             dict.fromkeys(
-                each.name
-                for each in sorted(own, key=lambda read: (not read.is_tail, read.distance))
-                if each.name
+                access.name
+                for access in sorted(own, key=lambda read: (not read.is_tail, read.distance))
+                if access.name
             )
         )
         for at, own in by_slot.items()

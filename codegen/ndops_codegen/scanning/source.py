@@ -84,4 +84,4 @@ def macros_in(data: bytes) -> Iterator[Macro]:
         )
         arguments = _COMMENT.sub(b"", found["arguments"]).decode(errors="replace").split(",")
         line = data.count(b"\n", 0, found.start()) + 1
-        yield Macro(found["macro"].decode(), [each.strip() for each in arguments], line, body)
+        yield Macro(found["macro"].decode(), list(map(str.strip, arguments)), line, body)

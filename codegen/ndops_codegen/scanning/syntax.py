@@ -28,7 +28,7 @@ def field(node: Node, name: str) -> Node | None:
 
 
 def operands(node: Node | None) -> list[Node]:
-    return [each for each in node.named_children if each.type != "comment"] if node else []
+    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def enclosing(node: Node, body: Node) -> Iterator[tuple[Node, Node]]:

@@ -28,16 +28,16 @@ def taking_turns(folder: Path) -> filelock.BaseFileLock:
 @contextlib.contextmanager
 def _made(folder: Path) -> Iterator[None]:
     """Make `folder`, and take it away again if the run fails."""
-    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    missing = [parent for parent in (folder, *folder.parents) if not parent.exists()]
     if missing:
         _check_writable(missing[-1].parent)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except BaseException:
-        for each in missing:
+        for parent in missing:
             with contextlib.suppress(OSError):
-                each.rmdir()
+                parent.rmdir()
         raise
 
 

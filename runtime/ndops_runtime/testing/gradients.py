@@ -58,7 +58,9 @@ def check_gradient(
     for _ in range(order):
         listed = outputs if isinstance(outputs, (tuple, list)) else [outputs]
         floats = [
-            each for each in listed if isinstance(each, Variable) and dtypes.is_float(each.dtype)
+            output
+            for output in listed
+            if isinstance(output, Variable) and dtypes.is_float(output.dtype)
         ]
         if not floats or not feeds:
             raise ValueError(
@@ -67,9 +69,9 @@ def check_gradient(
         values = run(floats)
         terms = [
             stock.math.reduce_sum(
-                stock.base.cast(each, np.float64) * random.normal(size=values[each.name].shape)
+                stock.base.cast(output, np.float64) * random.normal(size=values[output.name].shape)
             )
-            for each in floats
+            for output in floats
         ]
         loss = sum(terms[1:], terms[0])
         gradients = graph.gradient_variables(loss, list(feeds))
@@ -113,13 +115,11 @@ def _op_arguments(
         if value is None or not (is_data or is_varied):
             continue
         members = value if parameter.is_tensors else [value if is_data else np.float64(value)]
-        changed = [
-            symbolic(f"{name}[{at}]" if parameter.is_tensors else name, each)
-            if is_varied
-            else each.astype(np.float64)
-            if dtypes.is_float(each.dtype)
-            else each
-            for at, each in enumerate(members)
-        ]
+        labels = [f"{name}[{at}]" for at in range(len(members))] if parameter.is_tensors else [name]
+        changed = list(map(symbolic, labels, members) if is_varied else map(_widened, members))
         arguments[name] = changed if parameter.is_tensors else changed[0]
     return arguments
+
+
+def _widened(array: Array) -> Array:
+    return array.astype(np.float64) if dtypes.is_float(array.dtype) else array
