@@ -34,7 +34,7 @@ class Site(NamedTuple):
     constants: Constants
 
 
-_MOST_AXES = 64
+MOST_AXES = 64
 SITE = contextvars.ContextVar[Site]("site")
 
 
@@ -182,7 +182,7 @@ def sizes_of(x: Variable | Array) -> list[Any]:
 
 def from_front(axis: int, x: Variable | int) -> int:
     """`axis`, counted from the front of a tensor, or of that many axes."""
-    if isinstance(x, Variable) and x.ndim is None and 0 <= axis < _MOST_AXES:
+    if isinstance(x, Variable) and x.ndim is None and 0 <= axis < MOST_AXES:
         return axis
     return one_axis(axis, x if isinstance(x, int) else rank_of(x))
 

@@ -55,5 +55,5 @@ def body_of(
 
 def is_unchanged(op_type: str, since: int, version: int) -> bool:
     """Whether the installed onnx knows that the op means in `version` what it meant in `since`."""
-    is_known = version <= onnx.defs.onnx_opset_version() and onnx.defs.has(op_type)
+    is_known = version <= onnx.defs.onnx_opset_version() and onnx.defs.has(op_type, version)
     return is_known and onnx.defs.get_schema(op_type, version).since_version <= since

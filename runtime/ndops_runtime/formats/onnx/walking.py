@@ -280,14 +280,14 @@ class Scope:
         version = self._version_of(node)
         if _domain(node.domain) or OLDEST <= version <= NEWEST:
             return
-        if version < OLDEST:
-            raise GraphError(
-                f"it has opset {version}, and ndops knows those from {OLDEST} on; "
-                "onnx.version_converter.convert_version can raise it"
-            )
         from . import standard
 
-        if not standard.is_unchanged(node.op_type, NEWEST, version):
+        if version < OLDEST and not standard.is_unchanged(node.op_type, version, OLDEST):
+            raise GraphError(
+                f"{node.op_type} has changed since opset {version}, and ndops knows opsets from "
+                f"{OLDEST} on; onnx.version_converter.convert_version can raise the model's"
+            )
+        if version > NEWEST and not standard.is_unchanged(node.op_type, NEWEST, version):
             raise GraphError(
                 f"{node.op_type} may have changed in opset {version}, and ndops knows opsets "
                 f"up to {NEWEST}; upgrade ndops and onnx, or export at an earlier opset"

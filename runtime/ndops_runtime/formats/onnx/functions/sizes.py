@@ -81,6 +81,8 @@ def unsqueeze(data: Variable, axes: Variable | list[int]) -> Variable:
 def expand(data: Variable, shape: Variable) -> Variable:
     """It broadcasts both ways: where `shape` has a 1, `data` keeps its size."""
     base, count = stock.base, shape.spec.size
+    if (count or 0) > tools.MOST_AXES:
+        tools.refuse(f"its shape has {count} sizes")
     if data.shape is None or count is None:
         return base.broadcast_to(data, base.broadcast_shapes(base.shape_of(data), shape))
     extra = count - len(data.shape)

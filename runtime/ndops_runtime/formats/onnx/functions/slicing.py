@@ -25,6 +25,8 @@ def sliced(
         filter(None, (one.spec.size for one in (starts, ends, axes, steps) if one is not None)),
         None,
     )
+    if (count or 0) > tools.MOST_AXES:
+        tools.refuse(f"it has bounds for {count} axes")
     listed = list(range(count)) if axes is None and count is not None else tools.known(axes)
     strides = [1] * (count or 0) if steps is None else tools.known(steps)
     if listed is None or strides is None or (data.ndim is None and min(listed, default=0) < 0):

@@ -1,0 +1,27 @@
+"""Published ONNX models, downloaded from Hugging Face, give what onnxruntime gives."""
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+
+from tests.support.imports import check_import
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerance"),
+    # A value that rounds to the neighbouring one of 256 levels moves all that follows.
+    [("model", 1e-5), ("model_quantized", 5e-2)],
+)
+def test_minilm(name, tolerance):
+    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx")
+    ids = np.random.default_rng(0).integers(1000, 20000, (2, 16))
+    mask = np.int64(np.arange(16) < [[16], [10]])
+    feeds = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    check_import(path, feeds, tolerance)
+
+
+def test_a_piper_voice_without_its_noise():
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    phonemes = np.random.default_rng(0).integers(3, 100, (1, 25))
+    feeds = {"input": phonemes, "input_lengths": np.array([25]), "scales": np.float32([0, 1, 0])}
+    check_import(hf_hub_download("rhasspy/piper-voices", name), feeds, 2e-3)
