@@ -110,6 +110,8 @@ def _from_elements(op: Op, is_copying: bool) -> list[tuple[Array, Array]] | None
         return masks[variable].astype(variable.dtype) if name in data else values(name, variable)
 
     results = _run(op, values)
+    if all(mask.all() for mask in masks.values()):
+        return [(result, np.ones(result.shape, BOOL)) for result in results]
     if is_copying:
         return list(zip(results, _run(op, flags), strict=True))
     is_known = np.logical_and.reduce(np.broadcast_arrays(*masks.values()))

@@ -63,3 +63,8 @@ def test_a_long_leading_axis_does_not_drift():
     assert_allclose(
         nn.log_softmax(x, axis=0), scipy.special.log_softmax(x.astype(float), 0), rtol=1e-6
     )
+
+
+def test_log_softmax_keeps_the_small_loss_of_a_sure_answer():
+    found = nn.log_softmax(np.float32([[0, -18, -18], [1, 1, -np.inf]]))[:, 0]
+    assert_allclose(found, [-2 * np.exp(-18), -np.log(2)], rtol=1e-6)

@@ -11,6 +11,7 @@ from ..summing import summed
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
 _MOST_TOTAL = 2.0**120  # with more, its reciprocal would lose digits in float32
+_NEAR_ONE = 1 + 2**-7
 
 
 def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
@@ -63,5 +64,16 @@ def log_softmax(x: Array, axis: int) -> Array:
         block, out = scores[rows], result[rows]
         np.subtract(block, np.maximum.reduce(block, axis, keepdims=True), out=out)
         with np.errstate(under="ignore"):
-            out -= np.log(summed(np.exp(out), axis, keepdims=True))
+            out -= _log_of_total(out, axis)
     return result.reshape(x.shape)
+
+
+def _log_of_total(shifted: Array, axis: int) -> Array:
+    """Where one score leads by far, adding its power of 1 would round the others' away."""
+    powers = np.exp(shifted)
+    totals = summed(powers, axis, keepdims=True)
+    has_leader = totals < _NEAR_ONE
+    if not has_leader.any():
+        return np.asarray(np.log(totals))
+    powers *= shifted < 0
+    return np.where(has_leader, np.log1p(summed(powers, axis, keepdims=True)), np.log(totals))
