@@ -86,7 +86,7 @@ def bases(op: Op) -> list[Code]:
 
 
 def descriptor_fields(op: Op, kernels: str) -> list[Code]:
-    groups = {
+    groups: dict[str, list[Code]] = {
         "parameters": [_parameter(parameter) for parameter in op.parameters],
         "outputs": [_output(output) for output in op.outputs],
         "implied": [_parameter(implied) for implied in op.implied],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import importlib.util
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -95,6 +96,7 @@ def _undo(changes: Sequence[Change], done: Sequence[Change]) -> None:
 
 def _forget_bytecode(path: Path) -> None:
     """Python trusts a .pyc whose source has the same size and the same second."""
-    for cached in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
+    folder = Path(importlib.util.cache_from_source(os.path.abspath(path))).parent
+    for cached in folder.glob(f"{path.stem}.*.pyc"):
         with contextlib.suppress(OSError):
             cached.unlink()

@@ -121,5 +121,5 @@ def _op_arguments(
     return arguments
 
 
-def _widened(array: Array) -> Array:
+def _widened(array: Any) -> Any:
     return array.astype(np.float64) if dtypes.is_float(array.dtype) else array
