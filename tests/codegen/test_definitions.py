@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -130,3 +131,13 @@ def test_a_function_may_define_an_op_and_is_imported_late(project):
     assert "late" not in sys.modules
     assert package.base.f(SAMPLE) == (SAMPLE**2).sum()
     package.testing.check_op(call)
+
+
+def test_java_and_onnx_are_given_the_definition(project):
+    package, graph = project.load(RMS_NORM), ndops.Graph()
+    package.base.rms_norm(graph.placeholder("x", (None, 3), np.float32), 2.0).rename("y")
+    graph.save("model.fb", java="strict")
+    assert type(ndops.Graph.load("model.fb")["y"].op) is package.ops.RmsNorm
+    session = onnxruntime.InferenceSession(graph.to_onnx(outputs=["y"]).SerializeToString())
+    (result,) = session.run(None, {"x": np.float32(SAMPLE)})
+    assert_allclose(result, rms_norm(SAMPLE, 2), rtol=1e-5)
