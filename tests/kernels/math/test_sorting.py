@@ -31,7 +31,8 @@ def test_the_order_is_that_of_pythons_stable_sort(dtype, descending):
 
 
 def test_a_nan_is_the_largest():
-    assert math.argsort([1, np.nan, np.inf], descending=True).tolist() == [1, 2, 0]
+    op = ops.Argsort([1, np.nan, np.inf, np.nan], descending=True)
+    assert ndops.execute(op)[0].tolist() == by_definition(op)[0].tolist() == [1, 3, 2, 0]
 
 
 @pytest.mark.parametrize("is_sorted", [False, True])

@@ -160,7 +160,7 @@ def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
         shrink: Any = ops.minimum(stretch.factor(dtype), 1) if values["antialias"] else 1
         reach = base.cast(ops.ceil((1.0 if is_linear else 2.0) / shrink), INT64)
         offsets = base.cast(base.range(1 - reach, reach + 1, dtype=INT64), dtype)
-        pixels = ops.floor(positions) + offsets
+        pixels = ops.floor(positions) + offsets[None]
         distances = abs(pixels - positions) * shrink
         if is_linear:
             weights = ops.maximum(1 - distances, 0)

@@ -42,13 +42,21 @@ def argsort_specs(x: TensorSpec, axis: int) -> TensorSpec:
 
 
 def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
-    sizes = sizes_of(x)
+    """It compares all pairs, since ND4J's `top_k` mixes up equal elements."""
+    base, math, sizes = stock.base, stock.math, sizes_of(x)
     swap = list(range(len(sizes)))
     swap[axis], swap[-1] = swap[-1], swap[axis]
-    # For integers, -1 - x never wraps round as -x can. Nor does the largest less an unsigned one.
-    top = 0 if is_float(x.dtype) else -1 if x.dtype.kind == "i" else np.iinfo(x.dtype).max
-    keys = stock.base.transpose(x if descending else top - x, swap)
-    return stock.base.transpose(stock.nn.top_k(keys, sizes[axis]).indices, swap)
+    rows, places = base.transpose(x, swap), base.range(0, sizes[axis], dtype=INT64)
+    low, high = rows[..., None, :], rows[..., None]
+    if descending:
+        low, high = high, low
+    is_less, is_tied = low < high, math.equals(low, high)
+    if is_float(x.dtype):
+        is_less |= math.isnan(high) & ~math.isnan(low)
+        is_tied |= math.isnan(high) & math.isnan(low)
+    ranks = math.reduce_sum(base.cast(is_less | (is_tied & (places < places[:, None])), INT64), -1)
+    is_there = base.cast(math.equals(ranks[..., None, :], places[:, None]), INT64)
+    return base.transpose(math.reduce_sum(is_there * places, -1), swap)
 
 
 @in_float32

@@ -70,10 +70,10 @@ def _in_proportion(
     return {"size": tools.option(size), "scales": tools.option(scales)}
 
 
-def _interpolated(X: Variable, method: str, **options: Any) -> Variable:
-    if method == "nearest" or tools.is_float(X):
-        return stock.image.interpolate(X, method=method, **options)
-    means = stock.image.interpolate(tools.tensor(X, np.float64), method=method, **options)
+def _interpolated(X: Variable, **options: Any) -> Variable:
+    if options["method"] == "nearest" or tools.is_float(X):
+        return stock.image.interpolate(X, **options)
+    means = stock.image.interpolate(tools.tensor(X, np.float64), **options)
     limits = np.iinfo(X.dtype)
     return tools.tensor(
         stock.math.clip_by_value(stock.math.rint(means), limits.min, limits.max), X.dtype

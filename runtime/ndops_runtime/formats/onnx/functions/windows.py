@@ -53,7 +53,8 @@ def conv_transpose(
     output_shape: Ints,
     **attributes: Any,
 ) -> Variable:
-    options = _filtering(W, **attributes) | {"output_padding": output_padding or 0}
+    options = _filtering(W, **attributes)
+    options["output_padding"] = output_padding or 0
     if output_shape:  # it sets the padding
         mode = "same" if options["padding_mode"] == "same" else "same_lower"
         size = output_shape[2:] if len(output_shape) == X.ndim else output_shape
@@ -149,8 +150,13 @@ def col2im(
         [tools.scalar(listed[axis]) for axis in range(rank)]
         for listed in (image_shape, block_shape)
     )
-    steps = (window["strides"], 1), (window["pads"], 0), (window["dilations"], 1)
-    frames = frames_of(kernel, *(tuple(given or [usual]) for given, usual in steps), "valid")
+    frames = frames_of(
+        kernel,
+        stride=tuple(window["strides"] or [1]),
+        padding=tuple(window["pads"] or [0]),
+        dilation=tuple(window["dilations"] or [1]),
+        padding_mode="valid",
+    )
     counts = [frame.count(size) for frame, size in zip(frames, sizes, strict=True)]
     flat: Any = 0
     is_inside: Any = True
