@@ -33,6 +33,29 @@ def test_sizes_are_followed_through_a_computed_shape():
     assert graph.__ndops__.size_names[graph["x"]] == ("batch", None, None)
 
 
+@pytest.mark.parametrize(
+    ("source", "axis", "width"),
+    [("turned", 1, 12), ("x", 0, 12), ("other", 0, None)],
+)
+def test_a_remaining_size_is_known_if_the_free_one_is_the_tensors_own(source, axis, width):
+    model = parsed(
+        f"""g (float[a, 3, 4] x, float[b] other) => (float[c, d] y) {{
+            product = MatMul(x, w)
+            active = Relu(product)
+            turned = Transpose<perm = [1, 0, 2]>(active)
+            shape = Shape({source})
+            count = Gather(shape, axis)
+            target = Concat<axis = 0>(count, rest)
+            y = Reshape(turned, target)
+        }}""",
+        w=W,
+        axis=[axis],
+        rest=[-1],
+    )
+    graph = check_import(model, {"x": X, "other": np.ones(4, np.float32)})
+    assert graph["y"].shape == (None, width)
+
+
 def test_an_import_adds_nothing_needless():
     model = parsed(
         """g (float[2, 3, 4] x) => (float[2, 12] y) {

@@ -43,6 +43,7 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
             targets=[_target(*named) for named in sorted(table.targets.items())],
             assigned=_assigned,
             formula=_formula,
+            present=_present,
             unparse=ast.unparse,
         )
         + "\n"
@@ -70,7 +71,20 @@ def _type_of(attribute: Attribute) -> str:
     if attribute.kind in ("any", OPTION):
         return KINDS["any"]
     is_nullable = not attribute.required and attribute.default is None
-    return f"{KINDS[attribute.kind]} | None" if is_nullable else KINDS[attribute.kind]
+    kind = KINDS[attribute.kind]
+    if attribute.kind == "str" and attribute.choices:
+        kind = f"_typing.Literal[{', '.join(flat(literal(one)) for one in attribute.choices)}]"
+    return f"{kind} | None" if is_nullable else kind
+
+
+def _present(condition: ast.expr) -> list[str]:
+    """The names that cannot be None where the condition holds, for type checkers."""
+    match condition:
+        case ast.BoolOp(ast.And(), parts):
+            return [name for part in parts for name in _present(part)]
+        case ast.Compare(ast.Name(name), [ast.IsNot()], [ast.Constant(None)]):
+            return [name]
+    return []
 
 
 def _entry(mapping: Mapping, converter: str) -> Code:

@@ -36,7 +36,7 @@ def with_known_elements(op: Op, specs: list[TensorSpec]) -> list[TensorSpec]:
     if found is None:
         return specs
     return [
-        with_elements(spec, tuple(np.where(is_known, values.astype(object), None).flat))
+        with_elements(spec, tuple(np.where(is_known, values.astype(object), np.array(None)).flat))
         for spec, (values, is_known) in zip(specs, found, strict=True)
     ]
 

@@ -58,7 +58,7 @@ class Constants:
 
 
 def _is_told_by_spec(spec: TensorSpec) -> bool:
-    is_empty_list_of_sizes = spec == ((0,), spec.dtype) and spec.dtype.kind == "i"
+    is_empty_list_of_sizes = spec.shape == (0,) and spec.dtype.kind == "i"
     if is_empty_list_of_sizes and not isinstance(spec, TensorListSpec):
         return True
     return spec.elements is not None and None not in spec.elements

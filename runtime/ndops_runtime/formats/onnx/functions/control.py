@@ -63,7 +63,7 @@ def loop(
 
 
 def _scanned(
-    step: Callable[..., Sequence[Value]],
+    step: Subgraph | Callable[..., Sequence[Value]],
     states: Sequence[Variable],
     sequences: Sequence[Variable],
     output_count: int,

@@ -40,7 +40,7 @@ def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
 def _limits(dtype: DType) -> tuple[float, float]:
     import ml_dtypes
 
-    limits = ml_dtypes.finfo(dtype)
+    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     return float(limits.min), float(limits.max)
 
 
@@ -48,7 +48,7 @@ def _power_of_two(x: Variable, to: DType, saturate: bool, round_mode: str) -> Va
     math, select = stock.math, stock.base.select
     least, most = _limits(to)
     inside = math.clip_by_value(math.abs(x), least, most)
-    near = 2.0 ** math.rint(math.log(inside) / np.log(2))
+    near: Variable = 2.0 ** math.rint(math.log(inside) / np.log(2))
     below = select(near > inside, near / 2, near)
     if round_mode != "down":
         below = select(

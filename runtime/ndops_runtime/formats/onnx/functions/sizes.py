@@ -7,6 +7,7 @@ import numpy as np
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
+from ...importing.free_sizes import remaining_size
 
 _LONGEST_CHAIN = 200
 
@@ -19,12 +20,19 @@ def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
             base.size_at(data, at) if size == 0 and not allowzero else size
             for at, size in enumerate(np.ravel(sizes).tolist())
         ]
-        return base.reshape(data, tools.option(kept))
+        return _reshaped(data, tools.option(kept))
     if not allowzero and (0 in (shape.spec.elements or ()) or not _is_made_of_sizes(shape)):
         padded = base.concat([base.shape_of(data), base.zeros_like(shape)])
         own = base.slice(padded, [0], tools.option([base.size(shape)]))
         shape = base.select(stock.math.equals(shape, 0), own, shape)
-    return base.reshape(data, shape)
+    return _reshaped(data, shape)
+
+
+def _reshaped(data: Variable, shape: Variable | list[int]) -> Variable:
+    if isinstance(shape, Variable) and (rest := remaining_size(data, shape)) is not None:
+        is_rest = np.array([size == -1 for size in shape.spec.elements or ()])
+        shape = stock.base.select(is_rest, rest, shape)
+    return stock.base.reshape(data, shape)
 
 
 def _is_made_of_sizes(shape: Variable) -> bool:

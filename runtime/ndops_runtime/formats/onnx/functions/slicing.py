@@ -121,10 +121,11 @@ def padded(
 def _sources(size: Any, before: Any, after: Any, mode: str) -> Variable:
     """For each position of a padded axis, the one that it copies."""
     math = stock.math
+    last: Variable | int = size - 1
     positions: Variable = tools.built(stock.ops.Range(-before, size + after, dtype=np.int64))
     if mode == "edge":
-        return math.minimum(math.maximum(positions, 0), size - 1)
+        return math.minimum(math.maximum(positions, 0), last)
     if mode == "wrap":
-        return positions % size
-    period = math.maximum(2 * size - 2, 1)
+        return positions % (last + 1)
+    period = math.maximum(tools.tensor(2 * last), 1)
     return math.minimum(positions % period, -positions % period)
