@@ -167,3 +167,11 @@ def test_the_names_of_one_list_close_up(project):
     theirs = scraped("broadcastmul", inputs="input", i="shape dimension")
     product = project.load(theirs).legacy.broadcastmul(np.ones((2, 2)), [2, 3], dimension=0)
     assert product.tolist() == [[2, 2], [3, 3]]
+
+
+def test_nothing_links_to_an_op_that_nd4j_lacks(project):
+    package = project.load(
+        'opList { name: "sort" argDescriptor { name: "x" argType: INPUT_TENSOR } }'
+    )
+    with pytest.raises(ndops.MissingKernelError):
+        package.base.sort([2, 1])

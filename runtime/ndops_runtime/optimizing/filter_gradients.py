@@ -61,7 +61,8 @@ def _phases(slide: Slide) -> list[tuple[slice, slice, Slide]]:
         taps = len(range(first_tap, slide.kernel, slide.stride))
         count = len(range(start, slide.size, slide.stride))
         mirrored = Slide(slide.windows, taps, 1, 1, taps - 1 - last_window, count)
-        phases.append((*(slice(at, None, slide.stride) for at in (start, first_tap)), mirrored))
+        places, own_taps = (slice(first, None, slide.stride) for first in (start, first_tap))
+        phases.append((places, own_taps, mirrored))
     return phases
 
 

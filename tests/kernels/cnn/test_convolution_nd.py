@@ -84,3 +84,12 @@ def test_output_padding_gives_back_what_the_padding_cut(padding, extra):
 def test_bad_calls(change, message):
     with pytest.raises(OpError, match=message):
         cnn.conv_nd(**{"x": np.ones((1, 2, 3, 3)), "weights": np.ones((4, 2, 2, 2))} | change)
+
+
+def test_each_sequence_has_its_length_in_its_slot_and_its_values_at_the_end():
+    x, weights = np.ones((1, 1, 3, 3)), np.ones((1, 1, 2, 2))
+    op = ops.ConvNd(x, weights, stride=(2, 3), padding=(4, 5, 6, 7))
+    assert list(op.i_args) == [2, 4, 1, 0, 1, 2, 3, 4, 5, 6, 7, 1]
+    builder = ndops.DynamicCustomOp.builder("conv_nd").add_inputs(x, weights)
+    with pytest.raises(OpError, match="promises 4 values of padding"):
+        builder.add_integer_arguments(*op.i_args[:9]).build()

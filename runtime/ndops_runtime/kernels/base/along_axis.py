@@ -65,7 +65,8 @@ def _built_positions(x: Variable, indices: Variable, axis: int) -> Variable:
             line = base.range(0, count, dtype=np.int64)
             places = base.reshape(line, (-1, *[1] * (len(sizes) - 1 - at)))
         positions = positions * size + places if at else places
-    return base.reshape(positions, -1)
+    flat: Variable = base.reshape(positions, -1)
+    return flat
 
 
 def gather_elements(x: Array, indices: Array, axis: int) -> Array:

@@ -186,8 +186,10 @@ def transposed_slides(
 ) -> Slides:
     """Check a call of `deconv_nd`, and give the windows over its result."""
     window = stride, padding, dilation, padding_mode
-    tensors = spec_of(x), spec_of(weights), optional_spec(bias)
-    shape = known(deconv_nd_specs(*tensors, size, *window, groups, output_padding).shape or ())
+    spec = deconv_nd_specs(
+        spec_of(x), spec_of(weights), optional_spec(bias), size, *window, groups, output_padding
+    )
+    shape = known(spec.shape or ())
     frames = frames_of(weights.shape[2:], *window)
     extras = per_axis(output_padding, len(frames), "output_padding")
     return tuple(map(Frame.slide, frames, shape[2:], x.shape[2:], extras))

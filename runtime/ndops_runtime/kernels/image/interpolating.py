@@ -114,7 +114,7 @@ def _items(values: Any, count: int) -> Sequence[Any]:
         return values or (None,) * count
     spec = values if isinstance(values, TensorSpec) else values.spec
     told = spec.elements or (None,) * count
-    if values is spec:
+    if isinstance(values, TensorSpec):
         return told
     flat = stock.base.reshape(values, -1)
     return [flat[at] if item is None else item for at, item in enumerate(told)]

@@ -59,4 +59,5 @@ def fft_definition(x: Variable, axis: int, inverse: bool) -> Variable:
     pairs = base.transpose(x, swap)
     real, imaginary = pairs[..., 0], pairs[..., 1]
     parts = [real @ cosines - imaginary @ sines, real @ sines + imaginary @ cosines]
-    return base.transpose(base.stack(parts, axis=len(sizes) - 1), swap)
+    spectrum: Variable = base.stack(parts, axis=len(sizes) - 1)
+    return base.transpose(spectrum, swap)

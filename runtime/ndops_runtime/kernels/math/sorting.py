@@ -56,7 +56,8 @@ def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
         is_tied |= math.isnan(high) & math.isnan(low)
     ranks = math.reduce_sum(base.cast(is_less | (is_tied & (places < places[:, None])), INT64), -1)
     is_there = base.cast(math.equals(ranks[..., None, :], places[:, None]), INT64)
-    return base.transpose(math.reduce_sum(is_there * places, -1), swap)
+    order: Variable = math.reduce_sum(is_there * places, -1)
+    return base.transpose(order, swap)
 
 
 @in_float32

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from ....core.variable import Variable
 from ...importing import loops, tools
 
 
-def scattered_means(data: Variable, indices: Variable, updates: Variable, axis: int) -> Variable:
-    """What is there counts as one more update. A mean of integers is rounded down."""
+def scatter(
+    data: Variable, indices: Variable, updates: Variable, axis: int, reduction: Any
+) -> Variable:
+    """In a mean, what is there counts as one more update. One of integers is rounded down."""
+    if reduction != "mean":
+        return stock.base.scatter_elements(data, indices, updates, axis=axis, reduction=reduction)
     base, wide = stock.base, np.float64 if tools.is_float(data) else np.int64
     terms = tools.tensor(data, wide), tools.tensor(updates, wide)
     sums, counts = (

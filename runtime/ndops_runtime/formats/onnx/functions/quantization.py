@@ -45,11 +45,10 @@ def _stored(steps: Variable, zero_point: Variable | int, dtype: DType, saturate:
     """The nearest number that `dtype` has."""
     if "int" not in dtype.name:
         return elements.cast(steps + zero_point, dtype, saturate, "up")
-    import ml_dtypes
-
-    limits = ml_dtypes.iinfo(dtype) if dtype.kind not in "iu" else np.iinfo(dtype)
+    count = 2 ** int(dtype.name.partition("int")[2])  # NumPy does not know the bits of an int4
+    least = 0 if dtype.name.startswith("u") else -count // 2
     whole = stock.math.rint(steps) + zero_point
-    return tools.tensor(stock.math.clip_by_value(whole, int(limits.min), int(limits.max)), dtype)
+    return tools.tensor(stock.math.clip_by_value(whole, least, least + count - 1), dtype)
 
 
 def quantize(

@@ -6,7 +6,7 @@ are the model's opset and the node's number of outputs.
 
 import numpy as np
 
-from tests.support.draws import Draws
+from .draws import Draws
 
 RECIPES = {}
 
