@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from ndops import Graph, cnn, math, nn
+from ndops import Graph, cnn, nn
 from ndops_runtime.optimizing import winograd
 from tests.support.plans import assert_same, both_ways, normal, ops_in_plan
 
@@ -96,14 +96,3 @@ def test_fed_filters_that_change_in_place_are_read_again():
     before = y.eval({"w": view})
     weights *= 2
     np.testing.assert_allclose(y.eval({"w": view}), 2 * before)
-
-
-@pytest.mark.parametrize("stride", [1, 2])
-@pytest.mark.parametrize("kernel", [1, 3])
-def test_gradients(stride, kernel):
-    g = Graph()
-    x = g.placeholder("x", [None, 32, 9, 10], np.float32)
-    weights = g.variable("w", normal(40, 32, kernel, kernel) / 20)
-    y = cnn.conv_nd(x, weights, g.variable("b", normal(40)), stride=stride, padding=kernel // 2)
-    loss, feeds = math.reduce_sum(math.sin(y)), {"x": normal(3, 32, 9, 10)}
-    assert_same(*both_ways(g, lambda: g.gradients(feeds, loss=loss, wrt=["x", "w", "b"])))

@@ -152,8 +152,10 @@ def test_a_batch_times_a_matrix_is_one_product(rows):
 def test_elementwise_ops_run_as_a_chain(shape, dtype):
     g, x, feeds = graph_of(*shape, dtype=dtype)
     y = nn.relu(math.tanh(x * normal(shape[-1], dtype=dtype)) - x) / 3
-    assert ops_in_plan(g, feeds, y) == ["Chain"]
-    assert ops_in_plan(g, {"x": np.asfortranarray(feeds["x"])}, y) == ["Chain"]
+    assert ops_in_plan(g, feeds, y) == ["Multiply+Tanh+Subtract+Relu+Divide"]
+    assert ops_in_plan(g, {"x": np.asfortranarray(feeds["x"])}, y) == [
+        "Multiply+Tanh+Subtract+Relu+Divide"
+    ]
 
 
 def test_a_chain_overwrites_nothing_that_is_still_needed():
@@ -181,4 +183,4 @@ def test_each_op_in_a_chain_gives_its_kernels_values(cls, dtype):
     y = cls(*tensors, *((-1, 2) if cls is ops.ClipByValue else ())).output_variable()
     for values in (normal(50, dtype=dtype), np.array([np.nan, 0, np.inf, 1, -np.inf, -99], dtype)):
         with np.errstate(all="ignore"):
-            assert "Chain" in ops_in_plan(g, {"x": values}, y)
+            assert f"Add+{cls.__name__}" in ops_in_plan(g, {"x": values}, y)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import threadpoolctl
 
-from ndops import Graph, OpError, base, cnn, linalg, math, nn
+from ndops import Graph, OpError, base, cnn, linalg, math, nn, optimizers
 from ndops_runtime.execution.plan import Plan
 from ndops_runtime.optimizing import threads
 from tests.support.plans import assert_same, both_ways, normal, ops_in_plan
@@ -120,3 +120,14 @@ def test_an_error_names_the_users_own_node(monkeypatch):
     y = math.exp((x + g.placeholder("y", [None], np.float32)).rename("total")) * 2
     with pytest.raises(OpError, match="node 'total'"):
         y.eval({"x": [1, 2], "y": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("optimizer", [optimizers.Adam(0.1, l2=0.1), optimizers.Momentum(0.1)])
+def test_a_large_weight_steps_as_its_small_pieces_do(optimizer):
+    g, start = Graph(), normal(3, 40_000)
+    pieces = [g.variable(f"row{at}", row) for at, row in enumerate(start)]
+    whole = g.variable("whole", start)
+    loss = sum(math.reduce_sum(math.sin(weight)) for weight in (whole, *pieces))
+    g.fit([{}] * 3, loss=loss, optimizer=optimizer)
+    assert np.array_equal(whole.value, [piece.value for piece in pieces])
+    assert not np.allclose(whole.value, start)

@@ -18,7 +18,6 @@ from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from ..kernels.blocks import unbuffered_rows
 from ..signature import binding
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -27,10 +26,12 @@ from .matching import is_plain_float, made_by
 from .passes import Fused, Pass
 
 _BLOCK = 2**15  # elements
+_LEAST_ALONE = 2**12  # below which one op is quicker by itself
 _PREVIOUS = -1
 
 
 class Step(NamedTuple):
+    name: str
     store: Callable[..., object]
     tensors: Mapping[str, int]
     """Each tensor's position among the chain's inputs, or _PREVIOUS for the last step's result."""
@@ -42,6 +43,10 @@ class Chain(Fused):
 
     __slots__ = ()
     descriptor = declared("chain", "inputs steps spare spec")
+
+    @property
+    def label(self) -> str:
+        return "+".join(step.name for step in self["steps"])
 
     def compute(
         self, inputs: Sequence[Array], steps: Sequence[Step], spare: int | None, spec: TensorSpec
@@ -56,14 +61,13 @@ class Chain(Fused):
 
         def run_steps(block: Array, arrays: Sequence[Array]) -> None:
             values = [*arrays, block]
-            for store, tensors, options in steps:
+            for _, store, tensors, options in steps:
                 store(block, **{name: values[at] for name, at in tensors.items()}, **options)
 
         if out.size <= 2 * _BLOCK:
             run_steps(out, inputs)
         else:
-            with unbuffered_rows(out.shape[np.argmin(out.strides)]):
-                threads.share(lambda piece: run_steps(*piece), list(_blocks(out, inputs)))
+            threads.share(lambda piece: run_steps(*piece), list(_blocks(out, inputs)))
         return out
 
 
@@ -74,10 +78,20 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
     spread = [np.broadcast_to(x, out.shape).transpose(order) if x.ndim else x for x in inputs]
     axis = next(at for at in range(out.ndim) if math.prod(whole.shape[at + 1 :]) <= _BLOCK)
     step = _BLOCK // math.prod(whole.shape[axis + 1 :])
+    first = (*[0] * axis, slice(step))
+    # What is the same for each piece is written out once, since NumPy broadcasts slowly.
+    fixed = [x[first].copy() if x.ndim and not any(x.strides[: axis + 1]) else None for x in spread]
     for outer in itertools.product(*map(range, whole.shape[:axis])):
         for start in range(0, whole.shape[axis], step):
-            key = (*outer, slice(start, start + step))
-            yield whole[key], [x[key] if x.ndim else x for x in spread]
+            key: tuple[int | slice, ...] = (*outer, slice(start, start + step))
+            piece = whole[key]
+            yield (
+                piece,
+                [
+                    same[: len(piece)] if same is not None else x[key] if x.ndim else x
+                    for x, same in zip(spread, fixed, strict=True)
+                ],
+            )
 
 
 def _store_of(node: Node) -> Callable[..., object] | None:
@@ -98,7 +112,8 @@ class Chaining(Pass):
             nodes.append(earlier)
         nodes.reverse()
         spare = next(filter(self._is_spare, nodes[0].inputs), None)
-        if len(nodes) == 1 and spare is None:
+        size = node.outputs[0].spec.size
+        if len(nodes) == 1 and size is not None and size < _LEAST_ALONE:
             return None
         inputs: dict[Variable, int] = {}
         steps = []
@@ -114,7 +129,7 @@ class Chaining(Pass):
                     tensors[name] = inputs.setdefault(value, len(inputs))
             store = _store_of(member)
             assert store is not None
-            steps.append(Step(store, tensors, options))
+            steps.append(Step(type(member.call).__name__, store, tensors, options))
         spec = node.outputs[0].spec
         at = None if spare is None else inputs[spare]
         return self.add(Chain(tuple(self[x] for x in inputs), steps, at, spec), spec)

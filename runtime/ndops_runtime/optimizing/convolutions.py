@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -17,10 +18,9 @@ from ..kernels.cnn.layouts import from_standard, standard_shape, to_standard
 from ..kernels.cnn.windows import Ints, Slides, window_of
 from ..values.types import Array
 from .filters import Filters
-from .matching import made_by
+from .matching import made_by, options_of
 from .passes import Fused, Pass
 
-_WINDOW = ("stride", "padding", "dilation", "padding_mode")
 _STATISTICS = ("mean", "variance", "gamma", "beta")
 Parameters = Sequence[Array | None]
 """The weights and the bias, then a batch norm's statistics if one is folded in."""
@@ -95,43 +95,32 @@ class Convolutions(Pass):
         return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
 
 
-def _convolution(value: object) -> tuple[Mapping[str, Any], Layer] | None:
+def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     """The arguments, if it is a convolution with one group, or with one filter for each channel."""
-    classes = stock.ops.ConvNd, stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d
-    found = next(
-        filter(None, (made_by(value, cls) for cls in (*classes, stock.ops.DepthwiseConv2d))), None
-    )
-    if (
-        found is None
-        or not isinstance(found["weights"], Variable)
-        or not found["weights"].spec.size
-    ):
+    cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
+    by_format = stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d, stock.ops.DepthwiseConv2d
+    found = made_by(value, cls) if cls and cls in (stock.ops.ConvNd, *by_format) else None
+    if not found or not isinstance(found["weights"], Variable) or not found["weights"].spec.size:
         return None
-    assert isinstance(value, Variable) and value.node is not None
-    call, weights = value.node.call, found["weights"]
-    options = {
-        one.name: one.plain(found[one.name])
-        for one in call.descriptor.parameters
-        if one.kind != "tensor"
-    }
-    window = [options[name] for name in _WINDOW]
-    if type(call) is stock.ops.ConvNd:
-        spatial = "".join(map(str, range(weights.ndim - 2)))
-        is_depthwise = options["groups"] > 1
-        if is_depthwise and weights.shape[:2] != (options["groups"], 1):
-            return None
-        formats = f"NC{spatial}", f"OI{spatial}"
-        return found, Layer(
-            formats,
-            lambda kernel, sizes: slides_over(frames_of(kernel, *window), sizes),
-            is_depthwise,
-        )
-    layout, is_depthwise = options["weights_format"], type(call) is stock.ops.DepthwiseConv2d
-    if is_depthwise:  # whose outputs are a multiplier, and whose inputs are the filters
-        layout = layout.translate(str.maketrans("OI", "IO"))
-        if standard_shape(weights.spec, layout, "weights")[1] != 1:
-            return None
-    formats = options["data_format"], layout
-    return found, Layer(
-        formats, lambda kernel, sizes: window_of(kernel, *window).over(sizes), is_depthwise
-    )
+    options, weights = options_of(value), found["weights"].spec
+    window = [options[name] for name in ("stride", "padding", "dilation", "padding_mode")]
+
+    def slides(kernel: Ints, sizes: Ints) -> Slides:
+        if cls in by_format:
+            return window_of(kernel, *window).over(sizes)
+        return slides_over(frames_of(kernel, *window), sizes)
+
+    if cls in by_format:
+        formats = options["data_format"], options["weights_format"]
+        is_depthwise = cls is stock.ops.DepthwiseConv2d
+        if is_depthwise:  # whose inputs are the filters, and whose outputs are a multiplier
+            formats = formats[0], formats[1].translate(str.maketrans("OI", "IO"))
+    else:
+        spatial = "xyz"[: len(weights.shape) - 2]
+        formats, is_depthwise = (f"NC{spatial}", f"OI{spatial}"), options["groups"] > 1
+    if len(formats[1]) != len(weights.shape):
+        return None
+    filters, depth, *_ = standard_shape(weights, formats[1], "weights")
+    if is_depthwise and (depth != 1 or options.get("groups", filters) != filters):
+        return None
+    return found, Layer(formats, functools.lru_cache(8)(slides), is_depthwise)

@@ -24,14 +24,19 @@ _LEAST_CHANNELS = 32  # for Winograd's products to outweigh its transforms
 class Filters:
     def __init__(self, weights: Array, bias: Array, is_depthwise: bool) -> None:
         """`weights` are in standard order. Depthwise ones have a filter for each channel."""
-        self._taps = np.ascontiguousarray(np.moveaxis(weights, (1, 0), (-2, -1)))
-        self._bias, self._is_depthwise = bias, is_depthwise
+        self._weights, self._bias, self._is_depthwise = weights, bias, is_depthwise
         self._channels = len(weights) if is_depthwise else weights.shape[1]
         self.kernel = weights.shape[2:]
 
     @functools.cached_property
+    def _matrix(self) -> Array:
+        """With a column for each filter."""
+        rows = np.ascontiguousarray(np.moveaxis(self._weights, 1, -1)).reshape(len(self._bias), -1)
+        return rows.T.copy() if self._is_depthwise else rows.T
+
+    @functools.cached_property
     def _winograd(self) -> Array:
-        return winograd.transformed_filters(self._taps)
+        return winograd.transformed_filters(self._weights)
 
     def convolve(self, x: Array, slides: Slides) -> Array:
         """`x` and the result are in standard order."""
@@ -47,7 +52,7 @@ class Filters:
         elif suits_winograd(x, len(self._bias), slides):
             way, limit = self._by_tiles, _LEAST_ROWS * winograd.TILE**2
         else:
-            way, limit = self._by_rows, max(_BLOCK // self._taps[..., 0].size, _LEAST_ROWS)
+            way, limit = self._by_rows, max(_BLOCK // self._weights[0].size, _LEAST_ROWS)
         if len(x) > 1:
             limit = min(limit, -(-len(x) // threads.count()) * math.prod(counts))
 
@@ -62,13 +67,16 @@ class Filters:
             self._by_rows(out, x, slides)
 
     def _by_rows(self, out: Array, x: Array, slides: Slides) -> None:
-        matrix = self._taps.reshape(-1, out.shape[-1])
-        rows = windows_of(x, slides).reshape(-1, len(matrix))
-        np.matmul(rows, matrix, out=out.reshape(len(rows), -1))
+        rows = windows_of(x, slides).reshape(-1, len(self._matrix))
+        np.matmul(rows, self._matrix, out=out.reshape(len(rows), -1))
         self._add_bias(out)
 
     def _by_channel(self, out: Array, x: Array, slides: Slides) -> None:
-        windows, taps, width = windows_of(x, slides), self._taps[..., 0, :], out.shape[-2]
+        windows, taps, width = (
+            windows_of(x, slides),
+            self._matrix.reshape(*self.kernel, -1),
+            out.shape[-2],
+        )
         axes = "ijk"[: len(slides)]
         if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
             windows = np.moveaxis(windows, len(slides), -2)
@@ -92,7 +100,7 @@ def suits_winograd(x: Array, outputs: int, slides: Slides) -> bool:
         return False
     # Its filters are four times as large, which a few tiles do not repay.
     tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
-    return min(channels, outputs) >= _LEAST_CHANNELS and channels**2 <= 2**12 * tiles
+    return min(channels, outputs) >= _LEAST_CHANNELS and channels * outputs <= 2**13 * tiles
 
 
 def windows_of(x: Array, slides: Slides) -> Array:

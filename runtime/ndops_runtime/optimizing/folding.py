@@ -70,5 +70,5 @@ def _key(value: object) -> Hashable:
     if array is not None and array.size <= 16 and array.dtype.kind in "biuf":
         return array.dtype, array.shape, array.tobytes()
     if isinstance(value, (int, float, np.generic)):
-        return type(value), repr(value)
+        return type(value).__name__, repr(value)
     return id(value) if isinstance(value, Variable) else value

@@ -90,3 +90,14 @@ def fits_rows(vector: object, x: object) -> bool:
     """Whether it is known to have one element for each in a row of `x`, and to have some."""
     width = isinstance(x, Variable) and x.shape and x.shape[-1]
     return bool(width) and isinstance(vector, Variable) and vector.shape == (width,)
+
+
+def options_of(value: Variable) -> dict[str, Any]:
+    """Those of the op that `made_by` has found, as its kernel gets them."""
+    assert value.node is not None
+    call = value.node.call
+    return {
+        parameter.name: parameter.plain(ops.arguments_of(call)[parameter.name])
+        for parameter in call.descriptor.parameters
+        if parameter.kind != "tensor"
+    }

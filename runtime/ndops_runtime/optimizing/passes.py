@@ -39,6 +39,11 @@ class Fused(BuiltIn):
     descriptor = declared("fused", "")
     is_stored = False
 
+    @property
+    def label(self) -> str:
+        """What a profile calls it."""
+        return type(self).__name__
+
 
 class Pass(Transplant):
     """A subclass says in `rewrite` what stands for a node. `self[value]` is a value's copy."""

@@ -21,7 +21,7 @@ def _powers(count: int) -> Array:
     return np.vstack([np.vander(_POINTS, count, increasing=True), np.eye(count)[-1]])
 
 
-_OF_FILTERS = _powers(3).astype(np.float32)
+_OF_FILTERS = np.kron(_powers(3), _powers(3)).astype(np.float32)
 _OF_INPUTS = np.linalg.inv(_powers(6)).T.astype(np.float32, order="C")
 _OF_OUTPUTS = _powers(TILE).T.astype(np.float32, order="C")
 
@@ -32,9 +32,9 @@ def _transformed(matrix: Array, data: Array) -> Array:
     return matrix @ (matrix @ data.reshape(columns, -1)).reshape(rows, columns, -1)  # type: ignore[no-any-return]
 
 
-def transformed_filters(filters: Array) -> Array:
-    """From (3, 3, channels, outputs) to (36, channels, outputs)."""
-    return _transformed(_OF_FILTERS, filters).reshape(36, *filters.shape[2:])
+def transformed_filters(weights: Array) -> Array:
+    """From (outputs, channels, 3, 3) to (36, channels, outputs)."""
+    return np.asarray(_OF_FILTERS @ weights.reshape(-1, 9).T).reshape(36, *weights.shape[:2]).mT
 
 
 def tiled(slides: Slides) -> Slides:
@@ -86,5 +86,5 @@ def products(x: Array, grad: Array, slides: Slides) -> Array:
 
 def filter_gradient(transformed: Array) -> Array:
     """From what `products` gives to (outputs, channels, 3, 3)."""
-    taps = transformed.reshape(36, -1).T @ np.kron(_OF_FILTERS, _OF_FILTERS)
+    taps = transformed.reshape(36, -1).T @ _OF_FILTERS
     return np.asarray(taps.reshape(*transformed.shape[1:], 3, 3))

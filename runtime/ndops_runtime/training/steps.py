@@ -19,6 +19,8 @@ from ..values.arrays import conformed, frozen_copy
 from ..values.types import Array
 from .optimizers import Optimizer, Updater
 
+_BLOCK = 2**15  # elements
+
 
 class Progress(NamedTuple):
     """How far a graph's training has come. It travels with the graph."""
@@ -92,6 +94,43 @@ def checked_gradients(
     return [gradient * factor * factor for gradient in widened]
 
 
+def _step(
+    optimizer: Optimizer, iteration: int, value: Array, gradient: Array, state: dict[str, Array]
+) -> tuple[Array, dict[str, Array]]:
+    if isinstance(optimizer, Updater):
+        update, state = optimizer.regularized_step(value, gradient, state, iteration)
+    else:
+        update, state = optimizer.step(gradient, state, iteration)
+    return value - update, state
+
+
+def _is_ours(optimizer: Optimizer) -> bool:
+    """Ours treat each element by itself. A user's may take a norm."""
+    return type(optimizer).__module__ == Updater.__module__
+
+
+def _step_by_blocks(
+    optimizer: Optimizer, iteration: int, value: Array, gradient: Array, state: dict[str, Array]
+) -> tuple[Array, dict[str, Array]]:
+    """A step makes a dozen passes, which are several times faster within the cache."""
+    from ..optimizing import threads
+
+    given = [array.reshape(-1) for array in (value, gradient, *state.values())]
+    results = [np.empty(value.size, value.dtype) for _ in range(1 + len(state))]
+
+    def step(block: slice) -> None:
+        weights, slopes, *moments = (array[block] for array in given)
+        following, kept = _step(
+            optimizer, iteration, weights, slopes, dict(zip(state, moments, strict=True))
+        )
+        for result, part in zip(results, (following, *map(kept.__getitem__, state)), strict=True):
+            result[block] = part
+
+    threads.share(step, threads.runs(value.size, _BLOCK))
+    following, *moments = (result.reshape(value.shape) for result in results)
+    return following, dict(zip(state, moments, strict=True))
+
+
 def stepped(
     before: State,
     progress: Progress,
@@ -107,11 +146,9 @@ def stepped(
     for weight, gradient in gradients.items():
         value = _widened(before.arrays[weight])
         state = states.get(weight) or optimizer.initial_state(gradient)
-        if isinstance(optimizer, Updater):
-            update, states[weight] = optimizer.regularized_step(value, gradient, state, iteration)
-        else:
-            update, states[weight] = optimizer.step(gradient, state, iteration)
-        arrays[weight] = np.asarray(value - update, weight.dtype)
+        step = _step_by_blocks if gradient.size > 2 * _BLOCK and _is_ours(optimizer) else _step
+        following, states[weight] = step(optimizer, iteration, value, gradient, state)
+        arrays[weight] = np.asarray(following, weight.dtype)
         if arrays[weight].shape != value.shape:
             raise GraphError(f"the optimizer's update does not have the shape of {weight!r}")
         arrays[weight].flags.writeable = False
@@ -123,5 +160,5 @@ def stepped(
         is_suspect = dtypes.is_float(array.dtype) and not _is_finite(_widened(array))
         if is_suspect and (np.isfinite(before.arrays[variable]) & ~np.isfinite(array)).any():
             raise NotFinite(f"the next value of {variable.name!r} is not finite")
-    following = Progress(progress.optimizer, iteration + 1, progress.epoch, states)
-    return State(before.arrays | arrays, following)
+    after = Progress(progress.optimizer, iteration + 1, progress.epoch, states)
+    return State(before.arrays | arrays, after)

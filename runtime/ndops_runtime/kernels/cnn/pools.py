@@ -19,6 +19,7 @@ from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
 
 _BLOCK_BYTES = 1 << 19
 _LONGEST_RUN = 512
+_LONG_CHANNELS, _FEW_TAPS = 16, 9  # for which passes over taps beat finding positions
 _BOTH = (slice(None), slice(None))
 
 
@@ -115,6 +116,14 @@ def argmax_pool(x: Array, slides: Slides) -> Array:
 def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
     """The gradient of `max_pool`: that of each window goes to its first maximum."""
     result = allocate(x.shape, grad.dtype, is_channels_last(x))
+    if (
+        is_channels_last(x)
+        and x.shape[1] >= _LONG_CHANNELS
+        and math.prod(kernel_shape(slides)) <= _FEW_TAPS
+    ):
+        for block in _blocks(x):
+            _route_by_taps(result[block], x[block], grad[block], slides)
+        return result
     area = math.prod(x.shape[2:])
     for block in _blocks(x):
         part = x[block]
@@ -127,6 +136,22 @@ def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
         np.add.at(bins.reshape(-1), positions.reshape(-1), grad[block].reshape(-1))
         result[block] = bins[..., 1:].reshape(part.shape)
     return result
+
+
+def _route_by_taps(out: Array, x: Array, grad: Array, slides: Slides) -> None:
+    """Each tap in turn takes the gradients of the windows whose maximum it is the first to hold."""
+    maxima = max_pool(x, slides)
+    are_open = np.ones_like(maxima, bool)
+    has_nan = is_float(x.dtype) and np.isnan(maxima).any()
+    out[...] = 0
+    for _, windows, elements in taps(slides):
+        values, waiting = x[_BOTH + elements], are_open[_BOTH + windows]
+        hits = values == maxima[_BOTH + windows]
+        if has_nan:
+            hits |= np.isnan(values)
+        hits &= waiting
+        waiting ^= hits
+        out[_BOTH + elements] += gated(grad[_BOTH + windows], hits)
 
 
 def norm_pool(x: Array, slides: Slides, p: int) -> Array:

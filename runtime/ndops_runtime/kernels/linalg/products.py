@@ -117,6 +117,10 @@ def matmul_gradient(
         transpose_result=transpose_y,
         alpha=alpha,
     )
+    if x.ndim > 2 and y.ndim == 2 and not (transpose_x or transpose_result) and alpha == 1:
+        batch = tuple(range(x.ndim - 1))  # one long product, not a matrix for each sample
+        factors = (grad, x) if transpose_y else (x, grad)
+        of_y = stock.linalg.tensordot(*factors, batch, batch)
     return {"x": of_x, "y": of_y[..., 0] if y.ndim == 1 else of_y}
 
 

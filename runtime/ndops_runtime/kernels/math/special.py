@@ -33,6 +33,13 @@ def erf(x: Array) -> Array:
     return result.reshape(x.shape)
 
 
+def erf_out(out: Array, x: Array) -> None:
+    if x.dtype == FLOAT32:
+        fast_erf_to(out, x)
+    else:
+        out[...] = erf(x)
+
+
 def erfc(x: Array) -> Array:
     return _from_scipy("erfc", x)
 

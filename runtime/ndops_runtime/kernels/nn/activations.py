@@ -156,7 +156,7 @@ def exact_gelu(x: Array) -> Array:
 def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
     near = stock.math.clip_by_value(x, -40, 40)  # further out the density is 0, and x**2 is huge
     density = stock.math.exp(near * near * -0.5) * (2 * math.pi) ** -0.5
-    return {"x": grad * (0.5 * stock.math.erfc(x * -(0.5**0.5)) + near * density)}
+    return {"x": grad * (stock.math.erf(x * 0.5**0.5) * 0.5 + 0.5 + near * density)}
 
 
 def exact_gelu_out(out: Array, x: Array) -> None:

@@ -50,7 +50,7 @@ def row_means(rows: Array) -> Array:
     ones = _ones(width, rows.dtype)
     # Taking long rows one by one reads memory in order.
     totals: Array = np.vecdot(rows, ones) if width >= LONG_ROW else rows.dot(ones)
-    return totals[:, None] / width
+    return np.asarray(totals[:, None] / width)
 
 
 def mean_products(first: Array, second: Array) -> Array:
