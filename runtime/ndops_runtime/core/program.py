@@ -13,13 +13,13 @@ import numpy as np
 
 from ..errors import GraphError
 from ..signature.deprecation import is_ours
+from ..signature.known_values import Trial, with_known_elements
 from ..values import convert, seeds
 from ..values.arrays import frozen_copy
 from ..values.specs import TensorListSpec, TensorSpec, spec_of
 from ..values.types import Array
 from . import op as ops
 from . import scopes
-from .known_values import with_known_elements
 from .nodes import Block, Node, Origin
 from .op import Op
 from .stock import stock
@@ -323,7 +323,24 @@ def specs_of(op: Op, call: Op) -> list[TensorSpec]:
         shape, dtype = spec
         cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
         specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
-    return with_known_elements(op, specs)
+    is_followed = op.descriptor.elements_from and specs and specs[0].dtype.kind in "iub"
+    return (
+        with_known_elements(_trial(op), specs)
+        if is_followed and not ops.overrides(op, "compute")
+        else specs
+    )
+
+
+def _trial(op: Op) -> Trial:
+    def lasting_spec(variable: Variable) -> TensorSpec:
+        may_be_set = variable.spec.value is not None and variable.program.is_named(variable)
+        return TensorSpec(variable.shape, variable.dtype) if may_be_set else variable.spec
+
+    def compute(arguments: dict[str, object]) -> object:
+        call = op.replace(**arguments)
+        return call.compute(**call.__convention__.for_kernel(call))
+
+    return Trial(op.descriptor, mapped(dict(ops.arguments_of(op)), lasting_spec), compute)
 
 
 def _private(value: object) -> object:

@@ -78,7 +78,7 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
     spread = [np.broadcast_to(x, out.shape).transpose(order) if x.ndim else x for x in inputs]
     axis = next(at for at in range(out.ndim) if math.prod(whole.shape[at + 1 :]) <= _BLOCK)
     step = _BLOCK // math.prod(whole.shape[axis + 1 :])
-    first = (*[0] * axis, slice(step))
+    first: tuple[int | slice, ...] = (*[0] * axis, slice(step))
     # What is the same for each piece is written out once, since NumPy broadcasts slowly.
     fixed = [x[first].copy() if x.ndim and not any(x.strides[: axis + 1]) else None for x in spread]
     for outer in itertools.product(*map(range, whole.shape[:axis])):

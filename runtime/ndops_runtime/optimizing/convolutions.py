@@ -103,6 +103,7 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     if not found or not isinstance(found["weights"], Variable) or not found["weights"].spec.size:
         return None
     options, weights = options_of(value), found["weights"].spec
+    rank = len(weights.shape or ())
     window = [options[name] for name in ("stride", "padding", "dilation", "padding_mode")]
 
     def slides(kernel: Ints, sizes: Ints) -> Slides:
@@ -116,9 +117,9 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
         if is_depthwise:  # whose inputs are the filters, and whose outputs are a multiplier
             formats = formats[0], formats[1].translate(str.maketrans("OI", "IO"))
     else:
-        spatial = "xyz"[: len(weights.shape) - 2]
+        spatial = "xyz"[: rank - 2]
         formats, is_depthwise = (f"NC{spatial}", f"OI{spatial}"), options["groups"] > 1
-    if len(formats[1]) != len(weights.shape):
+    if len(formats[1]) != rank:
         return None
     filters, depth, *_ = standard_shape(weights, formats[1], "weights")
     if is_depthwise and (depth != 1 or options.get("groups", filters) != filters):

@@ -14,10 +14,10 @@ import numpy as np
 from ..core import calls
 from ..core import op as ops
 from ..core.built_in import declared
-from ..core.known_values import MOST_ELEMENTS
 from ..core.nodes import Node
 from ..core.variable import Variable, mapped, variables_in
 from ..errors import OpError
+from ..signature.known_values import MOST_ELEMENTS
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from .matching import constant_of, is_plain

@@ -132,7 +132,7 @@ class Descriptor(NamedTuple):
     has_effects: bool = False
     """Whether running it matters beyond its outputs, as for an assert or a print."""
     elements_from: str = ""
-    """One of sizes, copies and elementwise: see core/known_values.py."""
+    """One of sizes, copies and elementwise: see signature/known_values.py."""
     is_extension: bool = False
     """Whether it is one of the catalogue's ops that ND4J lacks."""
 

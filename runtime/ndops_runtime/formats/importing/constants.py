@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...core import op as ops
 from ...core.built_in import BuiltIn
 from ...core.calls import execute
-from ...core.known_values import shaped
 from ...core.nodes import Node
 from ...core.variable import Variable, held_by, mapped
 from ...errors import OpError
+from ...signature.known_values import shaped
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import Array
 
@@ -32,7 +32,9 @@ class Constants:
             if current in self._arrays:
                 waiting.pop()
             elif _is_told_by_spec(current.spec):
-                self._arrays[current] = shaped(current.spec.elements or (), current, current.dtype)
+                self._arrays[current] = shaped(
+                    current.spec.elements or (), current.spec, current.dtype
+                )
             elif node is None or not _is_foldable(node):
                 self._arrays[current] = held_by(current) if node is None else None
             elif pending := [source for source in node.inputs if source not in self._arrays]:
