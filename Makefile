@@ -30,8 +30,7 @@ oracle: $(VENV)/installed-dev
 pages: $(VENV)/installed-dev
 	$(BIN)/python -m tests.support.pages
 
-# SCHEMA is ND4J's nd4j-op-def.pbtxt; the README says where to find it.
-SCHEMA ?= ../shared/schemas/nd4j-op-def-2024-08.pbtxt
+# SCHEMA is ND4J's nd4j-op-def.pbtxt. Without it, Maven fetches the jar that holds one.
 bench: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks $(SCHEMA) $(if $(WRITE),--write)
 
@@ -52,5 +51,5 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	touch $@ $(VENV)/installed
 
 $(VENV)/installed-bench: $(VENV)/installed-dev
-	$(BIN)/python -c "import torch, yaml" 2>/dev/null || $(BIN)/python -m pip install -q -e ".[bench]"
+	$(BIN)/python -c "import torchvision, transformers, yaml" 2>/dev/null || $(BIN)/python -m pip install -q -e ".[bench]"
 	touch $@

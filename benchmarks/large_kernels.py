@@ -4,6 +4,7 @@ Run `python -m benchmarks.large_kernels [threads]`, with OPENBLAS_NUM_THREADS an
 set to the same number.
 """
 
+import statistics
 import sys
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ from .real_nd4j import nd4j_seconds
 Floats = NDArray[np.float32]
 
 TIME_TARGET = 2
+TARGETS = {"layer_norm": 1.5}
 MEAN_TARGET = 1
 MEMORY_TARGET = 2
 LARGE_IMAGES = (32, 64, 56, 56)
@@ -200,7 +202,11 @@ def rows(threads: int) -> list[Row]:
         return [Row(work, "torch", ratio) for work, ratio in ratios.items()]
     times = zip(for_nd4j, nd4j_seconds([op for *_, op in for_nd4j]), strict=True)
     return [
-        *(Row(work, "torch", ratio, TIME_TARGET) for work, ratio in ratios.items()),
+        *(
+            Row(work, "torch", ratio, TARGETS.get(work, TIME_TARGET))
+            for work, ratio in ratios.items()
+        ),
+        Row("large kernels, median", "torch", statistics.median(ratios.values())),
         Row("large kernels, geometric mean", "torch", geometric_mean(ratios.values()), MEAN_TARGET),
         *(Row(work, "ND4J", ours / theirs) for (work, ours, _), theirs in times if theirs),
         Row("conv2d, large: peak memory", "inputs and output", convolution_memory(), MEMORY_TARGET),

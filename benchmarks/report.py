@@ -41,7 +41,7 @@ def chart(rows: Sequence[Row]) -> str:
         top, (left, right) = 32 + 22 * at, sorted((across(1), across(row.ratio)))
         label = html.escape(f"{row.work} / {row.rival}".replace("`", ""))
         color = "#c4452f" if row.is_missed else "#3b7ea1"
-        figure = f"{row.ratio:.2f}{' missed' * row.is_missed}"
+        figure = f"{row.ratio:.2f}{' missed' if row.is_missed else ''}"
         parts += [
             f'<text x="505" y="{top + 11}" text-anchor="end">{label}</text>',
             f'<rect x="{left}" y="{top}" width="{max(right - left, 1)}" height="14" '

@@ -60,14 +60,6 @@ right value. These hold for every op:
 - Reductions obey `keepdims` over all axes too. ND4J gives a scalar for `math.argmax` and its kin,
   and for a vector.
 - A mean or variance of no elements is NaN. ND4J gives 0 for some.
-
-`Image_NonMaxSuppressingOverlap_3`, a case from libnd4j's own tests, shows the difference in
-`non_max_suppression_overlaps` below. Three more disagree, through no difference in the op:
-
-- `bitcast`, `Test_BitCast_7`: the expected bits are those of 11.5, and the input holds 11.3.
-- `bitcast`, `test_bitcast_1`: the expected int64 was rounded through a double.
-- `deconv3d`, `deconv3d_test7`: one element of a float32 sum is 103.1992, the case wants 103.2004,
-  and float64 gives 103.2000. The terms are added in another order.
 """
 
 
