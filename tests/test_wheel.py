@@ -21,6 +21,10 @@ def test_the_wheel_generates_and_runs_outside_the_checkout(project):
     )
     output = project.python("-c", script, env=environment).stdout
     assert output.startswith("3 ") and output.count(str(project.folder.resolve() / "site")) == 2
+    model = ROOT / "tests/oracle/models/java_mlp.fb"
+    project.python("-m", "ndops_codegen", "convert", model, "mlp.onnx", env=environment, check=True)
+    shown = project.python("-m", "ndops_codegen", "show", "mlp.onnx", env=environment)
+    assert "softmax" in shown.stdout
 
 
 def test_the_example_library_generates_and_passes_its_tests(project, monkeypatch):

@@ -1,11 +1,46 @@
 """Run exported graphs in onnxruntime."""
 
+import functools
+
 import numpy as np
 import onnx
 import onnxruntime
 
 import ndops
+from ndops_runtime.formats.onnx_export.forms import mappings
 from ndops_runtime.testing.variants import on_placeholders
+from tests.support.samples import assert_same_results, samples_of
+
+_KNOWN_SIZES = "for known sizes"
+EXPORT_LIMITS = {
+    "bitcast": "between dtypes of one width; floats from opset 26",
+    "depthwise_conv2d": "for a known number of channels",
+    "sconv2d": "for a known number of channels",
+    "diag": "a matrix only for known sizes",
+    "image_resize": f"bilinear and nearest; other methods {_KNOWN_SIZES}",
+    "resize_images": f"bilinear and nearest; other methods {_KNOWN_SIZES}",
+    "resize_area": _KNOWN_SIZES,
+    "resize_bicubic": _KNOWN_SIZES,
+    "non_max_suppression": "not for float64",
+    "scatter_div": "for floats",
+    "random_shuffle": "not for a scalar",
+    "cast": "not to or from strings",
+}
+"""The ops of which only some calls can be exported."""
+
+
+@functools.cache
+def is_exported(name):
+    """Whether the op has a mapping, a definition whose ops can be exported, or a fixed value."""
+    descriptor = ndops.op_class(name).descriptor
+    takes_tensors = any(parameter.input_index is not None for parameter in descriptor.parameters)
+    if name in mappings() or (takes_tensors and not descriptor.definition):
+        return name in mappings()
+    try:
+        exported_call(samples_of(name)[0])
+    except ndops.GraphError:
+        return False
+    return True
 
 
 def session_of(model):
@@ -42,3 +77,21 @@ def exported_call(op, shapes="fixed shapes", *, options=False, opset=None):
     graph, feeds, symbolic = on_placeholders(op, shapes, options=options)
     outputs = graph.apply(symbolic)
     return graph.to_onnx(outputs=outputs, opset=opset), feeds
+
+
+def assert_exports(graph, *runs, outputs=None, opset=None, tolerance=1e-5):
+    """The model gives the graph's own values on each set of feeds. It returns the model."""
+    model = graph.to_onnx(outputs=outputs, opset=opset)
+    for feeds in runs:
+        wanted, exported = graph.run(feeds, outputs), run_model(model, feeds)
+        assert list(exported) == list(wanted)
+        assert_same_values(exported.values(), wanted.values(), tolerance)
+    return model
+
+
+def assert_same_values(exported, wanted, tolerance=1e-5):
+    """A sequence holds only the written elements of a list."""
+    for got, own in zip(exported, wanted, strict=True):
+        is_list = isinstance(own, ndops.TensorList)
+        elements = [element for _, element in own.entries()] if is_list else [own]
+        assert_same_results(got if is_list else [got], elements, tolerance)

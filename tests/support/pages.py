@@ -9,6 +9,7 @@ import textwrap
 import ndops
 from tests.oracle import models
 from tests.oracle.calls import agreed
+from tests.support.exports import EXPORT_LIMITS, is_exported
 from tests.support.samples import is_random, nd4j_op_names, notes, samples_of
 from tests.support.schemas import ROOT
 
@@ -91,6 +92,11 @@ def _check(name):
     return f"{len(agreed(name))} calls agree" + f". {reason}".replace("|", r"\|") * bool(reason)
 
 
+def _in_onnx(name):
+    names = ", ".join(f"`{foreign}`" for foreign in ndops.op_class(name).onnx_names)
+    return f"{names} | {EXPORT_LIMITS.get(name, 'yes') if is_exported(name) else 'no'}"
+
+
 def coverage():
     names = sorted(nd4j_op_names(), key=_path)
     own = sorted(set(ndops.op_names()) - set(names), key=_path)
@@ -106,11 +112,13 @@ def coverage():
         f"random, {len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
         f"({calls:,} calls in all). {sum(_gradient(name) == 'yes' for name in names)} have a "
         f"gradient, checked by central differences. {list(trips.values()).count('agrees')} give "
-        "the same result in Java when ndops saves one call of them in a graph."
+        "the same result in Java when ndops saves one call of them in a graph. "
+        f"Of all the ops, {sum(map(is_exported, ndops.op_names()))} can be exported to ONNX."
     )
     in_java = {name: "yes" if outcome == "agrees" else "no" for name, outcome in trips.items()}
     rows = [
-        f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {in_java[name]} |"
+        f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {in_java[name]} "
+        f"| {_in_onnx(name)} |"
         for name in names
     ]
     omissions = [
@@ -132,19 +140,23 @@ def coverage():
         "## The catalogue",
         "",
         'The reference says why an op has no gradient. One that is "not needed" has no float',
-        "input or no float output.",
+        "input or no float output. The last two columns give the ops of [ONNX](onnx.md) that come",
+        "closest, and whether `to_onnx` takes the op.",
         "",
-        "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file |",
-        "|---|---|---|---|---|",
+        "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file | From ONNX | To ONNX |",
+        "|---|---|---|---|---|---|---|",
         *rows,
         "",
         "## ndops' own ops",
         "",
         "ND4J lacks these. A file for Java holds an op's definition in its place.",
         "",
-        "| Function | Gradient | Definition |",
-        "|---|---|---|",
-        *(f"| {_link(name)} | {_gradient(name)} | {_definition(name)} |" for name in own),
+        "| Function | Gradient | Definition | From ONNX | To ONNX |",
+        "|---|---|---|---|---|",
+        *(
+            f"| {_link(name)} | {_gradient(name)} | {_definition(name)} | {_in_onnx(name)} |"
+            for name in own
+        ),
     ]
 
 

@@ -165,7 +165,6 @@ class Graph:
             part = subgraphs.extracted(self._program, wanted, fed, training)
         leftovers = self._model.leftovers.copy()
         leftovers.pop("trainingConfig", None)
-        leftovers.pop("outputs", None)
         return self._of(Model(part, leftovers))
 
     def __assign__(self, variable: Variable, value: ArrayLike) -> None:
@@ -394,12 +393,12 @@ class Graph:
     ) -> onnx.ModelProto:
         """The graph as an ONNX model for serving, which is also written to `path` if one is given.
 
-        It holds only what `outputs` need: by default those that an imported model declared, and
-        any newer value that no op uses. `g.training` is False there. The opset is 21 by default.
+        It holds only what `outputs` need, by default the graph's own. `g.training` is False there.
+        The opset is 21 unless another is given.
         """
         from ..formats.onnx_export.exporting import export
 
-        wanted = self._model.served_outputs() if outputs is None else self._program.resolve(outputs)
+        wanted = self.outputs if outputs is None else self._program.resolve(outputs)
         return export(self._program, wanted, path, opset)
 
     def copy(self) -> Graph:

@@ -60,7 +60,6 @@ def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Mo
     imported = importer.finish((named | outputs).items(), outputs)
     for declared in (*graph.input, *graph.output):
         _name_sizes(imported.program, declared)
-    imported.declare_outputs(outputs)
     return imported
 
 

@@ -117,7 +117,7 @@ def _steering(value: object, allowed: set[str]) -> Variable:
 def _attribute(schema: onnx.defs.OpSchema, name: str, value: Any) -> AttributeProto:
     if name not in schema.attributes:
         tools.refuse(f"it needs the attribute {name} of {schema.name}, from a later opset")
-    kind: Any = int(schema.attributes[name].type)
+    kind: Any = schema.attributes[name].type.value
     if isinstance(value, np.dtype):
         value = tensors.type_of_spec(TensorSpec(None, value)).tensor_type.elem_type
     readers: Mapping[int, Any] = {

@@ -120,9 +120,7 @@ def _saved_model(
         results = list(map(builder.variables.read, results[: len(outputs)]))
     builder.variables.refuse_state(results)
     given = {_output_name(key, fed): result for key, result in zip(outputs, results, strict=True)}
-    model = importer.finish((builder.inner_names | fed | given).items(), given)
-    model.declare_outputs(given)
-    return model
+    return importer.finish((builder.inner_names | fed | given).items(), given)
 
 
 def _spec_of(described: Message) -> TensorSpec:

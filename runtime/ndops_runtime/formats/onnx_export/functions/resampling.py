@@ -90,16 +90,13 @@ def _between(first: Variable, second: Variable, share: Variable) -> Variable:
 
 def by_matrices(op: Op) -> Variable:
     """Any method, for known sizes. Resizing an identity matrix shows the weights of an axis."""
-    x, shape = op.arguments["x"], op.output_specs()[0].shape
-    is_known = (
-        x.shape is not None and shape is not None and None not in x.shape[-3:-1] + shape[-3:-1]
-    )
-    tools.require(is_known, "the old and new sizes are known before a run")
+    x = op.arguments["x"]
+    olds, news = ((shape or (None,) * 3)[-3:-1] for shape in (x.shape, op.output_specs()[0].shape))
+    tools.require(None not in (*olds, *news), "the old and new sizes are known before a run")
     x = x if x.dtype == np.float64 else tools.tensor(x, np.float32)
     changes = {"preserve_aspect_ratio": False} if "preserve_aspect_ratio" in op.arguments else {}
-    for axis in _AXES:
-        old, new = x.shape[axis], (shape or ())[axis]
-        (weights,) = execute(op.replace(x=np.eye(old)[:, None], size=(new, 1), **changes))
+    for axis, old, new in zip(_AXES, olds, news, strict=True):
+        (weights,) = execute(op.replace(x=np.eye(old or 0)[:, None], size=(new, 1), **changes))
         product = tools.moved_axis(x, axis, -1) @ tools.tensor(weights[:, 0].T, x.dtype)
         x = tools.moved_axis(product, -1, axis)
     return tools.tensor(x)

@@ -74,7 +74,8 @@ def held(items: TensorList) -> Variable:
 
 def place(items: Variable, index: Any) -> Variable:
     """Where a position of the list lies in the sequence."""
-    return stock.math.count_nonzero(onnx.Slice(marks_of(items), [0], [index]))
+    earlier: Variable = onnx.Slice(marks_of(items), [0], [index])
+    return stock.math.count_nonzero(earlier)
 
 
 def written(items: Variable, x: Variable, index: Any) -> Variable:

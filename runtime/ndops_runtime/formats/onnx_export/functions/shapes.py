@@ -15,7 +15,8 @@ from ....values.types import DType
 from ...importing import tools
 from . import onnx
 
-Sizes: TypeAlias = Sequence[int] | Variable
+Sizes: TypeAlias = Sequence[Any] | Variable
+"""Integers, of which any or all may be tensors."""
 
 
 def is_scalar(x: Variable) -> bool:
