@@ -133,6 +133,14 @@ def test_a_sequence_may_be_an_input():
     assert_exports(part, {"rows": ndops.TensorList(ROWS, ROWS.dtype)})
 
 
+def test_a_gradient_is_exported():
+    graph = layer()
+    slopes = graph.gradient_variables(
+        math.log(graph["y"][:, 0] + graph["y"].mean()).sum(), ["x", "w"]
+    )
+    assert_exports(graph, {"x": ROWS}, outputs=list(slopes.values()))
+
+
 def test_a_check_still_fails_the_run():
     graph = ndops.Graph()
     base.check_numerics(graph.placeholder("x", (2, 3)))

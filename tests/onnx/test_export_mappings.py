@@ -65,7 +65,8 @@ def test_two_mappings_of_one_op_need_a_condition(project):
 
 def test_only_an_import_that_is_one_bare_call_holds_backwards(project):
     imports = (
-        'mapping { name: "Elu" inputs: "X" attributes: "alpha = 1.0" outputs: "elu(X, alpha=alpha)" }'
+        'mapping { name: "Elu" inputs: "X" attributes: "alpha = 1.0" '
+        'outputs: "elu(X, alpha=alpha)" }'
         'mapping { name: "Relu" inputs: "X" outputs: "maximum(X, 0)" }'
     )
     table, problems = checked(project, "", imports)

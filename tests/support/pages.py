@@ -143,7 +143,8 @@ def coverage():
         "input or no float output. The last two columns give the ops of [ONNX](onnx.md) that come",
         "closest, and whether `to_onnx` takes the op.",
         "",
-        "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file | From ONNX | To ONNX |",
+        "| Function | ND4J's name | Gradient | Real ND4J | Runs in Java from a file "
+        "| From ONNX | To ONNX |",
         "|---|---|---|---|---|---|---|",
         *rows,
         "",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import importlib.metadata
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -69,10 +68,6 @@ def export(
         standard.OPSET.reset(chosen)
     if writer.refused:
         raise GraphError(f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}")
-    if writer.rounded:
-        causes = {node: f"{op} runs only in float32" for node, op in writer.rounded.items()}
-        message = f"these float64 nodes keep only 7 digits in onnxruntime:{_listed(causes)}"
-        warnings.warn(message, stacklevel=3)
     used = {name for node in model.graph.node for name in names_used(node)}
     used.update(output.name for output in model.graph.output)
     storing.store(

@@ -35,10 +35,10 @@ class Target(NamedTuple):
 
 
 class Standard(BuiltIn):
-    """`is_rounded` says that it computes in float32 what was float64."""
+    """Its attributes are ONNX's messages, and an absent input is None."""
 
     __slots__ = ()
-    descriptor = declared("onnx", "op_type inputs attributes is_rounded", many=True)
+    descriptor = declared("onnx", "op_type inputs attributes", many=True)
 
 
 @functools.cache
@@ -76,8 +76,7 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
     attributes = [
         _attribute(schema, name, value) for name, value in options.items() if value is not None
     ]
-    is_rounded = dtype == dtypes.FLOAT64 and working != dtype
-    op = Standard(op_type, tuple(inputs), attributes, is_rounded)
+    op = Standard(op_type, tuple(inputs), attributes)
     is_many = target.outputs[0].startswith("*")
     results = [target.outputs[0][1:]] * count if is_many else target.outputs
     outputs = tools.program().add(op, _output_specs(schema, op, len(results))).outputs
@@ -100,8 +99,6 @@ def _working_dtype(target: Target, dtype: DType) -> DType:
             return wider
     if name == "uint64" and target.wraps:
         return dtypes.INT64
-    if name == "float64" and "float32" in target.dtypes:
-        return dtypes.FLOAT32
     tools.refuse(f"onnxruntime has no {target.name} for {name}")
 
 

@@ -50,8 +50,6 @@ class Writer:
         """The graph's own node whose form is being written."""
         self.weights: dict[str, Array] = {}
         self.refused: dict[Node, str] = {}
-        self.rounded: dict[Node, str] = {}
-        """The nodes that lose digits, each with the op that onnxruntime has only for float32."""
 
     def fresh_name(self, stem: str) -> str:
         name = stem
@@ -102,8 +100,6 @@ class Writer:
             outputs = [self._name_for(output, op["op_type"]) for output in node.outputs]
             self._names |= {one: [name] for one, name in zip(node.outputs, outputs, strict=True)}
             self._append(node_of(op, inputs, outputs))
-            if op["is_rounded"] and self._root is not None:
-                self.rounded[self._root] = op["op_type"]
         elif isinstance(op, sequences.Marked):
             parts = [self._names_of(op[part])[0] for part in ("sequence", "marks")]
             self._bind(node.outputs[0], parts)

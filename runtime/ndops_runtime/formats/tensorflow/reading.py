@@ -82,6 +82,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
     }
     builder.variables.refuse_state(named[name] for name in outputs)
     model = importer.finish({**named, **builder.inner_names, **named}.items(), outputs)
+    model.program.results = ()  # a GraphDef declares none, and all its nodes were kept
     for name, value in named.items():  # those that the import has computed or used up
         if name not in model.program.names and (array := held_by(value)) is not None:
             is_free = value.kind == "constant" and not model.program.is_named(value)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....core import list_ops
 from ....core.built_in import Absent, BuiltIn, Taken
 from ....core.stock import stock
 from ....values.specs import TensorListSpec
@@ -16,7 +15,7 @@ from . import onnx, sequences
 
 def form_of(op: BuiltIn) -> object:
     match op:
-        case Absent() | list_ops.Empty() if isinstance(op["spec"], TensorListSpec):
+        case Absent() if isinstance(op["spec"], TensorListSpec):
             return sequences.created(0, op["spec"].dtype)
         case Absent():
             shape, dtype = op["spec"]

@@ -17,6 +17,7 @@ from . import onnx, shapes
 from .windows import (
     Window,
     each_axis,
+    in_standard,
     moved,
     padded,
     spatial_sizes,
@@ -60,10 +61,6 @@ def _by_products(x: Variable, filters: Variable, window: Window, groups: int) ->
     return reshape(rows @ columns, tools.option([batch, outputs, *sizes[:rank]]))
 
 
-def _in_standard(x: Variable, layout: str) -> Variable:
-    return moved(x, layout, standard(layout))
-
-
 def convolution(
     x: Variable,
     weights: Variable,
@@ -73,7 +70,7 @@ def convolution(
     groups: int = 1,
     **options: Any,
 ) -> Variable:
-    x, filters = _in_standard(x, data_format), _in_standard(weights, weights_format)
+    x, filters = in_standard(x, data_format), in_standard(weights, weights_format)
     rank = len(data_format) - 2
     window = window_over(spatial_sizes(x, rank), spatial_sizes(filters, rank), **options)
     return moved(convolved(x, filters, bias, window, groups), standard(data_format), data_format)
@@ -129,7 +126,7 @@ def deconvolution(
     weights_format: str,
     **options: Any,
 ) -> Variable:
-    x, rank = _in_standard(x, data_format), len(data_format) - 2
+    x, rank = in_standard(x, data_format), len(data_format) - 2
     filters = moved(weights, weights_format, "IO" + standard(weights_format)[2:])
     kernel = spatial_sizes(filters, rank)
     steps = (each_axis(options[name]) for name in ("stride", "padding", "dilation"))
@@ -151,10 +148,10 @@ def to_shape(op: Op) -> Variable:
     layout = given["data_format"]
     by_letter = dict(zip(layout, shapes.entries(shape), strict=True))
     sizes = [by_letter[letter] for letter in standard(layout)[2:]]
-    filters = _in_standard(weights, given["weights_format"])
+    filters = in_standard(weights, given["weights_format"])
     options = [given[name] for name in ("stride", "padding", "dilation", "padding_mode")]
     window = window_over(sizes, spatial_sizes(filters, len(sizes)), *options)
-    return moved(spread(_in_standard(x, layout), filters, window, sizes), standard(layout), layout)
+    return moved(spread(in_standard(x, layout), filters, window, sizes), standard(layout), layout)
 
 
 def grouped(

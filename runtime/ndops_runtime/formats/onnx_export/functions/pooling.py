@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +29,7 @@ from .windows import (
 )
 
 
-def _prepared(
+def prepared(
     x: Variable, data_format: str, kernel_size: Ints, **options: Any
 ) -> tuple[Variable, Window]:
     x = moved(x, data_format, standard(data_format))
@@ -44,7 +45,7 @@ def _has_plain_pads(window: Window) -> bool:
     """onnxruntime takes only padding that leaves an element in every window."""
     pads = window.pads
     is_dense = set(window.dilations) == {1} or not any(pads or ())
-    return pads is not None and is_dense and all(map(int.__lt__, pads, [*window.kernel] * 2))
+    return pads is not None and is_dense and all(map(operator.lt, pads, [*window.kernel] * 2))
 
 
 def _lowest(x: Variable) -> Any:
@@ -56,7 +57,12 @@ def maxima(x: Variable, window: Window) -> Variable:
     if not tools.is_float(x) and x.dtype.itemsize > 1:
         return stock.math.reduce_max(unfolded(x, window, _lowest(x)), _taps(window))
     if not _has_plain_pads(window):
-        x, window = padded(x, window, _lowest(x)), window.unpadded()
+        if not tools.is_float(x):
+            return maxima(padded(x, window, _lowest(x)), window.unpadded())
+        # Only a window of nothing but padding gives the lowest finite value.
+        is_met = maxima(padded(tools.tensor(_ones(x), np.uint8), window), window.unpadded()) > 0
+        found = maxima(padded(x, window, -np.inf), window.unpadded())
+        return tools.tensor(onnx.Where(is_met, found, _lowest(x)))
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
     if not tools.is_float(x):
@@ -66,7 +72,7 @@ def maxima(x: Variable, window: Window) -> Variable:
 
 
 def max_pool(data_format: str, **options: Any) -> Variable:
-    pooled = maxima(*_prepared(data_format=data_format, **options))
+    pooled = maxima(*prepared(data_format=data_format, **options))
     return moved(pooled, standard(data_format), data_format)
 
 
@@ -84,13 +90,13 @@ def means(x: Variable, window: Window, counts_padding: bool) -> Variable:
 
 
 def average_pool(data_format: str, divisor: str, **options: Any) -> Variable:
-    x, window = _prepared(data_format=data_format, **options)
+    x, window = prepared(data_format=data_format, **options)
     pooled = means(x, window, divisor != "elements")
     pooled = pooled * math.prod(window.kernel) if divisor == "one" else pooled
     return moved(pooled, standard(data_format), data_format)
 
 
-def _winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
+def winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
     """The first maximum of each window, and its element of `numbered`, or else -1."""
     values = along.rows(unfolded(x, window, _lowest(x)), _taps(window))
     places = along.rows(unfolded(numbered, window, -1), _taps(window))
@@ -105,7 +111,7 @@ def _winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
 
 def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
     numbered = moved(shapes.numbered([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
-    found = _winners(*_prepared(x, data_format, **options), numbered)
+    found = winners(*prepared(x, data_format, **options), numbered)
     return [moved(one, "NCHW", data_format) for one in found]
 
 
@@ -119,7 +125,7 @@ def max_pool_nd(x: Variable, **options: Any) -> Variable:
 
 
 def argmax_pool_nd(x: Variable, **options: Any) -> Variable:
-    return _winners(x, _framed(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
+    return winners(x, _framed(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
 
 
 def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:

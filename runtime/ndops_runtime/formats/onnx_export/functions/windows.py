@@ -46,6 +46,10 @@ def standard(layout: str) -> str:
     return leading + "".join(letter for letter in layout if letter not in leading)
 
 
+def in_standard(x: Variable, layout: str) -> Variable:
+    return moved(x, layout, standard(layout))
+
+
 def each_axis(option: int | Ints) -> Ints:
     return (option,) if isinstance(option, int) else option
 
