@@ -13,7 +13,7 @@ from tests.support.samples import assert_same_results, samples_of
 
 _KNOWN_SIZES = "for known sizes"
 EXPORT_LIMITS = {
-    "bitcast": "between dtypes of one width; floats from opset 26",
+    "bitcast": "floats from opset 26",
     "depthwise_conv2d": "for a known number of channels",
     "sconv2d": "for a known number of channels",
     "diag": "a matrix only for known sizes",

@@ -166,6 +166,25 @@ def shifted(x: Variable, places: Variable, direction: str) -> Variable:
     return tools.tensor(onnx.Where(count < bit_count(x), moved, 0), x.dtype)
 
 
+def reinterpreted(x: Variable, dtype: DType) -> Variable:
+    """The bits go through unsigned integers, with the lowest part of a wider one first."""
+    old, new = bit_count(x), bit_count(dtype)
+
+    def viewed(value: Variable, to: DType) -> Variable:
+        is_plain = not (tools.is_float(value) or tools.is_float(to))
+        return tools.tensor(value if is_plain else onnx.BitCast(value, to=to), to)
+
+    bits = tools.tensor(viewed(x, np.dtype(f"uint{old}")), np.uint64)
+    places = tools.tensor(np.arange(0, max(old, new), min(old, new)), np.uint64)
+    if new < old:
+        bits = onnx.BitShift(bits[..., None], places, direction="RIGHT")
+    elif new > old:
+        bits = stock.math.reduce_sum(
+            tools.tensor(onnx.BitShift(bits, places, direction="LEFT")), -1
+        )
+    return viewed(tools.tensor(bits, f"uint{new}"), dtype)
+
+
 def whole_power(x: Variable, y: Variable) -> Any:
     """By repeated squaring, since ONNX's Pow passes integers through a double."""
 

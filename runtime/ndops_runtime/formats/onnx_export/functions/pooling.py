@@ -67,8 +67,9 @@ def maxima(x: Variable, window: Window) -> Variable:
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
     if not tools.is_float(x):
         return tools.tensor(pool(x))
-    has_nan = pool(tools.tensor(stock.math.isnan(x), x.dtype)) > 0  # onnxruntime overlooks a NaN
-    return tools.tensor(onnx.Where(has_nan, np.nan, pool(x)))
+    # onnxruntime overlooks a NaN, and may turn -inf into the lowest finite value.
+    ranks = pool(onnx.Where(stock.math.isnan(x), 2, tools.tensor(x > -np.inf, x.dtype)))
+    return tools.tensor(onnx.Where(ranks > 1, np.nan, onnx.Where(ranks > 0, pool(x), -np.inf)))
 
 
 def max_pool(data_format: str, **options: Any) -> Variable:
