@@ -164,3 +164,8 @@ def test_a_file_outlives_the_naming_of_its_library(project):
     assert project.load(name="first").ops.Gain.custom_id == "com.acme:base.gain"
     assert run_saved(project, "old", "first") == 2
     assert "library must be" in project.generate('library: "a b"' + ROLL, status=2)
+
+
+def test_a_list_in_a_single_default_is_told_its_field(project):
+    axes = arg("axes", "INT64", 0, "isArray: true int64Value: [0, 1]")
+    assert "a list goes in int64Values" in project.generate(op("f", X, axes, OUT), status=2)

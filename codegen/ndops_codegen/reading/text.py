@@ -19,6 +19,7 @@ from .proto import op_list_class
 from .tokens import Tokens, is_closed
 
 MAX_DEPTH = 32
+_WITH_LIST_FORMS = ("int64Value", "doubleValue", "boolValue", "stringValue")
 _CLOSERS = {"{": "}", "<": ">"}
 
 
@@ -181,7 +182,8 @@ class _Parser:
         elif field.repeated:
             node.values.setdefault(name, []).append(value)
         elif name in node.values:
-            self._report.add(place, "bad-value", f"{name} is given twice in one block")
+            hint = f"; a list goes in {name}s" if name in _WITH_LIST_FORMS else ""
+            self._report.add(place, "bad-value", f"{name} is given twice in one block{hint}")
         else:
             node.values[name] = value
         node.places.setdefault(name, place)
