@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import naming
-from ..rendering.environment import template
+from ..rendering.environment import filled
 from ..rendering.layout import Code, Group, call, flat, literal, prefixed, statement, tuple_of
 from .checking import KINDS
 from .exports import OPTION
@@ -33,7 +33,8 @@ class Converter(NamedTuple):
 def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
     """The text of each module, by its path in the package."""
     return {
-        f"_{name}.py": template("converters.py").render(
+        f"_{name}.py": filled(
+            "converters.py",
             format=name,
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
             own_modules=sorted(
