@@ -37,6 +37,7 @@ class OpTable:
         tensorflow: Mapping[str, str],
     ) -> None:
         self._package = package
+        self._loaded: dict[str, type[Op]] = {}
         self._ops = ops
         self._aliases = aliases
         self._former_names = former_names
@@ -89,9 +90,10 @@ class OpTable:
         return {class_name: namespace for namespace, class_name in self._ops.values()}
 
     def _load(self, namespace: str, class_name: str) -> type[Op]:
-        module = importlib.import_module(f"{self._package}.ops._{namespace}")
-        found: type[Op] = getattr(module, class_name)
-        return found
+        if class_name not in self._loaded:
+            module = importlib.import_module(f"{self._package}.ops._{namespace}")
+            self._loaded[class_name] = getattr(module, class_name)
+        return self._loaded[class_name]
 
     def known_as(self, guess: str) -> list[type[Op]]:
         """The ops that go by this name anywhere, whatever its case and underscores."""
