@@ -90,3 +90,10 @@ def test_two_mappings_cannot_share_a_version(project):
     mapping = 'onnxMapping {{ name: "Odd" {} inputs: "x" outputs: "x" }}\n'
     project.write("ops.pbtxt", mapping.format("until: 3") + mapping.format("since: 3"))
     assert "version 3 is mapped at ops.pbtxt:1" in project.ndops("lint", "ops.pbtxt", status=1)
+
+
+def test_a_name_that_passes_to_another_op_counts_as_mended(project):
+    named, plain = 'opList {{ name: "{}" onnxName: "Sum" }}', 'opList {{ name: "{}" }}'
+    project.write("old.pbtxt", named.format("total") + plain.format("merge"))
+    project.write("new.pbtxt", plain.format("total") + named.format("merge"))
+    assert "onnxName Sum now finds" in project.ndops("diff", "old.pbtxt", "new.pbtxt")
