@@ -33,9 +33,9 @@ class Growth(NamedTuple):
         arguments = self.sample.arguments
         return self.sample.replace(
             **{
-                each.name: self._grown(each, arguments[each.name], copies)
-                for each in self.sample.descriptor.parameters
-                if each.name in self.axes
+                parameter.name: self._grown(parameter, arguments[parameter.name], copies)
+                for parameter in self.sample.descriptor.parameters
+                if parameter.name in self.axes
             }
         )
 
@@ -45,7 +45,7 @@ class Growth(NamedTuple):
             return ndops.TensorList(value.elements * copies, value.dtype)
         if parameter.kind == "tensor":
             shift = parameter.name in self.shifted
-            grown = [_tiled(each, axis, copies, shift) for each in arrays_in(value)]
+            grown = [_tiled(array, axis, copies, shift) for array in arrays_in(value)]
             return grown if parameter.many else grown[0]
         value = parameter.plain(value)
         if isinstance(value, tuple):
@@ -54,7 +54,7 @@ class Growth(NamedTuple):
 
     def elements(self, copies: int) -> int:
         op = self.times(copies)
-        return sum(each.size for each in job(op, ndops.execute(op)))
+        return sum(array.size for array in job(op, ndops.execute(op)))
 
     def power(self) -> int:
         """1 if the job is linear in the number of copies, 2 if it is steeper, 0 if it is fixed."""
@@ -72,7 +72,7 @@ def arrays_in(value: object) -> list[Array]:
     if isinstance(value, ndops.TensorList):
         value = value.elements
     if isinstance(value, list | tuple):
-        return [array for each in value for array in arrays_in(each)]
+        return [array for member in value for array in arrays_in(member)]
     return [value] if isinstance(value, np.ndarray) else []
 
 
@@ -95,16 +95,16 @@ def _tiled(array: Array, axis: int, copies: int, shift: bool) -> Array:
 def _shapes(sample: ndops.Op) -> dict[str, tuple[int, ...]]:
     """The sizes in each argument that might grow, tensors first."""
     tensors, options = {}, {}
-    for each in sample.descriptor.parameters:
-        value = sample.arguments[each.name]
+    for parameter in sample.descriptor.parameters:
+        value = sample.arguments[parameter.name]
         if value is None:
             continue
-        if each.kind == "tensor_list":
-            tensors[each.name] = (len(value.elements),)
-        elif each.kind == "tensor":
-            tensors[each.name] = min((a.shape for a in arrays_in(value)), key=len, default=())
-        elif each.name in _SHAPES | _COUNTS:
-            options[each.name] = tuple(int(size) for size in np.ravel(each.plain(value)))
+        if parameter.kind == "tensor_list":
+            tensors[parameter.name] = (len(value.elements),)
+        elif parameter.kind == "tensor":
+            tensors[parameter.name] = min((a.shape for a in arrays_in(value)), key=len, default=())
+        elif parameter.name in _SHAPES | _COUNTS:
+            options[parameter.name] = tuple(int(size) for size in np.ravel(parameter.plain(value)))
     return {name: shape for name, shape in (tensors | options).items() if shape}
 
 
@@ -125,7 +125,9 @@ def _guesses(sample: ndops.Op, lead: str, axis: int) -> Iterator[Growth]:
     lead_shape = shapes.pop(lead)
     size = lead_shape[axis]
     choices = [_companions(name, shape, axis, size) for name, shape in shapes.items()]
-    picks = itertools.islice(itertools.product(*(range(len(each)) for each in choices)), 20_000)
+    picks = itertools.islice(
+        itertools.product(*(range(len(options)) for options in choices)), 20_000
+    )
     for pick in sorted(picks, key=sum)[:_ATTEMPTS]:
         axes = {name: own[at] for name, own, at in zip(shapes, choices, pick, strict=True)}
         yield Growth(sample, {lead: axis} | {k: at for k, at in axes.items() if at is not None})

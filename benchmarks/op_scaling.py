@@ -75,7 +75,7 @@ def _cost(op: ndops.Op, patience: float) -> Cost:
     results = run()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    job_bytes = sum(each.nbytes for each in job(op, results))
+    job_bytes = sum(array.nbytes for array in job(op, results))
     del results
     times = [seconds(run), seconds(run)]
     while sum(times) < patience:
@@ -99,7 +99,7 @@ def _scaling(growth: Growth) -> Scaling:
 def _nd4j_answers(sample: ndops.Op) -> bool:
     recorded = agreed(sample.op_name)
     call = json.loads(json.dumps(call_json(sample))) if recorded else {}
-    return any(call.items() <= each.items() for each in recorded)
+    return any(call.items() <= answered.items() for answered in recorded)
 
 
 def survey(names: Sequence[str]) -> Survey:
@@ -109,17 +109,17 @@ def survey(names: Sequence[str]) -> Survey:
     for name in names:
         # Some ops print, and some warn of overflow or of singular matrices.
         with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            ways = growths(sorted(samples_of(name), key=lambda each: not _nd4j_answers(each)))
+            ways = growths(sorted(samples_of(name), key=lambda sample: not _nd4j_answers(sample)))
             own = list(map(_scaling, ways))
         scalings += own
         if not ways:
             not_enlarged.append(name)
         elif _nd4j_answers(ways[0].sample) and not name.startswith(_NOT_RACED):
             raced.append(own[0])
-    theirs = nd4j_seconds([each.op for each in raced], milliseconds=3)
+    theirs = nd4j_seconds([scaling.op for scaling in raced], milliseconds=3)
     ratios = {
-        each.op.op_name: each.large.seconds / time
-        for each, time in zip(raced, theirs, strict=True)
+        scaling.op.op_name: scaling.large.seconds / time
+        for scaling, time in zip(raced, theirs, strict=True)
         if time
     }
     return Survey(scalings, dict(sorted(ratios.items(), key=lambda item: -item[1])), not_enlarged)
@@ -128,9 +128,9 @@ def survey(names: Sequence[str]) -> Survey:
 def _summary(found: Survey) -> list[Row]:
     if not found.scalings:
         return []
-    ops = f"{len({each.op.op_name for each in found.scalings})} ops"
-    time, slowest = max((each.time_excess, each.op.op_name) for each in found.scalings)
-    memory, largest = max((each.memory_excess, each.op.op_name) for each in found.scalings)
+    ops = f"{len({scaling.op.op_name for scaling in found.scalings})} ops"
+    time, slowest = max((scaling.time_excess, scaling.op.op_name) for scaling in found.scalings)
+    memory, largest = max((scaling.memory_excess, scaling.op.op_name) for scaling in found.scalings)
     table = [
         Row(f"{ops}: worst growth of time ({slowest})", "growth of the job", time, ALLOWANCE),
         Row(f"{ops}: worst growth of memory ({largest})", "growth of the job", memory, ALLOWANCE),
@@ -150,12 +150,12 @@ def main(names: Sequence[str]) -> None:
     found = survey(names or ndops.op_names())
     ratios = dict(found.over_nd4j)
     print(f"{'ms':>8} {'time':>6} {'memory':>6} {'/ND4J':>6}  (growth is over the job's)")
-    for each in found.scalings:
+    for scaling in found.scalings:
         # Only an op's first growth is raced.
-        ratio = ratios.pop(each.op.op_name, math.nan)
+        ratio = ratios.pop(scaling.op.op_name, math.nan)
         print(
-            f"{each.large.seconds * 1e3:8.2f} {each.time_excess:6.2f} {each.memory_excess:6.2f} "
-            f"{ratio:6.2f}  {each.op.op_name}: {each.op!r}"
+            f"{scaling.large.seconds * 1e3:8.2f} {scaling.time_excess:6.2f} {scaling.memory_excess:6.2f} "
+            f"{ratio:6.2f}  {scaling.op.op_name}: {scaling.op!r}"
         )
     print(f"\nnot enlarged: {', '.join(found.not_enlarged) or 'none'}\n")
     for row in _summary(found):

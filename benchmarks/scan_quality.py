@@ -37,9 +37,9 @@ def seconds(work: Callable[[], object]) -> float:
 def fits(call: dict[str, Any], op: Any) -> bool:
     """Whether the op declares a slot for everything that the call passes."""
     for arg_type, (key, _) in LISTS.items():
-        declared = [each for each in op.argDescriptor if each.argType == arg_type]
-        room = max((each.argIndex + 1 for each in declared), default=0)
-        if len(call[key]) > room and not any(each.isArray for each in declared):
+        declared = [argument for argument in op.argDescriptor if argument.argType == arg_type]
+        room = max((argument.argIndex + 1 for argument in declared), default=0)
+        if len(call[key]) > room and not any(argument.isArray for argument in declared):
             return False
     return True
 
@@ -51,7 +51,7 @@ def main(source: Path, calls_folder: Path | None = None) -> None:
         for _ in range(3)
     ]
     schema: Any = text_format.Parse(scan(source, False).text, op_list_class()())
-    ratio = min(each for each, _ in runs) / min(each for _, each in runs)
+    ratio = min(scanning for scanning, _ in runs) / min(parsing for _, parsing in runs)
     print(f"{len(schema.opList)} ops, in {ratio:.1f} times what parsing their files takes")
 
     if calls_folder:
@@ -67,9 +67,9 @@ def main(source: Path, calls_folder: Path | None = None) -> None:
     catalogue = load_catalogue().by_name
     for op in schema.opList:
         slots = [
-            Slot(LISTS[each.argType][1], each.argIndex)
-            for each in op.argDescriptor
-            if each.argType in LISTS
+            Slot(LISTS[argument.argType][1], argument.argIndex)
+            for argument in op.argDescriptor
+            if argument.argType in LISTS
         ]
         lacking = [
             str(slot)

@@ -45,17 +45,17 @@ def _call_rows() -> list[Row]:
         ),
     }
     times = {
-        name: race(dict(zip(("ndops", "NumPy", "torch"), each, strict=True)), 15)
-        for name, each in calls.items()
+        name: race(dict(zip(("ndops", "NumPy", "torch"), rivals, strict=True)), 15)
+        for name, rivals in calls.items()
     }
     in_java = nd4j_seconds(
         [ops.Add(x, x), ops.ReduceSum(x), ops.Roll(x, 2), ops.Matmul(x, x)], 1500
     )
-    over_numpy = geometric_mean(each["ndops"] / each["NumPy"] for each in times.values())
+    over_numpy = geometric_mean(seconds["ndops"] / seconds["NumPy"] for seconds in times.values())
     found = [Row("Four calls on 4x4, geometric mean", "NumPy", over_numpy, 1)]
-    for (name, each), java in zip(times.items(), in_java, strict=True):
-        found.append(Row(f"{name} on 4x4", "torch", each["ndops"] / each["torch"], 1))
-        found += [Row(f"{name} on 4x4", "ND4J", each["ndops"] / java)] if java else []
+    for (name, seconds), java in zip(times.items(), in_java, strict=True):
+        found.append(Row(f"{name} on 4x4", "torch", seconds["ndops"] / seconds["torch"], 1))
+        found += [Row(f"{name} on 4x4", "ND4J", seconds["ndops"] / java)] if java else []
     return found
 
 

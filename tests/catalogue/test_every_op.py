@@ -28,9 +28,9 @@ def test_example_runs(name):
     function = function_of(ndops.op_class(name))
     example = doctest.DocTestParser().get_doctest(function.__doc__, {}, name, None, 0)
     assert any(
-        f".{function.__name__}(" in each.source and not each.exc_msg for each in example.examples
+        f".{function.__name__}(" in step.source and not step.exc_msg for step in example.examples
     )
-    assert any(each.want for each in example.examples)
+    assert any(step.want for step in example.examples)
     report = []
     outcome = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE).run(
         example, out=report.append

@@ -38,7 +38,13 @@ def test_a_graph_knows_its_parts(model):
         model.outputs,
         model.loss_variables,
     )
-    assert [[each.name for each in part] for part in parts] == [["x"], ["w"], ["c"], ["y"], []]
+    assert [[variable.name for variable in part] for part in parts] == [
+        ["x"],
+        ["w"],
+        ["c"],
+        ["y"],
+        [],
+    ]
     assert "w" in model.variables and model.variables["w"] is model["w"]
     assert_allclose(model.run({"x": [[1, 0, 0]]})["y"], [[0.5, 0.5]])
 
@@ -128,9 +134,9 @@ def test_a_failure_in_a_run_names_its_node():
     graph = Graph()
     math.exp(base.gather([1.0], graph.placeholder("at", (), np.int64) + 1).rename("picked"))
     line = inspect.currentframe().f_lineno - 1
-    for each in (graph, graph.copy(), graph.subgraph("exp")):
+    for runnable in (graph, graph.copy(), graph.subgraph("exp")):
         with pytest.raises(OpError, match=r"node 'picked': gather: .*holds 5") as failure:
-            each.run({"at": 4})
+            runnable.run({"at": 4})
         assert str(failure.value).endswith(f"built at {__file__}:{line})")
 
 
@@ -143,7 +149,7 @@ def test_nothing_shares_memory_with_the_graph():
     results = list(graph.run({x: array}, outputs).values())
     for result in (*results, w.value):
         result += 1
-    assert [each[0] for each in (*results, w.value, array)] == [1, 1, 2, 1, 1, 0, 1]
+    assert [held[0] for held in (*results, w.value, array)] == [1, 1, 2, 1, 1, 0, 1]
 
 
 def test_a_constant_can_be_set_unless_a_shape_rests_on_it():
@@ -162,7 +168,7 @@ def test_run_computes_only_what_is_needed_and_frees_the_rest():
 
     class Watched(ops.Exp):
         def compute(self, x):
-            assert sum(each() is not None for each in alive) <= 1
+            assert sum(reference() is not None for reference in alive) <= 1
             result = x + 1
             alive.append(weakref.ref(result))
             return result
@@ -195,7 +201,7 @@ def test_a_chain_of_100_000_nodes():
 def test_threads_and_processes_give_the_same_results(model):
     feeds = [{"x": np.full((50, 3), n, np.float32) * [1, 2, 3]} for n in np.linspace(0, 1, 16)]
     reference = copy.copy(model)
-    expected = [(reference.run(each)["y"], reference.gradients(each, "add")["w"]) for each in feeds]
+    expected = [(reference.run(feed)["y"], reference.gradients(feed, "add")["w"]) for feed in feeds]
     processes = concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
     for pool in (concurrent.futures.ThreadPoolExecutor(8), processes):
         with pool:
@@ -216,7 +222,7 @@ def test_summary_and_pictures(model):
 def test_plans_and_their_gradient_nodes_do_not_pile_up():
     def live_nodes():
         gc.collect()
-        return sum(type(each).__name__ in ("Plan", "Node") for each in gc.get_objects())
+        return sum(type(tracked).__name__ in ("Plan", "Node") for tracked in gc.get_objects())
 
     graph = Graph()
     losses = [graph.variable(f"w{at}", 1.0) * at for at in range(300)]
@@ -240,7 +246,7 @@ def test_equality_is_a_mask_where_a_tensor_is_wanted():
         "branch": graph.cond(ids[0] == 7, lambda: 1, lambda: 2),
     }
     results = graph.run({"ids": [7, 0], "x": [1, 2]}, masks.values())
-    assert [each.tolist() for each in results.values()] == [
+    assert [mask.tolist() for mask in results.values()] == [
         [1, 0],
         [False, True],
         [-1, 2],
@@ -253,7 +259,13 @@ def test_equality_is_a_mask_where_a_tensor_is_wanted():
 
 def test_equality_is_identity_where_a_truth_is_wanted(model):
     x, w, before = model["x"], model["w"], model.summary()
-    assert [bool(each) for each in (x == x, x == w, x != w, x == 0, x != 0)] == [1, 0, 1, 0, 1]
+    assert [bool(comparison) for comparison in (x == x, x == w, x != w, x == 0, x != 0)] == [
+        1,
+        0,
+        1,
+        0,
+        1,
+    ]
     assert x in [w, x] and w not in (x, 0, None, "w") and {x: 1, w: 2}[w] == 2
     assert (x == w) == False and [x, w].index(w) == 1 and repr(x == w)  # noqa: E712
     assert model.summary() == before

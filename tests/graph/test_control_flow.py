@@ -46,7 +46,7 @@ def test_gradients_pass_through_cond(travelled):
         ([-1, 2], [[-3, -3], -1]),
     ]:
         assert [
-            each.tolist() for each in graph.gradients({"x": feed}, "y", ["x", "w"]).values()
+            gradient.tolist() for gradient in graph.gradients({"x": feed}, "y", ["x", "w"]).values()
         ] == expected
 
 
@@ -94,7 +94,7 @@ def test_mistakes(mistake, words):
     graph = Graph()
     with pytest.raises(GraphError, match=words):
         mistake(graph, graph.placeholder("x", (2,)))
-    assert not [each for each in graph if each.block.depth]
+    assert not [variable for variable in graph if variable.block.depth]
     verify(graph.__ndops__)
 
 

@@ -65,7 +65,7 @@ def test_replace_lets_the_new_value_use_the_old(model):
     model.replace("rows", math.square(rows) - rows)
     assert model.run(FEEDS, "y")["y"].ravel().tolist() == [0, 0, 212]
     assert model.gradients(FEEDS)["table"].tolist() == [[-2, 20], [0, 0], [7, 90]]
-    assert [each.name for each in model.outputs] == ["loss"]
+    assert [output.name for output in model.outputs] == ["loss"]
 
 
 def test_replace_by_an_array_a_name_or_for_a_loss(model):
@@ -166,7 +166,7 @@ def test_a_subgraph_holds_only_what_its_outputs_need(model):
     model.replace_op("rows", Damped)
     model.fit([FEEDS], optimizer=optimizers.SGD(0.0))
     head, trunk = model.subgraph(["y"], inputs=["rows"]), model.subgraph("rows")
-    assert [(each.name, each.kind) for each in head] == [
+    assert [(variable.name, variable.kind) for variable in head] == [
         ("rows", "placeholder"),
         ("w", "variable"),
         ("y", "output"),
@@ -184,5 +184,5 @@ def test_a_subgraph_drops_the_unneeded_parts_of_a_loop_and_keeps_its_draws():
     body = lambda i, v, w: (i + 1, nn.dropout(v, 0.9), w * other)  # noqa: E731
     graph.while_loop(lambda i, *_: i < 3, body, (0, x, other))[1].rename("y")
     part, feeds = graph.subgraph("y"), {"x": np.ones(50)}
-    assert [each.name for each in part.placeholders] == ["x"]
+    assert [placeholder.name for placeholder in part.placeholders] == ["x"]
     assert_allclose(part.run(feeds, "y")["y"], graph.run(feeds, "y")["y"])

@@ -37,7 +37,7 @@ def sloped(slopes, dtype=np.float64):
 
 
 def weights(graph):
-    return [each.value.tolist() for each in graph.variables]
+    return [weight.value.tolist() for weight in graph.variables]
 
 
 def normalised():
@@ -71,7 +71,7 @@ def test_roles_survive(project, travel):
     assert graph.run(FEEDS, "centred")["centred"].tolist() == [[-0.5, -5], [1.5, 15]]
     assert [graph[name].trainable for name in ("w", "frozen", "mean")] == [True, False, False]
     assert graph["frozen"].value.tolist() == [1, 1] != graph["w"].value.tolist()
-    assert [each.name for each in graph.outputs] == ["loss"]
+    assert [output.name for output in graph.outputs] == ["loss"]
 
 
 @pytest.mark.parametrize("travel", TRAVELS)
@@ -194,8 +194,8 @@ def test_a_step_that_is_not_finite_leaves_all_as_it_was(loss, optimizer, words):
     before = graph.copy()
     with np.errstate(all="ignore"), pytest.raises(GraphError, match=f"{words} at batch 1"):
         graph.fit([{}], loss=[other * 2, loss(w)], optimizer=optimizer)
-    for each in (before, graph):
-        each.fit([{}])  # by the first loss and optimizer
+    for trained in (before, graph):
+        trained.fit([{}])  # by the first loss and optimizer
     assert weights(graph) == weights(before)
 
 

@@ -15,7 +15,7 @@ def test_broadcasts_fan_out_and_repeated_indices_add_up():
     loss = math.reduce_sum(base.gather(w, [0, 0, 2]) * 2) + math.reduce_sum(w * w * np.ones((4, 1)))
     before = graph.summary()
     gradients = graph.gradients({}, loss, [w, unused])
-    assert {name: each.tolist() for name, each in gradients.items()} == {
+    assert {name: gradient.tolist() for name, gradient in gradients.items()} == {
         "w": [12, 16, 26],
         "unused": [0],
     }

@@ -61,13 +61,13 @@ def test_the_state_survives_a_pickle(optimizer):
 def test_states_have_nd4js_keys_and_defaults_are_the_updaters(optimizer, updater, keys, start):
     gradient, *states = Draws("states").positive(1 + len(keys), 3)
     initial = optimizer.initial_state(gradient)
-    assert {key: each.tolist() for key, each in initial.items()} == {
+    assert {key: kept.tolist() for key, kept in initial.items()} == {
         key: [start] * 3 for key in keys
     }
     update, state = optimizer.step(gradient, dict(zip(keys, states, strict=True)), 0)
     assert sorted(state) == sorted(optimizer.state_names)
     expected = updater(gradient, *states)
     assert_array_equal([update, *(state[key] for key in keys)], expected)
-    own = (each.name for each in dataclasses.fields(optimizer) if not each.kw_only)
+    own = (field.name for field in dataclasses.fields(optimizer) if not field.kw_only)
     settings = {name: getattr(optimizer, name) for name in own}
     assert_array_equal(updater(gradient, *states, **settings), expected)

@@ -108,8 +108,8 @@ def test_values_and_gradients_are_plain_pythons(seed, tmp_path):
     with_slope.gradient_variables("loss", ["x"])["x"].rename("slope")
     with_slope.save(file)
     sloped = [Graph.load(file), pickle.loads(pickle.dumps(with_slope))]
-    for each in (*graphs, *sloped):
-        verify(each.__ndops__)
+    for version in (*graphs, *sloped):
+        verify(version.__ndops__)
 
     for count, (x, w) in enumerate(np.random.default_rng(seed).normal(size=(4, 2, 2))):
 
@@ -118,13 +118,13 @@ def test_values_and_gradients_are_plain_pythons(seed, tmp_path):
 
         by_x = central_differences(lambda x, w=w: loss(x, w), x)
         by_w = central_differences(lambda w, x=x: loss(x, w), w)
-        for each in (*graphs, *sloped):
-            feeds = {"x": x, "w": w} | ({"count": count} if "count" in each else {})
-            if "slope" in each:
-                assert_allclose(each.run(feeds, "slope")["slope"], by_x, atol=1e-6)
+        for version in (*graphs, *sloped):
+            feeds = {"x": x, "w": w} | ({"count": count} if "count" in version else {})
+            if "slope" in version:
+                assert_allclose(version.run(feeds, "slope")["slope"], by_x, atol=1e-6)
                 continue
-            assert_allclose(each.run(feeds, "loss")["loss"], loss(x, w), atol=1e-12)
-            found = each.gradients(feeds, "loss", ["x", "w"])
+            assert_allclose(version.run(feeds, "loss")["loss"], loss(x, w), atol=1e-12)
+            found = version.gradients(feeds, "loss", ["x", "w"])
             assert_allclose([found["x"], found["w"]], [by_x, by_w], atol=1e-6)
 
 

@@ -118,9 +118,9 @@ def test_anything_like_an_array_goes_in_and_an_ndarray_comes_out():
             return X
 
     assert_array_equal(math.add(Wrapped(), 1), X + 1, strict=True)
-    assert {type(each) for each in (math.add(1, 2), math.reduce_sum(X), base.gather([1], 0))} == {
-        np.ndarray
-    }
+    assert {
+        type(result) for result in (math.add(1, 2), math.reduce_sum(X), base.gather([1], 0))
+    } == {np.ndarray}
 
 
 @pytest.mark.parametrize(

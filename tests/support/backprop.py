@@ -16,7 +16,7 @@ def backward_of(op):
     cls = ndops.op_class(f"{op.op_name}_bp")
     output = op.output_specs()[0]
     grad_output = Draws(cls.op_name).normal(*output.shape, dtype=output.dtype)
-    names = {each.name for each in cls.descriptor.parameters}
+    names = {parameter.name for parameter in cls.descriptor.parameters}
     shared = {name: value for name, value in op.arguments.items() if name in names}
     return cls(grad_output=grad_output, **shared)
 

@@ -47,7 +47,7 @@ def layer_arguments(
     tensors = {name: draw.uniform(-1, 1, *shape, dtype=dtype) for name, shape in shapes.items()}
     tensors["sequence_lengths"] = np.int32([2, STEPS, 0])
     kept = {
-        name: each for name, each in tensors.items() if name in optional or name not in OPTIONAL
+        name: tensor for name, tensor in tensors.items() if name in optional or name not in OPTIONAL
     }
     return {**kept, "data_format": data_format, "direction": direction}
 

@@ -103,7 +103,7 @@ def coverage():
     trips = json.loads((models.FOLDER / "trips.json").read_text())
     fixed = [name for name in names if not is_random(samples_of(name)[0])]
     checked = [name for name in fixed if len(agreed(name)) >= 3]
-    left_out = sum(len(each.split()) for each in LEFT_OUT.values())
+    left_out = sum(len(op_names.split()) for op_names in LEFT_OUT.values())
     calls = sum(len(agreed(name)) for name in names)
     figures = (
         f"The catalogue has {len(own)} ops of its own, and {len(names)} of ND4J's. With their "
@@ -122,8 +122,8 @@ def coverage():
         for name in names
     ]
     omissions = [
-        f"| {', '.join(f'`{name}`' for name in each.split())} | {reason} |"
-        for reason, each in LEFT_OUT.items()
+        f"| {', '.join(f'`{name}`' for name in op_names.split())} | {reason} |"
+        for reason, op_names in LEFT_OUT.items()
     ]
     return [
         "# Coverage",

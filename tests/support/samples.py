@@ -58,7 +58,7 @@ def differs(op):
 
 
 def is_differing(op):
-    return any(op is each for each in _DIFFERING)
+    return any(op is differing for differing in _DIFFERING)
 
 
 @functools.cache
@@ -73,12 +73,12 @@ def samples_of(name):
     own = own or run_example(ndops.op_class(name)).calls
     # ND4J turns a number beside booleans into a boolean, so such ops differ.
     parameters = own[0].descriptor.parameters
-    has_number = any(each.kind in ("real", "scalar") for each in parameters)
+    has_number = any(parameter.kind in ("real", "scalar") for parameter in parameters)
     return [*own, on_booleans(own[0])] if takes_booleans(own[0]) and not has_number else own
 
 
 def takes_booleans(op):
-    return any(each.dtypes == "numbers_or_booleans" for each in op.descriptor.parameters)
+    return any(parameter.dtypes == "numbers_or_booleans" for parameter in op.descriptor.parameters)
 
 
 def on_booleans(op):

@@ -34,9 +34,9 @@ def scraped(name, **kinds):
     """An op declared in ND4J's manner: bare names, by kind and in order."""
     types = {"inputs": "INPUT_TENSOR", "i": "INT64", "t": "DOUBLE", "b": "BOOL", "d": "DATA_TYPE"}
     arguments = [
-        arg(each, types[kind], at)
+        arg(arg_name, types[kind], at)
         for kind, names in kinds.items()
-        for at, each in enumerate(names.split())
+        for at, arg_name in enumerate(names.split())
     ]
     return op(name, arg("outputs", "OUTPUT_TENSOR"), *arguments)
 

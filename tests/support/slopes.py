@@ -7,8 +7,8 @@ STEP = 1e-6
 
 def slopes(function, inputs, incoming):
     """The gradient of `sum(function(*inputs) * incoming)` for each of `inputs`."""
-    arrays = [np.array(each, np.float64) for each in inputs]
-    gradients = [np.zeros_like(each) for each in arrays]
+    arrays = [np.array(given, np.float64) for given in inputs]
+    gradients = [np.zeros_like(widened) for widened in arrays]
     for array, gradient in zip(arrays, gradients, strict=True):
         for at in np.ndindex(array.shape):
             middle = array[at]

@@ -50,9 +50,9 @@ def flatten(op: Op, result: Any) -> tuple[Any, ...]:
     elif not isinstance(result, (tuple, list)):
         raise ValueError(f"the kernel must return a tuple or list, not {convert.describe(result)}")
     return tuple(
-        each if isinstance(each, TensorList) else np.asarray(each)
-        for each in result
-        if each is not None
+        output if isinstance(output, TensorList) else np.asarray(output)
+        for output in result
+        if output is not None
     )
 
 

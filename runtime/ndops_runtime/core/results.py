@@ -37,7 +37,7 @@ def other_result(value: Array | TensorList | None) -> _Result:
 
 
 def named_results(result_type: Any, values: Iterable[Array | None]) -> _Result:
-    return result_type._make([None if each is None else np.asarray(each) for each in values])
+    return result_type._make([None if output is None else np.asarray(output) for output in values])
 
 
 def call(op: Op, result_type: Any = None) -> _Result:

@@ -351,7 +351,10 @@ class Variables(tuple[Variable, ...]):
     __slots__ = ()
 
     def __contains__(self, item: object) -> bool:
-        return any(item is each or (isinstance(item, str) and item == each.name) for each in self)
+        return any(
+            item is variable or (isinstance(item, str) and item == variable.name)
+            for variable in self
+        )
 
     @overload
     def __getitem__(self, key: SupportsIndex | str, /) -> Variable: ...
@@ -361,7 +364,7 @@ class Variables(tuple[Variable, ...]):
 
     def __getitem__(self, key: SupportsIndex | str | slice, /) -> Variable | tuple[Variable, ...]:
         if isinstance(key, str):
-            return {each.name: each for each in self}[key]
+            return {variable.name: variable for variable in self}[key]
         return super().__getitem__(key)
 
 

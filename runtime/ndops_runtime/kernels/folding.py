@@ -49,6 +49,6 @@ def _joined_slices(combine: np.ufunc, x: Array, axis: int) -> Array:
     first, second, *others = x.reshape(-1, x.shape[axis], width).transpose(1, 2, 0)
     running = total.reshape(-1, width).T
     combine(first, second, out=running, order="C")
-    for each in others:
-        combine(running, each, out=running, order="C")
+    for next_slice in others:
+        combine(running, next_slice, out=running, order="C")
     return total

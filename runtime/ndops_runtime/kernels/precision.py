@@ -65,7 +65,9 @@ def _by_way_of(
         for value in (*args, *kwargs.values()):
             first = value[0] if type(value) is list and value else value
             if type(first) is np.ndarray and first.itemsize <= itemsize and is_narrow(first.dtype):
-                named = {name: _widened(each, is_narrow, wide) for name, each in kwargs.items()}
+                named = {
+                    name: _widened(argument, is_narrow, wide) for name, argument in kwargs.items()
+                }
                 result = kernel(*_widened(args, is_narrow, wide), **named)
                 return cast(_Result, _narrowed(result, wide, first.dtype))
         return kernel(*args, **kwargs)
@@ -75,14 +77,14 @@ def _by_way_of(
 
 def _widened(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(_widened(each, is_narrow, wide) for each in value)
+        return type(value)(_widened(member, is_narrow, wide) for member in value)
     return value.astype(wide) if isinstance(value, np.ndarray) and is_narrow(value.dtype) else value
 
 
 def _narrowed(value: Any, wide: DType, narrow: DType) -> Any:
     if isinstance(value, (list, tuple)):
         return (list if isinstance(value, list) else tuple)(
-            _narrowed(each, wide, narrow) for each in value
+            _narrowed(member, wide, narrow) for member in value
         )
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype == wide:
         with np.errstate(under="ignore"):

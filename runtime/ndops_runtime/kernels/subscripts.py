@@ -62,12 +62,14 @@ def sliced_shape(
     shape: Shape | None, begin: Entries, end: Entries, strides: Entries | None, masks: Masks
 ) -> Shape | None:
     given = [begin, end, *([strides] if strides else [])]
-    lengths = {each.size if isinstance(each, TensorSpec) else len(each) for each in given} - {None}
+    lengths = {
+        vector.size if isinstance(vector, TensorSpec) else len(vector) for vector in given
+    } - {None}
     if shape is None or not lengths:
         return None
     count = lengths.pop() or 0
-    entries = [size_lists.listed(each) or (None,) * count for each in given]
-    stand_ins = [[1 if entry is None else entry for entry in each] for each in entries]
+    entries = [size_lists.listed(vector) or (None,) * count for vector in given]
+    stand_ins = [[1 if entry is None else entry for entry in listed] for listed in entries]
     items = subscript(stand_ins[0], stand_ins[1], stand_ins[2] if strides else None, masks)
     if takes_axes(items) > len(shape):
         if shape:
@@ -78,8 +80,8 @@ def sliced_shape(
     for at, item in enumerate(items):
         unread = masks.begin_mask >> at & 1, masks.end_mask >> at & 1, False
         is_known = isinstance(item, slice) and all(
-            is_unread or each[at] is not None
-            for each, is_unread in zip(entries, unread, strict=False)
+            is_unread or listed[at] is not None
+            for listed, is_unread in zip(entries, unread, strict=False)
         )
         if item is None:
             result.append(1)
@@ -115,8 +117,8 @@ def decode_slice(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
     values = (slots.inputs, slots.i_args, entries)
     return {
         name: value
-        for each in zip(names, values, strict=True)
-        for name, value in zip(*each, strict=False)
+        for group in zip(names, values, strict=True)
+        for name, value in zip(*group, strict=False)
     }
 
 

@@ -33,7 +33,7 @@ def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
         noun = "arguments" if len(at_work) > 1 else "argument"
-        names = " and ".join(each.name for each in at_work)
+        names = " and ".join(rival.name for rival in at_work)
         raise OpError(f"{descriptor.name}: {noun} {names}: {error}") from None
     return bound
 
@@ -44,7 +44,7 @@ def _bound(parameter: Parameter, value: Any) -> Any:
             raise TypeError("expected a value, got None")
         return None
     if parameter.is_tensors:
-        return tuple(_bound_tensor(parameter, each) for each in convert.members(value))
+        return tuple(_bound_tensor(parameter, member) for member in convert.members(value))
     if parameter.kind == "tensor":
         return _bound_tensor(parameter, value)
     if is_variable(value):
@@ -200,7 +200,7 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
         if value is None or parameter.kind == "seed":
             values[name] = value
         elif parameter.is_tensors:
-            values[name] = [_tensor_spec(parameter, each, shared.get(name)) for each in value]
+            values[name] = [_tensor_spec(parameter, member, shared.get(name)) for member in value]
         elif parameter.kind == "tensor":
             values[name] = _tensor_spec(parameter, value, shared.get(name))
         elif isinstance(value, TensorList):

@@ -189,19 +189,22 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
 
 
 def _by_input_index(descriptor: Descriptor) -> list[Parameter]:
-    inputs = [each for each in descriptor.parameters if each.input_index is not None]
+    inputs = [parameter for parameter in descriptor.parameters if parameter.input_index is not None]
     return sorted(inputs, key=lambda parameter: parameter.input_index or 0)
 
 
 def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
     """The slots that call the op with these bound arguments."""
-    values = {each.name: _encoded(each, arguments[each.name]) for each in descriptor.parameters}
+    values = {
+        parameter.name: _encoded(parameter, arguments[parameter.name])
+        for parameter in descriptor.parameters
+    }
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
     encode = _codec(descriptor, "encode")
     as_declared = _encode_counted if descriptor.is_extension else _encode_declared
     slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
-    return Slots(*(tuple(stored(kind, each) for each in getattr(slots, kind)) for kind in KINDS))
+    return Slots(*(tuple(stored(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS))
 
 
 def implied_value(descriptor: Descriptor, implied: Parameter, arguments: Mapping[str, Any]) -> Any:
@@ -210,7 +213,7 @@ def implied_value(descriptor: Descriptor, implied: Parameter, arguments: Mapping
     derive = getattr(descriptor.kernels, implied.derived_by)
     value = call_by_name(derive, binding.for_rule(descriptor, arguments))
     if isinstance(value, tuple):
-        return tuple(implied.default if each is None else each for each in value)
+        return tuple(implied.default if entry is None else entry for entry in value)
     return implied.default if value is None else value
 
 
@@ -247,7 +250,9 @@ def _needs_tensor(parameter: Parameter, value: Any) -> bool:
 
 def _encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
     # ND4J finds options among the inputs by count, so they go there all together or not at all.
-    as_tensors = any(_needs_tensor(each, values[each.name]) for each in descriptor.parameters)
+    as_tensors = any(
+        _needs_tensor(declared, values[declared.name]) for declared in descriptor.parameters
+    )
     filled: dict[Slot, Any] = {}
     inputs: list[Any] = []
     among_inputs = set()

@@ -122,15 +122,17 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
         if not rest and type(second) is ndarray and second.dtype is shared:
             return first, second
         if all(
-            each is None or (type(each) is ndarray and each.dtype is shared)
-            for each in (second, *rest)
+            other is None or (type(other) is ndarray and other.dtype is shared)
+            for other in (second, *rest)
         ):
             return first, second, *rest
     values = (first, second, *rest)
     given = [value for value in values if value is not None]
     if not given:
         return values
-    shared = dtypes.common([(own_dtype(each, allowed), is_weak(each)) for each in given], allowed)
+    shared = dtypes.common(
+        [(own_dtype(present, allowed), is_weak(present)) for present in given], allowed
+    )
     _UNCHANGED[allowed].add(shared)
     converted: list[Any] = [
         None if value is None else operand(value, shared, allowed) for value in values

@@ -139,6 +139,6 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
             raise TypeError(f"cannot combine {names}")
         return admitted(np.result_type(*(dtype for dtype, _ in operands)), allowed)
     top = max(ranks)
-    leaders = [each for each, rank in zip(operands, ranks, strict=True) if rank == top]
+    leaders = [operand for operand, rank in zip(operands, ranks, strict=True) if rank == top]
     dtype, weak = min(leaders, key=lambda operand: operand[1])
     return admitted(dtype, allowed, weak)

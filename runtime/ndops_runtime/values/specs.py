@@ -159,7 +159,7 @@ def sorted_axes(axis: Sequence[int] | None, rank: int) -> tuple[int, ...]:
     """The distinct axes in `axis`. As in ND4J, none at all stands for every axis."""
     if not axis:
         return tuple(range(rank))
-    return tuple(sorted({one_axis(each, rank) for each in axis}))
+    return tuple(sorted({one_axis(entry, rank) for entry in axis}))
 
 
 def reduced_shape(

@@ -39,7 +39,7 @@ def test_values_are_copied(function):
 
 
 def test_identity_n_keeps_each_dtype():
-    assert [each.dtype for each in base.identity_n([np.int8(1), np.float16(2)])] == ["i1", "f2"]
+    assert [output.dtype for output in base.identity_n([np.int8(1), np.float16(2)])] == ["i1", "f2"]
 
 
 def test_stop_gradient_makes_a_constant():

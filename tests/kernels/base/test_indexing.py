@@ -80,7 +80,7 @@ def test_slice_is_numpys():
 @pytest.mark.parametrize("depth", range(4))
 def test_gather_nd_matches_a_loop(depth):
     x, indices = np.arange(24).reshape(2, 3, 4), Draws("nd").integers(0, 2, 5, depth)
-    assert_array_equal(base.gather_nd(x, indices), [x[tuple(each)] for each in indices])
+    assert_array_equal(base.gather_nd(x, indices), [x[tuple(index)] for index in indices])
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_dynamic_partition_matches_a_loop():
 
 def test_dynamic_stitch_undoes_dynamic_partition():
     x, groups = np.arange(10).reshape(5, 2), [2, 0, 2, 0, 0]
-    rows, parts = (base.dynamic_partition(each, groups, 3) for each in (np.arange(5), x))
+    rows, parts = (base.dynamic_partition(array, groups, 3) for array in (np.arange(5), x))
     assert_array_equal(base.dynamic_stitch(rows, parts), x)
 
 

@@ -72,8 +72,8 @@ def test_broadcast_shapes_is_numpys(x, y):
 def test_hashcode_matches_a_loop(count):
     def folded(run):
         value = 1
-        for each in run:
-            value = (31 * value + each + 2**63) % 2**64 - 2**63
+        for word in run:
+            value = (31 * value + word + 2**63) % 2**64 - 2**63
         return value
 
     x = Draws("hash").normal(count)

@@ -47,7 +47,7 @@ def samples():
 @pytest.mark.parametrize("shape", [(9,), (9, 1), (9, 2, 3), (9, 30000), (9, 0)])
 def test_segments_match_a_loop(kind, shape):
     x, ids = Draws("rows").normal(*shape), np.array([2, 1, 3, 0, 1, 3, 3, 2, 1])
-    expected = [REFERENCES[kind](x[ids == each], 0) for each in range(4)]
+    expected = [REFERENCES[kind](x[ids == segment], 0) for segment in range(4)]
     assert_allclose(getattr(base, f"unsorted_segment_{kind}")(x, ids, 4), expected, atol=1e-12)
     order = ids.argsort()
     assert_allclose(getattr(base, f"segment_{kind}")(x[order], ids[order]), expected, atol=1e-12)

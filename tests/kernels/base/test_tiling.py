@@ -52,7 +52,7 @@ def test_repeat_keeps_copies_together():
 def test_meshgrid_lists_every_point():
     xs = [[1, 2], [3, 4, 5], [6, 7]]
     grids = base.meshgrid(xs, indexing="ij")
-    assert list(zip(*(each.flat for each in grids), strict=True)) == list(itertools.product(*xs))
+    assert list(zip(*(grid.flat for grid in grids), strict=True)) == list(itertools.product(*xs))
     assert_array_equal(base.meshgrid(xs), np.swapaxes(grids, 1, 2))
 
 

@@ -58,10 +58,10 @@ def test_rotation_turns_the_binary_digits(dtype, places):
     x, width = np.array([-100, 1, 77]).astype(dtype), np.iinfo(dtype).bits
 
     def digits(array):
-        return [np.binary_repr(each, width) for each in array.tolist()]
+        return [np.binary_repr(number, width) for number in array.tolist()]
 
     rotated, cut = bitwise.rotate_left(x, places), places % width
-    assert digits(rotated) == [each[cut:] + each[:cut] for each in digits(x)]
+    assert digits(rotated) == [bits[cut:] + bits[:cut] for bits in digits(x)]
     assert bitwise.rotate_right(rotated, places).tolist() == x.tolist()
 
 
@@ -73,7 +73,7 @@ def test_negative_places():
 
 def test_toggle_bits():
     flipped = bitwise.toggle_bits([np.int8([0, 5]), np.uint8(5)])
-    assert [each.tolist() for each in flipped] == [[-1, -6], 250]
+    assert [output.tolist() for output in flipped] == [[-1, -6], 250]
 
 
 def test_hamming_distance_counts_the_bits_of_the_dtype():

@@ -84,7 +84,7 @@ def samples():
 def test_result_is_scipys_correlation():
     draw = Draws("correlate")
     x, weights = draw.normal(2, 3, 6, 7), draw.normal(4, 3, 2, 3)
-    expected = [[correlate(image, each, "valid")[0] for each in weights] for image in x]
+    expected = [[correlate(image, kernel, "valid")[0] for kernel in weights] for image in x]
     assert_allclose(cnn.conv2d(x, weights, weights_format="OIHW"), expected, atol=1e-12)
 
 

@@ -159,7 +159,7 @@ def test_every_pooling_is_a_plain_loops(data_format, padding_mode):
         assert_allclose(result, arranged(expected, data_format), atol=1e-12)
 
     sums, counts, cubes = (
-        pooled(each, kernel, np.add, 0, **options) for each in (x, x**0, abs(x) ** 3)
+        pooled(array, kernel, np.add, 0, **options) for array in (x, x**0, abs(x) ** 3)
     )
     assert_gives("maxpool", pooled(x, kernel, np.maximum, -np.inf, **options))
     assert_gives("avgpool", sums / counts)

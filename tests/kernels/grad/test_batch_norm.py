@@ -32,8 +32,8 @@ def test_gradients_are_those_of_normalising_by_the_batch(axis, others):
 
     gamma, beta = draw.normal(2, *statistics(x)[0].shape)
     result = grad.batch_norm_bp(x, *statistics(x), grad_output, gamma, beta, axis=axis)
-    assert_allclose(result.grad_x, slopes(lambda each: loss(each, gamma, beta), x), atol=1e-7)
-    assert_allclose(result.grad_gamma, slopes(lambda each: loss(x, each, beta), gamma), atol=1e-7)
-    assert_allclose(result.grad_beta, slopes(lambda each: loss(x, gamma, each), beta), atol=1e-7)
+    assert_allclose(result.grad_x, slopes(lambda moved: loss(moved, gamma, beta), x), atol=1e-7)
+    assert_allclose(result.grad_gamma, slopes(lambda moved: loss(x, moved, beta), gamma), atol=1e-7)
+    assert_allclose(result.grad_beta, slopes(lambda moved: loss(x, gamma, moved), beta), atol=1e-7)
     assert not result.grad_mean.any()
     assert not result.grad_variance.any()

@@ -55,7 +55,7 @@ def assert_like_finite_differences(arguments, outputs=OUTPUTS):
 
     def loss(name, offset):
         results = rnn.lstm_layer(**arguments | {name: arguments[name] + offset})
-        return sum(np.vdot(getattr(results, each), grads[f"grad_{each}"]) for each in outputs)
+        return sum(np.vdot(getattr(results, output), grads[f"grad_{output}"]) for output in outputs)
 
     for field, actual in grad.lstm_layer_bp(**arguments, **grads)._asdict().items():
         name = field.removeprefix("grad_")
@@ -93,7 +93,8 @@ def test_each_gradient_alone_with_clipping(output):
 def test_one_number_stands_for_a_whole_gradient():
     arguments = layer_arguments(Draws("scalar"), "NST", "bidirectional_concat")
     full = {
-        name: np.full_like(each, 2) for name, each in incoming(Draws("scalar"), arguments).items()
+        name: np.full_like(gradient, 2)
+        for name, gradient in incoming(Draws("scalar"), arguments).items()
     }
     actual = grad.lstm_layer_bp(**arguments, **dict.fromkeys(full, 2.0))
     for got, wanted in zip(actual, grad.lstm_layer_bp(**arguments, **full), strict=True):
@@ -118,7 +119,7 @@ def test_huge_sums_do_not_warn_in_either_pass(name):
             *rnn.lstm_layer(**arguments),
             *grad.lstm_layer_bp(**arguments, grad_output=1.0)[:3],
         )
-    assert all(each.dtype == np.float32 and np.isfinite(each).all() for each in results)
+    assert all(gradient.dtype == np.float32 and np.isfinite(gradient).all() for gradient in results)
 
 
 @pytest.mark.parametrize(

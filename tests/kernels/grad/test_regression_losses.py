@@ -41,8 +41,8 @@ def test_like_finite_differences(name, reduction):
 
 @pytest.mark.parametrize("reduction", REDUCTIONS[2:])
 def test_a_mean_over_no_weight_has_no_slope(reduction):
-    for each in grad.mean_squared_error_grad([1.0, 2.0], [0, 0], [0, 0], reduction=reduction):
-        assert_array_equal(each, [0, 0])
+    for gradient in grad.mean_squared_error_grad([1.0, 2.0], [0, 0], [0, 0], reduction=reduction):
+        assert_array_equal(gradient, [0, 0])
 
 
 def test_pairs_span_all_axes_of_an_example():

@@ -25,7 +25,7 @@ DIFFERENCES = {
 
 def with_incoming(draw, forward, arguments):
     c, state = forward(**arguments).c, arguments["initial_c"]
-    grad_c, grad_h = (draw.normal(*each.shape, dtype=c.dtype) for each in (state, c))
+    grad_c, grad_h = (draw.normal(*array.shape, dtype=c.dtype) for array in (state, c))
     return arguments | {"c": c.round(3), "grad_c": grad_c, "grad_h": grad_h}
 
 

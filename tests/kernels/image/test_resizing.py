@@ -221,7 +221,7 @@ def test_a_single_image_keeps_its_aspect_ratio(method):
 @pytest.mark.parametrize("channels", [3, 5])
 def test_a_large_batch_is_its_images_one_by_one(channels):
     batch = Draws("batch").normal(70, 20, 30, channels)
-    expected = [image.resize_bilinear(each, (13, 41)) for each in batch]
+    expected = [image.resize_bilinear(picture, (13, 41)) for picture in batch]
     assert_allclose(image.resize_bilinear(batch, (13, 41)), expected)
 
 

@@ -64,7 +64,7 @@ def test_symmetrized_is_the_mean_with_the_transpose(entries):
     starts = np.searchsorted(np.sort(draw.integers(0, 5, entries)), np.arange(6))
     columns, values = draw.integers(0, 5, entries), draw.normal(entries)
     dense = csr_array((values, columns, starts), (5, 5)).toarray()
-    result = [each[0] for each in legacy.barnes_symmetrized(starts, columns, values)]
+    result = [output[0] for output in legacy.barnes_symmetrized(starts, columns, values)]
     assert_allclose(csr_array(tuple(result[::-1]), (5, 5)).toarray(), (dense + dense.T) / 2)
 
 

@@ -70,7 +70,7 @@ def samples():
 
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_every_op_applies_the_condition(condition):
-    passes = [CONDITIONS[condition](each) for each in VALUES]
+    passes = [CONDITIONS[condition](value) for value in VALUES]
     found = [at for at, passed in enumerate(passes) if passed]
     assert legacy.match_condition_transform(VALUES, condition, **OPTIONS).tolist() == passes
     assert legacy.match_condition(VALUES, condition, **OPTIONS) == len(found)

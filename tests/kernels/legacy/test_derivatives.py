@@ -49,7 +49,7 @@ HIDES_NAN = dict.fromkeys(
 
 
 def samples():
-    for name in [each for each in CURVES if each not in DIFFERENCES]:
+    for name in [curve for curve in CURVES if curve not in DIFFERENCES]:
         draw, op = Draws(name), ndops.op_class(name)
         yield op(draw.distinct(2, 3))
         yield op(draw.distinct(8, dtype=np.float32) * 3.1)

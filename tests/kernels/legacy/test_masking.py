@@ -23,7 +23,7 @@ def samples():
 
 
 def test_where_np_lists_coordinates_by_axis():
-    assert [each.tolist() for each in legacy.where_np(MASK)] == [[0, 0, 1], [0, 2, 2]]
+    assert [coordinates.tolist() for coordinates in legacy.where_np(MASK)] == [[0, 0, 1], [0, 2, 2]]
 
 
 def test_where_np_hands_out_values_in_turn():

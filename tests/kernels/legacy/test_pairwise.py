@@ -62,7 +62,7 @@ def test_values_match_python(name):
 def test_remainder_takes_the_even_multiple_in_a_tie(dtype, y):
     x = range(-128, 128)
     result = legacy.remainder_pairwise(np.array(x, dtype), y)
-    assert result.tolist() == [math.remainder(each, y) for each in x]
+    assert result.tolist() == [math.remainder(dividend, y) for dividend in x]
 
 
 def test_remainder_is_exact_at_the_extremes():

@@ -13,15 +13,15 @@ ND4J_CANNOT_RUN = {
 
 def samples():
     draw = Draws("legacy/random")
-    for shape, dtype, each in [
+    for shape, dtype, like in [
         ((2, 3), np.float32, draw.uniform(0, 1, 3)),
         ((4,), np.float64, None),
         ((), np.float16, draw.uniform(0, 1, 2, 2)),
     ]:
         yield ops.DistributionUniform(shape, low=-1, high=2, dtype=dtype)
-        yield ops.DistributionGaussian(shape, each, mean=1, std=2, dtype=dtype)
-        yield ops.DistributionBernoulli(shape, each, p=0.3, dtype=dtype)
-        yield ops.DistributionBinomialEx(shape, 5, each, p=0.3, dtype=dtype)
+        yield ops.DistributionGaussian(shape, like, mean=1, std=2, dtype=dtype)
+        yield ops.DistributionBernoulli(shape, like, p=0.3, dtype=dtype)
+        yield ops.DistributionBinomialEx(shape, 5, like, p=0.3, dtype=dtype)
         yield ops.DropoutInverted(draw.normal(*shape, dtype=dtype), 0.6)
         yield ops.ProbabilisticMerge(
             draw.normal(*shape, dtype=dtype), draw.normal(*shape[1:], dtype=dtype), 0.5

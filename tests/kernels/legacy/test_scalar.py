@@ -44,7 +44,7 @@ def samples():
 def test_values_match_python(name):
     x = Draws(name).distinct(8) * 5
     result = function_of(ndops.op_class(name))(x, 2)
-    assert_allclose(result, [FORMULAS[name](each, 2) for each in x])
+    assert_allclose(result, [FORMULAS[name](element, 2) for element in x])
 
 
 @pytest.mark.parametrize("name", FORMULAS)

@@ -37,7 +37,7 @@ def samples():
 def test_values_match_python(name, scalar, dtype):
     x = np.array([0, 1, 2, 3], dtype)
     result = function_of(ndops.op_class(name))(x, scalar)
-    assert result.tolist() == [FORMULAS[name](each, scalar) for each in x.tolist()]
+    assert result.tolist() == [FORMULAS[name](element, scalar) for element in x.tolist()]
 
 
 def test_the_scalar_is_rounded_like_the_tensor():

@@ -93,7 +93,7 @@ def samples():
 
 def plain_step(found, readers, learners):
     """A step on `example()`, as logistic regression. Readers and learners are (table, row)."""
-    found = {name: each.copy() for name, each in found.items()}
+    found = {name: table.copy() for name, table in found.items()}
     hidden = sum(found[name][row] for name, row in readers) / len(readers)
     labelled, state = [("syn1", 0, 0), ("syn1", 3, 1), ("syn1neg", 2, 1)], np.int64([119])
     for _ in range(3):
@@ -138,8 +138,8 @@ def test_cbow_matches_a_plain_loop(train_words, learners):
 def test_a_batch_is_its_examples_in_order():
     found, tree_only = tables(), {"negative_samples": 0}
     together = legacy.skipgram([1, 3], **batch() | tree_only, **found)
-    for target, each in ((1, example()), (3, example(4, [1], [0]))):
-        found["syn0"], found["syn1"], *_ = legacy.skipgram(target, **each | tree_only, **found)
+    for target, arguments in ((1, example()), (3, example(4, [1], [0]))):
+        found["syn0"], found["syn1"], *_ = legacy.skipgram(target, **arguments | tree_only, **found)
     assert_array_equal(together[:2], [found["syn0"], found["syn1"]])
 
 

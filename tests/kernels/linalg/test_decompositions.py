@@ -77,7 +77,7 @@ def test_square_factors_multiply_back(shape):
     assert_allclose(lower @ np.triu(factors), np.take_along_axis(x, permutation[..., None], -2))
     assert np.all(np.abs(lower) <= 1)
 
-    values, vectors = (each @ [1, 1j] for each in linalg.eig(x))
+    values, vectors = (pairs @ [1, 1j] for pairs in linalg.eig(x))
     assert_allclose(x @ vectors, vectors * values[..., None, :], atol=1e-12)
     assert_allclose(np.linalg.norm(vectors, axis=-2), 1)
 

@@ -59,9 +59,9 @@ def test_diag_and_diag_part_undo_each_other():
 
 
 def test_batched_diagonals_match_numpy_on_each_matrix():
-    diagonals = np.array([np.diag(each) for each in MATRICES])
+    diagonals = np.array([np.diag(matrix) for matrix in MATRICES])
     assert_array_equal(linalg.matrix_diag_part(MATRICES), diagonals)
-    assert_array_equal(linalg.matrix_diag(diagonals), [np.diag(each) for each in diagonals])
+    assert_array_equal(linalg.matrix_diag(diagonals), [np.diag(diagonal) for diagonal in diagonals])
     assert_allclose(linalg.trace(MATRICES), diagonals.sum(1))
     assert_array_equal(
         linalg.matrix_set_diag(MATRICES, -diagonals), MATRICES * (1 - 2 * np.eye(3, 4))

@@ -47,7 +47,7 @@ def samples():
 
 
 def contents(items):
-    return [None if each is None else each.tolist() for each in items.elements]
+    return [None if element is None else element.tolist() for element in items.elements]
 
 
 def test_a_write_grows_a_new_list_and_leaves_the_old_one():

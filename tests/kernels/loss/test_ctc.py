@@ -51,8 +51,8 @@ def samples():
 def test_the_loss_sums_over_all_paths(blank):
     steps = log_probs(Draws("paths"), 4, 3)
     expected = spelled(steps, blank % 3)
-    labels = [[*each, *[-7] * (4 - len(each))] for each in expected]
-    lengths = [len(each) for each in expected]
+    labels = [[*sequence, *[-7] * (4 - len(sequence))] for sequence in expected]
+    lengths = [len(sequence) for sequence in expected]
     padded = np.vstack([steps, np.full(3, np.nan)])
     actual = loss.ctc_loss(labels, [padded] * len(labels), lengths, [4] * len(labels), blank)
     assert_allclose(actual, -np.log(list(expected.values())))

@@ -21,18 +21,18 @@ def test_unique_keeps_the_order_of_first_occurrence():
     values, indices, counts = math.unique_with_counts(x)
     assert values.tolist() == list(dict.fromkeys(items))
     assert values[indices].tolist() == items
-    assert counts.tolist() == [items.count(each) for each in values]
+    assert counts.tolist() == [items.count(value) for value in values]
     assert_array_equal(math.unique(x).indices, indices)
 
 
 def test_unique_of_nothing_and_of_nans():
-    assert [each.shape for each in math.unique_with_counts([])] == [(0,)] * 3
+    assert [output.shape for output in math.unique_with_counts([])] == [(0,)] * 3
     assert math.unique([np.nan, 1, np.nan]).indices.tolist() == [0, 1, 2]
 
 
 def test_list_diff_matches_a_loop_and_may_leave_nothing():
     x, y = Draws("lists").integers(0, 12, 2, 10)
     values, indices = math.list_diff(x, y)
-    assert indices.tolist() == [at for at, each in enumerate(x) if each not in y]
+    assert indices.tolist() == [at for at, element in enumerate(x) if element not in y]
     assert_array_equal(values, x[indices])
     assert math.list_diff(x, x).values.shape == (0,)

@@ -78,7 +78,7 @@ def test_values_are_right_and_never_warn(function, dtype, tolerance):
     with np.errstate(all="raise"):
         result = function(x)
     assert result.dtype == dtype
-    expected = [REFERENCES[function](each) for each in x.tolist()]
+    expected = [REFERENCES[function](element) for element in x.tolist()]
     assert_allclose(result, expected, rtol=tolerance, atol=tolerance)
 
 

@@ -63,7 +63,7 @@ def test_attention_matches_a_loop(steps):
     mask = np.arange(steps + 1) % [[2], [3]] == 0
     output, weights = nn.dot_product_attention(*inputs, mask, with_weights=True)
     for at in np.ndindex(2, 3):
-        expected = one_head(*(each[at] for each in inputs), mask[at[0]])
+        expected = one_head(*(array[at] for array in inputs), mask[at[0]])
         assert_allclose(output[at], expected[0], atol=1e-12)
         assert_allclose(weights[at], expected[1], atol=1e-12)
 

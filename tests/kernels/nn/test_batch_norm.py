@@ -65,7 +65,7 @@ def test_fused_batch_norm_measures_the_batch(data_format, axis):
 
 def test_narrow_images_keep_wide_statistics():
     results = nn.fused_batch_norm(np.ones((2, 1, 1, 3), np.float16), *np.ones((2, 3), np.float32))
-    assert [each.dtype for each in results] == [np.float16, np.float32, np.float32]
+    assert [output.dtype for output in results] == [np.float16, np.float32, np.float32]
 
 
 def test_bad_calls():

@@ -32,20 +32,20 @@ def samples():
 )
 def test_fake_quant_picks_the_nearest_level(low, high, narrow_range, levels):
     x = Draws("levels").uniform(-10, 10, 100)
-    expected = [min(levels, key=lambda level, each=each: abs(level - each)) for each in x]
+    expected = [min(levels, key=lambda level, value=value: abs(level - value)) for value in x]
     result = nn.fake_quant(x, low, high, num_bits=3, narrow_range=narrow_range)
     assert_allclose(result, expected, atol=1e-12)
 
 
 def test_each_channel_has_its_own_range():
     x, low, high = Draws("channels").normal(9, 2), [-1.0, -0.2], [0.5, 3.0]
-    columns = [nn.fake_quant(*each, num_bits=4) for each in zip(x.T, low, high, strict=True)]
+    columns = [nn.fake_quant(*channel, num_bits=4) for channel in zip(x.T, low, high, strict=True)]
     assert_allclose(nn.fake_quant_per_channel(x, low, high, num_bits=4).T, columns)
 
 
 def test_bits_are_packed_highest_first():
     x = Draws("bits").integers(0, 4, 3, 16)
-    digits = ["".join(str(int(each > 1)) for each in row) for row in x]
+    digits = ["".join(str(int(element > 1)) for element in row) for row in x]
     expected = [[int(row[:8], 2), int(row[8:], 2)] for row in digits]
     assert nn.compare_and_bitpack(x, 1).tolist() == expected
     assert nn.compare_and_bitpack(x > 1, True).tolist() == expected

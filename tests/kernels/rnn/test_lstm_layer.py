@@ -105,7 +105,7 @@ def plain_loop(x, data_format, direction, sequence_lengths=None, cell_clip=np.in
 def assert_like_the_loop(arguments):
     op = ops.LstmLayer(**arguments)
     expected = plain_loop(**arguments)
-    assert [spec.shape for spec in op.output_specs()] == [each.shape for each in expected]
+    assert [spec.shape for spec in op.output_specs()] == [output.shape for output in expected]
     for results in (rnn.lstm_layer(**arguments), ndops.execute(rebuilt(op))):
         for actual, wanted in zip(results, expected, strict=True):
             assert_allclose(actual, wanted, atol=1e-12, strict=True)

@@ -46,7 +46,7 @@ def test_steps_add_up_to_the_layer(lead):
     )
     for step in x:
         h, c = rnn.lstm_layer_cell(step, previous_h=h, previous_c=c, **shared)
-    assert_all_close([h, c], [each.reshape(*lead, 2) for each in layer[1:]])
+    assert_all_close([h, c], [state.reshape(*lead, 2) for state in layer[1:]])
 
 
 def test_mismatches_are_refused():

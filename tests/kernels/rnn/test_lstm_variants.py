@@ -104,7 +104,7 @@ def test_the_block_lstm_is_like_a_plain_loop(options, letters):
         _, c, *_, h = expected[-1]
     results = rnn.lstm_block(np.einsum(f"TNS->{letters}", x), *rest, data_format=letters, **options)
     assert_all_close(
-        [np.einsum(f"{letters}->TNS", each) for each in results], zip(*expected, strict=True)
+        [np.einsum(f"{letters}->TNS", result) for result in results], zip(*expected, strict=True)
     )
     assert_all_close(rnn.lstm_block_cell(x[0], *rest, **options), expected[0])
 

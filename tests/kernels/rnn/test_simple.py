@@ -55,7 +55,7 @@ def test_like_a_plain_loop(lengths):
     assert_all_close(
         rnn.static_bidirectional_rnn(x, *both), [np.dstack([ahead, back]), ahead_last, back_last]
     )
-    x, ahead, back = (each.swapaxes(0, 1) for each in (x, ahead, back))
+    x, ahead, back = (array.swapaxes(0, 1) for array in (x, ahead, back))
     assert_all_close(rnn.dynamic_rnn(x, *one), [ahead, ahead_last])
     assert_all_close(rnn.dynamic_bidirectional_rnn(x, *both), [ahead, back, ahead_last, back_last])
 

@@ -62,7 +62,10 @@ def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots
     if any(hasattr(bound, "dtype") for bound in bounds):
         shared = _range_dtype(*bounds)
         return Slots(
-            [each if hasattr(each, "dtype") else convert.fitted(each, shared) for each in bounds],
+            [
+                bound if hasattr(bound, "dtype") else convert.fitted(bound, shared)
+                for bound in bounds
+            ],
             d_args=d_args,
         )
     if any(isinstance(bound, float) for bound in bounds):
@@ -153,7 +156,7 @@ def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | 
 
 def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slots:
     """ND4J takes all three numbers as inputs, or none."""
-    if not any(hasattr(each, "dtype") for each in (start, stop, num)):
+    if not any(hasattr(argument, "dtype") for argument in (start, stop, num)):
         return Slots((), [num], [start, stop], d_args=[] if dtype is None else [dtype])
     is_implied = dtype is None and hasattr(start, "dtype")
     d_args = [] if is_implied else [_linspace_dtype(start, stop, dtype)]

@@ -84,7 +84,9 @@ def col2im_gradient(
         raise ValueError("for a gradient, the last four sizes of x must be known")
     # Pad and cut the gradient to just what the windows cover, so that they all come out.
     slides = _slides(size, shape, stride, padding, dilation)
-    ends = [[max(each.before, 0), max(each.reach - each.before - each.size, 0)] for each in slides]
-    cuts = [slice(max(-each.before, 0), max(-each.before, 0) + each.reach) for each in slides]
+    ends = [
+        [max(slide.before, 0), max(slide.reach - slide.before - slide.size, 0)] for slide in slides
+    ]
+    cuts = [slice(max(-slide.before, 0), max(-slide.before, 0) + slide.reach) for slide in slides]
     covered = stock.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
     return {"x": stock.cnn.im2col(covered, known(shape[2:4]), stride=stride, dilation=dilation)}

@@ -160,4 +160,4 @@ def encode_separable(arguments: Mapping[str, Any], required: Sequence[str]) -> S
     inputs = [arguments[name] for name in (*required, "point_weights", "bias")]
     sizes = [size for name in _PAIRS for size in arguments[name]]
     codes = [arguments[name] for name in _CHOICES]
-    return Slots([each for each in inputs if each is not None], sizes + codes)
+    return Slots([tensor for tensor in inputs if tensor is not None], sizes + codes)

@@ -185,7 +185,8 @@ def window_of(
 ) -> Window:
     """A Window from options that are plain numbers if there is one spatial axis."""
     stride, padding, dilation = (
-        (each,) if isinstance(each, int) else each for each in (stride, padding, dilation)
+        (setting,) if isinstance(setting, int) else setting
+        for setting in (stride, padding, dilation)
     )
     return Window(kernel, stride, padding, dilation, padding_mode)
 

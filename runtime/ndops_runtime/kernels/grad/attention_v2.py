@@ -26,9 +26,9 @@ _TENSORS = (
 
 
 def _check_shapes(expected: Shape | None, **tensors: Shaped | None) -> None:
-    for name, each in tensors.items():
-        if each is not None:
-            same_shape(each.shape, expected, name)
+    for name, tensor in tensors.items():
+        if tensor is not None:
+            same_shape(tensor.shape, expected, name)
 
 
 def _check_dropout(dropout: float | None, training: bool, dropout_mask: Shaped | None) -> None:

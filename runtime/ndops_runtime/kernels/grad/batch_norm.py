@@ -61,7 +61,7 @@ def batch_norm_bp_specs(
 ) -> list[TensorSpec]:
     check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
     same_shape(grad_output.shape, x.shape, "grad_output")
-    return [each for each in (x, mean, variance, gamma, beta) if each is not None]
+    return [spec for spec in (x, mean, variance, gamma, beta) if spec is not None]
 
 
 def batch_norm_bp_definition(

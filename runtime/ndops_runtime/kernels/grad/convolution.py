@@ -73,7 +73,7 @@ def gradient_specs(
 ) -> list[TensorSpec]:
     """The gradients of those inputs that are present, if `grad_output` fits the output."""
     same_shape(grad_output.shape, output.shape, "grad_output")
-    return [TensorSpec(each.shape, output.dtype) for each in inputs if each is not None]
+    return [TensorSpec(spec.shape, output.dtype) for spec in inputs if spec is not None]
 
 
 @in_float32

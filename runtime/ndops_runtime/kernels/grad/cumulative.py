@@ -54,7 +54,7 @@ def cumprod_bp(
 ) -> Array:
     same_shape(grad_output.shape, x.shape, "grad_output")
     axes, step = axes_of(x, axis), -1 if reverse else 1
-    factors, grads = (as_rows(each, axes)[..., ::step] for each in (x, grad_output))
+    factors, grads = (as_rows(array, axes)[..., ::step] for array in (x, grad_output))
     if exclusive:  # a factor first appears in the next product
         grads = np.concatenate([grads[..., 1:], np.zeros_like(grads[..., :1])], -1)
     before = cumprod(factors, (-1,), exclusive=True, reverse=False)

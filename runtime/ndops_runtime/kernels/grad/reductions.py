@@ -123,7 +123,7 @@ def _deviations(x: Array, axis: tuple[int, ...] | None) -> Array:
         return x
     # Starting from one of the elements leaves exact zeros where all are equal.
     axes = axes_of(x, axis)
-    offsets = x - x[tuple(slice(1 if each in axes else None) for each in range(x.ndim))]
+    offsets = x - x[tuple(slice(1 if at in axes else None) for at in range(x.ndim))]
     return np.asarray(offsets - reduce_mean(offsets, axis, keepdims=True))
 
 

@@ -24,7 +24,7 @@ def sru_bp(
     sru_bp_specs(x, weights, bias, initial_c, c, grad_c, grad_h, mask)
     scan = forward_scan(x, weights, bias, initial_c, mask)
     grads = scan.run_back(
-        *(np.moveaxis(each, 2, 0) if each.ndim == 3 else each for each in (c, grad_c, grad_h))
+        *(np.moveaxis(array, 2, 0) if array.ndim == 3 else array for array in (c, grad_c, grad_h))
     )
     by_sums = grads.sums.transpose(2, 0, 3, 1).reshape(len(x), len(weights), x.shape[2])
     grad_x = weights.T @ by_sums + grads.x.transpose(1, 2, 0)
@@ -69,7 +69,7 @@ def bidirectional_sru_bp(
     bidirectional_sru_bp_specs(x, weights, bias, initial_c, c, grad_c, grad_h, mask)
     scan = bidirectional_scan(x, weights, bias, initial_c, mask)
     grads = scan.run_back(
-        *(half_reversed(each) if each.ndim == 3 else each for each in (c, grad_c, grad_h))
+        *(half_reversed(array) if array.ndim == 3 else array for array in (c, grad_c, grad_h))
     )
     by_sums = np.moveaxis(half_reversed(grads.sums), 0, 3).reshape(*x.shape[:2], weights.shape[1])
     return (

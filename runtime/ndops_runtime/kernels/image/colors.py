@@ -266,7 +266,9 @@ def _grad_hsv(grad: Variable, hsv: Sequence[Variable], axis: int) -> list[Variab
         -value * lacks,
         1 - saturation * lacks,
     ]
-    return [stock.math.reduce_sum(grad * each, axis, keepdims=True) for each in derivatives]
+    return [
+        stock.math.reduce_sum(grad * derivative, axis, keepdims=True) for derivative in derivatives
+    ]
 
 
 def rgb_to_hsv_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:

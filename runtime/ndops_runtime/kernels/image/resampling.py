@@ -147,7 +147,7 @@ def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
     used = np.nonzero(weights)
     pixels = taps.pixels[used].clip(0, old - 1).astype(np.intp)
     rows, columns = (
-        (each[:, None] * lanes + np.arange(lanes)).ravel() for each in (used[0], pixels)
+        (indices[:, None] * lanes + np.arange(lanes)).ravel() for indices in (used[0], pixels)
     )
     entries = weights[used].astype(dtype).repeat(lanes)
     return csr_array((entries, (rows, columns)), shape=(len(weights) * lanes, old * lanes))

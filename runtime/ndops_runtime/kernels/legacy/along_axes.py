@@ -9,7 +9,7 @@ from ...values.types import Array
 def check_fit(x: Shape | None, y: Shape | None, axis: tuple[int, ...]) -> None:
     if x is None:
         return
-    wanted = tuple(x[each] for each in sorted_axes(axis, len(x)))
+    wanted = tuple(x[at] for at in sorted_axes(axis, len(x)))
     if y is None or None in (*wanted, *y):  # a free size may turn out to be an ignored 1
         return
     if [size for size in y if size != 1] != [size for size in wanted if size != 1]:

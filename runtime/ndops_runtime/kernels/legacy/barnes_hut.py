@@ -156,8 +156,8 @@ def cell_contains(center: Array, half_width: Array, point: Array, dimensions: in
     if not is_float(center.dtype):  # the bounds of an integer cell could wrap around
         center = center.astype(np.float64)
     low, high, at = (
-        np.ravel(each)[:dimensions].astype(np.float64)
-        for each in (center - half_width, center + half_width, point)
+        np.ravel(vector)[:dimensions].astype(np.float64)
+        for vector in (center - half_width, center + half_width, point)
     )
     return np.asarray(not ((at < low) | (at > high)).any())
 

@@ -29,7 +29,7 @@ def _gradients(for_x: Variable, for_y: Variable, y: Variable, axis: tuple[int, .
     if for_y.shape is None:
         raise ValueError("the rank of x must be known")
     rank = len(for_y.shape)
-    others = [each for each in range(rank) if each not in sorted_axes(axis, rank)]
+    others = [at for at in range(rank) if at not in sorted_axes(axis, rank)]
     total = stock.math.reduce_sum(for_y, others) if others else for_y
     return {"x": for_x, "y": stock.base.reshape_as(total, y)}
 

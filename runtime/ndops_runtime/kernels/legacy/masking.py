@@ -24,7 +24,9 @@ _EPS = 1e-5
 def where_np(condition: Array, x: Array | None, y: Array | None) -> list[Array]:
     check_paired(x, y)
     if x is None or y is None:
-        return [np.asarray(each, INT64) for each in np.nonzero(np.atleast_1d(condition))]
+        return [
+            np.asarray(coordinates, INT64) for coordinates in np.nonzero(np.atleast_1d(condition))
+        ]
     where_np_specs(spec_of(condition), spec_of(x), spec_of(y))
     if condition.shape != x.shape:
         return [select(condition.ravel(), x, y)]

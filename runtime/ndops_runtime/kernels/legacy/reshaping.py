@@ -120,7 +120,7 @@ def create_view(x: Array, subscripts: list[Array]) -> Array:
 
 
 def create_view_specs(x: TensorSpec, subscripts: list[TensorSpec]) -> TensorSpec:
-    items = [_decoded(each.value) for each in subscripts if each.value is not None]
+    items = [_decoded(subscript.value) for subscript in subscripts if subscript.value is not None]
     if x.shape is None or len(items) < len(subscripts):
         return TensorSpec(None, x.dtype)
     return TensorSpec(_view_shape(x.shape, items), x.dtype)

@@ -47,7 +47,7 @@ def scatter_update(
         return x.copy()
     axes = _spanned(axis, x.ndim)
     rows = as_rows(x, axes)
-    old, new = (each.reshape(-1, rows.shape[-1]) for each in (rows, as_rows(updates, axes)))
+    old, new = (array.reshape(-1, rows.shape[-1]) for array in (rows, as_rows(updates, axes)))
     result = scattered_in_turns(
         _COMBINERS[mode], old, np.array(indices, np.intp), new[: len(indices)]
     )

@@ -28,7 +28,7 @@ def word2vec_specs(
         same_shape(syn1neg.shape, (words, size), "syn1neg")
     if inference_vector.size:
         same_size(inference_vector.size, size, "the sizes of inference_vector and of syn0's rows")
-    return [TensorSpec(each.shape, each.dtype) for each in (syn0, syn1, syn1neg, inference_vector)]
+    return [TensorSpec(spec.shape, spec.dtype) for spec in (syn0, syn1, syn1neg, inference_vector)]
 
 
 def _numbers(array: Array, count: int, name: str, default: int | None = None) -> list[Any]:

@@ -118,7 +118,7 @@ def svd_specs(x: TensorSpec, full_matrices: bool, compute_uv: bool) -> list[Tens
     sizes: list[tuple[Size, ...]] = [(count,)]
     if compute_uv:
         sizes += [(side, side if full_matrices else count) for side in (rows, columns)]
-    return [TensorSpec((*batch, *each), x.dtype) for each in sizes]
+    return [TensorSpec((*batch, *trailing), x.dtype) for trailing in sizes]
 
 
 def _refusal_if_undetermined(

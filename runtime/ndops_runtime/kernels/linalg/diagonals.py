@@ -142,14 +142,14 @@ def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Tensor
 def _eye_sizes(inputs: Sequence[Any]) -> tuple[list[Any], Any]:
     """ND4J joins all of its inputs into one list. Also the batch shape, if only a run tells it."""
     sizes: list[Any] = []
-    for at, each in enumerate(inputs):
-        value = each.spec.value if is_variable(each) else each
+    for at, tensor in enumerate(inputs):
+        value = tensor.spec.value if is_variable(tensor) else tensor
         if value is not None:
             sizes += np.ravel(value).tolist()
         elif len(sizes) == 2 and at == len(inputs) - 1:
-            return sizes, each
-        elif len(sizes) < 2 and each.spec.size == 1:
-            sizes.append(each)
+            return sizes, tensor
+        elif len(sizes) < 2 and tensor.spec.size == 1:
+            sizes.append(tensor)
         else:
             raise ValueError("sizes that share an input with rows or columns must be known")
     return sizes, None

@@ -202,8 +202,8 @@ def tensordot_gradient(
 
 def _common_matrix(matrices: Sequence[Array | TensorSpec], transpose: bool, name: str) -> Shape:
     shape: Shape = (None, None)
-    for each in matrices:
-        shape = same_shape(each.shape, shape, f"each of {name}") or shape
+    for matrix in matrices:
+        shape = same_shape(matrix.shape, shape, f"each of {name}") or shape
     return _swapped(shape, transpose)
 
 
@@ -280,7 +280,7 @@ def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:
     same_size(
         len(slots.inputs), 2 + count * len(lists), "the inputs given and those that iArg 8 promises"
     )
-    if len({each.dtype for each in slots.inputs if hasattr(each, "dtype")}) > 1:
+    if len({tensor.dtype for tensor in slots.inputs if hasattr(tensor, "dtype")}) > 1:
         raise ValueError("all inputs must have one dtype")
     found = {"alpha": slots.inputs[0], "beta": slots.inputs[1]}
     for at, name in enumerate(lists):

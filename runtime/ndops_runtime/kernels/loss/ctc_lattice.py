@@ -22,8 +22,8 @@ def batch_size(log_probs: Shaped, **lengths: Shaped) -> Size:
         if log_probs.shape[2] == 0:
             raise ValueError("log_probs must have a class for the blank")
     batch = None if log_probs.shape is None else log_probs.shape[0]
-    for name, each in lengths.items():
-        (batch,) = same_shape(each.shape, (batch,), name) or (batch,)
+    for name, spec in lengths.items():
+        (batch,) = same_shape(spec.shape, (batch,), name) or (batch,)
     return batch
 
 

@@ -122,7 +122,7 @@ def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[T
         dtype = call_by_name(loss_rule, arguments).dtype
         shape = paired_shape(_predictions(arguments), arguments["labels"])
         weights = () if arguments["weights"] is None else arguments["weights"].shape
-        return [TensorSpec(each, dtype) for each in (shape, weights, shape)]
+        return [TensorSpec(sizes, dtype) for sizes in (shape, weights, shape)]
 
     return rule
 

@@ -13,7 +13,9 @@ def _from_scipy(name: str, *operands: Array) -> Array:
     """A function of scipy.special, worked out in float64, in the dtype of the last operand."""
     import scipy.special
 
-    values = getattr(scipy.special, name)(*(np.asarray(each, np.float64) for each in operands))
+    values = getattr(scipy.special, name)(
+        *(np.asarray(operand, np.float64) for operand in operands)
+    )
     with np.errstate(under="ignore"):
         return np.asarray(values, operands[-1].dtype)
 

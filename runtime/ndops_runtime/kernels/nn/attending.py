@@ -79,7 +79,7 @@ def attend_backward(
     """The output once more, and the gradients of the queries, keys and values."""
     factor = _factor(keys, scaled)
     output, grad_queries, grad_keys, grad_values = (
-        np.zeros(each.shape, each.dtype) for each in (grad, queries, keys, values)
+        np.zeros(array.shape, array.dtype) for array in (grad, queries, keys, values)
     )
     for at in _head_blocks(queries, keys):
         asking = queries[at] * factor

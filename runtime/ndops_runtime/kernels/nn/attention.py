@@ -29,7 +29,7 @@ def attention_shapes(
     queries: Shaped, keys: Shaped, values: Shaped, mask: Shaped | None
 ) -> tuple[Shape | None, Shape | None]:
     """The shapes of the output and of the weights."""
-    ranks = [len(each.shape) for each in (queries, keys, values) if each.shape is not None]
+    ranks = [len(spec.shape) for spec in (queries, keys, values) if spec.shape is not None]
     if not ranks:
         return None, None
     if ranks[0] not in (3, 4):
@@ -209,7 +209,7 @@ def multi_head_dot_product_attention_gradient(
     results = stock.grad.multi_head_dot_product_attention_bp(
         queries, keys, values, *projections, grad, mask, scaled=scaled
     )
-    found = {name.removeprefix("grad_"): each for name, each in results._asdict().items()}
+    found = {name.removeprefix("grad_"): gradient for name, gradient in results._asdict().items()}
     if weights is not None and grad_weights is not None:
         keys = parts.unless_masked(keys, mask)
         asking, answering = parts.by_head(queries, query_weights), parts.by_head(keys, key_weights)

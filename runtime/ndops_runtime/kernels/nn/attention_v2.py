@@ -221,9 +221,9 @@ def dot_product_attention_v2_gradient(
 def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
     """An empty tensor holds the place of an absent mask."""
     found = {
-        name: each
-        for name, each in zip(tensors, slots.inputs, strict=False)
-        if not (name.endswith("mask") and 0 in (each.shape or ()))
+        name: tensor
+        for name, tensor in zip(tensors, slots.inputs, strict=False)
+        if not (name.endswith("mask") and 0 in (tensor.shape or ()))
     }
     return found | {
         "scale": slots.get("t_args", 0),
@@ -241,7 +241,7 @@ def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Sl
         inputs[2] = arguments["values"]
     absent = np.zeros(0, arguments["queries"].dtype)
     return Slots(
-        [absent if each is None else each for each in inputs],
+        [absent if tensor is None else tensor for tensor in inputs],
         t_args=[arguments["scale"], arguments["dropout"] or 0],
         b_args=[arguments["causal"], arguments["training"]],
     )

@@ -29,9 +29,9 @@ def check_statistics(
     axes = sorted_axes(axis or (-1,), len(x.shape))
     spread = tuple(size if at in axes else 1 for at, size in enumerate(x.shape))
     expected = spread if len(axis or ()) > 1 else (x.shape[axes[0]],)
-    for name, each in statistics.items():
-        if each is not None:
-            same_shape(each.shape, expected, name)
+    for name, statistic in statistics.items():
+        if statistic is not None:
+            same_shape(statistic.shape, expected, name)
 
 
 def spread_shape(x: Array, axis: tuple[int, ...] | None) -> list[int]:
@@ -126,7 +126,7 @@ def _check_fused(
         with_rank(x.shape, 4, "x")
     if training:
         del vectors["mean"], vectors["variance"]
-    elif any(each is None for each in vectors.values()):
+    elif any(vector is None for vector in vectors.values()):
         raise ValueError("outside training, mean and variance must be given")
     check_channels(x, data_format == "NCHW", **vectors)
 
@@ -156,7 +156,7 @@ def fused_batch_norm(
 ) -> tuple[Array, Array, Array]:
     _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
     first = data_format == "NCHW"
-    wide = np.promote_types(*(np.promote_types(each.dtype, FLOAT32) for each in (x, scale)))
+    wide = np.promote_types(*(np.promote_types(array.dtype, FLOAT32) for array in (x, scale)))
     images = x.astype(wide, copy=False)
     batch_mean, batch_variance = np.zeros((2, len(scale)), scale.dtype)
     gain, epsilon = scale.astype(wide), max(epsilon, _LEAST_EPSILON)

@@ -40,7 +40,7 @@ class _Layer(NamedTuple):
         sums = (rows(x) @ self.weights + self.bias).reshape(steps, batch, 4 * units)
         gates = by_gate(sums)
         gates[1] += self.forget_bias
-        outputs, states = (np.empty((steps, *each.shape), x.dtype) for each in (h, c))
+        outputs, states = (np.empty((steps, *state.shape), x.dtype) for state in (h, c))
         with np.errstate(under="ignore"):
             for step in range(steps):
                 sums[step] += h @ self.recurrent_weights
@@ -181,7 +181,7 @@ def lstm_block(
     layer = _Layer(of_x, of_h, bias[columns], joined, forget_bias, cell_clip)
     gates, h, c = layer.run(x, initial_h, initial_c)
     results = gates[0], c, gates[1], gates[3], gates[2], np.tanh(c), h
-    return cast(_BlockResults, tuple(each.transpose(np.argsort(axes)) for each in results))
+    return cast(_BlockResults, tuple(result.transpose(np.argsort(axes)) for result in results))
 
 
 @in_float32
@@ -190,7 +190,7 @@ def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: An
     results = lstm_block(
         x[None], previous_c, previous_h, max_steps=None, data_format="TNS", **others
     )
-    return cast(_BlockResults, tuple(each[0] for each in results))
+    return cast(_BlockResults, tuple(result[0] for result in results))
 
 
 def lstm_block_specs(
@@ -212,10 +212,10 @@ def lstm_block_specs(
     fitted(weights, (total([features, units]), times(4, units)), "weights")
     fitted(bias, (times(4, units),), "bias")
     if use_peepholes:
-        for name, each in zip(
+        for name, peephole in zip(
             _PEEPHOLES, (input_peephole, forget_peephole, output_peephole), strict=True
         ):
-            fitted(each, (units,), name)
+            fitted(peephole, (units,), name)
     shape = tuple((steps, batch, units)[axes.index(axis)] for axis in range(3))
     return [TensorSpec(shape, x.dtype)] * 7
 

@@ -121,7 +121,7 @@ def _encode(arguments: Mapping[str, Any], sides: Sequence[str]) -> Slots:
     _check_states(arguments, sides)
     inputs = [arguments[name] for name in _input_names(sides, has_states=True)]
     i_args = [arguments["time_major"]] if "time_major" in arguments else []
-    return Slots([each for each in inputs if each is not None], i_args)
+    return Slots([tensor for tensor in inputs if tensor is not None], i_args)
 
 
 def static_rnn_decode(slots: Slots) -> dict[str, Any]:
