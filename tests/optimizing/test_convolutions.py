@@ -96,3 +96,14 @@ def test_fed_filters_that_change_in_place_are_read_again():
     before = y.eval({"w": view})
     weights *= 2
     np.testing.assert_allclose(y.eval({"w": view}), 2 * before)
+
+
+def test_plans_share_their_prepared_filters(monkeypatch):
+    calls, transformed = [], winograd.transformed_filters
+    monkeypatch.setattr(
+        winograd, "transformed_filters", lambda w: calls.append(1) or transformed(w)
+    )
+    (_, y), feeds = wide_layer(), {"x": normal(1, 32, 8, 8)}
+    for output in (y, y + 1, y * 2, y):
+        output.eval(feeds)
+    assert calls == [1]

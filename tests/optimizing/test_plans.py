@@ -131,3 +131,10 @@ def test_a_large_weight_steps_as_its_small_pieces_do(optimizer):
     g.fit([{}] * 3, loss=loss, optimizer=optimizer)
     assert np.array_equal(whole.value, [piece.value for piece in pieces])
     assert not np.allclose(whole.value, start)
+
+
+def test_a_profile_names_the_nodes_that_were_fused():
+    g = Graph()
+    product = (g.placeholder("x", [None, 3], np.float32) @ normal(3, 2)).rename("product")
+    (row,) = g.profile({"x": normal(4, 3)}, (product + normal(2)).rename("biased"))
+    assert (row.name, row.op, row.covers) == ("biased", "Dense", ("product",))

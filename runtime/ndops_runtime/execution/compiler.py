@@ -23,7 +23,7 @@ from ..core.variable import Variable
 from ..optimizing.passes import Draft
 from ..signature import binding
 from ..signature.descriptor import Parameter
-from ..transforms.pruning import Needs, head_and_rest
+from ..transforms.pruning import head_and_rest, needs
 from ..values import dtypes
 from ..values.specs import TensorListSpec
 from ..values.types import DType
@@ -37,7 +37,6 @@ class Compiler:
     def __init__(
         self,
         draft: Draft,
-        needed: Needs,
         placeholders: Sequence[Variable],
         count: int,
         stopwatch: Stopwatch | None = None,
@@ -50,7 +49,7 @@ class Compiler:
         self._names: dict[int, str] = {}
         self._places: dict[Variable, str] = {}
         self._feeds = {placeholder: at for at, placeholder in enumerate(placeholders)}
-        outputs = draft.roots[:count]
+        outputs, needed = draft.roots[:count], needs(draft.roots)
         self._needed, self._outputs, self._inputs = needed, set(outputs), draft.inputs
         self._stopwatch = stopwatch
         self._indent = ""

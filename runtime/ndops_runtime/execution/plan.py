@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -64,42 +63,44 @@ class Plan:
                     scopes.holder_of(block, output)
         self._draft = Draft(program, blocks, [*outputs, *effects], {})
         self._count, self._stopwatch = len(outputs), stopwatch
-        self._needed = needs(self._draft.roots)
+        needed = needs(self._draft.roots)
         self._placeholders = sorted(
-            (variable for variable in self._needed.values if variable.kind == "placeholder"),
+            (variable for variable in needed.values if variable.kind == "placeholder"),
             key=lambda variable: variable.serial,
         )
-        self._is_random = any(node.call.descriptor.is_random for node in self._needed.nodes)
-        self._is_large = any((value.spec.size or 0) >= LARGE for value in self._needed.values)
+        self._nodes = needed.nodes
+        self._is_random = any(node.call.descriptor.is_random for node in needed.nodes)
+        self._is_large = any((value.spec.size or 0) >= LARGE for value in needed.values)
         self._free = [
             at
             for at, fed in enumerate(self._placeholders)
             if fed.spec.size is None and not is_list(fed)
         ]
-
-    @functools.cached_property
-    def _plain(self) -> _Code:
-        with self._draft.program.lock:
-            return self._compiled(self._draft)
-
-    @functools.cached_property
-    def _optimized(self) -> _Code:
-        from ..optimizing.pipeline import optimized
-
-        with self._draft.program.lock:
-            return self._compiled(optimized(self._draft))
+        self._codes: dict[bool, _Code] = {}
+        """The plain one and the optimized one, each compiled when a run first needs it."""
 
     @property
     def _is_repeatable(self) -> bool:
         """Whether nobody could tell a second run from the first."""
         return not any(
-            node.call.descriptor.has_effects or runs_users_code(node.op)
-            for node in self._needed.nodes
+            node.call.descriptor.has_effects or runs_users_code(node.op) for node in self._nodes
         )
 
-    def _compiled(self, draft: Draft) -> _Code:
-        needed = self._needed if draft is self._draft else needs(draft.roots)
-        compiler = Compiler(draft, needed, self._placeholders, self._count, self._stopwatch)
+    def _code(self, is_optimized: bool) -> _Code:
+        if is_optimized not in self._codes:
+            with self._draft.program.lock:
+                self._codes[is_optimized] = self._codes.get(is_optimized) or self._compiled(
+                    is_optimized
+                )
+        return self._codes[is_optimized]
+
+    def _compiled(self, is_optimized: bool) -> _Code:
+        draft = self._draft
+        if is_optimized:
+            from ..optimizing.pipeline import optimized
+
+            draft = optimized(draft)
+        compiler = Compiler(draft, self._placeholders, self._count, self._stopwatch)
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
         return _Code(cast(_Function, compiler.globals["run"]), compiler.blamed)
 
@@ -122,14 +123,14 @@ class Plan:
             self._free and max(fed[at].size for at in self._free) >= LARGE
         )
         if not (is_large and program.optimizes):
-            return self._plain.run(fed, arrays, draw)
-        code = self._optimized
+            return self._code(False).run(fed, arrays, draw)
+        code = self._code(True)
         try:
             return code.run(fed, arrays, draw)
         except OpError:
             if not self._is_repeatable:
                 raise
-        return self._plain.run(fed, arrays, draw)  # which tells the user's own node and its fault
+        return self._code(False).run(fed, arrays, draw)  # which names the user's own node
 
 
 def unshared(results: Sequence[Array]) -> list[Array]:

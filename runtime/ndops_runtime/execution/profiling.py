@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 import time
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ class NodeProfile:
     """Of all its calls."""
     bytes: int = 0
     """What the outputs of one call held, at most. A view of an input counts too."""
+    covers: tuple[str, ...] = ()
+    """The nodes before it that an optimized plan has fused with it, or folded away."""
 
 
 class Profile(list[NodeProfile]):
@@ -27,7 +30,7 @@ class Profile(list[NodeProfile]):
 
     def __str__(self) -> str:
         total = sum(row.seconds for row in self) or 1
-        rows = [("Node", "Op", "Calls", "ms", "Share", "Bytes")]
+        rows = [("Node", "Op", "Calls", "ms", "Share", "Bytes", "Covers")]
         rows += [
             (
                 row.name,
@@ -36,15 +39,17 @@ class Profile(list[NodeProfile]):
                 f"{row.seconds * 1e3:.3f}",
                 f"{row.seconds / total:.1%}",
                 f"{row.bytes:,}",
+                textwrap.shorten(", ".join(row.covers), 80, placeholder=" ..."),
             )
             for row in self
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        sides = (str.ljust, str.ljust, *[str.rjust] * 4)
-        return "\n".join(
+        sides = (str.ljust, str.ljust, *[str.rjust] * 4, str.ljust)
+        lines = (
             "  ".join(pad(cell, width) for pad, cell, width in zip(sides, row, widths, strict=True))
             for row in rows
         )
+        return "\n".join(line.rstrip() for line in lines)
 
     __repr__ = __str__
 
@@ -71,4 +76,13 @@ class Stopwatch:
         return result
 
     def profile(self) -> Profile:
+        listed = {node.original or node for node in self._rows}
+        for node, row in self._rows.items():
+            waiting = list(node.original.inputs if node.original else ())
+            while waiting:
+                earlier = waiting.pop().node
+                if earlier is not None and earlier not in listed and not earlier.blocks:
+                    listed.add(earlier)
+                    row.covers = (earlier.name, *row.covers)
+                    waiting += earlier.inputs
         return Profile(sorted(self._rows.values(), key=lambda row: -row.seconds))

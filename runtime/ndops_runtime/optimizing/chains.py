@@ -80,18 +80,19 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
     step = _BLOCK // math.prod(whole.shape[axis + 1 :])
     first: tuple[int | slice, ...] = (*[0] * axis, slice(step))
     # What is the same for each piece is written out once, since NumPy broadcasts slowly.
-    fixed = [x[first].copy() if x.ndim and not any(x.strides[: axis + 1]) else None for x in spread]
+    fixed = {
+        at: x[first].copy()
+        for at, x in enumerate(spread)
+        if x.ndim and not any(x.strides[: axis + 1])
+    }
     for outer in itertools.product(*map(range, whole.shape[:axis])):
         for start in range(0, whole.shape[axis], step):
             key: tuple[int | slice, ...] = (*outer, slice(start, start + step))
             piece = whole[key]
-            yield (
-                piece,
-                [
-                    same[: len(piece)] if same is not None else x[key] if x.ndim else x
-                    for x, same in zip(spread, fixed, strict=True)
-                ],
-            )
+            parts = [x[key] if x.ndim else x for x in spread]
+            for at, same in fixed.items():
+                parts[at] = same[: len(piece)]
+            yield piece, parts
 
 
 def _store_of(node: Node) -> Callable[..., object] | None:

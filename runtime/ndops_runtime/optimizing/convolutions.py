@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-import operator
-from collections.abc import Callable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,31 +27,37 @@ Parameters = Sequence[Array | None]
 """The weights and the bias, then a batch norm's statistics if one is folded in."""
 
 
-class Layer:
-    """A convolution's options, and the filters for the parameters that it last had.
+@dataclass
+class _Prepared:
+    filters: Filters
+    parameters: Parameters
+    """Held, so that no other array can take their ids."""
 
-    Constants and weights are never written to, only replaced, so their identity tells a change.
-    """
+
+# Constants and weights are never written to, only replaced, so their ids tell a change. All plans
+# share an entry, which lasts as long as one of them has used no other since.
+_prepared = weakref.WeakValueDictionary[Hashable, _Prepared]()
+
+
+class Layer:
+    """A convolution's options, and the filters for the parameters that it last had."""
 
     def __init__(
-        self,
-        formats: tuple[str, str],
-        slides: Callable[[Ints, Ints], Slides],
-        is_depthwise: bool,
+        self, formats: tuple[str, str], slides: Callable[[Ints, Ints], Slides], is_depthwise: bool
     ) -> None:
         self.data_format, self.weights_format = formats
         self._slides, self._is_depthwise = slides, is_depthwise
         self.epsilon = 0.0
-        self._last: tuple[Parameters, Filters] | None = None
+        self._last: _Prepared | None = None
 
     def convolve(self, x: Array, parameters: Parameters, are_leaves: bool) -> Array:
-        last = self._last
-        if last is None or not all(map(operator.is_, last[0], parameters)):
-            last = parameters, self._filters(*parameters)  # type: ignore[arg-type]
-            self._last = last if are_leaves else None
-        filters, x = last[1], to_standard(x, self.data_format)
-        slides = self._slides(filters.kernel, x.shape[2:])
-        return from_standard(filters.convolve(x, slides), self.data_format)
+        key = (self.weights_format, self._is_depthwise, self.epsilon, *map(id, parameters))
+        found = _prepared.get(key) or _Prepared(self._filters(*parameters), parameters)  # type: ignore[arg-type]
+        if are_leaves:
+            self._last = _prepared[key] = found
+        x = to_standard(x, self.data_format)
+        slides = self._slides(found.filters.kernel, x.shape[2:])
+        return from_standard(found.filters.convolve(x, slides), self.data_format)
 
     def _filters(self, weights: Array, bias: Array | None, *statistics: Any) -> Filters:
         weights = to_standard(weights, self.weights_format)

@@ -72,21 +72,13 @@ class Filters:
         self._add_bias(out)
 
     def _by_channel(self, out: Array, x: Array, slides: Slides) -> None:
-        windows, taps, width = (
-            windows_of(x, slides),
-            self._matrix.reshape(*self.kernel, -1),
-            out.shape[-2],
-        )
+        windows, taps = windows_of(x, slides), self._matrix.reshape(*self.kernel, -1)
         axes = "ijk"[: len(slides)]
         if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
             windows = np.moveaxis(windows, len(slides), -2)
-            windows, taps = windows.reshape(*windows.shape[:-2], -1), np.tile(taps, width)
-        np.einsum(
-            f"...{axes}c,{axes}c->...c",
-            windows,
-            taps,
-            out=out.reshape(*windows.shape[: -1 - len(axes)], -1),
-        )
+            windows, taps = windows.reshape(*windows.shape[:-2], -1), np.tile(taps, out.shape[-2])
+        target = out.reshape(*windows.shape[: -1 - len(axes)], -1)
+        np.einsum(f"...{axes}c,{axes}c->...c", windows, taps, out=target)
         self._add_bias(out)
 
     def _add_bias(self, out: Array) -> None:
