@@ -154,12 +154,13 @@ def main(names: Sequence[str]) -> None:
         # Only an op's first growth is raced.
         ratio = ratios.pop(scaling.op.op_name, math.nan)
         print(
-            f"{scaling.large.seconds * 1e3:8.2f} {scaling.time_excess:6.2f} {scaling.memory_excess:6.2f} "
-            f"{ratio:6.2f}  {scaling.op.op_name}: {scaling.op!r}"
+            f"{scaling.large.seconds * 1e3:8.2f} {scaling.time_excess:6.2f} "
+            f"{scaling.memory_excess:6.2f} {ratio:6.2f}  {scaling.op.op_name}: {scaling.op!r}"
         )
     print(f"\nnot enlarged: {', '.join(found.not_enlarged) or 'none'}\n")
     for row in _summary(found):
-        print(f"{row.ratio:8.2f}  {row.work}, over {row.rival}{' MISSED' * row.is_missed}")
+        verdict = " MISSED" if row.is_missed else ""
+        print(f"{row.ratio:8.2f}  {row.work}, over {row.rival}{verdict}")
 
 
 if __name__ == "__main__":
