@@ -171,9 +171,9 @@ class Program:
         """
         yield from self.results
         taken = {*self.results, *(value for _, value in self.updates)}
-        for variable in self.named():
-            is_result = variable in taken or any(one is variable for one in variable.block.results)
-            if variable.node is not None and not variable.uses and not is_result:
+        ends = [variable for variable in self.names.values() if variable.node and not variable.uses]
+        for variable in sorted(ends, key=lambda variable: variable.serial):
+            if variable not in taken and not any(one is variable for one in variable.block.results):
                 yield variable
 
     def resolve(self, refs: Refs) -> tuple[Variable, ...]:

@@ -27,6 +27,7 @@ class Filters:
         self._weights, self._bias, self._is_depthwise = weights, bias, is_depthwise
         self._channels = len(weights) if is_depthwise else weights.shape[1]
         self.kernel = weights.shape[2:]
+        self._rows: dict[str, Array] = {}
 
     @functools.cached_property
     def _matrix(self) -> Array:
@@ -48,11 +49,11 @@ class Filters:
             out[...] = self._bias
             return np.moveaxis(out, -1, 1)
         if self._is_depthwise:
-            way, limit = self._by_channel, _BLOCK // (4 * x.shape[1])
+            way, limit = self._by_channel, _BLOCK // (2 * x.shape[1])
         elif suits_winograd(x, len(self._bias), slides):
             way, limit = self._by_tiles, _LEAST_ROWS * winograd.TILE**2
         else:
-            way, limit = self._by_rows, max(_BLOCK // self._weights[0].size, _LEAST_ROWS)
+            way, limit = self._by_rows, max(_BLOCK // sum(self._matrix.shape), _LEAST_ROWS)
         if len(x) > 1:
             limit = min(limit, -(-len(x) // threads.count()) * math.prod(counts))
 
@@ -76,14 +77,24 @@ class Filters:
         axes = "ijk"[: len(slides)]
         if slides[-1].stride == 1:  # a whole row of windows is one long run for NumPy
             windows = np.moveaxis(windows, len(slides), -2)
-            windows, taps = windows.reshape(*windows.shape[:-2], -1), np.tile(taps, out.shape[-2])
+            windows, taps = (
+                windows.reshape(*windows.shape[:-2], -1),
+                self._tiled("taps", taps, out.shape[-2]),
+            )
         target = out.reshape(*windows.shape[: -1 - len(axes)], -1)
         np.einsum(f"...{axes}c,{axes}c->...c", windows, taps, out=target)
         self._add_bias(out)
 
     def _add_bias(self, out: Array) -> None:
         rows = out.reshape(-1, out.shape[-2] * out.shape[-1])
-        rows += np.tile(self._bias, out.shape[-2])
+        rows += self._tiled("bias", self._bias, out.shape[-2])
+
+    def _tiled(self, name: str, values: Array, width: int) -> Array:
+        """The values for a whole row of windows. Those for the latest width are kept."""
+        tiled = self._rows.get(name)
+        if tiled is None or tiled.shape[-1] != width * values.shape[-1]:
+            tiled = self._rows[name] = np.tile(values, width)
+        return tiled
 
 
 def suits_winograd(x: Array, outputs: int, slides: Slides) -> bool:

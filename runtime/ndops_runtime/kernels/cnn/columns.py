@@ -53,10 +53,10 @@ def padded(x: Array, slides: Slides, fill: float = 0, channels_last: bool = Fals
         stop = max(start, min(slide.size, slide.reach - slide.before))
         source.append(slice(start, stop))
         target.append(slice(start + slide.before, stop + slide.before))
-    inside = x[tuple(source)]
-    if inside.shape != shape:
-        result[...] = fill
-    result[tuple(target)] = inside
+    for axis, inside in enumerate(target[2:], 2):
+        along = result.swapaxes(0, axis)
+        along[: inside.start] = along[inside.stop :] = fill
+    result[tuple(target)] = x[tuple(source)]
     return result
 
 
