@@ -49,6 +49,7 @@ _WRITTEN = "output_ref"
 """A mapping's output of this name is the new value of the variable that is its first input."""
 _FIRST_WITH_SCALARS = 22
 """In graphs of an earlier version, a placeholder's empty shape is an unknown one."""
+_ONLY_COMPLEX = re.compile(r"Angle|Complex|ComplexAbs|Conj|Imag|Real|I?R?FFT(.D)?")
 _KERAS_SEED = re.compile(r"(.*/)?seed_generator_state(_\d+)?")
 """A variable that Keras steps to get new random numbers. Here each run draws its value."""
 
@@ -114,7 +115,8 @@ class Builder:
         """On complex numbers, an op has a mapping of its own."""
         is_complex = any(messages.is_complex(value.type) for value in node.attributes.values())
         is_mapped = not (node.op in _LEAVES or node.op in ROLES or node.op in self._library)
-        return f"complex::{node.op}" if is_complex and is_mapped else node.op
+        has_twin = is_mapped and not _ONLY_COMPLEX.fullmatch(node.op)
+        return f"complex::{node.op}" if is_complex and has_twin else node.op
 
     def _is_write(self, op: str) -> bool:
         mapping = self._importer.mapping_for(op)

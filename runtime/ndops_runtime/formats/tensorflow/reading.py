@@ -98,7 +98,7 @@ def _of_interest(library: Library) -> list[str]:
     return [
         name
         for name, node in library.nodes.items()
-        if node.op != "StringFormat" and not name.startswith("unused_control_flow_input")
+        if node.op != "StringFormat" and "unused_control_flow_input" not in name
     ]
 
 

@@ -27,6 +27,13 @@ def initializers(library: Library, body: Body) -> Body:
         bodies = (caller, *library.called_from(caller).values())
         return any(node.op.startswith(starts) for one in bodies for node in one.nodes)
 
-    nodes = library.nodes.values() if has(body, TABLE_OPS) else ()
-    filling = [node.name for node in nodes if has(Body([], [node], []), _FILLING)]
+    # The restore op fills only tables that can change, and those are not supported.
+    callers = (
+        [Body([], [node], []) for node in library.nodes.values()] if has(body, TABLE_OPS) else []
+    )
+    filling = [
+        caller.nodes[0].name
+        for caller in callers
+        if has(caller, _FILLING) and not has(caller, ("RestoreV2",))
+    ]
     return pruned(library.nodes, [], [], filling)

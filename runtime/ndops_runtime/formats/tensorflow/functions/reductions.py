@@ -76,18 +76,11 @@ def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Va
 
 def distinct(x: Variable, axis: Variable | None, out_idx: DType) -> list[Variable]:
     """Values, or slices along an axis, in the order in which they first occur."""
-    base, math = stock.base, stock.math
     axes = tools.constant(axis)
     if not axes or x.ndim == 1:
-        values, places, counts = math.unique_with_counts(x)
+        values, places, counts = stock.math.unique_with_counts(x)
     else:
-        at = tools.from_front(axes[0], x)
-        others = [other for other in range(tools.rank_of(x)) if other != at]
-        rows = base.flatten_2d(base.permute(x, [at, *others]))
-        is_same = math.all(math.equals(rows[:, None], rows[None]), 2)
-        is_same |= tools.built(stock.ops.Eye(tools.scalar(base.size_at(x, at)))) > 0  # with NaNs
-        firsts, places, counts = math.unique_with_counts(math.argmax(base.cast(is_same, "int8"), 1))
-        values = base.gather(x, firsts, at)
+        values, _, places, counts = stock.math.unique_slices(x, axis=axes[0], sorted=False)
     return [values, tools.tensor(places, out_idx), tools.tensor(counts, out_idx)]
 
 
