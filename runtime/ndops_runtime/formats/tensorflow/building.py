@@ -169,10 +169,16 @@ class Builder:
                 read[port.node].add(port)
         ends = {node.name: done(node) for node in body.nodes}
         checked = self._checked_nodes(body)
+        constants = {node.name for node in body.nodes if node.op == "Const"}
         router = Router(self._program, self.variables.__contains__)
         for node in body.nodes:
             after = [ends[name] for name in node.controls]
-            waits = [ends[name] for name in node.controls if name in checked]
+            # TensorFlow leaves out a node's own edge to an assert if its constant has one.
+            awaited = [
+                *node.controls,
+                *(port.node for port in node.inputs if port.node in constants),
+            ]
+            waits = [ends[name] for name in awaited if name in checked]
             if node.op in ROLES:
                 router.add(node, after, waits, read[node.name])
                 continue
@@ -254,9 +260,8 @@ class Builder:
         """Every variable of TensorFlow 1 has a read beside it, which may well be unused."""
         if node.op not in ("Identity", "IdentityN", "ReadVariableOp") or not inputs:
             return False
-        types = self._attribute(node.attributes["T"]) if "T" in node.attributes else []
-        codes = types if isinstance(types, list) else [types]
-        is_handle = "DT_RESOURCE" in (messages.type_name(code) for code in codes)
+        given = node.attributes["T"] if "T" in node.attributes else messages.new("Attribute")
+        is_handle = "DT_RESOURCE" in map(messages.type_name, [given.type, *given.list.type])
         return is_handle or self.variables.is_unset(inputs[0])
 
     def _attribute(self, attribute: Message) -> object:

@@ -39,7 +39,7 @@ def done(node: NodeDef) -> Port:
 
 
 class Router:
-    """Collects the flat nodes of one body. A check is the `done` of an assert or of what follows."""
+    """Collects the flat nodes of one body. A check is the `done` of an assert, or of a sequel."""
 
     def __init__(self, program: Program, is_handle: Callable[[Variable], bool]) -> None:
         self._program, self._is_handle = program, is_handle

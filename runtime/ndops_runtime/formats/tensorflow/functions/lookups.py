@@ -8,18 +8,23 @@ from ...importing import tools
 from ..tables import Table
 
 
-def fill(table: Table, keys: Variable, values: Variable) -> list[Variable]:
+def _checked(table: Table | Variable) -> Table:
+    return table if isinstance(table, Table) else tools.refuse("its first input is no table")
+
+
+def fill(table: Table | Variable, keys: Variable, values: Variable) -> list[Variable]:
     if tools.program().block is not tools.program().top:
         tools.refuse("a table that is filled in a branch or a loop is not supported")
-    table.keys_and_values = keys, values
+    _checked(table).keys_and_values = keys, values
     return []
 
 
-def contents(table: Table) -> tuple[Variable, Variable]:
-    return table.keys_and_values or tools.refuse(f"nothing in the model fills {table.name!r}")
+def contents(table: Table | Variable) -> tuple[Variable, Variable]:
+    filled = _checked(table).keys_and_values
+    return filled or tools.refuse(f"nothing in the model fills {table.name!r}")
 
 
-def found(table: Table, wanted: Variable, default: Variable) -> Variable:
+def found(table: Table | Variable, wanted: Variable, default: Variable) -> Variable:
     """`unique` numbers the table's keys and the wanted ones alike, whatever their dtype."""
     base, (keys, values) = stock.base, contents(table)
     count, flat = base.size(keys), base.reshape(wanted, (-1,))

@@ -55,7 +55,7 @@ def _numbers(count: Variable, key: Variable, counter: Variable, is_wide: bool) -
 def _fractions(numbers: Variable, dtype: DType) -> Variable:
     """From 0 up to 1, by the lowest bits. Of a pair of words, the first is the higher."""
     whole = numbers if numbers.ndim == 1 else numbers[:, 0] * _WORD + numbers[:, 1]
-    steps = 2 ** _FRACTION_BITS[dtype.name]
+    steps = 1 << _FRACTION_BITS[dtype.name]
     return tools.tensor(whole % steps, dtype) / steps
 
 

@@ -16,7 +16,7 @@ def joined(real: Variable, imaginary: Variable) -> Variable:
 def converted(x: Variable, SrcT: int, DstT: int, Truncate: bool) -> Variable:
     """A real number keeps only the real part."""
     if not messages.is_complex(DstT):
-        if messages.dtype_of(DstT) == bool:
+        if messages.dtype_of(DstT).kind == "b":
             tools.refuse("a cast from complex numbers to booleans is not supported")
         return tools.tensor(x[..., 0], messages.dtype_of(DstT))
     parts = tools.tensor(x, messages.part_dtype_of(DstT))

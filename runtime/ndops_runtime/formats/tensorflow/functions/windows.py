@@ -28,8 +28,11 @@ def _steps(values: Sequence[int], data_format: str) -> list[int]:
     return steps
 
 
-def _options(strides: Sequence[int], padding: str, data_format: str) -> dict[str, Any]:
+def _options(
+    strides: Sequence[int], padding: str, data_format: str, dilations: Sequence[int] | None = None
+) -> dict[str, Any]:
     return {
+        "dilation": 1 if dilations is None else _steps(dilations, data_format),
         "stride": _steps(strides, data_format),
         "padding_mode": "same" if padding == "SAME" else "valid",
         "data_format": data_format,
@@ -56,7 +59,7 @@ def convolved(
     explicit_paddings: Sequence[int] = (),
 ) -> Variable:
     convolve = stock.cnn.conv2d if len(data_format) == 4 else stock.cnn.conv3d
-    options = _options(strides, padding, data_format) | {"dilation": _steps(dilations, data_format)}
+    options = _options(strides, padding, data_format, dilations)
     x, axis = _padded(x, explicit_paddings), data_format.index("C")
     groups = _group_count(x.spec.dims(len(data_format), "its input")[axis], filter)
     if groups <= 1:
@@ -79,7 +82,7 @@ def depthwise(
     explicit_paddings: list[int],
     data_format: str,
 ) -> Variable:
-    options = _options(strides, padding, data_format) | {"dilation": _steps(dilations, data_format)}
+    options = _options(strides, padding, data_format, dilations)
     return stock.cnn.depthwise_conv2d(_padded(x, explicit_paddings), filter, **options)
 
 
@@ -95,7 +98,7 @@ def transposed(
 ) -> Variable:
     """`sizes` is the result's shape, or only its height and width."""
     spread = stock.legacy.deconv2d_tf if len(data_format) == 4 else stock.legacy.deconv3d_tf
-    options = _options(strides, padding, data_format) | {"dilation": _steps(dilations, data_format)}
+    options = _options(strides, padding, data_format, dilations)
     if sizes.shape == (2,):
         others = {"N": stock.base.size_at(x, 0), "C": stock.base.size_at(filter, -2)}
         sizes = tools.vector(others.get(letter, sizes) for letter in data_format.replace("W", ""))
