@@ -32,7 +32,7 @@ def test_a_file_from_java_agrees_in_onnxruntime(name):
         assert_same_results(list(exported.values()), list(graph.run(feeds, outputs).values()))
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "strings" not in case])
+@pytest.mark.parametrize("case", CASES)
 def test_a_converted_tensorflow_model_gives_tensorflows_values(case, tmp_path):
     MODERN.root.extractall(tmp_path, [name for name in MODERN.root.namelist() if case in name])
     folder = Path(tmp_path, case)
@@ -45,6 +45,4 @@ def test_a_converted_tensorflow_model_gives_tensorflows_values(case, tmp_path):
         feeds = {name: arrays[feed["array"]] for name, feed in about["feeds"].items()}
         exported = run_model(folder / "m.onnx", feeds)
         for name, wanted in about["outputs"].items():
-            np.testing.assert_allclose(
-                exported[name], arrays[wanted["array"]], wanted["rtol"], wanted["atol"]
-            )
+            assert_same_results([exported[name]], [arrays[wanted["array"]]], 1e-5)

@@ -64,6 +64,9 @@ def test_an_opset_that_lacks_an_op_is_refused():
         graph.to_onnx(opset=17)
     with pytest.raises(ndops.GraphError, match="opset must be from 14"):
         graph.to_onnx(opset=9)
+    nn.dropout(graph["x"].astype(np.float32), 0.5)
+    with pytest.raises(ndops.GraphError, match="the opset is 21 at most"):
+        graph.to_onnx(opset=22)
 
 
 def test_values_of_unknown_rank_pass_the_checker():

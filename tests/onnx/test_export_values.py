@@ -30,6 +30,7 @@ CALLS = [
     ops.ReduceMaxBp(ROUGH[2:], np.float32([2]), 0),
     ops.ReduceMinBp(np.float32([1, 1, 2]), np.float32(2)),
     ops.ScatterMax(ROUGH, [0, 0, 1], ROUGH[::-1]),
+    ops.ScatterElements(np.array([False, True]), [0, 1], np.array([True, False]), reduction="max"),
     ops.ScatterUpd(np.zeros(2), [1, 1, 1], np.arange(3.0)),
     *(cls(LARGE, 1) for cls in (ops.ReduceSum, ops.ReduceProd, ops.Cumsum, ops.Cumprod)),
     *(cls(HUGE) for cls in (ops.ReduceMax, ops.Argmin, ops.Sort, ops.ReduceSum)),

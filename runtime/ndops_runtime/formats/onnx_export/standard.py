@@ -114,7 +114,8 @@ def _steering(value: object, allowed: set[str]) -> Variable:
 def _attribute(schema: onnx.defs.OpSchema, name: str, value: Any) -> AttributeProto:
     if name not in schema.attributes:
         tools.refuse(f"it needs the attribute {name} of {schema.name}, from a later opset")
-    kind: Any = schema.attributes[name].type.value
+    declaration: Any = schema.attributes[name]  # onnx's stubs lack its enum's value
+    kind = declaration.type.value
     if isinstance(value, np.dtype):
         value = tensors.type_of_spec(TensorSpec(None, value)).tensor_type.elem_type
     readers: Mapping[int, Any] = {

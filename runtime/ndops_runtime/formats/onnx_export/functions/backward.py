@@ -38,7 +38,7 @@ def parts(xs: Sequence[Variable], grad: Variable, axis: int) -> list[Variable]:
     return list(map(stock.base.reshape_as, onnx.Split(grad, sizes, axis=axis, count=len(xs)), xs))
 
 
-def _forward_class(op: Op) -> type[Op]:
+def _forward_class(op: Op) -> Any:
     return stock.op_class(op.op_name.removesuffix("_bp"))
 
 

@@ -14,15 +14,19 @@ from ....kernels.nn.dropout import correction
 from ....values import dtypes
 from ....values.types import DType
 from ...importing import tools
+from ..standard import OPSET
 from . import onnx
 from .shapes import Sizes, listed
 
 _SEEDS = 2**24
 """ONNX keeps a seed in a float32."""
 _NEWTON_STEPS = 7
+_LAST_OPSET = 21
+"""onnxruntime has no kernels for the random ops of later ones."""
 
 
 def _drawn(draw: Callable[..., Any], shape: Sizes, seed: int, dtype: DType) -> Variable:
+    tools.require(OPSET.get() <= _LAST_OPSET, f"the opset is {_LAST_OPSET} at most")
     is_single = dtypes.is_float(dtype) and dtype != dtypes.FLOAT64
     like = onnx.Expand(tools.tensor(0, np.float32), listed(shape))
     drawn = draw(like, dtype=dtypes.FLOAT32 if is_single else dtypes.FLOAT64, seed=seed % _SEEDS)

@@ -22,6 +22,9 @@ def leading_merged(x: Variable, indices: Variable) -> Variable:
 def by_elements(
     x: Variable, indices: Variable, updates: Variable, axis: int, reduction: str
 ) -> Variable:
+    if x.dtype == bool and reduction != "none":
+        counts, added = tools.tensor(x, np.int32), tools.tensor(updates, np.int32)
+        return by_elements(counts, indices, added, axis, reduction) > 0
     wide, values = numbers.at_least_single(x), numbers.at_least_single(updates)
     how = None if reduction == "none" else reduction
     tools.require(reduction not in ("max", "min") or OPSET.get() >= 18, "the opset is 18 or later")
