@@ -24,7 +24,7 @@ def test_the_wheel_generates_and_runs_outside_the_checkout(project):
     model = ROOT / "tests/oracle/models/java_mlp.fb"
     project.python("-m", "ndops_codegen", "convert", model, "mlp.onnx", env=environment, check=True)
     shown = project.python("-m", "ndops_codegen", "show", "mlp.onnx", env=environment)
-    assert "softmax" in shown.stdout
+    assert "Softmax" in shown.stdout
 
 
 def test_the_example_library_generates_and_passes_its_tests(project, monkeypatch):

@@ -10,7 +10,7 @@ from ndops import base, lists, math, nn, ops
 from ndops_runtime.formats.onnx_export import storing
 from tests.oracle import models
 from tests.support.exports import assert_exports, run_model, session_of
-from tests.support.schemas import ROOT, X, arg, op
+from tests.support.schemas import ROOT, X, arg, op, scraped
 
 ROWS = np.float32([[1, -2, 3], [0.5, 4, -1]])
 
@@ -169,6 +169,23 @@ def test_a_users_op_is_exported_by_its_definition(project):
     assert_exports(graph, {"x": ROWS})
     package.base.opaque(graph["z"])
     with pytest.raises(ndops.GraphError, match=r"'opaque' .*give it a definition"):
+        graph.to_onnx()
+
+
+def test_a_linked_op_is_exported_unless_a_patch_gives_it_a_kernel(project):
+    project.write("kernels.py", "def tanh(input):\n    return input\n")
+    linked = scraped("exp", inputs="input", d="dataType") + scraped("tanh", inputs="input")
+    package = project.load(
+        linked
+        + scraped("sin", inputs="input")
+        + 'patch { name: "sin" argDescriptor { name: "outputs" definition: "2 * input" } }'
+        + 'patch { name: "tanh" kernelModule: "kernels" }'
+    )
+    graph = layer()
+    package.math.exp(package.math.sin(graph["y"]), data_type=np.float64).rename("z")
+    assert_exports(graph, {"x": ROWS})
+    package.math.tanh(graph["z"])
+    with pytest.raises(ndops.GraphError, match=r"Tanh\.compute is Python"):
         graph.to_onnx()
 
 

@@ -25,7 +25,7 @@ from .op import (
 from .variable import Variable
 
 
-def _as_received(op: Op) -> Arguments:
+def as_received(op: Op) -> Arguments:
     """What a patch's kernel or shape rule is given: the function's parameters, with tensors as
     arrays in the dtypes that the catalogue's kernel would get."""
     call = resolved(op)
@@ -104,7 +104,7 @@ def by_own_kernel(op: Op) -> Any:
         kernel = own.definition
     if kernel is not own.definition:
         _refuse_what_would_be_ignored(op, parameter_names(kernel))
-    return call_by_name(kernel, _as_received(op))
+    return call_by_name(kernel, as_received(op))
 
 
 def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:
@@ -133,7 +133,7 @@ def by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
     )
     descriptor = op.descriptor._replace(parameters=parameters)
     try:
-        values = binding.for_rule(descriptor, _as_received(op))
+        values = binding.for_rule(descriptor, as_received(op))
         if shape_rules.is_by_definition(descriptor):
             return definitions.traced_specs(descriptor, values)
         return tuple(shape_rules.infer(descriptor, values))

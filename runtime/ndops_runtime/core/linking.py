@@ -101,7 +101,7 @@ class _Linked(Convention):
         own = op.descriptor
         if method not in ("compute", "output_specs"):
             return False
-        is_patched = _has_own_kernel(own) if method == "compute" else bool(own.shape_rule)
+        is_patched = has_own_kernel(own) if method == "compute" else bool(own.shape_rule)
         return is_patched or _result_dtype(own, arguments_of(op)) is not None
 
 
@@ -131,7 +131,7 @@ class LinkedOp(Op):
         """Run the catalogue's op on arrays, or the kernel that a patch gave."""
         op = assembled(type(self), arguments)
         call = resolved(op)
-        if _has_own_kernel(self.descriptor):
+        if has_own_kernel(self.descriptor):
             outputs = calls.flatten(call, link_patches.by_own_kernel(op))
         else:
             outputs = calls.execute(call)
@@ -209,5 +209,5 @@ def _converted_dtypes(call: Op, dtypes: Sequence[DType], wanted: DType) -> list[
     return [wanted if is_list or dtype == dtypes[0] else dtype for dtype in dtypes]
 
 
-def _has_own_kernel(own: Descriptor) -> bool:
+def has_own_kernel(own: Descriptor) -> bool:
     return own.kernels is not None or own.definition is not None

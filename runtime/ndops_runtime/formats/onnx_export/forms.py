@@ -12,9 +12,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core import definitions, list_ops
+from ...core import definitions, link_patches, list_ops
 from ...core import op as ops
 from ...core.built_in import BuiltIn
+from ...core.linking import has_own_kernel
 from ...core.nodes import Node
 from ...core.op import Arguments, Op
 from ...core.stock import stock
@@ -42,10 +43,15 @@ def mappings() -> dict[str, list[Mapping]]:
 
 def built(node: Node) -> list[Variable]:
     """Add the form's nodes, and give a value for each output. Raises ValueError with the cause."""
-    if ops.overrides(node.op, "compute"):
-        tools.refuse(f"{type(node.op).__name__}.compute is Python, which ONNX cannot hold")
-    call = node.call
-    results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
+    op, call = node.op, node.call
+    is_patched = op is not call and has_own_kernel(op.descriptor)
+    is_overridden = type(op).compute is not ops.generated_class(op).compute
+    if is_overridden or (is_patched and op.descriptor.definition is None):
+        tools.refuse(f"{type(op).__name__}.compute is Python, which ONNX cannot hold")
+    if is_patched:
+        results: object = definitions.evaluated(op.descriptor, link_patches.as_received(op))
+    else:
+        results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
     pairs = zip(_flattened(results), node.outputs, strict=True)
     return [_fitted(result, output.spec) for result, output in pairs]
 
