@@ -106,7 +106,7 @@ class Edit:
     def settle(self, block: Block) -> None:
         """Order the nodes anew, and infer again the specs that rest on what has changed."""
         if self._touched:
-            self._set(block, "nodes", block.nodes)
+            self._set(block, "nodes", block.nodes)  # logs the order that `sort` replaces
             block.sort()
         for node in block.nodes:
             if node in self._touched or not self._changed.isdisjoint(node.inputs):

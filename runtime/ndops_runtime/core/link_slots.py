@@ -14,7 +14,7 @@ from ..signature.slots import KINDS, Slots, label
 from ..values import convert
 from ..values.types import TensorList
 from . import builder
-from .variable import variables_in
+from .variable import variables_of
 
 Given: TypeAlias = Mapping[Parameter, Any]
 """The arguments that a call gives."""
@@ -121,7 +121,10 @@ def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
         sample = sample.item() if isinstance(sample, np.generic) else sample
         order = next((kinds for cls, kinds in _PREFERRED.items() if isinstance(sample, cls)), ())
         # Like values travel together: range takes all of its bounds from one list.
-        order = ("inputs",) if as_tensors else ("t_args", *order) if any_float else order
+        if as_tensors:
+            order = ("inputs",)
+        elif any_float:
+            order = ("t_args", *order)
         chosen[parameter] = next(
             own[kind] for kind in (*order, *KINDS[1:], "inputs") if kind in own
         )
@@ -129,7 +132,7 @@ def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
 
 
 def _is_tensor(value: Any) -> bool:
-    return isinstance(value, (np.ndarray, TensorList)) or bool(list(variables_in({"": value})))
+    return isinstance(value, (np.ndarray, TensorList)) or bool(variables_of(value))
 
 
 def unpack(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] | None:
@@ -144,9 +147,9 @@ def unpack(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] 
             if own_kind == kind and (parameter.name == "more_inputs" or target.reads((kind, index)))
         )
         if kind == "inputs":
-            free = [place for place in places if arguments[place[1]] is None]
-            last = next((at for at, place in enumerate(free) if place[2]), len(free))
-            places = [(at, name, many) for at, (_, name, many) in enumerate(free[: last + 1])]
+            free = [(name, many) for _, name, many in places if arguments[name] is None]
+            last = next((at for at, (_, many) in enumerate(free) if many), len(free))
+            places = [(at, name, many) for at, (name, many) in enumerate(free[: last + 1])]
         for position, (index, name, many) in enumerate(places):
             if index < len(values):
                 if arguments[name] is not None:

@@ -163,13 +163,20 @@ def upstream(variables: Iterable[Variable], block: Block | None = None) -> set[N
 
 
 def in_order(items: Iterable[_Item], sources: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:
-    """The items as given, except that each follows its sources. graphlib keeps no order."""
+    """The items as given, except that each follows its sources. graphlib keeps no order.
+
+    An item stays on the stack while its missing sources are placed from above it. So one that
+    is met again with a source still missing is among its own sources.
+    """
     ordered: dict[_Item, None] = {}
     visiting = set()
     waiting = list(items)[::-1]
     while waiting:
         item = waiting[-1]
-        missing = [] if item in ordered else [one for one in sources(item) if one not in ordered]
+        if item in ordered:
+            waiting.pop()
+            continue
+        missing = [source for source in sources(item) if source not in ordered]
         if not missing:
             ordered[waiting.pop()] = None
         elif item in visiting:

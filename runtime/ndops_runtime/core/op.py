@@ -259,8 +259,9 @@ def with_defaults(cls: type[Op], stored: Arguments) -> Arguments:
         for parameter in cls.descriptor.parameters
         if parameter.name not in stored and parameter.name != "more_inputs"
     }
-    for name in (name for name, default in added.items() if default is REQUIRED):
-        raise OpError(f"{cls.op_name} needs {name}, which the pickle does not hold")
+    for name, default in added.items():
+        if default is REQUIRED:
+            raise OpError(f"{cls.op_name} needs {name}, which the pickle does not hold")
     return stored | added if added else stored
 
 

@@ -74,6 +74,7 @@ class Program:
         self.block = self.top
         self.is_hiding = False
         self.blamed: Sequence[Origin | None] = ()
+        """Empty while nodes take the calling line. Else it holds their origin, even None."""
 
     @contextlib.contextmanager
     def _setting(self, field: str, value: object) -> Iterator[None]:
@@ -106,7 +107,9 @@ class Program:
             try:
                 yield
             except BaseException:
-                self.names = {name: one for name, one in self.names.items() if one.serial <= start}
+                self.names = {
+                    name: kept for name, kept in self.names.items() if kept.serial <= start
+                }
                 self.updates = updates
                 given_up = block.scratch()
                 for node in block.nodes[count:]:
@@ -173,7 +176,8 @@ class Program:
         taken = {*self.results, *(value for _, value in self.updates)}
         ends = [variable for variable in self.names.values() if variable.node and not variable.uses]
         for variable in sorted(ends, key=lambda variable: variable.serial):
-            if variable not in taken and not any(one is variable for one in variable.block.results):
+            is_result = any(result is variable for result in variable.block.results)
+            if variable not in taken and not is_result:
                 yield variable
 
     def resolve(self, refs: Refs) -> tuple[Variable, ...]:
@@ -324,11 +328,9 @@ def specs_of(op: Op, call: Op) -> list[TensorSpec]:
         cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
         specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
     is_followed = op.descriptor.elements_from and specs and specs[0].dtype.kind in "iub"
-    return (
-        with_known_elements(_trial(op), specs)
-        if is_followed and not ops.overrides(op, "compute")
-        else specs
-    )
+    if is_followed and not ops.overrides(op, "compute"):
+        return with_known_elements(_trial(op), specs)
+    return specs
 
 
 def _trial(op: Op) -> Trial:

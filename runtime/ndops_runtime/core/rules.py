@@ -12,7 +12,7 @@ from ..values import dtypes
 from ..values.specs import TensorListSpec, broadcast_shapes
 from . import op as ops
 from .stock import stock
-from .variable import Variable, variables_in
+from .variable import Variable, variables_in, variables_of
 
 if TYPE_CHECKING:
     from .op import Gradients, Op
@@ -40,11 +40,7 @@ def read(op: Op, grads: Sequence[Variable], *names: str) -> list[Any]:
 def formulas(op: Op, /, **by_input: Callable[[], Any]) -> Gradients:
     """Evaluate the formulas of the arguments that are Variables."""
     arguments = ops.arguments_of(op)
-    return {
-        name: formula()
-        for name, formula in by_input.items()
-        if list(variables_in({name: arguments[name]}))
-    }
+    return {name: formula() for name, formula in by_input.items() if variables_of(arguments[name])}
 
 
 def diff_by_function(

@@ -158,14 +158,8 @@ class Variable(Symbolic["Variable"]):
         keepdims: bool = False,
     ) -> Variable:
         """As in NumPy, booleans and small integers are added up as 64-bit integers."""
-        wide = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(self.dtype.kind)
-        return _reduced(
-            self.astype((wide or self.dtype) if dtype is None else dtype),
-            "sum",
-            axis,
-            out,
-            keepdims,
-        )
+        wide = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(self.dtype.kind, self.dtype)
+        return _reduced(self.astype(wide if dtype is None else dtype), "sum", axis, out, keepdims)
 
     def mean(
         self,
@@ -187,7 +181,7 @@ class Variable(Symbolic["Variable"]):
     def reshape(self, *shape: int | Variable | Sequence[int | Variable]) -> Variable:
         """The sizes come one by one or together. Any may be a Variable."""
         sizes: Any = shape[0] if len(shape) == 1 else shape
-        if isinstance(sizes, (tuple, list)) and any(isinstance(one, Variable) for one in sizes):
+        if isinstance(sizes, (tuple, list)) and any(isinstance(size, Variable) for size in sizes):
             sizes = stock.base.stack(tuple(sizes))
         return stock.base.reshape(self, sizes)
 
@@ -379,6 +373,11 @@ def variables_in(arguments: Mapping[str, object]) -> Iterator[Variable]:
             yield value
         elif isinstance(value, (list, tuple)):
             yield from (member for member in value if isinstance(member, Variable))
+
+
+def variables_of(argument: object) -> list[Variable]:
+    """The argument if it is a Variable, or else those among its members."""
+    return list(variables_in({"argument": argument}))
 
 
 def mapped(value: Any, change: Callable[[Any], object], leaf: type = Variable) -> Any:

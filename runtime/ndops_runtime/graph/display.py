@@ -31,24 +31,23 @@ def _role(variable: Variable) -> str:
 
 def _inputs(variable: Variable) -> list[Variable]:
     """Its named inputs; arrays that were passed straight to the op have no node."""
+    return list(filter(variable.program.is_named, _sources(variable)))
+
+
+def _sources(variable: Variable) -> list[Variable]:
     node, holder = variable.node, variable.block.node
     if node is None:
-        starts = holder.op["initial"] if holder and isinstance(holder.op, While) else ()
-        used = (
-            [dict(zip(variable.block.parameters, starts, strict=True))[variable]] if starts else []
-        )
-    elif isinstance(node.op, (Cond, While)):
-        at = {output: at for at, output in enumerate(node.outputs)}[variable]
-        first = node.blocks[0].results
-        is_cond = isinstance(node.op, Cond)
-        used = (
-            [node.op["predicate"], first[at], node.blocks[1].results[at]]
-            if is_cond
-            else [first[0], first[at + 1]]
-        )
-    else:
-        used = list(variables_in(node.op.arguments))
-    return list(filter(variable.program.is_named, used))
+        if holder is None or not isinstance(holder.op, While):
+            return []
+        starts = dict(zip(variable.block.parameters, holder.op["initial"], strict=True))
+        return [starts[variable]]
+    if not isinstance(node.op, (Cond, While)):
+        return list(variables_in(node.op.arguments))
+    at = {output: at for at, output in enumerate(node.outputs)}[variable]
+    if isinstance(node.op, Cond):
+        return [node.op["predicate"], *(branch.results[at] for branch in node.blocks)]
+    condition, *following = node.blocks[0].results
+    return [condition, following[at]]
 
 
 def missing_ops(program: Program) -> list[str]:
@@ -123,11 +122,9 @@ def svg(program: Program) -> str | None:
     for variable, (x, y) in corners.items():
         middle = _BOX_WIDTH // 2
         for left, top in (corners[source] for source in _inputs(variable)):
-            bend = _BOX_WIDTH * (y - top > _BOX_HEIGHT + _GAP)  # round the layers in between
-            start, turn = (
-                f"{left + middle} {top + _BOX_HEIGHT}",
-                f"{(left + x) // 2 + middle + bend} {(top + _BOX_HEIGHT + y) // 2}",
-            )
+            bend = _BOX_WIDTH if y - top > _BOX_HEIGHT + _GAP else 0  # round the layers in between
+            start = f"{left + middle} {top + _BOX_HEIGHT}"
+            turn = f"{(left + x) // 2 + middle + bend} {(top + _BOX_HEIGHT + y) // 2}"
             edges.append(f'<path d="M{start} Q{turn} {x + middle} {y}" fill="none" stroke="#888"/>')
         boxes.append(
             f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="6" '

@@ -21,7 +21,7 @@ from ..formats.samediff.foreign_nodes import note_source
 from ..formats.samediff.kept import add_kept
 from ..values import dtypes
 
-_Link = Link
+_Link = Link  # as such a pickle names it
 Switch, Merge, Enter, Exit, NextIteration, LoopCond, KeptOp = (
     type(name, (), {"role": role})
     for name, role in {
@@ -71,7 +71,8 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
         program.restored[serial] = variable
         if Link(serial) not in plumbing and not program.is_named(variable):
             variable.serial, variable.label = serial, name
-            program.names |= {name: variable} if is_named else {}
+            if is_named:
+                program.names[name] = variable
     for link, state in states.items():
         for name, value in mapped(state, values.__getitem__, Link).items():
             object.__setattr__(values[link].op, name, value)

@@ -74,7 +74,7 @@ class Graph:
         except BAD_CALL as error:
             raise GraphError(f"placeholder {name!r}: {error}") from None
         placeholder = self._program.value("placeholder", name, spec, self._program.top)
-        names = () if shape is None else [one if isinstance(one, str) else None for one in shape]
+        names = () if shape is None else [size if isinstance(size, str) else None for size in shape]
         if any(names):
             self._program.size_names[placeholder] = tuple(names)
         return placeholder
@@ -384,6 +384,23 @@ class Graph:
 
         return Graph._of(read(model, trainable))
 
+    @staticmethod
+    def from_tensorflow(
+        path: str | os.PathLike[str],
+        *,
+        trainable: bool = False,
+        signature: str | None = None,
+        outputs: str | Sequence[str] | None = None,
+    ) -> Graph:
+        """Import a GraphDef, binary or text, or a signature of a SavedModel's folder.
+
+        With `trainable`, its float variables become weights. With `outputs`, the nodes that
+        those do not need are left out, and so need no mapping.
+        """
+        from ..formats.tensorflow.reading import read
+
+        return Graph._of(read(path, trainable, signature, outputs))
+
     def to_onnx(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -407,23 +424,6 @@ class Graph:
 
     def __copy__(self) -> Graph:
         return self.copy()
-
-    @staticmethod
-    def from_tensorflow(
-        path: str | os.PathLike[str],
-        *,
-        trainable: bool = False,
-        signature: str | None = None,
-        outputs: str | Sequence[str] | None = None,
-    ) -> Graph:
-        """Import a GraphDef, binary or text, or a signature of a SavedModel's folder.
-
-        With `trainable`, its float variables become weights. With `outputs`, the nodes that
-        those do not need are left out, and so need no mapping.
-        """
-        from ..formats.tensorflow.reading import read
-
-        return Graph._of(read(path, trainable, signature, outputs))
 
     def copy_weights_from(self, other: Graph) -> None:
         """Set each variable to the value of that name in `other`, or else change nothing."""

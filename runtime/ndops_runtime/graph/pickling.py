@@ -25,7 +25,10 @@ def flattened(model: Model) -> dict[str, Any]:
     program = model.program
 
     def linked(value: object) -> Any:
-        return mapped(value, lambda one: Link(one.serial) if one.program is program else one)
+        return mapped(
+            value,
+            lambda variable: Link(variable.serial) if variable.program is program else variable,
+        )
 
     def described(op: Op) -> tuple[object, ...]:
         return registry.reference(type(op)), *linked((ops.arguments_of(op), ops.state_of(op)))

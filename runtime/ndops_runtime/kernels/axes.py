@@ -37,7 +37,9 @@ def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Arr
 
 def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
-    axes = axis if axis and len(axis) == 1 and x.ndim else axes_of(x, axis) if axis else None
+    axes = axis or None
+    if axis and (len(axis) > 1 or not x.ndim):  # NumPy reads one axis of an array as we do
+        axes = axes_of(x, axis)
     if combine is np.add:
         return summed(x, axes, keepdims)
     if x.itemsize == 2 and is_half(x.dtype):

@@ -113,12 +113,10 @@ def decode_slice(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
         if is_listed
         else slots.inputs[len(tensors) :]
     )
-    names = (tensors, Masks._fields, ("begin", "end", "strides"))
-    values = (slots.inputs, slots.i_args, entries)
     return {
-        name: value
-        for group in zip(names, values, strict=True)
-        for name, value in zip(*group, strict=False)
+        **dict(zip(tensors, slots.inputs, strict=False)),
+        **dict(zip(Masks._fields, slots.i_args, strict=False)),
+        **dict(zip(("begin", "end", "strides"), entries, strict=False)),
     }
 
 

@@ -33,7 +33,7 @@ def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
         noun = "arguments" if len(at_work) > 1 else "argument"
-        names = " and ".join(rival.name for rival in at_work)
+        names = " and ".join(suspect.name for suspect in at_work)
         raise OpError(f"{descriptor.name}: {noun} {names}: {error}") from None
     return bound
 

@@ -32,7 +32,9 @@ class Trial(NamedTuple):
 
     def inputs(self, names: Iterable[str] | None = None) -> list[TensorSpec]:
         values = (self.arguments[name] for name in (self.arguments if names is None else names))
-        members = (one for value in values for one in (value if type(value) is tuple else [value]))
+        members = (
+            member for value in values for member in (value if type(value) is tuple else [value])
+        )
         return [member for member in members if isinstance(member, TensorSpec)]
 
     def run(self, stand_in: Callable[[str, TensorSpec], Array]) -> list[Array]:
@@ -98,7 +100,12 @@ def _mask_of(spec: TensorSpec) -> Array:
 
 
 def _from_elements(trial: Trial) -> _Found:
-    """An op that copies takes its elements from its inputs of any dtype; the others steer it."""
+    """Run the op on the elements that are known, with 1 in the place of the others.
+
+    An op that copies takes its elements from its inputs of any dtype. Its other inputs steer it,
+    and must be known whole. A second run, on flags in the place of the elements, then shows where
+    the known ones went. Any other op is elementwise: a result is known where all its operands are.
+    """
     if not all(map(_is_small, trial.inputs())):
         return None
     is_copying = trial.descriptor.elements_from == "copies"
@@ -107,15 +114,15 @@ def _from_elements(trial: Trial) -> _Found:
         for parameter in trial.descriptor.parameters
         if parameter.kind == "tensor" and (parameter.dtypes == "any" or not is_copying)
     }
-    masks, steering = (
-        list(map(_mask_of, trial.inputs())),
-        trial.inputs(trial.arguments.keys() - data),
-    )
-    if not any(mask.any() for mask in masks) or not all(_mask_of(one).all() for one in steering):
+    masks = list(map(_mask_of, trial.inputs()))
+    steering = trial.inputs(trial.arguments.keys() - data)
+    if not any(mask.any() for mask in masks) or not all(_mask_of(spec).all() for spec in steering):
         return None
 
     def values(_: str, spec: TensorSpec) -> Array:
-        return shaped([1 if one is None else one for one in _elements_of(spec)], spec, spec.dtype)
+        return shaped(
+            [1 if element is None else element for element in _elements_of(spec)], spec, spec.dtype
+        )
 
     def flags(name: str, spec: TensorSpec) -> Array:
         return _mask_of(spec).astype(spec.dtype) if name in data else values(name, spec)

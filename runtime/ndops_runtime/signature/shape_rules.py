@@ -44,16 +44,12 @@ def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]
         if not is_present(output, values):
             continue
         like = values[output.like] if output.like else _named_rule(rule, inputs, values)
-        dtype = values.get(output.dtype) if output.dtype in values else output.dtype or None
+        # The schema names a parameter that holds the dtype, or else the dtype itself.
+        dtype = values.get(output.dtype, output.dtype or None)
+        if isinstance(dtype, str):
+            dtype = dtypes.from_name(dtype)
         for spec in like if isinstance(like, list) else [like]:
-            chosen = spec.dtype if dtype is None else dtype
-            specs.append(
-                _spec(
-                    output,
-                    spec.shape,
-                    dtypes.from_name(chosen) if isinstance(chosen, str) else chosen,
-                )
-            )
+            specs.append(_spec(output, spec.shape, spec.dtype if dtype is None else dtype))
     return specs
 
 

@@ -160,7 +160,11 @@ def _encode_counted(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
 
 
 def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
-    """Share out the inputs. An optional one is found by its flag, or else by their count."""
+    """Share out the inputs. An optional one is found by its flag, or else by their count.
+
+    One input is set aside for each parameter that is required, or whose flag is up. The spare
+    ones go to the other parameters in order: one to each, and all that are left to a list.
+    """
     takers = [
         parameter
         for parameter in _by_input_index(descriptor)
@@ -175,8 +179,11 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     tensors: dict[str, Any] = {}
     at = 0
     for parameter in takers:
-        count = spare if parameter.is_tensors else 1 if is_needed(parameter) else min(spare, 1)
-        spare -= 0 if is_needed(parameter) else count
+        if is_needed(parameter):
+            count = 1
+        else:
+            count = spare if parameter.is_tensors else min(spare, 1)
+            spare -= count
         taken = slots.inputs[at : at + count]
         at += count
         if parameter.is_tensors and (taken or parameter.default is REQUIRED):

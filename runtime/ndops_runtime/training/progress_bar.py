@@ -30,7 +30,9 @@ class Bar:
         if not self._is_shown or not (is_due or time.monotonic() > self._next_time):
             return
         self._next_time = time.monotonic() + 0.1
-        share = 1 if is_due else len(losses) / self._length if self._length else 0
+        share = len(losses) / self._length if self._length else 0
+        if is_due:  # the epoch is over, however many batches it had
+            share = 1
         filled = "#" * round(_WIDTH * (epoch - 1 + share) / self._epochs)
         line = f"\repoch {epoch}/{self._epochs} [{filled:{_WIDTH}}]"
         line += f" loss {sum(losses) / len(losses):<10.4g}"

@@ -29,7 +29,8 @@ def set_trainable(variable: Variable, is_trainable: bool) -> None:
         raise GraphError(f"only a variable or a constant can be trained, not {variable!r}")
     with program.lock:
         if not is_trainable:
-            program.frozen |= {variable} if variable.kind == "variable" else set()
+            if variable.kind == "variable":
+                program.frozen |= {variable}
             return
         if not dtypes.is_float(variable.dtype):
             raise GraphError(f"{variable!r} holds no floats, so it cannot be trained")

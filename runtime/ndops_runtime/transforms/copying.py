@@ -173,7 +173,9 @@ class Transplant(Copier):
         for original, made in zip(originals, copies, strict=True):
             if self._copies.setdefault(original, made) is not made:
                 continue  # a placeholder stands for it
-            if made.serial > self._source.serial:  # or else it stands for another value too
+            # A new value is numbered after all of the source's. One with a lower serial has
+            # already taken over that of another value, for which it stands too.
+            if made.serial > self._source.serial:
                 made.serial, made.label = original.serial, original.name
                 if self._source.is_named(original):
                     self.program.names[original.name] = made

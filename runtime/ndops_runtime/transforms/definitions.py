@@ -9,7 +9,7 @@ from ..core import definitions, list_ops, rules
 from ..core import op as ops
 from ..core.op import Arguments, Gradients, Op
 from ..core.stock import stock
-from ..core.variable import Variable, mapped, variables_in
+from ..core.variable import Variable, mapped, variables_in, variables_of
 from ..errors import MissingGradientError
 from ..signature import binding
 from ..signature.descriptor import REQUIRED
@@ -20,7 +20,9 @@ from .gradients import Term, or_zeros, pull_back
 def converted_arguments(op: Op) -> Arguments:
     """An op's arguments as its definition takes them: tensors in the dtypes of its kernel."""
     arguments = op.arguments
-    compared = [one.name for one in op.descriptor.parameters if one.dtypes == "comparable"]
+    compared = [
+        parameter.name for parameter in op.descriptor.parameters if parameter.dtypes == "comparable"
+    ]
     for name, value in binding.for_rule(op.descriptor, arguments).items():
         if name in compared and {value.dtype.kind, arguments[name].dtype.kind} <= {"i", "u"}:
             continue  # a cast could wrap it
@@ -68,28 +70,25 @@ def gradients_of_forward(
         parameter.name: arguments.get(parameter.name, parameter.default)
         for parameter in forward.descriptor.parameters
     }
-    for name in (name for name, value in given.items() if value is REQUIRED):
-        raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
+    for name, argument in given.items():
+        if argument is REQUIRED:
+            raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
     call = ops.assembled(forward, binding.bind(forward.descriptor, given))
     seeds: list[Term] = []
     spread = ops.by_output(call, build(call))
     for output, value in zip(forward.descriptor.outputs, spread, strict=True):
         grad = arguments.get(f"grad_{output.name}", None if seeds else arguments.get("grad"))
         if value is not None and grad is not None:
-            seeds += zip(*map(_members, (value, grad)), strict=True)
+            seeds += zip(variables_of(value), variables_of(grad), strict=True)
     seeds = [(value, _shaped_like(grad, value)) for value, grad in seeds]
     present = zip(op.descriptor.outputs, ops.by_output(op, op.output_specs()), strict=True)
     wrt = [
         variable
         for output, spec in present
         if spec is not None
-        for variable in _members(arguments[output.name.removeprefix("grad_")])
+        for variable in variables_of(arguments[output.name.removeprefix("grad_")])
     ]
     return or_zeros(pull_back(block.nodes[start:], seeds, wrt), wrt)
-
-
-def _members(value: object) -> list[Variable]:
-    return list(variables_in({"": value}))
 
 
 def _shaped_like(grad: Variable, value: Variable) -> Variable:
@@ -112,19 +111,19 @@ def diff_through(
     outputs = list(map(program.lifted, build(arguments)))
     nodes, seeds = block.nodes[start:], list(zip(outputs, grads, strict=True))
     draws = [node for node in nodes if node.call.descriptor.is_random]
-    if len(draws) > op.descriptor.is_random:
+    repeatable = 1 if op.descriptor.is_random else 0  # the draw that takes the op's own seed
+    if len(draws) > repeatable:
         raise MissingGradientError(
             f"{op.op_name} has no gradient, since the draws in its definition cannot be repeated; "
             "make the op `random`, and pass its seed to one random op"
         )
 
     def pulled(names: Sequence[str]) -> Gradients:
-        wrt = list(variables_in({name: arguments[name] for name in names}))
+        asked = {name: arguments[name] for name in names}
+        wrt = list(variables_in(asked))
         found = dict(zip(wrt, pull_back(nodes, seeds, wrt), strict=True))
-        by_name: Mapping[str, Variable] = mapped(
-            {name: arguments[name] for name in names}, found.get
-        )
-        return {name: value if _members(value) else None for name, value in by_name.items()}
+        by_name: Mapping[str, Variable] = mapped(asked, found.get)
+        return {name: value if variables_of(value) else None for name, value in by_name.items()}
 
     names = list(dict.fromkeys(carrier.name for carrier in rules.carriers(op)))
     with contextlib.suppress(MissingGradientError):
@@ -133,7 +132,7 @@ def diff_through(
     for name in names:  # those that have a gradient may be all that is wanted
         with contextlib.suppress(MissingGradientError):
             gradients |= pulled([name])
-    return gradients or pulled(names)
+    return gradients or pulled(names)  # which raises the first error again
 
 
 def own_value(variable: Variable) -> Variable:

@@ -48,7 +48,7 @@ def backward(
         for block in variable.block.outward():
             if block in current.outward():
                 break
-            scopes.holder_of(block, variable)
+            scopes.holder_of(block, variable)  # refuses a value inside a loop
     losses = list(map(scopes.visible, losses))
     needed = needs(losses)
     nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
@@ -170,8 +170,10 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
         raise OpError(
             f"{rule} must return a dict by parameter name, not {type(gradients).__name__}"
         )
-    for name in gradients.keys() - names:
-        raise OpError(f"{rule} returned {name!r}, which is none of {', '.join(names)}")
+    if unknown := gradients.keys() - names:
+        raise OpError(
+            f"{rule} returned {next(iter(unknown))!r}, which is none of {', '.join(names)}"
+        )
     for carrier in rules.carriers(op):
         if carrier.variable not in wanted:
             continue
@@ -200,6 +202,12 @@ def _through_cond(
     varying: set[Variable],
     wrt: Sequence[Variable],
 ) -> list[Term]:
+    """Add a Cond on the same predicate, each of whose branches differentiates a copy of its twin.
+
+    Both branches must give a gradient for every target that either reaches. The one that does not
+    reach it gives zeros for a value from outside. For a value of the other branch, whose shape it
+    cannot know, it gives `Absent`, which fails only if a run asks for that gradient.
+    """
     program = node.outputs[0].program
     captured = [variable for variable in node.inputs if variable in varying]
     inner = [variable for variable in wrt if any(block.holds(variable) for block in node.blocks)]
@@ -236,6 +244,12 @@ def _through_cond(
 def _through_loop(
     node: Node, op: While, grads: Sequence[Variable | None], varying: set[Variable]
 ) -> list[Term]:
+    """Add a loop that goes through the taped trips from last to first.
+
+    Its variables are the number of the trip, the gradient of each forward variable that is
+    `carried`, and a running sum for each outer value that the body uses. A trip reads the forward
+    variables from the tapes, builds the body on them again, and differentiates that copy.
+    """
     program, (block,) = node.outputs[0].program, node.blocks
     seeded = [output for output, grad in zip(node.outputs, grads, strict=True) if grad is not None]
     involved = needs(

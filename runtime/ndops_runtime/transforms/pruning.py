@@ -32,7 +32,12 @@ def needs(
     """What `roots` are computed from, themselves included.
 
     The search does not pass the parameters and captures of `within`, nor a value that it is told
-    not to follow. A root inside a branch or a loop needs that to run.
+    not to follow.
+
+    A plain node needs all its inputs. An output of a Cond needs only the result in its place in
+    each branch. An output of a While needs its loop variable, and that needs its first and its
+    next value. Any value inside a branch or a loop also needs the nodes around it to run, and so
+    their conditions, but none of their other outputs.
     """
     found = Needs(set(), set())
     waiting = list(roots)

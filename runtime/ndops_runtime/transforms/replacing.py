@@ -62,7 +62,9 @@ def _made(old: Op, make: Callable[..., Op]) -> Op:
             continue
         if parameter.kind == "seed":
             new = new.replace(seed=value) if "seed" in new.arguments else new
-        elif not any(_is_same(value, one) for one in (parameter.default, new.arguments.get(name))):
+        elif not any(
+            _is_same(value, kept) for kept in (parameter.default, new.arguments.get(name))
+        ):
             raise GraphError(f"{label} does not take {name}, which the node gives as {value!r}")
     return new
 

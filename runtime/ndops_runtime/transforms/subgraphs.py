@@ -41,7 +41,8 @@ def extracted(
         needed = needed_for([*outputs, *_updates_within(source, needed, fed)])
     if training is None or source.training not in needed.values:
         program = _copied(Transplant(source, needed), source, outputs, inputs)
-        program.updates = () if training is False else program.updates
+        if training is False:
+            program.updates = ()
         return program
     assert source.training is not None
     folding = _Folding(source.training, training)
@@ -51,7 +52,7 @@ def extracted(
     updated = [variable for pair in program.updates for variable in pair] if training else []
     # Again, without what only the dropped branches needed.
     wanted = [*(folded[output] for output in outputs), *updated]
-    return extracted(program, wanted, [folded[one] for one in inputs], training)
+    return extracted(program, wanted, [folded[given] for given in inputs], training)
 
 
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
@@ -59,7 +60,9 @@ def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[
     values = []
     for target, value in source.updates:
         more = needs([value], follows=lambda variable: variable not in fed).values - needed.values
-        if target in needed.values - fed and not any(one.kind == "placeholder" for one in more):
+        if target in needed.values - fed and not any(
+            further.kind == "placeholder" for further in more
+        ):
             values.append(value)
     return values
 
@@ -73,12 +76,14 @@ def _copied(
         copier.copy(source.top)
         for output in outputs:
             copier[output]  # a leaf is copied when it is first asked for
-    if told := [one for one in inputs if one.spec.elements or one.spec.value is not None]:
+    if told := [fed for fed in inputs if fed.spec.elements or fed.spec.value is not None]:
         with editing(copier.program) as edit:  # shapes may rest on what is now fed
             for variable in told:
                 edit.set_spec(copier[variable], copier[variable].spec)
     copier.take_roles()
-    copier.program.results = tuple(copier[one] for one in source.results if one in set(outputs))
+    copier.program.results = tuple(
+        copier[result] for result in source.results if result in set(outputs)
+    )
     return copier.program
 
 

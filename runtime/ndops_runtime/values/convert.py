@@ -1,7 +1,7 @@
 """Turn what a caller passed into what a kernel receives.
 
 Every eager call runs through these, so each starts with its common case. They raise
-plain errors; `calls.recover` adds the op and the argument.
+plain errors; `results.recover` adds the op and the argument.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ _WEAK = (bool, int, float, list, tuple, range)
 _NEVER_MASKED = (ndarray, float, int)
 _MOST_AXES = 64
 _UNCHANGED: dict[str, set[DType]] = {name: set() for name in get_args(Allowed)}
+"""For each kind of input, the dtypes that calls so far have shown to need no conversion."""
 
 
 def is_weak(value: object) -> bool:
@@ -130,9 +131,8 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
     given = [value for value in values if value is not None]
     if not given:
         return values
-    shared = dtypes.common(
-        [(own_dtype(present, allowed), is_weak(present)) for present in given], allowed
-    )
+    typed = [(own_dtype(value, allowed), is_weak(value)) for value in given]
+    shared = dtypes.common(typed, allowed)
     _UNCHANGED[allowed].add(shared)
     converted: list[Any] = [
         None if value is None else operand(value, shared, allowed) for value in values
@@ -260,6 +260,10 @@ def describe(value: object) -> str:
     if isinstance(value, TensorList):
         return f"<TensorList of {len(value.elements)} {dtypes.name_of(value.dtype)}>"
     if isinstance(value, (list, tuple)):
-        shown = ", ".join([*map(describe, value[:8]), *["..."] * (len(value) > 8)])
-        return f"[{shown}]" if isinstance(value, list) else f"({shown}{',' * (len(value) == 1)})"
+        shown = ", ".join(map(describe, value[:8]))
+        if len(value) > 8:
+            shown += ", ..."
+        if isinstance(value, list):
+            return f"[{shown}]"
+        return f"({shown},)" if len(value) == 1 else f"({shown})"
     return repr(value)

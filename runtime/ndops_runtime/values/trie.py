@@ -33,7 +33,8 @@ class Trie(Generic[_Item]):
 
     def set(self, position: int, item: _Item | None) -> Trie[_Item]:
         """The vector with `item` at `position`. None clears it."""
-        count = self.count + (item is not None) - (self.get(position) is not None)
+        others = self.count if self.get(position) is None else self.count - 1
+        count = others if item is None else others + 1
         root, shift = self._root, self._shift
         while position >> shift > _MASK:
             root, shift = {0: root} if root else {}, shift + _BITS

@@ -40,7 +40,8 @@ def _range_parts(start: Scalar, stop: Scalar | None, step: Scalar) -> tuple[Any,
     if all(isinstance(bound, int) for bound in (first, last, by)):
         return first, by, -((first - last) // by)
     count = math.trunc((last - first) / by)
-    return first, by, count + ((last - (first + count * by)) * by > 0)
+    falls_short = (last - (first + count * by)) * by > 0
+    return first, by, count + 1 if falls_short else count
 
 
 def range(start: Scalar, stop: Scalar | None, step: Scalar, dtype: DType | None) -> Array:

@@ -157,6 +157,7 @@ def _ends_gradient(
     # Moving on takes weight from the pixel behind and gives it to the one ahead.
     slopes = math.sign(weights) * math.sign(pixels - positions)
     moves = math.reduce_sum(stock.linalg.matmul(slopes, images) * grad, (1, 3)) * (sizes[3] - 1)
+    # How far along its box each sample lies, from 0 to 1. A lone sample lies in the middle.
     is_lone = base.cast(math.equals(sizes[2], 1), weights.dtype)
     along = (samples + is_lone / 2) / (sizes[2] - 1 + is_lone)
     return math.reduce_sum(moves * (1 - along), 1), math.reduce_sum(moves * along, 1)

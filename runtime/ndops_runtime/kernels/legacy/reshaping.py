@@ -86,11 +86,13 @@ def tear_gradient(grad: list[Variable], x: Variable, axis: tuple[int, ...]) -> G
 
 
 def _decoded(subscript: Array) -> int | slice | None:
+    """A subscript is its kind, two numbers that are not read, and then its index or its bounds."""
     kind, *rest = subscript.ravel().tolist() or [None]
     if kind == _POINT and len(rest) > 2 and rest[2] >= 0:
         return int(rest[2])
     if kind == _INTERVAL and len(rest) == 6 and min(rest[2:4]) >= 0 and rest[4] > 0:
-        return slice(rest[2], rest[3] + (rest[5] > 0), rest[4])
+        start, stop, step, inclusive = rest[2:]
+        return slice(start, stop + 1 if inclusive > 0 else stop, step)
     if kind in (_WHOLE, _NEW_AXIS):
         return slice(None) if kind == _WHOLE else None
     raise ValueError(f"{subscript.tolist()} is no point, interval, whole axis or new axis")

@@ -102,7 +102,7 @@ class _Factor(NamedTuple):
         return self.tensor if letters == self.letters else stock.base.transpose(self.tensor, order)
 
     def without_repeats(self) -> _Factor:
-        letter = next((one for one in self.letters if self.letters.count(one) > 1), None)
+        letter = next((label for label in self.letters if self.letters.count(label) > 1), None)
         if letter is None:
             return self
         pair = self.letters.index(letter), self.letters.rindex(letter)
@@ -131,7 +131,9 @@ def _product(x: _Factor, y: _Factor, needed: str) -> _Factor:
     """The product of two factors by one `matmul`, with only the `needed` axes left."""
     # An axis that broadcasts is summed in each factor alone.
     shared = "".join(
-        one for one in _among(x.letters, y.letters) if 1 not in (x.size(one), y.size(one))
+        letter
+        for letter in _among(x.letters, y.letters)
+        if 1 not in (x.size(letter), y.size(letter))
     )
     x, y = x.summed_to(needed + shared), y.summed_to(needed + shared)
     batch, inner = _among(_among(x.letters, y.letters), needed), _among(shared, needed, False)

@@ -88,7 +88,8 @@ def sufficient_statistics_specs(
     x: TensorSpec, axis: tuple[int, ...] | TensorSpec, shift: float | None
 ) -> list[TensorSpec]:
     scalar = TensorSpec((), x.dtype)
-    return [scalar, *moments_specs(x, axis, keepdims=False), *[scalar] * (shift is not None)]
+    specs = [scalar, *moments_specs(x, axis, keepdims=False)]
+    return specs if shift is None else [*specs, scalar]
 
 
 def _moments_shape(

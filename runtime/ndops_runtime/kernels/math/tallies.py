@@ -82,7 +82,9 @@ def confusion_matrix(
     if weights is None:
         totals = np.bincount(cells, minlength=size * size)
     else:
-        wide = FLOAT64 if is_float(dtype) else INT64 if dtype.kind == "i" else dtype
+        wide = INT64 if dtype.kind == "i" else dtype
+        if is_float(dtype):
+            wide = FLOAT64
         totals = np.zeros(size * size, wide)
         np.add.at(totals, cells, convert.fitted(weights, totals.dtype).ravel())
     return convert.fitted(totals, dtype).reshape(size, size)

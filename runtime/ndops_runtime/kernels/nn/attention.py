@@ -56,6 +56,13 @@ def dot_product_attention(
     return output[:, 0], None if weights is None else weights[:, 0]
 
 
+def _output_specs(
+    shapes: tuple[Shape, Shape], queries: TensorSpec, with_weights: bool
+) -> list[TensorSpec]:
+    output, weights = (TensorSpec(shape, queries.dtype) for shape in shapes)
+    return [output, weights] if with_weights else [output]
+
+
 def dot_product_attention_specs(
     queries: TensorSpec,
     keys: TensorSpec,
@@ -64,7 +71,7 @@ def dot_product_attention_specs(
     with_weights: bool,
 ) -> list[TensorSpec]:
     shapes = attention_shapes(queries, keys, values, mask)
-    return [TensorSpec(shape, queries.dtype) for shape in shapes[: 1 + with_weights]]
+    return _output_specs(shapes, queries, with_weights)
 
 
 def dot_product_attention_definition(
@@ -164,7 +171,7 @@ def multi_head_dot_product_attention_specs(
     shapes = multi_head_shapes(
         queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
     )
-    return [TensorSpec(shape, queries.dtype) for shape in shapes[: 1 + with_weights]]
+    return _output_specs(shapes, queries, with_weights)
 
 
 def multi_head_dot_product_attention_definition(

@@ -30,11 +30,10 @@ def _padded_shape(shape: Shape, paddings: Array, mode: Mode) -> Shape:
     for size, ends in zip(shape, paddings.tolist(), strict=True):
         if min(ends) < 0:
             raise ValueError(f"paddings must not be negative, and holds {min(ends)}")
-        if (
-            mode != "constant"
-            and size is not None
-            and max(ends) > max(size - (mode == "reflect"), 0)
-        ):
+        if mode == "constant" or size is None:
+            continue
+        mirrored = max(size - 1, 0) if mode == "reflect" else size  # "reflect" skips the edge
+        if max(ends) > mirrored:
             raise ValueError(
                 f"an axis of size {size} is too short for {mode} padding of {max(ends)}"
             )

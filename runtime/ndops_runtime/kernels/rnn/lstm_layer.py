@@ -63,8 +63,8 @@ def lstm_layer_specs(
     cell_of(options)
     _check_wanted(return_sequence, return_last_h, return_last_c)
     output, state = Layout(data_format, direction).result_shapes(*inputs)
-    shapes = [output] * return_sequence + [state] * (return_last_h + return_last_c)
-    return [TensorSpec(shape, x.dtype) for shape in shapes]
+    shapes = (output, return_sequence), (state, return_last_h), (state, return_last_c)
+    return [TensorSpec(shape, x.dtype) for shape, is_wanted in shapes if is_wanted]
 
 
 def _check_wanted(*wanted: bool) -> None:

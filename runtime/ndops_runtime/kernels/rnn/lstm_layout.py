@@ -90,7 +90,7 @@ class Layout(NamedTuple):
                 # A lone backward direction reads the last steps of x, so it needs no flip.
                 padding[::-1] if side and padding is not None else padding,
             )
-            for side in range(1 + self.is_bidirectional)
+            for side in range(2 if self.is_bidirectional else 1)
         ]
 
     def share(self, tensor: Array | None, side: int) -> Array | None:

@@ -212,9 +212,8 @@ def lstm_block_specs(
     fitted(weights, (total([features, units]), times(4, units)), "weights")
     fitted(bias, (times(4, units),), "bias")
     if use_peepholes:
-        for name, peephole in zip(
-            _PEEPHOLES, (input_peephole, forget_peephole, output_peephole), strict=True
-        ):
+        peepholes = input_peephole, forget_peephole, output_peephole
+        for name, peephole in zip(_PEEPHOLES, peepholes, strict=True):
             fitted(peephole, (units,), name)
     shape = tuple((steps, batch, units)[axes.index(axis)] for axis in range(3))
     return [TensorSpec(shape, x.dtype)] * 7
