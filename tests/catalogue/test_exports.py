@@ -22,8 +22,9 @@ VARIANTS = [
 
 def variants_of(name):
     samples = samples_of(name)
-    turns = itertools.cycle(VARIANTS)
-    for op, (dtype, shapes) in zip(samples * (1 + (len(samples) == 1)), turns, strict=False):
+    if len(samples) == 1:  # it takes two turns, so that both dtypes are tried
+        samples = samples * 2
+    for op, (dtype, shapes) in zip(samples, itertools.cycle(VARIANTS), strict=False):
         op = with_floats(op, dtype)
         graph, feeds, symbolic = on_placeholders(op, shapes)
         try:

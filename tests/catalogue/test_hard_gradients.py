@@ -16,6 +16,7 @@ from ndops.testing import check_gradient
 from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import (
     each_op,
+    is_data,
     is_random,
     map_tensors,
     notes,
@@ -35,7 +36,7 @@ class Placed:
         self.random = np.random.default_rng(0)
 
         def placeholder(array, parameter):
-            if not carries_gradient(array, parameter):
+            if not is_data(array, parameter):
                 return array
             name = f"{parameter.name} {len(self.feeds)}"
             self.feeds[name] = array
@@ -65,13 +66,9 @@ class Placed:
         return [self.random.normal(size=array.shape) for array in arrays]
 
 
-def carries_gradient(array, parameter):
-    return is_float(array.dtype) and parameter.dtypes not in ("indices", "booleans")
-
-
 def is_differentiable(op):
     carriers = []
-    map_tensors(op, lambda *tensor: carriers.append(carries_gradient(*tensor)) or tensor[0])
+    map_tensors(op, lambda *tensor: carriers.append(is_data(*tensor)) or tensor[0])
     has_rule = not op.descriptor.no_gradient
     return has_rule and any(carriers) and any(is_float(spec.dtype) for spec in op.output_specs())
 

@@ -15,7 +15,15 @@ import pytest
 
 import ndops
 from ndops_runtime.values.dtypes import is_float
-from tests.support.samples import each_op, is_random, map_tensors, notes, samples_of, with_floats
+from tests.support.samples import (
+    each_op,
+    is_data,
+    is_random,
+    map_tensors,
+    notes,
+    samples_of,
+    with_floats,
+)
 from tests.support.schemas import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -46,10 +54,6 @@ def holds_unless_listed(table):
 
 def fixed_samples(name):
     return [op for op in samples_of(name) if not is_random(op)]
-
-
-def is_data(array, parameter):
-    return is_float(array.dtype) and parameter.dtypes not in ("indices", "booleans")
 
 
 def tensors_of(op):

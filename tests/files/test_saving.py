@@ -17,9 +17,9 @@ from ndops.optimizers import Adam
 from ndops_runtime.formats.samediff import tables
 from ndops_runtime.formats.samediff.arrays import read_array
 from ndops_runtime.formats.samediff.op_hash import op_hash
-from tests.graph.test_training import BATCHES, regression
 from tests.oracle import models
 from tests.support.files import edited
+from tests.support.regression import BATCHES, regression
 
 
 def reloaded(graph):

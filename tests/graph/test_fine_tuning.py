@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ndops import Graph, GraphError, base, math, nn, optimizers
 from ndops.callbacks import Checkpoint, EarlyStopping
 from ndops.optimizers import SGD, Adam
-from tests.graph.test_training import BATCHES, regression
+from tests.support.regression import BATCHES, regression
 from tests.support.schemas import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Java")

@@ -1,15 +1,14 @@
 import dataclasses
 import pickle
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ndops import Graph, math, updaters
+from ndops import updaters
 from ndops.optimizers import AdaBelief, AdaDelta, AdaGrad, AdaMax, AMSGrad, Nadam, RMSProp
 from tests.support.draws import Draws
+from tests.support.regression import BATCHES, regression
 
-BATCHES = [{"x": x, "y": x @ [2, -1] + 0.5} for x in Draws("batches").normal(4, 16, 2)]
 TUNED = [
     AdaBelief(0.1),
     AdaDelta(epsilon=1e-3),
@@ -19,14 +18,6 @@ TUNED = [
     Nadam(0.02),
     RMSProp(0.02),
 ]
-
-
-def regression():
-    graph = Graph()
-    x, y = graph.placeholder("x", (None, 2)), graph.placeholder("y", (None,))
-    w, b = graph.variable("w", np.zeros(2, np.float32)), graph.variable("b", np.float32(0))
-    math.reduce_mean((x @ w + b - y) ** 2).rename("loss")
-    return graph
 
 
 @pytest.mark.parametrize("optimizer", TUNED, ids=repr)

@@ -29,8 +29,12 @@ class Eager:
 def program(seed, depth, with_lists):
     """A function from a control flow, vectors and a count to a further vector."""
     draw = random.Random(seed)
-    kinds = ["arithmetic"] + ["cond", "cond", "loop", "loop", "rows"] * bool(depth)
-    kind = draw.choice(kinds + ["list"] * (with_lists and depth > 0))
+    kinds = ["arithmetic"]
+    if depth:
+        kinds += ["cond", "cond", "loop", "loop", "rows"]
+        if with_lists:
+            kinds.append("list")
+    kind = draw.choice(kinds)
     first, second, third = (draw.randrange(99) for _ in range(3))
     parts = [program(draw.random(), depth - 1, with_lists) for _ in range(3 if depth else 0)]
     formula = draw.choice(

@@ -5,20 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ndops import Graph, GraphError, math
+from ndops import Graph, GraphError
 from ndops.optimizers import SGD, Adam, Momentum
-from tests.support.draws import Draws
+from tests.support.regression import BATCHES, regression
 from tests.support.schemas import ROOT
-
-BATCHES = [{"x": x, "y": x @ [2, -1] + 0.5} for x in Draws("batches").normal(4, 16, 2)]
-
-
-def regression():
-    graph = Graph()
-    x, y = graph.placeholder("x", (None, 2)), graph.placeholder("y", (None,))
-    w, b = graph.variable("w", np.zeros(2, np.float32)), graph.variable("b", np.float32(0))
-    math.reduce_mean((x @ w + b - y) ** 2).rename("loss")
-    return graph
 
 
 @pytest.mark.parametrize("optimizer", [SGD(0.1), Momentum(0.02), Adam(learning_rate=0.1)], ids=repr)

@@ -7,7 +7,7 @@ import ndops
 from ndops_runtime.values.dtypes import is_float
 
 from .draws import Draws
-from .samples import function_of, with_floats
+from .samples import differs, function_of, is_differing, with_floats
 from .windows import slopes
 
 
@@ -25,6 +25,12 @@ def with_backward(samples):
     """Those of the samples that are on floats, and whose op has a `_bp` op."""
     names = set(ndops.op_names())
     return [op for op in samples if f"{op.op_name}_bp" in names and is_float(op.inputs[0].dtype)]
+
+
+def backward_samples(forward_samples):
+    """A `_bp` op differs from ND4J wherever its forward op does."""
+    for op in with_backward(forward_samples):
+        yield differs(backward_of(op)) if is_differing(op) else backward_of(op)
 
 
 def assert_backward_is_the_gradient(op):

@@ -72,11 +72,11 @@ def _from_onnxruntime(value):
     return value.astype(str) if value.dtype == object else value
 
 
-def exported_call(op, shapes="fixed shapes", *, options=False, opset=None):
+def exported_call(op, shapes="fixed shapes", *, options=False):
     """A model of the one op, whose tensors are its inputs; and the feeds."""
     graph, feeds, symbolic = on_placeholders(op, shapes, options=options)
     outputs = graph.apply(symbolic)
-    return graph.to_onnx(outputs=outputs, opset=opset), feeds
+    return graph.to_onnx(outputs=outputs), feeds
 
 
 def assert_exports(graph, *runs, outputs=None, opset=None, tolerance=1e-5):

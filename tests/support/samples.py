@@ -17,6 +17,7 @@ from ndops_runtime.testing.examples import run_example
 from ndops_runtime.testing.variants import built_with_options, map_tensors
 from ndops_runtime.testing.variants import is_random as is_random
 from ndops_runtime.testing.variants import with_floats as with_floats
+from ndops_runtime.values.dtypes import is_float
 
 KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
 _DIFFERING = []
@@ -75,6 +76,11 @@ def samples_of(name):
     parameters = own[0].descriptor.parameters
     has_number = any(parameter.kind in ("real", "scalar") for parameter in parameters)
     return [*own, on_booleans(own[0])] if takes_booleans(own[0]) and not has_number else own
+
+
+def is_data(array, parameter):
+    """Whether a tensor is floats that the op computes with, so that it may have a gradient."""
+    return is_float(array.dtype) and parameter.dtypes not in ("indices", "booleans")
 
 
 def takes_booleans(op):

@@ -117,7 +117,7 @@ def padded_as(x, kernel, window, value=0):
         sizes, stride = np.array(x.shape[2:]), window["stride"]
         span = (np.array(kernel) - 1) * window["dilation"] + 1
         total = np.maximum((np.ceil(sizes / stride).astype(int) - 1) * stride + span - sizes, 0)
-        before, after = (total // 2, total - total // 2)[
-            :: 1 if window["padding_mode"] == "same" else -1
-        ]
+        before, after = total // 2, total - total // 2
+        if window["padding_mode"] != "same":
+            before, after = after, before
     return np.pad(x, [(0, 0), (0, 0), *zip(before, after, strict=True)], constant_values=value)

@@ -105,9 +105,8 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
 
 
 # Before 0.7, ml_dtypes warns on comparing a NaN.
-QUIET = [pytest.mark.filterwarnings("ignore:invalid value")] * (
-    ml_dtypes.__version__[:4] in ("0.5.", "0.6.")
-)
+WARNS = ml_dtypes.__version__.startswith(("0.5.", "0.6."))
+QUIET = [pytest.mark.filterwarnings("ignore:invalid value")] if WARNS else []
 
 
 @pytest.mark.parametrize(

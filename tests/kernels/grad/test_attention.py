@@ -3,8 +3,11 @@ import pytest
 
 from ndops import grad
 from tests.kernels.nn.test_attention import samples as forward_samples
-from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
-from tests.support.samples import differs, is_differing
+from tests.support.backprop import (
+    assert_backward_is_the_gradient,
+    backward_samples,
+    with_backward,
+)
 
 WRONG_WHEN_EXTREME = dict.fromkeys(
     ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
@@ -23,8 +26,7 @@ DIFFERENCES = dict.fromkeys(
 
 
 def samples():
-    for op in with_backward(forward_samples()):
-        yield differs(backward_of(op)) if is_differing(op) else backward_of(op)
+    return backward_samples(forward_samples())
 
 
 @pytest.mark.parametrize("op", with_backward(forward_samples()))

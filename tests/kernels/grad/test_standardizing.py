@@ -3,8 +3,11 @@ import pytest
 
 from ndops import grad
 from tests.kernels.nn.test_standardizing import samples as forward_samples
-from tests.support.backprop import assert_backward_is_the_gradient, backward_of, with_backward
-from tests.support.samples import differs, is_differing
+from tests.support.backprop import (
+    assert_backward_is_the_gradient,
+    backward_samples,
+    with_backward,
+)
 
 DIFFERENCES = {
     "standardize_bp": "ND4J turns NaNs in the gradient into zeros. ndops lets them show.",
@@ -13,8 +16,7 @@ DIFFERENCES = {
 
 
 def samples():
-    for op in with_backward(forward_samples()):
-        yield differs(backward_of(op)) if is_differing(op) else backward_of(op)
+    return backward_samples(forward_samples())
 
 
 @pytest.mark.parametrize("op", with_backward(forward_samples()))

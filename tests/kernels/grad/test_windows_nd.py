@@ -44,6 +44,6 @@ def test_ties_and_nans_of_a_max_pool_go_the_same_way_in_either_layout():
     x = generator.choice([0, 1, 2, np.nan], (2, 7, 8, 16), p=[0.4, 0.4, 0.19, 0.01])
     x, grad = np.moveaxis(x, -1, 1), generator.standard_normal((2, 16, 4, 4))
     last, first = (
-        ndops.grad.max_pool_nd_bp(one, grad, 3, stride=2, padding=1) for one in (x, x.copy())
+        ndops.grad.max_pool_nd_bp(images, grad, 3, stride=2, padding=1) for images in (x, x.copy())
     )
     assert_allclose(last, first)

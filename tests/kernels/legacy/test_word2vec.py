@@ -99,7 +99,8 @@ def plain_step(found, readers, learners):
     for _ in range(3):
         state = state * 25214903917 + 11
         word = int(NEGATIVE_TABLE[abs(np.fmod(state[0] >> 16, 7))])
-        labelled += [("syn1neg", word, 0)] * (word != 2)
+        if word != 2:
+            labelled.append(("syn1neg", word, 0))
     correction = 0
     for name, row, label in labelled:
         step = RATE * (label - expit(found[name][row] @ hidden))
@@ -127,7 +128,9 @@ def test_skipgram_matches_a_plain_loop(row):
 )
 def test_cbow_matches_a_plain_loop(train_words, learners):
     found = tables(fits_vector=VECTOR in learners, resolution=10**6)
-    readers = [("syn0", 0), ("syn0", 1), ("syn0", 4)] + [VECTOR] * (VECTOR in learners)
+    readers = [("syn0", 0), ("syn0", 1), ("syn0", 4)]
+    if VECTOR in learners:
+        readers.append(VECTOR)
     expected = plain_step(found, readers, learners)
     context = {"context": [0, 1, 4], "locked": [0, 1, 0], "label_count": 2}
     found |= context | {"train_words": train_words}
