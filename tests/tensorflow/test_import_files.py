@@ -89,6 +89,7 @@ FAULTS = {
     "two nodes are named 'y'": node("y", "Relu", "x"),
     "cycle": node("a", "Relu", "b") + node("b", "Relu", "a"),
     "too large to fill": constant("z", [1], shape=[2**20, 2**20]),
+    "constants are too large": "".join(constant(f"c{at}", [1], shape=[2**24]) for at in range(99)),
     "calls itself": node("z", "f", "x") + f"library {{ {RECURSIVE} }}",
     "with its calls inlined, it has more than": calling_twice(40),
     "nothing in the model fills 't'": node("t", "HashTableV2")

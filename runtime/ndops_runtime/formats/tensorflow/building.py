@@ -93,7 +93,11 @@ class Builder:
         functions = library.called_from(self._initializers) | library.called_from(top)
         nodes = {node.name: node for node in (*self._initializers.nodes, *top.nodes)}
         inner = [node for body in functions.values() for node in body.nodes]
-        ops = [self._type_of(node) for node in (*nodes.values(), *inner)]
+        used = [*nodes.values(), *inner]
+        messages.refuse_repetition(
+            one.attributes["value"].tensor for one in used if one.op == "Const"
+        )
+        ops = list(map(self._type_of, used))
         mapped = [op for op in ops if op not in _LEAVES and op not in ROLES and op not in library]
         importer.refuse_missing((op, 0) for op in mapped)
         self._writes = {op for op in set(mapped) if self._is_write(op)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -128,6 +128,13 @@ def raw_array(content: bytes, dtype: DType, sizes: tuple[int, ...]) -> Array:
     if dtype == dtypes.BOOL:
         return np.frombuffer(content, np.uint8).astype(bool).reshape(sizes)
     return np.frombuffer(content, dtype).reshape(sizes)
+
+
+def refuse_repetition(tensors: Iterable[Message]) -> None:
+    """Many tensors, each within the bound, could together take any amount of memory."""
+    unlisted = (math.prod(sizes_of(one.tensor_shape)) - one.ByteSize() for one in tensors)
+    if sum(max(count, 0) for count in unlisted) > MOST_REPEATED_BYTES // 4:
+        raise ValueError("its constants are too large to fill by repetition")
 
 
 def array_of(tensor: Message) -> Array:
