@@ -57,7 +57,7 @@ def dot_product_attention(
 
 
 def _output_specs(
-    shapes: tuple[Shape, Shape], queries: TensorSpec, with_weights: bool
+    shapes: tuple[Shape | None, Shape | None], queries: TensorSpec, with_weights: bool
 ) -> list[TensorSpec]:
     output, weights = (TensorSpec(shape, queries.dtype) for shape in shapes)
     return [output, weights] if with_weights else [output]
