@@ -73,8 +73,7 @@ def list_in_loop(s, x):
 
 @recipe()
 def dropout_in_training(s, x):
-    training = getattr(s.graph, "training", False)
-    return s.graph.cond(training, lambda: nn.dropout(x, 0.5), lambda: x)
+    return s.graph.cond(s.graph.training, lambda: nn.dropout(x, 0.5), lambda: x)
 
 
 def _with_gradient(s, x, build):

@@ -57,6 +57,7 @@ def digest(file, feeds):
 def sketch(array):
     """Its dtype and shape, its length as a vector, and two sums that weigh each element anew."""
     values = np.nan_to_num(array.astype(float).ravel(), nan=77, posinf=88, neginf=-99)
+    values = values.clip(-1e100, 1e100)
     weights = np.cos(np.outer([1, 2.5], np.arange(1, values.size + 1) ** 1.5))
     numbers = (float(f"{number:.6g}") for number in (np.linalg.norm(values), *weights @ values))
     return [f"{array.dtype.str[1:]}{list(array.shape)}".replace(" ", ""), *numbers]

@@ -29,7 +29,7 @@ class Sampler:
         return sorted(items, key=lambda _: self.random.random())
 
     def sizes(self, rank):
-        return tuple(self.pick(1, 2, 2, 3, 3, 4, 4, 5) for _ in range(rank))
+        return tuple(self.pick(1, 1, 2, 2, 3, 3, 4, 4, 5) for _ in range(rank))
 
     def shape(self, x):
         """The sizes that x has on the feeds."""

@@ -37,8 +37,17 @@ def _case(label, op, form):
     return Case(label, s.graph, s.feeds, values, add_loss(s, outputs, values) if is_trained else {})
 
 
+def _suits(op, form):
+    if form == "all axes free":  # save cannot know that a feed will be empty
+        is_filled = all(array.size for array, _ in variants.tensors_of(op))
+        return is_filled and not any(output.many for output in op.descriptor.outputs)
+    if form == "weights":
+        return not any(output.is_tensor_list for output in op.descriptor.outputs)
+    return form == "fixed shapes" or variants.tensor_options(op)
+
+
 def cases_of(name, forms=FORMS):
     for number, op in enumerate(samples_of(name)):
         for form in forms:
-            if form != "options as tensors" or variants.tensor_options(op):
+            if _suits(op, form):
                 yield _case(f"{name} {number}, {form}", op, form)

@@ -3,6 +3,7 @@
 A mapping named for an op gives the form in which Java runs it. One named `training::op` gives
 the form in which Java differentiates it, and one named `properties::op` the fields of its Java
 class. Each takes the op's arguments by name, and under the name `op` the whole call.
+One named `fed::op` only says that Java takes the op's options as tensors too.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from ...values.specs import TensorSpec
 from ..importing import tools
 from ..importing.mapping import Mapping
 
-TRAINING, PROPERTIES = "training::", "properties::"
+TRAINING, PROPERTIES, FED = "training::", "properties::", "fed::"
 
 
 @functools.cache

@@ -31,6 +31,7 @@ from ..importing.constants import Constants
 from ..importing.mapping import Foreign
 from ..listing import values_of
 from .forms import TRAINING, built_form, mappings
+from .limits import empty_results, is_in_nd4j, unmet_need, with_plain_options
 
 _REFUSALS = (*BAD_CALL, OpError)
 
@@ -95,6 +96,8 @@ class _Lowering:
     def _copy_leaves(self) -> list[Variable]:
         leaves = {value: self._copier[value] for value in self._values if value.kind != "output"}
         self._program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
+        changing = (leaf for value, leaf in leaves.items() if value.kind == "variable")
+        tools.SITE.get().constants.on_weights.update(changing)
         has_weights = any(value.trainable for value in leaves)
         for value, leaf in leaves.items():
             if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype)):
@@ -125,7 +128,8 @@ class _Lowering:
         elif ops.overrides(node.op, "compute"):
             self._warn(job, f"Java cannot load {op.op_name}, nor run {own_class.__name__}.compute")
         else:
-            outputs = self._in_form(op, job, place.applied)
+            op = with_plain_options(op)
+            outputs = empty_results(op) or self._in_form(op, job, place.applied)
         return self._fitted(outputs or self._as_it_is(op, node, job), node, start)
 
     def _rests_on(self, variable: Variable) -> bool | None:
@@ -168,11 +172,11 @@ class _Lowering:
             build = partial(built_form, name, op)
             if has_form and (outputs := self._built(build, job, applied | {name})):
                 return outputs
-            if not is_known and op.descriptor.definition is None:
-                raise ValueError("it is none of ND4J's ops, and has no definition")
-            is_underived = job.is_differentiated and not is_listed
-            if op.descriptor.definition is not None and (is_underived or not is_known):
+            lack, is_underived = unmet_need(op), job.is_differentiated and not is_listed
+            if op.descriptor.definition is not None and (lack or is_underived):
                 return self._built(partial(expanded, op), job, frozenset())
+            if lack:
+                tools.refuse(lack)
             if is_underived:
                 self._warn_of_training(job, f"it has no right gradient for {name}")
         except _REFUSALS as error:
@@ -223,10 +227,6 @@ class _Lowering:
             value.spec = with_shape(output.spec, output.shape)
             outputs.append(value)
         return outputs
-
-
-def is_in_nd4j(op: Op) -> bool:
-    return ops.is_stock(op) and not op.descriptor.is_extension
 
 
 def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:

@@ -7,6 +7,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable, mapped
 from ....transforms.definitions import expanded, gradients_of_forward, own_value
+from ....values import dtypes
 from ...importing import tools
 from ..forms import TRAINING, built_form
 
@@ -19,6 +20,8 @@ def through_form(op: Op) -> list[Variable]:
             return expanded(forward)
         return outputs or list(tools.program().apply(forward))
 
+    if not any(dtypes.is_float(spec.dtype) for spec in op.output_specs()):
+        tools.refuse("it takes only floats")
     # Each place gets a value of its own, since one Variable may fill several.
     arguments = mapped(ops.arguments_of(op), own_value)
     forward = stock.op_class(op.op_name.removesuffix("_bp"))

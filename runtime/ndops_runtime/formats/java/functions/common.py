@@ -11,7 +11,7 @@ import numpy as np
 from ....core.calls import execute
 from ....core.op import Op
 from ....core.stock import stock
-from ....core.variable import Variable
+from ....core.variable import Variable, mapped
 from ....kernels.nn.dropout import correction
 from ....transforms.definitions import expanded
 from ....values import dtypes
@@ -56,6 +56,20 @@ def as_numbers(x: Variable) -> Variable:
     return tools.tensor(x, dtypes.INT32) if x.dtype == bool else x
 
 
+def as_booleans(x: Variable) -> Variable:
+    return x if x.dtype == bool else stock.math.not_equals(x, 0)
+
+
+def in_float64(op: Op) -> Any:
+    wide = mapped(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
+    return again(op, **wide)
+
+
+def root(x: Variable) -> Variable:
+    """The square root, with a gradient of 0 at 0, where Java's norms give NaN."""
+    return stock.math.sqrt(x + stock.math.equals(x, 0)) * stock.math.not_equals(x, 0)
+
+
 def stretched(x: Variable, ones: Variable) -> Variable:
     """x, broadcast by a product, for which Java has a gradient."""
     if is_alike(x, ones):
@@ -95,24 +109,6 @@ def compared(op: Op, x: Variable, y: Variable) -> Any:
     return again(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
 
 
-def reduction(op: Op, axis: Any, keepdims: bool) -> Any:
-    """Java misplaces the kept axes if one is negative, and keeps none if it reduces all."""
-    if not keepdims:
-        return None
-    x, listed = op.arguments["x"], plain(axis)
-    if x.ndim is None and listed and np.size(listed) == 1:
-        outputs = op.replace(keepdims=False).output_variables()
-        return [stock.base.expand_dims(output, np.ravel(listed)[0]) for output in outputs]
-    rank = tools.rank_of(x)
-    axes = sorted(
-        {one % max(rank, 1) for one in np.ravel(listed).tolist()} if listed else range(rank)
-    )
-    if len(axes) < rank:
-        return again(op, axis=axes)
-    outputs = op.replace(axis=None, keepdims=False).output_variables()
-    return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
-
-
 def passed(x: Variable, condition: Variable) -> Variable:
     """`select(condition, x, 0)` in ops that have a gradient in Java."""
     if x.kind == "constant":
@@ -128,7 +124,11 @@ def is_constant(x: Variable) -> bool:
 
 
 def is_plain(option: object) -> bool:
-    return not isinstance(option, TensorSpec)
+    return not isinstance(option, (TensorSpec, Variable))
+
+
+def is_empty(x: Variable) -> bool:
+    return 0 in (x.shape or ())
 
 
 def finite(x: Variable) -> Variable:

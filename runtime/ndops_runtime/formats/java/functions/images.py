@@ -48,6 +48,16 @@ def resize_images(
     return resized if x.ndim == 4 else resized[0]
 
 
+def resized(op: Op, x: Variable, size: Any) -> Any:
+    """Java takes a batch of images, and a size of int32."""
+    if op.arguments.get("preserve_aspect_ratio"):
+        tools.refuse("it misplaces the pixels when it keeps the aspect ratio")
+    if op.op_name == "resize_area" and op.arguments["align_corners"]:
+        return resize_by_products(op, x, size)  # an axis of one pixel would give NaN
+    size = tools.tensor(size, np.int32) if isinstance(size, Variable) else size
+    return again(op, x=x[None], size=size)[0] if x.ndim == 3 else again(op, size=size)
+
+
 def resize_by_products(op: Op, x: Variable, size: Any) -> Variable:
     """Every method is linear along each axis, so resizing a unit matrix gives its weights."""
     if x.shape is None or None in x.shape[-3:-1] or op.arguments.get("preserve_aspect_ratio"):
@@ -55,8 +65,9 @@ def resize_by_products(op: Op, x: Variable, size: Any) -> Variable:
     dtype = op.output_specs()[0].dtype
     height, width = plain(size)
     rows, columns = (np.eye(count or 0, dtype=x.dtype) for count in x.shape[-3:-1])
-    (down,) = stock.execute(op.replace(x=rows[None, :, None], size=(height, 1)))
-    (across,) = stock.execute(op.replace(x=columns[None, None], size=(1, width)))
+    spare = 1 if x.shape[-3:-1] == (height, width) else 2  # only an unchanged size is a mere copy
+    (down,) = stock.execute(op.replace(x=rows[None, :, None], size=(height, spare)))
+    (across,) = stock.execute(op.replace(x=columns[None, None], size=(spare, width)))
     planes = stock.base.permute(tools.tensor(x, dtype), [*range(len(x.shape) - 3), -1, -3, -2])
     resized = down[0, :, 0] @ (planes @ across[0, 0].T)
     return stock.base.permute(resized, [*range(len(x.shape) - 3), -2, -1, -3])

@@ -12,7 +12,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import plain
+from .common import again, as_numbers, plain
 
 _LARGEST = 2**31 - 1
 """Java reads a bound as an int32."""
@@ -52,13 +52,25 @@ def _forwards(part: slice, size: int | None) -> slice:
     return slice(start or None, None if stop in (size, _LARGEST) else stop, abs(part.step))
 
 
+def _between_tensors(op: Op) -> Any:
+    """A strided slice whose bounds only a run can tell."""
+    arguments = op.arguments
+    begin, end = (
+        stock.math.minimum(stock.math.maximum(tools.vector([bound]), -_LARGEST), _LARGEST)
+        for bound in (arguments["begin"], arguments["end"])
+    )
+    strides = plain(arguments["strides"])
+    if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
+        tools.refuse("only a run can tell its bounds")
+    return again(op, begin=begin, end=end, strides=strides or stock.base.ones_like(begin))
+
+
 def strided_slice(op: Op) -> Any:
     """Java ignores an ellipsis, and may crash on a negative step or beside a new axis."""
     arguments = op.arguments
     x, bounds = arguments["x"], (arguments["begin"], arguments["end"])
     if any(isinstance(bound, Variable) and tools.known(bound) is None for bound in bounds):
-        is_plain = not arguments["ellipsis_mask"] and min(plain(arguments["strides"]) or [1]) > 0
-        return None if is_plain else tools.refuse("only a run can tell its bounds")
+        return _between_tensors(op)
     key = _key(op)
     items = [item for item in key if item is not None]
     parts = [
@@ -101,8 +113,8 @@ def _with_axes_of(flat: Variable, x: Variable, indices: Variable, axis: int) -> 
 
 
 def gather(x: Variable, indices: Variable, axis: Any) -> Variable:
-    """Java takes a vector of indices."""
-    axis = tools.from_front(plain(axis), x)
+    """Java takes numbers, and a vector of indices."""
+    x, axis = as_numbers(x), tools.from_front(plain(axis), x)
     if indices.ndim == 1:
         return stock.base.gather(x, indices, axis)
     flat = stock.base.gather(x, stock.base.reshape(indices, (-1,)), axis)
@@ -131,12 +143,23 @@ def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
     return _with_axes_of(tools.tensor(picks, x.dtype) @ rows, x, indices, axis)
 
 
-def gather_nd(x: Variable, indices: Variable) -> Variable:
+def flat_indices(x: Variable, indices: Variable) -> tuple[Variable, Variable]:
+    """x with the axes that the last one of the indices picks from as one, and indices into it."""
     sizes, depth = tools.sizes_of(x), tools.sizes_of(indices)[-1]
     if isinstance(depth, Variable):
         tools.refuse("only a run can tell how many axes it indexes")
     flat = sum(indices[..., at] * tools.product(sizes[at + 1 : depth]) for at in range(depth))
-    return stock.base.gather(shaped(x, [tools.product(sizes[:depth]), *sizes[depth:]]), flat)
+    return shaped(x, [tools.product(sizes[:depth]), *sizes[depth:]]), tools.tensor(flat)
+
+
+def gather_nd(x: Variable, indices: Variable) -> Variable:
+    return stock.base.gather(*flat_indices(x, indices))
+
+
+def above_diagonal(x: Variable) -> Variable:
+    """For each place in a matrix of x, by how many columns it lies right of the diagonal."""
+    *_, rows, columns = tools.sizes_of(x)
+    return counted(columns) - counted(rows)[:, None]
 
 
 def split_v(x: Variable, sizes: Any, axis: Any) -> list[Variable]:

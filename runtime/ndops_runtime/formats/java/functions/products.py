@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import ones_beside, plain, stretched
+from .common import again, ones_beside, plain, stretched
 from .indexing import shaped
 
 
-def _swapped(x: Variable) -> Variable:
+def swapped(x: Variable) -> Variable:
     rank = tools.rank_of(x)
     return stock.base.permute(x, [*range(rank - 2), rank - 1, rank - 2]) if rank > 1 else x
 
@@ -30,7 +31,7 @@ def matmul(
     if ranks[1] == 1:
         y, transpose_y = y[:, None], False
     if x.ndim != 2 and y.ndim == 2:
-        x = _swapped(x) if transpose_x else x
+        x = swapped(x) if transpose_x else x
         *leading, inner = tools.sizes_of(x)
         rows = shaped(x, [-1, inner])
         product = stock.linalg.matmul(rows, y, transpose_y=transpose_y)
@@ -40,8 +41,22 @@ def matmul(
         product = stock.linalg.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y)
     if added := [axis for axis, rank in zip((-2, -1), ranks, strict=True) if rank == 1]:
         product = stock.base.squeeze(product, [tools.from_front(axis, product) for axis in added])
-    product = _swapped(product) if transpose_result else product
+    product = swapped(product) if transpose_result else product
     return product if alpha == 1 else product * alpha
+
+
+def trained_matmul(op: Op, x: Variable, y: Variable, transpose_y: bool) -> Variable:
+    """Java's gradient is wrong for a product of one element, so that gets a spare column."""
+    options = {name: op.arguments[name] for name in ("transpose_x", "transpose_result", "alpha")}
+    (spec,) = op.output_specs()
+    if any(size not in (1, None) for size in spec.shape or ()):
+        return matmul(x, y, transpose_y=transpose_y, **options)
+    is_vector = tools.rank_of(y) == 1
+    columns = y[:, None] if is_vector else swapped(y) if transpose_y else y
+    wide = stock.base.concat([columns, columns[..., :1]], -1)
+    product = matmul(x, wide, transpose_y=False, **options | {"transpose_result": False})
+    product = product[..., 0] if is_vector else product[..., :-1]
+    return swapped(product) if options["transpose_result"] else product
 
 
 def _on_one_batch(x: Variable, y: Variable) -> list[Variable]:
@@ -69,3 +84,19 @@ def tensordot(x: Variable, y: Variable, x_axes: Any, y_axes: Any) -> Variable:
 
     (left, rows), (right, columns) = as_matrix(x, x_axes), as_matrix(y, y_axes)
     return shaped(stock.linalg.matmul(left, right, transpose_y=True), [*rows, *columns])
+
+
+def volume_scale(x: Variable) -> Variable:
+    """For each matrix, the factor that would bring its determinant up to 1 if taken out."""
+    volume = stock.math.abs(stock.linalg.det(tools.tensor(x, "float64")))
+    bounded = stock.math.clip_by_value(volume, 1e-300, 1)
+    order = tools.tensor(tools.sizes_of(x)[-1], "float64")
+    return tools.tensor(bounded ** (1 / order), x.dtype)[..., None, None]
+
+
+def solved(op: Op, a: Variable, b: Variable) -> Variable:
+    """Java takes no vector for b."""
+    is_vector = tools.rank_of(b) == 1
+    a, b = _on_one_batch(a, b[:, None] if is_vector else b)
+    solution: Variable = again(op, a=a, b=b)
+    return solution[..., 0] if is_vector else solution

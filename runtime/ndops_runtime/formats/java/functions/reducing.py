@@ -1,0 +1,41 @@
+"""Reductions, which Java gets wrong by their axes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ....core.op import Op
+from ....core.stock import stock
+from ....core.variable import Variable
+from ...importing import tools
+from .common import again, plain
+
+
+def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
+    """Java misplaces the kept axes if one is negative, and keeps none if it reduces all."""
+    if isinstance(axis, Variable) and not keepdims:
+        return None
+    listed: list[int] = np.ravel(plain(axis) or ()).tolist()
+    if len(listed) == 1 and op.arguments.get("y") is None and _may_be_flat(x, listed[0]):
+        return _with_a_spare_axis(op, x, listed[0], keepdims)
+    if not keepdims:
+        return None
+    rank = tools.rank_of(x)
+    axes = sorted({one % max(rank, 1) for one in listed} or range(rank))
+    if len(axes) < rank:
+        return again(op, axis=axes)
+    outputs = op.replace(axis=None, keepdims=False).output_variables()
+    return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
+
+
+def _may_be_flat(x: Variable, axis: int) -> bool:
+    """Java fails to reduce a matrix along an axis of size 1, as for a batch of one."""
+    return x.shape is None or (len(x.shape) == 2 and x.shape[axis] in (1, None))
+
+
+def _with_a_spare_axis(op: Op, x: Variable, axis: int, keepdims: bool) -> list[Variable]:
+    stacked = op.replace(x=x[None], axis=axis if axis < 0 else axis + 1, keepdims=False)
+    outputs = [stock.base.squeeze(output, 0) for output in stacked.output_variables()]
+    return [stock.base.expand_dims(output, axis) if keepdims else output for output in outputs]
