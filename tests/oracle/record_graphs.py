@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from .calls import array_from
-from .graphs import journeys
+from .graphs import journeys, whole_models
 from .graphs.generating import generated
 from .jvm import ask
 from .record_files import request
@@ -19,7 +19,7 @@ from .record_files import request
 
 def _sketches(answer):
     if "error" in answer:
-        return " ".join(answer["error"].split())[:160]
+        return " ".join(answer["error"].split())[:120]
     return [journeys.sketch(array_from(tensor)) for tensor in answer["outputs"]]
 
 
@@ -41,7 +41,7 @@ def travelled(cases, java="warn"):
     ]
 
 
-def report(cases, journeys_made, is_verbose):
+def report(cases, journeys_made, is_verbose=False):
     tally = collections.Counter()
     for case, (warned, answer) in zip(cases, journeys_made, strict=True):
         for aspect, outcome, cause in journeys.outcomes(case, warned, answer):
@@ -50,6 +50,14 @@ def report(cases, journeys_made, is_verbose):
                 print(f"{outcome} {aspect}: {case.label}: {cause}")
     for (aspect, outcome), count in sorted(tally.items()):
         print(f"{count:5} {aspect}: {outcome}")
+
+
+def record():
+    cases = [generated(journeys.SEED, number) for number in range(journeys.COUNT)]
+    made = travelled([*cases, *map(whole_models.case_of, whole_models.MODELS)])
+    report(cases, made[: len(cases)])
+    lines = (json.dumps(answer, separators=(",", ":")) + "\n" for _, answer in made)
+    journeys.RECORDING.write_text("".join(lines), encoding="utf-8", newline="\n")
 
 
 def main():
@@ -61,15 +69,10 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="list those that were warned of")
     options = parser.parse_args()
     if options.seed is None:
-        cases = journeys.recorded_cases()
-    else:
-        numbers = journeys.numbers_of(options.only, options.count)
-        cases = [generated(options.seed, number) for number in numbers]
-    made = travelled(cases, options.java)
-    report(cases, made, options.verbose)
-    if options.seed is None:
-        lines = (json.dumps(answer, separators=(",", ":")) + "\n" for _, answer in made)
-        journeys.RECORDING.write_text("".join(lines), encoding="utf-8", newline="\n")
+        return record()
+    numbers = journeys.numbers_of(options.only, options.count)
+    cases = [generated(options.seed, number) for number in numbers]
+    return report(cases, travelled(cases, options.java), options.verbose)
 
 
 if __name__ == "__main__":

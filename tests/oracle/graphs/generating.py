@@ -8,7 +8,7 @@ import numpy as np
 import ndops
 from ndops import base, math
 
-from . import control, layers, tensors  # noqa: F401 (they fill RECIPES)
+from . import control, extensions, layers, tensors  # noqa: F401 (they fill RECIPES)
 from .recipes import RECIPES
 from .sampler import Sampler
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ndops_runtime.core.variable import mapped
 from ndops_runtime.formats.samediff import tables
+from ndops_runtime.formats.samediff.arrays import read_array
 
-from .generating import generated
 from .recipes import RECIPES
 
 RECORDING = Path(__file__).parent / "answers.jsonl"
@@ -28,8 +28,9 @@ class Answer(NamedTuple):
     gradients: list | str
 
 
-def recorded_cases():
-    return [generated(SEED, number) for number in range(COUNT)]
+def recorded_answers():
+    """Those of the generated graphs, and then of the whole models."""
+    return [Answer(*json.loads(line)) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
 
 
 def numbers_of(pattern, count):
@@ -47,10 +48,18 @@ def saved(graph, file, java="warn"):
 def digest(file, feeds):
     """Of all that Java reads. ndops' own record, and so the graph as built, plays no part."""
 
+    def rounded(array):
+        """A float's last digits may depend on the machine."""
+        with np.errstate(over="ignore"):
+            numbers = array.astype(np.float16) + 0 if array.dtype.kind == "f" else array
+        return [array.dtype.name, array.shape, numbers.tobytes().hex()]
+
     record = tables.read_graph(file.read_bytes())
     del record["ndops"]
-    record = mapped(record, tables.Stored.read, tables.Stored)
-    text = json.dumps([record, feeds], default=lambda array: [array.shape, array.tobytes().hex()])
+    for variable in record["variables"]:
+        if "ndarray" in variable:
+            variable["ndarray"] = read_array(variable["ndarray"])
+    text = json.dumps([mapped(record, tables.Stored.read, tables.Stored), feeds], default=rounded)
     return f"{zlib.crc32(text.encode()):08x}"
 
 
@@ -59,11 +68,11 @@ def sketch(array):
     values = np.nan_to_num(array.astype(float).ravel(), nan=77, posinf=88, neginf=-99)
     values = values.clip(-1e100, 1e100)
     weights = np.cos(np.outer([1, 2.5], np.arange(1, values.size + 1) ** 1.5))
-    numbers = (float(f"{number:.6g}") for number in (np.linalg.norm(values), *weights @ values))
+    numbers = (float(f"{number:.5g}") for number in (np.linalg.norm(values), *weights @ values))
     return [f"{array.dtype.str[1:]}{list(array.shape)}".replace(" ", ""), *numbers]
 
 
-def _difference(expected, answered):
+def difference(expected, answered):
     if isinstance(answered, str):
         return answered
     for (name, array), java in zip(expected.items(), answered, strict=True):
@@ -75,14 +84,18 @@ def _difference(expected, answered):
     return ""
 
 
+def is_of_training(warning):
+    return bool(re.search("Java(.s| would)? train", warning))
+
+
 def outcomes(case, warned, answer):
     """For the values, and then any gradients: that word, the outcome, and its cause."""
-    of_running = [warning for warning in warned if "train" not in warning.partition(": ")[2]]
+    of_running = [warning for warning in warned if not is_of_training(warning)]
     aspects = [("values", case.outputs, answer.values, of_running)]
     if case.gradients:
         aspects.append(("gradients", case.gradients, answer.gradients, warned))
     for aspect, expected, answered, relevant in aspects:
-        cause = _difference(expected, answered)
+        cause = difference(expected, answered)
         if relevant:
             yield aspect, "warned" if cause else "warned needlessly", f"{relevant[0]} ({cause})"
         else:

@@ -4,10 +4,10 @@ import numpy as np
 
 from ndops import base, cnn, image, loss, math, nn, op_class, op_names, rnn
 
-from .recipes import add, each, recipe
+from .recipes import add, for_functions, recipe
 
 
-@each(
+@for_functions(
     nn,
     "relu relu6 elu selu gelu precise_gelu mish swish sigmoid softplus softsign log_sigmoid "
     "hard_sigmoid hard_tanh leaky_relu rational_tanh rectified_tanh crelu",
@@ -16,13 +16,13 @@ def _(function, s, x):
     return function(s.untied(x) * s.pick(1, 3, 200))
 
 
-@each(nn, "relu relu6 elu leaky_relu thresholded_relu", label="option of")
+@for_functions(nn, "relu relu6 elu leaky_relu thresholded_relu", label="option of")
 def _(function, s, x):
     name = {"relu": "cutoff", "relu6": "cutoff", "thresholded_relu": "threshold"}
     return function(s.untied(x) * 4, **{name.get(function.__name__, "alpha"): 0.3})
 
 
-@each(nn, "softmax log_softmax softmax log_softmax")
+@for_functions(nn, "softmax log_softmax softmax log_softmax")
 def _(function, s, x):
     return function(x * s.pick(1, 1, 100), axis=s.axis(x))
 
@@ -93,7 +93,7 @@ def dropout(s, x):
     )
 
 
-@each(nn, "pad pad mirror_pad")
+@for_functions(nn, "pad pad mirror_pad")
 def _(function, s, x):
     paddings = [[s.between(0, min(size - 1, 2)) for _ in "ab"] for size in s.shape(x)]
     mode = s.pick("reflect", "symmetric")
@@ -134,7 +134,7 @@ def attention_v2(s, x):
     return nn.dot_product_attention_v2(x, values, keys, *masks, scale=0.5, causal=s.flip())[:2]
 
 
-def _images(s, x, layouts):
+def with_room(s, x, layouts):
     """x with at least 5 steps along each spatial axis: it, its layout, and its channels."""
     layout = s.pick(*layouts)
     sizes = zip(layout, s.shape(x), strict=True)
@@ -164,7 +164,7 @@ def _choices(function, name):
 
 def _convolution(function, s, x):
     rank = s.rank(x) - 2
-    x, layout, channels = _images(s, x, _choices(function, "data_format"))
+    x, layout, channels = with_room(s, x, _choices(function, "data_format"))
     formats = _choices(function, "weights_format")
     weights_format = s.pick(formats[0], *formats)
     weights = _filter(s, weights_format, channels, 2)
@@ -175,14 +175,14 @@ def _convolution(function, s, x):
     return function(x, weights, bias, data_format=layout, weights_format=weights_format, **window)
 
 
-each(cnn, "conv1d conv1d", ranks=(3,))(_convolution)
-each(cnn, "conv2d conv2d conv2d deconv2d depthwise_conv2d", ranks=(4,))(_convolution)
-each(cnn, "conv3d deconv3d", ranks=(5,))(_convolution)
+for_functions(cnn, "conv1d conv1d", ranks=(3,))(_convolution)
+for_functions(cnn, "conv2d conv2d conv2d deconv2d depthwise_conv2d", ranks=(4,))(_convolution)
+for_functions(cnn, "conv3d deconv3d", ranks=(5,))(_convolution)
 
 
 @recipe(ranks=(4,))
 def separable_conv2d(s, x):
-    x, layout, channels = _images(s, x, ("NCHW", "NHWC"))
+    x, layout, channels = with_room(s, x, ("NCHW", "NHWC"))
     weights = _filter(s, "HWIO", channels, 2), s.weights(1, 1, 2 * channels, 3)
     return cnn.separable_conv2d(x, *weights, s.optional(3), data_format=layout, **_window(s, 2))
 
@@ -196,23 +196,23 @@ def pointwise_conv2d(s, x):
 
 def _pooling(function, s, x):
     rank = s.rank(x) - 2
-    x, layout, _ = _images(s, x, _choices(function, "data_format"))
+    x, layout, _ = with_room(s, x, _choices(function, "data_format"))
     options = _window(s, rank) | {"dilation": 1}
     if function in (cnn.avgpool2d, cnn.avgpool3d):
         options["divisor"] = s.pick("elements", "window")
     return function(x, [s.between(2, 3) for _ in range(rank)], data_format=layout, **options)
 
 
-each(cnn, "maxpool2d maxpool2d avgpool2d avgpool2d pnormpool2d", ranks=(4,))(_pooling)
-each(cnn, "maxpool3d avgpool3d", ranks=(5,))(_pooling)
+for_functions(cnn, "maxpool2d maxpool2d avgpool2d avgpool2d pnormpool2d", ranks=(4,))(_pooling)
+for_functions(cnn, "maxpool3d avgpool3d", ranks=(5,))(_pooling)
 
 
-@each(cnn, "space_to_depth depth_to_space", ranks=(4,))
+@for_functions(cnn, "space_to_depth depth_to_space", ranks=(4,))
 def _(function, s, x):
     return function(base.tile(x, (1, 4, 2, 4)), 2, data_format=s.pick("NCHW", "NHWC"))
 
 
-@each(
+@for_functions(
     image,
     "resize resize_images resize_bilinear resize_nearest_neighbor resize_bicubic",
     ranks=(4,),
@@ -227,7 +227,7 @@ def _(function, s, x):
     return function(x, (s.between(2, 7), s.between(2, 7)), **options)
 
 
-@each(image, "rgb_to_grayscale rgb_to_yuv rgb_to_hsv", ranks=(2, 3))
+@for_functions(image, "rgb_to_grayscale rgb_to_yuv rgb_to_hsv", ranks=(2, 3))
 def _(function, s, x):
     return function(nn.sigmoid(x[..., None] + s.weights(3)))
 
@@ -271,7 +271,7 @@ def gru(s, x):
     return rnn.gru(x, s.tensor(batch, 2), s.weights(size, 6), s.weights(2, 6), s.weights(6))
 
 
-@each(rnn, "static_rnn dynamic_rnn", ranks=(3,))
+@for_functions(rnn, "static_rnn dynamic_rnn", ranks=(3,))
 def _(function, s, x):
     return function(x, s.weights(s.shape(x)[-1], 2), s.weights(2, 2), s.weights(4))
 
@@ -282,7 +282,7 @@ def _weighting(s, shape):
     return {"weights": weights, "reduction": reduction}
 
 
-@each(
+@for_functions(
     loss,
     "mean_squared_error mean_squared_error absolute_difference huber_loss hinge_loss log_loss "
     "log_poisson sigmoid_cross_entropy",

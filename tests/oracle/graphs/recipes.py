@@ -26,7 +26,7 @@ def recipe(ranks=ANY_RANK, weight=1):
     return register
 
 
-def each(module, names, ranks=ANY_RANK, label=""):
+def for_functions(module, names, ranks=ANY_RANK, label=""):
     """One recipe for each of a module's functions, which it is given first."""
 
     def register(build):

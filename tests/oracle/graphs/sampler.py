@@ -14,6 +14,7 @@ class Sampler:
         self.graph, self.feeds = ndops.Graph(seed=0), {}
         self.dtype = self.pick(np.float32, np.float32, np.float64)
         self.has_free_sizes = self.flip(0.4)
+        self._is_tiny = self.flip(0.08)  # ND4J takes a tensor of one element for a scalar
         self._count = 0
 
     def flip(self, chance=0.5):
@@ -29,7 +30,8 @@ class Sampler:
         return sorted(items, key=lambda _: self.random.random())
 
     def sizes(self, rank):
-        return tuple(self.pick(1, 1, 2, 2, 3, 3, 4, 4, 5) for _ in range(rank))
+        sizes = (1,) if self._is_tiny else (1, 2, 2, 3, 3, 4, 4, 5)
+        return tuple(self.pick(*sizes) for _ in range(rank))
 
     def shape(self, x):
         """The sizes that x has on the feeds."""

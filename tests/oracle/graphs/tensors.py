@@ -9,30 +9,30 @@ import numpy as np
 
 from ndops import base, bitwise, linalg, math, nn, ops, random
 
-from .recipes import add, each, recipe
+from .recipes import add, for_functions, recipe
 
 
-@each(math, "abs asinh atan cos cosh cube erf erfc exp expm1 neg sin sinh square tanh")
+@for_functions(math, "abs asinh atan cos cosh cube erf erfc exp expm1 neg sin sinh square tanh")
 def _(function, s, x):
     return function(x)
 
 
-@each(math, "ceil floor rint round sign step isfinite isnan isinf replace_nans")
+@for_functions(math, "ceil floor rint round sign step isfinite isnan isinf replace_nans")
 def _(function, s, x):
     return function(s.untied(x) * 3)
 
 
-@each(math, "log log1p sqrt rsqrt reciprocal lgamma digamma")
+@for_functions(math, "log log1p sqrt rsqrt reciprocal lgamma digamma")
 def _(function, s, x):
     return function(s.positive(x))
 
 
-@each(math, "acos asin atanh tan")
+@for_functions(math, "acos asin atanh tan")
 def _(function, s, x):
     return function(math.tanh(x) * 0.9)
 
 
-@each(
+@for_functions(
     math,
     "add subtract multiply maximum minimum squared_difference atan2 "
     "greater greater_equal less less_equal equals not_equals",
@@ -41,30 +41,30 @@ def _(function, s, x):
     return function(*s.shuffled([x, s.pick(0.25, s.beside(x), s.beside(x), s.beside(x))]))
 
 
-@each(math, "divide divide_no_nan floordiv floormod fmod")
+@for_functions(math, "divide divide_no_nan floordiv floormod fmod")
 def _(function, s, x):
     low, high = s.pick((0.3, 1), (-1, -0.3))
     return function(x, s.beside(x, low=low, high=high))
 
 
-@each(operator, "add sub mul floordiv mod truediv lt eq and_ or_ xor", label="integer")
+@for_functions(operator, "add sub mul floordiv mod truediv lt eq and_ or_ xor", label="integer")
 def _(function, s, x):
     other = s.integers(5, *s.broadcasting(x), low=1) * s.pick(1, -1)
     return function(s.whole(x), s.pick(3, -2, s.given(np.asarray(other))))
 
 
-@each(math, "equals less greater_equal", label="narrow")
+@for_functions(math, "equals less greater_equal", label="narrow")
 def _(function, s, x):
     narrow = s.integers(100, *s.shape(x)).astype(s.pick(np.int8, np.uint8, np.int16))
     return function(s.given(narrow), s.whole(x) * 20)
 
 
-@each(math, "logical_and logical_or logical_xor")
+@for_functions(math, "logical_and logical_or logical_xor")
 def _(function, s, x):
     return function(s.untied(x) > 0, s.mask(*s.broadcasting(x)))
 
 
-@each(
+@for_functions(
     math,
     "reduce_sum reduce_mean reduce_prod reduce_sqnorm reduce_logsumexp moments",
 )
@@ -72,7 +72,7 @@ def _(function, s, x):
     return function(x, **s.reduction(x))
 
 
-@each(
+@for_functions(
     math,
     "reduce_max reduce_min reduce_norm1 reduce_norm2 reduce_norm_max reduce_abs_mean "
     "reduce_abs_min count_nonzero count_zero",
@@ -81,87 +81,87 @@ def _(function, s, x):
     return function(s.untied(x), **s.reduction(x))
 
 
-@each(math, "reduce_sum reduce_max reduce_mean", label="integer")
+@for_functions(math, "reduce_sum reduce_max reduce_mean", label="integer")
 def _(function, s, x):
     return function(s.whole(x), **s.reduction(x))
 
 
-@each(math, "reduce_variance reduce_stdev")
+@for_functions(math, "reduce_variance reduce_stdev")
 def _(function, s, x):
     x = base.concat([x, s.like(x)], axis := s.axis(x))
     return function(x, s.pick(axis, None), keepdims=s.flip(), bias_corrected=s.flip())
 
 
-@each(math, "argmax argmin argmax_abs argmin_abs")
+@for_functions(math, "argmax argmin argmax_abs argmin_abs")
 def _(function, s, x):
     return function(s.untied(x), s.pick(None, s.axis(x), s.axis(x)), keepdims=s.flip())
 
 
-@each(math, "any all")
+@for_functions(math, "any all")
 def _(function, s, x):
     return function(s.untied(x) > 0, **s.reduction(x))
 
 
-@each(math, "dot cosine_similarity cosine_distance euclidean_distance manhattan_distance")
+@for_functions(math, "dot cosine_similarity cosine_distance euclidean_distance manhattan_distance")
 def _(function, s, x):
     return function(s.untied(x), s.like(x), **s.reduction(x))
 
 
-@each(math, "entropy shannon_entropy")
+@for_functions(math, "entropy shannon_entropy")
 def _(function, s, x):
     return function(nn.softmax(x), **s.reduction(x))
 
 
-@each(math, "merge_add merge_avg merge_max")
+@for_functions(math, "merge_add merge_avg merge_max")
 def _(function, s, x):
     return function([x, s.like(x), s.like(x)])
 
 
-@each(math, "clip_by_norm clip_by_avg_norm")
+@for_functions(math, "clip_by_norm clip_by_avg_norm")
 def _(function, s, x):
     return function(s.untied(x), s.pick(0.2, 1.0), axis=s.pick(None, s.axis(x)))
 
 
-@each(base, "cumsum cumprod")
+@for_functions(base, "cumsum cumprod")
 def _(function, s, x):
     return function(x, s.axis(x), exclusive=s.flip(), reverse=s.flip())
 
 
-@each(base, "transpose permute")
+@for_functions(base, "transpose permute")
 def _(function, s, x):
     order = [s.signed(axis, x) for axis in s.shuffled(range(s.rank(x)))]
     return function(x, s.pick(None, order, order, order))
 
 
-@each(base, "scatter_add scatter_sub scatter_upd scatter_max scatter_mul")
+@for_functions(base, "scatter_add scatter_sub scatter_upd scatter_max scatter_mul")
 def _(function, s, x):
     rows, *rest = s.shape(x)
     indices = s.shuffled(range(rows))[: s.between(1, rows)]
     return function(x, s.given(np.int32(indices)), s.tensor(len(indices), *rest))
 
 
-@each(base, "scatter_nd_add scatter_nd_update")
+@for_functions(base, "scatter_nd_add scatter_nd_update")
 def _(function, s, x):
     rows, *rest = s.shape(x)
     return function(x, s.indices(rows, 1, 1), s.tensor(1, *rest))
 
 
-@each(base, "segment_sum segment_mean segment_max")
+@for_functions(base, "segment_sum segment_mean segment_max")
 def _(function, s, x):
     return function(s.untied(x), s.given(np.arange(s.shape(x)[0]) // 2))
 
 
-@each(base, "unsorted_segment_sum unsorted_segment_mean")
+@for_functions(base, "unsorted_segment_sum unsorted_segment_mean")
 def _(function, s, x):
     return function(x, s.indices(3, s.shape(x)[0]), 3)
 
 
-@each(base, "identity stop_gradient zeros_like ones_like shape_of size rank")
+@for_functions(base, "identity stop_gradient zeros_like ones_like shape_of size rank")
 def _(function, s, x):
     return function(x), x * 2
 
 
-@each(bitwise, "left_shift right_shift")
+@for_functions(bitwise, "left_shift right_shift")
 def _(function, s, x):
     return function(s.whole(x), 2)
 
@@ -290,7 +290,7 @@ def other_dtypes(s, x):
         lambda: linalg.triu(moved),
         lambda: moved.T[None, ..., -1],
         lambda: moved == moved[0],
-        lambda: base.cumsum(moved, -1),
+        lambda: base.cumsum(moved * 1, -1),
         lambda: math.maximum(moved, moved[0]),
         lambda: math.reduce_max(moved, -1),
         lambda: math.argmax(moved * 1, -1),
@@ -303,7 +303,7 @@ def _well_conditioned(s, x):
     return linalg.matmul(math.tanh(x), math.tanh(x), transpose_x=True) + np.eye(size, dtype=s.dtype)
 
 
-@each(linalg, "inv det cholesky trace logdet matrix_diag_part", ranks=(2, 3))
+@for_functions(linalg, "inv det cholesky trace logdet matrix_diag_part", ranks=(2, 3))
 def _(function, s, x):
     return function(_well_conditioned(s, x))
 
@@ -314,7 +314,7 @@ def solve(s, x):
     return linalg.solve(a, s.tensor(*s.shape(a)[:-1], 2))
 
 
-@each(random, "normal uniform bernoulli truncated_normal exponential lognormal")
+@for_functions(random, "normal uniform bernoulli truncated_normal exponential lognormal")
 def _(function, s, x):
     """Java draws other numbers, so only their mean and spread can be compared."""
     options = {

@@ -127,6 +127,10 @@ def is_plain(option: object) -> bool:
     return not isinstance(option, (TensorSpec, Variable))
 
 
+def may_have_shape(x: Variable, shape: list[int]) -> bool:
+    return fits(x.shape, tuple(shape))
+
+
 def is_empty(x: Variable) -> bool:
     return 0 in (x.shape or ())
 
