@@ -25,6 +25,7 @@ oracle: $(VENV)/installed-dev
 	$(BIN)/python -m tests.oracle.record $(FAMILIES)
 	$(BIN)/python -m tests.oracle.record_files
 	$(BIN)/python -m tests.oracle.record_graphs
+	$(BIN)/python -m tests.oracle.record_single_ops
 	$(BIN)/python -m tests.oracle.training
 
 pages: $(VENV)/installed-dev

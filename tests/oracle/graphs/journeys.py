@@ -18,7 +18,7 @@ from .recipes import RECIPES
 
 RECORDING = Path(__file__).parent / "answers.jsonl"
 SEED, COUNT = "recorded", 1000
-TOLERANCE = 3e-4
+TOLERANCE, HALF_TOLERANCE = 3e-4, 3e-2
 
 
 class Answer(NamedTuple):
@@ -30,7 +30,9 @@ class Answer(NamedTuple):
 
 def recorded_answers():
     """Those of the generated graphs, and then of the whole models."""
-    return [Answer(*json.loads(line)) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
+    return [
+        Answer(*json.loads(line)) for line in RECORDING.read_text(encoding="utf-8").splitlines()
+    ]
 
 
 def numbers_of(pattern, count):
@@ -77,9 +79,8 @@ def difference(expected, answered):
         return answered
     for (name, array), java in zip(expected.items(), answered, strict=True):
         own = sketch(array)
-        if own[0] != java[0] or np.abs(np.subtract(own[1:], java[1:])).max() > (
-            TOLERANCE * own[1] + 2e-5
-        ):
+        allowed = (HALF_TOLERANCE if array.dtype == np.float16 else TOLERANCE) * own[1] + 2e-5
+        if own[0] != java[0] or np.abs(np.subtract(own[1:], java[1:])).max() > allowed:
             return f"{name} is {java}, not {own}"
     return ""
 

@@ -1,7 +1,12 @@
 """Each op's sample calls as graphs, those on which ND4J is known to differ too."""
 
+import contextlib
+import json
+from pathlib import Path
+
 import numpy as np
 
+import ndops
 from ndops import base
 from ndops_runtime.testing import variants
 from tests.support.samples import samples_of
@@ -9,11 +14,17 @@ from tests.support.samples import samples_of
 from .generating import Case, add_loss
 from .sampler import Sampler
 
+RECORDING = Path(__file__).parent / "single_ops.json"
 FORMS = ("fixed shapes", "all axes free", "options as tensors", "weights")
 
 
+def recorded_outcomes():
+    """For each op, a letter for each sample: whether it agrees in Java, or was warned of."""
+    return json.loads(RECORDING.read_text())
+
+
 def _with_weights(op, sampler):
-    def declared(array, parameter):
+    def declared(array, _):
         is_weight = array.dtype in (np.float32, np.float64) and np.isfinite(array).all()
         declare = sampler.graph.variable if is_weight else sampler.graph.constant
         return declare(sampler.new_name(), array)
@@ -21,7 +32,7 @@ def _with_weights(op, sampler):
     return variants.map_tensors(op, declared)
 
 
-def _case(label, op, form):
+def case_of(label, op, form="fixed shapes"):
     s = Sampler(label)
     if form == "weights":
         op = _with_weights(op, s)
@@ -46,8 +57,30 @@ def _suits(op, form):
     return form == "fixed shapes" or variants.tensor_options(op)
 
 
-def cases_of(name, forms=FORMS):
-    for number, op in enumerate(samples_of(name)):
-        for form in forms:
+def _in_dtype(op, dtype):
+    """The op with that dtype for its floats, if it then computes in it."""
+
+    def converted(array, _):
+        numbers = array if dtype == "float16" else np.abs(array) * 2 + (dtype != "bool")
+        return np.asarray(numbers > 1 if dtype == "bool" else numbers).astype(dtype)
+
+    with contextlib.suppress(ndops.OpError), np.errstate(all="ignore"):
+        other = variants.map_tensors(
+            op, lambda array, _: converted(array, _) if array.dtype.kind == "f" else array
+        )
+        kinds = {result.dtype.kind for result in ndops.execute(other)}
+        has_floats = any(array.dtype.kind == "f" for array, _ in variants.tensors_of(op))
+        return other if has_floats and (dtype == "float16" or "f" not in kinds) else None
+
+
+def cases_of(name):
+    """The first are one for each sample, with fixed shapes."""
+    samples = samples_of(name)
+    for form in FORMS:
+        for number, op in enumerate(samples):
             if _suits(op, form):
-                yield _case(f"{name} {number}, {form}", op, form)
+                yield case_of(f"{name} {number}, {form}", op, form)
+    if not any(output.is_tensor_list for output in samples[0].descriptor.outputs):
+        for dtype in ("int64", "uint8", "bool", "float16"):
+            if op := _in_dtype(samples[0], dtype):
+                yield case_of(f"{name} 0, {dtype}", op)

@@ -19,7 +19,8 @@ def _(function, s, x):
 
 @for_functions(math, "ceil floor rint round sign step isfinite isnan isinf replace_nans")
 def _(function, s, x):
-    return function(s.untied(x) * 3)
+    result = function(s.untied(x) * 3)
+    return result + x if result.dtype == x.dtype else result
 
 
 @for_functions(math, "log log1p sqrt rsqrt reciprocal lgamma digamma")

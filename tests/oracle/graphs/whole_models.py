@@ -44,7 +44,9 @@ def transformer(s):
         mixed = (attention @ heads(x)).transpose(0, 2, 1, 3).reshape(-1, STEPS, WIDTH)
         x = added(x, _dense(s, mixed, WIDTH))
         x = added(x, _dense(s, nn.precise_gelu(_dense(s, x, 2 * WIDTH)), WIDTH))
-    return math.reduce_sum(x * is_token[..., None], -2) / math.reduce_sum(is_token, -1, keepdims=True)
+    return math.reduce_sum(x * is_token[..., None], -2) / math.reduce_sum(
+        is_token, -1, keepdims=True
+    )
 
 
 def convolutional(s):

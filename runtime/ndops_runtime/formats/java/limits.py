@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core import op as ops
 from ...core.op import Op
-from ...core.variable import Variable, variables_in
+from ...core.variable import Variable, mapped, variables_in
 from ...signature import binding
 from ...signature.kernel_module import call_by_name
-from ...values.specs import TensorListSpec
+from ...values.specs import TensorListSpec, fits
 from ..importing import tools
 from .forms import FED, mappings
 
@@ -57,6 +57,20 @@ def empty_results(op: Op) -> list[Variable] | None:
     if any(spec.size != 0 or None in (spec.shape or ()) for spec in specs):
         return None
     return [tools.tensor(np.zeros(cast(Sequence[int], spec.shape), spec.dtype)) for spec in specs]
+
+
+def on_one_rank(op: Op) -> list[Variable] | None:
+    """In broadcasting, Java takes an operand of one element to have no axes."""
+    if op.descriptor.shape_rule != "broadcast":
+        return None
+    operands = list(variables_in(op.arguments))
+    rank = max((x.ndim or 0 for x in operands), default=0)
+    may_lose_axes = all(fits(x.shape, (1,) * rank) for x in operands if x.ndim == rank)
+    lower = {x: x.ndim for x in operands if x.ndim and x.ndim < rank}
+    if not (may_lose_axes and lower):
+        return None
+    raised = {x: x[(None,) * (rank - own_rank)] for x, own_rank in lower.items()}
+    return list(op.replace(**mapped(op.arguments, lambda x: raised.get(x, x))).output_variables())
 
 
 def unmet_need(op: Op) -> str:

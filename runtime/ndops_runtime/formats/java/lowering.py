@@ -31,7 +31,7 @@ from ..importing.constants import Constants
 from ..importing.mapping import Foreign
 from ..listing import values_of
 from .forms import TRAINING, built_form, mappings
-from .limits import empty_results, is_in_nd4j, unmet_need, with_plain_options
+from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
 
 _REFUSALS = (*BAD_CALL, OpError)
 
@@ -171,6 +171,8 @@ class _Lowering:
             has_form = ops.is_stock(op) and name not in applied
             build = partial(built_form, name, op)
             if has_form and (outputs := self._built(build, job, applied | {name})):
+                return outputs
+            if outputs := self._built(partial(on_one_rank, op), job, applied | {name}):
                 return outputs
             lack, is_underived = unmet_need(op), job.is_differentiated and not is_listed
             if op.descriptor.definition is not None and (lack or is_underived):

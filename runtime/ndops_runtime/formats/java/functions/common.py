@@ -16,6 +16,7 @@ from ....kernels.nn.dropout import correction
 from ....transforms.definitions import expanded
 from ....values import dtypes
 from ....values.specs import TensorSpec, fits
+from ....values.types import DType
 from ...importing import tools
 
 
@@ -85,12 +86,6 @@ def broadcast(*tensors: Variable) -> list[Variable]:
     return [stretched(x, ones) for x in tensors]
 
 
-def on_numbers(op: Op) -> Any:
-    """An op that moves the elements of x, and that Java refuses for booleans."""
-    x = op.arguments["x"]
-    return again(op, x=as_numbers(x)) if x.dtype == bool else None
-
-
 def on_one_shape(op: Op) -> Any:
     """An op of x and y that Java gets wrong where it has to broadcast."""
     x, y = broadcast(op.arguments["x"], op.arguments["y"])
@@ -98,14 +93,10 @@ def on_one_shape(op: Op) -> Any:
 
 
 def compared(op: Op, x: Variable, y: Variable) -> Any:
-    """Java compares in the dtype of x, and fails if the operand of higher rank has one element."""
+    """Java compares in the dtype of x."""
     shared = x.dtype if x.dtype == y.dtype else np.result_type(x.dtype, y.dtype)
     if shared.kind == "f" and x.dtype.kind in "iu":
         tools.refuse(f"no integers hold both {x.dtype} and {y.dtype}")
-    rank = max(x.ndim or 0, y.ndim or 0)
-    x, y = (
-        one[(None,) * (rank - one.ndim)] if 0 < (one.ndim or 0) < rank else one for one in (x, y)
-    )
     return again(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
 
 
@@ -129,6 +120,10 @@ def is_plain(option: object) -> bool:
 
 def may_have_shape(x: Variable, shape: list[int]) -> bool:
     return fits(x.shape, tuple(shape))
+
+
+def result_dtype(op: Op) -> DType:
+    return op.output_specs()[0].dtype
 
 
 def is_empty(x: Variable) -> bool:

@@ -52,8 +52,8 @@ def resized(op: Op, x: Variable, size: Any) -> Any:
     """Java takes a batch of images, and a size of int32."""
     if op.arguments.get("preserve_aspect_ratio"):
         tools.refuse("it misplaces the pixels when it keeps the aspect ratio")
-    if op.op_name == "resize_area" and op.arguments["align_corners"]:
-        return resize_by_products(op, x, size)  # an axis of one pixel would give NaN
+    if 1 in (x.shape or ())[-3:-1]:
+        return resize_by_products(op, x, size)  # Java fails on an axis of one pixel
     size = tools.tensor(size, np.int32) if isinstance(size, Variable) else size
     return again(op, x=x[None], size=size)[0] if x.ndim == 3 else again(op, size=size)
 

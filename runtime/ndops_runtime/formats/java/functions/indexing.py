@@ -52,25 +52,42 @@ def _forwards(part: slice, size: int | None) -> slice:
     return slice(start or None, None if stop in (size, _LARGEST) else stop, abs(part.step))
 
 
-def _between_tensors(op: Op) -> Any:
-    """A strided slice whose bounds only a run can tell."""
+def _between_tensors(op: Op, is_trained: bool) -> Any:
+    """A strided slice whose bounds only a run can tell. Java does not clamp them."""
     arguments = op.arguments
-    begin, end = (
-        stock.math.minimum(stock.math.maximum(tools.vector([bound]), -_LARGEST), _LARGEST)
-        for bound in (arguments["begin"], arguments["end"])
-    )
-    strides = plain(arguments["strides"])
+    x, strides = arguments["x"], plain(arguments["strides"])
     if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
         tools.refuse("only a run can tell its bounds")
+    if is_trained and _may_be_vector(x):
+        tools.refuse("only a run can tell its bounds, and whether it slices a vector")
+    begin, end = (tools.vector([arguments[name]]) for name in ("begin", "end"))
+    sizes = stock.base.shape_of(x)[: tools.constant(tools.sizes_of(begin)[0])]
+    begin, end = (stock.math.minimum(stock.math.maximum(at, -sizes), sizes) for at in (begin, end))
     return again(op, begin=begin, end=end, strides=strides or stock.base.ones_like(begin))
 
 
-def strided_slice(op: Op) -> Any:
+def _may_be_vector(x: Variable) -> bool:
+    return x.shape is None or (len(x.shape) > 1 and sum((size or 1) > 1 for size in x.shape) < 2)
+
+
+def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
+    """Java's gradient slices the first axis of any tensor that has only one long axis."""
+    if is_trained and _may_be_vector(x):
+        twice = _sliced(stock.base.stack([x, x]), [slice(None, None, 1), *parts], False)
+        return stock.math.reduce_mean(twice, 0)
+    sliced = x[tuple(parts)]
+    if all((part.start or 0) >= -1 for part in parts):
+        return sliced
+    assert sliced.op is not None  # it counts back along a free axis, perhaps past the start
+    return tools.tensor(_between_tensors(sliced.op, False))
+
+
+def strided_slice(op: Op, is_trained: bool) -> Any:
     """Java ignores an ellipsis, and may crash on a negative step or beside a new axis."""
     arguments = op.arguments
     x, bounds = arguments["x"], (arguments["begin"], arguments["end"])
     if any(isinstance(bound, Variable) and tools.known(bound) is None for bound in bounds):
-        return _between_tensors(op)
+        return _between_tensors(op, is_trained)
     key = _key(op)
     items = [item for item in key if item is not None]
     parts = [
@@ -83,7 +100,7 @@ def strided_slice(op: Op) -> Any:
         for part, size in zip(parts, x.shape or [None] * len(parts), strict=True)
     ]
     if any(part != slice(None, None, 1) for part in parts):
-        x = x[tuple(parts)]
+        x = _sliced(x, parts, is_trained)
     if dropped := [axis for axis, item in enumerate(items) if not isinstance(item, slice)]:
         x = stock.base.squeeze(x, dropped)
     remaining = [item for item in key if item is None or isinstance(item, slice)]

@@ -10,11 +10,14 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import again, plain
+from .common import again, as_numbers, plain
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
     """Java misplaces the kept axes if one is negative, and keeps none if it reduces all."""
+    if x.dtype == bool and op.op_name not in ("all", "any"):
+        op = op.replace(x=(x := as_numbers(x)))
+        return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form
     if isinstance(axis, Variable) and not keepdims:
         return None
     listed: list[int] = np.ravel(plain(axis) or ()).tolist()
