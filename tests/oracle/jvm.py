@@ -35,7 +35,7 @@ def build():
 def ask(requests, patience=0.2):
     """An answer for each request. A crash or a hang loses only the request that caused it.
 
-    `patience` is the seconds allowed for each, after a minute for starting.
+    `patience` is the seconds allowed for each, beyond the 45 in which Java starts.
     """
     build()
     answers = []
@@ -61,12 +61,17 @@ def _run(requests, patience):
         ]
         command = ["java", *options, "-cp", classpath, "ndops.oracle.Main", asked, answered]
         environment = {"OMP_NUM_THREADS": "1"} | os.environ
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            subprocess.run(
-                command,
-                cwd=folder,
-                env=environment,
-                capture_output=True,
-                timeout=60 + len(requests) * patience,
-            )
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, cwd=folder, env=environment, **quiet) as java:
+            try:
+                _wait_while_answering(java, answered, 45 + patience)
+            finally:
+                java.kill()
         return [json.loads(line) for line in answered.read_text(encoding="utf-8").split("\n")[:-1]]
+
+
+def _wait_while_answering(java, answered, seconds):
+    size = -1
+    while java.poll() is None and size < (size := answered.stat().st_size):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            java.wait(seconds)

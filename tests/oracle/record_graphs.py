@@ -23,6 +23,11 @@ def _sketches(answer):
     return [journeys.sketch(array_from(tensor)) for tensor in answer["outputs"]]
 
 
+def _has_gradients(case, warned):
+    """Java may never answer for those of a loop."""
+    return case.gradients and not any("a branch or a loop" in warning for warning in warned)
+
+
 def travelled(cases, java="warn"):
     """For each case, what `save` warned of, and Java's answers as they are recorded."""
     requests, warnings, digests = [], [], []
@@ -32,13 +37,15 @@ def travelled(cases, java="warn"):
             warnings.append(journeys.saved(case.graph, file, java))
             digests.append(journeys.digest(file, case.feeds))
             requests.append(request(file, case.feeds, list(case.outputs)))
-            if case.gradients:
+            if _has_gradients(case, warnings[-1]):
                 requests.append(request(file, case.feeds, [], gradients=list(case.gradients)))
         answers = map(_sketches, ask(requests))
-    return [
-        (warned, journeys.Answer(digest, next(answers), next(answers) if case.gradients else []))
-        for case, warned, digest in zip(cases, warnings, digests, strict=True)
-    ]
+    made = []
+    for case, warned, digest in zip(cases, warnings, digests, strict=True):
+        values = next(answers)
+        gradients = next(answers) if _has_gradients(case, warned) else ""
+        made.append((warned, journeys.Answer(digest, values, gradients)))
+    return made
 
 
 def report(cases, journeys_made, is_verbose=False):

@@ -3,12 +3,11 @@
 Run it with `make pages`.
 """
 
-import json
 import textwrap
 
 import ndops
-from tests.oracle import models
 from tests.oracle.calls import agreed
+from tests.oracle.graphs import single_ops
 from tests.support.exports import EXPORT_LIMITS, is_exported
 from tests.support.samples import is_random, nd4j_op_names, notes, samples_of
 from tests.support.schemas import ROOT
@@ -97,10 +96,14 @@ def _in_onnx(name):
     return f"{names} | {EXPORT_LIMITS.get(name, 'yes') if is_exported(name) else 'no'}"
 
 
+def _in_java(letters):
+    return "yes" if set(letters) == {"a"} else "some calls" if "a" in letters else "no"
+
+
 def coverage():
     names = sorted(nd4j_op_names(), key=_path)
     own = sorted(set(ndops.op_names()) - set(names), key=_path)
-    trips = json.loads((models.FOLDER / "trips.json").read_text())
+    trips = {name: _in_java(letters) for name, letters in single_ops.recorded_outcomes().items()}
     fixed = [name for name in names if not is_random(samples_of(name)[0])]
     checked = [name for name in fixed if len(agreed(name)) >= 3]
     left_out = sum(len(op_names.split()) for op_names in LEFT_OUT.values())
@@ -111,11 +114,11 @@ def coverage():
         f"of the 718 names in ND4J's schema of August 2024. Of the {len(fixed)} that are not "
         f"random, {len(checked)} agree with at least three calls recorded on ND4J 1.0.0-M2.1 "
         f"({calls:,} calls in all). {sum(_gradient(name) == 'yes' for name in names)} have a "
-        f"gradient, checked by central differences. {list(trips.values()).count('agrees')} give "
-        "the same result in Java when ndops saves one call of them in a graph. "
+        f"gradient, checked by central differences. {list(trips.values()).count('yes')} give "
+        "the same result in Java when ndops saves each sample call of them in a graph. "
         f"Of all the ops, {sum(map(is_exported, ndops.op_names()))} can be exported to ONNX."
     )
-    in_java = {name: "yes" if outcome == "agrees" else "no" for name, outcome in trips.items()}
+    in_java = dict.fromkeys(names, "not recorded") | trips
     rows = [
         f"| {_link(name)} | `{name}` | {_gradient(name)} | {_check(name)} | {in_java[name]} "
         f"| {_in_onnx(name)} |"

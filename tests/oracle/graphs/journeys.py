@@ -76,7 +76,7 @@ def sketch(array):
 
 def difference(expected, answered):
     if isinstance(answered, str):
-        return answered
+        return answered or "Java was not asked"
     for (name, array), java in zip(expected.items(), answered, strict=True):
         own = sketch(array)
         allowed = (HALF_TOLERANCE if array.dtype == np.float16 else TOLERANCE) * own[1] + 2e-5

@@ -44,9 +44,8 @@ def transformer(s):
         mixed = (attention @ heads(x)).transpose(0, 2, 1, 3).reshape(-1, STEPS, WIDTH)
         x = added(x, _dense(s, mixed, WIDTH))
         x = added(x, _dense(s, nn.precise_gelu(_dense(s, x, 2 * WIDTH)), WIDTH))
-    return math.reduce_sum(x * is_token[..., None], -2) / math.reduce_sum(
-        is_token, -1, keepdims=True
-    )
+    shares = is_token.astype(x.dtype)[..., None]
+    return (x * shares).sum(axis=-2) / shares.sum(axis=-2)
 
 
 def convolutional(s):
@@ -72,7 +71,7 @@ def convolutional(s):
 def recurrent(s):
     x, is_token = _embedded_ids(s)
     weights = s.weights(2, WIDTH, 16), s.weights(2, 4, 16), s.weights(2, 16)
-    lengths = math.reduce_sum(is_token, 1)
+    lengths = math.count_nonzero(is_token, 1)
     both = rnn.lstm_layer(x, *weights, lengths, data_format="NTS", direction="bidirectional_concat")
     return rnn.lstm_layer(both[0], s.weights(8, 16), s.weights(4, 16), data_format="NTS")[0][:, -1]
 

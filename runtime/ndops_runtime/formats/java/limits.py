@@ -12,7 +12,7 @@ from ...core.op import Op
 from ...core.variable import Variable, mapped, variables_in
 from ...signature import binding
 from ...signature.kernel_module import call_by_name
-from ...values.specs import TensorListSpec, fits
+from ...values.specs import TensorListSpec, TensorSpec, fits
 from ..importing import tools
 from .forms import FED, mappings
 
@@ -33,7 +33,7 @@ def _tensor_options(op: Op) -> dict[str, Variable | np.generic]:
 
 def with_plain_options(op: Op) -> Op:
     """With numbers for the options whose values are settled, unless that changes a dtype."""
-    for name, option in _tensor_options(op).items():
+    for name, option in _tensor_options(op).items() if ops.is_stock(op) else ():
         value = tools.fixed(option) if isinstance(option, Variable) else option.item()
         if value is not None:
             parameter = op.descriptor.parameter(name)
@@ -49,9 +49,8 @@ def _dtypes(op: Op) -> list[object]:
     return [spec.dtype for spec in op.output_specs()]
 
 
-def empty_results(op: Op) -> list[Variable] | None:
+def empty_results(op: Op, specs: Sequence[TensorSpec]) -> list[Variable] | None:
     """Constants, if the outputs hold nothing on every run."""
-    specs = op.output_specs()
     if op.descriptor.has_effects or any(isinstance(spec, TensorListSpec) for spec in specs):
         return None
     if any(spec.size != 0 or None in (spec.shape or ()) for spec in specs):

@@ -20,7 +20,7 @@ from ...core.program import Program
 from ...core.scopes import visible
 from ...core.stock import stock
 from ...core.variable import Variable, mapped
-from ...errors import BAD_CALL, GraphError, OpError
+from ...errors import GraphError, OpError
 from ...transforms.copying import Copier, Transplant
 from ...transforms.definitions import expanded
 from ...transforms.pruning import Needs, needs
@@ -32,8 +32,6 @@ from ..importing.mapping import Foreign
 from ..listing import values_of
 from .forms import TRAINING, built_form, mappings
 from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
-
-_REFUSALS = (*BAD_CALL, OpError)
 
 
 class Lowered(NamedTuple):
@@ -87,9 +85,9 @@ class _Lowering:
             with self._program.hiding():
                 leaves = self._copy_leaves()
                 self._copier.copy(self._source.top)
+                self._program.losses = tuple(map(self._one_number, self._source.losses))
         finally:
             tools.SITE.reset(token)
-        self._program.losses = tuple(self._copier[loss] for loss in self._source.losses)
         values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
         return Lowered(self._program, values, list(self._troubles))
 
@@ -104,6 +102,11 @@ class _Lowering:
                 self._varying[leaf] = value.trainable or not has_weights
         return list(leaves.values())
 
+    def _one_number(self, loss: Variable) -> Variable:
+        """Java takes the gradient of a loss to be one number, whatever its shape."""
+        is_fit = loss.shape == () or loss.node in self._from_java
+        return self._copier[loss] if is_fit else stock.math.reduce_sum(self._copier[loss])
+
     def _rewrite(self, place: _Place, copier: Copier, node: Node) -> Sequence[Variable] | None:
         start, branch = self._program.serial, _settled_branch(node)
         if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
@@ -111,6 +114,8 @@ class _Lowering:
             return self._fitted([copier[result] for result in branch.results], node, start)
         sources = {self._rests_on(copier[variable]) for variable in node.inputs} - {None}
         job = _Job(place.root or node, bool(sources) and node in place.to_loss, True in sources)
+        if isinstance(node.op, While) and node in place.to_loss:
+            job = _Job(job.root, True, True)  # Java enters it even if it rests on no weight
         if node in self._from_java:
             return None
         if isinstance(node.op, BuiltIn):
@@ -128,8 +133,10 @@ class _Lowering:
         elif ops.overrides(node.op, "compute"):
             self._warn(job, f"Java cannot load {op.op_name}, nor run {own_class.__name__}.compute")
         else:
-            op = with_plain_options(op)
-            outputs = empty_results(op) or self._in_form(op, job, place.applied)
+            with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
+                op = with_plain_options(op)
+            specs = [output.spec for output in node.outputs]
+            outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
         return self._fitted(outputs or self._as_it_is(op, node, job), node, start)
 
     def _rests_on(self, variable: Variable) -> bool | None:
@@ -165,7 +172,7 @@ class _Lowering:
                 applied |= {TRAINING + name}
                 if outputs := self._built(partial(built_form, TRAINING + name, op), job, applied):
                     return outputs
-            except _REFUSALS as error:
+            except Exception as error:
                 self._warn_of_training(job, f"{name}: {error}")
         try:
             has_form = ops.is_stock(op) and name not in applied
@@ -181,7 +188,7 @@ class _Lowering:
                 tools.refuse(lack)
             if is_underived:
                 self._warn_of_training(job, f"it has no right gradient for {name}")
-        except _REFUSALS as error:
+        except Exception as error:  # whatever stops a form, the graph is saved
             self._warn(job, f"Java ND4J 1.0.0-M2.1 cannot load or run {name} rightly: {error}")
         return None
 

@@ -40,7 +40,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
             "outputs": [],
             "configuration": model.leftovers.get("configuration", {"outputMode": 3}),
             "placeholders": [name for value, name in names.items() if value.kind == "placeholder"],
-            "lossVariables": own["losses"],
+            "lossVariables": wiring.losses,
             **training_fields(model),
             "ndops": json.dumps(own, separators=(",", ":")),
         }

@@ -65,6 +65,7 @@ class Wiring:
         self.variables: list[Record] = []
         self.nodes: list[Record] = []
         self.warnings: list[str] = []
+        self.losses = [names[loss] for loss in model.program.losses]
         self._names, self._leftovers, self._top = names, model.leftovers, model.program.top
         self._ids = itertools.count(1)
         self._taken = set(names.values())

@@ -24,7 +24,7 @@ def through_form(op: Op) -> list[Variable]:
         tools.refuse("it takes only floats")
     # Each place gets a value of its own, since one Variable may fill several.
     arguments = mapped(ops.arguments_of(op), own_value)
-    forward = stock.op_class(op.op_name.removesuffix("_bp"))
+    forward = stock.op_class(op.op_name.removesuffix("_bp").removesuffix("_weights"))
     return gradients_of_forward(op, arguments, forward, form)
 
 

@@ -126,6 +126,11 @@ def result_dtype(op: Op) -> DType:
     return op.output_specs()[0].dtype
 
 
+def may_be_vector(x: Variable) -> bool:
+    """Whether on some run at most one of its axes is longer than 1."""
+    return sum((size or 1) > 1 for size in x.shape or ()) < 2
+
+
 def is_empty(x: Variable) -> bool:
     return 0 in (x.shape or ())
 

@@ -15,25 +15,29 @@ from .common import again, plain
 
 def with_usual_weights(op: Op) -> Any:
     """Java's gradients take the weights to be in the first of their formats."""
-    arguments = op.arguments
-    parameters = {parameter.name: parameter for parameter in op.descriptor.parameters}
-    own, usual = arguments["weights_format"], parameters["weights_format"].choices[0]
+    own = op.arguments["weights_format"]
+    usual = op.descriptor.parameter("weights_format").choices[0]
     if own == usual:
         return None
-    weights = stock.base.permute(arguments["weights"], [own.index(letter) for letter in usual])
+    weights = stock.base.permute(op.arguments["weights"], [own.index(letter) for letter in usual])
     return again(op, weights=weights, weights_format=usual)
 
 
-def with_causal_padding(op: Op) -> Any:
-    """The padding of the mode "causal", as a node of its own."""
+def depthwise_conv2d(op: Op) -> Any:
+    """The padding of the mode "causal" becomes a node of its own."""
     arguments = op.arguments
-    sizes = dict(zip(arguments["weights_format"], arguments["weights"].shape or (), strict=True))
+    if arguments["padding_mode"] != "causal":
+        return with_usual_weights(op)
+    sizes = dict(
+        zip(arguments["weights_format"], tools.sizes_of(arguments["weights"]), strict=True)
+    )
     spans = {
-        letter: (sizes[letter] - 1) * dilation
+        letter: (plain(sizes[letter]) - 1) * dilation
         for letter, dilation in zip("HW", arguments["dilation"], strict=True)
     }
     paddings = [[spans.get(letter, 0), 0] for letter in arguments["data_format"]]
-    return again(op, x=stock.nn.pad(arguments["x"], paddings), padding_mode="valid", padding=0)
+    op = op.replace(x=stock.nn.pad(arguments["x"], paddings), padding_mode="valid", padding=0)
+    return tools.built(op) if (form := with_usual_weights(op)) is None else form
 
 
 def resize_images(
@@ -52,8 +56,8 @@ def resized(op: Op, x: Variable, size: Any) -> Any:
     """Java takes a batch of images, and a size of int32."""
     if op.arguments.get("preserve_aspect_ratio"):
         tools.refuse("it misplaces the pixels when it keeps the aspect ratio")
-    if 1 in (x.shape or ())[-3:-1]:
-        return resize_by_products(op, x, size)  # Java fails on an axis of one pixel
+    if op.op_name == "resize_bicubic" or op.arguments.get("align_corners"):
+        return resize_by_products(op, x, size)  # Java fails on an axis of one or two pixels
     size = tools.tensor(size, np.int32) if isinstance(size, Variable) else size
     return again(op, x=x[None], size=size)[0] if x.ndim == 3 else again(op, size=size)
 
@@ -71,3 +75,20 @@ def resize_by_products(op: Op, x: Variable, size: Any) -> Variable:
     planes = stock.base.permute(tools.tensor(x, dtype), [*range(len(x.shape) - 3), -1, -3, -2])
     resized = down[0, :, 0] @ (planes @ across[0, 0].T)
     return stock.base.permute(resized, [*range(len(x.shape) - 3), -2, -1, -3])
+
+
+def avgpool2d_bp(op: Op, x: Variable, grad_output: Variable) -> Variable:
+    """Each window's share of the gradient goes to all of its elements."""
+    given = op.arguments
+    if given["padding_mode"] != "valid":
+        tools.refuse("ndops knows another form of it only in the mode 'valid'")
+    window = {name: given[name] for name in ("stride", "padding", "dilation", "padding_mode")}
+    if given["data_format"] == "NHWC":
+        x, grad_output = (stock.base.permute(one, (0, 3, 1, 2)) for one in (x, grad_output))
+    is_inside = stock.cnn.im2col(stock.base.ones_like(x), given["kernel_size"], **window)
+    counted = is_inside if given["divisor"] == "elements" else stock.base.ones_like(is_inside)
+    shares = is_inside * grad_output[:, :, None, None]
+    if given["divisor"] != "one":
+        shares /= stock.math.maximum(stock.math.reduce_sum(counted, (2, 3), keepdims=True), 1)
+    grad = stock.grad.im2col_bp(x, shares, given["kernel_size"], **window)
+    return stock.base.permute(grad, (0, 2, 3, 1)) if given["data_format"] == "NHWC" else grad

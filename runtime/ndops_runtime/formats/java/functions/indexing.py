@@ -12,7 +12,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import again, as_numbers, plain
+from .common import again, as_numbers, may_be_vector, plain
 
 _LARGEST = 2**31 - 1
 """Java reads a bound as an int32."""
@@ -58,7 +58,7 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
     x, strides = arguments["x"], plain(arguments["strides"])
     if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
         tools.refuse("only a run can tell its bounds")
-    if is_trained and _may_be_vector(x):
+    if is_trained and x.ndim != 1 and may_be_vector(x):
         tools.refuse("only a run can tell its bounds, and whether it slices a vector")
     begin, end = (tools.vector([arguments[name]]) for name in ("begin", "end"))
     sizes = stock.base.shape_of(x)[: tools.constant(tools.sizes_of(begin)[0])]
@@ -66,13 +66,9 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
     return again(op, begin=begin, end=end, strides=strides or stock.base.ones_like(begin))
 
 
-def _may_be_vector(x: Variable) -> bool:
-    return x.shape is None or (len(x.shape) > 1 and sum((size or 1) > 1 for size in x.shape) < 2)
-
-
 def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
     """Java's gradient slices the first axis of any tensor that has only one long axis."""
-    if is_trained and _may_be_vector(x):
+    if is_trained and x.ndim != 1 and may_be_vector(x):
         twice = _sliced(stock.base.stack([x, x]), [slice(None, None, 1), *parts], False)
         return stock.math.reduce_mean(twice, 0)
     sliced = x[tuple(parts)]
