@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .calls import array_from
 from .graphs import journeys, whole_models
+from .graphs.edited_models import EDITS
 from .graphs.generating import generated
 from .jvm import ask
 from .record_files import request
@@ -61,7 +62,8 @@ def report(cases, journeys_made, is_verbose=False):
 
 def record():
     cases = [generated(journeys.SEED, number) for number in range(journeys.COUNT)]
-    made = travelled([*cases, *map(whole_models.case_of, whole_models.MODELS)])
+    edited = [edit() for edit in EDITS]
+    made = travelled([*cases, *map(whole_models.case_of, whole_models.MODELS), *edited])
     report(cases, made[: len(cases)])
     lines = (json.dumps(answer, separators=(",", ":")) + "\n" for _, answer in made)
     journeys.RECORDING.write_text("".join(lines), encoding="utf-8", newline="\n")

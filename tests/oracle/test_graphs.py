@@ -10,6 +10,7 @@ from ndops_runtime.formats.java.limits import is_in_nd4j
 from tests.support.samples import samples_of
 
 from .graphs import journeys, single_ops, whole_models
+from .graphs.edited_models import EDITS
 from .graphs.generating import generated
 
 STALE = "the file is not the one that Java ran; run python -m tests.oracle.record_graphs"
@@ -61,6 +62,13 @@ def test_a_whole_model_has_the_same_outputs_and_gradients(model, tmp_path):
     assert journeys.difference(case.outputs, answer.values) == ""
     assert journeys.difference(case.gradients, answer.gradients) == ""
     assert_loads_as_built(case, tmp_path / "model.fb")
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_model_of_javas_stays_whole(edit, tmp_path):
+    case, answer = edit(), answers()[EDITS.index(edit) - len(EDITS)]
+    warned = replayed(case, answer, tmp_path / "model.fb")
+    assert {outcome for _, outcome, _ in journeys.outcomes(case, warned, answer)} == {"agrees"}
 
 
 def test_a_changed_form_or_value_is_noticed(tmp_path):

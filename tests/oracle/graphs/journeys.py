@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
 
 def recorded_answers():
-    """Those of the generated graphs, and then of the whole models."""
+    """Those of the generated graphs, then of the whole models, and then of the edited ones."""
     return [
         Answer(*json.loads(line)) for line in RECORDING.read_text(encoding="utf-8").splitlines()
     ]

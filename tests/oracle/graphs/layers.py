@@ -27,6 +27,12 @@ def _(function, s, x):
     return function(x * s.pick(1, 1, 100), axis=s.axis(x))
 
 
+@recipe()
+def masked_softmax(s, x):
+    lowest = s.pick(np.finfo(s.dtype).min, -1e9)
+    return nn.softmax(base.select(s.mask(*s.shape(x)), x, lowest), axis=s.axis(x))
+
+
 @recipe(ranks=(2, 2, 3, 4), weight=2)
 def linear(s, x):
     size, is_transposed = s.shape(x)[-1], s.flip(0.3)

@@ -64,10 +64,10 @@ class Sampler:
         self._count += 1
         return f"t{self._count}"
 
-    def fed(self, array):
+    def fed(self, array, fixed=False):
         """A placeholder for the array."""
         shape = [
-            None if self.has_free_sizes and self.flip(0.25 if axis else 0.9) else size
+            None if self.has_free_sizes and not fixed and self.flip(0.25 if axis else 0.9) else size
             for axis, size in enumerate(array.shape)
         ]
         name = self.new_name()

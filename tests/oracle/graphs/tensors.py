@@ -175,6 +175,8 @@ def _slice(s, size):
         slice(start, None),
         slice(None, stop),
         slice(start - size, size + 3),
+        slice(start, size + 3),
+        slice(-size - 2, None),
         slice(None, None, 2),
         slice(None, None, -1),
         slice(start, None, -2),
@@ -192,6 +194,16 @@ def subscript(s, x):
     if s.flip(0.3):
         key.insert(s.between(0, len(key)), None)
     return x[tuple(key)]
+
+
+@recipe(weight=2)
+def slice_between_tensors(s, x):
+    sizes = s.shape(x)[: s.between(1, s.rank(x))]
+    begin = [s.between(-size - 1, size - 1) for size in sizes]
+    end = [s.pick(size, size + 2, 2**63 - 1) for size in sizes]
+    strides = s.pick(None, [s.between(1, 2) for _ in sizes])
+    bounds = (s.pick(bound, s.fed(np.int64(bound), fixed=True)) for bound in (begin, end))
+    return base.strided_slice(x, *bounds, strides)
 
 
 @recipe(weight=3)

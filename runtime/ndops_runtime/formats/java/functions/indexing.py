@@ -1,4 +1,4 @@
-"""Subscripts, gathers and their kin, in the few ways in which Java takes them."""
+"""Gathers and their kin, in the few ways in which Java takes them."""
 
 from __future__ import annotations
 
@@ -8,101 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import again, as_numbers, may_be_vector, plain
-
-_LARGEST = 2**31 - 1
-"""Java reads a bound as an int32."""
-
-
-def _key(op: Op) -> list[Any]:
-    """The subscript that a strided slice stands for, with no ellipsis."""
-    arguments = op.arguments
-    begin, end = plain(arguments["begin"]), plain(arguments["end"])
-    key: list[Any] = []
-    for at, step in enumerate(plain(arguments["strides"]) or [1] * len(begin)):
-        kinds = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
-        flags = {kind for kind in kinds if arguments[f"{kind}_mask"] >> at & 1}
-        if flags & {"ellipsis", "new_axis"}:
-            key.append(... if "ellipsis" in flags else None)
-        elif "shrink_axis" in flags:
-            key.append(begin[at])
-        else:
-            start = None if "begin" in flags else begin[at]
-            key.append(slice(start, None if "end" in flags else end[at], step))
-    if arguments["x"].ndim is None and ... not in key:
-        return key
-    at = key.index(...) if ... in key else len(key)
-    indexed = sum(item is not None and item is not ... for item in key)
-    key[at : at + 1] = [slice(None, None, 1)] * (tools.rank_of(arguments["x"]) - indexed)
-    return key
-
-
-def _forwards(part: slice, size: int | None) -> slice:
-    """With a positive step, for an axis that is reversed if the step was negative."""
-    bounds = [part.start, part.stop]
-    if part.step < 0:
-        bounds = [None if bound is None else -1 - bound for bound in bounds]
-    if size is not None:
-        bounds = list(slice(*bounds).indices(size)[:2])
-    start, stop = (None if x is None else min(max(x, -_LARGEST), _LARGEST) for x in bounds)
-    return slice(start or None, None if stop in (size, _LARGEST) else stop, abs(part.step))
-
-
-def _between_tensors(op: Op, is_trained: bool) -> Any:
-    """A strided slice whose bounds only a run can tell. Java does not clamp them."""
-    arguments = op.arguments
-    x, strides = arguments["x"], plain(arguments["strides"])
-    if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
-        tools.refuse("only a run can tell its bounds")
-    if is_trained and x.ndim != 1 and may_be_vector(x):
-        tools.refuse("only a run can tell its bounds, and whether it slices a vector")
-    begin, end = (tools.vector([arguments[name]]) for name in ("begin", "end"))
-    sizes = stock.base.shape_of(x)[: tools.constant(tools.sizes_of(begin)[0])]
-    begin, end = (stock.math.minimum(stock.math.maximum(at, -sizes), sizes) for at in (begin, end))
-    return again(op, begin=begin, end=end, strides=strides or stock.base.ones_like(begin))
-
-
-def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
-    """Java's gradient slices the first axis of any tensor that has only one long axis."""
-    if is_trained and x.ndim != 1 and may_be_vector(x):
-        twice = _sliced(stock.base.stack([x, x]), [slice(None, None, 1), *parts], False)
-        return stock.math.reduce_mean(twice, 0)
-    sliced = x[tuple(parts)]
-    if all((part.start or 0) >= -1 for part in parts):
-        return sliced
-    assert sliced.op is not None  # it counts back along a free axis, perhaps past the start
-    return tools.tensor(_between_tensors(sliced.op, False))
-
-
-def strided_slice(op: Op, is_trained: bool) -> Any:
-    """Java ignores an ellipsis, and may crash on a negative step or beside a new axis."""
-    arguments = op.arguments
-    x, bounds = arguments["x"], (arguments["begin"], arguments["end"])
-    if any(isinstance(bound, Variable) and tools.known(bound) is None for bound in bounds):
-        return _between_tensors(op, is_trained)
-    key = _key(op)
-    items = [item for item in key if item is not None]
-    parts = [
-        item if isinstance(item, slice) else slice(item, item + 1 or None, 1) for item in items
-    ]
-    if backwards := [axis for axis, part in enumerate(parts) if part.step < 0]:
-        x = stock.base.reverse(x, backwards)
-    parts = [
-        _forwards(part, size)
-        for part, size in zip(parts, x.shape or [None] * len(parts), strict=True)
-    ]
-    if any(part != slice(None, None, 1) for part in parts):
-        x = _sliced(x, parts, is_trained)
-    if dropped := [axis for axis, item in enumerate(items) if not isinstance(item, slice)]:
-        x = stock.base.squeeze(x, dropped)
-    remaining = [item for item in key if item is None or isinstance(item, slice)]
-    for axis in (axis for axis, item in enumerate(remaining) if item is None):
-        x = stock.base.expand_dims(x, axis)
-    return x
+from .common import as_numbers, plain
 
 
 def along(x: Variable, axis: int, key: object) -> Variable:

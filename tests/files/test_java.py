@@ -1,0 +1,166 @@
+"""What `save` writes for Java and warns of, and what `load` makes of Java's oddities."""
+
+import json
+import warnings
+import zipfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from ndops import Graph, GraphError, base, linalg, math, nn, ops, optimizers
+from ndops_runtime.formats.samediff import tables
+from ndops_runtime.formats.samediff.arrays import read_array, write_array
+from tests.oracle import training
+
+pytestmark = pytest.mark.usefixtures("project")
+
+SCHEMA = """
+library: "acme"
+opList {
+  name: "rms_norm"
+  argDescriptor { name: "x" argType: INPUT_TENSOR }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR
+                  definition: "x * rsqrt(reduce_mean(square(x), axis=-1, keepdims=True))" }
+}
+"""
+
+
+def written(graph, java="warn"):
+    graph.save("graph.fb", java=java)
+    return tables.read_graph(Path("graph.fb").read_bytes())
+
+
+def op_names(record):
+    return [node["opName"] for node in record["nodes"]]
+
+
+def as_java_sees(record):
+    """The graph of the file's own nodes."""
+    record = {key: value for key, value in record.items() if key != "ndops"}
+    Path("bare.fb").write_bytes(b"".join(map(bytes, tables.write_graph(record))))
+    return Graph.load("bare.fb")
+
+
+def test_java_gets_other_nodes_and_ndops_its_own():
+    graph = Graph()
+    nn.mish(graph.placeholder("x", (None, 3))[..., ::-1]).rename("y")
+    before, feeds = graph.summary(), {"x": [[1, 2, 3]]}
+    record = written(graph, "strict")
+    assert "mish" not in op_names(record)
+    assert as_java_sees(record)["y"].eval(feeds) == pytest.approx(graph["y"].eval(feeds))
+    assert Graph.load("graph.fb").summary() == graph.summary() == before
+    assert op_names(written(graph, "ignore")) == ["strided_slice", "mish"]
+
+
+def test_a_users_op_is_written_as_its_definition(project):
+    package, graph = project.load(SCHEMA), Graph()
+    package.base.rms_norm(graph.placeholder("x", (None, 2))).rename("y")
+    record = written(graph, "strict")
+    assert as_java_sees(record)["y"].eval({"x": [[3, 3]]}).tolist() == [[1, 1]]
+    assert type(Graph.load("graph.fb")["y"].op) is package.ops.RmsNorm
+
+
+def test_warn_strict_and_ignore():
+    graph = Graph()
+    math.unique_slices(graph.placeholder("x", (3, 2)))[0].rename("rows")
+    cause = "node 'rows': .* unique_slices .* none of ND4J's ops"
+    with pytest.raises(GraphError, match=cause):
+        graph.save("graph.fb", java="strict")
+    assert list(Path().iterdir()) == []
+    with pytest.warns(UserWarning, match=cause) as caught:
+        graph.save("graph.fb")
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        graph.save("graph.fb", java="ignore")
+    with pytest.raises((TypeError, ValueError), match="strict"):
+        graph.save("graph.fb", java="quiet")
+
+
+def test_a_wrong_gradient_is_warned_of_only_between_a_weight_and_a_loss():
+    graph = Graph()
+    w, x = graph.variable("w", np.eye(2, dtype=np.float32)), graph.placeholder("x", (2, 2))
+    volume = linalg.det(w).rename("volume")
+    graph.loss_variables = (linalg.det(x) * w).sum()
+    graph.save("graph.fb", java="strict")
+    graph.loss_variables = volume
+    with pytest.warns(UserWarning, match="node 'volume': Java would train it wrongly"):
+        graph.save("graph.fb")
+
+
+def test_a_frozen_weight_is_a_constant_only_to_java():
+    graph = Graph()
+    graph.variable("w", np.float32([1, 2])).trainable = False
+    assert as_java_sees(written(graph))["w"].kind == "constant"
+    loaded = Graph.load("graph.fb")["w"]
+    assert (loaded.kind, loaded.trainable) == ("variable", False)
+
+
+def test_what_only_ndops_training_does_is_warned_of():
+    graph = Graph()
+    w, mean = graph.variable("w", np.float32([1, 2])), graph.constant("mean", np.float32(0))
+    y = graph.cond(graph.training, lambda: nn.dropout(w, 0.5), lambda: w)
+    graph.update(mean, w.mean())
+    assert "switch" not in op_names(written(graph, "strict"))
+    graph.fit([{}], loss=y.sum(), optimizer=optimizers.SGD(0.1))
+    with pytest.warns(UserWarning, match="Java") as caught:
+        graph.save("graph.fb")
+    first, second = (str(warning.message) for warning in caught)
+    assert ("g.training False" in first, "does not update 'mean'" in second) == (True, True)
+
+
+def test_javas_training_config_follows_new_names():
+    graph = Graph.load(training.FOLDER / "l2.fb")
+    graph["x"].rename("input")
+    graph["target"].rename("x")
+    config = json.loads(written(graph)["trainingConfig"])
+    assert config["dataSetFeatureMapping"] == ["input", "x"]
+
+
+def test_a_user_defined_op_is_not_the_stock_op_of_its_name():
+    graph = Graph()
+    base.identity(graph.placeholder("x", (2,))).rename("y")
+    record = written(graph)
+    record["nodes"][0]["opType"] = tables.USER_DEFINED
+    assert as_java_sees(record).missing_ops == ["identity"]
+
+
+def test_an_overridden_gradient_is_warned_of():
+    class Reversed(ops.Identity):
+        def do_diff(self, grads):
+            return {"x": -grads[0]}
+
+    graph = Graph()
+    graph.loss_variables = Reversed(graph.variable("w", np.float32(1))).output_variable()
+    with pytest.warns(UserWarning, match="does not know Reversed.do_diff"):
+        graph.save("graph.fb")
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, ml_dtypes.bfloat16, np.float16])
+def test_javas_two_byte_numbers_are_big_endian(dtype):
+    array = np.array([1, 2, 300]).astype(dtype)
+    swapped = array.view(np.uint16).astype(">u2").view(np.uint8)
+    record = write_array(array) | {"buffer": swapped, "byteOrder": 1}
+    assert read_array(record).tolist() == array.tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"\x08\x08\x12\x07pytorch" + bytes(40), "an ONNX model"),
+        ((2).to_bytes(8, "little") + b'{"w":{}}', "a safetensors file"),
+        (b"SDNB" + bytes(40), r"a \.sdnb file"),
+    ],
+)
+def test_a_file_of_another_format_is_named(content, name):
+    Path("model").write_bytes(content)
+    with pytest.raises(GraphError, match=f"it is {name}"):
+        Graph.load("model")
+
+
+def test_an_archive_of_a_later_nd4j_is_named():
+    with zipfile.ZipFile("model.zip", "w") as archive:
+        archive.writestr("model.sdnb", b"SDNB")
+    with pytest.raises(GraphError, match=r"it is a \.sdz archive"):
+        Graph.load("model.zip")
