@@ -73,7 +73,7 @@ def resize_by_products(op: Op, x: Variable, size: Any) -> Variable:
     (down,) = stock.execute(op.replace(x=rows[None, :, None], size=(height, spare)))
     (across,) = stock.execute(op.replace(x=columns[None, None], size=(spare, width)))
     planes = stock.base.permute(tools.tensor(x, dtype), [*range(len(x.shape) - 3), -1, -3, -2])
-    resized = down[0, :, 0] @ (planes @ across[0, 0].T)
+    resized: Variable = down[0, :, 0] @ (planes @ across[0, 0].T)
     return stock.base.permute(resized, [*range(len(x.shape) - 3), -2, -1, -3])
 
 

@@ -43,9 +43,9 @@ def gather(x: Variable, indices: Variable, axis: Any) -> Variable:
     return _with_axes_of(flat, x, indices, axis)
 
 
-def counted(size: object) -> Variable:
+def counted(size: int | Variable) -> Variable:
     """The positions along an axis, whose size may be a Variable."""
-    return tools.built(stock.ops.Range(0, size, dtype=np.int64))  # type: ignore[no-any-return]
+    return tools.tensor(tools.built(stock.ops.Range(0, size, dtype=np.int64)))
 
 
 def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:

@@ -52,12 +52,12 @@ def _forwards(part: slice, size: int | None) -> slice:
 
 
 def _between_tensors(op: Op, is_trained: bool) -> Any:
-    """A strided slice whose bounds only a run can tell. Java needs them inside, and from the front."""
+    """A strided slice whose bounds only a run can tell. Java needs them resolved."""
     arguments = op.arguments
     x, strides = arguments["x"], plain(arguments["strides"])
     if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
         tools.refuse("only a run can tell its bounds")
-    if is_trained and x.ndim != 1 and may_be_vector(x):
+    if is_trained and _has_wrong_gradient(op):
         return _of_two_copies(op)
     begin, end = (tools.tensor(arguments[name], np.int64) for name in ("begin", "end"))
     count = begin.spec.size or end.spec.size or tools.refuse("only a run can count its bounds")
@@ -69,24 +69,29 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
     return again(op, begin=begin, end=end, strides=strides or [1] * count)
 
 
+def _has_wrong_gradient(op: Op) -> bool:
+    """Java misplaces it if x has only one long axis, or if the slice is one element."""
+    (spec,) = op.output_specs()
+    return may_be_vector(op.arguments["x"]) or all(size in (1, None) for size in spec.shape or ())
+
+
 def _of_two_copies(op: Op) -> Variable:
-    """Java's gradient slices the first axis of any tensor that has only one long axis."""
     given = op.arguments
     masks = {name: given[name] << 1 for name in ("begin_mask", "end_mask", "shrink_axis_mask")}
-    begin, end, strides = (
-        tools.option(tools.vector([first, tools.tensor(given[name])]))
-        if given[name] is not None
-        else None
+    bounds = {
+        name: tools.option(tools.vector([first, tools.tensor(given[name])]))
         for name, first in (("begin", 0), ("end", 2), ("strides", 1))
-    )
-    twice = stock.ops.StridedSlice(stock.base.stack([given["x"]] * 2), begin, end, strides, **masks)
-    return stock.math.reduce_mean(strided_slice(twice, is_trained=False), 0)
+        if given[name] is not None
+    }
+    twice = op.replace(x=stock.base.stack([given["x"]] * 2), **bounds, **masks)
+    sliced: Variable = strided_slice(twice, is_trained=False)
+    return stock.math.reduce_mean(sliced, 0)
 
 
 def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
     sliced = x[tuple(parts)]
     assert sliced.op is not None
-    if is_trained and x.ndim != 1 and may_be_vector(x):
+    if is_trained and _has_wrong_gradient(sliced.op):
         return _of_two_copies(sliced.op)
     sizes = x.shape or [None] * len(parts)
     if all(size or _is_always_inside(part) for part, size in zip(parts, sizes, strict=True)):
