@@ -8,13 +8,13 @@ import numpy as np
 
 from ....core.op import Op
 from ....core.stock import stock
-from ....core.variable import Variable
+from ....core.variable import Variable, variables_in
 from ...importing import tools
 from .common import again, as_numbers, plain
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
-    """Java misplaces the kept axes if one is negative, and keeps none if it reduces all."""
+    """A negative axis spoils Java's kept axes and gradients, and it keeps none if it reduces all."""
     if x.dtype == bool and op.op_name not in ("all", "any"):
         op = op.replace(x=(x := as_numbers(x)))
         return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form
@@ -23,11 +23,11 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
     listed: list[int] = np.ravel(plain(axis) or ()).tolist()
     if len(listed) == 1 and op.arguments.get("y") is None and _may_be_flat(x, listed[0]):
         return _with_a_spare_axis(op, x, listed[0], keepdims)
-    if not keepdims:
+    if not keepdims and (x.ndim is None or min(listed, default=0) >= 0):
         return None
-    rank = tools.rank_of(x)
+    rank = max(tools.rank_of(operand) for operand in variables_in(op.arguments | {"axis": None}))
     axes = sorted({one % max(rank, 1) for one in listed} or range(rank))
-    if len(axes) < rank:
+    if len(axes) < rank or not keepdims:
         return again(op, axis=axes)
     outputs = op.replace(axis=None, keepdims=False).output_variables()
     return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
