@@ -14,7 +14,7 @@ from .common import again, as_numbers, plain
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
-    """A negative axis spoils Java's kept axes and gradients, and it keeps none if it reduces all."""
+    """A negative axis spoils Java's kept axes and gradients. Reducing all, it keeps none."""
     if x.dtype == bool and op.op_name not in ("all", "any"):
         op = op.replace(x=(x := as_numbers(x)))
         return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form

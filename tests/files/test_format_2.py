@@ -1,0 +1,31 @@
+"""What was stored in format 2. Never regenerate format_2: users have kept its like."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from ndops import Graph, ops
+
+STORED = Path(__file__).parent / "format_2"
+RESULTS = json.loads((STORED / "results.json").read_text())
+OPENERS = {
+    "file": lambda: Graph.load("graph.fb"),
+    "pickle": lambda: pickle.loads(Path("graph.pickle").read_bytes()),
+}
+
+
+@pytest.mark.parametrize("opened", OPENERS.values(), ids=OPENERS)
+def test_a_stored_model_runs_and_trains_on(project, opened):
+    shutil.copytree(STORED, project.folder, dirs_exist_ok=True)
+    package, graph = project.load(name="second_ops"), opened()
+    assert (type(graph["custom"].op), type(graph["lowered"].op)) == (package.ops.RmsNorm, ops.Mish)
+    for feeds, expected in zip(RESULTS["feeds"], RESULTS["runs"], strict=True):
+        for name, value in graph.run(feeds, expected).items():
+            assert_allclose(value, expected[name], rtol=1e-12, err_msg=name)
+    graph.fit(RESULTS["feeds"])
+    for name, expected in RESULTS["after_one_more_epoch"].items():
+        assert_allclose(graph[name].value, expected, rtol=1e-10, err_msg=name)
