@@ -11,7 +11,7 @@ import numpy as np
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
-from .common import as_numbers, plain
+from .common import as_numbers, finite, plain
 
 
 def along(x: Variable, axis: int, key: object) -> Variable:
@@ -53,6 +53,8 @@ def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
     axis = tools.from_front(plain(axis), x)
     if indices.shape == () and indices.kind == "constant":
         return along(x, axis, tools.known(indices))
+    if x.op is not None:  # an infinity that is not picked, as of a mask, would give NaN
+        x = finite(x)
     positions = counted(tools.sizes_of(x)[axis])
     picks = stock.math.equals(stock.base.reshape(indices, (-1, 1)), positions)
     sizes = tools.sizes_of(x)
