@@ -25,7 +25,7 @@ from . import threads
 from .matching import is_plain_float, made_by
 from .passes import Fused, Pass
 
-_BLOCK = 2**15  # elements
+_BLOCK = 2**17  # elements. On fewer, threads mostly wait for the GIL.
 _LEAST_ALONE = 2**12  # below which one op is quicker by itself
 _PREVIOUS = -1
 
