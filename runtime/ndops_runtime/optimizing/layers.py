@@ -58,10 +58,11 @@ class Normalized(Fused):
     def compute(self, x: Array, gain: Array, bias: Array | None, epsilon: float) -> Array:
         rows = as_matrix(x)
         out = np.empty(rows.shape, x.dtype)
-        threads.share(
-            lambda part: normalize_to(out[part], rows[part], epsilon, gain, bias),
-            threads.runs(len(rows), LARGE_BLOCK // rows.shape[1]),
-        )
+        if 0 < x.size <= LARGE_BLOCK:
+            normalize_to(out, rows, epsilon, gain, bias)
+        else:
+            parts = threads.runs(len(rows), LARGE_BLOCK // rows.shape[1])
+            threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
         return out.reshape(x.shape)
 
 

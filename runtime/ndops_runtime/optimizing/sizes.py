@@ -13,10 +13,12 @@ import numpy as np
 
 from ..core import calls
 from ..core import op as ops
-from ..core.built_in import declared
+from ..core.built_in import BuiltIn, declared
 from ..core.nodes import Node
+from ..core.stock import stock
 from ..core.variable import Variable, mapped, variables_in
 from ..errors import OpError
+from ..kernels.base.rearranging import reshape
 from ..signature.known_values import MOST_ELEMENTS
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -39,6 +41,18 @@ class Picked(Fused):
         return np.array(numbers, spec.dtype).reshape(spec.shape)
 
 
+class Regrouped(BuiltIn):
+    """A reshape whose sizes are numbers, or else None for those of the tensor's own `axes`."""
+
+    __slots__ = ()
+    descriptor = declared("regrouped", "x sizes axes")
+    is_stored = False
+
+    def compute(self, x: Array, sizes: Sequence[int | None], axes: Sequence[Any]) -> Array:
+        own, pairs = x.shape, zip(sizes, axes, strict=True)
+        return reshape(x, tuple([own[axis] if size is None else size for size, axis in pairs]))
+
+
 class Picking(Pass):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
@@ -47,6 +61,20 @@ class Picking(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         if node.call.descriptor.elements_from != "copies" or not is_plain(node):
             return None
+        return self._picked(node) or self._regrouped(node)
+
+    def _regrouped(self, node: Node) -> Sequence[Variable] | None:
+        arguments = ops.arguments_of(node.call)
+        shape = arguments["shape"] if type(node.call) is stock.ops.Reshape else None
+        if not isinstance(shape, Variable) or shape not in self._elements:
+            return None
+        x, (sources, axes) = self[arguments["x"]], zip(*self._elements[shape], strict=True)
+        if not all(_is_shape_of(one, x) for one in sources if isinstance(one, Variable)):
+            return None
+        sizes = [None if isinstance(source, Variable) else source for source in sources]
+        return self.program.add(Regrouped(x, sizes, axes), [node.outputs[0].spec]).outputs
+
+    def _picked(self, node: Node) -> Sequence[Variable] | None:
         arguments = dict(ops.arguments_of(node.call))
         data = [
             parameter.name
@@ -81,6 +109,12 @@ class Picking(Pass):
             return [(int(number), None) for number in array.flat]
         own = [(self[variable], at) for at in range(variable.spec.size or 0)]
         return self._elements.get(variable, own)
+
+
+def _is_shape_of(sizes: Variable, x: Variable) -> bool:
+    node = sizes.node
+    is_shape = node is not None and type(node.call) is stock.ops.ShapeOf and is_plain(node)
+    return is_shape and node is not None and node.inputs[0] is x
 
 
 def _listed(value: object) -> Sequence[object]:

@@ -50,13 +50,16 @@ def row_means(rows: Array) -> Array:
     ones = _ones(width, rows.dtype)
     # Taking long rows one by one reads memory in order.
     totals: Array = np.vecdot(rows, ones) if width >= LONG_ROW else rows.dot(ones)
-    return np.asarray(totals[:, None] / width)
+    totals /= width
+    return totals[:, None]
 
 
 def mean_products(first: Array, second: Array) -> Array:
     if _would_drift(first) or _would_drift(second):
         return row_means(first * second)
-    return np.asarray(np.vecdot(first, second)[:, None] / first.shape[1])
+    totals: Array = np.vecdot(first, second)
+    totals /= first.shape[1]
+    return totals[:, None]
 
 
 @np.errstate(all="ignore")  # a row that sets a flag is done again
@@ -65,7 +68,7 @@ def standardize_to(out: Array, rows: Array, epsilon: float = 0.0) -> Array:
     means = row_means(rows)
     np.subtract(rows, means, out=out)
     variances = mean_products(out, out)
-    factors: Array = np.reciprocal(np.sqrt(variances + epsilon))
+    factors: Array = 1 / np.sqrt(variances + epsilon)
     out *= factors
     # With no margin, the mean's rounding error passes for a spread, or squares have underflowed.
     margins, least = variances - np.square(1e-3 * means), _LEAST_VARIANCE[rows.itemsize]
