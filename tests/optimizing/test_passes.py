@@ -109,6 +109,12 @@ def test_a_value_inside_a_pattern_keeps_its_gradient():
     assert_allclose(found[gate.name], feeds["x"])
 
 
+def test_a_constant_inside_a_pattern_keeps_its_gradient():
+    g, x, feeds = graph_of(6, 6)
+    y = x * (math.erf(x / 2**0.5) + 1) * g.constant("half", np.float32(0.5))
+    assert_allclose(g.gradients(feeds, y, ["half"])["half"], 2 * y.eval(feeds).sum(), rtol=1e-5)
+
+
 def test_erf_and_gelu_keep_float32s_digits():
     x = np.concatenate([np.linspace(-9, 9, 200_001), np.geomspace(1e-30, 1e30, 999)])
     x = x.astype(np.float32)

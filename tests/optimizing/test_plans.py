@@ -138,3 +138,9 @@ def test_a_profile_names_the_nodes_that_were_fused():
     product = (g.placeholder("x", [None, 3], np.float32) @ normal(3, 2)).rename("product")
     (row,) = g.profile({"x": normal(4, 3)}, (product + normal(2)).rename("biased"))
     assert (row.name, row.op, row.covers) == ("biased", "Dense", ("product",))
+
+
+def test_copies_keep_the_switch():
+    g, outputs = random_graph(0, steps=2)
+    g.optimize = False
+    assert not g.copy().optimize and not g.subgraph(outputs).optimize

@@ -119,8 +119,10 @@ def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str
 
 def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slopes:
     block = parent.scratch()
-    # A shortcut would pass by any computed value that a gradient is wanted for.
-    takes_shortcuts = program.optimizes and all(variable.node is None for variable in wrt)
+    # A shortcut would pass by any computed value or constant that a gradient is wanted for.
+    takes_shortcuts = program.optimizes and all(
+        variable.node is None and variable.spec.value is None for variable in wrt
+    )
     with program.inside(block), program.hiding():
         return Slopes(block, backward(losses, wrt, recognized if takes_shortcuts else None))
 

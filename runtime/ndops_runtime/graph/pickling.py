@@ -67,6 +67,7 @@ def flattened(model: Model) -> dict[str, Any]:
             "optimizer_states": linked(list(progress.states.items())),
             "counters": (program.seed, program.draws, program.serial, program.suffixes),
             "leftovers": model.leftovers,
+            "optimizes": program.optimizes,
         }
 
 
@@ -85,6 +86,7 @@ def restored(flat: dict[str, Any]) -> Model:
             leftovers = flat["leftovers"]
     _, program.draws, serial, program.suffixes = flat["counters"]
     program.serial = max(program.serial, serial) if flat["format"] == 1 else serial
+    program.optimizes = flat.get("optimizes", True)
     program.losses = resolved(program, flat["losses"])
     states = dict(resolved(program, flat["optimizer_states"]))
     program.state = program.state._replace(progress=flat["training"]._replace(states=states))
