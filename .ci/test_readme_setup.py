@@ -13,7 +13,8 @@ from tests.support.schemas import ROOT
 def test_the_commands_without_make(tmp_path):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     (commands,) = re.findall(r"^```text\n(.*?)^```$", readme, re.MULTILINE | re.DOTALL)
-    copy = shutil.copytree(ROOT, tmp_path / "ndops", ignore=shutil.ignore_patterns(".*", "target"))
+    unneeded = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".models", "target")
+    copy = shutil.copytree(ROOT, tmp_path / "ndops", ignore=unneeded)
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "PYTEST_ADDOPTS": "tests/runtime",  # the whole suite has just run
