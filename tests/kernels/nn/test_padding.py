@@ -58,3 +58,8 @@ def test_mirror_pad_mirrors_only_once():
 def test_a_value_that_does_not_fit_is_refused(value):
     with pytest.raises(OpError, match="out of bounds for uint8"):
         nn.pad(np.uint8([1]), [[1, 1]], value=value)
+
+
+def test_strings_are_padded_with_empty_ones_and_no_value_is_cut():
+    assert nn.pad(np.array(["a", "b"]), [[1, 0]]).tolist() == ["", "a", "b"]
+    assert nn.pad(np.array(["a", "b"]), [[0, 1]], value=777).tolist() == ["a", "b", "777"]

@@ -46,3 +46,9 @@ def test_apply_sgd_subtracts_the_step_and_does_not_broadcast():
     assert updaters.apply_sgd([1.0, 3.0], [2.0, -4.0], 0.25).tolist() == [0.5, 4]
     with pytest.raises(OpError, match="x must have shape"):
         updaters.apply_sgd([1.0, 2.0], [0.0], 0.1)
+
+
+@pytest.mark.parametrize("decay", [{"beta1": 1.0}, {"beta1": 1.5}, {"beta2": -0.1}])
+def test_adam_refuses_a_decay_that_makes_no_average(decay):
+    with pytest.raises(OpError, match="at least 0 and below 1"):
+        updaters.adam([1.0], [0.0], [0.0], **decay)

@@ -44,7 +44,11 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
     shape = [size or 0 for size in _padded_shape(x.shape, paddings, mode)]
     if mode != "constant" and x.ndim:
         return np.pad(x, paddings, mode)
-    result = np.full(shape, fitted(value, x.dtype))
+    if x.dtype.kind == "U":
+        text = np.asarray(str(value) if value else "")  # the zero of strings is the empty one
+        result = np.full(shape, text, np.result_type(x, text))
+    else:
+        result = np.full(shape, fitted(value, x.dtype))
     result[
         tuple(
             slice(start, start + size)

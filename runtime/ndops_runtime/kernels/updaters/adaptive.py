@@ -27,7 +27,7 @@ def _filled(decay: float, iteration: int) -> float:
     return 1 - decay ** (iteration + 1)
 
 
-def _unbiased_rate(learning_rate: float, beta1: float, beta2: float, iteration: int) -> float:
+def unbiased_rate(learning_rate: float, beta1: float, beta2: float, iteration: int) -> float:
     """The rate that makes up for both of Adam's averages having started from zero."""
     return learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
 
@@ -107,7 +107,7 @@ def adabelief(
     check_states(gradient, s=s, m=m)
     m = _averaged(m, gradient, beta1)
     s = _averaged_square(s, gradient - m, beta2) + epsilon
-    rate = _unbiased_rate(learning_rate, beta1, beta2, iteration)
+    rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(s) + epsilon), s, m
 
 
@@ -131,7 +131,7 @@ def amsgrad(
     m = _averaged(m, gradient, beta1)
     v = _averaged_square(v, gradient, beta2)
     v_max = np.maximum(v_max, v)
-    rate = _unbiased_rate(learning_rate, beta1, beta2, iteration)
+    rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(v_max) + epsilon), v, m, v_max
 
 

@@ -1,12 +1,11 @@
 """Gradient descent, plain and with momentum."""
 
-import math
-
 import numpy as np
 
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..precision import in_float32
+from .adaptive import unbiased_rate
 from .states import check_states as check_states
 from .states import keeping_state, step_specs
 
@@ -44,7 +43,7 @@ def adam(
     check_states(gradient, v=v, m=m)
     m = beta1 * m + (1 - beta1) * gradient
     v = beta2 * v + (1 - beta2) * gradient * gradient
-    rate = learning_rate * math.sqrt(1 - beta2 ** (iteration + 1)) / (1 - beta1 ** (iteration + 1))
+    rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(v) + epsilon), v, m
 
 
