@@ -160,7 +160,7 @@ class _Lowering:
         if isinstance(op, (Cond, While)):
             self._warn_of_training(job, "it has no gradient for a branch or a loop")
         elif not isinstance(op, (Absent, Taken)):
-            self._warn(job, "Java cannot run the gradient of a loop or of a list")
+            self._warn(job, "Java has no such op: it serves a list, or the gradient of a loop")
 
     def _in_form(self, op: Op, job: _Job, applied: frozenset[str]) -> list[Variable] | None:
         """What stands for the op's outputs, or None if it is to be written as it is."""
