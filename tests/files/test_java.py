@@ -89,6 +89,32 @@ def test_a_wrong_gradient_is_warned_of_only_between_a_weight_and_a_loss():
         graph.save("graph.fb")
 
 
+@pytest.mark.parametrize(
+    ("shape", "layer", "cause"),
+    [
+        (None, lambda x: math.cosine_similarity(x, x + 1, axis=-2), "a negative axis"),
+        (None, lambda x: math.cosine_distance(x, x + 1, axis=(0, -1)), "a negative axis"),
+        ((None, 1, 3), base.squeeze, "told the axes"),
+    ],
+)
+def test_a_gradient_that_needs_more_of_the_shape_is_warned_of(shape, layer, cause):
+    graph = Graph()
+    y = layer(graph.placeholder("x", shape) * graph.variable("w", np.float32(2)))
+    graph.save("graph.fb", java="strict")
+    graph.loss_variables = y.sum()
+    with pytest.raises(GraphError, match=f"would train it wrongly.*{cause}"):
+        graph.save("graph.fb", java="strict")
+
+
+def test_a_trained_squeeze_that_may_leave_one_element_is_a_sum():
+    graph = Graph()
+    x = graph.placeholder("x", (1, None, 1)) * graph.variable("w", np.float32(2))
+    graph.loss_variables = base.squeeze(x, 0).rename("y").sum()
+    record = written(graph, "strict")
+    assert "squeeze" not in op_names(record)
+    assert as_java_sees(record)["y"].eval({"x": [[[1], [3]]]}).tolist() == [[2], [6]]
+
+
 def test_a_frozen_weight_is_a_constant_only_to_java():
     graph = Graph()
     graph.variable("w", np.float32([1, 2])).trainable = False

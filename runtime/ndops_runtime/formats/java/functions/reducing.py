@@ -10,7 +10,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable, variables_in
 from ...importing import tools
-from .common import again, as_numbers, plain
+from .common import again, as_numbers, on_one_shape, plain
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
@@ -31,6 +31,23 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
         return again(op, axis=axes)
     outputs = op.replace(axis=None, keepdims=False).output_variables()
     return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
+
+
+def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
+    """Java's gradient needs the axes counted from the front, which `reduction` sees to."""
+    if None in (x.ndim, y.ndim) and np.any(np.ravel(plain(axis) or ()) < 0):
+        tools.refuse("a negative axis needs the number of axes, which is not known")
+    return on_one_shape(op)
+
+
+def squeeze(x: Variable, axis: Any) -> Variable | None:
+    """Java's gradient adds the axes again. It must know them, and adds none to a 1 x 1 matrix."""
+    axes = plain(axis)
+    if not axes and (x.shape is None or None in x.shape):
+        tools.refuse("with free sizes, it needs to be told the axes")
+    if x.shape is not None and len(x.shape) > 2 and set(x.shape) <= {1, None}:
+        return stock.math.reduce_sum(x, axes or None)
+    return None
 
 
 def _may_be_flat(x: Variable, axis: int) -> bool:
