@@ -22,6 +22,8 @@ from tests.support.samples import assert_same_results, is_random, samples_of
 pytestmark = pytest.mark.filterwarnings("ignore:.*despite its name")
 UNSAMPLED = ("beta", "value_mask")
 """Optional tensors that no sample of some op gives."""
+TRIED_VALUES = {repr(value): value for value in (False, True, 1, 0.5, "float32", (1,))}
+TRIED_VALUES["np.ones(2)"] = np.ones(2)
 
 
 def linked(generated):
@@ -192,19 +194,35 @@ def test_what_the_types_allow_of_the_other_parameters_is_accepted(package):  # n
     assert checked > 600
 
 
-def test_no_parameter_that_has_a_type_is_refused_as_unread(package):  # noqa: F811
-    """It goes by the signatures alone. The value may be wrong, but it must be looked at."""
+def is_refused_as_unread(function, keywords):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            function(**keywords)
+    except ndops.OpError as error:
+        return "never reads" in str(error)
+    return False
+
+
+def test_mypy_rejects_each_call_that_is_refused_as_unread(package):  # noqa: F811
+    """Other values may be wrong too, but they must be looked at."""
+    lines = [f"import typing, numpy as np, {package.__name__}", "given: typing.Any"]
+    refused = set()
     for cls, function in linked(package):
-        hints = typing.get_type_hints(function)
-        call = calls_of(cls.descriptor.links_to)[0]
-        for name in hints.keys() - {"return", "more_inputs"}:
-            if hints[name] is type(None):
-                continue
-            value = False if name == "in_place" else "float32" if "type" in name else 1
-            try:
-                cls(**keywords_of(cls, call) | {name: value})
-            except ndops.OpError as error:
-                assert "never reads" not in str(error)
+        keywords = keywords_of(cls, calls_of(cls.descriptor.links_to)[0])
+        path = f"{package.__name__}.{cls.namespace}.{cls.function_name}"
+        lines.append(f"{path}({', '.join(f'{key}=given' for key in keywords)})")
+        for name in inspect.signature(function).parameters.keys() - {"more_inputs"}:
+            for source, value in TRIED_VALUES.items():
+                if is_refused_as_unread(function, keywords | {name: value}):
+                    spelled = dict.fromkeys(keywords, "given") | {name: source}
+                    lines.append(f"{path}({', '.join(map('='.join, spelled.items()))})")
+                    refused.add(len(lines))
+    folder = Path(package.__file__).parents[1]
+    (folder / "calls.py").write_text("\n".join(lines))
+    report = run("mypy", "calls.py", status=1, cwd=folder)
+    rejected = set(map(int, re.findall(r"^calls.py:(\d+): error", report, re.M)))
+    assert refused
+    assert [lines[number - 1] for number in sorted(refused ^ rejected)] == []
 
 
 def test_ndops_test_passes_every_linked_op(package):  # noqa: F811
