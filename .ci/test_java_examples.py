@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -45,3 +46,11 @@ def test_the_java_blocks_run(tmp_path):
     command = ["java", "-cp", CLASSPATH.read_text(), "Examples.java"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
     assert printed.splitlines()[-2:] == ["[3, 4, 0, 1, 2]", "[[0.5, 0.5]]"]
+
+
+@pytest.mark.skipif(not shutil.which("mvn"), reason="needs a JDK and Maven")
+def test_the_command_that_tries_other_graphs():
+    page = (ROOT / "docs/java.md").read_text(encoding="utf-8")
+    (command,) = re.findall(r"^```text\npython (.*?)^```$", page, re.MULTILINE | re.DOTALL)
+    printed = subprocess.check_output([sys.executable, *command.split()], cwd=ROOT, text=True)
+    assert "values: agrees" in printed and "SILENT" not in printed

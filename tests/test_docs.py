@@ -75,6 +75,16 @@ def test_the_synopsis_has_each_command_and_its_options():
         assert all(set(shown) & set(spellings) for spellings in options)
 
 
+def test_the_mappings_shown_are_the_catalogues():
+    """So they are generated and run with it."""
+    folders = "onnx", "onnx_export"
+    for block, folder in zip(text_blocks("docs/mappings.md"), folders, strict=True):
+        files = (ROOT / "schema" / folder).glob("*.pbtxt")
+        schema = "".join(file.read_text(encoding="utf-8") for file in files)
+        entries = re.split(r"^(?=\w)", block, flags=re.MULTILINE)
+        assert [entry for entry in entries if entry not in schema] == []
+
+
 def test_sample_output_is_what_the_command_prints(project):
     schema = (ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8")
     assert text_blocks("examples/own_op/README.md")[0] in project.generate(schema)
