@@ -6,7 +6,7 @@ shares the rest, so a loop may append on every trip and still keep each earlier 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 _Item = TypeVar("_Item")
@@ -22,6 +22,15 @@ class Trie(Generic[_Item]):
         self._root, self._shift = root or {}, shift
         self.count = count
         """How many positions hold an item."""
+
+    @classmethod
+    def of(cls, items: Sequence[_Item | None]) -> Trie[_Item]:
+        """Built from the bottom up, in linear time. None leaves a position empty."""
+        level, shift = _grouped(items), 0
+        count = sum(len(leaf) for leaf in level if leaf)
+        while len(level) > 1:
+            level, shift = _grouped(level), shift + _BITS
+        return cls(level[0] if level else None, shift, count)
 
     def get(self, position: int) -> _Item | None:
         if position < 0 or position >> self._shift > _MASK:
@@ -42,7 +51,24 @@ class Trie(Generic[_Item]):
 
     def items(self) -> Iterator[tuple[int, _Item]]:
         """Each position that holds an item, in rising order."""
-        return _items(self._root, self._shift, 0)
+        for start, leaf in _leaves(self._root, self._shift, 0):
+            for key in sorted(leaf):
+                yield start + key, leaf[key]
+
+    def listed(self, length: int) -> list[_Item | None]:
+        """The first `length` positions, with None for the empty ones."""
+        items: list[_Item | None] = [None] * length
+        for start, leaf in _leaves(self._root, self._shift, 0):
+            items[start : start + _MASK + 1] = map(leaf.get, range(_MASK + 1))
+        return items[:length]
+
+
+def _grouped(children: Sequence[object]) -> list[_Branch | None]:
+    groups = (children[at : at + _MASK + 1] for at in range(0, len(children), _MASK + 1))
+    return [
+        {key: child for key, child in enumerate(group) if child is not None} or None
+        for group in groups
+    ]
 
 
 def _with_item(branch: _Branch, shift: int, position: int, item: object) -> _Branch:
@@ -55,9 +81,9 @@ def _with_item(branch: _Branch, shift: int, position: int, item: object) -> _Bra
     return changed
 
 
-def _items(branch: _Branch, shift: int, start: int) -> Iterator[tuple[int, Any]]:
+def _leaves(branch: _Branch, shift: int, start: int) -> Iterator[tuple[int, _Branch]]:
+    if not shift:
+        yield start, branch
+        return
     for key in sorted(branch):
-        if shift:
-            yield from _items(branch[key], shift - _BITS, start + (key << shift))
-        else:
-            yield start + key, branch[key]
+        yield from _leaves(branch[key], shift - _BITS, start + (key << shift))

@@ -31,15 +31,13 @@ class TensorList:
     __slots__ = ("_dtype", "_length", "_written")
 
     def __init__(self, elements: Iterable[Array | None], dtype: DType) -> None:
-        self._written = Trie[Array]()
-        self._length, self._dtype = 0, dtype
-        for element in elements:
-            self._written = self._written.set(self._length, element)
-            self._length += 1
+        elements = tuple(elements)
+        self._written: Trie[Array] = Trie.of(elements) if elements else Trie()
+        self._length, self._dtype = len(elements), dtype
 
     @property
     def elements(self) -> tuple[Array | None, ...]:
-        return tuple(map(self._written.get, range(self._length)))
+        return tuple(self._written.listed(self._length))
 
     @property
     def dtype(self) -> DType:
@@ -76,11 +74,16 @@ class TensorList:
     ) -> TensorList:
         """A list with these arrays in place, grown to hold them. It shares all the others."""
         result = TensorList((), self._dtype if dtype is None else dtype)
-        written, length = self._written, self._length
-        for position, element in writes:
+        written, length, changes = self._written, self._length, dict(writes)
+        for position in changes:
             if position < 0:
                 raise ValueError(f"a position must not be negative, but is {position}")
-            written, length = written.set(position, element), max(length, position + 1)
+            length = max(length, position + 1)
+        if 2 * len(changes) > length:  # building anew is then cheaper than copying each path
+            written = Trie.of([*map(changes.get, range(length), written.listed(length))])
+        else:
+            for position, element in changes.items():
+                written = written.set(position, element)
         result._written, result._length = written, length
         return result
 

@@ -47,7 +47,10 @@ def _range_parts(start: Scalar, stop: Scalar | None, step: Scalar) -> tuple[Any,
 def range(start: Scalar, stop: Scalar | None, step: Scalar, dtype: DType | None) -> Array:
     first, by, count = _range_parts(start, stop, step)
     numbers: Array = first + by * np.arange(count)
-    return convert.fitted(numbers, _range_dtype(start, stop, step) if dtype is None else dtype)
+    dtype = _range_dtype(start, stop, step) if dtype is None else dtype
+    for end in numbers[:1], numbers[-1:]:  # all others lie between them
+        convert.fitted(end.squeeze(), dtype)
+    return numbers.astype(dtype, copy=False)
 
 
 def range_specs(start: Any, stop: Any, step: Any, dtype: DType | None) -> TensorSpec:

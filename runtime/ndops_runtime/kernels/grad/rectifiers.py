@@ -59,9 +59,8 @@ def prelu_bp(
     slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
     is_negative = x < 0
     grad_alpha = summed_to(gated(grad, is_negative) * np.minimum(x, 0), slopes.shape)
-    return np.where(is_negative, slopes * gated(grad, slopes != 0), grad), grad_alpha.reshape(
-        alpha.shape
-    )
+    sloped = slopes * (grad if slopes.all() else gated(grad, slopes != 0))
+    return np.where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
 
 
 def prelu_bp_specs(

@@ -53,6 +53,8 @@ def read_list_gradient(grad: Variable, index: int | Variable) -> Gradients:
 def stack_list(items: TensorList) -> Array:
     if not items.count:
         raise ValueError("the list is empty, so the shape of its tensors is unknown")
+    if items.count == items.length:
+        return np.stack([element for _, element in items.entries()])
     return pick_list(items, tuple(range(items.count)))
 
 

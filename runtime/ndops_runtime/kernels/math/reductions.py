@@ -11,6 +11,7 @@ from ...values.dtypes import is_float
 from ...values.types import Array
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
+from ..summing import RUN
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -23,7 +24,8 @@ _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 
 
 def reduce_sum(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    if axis is None and not keepdims and x.itemsize != 2 and x.flags.forc:  # the commonest call
+    # The commonest call. Asking for the size is quicker than for the flags.
+    if axis is None and not keepdims and x.itemsize != 2 and (x.size <= RUN or x.flags.forc):
         total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
         return total
     return reduced(np.add, x, axis, keepdims)

@@ -81,11 +81,10 @@ def confusion_matrix(
     cells = (labels.astype(INT64) * size + predictions).ravel()
     if weights is None:
         totals = np.bincount(cells, minlength=size * size)
+    elif is_float(dtype):
+        totals = np.bincount(cells, weights.astype(FLOAT64, copy=False).ravel(), size * size)
     else:
-        wide = INT64 if dtype.kind == "i" else dtype
-        if is_float(dtype):
-            wide = FLOAT64
-        totals = np.zeros(size * size, wide)
+        totals = np.zeros(size * size, INT64 if dtype.kind == "i" else dtype)
         np.add.at(totals, cells, convert.fitted(weights, totals.dtype).ravel())
     return convert.fitted(totals, dtype).reshape(size, size)
 
