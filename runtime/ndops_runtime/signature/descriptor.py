@@ -1,7 +1,6 @@
 """An op's interface as data. The generator writes one Descriptor into each op class."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: NamedTuple would compile each one on import.
 import enum
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
