@@ -17,14 +17,20 @@ _WINDOWS_DEVICES = {"con", "prn", "aux", "nul"} | {
 _RESERVED_EVERYWHERE = {*keyword.kwlist, "annotations"}
 
 
-def _words(name: str) -> list[str]:
+def _in_ascii(name: str) -> str:
     letters = []
-    for character in name if name.isascii() else unicodedata.normalize("NFKD", name):
+    for character in unicodedata.normalize("NFKD", name):
         if character.isascii():
             letters.append(character)
         elif not unicodedata.combining(character):
             letters.append(f"_u{ord(character):x}_" if character.isalnum() else "_")
-    return re.findall(r"[A-Za-z0-9]+", _WORD_START.sub("_", "".join(letters)))
+    return "".join(letters)
+
+
+@functools.cache
+def _words(name: str) -> tuple[str, ...]:
+    spaced = _WORD_START.sub("_", name if name.isascii() else _in_ascii(name))
+    return tuple(re.findall(r"[A-Za-z0-9]+", spaced))
 
 
 def _snake_case(name: str, prefix: str, reserved: Container[str] = ()) -> str:

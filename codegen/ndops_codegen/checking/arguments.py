@@ -212,7 +212,7 @@ def _value_kind(node: Node, own: Slot, report: Report) -> ValueKind:
 
 def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list[Slot]:
     slots = []
-    for child in node.all(field):
+    for child in node.get(field, ()):
         slot = slot_of(child, report)
         if slot and (slot.kind == SlotKind.OUTPUTS or kind not in _VALUE_KINDS[slot.kind]):
             report.add(child.place, "bad-field", f"{slot} cannot hold a {kind.name}")
@@ -222,9 +222,10 @@ def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list
 
 
 def _default(node: Node, kind: ValueKind, choices: tuple[str, ...], report: Report) -> Default:
-    given = [field for field in DEFAULT_FIELDS if field in node or field in node.places]
-    if not given:
+    written = node.values.keys() | node.places.keys()
+    if written.isdisjoint(DEFAULT_FIELDS):
         return None
+    given = [field for field in DEFAULT_FIELDS if field in written]
     allowed = _FIELDS_BY_KIND.get(kind, ())
     if choices and kind == ValueKind.INTEGER:
         allowed = ("stringValue", *allowed)

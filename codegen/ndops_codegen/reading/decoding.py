@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-import zipfile
 import zlib
 
 from ..problems import Place, Report
@@ -72,6 +71,8 @@ def _text(data: bytes, encoding: str) -> str:
 
 
 def _from_jar(data: bytes) -> bytes:
+    import zipfile  # few schemas are jars, so it loads late
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as jar:
             names = [name for name in jar.namelist() if name.rpartition("/")[2] == _JAR_MEMBER]

@@ -25,13 +25,13 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self._text = text
         self._matches = _TOKEN.finditer(text)
-        self._line, self._line_start, self._counted_to, self._start = 1, 0, 0, 0
-        self.token = ""
-        self.advance()
+        self._line, self._line_start, self._counted_to = 1, 0, 0
+        self._found = next(self._matches)
+        self.token: str = self._found[1]
 
     def advance(self) -> None:
-        found = next(self._matches, None)
-        self.token, self._start = (found[1], found.start(1)) if found else ("", len(self._text))
+        self._found = next(self._matches, self._found)  # the last match is the end, and stays
+        self.token = self._found[1]
 
     def take(self, token: str) -> bool:
         is_there = self.token == token
@@ -41,9 +41,10 @@ class Tokens:
 
     def position(self) -> tuple[int, int]:
         """The current token's line and column, from 1."""
-        newlines = self._text.count("\n", self._counted_to, self._start)
+        start = self._found.start(1)
+        newlines = self._text.count("\n", self._counted_to, start)
         if newlines:
             self._line += newlines
-            self._line_start = self._text.rindex("\n", self._counted_to, self._start) + 1
-        self._counted_to = self._start
-        return self._line, self._start - self._line_start + 1
+            self._line_start = self._text.rindex("\n", self._counted_to, start) + 1
+        self._counted_to = start
+        return self._line, start - self._line_start + 1

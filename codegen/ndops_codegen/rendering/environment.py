@@ -18,7 +18,9 @@ def tidied(name: str, /, **context: object) -> str:
 
 @functools.cache
 def template(name: str) -> jinja2.Template:
-    return _environment().get_template(f"{name}.jinja")
+    found = _environment().get_template(f"{name}.jinja")
+    found.globals = dict(found.globals)  # each render copies them, and a ChainMap copies slowly
+    return found
 
 
 @functools.cache
@@ -29,6 +31,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # the templates have no constants to fold, and looking for them is slow
     )
     environment.filters |= {
         "code": layout.lay_out,

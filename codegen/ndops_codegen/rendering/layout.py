@@ -61,9 +61,9 @@ def tuple_of(items: Sequence[Code]) -> Group:
 
 
 def prefixed(prefix: str, code: Code) -> Code:
-    return (
-        code._replace(head=prefix + code.head) if isinstance(code, Group) else prefix + flat(code)
-    )
+    if isinstance(code, Group):
+        return Group(prefix + code.head, code.items, code.tail)
+    return prefix + flat(code)
 
 
 def flat(code: Code) -> str:
