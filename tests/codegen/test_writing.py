@@ -351,3 +351,33 @@ def test_package_options_come_from_the_settings_and_flags_replace_them(project):
     package = project.load()
     assert (list(package.op_names()), package.__version__) == (["four", "one"], "3")
     assert package.__doc__.startswith("New.") and b"# Mine" in project.snapshot()["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("doubleValue: 0.0", "doubleValue: -0.0"),
+        ('doc: "Old."', 'doc: "New."'),
+        ("argOptional: true", ""),
+    ],
+)
+def test_a_second_run_in_one_process_writes_what_a_first_would(project, before, after):
+    project.generate(op("one", X, OUT, arg("scale", "DOUBLE", more=before)))
+    earlier = project.snapshot()
+    schema = project.write(
+        "new.pbtxt", "\n" + op("one", X, OUT, arg("scale", "DOUBLE", more=after))
+    )
+    project.ndops("generate", schema, "-o", "pkg")
+    project.python("-m", "ndops_codegen", "generate", schema, "-o", "cold/pkg", check=True)
+    assert earlier != project.snapshot() == project.snapshot("cold/pkg")
+
+
+@pytest.mark.parametrize(
+    "kind", ["INPUT_TENSOR", "INT32", "INT64", "FLOAT", "DOUBLE", "BOOL", "DATA_TYPE", "STRING"]
+)
+@pytest.mark.parametrize("fields", ["", 'argOptional: true doc: "A value."'])
+def test_a_field_that_states_its_default_changes_nothing(project, kind, fields):
+    project.generate(op("one", OUT, arg("aValue", kind, more=fields)))
+    plain = project.snapshot()
+    project.generate(op("one", OUT, arg("aValue", kind, more=f"{fields} isArray: false")))
+    assert project.snapshot() == plain

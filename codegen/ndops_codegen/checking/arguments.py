@@ -61,7 +61,7 @@ DEFAULT_FIELDS = {
     "stringValues": SlotKind.S_ARGS,
 }
 _FURTHER_SLOTS = ("preferSlot", "fallbackSlot", "flagSlot")
-_ALWAYS_FITTING = {"name", "argType", "argIndex", "argOptional", "doc"}
+_PLAIN_FIELDS = {"name", "argType", "argIndex", "argOptional", "doc"}
 _DTYPE_NAMES = {"FLOAT": "float32", "DOUBLE": "float64", "STRING": "str"}
 
 
@@ -149,6 +149,17 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     own = slot_of(node, report)
     if own is None:
         return None
+    if _PLAIN_FIELDS.issuperset(node.values) and _PLAIN_FIELDS.issuperset(node.places):
+        # Nearly all of ND4J's blocks are so, and leave nothing more to check.
+        return Parameter(
+            naming.parameter_name(name),
+            usual_kind(own.kind),
+            (own,),
+            node.place,
+            name,
+            required=not node.get("argOptional"),
+            doc=node.text("doc"),
+        )
     own = Slot(list_of(node) or own.kind, own.at)
     kind = _value_kind(node, own, report)
     slots = (
@@ -212,7 +223,7 @@ def _value_kind(node: Node, own: Slot, report: Report) -> ValueKind:
 
 def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list[Slot]:
     slots = []
-    for child in node.get(field, ()):
+    for child in node.all(field):
         slot = slot_of(child, report)
         if slot and (slot.kind == SlotKind.OUTPUTS or kind not in _VALUE_KINDS[slot.kind]):
             report.add(child.place, "bad-field", f"{slot} cannot hold a {kind.name}")
@@ -222,10 +233,9 @@ def _more_slots(node: Node, field: str, kind: ValueKind, report: Report) -> list
 
 
 def _default(node: Node, kind: ValueKind, choices: tuple[str, ...], report: Report) -> Default:
-    written = node.values.keys() | node.places.keys()
-    if written.isdisjoint(DEFAULT_FIELDS):
+    given = [field for field in DEFAULT_FIELDS if field in node or field in node.places]
+    if not given:
         return None
-    given = [field for field in DEFAULT_FIELDS if field in written]
     allowed = _FIELDS_BY_KIND.get(kind, ())
     if choices and kind == ValueKind.INTEGER:
         allowed = ("stringValue", *allowed)
@@ -262,8 +272,6 @@ def _default(node: Node, kind: ValueKind, choices: tuple[str, ...], report: Repo
 
 
 def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -> None:
-    if node.values.keys() <= _ALWAYS_FITTING:
-        return
     is_input_tensor = kind == ValueKind.TENSOR and own.kind == SlotKind.INPUTS
     takes_input = own.kind == SlotKind.INPUTS or any(
         slot.get("argType") == "INPUT_TENSOR"

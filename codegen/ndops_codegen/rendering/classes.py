@@ -14,7 +14,7 @@ from .formulas import python
 from .layout import Code, call, lay_out, literal, prefixed, tuple_of
 from .type_tree import in_code
 
-NOWHERE = Place("")
+_NOWHERE = Place("")
 _ITEM_COLUMN = 12
 
 
@@ -38,7 +38,7 @@ def _meaning(meaning: Meaning) -> Code:
 
 def _parameter(parameter: Parameter) -> str:
     """Most ops repeat the parameters of others, but for their places and docs."""
-    bare = parameter._replace(place=NOWHERE, schema_name="", doc="", gradient=None)
+    bare = parameter._replace(place=_NOWHERE, schema_name="", doc="", gradient=None)
     return _laid_out(bare, repr(parameter.shown_default))
 
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import naming
-from ..model import Config, Op, Package
+from ..model import Config, Op, Package, Parameter
 from . import definitions, docstrings, functions, hints, manual
-from .classes import NOWHERE
 from .environment import filled, tidied
 from .index import index_files
 from .layout import Code, Group, call, literal
@@ -135,15 +134,20 @@ def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
 
 
 def _is_alike(first: Op, second: Op) -> bool:
-    def written(op: Op) -> object:
-        """Without its places, and with its defaults spelt out, since 0 == False."""
-        arguments = [
-            (argument._replace(place=NOWHERE), repr(argument.default))
-            for argument in (*op.parameters, *op.implied)
-        ]
-        return arguments, replace(op, parameters=(), implied=())
+    """Whether they differ in their places at most."""
+    return (
+        _are_alike(first.parameters, second.parameters)
+        and _are_alike(first.implied, second.implied)
+        and replace(first, parameters=second.parameters, implied=second.implied) == second
+    )
 
-    return written(first) == written(second)
+
+def _are_alike(firsts: Sequence[Parameter], seconds: Sequence[Parameter]) -> bool:
+    return len(firsts) == len(seconds) and all(
+        (first == second or first._replace(place=second.place) == second)
+        and repr(first.default) == repr(second.default)  # since 0 == False
+        for first, second in zip(firsts, seconds, strict=True)
+    )
 
 
 def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
