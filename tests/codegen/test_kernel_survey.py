@@ -1,5 +1,7 @@
 """`generate` compares the user's Python with the schema, and writes stubs."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.schemas import OUT, X, arg, op
@@ -140,3 +142,15 @@ def test_an_op_that_cannot_join_a_graph_is_told_of(project):
     assert "no place in graphs, for 1: f" in project.generate(PLAIN, "--strict")
     project.write("k.py", KERNEL + "def f_specs(x): return x")
     assert "shape rule" not in project.generate(PLAIN)
+
+
+def test_the_disk_is_searched_no_more_for_many_ops_than_for_one(project, monkeypatch):
+    def searches(count):
+        looked_at, is_file = [], Path.is_file
+        ops = "".join(op(f"f{number}", X, OUT) for number in range(count))
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "is_file", lambda path: looked_at.append(path) or is_file(path))
+            project.generate(f'kernelModule: "k{count}"\n{ops}', "--stubs")
+        return sum(f"k{count}" in path.name for path in looked_at)
+
+    assert 0 < searches(20) == searches(1)

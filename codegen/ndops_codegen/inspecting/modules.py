@@ -61,13 +61,16 @@ class Modules:
     def __init__(self, output: Path, roots: Sequence[Path]) -> None:
         self._output = real_path(output)
         self._roots = [import_root(output), *map(real_path, roots)]
+        self._files: dict[tuple[str, Path | None], Path | None] = {}
         self._bindings: dict[Path, dict[str, list[ast.AST]]] = {}
         self.unparsable: dict[Place, str] = {}
 
     def file_of(self, module: str, package: Path | None = None) -> Path | None:
         """A relative name starts from `package`, or else from the generated one."""
-        places = self._stems(module, package, [*self._roots, *map(Path, sys.path)])
-        return next(filter(None, map(_module_file, places)), None)
+        if (module, package) not in self._files:
+            places = self._stems(module, package, [*self._roots, *map(Path, sys.path)])
+            self._files[module, package] = next(filter(None, map(_module_file, places)), None)
+        return self._files[module, package]
 
     def own_file_of(self, module: str) -> Path | None:
         """Where the module is in the project, or should be made. None if it is another's."""

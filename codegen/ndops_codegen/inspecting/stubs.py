@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -31,9 +32,10 @@ def signature(need: Need) -> Group:
 def append_stubs(missing: Sequence[Need], modules: Modules) -> dict[Path, list[str]]:
     """Returns the names that each file gained. What it held stays as it was, byte for byte."""
     by_file: dict[Path, dict[str, Need]] = collections.defaultdict(dict)
+    file_for = functools.cache(lambda module: _file_for(module, modules))
     for need in missing:
         if need.op.kernel_module:
-            wanted = by_file[_file_for(need.op.kernel_module, modules)]
+            wanted = by_file[file_for(need.op.kernel_module)]
             # Ops that share a function can give it only what they all have.
             shared = wanted.get(need.name, need).given
             given = {name: kind for name, kind in shared.items() if name in need.given}

@@ -103,6 +103,7 @@ def in_docs(kind: Type) -> str:
     return _spelt(_without_variables(kind), lambda basic: _public(basic, _IN_DOCS), "Literal")
 
 
+@functools.cache
 def in_kernel(kind: Type) -> str:
     return _spelt(kind, lambda basic: _public(basic, _IN_KERNELS), "Literal")
 
