@@ -12,13 +12,14 @@ from typing import Any, Generic, TypeVar
 _Item = TypeVar("_Item")
 _Branch = dict[int, Any]  # of further branches, and at the bottom of items
 _BITS = 5
-_MASK = 2**_BITS - 1
+_WIDTH = 2**_BITS
+_MASK = _WIDTH - 1
 
 
 class Trie(Generic[_Item]):
     __slots__ = ("_root", "_shift", "count")
 
-    def __init__(self, root: _Branch | None = None, shift: int = 0, count: int = 0) -> None:
+    def __init__(self, root: _Branch | None, shift: int, count: int) -> None:
         self._root, self._shift = root or {}, shift
         self.count = count
         """How many positions hold an item."""
@@ -59,12 +60,12 @@ class Trie(Generic[_Item]):
         """The first `length` positions, with None for the empty ones."""
         items: list[_Item | None] = [None] * length
         for start, leaf in _leaves(self._root, self._shift, 0):
-            items[start : start + _MASK + 1] = map(leaf.get, range(_MASK + 1))
+            items[start : start + _WIDTH] = map(leaf.get, range(_WIDTH))
         return items[:length]
 
 
 def _grouped(children: Sequence[object]) -> list[_Branch | None]:
-    groups = (children[at : at + _MASK + 1] for at in range(0, len(children), _MASK + 1))
+    groups = (children[at : at + _WIDTH] for at in range(0, len(children), _WIDTH))
     return [
         {key: child for key, child in enumerate(group) if child is not None} or None
         for group in groups

@@ -32,7 +32,7 @@ class TensorList:
 
     def __init__(self, elements: Iterable[Array | None], dtype: DType) -> None:
         elements = tuple(elements)
-        self._written: Trie[Array] = Trie.of(elements) if elements else Trie()
+        self._written: Trie[Array] = Trie.of(elements)
         self._length, self._dtype = len(elements), dtype
 
     @property
@@ -73,7 +73,6 @@ class TensorList:
         self, writes: Iterable[tuple[int, Array | None]], dtype: DType | None = None
     ) -> TensorList:
         """A list with these arrays in place, grown to hold them. It shares all the others."""
-        result = TensorList((), self._dtype if dtype is None else dtype)
         written, length, changes = self._written, self._length, dict(writes)
         for position in changes:
             if position < 0:
@@ -84,7 +83,9 @@ class TensorList:
         else:
             for position, element in changes.items():
                 written = written.set(position, element)
+        result = object.__new__(TensorList)
         result._written, result._length = written, length
+        result._dtype = self._dtype if dtype is None else dtype
         return result
 
     def __repr__(self) -> str:
