@@ -15,6 +15,7 @@ import ndops
 from ndops import Graph
 from ndops_runtime import api
 from ndops_runtime.formats.samediff.tables import read_graph
+from tests.support.schemas import OUT, ROLL, X, op
 
 RELEASED = Path(__file__).parent / "format_1"
 PROMISED = json.loads((RELEASED / "whole/promised.json").read_text())
@@ -134,3 +135,9 @@ def test_the_catalogues_kernels_keep_their_paths_and_keywords():
                 }
                 assert needed <= known | {"grad"}, (path, beside)
             assert callable(getattr(module, beside))
+
+
+def test_regenerating_a_released_package_tells_which_ops_it_had(project):
+    shutil.copytree(RELEASED / "kept_ops", "pkg")
+    output = project.generate(ROLL + op("new", X, OUT))
+    assert "added 1: new" in output and "removed 1: double" in output

@@ -15,7 +15,8 @@ from ..rendering.layout import flat, literal
 from ..writing.ownership import normalized
 from .console import count
 
-_FINGERPRINT = re.compile(r"^    ([\"'].*[\"']): \"([0-9a-f]{10})\",$", re.MULTILINE)
+# The first release wrote them as a dict's entries, not as comments.
+_FINGERPRINT = re.compile(r"^#?    ([\"'].*[\"']): \"([0-9a-f]{10})\",$", re.MULTILINE)
 _SHOWN = 10
 
 
@@ -23,7 +24,7 @@ def earlier_fingerprints(output: Path) -> dict[str, str]:
     """The digest of each op in the package at `output`, by the literal of its name."""
     table = output / TABLE
     text = normalized(table.read_bytes()) if table.is_file() else ""
-    return dict(_FINGERPRINT.findall(text.partition("\nFINGERPRINTS")[2]))
+    return dict(_FINGERPRINT.findall(text.partition("\n# The generator compares")[2]))
 
 
 def _listed(label: str, names: Sequence[str]) -> list[str]:
