@@ -16,7 +16,7 @@ from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import DType
-from . import calls, link_patches, link_slots, rules
+from . import calls, link_slots, rules
 from .link_names import catalogue_call, catalogue_class, faithful_slots, given_in, named_as
 from .link_slots import Given
 from .op import (
@@ -132,7 +132,9 @@ class LinkedOp(Op):
         op = assembled(type(self), arguments)
         call = resolved(op)
         if has_own_kernel(self.descriptor):
-            outputs = calls.flatten(call, link_patches.by_own_kernel(op))
+            from .link_patches import by_own_kernel  # few ops are patched, so it loads late
+
+            outputs = calls.flatten(call, by_own_kernel(op))
         else:
             outputs = calls.execute(call)
         if (wanted := _result_dtype(self.descriptor, arguments)) is not None:
@@ -143,9 +145,12 @@ class LinkedOp(Op):
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         call = resolved(self)
-        specs = (
-            link_patches.by_own_rule(self) if self.descriptor.shape_rule else call.output_specs()
-        )
+        if self.descriptor.shape_rule:
+            from .link_patches import by_own_rule
+
+            specs = by_own_rule(self)
+        else:
+            specs = call.output_specs()
         wanted = _result_dtype(self.descriptor, arguments_of(self))
         if wanted is None:
             return specs

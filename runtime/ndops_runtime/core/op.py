@@ -25,7 +25,7 @@ from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType, TensorList
-from . import definitions, registry, rules
+from . import registry, rules
 from .variable import Variable, variables_in
 
 Arguments: TypeAlias = dict[str, Any]
@@ -176,7 +176,9 @@ class Op:
         try:
             values = binding.for_rule(self.descriptor, arguments_of(self))
             if shape_rules.is_by_definition(self.descriptor):
-                return definitions.traced_specs(self.descriptor, values)
+                from .definitions import traced_specs  # only graphs need it, so it loads late
+
+                return traced_specs(self.descriptor, values)
             return tuple(shape_rules.infer(self.descriptor, values))
         except BAD_CALL as error:
             raise explained(self, error) from None

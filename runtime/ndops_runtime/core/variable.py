@@ -13,7 +13,6 @@ from ..errors import GraphError
 from ..values import convert, dtypes
 from ..values.specs import Shape, TensorSpec
 from ..values.types import Array, Symbolic
-from . import subscripts
 from .stock import stock
 
 if TYPE_CHECKING:
@@ -132,6 +131,8 @@ class Variable(Symbolic["Variable"]):
             self._refuse("an array; to join several, use base.stack")
 
     def __getitem__(self, key: object) -> Variable:
+        from . import subscripts  # only graphs need it, so it loads late
+
         if (picked := subscripts.as_gather(self, key)) is not None:
             return stock.base.gather(self, *picked)
         return stock.base.strided_slice(self, **subscripts.as_slice(self, key))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import importlib.util
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -26,12 +25,7 @@ class KernelModule:
     def __getattr__(self, function: str) -> Any:
         if function.startswith(("__", "_ndops_")):
             raise AttributeError(function)
-        try:
-            name = importlib.util.resolve_name(self._ndops_name, self._ndops_package)
-        except ImportError:
-            raise NotWritten(
-                f"{self._ndops_name} lies outside the top package of {self._ndops_package}"
-            ) from None
+        name = _absolute(self._ndops_name, self._ndops_package)
         try:
             module = importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -46,6 +40,17 @@ class KernelModule:
 
     def __repr__(self) -> str:
         return f"KernelModule({self._ndops_name!r})"
+
+
+def _absolute(name: str, package: str | None) -> str:
+    if not name.startswith("."):
+        return name
+    from importlib.util import resolve_name  # the catalogue never needs it, so it loads late
+
+    try:
+        return resolve_name(name, package)
+    except ImportError:
+        raise NotWritten(f"{name} lies outside the top package of {package}") from None
 
 
 def module_name(kernels: KernelModule) -> str:

@@ -1,7 +1,6 @@
 """Translate between an op's named arguments and ND4J's positional slots."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: NamedTuple would compile each one on import.
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args

@@ -1,7 +1,6 @@
 """What is known of a tensor before it is computed, and helpers for shape rules."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: NamedTuple would compile each one on import.
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
