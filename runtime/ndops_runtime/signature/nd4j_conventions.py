@@ -1,0 +1,32 @@
+"""Restate arguments that were meant as ND4J means them.
+
+A call by name means what a NumPy user reads in it. Slots and files from Java keep ND4J's
+conventions, and so do graphs that were stored in formats 1 and 2. Their arguments are restated
+here, as named arguments that say the same thing openly.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .descriptor import Descriptor
+from .kernel_module import call_by_name
+
+FORMAT_VERSION = 3
+"""The format in which graphs and ops are stored, in files and in pickles."""
+_LAST_FORMAT_WITH_ND4J_CONVENTIONS = 2
+
+
+def from_nd4j(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:
+    """`held` has only the arguments that the slots or the stored data hold.
+
+    A function `<name>_from_nd4j` beside the kernel returns those that must change or be added.
+    """
+    restate = getattr(descriptor.kernels, f"{descriptor.function_name}_from_nd4j", None)
+    return {**held, **(call_by_name(restate, held) if restate else {})}
+
+
+def from_format(version: int, descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored arguments, with the meaning that they had when they were stored."""
+    if version > _LAST_FORMAT_WITH_ND4J_CONVENTIONS:
+        return dict(held)
+    return from_nd4j(descriptor, held)
