@@ -4,6 +4,7 @@ import doctest
 import inspect
 import os
 import random
+import tomllib
 import typing
 
 import black
@@ -13,8 +14,20 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import ndops
+from ndops_codegen.rendering.index import RUNTIME_VERSION
 from ndops_runtime.api import VERSION
-from tests.support.schemas import ACME, ACME_KERNELS, OUT, ROLL, ROOT, X, arg, op, quoted, scraped
+from tests.support.schemas import (
+    ACME,
+    ACME_KERNELS,
+    OUT,
+    ROLL,
+    ROOT,
+    X,
+    arg,
+    op,
+    quoted,
+    scraped,
+)
 
 ODD_NAMES = "and lambda abs range int list Pow pow _geluderivative 2fast"
 AWKWARD = "".join(
@@ -141,12 +154,19 @@ def test_no_parameter_or_result_is_plain_any():
         assert typing.Any not in hints.values()
 
 
-def test_a_package_for_a_newer_runtime_names_both_versions(project):
+@pytest.mark.parametrize(("written", "named"), [(b"2", "0.1"), (b'"0.9"', "0.9")])
+def test_a_package_of_another_version_says_how_to_regenerate_it(project, written, named):
     project.generate(ROLL)
-    text = project.snapshot()["__init__.py"]
-    project.write("pkg/__init__.py", text.replace(b"require(%d," % VERSION, b"require(99,"))
-    with pytest.raises(ImportError, match=rf"version 99 .* version {VERSION} is installed"):
+    text = project.snapshot()["__init__.py"].replace(f'"{VERSION}"'.encode(), written)
+    project.write("pkg/__init__.py", text)
+    wanted = rf"by ndops {named}, but ndops {VERSION} is .*`ndops generate SCHEMA -o .*pkg`"
+    with pytest.raises(ImportError, match=wanted):
         project.load()
+
+
+def test_packages_are_generated_for_the_projects_minor_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert version.rpartition(".")[0] == VERSION == RUNTIME_VERSION
 
 
 TYPED_CALLS = """

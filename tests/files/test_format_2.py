@@ -21,6 +21,7 @@ OPENERS = {
 @pytest.mark.parametrize("opened", OPENERS.values(), ids=OPENERS)
 def test_a_stored_model_runs_and_trains_on(project, opened):
     shutil.copytree(STORED, project.folder, dirs_exist_ok=True)
+    project.ndops("generate", "ops.pbtxt", "-o", "second_ops")
     package, graph = project.load(name="second_ops"), opened()
     assert (type(graph["custom"].op), type(graph["lowered"].op)) == (package.ops.RmsNorm, ops.Mish)
     for feeds, expected in zip(RESULTS["feeds"], RESULTS["runs"], strict=True):

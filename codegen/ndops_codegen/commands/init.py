@@ -1,6 +1,5 @@
 """`ndops init`."""
 
-import importlib.metadata
 import os
 import string
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 from .. import naming
 from ..problems import Refusal
 from ..reading.sources import real_path
+from ..rendering.index import RUNTIME_VERSION
 from ..writing.apply import apply_changes
 from ..writing.plan import Change
 from .console import say
@@ -45,7 +45,7 @@ def init(folder: Path) -> int:
     values = {
         "name": name,
         "distribution": name.replace("_", "-"),
-        "ndops_version": importlib.metadata.version("ndops"),
+        "ndops_version": RUNTIME_VERSION,
     }
 
     def filled(text: str) -> str:

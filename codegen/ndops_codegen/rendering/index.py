@@ -9,7 +9,8 @@ from . import docstrings, manual
 from .environment import tidied
 from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed
 
-RUNTIME_VERSION = 2
+RUNTIME_VERSION = "0.2"
+"""The minor version of ndops, on whose runtime a generated package runs."""
 TABLE = "_table.py"
 _FROM_RUNTIME = [
     "GraphError",

@@ -7,7 +7,7 @@ the one slot `__ndops__`, and what the runtime does with an op is a function, no
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 from ..errors import (
@@ -18,14 +18,14 @@ from ..errors import (
     OpError,
     TooLargeError,
 )
-from ..signature import binding, shape_rules, slots
+from ..signature import binding, nd4j_conventions, shape_rules, slots
 from ..signature.descriptor import REQUIRED, Descriptor
 from ..signature.kernel_module import NotWritten
 from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType, TensorList
-from . import registry, rules
+from . import registry
 from .variable import Variable, variables_in
 
 Arguments: TypeAlias = dict[str, Any]
@@ -116,7 +116,8 @@ class Op:
             registry.register_custom(cls)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (registry.reference(type(self)), arguments_of(self), state_of(self))
+        stored = registry.reference(type(self)), arguments_of(self), state_of(self)
+        return _restore, (*stored, nd4j_conventions.FORMAT_VERSION)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({_described_arguments(self)})"
@@ -212,25 +213,6 @@ class Op:
         )
         raise MissingGradientError(f"{self.op_name} has no gradient. {reason}")
 
-    # Packages that were generated for version 1 of the runtime call these five.
-
-    def _bind(self, *values: object) -> None:
-        bind(self, *values)
-
-    def _read(self, grads: Sequence[Variable], *names: str) -> list[Any]:
-        return rules.read(self, grads, *names)
-
-    def _formulas(self, /, **formulas: Callable[[], Any]) -> Gradients:
-        return rules.formulas(self, **formulas)
-
-    def _diff_by_function(
-        self, function: Callable[..., Gradients], grads: Sequence[Variable]
-    ) -> Gradients:
-        return rules.diff_by_function(self, function, grads)
-
-    def _diff_by_op(self, backward: type[Op], grads: Sequence[Variable]) -> Gradients:
-        return rules.diff_by_op(self, backward, grads)
-
 
 def bind(op: Op, *values: object) -> None:
     """Give a new op its arguments, in the order of its parameters."""
@@ -249,13 +231,16 @@ def assembled(
     return op
 
 
-def _restore(reference: object, arguments: Arguments, state: dict[str, object]) -> Op:
+def _restore(
+    reference: object, arguments: Arguments, state: dict[str, object], version: int = 2
+) -> Op:
     cls = registry.dereference(reference)
-    return assembled(cls, with_defaults(cls, arguments), state)
+    return assembled(cls, unpickled_arguments(cls, arguments, version), state)
 
 
-def with_defaults(cls: type[Op], stored: Arguments) -> Arguments:
-    """Pickled arguments, with defaults for the parameters that the op has gained since."""
+def unpickled_arguments(cls: type[Op], stored: Arguments, version: int) -> Arguments:
+    """Arguments from a pickle of that format, with defaults for parameters added since."""
+    stored = nd4j_conventions.from_format(version, cls.descriptor, stored)
     added = {
         parameter.name: parameter.default
         for parameter in cls.descriptor.parameters

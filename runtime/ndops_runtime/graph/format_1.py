@@ -102,7 +102,7 @@ def _add_op(
         name, specs, lack = given["name"], given["specs"], given["lack"]
         return add_kept(program, name, given["inputs"], specs, lack, record, codes)
     known = mapped(state, lambda link: values.get(link, link), Link)
-    outputs = program.apply(ops.assembled(cls, ops.with_defaults(cls, given), known))
+    outputs = program.apply(ops.assembled(cls, ops.unpickled_arguments(cls, given, 1), known))
     is_same_op = record is not None and cls.op_name != "cast" and set(links) <= values.keys()
     if record is not None and is_same_op and outputs[0].node is not None:
         note_source(outputs[0].node, record, [values[link] for link in links])

@@ -15,10 +15,9 @@ from ..core.variable import Variable, held_by, mapped
 from ..errors import GraphError
 from ..formats.listing import Link, Rebuilder, steps, values_of
 from ..formats.model import Model
+from ..signature.nd4j_conventions import FORMAT_VERSION
 from ..training.steps import progress_of
 from ..values.specs import with_shape
-
-_FORMAT = 2
 
 
 def flattened(model: Model) -> dict[str, Any]:
@@ -43,7 +42,7 @@ def flattened(model: Model) -> dict[str, Any]:
             raise GraphError("a graph cannot be copied while a branch or a loop is being built")
         progress = progress_of(program)
         return {
-            "format": _FORMAT,
+            "format": FORMAT_VERSION,
             "values": {
                 value.serial: (
                     value.kind,
@@ -72,7 +71,7 @@ def flattened(model: Model) -> dict[str, Any]:
 
 
 def restored(flat: dict[str, Any]) -> Model:
-    if flat["format"] > _FORMAT:
+    if flat["format"] > FORMAT_VERSION:
         raise GraphError("this graph was pickled by a newer ndops; upgrade to load it")
     program = Program(flat["counters"][0])
     with program.hiding(), program.blaming(None):
@@ -81,7 +80,7 @@ def restored(flat: dict[str, Any]) -> Model:
 
             leftovers = format_1.rebuild(program, flat)
         else:
-            _Restorer(program, flat["values"]).take(flat["steps"])
+            _Restorer(program, flat["values"], flat["format"]).take(flat["steps"])
             set_roles(program, resolved(program, flat["roles"]))
             leftovers = flat["leftovers"]
     _, program.draws, serial, program.suffixes = flat["counters"]
@@ -98,8 +97,8 @@ def resolved(program: Program, value: object) -> Any:
 
 
 class _Restorer:
-    def __init__(self, program: Program, values: dict[int, Any]) -> None:
-        self._program, self._values = program, values
+    def __init__(self, program: Program, values: dict[int, Any], version: int) -> None:
+        self._program, self._values, self._version = program, values, version
         self._states: list[tuple[Op, dict[str, object]]] = []
         for serial, (kind, name, _, spec, array, may_change) in values.items():
             if array is not None:
@@ -116,7 +115,8 @@ class _Restorer:
 
     def _op(self, reference: object, arguments: object, state: dict[str, object]) -> Op:
         cls = registry.dereference(reference)
-        op = ops.assembled(cls, ops.with_defaults(cls, resolved(self._program, arguments)))
+        stored = resolved(self._program, arguments)
+        op = ops.assembled(cls, ops.unpickled_arguments(cls, stored, self._version))
         self._states.append((op, state))
         return op
 

@@ -13,6 +13,7 @@ from . import binding
 from .binding import is_variable
 from .descriptor import REQUIRED, Descriptor, Parameter, Slot, SlotKind
 from .kernel_module import call_by_name
+from .nd4j_conventions import from_nd4j
 
 KINDS: tuple[SlotKind, ...] = get_args(SlotKind)
 _FILLERS = {"i_args": 0, "t_args": 0.0, "b_args": False, "d_args": dtypes.FLOAT32, "s_args": ""}
@@ -58,14 +59,16 @@ def stored(kind: SlotKind, value: Any) -> Any:
 def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J."""
     found = decode(descriptor, slots)
-    arguments = {}
+    held = {}
     for parameter in descriptor.parameters:
         value = binding.read_slot(parameter, found.get(parameter.name))
-        if value is None and parameter.default is REQUIRED:
+        if value is not None:
+            held[parameter.name] = value
+        elif parameter.default is REQUIRED:
             places = " or ".join(map(label, parameter.slots))
             raise ValueError(f"{parameter.name} is missing ({places})")
-        arguments[parameter.name] = parameter.default if value is None else value
-    return arguments
+    defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
+    return defaults | from_nd4j(descriptor, held)
 
 
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:

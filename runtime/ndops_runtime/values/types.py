@@ -57,7 +57,7 @@ class TensorList:
         return self._length
 
     def __bool__(self) -> bool:
-        return True  # as before it had a length
+        return True  # also when it is empty, as code that tests an optional list expects
 
     def __iter__(self) -> Iterator[Array | None]:
         return iter(self.elements)

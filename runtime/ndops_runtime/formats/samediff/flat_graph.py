@@ -110,7 +110,7 @@ class _Reader:
             TensorSpec(None, dtypes.from_code(self.declared[name]["dtype"])) for name in outputs
         ]
         try:
-            made = add_described(self._program, described, values, self._custom, specs)
+            made = add_described(self._program, described, values, self._custom, specs, version=1)
         except OpError as error:
             raise type(error)(f"node {outputs[0]!r}: {error}") from None
         if len(made) < len(outputs):

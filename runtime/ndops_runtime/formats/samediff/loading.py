@@ -14,13 +14,14 @@ from ...core.program import Program
 from ...core.variable import Variable
 from ...core.verifying import verify
 from ...errors import BAD_CALL, GraphError, OpError
+from ...signature.nd4j_conventions import FORMAT_VERSION
 from ...values import convert
 from ..model import Leftovers, Model
 from . import checksums
 from .flat_graph import read_flat
 from .other_formats import other_format
 from .own_record import CustomOps, Json, read_own
-from .tables import FORMAT_VERSION, MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
+from .tables import MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
 from .training_config import read_training
 
 __all__ = ["CustomOps", "load"]

@@ -18,6 +18,7 @@ from ...core.variable import Variable
 from ...errors import GraphError, UnknownOpError
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
+from ...signature.nd4j_conventions import from_format
 from ...values import dtypes
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import DType, TensorList
@@ -116,6 +117,7 @@ def rebuild_op(
     variables: Mapping[str, Variable],
     custom_ops: Mapping[str, type[Op]],
     stock_fallback: bool,
+    version: int,
 ) -> Op:
     """The op again. Only classes that this process has already defined are used."""
     given = {name: decoded(value, variables) for name, value in described["arguments"].items()}
@@ -130,12 +132,13 @@ def rebuild_op(
     )
     if cls is None:
         if stock_fallback and "stock" in described:
-            return rebuild_op(described["stock"], variables, {}, False)
+            return rebuild_op(described["stock"], variables, {}, False, version)
         fallback = ", or stock_fallback=True for the stock op" if "stock" in described else ""
         raise UnknownOpError(
             f"the custom op {custom_id!r} ({described['op']}) is not defined. Import the module "
             f"that defines it, or pass custom_ops={{{custom_id!r}: cls}}{fallback}"
         )
+    given = from_format(version, cls.descriptor, given)
     op = ops.assembled(cls, cls.__convention__.checked(cls, _current_arguments(cls, given)))
     return _configured(op, described["config"]) if "config" in described else op
 

@@ -17,6 +17,7 @@ from ...core.program import Program
 from ...core.roles import roles_of, set_roles
 from ...core.variable import Variable
 from ...errors import GraphError, OpError
+from ...signature.nd4j_conventions import FORMAT_VERSION
 from ...values import convert
 from ...values.specs import TensorSpec
 from ..listing import Rebuilder, steps
@@ -24,7 +25,7 @@ from .arrays import read_array, restored
 from .foreign_nodes import Foreign, add_foreign, as_foreign
 from .kept import add_kept
 from .named_arguments import decoded, describe_op, encoded, rebuild_op
-from .tables import FORMAT_VERSION, Damaged, Record
+from .tables import Damaged, Record
 
 Json = dict[str, Any]
 
@@ -93,12 +94,14 @@ def add_described(
     values: Mapping[str, Variable],
     custom: CustomOps,
     specs: Sequence[TensorSpec],
+    version: int,
 ) -> Sequence[Variable]:
     """Add the op that `describe_op` described. `specs` are for a stand-in."""
     if custom.stand_ins and "id" in described:
         inputs = _variables_in(described["arguments"], values)
         return add_kept(program, described["id"], inputs, specs, "it is a custom op")
-    outputs = program.apply(rebuild_op(described, values, custom.by_id, custom.stock_fallback))
+    op = rebuild_op(described, values, custom.by_id, custom.stock_fallback, version)
+    outputs = program.apply(op)
     node, seed = outputs[0].node, described.get("stock", {}).get("arguments", {}).get("seed")
     if node is not None and node.call is not node.op and seed is not None:
         ops.arguments_of(node.call)["seed"] = convert.integer(
@@ -134,7 +137,7 @@ def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> di
     for step in own["steps"]:
         names = step.get("outputs", ())
         try:
-            outputs = _take_step(program, rebuilder, step, values, records, custom)
+            outputs = _take_step(program, rebuilder, step, values, records, custom, own["format"])
         except OpError as error:
             raise type(error)(f"node {next(iter(names), '')!r}: {error}") from None
         if len(outputs) != len(names):
@@ -155,6 +158,7 @@ def _take_step(
     values: Mapping[str, Variable],
     records: Mapping[str, Record],
     custom: CustomOps,
+    version: int,
 ) -> Sequence[Variable]:
     if "open" in step:
         return rebuilder.open(decoded(step["open"], values))
@@ -165,5 +169,6 @@ def _take_step(
         inputs = [values[name] for name in step["foreign"]]
         return add_foreign(program, Foreign(records[step["outputs"][0]], inputs, step["codes"]))
     if step.get("built_in") in (Cond.op_name, While.op_name):
-        return rebuilder.add_flow(rebuild_op(step, values, {}, False)).outputs
-    return add_described(program, step, values, custom, decoded(step.get("specs", []), values))
+        return rebuilder.add_flow(rebuild_op(step, values, {}, False, version)).outputs
+    specs = decoded(step.get("specs", []), values)
+    return add_described(program, step, values, custom, specs, version)

@@ -22,8 +22,6 @@ from ...values.types import Array
 Record: TypeAlias = dict[str, Any]
 Piece: TypeAlias = bytes | memoryview
 MAX_BYTES = 2**31 - 1
-FORMAT_VERSION = 2
-"""Of what ndops adds to a file. A release must read every earlier version."""
 CUSTOM, LOGIC, USER_DEFINED = 21, 119, 120  # opTypes; the others are legacy ops
 VARIABLE_KINDS = ("variable", "constant", "output", "placeholder", "placeholder")
 SEQUENCE = 4
