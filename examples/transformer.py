@@ -77,7 +77,7 @@ def main() -> None:
     print(f"served: {np.mean(logits.argmax(1) == unseen['labels']):.0%} right")
 
     resumed, later = ndops.Graph.load("epoch1.fb"), ndops.Graph.load("epoch2.fb")
-    resumed.fit(batches, validation=validation, clip_norm=1.0)
+    resumed.fit(batches, validation=validation)
     if all(np.array_equal(weight.value, later[weight.name].value) for weight in resumed.variables):
         print("resumed: the same weights")
 

@@ -318,7 +318,7 @@ class Graph:
         optimizer: Optimizer | None = None,
         epochs: int = 1,
         validation: Iterable[Feeds] | None = None,
-        clip_norm: float | None = None,
+        clip_norm: float | Literal["last"] | None = "last",
         callbacks: Sequence[fitting.Callback] = (),
         resume: bool = True,
         progress: bool | None = None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Request(NamedTuple):
     optimizer: Optimizer | None
     epochs: int
     validation: Iterable[Feeds] | None
-    clip_norm: float | None
+    clip_norm: float | Literal["last"] | None
     callbacks: Sequence[Callback]
     resume: bool
     progress: bool | None
@@ -68,7 +68,7 @@ def _check(request: Request) -> None:
             )
         if isinstance(batches, Sized) and not len(batches):
             raise GraphError(f"{name} is empty")
-    if request.clip_norm is not None:
+    if request.clip_norm not in (None, "last"):
         check_number("fit", "clip_norm", request.clip_norm)
         if not request.clip_norm:
             raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
@@ -97,9 +97,9 @@ class Fitting:
         _check(request)
         self._program, self._runner, self._request = program, runner, request
         is_resumed = request.resume and type(optimizer) is type(before.optimizer)
-        self._first: Progress | None = (
-            before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
-        )
+        first = before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
+        self._clip_norm = first.clip_norm if request.clip_norm == "last" else request.clip_norm
+        self._first: Progress | None = first._replace(clip_norm=self._clip_norm)
         """What the first step starts from. Until that step is whole, the graph keeps its own."""
         _warn_of_integers(program, request.losses)
         self._weights = self._trainable()
@@ -152,9 +152,7 @@ class Fitting:
         if not math.isfinite(loss):
             raise NotFinite(f"the loss is {loss}")
         with np.errstate(over="ignore", invalid="ignore"):  # whatever is not finite is refused
-            found = steps.checked_gradients(
-                plan.weights, results[count:middle], self._request.clip_norm
-            )
+            found = steps.checked_gradients(plan.weights, results[count:middle], self._clip_norm)
             gradients = dict(zip(plan.weights, found, strict=True))
             updates = list(zip(plan.targets, results[middle:], strict=True))
             with program.lock:

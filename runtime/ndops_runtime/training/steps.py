@@ -29,6 +29,7 @@ class Progress(NamedTuple):
     iteration: int = 0
     epoch: int = 0
     states: Mapping[Variable, dict[str, Array]] = {}
+    clip_norm: float | None = None
 
 
 def progress_of(program: Program) -> Progress:
@@ -160,5 +161,5 @@ def stepped(
         is_suspect = dtypes.is_float(array.dtype) and not _is_finite(_widened(array))
         if is_suspect and (np.isfinite(before.arrays[variable]) & ~np.isfinite(array)).any():
             raise NotFinite(f"the next value of {variable.name!r} is not finite")
-    after = Progress(progress.optimizer, iteration + 1, progress.epoch, states)
+    after = progress._replace(iteration=iteration + 1, states=states)
     return State(before.arrays | arrays, after)

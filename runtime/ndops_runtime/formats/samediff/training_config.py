@@ -25,9 +25,8 @@ def _progress_in(config: Json) -> Progress:
         optimizer = from_own_json(config["ndops"]) if "ndops" in config else read_optimizer(config)
     except (*BAD_CALL, KeyError):
         optimizer = None  # the config is kept all the same, and `fit` asks for an optimizer
-    return Progress(
-        optimizer, int(config.get("iterationCount", 0)), int(config.get("epochCount", 0))
-    )
+    counts = int(config.get("iterationCount", 0)), int(config.get("epochCount", 0))
+    return Progress(optimizer, *counts, clip_norm=config.get("ndopsClipNorm"))
 
 
 def read_training(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
@@ -55,6 +54,8 @@ def training_troubles(model: Model) -> list[str]:
         with contextlib.suppress(TypeError):  # a setting that is code has its own warning
             own_json(optimizer)
             troubles += JavaConfig(optimizer).troubles
+    if progress_of(program).clip_norm is not None:
+        troubles.append("Java does not clip gradients, so it trains without clip_norm")
     if program.losses and program.training is not None and program.training.uses:
         troubles.append("Java trains with g.training False; save a subgraph to choose its value")
     if program.losses and program.updates:
@@ -126,6 +127,7 @@ def _config_text(model: Model, progress: Progress, kept: str | None) -> str | No
         "lossVariables": [loss.name for loss in model.program.losses],
         "iterationCount": progress.iteration,
         "epochCount": progress.epoch,
+        **({} if progress.clip_norm is None else {"ndopsClipNorm": progress.clip_norm}),
     }
     config = (json.loads(kept) if kept else fresh) | changes
     return json.dumps(config, default=lambda number: number.item())
