@@ -68,7 +68,7 @@ def test_an_overridden_compute_warns_and_has_no_fallback(project, monkeypatch):
         def compute(self, x):
             return x + 1
 
-    with pytest.warns(UserWarning, match="node 'y': Java will run the stock exp"):
+    with pytest.warns(UserWarning, match="node 'y': Java cannot load it, since Shifted.compute"):
         graph_with(Shifted).save("graph.fb")
     assert Graph.load("graph.fb").run()["y"] == 2
     monkeypatch.setattr("ndops_runtime.core.registry._custom", {})

@@ -1,6 +1,7 @@
 """Say at which node an error arose."""
 
 from ..errors import OpError
+from .local_text import LocalText
 from .nodes import Node
 from .op import explained
 
@@ -8,8 +9,10 @@ from .op import explained
 def failure_at(node: Node, error: Exception) -> Exception:
     """The error to raise, which names the node and the line that built it."""
     origin = f" (built at {node.origin.file}:{node.origin.line})" if node.origin else ""
+    files = [node.origin.file] if node.origin else []
     failure = explained(node.op, error)
     if isinstance(failure, OpError):
-        return type(failure)(f"node {node.name!r}: {failure}{origin}")
-    error.add_note(f"at node {node.name!r} ({type(node.op).__name__}){origin}")
+        return type(failure)(LocalText(f"node {node.name!r}: {failure}{origin}", files))
+    note = f"at node {node.name!r} ({type(node.op).__name__}){origin}"
+    error.add_note(LocalText(note, files))
     return error

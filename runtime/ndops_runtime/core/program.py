@@ -55,7 +55,12 @@ class Program:
         self.updates: tuple[tuple[Variable, Variable], ...] = ()
         """Variables and constants that each training step sets, with their next values."""
         self.size_names: dict[Variable, tuple[str | None, ...]] = {}
-        """A name for some of a value's free sizes. Sizes of one name are equal."""
+        """A name for some of a value's free sizes."""
+        self.size_checked: tuple[Variable, ...] = ()
+        """The placeholders whose sizes of one name must be equal in a run: those of the user.
+
+        An import's names are only labels, since exporters give one name to sizes that differ.
+        """
         self.state = State({})
         self.seed = seed
         self.draws = 0

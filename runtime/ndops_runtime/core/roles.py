@@ -19,6 +19,7 @@ def roles_of(
         "frozen": sorted(filter(keeps, program.frozen), key=lambda weight: weight.serial),
         "updates": [pair for pair in program.updates if all(map(keeps, pair))],
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
+        "size_checked": list(filter(keeps, program.size_checked)),
     }
 
 
@@ -28,3 +29,4 @@ def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.frozen = frozenset(roles["frozen"])
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}
+    program.size_checked = tuple(roles.get("size_checked", ()))

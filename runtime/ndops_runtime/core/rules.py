@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import OpError
 from ..signature.kernel_module import call_by_name
 from ..values import dtypes
-from ..values.specs import TensorListSpec, broadcast_shapes
+from ..values.specs import TensorListSpec
+from . import gradient_shapes
 from . import op as ops
 from .stock import stock
 from .variable import Variable, variables_in, variables_of
@@ -102,11 +102,14 @@ def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Vari
         return grad
     if grad.dtype != variable.dtype:
         grad = stock.base.cast(grad, variable.dtype)
-    return _unbroadcast(grad, op, carrier)
+    if gradient_shapes.has_users_rule(op):
+        grad = gradient_shapes.checked(grad, op, name, variable)
+        if None in (variable.shape or ()):  # a free size of the gradient may turn out to be 1
+            return stock.grad.add_bp(variable, grad, grad).grad_x
+    return _unbroadcast(grad, op, variable)
 
 
-def _unbroadcast(grad: Variable, op: Op, carrier: Carrier) -> Variable:
-    variable = carrier.variable
+def _unbroadcast(grad: Variable, op: Op, variable: Variable) -> Variable:
     shape, own = grad.shape, variable.shape
     if shape is not None and own is not None:
         if shape == own and (None not in own or not _has_free_rival(op, variable)):
@@ -114,18 +117,6 @@ def _unbroadcast(grad: Variable, op: Op, carrier: Carrier) -> Variable:
         extra = len(shape) - len(own)
         if extra > 0 and shape[extra:] == own and None not in own:
             return stock.math.reduce_sum(grad, range(extra))
-        pairs = list(itertools.zip_longest(shape[::-1], own[::-1], fillvalue=1))
-        grows = any(given == 1 and size not in (1, None) for given, size in pairs)
-        shrinks = any(size == 1 and given not in (1, None) for given, size in pairs)
-        try:
-            broadcast_shapes(shape, own)
-        except ValueError:
-            grows = shrinks = True
-        if grows and shrinks:
-            raise OpError(
-                f"{op.op_name}: the gradient of {carrier.name} has shape {shape}, "
-                f"which does not fit {own}"
-            )
     # ND4J has no op that sums to a shape known only in a run, but the gradient of add does so.
     return stock.grad.add_bp(variable, grad, grad).grad_x
 

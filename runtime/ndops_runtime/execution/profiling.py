@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.nodes import Node
 from ..optimizing.passes import Fused
+from ..values.text import printable
 
 
 @dataclass
@@ -33,13 +34,13 @@ class Profile(list[NodeProfile]):
         rows = [("Node", "Op", "Calls", "ms", "Share", "Bytes", "Covers")]
         rows += [
             (
-                row.name,
+                printable(row.name),
                 row.op,
                 f"{row.calls:,}",
                 f"{row.seconds * 1e3:.3f}",
                 f"{row.seconds / total:.1%}",
                 f"{row.bytes:,}",
-                textwrap.shorten(", ".join(row.covers), 80, placeholder=" ..."),
+                textwrap.shorten(printable(", ".join(row.covers)), 80, placeholder=" ..."),
             )
             for row in self
         ]

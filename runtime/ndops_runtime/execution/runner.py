@@ -71,6 +71,8 @@ class Runner:
                 fed[placeholder] = cast(Array, conformed_list(value, spec, subject))
             else:
                 fed[placeholder] = read_only(conformed(value, spec, subject))
+        if self._program.size_checked:
+            _check_named_sizes(self._program, fed)
         return fed
 
     def run(self, feeds: Feeds | None, outputs: Values, training: bool) -> dict[str, Array]:
@@ -111,6 +113,21 @@ class Runner:
             plan = Plan(self._program, wanted, None, effects, stopwatch)
         plan.run(self.fed(feeds), training)
         return stopwatch.profile()
+
+
+def _check_named_sizes(program: Program, fed: Mapping[Variable, Array]) -> None:
+    first: dict[str, tuple[int, Variable, int]] = {}
+    for placeholder in filter(fed.__contains__, program.size_checked):
+        for axis, name in enumerate(program.size_names[placeholder]):
+            if not name:
+                continue
+            size = fed[placeholder].shape[axis]
+            other_size, other, other_axis = first.setdefault(name, (size, placeholder, axis))
+            if size != other_size:
+                raise GraphError(
+                    f"the size {name!r} is {other_size} in axis {other_axis} of feed "
+                    f"{other.label!r}, but {size} in axis {axis} of feed {placeholder.label!r}"
+                )
 
 
 def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:

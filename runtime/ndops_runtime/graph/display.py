@@ -9,6 +9,7 @@ from ..core.built_in import Cond, While
 from ..core.nodes import in_order
 from ..core.program import Program
 from ..core.variable import Variable, variables_in
+from ..values.text import printable
 
 _COLOURS = {
     "placeholder": "#d7e9fb",
@@ -27,6 +28,10 @@ def _role(variable: Variable) -> str:
     if op.op_name == "kept":
         return f"{op.arguments['name']}{' (missing)' if op.arguments['lack'] else ''}"
     return type(op).__name__
+
+
+def _captions(variable: Variable) -> tuple[str, str]:
+    return printable(variable.name), printable(f"{_role(variable)} {variable.spec}")
 
 
 def _inputs(variable: Variable) -> list[Variable]:
@@ -63,7 +68,7 @@ def totals(program: Program) -> str:
 
 
 def summary(program: Program) -> str:
-    rows = [("Name", "Kind or op", "Dtype and shape", "Inputs")]
+    rows: list[tuple[str, ...]] = [("Name", "Kind or op", "Dtype and shape", "Inputs")]
     rows += [
         (
             variable.name,
@@ -73,19 +78,20 @@ def summary(program: Program) -> str:
         )
         for variable in program.named()
     ]
+    rows = [tuple(map(printable, row)) for row in rows]
     widths = [max(len(row[column]) for row in rows) for column in range(3)] + [0]
     rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "------"))
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     lines.append(totals(program))
     if missing := missing_ops(program):
-        lines.append(f"Cannot run: {', '.join(missing)}")
+        lines.append(f"Cannot run: {printable(', '.join(missing))}")
     return "\n".join(lines)
 
 
 def dot(program: Program) -> str:
     lines = ["digraph {", '  node [shape=box, style="rounded,filled"];']
     for variable in program.named():
-        label = f"{variable.name}\n{_role(variable)} {variable.spec}"
+        label = "\n".join(_captions(variable)).replace("&", "&amp;")  # Graphviz reads entities
         label = label.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         lines.append(
             f'  n{variable.serial} [label="{label}", fillcolor="{_COLOURS[variable.kind]}"];'
@@ -130,7 +136,7 @@ def svg(program: Program) -> str | None:
             f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="6" '
             f'fill="{_COLOURS[variable.kind]}" stroke="#555"/>'
         )
-        for drop, text in ((16, variable.name), (32, f"{_role(variable)} {variable.spec}")):
+        for drop, text in zip((16, 32), _captions(variable), strict=True):
             shown = html.escape(text if len(text) <= 34 else text[:31] + "...")
             boxes.append(f'<text x="{x + middle}" y="{y + drop}">{shown}</text>')
     width = max(columns.values()) * (_BOX_WIDTH + _GAP)

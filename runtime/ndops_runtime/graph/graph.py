@@ -67,7 +67,7 @@ class Graph:
     ) -> Variable:
         """An input that each run feeds. A size of None or -1 is free; so is a shape of None.
 
-        A string is the name of a free size.
+        A string is the name of a free size. In a run, all sizes of one name must be equal.
         """
         try:
             spec = TensorSpec(None if shape is None else _sizes(shape), convert.dtype(dtype))
@@ -77,6 +77,7 @@ class Graph:
         names = () if shape is None else [size if isinstance(size, str) else None for size in shape]
         if any(names):
             self._program.size_names[placeholder] = tuple(names)
+            self._program.size_checked += (placeholder,)
         return placeholder
 
     def variable(self, name: str, value: ArrayLike) -> Variable:

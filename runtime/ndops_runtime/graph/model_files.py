@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from ..errors import GraphError
+from ..formats.file_names import data_file_of
 from ..formats.samediff.loading import CustomOps, load
 from . import display
 from .graph import Graph
@@ -54,6 +56,34 @@ def summary_of(path: Path) -> str:
     return display.summary(load(path, CustomOps({}, stand_ins=True)).program)
 
 
+def _files_of(path: Path) -> list[Path]:
+    """All the files that the model is stored in."""
+    kind = _format_of(path)
+    if kind == "onnx":
+        from ..formats.onnx.files import external_files
+
+        return [path, *external_files(path)]
+    if kind == "samediff":
+        return [path]
+    folder = path if path.is_dir() else path.parent
+    parts = ("saved_model.pb*", "fingerprint.pb", "variables/*", "assets/**/*")
+    is_saved_model = path.is_dir() or path.stem == "saved_model"
+    return [path, *(file for part in parts if is_saved_model for file in folder.glob(part))]
+
+
+def _refuse_overwriting(source: Path, target: Path) -> None:
+    written = [Path(os.path.realpath(target))]
+    if target.suffix.lower() == ".onnx":
+        written.append(data_file_of(written[0]))
+    for file in filter(Path.exists, written):
+        for own in filter(Path.exists, _files_of(source)):
+            if own.samefile(file):
+                raise GraphError(
+                    f"writing {target} would replace {own}, which holds the model that is "
+                    "being converted; choose another name"
+                )
+
+
 def convert(
     source: Path,
     target: Path,
@@ -67,6 +97,7 @@ def convert(
         raise GraphError(f"{target} must end in .fb or .onnx, which tells the format to write")
     if suffix == ".fb" and opset is not None:
         raise GraphError(f"{target} is a SameDiff file, which has no opset")
+    _refuse_overwriting(source, target)
     graph = _opened(source, outputs, signature, trainable)
     if suffix == ".onnx":
         graph.to_onnx(target, outputs=outputs or None, opset=opset)

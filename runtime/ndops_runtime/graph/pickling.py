@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 from ..core import op as ops
 from ..core import registry
+from ..core.local_text import LocalText
 from ..core.nodes import Node, Origin
 from ..core.op import Op
 from ..core.program import Program
@@ -32,9 +34,13 @@ def flattened(model: Model) -> dict[str, Any]:
     def described(op: Op) -> tuple[object, ...]:
         return registry.reference(type(op)), *linked((ops.arguments_of(op), ops.state_of(op)))
 
+    @functools.cache
+    def file_text(file: str) -> str:
+        return LocalText(file, [file])
+
     def listed(node: Node) -> tuple[object, ...]:
         call = None if node.call is node.op else described(node.call)
-        origin = node.origin and tuple(node.origin)
+        origin = node.origin and (file_text(node.origin.file), node.origin.line)
         return "node", linked(node.outputs), described(node.op), call, origin, node.source
 
     with program.lock:

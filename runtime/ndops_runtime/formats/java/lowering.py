@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ...core import op as ops
 from ...core.built_in import Absent, BuiltIn, Cond, Taken, While
+from ...core.gradient_shapes import CheckedGradient
 from ...core.nodes import Block, Node
 from ...core.op import Op
 from ...core.program import Program
@@ -123,20 +124,16 @@ class _Lowering:
             return None
         arguments = mapped(ops.arguments_of(node.call), copier.__getitem__)
         op, own_class = ops.assembled(ops.generated_class(node.call), arguments), type(node.op)
-        outputs = None
+        specs = [output.spec for output in node.outputs]
         if ops.overrides(node.op, "do_diff"):
             self._warn_of_training(job, f"it does not know {own_class.__name__}.do_diff")
-        if ops.overrides(node.op, "compute") and ops.is_stock(op):
-            self._warn(
-                job, f"Java will run the stock {op.op_name}, not {own_class.__name__}.compute"
-            )
-        elif ops.overrides(node.op, "compute"):
-            self._warn(job, f"Java cannot load {op.op_name}, nor run {own_class.__name__}.compute")
-        else:
-            with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
-                op = with_plain_options(op)
-            specs = [output.spec for output in node.outputs]
-            outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
+        if ops.overrides(node.op, "compute"):
+            self._warn(job, f"Java cannot load it, since {own_class.__name__}.compute is Python")
+            own = ops.assembled(own_class, mapped(ops.arguments_of(node.op), copier.__getitem__))
+            return self._fitted(self._program.add(own, specs, op).outputs, node, start)
+        with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
+            op = with_plain_options(op)
+        outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
         return self._fitted(outputs or self._as_it_is(op, node, job), node, start)
 
     def _rests_on(self, variable: Variable) -> bool | None:
@@ -159,7 +156,7 @@ class _Lowering:
     def _check_built_in(self, op: BuiltIn, job: _Job) -> None:
         if isinstance(op, (Cond, While)):
             self._warn_of_training(job, "it has no gradient for a branch or a loop")
-        elif not isinstance(op, (Absent, Taken)):
+        elif not isinstance(op, (Absent, Taken, CheckedGradient)):
             self._warn(job, "Java has no such op: it serves a list, or the gradient of a loop")
 
     def _in_form(self, op: Op, job: _Job, applied: frozenset[str]) -> list[Variable] | None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from ...errors import GraphError
 from .messages import proto
@@ -62,6 +62,21 @@ def model_in(path: Path) -> proto.ModelProto:
             return _model(file, size, path.name)
         except DecodeError:
             raise refusal("it is cut off, or is some other kind of file") from None
+
+
+def external_files(path: Path) -> set[Path]:
+    """The files that the model's tensors name."""
+    found, waiting = set(), list[Message]([model_in(path)])
+    while waiting:
+        message = waiting.pop()
+        if isinstance(message, proto.TensorProto):
+            entries = message.external_data
+            found.update(path.parent / one.value for one in entries if one.key == "location")
+            continue
+        for field, value in message.ListFields():
+            if field.message_type:
+                waiting += [value] if isinstance(value, Message) else value
+    return found
 
 
 def _model(file: BinaryIO, size: int, name: str) -> proto.ModelProto:

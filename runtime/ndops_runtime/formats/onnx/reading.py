@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...core.program import Program
 from ...errors import BAD_CALL, GraphError, OpError
+from .. import allowance
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, tensors
@@ -25,9 +26,12 @@ def read(source: str | os.PathLike[str] | proto.ModelProto, trainable: bool) -> 
     else:
         raise TypeError(f"from_onnx takes a path or a ModelProto, not {type(source).__name__}")
     try:
-        return _imported(model, path, trainable)
+        with allowance.for_one_file():
+            return _imported(model, path, trainable)
     except OpError as error:
         raise GraphError(f"{subject}: {error}") from error
+    except MemoryError:
+        raise GraphError(f"{subject} needs more memory than there is") from None
     except (*BAD_CALL, RecursionError) as error:
         raise GraphError(f"{subject} is damaged, or cannot be imported: {error}") from error
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...core.list_ops import is_list
+from ...core.local_text import LocalText
 from ...core.nodes import Node
 from ...core.program import Program
 from ...core.variable import Variable
@@ -24,6 +25,7 @@ except ModuleNotFoundError as error:
     error.add_note("To write ONNX models: pip install 'ndops[onnx]'")
     raise
 
+from .. import file_names
 from ..importing import tools
 from ..importing.constants import Constants
 from ..importing.mapping import Foreign
@@ -47,6 +49,7 @@ def export(
     newest = min(NEWEST, onnx.defs.onnx_opset_version())
     if not _OLDEST_OPSET <= opset <= newest:
         raise GraphError(f"opset must be from {_OLDEST_OPSET} to {newest}, not {opset}")
+    target = None if path is None else file_names.target_for(path, file_names.ONNX)
     program, results = _for_serving(source, outputs)
     opsets = [onnx.helper.make_opsetid("", opset)]
     model = onnx.ModelProto(
@@ -67,11 +70,13 @@ def export(
         tools.SITE.reset(site)
         standard.OPSET.reset(chosen)
     if writer.refused:
-        raise GraphError(f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}")
+        message = f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}"
+        files = (node.origin.file for node in writer.refused if node.origin)
+        raise GraphError(LocalText(message, files))
     used = {name for node in model.graph.node for name in names_used(node)}
     used.update(output.name for output in model.graph.output)
     storing.store(
-        model, {name: writer.weights[name] for name in writer.weights if name in used}, path
+        model, {name: writer.weights[name] for name in writer.weights if name in used}, target
     )
     return model
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import onnx
 from ...errors import GraphError
 from ...values.types import Array
 from ..drafts import replace_file
+from ..file_names import data_file_of
 from .standard import stored
 
 MOST_BYTES = 2**31 - 2**24
@@ -20,9 +20,7 @@ _LEAST_EXTERNAL = 1024
 _ALIGNMENT = 64
 
 
-def store(
-    model: onnx.ModelProto, weights: Mapping[str, Array], path: str | os.PathLike[str] | None
-) -> None:
+def store(model: onnx.ModelProto, weights: Mapping[str, Array], path: Path | None) -> None:
     size = model.ByteSize() + sum(array.nbytes for array in weights.values())
     if size <= MOST_BYTES:
         model.graph.initializer.extend(stored(array, name) for name, array in weights.items())
@@ -32,10 +30,10 @@ def store(
             "give to_onnx a path, and it writes the weights beside the model"
         )
     else:
-        data = Path(f"{Path(path).resolve()}.data")
+        data = data_file_of(path)
         replace_file(data, _external(model.graph, weights, data.name))
     if path is not None:
-        replace_file(Path(path).resolve(), [model.SerializeToString()])
+        replace_file(path, [model.SerializeToString()])
 
 
 def _external(graph: onnx.GraphProto, weights: Mapping[str, Array], file: str) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...values import dtypes
 from ...values.types import Array, DType
+from .. import allowance
 from .tables import Damaged, Record, buffer_of
 
 _EMPTY = 8
@@ -47,6 +48,7 @@ def read_array(record: Record, is_trusted: bool = False) -> Array:
     if dtype.kind == "U":
         return _read_strings(buffer.tobytes(), size, is_trusted).reshape(shape)
     if not buffer.size and size <= 2**16:  # newer ND4J leaves the buffer of zeros out
+        allowance.spend(size * dtype.itemsize, "an array of zeros")
         return np.zeros(shape, dtype)
     last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
     if max(last + 1, size) * dtype.itemsize > buffer.size:
@@ -73,9 +75,8 @@ def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
             np.frombuffer(data[start:text], f"{order}i8").tolist() if text <= len(data) else [-1]
         )
         if offsets[0] == 0 and offsets == sorted(offsets) and text + offsets[-1] <= len(data):
-            # NumPy pads every string to the longest.
-            if not is_trusted and count * max(np.diff(offsets)) > 2**24 + 64 * len(data):
-                raise Damaged("a string array is too uneven to hold in memory")
+            if not is_trusted:
+                allowance.spend_on_padding(np.diff(offsets).tolist())
             return np.array(
                 [_text(data[text + a : text + b]) for a, b in itertools.pairwise(offsets)], str
             )

@@ -16,6 +16,7 @@ from ...core.verifying import verify
 from ...errors import BAD_CALL, GraphError, OpError
 from ...signature.nd4j_conventions import FORMAT_VERSION
 from ...values import convert
+from .. import allowance
 from ..model import Leftovers, Model
 from . import checksums
 from .flat_graph import read_flat
@@ -37,14 +38,14 @@ def load(path: str | os.PathLike[str], custom: CustomOps) -> Model:
         raise GraphError(f"{path} is no SameDiff file that ndops reads: it is {other}")
     if Path(path).stat().st_size > MAX_BYTES:
         raise GraphError(f"{path} is no SameDiff file: it is larger than 2 GiB")
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb") as file, allowance.for_one_file():
         try:
             record, own = _checked_records(file)
             model = _model(record, own, custom)
         except OpError as error:
             raise type(error)(f"{path}: {error}") from None
         except _MALFORMED as error:
-            is_known = isinstance(error, Damaged)
+            is_known = isinstance(error, (Damaged, allowance.Exceeded))
             cause = error if is_known else f"its parts do not fit together ({error!r:.200})"
             raise GraphError(f"{path} is damaged, or no SameDiff file: {cause}") from error
     _warn_of_unused(path, own, custom)

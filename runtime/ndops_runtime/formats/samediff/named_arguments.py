@@ -102,7 +102,7 @@ def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[st
     if hasattr(op, "get_config") and hasattr(op, "from_config"):
         try:
             described["config"] = json.loads(json.dumps(op.get_config()))
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise GraphError(f"{type(op).__name__}.get_config must return JSON: {error}") from None
     elif ops.state_of(op):
         raise GraphError(

@@ -7,12 +7,12 @@ import json
 import os
 import warnings
 from collections.abc import Container, Iterator, Mapping
-from pathlib import Path
 
 from ...core.program import Program
 from ...core.variable import Variable
 from ...errors import GraphError
 from ...values import convert
+from .. import file_names
 from ..drafts import replace_file
 from ..java.lowering import lowered
 from ..listing import values_of
@@ -26,6 +26,7 @@ from .wiring import Wiring
 
 def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None:
     java = convert.choice(java, "warn", "strict", "ignore")
+    target = file_names.target_for(path, file_names.SAMEDIFF)
     program = model.program
     with program.lock:
         if program.block is not program.top:
@@ -54,7 +55,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
         raise GraphError("\n".join(["Java cannot take the graph, so it is not saved:", *troubles]))
     for trouble in troubles if java == "warn" else ():
         warnings.warn(trouble, stacklevel=3)
-    replace_file(Path(path).resolve(), checksums.sealed(pieces))
+    replace_file(target, checksums.sealed(pieces))
 
 
 def _for_java(

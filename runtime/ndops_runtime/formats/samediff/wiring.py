@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core import op as ops
 from ...core.built_in import Absent, BuiltIn, Cond, Taken, While
+from ...core.gradient_shapes import CheckedGradient
 from ...core.nodes import Block, Node
 from ...core.op import Op
 from ...core.variable import Variable, held_by
@@ -27,7 +28,7 @@ from .foreign_nodes import as_foreign
 from .op_fields import op_fields
 from .op_hash import op_hash
 from .properties import flag, text
-from .tables import CUSTOM, LOGIC, VARIABLE_KINDS, Record
+from .tables import CUSTOM, LOGIC, USER_DEFINED, VARIABLE_KINDS, Record
 
 _FLOW_NUMBERS = {"switch": 30, "merge": 60, "next_iteration": 80, "exit": 90, "enter": 100}
 _SUFFIX = re.compile(r":\d+$")
@@ -216,10 +217,13 @@ class Wiring:
         codes = [code_in_file(output.dtype) for output in node.outputs]
         if isinstance(node.op, Absent):
             return [self._add_array(names[0], "constant", np.zeros((), node.outputs[0].dtype))]
-        if isinstance(node.op, Taken):
+        if isinstance(node.op, (Taken, CheckedGradient)):
             return self._add_record(_custom("identity"), [port(node.op["x"])], names, codes)
         if isinstance(node.op, BuiltIn):
             fields = op_fields(node.call, Slots())
+            return self._add_record(fields, list(map(port, node.inputs)), names, codes)
+        if ops.overrides(node.op, "compute"):  # Java must not run the stock op in its place
+            fields = {"opType": USER_DEFINED, "opNum": -1, "opName": node.op.custom_id}
             return self._add_record(fields, list(map(port, node.inputs)), names, codes)
         try:
             slots = ops.slots_of(node.call)

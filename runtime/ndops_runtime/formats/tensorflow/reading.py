@@ -15,6 +15,7 @@ from ...core.list_ops import is_list
 from ...core.variable import held_by
 from ...errors import BAD_CALL, GraphError
 from ...values.specs import TensorSpec
+from .. import allowance
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, messages, saved_models
@@ -26,6 +27,7 @@ _FORMAT = Format("TensorFlow", messages.part_dtype_of)
 _MALFORMED = (Damaged, DecodeError, KeyError, IndexError, RecursionError, MemoryError)
 
 
+@allowance.for_one_file()
 def read(
     path: str | os.PathLike[str],
     trainable: bool,
@@ -136,6 +138,6 @@ def _output_name(key: str, inputs: Collection[str]) -> str:
         return key
     warnings.warn(
         f"the signature has an input and an output {key!r}; the output is named '{key}:output'",
-        stacklevel=6,
+        stacklevel=7,
     )
     return f"{key}:output"

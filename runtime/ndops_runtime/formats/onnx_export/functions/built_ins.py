@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ....core.built_in import Absent, BuiltIn, Taken
+from ....core.gradient_shapes import CheckedGradient
 from ....core.stock import stock
 from ....values.specs import TensorListSpec
 from ...importing import tools
@@ -20,7 +21,7 @@ def form_of(op: BuiltIn) -> object:
         case Absent():
             shape, dtype = op["spec"]
             return np.zeros([size or 0 for size in shape or ()], dtype)
-        case Taken():
+        case Taken() | CheckedGradient():
             return op["x"]
         case sequences.Marks():
             return sequences.all_marked(op["items"])
