@@ -98,3 +98,32 @@ def test_bad_input_gets_its_cause_and_leaves_no_file(models, arguments, message)
     before = models.snapshot(".")
     assert message in models.ndops("convert", *arguments.split(), status=2)
     assert models.snapshot(".") == before
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("layer.onnx", "layer.onnx"),
+        ("layer.onnx", "saved/../layer.onnx"),
+        ("layer.onnx", "link.onnx"),
+        ("link.onnx", "layer.onnx"),
+        ("layer.fb", "layer.fb"),
+        ("weights.fb.onnx", "weights.fb"),
+        ("new.onnx.data.onnx", "new.onnx"),
+        ("saved", "variables.fb"),
+        ("saved/saved_model.pb", "variables.fb"),
+    ],
+)
+def test_convert_spares_every_file_of_its_input(models, source, target):
+    models.ndops("convert", "layer.onnx", "layer.fb")
+    for data in ("weights.fb", "new.onnx.data"):
+        model = ndops.Graph.load("layer.fb").to_onnx()
+        onnx.save(
+            model, f"{data}.onnx", save_as_external_data=True, location=data, size_threshold=0
+        )
+    models.write("saved/saved_model.pb", "")
+    (models.folder / "variables.fb").symlink_to(models.write("saved/variables/variables.index", ""))
+    (models.folder / "link.onnx").symlink_to("layer.onnx")
+    before = models.snapshot(".")
+    assert "would replace" in models.ndops("convert", source, target, status=2)
+    assert models.snapshot(".") == before

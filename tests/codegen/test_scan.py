@@ -132,3 +132,17 @@ def test_a_source_without_ops_and_a_missing_extra_are_explained(project, monkeyp
     monkeypatch.setitem(sys.modules, "tree_sitter_cpp", None)
     assert "[scan]" in project.ndops("scan", "src", "-o", "ops.pbtxt", status=2)
     assert not (project.folder / "ops.pbtxt").exists()
+
+
+@pytest.mark.parametrize("victim", ["ops.pbtxt", "link.pbtxt", "mine.pbtxt", "src/../src/own.cpp"])
+def test_scan_replaces_only_its_own_unedited_output(project, victim):
+    scanned(project, SHIFTER)
+    (op,), _ = scanned(project, SHIFTER.replace("(roll,", "(spin,"))
+    assert op.name == "spin"
+    project.write("ops.pbtxt", (project.folder / "ops.pbtxt").read_text() + "# Mine.\n")
+    project.write("mine.pbtxt", 'opList { name: "mine" }')
+    project.write("src/own.cpp", SHIFTER)
+    (project.folder / "link.pbtxt").symlink_to("mine.pbtxt")
+    before = project.snapshot(".")
+    assert "nothing was written" in project.ndops("scan", "src", "-o", victim, status=2)
+    assert project.snapshot(".") == before

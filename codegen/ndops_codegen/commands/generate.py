@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..inspecting.modules import Modules
 from ..inspecting.stubs import append_stubs
@@ -12,7 +13,7 @@ from ..problems import Level, Refusal, Report
 from ..reading.sources import schema_files
 from ..rendering.package import render_package
 from ..rendering.reference import render_reference
-from ..writing.apply import apply_changes, remove_drafts, taking_turns
+from ..writing.apply import apply_changes, refuse_overwriting, remove_drafts, taking_turns
 from ..writing.ownership import normalized
 from ..writing.plan import Change, Target, changes_for, check_folder
 from ..writing.reference_folder import reference_target, refuse_anothers
@@ -57,6 +58,8 @@ def generate(
         if check:
             _show_drift(job, changes, op_changes)
         else:
+            if obstacles := [change.path for change in changes if change.obstacle]:
+                refuse_overwriting(obstacles, [*_schema_files(job), *_own_modules(job, package)])
             _refuse_obstacles(changes, force)
             apply_changes(changes)
             for target in targets:
@@ -68,9 +71,8 @@ def generate(
 
     has_failed = _report_on_functions(job, package, strict) or (check and bool(changes))
     if tracked:
-        sources = [file for schema in job.schemas for file in schema_files(schema)]
         written = [target.folder / name for target in targets for name in target.files]
-        has_failed = report_untracked([*sources, *written]) or has_failed
+        has_failed = report_untracked([*_schema_files(job), *written]) or has_failed
     return int(has_failed)
 
 
@@ -78,6 +80,15 @@ def is_current(job: Job) -> bool:
     package = load_package(job.schemas, Report(), job.options)
     files = render_package(package).files | converters(job.schemas, package)
     return not changes_for(Target(job.output, files, _PATTERNS))
+
+
+def _schema_files(job: Job) -> list[Path]:
+    return [file for schema in job.schemas for file in schema_files(schema)]
+
+
+def _own_modules(job: Job, package: Package) -> list[Path]:
+    names = {job.options.extras, *(op.kernel_module for op in package.ops)} - {""}
+    return list(filter(None, map(Modules(job.output, job.roots).file_of, names)))
 
 
 def _write_stubs(job: Job, package: Package) -> None:

@@ -1,6 +1,7 @@
 """`ndops init`."""
 
 import os
+import shutil
 import string
 import sys
 from pathlib import Path
@@ -9,9 +10,9 @@ from .. import naming
 from ..problems import Refusal
 from ..reading.sources import real_path
 from ..rendering.index import RUNTIME_VERSION
-from ..writing.apply import apply_changes
+from ..writing.apply import applied
 from ..writing.plan import Change
-from .console import say
+from .console import complain, say
 from .generate import generate
 from .settings import job_in
 
@@ -61,13 +62,18 @@ def init(folder: Path) -> int:
     for path, template in _UNLESS_THERE.items():
         if not os.path.lexists(folder / path):
             files[folder / path] = template
-    apply_changes(
-        [
-            Change(path, None, filled((_TEMPLATES / template).read_text(encoding="utf-8")))
-            for path, template in files.items()
-        ]
-    )
-    say("\n".join(f"wrote {path}" for path in files))
-    status = generate(job_in(folder / "pyproject.toml"))
+    changes = [
+        Change(path, None, filled((_TEMPLATES / template).read_text(encoding="utf-8")))
+        for path, template in files.items()
+    ]
+    with applied(changes):
+        try:
+            say("\n".join(f"wrote {path}" for path in files))
+            status = generate(job_in(folder / "pyproject.toml"))
+        except BaseException:
+            # Half a project would stand in the way of the next try.
+            shutil.rmtree(folder / "src" / name)
+            complain(f"{folder}: the project could not be finished, so its files are removed")
+            raise
     say(f"Next, in {folder}: edit schema/{name}.pbtxt; ndops generate --stubs; ndops test")
     return status

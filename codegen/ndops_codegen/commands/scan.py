@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from ..problems import Refusal
+from ..reading.sources import real_path
 from ..writing.apply import apply_changes
+from ..writing.ownership import normalized, stamped
 from ..writing.plan import Change
 from .console import complain, count, say
 
@@ -17,8 +19,9 @@ def scan(source: Path, output: Path, plain: bool) -> None:
         ) from None
     if not source.exists():
         raise Refusal(f"{source}: there is no such folder")
-    if output.is_dir():
-        raise Refusal(f"{output} is a folder; -o names the schema file to write")
+    if output.exists() and not output.is_file():
+        what = "a folder" if output.is_dir() else "no plain file"
+        raise Refusal(f"{output} is {what}; -o names the schema file to write")
     found = scan_tree(source, plain)
     for warning in found.warnings:
         complain(warning)
@@ -26,7 +29,13 @@ def scan(source: Path, output: Path, plain: bool) -> None:
         raise Refusal(
             f"{source} holds no *_OP_IMPL macro; in ND4J, scan libnd4j/include/ops/declarable"
         )
-    old = output.read_bytes() if output.exists() else None
-    if old != found.text.encode():
-        apply_changes([Change(output, old, found.text)])
+    old, new = output.read_bytes() if output.exists() else None, stamped("", found.text)
+    text = normalized(old or b"")
+    if text not in ("", found.text, stamped("", text.partition("\n")[2])):
+        raise Refusal(
+            f"{output} was not written by ndops scan, or has been edited since, so nothing was "
+            "written. Name another file, or remove this one."
+        )
+    if text != new:
+        apply_changes([Change(real_path(output), old, new)])
     say(f"{output}: {count(found.op_count, 'op')}, {count(len(found.warnings), 'warning')}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import reprlib
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -137,7 +138,9 @@ def _read(file: Path) -> Settings | None:
 def _parsed(file: Path, data: bytes) -> Settings | None:
     try:
         document = tomllib.loads(data.decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except RecursionError:
+        raise Refusal(f"{file}: its arrays or tables are nested too deeply") from None
+    except ValueError as error:
         raise Refusal(f"{file}: this is not valid TOML: {error}") from None
     match document:
         case {"tool": {"ndops": {"version": True} as table}, "project": {"version": version}}:
@@ -159,7 +162,7 @@ def _settings_in(file: Path, table: object) -> Settings:
             return []
         values = table[key] if may_be_list and isinstance(table[key], list) else [table[key]]
         is_empty = not values and key == "schema"
-        if is_empty or not all(isinstance(value, str) and value for value in values):
+        if is_empty or not all(_is_text(value) for value in values):
             raise Refusal(f"{file}: {key} in [tool.ndops] must be {expected}")
         return list(values)
 
@@ -183,16 +186,24 @@ def _settings_in(file: Path, table: object) -> Settings:
         for rule, level in levels.items()
     }
     skipped = table.get("skip", {})
-    if not isinstance(skipped, dict) or not all(type(names) is list for names in skipped.values()):
+    if not isinstance(skipped, dict) or not all(
+        type(names) is list and all(map(_is_text, names)) for names in skipped.values()
+    ):
         raise Refusal(f'{file}: tool.ndops.skip must be a table, such as my_op = ["gradient"]')
     return Settings(file, schemas, path("output"), path("docs"), options, checked, skipped)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
 
 
 def checked_level(rule: str, level: object, source: str) -> Level:
     if rule not in RULES:
         raise Refusal(f"{source}: there is no rule {rule}{did_you_mean(rule, RULES)}")
     if not isinstance(level, str) or level not in tuple(Level):
-        raise Refusal(f'{source}: {rule} must be "off", "warning" or "error", not {level!r}')
+        raise Refusal(
+            f'{source}: {rule} must be "off", "warning" or "error", not {reprlib.repr(level)}'
+        )
     if RULES[rule] and level != Level.ERROR:
         raise Refusal(f"{source}: {rule} stays an error, since no package can be made despite it")
     return Level(level)

@@ -106,7 +106,7 @@ class Modules:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(file.read_bytes()).body
-        except (SyntaxError, ValueError, RecursionError) as error:
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line, column = getattr(error, "lineno", 0), getattr(error, "offset", 0)
             place = Place(str(file), line or 0, column or 0)
             self.unparsable[place] = str(getattr(error, "msg", error))

@@ -10,8 +10,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..problems import Refusal
+from ..reading.sources import real_path
 from ..rendering.layout import Group, lay_out
+from ..writing.apply import apply_changes, check_writable
 from ..writing.ownership import Owner, normalized, owner
+from ..writing.plan import Change
 from .modules import Modules
 from .needs import Need
 
@@ -40,14 +43,19 @@ def append_stubs(missing: Sequence[Need], modules: Modules) -> dict[Path, list[s
             shared = wanted.get(need.name, need).given
             given = {name: kind for name, kind in shared.items() if name in need.given}
             wanted[need.name] = need._replace(given=given)
+    changes = []
     for file, wanted in by_file.items():
         old = file.read_bytes() if file.exists() else b""
         text = _text(list(wanted.values()), modules.bindings(file) if old else ())
         if old.strip():
             text = "\n" * max(0, 3 - _trailing_newlines(normalized(old))) + text
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("a", encoding="utf-8", newline="\r\n" if b"\r\n" in old else "\n") as stream:
-            stream.write(text)
+        if b"\r\n" in old:
+            text = text.replace("\n", "\r\n")
+        whole = old.decode(errors="surrogateescape") + text
+        changes.append(Change(real_path(file), old if file.exists() else None, whole))
+    for file in filter(Path.exists, by_file):
+        check_writable(file)
+    apply_changes(changes)
     return {file: list(wanted) for file, wanted in by_file.items()}
 
 

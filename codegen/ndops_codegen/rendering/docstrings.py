@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterable
 
 from .layout import WIDTH
 from .manual import Entry, Manual
 
 _TEXT_WIDTH = WIDTH - 12
+_LINE_MARK = re.compile(r"^(?:#(?= mypy:)|<(?=<{6}))", re.MULTILINE)
+"""What starts a setting for mypy or a conflict for git, even on a line within a string."""
 
 
 def _broken(text: str, first_indent: str, indent: str) -> list[str]:
@@ -87,4 +90,6 @@ def docstring(lines: list[str], indent: int = 4) -> str:
     if not rest:  # black would pull the closing quotes up
         rest = ["", "(The schema says no more.)"]
     body = "".join(f"{margin}{line}\n" if line else "\n" for line in rest)
+    if not indent:
+        body = _LINE_MARK.sub(lambda mark: f"\\x{ord(mark[0]):x}", body)
     return f'"""{first}\n{body}{margin}"""'

@@ -11,6 +11,7 @@ from .. import naming
 from ..model import Config, Op, Package, Parameter
 from . import definitions, docstrings, functions, hints, manual
 from .environment import filled, tidied
+from .header import comment_lines
 from .index import index_files
 from .layout import Code, Group, call, literal
 from .type_tree import BUILTINS, Basic, in_code
@@ -85,10 +86,7 @@ def render_package(package: Package) -> Rendered:
 
 
 def _top_comment(package: Package) -> str:
-    lines = [
-        f"# {docstrings.printable(line.removeprefix('#').removeprefix(' ').expandtabs())}".rstrip()
-        for line in package.options.header.strip("\r\n").splitlines()
-    ]
+    lines = comment_lines(package.options.header)
     if any(op.deprecated is not None for op in package.ops):
         # A deprecated op's own code, and the rules of other ops, still use it.
         lines.append('# mypy: disable-error-code="deprecated"')

@@ -6,8 +6,9 @@ import contextlib
 import hashlib
 import importlib.util
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import filelock
@@ -31,7 +32,7 @@ def _made(folder: Path) -> Iterator[None]:
     """Make `folder`, and take it away again if the run fails."""
     missing = [parent for parent in (folder, *folder.parents) if not parent.exists()]
     if missing:
-        _check_writable(missing[-1].parent)
+        check_writable(missing[-1].parent)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield
@@ -42,10 +43,10 @@ def _made(folder: Path) -> Iterator[None]:
         raise
 
 
-def _check_writable(folder: Path) -> None:
-    # The mode is read too, since root may write to a folder that is marked read-only.
-    if not os.access(folder, os.W_OK) or not folder.stat().st_mode & 0o222:
-        raise Refusal(f"{folder} is read-only, so nothing was written")
+def check_writable(path: Path) -> None:
+    # The mode is read too, since root may write to what is marked read-only.
+    if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
+        raise Refusal(f"{path} is read-only, so nothing was written")
 
 
 def remove_drafts(folder: Path) -> None:
@@ -59,17 +60,45 @@ def _draft(path: Path) -> Path:
     return path.with_name(f".{path.name}{_DRAFT}")
 
 
+def _write_draft(path: Path, data: bytes) -> None:
+    try:
+        _draft(path).write_bytes(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    if path.exists():
+        shutil.copymode(path, _draft(path))
+
+
+def refuse_overwriting(written: Iterable[Path], inputs: Sequence[Path]) -> None:
+    """Whatever their names, and even with --force."""
+    for path in filter(Path.exists, written):
+        for source in filter(path.samefile, filter(Path.exists, inputs)):
+            raise Refusal(
+                f"writing {path} would replace {source}, which this command reads, "
+                "so nothing was written; move or rename one of them"
+            )
+
+
 def apply_changes(changes: Sequence[Change]) -> None:
-    """Write every new text beside its file first, then rename them all into place."""
+    with applied(changes):
+        pass
+
+
+@contextlib.contextmanager
+def applied(changes: Sequence[Change]) -> Iterator[None]:
+    """Write every new text beside its file first, then rename them all into place.
+
+    An error in the `with` block takes them back.
+    """
     done: list[Change] = []
     with contextlib.ExitStack() as folders:
         for folder in sorted({change.path.parent for change in changes}):
             folders.enter_context(_made(folder))
-            _check_writable(folder)
+            check_writable(folder)
         try:
             for change in changes:
                 if change.new is not None:
-                    _draft(change.path).write_bytes(change.new.encode())
+                    _write_draft(change.path, change.new.encode(errors="surrogateescape"))
             for change in changes:
                 _forget_bytecode(change.path)
                 if change.new is None:
@@ -77,6 +106,7 @@ def apply_changes(changes: Sequence[Change]) -> None:
                 else:
                     os.replace(_draft(change.path), change.path)
                 done.append(change)
+            yield
         except BaseException:
             _undo(changes, done)
             raise
@@ -88,9 +118,9 @@ def _undo(changes: Sequence[Change], done: Sequence[Change]) -> None:
             _draft(change.path).unlink()
     for change in done:
         if change.old is None:
-            change.path.unlink()
+            change.path.unlink(missing_ok=True)
         else:
-            _draft(change.path).write_bytes(change.old)
+            _write_draft(change.path, change.old)
             os.replace(_draft(change.path), change.path)
 
 
