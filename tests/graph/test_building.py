@@ -259,15 +259,12 @@ def test_equality_is_a_mask_where_a_tensor_is_wanted():
 
 def test_equality_is_identity_where_a_truth_is_wanted(model):
     x, w, before = model["x"], model["w"], model.summary()
-    assert [bool(comparison) for comparison in (x == x, x == w, x != w, x == 0, x != 0)] == [
-        1,
-        0,
-        1,
-        0,
-        1,
-    ]
-    assert x in [w, x] and w not in (x, 0, None, "w") and {x: 1, w: 2}[w] == 2
-    assert (x == w) == False and [x, w].index(w) == 1 and repr(x == w)  # noqa: E712
+    assert [bool(comparison) for comparison in (x == x, x == w, x != w)] == [1, 0, 1]
+    for comparison in (x == 0, x != 0, 0.5 == x, x == np.ones(3), x == [1, 2, 3]):  # noqa: SIM300
+        with pytest.raises(TypeError, match="cannot be true or false"):
+            bool(comparison)
+    assert x in [w, x] and w not in (x, None, "w") and {x: 1, w: 2}[w] == 2
+    assert [x, w].index(w) == 1 and repr(x == w) and (x == 0) not in [x, w == 0]
     assert model.summary() == before
 
 

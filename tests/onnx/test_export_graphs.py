@@ -118,7 +118,7 @@ def test_a_list_is_written_in_any_order_and_may_have_gaps(dtype):
 
     def body(step, items):
         return step + 1, lists.write_list(
-            items, lists.read_list(rows, step % 2) + step, order[step]
+            items, lists.read_list(rows, step % 2) + step.astype(dtype), order[step]
         )
 
     empty = graph.apply(ops.CreateList(6, dtype=dtype))[0]

@@ -97,7 +97,7 @@ def test_execute_fills_supplied_outputs():
     [
         (np.float32([1]), 2.5, np.float32),
         ([2.5], np.float16([1]), np.float16),
-        (np.float32([1]), np.float64([1]), np.float32),
+        (np.float32([1]), np.float64([1]), np.float64),
         (np.float64(1), np.float32([1]), np.float64),
         (np.int64([1]), np.float16([1]), np.float16),
         (np.array([True]), np.int8([1]), np.int8),

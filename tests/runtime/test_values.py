@@ -48,7 +48,6 @@ def test_a_python_integer_is_compared_by_value():
     "call",
     [
         lambda: math.add(np.uint8([1]), [np.int64(300)]),
-        lambda: math.maximum(np.int64([1]), np.uint64([2**63])),
         lambda: base.fill_like(np.uint8([1]), -1),
         lambda: base.onehot([0], 2, 300, dtype=np.uint8),
         lambda: base.range(300, dtype=np.int8),

@@ -20,7 +20,7 @@ from ..signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slo
 from ..signature.slots import KINDS, Slots
 from ..values import convert
 from .link_slots import Given, choose_slots, pack
-from .op import Arguments, Op, assembled, from_slots
+from .op import Arguments, Op, assembled, unpacked
 from .stock import stock
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
@@ -90,7 +90,7 @@ def catalogue_call(own: Descriptor, arguments: Mapping[str, Any]) -> Op:
     target, given = cls.descriptor, given_in(own, arguments)
     try:
         if (packed := faithful_slots(own, given, target)) is not None:
-            return from_slots(cls, packed)
+            return unpacked(cls, packed, with_dtypes=False)
     except BAD_CALL:
         # The slots may want more than the names give: a count, or a value that was skipped.
         if _is_nameable(given):

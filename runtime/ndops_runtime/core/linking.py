@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import BAD_CALL, MissingGradientError, OpError
-from ..signature import slots
+from ..signature import nd4j_conventions, slots
 from ..signature.deprecation import warn
 from ..signature.descriptor import Descriptor, Parameter
 from ..signature.slots import Slots
@@ -17,6 +17,7 @@ from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import DType
 from . import calls, link_slots, rules
+from .link_dtypes import in_nd4j_dtypes
 from .link_names import catalogue_call, catalogue_class, faithful_slots, given_in, named_as
 from .link_slots import Given
 from .op import (
@@ -31,6 +32,7 @@ from .op import (
     from_slots,
     resolved,
     slots_of,
+    unpacked,
 )
 from .stock import stock
 from .variable import Variable
@@ -69,11 +71,16 @@ class _Linked(Convention):
             stated = given_in(own, arguments)
             has_misnomer = any(_misleads(parameter, value) for parameter, value in stated.items())
             if not has_misnomer and _readable_slots(own, stated, type(call)) is not None:
-                return assembled(cls, self.checked(cls, arguments))
+                return assembled(cls, self.checked(cls, in_nd4j_dtypes(own, arguments)))
         arguments = named_as(own, call)
         if arguments is None:
             raise ValueError("the schema has too few names for these slots; use the catalogue's op")
         return assembled(cls, self.checked(cls, arguments))
+
+    def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
+        stored = super().from_format(cls, stored, version)
+        is_old = nd4j_conventions.follows_nd4j(version)
+        return in_nd4j_dtypes(cls.descriptor, stored) if is_old else stored
 
     def to_slots(self, op: Op) -> Slots:
         own, call = op.descriptor, resolved(op)
@@ -109,7 +116,7 @@ def _readable_slots(own: Descriptor, given: Given, target: type[Op]) -> Slots | 
     """The arguments in slots, if that is how the catalogue's op reads them."""
     with contextlib.suppress(*BAD_CALL):
         if (packed := faithful_slots(own, given, target.descriptor)) is not None:
-            from_slots(target, packed)
+            unpacked(target, packed, with_dtypes=False)
             return packed
     return None
 

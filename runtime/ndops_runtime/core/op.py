@@ -60,9 +60,10 @@ class Convention:
         return binding.bind(cls.descriptor, given)
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
-        arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
-        slots.check_derived(cls.descriptor, given, arguments)
-        return assembled(cls, arguments)
+        return unpacked(cls, given)
+
+    def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
+        return nd4j_conventions.from_format(version, cls.descriptor, stored)
 
     def to_slots(self, op: Op) -> Slots:
         try:
@@ -240,7 +241,7 @@ def _restore(
 
 def unpickled_arguments(cls: type[Op], stored: Arguments, version: int) -> Arguments:
     """Arguments from a pickle of that format, with defaults for parameters added since."""
-    stored = nd4j_conventions.from_format(version, cls.descriptor, stored)
+    stored = cls.__convention__.from_format(cls, stored, version)
     added = {
         parameter.name: parameter.default
         for parameter in cls.descriptor.parameters
@@ -267,6 +268,13 @@ def state_of(op: Op) -> dict[str, object]:
 
 def from_slots(cls: type[_Op], given: Slots) -> _Op:
     return cls.__convention__.from_slots(cls, given)
+
+
+def unpacked(cls: type[_Op], given: Slots, with_dtypes: bool = True) -> _Op:
+    """An op that is not linked, from its slots."""
+    arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given, with_dtypes))
+    slots.check_derived(cls.descriptor, given, arguments)
+    return assembled(cls, arguments)
 
 
 def slots_of(op: Op) -> Slots:

@@ -29,7 +29,8 @@ class Variable(Symbolic["Variable"]):
     """A placeholder, a trainable variable, a constant, or the output of an op.
 
     Arithmetic, comparisons and subscripts add nodes to its graph. Tested for truth, as `in` and
-    dict keys do, `a == b` tells whether the two are one Variable, and adds no node.
+    dict keys do, `a == b` tells whether two Variables are one, and adds no node. A comparison
+    with anything else, such as `a == 0`, has no truth value.
     """
 
     # The slots are the runtime's own. Programs use the properties.
@@ -221,10 +222,10 @@ class Variable(Symbolic["Variable"]):
         return stock.math.multiply(other, self)
 
     def __truediv__(self, other: Operand) -> Variable:
-        return stock.math.divide(self, other)
+        return stock.math.divide(_for_true_division(self, other), other)
 
     def __rtruediv__(self, other: ArrayLike) -> Variable:
-        return stock.math.divide(other, self)
+        return stock.math.divide(other, _for_true_division(self, other))
 
     def __pow__(self, other: Operand) -> Variable:
         return stock.math.pow(self, other)
@@ -286,6 +287,14 @@ class Variable(Symbolic["Variable"]):
         return stock.math.greater_equal(self, other)
 
 
+def _for_true_division(x: Variable, other: Operand) -> Variable:
+    """`x` in float64 if neither operand is a float, since `math.divide` would then truncate."""
+    if x.dtype.kind not in "biu":
+        return x
+    beside = other.dtype if isinstance(other, Variable) else convert.as_array(other).dtype
+    return x.astype(np.float64) if beside.kind in "biu" else x
+
+
 def _reduced(x: Variable, how: str, axis: Axes, out: None, keepdims: bool) -> Variable:
     if out is not None:
         raise TypeError(f"{x!r} has no value until its graph is run, so it cannot fill `out`")
@@ -326,11 +335,9 @@ class _Comparison(Variable):
         return getattr(self.settled(), name)
 
     def __bool__(self) -> bool:
-        left, right = (
-            bool(side) if isinstance(side, _Comparison) else side
-            for side in (self._left, self._right)
-        )
-        return (left is right) == self._is_equality
+        if not isinstance(self._right, Variable):
+            self._refuse("true or false")
+        return (self._left is self._right) == self._is_equality
 
     def __repr__(self) -> str:
         return f"({self._left!r} {'==' if self._is_equality else '!='} {self._right!r})"

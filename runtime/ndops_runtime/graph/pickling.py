@@ -91,11 +91,20 @@ def restored(flat: dict[str, Any]) -> Model:
             leftovers = flat["leftovers"]
     _, program.draws, serial, program.suffixes = flat["counters"]
     program.serial = max(program.serial, serial) if flat["format"] == 1 else serial
+    if flat["format"] == 2:
+        _number_additions(program)
     program.optimizes = flat.get("optimizes", True)
     program.losses = resolved(program, flat["losses"])
     states = dict(resolved(program, flat["optimizer_states"]))
     program.state = program.state._replace(progress=flat["training"]._replace(states=states))
     return Model(program, leftovers)
+
+
+def _number_additions(program: Program) -> None:
+    """Give serials of their own to the casts that restate an older format's dtypes."""
+    for value in values_of(program):
+        if program.restored.get(value.serial) is not value:
+            value.serial = program.serial = program.serial + 1
 
 
 def resolved(program: Program, value: object) -> Any:

@@ -28,7 +28,7 @@ def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
         for parameter in descriptor.parameters:
             at_work = (parameter,)
             bound[parameter.name] = _bound(parameter, given[parameter.name])
-        for group in _operand_groups(descriptor):
+        for group in operand_groups(descriptor):
             at_work = group
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
@@ -74,7 +74,7 @@ def _bound_tensor(parameter: Parameter, value: Any) -> Any:
     return value if type(value) is np.ndarray else converted
 
 
-def _operand_groups(descriptor: Descriptor) -> list[list[Parameter]]:
+def operand_groups(descriptor: Descriptor) -> list[list[Parameter]]:
     """The parameters that share a dtype: the single operands, and each list on its own."""
     operands = [parameter for parameter in descriptor.parameters if parameter.operand]
     groups = [[parameter] for parameter in operands if parameter.many]
@@ -112,7 +112,7 @@ def operand_dtypes(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict
     """The dtype that each operand is converted to."""
     return {
         parameter.name: dtype
-        for group in _operand_groups(descriptor)
+        for group in operand_groups(descriptor)
         if (dtype := _common_dtype(group, arguments)) is not None
         for parameter in group
     }

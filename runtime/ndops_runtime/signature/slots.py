@@ -56,8 +56,11 @@ def stored(kind: SlotKind, value: Any) -> Any:
     return bool(value) if kind == "b_args" else value
 
 
-def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
-    """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J."""
+def unpack(descriptor: Descriptor, slots: Slots, with_dtypes: bool = True) -> dict[str, Any]:
+    """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J.
+
+    `with_dtypes` is False for a call by name that only passes through slots.
+    """
     found = decode(descriptor, slots)
     held = {}
     for parameter in descriptor.parameters:
@@ -68,7 +71,7 @@ def unpack(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
             places = " or ".join(map(label, parameter.slots))
             raise ValueError(f"{parameter.name} is missing ({places})")
     defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
-    return defaults | from_nd4j(descriptor, held)
+    return defaults | from_nd4j(descriptor, held, with_dtypes)
 
 
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:

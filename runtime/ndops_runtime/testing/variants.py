@@ -12,8 +12,9 @@ import numpy as np
 from ..core.op import Op, generated_class, resolved
 from ..core.variable import Variable
 from ..graph.graph import Graph
+from ..signature import binding, nd4j_dtypes
 from ..signature.descriptor import Parameter
-from ..values.dtypes import is_float
+from ..values.dtypes import is_float, kind_rank
 from ..values.specs import Shape
 from ..values.types import Array
 
@@ -98,9 +99,20 @@ def call_function(op: Op) -> object:
 
 
 def from_slots(op: Op) -> Op:
-    """The op, built again from its slots."""
+    """The op, built again from its slots. ND4J's own rule for dtypes is given no choice."""
+    op = op if op.descriptor.links_to else _in_kernel_dtypes(op)
     builder = package_of(generated_class(op)).DynamicCustomOp.builder(op.op_name)
     return built_with_options(op, builder.add_inputs(*op.inputs))
+
+
+def _in_kernel_dtypes(op: Op) -> Op:
+    changed = {}
+    for name, dtype in binding.operand_dtypes(op.descriptor, op.arguments).items():
+        parameter, value = op.descriptor.parameter(name), op.arguments[name]
+        is_kept = parameter.dtypes == "comparable" and not is_float(dtype)
+        if value is not None and kind_rank(dtype) and not is_kept:
+            changed[name] = nd4j_dtypes.converted(parameter, value, dtype)
+    return op.replace(**changed)
 
 
 def built_with_options(op: Op, builder: Any) -> Op:

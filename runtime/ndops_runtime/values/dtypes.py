@@ -23,6 +23,7 @@ Allowed: TypeAlias = Literal[
 BOOL = np.dtype(np.bool_)
 INT32 = np.dtype(np.int32)
 INT64 = np.dtype(np.int64)
+UINT64 = np.dtype(np.uint64)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 
@@ -129,8 +130,8 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
 def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
     """The one dtype that operands, each a (dtype, is it weak), are converted to.
 
-    Float beats integer beats bool. Within a kind the first array decides; Python
-    scalars and lists are weak, and decide only if no array is of that kind.
+    Float beats integer beats bool. Within a kind, it is the narrowest dtype that holds those of
+    all the arrays. Python scalars and lists are weak, and decide only if no array is of that kind.
     """
     ranks = [kind_rank(dtype) for dtype, _ in operands]
     if not all(ranks):
@@ -140,5 +141,29 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
         return admitted(np.result_type(*(dtype for dtype, _ in operands)), allowed)
     top = max(ranks)
     leaders = [operand for operand, rank in zip(operands, ranks, strict=True) if rank == top]
-    dtype, weak = min(leaders, key=lambda operand: operand[1])
+    arrays = {dtype for dtype, weak in leaders if not weak}
+    deciding = arrays or {dtype for dtype, _ in leaders}
+    widest = _widest(deciding)
+    if kind_rank(widest) != top and allowed != "reals":
+        # Compared integers keep their own dtypes, and Python's are refused if they do not fit.
+        if arrays and allowed != "comparable":
+            names = " and ".join(sorted(map(name_of, arrays)))
+            raise TypeError(f"no integer dtype holds {names}; cast one of them")
+        widest = UINT64
+    return admitted(widest, allowed, not arrays)
+
+
+def _widest(dtypes: set[DType]) -> DType:
+    """As in NumPy, that of uint64 and a signed integer is float64."""
+    if len(dtypes) == 1:
+        return next(iter(dtypes))
+    # NumPy cannot combine float16 with bfloat16, and float32 holds both.
+    return np.result_type(*(FLOAT32 if dtype.kind == "V" else dtype for dtype in dtypes))
+
+
+def common_in_nd4j(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
+    """Like `common`, but within a kind the first array decides."""
+    if not all(kind_rank(dtype) for dtype, _ in operands):
+        return common(operands, allowed)
+    dtype, weak = max(operands, key=lambda operand: (kind_rank(operand[0]), not operand[1]))
     return admitted(dtype, allowed, weak)

@@ -109,7 +109,7 @@ def test_lstsq_of_dependent_columns_is_the_shortest_solution(rows, columns, rank
     a, b = draw.normal(20, rows, rank) @ draw.normal(20, rank, columns), draw.normal(20, rows, 1)
     for matrix, side in zip(a, b, strict=True):
         expected = np.linalg.pinv(matrix, 1e-10) @ side
-        found = linalg.lstsq(matrix.astype(dtype), side, fast=fast)
+        found = linalg.lstsq(matrix.astype(dtype), side.astype(dtype), fast=fast)
         assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
 
 

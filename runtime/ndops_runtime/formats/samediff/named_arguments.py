@@ -18,7 +18,6 @@ from ...core.variable import Variable
 from ...errors import GraphError, UnknownOpError
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
-from ...signature.nd4j_conventions import from_format
 from ...values import dtypes
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import DType, TensorList
@@ -138,7 +137,7 @@ def rebuild_op(
             f"the custom op {custom_id!r} ({described['op']}) is not defined. Import the module "
             f"that defines it, or pass custom_ops={{{custom_id!r}: cls}}{fallback}"
         )
-    given = from_format(version, cls.descriptor, given)
+    given = cls.__convention__.from_format(cls, given, version)
     op = ops.assembled(cls, cls.__convention__.checked(cls, _current_arguments(cls, given)))
     return _configured(op, described["config"]) if "config" in described else op
 

@@ -130,7 +130,7 @@ def conv_nd_definition(
         options["padding"] = [before for before, _ in ends]
     else:
         x = with_padding(x, ends)
-    if len(frames) == 2 and groups > 1 and sizes_of(weights)[1:2] == [1]:
+    if len(frames) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
         by_channel = stock.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
         filters = stock.base.transpose(by_channel, (2, 3, 0, 1))
         output = stock.cnn.depthwise_conv2d(x, filters, bias, **options)

@@ -216,7 +216,9 @@ def fused_batch_norm_gradient(
         return vector[:, None, None] if axis == 1 else vector
 
     centred = x - spread(batch_mean)
-    count = stock.base.cast(stock.base.size(x) / stock.base.size(scale), scale.dtype)
+    count = stock.base.cast(
+        stock.math.divide(stock.base.size(x), stock.base.size(scale)), scale.dtype
+    )
     biased = stock.math.reduce_mean(centred * centred, others)
     own = stock.grad.batch_norm_bp(
         x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon

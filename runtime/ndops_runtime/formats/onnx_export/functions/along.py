@@ -93,7 +93,7 @@ def summed(x: Variable, axis: Axes | Variable, keepdims: bool) -> Any:
     whole = tools.tensor(x, np.int64)
     if x.dtype.itemsize < 8:
         return total(whole)
-    high = whole / _HALF
+    high = stock.math.divide(whole, _HALF)
     return total(high) * _HALF + total(whole - high * _HALF)
 
 

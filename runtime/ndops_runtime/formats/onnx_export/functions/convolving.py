@@ -106,7 +106,7 @@ def _spread_by_products(x: Variable, filters: Variable, window: Window, groups: 
     for axis, step in enumerate(window.strides, 2):
         steps = stock.base.range((stock.base.size_at(x, axis) - 1) * step + 1)
         is_own = reshape(steps % step < 1, [-1] + [1] * (rank + 1 - axis))
-        x = onnx.Where(is_own, stock.base.gather(x, steps / step, axis), 0)
+        x = onnx.Where(is_own, stock.base.gather(x, stock.math.divide(steps, step), axis), 0)
     inputs, outputs = (stock.base.size_at(filters, axis) for axis in (0, 1))
     grouped = reshape(filters, tools.option([groups, inputs // groups, outputs, *window.kernel]))
     shape = tools.option([groups * outputs, inputs // groups, *window.kernel])

@@ -191,7 +191,7 @@ def whole_power(x: Variable, y: Variable) -> Any:
     def trip(variables: Sequence[Variable]) -> list[Variable]:
         power, square, left = variables
         grown = onnx.Where(left % 2 > 0, power * square, power)
-        return [stock.math.any(left > 0), grown, square * square, left / 2]
+        return [stock.math.any(left > 0), grown, square * square, stock.math.divide(left, 2)]
 
     counts = onnx.Where(y < 0, y % 2, y)
     start = stock.base.ones_like(x * y)

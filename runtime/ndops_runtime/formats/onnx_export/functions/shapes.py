@@ -105,7 +105,7 @@ def repeated(x: Variable, repeats: Sequence[int], axis: int) -> Variable:
     if len(repeats) != 1:
         return stock.base.gather(x, np.repeat(np.arange(len(repeats)), repeats), axis)
     steps = stock.base.range(stock.base.size_at(x, axis) * repeats[0])
-    return stock.base.gather(x, steps / max(repeats[0], 1), axis)
+    return stock.base.gather(x, stock.math.divide(steps, max(repeats[0], 1)), axis)
 
 
 def counted(start: Any, stop: Any, step: Any) -> Any:

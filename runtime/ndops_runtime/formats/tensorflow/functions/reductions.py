@@ -32,7 +32,7 @@ def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
         return stock.math.reduce_mean(x, axis, keepdims=keepdims)
     sums = stock.math.reduce_sum(tools.tensor(x, np.int64), axis, keepdims=keepdims)
     count = stock.base.size(x) // stock.math.maximum(stock.base.size(sums), 1)
-    return tools.tensor(sums / stock.math.maximum(count, 1), x.dtype)
+    return tools.tensor(stock.math.divide(sums, stock.math.maximum(count, 1)), x.dtype)
 
 
 all_of = functools.partial(_along, stock.math.all)
