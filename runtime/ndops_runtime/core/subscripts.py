@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import OpError
 from ..values.types import Symbolic
+from .stock import stock
 
 
 def as_gather(x: Symbolic[Any], key: object) -> tuple[Any, int] | None:
@@ -30,9 +31,7 @@ def as_slice(x: Symbolic[Any], key: object) -> dict[str, Any]:
     try:
         begin, end, strides = zip(*map(_entry, items), strict=True) if items else ((), (), ())
     except TypeError:
-        raise OpError(
-            f"cannot index {x!r} with {key!r}; base.strided_slice takes Variables as bounds"
-        ) from None
+        raise OpError(f"cannot index {x!r} with {key!r}") from None
     flags = {
         "begin_mask": [isinstance(item, slice) and item.start is None for item in items],
         "end_mask": [isinstance(item, slice) and item.stop is None for item in items],
@@ -41,7 +40,18 @@ def as_slice(x: Symbolic[Any], key: object) -> dict[str, Any]:
         "shrink_axis_mask": [hasattr(item, "__index__") for item in items],
     }
     masks = {name: sum(bit << at for at, bit in enumerate(bits)) for name, bits in flags.items()}
-    return {"begin": begin, "end": end, "strides": strides, **masks}
+    return {"begin": _joined(begin), "end": _joined(end), "strides": _joined(strides), **masks}
+
+
+def _joined(numbers: tuple[Any, ...]) -> Any:
+    is_dynamic = any(isinstance(number, Symbolic) for number in numbers)
+    return stock.base.stack(numbers) if is_dynamic else numbers
+
+
+def _bound(bound: Any) -> Any:
+    if isinstance(bound, Symbolic) and bound.spec.shape == () and bound.dtype.kind in "iu":
+        return stock.base.cast(bound, np.int64)
+    return operator.index(bound)
 
 
 def _entry(item: Any) -> tuple[int, int, int]:
@@ -49,9 +59,7 @@ def _entry(item: Any) -> tuple[int, int, int]:
         return 0, 0, 1
     if isinstance(item, slice):
         parts = zip((item.start, item.stop, item.step), (0, 0, 1), strict=True)
-        start, stop, step = (
-            default if part is None else operator.index(part) for part, default in parts
-        )
+        start, stop, step = (default if part is None else _bound(part) for part, default in parts)
         return start, stop, step
     if isinstance(item, bool):
         raise TypeError
