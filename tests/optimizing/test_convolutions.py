@@ -60,7 +60,7 @@ def wide_layer(padding=1):
 @pytest.mark.parametrize(
     "shape", [(1, 32, 8, 8), (3, 32, 5, 11), (1, 32, 90, 61), (30, 32, 12, 12)]
 )
-@pytest.mark.parametrize("padding", [0, 1, [2, 0, 1, 3]])
+@pytest.mark.parametrize("padding", [0, 1, [2, 0, 1, 2]])
 def test_winograd(shape, padding, monkeypatch):
     results, convolve_to = [], winograd.convolve_to
     monkeypatch.setattr(winograd, "convolve_to", lambda *a: results.append(convolve_to(*a)) or True)

@@ -8,24 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from ..core import op as ops
 from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
-from ..core.variable import Variable
+from ..core.variable import Variable, mapped
 from ..kernels.blocks import row_blocks
 from ..kernels.broadcasting import summed_to
 from ..kernels.cnn.convolution_nd import deconv_nd, transposed_slides
 from ..kernels.grad.windows_nd import checked_slides, conv_nd_weights_bp
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
-from ..values.dtypes import FLOAT32, FLOAT64
 from ..values.specs import same_shape
 from ..values.types import Array
+from .arguments import normal_arguments
 from .filter_gradients import input_gradient, weight_gradient
-from .matching import is_plain
 from .passes import Fused, Pass
 
 _MOST_PHASES = 16
+_WINDOW = "stride padding dilation padding_mode groups"
 
 
 def _suits(x: Array, weights: Array, groups: int) -> bool:
@@ -45,7 +44,10 @@ class InputGradient(Fused):
         has_phases = math.prod(slide.stride for slide in slides) <= _MOST_PHASES and all(
             slide.size and 1 in (slide.stride, slide.dilation) for slide in slides
         )
-        if not (has_phases and _suits(x, weights, groups)):
+        # The phases multiply the weights by padding too, which an infinity would turn to NaN.
+        if not (
+            has_phases and _suits(x, weights, groups) and math.isfinite(np.vdot(weights, weights))
+        ):
             return deconv_nd(x, weights, bias, size, **options)
         bias = np.zeros(weights.shape[1] * groups, x.dtype) if bias is None else bias
         return input_gradient(x, weights, bias, slides, groups > 1)
@@ -68,7 +70,7 @@ class ChannelSums(Fused):
     """The gradient of a batch norm's `gamma` if `is_scaled`, and else that of its `beta`."""
 
     __slots__ = ()
-    descriptor = declared("channel_sums", "x mean variance grad options is_scaled")
+    descriptor = declared("channel_sums", "x mean variance grad gamma beta options is_scaled")
 
     def compute(
         self,
@@ -76,10 +78,12 @@ class ChannelSums(Fused):
         mean: Array,
         variance: Array,
         grad: Array,
+        gamma: Array,
+        beta: Array,
         options: Mapping[str, Any],
         is_scaled: bool,
     ) -> Array:
-        check_statistics(x, options["axis"], mean=mean, variance=variance)
+        check_statistics(x, options["axis"], mean=mean, variance=variance, gamma=gamma, beta=beta)
         same_shape(grad.shape, x.shape, "grad_output")
         shape = tuple(spread_shape(x, options["axis"]))
         if not is_scaled:
@@ -95,39 +99,35 @@ class ChannelSums(Fused):
 
 class Backward(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
-        fused = {stock.ops.DeconvNd: InputGradient, stock.ops.ConvNdWeightsBp: WeightGradient}
-        is_norm = type(node.call) is stock.ops.BatchNormBp
-        found = self._arguments(node) if is_norm or type(node.call) in fused else None
-        if found is None:
+        cls, spec = type(node.call), node.outputs[0].spec
+        if cls is stock.ops.DeconvNd:
+            if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
+                inputs = self._taken_from(found, "x weights bias size")
+                return self.add(InputGradient(*inputs, found), spec)
+        elif cls is stock.ops.ConvNdWeightsBp:
+            if found := normal_arguments(node, _WINDOW):
+                inputs = self._taken_from(found, "x weights grad_output")
+                return self.add(WeightGradient(*inputs, found), spec)
+        elif cls is stock.ops.BatchNormBp:
+            return self._channel_sums(node)
+        return None
+
+    def _channel_sums(self, node: Node) -> Sequence[Variable | None] | None:
+        found = normal_arguments(node, "gamma beta axis epsilon")
+        # The gradient of `batch_norm` uses only the last two of the five outputs.
+        if (
+            not found
+            or len(node.outputs) != 5
+            or not self.needed.values.isdisjoint(node.outputs[:3])
+        ):
             return None
-        tensors, options = found
-        if not is_norm:
-            return self.add(
-                fused[type(node.call)](*tensors.values(), options), node.outputs[0].spec
-            )
-        # The gradient of `batch_norm` uses only these two of the five outputs.
-        if len(node.outputs) != 5 or not self.needed.values.isdisjoint(node.outputs[:3]):
-            return None
-        used = [tensors[name] for name in ("x", "mean", "variance", "grad_output")]
+        inputs = self._taken_from(found, "x mean variance grad_output gamma beta")
         of_gamma, of_beta = (
-            self.add(ChannelSums(*used, options, is_scaled), node.outputs[3].spec)[0]
+            self.add(ChannelSums(*inputs, found, is_scaled), node.outputs[3].spec)[0]
             for is_scaled in (True, False)
         )
         return [None, None, None, of_gamma, of_beta]
 
-    def _arguments(self, node: Node) -> tuple[dict[str, Any], dict[str, Any]] | None:
-        """Its inputs and its options, if its tensors are all float32 or all float64."""
-        given, spec = ops.arguments_of(node.call), node.outputs[0].spec
-        if not is_plain(node) or spec.dtype not in (FLOAT32, FLOAT64):
-            return None
-        tensors, options = {}, {}
-        for parameter in node.call.descriptor.parameters:
-            value = given[parameter.name]
-            if parameter.input_index is None:
-                options[parameter.name] = parameter.plain(value)
-                continue
-            is_fit = isinstance(value, Variable) and value.dtype == spec.dtype
-            if parameter.kind == "tensor" and value is not None and not is_fit:
-                return None
-            tensors[parameter.name] = self[value] if isinstance(value, Variable) else value
-        return tensors, options
+    def _taken_from(self, arguments: dict[str, Any], names: str) -> list[Any]:
+        """The copies of these arguments. The others stay, and are the options."""
+        return [mapped(arguments.pop(name), self.__getitem__) for name in names.split()]

@@ -13,16 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import op as ops
 from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from ..signature import binding
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from . import threads
-from .matching import is_plain_float, made_by
+from .arguments import ALL, normal_arguments
+from .matching import made_by
 from .passes import Fused, Pass
 
 _BLOCK = 2**17  # elements. On fewer, threads mostly wait for the GIL.
@@ -96,7 +95,7 @@ def _blocks(out: Array, inputs: Sequence[Array]) -> Iterator[tuple[Array, Sequen
 
 
 def _store_of(node: Node) -> Callable[..., object] | None:
-    if not is_plain_float(node):
+    if len(node.outputs) != 1 or not normal_arguments(node, ALL):
         return None
     return getattr(node.call.descriptor.kernels, f"{node.call.function_name}_out", None)
 
@@ -119,11 +118,10 @@ class Chaining(Pass):
         inputs: dict[Variable, int] = {}
         steps = []
         for member, previous in zip(nodes, [None, *nodes], strict=False):
-            arguments, tensors, options = ops.arguments_of(member.call), {}, {}
-            for parameter in member.call.descriptor.parameters:
-                name, value = parameter.name, arguments[parameter.name]
+            tensors, options = {}, {}
+            for name, value in normal_arguments(member, ALL).items():
                 if not isinstance(value, Variable):
-                    options[name] = binding.kernel_value(parameter, value, node.outputs[0].dtype)
+                    options[name] = value
                 elif previous is not None and value.node is previous:
                     tensors[name] = _PREVIOUS
                 else:
@@ -149,5 +147,5 @@ class Chaining(Pass):
         node = variable.node
         if node is None or not variable.shape or not self.sole_user(variable):
             return False
-        is_product = bool(made_by(variable, stock.ops.Matmul))
+        is_product = bool(made_by(variable, stock.ops.Matmul, ALL))
         return is_product or isinstance(node.op, Fused) or _store_of(node) is not None

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core import op as ops
 from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
@@ -17,12 +18,16 @@ from ..core.variable import Variable, mapped
 from ..kernels.cnn.framing import frames_of, slides_over
 from ..kernels.cnn.layouts import from_standard, standard_shape, to_standard
 from ..kernels.cnn.windows import Ints, Slides, window_of
+from ..kernels.nn.batch_norm import batch_norm
+from ..signature import binding, shape_rules
+from ..values.specs import TensorSpec
 from ..values.types import Array
 from .filters import Filters
-from .matching import made_by, options_of
+from .matching import made_by
 from .passes import Fused, Pass
 
 _STATISTICS = ("mean", "variance", "gamma", "beta")
+_WINDOW = "stride padding dilation padding_mode"
 Parameters = Sequence[Array | None]
 """The weights and the bias, then a batch norm's statistics if one is folded in."""
 
@@ -30,6 +35,8 @@ Parameters = Sequence[Array | None]
 @dataclass
 class _Prepared:
     filters: Filters
+    unfolded: Sequence[Any]
+    """A batch norm's statistics, if it could not be folded in after all."""
     parameters: Parameters
     """Held, so that no other array can take their ids."""
 
@@ -52,22 +59,29 @@ class Layer:
 
     def convolve(self, x: Array, parameters: Parameters, are_leaves: bool) -> Array:
         key = (self.weights_format, self._is_depthwise, self.epsilon, *map(id, parameters))
-        found = _prepared.get(key) or _Prepared(self._filters(*parameters), parameters)  # type: ignore[arg-type]
+        found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters)  # type: ignore[arg-type]
         if are_leaves:
             self._last = _prepared[key] = found
-        x = to_standard(x, self.data_format)
-        slides = self._slides(found.filters.kernel, x.shape[2:])
-        return from_standard(found.filters.convolve(x, slides), self.data_format)
+        slides = self._slides(found.filters.kernel, x.shape)
+        y = found.filters.convolve(to_standard(x, self.data_format), slides)
+        if found.unfolded:
+            mean, variance, gamma, beta = found.unfolded
+            y = batch_norm(y, mean, variance, gamma, beta, (1,), self.epsilon)
+        return from_standard(y, self.data_format)
 
-    def _filters(self, weights: Array, bias: Array | None, *statistics: Any) -> Filters:
+    @np.errstate(all="ignore")
+    def _filters(
+        self, weights: Array, bias: Array | None, *statistics: Any
+    ) -> tuple[Filters, Sequence[Any]]:
         weights = to_standard(weights, self.weights_format)
         bias = np.zeros(len(weights), weights.dtype) if bias is None else bias.reshape(len(weights))
         if statistics:
             mean, variance, gamma, beta = statistics
             factors = (1 if gamma is None else gamma) / np.sqrt(variance + self.epsilon)
-            weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
-            bias = (bias - mean) * factors + (0 if beta is None else beta)
-        return Filters(weights, bias, self._is_depthwise)
+            if np.isfinite(factors).all():  # infinite taps of both signs would add up to NaN
+                weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
+                bias, statistics = (bias - mean) * factors + (0 if beta is None else beta), ()
+        return Filters(weights, bias, self._is_depthwise), statistics
 
 
 class Convolution(Fused):
@@ -83,20 +97,20 @@ class Convolutions(Pass):
         if len(node.outputs) != 1:
             return None
         (output,) = node.outputs
-        norm = made_by(output, stock.ops.BatchNorm)
+        norm = made_by(output, stock.ops.BatchNorm, "gamma beta axis epsilon")
         found = _convolution(norm["x"] if norm else output)
         if found is None:
             return None
         arguments, layer = found
         parameters = [arguments["weights"], arguments["bias"]]
         if norm:
-            axes = [axis % len(layer.data_format) for axis in np.atleast_1d(norm["axis"] or -1)]
-            if axes != [layer.data_format.index("C")] or not self.sole_user(norm["x"]):
+            axes = (len(layer.data_format) - 1,) if norm["axis"] is None else norm["axis"]
+            if axes != (layer.data_format.index("C"),) or not self.sole_user(norm["x"]):
                 return None
             parameters += [norm[name] for name in _STATISTICS]
             layer.epsilon = norm["epsilon"]
-        if not all(isinstance(one, Variable | None) for one in (arguments["x"], *parameters)):
-            return None
+        if any(one is not None and one.spec.size is None for one in parameters):
+            return None  # only the plain ops check a size that a run tells
         are_leaves = all(one is None or one.kind in ("constant", "variable") for one in parameters)
         x, copies = mapped((arguments["x"], tuple(parameters)), self.__getitem__)
         return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
@@ -106,17 +120,28 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     """The arguments, if it is a convolution with one group, or with one filter for each channel."""
     cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
     by_format = stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d, stock.ops.DepthwiseConv2d
-    found = made_by(value, cls) if cls and cls in (stock.ops.ConvNd, *by_format) else None
-    if not found or not isinstance(found["weights"], Variable) or not found["weights"].spec.size:
+    if cls is None or cls not in (stock.ops.ConvNd, *by_format):
         return None
-    options, weights = options_of(value), found["weights"].spec
-    rank = len(weights.shape or ())
-    window = [options[name] for name in ("stride", "padding", "dilation", "padding_mode")]
+    layout = "data_format weights_format" if cls in by_format else "groups"
+    options = made_by(value, cls, f"bias {_WINDOW} {layout}")
+    if not options or not options["weights"].spec.size:
+        return None
+    assert value.node is not None
+    weights, descriptor = options["weights"].spec, cls.descriptor
+    rank, specs = (
+        len(weights.shape),
+        binding.for_rule(descriptor, ops.arguments_of(value.node.call)),
+    )
+    window = [options[name] for name in _WINDOW.split()]
 
-    def slides(kernel: Ints, sizes: Ints) -> Slides:
+    def slides(kernel: Ints, shape: Ints) -> Slides:
+        """The op's own rule refuses whatever its kernel would."""
+        x = TensorSpec(shape, weights.dtype)
+        shape_rules.infer(descriptor, specs | {"x": x})
+        sizes = [size for size, axis in zip(shape, formats[0], strict=True) if axis not in "NC"]
         if cls in by_format:
-            return window_of(kernel, *window).over(sizes)
-        return slides_over(frames_of(kernel, *window), sizes)
+            return window_of(kernel, *window).over(tuple(sizes))
+        return slides_over(frames_of(kernel, *window), tuple(sizes))
 
     if cls in by_format:
         formats = options["data_format"], options["weights_format"]
@@ -131,4 +156,4 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     filters, depth, *_ = standard_shape(weights, formats[1], "weights")
     if is_depthwise and (depth != 1 or options.get("groups", filters) != filters):
         return None
-    return found, Layer(formats, functools.lru_cache(8)(slides), is_depthwise)
+    return options, Layer(formats, functools.lru_cache(8)(slides), is_depthwise)

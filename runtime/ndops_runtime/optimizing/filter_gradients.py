@@ -17,8 +17,8 @@ from ..kernels.cnn.columns import Block, blocks
 from ..kernels.cnn.layouts import allocate
 from ..kernels.cnn.windows import Slide, Slides, kernel_shape, window_counts
 from ..values.types import Array
-from . import threads, winograd
-from .filters import Filters, suits_winograd, windows_of
+from . import threads
+from .filters import Filters, windows_of
 
 Way = Callable[[Array, Array, Slides], Array]
 """From a block's input, and its gradient with the channels last, to a term of the sum."""
@@ -71,12 +71,7 @@ def weight_gradient(x: Array, grad: Array, slides: Slides, is_depthwise: bool) -
     if is_depthwise:
         total = _summed(_by_channel, x, grad, slides, _BLOCK // (4 * channels))
         return np.ascontiguousarray(np.moveaxis(total, -1, 0))[:, None]
-    if suits_winograd(x, grad.shape[1], slides):
-        with np.errstate(all="ignore"):
-            limit = _LEAST_ROWS // 2 * winograd.TILE**2
-            total = winograd.filter_gradient(_summed(winograd.products, x, grad, slides, limit))
-        if np.isfinite(total).all():  # or else a NaN may have spread over its tile
-            return total
+    # Not by Winograd's method, which would turn an exact 0 into noise that Adam then scales up.
     limit = max(_BLOCK // (math.prod(kernel) * channels), _LEAST_ROWS)
     total = _summed(_by_rows, x, grad, slides, limit).reshape(-1, *kernel, channels)
     return np.ascontiguousarray(np.moveaxis(total, -1, 1))

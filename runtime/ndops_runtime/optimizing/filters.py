@@ -6,8 +6,9 @@ a view in the op's own format, and elementwise ops and pools keep the layout tha
 
 from __future__ import annotations
 
-import functools
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from . import threads, winograd
 _BLOCK = 2**18  # elements of the windows that are gathered at once
 _LEAST_ROWS = 200  # of a matrix product, to repay reading the filters
 _LEAST_CHANNELS = 32  # for Winograd's products to outweigh its transforms
+_Form = TypeVar("_Form")
 
 
 class Filters:
@@ -28,16 +30,27 @@ class Filters:
         self._channels = len(weights) if is_depthwise else weights.shape[1]
         self.kernel = weights.shape[2:]
         self._rows: dict[str, Array] = {}
+        self._forms: dict[str, Any] = {}
 
-    @functools.cached_property
+    def _form(self, name: str, make: Callable[[Array], _Form]) -> _Form:
+        """Not a cached_property, whose lock a forked child could find held for good."""
+        if name not in self._forms:
+            self._forms[name] = make(self._weights)
+        return self._forms[name]  # type: ignore[no-any-return]
+
+    @property
     def _matrix(self) -> Array:
         """With a column for each filter."""
-        rows = np.ascontiguousarray(np.moveaxis(self._weights, 1, -1)).reshape(len(self._bias), -1)
-        return rows.T.copy() if self._is_depthwise else rows.T
 
-    @functools.cached_property
-    def _winograd(self) -> Array:
-        return winograd.transformed_filters(self._weights)
+        def laid_out(weights: Array) -> Array:
+            rows = np.ascontiguousarray(np.moveaxis(weights, 1, -1)).reshape(len(weights), -1)
+            return rows.T.copy() if self._is_depthwise else rows.T
+
+        return self._form("matrix", laid_out)
+
+    @property
+    def _winograd(self) -> winograd.Transformed | None:
+        return self._form("winograd", winograd.transformed_filters)
 
     def convolve(self, x: Array, slides: Slides) -> Array:
         """`x` and the result are in standard order."""
@@ -50,7 +63,7 @@ class Filters:
             return np.moveaxis(out, -1, 1)
         if self._is_depthwise:
             way, limit = self._by_channel, _BLOCK // (2 * x.shape[1])
-        elif suits_winograd(x, len(self._bias), slides):
+        elif _suits_winograd(x, len(self._bias), slides) and self._winograd:
             way, limit = self._by_tiles, _LEAST_ROWS * winograd.TILE**2
         else:
             way, limit = self._by_rows, max(_BLOCK // sum(self._matrix.shape), _LEAST_ROWS)
@@ -64,7 +77,8 @@ class Filters:
         return np.moveaxis(out, -1, 1)
 
     def _by_tiles(self, out: Array, x: Array, slides: Slides) -> None:
-        if not winograd.convolve_to(out, x, self._winograd, self._bias, slides):
+        filters = self._winograd
+        if not (filters and winograd.convolve_to(out, x, filters, self._bias, slides)):
             self._by_rows(out, x, slides)
 
     def _by_rows(self, out: Array, x: Array, slides: Slides) -> None:
@@ -97,10 +111,12 @@ class Filters:
         return tiled
 
 
-def suits_winograd(x: Array, outputs: int, slides: Slides) -> bool:
+def _suits_winograd(x: Array, outputs: int, slides: Slides) -> bool:
     shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
     if shapes != [(3, 1, 1)] * 2 or x.dtype != np.float32:
         return False
+    if any(max(slide.before, slide.reach - slide.before - slide.size) > 2 for slide in slides):
+        return False  # a window that reads only padding must give just the bias
     # Its filters are four times as large, which a few tiles do not repay.
     tiles, channels = len(x) * math.prod(window_counts(winograd.tiled(slides))), x.shape[1]
     return min(channels, outputs) >= _LEAST_CHANNELS and channels * outputs <= 2**13 * tiles

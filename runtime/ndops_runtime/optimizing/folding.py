@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import collections
+import weakref
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -9,30 +11,55 @@ import numpy as np
 from ..core import calls
 from ..core import op as ops
 from ..core.nodes import Node
+from ..core.program import Program
 from ..core.stock import stock
 from ..core.variable import Variable, mapped
 from ..errors import OpError
 from ..values.specs import TensorListSpec
 from ..values.types import Array
-from .matching import constant_of, is_plain
+from .arguments import is_plain
+from .matching import constant_of
 from .passes import Draft, Pass
 
 _SMALL = 2**16  # elements that a plan may hold for a node, beyond what its inputs had
 
+# A graph's plans share each folded array for as long as one of them holds it. It is known by the
+# graph's version and the value's serial.
+_shared = weakref.WeakKeyDictionary[Program, weakref.WeakValueDictionary[Hashable, Array]]()
+
 
 class Folding(Pass):
+    """A folded value becomes a constant only when a node that stays asks for it."""
+
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         self._seen: dict[Hashable, Sequence[Variable]] = {}
+        self._folded: dict[Variable, Array] = {}
+        self._folded_users = collections.Counter[Variable]()
+        self._shared = _shared.setdefault(draft.program, weakref.WeakValueDictionary())
+        constants = (constant_of(variable) for variable in self.needed.values)
+        self._constant_elements = sum(array.size for array in constants if array is not None)
 
-    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+    def __getitem__(self, variable: Variable) -> Variable:
+        if variable in self._folded and variable not in self:
+            key = variable.program.version, variable.serial
+            array = self._shared.setdefault(key, self._folded[variable])
+            self._note([variable], [self.program.leaf("constant", variable.name, array)])
+        return super().__getitem__(variable)
+
+    def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
         if not is_plain(node):
             return None
+        if type(node.call) is stock.ops.Identity and node.inputs[0] not in self._folded:
+            return [self[node.inputs[0]]]
+        if (arrays := self._known(node) or self._computed(node)) is not None:
+            self._folded.update(zip(node.outputs, arrays, strict=True))
+            self._folded_users.update(node.inputs)
+            for variable in (*node.inputs, *node.outputs):
+                if self._folded_users[variable] == len(self.users(variable)):
+                    self._folded.pop(variable, None)
+            return [None] * len(arrays)
         call = self.op(node.call)
-        if type(call) is stock.ops.Identity:
-            return [ops.arguments_of(call)["x"]]
-        if (arrays := self._computed(node, call)) is not None:
-            return [self.program.leaf("constant", node.name, array) for array in arrays]
         try:
             key = (type(call), *map(_key, ops.arguments_of(call).values()))
             earlier = self._seen.get(key)
@@ -42,24 +69,39 @@ class Folding(Pass):
             self._seen[key] = self.program.add(call, [one.spec for one in node.outputs]).outputs
         return self._seen[key]
 
-    def _computed(self, node: Node, call: ops.Op) -> Sequence[Array] | None:
+    def _array_of(self, variable: Variable) -> Array | None:
+        return self._folded[variable] if variable in self._folded else constant_of(self[variable])
+
+    def _known(self, node: Node) -> Sequence[Array] | None:
+        """The outputs, if the shapes tell all their elements."""
         specs = [output.spec for output in node.outputs]
-        known = [spec.elements for spec in specs]
-        if all(elements is not None and None not in elements for elements in known):
-            pairs = zip(known, specs, strict=True)
-            return [np.array(elements, spec.dtype).reshape(spec.shape) for elements, spec in pairs]  # type: ignore[arg-type]
-        arrays = [constant_of(self[variable]) for variable in node.inputs]
-        room = _SMALL + sum(array.size for array in arrays if array is not None)
-        if any(array is None for array in arrays):
+        if any(spec.elements is None or None in spec.elements for spec in specs):
             return None
-        if any(isinstance(spec, TensorListSpec) or (spec.size or 0) > room for spec in specs):
+        self.keep(self[variable] for variable in node.inputs if variable not in self._folded)
+        return [np.array(spec.elements, spec.dtype).reshape(spec.shape) for spec in specs]  # type: ignore[arg-type]
+
+    def _computed(self, node: Node) -> Sequence[Array] | None:
+        sizes = [array.size for array in map(self._array_of, node.inputs) if array is not None]
+        if len(sizes) < len(node.inputs):
             return None
+        room = _SMALL + min(sum(sizes), self._constant_elements)
         try:  # what fails or warns is left to the run, which may not come to it
+            call = node.call.replace(**mapped(ops.arguments_of(node.call), self._array_of))
+            specs = call.output_specs()  # which now know the inputs' values
+            if any(isinstance(spec, TensorListSpec) or spec.size is None for spec in specs):
+                return None
+            if sum(spec.size or 0 for spec in specs) > room:
+                return None
             with np.errstate(all="raise", under="ignore"):
-                results = calls.execute(call.replace(**mapped(ops.arguments_of(call), constant_of)))
+                results = calls.execute(call)
         except (OpError, FloatingPointError):
             return None
-        return results if sum(result.size for result in results) <= room else None
+        if self._folded.keys().isdisjoint(node.inputs):
+            return results
+        # A slice must not keep the whole of an intermediate value alive.
+        return [
+            result.copy() if np.size(result.base) > result.size else result for result in results
+        ]
 
 
 def _key(value: object) -> Hashable:

@@ -17,7 +17,7 @@ from ..kernels.nn.softmax import softmax
 from ..kernels.nn.standardizing import normalize_to
 from ..values.types import Array
 from . import threads
-from .matching import fits_rows, is_last_axis, made_by, operands, scaled
+from .matching import fits_rows, is_along_rows, made_by, operands, scaled
 from .passes import Fused, Pass
 
 _LEAST_ROWS = 64  # for a thread, each of which must read the whole of the other matrix
@@ -137,8 +137,8 @@ class Layers(Pass):
         return None
 
     def _normalized(self, y: Variable) -> Normalized | None:
-        found = made_by(y, stock.ops.LayerNorm)
-        if not found or found["channels_first"] or not is_last_axis(found["axis"], y):
+        found = made_by(y, stock.ops.LayerNorm, "bias axis epsilon")
+        if not is_along_rows(found):
             return None
         x, gain, bias = found["x"], found["gain"], found["bias"]
         if not fits_rows(gain, x) or not (bias is None or fits_rows(bias, x)):
@@ -147,14 +147,14 @@ class Layers(Pass):
 
     def _attention(self, y: Variable) -> Attention | None:
         weights, values, is_transposed = _matrices(y) or (y, y, True)
-        found = made_by(weights, stock.ops.Softmax)
-        if is_transposed or not found or not is_last_axis(found["axis"], weights):
+        found = made_by(weights, stock.ops.Softmax, "axis")
+        if is_transposed or not is_along_rows(found):
             return None
         for masked, mask in [*operands(found["x"], stock.ops.Add), (found["x"], None)]:
             scores, scale = scaled(masked)
             factors = _matrices(scores)
             inner = (weights, found["x"], masked, scores)
-            if factors and isinstance(mask, Variable | None) and all(map(self.sole_user, inner)):
+            if factors and all(map(self.sole_user, inner)):
                 queries, keys = self[factors[0]], self[factors[1]]
                 if factors[2]:
                     rank = keys.ndim or 0
@@ -166,9 +166,9 @@ class Layers(Pass):
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
     """`x`, `y` and whether `y` is transposed, if it is just a product of matrices."""
-    found = made_by(value, stock.ops.Matmul)
-    if not found or found["transpose_x"] or found["transpose_result"] or found["alpha"] != 1:
+    found = made_by(value, stock.ops.Matmul, "transpose_y")
+    if not found:
         return None
     x, y = found["x"], found["y"]
-    are_matrices = all(isinstance(one, Variable) and (one.ndim or 0) >= 2 for one in (x, y))
+    are_matrices = all((one.ndim or 0) >= 2 for one in (x, y))
     return (x, y, found["transpose_y"]) if are_matrices else None

@@ -2,7 +2,8 @@
 
 A pass must leave alone whatever `is_plain` is false for: a user's ops and subclasses, and
 what draws or has an effect. It may rest on a constant's value, since setting one outdates
-the plans, but never on a weight's.
+the plans, but never on a weight's. It must `keep` a value that it no longer reads, since
+computing that value may fail or have an effect.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from ..core.variable import Variable
 from ..transforms.copying import Copier, Transplant
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec
+from .arguments import is_plain
 
 
 class Draft(NamedTuple):
@@ -53,6 +55,7 @@ class Pass(Transplant):
         super().__init__(draft.program, self.needed, self._rewritten)
         self._draft, self._roots = draft, set(draft.roots)
         self._inputs: dict[Variable, Variable] = {}
+        self._kept: dict[Variable, None] = {}
         self._users: dict[Variable, list[Node | None]] = {root: [None] for root in draft.roots}
         for node in self.needed.nodes:
             results = (result for block in node.blocks for result in block.results)
@@ -72,11 +75,26 @@ class Pass(Transplant):
             for block in self._draft.blocks:
                 self.copy(block)
             roots = [self[root] for root in self._draft.roots]
+        if self._kept:
+            computed = needs(roots).values
+            roots += [variable for variable in self._kept if variable not in computed]
         return Draft(self.program, [self.program.top], roots, self._inputs)
+
+    def keep(self, copies: Iterable[Variable]) -> None:
+        """Have the plan compute these values, even if nothing reads them."""
+        for variable in copies:
+            while variable.node is not None and _only_measures(variable.node):
+                (variable,) = variable.node.inputs
+            if variable.kind == "output":
+                self._kept[variable] = None
+
+    def users(self, variable: Variable) -> Sequence[Node | None]:
+        """The needed nodes that use the value, and None if it is a root."""
+        return self._users.get(variable, ())
 
     def sole_user(self, variable: Variable) -> Node | None:
         """The node that uses the value, if nothing else does and both lie in one block."""
-        user, *others = self._users.get(variable, [None])
+        user, *others = self.users(variable) or [None]
         return user if user and not others and user.block.node is variable.block.node else None
 
     def add(self, op: Fused, spec: TensorSpec) -> Sequence[Variable]:
@@ -107,3 +125,9 @@ class Pass(Transplant):
     def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
         super()._note_node(node, made, outputs)
         made.original = node.original or node
+
+
+def _only_measures(node: Node) -> bool:
+    """Whether it reads sizes that its input is known to have, which cannot fail."""
+    is_of_sizes = node.call.descriptor.elements_from == "sizes" and is_plain(node)
+    return is_of_sizes and len(node.inputs) == 1 and node.inputs[0].ndim is not None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from .matching import fits_rows, is_last_axis, is_near, made_by, number_of, operands, scaled
+from .matching import fits_rows, is_along_rows, is_near, made_by, number_of, operands, scaled
 from .passes import Pass
 
 
@@ -59,7 +59,7 @@ def _layer_norms(y: Variable) -> Iterator[tuple[Variable, Variable, Variable, fl
                     continue
                 for variance, addend in operands(spread, stock.ops.Add):
                     epsilon = number_of(addend) or 0
-                    if epsilon > 0 and _base(_averaged(variance), 2) is centred:
+                    if 0 < epsilon < math.inf and _base(_averaged(variance), 2) is centred:
                         yield x, gain, bias, epsilon
 
 
@@ -75,9 +75,8 @@ def _over_roots(value: object) -> Iterator[tuple[object, object]]:
 
 def _averaged(value: object) -> object:
     """`x`, if it is the mean of `x` along its last axis, which is kept."""
-    mean = made_by(value, stock.ops.ReduceMean)
-    is_match = mean and mean["keepdims"] is True and is_last_axis(mean["axis"], mean["x"])
-    return mean["x"] if is_match else None
+    mean = made_by(value, stock.ops.ReduceMean, "axis keepdims")
+    return mean["x"] if is_along_rows(mean) and mean["keepdims"] else None
 
 
 def _base(value: object, exponent: int) -> object:
@@ -104,13 +103,13 @@ def _gates(y: Variable) -> Iterator[tuple[Variable, object]]:
 
 def _is_erf_curve(curve: object, x: Variable) -> bool:
     inner, factor = scaled(made_by(curve, stock.ops.Erf).get("x"))
-    return inner is x and is_near(factor, math.sqrt(0.5))
+    return inner is x and is_near(factor, math.sqrt(0.5), x)
 
 
 def _is_tanh_curve(curve: object, x: Variable) -> bool:
     inner, factor = scaled(made_by(curve, stock.ops.Tanh).get("x"))
     for linear, term in operands(inner, stock.ops.Add):
         cube, weight = scaled(term)
-        if linear is x and _base(cube, 3) is x and is_near(weight, 0.044715):
-            return is_near(factor, math.sqrt(2 / math.pi))
+        if linear is x and _base(cube, 3) is x and is_near(weight, 0.044715, x):
+            return is_near(factor, math.sqrt(2 / math.pi), x)
     return False

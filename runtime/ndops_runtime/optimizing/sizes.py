@@ -22,7 +22,8 @@ from ..kernels.base.rearranging import reshape
 from ..signature.known_values import MOST_ELEMENTS
 from ..values.specs import TensorSpec
 from ..values.types import Array
-from .matching import constant_of, is_plain
+from .arguments import is_plain
+from .matching import constant_of
 from .passes import Draft, Fused, Pass
 
 Element = tuple[int, None] | tuple[Variable, int]
@@ -101,6 +102,7 @@ class Picking(Pass):
             (order,) = calls.execute(node.call.replace(**stand_ins))
         except OpError:
             return None
+        self.keep(source for source, _ in pool if isinstance(source, Variable))
         elements = self._elements[node.outputs[0]] = [pool[at] for at in order.flat]
         return self.add(Picked(*zip(*elements, strict=True), spec), spec)
 

@@ -2,6 +2,10 @@
 
 BLAS's own threads help only matrix products, and then spin for a while, which takes the cores from
 any other work. So BLAS keeps to one thread while ours run.
+
+That setting is the whole process's. Another thread that saved and restored it meanwhile, as
+`threadpool_limits` does, would leave it at one for good. So pieces are shared only while the
+program has no other thread.
 """
 
 from __future__ import annotations
@@ -9,10 +13,11 @@ from __future__ import annotations
 import contextvars
 import functools
 import os
+import queue
+import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import threadpoolctl
 
@@ -20,51 +25,100 @@ _Piece = TypeVar("_Piece")
 
 
 class _Team:
+    """The helper threads. Ctrl-C can leave an executor's locks held, but not a SimpleQueue's."""
+
     def __init__(self) -> None:
         self.blas = threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers
-        self.pool = ThreadPoolExecutor(thread_name_prefix="ndops")
-        self.lock = threading.Lock()
+        self.jobs = queue.SimpleQueue[Callable[[], object]]()
+        self._size = 0
+
+    def grow_to(self, size: int) -> None:
+        while self._size < size:
+            threading.Thread(target=self._serve, name="ndops", daemon=True).start()
+            self._size += 1
+
+    def _serve(self) -> None:
+        while True:
+            self.jobs.get()()
 
 
 _team = functools.cache(_Team)
-if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+_limited: list[tuple[Any, int]] = []
+"""Each BLAS that is kept to one thread now, with the number that it had."""
+
+
+def _limit_blas() -> None:
+    for library in _team().blas:
+        _limited.append((library, library.num_threads))
+        library.set_num_threads(1)
+
+
+def _restore_blas() -> None:
+    for library, threads in _limited:
+        library.set_num_threads(threads)
+        # Or threadpoolctl would ignore every other thread that sets OpenBLAS's number.
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
+    _limited.clear()
+
+
+if sys.platform != "win32":  # a child has none of its parent's threads
     os.register_at_fork(after_in_child=_team.cache_clear)
+    os.register_at_fork(after_in_child=_restore_blas)
 
 
 def count() -> int:
     return min((library.num_threads for library in _team().blas), default=1)
 
 
+def _is_alone() -> bool:
+    """Daemons do not count: a notebook or a progress bar always has some."""
+    idents = [thread.ident for thread in threading.enumerate() if not thread.daemon]
+    return idents == [threading.get_ident()] and threading.main_thread().is_alive()
+
+
 def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
-    """Call `work` on each piece. While another run has the threads, this one does without."""
-    if len(pieces) == 1:
-        work(pieces[0])
+    """Call `work` on each piece, in any order."""
+    helpers = min(count(), len(pieces)) - 1 if len(pieces) > 1 else 0
+    if helpers < 1 or not _is_alone():
+        for piece in pieces:
+            work(piece)
         return
-    waiting = iter(pieces)
+    waiting, errors = iter(pieces), list[BaseException]()
+    busy = [threading.Lock() for _ in range(helpers)]
 
     def take_pieces() -> None:
         for piece in waiting:
             work(piece)
 
-    helpers = min(count(), len(pieces)) - 1
-    if helpers < 1 or not _team().lock.acquire(blocking=False):
-        take_pieces()
-        return
-    team = _team()
-    before, futures = [library.num_threads for library in team.blas], []
+    def help_out(lock: threading.Lock) -> None:
+        with lock:
+            try:
+                take_pieces()
+            except BaseException as error:
+                errors.append(error)
+
+    def finish() -> None:
+        list(waiting)  # so that a helper that starts late finds nothing to do
+        for lock in busy:
+            with lock:
+                pass
+        _restore_blas()
+
+    _team().grow_to(helpers)
     try:
-        for library in team.blas:
-            library.set_num_threads(1)
-        for _ in range(helpers):  # the context holds NumPy's error state
-            futures.append(team.pool.submit(contextvars.copy_context().run, take_pieces))
+        _limit_blas()
+        for lock in busy:  # the context holds NumPy's error state
+            _team().jobs.put(functools.partial(contextvars.copy_context().run, help_out, lock))
         take_pieces()
     finally:
-        wait(futures)
-        for library, threads in zip(team.blas, before, strict=True):
-            library.set_num_threads(threads)
-        team.lock.release()
-    for future in futures:
-        future.result()
+        try:
+            finish()
+        except BaseException:  # Ctrl-C may come while finishing too
+            finish()
+            raise
+    if errors:
+        raise errors[0]
 
 
 def runs(length: int, most: int) -> list[slice]:

@@ -2,18 +2,26 @@
 
 Tiles of 6x6 inputs, 4 apart, and the filters are each transformed along both axes. There the
 convolution is 36 matrix products over the channels. A third transform gives 4x4 outputs for a tile.
+
+The transforms mix all of a tile's pixels with all of a filter's taps. So each output is rounded
+like the largest such product, even one that is no term of it. That does no harm only where the
+pixels are of like size, and the taps too. Masks, outliers and blank backgrounds are not, and must
+be convolved directly.
 """
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kernels.cnn.columns import patches
-from ..kernels.cnn.windows import Slide, Slides, window_counts
+from ..kernels.cnn.windows import Slides, window_counts
 from ..values.types import Array
 
 TILE = 4
 _POINTS = (0, 0.625, -0.625, 1.5, -1.5)  # these round less than the usual 0, ±1, ±2
+_MOST_UNEVEN = 2**10  # the ratio of two sums of squares, so 32 times in size
 
 
 def _powers(count: int) -> Array:
@@ -32,9 +40,60 @@ def _transformed(matrix: Array, data: Array) -> Array:
     return matrix @ (matrix @ data.reshape(columns, -1)).reshape(rows, columns, -1)  # type: ignore[no-any-return]
 
 
-def transformed_filters(weights: Array) -> Array:
-    """From (outputs, channels, 3, 3) to (36, channels, outputs)."""
-    return np.asarray(_OF_FILTERS @ weights.reshape(-1, 9).T).reshape(36, *weights.shape[:2]).mT
+class Transformed(NamedTuple):
+    filters: Array
+    """(36, channels, outputs)."""
+    channel_weights: Array
+    """How much the square of each input channel counts in the outputs."""
+
+
+@np.errstate(all="ignore")
+def transformed_filters(weights: Array) -> Transformed | None:
+    """From (outputs, channels, 3, 3). None if the taps are too uneven."""
+    taps = np.ascontiguousarray(weights).reshape(*weights.shape[:2], 9)
+    channel_weights = None if _has_round_filter(taps) else _even_channel_weights(np.square(taps))
+    if channel_weights is None:
+        return None
+    filters = np.asarray(_OF_FILTERS @ taps.reshape(-1, 9).T).reshape(36, *weights.shape[:2])
+    return Transformed(filters.mT, channel_weights)
+
+
+def _has_round_filter(taps: Array) -> bool:
+    """A filter with many zeros, integers or halves gives exact sums, which a graph may compare."""
+    sample = taps[:, ::8].reshape(len(taps), -1) * 256
+    return bool((((sample == np.rint(sample)).mean(1) > 0.25) & sample.any(1)).any())
+
+
+def _even_channel_weights(squares: Array) -> Array | None:
+    """The channels' weights, if all filters heed them alike, at all nine taps.
+
+    A whole filter or channel may be of any size, even 0, since that scales its errors too.
+    """
+    kernels = squares @ np.ones(9, squares.dtype)
+    of_filters = _inverse(kernels.mean(1))
+    channel_weights = of_filters @ kernels / len(kernels)
+    of_channels = _inverse(channel_weights)
+    parts = (
+        (kernels * of_channels)[:, channel_weights != 0],
+        of_channels @ squares,
+        (of_filters @ squares.reshape(len(squares), -1)).reshape(-1, 9),
+    )
+    is_even = all(
+        (part.mean(1, keepdims=True) <= _MOST_UNEVEN * part).all() for part in parts if part.size
+    )
+    return channel_weights if is_even and np.isfinite(channel_weights).all() else None
+
+
+def _inverse(sizes: Array) -> Array:
+    return np.where(sizes == 0, 0, 1 / sizes)
+
+
+def _has_even_pixels(x: Array, channel_weights: Array, slides: Slides) -> bool:
+    """Whether the pixels that the tiles of a sample read are of like size, and all finite."""
+    rows, columns = (slice(max(0, -one.before), one.reach - one.before) for one in tiled(slides))
+    squares = np.square(np.moveaxis(x[:, :, rows, columns], 1, -1))
+    energies = squares.reshape(len(x), -1, x.shape[1]) @ channel_weights
+    return bool((energies.max(1) < _MOST_UNEVEN * energies.min(1)).all())
 
 
 def tiled(slides: Slides) -> Slides:
@@ -43,23 +102,18 @@ def tiled(slides: Slides) -> Slides:
     )
 
 
-def _tiles(x: Array, slides: Slides) -> Array:
-    """(row in a tile, column in a tile, samples, rows of tiles, columns of tiles, channels)."""
-    return np.ascontiguousarray(patches(x, slides, 0, True).transpose(2, 3, 0, 4, 5, 1))
-
-
-def _transformed_tiles(x: Array, slides: Slides) -> Array:
-    return _transformed(_OF_INPUTS, _tiles(x, tiled(slides))).reshape(36, -1, x.shape[1])
-
-
 @np.errstate(all="ignore")
-def convolve_to(out: Array, x: Array, filters: Array, bias: Array, slides: Slides) -> bool:
+def convolve_to(out: Array, x: Array, filters: Transformed, bias: Array, slides: Slides) -> bool:
     """`out` is (samples, height, width, outputs), and `x` is in standard order.
 
-    A NaN or an infinity would spread over its tile. So then nothing is stored, and it gives False.
+    If the pixels are uneven, or a sum overflows, nothing is stored, and it gives False.
     """
-    inputs = _transformed_tiles(x, slides)
-    outputs = _transformed(_OF_OUTPUTS, inputs @ filters)
+    if not _has_even_pixels(x, filters.channel_weights, slides):
+        return False
+    # (row in a tile, column in a tile, samples, rows of tiles, columns of tiles, channels)
+    tiles = np.ascontiguousarray(patches(x, tiled(slides), 0, True).transpose(2, 3, 0, 4, 5, 1))
+    inputs = _transformed(_OF_INPUTS, tiles).reshape(36, -1, x.shape[1])
+    outputs = _transformed(_OF_OUTPUTS, inputs @ filters.filters)
     outputs += np.tile(bias, inputs.shape[1])
     if not np.isfinite(np.vdot(outputs, outputs)):
         return False
@@ -71,20 +125,3 @@ def convolve_to(out: Array, x: Array, filters: Array, bias: Array, slides: Slide
         whole = by_tile.reshape(samples, rows * TILE, columns * TILE, -1)
         out[...] = whole[:, : out.shape[1], : out.shape[2]]
     return True
-
-
-def products(x: Array, grad: Array, slides: Slides) -> Array:
-    """The gradient of the transformed filters, as (36, outputs, channels). `grad` is like `out`."""
-    inputs, apart = _transformed_tiles(x, slides), tiled(slides)
-    whole = tuple(
-        Slide(slide.windows, TILE, TILE, 1, 0, tiles.windows)
-        for slide, tiles in zip(slides, apart, strict=True)
-    )
-    outputs = _transformed(_OF_OUTPUTS.T, _tiles(np.moveaxis(grad, -1, 1), whole))
-    return np.asarray(outputs.reshape(36, -1, grad.shape[-1]).mT @ inputs)
-
-
-def filter_gradient(transformed: Array) -> Array:
-    """From what `products` gives to (outputs, channels, 3, 3)."""
-    taps = transformed.reshape(36, -1).T @ _OF_FILTERS
-    return np.asarray(taps.reshape(*transformed.shape[1:], 3, 3))

@@ -1,0 +1,89 @@
+"""Which nodes a pass may look into, and the one form in which it reads their arguments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core import op as ops
+from ..core.built_in import BuiltIn
+from ..core.nodes import Node
+from ..core.variable import Variable
+from ..errors import BAD_CALL
+from ..signature import binding
+from ..signature.descriptor import REQUIRED, Parameter
+from ..values import dtypes
+from ..values.specs import one_axis
+
+ALL = "*"
+
+
+def is_plain(node: Node) -> bool:
+    """Whether it is a stock op, whose outputs rest on its inputs alone, and which nobody changed.
+
+    A subclass changes an op, and so does a patch that gives it a kernel, a rule or a gradient.
+    """
+    op, descriptor = node.op, node.call.descriptor
+    if isinstance(op, BuiltIn) or descriptor.is_random or descriptor.has_effects:
+        return False
+    if type(op) is not ops.generated_class(op) or type(node.call).custom_id is not None:
+        return False
+    return op is node.call or not _is_patched(op)
+
+
+def _is_patched(linked: ops.Op) -> bool:
+    has_own_gradient = "do_diff" in vars(type(linked))
+    return has_own_gradient or any(
+        ops.overrides(linked, method) for method in ("compute", "output_specs")
+    )
+
+
+def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
+    """The arguments of a plain op whose tensors are all float32 or all float64, or else nothing.
+
+    Each option is as the kernel gets it, with its default filled in, and `axis` is a sorted tuple
+    of axes counted from the front, or None.
+
+    The caller `reads` the required arguments and those that it names. If any other is off its
+    default, the call means something that the caller does not know, and it gets nothing. The same
+    goes for an option that only a run can tell, unless `fed` names it.
+    """
+    dtype = node.outputs[0].dtype
+    if dtype not in (dtypes.FLOAT32, dtypes.FLOAT64) or not is_plain(node):
+        return {}
+    given, found, names = ops.arguments_of(node.call), {}, reads.split()
+    for parameter in node.call.descriptor.parameters:
+        name, value = parameter.name, given[parameter.name]
+        is_read = parameter.default is REQUIRED or reads == ALL or name in names
+        if parameter.kind == "tensor":
+            is_usual = value is None
+            if not is_usual and not (isinstance(value, Variable) and value.dtype == dtype):
+                return {}
+        elif isinstance(value, Variable) and value.spec.value is None:
+            if name not in fed.split():
+                return {}
+            is_usual = False
+        else:
+            try:
+                value = _option(parameter, value, dtype)
+                is_usual = is_read or value == _option(parameter, parameter.default, dtype)
+                if name == "axis" and value is not None:
+                    value = _axes(value, node.inputs[0].ndim)
+            except BAD_CALL:
+                return {}  # a run will say what is wrong
+        if is_read:
+            found[name] = value
+        elif not is_usual:
+            return {}
+    return found
+
+
+def _option(parameter: Parameter, value: object, dtype: Any) -> Any:
+    if isinstance(value, Variable):
+        assert value.spec.value is not None
+        return binding.option_from_tensor(parameter, value.spec.value)
+    return binding.kernel_value(parameter, value, dtype)
+
+
+def _axes(axis: int | tuple[int, ...], rank: int | None) -> tuple[int, ...]:
+    listed = axis if isinstance(axis, tuple) else (axis,)
+    return tuple(sorted(one_axis(entry, rank or 0) for entry in listed))
