@@ -293,6 +293,8 @@ class Program:
                 arguments[name] = scopes.visible(value)
             elif parameter.kind == "seed" and not isinstance(value, int):
                 arguments[name] = self._node_seed(value)
+            elif name == "training" and value is None and _drops_in_training(op):
+                arguments[name] = self.training_flag()
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
                 arguments[name] = self.lifted(value)
             elif parameter.is_tensors and value is not None:
@@ -312,6 +314,11 @@ class Program:
                 self.seed = seeds.fresh()
             generator = np.random.default_rng([self.seed % 2**64, self.serial])
         return int(generator.integers(2**63))
+
+
+def _drops_in_training(op: Op) -> bool:
+    """Whether it is a layer of the catalogue that draws a dropout mask while it is trained."""
+    return ops.is_stock(op) and op.descriptor.is_random and bool(op.arguments.get("dropout"))
 
 
 def inputs_of(node: Node) -> tuple[Variable, ...]:

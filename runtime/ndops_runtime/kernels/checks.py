@@ -1,5 +1,7 @@
 """Checks that kernels of many families make."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..values.specs import Size, TensorSpec
@@ -20,3 +22,15 @@ def check_indices(indices: Array | None, size: Size, name: str = "indices") -> N
 def check_size(result: TensorSpec) -> None:
     """Refuse a result that cannot be allocated, before any work on its parts."""
     np.empty([size or 0 for size in result.shape or ()], result.dtype)  # touches no memory
+
+
+def check_unused(unused: Mapping[str, object], circumstance: str, **given: object) -> None:
+    """Refuse an argument that the call would ignore.
+
+    `unused` has the default of each such parameter. ND4J passes over them, so the function that
+    gives it also serves as the op's `_from_nd4j`. An option that only a run can tell waits for it.
+    """
+    for name, default in unused.items():
+        value = given[name]
+        if not isinstance(value, TensorSpec) and value != default:
+            raise ValueError(f"{name} has no effect {circumstance}, so leave it out")

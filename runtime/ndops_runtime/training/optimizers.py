@@ -153,8 +153,9 @@ class AdaMax(_WithMoments):
     """Adam with the largest recent gradient as its divisor."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        *settings, _ = self._settings(iteration)  # Java's AdaMax does not read its epsilon either
         update, u, m = stock.updaters.adamax(
-            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
+            gradient, state["V"], state["M"], *settings, iteration=iteration
         )
         return update, {"M": m, "V": u}
 

@@ -18,6 +18,7 @@ def samples():
     yield ops.Bincount(draw.integers(0, 5, 2, 3))
     yield ops.Bincount(np.int32([0, 4, 1, 1]), draw.normal(4, dtype=np.float32), maxlength=3)
     yield ops.Bincount(draw.integers(0, 3, 5), dtype=np.int64)
+    yield ops.Bincount(np.int32([0, 1, 1]), minlength=3, maxlength=6)
     draw = Draws("histogram")
     yield ops.Histogram(draw.normal(12), 4)
     yield ops.Histogram(draw.normal(3, 4, dtype=np.float32), 3)

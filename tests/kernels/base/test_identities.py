@@ -7,6 +7,9 @@ from ndops import OpError, base, ops
 from tests.support.draws import Draws
 
 DIFFERENCES = {"Assert": "Every element of the condition is checked. ND4J looks only at the first."}
+CHANGES_NOTHING = {
+    "check_numerics.message": "It is the text of the error, and the samples raise none."
+}
 
 
 def samples():

@@ -28,7 +28,7 @@ def samples():
     yield ops.SplitV(draw.normal(5, 2), (2, 3))
     yield ops.SplitV(draw.normal(2, 6, dtype=np.float32), (1, 3, 2), axis=-1)
     yield ops.SplitV(draw.integers(0, 9, 4), (3, 1))
-    yield ops.SplitV(draw.normal(2, 5), (2, 1), axis=1)
+    yield ops.SplitV(draw.normal(2, 5), (2, 1), axis=1, drop_rest=True)
     draw = Draws("dynamic_partition")
     yield ops.DynamicPartition(draw.normal(4, 2), np.int32([1, 0, 1, 1]), 2)
     yield ops.DynamicPartition(

@@ -6,6 +6,9 @@ from tests.support.draws import Draws
 from tests.support.samples import differs
 
 DIFFERENCES = {"hashcode": "Every element counts. Of more than 32, ND4J skips some."}
+CHANGES_NOTHING = {
+    "evaluate_reduction_shape.as_matrix": "With keepdims, a matrix keeps two axes anyway."
+}
 
 
 def samples():

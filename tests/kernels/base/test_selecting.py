@@ -12,6 +12,8 @@ DIFFERENCES = dict.fromkeys(
     "there happen to be 3 rows, as `broadcast=False` and calls by slot still do.",
 )
 
+CHANGES_NOTHING = {"Where.broadcast": "Without x and y there is nothing to broadcast."}
+
 
 def samples():
     draw = Draws("select")

@@ -96,7 +96,7 @@ def test_options_and_formats(data_format, weights_format, padding_mode):
     x, weights, bias = draw.normal(2, 3, 7, 6), draw.normal(4, 3, 3, 2), draw.normal(4)
     options = {
         "stride": (2, 1),
-        "padding": (1, 2),
+        "padding": (1, 2) if padding_mode == "valid" else 0,
         "dilation": (1, 3),
         "padding_mode": padding_mode,
     }
@@ -122,6 +122,7 @@ def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
     limit = int(rng.choice([1, 12, 70, 1000]))
     monkeypatch.setattr(convolving, "_block_limit", lambda *_: limit)
     monkeypatch.setattr(convolving, "_LEAST_DIRECT_WINDOWS", rng.choice([1, 1000]))
+    padding = padding if mode == "valid" else (0,) * rank
     slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
 
     output = convolving.convolve(x, weights, slides, groups=groups)
@@ -205,7 +206,12 @@ def test_memory_stays_near_that_of_the_operands():
 def test_conv1d_is_a_plain_loops(data_format, weights_format, padding_mode):
     draw = Draws("sequences")
     x, weights, bias = draw.normal(2, 3, 9), draw.normal(4, 3, 2), draw.normal(4)
-    options = {"stride": 2, "padding": 1, "dilation": 3, "padding_mode": padding_mode}
+    options = {
+        "stride": 2,
+        "padding": 1 if padding_mode == "valid" else 0,
+        "dilation": 3,
+        "padding_mode": padding_mode,
+    }
     config = cnn.Conv1DConfig(data_format=data_format, weights_format=weights_format, **options)
     result = cnn.conv1d(arranged(x, data_format), arranged(weights, weights_format), bias, **config)
     expected = convolved(x, weights, **options) + bias[:, None]
@@ -220,7 +226,7 @@ def test_conv3d_is_a_plain_loops(data_format, weights_format, padding_mode):
     x, weights = draw.normal(2, 3, 4, 5, 4), draw.normal(4, 3, 2, 3, 1)
     options = {
         "stride": (1, 2, 3),
-        "padding": (1, 0, 2),
+        "padding": (1, 0, 2) if padding_mode == "valid" else 0,
         "dilation": (2, 1, 1),
         "padding_mode": padding_mode,
     }

@@ -63,7 +63,7 @@ def test_options_and_formats(spatial, data_format, weights_format, padding_mode,
     x, weights = draw.normal(2, 3, *(3, 4, 2)[:rank]), draw.normal(4, 3, *(3, 2, 1)[:rank])
     options = {
         "stride": (2, 1, 3)[:rank],
-        "padding": (1, 0, 0)[:rank],
+        "padding": (1, 0, 0)[:rank] if padding_mode == "valid" else 0,
         "dilation": (1, 2, 1)[:rank],
         "padding_mode": padding_mode,
     }

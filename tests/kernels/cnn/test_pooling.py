@@ -43,6 +43,7 @@ def samples():
         draw.integers(-9, 9, 2, 2, 3, 2), 1, padding_mode="same", data_format="NHWC"
     )
     yield differs(ops.MaxPoolWithArgmax(draw.distinct(1, 2, 4, 4), 2, stride=2))
+    yield differs(ops.MaxPoolWithArgmax(draw.distinct(1, 2, 3, 3), 2, padding_mode="same"))
 
     draw = Draws("avgpool2d")
     yield ops.Avgpool2d(draw.normal(2, 2, 3, 4), 2, stride=2, padding=1)
@@ -73,7 +74,12 @@ def samples():
 @pytest.mark.parametrize("dtype", [np.float32, np.int8])
 def test_maxima_are_a_plain_loops(data_format, padding_mode, dtype):
     x = Draws("maxima").integers(-99, 0, 2, 3, 7, 6, dtype=dtype)
-    options = {"stride": (2, 1), "padding": 1, "dilation": (1, 2), "padding_mode": padding_mode}
+    options = {
+        "stride": (2, 1),
+        "padding": 1 if padding_mode == "valid" else 0,
+        "dilation": (1, 2),
+        "padding_mode": padding_mode,
+    }
     config = cnn.Pooling2DConfig(kernel_size=(3, 2), data_format=data_format, **options)
     expected = arranged(pooled(x, (3, 2), np.maximum, -128, **options), data_format)
     assert_array_equal(cnn.maxpool2d(arranged(x, data_format), **config), expected, strict=True)
@@ -89,6 +95,7 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
     )
     monkeypatch.setattr(pools, "_BLOCK_BYTES", int(rng.choice([1, 600, 100_000])))
     x = rng.normal(size=(3, 3, *rng.integers(5, 7, rank)))
+    padding = padding if mode == "valid" else (0,) * rank
     slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
     options = {"stride": stride, "padding": padding, "dilation": dilation, "padding_mode": mode}
 
@@ -145,7 +152,7 @@ def test_every_pooling_is_a_plain_loops(data_format, padding_mode):
     x, kernel = Draws("every").normal(2, 3, *(6, 5, 4)[:rank]), (3, 2, 2)[:rank]
     options = {
         "stride": (2, 1, 3)[:rank],
-        "padding": 1,
+        "padding": 1 if padding_mode == "valid" else 0,
         "dilation": (1, 2, 1)[:rank],
         "padding_mode": padding_mode,
     }

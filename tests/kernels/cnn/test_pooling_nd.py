@@ -8,6 +8,11 @@ from tests.support.definitions import by_definition
 from tests.support.draws import Draws
 from tests.support.windows import framed_cases, padded_as, pooled
 
+CHANGES_NOTHING = dict.fromkeys(
+    ["argmax_pool_nd.ceil_mode", "avg_pool_nd.ceil_mode", "max_pool_nd.ceil_mode"],
+    "The modes that find their own padding round up already.",
+)
+
 
 def samples():
     for cls in (ops.MaxPoolNd, ops.ArgmaxPoolNd, ops.AvgPoolNd):

@@ -65,7 +65,7 @@ def test_each_channel_has_its_own_filters(channels, data_format, weights_format,
     point, bias = draw.normal(4, 2 * channels, 1, 1), draw.normal(4)
     options = {
         "stride": (2, 1),
-        "padding": (1, 2),
+        "padding": (1, 2) if padding_mode == "valid" else 0,
         "dilation": (1, 3),
         "padding_mode": padding_mode,
     }

@@ -24,6 +24,11 @@ DIFFERENCES = {
 INPUTS = {"queries": QUERIES, "values": VALUES, "keys": KEYS}
 GRAD_OUTPUT = Draws("attention_v2_bp").normal(2, 3, 3)
 OPTIONS = [{"scale": 0.5}, {"dropout": 0.25, "training": True}, *MASKINGS]
+CHANGES_NOTHING = {
+    "dot_product_attention_v2_bp.training": "dropout_mask holds all that dropout did.",
+    "dot_product_attention_v2_bp.dropout": "dropout_mask holds all that dropout did.",
+    "dot_product_attention_v2_bp.causal": "A causal call's logits are masked already.",
+}
 
 
 def backward(options):

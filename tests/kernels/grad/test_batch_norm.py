@@ -12,6 +12,7 @@ from tests.support.windows import slopes
 DIFFERENCES = {
     "batchnorm_bp": "With a negative axis, ND4J's `grad_x` is wrong. ndops counts it from the end.",
 }
+CHANGES_NOTHING = {"batchnorm_bp.beta": "Only its shape bears on the gradients."}
 
 
 def samples():

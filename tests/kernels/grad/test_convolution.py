@@ -16,6 +16,10 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
 
 BACKWARD = {"conv1d": ops.Conv1dBp, "conv2d": ops.Conv2dBp, "conv3dnew": ops.Conv3dBp}
 DIFFERENCES = {f"{name}_bp": FORWARD_DIFFERENCES[name] for name in BACKWARD}
+CHANGES_NOTHING = dict.fromkeys(
+    ["conv1d_bp.bias", "conv2d_bp.bias", "conv3dnew_bp.bias"],
+    "Only its shape bears on the gradients.",
+)
 
 
 def full_samples():

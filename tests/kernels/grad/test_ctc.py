@@ -23,7 +23,7 @@ DIFFERENCES = {
 
 def samples():
     for call in ctc_calls():
-        yield ops.CtcLossGrad(*call)
+        yield ops.CtcLossGrad(*call, clamp=True)
     yield differs(ops.CtcLossGrad([[0, 1]], log_probs(Draws("blank"), 1, 3, 4), [2], [3], 3))
 
 

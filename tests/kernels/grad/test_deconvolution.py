@@ -17,6 +17,11 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
 
 BACKWARD = {"deconv2d": ops.Deconv2dBp, "deconv3d": ops.Deconv3dBp}
 DIFFERENCES = {f"{name}_bp": KERNEL_SIZE for name in BACKWARD}
+CHANGES_NOTHING = {
+    "deconv2d_bp.bias": "Only its shape bears on the gradients.",
+    "deconv3d_bp.bias": "Only its shape bears on the gradients.",
+    "deconv3d_bp.dilation": "It counts, except along an axis where the kernel has one tap.",
+}
 
 
 def samples():

@@ -11,6 +11,10 @@ DIFFERENCES = {
     "alpha_dropout_bp": "ND4J multiplies by the forward op's result rather than by its mask. ndops "
     "gives the true gradient.",
 }
+CHANGES_NOTHING = {
+    "alpha_dropout_bp.shift": "A shift has no bearing on a slope.",
+    "alpha_dropout_bp.dropped_value": "It bears on the slope only through the default scale.",
+}
 
 
 def samples():

@@ -15,6 +15,9 @@ def samples():
         shrink_axis_mask=1,
     )
     yield ops.StridedSliceBp(draw.normal(5), draw.normal(3), (0,), (3,), begin_mask=1)
+    yield ops.StridedSliceBp(draw.normal(4), draw.normal(4), (1,), (2,), begin_mask=1, end_mask=1)
+    x, grad_output = draw.normal(3, 2), draw.normal(3, 1, 2)
+    yield ops.StridedSliceBp(x, grad_output, (0, 0, 0), (0, 0, 2), ellipsis_mask=1, new_axis_mask=2)
     draw = Draws("slice_bp")
     yield ops.SliceBp(draw.normal(3, 4), grad_output=draw.normal(2, 2), begin=(1, 1), size=(2, 2))
     yield ops.SliceBp(

@@ -5,6 +5,10 @@ from tests.kernels.image import test_interpolating
 from tests.support.draws import Draws
 from tests.support.windows import assert_is_gradient, backward_of
 
+CHANGES_NOTHING = {
+    "interpolate_bp.exclude_outside": "The nearest pixel is never one outside the image."
+}
+
 
 def samples():
     draw = Draws("interpolate_bp")

@@ -23,6 +23,9 @@ DIFFERENCES = {
     "lengths outside 0 to the number of steps are refused.",
 }
 OUTPUTS = ("output", "last_h", "last_c")
+CHANGES_NOTHING = {
+    "lstmLayer_bp.grad_last_h": "A thresholded ReLU lets none of the samples through."
+}
 
 
 def incoming(draw, arguments, outputs=OUTPUTS):

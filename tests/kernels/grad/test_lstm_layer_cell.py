@@ -10,6 +10,11 @@ from tests.support.recurrent import (
     lstm_step_arguments,
 )
 
+CHANGES_NOTHING = dict.fromkeys(
+    ["lstmLayerCellBp.peepholes", "lstmLayerCellBp.cell_clip", "lstmLayerCellBp.bias"],
+    "A thresholded ReLU lets none of the samples through.",
+)
+
 
 def samples():
     draw = Draws("lstmLayerCellBp")

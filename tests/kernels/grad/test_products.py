@@ -17,6 +17,8 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     ["batched_gemm_bp", "matmul_bp", "tensormmul_bp"], "BLAS decides the order of its sums."
 )
 
+CHANGES_NOTHING = {"matmul_bp.beta": "It scales an output's old contents, which have no gradient."}
+
 
 def samples():
     draw = Draws("matmul_bp")

@@ -11,6 +11,13 @@ DIFFERENCES = {
     "reduce_norm2_bp": "A vector of zeros gets a gradient of 0, where ND4J gives NaN.",
     "reduce_stdev_bp": "Elements that are all equal get a gradient of 0, where ND4J gives NaN.",
 }
+CHANGES_NOTHING = {
+    f"reduce_{name}_bp.keepdims": "The gradient is taken with or without the kept axes."
+    for name in (
+        *("dot", "max", "mean", "min", "norm1", "norm2", "norm_max"),
+        *("prod", "sqnorm", "stdev", "sum", "variance"),
+    )
+}
 
 
 def samples():

@@ -19,6 +19,9 @@ NOT_CHECKED_WHEN_LONG = {
 
 BACKWARD = {"depthwise_conv2d": ops.DepthwiseConv2dBp, "sconv2d": ops.SeparableConv2dBp}
 DIFFERENCES = {"depthwise_conv2d_bp": f"{CAUSAL} {KERNEL_SIZE}", "sconv2d_bp": CAUSAL}
+CHANGES_NOTHING = dict.fromkeys(
+    ["depthwise_conv2d_bp.bias", "sconv2d_bp.bias"], "Only its shape bears on the gradients."
+)
 
 
 def samples():

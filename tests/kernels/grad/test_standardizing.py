@@ -13,6 +13,7 @@ DIFFERENCES = {
     "standardize_bp": "ND4J turns NaNs in the gradient into zeros. ndops lets them show.",
     "layer_norm_bp": "As in `standardize_bp`, a NaN shows. `epsilon` is ndops' own.",
 }
+CHANGES_NOTHING = {"layer_norm_bp.bias": "Only its shape bears on the gradients."}
 
 
 def samples():

@@ -14,6 +14,10 @@ BACKWARD = {
     ops.MaxPoolNd: (ops.MaxPoolNdBp, "x"),
     ops.AvgPoolNd: (ops.AvgPoolNdBp, "x"),
 }
+CHANGES_NOTHING = dict.fromkeys(
+    ["avg_pool_nd_bp.ceil_mode", "max_pool_nd_bp.ceil_mode"],
+    "The modes that find their own padding round up already.",
+)
 
 
 def pairs():

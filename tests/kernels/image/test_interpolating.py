@@ -5,6 +5,10 @@ from numpy.testing import assert_allclose
 from ndops import OpError, image, ops
 from tests.support.draws import Draws
 
+CHANGES_NOTHING = {
+    "interpolate.exclude_outside": "The nearest pixel is never one outside the image."
+}
+
 
 def samples():
     draw = Draws("interpolate")

@@ -34,6 +34,10 @@ METHODS = [
     "lanczos5",
     "mitchellcubic",
 ]
+CHANGES_NOTHING = {
+    "image_resize.exclude_outside": "The nearest pixel is never one outside the image.",
+    "image_resize.antialias": 'With "area", every old pixel counts already.',
+}
 
 
 def samples():
@@ -76,7 +80,10 @@ def samples():
     for method in METHODS:
         yield ops.Resize(draw.normal(1, 3, 7, 1), (5, 3), method=method)
         yield ops.Resize(
-            draw.normal(1, 8, 2, 2, dtype=np.float32), 3, method=method, antialias=True
+            draw.normal(1, 8, 2, 2, dtype=np.float32),
+            3,
+            method=method,
+            antialias=method != "nearest",
         )
     x = draw.integers(0, 99, 1, 3, 4, 1)
     yield ops.Resize(

@@ -26,7 +26,15 @@ CONDITIONS = {
     "finite": math.isfinite,
     "not_finite": lambda x: not math.isfinite(x),
 }
-OPTIONS = {"value": 1, "eps": 0.25}
+CHANGES_NOTHING = {"cas.y": "It counts where it is not finite, and the samples are finite."}
+
+
+def options_for(condition):
+    if condition in ("infinite", "nan", "finite", "not_finite"):
+        return {}
+    return {"value": 1, "eps": 0.25} if condition.startswith("eps_") else {"value": 1}
+
+
 VALUES = [-2, -1, 0, 1, 1.125, 3, math.inf, math.nan]
 DIFFERENCES = {
     "cas": (
@@ -45,7 +53,7 @@ HIDES_NAN = {"cas": "It tests a condition, which a NaN fails, as in ND4J."}
 def samples():
     draw = Draws("conditions")
     for condition in CONDITIONS:
-        yield ops.MatchConditionTransform(np.array(VALUES), condition, **OPTIONS)
+        yield ops.MatchConditionTransform(np.array(VALUES), condition, **options_for(condition))
     yield ops.MatchConditionTransform(draw.integers(0, 5, 2, 3), "greater", value=2)
     for op in (ops.MatchCondition, ops.FirstIndex, ops.LastIndex):
         yield op(draw.distinct(3, 4), "greater", 1, value=0.5)
@@ -63,6 +71,7 @@ def samples():
         ]:
             x, y = (draw.distinct(*shape, dtype=dtype) for _ in range(2))
             yield op(x=x, y=y, condition=condition, **options)
+    yield ops.CompareAndReplace(np.array([1, 2, 3]), np.array([7, 8, 9]), "equal", value=2)
     yield differs(
         ops.CompareAndSet(np.array([0.5, 4]), "abs_less_equal", np.array([3, 0.25]), value=1)
     )
@@ -72,14 +81,21 @@ def samples():
 def test_every_op_applies_the_condition(condition):
     passes = [CONDITIONS[condition](value) for value in VALUES]
     found = [at for at, passed in enumerate(passes) if passed]
-    assert legacy.match_condition_transform(VALUES, condition, **OPTIONS).tolist() == passes
-    assert legacy.match_condition(VALUES, condition, **OPTIONS) == len(found)
-    assert legacy.first_index(VALUES, condition, **OPTIONS) == found[0]
-    assert legacy.last_index(VALUES, condition, **OPTIONS) == found[-1]
-    replaced = legacy.compare_and_set(VALUES, condition, replacement=9, **OPTIONS)
+    assert (
+        legacy.match_condition_transform(VALUES, condition, **options_for(condition)).tolist()
+        == passes
+    )
+    assert legacy.match_condition(VALUES, condition, **options_for(condition)) == len(found)
+    assert legacy.first_index(VALUES, condition, **options_for(condition)) == found[0]
+    assert legacy.last_index(VALUES, condition, **options_for(condition)) == found[-1]
+    replaced = legacy.compare_and_set(VALUES, condition, replacement=9, **options_for(condition))
     assert (replaced == 9).tolist() == passes
-    assert (legacy.compare_and_set(9, condition, VALUES, **OPTIONS) != 9).tolist() == passes
-    assert (legacy.compare_and_replace(VALUES, 9, condition, **OPTIONS) == 9).tolist() == passes
+    assert (
+        legacy.compare_and_set(9, condition, VALUES, **options_for(condition)) != 9
+    ).tolist() == passes
+    assert (
+        legacy.compare_and_replace(VALUES, 9, condition, **options_for(condition)) == 9
+    ).tolist() == passes
 
 
 def test_several_axes_are_counted_through_in_c_order():

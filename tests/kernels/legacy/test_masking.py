@@ -6,6 +6,9 @@ from tests.support.draws import Draws
 
 MASK = np.array([[True, False, True], [False, False, True]])
 HIDES_NAN = {"choose": "It tests a condition, which a NaN fails, as in ND4J."}
+CHANGES_NOTHING = {
+    "choose.y": "Some conditions compare with nothing, and no sample's y equals its x."
+}
 
 
 def samples():

@@ -18,10 +18,11 @@ def samples():
         ((4,), np.float64, None),
         ((), np.float16, draw.uniform(0, 1, 2, 2)),
     ]:
+        mean, p = (1, 0.3) if like is None else (0, 0.5)
         yield ops.DistributionUniform(shape, low=-1, high=2, dtype=dtype)
-        yield ops.DistributionGaussian(shape, like, mean=1, std=2, dtype=dtype)
-        yield ops.DistributionBernoulli(shape, like, p=0.3, dtype=dtype)
-        yield ops.DistributionBinomialEx(shape, 5, like, p=0.3, dtype=dtype)
+        yield ops.DistributionGaussian(shape, like, mean=mean, std=2, dtype=dtype)
+        yield ops.DistributionBernoulli(shape, like, p=p, dtype=dtype)
+        yield ops.DistributionBinomialEx(shape, 5, like, p=p, dtype=dtype)
         yield ops.DropoutInverted(draw.normal(*shape, dtype=dtype), 0.6)
         yield ops.ProbabilisticMerge(
             draw.normal(*shape, dtype=dtype), draw.normal(*shape[1:], dtype=dtype), 0.5

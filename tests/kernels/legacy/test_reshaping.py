@@ -18,6 +18,7 @@ ND4J_CANNOT_RUN = {
 }
 
 WHOLE, NEW_AXIS = np.int64([2, 0, 1, 1]), np.int64([3, 1, 1, 0, 1])
+CHANGES_NOTHING = {"order.layout": "It is the layout in memory, which changes no value."}
 
 
 def point(index):

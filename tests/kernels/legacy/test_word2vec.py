@@ -35,6 +35,12 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     ["cbow", "skipgram"], "It trains on one example after another, which takes seconds."
 )
 
+CHANGES_NOTHING = {
+    "cbow_inference.label_count": "With train_words, the labels learn as all words do.",
+    "cbow_inference.train_words": "Without a context there are no words to train.",
+    "cbow_inference.min_learning_rate": "It counts only from the second iteration on.",
+}
+
 
 def tables(fits_vector=False, resolution=48, dtype=np.float64):
     syn0, syn1, syn1neg, vectors = Draws("word2vec").uniform(-1, 1, 4, WORDS, 3, dtype=dtype)
@@ -83,6 +89,8 @@ def samples():
     yield ops.Cbow(**bag([3, 1]), **example(), **tables(fits_vector=True, dtype=np.float32))
     labelled = bag([[0, 1, 4], [3, -1, 2]], label_count=np.int32([1, 2]))
     yield ops.Cbow(**labelled, **batch(), **tables(), train_words=False)
+    yield ops.Skipgram(one, **example(), **tables(fits_vector=True), iterations=2)
+    yield ops.Cbow(**bag([3, 1]), **example(), **tables(fits_vector=True), iterations=2)
     yield ops.SkipgramInference(**tables(fits_vector=True), **PLAIN, iterations=2)
     yield ops.SkipgramInference(**tables(dtype=np.float32), **PLAIN, target=1)
     yield ops.SkipgramInference(**tables(), learning_rate=RATE, target=0, nodes=[1], codes=[1])

@@ -25,6 +25,10 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     "A matrix of repeated rows is singular, so its factors are not determined.",
 )
 
+CHANGES_NOTHING = {
+    "svd.full_matrices": "Without u and v there is nothing to complete, as in NumPy."
+}
+
 
 def samples():
     draw = Draws("decompositions")

@@ -18,6 +18,10 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     ["batched_gemm", "matmul", "tensormmul"], "BLAS decides the order of its sums."
 )
 WRAPS_INTEGERS = {"matmul": "`alpha` is a factor, and integer products wrap, as in NumPy."}
+CHANGES_NOTHING = dict.fromkeys(
+    ["matmul.beta", "batched_gemm.beta"],
+    "It scales the old contents of an output that the builder is given.",
+)
 
 
 def samples():

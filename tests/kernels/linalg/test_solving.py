@@ -67,9 +67,10 @@ def test_lstsq_matches_scipy(shape, l2):
     penalised = np.vstack([a, np.sqrt(l2) * np.eye(shape[1])]), np.pad(b, (0, shape[1]))
     assert_allclose(linalg.lstsq(a, b, l2=l2), scipy.linalg.lstsq(*penalised)[0])
     basic = scipy.linalg.lstsq(a[:, : shape[0]], b)[0]
-    assert_allclose(
-        linalg.lstsq(a, b, l2=l2, fast=False), np.pad(basic, (0, shape[1] - len(basic)))
+    expected = (
+        scipy.linalg.lstsq(*penalised)[0] if l2 else np.pad(basic, (0, shape[1] - len(basic)))
     )
+    assert_allclose(linalg.lstsq(a, b, l2=l2, fast=False), expected)
 
 
 def test_determinants_are_products_of_eigenvalues():

@@ -11,6 +11,9 @@ ND4J_CANNOT_RUN = dict.fromkeys(
 )
 
 X = np.arange(6).reshape(3, 2)
+CHANGES_NOTHING = {
+    "gather_list.flow": "It is TensorFlow's token for ordering ops, and has no value of its own."
+}
 
 
 def samples():

@@ -19,6 +19,10 @@ ND4J_CANNOT_RUN = dict.fromkeys(
 )
 
 X = np.arange(6).reshape(3, 2)
+CHANGES_NOTHING = dict.fromkeys(
+    ["scatter_list.flow", "write_list.flow"],
+    "It is TensorFlow's token for ordering ops, and has no value of its own.",
+)
 
 
 def samples():
@@ -41,6 +45,7 @@ def samples():
     yield ops.SplitList(X, (1, 2))
     yield ops.SplitList(np.int32([1, 2, 3, 4]), (2, 2))
     yield ops.SplitList(X, (2, -1), items=empty)
+    yield ops.SplitList(X, (1, 1), items=lists.split_list(X, (1, 1, 1)), drop_rest=True)
     yield ops.UnstackList(X)
     yield ops.UnstackList(np.int32([4, 5]), items=empty)
     yield ops.UnstackList(X[:2], items=rows, axis=-1)

@@ -35,7 +35,7 @@ DIFFERENCES = {
 
 def samples():
     for call in ctc_calls():
-        yield ops.CtcLoss(*call)
+        yield ops.CtcLoss(*call, clamp=True)
     draw, search = Draws("ctc_beam"), op_of("ctc_beam_search")
     yield differs(ops.CtcLoss([[0, 1]], log_probs(draw, 1, 3, 4), [2], [3], 3))
     yield differs(ops.CtcLoss([[1]], log_probs(draw, 1, 3, 2), [0], [3], 0))
@@ -43,7 +43,9 @@ def samples():
     yield search(
         log_probs(draw, 1, 6, 4, dtype=np.float32), [6], blank=0, beam_width=3, top_paths=2
     )
-    yield search(draw.normal(2, 3, 3), np.int32([9, 2]), blank=1, top_paths=3, normalize=True)
+    yield search(
+        draw.normal(2, 3, 3), np.int32([9, 2]), blank=1, top_paths=3, normalize=True, clamp=True
+    )
     yield differs(search(log_probs(draw, 1, 1, 2), [1], top_paths=3))
 
 

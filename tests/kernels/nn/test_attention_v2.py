@@ -29,13 +29,17 @@ MASKINGS = [
     {"value_mask": QUERY_MASK[..., None] | VALUE_MASK[:, None]},
     {"query_mask": QUERY_MASK, "value_mask": VALUE_MASK[:, None], "causal": True},
 ]
+CHANGES_NOTHING = {
+    "dot_product_attention_v2.training": "It switches dropout, so it has no work without that.",
+    "dot_product_attention_v2.seed": "Only dropout draws.",
+}
 
 
 def samples():
     cls = ops.DotProductAttentionV2
     yield cls(QUERIES, VALUES, KEYS, scale=0.5)
     yield cls(QUERIES[0].astype(np.float32), KEYS[0].astype(np.float32))
-    yield cls(QUERIES, KEYS, query_mask=QUERY_MASK, dropout=0.5)
+    yield cls(QUERIES, KEYS, query_mask=QUERY_MASK, dropout=0.5, training=False)
     yield cls(QUERIES, VALUES, KEYS, dropout=0.25, training=True)
 
 
@@ -68,7 +72,10 @@ def test_dropout_drops_its_share_only_in_training():
     assert np.unique(dropped.dropout_mask).tolist() == [0, 1.25]
     assert np.mean(dropped.dropout_mask == 0) == pytest.approx(0.2, abs=0.02)
     assert_allclose(dropped.weights, dropped.dropout_mask / 100)
-    assert_array_equal(nn.dot_product_attention_v2(steps, steps, dropout=0.2).weights, 0.01)
+    kept = nn.dot_product_attention_v2(steps, steps, dropout=0.2, training=False)
+    assert_array_equal(kept.weights, 0.01)
+    with pytest.raises(ndops.OpError, match="dropout needs training=True"):
+        nn.dot_product_attention_v2(steps, steps, dropout=0.2)
 
 
 def test_masked_float16_logits_are_finite():
@@ -117,7 +124,9 @@ def test_a_very_low_logit_still_beats_a_hidden_key():
     assert result.output.tolist() == [[5]]
 
 
-@pytest.mark.parametrize("masking", [{"dropout": 0.5}, {"value_mask": 0 * VALUE_MASK}, *MASKINGS])
+@pytest.mark.parametrize(
+    "masking", [{"dropout": 0.5, "training": False}, {"value_mask": 0 * VALUE_MASK}, *MASKINGS]
+)
 def test_the_definition_and_second_derivatives_follow_the_masks(masking):
     op = ops.DotProductAttentionV2(QUERIES, VALUES, KEYS, scale=0.5, **masking)
     assert_same_results(by_definition(op), ndops.execute(op))

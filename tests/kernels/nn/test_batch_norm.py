@@ -26,7 +26,10 @@ def samples():
     yield ops.BatchNorm(draw.normal(3, 2), *vectors(4, 2))
     yield ops.FusedBatchNorm(draw.normal(2, 2, 2, 3), *vectors(2, 3))
     yield ops.FusedBatchNorm(
-        draw.normal(2, 3, 1, 2, **narrow), *vectors(2, 3, **narrow), data_format="NCHW", epsilon=0
+        draw.normal(2, 3, 1, 2, **narrow),
+        *vectors(2, 3, **narrow),
+        data_format="NCHW",
+        epsilon=1e-4,
     )
     yield ops.FusedBatchNorm(draw.normal(1, 2, 3, 2), *vectors(4, 2), training=False, epsilon=0.1)
     yield ops.FusedBatchNorm(

@@ -11,6 +11,7 @@ DIFFERENCES = {
 ND4J_CANNOT_RUN = {
     "get_seed": "It reports the state of ND4J's own generator, which has no one value."
 }
+CHANGES_NOTHING = {"set_seed.seed": "It bears on later draws, not on the op's own output."}
 
 
 def samples():

@@ -30,7 +30,7 @@ def samples():
         yield ops.AdaGradUpdater(gradient, v, rate, 1e-2)
         yield ops.RmsPropUpdater(gradient, v, rate, 1 - rate, 1e-2)
         yield ops.AdaDeltaUpdater(gradient, v, other, 1 - rate, 1e-2)
-        yield ops.AdaMaxUpdater(gradient, v, m, **settings)
+        yield ops.AdaMaxUpdater(gradient, v, m, **settings | {"epsilon": 0})
         yield ops.AdaBeliefUpdater(gradient, v, m, **settings)
         yield ops.AmsGradUpdater(gradient, v, m, other, **settings)
         yield ops.NadamUpdater(gradient, v, m, **settings)

@@ -30,14 +30,23 @@ def _bin_count(x: Array, minlength: int, maxlength: int | None) -> int:
     return needed if maxlength is None else min(needed, maxlength)
 
 
+def _bin_dtype(weights: Array | TensorSpec | None, dtype: DType | None) -> DType:
+    if weights is None:
+        return dtypes.INT32 if dtype is None else dtype
+    if dtype is not None and dtype != weights.dtype:
+        raise ValueError(f"the sums are {weights.dtype} as the weights are; cast those to {dtype}")
+    return weights.dtype
+
+
 def bincount(
-    x: Array, weights: Array | None, minlength: int, maxlength: int | None, dtype: DType
+    x: Array, weights: Array | None, minlength: int, maxlength: int | None, dtype: DType | None
 ) -> Array:
+    dtype = _bin_dtype(weights, dtype)
     bins = _bin_count(x, minlength, maxlength)
     counted = x < bins
     if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
         counts = np.bincount(x[counted], minlength=bins)
-        return convert.fitted(counts, dtype if weights is None else weights.dtype)
+        return convert.fitted(counts, dtype)
     if weights.size != 1:
         same_shape(weights.shape, x.shape, "weights")
     kept = np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, x.shape)[counted]
@@ -49,7 +58,7 @@ def bincount(
 
 
 def bincount_specs(
-    x: TensorSpec, weights: TensorSpec | None, minlength: Any, maxlength: Any, dtype: DType
+    x: TensorSpec, weights: TensorSpec | None, minlength: Any, maxlength: Any, dtype: DType | None
 ) -> TensorSpec:
     if weights is not None and weights.size not in (None, 0, 1):
         same_shape(weights.shape, x.shape, "weights")
@@ -59,7 +68,7 @@ def bincount_specs(
             bins = _bin_count(x.value, minlength, maxlength)
         elif maxlength is not None and minlength >= maxlength:
             bins = maxlength
-    return TensorSpec((bins,), dtype if weights is None else weights.dtype)
+    return TensorSpec((bins,), _bin_dtype(weights, dtype))
 
 
 def bincount_decode(slots: Slots) -> dict[str, Any]:
@@ -78,7 +87,14 @@ def bincount_decode(slots: Slots) -> dict[str, Any]:
     }
 
 
-def bincount_encode(x: Any, weights: Any, minlength: Any, maxlength: Any, dtype: DType) -> Slots:
+def bincount_from_nd4j(weights: object = None) -> dict[str, None]:
+    return {} if weights is None else {"dtype": None}
+
+
+def bincount_encode(
+    x: Any, weights: Any, minlength: Any, maxlength: Any, dtype: DType | None
+) -> Slots:
+    dtype = _bin_dtype(None, dtype)
     inputs = [x] if weights is None else [x, weights]
     limits = [minlength, _NO_LIMIT if maxlength is None else maxlength]
     if is_variable(minlength) or is_variable(maxlength):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import (
     Shape,
@@ -132,21 +133,28 @@ def unstack_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
     return [TensorSpec(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)] * output_count(count)
 
 
-def _part_sizes(whole: Size, sizes: tuple[int, ...]) -> Shape:
+def _part_sizes(whole: Size, sizes: tuple[int, ...], drop_rest: bool) -> Shape:
     if min(sizes, default=0) < -1 or sizes.count(-1) > 1:
         raise ValueError(f"sizes {sizes} may have one -1, and no other negative size")
     rest = None if whole is None else whole - sum(size for size in sizes if size > 0)
     if rest is not None and rest < 0:
         raise ValueError(f"sizes {sizes} add up to more than the axis's {whole}")
+    if rest and not drop_rest and -1 not in sizes:
+        raise ValueError(
+            f"sizes {sizes} add up to less than the axis's {whole}; "
+            "make one of them -1, or pass drop_rest=True"
+        )
     return tuple(rest if size == -1 else size for size in sizes)
 
 
-def split_v(x: Array, sizes: tuple[int, ...], axis: int) -> list[Array]:
-    resolved = _part_sizes(x.shape[one_axis(axis, x.ndim)], sizes)
+def split_v(x: Array, sizes: tuple[int, ...], axis: int, drop_rest: bool) -> list[Array]:
+    resolved = _part_sizes(x.shape[one_axis(axis, x.ndim)], sizes, drop_rest)
     return np.split(x, list(itertools.accumulate(size or 0 for size in resolved)), axis)[:-1]
 
 
-def split_v_specs(x: TensorSpec, sizes: Sizes, axis: int | TensorSpec) -> list[TensorSpec]:
+def split_v_specs(
+    x: TensorSpec, sizes: Sizes, axis: int | TensorSpec, drop_rest: bool
+) -> list[TensorSpec]:
     count = sizes.size if isinstance(sizes, TensorSpec) else len(sizes)
     if count is None:
         raise ValueError("the length of sizes must be known, since it is the number of outputs")
@@ -156,8 +164,16 @@ def split_v_specs(x: TensorSpec, sizes: Sizes, axis: int | TensorSpec) -> list[T
     if isinstance(sizes, TensorSpec):
         parts = tuple(None if size == -1 else size for size in listed(sizes) or ())
     else:
-        parts = _part_sizes(x.shape[axis], sizes)
+        parts = _part_sizes(x.shape[axis], sizes, drop_rest)
     return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]
+
+
+def split_v_from_nd4j() -> dict[str, bool]:
+    return {"drop_rest": True}
+
+
+def split_v_encode(x: Any, sizes: Any, axis: Any) -> Slots:
+    return Slots([x, sizes, axis]) if is_variable(axis) else Slots([x, sizes], [axis])
 
 
 def split_v_gradient(grad: list[Variable], x: Variable, axis: Any) -> Gradients:

@@ -7,7 +7,7 @@ from ...values.types import Array
 from ..precision import in_float32
 from .convolving import convolve
 from .layouts import from_standard, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, window_of
+from .windows import Ints, PaddingMode, window_of, without_unused_padding
 
 POINTWISE: tuple[Ints, Ints, Ints, PaddingMode] = ((1, 1), (0, 0), (1, 1), "same")
 """The stride, padding, dilation and padding mode that keep every pixel in its place."""
@@ -107,3 +107,7 @@ def kernel_size_of(weights: TensorSpec, weights_format: str) -> Shape:
 
 def kernel_length_of(weights: TensorSpec, weights_format: str) -> Size:
     return kernel_size_of(weights, weights_format)[0]
+
+
+conv1d_from_nd4j = conv2d_from_nd4j = without_unused_padding
+conv3d_from_nd4j = without_unused_padding

@@ -9,7 +9,7 @@ from .convolution import biased_channels, optional_spec
 from .convolution import kernel_size_of as kernel_size_of
 from .convolving import input_gradient
 from .layouts import in_layout, known, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, Window, check_growth
+from .windows import Ints, PaddingMode, Window, check_growth, without_unused_padding
 
 
 @in_float32
@@ -83,3 +83,6 @@ def _spread_size(window: Window, axis: int, size: Size) -> Size:
     if reach <= 2 * window.padding[axis]:
         raise ValueError(f"padding {window.padding[axis]} leaves nothing of a size of {reach}")
     return reach - 2 * window.padding[axis]
+
+
+deconv2d_from_nd4j = deconv3d_from_nd4j = without_unused_padding

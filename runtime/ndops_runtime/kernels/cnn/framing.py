@@ -89,9 +89,7 @@ def frames_of(
 ) -> Frames:
     rank = len(kernel)
     known = tuple(size if isinstance(size, int) else None for size in kernel)
-    check_options(known, stride, dilation, padding)
-    if padding_mode != "valid" and any(padding):
-        raise ValueError(f"the mode {padding_mode!r} finds its own padding, so give none")
+    check_options(known, stride, dilation, padding, padding_mode)
     if len(padding) not in (1, rank, 2 * rank):
         raise ValueError(f"padding must have 1, {rank} or {2 * rank} numbers, not {padding}")
     ends = padding * (2 * rank // len(padding))

@@ -52,7 +52,8 @@ def im2col_specs(
     padding_mode: PaddingMode,
 ) -> TensorSpec:
     shape = x.dims(4, "x")
-    counts = Window(kernel_size, stride, padding, dilation, padding_mode).output_sizes(shape[2:])
+    counted = padding if padding_mode == "valid" else (0, 0)  # "same" only moves the windows by it
+    counts = Window(kernel_size, stride, counted, dilation, padding_mode).output_sizes(shape[2:])
     return TensorSpec((*shape[:2], *kernel_size, *counts), x.dtype)
 
 
@@ -68,8 +69,8 @@ def col2im_specs(
     x: TensorSpec, size: Ints, stride: Ints, padding: Ints, dilation: Ints
 ) -> TensorSpec:
     shape = x.dims(6, "x")
-    # Only "valid" would refuse a negative padding, which here skips elements.
-    Window(shape[2:4], stride, padding, dilation, "same").check()
+    # The padding may be negative here, and then skips elements.
+    Window(shape[2:4], stride, (0, 0), dilation, "valid").check()
     if min(size) < 0:
         raise ValueError(f"size must not be negative, and is {size}")
     check_growth(None, max(size), "size")

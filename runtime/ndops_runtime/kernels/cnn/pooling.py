@@ -14,7 +14,7 @@ from ...values.types import Array, DType
 from ..precision import in_float32, wider_on_overflow
 from .layouts import in_layout, layout_shape, standard_shape, to_standard
 from .pools import coverage, for_long_sums, max_pool, max_positions, norm_pool, pool
-from .windows import Ints, PaddingMode, Slides, Window, kernel_shape
+from .windows import Ints, PaddingMode, Slides, Window, kernel_shape, without_unused_padding
 
 if TYPE_CHECKING:
     from ...core.variable import Variable
@@ -169,3 +169,8 @@ def pnormpool2d_definition(x: Variable, p: int, **window: Any) -> Variable:
 def check_order(p: int) -> None:
     if p < 1:
         raise ValueError(f"p must be at least 1, not {p}")
+
+
+maxpool2d_from_nd4j = maxpool3d_from_nd4j = without_unused_padding
+max_pool_with_argmax_from_nd4j = avgpool2d_from_nd4j = without_unused_padding
+avgpool3d_from_nd4j = pnormpool2d_from_nd4j = without_unused_padding

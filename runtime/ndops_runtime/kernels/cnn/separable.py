@@ -14,7 +14,7 @@ from .convolution import biased_channels, optional_spec, pointwise_conv2d, point
 from .convolution import kernel_size_of as kernel_size_of
 from .convolving import convolve
 from .layouts import from_standard, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, Window
+from .windows import Ints, PaddingMode, Window, without_unused_padding
 
 if TYPE_CHECKING:
     from ...core.variable import Variable
@@ -161,3 +161,6 @@ def encode_separable(arguments: Mapping[str, Any], required: Sequence[str]) -> S
     sizes = [size for name in _PAIRS for size in arguments[name]]
     codes = [arguments[name] for name in _CHOICES]
     return Slots([tensor for tensor in inputs if tensor is not None], sizes + codes)
+
+
+depthwise_conv2d_from_nd4j = separable_conv2d_from_nd4j = without_unused_padding

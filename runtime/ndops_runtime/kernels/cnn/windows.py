@@ -23,7 +23,9 @@ def check_growth(old: Size, new: Size, cause: str) -> None:
         raise ValueError(f"{cause} would make an axis of {new:,} elements, which is too large")
 
 
-def check_options(kernel: Shape, stride: Ints, dilation: Ints, padding: Ints) -> None:
+def check_options(kernel: Shape, stride: Ints, dilation: Ints, padding: Ints, mode: str) -> None:
+    if mode != "valid" and any(padding):
+        raise ValueError(f"the mode {mode!r} finds its own padding, so give none")
     for name, values, least in (
         ("the kernel size", kernel, 1),
         ("stride", stride, 1),
@@ -32,6 +34,11 @@ def check_options(kernel: Shape, stride: Ints, dilation: Ints, padding: Ints) ->
     ):
         if any(value is not None and value < least for value in values):
             raise ValueError(f"{name} must be at least {least}, not {values}")
+
+
+def without_unused_padding(padding_mode: str = "valid") -> dict[str, int]:
+    """ND4J passes over the padding beside a mode that finds its own."""
+    return {} if padding_mode == "valid" else {"padding": 0}
 
 
 class Slide(NamedTuple):
@@ -110,8 +117,7 @@ class Window(NamedTuple):
 
     def output_sizes(self, sizes: Shape) -> Shape:
         """The number of windows along each axis, where it is known."""
-        padding = self.padding if self.padding_mode == "valid" else ()
-        check_options(self.kernel, self.stride, self.dilation, padding)
+        check_options(self.kernel, self.stride, self.dilation, self.padding, self.padding_mode)
         return tuple(self._count(axis, size) for axis, size in enumerate(sizes))
 
     def over(self, sizes: Ints, counts: Ints | None = None) -> Slides:

@@ -10,6 +10,7 @@ from ...values.types import Array
 from ..nn.attention import Shaped
 from ..nn.attention_v2 import (
     decode_attention,
+    dot_product_attention_v2_from_nd4j,
     encode_attention,
     hidden_keys,
     result_shapes,
@@ -31,9 +32,11 @@ def _check_shapes(expected: Shape | None, **tensors: Shaped | None) -> None:
             same_shape(tensor.shape, expected, name)
 
 
-def _check_dropout(dropout: float | None, training: bool, dropout_mask: Shaped | None) -> None:
-    if dropout and training and dropout_mask is None:
-        raise ValueError("training with dropout needs the dropout_mask that it drew")
+def _check_dropout(
+    dropout: float | None, training: bool | None, dropout_mask: Shaped | None
+) -> None:
+    if dropout and training is not False and dropout_mask is None:
+        raise ValueError("dropout needs the dropout_mask that it drew, or else training=False")
 
 
 def _cleared(pairs: Array, hidden: Array | None) -> Array:
@@ -57,7 +60,7 @@ def dot_product_attention_v2_bp(
     scale: float,
     dropout: float | None,
     causal: bool,
-    training: bool,
+    training: bool | None,
 ) -> tuple[Array, Array, Array]:
     of_output, of_weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
     _check_shapes(of_output, output=output, grad_output=grad_output)
@@ -71,7 +74,7 @@ def dot_product_attention_v2_bp(
     if dropout_mask is not None:
         grad_weights *= dropout_mask
     grad_products = _cleared(through_softmax(probabilities, grad_weights, -1), hidden)
-    grad_products *= scale or 1
+    grad_products *= scale
     by_key = None if hidden is None else hidden.mT
     return (
         visible_product(grad_products, keys, hidden),
@@ -92,7 +95,7 @@ def dot_product_attention_v2_bp_specs(
     query_mask: TensorSpec | None,
     value_mask: TensorSpec | None,
     dropout: float | None,
-    training: bool,
+    training: bool | None,
 ) -> list[TensorSpec]:
     of_output, of_weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
     _check_shapes(of_output, output=output, grad_output=grad_output)
@@ -107,3 +110,6 @@ def dot_product_attention_v2_bp_decode(slots: Slots) -> dict[str, Any]:
 
 def dot_product_attention_v2_bp_encode(**arguments: Any) -> Slots:
     return encode_attention(_TENSORS, arguments)
+
+
+dot_product_attention_v2_bp_from_nd4j = dot_product_attention_v2_from_nd4j

@@ -13,7 +13,7 @@ from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..cnn.convolving import bias_gradient, gradients, input_gradient
 from ..cnn.layouts import in_layout, to_standard
-from ..cnn.windows import Ints, PaddingMode, Window, window_of
+from ..cnn.windows import Ints, PaddingMode, Window, window_of, without_unused_padding
 from ..precision import in_float32
 
 if TYPE_CHECKING:
@@ -150,3 +150,7 @@ def conv2d_bp_gradient(**values: Any) -> Gradients:
 
 def conv3d_bp_gradient(**values: Any) -> Gradients:
     return second_derivative(stock.cnn.conv3d, stock.grad.conv3d_bp, values)
+
+
+conv1d_bp_from_nd4j = conv2d_bp_from_nd4j = without_unused_padding
+conv3d_bp_from_nd4j = conv2d_input_bp_from_nd4j = without_unused_padding

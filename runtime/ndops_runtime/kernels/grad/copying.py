@@ -50,7 +50,12 @@ def tile_bp_specs(x: TensorSpec, grad_output: TensorSpec, reps: Sizes) -> Tensor
 
 def tile_to_shape_bp(x: Array, grad_output: Array, shape: tuple[int, ...] | None) -> Array:
     broadcast_to_specs(spec_of(x), grad_output.shape)
+    same_shape(grad_output.shape, shape, "grad_output")
     return summed_to(grad_output, x.shape)
+
+
+def tile_to_shape_bp_from_nd4j() -> dict[str, None]:
+    return {"shape": None}
 
 
 def tile_to_shape_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:

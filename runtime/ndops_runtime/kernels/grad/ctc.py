@@ -4,16 +4,21 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..loss.ctc_lattice import labelled_batch_size, lattice_of
+from ..loss.ctc_lattice import clamped_as_in_nd4j, labelled_batch_size, lattice_of
 from ..loss.terms import exp_of_log
 from ..precision import in_float32
 
 
 @in_float32
 def ctc_loss_grad(
-    labels: Array, log_probs: Array, label_lengths: Array, input_lengths: Array, blank: int
+    labels: Array,
+    log_probs: Array,
+    label_lengths: Array,
+    input_lengths: Array,
+    blank: int,
+    clamp: bool | None,
 ) -> Array:
-    lattice = lattice_of(labels, log_probs, label_lengths, input_lengths, blank)
+    lattice = lattice_of(labels, log_probs, label_lengths, input_lengths, blank, clamp)
     occupancy = lattice.occupancy(log_probs.shape[2])
     is_aligned = occupancy.any(axis=2, keepdims=True)
     return np.asarray(exp_of_log(np.where(is_aligned, log_probs, -np.inf)) - occupancy)
@@ -24,3 +29,6 @@ def ctc_loss_grad_specs(
 ) -> TensorSpec:
     batch = labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
     return TensorSpec((batch, *log_probs.dims(3, "log_probs")[1:]), log_probs.dtype)
+
+
+ctc_loss_grad_from_nd4j = clamped_as_in_nd4j

@@ -12,7 +12,7 @@ from ..cnn.convolution import optional_spec
 from ..cnn.convolving import bias_gradient, convolve, weight_gradient
 from ..cnn.deconvolution import deconvolution_specs
 from ..cnn.layouts import in_layout, to_standard
-from ..cnn.windows import Ints, PaddingMode, Window
+from ..cnn.windows import Ints, PaddingMode, Window, without_unused_padding
 from ..precision import in_float32
 from .convolution import gradient_specs, second_derivative
 
@@ -73,3 +73,6 @@ def deconv2d_bp_gradient(**values: Any) -> Gradients:
 
 def deconv3d_bp_gradient(**values: Any) -> Gradients:
     return second_derivative(stock.cnn.deconv3d, stock.grad.deconv3d_bp, values)
+
+
+deconv2d_bp_from_nd4j = deconv3d_bp_from_nd4j = without_unused_padding

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.stock import stock
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
-from ..image.interpolating import interpolate_specs, options_in, stretches, taps_of
+from ..image.interpolating import interpolate_specs, options_in, stretches, taps_of, unused_options
 from ..image.resampling import along
 from ..precision import in_float32
 
@@ -35,3 +35,6 @@ def interpolate_bp_specs(x: TensorSpec, grad_output: TensorSpec, **options: Any)
 
 def interpolate_bp_gradient(grad: Variable, **values: Any) -> Gradients:
     return {"x": None, "grad_output": stock.image.interpolate(grad, **options_in(values))}
+
+
+interpolate_bp_from_nd4j = unused_options

@@ -13,7 +13,7 @@ from ...values.types import Array
 from ..cnn.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..cnn.pooling import Divisor, check_order, divisors
 from ..cnn.pools import for_long_sums, max_pool_gradient, norm_pool_gradient, spread
-from ..cnn.windows import Ints, PaddingMode, Slides, Window
+from ..cnn.windows import Ints, PaddingMode, Slides, Window, without_unused_padding
 from ..routing import positions_of
 
 if TYPE_CHECKING:
@@ -183,3 +183,8 @@ def pnormpool2d_bp_specs(
     check_order(p)
     window = Window(kernel_size, stride, padding, dilation, padding_mode)
     return _checked(x, grad_output, window, data_format)
+
+
+maxpool2d_bp_from_nd4j = maxpool3d_bp_from_nd4j = without_unused_padding
+avgpool2d_bp_from_nd4j = avgpool3d_bp_from_nd4j = without_unused_padding
+pnormpool2d_bp_from_nd4j = without_unused_padding

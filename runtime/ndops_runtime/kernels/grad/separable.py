@@ -21,7 +21,7 @@ from ..cnn.separable import (
     separable_conv2d_specs,
 )
 from ..cnn.separable import depth_kernel_size_of as depth_kernel_size_of
-from ..cnn.windows import Ints, PaddingMode, Window
+from ..cnn.windows import Ints, PaddingMode, Window, without_unused_padding
 from ..precision import in_float32
 from .convolution import conv2d_bp, gradient_specs, second_derivative
 
@@ -138,3 +138,6 @@ def separable_conv2d_bp_decode(slots: Slots) -> dict[str, Any]:
 
 def separable_conv2d_bp_encode(**arguments: Any) -> Slots:
     return encode_separable(arguments, _REQUIRED)
+
+
+depthwise_conv2d_bp_from_nd4j = separable_conv2d_bp_from_nd4j = without_unused_padding

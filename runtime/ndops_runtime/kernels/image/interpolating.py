@@ -15,7 +15,7 @@ from ...core.stock import stock
 from ...values.dtypes import FLOAT32, FLOAT64, INT64, is_float
 from ...values.specs import Size, TensorSpec, one_axis, spec_of
 from ...values.types import Array, DType, Symbolic
-from ..checks import check_size
+from ..checks import check_size, check_unused
 from ..cnn.windows import check_growth
 from ..precision import in_float32
 from ..sizes import sizes_of
@@ -190,9 +190,24 @@ def interpolate(x: Array, **options: Any) -> Array:
     return x
 
 
+def unused_options(method: str = "linear", region: object = None) -> dict[str, object]:
+    """The defaults of the options that such a call does not read."""
+    unused: dict[str, object] = {} if method == "cubic" else {"cubic_coefficient": -0.75}
+    unused |= {} if region is None else {"coordinates": "half_pixel"}
+    if method == "nearest":
+        return unused | {"antialias": False}
+    return unused | {"nearest_mode": "round_prefer_floor"}
+
+
+interpolate_from_nd4j = unused_options
+
+
 def interpolate_specs(x: TensorSpec, **values: Any) -> TensorSpec:
-    if values["method"] != "nearest" and not is_float(x.dtype):
-        raise ValueError(f"the method {values['method']!r} needs floats, not {x.dtype}")
+    method, region = values["method"], values["region"]
+    circumstance = f"with the method {method!r}{'' if region is None else ' and a region'}"
+    check_unused(unused_options(method, region), circumstance, **values)
+    if method != "nearest" and not is_float(x.dtype):
+        raise ValueError(f"the method {method!r} needs floats, not {x.dtype}")
     axes = None if x.shape is None else _axes(len(x.shape), values)
     if x.shape is None or axes is None:
         return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)

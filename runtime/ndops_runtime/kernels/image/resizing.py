@@ -15,6 +15,7 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
+from ..checks import check_unused
 from ..cnn.layouts import known
 from ..cnn.windows import check_growth
 from ..routing import positions_of, routed_back
@@ -158,7 +159,7 @@ def resize(
     antialias: bool,
     exclude_outside: bool,
 ) -> Array:
-    _check_options(method, coordinates, antialias, exclude_outside)
+    _check_options(method, coordinates, nearest_mode, cubic_coefficient, antialias, exclude_outside)
     size = _new_size(x, size, preserve_aspect_ratio)
     if method == "nearest":
         return picked(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
@@ -182,18 +183,37 @@ def resize_specs(
     size: Pair | TensorSpec,
     method: str,
     coordinates: Coordinates | None,
+    nearest_mode: Rounding,
+    cubic_coefficient: float,
     preserve_aspect_ratio: bool,
     antialias: bool,
     exclude_outside: bool,
 ) -> TensorSpec:
-    _check_options(method, coordinates, antialias, exclude_outside)
+    _check_options(method, coordinates, nearest_mode, cubic_coefficient, antialias, exclude_outside)
     shape = _resized_shape(x, size, preserve_aspect_ratio)
     return TensorSpec(shape, x.dtype if method == "nearest" else FLOAT32)
 
 
+def resize_from_nd4j(method: str = "bilinear") -> dict[str, object]:
+    unused: dict[str, object] = {} if method == "bicubic" else {"cubic_coefficient": -0.5}
+    return unused | ({"antialias": False} if method == "nearest" else {"nearest_mode": "floor"})
+
+
 def _check_options(
-    method: str, coordinates: Coordinates | None, antialias: bool, exclude_outside: bool
+    method: str,
+    coordinates: Coordinates | None,
+    nearest_mode: Rounding,
+    cubic_coefficient: float,
+    antialias: bool,
+    exclude_outside: bool,
 ) -> None:
+    check_unused(
+        resize_from_nd4j(method),
+        f"with the method {method!r}",
+        nearest_mode=nearest_mode,
+        cubic_coefficient=cubic_coefficient,
+        antialias=antialias,
+    )
     has_choice = method == "nearest" or (method == "bicubic" and not antialias)
     if not has_choice and (coordinates not in (None, "half_pixel") or not exclude_outside):
         raise ValueError(

@@ -10,6 +10,7 @@ from ...core.stock import stock
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, Scalar
 from ..axes import as_rows, axes_of, kept_shape
+from ..checks import check_unused
 from ..math.tallies import count_nonzero
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
 
+EPS = 1e-5
 _COMPARISONS: dict[str, np.ufunc] = {
     "less": np.less,
     "greater": np.greater,
@@ -29,7 +31,22 @@ _TOLERANCES: dict[str, np.ufunc] = {"eps_equal": np.less_equal, "eps_not_equal":
 _CLASSES: dict[str, np.ufunc] = {"infinite": np.isinf, "nan": np.isnan, "finite": np.isfinite}
 
 
+def unused_options(condition: str) -> dict[str, float]:
+    """The defaults of the options that the condition does not read."""
+    unused = {} if condition in _TOLERANCES else {"eps": EPS}
+    return unused | ({"value": 0.0} if condition.removeprefix("not_") in _CLASSES else {})
+
+
+match_condition_transform_from_nd4j = match_condition_from_nd4j = unused_options
+first_index_from_nd4j = last_index_from_nd4j = compare_and_replace_from_nd4j = unused_options
+
+
 def match_condition_transform(x: Array, condition: str, value: float, eps: float) -> Array:
+    check_unused(unused_options(condition), f"on {condition!r}", value=value, eps=eps)
+    return meeting(x, condition, value, eps)
+
+
+def meeting(x: Array, condition: str, value: Any, eps: float) -> Array:
     if condition == "not_finite":
         return np.logical_not(np.isfinite(x))
     if condition in _CLASSES:
@@ -77,7 +94,13 @@ def compare_and_set(
     matches = match_condition_transform(x if y is None else y, condition, value, eps)
     if y is None:
         x, y = with_scalar(x, replacement)
+    else:
+        check_unused({"replacement": 0}, "beside y", replacement=replacement)
     return np.where(matches, y, x)
+
+
+def compare_and_set_from_nd4j(condition: str, y: object = None) -> dict[str, float]:
+    return unused_options(condition) | ({} if y is None else {"replacement": 0})
 
 
 def compare_and_set_specs(x: TensorSpec, y: TensorSpec | None, replacement: Scalar) -> TensorSpec:

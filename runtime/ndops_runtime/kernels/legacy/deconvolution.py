@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
-from ..cnn.windows import Ints, PaddingMode
+from ..cnn.windows import Ints, PaddingMode, without_unused_padding
 from ..grad.convolution import conv2d_input_bp, conv2d_input_bp_specs
 
 
@@ -40,3 +40,6 @@ def sized_deconvolution_specs(
 ) -> TensorSpec:
     options = (stride, padding, dilation, padding_mode)
     return conv2d_input_bp_specs(output_shape, weights, x, *options, data_format, weights_format)
+
+
+deconv2d_tf_from_nd4j = deconv3d_tf_from_nd4j = without_unused_padding

@@ -12,13 +12,12 @@ from ...values.dtypes import INT64
 from ...values.specs import TensorSpec, fits, same_shape, same_size, spec_of
 from ...values.types import Array
 from ..base.selecting import check_paired, select, true_count
+from ..checks import check_unused
 from ..routing import positions_of, routed_back
-from .conditions import match_condition_transform
+from .conditions import EPS, meeting, unused_options
 
 if TYPE_CHECKING:
     from ...core.variable import Variable
-
-_EPS = 1e-5
 
 
 def where_np(condition: Array, x: Array | None, y: Array | None) -> list[Array]:
@@ -63,14 +62,20 @@ def where_np_gradient(
     return {"x": routed_back(grad[0], x, from_x), "y": routed_back(grad[0], y, from_y)}
 
 
+def choose_from_nd4j(condition: str, y: object = None) -> dict[str, float]:
+    return {"value": 0.0} if y is not None or "value" in unused_options(condition) else {}
+
+
 def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Array, Array]:
+    circumstance = f"on {condition!r}" if y is None else "beside y"
+    check_unused(choose_from_nd4j(condition, y), circumstance, value=value)
     if y is not None and x.size == 1:
         x, y = y, x
     if y is not None and y.size != 1:
         same_size(x.size, y.size, "the sizes of x and y")
     flat = x.ravel()
     compared: Any = value if y is None else y.ravel()
-    chosen = flat[match_condition_transform(flat, condition, compared, _EPS)]
+    chosen = flat[meeting(flat, condition, compared, EPS)]
     return chosen, np.asarray(chosen.size, INT64)
 
 

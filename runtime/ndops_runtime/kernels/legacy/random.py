@@ -8,6 +8,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator
+from ..checks import check_unused
 from ..nn.dropout import dropout
 from ..random.distributions import (
     bernoulli,
@@ -46,7 +47,12 @@ def distribution_gaussian(
     dtype: DType,
     seed: Generator,
 ) -> Array:
+    check_unused(distribution_gaussian_from_nd4j(means), "beside means", mean=mean)
     return normal(*_per_element(shape, means, mean), std, dtype, seed)
+
+
+def distribution_gaussian_from_nd4j(means: object = None) -> dict[str, float]:
+    return {} if means is None else {"mean": 0.0}
 
 
 def distribution_gaussian_specs(
@@ -55,9 +61,17 @@ def distribution_gaussian_specs(
     return counts_specs(shape, means, dtype)
 
 
+def _unused_p(probabilities: object = None) -> dict[str, float]:
+    return {} if probabilities is None else {"p": 0.5}
+
+
+distribution_bernoulli_from_nd4j = distribution_binomial_ex_from_nd4j = _unused_p
+
+
 def distribution_bernoulli(
     shape: Sequence[int], probabilities: Array | None, p: float, dtype: DType, seed: Generator
 ) -> Array:
+    check_unused(_unused_p(probabilities), "beside probabilities", p=p)
     return bernoulli(*_per_element(shape, probabilities, p), dtype, seed)
 
 
@@ -69,6 +83,7 @@ def distribution_binomial_ex(
     dtype: DType,
     seed: Generator,
 ) -> Array:
+    check_unused(_unused_p(probabilities), "beside probabilities", p=p)
     whole, chances = _per_element(shape, probabilities, p)
     return binomial(whole, trials, chances, dtype, seed)
 

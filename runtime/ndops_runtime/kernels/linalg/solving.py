@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
 from ..precision import in_float32
@@ -139,7 +141,9 @@ def _by_normal_equations(a: Array, b: Array, l2: float) -> Array:
     return np.linalg.solve(gram, a.mT @ b)
 
 
-def _by_qr(a: Array, b: Array) -> Array:
+def _by_qr(a: Array, b: Array, l2: float) -> Array:
+    if l2 and np.isfinite(a).all():
+        return _by_singular_values(a, b, l2)
     q, r = np.linalg.qr(a[..., : a.shape[-2]])
     # A diagonal element is what the earlier columns leave unexplained of its own.
     unexplained, whole = np.abs(r.diagonal(0, -2, -1)), np.abs(r).max(-2, initial=0)
@@ -152,7 +156,16 @@ def _by_qr(a: Array, b: Array) -> Array:
 
 @in_float32
 def lstsq(a: Array, b: Array, l2: float, fast: bool) -> Array:
-    return _solved((lambda a, b: _by_normal_equations(a, b, l2)) if fast else _by_qr, a, b)
+    return _solved(functools.partial(_by_normal_equations if fast else _by_qr, l2=l2), a, b)
+
+
+def lstsq_from_nd4j(fast: bool = True) -> dict[str, float]:
+    return {} if fast else {"l2": 0.0}
+
+
+def lstsq_encode(a: Any, b: Any, l2: float, fast: bool) -> Slots:
+    """Only ND4J's fast method applies `l2`. With it, both methods have the same solution."""
+    return Slots([a, b], t_args=[l2], b_args=[fast or l2 != 0])
 
 
 def lstsq_specs(a: TensorSpec, b: TensorSpec) -> TensorSpec:

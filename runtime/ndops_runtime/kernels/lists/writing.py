@@ -19,7 +19,7 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array, DType, TensorList
-from ..base.joining import split_v, split_v_specs, unstack
+from ..base.joining import split_v, split_v_from_nd4j, split_v_specs, unstack
 from ..sizes import Sizes, shape_from
 from .reading import EVERY_POSITION, element_at
 
@@ -143,16 +143,27 @@ def scatter_list_gradient(grad: Variable, x: Variable, indices: object) -> Gradi
     return {**list_ops.filling_gradients(grad, x, 0, indices, None, True), "flow": None}
 
 
-def split_list(items: TensorList | None, x: Array, sizes: tuple[int, ...]) -> TensorList:
-    return _written(items, x.dtype, enumerate(split_v(x, sizes, 0)))
+def split_list(
+    items: TensorList | None, x: Array, sizes: tuple[int, ...], drop_rest: bool
+) -> TensorList:
+    return _written(items, x.dtype, enumerate(split_v(x, sizes, 0, drop_rest)))
 
 
-def split_list_specs(items: TensorSpec | None, x: TensorSpec, sizes: Sizes) -> TensorSpec:
-    parts = split_v_specs(x, (-1,) if isinstance(sizes, TensorSpec) else sizes, 0)
+def split_list_specs(
+    items: TensorSpec | None, x: TensorSpec, sizes: Sizes, drop_rest: bool
+) -> TensorSpec:
+    parts = split_v_specs(x, (-1,) if isinstance(sizes, TensorSpec) else sizes, 0, drop_rest)
     shapes = {part.shape for part in parts}
     if len(shapes) == 1 and not isinstance(sizes, TensorSpec):
         return _after_writing(items, shapes.pop(), x.dtype)
     return _after_writing(items, None if x.shape is None else _any_length(x.shape), x.dtype)
+
+
+split_list_from_nd4j = split_v_from_nd4j
+
+
+def split_list_encode(items: object, x: object, sizes: object) -> Slots:
+    return Slots([x, sizes] if items is None else [items, x, sizes])
 
 
 def split_list_gradient(grad: Variable, x: Variable, sizes: object) -> Gradients:

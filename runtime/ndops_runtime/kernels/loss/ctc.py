@@ -11,7 +11,14 @@ from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from .ctc_beams import Beams, Prefixes
-from .ctc_lattice import batch_size, blank_class, cut_lengths, labelled_batch_size, lattice_of
+from .ctc_lattice import (
+    batch_size,
+    blank_class,
+    clamped_as_in_nd4j,
+    cut_lengths,
+    labelled_batch_size,
+    lattice_of,
+)
 from .terms import surprisal
 
 if TYPE_CHECKING:
@@ -23,9 +30,14 @@ _CANDIDATES = 2**16  # in one step of a search, which bounds its memory
 
 @in_float32
 def ctc_loss(
-    labels: Array, log_probs: Array, label_lengths: Array, input_lengths: Array, blank: int
+    labels: Array,
+    log_probs: Array,
+    label_lengths: Array,
+    input_lengths: Array,
+    blank: int,
+    clamp: bool | None,
 ) -> Array:
-    lattice = lattice_of(labels, log_probs, label_lengths, input_lengths, blank)
+    lattice = lattice_of(labels, log_probs, label_lengths, input_lengths, blank, clamp)
     return -lattice.log_likelihoods(lattice.forward())
 
 
@@ -44,6 +56,7 @@ def ctc_loss_gradient(
     label_lengths: Variable,
     input_lengths: Variable,
     blank: int,
+    clamp: bool | None,
 ) -> Gradients:
     """`ctc_loss_grad` includes the gradient of a log-softmax, which is taken out again."""
     base = stock.base
@@ -53,7 +66,9 @@ def ctc_loss_gradient(
 
     # This leaves each alignment its share, and keeps the probabilities from overflowing.
     normalized = stock.nn.log_softmax(log_probs)
-    slopes = stock.grad.ctc_loss_grad(labels, normalized, label_lengths, input_lengths, blank)
+    slopes = stock.grad.ctc_loss_grad(
+        labels, normalized, label_lengths, input_lengths, blank, clamp=clamp
+    )
     slopes = (slopes - stock.math.exp(normalized)) * by_sequence(grad)
     step_numbers = base.cumsum(base.ones_like(log_probs, dtype=np.int64), axis=1)
     steps = base.cast(input_lengths, np.int64) * base.cast(output < np.inf, np.int64)
@@ -68,6 +83,7 @@ def ctc_beam_search(
     beam_width: int,
     top_paths: int,
     normalize: bool,
+    clamp: bool | None,
 ) -> tuple[Array, Array, Array]:
     batch_size(log_probs, input_lengths=input_lengths)
     _check_widths(beam_width, top_paths)
@@ -75,7 +91,8 @@ def ctc_beam_search(
     sequences = np.zeros((batch, top_paths, time), input_lengths.dtype)
     scores = np.empty((batch, top_paths), log_probs.dtype)
     lengths = np.zeros((batch, top_paths), input_lengths.dtype)
-    counts, blank = cut_lengths(input_lengths, time, "input_lengths"), blank_class(blank, classes)
+    counts = cut_lengths(input_lengths, time, "input_lengths", clamp)
+    blank = blank_class(blank, classes, clamp)
     together = max(_CANDIDATES // (beam_width * classes), 1)
     for start in range(0, batch, together):
         rows = slice(start, start + together)
@@ -85,6 +102,9 @@ def ctc_beam_search(
     # The search ranks a NaN below all else, and so would hide it.
     scores[(np.isnan(log_probs).any(2) & (np.arange(time) < counts[:, None])).any(1)] = np.nan
     return sequences, scores, lengths
+
+
+ctc_loss_from_nd4j = ctc_beam_search_from_nd4j = clamped_as_in_nd4j
 
 
 def ctc_beam_search_specs(

@@ -34,13 +34,21 @@ def labelled_batch_size(
     return (same_shape(labels.shape, (batch, None), "labels") or (batch,))[0]
 
 
-def blank_class(blank: int, classes: int) -> int:
+def clamped_as_in_nd4j() -> dict[str, bool]:
+    return {"clamp": True}
+
+
+def blank_class(blank: int, classes: int, clamp: bool | None) -> int:
+    if not (clamp or -1 <= blank < classes):
+        raise ValueError(f"blank must be one of the {classes} classes, or -1, not {blank}")
     return blank if 0 <= blank < classes else classes - 1
 
 
-def cut_lengths(lengths: Array, limit: int, name: str) -> Array:
+def cut_lengths(lengths: Array, limit: int, name: str, clamp: bool | None) -> Array:
     if (lengths < 0).any():
         raise ValueError(f"{name} must not be negative")
+    if not clamp and (lengths > limit).any():
+        raise ValueError(f"{name} holds {lengths.max()}, but there are only {limit}")
     return np.asarray(np.minimum(lengths.astype(np.int64), limit))
 
 
@@ -99,13 +107,18 @@ class Lattice(NamedTuple):
 
 
 def lattice_of(
-    labels: Array, log_probs: Array, label_lengths: Array, input_lengths: Array, blank: int
+    labels: Array,
+    log_probs: Array,
+    label_lengths: Array,
+    input_lengths: Array,
+    blank: int,
+    clamp: bool | None,
 ) -> Lattice:
     labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
     (batch, time, class_count), longest = log_probs.shape, labels.shape[1]
-    blank = blank_class(blank, class_count)
-    steps = cut_lengths(input_lengths, time, "input_lengths")
-    counts = cut_lengths(label_lengths, longest, "label_lengths")[:, None]
+    blank = blank_class(blank, class_count, clamp)
+    steps = cut_lengths(input_lengths, time, "input_lengths", clamp)
+    counts = cut_lengths(label_lengths, longest, "label_lengths", clamp)[:, None]
 
     classes = np.full((batch, 2 * longest + 1), blank)
     np.copyto(classes[:, 1::2], labels, where=np.arange(longest) < counts)

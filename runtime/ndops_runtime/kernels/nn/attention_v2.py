@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from ...core.variable import Variable
 
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
-_TENSORS = ("queries", "values", "keys", "query_mask", "value_mask")
+_NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1
+_TENSORS = ("queries", "values", "keys", "query_mask", "value_mask", "training")
 
 
 def result_shapes(
@@ -84,15 +86,17 @@ def dot_product_attention_v2(
     scale: float,
     dropout: float | None,
     causal: bool,
-    training: bool,
+    training: bool | None,
     seed: np.random.Generator,
 ) -> tuple[Array, Array, Array, Array | None]:
     result_shapes(queries, values, keys, query_mask, value_mask, dropout)
+    if dropout and training is None:
+        raise ValueError("outside a graph, dropout needs training=True, or False to switch it off")
     dtype, wide = queries.dtype, np.promote_types(queries.dtype, FLOAT32)
     values = values.astype(wide, copy=False)
     keys = values if keys is None else keys.astype(wide, copy=False)
     with np.errstate(over="ignore", invalid="ignore"):  # a hidden key may hold anything
-        logits = (queries.astype(wide, copy=False) * (scale or 1)) @ keys.mT
+        logits = (queries.astype(wide, copy=False) * scale) @ keys.mT
     hidden = hidden_keys(logits, value_mask, causal)
     if hidden is not None:
         np.copyto(logits, _masked_logit(dtype), where=hidden)
@@ -132,12 +136,12 @@ def dot_product_attention_v2_definition(
     scale: float,
     dropout: float | None,
     causal: bool,
-    training: bool,
+    training: Variable | bool | None,
     seed: int | None,
 ) -> tuple[Variable, Variable, Variable, Variable | None]:
     """Unlike the kernel, it stops a NaN in the values only if no query at all may see it."""
     base, keys = stock.base, values if keys is None else keys
-    logits = stock.linalg.matmul(queries * (scale or 1), keys, transpose_y=True)
+    logits = stock.linalg.matmul(queries * scale, keys, transpose_y=True)
     allowed = _allowed(logits, value_mask, causal)
     if allowed is None:
         weights = stock.nn.softmax(logits)
@@ -147,8 +151,9 @@ def dot_product_attention_v2_definition(
         logits = base.select(allowed, logits, _masked_logit(logits.dtype))
         values = base.select(stock.math.any(allowed, -2)[..., None], values, 0)
     factors = None if dropout is None else base.ones_like(weights)
-    if factors is not None and dropout and training:
-        factors = stock.nn.dropout(factors, 1 - dropout, seed=seed)
+    if factors is not None and dropout and (is_variable(training) or training):
+        drawn = stock.nn.dropout(factors, 1 - dropout, seed=seed)
+        factors = drawn if training is True else base.select(training, drawn, factors)
         weights = weights * factors
     if query_mask is not None:
         weights = base.select(query_mask[..., None], weights, 0)
@@ -202,7 +207,7 @@ def dot_product_attention_v2_gradient(
         is_used = is_visible & math.any(is_weighted, -1, keepdims=True)
         probabilities = stock.nn.softmax(select(is_used, logits, lowest_of(logits)))
     through_weights = weighted - probabilities * math.reduce_sum(weighted, -1, keepdims=True)
-    grad_products = (grad_logits + through_weights) * (scale or 1)
+    grad_products = (grad_logits + through_weights) * scale
     if is_masked:
         # What is not finite and not hidden has already spoilt its row of grad_products.
         queries, own_keys = _finite(queries), _finite(own_keys)
@@ -225,16 +230,20 @@ def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
         for name, tensor in zip(tensors, slots.inputs, strict=False)
         if not (name.endswith("mask") and 0 in (tensor.shape or ()))
     }
-    return found | {
+    options = {
         "scale": slots.get("t_args", 0),
         "dropout": slots.get("t_args", 1) or None,
         "causal": slots.get("b_args", 0),
         "training": slots.get("b_args", 1),
     }
+    return options | found
 
 
 def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Slots:
-    inputs = [arguments[name] for name in tensors]
+    """ND4J's slots take no Variable for `training`, so one follows the tensors."""
+    training = arguments["training"]
+    fed = training if is_variable(training) else None
+    inputs = [fed if name == "training" else arguments[name] for name in tensors]
     while inputs[-1] is None:
         inputs.pop()
     if len(inputs) > 2 and inputs[2] is None:
@@ -242,9 +251,13 @@ def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Sl
     absent = np.zeros(0, arguments["queries"].dtype)
     return Slots(
         [absent if tensor is None else tensor for tensor in inputs],
-        t_args=[arguments["scale"], arguments["dropout"] or 0],
-        b_args=[arguments["causal"], arguments["training"]],
+        t_args=[arguments["scale"] or _NEARLY_ZERO, arguments["dropout"] or 0],
+        b_args=[arguments["causal"], training is True],
     )
+
+
+def dot_product_attention_v2_from_nd4j(scale: float = 1, training: Any = False) -> dict[str, Any]:
+    return {"scale": scale or 1.0, "training": training}
 
 
 def dot_product_attention_v2_decode(slots: Slots) -> dict[str, Any]:

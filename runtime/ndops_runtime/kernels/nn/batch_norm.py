@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes, with_rank
 from ...values.types import Array
@@ -119,14 +120,17 @@ def batch_norm_gradient(
 def _check_fused(
     x: Array | TensorSpec,
     data_format: DataFormat,
-    training: bool,
+    training: bool | None,
     **vectors: Array | TensorSpec | None,
 ) -> None:
     if x.shape is not None:
         with_rank(x.shape, 4, "x")
-    if training:
-        del vectors["mean"], vectors["variance"]
-    elif any(vector is None for vector in vectors.values()):
+    has_statistics = vectors["mean"] is not None
+    if has_statistics != (vectors["variance"] is not None):
+        raise ValueError("mean and variance must be given together")
+    if training and has_statistics:
+        raise ValueError("training uses the batch's own mean and variance, so give none")
+    if training is False and not has_statistics:
         raise ValueError("outside training, mean and variance must be given")
     check_channels(x, data_format == "NCHW", **vectors)
 
@@ -151,7 +155,7 @@ def fused_batch_norm(
     mean: Array | None,
     variance: Array | None,
     data_format: DataFormat,
-    training: bool,
+    training: bool | None,
     epsilon: float,
 ) -> tuple[Array, Array, Array]:
     _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
@@ -159,8 +163,8 @@ def fused_batch_norm(
     wide = np.promote_types(*(np.promote_types(array.dtype, FLOAT32) for array in (x, scale)))
     images = x.astype(wide, copy=False)
     batch_mean, batch_variance = np.zeros((2, len(scale)), scale.dtype)
-    gain, epsilon = scale.astype(wide), max(epsilon, _LEAST_EPSILON)
-    if training or mean is None or variance is None:
+    gain = scale.astype(wide)
+    if mean is None or variance is None:
         result, batch_mean[...], batch_variance[...] = _by_own_statistics(
             images, gain, first, epsilon
         )
@@ -178,11 +182,24 @@ def fused_batch_norm_specs(
     mean: TensorSpec | None,
     variance: TensorSpec | None,
     data_format: DataFormat,
-    training: bool,
+    training: bool | None,
 ) -> list[TensorSpec]:
     _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
     statistic = TensorSpec(scale.dims(1, "scale"), scale.dtype)
     return [TensorSpec(x.dims(4, "x"), x.dtype), statistic, statistic]
+
+
+def fused_batch_norm_from_nd4j(training: bool = True, epsilon: float = 0.001) -> dict[str, Any]:
+    """ND4J passes over the statistics in training, and raises a small epsilon."""
+    unused = {"mean": None, "variance": None} if training else {}
+    return {"training": training, "epsilon": max(epsilon, _LEAST_EPSILON), **unused}
+
+
+def fused_batch_norm_encode(
+    x: Any, scale: Any, offset: Any, mean: Any, variance: Any, data_format: int, epsilon: float
+) -> Slots:
+    statistics = [] if mean is None else [mean, variance]
+    return Slots([x, scale, offset, *statistics], [data_format, mean is None], [epsilon])
 
 
 def fused_batch_norm_gradient(
@@ -194,7 +211,6 @@ def fused_batch_norm_gradient(
     mean: Variable | None,
     variance: Variable | None,
     data_format: DataFormat,
-    training: bool,
     epsilon: float,
     batch_mean: Variable,
 ) -> Gradients:
@@ -205,8 +221,7 @@ def fused_batch_norm_gradient(
 
     x, grad, scale, batch_mean = map(widened, (x, grad, scale, batch_mean))
     axis, others = (1, (0, 2, 3)) if data_format == "NCHW" else (3, (0, 1, 2))
-    epsilon = max(epsilon, _LEAST_EPSILON)
-    if not training and mean is not None and variance is not None:
+    if mean is not None and variance is not None:
         found = dict(
             batch_norm_gradient(grad, x, widened(mean), widened(variance), scale, (axis,), epsilon)
         )

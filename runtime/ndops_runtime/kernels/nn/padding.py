@@ -16,6 +16,7 @@ from ...values.specs import (
     total,
 )
 from ...values.types import Array, Scalar
+from ..checks import check_unused
 from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def _padded_shape(shape: Shape, paddings: Array, mode: Mode) -> Shape:
 
 
 def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
+    check_unused(pad_from_nd4j(mode), f"in the mode {mode!r}", value=value)
     shape = [size or 0 for size in _padded_shape(x.shape, paddings, mode)]
     if mode != "constant" and x.ndim:
         return np.pad(x, paddings, mode)
@@ -67,6 +69,10 @@ def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:
     if rank is None or paddings.value is None:
         return TensorSpec(None if rank is None else (None,) * rank, x.dtype)
     return TensorSpec(_padded_shape(x.dims(rank, "x"), paddings.value, mode), x.dtype)
+
+
+def pad_from_nd4j(mode: Mode = "constant") -> dict[str, int]:
+    return {} if mode == "constant" else {"value": 0}
 
 
 def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) -> Gradients:

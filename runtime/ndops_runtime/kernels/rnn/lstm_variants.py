@@ -1,14 +1,16 @@
 """LSTMs with a projection, and in TensorFlow's block layout. A cell is a sequence of one step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from ...core.stock import stock
 from ...signature.kernel_module import call_by_name
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec, same_size, total
 from ...values.types import Array
+from ..checks import check_unused
 from ..precision import in_float32
 from .lstm_scan import rows
 from .lstm_step import Cell, by_gate
@@ -120,6 +122,7 @@ def lstm_specs(
     units, outputs = fitted(projection, (units, outputs), "projection")
     if not use_projection:
         units = outputs = same_size(units, outputs, "without projection, units and outputs")
+        check_unused(lstm_from_nd4j(), "without use_projection", projection_clip=projection_clip)
     elif projection_clip < 0:
         raise ValueError(f"projection_clip must be 0 or more, not {projection_clip}")
     fitted(weights, (features, times(4, units)), "weights")
@@ -127,6 +130,13 @@ def lstm_specs(
     fitted(peepholes, (times(3, units),), "peepholes")
     fitted(bias, (times(4, units),), "bias")
     return [TensorSpec((steps, batch, size), x.dtype) for size in (outputs, units)]
+
+
+def lstm_from_nd4j(use_projection: bool = False) -> dict[str, float]:
+    return {} if use_projection else {"projection_clip": 0.0}
+
+
+lstm_cell_from_nd4j = lstm_from_nd4j
 
 
 def lstm_cell_specs(
@@ -171,9 +181,12 @@ def lstm_block(
         bias,
         use_peepholes,
         data_format,
+        max_steps,
     )
     axes = _AXES[data_format]
     x = x.transpose(axes)
+    steps = len(x)
+    x = x if max_steps is None else x[: max_steps.item()]
     columns = np.arange(len(bias)).reshape(4, -1)[[0, 2, 1, 3]].ravel()
     of_x, of_h = np.split(weights[:, columns], [x.shape[2]])
     peepholes = [input_peephole, forget_peephole, output_peephole]
@@ -181,6 +194,9 @@ def lstm_block(
     layer = _Layer(of_x, of_h, bias[columns], joined, forget_bias, cell_clip)
     gates, h, c = layer.run(x, initial_h, initial_c)
     results = gates[0], c, gates[1], gates[3], gates[2], np.tanh(c), h
+    if len(x) < steps:
+        ends = (0, steps - len(x)), (0, 0), (0, 0)
+        results = cast(_BlockResults, tuple(np.pad(result, ends) for result in results))
     return cast(_BlockResults, tuple(result.transpose(np.argsort(axes)) for result in results))
 
 
@@ -204,9 +220,12 @@ def lstm_block_specs(
     bias: Shaped,
     use_peepholes: bool,
     data_format: str = "TNS",
+    max_steps: Shaped | None = None,
 ) -> list[TensorSpec]:
     axes = _AXES[data_format]
     steps, batch, features = (dims(x, 3, "x")[axis] for axis in axes)
+    if max_steps is not None:
+        _check_max_steps(max_steps)
     state = fitted(initial_c, (batch, None), "the cell state")
     batch, units = fitted(initial_h, state, "the output state")
     fitted(weights, (total([features, units]), times(4, units)), "weights")
@@ -219,12 +238,31 @@ def lstm_block_specs(
     return [TensorSpec(shape, x.dtype)] * 7
 
 
+def _check_max_steps(max_steps: Shaped) -> None:
+    value = max_steps.value if isinstance(max_steps, TensorSpec) else max_steps
+    if max_steps.size not in (None, 1) or (value is not None and value.item() < 0):
+        raise ValueError("max_steps must be one number, and not negative")
+
+
+def zeroed_from(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
+    """In a graph: the outputs of all steps, with zeros from `max_steps` on."""
+    base, time = stock.base, _AXES[data_format][0]
+    steps = base.range(0, base.size_at(outputs[0], time), dtype=np.int64)
+    is_run = steps < base.cast(base.reshape(max_steps, ()), np.int64)
+    is_run = base.reshape(is_run, [-1 if axis == time else 1 for axis in range(3)])
+    return [base.select(is_run, output, 0) for output in outputs]
+
+
 def lstm_block_cell_specs(
     x: Shaped, previous_c: Shaped, previous_h: Shaped, **others: Any
 ) -> list[TensorSpec]:
     return _step_specs(
         lstm_block_specs, x, others | {"initial_h": previous_h, "initial_c": previous_c}
     )
+
+
+def lstm_block_from_nd4j() -> dict[str, None]:
+    return {"max_steps": None}
 
 
 def lstm_block_encode(**arguments: Any) -> Slots:

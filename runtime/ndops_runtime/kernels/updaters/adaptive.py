@@ -86,7 +86,11 @@ def adamax(
     check_states(gradient, u=u, m=m)
     m = _averaged(m, gradient, beta1)
     u = np.maximum(beta2 * u, np.abs(gradient)) + _LEAST_MAXIMUM
-    return learning_rate / _filled(beta1, iteration) * m / u, u, m
+    return learning_rate / _filled(beta1, iteration) * m / (u + epsilon), u, m
+
+
+def adamax_from_nd4j() -> dict[str, float]:
+    return {"epsilon": 0.0}
 
 
 def adamax_specs(gradient: TensorSpec, u: TensorSpec, m: TensorSpec) -> list[TensorSpec]:

@@ -18,6 +18,7 @@ from ....values import dtypes
 from ....values.specs import TensorSpec, fits
 from ....values.types import DType
 from ...importing import tools
+from ..forms import TRAINING, built_form
 
 
 def defined(op: Op) -> list[Variable]:
@@ -25,6 +26,11 @@ def defined(op: Op) -> list[Variable]:
     if op.descriptor.definition is None:
         tools.refuse("ndops knows no other form of it")
     return expanded(op)
+
+
+def as_trained(op: Op) -> list[Variable] | None:
+    """The form in which Java differentiates the op, where its own kernel would not do either."""
+    return built_form(TRAINING + op.op_name, op)
 
 
 def computed(op: Op) -> list[Variable]:

@@ -13,6 +13,7 @@ from ....core.stock import stock
 from ....core.variable import Variable
 from ....kernels.rnn.gate_activations import Activation
 from ....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
+from ....kernels.rnn.lstm_variants import zeroed_from
 from ....values.specs import TensorSpec
 from ...importing import tools
 from .indexing import counted
@@ -197,3 +198,8 @@ def simple_rnn(op: Op, is_trained: bool) -> list[Variable]:
         is_trained=is_trained,
     )
     return [stock.base.permute(output, order), *last]
+
+
+def lstm_block(op: Op) -> list[Variable]:
+    outputs = op.replace(max_steps=None).output_variables()
+    return zeroed_from(op.arguments["max_steps"], outputs, op.arguments["data_format"])

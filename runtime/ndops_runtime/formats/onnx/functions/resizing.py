@@ -8,6 +8,7 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.image.interpolating import unused_options
 from ...importing import tools
 
 
@@ -71,6 +72,7 @@ def _in_proportion(
 
 
 def _interpolated(X: Variable, **options: Any) -> Variable:
+    options |= unused_options(options["method"])  # exporters write them for every method
     if options["method"] == "nearest" or tools.is_float(X):
         return stock.image.interpolate(X, **options)
     means = stock.image.interpolate(tools.tensor(X, np.float64), **options)

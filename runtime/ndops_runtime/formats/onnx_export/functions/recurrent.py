@@ -12,6 +12,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
+from ....kernels.rnn.lstm_variants import zeroed_from
 from ...importing import loops, tools
 from ...java.functions import recurrent as stepwise
 from . import onnx
@@ -154,10 +155,17 @@ def lstm(x: Variable, initial_h: Variable, initial_c: Variable, **layer: Any) ->
 
 
 def lstm_block(
-    x: Variable, initial_c: Variable, initial_h: Variable, data_format: str, **layer: Any
+    x: Variable,
+    initial_c: Variable,
+    initial_h: Variable,
+    max_steps: Variable | None,
+    data_format: str,
+    **layer: Any,
 ) -> list[Variable]:
     cell = functools.partial(stock.rnn.lstm_block_cell, **layer)
     outputs = _scanned(cell, moved(x, data_format, "TNS"), [initial_c, initial_h], (1, 6), 7)
+    if max_steps is not None:
+        outputs = zeroed_from(max_steps, outputs, "TNS")
     return [moved(output, "TNS", data_format) for output in outputs]
 
 
