@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias, overload
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..errors import GraphError
 from ..values import convert, dtypes
 from ..values.specs import Shape, TensorSpec
 from ..values.types import Array, Symbolic
+from . import methods
 from .stock import stock
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 Kind: TypeAlias = Literal["placeholder", "variable", "constant", "output"]
 Operand: TypeAlias = "ArrayLike | Variable"
-Axes: TypeAlias = int | Sequence[int] | None
 
 
 class Variable(Symbolic["Variable"]):
@@ -134,9 +134,8 @@ class Variable(Symbolic["Variable"]):
     def __getitem__(self, key: object) -> Variable:
         from . import subscripts  # only graphs need it, so it loads late
 
-        if (picked := subscripts.as_gather(self, key)) is not None:
-            return stock.base.gather(self, *picked)
-        return stock.base.strided_slice(self, **subscripts.as_slice(self, key))
+        with self.program.all_or_nothing():
+            return subscripts.subscripted(self, key)
 
     def __eq__(self, other: object) -> Any:
         return _Comparison(self, other, True) if _is_comparable(self, other) else NotImplemented
@@ -150,46 +149,29 @@ class Variable(Symbolic["Variable"]):
     def T(self) -> Variable:
         return stock.base.transpose(self)
 
-    # NumPy's own functions pass `out=None` to these methods.
+    @property
+    def mT(self) -> Variable:
+        return self.swapaxes(-1, -2)
 
-    def sum(
-        self,
-        axis: Axes = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        keepdims: bool = False,
-    ) -> Variable:
-        """As in NumPy, booleans and small integers are added up as 64-bit integers."""
-        wide = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(self.dtype.kind, self.dtype)
-        return _reduced(self.astype(wide if dtype is None else dtype), "sum", axis, out, keepdims)
-
-    def mean(
-        self,
-        axis: Axes = None,
-        dtype: DTypeLike | None = None,
-        out: None = None,
-        keepdims: bool = False,
-    ) -> Variable:
-        """As in NumPy, that of booleans or integers is a float64."""
-        wide = np.float64 if self.dtype.kind in "biu" else self.dtype
-        return _reduced(self.astype(wide if dtype is None else dtype), "mean", axis, out, keepdims)
-
-    def max(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Variable:
-        return _reduced(self, "max", axis, out, keepdims)
-
-    def min(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Variable:
-        return _reduced(self, "min", axis, out, keepdims)
-
-    def reshape(self, *shape: int | Variable | Sequence[int | Variable]) -> Variable:
-        """The sizes come one by one or together. Any may be a Variable."""
-        sizes: Any = shape[0] if len(shape) == 1 else shape
-        if isinstance(sizes, (tuple, list)) and any(isinstance(size, Variable) for size in sizes):
-            sizes = stock.base.stack(tuple(sizes))
-        return stock.base.reshape(self, sizes)
-
-    def transpose(self, *axes: int | Sequence[int] | None) -> Variable:
-        order: Any = axes[0] if len(axes) == 1 else axes or None
-        return stock.base.transpose(self, order)
+    sum = methods.sum
+    prod = methods.prod
+    cumsum = methods.cumsum
+    mean = methods.mean
+    var = methods.var
+    std = methods.std
+    max = methods.max
+    min = methods.min
+    any = methods.any
+    all = methods.all
+    argmax = methods.argmax
+    argmin = methods.argmin
+    clip = methods.clip
+    reshape = methods.reshape
+    ravel = methods.ravel
+    squeeze = methods.squeeze
+    transpose = methods.transpose
+    swapaxes = methods.swapaxes
+    flatten = methods.ravel
 
     def astype(self, dtype: DTypeLike) -> Variable:
         return self if convert.dtype(dtype) == self.dtype else stock.base.cast(self, dtype)
@@ -240,10 +222,10 @@ class Variable(Symbolic["Variable"]):
         return stock.linalg.matmul(other, self)
 
     def __floordiv__(self, other: Operand) -> Variable:
-        return stock.math.floordiv(self, other)
+        return _floor_quotient(self, other)
 
     def __rfloordiv__(self, other: ArrayLike) -> Variable:
-        return stock.math.floordiv(other, self)
+        return _floor_quotient(other, self)
 
     def __mod__(self, other: Operand) -> Variable:
         return stock.math.floormod(self, other)
@@ -252,22 +234,31 @@ class Variable(Symbolic["Variable"]):
         return stock.math.floormod(other, self)
 
     def __and__(self, other: Operand) -> Variable:
-        combine = stock.math.logical_and if self.dtype == bool else stock.bitwise.bitwise_and
-        return combine(self, other)
+        return _bitwise("and", self, other)
 
     __rand__ = __and__
 
     def __or__(self, other: Operand) -> Variable:
-        combine = stock.math.logical_or if self.dtype == bool else stock.bitwise.bitwise_or
-        return combine(self, other)
+        return _bitwise("or", self, other)
 
     __ror__ = __or__
 
     def __xor__(self, other: Operand) -> Variable:
-        combine = stock.math.logical_xor if self.dtype == bool else stock.bitwise.bitwise_xor
-        return combine(self, other)
+        return _bitwise("xor", self, other)
 
     __rxor__ = __xor__
+
+    def __lshift__(self, other: Operand) -> Variable:
+        return stock.bitwise.left_shift(self, other)
+
+    def __rlshift__(self, other: ArrayLike) -> Variable:
+        return stock.bitwise.left_shift(other, self)
+
+    def __rshift__(self, other: Operand) -> Variable:
+        return stock.bitwise.right_shift(self, other)
+
+    def __rrshift__(self, other: ArrayLike) -> Variable:
+        return stock.bitwise.right_shift(other, self)
 
     def __invert__(self) -> Variable:
         if self.dtype == bool:
@@ -295,13 +286,26 @@ def _for_true_division(x: Variable, other: Operand) -> Variable:
     return x.astype(np.float64) if beside.kind in "biu" else x
 
 
-def _reduced(x: Variable, how: str, axis: Axes, out: None, keepdims: bool) -> Variable:
-    if out is not None:
-        raise TypeError(f"{x!r} has no value until its graph is run, so it cannot fill `out`")
-    if isinstance(axis, (tuple, list)) and not axis:  # none in NumPy, but all in ND4J
-        return x
-    reduced: Variable = getattr(stock.math, f"reduce_{how}")(x, axis, keepdims=keepdims)
-    return reduced
+def _floor_quotient(x: Any, y: Any) -> Variable:
+    """`math.floordiv` floors a rounded quotient, so that 1.0 and 0.1 give 10. NumPy gives 9."""
+    math = stock.math
+    floor: Variable = math.floordiv(x, y)
+    if not dtypes.is_float(floor.dtype):
+        return floor
+    # A quotient that is whole, yet leaves most of the divisor over, was rounded up.
+    rest = math.floormod(x, y)
+    leaves_most = 2 * abs(rest) >= abs(y if isinstance(y, Variable) else np.asarray(y, floor.dtype))
+    return stock.base.select(leaves_most & math.equals(math.divide(x, y), floor), floor - 1, floor)
+
+
+def _bitwise(how: str, x: Variable, other: Operand) -> Variable:
+    beside = other.dtype if isinstance(other, Variable) else convert.as_array(other).dtype
+    if x.dtype.kind == beside.kind == "b":
+        combine = getattr(stock.math, f"logical_{how}")
+    else:
+        combine = getattr(stock.bitwise, f"bitwise_{how}")
+    combined: Variable = combine(x, other)
+    return combined
 
 
 def _is_comparable(variable: Variable, other: object) -> bool:
