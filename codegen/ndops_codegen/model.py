@@ -62,6 +62,8 @@ class Dtypes(enum.StrEnum):
     STRINGS = "strings"
     NUMBERS_OR_BOOLEANS = "numbers_or_booleans"
     COMPARABLE = "comparable"
+    WIDE_REALS = "wide_reals"
+    SUMMANDS = "summands"
 
 
 class ShapeRule(enum.StrEnum):

@@ -252,6 +252,7 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
 
 _WIDER_DTYPES = {
     ("floats", "reals"),
+    ("floats", "wide_reals"),
     ("floats", "numbers"),
     ("integers", "numbers"),
     ("integers", "indices"),

@@ -19,6 +19,8 @@ _DTYPES = {
     Dtypes.NUMBERS_OR_BOOLEANS: "Numbers or booleans.",
     Dtypes.FLOATS: "Floats.",
     Dtypes.REALS: "Integers become float32.",
+    Dtypes.WIDE_REALS: "Integers become float64.",
+    Dtypes.SUMMANDS: "Numbers or booleans.",
     Dtypes.INTEGERS: "Integers.",
     Dtypes.STRINGS: "Strings.",
 }

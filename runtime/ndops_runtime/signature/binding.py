@@ -118,6 +118,15 @@ def operand_dtypes(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict
     }
 
 
+def summands(descriptor: Descriptor, arguments: Mapping[str, Any]) -> tuple[str, DType] | None:
+    """The name and the dtype of the input that the op totals in the dtype that `dtype` names."""
+    for parameter in descriptor.parameters:
+        if parameter.dtypes == "summands":
+            dtype = _common_dtype([parameter], arguments)
+            return None if dtype is None else (parameter.name, dtype)
+    return None
+
+
 def read_slot(parameter: Parameter, value: Any) -> Any:
     """What a slot holds, read as leniently as ND4J does. None if it holds nothing."""
     if parameter.kind in ("tensor", "tensor_list") or value is None or is_variable(value):
@@ -194,6 +203,8 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
     An option that only a run can tell is a TensorSpec too.
     """
     shared = operand_dtypes(descriptor, arguments)
+    if terms := summands(descriptor, arguments):
+        shared[terms[0]] = dtypes.of_total(terms[1], arguments.get("dtype"))
     values: dict[str, Any] = {}
     for parameter in descriptor.parameters:
         name, value = parameter.name, arguments[parameter.name]

@@ -18,32 +18,53 @@ def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[s
     A function `<name>_nd4j_dtypes` beside the kernel returns those of the op's own rule.
     """
     changed: dict[str, Any] = {}
-    for group in binding.operand_groups(descriptor):
+    widened = [
+        [one] for one in descriptor.parameters if one.dtypes == "wide_reals" and not one.operand
+    ]
+    for group in (*binding.operand_groups(descriptor), *widened):
         given = [parameter for parameter in group if held.get(parameter.name) is not None]
         if (dtype := _other_dtype(given, held)) is not None:
             changed |= {one.name: converted(one, held[one.name], dtype) for one in given}
+    for parameter in descriptor.parameters:
+        if parameter.dtypes == "summands" and held.get("dtype") is None:
+            terms = _in_nd4j([parameter], held)
+            changed |= {"dtype": terms} if terms is not None and terms.kind in "biu" else {}
     if own_rule := getattr(descriptor.kernels, f"{descriptor.function_name}_nd4j_dtypes", None):
         defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
         changed |= call_by_name(own_rule, {**defaults, **held, **changed})
     return changed
 
 
+def _operands(group: list[Parameter], held: Mapping[str, Any]) -> list[tuple[DType, bool]]:
+    return [
+        (dtype_of(value), convert.is_weak(value))
+        for parameter in group
+        if (given := held.get(parameter.name)) is not None
+        for value in (given if parameter.many else [given])
+    ]
+
+
+def _in_nd4j(group: list[Parameter], held: Mapping[str, Any]) -> DType | None:
+    """The dtype that ND4J gives these operands. None leaves it to binding to refuse them."""
+    try:
+        return dtypes.common_in_nd4j(_operands(group, held), group[0].dtypes)
+    except BAD_CALL:
+        return None
+
+
 def _other_dtype(group: list[Parameter], held: Mapping[str, Any]) -> DType | None:
     """The dtype that ND4J gives these operands, if a call by name would give them another."""
-    in_nd4j = None
-    with contextlib.suppress(*BAD_CALL):  # binding explains what neither rule takes
-        allowed = group[0].dtypes
-        operands = [
-            (dtype_of(value), convert.is_weak(value))
-            for parameter in group
-            for value in (held[parameter.name] if parameter.many else [held[parameter.name]])
-        ]
-        dtype = dtypes.common_in_nd4j(operands, allowed)
-        if allowed != "comparable" or dtypes.is_float(dtype):  # integers are compared by value
-            in_nd4j = dtype
-        if dtype == dtypes.common(operands, allowed):
+    dtype = _in_nd4j(group, held)
+    if dtype is None or is_compared_by_value(group[0], dtype):
+        return None
+    with contextlib.suppress(TypeError):  # no dtype holds them all
+        if dtype == dtypes.common(_operands(group, held), group[0].dtypes):
             return None
-    return in_nd4j
+    return dtype
+
+
+def is_compared_by_value(parameter: Parameter, shared: DType) -> bool:
+    return parameter.dtypes == "comparable" and not dtypes.is_float(shared)
 
 
 def dtype_of(value: Any) -> DType:

@@ -211,6 +211,8 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
         parameter.name: _encoded(parameter, arguments[parameter.name])
         for parameter in descriptor.parameters
     }
+    if (terms := binding.summands(descriptor, arguments)) and values.get("dtype") is terms[1]:
+        values["dtype"] = None  # slots keep the dtype of the terms unasked
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
     encode = _codec(descriptor, "encode")

@@ -106,12 +106,14 @@ def from_slots(op: Op) -> Op:
 
 
 def _in_kernel_dtypes(op: Op) -> Op:
-    changed = {}
-    for name, dtype in binding.operand_dtypes(op.descriptor, op.arguments).items():
-        parameter, value = op.descriptor.parameter(name), op.arguments[name]
-        is_kept = parameter.dtypes == "comparable" and not is_float(dtype)
-        if value is not None and kind_rank(dtype) and not is_kept:
-            changed[name] = nd4j_dtypes.converted(parameter, value, dtype)
+    arguments, changed = op.arguments, {}
+    specs = binding.for_rule(op.descriptor, arguments)
+    for parameter in op.descriptor.parameters:
+        name = parameter.name
+        if (parameter.operand or parameter.dtypes in ("summands", "wide_reals")) and specs[name]:
+            dtype = (specs[name][0] if parameter.many else specs[name]).dtype
+            if kind_rank(dtype) and not nd4j_dtypes.is_compared_by_value(parameter, dtype):
+                changed[name] = nd4j_dtypes.converted(parameter, arguments[name], dtype)
     return op.replace(**changed)
 
 

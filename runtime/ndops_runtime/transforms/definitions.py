@@ -32,6 +32,8 @@ def converted_arguments(op: Op) -> Arguments:
             arguments[name] = _converted(arguments[name], value)
         else:
             arguments[name] = value
+    if "dtype" in arguments and binding.summands(op.descriptor, op.arguments):
+        arguments["dtype"] = None  # the terms have it now
     return arguments
 
 

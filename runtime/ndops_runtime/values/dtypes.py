@@ -14,6 +14,8 @@ Allowed: TypeAlias = Literal[
     "numbers_or_booleans",
     "floats",
     "reals",
+    "wide_reals",
+    "summands",
     "integers",
     "indices",
     "booleans",
@@ -45,6 +47,7 @@ _NAMES_BY_CODE = {
 }
 _CODES_BY_NAME = {name: code for code, name in _NAMES_BY_CODE.items()}
 _NARROW = ("float8", "float6", "float4", "int4", "uint4", "int2", "uint2")
+_AS_FLOATS = ("floats", "reals", "wide_reals")
 _BOOLEAN, _INTEGER, _FLOAT = 1, 2, 3
 _RANKS = {"b": _BOOLEAN, "i": _INTEGER, "u": _INTEGER, "f": _FLOAT}
 
@@ -102,8 +105,8 @@ def kind_rank(dtype: DType) -> int:
 def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
     """The dtype in which a kernel receives an input of `dtype`, or TypeError."""
     rank = kind_rank(dtype)
-    if allowed in ("floats", "reals") and rank in (_BOOLEAN, _INTEGER):
-        if weak:
+    if allowed in _AS_FLOATS and rank in (_BOOLEAN, _INTEGER):
+        if weak or allowed == "wide_reals":
             return FLOAT64
         if allowed == "reals":
             return FLOAT32
@@ -115,16 +118,25 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
         (allowed in ("any", "comparable") and dtype.kind != "O")
         or (allowed == "numbers" and rank >= _INTEGER)
         or (allowed == "numbers_or_booleans" and rank)
-        or (allowed in ("floats", "reals") and rank == _FLOAT)
+        or (allowed == "summands" and (rank or dtype.kind in "cm"))
+        or (allowed in _AS_FLOATS and rank == _FLOAT)
         or (allowed == "integers" and rank == _INTEGER)
         or (allowed == "strings" and dtype.kind == "U")
     ):
         return dtype if dtype.isnative else dtype.newbyteorder()
     anything = "numbers, booleans or strings"
-    wanted = {"any": anything, "comparable": anything, "reals": "numbers"}
+    wanted = {"any": anything, "comparable": anything}
+    wanted |= dict.fromkeys(("reals", "wide_reals", "summands"), "numbers")
     raise TypeError(
         f"expected {wanted.get(allowed, allowed).replace('_', ' ')}, got {name_of(dtype)}"
     )
+
+
+def of_total(terms: DType, asked: DType | None) -> DType:
+    """The dtype of a sum or a product. As in NumPy, booleans and integers widen to 64 bits."""
+    if asked is not None:
+        return asked
+    return {"b": INT64, "i": INT64, "u": UINT64}.get(terms.kind, terms)
 
 
 def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
@@ -144,7 +156,7 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
     arrays = {dtype for dtype, weak in leaders if not weak}
     deciding = arrays or {dtype for dtype, _ in leaders}
     widest = _widest(deciding)
-    if kind_rank(widest) != top and allowed != "reals":
+    if kind_rank(widest) != top and allowed not in ("reals", "wide_reals"):
         # Compared integers keep their own dtypes, and Python's are refused if they do not fit.
         if arrays and allowed != "comparable":
             names = " and ".join(sorted(map(name_of, arrays)))
@@ -162,7 +174,8 @@ def _widest(dtypes: set[DType]) -> DType:
 
 
 def common_in_nd4j(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
-    """Like `common`, but within a kind the first array decides."""
+    """Like `common`, but within a kind the first array decides, and no mean is widened."""
+    allowed = "reals" if allowed == "wide_reals" else allowed
     if not all(kind_rank(dtype) for dtype, _ in operands):
         return common(operands, allowed)
     dtype, weak = max(operands, key=lambda operand: (kind_rank(operand[0]), not operand[1]))

@@ -101,7 +101,7 @@ def _arguments_of(op: Op) -> Arguments:
 
 def _computable(parameter: Parameter, x: Variable) -> Variable:
     """Booleans count as 0 and 1, and bfloat16 is rounded once, after the whole form."""
-    if x.dtype == bool and parameter.dtypes == "numbers_or_booleans":
+    if x.dtype == bool and parameter.dtypes in ("numbers_or_booleans", "summands"):
         return tools.tensor(x, dtypes.INT32)
     is_widened = x.dtype.name == "bfloat16" and parameter.dtypes != "any"
     return tools.tensor(x, dtypes.FLOAT32) if is_widened else x

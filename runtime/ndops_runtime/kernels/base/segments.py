@@ -18,7 +18,9 @@ from ..segmenting import (
     sorted_count,
     sums,
 )
+from ..totals import totals
 
+_sums, _products = in_float32(sums), in_float32(products)
 _GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
 
 
@@ -42,9 +44,11 @@ def segment_specs(x: TensorSpec, segment_ids: TensorSpec) -> TensorSpec:
     return unsorted_segment_specs(x, segment_ids, None if ids is None else sorted_count(ids))
 
 
-@in_float32
-def unsorted_segment_sum(x: Array, segment_ids: Array, num_segments: int) -> Array:
-    return sums(x, checked_ids(x, segment_ids, num_segments), num_segments)
+def unsorted_segment_sum(
+    x: Array, segment_ids: Array, num_segments: int, dtype: DType | None
+) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return totals(lambda terms: _sums(terms, ids, num_segments), x, dtype)
 
 
 @in_float32
@@ -59,9 +63,11 @@ def unsorted_segment_sqrt_n(x: Array, segment_ids: Array, num_segments: int) -> 
     return np.asarray(sums(x, ids, num_segments) / np.sqrt(lengths(x, ids, num_segments)))
 
 
-@in_float32
-def unsorted_segment_prod(x: Array, segment_ids: Array, num_segments: int) -> Array:
-    return products(x, checked_ids(x, segment_ids, num_segments), num_segments)
+def unsorted_segment_prod(
+    x: Array, segment_ids: Array, num_segments: int, dtype: DType | None
+) -> Array:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return totals(lambda factors: _products(factors, ids, num_segments), x, dtype, True)
 
 
 def unsorted_segment_max(x: Array, segment_ids: Array, num_segments: int) -> Array:
@@ -75,16 +81,16 @@ def unsorted_segment_min(x: Array, segment_ids: Array, num_segments: int) -> Arr
     return extremes(np.minimum, x, ids, num_segments, _greatest(x.dtype))
 
 
-def segment_sum(x: Array, segment_ids: Array) -> Array:
-    return unsorted_segment_sum(x, segment_ids, sorted_count(segment_ids))
+def segment_sum(x: Array, segment_ids: Array, dtype: DType | None) -> Array:
+    return unsorted_segment_sum(x, segment_ids, sorted_count(segment_ids), dtype)
 
 
 def segment_mean(x: Array, segment_ids: Array) -> Array:
     return unsorted_segment_mean(x, segment_ids, sorted_count(segment_ids))
 
 
-def segment_prod(x: Array, segment_ids: Array) -> Array:
-    return unsorted_segment_prod(x, segment_ids, sorted_count(segment_ids))
+def segment_prod(x: Array, segment_ids: Array, dtype: DType | None) -> Array:
+    return unsorted_segment_prod(x, segment_ids, sorted_count(segment_ids), dtype)
 
 
 def segment_max(x: Array, segment_ids: Array) -> Array:

@@ -8,12 +8,13 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, reduced_shape, sorted_axes
-from ...values.types import Array
+from ...values.types import Array, DType
 from ..math.distances import pair_specs, paired
 from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
 from ..math.statistics import reduce_stdev, reduce_variance
 from ..math.tallies import count_zero
 from ..precision import in_float32
+from ..totals import totals
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -22,11 +23,14 @@ if TYPE_CHECKING:
 _Mode = Literal["frobenius", "euclidean", "l1", "l2", "max"]
 
 amax = reduce_norm_max
-asum = reduce_norm1
 reduce_normmax = reduce_norm_max
 std = reduce_stdev
 var = reduce_variance
 equals_with_eps_specs = pair_specs
+
+
+def asum(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None) -> Array:
+    return totals(lambda terms: reduce_norm1(terms, axis, keepdims), x, dtype)
 
 
 def _check_mode(shape: Shape, mode: _Mode, axis: tuple[int, ...] | None) -> None:

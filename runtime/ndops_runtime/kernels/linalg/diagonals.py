@@ -16,6 +16,7 @@ from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..checks import check_size
 from ..summing import summed
+from ..totals import totals
 from .matrices import matrix_shape, smaller
 
 if TYPE_CHECKING:
@@ -105,9 +106,9 @@ def matrix_set_diag_specs(x: TensorSpec, diagonal: TensorSpec) -> TensorSpec:
     return x
 
 
-def trace(x: Array) -> Array:
+def trace(x: Array, dtype: DType | None) -> Array:
     matrix_shape(x.shape)
-    return summed(x.diagonal(0, -2, -1), -1)
+    return totals(lambda terms: summed(terms, -1), x.diagonal(0, -2, -1), dtype)
 
 
 def trace_specs(x: TensorSpec) -> TensorSpec:

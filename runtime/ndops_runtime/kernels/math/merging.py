@@ -1,11 +1,15 @@
 """Combine several tensors of one shape, element by element."""
 
+import functools
+
 import numpy as np
 
 from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array, DType
 from ..precision import in_float32, wider_on_overflow
+from ..summing import summed
+from ..totals import totals
 
 
 def merged_spec(xs: list[TensorSpec]) -> TensorSpec:
@@ -25,9 +29,14 @@ def _merged(combine: np.ufunc, xs: list[Array]) -> Array:
     return result
 
 
-@in_float32
-def merge_add(xs: list[Array]) -> Array:
-    return _merged(np.add, xs)
+_added = in_float32(functools.partial(_merged, np.add))
+
+
+def merge_add(xs: list[Array], dtype: DType | None) -> Array:
+    if dtype is None and (not xs or xs[0].dtype.kind not in "biu"):
+        return _added(xs)
+    merged_spec(list(map(spec_of, xs)))
+    return totals(lambda terms: summed(terms, 0), np.stack(xs), dtype)
 
 
 @wider_on_overflow

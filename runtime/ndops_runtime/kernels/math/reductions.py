@@ -8,10 +8,11 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import is_float
-from ...values.types import Array
+from ...values.types import Array, DType
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
 from ..summing import RUN
+from ..totals import totals
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -23,7 +24,11 @@ _sum = np.add.reduce
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 
 
-def reduce_sum(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+def reduce_sum(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
+) -> Array:
+    if dtype is not None or x.dtype.kind in "biu":
+        return totals(lambda terms: reduced(np.add, terms, axis, keepdims), x, dtype)
     # The commonest call. Asking for the size is quicker than for the flags.
     if axis is None and not keepdims and x.itemsize != 2 and (x.size <= RUN or x.flags.forc):
         total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
@@ -50,8 +55,10 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return np.full(kept_shape(x, axis, keepdims), highest, x.dtype)
 
 
-def reduce_prod(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.multiply, x, axis, keepdims)
+def reduce_prod(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
+) -> Array:
+    return totals(lambda factors: reduced(np.multiply, factors, axis, keepdims), x, dtype, True)
 
 
 @in_float32

@@ -26,6 +26,10 @@ def _along(reduce: _Reduction, x: Variable, axis: Variable, keep_dims: bool) -> 
     return stock.base.squeeze(found, 0) if keep_dims else found
 
 
+def _wrapping(reduce: _Reduction, x: Variable, axis: Variable, keepdims: bool) -> Variable:
+    return reduce(x, axis, keepdims=keepdims, dtype=x.dtype)
+
+
 def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
     """That of integers is rounded toward zero."""
     if tools.is_float(x):
@@ -37,8 +41,8 @@ def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
 
 all_of = functools.partial(_along, stock.math.all)
 any_of = functools.partial(_along, stock.math.any)
-total = functools.partial(_along, stock.math.reduce_sum)
-product = functools.partial(_along, stock.math.reduce_prod)
+total = functools.partial(_along, functools.partial(_wrapping, stock.math.reduce_sum))
+product = functools.partial(_along, functools.partial(_wrapping, stock.math.reduce_prod))
 greatest = functools.partial(_along, stock.math.reduce_max)
 least = functools.partial(_along, stock.math.reduce_min)
 mean = functools.partial(_along, _mean)
