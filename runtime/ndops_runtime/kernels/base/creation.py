@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import Any
 
@@ -16,17 +17,44 @@ from ...values.specs import (
 )
 from ...values.types import Array, DType, Scalar
 from ..checks import check_size
+from ..fractions import check_whole, made_whole
 from ..sizes import Sizes, shape_from
 
 
-def _range_dtype(*bounds: Any) -> DType:
+def _nd4j_dtype(*bounds: Any) -> DType:
     typed = [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]
     weak = [bound for bound in bounds if type(bound) in (int, float)]
     if any(isinstance(bound, float) for bound in weak):
         typed.append((dtypes.FLOAT32, True))
     if typed:
-        return dtypes.common(typed, "numbers")
+        return dtypes.common_in_nd4j(typed, "numbers")
     return dtypes.INT32 if all(abs(bound) < 2**31 for bound in weak) else dtypes.INT64
+
+
+def _widest(bounds: tuple[Any, ...]) -> DType | None:
+    """The dtype of those bounds that have one."""
+    typed = [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]
+    return dtypes.common(typed, "numbers") if typed else None
+
+
+def _float_for(start: float, stop: float, step: float) -> DType:
+    """float32, unless it would lose whole numbers, or misplace a number by 1% of the step."""
+    largest = max(abs(start), abs(stop))
+    if largest > 2**24:
+        return dtypes.FLOAT64
+    spacing = float(np.spacing(np.float32(largest)))
+    is_exact = start % spacing == 0 == step % spacing
+    return dtypes.FLOAT64 if spacing > abs(step) / 50 > 0 and not is_exact else dtypes.FLOAT32
+
+
+def _range_dtype(start: Any, stop: Any, step: Any) -> DType:
+    bounds = (start, stop, step)
+    typed, has_float = _widest(bounds), any(type(bound) is float for bound in bounds)
+    if typed is not None:
+        return dtypes.FLOAT64 if has_float and not dtypes.is_float(typed) else typed
+    if not has_float:
+        return _nd4j_dtype(*bounds)
+    return _float_for(0, start, step) if stop is None else _float_for(*bounds)
 
 
 def _range_parts(start: Scalar, stop: Scalar | None, step: Scalar) -> tuple[Any, Any, int]:
@@ -62,9 +90,10 @@ def range_specs(start: Any, stop: Any, step: Any, dtype: DType | None) -> Tensor
 def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots:
     """ND4J takes all three bounds from one list, and the list decides the dtype."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    d_args = [] if dtype is None else [dtype]
+    shared = _range_dtype(start, stop, step)
+    is_implied = dtype is None and shared == _nd4j_dtype(*bounds)
+    d_args = [] if is_implied else [shared if dtype is None else dtype]
     if any(hasattr(bound, "dtype") for bound in bounds):
-        shared = _range_dtype(*bounds)
         return Slots(
             [
                 bound if hasattr(bound, "dtype") else convert.fitted(bound, shared)
@@ -77,6 +106,16 @@ def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots
     return Slots(i_args=bounds, d_args=d_args)
 
 
+def range_nd4j_dtypes(start: Any, stop: Any, step: Any, dtype: DType | None) -> dict[str, Any]:
+    if dtype is None:
+        in_nd4j = _nd4j_dtype(start, stop, step)
+        with contextlib.suppress(TypeError):  # no dtype holds all the bounds
+            if in_nd4j == _range_dtype(start, stop, step):
+                return {}
+        return {"dtype": in_nd4j}
+    return {}
+
+
 def _check_depth(depth: int) -> None:
     if depth < 1:
         raise ValueError(f"depth must be positive, not {depth}")
@@ -87,8 +126,13 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
     axis = one_axis(axis, indices.ndim + 1)
     check_size(TensorSpec((depth, indices.size), dtype))
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
+    check_whole(dtype, on=on, off=off)
     values = convert.fitted([off, on], dtype)
     return np.where(np.expand_dims(indices, axis) == positions, values[1:], values[:1])
+
+
+def onehot_nd4j_dtypes(dtype: Any, on: Any, off: Any) -> dict[str, Any]:
+    return made_whole(dtype, on=on, off=off)
 
 
 def onehot_specs(
@@ -119,7 +163,7 @@ def create_specs(shape: Sizes, dtype: DType) -> TensorSpec:
 
 
 def _fill_dtype(value: Any) -> DType:
-    return np.dtype(value.dtype) if hasattr(value, "dtype") else _range_dtype(value)
+    return np.dtype(value.dtype) if hasattr(value, "dtype") else _nd4j_dtype(value)
 
 
 def fill(shape: tuple[int, ...], value: Scalar) -> Array:
@@ -140,12 +184,35 @@ def fill_encode(shape: Any, value: Any) -> Slots:
 
 
 def fill_like(x: Array, value: Scalar) -> Array:
+    check_whole(x.dtype, value=value)
     return np.full(x.shape, convert.fitted(value, x.dtype))
 
 
+def fill_like_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
+    return made_whole(x, value=value)
+
+
 def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:
+    if dtype is not None:
+        return dtype
+    floats = tuple(
+        bound for bound in (start, stop) if dtypes.is_float(getattr(bound, "dtype", dtypes.BOOL))
+    )
+    if (typed := _widest(floats)) is not None:
+        return typed
+    if hasattr(start, "dtype") or hasattr(stop, "dtype"):
+        return dtypes.FLOAT64
+    return _float_for(start, stop, (stop - start) / 100)  # only a run may tell `num`
+
+
+def _first_dtype(start: Any, stop: Any) -> DType:
     typed = (np.dtype(bound.dtype) for bound in (start, stop) if hasattr(bound, "dtype"))
-    return next(typed, dtypes.FLOAT32) if dtype is None else dtype
+    return next(typed, dtypes.FLOAT32)
+
+
+def linspace_nd4j_dtypes(start: Any, stop: Any, dtype: DType | None) -> dict[str, Any]:
+    is_same = dtype is not None or _first_dtype(start, stop) == _linspace_dtype(start, stop, None)
+    return {} if is_same else {"dtype": _first_dtype(start, stop)}
 
 
 def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
@@ -160,11 +227,13 @@ def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | 
 
 def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slots:
     """ND4J takes all three numbers as inputs, or none."""
+    wanted = _linspace_dtype(start, stop, dtype)
+    is_implied = dtype is None and wanted == _first_dtype(start, stop)
     if not any(hasattr(argument, "dtype") for argument in (start, stop, num)):
-        return Slots((), [num], [start, stop], d_args=[] if dtype is None else [dtype])
-    is_implied = dtype is None and hasattr(start, "dtype")
-    d_args = [] if is_implied else [_linspace_dtype(start, stop, dtype)]
-    return Slots([start, stop, num], d_args=d_args)
+        return Slots((), [num], [start, stop], d_args=[] if is_implied else [wanted])
+    return Slots(
+        [start, stop, num], d_args=[] if is_implied and hasattr(start, "dtype") else [wanted]
+    )
 
 
 def _mask_steps(lengths: Array, max_length: int | None) -> int:

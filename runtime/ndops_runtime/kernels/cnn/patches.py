@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ...core.stock import stock
 from ...values.convert import fitted
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
+from ..fractions import check_whole, made_whole
 from ..precision import in_float32
 from .columns import add_patches, patches
 from .layouts import known
@@ -40,7 +41,12 @@ def im2col(
     if 0 in shape:
         return np.empty(known(shape), x.dtype)
     slides = _slides(x.shape[2:], shape, stride, padding, dilation)
+    check_whole(x.dtype, pad_value=pad_value)
     return patches(x, slides, fitted(pad_value, x.dtype).item()).copy()
+
+
+def im2col_nd4j_dtypes(x: Any, pad_value: Any) -> dict[str, Any]:
+    return made_whole(x, pad_value=pad_value)
 
 
 def im2col_specs(

@@ -15,6 +15,7 @@ from ..checks import check_indices
 from ..cnn.columns import patches
 from ..cnn.layouts import known, to_standard
 from ..cnn.windows import Ints, PaddingMode, TensorFlowWindow, check_growth
+from ..fractions import check_whole, made_whole
 from ..routing import positions_of, routed_back
 from .resizing import identity_matrix, vector_of
 
@@ -84,10 +85,15 @@ def crop_and_resize(
         )
         crops = between(top, bottom, rows.fraction[:, :, None, None]).astype(x.dtype, copy=False)
     outside = rows.outside[:, :, None] | columns.outside[:, None]
+    check_whole(x.dtype, extrapolation_value=extrapolation_value)
     crops[outside] = fitted(extrapolation_value, x.dtype)
     if is_float(x.dtype):
         crops[np.isnan(boxes).any(1)] = np.nan
     return crops
+
+
+def crop_and_resize_nd4j_dtypes(x: Any, extrapolation_value: Any) -> dict[str, Any]:
+    return made_whole(x, extrapolation_value=extrapolation_value)
 
 
 def crop_and_resize_specs(

@@ -17,10 +17,12 @@ from ..random.distributions import (
     given_shape,
     normal,
     uniform,
+    uniform_nd4j_dtypes,
 )
 from ..random.distributions import draw_specs as draw_specs
 
 distribution_uniform = uniform
+distribution_uniform_nd4j_dtypes = uniform_nd4j_dtypes
 
 
 def _per_element(

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
-from ...values.dtypes import FLOAT32, is_half
+from ...values.convert import is_weak
+from ...values.dtypes import FLOAT32, common_in_nd4j, is_float, is_half
 from ...values.specs import (
     Shape,
     Size,
@@ -19,7 +21,8 @@ from ...values.specs import (
     same_shape,
     same_size,
 )
-from ...values.types import Array
+from ...values.types import Array, DType
+from ..fractions import check_whole
 from ..precision import in_float32
 from .matrices import rank_of
 
@@ -41,13 +44,19 @@ def matmul(
     transpose_result: bool,
     alpha: float,
     beta: float,
+    dtype: DType | None = None,
 ) -> Array:
-    is_plain = alpha == 1.0 and not (transpose_x or transpose_y or transpose_result)
+    is_plain = (
+        alpha == 1.0 and dtype is None and not (transpose_x or transpose_y or transpose_result)
+    )
     if is_plain and x.ndim == 2 == y.ndim and x.itemsize != 2:
         plain: Array = x.dot(y)  # with half the overhead of np.matmul
         return plain
-    dtype = x.dtype
-    if is_half(dtype):  # @in_float32 would double the cost of a small call
+    if dtype is None:
+        dtype = x.dtype
+        if alpha != 1:
+            check_whole(dtype, alpha=alpha)
+    if is_half(x.dtype):  # @in_float32 would double the cost of a small call
         x, y = x.astype(FLOAT32), y.astype(FLOAT32)
     if transpose_x and x.ndim > 1:
         x = x.mT
@@ -66,22 +75,36 @@ def matmul_into(result: Array, output: Array, beta: float) -> Array:
     return result + beta * output if beta else result
 
 
+def matmul_nd4j_dtypes(x: Any, y: Any, alpha: float, dtype: DType | None) -> dict[str, Any]:
+    """ND4J drops the fraction of the product, not that of `alpha`."""
+    if dtype is not None or not alpha % 1:
+        return {}
+    shared = common_in_nd4j([(dtype_of(one), is_weak(one)) for one in (x, y)], "numbers")
+    return {} if is_float(shared) else {"dtype": shared}
+
+
 def _swapped(shape: Shape, transpose: bool) -> Shape:
     return (*shape[:-2], shape[-1], shape[-2]) if transpose and len(shape) > 1 else shape
 
 
 def matmul_specs(
-    x: TensorSpec, y: TensorSpec, transpose_x: bool, transpose_y: bool, transpose_result: bool
+    x: TensorSpec,
+    y: TensorSpec,
+    transpose_x: bool,
+    transpose_y: bool,
+    transpose_result: bool,
+    dtype: DType | None = None,
 ) -> TensorSpec:
+    dtype = x.dtype if dtype is None else dtype
     if () in (x.shape, y.shape):
         raise ValueError("x and y must have at least one axis each")
     if x.shape is None or y.shape is None:
-        return TensorSpec(None, x.dtype)
+        return TensorSpec(None, dtype)
     left, right = _swapped(x.shape, transpose_x), _swapped(y.shape, transpose_y)
     same_size(left[-1], right[-2:][0], "the columns of x and the rows of y")
     matrix = left[-2:-1] + (right[-1:] if len(right) > 1 else ())
     batch = broadcast_shapes(left[:-2], right[:-2]) or ()
-    return TensorSpec(batch + _swapped(matrix, transpose_result), x.dtype)
+    return TensorSpec(batch + _swapped(matrix, transpose_result), dtype)
 
 
 def matmul_gradient(

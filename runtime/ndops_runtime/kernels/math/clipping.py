@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
 from ..axes import count_along
+from ..fractions import check_whole, made_whole
 from ..precision import in_float32
 from .norms import reduce_norm2
 
@@ -28,12 +29,18 @@ def clip_by_value_out(out: Array | None, x: Array, low: Scalar, high: Scalar) ->
     least, most = np.asarray(low).item(), np.asarray(high).item()
     if not is_float(x.dtype):
         limits = np.iinfo(x.dtype)
-        least, most = math.ceil(max(least, limits.min)), math.floor(min(most, limits.max))
+        least, most = max(least, limits.min), min(most, limits.max)
+        check_whole(x.dtype, low=least, high=most)
+        least, most = int(least), int(most)
     if not least <= most:
         raise ValueError(f"no {x.dtype} lies from low {low} to high {high}")
     with np.errstate(over="ignore"):  # a bound beyond the dtype's range is no bound
         floor, ceiling = np.asarray(least, x.dtype), np.asarray(most, x.dtype)
     return np.asarray(x.clip(floor, ceiling, out=out), x.dtype)
+
+
+def clip_by_value_nd4j_dtypes(x: Any, low: Any, high: Any) -> dict[str, Any]:
+    return made_whole(x, "ceil", low=low) | made_whole(x, "floor", high=high)
 
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:

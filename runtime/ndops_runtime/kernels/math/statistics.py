@@ -9,11 +9,13 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, reduced_shape, same_shape
-from ...values.types import Array
+from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
+from ..fractions import check_whole, made_whole
 from ..picking import shared_among_equals
 from ..precision import in_float32, wider_on_overflow
 from ..summing import RUN
+from ..totals import totals
 from .norms import reduce_sqnorm
 
 if TYPE_CHECKING:
@@ -72,16 +74,21 @@ def moments_specs(
     return [TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)] * 2
 
 
-@in_float32
 def sufficient_statistics(
-    x: Array, axis: tuple[int, ...], shift: float | None
+    x: Array, axis: tuple[int, ...], shift: float | None, dtype: DType | None
 ) -> tuple[Array, Array, Array, Array | None]:
+    sums = totals(lambda terms: reduced(np.add, terms, axis, keepdims=False), x, dtype)
+    check_whole(sums.dtype, shift=shift)
     return (
-        np.asarray(count_along(x, axis), x.dtype),
-        reduced(np.add, x, axis, keepdims=False),
-        reduce_sqnorm(x, axis, keepdims=False),
-        None if shift is None else np.asarray(shift, x.dtype),
+        np.asarray(count_along(x, axis), sums.dtype),
+        sums,
+        totals(lambda terms: reduce_sqnorm(terms, axis, keepdims=False), x, dtype, True),
+        None if shift is None else np.asarray(shift, sums.dtype),
     )
+
+
+def sufficient_statistics_nd4j_dtypes(x: Any, shift: Any) -> dict[str, Any]:
+    return made_whole(x, shift=shift)
 
 
 def sufficient_statistics_specs(

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.stock import stock
 from ...values.types import Array
+from ..fractions import check_whole, made_whole
 from ..gaussian import times_normal_to
 from ..precision import in_float32
 
@@ -26,7 +27,13 @@ saturating = np.errstate(over="ignore", under="ignore")
 
 
 def relu(x: Array, cutoff: float) -> Array:
+    if cutoff:
+        check_whole(x.dtype, cutoff=cutoff)
     return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
+
+
+def relu_nd4j_dtypes(x: Any, cutoff: Any) -> dict[str, Any]:
+    return made_whole(x, cutoff=cutoff)
 
 
 def relu_out(out: Array, x: Array, cutoff: float) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ...values.specs import (
 )
 from ...values.types import Array, Scalar
 from ..checks import check_unused
+from ..fractions import check_whole, made_whole
 from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
         text = np.asarray(str(value) if value else "")  # the zero of strings is the empty one
         result = np.full(shape, text, np.result_type(x, text))
     else:
+        check_whole(x.dtype, value=value)
         result = np.full(shape, fitted(value, x.dtype))
     result[
         tuple(
@@ -58,6 +60,10 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
         )
     ] = x
     return result
+
+
+def pad_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
+    return made_whole(x, value=value)
 
 
 def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:

@@ -11,7 +11,7 @@ from ...values.specs import Shape, TensorSpec, product, total
 from ...values.types import Array
 from ..gating import gated
 from ..precision import in_float32
-from .activations import relu, saturating
+from .activations import relu, relu_nd4j_dtypes, saturating
 from .channels import known_rank
 
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ SELU_SCALE = 1.0507009873554805
 
 def relu6(x: Array, cutoff: float) -> Array:
     return np.asarray(np.minimum(relu(x, cutoff), x.dtype.type(6)))
+
+
+relu6_nd4j_dtypes = relu_nd4j_dtypes
 
 
 def relu6_out(out: Array, x: Array, cutoff: float) -> None:

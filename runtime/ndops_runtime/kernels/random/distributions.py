@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ...values import convert
 from ...values.dtypes import FLOAT32, is_float, name_of
 from ...values.specs import Shape, TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
+from ..fractions import check_whole, made_whole
 
 _TRUNCATION = 2
 
@@ -50,10 +52,15 @@ def uniform(
     if not least <= bound:
         raise ValueError(f"low must not be above high, as {least} is above {bound}")
     if dtype.kind in "iu":
+        check_whole(dtype, low=least, high=bound)
         return np.asarray(seed.integers(int(least), int(bound), shape, dtype))
     values = _floats(seed.uniform(least, bound, shape), dtype)
     # Rounding to a narrow type can reach the bound.
     return np.where(values < np.asarray(bound, dtype), values, np.asarray(least, dtype))
+
+
+def uniform_nd4j_dtypes(dtype: Any, low: Any, high: Any) -> dict[str, Any]:
+    return made_whole(dtype, low=low, high=high)
 
 
 def _standard_normal(shape: Sequence[int], std: float, dtype: DType, seed: Generator) -> Array:
