@@ -44,8 +44,11 @@ right value. These hold for every op:
 - Indices are always checked, where ND4J reads or writes out of bounds.
 - An integer array and a float array give floats, where ND4J truncates. So do integers alone in a
   function of real numbers, such as `math.atan2` or a loss.
-- Integers of mixed dtypes are compared by value. Elsewhere one that does not fit the result's dtype
-  raises `OpError`, and so does the absolute value of the lowest integer. Neither wraps round.
+- Integers of mixed dtypes are compared by value. A Python integer that does not fit the result's
+  dtype raises `OpError`, and so does the absolute value of the lowest integer. Neither wraps round.
+- A call by name has [NumPy's dtypes](calling-ops.md#dtypes), and slots keep ND4J's. So operands
+  take the widest dtype, integer sums widen to 64 bits, means and norms of integers are float64,
+  `range` and `linspace` widen where they must, and a fractional option beside integers is refused.
 - Long float32 sums do not drift, and a norm, mean, spread or cosine that fits its dtype does not
   overflow on the way. A cosine stays within -1 and 1.
 - In a graph, tied extremes of a segment share its gradient, and an infinite gradient stops at an

@@ -6,6 +6,7 @@ NumPy's own functions pass `out=None` to these methods.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -29,7 +30,9 @@ def sum(
     keepdims: bool = False,
 ) -> Variable:
     """As in NumPy, booleans and small integers are added up as 64-bit integers."""
-    return _reduced(stock.math.reduce_sum, _widened(x, dtype), axis, out, keepdims)
+    return _reduced(
+        partial(stock.math.reduce_sum, dtype=dtype), _widened(x, dtype), axis, out, keepdims
+    )
 
 
 def prod(
@@ -39,7 +42,9 @@ def prod(
     out: None = None,
     keepdims: bool = False,
 ) -> Variable:
-    return _reduced(stock.math.reduce_prod, _widened(x, dtype), axis, out, keepdims)
+    return _reduced(
+        partial(stock.math.reduce_prod, dtype=dtype), _widened(x, dtype), axis, out, keepdims
+    )
 
 
 def cumsum(
@@ -47,7 +52,9 @@ def cumsum(
 ) -> Variable:
     _refuse_out(x, out)
     x = _widened(x, dtype)
-    return stock.base.cumsum(x.ravel() if axis is None or x.ndim == 0 else x, axis or 0)
+    return stock.base.cumsum(
+        x.ravel() if axis is None or x.ndim == 0 else x, axis or 0, dtype=dtype
+    )
 
 
 def mean(

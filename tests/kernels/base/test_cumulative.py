@@ -28,13 +28,13 @@ def test_cumsum_matches_a_loop(exclusive, reverse):
     assert_array_equal(base.cumsum(x, 0, exclusive=exclusive, reverse=reverse), expected)
 
 
-def test_cumsum_over_all_axes_keeps_shape_and_dtype():
+def test_cumsum_over_all_axes_keeps_the_shape():
     assert_array_equal(
-        base.cumsum(np.int8([[1, 2], [3, 4]])), np.int8([[1, 3], [6, 10]]), strict=True
+        base.cumsum(np.int8([[1, 2], [3, 4]])), np.int64([[1, 3], [6, 10]]), strict=True
     )
 
 
 def test_cumprod_is_numpys():
     x = Draws("factors").integers(-3, 4, 4, 3)
-    assert_array_equal(base.cumprod(x, 0), x.cumprod(0, x.dtype), strict=True)
+    assert_array_equal(base.cumprod(x, 0), x.cumprod(0), strict=True)
     assert base.cumprod([2, 3, 4], exclusive=True, reverse=True).tolist() == [12, 4, 1]

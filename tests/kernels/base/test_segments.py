@@ -87,7 +87,7 @@ def test_bad_ids_are_refused():
 def test_sums_of_very_many_rows(dtype):
     rng = np.random.default_rng(0)
     x, ids = rng.integers(-9, 9, (40_000, 2, 4)).astype(dtype), rng.integers(1, 20, 40_000)
-    expected = np.stack([x[ids == segment].sum(0, dtype) for segment in range(21)])
+    expected = np.stack([x[ids == segment].sum(0) for segment in range(21)])
     assert_allclose(base.unsorted_segment_sum(x, ids, 21), expected, strict=True)
 
 

@@ -40,8 +40,8 @@ def samples():
 def test_the_twins_are_numpys():
     x = Draws("twins").integers(-9, 9, 3, 4, dtype=np.int16)
     assert_array_equal(legacy.amax(x, 0), abs(x).max(0), strict=True)
-    assert_array_equal(legacy.asum(x, 1), abs(x).sum(1, np.int16), strict=True)
-    assert_array_equal(legacy.reduce_normmax(x), np.float32(abs(x).max()), strict=True)
+    assert_array_equal(legacy.asum(x, 1), abs(x).sum(1), strict=True)
+    assert_array_equal(legacy.reduce_normmax(x), np.float64(abs(x).max()), strict=True)
     assert_allclose(legacy.var(x, 0), x.var(0), rtol=1e-6)
     assert_allclose(legacy.std(x, 1, bias_corrected=True), x.std(1, ddof=1), rtol=1e-6)
 

@@ -47,7 +47,7 @@ def test_float16_squares_do_not_overflow():
 @pytest.mark.parametrize("function", [math.reduce_norm1, math.reduce_norm2, math.reduce_norm_max])
 def test_norms_of_nothing_and_of_a_scalar(function):
     assert function(np.zeros((0, 2)), 0).tolist() == [0, 0]
-    assert_array_equal(function(np.int32(-3)), np.float32(3), strict=True)
+    assert_array_equal(function(np.int32(-3)), np.float64(3), strict=True)
 
 
 @pytest.mark.parametrize("scale", [1e20, 1e-25, 1e200, 1e-200])

@@ -49,9 +49,9 @@ def test_reductions_are_numpys(function, reference, axis, keepdims):
     )
 
 
-def test_dtypes_are_nd4js():
-    assert math.reduce_sum(np.int8([1, 2])).dtype == np.int8
-    assert math.reduce_mean(np.int32([1, 2])).dtype == np.float32
+def test_dtypes_are_numpys():
+    assert math.reduce_sum(np.int8([1, 2])).dtype == np.int64
+    assert math.reduce_mean(np.int32([1, 2])).dtype == np.float64
 
 
 def test_float16_sums_do_not_stall():
