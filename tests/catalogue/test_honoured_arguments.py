@@ -29,7 +29,7 @@ from tests.support.samples import rebuilt
 
 DRAW = Draws("honoured")
 STEPS, IMAGES = DRAW.normal(3, 4, 2), np.arange(4.0).reshape(4, 1, 1, 1)
-BLOCK = *DRAW.normal(2, 4, 1), DRAW.normal(3, 4), *DRAW.normal(3, 1), DRAW.normal(4)
+BLOCK = *DRAW.normal(2, 4, 1), DRAW.normal(3, 4), *np.zeros((3, 1)), DRAW.normal(4)
 
 
 @pytest.fixture(autouse=True)

@@ -65,8 +65,9 @@ right value. These hold for every op:
 - A mean or variance of no elements is NaN. ND4J gives 0 for some.
 - A call by name honours or refuses what ND4J passes over, and a call by slots does not. That holds
   for padding beside `"same"`, attention's scale of 0, the statistics and a small epsilon of
-  `fused_batch_norm`, `l2` in the slow `lstsq`, `max_steps`, the epsilon of `adamax`, sizes that
-  stop short in a split, lengths that are too large for CTC, and options that a mode does not read.
+  `fused_batch_norm`, `l2` in the slow `lstsq`, `max_steps`, peepholes and projections with no flag,
+  the epsilon of `adamax`, sizes that stop short in a split, lengths that are too large for CTC, and
+  options that a mode does not read.
 """
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from ndops import OpError, ops, rnn
+from ndops import OpError, execute, ops, rnn
 from tests.support.draws import Draws
 from tests.support.recurrent import SIZES, assert_all_close, assert_every_shape_is_checked, tensors
 
@@ -14,18 +14,18 @@ NOT_CHECKED_WHEN_LONG = dict.fromkeys(
 FORMATS = ("TNS", "NST", "NTS")
 BLOCK_OPTIONS = [
     {"use_peepholes": True, "forget_bias": 1.0, "cell_clip": 0.4},
-    {},
+    {"use_peepholes": False},
     {"use_peepholes": True},
 ]
 OPTIONS = [
     BLOCK_OPTIONS[0] | {"use_projection": True, "projection_clip": 0.1},
-    {},
-    {"use_projection": True},
+    {"use_peepholes": False, "use_projection": False},
+    {"use_peepholes": False, "use_projection": True},
 ]
 
 
 def projected(draw, steps, batch, features, units, dtype, options):
-    outputs = 2 if options else units
+    outputs = 2 if options["use_projection"] else units
     return list(
         tensors(
             draw,
@@ -63,7 +63,7 @@ def samples():
         yield ops.LstmCell(x[0], *rest, **options)
     for sizes, options, letters in zip(SIZES, BLOCK_OPTIONS, FORMATS, strict=True):
         x, *rest = block(draw, *sizes)
-        max_steps = np.int64(len(x)) if options else None
+        max_steps = np.int64(len(x)) if options["use_peepholes"] else None
         yield ops.LstmBlock(
             np.einsum(f"TNS->{letters}", x), *rest, max_steps, data_format=letters, **options
         )
@@ -86,7 +86,7 @@ def test_the_projected_lstm_is_like_a_plain_loop(options):
     for step in x:
         sums = np.hsplit(step @ weights + h @ recurrent_weights + bias, 4)
         _, c, *_, h = plain_step(*sums, c, peepholes, **options)
-        h = np.clip(h @ projection, -limit, limit) if options else h
+        h = np.clip(h @ projection, -limit, limit) if options["use_projection"] else h
         expected.append((h, c))
     assert_all_close(rnn.lstm(x, *rest, **options), zip(*expected, strict=True))
     assert_all_close(rnn.lstm_cell(x[0], *rest, **options), expected[0])
@@ -115,3 +115,17 @@ def test_mismatches_are_refused():
             assert_every_shape_is_checked(op, unchecked=["max_steps"])
     with pytest.raises(OpError, match="without projection"):
         rnn.lstm(*projected(Draws("bad"), *SIZES[0], OPTIONS[0]))
+
+
+def test_weights_are_not_passed_over_unless_the_call_says_so():
+    inputs = projected(Draws("unsaid"), *SIZES[0], OPTIONS[1])
+    with pytest.raises(OpError, match="pass use_peepholes=True"):
+        rnn.lstm(*inputs, use_projection=True)
+    with pytest.raises(OpError, match="pass use_projection=True"):
+        rnn.lstm(*inputs, use_peepholes=True)
+    with pytest.raises(OpError, match="pass use_peepholes=True"):
+        rnn.lstm_block(*block(Draws("unsaid"), *SIZES[0]))
+    *first, peepholes, projection, bias = inputs
+    idle = ops.Lstm(*first, peepholes * 0, np.eye(len(projection)), bias)
+    assert idle.i_args == (0, 0)
+    assert_all_close(execute(idle), rnn.lstm(*inputs, **OPTIONS[1]))

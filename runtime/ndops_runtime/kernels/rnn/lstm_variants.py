@@ -56,6 +56,12 @@ class _Layer(NamedTuple):
         return gates, outputs, states
 
 
+def _check_switch(name: str, switch: bool | None, *weights: Array) -> None:
+    """A call must hold these weights even if it has no use for them."""
+    if switch is None and any(array.any() for array in weights):
+        raise ValueError(f"pass {name}=True to apply those weights, or False to pass over them")
+
+
 @in_float32
 def lstm(
     x: Array,
@@ -66,8 +72,8 @@ def lstm(
     peepholes: Array,
     projection: Array,
     bias: Array,
-    use_peepholes: bool,
-    use_projection: bool,
+    use_peepholes: bool | None,
+    use_projection: bool | None,
     cell_clip: float,
     projection_clip: float,
     forget_bias: float,
@@ -84,6 +90,9 @@ def lstm(
         use_projection,
         projection_clip,
     )
+    _check_switch("use_peepholes", use_peepholes, peepholes)
+    if not np.array_equal(projection, np.eye(len(projection))):
+        _check_switch("use_projection", use_projection, projection)
     layer = _Layer(
         weights,
         recurrent_weights,
@@ -113,7 +122,7 @@ def lstm_specs(
     peepholes: Shaped,
     projection: Shaped,
     bias: Shaped,
-    use_projection: bool,
+    use_projection: bool | None,
     projection_clip: float,
 ) -> list[TensorSpec]:
     steps, batch, features = dims(x, 3, "x")
@@ -122,7 +131,9 @@ def lstm_specs(
     units, outputs = fitted(projection, (units, outputs), "projection")
     if not use_projection:
         units = outputs = same_size(units, outputs, "without projection, units and outputs")
-        check_unused(lstm_from_nd4j(), "without use_projection", projection_clip=projection_clip)
+        check_unused(
+            {"projection_clip": 0}, "without use_projection", projection_clip=projection_clip
+        )
     elif projection_clip < 0:
         raise ValueError(f"projection_clip must be 0 or more, not {projection_clip}")
     fitted(weights, (features, times(4, units)), "weights")
@@ -130,13 +141,6 @@ def lstm_specs(
     fitted(peepholes, (times(3, units),), "peepholes")
     fitted(bias, (times(4, units),), "bias")
     return [TensorSpec((steps, batch, size), x.dtype) for size in (outputs, units)]
-
-
-def lstm_from_nd4j(use_projection: bool = False) -> dict[str, float]:
-    return {} if use_projection else {"projection_clip": 0.0}
-
-
-lstm_cell_from_nd4j = lstm_from_nd4j
 
 
 def lstm_cell_specs(
@@ -165,7 +169,7 @@ def lstm_block(
     output_peephole: Array,
     bias: Array,
     max_steps: Array | None,
-    use_peepholes: bool,
+    use_peepholes: bool | None,
     data_format: str,
     forget_bias: float,
     cell_clip: float,
@@ -190,6 +194,7 @@ def lstm_block(
     columns = np.arange(len(bias)).reshape(4, -1)[[0, 2, 1, 3]].ravel()
     of_x, of_h = np.split(weights[:, columns], [x.shape[2]])
     peepholes = [input_peephole, forget_peephole, output_peephole]
+    _check_switch("use_peepholes", use_peepholes, *peepholes)
     joined = np.concatenate(peepholes) if use_peepholes else None
     layer = _Layer(of_x, of_h, bias[columns], joined, forget_bias, cell_clip)
     gates, h, c = layer.run(x, initial_h, initial_c)
@@ -218,7 +223,7 @@ def lstm_block_specs(
     forget_peephole: Shaped,
     output_peephole: Shaped,
     bias: Shaped,
-    use_peepholes: bool,
+    use_peepholes: bool | None,
     data_format: str = "TNS",
     max_steps: Shaped | None = None,
 ) -> list[TensorSpec]:
@@ -261,8 +266,42 @@ def lstm_block_cell_specs(
     )
 
 
-def lstm_block_from_nd4j() -> dict[str, None]:
-    return {"max_steps": None}
+def lstm_from_nd4j(use_peepholes: bool = False, use_projection: bool = False) -> dict[str, object]:
+    unused = {} if use_projection else {"projection_clip": 0.0}
+    return {"use_peepholes": use_peepholes, "use_projection": use_projection, **unused}
+
+
+lstm_cell_from_nd4j = lstm_from_nd4j
+
+
+def lstm_block_cell_from_nd4j(use_peepholes: bool = False) -> dict[str, object]:
+    return {"use_peepholes": use_peepholes}
+
+
+def lstm_block_from_nd4j(use_peepholes: bool = False) -> dict[str, object]:
+    return {"use_peepholes": use_peepholes, "max_steps": None}
+
+
+def lstm_encode(
+    use_peepholes: bool | None,
+    use_projection: bool | None,
+    cell_clip: float,
+    projection_clip: float,
+    forget_bias: float,
+    **tensors: Any,
+) -> Slots:
+    """ND4J wants each switch, also one that the call leaves out."""
+    switches = bool(use_peepholes), bool(use_projection)
+    return Slots([*tensors.values()], switches, [cell_clip, projection_clip, forget_bias])
+
+
+lstm_cell_encode = lstm_encode
+
+
+def lstm_block_cell_encode(
+    use_peepholes: bool | None, forget_bias: float, cell_clip: float, **tensors: Any
+) -> Slots:
+    return Slots([*tensors.values()], [bool(use_peepholes)], [forget_bias, cell_clip])
 
 
 def lstm_block_encode(**arguments: Any) -> Slots:
@@ -271,6 +310,6 @@ def lstm_block_encode(**arguments: Any) -> Slots:
     names = "x", "initial_c", "initial_h", "weights", *_PEEPHOLES, "bias"
     return Slots(
         [np.int64(0) if max_steps is None else max_steps, *(arguments[name] for name in names)],
-        [arguments["use_peepholes"], arguments["data_format"]],
+        [bool(arguments["use_peepholes"]), arguments["data_format"]],
         [arguments["forget_bias"], arguments["cell_clip"]],
     )
