@@ -267,7 +267,7 @@ def test_early_stopping_and_checkpoints(project, capsys):
     )
     assert (history, history.validation_losses) == ([100, 99, 98, 97, 96], [2, 1, 0, 1, 2])
     kept = {name: Graph.load(name)["w"].value for name in project.snapshot(".")}
-    assert (w.value, kept) == (3, {"at2.fb": 2, "at4.fb": 4, "best.fb": 3})
+    assert (w.value, kept) == (3, {"at2.fb": 2, "at4.fb": 4, "at5.fb": 5, "best.fb": 3})
     assert "loss 96         validation 2" in capsys.readouterr().err
 
 

@@ -104,21 +104,31 @@ class Plan:
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
         return _Code(cast(_Function, compiler.globals["run"]), compiler.blamed)
 
-    def run(self, feeds: Mapping[Variable, Array], training: bool = False) -> Sequence[Array]:
-        """The outputs. One in a branch that was not taken is ABSENT."""
+    def run(
+        self,
+        feeds: Mapping[Variable, Array],
+        training: bool = False,
+        *,
+        arrays: Mapping[Variable, Array] | None = None,
+        draw: int = 0,
+    ) -> Sequence[Array]:
+        """The outputs. One in a branch that was not taken is ABSENT.
+
+        By default a run has the graph's weights as its `arrays`, and makes the graph's next draw.
+        """
         try:
             fed = [feeds[placeholder] for placeholder in self._placeholders]
         except KeyError:
             missing = ", ".join(repr(one.name) for one in self._placeholders if one not in feeds)
             raise GraphError(f"these outputs need a feed for {missing}") from None
-        program, draw = self._draft.program, 0
-        if self._is_random:
+        program = self._draft.program
+        if self._is_random and not draw:
             with program.lock:
                 program.draws += 1
                 draw = seeds.set_apart(program.draws, program.generation)
-        arrays = program.state.arrays
+        arrays = program.state.arrays if arrays is None else arrays
         if training and program.training is not None:
-            arrays = arrays | {program.training: _TRUE}
+            arrays = {**arrays, program.training: _TRUE}
         is_large = self._is_large or (
             self._free and max(fed[at].size for at in self._free) >= LARGE
         )

@@ -321,7 +321,7 @@ class Graph:
         validation: Iterable[Feeds] | None = None,
         clip_norm: float | Literal["last"] | None = "last",
         callbacks: Sequence[fitting.Callback] = (),
-        resume: bool = True,
+        resume: bool | None = None,
         progress: bool | None = None,
     ) -> fitting.History:
         """Train the variables, with one step for each feed dict in `batches`.
@@ -330,8 +330,9 @@ class Graph:
         graph and the history; one that returns True stops training. `clip_norm` bounds the norm
         of all gradients together. A progress bar shows on a terminal, unless `progress` says.
 
-        A later call carries on with the same loss, optimizer and optimizer state, unless it names
-        another loss or another class of optimizer, or says `resume=False`.
+        A later call with no optimizer, or an equal one, goes on as if training had never stopped:
+        with its schedule, its state and its `clip_norm`. Another optimizer starts afresh, unless
+        it is of the same class and `resume` is True. With `resume=False`, any does.
         """
         request = fitting.Request(
             batches,

@@ -18,7 +18,7 @@ from ..errors import GraphError
 from ..formats.listing import Link, Rebuilder, steps, values_of
 from ..formats.model import Model
 from ..signature.nd4j_conventions import FORMAT_VERSION
-from ..training.steps import progress_of
+from ..training.progress import as_lists, from_lists, progress_of
 from ..values.specs import with_shape
 
 
@@ -46,7 +46,6 @@ def flattened(model: Model) -> dict[str, Any]:
     with program.lock:
         if program.block is not program.top:
             raise GraphError("a graph cannot be copied while a branch or a loop is being built")
-        progress = progress_of(program)
         return {
             "format": FORMAT_VERSION,
             "values": {
@@ -68,8 +67,7 @@ def flattened(model: Model) -> dict[str, Any]:
             ],
             "losses": linked(program.losses),
             "roles": linked(roles_of(program)),
-            "training": progress._replace(states={}),
-            "optimizer_states": linked(list(progress.states.items())),
+            "progress": linked(as_lists(progress_of(program), program.state.arrays)),
             "counters": (program.seed, program.draws, program.serial, program.suffixes),
             "leftovers": model.leftovers,
             "optimizes": program.optimizes,
@@ -95,8 +93,12 @@ def restored(flat: dict[str, Any]) -> Model:
         _number_additions(program)
     program.optimizes = flat.get("optimizes", True)
     program.losses = resolved(program, flat["losses"])
-    states = dict(resolved(program, flat["optimizer_states"]))
-    program.state = program.state._replace(progress=flat["training"]._replace(states=states))
+    if "progress" in flat:
+        progress = from_lists(resolved(program, flat["progress"]), program.state.arrays)
+    else:  # formats 1 and 2
+        states = dict(resolved(program, flat["optimizer_states"]))
+        progress = flat["training"]._replace(states=states)
+    program.state = program.state._replace(progress=progress)
     return Model(program, leftovers)
 
 

@@ -4,31 +4,28 @@ from __future__ import annotations
 
 import math
 import os
+import re
+import warnings
 from pathlib import Path
 from typing import Literal
 
-from ..core.program import State
+from ..core.program import Program, State
 from ..core.stock import stock
-from ..errors import GraphError
-from .fitting import History
+from ..errors import GraphError, OpError
+from ..execution.runner import Runner
+from .evaluation import Evaluation
+from .fitting import History, Watcher, running
+from .progress import change_progress, progress_in, progress_of
 from .settings import check_count, check_number
-from .steps import progress_of
+from .weights import namesakes
 
 
-def _best_epoch(history: History, min_delta: float = 0) -> int:
-    """The last that beat all before it, by the validation loss if there is one. From 1."""
-    best, lowest = 0, math.inf
-    for epoch, loss in enumerate(history.validation_losses or history, 1):
-        if loss < lowest - min_delta:
-            best, lowest = epoch, loss
-    return best
-
-
-class EarlyStopping:
+class EarlyStopping(Watcher):
     """Stops once `patience` epochs have not lowered the loss by more than `min_delta`.
 
     It watches the validation loss, if there is one. With `restore_best`, the graph ends with
-    the weights and the optimizer state of the best epoch. Each `fit` starts the count anew.
+    the weights and the optimizer state of the best epoch. Each `fit` starts the count anew,
+    unless it goes on with one that was interrupted.
     """
 
     def __init__(
@@ -37,26 +34,48 @@ class EarlyStopping:
         check_count("EarlyStopping", "patience", patience)
         check_number("EarlyStopping", "min_delta", min_delta)
         self.patience, self.min_delta, self.restore_best = patience, min_delta, restore_best
-        self._best: State | None = None
 
     def __call__(self, graph: stock.Graph, history: History) -> bool:
-        program, best = graph.__ndops__, _best_epoch(history, self.min_delta)
-        if best == len(history) and self.restore_best:
-            self._best = program.state  # which never changes, so nothing is copied
-        stops = len(history) - best >= self.patience
-        if stops or len(history) == history.epochs:
-            if self._best is not None and best:
-                with program.lock:
-                    program.state = self._best._replace(
-                        arrays=program.state.arrays | self._best.arrays
-                    )
-            self._best = None
-        return stops
+        self.watch(graph)
+        program = graph.__ndops__
+        running().endings[self] = lambda: self._end(program)
+        progress = progress_of(program)
+        best = progress.bests.get(self.min_delta)
+        waited = len(history) if best is None else progress.epoch - progress_in(best).epoch
+        return waited >= self.patience
+
+    def watch(self, graph: stock.Graph) -> None:
+        fit, program = running(), graph.__ndops__
+        progress = progress_of(program)
+        if self not in fit.lowest:
+            best = progress.bests.get(self.min_delta)
+            fit.lowest[self] = math.inf if best is None else fit.loss(best.arrays)
+        if fit.loss() < fit.lowest[self] - self.min_delta:
+            fit.lowest[self] = fit.loss()
+            # A state never changes, so nothing is copied.
+            best = program.state._replace(progress=progress._replace(optimizer=None, bests={}))
+            change_progress(program, bests={**progress.bests, self.min_delta: best})
+
+    def _end(self, program: Program) -> None:
+        with program.lock:
+            now = progress_of(program)
+            best = now.bests.get(self.min_delta)
+            if best is not None and self.restore_best:
+                then = progress_in(best)
+                progress = now._replace(
+                    iteration=then.iteration,
+                    epoch=then.epoch,
+                    states=then.states,
+                    masters=then.masters,
+                    bests={key: other for key, other in now.bests.items() if other is not best},
+                )
+                program.state = State(program.state.arrays | best.arrays, progress)
 
 
-class Checkpoint:
+class Checkpoint(Watcher):
     """Saves the graph after every `every` epochs and after the last, or only at its best.
 
+    With `best_only`, the model that the file holds already is the one to beat.
     `{epoch}` in the path stands for the number of epochs that the graph has been trained.
     `java` is as for `Graph.save`.
     """
@@ -77,11 +96,70 @@ class Checkpoint:
 
     def __call__(self, graph: stock.Graph, history: History) -> None:
         if self.best_only:
-            is_due = _best_epoch(history) == len(history)
-        else:
-            is_due = len(history) % self.every == 0 or len(history) == history.epochs
-        if is_due:
-            epoch = str(progress_of(graph.__ndops__).epoch)
-            graph.save(
-                self.path.with_name(self.path.name.replace("{epoch}", epoch)), java=self.java
-            )
+            self.watch(graph)
+            return
+        program, saved = graph.__ndops__, None
+        if progress_of(program).all_epochs % self.every == 0:
+            self._save(graph)
+            saved = program.state.arrays
+        running().endings[self] = lambda: (
+            None if program.state.arrays is saved else self._save(graph)
+        )
+
+    def watch(self, graph: stock.Graph) -> None:
+        if not self.best_only:
+            return
+        fit = running()
+        if self not in fit.lowest:
+            stored = self._latest_file()
+            loss = math.nan if stored is None else _loss_of_file(stored, graph.__ndops__)
+            fit.lowest[self] = math.inf if math.isnan(loss) else loss
+        if fit.loss() < fit.lowest[self]:
+            self._save(graph)
+            fit.lowest[self] = fit.loss()
+
+    def _save(self, graph: stock.Graph) -> None:
+        epoch = str(progress_of(graph.__ndops__).all_epochs)
+        graph.save(self.path.with_name(self.path.name.replace("{epoch}", epoch)), java=self.java)
+
+    def _latest_file(self) -> Path | None:
+        name = re.compile(r"\d+".join(map(re.escape, self.path.name.split("{epoch}"))))
+        files = [path for path in self.path.parent.iterdir() if name.fullmatch(path.name)]
+        return max(
+            filter(Path.is_file, files),
+            key=lambda path: (path.stat().st_mtime_ns, len(path.name), path.name),
+            default=None,
+        )
+
+
+def _loss_of_file(path: Path, program: Program) -> float:
+    """The running fit's loss for a stored model, or NaN if that loss does not apply to it.
+
+    It is measured anew, since a stored number may be of another loss or of other data.
+    """
+    fit, classes = running(), {type(node.op) for node in program.top.walk()}
+    custom_ops = {cls.custom_id: cls for cls in classes if cls.custom_id is not None}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of classes that the file has no use for
+            stored = stock.Graph.load(path, custom_ops=custom_ops).__ndops__
+    except (GraphError, OpError):
+        return math.nan
+    try:
+        weights = namesakes(program, stored)
+    except GraphError:
+        return _loss_of_other_model(stored, program)
+    return fit.loss(weights)
+
+
+def _loss_of_other_model(stored: Program, program: Program) -> float:
+    if [loss.name for loss in stored.losses] != [loss.name for loss in program.losses]:
+        return math.nan
+    batches = (
+        {key.name: value for key, value in zip(program.resolve(feeds), feeds.values(), strict=True)}
+        for feeds in running().judging
+    )
+    try:
+        loss = Evaluation(Runner(stored), stored.losses).loss(batches, stored.state.arrays)
+    except (GraphError, OpError):  # it takes other inputs
+        return math.nan
+    return math.nan if loss is None else loss

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import abc
+import contextvars
+import copy
 import math
+import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Literal, NamedTuple, TypeAlias
@@ -11,18 +15,25 @@ import numpy as np
 
 from ..core.program import Program
 from ..core.stock import stock
+from ..core.variable import Variable
 from ..errors import GraphError
-from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
 from ..transforms.pruning import needs
 from ..values import dtypes
+from ..values.types import Array
 from . import steps
+from .evaluation import Evaluation
 from .optimizers import Optimizer
+from .progress import Progress, change_progress, progress_of
 from .progress_bar import Bar
+from .resuming import starting_point
 from .settings import check_count, check_number
-from .steps import NotFinite, StepPlan, progress_of
+from .steps import NotFinite, StepPlan
 
-Progress = steps.Progress  # pickles of format 1 look for it here
+__all__ = ["Progress"]  # pickles of format 1 look for it here
+
+_SAMPLED = 16
+"""So many batches stand for a stream of them, which cannot be read again to judge an epoch."""
 
 
 class History(list[float]):
@@ -37,11 +48,19 @@ class History(list[float]):
         self.batch_losses: list[float] = []
         """The loss of each step."""
         self.validation_losses = []
-        """The mean loss of the validation batches after each epoch."""
+        """The loss of all the validation data after each epoch."""
 
 
 Callback: TypeAlias = Callable[["stock.Graph", History], object]
 """It is called after each epoch, and stops training by returning True."""
+
+
+class Watcher(abc.ABC):
+    """A callback that keeps the best epoch."""
+
+    @abc.abstractmethod
+    def watch(self, graph: stock.Graph) -> None:
+        """Keep the graph if it is the best so far. A second call for one epoch does nothing."""
 
 
 class Request(NamedTuple):
@@ -52,7 +71,7 @@ class Request(NamedTuple):
     validation: Iterable[Feeds] | None
     clip_norm: float | Literal["last"] | None
     callbacks: Sequence[Callback]
-    resume: bool
+    resume: bool | None
     progress: bool | None
 
 
@@ -89,24 +108,45 @@ def _warn_of_integers(program: Program, losses: Values) -> None:
 
 
 class Fitting:
+    """One call of `fit`. Callbacks find it through `running`."""
+
     def __init__(self, program: Program, runner: Runner, request: Request) -> None:
-        before = progress_of(program)
-        optimizer = before.optimizer if request.optimizer is None else request.optimizer
-        if not isinstance(optimizer, Optimizer):
-            raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
-        _check(request)
         self._program, self._runner, self._request = program, runner, request
-        is_resumed = request.resume and type(optimizer) is type(before.optimizer)
-        first = before._replace(optimizer=optimizer) if is_resumed else Progress(optimizer)
-        self._clip_norm = first.clip_norm if request.clip_norm == "last" else request.clip_norm
-        self._first: Progress | None = first._replace(clip_norm=self._clip_norm)
+        self._first: Progress | None = self._starting_point()
         """What the first step starts from. Until that step is whole, the graph keeps its own."""
+        _check(request)
         _warn_of_integers(program, request.losses)
         self._weights = self._trainable()
         if not self._plan().weights and not program.updates:
             raise GraphError(
                 "the loss depends on no trainable variable, so there is nothing to train"
             )
+        self._evaluation = Evaluation(runner, request.losses)
+        self._sample: list[Feeds] = []
+        self.judging = self._judging_batches()
+        """The batches whose loss tells which weights are better."""
+        self._judged: tuple[object, float] = None, math.nan
+        self.lowest: dict[Watcher, float] = {}
+        """The loss that each of these callbacks wants beaten."""
+        self.endings: dict[object, Callable[[], None]] = {}
+        """What each callback does after the last epoch, whichever of them made it the last."""
+
+    def _starting_point(self) -> Progress:
+        request = self._request
+        first = starting_point(progress_of(self._program), request.optimizer, request.resume)
+        if isinstance(request.clip_norm, numbers.Real):
+            first = first._replace(clip_norm=float(request.clip_norm))
+        elif request.clip_norm is None:
+            first = first._replace(clip_norm=None)
+        is_same_loss = set(request.losses) == set(self._program.losses)
+        return first if is_same_loss else first._replace(bests={}, is_in_callbacks=False)
+
+    def _judging_batches(self) -> Iterable[Feeds]:
+        batches, validation = self._request.batches, self._request.validation
+        if validation is None:
+            return batches if isinstance(batches, Sequence) else self._sample
+        is_read_again = self._request.callbacks and isinstance(validation, Iterator)
+        return list(validation) if is_read_again else validation
 
     def _trainable(self) -> Values:
         return tuple(variable for variable in self._program.named() if variable.trainable)
@@ -116,10 +156,22 @@ class Fitting:
         return self._runner.plan(StepPlan, *request)
 
     def run(self) -> History:
-        request = self._request
+        token = _RUNNING.set(self)
+        try:
+            history = self._epochs()
+            for ending in self.endings.values():
+                ending()
+        finally:
+            _RUNNING.reset(token)
+        change_progress(self._program, bests={})
+        return history
+
+    def _epochs(self) -> History:
+        request, program = self._request, self._program
         history = History(request.epochs)
         validated: list[float] = []
         history.validation_losses = validated
+        self._catch_up()
         with Bar(request.progress, request.epochs, request.batches) as bar:
             for epoch in range(1, request.epochs + 1):
                 self._weights = self._trainable()  # a callback may have frozen some
@@ -132,18 +184,34 @@ class Fitting:
                             f"{error} at batch {len(losses) + 1} of epoch {epoch}; "
                             "the variables are as they were before that batch"
                         ) from None
+                    is_sampled = request.callbacks and epoch == 1 and len(losses) <= _SAMPLED
+                    if is_sampled and self.judging is self._sample:
+                        fed = self._runner.fed(feeds)  # a loader may reuse its buffers
+                        self._sample.append({key: copy.copy(fed[key]) for key in fed})
                     bar.show(epoch, losses, validated)
-                history.append(_mean(losses, "batches", epoch))
+                if not losses:
+                    raise GraphError(f"batches is empty in epoch {epoch}")
+                history.append(sum(losses) / len(losses))
                 history.batch_losses += losses
-                self._count_epoch()
+                change_progress(program, epoch=progress_of(program).epoch + 1, is_in_callbacks=True)
                 if request.validation is not None:
-                    found = list(map(self._loss, request.validation))
-                    validated.append(_mean(found, "validation", epoch))
+                    validated.append(self.loss())
                 bar.show(epoch, losses, validated, is_due=True)
-                answers = [callback(self._program.graph, history) for callback in request.callbacks]
+                answers = [callback(program.graph, history) for callback in request.callbacks]
+                change_progress(program, is_in_callbacks=False)
                 if any(answer is True or answer is np.True_ for answer in answers):
                     break
         return history
+
+    def _catch_up(self) -> None:
+        """A graph that one callback stored has an epoch that later ones have not seen."""
+        assert self._first is not None
+        if self._first.is_in_callbacks and self.judging is not self._sample:
+            for callback in self._request.callbacks:
+                if isinstance(callback, Watcher):
+                    callback.watch(self._program.graph)
+            self._first = self._starting_point()
+        self._first = self._first._replace(is_in_callbacks=False)
 
     def _step(self, feeds: Feeds) -> float:
         program, plan, count = self._program, self._plan(), len(self._request.losses)
@@ -151,8 +219,9 @@ class Fitting:
         loss, middle = steps.total(results[:count]), count + len(plan.weights)
         if not math.isfinite(loss):
             raise NotFinite(f"the loss is {loss}")
+        clip_norm = (self._first or progress_of(program)).clip_norm
         with np.errstate(over="ignore", invalid="ignore"):  # whatever is not finite is refused
-            found = steps.checked_gradients(plan.weights, results[count:middle], self._clip_norm)
+            found = steps.checked_gradients(plan.weights, results[count:middle], clip_norm)
             gradients = dict(zip(plan.weights, found, strict=True))
             updates = list(zip(plan.targets, results[middle:], strict=True))
             with program.lock:
@@ -161,18 +230,29 @@ class Fitting:
                 program.losses, self._first = self._request.losses, None
         return loss
 
-    def _count_epoch(self) -> None:
-        with self._program.lock:
-            progress = progress_of(self._program)
-            counted = progress._replace(epoch=progress.epoch + 1)
-            self._program.state = self._program.state._replace(progress=counted)
+    def loss(self, others: Mapping[Variable, Array] | None = None) -> float:
+        """The loss on the judging batches: of the graph as it is, or with other weights.
 
-    def _loss(self, feeds: Feeds) -> float:
-        plan = self._runner.plan(Plan, self._request.losses)
-        return steps.total(plan.run(self._runner.fed(feeds)))
+        An epoch's own mean cannot tell how good its weights are, since each of its losses was
+        taken before a step.
+        """
+        arrays = self._program.state.arrays
+        if others is None and self._judged[0] is arrays:
+            return self._judged[1]
+        loss = self._evaluation.loss(self.judging, {**arrays, **(others or {})})
+        if loss is None:
+            raise GraphError(f"validation is empty in epoch {progress_of(self._program).epoch}")
+        if others is None:
+            self._judged = arrays, loss
+        return loss
 
 
-def _mean(losses: Sequence[float], name: str, epoch: int) -> float:
-    if not losses:
-        raise GraphError(f"{name} is empty in epoch {epoch}")
-    return sum(losses) / len(losses)
+_RUNNING = contextvars.ContextVar[Fitting]("fitting")
+
+
+def running() -> Fitting:
+    """The fit whose callbacks are being called."""
+    fitting = _RUNNING.get(None)
+    if fitting is None:
+        raise GraphError("a callback works only within fit; pass it in callbacks")
+    return fitting

@@ -15,7 +15,7 @@ from ..core.stock import stock
 from ..errors import GraphError
 from ..values.types import Array
 from .schedules import Setting, value_of
-from .settings import check_number
+from .settings import check_number, drop_numpy_types
 
 State = dict[str, Array]
 
@@ -54,6 +54,7 @@ class Updater(Optimizer):
     """Whether the update is added to the variable."""
 
     def __post_init__(self) -> None:
+        drop_numpy_types(self)
         for name in (*_SCHEDULED, *_SHARES, "epsilon"):
             value = getattr(self, name, 0)
             if not (name in _SCHEDULED and callable(value)):

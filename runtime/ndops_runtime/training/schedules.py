@@ -1,4 +1,4 @@
-"""Settings that change as training goes on. All but the cosine are ND4J's, with its formulas."""
+"""Settings that change as training goes on. Most are ND4J's, with its formulas."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ import bisect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from ..errors import GraphError
-from .settings import check_count, check_number
+from .settings import check_count, check_number, drop_numpy_types
 
 Setting: TypeAlias = float | Callable[[int], float]
 """A number, a schedule, or any function of the step's number."""
@@ -30,6 +30,7 @@ class Schedule(abc.ABC):
     per: Literal["step", "epoch"] = "step"
 
     def __post_init__(self) -> None:
+        drop_numpy_types(self)
         if self.per not in ("step", "epoch"):
             raise GraphError(f"per must be 'step' or 'epoch', not {self.per!r}")
 
@@ -98,19 +99,35 @@ class InverseSchedule(Schedule):
 
 @dataclass(frozen=True)
 class PolySchedule(Schedule):
-    """`initial * (1 + n / steps) ** power`, and 0 from `steps` on. It falls if `power` < 0."""
+    """`initial * (1 - n / steps) ** power`, and 0 from `steps` on.
+
+    A negative power has ND4J's formula, `initial * (1 + n / steps) ** power`, which falls too.
+    """
 
     initial: float
     power: float
     steps: int
+    _: KW_ONLY
+    rises: bool = False
+    """Whether a positive power has ND4J's formula as well."""
 
     def __post_init__(self) -> None:
         self._check(amounts="initial", reals="power", counts="steps")
+        object.__setattr__(self, "rises", bool(self.rises) and self.power > 0)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """Pickles of formats 1 and 2 lack `rises`, and had ND4J's formula."""
+        vars(self).update({"rises": fields["power"] > 0} | fields)
+
+    @property
+    def is_nd4js(self) -> bool:
+        return self.rises or self.power <= 0
 
     def at(self, count: int) -> float:
-        return (
-            self.initial * math.pow(1 + count / self.steps, self.power) if count < self.steps else 0
-        )
+        if count >= self.steps:
+            return 0
+        share = count / self.steps
+        return self.initial * math.pow(1 + share if self.is_nd4js else 1 - share, self.power)
 
 
 @dataclass(frozen=True)
@@ -142,7 +159,9 @@ class MapSchedule(Schedule):
         for start, value in self.values.items():
             check_count("MapSchedule", "each key", start, least=0)
             check_number("MapSchedule", "each value", value)
-        object.__setattr__(self, "values", dict(sorted(self.values.items())))
+        object.__setattr__(
+            self, "values", {int(start): float(self.values[start]) for start in sorted(self.values)}
+        )
 
     def at(self, count: int) -> float:
         if count in self.values:

@@ -3,6 +3,8 @@
 import math
 import numbers
 
+import numpy as np
+
 from ..errors import GraphError
 
 
@@ -20,6 +22,13 @@ def check_number(
         raise GraphError(
             f"{owner}: {name} must be a finite number{' and'.join(bounds)}, not {value!r}"
         )
+
+
+def drop_numpy_types(settings: object) -> None:
+    """A file holds Python's numbers, with which float32 settings would not round alike."""
+    for name, value in vars(settings).items():
+        if isinstance(value, np.generic):
+            object.__setattr__(settings, name, value.item())
 
 
 def check_count(owner: str, name: str, value: object, least: int = 1) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,23 +17,9 @@ from ..values import dtypes
 from ..values.arrays import conformed, frozen_copy
 from ..values.types import Array
 from .optimizers import Optimizer, Updater
+from .progress import Progress  # pickles of format 2 look for it here
 
 _BLOCK = 2**15  # elements
-
-
-class Progress(NamedTuple):
-    """How far a graph's training has come. It travels with the graph."""
-
-    optimizer: Optimizer | None = None
-    iteration: int = 0
-    epoch: int = 0
-    states: Mapping[Variable, dict[str, Array]] = {}
-    clip_norm: float | None = None
-
-
-def progress_of(program: Program) -> Progress:
-    progress = program.state.progress
-    return progress if isinstance(progress, Progress) else Progress()
 
 
 class NotFinite(GraphError):
@@ -132,6 +117,14 @@ def _step_by_blocks(
     return following, dict(zip(state, moments, strict=True))
 
 
+def _with_master(weight: Array, master: Array | None) -> Array:
+    """A weight in full precision. Elements that were set since the last step have no master."""
+    if master is None:
+        return _widened(weight)
+    is_current = master.astype(weight.dtype) == weight
+    return master if is_current.all() else np.where(is_current, master, _widened(weight))
+
+
 def stepped(
     before: State,
     progress: Progress,
@@ -143,23 +136,28 @@ def stepped(
     assert optimizer is not None
     if isinstance(optimizer, Updater):
         optimizer = optimizer.at(iteration, progress.epoch)
-    arrays, states = {}, dict(progress.states)
+    arrays, states, masters = {}, dict(progress.states), dict(progress.masters)
     for weight, gradient in gradients.items():
-        value = _widened(before.arrays[weight])
+        value = _with_master(before.arrays[weight], masters.get(weight))
         state = states.get(weight) or optimizer.initial_state(gradient)
         step = _step_by_blocks if gradient.size > 2 * _BLOCK and _is_ours(optimizer) else _step
         following, states[weight] = step(optimizer, iteration, value, gradient, state)
-        arrays[weight] = np.asarray(following, weight.dtype)
-        if arrays[weight].shape != value.shape:
+        if np.shape(following) != value.shape:
             raise GraphError(f"the optimizer's update does not have the shape of {weight!r}")
-        arrays[weight].flags.writeable = False
+        arrays[weight] = np.asarray(following, weight.dtype)
+        if dtypes.is_half(weight.dtype):
+            masters[weight] = np.asarray(following, np.float32)
     for target, value in updates:
         if value is not ABSENT:
             subject = f"the update of {target.name!r}"
             arrays[target] = frozen_copy(conformed(value, target.spec, subject), subject)
     for variable, array in arrays.items():
-        is_suspect = dtypes.is_float(array.dtype) and not _is_finite(_widened(array))
-        if is_suspect and (np.isfinite(before.arrays[variable]) & ~np.isfinite(array)).any():
-            raise NotFinite(f"the next value of {variable.name!r} is not finite")
-    after = progress._replace(iteration=iteration + 1, states=states)
+        if dtypes.is_float(array.dtype) and not _is_finite(_widened(array)):
+            was_finite = np.isfinite(before.arrays[variable])
+            if (was_finite & ~np.isfinite(array)).any():
+                raise NotFinite(f"the next value of {variable.name!r} is not finite")
+            if variable in gradients:  # decay would turn a mask's infinities into NaN
+                arrays[variable] = np.where(was_finite, array, before.arrays[variable])
+        arrays[variable].flags.writeable = False
+    after = progress._replace(iteration=iteration + 1, states=states, masters=masters)
     return State(before.arrays | arrays, after)

@@ -11,6 +11,7 @@ from ..errors import GraphError
 from ..values import dtypes
 from ..values.arrays import conformed, frozen_copy
 from ..values.specs import fits, same_kind, with_shape
+from ..values.types import Array
 
 
 def _let_change(variable: Variable) -> None:
@@ -61,7 +62,8 @@ def add_update(target: Variable, value: object) -> None:
         program.updates += ((target, new),)
 
 
-def copy_weights(program: Program, other: Program) -> None:
+def namesakes(program: Program, other: Program) -> dict[Variable, Array]:
+    """For each weight of `program`, the value of that name in `other`."""
     source, values, mismatches = other.state.arrays, {}, []
     updated = {target for target, _ in program.updates}
     for weight in program.named():
@@ -82,5 +84,10 @@ def copy_weights(program: Program, other: Program) -> None:
         raise GraphError(
             "\n  ".join(["no weight was copied, since these do not match:", *mismatches])
         )
+    return values
+
+
+def copy_weights(program: Program, other: Program) -> None:
+    values = namesakes(program, other)
     with program.lock:
         program.state = program.state._replace(arrays=program.state.arrays | values)

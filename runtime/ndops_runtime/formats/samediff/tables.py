@@ -32,7 +32,7 @@ _LAYOUTS = {
     "Graph": "id:i8 variables:[Variable] nodes:[Node] outputs:[Pair] configuration:Configuration "
     "placeholders:[str] lossVariables:[str] trainingConfig:str updaterState:[UpdaterState] "
     + "unused:skip " * 6
-    + "ndops:str",  # Java reads no field this late
+    + "ndops:str ndopsTraining:str ndopsArrays:[Weights]",  # Java reads no field this late
     "Variable": "id:Pair name:str dtype:i1 shape:[i8] ndarray:Weights device:i4 variabletype:i1 "
     "controlDeps:[str] controlDepForOp:[str] controlDepsForVar:[str]",
     "Node": "id:i4 name:str opType:i1 opNum:i8 properties:[Property] input:[i4] "

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import warnings
 from collections.abc import Mapping
 
 from ...core.variable import Variable
 from ...errors import BAD_CALL
 from ...training.optimizers import Updater
-from ...training.steps import Progress, progress_of
+from ...training.progress import Progress, progress_of
 from ..model import Model
 from .arrays import read_array, write_array
 from .tables import Record
-from .training_json import JavaConfig, Json, from_own_json, is_own, own_json, read_optimizer
+from .training_json import (
+    JavaConfig,
+    Json,
+    from_own_json,
+    is_data,
+    is_own,
+    own_json,
+    read_optimizer,
+)
+from .training_record import read_record, record_fields
 
 _NAME_LISTS = [f"dataSet{role}Mapping" for role in ("Feature", "Label", "FeatureMask", "LabelMask")]
 
@@ -26,12 +33,16 @@ def _progress_in(config: Json) -> Progress:
     except (*BAD_CALL, KeyError):
         optimizer = None  # the config is kept all the same, and `fit` asks for an optimizer
     counts = int(config.get("iterationCount", 0)), int(config.get("epochCount", 0))
-    return Progress(optimizer, *counts, clip_norm=config.get("ndopsClipNorm"))
+    return Progress(optimizer, *counts)
 
 
 def read_training(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
-    if not record.get("trainingConfig"):
-        return
+    if record.get("trainingConfig"):
+        _read_config(model, record, variables)
+    read_record(model.program, record, variables)
+
+
+def _read_config(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
     program, config, states = model.program, json.loads(record["trainingConfig"]), {}
     for entry in record.get("updaterState", ()):
         weight = variables[entry["paramName"]]
@@ -50,10 +61,14 @@ def training_troubles(model: Model) -> list[str]:
     """Why Java would not train the file as ndops does."""
     program, optimizer = model.program, progress_of(model.program).optimizer
     troubles = []
-    if isinstance(optimizer, Updater) and is_own(optimizer):
-        with contextlib.suppress(TypeError):  # a setting that is code has its own warning
-            own_json(optimizer)
-            troubles += JavaConfig(optimizer).troubles
+    if progress_of(program).awaited or not is_data(optimizer):
+        lack = "gets the settings that it has now" if is_own(optimizer) else "gets no optimizer"
+        troubles.append(
+            f"the optimizer has code of your own, so Java {lack}; "
+            "to resume in ndops, pass it to fit again"
+        )
+    elif isinstance(optimizer, Updater):
+        troubles += JavaConfig(optimizer).troubles
     if progress_of(program).clip_norm is not None:
         troubles.append("Java does not clip gradients, so it trains without clip_norm")
     if program.losses and program.training is not None and program.training.uses:
@@ -82,9 +97,12 @@ def _kept_config(model: Model) -> str | None:
 
 
 def training_fields(model: Model) -> Record:
+    fields = _javas_fields(model)
+    return fields | record_fields(model.program, has_config=bool(fields))
+
+
+def _javas_fields(model: Model) -> Record:
     progress, kept = progress_of(model.program), _kept_config(model)
-    if kept is None and progress.optimizer is None:
-        return {}
     is_unchanged = kept and _progress_in(json.loads(kept))[:3] == progress[:3]
     text = kept if is_unchanged else _config_text(model, progress, kept)
     if text is None:
@@ -103,31 +121,18 @@ def training_fields(model: Model) -> Record:
 def _config_text(model: Model, progress: Progress, kept: str | None) -> str | None:
     optimizer = progress.optimizer
     if not isinstance(optimizer, Updater) or not is_own(optimizer):
-        warnings.warn(
-            f"the optimizer {type(optimizer).__name__} is not saved, since ND4J has none like it",
-            stacklevel=5,
-        )
         return None
-    try:
-        own = own_json(optimizer)
-    except TypeError as error:
-        warnings.warn(
-            f"the optimizer is saved with the settings that it has now, since {error}; "
-            "to resume, pass it to fit again",
-            stacklevel=5,
-        )
-        optimizer = optimizer.at(progress.iteration, progress.epoch)
-        own = own_json(optimizer)
+    if not is_data(optimizer):
+        optimizer = optimizer.at(max(progress.iteration - 1, 0), max(progress.epoch - 1, 0))
     inputs = [value.name for value in model.program.named() if value.kind == "placeholder"]
     # Java feeds a MultiDataSet's features to these in order; which are labels, we cannot know.
     fresh = {"dataSetFeatureMapping": inputs, "dataSetLabelMapping": []}
     changes = {
         **JavaConfig(optimizer).fields,
-        "ndops": own,
+        "ndops": own_json(optimizer),
         "lossVariables": [loss.name for loss in model.program.losses],
         "iterationCount": progress.iteration,
         "epochCount": progress.epoch,
-        **({} if progress.clip_norm is None else {"ndopsClipNorm": progress.clip_norm}),
     }
     config = (json.loads(kept) if kept else fresh) | changes
     return json.dumps(config, default=lambda number: number.item())

@@ -35,6 +35,8 @@ _COEFFICIENTS = {
     "L2Regularization": ("l2", "l2"),
     "WeightDecay": ("weight_decay", "coeff"),
 }
+# What a file means where it does not say: Java's files and formats 1 and 2 never do.
+_UNSAID = {"PolySchedule": {"rises": True}}
 _LONGEST_TABLE = 20_000
 _OWN = {
     name: cls
@@ -53,16 +55,23 @@ def is_own(value: object) -> bool:
     return _OWN.get(type(value).__name__) is type(value)
 
 
+def is_data(value: object) -> bool:
+    """Whether an optimizer or a setting is free of the user's code, so that a file can hold it."""
+    if is_own(value):
+        return all(map(is_data, vars(value).values()))
+    return not callable(value) and not isinstance(value, optimizers.Optimizer)
+
+
 def own_json(value: Any) -> Any:
-    """All of an optimizer or a schedule. Raises TypeError at a function of the user's."""
+    """All of an optimizer or a schedule that `is_data`."""
     if is_own(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if isinstance(value, schedules.PolySchedule) and value.is_nd4js:
+            del fields["rises"]
         return {
             "class": type(value).__name__,
             **{name: own_json(one) for name, one in fields.items()},
         }
-    if callable(value):
-        raise TypeError(f"its schedule {getattr(value, '__name__', type(value).__name__)} is code")
     return value
 
 
@@ -71,9 +80,8 @@ def from_own_json(value: Any) -> Any:
         return value
     if "class" not in value:
         return {int(start): number for start, number in value.items()}
-    return _OWN[value["class"]](
-        **{name: from_own_json(one) for name, one in value.items() if name != "class"}
-    )
+    fields = {name: from_own_json(one) for name, one in value.items() if name != "class"}
+    return _OWN[value["class"]](**_UNSAID.get(value["class"], {}) | fields)
 
 
 def read_schedule(json: Json) -> Setting:
@@ -84,7 +92,7 @@ def read_schedule(json: Json) -> Setting:
         return schedules.RampSchedule(read_schedule(json["baseSchedule"]), json["numIter"])
     values = (from_own_json(json[key]) for key in _SCHEDULE_KEYS[name].split())
     schedule: Schedule = getattr(schedules, name)(
-        *values, per="epoch" if json["scheduleType"] == "EPOCH" else "step"
+        *values, per="epoch" if json["scheduleType"] == "EPOCH" else "step", **_UNSAID.get(name, {})
     )
     return schedule
 
@@ -140,7 +148,8 @@ class JavaConfig:
     def _schedule(self, field: str, setting: Setting) -> Json:
         if not callable(setting):
             return {"@class": f"{_SCHEDULES}FixedSchedule", "value": setting}
-        if not is_own(setting) or type(setting).__name__ not in _SCHEDULE_KEYS:
+        is_javas = is_own(setting) and type(setting).__name__ in _SCHEDULE_KEYS
+        if not is_javas or (isinstance(setting, schedules.PolySchedule) and not setting.is_nd4js):
             setting = self._table(field, setting)
         assert isinstance(setting, Schedule)
         name = type(setting).__name__
@@ -152,7 +161,7 @@ class JavaConfig:
         }
 
     def _table(self, field: str, setting: Setting) -> Schedule:
-        """Java loads no ramp and has no cosine, but it can look each value up."""
+        """Java loads no ramp, and has no cosine and no such decay, but it can look values up."""
         per = setting.per if isinstance(setting, Schedule) else "step"
         end = _end_of(setting, per)
         last = _LONGEST_TABLE if end is None else end

@@ -1,0 +1,64 @@
+"""What resuming needs and Java's training config has no place for, in two fields of our own."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...core.program import Program
+from ...core.variable import Variable
+from ...errors import GraphError
+from ...training.progress import Progress, as_lists, from_lists, progress_of
+from ...training.resuming import description
+from ...values import convert, dtypes
+from .arrays import read_array, restored, storable, write_array
+from .tables import Record
+from .training_json import is_data
+
+_IN_CONFIG = ("iteration", "epoch", "states")
+
+
+def record_fields(program: Program, has_config: bool) -> Record:
+    progress = progress_of(program)
+    if progress.optimizer is not None and not is_data(progress.optimizer):
+        progress = progress._replace(awaited=description(progress.optimizer, progress))
+    fields, plain = as_lists(progress, program.state.arrays), as_lists(Progress(), {})
+    left_out = ("optimizer", *(_IN_CONFIG if has_config else ()))
+    fields = {
+        key: fields[key] for key in fields if key not in left_out and fields[key] != plain[key]
+    }
+    arrays: list[Record] = []
+    places: dict[int, int] = {}
+
+    def encoded(value: object) -> object:
+        if isinstance(value, Variable):
+            return {"ndops:variable": value.name}
+        if not isinstance(value, (np.ndarray, np.generic)):
+            raise TypeError(f"it holds {convert.describe(value)}, which is no array")
+        if places.setdefault(id(value), len(arrays)) == len(arrays):
+            arrays.append(write_array(storable(np.asarray(value))))
+        return {"ndops:array": places[id(value)], "dtype": dtypes.name_of(value.dtype)}
+
+    try:
+        text = json.dumps(fields, default=encoded)
+    except (TypeError, ValueError) as error:
+        raise GraphError(f"cannot save the optimizer's state: {error}") from None
+    return {"ndopsTraining": text, "ndopsArrays": arrays} if fields else {}
+
+
+def read_record(program: Program, record: Record, variables: Mapping[str, Variable]) -> None:
+    if "ndopsTraining" not in record:
+        return
+    arrays = [read_array(array, is_trusted=True) for array in record.get("ndopsArrays", ())]
+
+    def decoded(value: dict[str, Any]) -> object:
+        if "ndops:array" in value:
+            return restored(arrays[value["ndops:array"]], convert.dtype(value["dtype"]))
+        return variables[value["ndops:variable"]] if "ndops:variable" in value else value
+
+    fields = as_lists(progress_of(program), {})
+    fields |= json.loads(record["ndopsTraining"], object_hook=decoded)
+    program.state = program.state._replace(progress=from_lists(fields, program.state.arrays))

@@ -1,0 +1,187 @@
+"""The loss of many batches, as if they were one.
+
+The mean of the batches' losses would depend on how the data are cut. So a loss is taken apart
+into its totals, which are the single numbers that it computes from whole tensors, and the
+arithmetic that follows. Each total is combined over the batches, and the arithmetic is done once.
+For `sqrt(errors.sum() / mask.sum())`, both sums run over all the data.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ..core import calls
+from ..core import op as ops
+from ..core.nodes import Node, in_order
+from ..core.program import Program
+from ..core.stock import stock
+from ..core.variable import Variable, mapped
+from ..errors import GraphError, OpError
+from ..execution.plan import Plan
+from ..execution.runner import Feeds, Runner, Values
+from ..optimizing.matching import is_plain
+from ..transforms.definitions import expanded
+from ..transforms.pruning import needs
+from ..values import dtypes
+from ..values.types import Array
+from .steps import total
+
+Fed = Mapping[Variable, Array]
+
+_FIRST_DRAW = 2**62
+"""Every evaluation makes the same draws, which are none of training's."""
+
+
+def _is_arithmetic(node: Node) -> bool:
+    return is_plain(node) and all(value.spec.size == 1 for value in (*node.inputs, *node.outputs))
+
+
+def _maker(value: Variable) -> type | None:
+    return type(value.node.call) if value.node and is_plain(value.node) else None
+
+
+def _opened(loss: Variable) -> Variable:
+    """The definition of one of the catalogue's losses, which shows what its mean divides by."""
+    node = loss.node
+    if node is None or not is_plain(node) or loss.spec.size != 1 or len(node.outputs) != 1:
+        return loss
+    arguments = ops.arguments_of(node.call)
+    has_ranks = all(value.ndim is not None for value in node.inputs)
+    is_weighted = {"reduction", "weights"} <= arguments.keys()
+    return (
+        expanded(node.call)[0]
+        if is_weighted and has_ranks and node.call.descriptor.definition
+        else loss
+    )
+
+
+class _TotalsPlan(Plan):
+    """Gives the losses, their totals, and the number of terms in each total that is a mean."""
+
+    def __init__(self, program: Program, losses: Values) -> None:
+        block = program.top.scratch()
+        self.definitions: dict[Variable, Variable] = {}
+
+        def sources(value: Variable) -> Sequence[Variable]:
+            if value not in self.definitions:
+                self.definitions[value] = _opened(value)
+            if self.definitions[value] is not value:
+                return [self.definitions[value]]
+            return value.node.inputs if value.node and _is_arithmetic(value.node) else ()
+
+        with program.inside(block), program.hiding():
+            values = in_order(losses, sources)
+            self.following = list(filter(sources, values))
+            self.totals = [value for value in values if not sources(value)]
+            averaged = {
+                value: ops.arguments_of(value.node.call)["x"]
+                for value in self.totals
+                if value.node and _maker(value) is stock.ops.ReduceMean
+            }
+            counts = {
+                mean: stock.base.size(terms)
+                for mean, terms in averaged.items()
+                if terms.spec.size is None
+            }
+        self.counted = list(counts)
+        fed = (value for value in needs(losses).values if value.kind == "placeholder")
+        self.batch_axes = {
+            value: 0 if value.shape is None else value.shape.index(None)
+            for value in sorted(fed, key=lambda value: value.serial)
+            if value.spec.size is None and None in (value.shape or [None])
+        }
+        """The first free axis of each input that has one."""
+        super().__init__(program, [*losses, *self.totals, *counts.values()], block)
+
+
+class Evaluation:
+    def __init__(self, runner: Runner, losses: Values) -> None:
+        self._runner, self._losses = runner, losses
+        self._is_sum: dict[Variable, bool] = {}
+
+    def loss(self, batches: Iterable[Feeds], arrays: Fed) -> float | None:
+        """With these weights, and with `g.training` False. None if there is no batch."""
+        plan, count = self._runner.plan(_TotalsPlan, self._losses), len(self._losses)
+        losses: list[float] = []
+        found: dict[Variable, list[tuple[float, int]]] = {value: [] for value in plan.totals}
+        rows = 0
+        for fed in map(self._runner.fed, batches):
+            results = plan.run(fed, arrays=arrays, draw=_FIRST_DRAW + len(losses))
+            losses.append(total(results[:count]))
+            numbers = {
+                value: total([one])
+                for value, one in zip(plan.totals, results[count:], strict=False)
+            }
+            sizes = dict(zip(plan.counted, results[count + len(numbers) :], strict=True))
+            axes = {
+                value: axis for value, axis in plan.batch_axes.items() if np.ndim(fed[value]) > axis
+            }
+            length = next((np.shape(fed[value])[axis] for value, axis in axes.items()), 0)
+            rows += length
+            for value, number in numbers.items():
+                found[value].append((number, int(sizes.get(value, length))))
+            self._find_sums(plan, fed, axes, arrays, numbers)
+        if len(losses) < 2 or not rows:  # inputs of fixed sizes could never be one batch
+            return sum(losses) / len(losses) if losses else None
+        return self._finished(plan, {value: self._combined(value, found[value]) for value in found})
+
+    def _find_sums(
+        self,
+        plan: _TotalsPlan,
+        fed: Fed,
+        axes: Mapping[Variable, int],
+        arrays: Fed,
+        numbers: Mapping[Variable, float],
+    ) -> None:
+        """A sum over the batch doubles if each example is fed twice, however it is computed."""
+        unknown = [
+            value
+            for value, number in numbers.items()
+            if value not in self._is_sum and value.node and number and math.isfinite(number)
+        ]
+        if not unknown or not axes:
+            return
+        twice = {value: np.concatenate([fed[value]] * 2, axis) for value, axis in axes.items()}
+        try:
+            results = plan.run({**fed, **twice}, arrays=arrays, draw=_FIRST_DRAW)
+        except (OpError, GraphError):  # those axes are not the batch's
+            self._is_sum |= dict.fromkeys(unknown, False)
+            return
+        doubled = dict(zip(plan.totals, results[len(self._losses) :], strict=False))
+        self._is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
+
+    def _combined(self, value: Variable, found: Sequence[tuple[float, int]]) -> float:
+        """`found` has the total's number in each batch, and how many terms that stands for."""
+        numbers = [number for number, count in found if count] or [math.nan]
+        if self._is_sum.get(value):
+            return sum(numbers)
+        if _maker(value) in (stock.ops.ReduceMax, stock.ops.ReduceMin):
+            return float((np.max if _maker(value) is stock.ops.ReduceMax else np.min)(numbers))
+        if len(set(numbers)) == 1:
+            return numbers[0]
+        counts = [count for _, count in found if count]
+        return float(np.dot(numbers, counts) / sum(counts))
+
+    def _finished(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
+        """Do the arithmetic that follows the totals. Floats are wide, since sums have grown."""
+        known = {
+            value: np.full(
+                value.shape if value.shape is not None and value.spec.size == 1 else (),
+                number,
+                np.float64 if dtypes.is_float(value.dtype) else value.dtype,
+            )
+            for value, number in totals.items()
+        }
+        for value in plan.following:
+            if plan.definitions[value] is not value:
+                known[value] = known[plan.definitions[value]]
+            elif value.node is not None:
+                call = value.node.call
+                results = calls.execute(
+                    call.replace(**mapped(ops.arguments_of(call), known.__getitem__))
+                )
+                known.update(zip(value.node.outputs, results, strict=True))
+        return total([known[loss] for loss in self._losses])

@@ -1,0 +1,83 @@
+"""Decide whether a `fit` goes on from the last one, or starts afresh."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import GraphError
+from .optimizers import Optimizer, Updater
+from .progress import Progress
+from .schedules import RampSchedule, Schedule, value_of
+
+
+def description(optimizer: Optimizer, progress: Progress) -> dict[str, Any]:
+    """JSON that is equal for equal optimizers, even in another process.
+
+    Code cannot be compared, so a schedule of the user's is known by values that it gave in the
+    steps so far. Other attributes than plain settings are known by their type alone.
+    """
+    last_step, last_epoch = max(progress.iteration - 1, 0), max(progress.epoch - 1, 0)
+    moments = [(0, 0), (last_step // 2, last_epoch // 2), (last_step, last_epoch)]
+
+    def settings(owner: object) -> dict[str, Any]:
+        has_schedules = isinstance(owner, (Updater, RampSchedule))
+        fields = getattr(owner, "__dataclass_fields__", ()) if has_schedules else ()
+        attributes = getattr(owner, "__dict__", {}).items()
+        return {
+            "class": type(owner).__name__,
+            "settings": {name: setting(value, name in fields) for name, value in attributes},
+        }
+
+    def setting(value: Any, is_scheduled: bool = False) -> object:
+        if isinstance(value, Optimizer):
+            return settings(value)
+        if type(value).__module__ == Schedule.__module__:
+            table = getattr(value, "values", {})
+            return settings(value) | {"table": [list(map(float, row)) for row in table.items()]}
+        if isinstance(value, Schedule) or (is_scheduled and callable(value)):
+            return [float(value_of(value, *moment)) for moment in moments]
+        if isinstance(value, tuple):
+            return list(map(setting, value))
+        if isinstance(value, np.generic):
+            value = value.item()
+        is_plain = value is None or isinstance(value, (int, float, str))
+        return value if is_plain else type(value).__name__
+
+    return settings(optimizer)
+
+
+def _is_same(optimizer: Optimizer | None, before: Progress) -> bool:
+    """Whether `fit` was given no optimizer, or one that equals the last."""
+    if optimizer is None or (optimizer is before.optimizer and not before.awaited):
+        return True
+    last = before.awaited or (before.optimizer and description(before.optimizer, before))
+    return description(optimizer, before) == last
+
+
+def _class_name(progress: Progress) -> str:
+    return str(progress.awaited["class"]) if progress.awaited else type(progress.optimizer).__name__
+
+
+def starting_point(before: Progress, optimizer: Optimizer | None, resume: bool | None) -> Progress:
+    """What the first step of a `fit` starts from. Only an optimizer's own class knows its state."""
+    if optimizer is None and before.awaited:
+        raise GraphError(
+            f"the graph was trained by {_class_name(before)}, with code of your own that its file "
+            "could not hold; to go on, pass that optimizer to fit again"
+        )
+    chosen = before.optimizer if optimizer is None else optimizer
+    if not isinstance(chosen, Optimizer):
+        raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
+    is_kept = _is_same(optimizer, before)
+    if resume is not False and (
+        is_kept or (resume and type(chosen).__name__ == _class_name(before))
+    ):
+        return before._replace(optimizer=chosen, awaited=None)
+    return Progress(
+        chosen,
+        clip_norm=before.clip_norm if is_kept or resume else None,
+        masters=before.masters,
+        earlier_epochs=before.all_epochs,
+    )
