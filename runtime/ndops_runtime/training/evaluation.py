@@ -22,7 +22,7 @@ from ..core.variable import Variable, mapped
 from ..errors import GraphError, OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
-from ..optimizing.matching import is_plain
+from ..optimizing.arguments import is_plain
 from ..transforms.definitions import expanded
 from ..transforms.pruning import needs
 from ..values import dtypes
