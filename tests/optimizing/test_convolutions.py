@@ -77,6 +77,13 @@ def test_what_is_not_finite_stays_in_its_windows(value):
         ops_in_plan(g, {"x": x}, y)
 
 
+def test_round_filters_give_exact_sums():
+    g = Graph()
+    x = np.random.default_rng(0).integers(1, 9, (1, 32, 12, 12)).astype(np.float32)
+    y = cnn.conv_nd(g.placeholder("x", x.shape), np.rint(normal(32, 32, 3, 3) * 9) / 4, padding=1)
+    np.testing.assert_array_equal(*both_ways(g, lambda: y.eval({"x": x})))
+
+
 def test_prepared_filters_follow_their_weights():
     (g, y), feeds = wide_layer(), {"x": normal(1, 32, 8, 8)}
     y = with_batch_norm(y, 40, 1)

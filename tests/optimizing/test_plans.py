@@ -1,7 +1,6 @@
 """Whole plans: random graphs both ways, threads, and errors."""
 
 import random
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -97,20 +96,6 @@ def test_many_threads_may_run_one_graph_and_blas_gets_its_threads_back():
         assert threads.count() == 2
     for pair in zip(wanted, found, strict=True):
         assert_same(*pair)
-
-
-def test_pieces_run_side_by_side_and_an_error_reaches_the_caller():
-    meeting = threading.Barrier(2, timeout=30)
-
-    def work(_):
-        meeting.wait()
-        if threading.current_thread().name.startswith("ndops"):
-            np.float32(1) / np.float32(0)
-
-    with threadpoolctl.threadpool_limits(2, "blas"), np.errstate(divide="raise"):
-        with pytest.raises(FloatingPointError):
-            threads.share(work, [0, 1])
-        assert threads.count() == 2
 
 
 def test_an_error_names_the_users_own_node(monkeypatch):

@@ -1,0 +1,109 @@
+"""Edits of a graph, one for each of its layers, at ten times the layers."""
+
+import gc
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from ndops import Graph, Variable, math, ops
+
+from .measure import Row
+
+_LAYERS = 1000
+_ONE = np.ones(2, np.float32)
+
+
+class Network:
+    """A chain of layers, each with a constant `c<n>`, a weight `w<n>` and a result `y<n>`."""
+
+    def __init__(self, layers: int) -> None:
+        self.graph = graph = Graph()
+        self.layers = range(layers)
+        self.output: Variable = graph.placeholder("x", (2,))
+        shared = graph.constant("shared", _ONE)
+        for at in self.layers:
+            scaled = self.output * graph.constant(f"c{at}", _ONE) + graph.variable(f"w{at}", _ONE)
+            self.output = math.maximum(scaled, shared).rename(f"y{at}")
+
+
+def _with_helper(x: Variable, y: Variable) -> ops.Minimum:
+    return ops.Minimum(-x, y)
+
+
+def set_constants(net: Network) -> None:
+    for at in net.layers:
+        net.graph[f"c{at}"].value = 2 * _ONE
+
+
+def set_weights(net: Network) -> None:
+    for at in net.layers:
+        net.graph.variables[f"w{at}"].value = 2 * _ONE
+
+
+def thaw_and_freeze(net: Network) -> None:
+    for at in net.layers:
+        net.graph[f"c{at}"].trainable = True
+        net.graph[f"w{at}"].trainable = False
+
+
+def add_updates(net: Network) -> None:
+    for at in net.layers:
+        net.graph.update(f"c{at}", net.graph[f"y{at}"])
+
+
+def cut_with_updates(net: Network) -> None:
+    add_updates(net)
+    net.graph.subgraph(net.output)
+
+
+def replace_all_ops(net: Network) -> None:
+    net.graph.replace_op(ops.Maximum, _with_helper)
+
+
+def replace_each_op(net: Network) -> None:
+    for at in net.layers:
+        net.graph.replace_op(f"y{at}", _with_helper)
+
+
+def replace_values(net: Network) -> None:
+    for at in net.layers:
+        net.graph.replace(f"y{at}", net.graph[f"y{at}"] * 2)
+
+
+EDITS: dict[str, Callable[[Network], None]] = {
+    "Setting each constant": set_constants,
+    "Setting each weight, through `g.variables[name]`": set_weights,
+    "Thawing each constant and freezing each weight": thaw_and_freeze,
+    "An update for each constant": add_updates,
+    "Those updates, then `subgraph`": cut_with_updates,
+    "`replace_op` of a class, with helper nodes": replace_all_ops,
+    "`replace_op` of each node, with helper nodes": replace_each_op,
+    "`replace` of each layer's result": replace_values,
+}
+
+
+def _seconds(edit: Callable[[Network], None], layers: int) -> float:
+    """Without the garbage collector, whose rare full passes would fall on one size by chance."""
+    net = Network(layers)
+    gc.collect()
+    gc.disable()
+    start = time.process_time()
+    edit(net)
+    seconds = time.process_time() - start
+    gc.enable()
+    return seconds
+
+
+def rows(rounds: int = 3) -> list[Row]:
+    found = []
+    for work, edit in EDITS.items():
+        runs = [(_seconds(edit, _LAYERS), _seconds(edit, 10 * _LAYERS)) for _ in range(rounds)]
+        small, large = map(min, zip(*runs, strict=True))
+        rival = f"ten times {_LAYERS:,} layers"
+        found.append(Row(f"{work}, {10 * _LAYERS:,} layers", rival, large / small / 10, 1.5))
+    return found
+
+
+if __name__ == "__main__":
+    print(*rows(), sep="\n")
