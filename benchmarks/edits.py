@@ -38,7 +38,7 @@ def set_constants(net: Network) -> None:
 
 def set_weights(net: Network) -> None:
     for at in net.layers:
-        net.graph.variables[f"w{at}"].value = 2 * _ONE
+        net.graph[f"w{at}"].value = 2 * _ONE
 
 
 def thaw_and_freeze(net: Network) -> None:
@@ -67,7 +67,7 @@ def replace_each_op(net: Network) -> None:
 
 
 def replace_values(net: Network) -> None:
-    for at in net.layers:
+    for at in net.layers[:-1]:
         net.graph.replace(f"y{at}", net.graph[f"y{at}"] * 2)
 
 

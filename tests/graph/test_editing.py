@@ -1,11 +1,15 @@
 """replace_op, replace and subgraph."""
 
 import functools
+import itertools
+import random
+import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from benchmarks import edits
 from ndops import Graph, GraphError, base, math, nn, ops, optimizers
 from ndops_runtime.core.verifying import verify
 from tests.support.schemas import scraped
@@ -186,3 +190,77 @@ def test_a_subgraph_drops_the_unneeded_parts_of_a_loop_and_keeps_its_draws():
     part, feeds = graph.subgraph("y"), {"x": np.ones(50)}
     assert [placeholder.name for placeholder in part.placeholders] == ["x"]
     assert_allclose(part.run(feeds, "y")["y"], graph.run(feeds, "y")["y"])
+
+
+def calls_of(edit, layers):
+    net, calls = edits.Network(layers), itertools.count()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        edit(net)
+    finally:
+        sys.setprofile(None)
+    verify(net.graph.__ndops__)
+    return next(calls)
+
+
+@pytest.mark.parametrize("edit", edits.EDITS.values(), ids=lambda edit: edit.__name__)
+def test_an_edit_costs_only_what_it_affects(edit):
+    calls_of(edit, 2)  # loads the modules
+    assert calls_of(edit, 200) < 11 * calls_of(edit, 20)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_edits_keep_the_graph_in_order(seed):
+    draw, g = random.Random(seed), Graph()
+    values = [g.placeholder("x", (2,))]
+    for _ in range(12):
+        values.append(draw.choice(values) + draw.choice(values))
+    for _ in range(12):
+        old, other = draw.choice(values[1:]), draw.choice(values)
+        new = other * 2
+        before = g.summary(), list(g.__ndops__.top.nodes)
+        try:
+            if draw.random() < 0.5:
+                g.replace(old, new)
+            else:
+                g.replace_op(old, lambda x, y, new=new: ops.Add(-x, y * new))
+        except GraphError as error:
+            assert "cycle" in str(error)
+            assert (g.summary(), g.__ndops__.top.nodes) == before
+        verify(g.__ndops__)
+
+
+def test_the_lists_of_a_graph_follow_its_changes():
+    g = Graph()
+    first, fixed = g.variable("a", 1.0), g.constant("c", 1.0)
+    before = g.variables
+    assert g.constants["c"] is fixed and "c" not in before
+    second = g.variable("b", 1.0)
+    fixed.trainable = True
+    first.rename("z")
+    assert g.variables == (first, fixed, second) and before == (first,) and not g.constants
+    assert g.variables["z"] is first and "a" not in g.variables and "b" not in before
+    with pytest.raises(KeyError):
+        before["b"]
+
+
+def test_setting_a_weight_spares_a_state_that_was_read():
+    g = Graph()
+    weight = g.variable("w", 1.0)
+    weight.value = 2
+    arrays = g.__ndops__.state.arrays
+    weight.value = 3
+    assert (arrays[weight], weight.value) == (2, 3)
+
+
+def test_a_subgraph_keeps_just_the_updates_that_need_no_further_feed():
+    g = Graph()
+    x, extra = g.placeholder("x", ()), g.placeholder("extra", ())
+    kept, dropped, guarded = (g.constant(name, np.float32(0)) for name in ("a", "b", "c"))
+    own, mixed = g.cond(x > 0, lambda: (x + 1, extra), lambda: (x, x))
+    g.update(kept, own)
+    g.update(dropped, mixed * 2)
+    g.update(guarded, g.cond(extra > 0, lambda: x, lambda: -x))
+    part = g.subgraph(x + kept + dropped + guarded)
+    assert [target.name for target, _ in part.__ndops__.updates] == ["a"]
+    assert "extra" not in part

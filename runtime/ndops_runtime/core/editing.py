@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import functools
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from numpy.typing import ArrayLike
 
@@ -20,10 +25,12 @@ from ..values.specs import (
 from . import flow
 from . import op as ops
 from .built_in import Cond, While
-from .nodes import Block, Node, upstream
+from .nodes import Block, Node, Position, in_order, position_of, upstream
 from .op import Op
 from .program import Program, inputs_of, specs_of
 from .variable import Variable, held_by, mapped
+
+_moves = itertools.count()
 
 
 def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
@@ -33,21 +40,21 @@ def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
 
 
 class Edit:
-    """Changes by assignment alone, so that a log of the old values can undo them."""
+    """Logs how to undo each change. Its cost is that of the nodes that it affects."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._log: list[tuple[object, str, object]] = []
-        self._touched: set[Node] = set()
+        self._undos: list[Callable[[], object]] = []
+        self._touched = collections.defaultdict[Block, set[Node]](set)
         self._changed: set[Variable] = set()
 
     def _set(self, owner: object, field: str, value: object) -> None:
-        self._log.append((owner, field, getattr(owner, field)))
+        self._undos.append(functools.partial(setattr, owner, field, getattr(owner, field)))
         setattr(owner, field, value)
 
     def undo(self) -> None:
-        for owner, field, value in reversed(self._log):
-            setattr(owner, field, value)
+        while self._undos:
+            self._undos.pop()()
 
     def set_spec(self, variable: Variable, spec: TensorSpec) -> None:
         self._set(variable, "spec", spec)
@@ -59,14 +66,17 @@ class Edit:
             self._set(node, field, value)
         self._relink(node)
 
-    def insert_before(self, node: Node, nodes: Sequence[Node]) -> None:
-        """Move nodes from a scratch block into the graph."""
-        block, at = node.block, node.block.nodes.index(node)
-        self._set(block, "nodes", [*block.nodes[:at], *nodes, *block.nodes[at:]])
-        for moved in nodes:
-            adopt(block, moved)
-            moved.inputs = ()
-            self._relink(moved)
+    def add_nodes(self, block: Block, nodes: Iterable[Node]) -> None:
+        """Move nodes from a scratch block into the graph. Settling puts them before their users."""
+        for node in nodes:
+            adopt(block, node)
+            self._place(node, block.end())
+            node.inputs = ()
+            self._relink(node)
+
+    def _place(self, node: Node, position: Position) -> None:
+        node.block.place(node, position)
+        self._undos.append(functools.partial(node.block.remove, node))
 
     def replace_uses(self, old: Variable, new: Variable, users: Sequence[Node]) -> None:
         """Have these nodes, and the results of `old`'s block, take `new` instead."""
@@ -83,8 +93,7 @@ class Edit:
                 self.set_op(
                     node, op, op if node.call is node.op else substituted(node.call, change)
                 )
-            if block.node is not None:
-                self._relink(block.node)
+            self._touched.setdefault(block, set())
 
         rewire(old.block, users)
         self._set(self._program, "losses", tuple(map(change, self._program.losses)))
@@ -92,28 +101,65 @@ class Edit:
         self._set(self._program, "updates", updates)
 
     def _relink(self, node: Node) -> None:
-        """Bring the node's inputs, and those of the nodes around it, up to date."""
-        self._touched.add(node)
-        before, after = set(node.inputs), inputs_of(node)
-        self._set(node, "inputs", after)
-        for variable in before ^ set(after):
+        """Bring the node's inputs, and their uses, up to date."""
+        self._touched[node.block].add(node)
+        before = set(node.inputs)
+        self._set(node, "inputs", inputs_of(node))
+        for variable in before ^ set(node.inputs):
             if variable.block is node.block:
-                others = [user for user in variable.uses if user is not node]
-                self._set(variable, "uses", others if variable in before else [*others, node])
-        if node.block.node is not None:
-            self._relink(node.block.node)
+                uses = variable.uses
+                change, undo = (
+                    (uses.discard, uses.add) if variable in before else (uses.add, uses.discard)
+                )
+                change(node)
+                self._undos.append(functools.partial(undo, node))
 
-    def settle(self, block: Block) -> None:
-        """Order the nodes anew, and infer again the specs that rest on what has changed."""
-        if self._touched:
-            self._set(block, "nodes", block.nodes)  # logs the order that `sort` replaces
-            block.sort()
-        for node in block.nodes:
-            if node in self._touched or not self._changed.isdisjoint(node.inputs):
-                try:
-                    self._take_specs(node, self._inferred(node))
-                except OpError as error:
-                    raise GraphError(f"node {node.name!r}: {error}") from None
+    def settle(self, top: Block) -> None:
+        """Put the nodes in order, and infer again the specs that rest on what has changed."""
+        around = {outer for block in self._touched for outer in block.outward()}
+        for block in sorted(around, key=lambda block: -block.depth):
+            for node in sorted(self._touched[block], key=position_of):
+                self._hoist_sources(node)
+            if block.node is not None:
+                self._relink(block.node)
+        users = (user for one in self._changed if one.block is top for user in one.uses)
+        self._infer(top, users)
+        self._touched.clear()
+        self._changed.clear()
+
+    def _hoist_sources(self, node: Node) -> None:
+        """Move what the node is computed from to just before it, where that lies after it."""
+        block, position = node.block, node.position
+
+        def late_sources(user: Node) -> Iterator[Node]:
+            sources = (one.node for one in user.inputs if one.node and one.block is block)
+            return (source for source in sources if source.position >= position)
+
+        for source in in_order([node], late_sources)[:-1]:
+            block.remove(source)
+            self._undos.append(functools.partial(block.place, source, source.position))
+            self._place(source, (*position[:-1], next(_moves), math.inf))
+
+    def _infer(self, block: Block, users: Iterable[Node]) -> None:
+        """Go on from these nodes and the block's touched ones, as far as specs change."""
+        seen = {*users, *self._touched[block]}
+        waiting = sorted((node.position, node) for node in seen)
+        while waiting:
+            _, node = heapq.heappop(waiting)
+            try:
+                self._take_specs(node, self._inferred(node))
+            except OpError as error:
+                raise GraphError(f"node {node.name!r}: {error}") from None
+            for output in self._changed.intersection(node.outputs):
+                for user in output.uses - seen:
+                    seen.add(user)
+                    heapq.heappush(waiting, (user.position, user))
+
+    def _infer_within(self, block: Block) -> None:
+        """What a block captures has no uses in it, so its nodes are searched."""
+        self._infer(
+            block, [node for node in block.nodes if not self._changed.isdisjoint(node.inputs)]
+        )
 
     def _inferred(self, node: Node) -> list[TensorSpec]:
         if isinstance(node.op, While):
@@ -124,11 +170,11 @@ class Edit:
                     raise GraphError(f"{parameter!r} would start as {start.spec}")
                 if shape != parameter.shape:
                     self.set_spec(parameter, with_shape(parameter.spec, shape))
-            self.settle(block)
+            self._infer_within(block)
             return flow.loop_specs(node.op["initial"], block)
         if isinstance(node.op, Cond):
             for block in node.blocks:
-                self.settle(block)
+                self._infer_within(block)
             return flow.cond_specs(node.blocks)
         return specs_of(node.op, node.call)
 
@@ -158,16 +204,12 @@ def adopt(block: Block, node: Node) -> None:
 
 @contextlib.contextmanager
 def editing(program: Program) -> Iterator[Edit]:
-    with program.all_or_nothing():
+    edit = Edit(program)
+    with program.all_or_nothing(edit.undo):
         if program.block is not program.top:
             raise GraphError("a graph cannot be edited while a branch or a loop is being built")
-        edit = Edit(program)
-        try:
-            yield edit
-            edit.settle(program.top)
-        except BaseException:
-            edit.undo()
-            raise
+        yield edit
+        edit.settle(program.top)
         program.version += 1
 
 
@@ -180,7 +222,9 @@ def replace(old: Variable, value: object) -> None:
         _check_fit(old, new.spec)
         if not old.block.sees(new):
             raise GraphError(f"{new!r} lies in a branch or loop that {old!r} is outside of")
-        sources = upstream([new])
+        sources = upstream(
+            [new], old.block, min(map(position_of, old.uses), default=old.block.end())
+        )
         _check_no_cycle(old, new, sources)
         edit.replace_uses(old, new, [user for user in old.uses if user not in sources])
 
@@ -216,8 +260,8 @@ def assign(variable: Variable, value: ArrayLike) -> None:
         raise GraphError(f"the {subject} holds no value to set")
     array = frozen_copy(conformed(value, variable.spec, subject), subject)
     with program.lock:
-        if variable in program.state.arrays:
-            program.state = program.state._replace(arrays=program.state.arrays | {variable: array})
+        if variable.spec.value is None:
+            program.set_array(variable, array)
             return
         with program.inside(program.top), editing(program) as edit:
             edit.set_spec(variable, spec_of(array))

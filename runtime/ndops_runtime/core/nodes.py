@@ -8,6 +8,9 @@ one block need not look into others, and a value's `uses` are nodes of its own b
 
 from __future__ import annotations
 
+import bisect
+import math
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -22,6 +25,10 @@ DEEPEST_LOOPS = 18
 """A plan is Python source, which allows 100 levels of indentation and 20 of loops."""
 
 _Item = TypeVar("_Item")
+Position = tuple[float, ...]
+"""Sorts like the nodes of a block. Each ends in infinity, so `(4, 7, inf)` fits just before
+`(4, inf)`, and a node can be moved without numbering the others again."""
+position_of = operator.attrgetter("position")
 
 
 class Origin(NamedTuple):
@@ -41,6 +48,7 @@ class Node:
         "origin",
         "original",
         "outputs",
+        "position",
         "source",
     )
 
@@ -52,6 +60,7 @@ class Node:
         self.block, self.blocks = block, blocks
         self.inputs: tuple[Variable, ...] = ()
         self.outputs: tuple[Variable, ...] = ()
+        self.position: Position = (0, math.inf)
         self.origin: Origin | None = None
         self.original: Node | None = None
         """In a plan's copy of the graph, the user's node that it stands for."""
@@ -115,12 +124,26 @@ class Block:
     def insert(self, node: Node) -> None:
         """Add a node at the end."""
         node.block = self
-        self.nodes.append(node)
+        self.place(node, self.end())
         for variable in node.inputs:
             if variable.block is self:
-                variable.uses.append(node)
+                variable.uses.add(node)
             else:
                 self.capture(variable)
+
+    def end(self) -> Position:
+        return (self.nodes[-1].position[0] + 1 if self.nodes else 0, math.inf)
+
+    def place(self, node: Node, position: Position) -> None:
+        """List the node at a free position."""
+        node.position = position
+        if self.nodes and position < self.nodes[-1].position:
+            bisect.insort(self.nodes, node, key=position_of)
+        else:
+            self.nodes.append(node)
+
+    def remove(self, node: Node) -> None:
+        del self.nodes[bisect.bisect_left(self.nodes, node.position, key=position_of)]
 
     def capture(self, variable: Variable) -> None:
         """List an outer value among the inputs of the nodes that this block lies in."""
@@ -128,7 +151,7 @@ class Block:
         if variable.block is not self and node is not None and variable not in node.inputs:
             node.inputs += (variable,)
             if variable.block is node.block:
-                variable.uses.append(node)
+                variable.uses.add(node)
             node.block.capture(variable)
 
     def sort(self) -> None:
@@ -141,6 +164,8 @@ class Block:
                 if variable.node and variable.block is self
             ),
         )
+        for at, node in enumerate(self.nodes):
+            node.position = (at, math.inf)
 
     def walk(self) -> Iterator[Node]:
         """Its nodes, each after those of its own blocks."""
@@ -150,13 +175,15 @@ class Block:
             yield node
 
 
-def upstream(variables: Iterable[Variable], block: Block | None = None) -> set[Node]:
-    """The nodes that the values are computed from, or only those of one block."""
+def upstream(
+    variables: Iterable[Variable], block: Block | None = None, since: Position = ()
+) -> set[Node]:
+    """The nodes that the values are computed from, or only those of a block from `since` on."""
     found: set[Node] = set()
     waiting = list(variables)
     while waiting:
         node = waiting.pop().node
-        if node is not None and node not in found and block in (None, node.block):
+        if node and node not in found and block in (None, node.block) and node.position >= since:
             found.add(node)
             waiting += node.inputs
     return found

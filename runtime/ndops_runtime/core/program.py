@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
+import os
+import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from types import FrameType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,7 +27,7 @@ from . import scopes
 from .nodes import Block, Node, Origin
 from .op import Op
 from .stock import stock
-from .variable import Kind, Variable, mapped, variables_in
+from .variable import Kind, Variable, Variables, mapped, variables_in
 
 Ref: TypeAlias = str | Variable
 Refs: TypeAlias = Ref | Iterable[Ref]
@@ -46,14 +50,15 @@ class Program:
         self.top = Block()
         self.names: dict[str, Variable] = {}
         """Arrays that were passed to ops, and the runtime's own values, have no entry."""
+        self.by_kind: dict[Kind, Variables] = {}
+        """What `of_kind` gave, until those values change."""
         self.losses: tuple[Variable, ...] = ()
         self.results: tuple[Variable, ...] = ()
         """The outputs that an imported model declares. They stay outputs when a node uses them."""
         self.training: Variable | None = None
         """The hidden constant False, for which a training step takes True."""
-        self.frozen: frozenset[Variable] = frozenset()
-        self.updates: tuple[tuple[Variable, Variable], ...] = ()
-        """Variables and constants that each training step sets, with their next values."""
+        self.frozen: Set[Variable] = set()
+        self.updates = ()
         self.size_names: dict[Variable, tuple[str | None, ...]] = {}
         """A name for some of a value's free sizes."""
         self.size_checked: tuple[Variable, ...] = ()
@@ -75,21 +80,73 @@ class Program:
         self.restored: dict[int, Variable] = {}
         """By serial, for the Variables that were pickled beside the graph."""
         self.lock = threading.RLock()
+        self._undos: list[Callable[[], None]] = []
+        """They take back what the thread that holds the lock has under way."""
+        _programs.add(self)
         # Where and how the thread that holds the lock is adding nodes.
         self.block = self.top
         self.is_hiding = False
         self.blamed: Sequence[Origin | None] = ()
         """Empty while nodes take the calling line. Else it holds their origin, even None."""
 
+    @property
+    def state(self) -> State:
+        """Its arrays stay as they are, whatever is set later."""
+        self._is_state_shared = True
+        return self._state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        self._is_state_shared = True
+        self._state = state
+
+    def array_of(self, variable: Variable) -> Array | None:
+        return self._state.arrays.get(variable, variable.spec.value)
+
+    def set_array(self, variable: Variable, array: Array) -> None:
+        """The state is copied only if someone has read it since it last was."""
+        with self.lock:
+            if self._is_state_shared:
+                self._state = self._state._replace(arrays=self._state.arrays | {variable: array})
+                self._is_state_shared = False
+            else:
+                self._state.arrays[variable] = array
+
+    @property
+    def updates(self) -> tuple[tuple[Variable, Variable], ...]:
+        """Variables and constants that each training step sets, with their next values."""
+        return tuple(self._updates)
+
+    @updates.setter
+    def updates(self, updates: Iterable[tuple[Variable, Variable]]) -> None:
+        self._updates = list(updates)
+        self.updated = {target for target, _ in self._updates}
+
+    def add_update(self, target: Variable, value: Variable) -> None:
+        self._updates.append((target, value))
+        self.updated.add(target)
+
+    def recover_from_fork(self) -> None:
+        """A thread that held the lock is not in the child, so take back what it had under way."""
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+            return
+        self.lock = threading.RLock()
+        while self._undos:
+            self._undos.pop()()
+
     @contextlib.contextmanager
     def _setting(self, field: str, value: object) -> Iterator[None]:
         with self.lock:
-            before = getattr(self, field)
-            setattr(self, field, value)
+            restore = functools.partial(setattr, self, field, getattr(self, field))
+            count = len(self._undos)
             try:
+                self._undos.append(restore)
+                setattr(self, field, value)
                 yield
             finally:
-                setattr(self, field, before)
+                restore()
+                del self._undos[count:]
 
     def inside(self, block: Block) -> contextlib.AbstractContextManager[None]:
         """Add nodes to `block`."""
@@ -104,26 +161,35 @@ class Program:
         return self._setting("blamed", [origin])
 
     @contextlib.contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        """On an error, forget the nodes of the current block and the names that were added."""
+    def all_or_nothing(self, undo: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """On an error, call `undo`, and forget the current block's new nodes and the new names."""
         with self.lock:
-            block, start, count = self.block, self.serial, len(self.block.nodes)
-            updates = self.updates
-            try:
-                yield
-            except BaseException:
+            block, serial, depth = self.block, self.serial, len(self._undos)
+            nodes, updates = len(block.nodes), len(self._updates)
+
+            def roll_back() -> None:
+                undo()
                 self.names = {
-                    name: kept for name, kept in self.names.items() if kept.serial <= start
+                    name: kept for name, kept in self.names.items() if kept.serial <= serial
                 }
-                self.updates = updates
+                self.by_kind.clear()
+                self.updates = self.updates[:updates]
                 given_up = block.scratch()
-                for node in block.nodes[count:]:
+                for node in block.nodes[nodes:]:
                     for variable in node.inputs:
-                        variable.uses = [user for user in variable.uses if user is not node]
+                        variable.uses.discard(node)
                     for output in node.outputs:
                         output.block = node.block = given_up
-                del block.nodes[count:]
+                del block.nodes[nodes:]
+
+            try:
+                self._undos.append(roll_back)
+                yield
+            except BaseException:
+                roll_back()
                 raise
+            finally:
+                del self._undos[depth:]
 
     # Values
 
@@ -135,6 +201,7 @@ class Program:
             variable = Variable(self, self.serial, kind, name, spec, block)
             if not self.is_hiding:
                 self.names[name] = variable
+                self.by_kind.pop(kind, None)
             return variable
 
     def leaf(self, kind: Kind, name: str, array: Array, may_change: bool = False) -> Variable:
@@ -147,7 +214,7 @@ class Program:
             return self.value(kind, name, spec_of(array), self.top)
         with self.lock:
             variable = self.value(kind, name, TensorSpec(array.shape, array.dtype), self.top)
-            self.state.arrays[variable] = array
+            self._state.arrays[variable] = array  # which nothing reads yet
             return variable
 
     def training_flag(self) -> Variable:
@@ -171,6 +238,13 @@ class Program:
     def named(self) -> list[Variable]:
         """In the order of their making."""
         return sorted(self.names.values(), key=lambda variable: variable.serial)
+
+    def of_kind(self, kind: Kind) -> Variables:
+        if (found := self.by_kind.get(kind)) is None:
+            with self.lock:
+                found = Variables(variable for variable in self.named() if variable.kind == kind)
+                self.by_kind[kind] = found
+        return found
 
     def unused(self) -> Iterator[Variable]:
         """The named outputs that no node uses, no block gives as a result, and no update takes.
@@ -211,6 +285,8 @@ class Program:
                 self._check_free(name)
                 if is_named:
                     del self.names[variable.name]
+                else:
+                    self.by_kind.pop(variable.kind, None)
                 self.names[name] = variable
             variable.label = name
 
@@ -319,6 +395,18 @@ class Program:
 def _drops_in_training(op: Op) -> bool:
     """Whether it is a layer of the catalogue that draws a dropout mask while it is trained."""
     return ops.is_stock(op) and op.descriptor.is_random and bool(op.arguments.get("dropout"))
+
+
+_programs = weakref.WeakSet[Program]()
+
+
+def _recover_from_fork() -> None:
+    for program in list(_programs):
+        program.recover_from_fork()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_recover_from_fork)
 
 
 def inputs_of(node: Node) -> tuple[Variable, ...]:

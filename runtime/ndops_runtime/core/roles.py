@@ -26,7 +26,7 @@ def roles_of(
 def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.training = next(iter(roles["training"]), None)
     program.results = tuple(roles.get("results", ()))
-    program.frozen = frozenset(roles["frozen"])
+    program.frozen = set(roles["frozen"])
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}
     program.size_checked = tuple(roles.get("size_checked", ()))

@@ -43,7 +43,7 @@ class Variable(Symbolic["Variable"]):
         self.program, self.serial, self.block = program, serial, block
         self._kind, self.label, self.spec = kind, name, spec
         self.node: Node | None = None
-        self.uses: list[Node] = []
+        self.uses: set[Node] = set()
 
     @property
     def graph(self) -> stock.Graph:
@@ -89,12 +89,14 @@ class Variable(Symbolic["Variable"]):
         program = self.program
         if self._kind != "variable" or not dtypes.is_float(self.dtype) or self in program.frozen:
             return False
-        return not any(target is self for target, _ in program.updates)
+        return self not in program.updated
 
     @trainable.setter
     def trainable(self, is_trainable: bool) -> None:
         self.graph.__thaw__(self, convert.boolean(is_trainable))
-        self._kind = "variable" if is_trainable else self._kind
+        if is_trainable and self._kind != "variable":
+            self._kind = "variable"
+            self.program.by_kind.clear()
 
     def eval(self, feeds: Mapping[Any, ArrayLike] | None = None) -> Array:
         """Run its graph for this one value."""
@@ -354,13 +356,14 @@ def _in_graph(graph: stock.Graph, serial: int) -> Variable:
 class Variables(tuple[Variable, ...]):
     """Variables in the order of their making. `in` and `[]` also take a name."""
 
-    __slots__ = ()
+    _members: frozenset[Variable] | None = None
 
     def __contains__(self, item: object) -> bool:
-        return any(
-            item is variable or (isinstance(item, str) and item == variable.name)
-            for variable in self
-        )
+        if self._members is None:
+            self._members = frozenset(self)
+        if isinstance(item, str) and self:
+            item = self[0].program.names.get(item)
+        return isinstance(item, Variable) and item in self._members
 
     @overload
     def __getitem__(self, key: SupportsIndex | str, /) -> Variable: ...
@@ -370,13 +373,15 @@ class Variables(tuple[Variable, ...]):
 
     def __getitem__(self, key: SupportsIndex | str | slice, /) -> Variable | tuple[Variable, ...]:
         if isinstance(key, str):
-            return {variable.name: variable for variable in self}[key]
+            if key not in self:
+                raise KeyError(key)
+            return self[0].program.names[key]
         return super().__getitem__(key)
 
 
 def held_by(variable: Variable) -> Array | None:
     """The read-only array of a variable or a constant."""
-    return variable.program.state.arrays.get(variable, variable.spec.value)
+    return variable.program.array_of(variable)
 
 
 def variables_in(arguments: Mapping[str, object]) -> Iterator[Variable]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from ..errors import GraphError
 from ..values.specs import fits, same_kind
 from . import flow
@@ -32,6 +34,8 @@ class _Verifier:
 
     def check_block(self, block: Block) -> None:
         uses: dict[Variable, set[Node]] = {}
+        for earlier, node in itertools.pairwise(block.nodes):
+            _require(earlier.position < node.position, node.name, "has a position out of order")
         for parameter in block.parameters:
             self._check_made(parameter, block, None)
         for node in block.nodes:
@@ -51,8 +55,7 @@ class _Verifier:
             self._check_used(result, block)
         for variable, users in uses.items():
             if variable.block is block:
-                is_exact = len(variable.uses) == len(users) and users.issuperset(variable.uses)
-                _require(is_exact, variable, "lists other uses than it has")
+                _require(variable.uses == users, variable, "lists other uses than it has")
 
     def _check_made(self, variable: Variable, block: Block, node: Node | None) -> None:
         _require(variable not in self._made, variable, "is assigned twice")

@@ -67,7 +67,7 @@ def add_gradients(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[V
             adopt(block, node)
             block.insert(node)
             for output in node.outputs:
-                output.uses = []  # each user that is kept notes itself again
+                output.uses.clear()  # each user that is kept notes itself again
                 if output in needed:
                     program.rename(output, program.fresh_name(output.name))
         return found

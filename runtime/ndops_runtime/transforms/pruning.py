@@ -51,16 +51,37 @@ def needs(
         if follows is not None and not follows(variable):
             continue
         node, holder = variable.node, None if variable.block is within else variable.block.node
-        if node is not None and node.blocks:
-            waiting += _sources_of_output(node, variable)
-        elif node is None and holder is not None:
-            waiting += _sources_of_parameter(holder, variable)
+        waiting += _own_sources(variable, holder)
         node = node or holder
         while node is not None and node not in found.nodes:
             found.nodes.add(node)
             waiting += _always_needed(node)
             node = None if node.block is within else node.block.node
     return found
+
+
+def resting_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
+    """The values `among` those that need any of `starts`, through others among them."""
+    users: dict[Variable | Node, list[Variable | Node]] = {}
+    nodes = set()
+    for variable in among:
+        sources: list[Variable | Node] = [*_own_sources(variable, variable.block.node)]
+        if node := variable.node or variable.block.node:
+            sources.append(node)
+        for source in sources:
+            users.setdefault(source, []).append(variable)
+        while node is not None and node not in nodes:
+            nodes.add(node)
+            for source in (*_always_needed(node), *filter(None, [node.block.node])):
+                users.setdefault(source, []).append(node)
+            node = node.block.node
+    found: set[Variable | Node] = set()
+    waiting: list[Variable | Node] = list(starts)
+    while waiting:
+        if (item := waiting.pop()) not in found:
+            found.add(item)
+            waiting += users.get(item, ())
+    return {item for item in found if isinstance(item, Variable)}
 
 
 def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[Node]]:
@@ -71,6 +92,13 @@ def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[
 
 def _position_of(variable: Variable, values: Iterable[Variable]) -> int:
     return next(at for at, other in enumerate(values) if other is variable)
+
+
+def _own_sources(variable: Variable, holder: Node | None) -> Iterable[Variable]:
+    """What one output or parameter of a branch or a loop needs, beyond what its node does."""
+    if variable.node is not None:
+        return _sources_of_output(variable.node, variable) if variable.node.blocks else ()
+    return () if holder is None else _sources_of_parameter(holder, variable)
 
 
 def _sources_of_output(node: Node, output: Variable) -> Iterator[Variable]:

@@ -32,11 +32,9 @@ def replace_ops(program: Program, nodes: Sequence[Node], make: Callable[..., Op]
             stand_in = outputs[0].node if outputs else None
             if stand_in is None or stand_in.block is not scratch:
                 raise GraphError(f"node {node.name!r}: its new op must be new, and have outputs")
-            helpers = [helper for helper in scratch.nodes if helper is not stand_in]
             for variable in stand_in.inputs:
-                variable.uses = [user for user in variable.uses if user is not stand_in]
-            if helpers:
-                edit.insert_before(node, helpers)
+                variable.uses.discard(stand_in)
+            edit.add_nodes(node.block, [one for one in scratch.nodes if one is not stand_in])
             edit.set_op(node, stand_in.op, stand_in.call)
 
 

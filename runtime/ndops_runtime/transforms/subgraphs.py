@@ -15,7 +15,7 @@ from ..core.variable import Variable, mapped
 from ..errors import GraphError
 from ..values.types import Array
 from .copying import Copier, Transplant
-from .pruning import Needs, needs
+from .pruning import Needs, needs, resting_on
 
 
 def extracted(
@@ -57,14 +57,11 @@ def extracted(
 
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
     """The values of the updates to the part's weights, where they need no further input."""
-    values = []
-    for target, value in source.updates:
-        more = needs([value], follows=lambda variable: variable not in fed).values - needed.values
-        if target in needed.values - fed and not any(
-            further.kind == "placeholder" for further in more
-        ):
-            values.append(value)
-    return values
+    weights = needed.values - fed
+    values = [value for target, value in source.updates if target in weights]
+    more = needs(values, follows=lambda variable: variable not in fed).values - needed.values
+    unfed = resting_on((further for further in more if further.kind == "placeholder"), more - fed)
+    return [value for value in values if value not in unfed]
 
 
 def _copied(
@@ -81,9 +78,8 @@ def _copied(
             for variable in told:
                 edit.set_spec(copier[variable], copier[variable].spec)
     copier.take_roles()
-    copier.program.results = tuple(
-        copier[result] for result in source.results if result in set(outputs)
-    )
+    wanted = set(outputs)
+    copier.program.results = tuple(copier[result] for result in source.results if result in wanted)
     return copier.program
 
 

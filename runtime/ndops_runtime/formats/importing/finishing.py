@@ -67,9 +67,9 @@ def _prune(block: Block, results: Collection[Variable]) -> None:
     needed = upstream([*results, *effects], block)
     for variable in {variable for node in block.nodes for variable in node.inputs}:
         if variable.block is block:
-            variable.uses = []
+            variable.uses.clear()
     for variable in (*block.parameters, *(one for node in block.nodes for one in node.outputs)):
-        variable.uses = []
+        variable.uses.clear()
     nodes, block.nodes = block.nodes, []
     for node in nodes:
         if node in needed:
