@@ -98,10 +98,12 @@ class Folding(Pass):
             return None
         if self._folded.keys().isdisjoint(node.inputs):
             return results
-        # A slice must not keep the whole of an intermediate value alive.
-        return [
-            result.copy() if np.size(result.base) > result.size else result for result in results
-        ]
+        return list(map(_detached, results))
+
+
+def _detached(array: Array) -> Array:
+    """A slice must not keep the whole of an intermediate value alive."""
+    return array.copy() if array.base is not None and np.size(array.base) > array.size else array
 
 
 def _key(value: object) -> Hashable:

@@ -72,7 +72,8 @@ def resting_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Var
             users.setdefault(source, []).append(variable)
         while node is not None and node not in nodes:
             nodes.add(node)
-            for source in (*_always_needed(node), *filter(None, [node.block.node])):
+            sources = [*_always_needed(node), *filter(None, [node.block.node])]
+            for source in sources:
                 users.setdefault(source, []).append(node)
             node = node.block.node
     found: set[Variable | Node] = set()
