@@ -151,10 +151,10 @@ class Adam(_WithMoments):
 
 @dataclass(frozen=True, repr=False)
 class AdaMax(_WithMoments):
-    """Adam with the largest recent gradient as its divisor."""
+    """Adam with the largest recent gradient as its divisor. As in Java, `epsilon` is not read."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        *settings, _ = self._settings(iteration)  # Java's AdaMax does not read its epsilon either
+        *settings, _ = self._settings(iteration)
         update, u, m = stock.updaters.adamax(
             gradient, state["V"], state["M"], *settings, iteration=iteration
         )
