@@ -66,6 +66,28 @@ def test_uint64_beside_a_signed_integer_is_compared_but_not_computed_with():
             math.add(x, y)
 
 
+@pytest.mark.parametrize(
+    "product",
+    [
+        lambda x, y: linalg.batched_gemm((x,), (y,))[0],
+        lambda x, y: nn.embedding_lookup(x, [1], (y,))[0] * x,
+    ],
+)
+def test_tensors_in_lists_of_their_own_widen_too(product):
+    found = both_ways(product, np.float16([[1000]]), np.float32([[1e-8]]))
+    assert_allclose(found, np.float32([[1e-5]]), rtol=1e-6, strict=True)
+
+
+def test_the_number_of_a_scalar_op_does_not_widen_the_tensor():
+    assert both_ways(legacy.add_scalar, np.float32([1]), np.array(2.0)).dtype == np.float32
+
+
+def test_integer_weights_do_not_wrap_in_a_bin():
+    assert_array_equal(base.bincount([0, 0], np.uint8([200, 55])), np.uint8([255]), strict=True)
+    with pytest.raises(OpError, match="256 is out of bounds"):
+        base.bincount([0, 0], np.uint8([200, 56]))
+
+
 def test_a_rotation_keeps_the_width_of_what_it_rotates():
     found = both_ways(bitwise.rotate_left, np.uint8([129, 129]), np.int64([1, -1]))
     assert_array_equal(found, np.uint8([3, 192]), strict=True)

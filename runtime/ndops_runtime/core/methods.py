@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..errors import OpError
+from ..values.dtypes import of_total
 from .stacking import stacked
 from .stock import stock
 
@@ -197,8 +198,7 @@ def _from_front(x: Variable, axes: Sequence[int], rank: int) -> list[int]:
 
 
 def _widened(x: Variable, dtype: DTypeLike | None) -> Variable:
-    wide = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(x.dtype.kind, x.dtype)
-    return x.astype(wide if dtype is None else dtype)
+    return x.astype(of_total(x.dtype, None) if dtype is None else dtype)
 
 
 def _as_numbers(x: Variable) -> Variable:

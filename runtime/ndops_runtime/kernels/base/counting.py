@@ -13,6 +13,7 @@ from ...values import convert, dtypes
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..precision import in_float32
+from .segments import unsorted_segment_sum
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -52,9 +53,8 @@ def bincount(
     kept = np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, x.shape)[counted]
     if dtypes.is_float(weights.dtype):
         return np.bincount(x[counted], kept.astype(np.float64), bins).astype(weights.dtype)
-    totals = np.zeros(bins, weights.dtype)  # np.bincount would round large integers
-    np.add.at(totals, x[counted], kept)
-    return totals
+    # np.bincount would round large integers.
+    return convert.fitted(unsorted_segment_sum(kept, x[counted], bins, None), dtype)
 
 
 def bincount_specs(

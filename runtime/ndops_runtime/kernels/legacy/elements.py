@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...values import convert, dtypes
-from ...values.specs import TensorSpec
+from ...values.specs import TensorSpec, spec_of
 from ...values.types import Array, DType, Scalar
 from ..math.arithmetic import divide
 from ..math.arithmetic import magnitude as magnitude
@@ -24,16 +24,17 @@ def whole_if_possible(scalar: Scalar) -> Scalar:
 
 def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
     """Both as arrays of one dtype: that of `x`, unless a fraction would be lost."""
-    return convert.operands(
-        "numbers", x, scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
-    )
+    number = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
+    if isinstance(number, np.generic):  # it is no operand, so its own width has no say
+        number = convert.fitted(number, dtype_with_scalar(spec_of(x), number))
+    return convert.operands("numbers", x, number)
 
 
 def dtype_with_scalar(x: TensorSpec, scalar: Scalar | TensorSpec) -> DType:
     """The dtype that `with_scalar` gives."""
     number = scalar if isinstance(scalar, TensorSpec) else np.asarray(whole_if_possible(scalar))
     operands = [(x.dtype, False), (number.dtype, type(scalar) in (int, float))]
-    return dtypes.common(operands, "numbers")
+    return dtypes.common_in_nd4j(operands, "numbers")
 
 
 def comparable(x: Array, scalar: Scalar) -> Array:

@@ -11,7 +11,7 @@ from ...core.stock import stock
 from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
 from ...values.convert import is_weak
-from ...values.dtypes import FLOAT32, common_in_nd4j, is_float, is_half
+from ...values.dtypes import FLOAT32, common, common_in_nd4j, is_float, is_half
 from ...values.specs import (
     Shape,
     Size,
@@ -269,10 +269,22 @@ def batched_gemm(
     transpose_y: bool,
 ) -> list[Array]:
     gemm_sizes(xs, ys, transpose_x, transpose_y)
+    dtype = _gemm_dtype(xs[0], ys[0])
     return [
-        matmul(x, y, transpose_x, transpose_y, False, float(factor), 0)
+        matmul(x, y, transpose_x, transpose_y, False, float(factor), 0, dtype)
         for x, y, factor in zip(xs, ys, factors_of(alpha, xs), strict=True)
     ]
+
+
+def _gemm_dtype(x: Array | TensorSpec, y: Array | TensorSpec) -> DType:
+    return common([(x.dtype, False), (y.dtype, False)], "floats")
+
+
+def batched_gemm_nd4j_dtypes(xs: Any, ys: Any) -> dict[str, Any]:
+    """The products have the dtype of `xs`."""
+    if not (xs and ys) or (dtype := dtype_of(xs[0])) == dtype_of(ys[0]):
+        return {}
+    return {"ys": tuple(stock.base.cast(y, dtype) for y in ys)}
 
 
 def batched_gemm_into(result: Array, output: Array, beta: Array | None) -> Array:
@@ -292,7 +304,7 @@ def batched_gemm_specs(
 ) -> list[TensorSpec]:
     shape = gemm_sizes(xs, ys, transpose_x, transpose_y)[:2]
     check_alpha(alpha, len(xs))
-    return [TensorSpec(shape, xs[0].dtype)] * len(xs)
+    return [TensorSpec(shape, _gemm_dtype(xs[0], ys[0]))] * len(xs)
 
 
 def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.nd4j_dtypes import dtype_of
+from ...values import convert, dtypes
 from ...values.specs import (
     TensorSpec,
 )
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 def embedding_lookup(table: Array, indices: Array, further_entries: list[Array] | None) -> Array:
     if further_entries:
-        entries = np.stack([table, *further_entries], dtype=table.dtype, casting="unsafe")
+        entries = np.stack(convert.operands("any", table, *further_entries))
         return gather(entries, indices.ravel(), 0)
     return gather(table, indices, 0)
 
@@ -31,10 +33,21 @@ def embedding_lookup_specs(
     table: TensorSpec, indices: TensorSpec, further_entries: list[TensorSpec] | None
 ) -> TensorSpec:
     if further_entries:
-        entries = stack_specs([table, *further_entries], 0)
+        dtype = dtypes.common([(entry.dtype, False) for entry in (table, *further_entries)], "any")
+        entries = TensorSpec(stack_specs([table, *further_entries], 0).shape, dtype)
         check_indices(indices.value, 1 + len(further_entries))
         return gather_specs(entries, TensorSpec((indices.size,), indices.dtype), 0)
     return gather_specs(table, indices, 0)
+
+
+def embedding_lookup_nd4j_dtypes(table: Any, further_entries: Any) -> dict[str, Any]:
+    if not further_entries:
+        return {}
+    cast, dtype = stock.base.cast, dtype_of(table)
+    entries = (
+        entry if dtype_of(entry) == dtype else cast(entry, dtype) for entry in further_entries
+    )
+    return {"further_entries": tuple(entries)} if dtypes.kind_rank(dtype) else {}
 
 
 def embedding_lookup_gradient(
