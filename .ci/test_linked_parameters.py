@@ -19,7 +19,6 @@ from ndops_runtime.testing.variants import tensors_of
 from tests.oracle.calls import agreed, op_from
 from tests.support.samples import assert_same_results, is_random, samples_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*despite its name")
 UNSAMPLED = ("beta", "value_mask")
 """Optional tensors that no sample of some op gives."""
 TRIED_VALUES = {repr(value): value for value in (False, True, 1, 0.5, "float32", (1,))}
@@ -52,6 +51,10 @@ def is_same(first, second):
 
 def spellings(parameter, value, meant):
     """The keyword that says `value` through `parameter` alone, if it can."""
+    if parameter.meaning.is_misnomer:
+        return (
+            {parameter.name: value == meant.choices[0]} if parameter.meaning.is_inverted else None
+        )
     if parameter.meaning.part is None or parameter.many:
         return {parameter.name: value}
     items = meant.plain(value)
@@ -125,6 +128,7 @@ def test_each_keyword_reaches_what_it_means_and_nothing_else(package):  # noqa: 
             (cls.op_name, parameter.name)
             for parameter in cls.descriptor.parameters
             if parameter.meaning and parameter.meaning.role == "value"
+            if parameter.meaning.is_inverted or not parameter.meaning.is_misnomer
         }
         samples = calls_of(cls.descriptor.links_to)
         for call in (varied for sample in samples for varied in variations(sample)):
@@ -199,7 +203,10 @@ def is_refused_as_unread(function, keywords):
         with warnings.catch_warnings(action="ignore"):
             function(**keywords)
     except ndops.OpError as error:
-        return "never reads" in str(error)
+        return any(
+            cause in str(error)
+            for cause in ("never reads", "is refused, since", "True or False, since")
+        )
     return False
 
 
@@ -241,7 +248,7 @@ def test_a_name_on_anothers_slot_means_what_it_says(package):  # noqa: F811
     assert understood("distribution_binomial", shape=[2], trials=4, probability=0.25)["p"] == 0.25
     assert understood("dilation2d", image, image[0], strides=[1, 2, 2, 1])["stride"] == (1, 2, 2, 1)
     assert understood("random_multinomial", [x], 2, dim_c=0)["batch_axis"] == 0
-    with pytest.warns(UserWarning, match="stddev=3.0 means mean=3.0"):
+    with pytest.raises(ndops.OpError, match=r"stddev is refused.*std"):
         understood("distribution_lognormal", shape=[2], stddev=3.0)
 
 

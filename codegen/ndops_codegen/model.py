@@ -117,6 +117,7 @@ class Meaning(NamedTuple):
     by_name: bool = False
     usual: Default = None
     is_misnomer: bool = False
+    is_inverted: bool = False
 
 
 class Parameter(NamedTuple):

@@ -63,7 +63,7 @@ def test_undeclared_slots_are_reached_through_more(linked):
 def test_gaps_take_the_catalogues_defaults(linked):
     expected = ndops.cnn.conv2d(IMAGE, WEIGHTS, stride=(1, 2), padding_mode="same")
     assert_array_equal(linked.cnn.conv2d(IMAGE, WEIGHTS, s_w=2, is_same_mode=1), expected)
-    assert "1 is NHWC" in " ".join(linked.cnn.conv2d.__doc__.split())
+    assert "1 is same" in " ".join(linked.cnn.conv2d.__doc__.split())
 
 
 def test_a_repeated_name_finds_a_slot_that_the_op_reads(linked):
@@ -120,13 +120,42 @@ def test_a_signature_requires_inputs_and_shows_defaults(linked):
     assert defaults == [inspect.Parameter.empty, None, 1, "NCHW"]
 
 
-def test_a_name_that_means_its_opposite_warns(linked):
-    image = IMAGE.transpose(0, 2, 3, 1)
-    expected = ndops.cnn.conv2d(image, WEIGHTS, data_format="NHWC")
-    with pytest.warns(UserWarning, match="is_nchw=True means data_format='NHWC'") as caught:
-        assert_array_equal(linked.cnn.conv2d(image, WEIGHTS, is_nchw=True), expected)
-    assert [warning.filename for warning in caught] == [__file__]
-    assert_array_equal(linked.cnn.conv2d(image, WEIGHTS, is_nchw=1), expected)
+def test_is_nchw_means_what_it_says_and_its_slot_what_nd4j_says(linked):
+    expected = ndops.cnn.conv2d(IMAGE, WEIGHTS)
+    assert_array_equal(linked.cnn.conv2d(IMAGE, WEIGHTS, is_nchw=True), expected)
+    last = linked.ops.Conv2d(IMAGE.transpose(0, 2, 3, 1), WEIGHTS, is_nchw=False)
+    assert_array_equal(ndops.execute(last)[0], expected.transpose(0, 2, 3, 1))
+    assert last.i_args[9] == 1
+    assert rebuilt(last, linked).arguments["is_nchw"] is False
+    with pytest.raises(ndops.OpError, match=r"takes True or False.*data_format"):
+        linked.cnn.conv2d(IMAGE, WEIGHTS, is_nchw=1)
+
+
+def test_a_name_that_belies_its_slot_is_refused(project):
+    package = project.load(scraped("xw_plus_b", inputs="input w b", i="aTranspose"))
+    with pytest.raises(ndops.OpError, match=r"a_transpose is refused.*transpose_weights"):
+        package.nn.xw_plus_b(X, X, np.ones(3), a_transpose=1)
+    call = ndops.op_class("xw_plus_b")(X, X, np.ones(3), transpose_weights=True)
+    assert_array_equal(ndops.execute(rebuilt(call, package))[0], X @ X.T + 1)
+
+
+def test_two_names_of_one_option_conflict_even_at_the_default(linked):
+    for keywords in ({"s_h": 1, "stride": 2}, {"is_nchw": False, "data_format": "NCHW"}):
+        for call in (linked.cnn.conv2d, linked.ops.Conv2d):
+            with pytest.raises(ndops.OpError, match="both give"):
+                call(IMAGE, WEIGHTS, **keywords)
+    with pytest.raises(ndops.OpError, match="concat_dimension and axis both give"):
+        linked.base.concat([X, X], 1, axis=0)
+    made = linked.ops.Conv2d(IMAGE, WEIGHTS, stride=2)
+    assert linked.cnn.conv2d(**made.arguments).shape == (1, 3, 2, 2)
+
+
+@pytest.mark.parametrize("nothing", [(), [], np.zeros(0, int)])
+def test_an_empty_axis_is_none_by_name_and_all_by_slot(linked, nothing):
+    assert_array_equal(linked.math.reduce_sum(X, nothing), X)
+    assert_array_equal(linked.math.reduce_sum(X, axis=nothing), X)
+    builder = linked.DynamicCustomOp.builder("reduce_sum").add_inputs(X, np.zeros(0, int))
+    assert ndops.execute(builder.build())[0] == X.sum()
 
 
 def test_dtype_converts_the_result_eagerly_and_in_a_graph(linked):

@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ndops import Graph, GraphError, base, linalg, math, nn, ops, optimizers
+from ndops import Graph, GraphError, base, image, legacy, linalg, math, nn, ops, optimizers
 from ndops_runtime.formats.samediff import tables
 from ndops_runtime.formats.samediff.arrays import read_array, write_array
 from tests.oracle import training
@@ -190,3 +190,29 @@ def test_an_archive_of_a_later_nd4j_is_named():
         archive.writestr("model.sdnb", b"SDNB")
     with pytest.raises(GraphError, match=r"it is a \.sdz archive"):
         Graph.load("model.zip")
+
+
+def test_java_is_told_what_its_own_op_would_read_otherwise():
+    graph = Graph()
+    x = graph.placeholder("x", (None, 3), np.float64)
+    counts, mask = base.cast(math.abs(x), np.int32), np.array([True, False, False])
+    outputs = [
+        math.reduce_mean(x, ()),
+        base.cumsum(x, (), exclusive=True),
+        base.roll(x, 1, axis=()),
+        base.squeeze(x[None], ()),
+        base.select(mask, x, -x),
+        *legacy.where_np(mask, x, -x),
+        base.sequence_mask(counts, 2),
+        nn.prelu(x[None], [0.5, 0.25, 2.0], shared_axes=-1),
+        math.sufficient_statistics(x, 0, shift=2).squares,
+        math.confusion_matrix([0, 0, 1], [0, 0, 1], x[0]),
+        image.rgb_to_grayscale(counts),
+    ]
+    names = [output.rename(f"y{at}").name for at, output in enumerate(outputs)]
+    feeds = {"x": [[1.5, -2, 3], [-4, 5, 6], [255, -255, 255]]}
+    record = written(graph, "strict")
+    assert not {"rgb_to_grs", "sequence_mask", "where_np"} & set(op_names(record))
+    found, wanted = as_java_sees(record).run(feeds, names), graph.run(feeds, names)
+    for name in names:
+        np.testing.assert_array_equal(found[name], wanted[name], name, strict=True)

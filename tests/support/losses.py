@@ -7,6 +7,7 @@ import ndops
 from ndops import grad, loss
 from ndops.testing import check_gradient
 from tests.support.draws import Draws
+from tests.support.samples import differs
 
 REDUCTIONS = ("none", "sum", "mean_by_weight", "mean_by_nonzero_weight_count")
 REGRESSION = {
@@ -67,7 +68,8 @@ def weighted_samples(names, suffix=""):
         yield cls(*tensors(draw, name, 3, 4), weights, reduction="none")
         yield cls(*tensors(draw, name, 2, 3, dtype=np.float32))
         if name != "mean_pairwise_squared_error":
-            yield cls(*tensors(draw, name, 2, 3, 2), [[0.5]], reduction="none", **options)
+            op = cls(*tensors(draw, name, 2, 3, 2), [[0.5]], reduction="none", **options)
+            yield differs(op) if name == "softmax_cross_entropy" else op
 
 
 def unweighted_samples(suffix=""):

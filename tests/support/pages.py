@@ -60,6 +60,8 @@ right value. These hold for every op:
   `legacy.add_scalar`, and steps on the way, as in `math.percentile`; ndops does not.
 - Booleans are not indices. ND4J's `onehot` takes them.
 - ND4J's empty array of rank 0 does not exist in NumPy. Its place is taken by shape `(0,)`.
+- By name, an empty `axis` is no axis, and `shared_axes=-1` is the last. In slots, as in ND4J, the
+  first is all axes, and the second is the last but one.
 - Reductions obey `keepdims` over all axes too. ND4J gives a scalar for `math.argmax` and its kin,
   and for a vector.
 - A mean or variance of no elements is NaN. ND4J gives 0 for some.

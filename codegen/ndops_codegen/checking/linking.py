@@ -103,6 +103,14 @@ def _takes_the_rest(slot: Slot, target: Op) -> bool:
 def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
     if meaning.role in _DOCS:
         return _DOCS[meaning.role]
+    if meaning.is_inverted:
+        first, second = target.parameter(meaning.target).choices
+        return (
+            f'True is `{meaning.target}="{first}"`, and False is "{second}". A number is refused.'
+        )
+    if meaning.is_misnomer:
+        held = next(filter(None, map(target.reader, parameter.slots))).name
+        return f"A value is refused: despite this name, ND4J reads the slot as `{held}`."
     if meaning.role == Role.FLAG:
         return f"Whether `{meaning.target}` is among the inputs; by default, whether it is given."
     if meaning.role == Role.SLOT:
@@ -114,8 +122,6 @@ def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
     part = f"[{meaning.part}]" if meant.width and meaning.part is not None else ""
     codes = ", ".join(f"{at} is {name}" for at, name in enumerate(meant.choices) if name)
     title = f"`{meant.name}{part}` ({codes})" if codes else f"`{meant.name}{part}`"
-    if meaning.is_misnomer:
-        return f"Despite its name, {title}: {meant.doc}"
     return meant.doc if title == f"`{parameter.name}`" else f"{title}: {meant.doc}"
 
 

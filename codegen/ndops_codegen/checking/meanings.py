@@ -44,12 +44,16 @@ def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
     # Where one name has two readers, an option's slot is the likelier to be right.
     slot = min(readers, key=lambda slot: slot.kind == SlotKind.INPUTS)
     reader = readers[slot]
+    is_inverted = _says_the_opposite(parameter, reader)
     if slot == reader.flag:
-        return Meaning(Role.FLAG, reader.name)
-    if reader.implied:
-        return Meaning(Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.IMPLIED)
-    is_misnomer = bool(stated and stated.is_misnomer) or _says_the_opposite(parameter, reader)
-    return Meaning(Role.VALUE, reader.name, _part(slot, reader), is_misnomer=is_misnomer)
+        meaning = Meaning(Role.FLAG, reader.name)
+    elif reader.implied:
+        meaning = Meaning(Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.IMPLIED)
+    else:
+        meaning = Meaning(Role.VALUE, reader.name, _part(slot, reader), is_inverted=is_inverted)
+    # An input may be given by position, where its name makes no claim.
+    is_refused = bool(stated and stated.is_misnomer) and parameter.input_index is None
+    return meaning._replace(is_misnomer=is_refused or meaning.is_inverted)
 
 
 def _leads_elsewhere(readers: Mapping[Slot, Parameter], meant: Parameter) -> bool:

@@ -32,7 +32,11 @@ def _meaning(meaning: Meaning) -> Code:
             for name, value in stated.items()
             if value is not None
         ),
-        *_keywords(by_name=meaning.by_name, is_misnomer=meaning.is_misnomer),
+        *_keywords(
+            by_name=meaning.by_name,
+            is_misnomer=meaning.is_misnomer,
+            is_inverted=meaning.is_inverted,
+        ),
     )
 
 

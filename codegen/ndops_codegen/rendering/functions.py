@@ -63,10 +63,14 @@ def evolution(op: Op) -> list[Code]:
     return options
 
 
-def inputs_can_shift(op: Op) -> bool:
-    """Whether a linked op's optional input may be taken for a later one that is left out."""
+def needs_exact_keywords(op: Op) -> bool:
+    """Whether a linked op has two names for one option, or an optional input that may be taken
+    for a later one that is left out."""
     if not op.link:
         return False
+    meant = [parameter.means for parameter in op.parameters if parameter.means]
+    if len(set(meant)) < len(meant):
+        return True
     needed = [parameter for parameter in op.link.parameters if parameter.required]
     return any(
         parameter.input_index < (other.input_index or 0)

@@ -75,6 +75,8 @@ def _linked_type(parameter: Parameter, op: Op, target: Op) -> Type:
     meaning = parameter.meaning
     if meaning and meaning.role in _BY_ROLE:
         return _BY_ROLE[meaning.role]
+    if meaning and meaning.is_misnomer and parameter.default is None:
+        return Basic.BOOL if meaning.is_inverted else Basic.NONE
     slots = [slot for slot in parameter.slots if not meaning or target.reader(slot)]
     kinds = [_slot_type(parameter, slot, op, target) for slot in slots]
     if meaning and parameter.means:

@@ -157,7 +157,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "kernels": module,
         "names": [parameter.name for parameter in op.parameters],
         "evolution": functions.evolution(op),
-        "inputs_can_shift": functions.inputs_can_shift(op),
+        "needs_exact_keywords": functions.needs_exact_keywords(op),
         "kernel": _kernel(op, module),
         "looks_up": definitions.kernel_lookup(op, module),
     }

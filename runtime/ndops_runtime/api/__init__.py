@@ -18,7 +18,7 @@ from ..core.builder import DynamicCustomOp
 from ..core.calls import execute
 from ..core.hints import Dynamic, L, T, Tensor, Tensors
 from ..core.holding import held
-from ..core.link_names import exact_keywords
+from ..core.link_keywords import exact_keywords
 from ..core.linking import LinkedOp, diff_by_link
 from ..core.name_hints import name_hints
 from ..core.op import Gradients, Op, bind

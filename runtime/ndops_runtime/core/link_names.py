@@ -11,19 +11,22 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar, cast
+import itertools
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
 
 from ..errors import BAD_CALL, OpError
 from ..signature import binding, slots
 from ..signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slot, SlotKind
+from ..signature.nd4j_conventions import from_nd4j
 from ..signature.slots import KINDS, Slots
 from ..values import convert
 from .link_slots import Given, choose_slots, pack
 from .op import Arguments, Op, assembled, unpacked
 from .stock import stock
 
-_Callable = TypeVar("_Callable", bound=Callable[..., Any])
 _IN_ITS_SLOT = Meaning("slot")
 
 
@@ -57,8 +60,31 @@ def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = F
             )
             if meaning.role != "value" or not (holds_place or (keep_usual and not meaning.by_name)):
                 continue
-        given[parameter] = value
+        given[parameter] = int(not value) if meaning.is_inverted and is_truth(value) else value
     return given
+
+
+def is_truth(value: object) -> bool:
+    return isinstance(value, (bool, np.bool_))
+
+
+def is_at_default(parameter: Parameter, value: object) -> bool:
+    """Whether it is the value that the signature shows."""
+    shown = _meaning(parameter).usual if parameter.default is None else parameter.default
+    return type(value) is type(shown) and value == shown
+
+
+@functools.cache
+def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
+    """The pairs of names for one of the catalogue's arguments, or for one part of it."""
+    target = catalogue_class(own.links_to).descriptor
+    return [
+        (first, second)
+        for first, second in itertools.combinations(own.parameters, 2)
+        if (one := _meaning(first))[:2] == (other := _meaning(second))[:2] and one.role == "value"
+        if None in (one.part, other.part) or one.part == other.part
+        if target.parameter(one.target).kind != "tensor"
+    ]
 
 
 def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
@@ -81,30 +107,42 @@ def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
         return bool(live) and (has_flags or any(kind in spoken for kind, _ in places))
 
     return {
-        parameter for parameter in given if _meaning(parameter).by_name and not stays(parameter)
+        parameter
+        for parameter, value in given.items()
+        if (_meaning(parameter).by_name and not stays(parameter)) or _has_no_axes(parameter, value)
     }
 
 
-def catalogue_call(own: Descriptor, arguments: Mapping[str, Any]) -> Op:
+def _has_no_axes(parameter: Parameter, value: object) -> bool:
+    """Slots cannot tell an empty list of axes from one that is left out."""
+    if _meaning(parameter).target not in ("axis", "axes"):
+        return False
+    if isinstance(value, np.ndarray):
+        return not value.size
+    return isinstance(value, (tuple, range)) and not value
+
+
+def catalogue_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Op:
+    """`as_nd4j` is for stored arguments that follow ND4J's conventions."""
     cls = catalogue_class(own.links_to)
     target, given = cls.descriptor, given_in(own, arguments)
     try:
         if (packed := faithful_slots(own, given, target)) is not None:
-            return unpacked(cls, packed, with_dtypes=False)
+            return unpacked(cls, packed, as_nd4j)
     except BAD_CALL:
         # The slots may want more than the names give: a count, or a value that was skipped.
         if _is_nameable(given):
             with contextlib.suppress(*BAD_CALL):
-                return _by_name(own, given, cls)
+                return _by_name(own, given, cls, as_nd4j)
         raise
-    return _by_name(own, given, cls)
+    return _by_name(own, given, cls, as_nd4j)
 
 
 def _is_nameable(given: Given) -> bool:
     return all(_meaning(parameter).role != "slot" for parameter in given)
 
 
-def _by_name(own: Descriptor, given: Given, cls: type[Op]) -> Op:
+def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Op:
     target = cls.descriptor
     named = set(given) if _is_nameable(given) else _led_astray(given, target)
     if not _has_more_inputs(given) and not target.custom_slots:
@@ -117,6 +155,10 @@ def _by_name(own: Descriptor, given: Given, cls: type[Op]) -> Op:
         for parameter in target.parameters
     }
     found |= _by_meaning({key: value for key, value in given.items() if key in named}, target)
+    if as_nd4j:
+        found |= from_nd4j(
+            target, {key: value for key, value in found.items() if value is not None}
+        )
     for parameter in target.parameters:
         if found[parameter.name] is None:
             if parameter.default is REQUIRED:
@@ -199,6 +241,8 @@ def _joined(meant: Parameter, given: Given) -> Any:
     given = {
         parameter: value for parameter, value in given.items() if value is not parameter.default
     } or given
+    if meant.many and all(itertools.starmap(_has_no_axes, given.items())):
+        return ()
     if meant.is_tensors:
         return [item for value in given.values() for item in _items(value)]
     parts = {_meaning(parameter).part: value for parameter, value in given.items()}
@@ -263,39 +307,24 @@ def named_as(own: Descriptor, call: Op) -> Arguments | None:
     return arguments
 
 
-def exact_keywords(
-    class_of: Callable[[], type[Op]] | None = None,
-) -> Callable[[_Callable], _Callable]:
-    """Decorate the function, or with no `class_of` the `__init__`, of an op whose inputs shift.
+def check_inputs_by_keyword(
+    own: Descriptor, written: Mapping[str, Any], kwargs: Mapping[str, Any]
+) -> None:
+    """`conv2d_bp(x, weights, grad)` has its third input stand for the fourth, as in ND4J.
 
-    `conv2d_bp(x, weights, grad)` has its third input stand for the fourth, as in ND4J. An input
-    that is given by keyword must not, and only a wrapper can tell how it was given.
+    An input that is given by keyword must not.
     """
-
-    def decorate(function: _Callable) -> _Callable:
-        @functools.wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            if kwargs:
-                own = class_of().descriptor if class_of else args[0].descriptor
-                _check_keywords(own, args if class_of else args[1:], kwargs)
-            return function(*args, **kwargs)
-
-        return cast(_Callable, call)
-
-    return decorate
-
-
-def _check_keywords(own: Descriptor, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
-    names = (parameter.name for parameter in own.parameters)
-    given = given_in(own, dict(zip(names, args, strict=False), more_inputs=None) | dict(kwargs))
-    can_shift = any(
-        parameter.name in kwargs
-        and parameter.default is not REQUIRED
-        and _is_input_value(parameter)
-        for parameter in given
-    )
-    if not can_shift or not _is_nameable(given):
-        return
-    for needed in _missing(given, catalogue_class(own.links_to).descriptor):
-        if needed.input_index is not None:
-            raise OpError(f"{own.name}: {_own_name(own, needed.name)} is missing")
+    given, target = given_in(own, written), catalogue_class(own.links_to).descriptor
+    last_needed = max((one.input_index or 0 for one in _missing((), target)), default=0)
+    optional = [
+        one for one in own.parameters if one.default is not REQUIRED and _is_input_value(one)
+    ]
+    can_shift = any((one.input_index or 0) < last_needed for one in optional)
+    if (
+        can_shift
+        and _is_nameable(given)
+        and any(one in given and one.name in kwargs for one in optional)
+    ):
+        for needed in _missing(given, target):
+            if needed.input_index is not None:
+                raise OpError(f"{own.name}: {_own_name(own, needed.name)} is missing")

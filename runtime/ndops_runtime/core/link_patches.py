@@ -74,6 +74,8 @@ def _as_named_by(parameter: Parameter, call: Op) -> Any:
     assert parameter.meaning is not None
     meant, part = call.descriptor.parameter(parameter.meaning.target), parameter.meaning.part
     value = arguments_of(call)[meant.name]
+    if parameter.meaning.is_inverted:
+        return value == meant.choices[0]
     if meant.choices and parameter.slots and isinstance(value, str):
         return meant.choices.index(value)
     if isinstance(value, tuple) and part is not None:

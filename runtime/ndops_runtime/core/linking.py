@@ -10,15 +10,22 @@ import numpy as np
 
 from ..errors import BAD_CALL, MissingGradientError, OpError
 from ..signature import nd4j_conventions, slots
-from ..signature.deprecation import warn
 from ..signature.descriptor import Descriptor, Parameter
 from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import DType
 from . import calls, link_slots, rules
-from .link_dtypes import in_nd4j_dtypes
-from .link_names import catalogue_call, catalogue_class, faithful_slots, given_in, named_as
+from .link_names import (
+    catalogue_call,
+    catalogue_class,
+    faithful_slots,
+    given_in,
+    is_at_default,
+    is_truth,
+    named_as,
+    rivals,
+)
 from .link_slots import Given
 from .op import (
     Arguments,
@@ -48,43 +55,47 @@ class _Linked(Convention):
             for name, value in given.items()
             if name != "more_inputs" or value
         }
-        call = self.resolved(assembled(cls, arguments))
         for parameter in cls.descriptor.parameters:
-            if parameter.meaning and _misleads(parameter, value := arguments.get(parameter.name)):
-                meant = parameter.meaning.target
-                warn(
-                    f"{cls.function_name}: despite its name, {parameter.name}={value} means "
-                    f"{meant}={arguments_of(call)[meant]!r}, as in ND4J; pass {meant} instead",
-                    UserWarning,
-                )
+            if _misleads(parameter, arguments.get(parameter.name)):
+                raise _refusal(cls.descriptor, parameter)
+        self.resolved(assembled(cls, arguments))
         return arguments
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
         """Name the slots as the file does, by way of the catalogue's reading of them."""
         own = cls.descriptor
         call = from_slots(catalogue_class(own.links_to), given)
-        target = call.descriptor
         for is_understood in (False, True):
-            arguments = link_slots.unpack(own, target, slots_of(call) if is_understood else given)
+            filled = slots_of(call) if is_understood else given
+            arguments = link_slots.unpack(own, call.descriptor, filled)
             if arguments is None:
                 continue
-            stated = given_in(own, arguments)
-            has_misnomer = any(_misleads(parameter, value) for parameter, value in stated.items())
-            if not has_misnomer and _readable_slots(own, stated, type(call)) is not None:
-                return assembled(cls, self.checked(cls, in_nd4j_dtypes(own, arguments)))
-        arguments = named_as(own, call)
-        if arguments is None:
-            raise ValueError("the schema has too few names for these slots; use the catalogue's op")
-        return assembled(cls, self.checked(cls, arguments))
+            arguments = _uninverted(own, arguments)
+            is_in_slots = _readable_slots(own, given_in(own, arguments), call) is not None
+            if is_in_slots and _says_openly(own, arguments, call):
+                return assembled(cls, self.checked(cls, arguments))
+        return assembled(cls, self.checked(cls, _by_catalogue_names(own, call)))
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
-        stored = super().from_format(cls, stored, version)
-        is_old = nd4j_conventions.follows_nd4j(version)
-        return in_nd4j_dtypes(cls.descriptor, stored) if is_old else stored
+        """Formats 1 and 2 hold arguments that were read as their slots, whatever their names."""
+        if not nd4j_conventions.follows_nd4j(version):
+            return stored
+        own = cls.descriptor
+        today = {former: one.name for one in own.parameters for former in one.former_names}
+        stored = _uninverted(own, {today.get(name, name): value for name, value in stored.items()})
+        call = catalogue_call(own, stored, as_nd4j=True)
+        if _says_openly(own, stored, call):
+            return stored
+        dtypes = {
+            parameter.name: stored.get(parameter.name)
+            for parameter in own.parameters
+            if parameter.meaning and parameter.meaning.role == "result_dtype"
+        }
+        return _by_catalogue_names(own, call) | dtypes
 
     def to_slots(self, op: Op) -> Slots:
         own, call = op.descriptor, resolved(op)
-        packed = _readable_slots(own, given_in(own, arguments_of(op), keep_usual=True), type(call))
+        packed = _readable_slots(own, given_in(own, arguments_of(op), keep_usual=True), call)
         if packed is None:
             return slots_of(call)
         return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
@@ -112,20 +123,81 @@ class _Linked(Convention):
         return is_patched or _result_dtype(own, arguments_of(op)) is not None
 
 
-def _readable_slots(own: Descriptor, given: Given, target: type[Op]) -> Slots | None:
-    """The arguments in slots, if that is how the catalogue's op reads them."""
+def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
+    """The arguments in slots, if ND4J reads those as `call`."""
     with contextlib.suppress(*BAD_CALL):
-        if (packed := faithful_slots(own, given, target.descriptor)) is not None:
-            unpacked(target, packed, with_dtypes=False)
+        packed = faithful_slots(own, given, call.descriptor)
+        if packed is not None and _are_alike(unpacked(type(call), packed), call):
             return packed
     return None
 
 
-def _misleads(parameter: Parameter, value: object) -> bool:
-    """For `is_nchw` and its kin, a number is ND4J's code, and only a truth value is a claim."""
-    if value is None or parameter.meaning is None or not parameter.meaning.is_misnomer:
+def _says_openly(own: Descriptor, arguments: Arguments, call: Op) -> bool:
+    """Whether a caller could write these arguments, and would get `call`."""
+    given = given_in(own, arguments)
+    if any(_misleads(parameter, arguments[parameter.name]) for parameter in given):
         return False
-    return isinstance(value, (bool, np.bool_)) or not parameter.name.startswith("is_")
+    if any(first in given and second in given for first, second in rivals(own)):
+        return False
+    with contextlib.suppress(*BAD_CALL):
+        return _are_alike(catalogue_call(own, arguments), call)
+    return False
+
+
+def _are_alike(first: Op, second: Op) -> bool:
+    """Whether two readings of one call have the same options, and tensors of the same dtypes."""
+
+    def outline(parameter: Parameter, value: Any) -> object:
+        if parameter.kind in ("tensor", "tensor_list"):
+            return [
+                getattr(one, "dtype", None) for one in (value if parameter.many else [value]) or ()
+            ]
+        return id(value) if isinstance(value, Variable) else repr(value)
+
+    return all(
+        outline(one, arguments_of(first)[one.name]) == outline(one, arguments_of(second)[one.name])
+        for one in first.descriptor.parameters
+    )
+
+
+def _by_catalogue_names(own: Descriptor, call: Op) -> Arguments:
+    arguments = named_as(own, call)
+    if arguments is None:
+        raise ValueError("the schema has too few names for these slots; use the catalogue's op")
+    return arguments
+
+
+def _uninverted(own: Descriptor, arguments: Arguments) -> Arguments:
+    """With what `is_nchw` and its kin say, in place of the codes that their slots hold."""
+    return arguments | {
+        parameter.name: not code
+        for parameter in own.parameters
+        if parameter.meaning and parameter.meaning.is_inverted
+        if isinstance(code := arguments.get(parameter.name), (int, np.number, np.bool_))
+    }
+
+
+def _misleads(parameter: Parameter, value: object) -> bool:
+    """For `is_nchw` and its kin, a number could be a truth value or ND4J's code, its opposite."""
+    meaning = parameter.meaning
+    if value is None or not (meaning and meaning.is_misnomer) or is_at_default(parameter, value):
+        return False
+    return not (meaning.is_inverted and (is_truth(value) or isinstance(value, str)))
+
+
+def _refusal(own: Descriptor, misnomer: Parameter) -> OpError:
+    target = catalogue_class(own.links_to).descriptor
+    held = next(filter(None, map(target.reader, misnomer.slots))).name
+    if misnomer.meaning and misnomer.meaning.is_inverted:
+        return OpError(
+            f"{own.name}: {misnomer.name} takes True or False, since in ND4J's slot a number "
+            f"means the opposite; or pass {held}"
+        )
+    names = [parameter.name for parameter in target.parameters if parameter.kind != "tensor"]
+    return OpError(
+        f"{own.name}: {misnomer.name} is refused, since ND4J reads its slot as {held}. "
+        f"Pass what you mean by its own name: {', '.join(names)}"
+    )
 
 
 class LinkedOp(Op):

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ..values.dtypes import FLOAT32, is_half
+from ..core.stock import stock
+from ..signature.binding import is_variable
+from ..values.dtypes import FLOAT32, INT64, is_half
 from ..values.specs import reduced_shape, sorted_axes
 from ..values.types import Array
 from .folding import folded
@@ -15,6 +18,28 @@ from .summing import summed
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
     """The axes that an `axis` argument names. As in ND4J, a scalar has an axis 0 to name."""
     return sorted_axes(axis, x.ndim or 1)[: x.ndim]
+
+
+def every_axis(x: Any) -> Any:
+    """All the axes of an array or a Variable: a tuple, or a Variable if the rank is not known."""
+    if is_variable(x) and x.shape is None:
+        return stock.base.range(stock.base.rank(x), dtype=INT64)
+    return tuple(range(len(np.shape(x))))
+
+
+def axes_of_shape(shape: Any) -> Any:
+    if is_variable(shape):
+        return stock.base.range(stock.base.size(shape), dtype=INT64)
+    return tuple(range(np.size(shape)))
+
+
+def if_empty(axes: Any, others: Any) -> Any:
+    """A Variable that holds `axes`, or `others` on the runs where there are none."""
+    base = stock.base
+    listed = base.cast(base.reshape(axes, -1), INT64)
+    others = others if is_variable(others) else np.array(others, INT64)
+    count = base.size(others) * base.cast(stock.math.equals(base.size(listed), 0), INT64)
+    return base.concat([listed, base.gather(others, base.range(count, dtype=INT64))])
 
 
 def kept_shape(x: Array, axis: Sequence[int] | None, keepdims: bool) -> tuple[int, ...]:
@@ -37,7 +62,7 @@ def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Arr
 
 def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
-    axes = axis or None
+    axes = axis
     if axis and (len(axis) > 1 or not x.ndim):  # NumPy reads one axis of an array as we do
         axes = axes_of(x, axis)
     if combine is np.add:
@@ -56,4 +81,4 @@ def nth_smallest(rows: Array, at: int) -> Array:
 
 def count_along(x: Array, axis: tuple[int, ...] | None) -> int:
     """How many elements each result of a reduction combines."""
-    return math.prod([x.shape[at] for at in axes_of(x, axis)]) if axis else x.size
+    return math.prod([x.shape[at] for at in axes_of(x, axis)]) if axis is not None else x.size

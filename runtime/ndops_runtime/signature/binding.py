@@ -168,6 +168,8 @@ def option_from_tensor(parameter: Parameter, array: Array) -> Any:
     """The kernel's form of an option, such as an axis, that a Variable supplied."""
     if parameter.name == "shape" and parameter.many and array.dtype.kind == "i" and array.size:
         return tuple(array.ravel().tolist())  # most are shapes, and this is far quicker
+    if parameter.name in ("axis", "axes") and parameter.many and not array.size:
+        return ()
     value = read_slot(parameter, array)
     return parameter.plain(parameter.default if value is None else value)
 

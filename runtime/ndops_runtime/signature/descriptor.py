@@ -47,6 +47,9 @@ class Meaning(NamedTuple):
     usual: Any = None
     """The default that its signature shows. To pass that is to leave it out."""
     is_misnomer: bool = False
+    """Whether its name belies its slot, so that a value for it is refused."""
+    is_inverted: bool = False
+    """Whether it is a misnomer that still takes a truth value: True stands for the code 0."""
 
 
 class Parameter(NamedTuple):

@@ -8,7 +8,7 @@ here, as named arguments that say the same thing openly.
 from collections.abc import Mapping
 from typing import Any
 
-from . import nd4j_dtypes
+from . import nd4j_axes, nd4j_dtypes
 from .descriptor import Descriptor
 from .kernel_module import call_by_name
 
@@ -18,21 +18,22 @@ _LAST_FORMAT_WITH_ND4J_CONVENTIONS = 2
 
 
 def from_nd4j(
-    descriptor: Descriptor, held: Mapping[str, Any], with_dtypes: bool = True
+    descriptor: Descriptor, held: Mapping[str, Any], is_stored: bool = False
 ) -> dict[str, Any]:
     """`held` has only the arguments that the slots or the stored data hold.
 
     A function `<name>_from_nd4j` beside the kernel returns those that must change or be added.
+    It may also take `is_stored`, which tells stored data from slots.
     """
-    if with_dtypes:
-        held = {**held, **nd4j_dtypes.changed_arguments(descriptor, held)}
+    held = {**held, **nd4j_dtypes.changed_arguments(descriptor, held)}
+    held |= nd4j_axes.changed_arguments(descriptor, held)
     restate = getattr(descriptor.kernels, f"{descriptor.function_name}_from_nd4j", None)
-    return {**held, **(call_by_name(restate, held) if restate else {})}
+    return held | (call_by_name(restate, {"is_stored": is_stored, **held}) if restate else {})
 
 
 def from_format(version: int, descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:
     """Stored arguments, with the meaning that they had when they were stored."""
-    return from_nd4j(descriptor, held) if follows_nd4j(version) else dict(held)
+    return from_nd4j(descriptor, held, is_stored=True) if follows_nd4j(version) else dict(held)
 
 
 def follows_nd4j(version: int) -> bool:

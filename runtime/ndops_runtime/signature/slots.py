@@ -13,6 +13,7 @@ from . import binding
 from .binding import is_variable
 from .descriptor import REQUIRED, Descriptor, Parameter, Slot, SlotKind
 from .kernel_module import call_by_name
+from .nd4j_axes import axes_parameter
 from .nd4j_conventions import from_nd4j
 
 KINDS: tuple[SlotKind, ...] = get_args(SlotKind)
@@ -56,10 +57,10 @@ def stored(kind: SlotKind, value: Any) -> Any:
     return bool(value) if kind == "b_args" else value
 
 
-def unpack(descriptor: Descriptor, slots: Slots, with_dtypes: bool = True) -> dict[str, Any]:
+def unpack(descriptor: Descriptor, slots: Slots, as_nd4j: bool = True) -> dict[str, Any]:
     """The arguments that `slots` stand for. Surplus slots are ignored, as in ND4J.
 
-    `with_dtypes` is False for a call by name that only passes through slots.
+    `as_nd4j` is False for a call by name that only passes through slots.
     """
     found = decode(descriptor, slots)
     held = {}
@@ -71,7 +72,7 @@ def unpack(descriptor: Descriptor, slots: Slots, with_dtypes: bool = True) -> di
             places = " or ".join(map(label, parameter.slots))
             raise ValueError(f"{parameter.name} is missing ({places})")
     defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
-    return defaults | from_nd4j(descriptor, held, with_dtypes)
+    return defaults | (from_nd4j(descriptor, held) if as_nd4j else held)
 
 
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
@@ -207,6 +208,14 @@ def _by_input_index(descriptor: Descriptor) -> list[Parameter]:
 
 def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
     """The slots that call the op with these bound arguments."""
+    axes = axes_parameter(descriptor)
+    if (
+        axes
+        and axes.name == "axis"
+        and isinstance(arguments["axis"], tuple)
+        and not arguments["axis"]
+    ):
+        raise ValueError("ND4J's slots cannot hold an empty axis, which they take for all axes")
     values = {
         parameter.name: _encoded(parameter, arguments[parameter.name])
         for parameter in descriptor.parameters

@@ -158,8 +158,8 @@ def one_axis(axis: int, rank: int) -> int:
 
 
 def sorted_axes(axis: Sequence[int] | None, rank: int) -> tuple[int, ...]:
-    """The distinct axes in `axis`. As in ND4J, none at all stands for every axis."""
-    if not axis:
+    """The distinct axes in `axis`. None stands for every axis."""
+    if axis is None:
         return tuple(range(rank))
     return tuple(sorted({one_axis(entry, rank) for entry in axis}))
 
@@ -174,7 +174,7 @@ def reduced_shape(
         return (None,) * (len(shape) - 1) if shape and axis.size == 1 else None
     axes = (axis,) if isinstance(axis, int) else axis
     if shape is None:
-        return None if axes or keepdims else ()
+        return () if axes is None and not keepdims else None
     gone = sorted_axes(axes, len(shape) or int(bool(axes)))  # a scalar has axis 0 in ND4J
     if keepdims:
         return tuple(1 if at in gone else size for at, size in enumerate(shape))

@@ -7,7 +7,11 @@ from ndops.testing import check_gradient
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
-DIFFERENCES = {"fill_as": "A value given as a tensor fills the result. ND4J then returns `x`."}
+DIFFERENCES = {
+    "sequence_mask": "The mask has `max_length` steps. ND4J's grows to hold the longest, as "
+    "`grow=True` and calls by slot still do.",
+    "fill_as": "A value given as a tensor fills the result. ND4J then returns `x`.",
+}
 
 
 def samples():
@@ -40,8 +44,9 @@ def samples():
     yield ops.Linspace(3.0, 9.0, 1)
     yield ops.Linspace(np.int32(-5), np.int32(5), 4)
     yield ops.SequenceMask(np.int32([1, 3, 2]))
-    yield ops.SequenceMask(np.int64([[0, 2], [1, 4]]), 5, dtype=np.float32)
-    yield ops.SequenceMask(np.int32([3, 1]), 2, dtype=np.int32)
+    yield ops.SequenceMask(np.int64([[0, 2], [1, 4]]), 5, dtype=np.float32, grow=True)
+    yield ops.SequenceMask(np.int32([3, 1]), 2, dtype=np.int32, grow=True)
+    yield differs(ops.SequenceMask(np.int32([3, 1]), 2))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +101,7 @@ def test_gradients_of_values_and_bounds():
     check_gradient(lambda start, stop: base.linspace(start, stop, 4), 1.0, 3.0)
 
 
-@pytest.mark.parametrize(("max_length", "steps"), [(None, 3), (2, 3), (5, 5)])
+@pytest.mark.parametrize(("max_length", "steps"), [(None, 3), (2, 2), (0, 0), (5, 5)])
 def test_sequence_mask_matches_a_loop(max_length, steps):
     expected = [[step < length for step in range(steps)] for length in (0, 3, 1)]
     assert base.sequence_mask([0, 3, 1], max_length).tolist() == expected

@@ -8,8 +8,8 @@ from tests.support.samples import differs, rebuilt
 
 DIFFERENCES = dict.fromkeys(
     ["select", "Where"],
-    "A condition of several axes broadcasts if it can. ND4J picks rows with a (1, 3) mask when "
-    "there happen to be 3 rows, as `broadcast=False` and calls by slot still do.",
+    "The condition broadcasts. ND4J picks rows with a mask that happens to have one element for "
+    "each, as `broadcast=False` and calls by slot still do.",
 )
 
 CHANGES_NOTHING = {"Where.broadcast": "Without x and y there is nothing to broadcast."}
@@ -18,23 +18,26 @@ CHANGES_NOTHING = {"Where.broadcast": "Without x and y there is nothing to broad
 def samples():
     draw = Draws("select")
     yield ops.Select(draw.booleans(2, 3), *draw.normal(2, 2, 3))
-    yield ops.Select([True, False, True], *draw.normal(2, 3, 3, dtype=np.float32))
+    yield ops.Select([True, False, True], *draw.normal(2, 3, 3, dtype=np.float32), broadcast=False)
     yield ops.Select(draw.booleans(4), *draw.integers(0, 9, 2, 4))
-    yield ops.Select([False, True], *draw.normal(2, 2, 3))
+    yield ops.Select([False, True], *draw.normal(2, 2, 3), broadcast=False)
     yield ops.Select([True, False, False], draw.normal(3, 3), draw.normal())
     yield differs(ops.Select([[True, False, False]], *draw.normal(2, 3, 3)))
     draw = Draws("Where")
     yield ops.Argwhere(draw.booleans(2, 3, 2))
     yield ops.Argwhere(np.float32([0, 1.5, 0, -2]))
     yield ops.Argwhere(draw.booleans(2, 3), *draw.normal(2, 2, 3))
-    yield ops.Argwhere([False, True], *draw.integers(0, 9, 2, 2, 3))
+    yield ops.Argwhere([False, True], *draw.integers(0, 9, 2, 2, 3), broadcast=False)
     yield differs(ops.Argwhere([[True, False, False]], *draw.normal(2, 3, 3)))
 
 
 def test_select_broadcasts_or_picks_rows():
     x = np.array([[1, 2], [3, 4]])
     assert base.select([True, False], x, 0).tolist() == [[1, 0], [3, 0]]
-    assert base.select([True, False], x, -x).tolist() == [[1, 2], [-3, -4]]
+    assert base.select([True, False], x, -x).tolist() == [[1, -2], [3, -4]]
+    assert base.select([True, False], x, -x, broadcast=False).tolist() == [[1, 2], [-3, -4]]
+    with pytest.raises(OpError, match="broadcast"):
+        base.select([True, False], np.ones((2, 3)), np.ones((2, 3)))
 
 
 def test_argwhere_lists_coordinates_in_c_order():
@@ -48,7 +51,7 @@ def test_argwhere_lists_coordinates_in_c_order():
 
 @pytest.mark.parametrize("pick", [base.select, base.argwhere])
 @pytest.mark.parametrize(
-    ("mask_shape", "row_shape"), [((1, 3), (3,)), ((3, 1), (3, 2)), ((2, 2), (2, 2))]
+    ("mask_shape", "row_shape"), [((3,), (3,)), ((1, 3), (3,)), ((3, 1), (3, 2)), ((2, 2), (2, 2))]
 )
 def test_a_mask_means_the_same_at_every_batch_size(pick, mask_shape, row_shape):
     mask = np.arange(np.prod(mask_shape)).reshape(mask_shape) == 1

@@ -18,6 +18,10 @@ WRONG_WHEN_EXTREME = dict.fromkeys(
     "With mean_by_weight, the weights' gradient is each loss less their mean, which cancels to "
     "rounding error when the losses are alike.",
 )
+DIFFERENCES = {
+    "softmax_cross_entropy_loss_grad": "As in the loss, label smoothing is shared among the "
+    "classes. ND4J divides it by the size of axis 1.",
+}
 
 
 def samples():

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ndops import image, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
 
 NAN_AT_INACTIVE_UNITS = {
     "adjust_saturation": "The gradient goes by way of hue, saturation and value, which"
@@ -18,6 +19,11 @@ def pixels(draw, *shape, dtype=np.float64):
     size = np.prod(shape)
     values = (draw.rng.permutation(size) + draw.uniform(1, 1.5, size)) / (size + 2)
     return values.round(3).reshape(shape).astype(dtype)
+
+
+DIFFERENCES = {
+    "rgb_to_grs": "Integers are rounded, and a gray keeps its level. ND4J turns 255 into 254.",
+}
 
 
 def samples():
@@ -38,7 +44,7 @@ def samples():
     yield ops.HsvToRgb(
         np.float64([[h, 0.5, 0.8] for h in (-0.1, 0.1, 0.2, 0.4, 0.6, 0.7, 0.9, 1.2)])
     )
-    yield ops.RgbToGrayscale(Draws("rgb_to_grs").integers(-50, 256, 4, 3))
+    yield differs(ops.RgbToGrayscale(Draws("rgb_to_grs").integers(-50, 256, 4, 3)))
     for op in (ops.AdjustContrast, ops.AdjustContrastV2):
         draw = Draws(op.__name__)
         yield op(pixels(draw, 2, 2, 2, 3), 1.5)
@@ -83,9 +89,11 @@ def test_yuv_holds_scaled_differences_from_luma():
     assert_allclose(image.yuv_to_rgb(expected), X, atol=1e-4)
 
 
-def test_grayscale_is_a_weighted_sum_that_truncates_integers():
+def test_grayscale_is_a_weighted_sum_that_keeps_each_integer_gray():
     assert_allclose(image.rgb_to_grayscale(X), X @ [[0.2989], [0.587], [0.114]])
-    assert_array_equal(image.rgb_to_grayscale(np.uint8([255] * 3)), np.uint8([254]), strict=True)
+    for levels in (np.arange(256, dtype=np.uint8), np.arange(2**16, dtype=np.uint16)):
+        grays = image.rgb_to_grayscale(np.stack([levels] * 3), axis=0)
+        assert_array_equal(grays[0], levels, strict=True)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ NAN_AT_INACTIVE_UNITS = {
 }
 
 DIFFERENCES = {
-    "crop_and_resize": "Boxes keep their fractions on integer images, where ND4J truncates them. "
+    "crop_and_resize": "Boxes keep their fractions on integer images, and pixels are rounded; "
+    "ND4J truncates both. "
     "An index past the batch is refused, where ND4J leaves that crop unwritten. "
     "A box with a NaN gives a crop of NaNs.",
     "extract_image_patches": 'The mode "same" centres the windows, as in TensorFlow. ND4J starts '
@@ -111,3 +112,8 @@ def test_same_patches_never_skip_the_start():
 def test_a_patch_must_fit():
     with pytest.raises(OpError, match="does not fit"):
         image.extract_image_patches(np.ones((1, 2, 2, 1)), 3, stride=2)
+
+
+def test_a_crop_of_integers_is_rounded():
+    crops = image.crop_and_resize(np.uint8([[[[254], [255]]]]), [[0, 0, 1, 1]], [0], (1, 4))
+    assert crops.ravel().tolist() == [254, 254, 255, 255]

@@ -3,11 +3,16 @@ import pytest
 
 from ndops import OpError, legacy, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
 
 MASK = np.array([[True, False, True], [False, False, True]])
 HIDES_NAN = {"choose": "It tests a condition, which a NaN fails, as in ND4J."}
 CHANGES_NOTHING = {
     "choose.y": "Some conditions compare with nothing, and no sample's y equals its x."
+}
+DIFFERENCES = {
+    "where_np": "A condition of fewer axes broadcasts. ND4J picks rows with it, as "
+    "`broadcast=False` and calls by slot still do.",
 }
 
 
@@ -16,8 +21,9 @@ def samples():
     yield ops.WhereNp(MASK, *draw.normal(2, 2, 3))
     yield ops.WhereNp(MASK, draw.normal(2, 3, dtype=np.float32), np.float32(9))
     yield ops.WhereNp(MASK, draw.integers(0, 9, 2, 3), draw.integers(10, 19, 3))
-    yield ops.WhereNp([False, True], *draw.normal(2, 2, 3))
+    yield ops.WhereNp([False, True], *draw.normal(2, 2, 3), broadcast=False)
     yield ops.WhereNp(draw.booleans(2, 2, 3))
+    yield differs(ops.WhereNp([False, True], *draw.normal(2, 2, 2)))
     draw = Draws("choose")
     yield ops.Choose(draw.distinct(2, 3), "greater", value=0.25)
     yield ops.Choose(draw.normal(6, dtype=np.float32), "less", draw.normal(6, dtype=np.float32))
@@ -33,7 +39,9 @@ def test_where_np_hands_out_values_in_turn():
     x = np.zeros((2, 3), int)
     assert legacy.where_np(MASK, x, [1, 2, 3, 4])[0].tolist() == [[1, 0, 2], [0, 0, 3]]
     assert legacy.where_np(MASK, x, 7)[0].tolist() == [[7, 0, 7], [0, 0, 7]]
-    assert legacy.where_np([True, False], x, x + 1)[0].tolist() == [[0, 0, 0], [1, 1, 1]]
+    (rows,) = legacy.where_np([True, False], x, x + 1, broadcast=False)
+    assert rows.tolist() == [[0, 0, 0], [1, 1, 1]]
+    assert legacy.where_np([True, False], x[:, :2], x[:, :2] + 1)[0].tolist() == [[0, 1], [0, 1]]
     with pytest.raises(OpError, match="2 values for 3"):
         legacy.where_np(MASK, x, [1, 2])
 

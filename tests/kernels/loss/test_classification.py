@@ -18,7 +18,8 @@ from tests.support.losses import (
 
 DIFFERENCES = {
     "softmax_cross_entropy_loss": "A logit of -inf whose label is 0 adds nothing to the loss. "
-    "ND4J gives NaN.",
+    "ND4J gives NaN. Label smoothing is shared among the classes, where ND4J divides it by the "
+    "size of axis 1.",
 }
 
 
@@ -125,3 +126,9 @@ def test_bad_calls_are_refused_by_the_kernel_and_the_shape_rule(name, arguments,
         getattr(loss, name)(*arguments)
     with pytest.raises(OpError, match=words):
         op_of(name)(*arguments).output_specs()
+
+
+def test_label_smoothing_is_shared_among_the_classes_at_any_rank():
+    logits, labels = Draws("smoothing").normal(2, 5, 3), np.eye(3)[np.zeros((2, 5), int)]
+    expected = -((0.7 * labels + 0.1) * log_softmax(logits, -1)).sum(-1).mean()
+    assert_allclose(loss.softmax_cross_entropy(logits, labels, label_smoothing=0.3), expected)

@@ -5,8 +5,11 @@ from scipy import stats
 
 from ndops import OpError, math, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
 
 DIFFERENCES = {
+    "sufficient_statistics": "`shift` is taken off `x`. ND4J only hands it on, so that "
+    "`normalize_moments` adds it to a mean that already holds it.",
     "entropy": "A probability of 0 adds nothing, where ND4J gives NaN.",
     "shannonentropy": "A probability of 0 adds nothing, where ND4J gives NaN.",
     "logentropy": "A probability of 0 adds nothing, where ND4J gives NaN.",
@@ -28,8 +31,9 @@ def samples():
         yield cls(np.int32([1, 0]))
     draw = Draws("sufficient_statistics")
     yield ops.SufficientStatistics(draw.normal(2, 3, 2), (0, -1))
-    yield ops.SufficientStatistics(draw.normal(2, 3, dtype=np.float32), 1, shift=0.5)
+    yield differs(ops.SufficientStatistics(draw.normal(2, 3, dtype=np.float32), 1, shift=0.5))
     yield ops.SufficientStatistics(draw.normal(4), 0)
+    yield ops.SufficientStatistics(draw.normal(2, 2), 1, shift=0)
     draw = Draws("normalize_moments")
     yield ops.NormalizeMoments(np.float64(4), draw.normal(3), draw.positive(3))
     yield ops.NormalizeMoments(
@@ -68,7 +72,7 @@ def test_both_ways_to_the_moments_are_numpys():
     x = Draws("moments").normal(2, 3, 4)
     expected = x.mean((0, 2)), x.var((0, 2))
     assert_allclose(math.moments(x, (0, 2)), expected)
-    n, sums, squares, offset = math.sufficient_statistics(x - 3, (0, 2), shift=3)
+    n, sums, squares, offset = math.sufficient_statistics(x, (0, 2), shift=3)
     assert_allclose(math.normalize_moments(n, sums, squares, shift=float(offset)), expected)
     assert math.sufficient_statistics(x, 0).offset is None
 
@@ -103,3 +107,10 @@ def test_a_small_spread_about_a_large_mean():
     x = np.full((100_000, 2), 200.3, np.float32)
     x[::2, 1] += np.float32(1e-4)
     assert_allclose(math.reduce_stdev(x, 0), x.std(0, np.float64), rtol=1e-4, atol=1e-12)
+
+
+def test_a_shift_of_integers_is_exact_or_refused():
+    assert math.sufficient_statistics(np.int8([1, 5]), 0, shift=2)[:3] == (2, 2, 10)
+    for x, shift in ((np.int8([1, 5]), 0.5), (np.uint8([1, 5]), 2)):
+        with pytest.raises(OpError):
+            math.sufficient_statistics(x, 0, shift=shift)

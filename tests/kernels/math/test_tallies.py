@@ -4,6 +4,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ndops import OpError, math, ops
 from tests.support.draws import Draws
+from tests.support.samples import differs
+
+DIFFERENCES = {
+    "confusion_matrix": "Float weights give a matrix of their dtype, and an integer dtype refuses "
+    "fractions. ND4J truncates each weight.",
+}
 
 
 def samples():
@@ -27,6 +33,7 @@ def samples():
     yield ops.ConfusionMatrix(labels, predictions, Draws("confusion").normal(4), dtype=np.float64)
     yield ops.ConfusionMatrix(labels, predictions, num_classes=5, dtype=np.int32)
     yield ops.ConfusionMatrix(np.int64([[1, 0]]), np.int64([[1, 1]]), np.int64([[5, 7]]))
+    yield differs(ops.ConfusionMatrix(labels, predictions, np.float32([0.5, 0.25, 1.5, 2])))
 
 
 @pytest.mark.parametrize("axis", [None, 0, -1, (0, 2)])
@@ -78,3 +85,10 @@ def test_confusion_matrix_checks_its_classes(labels, message):
 def test_counts_do_not_wrap_round(rows):
     counts = math.count_nonzero(np.ones((rows, 2)), axis=0)
     np.testing.assert_array_equal(counts, np.int64([rows, rows]), strict=True)
+
+
+def test_confusion_matrix_never_truncates_a_weight():
+    assert math.confusion_matrix([0, 0], [0, 0], [0.5, 0.25]).tolist() == [[0.75]]
+    assert math.confusion_matrix([0, 0], [0, 0], [2.0, 1.0], dtype=int).tolist() == [[3]]
+    with pytest.raises(OpError, match="fractions"):
+        math.confusion_matrix([0, 0], [0, 0], [0.5, 0.25], dtype=int)

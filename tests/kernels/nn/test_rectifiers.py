@@ -30,11 +30,11 @@ def samples():
     yield ops.Relu6(np.int32([-3, 4, 8]))
     yield from map(ops.Crelu, (wide, narrow, draw.distinct(2, 1, 3)))
     yield ops.Prelu(draw.distinct(2, 3), draw.normal(3))
-    yield ops.Prelu(draw.distinct(2, 3, 2), draw.normal(3, 1), shared_axes=0)
+    yield ops.Prelu(draw.distinct(2, 3, 2), draw.normal(3, 1), shared_axes=-1)
     yield ops.Prelu(
         draw.distinct(1, 2, 2, 3, dtype=np.float32),
         draw.normal(3, dtype=np.float32),
-        shared_axes=(1, -1),
+        shared_axes=(1, -2),
     )
 
 
@@ -64,7 +64,7 @@ def test_crelu_keeps_both_signs():
     assert nn.crelu([[1.0, -2.0], [0.0, 3.0]]).tolist() == [[1, 0, 0, 2], [0, 3, 0, 0]]
 
 
-@pytest.mark.parametrize("shared_axes", [(1, 3), (-2, 0)])
+@pytest.mark.parametrize("shared_axes", [(1, 3), (-3, -1)])
 def test_prelu_shares_slopes(shared_axes):
     x, alpha = Draws("prelu").normal(2, 3, 4, 5), [0.1, -2.0, 3.0, 0.0]
     result = nn.prelu(x, alpha, shared_axes=shared_axes)
@@ -74,7 +74,12 @@ def test_prelu_shares_slopes(shared_axes):
 
 @pytest.mark.parametrize(
     ("shape", "shared_axes", "words"),
-    [((3,), None, "at least 2 axes"), ((2, 4), None, "4 slopes"), ((2, 3), 2, "from 0 to 1")],
+    [
+        ((3,), None, "at least 2 axes"),
+        ((2, 4), None, "4 slopes"),
+        ((2, 3), 2, "among the last"),
+        ((2, 3), 0, "among the last"),
+    ],
 )
 def test_prelu_refuses_slopes_that_do_not_fit(shape, shared_axes, words):
     with pytest.raises(OpError, match=words):

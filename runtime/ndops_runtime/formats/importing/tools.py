@@ -20,7 +20,7 @@ from ...core.program import Program
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...values import convert, dtypes
-from ...values.specs import fits, one_axis
+from ...values.specs import one_axis
 from ...values.types import Array, DType
 from .constants import Constants
 from .mapping import Foreign
@@ -217,11 +217,6 @@ def from_end(indices: Variable, size: Variable | int) -> Variable:
 
 
 def where(condition: Variable, x: Variable, y: Variable) -> Variable:
-    """`select` that only ever broadcasts. Between equal shapes, ND4J's may pick whole rows."""
-    is_plain = () in (condition.shape, x.shape, y.shape) or not fits(x.shape, y.shape)
-    is_whole = condition.shape == x.shape and condition.spec.size is not None
-    if not (is_plain or is_whole or condition.ndim == x.ndim == 1):
-        condition = stock.math.logical_and(condition, stock.base.ones_like(x, dtype=bool))
     return stock.base.select(condition, x, y)
 
 

@@ -31,6 +31,7 @@ from ..importing import tools
 from ..importing.constants import Constants
 from ..importing.mapping import Foreign
 from ..listing import values_of
+from ..spare_axis import with_spare_axis
 from .forms import TRAINING, built_form, mappings
 from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
 
@@ -163,6 +164,9 @@ class _Lowering:
         """What stands for the op's outputs, or None if it is to be written as it is."""
         name, is_known = op.op_name, is_in_nd4j(op)
         applied = frozenset(one for one in applied if one.removeprefix(TRAINING) == name)
+        with contextlib.suppress(OpError):  # a bad axis is refused by the run that meets it
+            if outputs := self._built(partial(with_spare_axis, op), job, applied):
+                return outputs
         is_listed = is_known and TRAINING + name in mappings()
         if job.is_differentiated and is_listed and TRAINING + name not in applied:
             try:

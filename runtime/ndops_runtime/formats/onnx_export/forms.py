@@ -28,6 +28,7 @@ from ...values.specs import TensorSpec
 from ...values.types import TensorList
 from ..importing import tools
 from ..importing.mapping import Mapping
+from ..spare_axis import with_spare_axis
 from . import standard
 from .functions import built_ins, sequences
 
@@ -71,6 +72,8 @@ def _fitted(result: object, spec: TensorSpec) -> Variable:
 
 def _form_of(op: Op) -> object:
     arguments = _arguments_of(op)
+    if outputs := with_spare_axis(ops.assembled(ops.generated_class(op), arguments)):
+        return outputs
     cause = f"ONNX has no form of {op.function_name}"
     for mapping in mappings().get(op.op_name, ()) if ops.is_stock(op) else ():
         if mapping.holds_for(standard.OPSET.get()):

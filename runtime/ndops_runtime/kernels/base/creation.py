@@ -236,32 +236,44 @@ def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slo
     )
 
 
-def _mask_steps(lengths: Array, max_length: int | None) -> int:
-    return max(int(lengths.max(initial=0)), max_length or 0)
+def _mask_steps(lengths: Array, max_length: int | None, grow: bool) -> int:
+    if max_length is None or grow:
+        return max(int(lengths.max(initial=0)), max_length or 0)
+    if max_length < 0:
+        raise ValueError(f"max_length must not be negative, and is {max_length}")
+    return max_length
 
 
-def sequence_mask(lengths: Array, max_length: int | None, dtype: DType) -> Array:
-    steps = _mask_steps(lengths, max_length)
+def sequence_mask(lengths: Array, max_length: int | None, dtype: DType, grow: bool) -> Array:
+    steps = _mask_steps(lengths, max_length, grow)
     check_size(TensorSpec((steps, lengths.size), dtype))
     return (np.arange(steps) < lengths[..., None]).astype(dtype)
 
 
 def sequence_mask_specs(
-    lengths: TensorSpec, max_length: int | TensorSpec | None, dtype: DType
+    lengths: TensorSpec, max_length: int | TensorSpec | None, dtype: DType, grow: bool
 ) -> TensorSpec:
     steps = None
-    if lengths.value is not None and not isinstance(max_length, TensorSpec):
-        steps = _mask_steps(lengths.value, max_length)
+    is_told = lengths.value is not None or (max_length is not None and not grow)
+    if is_told and not isinstance(max_length, TensorSpec):
+        known = np.zeros(0) if lengths.value is None else lengths.value
+        steps = _mask_steps(known, max_length, grow)
     return TensorSpec(None if lengths.shape is None else (*lengths.shape, steps), dtype)
 
 
 def sequence_mask_decode(slots: Slots) -> dict[str, Any]:
     max_length, code, *_ = (*slots.inputs[1:2], *slots.i_args, None, None)
     dtype = slots.get("d_args", 0) if code is None else code
-    return {"lengths": slots.get("inputs", 0), "max_length": max_length, "dtype": dtype}
+    lengths, grow = slots.get("inputs", 0), slots.get("b_args", 0)
+    return {"lengths": lengths, "max_length": max_length, "dtype": dtype, "grow": grow}
 
 
-def sequence_mask_encode(lengths: Any, max_length: Any, dtype: DType) -> Slots:
-    if is_variable(max_length):
-        return Slots([lengths, max_length], d_args=[dtype])
-    return Slots([lengths], [] if max_length is None else [max_length], d_args=[dtype])
+def sequence_mask_from_nd4j(max_length: Any = None, grow: bool | None = None) -> dict[str, Any]:
+    return {"grow": True} if grow is None and max_length is not None else {}
+
+
+def sequence_mask_encode(lengths: Any, max_length: Any, dtype: DType, grow: bool) -> Slots:
+    if max_length is None:
+        return Slots([lengths], d_args=[dtype])
+    inputs, i_args = ([max_length], []) if is_variable(max_length) else ([], [max_length])
+    return Slots([lengths, *inputs], i_args, b_args=[] if grow else [False], d_args=[dtype])

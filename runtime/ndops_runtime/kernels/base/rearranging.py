@@ -23,7 +23,7 @@ _C_LAYOUT, _F_LAYOUT = -99, -102
 
 
 def roll(x: Array, shift: tuple[int, ...], axis: tuple[int, ...] | None) -> Array:
-    if not axis:
+    if axis is None:
         flat, cut = x.ravel(), -sum(shift) % (x.size or 1)
         return np.concatenate((flat[cut:], flat[:cut])).reshape(x.shape)
     for places, along in _paired(shift, axis):
@@ -46,7 +46,7 @@ def _roll_along(x: Array, places: int, axis: int) -> Array:
 def roll_specs(
     x: TensorSpec, shift: tuple[int, ...] | TensorSpec, axis: tuple[int, ...] | TensorSpec | None
 ) -> TensorSpec:
-    if axis and not isinstance(axis, TensorSpec) and x.shape is not None:
+    if axis is not None and not isinstance(axis, TensorSpec) and x.shape is not None:
         for _, along in _paired((0,) if isinstance(shift, TensorSpec) else shift, axis):
             one_axis(along, len(x.shape))
     return x
@@ -74,7 +74,7 @@ def roll_gradient(grad: Variable, shift: Any, axis: Any) -> Gradients:
 
 
 def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
-    return x.transpose(axes or None)
+    return x.transpose(axes)
 
 
 def permute(x: Array, axes: tuple[int, ...] | None) -> Array:
@@ -84,7 +84,7 @@ def permute(x: Array, axes: tuple[int, ...] | None) -> Array:
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
     if isinstance(axes, TensorSpec):
         return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)
-    if not axes:
+    if axes is None:
         return TensorSpec(None if x.shape is None else x.shape[::-1], x.dtype)
     shape = x.dims(len(axes), "x")
     order = [one_axis(axis, len(shape)) for axis in axes]

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import INT64, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, fits, product, same_shape
@@ -18,8 +19,7 @@ _LARGE = 1024
 
 def select(condition: Array, x: Array, y: Array, broadcast: bool = True) -> Array:
     if x.shape == y.shape:
-        fits_rows = x.ndim >= max(condition.ndim, 1) and condition.size == len(x)
-        if fits_rows and not (broadcast and _has_two_readings(condition, x, y)):
+        if not broadcast and x.ndim >= max(condition.ndim, 1) and condition.size == len(x):
             condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
     elif x.size >= _LARGE and is_float(x.dtype) and _is_plain_zero(y):
         return gated(x, condition)  # as gradients call it
@@ -30,34 +30,48 @@ def _is_plain_zero(y: Array) -> bool:
     return not y.ndim and not any(y.tobytes())
 
 
-def _has_two_readings(condition: _Shaped, x: _Shaped, y: _Shaped) -> bool:
-    """Whether a `condition` of several axes may both broadcast and pick rows, to other ends."""
+def may_pick_rows(condition: _Shaped, x: _Shaped, y: _Shaped) -> bool:
+    """Whether on some run ND4J's reading of `condition` is another than broadcasting."""
     mask, shape = condition.shape, x.shape
-    if mask is None or shape is None:
-        return (mask is None or len(mask) > 1) and y.shape != () != shape
-    if not 1 < len(mask) <= len(shape) or not fits(shape, y.shape):
+    if () in (mask, shape, y.shape) or not fits(shape, y.shape):
         return False
-    is_column = len(mask) == len(shape) and set(mask[1:]) == {1}
-    pairs = zip(mask[::-1], shape[::-1], strict=False)
-    broadcasts = all(own in (None, 1) or size in (None, own) for own, size in pairs)
-    return broadcasts and not is_column and fits((product(mask),), shape[:1])
+    if mask is None or shape is None:
+        return True
+    is_column = len(mask) == len(shape) and set(mask[1:]) <= {1}
+    return len(mask) <= len(shape) and not is_column and fits((product(mask),), shape[:1])
 
 
-def select_decode(slots: Slots) -> dict[str, Any]:
-    """ND4J's own calls have no bArg, and pick rows wherever they can."""
-    tensors = dict(zip(("condition", "x", "y"), slots.inputs, strict=False))
-    is_plain = len(tensors) < 3 or not _has_two_readings(**tensors)
-    return tensors | {"broadcast": slots.b_args[0] if slots.b_args else is_plain}
+def _may_broadcast_along_axes(mask: Shape | None, shape: Shape | None) -> bool:
+    pairs = zip((mask or ())[::-1], (shape or ())[::-1], strict=False)
+    return len(mask or ()) > 1 and all(
+        own in (None, 1) or size in (None, own) for own, size in pairs
+    )
+
+
+def select_from_nd4j(
+    condition: Any,
+    x: Any = None,
+    y: Any = None,
+    broadcast: bool | None = None,
+    is_stored: bool = False,
+) -> dict[str, Any]:
+    """ND4J picks rows wherever it can. In formats 1 and 2, only masks of several axes broadcast."""
+    if x is None or y is None or (broadcast is not None and not is_stored):
+        return {}
+    condition, x, y = (one if is_variable(one) else np.asarray(one) for one in (condition, x, y))
+    broadcasts = broadcast and _may_broadcast_along_axes(condition.shape, x.shape)
+    return {"broadcast": False} if may_pick_rows(condition, x, y) and not broadcasts else {}
 
 
 def select_encode(condition: Any, x: Any, y: Any, broadcast: bool) -> Slots:
+    """ND4J has no bArg, so there is one only where it matters."""
     if x is None or y is None:
         return Slots([tensor for tensor in (condition, x, y) if tensor is not None])
-    differs = broadcast and _has_two_readings(condition, x, y)
+    differs = broadcast and may_pick_rows(condition, x, y)
     return Slots([condition, x, y], b_args=[True] if differs else [])
 
 
-argwhere_decode, argwhere_encode = select_decode, select_encode
+argwhere_from_nd4j, argwhere_encode = select_from_nd4j, select_encode
 
 
 def _shape_by_rows(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> Shape | None:
@@ -68,8 +82,10 @@ def _shape_by_rows(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> Shape
     return shape if fits((condition.size,), shape[:1]) else None
 
 
-def select_specs(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    by_rows = _shape_by_rows(condition, x, y)
+def select_specs(
+    condition: TensorSpec, x: TensorSpec, y: TensorSpec, broadcast: bool
+) -> TensorSpec:
+    by_rows = None if broadcast else _shape_by_rows(condition, x, y)
     if by_rows is not None and None not in (condition.size, x.size, y.size):
         return TensorSpec(by_rows, x.dtype)
     try:
@@ -99,9 +115,11 @@ def argwhere(condition: Array, x: Array | None, y: Array | None, broadcast: bool
     return select(condition, x, y, broadcast)
 
 
-def argwhere_specs(condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None) -> TensorSpec:
+def argwhere_specs(
+    condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None, broadcast: bool
+) -> TensorSpec:
     check_paired(x, y)
     if x is None or y is None:
         rank = None if condition.shape is None else len(condition.shape)
         return TensorSpec((true_count(condition), rank), INT64)
-    return select_specs(condition, x, y)
+    return select_specs(condition, x, y, broadcast)

@@ -103,6 +103,6 @@ def meshgrid_specs(xs: list[TensorSpec], indexing: str) -> list[TensorSpec]:
 def meshgrid_gradient(grad: list[Variable], xs: list[Variable], indexing: str) -> Gradients:
     def gathered(spread: Variable, x: Variable, own: int) -> Any:
         others = [axis for axis in range(len(xs)) if axis != own]
-        return stock.base.reshape_as(stock.math.reduce_sum(spread, others) if others else spread, x)
+        return stock.base.reshape_as(stock.math.reduce_sum(spread, others), x)
 
     return {"xs": list(map(gathered, grad, xs, _grid_axes(len(xs), indexing)))}

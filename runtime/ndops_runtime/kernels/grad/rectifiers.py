@@ -6,7 +6,15 @@ from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..broadcasting import summed_to
 from ..gating import gated
-from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE, crelu_specs, prelu_specs, slopes_for
+from ..nn.rectifiers import (
+    SELU_ALPHA,
+    SELU_SCALE,
+    crelu_specs,
+    prelu_encode,
+    prelu_from_nd4j,
+    prelu_specs,
+    slopes_for,
+)
 from ..precision import in_float32
 from .activations import activation_bp_specs as activation_bp_specs
 from .activations import paired_with, passed_where
@@ -67,3 +75,6 @@ def prelu_bp_specs(
     x: TensorSpec, alpha: TensorSpec, grad_output: TensorSpec, shared_axes: tuple[int, ...] | None
 ) -> list[TensorSpec]:
     return [activation_bp_specs(prelu_specs(x, alpha, shared_axes), grad_output), alpha]
+
+
+prelu_bp_from_nd4j, prelu_bp_encode = prelu_from_nd4j, prelu_encode

@@ -33,7 +33,7 @@ def reduction_bp_specs(
 
 def _aligned(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
     """The gradient in a shape that broadcasts against `x`."""
-    shape = kept_shape(x, axis, keepdims=True) if axis else ()  # checks the axis
+    shape = () if axis is None else kept_shape(x, axis, keepdims=True)  # checks the axis
     return grad_output.reshape(() if grad_output.size == 1 else shape)
 
 

@@ -141,8 +141,10 @@ def yuv_to_rgb(x: Array, axis: int) -> Array:
 
 def rgb_to_grayscale(x: Array, axis: int) -> Array:
     grayscale_specs(spec_of(x), axis)
-    floats = x if is_float(x.dtype) else x.astype(np.float32)
-    return _mixed(floats, _TO_GRAY, axis).astype(x.dtype, copy=False)
+    if is_float(x.dtype):
+        return _mixed(x, _TO_GRAY, axis)
+    # These weights add up to 1, so that a gray keeps its level at any bit depth.
+    return np.rint(_mixed(x.astype(np.float64), (_LUMA,), axis)).astype(x.dtype)
 
 
 @in_float32

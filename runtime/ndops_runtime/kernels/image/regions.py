@@ -83,7 +83,8 @@ def crop_and_resize(
             )
             for row in (rows.below, rows.above)
         )
-        crops = between(top, bottom, rows.fraction[:, :, None, None]).astype(x.dtype, copy=False)
+        mixed = between(top, bottom, rows.fraction[:, :, None, None])
+        crops = (mixed if is_float(x.dtype) else np.rint(mixed)).astype(x.dtype, copy=False)
     outside = rows.outside[:, :, None] | columns.outside[:, None]
     check_whole(x.dtype, extrapolation_value=extrapolation_value)
     crops[outside] = fitted(extrapolation_value, x.dtype)

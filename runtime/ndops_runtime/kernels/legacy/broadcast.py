@@ -30,7 +30,7 @@ def _gradients(for_x: Variable, for_y: Variable, y: Variable, axis: tuple[int, .
         raise ValueError("the rank of x must be known")
     rank = len(for_y.shape)
     others = [at for at in range(rank) if at not in sorted_axes(axis, rank)]
-    total = stock.math.reduce_sum(for_y, others) if others else for_y
+    total = stock.math.reduce_sum(for_y, others)
     return {"x": for_x, "y": stock.base.reshape_as(total, y)}
 
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.binding import is_variable
+from ...signature.slots import Slots
 from ...values.dtypes import INT64
-from ...values.specs import TensorSpec, fits, same_shape, same_size, spec_of
+from ...values.specs import TensorSpec, broadcast_shapes, fits, same_shape, same_size, spec_of
 from ...values.types import Array
 from ..base.selecting import check_paired, select, true_count
 from ..checks import check_unused
@@ -20,22 +22,22 @@ if TYPE_CHECKING:
     from ...core.variable import Variable
 
 
-def where_np(condition: Array, x: Array | None, y: Array | None) -> list[Array]:
+def where_np(condition: Array, x: Array | None, y: Array | None, broadcast: bool) -> list[Array]:
     check_paired(x, y)
     if x is None or y is None:
         return [
             np.asarray(coordinates, INT64) for coordinates in np.nonzero(np.atleast_1d(condition))
         ]
-    where_np_specs(spec_of(condition), spec_of(x), spec_of(y))
+    where_np_specs(spec_of(condition), spec_of(x), spec_of(y), broadcast)
     if condition.shape != x.shape:
-        return [select(condition.ravel(), x, y)]
+        return [select(condition if broadcast else condition.ravel(), x, y, broadcast)]
     result = x.copy()
     result[condition] = y.ravel()[: np.count_nonzero(condition)]
     return [result]
 
 
 def where_np_specs(
-    condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None
+    condition: TensorSpec, x: TensorSpec | None, y: TensorSpec | None, broadcast: bool
 ) -> list[TensorSpec]:
     check_paired(x, y)
     count = true_count(condition)
@@ -46,19 +48,45 @@ def where_np_specs(
     if not fits(condition.shape, x.shape):
         if not x.shape:
             raise ValueError("condition must be a scalar, since x is")
-        same_size(condition.size, x.shape[0], "the size of condition and the rows of x")
+        if not broadcast:
+            same_size(condition.size, x.shape[0], "the size of condition and the rows of x")
+        elif len(condition.shape or ()) < len(x.shape):
+            same_shape(
+                broadcast_shapes(condition.shape, x.shape), x.shape, "the broadcast condition"
+            )
+        else:  # it would assign on the runs where the shapes agree, and select on the others
+            raise ValueError("condition must have the shape of x, or fewer axes; see base.select")
         same_shape(y.shape, x.shape, "y")
     elif condition.shape == x.shape and count and y.size is not None and 1 != y.size < count:
         raise ValueError(f"y has {y.size} values for {count} true elements")
     return [TensorSpec(x.shape, x.dtype)]
 
 
+def where_np_from_nd4j(
+    condition: Any, x: Any = None, broadcast: bool | None = None
+) -> dict[str, Any]:
+    return {"broadcast": False} if broadcast is None and _may_differ(condition, x) else {}
+
+
+def where_np_encode(condition: Any, x: Any, y: Any, broadcast: bool) -> Slots:
+    inputs = [tensor for tensor in (condition, x, y) if tensor is not None]
+    return Slots(inputs, b_args=[True] if broadcast and _may_differ(condition, x) else [])
+
+
+def _may_differ(condition: Any, x: Any) -> bool:
+    """Whether there is an `x`, whose shape on some run is not that of `condition`."""
+    if x is None:
+        return False
+    mask, shape = (one.shape if is_variable(one) else np.shape(one) for one in (condition, x))
+    return mask is None or None in mask or mask != shape
+
+
 def where_np_gradient(
-    condition: Variable, x: Variable, y: Variable, grad: Sequence[Variable]
+    condition: Variable, x: Variable, y: Variable, broadcast: bool, grad: Sequence[Variable]
 ) -> dict[str, Variable]:
     x_positions, y_positions = positions_of(x), positions_of(y)
-    (from_x,) = stock.legacy.where_np(condition, x_positions, y_positions * 0)
-    (from_y,) = stock.legacy.where_np(condition, x_positions * 0, y_positions)
+    (from_x,) = stock.legacy.where_np(condition, x_positions, y_positions * 0, broadcast=broadcast)
+    (from_y,) = stock.legacy.where_np(condition, x_positions * 0, y_positions, broadcast=broadcast)
     return {"x": routed_back(grad[0], x, from_x), "y": routed_back(grad[0], y, from_y)}
 
 

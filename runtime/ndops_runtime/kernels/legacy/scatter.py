@@ -36,7 +36,7 @@ _COMBINERS: dict[str, Callable[[Array, Array], Array]] = {
 
 def _spanned(axis: tuple[int, ...], rank: int) -> tuple[int, ...]:
     """With no axis, each element is a sub-tensor."""
-    return sorted_axes(axis, rank) if axis else ()
+    return sorted_axes(axis, rank)
 
 
 def scatter_update(

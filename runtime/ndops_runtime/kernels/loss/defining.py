@@ -104,7 +104,7 @@ def softmax_cross_entropy(
 ) -> Terms:
     total = stock.math.reduce_sum
     if label_smoothing:
-        classes = stock.base.size_at(labels, min(1, known_rank(labels, "labels") - 1))
+        classes = stock.base.size_at(labels, axis)
         share = label_smoothing / stock.base.cast(classes, labels.dtype)
         labels = labels * (1 - label_smoothing) + share
     costs = -stock.nn.log_softmax(logits, axis=axis)

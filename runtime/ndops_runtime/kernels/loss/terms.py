@@ -123,7 +123,7 @@ def softmax_cross_entropy(
     paired_shape(logits, labels)
     axis = one_axis(axis, logits.ndim)
     if smoothing and labels.size:
-        labels = labels * (1 - smoothing) + smoothing / labels.shape[min(1, labels.ndim - 1)]
+        labels = labels * (1 - smoothing) + smoothing / labels.shape[axis]
     costs = surprisal(logits, axis)
     # A class that a logit of -inf rules out costs nothing, unless it has a label.
     losses = summed(labels * np.where(labels == 0, 0, costs), axis, keepdims=True)

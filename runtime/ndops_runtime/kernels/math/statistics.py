@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ...core.stock import stock
+from ...values import convert
+from ...values.dtypes import INT64, is_float
 from ...values.specs import Shape, TensorSpec, reduced_shape, same_shape
 from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
@@ -74,9 +76,19 @@ def moments_specs(
     return [TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)] * 2
 
 
+def _shifted(x: Array, shift: float, dtype: DType | None) -> Array:
+    if is_float(x.dtype) or (dtype is not None and is_float(dtype)):
+        return np.asarray(np.asarray(x, dtype) - shift)
+    differences = convert.fitted(x, INT64) - int(shift)
+    is_unsigned = (x.dtype if dtype is None else dtype).kind == "u"
+    return convert.fitted(differences, np.dtype(np.uint64) if is_unsigned else INT64)
+
+
 def sufficient_statistics(
     x: Array, axis: tuple[int, ...], shift: float | None, dtype: DType | None
 ) -> tuple[Array, Array, Array, Array | None]:
+    if shift:
+        x = _shifted(x, shift, dtype)
     sums = totals(lambda terms: reduced(np.add, terms, axis, keepdims=False), x, dtype)
     check_whole(sums.dtype, shift=shift)
     return (
@@ -97,6 +109,13 @@ def sufficient_statistics_specs(
     scalar = TensorSpec((), x.dtype)
     specs = [scalar, *moments_specs(x, axis, keepdims=False)]
     return specs if shift is None else [*specs, scalar]
+
+
+def sufficient_statistics_gradient(
+    grad_sums: Variable, grad_squares: Variable, x: Variable, axis: Any, shift: float | None
+) -> Gradients:
+    of_squares = stock.grad.reduce_sqnorm_bp(x - shift if shift else x, grad_squares, axis)
+    return {"x": stock.grad.reduce_sum_bp(x, grad_sums, axis) + of_squares}
 
 
 def _moments_shape(

@@ -73,9 +73,20 @@ def _class_count(labels: Array | None, predictions: Array | None, num_classes: S
     return num_classes
 
 
+def _matrix_dtype(weights: Array | TensorSpec | None, dtype: DType | None) -> DType:
+    if dtype is not None:
+        return dtype
+    return weights.dtype if weights is not None and is_float(weights.dtype) else INT64
+
+
 def confusion_matrix(
-    labels: Array, predictions: Array, weights: Array | None, num_classes: int | None, dtype: DType
+    labels: Array,
+    predictions: Array,
+    weights: Array | None,
+    num_classes: int | None,
+    dtype: DType | None,
 ) -> Array:
+    dtype = _matrix_dtype(weights, dtype)
     _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
     size = _class_count(labels, predictions, num_classes) or 0
     cells = (labels.astype(INT64) * size + predictions).ravel()
@@ -83,6 +94,8 @@ def confusion_matrix(
         totals = np.bincount(cells, minlength=size * size)
     elif is_float(dtype):
         totals = np.bincount(cells, weights.astype(FLOAT64, copy=False).ravel(), size * size)
+    elif is_float(weights.dtype) and (weights != np.trunc(weights)).any():
+        raise ValueError(f"the weights have fractions, which {dtype} cannot hold; leave dtype out")
     else:
         totals = np.zeros(size * size, INT64 if dtype.kind == "i" else dtype)
         np.add.at(totals, cells, convert.fitted(weights, totals.dtype).ravel())
@@ -94,11 +107,11 @@ def confusion_matrix_specs(
     predictions: TensorSpec,
     weights: TensorSpec | None,
     num_classes: int | None,
-    dtype: DType,
+    dtype: DType | None,
 ) -> TensorSpec:
     _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
     size = _class_count(labels.value, predictions.value, num_classes)
-    return TensorSpec((size, size), dtype)
+    return TensorSpec((size, size), _matrix_dtype(weights, dtype))
 
 
 def confusion_matrix_gradient(grad: Variable, labels: Variable, predictions: Variable) -> Gradients:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.stock import stock
+from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product, total
 from ...values.types import Array
 from ..gating import gated
@@ -70,7 +71,23 @@ def crelu_specs(x: TensorSpec) -> TensorSpec:
 
 
 def _shared(shared_axes: tuple[int, ...] | None, last: int) -> set[int]:
-    return {axis if axis > 0 else axis + last for axis in shared_axes or ()}
+    return {axis if axis >= 0 else axis + last + 1 for axis in shared_axes or ()}
+
+
+def prelu_from_nd4j(shared_axes: Any = None) -> dict[str, Any]:
+    """To ND4J, 0 is the last axis and -1 the one before it."""
+    if shared_axes is None:
+        return {}
+    axes = np.ravel(shared_axes).tolist()
+    return {"shared_axes": tuple(axis if axis > 0 else axis - 1 for axis in axes)}
+
+
+def prelu_encode(
+    x: Any, alpha: Any, shared_axes: tuple[int, ...] | None, grad_output: Any = None
+) -> Slots:
+    """Also for the `_bp` op."""
+    inputs = [x, alpha] if grad_output is None else [x, alpha, grad_output]
+    return Slots(inputs, [axis if axis > 0 else axis + 1 for axis in shared_axes or ()])
 
 
 def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] | None) -> Shape:
@@ -80,7 +97,7 @@ def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] 
         raise ValueError(f"x must have at least 2 axes, not shape {shape}")
     shared = _shared(shared_axes, last)
     if not shared <= set(range(1, last + 1)):
-        raise ValueError(f"shared_axes must be from {1 - last} to {last}, not {shared_axes}")
+        raise ValueError(f"shared_axes must be among the last {last} axes, not {shared_axes}")
     sizes = tuple(1 if axis in shared else shape[axis] for axis in range(1, last + 1))
     if None not in (count, product(sizes)) and count != product(sizes):
         raise ValueError(f"alpha must hold {product(sizes)} slopes, as in {sizes}, not {count}")

@@ -150,7 +150,7 @@ def finite(x: Variable) -> Variable:
 def as_mask(op: Op, condition: Variable) -> Variable:
     """The condition of a select, in a shape that broadcasts even where it picks rows."""
     x, y = op.arguments["x"], op.arguments["y"]
-    if () in (x.shape, y.shape, condition.shape):
+    if op.arguments["broadcast"] or () in (x.shape, y.shape, condition.shape):
         return condition
     rank, own_rank = tools.rank_of(x), tools.rank_of(condition)
     may_pick_rows = fits(x.shape, y.shape) and fits((condition.spec.size,), x.shape[:1])
@@ -158,8 +158,6 @@ def as_mask(op: Op, condition: Variable) -> Variable:
         return condition
     pairs = zip((condition.shape or ())[::-1], x.shape[::-1], strict=False)
     may_broadcast = all(own in (None, 1) or size in (None, own) for own, size in pairs)
-    if may_broadcast and own_rank > 1 and op.arguments["broadcast"]:
-        return condition
     column = [-1, *[1] * (rank - 1)]
     if not may_broadcast or (is_alike(x, y) and condition.spec.size is not None):
         return stock.base.reshape(condition, column)

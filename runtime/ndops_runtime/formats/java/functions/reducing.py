@@ -33,6 +33,16 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
     return [stock.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
 
 
+def statistics(op: Op, x: Variable, shift: float | None) -> Any:
+    """Java takes floats alone, and hands the shift on without subtracting it."""
+    if tools.is_float(x) and not shift:
+        return None
+    floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
+    if not shift:
+        return again(op, x=floats)
+    return [*again(op, x=floats - shift, shift=None), tools.tensor(shift, x.dtype)]
+
+
 def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
     """Java's gradient needs the axes counted from the front, which `reduction` sees to."""
     if None in (x.ndim, y.ndim) and np.any(np.ravel(plain(axis) or ()) < 0):

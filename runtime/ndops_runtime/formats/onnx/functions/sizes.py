@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.axes import every_axis, if_empty
 from ...importing import tools
 from ...importing.free_sizes import remaining_size
 
@@ -50,10 +53,19 @@ def _is_made_of_sizes(shape: Variable) -> bool:
     return not waiting
 
 
+def or_all(axes: Variable | list[int] | None, data: Variable) -> Any:
+    """To ONNX, an empty list of axes stands for all of them."""
+    if not isinstance(axes, Variable):
+        return axes or None
+    if axes.spec.size is None and tools.known(axes) is None:
+        return if_empty(axes, every_axis(data))
+    return None if axes.spec.size == 0 or tools.known(axes) == [] else axes
+
+
 def squeeze(data: Variable, axes: Variable | list[int] | None = None) -> Variable:
     listed = tools.known(axes)
     if not listed or data.shape is None:
-        return stock.base.squeeze(data, tools.option(axes))
+        return stock.base.squeeze(data, tools.option(or_all(axes, data)))
     gone = {tools.from_front(axis, data) for axis in np.ravel(listed).tolist()}
     sizes = {data.shape[axis] for axis in gone}
     if sizes - {1, None}:

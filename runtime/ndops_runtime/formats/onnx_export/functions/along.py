@@ -1,4 +1,4 @@
-"""Work along axes. As in ND4J, no axes at all stand for every axis."""
+"""Work along axes. None stands for every axis, and `spare_axis` sees to it that none is empty."""
 
 from __future__ import annotations
 
@@ -45,8 +45,9 @@ def count(x: Variable, axis: Axes | Variable) -> Variable:
         return stock.base.size(x)
     if not isinstance(chosen, Variable):
         return tools.tensor(tools.product(stock.base.size_at(x, at) for at in chosen))
-    sizes = onnx.ReduceProd(onnx.Gather(stock.base.shape_of(x), chosen), keepdims=False)
-    return tools.tensor(onnx.Where(stock.base.size(chosen) > 0, sizes, stock.base.size(x)))
+    return tools.tensor(
+        onnx.ReduceProd(onnx.Gather(stock.base.shape_of(x), chosen), keepdims=False)
+    )
 
 
 def laid(y: Variable, x: Variable, axis: Axes) -> Variable:

@@ -106,7 +106,7 @@ def recolored(op: Op) -> Variable:
     """A linear change of colors. Its weights show in what it makes of the three pure ones."""
     x, axis = op.arguments["x"], op.arguments["axis"]
     (weights,) = execute(op.replace(x=np.eye(3), axis=-1))
-    channels = stock.base.split(x if tools.is_float(x) else tools.tensor(x, np.float32), 3, axis)
+    channels = stock.base.split(x, 3, axis)
     mixes = [
         stock.math.merge_add(
             [one * float(weight) for one, weight in zip(channels, column, strict=True)]
@@ -147,6 +147,7 @@ def crops(
     found = line(rows[0])
     if is_mixed:
         found = _between(found, line(rows[1]), tools.tensor(rows[2], found.dtype)[..., None])
+        found = found if tools.is_float(x) else onnx.Round(found)
     return onnx.Where((rows[3] & columns[3])[..., None], found, extrapolation_value)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
-from ....values.specs import fits
+from ....kernels.base.selecting import may_pick_rows
 from ....values.types import DType
 from ...importing import tools
 from . import onnx
@@ -91,7 +91,7 @@ def squeezed(x: Variable, axis: Sizes | None) -> Any:
     sizes = stock.base.shape_of(x)
     rank = stock.base.size(sizes)
     is_named = stock.math.equals(stock.base.range(rank)[:, None], listed(axis) % rank)
-    is_named = stock.math.any(is_named, 1) | (stock.base.size(listed(axis)) < 1)
+    is_named = stock.math.any(is_named, 1)
     stays = ~is_named | stock.math.not_equals(sizes, 1)
     return onnx.Reshape(x, onnx.Compress(sizes, stays, axis=0), allowzero=True)
 
@@ -122,15 +122,8 @@ def numbered(sizes: Sequence[Any]) -> Variable:
 
 
 def selected(condition: Variable, x: Variable, y: Variable, broadcast: bool) -> Any:
-    """Between equal shapes, a condition with an element for each row picks whole rows."""
-    may_pick_rows = fits(x.shape, y.shape) and () not in (condition.shape, x.shape, y.shape)
-    if x.shape and may_pick_rows:
-        may_pick_rows = fits((condition.spec.size,), x.shape[:1])
-    if broadcast and condition.shape and x.shape and len(condition.shape) > 1:
-        # Where it can broadcast it does, so only a size that is known to clash speaks for rows.
-        pairs = zip(condition.shape[::-1], x.shape[::-1], strict=False)
-        may_pick_rows &= any(own not in (None, 1, size) for own, size in pairs)
-    if not may_pick_rows or x.ndim == 1 == condition.ndim:
+    """Without `broadcast`, a condition with an element for each row picks whole rows."""
+    if broadcast or not may_pick_rows(condition.spec, x.spec, y.spec):
         return onnx.Where(condition, x, y)
     own, sizes, others = map(stock.base.shape_of, (condition, x, y))
     rank = stock.base.size(sizes)
@@ -141,8 +134,5 @@ def selected(condition: Variable, x: Variable, y: Variable, broadcast: bool) -> 
     equals, count = stock.math.equals, stock.base.size(condition)
     picks_rows = stock.math.all(equals(left, right)) & equals(count, left[0])
     picks_rows &= equals(rank, length) & equals(stock.base.size(others), length)
-    if broadcast:
-        broadcasts = stock.math.all(equals(mask, 1) | equals(mask, left))
-        picks_rows &= ~(broadcasts & (stock.base.size(own) > 1))
     by_rows = onnx.Pad(tools.vector([count]), [0, length - 1], 1)
     return onnx.Where(stock.base.reshape(condition, onnx.Where(picks_rows, by_rows, mask)), x, y)

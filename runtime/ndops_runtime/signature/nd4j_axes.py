@@ -1,0 +1,53 @@
+"""To ND4J an empty list of axes stands for all of them. By name it stands for none."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import binding
+from .descriptor import Descriptor, Parameter
+from .kernel_module import KernelModule, module_name
+
+_EMPTY_IS_NONE_IN_ND4J_TOO = ("reverse", "reverse_bp", "scatter_update")
+_KERNELS = "ndops_runtime.kernels."
+_axes = KernelModule(f"{_KERNELS}axes", None)
+
+
+def axes_parameter(descriptor: Descriptor) -> Parameter | None:
+    """The op's list of axes, if ND4J reads more into an empty one than a call by name does."""
+    for parameter in descriptor.parameters:
+        if parameter.name in ("axis", "axes") and parameter.many and parameter.kind == "integer":
+            kernels = descriptor.kernels
+            is_users = kernels is not None and not module_name(kernels).startswith(_KERNELS)
+            # What an empty list means to a user's kernel is that kernel's own affair.
+            is_told = not is_users or descriptor.shape_rule == "reduce"
+            return (
+                parameter if is_told and descriptor.name not in _EMPTY_IS_NONE_IN_ND4J_TOO else None
+            )
+    return None
+
+
+def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:
+    """The axes that an empty list stood for. If only a run can tell, nodes work them out."""
+    parameter = axes_parameter(descriptor)
+    if parameter is None or (axes := held.get(parameter.name)) is None:
+        return {}
+    known = axes.spec.value if binding.is_variable(axes) else np.asarray(axes)
+    size = axes.spec.size if known is None else known.size
+    if size and (known is None or known.ravel().tolist() != [binding.ALL_AXES]):
+        return {}
+    if size is not None and parameter.default is None:
+        return {parameter.name: None}
+    if descriptor.name == "roll":  # no list of axes rolls the elements as one row
+        return {"axis": _axes.if_empty(axes, (binding.ALL_AXES,))}
+    if descriptor.name == "evaluate_reduction_shape":
+        every = _axes.axes_of_shape(held["shape"])
+    else:
+        every = _axes.every_axis(held[descriptor.parameters[0].name])
+    if parameter.name == "axes":  # a permutation, which by default reverses
+        every = every[::-1]
+    if size is None:
+        return {parameter.name: _axes.if_empty(axes, every)}
+    is_taken = isinstance(every, tuple) or parameter.input_index is not None
+    return {parameter.name: every} if is_taken else {}
