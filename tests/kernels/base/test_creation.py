@@ -12,6 +12,9 @@ DIFFERENCES = {
     "`grow=True` and calls by slot still do.",
     "fill_as": "A value given as a tensor fills the result. ND4J then returns `x`.",
 }
+CHANGES_NOTHING = {
+    "sequence_mask.grow": "Without a max_length, the mask holds the longest sequence anyway.",
+}
 
 
 def samples():

@@ -8,7 +8,8 @@ from tests.support.samples import differs
 MASK = np.array([[True, False, True], [False, False, True]])
 HIDES_NAN = {"choose": "It tests a condition, which a NaN fails, as in ND4J."}
 CHANGES_NOTHING = {
-    "choose.y": "Some conditions compare with nothing, and no sample's y equals its x."
+    "where_np.broadcast": "Without x and y, there is nothing to broadcast against.",
+    "choose.y": "Some conditions compare with nothing, and no sample's y equals its x.",
 }
 DIFFERENCES = {
     "where_np": "A condition of fewer axes broadcasts. ND4J picks rows with it, as "

@@ -39,8 +39,8 @@ def statistics(op: Op, x: Variable, shift: float | None) -> Any:
         return None
     floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
     if not shift:
-        return again(op, x=floats)
-    return [*again(op, x=floats - shift, shift=None), tools.tensor(shift, x.dtype)]
+        return again(op, x=floats, dtype=None)
+    return [*again(op, x=floats - shift, shift=None, dtype=None), tools.tensor(shift, floats.dtype)]
 
 
 def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
