@@ -32,6 +32,8 @@ def changed(op, name, value):
 def fingerprint(value):
     if isinstance(value, ndops.TensorList):
         return value.dtype, *map(fingerprint, value.elements)
+    if isinstance(value, np.dtype):
+        return value.name  # float64 itself equals None
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
     return tuple(map(fingerprint, value)) if isinstance(value, (tuple, list)) else value

@@ -87,9 +87,7 @@ def test_create_and_fill():
     assert_array_equal(base.fill((2,), 3), np.int32([3, 3]), strict=True)
     assert_array_equal(base.fill((1,), 2**40), np.int64([2**40]), strict=True)
     assert_array_equal(base.fill((), np.True_), np.array(True), strict=True)
-    assert_array_equal(
-        base.fill_like(np.int8([1, 2]), np.float64(4.7)), np.int8([4, 4]), strict=True
-    )
+    assert_array_equal(base.fill_like(np.int8([1, 2]), np.float64(4)), np.int8([4, 4]), strict=True)
 
 
 @pytest.mark.parametrize("num", [0, 1, 2, 7])

@@ -24,7 +24,10 @@ DIFFERENCES = {
     "bits_hamming_distance": "Only the dtype's own bits count. ND4J widens a negative number to 64 "
     "bits first."
 }
-WRAPS_INTEGERS = {"toggle_bits": "Each tensor keeps its own dtype, whose width decides the result."}
+WRAPS_INTEGERS = {
+    "toggle_bits": "Each tensor keeps its own dtype, whose width decides the result.",
+    "cyclic_rshift_bits": "The bits go round within the width of `x`.",
+}
 
 
 def samples():
