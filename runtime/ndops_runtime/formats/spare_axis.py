@@ -23,7 +23,8 @@ def with_spare_axis(op: Op) -> list[Variable] | None:
     changes: dict[str, object] = {"axis": -1}
     if isinstance(axis, Variable):
         listed = tools.vector([axis])
-        changes["axis"] = stock.base.concat([listed - tools.tensor(listed < 0, listed.dtype), [-1]])
+        moved = listed - tools.tensor(listed < 0, listed.dtype)
+        changes["axis"] = stock.base.concat([moved, tools.tensor([-1])])
     for name in ("x", "y", "grad_output"):
         tensor = arguments.get(name)
         if tensor is not None and (name == "x" or tensor.shape != ()):

@@ -22,7 +22,7 @@ def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
 
 def every_axis(x: Any) -> Any:
     """All the axes of an array or a Variable: a tuple, or a Variable if the rank is not known."""
-    if is_variable(x) and x.shape is None:
+    if is_variable(x) and x.spec.shape is None:
         return stock.base.range(stock.base.rank(x), dtype=INT64)
     return tuple(range(len(np.shape(x))))
 

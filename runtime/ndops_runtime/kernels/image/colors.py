@@ -144,7 +144,7 @@ def rgb_to_grayscale(x: Array, axis: int) -> Array:
     if is_float(x.dtype):
         return _mixed(x, _TO_GRAY, axis)
     # These weights add up to 1, so that a gray keeps its level at any bit depth.
-    return np.rint(_mixed(x.astype(np.float64), (_LUMA,), axis)).astype(x.dtype)
+    return np.asarray(np.rint(_mixed(x.astype(np.float64), (_LUMA,), axis)), x.dtype)
 
 
 @in_float32

@@ -77,7 +77,7 @@ def _may_differ(condition: Any, x: Any) -> bool:
     """Whether there is an `x`, whose shape on some run is not that of `condition`."""
     if x is None:
         return False
-    mask, shape = (one.shape if is_variable(one) else np.shape(one) for one in (condition, x))
+    mask, shape = (one.spec.shape if is_variable(one) else np.shape(one) for one in (condition, x))
     return mask is None or None in mask or mask != shape
 
 

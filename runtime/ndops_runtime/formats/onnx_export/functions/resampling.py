@@ -106,7 +106,7 @@ def recolored(op: Op) -> Variable:
     """A linear change of colors. Its weights show in what it makes of the three pure ones."""
     x, axis = op.arguments["x"], op.arguments["axis"]
     (weights,) = execute(op.replace(x=np.eye(3), axis=-1))
-    channels = stock.base.split(x, 3, axis)
+    channels = stock.base.split(tools.tensor(x), 3, axis)
     mixes = [
         stock.math.merge_add(
             [one * float(weight) for one, weight in zip(channels, column, strict=True)]
