@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import Graph, OpError, base, math
+from ndops import Graph, OpError, base, linalg, math, nn, random
 from tests.support.exports import run_model
 
 X = np.random.default_rng(0).normal(size=(3, 4, 2, 5))
@@ -180,14 +180,13 @@ def test_methods(text, sizes, tmp_path):
     def formula(x):
         return eval(text, {"x": x, "np": np})
 
-    is_product = "@" in text  # it takes no booleans, and its gradient needs the ranks
-    assert_as_numpy(formula, [X], sizes, None if is_product and sizes == "unranked" else tmp_path)
+    assert_as_numpy(formula, [X], sizes, tmp_path)
     assert_as_numpy(
         formula, [(X * 2).astype(np.int32)], sizes, tmp_path if sizes == "free" else None
     )
     if sizes == "fixed":
         assert_as_numpy(formula, [(X / 9 + 1).astype(np.float32)], sizes)
-    if sizes == "fixed" and not is_product:
+    if sizes == "fixed" and "@" not in text:  # it takes no booleans
         assert_as_numpy(formula, [X > 0], sizes)
 
 
@@ -219,3 +218,32 @@ def test_floor_division_of_floats_is_numpys_on_many_decimals():
     x, y = np.arange(-200, 200) / 10, np.r_[-50:0, 1:50][:, None] / 100
     for dtype in (np.float32, np.float64):
         assert_as_numpy(lambda x, y: x // y, [x.astype(dtype), y.astype(dtype)], "fixed")
+
+
+@pytest.mark.filterwarnings("ignore:.*Java")
+@pytest.mark.parametrize(
+    ("call", "shape"),
+    [
+        (lambda x, n: base.range(n) * x[0, 0], (None,)),
+        (lambda x, n: base.linspace(x[0, 0], x[0, 1], n), (None,)),
+        (lambda x, n: base.linspace(0, n, n) * x[0, 0], (None,)),
+        (lambda x, n: base.fill([n, 2], x[0, 0]), (None, 2)),
+        (lambda x, n: linalg.eye(2, n), (2, None)),
+        (lambda x, n: x[:, :4].reshape(n, 2, -1), (None, 2, None)),
+        (lambda x, n: base.broadcast_to(x[0, :4], (n, 4)), (None, 4)),
+        (lambda x, n: base.tile(x[:, :4], (n, 2)), (None, None)),
+        (lambda x, n: base.roll(x, (n, 1), (1, 0)), (None, None)),
+        (lambda x, n: nn.pad(x, [[0, n], [1, 1]]), (None, None)),
+        (lambda x, n: nn.top_k(x, n).values, (None, None)),
+        (lambda x, n: base.onehot([0, 1], n), (2, None)),
+        (lambda x, n: base.sequence_mask([1, 2], n), (2, None)),
+        (lambda x, n: random.normal([n, 2]) * 0, (None, 2)),
+        (lambda x, n: random.uniform([2, n]) * 0, (2, None)),
+        (lambda x, n: base.split_v(x, [n, 2], 1)[1], (None, 2)),
+    ],
+)
+def test_ops_take_free_sizes(call, shape, tmp_path):
+    def formula(x):
+        return call(x, len(x) if isinstance(x, np.ndarray) else base.size_at(x, 0))
+
+    assert assert_as_numpy(formula, [X[:, 0, 0]], "free", tmp_path).shape == shape

@@ -26,6 +26,7 @@ from ..values import convert
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType, TensorList
 from . import registry
+from .stacking import stacked
 from .variable import Variable, variables_in
 
 Arguments: TypeAlias = dict[str, Any]
@@ -57,7 +58,17 @@ class Convention:
     """How a class of ops reads its arguments. Linked ops have another."""
 
     def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
-        return binding.bind(cls.descriptor, given)
+        try:
+            return binding.bind(cls.descriptor, given)
+        except OpError:  # lists may be long, so only now are they searched for Variables
+            joined = {
+                parameter.name: stacked(given[parameter.name])
+                for parameter in cls.descriptor.parameters
+                if parameter.input_index is not None and not parameter.is_tensors
+            }
+            if all(value is given[name] for name, value in joined.items()):
+                raise
+        return binding.bind(cls.descriptor, {**given, **joined})
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
         return unpacked(cls, given)

@@ -117,7 +117,16 @@ def matmul_gradient(
     alpha: float,
 ) -> Gradients:
     if x.ndim is None or y.ndim is None:
-        raise ValueError("the gradient needs to know how many axes x and y have")
+        both = stock.grad.matmul_bp(
+            x,
+            y,
+            grad,
+            transpose_x=transpose_x,
+            transpose_y=transpose_y,
+            transpose_result=transpose_result,
+            alpha=alpha,
+        )
+        return {"x": both.grad_x, "y": both.grad_y}
     left, right = x, y
     if y.ndim == 1:
         right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False

@@ -12,6 +12,7 @@ from ...values.dtypes import FLOAT32, is_float, name_of
 from ...values.specs import Shape, TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
 from ..fractions import check_whole, made_whole
+from ..sizes import shape_from
 
 _TRUNCATION = 2
 
@@ -19,7 +20,7 @@ _TRUNCATION = 2
 def given_shape(shape: Sequence[int] | TensorSpec) -> Shape | None:
     """What is known of the shape that an option holds."""
     if isinstance(shape, TensorSpec):
-        return None if shape.size is None else (None,) * shape.size
+        return shape_from(shape)
     if any(size < 0 for size in shape):
         raise ValueError(f"sizes must not be negative, as in {tuple(shape)}")
     return tuple(shape)
