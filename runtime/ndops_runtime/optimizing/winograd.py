@@ -50,12 +50,17 @@ class Transformed(NamedTuple):
 @np.errstate(all="ignore")
 def transformed_filters(weights: Array) -> Transformed | None:
     """From (outputs, channels, 3, 3). None if the taps are too uneven."""
-    taps = np.ascontiguousarray(weights).reshape(*weights.shape[:2], 9)
+    # The backward pass gives a swapped and flipped view, which would be slow to copy.
+    taps, transform = weights.reshape(*weights.shape[:2], 9), _OF_FILTERS
+    if taps.strides[2] < 0:
+        taps, transform = taps[..., ::-1], _OF_FILTERS[:, ::-1].copy()
     channel_weights = None if _has_round_filter(taps) else _even_channel_weights(np.square(taps))
     if channel_weights is None:
         return None
-    filters = np.asarray(_OF_FILTERS @ taps.reshape(-1, 9).T).reshape(36, *weights.shape[:2])
-    return Transformed(filters.mT, channel_weights)
+    is_swapped = taps.strides[0] < taps.strides[1]
+    stored = taps.swapaxes(0, 1) if is_swapped else taps
+    filters = np.asarray(transform @ stored.reshape(-1, 9).T).reshape(36, *stored.shape[:2])
+    return Transformed(filters if is_swapped else filters.mT, channel_weights)
 
 
 def _has_round_filter(taps: Array) -> bool:
@@ -76,7 +81,7 @@ def _even_channel_weights(squares: Array) -> Array | None:
     parts = (
         (kernels * of_channels)[:, channel_weights != 0],
         of_channels @ squares,
-        (of_filters @ squares.reshape(len(squares), -1)).reshape(-1, 9),
+        of_filters @ squares.swapaxes(0, 1),
     )
     is_even = all(
         (part.mean(1, keepdims=True) <= _MOST_UNEVEN * part).all() for part in parts if part.size
