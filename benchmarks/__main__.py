@@ -57,6 +57,7 @@ def main(schema: str | None, write: bool) -> None:
         "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
         "Small calls": _rows("small_calls"),
         "Loops": _rows("loops"),
+        "Edits": _rows("edits"),
         "Large kernels": _rows("large_kernels", "1"),
         "Large kernels on two threads": _rows("large_kernels", "2", threads=2),
         "Every op at ten times its size": _rows("op_scaling"),

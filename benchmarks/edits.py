@@ -38,7 +38,7 @@ def set_constants(net: Network) -> None:
 
 def set_weights(net: Network) -> None:
     for at in net.layers:
-        net.graph[f"w{at}"].value = 2 * _ONE
+        net.graph.variables[f"w{at}"].value = 2 * _ONE
 
 
 def thaw_and_freeze(net: Network) -> None:

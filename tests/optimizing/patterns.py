@@ -13,10 +13,16 @@ class Drawing:
     def __init__(self, seed, patched):
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
         self.graph, self.feeds, self.patched = Graph(), {}, patched
+        self._turn = seed
         self.dtype = self.pick(np.float32, np.float32, np.float64)
 
     def pick(self, *choices):
         return self.random.choice(choices)
+
+    def in_turn(self, *choices):
+        """Successive seeds go through every combination of these choices."""
+        self._turn, at = divmod(self._turn, len(choices))
+        return choices[at]
 
     def rarely(self, usual, *others, chance=0.15):
         return self.pick(*others) if self.random.random() < chance else usual
@@ -87,12 +93,14 @@ def layer_norm(draw):
 
 
 def activation(draw):
-    x = draw.fed(draw.uneven(5, 40))
+    x = draw.fed(draw.uneven(5, 40) * 2)
 
     def about(number):
         return draw.rarely(number, float(np.float32(number)), number * 1.001, chance=0.4)
 
-    match draw.pick("erf", "tanh", "swish", "clip"):
+    match draw.in_turn("erf", "tanh", "swish", "erf", "tanh", "gelu", "clip"):
+        case "gelu":
+            return nn.exact_gelu(x * 1.5)
         case "erf":
             curve = draw.op(math, "erf")(draw.pick(x * about(0.5**0.5), x / about(2**0.5)))
         case "tanh":
@@ -130,7 +138,7 @@ def attention(draw):
 
 def convolution(draw):
     """All sizes are equal, so that a batch norm fits along any axis."""
-    rank, is_last = draw.pick(1, 2), draw.pick(False, True)
+    rank, is_last, along = draw.pick(1, 2), draw.in_turn(False, True), draw.in_turn(0, 1, -1)
     x, bias = draw.fed(draw.uneven(*[4] * (rank + 2))), draw.pick(None, draw.vector(draw.normal(4)))
     if draw.rarely(False, True, chance=0.3):
         groups, is_last = draw.pick(1, 2, 4), False
@@ -144,29 +152,38 @@ def convolution(draw):
     variance, epsilon = abs(draw.normal(4)) + 0.1, draw.rarely(1e-5, 0.0, chance=0.3)
     variance[0] *= draw.pick(0, 1)
     statistics = map(draw.vector, (draw.normal(4), variance, draw.normal(4), draw.normal(4)))
-    channels = -1 if is_last else 1
-    axis = draw.rarely(draw.axis(draw.pick(channels, channels, 0, 1, -1), rank + 2), None)
+    axis = draw.rarely(draw.axis(along, rank + 2), None)
     return nn.batch_norm(y, *statistics, axis=axis, epsilon=epsilon)
 
 
 def wide_convolution(draw):
     """Wide enough for Winograd's method."""
     draw.dtype = np.float32
-    x, weights = draw.uneven(1, 32, 8, 8), draw.normal(32, 32, 3, 3) / 17
-    match draw.rarely("even", "tap", "causal", "channel's tap", "deaf", "ignored", chance=0.5):
+    filters = draw.in_turn(*["even"] * 4, "tap", "causal", "own tap", "deaf", "ignored", "pruned")
+    x = (draw.uneven if filters == "even" else draw.normal)(1, 32, 8, 8)
+    weights = draw.normal(32, 32, 3, 3) / 17
+    match filters:
         case "tap":
             weights[:, :, 0, 0] *= 1e6
         case "causal":
             weights[:, :, 2] *= 1e-9
-        case "channel's tap":
-            x[:, 3] *= 1e8
+        case "own tap":  # a loud channel is heard at only some taps
+            x[:, 3] = 1e8
             weights[:, 3, 1:] *= 1e-8
         case "deaf":  # one filter hears only channels that are half blank
             weights[5, 16:] *= 1e-9
-            x[:, :16, :, 3:] = 0
+            x[:, :16, :, 2:] = 0
         case "ignored":  # a loud channel that no filter hears
+            x[..., 3:] = 0
             x[:, 1] = 1e9
             weights[:, 1] = 0
+        case "pruned":  # each pixel has one channel, which most taps skip
+            x = np.moveaxis(
+                np.eye(32, dtype=np.float32)[draw.numbers.integers(32, size=(1, 8, 8))], 3, 1
+            )
+            weights *= draw.numbers.random(weights.shape) < 0.3
+            rows, columns = np.indices((32, 32))
+            weights[rows, columns, rows % 3, columns % 3] = 0.1
     weights, padding = draw.graph.variable("weights", weights), draw.pick(0, 1, 1, 2, 3)
     y = cnn.conv_nd(draw.fed(x), weights, draw.leaf(np.zeros(32, np.float32)), padding=padding)
     return draw.pick(y, nn.relu(y))
@@ -202,12 +219,12 @@ def sizes(draw):
 
 
 PATTERNS = {
-    layer_norm: 80,
-    activation: 100,
+    layer_norm: 60,
+    activation: 84,
     dense: 40,
     attention: 50,
-    convolution: 120,
-    wide_convolution: 70,
+    convolution: 90,
+    wide_convolution: 40,
     masked_convolution: 1,
     sizes: 40,
 }

@@ -119,10 +119,11 @@ def test_erf_and_gelu_keep_float32s_digits():
     x = np.concatenate([np.linspace(-9, 9, 200_001), np.geomspace(1e-30, 1e30, 999)])
     x = x.astype(np.float32)
     assert_allclose(math.erf(x), special.erf(x.astype(float)), rtol=4e-7)
-    g, fed, _ = graph_of(1)
+    _, fed, _ = graph_of(1)
     y = nn.exact_gelu(fed + 0)
     assert_allclose(y.eval({"x": x}), x * special.ndtr(x.astype(float)), rtol=3e-7, atol=2e-7)
-    ops_in_plan(g, {"x": np.float32([-6, -7])}, y)
+    tail = np.linspace(-12, 1, 999, dtype=np.float32)
+    assert_allclose(y.eval({"x": tail}), tail * special.ndtr(tail.astype(float)), rtol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 5, 4), (2, 5, 160, 4), (3, 0, 4), (7, 4)])

@@ -193,15 +193,15 @@ class Graph:
 
     @property
     def placeholders(self) -> Variables:
-        return Variables(value for value in self if value.kind == "placeholder")
+        return self._program.of_kind("placeholder")
 
     @property
     def variables(self) -> Variables:
-        return Variables(value for value in self if value.kind == "variable")
+        return self._program.of_kind("variable")
 
     @property
     def constants(self) -> Variables:
-        return Variables(value for value in self if value.kind == "constant")
+        return self._program.of_kind("constant")
 
     @property
     def outputs(self) -> Variables:

@@ -19,6 +19,7 @@ _LOG_ODDS_AGAINST = (
     *(-1.59576843, -0.072668567, 6.62599892e-5, 1.10480317e-4),
     *(-7.93821887e-6, 2.66892816e-7, -3.61123278e-9),
 )
+_TAIL = -3.5  # below which GELU's fit loses digits, since its error is absolute
 
 
 def _odd_polynomial(x: Array, coefficients: Sequence[float]) -> Array:
@@ -38,9 +39,22 @@ def fast_erf_to(out: Array, x: Array) -> None:
 
 
 @np.errstate(over="ignore", under="ignore")
-def times_normal_to(out: Array, numerator: Array | float, x: Array) -> None:
-    """Store `numerator` times the normal distribution at `x`. Below -3 it loses digits."""
+def fast_gelu_to(out: Array, x: Array) -> None:
+    """Store `x` times the normal distribution at `x`. `out` may be `x`."""
+    x = x if x.shape == out.shape else np.broadcast_to(x, out.shape)
+    is_far = x < _TAIL
+    far = x[is_far]
     odds = _odd_polynomial(x, _LOG_ODDS_AGAINST)
     np.exp(odds, out=odds)
     odds += 1
-    np.divide(numerator, odds, out=out)
+    np.divide(x, odds, out=out)
+    if far.size:
+        out[is_far] = _gelu_of_tail(far)
+
+
+def _gelu_of_tail(x: Array) -> Array:
+    """By Laplace's continued fraction for the density over the distribution."""
+    ratio = x
+    for step in range(6, 0, -1):
+        ratio = x + step / ratio
+    return np.asarray(x / ratio * np.exp(x * x * -0.5) * -((2 * np.pi) ** -0.5))

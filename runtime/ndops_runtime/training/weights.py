@@ -21,7 +21,7 @@ def _let_change(variable: Variable) -> None:
         with program.inside(program.top), editing(program) as edit:
             edit.set_spec(variable, with_shape(variable.spec, variable.shape))
             edit.settle(program.top)
-            program.state = program.state._replace(arrays=program.state.arrays | {variable: array})
+            program.set_array(variable, array)
 
 
 def set_trainable(variable: Variable, is_trainable: bool) -> None:
@@ -35,7 +35,7 @@ def set_trainable(variable: Variable, is_trainable: bool) -> None:
             return
         if not dtypes.is_float(variable.dtype):
             raise GraphError(f"{variable!r} holds no floats, so it cannot be trained")
-        if variable in {target for target, _ in program.updates}:
+        if variable in program.updated:
             raise GraphError(f"{variable!r} is set by an update, so it cannot be trained too")
         _let_change(variable)
         program.frozen -= {variable}
@@ -59,15 +59,14 @@ def add_update(target: Variable, value: object) -> None:
                 with program.hiding():
                     new = stock.ops.Identity(new).output_variable()
         _let_change(target)
-        program.updates += ((target, new),)
+        program.add_update(target, new)
 
 
 def namesakes(program: Program, other: Program) -> dict[Variable, Array]:
     """For each weight of `program`, the value of that name in `other`."""
     source, values, mismatches = other.state.arrays, {}, []
-    updated = {target for target, _ in program.updates}
     for weight in program.named():
-        if weight.kind != "variable" and weight not in updated:
+        if weight.kind != "variable" and weight not in program.updated:
             continue
         namesake = other.names.get(weight.name)
         array = None if namesake is None else source.get(namesake, namesake.spec.value)

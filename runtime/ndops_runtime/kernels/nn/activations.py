@@ -10,7 +10,7 @@ import numpy as np
 from ...core.stock import stock
 from ...values.types import Array
 from ..fractions import check_whole, made_whole
-from ..gaussian import times_normal_to
+from ..gaussian import fast_gelu_to
 from ..precision import in_float32
 
 if TYPE_CHECKING:
@@ -167,8 +167,7 @@ def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
 
 
 def exact_gelu_out(out: Array, x: Array) -> None:
-    # The fast form's error is small beside the largest result, unless all lie far below 0.
-    if x.dtype == np.float32 and x.max(initial=-np.inf) > -2:
-        times_normal_to(out, x, x)
+    if x.dtype == np.float32:
+        fast_gelu_to(out, x)
     else:
         out[...] = exact_gelu(x)
