@@ -17,13 +17,20 @@ def totals(
     if x.dtype.kind not in "biu":
         return compute(x)
     found = compute(x.astype(of_total(x.dtype, None), copy=False))
-    if are_products or x.itemsize == 8 or x.size >= 2**31:
+    if are_products or _largest(x) * x.size >= 2**63:
         with np.errstate(over="ignore", invalid="ignore"):
-            check_unwrapped(found, compute(x.astype(FLOAT64)))
+            _check_unwrapped(found, compute(x.astype(FLOAT64)))
     return found
 
 
-def check_unwrapped(found: Array, estimates: Array) -> None:
+def _largest(x: Array) -> int:
+    """A bound on the magnitudes. Only 64-bit integers are worth a look."""
+    if x.itemsize < 8 or not x.size:
+        return 1 << 8 * x.itemsize
+    return max(int(x.max()), -int(x.min()))
+
+
+def _check_unwrapped(found: Array, estimates: Array) -> None:
     """A total that wrapped is off by a multiple of 2**64, which is far more than rounding."""
     has_wrapped = abs(estimates - found) > 2.0**62
     if has_wrapped.any():

@@ -24,7 +24,7 @@ def whole_if_possible(scalar: Scalar) -> Scalar:
 
 def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
     """Both as arrays of one dtype: that of `x`, unless a fraction would be lost."""
-    number = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
+    number: Scalar | Array = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
     if isinstance(number, np.generic):  # it is no operand, so its own width has no say
         number = convert.fitted(number, dtype_with_scalar(spec_of(x), number))
     return convert.operands("numbers", x, number)

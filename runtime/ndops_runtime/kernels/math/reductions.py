@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
-from ...values.dtypes import is_float
+from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
@@ -28,6 +28,10 @@ def reduce_sum(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
     if dtype is not None or x.dtype.kind in "biu":
+        if dtype is None and axis is None and not keepdims and x.size <= RUN:
+            exact = sum(x.ravel().tolist())  # Python's integers spare a check for overflow
+            if -(2**63) <= exact < 2**63:
+                return np.array(exact, UINT64 if x.dtype.kind == "u" else INT64)
         return totals(lambda terms: reduced(np.add, terms, axis, keepdims), x, dtype)
     # The commonest call. Asking for the size is quicker than for the flags.
     if axis is None and not keepdims and x.itemsize != 2 and (x.size <= RUN or x.flags.forc):
