@@ -135,6 +135,15 @@ def test_a_node_agrees_with_onnxruntime(op_type, opset, inputs, attributes):
         check_import(*one_node(op_type, opset, inputs, form=form, **attributes))
 
 
+@pytest.mark.parametrize("form", ["fixed", "constants", "free"])
+@pytest.mark.parametrize("op_type", ["ReduceSum", "ReduceMax", "Squeeze"])
+def test_empty_axes_stand_for_all(op_type, form):
+    inputs = [np.float32([[[1], [2], [3]]]), np.zeros(0, np.int64)]
+    model, feeds = one_node(op_type, 18, inputs, form=form)
+    expected = {"ReduceSum": [[[6]]], "ReduceMax": [[[3]]], "Squeeze": [1, 2, 3]}[op_type]
+    assert ndops.Graph.from_onnx(model).run(feeds)["y0"].tolist() == expected
+
+
 def test_an_even_window_of_lrn_leans_to_the_later_channels():
     model, feeds = one_node("LRN", 13, [np.float32([[[1], [2], [3]]])], size=2, alpha=2.0, beta=1.0)
     found = ndops.Graph.from_onnx(model).run(feeds)["y0"]

@@ -226,6 +226,4 @@ def _reduced(
     reduce: Callable[..., Variable], x: Variable, axis: Axes, out: None, keepdims: bool
 ) -> Variable:
     _refuse_out(x, out)
-    if isinstance(axis, (tuple, list)) and not axis:  # none in NumPy, but all in ND4J
-        return reduce(x[None], 0)
     return reduce(x, axis, keepdims=keepdims)

@@ -1,4 +1,4 @@
-"""Reductions and sets. To TensorFlow no axis means none, and to ND4J all."""
+"""Reductions and sets."""
 
 from __future__ import annotations
 
@@ -18,12 +18,7 @@ _Reduction = Callable[..., Variable]
 
 
 def _along(reduce: _Reduction, x: Variable, axis: Variable, keep_dims: bool) -> Variable:
-    if axis.spec.size:
-        return reduce(x, tools.option(axis), keepdims=keep_dims)
-    # There may be no axis, so a further one of size 1 is reduced too.
-    axes = tools.vector([0, axis + tools.tensor(axis >= 0, axis.dtype)])
-    found = reduce(stock.base.expand_dims(x, 0), tools.option(axes), keepdims=keep_dims)
-    return stock.base.squeeze(found, 0) if keep_dims else found
+    return reduce(x, tools.option(axis), keepdims=keep_dims)
 
 
 def _wrapping(reduce: _Reduction, x: Variable, axis: Variable, keepdims: bool) -> Variable:
