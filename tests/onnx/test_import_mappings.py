@@ -144,6 +144,26 @@ def test_empty_axes_stand_for_all(op_type, form):
     assert ndops.Graph.from_onnx(model).run(feeds)["y0"].tolist() == expected
 
 
+HALF = X.astype(np.float16)
+
+
+@pytest.mark.parametrize(
+    ("op_type", "opset", "inputs", "attributes"),
+    [
+        case("BatchNormalization", 15, HALF, *[np.ones(3, np.float32)] * 4),
+        case("Dropout", 13, HALF, np.float32(0.5), np.True_),
+        case("MeanVarianceNormalization", 13, HALF[None]),
+        case("Pow", 15, np.int32([2]), np.uint64([3])),
+        case("ReduceSum", 13, np.int32([2, 3])),
+        case("Gemm", 13, np.int32([[2]]), np.int32([[3]]), alpha=0.5),
+    ],
+)
+def test_a_result_has_the_dtype_of_the_first_input(op_type, opset, inputs, attributes):
+    model, feeds = one_node(op_type, opset, inputs, **attributes)
+    (result,) = ndops.Graph.from_onnx(model).run(feeds).values()
+    assert result.dtype == inputs[0].dtype
+
+
 def test_an_even_window_of_lrn_leans_to_the_later_channels():
     model, feeds = one_node("LRN", 13, [np.float32([[[1], [2], [3]]])], size=2, alpha=2.0, beta=1.0)
     found = ndops.Graph.from_onnx(model).run(feeds)["y0"]

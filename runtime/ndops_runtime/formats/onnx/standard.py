@@ -9,6 +9,7 @@ import onnx
 
 from ...values.specs import TensorSpec
 from . import tensors
+from .values import float_dtype
 
 
 def has_body(op_type: str, version: int, domain: str) -> bool:
@@ -51,6 +52,25 @@ def body_of(
         if declared.default_value.type:
             function.attribute_proto.append(declared.default_value)
     return function
+
+
+def typed(
+    op_type: str, version: int, domain: str, inputs: Sequence[Any], outputs: Sequence[Any]
+) -> list[Any]:
+    """The outputs, with each float in the dtype of the input whose type variable it shares."""
+    found = list(outputs)
+    if not onnx.defs.has(op_type, version, domain):
+        return found
+    schema = onnx.defs.get_schema(op_type, version, domain)
+    dtypes = {
+        formal.type_str: dtype
+        for formal, value in zip(schema.inputs, inputs, strict=False)
+        if formal.is_homogeneous and (dtype := float_dtype(value)) is not None
+    }
+    for at, (formal, value) in enumerate(zip(schema.outputs, outputs, strict=False)):
+        if formal.type_str in dtypes and float_dtype(value) is not None:
+            found[at] = value.astype(dtypes[formal.type_str])
+    return found
 
 
 def is_unchanged(op_type: str, since: int, version: int) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ...core.list_ops import is_list
 from ...core.stock import stock
 from ...core.variable import Variable
+from ...values.dtypes import is_float
 from ...values.types import DType
 from ..importing import tools
 
@@ -45,3 +47,10 @@ def as_variable(value: Value) -> Variable:
     for position, tensor in enumerate(value.tensors):
         items = stock.lists.write_list(items, tensor, position)
     return items
+
+
+def float_dtype(value: object) -> DType | None:
+    """That of a tensor of floats, and None for any other value."""
+    if isinstance(value, Variable) and not is_list(value) and is_float(value.dtype):
+        return value.dtype
+    return None

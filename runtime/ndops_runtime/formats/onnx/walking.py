@@ -14,7 +14,7 @@ from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
 from . import tensors
 from .messages import proto
-from .values import Value, as_variable
+from .values import Value, as_variable, float_dtype
 
 OLDEST, NEWEST = 7, 29
 """The opsets whose changes the mappings follow."""
@@ -140,13 +140,25 @@ class Scope:
         # ONNX asks for nodes in order, but graphs that were edited by hand often are not.
         for at in in_order(range(len(nodes)), sources):
             node = nodes[at]
-            outputs = self._outputs_of(node, [self.value(name) for name in node.input])
+            inputs = [self.value(name) for name in node.input]
+            outputs = self._as_declared(node, inputs, self._outputs_of(node, inputs))
             for position, name in enumerate(node.output):
                 if name and position >= len(outputs):
                     cause = f"its output {position} is not supported"
                     raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {cause}")
                 if name:
                     self.values[name] = outputs[position]
+
+    def _as_declared(
+        self, node: proto.NodeProto, inputs: Sequence[Value], outputs: list[Value]
+    ) -> list[Value]:
+        """Mixed floats widen here, where ONNX gives an output the dtype of one of the inputs."""
+        if len(set(map(float_dtype, (*inputs, *outputs))) - {None}) < 2:
+            return outputs
+        from . import standard
+
+        version, domain = self._version_of(node), _domain(node.domain)
+        return standard.typed(node.op_type, version, domain, inputs, outputs)
 
     def _name_of(self, node: proto.NodeProto) -> str:
         own = node.name or next(filter(None, node.output), node.op_type)

@@ -116,7 +116,9 @@ class _Factor(NamedTuple):
 
     def summed_to(self, needed: str) -> _Factor:
         axes = [axis for axis, letter in enumerate(self.letters) if letter not in needed]
-        tensor = stock.math.reduce_sum(self.tensor, axes) if axes else self.tensor
+        tensor = self.tensor
+        if axes:  # integers keep their dtype, as in a matrix product
+            tensor = stock.math.reduce_sum(tensor, axes, dtype=tensor.dtype)
         return _Factor(tensor, _among(self.letters, needed))
 
     def size(self, letter: str) -> Size:
