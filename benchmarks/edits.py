@@ -17,14 +17,21 @@ _ONE = np.ones(2, np.float32)
 class Network:
     """A chain of layers, each with a constant `c<n>`, a weight `w<n>` and a result `y<n>`."""
 
-    def __init__(self, layers: int) -> None:
-        self.graph = graph = Graph()
+    def __init__(self, layers: int, is_in_branch: bool = False) -> None:
+        self.graph = Graph()
         self.layers = range(layers)
-        self.output: Variable = graph.placeholder("x", (2,))
-        shared = graph.constant("shared", _ONE)
+        x = self.graph.placeholder("x", (2,))
+        if is_in_branch:
+            self.output = self.graph.cond(x[0] > 0, lambda: self._chain(x), lambda: x)
+        else:
+            self.output = self._chain(x)
+
+    def _chain(self, x: Variable) -> Variable:
+        shared = self.graph.constant("shared", _ONE)
         for at in self.layers:
-            scaled = self.output * graph.constant(f"c{at}", _ONE) + graph.variable(f"w{at}", _ONE)
-            self.output = math.maximum(scaled, shared).rename(f"y{at}")
+            x = x * self.graph.constant(f"c{at}", _ONE) + self.graph.variable(f"w{at}", _ONE)
+            x = math.maximum(x, shared).rename(f"y{at}")
+        return x
 
 
 def _with_helper(x: Variable, y: Variable) -> ops.Minimum:
@@ -34,6 +41,10 @@ def _with_helper(x: Variable, y: Variable) -> ops.Minimum:
 def set_constants(net: Network) -> None:
     for at in net.layers:
         net.graph[f"c{at}"].value = 2 * _ONE
+
+
+def set_constants_in_branch(net: Network) -> None:
+    set_constants(net)
 
 
 def set_weights(net: Network) -> None:
@@ -73,6 +84,7 @@ def replace_values(net: Network) -> None:
 
 EDITS: dict[str, Callable[[Network], None]] = {
     "Setting each constant": set_constants,
+    "Setting each constant, within a branch": set_constants_in_branch,
     "Setting each weight, through `g.variables[name]`": set_weights,
     "Thawing each constant and freezing each weight": thaw_and_freeze,
     "An update for each constant": add_updates,
@@ -83,9 +95,13 @@ EDITS: dict[str, Callable[[Network], None]] = {
 }
 
 
+def network_for(edit: Callable[[Network], None], layers: int) -> Network:
+    return Network(layers, is_in_branch=edit is set_constants_in_branch)
+
+
 def _seconds(edit: Callable[[Network], None], layers: int) -> float:
     """Without the garbage collector, whose rare full passes would fall on one size by chance."""
-    net = Network(layers)
+    net = network_for(edit, layers)
     gc.collect()
     gc.disable()
     start = time.process_time()

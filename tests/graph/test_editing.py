@@ -193,7 +193,7 @@ def test_a_subgraph_drops_the_unneeded_parts_of_a_loop_and_keeps_its_draws():
 
 
 def calls_of(edit, layers):
-    net, calls = edits.Network(layers), itertools.count()
+    net, calls = edits.network_for(edit, layers), itertools.count()
     sys.setprofile(lambda *_: next(calls))
     try:
         edit(net)
@@ -264,3 +264,14 @@ def test_a_subgraph_keeps_just_the_updates_that_need_no_further_feed():
     part = g.subgraph(x + kept + dropped + guarded)
     assert [target.name for target, _ in part.__ndops__.updates] == ["a"]
     assert "extra" not in part
+
+
+def test_a_constant_reaches_the_nodes_that_a_branch_has_gained():
+    g = Graph()
+    x, first, second = g.placeholder("x", (6,)), g.constant("a", [2, 3]), g.constant("b", [2, 3])
+    g.cond(x[0] > 0, lambda: x.reshape(first).rename("inner").sum(), lambda: x[0])
+    first.value = [2, 3]
+    g.replace_op("inner", lambda x, shape: ops.Reshape(x, second))
+    first.value = [3, 2]
+    with pytest.raises(GraphError, match="change the shape"):
+        second.value = [3, 2]

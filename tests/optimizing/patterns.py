@@ -140,6 +140,9 @@ def convolution(draw):
     """All sizes are equal, so that a batch norm fits along any axis."""
     rank, is_last, along = draw.pick(1, 2), draw.in_turn(False, True), draw.in_turn(0, 1, -1)
     x, bias = draw.fed(draw.uneven(*[4] * (rank + 2))), draw.pick(None, draw.vector(draw.normal(4)))
+    if draw.rarely(False, True, chance=0.1):  # only the run finds too few channels
+        x = draw.graph.placeholder("narrow", [None] * (rank + 2), draw.dtype)
+        draw.feeds["narrow"] = draw.normal(4, *[draw.pick(1, 2)] * (rank + 1))
     if draw.rarely(False, True, chance=0.3):
         groups, is_last = draw.pick(1, 2, 4), False
         weights = draw.leaf(draw.normal(4, 4 // groups, *[3] * rank))

@@ -105,6 +105,7 @@ class Edit:
         self._touched[node.block].add(node)
         before = set(node.inputs)
         self._set(node, "inputs", inputs_of(node))
+        self._set(node.block, "readers", None)
         for variable in before ^ set(node.inputs):
             if variable.block is node.block:
                 uses = variable.uses
@@ -155,12 +156,6 @@ class Edit:
                     seen.add(user)
                     heapq.heappush(waiting, (user.position, user))
 
-    def _infer_within(self, block: Block) -> None:
-        """What a block captures has no uses in it, so its nodes are searched."""
-        self._infer(
-            block, [node for node in block.nodes if not self._changed.isdisjoint(node.inputs)]
-        )
-
     def _inferred(self, node: Node) -> list[TensorSpec]:
         if isinstance(node.op, While):
             (block,) = node.blocks
@@ -170,11 +165,11 @@ class Edit:
                     raise GraphError(f"{parameter!r} would start as {start.spec}")
                 if shape != parameter.shape:
                     self.set_spec(parameter, with_shape(parameter.spec, shape))
-            self._infer_within(block)
+            self._infer(block, block.users_of(self._changed))
             return flow.loop_specs(node.op["initial"], block)
         if isinstance(node.op, Cond):
             for block in node.blocks:
-                self._infer_within(block)
+                self._infer(block, block.users_of(self._changed))
             return flow.cond_specs(node.blocks)
         return specs_of(node.op, node.call)
 

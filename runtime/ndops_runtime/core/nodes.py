@@ -79,7 +79,7 @@ class Block:
     it extends its parent without being part of the graph, as the nodes of `gradients` do.
     """
 
-    __slots__ = ("depth", "loops", "node", "nodes", "parameters", "parent", "results")
+    __slots__ = ("depth", "loops", "node", "nodes", "parameters", "parent", "readers", "results")
 
     def __init__(self, parent: Block | None = None, depth: int = 0, loops: int = 0) -> None:
         if depth > DEEPEST or loops > DEEPEST_LOOPS:
@@ -92,6 +92,8 @@ class Block:
         self.parameters: tuple[Variable, ...] = ()
         self.nodes: list[Node] = []
         self.results: tuple[Variable, ...] = ()
+        self.readers: dict[Variable, list[Node]] | None = None
+        """What `users_of` has found. Whoever changes a node's inputs sets it to None."""
 
     def scratch(self) -> Block:
         return Block(self, self.depth, self.loops)
@@ -121,6 +123,16 @@ class Block:
         used = [variable for node in self.nodes for variable in node.inputs]
         return (variable for variable in (*used, *self.results) if variable.block is not self)
 
+    def users_of(self, variables: set[Variable]) -> list[Node]:
+        """Its nodes that use any of the values. Unlike `uses`, this finds captured values too."""
+        if self.readers is None:
+            readers: dict[Variable, list[Node]] = {}
+            for node in self.nodes:
+                for variable in node.inputs:
+                    readers.setdefault(variable, []).append(node)
+            self.readers = readers
+        return [node for one in self.readers.keys() & variables for node in self.readers[one]]
+
     def insert(self, node: Node) -> None:
         """Add a node at the end."""
         node.block = self
@@ -136,7 +148,7 @@ class Block:
 
     def place(self, node: Node, position: Position) -> None:
         """List the node at a free position."""
-        node.position = position
+        node.position, self.readers = position, None
         if self.nodes and position < self.nodes[-1].position:
             bisect.insort(self.nodes, node, key=position_of)
         else:
@@ -150,6 +162,7 @@ class Block:
         node = self.node
         if variable.block is not self and node is not None and variable not in node.inputs:
             node.inputs += (variable,)
+            node.block.readers = None
             if variable.block is node.block:
                 variable.uses.add(node)
             node.block.capture(variable)

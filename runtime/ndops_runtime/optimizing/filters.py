@@ -27,7 +27,6 @@ class Filters:
     def __init__(self, weights: Array, bias: Array, is_depthwise: bool) -> None:
         """`weights` are in standard order. Depthwise ones have a filter for each channel."""
         self._weights, self._bias, self._is_depthwise = weights, bias, is_depthwise
-        self._channels = len(weights) if is_depthwise else weights.shape[1]
         self.kernel = weights.shape[2:]
         self._rows: dict[str, Array] = {}
         self._forms: dict[str, Any] = {}
@@ -53,9 +52,7 @@ class Filters:
         return self._form("winograd", winograd.transformed_filters)
 
     def convolve(self, x: Array, slides: Slides) -> Array:
-        """`x` and the result are in standard order."""
-        if x.shape[1] != self._channels:
-            raise ValueError(f"the weights read {self._channels} channels, and x has {x.shape[1]}")
+        """`x` and the result are in standard order. The caller has checked that `x` fits."""
         counts = window_counts(slides)
         out = np.empty((len(x), *counts, len(self._bias)), x.dtype)
         if not (x.size and out.size):
