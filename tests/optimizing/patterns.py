@@ -162,10 +162,12 @@ def convolution(draw):
 def wide_convolution(draw):
     """Wide enough for Winograd's method."""
     draw.dtype = np.float32
-    filters = draw.in_turn(*["even"] * 4, "tap", "causal", "own tap", "deaf", "ignored", "pruned")
-    x = (draw.uneven if filters == "even" else draw.normal)(1, 32, 8, 8)
+    kind = draw.in_turn(
+        "even", *["pixels"] * 3, "tap", "causal", "own tap", "deaf", "ignored", "pruned"
+    )
+    x = (draw.uneven if kind == "pixels" else draw.normal)(1, 32, 8, 8)
     weights = draw.normal(32, 32, 3, 3) / 17
-    match filters:
+    match kind:
         case "tap":
             weights[:, :, 0, 0] *= 1e6
         case "causal":
@@ -187,7 +189,7 @@ def wide_convolution(draw):
             weights *= draw.numbers.random(weights.shape) < 0.3
             rows, columns = np.indices((32, 32))
             weights[rows, columns, rows % 3, columns % 3] = 0.1
-    weights, padding = draw.graph.variable("weights", weights), draw.pick(0, 1, 1, 2, 3)
+    weights, padding = draw.graph.variable("weights", weights), draw.in_turn(1, 0, 3, 2)
     y = cnn.conv_nd(draw.fed(x), weights, draw.leaf(np.zeros(32, np.float32)), padding=padding)
     return draw.pick(y, nn.relu(y))
 

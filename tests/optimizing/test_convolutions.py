@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from ndops import Graph, cnn, nn
+from ndops import Graph, OpError, cnn, nn
 from ndops_runtime.optimizing import winograd
 from tests.support.plans import assert_same, both_ways, normal, ops_in_plan
 
@@ -82,6 +82,12 @@ def test_round_filters_give_exact_sums():
     x = np.random.default_rng(0).integers(1, 9, (1, 32, 12, 12)).astype(np.float32)
     y = cnn.conv_nd(g.placeholder("x", x.shape), np.rint(normal(32, 32, 3, 3) * 9) / 4, padding=1)
     np.testing.assert_array_equal(*both_ways(g, lambda: y.eval({"x": x})))
+
+
+def test_one_channel_is_not_broadcast_over_depthwise_filters():
+    y = cnn.conv_nd(Graph().placeholder("x", [None] * 3), normal(4, 1, 3), stride=2, groups=4)
+    with pytest.raises(OpError, match="channels"):
+        y.eval({"x": normal(2, 1, 9)})
 
 
 def test_prepared_filters_follow_their_weights():

@@ -49,7 +49,7 @@ def test_ctrl_c_at_any_call_leaves_blas_its_threads(two_threads):
         else:
             if next(calls) <= moment:
                 break
-    assert moment > 20
+    assert moment > 60 and threading.main_thread().is_alive()
 
 
 def test_blas_is_left_alone_while_another_thread_could_see_it(two_threads):

@@ -10,6 +10,7 @@ program has no other thread.
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import functools
 import os
@@ -32,10 +33,13 @@ class _Team:
         self.jobs = queue.SimpleQueue[Callable[[], object]]()
         self._size = 0
 
-    def grow_to(self, size: int) -> None:
-        while self._size < size:
-            threading.Thread(target=self._serve, name="ndops", daemon=True).start()
-            self._size += 1
+    def grown_to(self, size: int) -> int:
+        """How many helpers there are, up to `size`. No thread can start while Python exits."""
+        with contextlib.suppress(RuntimeError):
+            while self._size < size and not sys.is_finalizing():
+                threading.Thread(target=self._serve, name="ndops", daemon=True).start()
+                self._size += 1
+        return min(self._size, size)
 
     def _serve(self) -> None:
         while True:
@@ -74,13 +78,14 @@ def count() -> int:
 def _is_alone() -> bool:
     """Daemons do not count: a notebook or a progress bar always has some."""
     idents = [thread.ident for thread in threading.enumerate() if not thread.daemon]
-    return idents == [threading.get_ident()] and threading.main_thread().is_alive()
+    return idents == [threading.get_ident()]
 
 
 def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
     """Call `work` on each piece, in any order."""
-    helpers = min(count(), len(pieces)) - 1 if len(pieces) > 1 else 0
-    if helpers < 1 or not _is_alone():
+    wanted = min(count(), len(pieces)) - 1 if len(pieces) > 1 else 0
+    helpers = _team().grown_to(wanted) if wanted and _is_alone() else 0
+    if not helpers:
         for piece in pieces:
             work(piece)
         return
@@ -105,7 +110,6 @@ def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
                 pass
         _restore_blas()
 
-    _team().grow_to(helpers)
     try:
         _limit_blas()
         for lock in busy:  # the context holds NumPy's error state
