@@ -169,9 +169,9 @@ def lstm_layer(op: Op, is_trained: bool) -> list[Variable]:
     return [result for result, flag in zip(results, flags, strict=True) if given[flag]]
 
 
-def gru(
-    x: Variable, initial_h: Variable, weights: Variable, recurrent_weights: Variable, bias: Variable
-) -> Variable:
+def gru(op: Op, is_trained: bool) -> Variable:
+    x, initial_h, weights, recurrent_weights, bias = op.arguments.values()
+
     def step(inputs: Sequence[Variable], states: Sequence[Variable]) -> Sequence[Variable]:
         own, recalled = (
             stock.base.split(sums, 3, 1) for sums in (inputs[0], states[0] @ recurrent_weights)
@@ -180,7 +180,7 @@ def gru(
         candidate = stock.math.tanh(own[2] + reset * recalled[2])
         return [candidate + update * (states[0] - candidate)]
 
-    return _scan(step, [x @ weights + bias], [initial_h], True)[0]
+    return _scan(step, [x @ weights + bias], [initial_h], is_trained)[0]
 
 
 def simple_rnn(op: Op, is_trained: bool) -> list[Variable]:
