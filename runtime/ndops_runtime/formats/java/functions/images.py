@@ -40,7 +40,7 @@ def depthwise_conv2d(op: Op) -> Any:
     return tools.built(op) if (form := with_usual_weights(op)) is None else form
 
 
-def refuse_empty_windows(op: Op) -> None:
+def refuse_empty_windows(op: Op) -> Any:
     """Java reads and writes outside the image for a window that lies wholly in the padding."""
     given = op.arguments
     if given["padding_mode"] == "valid":

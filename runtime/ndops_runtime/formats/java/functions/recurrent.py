@@ -169,9 +169,14 @@ def lstm_layer(op: Op, is_trained: bool) -> list[Variable]:
     return [result for result, flag in zip(results, flags, strict=True) if given[flag]]
 
 
-def gru(op: Op, is_trained: bool) -> Variable:
-    x, initial_h, weights, recurrent_weights, bias = op.arguments.values()
-
+def gru(
+    x: Variable,
+    initial_h: Variable,
+    weights: Variable,
+    recurrent_weights: Variable,
+    bias: Variable,
+    is_trained: bool = True,
+) -> Variable:
     def step(inputs: Sequence[Variable], states: Sequence[Variable]) -> Sequence[Variable]:
         own, recalled = (
             stock.base.split(sums, 3, 1) for sums in (inputs[0], states[0] @ recurrent_weights)
