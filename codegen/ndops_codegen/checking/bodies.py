@@ -1,0 +1,149 @@
+"""Turn some of an op's formulas into one function, with the sizes and `let`s that they use."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import keyword
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from ..formulas import sorts, syntax
+from ..formulas.bodies import Body, Formula
+from ..formulas.callees import Resolver
+from ..formulas.sorts import Elements, Kind, Sort, Value
+from ..formulas.syntax import Mistake
+from ..formulas.translator import Scope, Translator, named
+from ..model import Dtypes, Op, Output, Parameter, ValueKind
+from ..problems import Report
+from .shapes import Size
+
+_ELEMENTS = {
+    Dtypes.FLOATS: Elements.FLOATS,
+    Dtypes.REALS: Elements.FLOATS,
+    Dtypes.WIDE_REALS: Elements.FLOATS,
+    Dtypes.BOOLEANS: Elements.BOOLEANS,
+}
+
+
+def sort_of(parameter: Parameter) -> Sort:
+    if parameter.is_tensor:
+        sort = sorts.tensor(_ELEMENTS.get(parameter.dtypes, Elements.ANY))
+        sort = sorts.list_of(sort) if parameter.many else sort
+    elif parameter.kind in (ValueKind.RAW, ValueKind.TENSOR_LIST):
+        sort = sorts.UNKNOWN
+    elif parameter.kind == ValueKind.TEXT and parameter.many:
+        sort = sorts.list_of(sorts.PLAIN)
+    else:
+        kind = Kind.VECTOR if parameter.many or parameter.width else Kind.PLAIN
+        sort = Sort(kind, may_be_variable=parameter.input_index is not None)
+    is_optional = parameter.is_nullable and parameter.kind not in (ValueKind.SEED, ValueKind.RAW)
+    return sort._replace(may_be_none=is_optional)
+
+
+def output_sort(output: Output) -> Sort:
+    return sorts.list_of(sorts.tensor()) if output.many else sorts.tensor()
+
+
+def parameter_scope(op: Op) -> dict[str, Value]:
+    """An op's parameters, by their former names, their schema names and their own."""
+    values = [(one, named(one.name, sort_of(one))) for one in op.parameters if not one.is_variadic]
+    scope = {old: value for parameter, value in values for old in parameter.former_names}
+    scope |= {parameter.schema_name: value for parameter, value in values}
+    return scope | {parameter.name: value for parameter, value in values}
+
+
+class BodyWriter:
+    def __init__(
+        self,
+        op: Op,
+        scope: Scope,
+        sizes: Mapping[str, Size],
+        resolver: Resolver,
+        report: Report,
+        takes_arrays: bool = False,
+    ) -> None:
+        self._op, self._report = op, report
+        self._sizes = {name: size for name, size in sizes.items() if not keyword.iskeyword(name)}
+        self._names = list(dict.fromkeys(ast.unparse(value.code) for value in scope.values()))
+        size_scope = {name: named(name, size.sort) for name, size in self._sizes.items()}
+        self.translator = Translator(resolver, {**scope, **size_scope}, takes_arrays)
+        self._statements: list[str] = []
+
+    @contextlib.contextmanager
+    def checking(self, formula: Formula, subject: str) -> Iterator[None]:
+        """Report a Mistake, and any warning, at the formula."""
+        try:
+            yield
+        except Mistake as mistake:
+            self._report.add(
+                formula.place, mistake.rule, f"{self._op.name}: {subject}: {mistake.message}"
+            )
+        for warning in self.translator.warnings:
+            self._report.add(formula.place, "may-be-none", f"{self._op.name}: {subject}: {warning}")
+        self.translator.warnings.clear()
+
+    def assume_requirements(self) -> None:
+        for formula in self._op.requirements:
+            with contextlib.suppress(Mistake):  # the contract's own check reports it
+                for condition in syntax.conditions(formula.text):
+                    self.translator.assume(condition)
+
+    def write_lets(self, formulas: Iterable[Formula] | None) -> None:
+        """Write those that the formulas need, directly or through others. None asks for all."""
+        lets: list[tuple[Formula, ast.Assign]] = []
+        for formula in self._op.lets:
+            with self.checking(formula, "let"):
+                lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
+        for formula, assignment in lets if formulas is None else _needed(lets, formulas):
+            (target,) = assignment.targets
+            # If it has a mistake, its users should not add one each.
+            unknown = {name: named(name, sorts.UNKNOWN) for name in syntax.names_in(target)}
+            with self.checking(formula, "let"):
+                self.write(self.translator.assignment(target, assignment.value))
+            self.translator.scope = unknown | self.translator.scope
+
+    def write(self, statement: ast.stmt) -> None:
+        self._statements.append(syntax.python(statement))
+
+    def body(self, parameters: Iterable[str] | None = None) -> Body:
+        """By default, its parameters are the values of the scope that it uses."""
+        used = self.translator.used
+        sizes = {name: size.python for name, size in self._sizes.items() if name in used}
+        reads = [f"{name} = {python}" for name, python in sizes.items() if python]
+        used = used.union(*(syntax.names_in(ast.parse(python)) for python in sizes.values()))
+        if parameters is None:
+            given = [name for name, python in sizes.items() if not python]
+            parameters = [
+                *(name for name in self._names if name in used and name not in sizes),
+                *given,
+            ]
+        return Body(
+            tuple(parameters), (*reads, *self._statements), frozenset(self.translator.modules)
+        )
+
+
+def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
+    """The syntax of the formulas, and of the `let`s that they use."""
+    lets: list[tuple[Formula, ast.Assign]] = []
+    for formula in op.lets:
+        with contextlib.suppress(Mistake):
+            lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
+    return [*(assignment for _, assignment in _needed(lets, formulas)), *_trees(formulas)]
+
+
+def _trees(formulas: Iterable[Formula]) -> Iterator[ast.stmt]:
+    for formula in formulas:
+        with contextlib.suppress(Mistake):  # translating it will report that
+            yield from syntax.statements(formula.text)
+
+
+def _needed(
+    lets: list[tuple[Formula, ast.Assign]], formulas: Iterable[Formula]
+) -> list[tuple[Formula, ast.Assign]]:
+    wanted = {name for tree in _trees(formulas if lets else ()) for name in syntax.names_in(tree)}
+    needed = []
+    for formula, assignment in reversed(lets):
+        if not wanted.isdisjoint(targets := syntax.names_in(assignment.targets[0])):
+            needed.append((formula, assignment))
+            wanted = wanted - targets | syntax.names_in(assignment.value)
+    return needed[::-1]

@@ -1,0 +1,106 @@
+"""Check an op's contract: the shapes of its tensors, and the conditions in `require`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..formulas import syntax
+from ..formulas.bodies import Body, Formula
+from ..formulas.callees import Resolver
+from ..formulas.sorts import Kind, Source, called
+from ..formulas.syntax import Mistake
+from ..model import Contract, Op
+from ..problems import Report
+from . import shapes
+from .bodies import BodyWriter, parameter_scope
+from .shapes import Size
+
+
+def with_checked_contract(op: Op, resolver: Resolver, report: Report) -> Op:
+    stated_inputs = {one.name: one.shape for one in op.parameters if one.shape}
+    stated_outputs = {one.name: one.shape for one in op.outputs if one.shape}
+    if not (stated_inputs or stated_outputs or op.requirements):
+        return op
+    checker = _Checker(op, resolver, report)
+    inputs = checker.words(stated_inputs, is_output=False)
+    outputs = checker.words(stated_outputs, is_output=True)
+    # The runtime finds the sizes, and passes them in.
+    sizes = {name: size._replace(python="") for name, size in shapes.sizes_of(op, inputs).items()}
+    arithmetic: dict[str, Body] = {}
+    for stated, listed in ((stated_inputs, inputs), (stated_outputs, outputs)):
+        for name, words in listed.items():
+            writer = checker.writer(sizes)
+            with writer.checking(stated[name], f"the shape of {name}"):
+                shapes.check_names(op, inputs, words, is_output=listed is outputs)
+                for word in filter(shapes.is_arithmetic, words):
+                    arithmetic[word] = _arithmetic(word, checker.writer(sizes))
+    conditions = _conditions(op, checker.writer(sizes)) if op.requirements else None
+    bodies = [*arithmetic.values(), *filter(None, [conditions])]
+    read = {*inputs, *(name for body in bodies for name in body.parameters)}
+    read |= {
+        shapes.name_in(word) for words in (*inputs.values(), *outputs.values()) for word in words
+    }
+    contract = Contract(
+        tuple(parameter.name for parameter in op.parameters if parameter.name in read),
+        {name: " ".join(words) for name, words in inputs.items()},
+        {name: " ".join(words) for name, words in outputs.items()},
+        arithmetic,
+        conditions,
+    )
+    return replace(op, contract=contract)
+
+
+def sizes_in(op: Op) -> dict[str, Size]:
+    inputs = op.contract.inputs if op.contract else {}
+    return shapes.sizes_of(op, {name: shape.split() for name, shape in inputs.items()})
+
+
+class _Checker:
+    def __init__(self, op: Op, resolver: Resolver, report: Report) -> None:
+        self._op, self._resolver, self._report = op, resolver, report
+
+    def writer(self, sizes: Mapping[str, Size]) -> BodyWriter:
+        writer = BodyWriter(
+            self._op, parameter_scope(self._op), sizes, self._resolver, self._report
+        )
+        writer.translator.latest_condition = Source.SIZES
+        return writer
+
+    def words(self, stated: Mapping[str, Formula], is_output: bool) -> dict[str, list[str]]:
+        found, writer = {}, self.writer({})
+        for name, shape in stated.items():
+            with writer.checking(shape, f"the shape of {name}"):
+                found[name] = shapes.words_of(shape, self._op, is_output)
+        return found
+
+
+def _arithmetic(word: str, writer: BodyWriter) -> Body:
+    try:
+        code, sort = writer.translator.value(shapes.arithmetic(word))
+    except Mistake as mistake:
+        raise shapes.bad_shape(mistake.message) from None
+    if sort.kind != Kind.PLAIN or sort.source > Source.SIZES or isinstance(code, ast.Constant):
+        raise shapes.bad_shape(f"{word[:40]!r} is no arithmetic on sizes and integer options")
+    writer.write(ast.Expr(code))
+    return writer.body()
+
+
+def _conditions(op: Op, writer: BodyWriter) -> Body:
+    translator = writer.translator
+    writer.write_lets(op.requirements)
+    for formula in op.requirements:
+        with writer.checking(formula, "require"):
+            for condition in syntax.conditions(formula.text):
+                code, sort = translator.value(condition)
+                if sort.source > Source.SIZES or sort.kind not in (Kind.PLAIN, Kind.UNKNOWN):
+                    raise syntax.bad_grammar(
+                        f"{syntax.excerpt(condition)} is no condition on sizes and options. For a "
+                        "list option write all(...); for a tensor, call assert_true in a definition"
+                    )
+                writer.write(
+                    ast.Expr(called("_rt.need", code, ast.Constant(ast.unparse(condition))))
+                )
+                translator.assume(condition)
+    return writer.body()

@@ -1,0 +1,1 @@
+"""The one language of definitions, gradients, conditions and mappings, and its translator."""

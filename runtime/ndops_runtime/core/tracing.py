@@ -1,0 +1,46 @@
+"""Which graph a function of ops, or an op's definition, is being built in.
+
+An op finds its graph through the Variables that it is given. A random op, or one that takes no
+tensor, may be given none. While a trace is under way, it adds a node all the same.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+
+class Trace:
+    def __init__(self, program: Any, seed: int | None = None) -> None:
+        """`seed` is that of the random op whose definition is being built."""
+        self.program, self.seed, self.draws = program, seed, 0
+
+    def next_seed(self, is_defined: bool) -> int:
+        """The same for each build of a definition, so that its gradient repeats the draws."""
+        assert self.seed is not None
+        self.draws += 1
+        if self.draws == 1 and not is_defined:
+            return self.seed  # which a gradient formula, or a kernel, also draws from
+        return int(np.random.default_rng([self.seed % 2**64, self.draws]).integers(2**63))
+
+
+_CURRENT = contextvars.ContextVar[Trace | None]("trace", default=None)
+current_trace = _CURRENT.get
+
+
+def is_tracing() -> bool:
+    return current_trace() is not None
+
+
+@contextlib.contextmanager
+def tracing(trace: Trace | None) -> Iterator[None]:
+    """None suspends a trace, for code that must compute on arrays."""
+    token = _CURRENT.set(trace)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)

@@ -1,0 +1,87 @@
+"""Write out the ops that run by their definitions, so that later passes can fuse what they hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import op as ops
+from ..core.built_in import declared
+from ..core.calls import is_plain_definition
+from ..core.expansion import expanded
+from ..core.nodes import Node
+from ..core.op import Op
+from ..core.variable import Variable, mapped, variables_in
+from ..errors import BAD_CALL
+from ..signature import binding
+from ..transforms.pruning import needs
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from .passes import Draft, Fused, Pass
+
+
+class ContractCheck(Fused):
+    """Checks what the free sizes kept from being checked when the op's node was added."""
+
+    __slots__ = ()
+    descriptor = declared("contract_check", "values checked spec")
+
+    def compute(self, values: Sequence[Any], checked: Op, spec: TensorSpec) -> Array:
+        descriptor, given = checked.descriptor, iter(values)
+        arguments = ops.arguments_of(checked)
+        assert descriptor.contract is not None
+        descriptor.contract.hold(
+            binding.for_kernel(descriptor, mapped(arguments, lambda _: next(given)))
+        )
+        return np.zeros(())
+
+
+def draws_by_definition(node: Node) -> bool:
+    """Such a node is written out in plain plans too, so that it draws as its gradient does."""
+    return node.call.descriptor.is_random and is_plain_definition(node.op)
+
+
+class Expanding(Pass):
+    has_expanded = False
+
+    def rewrite(self, node: Node) -> Sequence[Variable] | None:
+        if not is_plain_definition(node.op):
+            return None
+        program, op = self.program, self.op(node.op)
+        block, start = program.block, len(program.block.nodes)
+        if op.descriptor.is_random and (flag := node.outputs[0].program.training) is not None:
+            program.training = self[flag]
+        try:
+            with program.all_or_nothing():
+                checks = self._checks(op)
+                outputs = expanded(op, program=program)
+                draws = any(made.call.descriptor.is_random for made in block.nodes[start:])
+                if draws and not op.descriptor.is_random:
+                    raise ValueError("it has no seed, so it must draw for itself")
+        except BAD_CALL:
+            return None  # it may need sizes that only the run has
+        self.keep([*checks, *variables_in(ops.arguments_of(op))])
+        self.has_expanded = True
+        return outputs
+
+    def _checks(self, op: Op) -> Sequence[Variable]:
+        descriptor, arguments = op.descriptor, ops.arguments_of(op)
+        if (
+            not descriptor.contract
+            or descriptor.contract.solve(binding.for_rule(descriptor, arguments)).is_settled
+        ):
+            return ()
+        spec = TensorSpec((), np.dtype(np.float64))
+        return self.add(ContractCheck(tuple(variables_in(arguments)), op, spec), spec)
+
+
+def with_definitions_expanded(draft: Draft) -> Draft:
+    """Each round writes out one level of definitions."""
+    while any(is_plain_definition(node.op) for node in needs(draft.roots).nodes):
+        expanding = Expanding(draft)
+        draft = expanding.run()
+        if not expanding.has_expanded:
+            break
+    return draft

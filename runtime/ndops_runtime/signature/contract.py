@@ -1,0 +1,279 @@
+"""An op's contract: the shapes of its tensors, and the conditions on its sizes and options.
+
+The generator has checked the shapes' words, and written the arithmetic and the conditions as
+functions. Here the names get their sizes. In a graph a size may be free, and whatever rests on
+it is then left for the run.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..values.specs import Shape, Size, TensorSpec, broadcast_shapes, fits, same_shape
+from .kernel_module import call_by_name, parameter_names
+from .unknown import UNKNOWN, NotYetKnown, Outline, has_unknown
+
+_MOST_CALLS = 1024
+
+
+class Unmet(Exception):
+    """A condition does not hold. Its argument is the condition's text."""
+
+
+def need(holds: object, condition: str) -> None:
+    if holds is not UNKNOWN and not holds:
+        raise Unmet(condition)
+
+
+class Members(tuple[Any, ...]):
+    """The shapes, or the dtypes, of a list of tensors."""
+
+    __slots__ = ()
+
+
+def fact_of(value: Any, attribute: str) -> object:
+    """The shape or the dtype of an argument that may be absent, or a list."""
+    if isinstance(value, list):
+        return Members([getattr(member, attribute) for member in value])
+    return None if value is None else getattr(value, attribute)
+
+
+class Solution(NamedTuple):
+    outputs: Mapping[str, Shape | None]
+    """The shape of each output that states one."""
+    is_settled: bool
+    """Whether the contract holds whatever the free sizes turn out to be."""
+
+
+class Contract:
+    def __init__(
+        self,
+        facts: Sequence[str],
+        *,
+        inputs: Mapping[str, str | None] = {},
+        outputs: Mapping[str, str] = {},
+        arithmetic: Mapping[str, Callable[..., Any]] = {},
+        conditions: Callable[..., None] | None = None,
+    ) -> None:
+        """`facts` names what `check` takes: an option, a tensor for its shape, or `x.dtype`."""
+        self.facts, self.inputs, self.outputs = facts, inputs, outputs
+        self.arithmetic, self.conditions = arithmetic, conditions
+        self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._checked)
+        """Raises ValueError. It remembers the calls that pass, which makes it cheap."""
+
+    def hold(self, arguments: Mapping[str, Any]) -> Solution:
+        """Check arguments as a kernel receives them."""
+        return self.check(*[self._fact(fact, arguments) for fact in self.facts])
+
+    def solve(self, values: Mapping[str, Any]) -> Solution:
+        """Check values as a shape rule receives them."""
+        return _Solver(self, values).solution()
+
+    def _fact(self, fact: str, arguments: Mapping[str, Any]) -> object:
+        name, _, attribute = fact.partition(".")
+        is_tensor = name in self.inputs
+        return fact_of(arguments[name], attribute or "shape") if is_tensor else arguments[name]
+
+    def _checked(self, *facts: Any) -> Solution:
+        values = dict(zip(self.facts, facts, strict=True))
+        for name in self.inputs:
+            shape, dtype = values[name], values.get(f"{name}.dtype", ())
+            if isinstance(shape, Members):
+                values[name] = list(map(TensorSpec, shape, dtype or [None] * len(shape)))
+            elif shape is not None:
+                values[name] = TensorSpec(shape, dtype)
+        return self.solve(values)
+
+
+class _Tensor(NamedTuple):
+    name: str
+    words: list[str]
+    shape: Shape | None
+
+
+class _Solver:
+    def __init__(self, contract: Contract, values: Mapping[str, Any]) -> None:
+        self._contract, self._is_settled = contract, True
+        self._sizes: dict[str, Any] = {}
+        """By name, with None for a free size. Several axes have a shape."""
+        self._sources: dict[str, str] = {}
+        """The tensor that gave each name its size."""
+        self._values = {name: values[name] for name in contract.facts if "." not in name}
+        for name, value in self._values.items():
+            if name not in contract.inputs and value is not None:
+                self._sizes[name] = None if isinstance(value, TensorSpec) else value
+        self._options = set(self._sizes)
+
+    def solution(self) -> Solution:
+        tensors = list(self._tensors())
+        pairs = [(tensor, *pair) for tensor in tensors for pair in self._paired(tensor)]
+        # Bare names give the sizes, which `#name` and arithmetic then use.
+        for tensor, word, size in sorted(pairs, key=lambda pair: self._turn(pair[1])):
+            if not self._agrees(tensor.name, word, size):
+                raise self._misfit(tensor)
+        self._check_conditions()
+        outputs = {name: self._output(name, text) for name, text in self._contract.outputs.items()}
+        return Solution(outputs, self._is_settled)
+
+    def _tensors(self) -> Iterator[_Tensor]:
+        for name, text in self._contract.inputs.items():
+            value = self._values[name]
+            if text is not None and isinstance(value, list):
+                for at, member in enumerate(value):
+                    yield _Tensor(f"{name}[{at}]", text.split(), member.shape)
+            elif text is not None and value is not None:
+                yield _Tensor(name, text.split(), value.shape)
+
+    def _paired(self, tensor: _Tensor) -> list[tuple[str, Any]]:
+        """Each word with its size, or with its axes."""
+        _, words, shape = tensor
+        if shape is None:
+            self._is_settled = False
+            return [(word, None) for word in words]
+        middle = next((at for at, word in enumerate(words) if _is_several(word)), None)
+        if len(shape) != len(words) and (middle is None or len(shape) < len(words) - 1):
+            raise self._misfit(tensor)
+        if middle is None:
+            return list(zip(words, shape, strict=True))
+        end = len(shape) - len(words) + middle + 1
+        return list(zip(words, (*shape[:middle], shape[middle:end], *shape[end:]), strict=True))
+
+    def _turn(self, word: str) -> int:
+        return 2 if word in self._contract.arithmetic else int(word.startswith("#"))
+
+    def _agrees(self, source: str, word: str, size: Any) -> bool:
+        name = word.lstrip("#*")
+        if word == "_":
+            return True
+        if word.isdigit() or word in self._contract.arithmetic:
+            return self._may_be_equal(size, self._value_of(word))
+        if name not in self._sizes:
+            if word.startswith("#") and size == 1:
+                return True
+            self._sizes[name], self._sources[name] = size, source
+            return True
+        known = self._sizes[name]
+        if _is_several(word):
+            self._is_settled &= not any(axes is None or None in axes for axes in (size, known))
+            try:
+                merged = (
+                    broadcast_shapes(known, size) if word == "..." else same_shape(size, known, "")
+                )
+            except ValueError:
+                return False
+            self._sizes[name] = merged
+            return True
+        if word.startswith("#") and size == 1:
+            return True
+        if known is None and size is not None:
+            self._sizes[name], self._sources[name] = size, source
+        return self._may_be_equal(size, known)
+
+    def _may_be_equal(self, first: Size, second: Size) -> bool:
+        self._is_settled &= first is not None and second is not None
+        return fits((first,), (second,))
+
+    def _scope(self, function: Callable[..., Any]) -> dict[str, object]:
+        """What arithmetic or a condition is called with."""
+
+        def outlined(value: object) -> object:
+            if isinstance(value, list):
+                return list(map(outlined, value))
+            return Outline(value) if isinstance(value, TensorSpec) else value
+
+        def seen(name: str) -> object:
+            if name in self._values and name not in self._sizes:
+                return outlined(self._values[name])
+            size = self._sizes.get(name, self._sizes_of_ones().get(name))
+            if isinstance(size, tuple) and name not in self._options:
+                return [UNKNOWN if one is None else one for one in size]
+            return UNKNOWN if size is None else size
+
+        return {name: seen(name) for name in parameter_names(function) or ()}
+
+    def _sizes_of_ones(self) -> dict[str, int]:
+        """A name that stands only as `#name`, and only for 1, is 1."""
+        words = (word for tensor in self._tensors() for word in tensor.words)
+        return {word[1:]: 1 for word in words if word.startswith("#")}
+
+    def _value_of(self, word: str) -> Any:
+        if word.isdigit():
+            return int(word)
+        if word not in self._contract.arithmetic:
+            name = word.lstrip("#*")
+            return self._sizes.get(name, self._sizes_of_ones().get(name))
+        compute = self._contract.arithmetic[word]
+        try:
+            size = call_by_name(compute, self._scope(compute))
+        except NotYetKnown:
+            return None
+        except ZeroDivisionError:
+            raise ValueError(f"the size {word} divides by zero{self._where(compute)}") from None
+        if size is not UNKNOWN and not isinstance(size, (int, np.integer)):
+            raise ValueError(f"the size {word} is {size!r}, which is no integer")
+        return None if size is UNKNOWN else int(size)
+
+    def _check_conditions(self) -> None:
+        if (conditions := self._contract.conditions) is None:
+            return
+        scope = self._scope(conditions)
+        self._is_settled &= not any(map(has_unknown, scope.values()))
+        try:
+            call_by_name(conditions, scope)
+        except NotYetKnown:
+            pass  # the run checks this condition, and those after it
+        except Unmet as unmet:
+            raise ValueError(f"it requires {unmet}{self._where(conditions)}") from None
+
+    def _output(self, name: str, text: str) -> Shape | None:
+        shape: list[Size] = []
+        for word in text.split():
+            value: Any = None if word in ("?", "_") else self._value_of(word)
+            if _is_several(word) and value is None:
+                return (
+                    None
+                    if word.lstrip("*") in self._sizes
+                    else self._output(name, text.replace(word, "", 1))
+                )
+            shape += value if _is_several(word) else [value]
+        if any(size is not None and size < 0 for size in shape):
+            raise ValueError(
+                f"{name} would have a negative size: its shape {text!r} is {tuple(shape)}"
+            )
+        return tuple(shape)
+
+    def _where(self, function: Callable[..., Any]) -> str:
+        """The sizes that the function uses. The error goes on to list the arguments."""
+        return self._told(
+            [name for name in parameter_names(function) or () if name in self._sources]
+        )
+
+    def _told(self, names: Sequence[str]) -> str:
+        parts = [
+            f"{name} is {self._sizes[name]}"
+            + (f" in {self._sources[name]}" if name in self._sources else "")
+            for name in dict.fromkeys(names)
+            if self._sizes.get(name) is not None
+        ]
+        return f", where {' and '.join(parts)}" if parts else ""
+
+    def _misfit(self, tensor: _Tensor) -> ValueError:
+        names: list[str] = []
+        for word in tensor.words:
+            compute = self._contract.arithmetic.get(word)
+            is_own = self._sources.get(word.lstrip("#*")) == tensor.name
+            names += (
+                (parameter_names(compute) or ()) if compute else [word.lstrip("#*")] * (not is_own)
+            )
+        wanted = " ".join(tensor.words)
+        return ValueError(
+            f'{tensor.name} must have shape "{wanted}"{self._told(names)}, not {tensor.shape}'
+        )
+
+
+def _is_several(word: str) -> bool:
+    return word == "..." or word.startswith("*")
