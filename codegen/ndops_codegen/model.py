@@ -5,11 +5,14 @@ from __future__ import annotations
 import enum
 import functools
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from .formulas import Callee, Formula
+from .formulas.bodies import Body, Formula
 from .problems import Place
 from .reading.node import Node
+
+if TYPE_CHECKING:
+    from .formulas.callees import Interface
 
 Plain = bool | int | float | str
 Default = Plain | tuple[Plain, ...] | None
@@ -65,6 +68,10 @@ class Dtypes(enum.StrEnum):
     WIDE_REALS = "wide_reals"
     SUMMANDS = "summands"
 
+    @property
+    def is_discrete(self) -> bool:
+        return self in (Dtypes.INDICES, Dtypes.INTEGERS, Dtypes.BOOLEANS, Dtypes.STRINGS)
+
 
 class ShapeRule(enum.StrEnum):
     """The rules that the runtime has. Any other names a function beside the kernel."""
@@ -75,6 +82,8 @@ class ShapeRule(enum.StrEnum):
     BROADCAST = "broadcast"
     REDUCE = "reduce"
     DEFINITION = "definition"
+    SHAPES = "shapes"
+    """Each output has its `shape`, or is `like` an input."""
 
 
 class Slot(NamedTuple):
@@ -143,6 +152,8 @@ class Parameter(NamedTuple):
     deprecated: str | None = None
     former_names: tuple[str, ...] = ()
     meaning: Meaning | None = None
+    shape: Formula | None = None
+    is_positional: bool = False
 
     @property
     def means(self) -> str:
@@ -182,7 +193,7 @@ class Parameter(NamedTuple):
 
     @property
     def is_keyword_only(self) -> bool:
-        return not self.required and self.input_index is None
+        return not (self.required or self.is_positional) and self.input_index is None
 
     @property
     def has_default(self) -> bool:
@@ -222,6 +233,19 @@ class Output(NamedTuple):
     schema_name: str = ""
     definition: Formula | None = None
     former_names: tuple[str, ...] = ()
+    shape: Formula | None = None
+
+
+class Contract(NamedTuple):
+    """An op's shapes and conditions, once they are checked."""
+
+    reads: tuple[str, ...]
+    """The parameters that it rests on."""
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    arithmetic: dict[str, Body]
+    """What computes each word of a shape that is arithmetic."""
+    conditions: Body | None
 
 
 class FormerName(NamedTuple):
@@ -252,12 +276,21 @@ class Op:
     custom_slots: bool = False
     gradient_op: str = ""
     """The `_bp` op, as the schema names it."""
-    backward: Callee | None = None
-    """The op that `gradient_op` names."""
+    gradient: Body | None = None
+    """What the gradient formulas, or the `_bp` op, become."""
     forward_class: str = ""
     """For a `_bp` op with no rule of its own: the defined op whose gradient it is."""
     gradient_function: str = ""
     definition_function: str = ""
+    definition: Body | None = None
+    """What the outputs' formulas become."""
+    expansion: tuple[int, int] = (0, 1)
+    """How deep the definitions within it lie, and how many calls they hold in all."""
+    may_have_kernel: bool = True
+    """False if it has a definition, and its kernel module is known to hold no kernel for it."""
+    lets: tuple[Formula, ...] = ()
+    requirements: tuple[Formula, ...] = ()
+    contract: Contract | None = None
     has_effects: bool = False
     elements_from: str = ""
     is_extension: bool = False
@@ -305,6 +338,18 @@ class Op:
     def is_defined(self) -> bool:
         """Whether it is stated in terms of other ops, and so needs no kernel."""
         return bool(self.definition_function or self.definitions)
+
+    @property
+    def weak_inputs(self) -> list[Parameter]:
+        """Inputs in which Python's floats take the others' dtype, though they are no operands.
+
+        The result's dtype rests on them all, so a float64 among them would widen it.
+        """
+        if self.is_nd4js or not (self.is_defined or self.shape_rule == ShapeRule.SHAPES):
+            return []
+        single = [one for one in self.parameters if one.kind == ValueKind.TENSOR and not one.many]
+        data = [one for one in single if not one.dtypes.is_discrete]
+        return data if len(data) > 1 and not all(one.operand for one in data) else []
 
     @property
     def summary(self) -> str:
@@ -382,6 +427,7 @@ class Package:
     options: PackageOptions = PackageOptions()
     mappings: dict[str, list[Node]] = field(default_factory=dict)
     """The schema's own, by format and as yet unchecked."""
+    dependencies: dict[str, Interface] = field(default_factory=dict)
 
     @functools.cached_property
     def by_name(self) -> dict[str, Op]:

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
 _MODULE = re.compile(r"\.*[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
-GENERATED_MODULES = ("ops", "optimizers", "testing", "_table")
+GENERATED_MODULES = ("ops", "optimizers", "testing", "_interface", "_table")
 """What every package holds beside its namespaces."""
 _PACKAGE_MEMBERS = {"execute", "op_class", "op_names", *GENERATED_MODULES}
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul"} | {

@@ -24,6 +24,7 @@ RULES = {
     "gradient-name": True,
     "mapping-grammar": True,
     "mapping-name": True,
+    "bad-shape": True,
     "too-large": True,
     "unknown-field": False,
     "changed-name": False,
@@ -31,6 +32,7 @@ RULES = {
     "missing-doc": False,
     "catalogue-mismatch": False,
     "gradient-ignored": False,
+    "may-be-none": False,
     "missing-function": False,
     "function-mismatch": False,
 }

@@ -92,7 +92,9 @@ def test_effects_and_draws_pass_to_the_op_that_is_defined_by_them(project):
         + RMS_NORM
     )
     loud = [name for name in package.op_names() if package.op_class(name).descriptor.has_effects]
-    assert loud == ["guarded", "loud", "noisy", "outer"]
+    assert loud == ["guarded", "loud"]
+    drawing = [name for name in package.op_names() if package.op_class(name).descriptor.is_random]
+    assert drawing == ["noisy", "outer"]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_effects_and_draws_pass_to_the_op_that_is_defined_by_them(project):
         ),
         (op("f", X, defined("y", "grad * x")), "grad is no argument"),
         (op("f", X, defined("y", "y")), "y is no argument"),
-        (op("f", X, defined("y", "x.T")), "is not allowed"),
+        (op("f", X, defined("y", "x.real")), "is not allowed"),
         (op("f", X, defined("y", "x"), arg("z", "OUTPUT_TENSOR", 1)), "but not z"),
         (op("f", arg("x", "INPUT_TENSOR", 0, 'definition: "1"')), "definition is for an output"),
         (op("f", 'definitionFunction: "g"', X), "needs a kernelModule"),

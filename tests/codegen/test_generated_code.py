@@ -242,7 +242,7 @@ def test_mypy_accepts_generated_code_and_rejects_wrong_calls(project):
     assert {int(line) for file, line in errors if file == "calls.py"} == rejected, report
     # The kernel that disagrees with its schema is caught, and nothing else is.
     files = {file.replace("\\", "/") for file, _ in errors} - {"acme_kernels.py"}
-    assert files == {"calls.py", "acme/act.py", "acme/ops/_act.py"}, report
+    assert files == {"calls.py", "acme/ops/_act.py"}, report
 
 
 HOSTILE = st.lists(

@@ -101,7 +101,7 @@ def test_stubs_are_appended_once_and_fit(project, own):
     assert written.count(b"\r\n") == (written.count(b"\n") if b"\r" in own else 0)
     assert "only a stub for 6" in project.generate(FULL, "--stubs")
     assert file.read_bytes() == written
-    with pytest.raises(NotImplementedError, match="f is a stub"):
+    with pytest.raises(NotImplementedError, match="is a stub"):
         project.load().base.f([1.0])
 
 

@@ -114,7 +114,7 @@ def test_a_package_has_its_own_doc_header_version_and_names(project):
     for name, content in project.snapshot().items():
         assert b"ND4J" not in content, name
         if name not in ("py.typed", "_extras.py"):
-            assert content.split(b"\n")[1:4] == [b"# Copyright us.", b"#", b"# All ours."]
+            assert content.split(b"\n")[2:5] == [b"# Copyright us.", b"#", b"# All ours."]
 
 
 def saved_by(project, name, top, factor):

@@ -41,7 +41,7 @@ def test_a_sound_library_passes_from_any_of_its_folders(project, monkeypatch):
         (TWICE, "import absent", "No module named 'absent'"),
         (TWICE, "def twice(x):\n    x *= 2\n    return x", "writes to its input x"),
         (TWICE.replace("2 * grad", "grad"), KERNEL, "[gradient]"),
-        (TWICE.replace('"same"', '"reduce"'), KERNEL, "the shape rule says ()"),
+        (TWICE.replace('"same"', '"reduce"'), KERNEL, "expected shape ()"),
         (TWICE.replace(EXAMPLE, ""), "def twice(x): return 3 * x", "[gradient]"),
         (op("twice", X, arg("text", "STRING"), OUT), KERNEL, "no example, so nothing checks it"),
     ],

@@ -31,6 +31,7 @@ def test_only_changed_files_are_touched(project):
     assert {path.name for path in files if path.stat().st_mtime} == {
         "base.py",
         "_base.py",
+        "_interface.py",
         "_table.py",
     }
 

@@ -77,8 +77,11 @@ def test_a_subclass_is_held_too():
     assert described(ndops.execute(Third(FLOATS))) == in_graph(Third(FLOATS))
 
 
-def test_what_no_graph_takes_still_runs_eagerly(package):
+def test_an_op_with_no_rule_runs_eagerly(package):
     assert package.base.free(FLOATS).dtype == np.float64
-    assert package.base.third([3, 4]).tolist() == [1, 4 / 3]
+
+
+@pytest.mark.parametrize("route", [ndops.execute, in_graph, None])
+def test_a_result_of_another_kind_is_refused_on_every_route(package, route):
     with pytest.raises(ndops.OpError, match="does not fit its output_specs"):
-        in_graph(package.ops.Third([3, 4]))
+        route(package.ops.Third([3, 4])) if route else package.base.third([3, 4])

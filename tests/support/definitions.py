@@ -1,7 +1,7 @@
 """Run an op through its definition, in a graph that knows no size."""
 
 import ndops
-from ndops_runtime.transforms.definitions import expanded
+from ndops_runtime.core.expansion import expanded
 
 from .samples import map_tensors
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from .. import naming
-from ..formulas import Formula
+from ..formulas.bodies import Formula
 from ..model import Default, Dtypes, Meaning, Parameter, Role, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
@@ -91,6 +91,10 @@ def identifier(node: Node, field: str, report: Report) -> str:
         )
         return ""
     return name
+
+
+def formula_in(node: Node, field: str) -> Formula | None:
+    return Formula(node.text(field), node.at(field)) if field in node else None
 
 
 def list_of(node: Node) -> SlotKind | None:
@@ -190,9 +194,9 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         implied=implied,
         derived_by=identifier(node, "derivedBy", report),
         doc=node.text("doc"),
-        gradient=Formula(node.text("gradient"), node.at("gradient"))
-        if "gradient" in node
-        else None,
+        gradient=formula_in(node, "gradient"),
+        shape=formula_in(node, "shape"),
+        is_positional=bool(node.get("positional")),
         deprecated=node.get("deprecated"),
         meaning=_stated_meaning(node),
         former_names=tuple(
@@ -299,6 +303,8 @@ def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -
             takes_input and node.get("flagSlot", node).get("argType") in flag_types,
             "an input, and names a BOOL or integer slot",
         ),
+        "shape": (kind == ValueKind.TENSOR, "a tensor"),
+        "positional": (own.kind != SlotKind.OUTPUTS, "a parameter"),
         "definition": (own.kind == SlotKind.OUTPUTS, "an output"),
         "like": (own.kind == SlotKind.OUTPUTS, "an output"),
         "dtypeFrom": (own.kind == SlotKind.OUTPUTS, "an output"),

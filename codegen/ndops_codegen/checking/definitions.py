@@ -2,70 +2,142 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import graphlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..model import Op, Output
+from ..formulas import syntax
+from ..formulas.callees import Resolver
+from ..formulas.sorts import Kind, Value
+from ..formulas.syntax import Mistake
+from ..formulas.translator import dotted, named
+from ..model import Op, Output, ValueKind
 from ..problems import Report
-from .formulas import Resolver, checked_formula, parameter_scope
+from . import signature
+from .bodies import BodyWriter, parameter_scope, trees_needed_by
+from .contracts import sizes_in
+
+DEEPEST = 40
+"""Building a definition recurses into those that it calls, and Python's stack has a limit."""
+MOST_CALLS = 5000
 
 
-def with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
-    """An output's formula may use the parameters, and earlier outputs that are always there."""
-    if not op.definitions:
-        return op
+def check_definitions(resolver: Resolver, report: Report) -> None:
+    """Check each after those that it calls, since it draws or has effects if they do."""
+    for name in _callees_first(resolver, report):
+        op = resolver.checked[name]
+        if op.definitions:
+            _check_fields(op, report)
+            resolver.checked[name] = _with_checked_definition(op, resolver, report)
+
+
+def _check_fields(op: Op, report: Report) -> None:
     if op.definition_function:
         message = f"{op.name}: give either definitions or a definitionFunction"
         report.add(op.place, "bad-field", message)
     if undefined := [output.name for output in op.outputs if not output.definition]:
         message = f"{op.name}: some outputs have a definition, but not {', '.join(undefined)}"
         report.add(op.place, "bad-field", message)
-    scope = parameter_scope(op)
-    outputs: list[Output] = []
+
+
+def _with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
+    writer = _written(op, resolver, report)
+    callees = writer.translator.callees
+    if any(callee.is_random for callee in callees) and not op.is_random and not op.link:
+        op = replace(op, parameters=tuple(signature.with_seed(op.parameters, op.place)))
+        writer = _written(op, resolver, report)
+    depth = 1 + max((callee.depth for callee in callees), default=0)
+    size = sum(callee.size for callee in callees)
+    if depth > DEEPEST or size > MOST_CALLS:
+        report.add(
+            op.definitions[0].place,
+            "too-large",
+            f"{op.name}: its definition holds {size} calls of ops, {depth} definitions deep, once "
+            f"those that it calls are written out. The limits are {MOST_CALLS} and {DEEPEST}",
+        )
+        depth = size = 1  # so that the ops that call it are not reported too
+    return replace(
+        op,
+        definition=writer.body(one.name for one in op.parameters if not one.is_variadic),
+        expansion=(depth, max(size, 1)),
+        has_effects=op.has_effects or any(callee.has_effects for callee in callees),
+    )
+
+
+def _written(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
+    """An output's formula may use the parameters, and earlier outputs that are always there."""
+    writer = BodyWriter(op, parameter_scope(op), sizes_in(op), resolver, report, takes_arrays=True)
+    translator, results = writer.translator, []
+    if any(parameter.kind == ValueKind.SEED for parameter in op.parameters):
+        translator.seed = ast.Name("seed")
+    writer.assume_requirements()
+    writer.write_lets(op.definitions)
     for output in op.outputs:
-        subject = f"{op.name}: the definition of {output.name}"
-        formula = output.definition and checked_formula(
-            output.definition, subject, scope, resolver, report
+        if output.definition is None:
+            continue
+        name = f"_{output.name}_output" if output.name in translator.scope else output.name
+        test = _presence(output, op)
+        with (
+            writer.checking(output.definition, f"the definition of {output.name}"),
+            translator.assuming(test or ast.Constant(True)),
+        ):
+            value = translator.value(syntax.expression(output.definition.text))
+            _check_count(output, value)
+            code = ast.IfExp(test, value.code, ast.Constant(None)) if test else value.code
+            is_only = len(op.outputs) == 1
+            writer.write(ast.Return(code) if is_only else ast.Assign([ast.Name(name)], code))
+            if not output.optional:
+                earlier = dict.fromkeys((output.schema_name, output.name), named(name, value.sort))
+                translator.scope = earlier | translator.scope
+        results.append(ast.Name(name))
+    if len(results) > 1:
+        writer.write(ast.Return(ast.Tuple(list(results))))
+    return writer
+
+
+def _check_count(output: Output, value: Value) -> None:
+    sort = value.sort
+    if not output.many and sort.kind == Kind.LIST and not sort.is_weak:
+        remedy = (
+            f"pick one, as in .{sort.fields[0]}"
+            if sort.fields
+            else "join them, or say isArray: true"
         )
-        outputs.append(output._replace(definition=formula or output.definition))
-        if not output.optional:
-            scope = dict.fromkeys((output.schema_name, output.name), output.name) | scope
-    return replace(op, outputs=tuple(outputs))
+        raise syntax.bad_grammar(f"it gives several tensors; {remedy}")
+    if output.many and sort.kind in (Kind.TENSOR, Kind.PLAIN):
+        raise syntax.bad_grammar("it gives one value, but the output is a list")
 
 
-def with_what_definitions_imply(ops: Sequence[Op], resolver: Resolver, report: Report) -> list[Op]:
-    """The ops, each with the effects of what it calls, and each `_bp` op with its forward op."""
-    by_name = {op.name: op for op in ops}
-    for name in _callees_first(by_name, report):
-        op = by_name[name]
-        called = [
-            by_name[callee.name] if callee.is_own else resolver.op_of(callee)
-            for formula in op.definitions
-            for callee in formula.callees
-        ]
-        draws_unseen = not op.is_random and any(other.is_random for other in called)
-        if draws_unseen or any(other.has_effects for other in called):
-            by_name[name] = replace(op, has_effects=True)
-    for op in ops:
-        if op.is_defined and op.backward and op.backward.is_own:
-            backward = by_name[op.backward.name]
-            if not (backward.has_gradient or backward.no_gradient or backward.link):
-                by_name[backward.name] = replace(backward, forward_class=op.class_name)
-    return list(by_name.values())
+def _presence(output: Output, op: Op) -> ast.expr | None:
+    """When the output is present, if not always."""
+    tests = [
+        parameter.name if parameter.kind == ValueKind.BOOLEAN else f"{parameter.name} is not None"
+        for parameter in op.parameters
+        if parameter.name in (output.like, output.present_if)
+        and (parameter.is_nullable or parameter.kind == ValueKind.BOOLEAN)
+    ]
+    return syntax.expression(" and ".join(tests)) if tests else None
 
 
-def _callees_first(ops: Mapping[str, Op], report: Report) -> list[str]:
+def _own_callees(op: Op, resolver: Resolver) -> Iterator[str]:
+    for tree in trees_needed_by(op.definitions, op):
+        for call in (part for part in ast.walk(tree) if isinstance(part, ast.Call)):
+            with contextlib.suppress(Mistake):
+                parts = dotted(call.func)
+                if parts and (callee := resolver.own_op(parts)):
+                    yield callee.name
+
+
+def _callees_first(resolver: Resolver, report: Report) -> list[str]:
+    ops: Mapping[str, Op] = resolver.checked
     calls = {
-        op.name: sorted(
-            callee.name for formula in op.definitions for callee in formula.callees if callee.is_own
-        )
-        for op in ops.values()
-        if op.definitions
+        op.name: sorted(set(_own_callees(op, resolver))) for op in ops.values() if op.definitions
     }
     while True:
         try:
-            return list(graphlib.TopologicalSorter(calls).static_order())
+            return [*graphlib.TopologicalSorter(calls).static_order()]
         except graphlib.CycleError as error:
             circle: list[str] = error.args[1][::-1]
             message = f"{circle[0]}: its definition goes in a circle: {' calls '.join(circle)}"

@@ -1,60 +1,108 @@
-"""Check an op's gradient formulas, or its `_bp` op."""
+"""Check an op's gradient. Formulas and a `gradientOp` both become one function."""
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..formulas import Callee
-from ..model import Op, Parameter
+from ..formulas import syntax
+from ..formulas.bodies import Formula
+from ..formulas.callees import Resolver
+from ..formulas.sorts import Value, called
+from ..formulas.syntax import bad_name
+from ..formulas.translator import named
+from ..model import Op, Parameter, ValueKind
 from ..problems import Report
-from .formulas import Mistake, Resolver, Scope, checked_formula, parameter_scope
+from .bodies import BodyWriter, output_sort, parameter_scope, trees_needed_by
+from .contracts import sizes_in
 
 
 def with_checked_gradient(op: Op, resolver: Resolver, report: Report) -> Op:
-    if not op.has_gradient:
+    if op.lets:  # those that no formula uses are checked too
+        _writer(op, resolver, report).write_lets(None)
+    if not (op.gradients or op.gradient_op):
         return op
-    outputs = {
-        name: output.name for output in op.outputs for name in (*output.former_names, output.name)
+    writer = _writer(op, resolver, report)
+    by_input: dict[str, ast.expr] = {}
+    if op.gradient_op:
+        with writer.checking(Formula(op.gradient_op, op.place), "gradientOp"):
+            by_input = _by_backward_op(op, writer)
+    else:
+        writer.write_lets(op.gradients.values())
+    for name, formula in op.gradients.items():
+        with writer.checking(formula, f"the gradient of {name}"):
+            by_input[name] = _by_formula(op.parameter(name), formula, op, writer, report)
+    keys: list[ast.expr | None] = [ast.Constant(name) for name in by_input]
+    writer.write(ast.Return(ast.Dict(keys, list(by_input.values()))))
+    return replace(op, gradient=writer.body())
+
+
+def with_forward_classes(ops: Sequence[Op], resolver: Resolver) -> list[Op]:
+    """A `_bp` op with no rule of its own is differentiated by its forward op's definition."""
+    by_name = {op.name: op for op in ops}
+    for op in (op for op in ops if op.is_defined and op.gradient_op and op.gradient):
+        own = resolver.own_op(op.gradient_op.split("."))
+        if own and not (own.has_gradient or own.no_gradient or own.link):
+            by_name[own.name] = replace(by_name[own.name], forward_class=op.class_name)
+    return list(by_name.values())
+
+
+def _writer(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
+    scope: dict[str, Value] = {}
+    for output in op.outputs:
+        scope.setdefault("grad", named("grad", output_sort(output)))
+        for name in (*output.former_names, output.name):
+            scope[name] = named(output.name, output_sort(output))
+            scope[f"grad_{name}"] = named(f"grad_{output.name}", output_sort(output))
+    writer = BodyWriter(op, scope | parameter_scope(op), sizes_in(op), resolver, report)
+    writer.assume_requirements()
+    return writer
+
+
+def _by_formula(
+    parameter: Parameter, formula: Formula, op: Op, writer: BodyWriter, report: Report
+) -> ast.expr:
+    tree, translator = syntax.expression(formula.text), writer.translator
+    if isinstance(tree, ast.Constant) and tree.value == 0:
+        return ast.Constant(None)
+    incoming = {
+        "grad",
+        *(f"grad_{name}" for one in op.outputs for name in (one.name, *one.former_names)),
     }
-    scope = {"grad": "grad"} if outputs else {}
-    scope |= outputs | {f"grad_{name}": f"grad_{current}" for name, current in outputs.items()}
-    scope |= parameter_scope(op)
-    parameters = tuple(
-        _with_checked_formula(parameter, op, scope, resolver, report) for parameter in op.parameters
-    )
-    try:
-        backward = _backward(op, scope, resolver) if op.gradient_op else None
-    except Mistake as mistake:
-        report.add(op.place, mistake.rule, f"{op.name}: gradientOp: {mistake.message}")
-        backward = None
-    return replace(op, parameters=parameters, backward=backward)
-
-
-def _with_checked_formula(
-    parameter: Parameter, op: Op, scope: Scope, resolver: Resolver, report: Report
-) -> Parameter:
-    if parameter.gradient is None:
-        return parameter
-    subject = f"{op.name}: the gradient of {parameter.name}"
-    formula = checked_formula(parameter.gradient, subject, scope, resolver, report)
-    if formula is None:
-        return parameter
-    incoming = {"grad", *(f"grad_{output.name}" for output in op.outputs)}
-    incoming -= {other.name for other in op.parameters}
-    if not formula.is_zero and incoming.isdisjoint(formula.names):
+    incoming -= op.parameters_by_name.keys()
+    with translator.assuming(ast.Name(parameter.name)):
+        code = translator.value(tree).code
+    syntax.python(code)
+    if incoming.isdisjoint(
+        name for one in trees_needed_by([formula], op) for name in syntax.names_in(one)
+    ):
         uses = " or ".join(sorted(incoming)) or "an output"
-        report.add(formula.place, "gradient-ignored", f"{subject} does not use {uses}")
-    return parameter._replace(gradient=formula)
+        message = f"{op.name}: the gradient of {parameter.name} does not use {uses}"
+        report.add(formula.place, "gradient-ignored", message)
+    if parameter.kind == ValueKind.TENSOR and parameter.required:
+        return code
+    translator.used.add(parameter.name)
+    return ast.IfExp(called("_rt.any_variable", ast.Name(parameter.name)), code, ast.Constant(None))
 
 
-def _backward(op: Op, scope: Scope, resolver: Resolver) -> Callee:
-    backward, callee = resolver.find(op.gradient_op)
-    required = [parameter.name for parameter in backward.parameters if parameter.required]
-    if missing := [name for name in required if name not in scope]:
-        message = f"{backward.name} needs {', '.join(missing)}, which {op.name} lacks"
-        raise Mistake("gradient-name", message)
-    wanted = {f"grad_{parameter.name}" for parameter in op.parameters}
-    if wanted.isdisjoint(output.name for output in backward.outputs):
-        message = f"{backward.name} has no output named grad_<an input of {op.name}>"
-        raise Mistake("gradient-name", message)
-    return callee
+def _by_backward_op(op: Op, writer: BodyWriter) -> dict[str, ast.expr]:
+    """Its parameters are matched by name, and its output `grad_<input>` is that input's."""
+    translator = writer.translator
+    backward = translator.resolver.candidates(op.gradient_op.split("."))[0]
+    names = [one.name for one in backward.inputs if one.name in translator.scope]
+    required = [one.name for one in backward.inputs if one.is_required]
+    if missing := [name for name in required if name not in names]:
+        raise bad_name(f"{backward.name} needs {', '.join(missing)}, which {op.name} lacks")
+    outputs = {f"grad_{name}": name for name in op.parameters_by_name}
+    found = {
+        outputs[result.name]: result.name for result in backward.results if result.name in outputs
+    }
+    if not found:
+        raise bad_name(f"{backward.name} has no output named grad_<an input of {op.name}>")
+    keywords = [ast.keyword(name, translator.value(ast.Name(name)).code) for name in names]
+    call = translator.invocation(backward, [], keywords)
+    if len(backward.results) == 1:
+        return dict.fromkeys(found, call)
+    writer.write(ast.Assign([ast.Name("_found")], call))
+    return {name: ast.Attribute(ast.Name("_found"), output) for name, output in found.items()}

@@ -226,7 +226,7 @@ def _readers_from(target: Op, first: Slot) -> list[str]:
 def linked_outputs(op: Op, target: Op, names_its_result: bool) -> tuple[Output, ...]:
     """The catalogue's outputs, since ND4J's own lists of them are unreliable."""
     outputs = [
-        output._replace(like="", dtype="", present_if="", definition=None)
+        output._replace(like="", dtype="", present_if="", definition=None, shape=None)
         for output in target.outputs
     ]
     if len(op.outputs) == len(outputs):

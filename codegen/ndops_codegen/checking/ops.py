@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from .. import naming
+from ..formulas.bodies import Formula
 from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
@@ -74,7 +75,7 @@ def build_op(
         arguments = [argument._replace(required=False, implied=False) for argument in arguments]
     arguments = signature.order_and_name(name, arguments, report, linking.MORE if link else ())
     if node.get("random") and not link:
-        arguments = signature.with_seed(arguments, node)
+        arguments = signature.with_seed(arguments, node.place)
     signature.check_operands(name, arguments, report)
     parameters = tuple(argument for argument in arguments if not argument.implied)
     outputs = signature.build_outputs(name, results, parameters, report)
@@ -99,6 +100,8 @@ def build_op(
         gradient_op=node.text("gradientOp"),
         gradient_function=identifier(node, "gradientFunction", report),
         definition_function=identifier(node, "definitionFunction", report),
+        lets=tuple(Formula(*placed) for placed in node.placed("let")),
+        requirements=tuple(Formula(*placed) for placed in node.placed("require")),
         has_effects=bool(node.get("effects")),
         elements_from=node.text("elementsFrom").lower(),
         is_extension=bool(node.get("extension")),
@@ -155,6 +158,15 @@ def _without_own_rules(op: Op, node: Node, report: Report) -> Op:
 def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Report) -> Op:
     if not op.kernel_module and (op.gradient_function or op.definition_function):
         report.add(node.place, "bad-field", f"{op.name}: a function needs a kernelModule")
+    if (
+        op.requirements
+        or any(one.shape for one in op.parameters)
+        or any(one.shape for one in op.outputs)
+    ):
+        message = (
+            "so the catalogue's shapes and conditions hold; name a kernelModule to keep its own"
+        )
+        report.add(node.place, "catalogue-mismatch", f"{op.name} is linked, {message}")
     has_own_shapes = "shapeRule" in node or op.is_defined
     if op.definitions and len(op.outputs) != len(link.outputs):
         message = f"{op.name} has {len(link.outputs)} outputs in the catalogue, so give it a kernel"
@@ -169,9 +181,13 @@ def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Rep
         link=link,
         outputs=linking.linked_outputs(op, link, names_its_result),
         doc=op.doc or link.summary,
-        parameters=linking.linked_parameters(op, optional, link, report),
+        parameters=tuple(
+            one._replace(shape=None) if one.shape else one
+            for one in linking.linked_parameters(op, optional, link, report)
+        ),
         shape_rule=op.shape_rule if has_own_shapes else "",
         custom_slots=False,
+        requirements=(),
         has_effects=op.has_effects or link.has_effects,
         result_name=result_name if len(link.outputs) > 1 else "",
         onnx_names=op.onnx_names or source.onnx_names,
@@ -218,6 +234,9 @@ def _shape_rule(node: Node, outputs: Sequence[Output], report: Report) -> str:
         return identifier(node, "shapeRule", report)
     if all(output.like for output in outputs):
         return ShapeRule.LIKE
+    is_stated = all(output.like or (output.shape and not output.many) for output in outputs)
+    if is_stated and not _is_defined(node):
+        return ShapeRule.SHAPES
     is_list = any(output.many for output in outputs)
     declared = "" if is_list else _DECLARED_RULES.get(node.text("opDeclarationType"), "")
     return declared or (ShapeRule.DEFINITION if _is_defined(node) else "")

@@ -7,16 +7,19 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from .. import naming
+from ..formulas.callees import Resolver
 from ..model import Config, Op, Package, PackageOptions
 from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
 from . import signature
 from .arguments import checked_name, numbered
-from .definitions import with_checked_definition, with_what_definitions_imply
-from .formulas import Resolver
-from .gradients import with_checked_gradient
+from .contracts import with_checked_contract
+from .definitions import check_definitions
+from .dependencies import dependencies_of
+from .gradients import with_checked_gradient, with_forward_classes
 from .ops import build_op, declared_arguments, namespace_of
 from .patches import patches_by_op
 
@@ -26,8 +29,12 @@ def build_package(
     catalogue: Callable[[], Package],
     report: Report,
     options: PackageOptions | None = None,
+    roots: Sequence[Path] = (),
 ) -> Package:
-    """The model of a schema. It is fit to render only if `report` has no errors."""
+    """The model of a schema. It is fit to render only if `report` has no errors.
+
+    `roots` are the folders in which to look for its dependencies.
+    """
     options = options or PackageOptions()
     groups, configs = _configs(files, report)
     patches = patches_by_op(files, report)
@@ -54,7 +61,9 @@ def build_package(
         _check_selection(ops, options, Place(files[0].place.file), report)
     named = _settle_names([ops[name] for name in sorted(ops)], configs, options, report)
     selected = [op for op in _inherit_aliases(named) if _is_selected(op.name, options)]
-    package = Package(tuple(selected), configs, options, mappings)
+    package = Package(
+        tuple(selected), configs, options, mappings, dependencies_of(files, roots, report)
+    )
     _check_other_names(package, report)
     _check_own_modules(package, report)
 
@@ -62,14 +71,13 @@ def build_package(
         name
         for op in named
         if not _is_selected(op.name, options) and not (op.link and op.name not in patches)
-        for name in (op.name, op.function_name, *op.aliases)
+        for name in (op.name, op.function_name, op.path, *op.aliases)
     }
     resolver = Resolver(package, catalogue, left_out)
-    checked = [
-        with_checked_definition(with_checked_gradient(op, resolver, report), resolver, report)
-        for op in package.ops
-    ]
-    return replace(package, ops=tuple(with_what_definitions_imply(checked, resolver, report)))
+    resolver.checked = {op.name: with_checked_contract(op, resolver, report) for op in package.ops}
+    check_definitions(resolver, report)
+    checked = [with_checked_gradient(op, resolver, report) for op in resolver.checked.values()]
+    return replace(package, ops=tuple(with_forward_classes(checked, resolver)))
 
 
 def _is_selected(name: str, options: PackageOptions) -> bool:

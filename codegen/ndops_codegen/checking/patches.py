@@ -87,5 +87,8 @@ def _overlaid(base: Node, changes: Sequence[Node], subject: str, report: Report)
             if first.get(field) != change.get(field):
                 message = f"{subject}: {field} is already patched at {first.at(field)}"
                 report.add(change.at(field), "duplicate-op", message)
-            result.values[field], result.places[field] = change.get(field), change.at(field)
+            result.values[field] = change.get(field)
+            result.places |= {
+                key: at for key, at in change.places.items() if key.split()[0] == field
+            }
     return result

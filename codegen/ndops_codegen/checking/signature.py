@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Sequence
 
 from .. import naming
-from ..formulas import Formula
 from ..model import Output, Parameter, Slot, SlotKind, ValueKind
-from ..problems import Report, did_you_mean
+from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
-from .arguments import dtype_name, usual_kind
+from .arguments import dtype_name, formula_in, usual_kind
 
 Declared = tuple[Node, Parameter]
 _LISTS = tuple(SlotKind)
@@ -73,7 +72,7 @@ def order_and_name(
         is_option = parameter.input_index is None
         return not parameter.required, slot_order(parameter.slots[0] if is_option else slots[0])
 
-    ordered = sorted(parameters, key=position)
+    ordered = _with_positional_options(sorted(parameters, key=position))
     seen: set[str] = set()
     keys = []
     for at, parameter in enumerate(ordered):
@@ -83,6 +82,23 @@ def order_and_name(
     named = [_named(parameter, names[key]) for key, parameter in zip(keys, ordered, strict=True)]
     _check_names(op_name, named, report)
     return named
+
+
+def _with_positional_options(ordered: list[Parameter]) -> list[Parameter]:
+    """An option that is `positional` stands among the optional inputs, where it is written."""
+
+    def is_moved(parameter: Parameter) -> bool:
+        return parameter.is_positional and not parameter.required and parameter.input_index is None
+
+    result = [parameter for parameter in ordered if not is_moved(parameter)]
+    for option in sorted(filter(is_moved, ordered), key=lambda parameter: parameter.place):
+        later = (
+            at
+            for at, other in enumerate(result)
+            if other.is_keyword_only or (not other.required and other.place > option.place)
+        )
+        result.insert(next(later, len(result)), option)
+    return result
 
 
 def _named(parameter: Parameter, name: str) -> Parameter:
@@ -105,14 +121,14 @@ def _check_names(op_name: str, parameters: Sequence[Parameter], report: Report) 
             claimed.add(former)
 
 
-def with_seed(parameters: Sequence[Parameter], op: Node) -> list[Parameter]:
+def with_seed(parameters: Sequence[Parameter], place: Place) -> list[Parameter]:
     """A random op takes a seed, whether or not ND4J has a slot for it."""
     declared = next((parameter for parameter in parameters if parameter.name == "seed"), None)
     seed = Parameter(
         "seed",
         ValueKind.SEED,
         tuple(slot for slot in declared.slots if slot.kind == SlotKind.I_ARGS) if declared else (),
-        op.place,
+        place,
         "seed",
         doc="An integer or a NumPy Generator. By default each call draws afresh.",
     )
@@ -147,16 +163,14 @@ def build_outputs(
             report.add(node.at(field), "unknown-reference", message)
         return fitting.get(name)
 
-    outputs = []
+    outputs: list[Output] = []
     claimed = set(names.values())
     for at, (node, declaration) in enumerate(ordered):
         like = referred(node, "like", (ValueKind.TENSOR, ValueKind.TENSOR_LIST))
         dtype_from = referred(node, "dtypeFrom", (ValueKind.DTYPE,))
         switch = referred(node, "presentIf")
-        if declaration.many and len(ordered) > 1:
-            report.add(
-                node.at("isArray"), "bad-field", f"{op_name}: a list must be the only output"
-            )
+        if declaration.many and any(output.many for output in outputs):
+            report.add(node.at("isArray"), "bad-field", f"{op_name}: only one output may be a list")
         if declaration.kind != usual_kind(SlotKind.OUTPUTS) and len(ordered) > 1:
             report.add(node.place, "bad-field", f"{op_name}: a TENSOR_LIST must be the only output")
         former = set(map(naming.output_name, node.all("formerName"))) - {names[str(at)]}
@@ -179,9 +193,8 @@ def build_outputs(
                 else dtype_name(node.get("dataTypeValue", "UNDEFINED")),
                 present_if=switch.name if switch else "",
                 schema_name=declaration.schema_name,
-                definition=Formula(node.text("definition"), node.at("definition"))
-                if "definition" in node
-                else None,
+                definition=formula_in(node, "definition"),
+                shape=declaration.shape,
                 former_names=tuple(sorted(former)),
             )
         )

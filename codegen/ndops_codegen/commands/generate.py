@@ -19,7 +19,7 @@ from ..writing.plan import Change, Target, changes_for, check_folder
 from ..writing.reference_folder import reference_target, refuse_anothers
 from . import summary
 from .console import complain, count, say
-from .loading import converters, load_package
+from .loading import converters, package_of
 from .settings import Job
 from .tracking import report_untracked
 
@@ -40,7 +40,7 @@ def generate(
     for folder in filter(None, (job.output, job.docs)):
         check_folder(folder)
     report = Report(job.levels)
-    package = load_package(job.schemas, report, job.options)
+    package = package_of(job, report)
     rendered = render_package(package)
     targets = [Target(job.output, rendered.files | converters(job.schemas, package), _PATTERNS)]
     if job.docs is not None:
@@ -77,7 +77,7 @@ def generate(
 
 
 def is_current(job: Job) -> bool:
-    package = load_package(job.schemas, Report(), job.options)
+    package = package_of(job, Report())
     files = render_package(package).files | converters(job.schemas, package)
     return not changes_for(Target(job.output, files, _PATTERNS))
 

@@ -5,20 +5,26 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
+from ..inspecting.kernels import with_known_kernels
+from ..inspecting.modules import Modules
 from ..model import Package, PackageOptions
 from ..problems import Level, Refusal, Report
 from ..reading.node import Node
 from ..reading.sources import read_sources
 from .console import count
+from .settings import Job, project_roots
 
 
 def check_files(
-    files: Sequence[Node], report: Report, options: PackageOptions | None = None
+    files: Sequence[Node],
+    report: Report,
+    options: PackageOptions | None = None,
+    roots: Sequence[Path] = (),
 ) -> Package:
     # With a file missing, what the others refer to would only be reported as unknown.
     if report.is_unreadable:
         return Package(())
-    return build_package(files, load_catalogue, report, options)
+    return build_package(files, load_catalogue, report, options, [*roots, *project_roots()])
 
 
 def refuse_errors(report: Report) -> None:
@@ -40,6 +46,13 @@ def load_package(
     package = check_files(read_sources(schemas, report), report, options)
     refuse_errors(report)
     return package
+
+
+def package_of(job: Job, report: Report) -> Package:
+    """The package that the job generates."""
+    package = check_files(read_sources(job.schemas, report), report, job.options, job.roots)
+    refuse_errors(report)
+    return with_known_kernels(package, Modules(job.output, job.roots))
 
 
 def converters(schemas: Sequence[Path], package: Package) -> dict[str, str]:

@@ -96,6 +96,12 @@ def _job(settings: Settings) -> Job:
     )
 
 
+def project_roots() -> list[Path]:
+    """Where the project's own packages may lie."""
+    project = next((file.parent for file in settings_files() if file.is_file()), Path())
+    return [Path(), project, project / "src"]
+
+
 def settings_files() -> list[Path]:
     """Where [tool.ndops] may be, the nearest first."""
     folders = Path.cwd(), *Path.cwd().parents

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model import Dtypes, Op, Package, ShapeRule, ValueKind
+from ..model import Op, Package, ShapeRule, ValueKind
 
 Found = tuple[str, str]
-_DISCRETE = {Dtypes.INDICES, Dtypes.INTEGERS, Dtypes.BOOLEANS, Dtypes.STRINGS}
 _SAME_SHAPES = {ShapeRule.SAME, ShapeRule.LIKE, ShapeRule.SAME_ALONG_AXIS}
 
 
@@ -51,7 +50,7 @@ def _runs(op: Op) -> bool:
 
 
 def _definition(op: Op) -> object:
-    return op.definition_function, [formula.tree for formula in op.definitions]
+    return op.definition_function, op.definition and op.definition.statements
 
 
 def _library_change(old: str, new: str) -> Found:
@@ -95,7 +94,7 @@ def _without_gradient(op: Op) -> set[str] | None:
     tensors = {
         parameter.name
         for parameter in op.parameters
-        if parameter.kind == ValueKind.TENSOR and parameter.dtypes not in _DISCRETE
+        if parameter.kind == ValueKind.TENSOR and not parameter.dtypes.is_discrete
     }
     return tensors - op.gradients.keys() if op.gradients else set()
 

@@ -36,7 +36,7 @@ def needs_of(op: Op) -> Iterator[Need]:
 
     specs = _with_tensors_as(_SPEC, op)
     is_named = bool(op.shape_rule) and op.shape_rule not in tuple(ShapeRule)
-    if is_named or op.shape_rule in ("", ShapeRule.DEFINITION):
+    if is_named or op.shape_rule in ("", ShapeRule.DEFINITION, ShapeRule.SHAPES):
         is_single = len(op.outputs) == 1 and not op.outputs[0].many
         returns = _SPEC if is_single else f"list[{_SPEC}]"
         rule = op.shape_rule if is_named else f"{name}_specs"

@@ -7,14 +7,14 @@ import contextlib
 import itertools
 import keyword
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 
-from ..checking.formulas import MAX_LENGTH, Mistake
+from ..formulas import syntax
+from ..formulas.syntax import Mistake, is_public
 from ..model import Default, Package, Plain
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
-from .formulas import Translator, is_public, targets_of
+from .formulas import MappingTranslator, targets_of
 from .model import Arity, Assignment, Attribute, Input, Mapping, Requirement
 
 KINDS = {
@@ -93,9 +93,7 @@ class Checker:
             names = [one.name for one in inputs] + [one.name for one in attributes]
             if twice := [name for name in names if names.count(name) > 1]:
                 raise Mistake("mapping-name", f"{twice[0]} is declared twice")
-        translator = Translator(
-            catalogue, [one.name for one in inputs], [one.name for one in attributes], own
-        )
+        translator = MappingTranslator(catalogue, inputs, [one.name for one in attributes], own)
         requirements, lets, outputs = self._formulas(translator)
         function = self._function(translator)
         with self._checking("attributes"):
@@ -117,8 +115,8 @@ class Checker:
             tuple(lets),
             tuple(outputs),
             function,
+            frozenset(translator.function_modules),
             frozenset(translator.modules),
-            frozenset(translator.own_modules),
         )
 
     def _check_heading(self) -> None:
@@ -130,7 +128,7 @@ class Checker:
             if node.get("until", node.get("since", 0)) < node.get("since", 0):
                 raise Mistake("bad-field", "it lies before since")
 
-    def _function(self, translator: Translator) -> str:
+    def _function(self, translator: MappingTranslator) -> str:
         function = self._node.text("function")
         with self._checking("function"):
             if function:
@@ -141,25 +139,23 @@ class Checker:
         return function
 
     def _formulas(
-        self, translator: Translator
+        self, translator: MappingTranslator
     ) -> tuple[list[Requirement], list[Assignment], list[Assignment]]:
         node = self._node
         requirements: list[Requirement] = []
         lets: list[Assignment] = []
         outputs: list[Assignment] = []
         with self._checking("require"):
-            for statement in _statements(node.text("require")):
-                if not isinstance(statement, ast.Expr):
-                    raise Mistake("mapping-grammar", "it takes conditions")
-                test = translator.translated(statement.value)
-                requirements.append(Requirement(ast.unparse(statement), test))
+            for condition in syntax.conditions(node.text("require")):
+                test = translator.condition(condition).code
+                syntax.python(test)
+                requirements.append(Requirement(ast.unparse(condition), test))
         with self._checking("let"):
-            for statement in _statements(node.text("let")):
-                if not isinstance(statement, ast.Assign):
-                    raise Mistake("mapping-grammar", "it takes the form name = formula")
-                lets.append(_assignment(statement, translator, ""))
+            lets += (
+                _assignment(one, translator, "") for one in syntax.assignments(node.text("let"))
+            )
         with self._checking("outputs"):
-            for at, statement in enumerate(_statements(node.text("outputs"))):
+            for at, statement in enumerate(syntax.statements(node.text("outputs"))):
                 if "function" not in node:
                     outputs.append(_assignment(statement, translator, f"_output_{at}"))
                 elif isinstance(statement, ast.Expr):
@@ -182,17 +178,7 @@ def checked_input(word: str) -> Input:
     return Input(match[2], Arity.MANY if match[1] else Arity.OPTIONAL if match[3] else Arity.ONE)
 
 
-def _statements(text: str) -> list[ast.stmt]:
-    if len(text) > MAX_LENGTH:
-        raise Mistake("too-large", f"it is longer than the limit of {MAX_LENGTH} characters")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(" ".join(text.split("\n")).strip()).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise Mistake("mapping-grammar", f"it cannot be read: {error}") from None
-
-
-def _assignment(statement: ast.stmt, translator: Translator, unnamed: str) -> Assignment:
+def _assignment(statement: ast.stmt, translator: MappingTranslator, unnamed: str) -> Assignment:
     match statement:
         case ast.Assign([target], value):
             targets = targets_of(target)
@@ -202,14 +188,16 @@ def _assignment(statement: ast.stmt, translator: Translator, unnamed: str) -> As
             targets = (unnamed,)
         case _:
             raise Mistake("mapping-grammar", "it takes formulas, each with a name or without")
-    assignment = Assignment(targets, translator.translated(value))
-    translator.scope |= {name.lstrip("*") for name in targets}
-    return assignment
+    code, sort = translator.value(value)
+    syntax.python(code)
+    if isinstance(statement, ast.Assign):
+        translator.declare(target.value if isinstance(target, ast.Starred) else target, sort)
+    return Assignment(targets, code)
 
 
 def _attributes(text: str) -> list[Attribute]:
     """They are written as a function's parameters are."""
-    match _statements(f"def _(*, {text}): ..." if text.strip() else "def _(): ..."):
+    match syntax.statements(f"def _(*, {text}): ..." if text.strip() else "def _(): ..."):
         case [ast.FunctionDef(args=ast.arguments(kwarg=None) as listed)]:
             return list(map(_attribute, listed.kwonlyargs, listed.kw_defaults))
     raise Mistake("mapping-grammar", "it takes a list such as axis: int, alpha = 1.0")

@@ -10,12 +10,15 @@ import ast
 import dataclasses
 from collections.abc import Collection, Sequence
 
-from ..checking.formulas import Mistake
+from ..formulas import sorts
+from ..formulas.sorts import Value
+from ..formulas.syntax import Mistake, is_public
+from ..formulas.translator import named
 from ..model import Op, Package, Parameter
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from .checking import Checker, checked_input, words
-from .formulas import Translator, is_public
+from .formulas import MappingTranslator
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
 
 OPTION = "option"
@@ -54,18 +57,18 @@ def checked_exports(
     return Table([*own, *wanted], targets)
 
 
-class _Translator(Translator):
+class _Translator(MappingTranslator):
     """It also takes calls such as `onnx.Relu(x)`."""
 
     targets: Targets
 
-    def _call(
-        self, callee: ast.expr, arguments: list[ast.expr], keywords: list[ast.keyword]
-    ) -> ast.expr:
-        match callee:
-            case ast.Attribute(ast.Name("onnx"), name):
+    def _special_call(
+        self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> Value | None:
+        match parts:
+            case ["onnx", name]:
                 _check_call(self.targets, name, arguments, [word.arg or "" for word in keywords])
-        return super()._call(callee, arguments, keywords)
+        return super()._special_call(parts, arguments, keywords)
 
 
 def _check_call(
@@ -109,7 +112,7 @@ class _Checker(Checker):
         ops: list[Op] = []
         self._check_heading()
         with self._checking("name"):
-            ops = list(map(Translator(catalogue, (), ()).op_named, self._names))
+            ops = list(map(MappingTranslator(catalogue, (), ()).op_named, self._names))
         shared = _shared_parameters(ops)
         flexible, own_ignored = words(node.text("inputs")), words(node.text("ignore"))
         with self._checking("attributes"):
@@ -121,7 +124,8 @@ class _Checker(Checker):
                     hint = did_you_mean(name, shared)
                     raise Mistake("mapping-name", f"the op has no parameter {name}{hint}")
         plain = [name for name in shared if shared[name].kind.is_option and name not in flexible]
-        translator = _Translator(catalogue, [*shared, _WHOLE_CALL], plain)
+        translator = _Translator(catalogue, _signature(list(shared.values()), ())[0], plain)
+        translator.scope |= {name: named(name, sorts.UNKNOWN) for name in (*flexible, _WHOLE_CALL)}
         translator.targets = targets
         requirements, lets, outputs = self._formulas(translator) if ops else ([], [], [])
         function = self._function(translator)
@@ -149,6 +153,7 @@ class _Checker(Checker):
             tuple(lets),
             tuple(outputs),
             function,
+            frozenset(translator.function_modules),
             frozenset(translator.modules),
         )
 
@@ -186,7 +191,7 @@ def _inverse(mapping: Mapping, catalogue: Package, targets: Targets) -> Mapping 
     is_bare = not (mapping.requirements or mapping.lets or mapping.function)
     match mapping.outputs:
         case [Assignment(_, ast.Call(ast.Name(callee)) as call)] if is_bare:
-            op = next((op for op in catalogue.ops if callee == f"_rt.stock.{op.path}"), None)
+            op = next((op for op in catalogue.ops if callee == f"_{op.path}"), None)
         case _:
             return None
     if op is None or mapping.names[0] not in targets:
@@ -213,4 +218,5 @@ def _inverse(mapping: Mapping, catalogue: Package, targets: Targets) -> Mapping 
         ignored=(),
         outputs=(Assignment(("_output_0",), written),),
         modules=frozenset({"onnx"}),
+        namespaces=frozenset(),
     )

@@ -7,6 +7,7 @@ import enum
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..formulas.bodies import Module
 from ..model import Default, Plain
 from ..problems import Place
 
@@ -68,8 +69,8 @@ class Mapping:
     function: str
     modules: frozenset[str]
     """The modules of functions that it uses. With none, it is all formulas."""
-    own_modules: frozenset[str] = frozenset()
-    """The modules of a user's package that it uses."""
+    namespaces: frozenset[Module] = frozenset()
+    """Those whose ops it calls."""
 
     @property
     def output_names(self) -> tuple[str, ...]:

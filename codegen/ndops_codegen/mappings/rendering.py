@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from .. import naming
 from ..rendering.environment import filled
-from ..rendering.layout import Code, Group, call, flat, literal, prefixed, statement, tuple_of
+from ..rendering.formulas import formula_statement
+from ..rendering.imports import lazy_imports, namespace_aliases
+from ..rendering.layout import Code, Group, call, flat, literal, prefixed, tuple_of
 from .checking import KINDS
 from .exports import OPTION
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
@@ -37,13 +39,13 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
             "converters.py",
             format=name,
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
-            own_modules=sorted(
-                {name for mapping in table.mappings for name in mapping.own_modules}
+            imports=lazy_imports(
+                namespace_aliases({one for mapping in table.mappings for one in mapping.namespaces})
             ),
             converters=_converters(table.mappings),
             targets=[_target(*named) for named in sorted(table.targets.items())],
             assigned=_assigned,
-            formula=_formula,
+            formula=formula_statement,
             present=_present,
             unparse=ast.unparse,
         )
@@ -127,9 +129,3 @@ def _assigned(assignment: Assignment) -> str:
     if len(assignment.targets) == 1:
         targets = targets.lstrip("*")
     return f"{targets} = {ast.unparse(assignment.value)}"
-
-
-def _formula(code: Code, indent: int) -> str:
-    """`ast.unparse` spells quotes, powers, slices and tuples otherwise than black."""
-    text = flat(code)
-    return statement(text, indent, force=any(mark in text for mark in ("'", "**", ":", "e+")))

@@ -29,6 +29,18 @@ class Node:
     def all(self, field: str) -> list[Any]:
         return list(self.values.get(field, ()))
 
+    def append(self, field: str, value: Any, place: Place) -> None:
+        """Add to a repeated field. A later text has a place of its own, for its problems."""
+        listed = self.values.setdefault(field, [])
+        if listed and isinstance(value, str):
+            self.places[f"{field} {len(listed)}"] = place
+        listed.append(value)
+
+    def placed(self, field: str) -> list[tuple[str, Place]]:
+        """The texts of a repeated field, each with its place."""
+        texts = enumerate(self.all(field))
+        return [(text, self.places.get(f"{field} {at}", self.at(field))) for at, text in texts]
+
     def at(self, field: str) -> Place:
         return self.places.get(field, self.place)
 

@@ -180,7 +180,7 @@ class _Parser:
             rule = "default-type" if name.endswith("Value") else "bad-value"
             self._report.add(place, rule, f"{name} takes {field.expected}, not {token[:40]}")
         elif field.repeated:
-            node.values.setdefault(name, []).append(value)
+            node.append(name, value, place)
         elif name in node.values:
             hint = f"; a list goes in {name}s" if name in _WITH_LIST_FORMS else ""
             self._report.add(place, "bad-value", f"{name} is given twice in one block{hint}")

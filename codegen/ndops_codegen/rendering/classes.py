@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
 
-from ..formulas import Formula
-from ..model import Dtypes, Meaning, Op, Output, Parameter
+from ..model import Dtypes, Meaning, Op, Output, Parameter, ShapeRule
 from ..problems import Place
 from . import hints
-from .definitions import definition_name
-from .formulas import python
+from .formulas import name_of
 from .layout import Code, call, lay_out, literal, prefixed, tuple_of
 from .type_tree import in_code
 
@@ -42,7 +39,7 @@ def _meaning(meaning: Meaning) -> Code:
 
 def _parameter(parameter: Parameter) -> str:
     """Most ops repeat the parameters of others, but for their places and docs."""
-    bare = parameter._replace(place=_NOWHERE, schema_name="", doc="", gradient=None)
+    bare = parameter._replace(place=_NOWHERE, schema_name="", doc="", gradient=None, shape=None)
     return _laid_out(bare, repr(parameter.shown_default))
 
 
@@ -86,7 +83,8 @@ def _output(output: Output) -> Code:
 
 
 def bases(op: Op) -> list[Code]:
-    return ["_rt.LinkedOp" if op.link else "_rt.Op", *_keywords(custom_id=op.custom_id)]
+    base = "LinkedOp" if op.link else "DefinedOp" if op.shape_rule == ShapeRule.DEFINITION else "Op"
+    return [f"_rt.{base}", *_keywords(custom_id=op.custom_id)]
 
 
 def descriptor_fields(op: Op, kernels: str) -> list[Code]:
@@ -110,10 +108,12 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
             onnx_names=op.onnx_names,
             tensorflow_names=op.tensorflow_names,
             has_effects=op.has_effects,
+            weak_inputs=tuple(parameter.name for parameter in op.weak_inputs),
             elements_from=op.elements_from,
             is_extension=op.is_extension,
         ),
-        *([f"definition={definition_name(op)}"] if op.is_defined else []),
+        *_definition(op, kernels),
+        *([f"contract={name_of(op, 'contract')}"] if op.contract else []),
     ]
 
 
@@ -129,18 +129,26 @@ def by_keyword(op: Op) -> list[str]:
     return [f"{parameter.name}={parameter.name}" for parameter in op.parameters]
 
 
-def gradient_lambdas(op: Op) -> list[str]:
-    return [
-        f"{name}=lambda: {'None' if formula.is_zero else python(formula.tree)}"
-        for name, formula in op.gradients.items()
-    ]
+def differentiation(op: Op, kernels: str) -> Code | None:
+    """What `do_diff` returns. The rule is stated, or else it follows from a definition."""
+    if op.has_gradient:
+        rule = (
+            f"{kernels}.{op.gradient_function}" if op.gradient_function else name_of(op, "gradient")
+        )
+        return call("_rt.diff_by_rule", "self", "grads", rule)
+    if op.is_defined and not op.no_gradient:
+        return call("_rt.diff_by_definition", "self", "grads")
+    if op.forward_class:
+        return call(
+            "_rt.diff_by_definition",
+            "self",
+            "grads",
+            prefixed("forward=", literal(op.forward_class)),
+        )
+    return None
 
 
-def names_in(formulas: Iterable[Formula]) -> list[str]:
-    return sorted({name for formula in formulas for name in formula.names})
-
-
-def own_namespaces(formulas: Iterable[Formula]) -> list[str]:
-    """The package's namespaces that the formulas call into."""
-    callees = {callee for formula in formulas for callee in formula.callees}
-    return sorted({callee.namespace for callee in callees if callee.is_own})
+def _definition(op: Op, kernels: str) -> list[Code]:
+    if op.definition_function:
+        return [call("definition=_rt.Late", kernels, literal(op.definition_function))]
+    return [f"definition={name_of(op, 'definition')}"] if op.definition else []

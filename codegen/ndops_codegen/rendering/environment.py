@@ -36,7 +36,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "code": layout.lay_out,
         "statement": layout.statement,
-        "formula_statement": layout.formula_statement,
+        "formula_statement": formulas.formula_statement,
         "literal": layout.literal,
         "docstring": docstrings.docstring,
     }
@@ -44,7 +44,6 @@ def _environment() -> jinja2.Environment:
         "code": layout.filled,
         "literal": layout.literal,
         "prefixed": layout.prefixed,
-        "module_alias": formulas.module_alias,
         "functions": functions,
         "classes": classes,
     }

@@ -1,131 +1,91 @@
-"""Write a formula's tree as Python."""
+"""The functions and contracts that an op's formulas become."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from ..formulas import (
-    Binary,
-    Call,
-    Callee,
-    Constant,
-    Expression,
-    Items,
-    Name,
-    Operator,
-    Pick,
-    Prefix,
-    Unary,
-    walk,
-)
-from .layout import Code, Group, call, flat, literal, prefixed
-
-# Python's precedences, loosest first.
-_ANY, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)
-_PRECEDENCE = {
-    Operator.ADD: _SUM,
-    Operator.SUBTRACT: _SUM,
-    Operator.MULTIPLY: _PRODUCT,
-    Operator.DIVIDE: _PRODUCT,
-    Operator.FLOOR_DIVIDE: _PRODUCT,
-    Operator.MODULO: _PRODUCT,
-    Operator.MATMUL: _PRODUCT,
-    Operator.POWER: _POWER,
-}
-_EQUALITIES = (Operator.EQUAL, Operator.NOT_EQUAL)
-# The catalogue's op for each operator, as a Variable has them.
-_OPS = {
-    Operator.ADD: "math.add",
-    Operator.SUBTRACT: "math.subtract",
-    Operator.MULTIPLY: "math.multiply",
-    Operator.DIVIDE: "math.divide",
-    Operator.FLOOR_DIVIDE: "math.floordiv",
-    Operator.MODULO: "math.floormod",
-    Operator.POWER: "math.pow",
-    Operator.MATMUL: "linalg.matmul",
-    Operator.LESS: "math.less",
-    Operator.LESS_EQUAL: "math.less_equal",
-    Operator.GREATER: "math.greater",
-    Operator.GREATER_EQUAL: "math.greater_equal",
-    Operator.EQUAL: "math.equals",
-    Operator.NOT_EQUAL: "math.not_equals",
-}
-_PREFIX_OPS = {Prefix.MINUS: "math.neg", Prefix.NOT: "math.logical_not"}
+from ..formulas.bodies import Body, Module
+from ..model import Contract, Op
+from .layout import Code, Group, call, flat, literal, mapping, prefixed, statement
 
 
-def module_alias(namespace: str) -> str:
-    """What code imports one of its package's own namespaces as."""
-    clashes = namespace in ("rt", "builtins", "typing") or namespace.endswith("kernels")
-    return f"_{namespace}_" if clashes else f"_{namespace}"
+class Function(NamedTuple):
+    name: str
+    body: Body
 
 
-def function_of(callee: Callee) -> str:
-    module = module_alias(callee.namespace) if callee.is_own else f"_rt.stock.{callee.namespace}"
-    return f"{module}.{callee.function_name}"
+def name_of(op: Op, part: str) -> str:
+    """What generated code calls the op's contract, conditions, definition or gradient."""
+    return f"_{op.function_name}_{part}"
 
 
-def python_by_ops(expression: Expression, tensors: Collection[str]) -> Code:
-    """The expression, with each operator on tensors as a call of its op.
-
-    It then gives the same for arrays as for Variables, which NumPy's own operators would not:
-    they differ in dtypes, in dividing integers, and in warning. `tensors` are the names that
-    hold one.
-    """
-
-    def inner(part: Expression) -> Code:
-        return python_by_ops(part, tensors)
-
-    if not any(
-        isinstance(part, Call) or (isinstance(part, Name) and part.name in tensors)
-        for part in walk(expression)
-    ):
-        return python(expression)
-    match expression:
-        case Items(items):
-            return Group("[", [inner(item) for item in items], "]")
-        case Call(callee, arguments, keywords) | Pick(Call(callee, arguments, keywords), _):
-            named = (prefixed(f"{name}=", inner(value)) for name, value in keywords)
-            code = call(function_of(callee), *map(inner, arguments), *named)
-            if isinstance(expression, Pick):
-                return code._replace(tail=f")[{expression.index}]")
-            return code
-        case Unary(Prefix.PLUS, operand):
-            return inner(operand)
-        case Unary(prefix, operand):
-            return call(f"_rt.stock.{_PREFIX_OPS[prefix]}", inner(operand))
-        case Binary(left, operator, right):
-            return call(f"_rt.stock.{_OPS[operator]}", inner(left), inner(right))
-    return python(expression)
+def beside_function(op: Op) -> list[Function]:
+    """They stand in the namespace's module, above the op's function."""
+    parts = {"conditions": op.contract and op.contract.conditions, "definition": op.definition}
+    return [Function(name_of(op, part), body) for part, body in parts.items() if body]
 
 
-def python(expression: Expression, context: int = _ANY) -> str:
-    """The expression, in brackets if it binds less tightly than `context` asks."""
-    text, precedence = _written(expression)
-    return f"({text})" if precedence < context else text
+def beside_class(op: Op) -> list[Function]:
+    return [Function(name_of(op, "gradient"), op.gradient)] if op.gradient else []
 
 
-def _written(expression: Expression) -> tuple[str, int]:
-    match expression:
-        case Constant(value):
-            return flat(literal(value)), _ATOM
-        case Name(name):
-            return name, _ATOM
-        case Items(items):
-            return f"[{', '.join(map(python, items))}]", _ATOM
-        case Pick(inner, index):
-            return f"{python(inner)}[{index}]", _ATOM
-        case Call(callee, arguments, keywords):
-            named = (f"{name}={python(value)}" for name, value in keywords)
-            return f"{function_of(callee)}({', '.join([*map(python, arguments), *named])})", _ATOM
-        case Unary(Prefix.NOT, operand):
-            return f"not {python(operand, _NOT)}", _NOT
-        case Unary(sign, operand):
-            return f"{sign}{python(operand, _SIGN)}", _SIGN
-        case Binary(left, operator, right) if operator in _EQUALITIES:
-            # == on Variables is identity.
-            return f"_rt.stock.{_OPS[operator]}({python(left)}, {python(right)})", _ATOM
-        case Binary(left, operator, right):
-            own = _PRECEDENCE.get(operator, _COMPARISON)
-            before = own + 1 if own in (_POWER, _COMPARISON) else own
-            after = own if own == _POWER else own + 1
-            return f"{python(left, before)} {operator} {python(right, after)}", own
+def imported_by_class(op: Op) -> list[str]:
+    parts = {"contract": op.contract, "definition": op.definition}
+    return [name_of(op, part) for part, stated in parts.items() if stated]
+
+
+def modules_beside_functions(ops: Iterable[Op]) -> set[Module]:
+    bodies = [body for op in ops for _, body in beside_function(op)]
+    bodies += [body for op in ops if op.contract for body in op.contract.arithmetic.values()]
+    return {module for body in bodies for module in body.modules}
+
+
+def modules_beside_classes(ops: Iterable[Op]) -> set[Module]:
+    return {module for op in ops if op.gradient for module in op.gradient.modules}
+
+
+def contract_statement(op: Op, contract: Contract) -> str:
+    """A tensor that only the conditions read has None for its shape."""
+    tensors = [name for name in contract.reads if op.parameter(name).is_tensor]
+    fields: list[Code] = [literal(checked_facts(op, contract))]
+    stated: dict[str, Mapping[str, object]] = {
+        "inputs": {name: contract.inputs.get(name) for name in tensors},
+        "outputs": contract.outputs,
+    }
+    fields += [prefixed(f"{field}=", mapping(shapes)) for field, shapes in stated.items() if shapes]
+    if contract.arithmetic:
+        lambdas = [_lambda_entry(word, body) for word, body in contract.arithmetic.items()]
+        fields.append(Group("arithmetic={", lambdas, "}"))
+    if contract.conditions:
+        fields.append(f"conditions={name_of(op, 'conditions')}")
+    code = call(f"{name_of(op, 'contract')} = _rt.Contract", *fields)
+    return statement(
+        code, force=any(_is_respelt(body.statements[0]) for body in contract.arithmetic.values())
+    )
+
+
+def _lambda_entry(word: str, body: Body) -> str:
+    head = f"lambda {', '.join(body.parameters)}".strip()
+    return f"{flat(literal(word))}: {head}: {body.statements[0]}"
+
+
+def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
+    """What the contract's `check` is given: shapes and options, and dtypes if a condition asks."""
+    statements = contract.conditions.statements if contract.conditions else ()
+    if not any(".dtype" in one or "is_float" in one for one in statements):
+        return contract.reads
+    return (
+        *contract.reads,
+        *(f"{name}.dtype" for name in contract.reads if op.parameter(name).is_tensor),
+    )
+
+
+def formula_statement(python: str, indent: int) -> str:
+    """A statement that `ast.unparse` wrote, as black leaves it."""
+    return statement(python, indent, force=_is_respelt(python))
+
+
+def _is_respelt(python: str) -> bool:
+    """black spells quotes, powers, slices and some brackets otherwise than `ast.unparse`."""
+    return any(mark in python for mark in ("'", "**", ":", "e+", "return (", "= (", "for ("))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from ..model import Dtypes, Op, Parameter, ValueKind
+from ..model import Contract, Dtypes, Op, Parameter, ValueKind
+from .formulas import checked_facts, name_of
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
 from .type_tree import OneOf, Type, in_code, members
+
+_MOST_TESTS = 3
 
 
 def declarations(
@@ -80,22 +83,97 @@ def needs_exact_keywords(op: Op) -> bool:
     )
 
 
-def promoted(op: Op) -> list[Parameter]:
+def graph_test(op: Op) -> str:
+    """The `if` by which the function adds a node, or "" if it never does."""
+    takers = [parameter for parameter in op.parameters if parameter.input_index is not None]
+    tests = [f"_rt.is_variable({parameter.name})" for parameter in takers]
+    if len(takers) > _MOST_TESTS or any(parameter.is_tensors for parameter in takers):
+        tests = [f"_rt.any_variable({', '.join(parameter.name for parameter in takers)})"]
+    # While a function is traced, a result that no Variable leads to must not become a constant.
+    takes_tensors = any(not parameter.kind.is_option for parameter in takers)
+    if op.outputs and (op.is_random or not takes_tensors):
+        tests.append("_rt.is_tracing()")
+    return f"if {' or '.join(tests)}:" if tests else ""
+
+
+def calls_kernel(op: Op) -> bool:
+    """Whether the op is sure to be computed by a function of its kernel module."""
+    return not op.is_defined or (op.is_stock and op.may_have_kernel)
+
+
+def _promoted(op: Op) -> list[Parameter]:
     """The operands that are given one dtype before the kernel is called."""
     group = [parameter for parameter in op.parameters if parameter.operand and not parameter.many]
     return group if len(group) > 1 else []
 
 
-def kernel_arguments(op: Op) -> list[Code]:
-    """The function's arguments, by keyword, each converted to what the kernel receives."""
-    ready = {parameter.name for parameter in promoted(op)}
-    return [
-        prefixed(
-            f"{parameter.name}=",
-            parameter.name if parameter.name in ready else _converted(parameter),
+def _own_contract(op: Op) -> Contract | None:
+    """The contract, if the function itself checks it. Elsewhere the runtime does, and more."""
+    return op.contract if op.is_stock and calls_kernel(op) else None
+
+
+def _ready(op: Op) -> dict[str, str]:
+    """The arguments that are converted before the call, and the names that they then have."""
+    contract = _own_contract(op)
+    ready = {name: f"{name}_" for name in (contract.reads if contract else ())}
+    return ready | {parameter.name: parameter.name for parameter in _promoted(op)}
+
+
+def preparation(op: Op) -> list[Code]:
+    steps: list[Code] = []
+    if weak := [parameter.name for parameter in op.weak_inputs]:
+        allowed = literal(tuple(parameter.dtypes.value for parameter in op.weak_inputs))
+        steps.append(call(f"{', '.join(weak)} = _rt.weak_inputs", allowed, *weak))
+    if promoted := _promoted(op):
+        names = [parameter.name for parameter in promoted]
+        steps.append(
+            call(f"{', '.join(names)} = _rt.operands", literal(promoted[0].dtypes), *names)
         )
-        for parameter in op.parameters
+    ready = _ready(op)
+    steps += [
+        prefixed(f"{local} = ", _converted(op.parameter(name)))
+        for name, local in ready.items()
+        if local != name
     ]
+    if contract := _own_contract(op):
+        facts = [_fact(fact, op, ready) for fact in checked_facts(op, contract)]
+        steps.append(call(f"{name_of(op, 'contract')}.check", *facts))
+    return steps
+
+
+def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
+    name, _, dtype = fact.partition(".")
+    parameter, attribute = op.parameter(name), dtype or "shape"
+    if not parameter.is_tensor:
+        return ready[name]
+    is_plain = parameter.required and not parameter.many
+    return (
+        f"{ready[name]}.{attribute}" if is_plain else f'_rt.fact_of({ready[name]}, "{attribute}")'
+    )
+
+
+def computation(op: Op, kernel: str) -> Code:
+    """The statement that computes the result. Each argument goes as the kernel receives it."""
+    ready, cls = _ready(op), f"_ops.{op.class_name}"
+    arguments = [
+        prefixed(f"{one.name}=", ready.get(one.name) or _converted(one)) for one in op.parameters
+    ]
+    if op.is_stock and calls_kernel(op):
+        code = call(kernel, *arguments)
+    elif calls_kernel(op):
+        code = call("_rt.run_kernel", cls, kernel, *arguments)
+    elif op.may_have_kernel and op.kernel_module:
+        code = call("_rt.run_kernel", cls, f"_rt.kernel_of({cls})", *arguments)
+    else:
+        code = call("_rt.run_definition", cls, *arguments)
+    if op.result_name:
+        return call("return _rt.named_results", op.result_name, code)
+    if not op.outputs:
+        return code
+    (output,) = op.outputs
+    is_array = not (output.optional or output.is_tensor_list)
+    wrapper = "results" if output.many else "result" if is_array else "other_result"
+    return call(f"return _rt.{wrapper}", code)
 
 
 def _converted(parameter: Parameter) -> Code:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..formulas.interfaces import INTERFACE, interface_text
 from ..model import Op, Package
 from . import docstrings, manual
 from .environment import tidied
@@ -24,6 +25,8 @@ _FROM_RUNTIME = [
     "Variable",
     "execute",
 ]
+_ON_FIRST_USE = ["Graph", "function", "value_and_grad"]
+"""A namespace of such a name keeps it."""
 _KERNEL_TOOLS = [
     "Slots",
     "broadcast_shapes",
@@ -73,6 +76,7 @@ def index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, 
     files |= {
         "__init__.py": _init(package, sorted([*package.namespaces, *exports, "ops", "testing"])),
         TABLE: _table(package.ops, fingerprints),
+        f"{INTERFACE}.py": interface_text(package.ops),
         "ops/__init__.py": _ops_init(package),
         "testing.py": tidied("testing.py"),
     }
@@ -80,17 +84,20 @@ def index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, 
 
 
 def _init(package: Package, modules: Sequence[str]) -> str:
+    on_first_use = [name for name in _ON_FIRST_USE if name not in modules]
     return tidied(
         "init.py",
         doc=_package_doc(package),
         own_version=package.options.version,
         extras=package.options.extras,
         version=RUNTIME_VERSION,
+        dependencies=list(package.dependencies),
         modules=modules,
         module_list=_listing("_MODULES", modules),
         from_runtime=_FROM_RUNTIME,
+        on_first_use=on_first_use,
         exported=_all(
-            [*modules, *_FROM_RUNTIME, "DynamicCustomOp", "Graph", "op_class", "op_names"]
+            [*modules, *_FROM_RUNTIME, *on_first_use, "DynamicCustomOp", "op_class", "op_names"]
         ),
     )
 

@@ -124,11 +124,6 @@ def statement(code: Code, indent: int = 0, force: bool = False) -> str:
     return "\n".join(lines[len(before) : len(lines) - len(after)]).strip()
 
 
-def formula_statement(code: Code, indent: int = 0) -> str:
-    """A statement that holds formulas. Whether a power has spaces round it is black's to say."""
-    return statement(code, indent, force="**" in flat(code))
-
-
 def tidy(definition: str) -> str:
     """The definition as black leaves it."""
     return _blackened(definition) if _needs_black(definition) else definition

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .. import naming
 from ..model import Config, Op, Package, Parameter
-from . import definitions, docstrings, functions, hints, manual
+from . import classes, docstrings, formulas, functions, hints, manual
 from .environment import filled, tidied
 from .header import comment_lines
+from .imports import kernel_aliases, lazy_imports, namespace_aliases
 from .index import index_files
-from .layout import Code, Group, call, literal
+from .layout import Group, call, literal
 from .type_tree import BUILTINS, Basic, in_code
 
 
@@ -40,7 +40,7 @@ def render_package(package: Package) -> Rendered:
     files = {"py.typed": ""}
     fingerprints: dict[str, str] = {}
     for namespace, ops in package.namespaces.items():
-        modules = _kernel_aliases(ops)
+        modules = kernel_aliases(ops)
         former = _former_functions(package, namespace)
         shadowed = BUILTINS & {*(op.function_name for op in ops), *former}
         written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
@@ -61,7 +61,9 @@ def render_package(package: Package) -> Rendered:
             namespace=namespace,
             needs_builtins=any("_builtins." in part for part in parts),
             has_ops=bool(ops),
-            kernels=_kernel_imports(modules, ""),
+            imports=lazy_imports(
+                modules | namespace_aliases(formulas.modules_beside_functions(ops))
+            ),
             exported=Group(
                 "__all__ = [" if exported else "__all__: list[str] = [",
                 list(map(literal, exported)),
@@ -70,12 +72,16 @@ def render_package(package: Package) -> Rendered:
         )
         files[f"{namespace}.py"] = _joined([header, *parts])
         if ops:
+            called = namespace_aliases(formulas.modules_beside_classes(ops))
+            imports = lazy_imports(modules | called, further_up=".")
+            shared = sorted(name for op in ops for name in formulas.imported_by_class(op))
             header = tidied(
                 "classes.py",
                 namespace=namespace,
                 needs_builtins=any("_builtins." in code.cls for code in written),
-                needs_typing=bool(modules) or any("_typing." in code.cls for code in written),
-                kernels=_kernel_imports(modules, "."),
+                needs_typing=bool(imports) or any("_typing." in code.cls for code in written),
+                imports=imports,
+                shared=call(f"from ..{namespace} import ", *shared) if shared else None,
             )
             files[f"ops/_{namespace}.py"] = _joined([header, *(code.cls for code in written)])
     fingerprints = dict(sorted(fingerprints.items()))
@@ -95,32 +101,6 @@ def _top_comment(package: Package) -> str:
 
 def _joined(parts: Iterable[str]) -> str:
     return "\n\n\n".join(parts) + "\n"
-
-
-def _kernel_aliases(ops: Sequence[Op]) -> dict[str, str]:
-    modules = sorted({op.kernel_module for op in ops} - {""})
-    stems = {module: naming.function_name(module.rpartition(".")[2]) for module in modules}
-    wishes = [
-        (module, f"_{stem.removesuffix('kernels').rstrip('_')}_kernels".replace("__", "_"))
-        for module, stem in stems.items()
-    ]
-    return naming.settle(wishes)
-
-
-def _kernel_imports(modules: Mapping[str, str], further_up: str) -> list[tuple[str, Code]]:
-    """For each kernel module: the import that type checkers see, and the lazy one that runs."""
-    imports: list[tuple[str, Code]] = []
-    for module, alias in modules.items():
-        statement = f"import {module} as {alias}"
-        if module.startswith("."):
-            module = further_up + module
-            path = module.lstrip(".")
-            parent, _, last = path.rpartition(".")
-            statement = f"from {module.removesuffix(path)}{parent} import {last} as {alias}"
-        imports.append(
-            (statement, call(f"{alias} = _rt.KernelModule", literal(module), "__package__"))
-        )
-    return imports
 
 
 def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
@@ -158,8 +138,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "names": [parameter.name for parameter in op.parameters],
         "evolution": functions.evolution(op),
         "needs_exact_keywords": functions.needs_exact_keywords(op),
-        "kernel": _kernel(op, module),
-        "looks_up": definitions.kernel_lookup(op, module),
+        "kernel": f"{module}.{op.function_name}" if module and not op.link else "",
     }
     types = {
         output.name: in_code(hints.output_type(output, Basic.TENSOR_VARIABLE))
@@ -184,7 +163,7 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         parameters=functions.parameter_list(op, accepted, shadowed) if shadowed else parameters,
         result=in_code(hints.result_type(op), shadowed),
         doc=docstrings.manual_lines(own),
-        promoted=functions.promoted(op),
+        in_graph="" if op.link else functions.graph_test(op),
     )
     cls = filled(
         "class.py",
@@ -194,23 +173,18 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         ),
         parameters=parameters,
         computed=in_code(hints.kernel_result_type(op)),
+        calls_kernel=functions.calls_kernel(op),
+        differentiation=classes.differentiation(op, module),
     )
-    if op.is_defined:
-        # Each module has a copy, so that calling a function loads no class.
-        context = shared | {"definition": definitions.definition_of(op)}
-        if not op.link:
-            function = f"{filled('definition.py', **context, package='.')}\n\n\n{function}"
-        cls = f"{filled('definition.py', **context, package='..')}\n\n\n{cls}"
-    return _Definitions(function, cls)
+    contract = [formulas.contract_statement(op, op.contract)] if op.contract else []
+    return _Definitions(
+        "\n\n\n".join([*_functions(formulas.beside_function(op)), *contract, function]),
+        "\n\n\n".join([*_functions(formulas.beside_class(op)), cls]),
+    )
 
 
-def _kernel(op: Op, module: str) -> str:
-    """What computes the op, or "" if it is linked or nothing does."""
-    if op.link:
-        return ""
-    if op.is_defined:
-        return definitions.definition_name(op)
-    return f"{module}.{op.function_name}" if module else ""
+def _functions(listed: Sequence[formulas.Function]) -> list[str]:
+    return [filled("formulas.py", functions=listed)] if listed else []
 
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:

@@ -8,29 +8,54 @@ since Python then stops caching the module's attributes.
 """
 
 import importlib
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import DTypeLike
 
 from ..core.builder import DynamicCustomOp
 from ..core.calls import execute
+from ..core.definitions import DefinedOp
+from ..core.eager import kernel_of, run_definition, run_kernel
+from ..core.formula_tools import (
+    any_variable,
+    as_float,
+    as_int,
+    as_tensor,
+    count_up,
+    divide,
+    element_count,
+    floor_divide,
+    from_front,
+    greatest,
+    is_float,
+    joined,
+    least,
+    product,
+    rank_of,
+    same_items,
+    size_among,
+    size_at,
+    sizes_of,
+)
 from ..core.hints import Dynamic, L, T, Tensor, Tensors
-from ..core.holding import held
 from ..core.link_keywords import exact_keywords
 from ..core.linking import LinkedOp, diff_by_link
 from ..core.name_hints import name_hints
-from ..core.op import Gradients, Op, bind
+from ..core.op import Gradients, Op, bind, generated_class
 from ..core.registry import OpTable
-from ..core.results import call, named_results, other_result, recover, result, results
-from ..core.rules import diff_by_function, diff_by_op, formulas, read
-from ..core.stock import stock
+from ..core.results import add_node, call, explain, named_results, other_result, result, results
+from ..core.rules import by_rule
+from ..core.tracing import is_tracing
 from ..core.variable import Variable
+from ..core.weak_values import weakened, weakly
 from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..signature.contract import Contract, fact_of, need
 from ..signature.deprecation import deprecated, evolved, former_function, warn_former
 from ..signature.descriptor import Descriptor, Meaning, Output, Parameter
-from ..signature.kernel_module import KernelModule, NotWritten, call_by_name
+from ..signature.kernel_module import Late, LazyModule, NotWritten
 from ..values.convert import (
     boolean,
     choice,
@@ -44,6 +69,7 @@ from ..values.convert import (
     tensor_list,
     tensors,
     text,
+    weak_inputs,
 )
 from ..values.seeds import generator
 from ..values.specs import TensorSpec
@@ -57,8 +83,8 @@ from ..values.types import (
 )
 
 VERSION = "0.2"
-INF = float("inf")
-NAN = float("nan")
+INF, NAN, PI = math.inf, math.nan, math.pi
+is_variable: Callable[[object], bool] = Variable.__instancecheck__
 
 
 def require(version: object, package: str) -> None:
@@ -72,16 +98,26 @@ def require(version: object, package: str) -> None:
         )
 
 
-def diff_by_definition(op: Op, grads: Sequence[Variable]) -> Gradients:
+def import_dependencies(package: str, *dependencies: str) -> None:
+    for name in dependencies:
+        try:
+            importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            error.add_note(f"The formulas of {package} call the ops of {name}; install that too.")
+            raise
+
+
+def diff_by_rule(op: Op, grads: Sequence[Variable], rule: Callable[..., Gradients]) -> Gradients:
+    gradients = by_rule(op, grads, rule)
+    return diff_by_link(op, grads, gradients) if op.descriptor.links_to else gradients
+
+
+def diff_by_definition(op: Op, grads: Sequence[Variable], forward: str = "") -> Gradients:
+    """A `_bp` op names the class of its `forward` op, which lies in the same package."""
     from ..transforms import definitions
 
-    return definitions.diff_by_definition(op, grads)
-
-
-def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gradients:
-    from ..transforms import definitions
-
-    return definitions.diff_by_forward(op, forward, grads)
+    classes = sys.modules[generated_class(op).__module__.rpartition(".")[0]]
+    return definitions.diff_by_definition(op, grads, getattr(classes, forward) if forward else None)
 
 
 def public_names(module: str, package: str) -> list[str]:
@@ -95,35 +131,39 @@ def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
     """A generated package's namespace, or a part of the runtime that loads on first use."""
     if name in modules:
         return importlib.import_module(f"{package}.{name}")
-    if name == "Graph":
-        return importlib.import_module(".graphs", __name__).Graph
+    if name in ("Graph", "function", "value_and_grad"):
+        return getattr(importlib.import_module(".graphs", __name__), name)
     raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
 
 __all__ = [
-    "INF",
-    "NAN",
-    "VERSION",
     "Array",
+    "Contract",
     "DType",
     "DTypeLike",
+    "DefinedOp",
     "Descriptor",
+    "weak_inputs",
     "Dynamic",
     "DynamicCustomOp",
     "Generator",
     "Gradients",
     "GraphError",
-    "KernelModule",
+    "INF",
     "L",
+    "Late",
+    "LazyModule",
     "LinkedOp",
     "Meaning",
     "MissingGradientError",
     "MissingKernelError",
+    "NAN",
     "NotWritten",
     "Op",
     "OpError",
     "OpTable",
     "Output",
+    "PI",
     "Parameter",
     "Scalar",
     "Sequence",
@@ -134,45 +174,68 @@ __all__ = [
     "TensorSpec",
     "Tensors",
     "UnknownOpError",
+    "VERSION",
     "Variable",
+    "add_node",
+    "any_variable",
+    "as_float",
+    "as_int",
+    "as_tensor",
     "bind",
     "boolean",
-    "diff_by_definition",
-    "diff_by_forward",
-    "diff_by_function",
-    "diff_by_link",
-    "diff_by_op",
-    "deprecated",
-    "exact_keywords",
-    "public_names",
-    "formulas",
-    "read",
     "call",
-    "call_by_name",
     "choice",
+    "count_up",
+    "deprecated",
+    "diff_by_definition",
+    "diff_by_rule",
+    "divide",
     "dtype",
+    "element_count",
     "evolved",
+    "exact_keywords",
     "execute",
+    "explain",
+    "fact_of",
+    "floor_divide",
     "former_function",
+    "from_front",
     "generator",
-    "held",
+    "greatest",
+    "import_dependencies",
     "integer",
+    "is_float",
+    "is_tracing",
+    "is_variable",
+    "joined",
+    "kernel_of",
+    "least",
     "load_member",
     "name_hints",
+    "named_results",
+    "need",
     "operands",
     "other_result",
-    "named_results",
+    "product",
+    "public_names",
+    "rank_of",
     "real",
-    "recover",
     "require",
     "result",
     "results",
+    "run_definition",
+    "run_kernel",
+    "same_items",
     "scalar",
     "several",
-    "stock",
+    "size_among",
+    "size_at",
+    "sizes_of",
     "tensor",
     "tensor_list",
     "tensors",
     "text",
     "warn_former",
+    "weakened",
+    "weakly",
 ]

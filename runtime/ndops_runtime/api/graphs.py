@@ -1,6 +1,8 @@
 """The part of the API that loads on first use."""
 
 from ..graph.graph import Graph
+from ..graph.traced_functions import function
+from ..graph.value_and_grad import value_and_grad
 from ..testing.gradients import check_gradient
 from ..training.callbacks import Checkpoint, EarlyStopping
 from ..training.fitting import History
@@ -57,4 +59,6 @@ __all__ = [
     "SigmoidSchedule",
     "StepSchedule",
     "check_gradient",
+    "function",
+    "value_and_grad",
 ]

@@ -1,41 +1,201 @@
-"""Ops that the schema defines in terms of other ops."""
+"""Build an op's definition in a graph: to find its outputs' specs, or to stand in its place."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
-from ..signature.descriptor import Descriptor
+import numpy as np
+
+from ..errors import BAD_CALL
+from ..signature import binding, shape_rules
+from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_module import call_by_name
+from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
-from ..values.types import Symbolic
+from ..values.types import DType
+from .op import Op, arguments_of, explained
+from .stacking import stacked
 from .stock import stock
+from .tracing import Trace, tracing
+from .variable import Variable, mapped
+from .weak_values import firm, weakened
+
+_TRIAL_SIZES = (8, 1, 2, 3, 4, 64, 1024)
+_MOST_TRACES = 1024
+_traced: dict[object, tuple[TensorSpec, ...]] = {}
 
 
-def evaluated(descriptor: Descriptor, arguments: Mapping[str, object]) -> list[Any]:
-    """The outputs that are present: Variables, or arrays where they rest on no Variable."""
-    assert descriptor.definition is not None
-    result = call_by_name(descriptor.definition, arguments)
-    is_one = len(descriptor.outputs) == 1 and not descriptor.outputs[0].many
-    return [output for output in ([result] if is_one else result) if output is not None]
+class DefinedOp(Op):
+    """An op whose definition tells the shapes and dtypes of its outputs."""
+
+    __slots__ = ()
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        try:
+            return specs_by_rule(
+                self.descriptor, binding.for_rule(self.descriptor, arguments_of(self))
+            )
+        except BAD_CALL as error:
+            raise explained(self, error) from None
 
 
-def traced_specs(descriptor: Descriptor, values: Mapping[str, object]) -> tuple[TensorSpec, ...]:
-    """The outputs' specs, from building the definition in a graph of its own."""
-    graph = stock.Graph(seed=0)
+def specs_by_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+    """By whichever rule the op has, given `binding.for_rule`'s values."""
+    rule = traced_specs if shape_rules.is_by_definition(descriptor) else shape_rules.infer
+    return shape_rules.held_specs(descriptor, values, rule)
 
-    def stand_in(name: str, value: object) -> object:
-        if isinstance(value, list):
-            return [stand_in(f"{name}[{at}]", member) for at, member in enumerate(value)]
-        if not isinstance(value, TensorSpec):
-            return value
-        placeholder = graph.placeholder(name)
-        placeholder.spec = value  # which may be a list's, or hold a constant's value
-        return placeholder
 
-    outputs = evaluated(descriptor, {name: stand_in(name, value) for name, value in values.items()})
-    specs = (
-        output.spec if isinstance(output, Symbolic) else graph.constant(str(at), output).spec
-        for at, output in enumerate(outputs)
+def runs_by_definition(descriptor: Descriptor) -> bool:
+    """Whether the op has a definition, and no kernel."""
+    return descriptor.definition is not None and not hasattr(
+        descriptor.kernels, descriptor.function_name
     )
-    return tuple(with_shape(spec, spec.shape) for spec in specs)
+
+
+def spread(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
+    """What a definition returned: a value for each output that is present, or member of one."""
+    outputs = descriptor.outputs
+    values = [result] if len(outputs) == 1 else result if outputs else []
+    if result is None and outputs and not (outputs[0].like or outputs[0].present_if):
+        raise ValueError("its definition returned None")
+    if not isinstance(values, (list, tuple)) or len(values) != len(outputs):
+        raise ValueError(f"its definition must return a tuple of {len(outputs)} outputs")
+    return [
+        (output, member)
+        for output, value in zip(outputs, values, strict=True)
+        if value is not None
+        for member in (value if output.many else [value])
+    ]
+
+
+def built(
+    descriptor: Descriptor, arguments: Mapping[str, Any], program: Any
+) -> list[tuple[Output, Any]]:
+    """Add the definition's nodes. Each of its draws takes a seed that follows from the op's."""
+    assert descriptor.definition is not None
+    given, seed = dict(arguments), None
+    for parameter in descriptor.parameters:
+        value = given.get(parameter.name)
+        if parameter.kind == "seed":
+            seed, given[parameter.name] = value if isinstance(value, int) else None, None
+        elif parameter.kind in ("real", "scalar"):
+            given[parameter.name] = weakened(
+                stock.base.identity(value) if isinstance(value, Variable) else value
+            )
+    with tracing(Trace(program, seed)):
+        return spread(descriptor, call_by_name(descriptor.definition, given))
+
+
+def in_dtype(value: Any, output: Output, dtype: DType | None, is_lenient: bool = False) -> Any:
+    """Only an output that states its dtype is cast to another kind, as from floats to integers."""
+    if dtype is None or value.dtype == dtype or dtype.kind == "U":
+        return value
+    if not (is_lenient or output.dtype) and dtypes.kind_rank(value.dtype) != dtypes.kind_rank(
+        dtype
+    ):
+        given, wanted = map(dtypes.name_of, (value.dtype, dtype))
+        raise ValueError(f"its definition gives {given} for {output.name}, which must be {wanted}")
+    return value.astype(dtype)
+
+
+def as_variable(value: object, program: Any) -> Variable:
+    variable: Variable = program.lifted(firm(stacked(value)))
+    return variable
+
+
+def traced_specs(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+    """The outputs' specs, from building the definition in a graph of its own."""
+    if descriptor.links_to:  # its arguments may be anything, so they make no key
+        return _specs_of_build(descriptor, values)
+    bare = {name: _bare(value) for name, value in values.items() if name != "seed"}
+    key = descriptor.definition, *map(_hashable, bare.values())
+    if key not in _traced:
+        if len(_traced) >= _MOST_TRACES:
+            _traced.clear()
+        specs = _traced[key] = _specs_somehow(descriptor, {**values, **bare})
+        return specs
+    return _traced.get(key) or _specs_somehow(descriptor, values)
+
+
+def _bare(value: Any) -> Any:
+    """Only a few integers can bear on a shape."""
+    if isinstance(value, list):
+        return list(map(_bare, value))
+    is_telling = (
+        isinstance(value, TensorSpec) and value.dtype.kind in "iub" and (value.size or 0) <= 64
+    )
+    return (
+        with_shape(value, value.shape)
+        if isinstance(value, TensorSpec) and not is_telling
+        else value
+    )
+
+
+def _hashable(value: Any) -> object:
+    if isinstance(value, list):
+        return tuple(map(_hashable, value))
+    if isinstance(value, TensorSpec):
+        return (
+            type(value),
+            *value,
+            value.elements,
+            None if value.value is None else value.value.tobytes(),
+        )
+    return type(value), value
+
+
+def _specs_somehow(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+    """A definition may need sizes that are free, as for an option that cannot be a tensor.
+
+    If the outputs state their shapes, only their dtypes are missing, which any sizes tell.
+    """
+    try:
+        return _specs_of_build(descriptor, values)
+    except BAD_CALL:
+        stated = descriptor.contract.outputs if descriptor.contract else {}
+        for size in _TRIAL_SIZES if len(stated) == len(descriptor.outputs) else ():
+            with contextlib.suppress(*BAD_CALL):
+                specs = _specs_of_build(descriptor, _with_sizes(descriptor, values, size))
+                return tuple(with_shape(spec, None) for spec in specs)
+        raise
+
+
+def _with_sizes(descriptor: Descriptor, values: Mapping[str, Any], size: int) -> dict[str, Any]:
+    assert descriptor.contract is not None
+    stated = descriptor.contract.inputs
+
+    def fixed(name: str, spec: TensorSpec) -> TensorSpec:
+        shape = [None] * len((stated.get(name) or "").split()) if spec.shape is None else spec.shape
+        return with_shape(spec, tuple(size if one is None else one for one in shape))
+
+    trial = {
+        name: mapped(value, functools.partial(fixed, name), TensorSpec)
+        for name, value in values.items()
+    }
+    descriptor.contract.solve(trial)
+    return trial
+
+
+def _specs_of_build(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+    program = stock.Graph(seed=0).__ndops__
+
+    def stand_in(name: str, spec: TensorSpec) -> Variable:
+        return program.value("placeholder", name, spec, program.top)
+
+    # A literal may overflow a 16-bit float here, though a run computes in float32.
+    with program.hiding(), program.blaming(None), np.errstate(all="ignore"):
+        given = {
+            name: mapped(value, functools.partial(stand_in, name), TensorSpec)
+            for name, value in values.items()
+        }
+        results = [
+            (output, as_variable(value, program).spec)
+            for output, value in built(descriptor, given, program)
+        ]
+    return tuple(
+        type(spec)(spec.shape, shape_rules.stated_dtype(output, values) or spec.dtype)
+        for output, spec in results
+    )

@@ -31,7 +31,7 @@ from .weak_values import is_weak, weakened
 LARGE = 2**18
 """With an input of so many elements, a definition runs as a plan, in blocks that stay in cache."""
 _MOST_KEYS = 4096
-_routes: dict[Callable[..., Any]] = {}
+_routes: dict[object, Callable[..., Any]] = {}
 
 
 def kernel_of(cls: type[Op]) -> Callable[..., Any]:
@@ -92,7 +92,7 @@ def _idle_options(cls: type[Op]) -> frozenset[str]:
     )
 
 
-def _remembered(key: route: Callable[..., Any]) -> Callable[..., Any]:
+def _remembered(key: object, route: Callable[..., Any]) -> Callable[..., Any]:
     if len(_routes) >= _MOST_KEYS:
         _routes.clear()
     _routes[key] = route
@@ -107,7 +107,7 @@ def _specs_of(descriptor: Descriptor, arguments: Arguments) -> tuple[TensorSpec,
     )
 
 
-def _kernel_route(key: cls: type[Op], arguments: Arguments) -> Callable[[Any], Any]:
+def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[[Any], Any]:
     """What checks the kernel's result."""
     descriptor = cls.descriptor
     if not any(isinstance(value, TensorList) for value in arguments.values()):

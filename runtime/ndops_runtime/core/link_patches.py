@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..errors import BAD_CALL, MissingKernelError
-from ..signature import binding, shape_rules
+from ..signature import binding
 from ..signature.descriptor import Parameter
-from ..signature.kernel_module import NotWritten, call_by_name, parameter_names
+from ..signature.kernel_module import Late, NotWritten, call_by_name, parameter_names
 from ..values.specs import TensorSpec
 from ..values.types import DType, TensorList
-from . import definitions
+from .definitions import specs_by_rule
 from .link_names import given_in
 from .op import (
     Arguments,
@@ -22,6 +23,7 @@ from .op import (
     explained,
     resolved,
 )
+from .stock import stock
 from .variable import Variable
 
 
@@ -103,10 +105,15 @@ def by_own_kernel(op: Op) -> Any:
             raise MissingKernelError(message) from None
         if own.definition is None:
             raise
-        kernel = own.definition
-    if kernel is not own.definition:
-        _refuse_what_would_be_ignored(op, parameter_names(kernel))
+        return call_by_name(_on_arrays(own.definition), as_received(op))
+    _refuse_what_would_be_ignored(op, parameter_names(kernel))
     return call_by_name(kernel, as_received(op))
+
+
+@functools.cache
+def _on_arrays(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A definitionFunction is only ever given Variables."""
+    return stock.function(definition) if isinstance(definition, Late) else definition
 
 
 def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:
@@ -136,8 +143,6 @@ def by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
     descriptor = op.descriptor._replace(parameters=parameters)
     try:
         values = binding.for_rule(descriptor, as_received(op))
-        if shape_rules.is_by_definition(descriptor):
-            return definitions.traced_specs(descriptor, values)
-        return tuple(shape_rules.infer(descriptor, values))
+        return specs_by_rule(descriptor, values)
     except BAD_CALL as error:
         raise explained(op, error) from None

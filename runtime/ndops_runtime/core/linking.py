@@ -213,7 +213,7 @@ class LinkedOp(Op):
         if has_own_kernel(self.descriptor):
             from .link_patches import by_own_kernel  # few ops are patched, so it loads late
 
-            outputs = calls.flatten(call, by_own_kernel(op))
+            outputs = calls.flatten(call.descriptor, by_own_kernel(op))
         else:
             outputs = calls.execute(call)
         if (wanted := _result_dtype(self.descriptor, arguments)) is not None:

@@ -10,6 +10,8 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
+import numpy as np
+
 from ..errors import (
     BAD_CALL,
     GraphError,
@@ -23,7 +25,7 @@ from ..signature.descriptor import REQUIRED, Descriptor
 from ..signature.kernel_module import NotWritten
 from ..signature.slots import Slots
 from ..values import convert
-from ..values.specs import TensorSpec
+from ..values.specs import TensorListSpec, TensorSpec
 from ..values.types import Array, DType, TensorList
 from . import registry
 from .stacking import stacked
@@ -188,11 +190,7 @@ class Op:
         """The shape and dtype of each output, found without running the op."""
         try:
             values = binding.for_rule(self.descriptor, arguments_of(self))
-            if shape_rules.is_by_definition(self.descriptor):
-                from .definitions import traced_specs  # only graphs need it, so it loads late
-
-                return traced_specs(self.descriptor, values)
-            return tuple(shape_rules.infer(self.descriptor, values))
+            return shape_rules.held_specs(self.descriptor, values)
         except BAD_CALL as error:
             raise explained(self, error) from None
 
@@ -313,15 +311,26 @@ def overrides(op: Op, method: str) -> bool:
 
 def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] | None]:
     """Spread one value for each present output over the declared outputs."""
-    op, values = resolved(op), iter(present)
-    spread: list[_Value | list[_Value] | None] = []
-    for output in op.descriptor.outputs:
-        if output.many:
-            spread.append(list(values))
-        else:
-            is_present = shape_rules.is_present(output, arguments_of(op))
-            spread.append(next(values) if is_present else None)
-    return spread
+    descriptor, arguments = resolved(op).descriptor, arguments_of(resolved(op))
+    found: dict[str, list[_Value]] = {output.name: [] for output in descriptor.outputs}
+    for output, value in zip(
+        shape_rules.owners(descriptor, arguments, len(present)), present, strict=True
+    ):
+        found[output.name].append(value)
+    return [
+        found[output.name] if output.many else next(iter(found[output.name]), None)
+        for output in descriptor.outputs
+    ]
+
+
+def as_specs(found: Any) -> list[TensorSpec]:
+    """A subclass may give lists for shapes and classes for dtypes; a value must not carry over."""
+    specs = []
+    for spec in [found] if isinstance(found, TensorSpec) else found:
+        shape, dtype = spec
+        cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
+        specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
+    return specs
 
 
 def explained(op: Op, error: Exception) -> Exception:

@@ -11,7 +11,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from types import FrameType
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,13 +20,14 @@ from ..signature.deprecation import is_ours
 from ..signature.known_values import Trial, with_known_elements
 from ..values import convert, seeds
 from ..values.arrays import frozen_copy
-from ..values.specs import TensorListSpec, TensorSpec, spec_of
+from ..values.specs import TensorSpec, spec_of
 from ..values.types import Array
 from . import op as ops
 from . import scopes
 from .nodes import Block, Node, Origin
 from .op import Op
 from .stock import stock
+from .tracing import current_trace
 from .variable import Kind, Variable, Variables, mapped, variables_in
 
 Ref: TypeAlias = str | Variable
@@ -368,7 +369,7 @@ class Program:
             if isinstance(value, Variable):
                 arguments[name] = scopes.visible(value)
             elif parameter.kind == "seed" and not isinstance(value, int):
-                arguments[name] = self._node_seed(value)
+                arguments[name] = self._node_seed(op, value)
             elif name == "training" and value is None and _drops_in_training(op):
                 arguments[name] = self.training_flag()
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
@@ -384,7 +385,10 @@ class Program:
             return op
         return ops.assembled(type(op), arguments, ops.state_of(op))
 
-    def _node_seed(self, generator: np.random.Generator | None) -> int:
+    def _node_seed(self, op: Op, generator: np.random.Generator | None) -> int:
+        trace = current_trace()
+        if generator is None and trace and trace.program is self and trace.seed is not None:
+            return trace.next_seed(is_defined=op.descriptor.definition is not None)
         if generator is None:
             if self.seed is None:
                 self.seed = seeds.fresh()
@@ -420,13 +424,9 @@ def inputs_of(node: Node) -> tuple[Variable, ...]:
 
 
 def specs_of(op: Op, call: Op) -> list[TensorSpec]:
-    """A subclass may give lists for shapes and classes for dtypes; a value must not carry over."""
-    found: Any = (op if op is call or ops.overrides(op, "output_specs") else call).output_specs()
-    specs = []
-    for spec in [found] if isinstance(found, TensorSpec) else found:
-        shape, dtype = spec
-        cls = TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec
-        specs.append(cls(None if shape is None else tuple(shape), np.dtype(dtype)))
+    specs = ops.as_specs(
+        (op if op is call or ops.overrides(op, "output_specs") else call).output_specs()
+    )
     is_followed = op.descriptor.elements_from and specs and specs[0].dtype.kind in "iub"
     if is_followed and not ops.overrides(op, "compute"):
         return with_known_elements(_trial(op), specs)

@@ -8,14 +8,14 @@ these take their type from the place where they are called.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 
-from ..errors import OpError
 from ..values.types import Array, TensorList
 from .calls import execute, explained_failure
-from .op import Op, arguments_of, bind, by_output
+from .op import Op, arguments_of, bind, by_output, resolved
+from .tracing import current_trace
 from .variable import variables_in
 
 _Result = TypeVar("_Result")
@@ -36,31 +36,38 @@ def other_result(value: Array | TensorList | None) -> _Result:
     return value if value is None or isinstance(value, TensorList) else np.asarray(value)
 
 
-def named_results(result_type: Any, values: Iterable[Array | None]) -> _Result:
-    return result_type._make([None if output is None else np.asarray(output) for output in values])
+def named_results(result_type: Any, values: Iterable[Any]) -> _Result:
+    return result_type._make(
+        [value if value is None or type(value) is list else np.asarray(value) for value in values]
+    )
 
 
 def call(op: Op, result_type: Any = None) -> _Result:
     """Run the op, or add it to the graph if it was given a Variable."""
-    is_symbolic = list(variables_in(arguments_of(op)))
-    outputs = by_output(op, op.output_variables() if is_symbolic else execute(op))
+    descriptor, trace = resolved(op).descriptor, current_trace()
+    if list(variables_in(arguments_of(op))):
+        present: Sequence[Any] = op.output_variables()
+    elif trace and descriptor.outputs and (descriptor.is_random or not descriptor.takes_tensors):
+        present = trace.program.apply(op)
+    else:
+        present = execute(op)
+    outputs = by_output(op, present)
     if result_type is not None:
         return result_type(*outputs)
     return outputs[0] if outputs else None
 
 
-def recover(error: Exception, cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
-    """Handle the failure of a function's direct call of its kernel.
+def add_node(cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
+    """`values` are the op's arguments, in the order of its parameters."""
+    return call(_bound(cls, values), result_type)
 
-    A Variable refuses to become an array, which is how a function learns that it is
-    building a graph without testing each argument of each eager call.
-    """
-    op = object.__new__(cls)
+
+def explain(error: Exception, cls: type[Op], *values: Any) -> NoReturn:
+    """Raise what says which argument of a function was wrong, for the error of its kernel."""
+    raise explained_failure(_bound(cls, values), error) from error
+
+
+def _bound(cls: type[Op], values: Sequence[Any]) -> Op:
+    op = object.__new__(cls)  # past `__init__`, which would warn of a deprecated op again
     bind(op, *values)
-    if not list(variables_in(arguments_of(op))):
-        raise explained_failure(op, error) from error
-    try:
-        return call(op, result_type)
-    except OpError as refusal:
-        refusal.__suppress_context__ = True  # the Variable's own refusal is no cause
-        raise
+    return op

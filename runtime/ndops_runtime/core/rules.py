@@ -1,4 +1,4 @@
-"""What generated `do_diff` methods call, and how any rule's result is read."""
+"""Call an op's gradient rule, and read its result."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import OpError
-from ..signature.kernel_module import call_by_name
+from ..signature.kernel_module import call_by_name, parameter_names
 from ..values import dtypes
 from ..values.specs import TensorListSpec
 from . import gradient_shapes
 from . import op as ops
+from .formula_tools import widened
 from .stock import stock
-from .variable import Variable, variables_in, variables_of
+from .variable import Variable, mapped, variables_in
 
 if TYPE_CHECKING:
     from .op import Gradients, Op
@@ -32,32 +33,17 @@ def _scope(op: Op, grads: Sequence[Variable]) -> dict[str, object]:
     return scope
 
 
-def read(op: Op, grads: Sequence[Variable], *names: str) -> list[Any]:
+def by_rule(op: Op, grads: Sequence[Variable], rule: Callable[..., Gradients]) -> Gradients:
+    """Call a gradient function with the values that it names.
+
+    A user's rule, like a definition, computes on 16-bit floats in float32.
+    """
     scope = _scope(op, grads)
-    return [scope[name] for name in names]
-
-
-def formulas(op: Op, /, **by_input: Callable[[], Any]) -> Gradients:
-    """Evaluate the formulas of the arguments that are Variables."""
-    arguments = ops.arguments_of(op)
-    return {name: formula() for name, formula in by_input.items() if variables_of(arguments[name])}
-
-
-def diff_by_function(
-    op: Op, function: Callable[..., Gradients], grads: Sequence[Variable]
-) -> Gradients:
-    gradients: Gradients = call_by_name(function, _scope(op, grads))
+    if not ops.is_stock(op):
+        named = parameter_names(rule) or scope
+        scope = {name: mapped(scope[name], widened) for name in named if name in scope}
+    gradients: Gradients = call_by_name(rule, scope)
     return gradients
-
-
-def diff_by_op(op: Op, backward: type[Op], grads: Sequence[Variable]) -> Gradients:
-    """Call a `_bp` op, whose parameters and `grad_<name>` outputs match the op's by name."""
-    call = call_by_name(backward, _scope(op, grads))
-    results = zip(
-        call.descriptor.outputs, ops.by_output(call, call.output_variables()), strict=True
-    )
-    by_name = {output.name.removeprefix("grad_"): value for output, value in results}
-    return {name: value for name, value in by_name.items() if name in ops.arguments_of(op)}
 
 
 def can_vary(variable: Variable) -> bool:

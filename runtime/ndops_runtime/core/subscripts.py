@@ -10,16 +10,16 @@ import numpy as np
 
 from ..errors import OpError
 from ..values.dtypes import INT64
+from ..values.types import Symbolic
 from .stacking import stacked
 from .stock import stock
-from .variable import Variable
 
 _WHOLE = slice(None)
 _FAR = 2**63 - 2
 """Beyond any size. Python's integers may be too large for a slot."""
 
 
-def subscripted(x: Variable, key: object) -> Variable:
+def subscripted(x: Any, key: object) -> Any:
     try:
         items = [_item(given) for given in (key if isinstance(key, tuple) else (key,))]
     except (TypeError, ValueError) as error:
@@ -62,7 +62,7 @@ def _item(given: Any) -> Any:
     if hasattr(given, "__index__") and not isinstance(given, (bool, np.bool_, np.ndarray)):
         return operator.index(given)
     given = stacked(given)
-    tensor = given if isinstance(given, Variable) else np.asarray(given)
+    tensor: Any = given if isinstance(given, Symbolic) else np.asarray(given)
     if isinstance(given, (list, tuple)) and not np.size(given):
         return tensor.astype(INT64)
     if tensor.dtype.kind not in "biu":
@@ -72,16 +72,16 @@ def _item(given: Any) -> Any:
     return tensor
 
 
-def _bound(bound: Any) -> int | Variable | None:
-    if not isinstance(bound, Variable):
+def _bound(bound: Any) -> Any:
+    if not isinstance(bound, Symbolic):
         return None if bound is None else min(max(operator.index(bound), -_FAR), _FAR)
-    if bound.dtype.kind not in "iu" or bound.ndim:
+    if bound.dtype.kind not in "iu" or bound.spec.shape:
         raise TypeError("the bounds and the step of a slice must be integer scalars")
-    return (bound if bound.ndim == 0 else bound.reshape(())).astype(INT64)
+    return (bound if bound.spec.shape == () else stock.base.reshape(bound, ())).astype(INT64)
 
 
 def _is_tensor(item: object) -> bool:
-    return isinstance(item, (Variable, np.ndarray))
+    return isinstance(item, (Symbolic, np.ndarray))
 
 
 def _axes_taken(item: Any) -> int:
@@ -95,8 +95,8 @@ def _slice_parts(item: Any) -> list[Any]:
     return ([_WHOLE] * _axes_taken(item) or [None]) if _is_tensor(item) else [item]
 
 
-def _sliced(x: Variable, items: list[Any]) -> Variable:
-    is_dynamic = any(isinstance(bound, Variable) for item in items for bound in _entry(item))
+def _sliced(x: Any, items: list[Any]) -> Any:
+    is_dynamic = any(isinstance(bound, Symbolic) for item in items for bound in _entry(item))
     if is_dynamic and x.ndim is not None and ... in items:  # Java ignores an ellipsis
         at = items.index(...)
         items[at : at + 1] = [_WHOLE] * (x.ndim - sum(map(_axes_taken, items)))
@@ -119,12 +119,12 @@ def _entry(item: Any) -> tuple[Any, ...]:
     return (item, item + 1, 1) if isinstance(item, int) else (0, 0, 1)
 
 
-def _size(x: Variable, axis: int) -> Any:
+def _size(x: Any, axis: int) -> Any:
     size = None if x.shape is None else x.shape[axis]
     return stock.base.size_at(x, axis) if size is None else size
 
 
-def _from_front(x: Variable, indices: Any, axis: int) -> Any:
+def _from_front(x: Any, indices: Any, axis: int) -> Any:
     """`gather` takes no negative index. One that is out of range stays, for it to refuse."""
     if indices.dtype.kind == "u" or (isinstance(indices, np.ndarray) and (indices >= 0).all()):
         return indices
@@ -132,7 +132,7 @@ def _from_front(x: Variable, indices: Any, axis: int) -> Any:
     return stock.base.select((indices < 0) & (indices >= -size), indices + size, indices)
 
 
-def _where_true(x: Variable, mask: Any, axis: int) -> dict[int, Any]:
+def _where_true(x: Any, mask: Any, axis: int) -> dict[int, Any]:
     """The indices that a mask stands for, on each axis that it covers."""
     mask = mask if mask.ndim else mask[None]
     sizes = [_size(x, axis + at) for at in range(mask.ndim)]
@@ -147,7 +147,7 @@ def _where_true(x: Variable, mask: Any, axis: int) -> dict[int, Any]:
     return {axis + at: found[:, at] for at in range(len(sizes))}
 
 
-def _picked(x: Variable, picks: dict[int, Any], are_adjacent: bool) -> Variable:
+def _picked(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
     """As in NumPy, the indices' axes replace those that they pick on, or else come first."""
     while scalars := [axis for axis, indices in picks.items() if indices.ndim == 0]:
         gone = scalars[0]
@@ -169,13 +169,13 @@ def _picked(x: Variable, picks: dict[int, Any], are_adjacent: bool) -> Variable:
     return _with_leading(x, [_rank(zeros) + at for at in range(first)])
 
 
-def _with_leading(x: Variable, axes: list[int]) -> Variable:
+def _with_leading(x: Any, axes: list[int]) -> Any:
     if axes == list(range(len(axes))):
         return x
     return x.transpose(axes + [axis for axis in range(_rank(x)) if axis not in axes])
 
 
-def _rank(x: Variable) -> int:
+def _rank(x: Any) -> int:
     if x.ndim is None:
         raise OpError(f"this subscript moves axes, so the rank of {x!r} must be known")
-    return x.ndim
+    return len(x.shape)

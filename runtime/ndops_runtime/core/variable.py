@@ -137,7 +137,8 @@ class Variable(Symbolic["Variable"]):
         from . import subscripts  # only graphs need it, so it loads late
 
         with self.program.all_or_nothing():
-            return subscripts.subscripted(self, key)
+            picked: Variable = subscripts.subscripted(self, key)
+        return picked
 
     def __eq__(self, other: object) -> Any:
         return _Comparison(self, other, True) if _is_comparable(self, other) else NotImplemented
@@ -397,7 +398,9 @@ def variables_of(argument: object) -> list[Variable]:
     return list(variables_in({"argument": argument}))
 
 
-def mapped(value: Any, change: Callable[[Any], object], leaf: type = Variable) -> Any:
+def mapped(
+    value: Any, change: Callable[[Any], object], leaf: type | tuple[type, ...] = Variable
+) -> Any:
     """Nested lists, tuples and dicts, with `change` applied to each `leaf` in them."""
     if isinstance(value, leaf):
         return change(value)

@@ -11,14 +11,17 @@ Cond that it is a branch of. A loop's body is handed its variables, but not what
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
+from ..core import calls
 from ..core import op as ops
 from ..core.blame import failure_at
 from ..core.built_in import ABSENT, BuiltIn, Cond, While
+from ..core.eager import run_definition
 from ..core.nodes import Node
+from ..core.op import Op
 from ..core.variable import Variable
 from ..optimizing.passes import Draft
 from ..signature import binding
@@ -199,16 +202,19 @@ class Compiler:
         )
         first = "[0]" if len(node.outputs) == 1 else ""
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
+        is_defined = op is node.op and calls.is_plain_definition(op)
         if is_overridden or not ops.is_stock(op):
-            specs = self._global([output.spec for output in node.outputs])
             own = node.original or node  # whose attributes a copy does not have
-            compute = self._global((own.op if op is node.op else own.call).compute)
-            call = f"{self._global(guards.guarded)}({compute}, {arguments})"
-            return (
-                f"{self._global(guards.checked)}({self._global(node.op)}, {specs}, {call}){first}"
-            )
+            compute: Callable[..., object] = (own.op if op is node.op else own.call).compute
+            if is_defined:
+                compute = functools.partial(run_definition, ops.generated_class(op))
+            else:
+                compute = functools.partial(guards.guarded, _held(op, compute))
+            specs = [output.spec for output in node.outputs]
+            checked = functools.partial(calls.checked, node.call.descriptor, specs)
+            return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
         kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
-        call = f"{self._global(kernel)}({arguments})"
+        call = f"{self._global(_held(op, kernel))}({arguments})"
         is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
         if isinstance(op, BuiltIn):
             return call + first if is_several else call
@@ -243,3 +249,13 @@ class Compiler:
             return self._place(value)
         convert = functools.partial(binding.kernel_value, parameter, shared=shared)
         return f"{self._global(convert)}({self._place(value)})"
+
+
+def _held(op: Op, compute: Callable[..., object]) -> Callable[..., object]:
+    contract = op.descriptor.contract
+    if (
+        contract is None
+        or contract.solve(binding.for_rule(op.descriptor, ops.arguments_of(op))).is_settled
+    ):
+        return compute
+    return functools.partial(guards.holding, contract, compute)

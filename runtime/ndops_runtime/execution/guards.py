@@ -6,11 +6,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..core import calls
-from ..core.op import Op
-from ..values.arrays import conformed, read_only
-from ..values.specs import TensorSpec
-from ..values.types import Array, Generator, TensorList
+from ..signature.contract import Contract
+from ..values.arrays import read_only
+from ..values.types import Array, Generator
 
 
 def generator(seed: int, *draw: int) -> Generator:
@@ -42,15 +40,7 @@ def _protected(value: object) -> object:
     return read_only(value) if isinstance(value, np.ndarray) else value
 
 
-def checked(op: Op, specs: Sequence[TensorSpec], result: object) -> list[Array | TensorList]:
-    """Hold a user's kernel to the specs that later nodes were built on."""
-    results = calls.flatten(op, result)
-    if len(results) != len(specs):
-        raise ValueError(
-            f"the kernel gave {len(results)} outputs, where its specs promise {len(specs)}"
-        )
-    subject = f"{op.op_name}'s result does not fit its output_specs"
-    return [
-        value if isinstance(value, TensorList) else conformed(value, spec, subject)
-        for value, spec in zip(results, specs, strict=True)
-    ]
+def holding(contract: Contract, compute: Callable[..., object], /, **arguments: object) -> object:
+    """Check what free sizes kept from being checked when the node was added."""
+    contract.hold(arguments)
+    return compute(**arguments)

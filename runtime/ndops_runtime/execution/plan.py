@@ -9,12 +9,13 @@ import numpy as np
 
 from ..core import scopes
 from ..core.blame import failure_at
-from ..core.holding import runs_users_code
+from ..core.calls import runs_users_code
 from ..core.list_ops import is_list
 from ..core.nodes import Block, Node
 from ..core.program import Program
 from ..core.variable import Variable
 from ..errors import GraphError, OpError
+from ..optimizing.expansion import draws_by_definition, with_definitions_expanded
 from ..optimizing.passes import Draft
 from ..transforms.pruning import needs
 from ..values import seeds
@@ -83,7 +84,7 @@ class Plan:
     def _is_repeatable(self) -> bool:
         """Whether nobody could tell a second run from the first."""
         return not any(
-            node.call.descriptor.has_effects or runs_users_code(node.op) for node in self._nodes
+            node.call.descriptor.has_effects or (runs_users_code(node.op)) for node in self._nodes
         )
 
     def _code(self, is_optimized: bool) -> _Code:
@@ -99,7 +100,9 @@ class Plan:
         if is_optimized:
             from ..optimizing.pipeline import optimized
 
-            draft = optimized(draft)
+            draft = optimized(with_definitions_expanded(draft))
+        elif any(map(draws_by_definition, self._nodes)):
+            draft = with_definitions_expanded(draft)
         compiler = Compiler(draft, self._placeholders, self._count, self._stopwatch)
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
         return _Code(cast(_Function, compiler.globals["run"]), compiler.blamed)

@@ -110,7 +110,7 @@ class TracedFunction:
             raise TypeError(f"expected a function, not {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self._function = function
-        self._traces: dict[TracedCall] = {}
+        self._traces: dict[object, TracedCall] = {}
         self._lock = threading.RLock()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -134,7 +134,7 @@ class TracedFunction:
             raise OpError(f"an option of a traced function must be hashable: {error}") from None
         return trace or self._traced(key, (args, kwargs), arrays), arrays
 
-    def _traced(self, key: arguments: object, arrays: Sequence[Array]) -> TracedCall:
+    def _traced(self, key: object, arguments: object, arrays: Sequence[Array]) -> TracedCall:
         with self._lock:
             if key not in self._traces:
                 specs = [TensorSpec(array.shape, array.dtype) for array in arrays]

@@ -25,6 +25,10 @@ def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
     bound = {}
     at_work: Sequence[Parameter] = ()
     try:
+        if weak := descriptor.weak_inputs:
+            at_work = list(map(descriptor.parameter, weak))
+            settled = convert.weak_inputs([one.dtypes for one in at_work], *map(given.get, weak))
+            given = {**given, **dict(zip(weak, settled, strict=True))}
         for parameter in descriptor.parameters:
             at_work = (parameter,)
             bound[parameter.name] = _bound(parameter, given[parameter.name])
@@ -49,7 +53,9 @@ def _bound(parameter: Parameter, value: Any) -> Any:
         return _bound_tensor(parameter, value)
     if is_variable(value):
         if parameter.input_index is None:
-            raise TypeError("cannot be a Variable, since ND4J has no input for it")
+            raise TypeError(
+                "cannot be a Variable, such as a free size, since the op has no input for it"
+            )
         if isinstance(value.spec, TensorListSpec) != (parameter.kind == "tensor_list"):
             raise TypeError(f"cannot take {value!r}")
         return value
@@ -64,9 +70,11 @@ def _bound_tensor(parameter: Parameter, value: Any) -> Any:
     if is_variable(value):
         if isinstance(value.spec, TensorListSpec):
             raise TypeError("expected a tensor, got a TensorList")
-        if not parameter.operand:
-            dtypes.admitted(value.dtype, parameter.dtypes)
-        return value
+        if parameter.operand:
+            return value
+        wanted = dtypes.admitted(value.dtype, parameter.dtypes, value.is_weak)
+        is_widened = value.is_weak and wanted != value.dtype and dtypes.is_float(wanted)
+        return value.astype(wanted) if is_widened else value
     if parameter.operand:
         array = convert.tensor(value)
         return value if convert.is_weak(value) else array
@@ -87,7 +95,7 @@ def _common_dtype(group: list[Parameter], arguments: Mapping[str, Any]) -> DType
     operands = [
         (convert.own_dtype(value, group[0].dtypes), True)
         if convert.is_weak(value)
-        else (value.dtype, False)
+        else (value.dtype, is_variable(value) and value.is_weak)
         for value in (values[0] or () if group[0].many else values)
         if value is not None
     ]
@@ -98,6 +106,9 @@ def _settle_weak_operands(group: list[Parameter], bound: dict[str, Any]) -> None
     dtype = _common_dtype(group, bound)
 
     def settled(value: Any) -> Any:
+        if dtype is not None and is_variable(value) and value.is_weak and value.dtype != dtype:
+            is_compared = group[0].dtypes == "comparable" and dtype.kind in "iu"
+            return value if is_compared else value.astype(dtype)
         if dtype is None or not convert.is_weak(value):
             return value
         return convert.operand(value, dtype, group[0].dtypes)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..values import convert, seeds
 from ..values.dtypes import Allowed
+from .contract import Contract
 
 SlotKind: TypeAlias = Literal["inputs", "i_args", "t_args", "b_args", "d_args", "s_args"]
 Slot: TypeAlias = tuple[SlotKind, int]
@@ -118,7 +119,7 @@ class Descriptor(NamedTuple):
     implied: tuple[Parameter, ...] = ()
     """Slots that are no parameter: fixed, or derived from the arguments."""
     kernels: Any = None
-    """The KernelModule that holds the kernel and the functions beside it."""
+    """The LazyModule that holds the kernel and the functions beside it."""
     shape_rule: str = ""
     custom_slots: bool = False
     no_gradient: str = ""
@@ -131,6 +132,9 @@ class Descriptor(NamedTuple):
     tensorflow_names: tuple[str, ...] = ()
     definition: Callable[..., Any] | None = None
     """The op in terms of other ops. It takes parameters by name, as arrays or as Variables."""
+    contract: Contract | None = None
+    weak_inputs: tuple[str, ...] = ()
+    """Inputs in which Python's floats take the others' dtype, though they are no operands."""
     has_effects: bool = False
     """Whether running it matters beyond its outputs, as for an assert or a print."""
     elements_from: str = ""
@@ -141,6 +145,10 @@ class Descriptor(NamedTuple):
     @property
     def is_random(self) -> bool:
         return any(parameter.kind == "seed" for parameter in self.parameters)
+
+    @property
+    def takes_tensors(self) -> bool:
+        return any(parameter.kind in ("tensor", "tensor_list") for parameter in self.parameters)
 
     def parameter(self, name: str) -> Parameter:
         return next(parameter for parameter in self.parameters if parameter.name == name)

@@ -13,8 +13,8 @@ class NotWritten(AttributeError):
     """A kernel module lacks a function, or does not exist."""
 
 
-class KernelModule:
-    """Stands for a module, so that a package imports before its kernels are written."""
+class LazyModule:
+    """Stands for a module, so that a package imports quickly, and before its kernels exist."""
 
     __slots__ = ("__dict__", "_ndops_name", "_ndops_package")
 
@@ -39,7 +39,7 @@ class KernelModule:
         return getattr(module, function)
 
     def __repr__(self) -> str:
-        return f"KernelModule({self._ndops_name!r})"
+        return f"LazyModule({self._ndops_name!r})"
 
 
 def _absolute(name: str, package: str | None) -> str:
@@ -53,7 +53,17 @@ def _absolute(name: str, package: str | None) -> str:
         raise NotWritten(f"{name} lies outside the top package of {package}") from None
 
 
-def module_name(kernels: KernelModule) -> str:
+class Late:
+    """A function beside a kernel, which is looked up when it is called."""
+
+    def __init__(self, module: object, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __call__(self, **values: Any) -> Any:
+        return call_by_name(getattr(self._module, self._name), values)
+
+
+def module_name(kernels: LazyModule) -> str:
     """The module's name as generated code gave it, which may be relative."""
     return kernels._ndops_name  # noqa: SLF001, since a public one could hide a kernel
 

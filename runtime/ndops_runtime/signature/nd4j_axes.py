@@ -7,11 +7,11 @@ import numpy as np
 
 from . import binding
 from .descriptor import Descriptor, Parameter
-from .kernel_module import KernelModule, module_name
+from .kernel_module import LazyModule, module_name
 
 _EMPTY_IS_NONE_IN_ND4J_TOO = ("reverse", "reverse_bp", "scatter_update")
 _KERNELS = "ndops_runtime.kernels."
-_axes = KernelModule(f"{_KERNELS}axes", None)
+_axes = LazyModule(f"{_KERNELS}axes", None)
 
 
 def axes_parameter(descriptor: Descriptor) -> Parameter | None:

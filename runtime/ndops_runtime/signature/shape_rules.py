@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import NoShapeRule
+from ..errors import NoShapeRule, OpError
 from ..values import dtypes
-from ..values.specs import TensorListSpec, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
+from ..values.specs import (
+    TensorListSpec,
+    TensorSpec,
+    broadcast_shapes,
+    reduced_shape,
+    same_shape,
+    sorted_axes,
+    with_shape,
+)
+from ..values.types import DType
 from .descriptor import Descriptor, Output
 from .kernel_module import call_by_name
 
@@ -21,39 +30,92 @@ def is_present(output: Output, arguments: Mapping[str, Any]) -> bool:
     return switch is not None and switch is not False
 
 
+Rule: TypeAlias = Callable[[Descriptor, Mapping[str, Any]], Sequence[TensorSpec]]
+_NAMED = ("like", "same", "same_along_axis", "broadcast", "reduce")
+_UNLESS_WRITTEN = ("definition", "shapes")
+
+
+def function_of(descriptor: Descriptor) -> Callable[..., Any] | None:
+    """The shape rule beside the kernel, if the op has one."""
+    rule = descriptor.shape_rule
+    return None if rule in _NAMED else getattr(descriptor.kernels, _function_name(descriptor), None)
+
+
+def _function_name(descriptor: Descriptor) -> str:
+    is_named = descriptor.shape_rule not in ("", *_UNLESS_WRITTEN)
+    return descriptor.shape_rule if is_named else f"{descriptor.function_name}_specs"
+
+
 def is_by_definition(descriptor: Descriptor) -> bool:
-    """A function beside the kernel comes first, though the generator cannot see it."""
-    if descriptor.shape_rule != "definition":
-        return False
-    return not hasattr(descriptor.kernels, f"{descriptor.function_name}_specs")
+    return descriptor.shape_rule == "definition" and function_of(descriptor) is None
+
+
+def stated_dtype(output: Output, values: Mapping[str, Any]) -> DType | None:
+    """The schema names a parameter that holds the dtype, or else the dtype itself."""
+    dtype = values.get(output.dtype, output.dtype or None)
+    return dtypes.from_name(dtype) if isinstance(dtype, str) else dtype
 
 
 def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
     """The spec of each output that is present, given `binding.for_rule`'s values."""
     rule = descriptor.shape_rule
-    if rule not in ("like", "same", "same_along_axis", "broadcast", "reduce"):
+    if rule not in _NAMED and (rule != "shapes" or function_of(descriptor)):
         return _from_function(descriptor, values)
-    inputs = [
-        spec
-        for parameter in descriptor.parameters
-        if parameter.kind == "tensor" and values[parameter.name] is not None
-        for spec in (values[parameter.name] if parameter.many else [values[parameter.name]])
-    ]
     specs = []
     for output in descriptor.outputs:
         if not is_present(output, values):
             continue
-        like = values[output.like] if output.like else _named_rule(rule, inputs, values)
-        # The schema names a parameter that holds the dtype, or else the dtype itself.
-        dtype = values.get(output.dtype, output.dtype or None)
-        if isinstance(dtype, str):
-            dtype = dtypes.from_name(dtype)
+        like = values[output.like] if output.like else _named_rule(descriptor, values)
+        dtype = stated_dtype(output, values)
         for spec in like if isinstance(like, list) else [like]:
             specs.append(_spec(output, spec.shape, spec.dtype if dtype is None else dtype))
     return specs
 
 
-def _named_rule(rule: str, inputs: list[TensorSpec], values: Mapping[str, Any]) -> TensorSpec:
+def owners(descriptor: Descriptor, values: Mapping[str, Any], count: int) -> list[Output]:
+    """The output that each of `count` results belongs to. A list takes what the others leave."""
+    present = [output for output in descriptor.outputs if output.many or is_present(output, values)]
+    members = count - len(present) + 1
+    if members != 1 and not (members >= 0 and any(output.many for output in present)):
+        raise OpError(f"{descriptor.name} has {len(present)} outputs, but it gave {count}")
+    return [output for output in present for _ in range(members if output.many else 1)]
+
+
+def held_specs(
+    descriptor: Descriptor, values: Mapping[str, Any], rule: Rule = infer
+) -> tuple[TensorSpec, ...]:
+    """Hold the values to the op's contract, and give the specs by the rule and the shapes."""
+    stated = descriptor.contract.solve(values).outputs if descriptor.contract else {}
+    specs = rule(descriptor, values)
+    if not stated:
+        return tuple(specs)
+    return tuple(
+        with_shape(spec, same_shape(spec.shape, stated.get(output.name), output.name))
+        for output, spec in zip(owners(descriptor, values, len(specs)), specs, strict=True)
+    )
+
+
+def _inputs(
+    descriptor: Descriptor, values: Mapping[str, Any], without: Sequence[str] = ()
+) -> list[TensorSpec]:
+    return [
+        spec
+        for parameter in descriptor.parameters
+        if parameter.kind == "tensor"
+        and parameter.dtypes not in without
+        and values[parameter.name] is not None
+        for spec in (values[parameter.name] if parameter.many else [values[parameter.name]])
+    ]
+
+
+def _named_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> TensorSpec:
+    rule, inputs = descriptor.shape_rule, _inputs(descriptor, values)
+    if rule == "shapes":  # the contract tells the shape, and the data the dtype
+        data = (
+            _inputs(descriptor, values, without=("indices", "integers", "booleans")) or inputs[:1]
+        )
+        typed = [(spec.dtype, False) for spec in data]
+        return TensorSpec(None, dtypes.common(typed, "any") if typed else dtypes.FLOAT32)
     if not inputs:
         raise ValueError("at least one tensor is needed")
     shape, dtype = inputs[0]
@@ -68,18 +130,18 @@ def _named_rule(rule: str, inputs: list[TensorSpec], values: Mapping[str, Any]) 
 
 
 def _from_function(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
-    is_named = descriptor.shape_rule not in ("", "definition")
-    name = descriptor.shape_rule if is_named else f"{descriptor.function_name}_specs"
-    function = getattr(descriptor.kernels, name, None)
+    name, function = _function_name(descriptor), function_of(descriptor)
     if function is None:
         raise NoShapeRule(
             f"{descriptor.name} has no shape rule, so it runs only eagerly. To put it in a graph, "
-            f'give it a shapeRule in its schema ("same", "broadcast", "reduce"), write {name} '
+            f'give its outputs a shape or the op a shapeRule ("same", "broadcast"), write {name} '
             "beside its kernel to return an ndops.TensorSpec for each output, or override "
             "output_specs in a subclass."
         )
     found = call_by_name(function, values)
     specs = [found] if isinstance(found, TensorSpec) else found
+    if len(descriptor.outputs) > 1 and any(output.many for output in descriptor.outputs):
+        specs = [one for spec in specs for one in (spec if type(spec) is list else [spec])]
     first = descriptor.outputs[0] if descriptor.outputs else Output("")
     return [_spec(first, *spec) for spec in specs if spec is not None]
 

@@ -23,8 +23,8 @@ class Findings(NamedTuple):
 def _checks(strict: bool) -> dict[str, Callable[[Op], None]]:
     return {
         "inputs": eager_checks.inputs_are_not_written,
-        "forms": eager_checks.function_class_and_slots_agree,
         "specs": functools.partial(eager_checks.specs_match_results, strict=strict),
+        "forms": eager_checks.function_class_and_slots_agree,
         "strides": eager_checks.strides_do_not_matter,
         "empty": eager_checks.empty_inputs_work_or_are_refused,
         "definition": eager_checks.kernel_matches_definition,

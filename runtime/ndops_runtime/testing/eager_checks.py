@@ -7,12 +7,13 @@ import warnings
 
 import numpy as np
 
-from ..core.calls import computed, execute
-from ..core.op import Op, generated_class
+from ..core.calls import computed, execute, is_plain_definition
+from ..core.expansion import expanded
+from ..core.link_patches import as_received
+from ..core.op import Op, generated_class, is_stock
+from ..core.stock import stock
 from ..errors import NoShapeRule, OpError
-from ..signature import binding
 from ..signature.descriptor import Parameter
-from ..signature.kernel_module import call_by_name
 from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -30,7 +31,7 @@ def specs_of(op: Op) -> tuple[TensorSpec, ...]:
 
 def inputs_are_not_written(op: Op) -> None:
     used = copied(op)
-    execute(used)
+    computed(used)
     for (after, parameter), (before, _) in zip(tensors_of(used), tensors_of(op), strict=True):
         require(after.tobytes() == before.tobytes(), f"it writes to its input {parameter.name}")
 
@@ -46,6 +47,8 @@ def function_class_and_slots_agree(op: Op) -> None:
         return  # the function and the builder know nothing of a subclass
     with circumstance("called as a function"):
         assert_same_results(as_results(variants.call_function(op)), expected)
+    if not (is_stock(op) or op.descriptor.links_to):
+        return  # a user's signature need not fit into ND4J's slots
     with circumstance("built from its slots"):
         again = seeded(variants.from_slots(op))
         require(type(again) is type(op), f"it is a {type(again).__name__}")
@@ -107,7 +110,7 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
     with circumstance(f"as {empty!r}"), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", RuntimeWarning)  # such as NumPy's "Mean of empty slice"
         try:
-            results = execute(empty)
+            results = computed(empty)
         except OpError as refusal:
             cause = refusal.__cause__ or refusal
             statement = traceback.extract_tb(cause.__traceback__)[-1].line or ""
@@ -122,10 +125,17 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
 
 
 def kernel_matches_definition(op: Op) -> None:
-    definition = op.descriptor.definition
-    if definition is None or variants.is_random(op):
+    descriptor = op.descriptor
+    if descriptor.definition is None or variants.is_random(op) or is_plain_definition(op):
         return
     with circumstance("computed by its definition, and not by its kernel"):
-        defined = call_by_name(definition, binding.for_kernel(op.descriptor, op.arguments))
-        results = [np.asarray(result) for result in as_results(defined)]
-        assert_same_results(results, execute(op), tolerance=1e-4)
+        graph = stock.Graph(seed=0)
+        constants = map_tensors(op, lambda array, _: graph.__ndops__.lifted(array))
+        arguments = as_received(constants) if descriptor.links_to else None
+        outputs = [
+            one.rename(str(at))
+            for at, one in enumerate(
+                map(stock.base.identity, expanded(constants, arguments, graph.__ndops__))
+            )
+        ]
+        assert_same_results(list(graph.run({}, outputs).values()), execute(op), tolerance=1e-4)

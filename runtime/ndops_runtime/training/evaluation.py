@@ -15,6 +15,7 @@ import numpy as np
 
 from ..core import calls
 from ..core import op as ops
+from ..core.expansion import expanded
 from ..core.nodes import Node, in_order
 from ..core.program import Program
 from ..core.stock import stock
@@ -23,7 +24,6 @@ from ..errors import GraphError, OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
 from ..optimizing.arguments import is_plain
-from ..transforms.definitions import expanded
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array

@@ -1,62 +1,26 @@
-"""Build an op's definition in its place, and differentiate through it."""
+"""Differentiate an op through its definition."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
 
-from ..core import definitions, list_ops, rules
+from ..core import list_ops, rules
 from ..core import op as ops
+from ..core.expansion import converted_arguments, expanded
 from ..core.op import Arguments, Gradients, Op
 from ..core.stock import stock
 from ..core.variable import Variable, mapped, variables_in, variables_of
 from ..errors import MissingGradientError
 from ..signature import binding
 from ..signature.descriptor import REQUIRED
-from ..values.specs import TensorSpec
 from .gradients import Term, or_zeros, pull_back
 
 
-def converted_arguments(op: Op) -> Arguments:
-    """An op's arguments as its definition takes them: tensors in the dtypes of its kernel."""
-    arguments = op.arguments
-    compared = [
-        parameter.name for parameter in op.descriptor.parameters if parameter.dtypes == "comparable"
-    ]
-    for name, value in binding.for_rule(op.descriptor, arguments).items():
-        if name in compared and {value.dtype.kind, arguments[name].dtype.kind} <= {"i", "u"}:
-            continue  # a cast could wrap it
-        if isinstance(value, list):
-            arguments[name] = list(map(_converted, arguments[name], value))
-        elif isinstance(value, TensorSpec):
-            arguments[name] = _converted(arguments[name], value)
-        else:
-            arguments[name] = value
-    if "dtype" in arguments and binding.summands(op.descriptor, op.arguments):
-        arguments["dtype"] = None  # the terms have it now
-    return arguments
-
-
-def _converted(value: object, spec: TensorSpec) -> object:
-    if isinstance(value, Variable) and value.dtype != spec.dtype and spec.dtype.kind != "U":
-        return stock.base.cast(value, spec.dtype)
-    return value
-
-
-def expanded(op: Op) -> list[Variable]:
-    """Add the nodes of the op's definition, and give what stands for its outputs."""
-    program = next(variables_in(ops.arguments_of(op))).program
-    return list(map(program.lifted, definitions.evaluated(op.descriptor, converted_arguments(op))))
-
-
-def diff_by_definition(op: Op, grads: Sequence[Variable]) -> Gradients:
-    return diff_through(
-        op, lambda arguments: definitions.evaluated(op.descriptor, arguments), grads
-    )
-
-
-def diff_by_forward(op: Op, forward: type[Op], grads: Sequence[Variable]) -> Gradients:
-    """The gradient of a `_bp` op, which is itself that of the definition of `forward`."""
+def diff_by_definition(op: Op, grads: Sequence[Variable], forward: type[Op] | None) -> Gradients:
+    """A `_bp` op is itself the gradient of the definition of its `forward` op."""
+    if forward is None:
+        return diff_through(op, lambda arguments: expanded(op, arguments), grads)
     return diff_through(
         op, lambda arguments: gradients_of_forward(op, arguments, forward, expanded), grads
     )
@@ -112,12 +76,10 @@ def diff_through(
     block, start = program.block, len(program.block.nodes)
     outputs = list(map(program.lifted, build(arguments)))
     nodes, seeds = block.nodes[start:], list(zip(outputs, grads, strict=True))
-    draws = [node for node in nodes if node.call.descriptor.is_random]
-    repeatable = 1 if op.descriptor.is_random else 0  # the draw that takes the op's own seed
-    if len(draws) > repeatable:
+    if any(node.call.descriptor.is_random for node in nodes) and not op.descriptor.is_random:
         raise MissingGradientError(
-            f"{op.op_name} has no gradient, since the draws in its definition cannot be repeated; "
-            "make the op `random`, and pass its seed to one random op"
+            f"{op.op_name} has no gradient, since the draws in its definitionFunction cannot be "
+            "repeated; say `random: true` in its schema"
         )
 
     def pulled(names: Sequence[str]) -> Gradients:

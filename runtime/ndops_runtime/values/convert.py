@@ -140,6 +140,22 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
     return converted
 
 
+def weak_inputs(allowed: Sequence[Allowed], *values: Any) -> Sequence[Any]:
+    """The values, with Python's floats in the widest float dtype that the others have."""
+    for value in values:
+        if type(value) is not ndarray and value is not None:
+            break
+    else:
+        return values
+    weak = {at: tensor(value, allowed[at]) for at, value in enumerate(values) if is_weak(value)}
+    others = (value for value in values if isinstance(value, (ndarray, np.generic, Symbolic)))
+    floats = [(value.dtype, False) for value in others if dtypes.is_float(value.dtype)]
+    if floats:
+        shared = dtypes.common(floats, "floats")
+        weak = {at: x.astype(shared) if x.dtype.kind == "f" else x for at, x in weak.items()}
+    return [weak.get(at, value) if floats else value for at, value in enumerate(values)]
+
+
 def own_dtype(value: Any, allowed: Allowed) -> DType:
     """NumPy makes floats of an empty list, which has no say in the matter."""
     array: Array = value if type(value) is ndarray else as_array(value)

@@ -106,7 +106,12 @@ class Symbolic(Generic[_Result_co]):
 
     __slots__ = ("spec",)
     spec: TensorSpec
+    is_weak = False
+    """Whether it stands for a Python number, as a free size in a formula does."""
 
     @property
     def dtype(self) -> DType:
         return self.spec.dtype
+
+    def astype(self, dtype: DType) -> Any:
+        raise NotImplementedError

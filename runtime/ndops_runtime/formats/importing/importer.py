@@ -116,7 +116,9 @@ class Importer:
         block, start = self.program.block, len(self.program.block.nodes)
         try:
             with self._at(node), np.errstate(all="ignore"):
-                found = mapping.convert(**mapping.arguments(node, inputs, self._format.read_dtype))
+                found = mapping.converted(
+                    **mapping.arguments(node, inputs, self._format.read_dtype)
+                )
                 listed = found if isinstance(found, (list, tuple)) else [found]
                 outputs = list(map(self._folded, listed))
         except NodeRefused:

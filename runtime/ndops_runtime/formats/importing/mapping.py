@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.weak_values import firm
 from ...signature.descriptor import REQUIRED
 from ...values import convert
 from ...values.types import DType
@@ -78,6 +79,9 @@ class Mapping(NamedTuple):
     outputs: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     attributes: tuple[Attribute, ...] = ()
+
+    def converted(self, **arguments: object) -> Any:
+        return firm(self.convert(**arguments))
 
     def holds_for(self, version: int) -> bool:
         return self.since <= version and (self.until is None or version <= self.until)

@@ -7,21 +7,26 @@ Variable to its value, which no gradient then reaches: they are for options, nev
 from __future__ import annotations
 
 import contextvars
-import functools
-import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ...core import formula_tools
+from ...core.formula_tools import MOST_AXES as MOST_AXES
+from ...core.formula_tools import count_up as count_up
+from ...core.formula_tools import from_front as from_front
+from ...core.formula_tools import is_float as is_float
+from ...core.formula_tools import product as product
+from ...core.formula_tools import rank_of as rank_of
 from ...core.op import Op
 from ...core.program import Program
 from ...core.stock import stock
 from ...core.variable import Variable
-from ...values import convert, dtypes
-from ...values.specs import one_axis
-from ...values.types import Array, DType
+from ...core.weak_values import firm
+from ...values import convert
+from ...values.types import Array
 from .constants import Constants
 from .mapping import Foreign
 
@@ -34,7 +39,6 @@ class Site(NamedTuple):
     constants: Constants
 
 
-MOST_AXES = 64
 SITE = contextvars.ContextVar[Site]("site")
 
 
@@ -71,7 +75,7 @@ def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
     if not isinstance(value, Variable):
         return program().lifted(np.asarray(value, None if dtype is None else convert.dtype(dtype)))
     if dtype is None or value.dtype == convert.dtype(dtype):
-        return value
+        return stock.base.identity(value) if value.is_weak and dtype else value
     return stock.base.cast(value, dtype)
 
 
@@ -165,45 +169,15 @@ def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
     )
 
 
-def rank_of(x: Variable | Array) -> int:
-    """A formula's `x.ndim`."""
-    if x.ndim is None:
-        refuse(f"it needs the number of axes of {getattr(x, 'name', x)!r}, which is not known")
-    return x.ndim
-
-
 def sizes_of(x: Variable | Array) -> list[Any]:
-    """A formula's `x.shape`: for each axis a number, or a Variable where only a run can tell."""
-    rank_of(x)
-    return [
-        stock.base.size_at(x, at) if size is None else size for at, size in enumerate(x.shape or ())
-    ]
-
-
-def from_front(axis: int, x: Variable | int) -> int:
-    """`axis`, counted from the front of a tensor, or of that many axes."""
-    if isinstance(x, Variable) and x.ndim is None and 0 <= axis < MOST_AXES:
-        return axis
-    return one_axis(axis, x if isinstance(x, int) else rank_of(x))
-
-
-def count_up(*bounds: int) -> list[int]:
-    """Python's `range`, whose name an op has."""
-    return list(range(*bounds))
+    """For each axis a number, or an int64 Variable where only a run can tell."""
+    sizes: list[Any] = firm(formula_tools.sizes_of(x))
+    return sizes
 
 
 def steps(count: int | Variable, dtype: DTypeLike = np.int64) -> Variable:
     """The vector 0, 1 and so on, of that length."""
     return tensor(built(stock.ops.Range(0, count, dtype=np.int64)), dtype)
-
-
-def product(sizes: Iterable[Any]) -> Any:
-    listed = list(sizes)
-    return functools.reduce(operator.mul, listed) if listed else 1
-
-
-def is_float(value: Variable | DType) -> bool:
-    return dtypes.is_float(value.dtype if isinstance(value, Variable) else value)
 
 
 def from_end(indices: Variable, size: Variable | int) -> Variable:

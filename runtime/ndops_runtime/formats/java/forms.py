@@ -12,10 +12,10 @@ import functools
 import importlib
 
 from ...core import op as ops
+from ...core.expansion import converted_arguments
 from ...core.op import Op
 from ...core.variable import Variable
 from ...signature import binding
-from ...transforms.definitions import converted_arguments
 from ...values.specs import TensorSpec
 from ..importing import tools
 from ..importing.mapping import Mapping
@@ -32,7 +32,7 @@ def mappings() -> dict[str, Mapping]:
 def _converted(mapping: Mapping, values: dict[str, object]) -> object:
     names = [name.strip("*?") for name in mapping.inputs]
     names += [attribute.name for attribute in mapping.attributes]
-    return mapping.convert(**{name: values[name] for name in names})
+    return mapping.converted(**{name: values[name] for name in names})
 
 
 def built_form(name: str, op: Op) -> list[Variable] | None:

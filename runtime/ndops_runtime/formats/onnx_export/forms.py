@@ -12,9 +12,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core import definitions, link_patches, list_ops
+from ...core import link_patches, list_ops
 from ...core import op as ops
 from ...core.built_in import BuiltIn
+from ...core.expansion import converted_arguments, expanded
 from ...core.linking import has_own_kernel
 from ...core.nodes import Node
 from ...core.op import Arguments, Op
@@ -22,7 +23,6 @@ from ...core.stock import stock
 from ...core.variable import Variable, mapped
 from ...signature import binding
 from ...signature.descriptor import Parameter
-from ...transforms.definitions import converted_arguments
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ...values.types import TensorList
@@ -50,7 +50,7 @@ def built(node: Node) -> list[Variable]:
     if is_overridden or (is_patched and op.descriptor.definition is None):
         tools.refuse(f"{type(op).__name__}.compute is Python, which ONNX cannot hold")
     if is_patched:
-        results: object = definitions.evaluated(op.descriptor, link_patches.as_received(op))
+        results: object = expanded(op, link_patches.as_received(op), tools.program())
     else:
         results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
     pairs = zip(_flattened(results), node.outputs, strict=True)
@@ -78,11 +78,11 @@ def _form_of(op: Op) -> object:
     for mapping in mappings().get(op.op_name, ()) if ops.is_stock(op) else ():
         if mapping.holds_for(standard.OPSET.get()):
             try:
-                return mapping.convert(**_taken_by(mapping, op, arguments))
+                return mapping.converted(**_taken_by(mapping, op, arguments))
             except tools.Unmet as unmet:
                 cause = f"{op.function_name}: {unmet}"
     if op.descriptor.definition is not None:
-        return definitions.evaluated(op.descriptor, arguments)
+        return expanded(op, arguments, tools.program())
     tools.refuse(cause if ops.is_stock(op) else f"{cause}; give it a definition in its schema")
 
 

@@ -17,9 +17,10 @@ from ...core.program import Program
 from ...core.roles import roles_of, set_roles
 from ...core.variable import Variable
 from ...errors import GraphError, OpError
-from ...signature.nd4j_conventions import FORMAT_VERSION
-from ...values import convert
+from ...signature.nd4j_conventions import FORMAT_VERSION, follows_nd4j
+from ...values import convert, dtypes
 from ...values.specs import TensorSpec
+from ...values.types import DType
 from ..listing import Rebuilder, steps
 from .arrays import read_array, restored
 from .foreign_nodes import Foreign, add_foreign, as_foreign
@@ -96,18 +97,28 @@ def add_described(
     specs: Sequence[TensorSpec],
     version: int,
 ) -> Sequence[Variable]:
-    """Add the op that `describe_op` described. `specs` are for a stand-in."""
+    """Add the op that `describe_op` described. `specs` are those that a custom op had."""
     if custom.stand_ins and "id" in described:
         inputs = _variables_in(described["arguments"], values)
         return add_kept(program, described["id"], inputs, specs, "it is a custom op")
     op = rebuild_op(described, values, custom.by_id, custom.stock_fallback, version)
-    outputs = program.apply(op)
+    is_old_definition = follows_nd4j(version) and op.descriptor.weak_inputs and specs
+    outputs = program.apply(_in_stored_dtype(op, specs[0].dtype) if is_old_definition else op)
     node, seed = outputs[0].node, described.get("stock", {}).get("arguments", {}).get("seed")
     if node is not None and node.call is not node.op and seed is not None:
         ops.arguments_of(node.call)["seed"] = convert.integer(
             seed
         )  # a linked op has no place for it
     return outputs
+
+
+def _in_stored_dtype(op: Op, dtype: DType) -> Op:
+    """In formats 1 and 2, a wider float among a definition's inputs did not widen its result."""
+    if not dtypes.is_float(dtype) or op.output_specs()[0].dtype == dtype:
+        return op
+    inputs = {name: op.arguments[name] for name in op.descriptor.weak_inputs}
+    floats = {name: x for name, x in inputs.items() if x is not None and dtypes.is_float(x.dtype)}
+    return op.replace(**{name: x.astype(dtype) for name, x in floats.items()})
 
 
 def _variables_in(arguments: Json, values: Mapping[str, Variable]) -> list[Variable]:

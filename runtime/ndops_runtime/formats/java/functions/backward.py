@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ....core import op as ops
+from ....core.expansion import expanded
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable, mapped
-from ....transforms.definitions import expanded, gradients_of_forward, own_value
+from ....transforms.definitions import gradients_of_forward, own_value
 from ....values import dtypes
 from ...importing import tools
 from ..forms import TRAINING, built_form

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ....core.calls import execute
+from ....core.expansion import expanded
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable, mapped
 from ....kernels.nn.dropout import correction
-from ....transforms.definitions import expanded
 from ....values import dtypes
 from ....values.specs import TensorSpec, fits
 from ....values.types import DType

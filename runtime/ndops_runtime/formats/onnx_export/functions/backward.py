@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ....core.expansion import expanded
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable, mapped
-from ....transforms.definitions import expanded, gradients_of_forward, own_value
+from ....transforms.definitions import gradients_of_forward, own_value
 from ...importing import tools
 from . import along, convolving, onnx, pooling, shapes, windows
 
