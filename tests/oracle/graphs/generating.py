@@ -75,6 +75,7 @@ def add_loss(s, outputs, values):
     return gradients
 
 
+@np.errstate(all="ignore")  # large values may overflow, in Java too
 def generated(seed, number):
     """The recipes take turns to come first. Every third round adds further ones after it."""
     s = Sampler(f"{seed} {number}")
