@@ -16,6 +16,7 @@ from tests.support.samples import (
     function_of,
     is_random,
     map_tensors,
+    notes,
     on_booleans,
     samples_of,
     takes_booleans,
@@ -42,7 +43,7 @@ def test_example_runs(name):
 def test_battery(name):
     assert samples_of(name)
     for op in samples_of(name):
-        check_op(op, strict=True)
+        check_op(op, strict=True, skip=["gradient"] * (name in notes("SURROGATE_GRADIENTS")))
 
 
 @each_op()

@@ -128,6 +128,8 @@ def check_second_derivatives(name):
 
 @each_op()
 def test_second_derivative(name):
+    if name in notes("SURROGATE_GRADIENTS"):
+        return
     if ndops.op_class(name).namespace != "grad":  # whose first derivatives are second ones
         assert_holds_unless_listed(
             check_second_derivatives, name, "NO_SECOND_DERIVATIVE", ndops.MissingGradientError

@@ -59,6 +59,8 @@ class Program:
         self.training: Variable | None = None
         """The hidden constant False, for which a training step takes True."""
         self.frozen: Set[Variable] = set()
+        self.frozen_because: dict[Variable, str] = {}
+        """Why an import did not make a weight of a tensor."""
         self.updates = ()
         self.size_names: dict[Variable, tuple[str | None, ...]] = {}
         """A name for some of a value's free sizes."""

@@ -63,8 +63,16 @@ def missing_ops(program: Program) -> list[str]:
 def totals(program: Program) -> str:
     named = program.named()
     nodes = {variable.node for variable in named} - {None}
-    weights = sum(variable.spec.size or 0 for variable in named if variable.kind == "variable")
+    weights = sum(variable.spec.size or 0 for variable in named if variable.trainable)
     return f"{len(nodes):,} ops and {weights:,} trainable values"
+
+
+def _why_frozen(variable: Variable) -> str | None:
+    program = variable.program
+    if variable in program.updated:
+        return "an update sets it"
+    by_user = "trainable was set to False" if variable in program.frozen else None
+    return program.frozen_because.get(variable, by_user)
 
 
 def summary(program: Program) -> str:
@@ -74,7 +82,9 @@ def summary(program: Program) -> str:
             variable.name,
             _role(variable),
             str(variable.spec),
-            ", ".join(source.name for source in _inputs(variable)),
+            f"(frozen: {reason})"
+            if (reason := _why_frozen(variable))
+            else ", ".join(source.name for source in _inputs(variable)),
         )
         for variable in program.named()
     ]

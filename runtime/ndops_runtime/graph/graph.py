@@ -379,9 +379,12 @@ class Graph:
 
     @staticmethod
     def from_onnx(
-        model: str | os.PathLike[str] | onnx.ModelProto, *, trainable: bool = False
+        model: str | os.PathLike[str] | onnx.ModelProto, *, trainable: bool | Sequence[str] = False
     ) -> Graph:
-        """Import an ONNX model. With `trainable`, its float initializers become weights."""
+        """Import an ONNX model. `trainable=True` makes weights of what its author trained.
+
+        A list of names and globs picks among those. `summary` says why the rest is frozen.
+        """
         from ..formats.onnx.reading import read
 
         return Graph._of(read(model, trainable))
@@ -390,13 +393,13 @@ class Graph:
     def from_tensorflow(
         path: str | os.PathLike[str],
         *,
-        trainable: bool = False,
+        trainable: bool | Sequence[str] = False,
         signature: str | None = None,
         outputs: str | Sequence[str] | None = None,
     ) -> Graph:
         """Import a GraphDef, binary or text, or a signature of a SavedModel's folder.
 
-        With `trainable`, its float variables become weights. With `outputs`, the nodes that
+        `trainable` is as for `from_onnx`. With `outputs`, the nodes that
         those do not need are left out, and so need no mapping.
         """
         from ..formats.tensorflow.reading import read

@@ -38,6 +38,7 @@ def set_trainable(variable: Variable, is_trainable: bool) -> None:
         if variable in program.updated:
             raise GraphError(f"{variable!r} is set by an update, so it cannot be trained too")
         _let_change(variable)
+        program.frozen_because.pop(variable, None)
         program.frozen -= {variable}
 
 

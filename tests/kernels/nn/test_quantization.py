@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import OpError, nn, ops
+from ndops import Graph, OpError, nn, ops
 from tests.support.draws import Draws
+
+SURROGATE_GRADIENTS = dict.fromkeys(
+    ("fake_quant_with_min_max_vars", "fake_quant_with_min_max_vars_per_channel"),
+    "It passes straight through, where finite differences see steps.",
+)
 
 
 def samples():
@@ -59,3 +64,19 @@ def test_bad_calls():
         nn.fake_quant_per_channel([1.0, 2.0], [0.0, 0.0], [1.0])
     with pytest.raises(OpError, match="8 divides"):
         nn.compare_and_bitpack(np.ones(12), 0)
+
+
+@pytest.mark.parametrize(
+    ("function", "shape"), [(nn.fake_quant, ()), (nn.fake_quant_per_channel, (1,))]
+)
+def test_the_gradient_passes_straight_through_within_the_shifted_range(function, shape):
+    graph = Graph()
+    x = graph.variable("x", np.array([[-3], [-1.1], [-0.9], [0.3], [5.9], [6.1]]))
+    low, high = (
+        graph.variable("low", np.full(shape, -1.2)),
+        graph.variable("high", np.full(shape, 5.8)),
+    )
+    rounded = function(x, low, high, num_bits=3)  # whose levels go from -1 to 6
+    found = graph.gradients({}, rounded * np.arange(1.0, 7)[:, None])
+    assert found["x"].ravel().tolist() == [0, 0, 3, 4, 5, 0]
+    assert (found["low"].item(), found["high"].item()) == (3, 6)

@@ -31,7 +31,7 @@ def name_and_prune(
     by_name = {name: variable for variable, name in owners.items()}
     results = [by_name[name] for name in outputs]
     program.results = tuple(results)
-    _prune(program.top, results)
+    prune(program.top, results)
     kept = set(results)
     for node in program.top.nodes:
         kept.update(node.inputs, node.outputs)
@@ -43,7 +43,6 @@ def name_and_prune(
             program.rename(leaf, program.fresh_name(leaf.label))
         else:
             del program.state.arrays[leaf]
-    program.frozen &= kept
 
 
 def _alias(variable: Variable) -> Variable:
@@ -57,10 +56,10 @@ def _has_effects(node: Node) -> bool:
     return any(part.call.descriptor.has_effects for part in (node, *inner))
 
 
-def _prune(block: Block, results: Collection[Variable]) -> None:
+def prune(block: Block, results: Collection[Variable]) -> None:
     for node in block.nodes:
         for inner in node.blocks:
-            _prune(inner, inner.results)
+            prune(inner, inner.results)
         if node.blocks:
             node.inputs = inputs_of(node)
     effects = [output for node in filter(_has_effects, block.nodes) for output in node.outputs]

@@ -22,6 +22,8 @@ from ..model import Leftovers, Model
 from . import finishing, tools, users_ops
 from .constants import Constants
 from .mapping import DTypeReader, Foreign, Mapping
+from .marks import Marks
+from .trainable import after_picking, frozen_tensors, patterns_of
 
 _MOST_OPTIONS = 64
 """Integers up to this many are taken for sizes, axes and the like, not for data."""
@@ -51,9 +53,10 @@ def mappings_of(title: str) -> dict[str, list[Mapping]]:
 class Importer:
     """All values are hidden until `finish`, so the model's names cannot clash with ours."""
 
-    def __init__(self, format: Format, trainable: bool) -> None:
+    def __init__(self, format: Format, trainable: bool | str | Sequence[str]) -> None:
         self.program = Program()
-        self._format, self._trainable = format, trainable
+        self._format, self._picks = format, patterns_of(trainable)
+        self.marks = Marks(is_training=self._picks is not None or bool(trainable))
         self._constants = Constants()
         self._mappings = mappings_of(format.title)
 
@@ -65,7 +68,7 @@ class Importer:
 
     @contextlib.contextmanager
     def _at(self, node: Foreign) -> Iterator[None]:
-        token = tools.SITE.set(tools.Site(node, self.program, self._constants))
+        token = tools.SITE.set(tools.Site(node, self.program, self._constants, self.marks))
         try:
             yield
         finally:
@@ -74,11 +77,20 @@ class Importer:
     def placeholder(self, name: str, spec: TensorSpec) -> Variable:
         return self.program.value("placeholder", name, spec, self.program.top)
 
-    def weight(self, name: str, array: Array, may_train: bool = True) -> Variable:
-        """An array that the model stores. It is not copied, and must not change afterwards."""
+    def weight(
+        self, name: str, array: Array, was_trained: bool | None = None, is_literal: bool = False
+    ) -> Variable:
+        """An array that the model stores. It is not copied, and must not change afterwards.
+
+        `was_trained` is what the file says, if anything. A number among the nodes `is_literal`:
+        it stays a constant, which plans can fold, unless its use shows it to be a weight.
+        """
         is_float = dtypes.is_float(array.dtype)
-        is_trained = is_float and may_train and self._trainable
-        leaf = self.program.leaf("variable" if is_trained else "constant", name, array)
+        may_train = (was_trained is not False and not is_literal) or name in (self._picks or ())
+        is_variable = is_float and may_train and self.marks.is_training
+        leaf = self.program.leaf("variable" if is_variable else "constant", name, array)
+        if is_float:
+            self.marks.stored[leaf] = was_trained
         if is_float or array.size > _MOST_OPTIONS:
             self._constants.on_weights.add(leaf)
         return leaf
@@ -142,6 +154,15 @@ class Importer:
         value of the top block, and any weight.
         """
         named = {name: value for name, value in values if isinstance(value, Variable)}
-        finishing.name_and_prune(self.program, named, outputs, self._constants.on_weights)
+        program, frozen = self.program, {}
+        if self.marks.is_training:
+            finishing.prune(program.top, [named[name] for name in outputs])  # those are no uses
+            frozen = frozen_tensors(program, self.marks)
+        finishing.name_and_prune(program, named, outputs, self._constants.on_weights)
+        frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
+        if self._picks is not None:
+            frozen = after_picking(program, self.marks, frozen, self._picks)
+        program.frozen = {leaf for leaf in frozen if leaf.kind == "variable"}
+        program.frozen_because = frozen
         verify(self.program)
         return Model(self.program, Leftovers())

@@ -29,6 +29,7 @@ from ...values import convert
 from ...values.types import Array
 from .constants import Constants
 from .mapping import Foreign
+from .marks import Marks
 
 
 class Site(NamedTuple):
@@ -37,6 +38,8 @@ class Site(NamedTuple):
     node: Foreign
     program: Program
     constants: Constants
+    marks: Marks | None = None
+    """Only an import has them."""
 
 
 SITE = contextvars.ContextVar[Site]("site")
@@ -104,11 +107,13 @@ def literal(value: Variable | None) -> Any:
     return known(value) if value.kind == "constant" else fixed(value)
 
 
-def frozen(value: Variable) -> Variable:
-    """The value itself. If it is a weight, `fit` leaves it alone until the user says otherwise."""
-    if value.kind == "variable":
-        program().frozen |= {value}
-    return value
+def marks() -> Marks:
+    return SITE.get().marks or Marks()
+
+
+def frozen(value: Variable, reason: str = "its op's mapping freezes it") -> Variable:
+    """The same value. If it is stored, `fit` leaves it alone until the user says otherwise."""
+    return marks().with_role(value, reason)
 
 
 def folded(value: Variable) -> Variable:

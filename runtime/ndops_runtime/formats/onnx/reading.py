@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.program import Program
@@ -12,22 +13,26 @@ from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, tensors
 from .messages import proto
+from .torch_parameters import restored_nodes
 from .values import as_variable
 from .walking import Context, Scope, names_used, versions_of
 
 ONNX = Format("ONNX", tensors.dtype_of)
 
 
-def read(source: str | os.PathLike[str] | proto.ModelProto, trainable: bool) -> Model:
+def read(
+    source: str | os.PathLike[str] | proto.ModelProto, trainable: bool | Sequence[str]
+) -> Model:
     if isinstance(source, proto.ModelProto):
         model, path, subject = source, None, "the ONNX model"
     elif isinstance(source, (str, os.PathLike)):
         model, path, subject = files.model_in(Path(source)), Path(source), str(source)
     else:
         raise TypeError(f"from_onnx takes a path or a ModelProto, not {type(source).__name__}")
+    importer = Importer(ONNX, trainable)
     try:
         with allowance.for_one_file():
-            return _imported(model, path, trainable)
+            return _imported(model, path, importer)
     except OpError as error:
         raise GraphError(f"{subject}: {error}") from error
     except MemoryError:
@@ -36,17 +41,18 @@ def read(source: str | os.PathLike[str] | proto.ModelProto, trainable: bool) -> 
         raise GraphError(f"{subject} is damaged, or cannot be imported: {error}") from error
 
 
-def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Model:
+def _imported(model: proto.ModelProto, path: Path | None, importer: Importer) -> Model:
     graph = model.graph
     if not graph.output or not model.opset_import:
         raise ValueError("it lacks its outputs or its opsets, so it is cut off or no ONNX model")
-    importer = Importer(ONNX, trainable)
     functions = {(one.domain, one.name, one.overload): one for one in model.functions}
     scope = Scope(Context(importer, path, functions), versions_of(model.opset_import))
     importer.refuse_missing(scope.ops_in(graph.node))
     scope.refuse_endless(graph.node)
     with importer.building():
-        scope.add_weights(graph)
+        nodes = scope.add_weights(graph)
+        if importer.marks.is_training and model.producer_name == "pytorch":
+            nodes = restored_nodes(graph, nodes, importer, scope.values)
         for declared in graph.input:
             # An input that has an initializer too is a weight, as older exporters list them.
             if declared.name not in scope.values:
@@ -55,7 +61,7 @@ def _imported(model: proto.ModelProto, path: Path | None, trainable: bool) -> Mo
                 except ValueError as error:
                     raise GraphError(f"input {declared.name!r}: {error}") from None
                 scope.values[declared.name] = importer.placeholder(declared.name, spec)
-        scope.add_nodes(graph.node)
+        scope.add_nodes(nodes)
         outputs = {one.name: as_variable(scope.value(one.name)) for one in graph.output}
     # A node's spare output stays hidden, or it would count as one of the graph's.
     used = {name for node in graph.node for name in names_used(node)}

@@ -7,9 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ...core.nodes import in_order
 from ...core.variable import Variable
 from ...errors import GraphError
+from ...values import dtypes
+from ...values.types import Array
 from ..importing.importer import Importer, NodeRefused
 from ..importing.mapping import Foreign
 from . import tensors
@@ -26,6 +30,7 @@ _PLAIN_FIELDS = {
     proto.AttributeProto.INTS: "ints",
     proto.AttributeProto.STRINGS: "strings",
 }
+_FLOAT_CONSTANTS = ("value", "sparse_value", "value_float", "value_floats")
 _MOST_NODES = 500_000
 """Functions that each call another twice can make a small file stand for any number of nodes."""
 
@@ -61,9 +66,9 @@ class Subgraph(NamedTuple):
         if len(inputs) != len(self.graph.input):
             raise ValueError(f"its body takes {len(self.graph.input)} inputs, not {len(inputs)}")
         scope = self.outer.inner()
-        scope.add_weights(self.graph)
+        nodes = scope.add_weights(self.graph)
         scope.values.update(zip((one.name for one in self.graph.input), inputs, strict=True))
-        scope.add_nodes(self.graph.node)
+        scope.add_nodes(nodes)
         return [scope.value(declared.name) for declared in self.graph.output]
 
 
@@ -113,22 +118,36 @@ class Scope:
             raise GraphError(f"nothing in the model gives the value {name!r}")
         return self.values[name] if name else None
 
-    def add_weights(self, graph: proto.GraphProto) -> None:
+    def add_weights(self, graph: proto.GraphProto) -> list[proto.NodeProto]:
+        """Give the nodes that remain. For training, Constant nodes of floats are weights too."""
         importer, path, seen = self._context.importer, self._context.path, self._context.weights
         if id(graph) not in seen:
             arrays = {one.name: tensors.array_of(one, path) for one in graph.initializer}
             for sparse in graph.sparse_initializer:
                 arrays[sparse.values.name] = tensors.dense_array_of(sparse, path)
             weights = {name: importer.weight(name, array) for name, array in arrays.items()}
+            for node in graph.node if importer.marks.is_training else ():
+                if (array := self._floats_in(node)) is not None:
+                    name = node.output[0]
+                    weights[name] = importer.weight(name, array, is_literal=not array.ndim)
             seen[id(graph)] = graph, weights
-            # Beside real weights, lone numbers are an exporter's epsilons, exponents and masks.
-            if any(weight.kind == "variable" and weight.ndim for weight in weights.values()):
-                importer.program.frozen |= {
-                    weight
-                    for weight in weights.values()
-                    if weight.kind == "variable" and not weight.ndim
-                }
-        self.values.update(seen[id(graph)][1])
+        weights = seen[id(graph)][1]
+        self.values.update(weights)
+        return [
+            node
+            for node in graph.node
+            if node.op_type != "Constant" or weights.keys().isdisjoint(node.output)
+        ]
+
+    def _floats_in(self, node: proto.NodeProto) -> Array | None:
+        if _op_type(node) != "Constant" or len(node.attribute) != 1 or len(node.output) != 1:
+            return None
+        (attribute,) = node.attribute
+        if attribute.ref_attr_name or attribute.name not in _FLOAT_CONSTANTS:
+            return None
+        value = self._plain(attribute)
+        array = value if isinstance(value, np.ndarray) else np.array(value, np.float32)
+        return array if dtypes.is_float(array.dtype) else None
 
     def add_nodes(self, listed: Iterable[proto.NodeProto]) -> None:
         nodes = list(listed)

@@ -30,7 +30,7 @@ _MALFORMED = (Damaged, DecodeError, KeyError, IndexError, RecursionError, Memory
 @allowance.for_one_file()
 def read(
     path: str | os.PathLike[str],
-    trainable: bool,
+    trainable: bool | Sequence[str],
     signature: str | None,
     outputs: str | Sequence[str] | None,
 ) -> Model:

@@ -1,12 +1,21 @@
 """Ops that keep only a few bits of each element."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from ...core.stock import stock
 from ...values.dtypes import is_float
 from ...values.specs import Shape, Size, TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from .channels import check_channels
+
+if TYPE_CHECKING:
+    from ...core.op import Gradients
+    from ...core.variable import Variable
 
 
 def _check_bits(num_bits: int) -> None:
@@ -48,6 +57,38 @@ def fake_quant_per_channel_specs(
 ) -> TensorSpec:
     check_channels(x, channels_first=False, min=min, max=max)
     return fake_quant_specs(x, num_bits)
+
+
+def _straight_through(
+    grad: Variable, x: Variable, quantize: Any, *limits: object, **options: object
+) -> Gradients:
+    """The ends of the shifted range are what the infinities are rounded to."""
+    select, zeros = stock.base.select, stock.base.zeros_like(x)
+    is_below = x < quantize(zeros - np.inf, *limits, **options)
+    is_above = x > quantize(zeros + np.inf, *limits, **options)
+    return {
+        "x": select(is_below | is_above, 0, grad),
+        "min": select(is_below, grad, 0),
+        "max": select(is_above, grad, 0),
+    }
+
+
+def fake_quant_gradient(
+    grad: Variable, x: Variable, min: object, max: object, num_bits: int, narrow_range: bool
+) -> Gradients:
+    quantize = stock.nn.fake_quant
+    return _straight_through(
+        grad, x, quantize, min, max, num_bits=num_bits, narrow_range=narrow_range
+    )
+
+
+def fake_quant_per_channel_gradient(
+    grad: Variable, x: Variable, min: object, max: object, num_bits: int, narrow_range: bool
+) -> Gradients:
+    quantize = stock.nn.fake_quant_per_channel
+    return _straight_through(
+        grad, x, quantize, min, max, num_bits=num_bits, narrow_range=narrow_range
+    )
 
 
 def _packed_shape(shape: Shape | None, thresholds: Size) -> Shape | None:

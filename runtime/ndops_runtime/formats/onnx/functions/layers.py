@@ -1,4 +1,4 @@
-"""Normalizations."""
+"""Normalizations, and other layers with weights."""
 
 from __future__ import annotations
 
@@ -28,6 +28,11 @@ def layer_normalization(
     scaled = tools.tensor((wide - mean) * factor, X.dtype) * scale
     statistics = [tools.tensor(statistic, stash_type) for statistic in (mean, factor)]
     return [scaled if B is None else scaled + B, *statistics]
+
+
+def prelu(X: Variable, slope: Variable) -> Variable:
+    """The slope is a weight even if it is a single number."""
+    return stock.base.select(X < 0, X * tools.marks().with_role(slope, None), X)
 
 
 def local_response(X: Variable, size: int, alpha: float, beta: float, bias: float) -> Variable:

@@ -15,7 +15,9 @@ from ....values.dtypes import FLOAT32, FLOAT64, INT32
 from ....values.specs import Size
 from ....values.types import DType
 from ...importing import tools
+from ...importing.trainable import SCALE
 from . import elements, windows
+from .straight_through import as_floats, with_surrogate
 
 _MOST_FLOAT32_TERMS = 2**24 // 255**2
 
@@ -35,7 +37,7 @@ def _spread(factor: Variable, x: Variable, axis: int, block_size: int = 0) -> Va
 def _centred(
     x: Variable, zero_point: Variable | None, axis: int, dtype: DType, block_size: int = 0
 ) -> Variable:
-    wide = tools.tensor(x, dtype)
+    wide = as_floats(x, dtype)
     if zero_point is None:
         return wide
     return wide - _spread(tools.tensor(zero_point, dtype), x, axis, block_size)
@@ -43,12 +45,18 @@ def _centred(
 
 def _stored(steps: Variable, zero_point: Variable | int, dtype: DType, saturate: bool) -> Variable:
     """The nearest number that `dtype` has."""
+    clip, exact = stock.math.clip_by_value, steps + zero_point
     if "int" not in dtype.name:
-        return elements.cast(steps + zero_point, dtype, saturate, "up")
+        stored = elements.cast(exact, dtype, saturate, "up")
+        return with_surrogate(stored, clip(exact, *elements.limits(dtype)))
     count = 2 ** int(dtype.name.partition("int")[2])  # NumPy does not know the bits of an int4
     least = 0 if dtype.name.startswith("u") else -count // 2
-    whole = stock.math.rint(steps) + zero_point
-    return tools.tensor(stock.math.clip_by_value(whole, least, least + count - 1), dtype)
+    whole = clip(stock.math.rint(steps) + zero_point, least, least + count - 1)
+    return with_surrogate(tools.tensor(whole, dtype), clip(exact, least - 0.5, least + count - 0.5))
+
+
+def _scale(scale: Variable, dtype: DType = FLOAT32) -> Variable:
+    return tools.tensor(tools.frozen(scale, SCALE), dtype)
 
 
 def quantize(
@@ -63,7 +71,7 @@ def quantize(
 ) -> Variable:
     if precision is None:
         precision = scale.dtype if scale.dtype.itemsize > 1 and tools.is_float(scale) else FLOAT32
-    divisor = _spread(tools.tensor(scale, precision), x, axis, block_size)
+    divisor = _spread(_scale(scale, precision), x, axis, block_size)
     steps = tools.tensor(tools.tensor(x, precision) / divisor, FLOAT32)
     if zero_point is None:
         return _stored(
@@ -83,7 +91,7 @@ def dequantize(
     block_size: int,
     output_dtype: DType | None,
 ) -> Variable:
-    factor = _spread(tools.tensor(scale, FLOAT32), x, axis, block_size)
+    factor = _spread(_scale(scale), x, axis, block_size)
     values = _centred(x, zero_point, axis, FLOAT32, block_size) * factor
     return tools.tensor(values, scale.dtype if output_dtype is None else output_dtype)
 
@@ -91,8 +99,11 @@ def dequantize(
 def quantize_by_range(x: Variable) -> list[Variable]:
     """To uint8, over a range that holds 0."""
     math, uint8 = stock.math, np.dtype(np.uint8)
-    low, high = math.minimum(math.reduce_min(x), 0), math.maximum(math.reduce_max(x), 0)
+    fixed = stock.base.stop_gradient  # the range has no say in a straight-through gradient
+    low, high = fixed(math.reduce_min(x)), fixed(math.reduce_max(x))
+    low, high = math.minimum(low, 0), math.maximum(high, 0)
     scale = stock.base.select(math.equals(low, high), 1, (high - low) / 255)
+    tools.marks().quantized.add(scale)
     zero_point = math.rint(-low / scale)
     return [_stored(x / scale, zero_point, uint8, True), scale, tools.tensor(zero_point, uint8)]
 
@@ -115,7 +126,7 @@ def product(
     a: Variable, b: Variable, a_zero_point: Variable | None, b_zero_point: Variable | None
 ) -> Variable:
     dtype = _exact_dtype(b.shape[-2:][0] if b.shape else None)
-    a, b = tools.tensor(a, dtype), tools.tensor(b, dtype)
+    a, b = as_floats(a, dtype), as_floats(b, dtype)
     if a_zero_point is not None:
         a = a - _by_row(tools.tensor(a_zero_point, dtype))
     if b_zero_point is not None:
@@ -123,15 +134,23 @@ def product(
     return stock.linalg.matmul(a, b)
 
 
+def _as_int32(sums: Variable) -> Variable:
+    return with_surrogate(tools.tensor(sums, INT32), sums)
+
+
+def integer_product(**operands: Any) -> Variable:
+    return _as_int32(product(**operands))
+
+
 def _requantized(sums: Variable, factor: Variable, zero_point: Variable) -> Variable:
     offset = _by_row(tools.tensor(zero_point, FLOAT32))
-    return _stored(tools.tensor(sums, FLOAT32) * factor, offset, zero_point.dtype, True)
+    return _stored(as_floats(sums, FLOAT32) * factor, offset, zero_point.dtype, True)
 
 
 def quantized_product(
     a_scale: Variable, b_scale: Variable, y_scale: Variable, y_zero_point: Variable, **operands: Any
 ) -> Variable:
-    a_scale, b_scale, y_scale = (tools.tensor(one, FLOAT32) for one in (a_scale, b_scale, y_scale))
+    a_scale, b_scale, y_scale = map(_scale, (a_scale, b_scale, y_scale))
     factor = _by_row(a_scale) * _by_column(b_scale) / _by_row(y_scale)
     return _requantized(product(**operands), factor, y_zero_point)
 
@@ -145,7 +164,7 @@ def integer_convolution(
 ) -> Variable:
     # Never float32, in which a fast convolution may round.
     x, w = _centred(x, x_zero_point, 1, FLOAT64), _centred(w, w_zero_point, 0, FLOAT64)
-    return tools.tensor(windows.conv(x, w, None, **attributes), INT32)
+    return _as_int32(windows.conv(x, w, None, **attributes))
 
 
 def quantized_convolution(
@@ -158,5 +177,6 @@ def quantized_convolution(
 ) -> Variable:
     sums = integer_convolution(**others)
     if B is not None:
-        sums = sums + _spread(B, sums, 1)
+        sums = with_surrogate(sums + _spread(B, sums, 1), as_floats(sums, FLOAT32))
+    x_scale, w_scale, y_scale = map(_scale, (x_scale, w_scale, y_scale))
     return _requantized(sums, _spread(x_scale * w_scale / y_scale, sums, 1), y_zero_point)

@@ -1,0 +1,34 @@
+"""What a reader and its mappings know of a model's values, which the nodes will not show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...values import dtypes
+
+
+@dataclass
+class Marks:
+    is_training: bool = False
+    """Whether the import is to have weights."""
+    stored: dict[Variable, bool | None] = field(default_factory=dict)
+    """The model's float tensors, each with whether it was trained, if the file says."""
+    aliases: dict[Variable, list[str]] = field(default_factory=dict)
+    """The author's names for a tensor that an exporter has renamed."""
+    roles: dict[Variable, str | None] = field(default_factory=dict)
+    """Why whatever feeds a marked value is frozen, or None if it is a weight."""
+    quantized: set[Variable] = field(default_factory=set)
+    """Floats that count quantisation steps, and the sizes of such steps."""
+    surrogates: dict[Variable, Variable] = field(default_factory=dict)
+    """For a quantised value, the floats before rounding, which take its gradient."""
+
+    def with_role(self, value: Variable, reason: str | None) -> Variable:
+        """A node of its own marks this one use, since an exporter may share the tensor."""
+        is_literal = value.kind == "constant" and value not in self.stored
+        if not self.is_training or is_literal or not dtypes.is_float(value.dtype):
+            return value
+        marked = stock.base.identity(value)
+        self.roles[marked] = reason
+        return marked
