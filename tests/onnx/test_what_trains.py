@@ -133,6 +133,12 @@ def test_a_batch_norm_that_is_spelled_out(body):
     assert trained(graph) == {"w", "g", "b"}
 
 
+def test_frequencies_that_are_expanded_to_the_batch_are_frozen():
+    body = """size = Shape(x)  e = Expand(c, size)  a = Mul(e, x)  s = Sin(a)  y = MatMul(s, w)"""
+    made = model(body, "float[n,4] x", c=V, w=normal(4, 4))
+    assert trained(Graph.from_onnx(made, trainable=True)) == {"w"}
+
+
 def test_rotary_tables_are_frozen():
     graph = layered(
         "a = Mul(h, c) b = Mul(x, s) y = Add(a, b)", c=f32(np.cos(ANGLES)), s=f32(np.sin(ANGLES))

@@ -157,3 +157,29 @@ def test_the_compiled_descriptor_matches_messages_proto(project):
         for folder in (project.folder, ROOT / "runtime/ndops_runtime/formats/tensorflow")
     )
     assert fresh == committed, "run make proto"
+
+
+def test_a_frozen_graph_trains_only_its_weights(tmp_path):
+    stored = {"w": [[1], [2]], "bias": [0], "scale": [3], "gamma": [1, 1], "beta": [0, 0]}
+    stored |= {"mean": [1, 2], "variance": [3, 4], "epsilon": 0.001, "low": -9, "high": 9}
+    graph = from_text(
+        tmp_path,
+        placeholder("x"),
+        *(constant(*pair) for pair in stored.items()),
+        node("padded", "AddV2", "variance", "epsilon"),
+        node("root", "Rsqrt", "padded"),
+        node("factor", "Mul", "root", "gamma"),
+        node("centre", "Mul", "mean", "factor"),
+        node("shift", "Sub", "beta", "centre"),
+        node("scaled", "Mul", "x", "factor"),
+        node("normed", "AddV2", "scaled", "shift"),
+        node("low/read", "Identity", "low"),
+        node("rounded", "FakeQuantWithMinMaxVars", "normed", "low/read", "high"),
+        node("product", "MatMul", "rounded", "w"),
+        node("layer", "BiasAdd", "product", "bias"),
+        node("y", "Mul", "layer", "scale"),
+        trainable=True,
+    )
+    grads = graph.gradients({"x": [[4, 6]]}, "y")
+    assert grads.keys() == {"w", "bias", "gamma", "beta"}
+    assert grads["beta"].tolist() == [3, 6]

@@ -9,13 +9,14 @@ For `sqrt(errors.sum() / mask.sum())`, both sums run over all the data.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 
 import numpy as np
 
 from ..core import calls
 from ..core import op as ops
 from ..core.expansion import expanded
+from ..core.list_ops import is_list
 from ..core.nodes import Node, in_order
 from ..core.program import Program
 from ..core.stock import stock
@@ -76,31 +77,31 @@ class _TotalsPlan(Plan):
             values = in_order(losses, sources)
             self.following = list(filter(sources, values))
             self.totals = [value for value in values if not sources(value)]
-            averaged = {
-                value: ops.arguments_of(value.node.call)["x"]
+            # A reduction of a tensor whose size is free runs over the batch.
+            sums = stock.ops.ReduceSum, stock.ops.Size
+            over_batch = {
+                value: terms
                 for value in self.totals
-                if value.node and _maker(value) is stock.ops.ReduceMean
+                if value.node and _maker(value) in (*sums, stock.ops.ReduceMean)
+                if (terms := value.node.inputs[0]).spec.size is None
             }
-            counts = {
-                mean: stock.base.size(terms)
-                for mean, terms in averaged.items()
-                if terms.spec.size is None
-            }
-        self.counted = list(counts)
+            self.is_sum = {value: _maker(value) in sums for value in over_batch}
+            """Whether a total adds up over batches. Those that are missing must be tried."""
+            self.counted = [value for value in over_batch if not self.is_sum[value]]
+            counts = [stock.base.size(over_batch[mean]) for mean in self.counted]
         fed = (value for value in needs(losses).values if value.kind == "placeholder")
         self.batch_axes = {
             value: 0 if value.shape is None else value.shape.index(None)
             for value in sorted(fed, key=lambda value: value.serial)
-            if value.spec.size is None and None in (value.shape or [None])
+            if not is_list(value) and None in (value.shape or [None])
         }
         """The first free axis of each input that has one."""
-        super().__init__(program, [*losses, *self.totals, *counts.values()], block)
+        super().__init__(program, [*losses, *self.totals, *counts], block)
 
 
 class Evaluation:
     def __init__(self, runner: Runner, losses: Values) -> None:
         self._runner, self._losses = runner, losses
-        self._is_sum: dict[Variable, bool] = {}
 
     def loss(self, batches: Iterable[Feeds], arrays: Fed) -> float | None:
         """With these weights, and with `g.training` False. None if there is no batch."""
@@ -123,10 +124,13 @@ class Evaluation:
             rows += length
             for value, number in numbers.items():
                 found[value].append((number, int(sizes.get(value, length))))
-            self._find_sums(plan, fed, axes, arrays, numbers)
+            if not (isinstance(batches, Sized) and len(batches) == 1):
+                self._find_sums(plan, fed, axes, arrays, numbers)
         if len(losses) < 2 or not rows:  # inputs of fixed sizes could never be one batch
             return sum(losses) / len(losses) if losses else None
-        return self._finished(plan, {value: self._combined(value, found[value]) for value in found})
+        return self._finished(
+            plan, {value: self._combined(plan, value, found[value]) for value in found}
+        )
 
     def _find_sums(
         self,
@@ -140,7 +144,7 @@ class Evaluation:
         unknown = [
             value
             for value, number in numbers.items()
-            if value not in self._is_sum and value.node and number and math.isfinite(number)
+            if value not in plan.is_sum and value.node and number and math.isfinite(number)
         ]
         if not unknown or not axes:
             return
@@ -148,15 +152,17 @@ class Evaluation:
         try:
             results = plan.run({**fed, **twice}, arrays=arrays, draw=_FIRST_DRAW)
         except (OpError, GraphError):  # those axes are not the batch's
-            self._is_sum |= dict.fromkeys(unknown, False)
+            plan.is_sum |= dict.fromkeys(unknown, False)
             return
         doubled = dict(zip(plan.totals, results[len(self._losses) :], strict=False))
-        self._is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
+        plan.is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
 
-    def _combined(self, value: Variable, found: Sequence[tuple[float, int]]) -> float:
+    def _combined(
+        self, plan: _TotalsPlan, value: Variable, found: Sequence[tuple[float, int]]
+    ) -> float:
         """`found` has the total's number in each batch, and how many terms that stands for."""
         numbers = [number for number, count in found if count] or [math.nan]
-        if self._is_sum.get(value):
+        if plan.is_sum.get(value):
             return sum(numbers)
         if _maker(value) in (stock.ops.ReduceMax, stock.ops.ReduceMin):
             return float((np.max if _maker(value) is stock.ops.ReduceMax else np.min)(numbers))
@@ -167,14 +173,11 @@ class Evaluation:
 
     def _finished(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
         """Do the arithmetic that follows the totals. Floats are wide, since sums have grown."""
-        known = {
-            value: np.full(
-                value.shape if value.shape is not None and value.spec.size == 1 else (),
-                number,
-                np.float64 if dtypes.is_float(value.dtype) else value.dtype,
-            )
-            for value, number in totals.items()
-        }
+        known: dict[Variable, Array] = {}
+        for value, number in totals.items():
+            rank = (value.ndim or 0) if value.spec.size == 1 else 0
+            dtype = dtypes.FLOAT64 if dtypes.is_float(value.dtype) else value.dtype
+            known[value] = np.full((1,) * rank, number, dtype)
         for value in plan.following:
             if plan.definitions[value] is not value:
                 known[value] = known[plan.definitions[value]]

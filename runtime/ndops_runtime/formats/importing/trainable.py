@@ -10,6 +10,7 @@ import collections
 import difflib
 import fnmatch
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def _are_waves(first: Array, second: Array) -> bool:
         radii = np.hypot(first.flat[:count], second.flat[:count])
         if not np.allclose(radii, radii[0], rtol=1e-2, atol=0):
             return False
-    return min(np.ptp(abs(first)), np.ptp(abs(second))) > 0.2 * radii[0] > 0
+    return bool(min(np.ptp(abs(first)), np.ptp(abs(second))) > 0.2 * radii[0] > 0)
 
 
 def _is_table_of_waves(array: Array) -> bool:
@@ -104,7 +105,7 @@ class _Rule:
         """For each of its uses, why it is frozen there, or None. No use at all counts as one."""
         uses = list(self.uses.of(leaf))
         everywhere = self._reason_of_tensor(leaf, uses)
-        is_number = leaf.spec.size == 1 and not self._marks.stored[leaf]
+        is_number = leaf.spec.size == 1 and not (self._marks.stored[leaf] and uses)
         is_number &= leaf.kind == "constant" or not self._has_only_numbers
 
         def reason(use: Use | None) -> str | None:
@@ -112,7 +113,7 @@ class _Rule:
             otherwise = _NUMBER if is_number and not is_weight else None
             return (use and self._reason_of_use(use)) or everywhere or otherwise
 
-        return {use: reason(use) for use in uses or [None]}
+        return {use: reason(use) for use in uses} or {None: reason(None)}
 
     def _reason_of_tensor(self, leaf: Variable, uses: Sequence[Use]) -> str | None:
         array, users = _array_of(leaf), {use.op for use in uses}
@@ -165,18 +166,19 @@ class _Rule:
             return False
         name, arguments = layer.node.call.function_name, ops.arguments_of(layer.node.call)
         stored = [one for one in layer.node.inputs if origin_of(one) in self._marks.stored]
-        if not stored or layer.shape is None or arguments.get("bias") is not None:
+        if not stored or arguments.get("bias") is not None:
             return False
         if name in _PRODUCTS:
-            return stored[0].ndim == 1 or layer.shape[-1:] == (1,)
-        is_last = str(arguments.get("data_format")).endswith("C")
-        return "conv" in name and layer.shape[-1 if is_last else 1] == 1
+            return stored[0].ndim == 1 or (layer.shape or stored[0].shape or ())[-1:] == (1,)
+        channels = -1 if str(arguments.get("data_format")).endswith("C") else 1
+        return "conv" in name and layer.shape is not None and layer.shape[channels] == 1
 
     def _makes_angles(self, use: Use) -> bool:
         """Whether it multiplies positions, and nothing but a sine or a cosine takes the product."""
         if use.op != "multiply" and use.op not in _PRODUCTS:
             return False
-        if any(source in self._learned and source in self._fed for source in use.node.inputs):
+        factors = (one for one in use.node.inputs if origin_of(one) not in self._marks.stored)
+        if any(factor in self._learned and factor in self._fed for factor in factors):
             return False
         waiting, seen, has_wave = [use.output], set(), False
         while waiting:
@@ -267,12 +269,12 @@ def frozen_tensors(program: Program, marks: Marks) -> dict[Variable, str]:
     return frozen
 
 
-def patterns_of(trainable: object) -> list[str] | None:
+def patterns_of(trainable: Any) -> list[str] | None:
     """The names and globs that `trainable` lists, or None if it is True or False."""
     if trainable is None or isinstance(trainable, (int, np.bool_)):
         return None
-    patterns = list(trainable) if isinstance(trainable, Iterable) else [trainable]
-    patterns = [trainable] if isinstance(trainable, str) else patterns
+    is_list = isinstance(trainable, Iterable) and not isinstance(trainable, str)
+    patterns = list(trainable) if is_list else [trainable]
     if not all(isinstance(pattern, str) for pattern in patterns):
         raise TypeError(f"trainable must be True, False or a list of names, not {trainable!r}")
     return patterns

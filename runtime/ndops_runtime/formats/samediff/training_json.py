@@ -36,7 +36,7 @@ _COEFFICIENTS = {
     "WeightDecay": ("weight_decay", "coeff"),
 }
 # What a file means where it does not say: Java's files and formats 1 and 2 never do.
-_UNSAID = {"PolySchedule": {"rises": True}}
+_UNSAID: dict[str, Json] = {"PolySchedule": {"rises": True}}
 _LONGEST_TABLE = 20_000
 _OWN = {
     name: cls

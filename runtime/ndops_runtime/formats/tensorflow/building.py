@@ -298,7 +298,7 @@ class Builder:
             array = messages.array_of(node.attributes["value"].tensor)
             if graph is None:
                 return self._program.leaf("constant", node.name, array)
-            was_variable = not array.ndim and graph.is_read(node)
+            was_variable = graph.is_read(node)
             is_literal = not (array.ndim or was_variable)
             return self._importer.weight(node.name, array, was_variable or None, is_literal)
         if node.op in VARIABLE_OPS:
