@@ -93,7 +93,7 @@ class _TotalsPlan(Plan):
         self.batch_axes = {
             value: 0 if value.shape is None else value.shape.index(None)
             for value in sorted(fed, key=lambda value: value.serial)
-            if not is_list(value) and None in (value.shape or [None])
+            if not is_list(value) and (value.shape is None or None in value.shape)
         }
         """The first free axis of each input that has one."""
         super().__init__(program, [*losses, *self.totals, *counts], block)

@@ -53,9 +53,9 @@ def restored_nodes(
         for name in names
         if isinstance(leaf := values[name], Variable) and leaf in importer.marks.stored
     }
-    if _noted(graph, _SIGNATURE):
+    if ": PARAMETER target=" in _noted(graph, _SIGNATURE):
         nodes = _by_metadata(graph, nodes, importer, leaves)
-    else:
+    elif not _noted(graph, _SIGNATURE):
         nodes = _without_identities(nodes, importer, leaves)
     values.update(leaves)
     return nodes
@@ -98,7 +98,9 @@ def _by_metadata(
             nodes.append(proto.NodeProto(op_type="Transpose", input=[tied], output=[name]))
         else:
             importer.marks.aliases[leaf] = folded
-            for group in _groups(uses[name], _array_of(leaf))[1:]:
+            groups, own = _groups(uses[name], _array_of(leaf)), {name, *folded}
+            groups.sort(key=lambda group: own.isdisjoint(group[0].parameters))
+            for group in groups[1:]:
                 _give_own_copy(name, group, importer, leaves)
     return nodes
 
