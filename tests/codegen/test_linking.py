@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ndops
+from tests.support.files import as_java_would_save
 from tests.support.samples import rebuilt
 from tests.support.schemas import ROLL, arg, op, scraped
 
@@ -168,6 +169,9 @@ def test_dtype_converts_the_result_eagerly_and_in_a_graph(linked):
     assert y.dtype == np.float32
     assert_array_equal(graph.run({}, y)["y"], np.float32(2 * X), strict=True)
     assert_array_equal(graph.gradients({}, y)["w"], np.full_like(X, 2), strict=True)
+    graph.save("graph.fb", java="strict")
+    in_java = ndops.Graph.load(as_java_would_save("graph.fb"))
+    assert_array_equal(in_java.run({}, "y")["y"], np.float32(2 * X), strict=True)
 
 
 @pytest.mark.parametrize(

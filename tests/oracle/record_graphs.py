@@ -73,7 +73,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("seed", nargs="?")
     parser.add_argument("--count", type=int, default=journeys.COUNT)
-    parser.add_argument("--only", default="", help="a pattern for the first recipe's name")
+    parser.add_argument("--only", default="", help="a pattern, such as 'conv' or 'narrow gru'")
     parser.add_argument("--java", default="warn", help="'ignore' shows what lowering mends")
     parser.add_argument("--verbose", action="store_true", help="list those that were warned of")
     options = parser.parse_args()

@@ -12,6 +12,9 @@ from . import control, extensions, layers, tensors  # noqa: F401 (they fill RECI
 from .recipes import RECIPES
 from .sampler import Sampler
 
+ROUNDS = ("plain", "plain", "composed", "narrow", "large")
+"""One layer; several; one with sizes of 1; one whose input has values that overflow an `exp`."""
+
 
 class Case(NamedTuple):
     label: str
@@ -69,7 +72,11 @@ def add_loss(s, outputs, values):
         gradients = s.graph.gradients(s.feeds, total, list(s.graph.variables))
     except ndops.OpError:
         return {}
-    gradients = {name: value for name, value in gradients.items() if np.any(value)}
+    gradients = {
+        name: value
+        for name, value in gradients.items()
+        if np.any(value) and np.isfinite(value).all()
+    }
     if gradients:
         s.graph.loss_variables = total
     return gradients
@@ -77,11 +84,19 @@ def add_loss(s, outputs, values):
 
 @np.errstate(all="ignore")  # large values may overflow, in Java too
 def generated(seed, number):
-    """The recipes take turns to come first. Every third round adds further ones after it."""
-    s = Sampler(f"{seed} {number}")
+    """The recipes take turns to come first. ROUNDS says what each round varies."""
     turn, at = divmod(number, len(RECIPES))
-    chosen = [RECIPES[at], *(s.pick(*RECIPES) for _ in range(s.between(1, 2) * (turn % 3 == 2)))]
+    kind = ROUNDS[turn % len(ROUNDS)]
+    s = Sampler(f"{seed} {number}", is_narrow=kind == "narrow")
+    chosen = [
+        RECIPES[at],
+        *(s.pick(*RECIPES) for _ in range(s.between(1, 2) * (kind == "composed"))),
+    ]
+    if kind == "large":
+        s.dtype = np.float64  # in float32, the rounding of such values would hide any fault
     x, outputs = _start(s, s.pick(*chosen[0].ranks)), []
+    if kind == "large":
+        x = x * s.pick(32, 1024, 4096)
     for position, recipe in enumerate(chosen):
         x, *others = _listed(recipe.build(s, _fitted(s, x, recipe.ranks) if position else x))
         outputs += others
@@ -92,7 +107,7 @@ def generated(seed, number):
     values = s.graph.run(s.feeds, outputs)
     is_trained = "gradient of" not in label and s.flip(0.7)
     return Case(
-        f"{number} {label}",
+        f"{number} ({kind}) {label}",
         s.graph,
         s.feeds,
         values,

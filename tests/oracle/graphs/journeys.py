@@ -14,10 +14,11 @@ from ndops_runtime.core.variable import mapped
 from ndops_runtime.formats.samediff import tables
 from ndops_runtime.formats.samediff.arrays import read_array
 
+from .generating import ROUNDS
 from .recipes import RECIPES
 
 RECORDING = Path(__file__).parent / "answers.jsonl"
-SEED, COUNT = "recorded", 1000
+SEED, COUNT = "recorded", len(ROUNDS) * len(RECIPES)
 TOLERANCE, HALF_TOLERANCE = 3e-4, 3e-2
 
 
@@ -36,7 +37,11 @@ def recorded_answers():
 
 
 def numbers_of(pattern, count):
-    numbers = (n for n in range(10**6) if re.search(pattern, RECIPES[n % len(RECIPES)].name))
+    """The pattern is looked for in the kind of round and the first recipe's name."""
+    labels = itertools.cycle(f"{kind} {recipe.name}" for kind in ROUNDS for recipe in RECIPES)
+    numbers = (
+        n for n, label in zip(range(10**6), labels, strict=False) if re.search(pattern, label)
+    )
     return itertools.islice(numbers, count)
 
 

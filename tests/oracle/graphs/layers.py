@@ -36,8 +36,9 @@ def masked_softmax(s, x):
 @recipe(ranks=(2, 2, 3, 4), weight=2)
 def linear(s, x):
     size, is_transposed = s.shape(x)[-1], s.flip(0.3)
-    weights = s.weights(*((3, size) if is_transposed else (size, 3)))
-    return nn.linear(x, weights, s.weights(3), transpose_weights=is_transposed)
+    units = s.width(3)
+    weights = s.weights(*((units, size) if is_transposed else (size, units)))
+    return nn.linear(x, weights, s.weights(units), transpose_weights=is_transposed)
 
 
 @recipe(ranks=(2, 3, 4))
@@ -117,18 +118,21 @@ def _key_mask(s, batch, keys):
 @recipe(ranks=(3, 4), weight=2)
 def attention(s, x):
     *batch, features, _ = s.shape(x)
-    keys, values = s.tensor(*batch, features, 3), s.tensor(*batch, 2, 3)
-    mask = _key_mask(s, batch[0], 3)
+    steps = s.width(3, chance=0.4)
+    keys, values = s.tensor(*batch, features, steps), s.tensor(*batch, s.width(2), steps)
+    mask = _key_mask(s, batch[0], steps)
     return nn.dot_product_attention(x, keys, values, mask, scaled=s.flip(), with_weights=s.flip())
 
 
 @recipe(ranks=(3,), weight=2)
 def multi_head_attention(s, x):
     batch, features, steps = s.shape(x)
-    projections = [s.weights(2, 3, features) for _ in "qkv"]
+    heads, size = s.width(2), s.width(3)
+    projections = [s.weights(heads, size, features) for _ in "qkv"]
     mask = _key_mask(s, batch, steps)
+    joining = s.weights(heads * size, s.width(4))
     return nn.multi_head_dot_product_attention(
-        x, x, x, *projections, s.weights(6, 4), mask, scaled=s.flip(), with_weights=s.flip()
+        x, x, x, *projections, joining, mask, scaled=s.flip(), with_weights=s.flip()
     )
 
 
@@ -173,8 +177,9 @@ def _convolution(function, s, x):
     x, layout, channels = with_room(s, x, _choices(function, "data_format"))
     formats = _choices(function, "weights_format")
     weights_format = s.pick(formats[0], *formats)
-    weights = _filter(s, weights_format, channels, 2)
-    bias = s.optional(2 * channels if function is cnn.depthwise_conv2d else 2)
+    filters = s.width(2)
+    weights = _filter(s, weights_format, channels, filters)
+    bias = s.optional(filters * channels if function is cnn.depthwise_conv2d else filters)
     window = _window(s, rank, _choices(function, "padding_mode"))
     if function in (cnn.deconv2d, cnn.deconv3d):
         window["dilation"] = 1
@@ -189,15 +194,18 @@ for_functions(cnn, "conv3d deconv3d", ranks=(5,))(_convolution)
 @recipe(ranks=(4,))
 def separable_conv2d(s, x):
     x, layout, channels = with_room(s, x, ("NCHW", "NHWC"))
-    weights = _filter(s, "HWIO", channels, 2), s.weights(1, 1, 2 * channels, 3)
-    return cnn.separable_conv2d(x, *weights, s.optional(3), data_format=layout, **_window(s, 2))
+    depth, filters = s.width(2), s.width(3)
+    weights = _filter(s, "HWIO", channels, depth), s.weights(1, 1, depth * channels, filters)
+    return cnn.separable_conv2d(
+        x, *weights, s.optional(filters), data_format=layout, **_window(s, 2)
+    )
 
 
 @recipe(ranks=(4,))
 def pointwise_conv2d(s, x):
     layout = s.pick("NCHW", "NHWC")
-    weights = s.weights(1, 1, s.shape(x)[layout.index("C")], 3)
-    return cnn.pointwise_conv2d(x, weights, s.optional(3), data_format=layout)
+    weights = s.weights(1, 1, s.shape(x)[layout.index("C")], filters := s.width(3))
+    return cnn.pointwise_conv2d(x, weights, s.optional(filters), data_format=layout)
 
 
 def _pooling(function, s, x):
@@ -206,7 +214,9 @@ def _pooling(function, s, x):
     options = _window(s, rank) | {"dilation": 1}
     if function in (cnn.avgpool2d, cnn.avgpool3d):
         options["divisor"] = s.pick("elements", "window")
-    return function(x, [s.between(2, 3) for _ in range(rank)], data_format=layout, **options)
+    return function(
+        x, [s.width(s.between(2, 3)) for _ in range(rank)], data_format=layout, **options
+    )
 
 
 for_functions(cnn, "maxpool2d maxpool2d avgpool2d avgpool2d pnormpool2d", ranks=(4,))(_pooling)
@@ -230,7 +240,7 @@ def _(function, s, x):
         options = {"method": s.pick("bilinear", "nearest", "bicubic"), "align_corners": s.flip()}
     else:
         options = {s.pick("align_corners", "half_pixel_centers"): s.flip()}
-    return function(x, (s.between(2, 7), s.between(2, 7)), **options)
+    return function(x, [s.width(s.between(2, 7), chance=0.4) for _ in "hw"], **options)
 
 
 @for_functions(image, "rgb_to_grayscale rgb_to_yuv rgb_to_hsv", ranks=(2, 3))
@@ -247,15 +257,16 @@ def lstm_layer(s, x):
     )
     both = (2,) if direction.startswith("bi") else ()
     lengths = s.given(s.integers(sizes["T"] + 1, sizes["N"], low=1)) if s.flip(0.3) else None
+    units = s.width(2)
     return rnn.lstm_layer(
         x,
-        s.weights(*both, sizes["S"], 8),
-        s.weights(*both, 2, 8),
-        s.optional(*both, 8),
+        s.weights(*both, sizes["S"], 4 * units),
+        s.weights(*both, units, 4 * units),
+        s.optional(*both, 4 * units),
         lengths,
-        s.optional(*both, sizes["N"], 2),
-        s.optional(*both, sizes["N"], 2),
-        s.weights(*both, 6) if s.flip(0.2) else None,
+        s.optional(*both, sizes["N"], units),
+        s.optional(*both, sizes["N"], units),
+        s.weights(*both, 3 * units) if s.flip(0.2) else None,
         data_format=layout,
         direction=direction,
         gate_activation=s.pick("sigmoid", "sigmoid", "hard_sigmoid"),
@@ -267,19 +278,38 @@ def lstm_layer(s, x):
 @recipe(ranks=(2,))
 def lstm_layer_cell(s, x):
     batch, size = s.shape(x)
-    states = s.tensor(batch, 2), s.tensor(batch, 2)
-    return rnn.lstm_layer_cell(x, s.weights(size, 8), s.weights(2, 8), *states, s.optional(8))
+    units = s.width(2)
+    states = s.tensor(batch, units), s.tensor(batch, units)
+    weights = s.weights(size, 4 * units), s.weights(units, 4 * units)
+    return rnn.lstm_layer_cell(x, *weights, *states, s.optional(4 * units))
+
+
+@recipe(ranks=(3,), weight=2)
+def gru(s, x):
+    _, batch, size = s.shape(x)
+    units = s.width(2)
+    weights = s.weights(size, 3 * units), s.weights(units, 3 * units), s.weights(3 * units)
+    return rnn.gru(x, s.tensor(batch, units), *weights)
+
+
+@recipe(ranks=(2,))
+def gru_cell(s, x):
+    (batch, size), units = s.shape(x), s.width(2)
+    weights = s.weights(size + units, 2 * units), s.weights(size + units, units)
+    return rnn.gru_cell(x, s.tensor(batch, units), *weights, s.weights(2 * units), s.weights(units))
 
 
 @recipe(ranks=(3,))
-def gru(s, x):
-    _, batch, size = s.shape(x)
-    return rnn.gru(x, s.tensor(batch, 2), s.weights(size, 6), s.weights(2, 6), s.weights(6))
+def sru(s, x):
+    batch, size, _ = s.shape(x)
+    return rnn.sru(x, s.weights(3 * size, size), s.weights(2 * size), s.tensor(batch, size))
 
 
 @for_functions(rnn, "static_rnn dynamic_rnn", ranks=(3,))
 def _(function, s, x):
-    return function(x, s.weights(s.shape(x)[-1], 2), s.weights(2, 2), s.weights(4))
+    units = s.width(2)
+    weights = s.weights(s.shape(x)[-1], units), s.weights(units, units)
+    return function(x, *weights, s.weights(2 * units))
 
 
 def _weighting(s, shape):
@@ -319,6 +349,9 @@ add(
     prelu=lambda s, x: nn.prelu(s.untied(x)[None], s.weights(*s.shape(x))),
     standardize=lambda s, x: nn.standardize(_spread(s, x, axis := s.axis(x)), axis=axis),
     top_k=lambda s, x: nn.top_k(s.untied(x), s.between(1, s.shape(x)[-1])),
+    weighted_cross_entropy=lambda s, x: loss.weighted_cross_entropy_with_logits(
+        s.given(s.uniform(s.shape(x), 0, 1)), x, s.given(s.uniform((), 0.5, 2))
+    ),
     l2_loss=lambda s, x: loss.l2_loss(x),
 )
 add(
@@ -333,7 +366,9 @@ add(
 )
 add(
     ranks=(2,),
-    relu_layer=lambda s, x: nn.relu_layer(x, s.weights(s.shape(x)[1], 3), s.weights(3)),
+    relu_layer=lambda s, x: nn.relu_layer(
+        x, s.weights(s.shape(x)[1], units := s.width(3)), s.weights(units)
+    ),
 )
 add(
     ranks=(4,),

@@ -9,7 +9,9 @@ from ndops import base, math
 
 
 class Sampler:
-    def __init__(self, seed):
+    def __init__(self, seed, is_narrow=False):
+        """In a narrow graph, many sizes are 1, those of the layers' weights too."""
+        self._is_narrow = is_narrow
         self.random = random.Random(seed)  # unlike NumPy's, its stream never changes
         self.graph, self.feeds = ndops.Graph(seed=0), {}
         self.dtype = self.pick(np.float32, np.float32, np.float64)
@@ -31,7 +33,11 @@ class Sampler:
 
     def sizes(self, rank):
         sizes = (1,) if self._is_tiny else (1, 2, 2, 3, 3, 4, 4, 5)
-        return tuple(self.pick(*sizes) for _ in range(rank))
+        return tuple(self.width(self.pick(*sizes), chance=0.3) for _ in range(rank))
+
+    def width(self, usual, chance=0.7):
+        """A number of units, filters or heads."""
+        return 1 if self._is_narrow and self.flip(chance) else usual
 
     def shape(self, x):
         """The sizes that x has on the feeds."""

@@ -1,6 +1,8 @@
 """Each op's sample calls as graphs, those on which ND4J is known to differ too."""
 
 import contextlib
+import functools
+import itertools
 import json
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 
 import ndops
 from ndops import base
+from ndops_runtime.formats.java.limits import is_in_nd4j
 from ndops_runtime.testing import variants
 from tests.support.samples import samples_of
 
@@ -73,6 +76,49 @@ def _in_dtype(op, dtype):
         return other if has_floats and (dtype == "float16" or "f" not in kinds) else None
 
 
+def _enlarged(op):
+    """Values at which an `exp` of float32 overflows."""
+    return variants.map_tensors(
+        op,
+        lambda array, _: np.asarray(array * 128, np.float32) if array.dtype.kind == "f" else array,
+    )
+
+
+def _narrowed(op, size):
+    """With 1 for that size, and so with 3 for three times that size, as a layer's gates have."""
+
+    def cut(array, _):
+        kept = [slice(own if own % size else own // size) for own in array.shape]
+        return array[(*kept, ...)].copy()
+
+    return variants.map_tensors(op, cut)
+
+
+def _is_ordinary(result):
+    """Only a run can tell that a result is empty or not finite, so `save` cannot warn of that."""
+    return result.size and (result.dtype.kind != "f" or np.isfinite(result).all())
+
+
+def extreme_cases_of(name):
+    """The first sample with large values, and with each size as 1, where ndops takes that."""
+    op = samples_of(name)[0]
+    if not is_in_nd4j(op) or not _suits(op, "weights") or variants.is_random(op):
+        return []
+    sizes = {size for array, _ in variants.tensors_of(op) for size in array.shape if size > 1}
+    changes = {f"1 for {size}": functools.partial(_narrowed, size=size) for size in sorted(sizes)}
+    if any(array.dtype.kind == "f" for array, _ in variants.tensors_of(op)):
+        changes["large"] = _enlarged
+    cases = []
+    for (label, change), form in itertools.product(changes.items(), ("fixed shapes", "weights")):
+        with contextlib.suppress(ndops.OpError), np.errstate(all="ignore"):
+            case = case_of(f"{name} 0, {label}, {form}", change(op), form)
+            if all(map(_is_ordinary, case.outputs.values())) and (
+                case.gradients or form != "weights"
+            ):
+                cases.append(case)
+    return cases
+
+
 def cases_of(name):
     """The first are one for each sample, with fixed shapes."""
     samples = samples_of(name)
@@ -84,3 +130,4 @@ def cases_of(name):
         for dtype in ("int64", "uint8", "bool", "float16"):
             if op := _in_dtype(samples[0], dtype):
                 yield case_of(f"{name} 0, {dtype}", op)
+    yield from extreme_cases_of(name)

@@ -228,7 +228,10 @@ def reshape(s, x):
 @recipe(weight=5)
 def matmul(s, x):
     *batch, inner = s.shape(x)
-    columns, form = s.between(1, 4), s.pick("matrix", "matrix", "batch", "vector", "flipped")
+    columns, form = (
+        s.width(s.between(1, 4)),
+        s.pick("matrix", "matrix", "batch", "vector", "flipped"),
+    )
     if form == "vector" or not batch:
         return x @ s.tensor(inner, *s.pick((), (columns,)))
     if form == "flipped":
@@ -243,7 +246,7 @@ def matmul(s, x):
 @recipe()
 def tensordot(s, x):
     axes = s.axes(x)
-    y = s.tensor(2, *(s.shape(x)[axis] for axis in axes))
+    y = s.tensor(s.width(2), *(s.shape(x)[axis] for axis in axes))
     return linalg.tensordot(x, y, axes, range(1, len(axes) + 1))
 
 
@@ -324,7 +327,7 @@ def _(function, s, x):
 @recipe(ranks=(2, 3))
 def solve(s, x):
     a = _well_conditioned(s, x)
-    return linalg.solve(a, s.tensor(*s.shape(a)[:-1], 2))
+    return linalg.solve(a, s.tensor(*s.shape(a)[:-1], s.width(2)))
 
 
 @for_functions(random, "normal uniform bernoulli truncated_normal exponential lognormal")

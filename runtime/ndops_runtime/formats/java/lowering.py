@@ -16,6 +16,7 @@ from ...core import op as ops
 from ...core.built_in import Absent, BuiltIn, Cond, Taken, While
 from ...core.expansion import expanded
 from ...core.gradient_shapes import CheckedGradient
+from ...core.linking import has_own_kernel
 from ...core.nodes import Block, Node
 from ...core.op import Op
 from ...core.program import Program
@@ -128,7 +129,7 @@ class _Lowering:
         specs = [output.spec for output in node.outputs]
         if ops.overrides(node.op, "do_diff"):
             self._warn_of_training(job, f"it does not know {own_class.__name__}.do_diff")
-        if ops.overrides(node.op, "compute"):
+        if _runs_python(node):
             self._warn(job, f"Java cannot load it, since {own_class.__name__}.compute is Python")
             own = ops.assembled(own_class, mapped(ops.arguments_of(node.op), copier.__getitem__))
             return self._fitted(self._program.add(own, specs, op).outputs, node, start)
@@ -237,6 +238,12 @@ class _Lowering:
             value.spec = with_shape(output.spec, output.shape)
             outputs.append(value)
         return outputs
+
+
+def _runs_python(node: Node) -> bool:
+    """Whether a subclass or a patch computes it. A linked op's result dtype needs only a cast."""
+    is_patched = node.op is not node.call and has_own_kernel(node.op.descriptor)
+    return is_patched or type(node.op).compute is not ops.generated_class(node.op).compute
 
 
 def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:

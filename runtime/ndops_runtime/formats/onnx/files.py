@@ -66,7 +66,8 @@ def model_in(path: Path) -> proto.ModelProto:
 
 def external_files(path: Path) -> set[Path]:
     """The files that the model's tensors name."""
-    found, waiting = set(), list[Message]([model_in(path)])
+    found: set[Path] = set()
+    waiting: list[Message] = [model_in(path)]
     while waiting:
         message = waiting.pop()
         if isinstance(message, proto.TensorProto):

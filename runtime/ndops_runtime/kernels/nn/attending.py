@@ -89,7 +89,8 @@ def attend_backward(
         per_share = grad[at] / totals
         grad_values[at] = per_share @ shares.mT
         grad_scores = values[at].mT @ per_share
-        grad_scores -= (per_share * output[at]).sum(-2, keepdims=True)
+        # The mean is of these very numbers, so it cancels exactly where one key has all the weight.
+        grad_scores -= np.einsum("...kq,...kq->...q", grad_scores, shares)[..., None, :] / totals
         grad_scores *= shares
         _fill_masked(grad_scores, own_mask, 0, -2)
         np.multiply(keys[at] @ grad_scores, factor, out=grad_queries[at])

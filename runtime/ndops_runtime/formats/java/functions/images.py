@@ -40,6 +40,16 @@ def depthwise_conv2d(op: Op) -> Any:
     return tools.built(op) if (form := with_usual_weights(op)) is None else form
 
 
+def refuse_empty_windows(op: Op) -> Any:
+    """Java reads and writes outside the image for a window that lies wholly in the padding."""
+    given = op.arguments
+    if given["padding_mode"] == "valid":
+        options = (plain(given[name]) for name in ("kernel_size", "dilation", "padding"))
+        sizes, dilations, paddings = map(np.array, options)
+        if np.any(paddings > (sizes - 1) * dilations):
+            tools.refuse("it mishandles a window that holds only padding")
+
+
 def resize_images(
     x: Variable, size: Any, method: Any, align_corners: bool, preserve_aspect_ratio: bool
 ) -> Variable:

@@ -170,7 +170,12 @@ def lstm_layer(op: Op, is_trained: bool) -> list[Variable]:
 
 
 def gru(
-    x: Variable, initial_h: Variable, weights: Variable, recurrent_weights: Variable, bias: Variable
+    x: Variable,
+    initial_h: Variable,
+    weights: Variable,
+    recurrent_weights: Variable,
+    bias: Variable,
+    is_trained: bool = True,
 ) -> Variable:
     def step(inputs: Sequence[Variable], states: Sequence[Variable]) -> Sequence[Variable]:
         own, recalled = (
@@ -180,7 +185,7 @@ def gru(
         candidate = stock.math.tanh(own[2] + reset * recalled[2])
         return [candidate + update * (states[0] - candidate)]
 
-    return _scan(step, [x @ weights + bias], [initial_h], True)[0]
+    return _scan(step, [x @ weights + bias], [initial_h], is_trained)[0]
 
 
 def simple_rnn(op: Op, is_trained: bool) -> list[Variable]:
