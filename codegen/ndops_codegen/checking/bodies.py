@@ -10,9 +10,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from ..formulas import sorts, syntax
 from ..formulas.bodies import Body, Formula
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Elements, Kind, Sort, Value
+from ..formulas.expressions import Scope
+from ..formulas.sorts import Elements, Kind, Sort, Value, named
 from ..formulas.syntax import Mistake
-from ..formulas.translator import Scope, Translator, named
+from ..formulas.translator import Translator
 from ..model import Dtypes, Op, Output, Parameter, ValueKind
 from ..problems import Report
 from .shapes import Size

@@ -10,9 +10,8 @@ from dataclasses import replace
 
 from ..formulas import syntax
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Kind, Value
-from ..formulas.syntax import Mistake
-from ..formulas.translator import dotted, named
+from ..formulas.sorts import Kind, Value, named
+from ..formulas.syntax import Mistake, dotted
 from ..model import Op, Output, ValueKind
 from ..problems import Report
 from . import signature

@@ -9,9 +9,8 @@ from dataclasses import replace
 from ..formulas import syntax
 from ..formulas.bodies import Formula
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Value, called
+from ..formulas.sorts import Value, called, named
 from ..formulas.syntax import bad_name
-from ..formulas.translator import named
 from ..model import Op, Parameter, ValueKind
 from ..problems import Report
 from .bodies import BodyWriter, output_sort, parameter_scope, trees_needed_by

@@ -89,6 +89,10 @@ class Value(NamedTuple):
     sort: Sort
 
 
+def named(name: str, sort: Sort) -> Value:
+    return Value(ast.Name(name), sort)
+
+
 def tensor(elements: Elements = Elements.ANY) -> Sort:
     return Sort(Kind.TENSOR, Source.ELEMENTS, elements)
 

@@ -74,6 +74,15 @@ def names_in(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
+def dotted(node: ast.expr) -> list[str]:
+    """The names in `a.b.c`, and none for any other expression."""
+    parts: list[str] = []
+    while isinstance(node, ast.Attribute):
+        parts.insert(0, node.attr)
+        node = node.value
+    return [node.id, *parts] if isinstance(node, ast.Name) else []
+
+
 def excerpt(node: ast.AST) -> str:
     try:
         return repr(ast.unparse(node)[:60])

@@ -11,9 +11,8 @@ import dataclasses
 from collections.abc import Collection, Sequence
 
 from ..formulas import sorts
-from ..formulas.sorts import Value
+from ..formulas.sorts import Value, named
 from ..formulas.syntax import Mistake, is_public
-from ..formulas.translator import named
 from ..model import Op, Package, Parameter
 from ..problems import Report, did_you_mean
 from ..reading.node import Node

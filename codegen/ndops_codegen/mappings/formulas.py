@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from ..formulas import sorts
 from ..formulas.callees import Callee, Resolver
-from ..formulas.sorts import Sort, Source, Value, called
+from ..formulas.sorts import Sort, Source, Value, called, named
 from ..formulas.syntax import Mistake, bad_name, is_public
-from ..formulas.translator import Translator, named
+from ..formulas.translator import Translator
 from ..model import Op, Package
 from ..problems import did_you_mean
 from .model import Arity, Input

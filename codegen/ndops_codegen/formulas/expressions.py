@@ -1,0 +1,330 @@
+"""Check an expression, and give the Python that computes it. Calls are left to `translator`.
+
+The result is built anew from a list of allowed syntax, so no schema text becomes other code.
+"""
+
+from __future__ import annotations
+
+import abc
+import ast
+import contextlib
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..problems import did_you_mean
+from . import functions, sorts
+from .operators import Operators
+from .sorts import (
+    NONE,
+    PLAIN,
+    SIZE,
+    Kind,
+    Sort,
+    Source,
+    Value,
+    called,
+    computed,
+    either,
+    list_of,
+    named,
+)
+from .syntax import MAX_DEPTH, Mistake, bad_grammar, bad_name, excerpt, is_public
+
+_CONSTANTS = {"inf": "_rt.INF", "nan": "_rt.NAN", "pi": "_rt.PI"}
+_DTYPES = {"bool": "bool", "int": "int64", "float": "float64"}
+_GRAMMAR = "names, literals, operators, conditions, lists, subscripts and calls"
+
+Scope = Mapping[str, Value]
+"""What each name that a formula may use stands for."""
+
+
+class ExpressionTranslator(abc.ABC):
+    """Translates names, literals, operators, conditions, lists, subscripts and attributes."""
+
+    latest_condition = Source.CALL
+    """What a condition may rest on. A graph that is being built cannot tell a free size."""
+    known_names = "argument, size, output or earlier value"
+
+    def __init__(self, scope: Scope, takes_arrays: bool) -> None:
+        """`takes_arrays` says that the tensors may be arrays, and not only Variables."""
+        self.scope = dict(scope)
+        self.used: set[str] = set()
+        self.warnings: list[str] = []
+        self._operators = Operators(self._stock_function, takes_arrays)
+        self._takes_arrays, self._depth = takes_arrays, 0
+        self._present: frozenset[str] = frozenset()
+
+    def value(self, node: ast.expr) -> Value:
+        """Raises Mistake."""
+        if self._depth > MAX_DEPTH:
+            raise Mistake("too-large", f"it is nested past the limit of {MAX_DEPTH}")
+        self._depth += 1
+        try:
+            return self._translated(node)
+        finally:
+            self._depth -= 1
+
+    def condition(self, node: ast.expr) -> Value:
+        test = self.value(node)
+        if test.sort.kind == Kind.LIST or test.sort.source <= self.latest_condition:
+            return test
+        what = "a size" if test.sort.source == Source.SIZES else "a tensor's elements"
+        raise bad_grammar(
+            f"the condition {excerpt(node)} rests on {what}, which a graph knows only in a run. "
+            "Write select(condition, a, b), and combine conditions with & and |"
+        )
+
+    def assignment(self, target: ast.expr, node: ast.expr) -> ast.Assign:
+        value = self.value(node)
+        return ast.Assign([self.declare(target, value.sort)], value.code)
+
+    def declare(self, target: ast.expr, sort: Sort) -> ast.expr:
+        """Bring the names in `target` into scope."""
+        match target:
+            case ast.Name(name) if is_public(name) or name == "_":
+                self.scope[name] = named(name, sort)
+                self._present -= {name}
+                return ast.Name(name)
+            case ast.Starred(ast.Name() as rest):
+                return ast.Starred(self.declare(rest, list_of(sort)))
+            case ast.Tuple(parts) | ast.List(parts) if sort.kind != Kind.TENSOR:
+                is_aligned = len(parts) == len(sort.items)
+                items = sort.items if is_aligned else [sort.item] * len(parts)
+                return ast.Tuple(list(map(self.declare, parts, items)))
+            case ast.Tuple() | ast.List():
+                raise bad_grammar("a tensor cannot be unpacked; `unstack` makes a list of it")
+        raise bad_grammar(f"{excerpt(target)} is no name")
+
+    def assume(self, test: ast.expr, holds: bool = True) -> None:
+        """From here on, what the test shows to be present is not None."""
+        self._present |= _present_if(test, holds)
+
+    @contextlib.contextmanager
+    def assuming(self, test: ast.expr, holds: bool = True) -> Iterator[None]:
+        before = self._present
+        self.assume(test, holds)
+        yield
+        self._present = before
+
+    def _translated(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Constant(None):
+                return Value(ast.Constant(None), NONE)
+            case ast.Constant(float() as number) if math.isfinite(number):
+                return Value(ast.Constant(number), PLAIN)
+            case ast.Constant(int() | str() as literal):
+                return Value(ast.Constant(literal), PLAIN)
+            case ast.Name(name):
+                return self._name(name)
+            case ast.UnaryOp(ast.Not() as operator, operand):
+                return self._operators.unary(operator, self.value(operand))
+            case ast.UnaryOp(operator, operand):
+                return self._operators.unary(operator, self._given(operand))
+            case ast.BinOp(left, arithmetic, right):
+                return self._operators.binary(self._given(left), arithmetic, self._given(right))
+            case ast.Compare(left, comparisons, others):
+                return self._comparison(left, comparisons, others)
+            case ast.BoolOp(connective, parts):
+                return self._connected(connective, parts)
+            case ast.IfExp(test, chosen, otherwise):
+                return self._choice(test, chosen, otherwise)
+            case ast.List(items) | ast.Tuple(items):
+                return self._list(type(node), items)
+            case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
+                return self._comprehension(item, loops)
+            case ast.Subscript(owner, key):
+                return self._subscript(owner, key)
+            case ast.Attribute(owner, name):
+                return self._attribute(self._given(owner), name)
+            case ast.Call(callee, arguments, keywords) if all(word.arg for word in keywords):
+                return self._call(callee, arguments, keywords)
+        raise not_allowed(node)
+
+    def _name(self, name: str) -> Value:
+        if name in self.scope:
+            code, sort = self.scope[name]
+            self.used.add(ast.unparse(code))
+            return Value(code, sort._replace(may_be_none=False) if name in self._present else sort)
+        if name in _CONSTANTS:
+            return named(_CONSTANTS[name], PLAIN)
+        if name in _DTYPES:
+            return Value(ast.Constant(_DTYPES[name]), PLAIN)
+        raise bad_name(f"{name} is no {self.known_names}{did_you_mean(name, self.scope)}")
+
+    def _given(self, node: ast.expr) -> Value:
+        """A value for which None would not do."""
+        value = self.value(node)
+        self._warn_if_none(node, value)
+        return value
+
+    def _warn_if_none(self, node: ast.expr, value: Value) -> None:
+        if value.sort.may_be_none:
+            self.warnings.append(
+                f"{excerpt(node)} may be None here; test it with `is None`, or give it a default"
+            )
+
+    def _comparison(
+        self, first: ast.expr, operators: list[ast.cmpop], others: list[ast.expr]
+    ) -> Value:
+        takes_none = isinstance(
+            operators[0], (ast.Is, ast.IsNot, ast.Eq, ast.NotEq, ast.In, ast.NotIn)
+        )
+        sides = list(map(self.value if takes_none else self._given, (first, *others)))
+        steps = list(map(self._operators.comparison, sides, operators, sides[1:]))
+        if len(steps) == 1:
+            return steps[0]
+        if any(step.sort.kind in (Kind.TENSOR, Kind.VECTOR) for step in steps):
+            raise bad_grammar("comparisons of tensors cannot be chained; write (a < x) & (x < b)")
+        code = ast.Compare(sides[0].code, operators, [side.code for side in sides[1:]])
+        return Value(code, computed(Kind.PLAIN, (step.sort for step in steps)))
+
+    def _connected(self, connective: ast.boolop, parts: list[ast.expr]) -> Value:
+        is_and, values = isinstance(connective, ast.And), []
+        with contextlib.ExitStack() as assumed:
+            for part in parts[:-1]:
+                code, sort = self.condition(part)
+                values.append(Value(code, sort if is_and else sort._replace(may_be_none=False)))
+                assumed.enter_context(self.assuming(part, is_and))
+            values.append(self.value(parts[-1]))
+        sort = functools.reduce(either, (value.sort for value in values))
+        return Value(ast.BoolOp(connective, [value.code for value in values]), sort)
+
+    def _choice(self, test: ast.expr, chosen: ast.expr, otherwise: ast.expr) -> Value:
+        condition = self.condition(test)
+        with self.assuming(test):
+            first = self.value(chosen)
+        with self.assuming(test, holds=False):
+            second = self.value(otherwise)
+        return Value(
+            ast.IfExp(condition.code, first.code, second.code), either(first.sort, second.sort)
+        )
+
+    def _list(self, kind: type[ast.List | ast.Tuple], items: list[ast.expr]) -> Value:
+        values = list(map(self._member, items))
+        listed = list_of(*(value.sort for value in values))
+        has_star = any(isinstance(item, ast.Starred) for item in items)
+        return Value(
+            kind([value.code for value in values]), list_of(listed.item) if has_star else listed
+        )
+
+    def _member(self, node: ast.expr) -> Value:
+        """An item of a list, or an argument. For `*items`, the sort is that of each."""
+        if not isinstance(node, ast.Starred):
+            return self.value(node)
+        items = self._iterable(node.value)
+        return Value(ast.Starred(items.code), items.sort.item)
+
+    def _iterable(self, node: ast.expr) -> Value:
+        """Where a list is wanted, `range` is Python's and not the op."""
+        match node:
+            case ast.Call(ast.Name("range"), bounds, []):
+                values = list(map(self.condition, bounds))
+                return functions.function_call("range", values, [])
+        value = self._given(node)
+        if value.sort.kind == Kind.TENSOR:
+            raise bad_grammar(f"{excerpt(node)} is a tensor; `unstack` makes a list of it")
+        return value
+
+    def _comprehension(self, item: ast.expr, loops: Sequence[ast.comprehension]) -> Value:
+        outer, present, clauses = dict(self.scope), self._present, []
+        for loop in loops:
+            source = self._iterable(loop.iter)
+            target, tests = self.declare(loop.target, source.sort.item), []
+            for test in loop.ifs:
+                tests.append(self.condition(test).code)
+                self.assume(test)
+            clauses.append(ast.comprehension(target, source.code, tests, 0))
+        element = self.value(item)
+        self.scope, self._present = outer, present
+        return Value(ast.ListComp(element.code, clauses), list_of(element.sort))
+
+    def _subscript(self, node: ast.expr, key: ast.expr) -> Value:
+        match node, key:
+            case ast.Attribute(tensor, "shape"), _ if not isinstance(key, (ast.Slice, ast.Tuple)):
+                return Value(
+                    called("_rt.size_at", self._given(tensor).code, self.value(key).code), SIZE
+                )
+        owner, index = self._given(node), self._key(key)
+        code, sort = ast.Subscript(owner.code, index.code), owner.sort._replace(may_be_none=False)
+        is_simple = isinstance(key, ast.Slice) or index.sort.kind == Kind.PLAIN
+        if sort.kind == Kind.VECTOR and not (is_simple and not index.sort.may_be_variable):
+            code = ast.Subscript(called("_rt.as_tensor", owner.code), index.code)
+            if index.sort.source == Source.ELEMENTS:
+                return Value(code, sorts.tensor())
+            return Value(called("_rt.weakened", code), computed(Kind.VECTOR, (sort, index.sort)))
+        if sort.kind not in (Kind.LIST, Kind.VECTOR):
+            return Value(code, sort)
+        if isinstance(key, ast.Slice):
+            return Value(code, list_of(sort.item) if sort.kind == Kind.LIST else sort)
+        match key:
+            case ast.Constant(int() as at) if len(sort.items) > 1:
+                if at >= len(sort.items):
+                    raise bad_name(f"{excerpt(node)} has only {len(sort.items)} items")
+                return Value(code, sort.items[at])
+        return Value(code, sort.item)
+
+    def _key(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Constant(value) if value is ...:
+                return Value(ast.Constant(...), NONE)
+            case ast.Slice(lower, upper, step):
+                bounds = [part and self.value(part) for part in (lower, upper, step)]
+                code = ast.Slice(*(bound and bound.code for bound in bounds))
+                return Value(code, computed(Kind.LIST, (bound.sort for bound in bounds if bound)))
+            case ast.Tuple(parts):
+                keys = list(map(self._key, parts))
+                return Value(
+                    ast.Tuple([key.code for key in keys]), list_of(*(key.sort for key in keys))
+                )
+        return self.value(node)
+
+    def _attribute(self, owner: Value, name: str) -> Value:
+        code, sort = owner
+        if name in sort.fields:
+            return Value(ast.Attribute(code, name), sort.items[sort.fields.index(name)])
+        if sort.fields:
+            raise bad_name(f"no output is named {name}; there are {', '.join(sort.fields)}")
+        match name:
+            case "dtype":
+                return Value(ast.Attribute(code, name), PLAIN._replace(elements=sort.elements))
+            case "ndim":
+                return Value(called("_rt.rank_of", code), PLAIN)
+            case "shape":
+                return Value(called("_rt.sizes_of", code), list_of(SIZE))
+            case "size":
+                return Value(called("_rt.element_count", code), SIZE)
+            case "T" | "mT" if not sort.is_weak:
+                return Value(ast.Attribute(code, name), sort._replace(may_be_none=False))
+        raise bad_grammar(
+            f".{name} is not allowed; a tensor has dtype, ndim, shape, size, T and mT"
+        )
+
+    @abc.abstractmethod
+    def _call(
+        self, callee: ast.expr, arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> Value: ...
+
+    @abc.abstractmethod
+    def _stock_function(self, path: str) -> str:
+        """What generated code calls the catalogue's op of that path."""
+
+
+def not_allowed(node: ast.expr) -> Mistake:
+    return bad_grammar(f"{excerpt(node)} is not allowed; a formula has {_GRAMMAR}")
+
+
+def _present_if(test: ast.expr, holds: bool) -> frozenset[str]:
+    """The names that cannot be None, given whether the test holds."""
+    match test:
+        case ast.Name(name) if holds:
+            return frozenset([name])
+        case ast.Compare(
+            ast.Name(name), [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]
+        ):
+            return frozenset([name] if holds == isinstance(operator, ast.IsNot) else [])
+        case ast.UnaryOp(ast.Not(), inner):
+            return _present_if(inner, not holds)
+        case ast.BoolOp(connective, parts) if holds == isinstance(connective, ast.And):
+            return frozenset().union(*(_present_if(part, holds) for part in parts))
+    return frozenset()
