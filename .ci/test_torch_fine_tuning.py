@@ -46,6 +46,19 @@ class CausalLayer(torch.nn.Module):
         return self.layer(x, src_mask=mask)
 
 
+class Recurrent(torch.nn.Module):
+    """Its export has a first state of zeros, and ones and zeros for the groups' norm."""
+
+    def __init__(self):
+        super().__init__()
+        self.lstm = torch.nn.LSTM(4, 5, batch_first=True)
+        layers = torch.nn.PReLU(), torch.nn.GroupNorm(2, 6), torch.nn.Linear(5, 1)
+        self.head = torch.nn.Sequential(*layers)
+
+    def forward(self, x):
+        return self.head(self.lstm(x)[0])
+
+
 def resnet():
     """Torchvision's first two stages, since the later ones only add time."""
     whole = torchvision.models.ResNet(torchvision.models.resnet.BasicBlock, [1, 1, 1, 1])
@@ -123,6 +136,12 @@ def test_a_llama_with_left_padding(tmp_path, settings, options):
 @pytest.mark.parametrize("dynamo", [True, False])
 def test_an_encoder_layer_with_a_causal_mask(tmp_path, dynamo):
     model, inputs = CausalLayer(), {"x": torch.randn(3, 6, 16)}
+    assert_follows(model, inputs, exported(model, inputs, tmp_path, dynamo=dynamo))
+
+
+@pytest.mark.parametrize("dynamo", [True, False])
+def test_a_recurrent_model_with_single_numbers_to_train(tmp_path, dynamo):
+    model, inputs = Recurrent(), {"x": torch.randn(3, 6, 4)}
     assert_follows(model, inputs, exported(model, inputs, tmp_path, dynamo=dynamo))
 
 

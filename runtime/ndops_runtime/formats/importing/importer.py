@@ -23,7 +23,8 @@ from . import finishing, tools, users_ops
 from .constants import Constants
 from .mapping import DTypeReader, Foreign, Mapping
 from .marks import Marks
-from .trainable import after_picking, frozen_tensors, patterns_of
+from .picks import after_picking, patterns_of
+from .trainable import frozen_tensors
 
 _MOST_OPTIONS = 64
 """Integers up to this many are taken for sizes, axes and the like, not for data."""

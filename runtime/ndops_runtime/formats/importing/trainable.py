@@ -7,10 +7,7 @@ The rule reads the imported graph, so it is the same for every format.
 from __future__ import annotations
 
 import collections
-import difflib
-import fnmatch
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +15,6 @@ from ...core import op as ops
 from ...core.editing import editing
 from ...core.program import Program
 from ...core.variable import Variable, held_by
-from ...errors import GraphError
 from ...values import dtypes
 from ...values.types import Array
 from .marks import Marks
@@ -31,7 +27,6 @@ _MASK = "a mask"
 _FREQUENCIES = "frequencies for positions"
 _WAVES = "sines and cosines of positions"
 _UNTRAINED = "the file does not list it as trained"
-_UNPICKED = "trainable does not pick it"
 
 _LEAST_MASK = -100  # Swin's; others use -10000, -1e9 or the dtype's least number
 _PRODUCTS = ("matmul", "einsum", "tensordot")
@@ -267,47 +262,3 @@ def frozen_tensors(program: Program, marks: Marks) -> dict[Variable, str]:
             for use in moved:
                 reroute(edit, use, leaf, twin)
     return frozen
-
-
-def patterns_of(trainable: Any) -> list[str] | None:
-    """The names and globs that `trainable` lists, or None if it is True or False."""
-    if trainable is None or isinstance(trainable, (int, np.bool_)):
-        return None
-    is_list = isinstance(trainable, Iterable) and not isinstance(trainable, str)
-    patterns = list(trainable) if is_list else [trainable]
-    if not all(isinstance(pattern, str) for pattern in patterns):
-        raise TypeError(f"trainable must be True, False or a list of names, not {trainable!r}")
-    return patterns
-
-
-def after_picking(
-    program: Program, marks: Marks, frozen: dict[Variable, str], patterns: Sequence[str]
-) -> dict[Variable, str]:
-    """A glob picks among the weights. A tensor's whole name picks it even if it is none."""
-    names = {
-        leaf: [leaf.name, *marks.aliases.get(leaf, ())]
-        for leaf in program.named()
-        if leaf.kind == "variable" or leaf in frozen
-    }
-    picked = set()
-    for pattern in patterns:
-        matched = [
-            leaf
-            for leaf in names
-            if any(fnmatch.fnmatchcase(name, pattern) for name in names[leaf])
-        ]
-        exact = [leaf for leaf in names if pattern in names[leaf] and leaf.kind == "variable"]
-        found = exact or [leaf for leaf in matched if leaf not in frozen]
-        if matched and not found:
-            raise GraphError(
-                f"trainable: {pattern!r} matches no weight. {matched[0].name!r} is frozen "
-                f"({frozen[matched[0]]}); to train it all the same, give its whole name"
-            )
-        if not found:
-            known = [name for listed in names.values() for name in listed]
-            nearest = ", ".join(map(repr, difflib.get_close_matches(pattern, known, cutoff=0)))
-            raise GraphError(
-                f"trainable: {pattern!r} matches no weight; the nearest are {nearest or 'none'}"
-            )
-        picked.update(found)
-    return {leaf: frozen.get(leaf, _UNPICKED) for leaf in names if leaf not in picked}

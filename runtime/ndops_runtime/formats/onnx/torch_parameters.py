@@ -40,6 +40,10 @@ def _array_of(leaf: Variable) -> Array:
     return np.asarray(held_by(leaf))
 
 
+def _is_uniform(array: Array) -> bool:
+    return bool(array.size and array.min() == array.max())
+
+
 def restored_nodes(
     graph: proto.GraphProto,
     nodes: list[proto.NodeProto],
@@ -53,6 +57,10 @@ def restored_nodes(
         for name in names
         if isinstance(leaf := values[name], Variable) and leaf in importer.marks.stored
     }
+    if leaves:  # then all parameters are initializers, and a Constant node is none
+        importer.marks.stored |= dict.fromkeys(
+            importer.marks.stored.keys() - leaves.values(), False
+        )
     if ": PARAMETER target=" in _noted(graph, _SIGNATURE):
         nodes = _by_metadata(graph, nodes, importer, leaves)
     elif not _noted(graph, _SIGNATURE):
@@ -91,7 +99,9 @@ def _by_metadata(
     for name, leaf in list(leaves.items()):
         folded = [source for source in sources.get(name, ()) if source in known]
         is_untrained = name in buffers or bool(sources.get(name) and not folded)
-        if is_untrained and not any(use.parameters for use in uses[name]):
+        # The exporter's own ones and zeros, such as a first hidden state, may stand in any call.
+        is_filler = name not in known and not folded and _is_uniform(_array_of(leaf))
+        if is_filler or (is_untrained and not any(use.parameters for use in uses[name])):
             importer.marks.stored[leaf] = False
         elif folded and (tied := _transposed_twin(leaf, leaves, known)):
             del leaves[name]
@@ -163,7 +173,7 @@ def _groups(uses: list[_Use], array: Array) -> list[list[_Use]]:
             groups.append((names, members))
         names.update(use.parameters)
         members.append(use)
-    is_apart = groups and unnamed and array.size and array.min() == array.max()
+    is_apart = groups and unnamed and _is_uniform(array)
     return [members for _, members in groups] + ([unnamed] if is_apart else [])
 
 
