@@ -246,6 +246,8 @@ class Contract(NamedTuple):
     arithmetic: dict[str, Body]
     """What computes each word of a shape that is arithmetic."""
     conditions: Body | None
+    forward_class: str = ""
+    """For a `_bp` op: the op that its arguments and incoming gradients must suit."""
 
 
 class FormerName(NamedTuple):
@@ -276,6 +278,8 @@ class Op:
     custom_slots: bool = False
     gradient_op: str = ""
     """The `_bp` op, as the schema names it."""
+    gradient_of: str = ""
+    """For a `_bp` op: its forward op, as the schema names it."""
     gradient: Body | None = None
     """What the gradient formulas, or the `_bp` op, become."""
     forward_class: str = ""

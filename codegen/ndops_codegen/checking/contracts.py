@@ -11,7 +11,7 @@ from ..formulas.bodies import Body, Formula
 from ..formulas.callees import Resolver
 from ..formulas.sorts import Kind, Source, called
 from ..formulas.syntax import Mistake
-from ..model import Contract, Op
+from ..model import Contract, Op, ValueKind
 from ..problems import Report
 from . import shapes
 from .bodies import BodyWriter, parameter_scope
@@ -19,6 +19,30 @@ from .shapes import Size
 
 
 def with_checked_contract(op: Op, resolver: Resolver, report: Report) -> Op:
+    op = _with_stated_contract(op, resolver, report)
+    return _with_forward_op(op, resolver, report) if op.gradient_of else op
+
+
+def _with_forward_op(op: Op, resolver: Resolver, report: Report) -> Op:
+    forward = resolver.own_op(op.gradient_of.split("."))
+    if forward is None or forward.link or forward.gradient_of:
+        message = f"{op.name}: gradientOf names no forward op of this schema: {op.gradient_of!r}"
+        report.add(op.place, "unknown-reference", message)
+        return op
+    names = op.parameters_by_name
+    if lacking := [
+        one.name for one in forward.parameters if one.required and one.name not in names
+    ]:
+        message = f"{op.name} lacks {', '.join(lacking)}, which {forward.name} needs"
+        report.add(op.place, "unknown-reference", message)
+    stated = op.contract or Contract((), {}, {}, {}, None)
+    read = {*stated.reads, *(f"grad_{output.name}" for output in forward.outputs)}
+    read |= {one.name for one in forward.parameters if one.kind != ValueKind.SEED}
+    reads = tuple(name for name in names if name in read)
+    return replace(op, contract=stated._replace(reads=reads, forward_class=forward.class_name))
+
+
+def _with_stated_contract(op: Op, resolver: Resolver, report: Report) -> Op:
     stated_inputs = {one.name: one.shape for one in op.parameters if one.shape}
     stated_outputs = {one.name: one.shape for one in op.outputs if one.shape}
     if not (stated_inputs or stated_outputs or op.requirements):

@@ -79,6 +79,8 @@ def build_op(
     signature.check_operands(name, arguments, report)
     parameters = tuple(argument for argument in arguments if not argument.implied)
     outputs = signature.build_outputs(name, results, parameters, report)
+    if "gradientOf" in node:
+        outputs = signature.like_their_inputs(outputs, parameters)
     class_name = naming.class_name(node.text("className") or python_name)
     result_name = naming.class_name(node.text("resultName") or class_name)
     legacy = node.get("legacy")
@@ -98,6 +100,7 @@ def build_op(
         shape_rule=_shape_rule(node, outputs, report),
         custom_slots=bool(node.get("customSlots")),
         gradient_op=node.text("gradientOp"),
+        gradient_of=node.text("gradientOf"),
         gradient_function=identifier(node, "gradientFunction", report),
         definition_function=identifier(node, "definitionFunction", report),
         lets=tuple(Formula(*placed) for placed in node.placed("let")),
@@ -160,6 +163,7 @@ def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Rep
         report.add(node.place, "bad-field", f"{op.name}: a function needs a kernelModule")
     if (
         op.requirements
+        or op.gradient_of
         or any(one.shape for one in op.parameters)
         or any(one.shape for one in op.outputs)
     ):
@@ -188,6 +192,7 @@ def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Rep
         shape_rule=op.shape_rule if has_own_shapes else "",
         custom_slots=False,
         requirements=(),
+        gradient_of="",
         has_effects=op.has_effects or link.has_effects,
         result_name=result_name if len(link.outputs) > 1 else "",
         onnx_names=op.onnx_names or source.onnx_names,

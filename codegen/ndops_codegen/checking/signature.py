@@ -210,3 +210,28 @@ def check_operands(op_name: str, parameters: Sequence[Parameter], report: Report
                 "bad-field",
                 f"{op_name}: operands {first.name} and {second.name} must allow the same dtypes",
             )
+
+
+def like_their_inputs(
+    outputs: Sequence[Output], parameters: Sequence[Parameter]
+) -> tuple[Output, ...]:
+    """An output `grad_<input>` is like that input, unless it says otherwise.
+
+    An input that is no operand may be of any dtype, so its gradient has the incoming gradient's.
+    """
+    inputs = {f"grad_{one.name}": one for one in parameters if one.is_tensor}
+    incoming = [
+        one.name for one in inputs.values() if one.name.startswith("grad_") and one.required
+    ]
+
+    def completed(output: Output) -> Output:
+        if output.like or output.name not in inputs:
+            return output
+        source = inputs[output.name]
+        return output._replace(
+            like=source.name,
+            optional=output.optional or not (output.many or source.required),
+            dtype=output.dtype or ("" if source.operand else next(iter(incoming), "")),
+        )
+
+    return tuple(map(completed, outputs))

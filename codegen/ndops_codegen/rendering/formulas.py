@@ -59,6 +59,8 @@ def contract_statement(op: Op, contract: Contract) -> str:
         fields.append(Group("arithmetic={", lambdas, "}"))
     if contract.conditions:
         fields.append(f"conditions={name_of(op, 'conditions')}")
+    if contract.forward_class:
+        fields.append(f"forward=lambda: _ops.{contract.forward_class}")
     code = call(f"{name_of(op, 'contract')} = _rt.Contract", *fields)
     return statement(
         code, force=any(_is_respelt(body.statements[0]) for body in contract.arithmetic.values())
@@ -71,9 +73,10 @@ def _lambda_entry(word: str, body: Body) -> str:
 
 
 def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
-    """What the contract's `check` is given: shapes and options, and dtypes if a condition asks."""
+    """What the contract's `check` is given: shapes and options, and dtypes if a rule may ask."""
     statements = contract.conditions.statements if contract.conditions else ()
-    if not any(".dtype" in one or "is_float" in one for one in statements):
+    asks = any(".dtype" in one or "is_float" in one for one in statements)
+    if not (asks or contract.forward_class):
         return contract.reads
     return (
         *contract.reads,

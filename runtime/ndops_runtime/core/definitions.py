@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import BAD_CALL
-from ..signature import binding, shape_rules
+from ..signature import shape_rules
 from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_module import call_by_name
 from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
 from ..values.types import DType
-from .op import Op, arguments_of, explained
+from .op import Op
 from .stacking import stacked
 from .stock import stock
 from .tracing import Trace, tracing
@@ -33,13 +33,9 @@ class DefinedOp(Op):
 
     __slots__ = ()
 
-    def output_specs(self) -> tuple[TensorSpec, ...]:
-        try:
-            return specs_by_rule(
-                self.descriptor, binding.for_rule(self.descriptor, arguments_of(self))
-            )
-        except BAD_CALL as error:
-            raise explained(self, error) from None
+    @classmethod
+    def __specs_for__(cls, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+        return specs_by_rule(cls.descriptor, values)
 
 
 def specs_by_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:

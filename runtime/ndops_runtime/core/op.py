@@ -189,10 +189,13 @@ class Op:
     def output_specs(self) -> tuple[TensorSpec, ...]:
         """The shape and dtype of each output, found without running the op."""
         try:
-            values = binding.for_rule(self.descriptor, arguments_of(self))
-            return shape_rules.held_specs(self.descriptor, values)
+            return self.__specs_for__(binding.for_rule(self.descriptor, arguments_of(self)))
         except BAD_CALL as error:
             raise explained(self, error) from None
+
+    @classmethod
+    def __specs_for__(cls, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+        return shape_rules.held_specs(cls.descriptor, values)
 
     def output_variables(self) -> tuple[Variable, ...]:
         """The op's outputs in the graph of its Variables: the same node on every call."""

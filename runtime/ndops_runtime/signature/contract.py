@@ -58,10 +58,14 @@ class Contract:
         outputs: Mapping[str, str] = {},
         arithmetic: Mapping[str, Callable[..., Any]] = {},
         conditions: Callable[..., None] | None = None,
+        forward: Callable[[], type] | None = None,
     ) -> None:
-        """`facts` names what `check` takes: an option, a tensor for its shape, or `x.dtype`."""
+        """`facts` names what `check` takes: an option, a tensor for its shape, or `x.dtype`.
+
+        For a `_bp` op, `forward` gives the class of the op whose gradient it is.
+        """
         self.facts, self.inputs, self.outputs = facts, inputs, outputs
-        self.arithmetic, self.conditions = arithmetic, conditions
+        self.arithmetic, self.conditions, self.forward = arithmetic, conditions, forward
         self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._checked)
         """Raises ValueError. It remembers the calls that pass, which makes it cheap."""
 
@@ -71,7 +75,13 @@ class Contract:
 
     def solve(self, values: Mapping[str, Any]) -> Solution:
         """Check values as a shape rule receives them."""
-        return _Solver(self, values).solution()
+        solution = _Solver(self, values).solution()
+        if self.forward is None:
+            return solution
+        from .incoming_gradients import check_against  # it needs the shape rules, which need this
+
+        is_settled = check_against(self.forward(), values)
+        return Solution(solution.outputs, is_settled and solution.is_settled)
 
     def _fact(self, fact: str, arguments: Mapping[str, Any]) -> object:
         name, _, attribute = fact.partition(".")

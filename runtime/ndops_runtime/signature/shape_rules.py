@@ -51,9 +51,10 @@ def is_by_definition(descriptor: Descriptor) -> bool:
 
 
 def stated_dtype(output: Output, values: Mapping[str, Any]) -> DType | None:
-    """The schema names a parameter that holds the dtype, or else the dtype itself."""
+    """The schema names a parameter that holds the dtype or has it, or else the dtype itself."""
     dtype = values.get(output.dtype, output.dtype or None)
-    return dtypes.from_name(dtype) if isinstance(dtype, str) else dtype
+    source = dtype[0] if isinstance(dtype, list) else dtype
+    return dtypes.from_name(dtype) if isinstance(dtype, str) else getattr(source, "dtype", source)
 
 
 def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:

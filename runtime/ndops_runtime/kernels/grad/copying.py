@@ -13,7 +13,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..base.reversing import reverse, reverse_specs
-from ..base.tiling import broadcast_to_specs, tile_specs
+from ..base.tiling import broadcast_to_specs
 from ..broadcasting import summed_to
 from ..sizes import Sizes
 
@@ -36,16 +36,10 @@ def reverse_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: Sizes | None)
 
 
 def tile_bp(x: Array, grad_output: Array, reps: tuple[int, ...]) -> Array:
-    tile_bp_specs(spec_of(x), spec_of(grad_output), reps)
     copies = grad_output.reshape(
         [size for pair in zip(reps, x.shape, strict=True) for size in pair]
     )
     return summed_to(copies, tuple(n for size in x.shape for n in (1, size))).reshape(x.shape)
-
-
-def tile_bp_specs(x: TensorSpec, grad_output: TensorSpec, reps: Sizes) -> TensorSpec:
-    same_shape(grad_output.shape, tile_specs(x, reps).shape, "grad_output")
-    return TensorSpec(x.shape, grad_output.dtype)
 
 
 def tile_to_shape_bp(x: Array, grad_output: Array, shape: tuple[int, ...] | None) -> Array:
