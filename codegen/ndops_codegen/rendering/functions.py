@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..model import Contract, Dtypes, Op, Parameter, ValueKind
+from ..model import Dtypes, Op, Parameter, ValueKind
 from .formulas import checked_facts, name_of
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
 from .type_tree import OneOf, Type, in_code, members
@@ -101,29 +101,26 @@ def calls_kernel(op: Op) -> bool:
     return not op.is_defined or (op.is_stock and op.may_have_kernel)
 
 
+def _is_direct(op: Op) -> bool:
+    """Whether the function itself converts its tensors, checks them and calls the kernel."""
+    return op.is_stock and calls_kernel(op)
+
+
 def _promoted(op: Op) -> list[Parameter]:
     """The operands that are given one dtype before the kernel is called."""
     group = [parameter for parameter in op.parameters if parameter.operand and not parameter.many]
-    return group if len(group) > 1 else []
-
-
-def _own_contract(op: Op) -> Contract | None:
-    """The contract, if the function itself checks it. Elsewhere the runtime does, and more."""
-    return op.contract if op.is_stock and calls_kernel(op) else None
+    return group if len(group) > 1 and _is_direct(op) else []
 
 
 def _ready(op: Op) -> dict[str, str]:
     """The arguments that are converted before the call, and the names that they then have."""
-    contract = _own_contract(op)
+    contract = op.contract if _is_direct(op) else None
     ready = {name: f"{name}_" for name in (contract.reads if contract else ())}
     return ready | {parameter.name: parameter.name for parameter in _promoted(op)}
 
 
 def preparation(op: Op) -> list[Code]:
     steps: list[Code] = []
-    if weak := [parameter.name for parameter in op.weak_inputs]:
-        allowed = literal(tuple(parameter.dtypes.value for parameter in op.weak_inputs))
-        steps.append(call(f"{', '.join(weak)} = _rt.weak_inputs", allowed, *weak))
     if promoted := _promoted(op):
         names = [parameter.name for parameter in promoted]
         steps.append(
@@ -135,7 +132,7 @@ def preparation(op: Op) -> list[Code]:
         for name, local in ready.items()
         if local != name
     ]
-    if contract := _own_contract(op):
+    if (contract := op.contract) and _is_direct(op):
         facts = [_fact(fact, op, ready) for fact in checked_facts(op, contract)]
         steps.append(call(f"{name_of(op, 'contract')}.check", *facts))
     return steps
@@ -153,12 +150,14 @@ def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
 
 
 def computation(op: Op, kernel: str) -> Code:
-    """The statement that computes the result. Each argument goes as the kernel receives it."""
+    """The statement that computes the result."""
     ready, cls = _ready(op), f"_ops.{op.class_name}"
+    if not _is_direct(op):
+        ready = {one.name: one.name for one in op.parameters if one.kind == ValueKind.TENSOR}
     arguments = [
         prefixed(f"{one.name}=", ready.get(one.name) or _converted(one)) for one in op.parameters
     ]
-    if op.is_stock and calls_kernel(op):
+    if _is_direct(op):
         code = call(kernel, *arguments)
     elif calls_kernel(op):
         code = call("_rt.run_kernel", cls, kernel, *arguments)

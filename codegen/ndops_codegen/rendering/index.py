@@ -25,7 +25,7 @@ _FROM_RUNTIME = [
     "Variable",
     "execute",
 ]
-_ON_FIRST_USE = ["Graph", "function", "value_and_grad"]
+_ON_FIRST_USE = ["Graph", "function", "to_jax", "to_torch", "value_and_grad"]
 """A namespace of such a name keeps it."""
 _KERNEL_TOOLS = [
     "Slots",

@@ -69,7 +69,6 @@ from ..values.convert import (
     tensor_list,
     tensors,
     text,
-    weak_inputs,
 )
 from ..values.seeds import generator
 from ..values.specs import TensorSpec
@@ -131,7 +130,7 @@ def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
     """A generated package's namespace, or a part of the runtime that loads on first use."""
     if name in modules:
         return importlib.import_module(f"{package}.{name}")
-    if name in ("Graph", "function", "value_and_grad"):
+    if name in ("Graph", "function", "to_jax", "to_torch", "value_and_grad"):
         return getattr(importlib.import_module(".graphs", __name__), name)
     raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
@@ -143,7 +142,6 @@ __all__ = [
     "DTypeLike",
     "DefinedOp",
     "Descriptor",
-    "weak_inputs",
     "Dynamic",
     "DynamicCustomOp",
     "Generator",

@@ -31,6 +31,7 @@ from ..training.schedules import (
     SigmoidSchedule,
     StepSchedule,
 )
+from .bridges import to_jax, to_torch
 
 __all__ = [
     "AMSGrad",
@@ -60,5 +61,7 @@ __all__ = [
     "StepSchedule",
     "check_gradient",
     "function",
+    "to_jax",
+    "to_torch",
     "value_and_grad",
 ]

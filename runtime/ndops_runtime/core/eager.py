@@ -41,11 +41,15 @@ def kernel_of(cls: type[Op]) -> Callable[..., Any]:
 
 
 def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -> Any:
+    """Options come as the kernel takes them, and tensors as the caller gave them."""
     if current_trace() is not None:
         with tracing(None):
             return run_kernel(cls, kernel, **arguments)
-    key = _kernel_route, _key(cls, arguments)
-    checked = _routes.get(key) or _kernel_route(key, cls, arguments)
+    key = _key(cls, arguments, kernel=True)
+    checked = _routes.get(key)
+    if checked is None:
+        arguments, key = _converted(cls, arguments, kernel=True)
+        checked = _routes.get(key) or _kernel_route(key, cls, arguments)
     return checked(kernel(**arguments))
 
 
@@ -53,23 +57,40 @@ def run_definition(cls: type[Op], /, **arguments: Any) -> Any:
     if current_trace() is not None:
         with tracing(None):
             return run_definition(cls, **arguments)
-    key = _key(cls, arguments)
-    route = _routes.get(key) or _remembered(key, _definition_route(cls, arguments))
+    route = _routes.get(_key(cls, arguments))
+    if route is None:
+        arguments, key = _converted(cls, arguments)
+        route = _routes.get(key) or _remembered(key, _definition_route(cls, arguments))
     return route(arguments)
 
 
-def _key(cls: type[Op], arguments: Arguments) -> object:
-    idle = _idle_options(cls)  # type: ignore[arg-type]  # mypy takes a class for unhashable
-    return cls, *[
-        (value.shape, value.dtype) if type(value) is ndarray else _kind_of(value, name in idle)
-        for name, value in arguments.items()
-    ]
+def _key(cls: Any, arguments: Arguments, kernel: bool = False) -> object:
+    """Routes are kept only for converted arguments, so any others find none."""
+    key = [cls, kernel]
+    for name, value in arguments.items():
+        if type(value) is ndarray:
+            key += value.shape, value.dtype
+        elif value is None or name in _idle_options(cls):
+            key.append(type(value))
+        elif name not in _tensor_names(cls):
+            key += type(value), value
+        elif type(value) is list and all(type(member) is ndarray for member in value):
+            key.append(tuple([(member.shape, member.dtype) for member in value]))
+        else:
+            return None
+    return tuple(key)
 
 
-def _kind_of(value: object, is_idle: bool) -> object:
-    if type(value) is list:
-        return tuple([(member.shape, member.dtype) for member in value])
-    return type(value) if is_idle else (type(value), value)
+def _converted(
+    cls: type[Op], arguments: Arguments, kernel: bool = False
+) -> tuple[Arguments, object]:
+    converted = binding.for_kernel(cls.descriptor, binding.bind(cls.descriptor, arguments))
+    return converted, _key(cls, converted, kernel)
+
+
+@functools.cache
+def _tensor_names(cls: type[Op]) -> frozenset[str]:
+    return frozenset(one.name for one in cls.descriptor.parameters if one.kind == "tensor")
 
 
 @functools.cache
@@ -190,7 +211,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
         is_as_wanted = type(result) is ndarray and (shape is None or result.shape == shape)
         if is_as_wanted and (dtype is None or result.dtype is dtype):
             return result
-        return _finished(descriptor, result, wanted)
+        return _finished(descriptor, result, wanted, is_lenient=cls.custom_id is None)
 
     return route
 
@@ -202,7 +223,9 @@ def _for_formula(value: Array | np.generic) -> object:
     return value.astype(dtypes.FLOAT32) if dtypes.is_half(value.dtype) else value
 
 
-def _finished(descriptor: Descriptor, result: Any, wanted: Mapping[str, _Wanted]) -> Any:
+def _finished(
+    descriptor: Descriptor, result: Any, wanted: Mapping[str, _Wanted], is_lenient: bool
+) -> Any:
     def finished(output: Output, value: Any) -> Any:
         shape, dtype = wanted[output.name]
         if value is None or isinstance(value, TensorList):
@@ -213,7 +236,7 @@ def _finished(descriptor: Descriptor, result: Any, wanted: Mapping[str, _Wanted]
                 f"its definition gives {output.name} the shape {array.shape}, not {shape}"
             )
         with np.errstate(under="ignore"):
-            return definitions.in_dtype(array, output, dtype, is_weak(value))
+            return definitions.in_dtype(array, output, dtype, is_lenient or is_weak(value))
 
     definitions.spread(descriptor, result)  # which refuses None, and a wrong count
     values = [result] if len(descriptor.outputs) == 1 else result
@@ -230,12 +253,12 @@ def _run_as_plan(cls: type[Op], arguments: Arguments) -> Any:
         for name, value in arguments.items()
         if name != "seed" or not cls.descriptor.is_random
     }
-    trace, arrays = _traced_expansion(cls).trace_for((), given)  # type: ignore[arg-type]
-    return trace.results(arrays, arguments.get("seed") if cls.descriptor.is_random else None)
+    seed = arguments.get("seed") if cls.descriptor.is_random else None
+    return _traced_expansion(cls).called(((), given), seed)  # type: ignore[arg-type]
 
 
 @functools.cache
-def _traced_expansion(cls: type[Op]) -> Any:
+def _traced_expansion(cls: Any) -> Any:
     from .expansion import expanded  # small calls never need it, so it loads late
 
     def expansion(**arguments: Any) -> Any:

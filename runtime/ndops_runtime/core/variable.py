@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Kind: TypeAlias = Literal["placeholder", "variable", "constant", "output"]
 Operand: TypeAlias = "ArrayLike | Variable"
+_NO_TRUTH = "true or false. In place of Python's `if`, use base.select or its graph's cond"
 
 
 class Variable(Symbolic["Variable"]):
@@ -123,7 +124,7 @@ class Variable(Symbolic["Variable"]):
         raise TypeError(f"{self!r} has no value until its graph is run, so it cannot be {what}")
 
     def __bool__(self) -> bool:
-        self._refuse("true or false")
+        self._refuse(_NO_TRUTH)
 
     def __iter__(self) -> NoReturn:
         self._refuse("iterated; use base.unstack")
@@ -343,7 +344,7 @@ class _Comparison(Variable):
 
     def __bool__(self) -> bool:
         if not isinstance(self._right, Variable):
-            self._refuse("true or false")
+            self._refuse(_NO_TRUTH)
         return (self._left is self._right) == self._is_equality
 
     def __repr__(self) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,21 +12,20 @@ from ..errors import BAD_CALL, OpError
 from ..transforms.definitions import own_value
 from ..transforms.gradients import add_gradients
 from ..values import convert
-from .traced_functions import TracedFunction, is_tensor, leaves, nested_map
+from .nesting import is_tensor, leaves, nested_map
+from .traced_functions import TracedFunction, Wrapper
 
 _SCALAR_NEEDED = "value_and_grad needs a function that gives a scalar"
 
 
-class ValueAndGrad:
+class ValueAndGrad(Wrapper):
     def __init__(self, f: Callable[..., Any], argnums: int | Sequence[int]) -> None:
-        if not callable(f):
-            raise TypeError(f"expected a function, not {type(f).__name__}")
-        functools.update_wrapper(self, f, updated=())
-        self._f, self._argnums = f, argnums
+        super().__init__(f, argnums)
+        self._is_several = isinstance(argnums, Sequence)
         self._positions = convert.several(convert.integer, argnums)
         self._traced = TracedFunction(self._on_variables)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         given = list(args)
         for at in self._positions:
             if not -len(args) <= at < len(args):
@@ -36,7 +34,7 @@ class ValueAndGrad:
         result: tuple[Any, Any] = self._traced(*given, **kwargs)
         return result
 
-    def _on_variables(self, *args: Any, **kwargs: Any) -> tuple[Variable, Any]:
+    def _on_variables(self, /, *args: Any, **kwargs: Any) -> tuple[Variable, Any]:
         # Each gets a value of its own, since `f` may also reach that Variable in another way.
         given = list(args)
         for at in {at % len(args) for at in self._positions}:
@@ -45,7 +43,7 @@ class ValueAndGrad:
         wrt = leaves(asked)
         if not wrt:
             raise OpError("argnums names no tensor")
-        result = self._f(*given, **kwargs)
+        result = self.function(*given, **kwargs)
         if not (is_tensor(result) or isinstance(result, (float, np.generic))):
             raise OpError(f"{_SCALAR_NEEDED}, not {convert.describe(result)}")
         value = wrt[0].program.lifted(result)
@@ -53,17 +51,14 @@ class ValueAndGrad:
             raise OpError(f"{_SCALAR_NEEDED}, not shape {value.shape}")
         found = iter(add_gradients([value], wrt))
         grads = nested_map(lambda _: next(found), asked)
-        return value, tuple(grads) if isinstance(self._argnums, Sequence) else grads[0]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ValueAndGrad, (self._f, self._argnums)
+        return value, tuple(grads) if self._is_several else grads[0]
 
 
 def _as_inputs(argument: Any) -> Any:
     """Python's numbers, alone or in lists, are one array of floats."""
     if is_tensor(argument):
         return argument
-    if type(argument) is dict:
+    if isinstance(argument, dict):
         return {key: _as_inputs(item) for key, item in argument.items()}
     if any(map(is_tensor, leaves(argument))):
         return nested_map(_as_inputs, argument)

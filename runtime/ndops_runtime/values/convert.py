@@ -38,11 +38,23 @@ def as_array(value: Any) -> Array:
         return np.asarray(value)
     if isinstance(value, (list, tuple)):
         _refuse_masks(value)
-        return np.asarray(value)
-    array = np.asanyarray(value)
+    try:
+        array = np.asanyarray(value)
+    except (RuntimeError, TypeError) as error:
+        _refuse_tracked(value, error)
+        raise
     if type(array) is not ndarray:
         _refuse_masks(array)
     return np.asarray(array)
+
+
+def _refuse_tracked(value: object, error: Exception) -> None:
+    """torch and JAX do not hand over a tensor that they are tracking, or that is on a GPU."""
+    for member in value if isinstance(value, (list, tuple)) else [value]:
+        framework = type(member).__module__.partition(".")[0]
+        if framework in ("torch", "jax"):
+            cause = str(error).partition("\n")[0].partition(". ")[0]
+            raise TypeError(f"{cause}. To call ops from {framework}, use ndops.to_{framework}(f)")
 
 
 def _refuse_masks(value: object) -> None:
@@ -122,11 +134,16 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
     if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
         if not rest and type(second) is ndarray and second.dtype is shared:
             return first, second
+        if not rest and type(second) in (float, int) and shared.kind == "f":
+            return first, np.asarray(second, shared)
         if all(
             other is None or (type(other) is ndarray and other.dtype is shared)
             for other in (second, *rest)
         ):
             return first, second, *rest
+    is_number_first = type(first) in (float, int) and type(second) is ndarray and not rest
+    if is_number_first and second.dtype.kind == "f" and second.dtype in _UNCHANGED[allowed]:
+        return np.asarray(first, second.dtype), second
     values = (first, second, *rest)
     given = [value for value in values if value is not None]
     if not given:
@@ -142,11 +159,6 @@ def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[
 
 def weak_inputs(allowed: Sequence[Allowed], *values: Any) -> Sequence[Any]:
     """The values, with Python's floats in the widest float dtype that the others have."""
-    for value in values:
-        if type(value) is not ndarray and value is not None:
-            break
-    else:
-        return values
     weak = {at: tensor(value, allowed[at]) for at, value in enumerate(values) if is_weak(value)}
     others = (value for value in values if isinstance(value, (ndarray, np.generic, Symbolic)))
     floats = [(value.dtype, False) for value in others if dtypes.is_float(value.dtype)]
@@ -173,6 +185,11 @@ def members(value: Any) -> Sequence[Any]:
 
 
 def tensors(value: Any, allowed: Allowed = "any", operand: bool = False) -> list[Array]:
+    if type(value) is list and value and type(value[0]) is ndarray:
+        shared = value[0].dtype
+        alike = [x for x in value if type(x) is ndarray and x.dtype is shared]
+        if len(alike) == len(value) and shared in _UNCHANGED[allowed]:
+            return alike
     listed = members(value)
     if operand and len(listed) > 1:
         return list(operands(allowed, *listed))

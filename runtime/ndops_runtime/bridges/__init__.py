@@ -1,0 +1,1 @@
+"""Traced functions as ops of torch and of JAX. Only these modules import those."""
