@@ -6,12 +6,15 @@ import functools
 import re
 from collections.abc import Iterable
 
+from .doc_blocks import INLINE_MATHS, Block, Kind, fenced, with_gaps
 from .layout import WIDTH
 from .manual import Entry, Manual
 
 _TEXT_WIDTH = WIDTH - 12
 _LINE_MARK = re.compile(r"^(?:#(?= mypy:)|<(?=<{6}))", re.MULTILINE)
 """What starts a setting for mypy or a conflict for git, even on a line within a string."""
+_UNBROKEN = re.compile(rf"{INLINE_MATHS}|\[[^\[\]]+\](?=\()")
+"""Maths, and the label of a link."""
 
 
 def _broken(text: str, first_indent: str, indent: str) -> list[str]:
@@ -25,14 +28,42 @@ def _broken(text: str, first_indent: str, indent: str) -> list[str]:
     return [*lines, margin + text]
 
 
-def _wrapped(text: str, indent: str = "", hanging: str = "") -> list[str]:
-    if text.startswith("    "):
-        lines = text.split("\n")
-    elif len(indent + text) <= _TEXT_WIDTH:
-        lines = [indent + text] if text else []
+def _wrapped(text: str, first_indent: str, indent: str) -> list[str]:
+    if len(first_indent + text) <= _TEXT_WIDTH:
+        return [first_indent + text]
+    if "$" not in text and "](" not in text:
+        return _broken(text, first_indent, indent)
+    # The text has no line ends, so they can stand in for the spaces at which it must not break.
+    text = _UNBROKEN.sub(lambda span: span[0].replace(" ", "\n"), text)
+    return [line.replace("\n", " ") for line in _broken(text, first_indent, indent)]
+
+
+def _block_lines(block: Block, indent: str) -> list[str]:
+    indent += "    " * block.depth
+    if block.kind == Kind.PARAGRAPH:
+        return _wrapped(block.text, indent, indent)
+    if block.kind == Kind.ITEM:
+        return _wrapped(block.text, f"{indent}{block.mark} ", f"{indent} {' ' * len(block.mark)}")
+    if block.kind == Kind.MATHS:
+        text = f"$$\n{block.text}\n$$" if "\n" in block.text else f"$${block.text}$$"
+    elif block.mark:
+        text = fenced(block.text, block.mark)
     else:
-        lines = _broken(text, indent, indent + hanging)
-    return [line.replace(">>>", "> > >") for line in lines]  # only examples run as doctests
+        text, indent = block.text, indent + "    "
+    return [indent + line if line else "" for line in text.split("\n")]
+
+
+def prose(blocks: Iterable[Block], indent: str = "") -> list[str]:
+    lines: list[str] = []
+    for has_gap, block in with_gaps(blocks):
+        lines += [""] if has_gap else []
+        lines += _block_lines(block, indent)
+    return [_without_prompt(line) if ">>>" in line else line for line in lines]
+
+
+def _without_prompt(line: str) -> str:
+    """Only an op's example runs as a doctest."""
+    return line.replace(">>>", "> > >") if line.lstrip().startswith(">>>") else line
 
 
 def section(title: str, lines: list[str]) -> list[str]:
@@ -45,21 +76,15 @@ def entries(listed: Iterable[Entry]) -> list[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _entry(entry: Entry) -> tuple[str, ...]:
-    return *_wrapped(f"{entry.name} : {entry.type}", hanging=" " * 8), *_wrapped(entry.text, "    ")
-
-
-def prose(paragraphs: Iterable[str]) -> list[str]:
-    return [line for paragraph in paragraphs for line in ("", *_wrapped(paragraph))][1:]
+    return *_wrapped(f"{entry.name} : {entry.type}", "", " " * 8), *prose(entry.blocks, "    ")
 
 
 def manual_lines(manual: Manual) -> list[str]:
-    slots = [line for slot in manual.slots for line in _wrapped(f"- {slot}", hanging="  ")]
-    notes = prose(manual.notes) + (["", f"{manual.slots_title}:", "", *slots] if slots else [])
     return [
-        *prose(manual.paragraphs),
+        *prose(manual.description),
         *section("Parameters", entries(manual.parameters)),
         *section("Returns", entries(manual.results)),
-        *section("Notes", notes),
+        *section("Notes", prose(manual.notes)),
         *section("Examples", manual.example),
     ]
 

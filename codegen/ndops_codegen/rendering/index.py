@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..formulas.interfaces import INTERFACE, interface_text
 from ..model import Op, Package
-from . import docstrings, manual
+from . import docstrings
+from .doc_blocks import Block, blocks
 from .environment import tidied
 from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed
 
@@ -163,6 +164,6 @@ def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:
 
 def _package_doc(package: Package) -> list[str]:
     results = " with ND4J's results" if all(op.is_nd4js for op in package.ops) else ""
-    own = manual.paragraphs(package.options.doc) or [f"Typed ops that run on NumPy{results}."]
+    own = blocks(package.options.doc) or [Block(f"Typed ops that run on NumPy{results}.")]
     layout = "Each namespace holds a function for each of its ops, and `ops` their classes."
-    return docstrings.prose([*own, layout])
+    return docstrings.prose([*own, Block(layout)])

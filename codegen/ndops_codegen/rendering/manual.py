@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..formulas.bodies import Formula
 from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
 from . import functions, hints
+from .doc_blocks import Block, Kind, blocks
 from .examples import example_of
 from .layout import Code, Group, flat, literal, tuple_of
 from .type_tree import Basic, Type, in_docs, members
@@ -24,35 +26,21 @@ _DTYPES = {
     Dtypes.INTEGERS: "Integers.",
     Dtypes.STRINGS: "Strings.",
 }
+_STATEMENT = re.compile(r"""(?:'[^']*'|"[^"]*"|[^;])+""")
 
 
 class Entry(NamedTuple):
     name: str
     type: str
-    text: str
+    blocks: tuple[Block, ...]
 
 
 class Manual(NamedTuple):
-    paragraphs: list[str]
+    description: list[Block]
     parameters: list[Entry]
     results: list[Entry]
-    notes: list[str]
-    slots_title: str
-    slots: list[str]
+    notes: list[Block]
     example: list[str]
-
-
-def paragraphs(doc: str) -> list[str]:
-    """Running text on one line each; an indented paragraph keeps its lines."""
-    found: list[str] = []
-    for block in re.split(r"\n\s*\n", doc.replace("\r\n", "\n")):
-        lines = [line.rstrip() for line in block.split("\n") if line.strip()]
-        if found and lines and all(line.startswith("  ") for line in lines):
-            margin = min(len(line) - len(line.lstrip(" ")) for line in lines)
-            found.append("\n".join(f"    {line[margin:]}" for line in lines))
-        elif lines:
-            found.append(" ".join(block.split()))
-    return found
 
 
 def _shown(default: object) -> str:
@@ -82,6 +70,23 @@ def config_entries(config: Config) -> list[Entry]:
     return [_parameter_entry(option, hints.option_type(option)) for option in config.parameters]
 
 
+@functools.lru_cache(maxsize=4096)
+def _described(doc: str, *facts: str) -> tuple[Block, ...]:
+    """An argument's doc, and then the sentences that follow from its other fields."""
+    found, added = blocks(doc), " ".join(" ".join(facts).split())
+    if added and len(found) == 1 and found[0].kind == Kind.PARAGRAPH:
+        return (Block(f"{found[0].text} {added}"),)
+    return (*found, Block(added)) if added else tuple(found)
+
+
+def _shape(shape: Formula | None, is_list: bool) -> str:
+    if shape is None:
+        return ""
+    if words := shape.text.strip():
+        return f"{'Each has shape' if is_list else 'Shape'} `{words}`."
+    return "Each is a scalar." if is_list else "A scalar."
+
+
 def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
     is_seed = parameter.kind == ValueKind.SEED
     kind = "int | Generator" if is_seed else _alternatives(accepted) or "None"
@@ -89,7 +94,7 @@ def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
         kind += f", default {_shown(parameter.shown_default)}"
     elif not parameter.required:
         kind += ", optional"
-    sentences = [parameter.doc, _DTYPES.get(parameter.dtypes, "")]
+    sentences = [_shape(parameter.shape, parameter.many), _DTYPES.get(parameter.dtypes, "")]
     if parameter.width:
         sentences.append(f"One value, or {parameter.width}.")
     if parameter.former_names:
@@ -97,7 +102,7 @@ def _parameter_entry(parameter: Parameter, accepted: Type) -> Entry:
     if parameter.deprecated is not None:
         sentences.append(f"Deprecated. {parameter.deprecated}")
     name = f"*{parameter.name}" if parameter.is_variadic else parameter.name
-    return Entry(name, kind, " ".join(" ".join(sentences).split()))
+    return Entry(name, kind, _described(parameter.doc, *sentences))
 
 
 def _remark(parameter: Parameter) -> str:
@@ -109,7 +114,9 @@ def _remark(parameter: Parameter) -> str:
     return ""
 
 
-def _slots(op: Op) -> list[str]:
+def _slots(op: Op) -> list[Block]:
+    if op.is_extension or not op.is_nd4js:
+        return []
     entries: list[tuple[Slot, str]] = []
     for parameter in (*op.parameters, *op.implied):
         for slot in parameter.slots:
@@ -133,10 +140,44 @@ def _slots(op: Op) -> list[str]:
             lines.append(
                 f"{kind if kind == SlotKind.INPUTS else kind[0] + 'Args'}: {'; '.join(texts)}"
             )
-    return lines
+    items = [Block(" ".join(line.split()), Kind.ITEM, "-") for line in lines]
+    return [Block("ND4J slots:"), *items] if items else []
 
 
-def _notes(op: Op) -> list[str]:
+def _statements(formulas: Iterable[Formula]) -> list[str]:
+    parts = (part for formula in formulas for part in _STATEMENT.findall(formula.text))
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def _lets_behind(op: Op, formulas: list[str]) -> list[str]:
+    """The `let`s that the formulas rest on. Others serve only a gradient."""
+    needed, names = [], set(re.findall(r"\w+", " ".join(formulas)))
+    for let in reversed(_statements(op.lets)):
+        if names.intersection(re.findall(r"\w+", let.partition("=")[0])):
+            needed.append(let)
+            names.update(re.findall(r"\w+", let))
+    return needed[::-1]
+
+
+def _formulas(op: Op) -> list[Block]:
+    """The op's conditions and its definition."""
+    if not op.requirements and not op.definitions:
+        return []
+    conditions = _statements(op.requirements)
+    values = [
+        f"{output.name} = {' '.join(output.definition.text.split())}"
+        for output in op.outputs
+        if output.definition
+    ]
+    found = []
+    if conditions:
+        found.append(Block(f"Requires {' and '.join(f'`{one}`' for one in conditions)}."))
+    if lines := [*_lets_behind(op, conditions + values), *values]:
+        found += Block("Definition:" if values else "Where:"), Block("\n".join(lines), Kind.CODE)
+    return found
+
+
+def _notes(op: Op) -> list[Block]:
     notes = []
     if op.is_extension:
         instead = " A file for Java holds its definition." if op.is_defined else ""
@@ -151,17 +192,14 @@ def _notes(op: Op) -> list[str]:
         notes.append(
             "The schema names no kernel for this op, so running it raises MissingKernelError."
         )
-    notes += [
-        f"`{output.name}` is defined as `{output.definition.text}`."
-        for output in op.outputs
-        if output.definition
-    ]
     if op.configs:
         notes.append(f"Takes the options of {', '.join(f'`{name}`' for name in op.configs)}.")
     if op.no_gradient:
         notes.append(f"No gradient. {op.no_gradient}")
+    is_nd4js = op.is_nd4js and not op.is_extension
     names = {
-        "ND4J op" if op.is_nd4js and not op.is_extension else "Schema name": (op.name,),
+        "ND4J op": (op.name,) if is_nd4js else (),
+        "Schema name": () if is_nd4js or op.name == op.function_name else (op.name,),
         "Aliases": op.aliases,
         "Formerly": tuple(former.name for former in op.former_names),
         "Java": op.java_names,
@@ -171,27 +209,22 @@ def _notes(op: Op) -> list[str]:
     notes.append(
         " ".join(f"{label}: {', '.join(known)}." for label, known in names.items() if known)
     )
-    return [" ".join(note.split()) for note in notes]
+    return [Block(" ".join(note.split())) for note in notes if note]
 
 
 def _result_entry(output: Output, op: Op) -> Entry:
     kind = hints.output_type(output, hints.type_variable(op))
-    doc = (
-        f"{output.doc} Formerly {', '.join(output.former_names)}."
-        if output.former_names
-        else output.doc
-    )
-    return Entry(output.name, " or ".join(map(in_docs, members(kind))), " ".join(doc.split()))
+    former = f"Formerly {', '.join(output.former_names)}." if output.former_names else ""
+    described = _described(output.doc, _shape(output.shape, output.many), former)
+    return Entry(output.name, " or ".join(map(in_docs, members(kind))), described)
 
 
 def manual_of(op: Op, accepted: Sequence[Type] = ()) -> Manual:
     """`accepted` spares working out the parameters' types again."""
     return Manual(
-        paragraphs(op.doc) or [f"The op {' '.join(op.name.split())}."],
+        blocks(op.doc) or [Block(f"The op {' '.join(op.name.split())}.")],
         list(map(_parameter_entry, op.parameters, accepted or hints.accepted_types(op))),
         [_result_entry(output, op) for output in op.outputs],
-        _notes(op),
-        "ND4J slots" if op.is_nd4js else "Slots",
-        [] if op.is_extension else _slots(op),
+        [*_formulas(op), *_notes(op), *_slots(op)],
         example_of(op),
     )

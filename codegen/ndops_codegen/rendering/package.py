@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..model import Config, Op, Package, Parameter
 from . import classes, docstrings, formulas, functions, hints, manual
+from .doc_blocks import Block, blocks
 from .environment import filled, tidied
 from .header import comment_lines
 from .imports import kernel_aliases, lazy_imports, namespace_aliases
@@ -169,7 +170,10 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "class.py",
         **shared,
         doc=docstrings.prose(
-            [own.paragraphs[0], f"`{op.path}` takes the same parameters, and explains them."]
+            [
+                own.description[0],
+                Block(f"`{op.path}` takes the same parameters, and explains them."),
+            ]
         ),
         parameters=parameters,
         computed=in_code(hints.kernel_result_type(op)),
@@ -191,7 +195,7 @@ def _config(config: Config, shadowed: frozenset[str]) -> str:
     options = config.parameters
     shadowed |= BUILTINS & {option.name for option in options}
     entries = docstrings.entries(manual.config_entries(config))
-    intro = manual.paragraphs(config.doc) or ["Options that several ops share."]
+    intro = blocks(config.doc) or [Block("Options that several ops share.")]
     return tidied(
         "config.py",
         name=config.name,

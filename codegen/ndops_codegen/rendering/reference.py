@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-
-from ..model import Package
-from ..problems import printable
-from . import manual
+from ..model import Op, Package
+from . import manual, markdown
+from .doc_blocks import Kind, blocks
 from .environment import template
 from .layout import lay_out
 
-_CODE_SPAN = re.compile(r"(`[^`\n]+`)")
-_MARKUP = re.compile(
-    r"[\\`*\[\]<>|~&#$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]|(?<=\d)[.)](?= )"
-)
+
+def _summary(op: Op) -> str:
+    first = next((block for block in blocks(op.doc) if block.kind == Kind.PARAGRAPH), None)
+    return f": {markdown.inline(first.text, _page_name(op.namespace))}" if first else ""
 
 
-def _text(text: str) -> str:
-    """Schema text as Markdown that shows just that text. Only `code` keeps its meaning."""
-    if text.startswith("    "):
-        return _fenced(text.split("\n"), "text")
-    parts = [printable(text)] if "``" in text else _CODE_SPAN.split(printable(text))
-    return "".join(
-        part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)
-    )
-
-
-def _fenced(lines: Sequence[str], language: str) -> str:
-    body = printable("\n".join(lines))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
-    return f"{fence}{language}\n{body}\n{fence}"
+def _entry(entry: manual.Entry) -> str:
+    """A list item. The first paragraph stands beside the name, and the other blocks below it."""
+    line, rest = f"- `{entry.name}` ({markdown.inline(entry.type)})", entry.blocks
+    if rest and rest[0].kind == Kind.PARAGRAPH:
+        line, rest = f"{line}: {markdown.inline(rest[0].text)}", rest[1:]
+    return f"{line}\n\n{markdown.body(rest, depth=1)}\n" if rest else line
 
 
 def _page_name(namespace: str) -> str:
@@ -38,12 +27,12 @@ def _page_name(namespace: str) -> str:
 
 
 def render_reference(package: Package) -> dict[str, str]:
-    helpers = {"text": _text, "fenced": _fenced, "page": _page_name}
+    helpers = {"markdown": markdown, "entry": _entry, "summary": _summary, "page": _page_name}
     namespaces = {name: ops for name, ops in package.namespaces.items() if ops}
     files = {"index.md": template("index.md").render(namespaces=namespaces, **helpers)}
     for namespace, ops in namespaces.items():
         configs = [
-            (config, manual.config_entries(config))
+            (config, blocks(config.doc), manual.config_entries(config))
             for config in package.configs
             if config.namespace == namespace
         ]
