@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from ndops_codegen.commands.cli import main
-from tests.support.schemas import ROOT
+from tests.support.schemas import ACME, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -88,7 +88,8 @@ def test_the_mappings_shown_are_the_catalogues():
 def test_sample_output_is_what_the_command_prints(project):
     schema = (ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8")
     assert text_blocks("examples/own_op/README.md")[0] in project.generate(schema)
-    project.write("new.pbtxt", re.sub(r"\bscale\b", "height", schema))
+    project.write("ops.pbtxt", ACME)
+    project.write("new.pbtxt", re.sub(r"\bscale\b", "height", ACME))
     printed = project.ndops("diff", "ops.pbtxt", "new.pbtxt", status=1)
     assert text_blocks("docs/command.md")[1] in printed
 
@@ -96,5 +97,5 @@ def test_sample_output_is_what_the_command_prints(project):
 def test_the_tutorials_warning_is_what_the_command_prints(project):
     shutil.copytree(ROOT / "examples/signals", project.folder, dirs_exist_ok=True)
     schema = project.folder / "schema/signals.pbtxt"
-    schema.write_text(schema.read_text().replace("limit", "ceiling"))
-    assert text_blocks("examples/signals/README.md")[0].strip() in project.ndops("generate")
+    schema.write_text(schema.read_text().replace("decay", "memory"))
+    assert text_blocks("examples/signals/README.md")[1].strip() in project.ndops("generate")

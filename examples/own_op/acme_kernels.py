@@ -3,5 +3,8 @@
 import numpy as np
 
 
-def scaled_tanh(x: np.ndarray, scale: float) -> np.ndarray:
-    return np.asarray(scale * np.tanh(x))
+def smooth(x: np.ndarray, decay: float) -> np.ndarray:
+    output = (1 - decay) * x
+    for step in range(1, x.shape[-1]):
+        output[..., step] += decay * output[..., step - 1]
+    return output

@@ -1,10 +1,9 @@
-"""`ndops list`, `ndops show` and the Markdown reference."""
+"""`ndops list` and `ndops show`."""
 
 import pytest
-from markdown_it import MarkdownIt
 
 import ndops
-from tests.support.schemas import ACME, OUT, X, arg, op, quoted
+from tests.support.schemas import ACME
 
 
 @pytest.mark.parametrize(
@@ -45,25 +44,6 @@ def test_show_and_list_read_another_schema(project):
     project.write("acme.pbtxt", ACME)
     assert "scale: float = 1.5" in project.ndops("show", "scaled_tanh", "--schema", "acme.pbtxt")
     assert project.ndops("list", "--schema", "acme.pbtxt").startswith("act.scaled_tanh")
-
-
-def test_schema_text_stays_text_in_the_reference(project):
-    hostile = "<script>a</script> [b](c) ![d](e) *f* _g_\n\n# h\n\n1. i\n\n```\nj\n\n> k\n\n---"
-    schema = op(
-        "one",
-        f"doc: {quoted(hostile)} example: '```'",
-        X,
-        OUT,
-        arg("n", "INT64", 0, f"doc: {quoted(hostile)}"),
-    )
-    project.generate(schema, "--docs", "docs")
-    page = project.snapshot("docs")["base.md"].decode()
-    html = MarkdownIt().render(page).partition("</h2>")[2]
-    assert "&lt;script&gt;a&lt;/script&gt; [b](c) ![d](e) *f* _g_" in html
-    assert not [
-        tag for tag in ("<script", "<a ", "<img", "<em", "<h", "<ol", "<blockquote") if tag in html
-    ]
-    assert html.count("<pre>") == 2
 
 
 def test_a_projects_ops_come_before_the_catalogues(project):

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import os
 import random
+import re
 import tomllib
 import typing
 
@@ -145,6 +146,50 @@ def test_the_committed_catalogue_is_current_and_unchanged_by_black(project, monk
     assert_black_agrees(project.snapshot(ROOT / "generated/ndops"))
 
 
+TYPE_NAMES = "Tensor T Array Sequence Literal Variable Gradients INF"
+NAMED_LIKE_TYPES = 'namespace: "clash"\n' + "".join(
+    op(
+        name,
+        arg("x", "INPUT_TENSOR", 0, 'gradient: "grad"'),
+        arg("mode", "STRING", 0, 'choice: ["Array", "b"] stringValue: "b"'),
+        arg("axes", "INT64", 0, "isArray: true argOptional: true"),
+        arg("top", "DOUBLE", 0, "doubleValue: inf"),
+        arg("list", "OUTPUT_TENSOR"),
+        arg("rest", "OUTPUT_TENSOR", 1, "isArray: true"),
+    )
+    for name in [*TYPE_NAMES.split(), "int", "builtins"]
+)
+
+
+def test_ops_and_results_may_be_named_like_the_types_in_signatures(project):
+    package = project.load(NAMED_LIKE_TYPES)
+    assert_black_agrees(project.snapshot())
+    tensor = typing.get_type_hints(ndops.math.tanh)["x"]
+    for name in TYPE_NAMES.split():
+        cls = getattr(package.ops, name)
+        function = getattr(package.clash, cls.function_name)
+        assert getattr(package.clash, name)._fields == ("list", "rest")
+        for declared in (function, cls.__init__):
+            hints = typing.get_type_hints(declared)
+            assert (hints["x"], hints["mode"]) == (tensor, typing.Literal["Array", "b"])
+            assert int in typing.get_args(hints["axes"])
+            assert inspect.signature(declared).parameters["top"].default == np.inf
+    wanted = r"def array\(x: np.ndarray, .* mode: Literal\['Array', 'b'\]"
+    with pytest.raises(ndops.MissingKernelError, match=wanted):
+        package.clash.array([1.0])
+
+
+def test_signatures_show_no_private_name():
+    assert str(inspect.signature(ndops.math.tanh)) == "(x: 'Tensor[T]') -> 'T'"
+    for name in ndops.op_names():
+        cls = ndops.op_class(name)
+        function = getattr(getattr(ndops, cls.namespace), cls.function_name)
+        methods = [vars(cls)[one] for one in ("__init__", "compute", "do_diff") if one in vars(cls)]
+        for declared in (function, *methods):
+            assert not re.search(r"\b_\w+\.", str(inspect.signature(declared))), name
+            typing.get_type_hints(declared)
+
+
 def test_no_parameter_or_result_is_plain_any():
     for name in ndops.op_names():
         cls = ndops.op_class(name)
@@ -235,8 +280,10 @@ def test_mypy_accepts_generated_code_and_rejects_wrong_calls(project):
     project.write("acme.pbtxt", ACME)
     project.write("acme_kernels.py", ACME_KERNELS.replace("scale: float", "scale: str"))
     project.ndops("generate", "acme.pbtxt", "-o", "acme")
+    project.write("clash.pbtxt", NAMED_LIKE_TYPES)
+    project.ndops("generate", "clash.pbtxt", "-o", "clash")
     project.write("calls.py", TYPED_CALLS)
-    report = project.python("-m", "mypy", "--strict", "calls.py", "pkg", "acme").stdout
+    report = project.python("-m", "mypy", "--strict", "calls.py", "pkg", "acme", "clash").stdout
     errors = [line.split(":")[:2] for line in report.splitlines() if ": error:" in line]
     rejected = {at for at, line in enumerate(TYPED_CALLS.split("\n"), 1) if "# rejected" in line}
     assert {int(line) for file, line in errors if file == "calls.py"} == rejected, report
@@ -268,6 +315,9 @@ HOSTILE = st.lists(
                 "# fmt: off",
                 ">>> 1/0",
                 "```",
+                "\n```\n",
+                "\n- ",
+                "$$",
                 "<b>",
                 "../",
                 "é",

@@ -180,7 +180,7 @@ def test_check_shows_drift_and_writes_nothing(project):
     project.generate(FIRST)
     before = project.snapshot()
     output = project.generate(SECOND, "--check", status=1)
-    assert "+def one(x: _rt.Tensor[_rt.T], n: int)" in output and "b.py: no longer needed" in output
+    assert "+def one(x: Tensor[T], n: int)" in output and "b.py: no longer needed" in output
     assert project.snapshot() == before
 
 

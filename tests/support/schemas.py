@@ -3,8 +3,32 @@
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ACME = (ROOT / "examples/own_op/acme.pbtxt").read_text()
-ACME_KERNELS = (ROOT / "examples/own_op/acme_kernels.py").read_text()
+ACME = """\
+namespace: "act"
+kernelModule: "acme_kernels"
+
+opList {
+  name: "scaled_tanh"
+  doc: "Hyperbolic tangent of x, times scale."
+  example: [">>> scaled_tanh([0.0, 100.0], scale=2)", "array([0., 2.])"]
+  argDescriptor {
+    name: "x"
+    argType: INPUT_TENSOR
+    doc: "Any real numbers."
+    gradient: "grad * scale * (1 - tanh(x) ** 2)"
+  }
+  argDescriptor { name: "scale" argType: DOUBLE doubleValue: 1.5 doc: "Height of the curve." }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR doc: "Values between -scale and scale." }
+  opDeclarationType: CONFIGURABLE_OP_IMPL  # the output has the input's shape
+}
+"""
+ACME_KERNELS = """\
+import numpy as np
+
+
+def scaled_tanh(x: np.ndarray, scale: float) -> np.ndarray:
+    return np.asarray(scale * np.tanh(x))
+"""
 
 
 def quoted(text):

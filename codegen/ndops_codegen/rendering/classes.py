@@ -6,10 +6,8 @@ import functools
 
 from ..model import Dtypes, Meaning, Op, Output, Parameter, ShapeRule
 from ..problems import Place
-from . import hints
 from .formulas import name_of
 from .layout import Code, call, lay_out, literal, prefixed, tuple_of
-from .type_tree import in_code
 
 _NOWHERE = Place("")
 _ITEM_COLUMN = 12
@@ -114,14 +112,6 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
         ),
         *_definition(op, kernels),
         *([f"contract={name_of(op, 'contract')}"] if op.contract else []),
-    ]
-
-
-def received(op: Op) -> list[str]:
-    """The parameters of `compute`."""
-    return [
-        f"{parameter.name}: {in_code(hints.received_type(parameter))}"
-        for parameter in op.parameters
     ]
 
 

@@ -75,16 +75,19 @@ def _add_unfenced(text: str, found: list[Block]) -> None:
 
 def _add_prose(text: str, found: list[Block]) -> None:
     margins: list[int] = []  # of the items that are open
+    code: list[str] = []
     for is_filled, group in itertools.groupby(text.split("\n"), lambda line: bool(line.strip())):
         if not is_filled:
             continue
         lines = list(group)
         is_indented = all(line.startswith("  ") for line in lines)
         is_deeper = not margins or _margin(lines[0]) >= margins[-1] + 6
-        if found and is_indented and is_deeper and not _ITEM.match(lines[0].strip()):
-            found += _code(lines)
+        if found and is_indented and is_deeper and (code or not _ITEM.match(lines[0].strip())):
+            code += [*lines, ""]
             margins.clear()
             continue
+        found += _code(code)
+        code.clear()
         for first, *rest in _parted_at_items(lines):
             while margins and _margin(first) < margins[-1] + 2:
                 margins.pop()
@@ -94,6 +97,7 @@ def _add_prose(text: str, found: list[Block]) -> None:
                 margins += [_margin(first)] if depth < _MOST_DEPTH else []
             else:
                 found.append(Block(words, depth=depth))
+    found += _code(code)
 
 
 def _margin(line: str) -> int:

@@ -112,8 +112,9 @@ def docstring(lines: list[str], indent: int = 4) -> str:
         first = "\\" + first
     if not rest and first.isascii() and len(first) <= _TEXT_WIDTH and first[-1:] not in '"\\':
         return f'"""{first}"""'
-    if not rest:  # black would pull the closing quotes up
-        rest = ["", "(The schema says no more.)"]
+    # With no line at the margin, black would pull the closing quotes up, or dedent the rest.
+    if not any(line[:1].strip() for line in rest):
+        rest += ["", "(The schema says no more.)"]
     body = "".join(f"{margin}{line}\n" if line else "\n" for line in rest)
     if not indent:
         body = _LINE_MARK.sub(lambda mark: f"\\x{ord(mark[0]):x}", body)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 from ..model import Dtypes, Op, Parameter, ValueKind
 from .formulas import checked_facts, name_of
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
-from .type_tree import OneOf, Type, in_code, members
+from .type_tree import Basic, OneOf, Type, in_code, members, unshadowed
 
 _MOST_TESTS = 3
 
@@ -27,18 +28,33 @@ def declarations(
     return items
 
 
+def named_defaults(parameter: Parameter) -> set[str]:
+    """The names of the numbers in its default that Python has no literal for."""
+    default = parameter.shown_default
+    values = default if isinstance(default, tuple) else (default,)
+    odd = [one for one in values if isinstance(one, float) and not math.isfinite(one)]
+    return {"NAN" if math.isnan(one) else "INF" for one in odd}
+
+
+def _default(parameter: Parameter, shadowed: frozenset[str]) -> str:
+    text = flat(literal(parameter.shown_default))
+    for name in named_defaults(parameter) if "_rt." in text else ():
+        text = text.replace(f"_rt.{name}", unshadowed(name, shadowed))
+    return text
+
+
 def parameter_list(
     op: Op, accepted: Sequence[Type], shadowed: frozenset[str] = frozenset()
 ) -> list[Code]:
     """The op's parameters, as its function and its class declare them."""
 
     def declare(name: str, kind: Type, parameter: Parameter) -> Code:
-        default = f" = {flat(literal(parameter.shown_default))}" if parameter.has_default else ""
+        default = f" = {_default(parameter, shadowed)}" if parameter.has_default else ""
         line = f"{name}: {in_code(kind, shadowed)}{default}"
         if len(line) < WIDTH - 8 or len(members(kind)) < 2 or not parameter.is_nullable:
             return line
         spelt = [
-            Group("_typing.Literal[", list(map(literal, member.values)), "]")
+            Group(f"{in_code(Basic.LITERAL, shadowed)}[", list(map(literal, member.values)), "]")
             if isinstance(member, OneOf) and len(member.values) > 1
             else in_code(member, shadowed)
             for member in members(kind)

@@ -1,13 +1,37 @@
-"""The modules that generated code loads on first use: kernels, and the namespaces of formulas."""
+"""What generated code imports: the types in its signatures, and modules that load on first use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from .. import naming
 from ..formulas.bodies import Module
 from ..model import Op
 from .layout import Code, call, literal
+from .type_tree import BUILTINS, Basic, unshadowed
+
+_FROM_TYPING = frozenset((Basic.ANY, Basic.LITERAL))
+_NEVER_IMPORTED = BUILTINS | {Basic.NONE, Basic.MORE}
+
+
+class TypeImports(NamedTuple):
+    """The items of three import statements."""
+
+    builtins: str
+    typing: list[str]
+    runtime: list[str]
+
+
+def type_imports(used: frozenset[str], shadowed: frozenset[str]) -> TypeImports:
+    def item(name: str) -> str:
+        return f"{name} as {unshadowed(name, shadowed)}" if name in shadowed else name
+
+    return TypeImports(
+        item("builtins") if used & shadowed & BUILTINS else "",
+        [item(name) for name in sorted(used) if name in _FROM_TYPING],
+        [item(name) for name in sorted(used - _FROM_TYPING - _NEVER_IMPORTED)],
+    )
 
 
 def namespace_aliases(modules: Iterable[Module]) -> dict[str, str]:

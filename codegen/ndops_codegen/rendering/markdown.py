@@ -24,7 +24,8 @@ _SPAN = re.compile(
     rf"|\b(?P<bare>(?=http){_URL}(?<![.,;:!?'*]))"
 )
 _MARKUP = re.compile(
-    r"[\\`*\[\]<>|~&#${]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]|(?<=\d)[.)](?= |$)"
+    r"[\\`*\[\]<>~&#${]|(?<! )\||\|(?! )|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"
+    r"|^[-+=]|^\d+[.)](?= |$)"
 )
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"} | {
     mark: f"&#{ord(mark)};" for mark in "\\`|~$="
@@ -53,7 +54,7 @@ _CLOSES_EMPHASIS = re.compile(r"_.*_(?![A-Za-z0-9])")
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(lambda mark: _ENTITIES.get(mark[0], f"\\{mark[0]}"), text)
+    return _MARKUP.sub(lambda mark: _ENTITIES.get(mark[0], f"{mark[0][:-1]}\\{mark[0][-1]}"), text)
 
 
 def _tex(formula: str, may_emphasize: bool) -> str:

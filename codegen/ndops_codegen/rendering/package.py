@@ -12,15 +12,27 @@ from . import classes, docstrings, formulas, functions, hints, manual
 from .doc_blocks import Block, blocks
 from .environment import filled, tidied
 from .header import comment_lines
-from .imports import kernel_aliases, lazy_imports, namespace_aliases
+from .imports import kernel_aliases, lazy_imports, namespace_aliases, type_imports
 from .index import index_files
 from .layout import Group, call, literal
-from .type_tree import BUILTINS, Basic, in_code
+from .type_tree import NAMES, Basic, applied, in_code, names_in
+
+_GRADS = applied(Basic.SEQUENCE, Basic.VARIABLE)
+
+
+class _Shadowed(NamedTuple):
+    """The names of types that a namespace's two modules give to something else."""
+
+    functions: frozenset[str]
+    classes: frozenset[str]
 
 
 class _Definitions(NamedTuple):
     function: str
     cls: str
+    function_types: frozenset[str]
+    """The names that the function's annotations use."""
+    class_types: frozenset[str]
 
     @property
     def fingerprint(self) -> str:
@@ -43,24 +55,30 @@ def render_package(package: Package) -> Rendered:
     for namespace, ops in package.namespaces.items():
         modules = kernel_aliases(ops)
         former = _former_functions(package, namespace)
-        shadowed = BUILTINS & {*(op.function_name for op in ops), *former}
-        written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
-        fingerprints |= {op.name: code.fingerprint for op, code in zip(ops, written, strict=True)}
         configs = [config for config in package.configs if config.namespace == namespace]
         types = [
             *(config.name for config in configs),
             *(op.result_name for op in ops if op.result_name),
         ]
+        exported = sorted([*types, *former, *(op.function_name for op in ops)])
+        fields = [
+            *(option.name for config in configs for option in config.parameters),
+            *(name for op in ops if op.result_name for name in _field_names(op)),
+        ]
+        shadowed = _Shadowed(NAMES & {*exported, *fields}, NAMES & {op.class_name for op in ops})
+        written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        fingerprints |= {op.name: code.fingerprint for op, code in zip(ops, written, strict=True)}
+        used = names_in(hints.option_type(one) for config in configs for one in config.parameters)
+        used = used.union(*(code.function_types for code in written))
         parts = [
-            *(_config(config, shadowed) for config in configs),
+            *(_config(config, shadowed.functions) for config in configs),
             *(code.function for code in written),
             *_former_definitions(former, namespace),
         ]
-        exported = sorted([*types, *former, *(op.function_name for op in ops)])
         header = tidied(
             "namespace.py",
             namespace=namespace,
-            needs_builtins=any("_builtins." in part for part in parts),
+            types=type_imports(used, shadowed.functions),
             has_ops=bool(ops),
             imports=lazy_imports(
                 modules | namespace_aliases(formulas.modules_beside_functions(ops))
@@ -76,10 +94,11 @@ def render_package(package: Package) -> Rendered:
             called = namespace_aliases(formulas.modules_beside_classes(ops))
             imports = lazy_imports(modules | called, further_up=".")
             shared = sorted(name for op in ops for name in formulas.imported_by_class(op))
+            used = frozenset().union(*(code.class_types for code in written))
             header = tidied(
                 "classes.py",
                 namespace=namespace,
-                needs_builtins=any("_builtins." in code.cls for code in written),
+                types=type_imports(used, shadowed.classes),
                 needs_typing=bool(imports) or any("_typing." in code.cls for code in written),
                 imports=imports,
                 shared=call(f"from ..{namespace} import ", *shared) if shared else None,
@@ -90,6 +109,10 @@ def render_package(package: Package) -> Rendered:
     top = _top_comment(package)
     files = {path: top + text if path.endswith(".py") else text for path, text in files.items()}
     return Rendered(dict(sorted(files.items())), fingerprints)
+
+
+def _field_names(op: Op) -> list[str]:
+    return [name for output in op.outputs for name in (output.name, *output.former_names)]
 
 
 def _top_comment(package: Package) -> str:
@@ -104,7 +127,7 @@ def _joined(parts: Iterable[str]) -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-def _defined(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
+def _defined(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
     """Under --watch, an op that has not changed is not rendered again."""
     key = op.name, module, shadowed
     if key not in _earlier or not _is_alike(_earlier[key][0], op):
@@ -129,10 +152,10 @@ def _are_alike(firsts: Sequence[Parameter], seconds: Sequence[Parameter]) -> boo
     )
 
 
-def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
+def _define(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
     accepted = hints.accepted_types(op)
     own = manual.manual_of(op, accepted)
-    parameters = functions.parameter_list(op, accepted)
+    parameters = functions.parameter_list(op, accepted, shadowed.classes)
     shared = {
         "op": op,
         "kernels": module,
@@ -141,14 +164,17 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         "needs_exact_keywords": functions.needs_exact_keywords(op),
         "kernel": f"{module}.{op.function_name}" if module and not op.link else "",
     }
-    types = {
-        output.name: in_code(hints.output_type(output, Basic.TENSOR_VARIABLE))
+    result = hints.result_type(op)
+    fields = {
+        output.name: hints.output_type(output, Basic.TENSOR_VARIABLE)
         for output in (op.outputs if op.result_name else ())
     }
+    types = {name: in_code(kind, shadowed.functions) for name, kind in fields.items()}
     function = filled(
         "function.py",
         **shared,
         fields=types.items(),
+        type_variable=in_code(Basic.TENSOR_VARIABLE, shadowed.functions),
         former_fields=[
             (output.name, types[output.name], former)
             for output in op.outputs
@@ -161,11 +187,16 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
         ]
         if op.result_name
         else [],
-        parameters=functions.parameter_list(op, accepted, shadowed) if shadowed else parameters,
-        result=in_code(hints.result_type(op), shadowed),
+        parameters=parameters
+        if shadowed.functions == shadowed.classes
+        else functions.parameter_list(op, accepted, shadowed.functions),
+        result=in_code(result, shadowed.functions),
         doc=docstrings.manual_lines(own),
         in_graph="" if op.link else functions.graph_test(op),
     )
+    received = {} if op.link else {one.name: hints.received_type(one) for one in op.parameters}
+    computed = Basic.NONE if op.link else hints.kernel_result_type(op)
+    differentiation = classes.differentiation(op, module)
     cls = filled(
         "class.py",
         **shared,
@@ -176,14 +207,21 @@ def _define(op: Op, module: str, shadowed: frozenset[str]) -> _Definitions:
             ]
         ),
         parameters=parameters,
-        computed=in_code(hints.kernel_result_type(op)),
+        received=[f"{name}: {in_code(kind, shadowed.classes)}" for name, kind in received.items()],
+        computed=in_code(computed, shadowed.classes),
         calls_kernel=functions.calls_kernel(op),
-        differentiation=classes.differentiation(op, module),
+        differentiation=differentiation,
+        grads=in_code(_GRADS, shadowed.classes),
+        gradients=in_code(Basic.GRADIENTS, shadowed.classes),
     )
+    declared = names_in(accepted).union(*map(functions.named_defaults, op.parameters))
+    of_gradient = (_GRADS, Basic.GRADIENTS) if differentiation else ()
     contract = [formulas.contract_statement(op, op.contract)] if op.contract else []
     return _Definitions(
         "\n\n\n".join([*_functions(formulas.beside_function(op)), *contract, function]),
         "\n\n\n".join([*_functions(formulas.beside_class(op)), cls]),
+        declared | names_in([result, *fields.values()]),
+        declared | names_in([*received.values(), computed, *of_gradient]),
     )
 
 
@@ -193,7 +231,6 @@ def _functions(listed: Sequence[formulas.Function]) -> list[str]:
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:
     options = config.parameters
-    shadowed |= BUILTINS & {option.name for option in options}
     entries = docstrings.entries(manual.config_entries(config))
     intro = blocks(config.doc) or [Block("Options that several ops share.")]
     return tidied(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .layout import flat, literal
@@ -15,26 +15,29 @@ class Basic(enum.StrEnum):
 
     NONE = "None"
     MORE = "..."
-    ANY = "_typing.Any"
+    ANY = "Any"
+    LITERAL = "Literal"
     INT = "int"
     FLOAT = "float"
     BOOL = "bool"
     STR = "str"
     LIST = "list"
     TUPLE = "tuple"
-    SEQUENCE = "_rt.Sequence"
-    ARRAY = "_rt.Array"
-    SCALAR = "_rt.Scalar"
-    DTYPE = "_rt.DType"
-    DTYPE_LIKE = "_rt.DTypeLike"
-    GENERATOR = "_rt.Generator"
-    TENSOR_LIST = "_rt.TensorList"
-    TENSOR = "_rt.Tensor"
-    TENSORS = "_rt.Tensors"
-    DYNAMIC = "_rt.Dynamic"
-    SYMBOLIC = "_rt.Symbolic"
-    TENSOR_VARIABLE = "_rt.T"
-    LIST_VARIABLE = "_rt.L"
+    SEQUENCE = "Sequence"
+    ARRAY = "Array"
+    SCALAR = "Scalar"
+    DTYPE = "DType"
+    DTYPE_LIKE = "DTypeLike"
+    GENERATOR = "Generator"
+    TENSOR_LIST = "TensorList"
+    TENSOR = "Tensor"
+    TENSORS = "Tensors"
+    DYNAMIC = "Dynamic"
+    SYMBOLIC = "Symbolic"
+    VARIABLE = "Variable"
+    GRADIENTS = "Gradients"
+    TENSOR_VARIABLE = "T"
+    LIST_VARIABLE = "L"
 
 
 class Applied(NamedTuple):
@@ -57,6 +60,8 @@ class Union(NamedTuple):
 Type = Basic | Applied | OneOf | Union
 
 BUILTINS = frozenset(("int", "float", "bool", "str", "list", "tuple"))
+NAMES = frozenset(Basic) | {"builtins", "INF", "NAN"}
+"""What signatures use, and an op, a result or a config may take for its own name."""
 _VARIABLES = (Basic.TENSOR_VARIABLE, Basic.LIST_VARIABLE)
 _IN_DOCS = {
     Basic.DYNAMIC: "Tensor",
@@ -66,7 +71,6 @@ _IN_DOCS = {
     Basic.LIST_VARIABLE: "TensorList",
 }
 _IN_KERNELS = {
-    Basic.ANY: "Any",
     Basic.ARRAY: "np.ndarray",
     Basic.DTYPE: "np.dtype",
     Basic.GENERATOR: "np.random.Generator",
@@ -88,28 +92,45 @@ def union(*kinds: Type) -> Union:
     return Union(tuple(dict.fromkeys(member for kind in kinds for member in members(kind))))
 
 
+def unshadowed(name: str, shadowed: frozenset[str]) -> str:
+    """A spelling that is found even where the module has given `name` to something else.
+
+    `naming` ends none of these names with an underscore, so that spelling is always free.
+    """
+    if name not in shadowed:
+        return name
+    return f"{unshadowed('builtins', shadowed)}.{name}" if name in BUILTINS else f"{name}_"
+
+
 @functools.cache
 def in_code(kind: Type, shadowed: frozenset[str] = frozenset()) -> str:
-    """A builtin is spelt so that it is found even where an op has taken its name."""
+    return _spelt(kind, lambda basic: unshadowed(basic.value, shadowed))
 
-    def name(basic: Basic) -> str:
-        return f"_builtins.{basic.value}" if basic.value in shadowed else basic.value
 
-    return _spelt(kind, name, "_typing.Literal")
+def names_in(kinds: Iterable[Type]) -> frozenset[str]:
+    return frozenset().union(*map(_names_in, kinds))
+
+
+@functools.cache
+def _names_in(kind: Type) -> frozenset[str]:
+    match kind:
+        case Union(alternatives):
+            return names_in(alternatives)
+        case Applied(generic, arguments):
+            return names_in((generic, *arguments) if isinstance(generic, Basic) else arguments)
+        case OneOf():
+            return _names_in(Basic.LITERAL)
+    return frozenset([kind.value])
 
 
 @functools.cache
 def in_docs(kind: Type) -> str:
-    return _spelt(_without_variables(kind), lambda basic: _public(basic, _IN_DOCS), "Literal")
+    return _spelt(_without_variables(kind), lambda basic: _IN_DOCS.get(basic, basic.value))
 
 
 @functools.cache
 def in_kernel(kind: Type) -> str:
-    return _spelt(kind, lambda basic: _public(basic, _IN_KERNELS), "Literal")
-
-
-def _public(basic: Basic, names: dict[Basic, str]) -> str:
-    return names.get(basic) or basic.value.removeprefix("_rt.")
+    return _spelt(kind, lambda basic: _IN_KERNELS.get(basic, basic.value))
 
 
 def _without_variables(kind: Type) -> Type:
@@ -124,15 +145,15 @@ def _without_variables(kind: Type) -> Type:
     return kind
 
 
-def _spelt(kind: Type, name: Callable[[Basic], str], literal_type: str) -> str:
+def _spelt(kind: Type, name: Callable[[Basic], str]) -> str:
     match kind:
         case Basic():
             return name(kind)
         case Union(alternatives):
-            return " | ".join([_spelt(member, name, literal_type) for member in alternatives])
+            return " | ".join([_spelt(member, name) for member in alternatives])
         case OneOf(values):
-            return f"{literal_type}[{', '.join(flat(literal(value)) for value in values)}]"
+            return f"{name(Basic.LITERAL)}[{', '.join(flat(literal(value)) for value in values)}]"
         case Applied(generic, arguments):
             head = name(generic) if isinstance(generic, Basic) else generic
-            inner = ", ".join([_spelt(argument, name, literal_type) for argument in arguments])
+            inner = ", ".join([_spelt(argument, name) for argument in arguments])
             return f"{head}[{inner}]" if inner else head

@@ -9,7 +9,7 @@ from signals.testing import check_op
 X = np.sin(np.arange(24.0)).reshape(2, 12)
 
 
-@pytest.mark.parametrize(("size", "hop"), [(4, 1), (4, 5), (13, 1)])
+@pytest.mark.parametrize(("size", "hop"), [(4, 1), (4, 5), (12, 1)])
 def test_frames(size, hop):
     check_op(ops.Frames(X, size, hop=hop), strict=True)
 

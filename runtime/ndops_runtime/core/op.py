@@ -7,6 +7,7 @@ the one slot `__ndops__`, and what the runtime does with an op is a function, no
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -35,7 +36,7 @@ Arguments: TypeAlias = dict[str, Any]
 """By parameter name. Each parameter's kind, in the descriptor, tells its value's type."""
 Gradients: TypeAlias = Mapping[str, Variable | Sequence[Variable | None] | None]
 """A gradient by parameter name: a list for a list input, and None where it is zero."""
-Result: TypeAlias = Array | TensorList | Sequence[Array | TensorList | None] | None
+Result: TypeAlias = Array | TensorList | Sequence[Array | list[Array] | TensorList | None] | None
 """What a kernel returns: its one output, or one for each output with None for an absent one."""
 _Op = TypeVar("_Op", bound="Op")
 _Value = TypeVar("_Value")
@@ -360,15 +361,12 @@ def _described_arguments(op: Op) -> str:
     )
 
 
-_PUBLIC_SPELLINGS = {
-    "_rt.Array": "np.ndarray",
-    "_rt.DType": "np.dtype",
-    "_rt.Generator": "np.random.Generator",
-    "_rt.Scalar": "float | np.generic",
-    "_rt.TensorList": "ndops.TensorList",
-    "_rt.": "",
-    "_builtins.": "",
-    "_typing.": "",
+_KERNEL_SPELLINGS = {
+    "Array": "np.ndarray",
+    "DType": "np.dtype",
+    "Generator": "np.random.Generator",
+    "Scalar": "float | np.generic",
+    "TensorList": "ndops.TensorList",
 }
 
 
@@ -377,6 +375,6 @@ def _kernel_signature(op: Op) -> str:
     result = annotations.pop("return")
     parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())
     signature = f"def {op.function_name}({parameters}) -> {result}: ..."
-    for private, public in _PUBLIC_SPELLINGS.items():
-        signature = signature.replace(private, public)
-    return signature
+    # A type's name ends in an underscore where an op's class has taken the plain one.
+    types = r"""(?<!["'])\b([A-Z][A-Za-z]+)_?\b"""
+    return re.sub(types, lambda name: _KERNEL_SPELLINGS.get(name[1], name[1]), signature)
