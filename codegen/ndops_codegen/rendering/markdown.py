@@ -74,7 +74,8 @@ def inline(text: str, page: str = "") -> str:
     """One line of running text. `page` is where its links to a bare `#anchor` lead."""
     text = printable(text)
     may_emphasize = "$" in text and _may_emphasize(text)
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for span in _SPAN.finditer(text):
         parts += _escaped(text[end : span.start()]), _span(span, page, may_emphasize)
         end = span.end()
