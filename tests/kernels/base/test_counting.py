@@ -65,7 +65,7 @@ def test_histograms_of_odd_values():
 def test_histograms_refuse_what_has_no_bins():
     with pytest.raises(OpError, match="finite range"):
         base.histogram([0, np.nan], 2)
-    with pytest.raises(OpError, match="at least 1"):
+    with pytest.raises(OpError, match="bins >= 1"):
         base.histogram([0, 1], 0)
     with pytest.raises(OpError, match="ascending"):
         base.histogram_fixed_width([0.5], [1, 0])

@@ -66,7 +66,7 @@ def test_flatten_2d(axis, shape):
         (lambda: base.expand_dims(X, 5), "out of range"),
         (lambda: base.squeeze(X, 4), "out of range"),
         (lambda: base.flatten([]), "at least one"),
-        (lambda: base.flatten_2d(X, axis=5), "out of range"),
+        (lambda: base.flatten_2d(X, axis=5), "axis <= x.ndim"),
     ],
 )
 def test_bad_calls(call, words):

@@ -49,10 +49,13 @@ def test_invert_permutation_undoes_it():
     [
         (lambda: base.reverse(X, 3), "out of range"),
         (lambda: base.reverse_sequence(X, [1, 4]), "there are 3 steps"),
-        (lambda: base.reverse_sequence(X, [1]), "numbers of lengths"),
-        (lambda: base.reverse_sequence(X, [1, 1], seq_axis=0), "different axes"),
+        (lambda: base.reverse_sequence(X, [1]), "== n, where n is 1 in lengths"),
+        (
+            lambda: base.reverse_sequence(X, [1, 1], seq_axis=0),
+            "seq_axis, x. != from_front.batch_axis",
+        ),
         (lambda: base.invert_permutation([0, 0]), "once"),
-        (lambda: base.invert_permutation([[0, 1], [2, 3]]), "vector"),
+        (lambda: base.invert_permutation([[0, 1], [2, 3]]), "requires sum.*length != 1"),
     ],
 )
 def test_bad_calls(call, words):

@@ -47,8 +47,8 @@ def test_no_values_leave_only_the_fill():
     [
         ([0, 2], 0, "range"),
         ([-1, 0], 0, "range"),
-        ([0], 0, "size of"),
-        ([0, 0], [1, 2], "one value"),
+        ([0], 0, "indices.size == len"),
+        ([0, 0], [1, 2], "fill_value.size == 1"),
     ],
 )
 def test_bad_calls_are_refused(indices, fill, message):

@@ -109,9 +109,9 @@ def test_outlines_match_a_loop_over_pixels():
 
 
 def test_bad_calls_are_refused():
-    with pytest.raises(ValueError, match="numbers of boxes and of scores"):
+    with pytest.raises(ValueError, match='scores must have shape "n"'):
         image.non_max_suppression(BOXES, SCORES[:2], 2)
-    with pytest.raises(ValueError, match="from 0 to 1"):
+    with pytest.raises(ValueError, match="0 <= iou_threshold <= 1"):
         image.non_max_suppression_v3(BOXES, SCORES, 2, 1.5)
-    with pytest.raises(ValueError, match="colors have 2 channels"):
+    with pytest.raises(ValueError, match="requires channels <= "):
         image.draw_bounding_boxes(np.zeros((1, 2, 2, 3)), BOXES[None], np.ones((1, 2)))

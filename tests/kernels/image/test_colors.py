@@ -128,7 +128,7 @@ def test_empty_images_stay_empty(function):
 def test_bad_calls_are_refused():
     with pytest.raises(ValueError, match="channels"):
         image.rgb_to_yuv(np.ones((3, 6)))
-    with pytest.raises(ValueError, match="from -1 to 1"):
+    with pytest.raises(ValueError, match="-1 <= delta <= 1"):
         image.adjust_hue(X, 1.5)
     with pytest.raises(ValueError, match="at least 3 axes"):
         image.adjust_contrast(RANDOM, 2)

@@ -79,9 +79,9 @@ def test_integer_images_take_fractional_boxes():
     ("change", "message"),
     [
         ({"box_indices": [1]}, "out of range"),
-        ({"box_indices": [0, 0]}, "numbers of boxes"),
+        ({"box_indices": [0, 0]}, 'box_indices must have shape "n"'),
         ({"boxes": [[0, 0, 1]]}, "boxes must have shape"),
-        ({"size": 0}, "at least 1"),
+        ({"size": 0}, "min.size. >= 1"),
     ],
 )
 def test_bad_crops(change, message):

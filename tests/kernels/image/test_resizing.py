@@ -258,13 +258,13 @@ def test_empty_tensors(function):
         (
             image.resize_bilinear,
             {"align_corners": True, "half_pixel_centers": True},
-            "exclude each other",
+            "not .align_corners and half_pixel_centers",
         ),
-        (image.resize, {"coordinates": "asymmetric"}, "can change coordinates"),
+        (image.resize, {"coordinates": "asymmetric"}, "requires .*coordinates in"),
         (
             image.resize,
             {"method": "bicubic", "antialias": True, "exclude_outside": False},
-            "can change",
+            "requires .*and exclude_outside",
         ),
     ],
 )

@@ -132,9 +132,9 @@ def test_equal_singular_values_have_a_gradient():
         (lambda: linalg.cholesky([[2.0, 1.0], [0.0, 2.0]]), "symmetric"),
         (lambda: linalg.cholesky(-np.eye(2)), "positive definite"),
         (lambda: linalg.sqrtm(-np.eye(2)), "negative eigenvalue"),
-        (lambda: linalg.eig(np.ones((2, 3))), "rows and columns"),
-        (lambda: linalg.lu(np.eye(2), index_dtype=np.int8), "int32 or int64"),
-        (lambda: linalg.qr([1.0]), "at least 2 axes"),
+        (lambda: linalg.eig(np.ones((2, 3))), 'must have shape "... n n"'),
+        (lambda: linalg.lu(np.eye(2), index_dtype=np.int8), "index_dtype in .'int32', 'int64'"),
+        (lambda: linalg.qr([1.0]), 'must have shape "... m n"'),
         (lambda: check_gradient(ops.Svd(np.eye(3, 2), full_matrices=True)), "square"),
     ],
 )

@@ -96,12 +96,12 @@ def test_eye_reads_each_of_nd4js_layouts():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: linalg.diag(MATRICES[None]), "at most 3 axes"),
-        (lambda: linalg.diag_part(MATRICES), "2, 4 or 6 axes"),
+        (lambda: linalg.diag(MATRICES[None]), "x.ndim <= 3"),
+        (lambda: linalg.diag_part(MATRICES), "x.ndim in .2, 4, 6"),
         (lambda: linalg.diag_part(MATRICES[0]), "second half"),
-        (lambda: linalg.matrix_diag(1.0), "at least one axis"),
+        (lambda: linalg.matrix_diag(1.0), 'must have shape "... n"'),
         (lambda: linalg.matrix_set_diag(MATRICES, np.ones(3)), "diagonal must have shape"),
-        (lambda: linalg.trace([1.0]), "at least 2 axes"),
+        (lambda: linalg.trace([1.0]), 'must have shape "... m n"'),
         (lambda: linalg.tri(-1), "negative"),
     ],
 )

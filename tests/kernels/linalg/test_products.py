@@ -121,7 +121,7 @@ def test_cross_gives_the_triple_product():
         (lambda x: linalg.batched_gemm([x], [x]), "columns of xs"),
         (lambda x: linalg.batched_gemm([x, x], [x.T]), "lengths of xs"),
         (lambda x: linalg.batched_gemm([x], [x.T], [1, 2]), "alpha must hold"),
-        (lambda x: linalg.cross(x.T, x.T), "last axis of 3"),
+        (lambda x: linalg.cross(x.T, x.T), 'must have shape "... 3"'),
     ],
 )
 def test_misfits_are_refused(call, words):

@@ -93,7 +93,7 @@ def test_inv_takes_a_small_determinant():
         (lambda: linalg.inv(np.ones((2, 2))), "Singular"),
         (lambda: linalg.solve(np.ones((2, 2)), np.ones(2)), "Singular"),
         (lambda: linalg.solve(np.eye(2), np.ones(3)), "rows of a and of b"),
-        (lambda: linalg.triangular_solve(np.eye(2, 3), np.ones(2)), "rows and columns of a"),
+        (lambda: linalg.triangular_solve(np.eye(2, 3), np.ones(2)), 'a must have shape "... n n"'),
         (lambda: linalg.logdet(-np.eye(2)), "positive definite"),
     ],
 )

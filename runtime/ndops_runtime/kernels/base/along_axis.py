@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import FLOAT64
-from ...values.specs import Shape, TensorSpec, one_axis, same_shape
+from ...values.specs import Shape, TensorSpec, one_axis
 from ...values.types import Array
 from ..precision import in_float32
 from ..segmenting import would_drift
@@ -88,7 +88,6 @@ def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Var
 def scatter_elements(
     x: Array, indices: Array, updates: Array, axis: int, reduction: Reduction
 ) -> Array:
-    same_shape(updates.shape, indices.shape, "updates")
     positions, values = _flat_positions(x, indices, axis).ravel(), updates.ravel()
     is_long = reduction == "add" and indices.shape[axis] > 512 and would_drift(values, positions)
     result = x.astype(FLOAT64 if is_long else x.dtype, "C")
@@ -102,10 +101,8 @@ def scatter_elements(
     return result.astype(x.dtype, copy=False)
 
 
-def scatter_elements_specs(
-    x: TensorSpec, indices: TensorSpec, updates: TensorSpec, axis: int
-) -> TensorSpec:
-    _check_shapes(x.shape, same_shape(updates.shape, indices.shape, "updates"), axis)
+def scatter_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> TensorSpec:
+    _check_shapes(x.shape, indices.shape, axis)
     return TensorSpec(x.shape, x.dtype)
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import convert, dtypes
@@ -14,10 +13,6 @@ from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..precision import in_float32
 from .segments import unsorted_segment_sum
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 _NO_LIMIT = 2**31 - 1
 
@@ -104,20 +99,6 @@ def bincount_encode(
     return Slots(inputs, limits[: 1 if maxlength is None else 2])
 
 
-def bincount_gradient(grad: Variable, x: Variable) -> Gradients:
-    bins = stock.base.size(grad)
-    past_the_end = stock.nn.pad(grad, [[0, 1]])
-    return {"weights": stock.base.gather(past_the_end, x * (x < bins) + bins * (x >= bins))}
-
-
-def histogram_specs(bins: int | TensorSpec) -> TensorSpec:
-    if isinstance(bins, TensorSpec):
-        return TensorSpec((None,), dtypes.INT64)
-    if bins < 1:
-        raise ValueError(f"bins must be at least 1, not {bins}")
-    return TensorSpec((bins,), dtypes.INT64)
-
-
 def _as_floats(x: Array) -> Array:
     return x.ravel() if dtypes.is_float(x.dtype) else x.astype(np.float64).ravel()
 
@@ -129,7 +110,6 @@ def _count_bins(positions: Array, bins: int) -> Array:
 
 @in_float32
 def histogram(x: Array, bins: int) -> Array:
-    histogram_specs(bins)
     values = _as_floats(x)
     low, high = (float(values.min()), float(values.max())) if x.size else (0.0, 0.0)
     if not np.isfinite(high - low):
@@ -139,17 +119,10 @@ def histogram(x: Array, bins: int) -> Array:
     return _count_bins((values.astype(np.float64, copy=False) - low) / (width or 1), bins)
 
 
-def _check_limits(limits: Array | None, size: int | None) -> None:
-    if size not in (None, 2):
-        raise ValueError(f"limits must be two numbers, not {size}")
-    if limits is not None and not -np.inf < limits.flat[0] < limits.flat[1] < np.inf:
-        raise ValueError(f"limits must be finite and ascending, not {limits.ravel().tolist()}")
-
-
 @in_float32
 def histogram_fixed_width(x: Array, limits: Array, bins: int) -> Array:
-    histogram_specs(bins)
-    _check_limits(limits, limits.size)
+    if not -np.inf < limits.flat[0] < limits.flat[1] < np.inf:
+        raise ValueError(f"limits must be finite and ascending, not {limits.ravel().tolist()}")
     values = _as_floats(x)
     if np.isnan(values).any():
         raise ValueError("x holds NaN, which belongs in no bin")
@@ -160,8 +133,3 @@ def histogram_fixed_width(x: Array, limits: Array, bins: int) -> Array:
     positions[values >= high - width] = bins - 1
     positions[values < low + width] = 0
     return _count_bins(positions, bins)
-
-
-def histogram_fixed_width_specs(limits: TensorSpec, bins: int | TensorSpec) -> TensorSpec:
-    _check_limits(limits.value, limits.size)
-    return histogram_specs(bins)

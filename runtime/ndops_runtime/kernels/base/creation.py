@@ -116,13 +116,7 @@ def range_nd4j_dtypes(start: Any, stop: Any, step: Any, dtype: DType | None) -> 
     return {}
 
 
-def _check_depth(depth: int) -> None:
-    if depth < 1:
-        raise ValueError(f"depth must be positive, not {depth}")
-
-
 def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: DType) -> Array:
-    _check_depth(depth)
     axis = one_axis(axis, indices.ndim + 1)
     check_size(TensorSpec((depth, indices.size), dtype))
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
@@ -139,7 +133,6 @@ def onehot_specs(
     indices: TensorSpec, depth: int | TensorSpec, axis: int, dtype: DType
 ) -> TensorSpec:
     size = None if isinstance(depth, TensorSpec) else depth
-    _check_depth(1 if size is None else size)
     if indices.shape is None:
         return TensorSpec(None, dtype)
     axis = one_axis(axis, len(indices.shape) + 1)

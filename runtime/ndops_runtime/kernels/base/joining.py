@@ -113,12 +113,6 @@ def stack_specs(xs: list[TensorSpec], axis: int) -> TensorSpec:
     return TensorSpec(shape, xs[0].dtype)
 
 
-def stack_gradient(grad: Variable, xs: list[Variable], axis: int) -> Gradients:
-    """Unlike `unstack`, `split` needs no size to be known."""
-    parts = stock.base.split(grad, len(xs), axis)
-    return {"xs": [stock.base.reshape_as(part, x) for part, x in zip(parts, xs, strict=True)]}
-
-
 def unstack(x: Array, axis: int) -> list[Array]:
     slices = np.moveaxis(x, one_axis(axis, x.ndim), 0)
     return [slices[at, ...] for at in range(len(slices))]

@@ -23,10 +23,6 @@ def size(x: Array) -> Array:
     return np.array(x.size, INT64)
 
 
-def size_specs() -> TensorSpec:
-    return TensorSpec((), INT64)
-
-
 def shape_of(x: Array, dtype: DType) -> Array:
     shape_of_specs(TensorSpec(x.shape, x.dtype), dtype)
     return np.array(x.shape, dtype)
@@ -38,20 +34,8 @@ def shape_of_specs(x: TensorSpec, dtype: DType) -> TensorSpec:
     return TensorSpec((None if x.shape is None else len(x.shape),), dtype)
 
 
-def shapes_of(xs: list[Array]) -> list[Array]:
-    return [np.array(x.shape, INT64) for x in xs]
-
-
-def shapes_of_specs(xs: list[TensorSpec]) -> list[TensorSpec]:
-    return [shape_of_specs(x, INT64) for x in xs]
-
-
 def rank(x: Array) -> Array:
     return np.array(x.ndim, INT32)
-
-
-def rank_specs() -> TensorSpec:
-    return TensorSpec((), INT32)
 
 
 def size_at(x: Array, axis: int) -> Array:
@@ -83,13 +67,7 @@ def reduction_shape_specs(shape: Sizes, axis: Sizes, keepdims: bool, as_matrix: 
 
 
 def broadcast_shapes(x: Array, y: Array) -> Array:
-    broadcast_shapes_specs(spec_of(x), spec_of(y))
     return np.array(specs.broadcast_shapes(tuple(x.tolist()), tuple(y.tolist())), x.dtype)
-
-
-def broadcast_shapes_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    (first,), (second,) = x.dims(1, "x"), y.dims(1, "y")
-    return TensorSpec((None if first is None or second is None else max(first, second),), x.dtype)
 
 
 def _bits(x: Array) -> Array:

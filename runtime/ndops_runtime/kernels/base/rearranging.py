@@ -68,11 +68,6 @@ def roll_encode(x: Any, shift: Any, axis: Any) -> Slots:
     return Slots([x, np.array(shift, np.int32), np.array(axis, np.int32)])
 
 
-def roll_gradient(grad: Variable, shift: Any, axis: Any) -> Gradients:
-    back = tuple(-places for places in shift) if isinstance(shift, tuple) else -shift
-    return {"x": stock.base.roll(grad, back, axis)}
-
-
 def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
     return x.transpose(axes)
 

@@ -12,7 +12,6 @@ from ...values.specs import (
     Shape,
     TensorSpec,
     one_axis,
-    product,
     sorted_axes,
     total,
 )
@@ -85,18 +84,5 @@ def flatten_gradient(grad: Variable, xs: list[Variable], order: str) -> Gradient
     return {"xs": [part.T for part in unflattened(grad, [x.T for x in xs])]}
 
 
-def _check_cut(axis: int, rank: int) -> None:
-    if abs(axis) > rank:
-        raise ValueError(f"axis {axis} is out of range for {rank} axes")
-
-
 def flatten_2d(x: Array, axis: int) -> Array:
-    _check_cut(axis, x.ndim)
     return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
-
-
-def flatten_2d_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is None:
-        return TensorSpec((None, None), x.dtype)
-    _check_cut(axis, len(x.shape))
-    return TensorSpec((product(x.shape[:axis]), product(x.shape[axis:])), x.dtype)

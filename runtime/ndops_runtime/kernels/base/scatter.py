@@ -79,23 +79,6 @@ def scatter_mul(x: Array, indices: Array, updates: Array) -> Array:
     return _scattered(np.multiply, x, indices, updates)
 
 
-def scatter_mul_gradient(
-    grad: Variable, x: Variable, indices: Variable, updates: Variable
-) -> Gradients:
-    base = stock.base
-    ids = base.reshape(indices, -1)
-    rows = base.reshape_as(updates, base.gather(x, ids))
-    of_rows = stock.grad.unsorted_segment_prod_bp(rows, ids, grad * x, base.shape_of(x)[0]).grad_x
-    return {
-        "x": base.scatter_mul(grad, indices, updates),
-        "updates": base.reshape_as(of_rows, updates),
-    }
-
-
-def _picked(rows: Variable, indices: Variable, updates: Variable) -> Variable:
-    return stock.base.reshape_as(stock.base.gather(rows, indices), updates)
-
-
 @in_float32
 def scatter_div(x: Array, indices: Array, updates: Array) -> Array:
     if dtypes.is_float(x.dtype):
@@ -125,19 +108,6 @@ def scatter_max(x: Array, indices: Array, updates: Array) -> Array:
 def scatter_min(x: Array, indices: Array, updates: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return _scattered(np.minimum, x, indices, updates)
-
-
-def scatter_extreme_gradient(
-    grad: Variable, output: Variable, x: Variable, indices: Variable, updates: Variable
-) -> Gradients:
-    base, equals = stock.base, stock.math.equals
-    x_won = base.cast(equals(x, output), grad.dtype)
-    update_won = base.cast(equals(updates, _picked(output, indices, updates)), grad.dtype)
-    share = grad / stock.math.maximum(base.scatter_add(x_won, indices, update_won), 1)
-    return {
-        "x": base.select(x_won, share, 0),
-        "updates": base.select(update_won, _picked(share, indices, updates), 0),
-    }
 
 
 def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:

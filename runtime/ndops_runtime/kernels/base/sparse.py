@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_size, spec_of
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..checks import check_indices
 from ..routing import positions_of, routed_back
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 def sparse_to_dense(
     indices: Array, shape: tuple[int, ...], values: Array, fill_value: Array | None
 ) -> Array:
-    fill_spec = None if fill_value is None else spec_of(fill_value)
-    sparse_to_dense_specs(spec_of(indices), shape, spec_of(values), fill_spec)
     dense = np.zeros(shape, values.dtype)
     if fill_value is not None:
         dense[...] = fill_value.reshape(())
@@ -34,16 +32,8 @@ def sparse_to_dense(
     return dense
 
 
-def sparse_to_dense_specs(
-    indices: TensorSpec, shape: Sizes, values: TensorSpec, fill_value: TensorSpec | None
-) -> TensorSpec:
-    sizes = shape_from(shape)
-    if fill_value is not None and fill_value.size not in (None, 1):
-        raise ValueError(f"fill_value must be one value, not shape {fill_value.shape}")
-    if sizes is not None and values.size is not None:
-        what = "the size of indices and len(shape) times the number of values"
-        same_size(indices.size, len(sizes) * values.size, what)
-    return TensorSpec(sizes, values.dtype)
+def sparse_to_dense_specs(shape: Sizes, values: TensorSpec) -> TensorSpec:
+    return TensorSpec(shape_from(shape), values.dtype)
 
 
 def sparse_to_dense_gradient(

@@ -98,11 +98,3 @@ def meshgrid(xs: list[Array], indexing: Literal["ij", "xy"]) -> list[Array]:
 def meshgrid_specs(xs: list[TensorSpec], indexing: str) -> list[TensorSpec]:
     shape = tuple(xs[at].size for at in _grid_axes(len(xs), indexing))
     return [TensorSpec(shape, x.dtype) for x in xs]
-
-
-def meshgrid_gradient(grad: list[Variable], xs: list[Variable], indexing: str) -> Gradients:
-    def gathered(spread: Variable, x: Variable, own: int) -> Any:
-        others = [axis for axis in range(len(xs)) if axis != own]
-        return stock.base.reshape_as(stock.math.reduce_sum(spread, others), x)
-
-    return {"xs": list(map(gathered, grad, xs, _grid_axes(len(xs), indexing)))}

@@ -12,27 +12,17 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..base.reversing import reverse, reverse_specs
+from ..base.reversing import reverse
 from ..base.tiling import broadcast_to_specs
 from ..broadcasting import summed_to
-from ..sizes import Sizes
-
-
-def same_shape_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
-    return TensorSpec(same_shape(grad_output.shape, x.shape, "grad_output"), grad_output.dtype)
 
 
 def identity_bp(x: Array, grad_output: Array) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     return grad_output.copy()
 
 
 def reverse_bp(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
     return reverse(identity_bp(x, grad_output), axis)
-
-
-def reverse_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: Sizes | None) -> TensorSpec:
-    return reverse_specs(same_shape_specs(x, grad_output), axis)
 
 
 def tile_bp(x: Array, grad_output: Array, reps: tuple[int, ...]) -> Array:

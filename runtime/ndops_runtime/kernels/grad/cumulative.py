@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
 from ..base.cumulative import cumprod, cumsum
@@ -19,19 +18,9 @@ if TYPE_CHECKING:
     from ...core.variable import Variable
 
 
-def running_bp_specs(
-    x: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec | None
-) -> TensorSpec:
-    shape = same_shape(grad_output.shape, x.shape, "grad_output")
-    if shape is not None and not isinstance(axis, TensorSpec):
-        sorted_axes(axis, len(shape) or 1)
-    return TensorSpec(shape, x.dtype)
-
-
 def cumsum_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
 ) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     return cumsum(grad_output, axis, exclusive, not reverse)
 
 
@@ -52,7 +41,6 @@ def _suffix_totals(factors: Array, terms: Array) -> Array:
 def cumprod_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
 ) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     axes, step = axes_of(x, axis), -1 if reverse else 1
     factors, grads = (as_rows(array, axes)[..., ::step] for array in (x, grad_output))
     if exclusive:  # a factor first appears in the next product

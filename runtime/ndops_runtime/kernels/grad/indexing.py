@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import (
     TensorSpec,
@@ -16,10 +15,6 @@ from ...values.types import Array
 from ..base.indexing import slice_decode, slice_encode, slice_specs
 from ..sizes import Sizes, window
 from ..subscripts import Entries, Masks, decode_slice, encode_slice, sliced_shape, subscript
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 
 def strided_slice_bp(
@@ -87,8 +82,3 @@ def slice_bp_decode(slots: Slots) -> dict[str, Any]:
 def slice_bp_encode(x: Any, grad_output: Any, begin: Any, size: Any) -> Slots:
     forward = slice_encode(x, begin, size)
     return forward._replace(inputs=[*forward.inputs, grad_output])
-
-
-def slice_bp_gradient(grad: Variable, grad_output: Variable, begin: Any, size: Any) -> Gradients:
-    block = stock.base.slice(grad, begin, size)
-    return {"x": None, "grad_output": stock.base.reshape_as(block, grad_output)}

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
-from ..image.interpolating import interpolate_specs, options_in, stretches, taps_of, unused_options
+from ..image.interpolating import options_in, stretches, taps_of, unused_options
 from ..image.resampling import along
 from ..precision import in_float32
 
@@ -20,17 +19,11 @@ if TYPE_CHECKING:
 
 @in_float32
 def interpolate_bp(x: Array, grad_output: Array, **options: Any) -> Array:
-    interpolate_bp_specs(spec_of(x), spec_of(grad_output), **options)
     if not grad_output.size:
         return np.zeros_like(x)
     for stretch in sorted(stretches(x.shape, options), key=lambda s: (s.new < s.old, s.axis)):
         grad_output = along(grad_output, stretch.axis, taps_of(stretch, options), stretch.old)
     return grad_output
-
-
-def interpolate_bp_specs(x: TensorSpec, grad_output: TensorSpec, **options: Any) -> TensorSpec:
-    same_shape(grad_output.shape, interpolate_specs(x, **options).shape, "grad_output")
-    return TensorSpec(x.shape, x.dtype)
 
 
 def interpolate_bp_gradient(grad: Variable, **values: Any) -> Gradients:

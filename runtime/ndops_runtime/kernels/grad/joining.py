@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values.specs import (
     TensorSpec,
     same_shape,
@@ -14,25 +11,13 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..base.joining import concat_specs, dynamic_partition_specs
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+from ..base.joining import dynamic_partition_specs
 
 
 def concat_bp(xs: list[Array], grad_output: Array, axis: int) -> list[Array]:
-    concat_bp_specs(list(map(spec_of, xs)), spec_of(grad_output), axis)
     ends = np.cumsum([x.shape[axis] if x.ndim else 1 for x in xs])
     parts = np.split(grad_output, ends[:-1], axis)
     return [part.reshape(x.shape) for part, x in zip(parts, xs, strict=True)]
-
-
-def concat_bp_specs(
-    xs: list[TensorSpec], grad_output: TensorSpec, axis: int | TensorSpec
-) -> list[TensorSpec]:
-    same_shape(grad_output.shape, concat_specs(xs, axis).shape, "grad_output")
-    return [TensorSpec(x.shape, grad_output.dtype) for x in xs]
 
 
 def dynamic_partition_bp(
@@ -56,7 +41,3 @@ def dynamic_partition_bp_specs(
     ):
         same_shape(grad.shape, group.shape, "each of grad_outputs")
     return [TensorSpec(x.shape, grad_outputs[0].dtype), partitions]
-
-
-def dynamic_partition_bp_gradient(grad: Variable, partitions: Variable, count: int) -> Gradients:
-    return {"x": None, "grad_outputs": stock.base.dynamic_partition(grad, partitions, count)}

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..base.segments import unsorted_segment_specs
 from ..multiplying import Grouping, product_changes
 from ..precision import wider_on_overflow
 from ..segmenting import checked_ids, extremes, lengths, products, sums
@@ -21,24 +19,6 @@ if TYPE_CHECKING:
 
 
 _Rule = Callable[[Array, Array, Array], Array]
-
-
-def segment_bp_specs(
-    x: TensorSpec, segment_ids: TensorSpec, grad_output: TensorSpec
-) -> list[TensorSpec]:
-    count = grad_output.shape[0] if grad_output.shape else None
-    return unsorted_segment_bp_specs(x, segment_ids, grad_output, count)
-
-
-def unsorted_segment_bp_specs(
-    x: TensorSpec,
-    segment_ids: TensorSpec,
-    grad_output: TensorSpec,
-    num_segments: int | TensorSpec | None,
-) -> list[TensorSpec]:
-    result = unsorted_segment_specs(x, segment_ids, num_segments)
-    same_shape(grad_output.shape, result.shape, "grad_output")
-    return [x, TensorSpec(segment_ids.shape, segment_ids.dtype)]
 
 
 def _of_sum(x: Array, ids: Array, grad: Array) -> Array:
@@ -72,15 +52,9 @@ def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
 
 
 @wider_on_overflow
-def _backward(
-    rule: _Rule, x: Array, segment_ids: Array, grad: Array, count: int | None = None
-) -> Array:
-    """Check a call, and apply `rule`. As in ND4J, no gradient op needs its ids sorted."""
-    if count is None:
-        count = len(np.atleast_1d(grad))
-    ids = checked_ids(x, segment_ids, count)
-    same_shape(grad.shape, (count, *x.shape[1:]), "grad_output")
-    return rule(x, ids, grad)
+def _backward(rule: _Rule, x: Array, segment_ids: Array, grad: Array) -> Array:
+    """As in ND4J, no gradient op needs its ids sorted."""
+    return rule(x, checked_ids(x, segment_ids, len(grad)), grad)
 
 
 def segment_sum_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
@@ -106,43 +80,37 @@ def segment_min_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Ar
 def unsorted_segment_sum_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_sum, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_sum, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_mean_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_mean, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_mean, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_prod_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_prod, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_prod, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_max_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_max, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_max, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_min_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_min, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_min, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_sqrt_n_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    grad_x = _backward(_of_sqrt_n, x, segment_ids, grad_output, num_segments)
-    return grad_x, np.zeros_like(segment_ids)
+    return _backward(_of_sqrt_n, x, segment_ids, grad_output), np.zeros_like(segment_ids)
 
 
 def segment_prod_bp_gradient(

@@ -1,10 +1,11 @@
 """Choose among bounding boxes, and draw them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...values.specs import Size, TensorSpec, same_size, spec_of
+from ...values.dtypes import INT32
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 
@@ -20,37 +21,6 @@ _PALETTE = (
     (0, 1, 1, 1),
     (1, 0, 1, 1),
 )
-
-
-def _check_scores(count: Size, scores: TensorSpec, max_output_size: int | TensorSpec) -> None:
-    same_size(count, scores.dims(1, "scores")[0], "the numbers of boxes and of scores")
-    if not isinstance(max_output_size, TensorSpec) and max_output_size < 0:
-        raise ValueError(f"max_output_size must not be negative, and is {max_output_size}")
-
-
-def _check_boxes(
-    boxes: TensorSpec,
-    scores: TensorSpec,
-    max_output_size: int | TensorSpec,
-    iou_threshold: float | TensorSpec,
-) -> None:
-    count, corners = boxes.dims(2, "boxes")
-    _check_corners(corners)
-    if not isinstance(iou_threshold, TensorSpec) and not 0 <= iou_threshold <= 1:
-        raise ValueError(f"iou_threshold must be from 0 to 1, not {iou_threshold}")
-    _check_scores(count, scores, max_output_size)
-
-
-def _check_overlaps(
-    overlaps: TensorSpec, scores: TensorSpec, max_output_size: int | TensorSpec
-) -> None:
-    rows, columns = overlaps.dims(2, "overlaps")
-    _check_scores(same_size(rows, columns, "the sides of overlaps"), scores, max_output_size)
-
-
-def _check_corners(size: Size) -> None:
-    if size not in (4, None):
-        raise ValueError(f"each box must have 4 coordinates, not {size}")
 
 
 def _ranked(scores: Array, passes: np.ufunc, threshold: float | None) -> Array:
@@ -94,7 +64,6 @@ def non_max_suppression(
     iou_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    _check_boxes(spec_of(boxes), spec_of(scores), max_output_size, iou_threshold)
     candidates = _ranked(scores, np.greater_equal, score_threshold)
     return _by_iou(boxes, candidates, max_output_size, np.greater, iou_threshold)
 
@@ -107,7 +76,6 @@ def non_max_suppression_v3(
     iou_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    _check_boxes(spec_of(boxes), spec_of(scores), max_output_size, iou_threshold)
     candidates = _ranked(scores, np.greater, score_threshold)
     return _by_iou(boxes, candidates, max_output_size, np.greater_equal, iou_threshold)
 
@@ -120,7 +88,6 @@ def non_max_suppression_overlaps(
     overlap_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    _check_overlaps(spec_of(overlaps), spec_of(scores), max_output_size)
     return _greedy(
         _ranked(scores, np.greater, score_threshold),
         max_output_size,
@@ -128,72 +95,23 @@ def non_max_suppression_overlaps(
     )
 
 
-def _kept_specs(
-    kernel: Callable[..., Array], boxes: TensorSpec, scores: TensorSpec, *options: object
-) -> TensorSpec:
+def _kept_specs(kernel: Callable[..., Array], values: Mapping[str, object]) -> TensorSpec:
     """How many boxes are kept is known only if every argument is."""
-    is_open = any(isinstance(option, TensorSpec) for option in options)
-    if is_open or boxes.value is None or scores.value is None:
-        return TensorSpec((None,), np.dtype(np.int32))
-    kept = kernel(boxes.value, scores.value, *options)
-    return TensorSpec(kept.shape, kept.dtype)
+    known = {name: one.value for name, one in values.items() if isinstance(one, TensorSpec)}
+    is_open = any(value is None for value in known.values())
+    return TensorSpec((None,) if is_open else kernel(**{**values, **known}).shape, INT32)
 
 
-def non_max_suppression_specs(
-    boxes: TensorSpec,
-    scores: TensorSpec,
-    max_output_size: int | TensorSpec,
-    iou_threshold: float | TensorSpec,
-    score_threshold: float | TensorSpec | None,
-) -> TensorSpec:
-    _check_boxes(boxes, scores, max_output_size, iou_threshold)
-    return _kept_specs(
-        non_max_suppression, boxes, scores, max_output_size, iou_threshold, score_threshold
-    )
+def non_max_suppression_specs(**values: object) -> TensorSpec:
+    return _kept_specs(non_max_suppression, values)
 
 
-def non_max_suppression_v3_specs(
-    boxes: TensorSpec,
-    scores: TensorSpec,
-    max_output_size: int | TensorSpec,
-    iou_threshold: float | TensorSpec,
-    score_threshold: float | TensorSpec | None,
-) -> TensorSpec:
-    _check_boxes(boxes, scores, max_output_size, iou_threshold)
-    return _kept_specs(
-        non_max_suppression_v3, boxes, scores, max_output_size, iou_threshold, score_threshold
-    )
+def non_max_suppression_v3_specs(**values: object) -> TensorSpec:
+    return _kept_specs(non_max_suppression_v3, values)
 
 
-def non_max_suppression_overlaps_specs(
-    overlaps: TensorSpec,
-    scores: TensorSpec,
-    max_output_size: int | TensorSpec,
-    overlap_threshold: float | TensorSpec,
-    score_threshold: float | TensorSpec | None,
-) -> TensorSpec:
-    _check_overlaps(overlaps, scores, max_output_size)
-    return _kept_specs(
-        non_max_suppression_overlaps,
-        overlaps,
-        scores,
-        max_output_size,
-        overlap_threshold,
-        score_threshold,
-    )
-
-
-def draw_bounding_boxes_specs(
-    images: TensorSpec, boxes: TensorSpec, colors: TensorSpec | None
-) -> TensorSpec:
-    batch, height, width, channels = images.dims(4, "images")
-    box_batch, _, corners = boxes.dims(3, "boxes")
-    _check_corners(corners)
-    batch = same_size(batch, box_batch, "the batch sizes of images and boxes")
-    depth = 4 if colors is None or colors.size == 0 else colors.dims(2, "colors")[1]
-    if depth is not None and channels is not None and depth < channels:
-        raise ValueError(f"the colors have {depth} channels, but the images have {channels}")
-    return TensorSpec((batch, height, width, channels), images.dtype)
+def non_max_suppression_overlaps_specs(**values: object) -> TensorSpec:
+    return _kept_specs(non_max_suppression_overlaps, values)
 
 
 def _outlines(corners: Array, height: int, width: int) -> tuple[Array, Array]:
@@ -214,8 +132,6 @@ def _outlines(corners: Array, height: int, width: int) -> tuple[Array, Array]:
 
 
 def draw_bounding_boxes(images: Array, boxes: Array, colors: Array | None) -> Array:
-    given = None if colors is None else spec_of(colors)
-    draw_bounding_boxes_specs(spec_of(images), spec_of(boxes), given)
     _, height, width, channels = images.shape
     if colors is None or not colors.size:
         # A dark outline would not show on a gray image.

@@ -53,14 +53,8 @@ def contrast_specs(x: TensorSpec) -> TensorSpec:
     return TensorSpec(x.shape, x.dtype)
 
 
-def adjust_saturation_specs(x: TensorSpec, axis: int) -> TensorSpec:
+def adjustment_specs(x: TensorSpec, axis: int) -> TensorSpec:
     return conversion_specs(contrast_specs(x), axis)
-
-
-def adjust_hue_specs(x: TensorSpec, delta: float | TensorSpec, axis: int) -> TensorSpec:
-    if not isinstance(delta, TensorSpec) and not -1 <= delta <= 1:
-        raise ValueError(f"delta must be from -1 to 1, not {delta}")
-    return adjust_saturation_specs(x, axis)
 
 
 def _channels(x: Array, axis: int) -> list[Array]:
@@ -166,7 +160,7 @@ def adjust_contrast_v2(x: Array, factor: float) -> Array:
 
 @in_float32
 def adjust_hue(x: Array, delta: float, axis: int) -> Array:
-    adjust_hue_specs(spec_of(x), delta, axis)
+    adjustment_specs(spec_of(x), axis)
     if not x.size:
         return x.copy()
     hue, saturation, value = _hsv(x, axis)
@@ -175,7 +169,7 @@ def adjust_hue(x: Array, delta: float, axis: int) -> Array:
 
 @in_float32
 def adjust_saturation(x: Array, factor: float, axis: int) -> Array:
-    adjust_saturation_specs(spec_of(x), axis)
+    adjustment_specs(spec_of(x), axis)
     if not x.size:
         return x.copy()
     hue, saturation, value = _hsv(x, axis)

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.stock import stock
 from ...values.convert import fitted
 from ...values.dtypes import FLOAT32, FLOAT64, is_float
-from ...values.specs import TensorSpec, product, same_shape, same_size, spec_of
+from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from ..checks import check_indices
 from ..cnn.columns import patches
@@ -56,7 +56,7 @@ def crop_and_resize(
     method: Method,
     extrapolation_value: float,
 ) -> Array:
-    crop_and_resize_specs(spec_of(x), spec_of(boxes), spec_of(box_indices), size)
+    crop_and_resize_specs(spec_of(x), spec_of(box_indices), size)
     boxes = boxes.astype(FLOAT64)
     rows, columns = (
         _samples(boxes[:, axis::2], x.shape[axis + 1], size[axis], method) for axis in (0, 1)
@@ -98,24 +98,13 @@ def crop_and_resize_nd4j_dtypes(x: Any, extrapolation_value: Any) -> dict[str, A
 
 
 def crop_and_resize_specs(
-    x: TensorSpec, boxes: TensorSpec, box_indices: TensorSpec, size: Ints | TensorSpec
+    x: TensorSpec, box_indices: TensorSpec, size: Ints | TensorSpec
 ) -> TensorSpec:
-    batch, height, width, channels = x.dims(4, "x")
-    if 0 in (height, width):
-        raise ValueError(f"images of shape {x.shape} have no pixels to crop")
-    same_shape(boxes.shape, (None, 4), "boxes")
-    count = same_size(
-        boxes.dims(2, "boxes")[0],
-        box_indices.dims(1, "box_indices")[0],
-        "the numbers of boxes and of box_indices",
-    )
-    check_indices(box_indices.value, batch, "box_indices")
+    check_indices(box_indices.value, x.dims(4, "x")[0], "box_indices")
     if isinstance(size, TensorSpec):
-        return TensorSpec((count, None, None, channels), x.dtype)
-    if min(size) < 1:
-        raise ValueError(f"size must be at least 1, not {size}")
+        return TensorSpec(None, x.dtype)
     check_growth(None, max(size), "size")
-    return TensorSpec((count, *size, channels), x.dtype)
+    return TensorSpec((None, *size, None), x.dtype)
 
 
 def crop_and_resize_gradient(

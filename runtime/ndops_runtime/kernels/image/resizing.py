@@ -15,7 +15,6 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
-from ..checks import check_unused
 from ..cnn.layouts import known
 from ..cnn.windows import check_growth
 from ..routing import positions_of, routed_back
@@ -68,26 +67,16 @@ def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair
 def _grid(
     align_corners: bool, half_pixel_centers: bool, centred: Coordinates = "half_pixel"
 ) -> Grid:
-    if align_corners and half_pixel_centers:
-        raise ValueError("align_corners and half_pixel_centers exclude each other")
     return Grid(centred if half_pixel_centers else "asymmetric", align_corners)
 
 
-def same_dtype_specs(
-    x: TensorSpec, size: Pair | TensorSpec, align_corners: bool, half_pixel_centers: bool
-) -> TensorSpec:
-    _grid(align_corners, half_pixel_centers)
+def same_dtype_specs(x: TensorSpec, size: Pair | TensorSpec) -> TensorSpec:
     return TensorSpec(_resized_shape(x, size, False), x.dtype)
 
 
 def float32_specs(
-    x: TensorSpec,
-    size: Pair | TensorSpec,
-    align_corners: bool,
-    half_pixel_centers: bool = False,
-    preserve_aspect_ratio: bool = False,
+    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool = False
 ) -> TensorSpec:
-    _grid(align_corners, half_pixel_centers)
     return TensorSpec(_resized_shape(x, size, preserve_aspect_ratio), FLOAT32)
 
 
@@ -159,7 +148,6 @@ def resize(
     antialias: bool,
     exclude_outside: bool,
 ) -> Array:
-    _check_options(method, coordinates, nearest_mode, cubic_coefficient, antialias, exclude_outside)
     size = _new_size(x, size, preserve_aspect_ratio)
     if method == "nearest":
         return picked(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
@@ -179,17 +167,8 @@ def resize(
 
 
 def resize_specs(
-    x: TensorSpec,
-    size: Pair | TensorSpec,
-    method: str,
-    coordinates: Coordinates | None,
-    nearest_mode: Rounding,
-    cubic_coefficient: float,
-    preserve_aspect_ratio: bool,
-    antialias: bool,
-    exclude_outside: bool,
+    x: TensorSpec, size: Pair | TensorSpec, method: str, preserve_aspect_ratio: bool
 ) -> TensorSpec:
-    _check_options(method, coordinates, nearest_mode, cubic_coefficient, antialias, exclude_outside)
     shape = _resized_shape(x, size, preserve_aspect_ratio)
     return TensorSpec(shape, x.dtype if method == "nearest" else FLOAT32)
 
@@ -197,29 +176,6 @@ def resize_specs(
 def resize_from_nd4j(method: str = "bilinear") -> dict[str, object]:
     unused: dict[str, object] = {} if method == "bicubic" else {"cubic_coefficient": -0.5}
     return unused | ({"antialias": False} if method == "nearest" else {"nearest_mode": "floor"})
-
-
-def _check_options(
-    method: str,
-    coordinates: Coordinates | None,
-    nearest_mode: Rounding,
-    cubic_coefficient: float,
-    antialias: bool,
-    exclude_outside: bool,
-) -> None:
-    check_unused(
-        resize_from_nd4j(method),
-        f"with the method {method!r}",
-        nearest_mode=nearest_mode,
-        cubic_coefficient=cubic_coefficient,
-        antialias=antialias,
-    )
-    has_choice = method == "nearest" or (method == "bicubic" and not antialias)
-    if not has_choice and (coordinates not in (None, "half_pixel") or not exclude_outside):
-        raise ValueError(
-            'only "nearest", and "bicubic" without antialias, '
-            "can change coordinates or exclude_outside"
-        )
 
 
 def resize_encode(

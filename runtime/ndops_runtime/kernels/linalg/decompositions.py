@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
-from ...values.dtypes import INT32, INT64, name_of
 from ...values.specs import Size, TensorSpec
 from ...values.types import Array, DType
 from ..precision import in_float32
-from .matrices import cholesky_factor, matrix_shape, smaller, square_shape, transposed
-from .matrices import square_specs as square_specs
+from .matrices import cholesky_factor
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -28,36 +26,14 @@ def cholesky(x: Array) -> Array:
     return cholesky_factor(x)
 
 
-def cholesky_gradient(grad: Variable, output: Variable) -> Gradients:
-    linalg = stock.linalg
-    inner = linalg.matmul(output, grad, transpose_x=True)
-    triangle = linalg.band_part(inner, -1, 0) - 0.5 * linalg.band_part(inner, 0, 0)
-    half = linalg.triangular_solve(output, triangle, adjoint=True)
-    whole = linalg.triangular_solve(output, transposed(half), adjoint=True)
-    return {"x": 0.5 * (whole + transposed(whole))}
-
-
-def _check_index_dtype(dtype: DType) -> None:
-    if dtype not in (INT32, INT64):
-        raise ValueError(f"index_dtype must be int32 or int64, not {name_of(dtype)}")
-
-
 @in_float32
 def lu(x: Array, index_dtype: DType) -> tuple[Array, Array]:
     import scipy.linalg
 
-    square_shape(x.shape)
-    _check_index_dtype(index_dtype)
     if x.size == 0 or x.shape[-1] == 1:
         return x.copy(), np.zeros(x.shape[:-1], index_dtype)
     places, lower, upper = scipy.linalg.lu(x, p_indices=True, check_finite=False)
     return np.tril(lower, -1) + upper, np.argsort(places).astype(index_dtype)
-
-
-def lu_specs(x: TensorSpec, index_dtype: DType) -> list[TensorSpec]:
-    _check_index_dtype(index_dtype)
-    factors = square_specs(x)
-    return [factors, TensorSpec(factors.shape and factors.shape[:-1], index_dtype)]
 
 
 def _with_reflected_complement(q: Array, count: int) -> Array:
@@ -79,7 +55,6 @@ def _with_reflected_complement(q: Array, count: int) -> Array:
 
 @in_float32
 def qr(x: Array, full_matrices: bool) -> tuple[Array, Array]:
-    matrix_shape(x.shape)
     rows, columns = x.shape[-2:]
     q, r = np.linalg.qr(x, "complete" if full_matrices else "reduced")
     signs = np.ones(r.shape[:-1], x.dtype)
@@ -91,11 +66,15 @@ def qr(x: Array, full_matrices: bool) -> tuple[Array, Array]:
     return _with_reflected_complement(q, columns) if q.shape[-1] > columns else q, r
 
 
+def _smaller(first: Size, second: Size) -> Size:
+    return None if first is None or second is None else min(first, second)
+
+
 def qr_specs(x: TensorSpec, full_matrices: bool) -> list[TensorSpec]:
     if x.shape is None:
         return [x, x]
-    batch, rows, columns = matrix_shape(x.shape)
-    inner = rows if full_matrices else smaller(rows, columns)
+    *batch, rows, columns = x.shape
+    inner = rows if full_matrices else _smaller(rows, columns)
     return [TensorSpec((*batch, *sizes), x.dtype) for sizes in ((rows, inner), (inner, columns))]
 
 
@@ -103,7 +82,6 @@ def qr_specs(x: TensorSpec, full_matrices: bool) -> list[TensorSpec]:
 def svd(
     x: Array, full_matrices: bool, compute_uv: bool
 ) -> tuple[Array, Array | None, Array | None]:
-    matrix_shape(x.shape)
     if not compute_uv:
         return np.linalg.svd(x, compute_uv=False), None, None
     u, s, v_transposed = np.linalg.svd(x, full_matrices)
@@ -113,8 +91,8 @@ def svd(
 def svd_specs(x: TensorSpec, full_matrices: bool, compute_uv: bool) -> list[TensorSpec]:
     if x.shape is None:
         return [x] * (3 if compute_uv else 1)
-    batch, rows, columns = matrix_shape(x.shape)
-    count = smaller(rows, columns)
+    *batch, rows, columns = x.shape
+    count = _smaller(rows, columns)
     sizes: list[tuple[Size, ...]] = [(count,)]
     if compute_uv:
         sizes += [(side, side if full_matrices else count) for side in (rows, columns)]
@@ -172,7 +150,7 @@ def svd_gradient(
     over = stock.math.divide_no_nan
     turn_u = linalg.matmul(u, grad_u, transpose_x=True)
     turn_v = linalg.matmul(v, grad_v, transpose_x=True)
-    skew_u, skew_v = turn_u - transposed(turn_u), turn_v - transposed(turn_v)
+    skew_u, skew_v = turn_u - turn_u.mT, turn_v - turn_v.mT
     core = (over(skew_u + skew_v, across - down) + over(skew_u - skew_v, across + down)) / 2
     core = core + _refusal_if_undetermined(x, s, grad_s, grad_u, grad_v)
     left = u @ (core + linalg.matrix_diag(grad_s)) + over(grad_u - u @ turn_u, across)
@@ -188,23 +166,14 @@ def _as_pairs(numbers: Array) -> Array:
 
 @in_float32
 def eig(x: Array) -> tuple[Array, Array]:
-    square_shape(x.shape)
     values, vectors = np.linalg.eig(x)
     return _as_pairs(values), _as_pairs(vectors)
-
-
-def eig_specs(x: TensorSpec) -> list[TensorSpec]:
-    shape = square_specs(x).shape
-    if shape is None:
-        return [x, x]
-    return [TensorSpec((*shape[:-1], 2), x.dtype), TensorSpec((*shape, 2), x.dtype)]
 
 
 @in_float32
 def sqrtm(x: Array) -> Array:
     import scipy.linalg
 
-    square_shape(x.shape)
     roots = np.empty(x.shape, x.dtype)
     for at in np.ndindex(x.shape[:-2]) if x.size else ():
         root = np.asarray(scipy.linalg.sqrtm(x[at].astype(np.float64)))
@@ -213,11 +182,3 @@ def sqrtm(x: Array) -> Array:
             raise ValueError("x has a negative eigenvalue, so it has no real square root")
         roots[at] = root.real
     return roots
-
-
-def sqrtm_gradient(grad: Variable, x: Variable) -> Gradients:
-    """A function of the block matrix [[A, E], [0, A]] holds its derivative along E at top right."""
-    base, flipped = stock.base, transposed(x)
-    top, bottom = base.concat([flipped, grad], -1), base.concat([base.zeros_like(x), flipped], -1)
-    root = stock.linalg.sqrtm(base.concat([top, bottom], -2))
-    return {"x": base.split(base.split(root, 2, -2)[0], 2, -1)[1]}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import dtypes
@@ -17,19 +16,12 @@ from ...values.types import Array, DType
 from ..checks import check_size
 from ..summing import summed
 from ..totals import totals
-from .matrices import matrix_shape, smaller
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 # ND4J may put the memory order before eye's sizes, as a negated character code.
 _C_ORDER, _F_ORDER = -ord("c"), -ord("f")
 
 
 def _diag_shape(shape: Shape) -> Any:
-    if len(shape) > 3:
-        raise ValueError(f"x must have at most 3 axes, not shape {shape}")
     if len(shape) < 2 or (len(shape) == 2 and 1 in shape):
         return (product(shape),) * 2
     return None if len(shape) == 2 and None in shape else shape * 2
@@ -45,8 +37,6 @@ def diag_specs(x: TensorSpec) -> TensorSpec:
 
 
 def _half_shape(shape: Shape) -> Any:
-    if len(shape) not in (2, 4, 6):
-        raise ValueError(f"x must have 2, 4 or 6 axes, not shape {shape}")
     half = len(shape) // 2
     return same_shape(shape[half:], shape[:half], "the second half of x's axes")
 
@@ -60,12 +50,6 @@ def diag_part_specs(x: TensorSpec) -> TensorSpec:
     return TensorSpec(None if x.shape is None else _half_shape(x.shape), x.dtype)
 
 
-def _square_of(shape: Shape) -> Any:
-    if not shape:
-        raise ValueError("x must have at least one axis")
-    return (*shape, shape[-1])
-
-
 def _write_diagonal(matrices: Array, diagonal: Array | int) -> Array:
     steps = np.arange(min(matrices.shape[-2:]))
     matrices[..., steps, steps] = diagonal
@@ -73,51 +57,19 @@ def _write_diagonal(matrices: Array, diagonal: Array | int) -> Array:
 
 
 def matrix_diag(x: Array) -> Array:
-    return _write_diagonal(np.zeros(_square_of(x.shape), x.dtype), x)
-
-
-def matrix_diag_specs(x: TensorSpec) -> TensorSpec:
-    return TensorSpec(None if x.shape is None else _square_of(x.shape), x.dtype)
-
-
-def _diagonal_shape(shape: Shape | None) -> Shape | None:
-    if shape is None:
-        return None
-    batch, rows, columns = matrix_shape(shape)
-    return (*batch, smaller(rows, columns))
+    return _write_diagonal(np.zeros((*x.shape, x.shape[-1]), x.dtype), x)
 
 
 def matrix_diag_part(x: Array) -> Array:
-    matrix_shape(x.shape)
     return x.diagonal(0, -2, -1).copy()
 
 
-def matrix_diag_part_specs(x: TensorSpec) -> TensorSpec:
-    return TensorSpec(_diagonal_shape(x.shape), x.dtype)
-
-
 def matrix_set_diag(x: Array, diagonal: Array) -> Array:
-    same_shape(diagonal.shape, _diagonal_shape(x.shape), "diagonal")
     return _write_diagonal(x.copy(), diagonal)
 
 
-def matrix_set_diag_specs(x: TensorSpec, diagonal: TensorSpec) -> TensorSpec:
-    same_shape(diagonal.shape, _diagonal_shape(x.shape), "diagonal")
-    return x
-
-
 def trace(x: Array, dtype: DType | None) -> Array:
-    matrix_shape(x.shape)
     return totals(lambda terms: summed(terms, -1), x.diagonal(0, -2, -1), dtype)
-
-
-def trace_specs(x: TensorSpec) -> TensorSpec:
-    return TensorSpec(None if x.shape is None else matrix_shape(x.shape)[0], x.dtype)
-
-
-def trace_gradient(grad: Variable, x: Variable) -> Gradients:
-    identity = stock.linalg.band_part(stock.base.ones_like(x), 0, 0)
-    return {"x": stock.base.select(identity, grad[..., None, None] + stock.base.zeros_like(x), 0)}
 
 
 def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
@@ -191,22 +143,14 @@ def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
 
 
 def triu(x: Array, k: int) -> Array:
-    _square_of(x.shape)
     return np.triu(x, k)
 
 
 def triu_specs(x: TensorSpec) -> TensorSpec:
-    is_matrix = x.shape is None or len(x.shape) > 1
-    return x if is_matrix else matrix_diag_specs(x)
+    return x if x.shape is None or len(x.shape) > 1 else TensorSpec(x.shape * 2, x.dtype)
 
 
 def band_part(x: Array, lower: int, upper: int) -> Array:
-    matrix_shape(x.shape)
     offsets = np.arange(x.shape[-1]) - np.arange(x.shape[-2])[:, None]
     kept = ((offsets >= -lower) | (lower < 0)) & ((offsets <= upper) | (upper < 0))
     return np.where(kept, x, np.zeros((), x.dtype))
-
-
-def band_part_specs(x: TensorSpec) -> TensorSpec:
-    _diagonal_shape(x.shape)
-    return x

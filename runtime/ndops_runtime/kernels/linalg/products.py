@@ -384,19 +384,6 @@ def batched_gemm_gradient(
     return gradients
 
 
-def _cross_shape(x: Shape | None, y: Shape | None) -> Shape | None:
-    for name, shape in (("x", x), ("y", y)):
-        if shape is not None and shape[-1:] not in ((3,), (None,)):
-            raise ValueError(f"{name} must have a last axis of 3, not shape {shape}")
-    both = broadcast_shapes(x, y)
-    return None if both is None else (*both[:-1], 3)
-
-
 @in_float32
 def cross(x: Array, y: Array) -> Array:
-    _cross_shape(x.shape, y.shape)
     return np.asarray(np.cross(x, y))
-
-
-def cross_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    return TensorSpec(_cross_shape(x.shape, y.shape), x.dtype)

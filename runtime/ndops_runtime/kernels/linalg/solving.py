@@ -4,29 +4,22 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
 from ..precision import in_float32
-from .matrices import cholesky_factor, matrix_shape, rank_of, square_shape, transposed
-from .matrices import square_specs as square_specs
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+from .matrices import cholesky_factor
 
 
 def _solution_shape(a: Shape, b: Shape) -> Shape:
-    batch, rows, unknowns = matrix_shape(a, "a")
-    if not b:
-        raise ValueError("b must have at least one axis")
-    same_size(rows, b[-2:][0], "the rows of a and of b")
-    return (*(broadcast_shapes(batch, b[:-2]) or ()), unknowns, *b[1:][-1:])
+    if len(a) < 2 or not b:
+        raise ValueError(f"a must have at least 2 axes and b at least one, not shapes {a} and {b}")
+    same_size(a[-2], b[-2:][0], "the rows of a and of b")
+    return (*(broadcast_shapes(a[:-2], b[:-2]) or ()), a[-1], *b[1:][-1:])
 
 
 def _solved(method: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
@@ -47,54 +40,12 @@ def _substituted(a: Array, b: Array, lower: bool) -> Array:
 
 @in_float32
 def solve(a: Array, b: Array, adjoint: bool) -> Array:
-    square_shape(a.shape, "a")
     return _solved(np.linalg.solve, a.mT if adjoint else a, b)
-
-
-def solve_specs(a: TensorSpec, b: TensorSpec) -> TensorSpec:
-    if a.shape is not None:
-        square_shape(a.shape, "a")
-    return lstsq_specs(a, b)
-
-
-def _solution_gradients(
-    solve_transposed: Callable[[Variable], Variable],
-    grad: Variable,
-    b: Variable,
-    output: Variable,
-    adjoint: bool,
-) -> tuple[Variable, Variable]:
-    is_single = rank_of(b) == 1
-    if is_single:
-        grad, output = grad[..., None], output[..., None]
-    of_b = solve_transposed(grad)
-    of_a = stock.linalg.matmul(of_b, output, transpose_y=True, transpose_result=adjoint, alpha=-1)
-    return of_a, of_b[..., 0] if is_single else of_b
-
-
-def solve_gradient(
-    grad: Variable, a: Variable, b: Variable, output: Variable, adjoint: bool
-) -> Gradients:
-    of_a, of_b = _solution_gradients(
-        lambda right: stock.linalg.solve(a, right, adjoint=not adjoint), grad, b, output, adjoint
-    )
-    return {"a": of_a, "b": of_b}
 
 
 @in_float32
 def triangular_solve(a: Array, b: Array, lower: bool, adjoint: bool) -> Array:
-    square_shape(a.shape, "a")
     return _solved(lambda a, b: _substituted(a, b, lower != adjoint), a.mT if adjoint else a, b)
-
-
-def triangular_solve_gradient(
-    grad: Variable, a: Variable, b: Variable, output: Variable, lower: bool, adjoint: bool
-) -> Gradients:
-    def solve_transposed(right: Variable) -> Variable:
-        return stock.linalg.triangular_solve(a, right, lower=lower, adjoint=not adjoint)
-
-    of_a, of_b = _solution_gradients(solve_transposed, grad, b, output, adjoint)
-    return {"a": stock.linalg.band_part(of_a, *((-1, 0) if lower else (0, -1))), "b": of_b}
 
 
 def _by_singular_values(a: Array, b: Array, l2: float) -> Array:
@@ -176,34 +127,19 @@ def lstsq_specs(a: TensorSpec, b: TensorSpec) -> TensorSpec:
 
 @in_float32
 def inv(x: Array) -> Array:
-    square_shape(x.shape)
     return np.linalg.inv(x)
 
 
 @in_float32
 def det(x: Array) -> Array:
-    square_shape(x.shape)
     return np.asarray(np.linalg.det(x))
-
-
-def det_specs(x: TensorSpec) -> TensorSpec:
-    return TensorSpec(None if x.shape is None else square_shape(x.shape)[0], x.dtype)
-
-
-def det_gradient(grad: Variable, x: Variable) -> Gradients:
-    return {"x": stock.grad.det_bp(x, grad)}
 
 
 @in_float32
 def log_abs_det(x: Array) -> Array:
-    square_shape(x.shape)
     return np.asarray(np.linalg.slogdet(x).logabsdet)
 
 
 @in_float32
 def logdet(x: Array) -> Array:
     return np.asarray(2 * np.log(cholesky_factor(x).diagonal(0, -2, -1)).sum(-1))
-
-
-def log_det_gradient(grad: Variable, x: Variable) -> Gradients:
-    return {"x": grad[..., None, None] * transposed(stock.linalg.inv(x))}

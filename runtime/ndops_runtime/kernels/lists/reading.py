@@ -34,10 +34,6 @@ def size_list(items: TensorList) -> Array:
     return np.array(items.count, dtypes.INT32)
 
 
-def size_list_specs() -> TensorSpec:
-    return TensorSpec((), dtypes.INT32)
-
-
 def read_list(items: TensorList, index: int) -> Array:
     return element_at(items, index).copy()
 

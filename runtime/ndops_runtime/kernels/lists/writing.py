@@ -75,14 +75,6 @@ def clone_list(items: TensorList) -> TensorList:
     return TensorList(tuple(None if x is None else x.copy() for x in items.elements), items.dtype)
 
 
-def clone_list_specs(items: TensorSpec) -> TensorSpec:
-    return items
-
-
-def clone_list_gradient(grad: Variable) -> Gradients:
-    return {"items": grad}
-
-
 def write_list(items: TensorList, x: Array, index: int, flow: Array | None) -> TensorList:
     return _written(items, x.dtype, [(index, x)])
 
@@ -114,10 +106,6 @@ def delete_list(items: TensorList, index: int) -> TensorList:
     element_at(items, at)
     elements = items.elements
     return TensorList(elements[:at] + elements[at + 1 :], items.dtype)
-
-
-def delete_list_specs(items: TensorSpec) -> TensorSpec:
-    return items
 
 
 def delete_list_gradient(grad: Variable, items: Variable, index: int | Variable) -> Gradients:

@@ -96,8 +96,6 @@ def lognormal(
 
 
 def exponential(shape: Sequence[int], rate: float, dtype: DType, seed: Generator) -> Array:
-    if not rate > 0:
-        raise ValueError(f"rate must be positive, not {rate}")
     return _floats(seed.exponential(1 / rate, shape), dtype)
 
 

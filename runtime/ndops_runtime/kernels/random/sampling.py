@@ -11,7 +11,7 @@ from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values import convert
 from ...values.dtypes import name_of
-from ...values.specs import Shape, Size, TensorSpec, one_axis, same_size, with_rank
+from ...values.specs import Shape, Size, TensorSpec, one_axis
 from ...values.types import Array, DType, Generator
 from ..routing import positions_of, routed_back
 from .distributions import given_shape
@@ -36,9 +36,7 @@ def _picks(weights: Array, count: int, seed: Generator) -> Array:
 def _multinomial_shape(logits: Shape, count: Size, batch_axis: int, dtype: DType) -> Shape:
     if dtype.kind not in "iu":
         raise ValueError(f"dtype must be an integer type, not {name_of(dtype)}")
-    if count is not None and count < 0:
-        raise ValueError(f"count must not be negative, as {count} is")
-    first, last = with_rank(logits, 2, "logits")
+    first, last = logits
     return (count, last) if one_axis(batch_axis, 2) else (first, count)
 
 
@@ -69,16 +67,12 @@ def multinomial_decode(slots: Slots) -> dict[str, Any]:
 
 
 def choice(x: Array, probabilities: Array, shape: Sequence[int], seed: Generator) -> Array:
-    same_size(x.size, probabilities.size, "the sizes of x and probabilities")
     given_shape(shape)
     picks = _picks(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
     return x.ravel()[picks].reshape(shape)
 
 
-def choice_specs(
-    x: TensorSpec, probabilities: TensorSpec, shape: Sequence[int] | TensorSpec
-) -> TensorSpec:
-    same_size(x.size, probabilities.size, "the sizes of x and probabilities")
+def sample_specs(x: TensorSpec, shape: Sequence[int] | TensorSpec) -> TensorSpec:
     return TensorSpec(given_shape(shape), x.dtype)
 
 
@@ -100,25 +94,9 @@ def shuffle_gradient(grad: Variable, x: Variable, seed: int) -> Gradients:
     return {"x": routed_back(grad, x, stock.random.shuffle(positions_of(x), seed=seed))}
 
 
-def _check_block(whole: Shape, block: Shape) -> None:
-    same_size(len(block), len(whole), "the length of shape and the number of axes of x")
-    if any(
-        size is not None and size < (part or 0) for size, part in zip(whole, block, strict=True)
-    ):
-        raise ValueError(f"a block of shape {block} does not fit in {whole}")
-
-
 def crop(x: Array, shape: Sequence[int], seed: Generator) -> Array:
-    _check_block(x.shape, given_shape(shape) or ())
     starts = [seed.integers(size - part + 1) for size, part in zip(x.shape, shape, strict=True)]
     return np.array(x[tuple(slice(at, at + part) for at, part in zip(starts, shape, strict=True))])
-
-
-def crop_specs(x: TensorSpec, shape: Sequence[int] | TensorSpec) -> TensorSpec:
-    block = given_shape(shape)
-    if block is not None and x.shape is not None:
-        _check_block(x.shape, block)
-    return TensorSpec(block, x.dtype)
 
 
 def crop_gradient(grad: Variable, x: Variable, shape: Any, seed: int) -> Gradients:

@@ -4,7 +4,6 @@ import numpy as np
 
 from ...values import seeds
 from ...values.dtypes import FLOAT32, INT64
-from ...values.specs import TensorSpec
 from ...values.types import Array
 
 
@@ -15,13 +14,5 @@ def set_seed(seed: int) -> Array:
     return np.zeros((), FLOAT32)
 
 
-def set_seed_specs() -> TensorSpec:
-    return TensorSpec((), FLOAT32)
-
-
 def get_seed() -> Array:
     return np.asarray(seeds.shared()[0], INT64)
-
-
-def get_seed_specs() -> TensorSpec:
-    return TensorSpec((), INT64)
