@@ -79,6 +79,7 @@ def render_package(package: Package) -> Rendered:
             "namespace.py",
             namespace=namespace,
             types=type_imports(used, shadowed.functions),
+            calls_builtins=any("_builtins." in part for part in parts),
             has_ops=bool(ops),
             imports=lazy_imports(
                 modules | namespace_aliases(formulas.modules_beside_functions(ops))
@@ -99,6 +100,7 @@ def render_package(package: Package) -> Rendered:
                 "classes.py",
                 namespace=namespace,
                 types=type_imports(used, shadowed.classes),
+                calls_builtins=any("_builtins." in code.cls for code in written),
                 needs_typing=bool(imports) or any("_typing." in code.cls for code in written),
                 imports=imports,
                 shared=call(f"from ..{namespace} import ", *shared) if shared else None,
