@@ -66,6 +66,7 @@ def _laid_out(parameter: Parameter, spelt_default: str) -> str:
     return lay_out(code, _ITEM_COLUMN, ",").removesuffix(",")
 
 
+@functools.lru_cache(maxsize=1024)
 def _output(output: Output) -> Code:
     return call(
         "_rt.Output",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 
-class Kind(enum.Enum):
+class Kind(enum.StrEnum):
     PARAGRAPH = enum.auto()
     ITEM = enum.auto()
     CODE = enum.auto()
@@ -37,7 +37,9 @@ _MOST_DEPTH = 8
 
 
 def blocks(doc: str) -> list[Block]:
-    if doc[:1].isalpha() and "\n" not in doc:  # as nearly all are
+    if not doc:
+        return []
+    if doc[0].isalpha() and "\n" not in doc:  # as nearly all are
         return [Block(" ".join(doc.split()))]
     found: list[Block] = []
     lines = iter(doc.replace("\r\n", "\n").expandtabs(4).split("\n"))

@@ -58,7 +58,7 @@ def prose(blocks: Iterable[Block], indent: str = "") -> list[str]:
     for has_gap, block in with_gaps(blocks):
         lines += [""] if has_gap else []
         lines += _block_lines(block, indent)
-    return [_without_prompt(line) if ">>>" in line else line for line in lines]
+    return list(map(_without_prompt, lines)) if ">>>" in "".join(lines) else lines
 
 
 def _without_prompt(line: str) -> str:
@@ -115,7 +115,7 @@ def docstring(lines: list[str], indent: int = 4) -> str:
     # With no line at the margin, black would pull the closing quotes up, or dedent the rest.
     if not any(line[:1].strip() for line in rest):
         rest += ["", "(The schema says no more.)"]
-    body = "".join(f"{margin}{line}\n" if line else "\n" for line in rest)
+    body = "".join([f"{margin}{line}\n" if line else "\n" for line in rest])
     if not indent:
         body = _LINE_MARK.sub(lambda mark: f"\\x{ord(mark[0]):x}", body)
     return f'"""{first}\n{body}{margin}"""'

@@ -10,19 +10,19 @@ from ..model import Op, Parameter
 
 _NAMESPACES = "base|math|nn|cnn|rnn|loss|linalg|image|random|bitwise|updaters|lists|grad|legacy|ops"
 _IN_NAMESPACE = re.compile(rf"(?<![\w.])({_NAMESPACES})\.(?=\w+\()")
-_CALL = re.compile(r"(?<![\w.])(\w+\.\w+)\(")
+_CALL = re.compile(r"(?<![\w.])(\w++\.\w++)\(")
+_OWNER = re.compile(r"(?<![\w.])([a-z]\w*+)\.")
 _PROMPTS = (">>> ", "... ")
 
 
 def example_of(op: Op) -> list[str]:
     lines = [line.rstrip() for line in op.example] or _retold(op)
     code = "\n".join(line for line in lines if line.startswith((">>>", "...")))
-    used = set(re.findall(r"(?<![\w.])(\w+)\.", code))
+    used = set(_OWNER.findall(code))
     imports = [">>> import numpy as np"] if "np" in used and "import numpy" not in code else []
     if "ndops" in used and (op.is_stock or not op.example):
         imports.append(">>> import ndops")
-    namespaces = sorted(used.intersection(_NAMESPACES.split("|")))
-    if op.is_stock and namespaces:
+    if op.is_stock and (namespaces := sorted(used.intersection(_NAMESPACES.split("|")))):
         imports.append(f">>> from ndops import {', '.join(namespaces)}")
     return imports + lines
 

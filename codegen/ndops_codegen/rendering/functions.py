@@ -31,12 +31,16 @@ def declarations(
 def named_defaults(parameter: Parameter) -> set[str]:
     """The names of the numbers in its default that Python has no literal for."""
     default = parameter.shown_default
+    if not isinstance(default, (float, tuple)):
+        return set()
     values = default if isinstance(default, tuple) else (default,)
     odd = [one for one in values if isinstance(one, float) and not math.isfinite(one)]
     return {"NAN" if math.isnan(one) else "INF" for one in odd}
 
 
 def _default(parameter: Parameter, shadowed: frozenset[str]) -> str:
+    if parameter.shown_default is None:
+        return "None"
     text = flat(literal(parameter.shown_default))
     for name in named_defaults(parameter) if "_rt." in text else ():
         text = text.replace(f"_rt.{name}", unshadowed(name, shadowed))

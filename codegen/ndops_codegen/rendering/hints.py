@@ -38,8 +38,10 @@ _BY_ROLE: dict[Role, Type] = {
 
 
 def type_variable(op: Op) -> Basic:
-    gives_list = any(output.is_tensor_list for output in op.outputs)
-    return Basic.LIST_VARIABLE if gives_list else Basic.TENSOR_VARIABLE
+    for output in op.outputs:
+        if output.is_tensor_list:
+            return Basic.LIST_VARIABLE
+    return Basic.TENSOR_VARIABLE
 
 
 def _choices(parameter: Parameter) -> Type:

@@ -91,8 +91,11 @@ def lay_out(code: Code, indent: int = 0, suffix: str = "") -> str:
         return f"{code.name}: (\n{inner}{union}\n{' ' * indent}){code.default}{suffix}"
     if not code.items:
         return line
-    items = "".join([f"{inner}{lay_out(item, indent + 4, ',')}\n" for item in code.items])
-    return f"{code.head}\n{items}{' ' * indent}{code.tail.removeprefix(',')}{suffix}"
+    items = [
+        f"{one}," if isinstance(one, str) else lay_out(one, indent + 4, ",") for one in code.items
+    ]
+    lines = f"\n{inner}".join([code.head, *items])
+    return f"{lines}\n{' ' * indent}{code.tail.removeprefix(',')}{suffix}"
 
 
 def literal(value: object) -> Code:

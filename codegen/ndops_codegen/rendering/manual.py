@@ -133,9 +133,10 @@ def _slots(op: Op) -> list[Block]:
                 (parameter.flag, f"{parameter.flag.at} whether {parameter.name} is an input")
             )
     lines = []
-    entries.sort()
-    for kind in KINDS:
-        texts = [text for slot, text in entries if slot.kind == kind]
+    by_kind: dict[SlotKind, list[str]] = {kind: [] for kind in KINDS}
+    for slot, text in sorted(entries):
+        by_kind[slot.kind].append(text)
+    for kind, texts in by_kind.items():
         if texts:
             lines.append(
                 f"{kind if kind == SlotKind.INPUTS else kind[0] + 'Args'}: {'; '.join(texts)}"
@@ -212,8 +213,9 @@ def _notes(op: Op) -> list[Block]:
     return [Block(" ".join(note.split())) for note in notes if note]
 
 
-def _result_entry(output: Output, op: Op) -> Entry:
-    kind = hints.output_type(output, hints.type_variable(op))
+@functools.lru_cache(maxsize=1024)
+def _result_entry(output: Output, variable: Basic) -> Entry:
+    kind = hints.output_type(output, variable)
     former = f"Formerly {', '.join(output.former_names)}." if output.former_names else ""
     described = _described(output.doc, _shape(output.shape, output.many), former)
     return Entry(output.name, " or ".join(map(in_docs, members(kind))), described)
@@ -224,7 +226,7 @@ def manual_of(op: Op, accepted: Sequence[Type] = ()) -> Manual:
     return Manual(
         blocks(op.doc) or [Block(f"The op {' '.join(op.name.split())}.")],
         list(map(_parameter_entry, op.parameters, accepted or hints.accepted_types(op))),
-        [_result_entry(output, op) for output in op.outputs],
+        [_result_entry(output, hints.type_variable(op)) for output in op.outputs],
         [*_formulas(op), *_notes(op), *_slots(op)],
         example_of(op),
     )
