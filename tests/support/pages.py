@@ -6,6 +6,7 @@ Run it with `make pages`.
 import textwrap
 
 import ndops
+from ndops_runtime.values.dtypes import is_float
 from tests.oracle.calls import agreed
 from tests.oracle.graphs import single_ops
 from tests.support.exports import EXPORT_LIMITS, is_exported
@@ -85,7 +86,10 @@ def _link(name):
 
 def _gradient(name):
     cls = ndops.op_class(name)
-    if cls.do_diff is not ndops.Op.do_diff:
+    gives_floats = any(
+        is_float(spec.dtype) for op in samples_of(name) for spec in op.output_specs()
+    )
+    if cls.do_diff is not ndops.Op.do_diff and gives_floats:
         return "yes"
     return "no" if cls.descriptor.no_gradient else "not needed"
 

@@ -81,5 +81,5 @@ def test_toggle_bits():
 
 def test_hamming_distance_counts_the_bits_of_the_dtype():
     assert bitwise.hamming_distance(np.int16([[-1], [5]]), np.int16([0, 6])) == 18
-    with pytest.raises(OpError, match="must be equal"):
+    with pytest.raises(OpError, match=r"x.size == y.size"):
         bitwise.hamming_distance([1, 2], [1])

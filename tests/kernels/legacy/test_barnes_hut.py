@@ -99,7 +99,7 @@ def test_a_malformed_matrix_is_refused(starts, columns, message):
 def test_sizes_must_fit():
     with pytest.raises(OpError, match="dimensions is 3"):
         legacy.cell_contains([0, 0], [1, 1], [0, 0], 3)
-    with pytest.raises(OpError, match="must be equal"):
+    with pytest.raises(OpError, match=r"point.size == low.size"):
         legacy.knn_mindistance([0, 0], [0], [1, 1])
     with pytest.raises(OpError, match="step must have shape"):
         legacy.barnes_gains([1, 1], [1, 1], [1])

@@ -22,9 +22,6 @@ FORMULAS = {
     "broadcast_amax": lambda x, y: max(y, x, key=abs),
     "broadcast_amin": lambda x, y: min(y, x, key=abs),
 }
-GRADIENT_WRONG_WHEN_EXTREME = {
-    "broadcastrdiv": "Terms of the sum for `y` overflow float16, and would only then cancel."
-}
 
 
 def samples():

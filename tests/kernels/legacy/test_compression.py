@@ -82,13 +82,13 @@ def test_decoding_onto_the_residual_restores_the_update(encode, decode, shape, d
 @pytest.mark.parametrize(
     ("decode", "encoded", "message"),
     [
-        (legacy.decode_threshold, [0, 2, HALF], "at least 4"),
+        (legacy.decode_threshold, [0, 2, HALF], "size >= 4"),
         (legacy.decode_threshold, [0, 3, HALF, 0], "must be equal"),
         (legacy.decode_threshold, [2, 2, HALF, 1, 0], "format 1"),
         (legacy.decode_threshold, [2, 2, HALF, 0, 1], "announces 2"),
         (legacy.decode_threshold, [1, 2, HALF, 0, -3], "out of range"),
         (legacy.decode_threshold, [1, 2, HALF, 0, 0], "out of range"),
-        (legacy.decode_bitmap, [2, 2, HALF, 1], "at least 5"),
+        (legacy.decode_bitmap, [2, 2, HALF, 1], "size > 4"),
         (legacy.decode_bitmap, [1, 2, HALF, 0, 1], "format 0"),
     ],
 )
@@ -98,7 +98,7 @@ def test_a_malformed_message_is_refused(decode, encoded, message):
 
 
 def test_negative_options_are_refused():
-    with pytest.raises(OpError, match="threshold must be"):
+    with pytest.raises(OpError, match="threshold >= 0"):
         legacy.encode_bitmap([1.0], -1)
-    with pytest.raises(OpError, match="limit must not"):
+    with pytest.raises(OpError, match="limit >= 0"):
         legacy.encode_threshold([1.0], 1, limit=-1)

@@ -46,5 +46,5 @@ def test_first_elements_are_compared_exactly(name, offset):
 
 
 def test_an_empty_side_is_refused():
-    with pytest.raises(ndops.OpError, match="empty"):
+    with pytest.raises(ndops.OpError, match="size > 0"):
         legacy.eq_scalar([], 1.0)

@@ -55,7 +55,7 @@ def test_norm_is_numpys(mode, order):
 
 
 def test_the_frobenius_norm_needs_two_axes():
-    with pytest.raises(OpError, match="two axes"):
+    with pytest.raises(OpError, match=r"frobenius.* == 2"):
         legacy.norm([1.0, 2.0], "frobenius")
 
 

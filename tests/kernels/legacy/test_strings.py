@@ -40,7 +40,7 @@ def test_no_strings_give_no_pieces():
 
 
 def test_bad_calls_are_refused():
-    with pytest.raises(OpError, match="must not be empty"):
+    with pytest.raises(OpError, match="delimiter != ''"):
         legacy.split_string(["a"], "")
     with pytest.raises(OpError, match="strings"):
         legacy.compat_string_split([1, 2], " ")

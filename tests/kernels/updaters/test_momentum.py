@@ -44,7 +44,7 @@ def test_a_state_must_have_the_gradients_shape():
 
 def test_apply_sgd_subtracts_the_step_and_does_not_broadcast():
     assert updaters.apply_sgd([1.0, 3.0], [2.0, -4.0], 0.25).tolist() == [0.5, 4]
-    with pytest.raises(OpError, match="x must have shape"):
+    with pytest.raises(OpError, match="gradient must have shape"):
         updaters.apply_sgd([1.0, 2.0], [0.0], 0.1)
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...values.dtypes import INT64
-from ...values.specs import TensorSpec, same_size, spec_of
 from ...values.types import Array
 
 
@@ -54,10 +53,4 @@ def rotate_right(x: Array, places: Array) -> Array:
 
 
 def hamming_distance(x: Array, y: Array) -> Array:
-    hamming_distance_specs(spec_of(x), spec_of(y))
     return np.asarray(np.bitwise_count(_unsigned(x.ravel() ^ y.ravel())).sum(dtype=INT64))
-
-
-def hamming_distance_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    same_size(x.size, y.size, "the sizes of x and y")
-    return TensorSpec((), INT64)

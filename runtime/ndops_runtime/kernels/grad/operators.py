@@ -5,27 +5,10 @@ import numpy as np
 from ...values.types import Array
 from ..broadcasting import summed_to
 from .arithmetic import broadcast_bp_specs as broadcast_bp_specs
-from .arithmetic import divide_bp, floordiv_bp, subtract_bp
-
-
-def realdiv_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return divide_bp(x, y, grad_output)
 
 
 def mod_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
     return summed_to(grad_output, x.shape), -summed_to(grad_output * np.floor(x / y), y.shape)
-
-
-def reversemod_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return floordiv_bp(x, y, grad_output)
-
-
-def reversedivide_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return divide_bp(y, x, grad_output)[::-1]
-
-
-def reversesubtract_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return subtract_bp(y, x, grad_output)[::-1]
 
 
 def assign_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:

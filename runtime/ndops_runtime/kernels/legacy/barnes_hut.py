@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values.dtypes import BOOL, INT32, is_float
 from ...values.specs import (
     Size,
     TensorSpec,
     broadcast_shapes,
     product,
-    same_shape,
-    same_size,
     spec_of,
 )
 from ...values.types import Array
@@ -22,10 +17,6 @@ from ..checks import check_indices
 from ..math.norms import reduce_norm2
 from ..precision import in_float32, wider_on_overflow
 from ..segmenting import sums
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 
 def _check_count(count: int, available: Size, name: str) -> None:
@@ -74,18 +65,6 @@ def barnes_edge_forces_specs(
     _check_count(row_count, _rows_in(row_starts), "row_count")
     _check_count(row_count, shape[0], "row_count")
     return TensorSpec(shape, points.dtype)
-
-
-@in_float32
-def barnes_gains(gains: Array, gradient: Array, step: Array) -> Array:
-    barnes_gains_specs(spec_of(gains), spec_of(gradient), spec_of(step))
-    adapted = np.where(np.sign(gradient) == np.sign(step), gains * 0.8, gains + 0.2)
-    return np.asarray(np.maximum(adapted, 0.01), gains.dtype)
-
-
-def barnes_gains_specs(gains: TensorSpec, gradient: TensorSpec, step: TensorSpec) -> TensorSpec:
-    shape = same_shape(gradient.shape, gains.shape, "gradient")
-    return TensorSpec(same_shape(step.shape, shape, "step"), gains.dtype)
 
 
 def _mirror_images(rows: Array, columns: Array, size: int) -> Array:
@@ -173,27 +152,5 @@ def cell_contains_specs(
 
 @in_float32
 def knn_mindistance(point: Array, low: Array, high: Array) -> Array:
-    knn_mindistance_specs(spec_of(point), spec_of(low), spec_of(high))
     gaps = point.ravel() - np.clip(point.ravel(), low.ravel(), high.ravel())
     return reduce_norm2(gaps, None, keepdims=False)
-
-
-def knn_mindistance_specs(point: TensorSpec, low: TensorSpec, high: TensorSpec) -> TensorSpec:
-    what = "the sizes of point, low and high"
-    same_size(same_size(point.size, low.size, what), high.size, what)
-    return TensorSpec((), point.dtype)
-
-
-def knn_mindistance_gradient(
-    grad: Variable, output: Variable, point: Variable, low: Variable, high: Variable
-) -> Gradients:
-    base, math = stock.base, stock.math
-    # Inside the box every gap is 0, so any divisor will do.
-    scale = grad / (output + base.cast(math.equals(output, 0), output.dtype))
-    gaps = base.reshape_as(low, point) - point, point - base.reshape_as(high, point)
-    below, above = (base.select(gap > 0, scale * math.maximum(gap, 0), 0) for gap in gaps)
-    return {
-        "point": above - below,
-        "low": base.reshape_as(below, low),
-        "high": base.reshape_as(-above, high),
-    }

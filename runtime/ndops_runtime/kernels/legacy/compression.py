@@ -7,20 +7,13 @@ the bits of the float32 threshold, and the number of the format.
 import numpy as np
 
 from ...values.dtypes import INT32
-from ...values.specs import Size, TensorSpec, same_size, spec_of
+from ...values.specs import Size, TensorSpec, same_size
 from ...values.types import Array, DType
 from ..checks import check_indices
 
 _HEADER_SIZE = 4
 _THRESHOLD_FORMAT, _BITMAP_FORMAT = 0, 1
 _PER_WORD = 16
-
-
-def _check_encodable(x: TensorSpec, threshold: float) -> None:
-    if not threshold >= 0:
-        raise ValueError(f"threshold must be 0 or more, not {threshold}")
-    if (x.size or 0) > np.iinfo(INT32).max:
-        raise ValueError(f"x has {x.size} elements, which is more than a message can count")
 
 
 def _step(threshold: float, dtype: DType) -> Array:
@@ -49,7 +42,6 @@ def _sent_positions(x: Array, threshold: float, limit: int | None) -> Array:
 
 
 def encode_threshold(x: Array, threshold: float, limit: int | None) -> tuple[Array, Array]:
-    encode_threshold_specs(TensorSpec(x.shape, x.dtype), threshold, limit)
     residual, step = x.flatten(), _step(threshold, x.dtype)
     sent = _sent_positions(residual, threshold, limit)
     is_down = residual[sent] < 0
@@ -61,9 +53,6 @@ def encode_threshold(x: Array, threshold: float, limit: int | None) -> tuple[Arr
 
 
 def encode_threshold_specs(x: TensorSpec, threshold: float, limit: int | None) -> list[TensorSpec]:
-    _check_encodable(x, threshold)
-    if limit is not None and limit < 0:
-        raise ValueError(f"limit must not be negative, but is {limit}")
     size = (
         None if x.value is None else _HEADER_SIZE + _sent_positions(x.value, threshold, limit).size
     )
@@ -71,7 +60,6 @@ def encode_threshold_specs(x: TensorSpec, threshold: float, limit: int | None) -
 
 
 def decode_threshold(x: Array, encoded: Array) -> Array:
-    decode_threshold_specs(spec_of(x), spec_of(encoded))
     count, step, body = _opened(encoded, x, _THRESHOLD_FORMAT)
     if not 0 <= count <= body.size:
         raise ValueError(f"encoded announces {count} steps, but holds {body.size}")
@@ -81,16 +69,6 @@ def decode_threshold(x: Array, encoded: Array) -> Array:
     result = x.flatten()
     np.add.at(result, positions, np.where(listed < 0, -step, step))
     return result.reshape(x.shape)
-
-
-def decode_threshold_specs(x: TensorSpec, encoded: TensorSpec) -> TensorSpec:
-    return _decoded_spec(x, encoded, _HEADER_SIZE)
-
-
-def _decoded_spec(x: TensorSpec, encoded: TensorSpec, needed: int) -> TensorSpec:
-    if encoded.size is not None and encoded.size < needed:
-        raise ValueError(f"encoded must have at least {needed} elements, not {encoded.size}")
-    return TensorSpec(x.shape, x.dtype)
 
 
 def _word_count(size: int) -> int:
@@ -119,7 +97,6 @@ def _bitmap_steps(is_whole: Array, is_down: Array, step: Array) -> Array:
 
 
 def encode_bitmap(x: Array, threshold: float) -> tuple[Array, Array, Array]:
-    _check_encodable(spec_of(x), threshold)
     flat, step = x.ravel(), _step(threshold, x.dtype)
     is_whole = np.abs(flat) >= step
     is_down = (flat < 0) & (-flat >= step / 2)
@@ -131,18 +108,12 @@ def encode_bitmap(x: Array, threshold: float) -> tuple[Array, Array, Array]:
     )
 
 
-def encode_bitmap_specs(x: TensorSpec, threshold: float) -> list[TensorSpec]:
-    _check_encodable(x, threshold)
+def encode_bitmap_specs(x: TensorSpec) -> list[TensorSpec]:
     encoded = TensorSpec((_bitmap_size(x),), INT32)
     return [TensorSpec(x.shape, x.dtype), encoded, TensorSpec((), INT32)]
 
 
 def decode_bitmap(x: Array, encoded: Array) -> Array:
-    decode_bitmap_specs(spec_of(x), spec_of(encoded))
     _, step, words = _opened(encoded, x, _BITMAP_FORMAT)
     steps = _bitmap_steps(_unpacked(words, x.size), _unpacked(words >> _PER_WORD, x.size), step)
     return (x.ravel() + steps).reshape(x.shape)
-
-
-def decode_bitmap_specs(x: TensorSpec, encoded: TensorSpec) -> TensorSpec:
-    return _decoded_spec(x, encoded, _bitmap_size(x) or _HEADER_SIZE)

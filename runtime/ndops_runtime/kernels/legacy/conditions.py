@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, Scalar
 from ..axes import as_rows, axes_of, kept_shape
 from ..checks import check_unused
 from ..math.tallies import count_nonzero
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 EPS = 1e-5
 _COMPARISONS: dict[str, np.ufunc] = {
@@ -107,17 +102,6 @@ def compare_and_set_specs(x: TensorSpec, y: TensorSpec | None, replacement: Scal
     if y is None:
         return TensorSpec(x.shape, dtype_with_scalar(x, replacement))
     return TensorSpec(broadcast_shapes(x.shape, y.shape), x.dtype)
-
-
-def compare_and_set_gradient(
-    grad: Variable, x: Variable, condition: Any, y: Variable | None, value: float, eps: float
-) -> Gradients:
-    legacy = stock.legacy
-    matches = legacy.match_condition_transform(
-        x if y is None else y, condition, value=value, eps=eps
-    )
-    kept = stock.base.select(legacy.bool_not(matches), grad, 0)
-    return {"x": kept} if y is None else {"x": kept, "y": stock.base.select(matches, grad, 0)}
 
 
 def compare_and_replace(x: Array, y: Array, condition: str, value: float, eps: float) -> Array:

@@ -22,10 +22,6 @@ def xor_pairwise(x: Array, y: Array, false_value: float) -> Array:
     return np.logical_xor(_truth(x, false_value), _truth(y, false_value))
 
 
-def not_pairwise(x: Array, y: Array) -> Array:
-    return np.not_equal(x, y)
-
-
 def eps_pairwise(x: Array, y: Array) -> Array:
     return are_near(x, y)
 

@@ -4,14 +4,9 @@ import numpy as np
 
 from ...values.convert import fitted
 from ...values.dtypes import is_float
-from ...values.specs import TensorSpec, same_shape, spec_of
 from ...values.types import Array
-from ..math.arithmetic import divide, floordiv, fmod
+from ..math.arithmetic import divide, fmod
 from ..precision import booleans_as_integers, in_float32
-
-
-def realdiv(x: Array, y: Array) -> Array:
-    return np.divide(x, y)
 
 
 def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:
@@ -31,23 +26,8 @@ def truncatediv(x: Array, y: Array) -> Array:
 
 
 @booleans_as_integers
-@in_float32
-def mod(x: Array, y: Array) -> Array:
-    return np.subtract(x, floordiv(x, y) * y) if is_float(x.dtype) else fmod(x, y)
-
-
-@booleans_as_integers
 def reversemod(x: Array, y: Array) -> Array:
     return fmod(*_truncated(y, x))
-
-
-def reversedivide(x: Array, y: Array) -> Array:
-    return divide(y, x)
-
-
-@booleans_as_integers
-def reversesubtract(x: Array, y: Array) -> Array:
-    return np.subtract(y, x)
 
 
 def assign(x: Array, y: Array) -> Array:
@@ -55,13 +35,3 @@ def assign(x: Array, y: Array) -> Array:
         y = fitted(y, x.dtype)
     dtype = y.dtype if x.dtype.kind == y.dtype.kind == "U" else x.dtype  # keep strings whole
     return np.broadcast_to(y, np.broadcast_shapes(x.shape, y.shape)).astype(dtype, order="C")
-
-
-def axpy_specs(x: TensorSpec, y: TensorSpec) -> TensorSpec:
-    return TensorSpec(same_shape(y.shape, x.shape, "y"), x.dtype)
-
-
-@in_float32
-def axpy(x: Array, y: Array, alpha: float) -> Array:
-    axpy_specs(spec_of(x), spec_of(y))
-    return np.add(x, alpha * y)

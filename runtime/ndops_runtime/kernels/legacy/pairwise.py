@@ -3,17 +3,8 @@
 import numpy as np
 
 from ...values.types import Array
-from ..math import arithmetic
-from ..precision import booleans_as_integers, in_float32, wider_on_overflow
+from ..precision import booleans_as_integers, wider_on_overflow
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
-
-
-def max_pairwise(x: Array, y: Array) -> Array:
-    return np.maximum(x, y)
-
-
-def min_pairwise(x: Array, y: Array) -> Array:
-    return np.minimum(x, y)
 
 
 def amax_pairwise(x: Array, y: Array) -> Array:
@@ -25,11 +16,6 @@ def amin_pairwise(x: Array, y: Array) -> Array:
 
 
 @booleans_as_integers
-def pow_pairwise(x: Array, y: Array) -> Array:
-    return arithmetic.pow(x, y)
-
-
-@booleans_as_integers
 def remainder_pairwise(x: Array, y: Array) -> Array:
     return nearest_remainder(x, y)
 
@@ -38,16 +24,3 @@ def remainder_pairwise(x: Array, y: Array) -> Array:
 def relative_error(x: Array, y: Array) -> Array:
     total = np.abs(x) + np.abs(y)
     return np.asarray(np.divide(np.abs(x - y), np.where(total == 0, 1, total)))
-
-
-@in_float32
-def binary_relative_error(x: Array, y: Array, threshold: float) -> Array:
-    return np.asarray(relative_error(x, y) > threshold, x.dtype)
-
-
-@in_float32
-def binary_minimal_relative_error(
-    x: Array, y: Array, threshold: float, min_difference: float
-) -> Array:
-    is_flagged = (relative_error(x, y) > threshold) & (np.abs(x - y) >= min_difference)
-    return np.asarray(is_flagged, x.dtype)

@@ -16,7 +16,6 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..base.identities import identity_n
-from ..base.joining import stack_specs
 from ..base.rearranging import reshape, reshape_specs
 from ..base.tiling import broadcast_to, broadcast_to_specs
 from ..routing import positions_of, routed_back
@@ -53,14 +52,6 @@ def tile_to_shape_specs(x: TensorSpec, shape: tuple[int, ...]) -> TensorSpec:
 
 def expose(xs: list[Array]) -> list[Array]:
     return identity_n(xs)
-
-
-def parallel_stack(xs: list[Array]) -> Array:
-    return np.stack(xs)
-
-
-def parallel_stack_specs(xs: list[TensorSpec]) -> TensorSpec:
-    return stack_specs(xs, 0)
 
 
 def tear(x: Array, axis: tuple[int, ...]) -> list[Array]:

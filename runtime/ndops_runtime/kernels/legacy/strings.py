@@ -7,19 +7,12 @@ from ...values.specs import TensorSpec, product
 from ...values.types import Array
 
 
-def _check_delimiter(delimiter: str | TensorSpec) -> None:
-    if isinstance(delimiter, str) and not delimiter:
-        raise ValueError("delimiter must not be empty")
-
-
 def split_string(x: Array, delimiter: str) -> Array:
-    _check_delimiter(delimiter)
     pieces = [piece for text in x.ravel().tolist() for piece in text.split(delimiter)]
     return np.array(pieces, x.dtype)
 
 
 def split_string_specs(x: TensorSpec, delimiter: str | TensorSpec) -> TensorSpec:
-    _check_delimiter(delimiter)
     if x.value is None or isinstance(delimiter, TensorSpec):
         return TensorSpec((None,), x.dtype)
     return TensorSpec(split_string(x.value, delimiter).shape, x.dtype)

@@ -5,10 +5,6 @@ import numpy as np
 from ...values.types import Array, Scalar
 from ..precision import booleans_as_integers, in_float32
 
-_CUTOFF = 3.79297773665
-RATIONAL_HEIGHT = 1.7159
-RATIONAL_QUARTIC = 1.41645
-
 
 def old_assign(x: Array) -> Array:
     return x.copy()
@@ -17,11 +13,6 @@ def old_assign(x: Array) -> Array:
 @booleans_as_integers
 def one_minus(x: Array) -> Array:
     return np.subtract(np.ones((), x.dtype), x)
-
-
-@booleans_as_integers
-def times_one_minus(x: Array) -> Array:
-    return np.asarray(x * one_minus(x))
 
 
 @in_float32
@@ -35,37 +26,5 @@ def set_range(x: Array, low: float, high: float) -> Array:
 
 
 @in_float32
-def stabilize(x: Array, k: float) -> Array:
-    limit = _CUTOFF / abs(k) if k else np.inf
-    return np.clip(x, -limit, limit)
-
-
-@in_float32
-def hard_sigmoid(x: Array) -> Array:
-    return np.clip(0.2 * x + 0.5, 0, 1)
-
-
-@in_float32
 def leakyrelu(x: Array, alpha: Scalar) -> Array:
     return np.where(x < 0, np.minimum(x, 0) * float(alpha), x)
-
-
-def rational_argument(x: Array) -> Array:
-    """`|2x / 3|`, held where the curve is already flat, so that its powers stay finite."""
-    return np.minimum(np.abs(x) * (2 / 3), 1e9 if x.itemsize == 4 else 1e70)
-
-
-def rational_excess(m: Array) -> Array:
-    """The denominator of the rational tanh, less 1."""
-    return np.asarray(m * (1 + m * (1 + RATIONAL_QUARTIC * m * m)))
-
-
-@in_float32
-def rational_tanh(x: Array) -> Array:
-    excess = rational_excess(rational_argument(x))
-    return np.asarray(np.copysign(RATIONAL_HEIGHT * excess / (1 + excess), x))
-
-
-@in_float32
-def rectified_tanh(x: Array) -> Array:
-    return np.tanh(np.maximum(x, 0))

@@ -5,14 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ...values.dtypes import INT32
-from ...values.specs import TensorSpec, broadcast_shapes, with_rank
+from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..precision import in_float32
 
 
 def broadcast_gradient_args(x_shape: Array, y_shape: Array) -> tuple[Array, Array]:
-    with_rank(x_shape.shape, 1, "x_shape")
-    with_rank(y_shape.shape, 1, "y_shape")
     first, second = tuple(x_shape.tolist()), tuple(y_shape.tolist())
     if min(first + second, default=0) < 0:
         raise ValueError("a shape must not hold a negative size")
@@ -27,8 +25,6 @@ def broadcast_gradient_args(x_shape: Array, y_shape: Array) -> tuple[Array, Arra
 
 
 def broadcast_gradient_args_specs(x_shape: TensorSpec, y_shape: TensorSpec) -> list[TensorSpec]:
-    x_shape.dims(1, "x_shape")
-    y_shape.dims(1, "y_shape")
     if x_shape.value is None or y_shape.value is None:
         return [TensorSpec((None,), x_shape.dtype)] * 2
     results = broadcast_gradient_args(x_shape.value, y_shape.value)
@@ -37,7 +33,6 @@ def broadcast_gradient_args_specs(x_shape: TensorSpec, y_shape: TensorSpec) -> l
 
 @in_float32
 def firas_sparse(x: Array, keys: tuple[int, ...]) -> Array:
-    with_rank(x.shape, 2, "x")
     entries = x[:, ::2]
     is_read = ~np.logical_or.accumulate(entries <= -1, axis=1)
     values = entries[is_read]
@@ -64,15 +59,5 @@ def print_variable(x: Array, message: str | None) -> Array:
     return np.zeros((), INT32)
 
 
-def print_variable_specs() -> TensorSpec:
-    return TensorSpec((), INT32)
-
-
 def test_scalar(x: Array) -> Array:
-    if not x.size:
-        raise ValueError("x must have at least one element")
     return np.asarray(x.flat[:1] + 2, x.dtype).reshape(1, 1)
-
-
-def test_scalar_specs(x: TensorSpec) -> TensorSpec:
-    return TensorSpec((1, 1), x.dtype)

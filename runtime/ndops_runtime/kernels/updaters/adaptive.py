@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
-from .states import check_states, keeping_state, step_specs
+from .states import keeping_state
+from .states import step_specs as step_specs
 
 _LEAST_MAXIMUM = 1e-32
 
@@ -36,40 +36,25 @@ def unbiased_rate(learning_rate: float, beta1: float, beta2: float, iteration: i
 def adagrad(
     gradient: Array, history: Array, learning_rate: float, epsilon: float
 ) -> tuple[Array, Array]:
-    check_states(gradient, history=history)
     history = history + np.square(gradient)
     return learning_rate * gradient / (np.sqrt(history) + epsilon), history
-
-
-def adagrad_specs(gradient: TensorSpec, history: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, history=history)
 
 
 @keeping_state
 def rmsprop(
     gradient: Array, v: Array, learning_rate: float, decay: float, epsilon: float
 ) -> tuple[Array, Array]:
-    check_states(gradient, v=v)
     v = _averaged_square(v, gradient, decay)
     return learning_rate * gradient / (np.sqrt(v) + epsilon), v
-
-
-def rmsprop_specs(gradient: TensorSpec, v: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, v=v)
 
 
 @keeping_state
 def adadelta(
     gradient: Array, v: Array, u: Array, rho: float, epsilon: float
 ) -> tuple[Array, Array, Array]:
-    check_states(gradient, v=v, u=u)
     v = _averaged_square(v, gradient, rho)
     update = gradient * np.sqrt((u + epsilon) / (v + epsilon))
     return update, v, _averaged_square(u, update, rho)
-
-
-def adadelta_specs(gradient: TensorSpec, v: TensorSpec, u: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, v=v, u=u)
 
 
 @keeping_state
@@ -83,7 +68,6 @@ def adamax(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    check_states(gradient, u=u, m=m)
     m = _averaged(m, gradient, beta1)
     u = np.maximum(beta2 * u, np.abs(gradient)) + _LEAST_MAXIMUM
     return learning_rate / _filled(beta1, iteration) * m / (u + epsilon), u, m
@@ -91,10 +75,6 @@ def adamax(
 
 def adamax_from_nd4j() -> dict[str, float]:
     return {"epsilon": 0.0}
-
-
-def adamax_specs(gradient: TensorSpec, u: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, u=u, m=m)
 
 
 @keeping_state
@@ -108,15 +88,10 @@ def adabelief(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    check_states(gradient, s=s, m=m)
     m = _averaged(m, gradient, beta1)
     s = _averaged_square(s, gradient - m, beta2) + epsilon
     rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(s) + epsilon), s, m
-
-
-def adabelief_specs(gradient: TensorSpec, s: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, s=s, m=m)
 
 
 @keeping_state
@@ -131,18 +106,11 @@ def amsgrad(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array, Array]:
-    check_states(gradient, v=v, m=m, v_max=v_max)
     m = _averaged(m, gradient, beta1)
     v = _averaged_square(v, gradient, beta2)
     v_max = np.maximum(v_max, v)
     rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(v_max) + epsilon), v, m, v_max
-
-
-def amsgrad_specs(
-    gradient: TensorSpec, v: TensorSpec, m: TensorSpec, v_max: TensorSpec
-) -> list[TensorSpec]:
-    return step_specs(gradient, v=v, m=m, v_max=v_max)
 
 
 @keeping_state
@@ -156,12 +124,7 @@ def nadam(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    check_states(gradient, v=v, m=m)
     m = _averaged(m, gradient, beta1)
     v = _averaged_square(v, gradient, beta2)
     rate = learning_rate / _filled(beta1, iteration)
     return rate * _averaged(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m
-
-
-def nadam_specs(gradient: TensorSpec, v: TensorSpec, m: TensorSpec) -> list[TensorSpec]:
-    return step_specs(gradient, v=v, m=m)

@@ -9,17 +9,12 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 
 from ...values.dtypes import FLOAT32, is_half
-from ...values.specs import TensorSpec, same_shape
+from ...values.specs import TensorSpec
 from ...values.types import Array, DType
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result", bound=tuple[Array, ...])
-
-
-def check_states(gradient: Array | TensorSpec, **states: Array | TensorSpec) -> None:
-    for name, state in states.items():
-        if state.shape != gradient.shape:
-            same_shape(state.shape, gradient.shape, name)
+_STATES = ("history", "velocity", "s", "v", "u", "m", "v_max")  # in the order of the outputs
 
 
 def _next_dtype(gradient: DType, state: DType) -> DType:
@@ -27,9 +22,8 @@ def _next_dtype(gradient: DType, state: DType) -> DType:
     return state if is_half(gradient) and not is_half(state) else gradient
 
 
-def step_specs(gradient: TensorSpec, **states: TensorSpec) -> list[TensorSpec]:
-    check_states(gradient, **states)
-    dtypes = [_next_dtype(gradient.dtype, state.dtype) for state in states.values()]
+def step_specs(gradient: TensorSpec, **values: Any) -> list[TensorSpec]:
+    dtypes = [_next_dtype(gradient.dtype, values[name].dtype) for name in _STATES if name in values]
     return [gradient, *(TensorSpec(gradient.shape, dtype) for dtype in dtypes)]
 
 
