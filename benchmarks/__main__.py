@@ -56,6 +56,7 @@ def main(schema: str | None, write: bool) -> None:
         "Whole models on two threads": _rows("models", "2", threads=2),
         "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
         "Small calls": _rows("small_calls"),
+        "Functions of ops": _rows("functions"),
         "Loops": _rows("loops"),
         "Edits": _rows("edits"),
         "Large kernels": _rows("large_kernels", "1"),

@@ -75,6 +75,8 @@ def _differentiable(trace: TracedCall) -> Callable[..., Sequence[Any]]:
             return list(jax.pure_callback(run, types, *tensors, vmap_method="sequential"))
         return list(map(jax.numpy.asarray, run(*tensors)))  # a callback would be compiled first
 
+    function: Any = jax.custom_vjp(call)
+
     def forward(*primals: Any) -> tuple[Sequence[Any], Any]:
         tensors = [primal.value for primal in primals]
         wanted = tuple(
@@ -100,6 +102,5 @@ def _differentiable(trace: TracedCall) -> Callable[..., Sequence[Any]]:
         )
         return tuple(map(found.get, range(len(tensors))))
 
-    function: Any = jax.custom_vjp(call)
     function.defvjp(forward, backward, symbolic_zeros=True)
     return cast("Callable[..., Sequence[Any]]", function)

@@ -6,6 +6,7 @@ The gradient is a trace too, and runs by the same custom op. So it can be differ
 from __future__ import annotations
 
 import functools
+import itertools
 import threading
 import uuid
 import weakref
@@ -35,6 +36,11 @@ _compiled: set[TracedCall] = set()
 """Compiled code goes on naming a trace after the function's own cache has dropped it."""
 _defining = threading.Lock()
 _SYMBOLS = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
+_PLAIN_TENSORS = {torch.Tensor, torch.nn.Parameter}
+_USUAL_KEYS = (
+    torch.DispatchKeySet(torch.DispatchKey.BackendSelect)
+    | torch.DispatchKeySet(torch.DispatchKey.ADInplaceOrView)
+).raw_repr()
 
 
 class TorchFunction(Wrapper):
@@ -88,8 +94,15 @@ def _as_argument(value: Any) -> Any:
 def _applied(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
     if not trace.outputs:
         return ()
-    results = _custom_op(len(tensors), len(trace.outputs))(*tensors, draw, _name_of(trace))
+    function: Any = _PlainCall if _is_plain_call(tensors) else _DispatchedCall
+    results = function.apply(*tensors, draw, _name_of(trace))
     return results if len(trace.outputs) > 1 else (results,)
+
+
+def _is_plain_call(tensors: Sequence[Any]) -> bool:
+    """Whatever compiles, traces or maps a call has tensors of its own, or sets a dispatch key."""
+    keys = torch._C._dispatch_tls_local_include_set().raw_repr()  # noqa: SLF001 it has no public name
+    return not keys & ~_USUAL_KEYS and _PLAIN_TENSORS.issuperset(map(type, tensors))
 
 
 @functools.cache
@@ -109,8 +122,13 @@ def _custom_op(inputs: int, outputs: int) -> Any:
 
 def _run(*arguments: Any) -> Any:
     *tensors, draw, name = arguments
-    arrays = _by_name[name].run(list(map(_to_numpy, tensors)), 1 if draw is None else int(draw))
-    return tuple(map(_from_numpy, arrays)) if len(arrays) > 1 else _from_numpy(arrays[0])
+    results = _computed(_by_name[name], tensors, draw)
+    return results if len(results) > 1 else results[0]
+
+
+def _computed(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
+    arrays = trace.run(list(map(_to_numpy, tensors)), 1 if draw is None else int(draw))
+    return tuple(map(_from_numpy, arrays))
 
 
 def _stand_ins(*arguments: Any) -> Any:
@@ -132,7 +150,7 @@ def _save(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
     *tensors, draw, name = inputs
     outputs = output if isinstance(output, tuple) else (output,)
     ctx.trace = trace = _by_name[name]
-    ctx.wanted = tuple(at for at, tensor in enumerate(tensors) if tensor.requires_grad)
+    ctx.wanted = tuple(itertools.compress(itertools.count(), ctx.needs_input_grad))
     ctx.kept = trace.outputs_read(ctx.wanted)
     ctx.set_materialize_grads(False)
     kept = [tensor if at in ctx.kept else None for at, tensor in enumerate(outputs)]
@@ -145,13 +163,46 @@ def _backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
     seeded = tuple(
         at for at, grad in enumerate(grads) if grad is not None and grad.is_floating_point()
     )
-    found: dict[int, Any] = {}
+    found = [None] * (len(trace.inputs) + 2)
     if seeded:
         call, reads = trace.pullback(ctx.wanted, seeded, ctx.kept)
-        found = dict(
-            zip(ctx.wanted, _applied(call, [values[at] for at in reads], draw), strict=True)
-        )
-    return (*map(found.get, range(len(trace.inputs))), None, None)
+        tensors = [values[at] for at in reads]
+        is_final = not torch.is_grad_enabled() and _is_plain_call(tensors)
+        results = (_computed if is_final else _applied)(call, tensors, draw)
+        for at, result in zip(ctx.wanted, results, strict=True):
+            found[at] = result
+    return tuple(found)
+
+
+class _Call(torch.autograd.Function):  # type: ignore[misc]
+    """A custom op alone would give zeros in forward mode, and fail under `torch.func.grad`."""
+
+    backward = staticmethod(_backward)
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        raise OpError("ndops has no forward-mode derivatives; use torch.func.vjp or jacrev")
+
+
+class _DispatchedCall(_Call):
+    generate_vmap_rule = True
+    setup_context = staticmethod(_save)
+
+    @staticmethod
+    def forward(*arguments: Any) -> Any:
+        trace = _by_name[arguments[-1]]
+        return _custom_op(len(trace.inputs), len(trace.outputs))(*arguments)
+
+
+class _PlainCall(_Call):
+    """Leaves out torch's dispatcher, which would double the time of a small call."""
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Any:
+        output = _run(*arguments)
+        if ctx.next_functions:  # there are none unless torch records the call
+            _save(ctx, arguments, output)
+        return output
 
 
 @functools.cache
@@ -173,17 +224,17 @@ def _torch_dtype(dtype: DType) -> Any:
 # torch's own conversions lack the dtypes of ml_dtypes, such as bfloat16, so those go as bits.
 
 
-def _to_numpy(tensor: Any) -> Array:
+def _to_numpy(tensor: Any) -> Any:
     dtype = _numpy_dtype(tensor.dtype)
     if dtype.isbuiltin == 1:
-        return np.asarray(tensor.numpy(force=True))
-    return np.asarray(
-        tensor.view(getattr(torch, f"int{8 * dtype.itemsize}")).numpy(force=True)
-    ).view(dtype)
+        return tensor.numpy(force=True)
+    return tensor.view(getattr(torch, f"int{8 * dtype.itemsize}")).numpy(force=True).view(dtype)
 
 
 def _from_numpy(array: Array) -> Any:
     dtype = _torch_dtype(array.dtype)
+    if array.ndim and min(array.strides) < 0:  # NumPy calls a reversed axis of size 1 contiguous
+        array = array.copy()
     if array.dtype.isbuiltin == 1:
         return torch.from_numpy(array)
     return torch.from_numpy(array.view(f"i{array.itemsize}")).view(dtype)

@@ -29,12 +29,12 @@ def leaves(value: Any) -> list[Any]:
 
 def options_key(value: Any, tensors: list[Any]) -> object:
     """All of `value` but its tensors, which are added to `tensors`. 1 and 1.0 differ."""
+    if is_tensor(value):
+        tensors.append(value)
+        return None
     if isinstance(value, (list, tuple)):
         return type(value), *[options_key(item, tensors) for item in value]
     if isinstance(value, dict):
         return dict, *[(name, options_key(item, tensors)) for name, item in value.items()]
-    if is_tensor(value):
-        tensors.append(value)
-        return None
     is_real = isinstance(value, (float, np.floating))
     return type(value), float(value).hex() if is_real else value  # -0.0 is not 0.0, and NaN is NaN

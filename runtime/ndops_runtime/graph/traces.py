@@ -43,14 +43,14 @@ class TracedCall:
         nodes = list(program.top.walk())
         self.is_random = any(node.call.descriptor.is_random for node in nodes)
         effects = [node.outputs[0] for node in nodes if node.call.descriptor.has_effects]
-        self._plan = Plan(program, self.outputs, effects=effects)
+        self.plan = Plan(program, self.outputs, effects=effects)
         self.pullback = functools.cache(self._pullback)
         self.outputs_read = functools.cache(self._outputs_read)
 
     def run(self, arrays: Sequence[Array], draw: int = 1) -> list[Array]:
         """The outputs in a flat list. Two runs with one `draw` make the same random draws."""
         feeds = dict(zip(self.inputs, map(read_only, arrays), strict=True))
-        return unshared(self._plan.run(feeds, draw=draw))
+        return unshared(self.plan.run(feeds, draw=draw))
 
     def results(self, arrays: Sequence[Array], generator: Generator | None = None) -> Any:
         """The outputs, laid out as the function returns them."""

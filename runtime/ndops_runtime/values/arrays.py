@@ -24,7 +24,7 @@ def frozen_copy(value: Any, subject: str) -> Array:
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
