@@ -14,6 +14,8 @@ from .reading.node import Node
 if TYPE_CHECKING:
     from .formulas.callees import Interface
 
+STOCK_KERNELS = "ndops_runtime.kernels."
+
 Plain = bool | int | float | str
 Default = Plain | tuple[Plain, ...] | None
 
@@ -154,6 +156,8 @@ class Parameter(NamedTuple):
     meaning: Meaning | None = None
     shape: Formula | None = None
     is_positional: bool = False
+    states_slot: bool = True
+    """False if the schema gives no argIndex, so that its slot was counted up."""
 
     @property
     def means(self) -> str:
@@ -316,7 +320,7 @@ class Op:
 
     @property
     def is_stock(self) -> bool:
-        return self.kernel_module.startswith("ndops_runtime.kernels.")
+        return self.kernel_module.startswith(STOCK_KERNELS)
 
     @property
     def is_nd4js(self) -> bool:

@@ -28,7 +28,6 @@ BREAKING = {
     "type changed from int to bool": op(
         "one", X, OUT, arg("n", "INT64", 0, "valueType: BOOLEAN boolValue: true")
     ),
-    "default changed from 1 to 2": op("one", X, OUT, N.replace(": 1", ": 2")),
     "slot changed from iArg 0 to iArg 1": op("one", X, OUT, arg("n", "INT64", 1, "int64Value: 1")),
     "n: now required": op("one", X, OUT, arg("n", "INT64")),
     "new required parameter t": op("one", X, OUT, N, arg("t", "DOUBLE")),

@@ -52,7 +52,7 @@ ERRORS = [
 WARNINGS = [
     ("changed-name", op("one", arg("lambda", "DOUBLE"))),
     ("changed-name", op("one", 'namespace: "../../up"', X)),
-    ("slot-gap", op("one", arg("n", "INT64", 2))),
+    ("slot-gap", op("concat", arg("n", "INT64", 2))),
     ("missing-doc", op("one", X)),
     ("catalogue-mismatch", scraped("matmul", inputs="x y", b="transposeX")),
     ("gradient-ignored", with_gradient("2 * x")),
@@ -93,11 +93,11 @@ def test_every_rule_is_documented():
 
 def test_a_warning_can_be_switched_off_or_made_an_error(project):
     settings = '[tool.ndops]\nschema = "ops.pbtxt"\noutput = "pkg"\n[tool.ndops.lint]\n'
-    project.write("pyproject.toml", settings + 'missing-doc = "off"\nslot-gap = "error"\n')
-    assert "[slot-gap]" in project.generate(op("one", arg("n", "INT64", 2)), status=2)
+    project.write("pyproject.toml", settings + 'missing-doc = "off"\nchanged-name = "error"\n')
+    assert "[changed-name]" in project.generate(op("one", arg("lambda", "INT64")), status=2)
     assert "1 error, 1 warning" in (output := project.ndops("lint", status=1))
     assert "[missing-function]" in output
-    assert "0 errors, 0 warnings" in project.ndops("lint", "ops.pbtxt", "--ignore", "slot-gap")
+    assert "0 errors, 0 warnings" in project.ndops("lint", "ops.pbtxt", "--ignore", "changed-name")
     assert "2 errors" in project.ndops("lint", "ops.pbtxt", "--error", "missing-doc", status=1)
 
 
@@ -134,3 +134,8 @@ def test_formats_for_programs(project):
     assert "::warning " in output and "100%25 has no doc" in output
     (absent,) = json.loads(project.ndops("lint", "absent", "--format", "json", status=2))
     assert (absent["rule"], absent["line"]) == ("unreadable", None)
+
+
+def test_a_users_op_may_skip_slots(project):
+    project.write("ops.pbtxt", op("one", arg("n", "INT64", 2)))
+    assert "slot-gap" not in project.ndops("lint", "ops.pbtxt")

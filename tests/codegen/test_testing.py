@@ -69,7 +69,7 @@ def test_an_op_with_no_example_is_given_plain_options_and_values_in_its_domain(p
     slope = arg("x", "INPUT_TENSOR", 0, 'gradient: "grad * a * n / x"')
     schema = op("twice", 'shapeRule: "same"', slope, arg("a", "DOUBLE"), arg("n", "INT64"), OUT)
     kernel = "import numpy as np\ndef twice(x, a, n): return a * n * np.log(x)"
-    assert "n=1, a=0.5" in outcome(project, schema, kernel)
+    assert "only on guesses such as Twice(x=float64[4, 4], n=" in outcome(project, schema, kernel)
     assert "[gradient]" in outcome(project, schema.replace("a * ", ""), kernel, status=1)
 
 

@@ -46,6 +46,10 @@ def arg(name, kind, index=0, more=""):
     return f"  argDescriptor {{ name: {quoted(name)} argType: {kind} argIndex: {index} {more} }}\n"
 
 
+def unnumbered(name, kind, more=""):
+    return f"  argDescriptor {{ name: {quoted(name)} argType: {kind} {more} }}\n"
+
+
 def op(name, *parts):
     return f"opList {{\n  name: {quoted(name)}\n{''.join(parts)}}}\n"
 

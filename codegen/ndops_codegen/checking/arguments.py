@@ -163,6 +163,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
             name,
             required=not node.get("argOptional"),
             doc=node.text("doc"),
+            states_slot="argIndex" in node.places,
         )
     own = Slot(list_of(node) or own.kind, own.at)
     kind = _value_kind(node, own, report)
@@ -197,6 +198,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         gradient=formula_in(node, "gradient"),
         shape=formula_in(node, "shape"),
         is_positional=bool(node.get("positional")),
+        states_slot="argIndex" in node.places,
         deprecated=node.get("deprecated"),
         meaning=_stated_meaning(node),
         former_names=tuple(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .. import naming
 from ..formulas.bodies import Formula
-from ..model import FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
+from ..model import STOCK_KERNELS, FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from . import linking, signature
@@ -65,7 +65,8 @@ def build_op(
     python_name = node.text("pythonName") or name
 
     declared = declared_arguments(blocks, report)
-    signature.check_slots(name, declared, report)
+    is_nd4js = link is not None or kernel_module.startswith(STOCK_KERNELS)
+    signature.check_slots(name, declared, report, minds_gaps=is_nd4js)
     results = [(block, result) for block, result in declared if _is_output(result)]
     arguments = signature.merge_namesakes(
         [argument for _, argument in declared if not _is_output(argument)]

@@ -19,8 +19,10 @@ def slot_order(slot: Slot) -> tuple[int, int]:
     return _LISTS.index(slot.kind), slot.at
 
 
-def check_slots(op_name: str, declared: Sequence[Declared], report: Report) -> None:
-    """Report slots that are claimed twice, and slots that are skipped."""
+def check_slots(
+    op_name: str, declared: Sequence[Declared], report: Report, minds_gaps: bool
+) -> None:
+    """Report slots that are claimed twice, and for one of ND4J's ops those that are skipped."""
     owners: dict[Slot, Parameter] = {}
     for node, parameter in declared:
         for slot in parameter.fixed_slots:
@@ -34,7 +36,7 @@ def check_slots(op_name: str, declared: Sequence[Declared], report: Report) -> N
             owners[slot] = parameter
     for slot, parameter in owners.items():
         before = Slot(slot.kind, slot.at - 1)
-        if slot.at and before not in owners:
+        if minds_gaps and slot.at and before not in owners:
             report.add(
                 parameter.place, "slot-gap", f"{op_name}: {slot} is declared, but {before} is not"
             )

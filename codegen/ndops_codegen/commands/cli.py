@@ -104,7 +104,7 @@ def generate(
 @main.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=_PATH)
 @click.option("--op", "patterns", metavar="GLOB", multiple=True, help="Test only these ops.")
-@click.option("--strict", is_flag=True, help="Also fail on no example, shape rule or gradient.")
+@click.option("--strict", is_flag=True, help="Also fail on what the schema leaves unchecked.")
 def test(folder: Path | None, patterns: tuple[str, ...], strict: bool) -> None:
     """Run each op's example, and check every call in it; exit 1 on a failure.
 

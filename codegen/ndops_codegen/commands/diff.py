@@ -1,11 +1,13 @@
 """`ndops diff`."""
 
+import collections
+import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from .. import catalogue
-from ..comparing.interfaces import Difference, differences
+from ..comparing.interfaces import Difference, Impact, differences
 from ..model import Package, PackageOptions
 from ..problems import Refusal, Report
 from ..reading.node import Node
@@ -14,6 +16,8 @@ from .console import count, say
 from .formats import Format, annotation, as_json
 from .loading import check_files, refuse_errors
 from .settings import required_settings, settings_at
+
+_SEVERITIES = {Impact.BREAKING: "error", Impact.VALUES: "warning", Impact.HARMLESS: "notice"}
 
 
 def _load(source: str | None, options: PackageOptions | None) -> Package:
@@ -45,7 +49,7 @@ def _schema_at(revision: str, schemas: Sequence[Path], report: Report) -> list[N
 def diff(old: str, new: str | None, style: Format) -> int:
     options = required_settings("NEW").options if new is None else None
     found = differences(_load(old, options), _load(new, options))
-    found.sort(key=lambda change: not change.remedy)
+    found.sort(key=lambda change: list(Impact).index(change.impact))
     if style == Format.JSON:
         say(as_json([(change.place, _record(change)) for change in found]))
     else:
@@ -55,7 +59,8 @@ def diff(old: str, new: str | None, style: Format) -> int:
 
 def _record(change: Difference) -> dict[str, object]:
     return {
-        "breaking": bool(change.remedy),
+        "impact": change.impact,
+        "breaking": change.impact == Impact.BREAKING,
         "subject": change.subject,
         "message": change.message,
         "remedy": change.remedy or None,
@@ -64,19 +69,25 @@ def _record(change: Difference) -> dict[str, object]:
 
 def _annotation(change: Difference) -> str:
     message = f"{change.subject}: {change.message}"
-    if change.remedy:
-        return annotation("error", change.place, "breaking", f"{message}\nremedy: {change.remedy}")
-    return annotation("notice", change.place, "harmless", message)
+    message += f"\nremedy: {change.remedy}" if change.remedy else ""
+    return annotation(_SEVERITIES[change.impact], change.place, change.impact, message)
 
 
 def _lines(found: Sequence[Difference]) -> list[str]:
-    breaking = [change for change in found if change.remedy]
-    harmless = [change for change in found if not change.remedy]
-    lines = ["Breaking:"] if breaking else []
-    for change in breaking:
-        lines += [f"  {change.subject}: {change.message}", f"      remedy: {change.remedy}"]
-    if harmless:
-        lines += ["Harmless:", *(f"  {change.subject}: {change.message}" for change in harmless)]
-    if breaking:
-        lines.append(f"{count(len(breaking), 'breaking change')}, {len(harmless)} harmless.")
+    lines = []
+    for impact, changes in itertools.groupby(found, lambda change: change.impact):
+        lines.append(f"{impact.capitalize()}:")
+        for change in changes:
+            lines.append(f"  {change.subject}: {change.message}")
+            lines += [f"      remedy: {change.remedy}"] if change.remedy else []
+    tally = collections.Counter(change.impact for change in found)
+    if tally[Impact.HARMLESS] < len(found):
+        totals = (
+            [count(tally[Impact.BREAKING], "breaking change")] if tally[Impact.BREAKING] else []
+        )
+        totals += (
+            [f"{count(tally[Impact.VALUES], 'change')} of values"] if tally[Impact.VALUES] else []
+        )
+        totals += [f"{tally[Impact.HARMLESS]} harmless"] if tally[Impact.HARMLESS] else []
+        lines.append(f"{', '.join(totals)}.")
     return lines or ["Nothing changes for callers."]

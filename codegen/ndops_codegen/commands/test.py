@@ -9,8 +9,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from ndops_runtime.testing.battery import CHECKS
-from ndops_runtime.testing.examples import examine_class
+from ndops_runtime.testing.verdicts import SKIPPABLE, examine_class
 
 from ..inspecting.modules import import_root
 from ..problems import Refusal, did_you_mean
@@ -29,8 +28,8 @@ def test(folder: Path | None, patterns: Sequence[str], strict: bool) -> int:
         say(f"{job.output} is out of date, so nothing was tested; run ndops generate")
         return 1
     for op, checks in job.skipped.items():
-        if unknown := [check for check in checks if check not in CHECKS]:
-            known = ", ".join(CHECKS)
+        if unknown := [check for check in checks if check not in SKIPPABLE]:
+            known = ", ".join(SKIPPABLE)
             raise Refusal(f"[tool.ndops.skip]: {op}: there is no check {unknown[0]}, only {known}")
     path = list(sys.path)
     try:

@@ -22,8 +22,8 @@ def ability_changes(old: Op, new: Op) -> Iterator[Found]:
         yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
     if old.is_defined and not new.is_defined:
         yield "op has lost its definition, by which others could run it", "restore the definition"
-    elif _definition(old) != _definition(new):
-        yield f"definition {'changed' if old.is_defined else 'added'}", ""
+    elif new.is_defined and not old.is_defined:
+        yield "definition added", ""
     if old.library != new.library:
         yield _library_change(old.library, new.library)
     if old.has_effects and not new.has_effects:
@@ -47,10 +47,6 @@ def foreign_name_changes(old: Op, new: Op, package: Package) -> Iterator[Found]:
 
 def _runs(op: Op) -> bool:
     return bool(op.link or op.kernel_module or op.is_defined)
-
-
-def _definition(op: Op) -> object:
-    return op.definition_function, op.definition and op.definition.statements
 
 
 def _library_change(old: str, new: str) -> Found:
@@ -79,7 +75,7 @@ def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
     elif not before:
         yield "shape rule added", ""
     else:
-        are_named = {before, after} <= set(ShapeRule) - {ShapeRule.DEFINITION}
+        are_named = {before, after} <= set(ShapeRule) - {ShapeRule.DEFINITION, ShapeRule.SHAPES}
         is_kept = before in _SAME_SHAPES and after in (*_SAME_SHAPES, ShapeRule.BROADCAST)
         remedy = "restore the shapeRule" if are_named and not is_kept else ""
         yield f"shape rule changed from {before} to {after}", remedy
@@ -107,6 +103,8 @@ def _gradient_changes(old: Op, new: Op) -> Iterator[Found]:
     elif after is None:
         yield "op has lost its gradient", "restore the gradient"
     else:
+        if bool(old.gradient_function) != bool(new.gradient_function):
+            yield "gradient is stated in another way, which only ndops test can check", ""
         had = {parameter.name for parameter in old.parameters} - before
         for parameter in new.parameters:
             if parameter.name in after and had & {parameter.name, *parameter.former_names}:

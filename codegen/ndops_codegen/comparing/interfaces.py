@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,6 +13,14 @@ from ..rendering import hints
 from ..rendering.layout import flat, literal
 from ..rendering.type_tree import Basic, in_docs, members
 from .abilities import Found, ability_changes, foreign_name_changes
+from .contracts import contract_changes
+from .values import value_changes
+
+
+class Impact(enum.StrEnum):
+    BREAKING = "breaking"
+    VALUES = "changes values"
+    HARMLESS = "harmless"
 
 
 class Difference(NamedTuple):
@@ -19,14 +28,24 @@ class Difference(NamedTuple):
     subject: str
     message: str
     remedy: str = ""
-    """How to keep callers working. Only a breaking change has one."""
+    """How to keep callers working. A harmless change has none."""
+    changes_values: bool = False
+
+    @property
+    def impact(self) -> Impact:
+        if self.changes_values:
+            return Impact.VALUES
+        return Impact.BREAKING if self.remedy else Impact.HARMLESS
 
 
 _KEEP = 'keep it, and mark it deprecated: "Use ... instead."'
+_KEEP_DEPRECATED = "it was deprecated; keep it until a release that may break callers"
+_KEEP_VALUES = "restore it, or tell your users that results change"
 
 
 def differences(old: Package, new: Package) -> list[Difference]:
     found = []
+    other_values = value_changes(old, new)
     successors = {op.name: new.by_name.get(op.name) for op in old.ops}
     kept = {op.name for op in successors.values() if op}
     added = [op for op in new.ops if op.name not in kept]
@@ -36,9 +55,18 @@ def differences(old: Package, new: Package) -> list[Difference]:
             changes = [_removal(op, added)]
         else:
             changes = [*_op_changes(op, successor), *foreign_name_changes(op, successor, new)]
-        found += [Difference((successor or op).place, op.path, *change) for change in changes]
+        place = (successor or op).place
+        found += [Difference(place, op.path, *change) for change in changes]
+        found += [
+            Difference(place, op.path, message, _KEEP_VALUES, changes_values=True)
+            for message in other_values.get(op.name, ())
+        ]
     found += [Difference(op.place, op.path, "op added") for op in added]
-    return found + list(_config_changes(old, new))
+    return [*found, *_config_changes(old, new), *_dependency_changes(old, new)]
+
+
+def _keep(removed: Op | Parameter) -> str:
+    return _KEEP if removed.deprecated is None else _KEEP_DEPRECATED
 
 
 def _removal(op: Op, added: list[Op]) -> Found:
@@ -47,7 +75,7 @@ def _removal(op: Op, added: list[Op]) -> Found:
 
     twins = [other for other in added if interface(other) == interface(op)]
     if len(twins) != 1:
-        return "op removed", _KEEP
+        return "op removed", _keep(op)
     return (
         f"op removed, or renamed to {twins[0].name}",
         f"give {twins[0].name} {_former(op, twins[0])}",
@@ -63,6 +91,7 @@ def _op_changes(old: Op, new: Op) -> Iterator[Found]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
     yield from _result_changes(old, new)
+    yield from contract_changes(old, new)
     yield from ability_changes(old, new)
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
@@ -160,7 +189,7 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[Found]:
                 f"give {after.schema_name} formerName: {flat(literal(before.schema_name))}",
             )
         elif after is None:
-            yield f"parameter {before.name} removed", _remedy_for(before, _KEEP)
+            yield f"parameter {before.name} removed", _remedy_for(before, _keep(before))
             continue
         elif after.name != before.name:
             yield (
@@ -218,7 +247,9 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
         )
     if before.operand != after.operand:
         yield "operand changed, so inputs of mixed dtypes may give another dtype", ""
-    if before.slots != after.slots or before.flag != after.flag:
+    if not (before.states_slot or old.is_nd4js):
+        pass  # its slot was only counted up, and callers and files know it by name
+    elif before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
         slots = [" or ".join(map(str, side.slots)) or "none" for side in (before, after)]
         yield f"slot changed from {slots[0]} to {slots[1]}", "" if is_wider else "restore the slot"
@@ -235,19 +266,31 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
             f"now {'required' if after.required else 'optional'}",
             "restore its default" if after.required else "",
         )
-    elif repr(before.default) != repr(after.default):
-        yield f"default changed from {before.default!r} to {after.default!r}", "restore the default"
     was, now = _position(before, old), _position(after, new)
     if was is not None and was != now and not before.is_variadic:
         place = "keyword-only" if now is None else f"argument {now + 1}"
-        yield (
-            f"was argument {was + 1}, and is now {place}",
-            "restore the order, and add new inputs last",
-        )
+        yield f"was argument {was + 1}, and is now {place}", _order_remedy(before, old, after, new)
+    elif was is None and now is not None and not after.required:
+        yield "may now be given by position", ""
     for name in sorted(set(before.former_names) - {after.name, *after.former_names}):
         yield f"the former name {name} is gone", f'keep formerName: "{name}"'
     if after.deprecated is not None and before.deprecated is None:
         yield "deprecated", ""
+
+
+def _order_remedy(before: Parameter, old: Op, after: Parameter, new: Op) -> str:
+    if after.is_keyword_only:
+        return "give it positional: true"
+    was_required = {parameter.name for parameter in old.parameters if parameter.required}
+    relaxed = [one.name for one in new.parameters if one.name in was_required and not one.required]
+    if relaxed:
+        return (
+            f"a parameter with a default follows the required ones, so keep {relaxed[0]} required, "
+            "or give those after it defaults and positional: true"
+        )
+    if after.required and not before.required:
+        return "restore its default"
+    return "restore the order, and add new positional parameters last"
 
 
 _WIDER_DTYPES = {
@@ -258,6 +301,15 @@ _WIDER_DTYPES = {
     ("integers", "indices"),
     *((narrower, "numbers_or_booleans") for narrower in ("floats", "integers", "numbers")),
 }
+
+
+def _dependency_changes(old: Package, new: Package) -> Iterator[Difference]:
+    place = Place(new.ops[0].place.file)
+    for name in sorted(new.dependencies.keys() - old.dependencies.keys()):
+        remedy = f"make your distribution require {name}, so that it is installed too"
+        yield Difference(place, name, "new dependency", remedy)
+    for name in sorted(old.dependencies.keys() - new.dependencies.keys()):
+        yield Difference(place, name, "dependency removed")
 
 
 def _config_changes(old: Package, new: Package) -> Iterator[Difference]:

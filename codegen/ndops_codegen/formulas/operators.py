@@ -12,7 +12,7 @@ from collections.abc import Callable
 from .sorts import Elements, Kind, Sort, Value, called, computed, either, list_of, tensor
 from .syntax import bad_grammar
 
-_OPS: dict[type, str] = {
+OPS: dict[type, str] = {
     ast.Add: "math.add",
     ast.Sub: "math.subtract",
     ast.Mult: "math.multiply",
@@ -62,7 +62,7 @@ class Operators:
         if Kind.LIST in kinds and kinds <= {Kind.LIST, Kind.PLAIN}:
             repeated = left.sort if left.sort.kind == Kind.LIST else right.sort
             return Value(native, list_of(repeated.item))
-        code = native if type(operator) not in _OPS else self._chosen(left, operator, right, native)
+        code = native if type(operator) not in OPS else self._chosen(left, operator, right, native)
         return Value(code, _arithmetic_sort(left.sort, operator, right.sort))
 
     def comparison(self, left: Value, operator: ast.cmpop, right: Value) -> Value:
@@ -81,7 +81,7 @@ class Operators:
             same = called("_rt.same_items", left.code, right.code)
             code = same if isinstance(operator, ast.Eq) else ast.UnaryOp(ast.Not(), same)
             return Value(code, computed(Kind.PLAIN, sorts))
-        if type(operator) not in _OPS or Kind.NONE in kinds:
+        if type(operator) not in OPS or Kind.NONE in kinds:
             return Value(native, computed(Kind.PLAIN, sorts))
         if Kind.TENSOR in kinds:
             # `==` on Variables adds no node until its result is used, which a subscript would miss.
@@ -107,7 +107,7 @@ class Operators:
         return self._weak_call(operator, left, right) if is_in_doubt else native
 
     def _call(self, operator: ast.AST, *operands: Value) -> ast.Call:
-        path = _OPS[type(operator)]
+        path = OPS[type(operator)]
         function = path if path.startswith("_rt.") else self._function_of(path)
         return called(function, *map(as_one_value, operands))
 
@@ -142,7 +142,7 @@ def _is_alike_on_arrays(left: Sort, operator: ast.AST, right: Sort) -> bool:
 def _arithmetic_sort(left: Sort, operator: ast.operator, right: Sort) -> Sort:
     if Kind.TENSOR not in (left.kind, right.kind):
         return _loose_sort(left, right)
-    if type(operator) not in _OPS:  # the bitwise ones
+    if type(operator) not in OPS:  # the bitwise ones
         is_logical = left.elements == right.elements == Elements.BOOLEANS
         return tensor(Elements.BOOLEANS if is_logical else Elements.ANY)
     has_floats = left.is_float or right.is_float or isinstance(operator, ast.Div)

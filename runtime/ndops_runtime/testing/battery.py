@@ -20,7 +20,7 @@ class Findings(NamedTuple):
     """What the first failure raised."""
 
 
-def _checks(strict: bool) -> dict[str, Callable[[Op], None]]:
+def _checks(strict: bool, is_drawn: bool = False) -> dict[str, Callable[[Op], None]]:
     return {
         "inputs": eager_checks.inputs_are_not_written,
         "specs": functools.partial(eager_checks.specs_match_results, strict=strict),
@@ -30,7 +30,9 @@ def _checks(strict: bool) -> dict[str, Callable[[Op], None]]:
         "definition": eager_checks.kernel_matches_definition,
         "graph": graph_checks.graphs_agree_whatever_is_known,
         "files": graph_checks.it_is_saved_and_loaded,
-        "gradient": functools.partial(graph_checks.gradient_is_right, strict=strict),
+        "gradient": functools.partial(
+            graph_checks.gradient_is_right, strict=strict and not is_drawn
+        ),
     }
 
 
@@ -39,10 +41,13 @@ CHECKS = tuple(_checks(strict=False))
 _FOUNDATIONS = ("inputs", "specs")
 
 
-def examine(op: Op, *, strict: bool = False, skip: Collection[str] = ()) -> Findings:
+def examine(
+    op: Op, *, strict: bool = False, skip: Collection[str] = (), is_drawn: bool = False
+) -> Findings:
+    """Nobody chose the inputs of a drawn call, so it is no fault if they sit on a kink."""
     if not isinstance(op, Op):
         raise TypeError(f"expected an op, such as ops.Roll(x, 2), not {type(op).__name__}")
-    checks = _checks(strict)
+    checks = _checks(strict, is_drawn)
     skipped = {skip} if isinstance(skip, str) else set(skip)
     if unknown := skipped - checks.keys():
         raise ValueError(f"there is no check {min(unknown)!r}; there are {', '.join(checks)}")
@@ -78,9 +83,9 @@ def check_op(op: Op, *, strict: bool = False, skip: Collection[str] = ()) -> Non
     files: the graph comes back from `save` as it was.
     gradient: it agrees with central differences, and needs no fixed shapes.
 
-    `skip` names checks to leave out. `strict` also demands a shape rule that is exact on arrays,
-    and either a `noGradient` or a gradient that is right at these very inputs; without it, a
-    point nearby may stand in for one on a kink.
+    `skip` names checks to leave out. `strict` also demands a shape rule, and either a
+    `noGradient` or a gradient that is right at these very inputs; without it, a point nearby may
+    stand in for one on a kink.
     """
     findings = examine(op, strict=strict, skip=skip)
     if findings.failures:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import OpError
 from ..values.dtypes import is_float
 from ..values.specs import TensorSpec, fits
 from ..values.types import Array, DType, TensorList
@@ -31,6 +33,20 @@ def described(error: BaseException) -> str:
     frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
     places = [f" (at {frame.filename}:{frame.lineno})" for frame in frames if _is_users(frame)]
     return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
+
+
+def origin(error: BaseException) -> BaseException:
+    """The error that the runtime restated as this one."""
+    earlier = error.__cause__ or error.__context__
+    return origin(earlier) if earlier and isinstance(error, OpError) else error
+
+
+def is_raised_by_user(error: BaseException) -> bool:
+    """Whether a `raise` or an `assert` in the user's code made it, and so it is no accident."""
+    frames = traceback.extract_tb(origin(error).__traceback__)[-1:]
+    return any(
+        _is_users(frame) and re.search(r"\b(raise|assert)\b", frame.line or "") for frame in frames
+    )
 
 
 def _is_users(frame: traceback.FrameSummary) -> bool:
@@ -56,19 +72,22 @@ def is_same_dtype(first: DType, second: DType) -> bool:
 
 def as_results(returned: Any) -> list[Array]:
     """What a function returned, as `execute` lists it."""
-    listed = returned if isinstance(returned, (tuple, list)) else [returned]
-    return [result for result in listed if result is not None]
+    if isinstance(returned, (tuple, list)):
+        return [result for output in returned for result in as_results(output)]
+    return [] if returned is None else [returned]
 
 
 def assert_same_results(
     actual: Sequence[Array | TensorList],
     expected: Sequence[Array | TensorList],
     tolerance: float = 1e-5,
+    scale: float = 1,
 ) -> None:
+    """The tolerance is relative to each element, or to `scale` for those that are smaller."""
     require(len(actual) == len(expected), f"there are {len(actual)} outputs, not {len(expected)}")
     for index, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
         if not isinstance(wanted, TensorList):
-            _assert_same_array(f"output {index}", got, wanted, tolerance)
+            _assert_same_array(f"output {index}", got, wanted, tolerance, scale)
             continue
         if not isinstance(got, TensorList) or len(got.elements) != len(wanted.elements):
             raise AssertionError(f"output {index} is {got!r}, not {wanted!r}")
@@ -77,10 +96,12 @@ def assert_same_results(
             if other is None:
                 require(element is None, f"{subject} should be absent")
             else:
-                _assert_same_array(subject, element, other, tolerance)
+                _assert_same_array(subject, element, other, tolerance, scale)
 
 
-def _assert_same_array(subject: str, got: object, wanted: Array, tolerance: float) -> None:
+def _assert_same_array(
+    subject: str, got: object, wanted: Array, tolerance: float, scale: float
+) -> None:
     if type(got) is not np.ndarray:
         raise AssertionError(f"{subject} is a {type(got).__name__}, not an array")
     require(got.shape == wanted.shape, f"{subject} has shape {got.shape}, not {wanted.shape}")
@@ -88,7 +109,9 @@ def _assert_same_array(subject: str, got: object, wanted: Array, tolerance: floa
     if is_float(wanted.dtype) or wanted.dtype.kind == "c":
         slack = max(tolerance, 2e-2) if wanted.itemsize == 2 else tolerance
         wide = complex if wanted.dtype.kind == "c" else float
-        agrees = np.isclose(got.astype(wide), wanted.astype(wide), slack, slack, equal_nan=True)
+        agrees = np.isclose(
+            got.astype(wide), wanted.astype(wide), slack, slack * scale, equal_nan=True
+        )
     else:
         agrees = np.asarray(got == wanted)
     if not agrees.all():

@@ -47,8 +47,8 @@ def function_class_and_slots_agree(op: Op) -> None:
         return  # the function and the builder know nothing of a subclass
     with circumstance("called as a function"):
         assert_same_results(as_results(variants.call_function(op)), expected)
-    if not (is_stock(op) or op.descriptor.links_to):
-        return  # a user's signature need not fit into ND4J's slots
+    if not variants.has_slots(op):
+        return
     with circumstance("built from its slots"):
         again = seeded(variants.from_slots(op))
         require(type(again) is type(op), f"it is a {type(again).__name__}")
@@ -58,7 +58,11 @@ def function_class_and_slots_agree(op: Op) -> None:
 def specs_match_results(op: Op, *, strict: bool) -> None:
     """On what the kernel itself gives, for `execute` would cast a wrong dtype out of sight."""
     op = seeded(op)
-    assert_specs_fit(specs_of(op), computed(op), exactly=strict)
+    exactly = strict and is_stock(op)  # a user's rule may leave open what only the values tell
+    specs = specs_of(op)
+    # A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops.
+    is_rounded = not is_stock(op) and any(spec.dtype.itemsize == 2 for spec in specs)
+    assert_specs_fit(specs, computed(op, specs if is_rounded else None), exactly=exactly)
     if not any(is_float(array.dtype) for array, _ in tensors_of(op)):
         return
     for dtype in (np.float32, np.float64):
@@ -68,7 +72,7 @@ def specs_match_results(op: Op, *, strict: bool) -> None:
         except OpError:
             continue  # the rule itself refuses this dtype
         with circumstance(f"on {dtype.__name__} inputs"):
-            assert_specs_fit(specs, computed(other), exactly=strict)
+            assert_specs_fit(specs, computed(other), exactly=exactly)
 
 
 def strides_do_not_matter(op: Op) -> None:
@@ -115,7 +119,8 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
             cause = refusal.__cause__ or refusal
             statement = traceback.extract_tb(cause.__traceback__)[-1].line or ""
             is_meant = statement.startswith("raise")
-            if not isinstance(cause, ValueError) or (is_batch and not is_meant):
+            is_accident = not isinstance(cause, ValueError) or (is_batch and not is_meant)
+            if is_accident and not is_plain_definition(op):  # a formula has no `raise`
                 raise AssertionError(
                     f"it fails, though no shape rule refuses the call: {refusal}"
                 ) from refusal
@@ -138,4 +143,14 @@ def kernel_matches_definition(op: Op) -> None:
                 map(stock.base.identity, expanded(constants, arguments, graph.__ndops__))
             )
         ]
-        assert_same_results(list(graph.run({}, outputs).values()), execute(op), tolerance=1e-4)
+        results, expected = list(graph.run({}, outputs).values()), execute(op)
+        assert_same_results(results, expected, 1e-4, 1 if is_stock(op) else _scale_of(expected))
+
+
+def _scale_of(results: tuple[Array, ...]) -> float:
+    """Tiny results must agree in their leading digits too, if they have the digits of float64."""
+    floats = [x for x in results if isinstance(x, np.ndarray) and is_float(x.dtype)]
+    if any(result.dtype != np.float64 for result in floats):
+        return 1
+    largest = max((np.abs(x[np.isfinite(x)]).max(initial=0) for x in floats), default=1)
+    return float(np.clip(largest, 1e-9, 1))

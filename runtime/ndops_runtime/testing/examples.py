@@ -1,26 +1,18 @@
-"""Run the example in an op's docstring, and check the calls that it makes."""
+"""Run the example in an op's docstring, and record the calls that it makes."""
 
 from __future__ import annotations
 
 import doctest
 import importlib
-from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 
-from ..core.calls import execute
 from ..core.op import Op
 from ..core.variable import variables_in
-from ..errors import OpError
-from ..signature.descriptor import REQUIRED, Parameter
-from ..values.types import Array
-from .battery import CHECKS, examine
 from .comparing import described
 from .variants import copied, package_of
-
-_PLAIN_OPTIONS = {"integer": 1, "real": 0.5, "scalar": 0.5, "boolean": False, "dtype": "float64"}
 
 
 class Outcome(NamedTuple):
@@ -29,36 +21,6 @@ class Outcome(NamedTuple):
     """Those of the op's function that were on arrays, and returned."""
     report: str
     """What went wrong, if anything."""
-
-
-class Verdict(NamedTuple):
-    calls: int
-    failures: list[str]
-    gaps: list[str]
-
-
-def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verdict | None:
-    """None for an op that only hands its call to the catalogue, and has no example of its own."""
-    statements, calls, report = run_example(cls)
-    failures = [report] if report else []
-    gaps = []
-    is_only_linked = cls.descriptor.links_to and not cls.descriptor.kernels
-    if is_only_linked:  # the rest is the catalogue's, whose own tests check it
-        skip = {*skip, *CHECKS} - {"inputs", "forms"}
-    if not calls and not failures:
-        if is_only_linked:
-            return None
-        lack = "its example never calls it on arrays" if statements else "it has no example"
-        made_up = None if strict else _made_up_call(cls)
-        if made_up is None:
-            return Verdict(0, [f"{lack}, so nothing checks it; give it one in the schema"], [])
-        calls, gaps = [made_up], [f"{lack}, so it was checked only as {made_up!r}"]
-    for call in calls:
-        findings = examine(call, strict=strict, skip=skip)
-        gaps += findings.gaps
-        if findings.failures:
-            failures.append("\n  ".join([f"{call!r}:", *findings.failures]))
-    return Verdict(len(calls), failures, list(dict.fromkeys(gaps)))
 
 
 class _Runner(doctest.DocTestRunner):
@@ -109,40 +71,3 @@ def run_example(cls: type[Op]) -> Outcome:
             return Outcome([], [], f"[example] it is no doctest: {error}")
         runner.run(example)
     return Outcome(example.examples, calls, runner.report)
-
-
-def _made_up_call(cls: type[Op]) -> Op | None:
-    """A call on small matrices and plain options, if the op takes those."""
-    draw = np.random.default_rng(0)
-    required = [
-        parameter for parameter in cls.descriptor.parameters if parameter.default is REQUIRED
-    ]
-    for make_array in (
-        lambda: draw.uniform(-1, 1, (4, 4)),
-        lambda: draw.uniform(0.1, 0.9, (4, 4)),
-        lambda: draw.integers(0, 3, (4, 4)),
-    ):
-        arguments = {parameter.name: _made_up(parameter, make_array) for parameter in required}
-        try:
-            op = cls(**arguments)
-        except (OpError, TypeError):
-            continue
-        if not _is_refused(op):
-            return op
-    return None
-
-
-def _made_up(parameter: Parameter, make_array: Callable[[], Array]) -> object:
-    if parameter.kind in ("tensor", "raw"):
-        return [make_array(), make_array()] if parameter.many else make_array()
-    return next(filter(None, parameter.choices), _PLAIN_OPTIONS.get(parameter.kind))
-
-
-def _is_refused(op: Op) -> bool:
-    """Any other failure is the battery's to report."""
-    try:
-        with np.errstate(all="raise"):
-            execute(copied(op))
-    except Exception as error:
-        return type(error) in (OpError, FloatingPointError)
-    return False

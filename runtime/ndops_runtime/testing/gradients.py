@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,11 +12,15 @@ from numpy.typing import ArrayLike
 from ..core.op import Op
 from ..core.stock import stock
 from ..core.variable import Variable
+from ..errors import OpError
 from ..graph.graph import Graph
 from ..values import convert, dtypes
 from ..values.types import Array
 
 _MOST_ELEMENTS = 40
+_UNSEEN = 1e-9
+"""A slope this small may leave no trace in the outputs, as where tanh is saturated."""
+_ROUNDING = 1e-15
 
 
 def check_gradient(
@@ -32,7 +37,8 @@ def check_gradient(
     and returns Variables. Every float tensor is varied, or only the op's parameters in
     `wrt`; of a large one, a seeded sample of elements. Each output is weighted at random,
     so a rule that ignores its incoming gradient fails. With `order=2`, the gradient's own
-    gradient is checked.
+    gradient is checked. `tolerance` is relative to the gradient's size, however small that is.
+    Infinite inputs and outputs, as in a mask, are left out.
     """
     graph, random = Graph(seed=0), np.random.default_rng(0)
     feeds: dict[str, Array] = {}
@@ -67,37 +73,88 @@ def check_gradient(
                 "there is no gradient to check without a float input and a float output"
             )
         values = run(floats)
+        weights = [(output.name, _weights_for(values[output.name], random)) for output in floats]
         terms = [
-            stock.math.reduce_sum(
-                stock.base.cast(output, np.float64) * random.normal(size=values[output.name].shape)
-            )
-            for output in floats
+            stock.math.reduce_sum(stock.base.cast(graph[name], np.float64) * weight)
+            for name, weight in weights
         ]
-        loss = sum(terms[1:], terms[0])
-        gradients = graph.gradient_variables(loss, list(feeds))
+        gradients = graph.gradient_variables(sum(terms[1:], terms[0]), list(feeds))
         outputs = list(gradients.values())
 
-    computed = run(outputs)
+    def slope(array: Array, at: tuple[int, ...], step: float) -> float:
+        middle, ends = array[at], []
+        try:
+            for sign in (1, -1):
+                array[at] = middle + sign * step
+                with np.errstate(all="ignore"):
+                    ends.append({key: end.astype(np.float64) for key, end in run(floats).items()})
+        except OpError:
+            return np.nan  # the step has left the op's domain
+        finally:
+            array[at] = middle
+        rises = (_rise(ends[0][name], ends[1][name], weight) for name, weight in weights)
+        return sum(rises) / (2 * step)
+
+    is_finite = all(np.isfinite(value).all() for value in values.values())
+    with np.errstate(invalid=None if is_finite else "ignore"):
+        computed = run(outputs)
     for name, array in feeds.items():
         gradient = computed[gradients[name].name]
         if gradient.shape != array.shape:
             raise AssertionError(
                 f"the gradient of {name} has shape {gradient.shape}, not {array.shape}"
             )
+        scale = min(1.0, np.abs(gradient).max(initial=0))
         for flat in np.sort(random.permutation(array.size)[:_MOST_ELEMENTS]):
             at = tuple(map(int, np.unravel_index(flat, array.shape)))
-            middle, ends = array[at], []
-            for sign in (1, -1):
-                array[at] = middle + sign * step
-                ends.append(run(loss)[loss.name])
-            array[at] = middle
-            expected = (ends[0] - ends[1]) / (2 * step)
-            if not abs(gradient[at] - expected) <= tolerance * max(1, abs(expected)):
+            slope_by = functools.cache(functools.partial(slope, array, at))
+            if np.isfinite(array[at]) and not _agrees(
+                gradient[at], slope_by, abs(array[at]), step, tolerance, scale
+            ):
                 subject = target if isinstance(target, Op) else getattr(target, "__name__", target)
                 raise AssertionError(
                     f"{subject}: the gradient of {name} at {at} is {gradient[at]:.8g}, "
-                    f"but central differences give {expected:.8g}"
+                    f"but central differences give {slope_by(step):.8g}"
                 )
+
+
+def _weights_for(output: Array, random: np.random.Generator) -> Array:
+    """A huge element counts for less, as its rounding would drown the rest; -inf, for nothing."""
+    sizes = np.abs(output.astype(np.float64))
+    return np.asarray(np.nan_to_num(random.normal(size=output.shape) / np.maximum(1, sizes / 1e3)))
+
+
+def _rise(upper: Array, lower: Array, weights: Array) -> float:
+    if not upper.shape == lower.shape == weights.shape:
+        return np.nan  # the step has changed a size that depends on the values
+    counts = weights != 0
+    with np.errstate(invalid="ignore"):
+        return float(np.sum((upper[counts] - lower[counts]) * weights[counts]))
+
+
+def _agrees(
+    gradient: float,
+    slope_by: Callable[[float], float],
+    size: float,
+    step: float,
+    tolerance: float,
+    scale: float,
+) -> bool:
+    """`size` is that of the input's element, and `scale` that of its tensor's gradient."""
+
+    def is_near(slope: float, least: float = scale) -> bool:
+        return bool(abs(gradient - slope) <= tolerance * max(least, abs(slope)) < np.inf)
+
+    slope = slope_by(step)
+    # A tiny or a huge element needs a step in proportion.
+    if is_near(slope) or (size and not 0.01 < size < 100 and is_near(slope_by(step * size))):
+        return True
+    if not is_near(slope, least=1):
+        return False
+    # The gap is small, but so is the gradient. A longer step shows how much of it is rounding.
+    longer = slope_by(100 * step)
+    noise = 4 * abs(longer - slope) if longer or slope else _UNSEEN
+    return is_near(longer) or not abs(gradient - longer) > noise + _ROUNDING
 
 
 def _op_arguments(

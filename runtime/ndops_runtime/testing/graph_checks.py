@@ -8,11 +8,12 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..core.calls import execute
-from ..core.op import Op
+from ..core.op import Op, is_stock
 from ..errors import MissingGradientError, OpError
 from ..graph.graph import Graph
 from ..signature.descriptor import Parameter
@@ -20,7 +21,14 @@ from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from . import variants
-from .comparing import Gap, assert_same_results, assert_specs_fit, circumstance, require
+from .comparing import (
+    Gap,
+    assert_same_results,
+    assert_specs_fit,
+    circumstance,
+    is_raised_by_user,
+    require,
+)
 from .eager_checks import specs_of
 from .gradients import check_gradient
 from .variants import Symbolic, is_random, map_tensors, on_placeholders, tensors_of, with_floats
@@ -29,18 +37,27 @@ _STEPS = ((0.01, 0.0), (-0.01, 0.0), (0.0, 0.01))  # up, down, and towards zero
 
 
 @contextlib.contextmanager
-def _unless_more_must_be_known() -> Iterator[None]:
-    """The one fair refusal: a graph must know, say, how many outputs a node has."""
+def _unless_more_must_be_known(op: Op, shapes: str) -> Iterator[None]:
+    """A graph must know, say, how many outputs a node has.
+
+    A user's definition may also need a rank or a size, and a user's shape rule a rank.
+    """
     try:
         yield
     except OpError as error:
-        if "must be known" not in str(error):
+        is_defined = op.descriptor.definition and not is_stock(op)
+        is_fair = (
+            "must be known" in str(error)
+            or (is_defined and shapes != "fixed shapes")
+            or (shapes == "unknown ranks" and is_raised_by_user(error))
+        )
+        if not is_fair:
             raise
 
 
-def _assert_runs_as_eagerly(op: Op, symbolic: Symbolic) -> None:
+def _assert_runs_as_eagerly(op: Op, symbolic: Symbolic, shapes: str = "fixed shapes") -> None:
     outputs = None
-    with _unless_more_must_be_known():
+    with _unless_more_must_be_known(op, shapes):
         outputs = symbolic.graph.apply(symbolic.op)
     if outputs is None:
         return
@@ -58,13 +75,14 @@ def graphs_agree_whatever_is_known(op: Op) -> None:
     specs_of(op)
     for shapes in variants.SHAPES:
         with circumstance(f"in a graph with {shapes}"):
-            _assert_runs_as_eagerly(op, on_placeholders(op, shapes))
+            _assert_runs_as_eagerly(op, on_placeholders(op, shapes), shapes)
     if not variants.tensor_options(op):
         return
     with circumstance("in a graph that feeds its options"):
         symbolic = on_placeholders(op, options=True)
         _assert_runs_as_eagerly(op, symbolic)
-        _assert_runs_as_eagerly(op, symbolic._replace(op=variants.from_slots(symbolic.op)))
+        if variants.has_slots(op):
+            _assert_runs_as_eagerly(op, symbolic._replace(op=variants.from_slots(symbolic.op)))
 
 
 def it_is_saved_and_loaded(op: Op) -> None:
@@ -91,8 +109,30 @@ def _float_inputs(op: Op) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _has_floats(op: Op) -> bool:
+    return any(is_float(spec.dtype) for spec in specs_of(op)) and bool(_float_inputs(op))
+
+
+def _check_integers_as_floats(op: Op) -> None:
+    """An example such as `f([1, 2])` has no gradient, but the same call on floats has one."""
+    had_floats = _float_inputs(op)
+    for array, parameter in tensors_of(op):
+        if array.dtype.kind in "iu" and parameter.dtypes not in ("indices", "booleans"):
+            value: Any = op.arguments[parameter.name]
+            floats = [x.astype(float) for x in value] if parameter.many else array.astype(float)
+            with contextlib.suppress(OpError):  # it takes only integers there
+                execute(changed := op.replace(**{parameter.name: floats}))
+                op = changed
+    for name in _float_inputs(op) if _has_floats(op) else ():
+        if name not in had_floats:
+            with circumstance(f"with floats for {name}"), contextlib.suppress(MissingGradientError):
+                _check_gradient(op, [name], strict=False)
+
+
 def gradient_is_right(op: Op, *, strict: bool) -> None:
-    if not any(is_float(spec.dtype) for spec in specs_of(op)) or not _float_inputs(op):
+    if not is_stock(op):
+        _check_integers_as_floats(op)
+    if not _has_floats(op):
         return
     if op.descriptor.no_gradient and type(op).do_diff is Op.do_diff:
         _assert_gradient_is_refused(op)
@@ -167,16 +207,20 @@ def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:
     """A rule must not lean on what only fixed shapes and plain options tell it."""
     found: list[list[Array]] = []
     for words, (graph, feeds, symbolic) in {
-        "with fixed shapes": on_placeholders(op),
-        "with a free first axis": on_placeholders(op, "a free first axis"),
-        "with its options fed": on_placeholders(op, options=True),
+        "fixed shapes": on_placeholders(op),
+        "a free first axis": on_placeholders(op, "a free first axis"),
+        "its options fed": on_placeholders(op, options=True),
     }.items():
         wrt = [
             variable
             for variable, parameter in tensors_of(symbolic)
             if parameter.name in names and is_float(variable.dtype)
         ]
-        with circumstance(f"differentiated {words}"), _unless_more_must_be_known():
+        with (
+            circumstance(f"differentiated with {words}"),
+            _unless_more_must_be_known(op, words),
+            np.errstate(invalid="ignore", over="ignore"),  # the loss squares a mask's -inf
+        ):
             losses = [output * output for output in graph.apply(symbolic) if is_float(output.dtype)]
             found.append(list(graph.gradients(feeds, losses, wrt).values()))
             assert_same_results(found[-1], found[0])

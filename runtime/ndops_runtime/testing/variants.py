@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.op import Op, generated_class, resolved
+from ..core.op import Op, generated_class, is_stock, resolved
 from ..core.variable import Variable
 from ..graph.graph import Graph
 from ..signature import binding, nd4j_dtypes
@@ -21,6 +21,11 @@ from ..values.types import Array
 
 def is_random(op: Op) -> bool:
     return any(parameter.kind == "seed" for parameter in resolved(op).descriptor.parameters)
+
+
+def has_slots(op: Op) -> bool:
+    """A user's signature need not fit into ND4J's slots."""
+    return is_stock(op) or bool(op.descriptor.links_to)
 
 
 def seeded(op: Op) -> Op:

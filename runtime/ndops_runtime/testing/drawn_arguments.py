@@ -1,0 +1,185 @@
+"""Make up an op's arguments: options, sizes for the words of its shapes, and elements."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..signature.descriptor import REQUIRED, Descriptor, Parameter
+from ..signature.kernel_module import parameter_names
+from ..values.types import Array
+
+_SMALL_SIZES = (2, 3, 4, 5, 6, 7)
+_LARGER_SIZES = (2, 3, 4, 6, 8, 9, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
+_OPTIONS: Mapping[str, tuple[Any, ...]] = {
+    "integer": (2, 3, 1, 4, 0, -1, 6, 8, 16),
+    "real": (0.3, 0.7, 1.7, 0.1, 2.5, -0.6, 12.0),
+    "boolean": (False, True),
+    "dtype": ("float64", "float32", "int64"),
+}
+_FLOAT_STYLES = ("signed", "fractions", "above one", "ascending", "definite", "probabilities")
+_INTEGER_STYLES = ("small", "bits", "positive", "ascending", "zeros")
+
+
+class Case(NamedTuple):
+    """What one drawn call is meant to cover."""
+
+    words: str
+    options: Mapping[str, Any] = {}
+    given: frozenset[str] = frozenset()
+    """Parameters that get a drawn value, though they have a default."""
+    batch_rank: int = 1
+    """How many axes `...` and `*batch` stand for."""
+    broadcast: int = 0
+    """From 1 to 3, for one of three ways in which inputs broadcast."""
+    has_ones: bool = False
+
+
+def values_of(parameter: Parameter) -> tuple[Any, ...]:
+    """What an option, or an item of it, may be. Empty if nothing can be guessed, as for a text."""
+    kind = "real" if parameter.kind == "scalar" else parameter.kind
+    return tuple(filter(None, parameter.choices)) or _OPTIONS.get(kind, ())
+
+
+class Attempt:
+    """One try at a case, which strays further from plain values as the tries add up."""
+
+    def __init__(
+        self,
+        descriptor: Descriptor,
+        case: Case,
+        number: int,
+        turn: int,
+        random: np.random.Generator,
+    ) -> None:
+        """`number` counts the earlier tries, and `turn` those that met the op's conditions."""
+        self._descriptor, self._case, self._random = descriptor, case, random
+        self._number, self._turn, self._contract = number, turn, descriptor.contract
+        self._pool: tuple[int, ...] = _SMALL_SIZES
+        if number >= 40 or turn >= 20:
+            defaults = [one.default for one in descriptor.parameters if type(one.default) is int]
+            multiples = [times * size for size in defaults if size > 4 for times in (1, 2, 3)]
+            self._pool = (*_LARGER_SIZES[: 4 + max(number // 40, turn // 6)], *multiples)
+        # Sizes differ for as long as they can, since equal ones hide a mix-up of axes.
+        self._unused = random.permutation(sorted(set(self._pool))).tolist()
+        if number >= 80 + 8 * turn:
+            self._unused, self._pool = [], (1, *self._pool)
+        self._sizes: dict[str, Any] = {}
+        self._seen: Counter[str] = Counter()
+        self._list_length = self._pick((2, 3))
+        self._drawn = [
+            parameter
+            for parameter in descriptor.parameters
+            if parameter.default is REQUIRED or parameter.name in case.given
+        ]
+
+    def _pick(self, values: tuple[Any, ...]) -> Any:
+        return values[self._random.integers(len(values))]
+
+    def options(self) -> dict[str, Any]:
+        drawn = {one.name: self._option(one) for one in self._drawn if one.kind != "tensor"}
+        return drawn | dict(self._case.options)
+
+    def _option(self, parameter: Parameter) -> Any:
+        values = values_of(parameter)[: 2 + self._number // 4] or (None,)
+        if not (parameter.many or parameter.width):
+            return self._pick(values)
+        usual = len(parameter.default) if isinstance(parameter.default, tuple) else 0
+        length = parameter.width or usual or self._pick((2, 3, 1, 4)[: 1 + self._number // 2])
+        return tuple(self._pick(values) for _ in range(length))
+
+    def shapes(self, options: Mapping[str, Any]) -> dict[str, list[tuple[int, ...]]]:
+        """For each input to give, the shape of each member. They may yet break a condition."""
+        self._sizes = {
+            parameter.name: value
+            for parameter in self._descriptor.parameters
+            if (value := options.get(parameter.name, parameter.default)) not in (None, REQUIRED)
+        }
+        stated = self._contract.inputs if self._contract else {}
+        return {
+            parameter.name: [
+                self._shape(stated.get(parameter.name))
+                for _ in range(self._list_length if parameter.many else 1)
+            ]
+            for parameter in self._drawn
+            if parameter.kind == "tensor"
+        }
+
+    def _shape(self, text: str | None) -> tuple[int, ...]:
+        if text is None:
+            return (4, 4) if self._number < 24 else self._pick(((4, 4), (4,), (), (2, 4, 4, 4)))
+        return tuple(size for word in text.split() for size in self._axes(word))
+
+    def _axes(self, word: str) -> tuple[int, ...]:
+        assert self._contract is not None
+        if word.isdigit():
+            return (int(word),)
+        if word == "_":
+            return (self._fresh_size(),)
+        if compute := self._contract.arithmetic.get(word):
+            return (compute(*map(self._size, parameter_names(compute) or ())),)
+        if word != "..." and not word.startswith("*"):
+            size = self._size(word.lstrip("#"))
+            is_one = word.startswith("#") and self._case.broadcast and self._takes_turn(word)
+            return (1 if is_one else size,)
+        name = word.lstrip("*")
+        if name not in self._sizes:
+            self._sizes[name] = [self._pick((2, 3)) for _ in range(self._case.batch_rank)]
+        sizes = tuple(self._sizes[name])
+        if word == "..." and self._case.broadcast and self._takes_turn(word):
+            return sizes[1:] if self._case.broadcast == 3 else (*sizes[:-1], 1)
+        return sizes
+
+    def _takes_turn(self, word: str) -> bool:
+        """Of the inputs that have a word, every second one broadcasts."""
+        self._seen[word] += 1
+        return (self._seen[word] + self._case.broadcast) % 2 == 0
+
+    def _size(self, name: str) -> Any:
+        if name not in self._sizes:
+            self._sizes[name] = self._fresh_size()
+        return self._sizes[name]
+
+    def _fresh_size(self) -> int:
+        if self._case.has_ones and self._random.random() < 0.7:
+            return 1
+        return int(self._unused.pop() if self._unused else self._pick(self._pool))
+
+    def array(self, parameter: Parameter, shape: tuple[int, ...]) -> Array:
+        """Each turn takes the next kind of elements."""
+        turn = self._turn
+        if parameter.dtypes == "booleans":
+            return np.asarray(self._random.random(shape) < 0.7)
+        if parameter.dtypes == "strings":
+            return np.asarray(self._random.choice(["a", "bc", "d e"], shape))
+        is_mixed = turn >= len(_FLOAT_STYLES)
+        may_be_integers = parameter.dtypes in ("any", "numbers", "numbers_or_booleans")
+        if parameter.dtypes in ("indices", "integers") or (
+            is_mixed and may_be_integers and self._pick((True, False))
+        ):
+            return np.asarray(self._integers(_INTEGER_STYLES[turn % len(_INTEGER_STYLES)], shape))
+        return np.asarray(
+            self._floats(self._pick(_FLOAT_STYLES) if is_mixed else _FLOAT_STYLES[turn], shape)
+        )
+
+    def _integers(self, style: str, shape: tuple[int, ...]) -> Any:
+        low, high = {"bits": (0, 2), "positive": (1, 3), "zeros": (0, 1)}.get(style, (0, 3))
+        values = self._random.integers(low, high, shape)
+        return np.sort(values) if style == "ascending" and shape else values
+
+    def _floats(self, style: str, shape: tuple[int, ...]) -> Any:
+        values = np.asarray(self._random.uniform(0.1, 0.9, shape))
+        if style == "signed":
+            return 3 * values**2 * self._random.choice([-1, 1], shape)
+        if style == "above one":
+            return 1 + 2 * values
+        if style == "ascending" and shape:
+            return np.cumsum(values, axis=-1)
+        if style == "probabilities" and shape:
+            return values / values.sum(axis=-1, keepdims=True)
+        if style == "definite" and len(shape) > 1 and shape[-1] == shape[-2]:
+            return values @ np.swapaxes(values, -1, -2) + np.eye(shape[-1])
+        return values

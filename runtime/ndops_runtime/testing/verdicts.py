@@ -1,0 +1,70 @@
+"""What `ndops test` finds for one op, from its example and from calls that are drawn for it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.op import Op
+from .battery import CHECKS, Findings, examine
+from .drawn_calls import Draws, drawn_calls, states_its_inputs
+from .examples import run_example
+from .variants import tensors_of
+
+SKIPPABLE = (*CHECKS, "draws")
+
+
+class Verdict(NamedTuple):
+    calls: int
+    failures: list[str]
+    gaps: list[str]
+
+
+def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verdict | None:
+    """None for an op that only hands its call to the catalogue, and has no example of its own."""
+    statements, calls, report = run_example(cls)
+    failures = [report] if report else []
+    is_only_linked = cls.descriptor.links_to and not cls.descriptor.kernels
+    if is_only_linked:  # the rest is the catalogue's, whose own tests check it
+        if not (calls or report):
+            return None
+        skip = {*skip, *SKIPPABLE} - {"inputs", "forms"}
+    checks_left_out = set(skip) - {"draws"}
+    findings = [(call, examine(call, strict=strict, skip=checks_left_out)) for call in calls]
+    is_stated = states_its_inputs(cls.descriptor)
+    draws = Draws([], [], [])
+    if not (report or "draws" in skip or any(found.failures for _, found in findings)):
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            if calls or is_stated or not strict:
+                draws = drawn_calls(cls, calls)
+            for call in draws.calls:
+                findings.append((call, _examine_drawn(call, strict, checks_left_out)))
+                if findings[-1][1].failures:
+                    break  # the other draws would mostly repeat it
+    failures += draws.failures
+    gaps = [*draws.gaps, *(gap for _, found in findings for gap in found.gaps)]
+    lack = "its example never calls it on arrays" if statements else "it has no example"
+    if not (findings or failures):
+        remedy = "give it one in the schema" + ("" if is_stated else ", or a shape for each input")
+        failures.append("\n".join([f"{lack}, so nothing checks it; {remedy}", *gaps[:1]]))
+        gaps = []
+    elif draws.calls and not (calls or is_stated):
+        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0]!r}")
+    failures += [
+        "\n  ".join([f"{call!r}:", *found.failures]) for call, found in findings if found.failures
+    ]
+    return Verdict(len(findings), failures, list(dict.fromkeys(gaps)))
+
+
+def _examine_drawn(call: Op, strict: bool, skip: set[str]) -> Findings:
+    """Only a batch is emptied. An op need not make sense of, say, a signal with no samples."""
+    contract = call.descriptor.contract
+    stated = contract.inputs if contract else {}
+    for array, parameter in [pair for pair in tensors_of(call) if pair[0].ndim][:1]:
+        words = (stated.get(parameter.name) or "...").split()
+        if not (words[0].startswith(("...", "*")) and array.ndim >= len(words)):
+            skip = {*skip, "empty"}
+    return examine(call, strict=strict, skip=skip, is_drawn=True)
