@@ -117,6 +117,12 @@ def test_a_looser_contract_is_harmless(project, old, new):
     assert {one["impact"] for one in changes(project, old, new, 0)} == {"harmless"}
 
 
+def test_a_caller_changes_only_if_it_rests_on_the_changed_default(project):
+    callers = defined("g(x, y)", name="rests") + defined("g(x, y, k=1)", name="states")
+    old, new = (callers + defined("x * k", k, name="g") for k in (K, K.replace("1", "2")))
+    assert {one["subject"] for one in changes(project, old, new, 1)} == {"base.g", "base.rests"}
+
+
 def test_each_format_names_the_class(project):
     changes(project, defined("x"), defined("y"), 1)
     command = "diff", "old.pbtxt", "new.pbtxt"

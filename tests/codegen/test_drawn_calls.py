@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ndops
 from ndops.testing import check_op
 from ndops_runtime.testing.verdicts import examine_class
 from tests.support.schemas import op, unnumbered
@@ -57,6 +58,14 @@ RIGHT = {
         + output("size", "x[:size]")
     ],
     "unstated least size": [X + output("...", "x[..., 20]")],
+    "spread": [X + output("...", "sqrt(((x - x.mean(axis=-1, keepdims=True)) ** 2).sum(axis=-1))")],
+    "far options": [
+        X
+        + unnumbered("eps", "DOUBLE")
+        + unnumbered("rate", "INT64")
+        + 'require: "0 < eps < 0.01; rate >= 8000"'
+        + output("... d", "x * eps * rate")
+    ],
     "axis": [MATRIX + unnumbered("axis", "INT64") + output("n m", "cumsum(x, axis=axis)")],
     "rate": [
         X + unnumbered("rate", "DOUBLE", "doubleValue: 0.5") + output("... d", "dropout(x, rate)")
@@ -169,3 +178,12 @@ def test_the_gradient_is_judged_at_any_example(project, x):
     check_op(call(2), strict=True)
     with pytest.raises(AssertionError, match="central differences"):
         check_op(call(3))
+
+
+def test_saving_says_nothing_of_a_users_slots(project):
+    graph, schema = ndops.Graph(), X + BIAS + tensor("gain", "d", more=OPTIONAL) + SAME
+    x = graph.placeholder("x", (3,))
+    graph.apply(class_of(project, schema, "x, bias, gain: x")(x, gain=x))
+    with pytest.warns(UserWarning) as warnings:
+        graph.save("graph.fb", java="warn")
+    assert ["none of ND4J's ops" in str(one.message) for one in warnings] == [True]

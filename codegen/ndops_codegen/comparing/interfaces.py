@@ -59,7 +59,7 @@ def differences(old: Package, new: Package) -> list[Difference]:
         found += [Difference(place, op.path, *change) for change in changes]
         found += [
             Difference(place, op.path, message, _KEEP_VALUES, changes_values=True)
-            for message in other_values.get(op.name, ())
+            for message in (other_values[successor.name] if successor else ())
         ]
     found += [Difference(op.place, op.path, "op added") for op in added]
     return [*found, *_config_changes(old, new), *_dependency_changes(old, new)]

@@ -41,11 +41,18 @@ class Terms:
         return self.of("constant", type(value), value)
 
 
-def ops_by_spelling(package: Package) -> dict[str, Op]:
-    """The ops that a formula may call, as generated code names them."""
+Callees = Mapping[str, tuple[Op, Op]]
+"""The ops that a formula may call, as generated code names them, each with its newest version."""
+
+
+def callees_of(package: Package, newest: Package) -> Callees:
+    stock = catalogue.load_catalogue()
     return {
-        f"{Module(owner, op.namespace).alias}.{op.function_name}": op
-        for owner, source in ((CATALOGUE, catalogue.load_catalogue()), ("", package))
+        f"{Module(owner, op.namespace).alias}.{op.function_name}": (
+            op,
+            now.by_name.get(op.name, op),
+        )
+        for owner, source, now in ((CATALOGUE, stock, stock), ("", package, newest))
         for op in source.ops
     }
 
@@ -53,9 +60,7 @@ def ops_by_spelling(package: Package) -> dict[str, Op]:
 class Reader:
     """Turns what the translator made of an op's formulas into terms."""
 
-    def __init__(
-        self, terms: Terms, callees: Mapping[str, Op], ranks: Mapping[Term, int] = {}
-    ) -> None:
+    def __init__(self, terms: Terms, callees: Callees, ranks: Mapping[Term, int] = {}) -> None:
         """An axis of a tensor in `ranks` is counted from the back."""
         self._terms, self._callees, self._ranks = terms, callees, ranks
         self.called: list[Op] = []
@@ -152,15 +157,18 @@ class Reader:
             match terms.parts[given["1"]]:
                 case ("constant", _, int(axis)) if axis >= 0:
                     given["1"] = terms.constant(axis - self._ranks[given["0"]])
-        if callee := self._callees.get(spelling):
-            self.called.append(callee)
-            for at, parameter in enumerate(callee.parameters):
-                value = given.pop(parameter.name, given.pop(str(at), None))
-                if value is not None and (
-                    parameter.required or value != terms.constant(parameter.default)
-                ):
-                    given[str(at)] = value
-        return terms.of("Call", self.term(function, scope), *sorted(given.items()))
+        if spelling not in self._callees:
+            return terms.of("Call", self.term(function, scope), *sorted(given.items()))
+        callee, newest = self._callees[spelling]
+        self.called.append(newest)
+        by_name = {name: one for one in newest.parameters for name in (*one.former_names, one.name)}
+        # An argument at today's default is left out, whether or not the formula spells it.
+        for at, parameter in enumerate(callee.parameters):
+            value = given.pop(parameter.name, given.pop(str(at), terms.constant(parameter.default)))
+            now = by_name.get(parameter.name, parameter)
+            if value != terms.constant(now.default):
+                given[now.name] = value
+        return terms.of("Call", (newest.is_stock, newest.path), *sorted(given.items()))
 
     def _comprehension(self, item: ast.expr, loops: list[ast.comprehension], scope: Scope) -> Term:
         terms, parts = self._terms, []

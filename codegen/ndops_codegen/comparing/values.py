@@ -8,55 +8,63 @@ from typing import NamedTuple
 from ..checking.shapes import is_variadic
 from ..formulas.bodies import Body
 from ..model import Op, Package
-from .terms import Reader, Term, Terms, ops_by_spelling, parameter_scope
+from .terms import Callees, Reader, Term, Terms, callees_of, parameter_scope
 
 
 class _Meaning(NamedTuple):
     values: object
     gradients: dict[str, Term]
     """Those that formulas or a `gradientOp` give, by parameter."""
-    called: dict[str, set[str]]
-    """The ops that its "definition" and its "gradient" call."""
+    in_definition: list[Op]
+    """The ops that its definition calls."""
+    in_gradient: list[Op]
 
 
 def value_changes(old: Package, new: Package) -> dict[str, list[str]]:
-    """The messages for each op, by its name in `old`."""
-    callees = ops_by_spelling(old), ops_by_spelling(new)
-    found: dict[str, list[str]] = {}
-    called: dict[str, dict[str, set[str]]] = {}
-    for op in old.ops:
-        if successor := new.by_name.get(op.name):
-            # `n` in "n d" is the same size as in "n ..." and in "... n d", so count both ways.
-            readings = []
-            for from_back in (False, True):
-                terms = Terms()
-                before, after = (
-                    _meaning(side, successor, terms, known, from_back)
-                    for side, known in zip((op, successor), callees, strict=True)
-                )
-                readings.append(list(_changes(op, before, successor, after, terms)))
-            found[op.name], called[op.name] = min(readings, key=len), after.called
-    _add_callers(
-        found, called, {op.name: new.by_name[op.name].path for op in old.ops if op.name in found}
-    )
-    return found
+    """The messages for each op, by its name in `new`."""
+    callees = callees_of(old, new), callees_of(new, new)
+    pairs = [(op, new.by_name[op.name]) for op in old.ops if op.name in new.by_name]
+    results: dict[str, list[str]] = {}
+    gradients: dict[str, list[str]] = {}
+    meanings: dict[str, _Meaning] = {}
+    for op, successor in pairs:
+        # `n` in "n d" is the same size as in "n ..." and in "... n d", so count axes both ways.
+        of_results, of_gradients = [], []
+        for from_back in (False, True):
+            terms = Terms()
+            before = _meaning(op, successor, terms, callees[0], from_back)
+            after = meanings[successor.name] = _meaning(
+                successor, successor, terms, callees[1], from_back
+            )
+            of_results.append(list(_result_changes(op, before, successor, after)))
+            of_gradients.append(list(_gradient_changes(op, before, successor, after, terms)))
+        results[successor.name] = min(of_results, key=len)
+        gradients[successor.name] = min(of_gradients, key=len)
+    # An op's callees lie less deep, so this order reaches the callers' callers too.
+    own = sorted((op for _, op in pairs if not op.is_stock), key=lambda op: op.expansion)
+    for op in own:
+        calls = meanings[op.name].in_definition
+        results[op.name] += _through("definition", calls, results, "values")
+        if _is_derived(op) and not results[op.name]:
+            gradients[op.name] += _through("definition", calls, gradients, "its gradient")
+    for op in own:
+        gradients[op.name] += _through("gradient", meanings[op.name].in_gradient, results, "values")
+    return {
+        successor.name: [
+            *results[successor.name],
+            *gradients[successor.name],
+            *_default_changes(op, successor),
+        ]
+        for op, successor in pairs
+    }
 
 
-def _add_callers(
-    found: dict[str, list[str]], called: dict[str, dict[str, set[str]]], paths: dict[str, str]
-) -> None:
-    changed = [name for name, messages in found.items() if messages]
-    for callee in changed:  # it grows, so that the callers' callers are reached
-        for name, by_field in called.items():
-            fields = [field for field, callees in by_field.items() if paths[callee] in callees]
-            if fields and not found[name]:
-                found[name].append(f"its {fields[0]} calls {paths[callee]}, which changes values")
-                changed.append(name)
+def _through(field: str, calls: list[Op], changes: Mapping[str, list[str]], what: str) -> list[str]:
+    paths = {callee.path for callee in calls if not callee.is_stock and changes.get(callee.name)}
+    return [f"its {field} calls {path}, which changes {what}" for path in sorted(paths)]
 
 
-def _meaning(
-    op: Op, successor: Op, terms: Terms, callees: Mapping[str, Op], from_back: bool
-) -> _Meaning:
+def _meaning(op: Op, successor: Op, terms: Terms, callees: Callees, from_back: bool) -> _Meaning:
     scope = parameter_scope(terms, op, successor)
     stated = op.contract.inputs if op.contract and from_back else {}
     ranks = {
@@ -78,20 +86,21 @@ def _meaning(
             gradients[terms.parts[scope[terms.parts[key][2]]][1]] = formula
     # `noise = normal(...)` used twice is one draw, and two calls are two.
     draws = sum(callee.is_random for callee in in_definition)
-    called = {
-        field: {one.path for one in listed if one.is_stock == op.is_stock}
-        for field, listed in (("definition", in_definition), ("gradient", in_gradient))
-    }
-    return _Meaning((op.definition_function, values, draws), gradients, called)
+    return _Meaning((op.definition_function, values, draws), gradients, in_definition, in_gradient)
 
 
-def _changes(old: Op, before: _Meaning, new: Op, after: _Meaning, terms: Terms) -> Iterator[str]:
+def _result_changes(old: Op, before: _Meaning, new: Op, after: _Meaning) -> Iterator[str]:
     if new.is_random and not old.is_random:
         yield "op is now random"
     # The catalogue's kernels give its values, and are held to the definitions.
     is_comparable = len(old.outputs) == len(new.outputs) and not new.is_stock
     if old.is_defined and new.is_defined and is_comparable and before.values != after.values:
         yield "definition changed"
+
+
+def _gradient_changes(
+    old: Op, before: _Meaning, new: Op, after: _Meaning, terms: Terms
+) -> Iterator[str]:
     if old.gradient_function and new.gradient_function not in ("", old.gradient_function):
         yield f"gradientFunction changed from {old.gradient_function} to {new.gradient_function}"
     kept = old.parameters_by_name.keys()
@@ -110,16 +119,18 @@ def _changes(old: Op, before: _Meaning, new: Op, after: _Meaning, terms: Terms) 
             yield f"{subject} is now stated, where it followed from the definition"
         elif now is None and _is_derived(new) and old.is_defined:
             yield f"{subject} now follows from the definition, where it was stated"
-    for name, default in _defaults(new).items():
-        was_default = _defaults(old, new).get(name, default)
-        if repr(was_default) != repr(default) and was_default != default:
-            yield f"parameter {name}: default changed from {was_default!r} to {default!r}"
 
 
 def _is_derived(op: Op) -> bool:
     return op.is_defined and not (op.has_gradient or op.no_gradient)
 
 
-def _defaults(op: Op, successor: Op | None = None) -> dict[str, object]:
-    now = {former: one.name for one in (successor or op).parameters for former in one.former_names}
-    return {now.get(one.name, one.name): one.default for one in op.parameters if not one.required}
+def _default_changes(old: Op, new: Op) -> Iterator[str]:
+    for after in new.parameters:
+        for name in (after.name, *after.former_names):
+            before = old.parameters_by_name.get(name)
+            if before is None or before.required or after.required:
+                continue
+            was, now = before.default, after.default
+            if was != now and repr(was) != repr(now):  # 1 is 1.0, and NaN is NaN
+                yield f"parameter {after.name}: default changed from {was!r} to {now!r}"

@@ -44,6 +44,19 @@ def values_of(parameter: Parameter) -> tuple[Any, ...]:
     return tuple(filter(None, parameter.choices)) or _OPTIONS.get(kind, ())
 
 
+def _numbers_in(descriptor: Descriptor) -> list[float]:
+    """Numbers near the op's defaults and its conditions' constants, as in `rate >= 8000`."""
+    conditions = descriptor.contract and descriptor.contract.conditions
+    found = [parameter.default for parameter in descriptor.parameters]
+    found += conditions.__code__.co_consts if conditions else ()
+    return [
+        near
+        for number in found
+        if type(number) in (int, float) and abs(number) < 1e9
+        for near in (number, number + 1, 2 * number, number / 2)
+    ]
+
+
 class Attempt:
     """One try at a case, which strays further from plain values as the tries add up."""
 
@@ -59,10 +72,10 @@ class Attempt:
         self._descriptor, self._case, self._random = descriptor, case, random
         self._number, self._turn, self._contract = number, turn, descriptor.contract
         self._pool: tuple[int, ...] = _SMALL_SIZES
-        if number >= 40 or turn >= 20:
-            defaults = [one.default for one in descriptor.parameters if type(one.default) is int]
-            multiples = [times * size for size in defaults if size > 4 for times in (1, 2, 3)]
-            self._pool = (*_LARGER_SIZES[: 4 + max(number // 40, turn // 6)], *multiples)
+        self._hints = _numbers_in(descriptor) if number >= 40 or turn >= 20 else None
+        if self._hints is not None:
+            hinted = [size for size in self._hints if isinstance(size, int) and size > 1]
+            self._pool = (*_LARGER_SIZES[: 4 + max(number // 40, turn // 6)], *hinted)
         # Sizes differ for as long as they can, since equal ones hide a mix-up of axes.
         self._unused = random.permutation(sorted(set(self._pool))).tolist()
         if number >= 80 + 8 * turn:
@@ -85,6 +98,14 @@ class Attempt:
 
     def _option(self, parameter: Parameter) -> Any:
         values = values_of(parameter)[: 2 + self._number // 4] or (None,)
+        if (
+            self._hints
+            and parameter.kind in ("integer", "real", "scalar")
+            and not parameter.choices
+        ):
+            values += tuple(
+                one for one in self._hints if parameter.kind != "integer" or type(one) is int
+            )
         if not (parameter.many or parameter.width):
             return self._pick(values)
         usual = len(parameter.default) if isinstance(parameter.default, tuple) else 0
@@ -152,7 +173,9 @@ class Attempt:
         """Each turn takes the next kind of elements."""
         turn = self._turn
         if parameter.dtypes == "booleans":
-            return np.asarray(self._random.random(shape) < 0.7)
+            # Each row of a mask keeps most of its elements, since few ops can do with none.
+            places = np.argsort(self._random.random(shape or (1,))).reshape(shape)
+            return np.asarray(places % 4 != 1)
         if parameter.dtypes == "strings":
             return np.asarray(self._random.choice(["a", "bc", "d e"], shape))
         is_mixed = turn >= len(_FLOAT_STYLES)

@@ -33,8 +33,14 @@ _MOST_COMBINATIONS = 16
 _ABOUT_SHAPES = re.compile(r"shape|broadcast|dimension|\bax[ie]s\b|unpack|rank|indices for")
 
 
+class Drawn(NamedTuple):
+    call: Op
+    skip: frozenset[str] = frozenset()
+    """The checks that a right op could fail on these inputs."""
+
+
 class Draws(NamedTuple):
-    calls: list[Op]
+    calls: list[Drawn]
     failures: list[str]
     gaps: list[str]
 
@@ -61,7 +67,7 @@ def drawn_calls(cls: type[Op], examples: Sequence[Op]) -> Draws:
             with contextlib.suppress(OpError):
                 call = examples[0].replace(**options)
                 if repr(call) not in map(repr, examples) and not _refusal(call):
-                    draws.calls.append(call)
+                    draws.calls.append(Drawn(call))
         return draws
     # A text or a TensorList cannot be guessed, but an example may hold one.
     borrowed = {
@@ -130,7 +136,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
         if call is None:
             continue
         if (refusal := _refusal(call)) is None:
-            draws.calls.append(call)
+            draws.calls.append(Drawn(call, _unfair_checks(call, case)))
             if refused and not (draws.gaps or case.has_ones) and _is_at_fault(*refused[0]):
                 draws.gaps.append(f"it refuses some calls that its schema allows: {refused[0][1]}")
             return
@@ -149,6 +155,17 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
         )
     elif case.words:
         draws.gaps.append(f"it was not checked {case.words}, as each draw failed: {refusal}")
+
+
+def _unfair_checks(call: Op, case: Case) -> frozenset[str]:
+    """A spread of one element has no gradient, and a signal with no samples may have no result."""
+    unfair = {"gradient"} if case.has_ones else set()
+    stated = call.descriptor.contract.inputs if call.descriptor.contract else {}
+    for array, parameter in [pair for pair in tensors_of(call) if pair[0].ndim][:1]:
+        words = (stated.get(parameter.name) or "...").split()
+        is_batch = words[0].startswith(("...", "*")) and array.ndim >= len(words)
+        unfair |= set() if is_batch else {"empty"}
+    return frozenset(unfair)
 
 
 def _is_crash(error: Exception) -> bool:

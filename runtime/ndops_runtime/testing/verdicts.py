@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.op import Op
-from .battery import CHECKS, Findings, examine
+from .battery import CHECKS, examine
 from .drawn_calls import Draws, drawn_calls, states_its_inputs
 from .examples import run_example
-from .variants import tensors_of
 
 SKIPPABLE = (*CHECKS, "draws")
 
@@ -40,9 +39,10 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             if calls or is_stated or not strict:
                 draws = drawn_calls(cls, calls)
-            for call in draws.calls:
-                findings.append((call, _examine_drawn(call, strict, checks_left_out)))
-                if findings[-1][1].failures:
+            for call, unfair in draws.calls:
+                found = examine(call, strict=strict, skip=checks_left_out | unfair, is_drawn=True)
+                findings.append((call, found))
+                if found.failures:
                     break  # the other draws would mostly repeat it
     failures += draws.failures
     gaps = [*draws.gaps, *(gap for _, found in findings for gap in found.gaps)]
@@ -52,19 +52,8 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
         failures.append("\n".join([f"{lack}, so nothing checks it; {remedy}", *gaps[:1]]))
         gaps = []
     elif draws.calls and not (calls or is_stated):
-        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0]!r}")
+        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0].call!r}")
     failures += [
         "\n  ".join([f"{call!r}:", *found.failures]) for call, found in findings if found.failures
     ]
     return Verdict(len(findings), failures, list(dict.fromkeys(gaps)))
-
-
-def _examine_drawn(call: Op, strict: bool, skip: set[str]) -> Findings:
-    """Only a batch is emptied. An op need not make sense of, say, a signal with no samples."""
-    contract = call.descriptor.contract
-    stated = contract.inputs if contract else {}
-    for array, parameter in [pair for pair in tensors_of(call) if pair[0].ndim][:1]:
-        words = (stated.get(parameter.name) or "...").split()
-        if not (words[0].startswith(("...", "*")) and array.ndim >= len(words)):
-            skip = {*skip, "empty"}
-    return examine(call, strict=strict, skip=skip, is_drawn=True)

@@ -230,7 +230,8 @@ class Wiring:
             inputs = self._java_inputs(node.call, slots, port)
             fields = op_fields(node.call, slots)
         except ValueError as error:
-            self.warnings.append(f"node {names[0]!r}: Java cannot run it ({error})")
+            if ops.is_stock(node.call):  # a user's op need not fit into slots
+                self.warnings.append(f"node {names[0]!r}: Java cannot run it ({error})")
             inputs, fields = list(map(port, node.inputs)), op_fields(node.call, Slots())
         return self._add_record(fields, inputs, names, codes)
 
