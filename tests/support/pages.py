@@ -86,10 +86,10 @@ def _link(name):
 
 def _gradient(name):
     cls = ndops.op_class(name)
-    gives_floats = any(
-        is_float(spec.dtype) for op in samples_of(name) for spec in op.output_specs()
-    )
-    if cls.do_diff is not ndops.Op.do_diff and gives_floats:
+    outputs = (spec for op in samples_of(name) for spec in op.output_specs())
+    if cls.descriptor.definition and not any(is_float(spec.dtype) for spec in outputs):
+        return "not needed"
+    if cls.do_diff is not ndops.Op.do_diff:
         return "yes"
     return "no" if cls.descriptor.no_gradient else "not needed"
 

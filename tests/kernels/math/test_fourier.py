@@ -22,7 +22,7 @@ def test_a_wave_has_one_frequency_and_comes_back():
 
 
 @pytest.mark.parametrize(
-    ("shape", "axis", "message"), [((4, 1), 0, "size 2"), ((4, 2), 1, "no signal")]
+    ("shape", "axis", "message"), [((4, 1), 0, "signals 2"), ((4, 2), 1, "< x.ndim - 1")]
 )
 def test_bad_calls(shape, axis, message):
     with pytest.raises(OpError, match=message):

@@ -41,5 +41,5 @@ def test_shapes_must_be_equal(cls):
 
 
 def test_positions_need_an_index_dtype():
-    with pytest.raises(OpError, match="int32 or int64"):
+    with pytest.raises(OpError, match="'int32' or dtype == 'int64'"):
         math.merge_max_index([[1], [2]], dtype=np.float32)

@@ -78,7 +78,7 @@ def test_both_ways_to_the_moments_are_numpys():
 
 
 def test_normalize_moments_takes_one_count():
-    with pytest.raises(OpError, match="one number"):
+    with pytest.raises(OpError, match="size == 1"):
         math.normalize_moments([2, 3], [1.0, 1.0], [1.0, 1.0])
 
 
@@ -92,7 +92,7 @@ def test_percentile_is_numpys(method, q):
 
 def test_percentile_takes_the_lower_at_a_tie_and_checks_q():
     assert math.percentile([1, 2, 3, 4], 50) == 2
-    with pytest.raises(OpError, match="from 0 to 100"):
+    with pytest.raises(OpError, match="0 <= q <= 100"):
         math.percentile([1, 2], 101)
 
 

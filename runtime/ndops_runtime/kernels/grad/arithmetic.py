@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec, broadcast_shapes, same_shape, spec_of
+from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..broadcasting import summed_to
 from ..precision import in_float32
@@ -66,13 +66,3 @@ def maximum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
 
 def minimum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
     return _passed(x <= y, grad_output, x), _passed(y <= x, grad_output, y)
-
-
-def cube_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
-    return TensorSpec(same_shape(grad_output.shape, x.shape, "grad_output"), x.dtype)
-
-
-@in_float32
-def cube_bp(x: Array, grad_output: Array) -> Array:
-    cube_bp_specs(spec_of(x), spec_of(grad_output))
-    return np.asarray(3 * grad_output * x * x)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, reduced_shape, same_shape, same_size
+from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
 from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape
 from ..gating import gated
@@ -146,16 +146,14 @@ def reduce_stdev_bp(
 def reduce_dot_bp(
     x: Array, y: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> tuple[Array, Array]:
-    same_shape(y.shape, x.shape, "y")
     grad = _aligned(x, grad_output, axis)
     return y * grad, x * grad
 
 
 def reduce_dot_bp_specs(
-    x: TensorSpec, y: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec | None
+    x: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec | None
 ) -> list[TensorSpec]:
-    both = TensorSpec(same_shape(y.shape, x.shape, "y"), x.dtype)
-    return [reduction_bp_specs(both, grad_output, axis)] * 2
+    return [reduction_bp_specs(x, grad_output, axis)] * 2
 
 
 def _like(totals: Variable, grad_output: Variable) -> Variable:

@@ -66,16 +66,12 @@ def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -
 
 @in_float32
 def clip_by_global_norm(xs: list[Array], clip_norm: float) -> list[Array]:
-    if not xs:
-        raise ValueError("xs must hold at least one tensor")
     norm = np.asarray(math.hypot(*(norms_along(x, None).item() for x in xs)))
     factor = shrinkage(norm, clip_norm)
     return [*(np.asarray(x * factor, x.dtype) for x in xs), norm.astype(xs[0].dtype)]
 
 
 def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:
-    if not xs:
-        raise ValueError("xs must hold at least one tensor")
     return [*xs, TensorSpec((), xs[0].dtype)]
 
 

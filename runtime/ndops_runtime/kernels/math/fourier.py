@@ -9,39 +9,21 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import FLOAT64, INT64
-from ...values.specs import TensorSpec, fits, one_axis, spec_of
 from ...values.types import Array
 from ..precision import in_float32
 from ..sizes import sizes_of
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
     from ...core.variable import Variable
 
 
 @in_float32
 def fft(x: Array, axis: int, inverse: bool) -> Array:
-    fft_specs(spec_of(x), axis)
     if not x.size:
         return x
     numbers = np.ascontiguousarray(x).view(np.promote_types(x.dtype, np.complex64))
     transform = np.fft.ifft if inverse else np.fft.fft
     return np.ascontiguousarray(transform(numbers, axis=axis)).view(x.dtype)
-
-
-def fft_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is not None:
-        if one_axis(axis, len(x.shape)) == len(x.shape) - 1:
-            raise ValueError("the last axis holds the real and imaginary parts, and is no signal")
-        if not fits(x.shape[-1:], (2,)):
-            raise ValueError(f"the last axis of x must have size 2, in shape {x.shape}")
-    return TensorSpec(x.shape, x.dtype)
-
-
-def fft_gradient(grad: Variable, axis: int, inverse: bool) -> Gradients:
-    length = stock.base.cast(stock.base.size_at(grad, axis), grad.dtype)
-    back = stock.math.fft(grad, axis=axis, inverse=not inverse)
-    return {"x": back / length if inverse else back * length}
 
 
 def fft_definition(x: Variable, axis: int, inverse: bool) -> Variable:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ...values.dtypes import BOOL, is_float
-from ...values.specs import TensorSpec
+from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
 
 
@@ -21,20 +20,6 @@ def isnan(x: Array) -> Array:
 
 def replace_nans(x: Array, value: Scalar) -> Array:
     return np.where(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
-
-
-def verdict_specs() -> TensorSpec:
-    return TensorSpec((), BOOL)
-
-
-def is_non_decreasing(x: Array) -> Array:
-    flat = x.ravel()
-    return np.asarray(not (flat[:-1] > flat[1:]).any())
-
-
-def is_strictly_increasing(x: Array) -> Array:
-    flat = x.ravel()
-    return np.asarray(not (flat[:-1] >= flat[1:]).any())
 
 
 def is_numeric_tensor(x: Array) -> Array:

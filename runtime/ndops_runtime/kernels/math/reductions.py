@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
 from ..axes import count_along, kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
 from ..summing import RUN
 from ..totals import totals
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
-
 
 _sum = np.add.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.
@@ -72,11 +66,3 @@ def reduce_logsumexp(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> 
     with np.errstate(under="ignore"):
         sums = reduced(np.add, np.exp(x - peak), axis, keepdims)
     return np.asarray(np.log(sums) + peak.reshape(sums.shape))
-
-
-def reduce_logsumexp_gradient(grad: Variable, x: Variable, axis: Any) -> Gradients:
-    """A softmax. The peak goes first, since beside a large one the logarithm is rounded away."""
-    math = stock.math
-    shifted = x - stock.base.stop_gradient(math.reduce_max(x, axis, keepdims=True))
-    shares = math.exp(shifted - math.reduce_logsumexp(shifted, axis, keepdims=True))
-    return {"x": stock.grad.reduce_sum_bp(x, grad, axis) * shares}

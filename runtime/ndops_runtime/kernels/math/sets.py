@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...values.dtypes import INT64
-from ...values.specs import TensorSpec, with_rank
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from ..routing import routed_back
@@ -45,15 +45,11 @@ def unique_specs(x: TensorSpec) -> list[TensorSpec]:
 
 @in_float32
 def list_diff(x: Array, y: Array) -> tuple[Array, Array]:
-    with_rank(x.shape, 1, "x")
-    with_rank(y.shape, 1, "y")
     indices = np.flatnonzero(np.isin(x, y, invert=True))
     return x[indices], indices.astype(INT64, copy=False)
 
 
 def list_diff_specs(x: TensorSpec, y: TensorSpec) -> list[TensorSpec]:
-    x.dims(1, "x")
-    y.dims(1, "y")
     count = None if x.value is None or y.value is None else len(list_diff(x.value, y.value)[0])
     return [TensorSpec((count,), x.dtype), TensorSpec((count,), INT64)]
 

@@ -35,12 +35,6 @@ def argsort(x: Array, axis: int, descending: bool) -> Array:
     return np.asarray(x.shape[axis] - 1 - mirrored, INT64)
 
 
-def argsort_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is not None:
-        one_axis(axis, len(x.shape))
-    return TensorSpec(x.shape, INT64)
-
-
 def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
     """It compares all pairs, since ND4J's `top_k` mixes up equal elements."""
     base, math, sizes = stock.base, stock.math, sizes_of(x)

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.stock import stock
 from ...values import convert
 from ...values.dtypes import INT64, is_float
-from ...values.specs import Shape, TensorSpec, reduced_shape, same_shape
+from ...values.specs import TensorSpec, reduced_shape
 from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
 from ..fractions import check_whole, made_whole
@@ -111,47 +111,10 @@ def sufficient_statistics_specs(
     return specs if shift is None else [*specs, scalar]
 
 
-def sufficient_statistics_gradient(
-    grad_sums: Variable, grad_squares: Variable, x: Variable, axis: Any, shift: float | None
-) -> Gradients:
-    of_squares = stock.grad.reduce_sqnorm_bp(x - shift if shift else x, grad_squares, axis)
-    return {"x": stock.grad.reduce_sum_bp(x, grad_sums, axis) + of_squares}
-
-
-def _moments_shape(
-    n: Array | TensorSpec, sums: Array | TensorSpec, squares: Array | TensorSpec
-) -> Shape | None:
-    if n.size not in (None, 1):
-        raise ValueError(f"n must be one number, not of shape {n.shape}")
-    return same_shape(squares.shape, sums.shape, "squares")
-
-
-def normalize_moments(n: Array, sums: Array, squares: Array, shift: float) -> tuple[Array, Array]:
-    _moments_shape(n, sums, squares)
-    # The variance is a difference of near numbers, so it gets all the digits there are.
-    mean = sums.astype(np.float64) / float(n.item())
-    variance = squares.astype(np.float64) / float(n.item()) - mean * mean
-    return np.asarray(mean + shift, sums.dtype), np.asarray(variance, sums.dtype)
-
-
-def normalize_moments_specs(
-    n: TensorSpec, sums: TensorSpec, squares: TensorSpec
-) -> list[TensorSpec]:
-    return [TensorSpec(_moments_shape(n, sums, squares), sums.dtype)] * 2
-
-
-def _check_percentile(shape: Shape | None, q: float) -> None:
-    if shape == ():
-        raise ValueError("x must have at least one axis")
-    if not 0 <= q <= 100:
-        raise ValueError(f"q must be from 0 to 100, not {q}")
-
-
 @in_float32
 def percentile(
     x: Array, q: float, axis: tuple[int, ...] | None, interpolation: _Interpolation, keepdims: bool
 ) -> Array:
-    _check_percentile(x.shape, q)
     rows = as_rows(x, axes_of(x, axis))
     if not rows.shape[-1]:
         raise ValueError("there is no element to pick along an empty axis")
@@ -166,13 +129,6 @@ def percentile(
     return picked.reshape(kept_shape(x, axis, keepdims))
 
 
-def percentile_specs(
-    x: TensorSpec, q: float, axis: tuple[int, ...] | None, keepdims: bool
-) -> TensorSpec:
-    _check_percentile(x.shape, q)
-    return TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)
-
-
 def percentile_gradient(
     grad: Variable, x: Variable, q: float, axis: Any, interpolation: _Interpolation
 ) -> Gradients:
@@ -184,13 +140,3 @@ def percentile_gradient(
 def entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     terms = x * np.log(np.where(x == 0, 1, x))
     return 0 - reduced(np.add, terms, axis, keepdims)  # a plain minus would give -0.0
-
-
-@in_float32
-def shannon_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return np.asarray(entropy(x, axis, keepdims) / math.log(2))
-
-
-@in_float32
-def log_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return np.asarray(np.log(entropy(x, axis, keepdims)))

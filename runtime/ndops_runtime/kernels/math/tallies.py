@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values import convert
 from ...values.dtypes import FLOAT64, INT64, is_float
 from ...values.specs import Shape, Size, TensorSpec, same_shape
@@ -15,10 +12,6 @@ from ..axes import axes_of, count_along, reduced
 from ..checks import check_indices
 from ..folding import folded
 
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
-
 
 def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return reduced(np.logical_and, x, axis, keepdims)
@@ -26,14 +19,6 @@ def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 def any(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return reduced(np.logical_or, x, axis, keepdims)
-
-
-def has_inf(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return any(np.isinf(x), axis, keepdims)
-
-
-def has_nan(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return any(np.isnan(x), axis, keepdims)
 
 
 def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
@@ -50,10 +35,6 @@ def count_zero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 def zero_fraction(x: Array) -> Array:
     return np.asarray(count_zero(x, None, keepdims=False) / x.size if x.size else np.nan, FLOAT64)
-
-
-def zero_fraction_specs() -> TensorSpec:
-    return TensorSpec((), FLOAT64)
 
 
 def _check_pairs(labels: Shape | None, predictions: Shape | None, weights: Shape | None) -> None:
@@ -112,9 +93,3 @@ def confusion_matrix_specs(
     _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
     size = _class_count(labels.value, predictions.value, num_classes)
     return TensorSpec((size, size), _matrix_dtype(weights, dtype))
-
-
-def confusion_matrix_gradient(grad: Variable, labels: Variable, predictions: Variable) -> Gradients:
-    base = stock.base
-    cells = base.cast(labels, INT64) * base.shape_of(grad)[0] + base.cast(predictions, INT64)
-    return {"weights": base.gather(base.reshape(grad, -1), cells)}

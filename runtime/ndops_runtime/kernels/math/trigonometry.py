@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values.types import Array
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 
 def tanh(x: Array) -> Array:
@@ -68,24 +61,3 @@ def acosh(x: Array) -> Array:
 
 def atanh(x: Array) -> Array:
     return np.arctanh(x)
-
-
-def _hypot(x: Variable, y: Variable) -> Variable:
-    """`sqrt(x * x + y * y)` of two tensors of one shape, with no square to overflow."""
-    return stock.math.reduce_norm2(stock.base.stack([x, y]), 0)
-
-
-def atan_gradient(grad: Variable, x: Variable) -> Gradients:
-    length = _hypot(x, stock.base.ones_like(x))
-    return {"x": grad / length / length}
-
-
-def atan2_gradient(grad: Variable, y: Variable, x: Variable, output: Variable) -> Gradients:
-    zeros = stock.base.zeros_like(output)
-    x, y = zeros + x, zeros + y
-    length = _hypot(x, y)
-    return {"y": grad * (x / length) / length, "x": -grad * (y / length) / length}
-
-
-def asinh_gradient(grad: Variable, x: Variable) -> Gradients:
-    return {"x": grad / _hypot(x, stock.base.ones_like(x))}
