@@ -1,16 +1,21 @@
 """The export's schema: how it is checked, and that its targets are true."""
 
+import ast
 import collections
 
+import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 
+import ndops
 from ndops_codegen.catalogue import load_catalogue
 from ndops_codegen.mappings.loading import read_exports, read_mappings
 from ndops_codegen.problems import Report
+from ndops_runtime.formats.onnx_export import forms
 from ndops_runtime.formats.onnx_export.exporting import USUAL_OPSET
-from ndops_runtime.formats.onnx_export.standard import targets
+from ndops_runtime.formats.onnx_export.standard import in_domain, targets
 
 TARGETS = 'target { name: ["Elu", "Relu"] inputs: "X" attributes: "alpha" dtypes: "float32" }\n'
 ONNX_DTYPES = {"float32": "float", "float64": "double", "str": "string"}
@@ -63,6 +68,32 @@ def test_two_mappings_of_one_op_need_a_condition(project):
     assert [problem.rule for problem in checked(project, plain * 2)[1]] == ["duplicate-op"]
 
 
+def test_a_target_of_another_domain_needs_the_shapes_of_its_outputs(project):
+    text = """target { name: "com.microsoft::Gelu" inputs: "x" }
+        mapping { name: "gelu" outputs: "onnx.com.microsoft.Gelu(x, like=op)" }"""
+    table, problems = checked(project, text)
+    assert not problems
+    assert "in_domain('com.microsoft::Gelu', x" in ast.unparse(table.mappings[0].outputs[0].value)
+    (problem,) = checked(project, text.replace(", like=op", ""))[1]
+    assert "needs like=" in problem.message
+
+
+def test_a_node_of_another_domain_runs_in_onnxruntime(monkeypatch):
+    def form(node):
+        return [in_domain("com.microsoft::QuickGelu", *node.inputs, like=node.op, alpha=1.0)]
+
+    monkeypatch.setattr(forms, "built", form)
+    g, x = ndops.Graph(), np.float32([-1, 2])
+    ndops.nn.swish(g.placeholder("x", (2,))).rename("y")
+    model = g.to_onnx()
+    onnx.checker.check_model(model, full_check=True)
+    assert [(node.domain, node.op_type) for node in model.graph.node] == [
+        ("com.microsoft", "QuickGelu")
+    ]
+    (y,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
+    np.testing.assert_allclose(y, x / (1 + np.exp(-x)), rtol=1e-5)
+
+
 def test_only_an_import_that_is_one_bare_call_holds_backwards(project):
     imports = (
         'mapping { name: "Elu" inputs: "X" attributes: "alpha = 1.0" '
@@ -75,12 +106,16 @@ def test_only_an_import_that_is_one_bare_call_holds_backwards(project):
 
 def test_the_targets_are_onnxs_and_onnxruntime_has_their_dtypes():
     kernels = collections.defaultdict(set)
+    known = {(kernel.domain, kernel.op_name) for kernel in get_all_opkernel_def()}
     for kernel in get_all_opkernel_def():
         first, last = kernel.version_range
         if not kernel.domain and first <= USUAL_OPSET <= last:
             for parameter, types in kernel.type_constraints.items():
                 kernels[kernel.op_name, parameter].update(types)
     for name, target in targets().items():
+        if "::" in name:
+            assert tuple(name.split("::")) in known
+            continue
         schema = onnx.defs.get_schema(name)
         assert schema.min_input <= len(target.inputs) <= schema.max_input, name
         typed = [

@@ -57,21 +57,28 @@ def checked_exports(
 
 
 class _Translator(MappingTranslator):
-    """It also takes calls such as `onnx.Relu(x)`."""
+    """It also takes calls such as `onnx.Relu(x)` and `onnx.com.microsoft.Gelu(x, like=x)`."""
 
     targets: Targets
 
     def _special_call(
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value | None:
+        given = [word.arg or "" for word in keywords]
         match parts:
             case ["onnx", name]:
-                _check_call(self.targets, name, arguments, [word.arg or "" for word in keywords])
+                _check_call(self.targets, name, arguments, given)
+            case ["onnx", *domain, name]:
+                name = f"{'.'.join(domain)}::{name}"
+                _check_call(self.targets, name, arguments, set(given) - {"like"})
+                if "like" not in given:
+                    raise Mistake("mapping-name", f"{name} needs like=, for its outputs' shapes")
+                parts, arguments = ["onnx", "in_domain"], [ast.Constant(name), *arguments]
         return super()._special_call(parts, arguments, keywords)
 
 
 def _check_call(
-    targets: Targets, name: str, arguments: Sequence[ast.expr], keywords: Sequence[str]
+    targets: Targets, name: str, arguments: Sequence[ast.expr], keywords: Collection[str]
 ) -> None:
     if name not in targets:
         raise Mistake("mapping-name", f"no target is named {name}{did_you_mean(name, targets)}")
@@ -103,7 +110,8 @@ class _Checker(Checker):
         target = Target(tuple(inputs), attributes, outputs or ("Y",), dtypes, "wraps" in node)
         with self._checking("name"):
             for name in self._names:
-                if not is_public(name) or targets.setdefault(name, target) is not target:
+                is_name = all(map(is_public, name.replace("::", ".", 1).split(".")))
+                if not is_name or targets.setdefault(name, target) is not target:
                     raise Mistake("duplicate-op", f"{name} is no name, or is declared twice")
 
     def export(self, catalogue: Package, targets: Targets, ignored: Sequence[str]) -> Mapping:
@@ -193,7 +201,7 @@ def _inverse(mapping: Mapping, catalogue: Package, targets: Targets) -> Mapping 
             op = next((op for op in catalogue.ops if callee == f"_{op.path}"), None)
         case _:
             return None
-    if op is None or mapping.names[0] not in targets:
+    if op is None or mapping.names[0] not in targets or "::" in mapping.names[0]:
         return None
     given = [*zip((one.name for one in op.parameters), call.args, strict=False)]
     given += [(word.arg or "", word.value) for word in call.keywords]

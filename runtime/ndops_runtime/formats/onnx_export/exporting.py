@@ -73,6 +73,9 @@ def export(
         message = f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}"
         files = (node.origin.file for node in writer.refused if node.origin)
         raise GraphError(LocalText(message, files))
+    model.opset_import.extend(
+        onnx.helper.make_opsetid(domain, 1) for domain in sorted(writer.domains - {""})
+    )
     used = {name for node in model.graph.node for name in names_used(node)}
     used.update(output.name for output in model.graph.output)
     storing.store(

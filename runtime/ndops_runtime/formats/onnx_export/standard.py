@@ -13,6 +13,7 @@ import onnx
 from onnx import AttributeProto, helper, numpy_helper
 
 from ...core.built_in import BuiltIn, declared
+from ...core.op import Op
 from ...core.variable import Variable
 from ...values import dtypes
 from ...values.specs import TensorSpec
@@ -87,6 +88,25 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
     return restored if is_many or len(restored) > 1 else restored[0]
 
 
+def in_domain(
+    op_type: str, *given: object, like: Op | Variable | Sequence[Variable], **options: Any
+) -> Any:
+    """As `added`, for `domain::Name`, of which ONNX has no schema.
+
+    So inputs and attributes go in as they are, and the outputs have the specs of `like`.
+    """
+    inputs = tuple(None if value is None else tools.tensor(value) for value in given)
+    attributes = [
+        helper.make_attribute(name, stored(value) if isinstance(value, np.ndarray) else value)
+        for name, value in options.items()
+        if value is not None
+    ]
+    likes = tools.program().apply(like) if isinstance(like, Op) else like
+    specs = [likes.spec] if isinstance(likes, Variable) else [value.spec for value in likes]
+    outputs = tools.program().add(Standard(op_type, inputs, attributes), specs).outputs
+    return list(outputs) if len(outputs) > 1 else outputs[0]
+
+
 def _working_dtype(target: Target, dtype: DType) -> DType:
     """The first of the target's dtypes that holds every value of `dtype`."""
     name = dtypes.name_of(dtype)
@@ -135,8 +155,13 @@ def stored(array: Array, name: str = "") -> onnx.TensorProto:
 
 
 def node_of(op: Standard, inputs: Sequence[str], outputs: Sequence[str]) -> onnx.NodeProto:
+    domain, _, op_type = op["op_type"].rpartition("::")
     return onnx.NodeProto(
-        op_type=op["op_type"], input=inputs, output=outputs, attribute=op["attributes"]
+        op_type=op_type,
+        domain=domain or None,
+        input=inputs,
+        output=outputs,
+        attribute=op["attributes"],
     )
 
 

@@ -49,6 +49,7 @@ class Writer:
         self._root: Node | None = None
         """The graph's own node whose form is being written."""
         self.weights: dict[str, Array] = {}
+        self.domains: set[str] = set()
         self.refused: dict[Node, str] = {}
 
     def fresh_name(self, stem: str) -> str:
@@ -97,7 +98,7 @@ class Writer:
         op = node.op
         if isinstance(op, Standard):
             inputs = ["" if value is None else self._names_of(value)[0] for value in op["inputs"]]
-            outputs = [self._name_for(output, op["op_type"]) for output in node.outputs]
+            outputs = [self._name_for(one, op["op_type"].split("::")[-1]) for one in node.outputs]
             self._names |= {one: [name] for one, name in zip(node.outputs, outputs, strict=True)}
             self._append(node_of(op, inputs, outputs))
         elif isinstance(op, sequences.Marked):
@@ -188,6 +189,7 @@ class Writer:
 
     def _append(self, node: onnx.NodeProto) -> None:
         node.name = node.output[0]
+        self.domains.add(node.domain)
         self._nodes.append(node)
 
     def _add(

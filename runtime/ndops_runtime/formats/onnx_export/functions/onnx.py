@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import standard
+from ..standard import in_domain as in_domain
 
 
 def __getattr__(op_type: str) -> Callable[..., Any]:
