@@ -1,17 +1,13 @@
 """The examples in the README, the manual and the tutorial run as they are printed."""
 
-import doctest
 import re
-import shlex
 import shutil
 
 import pytest
 
 from ndops_codegen.commands.cli import main
+from tests.support.code_blocks import BLOCK, PAGES, run_code_blocks
 from tests.support.schemas import ACME, ROOT
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def each_page(test):
@@ -22,33 +18,7 @@ def each_page(test):
 
 @each_page
 def test_code_blocks_run(project, page, monkeypatch):
-    if page.parent.parent.name == "examples":
-        shutil.copytree(page.parent, project.folder, dirs_exist_ok=True)
-        monkeypatch.syspath_prepend(project.folder / "src")
-    scope = {"__name__": "__main__"}
-    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        assert language in ("pycon", "sh", "protobuf", "toml", "text", "java")
-        if language == "protobuf":
-            project.write("ops.pbtxt", code)
-        elif language == "toml":
-            project.write("pyproject.toml", code)
-            project.write("ops.pbtxt", 'opList { name: "one" }')
-            project.ndops("generate")
-        elif language == "sh":
-            for program, *arguments in map(shlex.split, code.splitlines()):
-                assert program == "ndops"
-                project.ndops(*arguments)
-            project.forget()
-        elif language == "pycon":
-            example = doctest.DocTestParser().get_doctest(code, scope, page.name, None, 0)
-            report = []
-            runner = doctest.DocTestRunner(
-                verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-            )
-            assert not runner.run(example, out=report.append, clear_globs=False).failed, "".join(
-                report
-            )
-            scope = example.globs
+    run_code_blocks(project, page, monkeypatch)
 
 
 @each_page
