@@ -93,7 +93,7 @@ def assert_every_shape_is_checked(op, unchecked=()):
     for name, value in op.arguments.items():
         if isinstance(value, np.ndarray) and name not in unchecked:
             bad = op.replace(**{name: np.concatenate([value, value], axis=-1)})
-            with pytest.raises(ndops.OpError, match="must"):
+            with pytest.raises(ndops.OpError, match=r"must|requires"):
                 function_of(op)(**bad.arguments)
-            with pytest.raises(ndops.OpError, match="must"):
+            with pytest.raises(ndops.OpError, match=r"must|requires"):
                 bad.output_specs()

@@ -52,7 +52,7 @@ def test_gradients_match_finite_differences(options):
 
 
 def test_dropout_needs_its_mask():
-    with pytest.raises(OpError, match="needs the dropout_mask"):
+    with pytest.raises(OpError, match="dropout_mask is not None"):
         ndops.execute(backward({}).replace(dropout=0.5, training=True))
 
 

@@ -99,10 +99,10 @@ def test_nothing_to_attend_to_gives_zeros(batch, key_steps):
 @pytest.mark.parametrize(
     ("shapes", "words"),
     [
-        ([(2, 3)] * 3, "3 or 4 axes"),
+        ([(2, 3)] * 3, "queries must have shape"),
         ([(2, 3, 4), (2, 2, 5), (2, 3, 5)], "keys must have shape"),
         ([(2, 3, 4), (2, 3, 5), (1, 3, 5)], "values must have shape"),
-        ([(2, 3, 4), (2, 3, 5), (2, 3, 5), (2, 4)], r"mask must have shape \(2, 5\)"),
+        ([(2, 3, 4), (2, 3, 5), (2, 3, 5), (2, 4)], 'mask must have shape "batch key_steps"'),
     ],
 )
 def test_bad_shapes(shapes, words):

@@ -87,9 +87,9 @@ def test_masked_float16_logits_are_finite():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({}, "values must have shape"),
-        ({"keys": KEYS, "dropout": 1}, "below 1"),
-        ({"keys": KEYS, "value_mask": QUERY_MASK}, "value_mask must have shape"),
+        ({}, "value_features == features"),
+        ({"keys": KEYS, "dropout": 1}, "dropout < 1"),
+        ({"keys": KEYS, "value_mask": QUERY_MASK}, "requires value_mask is None or"),
     ],
 )
 def test_bad_calls(arguments, words):

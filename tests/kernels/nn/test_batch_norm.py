@@ -74,7 +74,7 @@ def test_narrow_images_keep_wide_statistics():
 def test_bad_calls():
     with pytest.raises(OpError, match=r"variance must have shape \(3,\)"):
         nn.batch_norm(np.ones((2, 3)), np.ones(3), np.ones(1))
-    with pytest.raises(OpError, match="mean and variance must be given"):
+    with pytest.raises(OpError, match=r"training == \(mean is None\)"):
         nn.fused_batch_norm(np.ones((1, 1, 1, 1)), [1.0], [0.0], training=False)
 
 

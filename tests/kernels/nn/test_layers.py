@@ -50,11 +50,11 @@ def test_an_empty_batch_gives_an_empty_result():
 @pytest.mark.parametrize(
     ("function", "shapes", "words"),
     [
-        (nn.bias_add, [(2, 3), (1,)], r"bias must have shape \(3,\)"),
-        (nn.bias_add, [(), (1,)], "none for its channels"),
+        (nn.bias_add, [(2, 3), (1,)], "channels is 1 in bias"),
+        (nn.bias_add, [(), (1,)], "requires x.ndim >"),
         (nn.linear, [(2, 3), (4, 2), (2,)], "must be equal, not 3 and 4"),
         (nn.linear, [(2, 3), (3, 2), (1, 2)], r"bias must have shape \(2,\)"),
-        (nn.relu_layer, [(3,), (3, 2), (2,)], "at least 2 axes"),
+        (nn.relu_layer, [(3,), (3, 2), (2,)], "x must have shape"),
     ],
 )
 def test_bad_shapes(function, shapes, words):

@@ -58,11 +58,11 @@ def test_bits_are_packed_highest_first():
 
 
 def test_bad_calls():
-    with pytest.raises(OpError, match="from 2 to 16"):
+    with pytest.raises(OpError, match="2 <= num_bits <= 16"):
         nn.fake_quant([1.0], 0, 1, num_bits=17)
-    with pytest.raises(OpError, match=r"max must have shape \(2,\)"):
+    with pytest.raises(OpError, match='max must have shape "channels"'):
         nn.fake_quant_per_channel([1.0, 2.0], [0.0, 0.0], [1.0])
-    with pytest.raises(OpError, match="8 divides"):
+    with pytest.raises(OpError, match="n % 8 == 0"):
         nn.compare_and_bitpack(np.ones(12), 0)
 
 

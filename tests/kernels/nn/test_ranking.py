@@ -47,7 +47,7 @@ def test_top_k_matches_a_stable_sort(k):
 
 @pytest.mark.parametrize("k", [0, 4])
 def test_k_must_fit(k):
-    with pytest.raises(OpError, match="k must be from 1"):
+    with pytest.raises(OpError, match="1 <= k <= n"):
         nn.top_k([1, 2, 3], k)
 
 
@@ -72,7 +72,7 @@ def test_nth_element_matches_a_sort(n):
 
 @pytest.mark.parametrize("n", [-1, 3])
 def test_n_must_fit(n):
-    with pytest.raises(OpError, match="out of range"):
+    with pytest.raises(OpError, match="0 <= n < width"):
         nn.nth_element([1, 2, 3], n)
 
 

@@ -73,7 +73,7 @@ def test_slots_without_the_flag_put_channels_first():
 
 
 def test_gain_must_fit_the_channels():
-    with pytest.raises(OpError, match=r"gain must have shape \(3,\)"):
+    with pytest.raises(OpError, match="channels is 1 in gain"):
         nn.layer_norm(np.ones((2, 3)), np.ones(1))
 
 
@@ -129,7 +129,7 @@ def test_epsilon_survives_slots_and_files(tmp_path):
 
 
 def test_a_negative_epsilon_is_refused():
-    with pytest.raises(OpError, match="epsilon must be at least 0"):
+    with pytest.raises(OpError, match="epsilon >= 0"):
         nn.layer_norm([[1.0, 3.0]], [1, 1], epsilon=-1)
 
 

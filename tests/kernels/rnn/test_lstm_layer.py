@@ -195,7 +195,7 @@ def test_no_steps_leave_the_initial_states():
         ({"gate_alpha": 0.5}, "sigmoid has no alpha"),
         (
             dict.fromkeys(["return_sequence", "return_last_h", "return_last_c"], False),
-            "must be true",
+            "requires return_sequence or",
         ),
     ],
 )

@@ -113,7 +113,7 @@ def test_mismatches_are_refused():
     for op in samples():
         if op.arguments["use_peepholes"]:
             assert_every_shape_is_checked(op, unchecked=["max_steps"])
-    with pytest.raises(OpError, match="without projection"):
+    with pytest.raises(OpError, match="use_projection or outputs == units"):
         rnn.lstm(*projected(Draws("bad"), *SIZES[0], OPTIONS[0]))
 
 

@@ -18,7 +18,7 @@ GRADIENT_WRONG_WHEN_EXTREME = {
 }
 
 NO_SECOND_DERIVATIVE = dict.fromkeys(
-    ["sru", "sruCell", "sru_bi"],
+    ["sru", "sru_bi"],
     "Its gradient is a single kernel, which has neither a rule nor a definition.",
 )
 
@@ -90,5 +90,5 @@ def test_half_of_the_features_read_backward(masked):
 def test_mismatches_are_refused():
     for op in samples():
         assert_every_shape_is_checked(op, unchecked=["x"] if op.op_name == "sru" else [])
-    with pytest.raises(OpError, match="even number"):
+    with pytest.raises(OpError, match="features % 2 == 0"):
         rnn.bidirectional_sru(**sru_arguments(Draws("odd"), 2, 2, 3, bidirectional=True))

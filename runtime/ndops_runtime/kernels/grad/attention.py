@@ -5,11 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn import attention_parts as parts
 from ..nn.attending import attend_backward, heads_joined, projected, with_heads, without_masked
-from ..nn.attention import attention_shapes, multi_head_shapes
 from ..nn.layers import as_matrix, outer_sum
 from ..precision import in_float32
 
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
 def dot_product_attention_bp(
     queries: Array, keys: Array, values: Array, grad_output: Array, mask: Array | None, scaled: bool
 ) -> tuple[Array, Array, Array]:
-    same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     _, grad_queries, grad_keys, grad_values = attend_backward(
         with_heads(queries),
@@ -36,17 +33,6 @@ def dot_product_attention_bp(
         grad_keys.reshape(keys.shape),
         grad_values.reshape(values.shape),
     )
-
-
-def dot_product_attention_bp_specs(
-    queries: TensorSpec,
-    keys: TensorSpec,
-    values: TensorSpec,
-    grad_output: TensorSpec,
-    mask: TensorSpec | None,
-) -> list[TensorSpec]:
-    same_shape(grad_output.shape, attention_shapes(queries, keys, values, mask)[0], "grad_output")
-    return [queries, keys, values]
 
 
 def dot_product_attention_bp_definition(
@@ -88,10 +74,6 @@ def multi_head_dot_product_attention_bp(
     mask: Array | None,
     scaled: bool,
 ) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
-    shape, _ = multi_head_shapes(
-        queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
-    )
-    same_shape(grad_output.shape, shape, "grad_output")
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     by_head = output_weights.reshape(*value_weights.shape[:2], output_weights.shape[1])
     heads, of_queries, of_keys, of_values = attend_backward(
@@ -114,22 +96,6 @@ def multi_head_dot_product_attention_bp(
         grad_value_weights,
         _outer_sum(heads_joined(heads), grad_output),
     )
-
-
-def multi_head_dot_product_attention_bp_specs(
-    queries: TensorSpec,
-    keys: TensorSpec,
-    values: TensorSpec,
-    query_weights: TensorSpec,
-    key_weights: TensorSpec,
-    value_weights: TensorSpec,
-    output_weights: TensorSpec,
-    grad_output: TensorSpec,
-    mask: TensorSpec | None,
-) -> list[TensorSpec]:
-    tensors = queries, keys, values, query_weights, key_weights, value_weights, output_weights
-    same_shape(grad_output.shape, multi_head_shapes(*tensors, mask)[0], "grad_output")
-    return list(tensors)
 
 
 def multi_head_dot_product_attention_bp_definition(

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..broadcasting import summed_to
-from ..nn.batch_norm import check_statistics, spread_shape, spread_statistic
+from ..nn.batch_norm import spread_shape, spread_statistic
 from ..precision import in_float32
 
 if TYPE_CHECKING:
@@ -28,8 +27,6 @@ def batch_norm_bp(
     axis: tuple[int, ...] | None,
     epsilon: float,
 ) -> tuple[Array, Array, Array, Array | None, Array | None]:
-    check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
-    same_shape(grad_output.shape, x.shape, "grad_output")
     shape = tuple(spread_shape(x, axis))
     share = mean.size / max(x.size, 1)
     factors = 1 / np.sqrt(variance.reshape(shape) + epsilon)
@@ -48,20 +45,6 @@ def batch_norm_bp(
         None if gamma is None else grad_gamma.reshape(mean.shape),
         None if beta is None else grad_beta.reshape(mean.shape),
     )
-
-
-def batch_norm_bp_specs(
-    x: TensorSpec,
-    mean: TensorSpec,
-    variance: TensorSpec,
-    gamma: TensorSpec | None,
-    beta: TensorSpec | None,
-    grad_output: TensorSpec,
-    axis: tuple[int, ...] | None,
-) -> list[TensorSpec]:
-    check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
-    same_shape(grad_output.shape, x.shape, "grad_output")
-    return [spec for spec in (x, mean, variance, gamma, beta) if spec is not None]
 
 
 def batch_norm_bp_definition(

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, Generator
-from ..nn.dropout import alpha_dropout_encode, correction, dropout, dropout_specs, kept
+from ..nn.dropout import alpha_dropout_encode, correction, dropout, kept
 from ..precision import in_float32
 
 
@@ -21,18 +20,7 @@ def dropout_bp(
     noise_shape: Sequence[int] | None,
     seed: Generator,
 ) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     return dropout(grad_output, keep_probability, noise_shape, seed)
-
-
-def dropout_bp_specs(
-    x: TensorSpec,
-    grad_output: TensorSpec,
-    keep_probability: float,
-    noise_shape: Sequence[int] | TensorSpec | None,
-) -> TensorSpec:
-    same_shape(grad_output.shape, x.shape, "grad_output")
-    return dropout_specs(x, keep_probability, noise_shape)
 
 
 @in_float32
@@ -46,7 +34,6 @@ def alpha_dropout_bp(
     dropped_value: float,
     seed: Generator,
 ) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     scale, _ = correction(keep_probability, scale, shift, dropped_value)
     return np.where(kept(x, keep_probability, noise_shape, seed), scale * grad_output, 0)
 

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn.layers import outer_sum
 from ..precision import in_float32
-from ..rnn.gru import gru_cell, gru_cell_specs, gru_specs, trace
+from ..rnn.gru import gru_cell, trace
 from ..rnn.lstm_scan import rows
-from ..rnn.shapes import Shaped
 from ..summing import summed
-
-_CELL_OUTPUTS = ("reset_gate", "update_gate", "candidate", "h")
 
 
 @in_float32
@@ -24,7 +20,6 @@ def gru_bp(
     grad_output: Array,
 ) -> tuple[Array, Array, Array, Array, Array]:
     gates, recalled, h = trace(x, initial_h, weights, recurrent_weights, bias)
-    same_shape(grad_output.shape, recalled.shape, "grad_output")
     # The two matrix products differ only in the candidate's part, which the reset gate scales.
     grad_sums, grad_recurrent = np.empty((2, *recalled.shape[:2], len(bias)), x.dtype)
     grad_h = np.zeros_like(initial_h)
@@ -50,19 +45,6 @@ def gru_bp(
         )
 
 
-def gru_bp_specs(
-    x: TensorSpec,
-    initial_h: TensorSpec,
-    weights: TensorSpec,
-    recurrent_weights: TensorSpec,
-    bias: TensorSpec,
-    grad_output: TensorSpec,
-) -> list[TensorSpec]:
-    inputs = x, initial_h, weights, recurrent_weights, bias
-    same_shape(grad_output.shape, gru_specs(*inputs).shape, "grad_output")
-    return [TensorSpec(*spec) for spec in inputs]
-
-
 @in_float32
 def gru_cell_bp(
     x: Array,
@@ -76,10 +58,9 @@ def gru_cell_bp(
     grad_candidate: Array,
     grad_h: Array,
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
-    reset, update, candidate, h = gru_cell(
+    reset, update, candidate, _ = gru_cell(
         x, previous_h, gate_weights, candidate_weights, gate_bias, candidate_bias
     )
-    _check_incoming(h, grad_reset_gate, grad_update_gate, grad_candidate, grad_h)
     features = x.shape[1]
     by_candidate = (grad_candidate + grad_h * (1 - update)) * (1 - candidate * candidate)
     to_x, to_reset_h = np.hsplit(by_candidate @ candidate_weights.T, [features])
@@ -95,27 +76,3 @@ def gru_cell_bp(
         summed(by_gates, 0),
         summed(by_candidate, 0),
     )
-
-
-def gru_cell_bp_specs(
-    x: TensorSpec,
-    previous_h: TensorSpec,
-    gate_weights: TensorSpec,
-    candidate_weights: TensorSpec,
-    gate_bias: TensorSpec,
-    candidate_bias: TensorSpec,
-    grad_reset_gate: TensorSpec,
-    grad_update_gate: TensorSpec,
-    grad_candidate: TensorSpec,
-    grad_h: TensorSpec,
-) -> list[TensorSpec]:
-    inputs = x, previous_h, gate_weights, candidate_weights, gate_bias, candidate_bias
-    _check_incoming(
-        gru_cell_specs(*inputs)[0], grad_reset_gate, grad_update_gate, grad_candidate, grad_h
-    )
-    return [TensorSpec(*spec) for spec in inputs]
-
-
-def _check_incoming(h: Shaped, *grads: Shaped) -> None:
-    for name, grad in zip(_CELL_OUTPUTS, grads, strict=True):
-        same_shape(grad.shape, h.shape, f"grad_{name}")

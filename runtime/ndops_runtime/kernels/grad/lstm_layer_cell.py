@@ -5,10 +5,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..precision import in_float32
-from ..rnn.lstm_layer_cell import one_step, state_shape
+from ..rnn.lstm_layer_cell import one_step
 from ..rnn.lstm_scan import run_back
 from ..rnn.lstm_slots import decode_cell, encode_cell
 from ..rnn.lstm_step import CellOptions, cell_of
@@ -27,7 +26,6 @@ def lstm_layer_cell_bp(
     **options: Unpack[CellOptions],
 ) -> tuple[Array, Array, Array, Array | None, Array, Array, Array | None]:
     scan = one_step(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
-    same_shape(grad_h.shape, previous_h.shape, "grad_h")
     grads = run_back(cell_of(options), scan, None, np.atleast_2d(grad_h), None)
     return (
         grads.x.reshape(x.shape),
@@ -38,24 +36,6 @@ def lstm_layer_cell_bp(
         grads.initial_c.reshape(previous_c.shape),
         grads.peepholes,
     )
-
-
-def lstm_layer_cell_bp_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    recurrent_weights: TensorSpec,
-    previous_h: TensorSpec,
-    previous_c: TensorSpec,
-    grad_h: TensorSpec,
-    bias: TensorSpec | None,
-    peepholes: TensorSpec | None,
-    **options: Unpack[CellOptions],
-) -> list[TensorSpec]:
-    cell_of(options)
-    state = state_shape(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
-    same_shape(grad_h.shape, state, "grad_h")
-    inputs = x, weights, recurrent_weights, bias, previous_h, previous_c, peepholes
-    return [TensorSpec(*spec) for spec in inputs if spec is not None]
 
 
 def lstm_layer_cell_bp_decode(slots: Slots) -> dict[str, Any]:

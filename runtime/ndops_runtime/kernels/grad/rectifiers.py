@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec, same_shape
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..broadcasting import summed_to
 from ..gating import gated
 from ..nn.rectifiers import (
     SELU_ALPHA,
     SELU_SCALE,
-    crelu_specs,
     prelu_encode,
     prelu_from_nd4j,
     prelu_specs,
@@ -50,14 +49,8 @@ def selu_bp(x: Array, grad_output: Array) -> Array:
 
 
 def crelu_bp(x: Array, grad_output: Array) -> Array:
-    crelu_bp_specs(TensorSpec(x.shape, x.dtype), TensorSpec(grad_output.shape, x.dtype))
     of_positive, of_negative = np.split(grad_output, 2, -1)
     return passed_where(x > 0, of_positive) - passed_where(x < 0, of_negative)
-
-
-def crelu_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
-    same_shape(grad_output.shape, crelu_specs(x).shape, "grad_output")
-    return TensorSpec(x.shape, x.dtype)
 
 
 @in_float32

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, same_shape
+from ...values.specs import sorted_axes
 from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..blocks import row_blocks
 from ..nn import standardizing as forward
-from ..nn.channels import by_channel, channel_sums, check_channels
+from ..nn.channels import by_channel, channel_sums
 from ..nn.layers import as_matrix
 from ..precision import in_float32
 
@@ -19,7 +19,7 @@ def _scores_and_gradient(
     x: Array, grad: Array, axis: tuple[int, ...], epsilon: float = 0.0
 ) -> tuple[Array, Array]:
     """The standard scores of `x`, and its gradient from theirs."""
-    axes = forward.standardized_axes(x.shape, axis)
+    axes = sorted_axes(axis, x.ndim)
     moved = as_rows(x, axes)
     rows, grads = as_matrix(moved), as_matrix(as_rows(grad, axes))
     scores, result = np.empty(rows.shape, x.dtype), np.empty(rows.shape, x.dtype)
@@ -38,15 +38,7 @@ def _scores_and_gradient(
 
 @in_float32
 def standardize_bp(x: Array, grad_output: Array, axis: tuple[int, ...]) -> Array:
-    same_shape(grad_output.shape, x.shape, "grad_output")
     return _scores_and_gradient(x, grad_output, axis)[1]
-
-
-def standardize_bp_specs(
-    x: TensorSpec, grad_output: TensorSpec, axis: tuple[int, ...] | TensorSpec
-) -> TensorSpec:
-    same_shape(grad_output.shape, x.shape, "grad_output")
-    return forward.standardize_specs(x, axis)
 
 
 @in_float32
@@ -59,26 +51,11 @@ def layer_norm_bp(
     channels_first: bool,
     epsilon: float = 0.0,
 ) -> tuple[Array, Array, Array | None]:
-    forward.check_epsilon(epsilon)
-    check_channels(x, channels_first, gain=gain, bias=bias)
-    same_shape(grad_output.shape, x.shape, "grad_output")
     grad_scores = grad_output * by_channel(gain, x, channels_first)
     scores, grad_x = _scores_and_gradient(x, grad_scores, axis, epsilon)
     scores *= grad_output
     grad_bias = None if bias is None else channel_sums(grad_output, channels_first)
     return grad_x, channel_sums(scores, channels_first), grad_bias
-
-
-def layer_norm_bp_specs(
-    x: TensorSpec,
-    gain: TensorSpec,
-    bias: TensorSpec | None,
-    grad_output: TensorSpec,
-    axis: tuple[int, ...],
-    channels_first: bool,
-) -> list[TensorSpec]:
-    check_channels(x, channels_first, gain=gain, bias=bias)
-    return [standardize_bp_specs(x, grad_output, axis), gain, *([] if bias is None else [bias])]
 
 
 def layer_norm_bp_decode(slots: Slots) -> dict[str, Any]:

@@ -60,10 +60,6 @@ def sigmoid_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, 1, np.negative(x, out=out))
 
 
-def log_sigmoid(x: Array) -> Array:
-    return -softplus(np.asarray(-x))
-
-
 @in_float32
 @saturating
 def hard_sigmoid(x: Array) -> Array:
@@ -81,17 +77,6 @@ def rational_tanh(x: Array) -> Array:
     y = np.minimum(np.abs(x) * (2 / 3), 1e5)  # beyond which the curve is flat, even in float64
     rise = y * (1 + y * (1 + RATIONAL_QUARTIC * y * y))
     return np.asarray(np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x))
-
-
-def rational_tanh_definition(x: Variable) -> Variable:
-    y = stock.math.clip_by_value(x * (2 / 3), -1e5, 1e5)
-    rise = y * (1 + abs(y) * (1 + RATIONAL_QUARTIC * y * y))
-    return RATIONAL_HEIGHT * stock.nn.softsign(rise)
-
-
-@in_float32
-def rectified_tanh(x: Array) -> Array:
-    return np.tanh(np.maximum(x, 0))
 
 
 @in_float32
@@ -120,11 +105,6 @@ def swish_out(out: Array, x: Array) -> None:
 @saturating
 def mish(x: Array) -> Array:
     return np.asarray(x * np.tanh(softplus(x)))
-
-
-def mish_gradient(grad: Variable, x: Variable) -> Gradients:
-    gate = stock.math.tanh(stock.nn.softplus(x))
-    return {"x": grad * (gate + x * stock.nn.sigmoid(x) * (1 - gate * gate))}
 
 
 @in_float32
@@ -158,12 +138,6 @@ def exact_gelu(x: Array) -> Array:
     import scipy.special
 
     return np.asarray(x * scipy.special.ndtr(x))
-
-
-def exact_gelu_gradient(grad: Variable, x: Variable) -> Gradients:
-    near = stock.math.clip_by_value(x, -40, 40)  # further out the density is 0, and x**2 is huge
-    density = stock.math.exp(near * near * -0.5) * (2 * math.pi) ** -0.5
-    return {"x": grad * (stock.math.erf(x * 0.5**0.5) * 0.5 + 0.5 + near * density)}
 
 
 def exact_gelu_out(out: Array, x: Array) -> None:

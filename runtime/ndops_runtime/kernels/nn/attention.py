@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from ...core.stock import stock
-from ...values.specs import Shape, TensorSpec, product, same_shape, with_rank
 from ...values.types import Array
 from ..precision import in_float32
 from . import attention_parts as parts
@@ -15,38 +14,11 @@ if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
 
-Shaped: TypeAlias = Array | TensorSpec
-
-
-def sizes_of(tensor: Shaped, expected: Shape, name: str) -> Shape:
-    """All that is known of the shape of `tensor`, which must fit `expected`."""
-    if tensor.shape is not None:
-        with_rank(tensor.shape, len(expected), name)
-    return same_shape(tensor.shape, expected, name) or ()
-
-
-def attention_shapes(
-    queries: Shaped, keys: Shaped, values: Shaped, mask: Shaped | None
-) -> tuple[Shape | None, Shape | None]:
-    """The shapes of the output and of the weights."""
-    ranks = [len(spec.shape) for spec in (queries, keys, values) if spec.shape is not None]
-    if not ranks:
-        return None, None
-    if ranks[0] not in (3, 4):
-        raise ValueError(f"queries, keys and values must have 3 or 4 axes, not {ranks[0]}")
-    *leading, features, query_steps = sizes_of(queries, (None,) * ranks[0], "queries")
-    *leading, _, key_steps = sizes_of(keys, (*leading, features, None), "keys")
-    *leading, value_features, key_steps = sizes_of(values, (*leading, None, key_steps), "values")
-    if mask is not None:
-        sizes_of(mask, (leading[0], key_steps), "mask")
-    return (*leading, value_features, query_steps), (*leading, key_steps, query_steps)
-
 
 @in_float32
 def dot_product_attention(
     queries: Array, keys: Array, values: Array, mask: Array | None, scaled: bool, with_weights: bool
 ) -> tuple[Array, Array | None]:
-    attention_shapes(queries, keys, values, mask)
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     output, weights = attend(
         with_heads(queries), with_heads(keys), with_heads(values), mask, scaled, with_weights
@@ -54,24 +26,6 @@ def dot_product_attention(
     if queries.ndim == 4:
         return output, weights
     return output[:, 0], None if weights is None else weights[:, 0]
-
-
-def _output_specs(
-    shapes: tuple[Shape | None, Shape | None], queries: TensorSpec, with_weights: bool
-) -> list[TensorSpec]:
-    output, weights = (TensorSpec(shape, queries.dtype) for shape in shapes)
-    return [output, weights] if with_weights else [output]
-
-
-def dot_product_attention_specs(
-    queries: TensorSpec,
-    keys: TensorSpec,
-    values: TensorSpec,
-    mask: TensorSpec | None,
-    with_weights: bool,
-) -> list[TensorSpec]:
-    shapes = attention_shapes(queries, keys, values, mask)
-    return _output_specs(shapes, queries, with_weights)
 
 
 def dot_product_attention_definition(
@@ -106,29 +60,6 @@ def dot_product_attention_gradient(
     return {"queries": grad_queries, "keys": grad_keys, "values": grad_values}
 
 
-def multi_head_shapes(
-    queries: Shaped,
-    keys: Shaped,
-    values: Shaped,
-    query_weights: Shaped,
-    key_weights: Shaped,
-    value_weights: Shaped,
-    output_weights: Shaped,
-    mask: Shaped | None,
-) -> tuple[Shape, Shape]:
-    """The shapes of the output and of the attention weights."""
-    batch, query_inputs, query_steps = sizes_of(queries, (None,) * 3, "queries")
-    batch, key_inputs, key_steps = sizes_of(keys, (batch, None, None), "keys")
-    batch, value_inputs, key_steps = sizes_of(values, (batch, None, key_steps), "values")
-    heads, features, _ = sizes_of(query_weights, (None, None, query_inputs), "query_weights")
-    heads, _, _ = sizes_of(key_weights, (heads, features, key_inputs), "key_weights")
-    heads, width, _ = sizes_of(value_weights, (heads, None, value_inputs), "value_weights")
-    _, outputs = sizes_of(output_weights, (product([heads, width]), None), "output_weights")
-    if mask is not None:
-        sizes_of(mask, (batch, key_steps), "mask")
-    return (batch, outputs, query_steps), (batch, heads, key_steps, query_steps)
-
-
 @in_float32
 def multi_head_dot_product_attention(
     queries: Array,
@@ -142,9 +73,6 @@ def multi_head_dot_product_attention(
     scaled: bool,
     with_weights: bool,
 ) -> tuple[Array, Array | None]:
-    multi_head_shapes(
-        queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
-    )
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     heads, weights = attend(
         projected(queries, query_weights),
@@ -155,23 +83,6 @@ def multi_head_dot_product_attention(
         with_weights,
     )
     return output_weights.T @ heads_joined(heads), weights
-
-
-def multi_head_dot_product_attention_specs(
-    queries: TensorSpec,
-    keys: TensorSpec,
-    values: TensorSpec,
-    query_weights: TensorSpec,
-    key_weights: TensorSpec,
-    value_weights: TensorSpec,
-    output_weights: TensorSpec,
-    mask: TensorSpec | None,
-    with_weights: bool,
-) -> list[TensorSpec]:
-    shapes = multi_head_shapes(
-        queries, keys, values, query_weights, key_weights, value_weights, output_weights, mask
-    )
-    return _output_specs(shapes, queries, with_weights)
 
 
 def multi_head_dot_product_attention_definition(

@@ -11,9 +11,7 @@ from ...core.stock import stock
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
-from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, DType
-from .attention import Shaped, sizes_of
 from .attention_parts import lowest_of
 from .channels import known_rank
 from .masking import visible_product, visible_softmax
@@ -25,35 +23,6 @@ if TYPE_CHECKING:
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1
 _TENSORS = ("queries", "values", "keys", "query_mask", "value_mask", "training")
-
-
-def result_shapes(
-    queries: Shaped,
-    values: Shaped,
-    keys: Shaped | None,
-    query_mask: Shaped | None,
-    value_mask: Shaped | None,
-    dropout: float | None,
-) -> tuple[Shape | None, Shape | None]:
-    """The shapes of the output and of the weights."""
-    if not 0 <= (dropout or 0) < 1:
-        raise ValueError(f"dropout must be at least 0 and below 1, not {dropout}")
-    if queries.shape is None:
-        return None, None
-    if len(queries.shape) not in (2, 3):
-        raise ValueError(f"queries must have 2 or 3 axes, not shape {queries.shape}")
-    *batch, query_steps, features = sizes_of(queries, queries.shape, "queries")
-    width = features if keys is None else None
-    *batch, key_steps, width = sizes_of(values, (*batch, None, width), "values")
-    if keys is not None:
-        sizes_of(keys, (*batch, key_steps, features), "keys")
-    if query_mask is not None:
-        sizes_of(query_mask, (*batch, query_steps), "query_mask")
-    if value_mask is not None and value_mask.shape is not None:
-        rows = value_mask.shape[len(batch) : -1]
-        by_query = rows if rows in ((), (1,)) else (query_steps,)
-        sizes_of(value_mask, (*batch, *by_query, key_steps), "value_mask")
-    return (*batch, query_steps, width), (*batch, query_steps, key_steps)
 
 
 def _masked_logit(dtype: DType) -> float:
@@ -89,7 +58,6 @@ def dot_product_attention_v2(
     training: bool | None,
     seed: np.random.Generator,
 ) -> tuple[Array, Array, Array, Array | None]:
-    result_shapes(queries, values, keys, query_mask, value_mask, dropout)
     if dropout and training is None:
         raise ValueError("outside a graph, dropout needs training=True, or False to switch it off")
     dtype, wide = queries.dtype, np.promote_types(queries.dtype, FLOAT32)
@@ -112,19 +80,6 @@ def dot_product_attention_v2(
         result.astype(dtype, copy=False) for result in (output, weights, logits)
     )
     return output, weights, logits, factors
-
-
-def dot_product_attention_v2_specs(
-    queries: TensorSpec,
-    values: TensorSpec,
-    keys: TensorSpec | None,
-    query_mask: TensorSpec | None,
-    value_mask: TensorSpec | None,
-    dropout: float | None,
-) -> list[TensorSpec]:
-    output, weights = result_shapes(queries, values, keys, query_mask, value_mask, dropout)
-    shapes = [output, *[weights] * (2 if dropout is None else 3)]
-    return [TensorSpec(shape, queries.dtype) for shape in shapes]
 
 
 def dot_product_attention_v2_definition(

@@ -9,10 +9,10 @@ import numpy as np
 from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
-from ...values.specs import TensorSpec, same_shape, sorted_axes, with_rank
+from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
 from ..precision import in_float32, wider_on_overflow
-from .channels import along, by_channel, channel_sums, check_channels
+from .channels import along, by_channel, channel_sums
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -119,24 +119,6 @@ def batch_norm_gradient(
     }
 
 
-def _check_fused(
-    x: Array | TensorSpec,
-    data_format: DataFormat,
-    training: bool | None,
-    **vectors: Array | TensorSpec | None,
-) -> None:
-    if x.shape is not None:
-        with_rank(x.shape, 4, "x")
-    has_statistics = vectors["mean"] is not None
-    if has_statistics != (vectors["variance"] is not None):
-        raise ValueError("mean and variance must be given together")
-    if training and has_statistics:
-        raise ValueError("training uses the batch's own mean and variance, so give none")
-    if training is False and not has_statistics:
-        raise ValueError("outside training, mean and variance must be given")
-    check_channels(x, data_format == "NCHW", **vectors)
-
-
 @wider_on_overflow
 def _by_own_statistics(
     images: Array, scale: Array, channels_first: bool, epsilon: float
@@ -160,7 +142,6 @@ def fused_batch_norm(
     training: bool | None,
     epsilon: float,
 ) -> tuple[Array, Array, Array]:
-    _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
     first = data_format == "NCHW"
     wide = np.promote_types(*(np.promote_types(array.dtype, FLOAT32) for array in (x, scale)))
     images = x.astype(wide, copy=False)
@@ -175,20 +156,6 @@ def fused_batch_norm(
         result *= by_channel(gain / np.sqrt(variance.astype(wide) + epsilon), x, first)
     result += by_channel(offset.astype(wide), x, first)
     return result.astype(x.dtype, copy=False), batch_mean, batch_variance
-
-
-def fused_batch_norm_specs(
-    x: TensorSpec,
-    scale: TensorSpec,
-    offset: TensorSpec,
-    mean: TensorSpec | None,
-    variance: TensorSpec | None,
-    data_format: DataFormat,
-    training: bool | None,
-) -> list[TensorSpec]:
-    _check_fused(x, data_format, training, scale=scale, offset=offset, mean=mean, variance=variance)
-    statistic = TensorSpec(scale.dims(1, "scale"), scale.dtype)
-    return [TensorSpec(x.dims(4, "x"), x.dtype), statistic, statistic]
 
 
 def fused_batch_norm_from_nd4j(training: bool = True, epsilon: float = 0.001) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.stock import stock
-from ...values.specs import Size, TensorSpec, same_shape
 from ...values.types import Array
 from ..summing import summed
 
@@ -14,19 +13,7 @@ if TYPE_CHECKING:
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:
-    if rank < 1 + channels_first:
-        raise ValueError(f"x has {rank} axes, which leaves none for its channels")
     return 1 if channels_first else rank - 1
-
-
-def check_channels(
-    x: Array | TensorSpec, channels_first: bool, **vectors: Array | TensorSpec | None
-) -> None:
-    shape = x.shape
-    channels: Size = None if shape is None else shape[channel_axis(len(shape), channels_first)]
-    for name, vector in vectors.items():
-        if vector is not None:
-            same_shape(vector.shape, (channels,), name)
 
 
 def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:

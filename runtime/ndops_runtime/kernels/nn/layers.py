@@ -3,42 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
 from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 from ..precision import in_float32
 from ..summing import summed
-from .activations import relu
-from .channels import by_channel, check_channels
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+from .channels import by_channel
 
 _LONGEST_SUM = 1024
 _RUN = 256
 
 
 def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:
-    check_channels(x, channels_first, bias=bias)
     return x + by_channel(bias, x, channels_first)
-
-
-def bias_add_specs(x: TensorSpec, bias: TensorSpec, channels_first: bool) -> TensorSpec:
-    check_channels(x, channels_first, bias=bias)
-    return TensorSpec(x.shape, x.dtype)
-
-
-def bias_add_gradient(
-    grad: Variable, x: Variable, bias: Variable, channels_first: bool
-) -> Gradients:
-    if not channels_first:
-        return {"x": grad, "bias": grad}
-    return {"x": grad, "bias": stock.grad.bias_add_bp(x, bias, grad, channels_first=True).grad_bias}
 
 
 def linear_shape(
@@ -85,18 +64,3 @@ def linear_specs(
     x: TensorSpec, weights: TensorSpec, bias: TensorSpec, transpose_weights: bool
 ) -> TensorSpec:
     return TensorSpec(linear_shape(x.shape, weights.shape, bias.shape, transpose_weights), x.dtype)
-
-
-def relu_layer(x: Array, weights: Array, bias: Array, cutoff: float) -> Array:
-    return relu(linear(x, weights, bias, transpose_weights=False), cutoff)
-
-
-def relu_layer_specs(x: TensorSpec, weights: TensorSpec, bias: TensorSpec) -> TensorSpec:
-    return linear_specs(x, weights, bias, transpose_weights=False)
-
-
-def relu_layer_gradient(
-    grad: Variable, x: Variable, weights: Variable, bias: Variable, cutoff: float, output: Variable
-) -> Gradients:
-    found = stock.grad.linear_bp(x, weights, bias, stock.base.select(output > cutoff, grad, 0))
-    return {"x": found.grad_x, "weights": found.grad_weights, "bias": found.grad_bias}

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.stock import stock
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec, product, total
+from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
 from ..gating import gated
 from ..precision import in_float32
@@ -16,7 +16,6 @@ from .activations import relu, relu_nd4j_dtypes, saturating
 from .channels import known_rank
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
     from ...core.variable import Variable
 
 SELU_ALPHA = 1.6732632423543772
@@ -39,11 +38,6 @@ def leaky_relu(x: Array, alpha: float) -> Array:
     return np.asarray(np.maximum(x, 0) + alpha * np.minimum(x, 0))
 
 
-def leaky_relu_gradient(grad: Variable, x: Variable, alpha: float) -> Gradients:
-    passed = stock.base.select(x >= 0, grad, 0)
-    return {"x": passed + stock.base.select(x < 0, grad, 0) * alpha if alpha else passed}
-
-
 @in_float32
 def thresholded_relu(x: Array, threshold: float) -> Array:
     return gated(x, ~(x <= threshold))  # a NaN passes
@@ -58,16 +52,6 @@ def elu(x: Array, alpha: float) -> Array:
 @in_float32
 def selu(x: Array) -> Array:
     return np.asarray(SELU_SCALE * elu(x, SELU_ALPHA))
-
-
-def crelu(x: Array) -> Array:
-    return relu(np.concatenate([x, -x], -1), 0)
-
-
-def crelu_specs(x: TensorSpec) -> TensorSpec:
-    if x.shape == ():
-        raise ValueError("x must have at least one axis")
-    return TensorSpec(x.shape and (*x.shape[:-1], total([x.shape[-1]] * 2)), x.dtype)
 
 
 def _shared(shared_axes: tuple[int, ...] | None, last: int) -> set[int]:

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values.specs import one_axis
 from ...values.types import Array
 from ..blocks import BLOCK, LARGE_BLOCK, row_blocks, unbuffered_rows
 from ..precision import in_float32
 from ..summing import summed
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
@@ -86,18 +79,3 @@ def _log_of_total(shifted: Array, axis: int) -> Array:
         return np.asarray(np.log(totals))
     powers *= shifted < 0
     return np.where(has_leader, np.log1p(summed(powers, axis, keepdims=True)), np.log(totals))
-
-
-def _is_masked(x: Variable, axis: int) -> Variable:
-    """Whether a row holds only -inf. Its result is NaN, which models replace afterwards."""
-    return stock.math.all(stock.math.equals(x, -np.inf), axis, keepdims=True)
-
-
-def softmax_gradient(grad: Variable, x: Variable, output: Variable, axis: int) -> Gradients:
-    shares = stock.base.select(_is_masked(x, axis), 0, output)
-    return {"x": shares * (grad - stock.math.reduce_sum(grad * shares, axis, keepdims=True))}
-
-
-def log_softmax_gradient(grad: Variable, x: Variable, output: Variable, axis: int) -> Gradients:
-    shares = stock.math.exp(stock.base.select(_is_masked(x, axis), -np.inf, output))
-    return {"x": grad - shares * stock.math.reduce_sum(grad, axis, keepdims=True)}

@@ -10,13 +10,13 @@ import numpy as np
 
 from ...core.stock import stock
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec, sorted_axes
+from ...values.specs import sorted_axes
 from ...values.types import Array, DType
 from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
 from ..summing import summed
-from .channels import along, by_channel, channel_axis, check_channels
+from .channels import along, by_channel, channel_axis
 from .layers import as_matrix
 
 if TYPE_CHECKING:
@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 
 _LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
-
-
-def standardized_axes(shape: Shape | None, axis: tuple[int, ...]) -> tuple[int, ...]:
-    if not axis:
-        raise ValueError("axis must name at least one axis")
-    return axis if shape is None else sorted_axes(axis, len(shape))
 
 
 def _would_drift(rows: Array) -> bool:
@@ -104,11 +98,6 @@ def _careful_scores(rows: Array, epsilon: float) -> tuple[Array, Array]:
     return np.divide(scaled, divisors, out=np.zeros_like(scaled), where=divisors != 0), factors
 
 
-def check_epsilon(epsilon: float) -> None:
-    if not epsilon >= 0:
-        raise ValueError(f"epsilon must be at least 0, not {epsilon}")
-
-
 def _standardized(
     x: Array,
     axes: tuple[int, ...],
@@ -128,13 +117,7 @@ def _standardized(
 
 @in_float32
 def standardize(x: Array, axis: tuple[int, ...]) -> Array:
-    return _standardized(x, standardized_axes(x.shape, axis))
-
-
-def standardize_specs(x: TensorSpec, axis: tuple[int, ...] | TensorSpec) -> TensorSpec:
-    if not isinstance(axis, TensorSpec):
-        standardized_axes(x.shape, axis)
-    return TensorSpec(x.shape, x.dtype)
+    return _standardized(x, sorted_axes(axis, x.ndim))
 
 
 def standardize_definition(
@@ -159,9 +142,7 @@ def layer_norm(
     channels_first: bool,
     epsilon: float = 0.0,
 ) -> Array:
-    check_epsilon(epsilon)
-    check_channels(x, channels_first, gain=gain, bias=bias)
-    axes = standardized_axes(x.shape, axis)
+    axes = sorted_axes(axis, x.ndim)
     if axes == (channel_axis(x.ndim, channels_first),):
         return _standardized(x, axes, epsilon, gain, bias)
     result = _standardized(x, axes, epsilon)
@@ -169,19 +150,6 @@ def layer_norm(
     if bias is not None:
         result += by_channel(bias, x, channels_first)
     return result
-
-
-def layer_norm_specs(
-    x: TensorSpec,
-    gain: TensorSpec,
-    bias: TensorSpec | None,
-    axis: tuple[int, ...],
-    channels_first: bool,
-    epsilon: float = 0.0,
-) -> TensorSpec:
-    check_epsilon(epsilon)
-    check_channels(x, channels_first, gain=gain, bias=bias)
-    return standardize_specs(x, axis)
 
 
 def layer_norm_definition(

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values.specs import TensorSpec, total
 from ...values.types import Array
 from ..precision import in_float32
 from .gate_activations import sigmoid
 from .lstm_scan import rows
-from .shapes import Shaped, dims, fitted, times
 
 
 class Trace(NamedTuple):
@@ -30,7 +28,6 @@ def thirds(joined: Array) -> Array:
 def trace(
     x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array
 ) -> Trace:
-    gru_specs(x, initial_h, weights, recurrent_weights, bias)
     steps, state = len(x), initial_h.shape
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
     gates = rows(x) @ np.ascontiguousarray(thirds(weights))
@@ -54,18 +51,6 @@ def gru(x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bi
     return trace(x, initial_h, weights, recurrent_weights, bias).h[1:]
 
 
-def gru_specs(
-    x: Shaped, initial_h: Shaped, weights: Shaped, recurrent_weights: Shaped, bias: Shaped
-) -> TensorSpec:
-    steps, batch, features = dims(x, 3, "x")
-    units = dims(recurrent_weights, 2, "recurrent_weights")[0]
-    batch, units = fitted(initial_h, (batch, units), "initial_h")
-    fitted(weights, (features, times(3, units)), "weights")
-    fitted(recurrent_weights, (units, times(3, units)), "recurrent_weights")
-    fitted(bias, (times(3, units),), "bias")
-    return TensorSpec((steps, batch, units), x.dtype)
-
-
 @in_float32
 def gru_cell(
     x: Array,
@@ -75,25 +60,7 @@ def gru_cell(
     gate_bias: Array,
     candidate_bias: Array,
 ) -> tuple[Array, Array, Array, Array]:
-    gru_cell_specs(x, previous_h, gate_weights, candidate_weights, gate_bias, candidate_bias)
     gates = sigmoid(np.hstack([x, previous_h]) @ gate_weights + gate_bias)
     reset, update = np.hsplit(gates, 2)
     candidate = np.tanh(np.hstack([x, reset * previous_h]) @ candidate_weights + candidate_bias)
     return reset, update, candidate, candidate + update * (previous_h - candidate)
-
-
-def gru_cell_specs(
-    x: Shaped,
-    previous_h: Shaped,
-    gate_weights: Shaped,
-    candidate_weights: Shaped,
-    gate_bias: Shaped,
-    candidate_bias: Shaped,
-) -> list[TensorSpec]:
-    batch, features = dims(x, 2, "x")
-    batch, units = fitted(previous_h, (batch, None), "previous_h")
-    (units,) = fitted(candidate_bias, (units,), "candidate_bias")
-    fitted(gate_weights, (total([features, units]), times(2, units)), "gate_weights")
-    fitted(candidate_weights, (total([features, units]), units), "candidate_weights")
-    fitted(gate_bias, (times(2, units),), "gate_bias")
-    return [TensorSpec((batch, units), x.dtype)] * 4

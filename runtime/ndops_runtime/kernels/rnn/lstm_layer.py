@@ -33,7 +33,6 @@ def lstm_layer(
 ) -> tuple[Array | None, Array | None, Array | None]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     layout, cell = Layout(data_format, direction), cell_of(options)
-    _check_wanted(return_sequence, return_last_h, return_last_c)
     layout.result_shapes(*inputs)
     outputs, last_h, last_c = zip(*(run(cell, scan) for scan in layout.scans(*inputs)), strict=True)
     return (
@@ -61,15 +60,9 @@ def lstm_layer_specs(
 ) -> list[TensorSpec]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     cell_of(options)
-    _check_wanted(return_sequence, return_last_h, return_last_c)
     output, state = Layout(data_format, direction).result_shapes(*inputs)
     shapes = (output, return_sequence), (state, return_last_h), (state, return_last_c)
     return [TensorSpec(shape, x.dtype) for shape, is_wanted in shapes if is_wanted]
-
-
-def _check_wanted(*wanted: bool) -> None:
-    if not any(wanted):
-        raise ValueError(f"one of {', '.join(_RETURN_FLAGS)} must be true")
 
 
 def lstm_layer_decode(slots: Slots) -> dict[str, Any]:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
 from ...core.stock import stock
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from .lstm_scan import Scan, run
 from .lstm_slots import decode_cell, encode_cell
 from .lstm_step import CellOptions, cell_of
-from .shapes import Shaped, dims, fitted, times
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -39,19 +38,10 @@ def lstm_layer_cell(
     return h.reshape(previous_h.shape), c.reshape(previous_c.shape)
 
 
-def lstm_layer_cell_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    recurrent_weights: TensorSpec,
-    previous_h: TensorSpec,
-    previous_c: TensorSpec,
-    bias: TensorSpec | None,
-    peepholes: TensorSpec | None,
-    **options: Unpack[CellOptions],
-) -> list[TensorSpec]:
-    cell_of(options)
-    shape = state_shape(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
-    return [TensorSpec(shape, x.dtype)] * 2
+def lstm_layer_cell_specs(x: TensorSpec, **values: Any) -> list[TensorSpec]:
+    """The schema gives the shapes. This checks the activations' constants."""
+    cell_of(cast(CellOptions, values))
+    return [TensorSpec(None, x.dtype)] * 2
 
 
 def one_step(
@@ -63,33 +53,8 @@ def one_step(
     bias: Array | None,
     peepholes: Array | None,
 ) -> Scan:
-    state_shape(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
     x, h, c = np.atleast_2d(x, previous_h, previous_c)
     return Scan(x[None], weights, recurrent_weights, bias, h, c, peepholes)
-
-
-def state_shape(
-    x: Shaped,
-    weights: Shaped,
-    recurrent_weights: Shaped,
-    previous_h: Shaped,
-    previous_c: Shaped,
-    bias: Shaped | None,
-    peepholes: Shaped | None,
-) -> Shape | None:
-    """Check that the inputs fit, and give the shape of both states."""
-    units = dims(recurrent_weights, 2, "recurrent_weights")[0]
-    fitted(recurrent_weights, (units, times(4, units)), "recurrent_weights")
-    fitted(bias, (times(4, units),), "bias")
-    fitted(peepholes, (times(3, units),), "peepholes")
-    if x.shape is None:
-        return None
-    if len(x.shape) not in (1, 2):
-        raise ValueError(f"x must have 1 or 2 axes, not shape {x.shape}")
-    fitted(weights, (x.shape[-1], times(4, units)), "weights")
-    return fitted(
-        previous_c, fitted(previous_h, (*x.shape[:-1], units), "previous_h"), "previous_c"
-    )
 
 
 def lstm_layer_cell_gradient(

@@ -1,16 +1,14 @@
 """LSTMs with a projection, and in TensorFlow's block layout. A cell is a sequence of one step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from ...core.stock import stock
-from ...signature.kernel_module import call_by_name
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, same_size, total
+from ...values.specs import TensorSpec, total
 from ...values.types import Array
-from ..checks import check_unused
 from ..precision import in_float32
 from .lstm_scan import rows
 from .lstm_step import Cell, by_gate
@@ -78,18 +76,6 @@ def lstm(
     projection_clip: float,
     forget_bias: float,
 ) -> tuple[Array, Array]:
-    lstm_specs(
-        x,
-        initial_h,
-        initial_c,
-        weights,
-        recurrent_weights,
-        peepholes,
-        projection,
-        bias,
-        use_projection,
-        projection_clip,
-    )
     _check_switch("use_peepholes", use_peepholes, peepholes)
     if not np.array_equal(projection, np.eye(len(projection))):
         _check_switch("use_projection", use_projection, projection)
@@ -108,54 +94,8 @@ def lstm(
 
 @in_float32
 def lstm_cell(x: Array, previous_h: Array, previous_c: Array, **others: Any) -> tuple[Array, Array]:
-    lstm_cell_specs(x, previous_h, previous_c, **others)
     h, c = lstm(x[None], previous_h, previous_c, **others)
     return h[0], c[0]
-
-
-def lstm_specs(
-    x: Shaped,
-    initial_h: Shaped,
-    initial_c: Shaped,
-    weights: Shaped,
-    recurrent_weights: Shaped,
-    peepholes: Shaped,
-    projection: Shaped,
-    bias: Shaped,
-    use_projection: bool | None,
-    projection_clip: float,
-) -> list[TensorSpec]:
-    steps, batch, features = dims(x, 3, "x")
-    batch, outputs = fitted(initial_h, (batch, None), "the output state")
-    batch, units = fitted(initial_c, (batch, None), "the cell state")
-    units, outputs = fitted(projection, (units, outputs), "projection")
-    if not use_projection:
-        units = outputs = same_size(units, outputs, "without projection, units and outputs")
-        check_unused(
-            {"projection_clip": 0}, "without use_projection", projection_clip=projection_clip
-        )
-    elif projection_clip < 0:
-        raise ValueError(f"projection_clip must be 0 or more, not {projection_clip}")
-    fitted(weights, (features, times(4, units)), "weights")
-    fitted(recurrent_weights, (outputs, times(4, units)), "recurrent_weights")
-    fitted(peepholes, (times(3, units),), "peepholes")
-    fitted(bias, (times(4, units),), "bias")
-    return [TensorSpec((steps, batch, size), x.dtype) for size in (outputs, units)]
-
-
-def lstm_cell_specs(
-    x: Shaped, previous_h: Shaped, previous_c: Shaped, **others: Any
-) -> list[TensorSpec]:
-    return _step_specs(lstm_specs, x, others | {"initial_h": previous_h, "initial_c": previous_c})
-
-
-def _step_specs(
-    sequence_rule: Callable[..., list[TensorSpec]], x: Shaped, arguments: dict[str, Any]
-) -> list[TensorSpec]:
-    """The specs of a cell, from those of a sequence of one step."""
-    sequence = TensorSpec((1, *dims(x, 2, "x")), x.dtype)
-    specs = call_by_name(sequence_rule, arguments | {"x": sequence})
-    return [TensorSpec(spec.shape[1:], spec.dtype) for spec in specs]
 
 
 @in_float32
@@ -207,7 +147,6 @@ def lstm_block(
 
 @in_float32
 def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: Any) -> _BlockResults:
-    lstm_block_cell_specs(x, previous_c, previous_h, **others)
     results = lstm_block(
         x[None], previous_c, previous_h, max_steps=None, data_format="TNS", **others
     )
@@ -224,8 +163,8 @@ def lstm_block_specs(
     output_peephole: Shaped,
     bias: Shaped,
     use_peepholes: bool | None,
-    data_format: str = "TNS",
-    max_steps: Shaped | None = None,
+    data_format: str,
+    max_steps: Shaped | None,
 ) -> list[TensorSpec]:
     axes = _AXES[data_format]
     steps, batch, features = (dims(x, 3, "x")[axis] for axis in axes)
@@ -256,14 +195,6 @@ def zeroed_from(max_steps: Any, outputs: Sequence[Any], data_format: str) -> lis
     is_run = steps < base.cast(base.reshape(max_steps, ()), np.int64)
     is_run = base.reshape(is_run, [-1 if axis == time else 1 for axis in range(3)])
     return [base.select(is_run, output, 0) for output in outputs]
-
-
-def lstm_block_cell_specs(
-    x: Shaped, previous_c: Shaped, previous_h: Shaped, **others: Any
-) -> list[TensorSpec]:
-    return _step_specs(
-        lstm_block_specs, x, others | {"initial_h": previous_h, "initial_c": previous_c}
-    )
 
 
 def lstm_from_nd4j(use_peepholes: bool = False, use_projection: bool = False) -> dict[str, object]:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
-from .shapes import Shaped, dims, fitted, times
 from .sru_scan import bidirectional_scan, forward_scan, half_reversed
 
 if TYPE_CHECKING:
@@ -20,19 +18,8 @@ if TYPE_CHECKING:
 def sru(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> tuple[Array, Array]:
-    sru_specs(x, weights, bias, initial_c, mask)
     h, c = forward_scan(x, weights, bias, initial_c, mask).run()
     return h.transpose(1, 2, 0), c.transpose(1, 2, 0)
-
-
-def sru_specs(
-    x: Shaped, weights: Shaped, bias: Shaped, initial_c: Shaped, mask: Shaped | None
-) -> list[TensorSpec]:
-    batch, features, steps = dims(x, 3, "x")
-    batch, features = fitted(mask, fitted(initial_c, (batch, features), "initial_c"), "mask")
-    fitted(weights, (times(3, features), features), "weights")
-    fitted(bias, (times(2, features),), "bias")
-    return [TensorSpec((batch, features, steps), x.dtype)] * 2
 
 
 def sru_gradient(
@@ -57,60 +44,11 @@ def sru_gradient(
 
 
 @in_float32
-def sru_cell(x: Array, previous_c: Array, weights: Array, bias: Array) -> tuple[Array, Array]:
-    sru_cell_specs(x, previous_c, weights, bias)
-    h, c = forward_scan(x[..., None], weights.T, bias, previous_c, None).run()
-    return h[0], c[0]
-
-
-def sru_cell_specs(
-    x: Shaped, previous_c: Shaped, weights: Shaped, bias: Shaped
-) -> list[TensorSpec]:
-    batch, features = fitted(previous_c, dims(x, 2, "x"), "previous_c")
-    fitted(weights, (features, times(3, features)), "weights")
-    fitted(bias, (times(2, features),), "bias")
-    return [TensorSpec((batch, features), x.dtype)] * 2
-
-
-def sru_cell_gradient(
-    x: Variable,
-    previous_c: Variable,
-    weights: Variable,
-    bias: Variable,
-    c: Variable,
-    grad_h: Variable,
-    grad_c: Variable,
-) -> Gradients:
-    grads = stock.grad.sru_bp(
-        x[..., None], weights.T, bias, previous_c, c[..., None], grad_c, grad_h[..., None]
-    )
-    return {
-        "x": grads.grad_x[..., 0],
-        "previous_c": grads.grad_initial_c,
-        "weights": stock.math.reduce_sum(grads.grad_weights, 0).T,
-        "bias": grads.grad_bias[0],
-    }
-
-
-@in_float32
 def bidirectional_sru(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> tuple[Array, Array]:
-    bidirectional_sru_specs(x, weights, bias, initial_c, mask)
     h, c = bidirectional_scan(x, weights, bias, initial_c, mask).run()
     return half_reversed(h), half_reversed(c)
-
-
-def bidirectional_sru_specs(
-    x: Shaped, weights: Shaped, bias: Shaped, initial_c: Shaped, mask: Shaped | None
-) -> list[TensorSpec]:
-    steps, batch, features = dims(x, 3, "x")
-    batch, features = fitted(mask, fitted(initial_c, (batch, features), "initial_c"), "mask")
-    if features is not None and features % 2:
-        raise ValueError(f"x must have an even number of features, not {features}")
-    fitted(weights, (features, times(3, features)), "weights")
-    fitted(bias, (times(2, features),), "bias")
-    return [TensorSpec((steps, batch, features), x.dtype)] * 2
 
 
 def bidirectional_sru_gradient(
