@@ -111,8 +111,10 @@ def test_adamax_adds_its_epsilon_and_java_is_said_not_to():
 REFUSED = {
     "finds its own padding": lambda: cnn.maxpool2d(IMAGES, 1, padding=1, padding_mode="same"),
     "add up to less": lambda: base.split_v([1, 2, 3], (1, 1)),
-    "give none": lambda: nn.fused_batch_norm(IMAGES, [1.0], [0.0], [1.0], [1.0], training=True),
-    "given together": lambda: nn.fused_batch_norm(IMAGES, [1.0], [0.0], [1.0]),
+    "requires training is None or": lambda: nn.fused_batch_norm(
+        IMAGES, [1.0], [0.0], [1.0], [1.0], training=True
+    ),
+    "variance is None": lambda: nn.fused_batch_norm(IMAGES, [1.0], [0.0], [1.0]),
     "not negative": lambda: rnn.lstm_block(STEPS, *BLOCK, max_steps=-1),
     "there are only 4": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [5], -1),
     "blank must be": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [4], 2),

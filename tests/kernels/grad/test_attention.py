@@ -9,11 +9,6 @@ from tests.support.backprop import (
     with_backward,
 )
 
-WRONG_WHEN_EXTREME = dict.fromkeys(
-    ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
-    "Where one key takes all the weight, the gradient of the scores cancels to rounding error.",
-)
-
 NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     ["dot_product_attention_bp", "multi_head_dot_product_attention_bp"],
     "BLAS orders the sums of its matrix products.",

@@ -8,11 +8,6 @@ from tests.support.draws import Draws
 from tests.support.masks import assert_hidden_values_do_not_matter, each_garbage
 from tests.support.samples import differs
 
-GRADIENT_WRONG_WHEN_EXTREME = {
-    "multi_head_dot_product_attention": "Where one key takes all the weight, the gradient of the "
-    "scores cancels to rounding error.",
-}
-
 NOT_CHECKED_WHEN_LONG = dict.fromkeys(
     ["dot_product_attention", "multi_head_dot_product_attention"],
     "BLAS orders the sums of its matrix products.",
