@@ -57,6 +57,22 @@ class Project:
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    """Generates a package for a whole module of tests, and imports it."""
+    shared = Project(tmp_path_factory.mktemp("library"))
+
+    def generated(schema, name):
+        shared.ndops("generate", shared.write(f"{name}.pbtxt", schema), "-o", shared.folder / name)
+        importlib.invalidate_caches()
+        return importlib.import_module(name)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(shared.folder)
+        yield generated
+    shared.forget()
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

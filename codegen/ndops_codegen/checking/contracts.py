@@ -60,7 +60,9 @@ def _with_stated_contract(op: Op, resolver: Resolver, report: Report) -> Op:
                 shapes.check_names(op, inputs, words, is_output=listed is outputs)
                 for word in filter(shapes.is_arithmetic, words):
                     arithmetic[word] = _arithmetic(word, checker.writer(sizes))
-    conditions = _conditions(op, checker.writer(sizes)) if op.requirements else None
+    always_given = {name: words for name, words in inputs.items() if op.parameter(name).required}
+    may_be_absent = sizes.keys() - shapes.sizes_of(op, always_given).keys()
+    conditions = _conditions(op, checker.writer(sizes), may_be_absent) if op.requirements else None
     bodies = [*arithmetic.values(), *filter(None, [conditions])]
     read = {*inputs, *(name for body in bodies for name in body.parameters)}
     read |= {
@@ -111,7 +113,7 @@ def _arithmetic(word: str, writer: BodyWriter) -> Body:
     return writer.body()
 
 
-def _conditions(op: Op, writer: BodyWriter) -> Body:
+def _conditions(op: Op, writer: BodyWriter, may_be_absent: set[str]) -> Body:
     translator = writer.translator
     writer.write_lets(op.requirements)
     for formula in op.requirements:
@@ -123,6 +125,8 @@ def _conditions(op: Op, writer: BodyWriter) -> Body:
                         f"{syntax.excerpt(condition)} is no condition on sizes and options. For a "
                         "list option write all(...); for a tensor, call assert_true in a definition"
                     )
+                if not may_be_absent.isdisjoint(syntax.names_in(code)):
+                    code = ast.Lambda(ast.arguments([], [], None, [], [], None, []), code)
                 writer.write(
                     ast.Expr(called("_rt.need", code, ast.Constant(ast.unparse(condition))))
                 )

@@ -48,7 +48,7 @@ def _with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
         op = replace(op, parameters=tuple(signature.with_seed(op.parameters, op.place)))
         writer = _written(op, resolver, report)
     depth = 1 + max((callee.depth for callee in callees), default=0)
-    size = sum(callee.size for callee in callees)
+    size = writer.translator.size
     if depth > DEEPEST or size > MOST_CALLS:
         report.add(
             op.definitions[0].place,

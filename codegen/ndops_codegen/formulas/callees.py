@@ -20,6 +20,7 @@ class Input(NamedTuple):
     """A ValueKind; or "data" for a tensor that is no index or mask, and so bears on the dtype."""
     is_required: bool
     is_keyword_only: bool
+    many: bool
 
     @property
     def is_option(self) -> bool:
@@ -63,9 +64,9 @@ Interface = Mapping[str, Callee]
 
 def callee_of(op: Op, package: str) -> Callee:
     inputs = [
-        Input(parameter.name, _kind_of(parameter), parameter.required, parameter.is_keyword_only)
-        for parameter in op.parameters
-        if not parameter.is_variadic
+        Input(one.name, _kind_of(one), one.required, one.is_keyword_only, one.many)
+        for one in op.parameters
+        if not one.is_variadic
     ]
     return Callee(
         Module(package, op.namespace),
@@ -93,7 +94,8 @@ def misfit(callee: Callee, positional: int, keywords: Sequence[str]) -> Mistake 
     limit = sum(not one.is_keyword_only for one in callee.inputs)
     name, given = callee.function_name, names[: min(positional, limit)]
     if positional > limit and not callee.is_variadic:
-        return bad_name(f"{name} takes {limit} positional arguments at most")
+        hint = f"; give {', '.join(names[limit:])} by name" if names[limit:] else ""
+        return bad_name(f"{name} takes {limit} positional arguments at most{hint}")
     for keyword in keywords:
         if keyword in given:
             return bad_name(f"{name} is given {keyword} twice")
@@ -134,7 +136,8 @@ class Resolver:
             return [ops[path]]
         if package not in ("", CATALOGUE):
             raise bad_name(f'to call the ops of {package}, write dependency: "{package}"')
-        if own := [] if package else list(_named(self._package, parts)):
+        may_be_own = not package or not self._catalogue().ops  # none while it is itself generated
+        if own := list(_named(self._package, parts[-2:])) if may_be_own else []:
             return [self._own_callee(self.checked[op.name]) for op in own]
         if path in self._left_out:
             raise bad_name(f"it needs {path}, which include or exclude leaves out")

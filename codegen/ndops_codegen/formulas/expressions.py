@@ -13,7 +13,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..problems import did_you_mean
-from . import functions, sorts
+from . import functions, numpy_names, sorts
 from .operators import Operators
 from .sorts import (
     NONE,
@@ -32,7 +32,8 @@ from .sorts import (
 from .syntax import MAX_DEPTH, Mistake, bad_grammar, bad_name, excerpt, is_public
 
 _CONSTANTS = {"inf": "_rt.INF", "nan": "_rt.NAN", "pi": "_rt.PI"}
-_DTYPES = {"bool": "bool", "int": "int64", "float": "float64"}
+_MOST_PARTS = 20_000
+"""Some of NumPy's functions repeat an argument once they are rewritten, so nesting doubles."""
 _GRAMMAR = "names, literals, operators, conditions, lists, subscripts and calls"
 
 Scope = Mapping[str, Value]
@@ -49,8 +50,13 @@ class ExpressionTranslator(abc.ABC):
     def __init__(self, scope: Scope, takes_arrays: bool) -> None:
         """`takes_arrays` says that the tensors may be arrays, and not only Variables."""
         self.scope = dict(scope)
+        self._given_names = frozenset(scope)
+        """Tensors of these names are Variables in a graph. One that is computed may be an array."""
         self.used: set[str] = set()
         self.warnings: list[str] = []
+        self.size = 0
+        """About how many nodes the formulas add to a graph, once definitions are written out."""
+        self._repeats, self._parts = 1, 0
         self._operators = Operators(self._stock_function, takes_arrays)
         self._takes_arrays, self._depth = takes_arrays, 0
         self._present: frozenset[str] = frozenset()
@@ -59,14 +65,25 @@ class ExpressionTranslator(abc.ABC):
         """Raises Mistake."""
         if self._depth > MAX_DEPTH:
             raise Mistake("too-large", f"it is nested past the limit of {MAX_DEPTH}")
-        self._depth += 1
+        if self._parts > _MOST_PARTS:
+            raise Mistake("too-large", f"it has more than {_MOST_PARTS} parts once written out")
+        self._depth, self._parts = self._depth + 1, self._parts + 1
         try:
-            return self._translated(node)
+            value = self._translated(node)
         finally:
             self._depth -= 1
+        if isinstance(node, (ast.UnaryOp, ast.BinOp, ast.Compare, ast.Subscript, ast.Call)):
+            self.size += self._repeats * (value.sort.source != Source.CALL)
+        return value
 
     def condition(self, node: ast.expr) -> Value:
         test = self.value(node)
+        if test.sort.kind == Kind.VECTOR and isinstance(node, ast.Compare):
+            # A list of answers is true if it is not empty. As an array it is refused, as in NumPy.
+            test = Value(
+                called("_builtins.bool", called("_rt.as_tensor", test.code)),
+                computed(Kind.PLAIN, [test.sort]),
+            )
         if test.sort.kind == Kind.LIST or test.sort.source <= self.latest_condition:
             return test
         what = "a size" if test.sort.source == Source.SIZES else "a tensor's elements"
@@ -135,6 +152,10 @@ class ExpressionTranslator(abc.ABC):
                 return self._comprehension(item, loops)
             case ast.Subscript(owner, key):
                 return self._subscript(owner, key)
+            case ast.Attribute(ast.Name("np" | "numpy" | "math" as module), name) if (
+                module not in self.scope
+            ):
+                return _constant(module, name)
             case ast.Attribute(owner, name):
                 return self._attribute(self._given(owner), name)
             case ast.Call(callee, arguments, keywords) if all(word.arg for word in keywords):
@@ -148,8 +169,8 @@ class ExpressionTranslator(abc.ABC):
             return Value(code, sort._replace(may_be_none=False) if name in self._present else sort)
         if name in _CONSTANTS:
             return named(_CONSTANTS[name], PLAIN)
-        if name in _DTYPES:
-            return Value(ast.Constant(_DTYPES[name]), PLAIN)
+        if name in numpy_names.DTYPES:
+            return Value(ast.Constant(numpy_names.DTYPES[name]), PLAIN)
         raise bad_name(f"{name} is no {self.known_names}{did_you_mean(name, self.scope)}")
 
     def _given(self, node: ast.expr) -> Value:
@@ -227,16 +248,17 @@ class ExpressionTranslator(abc.ABC):
         return value
 
     def _comprehension(self, item: ast.expr, loops: Sequence[ast.comprehension]) -> Value:
-        outer, present, clauses = dict(self.scope), self._present, []
+        outer, clauses = (dict(self.scope), self._present, self._repeats), []
         for loop in loops:
             source = self._iterable(loop.iter)
+            self._repeats *= _plain_length(loop.iter) or max(len(source.sort.items), 1)
             target, tests = self.declare(loop.target, source.sort.item), []
             for test in loop.ifs:
                 tests.append(self.condition(test).code)
                 self.assume(test)
             clauses.append(ast.comprehension(target, source.code, tests, 0))
         element = self.value(item)
-        self.scope, self._present = outer, present
+        self.scope, self._present, self._repeats = outer
         return Value(ast.ListComp(element.code, clauses), list_of(element.sort))
 
     def _subscript(self, node: ast.expr, key: ast.expr) -> Value:
@@ -248,8 +270,16 @@ class ExpressionTranslator(abc.ABC):
         owner, index = self._given(node), self._key(key)
         code, sort = ast.Subscript(owner.code, index.code), owner.sort._replace(may_be_none=False)
         is_simple = isinstance(key, ast.Slice) or index.sort.kind == Kind.PLAIN
-        if sort.kind == Kind.VECTOR and not (is_simple and not index.sort.may_be_variable):
-            code = ast.Subscript(called("_rt.as_tensor", owner.code), index.code)
+        is_late = index.sort.may_be_variable or index.sort.source == Source.ELEMENTS
+        is_number = sort.kind == Kind.PLAIN and (index.sort == NONE or isinstance(key, ast.Tuple))
+        if (
+            sort.kind == Kind.TENSOR
+            and is_late
+            and ast.unparse(owner.code) not in self._given_names
+        ):
+            return Value(ast.Subscript(called("_rt.Indexed", owner.code), index.code), sort)
+        if is_number or (sort.kind == Kind.VECTOR and (is_late or not is_simple)):
+            code = ast.Subscript(called("_rt.Indexed", owner.code), index.code)
             if index.sort.source == Source.ELEMENTS:
                 return Value(code, sorts.tensor())
             return Value(called("_rt.weakened", code), computed(Kind.VECTOR, (sort, index.sort)))
@@ -287,6 +317,11 @@ class ExpressionTranslator(abc.ABC):
             raise bad_name(f"no output is named {name}; there are {', '.join(sort.fields)}")
         match name:
             case "dtype":
+                code = (
+                    called("_rt.as_tensor", code)
+                    if sort.is_weak or sort.kind == Kind.LIST
+                    else code
+                )
                 return Value(ast.Attribute(code, name), PLAIN._replace(elements=sort.elements))
             case "ndim":
                 return Value(called("_rt.rank_of", code), PLAIN)
@@ -294,7 +329,10 @@ class ExpressionTranslator(abc.ABC):
                 return Value(called("_rt.sizes_of", code), list_of(SIZE))
             case "size":
                 return Value(called("_rt.element_count", code), SIZE)
-            case "T" | "mT" if not sort.is_weak:
+            case "T" | "mT" if sort.is_weak:
+                turned = ast.Attribute(called("_rt.as_tensor", code), name)
+                return Value(called("_rt.weakened", turned), computed(Kind.VECTOR, [sort]))
+            case "T" | "mT":
                 return Value(ast.Attribute(code, name), sort._replace(may_be_none=False))
         raise bad_grammar(
             f".{name} is not allowed; a tensor has dtype, ndim, shape, size, T and mT"
@@ -308,6 +346,26 @@ class ExpressionTranslator(abc.ABC):
     @abc.abstractmethod
     def _stock_function(self, path: str) -> str:
         """What generated code calls the catalogue's op of that path."""
+
+
+def _constant(module: str, name: str) -> Value:
+    if name in _CONSTANTS:
+        return named(_CONSTANTS[name], PLAIN)
+    if name not in numpy_names.CONSTANTS:
+        hint = did_you_mean(name, [*_CONSTANTS, *numpy_names.CONSTANTS])
+        raise bad_name(f"{module}.{name[:60]} is no constant or dtype that formulas have{hint}")
+    constant = numpy_names.CONSTANTS[name]
+    return Value(ast.Constant(constant), NONE if constant is None else PLAIN)
+
+
+def _plain_length(node: ast.expr) -> int | None:
+    """How many items a `range` of literals has."""
+    match node:
+        case ast.Call(ast.Name("range" | "count_up"), bounds, []):
+            with contextlib.suppress(ValueError, TypeError):
+                numbers = range(*map(ast.literal_eval, bounds))
+                return len(numbers[: 2**31])
+    return None
 
 
 def not_allowed(node: ast.expr) -> Mistake:

@@ -12,6 +12,7 @@ from .sorts import (
     Elements,
     Kind,
     Sort,
+    Source,
     Value,
     called,
     computed,
@@ -41,6 +42,7 @@ _GIVING_POSITIONS = ("argmax", "argmin")
 _GIVING_FLOATS = ("mean", "var", "std")
 _ARRANGING = ("reshape", "transpose", "squeeze", "swapaxes", "ravel", "flatten", "max", "min")
 _COMPUTING = ("sum", "prod", "cumsum", "clip", "astype")
+_REDUCING = (*_GIVING_BOOLEANS, *_GIVING_POSITIONS, *_GIVING_FLOATS, "sum", "prod", "max", "min")
 METHODS = frozenset(
     (*_GIVING_BOOLEANS, *_GIVING_POSITIONS, *_GIVING_FLOATS, *_ARRANGING, *_COMPUTING)
 )
@@ -53,7 +55,7 @@ def function_call(name: str, arguments: Sequence[Value], keywords: list[ast.keyw
         raise bad_grammar(f"{name} takes arguments by position, and at least one")
     has_tensor = any(sort.kind == Kind.TENSOR for sort in sorts)
     if name == "len":
-        is_tensor = sorts[0].kind == Kind.TENSOR
+        is_tensor = has_tensor or (sorts[0].kind == Kind.VECTOR and sorts[0].source == Source.SIZES)
         size = called("_rt.size_at", codes[0], ast.Constant(0))
         return Value(size, SIZE) if is_tensor else Value(called("_builtins.len", *codes), PLAIN)
     if name in _ON_TENSORS and (sorts[0].kind == Kind.TENSOR or (has_tensor and name != "sum")):
@@ -92,7 +94,7 @@ def method_call(
     if unknown := named.keys() - _METHOD_KEYWORDS:
         raise bad_grammar(f"the method {name} takes no {min(unknown)}")
     is_weak = owner.sort.is_weak
-    receiver = called("_rt.as_tensor", owner.code) if is_weak else owner.code
+    receiver = called("_rt.as_tensor", owner.code) if owner.sort.kind != Kind.TENSOR else owner.code
     keywords = [ast.keyword(word, value.code) for word, value in named.items()]
     code = ast.Call(ast.Attribute(receiver, name), [one.code for one in arguments], keywords)
     dtype = named.get("dtype", arguments[0] if name == "astype" and arguments else None)
@@ -100,7 +102,9 @@ def method_call(
         return Value(code, of_dtype(dtype))
     sorts = [owner.sort, *(one.sort for one in (*arguments, *named.values()))]
     if is_weak and all(sort.is_weak for sort in sorts):
-        return Value(called("_rt.weakened", code), computed(Kind.VECTOR, sorts))
+        is_number = name in _REDUCING and len(sorts) == 1
+        kind = Kind.PLAIN if is_number else Kind.VECTOR
+        return Value(called("_rt.weakened", code), computed(kind, sorts))
     if name in _GIVING_BOOLEANS:
         return Value(code, tensor(Elements.BOOLEANS))
     if name in _ARRANGING and owner.sort.kind == Kind.TENSOR:

@@ -43,9 +43,11 @@ def _callee(package: str, namespace: str, *fields: object) -> Callee:
     callee = callee._replace(
         inputs=list(map(Input._make, callee.inputs)),
         results=list(map(Result._make, callee.results)),
-        depth=int(callee.depth),
-        size=int(callee.size),
     )
+    texts = [callee.name, *(one.kind for one in callee.inputs)]
+    texts += [one.dtype for one in callee.results]
+    if {*map(type, texts)} != {str} or {type(callee.depth), type(callee.size)} != {int}:
+        raise TypeError("it holds a field of another type")
     names = [namespace, callee.function_name, callee.class_name]
     names += [one.name for one in callee.inputs] + [one.name for one in callee.results]
     if not all(isinstance(name, str) and is_public(name) for name in names):  # they become code

@@ -30,6 +30,13 @@ OPS: dict[type, str] = {
     ast.Div: "_rt.divide",
     ast.FloorDiv: "_rt.floor_divide",
 }
+_BITWISE: dict[type, str] = {
+    ast.BitAnd: "and_",
+    ast.BitOr: "or_",
+    ast.BitXor: "xor",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+}
 _ALIKE_WITH_A_NUMBER = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _SEQUENCES = (Kind.LIST, Kind.VECTOR)
 
@@ -49,6 +56,9 @@ class Operators:
             return Value(operand.code, sort)
         if sort.kind == Kind.VECTOR and isinstance(operator, ast.USub):
             return Value(self._weak_call(operator, operand), sort)
+        if sort.kind == Kind.VECTOR:
+            inverted = ast.UnaryOp(operator, called("_rt.as_tensor", operand.code))
+            return Value(called("_rt.weakened", inverted), sort)
         is_in_doubt = self._takes_arrays and sort.kind == Kind.TENSOR and not sort.is_float
         is_by_op = is_in_doubt and isinstance(operator, ast.USub)
         return Value(self._call(operator, operand) if is_by_op else native, sort)
@@ -62,7 +72,12 @@ class Operators:
         if Kind.LIST in kinds and kinds <= {Kind.LIST, Kind.PLAIN}:
             repeated = left.sort if left.sort.kind == Kind.LIST else right.sort
             return Value(native, list_of(repeated.item))
-        code = native if type(operator) not in OPS else self._chosen(left, operator, right, native)
+        code: ast.expr = native
+        if type(operator) in OPS:
+            code = self._chosen(left, operator, right, native)
+        elif kinds.intersection(_SEQUENCES):
+            name = ast.Constant(_BITWISE[type(operator)])
+            code = weakly(called("_rt.bitwise", name, as_one_value(left), as_one_value(right)))
         return Value(code, _arithmetic_sort(left.sort, operator, right.sort))
 
     def comparison(self, left: Value, operator: ast.cmpop, right: Value) -> Value:
@@ -83,13 +98,20 @@ class Operators:
             return Value(code, computed(Kind.PLAIN, sorts))
         if type(operator) not in OPS or Kind.NONE in kinds:
             return Value(native, computed(Kind.PLAIN, sorts))
+        if (
+            is_equality
+            and any(_is_text(side.code) for side in (left, right))
+            and Kind.TENSOR not in kinds
+        ):
+            return Value(native, computed(Kind.PLAIN, sorts))
         if Kind.TENSOR in kinds:
             # `==` on Variables adds no node until its result is used, which a subscript would miss.
             by_op = self._call(operator, left, right) if is_equality else None
             return Value(
                 by_op or self._chosen(left, operator, right, native), tensor(Elements.BOOLEANS)
             )
-        if is_equality and not (self._takes_arrays and Kind.UNKNOWN in kinds):
+        is_elementwise = Kind.VECTOR in kinds or (self._takes_arrays and Kind.UNKNOWN in kinds)
+        if is_equality and not is_elementwise:
             return Value(native, computed(Kind.PLAIN, sorts))
         return Value(self._chosen(left, operator, right, native), _loose_sort(*sorts))
 
@@ -124,6 +146,18 @@ def as_one_value(value: Value) -> ast.expr:
     """A list that holds free sizes must become one Variable, before an op can take it."""
     is_mixed = value.sort.kind in _SEQUENCES and value.sort.is_weak and value.sort.may_be_variable
     return called("_rt.joined", value.code) if is_mixed else value.code
+
+
+def as_several_values(value: Value) -> ast.expr:
+    """A list of tensors stays a list, but a member that holds free sizes must be joined."""
+    members = value.sort.items if value.sort.kind == Kind.LIST else ()
+    if not any(one.kind in _SEQUENCES and one.may_be_variable for one in members):
+        return value.code
+    return called("_builtins.list", called("_builtins.map", ast.Name("_rt.joined"), value.code))
+
+
+def _is_text(code: ast.expr) -> bool:
+    return isinstance(code, ast.Constant) and isinstance(code.value, str)
 
 
 def _members(code: ast.expr) -> list[ast.expr]:

@@ -6,14 +6,14 @@ import ast
 from collections.abc import Sequence
 
 from ..problems import did_you_mean
-from . import functions, sorts
-from .bodies import Module
+from . import functions, numpy_names, sorts
+from .bodies import CATALOGUE, Module
 from .callees import Callee, Resolver, misfit
 from .expressions import ExpressionTranslator, Scope, not_allowed
 from .op_calls import result_sort, weak_result_sort
-from .operators import as_one_value, weakly
+from .operators import as_one_value, as_several_values, weakly
 from .sorts import Kind, Source, Value, called
-from .syntax import bad_grammar, bad_name, dotted, is_public
+from .syntax import Mistake, bad_grammar, bad_name, dotted, is_public
 
 
 class Translator(ExpressionTranslator):
@@ -31,25 +31,61 @@ class Translator(ExpressionTranslator):
         self, callee: ast.expr, arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value:
         parts = dotted(callee)
-        match callee:
-            case ast.Attribute(owner, name) if name in functions.METHODS and (
-                not parts or parts[0] in self.scope
-            ):
-                receiver = self._given(owner)
-                given = {word.arg or "": self._option(word.value) for word in keywords}
-                return functions.method_call(
-                    receiver, name, list(map(self._option, arguments)), given
-                )
+        is_on_value = not parts or parts[0] in self.scope
+        if len(parts) > 1 and parts[0] in numpy_names.PREFIXES and not is_on_value:
+            return self._translated(numpy_names.rewritten(".".join(parts[1:]), arguments, keywords))
+        if isinstance(callee, ast.Attribute) and is_on_value and self._is_method(parts):
+            return self._method_call(callee.value, callee.attr, arguments, keywords)
         if len(parts) == 1 and not is_public(parts[0]):
             raise bad_name(f"no op is named {parts[0][:60]}")
         if not parts or not all(map(is_public, parts)):
             raise not_allowed(callee)
         if (special := self._special_call(parts, arguments, keywords)) is not None:
             return special
-        if len(parts) == 2 and parts[0] in self.scope and not self.resolver.has_namespace(parts[0]):
-            hint = did_you_mean(parts[1], functions.METHODS)
-            raise bad_grammar(f"a tensor has no method {parts[1]}{hint}")
+        if self._is_numpys(parts, arguments, keywords):
+            return self._translated(numpy_names.rewritten(parts[0], arguments, keywords))
         return self._op_call(parts, arguments, keywords)
+
+    def _is_method(self, parts: Sequence[str]) -> bool:
+        """An argument may have the name of a namespace or a package, as `image` does."""
+        if not parts or parts[-1] in functions.METHODS:
+            return parts[:1] != [CATALOGUE]
+        if len(parts) == 2:
+            return not self.resolver.has_namespace(parts[0])
+        return parts[-2] in ("T", "mT")
+
+    def _method_call(
+        self, owner: ast.expr, name: str, arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> Value:
+        if name in numpy_names.MORE_METHODS:
+            return self._translated(numpy_names.rewritten(name, [owner, *arguments], keywords))
+        receiver = self._given(owner)
+        if name not in functions.METHODS:
+            hint = did_you_mean(name, functions.METHODS)
+            if name in numpy_names.FUNCTIONS:
+                hint = f"; write {name}(x)"
+            raise bad_grammar(
+                f"a tensor has no method {name[:60]}{numpy_names.advice(name) or hint}"
+            )
+        given = {word.arg or "": self._option(word.value) for word in keywords}
+        return functions.method_call(receiver, name, list(map(self._option, arguments)), given)
+
+    def _is_numpys(
+        self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> bool:
+        """A bare name is NumPy's if no op of that name can take the call."""
+        name = parts[0]
+        if len(parts) > 1 or name not in numpy_names.FUNCTIONS or self.resolver.own_op(parts):
+            return False
+        match name, arguments:
+            case "einsum", [ast.Constant(str()), *_]:
+                return True
+        try:
+            candidates = self.resolver.candidates(parts)
+        except Mistake:
+            return True
+        words = [word.arg or "" for word in keywords]
+        return all(misfit(one, len(arguments), words) for one in candidates)
 
     def _special_call(
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
@@ -59,6 +95,8 @@ class Translator(ExpressionTranslator):
         if len(parts) > 1 or name not in functions.FUNCTIONS or name == "range":
             return None
         if self._is_own_op(name):
+            return None
+        if name in functions.METHODS and any(word.arg in ("axis", "keepdims") for word in keywords):
             return None
         if name in ("all", "any") and (keywords or len(arguments) != 1):
             return None
@@ -91,7 +129,12 @@ class Translator(ExpressionTranslator):
         if any(isinstance(argument, ast.Starred) for argument in arguments):
             raise bad_grammar("* is not allowed among an op's arguments")
         words = [word.arg or "" for word in keywords]
-        candidates = self.resolver.candidates(parts)
+        try:
+            candidates = self.resolver.candidates(parts)
+        except Mistake:
+            if advice := numpy_names.advice(".".join(parts)):
+                raise bad_name(f"no op is named {'.'.join(parts)}{advice}") from None
+            raise
         callee = next((one for one in candidates if not misfit(one, len(arguments), words)), None)
         if callee is None:
             raise misfit(candidates[0], len(arguments), words) or not_allowed(arguments[0])
@@ -109,21 +152,34 @@ class Translator(ExpressionTranslator):
             argument(names[at] if at < len(names) else None, one)
             for at, one in enumerate(arguments)
         ]
-        return self._chosen_call(
-            callee,
-            values,
-            {word: argument(word, one.value) for word, one in zip(words, keywords, strict=True)},
+        by_word = {
+            word: argument(word, one.value) for word, one in zip(words, keywords, strict=True)
+        }
+        takes_size = any(
+            value.sort.source == Source.SIZES for value in (*values, *by_word.values())
         )
+        path = callee.path if takes_size and callee.module.package == CATALOGUE else ""
+        if rewritten := numpy_names.with_free_sizes(path, arguments, keywords):
+            return self._translated(rewritten)
+        return self._chosen_call(callee, values, by_word)
 
     def _chosen_call(
         self, callee: Callee, values: Sequence[Value], by_word: dict[str, Value]
     ) -> Value:
         self.callees.append(callee)
+        self.size += self._repeats * (callee.size - 1)
         given = dict(zip((one.name for one in callee.inputs), values, strict=False)) | by_word
         options = {one.name for one in callee.inputs if one.is_option}
+        lists = {one.name for one in callee.inputs if one.many}
+        # The numbers that `range` or `fill` is given decide its dtype.
+        deciding = {one.name for one in callee.inputs if one.kind == "scalar"}
+        if callee.takes_tensors or "dtype" in given:
+            deciding.clear()
 
         def passed(name: str | None, value: Value) -> ast.expr:
-            return self._passed_option(value) if name in options else as_one_value(value)
+            if name in options:
+                return self._passed_option(value, decides_dtype=name in deciding)
+            return as_several_values(value) if name in lists else as_one_value(value)
 
         names = [*(one.name for one in callee.inputs), *[None] * len(values)]
         keywords = [ast.keyword(word, passed(word, value)) for word, value in by_word.items()]
@@ -136,7 +192,9 @@ class Translator(ExpressionTranslator):
             Value(code, result_sort(callee, given)) if weak is None else Value(weakly(code), weak)
         )
 
-    def _passed_option(self, value: Value) -> ast.expr:
+    def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
+        if decides_dtype and value.sort.source == Source.SIZES:
+            return called("_rt.as_tensor", value.code)  # so a known size has a free one's 64 bits
         is_mixed = value.sort.kind == Kind.LIST and not value.sort.is_weak
         return called("_rt.joined", value.code) if is_mixed else as_one_value(value)
 

@@ -86,7 +86,7 @@ class MappingTranslator(Translator):
     def _is_own_op(self, name: str) -> bool:
         return False
 
-    def _passed_option(self, value: Value) -> ast.expr:
+    def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
         """Options get plain values where the import knows them."""
         is_plain = value.sort.is_weak and not value.sort.may_be_variable
         return value.code if is_plain else called("_tools.option", value.code)

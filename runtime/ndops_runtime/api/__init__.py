@@ -20,10 +20,12 @@ from ..core.calls import execute
 from ..core.definitions import DefinedOp
 from ..core.eager import kernel_of, run_definition, run_kernel
 from ..core.formula_tools import (
+    Indexed,
     any_variable,
     as_float,
     as_int,
     as_tensor,
+    bitwise,
     count_up,
     divide,
     element_count,
@@ -175,6 +177,7 @@ __all__ = [
     "VERSION",
     "Variable",
     "add_node",
+    "Indexed",
     "any_variable",
     "as_float",
     "as_int",
@@ -183,6 +186,7 @@ __all__ = [
     "boolean",
     "call",
     "choice",
+    "bitwise",
     "count_up",
     "deprecated",
     "diff_by_definition",

@@ -11,11 +11,13 @@ import numpy as np
 
 from ..errors import BAD_CALL
 from ..signature import shape_rules
+from ..signature.contract import is_several, paired
 from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_module import call_by_name
 from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
 from ..values.types import DType
+from .formula_tools import size_at
 from .op import Op
 from .stacking import stacked
 from .stock import stock
@@ -81,8 +83,23 @@ def built(
             given[parameter.name] = weakened(
                 stock.base.identity(value) if isinstance(value, Variable) else value
             )
+        elif descriptor.contract and (stated := descriptor.contract.inputs.get(parameter.name)):
+            given[parameter.name] = mapped(value, functools.partial(_as_stated, stated.split()))
     with tracing(Trace(program, seed)):
         return spread(descriptor, call_by_name(descriptor.definition, given))
+
+
+def _as_stated(words: list[str], x: Variable) -> Variable:
+    """Where a graph left them open, `x` gets the rank and the numbers in its stated shape."""
+    if x.shape is None and any(map(is_several, words)):
+        return x
+    shape = (None,) * len(words) if x.shape is None else x.shape
+    sizes: list[int | None] = []
+    for word, size in paired(words, shape) or ():
+        sizes += size if is_several(word) else [int(word) if word.isdigit() else size]
+    if tuple(sizes) == x.shape:
+        return x
+    return x.reshape([size_at(x, at) if size is None else size for at, size in enumerate(sizes)])
 
 
 def in_dtype(value: Any, output: Output, dtype: DType | None, is_lenient: bool = False) -> Any:
@@ -175,7 +192,10 @@ def _with_sizes(descriptor: Descriptor, values: Mapping[str, Any], size: int) ->
     return trial
 
 
-def _specs_of_build(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+def built_apart(
+    descriptor: Descriptor, values: Mapping[str, Any]
+) -> tuple[Any, list[tuple[Output, TensorSpec]]]:
+    """A program of its own that holds the definition, and the spec of each result."""
     program = stock.Graph(seed=0).__ndops__
 
     def stand_in(name: str, spec: TensorSpec) -> Variable:
@@ -187,10 +207,14 @@ def _specs_of_build(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[
             name: mapped(value, functools.partial(stand_in, name), TensorSpec)
             for name, value in values.items()
         }
-        results = [
+        return program, [
             (output, as_variable(value, program).spec)
             for output, value in built(descriptor, given, program)
         ]
+
+
+def _specs_of_build(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+    _, results = built_apart(descriptor, values)
     return tuple(
         type(spec)(spec.shape, shape_rules.stated_dtype(output, values) or spec.dtype)
         for output, spec in results

@@ -13,7 +13,7 @@ from ..values import convert, dtypes
 from ..values.specs import TensorListSpec, one_axis
 from .stacking import stacked
 from .stock import stock
-from .variable import Variable
+from .variable import Variable, variables_of
 from .weak_values import is_weak, weakened, weakly
 
 MOST_AXES = 64
@@ -86,6 +86,19 @@ def as_tensor(value: Any) -> Any:
     return one if isinstance(one, Variable) else convert.as_array(one)
 
 
+class Indexed:
+    """Stands before a subscript that may hold Variables, which an array cannot take."""
+
+    def __init__(self, value: Any) -> None:
+        self._tensor = as_tensor(value)
+
+    def __getitem__(self, key: Any) -> Any:
+        parts = key if isinstance(key, tuple) else (key,)
+        bounds = [[one.start, one.stop, one.step] if type(one) is slice else one for one in parts]
+        found = [variable for bound in bounds for variable in variables_of(bound)]
+        return (found[0].program.lifted(self._tensor) if found else self._tensor)[key]
+
+
 def same_items(first: Iterable[Any] | None, second: Iterable[Any] | None) -> bool:
     return first is second if first is None or second is None else list(first) == list(second)
 
@@ -104,6 +117,12 @@ def floor_divide(x: Any, y: Any) -> Any:
         return x // y
     first, second = convert.operands("numbers_or_booleans", x, y)
     return (np.floor_divide if dtypes.is_float(first.dtype) else stock.math.floordiv)(first, second)
+
+
+def bitwise(name: str, x: Any, y: Any) -> Any:
+    """An operator such as `x & y`, where one side is a weak list."""
+    operands = (x, y) if any_variable(x, y) else convert.operands("numbers_or_booleans", x, y)
+    return getattr(operator, name)(*operands)
 
 
 def _extreme(plain: Callable[..., Any], by_op: Callable[..., Any], values: Sequence[Any]) -> Any:

@@ -80,6 +80,8 @@ class Program:
         self.version = 0
         """An edit raises it, which outdates the plans. A further node does not."""
         self.optimizes = True
+        self.divides_integers = False
+        """Whether a `/` has met two integers, which earlier formats truncated."""
         self.restored: dict[int, Variable] = {}
         """By serial, for the Variables that were pickled beside the graph."""
         self.lock = threading.RLock()

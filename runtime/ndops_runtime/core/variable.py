@@ -287,6 +287,7 @@ def _for_true_division(x: Variable, other: Operand) -> Variable:
     if x.dtype.kind not in "biu":
         return x
     beside = other.dtype if isinstance(other, Variable) else convert.as_array(other).dtype
+    x.program.divides_integers |= beside.kind in "biu"
     return x.astype(np.float64) if beside.kind in "biu" else x
 
 

@@ -7,6 +7,7 @@ it is then left for the run.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -24,7 +25,10 @@ class Unmet(Exception):
     """A condition does not hold. Its argument is the condition's text."""
 
 
-def need(holds: object, condition: str) -> None:
+def need(holds: Any, condition: str) -> None:
+    """One that needs an optional tensor's size comes as a function, so that it alone is skipped."""
+    with contextlib.suppress(NotYetKnown):
+        holds = holds() if callable(holds) else holds
     if holds is not UNKNOWN and not holds:
         raise Unmet(condition)
 
@@ -121,9 +125,9 @@ class _Solver:
     def solution(self) -> Solution:
         tensors = list(self._tensors())
         pairs = [(tensor, *pair) for tensor in tensors for pair in self._paired(tensor)]
-        # Bare names give the sizes, which `#name` and arithmetic then use.
-        for tensor, word, size in sorted(pairs, key=lambda pair: self._turn(pair[1])):
-            if not self._agrees(tensor.name, word, size):
+        for tensor, word, size in sorted(pairs, key=lambda pair: self._turn(*pair[1:])):
+            agrees = self._axes_agree if is_several(word) else self._size_agrees
+            if not agrees(tensor.name, word, size):
                 raise self._misfit(tensor)
         self._check_conditions()
         outputs = {name: self._output(name, text) for name, text in self._contract.outputs.items()}
@@ -139,49 +143,42 @@ class _Solver:
                 yield _Tensor(name, text.split(), value.shape)
 
     def _paired(self, tensor: _Tensor) -> list[tuple[str, Any]]:
-        """Each word with its size, or with its axes."""
-        _, words, shape = tensor
-        if shape is None:
+        if tensor.shape is None:
             self._is_settled = False
-            return [(word, None) for word in words]
-        middle = next((at for at, word in enumerate(words) if _is_several(word)), None)
-        if len(shape) != len(words) and (middle is None or len(shape) < len(words) - 1):
+            return [(word, None) for word in tensor.words]
+        if (pairs := paired(tensor.words, tensor.shape)) is None:
             raise self._misfit(tensor)
-        if middle is None:
-            return list(zip(words, shape, strict=True))
-        end = len(shape) - len(words) + middle + 1
-        return list(zip(words, (*shape[:middle], shape[middle:end], *shape[end:]), strict=True))
+        return pairs
 
-    def _turn(self, word: str) -> int:
-        return 2 if word in self._contract.arithmetic else int(word.startswith("#"))
+    def _turn(self, word: str, size: object) -> tuple[bool, ...]:
+        """Bare names give the sizes. `#name` comes next, with its 1s last, and then arithmetic."""
+        may_be_one = word.startswith("#")
+        return word in self._contract.arithmetic, may_be_one, may_be_one and size == 1
 
-    def _agrees(self, source: str, word: str, size: Any) -> bool:
-        name = word.lstrip("#*")
-        if word == "_":
-            return True
-        if word.isdigit() or word in self._contract.arithmetic:
-            return self._may_be_equal(size, self._value_of(word))
+    def _axes_agree(self, source: str, word: str, axes: Shape | None) -> bool:
+        name = word.lstrip("*")
         if name not in self._sizes:
-            if word.startswith("#") and size == 1:
-                return True
-            self._sizes[name], self._sources[name] = size, source
+            self._sizes[name], self._sources[name] = axes, source
             return True
         known = self._sizes[name]
-        if _is_several(word):
-            self._is_settled &= not any(axes is None or None in axes for axes in (size, known))
-            try:
-                merged = (
-                    broadcast_shapes(known, size) if word == "..." else same_shape(size, known, "")
-                )
-            except ValueError:
-                return False
-            self._sizes[name] = merged
+        self._is_settled &= not any(one is None or None in one for one in (axes, known))
+        try:
+            merged = broadcast_shapes(known, axes) if word == "..." else same_shape(axes, known, "")
+        except ValueError:
+            return False
+        self._sizes[name] = merged
+        return True
+
+    def _size_agrees(self, source: str, word: str, size: Size) -> bool:
+        name = word.lstrip("#")
+        if word.isdigit() or word in self._contract.arithmetic:
+            return self._may_be_equal(size, self._value_of(word))
+        if word == "_" or (word.startswith("#") and size == 1 and name in self._sizes):
             return True
-        if word.startswith("#") and size == 1:
-            return True
-        if known is None and size is not None:
+        is_first, known = name not in self._sizes, self._sizes.get(name)
+        if known is None:
             self._sizes[name], self._sources[name] = size, source
-        return self._may_be_equal(size, known)
+        return is_first or self._may_be_equal(size, known)
 
     def _may_be_equal(self, first: Size, second: Size) -> bool:
         self._is_settled &= first is not None and second is not None
@@ -198,24 +195,18 @@ class _Solver:
         def seen(name: str) -> object:
             if name in self._values and name not in self._sizes:
                 return outlined(self._values[name])
-            size = self._sizes.get(name, self._sizes_of_ones().get(name))
+            size = self._sizes.get(name)
             if isinstance(size, tuple) and name not in self._options:
                 return [UNKNOWN if one is None else one for one in size]
             return UNKNOWN if size is None else size
 
         return {name: seen(name) for name in parameter_names(function) or ()}
 
-    def _sizes_of_ones(self) -> dict[str, int]:
-        """A name that stands only as `#name`, and only for 1, is 1."""
-        words = (word for tensor in self._tensors() for word in tensor.words)
-        return {word[1:]: 1 for word in words if word.startswith("#")}
-
     def _value_of(self, word: str) -> Any:
         if word.isdigit():
             return int(word)
         if word not in self._contract.arithmetic:
-            name = word.lstrip("#*")
-            return self._sizes.get(name, self._sizes_of_ones().get(name))
+            return self._sizes.get(word.lstrip("*"))
         compute = self._contract.arithmetic[word]
         try:
             size = call_by_name(compute, self._scope(compute))
@@ -236,20 +227,20 @@ class _Solver:
             call_by_name(conditions, scope)
         except NotYetKnown:
             pass  # the run checks this condition, and those after it
+        except ZeroDivisionError:
+            raise ValueError(f"its `require` divides by zero{self._where(conditions)}") from None
         except Unmet as unmet:
             raise ValueError(f"it requires {unmet}{self._where(conditions)}") from None
 
     def _output(self, name: str, text: str) -> Shape | None:
         shape: list[Size] = []
         for word in text.split():
-            value: Any = None if word in ("?", "_") else self._value_of(word)
-            if _is_several(word) and value is None:
-                return (
-                    None
-                    if word.lstrip("*") in self._sizes
-                    else self._output(name, text.replace(word, "", 1))
-                )
-            shape += value if _is_several(word) else [value]
+            if not is_several(word):
+                shape.append(self._value_of(word))
+            elif (axes := self._sizes.get(word.lstrip("*"), ())) is None:
+                return None
+            else:  # axes that only an absent tensor would give are none
+                shape += axes
         if any(size is not None and size < 0 for size in shape):
             raise ValueError(
                 f"{name} would have a negative size: its shape {text!r} is {tuple(shape)}"
@@ -285,5 +276,15 @@ class _Solver:
         )
 
 
-def _is_several(word: str) -> bool:
+def paired(words: Sequence[str], shape: Shape) -> list[tuple[str, Any]] | None:
+    """Each word with its size, or with its axes. None if the rank does not fit."""
+    middle = next((at for at, word in enumerate(words) if is_several(word)), None)
+    if middle is None:
+        return list(zip(words, shape, strict=True)) if len(shape) == len(words) else None
+    end = len(shape) - len(words) + middle + 1
+    sizes = (*shape[:middle], shape[middle:end], *shape[end:])
+    return list(zip(words, sizes, strict=True)) if end >= middle else None
+
+
+def is_several(word: str) -> bool:
     return word == "..." or word.startswith("*")

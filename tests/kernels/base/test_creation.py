@@ -64,10 +64,14 @@ def test_range_takes_its_dtype_from_its_bounds():
     assert dtypes == [np.int32, np.float32, np.float64, np.int8]
 
 
-@pytest.mark.parametrize("bounds", [(0, 3, 0), (3, 0, 1)])
-def test_range_refuses_a_step_that_leads_nowhere(bounds):
+def test_range_refuses_a_step_that_leads_nowhere():
     with pytest.raises(OpError, match="does not lead"):
-        base.range(*bounds)
+        base.range(0, 3, 0)
+
+
+@pytest.mark.parametrize("bounds", [(3, 2), (-1,), (0, 3, -1), (0.5, 0.25, 2.0), (2, 2, 0)])
+def test_a_range_that_starts_past_its_stop_is_empty(bounds):
+    assert base.range(*bounds).shape == (0,)
 
 
 @pytest.mark.parametrize("axis", [0, 1, -1])

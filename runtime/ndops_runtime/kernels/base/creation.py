@@ -61,10 +61,10 @@ def _range_parts(start: Scalar, stop: Scalar | None, step: Scalar) -> tuple[Any,
     """The first number, the step and the count, in Python's numbers."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
     first, last, by = (np.asarray(bound).item() for bound in bounds)
-    if first == last:
-        return first, by, 0
-    if by == 0 or (last > first) != (by > 0):
+    if by == 0 and first != last:
         raise ValueError(f"a step of {by} does not lead from {first} to {last}")
+    if (last - first) * by <= 0 or first == last:
+        return first, by, 0
     if all(isinstance(bound, int) for bound in (first, last, by)):
         return first, by, -((first - last) // by)
     count = math.trunc((last - first) / by)
