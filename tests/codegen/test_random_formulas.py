@@ -105,4 +105,4 @@ def test_any_text_gives_a_located_problem_or_a_package_that_imports(project):
     )
     for name in ("base.py", "ops/_base.py"):
         source = (project.folder / "pkg" / name).read_text()
-        assert black.format_str(source, mode=black.Mode(line_length=100)) == source
+        assert black.format_str(source, mode=black.Mode()) == source
