@@ -205,8 +205,10 @@ def with_free_sizes(
     path: str, arguments: Sequence[ast.expr], keywords: list[ast.keyword]
 ) -> ast.expr | None:
     """A call of an op whose options cannot be free sizes, as a formula in which they can."""
-    formula = {"linalg.tri": _tri_by_ranges, "linalg.triu": _triu_by_ranges}.get(path)
-    return _filled_in(path, formula, arguments, keywords) if formula else None
+    if path not in ("linalg.tri", "linalg.triu"):
+        return None
+    formula = _tri_by_ranges if path == "linalg.tri" else _triu_by_ranges
+    return _filled_in(path, formula, arguments, keywords)
 
 
 def _tri_by_ranges(rows: str, columns: str = "", k: str = "0", dtype: str = "'float32'") -> str:
