@@ -118,7 +118,11 @@ def test_huge_logits_neither_overflow_nor_warn():
         ("softmax_cross_entropy", (np.eye(4), np.eye(4), np.ones((2, 2))), "weights must"),
         ("softmax_cross_entropy", (1.0, 1.0), "out of range"),
         ("softmax_cross_entropy_with_logits", (np.eye(2), [1, 0]), "labels must have"),
-        ("weighted_cross_entropy_with_logits", (np.eye(2), np.eye(2), [1, 2, 3]), "last axis"),
+        (
+            "weighted_cross_entropy_with_logits",
+            (np.eye(2), np.eye(2), [1, 2, 3]),
+            "positive_weight.size == logits",
+        ),
     ],
 )
 def test_bad_calls_are_refused_by_the_kernel_and_the_shape_rule(name, arguments, words):

@@ -4,12 +4,13 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..loss import classification, defining, terms
+from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,
+    elementwise_specs,
     encode_loss,
+    gradient_definition,
     gradient_specs,
-    paired_shape,
     weighted_gradients,
 )
 from ..precision import in_float32
@@ -50,20 +51,6 @@ def softmax_cross_entropy_grad(
 
 
 @in_float32
-def softmax_cross_entropy_with_logits_grad(
-    logits: Array, labels: Array, axis: int
-) -> tuple[Array, Array]:
-    return terms.softmax_cross_entropy(logits, labels, axis).slopes()
-
-
-def softmax_cross_entropy_with_logits_grad_specs(
-    logits: TensorSpec, labels: TensorSpec, axis: int
-) -> list[TensorSpec]:
-    classification.softmax_cross_entropy_with_logits_specs(logits, labels, axis)
-    return [TensorSpec(paired_shape(logits, labels), logits.dtype)] * 2
-
-
-@in_float32
 def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
     classification.sparse_shape(labels, logits)
     is_true = labels[..., None] == np.arange(logits.shape[-1])
@@ -75,9 +62,9 @@ def sparse_softmax_cross_entropy_grad_specs(labels: TensorSpec, logits: TensorSp
     return TensorSpec(logits.shape, logits.dtype)
 
 
-hinge_loss_grad_specs = gradient_specs(classification.hinge_loss_specs)
-log_loss_grad_specs = gradient_specs(classification.log_loss_specs)
-sigmoid_cross_entropy_grad_specs = gradient_specs(classification.sigmoid_cross_entropy_specs)
+hinge_loss_grad_specs = gradient_specs(elementwise_specs)
+log_loss_grad_specs = gradient_specs(elementwise_specs)
+sigmoid_cross_entropy_grad_specs = gradient_specs(elementwise_specs)
 softmax_cross_entropy_grad_specs = gradient_specs(classification.softmax_cross_entropy_specs)
 
 hinge_loss_grad_encode = encode_loss
@@ -85,9 +72,7 @@ log_loss_grad_encode = encode_loss
 sigmoid_cross_entropy_grad_encode = encode_loss
 softmax_cross_entropy_grad_encode = encode_loss
 
-hinge_loss_grad_definition = defining.gradient_definition(defining.hinge)
-log_loss_grad_definition = defining.gradient_definition(defining.log_loss)
-sigmoid_cross_entropy_grad_definition = defining.gradient_definition(defining.sigmoid_cross_entropy)
-softmax_cross_entropy_grad_definition = defining.gradient_definition(
-    defining.softmax_cross_entropy, classification.weights_of_rows
-)
+hinge_loss_grad_definition = gradient_definition("hinge_loss")
+log_loss_grad_definition = gradient_definition("log_loss")
+sigmoid_cross_entropy_grad_definition = gradient_definition("sigmoid_cross_entropy")
+softmax_cross_entropy_grad_definition = gradient_definition("softmax_cross_entropy")

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..loss.ctc_lattice import clamped_as_in_nd4j, labelled_batch_size, lattice_of
+from ..loss.ctc_lattice import clamped_as_in_nd4j, lattice_of
 from ..loss.terms import exp_of_log
 from ..precision import in_float32
 
@@ -22,13 +21,6 @@ def ctc_loss_grad(
     occupancy = lattice.occupancy(log_probs.shape[2])
     is_aligned = occupancy.any(axis=2, keepdims=True)
     return np.asarray(exp_of_log(np.where(is_aligned, log_probs, -np.inf)) - occupancy)
-
-
-def ctc_loss_grad_specs(
-    labels: TensorSpec, log_probs: TensorSpec, label_lengths: TensorSpec, input_lengths: TensorSpec
-) -> TensorSpec:
-    batch = labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
-    return TensorSpec((batch, *log_probs.dims(3, "log_probs")[1:]), log_probs.dtype)
 
 
 ctc_loss_grad_from_nd4j = clamped_as_in_nd4j

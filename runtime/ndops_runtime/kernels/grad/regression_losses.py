@@ -1,8 +1,15 @@
 """The gradients of the losses for predictions of quantities."""
 
 from ...values.types import Array
-from ..loss import defining, regression, terms
-from ..loss.weighting import LossGradients, encode_loss, gradient_specs, weighted_gradients
+from ..loss import regression, terms
+from ..loss.weighting import (
+    LossGradients,
+    elementwise_specs,
+    encode_loss,
+    gradient_definition,
+    gradient_specs,
+    weighted_gradients,
+)
 from ..precision import wider_on_overflow
 
 
@@ -48,10 +55,10 @@ def mean_pairwise_squared_error_grad(
     return weighted_gradients(terms.pairwise_squared_error(predictions, labels), weights, reduction)
 
 
-absolute_difference_grad_specs = gradient_specs(regression.absolute_difference_specs)
-mean_squared_error_grad_specs = gradient_specs(regression.mean_squared_error_specs)
-huber_loss_grad_specs = gradient_specs(regression.huber_loss_specs)
-log_poisson_grad_specs = gradient_specs(regression.log_poisson_specs)
+absolute_difference_grad_specs = gradient_specs(elementwise_specs)
+mean_squared_error_grad_specs = gradient_specs(elementwise_specs)
+huber_loss_grad_specs = gradient_specs(elementwise_specs)
+log_poisson_grad_specs = gradient_specs(elementwise_specs)
 cosine_distance_grad_specs = gradient_specs(regression.cosine_distance_specs)
 mean_pairwise_squared_error_grad_specs = gradient_specs(
     regression.mean_pairwise_squared_error_specs
@@ -64,11 +71,9 @@ log_poisson_grad_encode = encode_loss
 cosine_distance_grad_encode = encode_loss
 mean_pairwise_squared_error_grad_encode = encode_loss
 
-absolute_difference_grad_definition = defining.gradient_definition(defining.absolute_difference)
-mean_squared_error_grad_definition = defining.gradient_definition(defining.squared_error)
-huber_loss_grad_definition = defining.gradient_definition(defining.huber)
-log_poisson_grad_definition = defining.gradient_definition(defining.log_poisson)
-cosine_distance_grad_definition = defining.gradient_definition(defining.cosine_distance)
-mean_pairwise_squared_error_grad_definition = defining.gradient_definition(
-    defining.pairwise_squared_error
-)
+absolute_difference_grad_definition = gradient_definition("absolute_difference")
+mean_squared_error_grad_definition = gradient_definition("mean_squared_error")
+huber_loss_grad_definition = gradient_definition("huber_loss")
+log_poisson_grad_definition = gradient_definition("log_poisson")
+cosine_distance_grad_definition = gradient_definition("cosine_distance")
+mean_pairwise_squared_error_grad_definition = gradient_definition("mean_pairwise_squared_error")

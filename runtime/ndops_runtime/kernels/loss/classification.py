@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,46 +14,43 @@ from ...values.specs import (
     product,
     reduced_shape,
     same_shape,
-    same_size,
 )
 from ...values.types import Array
 from ..checks import check_indices
-from ..nn.channels import known_rank
 from ..precision import in_float32, wider_on_overflow
-from . import defining, terms
+from . import terms
 from .weighting import (
     Shaped,
     aligned_weights,
     check_weights,
-    elementwise_specs,
     encode_loss,
     gradient_rule,
     paired_shape,
-    weighted_loss,
+    reduced_loss,
 )
+from .weighting import elementwise_specs as elementwise_specs
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
     from ...core.variable import Variable
 
 
 @wider_on_overflow
 def hinge_loss(logits: Array, labels: Array, weights: Array | None, reduction: str) -> Array:
-    return weighted_loss(terms.hinge(logits, labels), weights, reduction)
+    return reduced_loss(terms.hinge(logits, labels), weights, reduction)
 
 
 @in_float32
 def log_loss(
     predictions: Array, labels: Array, weights: Array | None, reduction: str, epsilon: float
 ) -> Array:
-    return weighted_loss(terms.log_loss(predictions, labels, epsilon), weights, reduction)
+    return reduced_loss(terms.log_loss(predictions, labels, epsilon), weights, reduction)
 
 
 @wider_on_overflow
 def sigmoid_cross_entropy(
     logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
 ) -> Array:
-    return weighted_loss(
+    return reduced_loss(
         terms.sigmoid_cross_entropy(logits, labels, label_smoothing), weights, reduction
     )
 
@@ -63,7 +60,7 @@ def softmax_cross_entropy(
     logits: Array, labels: Array, weights: Array | None, reduction: str, label_smoothing: float
 ) -> Array:
     rows = terms.softmax_cross_entropy(logits, labels, smoothing=label_smoothing)
-    result = weighted_loss(rows, row_weights(weights, logits), reduction)
+    result = reduced_loss(rows, row_weights(weights, logits), reduction)
     if reduction != "none":
         return result
     return result[..., 0] if result.ndim > 2 else result.reshape(-1, 1)
@@ -102,31 +99,9 @@ def _aligned_to_rows(weights: Variable, logits: Variable) -> Variable:
     return aligned_weights(weights, logits)
 
 
-def weights_of_rows(weights: Variable, rows: Variable) -> Variable:
-    """`row_weights` in a graph."""
-    aligned = _aligned_to_rows(weights, rows)
-    return aligned if rows.ndim == 2 else aligned[..., None]
-
-
-def softmax_cross_entropy_definition(reduction: str, **arguments: Any) -> Variable:
-    definition = defining.loss_definition(defining.softmax_cross_entropy, weights_of_rows)
-    losses = definition(reduction=reduction, **arguments)
-    if reduction != "none":
-        return losses
-    return (
-        losses[..., 0] if known_rank(losses, "logits") > 2 else stock.base.reshape(losses, (-1, 1))
-    )
-
-
 @in_float32
 def softmax_cross_entropy_with_logits(logits: Array, labels: Array, axis: int) -> Array:
     return terms.softmax_cross_entropy(logits, labels, axis).losses.squeeze(axis)
-
-
-def softmax_cross_entropy_with_logits_definition(
-    logits: Variable, labels: Variable, axis: int
-) -> Variable:
-    return stock.base.squeeze(defining.softmax_cross_entropy(logits, labels, axis).losses, axis)
 
 
 def softmax_cross_entropy_with_logits_specs(
@@ -161,48 +136,11 @@ def sparse_shape(labels: Shaped, logits: Shaped) -> Shape | None:
 def weighted_cross_entropy_with_logits(
     labels: Array, logits: Array, positive_weight: Array
 ) -> Array:
-    _binary_shape(labels, logits, positive_weight)
     weight = positive_weight.reshape(() if positive_weight.size == 1 else -1)
     return np.asarray(
         weight * labels * terms.softplus(-logits) + (1 - labels) * terms.softplus(logits)
     )
 
-
-def weighted_cross_entropy_with_logits_specs(
-    labels: TensorSpec, logits: TensorSpec, positive_weight: TensorSpec
-) -> TensorSpec:
-    return TensorSpec(_binary_shape(labels, logits, positive_weight), logits.dtype)
-
-
-def _binary_shape(labels: Shaped, logits: Shaped, positive_weight: Shaped) -> Shape | None:
-    shape = paired_shape(logits, labels)
-    if shape is not None and positive_weight.size != 1:
-        what = "the sizes of positive_weight and of the last axis"
-        same_size(positive_weight.size, shape[-1] if shape else 1, what)
-    return shape
-
-
-def weighted_cross_entropy_with_logits_gradient(
-    grad: Variable, labels: Variable, logits: Variable, positive_weight: Variable
-) -> Gradients:
-    weight = stock.base.reshape(positive_weight, -1)
-    cost_of_yes = stock.loss.weighted_cross_entropy_with_logits(
-        stock.base.ones_like(logits), logits, 1
-    )
-    by_weight = grad * labels * cost_of_yes
-    missed = stock.nn.sigmoid(-logits)
-    return {
-        "labels": grad * ((weight - 1) * cost_of_yes - logits),
-        "logits": grad * ((1 - labels) * (1 - missed) - weight * labels * missed),
-        "positive_weight": stock.base.reshape_as(
-            stock.grad.add_bp(weight, by_weight, by_weight).grad_x, positive_weight
-        ),
-    }
-
-
-hinge_loss_specs = elementwise_specs
-log_loss_specs = elementwise_specs
-sigmoid_cross_entropy_specs = elementwise_specs
 
 hinge_loss_encode = encode_loss
 log_loss_encode = encode_loss
@@ -213,7 +151,3 @@ hinge_loss_gradient = gradient_rule("hinge_loss", can_be_flat=True)
 log_loss_gradient = gradient_rule("log_loss")
 sigmoid_cross_entropy_gradient = gradient_rule("sigmoid_cross_entropy")
 softmax_cross_entropy_gradient = gradient_rule("softmax_cross_entropy", _aligned_to_rows)
-
-hinge_loss_definition = defining.loss_definition(defining.hinge)
-log_loss_definition = defining.loss_definition(defining.log_loss)
-sigmoid_cross_entropy_definition = defining.loss_definition(defining.sigmoid_cross_entropy)

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...core.stock import stock
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import (
-    batch_size,
     blank_class,
     clamped_as_in_nd4j,
     cut_lengths,
-    labelled_batch_size,
     lattice_of,
 )
 from .terms import surprisal
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 _CANDIDATES = 2**16  # in one step of a search, which bounds its memory
 
@@ -41,40 +32,6 @@ def ctc_loss(
     return -lattice.log_likelihoods(lattice.forward())
 
 
-def ctc_loss_specs(
-    labels: TensorSpec, log_probs: TensorSpec, label_lengths: TensorSpec, input_lengths: TensorSpec
-) -> TensorSpec:
-    batch = labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
-    return TensorSpec((batch,), log_probs.dtype)
-
-
-def ctc_loss_gradient(
-    grad: Variable,
-    output: Variable,
-    labels: Variable,
-    log_probs: Variable,
-    label_lengths: Variable,
-    input_lengths: Variable,
-    blank: int,
-    clamp: bool | None,
-) -> Gradients:
-    """`ctc_loss_grad` includes the gradient of a log-softmax, which is taken out again."""
-    base = stock.base
-
-    def by_sequence(values: Variable) -> Variable:
-        return base.reshape(values, (-1, 1, 1))
-
-    # This leaves each alignment its share, and keeps the probabilities from overflowing.
-    normalized = stock.nn.log_softmax(log_probs)
-    slopes = stock.grad.ctc_loss_grad(
-        labels, normalized, label_lengths, input_lengths, blank, clamp=clamp
-    )
-    slopes = (slopes - stock.math.exp(normalized)) * by_sequence(grad)
-    step_numbers = base.cumsum(base.ones_like(log_probs, dtype=np.int64), axis=1)
-    steps = base.cast(input_lengths, np.int64) * base.cast(output < np.inf, np.int64)
-    return {"log_probs": base.select(step_numbers <= by_sequence(steps), slopes, 0)}
-
-
 @in_float32
 def ctc_beam_search(
     log_probs: Array,
@@ -85,8 +42,6 @@ def ctc_beam_search(
     normalize: bool,
     clamp: bool | None,
 ) -> tuple[Array, Array, Array]:
-    batch_size(log_probs, input_lengths=input_lengths)
-    _check_widths(beam_width, top_paths)
     batch, time, classes = log_probs.shape
     sequences = np.zeros((batch, top_paths, time), input_lengths.dtype)
     scores = np.empty((batch, top_paths), log_probs.dtype)
@@ -107,23 +62,9 @@ def ctc_beam_search(
 ctc_loss_from_nd4j = ctc_beam_search_from_nd4j = clamped_as_in_nd4j
 
 
-def ctc_beam_search_specs(
-    log_probs: TensorSpec, input_lengths: TensorSpec, beam_width: int, top_paths: int
-) -> list[TensorSpec]:
-    paths = batch_size(log_probs, input_lengths=input_lengths), top_paths
-    _check_widths(beam_width, top_paths)
-    return [
-        TensorSpec((*paths, log_probs.dims(3, "log_probs")[1]), input_lengths.dtype),
-        TensorSpec(paths, log_probs.dtype),
-        TensorSpec(paths, input_lengths.dtype),
-    ]
-
-
-def _check_widths(beam_width: int, top_paths: int) -> None:
-    if beam_width >= 2**31:
-        raise ValueError(f"beam_width {beam_width} is too large")
-    if not 1 <= top_paths <= beam_width:
-        raise ValueError(f"top_paths must be from 1 to beam_width {beam_width}, not {top_paths}")
+def ctc_beam_search_specs(log_probs: TensorSpec, input_lengths: TensorSpec) -> list[TensorSpec]:
+    """Only the dtypes, since the schema states the shapes."""
+    return [TensorSpec(None, like.dtype) for like in (input_lengths, log_probs, input_lengths)]
 
 
 def _search(

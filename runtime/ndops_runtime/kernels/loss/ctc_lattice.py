@@ -8,30 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values.specs import Size, same_shape, with_rank
 from ...values.types import Array
 from ..checks import check_indices
 from .terms import exp_of_log
-from .weighting import Shaped
-
-
-def batch_size(log_probs: Shaped, **lengths: Shaped) -> Size:
-    """Check that there is one length of each kind for each sequence."""
-    if log_probs.shape is not None:
-        with_rank(log_probs.shape, 3, "log_probs")
-        if log_probs.shape[2] == 0:
-            raise ValueError("log_probs must have a class for the blank")
-    batch = None if log_probs.shape is None else log_probs.shape[0]
-    for name, spec in lengths.items():
-        (batch,) = same_shape(spec.shape, (batch,), name) or (batch,)
-    return batch
-
-
-def labelled_batch_size(
-    labels: Shaped, log_probs: Shaped, label_lengths: Shaped, input_lengths: Shaped
-) -> Size:
-    batch = batch_size(log_probs, label_lengths=label_lengths, input_lengths=input_lengths)
-    return (same_shape(labels.shape, (batch, None), "labels") or (batch,))[0]
 
 
 def clamped_as_in_nd4j() -> dict[str, bool]:
@@ -114,7 +93,6 @@ def lattice_of(
     blank: int,
     clamp: bool | None,
 ) -> Lattice:
-    labelled_batch_size(labels, log_probs, label_lengths, input_lengths)
     (batch, time, class_count), longest = log_probs.shape, labels.shape[1]
     blank = blank_class(blank, class_count, clamp)
     steps = cut_lengths(input_lengths, time, "input_lengths", clamp)

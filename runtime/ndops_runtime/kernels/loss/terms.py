@@ -7,7 +7,7 @@ import numpy as np
 from ...values.specs import one_axis
 from ...values.types import Array
 from ..summing import summed
-from .weighting import Terms, paired_shape
+from .weighting import Terms
 
 
 def softplus(x: Array) -> Array:
@@ -28,34 +28,29 @@ def surprisal(logits: Array, axis: int) -> Array:
     return np.asarray(below + np.log(summed(exp_of_log(-below), axis, keepdims=True)))
 
 
-def _errors(predictions: Array, labels: Array) -> Array:
-    paired_shape(predictions, labels)
-    return np.asarray(predictions - labels)
-
-
 def _opposed(slope: Array) -> tuple[Array, Array]:
     """The slopes of a function of `predictions - labels`."""
     return slope, -slope
 
 
 def absolute_difference(predictions: Array, labels: Array) -> Terms:
-    errors = _errors(predictions, labels)
+    errors = np.asarray(predictions - labels)
     return Terms(np.abs(errors), lambda: _opposed(np.sign(errors)))
 
 
 def squared_error(predictions: Array, labels: Array) -> Terms:
-    errors = _errors(predictions, labels)
+    errors = np.asarray(predictions - labels)
     return Terms(errors * errors, lambda: _opposed(2 * errors))
 
 
 def huber(predictions: Array, labels: Array, delta: float) -> Terms:
-    errors = _errors(predictions, labels)
+    errors = np.asarray(predictions - labels)
     slope = np.sign(errors) * np.minimum(np.abs(errors), delta)
     return Terms(slope * (errors - slope / 2), lambda: _opposed(slope))
 
 
 def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
-    errors = _errors(predictions, labels)
+    errors = np.asarray(predictions - labels)
     axes, count = tuple(range(1, errors.ndim)), math.prod(errors.shape[1:])
     # The sum over all pairs is `count` times the sum of the squared deviations from the mean.
     deviations = errors - summed(errors, axes, keepdims=True) / max(count, 1)
@@ -65,13 +60,11 @@ def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
 
 
 def cosine_distance(predictions: Array, labels: Array, axis: int) -> Terms:
-    paired_shape(predictions, labels)
     dots = summed(predictions * labels, one_axis(axis, labels.ndim), keepdims=True)
     return Terms(1 - dots, lambda: (-labels, -predictions))
 
 
 def log_poisson(log_predictions: Array, labels: Array, full: bool) -> Terms:
-    paired_shape(log_predictions, labels)
     rates = exp_of_log(log_predictions)
     losses = rates - labels * log_predictions
     if not full:
@@ -87,7 +80,6 @@ def log_poisson(log_predictions: Array, labels: Array, full: bool) -> Terms:
 
 
 def hinge(logits: Array, labels: Array) -> Terms:
-    paired_shape(logits, labels)
     signs = 2 * labels - 1
     losses = np.maximum(1 - signs * logits, 0)
     return Terms(
@@ -98,7 +90,6 @@ def hinge(logits: Array, labels: Array) -> Terms:
 
 
 def log_loss(predictions: Array, labels: Array, epsilon: float) -> Terms:
-    paired_shape(predictions, labels)
     yes, no = predictions + epsilon, 1 - predictions + epsilon
     log_yes, log_no = np.log(yes), np.log(no)
     return Terms(
@@ -108,7 +99,6 @@ def log_loss(predictions: Array, labels: Array, epsilon: float) -> Terms:
 
 
 def sigmoid_cross_entropy(logits: Array, labels: Array, smoothing: float) -> Terms:
-    paired_shape(logits, labels)
     targets = labels * (1 - smoothing) + smoothing / 2
     # Both large parts cancel first, so that a tiny loss keeps its digits.
     losses = np.maximum(logits, 0) - logits * targets + softplus(-np.abs(logits))
@@ -120,7 +110,6 @@ def sigmoid_cross_entropy(logits: Array, labels: Array, smoothing: float) -> Ter
 def softmax_cross_entropy(
     logits: Array, labels: Array, axis: int = -1, smoothing: float = 0.0
 ) -> Terms:
-    paired_shape(logits, labels)
     axis = one_axis(axis, logits.ndim)
     if smoothing and labels.size:
         labels = labels * (1 - smoothing) + smoothing / labels.shape[axis]

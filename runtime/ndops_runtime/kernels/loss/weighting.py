@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ...core.expansion import expanded
 from ...core.stock import stock
 from ...signature.kernel_module import call_by_name
 from ...signature.slots import Slots
@@ -70,7 +71,7 @@ def _divisor(weights: Array, reduction: str) -> float:
     return int(np.count_nonzero(weights)) if reduction == "mean_by_nonzero_weight_count" else 1
 
 
-def weighted_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
+def reduced_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
     spread = _spread(weights, terms.losses)
     losses = np.asarray(terms.losses if weights is None else terms.losses * spread)
     if reduction == "none":
@@ -109,6 +110,12 @@ def loss_spec(
     return TensorSpec(losses if reduction == "none" else (), labels.dtype)
 
 
+def weighted_loss_specs(
+    losses: TensorSpec, weights: TensorSpec | None, reduction: str
+) -> TensorSpec:
+    return loss_spec(losses.shape, losses, weights, reduction)
+
+
 def elementwise_specs(
     labels: TensorSpec, weights: TensorSpec | None, reduction: str, **others: Any
 ) -> TensorSpec:
@@ -116,13 +123,15 @@ def elementwise_specs(
 
 
 def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[TensorSpec]]:
-    """The shape rule of a `_grad` op, which checks whatever the rule of its loss does."""
+    """The shape rule of a `_grad` op, which checks whatever the rule of its loss does.
+
+    The schema states the shapes of the first gradient and the last.
+    """
 
     def rule(**arguments: Any) -> list[TensorSpec]:
         dtype = call_by_name(loss_rule, arguments).dtype
-        shape = paired_shape(_predictions(arguments), arguments["labels"])
         weights = () if arguments["weights"] is None else arguments["weights"].shape
-        return [TensorSpec(sizes, dtype) for sizes in (shape, weights, shape)]
+        return [TensorSpec(sizes, dtype) for sizes in (None, weights, None)]
 
     return rule
 
@@ -186,3 +195,22 @@ def gradient_rule(
         return {first: by_prediction, "weights": by_weight, "labels": by_label}
 
     return rule
+
+
+def gradient_definition(name: str) -> Callable[..., Any]:
+    """The definition of `grad.<name>_grad`: the gradient of the definition of its loss."""
+
+    def definition(weights: Variable | None, reduction: str, **arguments: Any) -> Any:
+        predictions = arguments.pop(next(key for key in _FIRST_INPUTS if key in arguments))
+        labels = arguments.pop("labels")
+        if weights is None:
+            weights = labels.program.lifted(np.ones((), labels.dtype))
+
+        def total(*tensors: Variable) -> Variable:
+            mode = "sum" if reduction == "none" else reduction
+            loss = getattr(stock.loss, name)(*tensors, reduction=mode, **arguments)
+            return expanded(loss.op)[0]
+
+        return stock.value_and_grad(total, (0, 2, 1))(predictions, labels, weights)[1]
+
+    return definition
