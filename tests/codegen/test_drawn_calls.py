@@ -121,6 +121,7 @@ WRONG = {
     ],
     "squeezed": [MATRIX + NO_GRADIENT + output("n"), "x: x.sum(1, keepdims=True).squeeze()"],
     "negative values": [tensor("x", "... d", "grad") + SAME, "x: abs(x)"],
+    "large values": [tensor("x", "... d", "grad") + SAME, "x: np.minimum(x, 6)"],
     "tiny gradient": [tensor("x", "... d", "grad * 1e-9 * x") + SAME, "x: 1e-9 * x * x"],
     "huge gradient": [tensor("x", "... d", "grad * 1e9 * x") + SAME, "x: 1e9 * x * x"],
     "zero gradient": [tensor("x", "... d", "0") + SAME, "x: 1e-7 * x"],
@@ -178,6 +179,12 @@ def test_the_gradient_is_judged_at_any_example(project, x):
     check_op(call(2), strict=True)
     with pytest.raises(AssertionError, match="central differences"):
         check_op(call(3))
+
+
+def test_a_kernel_may_leave_the_rounding_of_16_bit_floats_to_ndops(project):
+    kernel = "x: 2 * x.astype(np.promote_types(x.dtype, np.float32))"
+    cls = class_of(project, tensor("x", "... d", "2 * grad") + SAME, kernel)
+    check_op(cls(np.float16([[1.5, -2], [4, 0.01]])), strict=True)
 
 
 def test_saving_says_nothing_of_a_users_slots(project):

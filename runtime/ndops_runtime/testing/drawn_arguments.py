@@ -21,7 +21,7 @@ _OPTIONS: Mapping[str, tuple[Any, ...]] = {
     "dtype": ("float64", "float32", "int64"),
 }
 _FLOAT_STYLES = ("signed", "fractions", "above one", "ascending", "definite", "probabilities")
-_INTEGER_STYLES = ("small", "bits", "positive", "ascending", "zeros")
+_INTEGER_STYLES = ("bits", "positive", "small", "ascending", "zeros")
 
 
 class Case(NamedTuple):
@@ -36,6 +36,8 @@ class Case(NamedTuple):
     broadcast: int = 0
     """From 1 to 3, for one of three ways in which inputs broadcast."""
     has_ones: bool = False
+    largest: float = 3
+    """The bound of signed elements."""
 
 
 def values_of(parameter: Parameter) -> tuple[Any, ...]:
@@ -196,7 +198,7 @@ class Attempt:
     def _floats(self, style: str, shape: tuple[int, ...]) -> Any:
         values = np.asarray(self._random.uniform(0.1, 0.9, shape))
         if style == "signed":
-            return 3 * values**2 * self._random.choice([-1, 1], shape)
+            return self._case.largest * values**2 * self._random.choice([-1, 1], shape)
         if style == "above one":
             return 1 + 2 * values
         if style == "ascending" and shape:

@@ -29,6 +29,12 @@ def specs_of(op: Op) -> tuple[TensorSpec, ...]:
         raise Gap("it has no shape rule, so it runs only eagerly") from None
 
 
+def _kernel_results(op: Op, specs: tuple[TensorSpec, ...] | None) -> tuple[Array, ...]:
+    """A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops."""
+    is_rounded = not is_stock(op) and any(spec.dtype.itemsize == 2 for spec in specs or ())
+    return computed(op, specs if is_rounded else None)
+
+
 def inputs_are_not_written(op: Op) -> None:
     used = copied(op)
     computed(used)
@@ -60,9 +66,7 @@ def specs_match_results(op: Op, *, strict: bool) -> None:
     op = seeded(op)
     exactly = strict and is_stock(op)  # a user's rule may leave open what only the values tell
     specs = specs_of(op)
-    # A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops.
-    is_rounded = not is_stock(op) and any(spec.dtype.itemsize == 2 for spec in specs)
-    assert_specs_fit(specs, computed(op, specs if is_rounded else None), exactly=exactly)
+    assert_specs_fit(specs, _kernel_results(op, specs), exactly=exactly)
     if not any(is_float(array.dtype) for array, _ in tensors_of(op)):
         return
     for dtype in (np.float32, np.float64):
@@ -114,7 +118,7 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
     with circumstance(f"as {empty!r}"), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", RuntimeWarning)  # such as NumPy's "Mean of empty slice"
         try:
-            results = computed(empty)
+            results = _kernel_results(empty, specs)
         except OpError as refusal:
             cause = refusal.__cause__ or refusal
             statement = traceback.extract_tb(cause.__traceback__)[-1].line or ""
