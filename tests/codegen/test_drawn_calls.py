@@ -187,6 +187,12 @@ def test_a_kernel_may_leave_the_rounding_of_16_bit_floats_to_ndops(project):
     check_op(cls(np.float16([[1.5, -2], [4, 0.01]])), strict=True)
 
 
+def test_an_example_is_not_varied_beyond_the_conditions(project):
+    example = 'example: [">>> f([1.0]).shape", "(1,)"] require: "not (flag and mode == \'b\')"'
+    schema = example + unnumbered("x", "INPUT_TENSOR") + MODE + FLAG + output(None, "x * 2")
+    assert examine_class(class_of(project, schema), strict=True, skip=()) == (3, [], [])
+
+
 def test_saving_says_nothing_of_a_users_slots(project):
     graph, schema = ndops.Graph(), X + BIAS + tensor("gain", "d", more=OPTIONAL) + SAME
     x = graph.placeholder("x", (3,))

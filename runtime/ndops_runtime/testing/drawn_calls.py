@@ -211,20 +211,23 @@ def _refusal(call: Op) -> Exception | None:
 
 
 def _belies_stated_shapes(call: Op) -> bool:
-    """Raises OpError if the shape rule or the definition itself refuses the call."""
+    """Raises OpError if the conditions, the shape rule or the definition refuse the call."""
     descriptor = call.descriptor
     if descriptor.links_to:
         return False
     rule = traced_specs if shape_rules.is_by_definition(descriptor) else shape_rules.infer
     try:
-        rule(descriptor, binding.for_rule(descriptor, call.arguments))
+        values = binding.for_rule(descriptor, call.arguments)
+        if descriptor.contract:
+            descriptor.contract.solve(values)
+        rule(descriptor, values)
     except NoShapeRule:
         return False
     except BAD_CALL as error:
         raise OpError(f"{call!r}: {error}") from error
     try:
-        call.output_specs()
-    except OpError:
+        shape_rules.held_specs(descriptor, values, rule)
+    except ValueError:
         return True
     return False
 

@@ -186,7 +186,7 @@ def _assert_matches_differences(op: Op, wrt: list[str] | None) -> None:
 
 def _matches_differences(op: Op, wrt: list[str] | None) -> bool:
     try:
-        check_gradient(op, wrt=wrt, step=1e-3, tolerance=1e-4)  # long, so large values do no harm
+        check_gradient(op, wrt=wrt, step=1e-5, tolerance=1e-4)
     except (AssertionError, OpError):
         return False
     return True
