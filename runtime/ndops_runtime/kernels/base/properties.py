@@ -34,6 +34,10 @@ def shape_of_specs(x: TensorSpec, dtype: DType) -> TensorSpec:
     return TensorSpec((None if x.shape is None else len(x.shape),), dtype)
 
 
+def shapes_of(xs: list[Array]) -> list[Array]:
+    return [np.array(x.shape, INT64) for x in xs]
+
+
 def rank(x: Array) -> Array:
     return np.array(x.ndim, INT32)
 
