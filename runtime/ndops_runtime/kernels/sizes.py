@@ -35,6 +35,12 @@ def free_like(shape: Shape | None) -> Shape | None:
     return None if shape is None else (None,) * len(shape)
 
 
+def check_growth(old: Size, new: Size, cause: str) -> None:
+    """Refuse to stretch an axis past ND4J's 32-bit sizes. Merely trying could take minutes."""
+    if new is not None and new >= 2**31 and new > 2 * (old or 0):
+        raise ValueError(f"{cause} would make an axis of {new:,} elements, which is too large")
+
+
 def window_shape(shape: Shape | None, begin: Sizes, size: Sizes) -> Shape | None:
     """The shape of the block that starts at `begin`. A size of -1 runs to the end."""
     starts, counts = listed(begin), listed(size)

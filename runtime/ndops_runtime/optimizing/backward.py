@@ -17,6 +17,7 @@ from ..kernels.broadcasting import summed_to
 from ..kernels.cnn.convolution_nd import deconv_nd, transposed_slides
 from ..kernels.grad.windows_nd import checked_slides, conv_nd_weights_bp
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
+from ..kernels.windows.geometry import remembered
 from ..values.specs import same_shape
 from ..values.types import Array
 from .arguments import normal_arguments
@@ -40,7 +41,8 @@ class InputGradient(Fused):
         self, x: Array, weights: Array, bias: Array | None, size: Any, options: Mapping[str, Any]
     ) -> Array:
         size = None if size is None else tuple(np.ravel(size).tolist())
-        slides, groups = transposed_slides(x, weights, bias, size, **options), options["groups"]
+        slides = remembered(transposed_slides, x, weights, bias, size=size, **options)
+        groups = options["groups"]
         has_phases = math.prod(slide.stride for slide in slides) <= _MOST_PHASES and all(
             slide.size and 1 in (slide.stride, slide.dilation) for slide in slides
         )
@@ -48,7 +50,7 @@ class InputGradient(Fused):
         if not (
             has_phases and _suits(x, weights, groups) and math.isfinite(np.vdot(weights, weights))
         ):
-            return deconv_nd(x, weights, bias, size, **options)
+            return deconv_nd(x, weights, bias, size=size, **options)
         bias = np.zeros(weights.shape[1] * groups, x.dtype) if bias is None else bias
         return input_gradient(x, weights, bias, slides, groups > 1)
 

@@ -15,10 +15,10 @@ from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable, mapped
-from ..kernels.cnn.framing import frames_of, slides_over
-from ..kernels.cnn.layouts import from_standard, standard_shape, to_standard
-from ..kernels.cnn.windows import Ints, Slides, window_of
 from ..kernels.nn.batch_norm import batch_norm
+from ..kernels.windows.geometry import nd4j_windows, slides_of, windows_of
+from ..kernels.windows.layouts import from_standard, standard_shape, to_standard
+from ..kernels.windows.slides import Ints, Slides
 from ..signature import binding, shape_rules
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -132,16 +132,15 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
         len(weights.shape),
         binding.for_rule(descriptor, ops.arguments_of(value.node.call)),
     )
-    window = [options[name] for name in _WINDOW.split()]
+    window = {name: options[name] for name in _WINDOW.split()}
 
     def slides(kernel: Ints, shape: Ints) -> Slides:
         """The op's own rule refuses whatever its kernel would."""
         x = TensorSpec(shape, weights.dtype)
         shape_rules.infer(descriptor, specs | {"x": x})
         sizes = [size for size, axis in zip(shape, formats[0], strict=True) if axis not in "NC"]
-        if cls in by_format:
-            return window_of(kernel, *window).over(tuple(sizes))
-        return slides_over(frames_of(kernel, *window), tuple(sizes))
+        reading = nd4j_windows if cls in by_format else windows_of
+        return slides_of(reading, kernel, tuple(sizes), **window)
 
     if cls in by_format:
         formats = options["data_format"], options["weights_format"]

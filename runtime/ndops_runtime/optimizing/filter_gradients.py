@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ..kernels.cnn.columns import Block, blocks
-from ..kernels.cnn.layouts import allocate
-from ..kernels.cnn.windows import Slide, Slides, kernel_shape, window_counts
+from ..kernels.windows.columns import Block, blocks
+from ..kernels.windows.layouts import allocate
+from ..kernels.windows.slides import Slide, Slides, kernel_shape, window_counts
 from ..values.types import Array
 from . import threads
 from .filters import Filters, windows_of

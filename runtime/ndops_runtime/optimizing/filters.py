@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..kernels.cnn.columns import Block, blocks, patches
-from ..kernels.cnn.windows import Slides, window_counts
+from ..kernels.windows.columns import Block, blocks, patches
+from ..kernels.windows.slides import Slides, window_counts
 from ..values.types import Array
 from . import threads, winograd
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.cnn.columns import patches
-from ..kernels.cnn.windows import Slides, window_counts
+from ..kernels.windows.columns import patches
+from ..kernels.windows.slides import Slides, window_counts
 from ..values.types import Array
 
 TILE = 4

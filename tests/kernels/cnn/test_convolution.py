@@ -7,8 +7,8 @@ from scipy.signal import correlate
 
 import ndops
 from ndops import OpError, cnn, ops
-from ndops_runtime.kernels.cnn import convolving
-from ndops_runtime.kernels.cnn.windows import Window
+from ndops_runtime.kernels.windows import convolution as engine
+from ndops_runtime.kernels.windows.geometry import counts_of, nd4j_windows, slides_of
 from tests.support.draws import Draws
 from tests.support.windows import arranged, convolved
 
@@ -120,24 +120,32 @@ def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
         x = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
     weights = rng.normal(size=(groups * filters, depth, *kernel))
     limit = int(rng.choice([1, 12, 70, 1000]))
-    monkeypatch.setattr(convolving, "_block_limit", lambda *_: limit)
-    monkeypatch.setattr(convolving, "_LEAST_DIRECT_WINDOWS", rng.choice([1, 1000]))
+    monkeypatch.setattr(engine, "_block_limit", lambda *_: limit)
+    monkeypatch.setattr(engine, "_LEAST_DIRECT_WINDOWS", rng.choice([1, 1000]))
     padding = padding if mode == "valid" else (0,) * rank
-    slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
+    slides = slides_of(
+        nd4j_windows,
+        kernel,
+        x.shape[2:],
+        stride=stride,
+        padding=padding,
+        dilation=dilation,
+        padding_mode=mode,
+    )
 
-    output = convolving.convolve(x, weights, slides, groups=groups)
+    output = engine.convolve(x, weights, slides, groups=groups)
     options = {"stride": stride, "padding": padding, "dilation": dilation, "padding_mode": mode}
     assert_allclose(output, convolved(x, weights, groups, **options), atol=1e-10)
 
     # Convolution is linear in each operand, so a gradient must be its adjoint.
     grad, other_x, other_weights = np.cos(output), np.sin(3 * x), np.sin(3 * weights)
-    grad_x, grad_weights = convolving.gradients(x, weights, grad, slides, groups)
-    along_x = convolving.convolve(other_x, weights, slides, groups=groups)
-    along_weights = convolving.convolve(x, other_weights, slides, groups=groups)
+    grad_x, grad_weights = engine.gradients(x, weights, grad, slides, groups)
+    along_x = engine.convolve(other_x, weights, slides, groups=groups)
+    along_weights = engine.convolve(x, other_weights, slides, groups=groups)
     assert np.vdot(grad_x, other_x) == pytest.approx(np.vdot(grad, along_x))
     assert np.vdot(grad_weights, other_weights) == pytest.approx(np.vdot(grad, along_weights))
-    assert_allclose(convolving.input_gradient(grad, weights, slides, groups), grad_x, atol=1e-10)
-    assert_allclose(convolving.weight_gradient(x, grad, slides, groups), grad_weights, atol=1e-10)
+    assert_allclose(engine.input_gradient(grad, weights, slides, groups), grad_x, atol=1e-10)
+    assert_allclose(engine.weight_gradient(x, grad, slides, groups), grad_weights, atol=1e-10)
 
 
 def test_same_centres_windows_that_leave_elements_over():
@@ -151,9 +159,12 @@ def test_a_lone_window_may_overhang_by_less_than_a_stride():
 
 
 def test_free_sizes_stay_free():
-    window = Window((3, None), (2, 2), (0, 0), (1, 1), "valid")
-    assert window.output_sizes((7, 7)) == (3, None)
-    assert window._replace(padding_mode="same").output_sizes((None, 7)) == (None, 4)
+    valid, same = (
+        nd4j_windows((3, None), stride=2, dilation=1, padding_mode=mode)
+        for mode in ("valid", "same")
+    )
+    assert counts_of(valid, (7, 7)) == (3, None)
+    assert counts_of(same, (None, 7)) == (None, 4)
 
 
 def test_empty_tensors():

@@ -45,7 +45,8 @@ def test_nan_and_infinity_are_kept():
 
 
 @pytest.mark.parametrize(
-    ("shape", "message"), [((2, 2, 3), "channels"), ((4, 1, 1), "does not fit"), ((2, 2), "3 axes")]
+    ("shape", "message"),
+    [((2, 2, 3), "channels"), ((4, 1, 1), "does not fit"), ((2, 2), "weights must have shape")],
 )
 def test_bad_weights(shape, message):
     with pytest.raises(OpError, match=message):

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ndops import OpError, cnn, grad, image, ops
-from ndops_runtime.kernels.cnn import pools
-from ndops_runtime.kernels.cnn.windows import Window
+from ndops_runtime.kernels.windows import pooling as engine
+from ndops_runtime.kernels.windows.geometry import nd4j_windows, slides_of
 from tests.support.draws import Draws
 from tests.support.samples import differs
 from tests.support.windows import arranged, pooled
@@ -93,21 +93,29 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
         tuple(rng.integers(low, high, rank).tolist())
         for low, high in ((1, 4), (1, 4), (1, 3), (0, 3))
     )
-    monkeypatch.setattr(pools, "_BLOCK_BYTES", int(rng.choice([1, 600, 100_000])))
+    monkeypatch.setattr(engine, "_BLOCK_BYTES", int(rng.choice([1, 600, 100_000])))
     x = rng.normal(size=(3, 3, *rng.integers(5, 7, rank)))
     padding = padding if mode == "valid" else (0,) * rank
-    slides = Window(kernel, stride, padding, dilation, mode).over(x.shape[2:])
+    slides = slides_of(
+        nd4j_windows,
+        kernel,
+        x.shape[2:],
+        stride=stride,
+        padding=padding,
+        dilation=dilation,
+        padding_mode=mode,
+    )
     options = {"stride": stride, "padding": padding, "dilation": dilation, "padding_mode": mode}
 
-    sums, maxima = pools.pool(x, slides, np.add, 0), pools.max_pool(x, slides)
-    counts = pools.coverage(slides)
+    sums, maxima = engine.pool(x, slides, np.add, 0), engine.max_pool(x, slides)
+    counts = engine.coverage(slides)
     assert_allclose(sums, pooled(x, kernel, np.add, 0, **options), atol=1e-12)
     assert_array_equal(maxima, pooled(x, kernel, np.maximum, np.finfo(float).min, **options))
     assert_array_equal(counts, pooled(np.ones_like(x), kernel, np.add, 0, **options)[0, 0])
 
     grad = rng.normal(size=sums.shape)
-    assert np.vdot(pools.spread(grad, slides), x) == pytest.approx(np.vdot(grad, sums))
-    routed = pools.max_pool_gradient(x, grad, slides)
+    assert np.vdot(engine.spread(grad, slides), x) == pytest.approx(np.vdot(grad, sums))
+    routed = engine.max_pool_gradient(x, grad, slides)
     assert np.vdot(routed, x) == pytest.approx(np.vdot(grad, np.where(counts, maxima, 0)))
 
 
@@ -187,7 +195,7 @@ def test_indices_point_at_the_maxima_in_each_flattened_image(data_format):
     values, indices = cnn.max_pool_with_argmax(x, **config)
     assert_array_equal(values, cnn.maxpool2d(x, **config))
     assert_array_equal([image.ravel()[at] for image, at in zip(x, indices, strict=True)], values)
-    with pytest.raises(OpError, match="int32 or int64"):
+    with pytest.raises(OpError, match="requires dtype in"):
         cnn.max_pool_with_argmax(x, **config, dtype=np.float32)
 
 
@@ -196,7 +204,7 @@ def test_norms_neither_overflow_nor_vanish():
     assert_allclose(
         cnn.pnormpool2d(x, (1, 2), stride=2).ravel(), [5e30, 5e-30, 0, np.inf], rtol=1e-6
     )
-    with pytest.raises(OpError, match="p must be at least 1"):
+    with pytest.raises(OpError, match="p >= 1"):
         cnn.pnormpool2d(x, 1, p=0)
 
 

@@ -78,5 +78,5 @@ def test_a_window_of_nothing_but_padding_passes_no_gradient():
 
 
 def test_a_window_must_fit():
-    with pytest.raises(OpError, match="spans 4 does not fit a size of 3"):
+    with pytest.raises(OpError, match="spans 4 does not fit a padded size of 3"):
         cnn.max_pool_nd(np.ones((1, 1, 3)), 4)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...values.specs import Shape, Size, TensorSpec, product, same_shape, spec_of, total
 from ...values.types import Array
-from .layouts import known, layout_shape, standard_shape
-from .windows import Ints
+from ..windows.layouts import known, layout_shape, standard_shape
+from ..windows.slides import Ints
 
 
 def _divided(size: Size, parts: Size, what: str) -> Size:
@@ -57,26 +57,6 @@ def depth_to_space_specs(x: TensorSpec, block_size: int, data_format: str) -> Te
     channels = _divided(channels, block_size**2, "the number of channels")
     shape = (batch, channels, *(product([size, block_size]) for size in sizes))
     return TensorSpec(layout_shape(shape, data_format), x.dtype)
-
-
-def space_to_batch(x: Array, paddings: Array, block_size: int) -> Array:
-    spec_of(x).dims(4, "x")
-    return space_to_batch_nd(x, (block_size, block_size), paddings)
-
-
-def space_to_batch_specs(x: TensorSpec, paddings: TensorSpec, block_size: int) -> TensorSpec:
-    images = TensorSpec(x.dims(4, "x"), x.dtype)
-    return space_to_batch_nd_specs(images, (block_size, block_size), paddings)
-
-
-def batch_to_space(x: Array, crops: Array, block_size: int) -> Array:
-    spec_of(x).dims(4, "x")
-    return batch_to_space_nd(x, (block_size, block_size), crops)
-
-
-def batch_to_space_specs(x: TensorSpec, crops: TensorSpec, block_size: int) -> TensorSpec:
-    images = TensorSpec(x.dims(4, "x"), x.dtype)
-    return batch_to_space_nd_specs(images, (block_size, block_size), crops)
 
 
 def space_to_batch_nd(x: Array, block_shape: Ints, paddings: Array) -> Array:

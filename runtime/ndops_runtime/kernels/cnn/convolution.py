@@ -1,95 +1,77 @@
-"""Convolutions. The formats tell how many spatial axes there are."""
+"""ND4J's convolutions. The formats tell how many spatial axes there are."""
 
 from __future__ import annotations
 
-from ...values.specs import Shape, Size, TensorSpec, fits, same_size, spec_of
+from typing import Any
+
+from ...values.specs import Shape, Size, TensorSpec, fits, same_size
 from ...values.types import Array
 from ..precision import in_float32
-from .convolving import convolve
-from .layouts import from_standard, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, window_of, without_unused_padding
+from ..windows.convolution import convolve
+from ..windows.geometry import (
+    counts_of,
+    nd4j_windows,
+    remembered,
+    slides_of,
+    without_unused_padding,
+)
+from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 
-POINTWISE: tuple[Ints, Ints, Ints, PaddingMode] = ((1, 1), (0, 0), (1, 1), "same")
-"""The stride, padding, dilation and padding mode that keep every pixel in its place."""
+POINTWISE: dict[str, Any] = {"stride": 1, "padding": 0, "dilation": 1, "padding_mode": "same"}
+"""The options that keep every pixel in its place."""
 
 
 @in_float32
-def conv2d(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
-    stride: int | Ints,
-    padding: int | Ints,
-    dilation: int | Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+def conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    remembered(convolution_specs, x, weights, bias, **options)
+    return convolved(x, to_standard(weights, options["weights_format"]), bias, **options)
+
+
+conv1d = conv3d = conv2d
+
+
+def convolved(
+    x: Array, filters: Array, bias: Array | None, data_format: str, groups: int = 1, **window: Any
 ) -> Array:
-    options = (stride, padding, dilation, padding_mode)
-    convolution_specs(
-        spec_of(x), spec_of(weights), optional_spec(bias), *options, data_format, weights_format
+    """`filters` are in standard order, while `x` and the result are in `data_format`."""
+    x = to_standard(x, data_format)
+    slides = slides_of(nd4j_windows, filters.shape[2:], x.shape[2:], **window)
+    return from_standard(
+        convolve(x, filters, slides, bias, groups, data_format.endswith("C")), data_format
     )
-    x, weights = to_standard(x, data_format), to_standard(weights, weights_format)
-    slides = window_of(weights.shape[2:], *options).over(x.shape[2:])
-    output = convolve(x, weights, slides, bias, channels_last=data_format.endswith("C"))
-    return from_standard(output, data_format)
-
-
-conv1d = conv2d
-conv3d = conv2d
 
 
 def convolution_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    bias: TensorSpec | None,
-    stride: int | Ints,
-    padding: int | Ints,
-    dilation: int | Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
-    batch, channels, *sizes = standard_shape(x, data_format, "x")
-    outputs, inputs, *kernel = standard_shape(weights, weights_format, "weights")
-    same_size(
-        channels,
-        inputs,
-        f"the channels of x ({data_format}) and the inputs of weights ({weights_format})",
-    )
-    counts = window_of(tuple(kernel), stride, padding, dilation, padding_mode).output_sizes(
-        tuple(sizes)
-    )
+    (batch, _, *sizes), (outputs, _, *kernel) = standard_shapes(x, weights, **options)
+    counts = counts_of(nd4j_windows(kernel, **options), sizes)
     shape = (batch, biased_channels(outputs, bias), *counts)
-    return TensorSpec(layout_shape(shape, data_format), x.dtype)
+    return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
-def pointwise_conv2d(
-    x: Array, weights: Array, bias: Array | None, data_format: str, weights_format: str
-) -> Array:
-    _check_pointwise(spec_of(weights), weights_format)
-    return conv2d(x, weights, bias, *POINTWISE, data_format, weights_format)
+def standard_shapes(
+    x: TensorSpec, weights: TensorSpec, data_format: str, weights_format: str, **_window: object
+) -> tuple[Shape, Shape]:
+    """Both shapes in standard order, once they agree on the channels."""
+    batch, channels, *sizes = standard_shape(x, data_format, "x")
+    filters = standard_shape(weights, weights_format, "weights")
+    what = f"the channels of x ({data_format}) and the inputs of weights ({weights_format})"
+    return (batch, same_size(channels, filters[1], what), *sizes), filters
+
+
+def pointwise_conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    remembered(pointwise_conv2d_specs, x, weights, bias, **options)
+    return conv2d(x, weights, bias, **options | POINTWISE)
 
 
 def pointwise_conv2d_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    bias: TensorSpec | None,
-    data_format: str,
-    weights_format: str,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
-    _check_pointwise(weights, weights_format)
-    return convolution_specs(x, weights, bias, *POINTWISE, data_format, weights_format)
-
-
-def _check_pointwise(weights: TensorSpec, weights_format: str) -> None:
-    kernel = kernel_size_of(weights, weights_format)
+    kernel = kernel_size_of(weights, options["weights_format"])
     if not fits(kernel, (1, 1)):
         raise ValueError(f"pointwise filters must have a height and width of 1, not {kernel}")
-
-
-def optional_spec(array: Array | None) -> TensorSpec | None:
-    return None if array is None else spec_of(array)
+    return convolution_specs(x, weights, bias, **options | POINTWISE)
 
 
 def biased_channels(channels: int | None, bias: TensorSpec | None) -> int | None:

@@ -9,71 +9,43 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
-from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_size, spec_of
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_size
 from ...values.types import Array
 from ..precision import in_float32
-from ..sizes import Sizes, at_least_zero, joined, shape_from, sizes_of
-from .convolution import optional_spec
-from .convolving import convolve, input_gradient
-from .framing import (
-    Frame,
-    Frames,
-    Mode,
-    counts_of,
-    frames_of,
+from ..sizes import Sizes, at_least_zero, check_growth, joined, shape_from, sizes_of
+from ..windows.convolution import convolve, transposed
+from ..windows.definitions import (
     in_two_or_three_axes,
     is_even,
     needed_padding,
-    per_axis,
-    shared_rank,
-    slides_over,
     steps_of,
+    uncovered,
     with_padding,
 )
-from .layouts import known
-from .windows import Ints, Slides, check_growth
+from ..windows.geometry import Window, counts_of, per_axis, remembered, slides_of, windows_of
+from ..windows.layouts import known, shared_rank
+from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
     from ...core.variable import Variable
 
-_WINDOW = ("stride", "padding", "dilation", "padding_mode")
+_OPTIONS = ("stride", "padding", "dilation", "padding_mode", "groups")
 
 
 def options_in(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: values[name] for name in (*_WINDOW, "groups")}
-
-
-def frames_in(values: Mapping[str, Any], kernel: Sequence[Any]) -> Frames:
-    return frames_of(kernel, *(values[name] for name in _WINDOW))
+    return {name: values[name] for name in _OPTIONS}
 
 
 @in_float32
-def conv_nd(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: Mode,
-    groups: int,
-) -> Array:
-    window = stride, padding, dilation, padding_mode
-    conv_nd_specs(spec_of(x), spec_of(weights), optional_spec(bias), *window, groups)
-    slides = slides_over(frames_of(weights.shape[2:], *window), x.shape[2:])
-    return convolve(x, weights, slides, bias, groups)
+def conv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    remembered(conv_nd_specs, x, weights, bias, **options)
+    slides = slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
+    return convolve(x, weights, slides, bias, options["groups"])
 
 
 def conv_nd_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    bias: TensorSpec | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: Mode,
-    groups: int,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, groups: int, **options: Any
 ) -> TensorSpec:
     rank = shared_rank(x, weights)
     if rank is None:
@@ -82,8 +54,8 @@ def conv_nd_specs(
     filters, depth, *kernel = weights.dims(rank, "weights")
     _check_groups(filters, groups)
     same_size(channels, product([depth, groups]), "the channels of x and those that weights read")
-    frames = frames_of(kernel, stride, padding, dilation, padding_mode)
-    return TensorSpec((batch, _biased(filters, bias), *counts_of(frames, tuple(sizes))), x.dtype)
+    windows = windows_of(kernel, **options)
+    return TensorSpec((batch, _biased(filters, bias), *counts_of(windows, sizes)), x.dtype)
 
 
 def _check_groups(filters: Size, groups: int) -> None:
@@ -123,20 +95,20 @@ def _bias_gradient(grad: Variable, bias: Variable | None) -> Variable | None:
 def conv_nd_definition(
     x: Variable, weights: Variable, bias: Variable | None, groups: int, **values: Any
 ) -> Variable:
-    given = frames_in(values, sizes_of(weights, "weights")[2:])
-    frames, (x, weights) = in_two_or_three_axes(given, x, weights)
-    ends, options = needed_padding(frames, sizes_of(x)[2:]), steps_of(frames)
+    given = windows_of(sizes_of(weights, "weights")[2:], **values)
+    windows, (x, weights) = in_two_or_three_axes(given, x, weights)
+    ends, options = needed_padding(windows, sizes_of(x)[2:]), steps_of(windows)
     if is_even(ends):
         options["padding"] = [before for before, _ in ends]
     else:
         x = with_padding(x, ends)
-    if len(frames) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
+    if len(windows) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
         by_channel = stock.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
         filters = stock.base.transpose(by_channel, (2, 3, 0, 1))
         output = stock.cnn.depthwise_conv2d(x, filters, bias, **options)
     else:
-        plain = stock.cnn.conv2d if len(frames) == 2 else stock.cnn.conv3d
-        filters = stock.base.transpose(weights, (*range(2, 2 + len(frames)), 1, 0))
+        plain = stock.cnn.conv2d if len(windows) == 2 else stock.cnn.conv3d
+        filters = stock.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
         output = _by_group(plain, x, filters, groups, options)
         output = _with_bias(output, bias)
     return output if len(given) > 1 else stock.base.squeeze(output, 2)
@@ -162,37 +134,19 @@ def _with_bias(output: Variable, bias: Variable | None) -> Variable:
 
 
 @in_float32
-def deconv_nd(
-    x: Array, weights: Array, bias: Array | None, size: Ints | None, **options: Any
-) -> Array:
-    slides = transposed_slides(x, weights, bias, size, **options)
-    output = input_gradient(x, weights, slides, options["groups"])
-    if bias is not None:
-        output += bias.reshape(-1, *[1] * len(slides))
-    return output
+def deconv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    slides = remembered(transposed_slides, x, weights, bias, **options)
+    return transposed(x, weights, slides, bias, options["groups"])
 
 
 def transposed_slides(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
-    size: Ints | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: Mode,
-    groups: int,
-    output_padding: Ints,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> Slides:
-    """Check a call of `deconv_nd`, and give the windows over its result."""
-    window = stride, padding, dilation, padding_mode
-    spec = deconv_nd_specs(
-        spec_of(x), spec_of(weights), optional_spec(bias), size, *window, groups, output_padding
-    )
-    shape = known(spec.shape or ())
-    frames = frames_of(weights.shape[2:], *window)
-    extras = per_axis(output_padding, len(frames), "output_padding")
-    return tuple(map(Frame.slide, frames, shape[2:], x.shape[2:], extras))
+    """Check a call of `deconv_nd` on arrays, and give the windows over its result."""
+    output = deconv_nd_specs(x, weights, bias, **options)
+    sizes, counts, kernel = (known(spec.shape or ())[2:] for spec in (output, x, weights))
+    extras = per_axis(options["output_padding"], len(kernel), "output_padding")
+    return tuple(map(Window.slide, windows_of(kernel, **options), sizes, counts, extras))
 
 
 def deconv_nd_specs(
@@ -200,12 +154,9 @@ def deconv_nd_specs(
     weights: TensorSpec,
     bias: TensorSpec | None,
     size: Sizes | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: Mode,
     groups: int,
     output_padding: Ints,
+    **options: Any,
 ) -> TensorSpec:
     rank = shared_rank(x, weights)
     if rank is None:
@@ -213,35 +164,28 @@ def deconv_nd_specs(
     batch, channels, *counts = x.dims(rank, "x")
     inputs, depth, *kernel = weights.dims(rank, "weights")
     _check_groups(same_size(channels, inputs, "the channels of x and of weights"), groups)
-    frames = frames_of(kernel, stride, padding, dilation, padding_mode)
-    extras = per_axis(output_padding, len(frames), "output_padding")
+    windows = windows_of(kernel, **options)
+    extras = per_axis(output_padding, len(windows), "output_padding")
     if min(extras) < 0:
         raise ValueError(f"output_padding must be at least 0, not {output_padding}")
-    sizes: Shape | None = (None,) * len(frames)
+    sizes: Shape | None = (None,) * len(windows)
     if size is None:
-        sizes = tuple(map(_checked_spread, frames, counts, extras))
+        sizes = tuple(map(_checked_size, windows, counts, extras))
     else:
         sizes = same_shape(shape_from(size, "size"), sizes, "the spatial part of the result")
-    for frame, count, new in zip(frames, counts, sizes or (), strict=True):
+    for window, count, new in zip(windows, counts, sizes or (), strict=True):
         check_growth(count, new, "the options")
-        if count is not None and frame.kernel is not None:
-            check_growth(count, frame.reach(count), "the stride and dilation")
+        if count is not None and window.kernel is not None:
+            check_growth(count, window.reach(count), "the stride and dilation")
     return TensorSpec((batch, _biased(product([depth, groups]), bias), *(sizes or ())), x.dtype)
 
 
-def spread_size(frame: Frame, count: Any, extra: int) -> Any:
-    """The size of the result along one axis, unless it is given."""
-    if frame.mode != "valid":
-        return count * frame.stride
-    return frame.reach(count) + extra - frame.before - frame.after
-
-
-def _checked_spread(frame: Frame, count: Size, extra: int) -> Size:
-    if count is None or (frame.kernel is None and frame.mode == "valid"):
+def _checked_size(window: Window, count: Size, extra: int) -> Size:
+    if count is None or (window.kernel is None and window.mode == "valid"):
         return None
-    size: int = spread_size(frame, count, extra)
+    size: int = window.transposed_size(count, extra)
     if size < 0:
-        raise ValueError(f"the padding is more than the {frame.reach(count) + extra} elements")
+        raise ValueError(f"the padding is more than the {window.reach(count) + extra} elements")
     return size
 
 
@@ -250,9 +194,9 @@ def deconv_nd_gradient(
 ) -> Gradients:
     options, covered = options_in(values), grad
     if not _has_as_many_windows(values):
-        frames = frames_in(values, sizes_of(weights, "weights")[2:])
+        windows = windows_of(sizes_of(weights, "weights")[2:], **values)
         sizes = sizes_of(grad, "the result")[2:]
-        ends = uncovered(frames, sizes_of(x)[2:], sizes, values["output_padding"])
+        ends = uncovered(windows, sizes_of(x)[2:], sizes, values["output_padding"])
         covered = _extended(grad, ends)
         options |= {"padding": 0, "padding_mode": "valid"}
     return {
@@ -266,18 +210,6 @@ def _has_as_many_windows(values: Mapping[str, Any]) -> bool:
     """Whether a convolution of the result surely has a window for each position of the input."""
     limit = min(values["stride"]) if values["padding_mode"] == "valid" else 1
     return values["size"] is None and max(values["output_padding"]) < limit
-
-
-def uncovered(
-    frames: Frames, counts: Sequence[Any], sizes: Sequence[Any], output_padding: Ints
-) -> list[tuple[Any, Any]]:
-    """How far the windows stand out at each end of the result. At the end it may be negative."""
-    ends = []
-    extras = per_axis(output_padding, len(frames), "output_padding")
-    for frame, count, size, extra in zip(frames, counts, sizes, extras, strict=True):
-        before = frame.padding(size, frame.reach(count) + extra)[0]
-        ends.append((before, frame.reach(count) - size - before))
-    return ends
 
 
 def _extended(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
@@ -297,10 +229,10 @@ def deconv_nd_definition(
     output_padding: Ints,
     **values: Any,
 ) -> Variable:
-    given, counts = frames_in(values, sizes_of(weights, "weights")[2:]), sizes_of(x)[2:]
+    given, counts = windows_of(sizes_of(weights, "weights")[2:], **values), sizes_of(x)[2:]
     if size is None:
         extras = per_axis(output_padding, len(given), "output_padding")
-        sizes = list(map(spread_size, given, counts, extras))
+        sizes = list(map(Window.transposed_size, given, counts, extras))
     else:
         listed = (
             size
@@ -308,11 +240,11 @@ def deconv_nd_definition(
             else stock.base.cast(stock.base.reshape(size, -1), "int64")
         )
         sizes = [listed[axis] for axis in range(len(given))]
-    frames, (x, weights) = in_two_or_three_axes(given, x, weights)
-    plain = stock.cnn.deconv2d if len(frames) == 2 else stock.cnn.deconv3d
+    windows, (x, weights) = in_two_or_three_axes(given, x, weights)
+    plain = stock.cnn.deconv2d if len(windows) == 2 else stock.cnn.deconv3d
     # ND4J's transposed filters have their output channels before their input channels.
-    filters = stock.base.transpose(weights, (*range(2, 2 + len(frames)), 1, 0))
-    whole = _by_group(plain, x, filters, groups, steps_of(frames))
+    filters = stock.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
+    whole = _by_group(plain, x, filters, groups, steps_of(windows))
     whole = whole if len(given) > 1 else stock.base.squeeze(whole, 2)
     ends = uncovered(given, counts, sizes, output_padding)
     return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)

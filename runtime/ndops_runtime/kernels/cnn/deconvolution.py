@@ -2,87 +2,55 @@
 
 from __future__ import annotations
 
-from ...values.specs import Shape, Size, TensorSpec, same_size, spec_of
+from typing import Any
+
+from ...values.specs import Size, TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
-from .convolution import biased_channels, optional_spec
+from ..sizes import check_growth
+from ..windows.convolution import transposed
+from ..windows.geometry import Window, nd4j_windows, remembered, slides_of, without_unused_padding
+from ..windows.layouts import in_layout, known, layout_shape, standard_shape, to_standard
+from .convolution import biased_channels, standard_shapes
 from .convolution import kernel_size_of as kernel_size_of
-from .convolving import input_gradient
-from .layouts import in_layout, known, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, Window, check_growth, without_unused_padding
 
 
 @in_float32
-def deconv2d(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
-) -> Array:
-    options = (stride, padding, dilation, padding_mode)
-    deconvolution_specs(
-        spec_of(x), spec_of(weights), optional_spec(bias), *options, data_format, weights_format
+def deconv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    spec, layout = (
+        remembered(deconvolution_specs, x, weights, bias, **options),
+        options["data_format"],
     )
-    x, weights = to_standard(x, data_format), to_standard(weights, weights_format)
-    window = Window(weights.shape[2:], *options)
-    slides = window.over(known(_spread_sizes(window, x.shape[2:])))
-    output = input_gradient(x, weights.swapaxes(0, 1), slides)
-    if bias is not None:
-        output += bias.reshape(-1, *[1] * len(slides))
-    return in_layout(output, data_format)
+    filters = to_standard(weights, options["weights_format"]).swapaxes(0, 1)
+    sizes = known(standard_shape(spec, layout, "output")[2:])
+    slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
+    return in_layout(transposed(to_standard(x, layout), filters, slides, bias), layout)
 
 
 deconv3d = deconv2d
 
 
 def deconvolution_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    bias: TensorSpec | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
-    batch, channels, *sizes = standard_shape(x, data_format, "x")
-    outputs, inputs, *kernel = standard_shape(weights, weights_format, "weights")
-    same_size(
-        channels,
-        inputs,
-        f"the channels of x ({data_format}) and the inputs of weights ({weights_format})",
-    )
-    window = Window(tuple(kernel), stride, padding, dilation, padding_mode)
-    window.check()
-    shape = (batch, biased_channels(outputs, bias), *_spread_sizes(window, tuple(sizes)))
-    return TensorSpec(layout_shape(shape, data_format), x.dtype)
+    (batch, _, *counts), (outputs, _, *kernel) = standard_shapes(x, weights, **options)
+    sizes = map(_checked_size, nd4j_windows(kernel, **options), counts)
+    shape = (batch, biased_channels(outputs, bias), *sizes)
+    return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
-def _spread_sizes(window: Window, sizes: Shape) -> Shape:
-    spread = tuple(_spread_size(window, axis, size) for axis, size in enumerate(sizes))
-    for old, new in zip(sizes, spread, strict=True):
-        check_growth(old, new, "the stride and dilation")
-    return spread
-
-
-def _spread_size(window: Window, axis: int, size: Size) -> Size:
-    kernel, stride = window.kernel[axis], window.stride[axis]
-    if size is not None and window.padding_mode == "same":
-        return size * stride
-    if size is None or kernel is None:
+def _checked_size(window: Window, count: Size) -> Size:
+    if count is None or (window.kernel is None and window.mode == "valid"):
         return None
-    if not size:
+    size: int = window.transposed_size(count)
+    if window.mode == "valid" and not count:
         raise ValueError("a spatial axis of x is empty")
-    reach = (size - 1) * stride + (kernel - 1) * window.dilation[axis] + 1
-    if reach <= 2 * window.padding[axis]:
-        raise ValueError(f"padding {window.padding[axis]} leaves nothing of a size of {reach}")
-    return reach - 2 * window.padding[axis]
+    if window.mode == "valid" and size < 1:
+        raise ValueError(
+            f"padding {window.before} leaves nothing of a size of {window.reach(count)}"
+        )
+    check_growth(count, size, "the stride and dilation")
+    return size
 
 
 deconv2d_from_nd4j = deconv3d_from_nd4j = without_unused_padding

@@ -8,13 +8,15 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.convert import fitted
-from ...values.specs import Shape, TensorSpec, spec_of
+from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
 from ..fractions import check_whole, made_whole
 from ..precision import in_float32
-from .columns import add_patches, patches
-from .layouts import known
-from .windows import Ints, PaddingMode, Slide, Slides, Window, check_growth
+from ..sizes import check_growth
+from ..windows.columns import add_patches, patches
+from ..windows.geometry import counts_of, nd4j_windows, remembered, windows_of
+from ..windows.layouts import known
+from ..windows.slides import Ints, Slide, Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -27,20 +29,11 @@ def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: I
     return tuple(map(Slide, size, kernel, stride, dilation, padding, counts))
 
 
-def im2col(
-    x: Array,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    pad_value: float,
-) -> Array:
-    spec = im2col_specs(spec_of(x), kernel_size, stride, padding, dilation, padding_mode)
-    shape = spec.dims(6, "output")
+def im2col(x: Array, pad_value: float, **options: Any) -> Array:
+    shape = known(remembered(im2col_specs, x, **options).shape or ())
     if 0 in shape:
-        return np.empty(known(shape), x.dtype)
-    slides = _slides(x.shape[2:], shape, stride, padding, dilation)
+        return np.empty(shape, x.dtype)
+    slides = _slides(x.shape[2:], shape, options["stride"], options["padding"], options["dilation"])
     check_whole(x.dtype, pad_value=pad_value)
     return patches(x, slides, fitted(pad_value, x.dtype).item()).copy()
 
@@ -49,34 +42,25 @@ def im2col_nd4j_dtypes(x: Any, pad_value: Any) -> dict[str, Any]:
     return made_whole(x, pad_value=pad_value)
 
 
-def im2col_specs(
-    x: TensorSpec,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-) -> TensorSpec:
+def im2col_specs(x: TensorSpec, kernel_size: Ints, padding: Ints, **options: Any) -> TensorSpec:
     shape = x.dims(4, "x")
-    counted = padding if padding_mode == "valid" else (0, 0)  # "same" only moves the windows by it
-    counts = Window(kernel_size, stride, counted, dilation, padding_mode).output_sizes(shape[2:])
+    counted = padding if options["padding_mode"] == "valid" else 0  # "same" only moves the windows
+    counts = counts_of(nd4j_windows(kernel_size, padding=counted, **options), shape[2:])
     return TensorSpec((*shape[:2], *kernel_size, *counts), x.dtype)
 
 
 @in_float32
 def col2im(x: Array, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Array:
-    col2im_specs(spec_of(x), size, stride, padding, dilation)
+    remembered(col2im_specs, x, size=size, stride=stride, dilation=dilation)
     output = np.zeros((*x.shape[:2], *size), x.dtype)
     add_patches(output, x, _slides(size, x.shape, stride, padding, dilation))
     return output
 
 
-def col2im_specs(
-    x: TensorSpec, size: Ints, stride: Ints, padding: Ints, dilation: Ints
-) -> TensorSpec:
+def col2im_specs(x: TensorSpec, size: Ints, stride: Ints, dilation: Ints) -> TensorSpec:
     shape = x.dims(6, "x")
     # The padding may be negative here, and then skips elements.
-    Window(shape[2:4], stride, (0, 0), dilation, "valid").check()
+    windows_of(shape[2:4], stride, dilation, "valid")
     if min(size) < 0:
         raise ValueError(f"size must not be negative, and is {size}")
     check_growth(None, max(size), "size")

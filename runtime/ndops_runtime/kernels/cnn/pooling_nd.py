@@ -10,27 +10,21 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import INT64, is_float
-from ...values.specs import Shape, TensorSpec, spec_of
-from ...values.types import Array, DType
+from ...values.specs import TensorSpec
+from ...values.types import Array
 from ..precision import wider_on_overflow
 from ..sizes import are_known, at_least_zero, sizes_of
-from .framing import (
-    Frames,
-    Mode,
-    counts_of,
-    frames_of,
+from ..windows.definitions import (
     in_two_or_three_axes,
     is_even,
     needed_padding,
-    per_axis,
-    shared_rank,
-    slides_over,
     steps_of,
     with_padding,
 )
-from .pooling import Divisor
-from .pools import argmax_pool, coverage, for_long_sums, max_pool, pool
-from .windows import Ints, Slides
+from ..windows.geometry import Windows, counts_of, per_axis, remembered, slides_of, windows_of
+from ..windows.layouts import known, shared_rank
+from ..windows.pooling import Divisor, argmax_pool, average_pool, divisors, max_pool
+from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -43,37 +37,24 @@ def window_in(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: values[name] for name in _WINDOW}
 
 
-def pooling_frames(
-    rank: int,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: Mode,
-    ceil_mode: bool,
-) -> Frames:
-    kernel = per_axis(kernel_size, rank - 2, "kernel_size")
-    return frames_of(kernel, stride, padding, dilation, padding_mode, ceil_mode)
+def pooling_windows(rank: int, kernel_size: Ints, **options: Any) -> Windows:
+    return windows_of(per_axis(kernel_size, rank - 2, "kernel_size"), **options)
 
 
-def framed(x: Array, window: Mapping[str, Any]) -> tuple[Frames, Slides]:
-    frames = pooling_frames(shared_rank(spec_of(x)) or 0, **window)
-    return frames, slides_over(frames, x.shape[2:])
+def pooling_slides(x: TensorSpec, kernel_size: Ints, **options: Any) -> Slides:
+    kernel = per_axis(kernel_size, (shared_rank(x) or 0) - 2, "kernel_size")
+    return slides_of(windows_of, kernel, known(x.shape or ())[2:], **options)
 
 
-def pooled_shape(x: TensorSpec, values: Mapping[str, Any]) -> Shape | None:
+def pooling_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
     if x.shape is None:
-        return None
-    frames = pooling_frames(shared_rank(x) or 0, **window_in(values))
-    return (*x.shape[:2], *counts_of(frames, x.shape[2:]))
+        return TensorSpec(None, x.dtype)
+    counts = counts_of(pooling_windows(shared_rank(x) or 0, **options), x.shape[2:])
+    return TensorSpec((*x.shape[:2], *counts), x.dtype)
 
 
-def pooling_nd_specs(x: TensorSpec, **values: Any) -> TensorSpec:
-    return TensorSpec(pooled_shape(x, values), x.dtype)
-
-
-def max_pool_nd(x: Array, **window: Any) -> Array:
-    return max_pool(x, framed(x, window)[1])
+def max_pool_nd(x: Array, **options: Any) -> Array:
+    return max_pool(x, remembered(pooling_slides, x, **options))
 
 
 def max_pool_nd_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
@@ -93,61 +74,57 @@ def _by_nd4j(
     **options: Any,
 ) -> Variable:
     """ND4J's pool for 2 or for 3 axes, with `fill` for any padding that it cannot add itself."""
-    given = pooling_frames(len(sizes_of(x)), **window_in(values))
-    frames, (x,) = in_two_or_three_axes(given, x)
-    ends = needed_padding(frames, sizes_of(x)[2:])
+    given = pooling_windows(len(sizes_of(x)), **window_in(values))
+    windows, (x,) = in_two_or_three_axes(given, x)
+    ends = needed_padding(windows, sizes_of(x)[2:])
     if is_even(ends):
         options["padding"] = [before for before, _ in ends]
     else:
         x = with_padding(x, ends, fill)
-    kernel = [frame.kernel for frame in frames]
-    output = pools[len(frames) - 2](x, kernel, **steps_of(frames), **options)
+    kernel = [window.kernel for window in windows]
+    output = pools[len(windows) - 2](x, kernel, **steps_of(windows), **options)
     return output if len(given) > 1 else stock.base.squeeze(output, 2)
 
 
-def argmax_pool_nd(x: Array, **window: Any) -> Array:
-    return argmax_pool(x, framed(x, window)[1])
+def argmax_pool_nd(x: Array, **options: Any) -> Array:
+    return argmax_pool(x, remembered(pooling_slides, x, **options))
 
 
-def argmax_pool_nd_specs(x: TensorSpec, **values: Any) -> TensorSpec:
-    return TensorSpec(pooled_shape(x, values), INT64)
+def argmax_pool_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
+    return TensorSpec(pooling_nd_specs(x, **options).shape, INT64)
 
 
 @wider_on_overflow
-def avg_pool_nd(x: Array, divisor: Divisor, **window: Any) -> Array:
-    frames, slides = framed(x, window)
-    sums = pool(for_long_sums(x, max(window["kernel_size"])), slides, np.add, 0)
-    sums /= window_sizes(frames, slides, divisor, sums.dtype)
-    return sums.astype(x.dtype, copy=False)
+def avg_pool_nd(x: Array, divisor: Divisor, **options: Any) -> Array:
+    slides = remembered(pooling_slides, x, **options)
+    return average_pool(x, slides, window_sizes(slides, divisor, **options))
 
 
-def window_sizes(frames: Frames, slides: Slides, divisor: Divisor, dtype: DType) -> Array:
+def window_sizes(slides: Slides, divisor: Divisor, **options: Any) -> Array:
     """What each window's sum is divided by. What overhangs the padding never counts."""
-    if divisor == "one":
-        return np.ones((), dtype)
-    if divisor == "elements":
-        return np.maximum(coverage(slides), 1).astype(dtype)
-    sizes = np.ones((), dtype)
-    for frame, slide in zip(frames, slides, strict=True):
-        padded = slide.size + sum(frame.padding(slide.size, slide.reach))
-        room = padded - np.arange(slide.windows, dtype=np.float64) * slide.stride
-        taps = np.minimum(np.ceil(room / slide.dilation), slide.kernel)
-        sizes = np.multiply.outer(sizes, taps.astype(dtype))
-    return sizes
+    if divisor == "window" and options["ceil_mode"] and options["padding_mode"] == "valid":
+        sizes = np.ones(())
+        for window, slide in zip(pooling_windows(len(slides) + 2, **options), slides, strict=True):
+            starts = np.arange(slide.windows, dtype=np.float64) * slide.stride
+            room = window.before + slide.size + window.after - starts
+            sizes = np.multiply.outer(
+                sizes, np.minimum(np.ceil(room / slide.dilation), slide.kernel)
+            )
+        return sizes
+    return np.maximum(divisors(slides, divisor), 1)
 
 
 def avg_pool_nd_gradient(grad: Variable, x: Variable, divisor: Divisor, **values: Any) -> Gradients:
-    window = window_in(values)
-    return {"x": stock.grad.avg_pool_nd_bp(x, grad, **window, divisor=divisor)}
+    return {"x": stock.grad.avg_pool_nd_bp(x, grad, **window_in(values), divisor=divisor)}
 
 
 def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Variable:
     pools, sizes = (stock.cnn.avgpool2d, stock.cnn.avgpool3d), sizes_of(x)[2:]
-    frames = pooling_frames(len(sizes) + 2, **window_in(values))
+    windows = pooling_windows(len(sizes) + 2, **window_in(values))
     means = _by_nd4j(pools, x, values, divisor="window")
     if divisor == "one":
-        return means * math.prod(frame.kernel for frame in frames)
-    ends = needed_padding(frames, sizes)
+        return means * math.prod(window.kernel for window in windows)
+    ends = needed_padding(windows, sizes)
     is_unpadded = all(are_known(pair) and not any(pair) for pair in ends)
     may_overhang = values["ceil_mode"] and values["padding_mode"] == "valid"
     if is_unpadded or (divisor == "window" and not may_overhang):
@@ -156,7 +133,8 @@ def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Vari
     mask = stock.base.ones_like(x[:1, :1])
     if divisor == "window":
         cuts = [
-            at_least_zero(end - frame.after) for frame, (_, end) in zip(frames, ends, strict=True)
+            at_least_zero(end - window.after)
+            for window, (_, end) in zip(windows, ends, strict=True)
         ]
         counted = [(start, end - cut) for (start, end), cut in zip(ends, cuts, strict=True)]
         mask, ends = with_padding(mask, counted, 1), [(0, cut) for cut in cuts]

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec, product, same_size, spec_of
+from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
 from ..precision import in_float32
-from .convolution import biased_channels, optional_spec, pointwise_conv2d, pointwise_conv2d_specs
+from ..windows.geometry import counts_of, nd4j_windows, remembered, without_unused_padding
+from ..windows.layouts import layout_shape, to_standard
+from .convolution import (
+    biased_channels,
+    convolved,
+    pointwise_conv2d,
+    pointwise_conv2d_specs,
+    standard_shapes,
+)
 from .convolution import kernel_size_of as kernel_size_of
-from .convolving import convolve
-from .layouts import from_standard, layout_shape, standard_shape, to_standard
-from .windows import Ints, PaddingMode, Window, without_unused_padding
 
 if TYPE_CHECKING:
     from ...core.variable import Variable
@@ -24,25 +29,10 @@ _CHOICES = ("padding_mode", "data_format", "weights_format")
 
 
 @in_float32
-def depthwise_conv2d(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
-) -> Array:
-    options = (stride, padding, dilation, padding_mode)
-    depthwise_conv2d_specs(
-        spec_of(x), spec_of(weights), optional_spec(bias), *options, data_format, weights_format
-    )
-    x, filters = to_standard(x, data_format), channel_filters(weights, weights_format)
-    slides = Window(filters.shape[2:], *options).over(x.shape[2:])
-    output = convolve(x, filters, slides, bias, x.shape[1], data_format.endswith("C"))
-    return from_standard(output, data_format)
+def depthwise_conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    remembered(depthwise_conv2d_specs, x, weights, bias, **options)
+    filters = channel_filters(weights, options["weights_format"])
+    return convolved(x, filters, bias, groups=x.shape[options["data_format"].index("C")], **options)
 
 
 def channel_filters(weights: Array, weights_format: str) -> Array:
@@ -53,47 +43,22 @@ def channel_filters(weights: Array, weights_format: str) -> Array:
 
 
 def depthwise_conv2d_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    bias: TensorSpec | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
-    batch, channels, *sizes = standard_shape(x, data_format, "x")
-    multiplier, inputs, *kernel = standard_shape(weights, weights_format, "weights")
-    channels = same_size(
-        channels,
-        inputs,
-        f"the channels of x ({data_format}) and the inputs of weights ({weights_format})",
-    )
-    window = Window(tuple(kernel), stride, padding, dilation, padding_mode)
+    (batch, channels, *sizes), (multiplier, _, *kernel) = standard_shapes(x, weights, **options)
     outputs = biased_channels(product([channels, multiplier]), bias)
-    shape = (batch, outputs, *window.output_sizes(tuple(sizes)))
-    return TensorSpec(layout_shape(shape, data_format), x.dtype)
+    shape = (batch, outputs, *counts_of(nd4j_windows(kernel, **options), sizes))
+    return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
 @in_float32
 def separable_conv2d(
-    x: Array,
-    depth_weights: Array,
-    point_weights: Array | None,
-    bias: Array | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    x: Array, depth_weights: Array, point_weights: Array | None, bias: Array | None, **options: Any
 ) -> Array:
-    options = (stride, padding, dilation, padding_mode, data_format, weights_format)
     if point_weights is None:
-        return depthwise_conv2d(x, depth_weights, bias, *options)
-    filtered = depthwise_conv2d(x, depth_weights, None, *options)
-    return pointwise_conv2d(filtered, point_weights, bias, data_format, weights_format)
+        return depthwise_conv2d(x, depth_weights, bias, **options)
+    filtered = depthwise_conv2d(x, depth_weights, None, **options)
+    return pointwise_conv2d(filtered, point_weights, bias, **options)
 
 
 def separable_conv2d_specs(
@@ -101,18 +66,12 @@ def separable_conv2d_specs(
     depth_weights: TensorSpec,
     point_weights: TensorSpec | None,
     bias: TensorSpec | None,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    **options: Any,
 ) -> TensorSpec:
-    options = (stride, padding, dilation, padding_mode, data_format, weights_format)
     if point_weights is None:
-        return depthwise_conv2d_specs(x, depth_weights, bias, *options)
-    filtered = depthwise_conv2d_specs(x, depth_weights, None, *options)
-    return pointwise_conv2d_specs(filtered, point_weights, bias, data_format, weights_format)
+        return depthwise_conv2d_specs(x, depth_weights, bias, **options)
+    filtered = depthwise_conv2d_specs(x, depth_weights, None, **options)
+    return pointwise_conv2d_specs(filtered, point_weights, bias, **options)
 
 
 def separable_conv2d_definition(

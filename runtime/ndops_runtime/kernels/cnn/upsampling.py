@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
-from .layouts import layout_shape, standard_shape
-from .windows import Ints, check_growth
+from ..sizes import check_growth
+from ..windows.layouts import layout_shape, standard_shape
+from ..windows.slides import Ints
 
 
 def upsampling2d(x: Array, factor: Ints, data_format: str) -> Array:

@@ -6,15 +6,16 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
-from ...values.specs import Shape, TensorSpec, same_shape, spec_of
+from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
-from ..cnn.convolution import convolution_specs, optional_spec
+from ..cnn.convolution import convolution_specs
 from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
-from ..cnn.convolving import bias_gradient, gradients, input_gradient
-from ..cnn.layouts import in_layout, to_standard
-from ..cnn.windows import Ints, PaddingMode, Window, window_of, without_unused_padding
 from ..precision import in_float32
+from ..windows.convolution import bias_gradient, gradients, input_gradient
+from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
+from ..windows.layouts import in_layout, known, standard_shape, to_standard
+from ..windows.slides import Ints
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -28,96 +29,57 @@ def conv2d_bp(
     weights: Array,
     grad_output: Array,
     bias: Array | None,
-    stride: int | Ints,
-    padding: int | Ints,
-    dilation: int | Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
     weights_format: str,
+    **options: Any,
 ) -> tuple[Array, Array, Array | None]:
-    options = (stride, padding, dilation, padding_mode)
-    specs = (spec_of(x), spec_of(weights), spec_of(grad_output), optional_spec(bias))
-    convolution_bp_specs(*specs, *options, data_format, weights_format)
-    x, grad = to_standard(x, data_format), to_standard(grad_output, data_format)
-    weights = to_standard(weights, weights_format)
-    slides = window_of(weights.shape[2:], *options).over(x.shape[2:])
-    grad_bias = None if bias is None else bias_gradient(grad).reshape(bias.shape)
-    grad_x, grad_weights = gradients(x, weights, grad, slides)
-    return in_layout(grad_x, data_format), in_layout(grad_weights, weights_format), grad_bias
+    filters = to_standard(weights, weights_format)
+    grad_x, grad_filters, grad_bias = convolved_back(x, filters, grad_output, bias, **options)
+    return grad_x, in_layout(grad_filters, weights_format), grad_bias
 
 
-conv1d_bp = conv2d_bp
-conv3d_bp = conv2d_bp
+conv1d_bp = conv3d_bp = conv2d_bp
 
 
-def convolution_bp_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    grad_output: TensorSpec,
-    bias: TensorSpec | None,
-    stride: int | Ints,
-    padding: int | Ints,
-    dilation: int | Ints,
-    padding_mode: PaddingMode,
+def convolved_back(
+    x: Array,
+    filters: Array,
+    grad: Array,
+    bias: Array | None,
     data_format: str,
-    weights_format: str,
-) -> list[TensorSpec]:
-    output = convolution_specs(
-        x, weights, bias, stride, padding, dilation, padding_mode, data_format, weights_format
+    groups: int = 1,
+    **window: Any,
+) -> tuple[Array, Array, Array | None]:
+    """The gradients of `convolved`, each laid out like its input."""
+    x, grad = to_standard(x, data_format), to_standard(grad, data_format)
+    slides = slides_of(nd4j_windows, filters.shape[2:], x.shape[2:], **window)
+    # A depthwise convolution of no channels has no groups.
+    grad_x, grad_filters = (
+        gradients(x, filters, grad, slides, groups) if groups else (x.copy(), filters.copy())
     )
-    return gradient_specs(grad_output, output, x, weights, bias)
-
-
-def gradient_specs(
-    grad_output: TensorSpec, output: TensorSpec, *inputs: TensorSpec | None
-) -> list[TensorSpec]:
-    """The gradients of those inputs that are present, if `grad_output` fits the output."""
-    same_shape(grad_output.shape, output.shape, "grad_output")
-    return [TensorSpec(spec.shape, output.dtype) for spec in inputs if spec is not None]
+    grad_bias = None if bias is None else bias_gradient(grad).reshape(bias.shape)
+    return in_layout(grad_x, data_format), grad_filters, grad_bias
 
 
 @in_float32
-def conv2d_input_bp(
-    x_shape: Ints,
-    weights: Array,
-    grad_output: Array,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
-) -> Array:
-    options = (stride, padding, dilation, padding_mode)
-    conv2d_input_bp_specs(
-        x_shape, spec_of(weights), spec_of(grad_output), *options, data_format, weights_format
-    )
-    sizes = tuple(size for size, axis in zip(x_shape, data_format, strict=True) if axis not in "NC")
-    grad, weights = to_standard(grad_output, data_format), to_standard(weights, weights_format)
-    slides = Window(weights.shape[2:], *options).over(sizes)
-    return in_layout(input_gradient(grad, weights, slides), data_format)
+def conv2d_input_bp(x_shape: Ints, weights: Array, grad_output: Array, **options: Any) -> Array:
+    spec = remembered(conv2d_input_bp_specs, weights, grad_output, x_shape=x_shape, **options)
+    layout, filters = options["data_format"], to_standard(weights, options["weights_format"])
+    sizes = known(standard_shape(spec, layout, "x")[2:])
+    slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
+    return in_layout(input_gradient(to_standard(grad_output, layout), filters, slides), layout)
 
 
 def conv2d_input_bp_specs(
-    x_shape: Ints | TensorSpec,
-    weights: TensorSpec,
-    grad_output: TensorSpec,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    weights: TensorSpec, grad_output: TensorSpec, x_shape: Ints | TensorSpec, **options: Any
 ) -> TensorSpec:
-    shape: Shape = (None,) * len(data_format)
+    rank = len(options["data_format"])
+    shape: Shape = (None,) * rank
     if not isinstance(x_shape, TensorSpec):
-        if len(x_shape) != len(data_format) or min(x_shape) < 0:
-            raise ValueError(f"the shape must be {len(data_format)} sizes, not {x_shape}")
+        if len(x_shape) != rank or min(x_shape) < 0:
+            raise ValueError(f"the shape must be {rank} sizes, not {x_shape}")
         shape = x_shape
     x = TensorSpec(shape, weights.dtype)
-    output = convolution_specs(
-        x, weights, None, stride, padding, dilation, padding_mode, data_format, weights_format
-    )
+    output = convolution_specs(x, weights, None, **options)
     same_shape(grad_output.shape, output.shape, f"to come from shape {shape}, the data")
     return x
 

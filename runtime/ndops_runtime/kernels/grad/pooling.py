@@ -8,13 +8,19 @@ import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import FLOAT32, is_half
-from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..cnn.layouts import from_standard, layout_shape, standard_shape, to_standard
-from ..cnn.pooling import Divisor, check_order, divisors
-from ..cnn.pools import for_long_sums, max_pool_gradient, norm_pool_gradient, spread
-from ..cnn.windows import Ints, PaddingMode, Slides, Window, without_unused_padding
 from ..routing import positions_of
+from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
+from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
+from ..windows.pooling import (
+    Divisor,
+    average_pool_gradient,
+    divisors,
+    max_pool_gradient,
+    norm_pool_gradient,
+)
+from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -22,14 +28,16 @@ if TYPE_CHECKING:
 
 
 def _prepared(
-    x: Array, grad_output: Array, window: Window, data_format: str
+    x: Array, grad_output: Array, data_format: str, kernel_size: Ints, **window: Any
 ) -> tuple[Array, Array, Slides]:
     """Both in standard order, the gradient in at least 32 bits, and the windows."""
-    _checked(spec_of(x), spec_of(grad_output), window, data_format)
+    remembered(
+        pooling_bp_specs, x, grad_output, data_format=data_format, kernel_size=kernel_size, **window
+    )
     x, grad = to_standard(x, data_format), to_standard(grad_output, data_format)
     # Not `in_float32`, which would narrow the result to the dtype of x.
     grad = grad.astype(FLOAT32) if is_half(grad.dtype) else grad
-    return x, grad, window.over(x.shape[2:], grad.shape[2:])
+    return x, grad, slides_of(nd4j_windows, kernel_size, x.shape[2:], grad.shape[2:], **window)
 
 
 def _finished(grad_x: Array, grad_output: Array, data_format: str) -> Array:
@@ -37,41 +45,17 @@ def _finished(grad_x: Array, grad_output: Array, data_format: str) -> Array:
         return np.ascontiguousarray(from_standard(grad_x, data_format), grad_output.dtype)
 
 
-def _checked(
-    x: TensorSpec, grad_output: TensorSpec, window: Window, data_format: str
+def pooling_bp_specs(
+    x: TensorSpec, grad_output: TensorSpec, data_format: str, kernel_size: Ints, **window: Any
 ) -> TensorSpec:
-    window.check()
-    shape = (*standard_shape(x, data_format, "x")[:2], *[None] * len(window.kernel))
+    counts = [None for _ in nd4j_windows(kernel_size, **window)]
+    shape = (*standard_shape(x, data_format, "x")[:2], *counts)
     same_shape(grad_output.shape, layout_shape(shape, data_format), "grad_output")
     return TensorSpec(x.shape, grad_output.dtype)
 
 
-def pooling_bp_specs(
-    x: TensorSpec,
-    grad_output: TensorSpec,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-) -> TensorSpec:
-    window = Window(kernel_size, stride, padding, dilation, padding_mode)
-    return _checked(x, grad_output, window, data_format)
-
-
-def maxpool2d_bp(
-    x: Array,
-    grad_output: Array,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-) -> Array:
-    window = Window(kernel_size, stride, padding, dilation, padding_mode)
-    grad_x = max_pool_gradient(*_prepared(x, grad_output, window, data_format))
+def maxpool2d_bp(x: Array, grad_output: Array, data_format: str, **window: Any) -> Array:
+    grad_x = max_pool_gradient(*_prepared(x, grad_output, data_format, **window))
     return _finished(grad_x, grad_output, data_format)
 
 
@@ -129,60 +113,20 @@ def maxpool3d_bp_gradient(
 
 
 def avgpool2d_bp(
-    x: Array,
-    grad_output: Array,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    divisor: Divisor,
+    x: Array, grad_output: Array, data_format: str, divisor: Divisor, **window: Any
 ) -> Array:
-    window = Window(kernel_size, stride, padding, dilation, padding_mode)
-    _, grad, slides = _prepared(x, grad_output, window, data_format)
-    # A window without elements has none to share its gradient among.
-    shares = grad / np.maximum(divisors(slides, divisor, grad.dtype), 1)
-    return _finished(
-        spread(for_long_sums(shares, max(kernel_size)), slides), grad_output, data_format
-    )
+    _, grad, slides = _prepared(x, grad_output, data_format, **window)
+    grad_x = average_pool_gradient(grad, slides, divisors(slides, divisor))
+    return _finished(grad_x, grad_output, data_format)
 
 
 avgpool3d_bp = avgpool2d_bp
 
 
-def pnormpool2d_bp(
-    x: Array,
-    grad_output: Array,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    p: int,
-) -> Array:
-    check_order(p)
-    window = Window(kernel_size, stride, padding, dilation, padding_mode)
-    x, grad, slides = _prepared(x, grad_output, window, data_format)
+def pnormpool2d_bp(x: Array, grad_output: Array, data_format: str, p: int, **window: Any) -> Array:
+    x, grad, slides = _prepared(x, grad_output, data_format, **window)
     grad_x = norm_pool_gradient(x.astype(grad.dtype, copy=False), grad, slides, p)
     return _finished(grad_x, grad_output, data_format)
-
-
-def pnormpool2d_bp_specs(
-    x: TensorSpec,
-    grad_output: TensorSpec,
-    kernel_size: Ints,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    p: int,
-) -> TensorSpec:
-    check_order(p)
-    window = Window(kernel_size, stride, padding, dilation, padding_mode)
-    return _checked(x, grad_output, window, data_format)
 
 
 maxpool2d_bp_from_nd4j = maxpool3d_bp_from_nd4j = without_unused_padding

@@ -9,10 +9,10 @@ import numpy as np
 from ...core.stock import stock
 from ...values.specs import TensorSpec, same_size, spec_of
 from ...values.types import Array
-from ..cnn.layouts import standard_shape
 from ..cnn.upsampling import first_spatial_axis
 from ..precision import in_float32
 from ..summing import summed
+from ..windows.layouts import standard_shape
 
 if TYPE_CHECKING:
     from ...core.op import Gradients

@@ -7,17 +7,16 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
-from ...values.specs import TensorSpec, same_shape, spec_of
+from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..cnn.convolution_nd import conv_nd_specs, frames_in, options_in, transposed_to
-from ..cnn.convolving import weight_gradient
-from ..cnn.framing import slides_over
-from ..cnn.pooling import Divisor
-from ..cnn.pooling_nd import framed, pooled_shape, window_in, window_sizes
-from ..cnn.pools import for_long_sums, max_pool_gradient, spread
-from ..cnn.windows import Slides
+from ..cnn.convolution_nd import conv_nd_specs, options_in, transposed_to
+from ..cnn.pooling_nd import pooling_slides, window_in, window_sizes
 from ..precision import in_float32
 from ..sizes import joined, sizes_of
+from ..windows.convolution import weight_gradient
+from ..windows.geometry import remembered, slides_of, windows_of
+from ..windows.pooling import Divisor, average_pool_gradient, max_pool_gradient
+from ..windows.slides import Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -31,8 +30,8 @@ def conv_nd_weights_bp(x: Array, weights: Array, grad_output: Array, **options: 
 
 
 def checked_slides(x: Array, weights: Array, grad: Array, options: Mapping[str, Any]) -> Slides:
-    conv_nd_weights_bp_specs(spec_of(x), spec_of(weights), spec_of(grad), **options)
-    return slides_over(frames_in(options, weights.shape[2:]), x.shape[2:])
+    remembered(conv_nd_weights_bp_specs, x, weights, grad, **options)
+    return slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
 
 
 def conv_nd_weights_bp_specs(
@@ -55,8 +54,7 @@ def conv_nd_weights_bp_gradient(
 
 @in_float32
 def max_pool_nd_bp(x: Array, grad_output: Array, **window: Any) -> Array:
-    pooling_bp_specs(spec_of(x), spec_of(grad_output), **window)
-    return max_pool_gradient(x, grad_output, framed(x, window)[1])
+    return max_pool_gradient(x, grad_output, remembered(pooling_slides, x, **window))
 
 
 def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any) -> Variable:
@@ -74,16 +72,9 @@ def _as_planes(x: Variable) -> Variable:
 
 @in_float32
 def avg_pool_nd_bp(x: Array, grad_output: Array, divisor: Divisor, **window: Any) -> Array:
-    pooling_bp_specs(spec_of(x), spec_of(grad_output), **window)
-    frames, slides = framed(x, window)
-    shares = grad_output / window_sizes(frames, slides, divisor, x.dtype)
-    totals = spread(for_long_sums(shares, max(window["kernel_size"])), slides)
+    slides = remembered(pooling_slides, x, **window)
+    totals = average_pool_gradient(grad_output, slides, window_sizes(slides, divisor, **window))
     return totals.astype(x.dtype, copy=False)
-
-
-def pooling_bp_specs(x: TensorSpec, grad_output: TensorSpec, **values: Any) -> TensorSpec:
-    same_shape(grad_output.shape, pooled_shape(x, values), "grad_output")
-    return TensorSpec(x.shape, x.dtype)
 
 
 def avg_pool_nd_bp_gradient(grad: Variable, divisor: Divisor, **values: Any) -> Gradients:

@@ -16,9 +16,8 @@ from ...values.dtypes import FLOAT32, FLOAT64, INT64, is_float
 from ...values.specs import Size, TensorSpec, one_axis, spec_of
 from ...values.types import Array, DType, Symbolic
 from ..checks import check_size, check_unused
-from ..cnn.windows import check_growth
 from ..precision import in_float32
-from ..sizes import sizes_of
+from ..sizes import check_growth, sizes_of
 from .resampling import Taps, along
 
 if TYPE_CHECKING:

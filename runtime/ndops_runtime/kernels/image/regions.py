@@ -12,11 +12,13 @@ from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from ..checks import check_indices
-from ..cnn.columns import patches
-from ..cnn.layouts import known, to_standard
-from ..cnn.windows import Ints, PaddingMode, TensorFlowWindow, check_growth
 from ..fractions import check_whole, made_whole
 from ..routing import positions_of, routed_back
+from ..sizes import check_growth
+from ..windows.columns import patches
+from ..windows.geometry import counts_of, slides_of, windows_of
+from ..windows.layouts import known, to_standard
+from ..windows.slides import Ints
 from .resizing import identity_matrix, vector_of
 
 if TYPE_CHECKING:
@@ -160,22 +162,29 @@ def _ends_gradient(
 
 
 def extract_image_patches(
-    x: Array, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: PaddingMode
+    x: Array, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
 ) -> Array:
     spec = extract_image_patches_specs(spec_of(x), kernel_size, stride, dilation, padding_mode)
     shape = known(spec.dims(4, "output"))
     if 0 in shape:
         return np.empty(shape, x.dtype)
-    slides = TensorFlowWindow(kernel_size, stride, dilation, padding_mode).over(x.shape[1:3])
+    slides = slides_of(
+        windows_of,
+        kernel_size,
+        x.shape[1:3],
+        stride=stride,
+        dilation=dilation,
+        padding_mode=padding_mode,
+    )
     view = patches(to_standard(x, "NHWC"), slides, channels_last=True)
     return view.transpose(0, 4, 5, 2, 3, 1).copy().reshape(shape)
 
 
 def extract_image_patches_specs(
-    x: TensorSpec, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: PaddingMode
+    x: TensorSpec, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
 ) -> TensorSpec:
     shape = x.dims(4, "x")
-    counts = TensorFlowWindow(kernel_size, stride, dilation, padding_mode).output_sizes(shape[1:3])
+    counts = counts_of(windows_of(kernel_size, stride, dilation, padding_mode), shape[1:3])
     return TensorSpec((shape[0], *counts, product([*kernel_size, shape[3]])), x.dtype)
 
 

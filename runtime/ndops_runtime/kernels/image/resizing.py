@@ -15,9 +15,9 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
-from ..cnn.layouts import known
-from ..cnn.windows import check_growth
 from ..routing import positions_of, routed_back
+from ..sizes import check_growth
+from ..windows.layouts import known
 from .resampling import (
     FILTERS,
     Coordinates,

@@ -2,44 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
-from ..cnn.windows import Ints, PaddingMode, without_unused_padding
 from ..grad.convolution import conv2d_input_bp, conv2d_input_bp_specs
+from ..windows.geometry import without_unused_padding
+from ..windows.slides import Ints
 
 
-def deconv2d_tf(
-    output_shape: Ints,
-    weights: Array,
-    x: Array,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
-) -> Array:
-    options = (stride, padding, dilation, padding_mode)
-    return conv2d_input_bp(output_shape, weights, x, *options, data_format, weights_format)
+def deconv2d_tf(output_shape: Ints, weights: Array, x: Array, **options: Any) -> Array:
+    return conv2d_input_bp(output_shape, weights, x, **options)
 
 
 deconv3d_tf = deconv2d_tf
 
 
 def sized_deconvolution_specs(
-    output_shape: Ints | TensorSpec,
-    weights: TensorSpec,
-    x: TensorSpec,
-    stride: Ints,
-    padding: Ints,
-    dilation: Ints,
-    padding_mode: PaddingMode,
-    data_format: str,
-    weights_format: str,
+    output_shape: Ints | TensorSpec, weights: TensorSpec, x: TensorSpec, **options: Any
 ) -> TensorSpec:
-    options = (stride, padding, dilation, padding_mode)
-    return conv2d_input_bp_specs(output_shape, weights, x, *options, data_format, weights_format)
+    return conv2d_input_bp_specs(weights, x, output_shape, **options)
 
 
 deconv2d_tf_from_nd4j = deconv3d_tf_from_nd4j = without_unused_padding

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
-from ....kernels.cnn.framing import frames_of
+from ....kernels.windows.geometry import windows_of
 from ....values.specs import same_shape
 from ...importing import tools
 
@@ -150,14 +150,14 @@ def col2im(
         [tools.scalar(listed[axis]) for axis in range(rank)]
         for listed in (image_shape, block_shape)
     )
-    frames = frames_of(
+    windows = windows_of(
         kernel,
         stride=tuple(window["strides"] or [1]),
         padding=tuple(window["pads"] or [0]),
         dilation=tuple(window["dilations"] or [1]),
         padding_mode="valid",
     )
-    counts = [frame.count(size) for frame, size in zip(frames, sizes, strict=True)]
+    counts = [one.count(size) for one, size in zip(windows, sizes, strict=True)]
     flat: Any = 0
     is_inside: Any = True
     for places, size in zip(tap_places(kernel, counts, **window), sizes, strict=True):

@@ -10,13 +10,12 @@ import numpy as np
 from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
-from ....kernels.cnn.convolution_nd import spread_size, uncovered
-from ....kernels.cnn.framing import frames_of, needed_padding, per_axis
+from ....kernels.windows.definitions import uncovered
+from ....kernels.windows.geometry import nd4j_windows, per_axis, windows_of
 from ...importing import tools
 from . import onnx, shapes
 from .windows import (
     Window,
-    each_axis,
     in_standard,
     moved,
     padded,
@@ -129,13 +128,8 @@ def deconvolution(
     x, rank = in_standard(x, data_format), len(data_format) - 2
     filters = moved(weights, weights_format, "IO" + standard(weights_format)[2:])
     kernel = spatial_sizes(filters, rank)
-    steps = (each_axis(options[name]) for name in ("stride", "padding", "dilation"))
-    sizes = [
-        size * step
-        if options["padding_mode"] == "same"
-        else (size - 1) * step + (taps - 1) * gap + 1 - 2 * pad
-        for size, taps, step, pad, gap in zip(spatial_sizes(x, rank), kernel, *steps, strict=True)
-    ]
+    windows, counts = nd4j_windows(kernel, **options), spatial_sizes(x, rank)
+    sizes = [one.transposed_size(count) for one, count in zip(windows, counts, strict=True)]
     window = window_over(sizes, kernel, **options)
     y = _biased(spread(x, filters, window, sizes), bias, window)
     return moved(y, standard(data_format), data_format)
@@ -149,8 +143,8 @@ def to_shape(op: Op) -> Variable:
     by_letter = dict(zip(layout, shapes.entries(shape), strict=True))
     sizes = [by_letter[letter] for letter in standard(layout)[2:]]
     filters = in_standard(weights, given["weights_format"])
-    options = [given[name] for name in ("stride", "padding", "dilation", "padding_mode")]
-    window = window_over(sizes, spatial_sizes(filters, len(sizes)), *options)
+    options = {name: given[name] for name in ("stride", "padding", "dilation", "padding_mode")}
+    window = window_over(sizes, spatial_sizes(filters, len(sizes)), **options)
     return moved(spread(in_standard(x, layout), filters, window, sizes), standard(layout), layout)
 
 
@@ -158,8 +152,9 @@ def grouped(
     x: Variable, weights: Variable, bias: Variable | None, groups: int, **options: Any
 ) -> Variable:
     rank = tools.rank_of(weights) - 2
-    frames = frames_of(tuple(spatial_sizes(weights, rank)), **options)
-    window = window_of(frames, needed_padding(frames, spatial_sizes(x, rank)))
+    window = window_over(
+        spatial_sizes(x, rank), spatial_sizes(weights, rank), windows_of, **options
+    )
     return convolved(x, weights, bias, window, groups)
 
 
@@ -173,10 +168,14 @@ def grouped_transpose(
     **options: Any,
 ) -> Variable:
     rank = tools.rank_of(weights) - 2
-    frames = frames_of(tuple(spatial_sizes(weights, rank)), **options)
+    windows = windows_of(tuple(spatial_sizes(weights, rank)), **options)
     counts, extras = spatial_sizes(x, rank), per_axis(output_padding, rank, "output_padding")
     sizes = (
-        shapes.entries(size) if size is not None else list(map(spread_size, frames, counts, extras))
+        shapes.entries(size)
+        if size is not None
+        else [
+            one.transposed_size(*pair) for one, *pair in zip(windows, counts, extras, strict=True)
+        ]
     )
-    window = window_of(frames, uncovered(frames, counts, sizes, output_padding))
+    window = window_of(windows, uncovered(windows, counts, sizes, output_padding))
     return _biased(spread(x, weights, window, sizes, groups), bias, window)

@@ -12,8 +12,9 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
-from ....kernels.cnn.framing import needed_padding
-from ....kernels.cnn.pooling_nd import pooling_frames
+from ....kernels.cnn.pooling_nd import pooling_windows
+from ....kernels.windows.definitions import needed_padding
+from ....kernels.windows.geometry import windows_of
 from ...importing import tools
 from . import along, numbers, onnx, shapes
 from .windows import (
@@ -116,23 +117,23 @@ def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[
     return [moved(one, "NCHW", data_format) for one in found]
 
 
-def _framed(x: Variable, options: Mapping[str, Any]) -> Window:
-    frames = pooling_frames(tools.rank_of(x), **options)
-    return window_of(frames, needed_padding(frames, spatial_sizes(x, len(frames))))
+def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
+    windows = pooling_windows(tools.rank_of(x), **options)
+    return window_of(windows, needed_padding(windows, spatial_sizes(x, len(windows))))
 
 
 def max_pool_nd(x: Variable, **options: Any) -> Variable:
-    return maxima(x, _framed(x, options))
+    return maxima(x, _nd_window(x, options))
 
 
 def argmax_pool_nd(x: Variable, **options: Any) -> Variable:
-    return winners(x, _framed(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
+    return winners(x, _nd_window(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
 
 
 def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:
-    window = _framed(x, options)
+    window = _nd_window(x, options)
     if divisor == "window" and options["ceil_mode"]:  # what overhangs the padding never counts
-        own = _framed(x, options | {"ceil_mode": False})
+        own = _nd_window(x, options | {"ceil_mode": False})
         overhang = [
             tools.scalar(end - pad) for end, pad in zip(window.after, own.after, strict=True)
         ]
@@ -155,7 +156,12 @@ def dilation(
 ) -> Variable:
     x, kernel = moved(x, "NHWC", "NCHW"), tools.sizes_of(weights)[:2]
     window = window_over(
-        spatial_sizes(x, 2), kernel, stride[1:3], (0, 0), dilation[1:3], padding_mode, False
+        spatial_sizes(x, 2),
+        kernel,
+        windows_of,
+        stride=stride[1:3],
+        dilation=dilation[1:3],
+        padding_mode=padding_mode,
     )
     sums = unfolded(x, window, -np.inf) + moved(weights, "HWC", "CHW")[:, None, None]
     is_met = stock.math.any(unfolded(_ones(x), window), _taps(window))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
-from ....kernels.cnn.framing import Frames
+from ....kernels.windows.definitions import needed_padding
+from ....kernels.windows.geometry import Windows, nd4j_windows, windows_of
 from ...importing import tools
 from . import onnx, shapes
-from .slicing import chosen
 
 Ints: TypeAlias = Sequence[int]
 
@@ -50,10 +50,6 @@ def in_standard(x: Variable, layout: str) -> Variable:
     return moved(x, layout, standard(layout))
 
 
-def each_axis(option: int | Ints) -> Ints:
-    return (option,) if isinstance(option, int) else option
-
-
 def at_least(size: Any, least: int) -> Any:
     return stock.math.maximum(size, least) if isinstance(size, Variable) else max(size, least)
 
@@ -61,34 +57,16 @@ def at_least(size: Any, least: int) -> Any:
 def window_over(
     sizes: Sequence[Any],
     kernel: Sequence[Any],
-    stride: int | Ints,
-    padding: int | Ints,
-    dilation: int | Ints,
-    padding_mode: str,
-    may_skip: bool = True,
+    reading: Callable[..., Windows] = nd4j_windows,
+    **options: Any,
 ) -> Window:
-    """With `may_skip`, "same" centres the windows also when they leave elements over."""
-    strides, paddings, dilations = map(each_axis, (stride, padding, dilation))
-    before, after = [], []
-    for size, taps, step, pad, gap in zip(sizes, kernel, strides, paddings, dilations, strict=True):
-        span = (taps - 1) * gap + 1
-        if padding_mode == "valid":
-            # A lone window may overhang, but only by less than a stride.
-            ends = pad, pad if step == 1 else at_least(span - size - pad, pad)
-        elif padding_mode == "causal":
-            ends = span - 1, 0
-        else:
-            excess = span - 1 if step == 1 else span - 1 - (size - 1) % step
-            first = chosen(excess < 0, -(-excess // 2) if may_skip else 0, excess // 2)
-            ends = first, at_least(excess - first, 0)
-        before.append(tools.scalar(ends[0]))
-        after.append(tools.scalar(ends[1]))
-    return Window(kernel, strides, dilations, before, after)
+    windows = reading(kernel, **options)
+    return window_of(windows, needed_padding(windows, sizes))
 
 
-def window_of(frames: Frames, ends: Sequence[tuple[Any, Any]]) -> Window:
+def window_of(windows: Windows, ends: Sequence[tuple[Any, Any]]) -> Window:
     before, after = (list(map(tools.scalar, side)) for side in zip(*ends, strict=True))
-    kernel, strides, dilations = zip(*(frame[:3] for frame in frames), strict=True)
+    kernel, strides, dilations = zip(*(one[:3] for one in windows), strict=True)
     return Window(kernel, strides, dilations, before, after)
 
 
@@ -126,7 +104,14 @@ def columns(
 ) -> Variable:
     """The windows start at `padding` in every mode."""
     sizes = spatial_sizes(x, 2)
-    window = window_over(sizes, kernel_size, stride, padding, dilation, padding_mode)
+    window = window_over(
+        sizes,
+        kernel_size,
+        stride=stride,
+        padding=padding if padding_mode == "valid" else 0,
+        dilation=dilation,
+        padding_mode=padding_mode,
+    )
     if padding_mode == "same":
         ends = zip(sizes, kernel_size, stride, dilation, padding, strict=True)
         after = [(taps - 1) * gap - (size - 1) % step - pad for size, taps, step, gap, pad in ends]
@@ -153,13 +138,9 @@ def from_columns(x: Variable, size: Ints, stride: Ints, padding: Ints, dilation:
     return sums[:-1].transpose(1, 2, 0).reshape(tools.option([batch, channels, *size]))
 
 
-def image_patches(
-    x: Variable, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
-) -> Variable:
+def image_patches(x: Variable, kernel_size: Ints, **options: Any) -> Variable:
     x = moved(x, "NHWC", "NCHW")
-    window = window_over(
-        spatial_sizes(x, 2), kernel_size, stride, (0, 0), dilation, padding_mode, False
-    )
+    window = window_over(spatial_sizes(x, 2), kernel_size, windows_of, **options)
     patches = stock.base.transpose(unfolded(x, window), [0, 2, 3, 4, 5, 1])
     sizes = tools.sizes_of(patches)
     return stock.base.reshape(patches, tools.option([*sizes[:3], tools.product(sizes[3:])]))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterator
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from ...values.dtypes import is_float
 from ...values.types import Array
 from ..gating import gated
 from .layouts import allocate, is_channels_last
-from .windows import Slices, Slide, Slides, kernel_shape, taps, window_counts
+from .slides import Slices, Slide, Slides, kernel_shape, taps, window_counts
+
+Divisor: TypeAlias = Literal["elements", "window", "one"]
 
 _BLOCK_BYTES = 1 << 19
 _LONGEST_RUN = 512
@@ -37,7 +40,7 @@ def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
     return output
 
 
-def for_long_sums(x: Array, terms: int) -> Array:
+def _for_long_sums(x: Array, terms: int) -> Array:
     """`x` in a dtype in which a running total of so many terms does not drift."""
     return x.astype(np.promote_types(x.dtype, np.float64)) if terms > _LONGEST_RUN else x
 
@@ -51,11 +54,30 @@ def spread(grad: Array, slides: Slides) -> Array:
     """The gradient of the windows' sums: each element gets that of every window it is in."""
     for axis, slide in enumerate(slides, 2):
         total = np.zeros_like(grad, shape=(*grad.shape[:axis], slide.size, *grad.shape[axis + 1 :]))
-        for windows, elements in map(slide.tap, slide.live_taps()):
+        for _, windows, elements in slide.reads():
             part = total.swapaxes(0, axis)[elements]
             part += grad.swapaxes(0, axis)[windows]
         grad = total
     return grad
+
+
+def divisors(slides: Slides, divisor: Divisor) -> Array:
+    """What each window's sum is divided by."""
+    if divisor == "elements":
+        return coverage(slides)
+    return np.asarray(math.prod(kernel_shape(slides)) if divisor == "window" else 1, np.float64)
+
+
+def average_pool(x: Array, slides: Slides, divisors: Array) -> Array:
+    sums = pool(_for_long_sums(x, max(kernel_shape(slides))), slides, np.add, 0)
+    sums /= divisors.astype(sums.dtype)
+    return sums.astype(x.dtype, copy=False)
+
+
+def average_pool_gradient(grad: Array, slides: Slides, divisors: Array) -> Array:
+    """It may be wider than `grad`. A window without elements has none to share it among."""
+    shares = grad / np.maximum(divisors, 1).astype(grad.dtype)
+    return spread(_for_long_sums(shares, max(kernel_shape(slides))), slides)
 
 
 def max_pool(x: Array, slides: Slides) -> Array:
@@ -160,7 +182,7 @@ def norm_pool(x: Array, slides: Slides, p: int) -> Array:
     # Powers relative to each window's largest element neither overflow nor all vanish.
     scales = pool(sizes, slides, np.maximum, 0)
     scales[(scales == 0) | ~np.isfinite(scales)] = 1
-    sums = for_long_sums(np.zeros_like(scales), math.prod(kernel_shape(slides)))
+    sums = _for_long_sums(np.zeros_like(scales), math.prod(kernel_shape(slides)))
     with np.errstate(under="ignore"):
         for _, windows, elements in taps(slides):
             sums[_BOTH + windows] += (sizes[_BOTH + elements] / scales[_BOTH + windows]) ** p
@@ -171,7 +193,7 @@ def norm_pool_gradient(x: Array, grad: Array, slides: Slides, p: int) -> Array:
     """The gradient of `norm_pool`, which is taken as 0 at an element that is 0."""
     norms, sizes = norm_pool(x, slides, p), np.abs(x)
     norms[norms == 0] = 1
-    result = for_long_sums(np.zeros_like(x), math.prod(kernel_shape(slides)))
+    result = _for_long_sums(np.zeros_like(x), math.prod(kernel_shape(slides)))
     with np.errstate(under="ignore"):
         for _, windows, elements in taps(slides):
             shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
@@ -194,7 +216,7 @@ def _pool_axis(x: Array, target: Array, slide: Slide, combine: np.ufunc, identit
     """Reduce the windows along the first axis into `target`."""
     whole: list[Array] = []
     partial: list[tuple[Array, Array]] = []
-    for windows, elements in map(slide.tap, slide.live_taps()):
+    for _, windows, elements in slide.reads():
         if windows == slice(0, slide.windows):
             whole.append(x[elements])
         else:

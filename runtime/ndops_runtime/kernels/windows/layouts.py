@@ -12,7 +12,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, DType
-from .windows import Ints
+from .slides import Ints
 
 
 @functools.cache
@@ -48,6 +48,14 @@ def standard_shape(spec: TensorSpec, layout: str, name: str) -> Shape:
     """The sizes of the argument `name` in standard order. Its rank is checked."""
     shape = spec.dims(len(layout), name)
     return tuple(shape[axis] for axis in _standard_axes(layout))
+
+
+def shared_rank(*specs: TensorSpec) -> int | None:
+    """The number of axes of the first tensor that has a known one."""
+    shape = next((spec.shape for spec in specs if spec.shape is not None), None)
+    if shape is not None and len(shape) < 3:
+        raise ValueError(f"it needs a spatial axis after the first two, but got shape {shape}")
+    return None if shape is None else len(shape)
 
 
 def layout_shape(shape: Shape, layout: str) -> Shape:

@@ -15,7 +15,7 @@ from ...values.types import Array
 from ..summing import summed
 from .columns import add_patches, blocks, column_blocks
 from .layouts import allocate, is_channels_last
-from .windows import Slides, kernel_shape, window_counts
+from .slides import Slides, kernel_shape, window_counts
 
 _LEAST_BLOCK_BYTES = 1 << 17
 _CACHE_BYTES = 1 << 21
@@ -47,7 +47,7 @@ def convolve(
 
 
 def input_gradient(grad: Array, weights: Array, slides: Slides, groups: int = 1) -> Array:
-    """The gradient of `convolve` for its input, which is also the transposed convolution."""
+    """The gradient of `convolve` for its input."""
     if _is_worth_mirroring(weights, slides, groups):
         flipped = _flipped(weights, groups)
         return convolve(grad, flipped, _mirrored(slides), None, groups, is_channels_last(grad))
@@ -71,6 +71,16 @@ def input_gradient(grad: Array, weights: Array, slides: Slides, groups: int = 1)
         values = np.moveaxis(values.reshape(*kernel, shape[1], *counts), (rank + 1, rank), (0, 1))
         add_patches(result[block.samples], values, block.slides)
     return result
+
+
+def transposed(
+    x: Array, weights: Array, slides: Slides, bias: Array | None, groups: int = 1
+) -> Array:
+    """The transposed convolution, plus a bias. The `slides` lie over its result."""
+    output = input_gradient(x, weights, slides, groups)
+    if bias is not None:
+        output += bias.reshape(-1, *[1] * len(slides))
+    return output
 
 
 def weight_gradient(x: Array, grad: Array, slides: Slides, groups: int = 1) -> Array:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
+from ..sizes import check_growth
 from .layouts import allocate, is_channels_last
-from .windows import Slices, Slides, check_growth, kernel_shape, taps, window_counts
+from .slides import Slices, Slides, kernel_shape, taps, window_counts
 
 _LONG_ROW = 24
 
