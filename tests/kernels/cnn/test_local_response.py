@@ -24,7 +24,7 @@ def test_it_matches_a_loop(depth):
 def test_bad_calls():
     with pytest.raises(OpError, match="x must have shape"):
         cnn.local_response_normalization(np.ones((2, 3)))
-    with pytest.raises(OpError, match="not be negative"):
+    with pytest.raises(OpError, match="depth >= 0"):
         cnn.local_response_normalization(np.ones((1, 1, 1, 3)), depth=-1)
 
 
