@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..loss import classification, terms
 from ..loss.weighting import (
@@ -55,11 +54,6 @@ def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
     classification.sparse_shape(labels, logits)
     is_true = labels[..., None] == np.arange(logits.shape[-1])
     return np.asarray(terms.exp_of_log(-terms.surprisal(logits, -1)) - is_true)
-
-
-def sparse_softmax_cross_entropy_grad_specs(labels: TensorSpec, logits: TensorSpec) -> TensorSpec:
-    classification.sparse_shape(labels, logits)
-    return TensorSpec(logits.shape, logits.dtype)
 
 
 hinge_loss_grad_specs = gradient_specs(elementwise_specs)

@@ -67,6 +67,12 @@ def barnes_edge_forces_specs(
     return TensorSpec(shape, points.dtype)
 
 
+@in_float32
+def barnes_gains(gains: Array, gradient: Array, step: Array) -> Array:
+    adapted = np.where(np.sign(gradient) == np.sign(step), gains * 0.8, gains + 0.2)
+    return np.asarray(np.maximum(adapted, 0.01), gains.dtype)
+
+
 def _mirror_images(rows: Array, columns: Array, size: int) -> Array:
     """For each entry, the index of the one across the diagonal, or -1.
 

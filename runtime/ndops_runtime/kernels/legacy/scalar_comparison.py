@@ -34,17 +34,5 @@ def eps_scalar(x: Array, scalar: Scalar) -> Array:
     return are_near(x, comparable(x, scalar))
 
 
-def and_scalar(x: Array, scalar: Scalar) -> Array:
-    return np.asarray(np.logical_and(x.astype(bool), bool(scalar)))
-
-
-def or_scalar(x: Array, scalar: Scalar) -> Array:
-    return np.asarray(np.logical_or(x.astype(bool), bool(scalar)))
-
-
-def xor_scalar(x: Array, scalar: Scalar) -> Array:
-    return np.asarray(np.logical_xor(x.astype(bool), bool(scalar)))
-
-
 def not_scalar(x: Array, scalar: Scalar) -> Array:
     return not_equals_scalar(x, scalar)

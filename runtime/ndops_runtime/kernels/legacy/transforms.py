@@ -15,6 +15,11 @@ def one_minus(x: Array) -> Array:
     return np.subtract(np.ones((), x.dtype), x)
 
 
+@booleans_as_integers
+def times_one_minus(x: Array) -> Array:
+    return np.asarray(x * one_minus(x))
+
+
 @in_float32
 def set_range(x: Array, low: float, high: float) -> Array:
     outside = np.flatnonzero(~((x >= low) & (x <= high)))
