@@ -57,6 +57,8 @@ def main(schema: str | None, write: bool) -> None:
         "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
         "Small calls": _rows("small_calls"),
         "Functions of ops": _rows("functions"),
+        "Formulas": _rows("formulas", "1"),
+        "Formulas on two threads": _rows("formulas", "2", threads=2),
         "Loops": _rows("loops"),
         "Edits": _rows("edits"),
         "Large kernels": _rows("large_kernels", "1"),

@@ -2,7 +2,7 @@ import pytest
 
 from ndops_runtime.core.verifying import verify
 from ndops_runtime.execution import plan
-from ndops_runtime.optimizing import chains
+from ndops_runtime.optimizing import schedules
 from ndops_runtime.optimizing.passes import Pass
 
 
@@ -17,6 +17,8 @@ def optimize_and_verify_everything(monkeypatch):
         return draft
 
     monkeypatch.setattr(plan, "LARGE", 0)
-    monkeypatch.setattr(chains, "_BLOCK", 2**13)
+    monkeypatch.setattr(schedules, "LEAST", 0)
+    monkeypatch.setattr(schedules, "_BLOCK", 2**13)
+    monkeypatch.setattr(schedules, "_SHARED_BLOCK", 2**13)
     monkeypatch.setattr(Pass, "run", verified)
     monkeypatch.setattr(plan.Plan, "_is_repeatable", False)

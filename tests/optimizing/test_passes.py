@@ -19,7 +19,7 @@ def test_constants_are_folded_and_equal_values_shared():
     g, x, feeds = graph_of(4, 3)
     weights = math.sin(g.constant("w", normal(3)))
     y = math.atan2(math.cos(x), weights) % math.cos(x)
-    assert ops_in_plan(g, feeds, y) == ["Atan2", "Cos", "Floormod"]
+    assert ops_in_plan(g, feeds, y) == ["Cos+Atan2+Floormod"]
 
 
 def test_zeros_of_either_sign_are_not_shared():
@@ -158,7 +158,7 @@ def test_a_batch_times_a_matrix_is_one_product(rows):
 
 @pytest.mark.parametrize("shape", [(3, 4), (3, 300, 200), (70_000, 1), (0, 4)])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_elementwise_ops_run_as_a_chain(shape, dtype):
+def test_elementwise_ops_run_as_a_region(shape, dtype):
     g, x, feeds = graph_of(*shape, dtype=dtype)
     y = nn.relu(math.tanh(x * normal(shape[-1], dtype=dtype)) - x) / 3
     assert ops_in_plan(g, feeds, y) == ["Multiply+Tanh+Subtract+Relu+Divide"]
@@ -167,29 +167,10 @@ def test_elementwise_ops_run_as_a_chain(shape, dtype):
     ]
 
 
-def test_a_chain_overwrites_nothing_that_is_still_needed():
+def test_a_region_overwrites_nothing_that_is_still_needed():
     g, x, feeds = graph_of(4, 4)
     product = x @ x
     view = base.transpose(product)
     ops_in_plan(g, feeds, view, math.exp(product) + 1, math.exp(view) + 1)
     _, total = g.while_loop(lambda i, t: i < 3, lambda i, t: (i + 1, t * (product + 1)), [0, x])
     ops_in_plan(g, feeds, total)
-
-
-STORING = [
-    cls
-    for cls in (getattr(ops, name) for name in ops.__all__)
-    if (kernels := getattr(getattr(cls, "descriptor", None), "kernels", None))
-    and getattr(kernels, f"{cls.function_name}_out", None)
-]
-
-
-@pytest.mark.parametrize("cls", STORING, ids=lambda cls: cls.__name__)
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_each_op_in_a_chain_gives_its_kernels_values(cls, dtype):
-    g, x, _ = graph_of(1, dtype=dtype)
-    tensors = [x + 0, x[::-1]][: sum(one.kind == "tensor" for one in cls.descriptor.parameters)]
-    y = cls(*tensors, *((-1, 2) if cls is ops.ClipByValue else ())).output_variable()
-    for values in (normal(50, dtype=dtype), np.array([np.nan, 0, np.inf, 1, -np.inf, -99], dtype)):
-        with np.errstate(all="ignore"):
-            assert f"Add+{cls.__name__}" in ops_in_plan(g, {"x": values}, y)

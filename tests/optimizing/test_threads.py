@@ -60,6 +60,18 @@ def test_blas_is_left_alone_while_another_thread_could_see_it(two_threads):
     assert seen == [2] * 4
 
 
+def test_work_without_blas_is_shared_from_any_thread(two_threads):
+    meeting, seen = threading.Barrier(2, timeout=30), []
+
+    def work(_):
+        meeting.wait()
+        seen.append(threads.count())
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(threads.share, work, [0, 1], calls_blas=False).result()
+    assert seen == [2, 2]
+
+
 PRELUDE = """
 import atexit, os, signal, threading, numpy as np, ndops, threadpoolctl
 from ndops_runtime.optimizing import threads

@@ -6,7 +6,9 @@ shapes, dtypes and options.
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -29,7 +31,7 @@ from .variable import mapped
 from .weak_values import is_weak, weakened
 
 LARGE = 2**18
-"""With an input of so many elements, a definition runs as a plan, in blocks that stay in cache."""
+"""With a tensor of so many elements, a definition runs as a plan, in blocks that stay in cache."""
 _MOST_KEYS = 4096
 _routes: dict[object, Callable[..., Any]] = {}
 
@@ -185,8 +187,8 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     stated = descriptor.contract.hold(arguments).outputs if descriptor.contract else {}
     arrays: list[Array] = []
     mapped(arguments, arrays.append, ndarray)
-    is_large = any(array.size >= LARGE for array in arrays) and not descriptor.is_random
-    if isinstance(definition, Late) or is_large:  # a function is only ever given Variables
+    # A function is only ever given Variables.
+    if isinstance(definition, Late) or _is_large(descriptor, arguments, arrays):
         return functools.partial(_run_as_plan, cls)
     has_halves = any(dtypes.is_half(array.dtype) for array in arrays)
     wanted = {
@@ -214,6 +216,17 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
         return _finished(descriptor, result, wanted, is_lenient=cls.custom_id is None)
 
     return route
+
+
+def _is_large(descriptor: Descriptor, arguments: Arguments, arrays: Sequence[Array]) -> bool:
+    """Small inputs may broadcast to a large output, as in a table of all pairs."""
+    sizes = [array.size for array in arrays]
+    if descriptor.is_random or math.prod(filter(None, sizes)) < LARGE:
+        return False
+    if max(sizes, default=0) < LARGE:
+        with contextlib.suppress(*BAD_CALL):  # the rule may need the elements
+            sizes += [spec.size or 0 for spec in _specs_of(descriptor, arguments)]
+    return max(sizes, default=0) >= LARGE
 
 
 def _for_formula(value: Array | np.generic) -> object:

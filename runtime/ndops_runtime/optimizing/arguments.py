@@ -7,7 +7,7 @@ from typing import Any
 from ..core import op as ops
 from ..core.built_in import BuiltIn
 from ..core.nodes import Node
-from ..core.variable import Variable
+from ..core.variable import Variable, variables_of
 from ..errors import BAD_CALL
 from ..signature import binding
 from ..signature.descriptor import REQUIRED, Parameter
@@ -28,6 +28,15 @@ def is_plain(node: Node) -> bool:
     if type(op) is not ops.generated_class(op) or type(node.call).custom_id is not None:
         return False
     return op is node.call or not _is_patched(op)
+
+
+def is_settled(op: ops.Op) -> bool:
+    """Whether its shapes and conditions are known to hold, so that no run need check them."""
+    descriptor, contract = op.descriptor, op.descriptor.contract
+    return (
+        not contract
+        or contract.solve(binding.for_rule(descriptor, ops.arguments_of(op))).is_settled
+    )
 
 
 def _is_patched(linked: ops.Op) -> bool:
@@ -64,8 +73,8 @@ def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
             is_usual = False
         else:
             try:
-                value = _option(parameter, value, dtype)
-                is_usual = is_read or value == _option(parameter, parameter.default, dtype)
+                value = option_value(parameter, value, dtype)
+                is_usual = is_read or value == option_value(parameter, parameter.default, dtype)
                 if name == "axis" and value is not None:
                     value = _axes(value, node.inputs[0].ndim)
             except BAD_CALL:
@@ -77,10 +86,12 @@ def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
     return found
 
 
-def _option(parameter: Parameter, value: object, dtype: Any) -> Any:
-    if isinstance(value, Variable):
-        assert value.spec.value is not None
+def option_value(parameter: Parameter, value: object, dtype: Any) -> Any:
+    """As the kernel gets it. One that only a run can tell is refused."""
+    if isinstance(value, Variable) and value.spec.value is not None:
         return binding.option_from_tensor(parameter, value.spec.value)
+    if variables_of(value):
+        raise ValueError(f"{parameter.name} is no constant")
     return binding.kernel_value(parameter, value, dtype)
 
 

@@ -19,6 +19,7 @@ from ..signature import binding
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec
 from ..values.types import Array
+from .arguments import is_settled
 from .passes import Draft, Fused, Pass
 
 
@@ -67,14 +68,10 @@ class Expanding(Pass):
         return outputs
 
     def _checks(self, op: Op) -> Sequence[Variable]:
-        descriptor, arguments = op.descriptor, ops.arguments_of(op)
-        if (
-            not descriptor.contract
-            or descriptor.contract.solve(binding.for_rule(descriptor, arguments)).is_settled
-        ):
+        if is_settled(op):
             return ()
         spec = TensorSpec((), np.dtype(np.float64))
-        return self.add(ContractCheck(tuple(variables_in(arguments)), op, spec), spec)
+        return self.add(ContractCheck(tuple(variables_in(ops.arguments_of(op))), op, spec), spec)
 
 
 def with_definitions_expanded(draft: Draft) -> Draft:

@@ -35,7 +35,7 @@ class Draft(NamedTuple):
 
 
 class Fused(BuiltIn):
-    """An op that only plans have. Its one output is a new array, which nothing else holds."""
+    """An op that only plans have. Unless it is a region, its one output is a new array."""
 
     __slots__ = ()
     descriptor = declared("fused", "")
@@ -76,7 +76,8 @@ class Pass(Transplant):
                 self.copy(block)
             roots = [self[root] for root in self._draft.roots]
         if self._kept:
-            computed = needs(roots).values
+            makers = (x.node for x in self._kept if x.node and not x.node.blocks)
+            computed = needs([*roots, *(x for node in makers for x in node.inputs)]).values
             roots += [variable for variable in self._kept if variable not in computed]
         return Draft(self.program, [self.program.top], roots, self._inputs)
 
@@ -97,12 +98,15 @@ class Pass(Transplant):
         user, *others = self.users(variable) or [None]
         return user if user and not others and user.block.node is variable.block.node else None
 
+    def is_pinned(self, node: Node) -> bool:
+        """A value that is run from within a branch must stay there, to be absent when not taken."""
+        return bool(node.block.depth) and not self._roots.isdisjoint(node.outputs)
+
     def add(self, op: Fused, spec: TensorSpec) -> Sequence[Variable]:
         return self.program.add(op, [spec]).outputs
 
     def _rewritten(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
-        # A value that is run from within a branch must stay there, to be absent when not taken.
-        if node.block.depth and not self._roots.isdisjoint(node.outputs):
+        if self.is_pinned(node):
             return None
         block, start = self.program.block, len(self.program.block.nodes)
         outputs = self.rewrite(node)

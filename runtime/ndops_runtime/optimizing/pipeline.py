@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from .backward import Backward
-from .chains import Chaining
 from .convolutions import Convolutions
 from .folding import Folding
 from .layers import Layers
 from .passes import Draft, Pass
 from .recognizing import Recognizing
+from .regions import Fusing
+from .simplifying import Simplifying
 from .sizes import Picking
 
-PASSES: list[type[Pass]] = [Folding, Recognizing, Picking, Layers, Convolutions, Backward, Chaining]
+PASSES: list[type[Pass]] = [
+    Folding,
+    Recognizing,
+    Picking,
+    Layers,
+    Convolutions,
+    Backward,
+    Simplifying,
+    Fusing,
+]
 
 
 def optimized(draft: Draft) -> Draft:

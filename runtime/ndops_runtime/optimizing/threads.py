@@ -4,8 +4,8 @@ BLAS's own threads help only matrix products, and then spin for a while, which t
 any other work. So BLAS keeps to one thread while ours run.
 
 That setting is the whole process's. Another thread that saved and restored it meanwhile, as
-`threadpool_limits` does, would leave it at one for good. So pieces are shared only while the
-program has no other thread.
+`threadpool_limits` does, would leave it at one for good. So pieces that call BLAS are shared only
+while the program has no other thread.
 """
 
 from __future__ import annotations
@@ -81,10 +81,12 @@ def _is_alone() -> bool:
     return idents == [threading.get_ident()]
 
 
-def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
+def share(
+    work: Callable[[_Piece], object], pieces: Sequence[_Piece], calls_blas: bool = True
+) -> None:
     """Call `work` on each piece, in any order."""
     wanted = min(count(), len(pieces)) - 1 if len(pieces) > 1 else 0
-    helpers = _team().grown_to(wanted) if wanted and _is_alone() else 0
+    helpers = _team().grown_to(wanted) if wanted and (not calls_blas or _is_alone()) else 0
     if not helpers:
         for piece in pieces:
             work(piece)
@@ -108,10 +110,12 @@ def share(work: Callable[[_Piece], object], pieces: Sequence[_Piece]) -> None:
         for lock in busy:
             with lock:
                 pass
-        _restore_blas()
+        if calls_blas:
+            _restore_blas()
 
     try:
-        _limit_blas()
+        if calls_blas:
+            _limit_blas()
         for lock in busy:  # the context holds NumPy's error state
             _team().jobs.put(functools.partial(contextvars.copy_context().run, help_out, lock))
         take_pieces()

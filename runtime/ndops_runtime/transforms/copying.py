@@ -44,8 +44,12 @@ class Copier:
     def needs(self, variable: Variable) -> bool:
         return variable in self._needed.values
 
+    def nodes_of(self, block: Block) -> Sequence[Node]:
+        """Those to copy, in order."""
+        return self._needed.of(block)
+
     def copy(self, block: Block) -> None:
-        for node in self._needed.of(block):
+        for node in self.nodes_of(block):
             with self.program.blaming(node.origin):
                 outputs = self._rewrite(self, node) if self._rewrite else None
                 if outputs is not None:

@@ -10,24 +10,12 @@ def add(x: Array, y: Array) -> Array:
     return np.add(x, y)
 
 
-def add_out(out: Array, x: Array, y: Array) -> None:
-    np.add(x, y, out=out)
-
-
 def subtract(x: Array, y: Array) -> Array:
     return np.not_equal(x, y) if x.dtype.kind == "b" else np.subtract(x, y)
 
 
-def subtract_out(out: Array, x: Array, y: Array) -> None:
-    np.subtract(x, y, out=out)
-
-
 def multiply(x: Array, y: Array) -> Array:
     return np.multiply(x, y)
-
-
-def multiply_out(out: Array, x: Array, y: Array) -> None:
-    np.multiply(x, y, out=out)
 
 
 def _check_divisor(x: Array, y: Array) -> None:
@@ -43,10 +31,6 @@ def divide(x: Array, y: Array) -> Array:
         return np.floor_divide(np.subtract(x, np.fmod(x, y)), y)
 
 
-def divide_out(out: Array, x: Array, y: Array) -> None:
-    np.divide(x, y, out=out)
-
-
 def pow(x: Array, y: Array) -> Array:
     if x.dtype.kind != "i" or y.min(initial=0) >= 0:
         return np.power(x, y)
@@ -59,10 +43,6 @@ def pow(x: Array, y: Array) -> Array:
 @booleans_as_integers
 def neg(x: Array) -> Array:
     return np.negative(x)
-
-
-def neg_out(out: Array, x: Array) -> None:
-    np.negative(x, out=out)
 
 
 def magnitude(x: Array) -> Array:

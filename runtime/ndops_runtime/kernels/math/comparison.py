@@ -33,13 +33,5 @@ def maximum(x: Array, y: Array) -> Array:
     return np.maximum(x, y)
 
 
-def maximum_out(out: Array, x: Array, y: Array) -> None:
-    np.maximum(x, y, out=out)
-
-
 def minimum(x: Array, y: Array) -> Array:
     return np.minimum(x, y)
-
-
-def minimum_out(out: Array, x: Array, y: Array) -> None:
-    np.minimum(x, y, out=out)

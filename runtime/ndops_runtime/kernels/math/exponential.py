@@ -10,10 +10,6 @@ def exp(x: Array) -> Array:
     return np.exp(x)
 
 
-def exp_out(out: Array, x: Array) -> None:
-    np.exp(x, out=out)
-
-
 def log(x: Array) -> Array:
     return np.log(x)
 

@@ -11,17 +11,9 @@ def sqrt(x: Array) -> Array:
     return np.sqrt(x)
 
 
-def sqrt_out(out: Array, x: Array) -> None:
-    np.sqrt(x, out=out)
-
-
 @booleans_as_integers
 def square(x: Array) -> Array:
     return np.square(x)
-
-
-def square_out(out: Array, x: Array) -> None:
-    np.square(x, out=out)
 
 
 @booleans_as_integers

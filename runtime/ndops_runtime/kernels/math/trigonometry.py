@@ -11,10 +11,6 @@ def tanh(x: Array) -> Array:
     return np.tanh(x)
 
 
-def tanh_out(out: Array, x: Array) -> None:
-    np.tanh(x, out=out)
-
-
 def sin(x: Array) -> Array:
     return np.sin(x)
 

@@ -1,0 +1,150 @@
+"""Drop needless work, most of which gradients build. It rests on sizes that are fixed.
+
+A gradient often repeats one number, or one for each row, to a tensor's whole shape. An elementwise
+op can broadcast the small value itself, and then the large one is never made.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import op as ops
+from ..core.nodes import Node
+from ..core.stock import stock
+from ..core.variable import Variable, mapped, variables_in
+from .arguments import ALL, is_plain, normal_arguments
+from .matching import number_of
+from .passes import Draft, Pass
+from .steps import is_wide_float, step_of, tensors_of
+
+
+class Simplifying(Pass):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft)
+        self._unspread: dict[Variable, Variable] = {}
+        """For a value that only repeats a smaller one, the smaller one."""
+
+    def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
+        if not is_plain(node) or not node.outputs or not is_wide_float(node.outputs[0]):
+            return None
+        name, output = node.call.function_name, node.outputs[0]
+        if any(x.spec.size is None for x in (*node.inputs, *node.outputs)):
+            power = self._power(**normal_arguments(node, "")) if name == "pow" else None
+            return None if power is None else [power]
+        if name in ("add_bp", "concat_bp"):
+            return self._shares(node)
+        small = self._repeated(node)
+        if small is None:
+            small = self._elementwise(node)
+        if small is None:
+            return None
+        self.keep(self[x] for x in node.inputs if x not in self._unspread)
+        self._unspread[output] = small
+        shape: Any = output.shape
+        return [small if small.shape == shape else stock.base.broadcast_to(small, shape)]
+
+    def _small(self, x: Variable) -> Variable:
+        return self._unspread[x] if x in self._unspread else self[x]
+
+    def _repeated(self, node: Node) -> Any:
+        """The value that the node repeats, in a shape that broadcasts."""
+        name, given = node.call.function_name, ops.arguments_of(node.call)
+        if name in ("ones_like", "zeros_like"):
+            return self.program.lifted(np.array(name == "ones_like", node.outputs[0].dtype))
+        if name == "broadcast_to":
+            return self._small(given["x"])
+        if name not in ("reduce_sum_bp", "reduce_mean_bp"):
+            return None
+        if not (found := normal_arguments(node, ALL)) or not found["x"].spec.size:
+            return None
+        grad, shape = self[found["grad_output"]], found["x"].shape
+        axes = range(len(shape)) if found["axis"] is None else found["axis"]
+        kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
+        count = found["x"].spec.size // np.prod(kept, dtype=int)
+        if (small := self._small(found["grad_output"])).ndim == 0:
+            grad = small
+        elif grad.spec.size != np.prod(kept):
+            return None
+        elif grad.shape != kept:
+            grad = stock.base.reshape(grad, kept)
+        return grad / int(count) if name == "reduce_mean_bp" else grad
+
+    def _elementwise(self, node: Node) -> Any:
+        name, dtype = node.call.function_name, node.outputs[0].dtype
+        given = mapped(ops.arguments_of(node.call), self._small)
+        if name == "multiply":
+            for x, y in itertools.permutations((given["x"], given["y"])):
+                if number_of(y) == 1 and x.dtype == dtype:
+                    return x
+        if (
+            name == "pow"
+            and normal_arguments(node, "")
+            and (power := self._raised(**given)) is not None
+        ):
+            return power
+        if name == "select" and step_of(node):
+            # The gradient of a select spreads its condition as ones and zeros.
+            given["condition"] = _as_condition(given["condition"])
+            flag = number_of(given["condition"])
+            if flag is not None and (taken := given["x" if flag else "y"]).dtype == dtype:
+                self.keep(variables_in(given))
+                return taken
+        if set(variables_in(given)) != {self[x] for x in node.inputs}:
+            step = step_of(node)
+            if step and step.kind == "elementwise":
+                return ops.assembled(type(node.call), given).output_variable()
+        return None
+
+    def _power(self, **found: Variable) -> Any:
+        return self._raised(**mapped(found, self.__getitem__)) if found else None
+
+    def _raised(self, x: Variable, y: Variable) -> Any:
+        """`np.power` is up to 200 times slower than products."""
+        exponent, square = number_of(y), stock.math.square
+        if exponent not in (1, 2, 3, 4):
+            return None
+        if exponent == 1:
+            return x
+        return square(x) if exponent == 2 else square(x) * x if exponent == 3 else square(square(x))
+
+    def _shares(self, node: Node) -> Sequence[Variable | None] | None:
+        """The gradients of a sum's or a concat's operands, as nodes that can join a region."""
+        given = ops.arguments_of(node.call)
+        grad = self[given["grad_output"]]
+        if any(x.dtype != grad.dtype for x in (*node.inputs, *node.outputs) if x.dtype.kind == "f"):
+            return None
+        shapes: list[Any] = [output.shape for output in node.outputs]
+        if node.call.function_name == "add_bp":
+            if np.broadcast_shapes(*shapes) != grad.shape:
+                return None
+            shares = [_summed_to(grad, shape) for shape in shapes]
+        elif (
+            all(shapes) and type(given["axis"]) is int and given["axis"] in (-1, len(shapes[0]) - 1)
+        ):
+            ends = itertools.accumulate((shape[-1] for shape in shapes), initial=0)
+            shares = [grad[..., start:stop] for start, stop in itertools.pairwise(ends)]
+        else:
+            return None
+        self.keep(self[x] for x in node.inputs)
+        return shares
+
+
+def _as_condition(flags: Variable) -> Variable:
+    """`c`, if it is `select(c, 1, 0)`."""
+    node = flags.node
+    if node and type(node.call) is stock.ops.Select and step_of(node):
+        condition, x, y = tensors_of(node)
+        if (number_of(x), number_of(y)) == (1, 0):
+            return condition
+    return flags
+
+
+def _summed_to(grad: Any, shape: tuple[int, ...]) -> Any:
+    padded = (1,) * (grad.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(padded) if size != grad.shape[axis])
+    total = stock.math.reduce_sum(grad, axes, keepdims=True) if axes else grad
+    return total if total.shape == shape else stock.base.reshape(total, shape)
