@@ -33,6 +33,7 @@ RULES = {
     "catalogue-mismatch": False,
     "gradient-ignored": False,
     "may-be-none": False,
+    "unlike-numpy": False,
     "missing-function": False,
     "function-mismatch": False,
 }

@@ -80,4 +80,5 @@ def test_a_bare_name_is_the_ops_and_np_makes_it_numpys(project):
     outputs = output("round(x)", name="by_op"), output("np.round(x)", name="by_numpy")
     own = op("where", tensor("x"), output("np.where(x > 1, x, 0)"))
     package = project.load(op("f", tensor("x"), *outputs, output("where(x)")) + own)
+    assert "write np.round or math.round [unlike-numpy]" in project.ndops("lint", "ops.pbtxt")
     assert [one.tolist() for one in package.base.f([0.5, 2.5])] == [[1, 3], [0, 2], [0, 2.5]]

@@ -290,6 +290,9 @@ CASES = {
     "pooled": Case(
         IMAGE, "x.max(axis=tuple(axes)); x.mean(axis=tuple(range(2, x.ndim)))", {"axes": [1, 3]}
     ),
+    "no_axis": Case("x: b t", "np.flip(x); np.cumprod(x); np.repeat(x, 2); np.take(x, [5, 0])"),
+    "bordered": Case("x: b t", "np.pad(x, 1); np.pad(x[0], (1, t - 2), mode='reflect')"),
+    "listed": Case("x: b t", "np.array([x[0], x[1]]); np.triu(x, t - 3); np.logical_or(x > 0, x)"),
     "counts": Case(
         "x: b t", "np.full((b, 2), t); np.full_like(x, 1 / t); x.size / 2 + x; arange(t, 2)"
     ),

@@ -73,14 +73,13 @@ class BodyWriter:
     @contextlib.contextmanager
     def checking(self, formula: Formula, subject: str) -> Iterator[None]:
         """Report a Mistake, and any warning, at the formula."""
+        found = []
         try:
             yield
         except Mistake as mistake:
-            self._report.add(
-                formula.place, mistake.rule, f"{self._op.name}: {subject}: {mistake.message}"
-            )
-        for warning in self.translator.warnings:
-            self._report.add(formula.place, "may-be-none", f"{self._op.name}: {subject}: {warning}")
+            found.append(mistake)
+        for one in (*found, *self.translator.warnings):
+            self._report.add(formula.place, one.rule, f"{self._op.name}: {subject}: {one.message}")
         self.translator.warnings.clear()
 
     def assume_requirements(self) -> None:

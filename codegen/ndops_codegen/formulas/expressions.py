@@ -53,7 +53,7 @@ class ExpressionTranslator(abc.ABC):
         self._given_names = frozenset(scope)
         """Tensors of these names are Variables in a graph. One that is computed may be an array."""
         self.used: set[str] = set()
-        self.warnings: list[str] = []
+        self.warnings: list[Mistake] = []
         self.size = 0
         """About how many nodes the formulas add to a graph, once definitions are written out."""
         self._repeats, self._parts = 1, 0
@@ -181,8 +181,9 @@ class ExpressionTranslator(abc.ABC):
 
     def _warn_if_none(self, node: ast.expr, value: Value) -> None:
         if value.sort.may_be_none:
+            remedy = "test it with `is None`, or give it a default"
             self.warnings.append(
-                f"{excerpt(node)} may be None here; test it with `is None`, or give it a default"
+                Mistake("may-be-none", f"{excerpt(node)} may be None here; {remedy}")
             )
 
     def _comparison(
@@ -269,17 +270,10 @@ class ExpressionTranslator(abc.ABC):
                 )
         owner, index = self._given(node), self._key(key)
         code, sort = ast.Subscript(owner.code, index.code), owner.sort._replace(may_be_none=False)
-        is_simple = isinstance(key, ast.Slice) or index.sort.kind == Kind.PLAIN
-        is_late = index.sort.may_be_variable or index.sort.source == Source.ELEMENTS
-        is_number = sort.kind == Kind.PLAIN and (index.sort == NONE or isinstance(key, ast.Tuple))
-        if (
-            sort.kind == Kind.TENSOR
-            and is_late
-            and ast.unparse(owner.code) not in self._given_names
-        ):
-            return Value(ast.Subscript(called("_rt.Indexed", owner.code), index.code), sort)
-        if is_number or (sort.kind == Kind.VECTOR and (is_late or not is_simple)):
+        if self._needs_a_tensor(owner, key, index.sort):
             code = ast.Subscript(called("_rt.Indexed", owner.code), index.code)
+            if not sort.is_weak:
+                return Value(code, sort)
             if index.sort.source == Source.ELEMENTS:
                 return Value(code, sorts.tensor())
             return Value(called("_rt.weakened", code), computed(Kind.VECTOR, (sort, index.sort)))
@@ -293,6 +287,18 @@ class ExpressionTranslator(abc.ABC):
                     raise bad_name(f"{excerpt(node)} has only {len(sort.items)} items")
                 return Value(code, sort.items[at])
         return Value(code, sort.item)
+
+    def _needs_a_tensor(self, owner: Value, key: ast.expr, index: Sort) -> bool:
+        """Python's lists take only numbers and slices, and an array takes no Variable."""
+        is_late = index.may_be_variable or index.source == Source.ELEMENTS
+        match owner.sort.kind:
+            case Kind.TENSOR:
+                return is_late and ast.unparse(owner.code) not in self._given_names
+            case Kind.VECTOR:
+                return is_late or not (isinstance(key, ast.Slice) or index.kind == Kind.PLAIN)
+            case Kind.PLAIN | Kind.UNKNOWN if self._takes_arrays:
+                return index == NONE or isinstance(key, ast.Tuple)
+        return False
 
     def _key(self, node: ast.expr) -> Value:
         match node:

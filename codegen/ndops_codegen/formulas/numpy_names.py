@@ -22,11 +22,10 @@ CONSTANTS: dict[str, str | float | None] = {**DTYPES, "newaxis": None, "e": math
 
 _SAME_NAMES = {
     "math": "abs acos acosh add asin asinh atan atan2 atanh ceil cos cosh count_nonzero exp expm1 "
-    "floor fmod greater greater_equal isfinite isinf isnan less less_equal log log1p logical_and "
-    "logical_not logical_or logical_xor maximum minimum multiply pow rint sign sin sinh sqrt "
+    "floor fmod greater greater_equal isfinite isinf isnan less less_equal log log1p "
+    "maximum minimum multiply pow rint sign sin sinh sqrt "
     "square subtract tan tanh",
-    "base": "argwhere broadcast_to concat cumprod expand_dims roll tile unstack zeros_like "
-    "ones_like",
+    "base": "argwhere broadcast_to concat expand_dims roll tile unstack zeros_like ones_like",
     "linalg": "matmul",
     "bitwise": "left_shift right_shift",
 }
@@ -34,7 +33,6 @@ _OTHER_NAMES = {
     "absolute": "math.abs",
     "concatenate": "base.concat",
     "equal": "math.equals",
-    "flip": "base.reverse",
     "negative": "math.neg",
     "not_equal": "math.not_equals",
     "power": "math.pow",
@@ -87,6 +85,29 @@ def _window(middle: float, swing: float) -> Callable[[str], str]:
     return window
 
 
+def _pad(
+    array: str, pad_width: str, mode: str = "'constant'", *, constant_values: str = "0"
+) -> str:
+    """One number, or one pair, stands for every axis."""
+    match _parsed(pad_width):
+        case ast.List([ast.List() | ast.Tuple(), _, *_]) | ast.Tuple(
+            [ast.List() | ast.Tuple(), _, *_]
+        ):
+            pairs = pad_width
+        case _:
+            pairs = f"ndops.base.broadcast_to({pad_width}, [{array}.ndim, 2])"
+    return f"ndops.nn.pad({array}, {pairs}, {constant_values}, mode={mode})"
+
+
+def _along(a: str, axis: str) -> tuple[str, str]:
+    """With no axis, NumPy works on the flattened tensor."""
+    return (f"{a}.ravel()", "0") if axis in ("", "(None)") else (a, axis)
+
+
+def _logical(symbol: str) -> Callable[[str, str], str]:
+    return lambda x1, x2: f"{x1}.astype(bool) {symbol} {x2}.astype(bool)"
+
+
 # Each has NumPy's signature. It is given the text of each argument, in brackets.
 _FORMULAS: dict[str, Callable[..., str]] = {
     "arange": _arange,
@@ -111,15 +132,21 @@ _FORMULAS: dict[str, Callable[..., str]] = {
     "split": lambda ary, sections, axis="0": f"ndops.base.split({ary}, {sections}, {axis})",
     "reshape": lambda a, shape: f"{a}.reshape({shape})",
     "transpose": lambda a, axes="None": f"{a}.transpose({axes})",
-    "repeat": lambda a, repeats, axis="": (
-        f"ndops.base.repeat({a}{'' if axis else '.ravel()'}, {repeats}, axis={axis or 0})"
+    "repeat": lambda a, repeats, axis="": "ndops.base.repeat({1}, {0}, axis={2})".format(
+        repeats, *_along(a, axis)
     ),
-    "take": lambda a, indices, axis="": (
-        f"ndops.base.gather({a}{'' if axis else '.ravel()'}, {indices}, {axis or 0})"
+    "take": lambda a, indices, axis="": "ndops.base.gather({1}, {0}, {2})".format(
+        indices, *_along(a, axis)
     ),
-    "pad": lambda array, pad_width, mode="'constant'", *, constant_values="0": (
-        f"ndops.nn.pad({array}, {pad_width}, {constant_values}, mode={mode})"
+    "cumprod": lambda a, axis="": "ndops.base.cumprod({}, {})".format(*_along(a, axis)),
+    "flip": lambda m, axis="": (
+        f"ndops.base.reverse({m}, {f'range({m}.ndim)' if axis in ('', '(None)') else axis})"
     ),
+    "pad": _pad,
+    "logical_and": _logical("&"),
+    "logical_or": _logical("|"),
+    "logical_xor": _logical("^"),
+    "logical_not": lambda x: f"~{x}.astype(bool)",
     "sort": lambda a, axis="-1": f"ndops.math.sort({a}, axis={axis})",
     "argsort": lambda a, axis="-1": f"ndops.math.argsort({a}, axis={axis})",
     "einsum": lambda subscripts, *operands: (
@@ -144,6 +171,15 @@ _FORMULAS: dict[str, Callable[..., str]] = {
 FUNCTIONS = frozenset((*_OPS, *_AS_METHODS, *_FORMULAS))
 MORE_METHODS = ("argsort", "cumprod", "repeat", "round", "take")
 """An array has these and a Variable does not, so they are rewritten as functions."""
+
+FALSE_FRIENDS = {
+    "amax": "compares absolute values",
+    "amin": "compares absolute values",
+    "mod": "gives integers the sign of the dividend",
+    "remainder": "divides to the nearest integer",
+    "round": "rounds halves away from zero",
+}
+"""Ops that have the name of one of NumPy's functions, and other values."""
 
 _INSTEAD = {
     "take_along_axis": "gather_elements(x, indices, axis=...), which does not broadcast",

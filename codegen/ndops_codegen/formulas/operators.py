@@ -98,12 +98,6 @@ class Operators:
             return Value(code, computed(Kind.PLAIN, sorts))
         if type(operator) not in OPS or Kind.NONE in kinds:
             return Value(native, computed(Kind.PLAIN, sorts))
-        if (
-            is_equality
-            and any(_is_text(side.code) for side in (left, right))
-            and Kind.TENSOR not in kinds
-        ):
-            return Value(native, computed(Kind.PLAIN, sorts))
         if Kind.TENSOR in kinds:
             # `==` on Variables adds no node until its result is used, which a subscript would miss.
             by_op = self._call(operator, left, right) if is_equality else None
@@ -111,7 +105,7 @@ class Operators:
                 by_op or self._chosen(left, operator, right, native), tensor(Elements.BOOLEANS)
             )
         is_elementwise = Kind.VECTOR in kinds or (self._takes_arrays and Kind.UNKNOWN in kinds)
-        if is_equality and not is_elementwise:
+        if is_equality and (not is_elementwise or _is_text(left.code) or _is_text(right.code)):
             return Value(native, computed(Kind.PLAIN, sorts))
         return Value(self._chosen(left, operator, right, native), _loose_sort(*sorts))
 
@@ -143,8 +137,10 @@ def weakly(call: ast.Call) -> ast.Call:
 
 
 def as_one_value(value: Value) -> ast.expr:
-    """A list that holds free sizes must become one Variable, before an op can take it."""
-    is_mixed = value.sort.kind in _SEQUENCES and value.sort.is_weak and value.sort.may_be_variable
+    """A list that holds free sizes or tensors must become one Variable for an op to take it."""
+    is_mixed = value.sort.kind in _SEQUENCES and (
+        value.sort.may_be_variable or not value.sort.is_weak
+    )
     return called("_rt.joined", value.code) if is_mixed else value.code
 
 

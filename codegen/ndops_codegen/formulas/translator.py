@@ -44,6 +44,10 @@ class Translator(ExpressionTranslator):
             return special
         if self._is_numpys(parts, arguments, keywords):
             return self._translated(numpy_names.rewritten(parts[0], arguments, keywords))
+        if ".".join(parts) in numpy_names.FALSE_FRIENDS and not self.resolver.own_op(parts):
+            name, path = parts[0], self.resolver.candidates(parts)[0].path
+            message = f"{name} {numpy_names.FALSE_FRIENDS[name]}; write np.{name} or {path}"
+            self.warnings.append(Mistake("unlike-numpy", message))
         return self._op_call(parts, arguments, keywords)
 
     def _is_method(self, parts: Sequence[str]) -> bool:
@@ -195,8 +199,7 @@ class Translator(ExpressionTranslator):
     def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
         if decides_dtype and value.sort.source == Source.SIZES:
             return called("_rt.as_tensor", value.code)  # so a known size has a free one's 64 bits
-        is_mixed = value.sort.kind == Kind.LIST and not value.sort.is_weak
-        return called("_rt.joined", value.code) if is_mixed else as_one_value(value)
+        return as_one_value(value)
 
     def invocation(
         self, callee: Callee, arguments: list[ast.expr], keywords: list[ast.keyword]
