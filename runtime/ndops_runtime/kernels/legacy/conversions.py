@@ -1,0 +1,1 @@
+"""Casts to one fixed dtype each. Their definitions in the schema need no kernels."""

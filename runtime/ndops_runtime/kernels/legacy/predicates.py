@@ -1,0 +1,1 @@
+"""Comparisons of two scalars. Their definitions in the schema need no kernels."""
