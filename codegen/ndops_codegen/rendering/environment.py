@@ -4,7 +4,7 @@ import functools
 
 import jinja2
 
-from . import classes, docstrings, formulas, functions, layout
+from . import classes, docstrings, formulas, functions, layout, linked_functions
 
 
 def filled(name: str, /, **context: object) -> str:
@@ -45,6 +45,7 @@ def _environment() -> jinja2.Environment:
         "literal": layout.literal,
         "prefixed": layout.prefixed,
         "functions": functions,
+        "linked_functions": linked_functions,
         "classes": classes,
     }
     return environment

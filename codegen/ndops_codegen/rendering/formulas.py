@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..formulas.bodies import Body, Module
 from ..model import Contract, Op
 from .layout import Code, Group, call, flat, literal, mapping, prefixed, statement
+from .linked_functions import catalogue_modules
 
 
 class Function(NamedTuple):
@@ -38,7 +39,7 @@ def imported_by_class(op: Op) -> list[str]:
 def modules_beside_functions(ops: Iterable[Op]) -> set[Module]:
     bodies = [body for op in ops for _, body in beside_function(op)]
     bodies += [body for op in ops if op.contract for body in op.contract.arithmetic.values()]
-    return {module for body in bodies for module in body.modules}
+    return {module for body in bodies for module in body.modules} | catalogue_modules(ops)
 
 
 def modules_beside_classes(ops: Iterable[Op]) -> set[Module]:

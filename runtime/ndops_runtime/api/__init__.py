@@ -43,7 +43,19 @@ from ..core.formula_tools import (
     sizes_of,
 )
 from ..core.hints import Dynamic, L, T, Tensor, Tensors
+from ..core.link_guards import (
+    are_integers,
+    first_given,
+    is_boolean,
+    is_dtype,
+    is_fraction,
+    is_integer,
+    is_list,
+    is_number,
+    is_text,
+)
 from ..core.link_keywords import exact_keywords
+from ..core.link_routes import run_by_slots
 from ..core.linking import LinkedOp, diff_by_link
 from ..core.name_hints import name_hints
 from ..core.op import Gradients, Op, bind, generated_class
@@ -179,6 +191,7 @@ __all__ = [
     "add_node",
     "Indexed",
     "any_variable",
+    "are_integers",
     "as_float",
     "as_int",
     "as_tensor",
@@ -199,6 +212,7 @@ __all__ = [
     "execute",
     "explain",
     "fact_of",
+    "first_given",
     "floor_divide",
     "former_function",
     "from_front",
@@ -206,7 +220,14 @@ __all__ = [
     "greatest",
     "import_dependencies",
     "integer",
+    "is_boolean",
+    "is_dtype",
     "is_float",
+    "is_fraction",
+    "is_integer",
+    "is_list",
+    "is_number",
+    "is_text",
     "is_tracing",
     "is_variable",
     "joined",
@@ -225,6 +246,7 @@ __all__ = [
     "require",
     "result",
     "results",
+    "run_by_slots",
     "run_definition",
     "run_kernel",
     "same_items",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from ..errors import OpError
@@ -13,6 +13,7 @@ from .link_names import check_inputs_by_keyword, is_at_default, rivals
 from .op import Op
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
+_MOST_KEYS = 256
 
 
 def exact_keywords(
@@ -21,34 +22,56 @@ def exact_keywords(
     """Decorate the function, or with no `class_of` the `__init__`, of a linked op.
 
     Only a wrapper can tell a default that was passed from one that was left out, and an input
-    that was given by keyword from one that was given by position.
+    that was given by keyword from one that was given by position. It works that out once for
+    each set of given arguments.
     """
 
     def decorate(function: _Callable) -> _Callable:
+        remembered: dict[object, dict[str, None]] = {}
+        required_count = function.__code__.co_argcount - len(function.__defaults__ or ())
+
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            own = class_of().descriptor if class_of else args[0].descriptor
-            names = (parameter.name for parameter in own.parameters)
-            leading = itertools.takewhile(lambda name: name != "more_inputs", names)
-            written = dict(zip(leading, args if class_of else args[1:], strict=False)) | kwargs
-            if kwargs:
-                check_inputs_by_keyword(own, written, kwargs)
-            return function(*args, **kwargs, **_overruled(own, written))
+            if not kwargs and len(args) <= required_count:  # none of those has a second name
+                return function(*args)
+            # The types tell which arguments are None.
+            key = *map(type, args), *kwargs, *map(type, kwargs.values())
+            cleared = remembered.get(key)
+            if cleared is None:
+                own = class_of().descriptor if class_of else args[0].descriptor
+                cleared, rests_on_values = _overruled(own, args if class_of else args[1:], kwargs)
+                if not rests_on_values and len(remembered) < _MOST_KEYS:
+                    remembered[key] = cleared
+            kwargs |= cleared
+            return function(*args, **kwargs)
 
         return cast(_Callable, call)
 
     return decorate
 
 
-def _overruled(own: Descriptor, written: Mapping[str, Any]) -> dict[str, None]:
-    """None for each other name of an option that the call sets, in place of its default."""
+def _overruled(
+    own: Descriptor, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[dict[str, None], bool]:
+    """None for each other name of an option that the call sets, in place of its default.
+
+    The call may also set two names of one option, if both are at their defaults. The second
+    result says whether it does.
+    """
+    names = (parameter.name for parameter in own.parameters)
+    leading = itertools.takewhile(lambda name: name != "more_inputs", names)
+    written = {**dict(zip(leading, args, strict=False)), **kwargs}
+    if kwargs:
+        check_inputs_by_keyword(own, written, kwargs)
 
     def is_set(parameter: Parameter) -> bool:
         return written.get(parameter.name) is not None
 
     cleared: dict[str, None] = {}
+    sets_both = False
     for first, second in rivals(own):
         if is_set(first) and is_set(second):
+            sets_both = True
             if not all(is_at_default(one, written[one.name]) for one in (first, second)):
                 assert first.meaning is not None
                 raise OpError(
@@ -58,4 +81,4 @@ def _overruled(own: Descriptor, written: Mapping[str, Any]) -> dict[str, None]:
             other = second if is_set(first) else first
             if other.name not in written and other.default is not REQUIRED:
                 cleared[other.name] = None
-    return cleared
+    return cleared, sets_both

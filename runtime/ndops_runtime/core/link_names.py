@@ -13,7 +13,7 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from ..signature.nd4j_conventions import from_nd4j
 from ..signature.slots import KINDS, Slots
 from ..values import convert
 from .link_slots import Given, choose_slots, pack
-from .op import Arguments, Op, assembled, unpacked
+from .op import Arguments, Op, assembled
 from .stock import stock
 
 _IN_ITS_SLOT = Meaning("slot")
@@ -122,13 +122,23 @@ def _has_no_axes(parameter: Parameter, value: object) -> bool:
     return isinstance(value, (tuple, range)) and not value
 
 
-def catalogue_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Op:
+class Reading(NamedTuple):
+    op: Op
+    """The catalogue's."""
+    unbound: Arguments
+    """Its arguments before they were checked, with each tensor just as the caller gave it."""
+
+
+def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Reading:
     """`as_nd4j` is for stored arguments that follow ND4J's conventions."""
     cls = catalogue_class(own.links_to)
     target, given = cls.descriptor, given_in(own, arguments)
     try:
         if (packed := faithful_slots(own, given, target)) is not None:
-            return unpacked(cls, packed, as_nd4j)
+            found = slots.unpack(target, packed, as_nd4j)
+            bound = binding.bind(target, found)
+            slots.check_derived(target, packed, bound)
+            return Reading(assembled(cls, bound), found)
     except BAD_CALL:
         # The slots may want more than the names give: a count, or a value that was skipped.
         if _is_nameable(given):
@@ -142,7 +152,7 @@ def _is_nameable(given: Given) -> bool:
     return all(_meaning(parameter).role != "slot" for parameter in given)
 
 
-def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Op:
+def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Reading:
     target = cls.descriptor
     named = set(given) if _is_nameable(given) else _led_astray(given, target)
     if not _has_more_inputs(given) and not target.custom_slots:
@@ -166,7 +176,7 @@ def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Op:
             found[parameter.name] = parameter.default
     bound = binding.bind(target, found)
     _check_the_rest(given, target, bound)
-    return assembled(cls, bound)
+    return Reading(assembled(cls, bound), found)
 
 
 def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots | None:
@@ -314,7 +324,8 @@ def check_inputs_by_keyword(
 
     An input that is given by keyword must not.
     """
-    given, target = given_in(own, written), catalogue_class(own.links_to).descriptor
+    given = given_in(own, written, keep_usual=True)
+    target = catalogue_class(own.links_to).descriptor
     last_needed = max((one.input_index or 0 for one in _missing((), target)), default=0)
     optional = [
         one for one in own.parameters if one.default is not REQUIRED and _is_input_value(one)

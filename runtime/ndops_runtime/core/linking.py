@@ -17,13 +17,13 @@ from ..values.specs import TensorSpec
 from ..values.types import DType
 from . import calls, link_slots, rules
 from .link_names import (
-    catalogue_call,
     catalogue_class,
     faithful_slots,
     given_in,
     is_at_default,
     is_truth,
     named_as,
+    read_call,
     rivals,
 )
 from .link_slots import Given
@@ -49,15 +49,7 @@ _Op = TypeVar("_Op", bound=Op)
 
 class _Linked(Convention):
     def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
-        # `*more_inputs` cannot be passed by name, so it is listed only when used.
-        arguments = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in given.items()
-            if name != "more_inputs" or value
-        }
-        for parameter in cls.descriptor.parameters:
-            if _misleads(parameter, arguments.get(parameter.name)):
-                raise _refusal(cls.descriptor, parameter)
+        arguments = written_arguments(cls.descriptor, given)
         self.resolved(assembled(cls, arguments))
         return arguments
 
@@ -83,7 +75,7 @@ class _Linked(Convention):
         own = cls.descriptor
         today = {former: one.name for one in own.parameters for former in one.former_names}
         stored = _uninverted(own, {today.get(name, name): value for name, value in stored.items()})
-        call = catalogue_call(own, stored, as_nd4j=True)
+        call = read_call(own, stored, as_nd4j=True).op
         if _says_openly(own, stored, call):
             return stored
         dtypes = {
@@ -107,8 +99,8 @@ class _Linked(Convention):
         own = op.__ndops__
         try:
             if own.resolved is None:
-                _result_dtype(op.descriptor, own.arguments)
-                own.resolved = catalogue_call(op.descriptor, own.arguments)
+                result_dtype(op.descriptor, own.arguments)
+                own.resolved = read_call(op.descriptor, own.arguments).op
             return own.resolved
         except BAD_CALL as error:
             if isinstance(error, OpError):
@@ -120,7 +112,21 @@ class _Linked(Convention):
         if method not in ("compute", "output_specs"):
             return False
         is_patched = has_own_kernel(own) if method == "compute" else bool(own.shape_rule)
-        return is_patched or _result_dtype(own, arguments_of(op)) is not None
+        return is_patched or result_dtype(own, arguments_of(op)) is not None
+
+
+def written_arguments(own: Descriptor, given: Mapping[str, object]) -> Arguments:
+    """What a caller gave, as the op stores it. A value for a misleading name is refused."""
+    # `*more_inputs` cannot be passed by name, so it is listed only when used.
+    arguments = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in given.items()
+        if name != "more_inputs" or value
+    }
+    for parameter in own.parameters:
+        if _misleads(parameter, arguments.get(parameter.name)):
+            raise _refusal(own, parameter)
+    return arguments
 
 
 def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
@@ -140,7 +146,7 @@ def _says_openly(own: Descriptor, arguments: Arguments, call: Op) -> bool:
     if any(first in given and second in given for first, second in rivals(own)):
         return False
     with contextlib.suppress(*BAD_CALL):
-        return _are_alike(catalogue_call(own, arguments), call)
+        return _are_alike(read_call(own, arguments).op, call)
     return False
 
 
@@ -216,8 +222,8 @@ class LinkedOp(Op):
             outputs = calls.flatten(call.descriptor, by_own_kernel(op))
         else:
             outputs = calls.execute(call)
-        if (wanted := _result_dtype(self.descriptor, arguments)) is not None:
-            dtypes = _converted_dtypes(call, [output.dtype for output in outputs], wanted)
+        if (wanted := result_dtype(self.descriptor, arguments)) is not None:
+            dtypes = converted_dtypes(call.descriptor, [output.dtype for output in outputs], wanted)
             outputs = tuple(map(stock.base.cast, outputs, dtypes))
         results = by_output(call, outputs)
         return results[0] if len(results) == 1 else tuple(results)
@@ -230,10 +236,10 @@ class LinkedOp(Op):
             specs = by_own_rule(self)
         else:
             specs = call.output_specs()
-        wanted = _result_dtype(self.descriptor, arguments_of(self))
+        wanted = result_dtype(self.descriptor, arguments_of(self))
         if wanted is None:
             return specs
-        dtypes = _converted_dtypes(call, [spec.dtype for spec in specs], wanted)
+        dtypes = converted_dtypes(call.descriptor, [spec.dtype for spec in specs], wanted)
         return tuple(map(TensorSpec, (spec.shape for spec in specs), dtypes))
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
@@ -279,7 +285,7 @@ def diff_by_link(op: Op, grads: Sequence[Variable], patched: Gradients) -> Gradi
     return {**kept, **patched}
 
 
-def _result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | None:
+def result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | None:
     for parameter in own.parameters:
         is_dtype = parameter.meaning and parameter.meaning.role == "result_dtype"
         if is_dtype and (value := arguments.get(parameter.name)) is not None:
@@ -287,9 +293,9 @@ def _result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | N
     return None
 
 
-def _converted_dtypes(call: Op, dtypes: Sequence[DType], wanted: DType) -> list[DType]:
+def converted_dtypes(target: Descriptor, dtypes: Sequence[DType], wanted: DType) -> list[DType]:
     """Of several named outputs, those unlike the first, such as indices, keep their dtype."""
-    is_list = call.descriptor.outputs[0].many
+    is_list = target.outputs[0].many
     return [wanted if is_list or dtype == dtypes[0] else dtype for dtype in dtypes]
 
 

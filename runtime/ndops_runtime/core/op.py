@@ -288,9 +288,9 @@ def from_slots(cls: type[_Op], given: Slots) -> _Op:
     return cls.__convention__.from_slots(cls, given)
 
 
-def unpacked(cls: type[_Op], given: Slots, as_nd4j: bool = True) -> _Op:
+def unpacked(cls: type[_Op], given: Slots) -> _Op:
     """An op that is not linked, from its slots."""
-    arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given, as_nd4j))
+    arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
     slots.check_derived(cls.descriptor, given, arguments)
     return assembled(cls, arguments)
 

@@ -83,7 +83,8 @@ def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     # A decoder may go by shapes, so it is given arrays. Python's own values then get their
     # places back, since they take the dtype of the other operands.
     inputs = [
-        convert.as_array(given) if convert.is_weak(given) else given for given in slots.inputs
+        convert.as_array(given) if convert.is_weak(given) or isinstance(given, str) else given
+        for given in slots.inputs
     ]
     originals = dict(zip(map(id, inputs), slots.inputs, strict=True))
 
