@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -230,7 +231,8 @@ class _Solver:
         except ZeroDivisionError:
             raise ValueError(f"its `require` divides by zero{self._where(conditions)}") from None
         except Unmet as unmet:
-            raise ValueError(f"it requires {unmet}{self._where(conditions)}") from None
+            named = [name for name in re.findall(r"\w+", str(unmet)) if name in self._sources]
+            raise ValueError(f"it requires {unmet}{self._told(named)}") from None
 
     def _output(self, name: str, text: str) -> Shape | None:
         shape: list[Size] = []

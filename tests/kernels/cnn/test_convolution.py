@@ -277,3 +277,12 @@ def test_large_images_with_a_bias(shape):
     expected = [[correlate(image, kernel, "valid")[0] for kernel in weights] for image in x]
     result = cnn.conv2d(x, weights, bias, weights_format="OIHW")
     assert_allclose(result, expected + bias[:, None, None], atol=1e-10)
+
+
+def test_a_remembered_call_does_not_excuse_one_that_differs():
+    x, weights = np.ones((1, 2, 4, 4)), np.ones((3, 3, 2, 5))
+    assert cnn.conv2d(x, weights, np.ones(5)).shape == (1, 5, 2, 2)
+    assert cnn.conv2d(x, weights, np.ones(5), padding=1).shape == (1, 5, 4, 4)
+    for _ in range(2):
+        with pytest.raises(OpError, match="the size of bias"):
+            cnn.conv2d(x, weights, np.ones(1))

@@ -129,7 +129,7 @@ def test_epsilon_survives_slots_and_files(tmp_path):
 
 
 def test_a_negative_epsilon_is_refused():
-    with pytest.raises(OpError, match="epsilon >= 0"):
+    with pytest.raises(OpError, match=r"requires epsilon >= 0 \("):
         nn.layer_norm([[1.0, 3.0]], [1, 1], epsilon=-1)
 
 

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
 from ...values.types import Array
 from ..fractions import check_whole, made_whole
 from ..gaussian import fast_gelu_to
 from ..precision import in_float32
-
-if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
 
 RATIONAL_HEIGHT = 1.7159
 RATIONAL_QUARTIC = 1.41645
@@ -123,13 +118,6 @@ def precise_gelu(x: Array) -> Array:
 @saturating
 def precise_gelu_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, x, np.asarray(x * (-_GELU_LINEAR - _GELU_CUBIC * x * x)))
-
-
-def precise_gelu_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
-    near = 30 * stock.nn.hard_tanh(x / 30)  # further out the gate is shut or open, and x**3 is huge
-    logit = near * (_GELU_LINEAR + _GELU_CUBIC * near * near)
-    slope = _GELU_LINEAR + 3 * _GELU_CUBIC * near * near
-    return {"x": grad * (stock.nn.sigmoid(logit) + output * stock.nn.sigmoid(-logit) * slope)}
 
 
 @in_float32
