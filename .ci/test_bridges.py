@@ -16,9 +16,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import ndops
 from ndops import base, math, nn, random
+from ndops_runtime.bridges import torch_ops
 from ndops_runtime.testing.bridge_checks import bridges_agree
 from ndops_runtime.testing.variants import tensors_of
+from tests.conftest import project  # noqa: F401 a fixture
 from tests.support.samples import each_op, is_data, samples_of
+from tests.support.schemas import ROOT
 
 X = np.array([[1.0, -2.0, 3.0], [0.5, 4.0, -1.0]], np.float32)
 SIZED_BY_VALUES = {"listdiff", "unique_slices"}
@@ -188,3 +191,11 @@ def test_a_traced_function_runs_in_other_processes():
     in_dask = dask.array.from_array(X, chunks=(1, 3)).map_blocks(swish)
     assert_allclose(in_joblib, nn.swish(X), rtol=1e-6)
     assert_allclose(in_dask.compute(scheduler="processes", num_workers=2), nn.swish(X), rtol=1e-6)
+
+
+def test_the_command_tries_a_users_ops_through_both(project, monkeypatch):  # noqa: F811
+    project.generate((ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8"))
+    printed = project.ndops("test", "pkg")
+    assert "through to_torch" in printed and "through to_jax" in printed
+    monkeypatch.setattr(torch_ops, "_from_numpy", lambda array: torch.from_numpy(array) + 1)
+    assert "[bridges] in torch" in project.ndops("test", "pkg", status=1)

@@ -59,10 +59,13 @@ def _test_package(job: Job, patterns: Sequence[str], strict: bool) -> int:
         subject = f"{cls.namespace}.{cls.function_name}"
         tally["failed" if verdict.failures else "passed"] += 1
         tally["calls"] += verdict.calls
+        tally.update(verdict.frameworks)
         for failure in verdict.failures:
             say(f"FAILED {subject}\n{textwrap.indent(failure.rstrip(), '    ')}")
         for gap in verdict.gaps:
             say(f"warning: {subject}: {gap}")
+    for framework in filter(tally.get, ("torch", "jax")):
+        say(f"Tried {count(tally[framework], 'op')} through to_{framework}.")
     totals = f"{count(tally['passed'], 'op')} passed, {tally['failed']} failed"
     totals += f"; {count(tally['calls'], 'call')} checked."
     if tally["linked"]:

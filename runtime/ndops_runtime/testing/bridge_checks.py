@@ -57,7 +57,7 @@ def _in_jax(function: _Function, arrays: Sequence[Array], differentiates: bool) 
 _FRAMEWORKS: dict[str, _Run] = {"torch": _in_torch, "jax": _in_jax}
 
 
-def bridges_agree(op: Op) -> list[str]:
+def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
     """Try the op in each framework that is installed and can take it, and name those."""
     installed = list(filter(importlib.util.find_spec, _FRAMEWORKS))
     if not installed or any(isinstance(value, TensorList) for value in op.arguments.values()):
@@ -93,7 +93,7 @@ def bridges_agree(op: Op) -> list[str]:
         installed = [name for name in installed if name != "jax"]
     expected = {False: trace.run(arrays)}
     try:
-        if any(is_float(spec.dtype) for spec in specs):
+        if with_gradient and any(is_float(spec.dtype) for spec in specs):
             expected[True] = value_and_grad(loss)(arrays)[1]
     except MissingGradientError:
         pass  # the check of gradients tells of that

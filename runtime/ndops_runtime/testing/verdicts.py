@@ -10,16 +10,22 @@ import numpy as np
 
 from ..core.op import Op
 from .battery import CHECKS, examine
+from .bridge_checks import bridges_agree
+from .comparing import described
 from .drawn_calls import Draws, drawn_calls, states_its_inputs
 from .examples import run_example
+from .variants import with_arrays
 
-SKIPPABLE = (*CHECKS, "draws")
+_OF_A_CLASS = ("draws", "bridges")
+SKIPPABLE = (*CHECKS, *_OF_A_CLASS)
 
 
 class Verdict(NamedTuple):
     calls: int
     failures: list[str]
     gaps: list[str]
+    frameworks: list[str]
+    """Those of torch and JAX through which the op was tried."""
 
 
 def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verdict | None:
@@ -31,7 +37,7 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
         if not (calls or report):
             return None
         skip = {*skip, *SKIPPABLE} - {"inputs", "forms"}
-    checks_left_out = set(skip) - {"draws"}
+    checks_left_out = set(skip) - set(_OF_A_CLASS)
     findings = [(call, examine(call, strict=strict, skip=checks_left_out)) for call in calls]
     is_stated = states_its_inputs(cls.descriptor)
     draws = Draws([], [], [])
@@ -56,4 +62,12 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
     failures += [
         "\n  ".join([f"{call!r}:", *found.failures]) for call, found in findings if found.failures
     ]
-    return Verdict(len(findings), failures, list(dict.fromkeys(gaps)))
+    frameworks = []
+    if not (failures or "bridges" in skip):
+        call = findings[0][0]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                frameworks = bridges_agree(with_arrays(call), "gradient" not in skip)
+        except Exception as error:
+            failures.append(f"{call!r}:\n  [bridges] {described(error)}")
+    return Verdict(len(findings), failures, list(dict.fromkeys(gaps)), frameworks)
