@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import shutil
 
 import dask.array
 import jax
@@ -194,8 +195,9 @@ def test_a_traced_function_runs_in_other_processes():
 
 
 def test_the_command_tries_a_users_ops_through_both(project, monkeypatch):  # noqa: F811
-    project.generate((ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8"))
+    shutil.copytree(ROOT / "examples/own_op", project.folder, dirs_exist_ok=True)
+    project.ndops("generate", "acme.pbtxt", "-o", "pkg")
     printed = project.ndops("test", "pkg")
-    assert "through to_torch" in printed and "through to_jax" in printed
+    assert "2 ops through to_torch" in printed and "2 ops through to_jax" in printed
     monkeypatch.setattr(torch_ops, "_from_numpy", lambda array: torch.from_numpy(array) + 1)
     assert "[bridges] in torch" in project.ndops("test", "pkg", status=1)

@@ -96,10 +96,10 @@ def _check(request: Request) -> None:
 
 
 def _warn_of_integers(program: Program, losses: Values) -> None:
-    involved, targets = needs(losses).values, {target for target, _ in program.updates}
+    involved = needs(losses).values - program.frozen - {target for target, _ in program.updates}
     for variable in program.named():
-        is_meant = variable.kind == "variable" and variable not in program.frozen | targets
-        if is_meant and variable in involved and not dtypes.is_float(variable.dtype):
+        is_meant = variable.kind == "variable" and variable in involved
+        if is_meant and not dtypes.is_float(variable.dtype):
             warnings.warn(
                 f"{variable!r} holds no floats, so it is not trained; "
                 "give it a float value, or set its trainable to False",
