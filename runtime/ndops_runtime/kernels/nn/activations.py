@@ -55,6 +55,10 @@ def sigmoid_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, 1, np.negative(x, out=out))
 
 
+def log_sigmoid(x: Array) -> Array:
+    return -softplus(np.asarray(-x))
+
+
 @in_float32
 @saturating
 def hard_sigmoid(x: Array) -> Array:
