@@ -54,6 +54,8 @@ FORMS = [
     f"A - B.mean({ROWS})",
     f"A * rsqrt((B * B).sum({ROWS}) + 1)",
     f"A + reduce_logsumexp(B, {ROWS})",
+    f"A / (1 + reduce_norm2(B, {ROWS}))",
+    f"A * B.var({ROWS}) - (x * 2).max({ROWS})",
     "A + tanh(B.sum(axis=-1))[..., None]",
     "A * expand_dims(sin(B[..., 0]), -1)",
     "A - B.mean(axis=0, keepdims=True)",
@@ -113,7 +115,12 @@ def test_blocked_definitions_give_the_values_and_gradients_of_plain_ones(project
         assert_close(*both_ways(g, lambda: g.gradients(feeds, loss, inputs).values()))  # noqa: B023
 
 
-CLASSES = [cls for name in ops.__all__ if hasattr(cls := getattr(ops, name), "descriptor")]
+CLASSES = [
+    cls
+    for name in ops.__all__
+    if hasattr(cls := getattr(ops, name), "descriptor")
+    and hasattr(cls.descriptor.kernels, cls.function_name)
+]
 ELEMENTWISE = [cls for cls in CLASSES if cls.descriptor.elements_from == "elementwise"]
 REDUCTIONS = [
     cls
@@ -123,6 +130,7 @@ REDUCTIONS = [
 ]
 NEEDED = {
     "cast": {"dtype": np.float64},
+    "percentile": {"q": 30},
     "clip_by_value": {"low": -1, "high": 2},
     "first_index": {"condition": "greater"},
     "last_index": {"condition": "greater"},
@@ -137,7 +145,7 @@ def test_each_op_that_may_join_a_region_gives_its_kernels_values_there(dtype):
     values[::9, :6] = np.nan, 0, np.inf, 1, -np.inf, -99
     for cls in (*ELEMENTWISE, *REDUCTIONS):
         g, options = Graph(), NEEDED.get(cls.function_name, {})
-        x = g.placeholder("x", (None, 11), dtype)
+        x = g.placeholder("x", values.shape, dtype)
         count = sum(parameter.kind == "tensor" for parameter in cls.descriptor.parameters)
         options = options if cls in ELEMENTWISE else options | {"axis": -1}
         y = cls(*[x + 0, x[::-1, ::-1]][:count], **options).output_variable()
@@ -168,6 +176,25 @@ def test_a_row_whose_sum_overflows_has_its_mean_and_a_true_overflow_warns():
         assert_allclose(ndops.function(lambda x: (x * x).mean(axis=-1))(x), 1e38, 1e-6)
     with pytest.warns(RuntimeWarning, match="overflow"):
         assert np.isposinf(ndops.function(lambda x: (x * x).sum(axis=-1))(x)).all()
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("width", [3, 4096, 100_001])
+def test_norms_and_sums_of_rows_keep_their_digits(scale, width):
+    x = np.full((4, width), 0.1 * scale, np.float32)
+    norms, sums = ndops.function(
+        lambda x: (math.reduce_norm2(-x, -1), ((x / scale) ** 2).sum(axis=-1))
+    )(x)
+    assert_allclose(norms, 0.1 * scale * width**0.5, 1e-5)
+    assert_allclose(sums, 0.01 * width, 1e-5)
+
+
+@pytest.mark.parametrize("width", [9, 100, 512])
+def test_the_extremes_of_many_short_rows_are_numpys(width):
+    x = normal(4, 300, width)
+    x[1, 5, 3] = np.nan
+    assert_array_equal(math.reduce_max(x, -1), x.max(-1), strict=True)
+    assert_array_equal(math.reduce_min(x, 2, keepdims=True), x.min(2, keepdims=True), strict=True)
 
 
 def test_a_refusal_in_the_last_block_is_raised():

@@ -81,4 +81,8 @@ def nth_smallest(rows: Array, at: int) -> Array:
 
 def count_along(x: Array, axis: tuple[int, ...] | None) -> int:
     """How many elements each result of a reduction combines."""
-    return math.prod([x.shape[at] for at in axes_of(x, axis)]) if axis is not None else x.size
+    if axis is None:
+        return x.size
+    if len(axis) == 1 and -x.ndim <= axis[0] < x.ndim:  # the commonest call needs no sorting
+        return int(x.shape[axis[0]])
+    return math.prod([x.shape[at] for at in axes_of(x, axis)])

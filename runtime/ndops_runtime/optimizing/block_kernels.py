@@ -7,12 +7,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from ..kernels.summing import summed
 from ..values.types import Array, DType
 
-_LONGEST_DOT = 1024  # BLAS adds a row in a few runs, so a longer one would lose digits
+# BLAS adds terms in a few runs side by side, so longer ones would lose digits.
+_LONGEST_ROW = 1024
+_LONGEST_DOT = 4096
+_LEAST_SQUARES = 2.0**-80  # beside which squares that underflow are nothing
 _SHORTEST_DOT = 32  # below which a call of BLAS for each row costs more than the products
 
 
@@ -70,28 +75,41 @@ def _ones(width: int, dtype: DType) -> Array:
 def row_totals(kernel: Callable[..., Array], is_mean: bool, *factors: Array, out: Array) -> None:
     """The sums or means along the last axis of one tensor, or of the product of two.
 
-    The op's `kernel` does what BLAS cannot: long rows, and the right warnings and values where a
-    total is not finite.
+    Where a total is not finite, the op's `kernel` gives the right values and warnings.
     """
-    x, width = factors[0], factors[0].shape[-1]
-    if len(factors) == 2 and _SHORTEST_DOT <= width <= 8 * _LONGEST_DOT and _are_dense(factors):
-        totals = _quietly(np.vecdot, *factors)  # in eight times as many runs as a matrix's rows
-    else:
-        factors = (x := functools.reduce(np.multiply, factors),)
-        if not (0 < width <= _LONGEST_DOT and x.flags.c_contiguous):
-            np.copyto(out, kernel(x))
-            return
-        totals = _quietly(np.dot, x.reshape(-1, width), _ones(width, x.dtype))
+    totals = _quick_sums(*factors)
     if np.isfinite(totals).all():
-        np.divide(totals.reshape(out.shape), width if is_mean else 1, out=out)
+        np.divide(totals.reshape(out.shape), factors[0].shape[-1] if is_mean else 1, out=out)
     else:
         np.copyto(out, kernel(functools.reduce(np.multiply, factors)))
 
 
-def _are_dense(arrays: tuple[Array, ...]) -> bool:
-    return all(x.strides[-1] == x.itemsize for x in arrays)
+def row_norms(kernel: Callable[..., Array], x: Array, out: Array) -> None:
+    """Where squares may have left the range, the op's `kernel` gives the right values."""
+    totals = _quick_sums(x, x)
+    if ((totals > _LEAST_SQUARES) & (totals < np.inf)).all():
+        np.sqrt(totals.reshape(out.shape), out=out)
+    else:
+        np.copyto(out, kernel(x))
 
 
 @np.errstate(all="ignore")
-def _quietly(product: Callable[..., Array], x: Array, y: Array) -> Array:
-    return product(x, y)
+def _quick_sums(x: Array, y: Array | None = None) -> Any:
+    """Along the last axis, of `x` or of `x * y`. BLAS starts on a row much sooner than NumPy."""
+    width = x.shape[-1]
+    if y is not None:
+        if width >= _SHORTEST_DOT and x.strides[-1] == y.strides[-1] == x.itemsize:
+            return _dots(x, y)
+        x = x * y
+    if 0 < width <= _LONGEST_ROW and x.flags.c_contiguous:
+        return x.reshape(-1, width).dot(_ones(width, x.dtype))
+    return summed(x, -1)
+
+
+def _dots(x: Array, y: Array) -> Any:
+    whole = (x.shape[-1] - 1) // _LONGEST_DOT * _LONGEST_DOT
+    totals = np.vecdot(x[..., whole:], y[..., whole:])
+    if whole:
+        runs = [one[..., :whole].reshape(*one.shape[:-1], -1, _LONGEST_DOT) for one in (x, y)]
+        totals += np.vecdot(*runs).sum(-1)
+    return totals

@@ -19,7 +19,7 @@ from .arguments import ALL, is_plain
 from .matching import made_by
 from .passes import Draft, Fused, Pass
 from .schedules import Routine
-from .steps import Step, step_of, tensors_of, total_of_product
+from .steps import TOTALS, Step, step_of, tensors_of, total_of_product
 
 
 class Region(Fused):
@@ -155,7 +155,7 @@ class Fusing(Pass):
     def _factors(self, node: Node, members: set[Node]) -> list[Variable]:
         """If the node adds up the rows of a product that nothing else needs, its two factors."""
         step, x = self._steps[node], tensors_of(node)[0]
-        is_row_total = step.store and node.call.descriptor.shape_rule == "reduce"
+        is_row_total = step.store and node.call.function_name in TOTALS
         if not (
             is_row_total and x.node in members and self.sole_user(x) and x.shape and x.shape[-1]
         ):

@@ -6,7 +6,6 @@ along their leading axes, and keep their rank, so an axis means the same in a bl
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -149,10 +148,11 @@ class _Schedule:
         bases = {at: {at} for at in range(len(forms))}
         ends: dict[int, float] = {}
         for call in routine.calls:
+            step = routine.steps[call.result]
             seen = set().union(*[bases[at] for at in call.operands])
             ends |= dict.fromkeys(seen, call.result)
-            if not routine.steps[call.result].store and routine.steps[call.result].kind != "total":
-                bases[call.result] |= seen
+            if not step.store and step.kind != "total":
+                bases[call.result] = seen
         ends |= {base: math.inf for at in routine.outputs for base in bases[at]}
         self._owners += [
             at
@@ -209,92 +209,100 @@ class _Schedule:
         return [tuple([key[at] for at in places]) for key in keys], run_axis
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        routine, workers = self._routine, threads.count()
+        routine, workers, first = self._routine, threads.count(), len(self._forms)
         keys, axis = self._keys(_BLOCK if workers == 1 else _SHARED_BLOCK)
         largest = [part.stop - part.start for part in keys[-1]]
-        # What is whole is cut anew for each block. An output's buffer serves as scratch until then.
-        wholes = {
-            at: self._whole(at, inputs)
-            for at in routine.outputs
-            if at not in self._homes and routine.steps[at].kind != "total"
+        cut, repeated = self._sources(inputs, keys[-1], axis)
+        is_in_c_order = self._order == sorted(self._order)
+        transposed = [at for at, x in cut.items() if is_in_c_order and _is_transposed(x)]
+        # An output's own block serves as scratch until its turn comes, and so does a spare input's.
+        final = {self._homes.get(at) for at in routine.outputs}
+        for buffer, owner in enumerate(self._owners):
+            if buffer in final or owner < len(inputs):
+                cut[first + buffer] = self._whole(owner, inputs)
+        results = {at: cut[first + self._homes[at]] for at in routine.outputs if at in self._homes}
+        totals = {at: step for at, step in routine.steps.items() if step.kind == "total"}
+        copies = {
+            at: self._whole(at, inputs) for at in routine.outputs if at not in (*results, *totals)
         }
-        copied, first = list(wholes), len(self._forms)
-        final = {self._homes[at] for at in routine.outputs if at in self._homes}
-        buffers = {
-            first + buffer: self._whole(owner, inputs)
-            for buffer, owner in enumerate(self._owners)
-            if buffer in final or owner < len(inputs)
-        }
-        cut, repeated = dict(buffers), {}
-        for at, x in enumerate(routine.padded(inputs)):
-            if x.ndim:
-                spread = np.broadcast_to(x, (*self._lead, *x.shape[len(self._lead) :]))
-                outer = self._order[: self._order.index(axis) + 1]
-                if self._width < LONG_ROW and all(x.shape[one] == 1 for one in outer):
-                    # The same for each block, and NumPy broadcasts slowly along short rows.
-                    repeated[at] = tile = self._empty(at, largest)
-                    tile[...] = spread[keys[-1]]
-                else:
-                    cut[at] = spread
-        totals = [at for at in routine.outputs if routine.steps[at].kind == "total"]
         # Several parts for each thread even out their speeds, but each part has its own totals.
         count = workers if totals or workers == 1 else 4 * workers
         parts = threads.runs(len(keys), -(-len(keys) // count))
-        sums = [{at: np.zeros(self._total_shape(at)) for at in totals} for _ in parts]
+        sums = {at: _Total(step, *self._forms[at], len(parts)) for at, step in totals.items()}
 
         def run_part(number: int) -> None:
             scratch = repeated | {
-                first + buffer: self._empty(owner, largest)
-                for buffer, owner in enumerate(self._owners)
-                if first + buffer not in buffers
+                at: self._empty(owner, largest)
+                for at, owner in enumerate(self._owners, first)
+                if at not in cut
             }
+            values: list[Any] = [None] * (first + len(self._owners))
             for key in keys[parts[number]]:
-                values: list[Any] = [*inputs, *routine.steps, *self._owners]
                 corner = (*[slice(None)] * axis, slice(key[axis].stop - key[axis].start))
+                values[: len(inputs)] = inputs
                 for at, x in cut.items():
                     values[at] = x[key]
+                for at in transposed:  # read in its own order, and turned within the cache
+                    values[at] = np.ascontiguousarray(values[at].copy("K"))
                 for at, x in scratch.items():
                     values[at] = x[corner]
                 _run(self.calls, values)
-                for at in copied:
-                    wholes[at][key] = values[at]
-                for at in totals:
-                    self._add(sums[number][at], at, key, values[at])
+                for at, whole in copies.items():
+                    whole[key] = values[at]
+                for at, total in sums.items():
+                    total.add(number, key, values[at])
 
+        calls_blas = any(step.kind == "rows" for step in routine.steps.values())
         with unbuffered_rows(self._width):
-            calls_blas = any(step.kind == "rows" for step in routine.steps.values())
             threads.share(run_part, range(len(parts)), calls_blas)
-        wholes |= {
-            at: buffers[first + self._homes[at]] for at in routine.outputs if at in self._homes
-        }
-        for at in totals:
-            total = functools.reduce(np.add, [part[at] for part in sums])
-            shape = (
-                total.shape
-                if routine.steps[at].keeps_axes
-                else total.squeeze(routine.steps[at].axes).shape
-            )
-            wholes[at] = np.asarray(total, self._forms[at][1]).reshape(shape)
-        return [wholes[at] for at in routine.outputs]
+        results |= copies | {at: total.result() for at, total in sums.items()}
+        return [results[at] for at in routine.outputs]
 
-    def _total_shape(self, at: int) -> list[int]:
-        axes = self._routine.steps[at].axes
-        return [1 if axis in axes else size for axis, size in enumerate(self._forms[at][0])]
+    def _sources(
+        self, inputs: Sequence[Array], largest: _Key, axis: int
+    ) -> tuple[dict[int, Array], dict[int, Array]]:
+        """The inputs that are cut for each block, and a block of each that is the same for all."""
+        cut, repeated, outer = {}, {}, self._order[: self._order.index(axis) + 1]
+        for at, x in enumerate(self._routine.padded(inputs)):
+            if not x.ndim:
+                continue
+            spread = np.broadcast_to(x, (*self._lead, *x.shape[len(self._lead) :]))
+            # NumPy broadcasts slowly along short rows, so it pays to write those out once.
+            if self._width < LONG_ROW and all(x.shape[one] == 1 for one in outer):
+                repeated[at] = self._empty(at, [part.stop - part.start for part in largest])
+                repeated[at][...] = spread[largest]
+            else:
+                cut[at] = spread
+        return cut, repeated
 
-    def _add(self, total: Array, at: int, key: _Key, partial: Array) -> None:
-        """Add a block's share to a total, which is float64, so that many blocks lose no digits."""
-        step = self._routine.steps[at]
-        part = total[
-            tuple([slice(None) if axis in step.axes else cut for axis, cut in enumerate(key)])
-        ]
-        if step.is_mean:
-            cuts = [
-                (cut.stop - cut.start) / self._lead[axis]
-                for axis, cut in enumerate(key)
-                if axis in step.axes
-            ]
-            partial = partial * np.float64(math.prod(cuts))
-        part += partial.reshape(part.shape)
+
+class _Total:
+    """A sum or a mean across blocks. It is kept in float64, so that many blocks lose no digits."""
+
+    def __init__(self, step: Step, shape: tuple[int, ...], dtype: DType, parts: int) -> None:
+        """`shape` is that of the terms. Each part of the work adds to an array of its own."""
+        self._step, self._shape, self._dtype = step, shape, dtype
+        kept = [1 if axis in step.axes else size for axis, size in enumerate(shape)]
+        self._sums = np.zeros((parts, *kept))
+
+    def add(self, part: int, key: _Key, block_total: Array) -> None:
+        place, weight = list(key), np.float64(1)
+        for axis in self._step.axes:
+            if axis < len(key):
+                place[axis] = slice(None)
+                weight *= (key[axis].stop - key[axis].start) / self._shape[axis]
+        sums = self._sums[part][tuple(place)]
+        sums += (block_total * weight if self._step.is_mean else block_total).reshape(sums.shape)
+
+    def result(self) -> Array:
+        total = self._sums.sum(axis=0).astype(self._dtype)
+        return total if self._step.keeps_axes else total.squeeze(self._step.axes)
+
+
+def _is_transposed(x: Array) -> bool:
+    """Whether the elements of a row lie further apart than those along another axis."""
+    steps = [abs(stride) for size, stride in zip(x.shape, x.strides, strict=True) if size > 1]
+    return any(0 < stride < steps[-1] for stride in steps)
 
 
 def _is_broadcast(x: Array) -> bool:

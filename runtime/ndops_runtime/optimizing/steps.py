@@ -18,11 +18,11 @@ from ..values import dtypes
 from ..values.specs import sorted_axes
 from ..values.types import Array
 from .arguments import is_plain, is_settled, option_value
-from .block_kernels import STORES, row_totals
+from .block_kernels import STORES, row_norms, row_totals
 
 _ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "cumprod", "concat", "stack")
-_TOTALS = ("reduce_sum", "reduce_mean")
-_SPREADS = ("reduce_sum_bp", "reduce_mean_bp")
+TOTALS = ("reduce_sum", "reduce_mean")
+_REDUCING_RULES = ("reduce", "reduction_bp_specs")
 _RESHAPES = ("reshape", "expand_dims", "squeeze")
 _LEAST_TERMS = 8  # of a total across blocks, which each thread holds in float64
 
@@ -153,10 +153,10 @@ def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]
             return None
         if name == "strided_slice":
             return Step("view", last, lambda x: x[key])
-    elif name in _ALONG_AN_AXIS + _SPREADS or node.call.descriptor.shape_rule == "reduce":
+    elif name in _ALONG_AN_AXIS or node.call.descriptor.shape_rule in _REDUCING_RULES:
         axis = options.get("axis")
         axes = sorted_axes((axis,) if isinstance(axis, int) else axis, last + 1)
-        if name in _TOTALS and is_wide_float(x) and x.dtype == output.dtype:
+        if name in TOTALS and is_wide_float(x) and x.dtype == output.dtype:
             return _total(node, x, axes, options)
         if axes != (last,):
             return None
@@ -164,8 +164,10 @@ def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]
         return None
     if any((other.shape or ())[:last] != result[:last] for other in tensors):
         return None
-    is_plain_concat = name == "concat" and all(one.dtype == output.dtype for one in tensors)
-    return Step("rows", last, _kernel(node, options), _concat if is_plain_concat else None)
+    kernel = _kernel(node, options)
+    stores = {"concat": _concat, "reduce_norm2": functools.partial(row_norms, kernel)}
+    can_store = is_wide_float(output) and all(one.dtype == output.dtype for one in tensors)
+    return Step("rows", last, kernel, stores.get(name) if can_store else None)
 
 
 def _concat(*arrays: Array, out: Array) -> None:
