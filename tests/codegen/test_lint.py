@@ -47,6 +47,7 @@ ERRORS = [
     ("gradient-name", with_gradient("__import__('os')")),
     ("gradient-name", with_gradient("tanh(grad, scale=2)")),
     ("gradient-name", op("one", 'gradientOp: "conv2d_bp"', X, OUT)),
+    ("unknown-reference", op("one", 'gradientOf: "nothing"', X, OUT)),
     ("too-large", with_gradient("-" * 100 + "grad")),
 ]
 WARNINGS = [
