@@ -95,7 +95,7 @@ def rows(schema: Path) -> list[Row]:
             f"{work}, time for each op",
             "torchgen",
             cold / op_count / (best["torchgen"] / torch_count),
-            1 / 4,
+            0.15,
         ),
         Row(work, "black on its output", cold / best["black"], 1 / 3),
         Row("Regenerating one changed op under `--watch`", "the cold run", watched / cold, 1 / 2),

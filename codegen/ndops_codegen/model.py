@@ -98,11 +98,6 @@ class Slot(NamedTuple):
         return f"{self.kind[0]}Arg {self.at}"
 
 
-@functools.cache
-def _input_index(slots: tuple[Slot, ...]) -> int | None:
-    return next((slot.at for slot in slots if slot.kind == SlotKind.INPUTS), None)
-
-
 class Role(enum.StrEnum):
     """What a linked op does with one of its parameters."""
 
@@ -178,7 +173,10 @@ class Parameter(NamedTuple):
 
     @property
     def input_index(self) -> int | None:
-        return _input_index(self.slots)
+        for kind, at in self.slots:
+            if kind == "inputs":
+                return at
+        return None
 
     @property
     def is_tensor(self) -> bool:
@@ -387,11 +385,16 @@ class Op:
         """The parameter or implied argument that a value in `slot` reaches."""
         if slot in self._fixed_readers:
             return self._fixed_readers[slot]
-        for argument in (*self.parameters, *self.implied):
+        for argument in self.lists:
             start = argument.tail_start(slot.kind)
             if start is not None and start <= slot.at:
                 return argument
         return None
+
+    @functools.cached_property
+    def lists(self) -> list[Parameter]:
+        """The parameters and implied arguments that take any number of values."""
+        return [argument for argument in (*self.parameters, *self.implied) if argument.many]
 
     @functools.cached_property
     def slot_counts(self) -> dict[SlotKind, int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 from ..model import KINDS, Default, Meaning, Op, Output, Parameter, Role, Slot, SlotKind, ValueKind
@@ -30,7 +29,8 @@ def linked_parameters(
         *_by_catalogue_name(own, target),
         *_for_further_slots(op, own, target, report),
     ]
-    parameters = [_without_overruled_default(parameter, own) for parameter in parameters]
+    if defaulted := [parameter for parameter in own if parameter.default is not None]:
+        parameters = [_without_overruled_default(one, defaulted) for one in parameters]
     return tuple(sorted(parameters, key=lambda item: (item.is_keyword_only, item.is_variadic)))
 
 
@@ -75,7 +75,7 @@ def _usual(parameter: Parameter, meaning: Meaning, target: Op) -> Default:
     return meant.default
 
 
-def _without_overruled_default(parameter: Parameter, own: Sequence[Parameter]) -> Parameter:
+def _without_overruled_default(parameter: Parameter, defaulted: Sequence[Parameter]) -> Parameter:
     """Where the schema has a default under another name, the catalogue's no longer holds.
 
     To show it would be a lie, and to pass it would count as leaving it out.
@@ -85,8 +85,8 @@ def _without_overruled_default(parameter: Parameter, own: Sequence[Parameter]) -
         return parameter
     is_overruled = any(
         other.meaning.part in (None, meaning.part) or meaning.part is None
-        for other in own
-        if other.default is not None and other.meaning and other.means == parameter.means
+        for other in defaulted
+        if other.meaning and other.means == parameter.means
     )
     return parameter._replace(meaning=meaning._replace(usual=None)) if is_overruled else parameter
 
@@ -96,8 +96,9 @@ def _takes_the_rest(slot: Slot, target: Op) -> bool:
     reader = target.reader(slot)
     if reader is None or slot.kind == SlotKind.INPUTS:
         return reader is not None and reader.is_tensors
-    starts = [parameter.tail_start(slot.kind) or 0 for parameter in target.parameters]
-    return reader.tail_start(slot.kind) == max(starts, default=0)
+    return reader.many and reader.tail_start(slot.kind) == max(
+        (parameter.tail_start(slot.kind) or 0 for parameter in target.parameters), default=0
+    )
 
 
 def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
@@ -132,7 +133,7 @@ def _with_required_inputs(
 
     One after an optional input cannot be, since inputs given by position close up.
     """
-    names = Counter(parameter.means for parameter in own)
+    names = [parameter.means for parameter in own]
     parameters = list(own)
     for at, parameter in enumerate(own):
         if not parameter.means or parameter.schema_name in optional or not parameter.is_tensor:
@@ -141,7 +142,7 @@ def _with_required_inputs(
         # A custom layout may find an option in a slot that the schema does not show.
         is_only_input = not meant.kind.is_option or not target.custom_slots
         is_only_input = is_only_input and meant.slots == (Slot(SlotKind.INPUTS, at),)
-        if not (meant.required and is_only_input and names[meant.name] == 1):
+        if not (meant.required and is_only_input and names.count(meant.name) == 1):
             break
         parameters[at] = parameter._replace(required=True)
         if parameter.many:

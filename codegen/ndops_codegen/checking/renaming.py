@@ -50,10 +50,13 @@ def renaming_of(op: Op, target: Op) -> Renaming | None:
     """None if no call is sure to be a mere renaming."""
     if target.custom_slots:  # only the runtime's decoder knows where such slots lead
         return None
-    sure = [parameter for parameter in op.parameters if _is_sure(parameter, op, target)]
+    sure: dict[str, list[Parameter]] = {}
+    for parameter in op.parameters:
+        if (meant_name := parameter.means) and _is_sure(parameter, op, target):
+            sure.setdefault(meant_name, []).append(parameter)
     arguments = []
     for meant in target.parameters:
-        renamed = _renamed(meant, [one for one in sure if one.means == meant.name])
+        renamed = _renamed(meant, sure.get(meant.name, ()))
         if renamed.givers:
             arguments.append(renamed)
         elif meant.required:
@@ -61,7 +64,8 @@ def renaming_of(op: Op, target: Op) -> Renaming | None:
     used = {giver.name for renamed in arguments for giver in renamed.givers}
     unused = [parameter for parameter in op.parameters if parameter.name not in used]
     has_rival_defaults = any(
-        sum(giver.default is not None for giver in renamed.givers) > 1 for renamed in arguments
+        len(givers) > 1 and sum(giver.default is not None for giver in givers) > 1
+        for givers in sure.values()
     )
     if has_rival_defaults or not all(map(_says_nothing_unasked, unused)):
         return None
@@ -76,7 +80,8 @@ def _says_nothing_unasked(parameter: Parameter) -> bool:
 
 def _renamed(meant: Parameter, givers: Sequence[Parameter]) -> Renamed:
     names = [giver for giver in givers if giver.says_all_of_its_meaning]
-    if not meant.kind.is_option:  # two names of a tensor are no rivals: they fill two slots
+    # Two names of a tensor are no rivals: they fill two slots.
+    if not meant.kind.is_option or len(names) == len(givers) == 1:
         return Renamed(meant, names[:1])
     names.sort(key=lambda giver: bool(giver.slots))
     parts = sorted((giver for giver in givers if giver not in names), key=_part)
@@ -91,7 +96,7 @@ def _part(parameter: Parameter) -> int:
 
 def _is_sure(parameter: Parameter, op: Op, target: Op) -> bool:
     """Whether a plain value for it reaches what it means, unchanged, whatever else is given."""
-    if not parameter.means or parameter.meaning is None or parameter.meaning.is_misnomer:
+    if parameter.meaning is None or parameter.meaning.is_misnomer:
         return False
     meant = target.parameter(parameter.means)
     if not parameter.slots:
@@ -101,7 +106,7 @@ def _is_sure(parameter: Parameter, op: Op, target: Op) -> bool:
     if parameter.meaning.by_name:
         return True
     live = [slot for slot in parameter.slots if target.reader(slot)]
-    if any(slot.kind not in _FAITHFUL_LISTS[meant.kind] for slot in live):
+    if not _FAITHFUL_LISTS[meant.kind].issuperset([slot.kind for slot in live]):
         return False
     # A plain value goes among the inputs only if it has no other slot.
     chosen = [slot for slot in live if slot.kind != SlotKind.INPUTS] or live
@@ -112,7 +117,7 @@ def _is_sure(parameter: Parameter, op: Op, target: Op) -> bool:
 
 def _keeps_its_place(slot: Slot, op: Op, target: Op) -> bool:
     """Inputs close up, unless the runtime can see which of the earlier ones are left out."""
-    if slot.kind != SlotKind.INPUTS:
+    if slot.kind != SlotKind.INPUTS or not slot.at:
         return True
     named = {parameter.input_index for parameter in op.parameters if parameter.means}
     earlier = {at: target.reader(Slot(SlotKind.INPUTS, at)) for at in range(slot.at)}

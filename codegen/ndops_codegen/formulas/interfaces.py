@@ -17,6 +17,7 @@ from .syntax import is_public
 
 INTERFACE = "_interface"
 _PREFIX = "#    "
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def interface_text(ops: Iterable[Op]) -> str:
@@ -26,7 +27,7 @@ def interface_text(ops: Iterable[Op]) -> str:
     ]
     for op in ops:
         module, *fields = callee_of(op, "")
-        lines.append(_PREFIX + json.dumps([module.namespace, *fields], separators=(",", ":")))
+        lines.append(_PREFIX + _ENCODER.encode([module.namespace, *fields]))
     return "\n".join(lines).strip()
 
 

@@ -31,6 +31,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="ndops-%s.cache"),
         optimized=False,  # the templates have no constants to fold, and looking for them is slow
     )
     environment.filters |= {

@@ -46,10 +46,8 @@ def graph_test(op: Op) -> str:
     assert op.link is not None
     inputs = {one.name: one for one in op.link.parameters if one.input_index is not None}
     takers = [one for one in op.parameters if one.input_index is not None or one.means in inputs]
-    lists = [one for one in takers if one.means in inputs and inputs[one.means].is_tensors]
     tests: list[Code] = [
-        f"_rt.{'any_variable' if one.is_variadic or one in lists else 'is_variable'}({one.name})"
-        for one in takers
+        f"_rt.{'any_variable' if one.is_variadic else 'is_variable'}({one.name})" for one in takers
     ]
     # Where the catalogue's function looks for Variables within every list, so must this one.
     if len(inputs) > _MOST_TESTS or any(one.is_tensors for one in inputs.values()):
