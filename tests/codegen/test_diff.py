@@ -208,3 +208,24 @@ def test_indices_have_no_gradient_to_lose(project):
     diff(
         project, own('gradientFunction: "back"', X, indices, OUT), own(sloped("x"), indices, OUT), 0
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "heading"),
+    [
+        ("NUMBERS", "SUMMANDS", "Harmless:"),
+        ("FLOATS", "REALS", "Harmless:"),
+        ("REALS", "WIDE_REALS", "Changes values:"),
+        ("NUMBERS", "REALS", "Changes values:"),
+        ("REALS", "NUMBERS", "Breaking:"),
+    ],
+)
+def test_dtypes_are_compared_by_what_they_take(project, old, new, heading):
+    old, new = (own(arg("x", "INPUT_TENSOR", 0, f"dtypes: {one}"), OUT) for one in (old, new))
+    assert diff(project, old, new, int(heading != "Harmless:")).startswith(heading)
+
+
+def test_stating_the_dtype_that_python_gave_is_harmless(project):
+    stated = own('shapeRule: "same"', X, arg("y", "OUTPUT_TENSOR", 0, "dataTypeValue: BOOL"))
+    assert "Breaking" not in diff(project, own('shapeRule: "one_specs"', X, OUT), stated, 0)
+    assert "dtype changed" in diff(project, own('shapeRule: "same"', X, OUT), stated, 1)

@@ -118,10 +118,9 @@ def _output_changes(old: Op, new: Op) -> Iterator[Found]:
     for before, after in zip(old.outputs, new.outputs, strict=True):
         for name in sorted(set(before.former_names) - {after.name, *after.former_names}):
             yield f"the output's former name {name} is gone", f'keep formerName: "{name}"'
-        fields = [
-            ("dtype", before.dtype, after.dtype),
-            ("presentIf", before.present_if, after.present_if),
-        ]
+        fields = [("presentIf", before.present_if, after.present_if)]
+        if before.dtype or _shape_rule(old) in set(ShapeRule):  # else Python told, unseen by us
+            fields.append(("dtype", before.dtype, after.dtype))
         if before.like and after.like:  # else the shape rule tells
             fields.append(("like", before.like, after.like))
         for what, was, now in fields:

@@ -14,7 +14,7 @@ from ..rendering.layout import flat, literal
 from ..rendering.type_tree import Basic, in_docs, members
 from .abilities import Found, ability_changes, foreign_name_changes
 from .contracts import contract_changes
-from .values import value_changes
+from .values import KINDS_TAKEN, value_changes
 
 
 class Impact(enum.StrEnum):
@@ -239,8 +239,7 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
             "" if is_wider else replace_it,
         )
     if before.dtypes != after.dtypes:
-        takes_all = after.dtypes in ("any", "comparable")
-        is_wider = takes_all or (before.dtypes, after.dtypes) in _WIDER_DTYPES
+        is_wider = KINDS_TAKEN[before.dtypes].keys() <= KINDS_TAKEN[after.dtypes].keys()
         yield (
             f"dtypes changed from {before.dtypes} to {after.dtypes}",
             "" if is_wider else replace_it,
@@ -291,16 +290,6 @@ def _order_remedy(before: Parameter, old: Op, after: Parameter, new: Op) -> str:
     if after.required and not before.required:
         return "restore its default"
     return "restore the order, and add new positional parameters last"
-
-
-_WIDER_DTYPES = {
-    ("floats", "reals"),
-    ("floats", "wide_reals"),
-    ("floats", "numbers"),
-    ("integers", "numbers"),
-    ("integers", "indices"),
-    *((narrower, "numbers_or_booleans") for narrower in ("floats", "integers", "numbers")),
-}
 
 
 def _dependency_changes(old: Package, new: Package) -> Iterator[Difference]:

@@ -11,6 +11,29 @@ from ..model import Op, Package
 from .terms import Callees, Reader, Term, Terms, callees_of, parameter_scope
 
 
+def _unchanged(*kinds: str) -> dict[str, str]:
+    return {kind: kind for kind in kinds}
+
+
+_REAL = _unchanged("booleans", "integers", "floats")
+_ANY = _REAL | _unchanged("complex numbers", "strings")
+KINDS_TAKEN: dict[str, dict[str, str]] = {
+    "any": _ANY,
+    "comparable": _ANY,
+    "summands": _REAL | _unchanged("complex numbers"),
+    "numbers_or_booleans": _REAL,
+    "numbers": _unchanged("integers", "floats"),
+    "floats": _unchanged("floats"),
+    "integers": _unchanged("integers"),
+    "strings": _unchanged("strings"),
+    "reals": _REAL | {"booleans": "float32", "integers": "float32"},
+    "wide_reals": _REAL | {"booleans": "float64", "integers": "float64"},
+    "indices": {"integers": "integers", "floats": "integers"},
+    "booleans": dict.fromkeys(_REAL, "booleans"),
+}
+"""For each value of `dtypes`: the kinds of input that it takes, and how each reaches the kernel."""
+
+
 class _Meaning(NamedTuple):
     values: object
     gradients: dict[str, Term]
@@ -53,7 +76,7 @@ def value_changes(old: Package, new: Package) -> dict[str, list[str]]:
         successor.name: [
             *results[successor.name],
             *gradients[successor.name],
-            *_default_changes(op, successor),
+            *_parameter_changes(op, successor),
         ]
         for op, successor in pairs
     }
@@ -125,11 +148,17 @@ def _is_derived(op: Op) -> bool:
     return op.is_defined and not (op.has_gradient or op.no_gradient)
 
 
-def _default_changes(old: Op, new: Op) -> Iterator[str]:
+def _parameter_changes(old: Op, new: Op) -> Iterator[str]:
     for after in new.parameters:
         for name in (after.name, *after.former_names):
             before = old.parameters_by_name.get(name)
-            if before is None or before.required or after.required:
+            if before is None:
+                continue
+            taken = KINDS_TAKEN[after.dtypes]
+            for kind, form in KINDS_TAKEN[before.dtypes].items():
+                if taken.get(kind, form) != form:
+                    yield f"parameter {after.name}: {kind} now arrive as {taken[kind]}, not {form}"
+            if before.required or after.required:
                 continue
             was, now = before.default, after.default
             if was != now and repr(was) != repr(now):  # 1 is 1.0, and NaN is NaN

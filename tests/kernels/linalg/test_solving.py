@@ -119,3 +119,9 @@ def test_the_units_of_columns_do_not_decide_their_rank(fast):
     years = np.arange(1990.0, 2021)
     a = np.float32(np.vander(years, 3))
     assert_allclose(linalg.lstsq(a, (years - 2000) ** 2, fast=fast), [1, -4000, 4e6], rtol=1e-4)
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_lstsq_of_no_equations_is_zero(fast):
+    solution = linalg.lstsq(np.zeros((0, 3)), np.zeros((0, 2)), l2=0.5, fast=fast)
+    assert solution.tolist() == [[0, 0]] * 3

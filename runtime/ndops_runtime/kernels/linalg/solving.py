@@ -54,7 +54,7 @@ def _by_singular_values(a: Array, b: Array, l2: float) -> Array:
     The rank is that of columns brought to one size, so that their units do not decide it.
     """
     wide = a.astype(np.float64)
-    sizes = np.abs(wide).max(-2, keepdims=True)
+    sizes = np.abs(wide).max(-2, keepdims=True, initial=0)
     sizes[sizes == 0] = 1
     balanced = np.linalg.svd(wide / sizes, compute_uv=False)
     noise = max(float(np.finfo(a.dtype).eps), max(a.shape[-2:]) * 2.0**-52)
