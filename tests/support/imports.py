@@ -21,7 +21,7 @@ def parsed(text, opset=17, **weights):
     return model
 
 
-def one_node(op_type, opset, inputs, outputs=1, form="fixed", **attributes):
+def one_node(op_type, opset, inputs, /, outputs=1, form="fixed", **attributes):
     """The model and its feeds. None stands for an absent input.
 
     In the form "constants", all inputs but the first are initializers. "free" is that too, and

@@ -39,6 +39,8 @@ class Folding(Pass):
         self._shared = _shared.setdefault(draft.program, weakref.WeakValueDictionary())
         constants = (constant_of(variable) for variable in self.needed.values)
         self._constant_elements = sum(array.size for array in constants if array is not None)
+        self._unpacked = 0
+        """The most elements that packed weights turned out to hold. So large a result is folded."""
 
     def __getitem__(self, variable: Variable) -> Variable:
         if variable in self._folded and variable not in self:
@@ -84,7 +86,9 @@ class Folding(Pass):
         sizes = [array.size for array in map(self._array_of, node.inputs) if array is not None]
         if len(sizes) < len(node.inputs):
             return None
-        room = _SMALL + min(sum(sizes), self._constant_elements)
+        if type(node.call) is stock.ops.UnpackBits:
+            self._unpacked = max(self._unpacked, node.outputs[0].spec.size or 0)
+        room = _SMALL + max(min(sum(sizes), self._constant_elements), self._unpacked)
         try:  # what fails or warns is left to the run, which may not come to it
             call = node.call.replace(**mapped(ops.arguments_of(node.call), self._array_of))
             specs = call.output_specs()  # which now know the inputs' values

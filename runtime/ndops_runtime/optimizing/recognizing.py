@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable
-from ..values import dtypes
 from .matching import fits_rows, is_along_rows, is_near, made_by, number_of, operands, scaled
 from .passes import Pass
 
@@ -19,8 +18,6 @@ class Recognizing(Pass):
         for output in node.outputs[:1]:
             for x, low, high in _clips(output):
                 found = stock.math.clip_by_value(self[x], low, high)
-            for x in _straight_through(output):
-                found = self[x]
         return None if found is None else [found]
 
 
@@ -47,20 +44,6 @@ def _clips(y: Variable) -> Iterator[tuple[Variable, float, float]]:
             low, high = number_of(floor), number_of(ceiling)
             if isinstance(x, Variable) and low is not None and high is not None and low <= high:
                 yield x, low, high
-
-
-def _straight_through(y: Variable) -> Iterator[Variable]:
-    """`cast(quantized) + (x - stop_gradient(x))`, whose second term only carries a gradient."""
-    for cast, zero in operands(y, stock.ops.Add):
-        difference = made_by(zero, stock.ops.Subtract)
-        if (
-            difference
-            and made_by(difference["y"], stock.ops.StopGradient).get("x") is difference["x"]
-        ):
-            node = cast.node
-            is_cast = node is not None and type(node.call) is stock.ops.Cast
-            if is_cast and cast.shape == zero.shape and not dtypes.is_float(node.inputs[0].dtype):
-                yield cast
 
 
 def _layer_norms(y: Variable) -> Iterator[tuple[Variable, Variable, Variable, float]]:

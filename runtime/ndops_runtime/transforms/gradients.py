@@ -16,12 +16,14 @@ from ..core import op as ops
 from ..core.blame import failure_at
 from ..core.built_in import Absent, Cond, Taken, While
 from ..core.editing import adopt
+from ..core.expansion import expanded
 from ..core.nodes import Block, Node, upstream
 from ..core.stock import stock
 from ..core.variable import Variable
 from ..errors import GraphError, MissingGradientError, OpError
 from ..values import dtypes
 from ..values.specs import with_shape
+from . import straight_through
 from .copying import Copier, inlined
 from .pruning import needs
 from .row_reads import RowReads
@@ -106,6 +108,8 @@ def pull_back(
                 found = _through_cond(node, node.op, grads, varying, wrt)
             elif isinstance(node.op, While):
                 found = _through_loop(node, node.op, grads, varying)
+            elif straight_through.passes_levels(node):
+                found = _through_levels(node, grads, varying)
             else:
                 short = shortcut(node) if shortcut else None
                 found = _through_op(node if short is None else short.node or node, grads, varying)
@@ -128,21 +132,52 @@ def _spread(nodes: Iterable[Node], varying: set[Variable]) -> None:
             for block in node.blocks:
                 _spread(block.nodes, varying)
                 _pass_on(block.results, node.outputs, varying)
-        elif not varying.isdisjoint(node.inputs) and _wanted(node, varying):
+        elif varying.isdisjoint(node.inputs):
+            continue
+        elif straight_through.passes_levels(node):
+            varying.update(node.outputs)
+        elif _wanted(node, varying):
             varying.update(filter(rules.can_vary, node.outputs))
 
 
 def _pass_on(
     sources: Iterable[Variable], targets: Iterable[Variable], varying: set[Variable]
 ) -> bool:
-    """Have each target vary if its source does. Tell whether that is news."""
-    count = len(varying)
-    varying.update(to for source, to in zip(sources, targets, strict=True) if source in varying)
+    """Have each target of floats vary if its source does. Tell whether that is news."""
+    count, pairs = len(varying), zip(sources, targets, strict=True)
+    varying.update(to for source, to in pairs if source in varying and rules.can_vary(to))
     return len(varying) > count
 
 
 def _wanted(node: Node, varying: set[Variable]) -> set[Variable]:
     return {carrier.variable for carrier in rules.carriers(node.call)} & varying
+
+
+def _as_floats(value: Variable) -> Variable:
+    """Levels in the dtype of their gradient."""
+    return value if rules.can_vary(value) else stock.base.cast(value, dtypes.FLOAT32)
+
+
+def _through_levels(
+    node: Node, grads: Sequence[Variable | None], varying: set[Variable]
+) -> list[Term]:
+    """Differentiate the node's surrogate, or a definition whose nodes have surrogates."""
+    block, as_floats = node.outputs[0].program.block, functools.cache(_as_floats)
+    wrt = inputs = [variable for variable in dict.fromkeys(node.inputs) if variable in varying]
+    if straight_through.has_surrogate(node):
+        wrt = list(map(as_floats, inputs))
+        start = len(block.nodes)
+        outputs = straight_through.surrogate(node.call, node.outputs[0].dtype, as_floats)
+    else:
+        start = len(block.nodes)
+        outputs = expanded(node.call)
+    seeds = [
+        (output, stock.base.cast(grad, _as_floats(output).dtype))
+        for output, grad in zip(outputs, grads, strict=True)
+        if grad is not None
+    ]
+    found = zip(inputs, pull_back(block.nodes[start:], seeds, wrt), strict=True)
+    return [(variable, grad) for variable, grad in found if grad is not None]
 
 
 def _through_op(node: Node, grads: Sequence[Variable | None], varying: set[Variable]) -> list[Term]:
@@ -223,7 +258,7 @@ def _through_cond(
 
     def otherwise(target: Variable) -> Variable:
         if node.block.sees(target):
-            return list_ops.zeros_like(target)
+            return list_ops.zeros_like(_as_floats(target))
         return program.apply(Absent(with_shape(target.spec, target.shape)))[0]
 
     reached = [at for at in range(len(targets)) if any(side[at] is not None for side in found)]
@@ -261,7 +296,7 @@ def _through_loop(
         for variable in dict.fromkeys(block.captures())
         if variable in varying and variable in involved.values
     ]
-    rows = RowReads(block, captured)
+    rows = RowReads(block, list(filter(rules.can_vary, captured)))
     summed = [*captured, *rows.lists]
     trips, tapes = _taped(op, block)
     is_reached = [False] * len(summed)
@@ -285,8 +320,9 @@ def _through_loop(
         return [test, number - 1, *earlier, *sums]
 
     last = or_zeros([grads[at] for at in carried], [node.outputs[at] for at in carried])
-    initial = [trips - 1, *last, *map(list_ops.zeros_like, summed)]
-    specs = [value.spec for value in (trips, *(block.parameters[at] for at in carried), *summed)]
+    likes = list(map(_as_floats, summed))
+    initial = [trips - 1, *last, *map(list_ops.zeros_like, likes)]
+    specs = [value.spec for value in (trips, *(block.parameters[at] for at in carried), *likes)]
     _, *outputs = flow.loop(program, initial, trip, specs, not op["counts_down"]).outputs
     terms = [(op["initial"][at], grad) for at, grad in zip(carried, outputs, strict=False)]
     sums = zip(summed, outputs[len(carried) :], is_reached, strict=True)

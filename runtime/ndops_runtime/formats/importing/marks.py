@@ -19,10 +19,6 @@ class Marks:
     """The author's names for a tensor that an exporter has renamed."""
     roles: dict[Variable, str | None] = field(default_factory=dict)
     """Why whatever feeds a marked value is frozen, or None if it is a weight."""
-    quantized: set[Variable] = field(default_factory=set)
-    """Floats that count quantisation steps, and the sizes of such steps."""
-    surrogates: dict[Variable, Variable] = field(default_factory=dict)
-    """For a quantised value, the floats before rounding, which take its gradient."""
 
     def with_role(self, value: Variable, reason: str | None) -> Variable:
         """A node of its own marks this one use, since an exporter may share the tensor."""

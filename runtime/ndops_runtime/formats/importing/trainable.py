@@ -15,6 +15,7 @@ from ...core import op as ops
 from ...core.editing import editing
 from ...core.program import Program
 from ...core.variable import Variable, held_by
+from ...transforms.straight_through import is_quantizer
 from ...values import dtypes
 from ...values.types import Array
 from .marks import Marks
@@ -77,6 +78,12 @@ def _is_table_of_waves(array: Array) -> bool:
     return _are_waves(rows[:, ::2], rows[:, 1::2]) or _are_waves(*np.split(rows, 2, axis=1))
 
 
+def _is_of_quantizer(value: Variable) -> bool:
+    """Whether it is levels, or the size of their steps."""
+    node = value.node
+    return bool(node and is_quantizer(node.op) and node.call.function_name != "dequantize_linear")
+
+
 class _Rule:
     def __init__(self, program: Program, marks: Marks) -> None:
         self._marks, self.uses = marks, Uses(program, marks.roles)
@@ -129,21 +136,24 @@ class _Rule:
             return STATISTIC
         if use.op.startswith("fake_quant") and use.parameter != "x":
             return SCALE
+        is_factor = use.parameter.endswith(("scale", "scales", "zero_points"))
+        if is_factor and (is_quantizer(use.node.op) or use.op == "matmul_nbits"):
+            return SCALE
         return SCALE if use.op == "multiply" and self._is_quantized(use.other) else None
 
     def _is_quantized(self, value: Variable | None) -> bool:
         """Whether it lacks only a scale: it is made of stored bytes, or of quantisers' results."""
         if value is None:
             return False
-        origin, quantized = origin_of(value), self._marks.quantized
-        if origin in quantized:
+        origin = origin_of(value)
+        if _is_of_quantizer(origin):
             return True
         if origin.node is None:
             return origin.kind == "constant" and origin.dtype.itemsize == 1 and origin.dtype != bool
         name, operands = origin.node.call.function_name, origin.node.inputs
         if name == "subtract":  # of a zero point
             return origin_of(operands[0]).node is None and self._is_quantized(operands[0])
-        return name == "multiply" and quantized.issuperset(map(origin_of, operands))
+        return name == "multiply" and all(_is_of_quantizer(origin_of(one)) for one in operands)
 
     def _is_layers_own(self, use: Use) -> bool:
         """Whether a single number is a slope, or belongs to a layer with one output."""

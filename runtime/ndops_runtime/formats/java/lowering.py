@@ -24,6 +24,7 @@ from ...core.scopes import visible
 from ...core.stock import stock
 from ...core.variable import Variable, mapped
 from ...errors import GraphError, OpError
+from ...transforms import straight_through
 from ...transforms.copying import Copier, Transplant
 from ...transforms.pruning import Needs, needs
 from ...values import dtypes
@@ -77,6 +78,8 @@ class _Lowering:
         self._draws: dict[object, Node] = {}
         self._values = values_of(source)
         self._varying: dict[Variable, bool | None] = {}
+        self._surrogates: dict[Variable, Variable] = {}
+        """For levels on the way to a loss, the floats that take their gradient."""
         everything = Needs(set(self._values), set(source.top.walk()))
         place = _Place(_on_float_paths(source.losses))
         self._copier = Transplant(source, everything, partial(self._rewrite, place))
@@ -136,7 +139,35 @@ class _Lowering:
         with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
             op = with_plain_options(op)
         outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
-        return self._fitted(outputs or self._as_it_is(op, node, job), node, start)
+        made = self._fitted(outputs or self._as_it_is(op, node, job), node, start)
+        if job.is_differentiated and straight_through.has_surrogate(node):
+            return self._with_surrogates(made, op, job)
+        return made
+
+    def _with_surrogates(self, exact: list[Variable], op: Op, job: _Job) -> list[Variable]:
+        """Java's gradient stops at integers, so a second path of floats runs beside the levels."""
+        block, dtype = self._program.block, exact[0].dtype
+        wide = dtype if dtype == dtypes.FLOAT64 else dtypes.FLOAT32
+
+        def as_floats(levels: Variable) -> Variable:
+            """Their own values, plus a zero whose gradient goes to the surrogate."""
+            with self._program.inside(block):  # where the cast is not lowered again
+                floats = stock.base.cast(levels, wide)
+            if (beside := self._surrogates.get(levels)) is not None:
+                floats += beside - stock.base.stop_gradient(beside)
+            return floats
+
+        def build() -> list[Variable]:
+            made = straight_through.surrogate(op, dtype, as_floats)
+            kept = dtype if dtypes.is_float(dtype) else wide
+            return [stock.base.cast(one, kept) for one in made]
+
+        surrogates = self._built(build, job, frozenset()) or []
+        if dtypes.is_float(dtype):
+            return surrogates
+        self._surrogates.update(zip(exact, surrogates, strict=True))
+        self._varying.update(dict.fromkeys(exact, job.has_weights))
+        return exact
 
     def _rests_on(self, variable: Variable) -> bool | None:
         """True for a weight, False for placeholders alone, and None for neither."""
@@ -271,7 +302,9 @@ def _on_float_paths(roots: Iterable[Variable], within: Block | None = None) -> s
     while waiting:
         variable = waiting.pop()
         node = variable.node
-        if node is None or node in found or not dtypes.is_float(variable.dtype):
+        if node is None or node in found:
+            continue
+        if not (dtypes.is_float(variable.dtype) or straight_through.passes_levels(node)):
             continue
         if within is None or within.holds(variable):
             found.add(node)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.nn.levels import limits_of
 from ....values.dtypes import is_narrow
 from ....values.types import DType
 from ...importing import tools
-from .straight_through import as_floats
 
 
 def largest(xs: list[Variable]) -> Variable:
@@ -25,8 +25,6 @@ def smallest(xs: list[Variable]) -> Variable:
 def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
     if x.dtype == to:
         return x
-    if tools.is_float(to) and x.dtype.kind in "iu":
-        return as_floats(x, to)
     if x.dtype.kind == "U" and to.kind != "U":
         is_whole = to.kind in "iu"
         x = stock.base.cast(x, to if is_whole else np.float64)
@@ -35,21 +33,14 @@ def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
     if to.name == "float8_e8m0fnu":
         return _power_of_two(tools.tensor(x, np.float64), to, saturate, round_mode)
     if saturate and to.name.startswith("float8"):
-        most = limits(to)[1]
+        most = limits_of(to)[1]
         x = stock.math.clip_by_value(x if tools.is_float(x) else x * 1.0, -most, most)
     return tools.tensor(x, to)
 
 
-def limits(dtype: DType) -> tuple[float, float]:
-    import ml_dtypes
-
-    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
-    return float(limits.min), float(limits.max)
-
-
 def _power_of_two(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:
     math, select = stock.math, stock.base.select
-    least, most = limits(to)
+    least, most = limits_of(to)
     inside = math.clip_by_value(math.abs(x), least, most)
     near: Variable = 2.0 ** math.rint(math.log(inside) / np.log(2))
     below = select(near > inside, near / 2, near)

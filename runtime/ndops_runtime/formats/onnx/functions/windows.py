@@ -36,13 +36,13 @@ def check_kernel(W: Variable, kernel_shape: Ints) -> None:
         same_shape(W.shape, (None, None, *kernel_shape), "by kernel_shape, the weights")
 
 
-def _filtering(W: Variable, group: int, kernel_shape: Ints, **window: Any) -> dict[str, Any]:
+def filtering(W: Variable, group: int, kernel_shape: Ints, **window: Any) -> dict[str, Any]:
     check_kernel(W, kernel_shape)
     return _window(**window) | {"groups": group}
 
 
 def conv(X: Variable, W: Variable, B: Variable | None, **attributes: Any) -> Variable:
-    return stock.cnn.conv_nd(X, W, B, **_filtering(W, **attributes))
+    return stock.cnn.conv_nd(X, W, B, **filtering(W, **attributes))
 
 
 def conv_transpose(
@@ -53,7 +53,7 @@ def conv_transpose(
     output_shape: Ints,
     **attributes: Any,
 ) -> Variable:
-    options = _filtering(W, **attributes)
+    options = filtering(W, **attributes)
     options["output_padding"] = output_padding or 0
     if output_shape:  # it sets the padding
         mode = "same" if options["padding_mode"] == "same" else "same_lower"

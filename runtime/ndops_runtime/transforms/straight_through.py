@@ -1,0 +1,73 @@
+"""Let a gradient pass a quantiser as if it did not round.
+
+Integers have no gradient, but the levels that a quantiser gives have one, in float32. A node that
+gives or takes levels is differentiated through its surrogate: the same step, done on floats.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..core import op as ops
+from ..core.nodes import Node
+from ..core.op import Op
+from ..core.stock import stock
+from ..core.variable import Variable, mapped
+from ..kernels.nn.levels import limits_of
+from ..values import dtypes
+from ..values.types import DType
+
+_ROUNDING = "round_to_levels"
+_DEFINED = frozenset(
+    (
+        "conv_integer",
+        "dequantize_linear",
+        "dynamic_quantize_linear",
+        "matmul_integer",
+        "qlinear_conv",
+        "qlinear_matmul",
+        "quantize_linear",
+    )
+)
+"""Their definitions round, and so have the surrogates."""
+
+
+def is_quantizer(op: Op) -> bool:
+    """Whether it is one of the ops that are made for levels."""
+    return ops.is_stock(op) and (op.function_name in _DEFINED or op.function_name == _ROUNDING)
+
+
+def passes_levels(node: Node) -> bool:
+    """Whether a gradient may pass through the integers that it gives or takes."""
+    is_own = not ops.overrides(node.op, "do_diff")
+    return is_own and (is_quantizer(node.op) or has_surrogate(node))
+
+
+def has_surrogate(node: Node) -> bool:
+    """Whether it rounds to levels, casts them to floats, or only moves or pools them."""
+    if not (ops.is_stock(node.op) and node.inputs and node.outputs):
+        return False
+    name, dtype = node.call.function_name, node.outputs[0].dtype
+    if name == "cast":
+        return dtypes.is_float(dtype) and not dtypes.is_float(node.inputs[0].dtype)
+    is_moving = node.call.descriptor.elements_from == "copies" or name.startswith(
+        ("max_pool", "maxpool", "pad")
+    )
+    is_narrow = dtype.itemsize <= 2 and dtype != np.bool_ and not dtypes.is_float(dtype)
+    return name == _ROUNDING or (is_moving and is_narrow)
+
+
+def surrogate(op: Op, dtype: DType, as_floats: Callable[[Variable], Variable]) -> list[Variable]:
+    """Add the op's step on floats. `dtype` is that of the op's own result."""
+    arguments = ops.arguments_of(op)
+    if op.function_name == "cast":
+        return [as_floats(arguments["x"])]
+    if op.function_name == _ROUNDING:
+        x, zero_point, (low, high) = arguments["x"], arguments["zero_point"], limits_of(dtype)
+        exact = x if zero_point is None else x + stock.base.cast(zero_point, dtypes.FLOAT32)
+        slack = 0.5 if "int" in dtype.name else 0
+        return [stock.math.clip_by_value(exact, low - slack, high + slack)]
+    floats = mapped(arguments, lambda one: as_floats(one) if one.dtype == dtype else one)
+    return list(op.replace(**floats).output_variables())

@@ -1,0 +1,101 @@
+"""onnxruntime's quantised ops agree with it, and quantisers are exported as themselves."""
+
+import numpy as np
+import onnx
+import pytest
+from numpy.testing import assert_allclose
+
+import ndops
+from ndops_runtime.formats.samediff import tables
+from tests.support import random_nodes
+from tests.support.imports import by_onnxruntime, one_node, parsed
+from tests.support.quantized_nodes import RECIPES
+from tests.support.random_nodes import Lots
+
+
+def case_of(recipe, number):
+    op_type, inputs, attributes = RECIPES[recipe](Lots(f"{recipe} {number}"))
+    is_fed = number % 3 == 2 and recipe != "narrow_rows"
+    form = "fixed" if is_fed else "free" if number % 3 and "rows" not in recipe else "constants"
+    model, feeds = one_node(op_type, 1, inputs, form=form, **attributes)
+    model.opset_import.append(onnx.helper.make_opsetid("", 21))
+    if recipe == "narrow_rows":  # onnxruntime cannot be fed four bits
+        model.graph.initializer.append(onnx.numpy_helper.from_array(feeds.pop("x0"), "x0"))
+        del model.graph.input[:]
+    return model, feeds
+
+
+def assert_agrees(found, wanted, tolerance):
+    """A value halfway between two levels may tip to either, by the order of roundings."""
+    for name, array in wanted.items():
+        assert (found[name].shape, found[name].dtype) == (array.shape, array.dtype)
+        if array.dtype.kind == "f":
+            assert_allclose(found[name], array, rtol=0, atol=tolerance * abs(array).max())
+        else:
+            steps = abs(found[name].astype(int) - array)
+            assert steps.max() <= 1 and steps.sum() <= 1 + steps.size // 50
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_import_and_its_export_agree_with_onnxruntime(recipe):
+    tolerance = 1e-2 if recipe == "recurrent" else 1e-5
+    for number in range(9):
+        model, feeds = case_of(recipe, number)
+        graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
+        assert_agrees(graph.run(feeds), wanted, tolerance)
+        assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), wanted, tolerance)
+
+
+@pytest.mark.parametrize("recipe", ["quantizing", "integer_products", "integer_convolution"])
+def test_an_op_of_onnx_stays_one_node(recipe):
+    for number in range(9):
+        op_type, inputs, attributes = random_nodes.RECIPES[recipe](Lots(f"{recipe} {number}"))
+        model, feeds = one_node(op_type, 21, inputs, form="free", **attributes)
+        graph = ndops.Graph.from_onnx(model)
+        assert len(list(graph.__ndops__.top.walk())) == 1
+        exported = graph.to_onnx()
+        assert {node.op_type for node in exported.graph.node} - {"Constant"} == {op_type}
+        assert_agrees(by_onnxruntime(exported, feeds), by_onnxruntime(model, feeds), 0)
+
+
+LAYERS = """g (float[1,1,6] x) => (float y) {
+    h = Mul(x, gain)  q = QuantizeLinear(h, s, z)  c = QLinearConv(q, s, z, w, s, z, s, z, b)
+    m = MaxPool<kernel_shape = [2]>(c)  t = Transpose(m)  p = QLinearMatMul(t, s, z, v, s, z, s, z)
+    d = DequantizeLinear(p, s, z)  e, step, zero = DynamicQuantizeLinear(d)
+    i = MatMulInteger(e, v, zero)  f = Cast<to = 1>(i)  r = Mul(f, step)
+    y = ReduceSum<keepdims = 0>(r) }"""
+
+
+def test_java_gets_the_values_and_the_straight_through_gradient(tmp_path):
+    stored = {"w": np.int8([[[10]]]), "b": np.int32([5]), "v": np.int8([[7]]), "z": np.int8(0)}
+    model = parsed(LAYERS, 21, s=np.float32(0.1), gain=np.ones(6, np.float32), **stored)
+    graph, path = ndops.Graph.from_onnx(model, trainable=True), tmp_path / "graph.fb"
+    graph.loss_variables = "y"
+    graph.save(path, java="strict")
+    record = tables.read_graph(path.read_bytes())
+    del record["ndops"]
+    path.write_bytes(b"".join(map(bytes, tables.write_graph(record))))
+    bare, feeds = ndops.Graph.load(path), {"x": np.float32([[[0.52, 1.03, -2, 3, 99, 0.2]]])}
+    assert bare["y"].eval(feeds) == graph["y"].eval(feeds) == by_onnxruntime(model, feeds)["y"]
+    wanted = graph.gradients(feeds)["gain"]
+    assert_allclose(wanted, 4.9 * np.float32([0, 2 * 1.03, 0, 3, 0, 0]), rtol=1e-5)
+    assert_allclose(bare.gradients(feeds, "y")["gain"], wanted, rtol=1e-5)
+
+
+def is_scale(array):
+    """The recipes draw nothing else from this range."""
+    return array.dtype == np.float32 and ((array > 0) & (array < 0.06)).all()
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    ["two_operands", "gemm", "products_to_floats", "recurrent", "packed_product", "packed_rows"],
+)
+def test_no_scale_is_trained(recipe):
+    for number in (0, 3, 6):
+        model, _ = case_of(recipe, number)
+        graph = ndops.Graph.from_onnx(model, trainable=True)
+        names = [
+            one.name for one in model.graph.initializer if is_scale(onnx.numpy_helper.to_array(one))
+        ]
+        assert names and not any(graph[name].trainable for name in names)
