@@ -5,12 +5,13 @@ import random
 import struct
 import tracemalloc
 
+import cramjam
 import numpy as np
 import pytest
 from google.protobuf.message import DecodeError
 
 import ndops
-from ndops_runtime.formats.tensorflow import bundle, checksums
+from ndops_runtime.formats.tensorflow import bundle
 from tests.tensorflow.support import recorded_graphs, unpacked
 
 X = {"x": np.float32([[1, 2, 0.5]])}
@@ -49,13 +50,14 @@ def block_of(records):
     return b"".join(entries) + struct.pack("<II", 0, 1)
 
 
-def index_around(block):
+def index_around(block, compression=0):
     """A table with right checksums, so that damage in its one block reaches the parsers."""
 
-    def sealed(content):
-        return content + b"\0" + struct.pack("<I", checksums.masked_crc(content + b"\0"))
+    def sealed(content, compression=0):
+        content += bytes([compression])
+        return content + struct.pack("<I", bundle.masked_crc(content))
 
-    first, last = sealed(block), block_of([(b"~", varints(0, len(block)))])
+    first, last = sealed(block, compression), block_of([(b"~", varints(0, len(block)))])
     footer = varints(0, 0, len(first), len(last)).ljust(40, b"\0")
     return first + sealed(last) + footer + struct.pack("<Q", 0xDB4775248B80FB57)
 
@@ -77,21 +79,6 @@ def outcome(folder):
         assert str(folder) in str(error)
         return "refused"
     return {name: array.tolist() for name, array in results.items()}
-
-
-def test_the_checksum_is_crc32c():
-    def bit_by_bit(content):
-        state = 0xFFFFFFFF
-        for byte in content:
-            state ^= byte
-            for _ in range(8):
-                state = state >> 1 ^ 0x82F63B78 * (state & 1)
-        return state ^ 0xFFFFFFFF
-
-    assert checksums.crc32c(b"123456789") == 0xE3069283
-    for length in (0, 3, 4, 29, 1000, 2**18 + 7):
-        content = random.Random(length).randbytes(length)
-        assert checksums.crc32c(content) == bit_by_bit(content)
 
 
 @pytest.mark.parametrize("name", [INDEX, SHARD])
@@ -131,6 +118,22 @@ def test_mutated_records_with_right_checksums_are_read_or_refused(tmp_path):
             except (ValueError, TypeError, DecodeError) as error:
                 causes.add(str(error)[-12:])
     assert len(causes) > 12
+
+
+def test_a_compressed_index_is_read_unless_it_is_damaged(tmp_path):
+    folder = unpacked("module", tmp_path)
+    path, expected = folder / "variables" / INDEX, outcome(folder)
+    block = bytes(cramjam.snappy.compress_raw(block_of(bundle._records(path.read_bytes()))))
+    path.write_bytes(index_around(block, 1))
+    assert outcome(folder) == expected
+    for damaged, compression, cause in [
+        (block[:-3], 1, "cannot be decompressed"),
+        (varints(2**32 - 1) + block, 1, "a size that it cannot have"),
+        (block, 7, "unknown kind 7"),
+    ]:
+        path.write_bytes(index_around(damaged, compression))
+        with pytest.raises(ndops.GraphError, match=cause):
+            ndops.Graph.from_tensorflow(folder)
 
 
 @pytest.mark.parametrize("name", [INDEX, SHARD])

@@ -1,7 +1,6 @@
 """`ndops generate`: one run from schema to files."""
 
 import difflib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from ..inspecting.modules import Modules
 from ..inspecting.stubs import append_stubs
 from ..inspecting.survey import FUNCTION_RULES, survey
 from ..model import Package
+from ..paths import relative_path
 from ..problems import Level, Refusal, Report
 from ..reading.sources import schema_files
 from ..rendering.package import render_package
@@ -95,7 +95,7 @@ def _write_stubs(job: Job, package: Package) -> None:
     modules = Modules(job.output, job.roots)
     missing = survey(package.ops, modules, Report()).missing
     for file, names in append_stubs(missing, modules).items():
-        say(f"{os.path.relpath(file)}: appended {count(len(names), 'stub')}: {', '.join(names)}")
+        say(f"{relative_path(file)}: appended {count(len(names), 'stub')}: {', '.join(names)}")
 
 
 def _report_on_functions(job: Job, package: Package, strict: bool) -> bool:

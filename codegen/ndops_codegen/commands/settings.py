@@ -1,7 +1,6 @@
 """Decide what to work on, from the command line and `[tool.ndops]`."""
 
 import dataclasses
-import os
 import reprlib
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from .. import catalogue
 from ..model import PackageOptions
+from ..paths import relative_path
 from ..problems import RULES, Level, Refusal, did_you_mean
 from ..reading.sources import git, is_in_git, name_in_git, real_path
 from .console import complain
@@ -105,7 +105,7 @@ def project_roots() -> list[Path]:
 def settings_files() -> list[Path]:
     """Where [tool.ndops] may be, the nearest first."""
     folders = Path.cwd(), *Path.cwd().parents
-    return [Path(os.path.relpath(folder / "pyproject.toml")) for folder in folders]
+    return [Path(relative_path(folder / "pyproject.toml")) for folder in folders]
 
 
 def required_settings(instead: str) -> Settings:

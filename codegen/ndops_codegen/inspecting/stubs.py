@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import collections
 import functools
-import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from ..paths import relative_path
 from ..problems import Refusal
 from ..reading.sources import real_path
 from ..rendering.layout import Group, lay_out
@@ -68,7 +68,7 @@ def _file_for(module: str, modules: Modules) -> Path:
     if file is None:
         raise Refusal(f"{module} lies outside this project, so no stubs were written")
     if file.exists() and owner(file.name, normalized(file.read_bytes())) is not Owner.STRANGER:
-        raise Refusal(f"{os.path.relpath(file)} is a generated file, so it cannot hold kernels")
+        raise Refusal(f"{relative_path(file)} is a generated file, so it cannot hold kernels")
     return file
 
 

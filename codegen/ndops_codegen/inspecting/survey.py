@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..model import Op
+from ..paths import relative_path
 from ..problems import Place, Report, did_you_mean
 from .modules import Function, Modules, Unseen
 from .needs import KERNEL, SHAPE_RULE, Need, needs_of
@@ -61,7 +61,7 @@ def _is_only_rule(need: Need) -> bool:
 
 
 def _nearby(place: Place) -> Place:
-    return place._replace(file=os.path.relpath(place.file))
+    return place._replace(file=relative_path(place.file))
 
 
 def _absence(need: Need, modules: Modules) -> str:
@@ -72,7 +72,7 @@ def _absence(need: Need, modules: Modules) -> str:
     file = modules.file_of(module)
     if file is None:
         return f"{need.name}, {subject}, is missing: there is no module {module}"
-    return f"{need.name}, {subject}, is missing from {os.path.relpath(file)}"
+    return f"{need.name}, {subject}, is missing from {relative_path(file)}"
 
 
 def _flaws(function: Function, need: Need) -> Iterator[str]:

@@ -9,7 +9,7 @@ from .. import catalogue
 from ..model import Package
 from ..problems import Report
 from ..reading.node import Node
-from ..reading.proto import SCHEMA_FOLDER, op_list_class
+from ..reading.proto import op_list_class
 from ..reading.sources import real_path, schema_files
 from ..reading.text import parse_text
 from .checking import checked_mappings, own_mappings
@@ -24,16 +24,25 @@ def mappings_beside(schemas: Sequence[Path], package: Package, report: Report) -
     """The mappings of each format that belong in `package`."""
     if report.is_broken:
         return {}
-    is_catalogue = list(map(real_path, schemas)) == [real_path(catalogue.FOLDER)]
-    if not is_catalogue or package.options.include or package.options.exclude:
+    root = _catalogue_root(schemas)
+    if root is None or package.options.include or package.options.exclude:
         return {
             f"own_{name}": Table(own_mappings(nodes, catalogue.load_catalogue(), package, report))
             for name, nodes in package.mappings.items()
         }
-    folders = [SCHEMA_FOLDER / name for name in FORMATS if (SCHEMA_FOLDER / name).is_dir()]
+    folders = [root / name for name in FORMATS if (root / name).is_dir()]
     tables = {folder.name: Table(read_mappings(folder, package, report)) for folder in folders}
     imports = tables["onnx"].mappings
-    return tables | {EXPORT: read_exports(SCHEMA_FOLDER / EXPORT, package, imports, report)}
+    return tables | {EXPORT: read_exports(root / EXPORT, package, imports, report)}
+
+
+def _catalogue_root(schemas: Sequence[Path]) -> Path | None:
+    """The folder around `schemas` if they are the catalogue, whether installed or in a clone."""
+    if len(schemas) != 1:
+        return None
+    folder = real_path(schemas[0])
+    has_mappings = all((folder.parent / name).is_dir() for name in ("onnx", EXPORT))
+    return folder.parent if folder.name == catalogue.FOLDER.name and has_mappings else None
 
 
 def read_mappings(folder: Path, package: Package, report: Report) -> list[Mapping]:

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..paths import relative_path
 from ..problems import Place, Report
 from .decoding import MAX_BYTES, parse_bytes
 from .node import Node
@@ -72,7 +73,7 @@ def read_revision(source: str, report: Report) -> list[Node]:
 
 
 def name_in_git(revision: str, path: Path) -> str:
-    return f"{revision}:./{Path(os.path.relpath(path)).as_posix()}"
+    return f"{revision}:./{Path(relative_path(path)).as_posix()}"
 
 
 def is_in_git(name: str) -> bool:

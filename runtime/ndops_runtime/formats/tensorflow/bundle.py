@@ -11,15 +11,26 @@ import struct
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+import cramjam
+import google_crc32c
+
 from ...values.types import Array
 from . import messages
-from .checksums import masked_crc
 from .messages import Damaged, Message
 
 _FOOTER_SIZE = 48
 _MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _TRAILER = struct.Struct("<BI")
 """After a block: how it is compressed, and its checksum."""
+_SNAPPY = 1
+_MOST_GROWTH = 22
+"""At best, three bytes of Snappy stand for 64."""
+
+
+def masked_crc(content: bytes) -> int:
+    """CRC-32C, as LevelDB and TensorFlow store it."""
+    crc: int = google_crc32c.value(content)
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 class _Cursor:
@@ -43,21 +54,31 @@ class _Cursor:
         raise Damaged("a number has too many digits")
 
 
+def _decompressed(block: bytes, compression: int) -> bytes:
+    if compression != _SNAPPY:
+        raise Damaged(f"the index has a compression of the unknown kind {compression}")
+    if _Cursor(block).number() > _MOST_GROWTH * len(block):
+        raise Damaged("a compressed block states a size that it cannot have")
+    try:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError as error:
+        raise Damaged(f"a block cannot be decompressed ({error})") from None
+
+
 def _block(table: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
     """The keys and values of a block. Each key begins with part of the one before."""
     end = offset + size
-    if size < 4 or end + _TRAILER.size > len(table) - _FOOTER_SIZE:
+    if end + _TRAILER.size > len(table) - _FOOTER_SIZE:
         raise Damaged("a block lies outside the index")
     compression, checksum = _TRAILER.unpack_from(table, end)
     if checksum != masked_crc(table[offset : end + 1]):
         raise Damaged("the index does not match its checksum")
-    if compression:
-        raise Damaged("the index is compressed, which TensorFlow's own never is")
-    (restarts,) = struct.unpack_from("<I", table, end - 4)
-    length = size - 4 * (restarts + 1)
+    block = _decompressed(table[offset:end], compression) if compression else table[offset:end]
+    restarts = int.from_bytes(block[-4:], "little")
+    length = len(block) - 4 * (restarts + 1)
     if length < 0:
         raise Damaged("a block has more restart points than room")
-    cursor, key = _Cursor(table[offset : offset + length]), b""
+    cursor, key = _Cursor(block[:length]), b""
     while cursor.position < length:
         shared, unshared, value_size = cursor.number(), cursor.number(), cursor.number()
         if shared > len(key):
