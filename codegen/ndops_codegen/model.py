@@ -53,7 +53,7 @@ class ValueKind(enum.StrEnum):
 
     @property
     def is_option(self) -> bool:
-        return self not in (ValueKind.TENSOR, ValueKind.TENSOR_LIST)
+        return self not in ("tensor", "tensor_list")
 
 
 class Dtypes(enum.StrEnum):
@@ -157,13 +157,13 @@ class Parameter(NamedTuple):
     @property
     def means(self) -> str:
         """For a linked op: the catalogue's parameter that it gives a value to, if any."""
-        return self.meaning.target if self.meaning and self.meaning.role == Role.VALUE else ""
+        return self.meaning.target if self.meaning and self.meaning.role == "value" else ""
 
     @property
     def says_all_of_its_meaning(self) -> bool:
         """Whether it can stand for the whole of what it `means`, under an honest name."""
         meaning = self.meaning
-        if meaning is None or not self.means or meaning.is_misnomer:
+        if meaning is None or meaning.role != "value" or meaning.is_misnomer:
             return False
         return meaning.part is None or (meaning.part == 0 and self.many)
 
@@ -187,11 +187,11 @@ class Parameter(NamedTuple):
 
     @property
     def is_tensors(self) -> bool:
-        return self.kind == ValueKind.TENSOR and self.many
+        return self.many and self.kind == ValueKind.TENSOR
 
     @property
     def is_variadic(self) -> bool:
-        return self.kind == ValueKind.RAW and self.name == "more_inputs"
+        return self.name == "more_inputs" and self.kind == ValueKind.RAW
 
     @property
     def is_keyword_only(self) -> bool:
@@ -209,6 +209,8 @@ class Parameter(NamedTuple):
     @property
     def fixed_slots(self) -> list[Slot]:
         """Its slots, with all that a width covers, and its flag."""
+        if not self.width and not self.flag:
+            return list(self.slots)
         covered = [
             Slot(slot.kind, slot.at + offset)
             for slot in self.slots

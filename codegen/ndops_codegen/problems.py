@@ -87,7 +87,7 @@ class Report:
 
     @property
     def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.is_error]
+        return sorted(problem for problem in self._problems if problem.is_error)
 
     @property
     def is_broken(self) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import operator
+from typing import Any
 
 from ..model import Dtypes, Meaning, Op, Output, Parameter, ShapeRule
 from ..problems import Place
@@ -11,6 +13,9 @@ from .layout import Code, call, lay_out, literal, prefixed, tuple_of
 
 _NOWHERE = Place("")
 _ITEM_COLUMN = 12
+_UNWRITTEN = ("place", "schema_name", "doc", "gradient", "shape", "states_slot")
+_WRITTEN = [field for field in Parameter._fields if field not in _UNWRITTEN]
+_written_fields = operator.attrgetter(*_WRITTEN)
 
 
 def _keywords(**fields: object) -> list[Code]:
@@ -37,13 +42,14 @@ def _meaning(meaning: Meaning) -> Code:
 
 def _parameter(parameter: Parameter) -> str:
     """Most ops repeat the parameters of others, but for their places and docs."""
-    bare = parameter._replace(place=_NOWHERE, schema_name="", doc="", gradient=None, shape=None)
-    return _laid_out(bare, repr(parameter.shown_default))
+    # But for the default as it is spelt, 0 would be cached as False.
+    return _laid_out(_written_fields(parameter), repr(parameter.shown_default))
 
 
 @functools.lru_cache(maxsize=4096)
-def _laid_out(parameter: Parameter, spelt_default: str) -> str:
-    """As an item of a descriptor's tuple. But for `spelt_default`, 0 would be cached as False."""
+def _laid_out(fields: tuple[Any, ...], spelt_default: str) -> str:
+    """As an item of a descriptor's tuple."""
+    parameter = Parameter(place=_NOWHERE, **dict(zip(_WRITTEN, fields, strict=True)))
     default = [] if parameter.required else [prefixed("default=", literal(parameter.default))]
     code = call(
         "_rt.Parameter",

@@ -9,9 +9,12 @@ from collections.abc import Sequence
 from ..model import Op, Parameter
 
 _NAMESPACES = "base|math|nn|cnn|rnn|loss|linalg|image|random|bitwise|updaters|lists|grad|legacy|ops"
-_IN_NAMESPACE = re.compile(rf"(?<![\w.])({_NAMESPACES})\.(?=\w+\()")
+_IN_NAMESPACE = re.compile(rf"\b(?<!\.)({_NAMESPACES})\.(?=\w+\()")
 _CALL = re.compile(r"(?<![\w.])(\w++\.\w++)\(")
 _OWNER = re.compile(r"(?<![\w.])([a-z]\w*+)\.")
+_PUNCTUATION = re.compile(r"""'[^']*'|"[^"]*"|[][(){},]""")
+_DEPTHS = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
+_KEYWORD = re.compile(r"(\w+)=(?!=)|\*\*")
 _PROMPTS = (">>> ", "... ")
 
 
@@ -61,10 +64,14 @@ def _with_own_calls(code: str, op: Op, target: Op) -> str | None:
     found = next((call for call in _CALL.finditer(code) if call[1] == target.path), None)
     if not found:
         return code
-    call, text = _leading_call(code[found.start() :])
+    written, end = _arguments_from(code, found.end())
     names = [parameter.name for parameter in target.parameters]
-    leading = [_source(text, value) for value in call.args]
-    given = [(keyword.arg or "", _source(text, keyword.value)) for keyword in call.keywords]
+    leading, given = [], []
+    for argument in written:
+        if keyword := _KEYWORD.match(argument):
+            given.append((keyword[1] or "", _on_one_line(argument[keyword.end() :])))
+        else:
+            leading.append(_on_one_line(argument))
     if any(value.startswith("*") for value in leading):
         # How many they are is not known, so they can only stay where they are.
         needed = [parameter.name for parameter in target.parameters if parameter.required]
@@ -73,29 +80,27 @@ def _with_own_calls(code: str, op: Op, target: Op) -> str | None:
     else:
         leading, given = [], [*zip(names, leading, strict=False), *given]
     arguments = _own_arguments(op, given)
-    rest = _with_own_calls(code[found.start() + len(text) :], op, target)
+    rest = _with_own_calls(code[end:], op, target)
     if arguments is None or rest is None:
         return None
     return f"{code[: found.start()]}{op.function_name}({', '.join([*leading, *arguments])}){rest}"
 
 
-def _leading_call(code: str) -> tuple[ast.Call, str]:
-    """The call that `code` starts with, and its text."""
-    depth = 0
-    for bracket in re.finditer(r"""'[^']*'|"[^"]*"|[()]""", code):
-        depth += {"(": 1, ")": -1}.get(bracket[0], 0)
-        if not depth:
+def _arguments_from(code: str, start: int) -> tuple[list[str], int]:
+    """The arguments of the call whose bracket opens just before `start`, and where it ends."""
+    arguments, depth = [], 0
+    for mark in _PUNCTUATION.finditer(code, start):
+        depth += _DEPTHS.get(mark[0], 0)
+        if depth < 0 or (depth == 0 and mark[0] == ","):
+            arguments.append(code[start : mark.start()].strip())
+            start = mark.end()
+        if depth < 0:
             break
-    text = code[: bracket.end()]
-    call = ast.parse(text, mode="eval").body
-    assert isinstance(call, ast.Call)
-    return call, text
+    return list(filter(None, arguments)), start
 
 
-def _source(text: str, node: ast.expr) -> str:
-    if text.isascii() and "\n" not in text:
-        return text[node.col_offset : node.end_col_offset]
-    return ast.unparse(node)
+def _on_one_line(source: str) -> str:
+    return ast.unparse(ast.parse(f"[{source}]"))[1:-1] if "\n" in source else source
 
 
 def _own_arguments(op: Op, given: Sequence[tuple[str, str]]) -> list[str] | None:

@@ -13,11 +13,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 WIDTH = 88
-_OVERLONG = re.compile(rf"^.{{{WIDTH + 1}}}", re.MULTILINE)
-# Docstrings, a dict's entries from name to name, and the reason for having no gradient.
-_UNSPLITTABLE = re.compile(
-    r'^ +""".*?"""$|^ +"\w+": "\w+",$|^ +no_gradient="[^"\n]*",$', re.MULTILINE | re.DOTALL
-)
+_DOCSTRING = re.compile(r'^ +""".*?"""$', re.MULTILINE | re.DOTALL)
+# A dict's entries from name to name, and the reason for having no gradient.
+_UNSPLITTABLE = re.compile(r' +"\w+": "\w+",| +no_gradient="[^"]*",')
 
 
 class Group(NamedTuple):
@@ -135,7 +133,8 @@ def tidy(definition: str) -> str:
 def _needs_black(text: str) -> bool:
     if len(text) <= WIDTH or max(map(len, text.split("\n"))) <= WIDTH:
         return False
-    return bool(_OVERLONG.search(_UNSPLITTABLE.sub("", text)))
+    lines = (_DOCSTRING.sub("", text) if '"""' in text else text).split("\n")
+    return any(len(line) > WIDTH and not _UNSPLITTABLE.fullmatch(line) for line in lines)
 
 
 @functools.lru_cache(maxsize=256)

@@ -69,8 +69,9 @@ def direct_call(op: Op) -> DirectCall | None:
         return None
     steps, tests, arguments = [], [], []
     for renamed in renaming.arguments:
-        meant, value = renamed.meant, renamed.givers[0].name
-        if len(renamed.givers) > 1 or renamed.parts:
+        meant, givers = renamed.meant, renamed.givers
+        value = givers[0].name
+        if len(givers) > 1 or renamed.parts:
             value = _free_name(meant.name, op)
             steps.append(_first_that_is_set(value, renamed))
         tests += _tests_of(renamed, value, op.link)
