@@ -2,7 +2,6 @@
 
 import dataclasses
 import reprlib
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -142,6 +141,8 @@ def _read(file: Path) -> Settings | None:
 
 
 def _parsed(file: Path, data: bytes) -> Settings | None:
+    import tomllib  # a run that is given its schema may need no settings, so it loads late
+
     try:
         document = tomllib.loads(data.decode("utf-8-sig"))
     except RecursionError:

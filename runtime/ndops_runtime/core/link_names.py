@@ -36,7 +36,7 @@ def catalogue_class(name: str) -> type[Op]:
 
 
 def _meaning(parameter: Parameter) -> Meaning:
-    """`more_` parameters have none, and neither have any in a package for runtime 1."""
+    """`more_` parameters have none."""
     return parameter.meaning or _IN_ITS_SLOT
 
 
