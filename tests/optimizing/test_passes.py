@@ -174,3 +174,9 @@ def test_a_region_overwrites_nothing_that_is_still_needed():
     ops_in_plan(g, feeds, view, math.exp(product) + 1, math.exp(view) + 1)
     _, total = g.while_loop(lambda i, t: i < 3, lambda i, t: (i + 1, t * (product + 1)), [0, x])
     ops_in_plan(g, feeds, total)
+
+
+def test_a_value_in_a_branch_can_be_run_alone():
+    g, x, feeds = graph_of(4, 3)
+    g.cond(x.sum() < 100, lambda: math.exp(x + 1).rename("inner"), lambda: x)
+    assert_allclose(g.run(feeds, "inner")["inner"], np.exp(feeds["x"] + 1), 1e-6)

@@ -101,15 +101,15 @@ class ChannelSums(Fused):
 
 class Backward(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
-        cls, spec = type(node.call), node.outputs[0].spec
+        cls = type(node.call)
         if cls is stock.ops.DeconvNd:
             if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
                 inputs = self._taken_from(found, "x weights bias size")
-                return self.add(InputGradient(*inputs, found), spec)
+                return self.add(InputGradient(*inputs, found), node.outputs[0].spec)
         elif cls is stock.ops.ConvNdWeightsBp:
             if found := normal_arguments(node, _WINDOW):
                 inputs = self._taken_from(found, "x weights grad_output")
-                return self.add(WeightGradient(*inputs, found), spec)
+                return self.add(WeightGradient(*inputs, found), node.outputs[0].spec)
         elif cls is stock.ops.BatchNormBp:
             return self._channel_sums(node)
         return None

@@ -17,7 +17,7 @@ from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable, mapped, variables_in
 from .arguments import ALL, is_plain, normal_arguments
-from .matching import number_of
+from .matching import made_by, number_of
 from .passes import Draft, Pass
 from .steps import is_wide_float, step_of, tensors_of
 
@@ -33,8 +33,7 @@ class Simplifying(Pass):
             return None
         name, output = node.call.function_name, node.outputs[0]
         if any(x.spec.size is None for x in (*node.inputs, *node.outputs)):
-            power = self._power(**normal_arguments(node, "")) if name == "pow" else None
-            return None if power is None else [power]
+            return None if (power := self._power(node)) is None else [power]
         if name in ("add_bp", "concat_bp"):
             return self._shares(node)
         small = self._repeated(node)
@@ -42,7 +41,7 @@ class Simplifying(Pass):
             small = self._elementwise(node)
         if small is None:
             return None
-        self.keep(self[x] for x in node.inputs if x not in self._unspread)
+        self.keep(map(self._small, node.inputs))
         self._unspread[output] = small
         shape: Any = output.shape
         return [small if small.shape == shape else stock.base.broadcast_to(small, shape)]
@@ -80,11 +79,7 @@ class Simplifying(Pass):
             for x, y in itertools.permutations((given["x"], given["y"])):
                 if number_of(y) == 1 and x.dtype == dtype:
                     return x
-        if (
-            name == "pow"
-            and normal_arguments(node, "")
-            and (power := self._raised(**given)) is not None
-        ):
+        if (power := self._power(node)) is not None:
             return power
         if name == "select" and step_of(node):
             # The gradient of a select spreads its condition as ones and zeros.
@@ -99,17 +94,17 @@ class Simplifying(Pass):
                 return ops.assembled(type(node.call), given).output_variable()
         return None
 
-    def _power(self, **found: Variable) -> Any:
-        return self._raised(**mapped(found, self.__getitem__)) if found else None
-
-    def _raised(self, x: Variable, y: Variable) -> Any:
+    def _power(self, node: Node) -> Any:
         """`np.power` is up to 200 times slower than products."""
-        exponent, square = number_of(y), stock.math.square
-        if exponent not in (1, 2, 3, 4):
-            return None
+        found = mapped(made_by(node.outputs[0], stock.ops.Pow), self._small)
+        exponent, square = number_of(found.get("y")), stock.math.square
         if exponent == 1:
-            return x
-        return square(x) if exponent == 2 else square(x) * x if exponent == 3 else square(square(x))
+            return found["x"]
+        if exponent == 2:
+            return square(found["x"])
+        if exponent == 3:
+            return square(found["x"]) * found["x"]
+        return square(square(found["x"])) if exponent == 4 else None
 
     def _shares(self, node: Node) -> Sequence[Variable | None] | None:
         """The gradients of a sum's or a concat's operands, as nodes that can join a region."""
