@@ -295,7 +295,7 @@ class _Total:
         sums += (block_total * weight if self._step.is_mean else block_total).reshape(sums.shape)
 
     def result(self) -> Array:
-        total = self._sums.sum(axis=0).astype(self._dtype)
+        total: Array = self._sums.sum(axis=0).astype(self._dtype)
         return total if self._step.keeps_axes else total.squeeze(self._step.axes)
 
 

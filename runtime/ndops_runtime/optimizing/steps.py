@@ -165,7 +165,10 @@ def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]
     if any((other.shape or ())[:last] != result[:last] for other in tensors):
         return None
     kernel = _kernel(node, options)
-    stores = {"concat": _concat, "reduce_norm2": functools.partial(row_norms, kernel)}
+    stores: dict[str, Callable[..., object]] = {
+        "concat": _concat,
+        "reduce_norm2": functools.partial(row_norms, kernel),
+    }
     can_store = is_wide_float(output) and all(one.dtype == output.dtype for one in tensors)
     return Step("rows", last, kernel, stores.get(name) if can_store else None)
 
