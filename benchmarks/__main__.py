@@ -63,6 +63,7 @@ def main(schema: str | None, write: bool) -> None:
         "Edits": _rows("edits"),
         "Large kernels": _rows("large_kernels", "1"),
         "Large kernels on two threads": _rows("large_kernels", "2", threads=2),
+        "Every op that torch also has": _rows("wide_table"),
         "Every op at ten times its size": _rows("op_scaling"),
     }
     print(table(sections))
