@@ -1,6 +1,7 @@
 """Users' ops and mappings, and the checks of mappings."""
 
 import numpy as np
+import onnx
 import pytest
 
 from ndops import Graph, GraphError, math
@@ -97,3 +98,40 @@ def test_a_name_that_passes_to_another_op_counts_as_mended(project):
     project.write("old.pbtxt", named.format("total") + plain.format("merge"))
     project.write("new.pbtxt", plain.format("total") + named.format("merge"))
     assert "onnxName Sum now finds" in project.ndops("diff", "old.pbtxt", "new.pbtxt")
+
+
+def test_a_kernel_op_is_exported_as_a_node_of_its_domain_and_imports_as_itself(project):
+    project.write(
+        "blends.py",
+        "def blend(x, others, mask, weights, axes, mode, is_negated, dtype):\n"
+        "    y = x + sum(one * weight for one, weight in zip(others, weights, strict=True))\n"
+        "    y = -y if is_negated and mode == 'odd' and not axes and mask is None else y\n"
+        "    return y.astype(dtype), x\n",
+    )
+    package = project.load("""
+        namespace: "acme" kernelModule: "blends"
+        opList {
+          name: "blend" onnxName: "com.acme::Blend"
+          argDescriptor { name: "x" argType: INPUT_TENSOR shape: "n" }
+          argDescriptor { name: "others" argType: INPUT_TENSOR argIndex: 2 isArray: true }
+          argDescriptor { name: "mask" argType: INPUT_TENSOR argIndex: 1 argOptional: true }
+          argDescriptor { name: "weights" argType: DOUBLE isArray: true }
+          argDescriptor { name: "axes" argType: INT64 argIndex: 1 isArray: true }
+          argDescriptor { name: "mode" argType: INT64 choice: ["even", "odd"] stringValue: "even" }
+          argDescriptor { name: "is_negated" argType: BOOL boolValue: false }
+          argDescriptor { name: "dtype" argType: DATA_TYPE dataTypeValue: FLOAT }
+          argDescriptor { name: "y" argType: OUTPUT_TENSOR shape: "n" dtypeFrom: "dtype" }
+          argDescriptor { name: "same" argType: OUTPUT_TENSOR argIndex: 1 like: "x" }
+        }
+    """)
+    g = Graph()
+    x = g.placeholder("x", (None,), np.float32)
+    options = {"weights": [0.5, 2.0], "axes": [], "mode": "odd", "is_negated": True}
+    package.acme.blend(x, others=[x, x * x], dtype=np.float64, **options).y.rename("y")
+    model = g.to_onnx(outputs=["y"])
+    onnx.checker.check_model(model, full_check=True)
+    assert ("com.acme", "Blend") in {(node.domain, node.op_type) for node in model.graph.node}
+    again = Graph.from_onnx(model)
+    assert type(again["y"].op) is package.ops.Blend
+    wanted = np.float64(-1.5 * X - 2 * X * X)
+    np.testing.assert_array_equal(again.run({"x": X})["y"], wanted, strict=True)

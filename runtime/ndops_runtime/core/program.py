@@ -69,6 +69,9 @@ class Program:
 
         An import's names are only labels, since exporters give one name to sizes that differ.
         """
+        self.imported_from = ""
+        """`ONNX` or `TensorFlow`. Such a graph runs as it does there, so NumPy does not warn."""
+        self.onnx_metadata = ""
         self.state = State({})
         self.seed = seed
         self.draws = 0

@@ -21,6 +21,8 @@ def roles_of(
         "updates": [pair for pair in program.updates if all(map(keeps, pair))],
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
         "size_checked": list(filter(keeps, program.size_checked)),
+        "imported_from": program.imported_from,
+        "onnx_metadata": program.onnx_metadata,
     }
 
 
@@ -32,3 +34,5 @@ def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}
     program.size_checked = tuple(roles.get("size_checked", ()))
+    program.imported_from = roles.get("imported_from", "")
+    program.onnx_metadata = roles.get("onnx_metadata", "")

@@ -40,7 +40,9 @@ class _Code(NamedTuple):
         try:
             return self.function(fed, arrays, draw)
         except Exception as error:
-            frame = error.__traceback__ and error.__traceback__.tb_next
+            frame = error.__traceback__
+            while frame and frame.tb_frame.f_code.co_filename != _FILE:
+                frame = frame.tb_next
             node = frame and self.blamed[frame.tb_lineno - 1]
             if node is None or (failure := failure_at(node, error)) is error:
                 raise
@@ -97,6 +99,10 @@ class Plan:
 
     def _compiled(self, is_optimized: bool) -> _Code:
         draft = self._draft
+        if draft.program.imported_from == "ONNX":
+            from ..optimizing.widening import widened
+
+            draft = widened(draft)
         if is_optimized:
             from ..optimizing.pipeline import optimized
 
@@ -105,7 +111,10 @@ class Plan:
             draft = with_definitions_expanded(draft)
         compiler = Compiler(draft, self._placeholders, self._count, self._stopwatch)
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
-        return _Code(cast(_Function, compiler.globals["run"]), compiler.blamed)
+        function = cast(_Function, compiler.globals["run"])
+        if self._draft.program.imported_from:  # models compute infinities and NaNs, and mask them
+            function = np.errstate(all="ignore")(function)
+        return _Code(function, compiler.blamed)
 
     def run(
         self,

@@ -56,6 +56,7 @@ class Importer:
 
     def __init__(self, format: Format, trainable: bool | str | Sequence[str]) -> None:
         self.program = Program()
+        self.program.imported_from = format.title
         self._format, self._picks = format, patterns_of(trainable)
         self.marks = Marks(is_training=self._picks is not None or bool(trainable))
         self._constants = Constants()

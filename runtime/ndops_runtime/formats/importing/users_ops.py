@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core import registry
 from ...core.op import Op
-from ...signature.descriptor import REQUIRED, Parameter
+from ...signature.descriptor import REQUIRED, Descriptor, Parameter
 from . import tools
 from .mapping import Attribute, Mapping
 
@@ -13,9 +13,7 @@ def mapping_for(title: str, op_type: str) -> Mapping | None:
     cls = registry.users_op_named(title, op_type)
     if cls is None:
         return None
-    parameters = [one for one in cls.descriptor.parameters if one.name != "more_inputs"]
-    inputs = sorted(filter(_is_input, parameters), key=lambda one: one.input_index or 0)
-    attributes = tuple(_attribute(one) for one in parameters if not _is_input(one))
+    inputs, attributes = inputs_and_attributes(cls.descriptor)
 
     def convert(**arguments: object) -> object:
         return tools.built(_made(cls, inputs, arguments))
@@ -24,9 +22,15 @@ def mapping_for(title: str, op_type: str) -> Mapping | None:
         (op_type,),
         convert,
         inputs=tuple(map(_marked, inputs)),
-        attributes=attributes,
+        attributes=tuple(map(_attribute, attributes)),
         ignored=("_*", "T") if title == "TensorFlow" else (),
     )
+
+
+def inputs_and_attributes(descriptor: Descriptor) -> tuple[list[Parameter], list[Parameter]]:
+    parameters = [one for one in descriptor.parameters if one.name != "more_inputs"]
+    inputs = sorted(filter(_is_input, parameters), key=lambda one: one.input_index or 0)
+    return inputs, [one for one in parameters if not _is_input(one)]
 
 
 def _is_input(parameter: Parameter) -> bool:

@@ -11,7 +11,7 @@ from ...errors import BAD_CALL, GraphError, OpError
 from .. import allowance
 from ..importing.importer import Format, Importer
 from ..model import Model
-from . import files, tensors
+from . import files, metadata, tensors
 from .messages import proto
 from .torch_parameters import restored_nodes
 from .values import as_variable
@@ -70,6 +70,7 @@ def _imported(model: proto.ModelProto, path: Path | None, importer: Importer) ->
     imported = importer.finish((named | outputs).items(), outputs)
     for declared in (*graph.input, *graph.output):
         _name_sizes(imported.program, declared)
+    imported.program.onnx_metadata = metadata.metadata_of(model)
     return imported
 
 

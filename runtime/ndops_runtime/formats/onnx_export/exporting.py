@@ -30,7 +30,7 @@ from ..importing import tools
 from ..importing.constants import Constants
 from ..importing.mapping import Foreign
 from ..listing import values_of
-from ..onnx import tensors
+from ..onnx import metadata, tensors
 from ..onnx.walking import NEWEST, names_used
 from . import standard, storing
 from .writing import Writer
@@ -76,6 +76,7 @@ def export(
     model.opset_import.extend(
         onnx.helper.make_opsetid(domain, 1) for domain in sorted(writer.domains - {""})
     )
+    metadata.restore(source.onnx_metadata, model)
     used = {name for node in model.graph.node for name in names_used(node)}
     used.update(output.name for output in model.graph.output)
     storing.store(

@@ -29,7 +29,7 @@ from ...values.types import TensorList
 from ..importing import tools
 from ..importing.mapping import Mapping
 from ..spare_axis import with_spare_axis
-from . import standard
+from . import standard, users_ops
 from .functions import built_ins, sequences
 
 
@@ -83,7 +83,10 @@ def _form_of(op: Op) -> object:
                 cause = f"{op.function_name}: {unmet}"
     if op.descriptor.definition is not None:
         return expanded(op, arguments, tools.program())
-    tools.refuse(cause if ops.is_stock(op) else f"{cause}; give it a definition in its schema")
+    if op_type := users_ops.foreign_name(op):
+        return users_ops.as_node(op, op_type, arguments)
+    remedy = "give it a definition in its schema, or an onnxName with a domain"
+    tools.refuse(cause if ops.is_stock(op) else f"{cause}; {remedy}")
 
 
 def _arguments_of(op: Op) -> Arguments:

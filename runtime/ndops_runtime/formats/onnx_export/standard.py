@@ -89,7 +89,7 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
 
 
 def in_domain(
-    op_type: str, *given: object, like: Op | Variable | Sequence[Variable], **options: Any
+    op_type: str, /, *given: object, like: Op | Variable | Sequence[Variable], **options: Any
 ) -> Any:
     """As `added`, for `domain::Name`, of which ONNX has no schema.
 
@@ -97,14 +97,18 @@ def in_domain(
     """
     inputs = tuple(None if value is None else tools.tensor(value) for value in given)
     attributes = [
-        helper.make_attribute(name, stored(value) if isinstance(value, np.ndarray) else value)
-        for name, value in options.items()
-        if value is not None
+        _untyped_attribute(name, value) for name, value in options.items() if value is not None
     ]
     likes = tools.program().apply(like) if isinstance(like, Op) else like
     specs = [likes.spec] if isinstance(likes, Variable) else [value.spec for value in likes]
     outputs = tools.program().add(Standard(op_type, inputs, attributes), specs).outputs
     return list(outputs) if len(outputs) > 1 else outputs[0]
+
+
+def _untyped_attribute(name: str, value: Any) -> AttributeProto:
+    if isinstance(value, (list, tuple)) and not value:  # it has no member to tell its type
+        return AttributeProto(name=name, type=AttributeProto.INTS)
+    return helper.make_attribute(name, stored(value) if isinstance(value, np.ndarray) else value)
 
 
 def _working_dtype(target: Target, dtype: DType) -> DType:
