@@ -1,5 +1,7 @@
 """onnxruntime's quantised ops agree with it, and quantisers are exported as themselves."""
 
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -99,3 +101,31 @@ def test_no_scale_is_trained(recipe):
             one.name for one in model.graph.initializer if is_scale(onnx.numpy_helper.to_array(one))
         ]
         assert names and not any(graph[name].trainable for name in names)
+
+
+@pytest.mark.parametrize(
+    ("node", "shape"),
+    [
+        ("MaxPool<kernel_shape = [2, 2]>(d)", (1, 2, 4, 4)),
+        ("GlobalAveragePool(d)", (1, 2, 4, 4)),
+        ("HardSigmoid<alpha = 0.3>(d)", (2, 4)),
+        ("HardSwish(d)", (2, 4)),
+        ("Gemm<transB = 1>(d, d, bias)", (2, 4)),
+    ],
+)
+def test_an_op_between_quantisers_is_exported_whole(node, shape):
+    text = f"""g (int8{list(shape)} x) => (int8[] y) {{ d = DequantizeLinear(x, s, z)
+        bias = DequantizeLinear(b, u)  f = {node}  y = QuantizeLinear(f, t, z) }}"""
+    s = np.float32(0.0173)
+    stored = {"s": s, "t": np.float32(0.0731), "u": s * s, "z": np.int8(3)}
+    model, feeds = (
+        parsed(text, 17, b=np.int32([5, -90]), **stored),
+        {"x": Lots(node).bytes(np.int8, *shape)},
+    )
+    graph = ndops.Graph.from_onnx(model)
+    exported = graph.to_onnx()
+    kinds = [one.op_type for one in exported.graph.node]
+    assert [kind for kind in kinds if kind != "Constant" and "Linear" not in kind] == [
+        re.split("[<(]", node)[0]
+    ]
+    assert_agrees(by_onnxruntime(exported, feeds), graph.run(feeds), 0)

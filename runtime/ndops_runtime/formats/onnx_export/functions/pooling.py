@@ -16,7 +16,7 @@ from ....kernels.cnn.pooling_nd import pooling_windows
 from ....kernels.windows.definitions import needed_padding
 from ....kernels.windows.geometry import windows_of
 from ...importing import tools
-from . import along, numbers, onnx, shapes
+from . import along, compounds, numbers, onnx, shapes
 from .windows import (
     Ints,
     Window,
@@ -66,7 +66,7 @@ def maxima(x: Variable, window: Window) -> Variable:
         return tools.tensor(onnx.Where(is_met, found, _lowest(x)))
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
-    if not tools.is_float(x):
+    if not tools.is_float(x) or compounds.is_dequantized(x):
         return tools.tensor(pool(x))
     # onnxruntime overlooks a NaN, and may turn -inf into the lowest finite value.
     ranks = pool(onnx.Where(stock.math.isnan(x), 2, tools.tensor(x > -np.inf, x.dtype)))
