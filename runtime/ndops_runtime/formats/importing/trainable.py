@@ -134,6 +134,8 @@ class _Rule:
         is_of_norm = use.op.endswith("batch_norm") and use.parameter in ("mean", "variance")
         if is_of_norm or use in self._statistics:
             return STATISTIC
+        if use.op == "rotary_embedding" and use.parameter != "x":
+            return _WAVES
         if use.op.startswith("fake_quant") and use.parameter != "x":
             return SCALE
         is_factor = use.parameter.endswith(("scale", "scales", "zero_points"))

@@ -1,0 +1,139 @@
+"""Attention, and onnxruntime's fused float ops."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from numpy.testing import assert_allclose
+
+import ndops
+from tests.support.fused_nodes import MS, RECIPES, case_of, fused_node, tables
+from tests.support.imports import by_onnxruntime, check_import
+from tests.support.random_nodes import Lots
+
+FORMS = ("constants", "free", "fixed")
+onnxruntime.set_default_logger_severity(4)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_against_onnxruntime(recipe):
+    for number in range(15):
+        check_import(*case_of(recipe, number, FORMS[number % 3]), 1e-4)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("opset", [21, 24])
+def test_the_export_gives_the_same(recipe, opset):
+    for number in range(4):
+        model, feeds = case_of(recipe, number, FORMS[number % 3])
+        exported = ndops.Graph.from_onnx(model).to_onnx(opset=opset)
+        onnx.checker.check_model(exported, full_check=True)
+        found = by_onnxruntime(exported, feeds)
+        for name, wanted in by_onnxruntime(model, feeds).items():
+            assert_allclose(found[name], wanted, 1e-4, 1e-4)
+        if recipe.startswith("standard") and opset > 23:
+            assert model.graph.node[0].op_type in {node.op_type for node in exported.graph.node}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_every_float_input_has_the_gradient_that_a_small_step_shows(recipe):
+    for number in range(3):
+        op_type, inputs, attributes = RECIPES[recipe](lot := Lots(f"{recipe} {number}"))
+        inputs = [x if x is None or x.dtype != np.float32 else np.float64(x) for x in inputs]
+        model, feeds = fused_node(op_type, inputs, **attributes)
+        graph = ndops.Graph.from_onnx(model)
+        loss = ndops.math.reduce_sum(ndops.math.sin(graph["y0"]))
+        floats = [name for name, feed in feeds.items() if feed.dtype == np.float64]
+        for name, gradient in graph.gradients(feeds, loss, floats).items():
+            step = 1e-7 * lot.normal(*gradient.shape)
+            ahead, behind = (loss.eval(feeds | {name: feeds[name] + by}) for by in (step, -step))
+            assert_allclose(np.vdot(gradient, step), (ahead - behind) / 2, 1e-4, 1e-12)
+
+
+def results(op_type, *inputs, **attributes):
+    model, feeds = fused_node(MS + op_type, inputs, **attributes)
+    return list(ndops.Graph.from_onnx(model).run(feeds).values())
+
+
+def by_peer(op_type, *inputs, **attributes):
+    return list(by_onnxruntime(*fused_node(MS + op_type, inputs, **attributes)).values())
+
+
+# onnxruntime runs the next forms only on a GPU, so each is held to a form that says the same.
+
+
+def test_packed_inputs_are_the_separate_ones():
+    packed, bias = Lots("packed").floats(2, 3, 2, 3, 4), Lots("bias").floats(24)
+    q, k, v = (packed[:, :, :, at].reshape(2, 3, 8) for at in range(3))
+    (wanted,) = by_peer("MultiHeadAttention", q, k, v, bias, num_heads=2)
+    for inputs in ([packed, None], [q, packed[:, :, :, 1:]]):
+        (found,) = results("MultiHeadAttention", *inputs, None, bias, num_heads=2)
+        assert_allclose(found, wanted, atol=1e-5)
+
+
+def test_a_shared_buffer_is_a_past_of_its_filled_steps():
+    lot, options = Lots("buffer"), {"num_heads": 2, "unidirectional": 1, "outputs": 2}
+    layer = lot.floats(2, 2, 4), lot.floats(4, 12), lot.floats(12), None
+    buffer = lot.floats(2, 2, 2, 7, 2)
+    wanted, present = by_peer("Attention", *layer, buffer[:, :, :, :3], **options)
+    found, filled = results(
+        "Attention", *layer, buffer, None, np.int32([3]), past_present_share_buffer=1, **options
+    )
+    assert_allclose(found, wanted, atol=1e-5)
+    assert filled.shape == buffer.shape
+    assert_allclose(filled[:, :, :, :5], present, atol=1e-5)
+
+
+def test_a_mask_of_four_axes_is_cut_to_the_steps():
+    lot, mask = Lots("long mask"), np.tri(5, dtype=np.int32)[None, None]
+    layer = lot.floats(1, 3, 4), lot.floats(4, 12), lot.floats(12)
+    wanted = by_peer("Attention", *layer, mask[:, 0, :3, :3], num_heads=2)
+    assert_allclose(results("Attention", *layer, mask, num_heads=2), wanted, atol=1e-5)
+
+
+def test_a_convolution_with_its_channels_last():
+    lot = Lots("channels last")
+    x, weights, addend = lot.floats(1, 2, 4, 5), lot.floats(3, 2, 3, 3), lot.floats(1, 3, 2, 3)
+    (wanted,) = by_peer("FusedConv", x, weights, None, addend, activation="Relu")
+    x, addend, wanted = (np.moveaxis(one, 1, 3) for one in (x, addend, wanted))
+    (found,) = results("NhwcFusedConv", x, weights, None, addend, activation="Relu")
+    assert_allclose(found, wanted, atol=1e-5)
+
+
+def test_the_feed_forward_ops_of_gpus():
+    lot = Lots("feed forward")
+    x, weights, bias = lot.floats(1, 3, 4), lot.floats(4, 4), lot.floats(4)
+    wanted = by_peer("FastGelu", x @ weights, bias)
+    assert_allclose(results("GemmFastGelu", x, weights, bias), wanted, atol=1e-5)
+    wanted = (x + bias)[..., :2] * by_peer("BiasGelu", x, bias)[0][..., 2:]
+    assert_allclose(results("BiasSplitGelu", x, bias)[0], wanted, atol=1e-5)
+    assert_allclose(results("BiasAdd", x, bias, x)[0], 2 * x + bias, atol=1e-5)
+
+
+X, LAST = np.ones((1, 2, 16), np.float32), [None, None, np.int32([1]), np.int32(2)]
+HEADS = {"num_heads": 1, "kv_num_heads": 1}
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs", "attributes", "message"),
+    [
+        ("Attention", [X, X[0]], {"num_heads": 1, "do_rotary": 1}, "do_rotary=1"),
+        ("MultiHeadAttention", [X, X, X, *[None] * 6, [[[0]]]], {"num_heads": 1}, "indirection"),
+        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"k_quant_type": "PER_TENSOR"}, "quant"),
+        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"sliding_window_cache": 1}, "sliding"),
+        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"do_rotary": 1}, "cos_cache"),
+        ("RotaryEmbedding", [X, [0], X[0], X[0]], {"scale": 2.0}, "scale == 1"),
+        ("FusedGemm", [X[0], X[0].T], {"activation": "Softmax"}, "activation='Softmax'"),
+    ],
+)
+def test_refusals(op_type, inputs, attributes, message):
+    with pytest.raises(ndops.GraphError, match=message):
+        results(op_type, *inputs, **attributes)
+
+
+def test_rotary_tables_and_masks_stay_frozen():
+    lot, mask = Lots("frozen"), np.float32([[[[0, -1e4], [0, 0]]]])
+    inputs = [X, lot.floats(1, 2, 16), X, *LAST, *tables(lot, 4, 8), None, mask]
+    model, _ = fused_node(MS + "GroupQueryAttention", inputs, "constants", do_rotary=1, **HEADS)
+    graph = ndops.Graph.from_onnx(model, trainable=True)
+    assert set(graph.gradients({"x0": X}, ndops.math.reduce_sum(graph["y0"]))) == {"x1", "x2"}
