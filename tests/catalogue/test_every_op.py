@@ -8,6 +8,7 @@ import pytest
 
 import ndops
 from ndops_runtime.api.testing import check_op
+from ndops_runtime.signature.descriptor import REQUIRED
 from ndops_runtime.testing.comparing import assert_specs_fit
 from ndops_runtime.testing.variants import seeded
 from ndops_runtime.values.dtypes import is_float
@@ -72,3 +73,12 @@ def test_booleans_count_as_0_and_1(name):
     assert_specs_fit(op.output_specs(), results)
     for result, expected in zip(results, ndops.execute(counted), strict=True):
         np.testing.assert_array_equal(result, expected.astype(result.dtype))
+
+
+def test_none_is_refused_for_a_required_tensor():
+    for op in (samples_of(name)[0] for name in ndops.op_names()):
+        given = {name: value for name, value in op.arguments.items() if name != "more_inputs"}
+        for parameter in op.descriptor.parameters:
+            if parameter.kind == "tensor" and parameter.default is REQUIRED:
+                with pytest.raises(ndops.OpError):
+                    function_of(op)(**given | {parameter.name: None})

@@ -143,8 +143,12 @@ def preparation(op: Op) -> list[Code]:
     steps: list[Code] = []
     if promoted := _promoted(op):
         names = [parameter.name for parameter in promoted]
+        positions = [at for at, parameter in enumerate(promoted) if not parameter.required]
+        optional = [f"optional={tuple(positions)}"] if positions else []
         steps.append(
-            call(f"{', '.join(names)} = _rt.operands", literal(promoted[0].dtypes), *names)
+            call(
+                f"{', '.join(names)} = _rt.operands", literal(promoted[0].dtypes), *names, *optional
+            )
         )
     ready = _ready(op)
     steps += [

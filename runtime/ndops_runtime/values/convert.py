@@ -129,23 +129,25 @@ def _whole_numbers(array: Array) -> Array:
     return whole
 
 
-def operands(allowed: Allowed, first: Any, second: Any, *rest: Any) -> Sequence[Array]:
-    """Two or more values as arrays of one dtype. None, an absent operand, passes through."""
+def operands(
+    allowed: Allowed, first: Any, second: Any, *rest: Any, optional: Sequence[int] = ()
+) -> Sequence[Array]:
+    """Two or more values as arrays of one dtype. At the `optional` positions, None stays None."""
     if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
         if not rest and type(second) is ndarray and second.dtype is shared:
             return first, second
         if not rest and type(second) in (float, int) and shared.kind == "f":
             return first, np.asarray(second, shared)
         if all(
-            other is None or (type(other) is ndarray and other.dtype is shared)
-            for other in (second, *rest)
+            at in optional if other is None else type(other) is ndarray and other.dtype is shared
+            for at, other in enumerate((second, *rest), 1)
         ):
             return first, second, *rest
     is_number_first = type(first) in (float, int) and type(second) is ndarray and not rest
     if is_number_first and second.dtype.kind == "f" and second.dtype in _UNCHANGED[allowed]:
         return np.asarray(first, second.dtype), second
     values = (first, second, *rest)
-    given = [value for value in values if value is not None]
+    given = [value for at, value in enumerate(values) if value is not None or at not in optional]
     if not given:
         return values
     typed = [(own_dtype(value, allowed), is_weak(value)) for value in given]
