@@ -44,15 +44,6 @@ def test_draws_effects_and_subclasses_are_left_alone(capsys):
     assert len(calls) == 4
 
 
-def test_a_shape_is_assembled_by_one_node():
-    g, x, feeds = graph_of(4, 6)
-    rows = base.expand_dims(base.gather(base.shape_of(x), 0), 0)
-    y = base.reshape(x, base.concat([np.array([2]), rows, np.array([3])], 0))
-    assert ops_in_plan(g, feeds, y) == ["Regrouped"]
-    other = base.reshape(x[:, ::-1], y.op.arguments["shape"])
-    assert ops_in_plan(g, feeds, other) == ["Picked", "Reshape", "ShapeOf", "StridedSlice"]
-
-
 def spelled_layer_norm(x, axis=-1, root=lambda centred, spread: centred / math.sqrt(spread)):
     centred = x - math.reduce_mean(x, axis, keepdims=True)
     spread = math.reduce_mean(centred**2, axis, keepdims=True) + 1e-5

@@ -11,7 +11,8 @@ Cond that it is a branch of. A loop's body is handed its variables, but not what
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,6 +33,10 @@ from ..values.specs import TensorListSpec
 from ..values.types import DType
 from . import guards
 from .profiling import Stopwatch
+from .size_cache import SizeCache, SizeSources
+
+_LastUse = Mapping[Variable, Node | None]
+"""The node that reads a value last, or None if the value must be kept."""
 
 
 class Compiler:
@@ -57,6 +62,9 @@ class Compiler:
         self._stopwatch = stopwatch
         self._indent = ""
         self._trips: list[str] = []
+        self._sizes = SizeSources()
+        self._shapes: dict[Variable, str] = {}
+        """The local that holds a tensor's shape, which may outlast the tensor."""
         self._write("def run(fed, arrays, draw):", None)
         self._indent = " "
         for output in outputs:
@@ -109,6 +117,31 @@ class Compiler:
         }
         last_use |= dict.fromkeys(kept)
         self._free([variable for variable in owned if variable not in last_use], owned)
+        for rests_on_sizes, group in itertools.groupby(nodes, self._sizes.add):
+            (self._remembered if rests_on_sizes else self._computed)(list(group), owned, last_use)
+
+    def _remembered(self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse) -> None:
+        """Write nodes that rest only on sizes, so that they run only for sizes that are new."""
+        members, made = set(nodes), [output for node in nodes for output in node.outputs]
+        results = [
+            x for x in made if x in self._outputs or last_use.get(x, nodes[0]) not in members
+        ]
+        for node in nodes:
+            for x in self._sizes.measured_by(node):
+                name = self._shapes.setdefault(x, f"shape{len(self._shapes)}")
+                self._write(f"{name} = {self._place(x)}.shape", node)
+        key = f"({''.join(f'{self._shapes[x]}, ' for x in self._sizes.of(made))})"
+        cache = self._global(SizeCache())
+        self._write(f"if (known := {cache}.get({key})) is None:", None)
+        self._indent += " "
+        self._computed(nodes, set(), last_use)
+        self._write(f"known = {cache}.keep({key}, {self._tuple(results)})", None)
+        self._indent = self._indent[:-1]
+        self._write(f"{self._tuple(results)} = known; del known", None)
+        owned.update(results)
+        self._free([x for node in nodes for x in node.inputs if last_use[x] in members], owned)
+
+    def _computed(self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse) -> None:
         for node in nodes:
             dying = [one for one in node.inputs if last_use[one] is node and one in owned]
             if isinstance(node.op, Cond):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from types import EllipsisType
 from typing import Any, NamedTuple
@@ -12,7 +13,8 @@ from ..values.specs import Shape, Size, TensorSpec
 from . import sizes as size_lists
 
 Item = int | slice | EllipsisType | None
-Entries = tuple[int, ...] | TensorSpec
+Ints = tuple[int, ...]
+Entries = Ints | TensorSpec
 
 
 class Masks(NamedTuple):
@@ -29,9 +31,8 @@ class Masks(NamedTuple):
         return cls(*(arguments[name] for name in cls._fields))
 
 
-def subscript(
-    begin: Sequence[int], end: Sequence[int], strides: Sequence[int] | None, masks: Masks
-) -> tuple[Item, ...]:
+@functools.lru_cache(1024)
+def subscript(begin: Ints, end: Ints, strides: Ints | None, masks: Masks) -> tuple[Item, ...]:
     """The subscript, always with one `...`, so that NumPy gives an array and not a scalar."""
     strides = strides or (1,) * len(begin)
     if not len(begin) == len(end) == len(strides):
@@ -69,7 +70,7 @@ def sliced_shape(
         return None
     count = lengths.pop() or 0
     entries = [size_lists.listed(vector) or (None,) * count for vector in given]
-    stand_ins = [[1 if entry is None else entry for entry in listed] for listed in entries]
+    stand_ins = [tuple(1 if entry is None else entry for entry in listed) for listed in entries]
     items = subscript(stand_ins[0], stand_ins[1], stand_ins[2] if strides else None, masks)
     if takes_axes(items) > len(shape):
         if shape:

@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from ..kernels import threads
 from ..kernels.windows.columns import Block, blocks
 from ..kernels.windows.layouts import allocate
 from ..kernels.windows.slides import Slide, Slides, kernel_shape, window_counts
 from ..values.types import Array
-from . import threads
 from .filters import Filters, windows_of
 
 Way = Callable[[Array, Array, Slides], Array]

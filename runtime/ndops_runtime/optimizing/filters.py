@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..kernels import threads
 from ..kernels.windows.columns import Block, blocks, patches
 from ..kernels.windows.slides import Slides, window_counts
 from ..values.types import Array
-from . import threads, winograd
+from . import winograd
 
 _BLOCK = 2**18  # elements of the windows that are gathered at once
 _LEAST_ROWS = 200  # of a matrix product, to repay reading the filters

@@ -11,12 +11,12 @@ from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable, mapped
+from ..kernels import threads
 from ..kernels.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
 from ..kernels.nn.layers import as_matrix
 from ..kernels.nn.softmax import softmax
 from ..kernels.nn.standardizing import normalize_to
 from ..values.types import Array
-from . import threads
 from .matching import fits_rows, is_along_rows, made_by, operands, scaled
 from .passes import Fused, Pass
 

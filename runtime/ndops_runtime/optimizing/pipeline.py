@@ -10,12 +10,10 @@ from .passes import Draft, Pass
 from .recognizing import Recognizing
 from .regions import Fusing
 from .simplifying import Simplifying
-from .sizes import Picking
 
 PASSES: list[type[Pass]] = [
     Folding,
     Recognizing,
-    Picking,
     Layers,
     Convolutions,
     Backward,

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import BAD_CALL
+from ..kernels import threads
 from ..kernels.blocks import LONG_ROW, unbuffered_rows
 from ..values.types import Array, DType
-from . import threads
 from .steps import Step
 
 LEAST = 2**12

@@ -99,7 +99,7 @@ def _step_by_blocks(
     optimizer: Optimizer, iteration: int, value: Array, gradient: Array, state: dict[str, Array]
 ) -> tuple[Array, dict[str, Array]]:
     """A step makes a dozen passes, which are several times faster within the cache."""
-    from ..optimizing import threads
+    from ..kernels import threads
 
     given = [array.reshape(-1) for array in (value, gradient, *state.values())]
     results = [np.empty(value.size, value.dtype) for _ in range(1 + len(state))]

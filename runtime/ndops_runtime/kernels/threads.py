@@ -1,4 +1,4 @@
-"""Share a fused op's pieces among as many threads as BLAS would use.
+"""Share the pieces of a job among as many threads as BLAS would use.
 
 BLAS's own threads help only matrix products, and then spin for a while, which takes the cores from
 any other work. So BLAS keeps to one thread while ours run.

@@ -1,0 +1,61 @@
+"""Remember the values that rest only on sizes and constants, for sizes that come again.
+
+An exported model works out its shapes, positions and masks in many small nodes, which cost as much
+as its layers do on small inputs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..core.list_ops import is_list
+from ..core.nodes import Node
+from ..core.variable import Variable
+from ..optimizing.arguments import is_plain
+from ..values.arrays import read_only
+from ..values.types import Array
+
+_MOST_ENTRIES = 16
+_MOST_BYTES = 2**15  # of an entry
+
+
+class SizeSources:
+    """For each value that rests only on sizes and constants, the tensors whose sizes it needs."""
+
+    def __init__(self) -> None:
+        self._sources: dict[Variable, tuple[Variable, ...]] = {}
+
+    def add(self, node: Node) -> bool:
+        """Whether the node's outputs are such values. Nodes must be added in order."""
+        measured = self.measured_by(node)
+        others = (x for x in node.inputs[len(measured) :] if x not in self._sources)
+        if any(x.kind != "constant" for x in others) or not is_plain(node):
+            return False
+        if any(map(is_list, (*node.inputs, *node.outputs))):
+            return False
+        self._sources |= dict.fromkeys(node.outputs, (*self.of(node.inputs), *measured))
+        return True
+
+    def measured_by(self, node: Node) -> list[Variable]:
+        """The input of which it reads only the shape, unless that input is such a value itself."""
+        is_of_sizes = node.call.descriptor.elements_from == "sizes"
+        return [x for x in node.inputs[:1] if is_of_sizes and x not in self._sources]
+
+    def of(self, values: Iterable[Variable]) -> list[Variable]:
+        return list({source: None for x in values for source in self._sources.get(x, ())})
+
+
+class SizeCache(dict[object, tuple[Array, ...]]):
+    """The results of some consecutive nodes, by the shapes that they rest on."""
+
+    def keep(self, shapes: object, results: tuple[Array, ...]) -> tuple[Array, ...]:
+        """Gives the results as later runs will get them, so that all runs round alike."""
+        if sum(result.nbytes for result in results) > _MOST_BYTES:
+            return results
+        if len(self) >= _MOST_ENTRIES:
+            self.clear()
+        # A copy, since a view would keep all of a larger array alive.
+        kept = self[shapes] = tuple([read_only(np.array(result)) for result in results])
+        return kept
