@@ -1,10 +1,13 @@
 """Published ONNX models, downloaded from Hugging Face, give what onnxruntime gives."""
 
 import numpy as np
+import onnx
 import pytest
 from huggingface_hub import hf_hub_download
 
+import ndops
 from tests.support.imports import check_import
+from tests.support.single_steps import errors_by_node
 
 
 @pytest.mark.parametrize(
@@ -25,3 +28,19 @@ def test_a_piper_voice_without_its_noise():
     phonemes = np.random.default_rng(0).integers(3, 100, (1, 25))
     feeds = {"input": phonemes, "input_lengths": np.array([25]), "scales": np.float32([0, 1, 0])}
     check_import(hf_hub_download("rhasspy/piper-voices", name), feeds, 2e-3)
+
+
+def test_quantized_kokoro_node_by_node():
+    """Its waveform is chaotic, so only single nodes can be compared."""
+    path = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx")
+    style = np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32)
+    feeds = {
+        "input_ids": np.int64([[0, 50, 83, 54, 57, 0]]),
+        "style": style,
+        "speed": np.float32([2]),
+    }
+    (waveform,) = ndops.Graph.from_onnx(path).run(feeds).values()
+    assert waveform.size > 1000 and np.isfinite(waveform).all()
+    for node, error in errors_by_node(onnx.load(path), feeds):
+        # onnxruntime rounds that op's state to 256 levels in each step.
+        assert error <= (2e-2 if node.op_type == "DynamicQuantizeLSTM" else 1e-5), node.name

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import ndops
 from ndops_runtime.formats.samediff import tables
 from tests.support import random_nodes
-from tests.support.imports import by_onnxruntime, one_node, parsed
+from tests.support.imports import by_onnxruntime, check_import, one_node, parsed
 from tests.support.quantized_nodes import RECIPES
 from tests.support.random_nodes import Lots
 
@@ -129,3 +129,10 @@ def test_an_op_between_quantisers_is_exported_whole(node, shape):
         re.split("[<(]", node)[0]
     ]
     assert_agrees(by_onnxruntime(exported, feeds), graph.run(feeds), 0)
+
+
+@pytest.mark.parametrize("bias", [None, np.float32([1, 2, 3])])
+def test_empty_packed_weights_are_zeros(bias):
+    inputs = [np.ones((2, 16), np.float32), np.zeros((0, 1, 8), np.uint8), np.float32([])]
+    options = {"K": 16, "N": 3, "block_size": 16, "form": "free"}
+    check_import(*one_node("com.microsoft::MatMulNBits", 1, [*inputs, None, None, bias], **options))

@@ -198,3 +198,25 @@ def narrow_rows(lot):
     inputs = [data, lot.integers(-18, 18, 2, 3, dtype=np.int32), lot.scales(*shape), zeros]
     options = {"block_size": 16, "gather_axis": along, "quantize_axis": blocked}
     return MS + "GatherBlockQuantized", inputs, options
+
+
+@recipe
+def attention(lot):
+    (x, x_scale, x_zero), (w, w_scale, w_zero) = operand(lot, np.uint8, 2, 3, 8), matrix(lot, 8, 24)
+    past = lot.pick(None, lot.floats(2, 2, 2, 2, 4))
+    total = 3 if past is None else 5
+    mask = lot.pick(None, np.int32([total, 2]), np.int32(np.arange(total) < [[total], [2]]))
+    inputs = [x, w, lot.floats(24), x_scale / 4, w_scale / 4, mask, x_zero, w_zero, past]
+    options = {"num_heads": 2, "unidirectional": lot.pick(0, 1), "outputs": 1 + (past is not None)}
+    return MS + "QAttention", inputs, options | lot.pick({}, {"scale": 0.3})
+
+
+@recipe
+def embedding(lot):
+    dtype, ids = lot.pick(np.uint8, np.int8), lot.integers(0, 2, 2, 2, 3, dtype=np.int32)
+    parts = [operand(lot, dtype, *shape) for shape in ((5, 8), (4, 8), (2, 8), (8,), (8,))]
+    has_segments, mask = lot.pick(True, False), lot.pick(None, np.int32([[1, 1, 1], [1, 0, 0]]))
+    parts[2] = parts[2] if has_segments else [None] * 3
+    tables, scales, zeros = zip(*parts, strict=True)
+    inputs = [ids[0] * 3, ids[1] if has_segments else None, *tables, mask, *scales, *zeros]
+    return MS + "QEmbedLayerNormalization", inputs, {"epsilon": 1e-3, "outputs": 2}
