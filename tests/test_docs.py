@@ -1,10 +1,13 @@
 """The examples in the README, the manual and the tutorial run as they are printed."""
 
+import functools
+import inspect
 import re
 import shutil
 
 import pytest
 
+import ndops
 from ndops_codegen.commands.cli import main
 from tests.support.code_blocks import BLOCK, PAGES, run_code_blocks
 from tests.support.schemas import ACME, ROOT
@@ -21,12 +24,22 @@ def test_code_blocks_run(project, page, monkeypatch):
     run_code_blocks(project, page, monkeypatch)
 
 
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+@functools.cache
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(
-        r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8"))
-    )
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target), path
 
 
 def text_blocks(page):
@@ -43,6 +56,25 @@ def test_the_synopsis_has_each_command_and_its_options():
         shown = re.findall(r"[ \[](--?[a-z-]+)", line)
         assert len(shown) == len(options)
         assert all(set(shown) & set(spellings) for spellings in options)
+
+
+def test_help_shows_each_commands_whole_summary(project):
+    printed = project.ndops("--help")
+    summaries = [command.help.splitlines()[0] for command in main.commands.values()]
+    assert [summary for summary in summaries if summary not in printed] == []
+
+
+@pytest.mark.parametrize(("cls", "prefix"), [(ndops.Graph, "g"), (ndops.Variable, "v")])
+def test_the_reference_has_each_public_member_with_its_parameters(cls, prefix):
+    page = prose_of(ROOT / "docs/graph-reference.md")
+    shown = dict(re.findall(rf"`(?:{prefix}|{cls.__name__})\.(\w+)(?:\((.*?)\))?`", page))
+    runtimes_own = {*ndops.Variable.__slots__, "is_weak", "settled"}
+    public = {name for name in dir(cls) if not name.startswith("_")} - runtimes_own
+    assert shown.keys() - runtimes_own == public
+    for name in public:
+        if callable(member := getattr(cls, name)):
+            parameters = set(inspect.signature(member).parameters) - {"self", "x"}
+            assert set(re.findall(r"(?:^|, )\*?(\w+)", shown[name])) == parameters, name
 
 
 def test_the_mappings_shown_are_the_catalogues():

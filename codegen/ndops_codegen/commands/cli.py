@@ -36,7 +36,8 @@ def main() -> None:
 
     A SCHEMA is a text or binary protobuf file, a folder of them, or an nd4j-api jar.
 
-    Exit status: 0 fine; 1 drift, lint errors, a failed test or a breaking change; 2 unusable input.
+    The exit status is 0 if all is well, 1 if a check or a test found a fault, and 2 if the input
+    cannot be used.
     """
     # A run makes many objects and few cycles, so collecting as often as usual only costs time.
     gc.set_threshold(200_000)
@@ -46,7 +47,10 @@ def main() -> None:
 @main.command()
 @click.argument("folder", metavar="DIR", type=_PATH)
 def init(folder: Path) -> None:
-    """Begin a library of ops: a project that generates, tests and builds a wheel."""
+    """Begin a project for a library of ops.
+
+    It has a schema, a kernel and tests, and builds a wheel.
+    """
     from .init import init as run
 
     _finish(lambda: run(folder))
@@ -106,9 +110,9 @@ def generate(
 @click.option("--op", "patterns", metavar="GLOB", multiple=True, help="Test only these ops.")
 @click.option("--strict", is_flag=True, help="Also fail on what the schema leaves unchecked.")
 def test(folder: Path | None, patterns: tuple[str, ...], strict: bool) -> None:
-    """Run each op's example, and check every call in it; exit 1 on a failure.
+    """Run each op's example, and check the op on further calls.
 
-    DIR is a generated package; by default, that of [tool.ndops].
+    DIR is a generated package; by default, that of [tool.ndops]. A failure exits with 1.
     """
     from .test import test as run
 
@@ -146,7 +150,9 @@ def lint(
 @click.argument("new", required=False)
 @_format_option
 def diff(old: str, new: str | None, style: str) -> None:
-    """Tell what changes for callers from OLD to NEW; exit 1 if anything breaks.
+    """Tell what changes for callers from OLD to NEW.
+
+    It exits with 1 if a call may break, or give other values.
 
     Each is a SCHEMA, git's REV:PATH, or a bare REV for the schema of [tool.ndops] as it
     was then. By default OLD is HEAD, and NEW is that schema as it is now.
@@ -182,7 +188,7 @@ def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
 @click.argument("name", metavar="OP|FILE")
 @_schema_option
 def show(name: str, schemas: tuple[Path, ...]) -> None:
-    """Print an op's signature, docs, ND4J slots and example, or a model's summary.
+    """Print an op's signature and docs, or a model's summary.
 
     A model is a SameDiff file, an ONNX file, a GraphDef or a SavedModel's folder.
     """
