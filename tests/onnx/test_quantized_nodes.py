@@ -15,8 +15,9 @@ from tests.support.quantized_nodes import RECIPES
 from tests.support.random_nodes import Lots
 
 
-def case_of(recipe, number):
+def case_of(recipe, number, dtype=np.float32):
     op_type, inputs, attributes = RECIPES[recipe](Lots(f"{recipe} {number}"))
+    inputs = [x if x is None or x.dtype != np.float32 else x.astype(dtype) for x in inputs]
     is_fed = number % 3 == 2 and recipe != "narrow_rows"
     form = "fixed" if is_fed else "free" if number % 3 and "rows" not in recipe else "constants"
     model, feeds = one_node(op_type, 1, inputs, form=form, **attributes)
@@ -46,6 +47,15 @@ def test_the_import_and_its_export_agree_with_onnxruntime(recipe):
         graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
         assert_agrees(graph.run(feeds), wanted, tolerance)
         assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), wanted, tolerance)
+
+
+@pytest.mark.parametrize("recipe", ["packed_product", "packed_rows", "narrow_rows"])
+def test_packed_weights_in_a_float16_model(recipe):
+    for number in range(6):
+        model, feeds = case_of(recipe, number, np.float16)
+        graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
+        assert_agrees(graph.run(feeds), wanted, 4e-3)
+        assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), wanted, 4e-3)
 
 
 @pytest.mark.parametrize("recipe", ["quantizing", "integer_products", "integer_convolution"])
@@ -136,3 +146,25 @@ def test_empty_packed_weights_are_zeros(bias):
     inputs = [np.ones((2, 16), np.float32), np.zeros((0, 1, 8), np.uint8), np.float32([])]
     options = {"K": 16, "N": 3, "block_size": 16, "form": "free"}
     check_import(*one_node("com.microsoft::MatMulNBits", 1, [*inputs, None, None, bias], **options))
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        "Transpose(d)",
+        "Reshape(d, flat)",
+        "Squeeze(d, first)",
+        "Unsqueeze(d, first)",
+        "Slice(d, first, flat, flat)",
+        "MaxPool<kernel_shape = [2]>(d)",
+        "Flatten(d)",
+        "Expand(d, size)",
+        "Gather(d, first)",
+    ],
+)
+def test_onnxruntime_loads_an_export_that_moves_dequantised_int8(moved):
+    body = f"d = DequantizeLinear(x, s, z) m = {moved} y = Sin(m)"
+    text = f"g (int8[1,3,4] x) => (float[] y) {{ {body} }}"
+    model = parsed(text, s=np.float32(0.1), z=np.int8(3), flat=[-1], first=[0], size=[2, 3, 4])
+    graph, feeds = ndops.Graph.from_onnx(model), {"x": Lots(moved).bytes(np.int8, 1, 3, 4)}
+    assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), graph.run(feeds), 1e-5)

@@ -32,7 +32,7 @@ from ..importing.mapping import Foreign
 from ..listing import values_of
 from ..onnx import metadata, tensors
 from ..onnx.walking import NEWEST, names_used
-from . import standard, storing
+from . import signed_levels, standard, storing
 from .writing import Writer
 
 USUAL_OPSET = 21
@@ -73,6 +73,9 @@ def export(
         message = f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}"
         files = (node.origin.file for node in writer.refused if node.origin)
         raise GraphError(LocalText(message, files))
+    if opset >= 21:
+        signed = {name for name, array in writer.weights.items() if array.dtype == np.int8}
+        signed_levels.shield(model.graph, signed, writer.fresh_name)
     model.opset_import.extend(
         onnx.helper.make_opsetid(domain, 1) for domain in sorted(writer.domains - {""})
     )

@@ -79,9 +79,9 @@ def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
 
 def _centred(x: Any, zero_point: Any, dtype: DType, axis: int, block_size: int = 0) -> Any:
     floats = stock.base.cast(x, dtype)
-    if zero_point is None:
-        return floats
-    return floats - _spread(stock.base.cast(zero_point, dtype), x, axis, block_size)
+    if zero_point is not None:
+        floats -= _spread(stock.base.cast(zero_point, dtype), x, axis, block_size)
+    return floats
 
 
 def quantize_linear_definition(
@@ -103,8 +103,10 @@ def quantize_linear_definition(
 def dequantize_linear_definition(
     x: Any, scale: Any, zero_point: Any, axis: int, block_size: int
 ) -> Any:
-    factor = _spread(scale, x, axis, block_size)
-    return _centred(x, zero_point, scale.dtype, axis, block_size) * factor
+    """It takes arrays too, and then works in place, since the weights may be large."""
+    floats = _centred(x, zero_point, scale.dtype, axis, block_size)
+    floats *= _spread(scale, x, axis, block_size)
+    return floats
 
 
 @in_float32

@@ -1,0 +1,34 @@
+"""Keep onnxruntime from refusing a model in which dequantised int8 is moved, and stays float.
+
+It would quantise the moved values again, to int8, and then change only that node's zero point to
+uint8. From opset 21 on the two clash. A `Max` of one operand is a copy that stops the first step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Set
+
+import onnx
+
+_MOVING = ("MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze")
+
+
+def shield(graph: onnx.GraphProto, signed: Set[str], fresh_name: Callable[[str], str]) -> None:
+    """`signed` names the initializers of int8."""
+    signed = signed | {
+        node.output[0]
+        for node in graph.node
+        if node.op_type == "Constant" and node.attribute[0].t.data_type == onnx.TensorProto.INT8
+    }
+    floats = {
+        node.output[0]
+        for node in graph.node
+        if node.op_type == "DequantizeLinear" and not signed.isdisjoint(node.input[2:])
+    }
+    quantized = {node.input[0] for node in graph.node if node.op_type == "QuantizeLinear"}
+    for at, node in reversed(list(enumerate(graph.node))):
+        for attribute in (one for one in node.attribute if one.HasField("g")):
+            shield(attribute.g, signed, fresh_name)
+        if node.op_type in _MOVING and node.input[0] in floats and node.output[0] not in quantized:
+            source, node.input[0] = node.input[0], fresh_name(f"{node.input[0]}/copy")
+            graph.node.insert(at, onnx.helper.make_node("Max", [source], node.input[:1]))
