@@ -35,14 +35,14 @@ def test_sizes_are_followed_through_a_computed_shape():
 
 @pytest.mark.parametrize(
     ("source", "axis", "width"),
-    [("turned", 1, 12), ("x", 0, 12), ("other", 0, None)],
+    [("turned", 0, 12), ("x", 0, 12), ("other", 0, None)],
 )
 def test_a_remaining_size_is_known_if_the_free_one_is_the_tensors_own(source, axis, width):
     model = parsed(
         f"""g (float[a, 3, 4] x, float[b] other) => (float[c, d] y) {{
             product = MatMul(x, w)
             active = Relu(product)
-            turned = Transpose<perm = [1, 0, 2]>(active)
+            turned = Transpose<perm = [0, 2, 1]>(active)
             shape = Shape({source})
             count = Gather(shape, axis)
             target = Concat<axis = 0>(count, rest)

@@ -133,7 +133,7 @@ def test_a_compressed_index_is_read_unless_it_is_damaged(tmp_path):
     ]:
         path.write_bytes(index_around(damaged, compression))
         with pytest.raises(ndops.GraphError, match=cause):
-            ndops.Graph.from_tensorflow(folder)
+            ndops.Graph.from_tensorflow(folder, signature="scale")
 
 
 @pytest.mark.parametrize("name", [INDEX, SHARD])

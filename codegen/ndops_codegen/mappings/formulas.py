@@ -14,7 +14,7 @@ from ..model import Op, Package
 from ..problems import did_you_mean
 from .model import Arity, Input
 
-_GIVING_TENSORS = ("from_end", "frozen", "steps", "tensor", "vector", "where")
+_GIVING_TENSORS = ("from_end", "frozen", "padded_with", "steps", "tensor", "vector", "where")
 _GIVING_OTHERS = (
     "constant",
     "fixed",

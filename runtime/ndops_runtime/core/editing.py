@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import GraphError, OpError
@@ -254,6 +255,11 @@ def assign(variable: Variable, value: ArrayLike) -> None:
     if held_by(variable) is None:
         raise GraphError(f"the {subject} holds no value to set")
     array = frozen_copy(conformed(value, variable.spec, subject), subject)
+    if variable in program.folded and not np.array_equal(array, variable.value):
+        raise GraphError(
+            f"the {subject} cannot be set, since the import built its value into other nodes; "
+            "change it in the model, and import that"
+        )
     with program.lock:
         if variable.spec.value is None:
             program.set_array(variable, array)

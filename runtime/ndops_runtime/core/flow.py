@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -99,25 +102,58 @@ def loop(
     return add_loop(program, initial, block, counts_down)
 
 
-def loose_loop(program: Program, initial: Sequence[Variable], trip: Trip) -> Node:
+@dataclass
+class _Settled:
+    """What earlier builds found out about a loose loop, and about those in its body.
+
+    Each build of a body builds the loops in it anew. If they began from their starts each time,
+    every level of nesting would double the work.
+    """
+
+    specs: list[TensorSpec] = field(default_factory=list)
+    inner: dict[object, _Settled] = field(default_factory=dict)
+    counts: Counter[object] = field(default_factory=Counter)
+    """How many loops with each key the current build of the body has made."""
+
+    def next_inner(self, key: object) -> _Settled:
+        self.counts[key] += 1
+        return self.inner.setdefault((key, self.counts[key]), _Settled())
+
+
+_ENCLOSING = ContextVar[_Settled]("enclosing_loop")
+
+
+def loose_loop(
+    program: Program, initial: Sequence[Variable], trip: Trip, name: object = None
+) -> Node:
     """Add a While whose variables may change shape, as in a file.
 
-    The block is built again with freer specs until they hold for the next values too.
+    The block is built again with freer specs until they hold for the next values too. `name`
+    tells it from the other loops in the body of an outer one.
     """
     initial = list(map(visible, initial))
     specs = [start.spec for start in initial]
-    for _ in range(8 * len(specs)):
-        block = _loop_block(program, specs, trip)
-        freer = [_loosened(*pair) for pair in zip(specs, block.results[1:], strict=True)]
-        if freer == specs:
-            break
-        specs = freer
+    settled = _ENCLOSING.get(_Settled()).next_inner((name or trip.__code__, len(specs)))
+    if settled.specs:
+        specs = list(map(_loosened, specs, settled.specs))
+    outer = _ENCLOSING.set(settled)
+    try:
+        for _ in range(8 * len(specs)):
+            settled.counts.clear()
+            block = _loop_block(program, specs, trip)
+            pairs = zip(specs, block.results[1:], strict=True)
+            settled.specs = [_loosened(spec, following.spec) for spec, following in pairs]
+            if settled.specs == specs:
+                break
+            specs = settled.specs
+    finally:
+        _ENCLOSING.reset(outer)
     return add_loop(program, initial, block, False)
 
 
-def _loosened(spec: TensorSpec, following: Variable) -> TensorSpec:
+def _loosened(spec: TensorSpec, following: TensorSpec) -> TensorSpec:
     # A list takes its dtype from what is written to it.
-    kind = following.spec if isinstance(following.spec, TensorListSpec) else spec
+    kind = following if isinstance(following, TensorListSpec) else spec
     return with_shape(kind, either_shape(spec.shape, following.shape))
 
 

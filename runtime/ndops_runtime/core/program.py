@@ -61,6 +61,8 @@ class Program:
         self.frozen: Set[Variable] = set()
         self.frozen_because: dict[Variable, str] = {}
         """Why an import did not make a weight of a tensor."""
+        self.folded: set[Variable] = set()
+        """An import built their values into other nodes, so they cannot be set or fed."""
         self.updates = ()
         self.size_names: dict[Variable, tuple[str | None, ...]] = {}
         """A name for some of a value's free sizes."""

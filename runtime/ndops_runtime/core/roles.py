@@ -18,6 +18,7 @@ def roles_of(
         "results": list(filter(keeps, program.results)),
         "frozen": sorted(filter(keeps, program.frozen), key=lambda weight: weight.serial),
         "frozen_because": [pair for pair in program.frozen_because.items() if keeps(pair[0])],
+        "folded": [one for one in program.named() if one in program.folded and keeps(one)],
         "updates": [pair for pair in program.updates if all(map(keeps, pair))],
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
         "size_checked": list(filter(keeps, program.size_checked)),
@@ -31,6 +32,7 @@ def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.results = tuple(roles.get("results", ()))
     program.frozen = set(roles["frozen"])
     program.frozen_because = dict(roles.get("frozen_because", ()))
+    program.folded = set(roles.get("folded", ()))
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}
     program.size_checked = tuple(roles.get("size_checked", ()))

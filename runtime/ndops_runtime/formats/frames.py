@@ -218,7 +218,7 @@ class _Raiser:
 
         outside = {key for node in nodes for key in node.inputs if key in self.values}
         with outer.within(guard, [self.values[key].variable for key in outside]):
-            outputs = flow.loose_loop(self._program, starts, trip).outputs
+            outputs = flow.loose_loop(self._program, starts, trip, frame).outputs
         finals = dict(zip(merges, outputs, strict=True))
         for node in exits:
             self.values[node.outputs[0]] = Guarded(finals[exited[node.inputs[0]]], guard)

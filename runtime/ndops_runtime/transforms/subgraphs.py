@@ -31,6 +31,11 @@ def extracted(
     for variable in inputs:
         if variable.block is not source.top:
             raise GraphError(f"{variable!r} lies inside a branch or loop, so it cannot be fed")
+        if variable in source.folded:
+            raise GraphError(
+                f"{variable!r} cannot be fed, since the import built its value into other nodes; "
+                "make it an input of the model, and import that"
+            )
     fed = set(inputs)
 
     def needed_for(roots: Sequence[Variable]) -> Needs:

@@ -13,10 +13,15 @@ from pathlib import Path
 
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its kernels differ from TensorFlow's own in corners
 
-from . import models, programs, single_ops
+from . import corners, models, other_dtypes, programs, single_ops
 
 files = {}
-for name, graph in [*single_ops.cases(), *programs.cases()]:
+for name, graph in [
+    *single_ops.cases(),
+    *programs.cases(),
+    *other_dtypes.cases(),
+    *corners.cases(),
+]:
     number = sum(path.startswith(f"graphs/{name}/") for path in files)
     files[f"graphs/{name}/{number}.pb"] = graph.SerializeToString(deterministic=True)
 with tempfile.TemporaryDirectory() as scratch:

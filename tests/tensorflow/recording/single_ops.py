@@ -1,5 +1,6 @@
 """Cases of one op each, with the corners in which TensorFlow and ND4J are apt to differ."""
 
+import collections
 import inspect
 
 import numpy as np
@@ -11,6 +12,8 @@ from .tracing import as_array, flags, floats, integers, positive, traced
 inf, nan = np.inf, np.nan
 NONE = np.zeros(0, np.int32)
 EDGES = np.float32([-inf, -2.5, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2.5, inf, nan])
+CALLS = collections.defaultdict(list)
+"""The inputs and options of each op's cases so far."""
 
 
 class Fixed(list):
@@ -23,6 +26,7 @@ class Many(list):
 
 def op(name, *inputs, keep=None, **attributes):
     """`keep` counts the outputs to compare."""
+    CALLS[name].append((inputs, {"keep": keep, **attributes}))
     run, declared = getattr(tf.raw_ops, name), op_def_registry.get(name).input_arg
     fed = [
         tensor

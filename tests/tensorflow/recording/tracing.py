@@ -44,7 +44,8 @@ def traced(build, *inputs):
         outputs = [tf.identity(output, f"out_{at}") for at, output in enumerate(built)]
         with tf.compat.v1.Session() as session:
             session.run(tf.compat.v1.tables_initializer())
-            results = session.run(outputs, dict(zip(fed, arrays, strict=True)))
+            copies = map(np.copy, arrays)  # some ops write into what is fed
+            results = session.run(outputs, dict(zip(fed, copies, strict=True)))
         for tensor, value in zip([*fed, *outputs], [*arrays, *results], strict=True):
             tf.constant(value, tensor.dtype.base_dtype, name=f"value/{tensor.op.name}")
     return graph.as_graph_def()

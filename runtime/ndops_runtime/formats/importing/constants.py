@@ -23,6 +23,23 @@ class Constants:
         self._arrays: dict[Variable, Array | None] = {}
         self.on_weights: set[Variable] = set()
         """The model's named leaves, and what was computed from them. Users may change those."""
+        self.folded: set[Variable] = set()
+        """What the graph's nodes were made for, so that another value would not reach them."""
+
+    def leave_open(self, variable: Variable) -> None:
+        self._arrays[variable] = None
+
+    def mark_folded(self, variable: Variable) -> None:
+        """Mark it, and the values that its own was computed from."""
+        waiting = [variable]
+        while waiting:
+            current = waiting.pop()
+            node, spec = current.node, current.spec
+            is_told = any(element is not None for element in spec.elements or ())
+            if current not in self.folded and (is_told or self.value_of(current) is not None):
+                self.folded.add(current)
+                if node is not None and node.call.descriptor.elements_from != "sizes":
+                    waiting += node.inputs
 
     def value_of(self, variable: Variable) -> Array | None:
         waiting = [variable]

@@ -39,37 +39,60 @@ def remaining_size(data: Variable, shape: Variable) -> int | None:
     return whole // part if whole % part == 0 else None
 
 
+def zeros_stay(data: Variable, shape: Variable) -> bool:
+    """Whether `shape` can hold a 0 only at a place where the shape of `data` has one, or ends."""
+    if data.shape is None or shape.spec.size is None or shape.spec.size > tools.MOST_AXES:
+        return False
+    told = shape.spec.elements or [None] * shape.spec.size
+    for at, size in enumerate(told[: len(data.shape)]):
+        source = None if size else _size_in(shape, at)
+        if not size and not (source and _emptying_axes(data, at) & {*_equal_axes(*source)}):
+            return False
+    return True
+
+
 def _equal_axes(x: Variable, axis: int) -> Iterator[Axis]:
     """The axis, then those of earlier tensors from which it has its size."""
-    current: Axis | None = x, axis
+    current = [(x, axis)]
     for _ in range(_LONGEST_CHAIN):
-        if current is not None:
-            yield current
-            current = _earlier_axis(*current)
+        if len(current) == 1:
+            yield current[0]
+            current = _earlier_axes(*current[0])
 
 
-def _earlier_axis(x: Variable, axis: int) -> Axis | None:
+def _emptying_axes(x: Variable, axis: int) -> set[Axis]:
+    """If any of these is empty, so is the axis."""
+    found, latest = {(x, axis)}, {(x, axis)}
+    for _ in range(_LONGEST_CHAIN):
+        latest = {earlier for one in latest for earlier in _earlier_axes(*one)} - found
+        found |= latest
+    return found
+
+
+def _earlier_axes(x: Variable, axis: int) -> list[Axis]:
+    """Those that are broadcast into the axis. Either all of them are found, or none."""
     if x.node is None or x.shape is None or not ops.is_stock(x.node.call):
-        return None
-    call, back = x.node.call, axis - len(x.shape)
+        return []
+    call, back, sources = x.node.call, axis - len(x.shape), list(x.node.inputs)
     given = ops.arguments_of(call)
-    if any(source.shape is None for source in x.node.inputs):
-        return None
+    if any(source.shape is None for source in sources):
+        return []
     if isinstance(call, stock.ops.Transpose) and isinstance(given["axes"], tuple) and given["axes"]:
-        return given["x"], given["axes"][axis] % len(x.shape)
+        return [(given["x"], given["axes"][axis] % len(x.shape))]
     if isinstance(call, stock.ops.Reshape) and isinstance(given["shape"], Variable):
-        return _size_in(given["shape"], axis)
+        return list(filter(None, [_size_in(given["shape"], axis)]))
     if isinstance(call, stock.ops.Matmul):
         is_turned = given["transpose_x"] or given["transpose_result"]
-        return (given["x"], axis) if given["y"].ndim == 2 and back < -1 and not is_turned else None
-    if call.descriptor.shape_rule in _SAME_SHAPE:
-        wide = [
-            (source, len(shape) + back)
-            for source in x.node.inputs
-            if len(shape := source.shape or ()) >= -back and shape[back] != 1
-        ]
-        return wide[0] if len(wide) == 1 else None
-    return None
+        if is_turned or back == -1 or min(given["x"].ndim, given["y"].ndim) < 2:
+            return []
+        sources = [given["x"]] if back == -2 else [given["x"], given["y"]]
+    elif call.descriptor.shape_rule not in _SAME_SHAPE:
+        return []
+    return [
+        (source, len(shape) + back)
+        for source in sources
+        if len(shape := source.shape or ()) >= -back and shape[back] != 1
+    ]
 
 
 def _size_in(sizes: Variable, at: int) -> Axis | None:
@@ -90,6 +113,13 @@ def _size_in(sizes: Variable, at: int) -> Axis | None:
                 at -= sizes.spec.size
         elif isinstance(call, stock.ops.Reshape | stock.ops.ExpandDims | stock.ops.Squeeze):
             sizes = given["x"]
+        elif isinstance(call, stock.ops.Select) and sizes.ndim == 1:
+            choices = tools.known_array(given["condition"])
+            if choices is None or choices.shape != sizes.shape:
+                return None
+            sizes = given["x" if choices[at] else "y"]
+            if not isinstance(sizes, Variable) or sizes.shape != choices.shape:
+                return None
         elif isinstance(call, stock.ops.Gather | stock.ops.StridedSlice):
             sizes, count = given["x"], given["x"].spec.size
             if count is None or count > tools.MOST_AXES or sizes.ndim != 1:

@@ -166,5 +166,12 @@ class Importer:
             frozen = after_picking(program, self.marks, frozen, self._picks)
         program.frozen = {leaf for leaf in frozen if leaf.kind == "variable"}
         program.frozen_because = frozen
+        self.mark_folded(named)
         verify(self.program)
         return Model(self.program, Leftovers())
+
+    def mark_folded(self, values: dict[str, Variable]) -> None:
+        """Keep users from changing in vain what has one of these names. Weights may still train."""
+        folded = [name for name, value in values.items() if value in self._constants.folded]
+        named = (self.program.names[name] for name in folded if name in self.program.names)
+        self.program.folded.update(one for one in named if one.kind != "variable")

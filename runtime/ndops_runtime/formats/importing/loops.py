@@ -44,7 +44,7 @@ def repeated(
 
     empty = [tools.built(stock.ops.CreateList()) for _ in range(row_count)]
     starts = [tools.tensor(0, np.int64), *initial, *empty]
-    trips, *outputs = flow.loose_loop(tools.program(), starts, trip).outputs
+    trips, *outputs = flow.loose_loop(tools.program(), starts, trip, tools.node_name()).outputs
     count = tools.scalar(trips if is_tested or limit is None else stock.math.maximum(limit, 0))
     rows = zip(outputs[width:], row_specs, strict=True)
     return [*outputs[:width], *(_stacked(items, row, count) for items, row in rows)]

@@ -62,6 +62,10 @@ def require(holds: object, condition: str) -> None:
         raise Unmet(f"it is supported only if {condition}")
 
 
+def node_name() -> str:
+    return SITE.get().node.name
+
+
 def output_count() -> int:
     """How many outputs the node lists."""
     return SITE.get().node.output_count or 0
@@ -89,15 +93,32 @@ def known(value: object) -> Any:
 
 
 def known_array(value: object) -> Array | None:
-    if isinstance(value, Variable):
-        return SITE.get().constants.value_of(value.settled())
-    return None if value is None else np.asarray(value)
+    """Whoever asks builds on the answer, so users cannot set or feed the value afterwards."""
+    if not isinstance(value, Variable):
+        return None if value is None else np.asarray(value)
+    array = _peeked(value)
+    if array is not None:
+        SITE.get().constants.mark_folded(value.settled())
+    return array
+
+
+def _peeked(value: Variable) -> Array | None:
+    return SITE.get().constants.value_of(value.settled())
+
+
+def _is_fixed(value: Variable) -> bool:
+    return _peeked(value) is not None and value not in SITE.get().constants.on_weights
+
+
+def left_open(value: Variable) -> Variable:
+    """The same value, which from now on counts as one that only a run can tell."""
+    SITE.get().constants.leave_open(value)
+    return value
 
 
 def fixed(value: Variable) -> Any:
     """As `known`, but None too for what rests on a weight, which may be set or trained."""
-    found = known(value)
-    return None if value in SITE.get().constants.on_weights else found
+    return known(value) if _is_fixed(value) else None
 
 
 def literal(value: Variable | None) -> Any:
@@ -119,9 +140,8 @@ def frozen(value: Variable, reason: str = "its op's mapping freezes it") -> Vari
 def folded(value: Variable) -> Variable:
     """A constant in its place, if it is `fixed`."""
     variable = value.settled()
-    array = None if variable.node is None else known_array(variable)
-    is_fixed = array is not None and variable not in SITE.get().constants.on_weights
-    return program().lifted(array) if is_fixed else variable
+    is_foldable = variable.node is not None and _is_fixed(variable)
+    return program().lifted(known_array(variable)) if is_foldable else variable
 
 
 def is_empty(items: Variable | None) -> bool:
@@ -133,9 +153,15 @@ def is_empty(items: Variable | None) -> bool:
 def constant(value: object) -> Any:
     """As `known`, but what only a run can tell is refused. None stays None."""
     found = known(value)
-    if found is None and isinstance(value, Variable):
+    if found is not None or not isinstance(value, Variable):
+        return found
+    with_defaults = Constants()  # in which no value was left open
+    array = with_defaults.value_of(value.settled())
+    if array is None:
         refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")
-    return found
+    with_defaults.mark_folded(value.settled())
+    SITE.get().constants.folded |= with_defaults.folded
+    return array.tolist()
 
 
 def option(value: object) -> Any:
@@ -187,7 +213,7 @@ def steps(count: int | Variable, dtype: DTypeLike = np.int64) -> Variable:
 
 def from_end(indices: Variable, size: Variable | int) -> Variable:
     """The indices, with each negative one counted back from `size`, which is broadcast."""
-    array = known_array(indices)
+    array = known_array(indices) if _is_fixed(indices) else None
     if indices.dtype.kind == "u" or (array is not None and array.min(initial=0) >= 0):
         return indices
     is_single = not isinstance(size, Variable) or size.spec.size == 1
@@ -197,6 +223,14 @@ def from_end(indices: Variable, size: Variable | int) -> Variable:
 
 def where(condition: Variable, x: Variable, y: Variable) -> Variable:
     return stock.base.select(condition, x, y)
+
+
+def padded_with(x: Variable, paddings: Variable, value: Variable) -> Variable:
+    """Unlike the op `pad`, it takes a string to pad with."""
+    if x.dtype.kind != "U":
+        return stock.nn.pad(x, paddings, value if fixed(value) is None else option(value))
+    is_inside = stock.nn.pad(stock.base.ones_like(x, dtype=bool), paddings)
+    return stock.base.select(is_inside, stock.nn.pad(x, paddings), value)
 
 
 def moved_axis(x: Variable, source: int, target: int) -> Variable:

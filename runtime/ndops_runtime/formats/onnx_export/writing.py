@@ -19,7 +19,7 @@ from ...core.list_ops import is_list
 from ...core.nodes import Block, Node, upstream
 from ...core.program import Program
 from ...core.variable import Variable, held_by
-from ...errors import BAD_CALL
+from ...errors import BAD_CALL, GraphError
 from ...transforms.pruning import head_and_rest
 from ...values import dtypes
 from ...values.specs import TensorSpec, with_shape
@@ -34,6 +34,8 @@ from .standard import Standard, node_of, stored
 
 _LARGEST_IN_A_NODE = 2**20
 """In bytes. An unnamed constant stays a node, so that an import does not take it for a weight."""
+_DEEPEST = 30
+"""protobuf reads messages up to a depth of 100, and each graph within another takes three."""
 _MARKS = TensorSpec((None,), dtypes.BOOL)
 
 
@@ -45,6 +47,7 @@ class Writer:
         self._taken = set(program.names)
         self._suffixes = collections.Counter[str]()
         self._nodes: list[onnx.NodeProto] = []
+        self._depth = 0
         self._literals: dict[object, onnx.NodeProto] = {}
         self._root: Node | None = None
         """The graph's own node whose form is being written."""
@@ -207,9 +210,11 @@ class Writer:
     @contextlib.contextmanager
     def _subgraph(self, specs: Sequence[TensorSpec]) -> Iterator[tuple[onnx.GraphProto, list[str]]]:
         """Write nodes into a graph of their own, and add the names of its results to the list."""
+        if self._depth == _DEEPEST:
+            raise GraphError(f"ONNX holds only {_DEEPEST} levels of branches, and a loop takes two")
         graph, outer = onnx.GraphProto(name=self.fresh_name("block")), self._nodes
         results: list[str] = []
-        self._nodes = []
+        self._nodes, self._depth = [], self._depth + 1
         try:
             yield graph, results
             made = {name for node in self._nodes for name in node.output}
@@ -219,7 +224,7 @@ class Writer:
                 graph.output.append(_declared(own, with_shape(spec, None)))
             graph.node.extend(_pruned(self._nodes, [output.name for output in graph.output]))
         finally:
-            self._nodes = outer
+            self._nodes, self._depth = outer, self._depth - 1
 
     def _write_cond(self, node: Node, predicate: Variable) -> None:
         branches = {}

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core import list_ops
 from ...core.built_in import BuiltIn, declared
+from ...core.op import Gradients
 from ...core.stock import stock
 from ...core.variable import Variable
 from ...kernels.lists.reading import element_at
@@ -32,6 +33,25 @@ class Length(BuiltIn):
 
     def compute(self, items: TensorList) -> Array:
         return np.array(items.length, np.int32)
+
+
+class Filled(BuiltIn):
+    """The list with zeros in its gaps, shaped as its first element. With none, it stays empty."""
+
+    __slots__ = ()
+    descriptor = declared("tensor_array_fill", "items")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (self["items"].spec,)
+
+    def compute(self, items: TensorList) -> TensorList:
+        if items.count in (0, items.length):
+            return items
+        zeros = np.zeros_like(next(iter(items.entries()))[1])
+        return items.updated((at, zeros) for at in range(items.length) if items.get(at) is None)
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"items": grads[0]}
 
 
 class Concatenated(BuiltIn):

@@ -92,6 +92,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
                 model.program.rename(value, name)
             else:
                 model.program.leaf("constant", name, array)
+    importer.mark_folded(named)
     return model
 
 

@@ -90,7 +90,8 @@ def scatter_elements(
 ) -> Array:
     positions, values = _flat_positions(x, indices, axis).ravel(), updates.ravel()
     is_long = reduction == "add" and indices.shape[axis] > 512 and would_drift(values, positions)
-    result = x.astype(FLOAT64 if is_long else x.dtype, "C")
+    dtype = np.result_type(x, updates)  # strings of either may be the longer
+    result = x.astype(FLOAT64 if is_long else dtype, "C")
     if reduction == "none":
         result.put(positions, values)
     else:
@@ -98,7 +99,7 @@ def scatter_elements(
             _UFUNCS[reduction].at(
                 result.reshape(-1), positions, values.astype(result.dtype, copy=False)
             )
-    return result.astype(x.dtype, copy=False)
+    return result.astype(dtype, copy=False)
 
 
 def scatter_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> TensorSpec:

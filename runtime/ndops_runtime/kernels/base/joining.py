@@ -210,8 +210,8 @@ def dynamic_partition_specs(x: TensorSpec, partitions: TensorSpec, count: int) -
 
 
 def dynamic_stitch(indices: list[Array], xs: list[Array]) -> Array:
-    shape, dtype = dynamic_stitch_specs(list(map(spec_of, indices)), list(map(spec_of, xs)))
-    result = np.zeros([size or 0 for size in shape or ()], dtype)
+    shape, _ = dynamic_stitch_specs(list(map(spec_of, indices)), list(map(spec_of, xs)))
+    result = np.zeros([size or 0 for size in shape or ()], np.result_type(*{x.dtype for x in xs}))
     for rows, x in zip(indices, xs, strict=True):
         result[rows.ravel()] = x.reshape(rows.size, *result.shape[1:])
     return result

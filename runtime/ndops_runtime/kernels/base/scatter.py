@@ -112,7 +112,7 @@ def scatter_min(x: Array, indices: Array, updates: Array) -> Array:
 
 def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
     scatter_specs(spec_of(x), spec_of(indices), spec_of(updates))
-    result = x.copy()
+    result = x.astype(np.result_type(x, updates), "C")  # strings of either may be the longer
     result[indices.ravel()] = updates.reshape(indices.size, *x.shape[1:])
     return result
 

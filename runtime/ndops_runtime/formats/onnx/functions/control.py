@@ -51,7 +51,12 @@ def loop(
     limit: Variable | None, condition: Variable | None, initial: Sequence[Value], body: Subgraph
 ) -> list[Variable]:
     def step(trip: Variable, carried: Sequence[Variable]) -> list[Variable]:
-        goes_on, *others = body(trip, *carried)
+        # A body may declare its counter and its condition as vectors of one element.
+        own = [
+            one[None] if declared.type.tensor_type.shape.dim else one
+            for one, declared in zip((trip, carried[0]), body.graph.input, strict=False)
+        ]
+        goes_on, *others = body(*own, *carried[1:])
         return [_one(goes_on), *map(as_variable, others)]
 
     starts = [

@@ -33,6 +33,9 @@ def scattered(data: Variable, indices: Variable, updates: Variable, reduction: s
     indices = tools.from_end(indices, sizes)
     if reduction == "none":
         return base.scatter_nd_update(data, indices, updates)
+    if data.dtype == bool:
+        counted = tools.tensor(data, np.int64), indices, tools.tensor(updates, np.int64)
+        return tools.tensor(scattered(*counted, reduction), bool)
     if reduction == "add":
         return base.scatter_nd_add(data, indices, updates)
     if reduction == "mean":

@@ -30,6 +30,18 @@ def layer_normalization(
     return [scaled if B is None else scaled + B, *statistics]
 
 
+def batch_normalization(
+    X: Variable, statistics: list[Variable], epsilon: float, spatial: bool = True
+) -> Variable:
+    """`statistics` are the mean, variance, scale and offset. A vector is one channel."""
+    if X.ndim == 1:
+        channels = [stock.base.reshape(one, [1]) for one in statistics]
+        return batch_normalization(X[:, None], channels, epsilon)[:, 0]
+    axes = [1] if spatial else tools.count_up(1, tools.rank_of(X))
+    mean, variance, scale, offset = (one[None] if len(axes) > 1 else one for one in statistics)
+    return stock.nn.batch_norm(X, mean, variance, scale, offset, axis=axes, epsilon=epsilon)
+
+
 def prelu(X: Variable, slope: Variable) -> Variable:
     """The slope is a weight even if it is a single number."""
     return stock.base.select(X < 0, X * tools.marks().with_role(slope, None), X)

@@ -10,9 +10,7 @@ from ....core.stock import stock
 from ....core.variable import Variable
 from ....kernels.axes import every_axis, if_empty
 from ...importing import tools
-from ...importing.free_sizes import remaining_size
-
-_LONGEST_CHAIN = 200
+from ...importing.free_sizes import remaining_size, zeros_stay
 
 
 def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
@@ -24,11 +22,17 @@ def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
             for at, size in enumerate(np.ravel(sizes).tolist())
         ]
         return _reshaped(data, tools.option(kept))
-    if not allowzero and (0 in (shape.spec.elements or ()) or not _is_made_of_sizes(shape)):
-        padded = base.concat([base.shape_of(data), base.zeros_like(shape)])
-        own = base.slice(padded, [0], tools.option([base.size(shape)]))
-        shape = base.select(stock.math.equals(shape, 0), own, shape)
-    return _reshaped(data, shape)
+    if allowzero or zeros_stay(data, shape):
+        return _reshaped(data, shape)
+    count, own = shape.spec.size, base.shape_of(data)
+    if count is None or data.ndim is None or count > data.ndim:
+        own = base.concat([own, base.zeros_like(shape)])
+    if count is None or count != data.ndim:
+        own = base.slice(own, [0], tools.option([base.size(shape)]))
+    copied = base.select(stock.math.equals(shape, 0), own, shape)
+    if any(is_told := [bool(size) for size in shape.spec.elements or ()]):
+        copied = base.select(np.array(is_told), shape, copied)  # so that these stay known
+    return base.reshape(data, copied)
 
 
 def _reshaped(data: Variable, shape: Variable | list[int]) -> Variable:
@@ -36,21 +40,6 @@ def _reshaped(data: Variable, shape: Variable | list[int]) -> Variable:
         is_rest = np.array([size == -1 for size in shape.spec.elements or ()])
         shape = stock.base.select(is_rest, rest, shape)
     return stock.base.reshape(data, shape)
-
-
-def _is_made_of_sizes(shape: Variable) -> bool:
-    """Then it holds a 0 only beside an empty tensor, and the exporter means no elements by it."""
-    waiting, seen = [shape], {shape}
-    while waiting and len(seen) < _LONGEST_CHAIN:
-        variable = waiting.pop()
-        node = variable.node
-        if variable.kind == "constant" or (node and node.call.descriptor.elements_from == "sizes"):
-            continue
-        if node is None or not node.call.descriptor.elements_from:
-            return False
-        waiting += set(node.inputs) - seen
-        seen.update(node.inputs)
-    return not waiting
 
 
 def or_all(axes: Variable | list[int] | None, data: Variable) -> Any:

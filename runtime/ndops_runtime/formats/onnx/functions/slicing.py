@@ -99,12 +99,9 @@ def padded(
         after = added - before
     paddings = tools.folded(base.stack([before, after], axis=1))
     if mode == "constant":
-        filling = 0 if value is None else value
-        return stock.nn.pad(
-            data,
-            paddings,
-            tools.option(filling) if value is None or tools.fixed(value) is not None else value,
-        )
+        if value is None:
+            return stock.nn.pad(data, paddings)
+        return tools.padded_with(data, paddings, value)
     amounts = tools.known(paddings)
     if mode == "reflect" and amounts is not None and data.shape is not None:
         pairs = zip(data.shape, amounts, strict=True)

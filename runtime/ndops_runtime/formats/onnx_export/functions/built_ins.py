@@ -10,7 +10,7 @@ from ....core.stock import stock
 from ....values.specs import TensorListSpec
 from ...importing import tools
 from ...samediff.kept import KeptOp
-from ...samediff.tensor_arrays import Concatenated, Length
+from ...samediff.tensor_arrays import Concatenated, Filled, Length
 from . import onnx, sequences
 
 
@@ -27,6 +27,8 @@ def form_of(op: BuiltIn) -> object:
             return sequences.all_marked(op["items"])
         case Length():
             return stock.base.size(sequences.marks_of(op["items"]))
+        case Filled():
+            return sequences.without_gaps(op["items"])
         case Concatenated():
             return onnx.ConcatFromSequence(op["items"], axis=0)
         case KeptOp():

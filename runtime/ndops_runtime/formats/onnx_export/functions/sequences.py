@@ -125,6 +125,12 @@ def _filled(items: Variable, at: Variable, element: Callable[[Variable], Variabl
     return flow.loose_loop(tools.program(), [tools.tensor(0, np.int64), items], trip).outputs[1]
 
 
+def without_gaps(items: Variable) -> Variable:
+    marks = marks_of(items)
+    gaps = stock.base.argwhere(~marks & stock.math.any(marks))[:, 0]
+    return _filled(items, gaps, lambda _: stock.base.zeros_like(onnx.SequenceAt(items, 0)))
+
+
 def picked(items: Variable, indices: Sizes) -> Any:
     at = listed(indices)
     count = stock.base.size(at)

@@ -115,4 +115,5 @@ def looped(initial: list[Variable], cond: Function, body: Function) -> list[Vari
         return state.around(test_and_step, variables[len(carried) :])
 
     starts = [*(initial[at] for at in carried), *state.values()]
-    return with_carried(state.taken_from(flow.loose_loop(tools.program(), starts, trip).outputs))
+    loop = flow.loose_loop(tools.program(), starts, trip, tools.node_name())
+    return with_carried(state.taken_from(loop.outputs))

@@ -57,3 +57,29 @@ def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
     _, q, r = flow.loose_loop(tools.program(), [base.zeros_like(count), identity, x], trip).outputs
     kept = base.range(height if full_matrices else count)
     return [base.gather(q, kept, -1), base.gather(linalg.band_part(r, 0, -1), kept, -2)]
+
+
+def mirrored(x: Variable) -> Variable:
+    """The symmetric matrix with the lower triangle of `x`, which is all that TensorFlow reads."""
+    base = stock.base
+    places = base.range(base.size_at(x, -1))
+    return base.select(places[:, None] >= places, x, stock.linalg.einsum([x], "...ij->...ji"))
+
+
+def eigenpairs(x: Variable, compute_v: bool) -> list[Variable]:
+    """Shifted until no eigenvalue is negative, a matrix has its eigenvectors as singular vectors.
+
+    The shift would swamp a small eigenvalue, so each is computed from its vector and `x` itself.
+    """
+    base, math, linalg = stock.base, stock.math, stock.linalg
+    wide = mirrored(tools.tensor(x, np.float64))
+    shift = 2 * math.reduce_norm2(wide, [-2, -1])[..., None]
+    shifted = linalg.matrix_set_diag(wide, linalg.matrix_diag_part(wide) + shift)
+    vectors = tools.tensor(linalg.svd(shifted, compute_uv=True)[1])
+    values = math.reduce_sum(vectors * (wide @ vectors), -2)
+    order = math.argsort(values, axis=-1)
+    columns = base.broadcast_to(base.expand_dims(order, -2), base.shape_of(vectors))
+    return [
+        tools.tensor(base.gather_elements(values, order, axis=-1), x.dtype),
+        tools.tensor(base.gather_elements(vectors, columns, axis=-1) if compute_v else [], x.dtype),
+    ]

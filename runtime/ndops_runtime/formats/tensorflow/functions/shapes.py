@@ -21,3 +21,11 @@ def ensured(x: Variable, shape: Shape | None) -> Variable:
     check = stock.base.assert_true(stock.math.equals(found, stated) | (stated < 0))
     sizes = [stock.base.size_at(x, at) if size is None else size for at, size in enumerate(merged)]
     return stock.base.reshape(checks.after([check], x), tools.option(sizes))
+
+
+def with_default(x: Variable) -> Variable:
+    """A PlaceholderWithDefault. Since it may be fed, the import computes nothing from it."""
+    array = None if tools.is_float(x) else tools.known_array(x)
+    if array is not None:  # shapes would follow the elements of a plain constant
+        x = tools.program().leaf("constant", "default", array, may_change=True)
+    return tools.left_open(stock.base.identity(x))

@@ -1,8 +1,8 @@
 """Tensor lists, and TensorFlow 1's tensor arrays.
 
 In TensorFlow a position that was never written reads as zeros. So a list whose elements have a
-shape that is known in full begins as zeros. Any other gets them at its end when it is stacked.
-Reading a gap in such a list fails.
+shape that is known in full begins as zeros. Any other gets them when it is stacked or gathered.
+Reading one gap of such a list fails.
 
 A tensor array is a handle and a "flow", which puts its ops in order. Here the flow is the list.
 """
@@ -20,7 +20,7 @@ from ....core.variable import Variable
 from ....values.specs import Shape
 from ....values.types import DType
 from ...importing import tools
-from ...samediff.tensor_arrays import Concatenated, Length
+from ...samediff.tensor_arrays import Concatenated, Filled, Length
 
 
 def _in_full(shape: Variable | Shape | None) -> list[int] | None:
@@ -52,7 +52,7 @@ def length_of(items: Variable) -> Variable:
 
 def stacked(items: Variable, shape: Variable | Shape | None, count: int = -1) -> Variable:
     """`count` is the list's length, if the model states it."""
-    sizes = _in_full(shape)
+    sizes, items = _in_full(shape), Filled(items).output_variable()
     if sizes is not None and count <= 0:  # an empty list cannot tell its elements' shape
         rows = flow.cond(
             tools.program(),
@@ -73,7 +73,7 @@ def stacked(items: Variable, shape: Variable | Shape | None, count: int = -1) ->
 
 
 def gathered(items: Variable, indices: Variable, shape: Variable | Shape | None) -> Variable:
-    sizes = _in_full(shape)
+    sizes, items = _in_full(shape), Filled(items).output_variable()
     if sizes is None or indices.spec.size:
         return stock.lists.pick_list(items, tools.option(indices))
     rows = flow.cond(
