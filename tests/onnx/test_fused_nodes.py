@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import ndops
 from tests.support.fused_nodes import MS, RECIPES, case_of, fused_node, tables
 from tests.support.imports import by_onnxruntime, check_import
+from tests.support.plans import ops_in_plan
 from tests.support.random_nodes import Lots
 
 FORMS = ("constants", "free", "fixed")
@@ -98,6 +99,20 @@ def test_a_convolution_with_its_channels_last():
     x, addend, wanted = (np.moveaxis(one, 1, 3) for one in (x, addend, wanted))
     (found,) = results("NhwcFusedConv", x, weights, None, addend, activation="Relu")
     assert_allclose(found, wanted, atol=1e-5)
+    (found,) = results("NhwcConv", x, np.moveaxis(weights, 1, 3))
+    assert_allclose(np.maximum(found + addend, 0), wanted, atol=1e-5)
+
+
+def test_a_group_norm_with_its_channels_last():
+    lot, options = Lots("group norm"), {"groups": 2, "activation": 1}
+    x, skip, (gain, shift, bias) = lot.floats(2, 3, 3, 4), lot.floats(2, 4), lot.floats(3, 4)
+    total = x + skip[:, None, None] + bias
+    plain = fused_node("GroupNormalization", [np.moveaxis(total, 3, 1), gain, shift], num_groups=2)
+    normed = np.moveaxis(by_onnxruntime(*plain)["y0"], 1, 3)
+    wanted = normed / (1 + np.exp(-normed))
+    found = results("SkipGroupNorm", x, gain, shift, skip, bias, outputs=2, **options)
+    assert_allclose(found, [wanted, total], atol=1e-5)
+    assert_allclose(results("GroupNorm", total, gain, shift, **options)[0], wanted, atol=1e-5)
 
 
 def test_the_feed_forward_ops_of_gpus():
@@ -129,6 +144,24 @@ HEADS = {"num_heads": 1, "kv_num_heads": 1}
 def test_refusals(op_type, inputs, attributes, message):
     with pytest.raises(ndops.GraphError, match=message):
         results(op_type, *inputs, **attributes)
+
+
+def test_a_length_beyond_the_cache_is_refused():
+    past = np.ones((1, 1, 1, 16), np.float32)
+    with pytest.raises((ndops.GraphError, ndops.OpError), match="ind"):
+        results("GroupQueryAttention", X, X, X, past, past, np.int32([4]), np.int32(5), **HEADS)
+
+
+@pytest.mark.parametrize("key_heads", [4, 2])
+def test_a_plan_gets_its_fused_attention(key_heads):
+    lot = Lots("plan")
+    inputs = [lot.floats(1, 200, 128 * count) for count in (4, key_heads, key_heads)]
+    inputs += [None, None, np.int32([199]), np.int32(200)]
+    options = {"num_heads": 4, "kv_num_heads": key_heads, "outputs": 3}
+    model, feeds = fused_node(MS + "GroupQueryAttention", inputs, **options)
+    for declared in model.graph.input[:3]:
+        declared.type.tensor_type.shape.dim[1].dim_param = "steps"
+    assert "Attention" in ops_in_plan(check_import(model, feeds), feeds, "y0")
 
 
 def test_rotary_tables_and_masks_stay_frozen():

@@ -237,6 +237,16 @@ def gelu(lot):
 
 
 @recipe
+def gate(lot):
+    x, y = lot.floats(2, 2, 3, 4)
+    return lot.pick(
+        (MS + "GatedAdd", [x, y, lot.floats(2, 3, 1)], {}),
+        (MS + "ScaledSiLU", [x, maybe(lot, lot.floats())], some(lot, alpha=0.5)),
+        (MS + "GatedRMSNorm", [x / 99, lot.floats(2), y], some(lot, activation="sigmoid")),
+    )
+
+
+@recipe
 def product(lot):
     name, rank = lot.pick("FusedMatMul", "FusedMatMul", "TransposeMatMul"), lot.pick(2, 3, 4)
     attributes, shapes = some(lot, alpha=0.5, transA=1, transB=1), [[3] * rank, [3] * rank]

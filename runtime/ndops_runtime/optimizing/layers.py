@@ -77,6 +77,9 @@ class Attention(Fused):
     ) -> Array:
         queries = queries if scale == 1 else queries * scale
         lead, shape = queries.shape[:-2], (*queries.shape[:-1], keys.shape[-1])
+        if lead and keys.shape[:-2] == values.shape[:-2] == (*lead[:-1], 1) != lead:
+            # Several heads share their keys and values.
+            keys, values = (np.broadcast_to(x, lead + x.shape[-2:]) for x in (keys, values))
         is_regular = lead and lead == keys.shape[:-2] == values.shape[:-2] and math.prod(shape)
         if not is_regular or not (mask is None or np.broadcast_shapes(mask.shape, shape) == shape):
             scores = queries @ keys

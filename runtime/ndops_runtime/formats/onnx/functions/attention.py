@@ -44,7 +44,8 @@ def written(
     zeros = base.broadcast_to(tools.tensor(0, new.dtype), tools.option([batch, heads, 1, features]))
     rows = base.concat([new, zeros] if past is None else [new, zeros, past], axis=2)
     length, columns = tools.sizes_of(rows)[2], tools.steps(room)
-    starts = starts.reshape(-1, 1, 1)
+    # Looking a start up refuses one that lies beyond the past.
+    starts = base.gather(tools.steps(length - steps), starts.reshape(-1, 1, 1))
     picks = base.select(
         columns < starts, columns + steps + 1, stock.math.minimum(columns - starts, steps)
     )
@@ -90,19 +91,19 @@ def multi_head(
         past_keys, past_values = past_keys[:, :, :start], past_values[:, :, :start]
     past = 0 if past_keys is None else tools.sizes_of(past_keys)[2]
     places, columns = tools.steps(steps) + past, tools.steps(past + tools.sizes_of(keys)[2])
-    zero, terms = tools.tensor(0, queries.dtype), [] if bias is None else [bias]
+    term = zero = tools.tensor(0, queries.dtype)
     if mask is not None:
-        terms.append(
-            tools.where(_kept_keys(mask, batch, places, columns), zero, zero + filter_value)
-        )
+        term = tools.where(_kept_keys(mask, batch, places, columns), zero, zero + filter_value)
     if causal:  # a lone query sees every key
         is_seen = (columns <= places[:, None]) | (steps == 1)
-        terms.append(tools.where(is_seen, zero, zero - np.inf))
+        term = tools.where(is_seen, term, zero + float(np.finfo(zero.dtype).min))
+    if term is not zero:
+        bias = term if bias is None else bias + term
     output, *present, scores = stock.nn.scaled_dot_product_attention(
         queries,
         keys,
         values,
-        sum(terms[1:], terms[0]) if terms else None,
+        bias,
         past_keys,
         past_values,
         scale=scale or None,
