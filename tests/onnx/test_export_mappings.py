@@ -109,7 +109,8 @@ def test_the_targets_are_onnxs_and_onnxruntime_has_their_dtypes():
     known = {(kernel.domain, kernel.op_name) for kernel in get_all_opkernel_def()}
     for kernel in get_all_opkernel_def():
         first, last = kernel.version_range
-        if not kernel.domain and first <= USUAL_OPSET <= last:
+        is_later = not onnx.defs.has(kernel.op_name, USUAL_OPSET)
+        if not kernel.domain and (is_later or first <= USUAL_OPSET <= last):
             for parameter, types in kernel.type_constraints.items():
                 kernels[kernel.op_name, parameter].update(types)
     for name, target in targets().items():

@@ -1,14 +1,23 @@
-"""The masks and caches of onnxruntime's attention ops."""
+"""The heads, masks and caches of attention ops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
+from ....kernels.nn.attention_parts import lowest_of
 from ...importing import tools
+
+STAGES = ("scaled", "capped", "masked", "softmax")
+"""The steps after which the scores may be taken, in the order in which ONNX numbers them."""
+
+
+def stage_of(mode: int) -> Any:
+    return STAGES[mode]
 
 
 def by_head(x: Variable, heads: Variable | int) -> Variable:
@@ -76,7 +85,7 @@ def multi_head(
     filter_value: float,
     bias: Variable | None = None,
     past_length: Variable | None = None,
-) -> list[Variable]:
+) -> list[Any]:
     """The output, the present keys and values, and the scores.
 
     `inputs` are the queries, keys and values. With `past_length`, the past is a buffer of which
@@ -96,7 +105,7 @@ def multi_head(
         term = tools.where(_kept_keys(mask, batch, places, columns), zero, zero + filter_value)
     if causal:  # a lone query sees every key
         is_seen = (columns <= places[:, None]) | (steps == 1)
-        term = tools.where(is_seen, term, zero + float(np.finfo(zero.dtype).min))
+        term = tools.where(is_seen, term, tools.tensor(lowest_of(zero)))
     if term is not zero:
         bias = term if bias is None else bias + term
     output, *present, scores = stock.nn.scaled_dot_product_attention(
@@ -128,8 +137,8 @@ def of_projection(
     """As `multi_head`, for queries, keys and values side by side, and both caches in one tensor."""
     base = stock.base
     inputs = base.split_v(projected, widths, 2) if widths else base.split(projected, 3, 2)
-    caches = (None, None) if past is None else (past[0], past[1])
+    past_keys, past_values = (None, None) if past is None else (past[0], past[1])
     output, keys, values, _ = multi_head(
-        inputs, heads, mask, *caches, causal, scale, filter_value, bias, past_length
+        inputs, heads, mask, past_keys, past_values, causal, scale, filter_value, bias, past_length
     )
     return [output, base.stack([keys, values]) if tools.output_count() > 1 else None]

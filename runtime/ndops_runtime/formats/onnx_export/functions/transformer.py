@@ -7,12 +7,17 @@ from collections.abc import Sequence
 from ....core.stock import stock
 from ....core.variable import Variable
 from ...importing import tools
+from ...onnx.functions.attention import STAGES
 from ...onnx.functions.attention import by_head as by_head
 from .. import standard
 
 
 def is_from(opset: int) -> bool:
     return standard.OPSET.get() >= opset
+
+
+def mode_of(stage: str) -> int:
+    return STAGES.index(stage)
 
 
 def widened(x: Variable, sizes: Sequence[Variable | int]) -> Variable:
