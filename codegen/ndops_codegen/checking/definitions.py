@@ -90,9 +90,9 @@ def _written(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
             if not output.optional:
                 earlier = dict.fromkeys((output.schema_name, output.name), named(name, value.sort))
                 translator.scope = earlier | translator.scope
-        results.append(ast.Name(name))
+        results.append(name)
     if len(results) > 1:
-        writer.write(ast.Return(ast.Tuple(list(results))))
+        writer.write(ast.Return(ast.Name(", ".join(results))))  # a Tuple would get brackets
     return writer
 
 

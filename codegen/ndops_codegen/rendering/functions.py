@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 
-from ..model import Dtypes, Op, Parameter, ValueKind
+from ..model import Contract, Dtypes, Op, Parameter, ValueKind
 from .formulas import checked_facts, name_of
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
 from .type_tree import Basic, OneOf, Type, in_code, members, unshadowed
@@ -126,15 +126,21 @@ def _is_direct(op: Op) -> bool:
     return op.is_stock and calls_kernel(op)
 
 
+def _contract_to_check(op: Op) -> Contract | None:
+    """The contract that the function checks itself. One that reads no argument cannot fail."""
+    contract = op.contract if _is_direct(op) else None
+    return contract if contract and (contract.reads or contract.conditions) else None
+
+
 def _promoted(op: Op) -> list[Parameter]:
     """The operands that are given one dtype before the kernel is called."""
     group = [parameter for parameter in op.parameters if parameter.operand and not parameter.many]
-    return group if len(group) > 1 and _is_direct(op) else []
+    return group if len(group) > 1 and op.is_stock else []
 
 
 def _ready(op: Op) -> dict[str, str]:
     """The arguments that are converted before the call, and the names that they then have."""
-    contract = op.contract if _is_direct(op) else None
+    contract = _contract_to_check(op)
     ready = {name: f"{name}_" for name in (contract.reads if contract else ())}
     return ready | {parameter.name: parameter.name for parameter in _promoted(op)}
 
@@ -156,7 +162,7 @@ def preparation(op: Op) -> list[Code]:
         for name, local in ready.items()
         if local != name
     ]
-    if (contract := op.contract) and _is_direct(op):
+    if contract := _contract_to_check(op):
         facts = [_fact(fact, op, ready) for fact in checked_facts(op, contract)]
         steps.append(call(f"{name_of(op, 'contract')}.check", *facts))
     return steps
@@ -176,7 +182,7 @@ def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
 def computation(op: Op, kernel: str) -> Code:
     """The statement that computes the result."""
     ready, cls = _ready(op), f"_ops.{op.class_name}"
-    if not _is_direct(op):
+    if not op.is_stock:  # the runtime converts a user's tensors, since some may be weak inputs
         ready = {one.name: one.name for one in op.parameters if one.kind == ValueKind.TENSOR}
     arguments = [
         prefixed(f"{one.name}=", ready.get(one.name) or _converted(one)) for one in op.parameters

@@ -244,10 +244,12 @@ def _finished(
         if value is None or isinstance(value, TensorList):
             return value
         array = np.asarray(value)
-        if not fits(array.shape, shape):
+        if array.shape != shape and not fits(array.shape, shape):
             raise ValueError(
                 f"its definition gives {output.name} the shape {array.shape}, not {shape}"
             )
+        if array.dtype is dtype:
+            return array
         with np.errstate(under="ignore"):
             return definitions.in_dtype(array, output, dtype, is_lenient or is_weak(value))
 

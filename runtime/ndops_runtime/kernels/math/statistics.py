@@ -111,6 +111,13 @@ def sufficient_statistics_specs(
     return specs if shift is None else [*specs, scalar]
 
 
+def normalize_moments(n: Array, sums: Array, squares: Array, shift: float) -> tuple[Array, Array]:
+    """The variance is a difference of close numbers, so it is computed in float64."""
+    mean = sums.astype(np.float64) / float(n.item())
+    variance = squares.astype(np.float64) / float(n.item()) - mean * mean
+    return np.asarray(mean + shift, sums.dtype), np.asarray(variance, sums.dtype)
+
+
 @in_float32
 def percentile(
     x: Array, q: float, axis: tuple[int, ...] | None, interpolation: _Interpolation, keepdims: bool
