@@ -11,8 +11,9 @@ from ..signature.binding import is_variable
 from ..values.dtypes import FLOAT32, INT64, is_half
 from ..values.specs import reduced_shape, sorted_axes
 from ..values.types import Array
+from .blocks import MANY
 from .folding import folded
-from .summing import summed
+from .summing import summed, summed_products
 
 
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
@@ -70,6 +71,13 @@ def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims:
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(combine.reduce(x, axes, FLOAT32, keepdims=keepdims), x.dtype)
     return folded(combine, x, axes, keepdims)
+
+
+def dot_along(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    """The sums of `x * y`, which have one shape and dtype."""
+    if x.size < MANY:
+        return reduced(np.add, x * y, axis, keepdims)
+    return summed_products(x, y, axes_of(x, axis) if axis else axis, keepdims)
 
 
 def nth_smallest(rows: Array, at: int) -> Array:

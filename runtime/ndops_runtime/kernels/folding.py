@@ -3,13 +3,17 @@
 NumPy's inner loop runs along the last axis, and costs as much to start as dozens of elements.
 """
 
+import contextlib
 import math
 
 import numpy as np
 
 from ..values.types import Array
+from .blocks import unbuffered_rows
+from .row_sums import row_sums
 
 _LARGE = 8192
+_LEAST_ROW_SUMS = 2**15  # elements that repay the checks
 _SHORT = 8
 _LONG_ROW = 512
 _EXTREMES = (np.maximum, np.minimum)
@@ -17,10 +21,12 @@ _EXTREMES = (np.maximum, np.minimum)
 
 def folded(combine: np.ufunc, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
     """`combine.reduce` in the dtype of `x`, taking the elements in any order."""
-    if x.size < _LARGE or not axes or not x.flags.c_contiguous:
+    if x.size < _LARGE or not x.flags.c_contiguous:
         return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
-    axes = tuple(sorted(np.lib.array_utils.normalize_axis_tuple(axes, x.ndim)))
-    if len(axes) < x.ndim:
+    if combine is np.add and (sums := trailing_sums(axes, keepdims, x)) is not None:
+        return sums
+    axes = tuple(sorted(np.lib.array_utils.normalize_axis_tuple(axes, x.ndim))) if axes else axes
+    if axes and len(axes) < x.ndim:
         if 0 in axes and x[0].size <= _LONG_ROW // _SHORT:
             x = _fewer_rows(combine, x)
         elif x.shape[axes[-1]] > 1 and _is_narrow(x.shape[axes[-1] :]):
@@ -31,7 +37,37 @@ def folded(combine: np.ufunc, x: Array, axes: tuple[int, ...] | None, keepdims: 
             # This starts on a row in a third of the time that `reduce` takes.
             found = combine.reduceat(x.ravel(), np.arange(0, x.size, x.shape[-1]))
             return np.asarray(found).reshape(x.shape[:-1] + (1,) * keepdims)
+    is_float_product = combine is np.multiply and x.dtype.char in "fd"
+    if is_float_product and x.shape[-1] >= _LONG_ROW and (axes is None or x.ndim - 1 in axes):
+        # In another order, a product may leave the range where it did not.
+        with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
+            return np.asarray(combine.reduce(_halved_rows(x), axes, keepdims=keepdims))
     return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
+
+
+def _halved_rows(x: Array) -> Array:
+    """Shorter rows with the same products. Along a row, NumPy multiplies one factor at a time."""
+    while (half := x.shape[-1] // 2) >= _SHORT * _SHORT:
+        with unbuffered_rows(_LONG_ROW):
+            products = x[..., :half] * x[..., -half:]
+        if x.shape[-1] % 2:
+            products[..., 0] *= x[..., half]
+        x = products
+    return x
+
+
+def trailing_sums(axes: tuple[int, ...] | None, keepdims: bool, *factors: Array) -> Array | None:
+    """`row_sums` of one large array or of two, if `axes` are their last ones, and else None."""
+    x = factors[0]
+    if x.size < _LEAST_ROW_SUMS or x.dtype.char not in "fd" or axes == ():
+        return None
+    axes = np.lib.array_utils.normalize_axis_tuple(axes or range(x.ndim), x.ndim)
+    kept = x.shape[: x.ndim - len(axes)]
+    if min(axes) < len(kept) or not all(one.flags.c_contiguous for one in factors):
+        return None
+    rows = [one.reshape(math.prod(kept), -1) for one in factors]
+    sums = row_sums(*rows) if rows[0].shape[1] > _SHORT // 2 else None
+    return None if sums is None else sums.reshape(kept + (1,) * len(axes) * keepdims)
 
 
 def _is_narrow(shape: tuple[int, ...]) -> bool:

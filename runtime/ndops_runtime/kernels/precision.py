@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 import numpy as np
 
 from ..values.dtypes import BOOL, FLOAT32, FLOAT64, INT32, is_half
-from ..values.types import DType
+from ..values.types import Array, DType
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -49,6 +49,22 @@ def wider_on_overflow(
             return _by_way_of(wide, lambda dtype: dtype == narrow, kernel, 8)(*args, **kwargs)
 
     return in_float32(run)
+
+
+def through_floats(
+    multiply: Callable[[Array, Array], Array], x: Array, y: Array, terms: int
+) -> Array:
+    """A product of integer tensors, in which each sum has at most `terms`. BLAS takes only floats.
+
+    They are used if they hold every partial sum exactly. The result wraps as the integers' would.
+    """
+    sizes = [max(int(one.max(initial=0)), -int(one.min(initial=0))) for one in (x, y)]
+    bound = sizes[0] * sizes[1] * terms
+    if bound > 2**53:
+        return multiply(x, y)
+    dtype = FLOAT32 if bound <= 2**24 else FLOAT64
+    product = np.asarray(multiply(x.astype(dtype), y.astype(dtype)))
+    return product.astype(np.int64).astype(x.dtype, copy=False)
 
 
 def _first_float(values: tuple[Any, ...]) -> DType | None:

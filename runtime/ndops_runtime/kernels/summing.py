@@ -13,7 +13,7 @@ import numpy as np
 from ..values.dtypes import FLOAT32, FLOAT64, is_float, is_half
 from ..values.types import Array, DType
 from .blocks import LONG_ROW
-from .folding import folded
+from .folding import folded, trailing_sums
 
 RUN = 128
 _FEW = 32  # once the partial sums are this many times fewer, float64 costs next to nothing
@@ -29,6 +29,12 @@ def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool =
     if is_short or not is_float(x.dtype):
         return folded(np.add, x, axes, keepdims)
     return np.asarray(_float_sums(x, axes, keepdims, x.dtype), x.dtype)
+
+
+def summed_products(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
+    """The sums of `x * y`, which have one shape and dtype."""
+    sums = trailing_sums(axes, keepdims, x, y)
+    return summed(np.asarray(x * y), axes, keepdims) if sums is None else sums
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:

@@ -14,6 +14,7 @@ from ..core.variable import Variable, variables_of
 from ..errors import BAD_CALL
 from ..kernels.subscripts import Masks, subscript
 from ..signature import binding
+from ..signature.kernel_module import parameter_names
 from ..values import dtypes
 from ..values.specs import sorted_axes
 from ..values.types import Array
@@ -122,9 +123,9 @@ def is_wide_float(x: Any) -> bool:
 
 def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
     name = node.call.function_name
-    store = STORES.get(name) if options.keys() <= {"broadcast"} else None
-    if own := getattr(node.call.descriptor.kernels, f"{name}_out", None):
-        store = _by_position(node, own, options)
+    store, kernel = STORES.get(name), getattr(node.call.descriptor.kernels, name)
+    if "out" in (parameter_names(kernel) or ()):
+        store = _by_position(node, kernel, options)
     store = _converting(node, store) if store and is_wide_float(_conversions(node)[-1][0]) else None
     return Step("elementwise", node.outputs[0].ndim or 0, _kernel(node, options), store)
 

@@ -41,7 +41,7 @@ def bincount(
     bins = _bin_count(x, minlength, maxlength)
     counted = x < bins
     if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
-        counts = np.bincount(x[counted], minlength=bins)
+        counts = np.bincount(x.ravel() if counted.all() else x[counted], minlength=bins)
         return convert.fitted(counts, dtype)
     if weights.size != 1:
         same_shape(weights.shape, x.shape, "weights")

@@ -16,6 +16,7 @@ from ...values.specs import (
     one_axis,
 )
 from ...values.types import Array, DType, Scalar
+from ..blocks import BLOCK
 from ..checks import check_size
 from ..fractions import check_whole, made_whole
 from ..sizes import Sizes, shape_from
@@ -122,7 +123,13 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
     check_whole(dtype, on=on, off=off)
     values = convert.fitted([off, on], dtype)
-    return np.where(np.expand_dims(indices, axis) == positions, values[1:], values[:1])
+    indices = np.expand_dims(indices, axis)
+    if depth * indices.size < BLOCK or indices.dtype.kind != "i":
+        return np.where(indices == positions, values[1:], values[:1])
+    result = np.full(np.broadcast_shapes(indices.shape, positions.shape), values[0])
+    places = indices.astype(np.intp).clip(0, depth - 1)
+    np.put_along_axis(result, places, np.where(places == indices, values[1:], values[:1]), axis)
+    return result
 
 
 def onehot_nd4j_dtypes(dtype: Any, on: Any, off: Any) -> dict[str, Any]:

@@ -1,14 +1,20 @@
 """Running sums and products."""
 
+import itertools
+
 import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array, DType
 from ..axes import as_rows, axes_of, from_rows
-from ..blocks import row_blocks
+from ..blocks import MANY, row_blocks
 from ..precision import in_float32
 from ..summing import RUN
 from ..totals import totals
+
+_MANY_ROWS = 256  # that repay a call for each step along them
+_CHUNK = 16
+_RUNNING_SUMS = np.tri(_CHUNK).T
 
 
 @in_float32
@@ -22,12 +28,49 @@ def _running(
     if exclusive:
         places[..., :1] = combine.identity
         terms, places = terms[..., :-1], places[..., 1:]
-    if combine is np.add and x.dtype == FLOAT32 and rows.shape[-1] > RUN:
-        for block in row_blocks(terms, (terms.ndim - 1,)):
-            places[block] = terms[block].cumsum(-1, FLOAT64)
+    is_float32_sum, width = combine is np.add and x.dtype == FLOAT32, rows.shape[-1]
+    dtype = FLOAT64 if is_float32_sum and width > RUN else x.dtype  # since long sums drift
+    if x.size < MANY:
+        places[...] = combine.accumulate(terms, -1, dtype)
+    elif x.size >= _MANY_ROWS * width and abs(rows.strides[-1]) >= _MANY_ROWS * x.itemsize:
+        _step_by_step(combine, terms, places, dtype)
     else:
-        combine.accumulate(terms, axis=-1, dtype=x.dtype, out=places)
+        for block in row_blocks(terms, (terms.ndim - 1,)):
+            own = terms[block]
+            if width <= _CHUNK and own.size >= _MANY_ROWS * width:
+                _step_by_step(combine, own, places[block], dtype)
+            elif is_float32_sum and _are_ordinary(own):
+                places[block] = _sums_by_chunks(own)
+            else:
+                places[block] = combine.accumulate(own, -1, dtype)
     return from_rows(result, x.shape, axes)
+
+
+def _step_by_step(combine: np.ufunc, terms: Array, places: Array, dtype: DType) -> None:
+    """Take each step in all rows at once. NumPy's `accumulate` walks one row at a time."""
+    running = places if dtype == places.dtype else np.empty_like(places, dtype)
+    running[...] = terms
+    for before, step in itertools.pairwise(np.moveaxis(running, -1, 0)):
+        combine(before, step, step)
+    if running is not places:
+        places[...] = running
+
+
+def _are_ordinary(terms: Array) -> bool:
+    """In a product with a matrix, an infinity would spoil earlier sums, and -0.0 turn into 0.0."""
+    firsts = terms[..., 0]
+    return bool(np.isfinite(terms).all() and not np.signbit(firsts[firsts == 0]).any())
+
+
+def _sums_by_chunks(terms: Array) -> Array:
+    """In float64. BLAS adds within each chunk, whose first term takes in all earlier chunks."""
+    *lead, width = terms.shape
+    padded = np.zeros((*lead, -(-width // _CHUNK) * _CHUNK))
+    padded[..., :width] = terms
+    chunks = padded.reshape(-1, _CHUNK)
+    chunk_sums = chunks.dot(np.ones(_CHUNK)).reshape(*lead, -1)
+    padded[..., _CHUNK::_CHUNK] += chunk_sums[..., :-1].cumsum(-1)
+    return np.asarray(chunks.dot(_RUNNING_SUMS)).reshape(padded.shape)[..., :width]
 
 
 def cumsum(

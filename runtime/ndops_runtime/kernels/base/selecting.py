@@ -8,26 +8,21 @@ import numpy as np
 
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
-from ...values.dtypes import INT64, is_float
+from ...values.dtypes import INT64
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, fits, product, same_shape
 from ...values.types import Array
-from ..gating import gated
+from ..gating import chosen
 
 _Shaped: TypeAlias = Array | TensorSpec
-_LARGE = 1024
 
 
-def select(condition: Array, x: Array, y: Array, broadcast: bool = True) -> Array:
-    if x.shape == y.shape:
-        if not broadcast and x.ndim >= max(condition.ndim, 1) and condition.size == len(x):
-            condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
-    elif x.size >= _LARGE and is_float(x.dtype) and _is_plain_zero(y):
-        return gated(x, condition)  # as gradients call it
-    return np.where(condition, x, y)
-
-
-def _is_plain_zero(y: Array) -> bool:
-    return not y.ndim and not any(y.tobytes())
+def select(
+    condition: Array, x: Array, y: Array, broadcast: bool = True, out: Array | None = None
+) -> Array:
+    picks_rows = not broadcast and x.shape == y.shape and x.ndim >= max(condition.ndim, 1)
+    if picks_rows and condition.size == len(x):
+        condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
+    return chosen(condition, x, y, out)
 
 
 def may_pick_rows(condition: _Shaped, x: _Shaped, y: _Shaped) -> bool:

@@ -12,6 +12,7 @@ from ..loss.weighting import (
     gradient_specs,
     weighted_gradients,
 )
+from ..nn.softmax import softmax
 from ..precision import in_float32
 
 
@@ -52,8 +53,9 @@ def softmax_cross_entropy_grad(
 @in_float32
 def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
     classification.sparse_shape(labels, logits)
-    is_true = labels[..., None] == np.arange(logits.shape[-1])
-    return np.asarray(terms.exp_of_log(-terms.surprisal(logits, -1)) - is_true)
+    result = softmax(logits, -1)
+    result.reshape(labels.size, logits.shape[-1])[np.arange(labels.size), labels.ravel()] -= 1
+    return result
 
 
 hinge_loss_grad_specs = gradient_specs(elementwise_specs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...core.stock import stock
 from ...values.types import Array
 from ..axes import as_rows, axes_of, from_rows
 from ..base.cumulative import cumprod, cumsum
+from ..blocks import MANY
 from ..multiplying import Grouping, product_changes
 from ..precision import in_float32
 
@@ -41,6 +43,12 @@ def _suffix_totals(factors: Array, terms: Array) -> Array:
 def cumprod_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
 ) -> Array:
+    if x.size >= MANY:
+        # Dividing each product by a factor is exact enough, unless a step leaves the range.
+        with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
+            terms = cumprod(x, axis, exclusive, reverse) * grad_output
+            if np.isfinite(terms).all():
+                return np.asarray(cumsum(terms, axis, exclusive, not reverse) / x)
     axes, step = axes_of(x, axis), -1 if reverse else 1
     factors, grads = (as_rows(array, axes)[..., ::step] for array in (x, grad_output))
     if exclusive:  # a factor first appears in the next product

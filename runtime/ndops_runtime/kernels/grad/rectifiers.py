@@ -5,7 +5,8 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..broadcasting import summed_to
-from ..gating import gated
+from ..gating import chosen, gated
+from ..nn.activations import negative_part
 from ..nn.rectifiers import (
     SELU_ALPHA,
     SELU_SCALE,
@@ -26,16 +27,16 @@ def relu6_bp(x: Array, grad_output: Array, cutoff: float) -> Array:
 @in_float32
 def leaky_relu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
     grad = paired_with(x, grad_output)
-    return np.where(x < 0, alpha * grad, grad)
+    return chosen(x < 0, alpha * grad, grad)
 
 
 def thresholded_relu_bp(x: Array, grad_output: Array, threshold: float) -> Array:
     return passed_where(x > threshold, grad_output)
 
 
+@np.errstate(under="ignore")
 def _exponential_slope(x: Array, is_linear: Array, alpha: float) -> Array:
-    with np.errstate(under="ignore"):
-        return np.where(is_linear, 1, alpha * np.exp(np.minimum(x, 0)))
+    return chosen(is_linear, np.ones((), x.dtype), alpha * np.exp(negative_part(x)))
 
 
 @in_float32
@@ -59,9 +60,9 @@ def prelu_bp(
 ) -> tuple[Array, Array]:
     slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
     is_negative = x < 0
-    grad_alpha = summed_to(gated(grad, is_negative) * np.minimum(x, 0), slopes.shape)
+    grad_alpha = summed_to(gated(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else gated(grad, slopes != 0))
-    return np.where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
+    return chosen(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
 
 
 def prelu_bp_specs(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from ...core.stock import stock
 from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
-from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape
+from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape, reduced
+from ..blocks import MANY
 from ..gating import gated
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
@@ -80,7 +82,12 @@ def reduce_min_bp(
 def reduce_prod_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    # The factors before times those after: dividing the product instead would fail at a zero.
+    if x.size >= MANY:
+        with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
+            products = reduced(np.multiply, x, axis, keepdims=True)
+            if np.isfinite(products).all():
+                return np.asarray(products * _aligned(x, grad_output, axis) / x)
+    # The factors before times those after, since dividing fails at a zero and out of range.
     axes = axes_of(x, axis)
     rows = as_rows(x, axes)
     others = np.ones(rows.shape, x.dtype)

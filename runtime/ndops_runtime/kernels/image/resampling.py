@@ -15,13 +15,14 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array, DType
-from ..blocks import row_blocks
+from ..blocks import BLOCK, row_blocks
 
 Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]
 Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil", "ceil"]
 
 _CUBIC_STEPS = 1024
 _FEW_CHANNELS = 4
+_LONG_PIXEL = 16  # elements that share a weight, and repay an entry of their own for it
 _MANY_TAPS = 256  # beyond which a float32 sum drifts
 
 
@@ -163,12 +164,24 @@ def along(x: Array, axis: int, taps: Taps, back_to: int | None = None) -> Array:
         _matrix(taps, old, lanes, dtype) if back_to is None else _matrix(taps, new, lanes, dtype).T
     )
     lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
-    result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
-    for block in row_blocks(lines):
-        out = result[block].swapaxes(0, 1)
-        product = matrix @ lines[block].swapaxes(0, 1).reshape(old * lanes, -1)
-        out[...] = product.reshape(out.shape)
+    if lines.shape[2] >= _LONG_PIXEL and x.size > BLOCK:
+        product = _for_each_line(matrix.tocsr(), len(lines)) @ lines.reshape(-1, lines.shape[2])
+        result: Array = product.astype(x.dtype, copy=False)
+    else:
+        result = np.empty((len(lines), new * lanes, lines.shape[2]), x.dtype)
+        for block in row_blocks(lines):
+            out = result[block].swapaxes(0, 1)
+            product = matrix @ lines[block].swapaxes(0, 1).reshape(old * lanes, -1)
+            out[...] = product.reshape(out.shape)
     return result.reshape(*x.shape[:axis], new, *x.shape[axis + 1 :])
+
+
+def _for_each_line(matrix: Any, count: int) -> Any:
+    """A sparse matrix with `count` copies along its diagonal, so that no line need be moved."""
+    copies, (rows, columns) = np.arange(count)[:, None], matrix.shape
+    starts = np.append(0, matrix.indptr[1:] + copies * matrix.nnz)
+    entries = np.tile(matrix.data, count), (matrix.indices + copies * columns).ravel(), starts
+    return type(matrix)(entries, shape=(count * rows, count * columns))
 
 
 def picked(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:

@@ -14,6 +14,7 @@ from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..checks import check_size
+from ..gating import chosen
 from ..summing import summed
 from ..totals import totals
 
@@ -143,7 +144,15 @@ def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
 
 
 def triu(x: Array, k: int) -> Array:
-    return np.triu(x, k)
+    rows, columns = (x.shape * 2)[-2:]
+    return _on_diagonals(x, np.arange(-rows, columns) >= k, rows, columns)
+
+
+def _on_diagonals(x: Array, is_kept: Array, rows: int, columns: int) -> Array:
+    """`x` with zeros on the other diagonals. `is_kept` starts `rows` below the main one."""
+    # Each row's mask is the one above it, moved one place to the right.
+    mask = np.ndarray((rows, columns), bool, is_kept, rows, (-1, 1))
+    return chosen(mask, x, np.zeros((), x.dtype))
 
 
 def triu_specs(x: TensorSpec) -> TensorSpec:
@@ -151,6 +160,7 @@ def triu_specs(x: TensorSpec) -> TensorSpec:
 
 
 def band_part(x: Array, lower: int, upper: int) -> Array:
-    offsets = np.arange(x.shape[-1]) - np.arange(x.shape[-2])[:, None]
+    rows, columns = x.shape[-2:]
+    offsets = np.arange(-rows, columns)
     kept = ((offsets >= -lower) | (lower < 0)) & ((offsets <= upper) | (upper < 0))
-    return np.where(kept, x, np.zeros((), x.dtype))
+    return _on_diagonals(x, kept, rows, columns)

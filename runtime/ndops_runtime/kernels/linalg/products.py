@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,8 +23,9 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array, DType
+from ..blocks import BLOCK, unbuffered_rows
 from ..fractions import check_whole
-from ..precision import in_float32
+from ..precision import in_float32, through_floats
 from .matrices import rank_of
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ Axes = Sequence[int]
 
 # BLAS's codes for a matrix that is read by columns, and by rows.
 _BY_COLUMNS, _BY_ROWS = 111, 112
+_MANY_FACTORS = 256
+_MANY_INTEGER_PAIRS = 2**21
 
 
 def matmul(
@@ -50,8 +54,7 @@ def matmul(
         alpha == 1.0 and dtype is None and not (transpose_x or transpose_y or transpose_result)
     )
     if is_plain and x.ndim == 2 == y.ndim and x.itemsize != 2:
-        plain: Array = x.dot(y)  # with half the overhead of np.matmul
-        return plain
+        return x.dot(y) if x.size < _MANY_FACTORS else _product(x, y)
     if dtype is None:
         dtype = x.dtype
         if alpha != 1:
@@ -62,12 +65,23 @@ def matmul(
         x = x.mT
     if transpose_y and y.ndim > 1:
         y = y.mT
-    product: Array = x.dot(y) if x.ndim == 2 == y.ndim else np.matmul(x, y)
+    product = _product(x, y)
     if transpose_result and x.ndim > 1 and y.ndim > 1:
         product = product.mT
     if alpha != 1:
         product = product * alpha
     return product if product.dtype is dtype else product.astype(dtype, copy=False)
+
+
+def _product(x: Array, y: Array) -> Array:
+    if x.size >= _MANY_FACTORS:
+        if x.dtype.kind in "iu" and x.size * y.size >= _MANY_INTEGER_PAIRS:
+            return through_floats(np.matmul, x, y, x.shape[-1])
+        if x.ndim > 1 and x.shape[-1:] == (1,) == y.shape[-2:-1] and x.size * y.size >= BLOCK:
+            with unbuffered_rows(y.shape[-1]):
+                return np.multiply(x, y)  # an outer product, on which BLAS is slow
+    product: Array = x.dot(y) if x.ndim == 2 >= y.ndim > 0 else np.matmul(x, y)
+    return product
 
 
 def matmul_into(result: Array, output: Array, beta: float) -> Array:
@@ -179,7 +193,10 @@ def tensordot_shape(x: Shape | None, y: Shape | None, x_axes: Axes, y_axes: Axes
 @in_float32
 def tensordot(x: Array, y: Array, x_axes: Axes, y_axes: Axes) -> Array:
     tensordot_shape(x.shape, y.shape, x_axes, y_axes)
-    return np.tensordot(x, y, (x_axes, y_axes))
+    multiply = functools.partial(np.tensordot, axes=(x_axes, y_axes))
+    if x.dtype.kind in "iu" and x.size * y.size >= _MANY_INTEGER_PAIRS:
+        return through_floats(multiply, x, y, min(x.size, y.size))
+    return multiply(x, y)
 
 
 def tensordot_specs(x: TensorSpec, y: TensorSpec, x_axes: Axes, y_axes: Axes) -> TensorSpec:

@@ -17,6 +17,8 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..checks import check_indices
+from ..nn.activations import softplus
+from ..nn.softmax import log_probabilities
 from ..precision import in_float32, wider_on_overflow
 from . import terms
 from .weighting import (
@@ -115,7 +117,9 @@ def softmax_cross_entropy_with_logits_specs(
 @in_float32
 def sparse_softmax_cross_entropy(labels: Array, logits: Array) -> Array:
     sparse_shape(labels, logits)
-    return np.take_along_axis(terms.surprisal(logits, -1), labels[..., None], -1)[..., 0]
+    logs = log_probabilities(logits.reshape(labels.size, logits.shape[-1]), 1)
+    picked = logs[np.arange(labels.size), labels.ravel()]
+    return np.subtract(0, picked).reshape(labels.shape)  # a plain minus would give -0.0
 
 
 def sparse_softmax_cross_entropy_specs(labels: TensorSpec, logits: TensorSpec) -> TensorSpec:
@@ -137,9 +141,7 @@ def weighted_cross_entropy_with_logits(
     labels: Array, logits: Array, positive_weight: Array
 ) -> Array:
     weight = positive_weight.reshape(() if positive_weight.size == 1 else -1)
-    return np.asarray(
-        weight * labels * terms.softplus(-logits) + (1 - labels) * terms.softplus(logits)
-    )
+    return np.asarray(weight * labels * softplus(-logits) + (1 - labels) * softplus(logits))
 
 
 hinge_loss_encode = encode_loss

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..nn.softmax import log_softmax
 from ..precision import in_float32
 from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import (
@@ -14,7 +15,6 @@ from .ctc_lattice import (
     cut_lengths,
     lattice_of,
 )
-from .terms import surprisal
 
 _CANDIDATES = 2**16  # in one step of a search, which bounds its memory
 
@@ -73,7 +73,7 @@ def _search(
     tree, beams = Prefixes(len(counts)), Beams.start(len(counts), width, blank)
     for at in range(counts.max()):
         rows = np.flatnonzero(counts > at)
-        step = -surprisal(log_probs[rows, at], -1) if normalize else log_probs[rows, at]
+        step = log_softmax(log_probs[rows, at], -1) if normalize else log_probs[rows, at]
         with np.errstate(under="ignore"):
             beams.advance(rows, step, blank, tree)
     return tree, beams

@@ -6,26 +6,17 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
+from ..axes import dot_along
+from ..gating import chosen
+from ..nn.activations import positive_part, sigmoid
+from ..nn.softmax import log_probabilities
 from ..summing import summed
 from .weighting import Terms
-
-
-def softplus(x: Array) -> Array:
-    with np.errstate(under="ignore"):
-        return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
 def exp_of_log(log_probs: Array) -> Array:
     with np.errstate(under="ignore"):
         return np.asarray(np.exp(log_probs))
-
-
-def surprisal(logits: Array, axis: int) -> Array:
-    """Minus the log-softmax."""
-    below = logits.max(axis, keepdims=True, initial=-np.inf) - logits
-    if not logits.size:
-        return np.asarray(below)
-    return np.asarray(below + np.log(summed(exp_of_log(-below), axis, keepdims=True)))
 
 
 def _opposed(slope: Array) -> tuple[Array, Array]:
@@ -45,7 +36,7 @@ def squared_error(predictions: Array, labels: Array) -> Terms:
 
 def huber(predictions: Array, labels: Array, delta: float) -> Terms:
     errors = np.asarray(predictions - labels)
-    slope = np.sign(errors) * np.minimum(np.abs(errors), delta)
+    slope = errors.clip(-delta, delta)
     return Terms(slope * (errors - slope / 2), lambda: _opposed(slope))
 
 
@@ -81,7 +72,7 @@ def log_poisson(log_predictions: Array, labels: Array, full: bool) -> Terms:
 
 def hinge(logits: Array, labels: Array) -> Terms:
     signs = 2 * labels - 1
-    losses = np.maximum(1 - signs * logits, 0)
+    losses = positive_part(1 - signs * logits)
     return Terms(
         losses,
         lambda: (-signs * np.sign(losses), -2 * logits * np.sign(losses)),
@@ -99,12 +90,10 @@ def log_loss(predictions: Array, labels: Array, epsilon: float) -> Terms:
 
 
 def sigmoid_cross_entropy(logits: Array, labels: Array, smoothing: float) -> Terms:
-    targets = labels * (1 - smoothing) + smoothing / 2
+    targets = labels * (1 - smoothing) + smoothing / 2 if smoothing else labels
     # Both large parts cancel first, so that a tiny loss keeps its digits.
-    losses = np.maximum(logits, 0) - logits * targets + softplus(-np.abs(logits))
-    return Terms(
-        losses, lambda: (exp_of_log(-softplus(-logits)) - targets, logits * (smoothing - 1))
-    )
+    losses = positive_part(logits) - logits * targets + np.log1p(exp_of_log(-np.abs(logits)))
+    return Terms(losses, lambda: (sigmoid(logits) - targets, logits * (smoothing - 1)))
 
 
 def softmax_cross_entropy(
@@ -113,13 +102,13 @@ def softmax_cross_entropy(
     axis = one_axis(axis, logits.ndim)
     if smoothing and labels.size:
         labels = labels * (1 - smoothing) + smoothing / labels.shape[axis]
-    costs = surprisal(logits, axis)
+    logs = log_probabilities(logits, axis)
     # A class that a logit of -inf rules out costs nothing, unless it has a label.
-    losses = summed(labels * np.where(labels == 0, 0, costs), axis, keepdims=True)
+    losses = 0 - dot_along(labels, chosen(labels != 0, logs, labels), (axis,), keepdims=True)
     return Terms(
         losses,
         lambda: (
-            exp_of_log(-costs) * summed(labels, axis, keepdims=True) - labels,
-            costs * (1 - smoothing),
+            exp_of_log(logs) * summed(labels, axis, keepdims=True) - labels,
+            logs * (smoothing - 1),
         ),
     )

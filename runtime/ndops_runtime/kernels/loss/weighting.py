@@ -58,33 +58,37 @@ def check_weights(weights: Shape | None, losses: Shape | None) -> None:
         )
 
 
-def _spread(weights: Array | None, losses: Array) -> Array:
+def _aligned(weights: Array | None, losses: Array) -> Array:
+    """The weights in a shape that broadcasts to that of the losses."""
     if weights is None:
-        weights = np.ones((), losses.dtype)
+        return np.ones((), losses.dtype)
     check_weights(weights.shape, losses.shape)
-    return np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, losses.shape)
+    return weights.reshape(()) if weights.size == 1 else weights
 
 
-def _divisor(weights: Array, reduction: str) -> float:
+def _divisor(weights: Array, losses: Array, reduction: str) -> float:
+    repeats = losses.size // max(weights.size, 1)
     if reduction == "mean_by_weight":
-        return float(summed(weights))
-    return int(np.count_nonzero(weights)) if reduction == "mean_by_nonzero_weight_count" else 1
+        return float(summed(weights)) * repeats
+    if reduction == "mean_by_nonzero_weight_count":
+        return int(np.count_nonzero(weights != 0)) * repeats
+    return 1
 
 
 def reduced_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
-    spread = _spread(weights, terms.losses)
-    losses = np.asarray(terms.losses if weights is None else terms.losses * spread)
+    aligned = _aligned(weights, terms.losses)
+    losses = np.asarray(terms.losses if weights is None else terms.losses * aligned)
     if reduction == "none":
         return losses
-    divisor = _divisor(spread, reduction)
+    divisor = _divisor(aligned, terms.losses, reduction)
     return np.asarray(summed(losses) / divisor if divisor else 0, losses.dtype)
 
 
 def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> LossGradients:
-    spread = _spread(weights, terms.losses)
-    divisor = _divisor(spread, reduction)
+    aligned = _aligned(weights, terms.losses)
+    divisor = _divisor(aligned, terms.losses, reduction)
     scale = 1 / divisor if divisor else 0.0
-    shares = spread * scale
+    shares = aligned * scale
     by_weight = terms.losses
     if reduction == "mean_by_weight":  # a weight also grows the divisor
         by_weight = by_weight - summed(by_weight * shares)

@@ -1,9 +1,17 @@
 """Arithmetic, element by element."""
 
+import contextlib
+from collections.abc import Callable
+
 import numpy as np
 
 from ...values.types import Array
+from ..blocks import MANY, row_blocks
+from ..gating import chosen, with_sign_of
 from ..precision import booleans_as_integers
+
+_MANY_POWERS = 256
+_LARGEST_QUOTIENT = 2**29  # whose product with a float32 is exact in float64
 
 
 def add(x: Array, y: Array) -> Array:
@@ -31,13 +39,38 @@ def divide(x: Array, y: Array) -> Array:
         return np.floor_divide(np.subtract(x, np.fmod(x, y)), y)
 
 
-def pow(x: Array, y: Array) -> Array:
+def pow(x: Array, y: Array, out: Array | None = None) -> Array:
+    if x.size >= _MANY_POWERS and y.size == 1 and x.ndim >= y.ndim and x.dtype.char in "fd":
+        return _fixed_power(x, y.item(), out)
     if x.dtype.kind != "i" or y.min(initial=0) >= 0:
-        return np.power(x, y)
+        return np.power(x, y, out)
     if ((x == 0) & (y < 0)).any():
         raise ZeroDivisionError("an integer zero has no negative power")
     powers = np.power(x, np.where(y < 0, y & 1, y))
     return np.where((y < 0) & (np.abs(x) != 1), 0, powers)
+
+
+def _fixed_power(x: Array, exponent: float, out: Array | None) -> Array:
+    """`np.power` takes a hundred times as long as a product for each base that is not positive."""
+    if exponent == 2:
+        return np.square(x, out=out)
+    if exponent == -1:
+        return np.divide(1, x, out=out)
+    if exponent in (3, 4):
+        squares = np.square(x)
+        return np.multiply(squares, x if exponent == 3 else squares, out=out)
+    if exponent in (-2, -3):
+        with contextlib.suppress(FloatingPointError):  # the inverse may still be in range
+            with np.errstate(over="raise", under="raise"):
+                powers = _fixed_power(x, -exponent, None)
+            return np.divide(1, powers, out=powers if out is None else out)
+    if exponent == -0.5 and x.min() > 0:
+        roots = np.sqrt(x, out=out)
+        return np.divide(1, roots, out=roots)
+    if exponent % 1 or exponent in (0, 1):
+        return np.power(x, exponent, out=out)
+    powers = np.power(np.abs(x), exponent)
+    return np.positive(with_sign_of(powers, x) if exponent % 2 else powers, out=out)
 
 
 @booleans_as_integers
@@ -67,19 +100,41 @@ def floordiv(x: Array, y: Array) -> Array:
 
 def floormod(x: Array, y: Array) -> Array:
     _check_divisor(x, y)
+    if x.size >= MANY and (found := _remainders(x, y, np.floor, y)) is not None:
+        return found
     return np.remainder(x, y)
 
 
 @booleans_as_integers
 def fmod(x: Array, y: Array) -> Array:
     _check_divisor(x, y)
+    if x.size >= MANY and (found := _remainders(x, y, np.trunc, x)) is not None:
+        return found
     return np.fmod(x, y)
+
+
+@np.errstate(all="ignore")
+def _remainders(x: Array, y: Array, whole: Callable[..., Array], signs: Array) -> Array | None:
+    """Of float32, by way of float64, or None if that is not exact. NumPy's own loop is scalar."""
+    if x.dtype != np.float32:
+        return None
+    x, y, signs = np.broadcast_arrays(x, y, signs)
+    result = np.empty(x.shape, x.dtype)
+    for block in row_blocks(x, size=2**14):
+        dividends, divisors = x[block].astype(np.float64), y[block].astype(np.float64)
+        multiples = whole(dividends / divisors)
+        if not np.vdot(multiples, multiples) < _LARGEST_QUOTIENT**2:
+            return None
+        multiples *= divisors
+        dividends -= multiples
+        result[block] = with_sign_of(np.abs(dividends.astype(x.dtype)), signs[block])
+    return None if np.isnan(result).any() else result
 
 
 def divide_no_nan(x: Array, y: Array) -> Array:
     is_zero = y == 0
-    quotients = divide(x, np.where(is_zero, np.ones((), y.dtype), y))
-    return np.where(is_zero, np.zeros((), y.dtype), quotients)
+    quotients = divide(x, chosen(is_zero, np.ones((), y.dtype), y))
+    return chosen(is_zero, np.zeros((), y.dtype), quotients)
 
 
 @booleans_as_integers

@@ -13,6 +13,8 @@ from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
 from ..axes import count_along
+from ..blocks import MANY, broadcast_blocks
+from ..folding import trailing_sums
 from ..fractions import check_whole, made_whole
 from ..precision import in_float32
 from .norms import reduce_norm2
@@ -21,11 +23,7 @@ if TYPE_CHECKING:
     from ...core.variable import Variable
 
 
-def clip_by_value(x: Array, low: Scalar, high: Scalar) -> Array:
-    return clip_by_value_out(None, x, low, high)
-
-
-def clip_by_value_out(out: Array | None, x: Array, low: Scalar, high: Scalar) -> Array:
+def clip_by_value(x: Array, low: Scalar, high: Scalar, out: Array | None = None) -> Array:
     least, most = np.asarray(low).item(), np.asarray(high).item()
     if not is_float(x.dtype):
         limits = np.iinfo(x.dtype)
@@ -45,6 +43,8 @@ def clip_by_value_nd4j_dtypes(x: Any, low: Any, high: Any) -> dict[str, Any]:
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
     """In float64, since the exploding gradients that get clipped overflow when squared."""
+    if (squares := trailing_sums(axis, True, x, x)) is not None:
+        return np.asarray(np.sqrt(squares, dtype=np.float64))
     return reduce_norm2(x.astype(np.float64, copy=False), axis, keepdims=True)
 
 
@@ -55,9 +55,15 @@ def shrinkage(norms: Array, limit: float) -> Array:
     return np.divide(limit, norms, out=np.ones_like(norms), where=norms > limit)
 
 
+def _scaled(x: Array, factors: Array) -> Array:
+    if x.size >= MANY and factors.min() >= np.finfo(x.dtype).smallest_normal:
+        return broadcast_blocks(np.multiply, x, factors.astype(x.dtype))
+    return np.asarray(x * factors, x.dtype)
+
+
 @in_float32
 def clip_by_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
-    return np.asarray(x * shrinkage(norms_along(x, axis), clip_norm), x.dtype)
+    return _scaled(x, shrinkage(norms_along(x, axis), clip_norm))
 
 
 def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
@@ -68,7 +74,7 @@ def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -
 def clip_by_global_norm(xs: list[Array], clip_norm: float) -> list[Array]:
     norm = np.asarray(math.hypot(*(norms_along(x, None).item() for x in xs)))
     factor = shrinkage(norm, clip_norm)
-    return [*(np.asarray(x * factor, x.dtype) for x in xs), norm.astype(xs[0].dtype)]
+    return [*(_scaled(x, factor) for x in xs), norm.astype(xs[0].dtype)]
 
 
 def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
+from ..blocks import MANY
 
 
 def equals(x: Array, y: Array) -> Array:
@@ -29,9 +30,24 @@ def greater_equal(x: Array, y: Array) -> Array:
     return np.greater_equal(x, y)
 
 
-def maximum(x: Array, y: Array) -> Array:
-    return np.maximum(x, y)
+def maximum(x: Array, y: Array, out: Array | None = None) -> Array:
+    if out is None and x.size + y.size < MANY:
+        return np.maximum(x, y)
+    return _bounded(np.maximum, x, y, out)
 
 
-def minimum(x: Array, y: Array) -> Array:
-    return np.minimum(x, y)
+def minimum(x: Array, y: Array, out: Array | None = None) -> Array:
+    if out is None and x.size + y.size < MANY:
+        return np.minimum(x, y)
+    return _bounded(np.minimum, x, y, out)
+
+
+def _bounded(pick: np.ufunc, x: Array, y: Array, out: Array | None) -> Array:
+    """Against one number, `clip` is four times as fast as a maximum or a minimum."""
+    array, bound = (x, y) if x.ndim else (y, x)
+    if bound.ndim or not array.ndim or x.dtype.char not in "fd":
+        return np.asarray(pick(x, y, out=out))
+    result: Array = array.clip(*((bound, np.inf) if pick is np.maximum else (-np.inf, bound)), out)
+    if bound is y and not y:
+        result += y  # of two zeros `clip` keeps the array's, and `pick` the second
+    return result

@@ -7,7 +7,7 @@ import numpy as np
 from ...values.dtypes import FLOAT32, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
 from ...values.types import Array, DType
-from ..axes import count_along, reduced
+from ..axes import count_along, dot_along, reduced
 from ..precision import wider_on_overflow
 from .norms import reduce_sqnorm
 from .tallies import count_nonzero
@@ -40,14 +40,15 @@ def pair_specs(x: TensorSpec, y: TensorSpec, axis: _Axis, keepdims: bool) -> Ten
 
 @wider_on_overflow
 def dot(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.add, np.multiply(*paired(x, y, axis)), axis, keepdims)
+    x, y = paired(x, y, axis)
+    return dot_along(x, y, axis, keepdims)
 
 
 @wider_on_overflow
 def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     x, y = paired(x, y, axis)
     x_length, y_length = (np.sqrt(reduce_sqnorm(side, axis, keepdims)) for side in (x, y))
-    cosines = reduced(np.add, x * y, axis, keepdims) / (x_length * y_length)
+    cosines = dot_along(x, y, axis, keepdims) / (x_length * y_length)
     return np.asarray(np.minimum(np.maximum(cosines, -1), 1))  # rounding can go beyond
 
 

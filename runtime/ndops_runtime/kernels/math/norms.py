@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.convert import fitted
 from ...values.types import Array
-from ..axes import kept_shape, reduced
+from ..axes import dot_along, kept_shape, reduced
 from ..precision import in_float32, wider_on_overflow
 from .arithmetic import magnitude
 from .reductions import reduce_min
@@ -16,7 +16,7 @@ def reduce_norm1(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arra
 
 @in_float32
 def reduce_sqnorm(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.add, np.square(x), axis, keepdims)
+    return dot_along(x, x, axis, keepdims)
 
 
 @wider_on_overflow

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
+from ..gating import chosen
 
 
 def isfinite(x: Array) -> Array:
@@ -19,7 +20,7 @@ def isnan(x: Array) -> Array:
 
 
 def replace_nans(x: Array, value: Scalar) -> Array:
-    return np.where(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
+    return chosen(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
 
 
 def is_numeric_tensor(x: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
 from ..axes import count_along, kept_shape, reduced
+from ..blocks import BLOCK
 from ..precision import in_float32, wider_on_overflow
 from ..summing import RUN
 from ..totals import totals
@@ -28,7 +29,8 @@ def reduce_sum(
                 return np.array(exact, UINT64 if x.dtype.kind == "u" else INT64)
         return totals(lambda terms: reduced(np.add, terms, axis, keepdims), x, dtype)
     # The commonest call. Asking for the size is quicker than for the flags.
-    if axis is None and not keepdims and x.itemsize != 2 and (x.size <= RUN or x.flags.forc):
+    is_brief = x.size <= RUN or (x.size <= BLOCK and x.flags.forc)
+    if is_brief and axis is None and not keepdims and x.itemsize != 2:
         total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
         return total
     return reduced(np.add, x, axis, keepdims)

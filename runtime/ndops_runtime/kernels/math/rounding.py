@@ -4,12 +4,19 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
+from ..blocks import MANY, blockwise
+from ..gating import with_sign_of
 from ..precision import booleans_as_integers
+
+# By the bytes in a float. Adding a whole half would round this very number up to 1.
+_BELOW_HALF = {4: 0.5 - 2.0**-25, 8: 0.5 - 2.0**-54}
 
 
 @booleans_as_integers
 def sign(x: Array) -> Array:
-    return np.subtract(x > 0, x < 0, dtype=x.dtype)
+    if x.size < MANY:
+        return np.subtract(x > 0, x < 0, dtype=x.dtype)
+    return np.subtract(x > 0, x < 0, dtype=np.int8).astype(x.dtype)
 
 
 def floor(x: Array) -> Array:
@@ -25,10 +32,12 @@ def rint(x: Array) -> Array:
 
 
 def round(x: Array) -> Array:
-    if not is_float(x.dtype):
-        return x.copy()
-    fraction, whole = np.modf(x)  # adding a half instead would round 0.49999999999999994 up
-    return np.asarray(whole + np.trunc(fraction + fraction))
+    return _rounded(x) if is_float(x.dtype) else x.copy()
+
+
+@blockwise
+def _rounded(x: Array, out: Array) -> None:
+    np.trunc(x + with_sign_of(_BELOW_HALF[x.itemsize], x), out=out)
 
 
 def step(x: Array, cutoff: Scalar) -> Array:

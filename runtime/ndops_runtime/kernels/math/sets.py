@@ -9,6 +9,7 @@ import numpy as np
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..ordering import stable_order
 from ..precision import in_float32
 from ..routing import routed_back
 
@@ -20,13 +21,16 @@ if TYPE_CHECKING:
 @in_float32
 def unique_with_counts(x: Array) -> tuple[Array, Array, Array]:
     flat = x.ravel()
-    _, firsts, inverse, counts = np.unique(
-        flat, return_index=True, return_inverse=True, return_counts=True, equal_nan=False
-    )
-    order = np.argsort(firsts)
-    places = np.empty(len(order), INT64)
+    ascending = stable_order(flat)
+    values, is_new = flat[ascending], np.ones(len(flat), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    starts = np.flatnonzero(is_new)
+    firsts, counts = ascending[starts], np.append(starts[1:], len(flat)) - starts
+    order = stable_order(firsts)
+    places, indices = np.empty(len(order), INT64), np.empty(len(flat), INT64)
     places[order] = np.arange(len(order))
-    return flat[firsts[order]], places[inverse], counts[order].astype(INT64, copy=False)
+    indices[ascending] = places.repeat(counts)
+    return flat[firsts[order]], indices, counts[order].astype(INT64, copy=False)
 
 
 def unique_with_counts_specs(x: TensorSpec) -> list[TensorSpec]:

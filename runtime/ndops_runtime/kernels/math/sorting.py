@@ -10,6 +10,7 @@ from ...core.stock import stock
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, one_axis
 from ...values.types import Array
+from ..ordering import stable_order
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
 from ..sizes import sizes_of
@@ -28,11 +29,8 @@ def sort(x: Array, axis: int, descending: bool) -> Array:
 @in_float32
 def argsort(x: Array, axis: int, descending: bool) -> Array:
     axis = one_axis(axis, x.ndim)
-    if not descending:
-        return np.argsort(x, axis, kind="stable").astype(INT64, copy=False)
-    # Sorting the mirror image keeps equal elements in their order.
-    mirrored = np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
-    return np.asarray(x.shape[axis] - 1 - mirrored, INT64)
+    order = stable_order(x.swapaxes(axis, -1), descending)
+    return order.swapaxes(axis, -1).astype(INT64, copy=False)
 
 
 def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:

@@ -5,8 +5,8 @@ import numpy as np
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
-from ..blocks import row_blocks
-from ..gaussian import fast_erf_to
+from ..blocks import blockwise
+from ..gaussian import FEW, erf_to, float32_erfc
 
 
 def _from_scipy(name: str, *operands: Array) -> Array:
@@ -25,25 +25,16 @@ def _refuse(is_bad: Array, rule: str) -> None:
         raise ValueError(rule)
 
 
-def erf(x: Array) -> Array:
-    if x.dtype != FLOAT32:
-        return _from_scipy("erf", x)
-    elements = x.reshape(-1)
-    result = np.empty_like(elements)
-    for block in row_blocks(elements):
-        fast_erf_to(result[block], elements[block])
-    return result.reshape(x.shape)
-
-
-def erf_out(out: Array, x: Array) -> None:
+@blockwise
+def erf(x: Array, out: Array) -> None:
     if x.dtype == FLOAT32:
-        fast_erf_to(out, x)
+        erf_to(out, x)
     else:
-        out[...] = erf(x)
+        out[...] = _from_scipy("erf", x)
 
 
 def erfc(x: Array) -> Array:
-    return _from_scipy("erfc", x)
+    return float32_erfc(x) if x.size > 8 * FEW and x.itemsize <= 4 else _from_scipy("erfc", x)
 
 
 def lgamma(x: Array) -> Array:
@@ -57,6 +48,8 @@ def digamma(x: Array) -> Array:
 
 def polygamma(n: Array, x: Array) -> Array:
     _refuse(n < 0, "n must not be negative")
+    if x.itemsize <= 4 and x.size > FEW and not n.ndim and n == 1 and x.min() > 0:
+        return _trigamma(x)  # as the gradient of digamma calls it
     n, x = np.broadcast_arrays(n, x)
     result, is_first = np.empty(x.shape, x.dtype), n == 0
     result[is_first] = digamma(x[is_first])
@@ -66,6 +59,16 @@ def polygamma(n: Array, x: Array) -> Array:
     with np.errstate(under="ignore"):
         result[~is_first] = factors * _from_scipy("zeta", above, x[~is_first].astype(np.float64))
     return result
+
+
+@blockwise
+@np.errstate(under="ignore")
+def _trigamma(x: Array, out: Array) -> None:
+    """Of positive float32: six terms of the sum of `1 / (x + k)**2`, and the rest's expansion."""
+    wide = x.astype(np.float64)
+    near = sum(1 / np.square(wide + k) for k in range(6))
+    r = 1 / (wide + 6)
+    out[...] = near + r * (1 + r * (1 / 2 + r * (1 / 6 + r * r * (r * r / 42 - 1 / 30))))
 
 
 def polygamma_specs(n: TensorSpec, x: TensorSpec) -> TensorSpec:

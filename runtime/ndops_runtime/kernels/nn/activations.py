@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...values.types import Array
+from ..blocks import MANY, blockwise
 from ..fractions import check_whole, made_whole
-from ..gaussian import fast_gelu_to
+from ..gaussian import FEW, gelu_to
+from ..math.comparison import maximum
 from ..precision import in_float32
 
 RATIONAL_HEIGHT = 1.7159
@@ -21,26 +23,22 @@ _GELU_CUBIC = 0.044715 * _GELU_LINEAR
 saturating = np.errstate(over="ignore", under="ignore")
 
 
-def relu(x: Array, cutoff: float) -> Array:
+def relu(x: Array, cutoff: float, out: Array | None = None) -> Array:
     if cutoff:
         check_whole(x.dtype, cutoff=cutoff)
-    return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
+    if out is None and x.size < MANY:
+        return np.asarray(np.maximum(x, x.dtype.type(cutoff)))
+    return maximum(x, np.asarray(x.dtype.type(cutoff)), out)
 
 
 def relu_nd4j_dtypes(x: Any, cutoff: Any) -> dict[str, Any]:
     return made_whole(x, cutoff=cutoff)
 
 
-def relu_out(out: Array, x: Array, cutoff: float) -> None:
-    x.clip(x.dtype.type(cutoff), np.inf, out=out)  # twice as fast as a maximum with a number
-
-
-@in_float32
+@blockwise
 @saturating
-def sigmoid(x: Array) -> Array:
-    result = np.empty_like(x)
-    _divide_by_odds(result, 1, np.negative(x, out=result))
-    return result
+def sigmoid(x: Array, out: Array) -> None:
+    _divide_by_odds(out, 1, np.negative(x, out=out))
 
 
 def _divide_by_odds(out: Array, numerator: Array | float, against: Array) -> None:
@@ -50,19 +48,16 @@ def _divide_by_odds(out: Array, numerator: Array | float, against: Array) -> Non
     np.divide(numerator, against, out=out)
 
 
+@blockwise
 @saturating
-def sigmoid_out(out: Array, x: Array) -> None:
-    _divide_by_odds(out, 1, np.negative(x, out=out))
+def log_sigmoid(x: Array, out: Array) -> None:
+    np.negative(_softplus_to(out, np.asarray(-x)), out=out)
 
 
-def log_sigmoid(x: Array) -> Array:
-    return -softplus(np.asarray(-x))
-
-
-@in_float32
+@blockwise
 @saturating
-def hard_sigmoid(x: Array) -> Array:
-    return np.clip(0.2 * x + 0.5, 0, 1)
+def hard_sigmoid(x: Array, out: Array) -> None:
+    (0.2 * x + 0.5).clip(0, 1, out)
 
 
 @in_float32
@@ -78,62 +73,61 @@ def rational_tanh(x: Array) -> Array:
     return np.asarray(np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x))
 
 
-@in_float32
+@blockwise
 @saturating
-def softplus(x: Array) -> Array:
-    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+def softplus(x: Array, out: Array) -> None:
+    _softplus_to(out, x)
 
 
-@in_float32
-def softsign(x: Array) -> Array:
-    return np.asarray(x / (1 + np.abs(x)))
+def _softplus_to(out: Array, x: Array) -> Array:
+    return np.add(np.log1p(np.exp(-np.abs(x))), positive_part(x), out=out)
 
 
-@in_float32
+def positive_part(x: Array) -> Array:
+    return np.maximum(x, 0) if x.size < MANY else maximum(x, np.zeros((), x.dtype))
+
+
+def negative_part(x: Array) -> Array:
+    """Its zeros may have either sign."""
+    return np.minimum(x, 0) if x.size < MANY else x.clip(-np.inf, 0)
+
+
+@blockwise
+def softsign(x: Array, out: Array) -> None:
+    np.divide(x, 1 + np.abs(x), out=out)
+
+
+@blockwise
 @saturating
-def swish(x: Array) -> Array:
-    return np.asarray(x * sigmoid(x))
-
-
-@saturating
-def swish_out(out: Array, x: Array) -> None:
+def swish(x: Array, out: Array) -> None:
     _divide_by_odds(out, x, np.asarray(-x))
 
 
-@in_float32
+@blockwise
 @saturating
-def mish(x: Array) -> Array:
-    return np.asarray(x * np.tanh(softplus(x)))
+def mish(x: Array, out: Array) -> None:
+    np.multiply(x, np.tanh(_softplus_to(np.empty_like(x), x)), out=out)
 
 
-@in_float32
+@blockwise
 @saturating
-def gelu(x: Array) -> Array:
-    return np.asarray(x * sigmoid(1.702 * x))
+def gelu(x: Array, out: Array) -> None:
+    _divide_by_odds(out, x, np.asarray(-1.702 * x))
 
 
-@in_float32
+@blockwise
 @saturating
-def precise_gelu(x: Array) -> Array:
+def precise_gelu(x: Array, out: Array) -> None:
     # (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps its digits far below 0.
-    return np.asarray(x * sigmoid(x * (_GELU_LINEAR + _GELU_CUBIC * x * x)))
-
-
-@saturating
-def precise_gelu_out(out: Array, x: Array) -> None:
     _divide_by_odds(out, x, np.asarray(x * (-_GELU_LINEAR - _GELU_CUBIC * x * x)))
 
 
-@in_float32
+@blockwise
 @saturating
-def exact_gelu(x: Array) -> Array:
-    import scipy.special
-
-    return np.asarray(x * scipy.special.ndtr(x))
-
-
-def exact_gelu_out(out: Array, x: Array) -> None:
-    if x.dtype == np.float32:
-        fast_gelu_to(out, x)
+def exact_gelu(x: Array, out: Array) -> None:
+    if x.dtype == np.float32 and x.size > FEW:
+        gelu_to(out, x)
     else:
-        out[...] = exact_gelu(x)
+        import scipy.special
+
+        np.multiply(x, scipy.special.ndtr(x), out=out)

@@ -11,6 +11,7 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
+from ..blocks import broadcast_blocks
 from ..precision import in_float32, wider_on_overflow
 from .channels import along, by_channel, channel_sums
 
@@ -55,10 +56,18 @@ def batch_norm(
 ) -> Array:
     check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
     shape = spread_shape(x, axis)
-    result = x - mean.reshape(shape)
-    result *= ((1 if gamma is None else gamma) / np.sqrt(variance + epsilon)).reshape(shape)
+    factors = (1 if gamma is None else gamma) / np.sqrt(variance + epsilon)
+    shifts = () if beta is None else (beta.reshape(shape),)
+    return broadcast_blocks(_rescaled, x, mean.reshape(shape), factors.reshape(shape), *shifts)
+
+
+def _rescaled(
+    x: Array, mean: Array, factors: Array, beta: Array | None = None, out: Array | None = None
+) -> Array:
+    result: Array = np.subtract(x, mean, out=out)
+    result *= factors
     if beta is not None:
-        result += beta.reshape(shape)
+        result += beta
     return result
 
 

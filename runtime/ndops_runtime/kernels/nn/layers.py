@@ -8,6 +8,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
+from ..blocks import BLOCK, broadcast_blocks
 from ..precision import in_float32
 from ..summing import summed
 from .channels import by_channel
@@ -17,7 +18,8 @@ _RUN = 256
 
 
 def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:
-    return x + by_channel(bias, x, channels_first)
+    bias = by_channel(bias, x, channels_first)
+    return x + bias if x.size <= BLOCK else broadcast_blocks(np.add, x, bias)
 
 
 def linear_shape(

@@ -10,6 +10,7 @@ from ...core.stock import stock
 from ...values.dtypes import BOOL, INT64
 from ...values.types import Array
 from ..axes import nth_smallest
+from ..ordering import greatest_first
 from ..picking import shared_among_equals
 from ..precision import in_float32
 from ..routing import positions_of, routed_back
@@ -24,8 +25,7 @@ def top_k(x: Array, k: int, sorted: bool) -> tuple[Array, Array]:
     if k == 1:
         indices = x.argmax(-1, keepdims=True)
     else:
-        # Sorting the mirror image puts the first of equal elements on top.
-        indices = x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")[..., : -k - 1 : -1]
+        indices = greatest_first(x, k)
         if not sorted:
             indices.sort()
     return np.take_along_axis(x, indices, -1), indices.astype(INT64, copy=False)

@@ -10,9 +10,11 @@ from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
+from ..blocks import MANY, blockwise, broadcast_blocks
 from ..gating import gated
+from ..math.comparison import minimum
 from ..precision import in_float32
-from .activations import relu, relu_nd4j_dtypes, saturating
+from .activations import negative_part, positive_part, relu, relu_nd4j_dtypes, saturating
 from .channels import known_rank
 
 if TYPE_CHECKING:
@@ -22,20 +24,23 @@ SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
 
 
-def relu6(x: Array, cutoff: float) -> Array:
-    return np.asarray(np.minimum(relu(x, cutoff), x.dtype.type(6)))
+def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
+    result = relu(x, cutoff, out)
+    if x.size < MANY:
+        return np.minimum(result, x.dtype.type(6), out=result)
+    return minimum(result, np.asarray(x.dtype.type(6)), result)
 
 
 relu6_nd4j_dtypes = relu_nd4j_dtypes
 
 
-def relu6_out(out: Array, x: Array, cutoff: float) -> None:
-    x.clip(x.dtype.type(cutoff), 6, out=out)
-
-
-@in_float32
-def leaky_relu(x: Array, alpha: float) -> Array:
-    return np.asarray(np.maximum(x, 0) + alpha * np.minimum(x, 0))
+@blockwise
+def leaky_relu(x: Array, out: Array, alpha: float) -> None:
+    if 0 < alpha <= 1 and x.size >= MANY:
+        np.maximum(x, alpha * x, out=out)
+        out += 0.0  # which turns -0.0 into 0.0, as the sum below does
+    else:
+        np.add(positive_part(x), alpha * negative_part(x), out=out)
 
 
 @in_float32
@@ -43,15 +48,15 @@ def thresholded_relu(x: Array, threshold: float) -> Array:
     return gated(x, ~(x <= threshold))  # a NaN passes
 
 
-@in_float32
+@blockwise
 @saturating
-def elu(x: Array, alpha: float) -> Array:
-    return np.asarray(np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)))
+def elu(x: Array, out: Array, alpha: float) -> None:
+    np.add(positive_part(x), alpha * np.expm1(negative_part(x)), out=out)
 
 
-@in_float32
-def selu(x: Array) -> Array:
-    return np.asarray(SELU_SCALE * elu(x, SELU_ALPHA))
+@blockwise
+def selu(x: Array, out: Array) -> None:
+    np.multiply(elu(x, out, alpha=SELU_ALPHA), SELU_SCALE, out=out)
 
 
 def _shared(shared_axes: tuple[int, ...] | None, last: int) -> set[int]:
@@ -94,7 +99,13 @@ def slopes_for(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> A
 
 @in_float32
 def prelu(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> Array:
-    return np.asarray(np.maximum(x, 0) + slopes_for(x, alpha, shared_axes) * np.minimum(x, 0))
+    return broadcast_blocks(_sloped, x, slopes_for(x, alpha, shared_axes))
+
+
+def _sloped(x: Array, slopes: Array, out: Array | None = None) -> Array:
+    below = negative_part(x)
+    below *= slopes
+    return np.add(positive_part(x), below, out=out)
 
 
 def prelu_specs(

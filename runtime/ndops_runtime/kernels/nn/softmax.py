@@ -6,13 +6,15 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
-from ..blocks import BLOCK, LARGE_BLOCK, row_blocks, unbuffered_rows
+from ..blocks import BLOCK, LARGE_BLOCK, MANY, row_blocks, unbuffered_rows
+from ..folding import folded
 from ..precision import in_float32
 from ..summing import summed
 
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
 _MOST_TOTAL = 2.0**120  # with more, its reciprocal would lose digits in float32
+_NARROW = 32
 _NEAR_ONE = 1 + 2**-7
 
 
@@ -60,14 +62,31 @@ def softmax(x: Array, axis: int) -> Array:
 @in_float32
 def log_softmax(x: Array, axis: int) -> Array:
     scores = np.atleast_1d(x)
-    axis = one_axis(axis, scores.ndim)
-    result = np.empty(scores.shape, x.dtype)
-    for rows in row_blocks(scores, (axis,)):
-        block, out = scores[rows], result[rows]
-        np.subtract(block, np.maximum.reduce(block, axis, keepdims=True), out=out)
-        with np.errstate(under="ignore"):
-            out -= _log_of_total(out, axis)
-    return result.reshape(x.shape)
+    return log_probabilities(scores, one_axis(axis, scores.ndim)).reshape(x.shape)
+
+
+@np.errstate(under="ignore")
+def log_probabilities(scores: Array, axis: int) -> Array:
+    """The log-softmax of float32 or float64, along an axis that is counted from the first."""
+    result, width = np.empty(scores.shape, scores.dtype), scores.shape[axis]
+    if 0 < scores.size < MANY:
+        _log_softmax_to(result, scores, axis)
+    elif axis == scores.ndim - 1 and 0 < width <= _NARROW:
+        lines, results = scores.reshape(-1, width), result.reshape(-1, width)
+        for rows in row_blocks(lines):  # turned, so that NumPy's inner loops are long
+            turned = lines[rows].T.copy()
+            results[rows] = _log_softmax_to(turned, turned, 0).T
+    else:
+        with unbuffered_rows(scores.shape[-1]):
+            for rows in row_blocks(scores, (axis,), LARGE_BLOCK):
+                _log_softmax_to(result[rows], scores[rows], axis)
+    return result
+
+
+def _log_softmax_to(out: Array, scores: Array, axis: int) -> Array:
+    np.subtract(scores, folded(np.maximum, scores, (axis,), keepdims=True), out=out)
+    out -= _log_of_total(out, axis)
+    return out
 
 
 def _log_of_total(shifted: Array, axis: int) -> Array:
@@ -75,7 +94,7 @@ def _log_of_total(shifted: Array, axis: int) -> Array:
     powers = np.exp(shifted)
     totals = summed(powers, axis, keepdims=True)
     has_leader = totals < _NEAR_ONE
-    if not has_leader.any():
+    if not np.count_nonzero(has_leader):
         return np.asarray(np.log(totals))
     powers *= shifted < 0
     return np.where(has_leader, np.log1p(summed(powers, axis, keepdims=True)), np.log(totals))

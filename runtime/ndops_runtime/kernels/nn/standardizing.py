@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +10,11 @@ import numpy as np
 from ...core.stock import stock
 from ...signature.slots import Slots
 from ...values.specs import sorted_axes
-from ...values.types import Array, DType
+from ...values.types import Array
 from ..axes import as_rows, from_rows
 from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..precision import in_float32
+from ..row_sums import ones
 from ..summing import summed
 from .channels import along, by_channel, channel_axis
 from .layers import as_matrix
@@ -31,19 +31,14 @@ def _would_drift(rows: Array) -> bool:
     return bool(rows.shape[1] > (_LONGEST_DOT if rows.strides[1] == rows.itemsize else LONG_ROW))
 
 
-@functools.lru_cache(16)
-def _ones(count: int, dtype: DType) -> Array:
-    return np.ones(count, dtype)
-
-
 def row_means(rows: Array) -> Array:
     """As a column. A product with ones is several times faster than `mean`."""
     width = rows.shape[1]
     if _would_drift(rows):
         return np.asarray(summed(rows, 1, keepdims=True) / width)
-    ones = _ones(width, rows.dtype)
+    units = ones(width, rows.dtype)
     # Taking long rows one by one reads memory in order.
-    totals: Array = np.vecdot(rows, ones) if width >= LONG_ROW else rows.dot(ones)
+    totals: Array = np.vecdot(rows, units) if width >= LONG_ROW else rows.dot(units)
     totals /= width
     return totals[:, None]
 
