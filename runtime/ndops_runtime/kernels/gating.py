@@ -45,6 +45,6 @@ def with_sign_of(sizes: Array | float, x: Array) -> Array:
     if x.size < MANY or x.itemsize not in _BITS:
         return np.copysign(sizes, x)
     bits = _BITS[x.itemsize]
-    result: Array = x.view(bits) & np.iinfo(bits).min
+    result: Array = x.view(bits) & -(1 << 8 * x.itemsize - 1)  # the sign bit
     result |= np.asarray(sizes, x.dtype).view(bits)
     return result.view(x.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 from ..values.types import Array, DType
 
 _LONGEST_DOT = 1024  # BLAS adds terms in a few runs side by side, so longer ones would lose digits
+_RUN = 512  # of a longer row
 _SHORTEST_DOT = 64  # below which a call of BLAS for each row costs more than the terms
 _LEAST_PRODUCTS = 2.0**-80  # beside which products that underflow are nothing
 
@@ -28,12 +29,11 @@ def row_sums(x: Array, y: Array | None = None) -> Array | None:
     """
     if x.strides[-1] != x.itemsize or (y is not None and y.strides[-1] != y.itemsize):
         return None
-    rest = x.shape[-1] % _LONGEST_DOT if x.shape[-1] > _LONGEST_DOT else x.shape[-1]
-    factors = (x,) if y is None else (x, y)
-    if rest == x.shape[-1]:
+    factors, rest = (x,) if y is None else (x, y), x.shape[-1] % _RUN
+    if x.shape[-1] <= _LONGEST_DOT:
         totals = _short_sums(*factors)
     else:
-        runs = [one[..., rest:].reshape(*x.shape[:-1], -1, _LONGEST_DOT) for one in factors]
+        runs = [one[..., rest:].reshape(*x.shape[:-1], -1, _RUN) for one in factors]
         totals = np.add.reduce(_short_sums(*runs), -1)
         if rest:
             totals += _short_sums(*[one[..., :rest] for one in factors])

@@ -5,6 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..broadcasting import summed_to
+from ..math import arithmetic
 from ..precision import in_float32
 
 
@@ -34,7 +35,7 @@ def divide_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
 
 @in_float32
 def pow_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    of_base = y * x ** np.where(y == 0, y, y - 1)
+    of_base = y * arithmetic.pow(x, np.where(y == 0, y, y - 1))
     positive = np.where(x <= 0, 1, x)  # elsewhere the power is flat in y, or is not real
     of_exponent = positive**y * np.log(positive)
     return summed_to(grad_output * of_base, x.shape), summed_to(grad_output * of_exponent, y.shape)

@@ -47,7 +47,8 @@ def _bounded(pick: np.ufunc, x: Array, y: Array, out: Array | None) -> Array:
     array, bound = (x, y) if x.ndim else (y, x)
     if bound.ndim or not array.ndim or x.dtype.char not in "fd":
         return np.asarray(pick(x, y, out=out))
-    result: Array = array.clip(*((bound, np.inf) if pick is np.maximum else (-np.inf, bound)), out)
+    low, high = (bound, np.inf) if pick is np.maximum else (-np.inf, bound)
+    result: Array = array.clip(low, high, out)
     if bound is y and not y:
         result += y  # of two zeros `clip` keeps the array's, and `pick` the second
     return result

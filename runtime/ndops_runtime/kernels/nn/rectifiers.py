@@ -27,8 +27,10 @@ SELU_SCALE = 1.0507009873554805
 def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
     result = relu(x, cutoff, out)
     if x.size < MANY:
-        return np.minimum(result, x.dtype.type(6), out=result)
-    return minimum(result, np.asarray(x.dtype.type(6)), result)
+        np.minimum(result, x.dtype.type(6), out=result)
+    else:
+        minimum(result, np.asarray(x.dtype.type(6)), result)
+    return result
 
 
 relu6_nd4j_dtypes = relu_nd4j_dtypes
