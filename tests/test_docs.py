@@ -87,6 +87,15 @@ def test_the_mappings_shown_are_the_catalogues():
         assert [entry for entry in entries if entry not in schema] == []
 
 
+def test_the_functions_shown_are_what_the_generator_writes(project, monkeypatch):
+    run_code_blocks(project, ROOT / "docs/generated-code.md", monkeypatch)
+    modules = "".join(file.read_text() for file in (project.folder / "kit").glob("*.py"))
+    without_docstrings = re.sub(r'^    """.*?"""\n', "", modules, flags=re.MULTILINE | re.DOTALL)
+    functions = text_blocks("docs/generated-code.md")
+    assert len(functions) == 4
+    assert [function for function in functions if function not in without_docstrings] == []
+
+
 def test_sample_output_is_what_the_command_prints(project):
     schema = (ROOT / "examples/own_op/acme.pbtxt").read_text(encoding="utf-8")
     assert text_blocks("examples/own_op/README.md")[0] in project.generate(schema)

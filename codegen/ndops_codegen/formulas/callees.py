@@ -135,7 +135,9 @@ class Resolver:
                 raise bad_name(f"{package} has no op {path}{did_you_mean(path, ops)}")
             return [ops[path]]
         if package not in ("", CATALOGUE):
-            raise bad_name(f'to call the ops of {package}, write dependency: "{package}"')
+            raise bad_name(
+                f'to call the ops of {package}, write dependency: "{package}", and install it'
+            )
         may_be_own = not package or not self._catalogue().ops  # none while it is itself generated
         if own := list(_named(self._package, parts[-2:])) if may_be_own else []:
             return [self._own_callee(self.checked[op.name]) for op in own]
