@@ -21,7 +21,7 @@ def test_random_options(sizes, kernel, window):
     weights = g.variable("w", normal(filters, depth, *kernel))
     y = cnn.conv_nd(x, weights, groups=groups, **window)
     found = ops_in_gradients(y, {"x": normal(3, groups * depth, *sizes)}, "x", "w")
-    assert found >= {"InputGradient", "WeightGradient"}
+    assert found >= {"InputGradient", "ConvNdWeightsBp"}
 
 
 @pytest.mark.parametrize(("kernel", "stride", "extra"), [(1, 3, 0), (4, 2, 1), (16, 8, 0)])
@@ -46,7 +46,7 @@ def test_a_nan_reaches_only_the_taps_that_read_it():
     x[0, 3, 0, 0] = np.nan
     y = cnn.conv_nd(g.placeholder("x", x.shape, np.float32), g.variable("w", normal(32, 32, 3, 3)))
     gradient = g.gradient_variables(math.reduce_sum(y), ["w"])["w"]
-    assert "WeightGradient" in ops_in_plan(g, {"x": x}, gradient)
+    assert "ConvNdWeightsBp" in ops_in_plan(g, {"x": x}, gradient)
 
 
 @pytest.mark.parametrize("axis", [0, 1, -1])

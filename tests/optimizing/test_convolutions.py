@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ndops import Graph, OpError, cnn, nn
-from ndops_runtime.optimizing import winograd
+from ndops_runtime.kernels.windows.convolution import winograd
 from tests.support.plans import assert_same, both_ways, normal, ops_in_plan
 
 
@@ -48,6 +48,18 @@ def test_random_options(seed):
     if draw.random() < 0.5:
         y = with_batch_norm(y, filters, -1 if is_last else 1)
     assert ops_in_plan(g, {"x": normal(*shape)}, y) == ["Convolution"]
+
+
+@pytest.mark.parametrize("side", [9, 30])
+@pytest.mark.parametrize(("groups", "kernel"), [(24, 3), (24, 5), (6, 3), (2, 1)])
+def test_an_inverted_bottleneck(side, groups, kernel):
+    g = Graph()
+    x = g.placeholder("x", [None, 4, None, None], np.float32)
+    wide = nn.relu(cnn.conv_nd(x, normal(24, 4, 1, 1), normal(24)))
+    weights = normal(24, 24 // groups, kernel, kernel)
+    filtered = cnn.conv_nd(wide, weights, padding=kernel // 2, groups=groups)
+    y = cnn.conv_nd(with_batch_norm(filtered, 24, 1), normal(4, 24, 1, 1), normal(4))
+    assert ops_in_plan(g, {"x": normal(2, 4, side, side)}, y).count("Convolution") == 3
 
 
 def wide_layer(padding=1):
@@ -114,7 +126,7 @@ def test_fed_filters_that_change_in_place_are_read_again():
 def test_plans_share_their_prepared_filters(monkeypatch):
     calls, transformed = [], winograd.transformed_filters
     monkeypatch.setattr(
-        winograd, "transformed_filters", lambda w: calls.append(1) or transformed(w)
+        winograd, "transformed_filters", lambda *given: calls.append(1) or transformed(*given)
     )
     (_, y), feeds = wide_layer(), {"x": normal(1, 32, 8, 8)}
     for output in (y, y + 1, y * 2, y):

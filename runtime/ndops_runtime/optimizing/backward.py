@@ -1,8 +1,7 @@
-"""Run the gradients of convolutions and of batch norm in the layout that `Filters` gives."""
+"""Run the gradients of convolutions and of batch norm with the channels last in memory."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,23 +13,16 @@ from ..core.stock import stock
 from ..core.variable import Variable, mapped
 from ..kernels.blocks import row_blocks
 from ..kernels.broadcasting import summed_to
-from ..kernels.cnn.convolution_nd import deconv_nd, transposed_slides
-from ..kernels.grad.windows_nd import checked_slides, conv_nd_weights_bp
+from ..kernels.cnn.convolution_nd import transposed_slides
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
+from ..kernels.windows.convolution.gradients import input_gradient
 from ..kernels.windows.geometry import remembered
 from ..values.specs import same_shape
 from ..values.types import Array
 from .arguments import normal_arguments
-from .filter_gradients import input_gradient, weight_gradient
 from .passes import Fused, Pass
 
-_MOST_PHASES = 16
 _WINDOW = "stride padding dilation padding_mode groups"
-
-
-def _suits(x: Array, weights: Array, groups: int) -> bool:
-    is_depthwise = weights.shape[:2] == (groups, 1)
-    return bool(x.size and weights.size) and x.ndim <= 5 and (groups == 1 or is_depthwise)
 
 
 class InputGradient(Fused):
@@ -42,30 +34,7 @@ class InputGradient(Fused):
     ) -> Array:
         size = None if size is None else tuple(np.ravel(size).tolist())
         slides = remembered(transposed_slides, x, weights, bias, size=size, **options)
-        groups = options["groups"]
-        has_phases = math.prod(slide.stride for slide in slides) <= _MOST_PHASES and all(
-            slide.size and 1 in (slide.stride, slide.dilation) for slide in slides
-        )
-        # The phases multiply the weights by padding too, which an infinity would turn to NaN.
-        if not (
-            has_phases and _suits(x, weights, groups) and math.isfinite(np.vdot(weights, weights))
-        ):
-            return deconv_nd(x, weights, bias, size=size, **options)
-        bias = np.zeros(weights.shape[1] * groups, x.dtype) if bias is None else bias
-        return input_gradient(x, weights, bias, slides, groups > 1)
-
-
-class WeightGradient(Fused):
-    __slots__ = ()
-    descriptor = declared("weight_gradient", "x weights grad_output options")
-
-    def compute(
-        self, x: Array, weights: Array, grad_output: Array, options: Mapping[str, Any]
-    ) -> Array:
-        if not _suits(x, weights, options["groups"]):
-            return conv_nd_weights_bp(x, weights, grad_output, **options)
-        slides = checked_slides(x, weights, grad_output, options)
-        return weight_gradient(x, grad_output, slides, options["groups"] > 1)
+        return input_gradient(x, weights, slides, bias, options["groups"], in_plan=True)
 
 
 class ChannelSums(Fused):
@@ -106,10 +75,6 @@ class Backward(Pass):
             if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
                 inputs = self._taken_from(found, "x weights bias size")
                 return self.add(InputGradient(*inputs, found), node.outputs[0].spec)
-        elif cls is stock.ops.ConvNdWeightsBp:
-            if found := normal_arguments(node, _WINDOW):
-                inputs = self._taken_from(found, "x weights grad_output")
-                return self.add(WeightGradient(*inputs, found), node.outputs[0].spec)
         elif cls is stock.ops.BatchNormBp:
             return self._channel_sums(node)
         return None

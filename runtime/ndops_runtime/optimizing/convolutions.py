@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,18 +16,20 @@ from ..core.built_in import declared
 from ..core.nodes import Node
 from ..core.stock import stock
 from ..core.variable import Variable, mapped
+from ..kernels.cnn.separable import channel_filters
 from ..kernels.nn.batch_norm import batch_norm
+from ..kernels.windows.convolution.forward import Filters
 from ..kernels.windows.geometry import nd4j_windows, slides_of, windows_of
-from ..kernels.windows.layouts import from_standard, standard_shape, to_standard
-from ..kernels.windows.slides import Ints, Slides
+from ..kernels.windows.layouts import from_standard, is_channels_last, to_standard
+from ..kernels.windows.slides import Ints, Slides, window_counts
 from ..signature import binding, shape_rules
 from ..values.specs import TensorSpec
 from ..values.types import Array
-from .filters import Filters
 from .matching import made_by
 from .passes import Fused, Pass
 
 _STATISTICS = ("mean", "variance", "gamma", "beta")
+_LARGE_PLANE = 500
 _WINDOW = "stride padding dilation padding_mode"
 Parameters = Sequence[Array | None]
 """The weights and the bias, then a batch norm's statistics if one is folded in."""
@@ -39,6 +42,7 @@ class _Prepared:
     """A batch norm's statistics, if it could not be folded in after all."""
     parameters: Parameters
     """Held, so that no other array can take their ids."""
+    key: Hashable
 
 
 # Constants and weights are never written to, only replaced, so their ids tell a change. All plans
@@ -50,38 +54,50 @@ class Layer:
     """A convolution's options, and the filters for the parameters that it last had."""
 
     def __init__(
-        self, formats: tuple[str, str], slides: Callable[[Ints, Ints], Slides], is_depthwise: bool
+        self, formats: tuple[str, str], slides: Callable[[Ints, Ints], Slides], groups: int | None
     ) -> None:
+        """`groups` is None for `depthwise_conv2d`, whose weights have an order of their own."""
         self.data_format, self.weights_format = formats
-        self._slides, self._is_depthwise = slides, is_depthwise
+        self._slides, self.groups = slides, groups
         self.epsilon = 0.0
+        self.is_constant = self.feeds_groups = False
         self._last: _Prepared | None = None
 
     def convolve(self, x: Array, parameters: Parameters, are_leaves: bool) -> Array:
-        key = (self.weights_format, self._is_depthwise, self.epsilon, *map(id, parameters))
-        found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters)  # type: ignore[arg-type]
-        if are_leaves:
-            self._last = _prepared[key] = found
-        slides = self._slides(found.filters.kernel, x.shape)
-        y = found.filters.convolve(to_standard(x, self.data_format), slides)
+        key = (self.weights_format, self.groups, self.epsilon, *map(id, parameters))
+        found = self._last
+        if found is None or found.key != key:
+            found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters, key)  # type: ignore[arg-type]
+            if are_leaves:
+                self._last = _prepared[key] = found
+        slides = self._slides(found.filters.weights.shape[2:], x.shape)
+        x = to_standard(x, self.data_format)
+        y = found.filters.convolve(x, slides, self._wants_channels_last(x, slides))
         if found.unfolded:
             mean, variance, gamma, beta = found.unfolded
             y = batch_norm(y, mean, variance, gamma, beta, (1,), self.epsilon)
         return from_standard(y, self.data_format)
 
+    def _wants_channels_last(self, x: Array, slides: Slides) -> bool:
+        """Most ops are fastest so, but groups of channels are fastest on large, whole planes."""
+        if self.groups != 1:
+            return is_channels_last(x)
+        return not self.feeds_groups or math.prod(window_counts(slides)) < _LARGE_PLANE
+
     @np.errstate(all="ignore")
     def _filters(
         self, weights: Array, bias: Array | None, *statistics: Any
     ) -> tuple[Filters, Sequence[Any]]:
-        weights = to_standard(weights, self.weights_format)
-        bias = np.zeros(len(weights), weights.dtype) if bias is None else bias.reshape(len(weights))
+        groups = self.groups or weights.shape[self.weights_format.index("I")]
+        weights = (to_standard if self.groups else channel_filters)(weights, self.weights_format)
         if statistics:
             mean, variance, gamma, beta = statistics
             factors = (1 if gamma is None else gamma) / np.sqrt(variance + self.epsilon)
             if np.isfinite(factors).all():  # infinite taps of both signs would add up to NaN
                 weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
-                bias, statistics = (bias - mean) * factors + (0 if beta is None else beta), ()
-        return Filters(weights, bias, self._is_depthwise), statistics
+                centred = -mean if bias is None else bias.reshape(-1) - mean
+                bias, statistics = centred * factors + (0 if beta is None else beta), ()
+        return Filters(weights, bias, groups, True, self.is_constant), statistics
 
 
 class Convolution(Fused):
@@ -111,13 +127,28 @@ class Convolutions(Pass):
             layer.epsilon = norm["epsilon"]
         if any(one is not None and one.spec.size is None for one in parameters):
             return None  # only the plain ops check a size that a run tells
-        are_leaves = all(one is None or one.kind in ("constant", "variable") for one in parameters)
+        kinds = {one.kind for one in parameters if one is not None}
+        layer.is_constant, layer.feeds_groups = kinds == {"constant"}, self._feeds_groups(output)
         x, copies = mapped((arguments["x"], tuple(parameters)), self.__getitem__)
+        are_leaves = kinds <= {"constant", "variable"}
         return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
+
+    def _feeds_groups(self, value: Variable, steps: int = 4) -> bool:
+        """Whether only grouped convolutions read it, perhaps after an activation."""
+
+        def leads_there(user: Node | None) -> bool:
+            if user is None or len(user.outputs) != 1:
+                return False
+            if user.call.descriptor.elements_from == "elementwise":
+                return steps > 0 and self._feeds_groups(user.outputs[0], steps - 1)
+            found = _convolution(user.outputs[0])
+            return found is not None and found[1].groups != 1
+
+        return all(map(leads_there, self.users(value)))
 
 
 def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
-    """The arguments, if it is a convolution with one group, or with one filter for each channel."""
+    """The arguments, if it is the result of a convolution."""
     cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
     by_format = stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d, stock.ops.DepthwiseConv2d
     if cls is None or cls not in (stock.ops.ConvNd, *by_format):
@@ -144,15 +175,10 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
 
     if cls in by_format:
         formats = options["data_format"], options["weights_format"]
-        is_depthwise = cls is stock.ops.DepthwiseConv2d
-        if is_depthwise:  # whose inputs are the filters, and whose outputs are a multiplier
-            formats = formats[0], formats[1].translate(str.maketrans("OI", "IO"))
+        groups = None if cls is stock.ops.DepthwiseConv2d else 1
     else:
         spatial = "xyz"[: rank - 2]
-        formats, is_depthwise = (f"NC{spatial}", f"OI{spatial}"), options["groups"] > 1
+        formats, groups = (f"NC{spatial}", f"OI{spatial}"), options["groups"]
     if len(formats[1]) != rank:
         return None
-    filters, depth, *_ = standard_shape(weights, formats[1], "weights")
-    if is_depthwise and (depth != 1 or options.get("groups", filters) != filters):
-        return None
-    return options, Layer(formats, functools.lru_cache(8)(slides), is_depthwise)
+    return options, Layer(formats, functools.lru_cache(8)(slides), groups)

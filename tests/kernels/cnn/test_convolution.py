@@ -7,7 +7,7 @@ from scipy.signal import correlate
 
 import ndops
 from ndops import OpError, cnn, ops
-from ndops_runtime.kernels.windows import convolution as engine
+from ndops_runtime.kernels.windows.convolution import depthwise, forward, gradients
 from ndops_runtime.kernels.windows.geometry import counts_of, nd4j_windows, slides_of
 from tests.support.draws import Draws
 from tests.support.windows import arranged, convolved
@@ -106,10 +106,38 @@ def test_options_and_formats(data_format, weights_format, padding_mode):
     assert_allclose(result, arranged(expected, data_format), atol=1e-12)
 
 
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("kernel", [(3, 2), (3, 3), (5, 5), (7, 7)])
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("spoiled", [None, "x", "weights"])
+def test_depthwise_filters_keep_to_their_windows(data_format, kernel, stride, spoiled):
+    rng = np.random.default_rng(0)
+    x, weights, bias = (rng.normal(size=shape) for shape in [(2, 7, 8, 7), (7, 1, *kernel), 7])
+    if spoiled == "x":
+        x[0, 5, 3, 0] = x[1, 6, -1, -1] = np.nan
+    elif spoiled:
+        weights[5, 0, 1, 0] = np.inf
+    options = {"stride": (stride, stride), "padding": (kernel[0] // 2, kernel[1] // 2)}
+    with np.errstate(invalid="ignore"):
+        expected = convolved(x, weights, 7, **options) + bias[:, None, None]
+        result = cnn.depthwise_conv2d(
+            np.ascontiguousarray(arranged(x, data_format)),
+            weights.transpose(2, 3, 0, 1),
+            bias,
+            data_format=data_format,
+            **options,
+        )
+    if spoiled == "weights":  # whose own channel has NaN where it multiplies the padding
+        result.swapaxes(0, data_format.index("C"))[5] = expected[:, 5] = 0
+    assert_allclose(result, arranged(expected, data_format), atol=1e-12)
+
+
 @pytest.mark.parametrize("seed", range(120))
 def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    rank, groups, depth, filters = rng.integers(1, [4, 3, 5, 7]).tolist()
+    rank, groups, depth, filters = rng.integers(
+        1, [4, 3, 5, 7] if seed % 5 else [4, 6, 2, 2]
+    ).tolist()
     kernel, stride, dilation, padding = (
         tuple(rng.integers(low, high, rank).tolist())
         for low, high in ((1, 4), (1, rng.choice([2, 5])), (1, 3), (0, 4 if rank < 3 else 2))
@@ -120,8 +148,12 @@ def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
         x = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
     weights = rng.normal(size=(groups * filters, depth, *kernel))
     limit = int(rng.choice([1, 12, 70, 1000]))
-    monkeypatch.setattr(engine, "_block_limit", lambda *_: limit)
-    monkeypatch.setattr(engine, "_LEAST_DIRECT_WINDOWS", rng.choice([1, 1000]))
+    for module in (depthwise, forward, gradients):
+        monkeypatch.setattr(module, "block_windows", lambda *_: limit)
+    monkeypatch.setattr(gradients, "_LEAST_CHANNELS", rng.choice([1, 1000]))
+    monkeypatch.setattr(forward, "_schedule", forward._schedule.__wrapped__)
+    for name in ("_LEAST_DIRECT_WINDOWS", "_LEAST_LARGE"):
+        monkeypatch.setattr(forward, name, rng.choice([1, 1000]))
     padding = padding if mode == "valid" else (0,) * rank
     slides = slides_of(
         nd4j_windows,
@@ -133,19 +165,26 @@ def test_core_in_any_rank_grouping_and_block_size(seed, monkeypatch):
         padding_mode=mode,
     )
 
-    output = engine.convolve(x, weights, slides, groups=groups)
+    output = forward.convolve(x, weights, slides, groups=groups)
     options = {"stride": stride, "padding": padding, "dilation": dilation, "padding_mode": mode}
     assert_allclose(output, convolved(x, weights, groups, **options), atol=1e-10)
 
+    bias = rng.normal(size=(len(weights), *[1] * rank))
+    for channels_last in (False, True):
+        biased = forward.convolve(x, weights, slides, bias, groups, channels_last)
+        assert_allclose(biased, output + bias, atol=1e-10)
+
     # Convolution is linear in each operand, so a gradient must be its adjoint.
     grad, other_x, other_weights = np.cos(output), np.sin(3 * x), np.sin(3 * weights)
-    grad_x, grad_weights = engine.gradients(x, weights, grad, slides, groups)
-    along_x = engine.convolve(other_x, weights, slides, groups=groups)
-    along_weights = engine.convolve(x, other_weights, slides, groups=groups)
+    grad_x, grad_weights = gradients.gradients(x, weights, grad, slides, groups)
+    along_x = forward.convolve(other_x, weights, slides, groups=groups)
+    along_weights = forward.convolve(x, other_weights, slides, groups=groups)
     assert np.vdot(grad_x, other_x) == pytest.approx(np.vdot(grad, along_x))
     assert np.vdot(grad_weights, other_weights) == pytest.approx(np.vdot(grad, along_weights))
-    assert_allclose(engine.input_gradient(grad, weights, slides, groups), grad_x, atol=1e-10)
-    assert_allclose(engine.weight_gradient(x, grad, slides, groups), grad_weights, atol=1e-10)
+    assert_allclose(
+        gradients.input_gradient(grad, weights, slides, None, groups), grad_x, atol=1e-10
+    )
+    assert_allclose(gradients.weight_gradient(x, grad, slides, groups), grad_weights, atol=1e-10)
 
 
 def test_same_centres_windows_that_leave_elements_over():

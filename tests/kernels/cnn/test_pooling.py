@@ -94,6 +94,8 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
         for low, high in ((1, 4), (1, 4), (1, 3), (0, 3))
     )
     monkeypatch.setattr(engine, "_BLOCK_BYTES", int(rng.choice([1, 600, 100_000])))
+    monkeypatch.setattr(engine, "_TAPS_FOR_A_WINDOW", int(rng.choice([0, 8])))
+    monkeypatch.setattr(engine, "_few_windows", engine._few_windows.__wrapped__)
     x = rng.normal(size=(3, 3, *rng.integers(5, 7, rank)))
     padding = padding if mode == "valid" else (0,) * rank
     slides = slides_of(

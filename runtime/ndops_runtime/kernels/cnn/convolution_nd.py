@@ -13,7 +13,8 @@ from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_s
 from ...values.types import Array
 from ..precision import in_float32
 from ..sizes import Sizes, at_least_zero, check_growth, joined, shape_from, sizes_of
-from ..windows.convolution import convolve, transposed
+from ..windows.convolution.forward import convolve
+from ..windows.convolution.gradients import input_gradient
 from ..windows.definitions import (
     in_two_or_three_axes,
     is_even,
@@ -136,7 +137,7 @@ def _with_bias(output: Variable, bias: Variable | None) -> Variable:
 @in_float32
 def deconv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
     slides = remembered(transposed_slides, x, weights, bias, **options)
-    return transposed(x, weights, slides, bias, options["groups"])
+    return input_gradient(x, weights, slides, bias, options["groups"])
 
 
 def transposed_slides(

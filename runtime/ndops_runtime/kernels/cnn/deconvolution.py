@@ -8,7 +8,7 @@ from ...values.specs import Size, TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
 from ..sizes import check_growth
-from ..windows.convolution import transposed
+from ..windows.convolution.gradients import input_gradient
 from ..windows.geometry import Window, nd4j_windows, remembered, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, known, layout_shape, standard_shape, to_standard
 from .convolution import biased_channels, standard_shapes
@@ -24,7 +24,7 @@ def deconv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Ar
     filters = to_standard(weights, options["weights_format"]).swapaxes(0, 1)
     sizes = known(standard_shape(spec, layout, "output")[2:])
     slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
-    return in_layout(transposed(to_standard(x, layout), filters, slides, bias), layout)
+    return in_layout(input_gradient(to_standard(x, layout), filters, slides, bias), layout)
 
 
 deconv3d = deconv2d

@@ -12,7 +12,7 @@ from ..cnn.convolution import convolution_specs
 from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..precision import in_float32
-from ..windows.convolution import bias_gradient, gradients, input_gradient
+from ..windows.convolution.gradients import bias_gradient, gradients, input_gradient
 from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, known, standard_shape, to_standard
 from ..windows.slides import Ints

@@ -8,7 +8,8 @@ from ...core.stock import stock
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..precision import in_float32
-from ..windows.convolution import bias_gradient, convolve, weight_gradient
+from ..windows.convolution.forward import convolve
+from ..windows.convolution.gradients import bias_gradient, weight_gradient
 from ..windows.geometry import nd4j_windows, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, to_standard
 from .convolution import second_derivative

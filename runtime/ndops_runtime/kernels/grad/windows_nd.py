@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...core.stock import stock
@@ -13,10 +12,9 @@ from ..cnn.convolution_nd import conv_nd_specs, options_in, transposed_to
 from ..cnn.pooling_nd import pooling_slides, window_in, window_sizes
 from ..precision import in_float32
 from ..sizes import joined, sizes_of
-from ..windows.convolution import weight_gradient
+from ..windows.convolution.gradients import weight_gradient
 from ..windows.geometry import remembered, slides_of, windows_of
 from ..windows.pooling import Divisor, average_pool_gradient, max_pool_gradient
-from ..windows.slides import Slides
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -25,13 +23,9 @@ if TYPE_CHECKING:
 
 @in_float32
 def conv_nd_weights_bp(x: Array, weights: Array, grad_output: Array, **options: Any) -> Array:
-    slides = checked_slides(x, weights, grad_output, options)
+    remembered(conv_nd_weights_bp_specs, x, weights, grad_output, **options)
+    slides = slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
     return weight_gradient(x, grad_output, slides, options["groups"])
-
-
-def checked_slides(x: Array, weights: Array, grad: Array, options: Mapping[str, Any]) -> Slides:
-    remembered(conv_nd_weights_bp_specs, x, weights, grad, **options)
-    return slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
 
 
 def conv_nd_weights_bp_specs(

@@ -67,9 +67,20 @@ def is_channels_last(array: Array) -> bool:
     return array.shape[1] > 1 and abs(array.strides[1]) < abs(array.strides[-1])
 
 
+@functools.cache
+def _channels_last_axes(rank: int) -> tuple[Ints, Ints]:
+    """The transpositions from the standard order, and back to it."""
+    return (0, *range(2, rank), 1), (0, rank - 1, *range(1, rank - 1))
+
+
+def to_channels_last(array: Array) -> Array:
+    """A view of data in standard order as (batch, *spatial, channels)."""
+    return array.transpose(_channels_last_axes(array.ndim)[0])
+
+
 def allocate(shape: Ints, dtype: DType, channels_last: bool) -> Array:
     """Uninitialised data in standard order, with the channels first or last in memory."""
     if not channels_last:
         return np.empty(shape, dtype)
-    last = len(shape) - 1
-    return np.empty((shape[0], *shape[2:], shape[1]), dtype).transpose(0, last, *range(1, last))
+    array = np.empty((shape[0], *shape[2:], shape[1]), dtype)
+    return array.transpose(_channels_last_axes(len(shape))[1])

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array
+from ..axes import reduced
 from ..gating import gated
 from .layouts import allocate, is_channels_last
 from .slides import Slices, Slide, Slides, kernel_shape, taps, window_counts
@@ -23,12 +24,17 @@ Divisor: TypeAlias = Literal["elements", "window", "one"]
 _BLOCK_BYTES = 1 << 19
 _LONGEST_RUN = 512
 _LONG_CHANNELS, _FEW_TAPS = 16, 9  # for which passes over taps beat finding positions
+_TAPS_FOR_A_WINDOW = 8  # whose passes cost as much as reducing one window does
 _BOTH = (slice(None), slice(None))
 
 
 def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
     """Each window reduced by an associative ufunc. Padding counts as `identity`."""
     output = allocate((*x.shape[:2], *window_counts(slides)), x.dtype, is_channels_last(x))
+    if few := _few_windows(slides):
+        for window, elements in few:
+            output[window] = reduced(combine, x[elements], tuple(range(2, x.ndim)), keepdims=True)
+        return output
     for block in _blocks(x):
         part = x[block]
         # One axis at a time takes the sum of the kernel's sizes in passes, not their product.
@@ -38,6 +44,21 @@ def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
             _pool_axis(part.swapaxes(0, axis), target.swapaxes(0, axis), slide, combine, identity)
             part = target
     return output
+
+
+@functools.lru_cache(maxsize=256)
+def _few_windows(slides: Slides) -> Sequence[tuple[Slices, Slices]]:
+    """If a pass for each window beats one for each tap: each one's place, and its elements."""
+    counts, steps = window_counts(slides), sum(min(one.kernel, one.size) for one in slides)
+    if _TAPS_FOR_A_WINDOW * math.prod(counts) > steps or _has_empty_windows(slides):
+        return []
+    return [
+        (
+            (*_BOTH, *(slice(at, at + 1) for at in place)),
+            (*_BOTH, *map(Slide.window, slides, place)),
+        )
+        for place in np.ndindex(counts)
+    ]
 
 
 def _for_long_sums(x: Array, terms: int) -> Array:
@@ -52,6 +73,11 @@ def coverage(slides: Slides) -> Array:
 
 def spread(grad: Array, slides: Slides) -> Array:
     """The gradient of the windows' sums: each element gets that of every window it is in."""
+    if few := _few_windows(slides):
+        total = np.zeros_like(grad, shape=(*grad.shape[:2], *(slide.size for slide in slides)))
+        for window, covered in few:
+            total[covered] += grad[window]
+        return total
     for axis, slide in enumerate(slides, 2):
         total = np.zeros_like(grad, shape=(*grad.shape[:axis], slide.size, *grad.shape[axis + 1 :]))
         for _, windows, elements in slide.reads():
@@ -108,6 +134,10 @@ def max_positions(x: Array, slides: Slides) -> Array:
 
     It is -1 for a window of nothing but padding.
     """
+    if x.size and (few := _few_windows(slides)):
+        numbers = np.arange(math.prod(x.shape[2:])).reshape(1, 1, *x.shape[2:])
+        firsts = [numbers[at].take(x[at].reshape(*x.shape[:2], -1).argmax(-1)) for _, at in few]
+        return np.stack(firsts, -1).reshape(*x.shape[:2], *window_counts(slides))
     maxima = max_pool(x, slides)
     has_nan = is_float(x.dtype) and np.isnan(maxima).any()
     count = math.prod(len(slide.live_taps()) for slide in slides)

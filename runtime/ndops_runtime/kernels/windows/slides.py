@@ -48,6 +48,12 @@ class Slide(NamedTuple):
         start = first * self.stride + offset
         return slice(first, stop), slice(start, start + (stop - first) * self.stride, self.stride)
 
+    def window(self, window: int) -> slice:
+        """The elements that one window reads."""
+        start = window * self.stride - self.before
+        stop = max(min(start + self.span, self.size), 0)
+        return slice(start if start >= 0 else start % self.dilation, stop, self.dilation)
+
     def live_taps(self) -> Sequence[int]:
         """In order, the taps that may read an element. A huge window is nearly all padding."""
         if self.kernel <= self.size:
@@ -69,6 +75,8 @@ class Slide(NamedTuple):
 
     def coverage(self) -> Array:
         """How many taps of each window are no padding."""
+        if self.windows < self.kernel:
+            return np.array([len(range(self.size)[self.window(at)]) for at in range(self.windows)])
         counts = np.zeros(self.windows, np.intp)
         for _, windows, _ in self.reads():
             counts[windows] += 1
@@ -94,6 +102,7 @@ def _reads(slide: Slide) -> Sequence[Read]:
 _remembered_reads = functools.lru_cache(256)(_reads)
 
 
+@functools.lru_cache(1024)
 def window_counts(slides: Slides) -> Ints:
     return tuple(slide.windows for slide in slides)
 

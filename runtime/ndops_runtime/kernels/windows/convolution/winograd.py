@@ -11,15 +11,20 @@ be convolved directly.
 
 from __future__ import annotations
 
+import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.windows.columns import patches
-from ..kernels.windows.slides import Slides, window_counts
-from ..values.types import Array
+from ....values.types import Array, DType
+from ..columns import patches
+from ..layouts import to_channels_last
+from ..slides import Slides, window_counts
 
 TILE = 4
+BLOCK_WINDOWS = 200 * TILE**2  # enough tiles at once to repay reading the filters
+_LEAST_CHANNELS = 32  # for the products to outweigh the transforms
 _POINTS = (0, 0.625, -0.625, 1.5, -1.5)  # these round less than the usual 0, ±1, ±2
 _MOST_UNEVEN = 2**10  # the ratio of two sums of squares, so 32 times in size
 
@@ -40,6 +45,18 @@ def _transformed(matrix: Array, data: Array) -> Array:
     return matrix @ (matrix @ data.reshape(columns, -1)).reshape(rows, columns, -1)  # type: ignore[no-any-return]
 
 
+def suits(batch: int, channels: int, outputs: int, dtype: DType, slides: Slides) -> bool:
+    """For a convolution with one group."""
+    shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
+    if shapes != [(3, 1, 1)] * 2 or dtype != np.float32:
+        return False
+    if any(max(slide.before, slide.reach - slide.before - slide.size) > 2 for slide in slides):
+        return False  # a window that reads only padding must give just the bias
+    # Its filters are four times as large, which a few tiles do not repay.
+    tiles = batch * math.prod(window_counts(tiled(slides)))
+    return min(channels, outputs) >= _LEAST_CHANNELS and channels * outputs <= 2**13 * tiles
+
+
 class Transformed(NamedTuple):
     filters: Array
     """(36, channels, outputs)."""
@@ -48,7 +65,7 @@ class Transformed(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def transformed_filters(weights: Array) -> Transformed | None:
+def transformed_filters(weights: Array, is_kept: bool) -> Transformed | None:
     """From (outputs, channels, 3, 3). None if the taps are too uneven."""
     # The backward pass gives a swapped and flipped view, which would be slow to copy.
     taps, transform = weights.reshape(*weights.shape[:2], 9), _OF_FILTERS
@@ -60,7 +77,8 @@ def transformed_filters(weights: Array) -> Transformed | None:
     is_swapped = taps.strides[0] < taps.strides[1]
     stored = taps.swapaxes(0, 1) if is_swapped else taps
     filters = np.asarray(transform @ stored.reshape(-1, 9).T).reshape(36, *stored.shape[:2])
-    return Transformed(filters if is_swapped else filters.mT, channel_weights)
+    filters = filters if is_swapped else filters.mT
+    return Transformed(np.ascontiguousarray(filters) if is_kept else filters, channel_weights)
 
 
 def _has_round_filter(taps: Array) -> bool:
@@ -96,11 +114,12 @@ def _inverse(sizes: Array) -> Array:
 def _has_even_pixels(x: Array, channel_weights: Array, slides: Slides) -> bool:
     """Whether the pixels that the tiles of a sample read are of like size, and all finite."""
     rows, columns = (slice(max(0, -one.before), one.reach - one.before) for one in tiled(slides))
-    squares = np.square(np.moveaxis(x[:, :, rows, columns], 1, -1))
+    squares = np.square(to_channels_last(x[:, :, rows, columns]))
     energies = squares.reshape(len(x), -1, x.shape[1]) @ channel_weights
     return bool((energies.max(1) < _MOST_UNEVEN * energies.min(1)).all())
 
 
+@functools.lru_cache(256)
 def tiled(slides: Slides) -> Slides:
     return tuple(
         slide._replace(kernel=6, stride=TILE, windows=-(-slide.windows // TILE)) for slide in slides
@@ -108,7 +127,7 @@ def tiled(slides: Slides) -> Slides:
 
 
 @np.errstate(all="ignore")
-def convolve_to(out: Array, x: Array, filters: Transformed, bias: Array, slides: Slides) -> bool:
+def convolve_to(out: Array, x: Array, filters: Transformed, slides: Slides) -> bool:
     """`out` is (samples, height, width, outputs), and `x` is in standard order.
 
     If the pixels are uneven, or a sum overflows, nothing is stored, and it gives False.
@@ -119,7 +138,6 @@ def convolve_to(out: Array, x: Array, filters: Transformed, bias: Array, slides:
     tiles = np.ascontiguousarray(patches(x, tiled(slides), 0, True).transpose(2, 3, 0, 4, 5, 1))
     inputs = _transformed(_OF_INPUTS, tiles).reshape(36, -1, x.shape[1])
     outputs = _transformed(_OF_OUTPUTS, inputs @ filters.filters)
-    outputs += np.tile(bias, inputs.shape[1])
     if not np.isfinite(np.vdot(outputs, outputs)):
         return False
     samples, (rows, columns) = len(x), window_counts(tiled(slides))
