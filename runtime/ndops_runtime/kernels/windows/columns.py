@@ -61,9 +61,9 @@ def frame(
     buffer = np.empty(size, dtype)
     if math.prod(inside[0]) < size:
         buffer.fill(fill)
-    place, view = (np.ndarray(shape, dtype, buffer, *at) for shape, *at in (inside, windows))
+    view: Array = np.ndarray(windows[0], dtype, buffer, *windows[1:])
     view.setflags(write=False)
-    return source, place, view
+    return source, np.ndarray(inside[0], dtype, buffer, *inside[1:]), view
 
 
 @functools.lru_cache(1024)

@@ -43,7 +43,7 @@ def weight_sums(x: Array, grad: Array, slides: Slides) -> Array:
     axes = [*range(windows.ndim)]
     places, taps = axes[: -1 - rank], axes[-1 - rank :]
     sums = np.einsum(windows, axes, grads, [*places, axes[-1]], taps)
-    by_channel = sums.reshape(*kernel_shape(slides), -1, x.shape[1]).sum(-2)
+    by_channel: Array = sums.reshape(*kernel_shape(slides), -1, x.shape[1]).sum(-2)
     return np.moveaxis(by_channel, -1, 0)[:, None]
 
 
