@@ -34,9 +34,10 @@ def row_sums(x: Array, y: Array | None = None) -> Array | None:
         totals = _short_sums(*factors)
     else:
         runs = [one[..., rest:].reshape(*x.shape[:-1], -1, _RUN) for one in factors]
-        totals = np.add.reduce(_short_sums(*runs), -1)
+        totals = np.add.reduce(_short_sums(*runs), -1, np.float64)
         if rest:
             totals += _short_sums(*[one[..., :rest] for one in factors])
+        totals = totals.astype(x.dtype)
     sizes = np.abs(totals)
     if not sizes.max(initial=0) < np.inf:
         return None
