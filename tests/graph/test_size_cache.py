@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from ndops import Graph, OpError, base, math, ops, random
+from ndops import Graph, OpError, base, math, ops, optimizers, random
 
 
 def positions(x):
@@ -67,3 +67,14 @@ def test_a_refusal_comes_on_every_run():
         assert y.eval({"x": [0, 0, 0]}) == 4
         with pytest.raises(OpError, match="gather"):
             y.eval({"x": [0]})
+
+
+def test_what_training_changes_is_not_remembered():
+    g = Graph()
+    count = g.constant("count", np.float32(0))
+    g.update(count, count + 1)
+    loss = (g.variable("w", np.float32(1)) * g.placeholder("x", ())) ** 2
+    g.fit([{"x": 1}], loss=loss, optimizer=optimizers.SGD(0.1), epochs=5)
+    assert count.value == 5
+    rate = (g.training.astype(np.float32) * 3).rename("rate")
+    assert [g.run({}, rate, training=flag)["rate"] for flag in (False, True, False)] == [0, 3, 0]

@@ -14,6 +14,7 @@ from ..core.list_ops import is_list
 from ..core.nodes import Node
 from ..core.variable import Variable
 from ..optimizing.arguments import is_plain
+from ..optimizing.matching import constant_of
 from ..values.arrays import read_only
 from ..values.types import Array
 
@@ -31,7 +32,8 @@ class SizeSources:
         """Whether the node's outputs are such values. Nodes must be added in order."""
         measured = self.measured_by(node)
         others = (x for x in node.inputs[len(measured) :] if x not in self._sources)
-        if any(x.kind != "constant" for x in others) or not is_plain(node):
+        # A constant that training sets, as `g.training` or a running mean, has no fixed value.
+        if any(constant_of(x) is None for x in others) or not is_plain(node):
             return False
         if any(map(is_list, (*node.inputs, *node.outputs))):
             return False
