@@ -15,8 +15,8 @@ from google.protobuf import text_format
 from ndops_codegen.catalogue import load_catalogue
 from ndops_codegen.model import Slot
 from ndops_codegen.reading.proto import op_list_class
+from ndops_codegen.scanning.macros import parser
 from ndops_codegen.scanning.schema import scan, source_files
-from ndops_codegen.scanning.source import parser
 
 # By ArgType's numbers: the list in a recorded call, and the kind of slot.
 LISTS = {
@@ -74,7 +74,7 @@ def main(source: Path, calls_folder: Path | None = None) -> None:
         lacking = [
             str(slot)
             for slot in slots
-            if op.name in catalogue and not catalogue[op.name].reader(slot)
+            if op.name in catalogue and not catalogue[op.name].argument_at(slot)
         ]
         if lacking:
             print(f"the catalogue's {op.name} does not declare {', '.join(lacking)}")

@@ -1,4 +1,4 @@
-"""The schema that ships with ndops."""
+"""The catalogue: the schema of the ops that come with ndops."""
 
 import contextlib
 import functools
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .checking.package import build_package
 from .model import Package
-from .problems import Refusal, Report
+from .problems import CommandError, Report
 from .reading.proto import SCHEMA_FOLDER
 from .reading.sources import read_sources
 
@@ -37,7 +37,7 @@ def load_catalogue() -> Package:
 
 
 def _seal(key: bytes, pickled: bytes) -> bytes:
-    """It covers the content too, so that a damaged cache is as good as none."""
+    """The digest covers the cached bytes too, so that a damaged cache is ignored."""
     return hashlib.sha256(key + pickled).hexdigest().encode()
 
 
@@ -58,5 +58,5 @@ def _checked() -> Package:
     report = Report()
     package = build_package(read_sources([FOLDER], report), lambda: Package(()), report)
     if report.errors:
-        raise Refusal("\n".join(["ndops' own catalogue is broken:", *map(str, report.errors)]))
+        raise CommandError("\n".join(["ndops' own catalogue is broken:", *map(str, report.errors)]))
     return package

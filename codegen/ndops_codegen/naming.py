@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
 _MODULE = re.compile(r"\.*[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 GENERATED_MODULES = ("ops", "optimizers", "testing", "_interface", "_table")
-"""What every package holds beside its namespaces."""
+"""The modules that every generated package has, in addition to its namespaces."""
 _PACKAGE_MEMBERS = {"execute", "op_class", "op_names", *GENERATED_MODULES}
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul"} | {
     f"{port}{number}" for port in ("com", "lpt") for number in range(10)
@@ -78,11 +78,11 @@ def is_plain_change(name: str, python_name: str) -> bool:
     )
 
 
-def settle(wishes: Iterable[tuple[str, str]], taken: Iterable[str] = ()) -> dict[str, str]:
-    """Give each (schema name, wished name) a name of its own.
+def distinct_names(wishes: Iterable[tuple[str, str]], taken: Iterable[str] = ()) -> dict[str, str]:
+    """Map schema names to distinct Python names, given pairs of a schema name and a wanted name.
 
-    Of several with one wish, the one whose schema name is that wish gets it. The others
-    get `_2`, `_3` and so on, in the order given.
+    If several want one name, it goes to the one that is already spelt so: `pow` stays `pow`, and
+    `Pow` becomes `pow_2`. The numbers follow the order given.
     """
     ordered = sorted(wishes, key=lambda wish: wish[0] != wish[1])
     used = set(taken)
@@ -100,8 +100,8 @@ def settle(wishes: Iterable[tuple[str, str]], taken: Iterable[str] = ()) -> dict
 
 
 def is_module(name: str) -> bool:
-    return bool(_MODULE.fullmatch(name)) and all(map(is_free, name.split(".")))
+    return bool(_MODULE.fullmatch(name)) and all(map(is_not_keyword, name.split(".")))
 
 
-def is_free(name: str) -> bool:
+def is_not_keyword(name: str) -> bool:
     return not keyword.iskeyword(name)

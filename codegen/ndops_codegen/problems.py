@@ -69,10 +69,10 @@ class Problem(NamedTuple):
 
 
 class Report:
-    """Collects problems, so that one run tells of all of them."""
+    """Collects problems, so that one run reports all of them."""
 
     def __init__(self, levels: Mapping[str, Level] | None = None) -> None:
-        """`levels` are the user's, for rules that are warnings by default."""
+        """`levels` holds the user's settings for the rules that are warnings by default."""
         self._levels = levels or {}
         self._problems: set[Problem] = set()
 
@@ -91,7 +91,7 @@ class Report:
 
     @property
     def is_broken(self) -> bool:
-        """Whether the model is unfit for use, whatever the user's levels."""
+        """Whether there is a real error, and not only a warning that the user made into one."""
         return any(RULES[problem.rule] for problem in self._problems)
 
     @property
@@ -99,7 +99,7 @@ class Report:
         return any(problem.rule in ("unreadable", "syntax") for problem in self._problems)
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """The command cannot go on. The message says why, and the exit status is 2."""
 
 

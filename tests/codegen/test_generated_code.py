@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import ndops
-from ndops_codegen.rendering.index import RUNTIME_VERSION
+from ndops_codegen.rendering.support_files import RUNTIME_VERSION
 from ndops_runtime.api import VERSION
 from tests.support.schemas import (
     ACME,
@@ -177,6 +177,20 @@ def test_ops_and_results_may_be_named_like_the_types_in_signatures(project):
     wanted = r"def array\(x: np.ndarray, .* mode: Literal\['Array', 'b'\]"
     with pytest.raises(ndops.MissingKernelError, match=wanted):
         package.clash.array([1.0])
+
+
+def runtime_layers_named_in(folder):
+    text = "".join(file.read_text("utf-8") for file in folder.rglob("*.py"))
+    return set(re.findall(r"\bndops_runtime(?:\.| import )(\w+)", text))
+
+
+def test_a_users_package_uses_the_runtime_only_through_api(project):
+    project.ndops("generate", ROOT / "examples/signals/schema", "-o", "pkg")
+    assert runtime_layers_named_in(project.folder / "pkg") == {"api"}
+
+
+def test_the_catalogue_also_uses_its_kernels_and_the_functions_of_its_mappings():
+    assert runtime_layers_named_in(ROOT / "generated/ndops") == {"api", "formats", "kernels"}
 
 
 def test_signatures_show_no_private_name():

@@ -7,7 +7,7 @@ import types
 import pytest
 
 from ndops_codegen import catalogue, paths
-from ndops_codegen.mappings.loading import mappings_beside
+from ndops_codegen.mappings.loader import load_mappings
 from ndops_codegen.problems import Report
 
 
@@ -27,6 +27,6 @@ def test_a_clone_of_the_catalogue_has_its_own_mappings(tmp_path):
     (tmp_path / "onnx/one.pbtxt").write_text(
         'mapping { name: "Cos" inputs: "X" outputs: "cos(X)" }'
     )
-    tables = mappings_beside([tmp_path / "ops"], catalogue.load_catalogue(), Report())
+    tables = load_mappings([tmp_path / "ops"], catalogue.load_catalogue(), Report())
     assert list(tables) == ["onnx", "onnx_export"]
     assert len(tables["onnx"].mappings) == 1

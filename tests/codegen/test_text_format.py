@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from ndops_codegen.problems import Report
-from ndops_codegen.reading.decoding import parse_bytes
+from ndops_codegen.reading.file_types import parse_bytes
 from ndops_codegen.reading.node import Node
 from tests.support.schemas import OUT, ROOT, X, arg, op
 

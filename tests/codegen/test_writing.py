@@ -160,11 +160,11 @@ def test_a_killed_run_leaves_whole_files_and_the_next_mends_the_rest(project):
 
 
 def test_two_runs_take_turns(project):
-    from ndops_codegen.writing.apply import taking_turns
+    from ndops_codegen.writing.atomic_write import folder_lock
 
     project.write("ops.pbtxt", 'kernelModule: "k"\nmisspelt: 1\n' + FIRST)
     (project.folder / "pkg").mkdir()
-    with taking_turns(project.folder / "pkg"):
+    with folder_lock(project.folder / "pkg"):
         second = subprocess.Popen([*COMMAND, "ops.pbtxt", "-o", "pkg"], stderr=subprocess.PIPE)
         assert b"misspelt" in second.stderr.readline()  # printed just before it asks for its turn
         with pytest.raises(subprocess.TimeoutExpired):

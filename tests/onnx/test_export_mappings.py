@@ -11,7 +11,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 
 import ndops
 from ndops_codegen.catalogue import load_catalogue
-from ndops_codegen.mappings.loading import read_exports, read_mappings
+from ndops_codegen.mappings.loader import read_exports, read_mappings
 from ndops_codegen.problems import Report
 from ndops_runtime.formats.onnx_export import forms
 from ndops_runtime.formats.onnx_export.exporting import USUAL_OPSET

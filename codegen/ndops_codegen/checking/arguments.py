@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 
 from .. import naming
-from ..formulas.bodies import Formula
-from ..model import Default, Dtypes, Meaning, Parameter, Role, Slot, SlotKind, ValueKind
+from ..model import Default, Dtypes, Formula, Meaning, Parameter, Role, Slot, SlotKind, ValueKind
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 
@@ -83,9 +82,9 @@ def checked_name(node: Node, what: str, report: Report) -> str:
 
 
 def identifier(node: Node, field: str, report: Report) -> str:
-    """The name of a function beside the kernel, which generated code spells out."""
+    """A field that names a function. It goes into generated code, so it must be an identifier."""
     name = node.text(field)
-    if name and not (re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and naming.is_free(name)):
+    if name and not (re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and naming.is_not_keyword(name)):
         report.add(
             node.at(field), "bad-field", f"{field} must name a Python function, not {name!r}"
         )
@@ -97,17 +96,17 @@ def formula_in(node: Node, field: str) -> Formula | None:
     return Formula(node.text(field), node.at(field)) if field in node else None
 
 
-def list_of(node: Node) -> SlotKind | None:
+def slot_kind_of(node: Node) -> SlotKind | None:
     kind = _SLOT_KINDS.get(node.get("argType"))
     return SlotKind.I_ARGS if kind == SlotKind.B_ARGS and node.get("convertBoolToInt") else kind
 
 
-def numbered(arguments: Sequence[Node]) -> list[Node]:
-    """The arguments, counted up as written in each list where none states an argIndex."""
+def with_arg_indexes(arguments: Sequence[Node]) -> list[Node]:
+    """Number the arguments in the order written, in each list where none has an argIndex."""
     stated = {
-        list_of(node) for node in arguments if "argIndex" in node.places or "argIndex" in node
+        slot_kind_of(node) for node in arguments if "argIndex" in node.places or "argIndex" in node
     }
-    if all(list_of(node) in stated for node in arguments):
+    if all(slot_kind_of(node) in stated for node in arguments):
         return list(arguments)
     further = [
         slot
@@ -116,11 +115,11 @@ def numbered(arguments: Sequence[Node]) -> list[Node]:
         if field in node
         for slot in ([node.get(field)] if field == "flagSlot" else node.all(field))
     ]
-    taken = {(list_of(slot), slot.get("argIndex", 0)) for slot in further}
+    taken = {(slot_kind_of(slot), slot.get("argIndex", 0)) for slot in further}
     following: dict[SlotKind | None, int] = {}
     result = []
     for node in arguments:
-        kind = list_of(node)
+        kind = slot_kind_of(node)
         if kind not in stated:
             index = following.get(kind, 0)
             while (kind, index) in taken:
@@ -133,7 +132,7 @@ def numbered(arguments: Sequence[Node]) -> list[Node]:
 
 
 def slot_of(node: Node, report: Report) -> Slot | None:
-    # A bad value has a place, and is reported already.
+    # A field that has a place but no value had a bad value, which the parser has reported.
     if "argType" not in node and "argType" not in node.places:
         name = f"argument {node.text('name')!r}" if "name" in node else "this slot"
         report.add(node.place, "missing-arg-type", f"{name} has no argType")
@@ -154,7 +153,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
     if own is None:
         return None
     if _PLAIN_FIELDS.issuperset(node.values) and _PLAIN_FIELDS.issuperset(node.places):
-        # Nearly all of ND4J's blocks are so, and leave nothing more to check.
+        # A fast path: nearly all of ND4J's blocks have only these fields, which need no checks.
         return Parameter(
             naming.parameter_name(name),
             usual_kind(own.kind),
@@ -165,7 +164,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
             doc=node.text("doc"),
             states_slot="argIndex" in node.places,
         )
-    own = Slot(list_of(node) or own.kind, own.at)
+    own = Slot(slot_kind_of(node) or own.kind, own.at)
     kind = _value_kind(node, own, report)
     slots = (
         *_more_slots(node, "preferSlot", kind, report),

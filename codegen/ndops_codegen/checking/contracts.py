@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..formulas import syntax
-from ..formulas.bodies import Body, Formula
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Kind, Source, called
-from ..formulas.syntax import Mistake
-from ..model import Contract, Op, ValueKind
+from ..formulas.static_types import Kind, KnownFrom, called
+from ..formulas.syntax import FormulaError
+from ..model import Body, Contract, Formula, Op, ValueKind
 from ..problems import Report
 from . import shapes
-from .bodies import BodyWriter, parameter_scope
+from .body_writer import BodyWriter, parameter_scope
 from .shapes import Size
 
 
@@ -91,7 +90,7 @@ class _Checker:
         writer = BodyWriter(
             self._op, parameter_scope(self._op), sizes, self._resolver, self._report
         )
-        writer.translator.latest_condition = Source.SIZES
+        writer.translator.latest_condition = KnownFrom.SIZES
         return writer
 
     def words(self, stated: Mapping[str, Formula], is_output: bool) -> dict[str, list[str]]:
@@ -104,10 +103,14 @@ class _Checker:
 
 def _arithmetic(word: str, writer: BodyWriter) -> Body:
     try:
-        code, sort = writer.translator.value(shapes.arithmetic(word))
-    except Mistake as mistake:
-        raise shapes.bad_shape(mistake.message) from None
-    if sort.kind != Kind.PLAIN or sort.source > Source.SIZES or isinstance(code, ast.Constant):
+        code, static_type = writer.translator.value(shapes.arithmetic(word))
+    except FormulaError as error:
+        raise shapes.bad_shape(error.message) from None
+    if (
+        static_type.kind != Kind.PLAIN
+        or static_type.source > KnownFrom.SIZES
+        or isinstance(code, ast.Constant)
+    ):
         raise shapes.bad_shape(f"{word[:40]!r} is no arithmetic on sizes and integer options")
     writer.write(ast.Expr(code))
     return writer.body()
@@ -119,8 +122,11 @@ def _conditions(op: Op, writer: BodyWriter, may_be_absent: set[str]) -> Body:
     for formula in op.requirements:
         with writer.checking(formula, "require"):
             for condition in syntax.conditions(formula.text):
-                code, sort = translator.value(condition)
-                if sort.source > Source.SIZES or sort.kind not in (Kind.PLAIN, Kind.UNKNOWN):
+                code, static_type = translator.value(condition)
+                if static_type.source > KnownFrom.SIZES or static_type.kind not in (
+                    Kind.PLAIN,
+                    Kind.UNKNOWN,
+                ):
                     raise syntax.bad_grammar(
                         f"{syntax.excerpt(condition)} is no condition on sizes and options. For a "
                         "list option write all(...); for a tensor, call assert_true in a definition"

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 from ..formulas import syntax
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Kind, Value, named
-from ..formulas.syntax import Mistake, dotted
+from ..formulas.static_types import Kind, Value, named
+from ..formulas.syntax import FormulaError, dotted
 from ..model import Op, Output, ValueKind
 from ..problems import Report
 from . import signature
-from .bodies import BodyWriter, parameter_scope, trees_needed_by
+from .body_writer import BodyWriter, parameter_scope, trees_needed_by
 from .contracts import sizes_in
 
 DEEPEST = 40
@@ -24,7 +24,7 @@ MOST_CALLS = 5000
 
 
 def check_definitions(resolver: Resolver, report: Report) -> None:
-    """Check each after those that it calls, since it draws or has effects if they do."""
+    """Check each op after those that it calls, since it is random or has effects if they do."""
     for name in _callees_first(resolver, report):
         op = resolver.checked[name]
         if op.definitions:
@@ -60,7 +60,7 @@ def _with_checked_definition(op: Op, resolver: Resolver, report: Report) -> Op:
     return replace(
         op,
         definition=writer.body(one.name for one in op.parameters if not one.is_variadic),
-        expansion=(depth, max(size, 1)),
+        definition_size=(depth, max(size, 1)),
         has_effects=op.has_effects or any(callee.has_effects for callee in callees),
     )
 
@@ -88,7 +88,7 @@ def _written(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
             is_only = len(op.outputs) == 1
             writer.write(ast.Return(code) if is_only else ast.Assign([ast.Name(name)], code))
             if not output.optional:
-                earlier = dict.fromkeys((output.schema_name, output.name), named(name, value.sort))
+                earlier = dict.fromkeys((output.schema_name, output.name), named(name, value.type))
                 translator.scope = earlier | translator.scope
         results.append(name)
     if len(results) > 1:
@@ -97,20 +97,20 @@ def _written(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
 
 
 def _check_count(output: Output, value: Value) -> None:
-    sort = value.sort
-    if not output.many and sort.kind == Kind.LIST and not sort.is_weak:
+    static_type = value.type
+    if not output.many and static_type.kind == Kind.LIST and not static_type.is_weak:
         remedy = (
-            f"pick one, as in .{sort.fields[0]}"
-            if sort.fields
+            f"pick one, as in .{static_type.fields[0]}"
+            if static_type.fields
             else "join them, or say isArray: true"
         )
         raise syntax.bad_grammar(f"it gives several tensors; {remedy}")
-    if output.many and sort.kind in (Kind.TENSOR, Kind.PLAIN):
+    if output.many and static_type.kind in (Kind.TENSOR, Kind.PLAIN):
         raise syntax.bad_grammar("it gives one value, but the output is a list")
 
 
 def _presence(output: Output, op: Op) -> ast.expr | None:
-    """When the output is present, if not always."""
+    """The condition under which the output is present, or None if it always is."""
     tests = [
         parameter.name if parameter.kind == ValueKind.BOOLEAN else f"{parameter.name} is not None"
         for parameter in op.parameters
@@ -120,10 +120,10 @@ def _presence(output: Output, op: Op) -> ast.expr | None:
     return syntax.expression(" and ".join(tests)) if tests else None
 
 
-def _own_callees(op: Op, resolver: Resolver) -> Iterator[str]:
+def _called_ops_of_schema(op: Op, resolver: Resolver) -> Iterator[str]:
     for tree in trees_needed_by(op.definitions, op):
         for call in (part for part in ast.walk(tree) if isinstance(part, ast.Call)):
-            with contextlib.suppress(Mistake):
+            with contextlib.suppress(FormulaError):
                 parts = dotted(call.func)
                 if parts and (callee := resolver.own_op(parts)):
                     yield callee.name
@@ -132,7 +132,9 @@ def _own_callees(op: Op, resolver: Resolver) -> Iterator[str]:
 def _callees_first(resolver: Resolver, report: Report) -> list[str]:
     ops: Mapping[str, Op] = resolver.checked
     calls = {
-        op.name: sorted(set(_own_callees(op, resolver))) for op in ops.values() if op.definitions
+        op.name: sorted(set(_called_ops_of_schema(op, resolver)))
+        for op in ops.values()
+        if op.definitions
     }
     while True:
         try:

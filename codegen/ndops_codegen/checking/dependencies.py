@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import naming
-from ..formulas.bodies import CATALOGUE
-from ..formulas.callees import Interface
-from ..formulas.interfaces import INTERFACE, read_interface
+from ..formulas.interface_file import INTERFACE, read_interface
+from ..model import CATALOGUE, Interface
 from ..problems import Report
 from ..reading.node import Node
 

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..formulas import syntax
-from ..formulas.bodies import Formula
 from ..formulas.callees import Resolver
-from ..formulas.sorts import Value, called, named
+from ..formulas.static_types import Value, called, named
 from ..formulas.syntax import bad_name
-from ..model import Op, Parameter, ValueKind
+from ..model import Formula, Op, Parameter, ValueKind
 from ..problems import Report
-from .bodies import BodyWriter, output_sort, parameter_scope, trees_needed_by
+from .body_writer import BodyWriter, output_type, parameter_scope, trees_needed_by
 from .contracts import sizes_in
 
 
@@ -38,7 +37,7 @@ def with_checked_gradient(op: Op, resolver: Resolver, report: Report) -> Op:
 
 
 def with_forward_classes(ops: Sequence[Op], resolver: Resolver) -> list[Op]:
-    """A `_bp` op with no rule of its own is differentiated by its forward op's definition."""
+    """Let a backward op that states no gradient get one from its forward op's definition."""
     by_name = {op.name: op for op in ops}
     for op in (op for op in ops if op.is_defined and op.gradient_op and op.gradient):
         own = resolver.own_op(op.gradient_op.split("."))
@@ -50,10 +49,10 @@ def with_forward_classes(ops: Sequence[Op], resolver: Resolver) -> list[Op]:
 def _writer(op: Op, resolver: Resolver, report: Report) -> BodyWriter:
     scope: dict[str, Value] = {}
     for output in op.outputs:
-        scope.setdefault("grad", named("grad", output_sort(output)))
+        scope.setdefault("grad", named("grad", output_type(output)))
         for name in (*output.former_names, output.name):
-            scope[name] = named(output.name, output_sort(output))
-            scope[f"grad_{name}"] = named(f"grad_{output.name}", output_sort(output))
+            scope[name] = named(output.name, output_type(output))
+            scope[f"grad_{name}"] = named(f"grad_{output.name}", output_type(output))
     writer = BodyWriter(op, scope | parameter_scope(op), sizes_in(op), resolver, report)
     writer.assume_requirements()
     return writer
@@ -86,7 +85,7 @@ def _by_formula(
 
 
 def _by_backward_op(op: Op, writer: BodyWriter) -> dict[str, ast.expr]:
-    """Its parameters are matched by name, and its output `grad_<input>` is that input's."""
+    """Call the backward op with arguments by name. Its output `grad_x` is the gradient of `x`."""
     translator = writer.translator
     backward = translator.resolver.candidates(op.gradient_op.split("."))[0]
     names = [one.name for one in backward.inputs if one.name in translator.scope]

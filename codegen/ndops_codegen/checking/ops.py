@@ -6,14 +6,23 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from .. import naming
-from ..formulas.bodies import Formula
-from ..model import STOCK_KERNELS, FormerName, Op, Output, Package, Parameter, ShapeRule, SlotKind
+from ..model import (
+    CATALOGUE_KERNELS,
+    FormerName,
+    Formula,
+    Op,
+    Output,
+    Package,
+    Parameter,
+    ShapeRule,
+    SlotKind,
+)
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
-from . import linking, signature
-from .arguments import checked_name, identifier, numbered, parse_argument
-from .meanings import known_patches
-from .patches import patched, underlaid
+from . import linked_signatures, signature
+from .arguments import checked_name, identifier, parse_argument, with_arg_indexes
+from .linked_meanings import known_patches
+from .patches import patched, with_fallback_patch
 from .signature import Declared
 
 # ND4J's macros fix the output shape of these kinds of op.
@@ -49,14 +58,14 @@ def build_op(
     catalogue: Callable[[], Package],
     report: Report,
 ) -> Op:
-    """The op, with the names that it wishes for. The package settles clashes."""
+    """Build one op. Its Python names may still clash with others, which `build_package` mends."""
     name = checked_name(node, "op", report)
     # Linking goes by what the op's own file says, so that a patch never undoes it.
     is_own = _kernel_module(node, file, report) or _is_defined(node)
     link = None if is_own else _link(name, node, catalogue())
     blocks = _all_arguments(node, patches, configs, report)
     if link and name in known_patches():
-        blocks = underlaid(blocks, known_patches()[name])
+        blocks = with_fallback_patch(blocks, known_patches()[name])
     if patches:
         node = patched(node, blocks, patches, report)
         blocks = node.all("argDescriptor")
@@ -65,8 +74,8 @@ def build_op(
     python_name = node.text("pythonName") or name
 
     declared = declared_arguments(blocks, report)
-    is_nd4js = link is not None or kernel_module.startswith(STOCK_KERNELS)
-    signature.check_slots(name, declared, report, minds_gaps=is_nd4js)
+    is_catalogue_or_linked = link is not None or kernel_module.startswith(CATALOGUE_KERNELS)
+    signature.check_slots(name, declared, report, minds_gaps=is_catalogue_or_linked)
     results = [(block, result) for block, result in declared if _is_output(result)]
     arguments = signature.merge_namesakes(
         [argument for _, argument in declared if not _is_output(argument)]
@@ -74,7 +83,9 @@ def build_op(
     optional = {argument.schema_name for argument in arguments if not argument.required}
     if link:
         arguments = [argument._replace(required=False, implied=False) for argument in arguments]
-    arguments = signature.order_and_name(name, arguments, report, linking.MORE if link else ())
+    arguments = signature.order_and_name(
+        name, arguments, report, linked_signatures.MORE if link else ()
+    )
     if node.get("random") and not link:
         arguments = signature.with_seed(arguments, node.place)
     signature.check_operands(name, arguments, report)
@@ -184,11 +195,11 @@ def _linked(op: Op, node: Node, optional: Collection[str], link: Op, report: Rep
     return replace(
         op,
         link=link,
-        outputs=linking.linked_outputs(op, link, names_its_result),
+        outputs=linked_signatures.linked_outputs(op, link, names_its_result),
         doc=op.doc or link.summary,
         parameters=tuple(
             one._replace(shape=None) if one.shape else one
-            for one in linking.linked_parameters(op, optional, link, report)
+            for one in linked_signatures.linked_parameters(op, optional, link, report)
         ),
         shape_rule=op.shape_rule if has_own_shapes else "",
         custom_slots=False,
@@ -227,7 +238,7 @@ def _all_arguments(
             continue
         shared = configs[name].all("argDescriptor")
         arguments += [argument for argument in shared if argument.text("name") not in own]
-    return numbered(arguments)
+    return with_arg_indexes(arguments)
 
 
 def _is_defined(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Check a schema as a whole, and settle the names that its ops compete for."""
+"""Check a schema as a whole, and give distinct Python names to ops whose names clash."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..model import Config, Op, Package, PackageOptions
 from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
 from . import signature
-from .arguments import checked_name, numbered
+from .arguments import checked_name, with_arg_indexes
 from .contracts import with_checked_contract
 from .definitions import check_definitions
 from .dependencies import dependencies_of
@@ -42,13 +42,14 @@ def build_package(
     ops: dict[str, Op] = {}
     for file in files:
         for node in file.all("opList"):
-            # An op that is left out still competes for names, but its faults stop nothing.
+            # An excluded op is still built, so that the others keep the names that they would
+            # have beside it. Its problems are not reported.
             name = node.text("name")
-            heard = report if _is_selected(name, options) else Report()
-            op = build_op(node, file, patches.get(name, ()), groups, catalogue, heard)
+            op_report = report if _is_selected(name, options) else Report()
+            op = build_op(node, file, patches.get(name, ()), groups, catalogue, op_report)
             if op.name in ops and op.name:
                 message = f"op {op.name!r} is already declared at {ops[op.name].place}"
-                heard.add(node.at("name"), "duplicate-op", message)
+                op_report.add(node.at("name"), "duplicate-op", message)
             ops.setdefault(op.name, replace(op, library=library) if library else op)
     mappings = {
         name: nodes
@@ -59,7 +60,7 @@ def build_package(
         report.add(files[0].place, "unreadable", "the schema has no opList block")
     elif files:
         _check_selection(ops, options, Place(files[0].place.file), report)
-    named = _settle_names([ops[name] for name in sorted(ops)], configs, options, report)
+    named = _with_distinct_names([ops[name] for name in sorted(ops)], configs, options, report)
     selected = [op for op in _inherit_aliases(named) if _is_selected(op.name, options)]
     package = Package(
         tuple(selected), configs, options, mappings, dependencies_of(files, roots, report)
@@ -99,7 +100,7 @@ def _check_selection(
 
 
 def _sole_library(files: Sequence[Node], report: Report) -> str:
-    """The library of a schema that names just one. It holds for all its files."""
+    """If the files name only one library, it applies to those that name none as well."""
     stating = [file for file in files if "library" in file]
     for file in stating:
         if not re.fullmatch(r"\w[\w.-]*", file.text("library")):
@@ -141,7 +142,9 @@ def _configs(files: Sequence[Node], report: Report) -> tuple[dict[str, Node], tu
             groups[name] = node
             options = [
                 argument
-                for _, argument in declared_arguments(numbered(node.all("argDescriptor")), report)
+                for _, argument in declared_arguments(
+                    with_arg_indexes(node.all("argDescriptor")), report
+                )
                 if not argument.implied and argument.kind.is_option
             ]
             parameters = signature.order_and_name(name, signature.merge_namesakes(options), report)
@@ -150,10 +153,10 @@ def _configs(files: Sequence[Node], report: Report) -> tuple[dict[str, Node], tu
     return groups, tuple(configs[name] for name in sorted(configs))
 
 
-def _settle_names(
+def _with_distinct_names(
     ops: list[Op], configs: Sequence[Config], options: PackageOptions, report: Report
 ) -> list[Op]:
-    classes = naming.settle((op.name, op.class_name) for op in ops)
+    classes = naming.distinct_names((op.name, op.class_name) for op in ops)
     by_namespace = defaultdict(list)
     for op in ops:
         by_namespace[op.namespace].append(op)
@@ -161,8 +164,8 @@ def _settle_names(
     results: dict[str, str] = {}
     for namespace, members in by_namespace.items():
         taken = [config.name for config in configs if config.namespace == namespace]
-        functions |= naming.settle((op.name, op.function_name) for op in members)
-        results |= naming.settle(
+        functions |= naming.distinct_names((op.name, op.function_name) for op in members)
+        results |= naming.distinct_names(
             ((op.name, op.result_name) for op in members if op.result_name), taken
         )
     for op in (op for op in ops if _is_selected(op.name, options)):
@@ -195,7 +198,7 @@ def _named(op: Op, function_name: str, class_name: str, result_name: str) -> Op:
 
 
 def _inherit_aliases(ops: list[Op]) -> Iterable[Op]:
-    """A linked op answers to the catalogue's aliases that its own schema leaves free."""
+    """Give each linked op the catalogue's aliases, except those that its own schema uses."""
     taken = {
         name
         for op in ops

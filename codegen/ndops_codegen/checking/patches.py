@@ -1,4 +1,4 @@
-"""Lay `patch` blocks over the ops that they name, before those are checked."""
+"""Apply `patch` blocks to the ops that they name, before those ops are checked."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from .. import naming
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
-from .arguments import DEFAULT_FIELDS, checked_name, list_of
+from .arguments import DEFAULT_FIELDS, checked_name, slot_kind_of
 
 _KEYS = ("name", "argDescriptor")
 _INPUT_FIELDS = ("gradient", "dtypes", "operand", "flagSlot")
@@ -40,8 +40,8 @@ def patched(op: Node, arguments: Sequence[Node], patches: Sequence[Node], report
     return result
 
 
-def underlaid(arguments: Sequence[Node], patch: Node) -> list[Node]:
-    """The arguments, with what `patch` says of those that are there and do not say otherwise."""
+def with_fallback_patch(arguments: Sequence[Node], patch: Node) -> list[Node]:
+    """Fill in the arguments' unset fields from `patch`. Their own fields always win."""
     known = {argument: argument for argument in arguments}
     for change in patch.all("argDescriptor"):
         for argument in _named_by(change, "", arguments, Report()):
@@ -53,7 +53,7 @@ def underlaid(arguments: Sequence[Node], patch: Node) -> list[Node]:
 
 
 def _named_by(change: Node, op_name: str, arguments: Sequence[Node], report: Report) -> list[Node]:
-    """ND4J repeats a name in several lists. What the patch sets tells which of them it means."""
+    """Find the arguments to patch. If several have the name, the fields that it sets decide."""
     name = checked_name(change, "argument", report)
     found = [argument for argument in arguments if argument.text("name") == name] or [
         argument for argument in arguments if naming.parameter_name(argument.text("name")) == name
@@ -64,14 +64,14 @@ def _named_by(change: Node, op_name: str, arguments: Sequence[Node], report: Rep
         report.add(change.at("name"), "unknown-reference", message)
     lists: Collection[object] = ()
     if "argType" in change:
-        lists = [list_of(change)]
+        lists = [slot_kind_of(change)]
     elif any(field in change for field in _INPUT_FIELDS):
         lists = ["inputs"]
     elif "definition" in change:
         lists = ["outputs"]
     elif fields := DEFAULT_FIELDS.keys() & change.values.keys():
         lists = [DEFAULT_FIELDS[field] for field in fields]
-    return [argument for argument in found if list_of(argument) in lists] or found
+    return [argument for argument in found if slot_kind_of(argument) in lists] or found
 
 
 def _overlaid(base: Node, changes: Sequence[Node], subject: str, report: Report) -> Node:

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..formulas import syntax
-from ..formulas.bodies import Formula
-from ..formulas.sorts import SIZE, Sort, list_of
-from ..formulas.syntax import Mistake
-from ..model import Op, Parameter, ValueKind
+from ..formulas.static_types import SIZE, StaticType, list_of
+from ..formulas.syntax import FormulaError
+from ..model import Formula, Op, Parameter, ValueKind
 from ..problems import did_you_mean
 
 MAX_WORDS = 64
@@ -18,14 +17,14 @@ _WORDS = "a number, a name, _, #name, *name, ..., ? or arithmetic with no spaces
 
 
 class Size(NamedTuple):
-    """A named size, or named axes, as a formula gets them."""
+    """A name from a shape, such as `n` or `*batch`, and the code that reads it from an input."""
 
     python: str
-    sort: Sort
+    type: StaticType
 
 
-def bad_shape(message: str) -> Mistake:
-    return Mistake("bad-shape", message)
+def bad_shape(message: str) -> FormulaError:
+    return FormulaError("bad-shape", message)
 
 
 def name_in(word: str) -> str:
@@ -47,10 +46,10 @@ def _is_number(word: str) -> bool:
 
 
 def words_of(shape: Formula, op: Op, is_output: bool) -> list[str]:
-    """With an option under its Python name. Raises Mistake."""
+    """Split a shape into checked words, with each option under its Python name."""
     words = shape.text.split()
     if len(words) > MAX_WORDS or len(shape.text) > syntax.MAX_LENGTH:
-        raise Mistake("too-large", f"it is past the limit of {MAX_WORDS} words, or too long")
+        raise FormulaError("too-large", f"it is past the limit of {MAX_WORDS} words, or too long")
     if sum(map(is_variadic, words)) > 1:
         raise bad_shape("only one word may stand for several axes")
     for word in words:
@@ -79,10 +78,10 @@ def _with_python_name(word: str, op: Op) -> str:
 
 
 def arithmetic(word: str) -> ast.expr:
-    """Raises Mistake."""
+    """Raises FormulaError."""
     try:
         tree = syntax.expression(word)
-    except Mistake:
+    except FormulaError:
         raise bad_shape(f"{word[:40]!r} is not allowed; a word is {_WORDS}") from None
     for part in ast.walk(tree):
         if isinstance(part, ast.Div):
@@ -93,7 +92,7 @@ def arithmetic(word: str) -> ast.expr:
 
 
 def check_names(op: Op, inputs: dict[str, list[str]], words: list[str], is_output: bool) -> None:
-    """A name means one thing, and an input or an option gives each name of an output."""
+    """Refuse `n` beside `*n`, and a name in an output's shape that no input or option gives."""
     given = {word.lstrip("#") for listed in inputs.values() for word in listed}
     for word in words:
         name = name_in(word)
@@ -109,7 +108,7 @@ def check_names(op: Op, inputs: dict[str, list[str]], words: list[str], is_outpu
 
 
 def sizes_of(op: Op, inputs: dict[str, list[str]]) -> dict[str, Size]:
-    """How a formula reads each name off the inputs."""
+    """For each name in the inputs' shapes: how a formula gets its value."""
     places: dict[str, list[tuple[Parameter, str, str]]] = {}
     for name, words in inputs.items():
         for word, axes in _axes(words):

@@ -43,7 +43,7 @@ def check_slots(
 
 
 def merge_namesakes(parameters: Sequence[Parameter]) -> list[Parameter]:
-    """ND4J repeats a name for a value that may arrive in several lists. Make it one."""
+    """Merge arguments of one name. ND4J declares `axis` twice if it may be an input or an iArg."""
     merged: list[Parameter] = []
     positions: dict[str, int] = {}
     for parameter in sorted(parameters, key=lambda parameter: slot_order(parameter.slots[0])):
@@ -80,7 +80,9 @@ def order_and_name(
     for at, parameter in enumerate(ordered):
         keys.append(f"{at} again" if parameter.schema_name in seen else parameter.schema_name)
         seen.add(parameter.schema_name)
-    names = naming.settle(zip(keys, (parameter.name for parameter in ordered), strict=True), taken)
+    names = naming.distinct_names(
+        zip(keys, (parameter.name for parameter in ordered), strict=True), taken
+    )
     named = [_named(parameter, names[key]) for key, parameter in zip(keys, ordered, strict=True)]
     _check_names(op_name, named, report)
     return named
@@ -145,7 +147,7 @@ def build_outputs(
         (str(at), naming.output_name(parameter.schema_name))
         for at, (_, parameter) in enumerate(ordered)
     ]
-    names = naming.settle(wishes)
+    names = naming.distinct_names(wishes)
     by_name = {parameter.schema_name: parameter for parameter in parameters} | {
         parameter.name: parameter for parameter in parameters
     }
@@ -219,7 +221,8 @@ def like_their_inputs(
 ) -> tuple[Output, ...]:
     """An output `grad_<input>` is like that input, unless it says otherwise.
 
-    An input that is no operand may be of any dtype, so its gradient has the incoming gradient's.
+    An input that is not an operand may have any dtype, even an integer one. Its gradient then
+    takes the dtype of the incoming gradient.
     """
     inputs = {f"grad_{one.name}": one for one in parameters if one.is_tensor}
     incoming = [

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from ..problems import Refusal
+from ..problems import CommandError
 from .console import complain
-from .formats import Format
+from .output_formats import Format
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -20,8 +20,8 @@ _PATH = click.Path(path_type=Path, readable=False)
 def _finish(work: Callable[[], int | None]) -> None:
     try:
         status = work()
-    except Refusal as refusal:
-        complain(str(refusal))
+    except CommandError as error:
+        complain(str(error))
         status = 2
     except OSError as error:
         complain(f"{error.filename or 'ndops'}: error: {error.strerror or error}")
@@ -179,7 +179,7 @@ def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
 
     Names include aliases, and ONNX, TensorFlow and Java class names.
     """
-    from .finding import list_ops
+    from .list_and_show import list_ops
 
     _finish(lambda: list_ops(word, schemas))
 
@@ -192,8 +192,8 @@ def show(name: str, schemas: tuple[Path, ...]) -> None:
 
     A model is a SameDiff file, an ONNX file, a GraphDef or a SavedModel's folder.
     """
-    from .finding import show_op
-    from .models import is_model, show_model
+    from .list_and_show import show_op
+    from .model_files import is_model, show_model
 
     _finish(lambda: show_model(Path(name)) if is_model(name) else show_op(name, schemas))
 
@@ -213,7 +213,7 @@ def convert(source: Path, target: Path, modules: tuple[str, ...], **options: Any
 
     IN is a SameDiff file, an ONNX file, a TensorFlow GraphDef or a SavedModel's folder.
     """
-    from .models import convert as run
+    from .model_files import convert as run
 
     _finish(lambda: run(source, target, modules, options))
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import catalogue
-from ..comparing.interfaces import Difference, Impact, differences
+from ..comparing.differences import Difference, Impact, differences
 from ..model import Package, PackageOptions
-from ..problems import Refusal, Report
+from ..problems import CommandError, Report
 from ..reading.node import Node
 from ..reading.sources import is_in_git, name_in_git, read_revision, read_sources
 from .console import count, say
-from .formats import Format, annotation, as_json
-from .loading import check_files, refuse_errors
+from .output_formats import Format, annotation, as_json
+from .package_loader import check_files, refuse_errors
 from .settings import required_settings, settings_at
 
 _SEVERITIES = {Impact.BREAKING: "error", Impact.VALUES: "warning", Impact.HARMLESS: "notice"}
@@ -33,7 +33,7 @@ def _load(source: str | None, options: PackageOptions | None) -> Package:
         settings = settings_at(source)
         files, options = _schema_at(source, settings.schemas, report), settings.options
     else:
-        raise Refusal(f"{source}: error: there is no such file, and no such revision in git")
+        raise CommandError(f"{source}: error: there is no such file, and no such revision in git")
     package = check_files(files, report, options)
     refuse_errors(report)
     return package
@@ -42,7 +42,7 @@ def _load(source: str | None, options: PackageOptions | None) -> Package:
 def _schema_at(revision: str, schemas: Sequence[Path], report: Report) -> list[Node]:
     present = list(filter(is_in_git, (name_in_git(revision, path) for path in schemas)))
     if not present:
-        raise Refusal(f"{revision} holds none of the schema that [tool.ndops] names")
+        raise CommandError(f"{revision} holds none of the schema that [tool.ndops] names")
     return [node for name in present for node in read_revision(name, report)]
 
 

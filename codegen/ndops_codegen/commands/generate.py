@@ -4,24 +4,29 @@ import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..inspecting.modules import Modules
 from ..inspecting.stubs import append_stubs
 from ..inspecting.survey import FUNCTION_RULES, survey
+from ..inspecting.user_modules import Modules
 from ..model import Package
 from ..paths import relative_path
-from ..problems import Level, Refusal, Report
+from ..problems import CommandError, Level, Report
 from ..reading.sources import schema_files
 from ..rendering.package import render_package
 from ..rendering.reference import render_reference
-from ..writing.apply import apply_changes, refuse_overwriting, remove_drafts, taking_turns
+from ..writing.atomic_write import (
+    apply_changes,
+    folder_lock,
+    refuse_overwriting,
+    remove_temporary_files,
+)
+from ..writing.changes import Change, Target, changes_for, check_folder
 from ..writing.ownership import normalized
-from ..writing.plan import Change, Target, changes_for, check_folder
-from ..writing.reference_folder import reference_target, refuse_anothers
+from ..writing.reference_folder import reference_target, refuse_other_packages_docs
 from . import summary
 from .console import complain, count, say
-from .loading import converters, package_of
+from .package_loader import converters, package_of
 from .settings import Job
-from .tracking import report_untracked
+from .untracked_files import report_untracked
 
 _DIFF_LINES = 40
 _PATTERNS = ("*.py", "py.typed", "ops/*.py")
@@ -45,12 +50,12 @@ def generate(
     targets = [Target(job.output, rendered.files | converters(job.schemas, package), _PATTERNS)]
     if job.docs is not None:
         if not force:
-            refuse_anothers(job.docs, job.output)
+            refuse_other_packages_docs(job.docs, job.output)
         targets.append(reference_target(job.docs, render_reference(package), job.output))
     for line in summary.warning_lines(report):
         complain(line)
 
-    with taking_turns(job.output):
+    with folder_lock(job.output):
         op_changes = summary.op_changes(
             summary.earlier_fingerprints(job.output), rendered.fingerprints
         )
@@ -63,7 +68,7 @@ def generate(
             _refuse_obstacles(changes, force)
             apply_changes(changes)
             for target in targets:
-                remove_drafts(target.folder)
+                remove_temporary_files(target.folder)
             headline = f"{job.output}: {count(len(package.ops), 'op')}; {_outcome(changes)}"
             say("\n".join([headline, *op_changes]))
         if stubs:
@@ -99,9 +104,9 @@ def _write_stubs(job: Job, package: Package) -> None:
 
 
 def _report_on_functions(job: Job, package: Package, strict: bool) -> bool:
-    """Tell of kernels and the functions beside them. Returns whether any problem is an error."""
+    """Report missing or unfit kernels and rules. Returns whether any problem is an error."""
     report = Report(dict.fromkeys(FUNCTION_RULES, Level.ERROR) if strict else job.levels)
-    ops = [op for op in package.ops if strict or not op.is_stock]  # reading ours takes a second
+    ops = [op for op in package.ops if strict or not op.is_in_catalogue]  # the catalogue is slow
     found = survey(ops, Modules(job.output, job.roots), report)
     if not strict and job.levels.get("missing-function") == Level.OFF:
         found.missing.clear()
@@ -130,7 +135,7 @@ def _refuse_obstacles(changes: Sequence[Change], force: bool) -> None:
         if change.obstacle
     ]
     if lines and not force:
-        raise Refusal(
+        raise CommandError(
             "\n".join([*lines, "Nothing was written. Save what you need, then pass --force."])
         )
 

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 from .. import naming
-from ..problems import Refusal
+from ..problems import CommandError
 from ..reading.sources import real_path
-from ..rendering.index import RUNTIME_VERSION
-from ..writing.apply import applied
-from ..writing.plan import Change
+from ..rendering.support_files import RUNTIME_VERSION
+from ..writing.atomic_write import changes_applied
+from ..writing.changes import Change
 from .console import complain, say
 from .generate import generate
 from .settings import job_in
@@ -23,7 +23,7 @@ _FILES = {
     "src/${name}/kernels.py": "kernels.py.in",
     "tests/test_${name}.py": "test.py.in",
 }
-_UNLESS_THERE = {"README.md": "README.md.in", ".gitignore": "gitignore.in"}
+_FILES_IF_MISSING = {"README.md": "README.md.in", ".gitignore": "gitignore.in"}
 _TAKEN = {
     "ndops",
     "ndops_codegen",
@@ -39,9 +39,9 @@ _TAKEN = {
 
 def init(folder: Path) -> int:
     if os.path.lexists(folder) and not folder.is_dir():
-        raise Refusal(f"{folder} is no folder")
+        raise CommandError(f"{folder} is no folder")
     name = naming.function_name(real_path(folder).name).rstrip("_")
-    if name in _TAKEN or name in sys.stdlib_module_names or not naming.is_free(name):
+    if name in _TAKEN or name in sys.stdlib_module_names or not naming.is_not_keyword(name):
         name += "_ops"
     values = {
         "name": name,
@@ -55,18 +55,18 @@ def init(folder: Path) -> int:
     files = {folder / filled(path): template for path, template in _FILES.items()}
     in_the_way = [path for path in (*files, folder / "src" / name) if os.path.lexists(path)]
     if in_the_way:
-        raise Refusal(
+        raise CommandError(
             f"{in_the_way[0]} is already there, so nothing was written. Name a new folder; "
             "a project that exists needs only [tool.ndops] in its pyproject.toml."
         )
-    for path, template in _UNLESS_THERE.items():
+    for path, template in _FILES_IF_MISSING.items():
         if not os.path.lexists(folder / path):
             files[folder / path] = template
     changes = [
         Change(path, None, filled((_TEMPLATES / template).read_text(encoding="utf-8")))
         for path, template in files.items()
     ]
-    with applied(changes):
+    with changes_applied(changes):
         try:
             say("\n".join(f"wrote {path}" for path in files))
             status = generate(job_in(folder / "pyproject.toml"))

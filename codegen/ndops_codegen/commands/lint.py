@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import catalogue
-from ..inspecting.modules import Modules
 from ..inspecting.survey import survey
-from ..mappings.loading import mappings_beside
+from ..inspecting.user_modules import Modules
+from ..mappings.loader import load_mappings
 from ..problems import Level, Report
 from ..reading.sources import read_sources
 from .console import count, say
-from .formats import Format, annotation, as_json
-from .loading import check_files
-from .settings import checked_level, job_from, required_settings, settings_if_sound
+from .output_formats import Format, annotation, as_json
+from .package_loader import check_files
+from .settings import checked_level, job_from, optional_settings, required_settings
 
 
 def lint(
     schemas: Sequence[Path], ignored: Sequence[str], raised: Sequence[str], style: Format
 ) -> int:
     """With no `schemas`, lint the project, and compare its kernels with its schema too."""
-    settings = settings_if_sound() if schemas else required_settings("SCHEMA")
+    settings = optional_settings() if schemas else required_settings("SCHEMA")
     levels = {
         **settings.levels,
         **{rule: checked_level(rule, Level.OFF, "--ignore") for rule in ignored},
@@ -30,7 +30,7 @@ def lint(
     package = check_files(
         read_sources(paths, report), report, None if schemas else settings.options
     )
-    mappings_beside(paths, package, report)
+    load_mappings(paths, package, report)
     if not schemas and settings.output and not report.is_broken:
         survey(package.ops, Modules(settings.output, job_from().roots), report)
 

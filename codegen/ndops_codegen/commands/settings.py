@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .. import catalogue
 from ..model import PackageOptions
 from ..paths import relative_path
-from ..problems import RULES, Level, Refusal, did_you_mean
+from ..problems import RULES, CommandError, Level, did_you_mean
 from ..reading.sources import git, is_in_git, name_in_git, real_path
 from .console import complain
 
@@ -40,6 +40,8 @@ class Settings(NamedTuple):
 
 
 class Job(NamedTuple):
+    """All that a run of `generate` needs, from the command line and the settings together."""
+
     schemas: list[Path]
     output: Path
     docs: Path | None
@@ -58,12 +60,12 @@ def job_from(
 ) -> Job:
     """`options` are fields of PackageOptions. Each that is not empty replaces the project's."""
     if output is None and schemas:
-        raise Refusal(f"Say where to write the package, with -o DIR. {_EXAMPLE}")
+        raise CommandError(f"Say where to write the package, with -o DIR. {_EXAMPLE}")
     if output is None:
         settings = required_settings("-o DIR")
         settings = settings._replace(docs=docs or settings.docs)
     else:
-        settings = settings_if_sound()
+        settings = optional_settings()
         is_its_package = settings.output and real_path(settings.output) == real_path(output)
         own = settings.options if is_its_package and schemas else PackageOptions()
         settings = settings._replace(schemas=schemas, output=output, docs=docs, options=own)
@@ -77,7 +79,7 @@ def job_in(file: Path) -> Job:
 
 def _job(settings: Settings) -> Job:
     if settings.output is None:
-        raise Refusal(
+        raise CommandError(
             f"{settings.file}: [tool.ndops] does not say where to write the package. {_EXAMPLE}"
         )
     project = settings.file.parent
@@ -110,7 +112,7 @@ def settings_files() -> list[Path]:
 def required_settings(instead: str) -> Settings:
     settings = _nearest()
     if settings is None:
-        raise Refusal(
+        raise CommandError(
             f"Nothing to go on: no {instead}, and no [tool.ndops] in a pyproject.toml. {_EXAMPLE}"
         )
     return settings
@@ -123,12 +125,12 @@ def settings_at(revision: str) -> Settings:
     return (_parsed(now.file, git("cat-file", "blob", name)) if is_in_git(name) else None) or now
 
 
-def settings_if_sound() -> Settings:
-    """For a command line that says enough by itself, and so must not fail on the file."""
+def optional_settings() -> Settings:
+    """The settings for a command that can do without them. A broken file is only a warning."""
     try:
         return _nearest() or Settings()
-    except Refusal as refusal:
-        complain(f"warning: the settings are ignored. {refusal}")
+    except CommandError as error:
+        complain(f"warning: the settings are ignored. {error}")
         return Settings()
 
 
@@ -146,9 +148,9 @@ def _parsed(file: Path, data: bytes) -> Settings | None:
     try:
         document = tomllib.loads(data.decode("utf-8-sig"))
     except RecursionError:
-        raise Refusal(f"{file}: its arrays or tables are nested too deeply") from None
+        raise CommandError(f"{file}: its arrays or tables are nested too deeply") from None
     except ValueError as error:
-        raise Refusal(f"{file}: this is not valid TOML: {error}") from None
+        raise CommandError(f"{file}: this is not valid TOML: {error}") from None
     match document:
         case {"tool": {"ndops": {"version": True} as table}, "project": {"version": version}}:
             return _settings_in(file, {**table, "version": version})
@@ -159,10 +161,12 @@ def _parsed(file: Path, data: bytes) -> Settings | None:
 
 def _settings_in(file: Path, table: object) -> Settings:
     if not isinstance(table, dict):
-        raise Refusal(f"{file}: tool.ndops must be a table. {_EXAMPLE}")
+        raise CommandError(f"{file}: tool.ndops must be a table. {_EXAMPLE}")
     for key in table:
         if key not in _KEYS:
-            raise Refusal(f"{file}: [tool.ndops] has no setting {key}{did_you_mean(key, _KEYS)}")
+            raise CommandError(
+                f"{file}: [tool.ndops] has no setting {key}{did_you_mean(key, _KEYS)}"
+            )
 
     def texts(key: str, expected: str, may_be_list: bool = False) -> list[str]:
         if key not in table:
@@ -170,7 +174,7 @@ def _settings_in(file: Path, table: object) -> Settings:
         values = table[key] if may_be_list and isinstance(table[key], list) else [table[key]]
         is_empty = not values and key == "schema"
         if is_empty or not all(_is_text(value) for value in values):
-            raise Refusal(f"{file}: {key} in [tool.ndops] must be {expected}")
+            raise CommandError(f"{file}: {key} in [tool.ndops] must be {expected}")
         return list(values)
 
     def path(key: str) -> Path | None:
@@ -187,7 +191,7 @@ def _settings_in(file: Path, table: object) -> Settings:
     )
     levels = table.get("lint", {})
     if not isinstance(levels, dict):
-        raise Refusal(f'{file}: tool.ndops.lint must be a table, such as missing-doc = "off"')
+        raise CommandError(f'{file}: tool.ndops.lint must be a table, such as missing-doc = "off"')
     checked = {
         rule: checked_level(rule, level, f"{file}: [tool.ndops.lint]")
         for rule, level in levels.items()
@@ -196,7 +200,7 @@ def _settings_in(file: Path, table: object) -> Settings:
     if not isinstance(skipped, dict) or not all(
         type(names) is list and all(map(_is_text, names)) for names in skipped.values()
     ):
-        raise Refusal(f'{file}: tool.ndops.skip must be a table, such as my_op = ["gradient"]')
+        raise CommandError(f'{file}: tool.ndops.skip must be a table, such as my_op = ["gradient"]')
     return Settings(file, schemas, path("output"), path("docs"), options, checked, skipped)
 
 
@@ -206,11 +210,13 @@ def _is_text(value: object) -> bool:
 
 def checked_level(rule: str, level: object, source: str) -> Level:
     if rule not in RULES:
-        raise Refusal(f"{source}: there is no rule {rule}{did_you_mean(rule, RULES)}")
+        raise CommandError(f"{source}: there is no rule {rule}{did_you_mean(rule, RULES)}")
     if not isinstance(level, str) or level not in tuple(Level):
-        raise Refusal(
+        raise CommandError(
             f'{source}: {rule} must be "off", "warning" or "error", not {reprlib.repr(level)}'
         )
     if RULES[rule] and level != Level.ERROR:
-        raise Refusal(f"{source}: {rule} stays an error, since no package can be made despite it")
+        raise CommandError(
+            f"{source}: {rule} stays an error, since no package can be made despite it"
+        )
     return Level(level)

@@ -5,18 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..inspecting.needs import KERNEL
+from ..inspecting.expected_functions import KERNEL
 from ..inspecting.stubs import signature
 from ..inspecting.survey import Survey
 from ..model import Package
 from ..problems import Report
-from ..rendering.index import TABLE
 from ..rendering.layout import flat, literal
+from ..rendering.support_files import TABLE
 from ..writing.ownership import normalized
 from .console import count
 
-# The first release wrote them as a dict's entries, not as comments.
-_FINGERPRINT = re.compile(r"^#?    ([\"'].*[\"']): \"([0-9a-f]{10})\",$", re.MULTILINE)
+_FINGERPRINT = re.compile(r"^#    ([\"'].*[\"']): \"([0-9a-f]{10})\",$", re.MULTILINE)
 _SHOWN = 10
 
 
@@ -49,27 +48,31 @@ def op_changes(earlier: Mapping[str, str], fingerprints: Mapping[str, str]) -> l
 def function_lines(package: Package, found: Survey) -> list[str]:
     linked = sum(op.link is not None and not op.kernel_module for op in package.ops)
     lines = [f"  {linked} linked to the catalogue"] if linked else []
-    kernels = [need for need in found.missing if need.role == KERNEL]
-    lines += _listed("no kernel for", sorted(need.op.name for need in kernels))
+    kernels = [function for function in found.missing if function.role == KERNEL]
+    lines += _listed("no kernel for", sorted(function.op.name for function in kernels))
     lines += _listed("only a stub for", found.stubs)
     lines += _listed("no shape rule, and so no place in graphs, for", found.eager_only)
-    homeless = [need for need in found.missing if not need.op.kernel_module]
+    without_module = [function for function in found.missing if not function.op.kernel_module]
     by_heading = collections.defaultdict(list)
-    for need in found.missing:
-        what = "Kernels" if need.role == KERNEL else f"{need.role[0].upper()}{need.role[1:]}s"
-        if need.op.kernel_module:
-            by_heading[f"{what} to write in {need.op.kernel_module}:"].append(need)
-        elif len(homeless) <= _SHOWN:
-            by_heading[f"{what} to write, once the schema names a kernelModule:"].append(need)
-    for heading, needs in sorted(by_heading.items()):
-        lines += [heading, *(f"    {flat(signature(need))} ..." for need in needs)]
-    if len(homeless) < len(found.missing):
+    for function in found.missing:
+        what = (
+            "Kernels"
+            if function.role == KERNEL
+            else f"{function.role[0].upper()}{function.role[1:]}s"
+        )
+        if function.op.kernel_module:
+            by_heading[f"{what} to write in {function.op.kernel_module}:"].append(function)
+        elif len(without_module) <= _SHOWN:
+            by_heading[f"{what} to write, once the schema names a kernelModule:"].append(function)
+    for heading, functions in sorted(by_heading.items()):
+        lines += [heading, *(f"    {flat(signature(function))} ..." for function in functions)]
+    if len(without_module) < len(found.missing):
         lines.append("warning: these are missing; `ndops generate --stubs` appends them.")
     return lines
 
 
 def warning_lines(report: Report) -> list[str]:
-    """Unknown fields in full, since they are lost; other warnings by number."""
+    """List each unknown field, since its value is ignored. Other warnings are only counted."""
     lines = [str(problem) for problem in report.problems if problem.rule == "unknown-field"]
     rules = collections.Counter(
         problem.rule for problem in report.problems if problem.rule != "unknown-field"

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from ndops_runtime.testing.verdicts import SKIPPABLE, examine_class
 
-from ..inspecting.modules import import_root
-from ..problems import Refusal, did_you_mean
+from ..inspecting.user_modules import import_root
+from ..problems import CommandError, did_you_mean
 from ..reading.sources import real_path
-from ..rendering.index import TABLE
+from ..rendering.support_files import TABLE
 from .console import count, say
 from .generate import is_current
 from .settings import Job, job_from
@@ -23,14 +23,16 @@ from .settings import Job, job_from
 def test(folder: Path | None, patterns: Sequence[str], strict: bool) -> int:
     job = job_from(output=folder)
     if not (job.output / TABLE).is_file():
-        raise Refusal(f"{job.output} is no generated package; run ndops generate")
+        raise CommandError(f"{job.output} is no generated package; run ndops generate")
     if folder is None and not is_current(job):
         say(f"{job.output} is out of date, so nothing was tested; run ndops generate")
         return 1
     for op, checks in job.skipped.items():
         if unknown := [check for check in checks if check not in SKIPPABLE]:
             known = ", ".join(SKIPPABLE)
-            raise Refusal(f"[tool.ndops.skip]: {op}: there is no check {unknown[0]}, only {known}")
+            raise CommandError(
+                f"[tool.ndops.skip]: {op}: there is no check {unknown[0]}, only {known}"
+            )
     path = list(sys.path)
     try:
         # The project's own code goes before an installed copy, but must not hide a library.
@@ -49,7 +51,9 @@ def _test_package(job: Job, patterns: Sequence[str], strict: bool) -> int:
         say(f"{traceback.format_exc()}{name} cannot be imported, so nothing was tested.")
         return 1
     if real_path(Path(package.__file__ or "")).parent != real_path(job.output):
-        raise Refusal(f"{job.output} cannot be tested, since {name} is the name of another module")
+        raise CommandError(
+            f"{job.output} cannot be tested, since {name} is the name of another module"
+        )
     tally: collections.Counter[str] = collections.Counter()
     for cls in map(package.op_class, _chosen(package.op_names(), patterns)):
         verdict = examine_class(cls, strict=strict, skip=job.skipped.get(cls.op_name, ()))
@@ -77,7 +81,7 @@ def _test_package(job: Job, patterns: Sequence[str], strict: bool) -> int:
 def _chosen(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
     for pattern in patterns:
         if not any(fnmatch.fnmatchcase(name, pattern) for name in names):
-            raise Refusal(f"--op {pattern} matches no op{did_you_mean(pattern, names)}")
+            raise CommandError(f"--op {pattern} matches no op{did_you_mean(pattern, names)}")
     return [
         name
         for name in names

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import watchfiles
 
-from ..problems import Refusal
+from ..problems import CommandError
 from ..reading.sources import real_path, schema_files
 from .console import complain, say
 from .settings import Job, settings_files
@@ -15,9 +15,9 @@ from .settings import Job, settings_files
 def watch(find_job: Callable[[], Job], run: Callable[[Job], object]) -> None:
     """Regenerate after each save of the schema or the settings, until interrupted.
 
-    The files' own stamps tell whether something changed. The system's notices only make us
-    look sooner than the next timeout, for they stop when a folder is made anew, and they
-    know nothing of a schema that the settings name later.
+    We compare the files' timestamps on a timer, and file system events only make us look sooner.
+    Events alone would not do: they stop when a folder is deleted and made again, and they miss a
+    schema that is added to the settings later.
     """
     schemas = find_job().schemas
     sources = [real_path(schema) for schema in schemas]
@@ -25,7 +25,7 @@ def watch(find_job: Callable[[], Job], run: Callable[[Job], object]) -> None:
     folders = {source if source.is_dir() else source.parent for source in sources}
     for folder in folders:
         if not folder.is_dir():
-            raise Refusal(f"{folder}: there is no such folder to watch")
+            raise CommandError(f"{folder}: there is no such folder to watch")
     wakings = watchfiles.watch(
         *folders,
         watch_filter=None,
@@ -46,8 +46,8 @@ def watch(find_job: Callable[[], Job], run: Callable[[Job], object]) -> None:
             if job.schemas != schemas:
                 schemas, seen = job.schemas, _stamps(job.schemas)
             run(job)
-        except (Refusal, OSError) as refusal:
-            complain(str(refusal))
+        except (CommandError, OSError) as error:
+            complain(str(error))
         say("Watching for changes; Ctrl+C stops.")
 
 

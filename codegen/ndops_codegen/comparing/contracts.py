@@ -1,4 +1,4 @@
-"""Whether an op's new shapes and conditions take each call that its old ones took."""
+"""Whether an op's new shapes and conditions accept every call that its old ones accepted."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..checking.shapes import is_variadic, name_in
 from ..formulas import syntax
 from ..model import Contract, Op, ValueKind
-from .abilities import Found
+from .behaviour import Change
 from .implication import is_implied
 from .terms import Reader, Term, Terms, parameter_scope
 
@@ -17,7 +17,7 @@ _NONE = Contract((), {}, {}, {}, None)
 _SEVERAL = ("axes", "broadcast axes")
 
 
-def contract_changes(old: Op, new: Op) -> Iterator[Found]:
+def contract_changes(old: Op, new: Op) -> Iterator[Change]:
     if old.contract != new.contract and not (old.link or new.link):
         yield from _Comparison(old, new).changes()
 
@@ -27,7 +27,7 @@ def _shown(shape: str | None) -> str:
 
 
 class _Comparison:
-    """The old shapes describe a call in symbols, to which the new ones are applied."""
+    """Builds a symbolic call from the old shapes, and checks it against the new ones."""
 
     def __init__(self, old: Op, new: Op) -> None:
         self._old, self._new = old, new
@@ -52,7 +52,7 @@ class _Comparison:
         self._batches: list[list[Term]] = []
         """What `...` stands for in each of the new shapes."""
 
-    def changes(self) -> Iterator[Found]:
+    def changes(self) -> Iterator[Change]:
         yield from self._input_changes()
         yield from self._condition_changes()
         for before, after in zip(self._old.outputs, self._new.outputs, strict=False):
@@ -64,7 +64,7 @@ class _Comparison:
             elif was != now:
                 yield message, ""
 
-    def _input_changes(self) -> Iterator[Found]:
+    def _input_changes(self) -> Iterator[Change]:
         names = {self._old_scope[one.name]: one.name for one in self._old.parameters}
         shapes, pairs, misfits = {}, [], set()
         for parameter in self._new.parameters:
@@ -72,7 +72,7 @@ class _Comparison:
                 continue  # no old call passes it
             name = parameter.name
             was, now = shapes[name] = self._before.inputs.get(former), self._after.inputs.get(name)
-            # Two members show what a list's shape says of them all.
+            # For a list, two members are enough to show which sizes all members must share.
             for member in range(1 + parameter.many) if now is not None else ():
                 paired = self._paired(self._axes(was, (name, member)), (now or "").split())
                 misfits |= {name} if paired is None else set()
@@ -169,7 +169,7 @@ class _Comparison:
     def _conditions(self, contract: Contract, scope: Mapping[str, Term]) -> list[Term]:
         return self._reader.results(contract.conditions, scope) if contract.conditions else []
 
-    def _condition_changes(self) -> Iterator[Found]:
+    def _condition_changes(self) -> Iterator[Change]:
         # An old call leaves each new parameter at its default.
         kept = set(self._old_scope.values())
         defaults = {
@@ -197,7 +197,7 @@ class _Comparison:
         )
 
     def _is_none_test(self, term: Term) -> bool:
-        """As `scale is None` is, of a new parameter."""
+        """Whether it is a test like `scale is None`, on a new parameter whose default is None."""
         none = self._terms.constant(None)
         return self._terms.parts[term] == ("Is", none, none)
 

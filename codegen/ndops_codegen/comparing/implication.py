@@ -1,4 +1,7 @@
-"""Whether conditions on sizes and options imply another, by trying telling values."""
+"""Whether some conditions imply another, as `n > 2` implies `n > 0`.
+
+It searches for a counterexample among small numbers, and those near the conditions' constants.
+"""
 
 from __future__ import annotations
 
@@ -35,9 +38,10 @@ _OPERATIONS: Mapping[str, Callable[..., Any]] = {
 def is_implied(
     terms: Terms, condition: Term, premises: Sequence[Term], integers: Mapping[Term, float]
 ) -> bool:
-    """`integers` has the least value of each term that is an integer. In doubt it is False.
+    """Whether the premises imply the condition. When in doubt, the answer is False.
 
-    Whatever is no arithmetic, such as `len(axes)`, counts as a number that may have any value.
+    `integers` holds the least value of each term that is an integer. Anything other than
+    arithmetic, such as `len(axes)`, counts as a number that may have any value.
     """
     if condition in premises:
         return True

@@ -1,4 +1,4 @@
-"""Formulas in a form that no longer shows how they were spelled."""
+"""A canonical form of formulas, in which `a + b` and `add(b, a)` are the same."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import catalogue
-from ..formulas.bodies import CATALOGUE, Body, Module
 from ..formulas.operators import OPS
-from ..model import Op, Package
+from ..model import CATALOGUE, Body, Module, Op, Package
 
 Term = int
-"""Two formulas that mean the same have one number."""
+"""The number of an expression in `Terms`. Equivalent spellings get the same number."""
 Scope = Mapping[str, Term]
 
 _OPERATORS = {
@@ -46,13 +45,13 @@ Callees = Mapping[str, tuple[Op, Op]]
 
 
 def callees_of(package: Package, newest: Package) -> Callees:
-    stock = catalogue.load_catalogue()
+    built_in = catalogue.load_catalogue()
     return {
         f"{Module(owner, op.namespace).alias}.{op.function_name}": (
             op,
             now.by_name.get(op.name, op),
         )
-        for owner, source, now in ((CATALOGUE, stock, stock), ("", package, newest))
+        for owner, source, now in ((CATALOGUE, built_in, built_in), ("", package, newest))
         for op in source.ops
     }
 
@@ -168,7 +167,7 @@ class Reader:
             now = by_name.get(parameter.name, parameter)
             if value != terms.constant(now.default):
                 given[now.name] = value
-        return terms.of("Call", (newest.is_stock, newest.path), *sorted(given.items()))
+        return terms.of("Call", (newest.is_in_catalogue, newest.path), *sorted(given.items()))
 
     def _comprehension(self, item: ast.expr, loops: list[ast.comprehension], scope: Scope) -> Term:
         terms, parts = self._terms, []

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..checking.shapes import is_variadic
-from ..formulas.bodies import Body
-from ..model import Op, Package
+from ..model import Body, Op, Package
 from .terms import Callees, Reader, Term, Terms, callees_of, parameter_scope
 
 
@@ -63,8 +62,10 @@ def value_changes(old: Package, new: Package) -> dict[str, list[str]]:
             of_gradients.append(list(_gradient_changes(op, before, successor, after, terms)))
         results[successor.name] = min(of_results, key=len)
         gradients[successor.name] = min(of_gradients, key=len)
-    # An op's callees lie less deep, so this order reaches the callers' callers too.
-    own = sorted((op for _, op in pairs if not op.is_stock), key=lambda op: op.expansion)
+    # Sorting by depth puts callees first, so a change spreads to all that call it indirectly.
+    own = sorted(
+        (op for _, op in pairs if not op.is_in_catalogue), key=lambda op: op.definition_size
+    )
     for op in own:
         calls = meanings[op.name].in_definition
         results[op.name] += _through("definition", calls, results, "values")
@@ -83,7 +84,9 @@ def value_changes(old: Package, new: Package) -> dict[str, list[str]]:
 
 
 def _through(field: str, calls: list[Op], changes: Mapping[str, list[str]], what: str) -> list[str]:
-    paths = {callee.path for callee in calls if not callee.is_stock and changes.get(callee.name)}
+    paths = {
+        callee.path for callee in calls if not callee.is_in_catalogue and changes.get(callee.name)
+    }
     return [f"its {field} calls {path}, which changes {what}" for path in sorted(paths)]
 
 
@@ -116,7 +119,7 @@ def _result_changes(old: Op, before: _Meaning, new: Op, after: _Meaning) -> Iter
     if new.is_random and not old.is_random:
         yield "op is now random"
     # The catalogue's kernels give its values, and are held to the definitions.
-    is_comparable = len(old.outputs) == len(new.outputs) and not new.is_stock
+    is_comparable = len(old.outputs) == len(new.outputs) and not new.is_in_catalogue
     if old.is_defined and new.is_defined and is_comparable and before.values != after.values:
         yield "definition changed"
 

@@ -3,63 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ..model import Op, Package, Parameter, ValueKind
+from ..model import CATALOGUE, Callee, Input, Module, Op, Package, Parameter, Result, ValueKind
 from ..problems import did_you_mean
-from .bodies import CATALOGUE, Module
-from .syntax import Mistake, bad_name
-
-
-class Input(NamedTuple):
-    """A parameter, as far as a formula that calls the op needs to know it."""
-
-    name: str
-    kind: str
-    """A ValueKind; or "data" for a tensor that is no index or mask, and so bears on the dtype."""
-    is_required: bool
-    is_keyword_only: bool
-    many: bool
-
-    @property
-    def is_option(self) -> bool:
-        return self.kind not in ("data", ValueKind.TENSOR, ValueKind.TENSOR_LIST)
-
-
-class Result(NamedTuple):
-    name: str
-    many: bool
-    dtype: str
-    """A dtype's name, a parameter's name, or "" if it follows the inputs."""
-
-
-class Callee(NamedTuple):
-    module: Module
-    name: str
-    function_name: str
-    class_name: str
-    inputs: Sequence[Input]
-    results: Sequence[Result]
-    is_variadic: bool
-    is_random: bool
-    has_effects: bool
-    depth: int
-    """How many definitions lie inside each other in it."""
-    size: int
-    """How many calls of ops it holds, once all those definitions are written out."""
-
-    @property
-    def path(self) -> str:
-        return f"{self.module.namespace}.{self.function_name}"
-
-    @property
-    def takes_tensors(self) -> bool:
-        return any(one.is_required and not one.is_option for one in self.inputs)
-
-
-Interface = Mapping[str, Callee]
-"""A dependency's ops, by their paths."""
+from .syntax import FormulaError, bad_name
 
 
 def callee_of(op: Op, package: str) -> Callee:
@@ -78,7 +26,7 @@ def callee_of(op: Op, package: str) -> Callee:
         len(inputs) < len(op.parameters),
         op.is_random,
         op.has_effects,
-        *op.expansion,
+        *op.definition_size,
     )
 
 
@@ -88,8 +36,8 @@ def _kind_of(parameter: Parameter) -> str:
     return ValueKind.TENSOR.value if parameter.dtypes.is_discrete else "data"
 
 
-def misfit(callee: Callee, positional: int, keywords: Sequence[str]) -> Mistake | None:
-    """Why the op cannot be called so."""
+def call_error(callee: Callee, positional: int, keywords: Sequence[str]) -> FormulaError | None:
+    """The error in calling the op with these arguments, or None if the call is valid."""
     names = [one.name for one in callee.inputs]
     limit = sum(not one.is_keyword_only for one in callee.inputs)
     name, given = callee.function_name, names[: min(positional, limit)]
@@ -138,21 +86,22 @@ class Resolver:
             raise bad_name(
                 f'to call the ops of {package}, write dependency: "{package}", and install it'
             )
-        may_be_own = not package or not self._catalogue().ops  # none while it is itself generated
+        # While the catalogue itself is being checked, `self._catalogue()` is empty.
+        may_be_own = not package or not self._catalogue().ops
         if own := list(_named(self._package, parts[-2:])) if may_be_own else []:
             return [self._own_callee(self.checked[op.name]) for op in own]
         if path in self._left_out:
             raise bad_name(f"it needs {path}, which include or exclude leaves out")
-        return [callee_of(op, CATALOGUE) for op in self._stock_ops(parts[-2:])]
+        return [callee_of(op, CATALOGUE) for op in self._catalogue_ops(parts[-2:])]
 
-    def stock(self, path: str) -> Callee:
+    def catalogue_op(self, path: str) -> Callee:
         """The catalogue's op, whatever the schema itself has of that name."""
         parts = path.split(".")
         op = next(_named(self._catalogue(), parts), None) or self.own_op(parts)
         assert op is not None
         return callee_of(op, CATALOGUE)
 
-    def _stock_ops(self, parts: Sequence[str]) -> list[Op]:
+    def _catalogue_ops(self, parts: Sequence[str]) -> list[Op]:
         if found := list(_named(self._catalogue(), parts)):
             return found
         ops = (*self._package.ops, *self._catalogue().ops)
@@ -164,10 +113,10 @@ class Resolver:
 
     def _own_callee(self, op: Op) -> Callee:
         """The catalogue's formulas call its own ops as any other package's do."""
-        is_stock = op.is_stock and (
+        is_in_catalogue = op.is_in_catalogue and (
             not self._catalogue().ops or any(_named(self._catalogue(), op.path.split(".")))
         )
-        return callee_of(op, CATALOGUE if is_stock else "")
+        return callee_of(op, CATALOGUE if is_in_catalogue else "")
 
 
 def _named(package: Package, parts: Sequence[str]) -> Iterator[Op]:

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..problems import did_you_mean
-from .functions import METHODS
+from .builtins_and_methods import METHODS
 from .syntax import bad_grammar, bad_name
 
 PREFIXES = ("np", "numpy")
@@ -46,7 +46,7 @@ _AS_METHODS = {name: name for name in METHODS - {"flatten"}} | {"amax": "max", "
 
 
 def _arange(start: str, stop: str = "", step: str = "1", dtype: str = "None") -> str:
-    """A first number that has 64 bits gives them to the result."""
+    """Starting from an int64 zero makes the result 64 bits wide, as NumPy's is."""
     zero = "ndops.base.cast(0, 'int64')"
     bounds = f"{zero} + {start}, {stop}" if stop else f"{zero}, {start}"
     return f"ndops.base.range({bounds}, {step}, dtype={dtype})"
@@ -204,7 +204,7 @@ def advice(name: str) -> str:
 
 
 def rewritten(name: str, arguments: Sequence[ast.expr], keywords: list[ast.keyword]) -> ast.expr:
-    """`name` is what follows `np.`. Raises Mistake."""
+    """`name` is what follows `np.`. Raises FormulaError."""
     if name not in FUNCTIONS:
         hint = advice(name) or did_you_mean(name, FUNCTIONS)
         raise bad_name(f"formulas have no np.{name[:60]}{hint or '; call an op by its own name'}")
@@ -240,7 +240,7 @@ def _filled_in(
 def with_free_sizes(
     path: str, arguments: Sequence[ast.expr], keywords: list[ast.keyword]
 ) -> ast.expr | None:
-    """A call of an op whose options cannot be free sizes, as a formula in which they can."""
+    """Rewrite `tri` and `triu` with ranges, since their options cannot be a graph's free sizes."""
     if path not in ("linalg.tri", "linalg.triu"):
         return None
     formula = _tri_by_ranges if path == "linalg.tri" else _triu_by_ranges

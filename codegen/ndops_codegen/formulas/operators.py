@@ -9,7 +9,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from .sorts import Elements, Kind, Sort, Value, called, computed, either, list_of, tensor
+from .static_types import (
+    Elements,
+    Kind,
+    StaticType,
+    Value,
+    called,
+    computed,
+    either,
+    list_of,
+    tensor,
+)
 from .syntax import bad_grammar
 
 OPS: dict[type, str] = {
@@ -37,7 +47,7 @@ _BITWISE: dict[type, str] = {
     ast.LShift: "lshift",
     ast.RShift: "rshift",
 }
-_ALIKE_WITH_A_NUMBER = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_SAME_DTYPE_WITH_A_NUMBER = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _SEQUENCES = (Kind.LIST, Kind.VECTOR)
 
 
@@ -47,30 +57,37 @@ class Operators:
         self._function_of, self._takes_arrays = function_of, takes_arrays
 
     def unary(self, operator: ast.unaryop, operand: Value) -> Value:
-        sort, native = operand.sort._replace(may_be_none=False), ast.UnaryOp(operator, operand.code)
+        static_type, native = (
+            operand.type._replace(may_be_none=False),
+            ast.UnaryOp(operator, operand.code),
+        )
         if isinstance(operator, ast.Not):
-            if sort.kind == Kind.TENSOR:
+            if static_type.kind == Kind.TENSOR:
                 return Value(self._call(operator, operand), tensor(Elements.BOOLEANS))
-            return Value(native, computed(Kind.PLAIN, [sort] * (sort.kind != Kind.LIST)))
+            return Value(
+                native, computed(Kind.PLAIN, [static_type] * (static_type.kind != Kind.LIST))
+            )
         if isinstance(operator, ast.UAdd):
-            return Value(operand.code, sort)
-        if sort.kind == Kind.VECTOR and isinstance(operator, ast.USub):
-            return Value(self._weak_call(operator, operand), sort)
-        if sort.kind == Kind.VECTOR:
+            return Value(operand.code, static_type)
+        if static_type.kind == Kind.VECTOR and isinstance(operator, ast.USub):
+            return Value(self._weak_call(operator, operand), static_type)
+        if static_type.kind == Kind.VECTOR:
             inverted = ast.UnaryOp(operator, called("_rt.as_tensor", operand.code))
-            return Value(called("_rt.weakened", inverted), sort)
-        is_in_doubt = self._takes_arrays and sort.kind == Kind.TENSOR and not sort.is_float
+            return Value(called("_rt.weakened", inverted), static_type)
+        is_in_doubt = (
+            self._takes_arrays and static_type.kind == Kind.TENSOR and not static_type.is_float
+        )
         is_by_op = is_in_doubt and isinstance(operator, ast.USub)
-        return Value(self._call(operator, operand) if is_by_op else native, sort)
+        return Value(self._call(operator, operand) if is_by_op else native, static_type)
 
     def binary(self, left: Value, operator: ast.operator, right: Value) -> Value:
-        kinds = {left.sort.kind, right.sort.kind}
+        kinds = {left.type.kind, right.type.kind}
         native = ast.BinOp(left.code, operator, right.code)
         if kinds == {Kind.LIST} and isinstance(operator, ast.Add):
             joined = ast.List([*_members(left.code), *_members(right.code)])
-            return Value(joined, list_of(either(left.sort.item, right.sort.item)))
+            return Value(joined, list_of(either(left.type.item, right.type.item)))
         if Kind.LIST in kinds and kinds <= {Kind.LIST, Kind.PLAIN}:
-            repeated = left.sort if left.sort.kind == Kind.LIST else right.sort
+            repeated = left.type if left.type.kind == Kind.LIST else right.type
             return Value(native, list_of(repeated.item))
         code: ast.expr = native
         if type(operator) in OPS:
@@ -78,26 +95,26 @@ class Operators:
         elif kinds.intersection(_SEQUENCES):
             name = ast.Constant(_BITWISE[type(operator)])
             code = weakly(called("_rt.bitwise", name, as_one_value(left), as_one_value(right)))
-        return Value(code, _arithmetic_sort(left.sort, operator, right.sort))
+        return Value(code, _arithmetic_type(left.type, operator, right.type))
 
     def comparison(self, left: Value, operator: ast.cmpop, right: Value) -> Value:
-        sorts = left.sort, right.sort
+        types = left.type, right.type
         kinds, native = (
-            {sort.kind for sort in sorts},
+            {static_type.kind for static_type in types},
             ast.Compare(left.code, [operator], [right.code]),
         )
         if isinstance(operator, (ast.Is, ast.IsNot)):
             match right.code:
                 case ast.Constant(None | True | False):
-                    return Value(native, Sort(Kind.PLAIN))
+                    return Value(native, StaticType(Kind.PLAIN))
             raise bad_grammar("`is` takes None, True or False on its right; use ==")
         is_equality = isinstance(operator, (ast.Eq, ast.NotEq))
         if is_equality and kinds.issubset(_SEQUENCES):  # a list equals a tuple of the same items
             same = called("_rt.same_items", left.code, right.code)
             code = same if isinstance(operator, ast.Eq) else ast.UnaryOp(ast.Not(), same)
-            return Value(code, computed(Kind.PLAIN, sorts))
+            return Value(code, computed(Kind.PLAIN, types))
         if type(operator) not in OPS or Kind.NONE in kinds:
-            return Value(native, computed(Kind.PLAIN, sorts))
+            return Value(native, computed(Kind.PLAIN, types))
         if Kind.TENSOR in kinds:
             # `==` on Variables adds no node until its result is used, which a subscript would miss.
             by_op = self._call(operator, left, right) if is_equality else None
@@ -106,17 +123,17 @@ class Operators:
             )
         is_elementwise = Kind.VECTOR in kinds or (self._takes_arrays and Kind.UNKNOWN in kinds)
         if is_equality and (not is_elementwise or _is_text(left.code) or _is_text(right.code)):
-            return Value(native, computed(Kind.PLAIN, sorts))
-        return Value(self._chosen(left, operator, right, native), _loose_sort(*sorts))
+            return Value(native, computed(Kind.PLAIN, types))
+        return Value(self._chosen(left, operator, right, native), _non_tensor_type(*types))
 
     def _chosen(self, left: Value, operator: ast.AST, right: Value, native: ast.expr) -> ast.expr:
-        kinds = {left.sort.kind, right.sort.kind}
+        kinds = {left.type.kind, right.type.kind}
         if Kind.TENSOR in kinds:
             holds_sizes = any(
-                side.sort.kind == Kind.LIST and side.sort.may_be_variable for side in (left, right)
+                side.type.kind == Kind.LIST and side.type.may_be_variable for side in (left, right)
             )
-            is_alike = not self._takes_arrays or _is_alike_on_arrays(
-                left.sort, operator, right.sort
+            is_alike = not self._takes_arrays or _numpy_gives_same_dtype(
+                left.type, operator, right.type
             )
             return native if is_alike and not holds_sizes else self._call(operator, left, right)
         is_in_doubt = Kind.VECTOR in kinds or (self._takes_arrays and Kind.UNKNOWN in kinds)
@@ -138,15 +155,15 @@ def weakly(call: ast.Call) -> ast.Call:
 
 def as_one_value(value: Value) -> ast.expr:
     """A list that holds free sizes or tensors must become one Variable for an op to take it."""
-    is_mixed = value.sort.kind in _SEQUENCES and (
-        value.sort.may_be_variable or not value.sort.is_weak
+    is_mixed = value.type.kind in _SEQUENCES and (
+        value.type.may_be_variable or not value.type.is_weak
     )
     return called("_rt.joined", value.code) if is_mixed else value.code
 
 
 def as_several_values(value: Value) -> ast.expr:
     """A list of tensors stays a list, but a member that holds free sizes must be joined."""
-    members = value.sort.items if value.sort.kind == Kind.LIST else ()
+    members = value.type.items if value.type.kind == Kind.LIST else ()
     if not any(one.kind in _SEQUENCES and one.may_be_variable for one in members):
         return value.code
     return called("_builtins.list", called("_builtins.map", ast.Name("_rt.joined"), value.code))
@@ -160,18 +177,18 @@ def _members(code: ast.expr) -> list[ast.expr]:
     return code.elts if isinstance(code, (ast.List, ast.Tuple)) else [ast.Starred(code)]
 
 
-def _is_alike_on_arrays(left: Sort, operator: ast.AST, right: Sort) -> bool:
+def _numpy_gives_same_dtype(left: StaticType, operator: ast.AST, right: StaticType) -> bool:
     tensor_side, other = (
         (left, right) if left.is_float or right.kind != Kind.TENSOR else (right, left)
     )
     if other.kind == Kind.PLAIN:
-        return tensor_side.is_float or isinstance(operator, _ALIKE_WITH_A_NUMBER)
+        return tensor_side.is_float or isinstance(operator, _SAME_DTYPE_WITH_A_NUMBER)
     return tensor_side.is_float and other.kind == Kind.TENSOR and other.elements != Elements.ANY
 
 
-def _arithmetic_sort(left: Sort, operator: ast.operator, right: Sort) -> Sort:
+def _arithmetic_type(left: StaticType, operator: ast.operator, right: StaticType) -> StaticType:
     if Kind.TENSOR not in (left.kind, right.kind):
-        return _loose_sort(left, right)
+        return _non_tensor_type(left, right)
     if type(operator) not in OPS:  # the bitwise ones
         is_logical = left.elements == right.elements == Elements.BOOLEANS
         return tensor(Elements.BOOLEANS if is_logical else Elements.ANY)
@@ -179,8 +196,8 @@ def _arithmetic_sort(left: Sort, operator: ast.operator, right: Sort) -> Sort:
     return tensor(Elements.FLOATS if has_floats else Elements.ANY)
 
 
-def _loose_sort(left: Sort, right: Sort) -> Sort:
-    """Of arithmetic on two values, neither of which is sure to be a tensor."""
+def _non_tensor_type(left: StaticType, right: StaticType) -> StaticType:
+    """The type of arithmetic on two values, neither of which is sure to be a tensor."""
     kinds = (left.kind, right.kind)
     kind = next((kind for kind in (Kind.UNKNOWN, Kind.VECTOR) if kind in kinds), Kind.PLAIN)
     return computed(kind, (left, right))

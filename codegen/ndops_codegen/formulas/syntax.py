@@ -11,25 +11,25 @@ MAX_DEPTH = 40
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-class Mistake(Exception):
+class FormulaError(Exception):
     """What is wrong with a formula. `rule` is one of lint's."""
 
     def __init__(self, rule: str, message: str) -> None:
         self.rule, self.message = rule, message
 
 
-def bad_grammar(message: str) -> Mistake:
-    return Mistake("gradient-grammar", message)
+def bad_grammar(message: str) -> FormulaError:
+    return FormulaError("gradient-grammar", message)
 
 
-def bad_name(message: str) -> Mistake:
-    return Mistake("gradient-name", message)
+def bad_name(message: str) -> FormulaError:
+    return FormulaError("gradient-name", message)
 
 
 def statements(text: str) -> list[ast.stmt]:
     """A line may end inside a statement, or between two."""
     if len(text) > MAX_LENGTH:
-        raise Mistake("too-large", f"it is longer than the limit of {MAX_LENGTH} characters")
+        raise FormulaError("too-large", f"it is longer than the limit of {MAX_LENGTH} characters")
     lines = [line.strip() for line in text.splitlines()]
     with warnings.catch_warnings(action="ignore"):
         with contextlib.suppress(*_UNREADABLE):

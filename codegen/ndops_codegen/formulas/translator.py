@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from ..model import CATALOGUE, Callee, Module
 from ..problems import did_you_mean
-from . import functions, numpy_names, sorts
-from .bodies import CATALOGUE, Module
-from .callees import Callee, Resolver, misfit
+from . import builtins_and_methods, numpy_names, static_types
+from .callees import Resolver, call_error
 from .expressions import ExpressionTranslator, Scope, not_allowed
-from .op_calls import result_sort, weak_result_sort
 from .operators import as_one_value, as_several_values, weakly
-from .sorts import Kind, Source, Value, called
-from .syntax import Mistake, bad_grammar, bad_name, dotted, is_public
+from .result_types import result_type, weak_result_type
+from .static_types import Kind, KnownFrom, Value, called
+from .syntax import FormulaError, bad_grammar, bad_name, dotted, is_public
 
 
 class Translator(ExpressionTranslator):
@@ -42,17 +42,17 @@ class Translator(ExpressionTranslator):
             raise not_allowed(callee)
         if (special := self._special_call(parts, arguments, keywords)) is not None:
             return special
-        if self._is_numpys(parts, arguments, keywords):
+        if self._is_numpy_function(parts, arguments, keywords):
             return self._translated(numpy_names.rewritten(parts[0], arguments, keywords))
         if ".".join(parts) in numpy_names.FALSE_FRIENDS and not self.resolver.own_op(parts):
             name, path = parts[0], self.resolver.candidates(parts)[0].path
             message = f"{name} {numpy_names.FALSE_FRIENDS[name]}; write np.{name} or {path}"
-            self.warnings.append(Mistake("unlike-numpy", message))
+            self.warnings.append(FormulaError("unlike-numpy", message))
         return self._op_call(parts, arguments, keywords)
 
     def _is_method(self, parts: Sequence[str]) -> bool:
         """An argument may have the name of a namespace or a package, as `image` does."""
-        if not parts or parts[-1] in functions.METHODS:
+        if not parts or parts[-1] in builtins_and_methods.METHODS:
             return parts[:1] != [CATALOGUE]
         if len(parts) == 2:
             return not self.resolver.has_namespace(parts[0])
@@ -63,18 +63,20 @@ class Translator(ExpressionTranslator):
     ) -> Value:
         if name in numpy_names.MORE_METHODS:
             return self._translated(numpy_names.rewritten(name, [owner, *arguments], keywords))
-        receiver = self._given(owner)
-        if name not in functions.METHODS:
-            hint = did_you_mean(name, functions.METHODS)
+        receiver = self._not_none(owner)
+        if name not in builtins_and_methods.METHODS:
+            hint = did_you_mean(name, builtins_and_methods.METHODS)
             if name in numpy_names.FUNCTIONS:
                 hint = f"; write {name}(x)"
             raise bad_grammar(
                 f"a tensor has no method {name[:60]}{numpy_names.advice(name) or hint}"
             )
         given = {word.arg or "": self._option(word.value) for word in keywords}
-        return functions.method_call(receiver, name, list(map(self._option, arguments)), given)
+        return builtins_and_methods.method_call(
+            receiver, name, list(map(self._option, arguments)), given
+        )
 
-    def _is_numpys(
+    def _is_numpy_function(
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> bool:
         """A bare name is NumPy's if no op of that name can take the call."""
@@ -86,21 +88,23 @@ class Translator(ExpressionTranslator):
                 return True
         try:
             candidates = self.resolver.candidates(parts)
-        except Mistake:
+        except FormulaError:
             return True
         words = [word.arg or "" for word in keywords]
-        return all(misfit(one, len(arguments), words) for one in candidates)
+        return all(call_error(one, len(arguments), words) for one in candidates)
 
     def _special_call(
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value | None:
         """A call of something other than an op, if that is what the name means."""
         name = parts[0]
-        if len(parts) > 1 or name not in functions.FUNCTIONS or name == "range":
+        if len(parts) > 1 or name not in builtins_and_methods.FUNCTIONS or name == "range":
             return None
         if self._is_own_op(name):
             return None
-        if name in functions.METHODS and any(word.arg in ("axis", "keepdims") for word in keywords):
+        if name in builtins_and_methods.METHODS and any(
+            word.arg in ("axis", "keepdims") for word in keywords
+        ):
             return None
         if name in ("all", "any") and (keywords or len(arguments) != 1):
             return None
@@ -108,23 +112,23 @@ class Translator(ExpressionTranslator):
         values = [self._option(one) if takes_list else self._member(one) for one in arguments]
         for node, value in zip(arguments, values, strict=True):
             self._warn_if_none(node, value)
-        if name in ("all", "any") and values[0].sort.kind not in (Kind.LIST, Kind.VECTOR):
-            code = called(self._stock_function(f"math.{name}"), values[0].code)
-            return Value(code, sorts.tensor(sorts.Elements.BOOLEANS))
+        if name in ("all", "any") and values[0].type.kind not in (Kind.LIST, Kind.VECTOR):
+            code = called(self._catalogue_function(f"math.{name}"), values[0].code)
+            return Value(code, static_types.tensor(static_types.Elements.BOOLEANS))
         given = [ast.keyword(word.arg, self.value(word.value).code) for word in keywords]
-        return functions.function_call(name, values, given)
+        return builtins_and_methods.function_call(name, values, given)
 
     def _is_own_op(self, name: str) -> bool:
         return self.resolver.own_op([name]) is not None and name not in ("all", "any")
 
     def _option(self, node: ast.expr) -> Value:
-        """As an option, a `range` of what the call tells is a list."""
+        """Translate an option. Here `range(x.ndim)` is a Python list, as its bounds are known."""
         match node:
             case ast.Call(ast.Name("range"), bounds, []) if not self._is_own_op("range"):
                 values = list(map(self.value, bounds))
-                if all(value.sort.source == Source.CALL for value in values):
-                    return functions.function_call("range", values, [])
-                return self._chosen_call(self.resolver.stock("base.range"), values, {})
+                if all(value.type.source == KnownFrom.CALL for value in values):
+                    return builtins_and_methods.function_call("range", values, [])
+                return self._chosen_call(self.resolver.catalogue_op("base.range"), values, {})
         return self._member(node)
 
     def _op_call(
@@ -135,13 +139,15 @@ class Translator(ExpressionTranslator):
         words = [word.arg or "" for word in keywords]
         try:
             candidates = self.resolver.candidates(parts)
-        except Mistake:
+        except FormulaError:
             if advice := numpy_names.advice(".".join(parts)):
                 raise bad_name(f"no op is named {'.'.join(parts)}{advice}") from None
             raise
-        callee = next((one for one in candidates if not misfit(one, len(arguments), words)), None)
+        callee = next(
+            (one for one in candidates if not call_error(one, len(arguments), words)), None
+        )
         if callee is None:
-            raise misfit(candidates[0], len(arguments), words) or not_allowed(arguments[0])
+            raise call_error(candidates[0], len(arguments), words) or not_allowed(arguments[0])
         inputs = {one.name: one for one in callee.inputs}
 
         def argument(name: str | None, node: ast.expr) -> Value:
@@ -160,7 +166,7 @@ class Translator(ExpressionTranslator):
             word: argument(word, one.value) for word, one in zip(words, keywords, strict=True)
         }
         takes_size = any(
-            value.sort.source == Source.SIZES for value in (*values, *by_word.values())
+            value.type.source == KnownFrom.SIZES for value in (*values, *by_word.values())
         )
         path = callee.path if takes_size and callee.module.package == CATALOGUE else ""
         if rewritten := numpy_names.with_free_sizes(path, arguments, keywords):
@@ -191,14 +197,14 @@ class Translator(ExpressionTranslator):
         if self.seed is not None and takes_seed and "seed" not in given:
             keywords.append(ast.keyword("seed", self.seed))
         code = self.invocation(callee, list(map(passed, names, values)), keywords)
-        weak = weak_result_sort(callee, given, self._takes_arrays)
+        weak = weak_result_type(callee, given, self._takes_arrays)
         return (
-            Value(code, result_sort(callee, given)) if weak is None else Value(weakly(code), weak)
+            Value(code, result_type(callee, given)) if weak is None else Value(weakly(code), weak)
         )
 
     def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
-        if decides_dtype and value.sort.source == Source.SIZES:
-            return called("_rt.as_tensor", value.code)  # so a known size has a free one's 64 bits
+        if decides_dtype and value.type.source == KnownFrom.SIZES:
+            return called("_rt.as_tensor", value.code)  # int64, whether the size is known or free
         return as_one_value(value)
 
     def invocation(
@@ -209,8 +215,8 @@ class Translator(ExpressionTranslator):
             ast.Name(f"{callee.module.alias}.{callee.function_name}"), arguments, keywords
         )
 
-    def _stock_function(self, path: str) -> str:
-        callee = self.resolver.stock(path)
+    def _catalogue_function(self, path: str) -> str:
+        callee = self.resolver.catalogue_op(path)
         self.callees.append(callee)
         self.modules.add(callee.module)
         return f"{callee.module.alias}.{callee.function_name}"

@@ -1,1 +1,1 @@
-"""Compare the Python beside a schema with what the schema asks of it, without running it."""
+"""Compare a user's kernel modules with what the schema expects of them, without running them."""

@@ -9,14 +9,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..paths import relative_path
-from ..problems import Refusal
+from ..problems import CommandError
 from ..reading.sources import real_path
 from ..rendering.layout import Group, lay_out
-from ..writing.apply import apply_changes, check_writable
+from ..writing.atomic_write import apply_changes, check_writable
+from ..writing.changes import Change
 from ..writing.ownership import Owner, normalized, owner
-from ..writing.plan import Change
-from .modules import Modules
-from .needs import Need
+from .expected_functions import ExpectedFunction
+from .user_modules import Modules
 
 _IMPORTS = {
     "Any": "from typing import Any",
@@ -27,22 +27,22 @@ _IMPORTS = {
 }
 
 
-def signature(need: Need) -> Group:
-    parameters = [f"{name}: {kind}" for name, kind in need.given.items()]
-    return Group(f"def {need.name}(", parameters, f") -> {need.returns}:")
+def signature(expected: ExpectedFunction) -> Group:
+    parameters = [f"{name}: {kind}" for name, kind in expected.given.items()]
+    return Group(f"def {expected.name}(", parameters, f") -> {expected.returns}:")
 
 
-def append_stubs(missing: Sequence[Need], modules: Modules) -> dict[Path, list[str]]:
+def append_stubs(missing: Sequence[ExpectedFunction], modules: Modules) -> dict[Path, list[str]]:
     """Returns the names that each file gained. What it held stays as it was, byte for byte."""
-    by_file: dict[Path, dict[str, Need]] = collections.defaultdict(dict)
+    by_file: dict[Path, dict[str, ExpectedFunction]] = collections.defaultdict(dict)
     file_for = functools.cache(lambda module: _file_for(module, modules))
-    for need in missing:
-        if need.op.kernel_module:
-            wanted = by_file[file_for(need.op.kernel_module)]
+    for expected in missing:
+        if expected.op.kernel_module:
+            wanted = by_file[file_for(expected.op.kernel_module)]
             # Ops that share a function can give it only what they all have.
-            shared = wanted.get(need.name, need).given
-            given = {name: kind for name, kind in shared.items() if name in need.given}
-            wanted[need.name] = need._replace(given=given)
+            shared = wanted.get(expected.name, expected).given
+            given = {name: kind for name, kind in shared.items() if name in expected.given}
+            wanted[expected.name] = expected._replace(given=given)
     changes = []
     for file, wanted in by_file.items():
         old = file.read_bytes() if file.exists() else b""
@@ -66,18 +66,20 @@ def _trailing_newlines(text: str) -> int:
 def _file_for(module: str, modules: Modules) -> Path:
     file = modules.own_file_of(module)
     if file is None:
-        raise Refusal(f"{module} lies outside this project, so no stubs were written")
-    if file.exists() and owner(file.name, normalized(file.read_bytes())) is not Owner.STRANGER:
-        raise Refusal(f"{relative_path(file)} is a generated file, so it cannot hold kernels")
+        raise CommandError(f"{module} lies outside this project, so no stubs were written")
+    if file.exists() and owner(file.name, normalized(file.read_bytes())) is not Owner.USER:
+        raise CommandError(f"{relative_path(file)} is a generated file, so it cannot hold kernels")
     return file
 
 
-def _text(needs: Sequence[Need], bound: Collection[str]) -> str:
-    types = " ".join(kind for need in needs for kind in (*need.given.values(), need.returns))
+def _text(functions: Sequence[ExpectedFunction], bound: Collection[str]) -> str:
+    types = " ".join(
+        kind for expected in functions for kind in (*expected.given.values(), expected.returns)
+    )
     used = set(re.findall(r"\w+", types)) - set(bound)
     imports = "\n".join(statement for name, statement in _IMPORTS.items() if name in used)
-    functions = [
-        f'{lay_out(signature(need))}\n    raise NotImplementedError("{need.name} is a stub")'
-        for need in needs
+    stubs = [
+        f'{lay_out(signature(one))}\n    raise NotImplementedError("{one.name} is a stub")'
+        for one in functions
     ]
-    return "\n\n\n".join(filter(None, [imports, *functions])) + "\n"
+    return "\n\n\n".join(filter(None, [imports, *stubs])) + "\n"

@@ -1,7 +1,7 @@
-"""Check the export's mappings, which state the catalogue's ops in those of ONNX.
+"""Check the export's mappings, which state the catalogue's ops in terms of ONNX's.
 
-Such a mapping is named for ops of the catalogue, and their parameters are its names. An import
-that is one call on bare names also holds backwards, and so needs no mapping of its own here.
+Such a mapping is named after ops of the catalogue, and its formulas use their parameters. An
+import as simple as `Relu` to `relu(X)` is reversed automatically, and needs no mapping here.
 """
 
 from __future__ import annotations
@@ -10,13 +10,13 @@ import ast
 import dataclasses
 from collections.abc import Collection, Sequence
 
-from ..formulas import sorts
-from ..formulas.sorts import Value, named
-from ..formulas.syntax import Mistake, is_public
+from ..formulas import static_types
+from ..formulas.static_types import Value, named
+from ..formulas.syntax import FormulaError, is_public
 from ..model import Op, Package, Parameter
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
-from .checking import Checker, checked_input, words
+from .checker import Checker, checked_input, words
 from .formulas import MappingTranslator
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
 
@@ -72,7 +72,9 @@ class _Translator(MappingTranslator):
                 name = f"{'.'.join(domain)}::{name}"
                 _check_call(self.targets, name, arguments, set(given) - {"like"})
                 if "like" not in given:
-                    raise Mistake("mapping-name", f"{name} needs like=, for its outputs' shapes")
+                    raise FormulaError(
+                        "mapping-name", f"{name} needs like=, for its outputs' shapes"
+                    )
                 parts, arguments = ["onnx", "in_domain"], [ast.Constant(name), *arguments]
         return super()._special_call(parts, arguments, keywords)
 
@@ -81,18 +83,20 @@ def _check_call(
     targets: Targets, name: str, arguments: Sequence[ast.expr], keywords: Collection[str]
 ) -> None:
     if name not in targets:
-        raise Mistake("mapping-name", f"no target is named {name}{did_you_mean(name, targets)}")
+        raise FormulaError(
+            "mapping-name", f"no target is named {name}{did_you_mean(name, targets)}"
+        )
     inputs, attributes, outputs, *_ = targets[name]
     arities = [one.arity for one in inputs]
     is_counted = not any(isinstance(argument, ast.Starred) for argument in arguments)
     is_over = len(arguments) > len(inputs) and Arity.MANY not in arities
     if is_counted and (is_over or len(arguments) < arities.count(Arity.ONE)):
         listed = ", ".join(one.name for one in inputs) or "no inputs"
-        raise Mistake("mapping-name", f"{name} takes {listed}, and is given {len(arguments)}")
+        raise FormulaError("mapping-name", f"{name} takes {listed}, and is given {len(arguments)}")
     known = [*attributes, *(["count"] if outputs[0].startswith("*") else [])]
     for keyword in (keyword for keyword in keywords if keyword not in known):
         hint = did_you_mean(keyword, known)
-        raise Mistake("mapping-name", f"{name} has no attribute {keyword}{hint}")
+        raise FormulaError("mapping-name", f"{name} has no attribute {keyword}{hint}")
 
 
 class _Checker(Checker):
@@ -105,14 +109,16 @@ class _Checker(Checker):
         dtypes = tuple(words(node.text("dtypes")))
         with self._checking("dtypes"):
             for name in (name for name in dtypes if name not in _DTYPES):
-                raise Mistake("mapping-name", f"no dtype is {name}{did_you_mean(name, _DTYPES)}")
+                raise FormulaError(
+                    "mapping-name", f"no dtype is {name}{did_you_mean(name, _DTYPES)}"
+                )
         attributes, outputs = (tuple(words(node.text(one))) for one in ("attributes", "outputs"))
         target = Target(tuple(inputs), attributes, outputs or ("Y",), dtypes, "wraps" in node)
         with self._checking("name"):
             for name in self._names:
                 is_name = all(map(is_public, name.replace("::", ".", 1).split(".")))
                 if not is_name or targets.setdefault(name, target) is not target:
-                    raise Mistake("duplicate-op", f"{name} is no name, or is declared twice")
+                    raise FormulaError("duplicate-op", f"{name} is no name, or is declared twice")
 
     def export(self, catalogue: Package, targets: Targets, ignored: Sequence[str]) -> Mapping:
         node = self._node
@@ -124,15 +130,17 @@ class _Checker(Checker):
         flexible, own_ignored = words(node.text("inputs")), words(node.text("ignore"))
         with self._checking("attributes"):
             if "attributes" in node:
-                raise Mistake("bad-field", "the op's own parameters are in scope already")
+                raise FormulaError("bad-field", "the op's own parameters are in scope already")
         for field, names in (("inputs", flexible), ("ignore", own_ignored)):
             with self._checking(field):
                 for name in (name for name in names if ops and name not in shared):
                     hint = did_you_mean(name, shared)
-                    raise Mistake("mapping-name", f"the op has no parameter {name}{hint}")
+                    raise FormulaError("mapping-name", f"the op has no parameter {name}{hint}")
         plain = [name for name in shared if shared[name].kind.is_option and name not in flexible]
         translator = _Translator(catalogue, _signature(list(shared.values()), ())[0], plain)
-        translator.scope |= {name: named(name, sorts.UNKNOWN) for name in (*flexible, _WHOLE_CALL)}
+        translator.scope |= {
+            name: named(name, static_types.UNKNOWN) for name in (*flexible, _WHOLE_CALL)
+        }
         translator.targets = targets
         requirements, lets, outputs = self._formulas(translator) if ops else ([], [], [])
         function = self._function(translator)
@@ -176,7 +184,7 @@ def _check_reads(op: Op, read: Collection[str]) -> None:
     for parameter in op.parameters:
         if parameter.required and parameter.name not in read:
             message = f"nothing reads {parameter.name}; use it, or list it in ignore"
-            raise Mistake("mapping-name", message)
+            raise FormulaError("mapping-name", message)
 
 
 def _signature(
@@ -194,7 +202,7 @@ def _signature(
 
 
 def _inverse(mapping: Mapping, catalogue: Package, targets: Targets) -> Mapping | None:
-    """The export that an import states, if each of its names is one argument of one op."""
+    """Reverse an import that only passes its inputs and attributes to one op, unchanged."""
     is_bare = not (mapping.requirements or mapping.lets or mapping.function)
     match mapping.outputs:
         case [Assignment(_, ast.Call(ast.Name(callee)) as call)] if is_bare:

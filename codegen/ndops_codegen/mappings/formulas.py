@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from ..formulas import sorts
-from ..formulas.callees import Callee, Resolver
-from ..formulas.sorts import Sort, Source, Value, called, named
-from ..formulas.syntax import Mistake, bad_name, is_public
+from ..formulas import static_types
+from ..formulas.callees import Resolver
+from ..formulas.static_types import KnownFrom, StaticType, Value, called, named
+from ..formulas.syntax import FormulaError, bad_name, is_public
 from ..formulas.translator import Translator
-from ..model import Op, Package
+from ..model import Callee, Op, Package
 from ..problems import did_you_mean
 from .model import Arity, Input
 
@@ -30,12 +30,16 @@ TOOLS = frozenset((*_GIVING_TENSORS, *_GIVING_OTHERS))
 """Functions of the runtime's formats/importing/tools.py."""
 
 
-def input_sort(arity: Arity) -> Sort:
-    return sorts.list_of(sorts.tensor()) if arity == Arity.MANY else sorts.tensor()
+def input_type(arity: Arity) -> StaticType:
+    return (
+        static_types.list_of(static_types.tensor())
+        if arity == Arity.MANY
+        else static_types.tensor()
+    )
 
 
 class MappingTranslator(Translator):
-    latest_condition = Source.SIZES  # an import refuses the node if such a size is free
+    latest_condition = KnownFrom.SIZES  # an import refuses the node if such a size is free
     known_names = "input, attribute or earlier value"
 
     def __init__(
@@ -49,8 +53,8 @@ class MappingTranslator(Translator):
 
         `own` is the user's package, if the mapping is theirs. Its ops come before the catalogue's.
         """
-        scope = {one.name: named(one.name, input_sort(one.arity)) for one in inputs}
-        scope |= {name: named(name, sorts.PLAIN) for name in plain}
+        scope = {one.name: named(one.name, input_type(one.arity)) for one in inputs}
+        scope |= {name: named(name, static_types.PLAIN) for name in plain}
         super().__init__(Resolver(own or catalogue, lambda: catalogue), scope)
         self._catalogue, self._own = catalogue, own
         self.function_modules: set[str] = set()
@@ -72,15 +76,18 @@ class MappingTranslator(Translator):
         match parts:
             case [name] if name in TOOLS:
                 function = f"_tools.{name}"
-                sort = sorts.tensor() if name in _GIVING_TENSORS else sorts.UNKNOWN
+                static_type = (
+                    static_types.tensor() if name in _GIVING_TENSORS else static_types.UNKNOWN
+                )
             case [module, name] if not self.resolver.has_namespace(module):
                 self.use_functions(module)
-                function, sort = f"_{module}_functions.{name}", sorts.UNKNOWN
+                function, static_type = f"_{module}_functions.{name}", static_types.UNKNOWN
             case _:
                 return super()._special_call(parts, arguments, keywords)
         given = [ast.keyword(word.arg, self.value(word.value).code) for word in keywords]
         return Value(
-            ast.Call(ast.Name(function), [self._member(one).code for one in arguments], given), sort
+            ast.Call(ast.Name(function), [self._member(one).code for one in arguments], given),
+            static_type,
         )
 
     def _is_own_op(self, name: str) -> bool:
@@ -88,7 +95,7 @@ class MappingTranslator(Translator):
 
     def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
         """Options get plain values where the import knows them."""
-        is_plain = value.sort.is_weak and not value.sort.may_be_variable
+        is_plain = value.type.is_weak and not value.type.may_be_variable
         return value.code if is_plain else called("_tools.option", value.code)
 
     def invocation(
@@ -115,5 +122,5 @@ def targets_of(target: ast.expr) -> tuple[str, ...]:
             case ast.Starred(ast.Name(name)) if is_public(name):
                 names.append(f"*{name}")
             case _:
-                raise Mistake("mapping-grammar", f"{ast.unparse(part)[:60]!r} is no name")
+                raise FormulaError("mapping-grammar", f"{ast.unparse(part)[:60]!r} is no name")
     return tuple(names)

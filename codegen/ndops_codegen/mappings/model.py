@@ -7,8 +7,7 @@ import enum
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..formulas.bodies import Module
-from ..model import Default, Plain
+from ..model import Default, Module, Plain
 from ..problems import Place
 
 
@@ -68,9 +67,9 @@ class Mapping:
     outputs: tuple[Assignment, ...]
     function: str
     modules: frozenset[str]
-    """The modules of functions that it uses. With none, it is all formulas."""
+    """The runtime's modules of Python functions that it calls, if formulas are not enough."""
     namespaces: frozenset[Module] = frozenset()
-    """Those whose ops it calls."""
+    """The namespaces whose ops it calls."""
 
     @property
     def output_names(self) -> tuple[str, ...]:
@@ -79,7 +78,7 @@ class Mapping:
 
 @dataclass(frozen=True)
 class Table:
-    """All that one folder states."""
+    """The mappings of one format, such as those in schema/onnx."""
 
     mappings: list[Mapping]
     targets: dict[str, Target] = field(default_factory=dict)

@@ -1,1 +1,1 @@
-"""Turn the files that people bring into protobuf messages that know their places."""
+"""Parse schema files into messages that remember the line and column of each field."""

@@ -30,7 +30,7 @@ class Node:
         return list(self.values.get(field, ()))
 
     def append(self, field: str, value: Any, place: Place) -> None:
-        """Add to a repeated field. A later text has a place of its own, for its problems."""
+        """Add to a repeated field. Each string keeps its own place, so that errors point at it."""
         listed = self.values.setdefault(field, [])
         if listed and isinstance(value, str):
             self.places[f"{field} {len(listed)}"] = place

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..paths import relative_path
 from ..problems import Place, Report
-from .decoding import MAX_BYTES, parse_bytes
+from .file_types import MAX_BYTES, parse_bytes
 from .node import Node
 
 SUFFIXES = (".pbtxt", ".textproto", ".txtpb", ".pb", ".binpb")

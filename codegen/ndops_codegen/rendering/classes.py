@@ -1,4 +1,4 @@
-"""The expressions in an op class. templates/class.py.jinja holds its shape."""
+"""The expressions that templates/class.py.jinja puts into an op's class."""
 
 from __future__ import annotations
 
@@ -41,14 +41,14 @@ def _meaning(meaning: Meaning) -> Code:
 
 
 def _parameter(parameter: Parameter) -> str:
-    """Most ops repeat the parameters of others, but for their places and docs."""
-    # But for the default as it is spelt, 0 would be cached as False.
+    """Many ops have parameters that differ only in place and doc, so the code is cached."""
+    # The default's repr is part of the key, because 0 and False are equal as keys.
     return _laid_out(_written_fields(parameter), repr(parameter.shown_default))
 
 
 @functools.lru_cache(maxsize=4096)
 def _laid_out(fields: tuple[Any, ...], spelt_default: str) -> str:
-    """As an item of a descriptor's tuple."""
+    """The parameter's code, indented as an item of a descriptor's `parameters`."""
     parameter = Parameter(place=_NOWHERE, **dict(zip(_WRITTEN, fields, strict=True)))
     default = [] if parameter.required else [prefixed("default=", literal(parameter.default))]
     code = call(
@@ -127,7 +127,7 @@ def by_keyword(op: Op) -> list[str]:
 
 
 def differentiation(op: Op, kernels: str) -> Code | None:
-    """What `do_diff` returns. The rule is stated, or else it follows from a definition."""
+    """The call that `do_diff` returns: by the stated gradient, or else by a definition."""
     if op.has_gradient:
         rule = (
             f"{kernels}.{op.gradient_function}" if op.gradient_function else name_of(op, "gradient")

@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 INLINE_MATHS = r"\$\$[^$`]+\$\$|\$(?=\S)[^$`]+(?<=[^\s\\])\$(?!\d)"
-"""As in pandoc, the dollars touch the formula, so "$5 or $6" is no maths."""
+"""As in pandoc, the dollar signs must touch the formula, so "$5 or $6" stays text."""
 
 _ITEM = re.compile(r"([-*+]|\d{1,3}[.)]) +(\S.*)")
 _FENCE = re.compile(r"(`{3,}|~{3,}) *([\w+-]*)", re.ASCII)
@@ -39,7 +39,7 @@ _MOST_DEPTH = 8
 def blocks(doc: str) -> list[Block]:
     if not doc:
         return []
-    if doc[0].isalpha() and "\n" not in doc:  # as nearly all are
+    if doc[0].isalpha() and "\n" not in doc:  # nearly all docs are one plain line
         return [Block(" ".join(doc.split()))]
     found: list[Block] = []
     lines = iter(doc.replace("\r\n", "\n").expandtabs(4).split("\n"))
@@ -76,7 +76,7 @@ def _add_unfenced(text: str, found: list[Block]) -> None:
 
 
 def _add_prose(text: str, found: list[Block]) -> None:
-    margins: list[int] = []  # of the items that are open
+    margins: list[int] = []  # the indentation of each enclosing list item
     code: list[str] = []
     for is_filled, group in itertools.groupby(text.split("\n"), lambda line: bool(line.strip())):
         if not is_filled:
@@ -116,7 +116,7 @@ def _parted_at_items(lines: list[str]) -> list[list[str]]:
 
 
 def with_gaps(listed: Iterable[Block]) -> Iterator[tuple[bool, Block]]:
-    """Each block, and whether a blank line goes before it. Only items follow each other closely."""
+    """Each block, and whether a blank line precedes it. There is none between two list items."""
     previous = None
     for block in listed:
         yield previous is not None and not previous.kind == block.kind == Kind.ITEM, block

@@ -1,4 +1,4 @@
-"""NumPy-style docstrings, in which schema text stays text."""
+"""NumPy-style docstrings. A schema's text is escaped, so that it cannot become code."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from collections.abc import Iterable
 
 from .doc_blocks import INLINE_MATHS, Block, Kind, fenced, with_gaps
 from .layout import WIDTH
-from .manual import Entry, Manual
+from .op_docs import Entry, OpDocs
 
 _TEXT_WIDTH = WIDTH - 12
 _LINE_MARK = re.compile(r"^(?:#(?= mypy:)|<(?=<{6}))", re.MULTILINE)
-"""What starts a setting for mypy or a conflict for git, even on a line within a string."""
+"""Line starts that mypy reads as a setting, or git as a conflict, even inside a string."""
 _UNBROKEN = re.compile(rf"{INLINE_MATHS}|\[[^\[\]]+\](?=\()")
-"""Maths, and the label of a link."""
+"""The spans that must stay on one line: maths, and the label of a link."""
 
 
 def _broken(text: str, first_indent: str, indent: str) -> list[str]:
-    """Break at spaces. textwrap does more, and took a tenth of the generator's time."""
+    """Wrap the text at spaces. textwrap would take a tenth of the generator's time."""
     lines, margin = [], first_indent
     while len(margin + text) > _TEXT_WIDTH and " " in text:
         cut = text.rfind(" ", 0, _TEXT_WIDTH - len(margin) + 1)
@@ -62,7 +62,7 @@ def prose(blocks: Iterable[Block], indent: str = "") -> list[str]:
 
 
 def _without_prompt(line: str) -> str:
-    """Only an op's example runs as a doctest."""
+    """Defuse a `>>>` in prose, since only an op's example should run as a doctest."""
     return line.replace(">>>", "> > >") if line.lstrip().startswith(">>>") else line
 
 
@@ -79,7 +79,7 @@ def _entry(entry: Entry) -> tuple[str, ...]:
     return *_wrapped(f"{entry.name} : {entry.type}", "", " " * 8), *prose(entry.blocks, "    ")
 
 
-def manual_lines(manual: Manual) -> list[str]:
+def docstring_lines(manual: OpDocs) -> list[str]:
     return [
         *prose(manual.description),
         *section("Parameters", entries(manual.parameters)),

@@ -7,13 +7,13 @@ import jinja2
 from . import classes, docstrings, formulas, functions, layout, linked_functions
 
 
-def filled(name: str, /, **context: object) -> str:
+def render(name: str, /, **context: object) -> str:
     return template(name).render(context).rstrip("\n")
 
 
-def tidied(name: str, /, **context: object) -> str:
-    """For a template that does not lay out its own statements."""
-    return layout.tidy(filled(name, **context))
+def render_formatted(name: str, /, **context: object) -> str:
+    """Render a template, and have black format the result if a line is too long."""
+    return layout.tidy(render(name, **context))
 
 
 @functools.cache
@@ -42,7 +42,7 @@ def _environment() -> jinja2.Environment:
         "docstring": docstrings.docstring,
     }
     environment.globals |= {
-        "code": layout.filled,
+        "code": layout.from_pattern,
         "literal": layout.literal,
         "prefixed": layout.prefixed,
         "functions": functions,

@@ -1,4 +1,4 @@
-"""An op's example, with the imports that it needs. A linked op retells the catalogue's."""
+"""An op's example, with the imports that it needs. A linked op adapts the catalogue's example."""
 
 from __future__ import annotations
 
@@ -19,19 +19,19 @@ _PROMPTS = (">>> ", "... ")
 
 
 def example_of(op: Op) -> list[str]:
-    lines = [line.rstrip() for line in op.example] or _retold(op)
+    lines = [line.rstrip() for line in op.example] or _adapted_example(op)
     code = "\n".join(line for line in lines if line.startswith((">>>", "...")))
     used = set(_OWNER.findall(code))
     imports = [">>> import numpy as np"] if "np" in used and "import numpy" not in code else []
-    if "ndops" in used and (op.is_stock or not op.example):
+    if "ndops" in used and (op.is_in_catalogue or not op.example):
         imports.append(">>> import ndops")
-    if op.is_stock and (namespaces := sorted(used.intersection(_NAMESPACES.split("|")))):
+    if op.is_in_catalogue and (namespaces := sorted(used.intersection(_NAMESPACES.split("|")))):
         imports.append(f">>> from ndops import {', '.join(namespaces)}")
     return imports + lines
 
 
-def _retold(op: Op) -> list[str]:
-    """The catalogue's example as a call of the linked function, if it would give the same."""
+def _adapted_example(op: Op) -> list[str]:
+    """The catalogue's example, rewritten to call the linked function. Empty if results differ."""
     if not op.link or op.kernel_module or op.is_defined:
         return []
     if op.result_name != op.link.result_name or any(
@@ -73,7 +73,7 @@ def _with_own_calls(code: str, op: Op, target: Op) -> str | None:
         else:
             leading.append(_on_one_line(argument))
     if any(value.startswith("*") for value in leading):
-        # How many they are is not known, so they can only stay where they are.
+        # We cannot tell how many arguments `*xs` holds, so they must stay positional.
         needed = [parameter.name for parameter in target.parameters if parameter.required]
         if needed != [parameter.means for parameter in op.parameters if parameter.required]:
             return None
@@ -104,12 +104,10 @@ def _on_one_line(source: str) -> str:
 
 
 def _own_arguments(op: Op, given: Sequence[tuple[str, str]]) -> list[str] | None:
-    """Arguments under the catalogue's names, as the linked function takes them."""
+    """Translate arguments from the catalogue's names to the linked op's. None if one has none."""
     takers: dict[str, Parameter] = {}
     for parameter in reversed(op.parameters):
-        if parameter.says_all_of_its_meaning and (
-            parameter.means not in takers or parameter.is_tensor
-        ):
+        if parameter.gives_whole_value and (parameter.means not in takers or parameter.is_tensor):
             takers[parameter.means] = parameter
     takers |= {
         parameter.name: parameter

@@ -1,14 +1,12 @@
-"""The functions and contracts that an op's formulas become."""
+"""The private functions and the contract that are generated from an op's formulas."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ..formulas.bodies import Body, Module
-from ..model import Contract, Op
+from ..model import Body, Contract, Module, Op
 from .layout import Code, Group, call, flat, literal, mapping, prefixed, statement
-from .linked_functions import catalogue_modules
 
 
 class Function(NamedTuple):
@@ -21,13 +19,13 @@ def name_of(op: Op, part: str) -> str:
     return f"_{op.function_name}_{part}"
 
 
-def beside_function(op: Op) -> list[Function]:
-    """They stand in the namespace's module, above the op's function."""
+def helpers_of_function(op: Op) -> list[Function]:
+    """The private functions that go above the op's function, in its namespace's module."""
     parts = {"conditions": op.contract and op.contract.conditions, "definition": op.definition}
     return [Function(name_of(op, part), body) for part, body in parts.items() if body]
 
 
-def beside_class(op: Op) -> list[Function]:
+def helpers_of_class(op: Op) -> list[Function]:
     return [Function(name_of(op, "gradient"), op.gradient)] if op.gradient else []
 
 
@@ -36,18 +34,18 @@ def imported_by_class(op: Op) -> list[str]:
     return [name_of(op, part) for part, stated in parts.items() if stated]
 
 
-def modules_beside_functions(ops: Iterable[Op]) -> set[Module]:
-    bodies = [body for op in ops for _, body in beside_function(op)]
+def modules_called_by_functions(ops: Iterable[Op]) -> set[Module]:
+    bodies = [body for op in ops for _, body in helpers_of_function(op)]
     bodies += [body for op in ops if op.contract for body in op.contract.arithmetic.values()]
-    return {module for body in bodies for module in body.modules} | catalogue_modules(ops)
+    return {module for body in bodies for module in body.modules}
 
 
-def modules_beside_classes(ops: Iterable[Op]) -> set[Module]:
+def modules_called_by_classes(ops: Iterable[Op]) -> set[Module]:
     return {module for op in ops if op.gradient for module in op.gradient.modules}
 
 
 def contract_statement(op: Op, contract: Contract) -> str:
-    """A tensor that only the conditions read has None for its shape."""
+    """The statement that makes the op's Contract. An input with no `shape` is listed as None."""
     tensors = [name for name in contract.reads if op.parameter(name).is_tensor]
     fields: list[Code] = [literal(checked_facts(op, contract))]
     stated: dict[str, Mapping[str, object]] = {
@@ -64,7 +62,10 @@ def contract_statement(op: Op, contract: Contract) -> str:
         fields.append(f"forward=lambda: _ops.{contract.forward_class}")
     code = call(f"{name_of(op, 'contract')} = _rt.Contract", *fields)
     return statement(
-        code, force=any(_is_respelt(body.statements[0]) for body in contract.arithmetic.values())
+        code,
+        force=any(
+            _is_changed_by_black(body.statements[0]) for body in contract.arithmetic.values()
+        ),
     )
 
 
@@ -74,7 +75,7 @@ def _lambda_entry(word: str, body: Body) -> str:
 
 
 def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
-    """What the contract's `check` is given: shapes and options, and dtypes if a rule may ask."""
+    """What the contract's `check` is given: shapes and options, and dtypes if it uses them."""
     statements = contract.conditions.statements if contract.conditions else ()
     asks = any(".dtype" in one or "is_float" in one for one in statements)
     if not (asks or contract.forward_class):
@@ -87,9 +88,9 @@ def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
 
 def formula_statement(python: str, indent: int) -> str:
     """A statement that `ast.unparse` wrote, as black leaves it."""
-    return statement(python, indent, force=_is_respelt(python))
+    return statement(python, indent, force=_is_changed_by_black(python))
 
 
-def _is_respelt(python: str) -> bool:
+def _is_changed_by_black(python: str) -> bool:
     """black spells quotes, powers, slices and some brackets otherwise than `ast.unparse`."""
     return any(mark in python for mark in ("'", "**", ":", "e+", "return (", "= (", "for ("))

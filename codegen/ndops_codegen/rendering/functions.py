@@ -1,4 +1,4 @@
-"""The expressions in a namespace function. templates/function.py.jinja holds its shape."""
+"""The expressions that templates/function.py.jinja puts into an op's function."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from .formulas import checked_facts, name_of
 from .layout import WIDTH, Code, Declaration, Group, call, flat, literal, mapping, prefixed
 from .type_tree import Basic, OneOf, Type, in_code, members, unshadowed
 
-_MOST_TESTS = 3
+MOST_TESTS = 3
+"""With more inputs than this, one call of `any_variable` reads better than a test for each."""
+IS_TRACING = "_rt.is_tracing()"
 
 
 def declarations(
@@ -68,7 +70,7 @@ def parameter_list(
     return declarations(op, accepted, declare)
 
 
-def evolution(op: Op) -> list[Code]:
+def deprecation_options(op: Op) -> list[Code]:
     """The options of `_rt.evolved`, which keeps calls working after a rename or a deprecation."""
     former = {old: parameter.name for parameter in op.parameters for old in parameter.former_names}
     deprecated = {
@@ -87,8 +89,11 @@ def evolution(op: Op) -> list[Code]:
 
 
 def needs_exact_keywords(op: Op) -> bool:
-    """Whether a linked op has two names for one option, or an optional input that may be taken
-    for a later one that is left out."""
+    """Whether a linked op must know which keywords a call gave, and not only their values.
+
+    It must if one option has two names, such as `dimension` and `axis`, or if an optional input
+    could be mistaken for a later one that the call left out.
+    """
     if not op.link:
         return False
     meant = [parameter.means for parameter in op.parameters if parameter.means]
@@ -104,26 +109,27 @@ def needs_exact_keywords(op: Op) -> bool:
 
 
 def graph_test(op: Op) -> str:
-    """The `if` by which the function adds a node, or "" if it never does."""
-    takers = [parameter for parameter in op.parameters if parameter.input_index is not None]
-    tests = [f"_rt.is_variable({parameter.name})" for parameter in takers]
-    if len(takers) > _MOST_TESTS or any(parameter.is_tensors for parameter in takers):
-        tests = [f"_rt.any_variable({', '.join(parameter.name for parameter in takers)})"]
-    # While a function is traced, a result that no Variable leads to must not become a constant.
-    takes_tensors = any(not parameter.kind.is_option for parameter in takers)
+    """The `if` line under which the function adds a graph node, or "" if it never does."""
+    inputs = [parameter for parameter in op.parameters if parameter.input_index is not None]
+    tests = [f"_rt.is_variable({parameter.name})" for parameter in inputs]
+    if len(inputs) > MOST_TESTS or any(parameter.is_tensors for parameter in inputs):
+        tests = [f"_rt.any_variable({', '.join(parameter.name for parameter in inputs)})"]
+    # While a function is traced, ops such as `random.normal` and `range` add a node even if they
+    # are given no Variable. Otherwise their result would be frozen into the graph as a constant.
+    takes_tensors = any(not parameter.kind.is_option for parameter in inputs)
     if op.outputs and (op.is_random or not takes_tensors):
-        tests.append("_rt.is_tracing()")
+        tests.append(IS_TRACING)
     return f"if {' or '.join(tests)}:" if tests else ""
 
 
 def calls_kernel(op: Op) -> bool:
     """Whether the op is sure to be computed by a function of its kernel module."""
-    return not op.is_defined or (op.is_stock and op.may_have_kernel)
+    return not op.is_defined or (op.is_in_catalogue and op.may_have_kernel)
 
 
 def _is_direct(op: Op) -> bool:
     """Whether the function itself converts its tensors, checks them and calls the kernel."""
-    return op.is_stock and calls_kernel(op)
+    return op.is_in_catalogue and calls_kernel(op)
 
 
 def _contract_to_check(op: Op) -> Contract | None:
@@ -132,22 +138,23 @@ def _contract_to_check(op: Op) -> Contract | None:
     return contract if contract and (contract.reads or contract.conditions) else None
 
 
-def _promoted(op: Op) -> list[Parameter]:
+def _shared_operands(op: Op) -> list[Parameter]:
     """The operands that are given one dtype before the kernel is called."""
     group = [parameter for parameter in op.parameters if parameter.operand and not parameter.many]
-    return group if len(group) > 1 and op.is_stock else []
+    return group if len(group) > 1 and op.is_in_catalogue else []
 
 
-def _ready(op: Op) -> dict[str, str]:
+def _converted_names(op: Op) -> dict[str, str]:
     """The arguments that are converted before the call, and the names that they then have."""
     contract = _contract_to_check(op)
     ready = {name: f"{name}_" for name in (contract.reads if contract else ())}
-    return ready | {parameter.name: parameter.name for parameter in _promoted(op)}
+    return ready | {parameter.name: parameter.name for parameter in _shared_operands(op)}
 
 
 def preparation(op: Op) -> list[Code]:
+    """The statements that convert and check arguments before the result is computed."""
     steps: list[Code] = []
-    if promoted := _promoted(op):
+    if promoted := _shared_operands(op):
         names = [parameter.name for parameter in promoted]
         positions = [at for at, parameter in enumerate(promoted) if not parameter.required]
         optional = [f"optional={tuple(positions)}"] if positions else []
@@ -156,7 +163,7 @@ def preparation(op: Op) -> list[Code]:
                 f"{', '.join(names)} = _rt.operands", literal(promoted[0].dtypes), *names, *optional
             )
         )
-    ready = _ready(op)
+    ready = _converted_names(op)
     steps += [
         prefixed(f"{local} = ", _converted(op.parameter(name)))
         for name, local in ready.items()
@@ -181,8 +188,10 @@ def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
 
 def computation(op: Op, kernel: str) -> Code:
     """The statement that computes the result."""
-    ready, cls = _ready(op), f"_ops.{op.class_name}"
-    if not op.is_stock:  # the runtime converts a user's tensors, since some may be weak inputs
+    ready, cls = _converted_names(op), f"_ops.{op.class_name}"
+    if (
+        not op.is_in_catalogue
+    ):  # the runtime converts a user's tensors, since some may be weak inputs
         ready = {one.name: one.name for one in op.parameters if one.kind == ValueKind.TENSOR}
     arguments = [
         prefixed(f"{one.name}=", ready.get(one.name) or _converted(one)) for one in op.parameters
@@ -206,6 +215,7 @@ def computation(op: Op, kernel: str) -> Code:
 
 
 def _converted(parameter: Parameter) -> Code:
+    """The expression that converts an argument for the kernel, such as `_rt.integer(axis)`."""
     name = parameter.name
     if parameter.kind == ValueKind.SEED:
         return f"_rt.generator({name})"

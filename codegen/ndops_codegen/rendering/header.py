@@ -1,8 +1,8 @@
-"""The user's header, as a comment that stays only a comment."""
+"""The user's `--header`, as a comment that no tool can mistake for a directive."""
 
 import re
 
-from ..problems import Refusal
+from ..problems import CommandError
 from .docstrings import printable
 
 _TOOLS = "type mypy pyright ty ruff flake8 pylint isort fmt yapf pragma cython distutils vim"
@@ -15,7 +15,7 @@ def comment_lines(header: str) -> list[str]:
         for line in header.strip("\r\n").splitlines()
     ]
     for line in filter(_DIRECTIVE.search, lines):
-        raise Refusal(
+        raise CommandError(
             f"the header's line {line[2:]!r} would be a directive to a tool; "
             "reword it, or put it in that tool's own settings"
         )

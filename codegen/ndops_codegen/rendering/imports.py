@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import naming
-from ..formulas.bodies import Module
-from ..model import Op
+from ..model import Module, Op
 from .layout import Code, call, literal
 from .type_tree import BUILTINS, Basic, unshadowed
 
@@ -45,7 +44,7 @@ def kernel_aliases(ops: Sequence[Op]) -> dict[str, str]:
         (module, f"_{stem.removesuffix('kernels').rstrip('_')}_kernels".replace("__", "_"))
         for module, stem in stems.items()
     ]
-    return naming.settle(wishes)
+    return naming.distinct_names(wishes)
 
 
 def lazy_imports(modules: Mapping[str, str], further_up: str = "") -> list[tuple[str, Code]]:

@@ -1,4 +1,4 @@
-"""Lay code out as black would, so that black need only see the odd statement.
+"""Lay code out as black would, so that black, which is slow, sees few statements.
 
 What fits goes on one line. The rest gets a line for each item and a trailing comma,
 which makes black keep that layout.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 WIDTH = 88
 _DOCSTRING = re.compile(r'^ +""".*?"""$', re.MULTILINE | re.DOTALL)
-# A dict's entries from name to name, and the reason for having no gradient.
+# Long lines that black would leave alone: a dict's entry of two names, and a `no_gradient` text.
 _UNSPLITTABLE = re.compile(r' +"\w+": "\w+",| +no_gradient="[^"]*",')
 
 
@@ -42,8 +42,11 @@ def call(function: str, *arguments: Code) -> Group:
     return Group(f"{function}(", arguments)
 
 
-def filled(pattern: str, *values: str | Sequence[Code]) -> Group:
-    """A statement from its pattern: each `{}` takes a name, and the one `(*)` takes items."""
+def from_pattern(pattern: str, *values: str | Sequence[Code]) -> Group:
+    """A statement from a pattern, in which each `{}` takes a string and `(*)` takes a list.
+
+    For example, `"def {}(*):"` with `"f"` and `["x", "y"]` gives `def f(x, y):`.
+    """
     head, _, tail = pattern.partition("(*)")
     at = head.count("{}")
     return Group(f"{head.format(*values[:at])}(", values[at], f"){tail.format(*values[at + 1 :])}")
@@ -116,7 +119,7 @@ def statement(code: Code, indent: int = 0, force: bool = False) -> str:
     text = lay_out(code, indent)
     if not force and not _needs_black(" " * indent + text):
         return text
-    # black takes only whole programs, so this stands in one.
+    # black formats only whole programs, so the statement is wrapped in one at its indentation.
     before = [f"{' ' * column}if 1:" for column in range(0, indent, 4)]
     after = [f"{' ' * indent}class C:"] if text.startswith("@") else []
     if after or text.endswith(":"):

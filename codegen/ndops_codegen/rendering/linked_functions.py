@@ -1,17 +1,15 @@
-"""The expressions in a linked op's function. templates/linked_call.jinja holds its shape."""
+"""The expressions that templates/linked_call.jinja puts into a linked op's function."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..checking.renaming import Renamed, renaming_of
-from ..formulas.bodies import CATALOGUE, Module
-from ..model import Op, Parameter, Role, SlotKind, ValueKind
+from ..model import CATALOGUE, Module, Op, Parameter, Role, SlotKind, ValueKind
+from .functions import IS_TRACING, MOST_TESTS
 from .layout import WIDTH, Code, call, flat, lay_out, prefixed, tuple_of
+from .renamed_calls import Renamed, renaming_of
 
-_MOST_TESTS = 3
-_IS_TRACING = "_rt.is_tracing()"
 _TESTS = {
     ValueKind.INTEGER: "is_integer",
     ValueKind.SEED: "is_integer",
@@ -24,10 +22,10 @@ _TESTS = {
 
 
 class DirectCall(NamedTuple):
-    """How the function hands a call on to the catalogue's."""
+    """The code by which a linked function calls the catalogue's function without using slots."""
 
     steps: list[Code]
-    """For each option that has several names, they take the value of the one that is set."""
+    """For each option that has several names: an assignment that picks the one that is set."""
     test: str
     call: Code
 
@@ -42,7 +40,7 @@ def catalogue_modules(ops: Iterable[Op]) -> set[Module]:
 
 
 def graph_test(op: Op) -> str:
-    """The `if` by which the function adds a node, or "" if it never does."""
+    """The `if` line under which the function adds a graph node, or "" if it never does."""
     assert op.link is not None
     inputs = {one.name: one for one in op.link.parameters if one.input_index is not None}
     takers = [one for one in op.parameters if one.input_index is not None or one.means in inputs]
@@ -50,11 +48,11 @@ def graph_test(op: Op) -> str:
         f"_rt.{'any_variable' if one.is_variadic else 'is_variable'}({one.name})" for one in takers
     ]
     # Where the catalogue's function looks for Variables within every list, so must this one.
-    if len(inputs) > _MOST_TESTS or any(one.is_tensors for one in inputs.values()):
+    if len(inputs) > MOST_TESTS or any(one.is_tensors for one in inputs.values()):
         tests = [call("_rt.any_variable", *(one.name for one in takers))] if takers else []
-    # While a function is traced, a result that no Variable leads to must not become a constant.
+    # As in `functions.graph_test`, such a result must not be frozen into a trace as a constant.
     if op.outputs and (op.is_random or _takes_no_tensor(op.link)):
-        tests.append(_IS_TRACING)
+        tests.append(IS_TRACING)
     return _if("or", tests)
 
 
@@ -102,7 +100,7 @@ def _free_name(name: str, op: Op) -> str:
 
 
 def _tests_of(renamed: Renamed, value: str, target: Op) -> list[str]:
-    """What must hold of a value for the catalogue's function to take it as its slot would."""
+    """The tests under which passing the value by keyword means the same as using its slot."""
     meant, givers = renamed.meant, renamed.givers
     if meant.is_tensors:
         test = f"_rt.is_list({value})"
@@ -120,9 +118,9 @@ def _tests_of(renamed: Renamed, value: str, target: Op) -> list[str]:
 
 
 def _may_become_float(givers: Sequence[Parameter], target: Op) -> bool:
-    """An integer does in a tArg, which can change the dtype of the result."""
+    """A tArg turns an integer into a float, which can change the dtype of the result."""
     slots = [slot for giver in givers for slot in giver.slots]
-    return any(slot.kind == SlotKind.T_ARGS and target.reader(slot) for slot in slots)
+    return any(slot.kind == SlotKind.T_ARGS and target.argument_at(slot) for slot in slots)
 
 
 def _is_left_out(parameter: Parameter) -> str:
@@ -133,7 +131,7 @@ def _is_left_out(parameter: Parameter) -> str:
 
 
 def _if(operator: str, tests: Sequence[Code]) -> str:
-    """The header as black lays it out in a function's body, since black itself is slow to load."""
+    """An `if` line, wrapped as black would wrap it, since black itself is slow to load."""
     terms = list(map(flat, tests))
     line = f" {operator} ".join(terms)
     if len(f"    if {line}:") <= WIDTH:
@@ -142,8 +140,8 @@ def _if(operator: str, tests: Sequence[Code]) -> str:
         return lay_out(prefixed("if ", tests[0]), 4, ":")
     if len(tests) == 2 and terms[1].startswith("("):
         return f"if {terms[0]} {operator} (\n        {terms[1][1:-1]}\n    ):"
-    if len(tests) == 2 and terms[1] != _IS_TRACING:
-        return f"if {line}:"  # black has many ways with two terms, so it must see them
+    if len(tests) == 2 and terms[1] != IS_TRACING:
+        return f"if {line}:"  # black splits two terms in many ways, so leave it to black
     if len(f"        {line}") > WIDTH:
         lines = [tests[0], *(prefixed(f"{operator} ", test) for test in tests[1:])]
         line = "\n        ".join(lay_out(one, 8) for one in lines)

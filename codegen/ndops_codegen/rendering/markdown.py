@@ -30,7 +30,7 @@ _MARKUP = re.compile(
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"} | {
     mark: f"&#{ord(mark)};" for mark in "\\`|~$="
 }
-"""For the marks that a backslash does not escape in both dialects."""
+"""The marks that one of the two dialects does not let a backslash escape."""
 
 _TEX_MARKUP = re.compile(
     r"\\(?:begin|end)\{\w+\*\}|\\operatorname\*|\\[\\{}|,;!]|(?<! )\*|\*(?! )"

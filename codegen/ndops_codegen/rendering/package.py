@@ -8,26 +8,32 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..model import Config, Op, Package, Parameter
-from . import classes, docstrings, formulas, functions, hints, manual
+from . import classes, docstrings, formulas, functions, op_docs, type_hints
 from .doc_blocks import Block, blocks
-from .environment import filled, tidied
+from .environment import render, render_formatted
 from .header import comment_lines
 from .imports import kernel_aliases, lazy_imports, namespace_aliases, type_imports
-from .index import index_files
 from .layout import Group, call, literal
+from .linked_functions import catalogue_modules
+from .support_files import support_files
 from .type_tree import NAMES, Basic, applied, in_code, names_in
 
 _GRADS = applied(Basic.SEQUENCE, Basic.VARIABLE)
 
 
 class _Shadowed(NamedTuple):
-    """The names of types that a namespace's two modules give to something else."""
+    """The type names that a namespace hides, in its module of functions and in that of classes.
+
+    For example, an op named `list` hides the builtin, which annotations must then spell otherwise.
+    """
 
     functions: frozenset[str]
     classes: frozenset[str]
 
 
-class _Definitions(NamedTuple):
+class _OpCode(NamedTuple):
+    """The generated code for one op."""
+
     function: str
     cls: str
     function_types: frozenset[str]
@@ -39,7 +45,7 @@ class _Definitions(NamedTuple):
         return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
 
 
-_earlier: dict[object, tuple[Op, _Definitions]] = {}
+_code_cache: dict[object, tuple[Op, _OpCode]] = {}
 
 
 class Rendered(NamedTuple):
@@ -66,23 +72,28 @@ def render_package(package: Package) -> Rendered:
             *(name for op in ops if op.result_name for name in _field_names(op)),
         ]
         shadowed = _Shadowed(NAMES & {*exported, *fields}, NAMES & {op.class_name for op in ops})
-        written = [_defined(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        written = [_cached_op_code(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
         fingerprints |= {op.name: code.fingerprint for op, code in zip(ops, written, strict=True)}
-        used = names_in(hints.option_type(one) for config in configs for one in config.parameters)
+        used = names_in(
+            type_hints.option_type(one) for config in configs for one in config.parameters
+        )
         used = used.union(*(code.function_types for code in written))
         parts = [
             *(_config(config, shadowed.functions) for config in configs),
             *(code.function for code in written),
             *_former_definitions(former, namespace),
         ]
-        header = tidied(
+        header = render_formatted(
             "namespace.py",
             namespace=namespace,
             types=type_imports(used, shadowed.functions),
             calls_builtins=any("_builtins." in part for part in parts),
             has_ops=bool(ops),
             imports=lazy_imports(
-                modules | namespace_aliases(formulas.modules_beside_functions(ops))
+                modules
+                | namespace_aliases(
+                    formulas.modules_called_by_functions(ops) | catalogue_modules(ops)
+                )
             ),
             exported=Group(
                 "__all__ = [" if exported else "__all__: list[str] = [",
@@ -92,11 +103,11 @@ def render_package(package: Package) -> Rendered:
         )
         files[f"{namespace}.py"] = _joined([header, *parts])
         if ops:
-            called = namespace_aliases(formulas.modules_beside_classes(ops))
+            called = namespace_aliases(formulas.modules_called_by_classes(ops))
             imports = lazy_imports(modules | called, further_up=".")
             shared = sorted(name for op in ops for name in formulas.imported_by_class(op))
             used = frozenset().union(*(code.class_types for code in written))
-            header = tidied(
+            header = render_formatted(
                 "classes.py",
                 namespace=namespace,
                 types=type_imports(used, shadowed.classes),
@@ -107,7 +118,7 @@ def render_package(package: Package) -> Rendered:
             )
             files[f"ops/_{namespace}.py"] = _joined([header, *(code.cls for code in written)])
     fingerprints = dict(sorted(fingerprints.items()))
-    files |= index_files(package, fingerprints)
+    files |= support_files(package, fingerprints)
     top = _top_comment(package)
     files = {path: top + text if path.endswith(".py") else text for path, text in files.items()}
     return Rendered(dict(sorted(files.items())), fingerprints)
@@ -129,16 +140,16 @@ def _joined(parts: Iterable[str]) -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-def _defined(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
+def _cached_op_code(op: Op, module: str, shadowed: _Shadowed) -> _OpCode:
     """Under --watch, an op that has not changed is not rendered again."""
     key = op.name, module, shadowed
-    if key not in _earlier or not _is_alike(_earlier[key][0], op):
-        _earlier[key] = op, _define(op, module, shadowed)
-    return _earlier[key][1]
+    if key not in _code_cache or not _is_alike(_code_cache[key][0], op):
+        _code_cache[key] = op, _op_code(op, module, shadowed)
+    return _code_cache[key][1]
 
 
 def _is_alike(first: Op, second: Op) -> bool:
-    """Whether they differ in their places at most."""
+    """Whether the two are equal, apart from where the schema declares them."""
     return (
         _are_alike(first.parameters, second.parameters)
         and _are_alike(first.implied, second.implied)
@@ -154,25 +165,25 @@ def _are_alike(firsts: Sequence[Parameter], seconds: Sequence[Parameter]) -> boo
     )
 
 
-def _define(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
-    accepted = hints.accepted_types(op)
-    own = manual.manual_of(op, accepted)
+def _op_code(op: Op, module: str, shadowed: _Shadowed) -> _OpCode:
+    accepted = type_hints.accepted_types(op)
+    own = op_docs.docs_of(op, accepted)
     parameters = functions.parameter_list(op, accepted, shadowed.classes)
     shared = {
         "op": op,
         "kernels": module,
         "names": [parameter.name for parameter in op.parameters],
-        "evolution": functions.evolution(op),
+        "deprecation_options": functions.deprecation_options(op),
         "needs_exact_keywords": functions.needs_exact_keywords(op),
         "kernel": f"{module}.{op.function_name}" if module and not op.link else "",
     }
-    result = hints.result_type(op)
+    result = type_hints.result_type(op)
     fields = {
-        output.name: hints.output_type(output, Basic.TENSOR_VARIABLE)
+        output.name: type_hints.output_type(output, Basic.TENSOR_VARIABLE)
         for output in (op.outputs if op.result_name else ())
     }
     types = {name: in_code(kind, shadowed.functions) for name, kind in fields.items()}
-    function = filled(
+    function = render(
         "function.py",
         **shared,
         fields=types.items(),
@@ -193,13 +204,13 @@ def _define(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
         if shadowed.functions == shadowed.classes
         else functions.parameter_list(op, accepted, shadowed.functions),
         result=in_code(result, shadowed.functions),
-        doc=docstrings.manual_lines(own),
+        doc=docstrings.docstring_lines(own),
         in_graph="" if op.link else functions.graph_test(op),
     )
-    received = {} if op.link else {one.name: hints.received_type(one) for one in op.parameters}
-    computed = Basic.NONE if op.link else hints.kernel_result_type(op)
+    received = {} if op.link else {one.name: type_hints.received_type(one) for one in op.parameters}
+    computed = Basic.NONE if op.link else type_hints.kernel_result_type(op)
     differentiation = classes.differentiation(op, module)
-    cls = filled(
+    cls = render(
         "class.py",
         **shared,
         doc=docstrings.prose(
@@ -219,27 +230,29 @@ def _define(op: Op, module: str, shadowed: _Shadowed) -> _Definitions:
     declared = names_in(accepted).union(*map(functions.named_defaults, op.parameters))
     of_gradient = (_GRADS, Basic.GRADIENTS) if differentiation else ()
     contract = [formulas.contract_statement(op, op.contract)] if op.contract else []
-    return _Definitions(
-        "\n\n\n".join([*_functions(formulas.beside_function(op)), *contract, function]),
-        "\n\n\n".join([*_functions(formulas.beside_class(op)), cls]),
+    return _OpCode(
+        "\n\n\n".join([*_functions(formulas.helpers_of_function(op)), *contract, function]),
+        "\n\n\n".join([*_functions(formulas.helpers_of_class(op)), cls]),
         declared | names_in([result, *fields.values()]),
         declared | names_in([*received.values(), computed, *of_gradient]),
     )
 
 
 def _functions(listed: Sequence[formulas.Function]) -> list[str]:
-    return [filled("formulas.py", functions=listed)] if listed else []
+    return [render("formulas.py", functions=listed)] if listed else []
 
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:
     options = config.parameters
-    entries = docstrings.entries(manual.config_entries(config))
+    entries = docstrings.entries(op_docs.config_entries(config))
     intro = blocks(config.doc) or [Block("Options that several ops share.")]
-    return tidied(
+    return render_formatted(
         "config.py",
         name=config.name,
         doc=docstrings.prose(intro) + docstrings.section("Attributes", entries),
-        fields=[(option.name, in_code(hints.option_type(option), shadowed)) for option in options],
+        fields=[
+            (option.name, in_code(type_hints.option_type(option), shadowed)) for option in options
+        ],
     )
 
 
@@ -261,7 +274,7 @@ def _former_definitions(former: Mapping[str, Op], namespace: str) -> list[str]:
         if op.namespace == namespace:
             alias = f"{name} = {op.function_name}"
         definitions.append(
-            tidied(
+            render_formatted(
                 "former.py",
                 alias=alias,
                 forward=call(

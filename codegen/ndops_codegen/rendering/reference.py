@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model import Op, Package
-from . import manual, markdown
+from . import markdown, op_docs
 from .doc_blocks import Kind, blocks
 from .environment import template
 from .layout import lay_out
@@ -14,7 +14,7 @@ def _summary(op: Op) -> str:
     return f": {markdown.inline(first.text, _page_name(op.namespace))}" if first else ""
 
 
-def _entry(entry: manual.Entry) -> str:
+def _entry(entry: op_docs.Entry) -> str:
     """A list item. The first paragraph stands beside the name, and the other blocks below it."""
     line, rest = f"- `{entry.name}` ({markdown.inline(entry.type)})", entry.blocks
     if rest and rest[0].kind == Kind.PARAGRAPH:
@@ -32,13 +32,13 @@ def render_reference(package: Package) -> dict[str, str]:
     files = {"index.md": template("index.md").render(namespaces=namespaces, **helpers)}
     for namespace, ops in namespaces.items():
         configs = [
-            (config, blocks(config.doc), manual.config_entries(config))
+            (config, blocks(config.doc), op_docs.config_entries(config))
             for config in package.configs
             if config.namespace == namespace
         ]
         files[_page_name(namespace)] = template("namespace.md").render(
             namespace=namespace,
-            ops=[(op, lay_out(manual.signature(op)), manual.manual_of(op)) for op in ops],
+            ops=[(op, lay_out(op_docs.signature(op)), op_docs.docs_of(op)) for op in ops],
             configs=configs,
             **helpers,
         )

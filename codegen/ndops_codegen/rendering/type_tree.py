@@ -61,7 +61,7 @@ Type = Basic | Applied | OneOf | Union
 
 BUILTINS = frozenset(("int", "float", "bool", "str", "list", "tuple"))
 NAMES = frozenset(Basic) | {"builtins", "INF", "NAN"}
-"""What signatures use, and an op, a result or a config may take for its own name."""
+"""The names that signatures use. An op, a result or a config of such a name hides it."""
 _VARIABLES = (Basic.TENSOR_VARIABLE, Basic.LIST_VARIABLE)
 _IN_DOCS = {
     Basic.DYNAMIC: "Tensor",

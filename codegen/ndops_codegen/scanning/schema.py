@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 from google.protobuf import text_format
 
 from ..checking.arguments import MAX_INDEX
-from ..model import KINDS, Slot, SlotKind
+from ..model import ARGUMENT_LISTS, Slot, SlotKind
 from ..problems import Place
 from ..reading.proto import op_list_class
-from .reads import Function, Read
-from .source import Macro, macros_in
+from .macros import Macro, macros_in
+from .slot_reads import Function, Read
 from .syntax import DataType
 
 _SUFFIXES = (".cpp", ".cc", ".cxx", ".cu", ".hpp", ".h")
 _ARG_TYPES = dict(
     zip(
-        (*KINDS, "outputs"),
+        (*ARGUMENT_LISTS, "outputs"),
         ["INPUT_TENSOR", "INT64", "DOUBLE", "BOOL", "DATA_TYPE", "STRING", "OUTPUT_TENSOR"],
         strict=True,
     )
@@ -137,7 +137,7 @@ class _Scanner:
                 )
             if any(access.is_tail for access in own):
                 argument.isArray = True
-            is_further_list = argument.isArray and kind in KINDS[1:]
+            is_further_list = argument.isArray and kind in ARGUMENT_LISTS[1:]
             if at >= least and (
                 is_further_list
                 or all(access.is_conditional for access in own)
@@ -174,7 +174,8 @@ def _by_slot(reads: Sequence[Read], least: int, is_single_list: bool) -> dict[in
     for access in fixed:
         by_slot.setdefault(access.at or 0, []).append(access)
     if tails:
-        # Fixed reads inside a list's range are glances at its members, unless they have names.
+        # A read at a fixed index within a list's range is taken for a member of that list, unless
+        # the C++ gives several such reads names of their own.
         start = min(access.at or 0 for access in tails)
         named = [
             at
@@ -189,7 +190,7 @@ def _by_slot(reads: Sequence[Read], least: int, is_single_list: bool) -> dict[in
 
 
 def _names(by_slot: dict[int, list[Read]]) -> dict[int, str]:
-    """A name for each slot that has one. A variable that may hold either of two names only one."""
+    """Name the slots after their variables. A variable that two slots share names only one."""
     wishes = {
         at: list(
             dict.fromkeys(

@@ -1,6 +1,7 @@
-"""Each generated file says on its first line that it is ours, and what it held.
+"""Whether a file is generated, edited, or the user's own.
 
-So a fresh clone needs no manifest to tell a generated file from an edited one.
+The first line of a generated file holds a checksum of the rest. So even a fresh clone can tell an
+edited file from an untouched one, with no manifest.
 """
 
 import enum
@@ -15,7 +16,7 @@ _CONFLICT = re.compile(r"^<{7}( .*)?\n(?s:.*?)^={7}\n(?s:.*?)^>{7}( .*)?$", re.M
 class Owner(enum.Enum):
     GENERATOR = enum.auto()
     EDITED = enum.auto()
-    STRANGER = enum.auto()
+    USER = enum.auto()
 
 
 def _checksum(path: str, body: str) -> str:
@@ -36,7 +37,7 @@ def normalized(data: bytes) -> str:
 def owner(path: str, text: str) -> Owner:
     header = _HEADER.search(text)
     if header is None:
-        return Owner.STRANGER
+        return Owner.USER
     if header.start() == 0 and header[1] == _checksum(path, text[header.end() + 1 :]):
         return Owner.GENERATOR
     return Owner.GENERATOR if _CONFLICT.search(text) else Owner.EDITED

@@ -12,7 +12,7 @@ CATALOGUE = "ndops"
 
 @dataclass(frozen=True)
 class Formula:
-    """The text of one field: an expression, or several statements parted by semicolons."""
+    """The text of one field: an expression, or several statements separated by semicolons."""
 
     text: str
     place: Place = field(compare=False)

@@ -10,14 +10,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..formulas import syntax
-from ..formulas.syntax import Mistake, is_public
+from ..formulas.syntax import FormulaError, is_public
 from ..model import Default, Package, Plain
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from .formulas import MappingTranslator, targets_of
 from .model import Arity, Assignment, Attribute, Input, Mapping, Requirement
 
-KINDS = {
+ATTRIBUTE_TYPES = {
     "bool": "bool",
     "int": "int",
     "float": "float",
@@ -46,7 +46,7 @@ def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) 
 def own_mappings(
     nodes: Sequence[Node], catalogue: Package, own: Package, report: Report
 ) -> list[Mapping]:
-    """Those of a user's schema, whose formulas may call its ops."""
+    """Check the mappings of a user's schema, whose formulas may call that schema's ops."""
     mappings = [Checker(node, report).mapping(catalogue, (), own) for node in nodes]
     return _without_overlap(mappings, report)
 
@@ -73,11 +73,11 @@ class Checker:
     def _checking(self, field: str) -> Iterator[None]:
         try:
             yield
-        except Mistake as mistake:
+        except FormulaError as error:
             self._is_sound = False
             subject = self._names[0] if self._names else "a mapping"
-            rule = mistake.rule.replace("gradient", "mapping")
-            self._report.add(self._node.at(field), rule, f"{subject}: {field}: {mistake.message}")
+            rule = error.rule.replace("gradient", "mapping")
+            self._report.add(self._node.at(field), rule, f"{subject}: {field}: {error.message}")
 
     def mapping(
         self, catalogue: Package, ignored: Sequence[str], own: Package | None = None
@@ -92,7 +92,7 @@ class Checker:
             attributes = _attributes(node.text("attributes"))
             names = [one.name for one in inputs] + [one.name for one in attributes]
             if twice := [name for name in names if names.count(name) > 1]:
-                raise Mistake("mapping-name", f"{twice[0]} is declared twice")
+                raise FormulaError("mapping-name", f"{twice[0]} is declared twice")
         translator = MappingTranslator(catalogue, inputs, [one.name for one in attributes], own)
         requirements, lets, outputs = self._formulas(translator)
         function = self._function(translator)
@@ -101,7 +101,7 @@ class Checker:
             unread = [name for name in free if name not in translator.used]
             if unread and self._is_sound and not function:
                 message = f"nothing reads {unread[0]}; use it, restrict it, or list it in ignore"
-                raise Mistake("mapping-name", message)
+                raise FormulaError("mapping-name", message)
         return Mapping(
             self._names,
             node.place,
@@ -123,10 +123,10 @@ class Checker:
         node = self._node
         with self._checking("name"):
             if not self._names or not all(self._names):
-                raise Mistake("missing-name", "it has none")
+                raise FormulaError("missing-name", "it has none")
         with self._checking("until"):
             if node.get("until", node.get("since", 0)) < node.get("since", 0):
-                raise Mistake("bad-field", "it lies before since")
+                raise FormulaError("bad-field", "it lies before since")
 
     def _function(self, translator: MappingTranslator) -> str:
         function = self._node.text("function")
@@ -134,7 +134,7 @@ class Checker:
             if function:
                 module, _, name = function.partition(".")
                 if not (is_public(module) and is_public(name)):
-                    raise Mistake("bad-field", "it must have the form module.function")
+                    raise FormulaError("bad-field", "it must have the form module.function")
                 translator.use_functions(module)
         return function
 
@@ -161,9 +161,9 @@ class Checker:
                 elif isinstance(statement, ast.Expr):
                     outputs.append(Assignment(targets_of(statement.value), None))
                 else:
-                    raise Mistake("bad-field", "beside a function, it only names the outputs")
+                    raise FormulaError("bad-field", "beside a function, it only names the outputs")
             if "outputs" not in node and "function" not in node:
-                raise Mistake("bad-field", 'give formulas or a function; "" for no output')
+                raise FormulaError("bad-field", 'give formulas or a function; "" for no output')
         return requirements, lets, outputs
 
 
@@ -174,7 +174,7 @@ def words(text: str) -> list[str]:
 def checked_input(word: str) -> Input:
     match = _INPUT.fullmatch(word)
     if not match or not is_public(match[2]) or keyword.iskeyword(match[2]):
-        raise Mistake("mapping-grammar", f"{word!r} is none of name, name? and *name")
+        raise FormulaError("mapping-grammar", f"{word!r} is none of name, name? and *name")
     return Input(match[2], Arity.MANY if match[1] else Arity.OPTIONAL if match[3] else Arity.ONE)
 
 
@@ -187,20 +187,20 @@ def _assignment(statement: ast.stmt, translator: MappingTranslator, unnamed: str
         case ast.Expr(value):
             targets = (unnamed,)
         case _:
-            raise Mistake("mapping-grammar", "it takes formulas, each with a name or without")
-    code, sort = translator.value(value)
+            raise FormulaError("mapping-grammar", "it takes formulas, each with a name or without")
+    code, static_type = translator.value(value)
     syntax.python(code)
     if isinstance(statement, ast.Assign):
-        translator.declare(target.value if isinstance(target, ast.Starred) else target, sort)
+        translator.declare(target.value if isinstance(target, ast.Starred) else target, static_type)
     return Assignment(targets, code)
 
 
 def _attributes(text: str) -> list[Attribute]:
-    """They are written as a function's parameters are."""
+    """Parse attributes, which are written like the parameters of a Python function."""
     match syntax.statements(f"def _(*, {text}): ..." if text.strip() else "def _(): ..."):
         case [ast.FunctionDef(args=ast.arguments(kwarg=None) as listed)]:
             return list(map(_attribute, listed.kwonlyargs, listed.kw_defaults))
-    raise Mistake("mapping-grammar", "it takes a list such as axis: int, alpha = 1.0")
+    raise FormulaError("mapping-grammar", "it takes a list such as axis: int, alpha = 1.0")
 
 
 def _attribute(parameter: ast.arg, given: ast.expr | None) -> Attribute:
@@ -216,13 +216,15 @@ def _attribute(parameter: ast.arg, given: ast.expr | None) -> Attribute:
         case None if default is not None and not isinstance(default, tuple):
             kind = type(default).__name__
         case _:
-            raise Mistake("mapping-grammar", f"{name} needs a kind, or a list of its values")
+            raise FormulaError("mapping-grammar", f"{name} needs a kind, or a list of its values")
     if not is_public(name):
-        raise Mistake("mapping-name", f"{name} is not a public name")
-    if kind not in KINDS:
-        raise Mistake("mapping-name", f"{name}: no kind is {kind}{did_you_mean(kind, KINDS)}")
+        raise FormulaError("mapping-name", f"{name} is not a public name")
+    if kind not in ATTRIBUTE_TYPES:
+        raise FormulaError(
+            "mapping-name", f"{name}: no kind is {kind}{did_you_mean(kind, ATTRIBUTE_TYPES)}"
+        )
     if choices and default is not None and default not in choices:
-        raise Mistake("default-type", f"{name}: its default is not among its values")
+        raise FormulaError("default-type", f"{name}: its default is not among its values")
     return Attribute(name, kind, given is None, default, choices)
 
 
@@ -243,4 +245,4 @@ def _plain(node: ast.expr) -> Plain:
             return float("inf")
         case ast.UnaryOp(ast.USub(), operand) if not isinstance(value := _plain(operand), str):
             return -value
-    raise Mistake("mapping-grammar", f"{ast.unparse(node)[:60]!r} is no plain value")
+    raise FormulaError("mapping-grammar", f"{ast.unparse(node)[:60]!r} is no plain value")

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..model import Op, Parameter, ShapeRule, ValueKind
-from ..rendering import hints
+from ..rendering import type_hints
 from ..rendering.type_tree import in_kernel
 
 KERNEL, SHAPE_RULE = "kernel", "shape rule"
 _SPEC, _VARIABLE = "ndops.TensorSpec", "ndops.Variable"
 
 
-class Need(NamedTuple):
+class ExpectedFunction(NamedTuple):
+    """A function that an op's kernel module must or may hold, such as its shape rule."""
+
     op: Op
     role: str
     name: str
@@ -25,14 +27,14 @@ class Need(NamedTuple):
     """Another function that would do in its place."""
 
 
-def needs_of(op: Op) -> Iterator[Need]:
+def expected_functions(op: Op) -> Iterator[ExpectedFunction]:
     name = op.function_name
     received = {parameter.name: _received(parameter) for parameter in op.parameters}
-    result = in_kernel(hints.kernel_result_type(op))
-    yield Need(op, KERNEL, name, received, result, is_optional=op.is_defined)
+    result = in_kernel(type_hints.kernel_result_type(op))
+    yield ExpectedFunction(op, KERNEL, name, received, result, is_optional=op.is_defined)
     if op.definition_function:
         scope = _with_tensors_as("Any", op)
-        yield Need(op, "definition function", op.definition_function, scope, "Any")
+        yield ExpectedFunction(op, "definition function", op.definition_function, scope, "Any")
 
     specs = _with_tensors_as(_SPEC, op)
     is_named = bool(op.shape_rule) and op.shape_rule not in tuple(ShapeRule)
@@ -40,24 +42,32 @@ def needs_of(op: Op) -> Iterator[Need]:
         is_single = len(op.outputs) == 1 and not op.outputs[0].many
         returns = _SPEC if is_single else f"list[{_SPEC}]"
         rule = op.shape_rule if is_named else f"{name}_specs"
-        yield Need(op, SHAPE_RULE, rule, specs, returns, is_optional=not is_named)
+        yield ExpectedFunction(op, SHAPE_RULE, rule, specs, returns, is_optional=not is_named)
     if op.gradient_function:
         returns = f"dict[str, {_VARIABLE}]"
-        yield Need(op, "gradient function", op.gradient_function, _gradient_scope(op), returns)
+        yield ExpectedFunction(
+            op, "gradient function", op.gradient_function, _gradient_scope(op), returns
+        )
     for implied in op.implied:
         if implied.derived_by:
-            yield Need(op, "derivedBy function", implied.derived_by, specs, _received(implied))
+            yield ExpectedFunction(
+                op, "derivedBy function", implied.derived_by, specs, _received(implied)
+            )
     if op.custom_slots:
         decode, encode = f"{name}_decode", f"{name}_encode"
         values = {argument.name: "object" for argument in (*op.parameters, *op.implied)}
-        yield Need(op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", False, encode)
-        yield Need(op, "encoder", encode, values, "Slots", False, decode)
+        yield ExpectedFunction(
+            op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", False, encode
+        )
+        yield ExpectedFunction(op, "encoder", encode, values, "Slots", False, decode)
     stored = {**received, "result": "np.ndarray", "output": "np.ndarray"}
-    yield Need(op, "function for given outputs", f"{name}_into", stored, "np.ndarray", True)
+    yield ExpectedFunction(
+        op, "function for given outputs", f"{name}_into", stored, "np.ndarray", True
+    )
 
 
 def _received(parameter: Parameter) -> str:
-    return in_kernel(hints.received_type(parameter))
+    return in_kernel(type_hints.received_type(parameter))
 
 
 def _with_tensors_as(tensor: str, op: Op) -> dict[str, str]:

@@ -7,32 +7,32 @@ from pathlib import Path
 
 from ..catalogue import FOLDER, load_catalogue
 from ..model import Op, Package
-from ..problems import Refusal, Report, did_you_mean
+from ..problems import CommandError, Report, did_you_mean
 from ..reading.sources import real_path
-from ..rendering import docstrings, manual
+from ..rendering import docstrings, op_docs
 from ..rendering.layout import lay_out
 from .console import complain, say
-from .loading import load_package
-from .settings import settings_if_sound
+from .package_loader import load_package
+from .settings import optional_settings
 
 
 def _packages(schemas: Sequence[Path]) -> list[Package]:
     """Where to look: in `schemas` alone, or else in the project and then in the catalogue."""
     if schemas:
         return [load_package(schemas, Report())]
-    settings = settings_if_sound()
+    settings = optional_settings()
     own = settings.schemas
     if not own or list(map(real_path, own)) == [FOLDER]:
         return [load_catalogue()]
     try:
         return [load_package(own, Report(), settings.options), load_catalogue()]
-    except Refusal:
+    except CommandError:
         complain("warning: the project's schema is left out, since `ndops lint` finds errors.")
         return [load_catalogue()]
 
 
 def _names(op: Op) -> list[str]:
-    """Every name that the op goes by, the most its own first."""
+    """Every name that finds the op. Its own come first, and those of other frameworks last."""
     former = [former.name for former in op.former_names]
     own = [op.name, op.path, op.function_name, op.class_name, *op.aliases, *former]
     return [*own, *op.java_names, *op.onnx_names, *op.tensorflow_names]
@@ -93,8 +93,8 @@ def show_op(name: str, schemas: Sequence[Path]) -> None:
     op = next(filter(None, (_named(package, name) for package in packages)), None)
     if op is None:
         known = [key for found in packages for key in (*found.by_name, *found.by_function_name)]
-        raise Refusal(
+        raise CommandError(
             f"No op is named {name!r}{did_you_mean(name, known) or '; try ndops list WORD'}"
         )
-    lines = docstrings.manual_lines(manual.manual_of(op))
-    say("\n".join([lay_out(manual.signature(op)), f"Class: ops.{op.class_name}", "", *lines]))
+    lines = docstrings.docstring_lines(op_docs.docs_of(op))
+    say("\n".join([lay_out(op_docs.signature(op)), f"Class: ops.{op.class_name}", "", *lines]))

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import naming
-from ..rendering.environment import filled
+from ..rendering.environment import render
 from ..rendering.formulas import formula_statement
 from ..rendering.imports import lazy_imports, namespace_aliases
 from ..rendering.layout import Code, Group, call, flat, literal, prefixed, tuple_of
-from .checking import KINDS
+from .checker import ATTRIBUTE_TYPES
 from .exports import OPTION
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
 
@@ -35,7 +35,7 @@ class Converter(NamedTuple):
 def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
     """The text of each module, by its path in the package."""
     return {
-        f"_{name}.py": filled(
+        f"_{name}.py": render(
             "converters.py",
             format=name,
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
@@ -72,9 +72,9 @@ def _converters(mappings: Sequence[Mapping]) -> list[Converter]:
 
 def _type_of(attribute: Attribute) -> str:
     if attribute.kind in ("any", OPTION):
-        return KINDS["any"]
+        return ATTRIBUTE_TYPES["any"]
     is_nullable = not attribute.required and attribute.default is None
-    kind = KINDS[attribute.kind]
+    kind = ATTRIBUTE_TYPES[attribute.kind]
     if attribute.kind == "str" and attribute.choices:
         kind = f"_typing.Literal[{', '.join(flat(literal(one)) for one in attribute.choices)}]"
     return f"{kind} | None" if is_nullable else kind

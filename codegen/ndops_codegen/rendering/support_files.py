@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..formulas.interfaces import INTERFACE, interface_text
+from ..formulas.interface_file import INTERFACE, interface_text
 from ..model import Op, Package
 from . import docstrings
 from .doc_blocks import Block, blocks
-from .environment import tidied
+from .environment import render_formatted
 from .layout import Code, Group, call, flat, lay_out, literal, mapping, prefixed
 
 RUNTIME_VERSION = "0.2"
@@ -27,7 +27,7 @@ _FROM_RUNTIME = [
     "execute",
 ]
 _ON_FIRST_USE = ["Graph", "function", "to_jax", "to_torch", "value_and_grad"]
-"""A namespace of such a name keeps it."""
+"""Names that a package imports lazily. If a namespace has such a name, the namespace wins."""
 _KERNEL_TOOLS = [
     "Slots",
     "broadcast_shapes",
@@ -63,15 +63,18 @@ _OPTIMIZERS = [
 ]
 _CALLBACKS = ["Checkpoint", "EarlyStopping", "History"]
 _CATALOGUE_ONLY = {"callbacks": _CALLBACKS, "kernel_tools": _KERNEL_TOOLS}
-"""A user's package lacks these modules, so that they take no name from its schema."""
+"""A user's package lacks these modules, so that its schema is free to use their names."""
 
 
-def index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, str]:
+def support_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, str]:
     exports = {"optimizers": _OPTIMIZERS}
-    if all(op.is_stock for op in package.ops) and not package.namespaces.keys() & _CATALOGUE_ONLY:
+    if (
+        all(op.is_in_catalogue for op in package.ops)
+        and not package.namespaces.keys() & _CATALOGUE_ONLY
+    ):
         exports |= _CATALOGUE_ONLY
     files = {
-        f"{module}.py": tidied(f"{module}.py", names=sorted(names), exported=_all(names))
+        f"{module}.py": render_formatted(f"{module}.py", names=sorted(names), exported=_all(names))
         for module, names in exports.items()
     }
     files |= {
@@ -79,14 +82,14 @@ def index_files(package: Package, fingerprints: Mapping[str, str]) -> dict[str, 
         TABLE: _table(package.ops, fingerprints),
         f"{INTERFACE}.py": interface_text(package.ops),
         "ops/__init__.py": _ops_init(package),
-        "testing.py": tidied("testing.py"),
+        "testing.py": render_formatted("testing.py"),
     }
     return {path: f"{text}\n" for path, text in files.items()}
 
 
 def _init(package: Package, modules: Sequence[str]) -> str:
     on_first_use = [name for name in _ON_FIRST_USE if name not in modules]
-    return tidied(
+    return render_formatted(
         "init.py",
         doc=_package_doc(package),
         own_version=package.options.version,
@@ -104,7 +107,7 @@ def _init(package: Package, modules: Sequence[str]) -> str:
 
 
 def _ops_init(package: Package) -> str:
-    return tidied(
+    return render_formatted(
         "ops_init.py",
         imports=[
             Group(f"from ._{namespace} import (", sorted(op.class_name for op in members))
@@ -132,7 +135,7 @@ def _table(ops: Sequence[Op], fingerprints: Mapping[str, str]) -> str:
         _mapping("tensorflow=", _framework_names(ops, "tensorflow_names")),
     )
     digests = [(flat(literal(name)), digest) for name, digest in fingerprints.items()]
-    return tidied("table.py", table=table, fingerprints=digests)
+    return render_formatted("table.py", table=table, fingerprints=digests)
 
 
 def _former_classes(ops: Sequence[Op]) -> dict[str, str]:
@@ -157,13 +160,13 @@ def _mapping(prefix: str, pairs: Mapping[str, object]) -> Code:
 
 
 def _framework_names(ops: Sequence[Op], field: str) -> dict[str, str]:
-    """Where several ops record one name, the first that is no legacy twin has it."""
+    """If several ops claim one name, it goes to the first by name, and to a legacy op last."""
     ranked = sorted(ops, key=lambda op: (op.namespace == "legacy", op.name), reverse=True)
     return {name: op.name for op in ranked for name in getattr(op, field)}
 
 
 def _package_doc(package: Package) -> list[str]:
-    results = " with ND4J's results" if all(op.is_nd4js for op in package.ops) else ""
+    results = " with ND4J's results" if all(op.is_catalogue_or_linked for op in package.ops) else ""
     own = blocks(package.options.doc) or [Block(f"Typed ops that run on NumPy{results}.")]
     layout = "Each namespace holds a function for each of its ops, and `ops` their classes."
     return docstrings.prose([*own, Block(layout)])

@@ -10,9 +10,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..model import Op
-from .bodies import Module
-from .callees import Callee, Input, Interface, Result, callee_of
+from ..model import Callee, Input, Interface, Module, Op, Result
+from .callees import callee_of
 from .syntax import is_public
 
 INTERFACE = "_interface"

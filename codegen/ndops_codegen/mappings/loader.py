@@ -12,7 +12,7 @@ from ..reading.node import Node
 from ..reading.proto import op_list_class
 from ..reading.sources import real_path, schema_files
 from ..reading.text import parse_text
-from .checking import checked_mappings, own_mappings
+from .checker import checked_mappings, own_mappings
 from .exports import checked_exports
 from .model import Mapping, Table
 
@@ -20,7 +20,7 @@ FORMATS = ("java", "onnx", "tensorflow")
 EXPORT = "onnx_export"
 
 
-def mappings_beside(schemas: Sequence[Path], package: Package, report: Report) -> dict[str, Table]:
+def load_mappings(schemas: Sequence[Path], package: Package, report: Report) -> dict[str, Table]:
     """The mappings of each format that belong in `package`."""
     if report.is_broken:
         return {}

@@ -1,7 +1,8 @@
-"""What the translator knows of a value without running anything.
+"""What the translator knows about a value without running anything.
 
-That decides three things: whether Python's own operator gives ndops' dtype, whether a value is
-weak, and whether a condition can be decided before a graph runs.
+That decides whether Python's own operator gives ndops' dtype, whether a condition can be decided
+before a graph runs, and whether a value is weak. A weak value is a literal, an option or a size.
+It takes the dtype of the tensor that it meets, so `x / sqrt(d)` keeps a float32 `x` float32.
 """
 
 from __future__ import annotations
@@ -25,13 +26,15 @@ class Kind(enum.Enum):
     UNKNOWN = enum.auto()
 
 
-class Source(enum.IntEnum):
-    """The latest thing that a value rests on."""
+class KnownFrom(enum.IntEnum):
+    """What must be known to compute a value. A graph learns these in this order."""
 
     CALL = enum.auto()
     """Options, ranks, dtypes, and which arguments are present."""
     SIZES = enum.auto()
+    """The sizes of axes, which a graph may leave free until it runs."""
     ELEMENTS = enum.auto()
+    """The elements of tensors."""
 
 
 class Elements(enum.Enum):
@@ -41,16 +44,16 @@ class Elements(enum.Enum):
     ANY = enum.auto()
 
 
-class Sort(NamedTuple):
+class StaticType(NamedTuple):
     kind: Kind
-    source: Source = Source.CALL
+    source: KnownFrom = KnownFrom.CALL
     elements: Elements = Elements.ANY
-    """Those of a tensor; or for a dtype, those that it stands for."""
+    """The kind of elements that a tensor has, or that a dtype describes."""
     may_be_variable: bool = False
-    """For a weak value: whether a graph may hold it, as it does a free size."""
+    """For a weak value: whether it may be a Variable in a graph, as a free size is."""
     may_be_none: bool = False
-    items: tuple[Sort, ...] = ()
-    """For a list: the sort of each item, or just one for all of them."""
+    items: tuple[StaticType, ...] = ()
+    """For a list: the type of each item, or just one for all of them."""
     fields: tuple[str, ...] = ()
     """For an op's several outputs: the name of each item."""
 
@@ -68,7 +71,7 @@ class Sort(NamedTuple):
         return self.kind == Kind.TENSOR and self.elements == Elements.FLOATS
 
     @property
-    def item(self) -> Sort:
+    def item(self) -> StaticType:
         """What iterating over it gives."""
         if self.kind == Kind.LIST:
             return functools.reduce(either, self.items) if self.items else PLAIN
@@ -76,40 +79,40 @@ class Sort(NamedTuple):
         return self._replace(kind=kind, may_be_none=False)
 
 
-PLAIN = Sort(Kind.PLAIN)
-NONE = Sort(Kind.NONE, may_be_none=True)
-UNKNOWN = Sort(Kind.UNKNOWN)
-SIZE = Sort(Kind.PLAIN, Source.SIZES, may_be_variable=True)
+PLAIN = StaticType(Kind.PLAIN)
+NONE = StaticType(Kind.NONE, may_be_none=True)
+UNKNOWN = StaticType(Kind.UNKNOWN)
+SIZE = StaticType(Kind.PLAIN, KnownFrom.SIZES, may_be_variable=True)
 
 
 class Value(NamedTuple):
     """An expression, once it is translated."""
 
     code: ast.expr
-    sort: Sort
+    type: StaticType
 
 
-def named(name: str, sort: Sort) -> Value:
-    return Value(ast.Name(name), sort)
+def named(name: str, static_type: StaticType) -> Value:
+    return Value(ast.Name(name), static_type)
 
 
-def tensor(elements: Elements = Elements.ANY) -> Sort:
-    return Sort(Kind.TENSOR, Source.ELEMENTS, elements)
+def tensor(elements: Elements = Elements.ANY) -> StaticType:
+    return StaticType(Kind.TENSOR, KnownFrom.ELEMENTS, elements)
 
 
-def computed(kind: Kind, parts: Iterable[Sort]) -> Sort:
-    """A value of that kind, which rests on all that its parts rest on."""
+def computed(kind: Kind, parts: Iterable[StaticType]) -> StaticType:
+    """The type of a value that is computed from `parts`, and so is known when they all are."""
     listed = [PLAIN, *parts]
     source = max(part.source for part in listed)
-    return Sort(kind, source, may_be_variable=any(part.may_be_variable for part in listed))
+    return StaticType(kind, source, may_be_variable=any(part.may_be_variable for part in listed))
 
 
-def list_of(*items: Sort) -> Sort:
+def list_of(*items: StaticType) -> StaticType:
     return computed(Kind.LIST, items)._replace(items=items)
 
 
-def either(first: Sort, second: Sort) -> Sort:
-    """All that is known of a value that is one of the two."""
+def either(first: StaticType, second: StaticType) -> StaticType:
+    """The type of a value that may be either of the two, as in `a if c else b`."""
     if first == second:
         return first
     if Kind.NONE in (first.kind, second.kind):

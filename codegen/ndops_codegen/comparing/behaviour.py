@@ -1,4 +1,4 @@
-"""What an op can do besides taking its arguments, and what two of its versions differ in.
+"""Changes to an op's kernel, shape rule, gradient, outputs and slots.
 
 Each change is a message and a remedy. Only a breaking change has a remedy.
 """
@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from ..model import Op, Package, ShapeRule, ValueKind
 
-Found = tuple[str, str]
+Change = tuple[str, str]
 _SAME_SHAPES = {ShapeRule.SAME, ShapeRule.LIKE, ShapeRule.SAME_ALONG_AXIS}
 
 
-def ability_changes(old: Op, new: Op) -> Iterator[Found]:
+def behaviour_changes(old: Op, new: Op) -> Iterator[Change]:
     if _runs(old) and not _runs(new):
         yield "op has lost its kernel", "restore its kernelModule"
     elif old.link and new.link and old.link.name != new.link.name:
@@ -34,8 +34,8 @@ def ability_changes(old: Op, new: Op) -> Iterator[Found]:
     yield from _slot_changes(old, new)
 
 
-def foreign_name_changes(old: Op, new: Op, package: Package) -> Iterator[Found]:
-    """A name that has passed to another op of `package` was mended, and still finds an op."""
+def foreign_name_changes(old: Op, new: Op, package: Package) -> Iterator[Change]:
+    """Report lost ONNX and TensorFlow names. One that moved to another op is harmless."""
     for field, names in (("onnxName", "onnx_names"), ("tensorflowName", "tensorflow_names")):
         for name in sorted(set(getattr(old, names)) - set(getattr(new, names))):
             heir = next((op for op in package.ops if name in getattr(op, names)), None)
@@ -49,7 +49,7 @@ def _runs(op: Op) -> bool:
     return bool(op.link or op.kernel_module or op.is_defined)
 
 
-def _library_change(old: str, new: str) -> Found:
+def _library_change(old: str, new: str) -> Change:
     if not old:
         return f"library {new} added", ""
     return f"saved graphs know it as an op of library {old}", f'restore library: "{old}"'
@@ -57,12 +57,12 @@ def _library_change(old: str, new: str) -> Found:
 
 def _shape_rule(op: Op) -> str:
     """Empty if the schema does not show that there is one."""
-    if op.is_stock and not op.shape_rule:
+    if op.is_in_catalogue and not op.shape_rule:
         return f"{op.function_name}_specs"
     return op.shape_rule or ("the catalogue's" if op.link else "")
 
 
-def _shape_changes(old: Op, new: Op) -> Iterator[Found]:
+def _shape_changes(old: Op, new: Op) -> Iterator[Change]:
     before, after = _shape_rule(old), _shape_rule(new)
     by_default = f"{new.function_name}_specs"
     if before == after or (before == by_default and not after):
@@ -95,7 +95,7 @@ def _without_gradient(op: Op) -> set[str] | None:
     return tensors - op.gradients.keys() if op.gradients else set()
 
 
-def _gradient_changes(old: Op, new: Op) -> Iterator[Found]:
+def _gradient_changes(old: Op, new: Op) -> Iterator[Change]:
     before, after = _without_gradient(old), _without_gradient(new)
     if before is None:
         if after is not None:
@@ -111,17 +111,17 @@ def _gradient_changes(old: Op, new: Op) -> Iterator[Found]:
                 yield f"parameter {parameter.name} has lost its gradient", "restore the gradient"
 
 
-def _output_changes(old: Op, new: Op) -> Iterator[Found]:
+def _output_changes(old: Op, new: Op) -> Iterator[Change]:
     if len(old.outputs) != len(new.outputs) or bool(old.link) != bool(new.link):
-        return  # the result's type tells of the first, and a link decides these itself
+        return  # a new count is reported as a new result, and a linked op has no say here
     renamed = {former: now.name for now in new.parameters for former in now.former_names}
     for before, after in zip(old.outputs, new.outputs, strict=True):
         for name in sorted(set(before.former_names) - {after.name, *after.former_names}):
             yield f"the output's former name {name} is gone", f'keep formerName: "{name}"'
         fields = [("presentIf", before.present_if, after.present_if)]
-        if before.dtype or _shape_rule(old) in set(ShapeRule):  # else Python told, unseen by us
+        if before.dtype or _shape_rule(old) in set(ShapeRule):  # else Python code decides
             fields.append(("dtype", before.dtype, after.dtype))
-        if before.like and after.like:  # else the shape rule tells
+        if before.like and after.like:  # else the shape rule decides
             fields.append(("like", before.like, after.like))
         for what, was, now in fields:
             if renamed.get(was, was) != now:
@@ -129,7 +129,7 @@ def _output_changes(old: Op, new: Op) -> Iterator[Found]:
                 yield f"output {after.name}: {change}", "restore it"
 
 
-def _slot_changes(old: Op, new: Op) -> Iterator[Found]:
+def _slot_changes(old: Op, new: Op) -> Iterator[Change]:
     """What stored graphs and the builder rely on, and no parameter shows."""
     if old.legacy and old.legacy != new.legacy:
         yield "files no longer name the op by its legacy number", "restore legacy"

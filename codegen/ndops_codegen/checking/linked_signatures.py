@@ -1,14 +1,29 @@
-"""Give an op of a foreign schema the catalogue's behaviour, under the file's names."""
+"""The parameters and outputs of a linked op.
+
+An op is linked if it has no kernel and no definition, and the catalogue has an op of its name. It
+runs the catalogue's op, but keeps the argument names of its own schema file.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..model import KINDS, Default, Meaning, Op, Output, Parameter, Role, Slot, SlotKind, ValueKind
+from ..model import (
+    ARGUMENT_LISTS,
+    Default,
+    Meaning,
+    Op,
+    Output,
+    Parameter,
+    Role,
+    Slot,
+    SlotKind,
+    ValueKind,
+)
 from ..problems import Report
-from .meanings import meaning_of
+from .linked_meanings import meaning_of
 
-MORE = tuple(f"more_{kind}" for kind in KINDS)
+MORE = tuple(f"more_{kind}" for kind in ARGUMENT_LISTS)
 _DOCS = {
     Role.RESULT_DTYPE: "The dtype that the result is converted to.",
     Role.NOT_IN_PLACE: "Only False: a result is never written over an input.",
@@ -61,7 +76,7 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
 
 
 def _usual(parameter: Parameter, meaning: Meaning, target: Op) -> Default:
-    """The catalogue's default, as this parameter would say it."""
+    """The catalogue's default in this parameter's terms: `s_h` gets 1 from a stride of (1, 1)."""
     if meaning.role == Role.NOT_IN_PLACE:
         return False
     if meaning.role != Role.VALUE or meaning.is_misnomer:
@@ -76,9 +91,10 @@ def _usual(parameter: Parameter, meaning: Meaning, target: Op) -> Default:
 
 
 def _without_overruled_default(parameter: Parameter, defaulted: Sequence[Parameter]) -> Parameter:
-    """Where the schema has a default under another name, the catalogue's no longer holds.
+    """Drop the catalogue's default if the schema gives the option a default under another name.
 
-    To show it would be a lie, and to pass it would count as leaving it out.
+    If `dimension` defaults to 1, the signature must not show `axis=-1`. That default no longer
+    applies, and a caller who passed -1 would be taken to have left `axis` out.
     """
     meaning = parameter.meaning
     if not (meaning and parameter.means) or meaning.usual is None:
@@ -93,7 +109,7 @@ def _without_overruled_default(parameter: Parameter, defaulted: Sequence[Paramet
 
 def _takes_the_rest(slot: Slot, target: Op) -> bool:
     """Whether `slot` lies in the last list of its kind. roll's shift, before its axes, does not."""
-    reader = target.reader(slot)
+    reader = target.argument_at(slot)
     if reader is None or slot.kind == SlotKind.INPUTS:
         return reader is not None and reader.is_tensors
     return reader.many and reader.tail_start(slot.kind) == max(
@@ -110,14 +126,14 @@ def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
             f'True is `{meaning.target}="{first}"`, and False is "{second}". A number is refused.'
         )
     if meaning.is_misnomer:
-        held = next(filter(None, map(target.reader, parameter.slots))).name
+        held = next(filter(None, map(target.argument_at, parameter.slots))).name
         return f"A value is refused: despite this name, ND4J reads the slot as `{held}`."
     if meaning.role == Role.FLAG:
         return f"Whether `{meaning.target}` is among the inputs; by default, whether it is given."
     if meaning.role == Role.SLOT:
         return f"ND4J's {parameter.slots[0]}, as it stands. Parameters by name are clearer."
     if meaning.role == Role.IMPLIED:
-        reader = next(filter(None, map(target.reader, parameter.slots)))
+        reader = next(filter(None, map(target.argument_at, parameter.slots)))
         return reader.doc or f"`{reader.name}`, which has no effect."
     meant = target.parameter(meaning.target)
     part = f"[{meaning.part}]" if meant.width and meaning.part is not None else ""
@@ -129,9 +145,10 @@ def _explanation(parameter: Parameter, meaning: Meaning, target: Op) -> str:
 def _with_required_inputs(
     own: Sequence[Parameter], optional: Collection[str], target: Op
 ) -> list[Parameter]:
-    """The leading inputs that every call needs are required.
+    """Mark as required the leading inputs that every call needs.
 
-    One after an optional input cannot be, since inputs given by position close up.
+    An input after an optional one stays optional. If a call skips an optional input, the
+    positional inputs after it move down one slot, as they do in ND4J.
     """
     names = [parameter.means for parameter in own]
     parameters = list(own)
@@ -151,12 +168,12 @@ def _with_required_inputs(
 
 
 def _by_catalogue_name(own: Sequence[Parameter], target: Op) -> list[Parameter]:
-    """Every option of the catalogue's that has a default, and all else that `own` cannot say."""
+    """The catalogue's parameters to add: its optional options, and whatever `own` cannot give."""
     taken = {name for parameter in own for name in (parameter.name, *parameter.former_names)}
     covering = {
         parameter.means: parameter.name
         for parameter in reversed(own)
-        if parameter.says_all_of_its_meaning
+        if parameter.gives_whole_value
     }
 
     def usual(meant: Parameter) -> Default:
@@ -184,7 +201,7 @@ def _for_further_slots(
     op: Op, own: Sequence[Parameter], target: Op, report: Report
 ) -> list[Parameter]:
     parameters = []
-    for kind in KINDS:
+    for kind in ARGUMENT_LISTS:
         if kind not in target.slot_counts:
             continue
         ends = [slot.at + 1 for parameter in own for slot in parameter.slots if slot.kind == kind]
@@ -208,20 +225,22 @@ def _for_further_slots(
 
 
 def _misnamed_inputs(own: Sequence[Parameter], target: Op) -> list[str]:
-    """Inputs that the file names like an option that they are not, so that one name is too few."""
+    """Inputs that share their name in the file with an unrelated option, and so need another."""
     return [
         reader.name
         for parameter in own
         if parameter.input_index is not None
-        and (reader := target.reader(Slot(SlotKind.INPUTS, parameter.input_index)))
-        if any(target.reader(slot) not in (None, reader) for slot in parameter.slots)
+        and (reader := target.argument_at(Slot(SlotKind.INPUTS, parameter.input_index)))
+        if any(target.argument_at(slot) not in (None, reader) for slot in parameter.slots)
     ]
 
 
 def _readers_from(target: Op, first: Slot) -> list[str]:
     end = max(target.slot_counts[first.kind], first.at + 1)
     slots = [Slot(first.kind, at) for at in range(first.at, end)]
-    return list(dict.fromkeys(reader.name for slot in slots if (reader := target.reader(slot))))
+    return list(
+        dict.fromkeys(reader.name for slot in slots if (reader := target.argument_at(slot)))
+    )
 
 
 def linked_outputs(op: Op, target: Op, names_its_result: bool) -> tuple[Output, ...]:

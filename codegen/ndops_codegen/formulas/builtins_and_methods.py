@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from .sorts import (
+from .static_types import (
     PLAIN,
     SIZE,
     UNKNOWN,
     Elements,
     Kind,
-    Sort,
-    Source,
+    KnownFrom,
+    StaticType,
     Value,
     called,
     computed,
@@ -50,42 +50,44 @@ _METHOD_KEYWORDS = ("axis", "axis1", "axis2", "keepdims", "dtype", "ddof", "min"
 
 
 def function_call(name: str, arguments: Sequence[Value], keywords: list[ast.keyword]) -> Value:
-    codes, sorts = [one.code for one in arguments], [one.sort for one in arguments]
+    codes, types = [one.code for one in arguments], [one.type for one in arguments]
     if not arguments or any(word.arg not in ("reverse", "start", "strict") for word in keywords):
         raise bad_grammar(f"{name} takes arguments by position, and at least one")
-    has_tensor = any(sort.kind == Kind.TENSOR for sort in sorts)
+    has_tensor = any(static_type.kind == Kind.TENSOR for static_type in types)
     if name == "len":
-        is_tensor = has_tensor or (sorts[0].kind == Kind.VECTOR and sorts[0].source == Source.SIZES)
+        is_tensor = has_tensor or (
+            types[0].kind == Kind.VECTOR and types[0].source == KnownFrom.SIZES
+        )
         size = called("_rt.size_at", codes[0], ast.Constant(0))
         return Value(size, SIZE) if is_tensor else Value(called("_builtins.len", *codes), PLAIN)
-    if name in _ON_TENSORS and (sorts[0].kind == Kind.TENSOR or (has_tensor and name != "sum")):
+    if name in _ON_TENSORS and (types[0].kind == Kind.TENSOR or (has_tensor and name != "sum")):
         raise bad_grammar(f"{name} is Python's, which takes no tensor; write {_ON_TENSORS[name]}")
     if name in (*_LISTING, "count_up", "product") and has_tensor:
         raise bad_grammar(f"{name} takes no tensor; `unstack` makes a list of one")
-    sort = _result_sort(name, sorts)
+    static_type = _result_type(name, types)
     function = f"_rt.{name}" if name in _HELPERS else f"_builtins.{name}"
-    if name in _ON_VARIABLES and sort.may_be_variable:
+    if name in _ON_VARIABLES and static_type.may_be_variable:
         function = f"_rt.{_ON_VARIABLES[name]}"
     code = ast.Call(ast.Name(function), codes, keywords)
     is_lazy = name in ("reversed", "zip", "enumerate", "range")
-    return Value(called("_builtins.list", code) if is_lazy else code, sort)
+    return Value(called("_builtins.list", code) if is_lazy else code, static_type)
 
 
-def _result_sort(name: str, sorts: Sequence[Sort]) -> Sort:
-    first = sorts[0]
+def _result_type(name: str, types: Sequence[StaticType]) -> StaticType:
+    first = types[0]
     if name in ("is_float", "from_front"):
         return PLAIN
     if name in ("range", "count_up"):
-        return list_of(computed(Kind.PLAIN, sorts)._replace(may_be_variable=False))
+        return list_of(computed(Kind.PLAIN, types)._replace(may_be_variable=False))
     if name == "zip":
-        return list_of(list_of(*(sort.item for sort in sorts)))
+        return list_of(list_of(*(static_type.item for static_type in types)))
     if name == "enumerate":
         return list_of(list_of(PLAIN, first.item))
     if name in _LISTING:
         return list_of(first.item)
     if name in ("sum", "product") and not first.is_weak:
-        return first.item if len(sorts) == 1 else either(first.item, sorts[1])
-    return computed(Kind.PLAIN, sorts)
+        return first.item if len(types) == 1 else either(first.item, types[1])
+    return computed(Kind.PLAIN, types)
 
 
 def method_call(
@@ -93,27 +95,27 @@ def method_call(
 ) -> Value:
     if unknown := named.keys() - _METHOD_KEYWORDS:
         raise bad_grammar(f"the method {name} takes no {min(unknown)}")
-    is_weak = owner.sort.is_weak
-    receiver = called("_rt.as_tensor", owner.code) if owner.sort.kind != Kind.TENSOR else owner.code
+    is_weak = owner.type.is_weak
+    receiver = called("_rt.as_tensor", owner.code) if owner.type.kind != Kind.TENSOR else owner.code
     keywords = [ast.keyword(word, value.code) for word, value in named.items()]
     code = ast.Call(ast.Attribute(receiver, name), [one.code for one in arguments], keywords)
     dtype = named.get("dtype", arguments[0] if name == "astype" and arguments else None)
     if dtype is not None:
         return Value(code, of_dtype(dtype))
-    sorts = [owner.sort, *(one.sort for one in (*arguments, *named.values()))]
-    if is_weak and all(sort.is_weak for sort in sorts):
-        is_number = name in _REDUCING and len(sorts) == 1
+    types = [owner.type, *(one.type for one in (*arguments, *named.values()))]
+    if is_weak and all(static_type.is_weak for static_type in types):
+        is_number = name in _REDUCING and len(types) == 1
         kind = Kind.PLAIN if is_number else Kind.VECTOR
-        return Value(called("_rt.weakened", code), computed(kind, sorts))
+        return Value(called("_rt.weakened", code), computed(kind, types))
     if name in _GIVING_BOOLEANS:
         return Value(code, tensor(Elements.BOOLEANS))
-    if name in _ARRANGING and owner.sort.kind == Kind.TENSOR:
-        return Value(code, tensor(owner.sort.elements))
-    is_float = name in _GIVING_FLOATS or (owner.sort.is_float and name not in _GIVING_POSITIONS)
+    if name in _ARRANGING and owner.type.kind == Kind.TENSOR:
+        return Value(code, tensor(owner.type.elements))
+    is_float = name in _GIVING_FLOATS or (owner.type.is_float and name not in _GIVING_POSITIONS)
     return Value(code, tensor(Elements.FLOATS if is_float else Elements.ANY))
 
 
-def of_dtype(dtype: Value) -> Sort:
+def of_dtype(dtype: Value) -> StaticType:
     """A tensor of that dtype."""
     match dtype.code:
         case ast.Constant("float32" | "float64"):
@@ -122,4 +124,4 @@ def of_dtype(dtype: Value) -> Sort:
             return tensor(Elements.BOOLEANS)
         case ast.Constant("bfloat16"):  # beside a Python number, NumPy would widen it
             return UNKNOWN._replace(source=tensor().source)
-    return tensor(dtype.sort.elements)
+    return tensor(dtype.type.elements)

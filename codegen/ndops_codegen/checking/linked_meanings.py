@@ -1,7 +1,7 @@
-"""Work out what each argument of a linked op means in the catalogue's terms.
+"""Which of the catalogue's parameters each argument of a linked op stands for.
 
-ND4J's file was scraped from C++, so a name may stand on a slot that the op never reads, or on
-another parameter's. The name then counts for more than the slot.
+ND4J's file was scraped from C++, so a name may be attached to a slot that the op never reads, or
+to another parameter's slot. If name and slot disagree, the name wins.
 """
 
 from __future__ import annotations
@@ -18,13 +18,13 @@ from ..reading.sources import read_sources
 
 @functools.cache
 def known_patches() -> dict[str, Node]:
-    """schema/nd4j.pbtxt, by op."""
+    """Our corrections to ND4J's own schema file, from schema/nd4j.pbtxt, by op name."""
     (file,) = read_sources([SCHEMA_FOLDER / "nd4j.pbtxt"], Report())
     return {patch.text("name"): patch for patch in file.all("patch")}
 
 
 def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
-    readers = {slot: reader for slot in parameter.slots if (reader := target.reader(slot))}
+    readers = {slot: reader for slot in parameter.slots if (reader := target.argument_at(slot))}
     by_name = target.parameters_by_name
     stated = parameter.meaning
     if stated and stated.role == Role.SLOT:
@@ -41,17 +41,17 @@ def meaning_of(parameter: Parameter, target: Op, report: Report) -> Meaning:
         # Inputs keep their places, since a call may give them by position.
         keeps_place = bool(readers) and parameter.is_tensor
         return Meaning(Role.VALUE, meant.name, by_name=not keeps_place)
-    # Where one name has two readers, an option's slot is the likelier to be right.
+    # If one name stands on an input's slot and on an option's, the option is more often meant.
     slot = min(readers, key=lambda slot: slot.kind == SlotKind.INPUTS)
     reader = readers[slot]
-    is_inverted = _says_the_opposite(parameter, reader)
+    is_inverted = _is_inverted(parameter, reader)
     if slot == reader.flag:
         meaning = Meaning(Role.FLAG, reader.name)
     elif reader.implied:
         meaning = Meaning(Role.NOT_IN_PLACE if parameter.name == "in_place" else Role.IMPLIED)
     else:
         meaning = Meaning(Role.VALUE, reader.name, _part(slot, reader), is_inverted=is_inverted)
-    # An input may be given by position, where its name makes no claim.
+    # A misnamed input is not refused, since a call may pass it by position without using the name.
     is_refused = bool(stated and stated.is_misnomer) and parameter.input_index is None
     return meaning._replace(is_misnomer=is_refused or meaning.is_inverted)
 
@@ -85,7 +85,7 @@ def _part(slot: Slot, reader: Parameter) -> int | None:
     return slot.at - next(own.at for own in reader.slots if own.kind == slot.kind)
 
 
-def _says_the_opposite(parameter: Parameter, reader: Parameter) -> bool:
-    """As `isNCHW` does, on a slot in which 1 stands for NHWC."""
+def _is_inverted(parameter: Parameter, reader: Parameter) -> bool:
+    """Whether the name belies the slot, as `isNCHW` does on a slot in which 1 means NHWC."""
     is_switch = reader.kind == ValueKind.INTEGER and len(reader.choices) == 2
     return is_switch and parameter.name == f"is_{reader.choices[0].lower()}"

@@ -1,4 +1,4 @@
-"""What there is to say about an op. Docstrings, `ndops show` and the reference share it."""
+"""The content of an op's docs, which docstrings, `ndops show` and the reference all present."""
 
 from __future__ import annotations
 
@@ -8,9 +8,19 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..formulas.bodies import Formula
-from ..model import KINDS, Config, Dtypes, Op, Output, Parameter, Slot, SlotKind, ValueKind
-from . import functions, hints
+from ..model import (
+    ARGUMENT_LISTS,
+    Config,
+    Dtypes,
+    Formula,
+    Op,
+    Output,
+    Parameter,
+    Slot,
+    SlotKind,
+    ValueKind,
+)
+from . import functions, type_hints
 from .doc_blocks import Block, Kind, blocks
 from .examples import example_of
 from .layout import Code, Group, flat, literal, tuple_of
@@ -35,7 +45,7 @@ class Entry(NamedTuple):
     blocks: tuple[Block, ...]
 
 
-class Manual(NamedTuple):
+class OpDocs(NamedTuple):
     description: list[Block]
     parameters: list[Entry]
     results: list[Entry]
@@ -57,8 +67,8 @@ def signature(op: Op) -> Code:
         default = f" = {_shown(parameter.shown_default)}" if parameter.has_default else ""
         return f"{name}: {in_docs(kind)}{default}"
 
-    items = functions.declarations(op, hints.accepted_types(op), declare)
-    return Group(f"{op.path}(", items, f") -> {in_docs(hints.result_type(op))}")
+    items = functions.declarations(op, type_hints.accepted_types(op), declare)
+    return Group(f"{op.path}(", items, f") -> {in_docs(type_hints.result_type(op))}")
 
 
 @functools.cache
@@ -67,7 +77,9 @@ def _alternatives(kind: Type) -> str:
 
 
 def config_entries(config: Config) -> list[Entry]:
-    return [_parameter_entry(option, hints.option_type(option)) for option in config.parameters]
+    return [
+        _parameter_entry(option, type_hints.option_type(option)) for option in config.parameters
+    ]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -115,7 +127,7 @@ def _remark(parameter: Parameter) -> str:
 
 
 def _slots(op: Op) -> list[Block]:
-    if op.is_extension or not op.is_nd4js:
+    if op.is_extension or not op.is_catalogue_or_linked:
         return []
     entries: list[tuple[Slot, str]] = []
     for parameter in (*op.parameters, *op.implied):
@@ -133,7 +145,7 @@ def _slots(op: Op) -> list[Block]:
                 (parameter.flag, f"{parameter.flag.at} whether {parameter.name} is an input")
             )
     lines = []
-    by_kind: dict[SlotKind, list[str]] = {kind: [] for kind in KINDS}
+    by_kind: dict[SlotKind, list[str]] = {kind: [] for kind in ARGUMENT_LISTS}
     for slot, text in sorted(entries):
         by_kind[slot.kind].append(text)
     for kind, texts in by_kind.items():
@@ -150,8 +162,8 @@ def _statements(formulas: Iterable[Formula]) -> list[str]:
     return [" ".join(part.split()) for part in parts if part.strip()]
 
 
-def _lets_behind(op: Op, formulas: list[str]) -> list[str]:
-    """The `let`s that the formulas rest on. Others serve only a gradient."""
+def _lets_used_by(op: Op, formulas: list[str]) -> list[str]:
+    """The `let`s that these formulas use. Those that only a gradient uses are not shown."""
     needed, names = [], set(re.findall(r"\w+", " ".join(formulas)))
     for let in reversed(_statements(op.lets)):
         if names.intersection(re.findall(r"\w+", let.partition("=")[0])):
@@ -173,7 +185,7 @@ def _formulas(op: Op) -> list[Block]:
     found = []
     if conditions:
         found.append(Block(f"Requires {' and '.join(f'`{one}`' for one in conditions)}."))
-    if lines := [*_lets_behind(op, conditions + values), *values]:
+    if lines := [*_lets_used_by(op, conditions + values), *values]:
         found += Block("Definition:" if values else "Where:"), Block("\n".join(lines), Kind.CODE)
     return found
 
@@ -197,10 +209,10 @@ def _notes(op: Op) -> list[Block]:
         notes.append(f"Takes the options of {', '.join(f'`{name}`' for name in op.configs)}.")
     if op.no_gradient:
         notes.append(f"No gradient. {op.no_gradient}")
-    is_nd4js = op.is_nd4js and not op.is_extension
+    is_catalogue_or_linked = op.is_catalogue_or_linked and not op.is_extension
     names = {
-        "ND4J op": (op.name,) if is_nd4js else (),
-        "Schema name": () if is_nd4js or op.name == op.function_name else (op.name,),
+        "ND4J op": (op.name,) if is_catalogue_or_linked else (),
+        "Schema name": () if is_catalogue_or_linked or op.name == op.function_name else (op.name,),
         "Aliases": op.aliases,
         "Formerly": tuple(former.name for former in op.former_names),
         "Java": op.java_names,
@@ -215,18 +227,18 @@ def _notes(op: Op) -> list[Block]:
 
 @functools.lru_cache(maxsize=1024)
 def _result_entry(output: Output, variable: Basic) -> Entry:
-    kind = hints.output_type(output, variable)
+    kind = type_hints.output_type(output, variable)
     former = f"Formerly {', '.join(output.former_names)}." if output.former_names else ""
     described = _described(output.doc, _shape(output.shape, output.many), former)
     return Entry(output.name, " or ".join(map(in_docs, members(kind))), described)
 
 
-def manual_of(op: Op, accepted: Sequence[Type] = ()) -> Manual:
-    """`accepted` spares working out the parameters' types again."""
-    return Manual(
+def docs_of(op: Op, accepted: Sequence[Type] = ()) -> OpDocs:
+    """A caller that already has the parameters' types passes them as `accepted`, to save time."""
+    return OpDocs(
         blocks(op.doc) or [Block(f"The op {' '.join(op.name.split())}.")],
-        list(map(_parameter_entry, op.parameters, accepted or hints.accepted_types(op))),
-        [_result_entry(output, hints.type_variable(op)) for output in op.outputs],
+        list(map(_parameter_entry, op.parameters, accepted or type_hints.accepted_types(op))),
+        [_result_entry(output, type_hints.type_variable(op)) for output in op.outputs],
         [*_formulas(op), *_notes(op), *_slots(op)],
         example_of(op),
     )

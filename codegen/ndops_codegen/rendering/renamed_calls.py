@@ -1,7 +1,7 @@
-"""Find the calls of a linked op that are only the catalogue's under other names.
+"""The calls of a linked op that differ from a call of the catalogue's op only in their keywords.
 
-Such a call gives plain values, to parameters whose slots are sure to lead where their names say.
-The generated function hands it straight on, and leaves any other call to the runtime's slots.
+For example, `softmax(input, dimension=1)` is the catalogue's `softmax(x, axis=1)`. The generated
+function makes such a call directly. Any other call is packed into ND4J's slots, which is slower.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..model import Op, Parameter, Role, Slot, SlotKind, ValueKind
 
 _ANY_LIST = set(SlotKind)
-_FAITHFUL_LISTS = {
+_LOSSLESS_LISTS = {
     ValueKind.TENSOR: {SlotKind.INPUTS},
     ValueKind.TENSOR_LIST: {SlotKind.INPUTS},
     ValueKind.INTEGER: {SlotKind.INPUTS, SlotKind.I_ARGS, SlotKind.T_ARGS},
@@ -23,7 +23,7 @@ _FAITHFUL_LISTS = {
     ValueKind.BOOLEAN: _ANY_LIST,
     ValueKind.DTYPE: {SlotKind.D_ARGS, SlotKind.I_ARGS},
 }
-"""The lists whose slots give back every plain value of a kind."""
+"""For each kind of value: the lists that hold it without loss. An iArg would truncate a float."""
 
 
 class Renamed(NamedTuple):
@@ -31,7 +31,7 @@ class Renamed(NamedTuple):
 
     meant: Parameter
     names: Sequence[Parameter]
-    """Each gives all of it. A call sets one at most, and the others are then None."""
+    """Each of these gives the whole value. A call sets one at most, and the others are None."""
     parts: Sequence[Parameter] = ()
     """Together they give it too, as `s_h` and `s_w` give `stride`."""
 
@@ -47,12 +47,12 @@ class Renaming(NamedTuple):
 
 
 def renaming_of(op: Op, target: Op) -> Renaming | None:
-    """None if no call is sure to be a mere renaming."""
+    """How the op's keywords map to the catalogue's, or None if every call needs the slots."""
     if target.custom_slots:  # only the runtime's decoder knows where such slots lead
         return None
     sure: dict[str, list[Parameter]] = {}
     for parameter in op.parameters:
-        if (meant_name := parameter.means) and _is_sure(parameter, op, target):
+        if (meant_name := parameter.means) and _is_passed_unchanged(parameter, op, target):
             sure.setdefault(meant_name, []).append(parameter)
     arguments = []
     for meant in target.parameters:
@@ -67,20 +67,20 @@ def renaming_of(op: Op, target: Op) -> Renaming | None:
         len(givers) > 1 and sum(giver.default is not None for giver in givers) > 1
         for givers in sure.values()
     )
-    if has_rival_defaults or not all(map(_says_nothing_unasked, unused)):
+    if has_rival_defaults or not all(map(_has_no_effect_by_default, unused)):
         return None
     return Renaming(arguments, unused)
 
 
-def _says_nothing_unasked(parameter: Parameter) -> bool:
+def _has_no_effect_by_default(parameter: Parameter) -> bool:
     if parameter.meaning and parameter.meaning.role == Role.NOT_IN_PLACE:
         return not parameter.default
     return not parameter.required and parameter.shown_default is None
 
 
 def _renamed(meant: Parameter, givers: Sequence[Parameter]) -> Renamed:
-    names = [giver for giver in givers if giver.says_all_of_its_meaning]
-    # Two names of a tensor are no rivals: they fill two slots.
+    names = [giver for giver in givers if giver.gives_whole_value]
+    # Two parameters that mean one tensor are not alternatives, since each fills its own slot.
     if not meant.kind.is_option or len(names) == len(givers) == 1:
         return Renamed(meant, names[:1])
     names.sort(key=lambda giver: bool(giver.slots))
@@ -94,7 +94,7 @@ def _part(parameter: Parameter) -> int:
     return parameter.meaning.part or 0
 
 
-def _is_sure(parameter: Parameter, op: Op, target: Op) -> bool:
+def _is_passed_unchanged(parameter: Parameter, op: Op, target: Op) -> bool:
     """Whether a plain value for it reaches what it means, unchanged, whatever else is given."""
     if parameter.meaning is None or parameter.meaning.is_misnomer:
         return False
@@ -105,20 +105,20 @@ def _is_sure(parameter: Parameter, op: Op, target: Op) -> bool:
         return False
     if parameter.meaning.by_name:
         return True
-    live = [slot for slot in parameter.slots if target.reader(slot)]
-    if not _FAITHFUL_LISTS[meant.kind].issuperset([slot.kind for slot in live]):
+    live = [slot for slot in parameter.slots if target.argument_at(slot)]
+    if not _LOSSLESS_LISTS[meant.kind].issuperset([slot.kind for slot in live]):
         return False
     # A plain value goes among the inputs only if it has no other slot.
     chosen = [slot for slot in live if slot.kind != SlotKind.INPUTS] or live
     return all(
-        target.reader(slot) is meant and _keeps_its_place(slot, op, target) for slot in chosen
+        target.argument_at(slot) is meant and _keeps_its_place(slot, op, target) for slot in chosen
     )
 
 
 def _keeps_its_place(slot: Slot, op: Op, target: Op) -> bool:
-    """Inputs close up, unless the runtime can see which of the earlier ones are left out."""
+    """Whether an input stays in its slot. It may move down if an earlier input is left out."""
     if slot.kind != SlotKind.INPUTS or not slot.at:
         return True
     named = {parameter.input_index for parameter in op.parameters if parameter.means}
-    earlier = {at: target.reader(Slot(SlotKind.INPUTS, at)) for at in range(slot.at)}
+    earlier = {at: target.argument_at(Slot(SlotKind.INPUTS, at)) for at in range(slot.at)}
     return all(at in named and reader and not reader.is_tensors for at, reader in earlier.items())

@@ -42,7 +42,9 @@ class Function(NamedTuple):
         return False
 
 
-class Unseen(enum.Enum):
+class NotFound(enum.Enum):
+    """Why a function was not found in a module's source."""
+
     ABSENT = enum.auto()
     OPAQUE = enum.auto()
     """The name may be there, but only running the module would tell what it is."""
@@ -73,7 +75,7 @@ class Modules:
         return self._files[module, package]
 
     def own_file_of(self, module: str) -> Path | None:
-        """Where the module is in the project, or should be made. None if it is another's."""
+        """Where the module is in the project, or should be made. None if it is installed."""
         stems = self._stems(module, None, self._roots)
         found = next(filter(None, map(_module_file, stems)), None)
         if found or self.file_of(module):
@@ -88,12 +90,12 @@ class Modules:
             roots = [real_path((package or self._output).joinpath(*ups))]
         return [root.joinpath(*name.split(".")) for root in roots]
 
-    def look_up(self, module: str, name: str) -> Function | Unseen:
+    def look_up(self, module: str, name: str) -> Function | NotFound:
         file = self.file_of(module)
-        return self._in_file(file, name, frozenset()) if file else Unseen.ABSENT
+        return self._in_file(file, name, frozenset()) if file else NotFound.ABSENT
 
     def bindings(self, file: Path) -> dict[str, list[ast.AST]]:
-        """What a module may have bound each name to, at its end. Star imports are under "*"."""
+        """What each name may be bound to once the module has run. Star imports are under "*"."""
         if file not in self._bindings:
             self._bindings[file] = {}
             _collect(self._statements(file), self._bindings[file], is_certain=True)
@@ -114,21 +116,21 @@ class Modules:
 
     def _in_file(
         self, file: Path, name: str, seen: frozenset[tuple[Path, str]]
-    ) -> Function | Unseen:
+    ) -> Function | NotFound:
         if (file, name) in seen:
-            return Unseen.OPAQUE
+            return NotFound.OPAQUE
         seen |= {(file, name)}
         bindings = self.bindings(file)
         match bindings.get(name):
             case None:
                 for star in reversed(bindings.get("*", [])):
                     found = self._imported(file, star, name, seen)
-                    if found is not Unseen.ABSENT:
+                    if found is not NotFound.ABSENT:
                         return found
-                return Unseen.OPAQUE if "__getattr__" in bindings else Unseen.ABSENT
+                return NotFound.OPAQUE if "__getattr__" in bindings else NotFound.ABSENT
             case [ast.FunctionDef() | ast.AsyncFunctionDef() as node]:
                 is_plain = all(_last_name(used) in _TRANSPARENT for used in node.decorator_list)
-                return Function(node, file) if is_plain else Unseen.OPAQUE
+                return Function(node, file) if is_plain else NotFound.OPAQUE
             case [ast.Lambda() as node]:
                 return Function(node, file)
             case [ast.Name(id=other)]:
@@ -136,15 +138,15 @@ class Modules:
             case [ast.ImportFrom(names=[alias]) as node]:
                 found = self._imported(file, node, alias.name, seen)
             case _:
-                found = Unseen.OPAQUE
-        return Unseen.OPAQUE if found is Unseen.ABSENT else found  # a builtin, or a submodule
+                found = NotFound.OPAQUE
+        return NotFound.OPAQUE if found is NotFound.ABSENT else found  # a builtin, or a submodule
 
     def _imported(
         self, file: Path, node: ast.AST, name: str, seen: frozenset[tuple[Path, str]]
-    ) -> Function | Unseen:
+    ) -> Function | NotFound:
         assert isinstance(node, ast.ImportFrom)
         source = self.file_of("." * node.level + (node.module or ""), file.parent)
-        return self._in_file(source, name, seen) if source else Unseen.OPAQUE
+        return self._in_file(source, name, seen) if source else NotFound.OPAQUE
 
 
 def _module_file(stem: Path) -> Path | None:

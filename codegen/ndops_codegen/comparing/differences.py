@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ..model import Op, Package, Parameter, ValueKind
 from ..problems import Place
-from ..rendering import hints
+from ..rendering import type_hints
 from ..rendering.layout import flat, literal
 from ..rendering.type_tree import Basic, in_docs, members
-from .abilities import Found, ability_changes, foreign_name_changes
+from .behaviour import Change, behaviour_changes, foreign_name_changes
 from .contracts import contract_changes
 from .values import KINDS_TAKEN, value_changes
 
@@ -69,7 +69,7 @@ def _keep(removed: Op | Parameter) -> str:
     return _KEEP if removed.deprecated is None else _KEEP_DEPRECATED
 
 
-def _removal(op: Op, added: list[Op]) -> Found:
+def _removal(op: Op, added: list[Op]) -> Change:
     def interface(candidate: Op) -> object:
         return [(parameter.name, parameter.slots) for parameter in candidate.parameters]
 
@@ -87,12 +87,12 @@ def _former(old: Op, new: Op, name: str = "") -> str:
     return f"formerName: {flat(literal(moved + (name or old.name)))}"
 
 
-def _op_changes(old: Op, new: Op) -> Iterator[Found]:
+def _op_changes(old: Op, new: Op) -> Iterator[Change]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
     yield from _result_changes(old, new)
     yield from contract_changes(old, new)
-    yield from ability_changes(old, new)
+    yield from behaviour_changes(old, new)
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
     if _docs(old) != _docs(new):
@@ -105,7 +105,7 @@ def _docs(op: Op) -> object:
     return op.doc, op.example, set() if op.link else own - {""}
 
 
-def _result_changes(old: Op, new: Op) -> Iterator[Found]:
+def _result_changes(old: Op, new: Op) -> Iterator[Change]:
     if _result(old) == _result(new):
         return
     message = f"result changed from {_result(old)} to {_result(new)}"
@@ -129,12 +129,12 @@ def _result_changes(old: Op, new: Op) -> Iterator[Found]:
 
 def _result(op: Op) -> str:
     if not op.result_name:
-        return in_docs(hints.result_type(op))
+        return in_docs(type_hints.result_type(op))
     names = [f"{output.name}?" if output.optional else output.name for output in op.outputs]
     return f"{op.result_name}({', '.join(names)})"
 
 
-def _name_changes(old: Op, new: Op) -> Iterator[Found]:
+def _name_changes(old: Op, new: Op) -> Iterator[Change]:
     def names(op: Op) -> set[str]:
         return {op.name, *op.aliases, *(former.name for former in op.former_names)}
 
@@ -164,7 +164,7 @@ def _name_changes(old: Op, new: Op) -> Iterator[Found]:
         yield f"alias {alias} added", ""
 
 
-def _parameter_changes(old: Op, new: Op) -> Iterator[Found]:
+def _parameter_changes(old: Op, new: Op) -> Iterator[Change]:
     by_name = {
         name: parameter
         for parameter in new.parameters
@@ -222,14 +222,14 @@ def _position(parameter: Parameter, op: Op) -> int | None:
 
 
 def _types(parameter: Parameter, op: Op) -> list[str]:
-    accepted = members(hints.accepted_type(parameter, op))
+    accepted = members(type_hints.accepted_type(parameter, op))
     types = [in_docs(member) for member in accepted if member != Basic.NONE]
     if parameter.choices:
         types = [*map(repr, filter(None, parameter.choices)), *types[1:]]
     return [*types, f"{parameter.width} values"] if parameter.width else types
 
 
-def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Iterator[Found]:
+def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Iterator[Change]:
     replace_it = "restore it, and add a new parameter; mark the old one deprecated"
     old_types, new_types = _types(before, old), _types(after, new)
     if old_types != new_types:
@@ -246,8 +246,8 @@ def _one_parameter(before: Parameter, old: Op, after: Parameter, new: Op) -> Ite
         )
     if before.operand != after.operand:
         yield "operand changed, so inputs of mixed dtypes may give another dtype", ""
-    if not (before.states_slot or old.is_nd4js):
-        pass  # its slot was only counted up, and callers and files know it by name
+    if not (before.states_slot or old.is_catalogue_or_linked):
+        pass  # the generator chose its slot, and callers and files refer to it by name
     elif before.slots != after.slots or before.flag != after.flag:
         is_wider = set(before.slots) < set(after.slots) and before.flag == after.flag
         slots = [" or ".join(map(str, side.slots)) or "none" for side in (before, after)]

@@ -1,4 +1,4 @@
-"""`--format`: findings for programs to read."""
+"""The output formats of `lint` and `diff` that programs read: JSON, and GitHub's annotations."""
 
 import enum
 import json

@@ -1,4 +1,4 @@
-"""`ndops convert`, and `ndops show` for a model. Only here does the command need the runtime."""
+"""`ndops convert`, and `ndops show` for a model file. They load the runtime when they run."""
 
 import contextlib
 import importlib
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..problems import Refusal
+from ..problems import CommandError
 from .console import complain, say
 
 _SUFFIXES = (".fb", ".zip", ".onnx", ".pb", ".pbtxt")
@@ -31,7 +31,7 @@ def _reporting() -> Iterator[None]:
         try:
             yield
         except (OpError, ModuleNotFoundError) as error:
-            raise Refusal("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
+            raise CommandError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
         finally:
             for message in dict.fromkeys(str(warning.message) for warning in caught or ()):
                 complain(f"warning: {message}")

@@ -40,10 +40,13 @@ _VALUE_METHODS = re.compile(r"(?:template\s+)?(?:e|t|asVectorT|getBufferAsVector
 
 
 class Read(NamedTuple):
+    """One place where the C++ reads a slot, as in `auto axis = INT_ARG(0)`."""
+
     kind: str
     at: int | None
     """None where the index could not be worked out."""
     is_tail: bool
+    """Whether it reads all slots from `at` on, as a loop does."""
     line: int
     code: str
     name: str = ""
@@ -179,7 +182,7 @@ class Function:
             ):
                 read = read._replace(is_conditional=True)
             elif may_name:
-                read, may_name = _toward_a_name(read, child, parent)
+                read, may_name = _step_outward(read, child, parent)
         return read
 
     def _counts(self, condition: Node | None) -> bool:
@@ -239,7 +242,7 @@ def _value_given(name: Node) -> Node | None:
     return None
 
 
-def _toward_a_name(read: Read, child: Node, parent: Node) -> tuple[Read, bool]:
+def _step_outward(read: Read, child: Node, parent: Node) -> tuple[Read, bool]:
     """Follow a slot's value one step outward. The flag says whether a name may still come."""
     further = read._replace(distance=read.distance + 1)
     if parent.type == "init_declarator" or (

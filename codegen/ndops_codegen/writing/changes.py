@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..problems import Refusal
+from ..problems import CommandError
 from .ownership import Owner, normalized, owner, stamped
 
 _PROJECT_MARKERS = (
@@ -43,13 +43,13 @@ def check_folder(folder: Path) -> None:
     """Refuse a folder that is plainly something else than a place for generated files."""
     existing = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
     if not existing.exists():
-        raise Refusal(f"{existing} is a symbolic link that leads nowhere, or to itself")
+        raise CommandError(f"{existing} is a symbolic link that leads nowhere, or to itself")
     if not existing.is_dir():
-        raise Refusal(f"{existing} is a file, and the output must be a folder")
+        raise CommandError(f"{existing} is a file, and the output must be a folder")
     marker = next((name for name in _PROJECT_MARKERS if (folder / name).exists()), None)
     if marker or folder.resolve() in (Path.home().resolve(), Path(folder.resolve().anchor)):
         what = f"a project's root, since it holds {marker}" if marker else "a home or root folder"
-        raise Refusal(
+        raise CommandError(
             f"{folder} is {what}. Name the package's own folder, such as {folder / 'my_ops'}"
         )
 
@@ -65,7 +65,7 @@ def changes_for(target: Target) -> list[Change]:
     for name in sorted({*found, *target.files}):
         path = target.folder / name
         if path.is_dir() or path.parent.is_file():
-            raise Refusal(
+            raise CommandError(
                 f"{path if path.is_dir() else path.parent} is in the way of {name}; move it"
             )
         new = stamped(name, target.files[name]) if name in target.files else None
@@ -74,12 +74,12 @@ def changes_for(target: Target) -> list[Change]:
         if text == new:
             continue
         holder = Owner.GENERATOR if text is None else owner(name, text)
-        if holder is Owner.STRANGER and new is None:
+        if holder is Owner.USER and new is None:
             continue
         obstacle = {
             Owner.GENERATOR: "",
             Owner.EDITED: "was edited after it was generated",
-            Owner.STRANGER: "was not written by ndops",
+            Owner.USER: "was not written by ndops",
         }[holder]
         changes.append(Change(path, old, new, obstacle))
     return changes

@@ -65,7 +65,7 @@ def _slot_type(parameter: Parameter, slot: Slot, op: Op, target: Op) -> Type:
     if slot.kind != SlotKind.INPUTS:
         item = _BY_SLOT[slot.kind]
         return _one_or_several(item) if parameter.many else item
-    reader = target.reader(slot)
+    reader = target.argument_at(slot)
     if reader and reader.kind == ValueKind.TENSOR_LIST:
         return _tensor_list(type_variable(op))
     is_list = reader and reader.is_tensors and not parameter.is_variadic
@@ -73,13 +73,13 @@ def _slot_type(parameter: Parameter, slot: Slot, op: Op, target: Op) -> Type:
 
 
 def _linked_type(parameter: Parameter, op: Op, target: Op) -> Type:
-    """What its slots hold, or what it means. A dead parameter takes nothing that is refused."""
+    """The types that its slots or its meaning allow. Values that would be refused are left out."""
     meaning = parameter.meaning
     if meaning and meaning.role in _BY_ROLE:
         return _BY_ROLE[meaning.role]
     if meaning and meaning.is_misnomer and parameter.default is None:
         return Basic.BOOL if meaning.is_inverted else Basic.NONE
-    slots = [slot for slot in parameter.slots if not meaning or target.reader(slot)]
+    slots = [slot for slot in parameter.slots if not meaning or target.argument_at(slot)]
     kinds = [_slot_type(parameter, slot, op, target) for slot in slots]
     if meaning and parameter.means:
         meant = target.parameter(parameter.means)
@@ -93,7 +93,7 @@ def _linked_type(parameter: Parameter, op: Op, target: Op) -> Type:
 
 
 def accepted_type(parameter: Parameter, op: Op) -> Type:
-    """What a caller may pass."""
+    """The type of what a caller may pass."""
     variable = type_variable(op)
     kind: Type
     if op.link and parameter.kind == ValueKind.RAW:
@@ -123,7 +123,7 @@ def _received_by_patch(parameter: Parameter) -> Type:
 
 
 def received_type(parameter: Parameter) -> Type:
-    """What the kernel is given."""
+    """The type of what the kernel receives, after conversion."""
     if parameter.kind == ValueKind.RAW:
         return _received_by_patch(parameter)
     kind = _choices(parameter) if parameter.choices else _RECEIVED[parameter.kind]
@@ -142,7 +142,7 @@ def output_type(output: Output, tensor: Type) -> Type:
 
 
 def result_type(op: Op) -> Type:
-    """What the function returns. With no tensor to bind the type variable, that is arrays."""
+    """What the function returns. With no input to bind the type variable, it returns arrays."""
     tensor = type_variable(op)
     if not any(parameter.input_index is not None for parameter in op.parameters):
         tensor = Basic.TENSOR_LIST if tensor == Basic.LIST_VARIABLE else Basic.ARRAY

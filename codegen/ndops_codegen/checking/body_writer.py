@@ -1,4 +1,4 @@
-"""Turn some of an op's formulas into one function, with the sizes and `let`s that they use."""
+"""The writer of one generated function, from formulas and the sizes and `let`s that they use."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ import contextlib
 import keyword
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from ..formulas import sorts, syntax
-from ..formulas.bodies import Body, Formula
+from ..formulas import static_types, syntax
 from ..formulas.callees import Resolver
 from ..formulas.expressions import Scope
-from ..formulas.sorts import Elements, Kind, Sort, Value, named
-from ..formulas.syntax import Mistake
+from ..formulas.static_types import Elements, Kind, StaticType, Value, named
+from ..formulas.syntax import FormulaError
 from ..formulas.translator import Translator
-from ..model import Dtypes, Op, Output, Parameter, ValueKind
+from ..model import Body, Dtypes, Formula, Op, Output, Parameter, ValueKind
 from ..problems import Report
 from .shapes import Size
 
@@ -26,28 +25,30 @@ _ELEMENTS = {
 }
 
 
-def sort_of(parameter: Parameter) -> Sort:
+def static_type_of(parameter: Parameter) -> StaticType:
     if parameter.is_tensor:
-        sort = sorts.tensor(_ELEMENTS.get(parameter.dtypes, Elements.ANY))
-        sort = sorts.list_of(sort) if parameter.many else sort
+        static_type = static_types.tensor(_ELEMENTS.get(parameter.dtypes, Elements.ANY))
+        static_type = static_types.list_of(static_type) if parameter.many else static_type
     elif parameter.kind in (ValueKind.RAW, ValueKind.TENSOR_LIST):
-        sort = sorts.UNKNOWN
+        static_type = static_types.UNKNOWN
     elif parameter.kind == ValueKind.TEXT and parameter.many:
-        sort = sorts.list_of(sorts.PLAIN)
+        static_type = static_types.list_of(static_types.PLAIN)
     else:
         kind = Kind.VECTOR if parameter.many or parameter.width else Kind.PLAIN
-        sort = Sort(kind, may_be_variable=parameter.input_index is not None)
+        static_type = StaticType(kind, may_be_variable=parameter.input_index is not None)
     is_optional = parameter.is_nullable and parameter.kind not in (ValueKind.SEED, ValueKind.RAW)
-    return sort._replace(may_be_none=is_optional)
+    return static_type._replace(may_be_none=is_optional)
 
 
-def output_sort(output: Output) -> Sort:
-    return sorts.list_of(sorts.tensor()) if output.many else sorts.tensor()
+def output_type(output: Output) -> StaticType:
+    return static_types.list_of(static_types.tensor()) if output.many else static_types.tensor()
 
 
 def parameter_scope(op: Op) -> dict[str, Value]:
     """An op's parameters, by their former names, their schema names and their own."""
-    values = [(one, named(one.name, sort_of(one))) for one in op.parameters if not one.is_variadic]
+    values = [
+        (one, named(one.name, static_type_of(one))) for one in op.parameters if not one.is_variadic
+    ]
     scope = {old: value for parameter, value in values for old in parameter.former_names}
     scope |= {parameter.schema_name: value for parameter, value in values}
     return scope | {parameter.name: value for parameter, value in values}
@@ -66,38 +67,38 @@ class BodyWriter:
         self._op, self._report = op, report
         self._sizes = {name: size for name, size in sizes.items() if not keyword.iskeyword(name)}
         self._names = list(dict.fromkeys(ast.unparse(value.code) for value in scope.values()))
-        size_scope = {name: named(name, size.sort) for name, size in self._sizes.items()}
+        size_scope = {name: named(name, size.type) for name, size in self._sizes.items()}
         self.translator = Translator(resolver, {**scope, **size_scope}, takes_arrays)
         self._statements: list[str] = []
 
     @contextlib.contextmanager
     def checking(self, formula: Formula, subject: str) -> Iterator[None]:
-        """Report a Mistake, and any warning, at the formula."""
+        """Report a FormulaError, and any warning, at the formula."""
         found = []
         try:
             yield
-        except Mistake as mistake:
-            found.append(mistake)
+        except FormulaError as error:
+            found.append(error)
         for one in (*found, *self.translator.warnings):
             self._report.add(formula.place, one.rule, f"{self._op.name}: {subject}: {one.message}")
         self.translator.warnings.clear()
 
     def assume_requirements(self) -> None:
         for formula in self._op.requirements:
-            with contextlib.suppress(Mistake):  # the contract's own check reports it
+            with contextlib.suppress(FormulaError):  # the contract's own check reports it
                 for condition in syntax.conditions(formula.text):
                     self.translator.assume(condition)
 
     def write_lets(self, formulas: Iterable[Formula] | None) -> None:
-        """Write those that the formulas need, directly or through others. None asks for all."""
+        """Write the `let`s that the formulas use, directly or not. With None, write them all."""
         lets: list[tuple[Formula, ast.Assign]] = []
         for formula in self._op.lets:
             with self.checking(formula, "let"):
                 lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
         for formula, assignment in lets if formulas is None else _needed(lets, formulas):
             (target,) = assignment.targets
-            # If it has a mistake, its users should not add one each.
-            unknown = {name: named(name, sorts.UNKNOWN) for name in syntax.names_in(target)}
+            # Declare its names even if it is wrong, so that each use is not reported as well.
+            unknown = {name: named(name, static_types.UNKNOWN) for name in syntax.names_in(target)}
             with self.checking(formula, "let"):
                 self.write(self.translator.assignment(target, assignment.value))
             self.translator.scope = unknown | self.translator.scope
@@ -106,7 +107,7 @@ class BodyWriter:
         self._statements.append(syntax.python(statement))
 
     def body(self, parameters: Iterable[str] | None = None) -> Body:
-        """By default, its parameters are the values of the scope that it uses."""
+        """The finished function. By default its parameters are the names that it uses."""
         used = self.translator.used
         sizes = {name: size.python for name, size in self._sizes.items() if name in used}
         reads = [f"{name} = {python}" for name, python in sizes.items() if python]
@@ -126,14 +127,14 @@ def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
     """The syntax of the formulas, and of the `let`s that they use."""
     lets: list[tuple[Formula, ast.Assign]] = []
     for formula in op.lets:
-        with contextlib.suppress(Mistake):
+        with contextlib.suppress(FormulaError):
             lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
     return [*(assignment for _, assignment in _needed(lets, formulas)), *_trees(formulas)]
 
 
 def _trees(formulas: Iterable[Formula]) -> Iterator[ast.stmt]:
     for formula in formulas:
-        with contextlib.suppress(Mistake):  # translating it will report that
+        with contextlib.suppress(FormulaError):  # translating it will report that
             yield from syntax.statements(formula.text)
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
-from ..inspecting.kernels import with_known_kernels
-from ..inspecting.modules import Modules
+from ..inspecting.defined_ops import with_known_kernels
+from ..inspecting.user_modules import Modules
 from ..model import Package, PackageOptions
-from ..problems import Level, Refusal, Report
+from ..problems import CommandError, Level, Report
 from ..reading.node import Node
 from ..reading.sources import read_sources
 from .console import count
@@ -35,7 +35,7 @@ def refuse_errors(report: Report) -> None:
             for problem in report.problems
             if problem.is_error or problem.rule == "unknown-field"
         ]
-        raise Refusal(
+        raise CommandError(
             "\n".join([*map(str, shown), f"{count(len(report.errors), 'error')} in the schema."])
         )
 
@@ -57,12 +57,12 @@ def package_of(job: Job, report: Report) -> Package:
 
 def converters(schemas: Sequence[Path], package: Package) -> dict[str, str]:
     """The modules that hold the package's mappings."""
-    if not package.mappings and not any(op.is_stock for op in package.ops):
+    if not package.mappings and not any(op.is_in_catalogue for op in package.ops):
         return {}
-    from ..mappings.loading import mappings_beside  # most schemas have none, so it loads late
-    from ..mappings.rendering import render_mappings
+    from ..mappings.converters import render_mappings
+    from ..mappings.loader import load_mappings  # most schemas have none, so it loads late
 
     report = Report({"unknown-field": Level.ERROR})
-    mappings = mappings_beside(schemas, package, report)
+    mappings = load_mappings(schemas, package, report)
     refuse_errors(report)
     return render_mappings(mappings)

@@ -1,0 +1,42 @@
+"""A checked schema, from which everything is generated.
+
+The model is immutable, and its names are the final Python names, so templates decide nothing.
+The values of its enums are the strings that the runtime uses for the same things.
+"""
+
+from .arguments import Default, Dtypes, Meaning, Output, Parameter, Plain, Role, ValueKind
+from .formulas import CATALOGUE, Body, Formula, Module
+from .interface import Callee, Input, Interface, Result
+from .op import CATALOGUE_KERNELS, Contract, FormerName, Op, ShapeRule
+from .package import Config, Package, PackageOptions
+from .slots import ARGUMENT_LISTS, Slot, SlotKind
+
+__all__ = [
+    "ARGUMENT_LISTS",
+    "Body",
+    "CATALOGUE",
+    "CATALOGUE_KERNELS",
+    "Callee",
+    "Config",
+    "Contract",
+    "Default",
+    "Dtypes",
+    "FormerName",
+    "Formula",
+    "Input",
+    "Interface",
+    "Meaning",
+    "Module",
+    "Op",
+    "Output",
+    "Package",
+    "PackageOptions",
+    "Parameter",
+    "Plain",
+    "Result",
+    "Role",
+    "ShapeRule",
+    "Slot",
+    "SlotKind",
+    "ValueKind",
+]
