@@ -22,6 +22,7 @@ EXPORT_LIMITS = {
     "resize_area": _KNOWN_SIZES,
     "resize_bicubic": _KNOWN_SIZES,
     "non_max_suppression": "not for float64",
+    "batched_non_max_suppression": "not for float64",
     "scatter_div": "for floats",
     "random_shuffle": "not for a scalar",
     "cast": "not to or from strings",

@@ -39,6 +39,10 @@ def samples():
     )
     yield ops.NonMaxSuppressionOverlaps(OVERLAPS[:3, :3], SCORES[:3], 2, score_threshold=0.1)
     yield differs(ops.NonMaxSuppressionOverlaps(np.zeros((2, 2)), SCORES[:2], 3))
+    by_class = np.stack([SCORES, SCORES[::-1]])[None]
+    yield ops.BatchedNonMaxSuppression(np.float32(BOXES[None]), np.float32(by_class), 3)
+    yield ops.BatchedNonMaxSuppression(BOXES[None], by_class, 5, iou_threshold=0.04, centered=True)
+    yield ops.BatchedNonMaxSuppression([BOXES, BOXES], by_class[0, :, None], 4, score_threshold=0.6)
     draw = Draws("draw_bounding_boxes")
     boxes = np.float32(
         [[[0.1, 0.1, 0.8, 0.9], [-0.6, 0.4, 0.6, 1.7]], [[0.9, 0, 0.1, 1], [0, 0, 1, 0.6]]]
@@ -115,3 +119,16 @@ def test_bad_calls_are_refused():
         image.non_max_suppression_v3(BOXES, SCORES, 2, 1.5)
     with pytest.raises(ValueError, match="requires channels <= "):
         image.draw_bounding_boxes(np.zeros((1, 2, 2, 3)), BOXES[None], np.ones((1, 2)))
+
+
+@pytest.mark.parametrize("limit", [130, 1000])
+def test_many_boxes_are_picked_as_if_one_by_one(limit):
+    draw = Draws("many boxes")
+    low, scores = draw.normal(500, 2) * 4, draw.normal(500)
+    wanted = []
+    for at in np.argsort(-scores, kind="stable"):
+        shared = np.maximum(1 - abs(low[wanted] - low[at]), 0).prod(1)  # all are unit squares
+        wanted += [] if (shared / (2 - shared) > 0.3).any() else [at]
+    boxes = np.hstack([low, low + 1])
+    rows = image.batched_non_max_suppression([boxes], [[scores]], limit, iou_threshold=0.3)
+    assert_array_equal(rows, [[0, 0, at] for at in wanted[:limit]])

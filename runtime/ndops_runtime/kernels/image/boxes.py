@@ -1,14 +1,21 @@
 """Choose among bounding boxes, and draw them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from ...values.dtypes import INT32
+from ...core import flow
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec
-from ...values.types import Array
+from ...values.types import Array, DType
 from ..precision import in_float32
+from ..sizes import joined, sizes_of
 
+_BLOCK, _MOST_PAIRS = 128, 2**16
+"""The most boxes, and pairs of boxes, that are compared at once."""
 _PALETTE = (
     (1, 1, 0, 1),
     (0, 0, 1, 1),
@@ -23,35 +30,59 @@ _PALETTE = (
 )
 
 
+def _falling(scores: Array) -> Array:
+    """Of equal scores the first comes first. The sort that promises that is ten times slower."""
+    order = np.argsort(-scores)
+    is_strict = (scores[order[:-1]] > scores[order[1:]]).all()
+    return order if is_strict else np.argsort(-scores, kind="stable")
+
+
 def _ranked(scores: Array, passes: np.ufunc, threshold: float | None) -> Array:
     """The indices of the scores that pass, best first. As in ND4J, they pass or fail in float32."""
-    order = np.argsort(-scores, kind="stable")
     if threshold is None:
-        return order
+        return _falling(scores)
     with np.errstate(over="ignore", under="ignore"):
-        return np.asarray(order[passes(scores[order].astype(np.float32), np.float32(threshold))])
+        passing = np.flatnonzero(passes(scores.astype(np.float32), np.float32(threshold)))
+    return np.asarray(passing[_falling(scores[passing])])
 
 
-def _greedy(candidates: Array, limit: int, is_dropped: Callable[[Array, int], Array]) -> Array:
-    kept: list[int] = []
-    while candidates.size and len(kept) < limit:
-        kept.append(int(candidates[0]))
-        rest = candidates[1:]
-        candidates = rest[~is_dropped(rest, kept[-1])]
-    return np.array(kept, np.int32)
+def _greedy(candidates: Array, limit: int, drops: Callable[[Array, Array], Array]) -> Array:
+    """`drops(better, others)` tells for each pair of those boxes if the first drops the second."""
+    kept, start = candidates[:0], 0
+    while start < len(candidates) and len(kept) < limit:
+        # A block is first compared with all that is kept, and what is left of it with itself.
+        block = candidates[start : start + max(1, min(_BLOCK, _MOST_PAIRS // (len(kept) + 1)))]
+        start += len(block)
+        block = block[~drops(kept, block).any(0)]
+        spares, is_left = ~drops(block, block), np.ones(len(block), bool)
+        spares |= np.tri(len(block), dtype=bool)
+        for at in np.flatnonzero(~spares.all(1)).tolist():
+            if is_left[at]:
+                is_left &= spares[at]
+        kept = np.concatenate([kept, block[is_left]])
+    return kept[:limit].astype(np.int32)
 
 
 def _by_iou(
     boxes: Array, candidates: Array, limit: int, drops: np.ufunc, threshold: float
 ) -> Array:
-    low, high = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
-    areas = (high - low).prod(1)
+    corners = np.ascontiguousarray(boxes.T)
+    low, high = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
+    areas = (high - low).prod(0)
+    least = np.finfo(boxes.dtype).smallest_normal  # boxes with no area share nothing
 
-    def is_dropped(rest: Array, best: int) -> Array:
-        sides = np.minimum(high[rest], high[best]) - np.maximum(low[rest], low[best])
-        shared = np.maximum(sides, 0).prod(1)
-        union = areas[rest] + areas[best] - shared
-        return np.asarray(drops(shared / np.where(union > 0, union, 1), threshold))
+    def side(axis: int, better: Array, others: Array) -> Array:
+        length: Array = np.minimum(high[axis][better, None], high[axis][others])
+        length -= np.maximum(low[axis][better, None], low[axis][others])
+        return length.clip(0, np.inf, out=length)
+
+    def is_dropped(better: Array, others: Array) -> Array:
+        shared = side(0, better, others)
+        shared *= side(1, better, others)
+        union = areas[better, None] + areas[others]
+        union -= shared
+        shared /= union.clip(least, np.inf, out=union)
+        return np.asarray(drops(shared, threshold))
 
     return _greedy(candidates, limit, is_dropped)
 
@@ -91,19 +122,77 @@ def non_max_suppression_overlaps(
     return _greedy(
         _ranked(scores, np.greater, score_threshold),
         max_output_size,
-        lambda rest, best: overlaps[rest, best] >= overlap_threshold,
+        lambda better, others: overlaps[others, better[:, None]] >= overlap_threshold,
     )
 
 
-def _kept_specs(kernel: Callable[..., Array], values: Mapping[str, object]) -> TensorSpec:
+def _corners(boxes: Any, centered: bool) -> Any:
+    if not centered:
+        return boxes
+    centres, halves = boxes[..., :2], boxes[..., 2:] / 2
+    return stock.base.concat([centres - halves, centres + halves], 2)
+
+
+@in_float32
+def batched_non_max_suppression(
+    boxes: Array,
+    scores: Array,
+    max_output_size: int,
+    iou_threshold: float,
+    score_threshold: float | None,
+    centered: bool,
+) -> Array:
+    boxes, found = _corners(boxes, centered), [np.zeros((0, 3), INT64)]
+    for image, label in np.ndindex(scores.shape[:2]):
+        candidates = _ranked(scores[image, label], np.greater, score_threshold)
+        kept = _by_iou(boxes[image], candidates, max_output_size, np.greater, iou_threshold)
+        found.append(np.column_stack([np.full((len(kept), 2), (image, label), INT64), kept]))
+    return np.concatenate(found)
+
+
+def batched_non_max_suppression_definition(
+    boxes: Variable,
+    scores: Variable,
+    max_output_size: int,
+    iou_threshold: float,
+    score_threshold: float | None,
+    centered: bool,
+) -> Variable:
+    base, (batch, classes, _), boxes = stock.base, sizes_of(scores), _corners(boxes, centered)
+
+    def one_class(variables: Sequence[Variable]) -> list[Variable]:
+        at, found = variables
+        image, label = at // classes, at % classes
+        own = base.gather(base.gather(scores, image), label)
+        kept = stock.image.non_max_suppression(
+            base.gather(boxes, image), own, max_output_size, iou_threshold, score_threshold
+        )
+        if score_threshold is not None:  # a score must exceed it, where ND4J's need only reach it
+            passing = stock.math.count_nonzero(base.gather(own, kept) > score_threshold)
+            kept = base.slice(kept, [0], joined([passing]))
+        zeros = base.zeros_like(kept, dtype=INT64)
+        rows = base.stack([zeros + image, zeros + label, zeros + kept], axis=1)
+        return [at < batch * classes, at + 1, base.concat([found, rows])]
+
+    initial = list(map(scores.program.lifted, (np.int64(0), np.zeros((0, 3), INT64))))
+    return flow.loose_loop(scores.program, initial, one_class).outputs[1]
+
+
+def _kept_specs(
+    kernel: Callable[..., Array], values: Mapping[str, object], *row: int, dtype: DType = INT32
+) -> TensorSpec:
     """How many boxes are kept is known only if every argument is."""
     known = {name: one.value for name, one in values.items() if isinstance(one, TensorSpec)}
     is_open = any(value is None for value in known.values())
-    return TensorSpec((None,) if is_open else kernel(**{**values, **known}).shape, INT32)
+    return TensorSpec((None, *row) if is_open else kernel(**{**values, **known}).shape, dtype)
 
 
 def non_max_suppression_specs(**values: object) -> TensorSpec:
     return _kept_specs(non_max_suppression, values)
+
+
+def batched_non_max_suppression_specs(**values: object) -> TensorSpec:
+    return _kept_specs(batched_non_max_suppression, values, 3, dtype=INT64)
 
 
 def non_max_suppression_v3_specs(**values: object) -> TensorSpec:

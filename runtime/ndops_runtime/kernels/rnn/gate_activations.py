@@ -27,10 +27,11 @@ NAMES = tuple(USUAL_CONSTANTS)
 
 def sigmoid(x: Array, out: Array | None = None) -> Array:
     """The logistic function, by way of tanh, which is fast and cannot overflow."""
-    y: Array = np.multiply(x, 0.5, out=out)
-    np.tanh(y, out=y)
-    y *= 0.5
-    y += 0.5
+    half = np.array(0.5, x.dtype)  # which NumPy would else convert three times
+    y: Array = np.multiply(x, half, out)
+    np.tanh(y, y)
+    y *= half
+    y += half
     return y
 
 
@@ -63,6 +64,8 @@ class Activation(NamedTuple):
             np.multiply(np.tanh(beta * x), alpha, out=out)
         elif name == "hard_sigmoid":
             np.clip(0.2 * x + 0.5, 0, 1, out=out)
+        elif name == "clipped_affine":  # ONNX's hard sigmoid, which has an alpha and a beta
+            np.clip(alpha * x + beta, 0, 1, out=out)
         elif name == "elu":
             np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
         elif name == "softsign":

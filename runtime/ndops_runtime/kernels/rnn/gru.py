@@ -1,11 +1,12 @@
 """Gated recurrent units."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...values.types import Array
 from ..precision import in_float32
+from . import stepwise
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 
@@ -64,3 +65,7 @@ def gru_cell(
     reset, update = np.hsplit(gates, 2)
     candidate = np.tanh(np.hstack([x, reset * previous_h]) @ candidate_weights + candidate_bias)
     return reset, update, candidate, candidate + update * (previous_h - candidate)
+
+
+def gru_definition(**given: Any) -> Any:
+    return stepwise.gru(given)

@@ -6,6 +6,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
+from . import stepwise
 from .lstm_layout import Layout
 from .lstm_scan import run
 from .lstm_slots import decode_layer, encode_layer
@@ -71,3 +72,7 @@ def lstm_layer_decode(slots: Slots) -> dict[str, Any]:
 
 def lstm_layer_encode(**arguments: Any) -> Slots:
     return encode_layer(arguments, more_flags=_RETURN_FLAGS)
+
+
+def lstm_layer_definition(**given: Any) -> Any:
+    return stepwise.lstm_layer(given)

@@ -11,6 +11,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..precision import in_float32
+from . import stepwise
 from .lstm_scan import Scan, run
 from .lstm_slots import decode_cell, encode_cell
 from .lstm_step import CellOptions, cell_of
@@ -106,3 +107,7 @@ def lstm_layer_cell_decode(slots: Slots) -> dict[str, Any]:
 
 def lstm_layer_cell_encode(**arguments: Any) -> Slots:
     return encode_cell(arguments)
+
+
+def lstm_layer_cell_definition(**given: Any) -> Any:
+    return stepwise.lstm_layer_cell(given)

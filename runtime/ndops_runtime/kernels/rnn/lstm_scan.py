@@ -85,15 +85,15 @@ def _untrimmed(sequence: Array, steps: slice, count: int) -> Array:
     return whole
 
 
-def _panels(by_gates: Array, batch: int) -> Array:
-    """[4, rows, units] as a view [4, panels, rows, columns].
+def panels(by_gates: Array, batch: int) -> Array:
+    """[gates, rows, units] as a view [gates, panels, rows, columns].
 
     There are several panels where that spares BLAS repacking the weights at every step.
     """
-    _, height, units = by_gates.shape
+    gates, height, units = by_gates.shape
     is_split = units % _PANEL == 0 and 0 < batch * units * _PANEL <= _SMALL_PRODUCT
     count = units // _PANEL if is_split else 1
-    return by_gates.reshape(4, height, count, units // count).swapaxes(1, 2)
+    return by_gates.reshape(gates, height, count, units // count).swapaxes(1, 2)
 
 
 def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
@@ -103,14 +103,14 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
     z = rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
     z = z.reshape(4, steps, batch, units)
-    recurrent_weights = np.ascontiguousarray(_panels(by_gate(scan.recurrent_weights), batch))
+    recurrent_weights = np.ascontiguousarray(panels(by_gate(scan.recurrent_weights), batch))
     bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
     gates = np.empty_like(z) if for_gradients else z
     h, c = (np.empty((steps + 1, batch, units), z.dtype) for _ in range(2))
     h[0] = 0 if scan.initial_h is None else scan.initial_h
     c[0] = 0 if scan.initial_c is None else scan.initial_c
     recurrent = np.empty((4, batch, units), z.dtype)
-    recurrent_panels = _panels(recurrent, batch)
+    recurrent_panels = panels(recurrent, batch)
     for step in range(steps):
         sums = z[:, step]
         np.matmul(h[step], recurrent_weights, out=recurrent_panels)

@@ -10,6 +10,7 @@ from ...values.dtypes import is_float
 from ...values.specs import Shape, TensorSpec, total
 from ...values.types import Array
 from ..precision import in_float32
+from . import stepwise
 from .lstm_scan import rows, zeroed
 from .shapes import dims, fitted, times
 
@@ -150,3 +151,7 @@ dynamic_rnn_decode = static_rnn_decode
 dynamic_rnn_encode = static_rnn_encode
 dynamic_bidirectional_rnn_decode = static_bidirectional_rnn_decode
 dynamic_bidirectional_rnn_encode = static_bidirectional_rnn_encode
+
+
+def simple_definition(**given: Any) -> Any:
+    return stepwise.simple_rnn(given)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ....core.stock import stock
 from ....core.variable import Variable
-from ...importing import loops, tools
+from ...importing import tools
 
 
 def scatter(
@@ -38,37 +37,3 @@ def top(X: Variable, k: int | Variable, axis: int, largest: bool) -> list[Variab
     counts[axis] = k
     indices = stock.base.slice(order, [0] * len(counts), tools.option(counts))
     return [stock.base.gather_elements(X, indices, axis=axis), indices]
-
-
-def non_max_suppression(
-    boxes: Variable,
-    scores: Variable,
-    most: Variable | None,
-    iou_threshold: Variable | None,
-    score_threshold: Variable | None,
-    center_point_box: bool,
-) -> Variable:
-    """A row (image, class, box) for each box that is kept. One trip does one class of one image."""
-    base, (batch, classes, _) = stock.base, tools.sizes_of(scores)
-    if center_point_box:
-        centres, halves = boxes[..., :2], boxes[..., 2:] / 2
-        boxes = base.concat([centres - halves, centres + halves], 2)
-    limit = 0 if most is None else tools.scalar(stock.math.maximum(most, 0))
-    overlap = 0.0 if iou_threshold is None else tools.scalar(iou_threshold)
-    least = -np.inf if score_threshold is None else tools.scalar(score_threshold)
-
-    def with_next(trip: Variable, found: Sequence[Variable]) -> list[Variable]:
-        image, label = trip // classes, trip % classes
-        own = base.gather(base.gather(scores, image), label)
-        kept = stock.image.non_max_suppression(
-            base.gather(boxes, image), own, limit, overlap, least
-        )
-        if score_threshold is not None:  # a score must exceed it, where ND4J's need only reach it
-            passing = stock.math.count_nonzero(base.gather(own, kept) > least)
-            kept = base.slice(kept, [0], tools.option([passing]))
-        kept = tools.tensor(kept, np.int64)
-        zeros = base.zeros_like(kept)
-        return [base.concat([found[0], base.stack([zeros + image, zeros + label, kept], axis=1)])]
-
-    none = tools.tensor(np.zeros((0, 3), np.int64))
-    return loops.repeated(tools.tensor(batch * classes, np.int64), [none], with_next)[0]

@@ -1,4 +1,4 @@
-"""Recurrent layers: ONNX's own where they compute the same, and else step by step."""
+"""Recurrent layers: ONNX's own where they compute the same, and else their cells in a loop."""
 
 from __future__ import annotations
 
@@ -13,25 +13,31 @@ from ....core.stock import stock
 from ....core.variable import Variable
 from ....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
 from ....kernels.rnn.lstm_variants import zeroed_from
+from ....kernels.rnn.recurrent_layer import CONSTANTS, activations_of
+from ....kernels.rnn.stepwise import lstm_gates, regated
 from ...importing import loops, tools
-from ...java.functions import recurrent as stepwise
 from . import onnx
 from .windows import moved
 
-lstm_layer_cell = stepwise.lstm_layer_cell
+gates = lstm_gates
 _LSTM_GATES, _PEEPHOLES, _GRU_GATES = (0, 3, 1, 2), (0, 2, 1), (1, 0, 2)
 """For each of ONNX's gates, its position among ndops'."""
 
 
-def _regated(weights: Variable, order: Sequence[int]) -> Variable:
-    parts = stock.base.split(weights, len(order), -1)
-    return stock.base.concat([parts[at] for at in order], -1)
+def _units(recurrent_weights: Variable, axis: int = -2) -> int:
+    """A layer that onnxruntime cannot run is exported by its definition."""
+    size: int = tools.known(stock.base.size_at(recurrent_weights, axis))
+    tools.require(
+        size and recurrent_weights.dtype != np.float64, "it has known units, and no float64"
+    )
+    return size
 
 
-def _units(recurrent_weights: Variable) -> int | None:
-    """None if onnxruntime cannot run the layer, or if only a run can tell."""
-    size: int | None = tools.known(stock.base.size_at(recurrent_weights, -2))
-    return None if recurrent_weights.dtype == np.float64 else size
+def _within(lengths: Variable | None, x: Variable) -> Any:
+    """onnxruntime refuses a length that the sequences do not have."""
+    if lengths is None:
+        return None
+    return onnx.Clip(tools.vector([lengths]), 0, stock.base.size_at(x, 0))
 
 
 def _with_zeros(bias: Variable) -> Variable:
@@ -42,13 +48,12 @@ def _with_zeros(bias: Variable) -> Variable:
 def lstm_layer(op: Op) -> list[Variable]:
     given = op.arguments
     units, direction = _units(given["recurrent_weights"]), given["direction"]
-    if not units or cell_of(cast(CellOptions, given)) != Cell():
-        return stepwise.lstm_layer(op, is_trained=False)
+    tools.require(cell_of(cast(CellOptions, given)) == Cell(), "it has the usual activations")
     is_both, layout = direction.startswith("bidirectional"), given["data_format"].replace("2", "")
 
     def per_side(name: str, order: Sequence[int] = ()) -> Any:
         value = given[name] if is_both or given[name] is None else given[name][None]
-        return _regated(value, order) if order and value is not None else value
+        return regated(value, order) if order and value is not None else value
 
     def in_reading_order(steps: Variable) -> Variable:
         """Alone, the backward direction starts at the last step, whatever the lengths."""
@@ -61,9 +66,7 @@ def lstm_layer(op: Op) -> list[Variable]:
         per_side("weights", _LSTM_GATES).transpose(0, 2, 1),
         per_side("recurrent_weights", _LSTM_GATES).transpose(0, 2, 1),
         None if bias is None else _with_zeros(bias),
-        None
-        if lengths is None
-        else onnx.Clip(tools.vector([lengths]), 0, stock.base.size_at(x, 0)),
+        _within(lengths, x),
         per_side("initial_h"),
         per_side("initial_c"),
         per_side("peepholes", _PEEPHOLES),
@@ -84,17 +87,32 @@ def gru(
     x: Variable, initial_h: Variable, weights: Variable, recurrent_weights: Variable, bias: Variable
 ) -> Any:
     units = _units(recurrent_weights)
-    if not units:
-        return stepwise.gru(x, initial_h, weights, recurrent_weights, bias)
-    own, recalled, shifts = (
-        _regated(one, _GRU_GATES) for one in (weights, recurrent_weights, bias)
-    )
+    own, recalled, shifts = (regated(one, _GRU_GATES) for one in (weights, recurrent_weights, bias))
     inputs = x, own.T[None], recalled.T[None], _with_zeros(shifts)[None], None, initial_h[None]
     return onnx.GRU(*inputs, hidden_size=units, linear_before_reset=True)[0][:, 0]
 
 
-def plain(op: Op) -> list[Variable]:
-    return stepwise.simple_rnn(op, is_trained=False)
+def layer(op: Op) -> Any:
+    given = op.arguments
+    names = [one.name for one in activations_of(given)]
+    constants = [one[1:][: len(CONSTANTS[one.name])] for one in activations_of(given)]
+    alphas, betas = ([own[at] for own in constants if len(own) > at] for at in range(2))
+    flags = {name: True for name in ("linear_before_reset", "input_forget") if given[name]}
+    lengths = _within(given["sequence_lengths"], given["x"])
+    inputs = [given[name] for name in ("x", "weights", "recurrent_weights", "bias")]
+    inputs += [lengths, given["initial_h"]]
+    inputs += [given["initial_c"], given["peepholes"]] if given["cell"] == "lstm" else []
+    results = {"simple": onnx.RNN, "gru": onnx.GRU, "lstm": onnx.LSTM}[given["cell"]](
+        *inputs,
+        hidden_size=_units(given["recurrent_weights"], -1),
+        direction=given["direction"],
+        activations=given["activations"] and [name.title().replace("_", "") for name in names],
+        activation_alpha=alphas or None,
+        activation_beta=betas or None,
+        clip=None if given["clip"] == np.inf else given["clip"],
+        **flags,
+    )
+    return results[: 2 + given["return_last_c"]]
 
 
 def plain_both_ways(op: Op) -> list[Variable]:
@@ -116,21 +134,6 @@ def plain_both_ways(op: Op) -> list[Variable]:
 
     onward, back = run("forward", given["x"]), run("backward", turned(given["x"]))
     return [onward[0], turned(back[0]), onward[1], back[1]]
-
-
-def gates(
-    sums: Sequence[Variable], c: Variable, peepholes: Sequence[Variable] | None, clip: float
-) -> list[Variable]:
-    """The outputs of `lstm_block_cell`, from the sums of i, f, g and o."""
-
-    def gate(total: Variable, state: Variable, at: int) -> Variable:
-        return stock.nn.sigmoid(total if peepholes is None else total + state * peepholes[at])
-
-    write, forget, candidate = gate(sums[0], c, 0), gate(sums[1], c, 1), stock.math.tanh(sums[2])
-    c = forget * c + write * candidate
-    c = stock.math.clip_by_value(c, -clip, clip) if clip > 0 else c
-    show, shown = gate(sums[3], c, 2), stock.math.tanh(c)
-    return [write, c, forget, show, candidate, shown, show * shown]
 
 
 def _scanned(

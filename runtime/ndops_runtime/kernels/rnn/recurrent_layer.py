@@ -1,0 +1,249 @@
+"""A simple, GRU or LSTM layer with ONNX's layout and options."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.stock import stock
+from ...core.variable import Variable
+from ...values.types import Array
+from ..precision import in_float32
+from . import stepwise
+from .gate_activations import USUAL_CONSTANTS, Activation
+from .lstm_scan import panels, rows, zeroed
+
+USUAL_ACTIVATIONS = {
+    "simple": ("tanh",),
+    "gru": ("sigmoid", "tanh"),
+    "lstm": ("sigmoid", "tanh", "tanh"),
+}
+CONSTANTS = USUAL_CONSTANTS | {"hard_sigmoid": (0.2, 0.5)}
+_GATES = {"simple": (0,), "gru": (1, 0, 2), "lstm": (0, 2, 3, 1)}
+"""For each gate in the order of `stepwise`, its position among ONNX's."""
+_FEW_STEPS = 8
+"""Fewer do not repay a copy of the weights in the layout that BLAS is fastest with."""
+_PEEPHOLES = (0, 2, 1)
+_Function = Callable[[Array, Array], Array]
+"""Writes the activation of its first argument to its second."""
+_Step = Callable[[int, Array, Array], None]
+"""Given a step's number and the previous output, it writes the next output."""
+
+
+def activations_of(given: Mapping[str, Any]) -> list[Activation]:
+    """Those of all directions. Each takes the next constants, as many as it has a use for."""
+    count = 2 if given["direction"] == "bidirectional" else 1
+    names = given["activations"] or USUAL_ACTIVATIONS[given["cell"]] * count
+    for name in (name for name in names if name not in CONSTANTS):
+        raise ValueError(f"an activation must be one of {', '.join(CONSTANTS)}, not {name!r}")
+    settings = iter(given["constants"] or ())
+    found = [Activation(name, *(next(settings, one) for one in CONSTANTS[name])) for name in names]
+    if list(settings):
+        raise ValueError("there are more constants than the activations take")
+    return found
+
+
+def _functions(given: Mapping[str, Any], side: int, apply: Any, clip: Any) -> list[Any]:
+    """Those of one direction, on arrays or on Variables. That of an LSTM's output has no limit."""
+    count, limit = len(USUAL_ACTIVATIONS[given["cell"]]), given["clip"]
+    functions = [
+        functools.partial(
+            apply, one._replace(name=one.name.replace("hard_sigmoid", "clipped_affine"))
+        )
+        for one in activations_of(given)[side * count :][:count]
+    ]
+
+    def limited(function: Any) -> Any:
+        return lambda x, *out: function(clip(x, -limit, limit), *out)
+
+    return functions if limit == np.inf else [*map(limited, functions[:2]), *functions[2:]]
+
+
+def _product(weights: Array, units: int, out: Array, count: int) -> Callable[[Array], object]:
+    """What writes `h @ weights.T` to `out`, on each of `count` steps."""
+    if len(out) < 2 or count < _FEW_STEPS or not weights.size:
+        return lambda h: np.dot(h, weights.T, out)
+    by_gates = weights.reshape(-1, units, units).swapaxes(1, 2)
+    packed = np.ascontiguousarray(panels(by_gates, len(out)))
+    parts = panels(out.reshape(len(out), -1, units).swapaxes(0, 1), len(out))
+    return lambda h: np.matmul(h, packed, parts)
+
+
+def _simple_step(recurrent: Array, function: _Function, sums: Array) -> _Step:
+    def step(at: int, h: Array, out: Array) -> None:
+        function(np.add(np.dot(h, recurrent.T, out), sums[at], out), out)
+
+    return step
+
+
+def _gru_step(
+    recurrent: Array, functions: Sequence[_Function], bias: Array, sums: Array, resets_first: bool
+) -> _Step:
+    (gate, function), (count, batch, _), units = functions, sums.shape, recurrent.shape[1]
+    products = np.empty((batch, (3 - resets_first) * units), recurrent.dtype)
+    gates, candidate = (np.empty((batch, n * units), recurrent.dtype) for n in (2, 1))
+    update, reset = gates[:, :units], gates[:, units:]
+    to_gates, recalled = np.split(products, [2 * units], 1)
+    recall = _product(recurrent[: products.shape[1]], units, products, count)
+    recall_reset = _product(recurrent[products.shape[1] :], units, candidate, count)
+    gate_sums, candidate_sums = np.split(sums, [2 * units], 2)
+
+    def step(at: int, h: Array, out: Array) -> None:
+        recall(h)
+        gate(np.add(to_gates, gate_sums[at], gates), gates)
+        if resets_first:
+            recall_reset(np.multiply(reset, h, out))
+            np.add(candidate, bias, candidate)
+        else:
+            np.multiply(np.add(recalled, bias, candidate), reset, candidate)
+        function(np.add(candidate, candidate_sums[at], candidate), candidate)
+        np.add(np.multiply(np.subtract(h, candidate, out), update, out), candidate, out)
+
+    return step
+
+
+def _lstm_step(
+    recurrent: Array,
+    functions: Sequence[_Function],
+    peepholes: Array | None,
+    sums: Array,
+    c: Array,
+    is_coupled: bool,
+) -> _Step:
+    """Each step overwrites `c`."""
+    gate, function, output = functions
+    products = np.empty((len(c), len(recurrent)), c.dtype)
+    write, show, forget, candidate = np.split(products, 4, 1)
+    gates = products[:, : 3 * c.shape[1]]
+    to_gates = None if peepholes is None else np.split(peepholes, 3)
+    recall = _product(recurrent, c.shape[1], products, len(sums))
+
+    def step(at: int, h: Array, out: Array) -> None:
+        recall(h)
+        np.add(products, sums[at], products)
+        if to_gates is None:
+            gate(gates, gates)
+        else:
+            gate(write + c * to_gates[0], write)
+            gate(forget + c * to_gates[2], forget)
+        np.multiply(c, 1 - write if is_coupled else forget, c)
+        np.add(c, np.multiply(function(candidate, out), write, out), c)
+        if to_gates is not None:
+            gate(show + c * to_gates[1], show)
+        np.multiply(output(c, out), show, out)
+
+    return step
+
+
+def _of_side(given: Mapping[str, Any], side: int, *names: str) -> list[Any]:
+    return [None if given[name] is None else given[name][side] for name in names]
+
+
+def _run(given: Mapping[str, Any], side: int, output: Array, h: Array, c: Array) -> None:
+    """Fill one direction's output, and turn its first states into the last."""
+    x, cell, lengths = given["x"], given["cell"], given["sequence_lengths"]
+    weights, recurrent, bias, peepholes = _of_side(
+        given, side, "weights", "recurrent_weights", "bias", "peepholes"
+    )
+    (count, batch, _), (width, units) = x.shape, recurrent.shape
+    padding = None if lengths is None else np.arange(count)[:, None, None] >= lengths[:, None]
+    sums = (rows(zeroed(x, padding)) @ weights.T).reshape(count, batch, width)
+    own, recalled = np.zeros((2, width), x.dtype) if bias is None else bias.reshape(2, width)
+    shared = 2 * units if cell == "gru" else width  # a GRU's reset gate may scale the rest
+    sums += np.concatenate([own[:shared] + recalled[:shared], own[shared:]])
+    functions = _functions(given, side, Activation.apply, np.clip)
+    if cell == "lstm":
+        step = _lstm_step(recurrent, functions, peepholes, sums, c, given["input_forget"])
+    elif cell == "gru":
+        resets_first = not given["linear_before_reset"]
+        step = _gru_step(recurrent, functions, recalled[None, shared:], sums, resets_first)
+    else:
+        step = _simple_step(recurrent, functions[0], sums)
+    previous = h
+    for at in range(count)[:: -1 if side or given["direction"] == "reverse" else 1]:
+        ended = padding[at] if padding is not None and padding[at].any() else None
+        kept = c if ended is None else c.copy()
+        step(at, previous, following := output[at])
+        if ended is not None:
+            np.copyto(following, previous, where=ended)
+            np.copyto(c, kept, where=ended)
+        previous = following
+    h[...] = previous
+    if padding is not None:
+        np.copyto(output, 0, where=padding)
+        h[lengths <= 0] = c[lengths <= 0] = 0
+
+
+@in_float32
+def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
+    x, (sides, _, units) = given["x"], given["recurrent_weights"].shape
+    output = np.empty((len(x), sides, x.shape[1], units), x.dtype)
+    h, c = (
+        np.zeros(output.shape[1:], x.dtype) if given[name] is None else given[name].copy()
+        for name in ("initial_h", "initial_c")
+    )
+    with np.errstate(under="ignore"):
+        for side in range(sides):
+            _run(given, side, output[:, side], h[side], c[side])
+    return output, h, c if given["return_last_c"] else None
+
+
+def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) -> Sequence[Any]:
+    """One direction's output and last states."""
+    cell, lengths = given["cell"], given["sequence_lengths"]
+    weights, recurrent, bias, peepholes, *initial = _of_side(
+        given, side, "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
+    )
+    weights, recurrent = (stepwise.regated(one.T, _GATES[cell]) for one in (weights, recurrent))
+    peepholes = None if peepholes is None else stepwise.regated(peepholes, _PEEPHOLES)
+    recalled = None
+    if bias is not None:
+        own, other = (stepwise.regated(half, _GATES[cell]) for half in stock.base.split(bias, 2))
+        if cell == "gru":
+            *gates, recalled = stock.base.split(other, 3)
+            other = stock.base.concat([*gates, stock.base.zeros_like(recalled)])
+        bias = own + other
+    is_backward = bool(side) or given["direction"] == "reverse"
+    is_usual = not given["input_forget"] and given["clip"] == np.inf
+    names = tuple(one.name for one in activations_of(given))
+    if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
+        # That op has a kernel for its gradient, which is much faster than a loop's.
+        x = _turned(given["x"], lengths) if is_backward else given["x"]
+        output, *last = stock.rnn.lstm_layer(
+            x, weights, recurrent, bias, lengths, *initial, peepholes
+        )
+        return _turned(output, lengths) if is_backward else output, *last
+    functions = _functions(given, side, stepwise.activated, stock.math.clip_by_value)
+    if cell == "lstm":
+        step = stepwise.lstm_step(recurrent, peepholes, functions, is_coupled=given["input_forget"])
+    elif cell == "gru":
+        step = stepwise.gru_step(recurrent, functions, recalled, not given["linear_before_reset"])
+    else:
+        step = stepwise.simple_step(recurrent, *functions)
+    sums = stepwise.biased(given["x"] @ weights, bias)
+    zeros = looping.zero_state(sums, recurrent)
+    states = [zeros if state is None else state for state in initial[: 1 + (cell == "lstm")]]
+    output, ends = stepwise.in_order(step, sums, states, lengths, looping, is_backward)
+    return output, *stepwise.zeroed_if_empty(ends, lengths)
+
+
+def _turned(x: Any, lengths: Variable | None) -> Variable:
+    """Each sequence, from its own last step to its first."""
+    if lengths is None:
+        return stock.base.reverse(x, 0)
+    ends = stock.math.maximum(stock.math.minimum(lengths, stock.base.size_at(x, 0)), 0)
+    return stock.base.reverse_sequence(x, ends, seq_axis=0, batch_axis=1)
+
+
+def in_steps(given: Mapping[str, Any], looping: stepwise.Looping = stepwise.IN_A_LOOP) -> list[Any]:
+    sides = range(2 if given["direction"] == "bidirectional" else 1)
+    outputs, *states = zip(*(_in_steps(given, side, looping) for side in sides), strict=True)
+    last_c = stock.base.stack(states[1]) if given["return_last_c"] else None
+    return [stock.base.stack(outputs, axis=1), stock.base.stack(states[0]), last_c]
+
+
+def recurrent_layer_definition(**given: Any) -> list[Any]:
+    return in_steps(given)
