@@ -65,7 +65,7 @@ IMAGE, FILTER = np.ones((1, 1, 4, 4), np.float32), np.ones((1, 1, 2, 2), np.floa
         ("Resize", [IMAGE], {}, "either scales or sizes"),
         ("Resize", [IMAGE, None, np.float32([2] * 4)], {"mode": "area"}, "mode='area'"),
         ("TopK", [IMAGE, [5]], {"outputs": 2, "largest": 0}, "size 5"),
-        ("GridSample", [IMAGE, IMAGE], {}, "a number for each axis"),
+        ("GridSample", [IMAGE, IMAGE], {}, "coordinates == x.ndim - 2"),
         ("DFT", [FILTER, None, -1], {}, "no signal"),
     ],
 )

@@ -41,7 +41,8 @@ def samples():
     yield differs(ops.NonMaxSuppressionOverlaps(np.zeros((2, 2)), SCORES[:2], 3))
     by_class = np.stack([SCORES, SCORES[::-1]])[None]
     yield ops.BatchedNonMaxSuppression(np.float32(BOXES[None]), np.float32(by_class), 3)
-    yield ops.BatchedNonMaxSuppression(BOXES[None], by_class, 5, iou_threshold=0.04, centered=True)
+    options = {"iou_threshold": 0.3, "score_threshold": 0.3, "centered": True}
+    yield ops.BatchedNonMaxSuppression(BOXES[None] + [0, 0, 1, 1], by_class, 5, **options)
     yield ops.BatchedNonMaxSuppression([BOXES, BOXES], by_class[0, :, None], 4, score_threshold=0.6)
     draw = Draws("draw_bounding_boxes")
     boxes = np.float32(

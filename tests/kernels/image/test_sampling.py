@@ -11,9 +11,9 @@ BOXES = np.array([[0.3, 0.6, 3.4, 2.7], [1.2, 0.17, 1.93, 3.3]])
 NAN_AT_INACTIVE_UNITS = {
     "grid_sample": "A pixel outside the image has a weight of 0, which multiplies."
 }
-GRADIENT_WRONG_WHEN_EXTREME = {
-    "roi_align": "A box's gradient is a difference of huge pixels, which float32 has rounded."
-}
+HIDES_NAN = dict.fromkeys(
+    ["grid_sample", "roi_align"], "A point that lies nowhere may weigh no pixel."
+)
 
 
 def samples():

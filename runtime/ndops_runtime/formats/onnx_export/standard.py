@@ -22,6 +22,8 @@ from ..importing import tools
 from ..onnx import tensors
 
 OPSET = contextvars.ContextVar[int]("opset")
+IS_IMPORTED = contextvars.ContextVar[bool]("is_imported", default=False)
+"""Whether the node that is being exported came from an ONNX model."""
 _MOST_OPTIONS = 64
 
 

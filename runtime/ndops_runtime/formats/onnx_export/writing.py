@@ -20,7 +20,7 @@ from ...core.nodes import Block, Node, upstream
 from ...core.program import Program
 from ...core.variable import Variable, held_by
 from ...errors import BAD_CALL, GraphError
-from ...transforms.pruning import head_and_rest
+from ...transforms.pruning import head_and_rest, needs
 from ...values import dtypes
 from ...values.specs import TensorSpec, with_shape
 from ...values.types import Array
@@ -30,7 +30,7 @@ from ..onnx import tensors
 from ..onnx.walking import names_used
 from . import forms
 from .functions import sequences
-from .standard import Standard, node_of, stored
+from .standard import IS_IMPORTED, Standard, node_of, stored
 
 _LARGEST_IN_A_NODE = 2**20
 """In bytes. An unnamed constant stays a node, so that an import does not take it for a weight."""
@@ -51,6 +51,7 @@ class Writer:
         self._literals: dict[object, onnx.NodeProto] = {}
         self._root: Node | None = None
         """The graph's own node whose form is being written."""
+        self._imported = needs(program.results if program.imported_from == "ONNX" else ()).nodes
         self.weights: dict[str, Array] = {}
         self.domains: set[str] = set()
         self.refused: dict[Node, str] = {}
@@ -89,12 +90,14 @@ class Writer:
             if self._root is not None or node.blocks:
                 self._write_node(node)
                 continue
-            self._root = node
+            self._root, token = node, IS_IMPORTED.set(node in self._imported)
             try:
                 self._write_node(node)
             except (*BAD_CALL, RecursionError) as error:
                 self.refused[node] = str(error)
                 self._new_names(node.outputs)
+            finally:
+                IS_IMPORTED.reset(token)
             self._root = None
 
     def _write_node(self, node: Node) -> None:

@@ -12,7 +12,7 @@ from ....core.stock import stock
 from ....core.variable import Variable
 from ....values.specs import sorted_axes
 from ...importing import tools
-from . import numbers, onnx
+from . import numbers, onnx, originals
 
 Axes: TypeAlias = Sequence[int] | None
 _HALF = 2**32
@@ -127,7 +127,7 @@ def extreme(op_type: str, x: Variable, axis: Axes | Variable, keepdims: bool) ->
     if x.dtype == np.uint64:
         return _ordered(reduce(_ordered(x), axes(x, axis), keepdims=keepdims))
     found = reduce(x, axes(x, axis), keepdims=keepdims)
-    if not tools.is_float(x):
+    if not tools.is_float(x) or originals.is_imported(x):
         return found
     return onnx.Where(stock.math.has_nan(x, axis, keepdims=keepdims), np.nan, found)
 
@@ -138,7 +138,7 @@ def position(op_type: str, x: Variable, axis: Axes, keepdims: bool) -> Any:
         return kept(position(op_type, rows(x, axis), (-1,), False), x, axis, keepdims)
     options = {"axis": axes(x, axis)[0], "keepdims": keepdims}
     found = getattr(onnx, op_type)(_ordered(x) if x.dtype == np.uint64 else x, **options)
-    if not tools.is_float(x):
+    if not tools.is_float(x) or originals.is_imported(x):
         return found
     flags = stock.math.isnan(x)
     has_nan = stock.math.any(flags, axis, keepdims=keepdims)
@@ -147,6 +147,8 @@ def position(op_type: str, x: Variable, axis: Axes, keepdims: bool) -> Any:
 
 def ranked(x: Variable, k: Any, is_falling: bool) -> list[Variable]:
     """The first `k` of the sorted last axis, and their positions. A NaN counts as the greatest."""
+    if originals.is_imported(x):
+        return list(onnx.TopK(x, [k], axis=-1, largest=is_falling))
     keys = _ordered(x) if x.dtype == np.uint64 else x
     if tools.is_float(x):
         keys = numbers.wider(x) if x.dtype != np.float64 else x

@@ -16,7 +16,7 @@ from ....kernels.cnn.pooling_nd import pooling_windows
 from ....kernels.windows.definitions import needed_padding
 from ....kernels.windows.geometry import windows_of
 from ...importing import tools
-from . import along, compounds, numbers, onnx, shapes
+from . import along, compounds, numbers, onnx, originals, shapes
 from .windows import (
     Ints,
     Window,
@@ -66,7 +66,7 @@ def maxima(x: Variable, window: Window) -> Variable:
         return tools.tensor(onnx.Where(is_met, found, _lowest(x)))
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
-    if not tools.is_float(x) or compounds.is_dequantized(x):
+    if not tools.is_float(x) or compounds.is_dequantized(x) or originals.is_imported(x):
         return tools.tensor(pool(x))
     # onnxruntime overlooks a NaN, and may turn -inf into the lowest finite value.
     ranks = pool(onnx.Where(stock.math.isnan(x), 2, tools.tensor(x > -np.inf, x.dtype)))
@@ -123,6 +123,11 @@ def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
 
 
 def max_pool_nd(x: Variable, **options: Any) -> Variable:
+    if options["ceil_mode"] and originals.is_imported(x):
+        own = _nd_window(x, options | {"ceil_mode": False})
+        if _has_plain_pads(own):
+            sizes = {"strides": own.strides, "dilations": own.dilations, "pads": own.pads}
+            return tools.tensor(onnx.MaxPool(x, kernel_shape=own.kernel, ceil_mode=True, **sizes))
     return maxima(x, _nd_window(x, options))
 
 
