@@ -42,7 +42,7 @@ def samples():
     by_class = np.stack([SCORES, SCORES[::-1]])[None]
     yield ops.BatchedNonMaxSuppression(np.float32(BOXES[None]), np.float32(by_class), 3)
     options = {"iou_threshold": 0.3, "score_threshold": 0.3, "centered": True}
-    yield ops.BatchedNonMaxSuppression(BOXES[None] + [0, 0, 1, 1], by_class, 5, **options)
+    yield ops.BatchedNonMaxSuppression(BOXES[None] + [4, 4, 5, 5], by_class, 5, **options)
     yield ops.BatchedNonMaxSuppression([BOXES, BOXES], by_class[0, :, None], 4, score_threshold=0.6)
     draw = Draws("draw_bounding_boxes")
     boxes = np.float32(

@@ -14,6 +14,7 @@ from ....core.op import Op
 from ....core.stock import stock
 from ....core.variable import Variable
 from ....optimizing.matching import number_of
+from ....values.specs import fits
 from ...importing import tools
 from .. import standard
 from . import onnx
@@ -71,7 +72,7 @@ def slope_of(condition: Variable, below: Variable, x: Variable) -> Variable | No
     """The slope, if `select(condition, below, x)` is a PRelu."""
     factor, slope = _operands(below, stock.ops.Multiply)
     is_prelu = factor is x and _is_tested(condition, stock.ops.Less, x, 0)
-    return slope if is_prelu and (below.shape, slope.dtype) == (x.shape, x.dtype) else None
+    return slope if is_prelu and slope.dtype == x.dtype and fits(below.shape, x.shape) else None
 
 
 def signed(indices: Variable, x: Variable, axis: int) -> Variable:
