@@ -106,7 +106,8 @@ def _write_stubs(job: Job, package: Package) -> None:
 def _report_on_functions(job: Job, package: Package, strict: bool) -> bool:
     """Report missing or unfit kernels and rules. Returns whether any problem is an error."""
     report = Report(dict.fromkeys(FUNCTION_RULES, Level.ERROR) if strict else job.levels)
-    ops = [op for op in package.ops if strict or not op.is_in_catalogue]  # the catalogue is slow
+    # Reading the catalogue's kernels takes a second, so only --strict does that.
+    ops = [op for op in package.ops if strict or not op.is_in_catalogue]
     found = survey(ops, Modules(job.output, job.roots), report)
     if not strict and job.levels.get("missing-function") == Level.OFF:
         found.missing.clear()

@@ -24,6 +24,10 @@ SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
 
 
+def crelu(x: Array) -> Array:
+    return relu(np.concatenate([x, -x], -1), 0)
+
+
 def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
     result = relu(x, cutoff, out)
     if x.size < MANY:
