@@ -7,7 +7,11 @@ import shutil
 
 from tests.support.schemas import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted(ROOT.glob("docs/*.md")),
+    *ROOT.glob("examples/*/README.md"),
+]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FRAMEWORK = re.compile(r"^>>> import .*\b(dask|jax|torch)\b", re.MULTILINE)
 """A block that imports one of these runs only in .ci, so no other block may rest on it."""
