@@ -239,6 +239,7 @@ def test_integer_products_are_exact_and_wrap(dtype, limit):
         (linalg.matmul(x[0], x[1].T), x[0] @ x[1].T),
         (linalg.matmul(x, -x, transpose_y=True), x @ -x.mT),
         (linalg.tensordot(x[0], x[1], [0], [0]), x[0].T @ x[1]),
+        (linalg.einsum([x, x], "bij,bkj->ik"), (x @ x.mT).sum(0, dtype)),
     ]:
         np.testing.assert_array_equal(found, wanted, strict=True)
 
@@ -312,3 +313,18 @@ def test_resizing_many_channels_is_resizing_each():
     by_channel = [grad.interpolate_bp(first[:, [c]], upward[:, [c]], **options) for c in range(20)]
     found = grad.interpolate_bp(first, upward, **options)
     np.testing.assert_allclose(found, np.concatenate(by_channel, 1), atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int64])
+def test_integer_remainders_of_one_divisor(dtype):
+    limits = np.iinfo(dtype)
+    x = np.array([limits.min, limits.min + 1, 0, 1, 77, limits.max] * 1000, dtype)
+    for divisor in np.array([1, 7, -1, -7, limits.min or 2, limits.max]).astype(dtype):
+        np.testing.assert_array_equal(math.floormod(x, divisor), x % divisor, strict=True)
+
+
+@pytest.mark.parametrize("inverse", [False, True])
+def test_many_fourier_transforms(inverse):
+    x = normal(300, 450, 2)
+    by_half = [math.fft(half, inverse=inverse) for half in np.split(x, 2)]
+    np.testing.assert_allclose(math.fft(x, inverse=inverse), np.concatenate(by_half), atol=5e-5)

@@ -133,6 +133,8 @@ class Layers(Pass):
             if found is None or found[1].ndim != 2:
                 continue
             x, weights, is_transposed = found
+            if (x.shape or ())[-1] == 1:
+                continue  # the kernel does an outer product faster than BLAS
             if bias is None:
                 return Dense(self[x], self[weights], is_transposed)
             if fits_rows(bias, product) and self.sole_user(product):

@@ -95,16 +95,12 @@ class Simplifying(Pass):
         return None
 
     def _power(self, node: Node) -> Any:
-        """`np.power` is up to 200 times slower than products."""
+        """A total of squares can then be one product."""
         found = mapped(made_by(node.outputs[0], stock.ops.Pow), self._small)
-        exponent, square = number_of(found.get("y")), stock.math.square
+        exponent = number_of(found.get("y"))
         if exponent == 1:
             return found["x"]
-        if exponent == 2:
-            return square(found["x"])
-        if exponent == 3:
-            return square(found["x"]) * found["x"]
-        return square(square(found["x"])) if exponent == 4 else None
+        return stock.math.square(found["x"]) if exponent == 2 else None
 
     def _shares(self, node: Node) -> Sequence[Variable | None] | None:
         """The gradients of a sum's or a concat's operands, as nodes that can join a region."""

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from ...values.types import Array, Scalar
+from ..math import arithmetic
 from ..precision import in_float32
 
 _SELU_SCALE = 1.0507009873554805
@@ -38,7 +39,7 @@ def tanh_derivative(x: Array) -> Array:
 @in_float32
 def pow_derivative(x: Array, exponent: Scalar) -> Array:
     power = float(exponent)
-    return np.asarray(power * x ** (power - 1)) if power else np.zeros_like(x)
+    return power * arithmetic.pow(x, np.asarray(power - 1, x.dtype)) if power else np.zeros_like(x)
 
 
 @in_float32

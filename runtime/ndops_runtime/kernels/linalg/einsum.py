@@ -14,7 +14,7 @@ import numpy as np
 from ...core.stock import stock
 from ...values.specs import Shape, Size, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
-from ..precision import in_float32
+from ..precision import in_float32, through_floats
 from ..sizes import joined, sizes_of
 
 if TYPE_CHECKING:
@@ -78,9 +78,12 @@ def einsum(xs: list[Array], equation: str) -> Array:
     terms, result = spelled_out(equation, tuple(x.ndim for x in xs))
     _result_shape(terms, result, [x.shape for x in xs])
     is_large = len(xs) > 1 and math.prod(x.size for x in xs) > _LEAST_FOR_BLAS
-    return np.asarray(
-        np.einsum(f"{','.join(terms)}->{result}", *xs, optimize=is_large), xs[0].dtype
-    )
+    contract = functools.partial(np.einsum, f"{','.join(terms)}->{result}", optimize=is_large)
+    if is_large and len(xs) == 2 and xs[0].dtype.kind in "iu":
+        sizes = dict(sorted(zip("".join(terms), xs[0].shape + xs[1].shape, strict=True)))
+        count = math.prod(size for letter, size in sizes.items() if letter not in result)
+        return through_floats(contract, xs[0], xs[1], count)
+    return np.asarray(contract(*xs), xs[0].dtype)
 
 
 def einsum_specs(xs: list[TensorSpec], equation: str) -> TensorSpec:

@@ -10,7 +10,7 @@ from ..blocks import MANY, row_blocks
 from ..gating import chosen, with_sign_of
 from ..precision import booleans_as_integers
 
-_MANY_POWERS = 256
+_MANY_POWERS = 64
 _LARGEST_QUOTIENT = 2**29  # whose product with a float32 is exact in float64
 
 
@@ -100,8 +100,11 @@ def floordiv(x: Array, y: Array) -> Array:
 
 def floormod(x: Array, y: Array) -> Array:
     _check_divisor(x, y)
-    if x.size >= MANY and (found := _remainders(x, y, np.floor, y)) is not None:
-        return found
+    if x.size >= MANY:
+        if x.dtype.kind in "iu" and y.size == 1:  # only division has a vector loop
+            return np.subtract(x, floordiv(x, y) * y)
+        if (found := _remainders(x, y, np.floor, y)) is not None:
+            return found
     return np.remainder(x, y)
 
 

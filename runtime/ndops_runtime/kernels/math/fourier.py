@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.stock import stock
 from ...values.dtypes import FLOAT64, INT64
 from ...values.types import Array
+from ..blocks import LARGE_BLOCK
 from ..precision import in_float32
 from ..sizes import sizes_of
 
@@ -22,7 +23,11 @@ def fft(x: Array, axis: int, inverse: bool) -> Array:
     if not x.size:
         return x
     numbers = np.ascontiguousarray(x).view(np.promote_types(x.dtype, np.complex64))
-    transform = np.fft.ifft if inverse else np.fft.fft
+    transform: Any = np.fft.ifft if inverse else np.fft.fft
+    if x.size >= LARGE_BLOCK:  # SciPy takes several rows at once, which repays loading it
+        import scipy.fft
+
+        transform = scipy.fft.ifft if inverse else scipy.fft.fft
     return np.ascontiguousarray(transform(numbers, axis=axis)).view(x.dtype)
 
 

@@ -13,7 +13,6 @@ from ..axes import nth_smallest
 from ..ordering import greatest_first
 from ..picking import shared_among_equals
 from ..precision import in_float32
-from ..routing import positions_of, routed_back
 
 if TYPE_CHECKING:
     from ...core.op import Gradients
@@ -32,7 +31,11 @@ def top_k(x: Array, k: int, sorted: bool) -> tuple[Array, Array]:
 
 
 def top_k_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
-    return {"x": routed_back(grad_values, x, positions_of(x)[..., :1] + indices)}
+    base = stock.base
+    starts = base.range(0, base.size(x), base.size_at(x, -1), dtype=INT64)
+    places = base.reshape(base.reshape_as(starts, indices[..., :1]) + indices, -1)
+    zeros = base.zeros_like(base.reshape(x, -1), dtype=grad_values.dtype)
+    return {"x": base.reshape_as(base.scatter_add(zeros, places, base.reshape(grad_values, -1)), x)}
 
 
 @in_float32
