@@ -93,7 +93,8 @@ def would_drift(x: Array, ids: Array) -> bool:
     # and fall in with no period of theirs.
     fractions = np.arange(len(ids) // _SAMPLED, dtype=np.uint32) * np.uint32(_GOLDEN * 2**32)
     sample = ids.take((fractions * (len(ids) / 2**32)).astype(np.intp))
-    return bool(np.bincount(sample).max() > _LONG // _SAMPLED)
+    sample.sort()  # which is quicker than a table of counts for very many segments
+    return bool((sample[_LONG // _SAMPLED :] == sample[: -(_LONG // _SAMPLED)]).any())
 
 
 def sums(x: Array, ids: Array, count: int) -> Array:
