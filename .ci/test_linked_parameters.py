@@ -13,7 +13,7 @@ import pytest
 from test_real_schemas import package, run  # noqa: F401
 
 import ndops
-from ndops_runtime.core.op import resolved
+from ndops_runtime.ops.op import resolved
 from ndops_runtime.signature.descriptor import REQUIRED
 from ndops_runtime.testing.variants import tensors_of
 from tests.oracle.calls import agreed, op_from

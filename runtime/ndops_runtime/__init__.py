@@ -1,5 +1,5 @@
 """What generated packages run on. Private: programs import `ndops`, generated code `api`."""
 
-from . import moved
+from .stored import moved_modules
 
-moved.install()
+moved_modules.install()

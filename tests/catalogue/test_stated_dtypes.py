@@ -1,7 +1,7 @@
 """The translator of formulas takes an output for a float unless the schema says otherwise."""
 
 import ndops
-from ndops_runtime.core.op import by_output
+from ndops_runtime.ops.op import by_output
 from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import each_op, samples_of
 

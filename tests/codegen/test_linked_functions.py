@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ndops
-from ndops_runtime.core import link_routes, linking
+from ndops_runtime.ops.linking import linked_op, route_cache
 from tests.support.linked_routes import disagreement, drawn_call
 from tests.support.samples import rebuilt, samples_of
 from tests.support.schemas import ROLL, arg, op, scraped
@@ -50,8 +50,8 @@ def linked(project):
 @pytest.fixture
 def readings(monkeypatch):
     """The name of the op, for each call that is read by its slots."""
-    names, read_call = [], linking.read_call
-    for module in (linking, link_routes):
+    names, read_call = [], linked_op.read_call
+    for module in (linked_op, route_cache):
         monkeypatch.setattr(
             module, "read_call", lambda own, *rest: names.append(own.name) or read_call(own, *rest)
         )
@@ -113,10 +113,10 @@ def test_a_remembered_reading_serves_no_other_value(linked):
 
 
 def test_remembered_readings_are_bounded(linked, monkeypatch):
-    monkeypatch.setattr(link_routes, "_MOST_ROUTES", 4)
+    monkeypatch.setattr(route_cache, "_MOST_ROUTES", 4)
     for shift in range(10):
         assert_array_equal(linked.base.roll(X, shift=shift), np.roll(X, shift))
-    assert len(link_routes._routes) <= 4
+    assert len(route_cache._routes) <= 4
 
 
 def test_two_names_at_their_defaults_excuse_no_later_conflict(linked):

@@ -4,8 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ndops_runtime.core import eager
 from ndops_runtime.execution import plan
+from ndops_runtime.ops import checked_calls
 from tests.support import formulas
 from tests.support.formulas import assert_same, in_graph, listed, output, tensor
 from tests.support.numpy_library import CASES
@@ -23,9 +23,9 @@ def ops(library):
 @each_case
 @pytest.mark.parametrize("is_large", [False, True])
 def test_on_arrays_it_gives_numpys_values(ops, monkeypatch, name, is_large):
-    monkeypatch.setattr(eager, "_routes", {})
+    monkeypatch.setattr(checked_calls, "_routes", {})
     if is_large:
-        monkeypatch.setattr(eager, "LARGE", 0)
+        monkeypatch.setattr(checked_calls, "LARGE", 0)
         monkeypatch.setattr(plan, "LARGE", 0)
     case = CASES[name]
     for dtype, tolerance in TOLERANCES.items():

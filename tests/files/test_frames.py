@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import pytest
+from ndops_runtime.core.verifying import verify
 
 from ndops import Graph, GraphError
-from ndops_runtime.core.verifying import verify
 from ndops_runtime.formats.frames import FlatNode, raise_frames
 
 TESTS = ["p", "q", "r"]

@@ -7,7 +7,7 @@ import pytest
 import ndops
 from ndops import Graph, GraphError, base, lists, math, nn, ops
 from ndops.testing import check_gradient
-from ndops_runtime.core.verifying import verify
+from ndops_runtime.ir.verifier import verify
 from tests.support.files import as_java_would_save
 
 pytestmark = pytest.mark.filterwarnings("ignore:node .* Java")

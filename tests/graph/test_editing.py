@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks import edits
 from ndops import Graph, GraphError, base, math, nn, ops, optimizers
-from ndops_runtime.core.verifying import verify
+from ndops_runtime.ir.verifier import verify
 from tests.support.schemas import scraped
 
 FEEDS = {"ids": [0, 0, 2]}

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ndops import Graph, base, lists, math
-from ndops_runtime.core.verifying import verify
+from ndops_runtime.ir.verifier import verify
 from tests.support.files import as_java_would_save
 
 pytestmark = pytest.mark.filterwarnings("ignore:node .* Java")

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from ndops_runtime.kernels.folding import folded
+from ndops_runtime.kernels.numerics.short_axes import folded
 from tests.support.draws import Draws
 
 

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from ndops_runtime.kernels.gating import gated
-from ndops_runtime.kernels.summing import summed
+from ndops_runtime.kernels.gradient_tools.inactive_units import gated
+from ndops_runtime.kernels.numerics.accurate_sums import summed
 from tests.support.draws import Draws
 
 LAYOUTS = {

@@ -7,7 +7,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 import ndops
 from ndops import base, lists, math, nn, ops
-from ndops_runtime.formats.onnx_export import storing
+from ndops_runtime.formats.onnx.exporting import weights as storing
 from tests.oracle import models
 from tests.support.exports import assert_exports, run_model, session_of
 from tests.support.schemas import ROOT, X, arg, op, scraped

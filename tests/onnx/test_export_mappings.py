@@ -13,9 +13,9 @@ import ndops
 from ndops_codegen.catalogue import load_catalogue
 from ndops_codegen.mappings.loader import read_exports, read_mappings
 from ndops_codegen.problems import Report
-from ndops_runtime.formats.onnx_export import forms
-from ndops_runtime.formats.onnx_export.exporting import USUAL_OPSET
-from ndops_runtime.formats.onnx_export.standard import in_domain, targets
+from ndops_runtime.formats.onnx.exporting import forms
+from ndops_runtime.formats.onnx.exporting.model import USUAL_OPSET
+from ndops_runtime.formats.onnx.exporting.onnx_ops import in_domain, targets
 
 TARGETS = 'target { name: ["Elu", "Relu"] inputs: "X" attributes: "alpha" dtypes: "float32" }\n'
 ONNX_DTYPES = {"float32": "float", "float64": "double", "str": "string"}

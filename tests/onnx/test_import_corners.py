@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ndops import Graph, GraphError, math, nn
-from ndops_runtime.core import flow
+from ndops_runtime.ir import control_flow
 from tests.support.imports import by_onnxruntime, check_import, one_node, parsed
 
 GENERATOR = np.random.default_rng(0)
@@ -123,8 +123,10 @@ def growing(depth, between):
 
 @pytest.mark.parametrize("between", ["", "If", "Scan"])
 def test_nested_loops_that_grow_are_built_a_polynomial_number_of_times(between, monkeypatch):
-    depth, builds, open_loop = 9, [], flow.open_loop
-    monkeypatch.setattr(flow, "open_loop", lambda *given: builds.append(1) or open_loop(*given))
+    depth, builds, open_loop = 9, [], control_flow.open_loop
+    monkeypatch.setattr(
+        control_flow, "open_loop", lambda *given: builds.append(1) or open_loop(*given)
+    )
     inputs = "float[1] one, int64 n, bool yes"
     model = parsed(f"g ({inputs}) => (float[] y{depth}) {{ {growing(depth, between)} }}")
     (found,) = Graph.from_onnx(model).run({"one": [1], "n": 1, "yes": True}).values()

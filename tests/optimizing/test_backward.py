@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ndops import Graph, cnn, math, nn
-from ndops_runtime.kernels import threads
+from ndops_runtime.kernels.numerics import threads
 from tests.support.draws import Draws
 from tests.support.plans import normal, ops_in_plan
 from tests.support.windows import framed_cases

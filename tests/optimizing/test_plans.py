@@ -9,7 +9,7 @@ import threadpoolctl
 
 from ndops import Graph, OpError, base, cnn, linalg, math, nn, optimizers
 from ndops_runtime.execution.plan import Plan
-from ndops_runtime.kernels import threads
+from ndops_runtime.kernels.numerics import threads
 from tests.support.plans import assert_same, both_ways, normal, ops_in_plan
 
 WIDTH = 8

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import threadpoolctl
 
-from ndops_runtime.kernels import threads
+from ndops_runtime.kernels.numerics import threads
 
 
 @pytest.fixture

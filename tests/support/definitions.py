@@ -1,7 +1,7 @@
 """Run an op through its definition, in a graph that knows no size."""
 
 import ndops
-from ndops_runtime.core.expansion import expanded
+from ndops_runtime.formulas.expansion import expanded
 
 from .samples import map_tensors
 

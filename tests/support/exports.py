@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 
 import ndops
-from ndops_runtime.formats.onnx_export.forms import mappings
+from ndops_runtime.formats.onnx.exporting.forms import mappings
 from ndops_runtime.testing.variants import on_placeholders
 from tests.support.samples import assert_same_results, samples_of
 

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 import ndops
-from ndops_runtime.core.results import call as run_op
+from ndops_runtime.ops.results import call as run_op
 from ndops_runtime.signature.binding import ALL_AXES
 from ndops_runtime.signature.descriptor import REQUIRED
 

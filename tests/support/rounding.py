@@ -8,8 +8,8 @@ of. It does not move at all for a large value that it never reads, or if all its
 import numpy as np
 
 from ndops import execute
-from ndops_runtime.core.nodes import upstream
-from ndops_runtime.core.variable import mapped
+from ndops_runtime.ir.nodes import upstream
+from ndops_runtime.ir.variable import mapped
 
 UNITS = 256
 DRAWS = 6

@@ -21,6 +21,14 @@ _INPUT_TYPES = {
     Arity.MANY: "list[_rt.Variable]",
 }
 
+_RUNTIME_FOLDERS = {
+    "java": "samediff.java",
+    "onnx": "onnx.importing",
+    "onnx_export": "onnx.exporting",
+    "tensorflow": "tensorflow",
+}
+"""For each table, the package in the runtime's formats/ that holds its functions."""
+
 
 class Converter(NamedTuple):
     mapping: Mapping
@@ -38,6 +46,7 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
         f"_{name}.py": render(
             "converters.py",
             format=name,
+            folder=_RUNTIME_FOLDERS[name],
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
             imports=lazy_imports(
                 namespace_aliases({one for mapping in table.mappings for one in mapping.namespaces})

@@ -27,7 +27,7 @@ _GIVING_OTHERS = (
     "seed_from",
 )
 TOOLS = frozenset((*_GIVING_TENSORS, *_GIVING_OTHERS))
-"""Functions of the runtime's formats/importing/tools.py."""
+"""Functions of the runtime's formats/conversion/tools.py."""
 
 
 def input_type(arity: Arity) -> StaticType:

@@ -15,11 +15,9 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from ..core.builder import DynamicCustomOp
-from ..core.calls import execute
-from ..core.definitions import DefinedOp
-from ..core.eager import kernel_of, run_definition, run_kernel
-from ..core.formula_tools import (
+from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..formulas.definitions import DefinedOp
+from ..formulas.operations import (
     Indexed,
     any_variable,
     as_float,
@@ -42,8 +40,16 @@ from ..core.formula_tools import (
     size_at,
     sizes_of,
 )
-from ..core.hints import Dynamic, L, T, Tensor, Tensors
-from ..core.link_guards import (
+from ..formulas.weak_values import weakened, weakly
+from ..ir.current_trace import is_tracing
+from ..ir.variable import Variable
+from ..ops.builder import DynamicCustomOp
+from ..ops.checked_calls import kernel_of, run_definition, run_kernel
+from ..ops.eager_execution import execute
+from ..ops.gradient_rules import by_rule
+from ..ops.linking.keywords import exact_keywords
+from ..ops.linking.linked_op import LinkedOp, diff_by_link
+from ..ops.linking.plain_values import (
     are_integers,
     first_given,
     is_boolean,
@@ -54,18 +60,12 @@ from ..core.link_guards import (
     is_number,
     is_text,
 )
-from ..core.link_keywords import exact_keywords
-from ..core.link_routes import run_by_slots
-from ..core.linking import LinkedOp, diff_by_link
-from ..core.name_hints import name_hints
-from ..core.op import Gradients, Op, bind, generated_class
-from ..core.registry import OpTable
-from ..core.results import add_node, call, explain, named_results, other_result, result, results
-from ..core.rules import by_rule
-from ..core.tracing import is_tracing
-from ..core.variable import Variable
-from ..core.weak_values import weakened, weakly
-from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..ops.linking.route_cache import run_by_slots
+from ..ops.name_suggestions import name_hints
+from ..ops.op import Gradients, Op, bind, generated_class
+from ..ops.registry import OpTable
+from ..ops.results import add_node, call, explain, named_results, other_result, result, results
+from ..ops.type_hints import Dynamic, L, T, Tensor, Tensors
 from ..signature.contract import Contract, fact_of, need
 from ..signature.deprecation import deprecated, evolved, former_function, warn_former
 from ..signature.descriptor import Descriptor, Meaning, Output, Parameter

@@ -16,14 +16,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ..core import calls
-from ..core import op as ops
-from ..core.blame import failure_at
-from ..core.built_in import ABSENT, BuiltIn, Cond, While
-from ..core.eager import run_definition
-from ..core.nodes import Node
-from ..core.op import Op
-from ..core.variable import Variable
+from ..ir.error_locations import failure_at
+from ..ir.nodes import Node
+from ..ir.structural_ops import ABSENT, BuiltIn, Cond, While
+from ..ir.variable import Variable
+from ..ops import eager_execution
+from ..ops import op as ops
+from ..ops.checked_calls import run_definition
+from ..ops.op import Op
 from ..optimizing.passes import Draft
 from ..signature import binding
 from ..signature.descriptor import Parameter
@@ -235,8 +235,8 @@ class Compiler:
         )
         first = "[0]" if len(node.outputs) == 1 else ""
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
-        is_defined = op is node.op and calls.is_plain_definition(op)
-        if is_overridden or not ops.is_stock(op):
+        is_defined = op is node.op and eager_execution.is_plain_definition(op)
+        if is_overridden or not ops.is_from_catalogue(op):
             own = node.original or node  # whose attributes a copy does not have
             compute: Callable[..., object] = (own.op if op is node.op else own.call).compute
             if is_defined:
@@ -244,7 +244,7 @@ class Compiler:
             else:
                 compute = functools.partial(guards.guarded, _held(op, compute))
             specs = [output.spec for output in node.outputs]
-            checked = functools.partial(calls.checked, node.call.descriptor, specs)
+            checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
         kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
         call = f"{self._global(_held(op, kernel))}({arguments})"

@@ -7,14 +7,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..core import scopes
-from ..core.blame import failure_at
-from ..core.calls import runs_users_code
-from ..core.list_ops import is_list
-from ..core.nodes import Block, Node
-from ..core.program import Program
-from ..core.variable import Variable
 from ..errors import GraphError, OpError
+from ..ir import scopes
+from ..ir.error_locations import failure_at
+from ..ir.list_gradient_ops import is_list
+from ..ir.nodes import Block, Node
+from ..ir.program import Program
+from ..ir.variable import Variable
+from ..ops.eager_execution import runs_users_code
 from ..optimizing.expansion import draws_by_definition, with_definitions_expanded
 from ..optimizing.passes import Draft
 from ..transforms.pruning import needs

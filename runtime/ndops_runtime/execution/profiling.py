@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.nodes import Node
+from ..ir.nodes import Node
 from ..optimizing.passes import Fused
 from ..values.text import printable
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from ..core.built_in import ABSENT
-from ..core.nodes import Block
-from ..core.program import Program
-from ..core.variable import Variable
 from ..errors import GraphError
-from ..optimizing.recognizing import recognized
+from ..ir.nodes import Block
+from ..ir.program import Program
+from ..ir.structural_ops import ABSENT
+from ..ir.variable import Variable
+from ..optimizing.known_patterns import recognized
 from ..transforms.gradients import backward, or_zeros
 from ..values.arrays import conformed, conformed_list, read_only
 from ..values.specs import TensorListSpec

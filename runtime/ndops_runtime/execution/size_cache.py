@@ -10,9 +10,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core.list_ops import is_list
-from ..core.nodes import Node
-from ..core.variable import Variable
+from ..ir.list_gradient_ops import is_list
+from ..ir.nodes import Node
+from ..ir.variable import Variable
 from ..optimizing.arguments import is_plain
 from ..optimizing.matching import constant_of
 from ..values.arrays import read_only

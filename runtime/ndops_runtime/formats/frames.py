@@ -12,14 +12,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ..core import flow
-from ..core.nodes import DEEPEST_LOOPS, in_order
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable
 from ..errors import GraphError
+from ..ir import control_flow
+from ..ir.nodes import DEEPEST_LOOPS, in_order
+from ..ir.program import Program
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
 from ..values.specs import TensorListSpec
-from .guarded import Branches, Guard, Guarded, as_predicate, joined
+from .conditional_nodes import Branches, Guard, Guarded, as_predicate, joined
 
 Key: TypeAlias = Hashable
 """How a format names a value."""
@@ -152,7 +152,7 @@ class _Raiser:
     def _apart(self, value: Guarded, branches: Branches) -> Guarded:
         """The same value as a Variable of its own, which can take the merge's name."""
         is_list = isinstance(value.variable.spec, TensorListSpec)
-        copy = stock.ops.CloneList if is_list else stock.ops.Identity
+        copy = catalogue.ops.CloneList if is_list else catalogue.ops.Identity
         with branches.within(value.guard, [value.variable]):
             return Guarded(copy(value.variable).output_variable(), value.guard)
 
@@ -161,7 +161,7 @@ class _Raiser:
     ) -> list[Guarded]:
         if node.role == "switch":
             x, predicate = inputs
-            while predicate.op is not None and type(predicate.op) is stock.ops.Identity:
+            while predicate.op is not None and type(predicate.op) is catalogue.ops.Identity:
                 predicate = predicate.op.arguments["x"]
             return [Guarded(x, joined([guard, ((predicate, side),)])) for side in (False, True)]
         if node.role != "op":
@@ -218,7 +218,7 @@ class _Raiser:
 
         outside = {key for node in nodes for key in node.inputs if key in self.values}
         with outer.within(guard, [self.values[key].variable for key in outside]):
-            outputs = flow.loose_loop(self._program, starts, trip, frame).outputs
+            outputs = control_flow.loose_loop(self._program, starts, trip, frame).outputs
         finals = dict(zip(merges, outputs, strict=True))
         for node in exits:
             self.values[node.outputs[0]] = Guarded(finals[exited[node.inputs[0]]], guard)

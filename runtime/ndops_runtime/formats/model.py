@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, TypedDict
 
-from ..core.program import Program
+from ..ir.program import Program
 
 
 class Leftovers(TypedDict, total=False):

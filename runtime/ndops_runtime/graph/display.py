@@ -5,10 +5,10 @@ from __future__ import annotations
 import collections
 import html
 
-from ..core.built_in import Cond, While
-from ..core.nodes import in_order
-from ..core.program import Program
-from ..core.variable import Variable, variables_in
+from ..ir.nodes import in_order
+from ..ir.program import Program
+from ..ir.structural_ops import Cond, While
+from ..ir.variable import Variable, variables_in
 from ..values.text import printable
 
 _COLOURS = {

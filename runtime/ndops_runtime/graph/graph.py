@@ -11,14 +11,14 @@ from typing import Any, Literal, TypeVar, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..core import editing, flow
-from ..core.op import Op
-from ..core.program import Program, Ref, Refs
-from ..core.variable import Variable, Variables
 from ..errors import BAD_CALL, GraphError
 from ..execution.profiling import Profile
 from ..execution.runner import Feeds, Runner, Values
 from ..formats.model import Leftovers, Model
+from ..ir import control_flow, edits
+from ..ir.program import Program, Ref, Refs
+from ..ir.variable import Variable, Variables
+from ..ops.op import Op
 from ..training import fitting, weights
 from ..training.optimizers import Optimizer
 from ..transforms import replacing, subgraphs
@@ -104,7 +104,7 @@ class Graph:
 
         Each returns a Variable or a tuple of them. A run computes only the branch it takes.
         """
-        return cast(_Built, flow.cond(self._program, pred, if_true, if_false))
+        return cast(_Built, control_flow.cond(self._program, pred, if_true, if_false))
 
     @overload
     def while_loop(
@@ -129,7 +129,7 @@ class Graph:
 
         `initial` is one value, or a list or tuple of them. Each keeps its shape and dtype.
         """
-        return flow.while_loop(self._program, cond, body, initial)
+        return control_flow.while_loop(self._program, cond, body, initial)
 
     # Editing
 
@@ -153,7 +153,7 @@ class Graph:
     def replace(self, old: Ref, new: Ref | ArrayLike) -> None:
         """Have whatever used `old` use `new`, which may itself be computed from `old`."""
         (before,) = self._program.resolve([old])
-        editing.replace(before, self._program.resolve(new)[0] if isinstance(new, str) else new)
+        edits.replace(before, self._program.resolve(new)[0] if isinstance(new, str) else new)
 
     def subgraph(self, outputs: Refs, inputs: Refs = (), *, training: bool | None = None) -> Graph:
         """An independent graph of only what `outputs` need, with no optimizer state.
@@ -170,7 +170,7 @@ class Graph:
 
     def __assign__(self, variable: Variable, value: ArrayLike) -> None:
         """What setting `variable.value` calls."""
-        editing.assign(variable, value)
+        edits.assign(variable, value)
 
     def __thaw__(self, variable: Variable, is_trainable: bool) -> None:
         """What setting `variable.trainable` calls."""
@@ -371,7 +371,7 @@ class Graph:
         """Read a SameDiff file that ndops or ND4J wrote. No code that it names is imported.
 
         A custom op's class must be defined already, or given in `custom_ops` by its id.
-        With `stock_fallback`, an unknown one that kept the stock `compute` becomes the stock op.
+        With `stock_fallback`, an unknown one with no `compute` of its own becomes its base op.
         """
         from ..formats.samediff.loading import CustomOps, load
 
@@ -385,7 +385,7 @@ class Graph:
 
         A list of names and globs picks among those. `summary` says why the rest is frozen.
         """
-        from ..formats.onnx.reading import read
+        from ..formats.onnx.importing.model import read
 
         return Graph._of(read(model, trainable))
 
@@ -418,7 +418,7 @@ class Graph:
         It holds only what `outputs` need, by default the graph's own. `g.training` is False there.
         The opset is 21 unless another is given.
         """
-        from ..formats.onnx_export.exporting import export
+        from ..formats.onnx.exporting.model import export
 
         wanted = self.outputs if outputs is None else self._program.resolve(outputs)
         return export(self._program, wanted, path, opset)

@@ -60,7 +60,7 @@ def _files_of(path: Path) -> list[Path]:
     """All the files that the model is stored in."""
     kind = _format_of(path)
     if kind == "onnx":
-        from ..formats.onnx.files import external_files
+        from ..formats.onnx.importing.files import external_files
 
         return [path, *external_files(path)]
     if kind == "samediff":

@@ -6,17 +6,17 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import op as ops
-from ..core import registry
-from ..core.local_text import LocalText
-from ..core.nodes import Node, Origin
-from ..core.op import Op
-from ..core.program import Program
-from ..core.roles import roles_of, set_roles
-from ..core.variable import Variable, held_by, mapped
 from ..errors import GraphError
-from ..formats.listing import Link, Rebuilder, steps, values_of
+from ..formats.flat_steps import Link, Rebuilder, steps, values_of
 from ..formats.model import Model
+from ..ir.nodes import Node, Origin
+from ..ir.private_paths import LocalText
+from ..ir.program import Program
+from ..ir.training_roles import roles_of, set_roles
+from ..ir.variable import Variable, held_by, mapped
+from ..ops import op as ops
+from ..ops import registry
+from ..ops.op import Op
 from ..signature.nd4j_conventions import FORMAT_VERSION
 from ..training.progress import as_lists, from_lists, progress_of
 from ..values.specs import with_shape
@@ -80,9 +80,9 @@ def restored(flat: dict[str, Any]) -> Model:
     program = Program(flat["counters"][0])
     with program.hiding(), program.blaming(None):
         if flat["format"] == 1:
-            from . import format_1
+            from ..stored import format_1_pickles
 
-            leftovers = format_1.rebuild(program, flat)
+            leftovers = format_1_pickles.rebuild(program, flat)
         else:
             _Restorer(program, flat["values"], flat["format"]).take(flat["steps"])
             set_roles(program, resolved(program, flat["roles"]))

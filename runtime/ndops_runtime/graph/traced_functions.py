@@ -9,10 +9,10 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
 
-from ..core.formula_tools import any_variable
-from ..core.tracing import Trace, current_trace, tracing
-from ..core.variable import Variable
 from ..errors import BAD_CALL, OpError
+from ..formulas.operations import any_variable
+from ..ir.current_trace import Trace, current_trace, tracing
+from ..ir.variable import Variable
 from ..values import convert
 from ..values.specs import Shape, TensorSpec
 from ..values.types import DType, Generator

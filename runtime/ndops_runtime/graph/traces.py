@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.program import Program
-from ..core.tracing import Trace, tracing
-from ..core.variable import Variable
 from ..errors import OpError
 from ..execution.plan import Plan, unshared
-from ..transforms.copying import Transplant
+from ..ir.current_trace import Trace, tracing
+from ..ir.program import Program
+from ..ir.variable import Variable
+from ..transforms.copies import Transplant
 from ..transforms.gradients import or_zeros, pull_back
 from ..transforms.pruning import needs
 from ..values import convert, dtypes, seeds

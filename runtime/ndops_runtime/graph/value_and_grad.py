@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.variable import Variable
 from ..errors import BAD_CALL, OpError
+from ..ir.variable import Variable
 from ..transforms.definitions import own_value
 from ..transforms.gradients import add_gradients
 from ..values import convert

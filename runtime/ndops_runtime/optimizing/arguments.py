@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core import op as ops
-from ..core.built_in import BuiltIn
-from ..core.nodes import Node
-from ..core.variable import Variable, variables_of
 from ..errors import BAD_CALL
+from ..ir.nodes import Node
+from ..ir.structural_ops import BuiltIn
+from ..ir.variable import Variable, variables_of
+from ..ops import op as ops
 from ..signature import binding
 from ..signature.descriptor import REQUIRED, Parameter
 from ..values import dtypes
@@ -18,7 +18,7 @@ ALL = "*"
 
 
 def is_plain(node: Node) -> bool:
-    """Whether it is a stock op, whose outputs rest on its inputs alone, and which nobody changed.
+    """Whether it is an unchanged op of the catalogue, whose outputs rest on its inputs alone.
 
     A subclass changes an op, and so does a patch that gives it a kernel, a rule or a gradient.
     """

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core.built_in import declared
-from ..core.nodes import Node
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
-from ..kernels.blocks import row_blocks
-from ..kernels.broadcasting import summed_to
+from ..ir.nodes import Node
+from ..ir.structural_ops import declared
+from ..ir.variable import Variable, mapped
 from ..kernels.cnn.convolution_nd import transposed_slides
+from ..kernels.gradient_tools.broadcasts import summed_to
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
+from ..kernels.numerics.blocks import row_blocks
 from ..kernels.windows.convolution.gradients import input_gradient
 from ..kernels.windows.geometry import remembered
+from ..ops.catalogue import catalogue
 from ..values.specs import same_shape
 from ..values.types import Array
 from .arguments import normal_arguments
@@ -71,11 +71,11 @@ class ChannelSums(Fused):
 class Backward(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
         cls = type(node.call)
-        if cls is stock.ops.DeconvNd:
+        if cls is catalogue.ops.DeconvNd:
             if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
                 inputs = self._taken_from(found, "x weights bias size")
                 return self.add(InputGradient(*inputs, found), node.outputs[0].spec)
-        elif cls is stock.ops.BatchNormBp:
+        elif cls is catalogue.ops.BatchNormBp:
             return self._channel_sums(node)
         return None
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..kernels.row_sums import row_sums
+from ..kernels.numerics.row_sums import row_sums
 from ..values.types import Array
 
 _NAMED_AS_IN_NUMPY = (

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.built_in import declared
-from ..core.nodes import Node
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
+from ..ir.nodes import Node
+from ..ir.structural_ops import declared
+from ..ir.variable import Variable, mapped
 from ..kernels.cnn.separable import channel_filters
 from ..kernels.nn.batch_norm import batch_norm
 from ..kernels.windows.convolution.forward import Filters
 from ..kernels.windows.geometry import nd4j_windows, slides_of, windows_of
 from ..kernels.windows.layouts import from_standard, is_channels_last, to_standard
 from ..kernels.windows.slides import Ints, Slides, window_counts
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from ..signature import binding, shape_rules
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -113,7 +113,7 @@ class Convolutions(Pass):
         if len(node.outputs) != 1:
             return None
         (output,) = node.outputs
-        norm = made_by(output, stock.ops.BatchNorm, "gamma beta axis epsilon")
+        norm = made_by(output, catalogue.ops.BatchNorm, "gamma beta axis epsilon")
         found = _convolution(norm["x"] if norm else output)
         if found is None:
             return None
@@ -150,8 +150,13 @@ class Convolutions(Pass):
 def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     """The arguments, if it is the result of a convolution."""
     cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
-    by_format = stock.ops.Conv1d, stock.ops.Conv2d, stock.ops.Conv3d, stock.ops.DepthwiseConv2d
-    if cls is None or cls not in (stock.ops.ConvNd, *by_format):
+    by_format = (
+        catalogue.ops.Conv1d,
+        catalogue.ops.Conv2d,
+        catalogue.ops.Conv3d,
+        catalogue.ops.DepthwiseConv2d,
+    )
+    if cls is None or cls not in (catalogue.ops.ConvNd, *by_format):
         return None
     layout = "data_format weights_format" if cls in by_format else "groups"
     options = made_by(value, cls, f"bias {_WINDOW} {layout}")
@@ -175,7 +180,7 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
 
     if cls in by_format:
         formats = options["data_format"], options["weights_format"]
-        groups = None if cls is stock.ops.DepthwiseConv2d else 1
+        groups = None if cls is catalogue.ops.DepthwiseConv2d else 1
     else:
         spatial = "xyz"[: rank - 2]
         formats, groups = (f"NC{spatial}", f"OI{spatial}"), options["groups"]

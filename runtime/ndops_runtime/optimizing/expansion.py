@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.built_in import declared
-from ..core.calls import is_plain_definition
-from ..core.expansion import expanded
-from ..core.nodes import Node
-from ..core.op import Op
-from ..core.variable import Variable, mapped, variables_in
 from ..errors import BAD_CALL
+from ..formulas.expansion import expanded
+from ..ir.nodes import Node
+from ..ir.structural_ops import declared
+from ..ir.variable import Variable, mapped, variables_in
+from ..ops import op as ops
+from ..ops.eager_execution import is_plain_definition
+from ..ops.op import Op
 from ..signature import binding
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec

@@ -8,13 +8,13 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ..core import calls
-from ..core import op as ops
-from ..core.nodes import Node
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
 from ..errors import OpError
+from ..ir.nodes import Node
+from ..ir.program import Program
+from ..ir.variable import Variable, mapped
+from ..ops import eager_execution
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from ..values.specs import TensorListSpec
 from ..values.types import Array
 from .arguments import is_plain
@@ -52,7 +52,7 @@ class Folding(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
         if not is_plain(node):
             return None
-        if type(node.call) is stock.ops.Identity and node.inputs[0] not in self._folded:
+        if type(node.call) is catalogue.ops.Identity and node.inputs[0] not in self._folded:
             return [self[node.inputs[0]]]
         if (arrays := self._known(node) or self._computed(node)) is not None:
             self._folded.update(zip(node.outputs, arrays, strict=True))
@@ -86,7 +86,7 @@ class Folding(Pass):
         sizes = [array.size for array in map(self._array_of, node.inputs) if array is not None]
         if len(sizes) < len(node.inputs):
             return None
-        if type(node.call) is stock.ops.UnpackBits:
+        if type(node.call) is catalogue.ops.UnpackBits:
             self._unpacked = max(self._unpacked, node.outputs[0].spec.size or 0)
         room = _SMALL + max(min(sum(sizes), self._constant_elements), self._unpacked)
         try:  # what fails or warns is left to the run, which may not come to it
@@ -97,7 +97,7 @@ class Folding(Pass):
             if sum(spec.size or 0 for spec in specs) > room:
                 return None
             with np.errstate(all="raise", under="ignore"):
-                results = calls.execute(call)
+                results = eager_execution.execute(call)
         except (OpError, FloatingPointError):
             return None
         if self._folded.keys().isdisjoint(node.inputs):

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.built_in import declared
-from ..core.nodes import Node
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
-from ..kernels import threads
-from ..kernels.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
+from ..ir.nodes import Node
+from ..ir.structural_ops import declared
+from ..ir.variable import Variable, mapped
 from ..kernels.nn.layers import as_matrix
 from ..kernels.nn.softmax import softmax
 from ..kernels.nn.standardizing import normalize_to
+from ..kernels.numerics import threads
+from ..kernels.numerics.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
+from ..ops.catalogue import catalogue
 from ..values.types import Array
 from .matching import fits_rows, is_along_rows, made_by, operands, scaled
 from .passes import Fused, Pass
@@ -128,7 +128,7 @@ class Layers(Pass):
         return None
 
     def _dense(self, y: Variable) -> Dense | None:
-        for product, bias in [*operands(y, stock.ops.Add), (y, None)]:
+        for product, bias in [*operands(y, catalogue.ops.Add), (y, None)]:
             found = _matrices(product)
             if found is None or found[1].ndim != 2:
                 continue
@@ -142,7 +142,7 @@ class Layers(Pass):
         return None
 
     def _normalized(self, y: Variable) -> Normalized | None:
-        found = made_by(y, stock.ops.LayerNorm, "bias axis epsilon")
+        found = made_by(y, catalogue.ops.LayerNorm, "bias axis epsilon")
         if not is_along_rows(found):
             return None
         x, gain, bias = found["x"], found["gain"], found["bias"]
@@ -152,10 +152,10 @@ class Layers(Pass):
 
     def _attention(self, y: Variable) -> Attention | None:
         weights, values, is_transposed = _matrices(y) or (y, y, True)
-        found = made_by(weights, stock.ops.Softmax, "axis")
+        found = made_by(weights, catalogue.ops.Softmax, "axis")
         if is_transposed or not is_along_rows(found):
             return None
-        for masked, mask in [*operands(found["x"], stock.ops.Add), (found["x"], None)]:
+        for masked, mask in [*operands(found["x"], catalogue.ops.Add), (found["x"], None)]:
             scores, scale = scaled(masked)
             factors = _matrices(scores)
             inner = (weights, found["x"], masked, scores)
@@ -163,7 +163,7 @@ class Layers(Pass):
                 queries, keys = self[factors[0]], self[factors[1]]
                 if factors[2]:
                     rank = keys.ndim or 0
-                    keys = stock.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
+                    keys = catalogue.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
                 addend = None if mask is None else self[mask]
                 return Attention(queries, keys, self[values], scale, addend)
         return None
@@ -171,7 +171,7 @@ class Layers(Pass):
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
     """`x`, `y` and whether `y` is transposed, if it is just a product of matrices."""
-    found = made_by(value, stock.ops.Matmul, "transpose_y")
+    found = made_by(value, catalogue.ops.Matmul, "transpose_y")
     if not found:
         return None
     x, y = found["x"], found["y"]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.op import Op
-from ..core.stock import stock
-from ..core.variable import Variable
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
+from ..ops.op import Op
 from ..values.types import Array
 from .arguments import normal_arguments
 
@@ -49,10 +49,10 @@ def operands(value: object, cls: type[Op]) -> Iterator[tuple[Any, Any]]:
 
 def scaled(value: object) -> tuple[Any, float]:
     """The value as another times a number, which is 1 if it is no such product."""
-    for other, factor in operands(value, stock.ops.Multiply):
+    for other, factor in operands(value, catalogue.ops.Multiply):
         if number := number_of(factor):
             return other, number
-    quotient = made_by(value, stock.ops.Divide)
+    quotient = made_by(value, catalogue.ops.Divide)
     if number := number_of(quotient.get("y")):
         return quotient["x"], 1 / number
     return value, 1.0

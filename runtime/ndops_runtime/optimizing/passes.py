@@ -11,14 +11,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..core import op as ops
-from ..core.built_in import BuiltIn, declared
-from ..core.editing import substituted
-from ..core.nodes import Block, Node
-from ..core.op import Op
-from ..core.program import Program
-from ..core.variable import Variable
-from ..transforms.copying import Copier, Transplant
+from ..ir.edits import substituted
+from ..ir.nodes import Block, Node
+from ..ir.program import Program
+from ..ir.structural_ops import BuiltIn, declared
+from ..ir.variable import Variable
+from ..ops import op as ops
+from ..ops.op import Op
+from ..transforms.copies import Copier, Transplant
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec
 from .arguments import is_plain

@@ -5,9 +5,9 @@ from __future__ import annotations
 from .backward import Backward
 from .convolutions import Convolutions
 from .folding import Folding
+from .known_patterns import Recognizing
 from .layers import Layers
 from .passes import Draft, Pass
-from .recognizing import Recognizing
 from .regions import Fusing
 from .simplifying import Simplifying
 

@@ -9,17 +9,17 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator, Sequence
 
-from ..core.built_in import declared
-from ..core.nodes import Block, Node
-from ..core.stock import stock
-from ..core.variable import Variable
+from ..ir.nodes import Block, Node
+from ..ir.structural_ops import declared
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
 from ..values.types import Array
-from . import schedules
+from . import block_schedules
 from .arguments import ALL, is_plain
+from .block_schedules import Routine
+from .block_steps import TOTALS, Step, step_of, tensors_of, total_of_product
 from .matching import made_by
 from .passes import Draft, Fused, Pass
-from .schedules import Routine
-from .steps import TOTALS, Step, step_of, tensors_of, total_of_product
 
 
 class Region(Fused):
@@ -113,7 +113,7 @@ class Fusing(Pass):
     def _gains(self, region: Sequence[Node]) -> bool:
         values = [x for node in region for x in (*tensors_of(node), *node.outputs)]
         sizes = [x.spec.size for x in values if x.dtype.kind == "f"]
-        is_large = any(size is None or size >= schedules.LEAST for size in sizes)
+        is_large = any(size is None or size >= block_schedules.LEAST for size in sizes)
         return is_large and (len(region) > 1 or self._steps[region[0]].store is not None)
 
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
@@ -160,7 +160,10 @@ class Fusing(Pass):
             is_row_total and x.node in members and self.sole_user(x) and x.shape and x.shape[-1]
         ):
             return []
-        factors = [*made_by(x, stock.ops.Multiply).values(), *made_by(x, stock.ops.Square).values()]
+        factors = [
+            *made_by(x, catalogue.ops.Multiply).values(),
+            *made_by(x, catalogue.ops.Square).values(),
+        ]
         return (
             [factors[0], factors[-1]]
             if factors and all(one.shape == x.shape for one in factors)
@@ -172,4 +175,6 @@ class Fusing(Pass):
         if x.node is None or x.block is not block or not members.issuperset(self.users(x)):
             return False
         is_stored = x.node in self._steps and self._steps[x.node].store is not None
-        return is_stored or isinstance(x.node.op, Fused) or bool(made_by(x, stock.ops.Matmul, ALL))
+        return (
+            is_stored or isinstance(x.node.op, Fused) or bool(made_by(x, catalogue.ops.Matmul, ALL))
+        )

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.nodes import Node
-from ..core.stock import stock
-from ..core.variable import Variable, mapped, variables_in
+from ..ir.nodes import Node
+from ..ir.variable import Variable, mapped, variables_in
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from .arguments import ALL, is_plain, normal_arguments
+from .block_steps import is_wide_float, step_of, tensors_of
 from .matching import made_by, number_of
 from .passes import Draft, Pass
-from .steps import is_wide_float, step_of, tensors_of
 
 
 class Simplifying(Pass):
@@ -44,7 +44,7 @@ class Simplifying(Pass):
         self.keep(map(self._small, node.inputs))
         self._unspread[output] = small
         shape: Any = output.shape
-        return [small if small.shape == shape else stock.base.broadcast_to(small, shape)]
+        return [small if small.shape == shape else catalogue.base.broadcast_to(small, shape)]
 
     def _small(self, x: Variable) -> Variable:
         return self._unspread[x] if x in self._unspread else self[x]
@@ -69,7 +69,7 @@ class Simplifying(Pass):
         elif grad.spec.size != np.prod(kept):
             return None
         elif grad.shape != kept:
-            grad = stock.base.reshape(grad, kept)
+            grad = catalogue.base.reshape(grad, kept)
         return grad / int(count) if name == "reduce_mean_bp" else grad
 
     def _elementwise(self, node: Node) -> Any:
@@ -96,11 +96,11 @@ class Simplifying(Pass):
 
     def _power(self, node: Node) -> Any:
         """A total of squares can then be one product."""
-        found = mapped(made_by(node.outputs[0], stock.ops.Pow), self._small)
+        found = mapped(made_by(node.outputs[0], catalogue.ops.Pow), self._small)
         exponent = number_of(found.get("y"))
         if exponent == 1:
             return found["x"]
-        return stock.math.square(found["x"]) if exponent == 2 else None
+        return catalogue.math.square(found["x"]) if exponent == 2 else None
 
     def _shares(self, node: Node) -> Sequence[Variable | None] | None:
         """The gradients of a sum's or a concat's operands, as nodes that can join a region."""
@@ -127,7 +127,7 @@ class Simplifying(Pass):
 def _as_condition(flags: Variable) -> Variable:
     """`c`, if it is `select(c, 1, 0)`."""
     node = flags.node
-    if node and type(node.call) is stock.ops.Select and step_of(node):
+    if node and type(node.call) is catalogue.ops.Select and step_of(node):
         condition, x, y = tensors_of(node)
         if (number_of(x), number_of(y)) == (1, 0):
             return condition
@@ -137,5 +137,5 @@ def _as_condition(flags: Variable) -> Variable:
 def _summed_to(grad: Any, shape: tuple[int, ...]) -> Any:
     padded = (1,) * (grad.ndim - len(shape)) + shape
     axes = tuple(axis for axis, size in enumerate(padded) if size != grad.shape[axis])
-    total = stock.math.reduce_sum(grad, axes, keepdims=True) if axes else grad
-    return total if total.shape == shape else stock.base.reshape(total, shape)
+    total = catalogue.math.reduce_sum(grad, axes, keepdims=True) if axes else grad
+    return total if total.shape == shape else catalogue.base.reshape(total, shape)

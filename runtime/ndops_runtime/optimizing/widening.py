@@ -12,13 +12,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.built_in import BuiltIn, declared
-from ..core.calls import is_plain_definition
-from ..core.list_ops import is_list
-from ..core.nodes import Node
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
+from ..ir.list_gradient_ops import is_list
+from ..ir.nodes import Node
+from ..ir.structural_ops import BuiltIn, declared
+from ..ir.variable import Variable, mapped
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
+from ..ops.eager_execution import is_plain_definition
 from ..transforms.pruning import needs
 from ..values.arrays import read_only
 from ..values.dtypes import FLOAT32
@@ -62,7 +62,7 @@ def _wide_dtype(dtype: DType) -> DType:
 
 
 def _is_cast(node: Node | None) -> bool:
-    return node is not None and type(node.call) is stock.ops.Cast
+    return node is not None and type(node.call) is catalogue.ops.Cast
 
 
 def _is_weight(value: Variable) -> bool:
@@ -89,7 +89,7 @@ class Widening(Pass):
         for at, output in enumerate(node.outputs):
             if _is_float16(output):
                 self._wide[output] = outputs[at]
-                outputs[at] = stock.base.cast(outputs[at], np.float16)
+                outputs[at] = catalogue.base.cast(outputs[at], np.float16)
         return outputs
 
     def _gains(self, node: Node) -> bool:
@@ -116,7 +116,7 @@ class Widening(Pass):
                 spec = TensorSpec(value.shape, FLOAT32)
                 (wide,) = self.program.add(WideWeight(self[value]), [spec]).outputs
             else:
-                wide = stock.base.cast(self[value], FLOAT32)
+                wide = catalogue.base.cast(self[value], FLOAT32)
             self._wide[value] = wide
         return self._wide[value]
 

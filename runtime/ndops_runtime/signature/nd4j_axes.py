@@ -11,7 +11,7 @@ from .kernel_module import LazyModule, module_name
 
 _EMPTY_IS_NONE_IN_ND4J_TOO = ("reverse", "reverse_bp", "scatter_update")
 _KERNELS = "ndops_runtime.kernels."
-_axes = LazyModule(f"{_KERNELS}axes", None)
+_axes = LazyModule(f"{_KERNELS}numerics.axes", None)
 
 
 def axes_parameter(descriptor: Descriptor) -> Parameter | None:

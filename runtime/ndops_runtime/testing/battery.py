@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from ..core.op import Op
+from ..ops.op import Op
 from . import eager_checks, graph_checks
 from .comparing import Gap, described
 from .variants import copied, with_arrays

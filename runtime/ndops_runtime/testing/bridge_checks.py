@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.op import Op
 from ..errors import MissingGradientError, NoShapeRule
 from ..graph.traced_functions import TracedFunction
 from ..graph.value_and_grad import value_and_grad
+from ..ops.op import Op
 from ..values.dtypes import is_float
 from ..values.types import Array, TensorList
 from . import variants

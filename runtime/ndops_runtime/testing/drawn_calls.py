@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.calls import computed
-from ..core.definitions import traced_specs
-from ..core.op import Op
 from ..errors import BAD_CALL, MissingKernelError, NoShapeRule, OpError
+from ..formulas.definitions import traced_specs
+from ..ops.eager_execution import computed
+from ..ops.op import Op
 from ..signature import binding, shape_rules
 from ..signature.descriptor import REQUIRED, Descriptor, Parameter
 from ..values.dtypes import is_float

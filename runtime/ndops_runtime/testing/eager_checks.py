@@ -7,12 +7,12 @@ import warnings
 
 import numpy as np
 
-from ..core.calls import computed, execute, is_plain_definition
-from ..core.expansion import expanded
-from ..core.link_patches import as_received
-from ..core.op import Op, generated_class, is_stock
-from ..core.stock import stock
 from ..errors import NoShapeRule, OpError
+from ..formulas.expansion import expanded
+from ..ops.catalogue import catalogue
+from ..ops.eager_execution import computed, execute, is_plain_definition
+from ..ops.linking.patches import as_received
+from ..ops.op import Op, generated_class, is_from_catalogue
 from ..signature.descriptor import Parameter
 from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
@@ -31,7 +31,7 @@ def specs_of(op: Op) -> tuple[TensorSpec, ...]:
 
 def _kernel_results(op: Op, specs: tuple[TensorSpec, ...] | None) -> tuple[Array, ...]:
     """A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops."""
-    is_rounded = not is_stock(op) and any(spec.dtype.itemsize == 2 for spec in specs or ())
+    is_rounded = not is_from_catalogue(op) and any(spec.dtype.itemsize == 2 for spec in specs or ())
     return computed(op, specs if is_rounded else None)
 
 
@@ -64,7 +64,9 @@ def function_class_and_slots_agree(op: Op) -> None:
 def specs_match_results(op: Op, *, strict: bool) -> None:
     """On what the kernel itself gives, for `execute` would cast a wrong dtype out of sight."""
     op = seeded(op)
-    exactly = strict and is_stock(op)  # a user's rule may leave open what only the values tell
+    exactly = strict and is_from_catalogue(
+        op
+    )  # a user's rule may leave open what only the values tell
     specs = specs_of(op)
     assert_specs_fit(specs, _kernel_results(op, specs), exactly=exactly)
     if not any(is_float(array.dtype) for array, _ in tensors_of(op)):
@@ -138,17 +140,19 @@ def kernel_matches_definition(op: Op) -> None:
     if descriptor.definition is None or variants.is_random(op) or is_plain_definition(op):
         return
     with circumstance("computed by its definition, and not by its kernel"):
-        graph = stock.Graph(seed=0)
+        graph = catalogue.Graph(seed=0)
         constants = map_tensors(op, lambda array, _: graph.__ndops__.lifted(array))
         arguments = as_received(constants) if descriptor.links_to else None
         outputs = [
             one.rename(str(at))
             for at, one in enumerate(
-                map(stock.base.identity, expanded(constants, arguments, graph.__ndops__))
+                map(catalogue.base.identity, expanded(constants, arguments, graph.__ndops__))
             )
         ]
         results, expected = list(graph.run({}, outputs).values()), execute(op)
-        assert_same_results(results, expected, 1e-4, 1 if is_stock(op) else _scale_of(expected))
+        assert_same_results(
+            results, expected, 1e-4, 1 if is_from_catalogue(op) else _scale_of(expected)
+        )
 
 
 def _scale_of(results: tuple[Array, ...]) -> float:

@@ -9,8 +9,8 @@ from unittest import mock
 
 import numpy as np
 
-from ..core.op import Op
-from ..core.variable import variables_in
+from ..ir.variable import variables_in
+from ..ops.op import Op
 from .comparing import described
 from .variants import copied, package_of
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.op import Op
-from ..core.stock import stock
-from ..core.variable import Variable
 from ..errors import OpError
 from ..graph.graph import Graph
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
+from ..ops.op import Op
 from ..values import convert, dtypes
 from ..values.types import Array
 
@@ -75,7 +75,7 @@ def check_gradient(
         values = run(floats)
         weights = [(output.name, _weights_for(values[output.name], random)) for output in floats]
         terms = [
-            stock.math.reduce_sum(stock.base.cast(graph[name], np.float64) * weight)
+            catalogue.math.reduce_sum(catalogue.base.cast(graph[name], np.float64) * weight)
             for name, weight in weights
         ]
         gradients = graph.gradient_variables(sum(terms[1:], terms[0]), list(feeds))

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.calls import execute
-from ..core.op import Op, is_stock
 from ..errors import MissingGradientError, OpError
 from ..graph.graph import Graph
+from ..ops.eager_execution import execute
+from ..ops.op import Op, is_from_catalogue
 from ..signature.descriptor import Parameter
 from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
@@ -45,7 +45,7 @@ def _unless_more_must_be_known(op: Op, shapes: str) -> Iterator[None]:
     try:
         yield
     except OpError as error:
-        is_defined = op.descriptor.definition and not is_stock(op)
+        is_defined = op.descriptor.definition and not is_from_catalogue(op)
         is_fair = (
             "must be known" in str(error)
             or (is_defined and shapes != "fixed shapes")
@@ -130,7 +130,7 @@ def _check_integers_as_floats(op: Op) -> None:
 
 
 def gradient_is_right(op: Op, *, strict: bool) -> None:
-    if not is_stock(op):
+    if not is_from_catalogue(op):
         _check_integers_as_floats(op)
     if not _has_floats(op):
         return

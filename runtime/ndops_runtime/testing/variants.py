@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.op import Op, generated_class, is_stock, resolved
-from ..core.variable import Variable
 from ..graph.graph import Graph
+from ..ir.variable import Variable
+from ..ops.op import Op, generated_class, is_from_catalogue, resolved
 from ..signature import binding, nd4j_dtypes
 from ..signature.descriptor import Parameter
 from ..values.dtypes import is_float, kind_rank
@@ -25,7 +25,7 @@ def is_random(op: Op) -> bool:
 
 def has_slots(op: Op) -> bool:
     """A user's signature need not fit into ND4J's slots."""
-    return is_stock(op) or bool(op.descriptor.links_to)
+    return is_from_catalogue(op) or bool(op.descriptor.links_to)
 
 
 def seeded(op: Op) -> Op:

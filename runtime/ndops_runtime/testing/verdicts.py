@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.op import Op
+from ..ops.op import Op
 from .battery import CHECKS, examine
 from .bridge_checks import bridges_agree
 from .comparing import described

@@ -9,10 +9,10 @@ import warnings
 from pathlib import Path
 from typing import Literal
 
-from ..core.program import Program, State
-from ..core.stock import stock
 from ..errors import GraphError, OpError
 from ..execution.runner import Runner
+from ..ir.program import Program, State
+from ..ops.catalogue import catalogue
 from .evaluation import Evaluation
 from .fitting import History, Watcher, running
 from .progress import change_progress, progress_in, progress_of
@@ -35,7 +35,7 @@ class EarlyStopping(Watcher):
         check_number("EarlyStopping", "min_delta", min_delta)
         self.patience, self.min_delta, self.restore_best = patience, min_delta, restore_best
 
-    def __call__(self, graph: stock.Graph, history: History) -> bool:
+    def __call__(self, graph: catalogue.Graph, history: History) -> bool:
         self.watch(graph)
         program = graph.__ndops__
         running().endings[self] = lambda: self._end(program)
@@ -44,7 +44,7 @@ class EarlyStopping(Watcher):
         waited = len(history) if best is None else progress.epoch - progress_in(best).epoch
         return waited >= self.patience
 
-    def watch(self, graph: stock.Graph) -> None:
+    def watch(self, graph: catalogue.Graph) -> None:
         fit, program = running(), graph.__ndops__
         progress = progress_of(program)
         if self not in fit.lowest:
@@ -94,7 +94,7 @@ class Checkpoint(Watcher):
         self.path, self.every, self.best_only = Path(path), every, best_only
         self.java = java
 
-    def __call__(self, graph: stock.Graph, history: History) -> None:
+    def __call__(self, graph: catalogue.Graph, history: History) -> None:
         if self.best_only:
             self.watch(graph)
             return
@@ -106,7 +106,7 @@ class Checkpoint(Watcher):
             None if program.state.arrays is saved else self._save(graph)
         )
 
-    def watch(self, graph: stock.Graph) -> None:
+    def watch(self, graph: catalogue.Graph) -> None:
         if not self.best_only:
             return
         fit = running()
@@ -118,7 +118,7 @@ class Checkpoint(Watcher):
             self._save(graph)
             fit.lowest[self] = fit.loss()
 
-    def _save(self, graph: stock.Graph) -> None:
+    def _save(self, graph: catalogue.Graph) -> None:
         epoch = str(progress_of(graph.__ndops__).all_epochs)
         graph.save(self.path.with_name(self.path.name.replace("{epoch}", epoch)), java=self.java)
 
@@ -141,7 +141,7 @@ def _loss_of_file(path: Path, program: Program) -> float:
     custom_ops = {cls.custom_id: cls for cls in classes if cls.custom_id is not None}
     try:
         with warnings.catch_warnings(action="ignore"):  # of classes that the file has no use for
-            stored = stock.Graph.load(path, custom_ops=custom_ops).__ndops__
+            stored = catalogue.Graph.load(path, custom_ops=custom_ops).__ndops__
     except (GraphError, OpError):
         return math.nan
     try:

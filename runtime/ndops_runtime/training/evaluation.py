@@ -13,17 +13,17 @@ from collections.abc import Iterable, Mapping, Sequence, Sized
 
 import numpy as np
 
-from ..core import calls
-from ..core import op as ops
-from ..core.expansion import expanded
-from ..core.list_ops import is_list
-from ..core.nodes import Node, in_order
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
 from ..errors import GraphError, OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
+from ..formulas.expansion import expanded
+from ..ir.list_gradient_ops import is_list
+from ..ir.nodes import Node, in_order
+from ..ir.program import Program
+from ..ir.variable import Variable, mapped
+from ..ops import eager_execution
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from ..optimizing.arguments import is_plain
 from ..transforms.pruning import needs
 from ..values import dtypes
@@ -78,17 +78,17 @@ class _TotalsPlan(Plan):
             self.following = list(filter(sources, values))
             self.totals = [value for value in values if not sources(value)]
             # A reduction of a tensor whose size is free runs over the batch.
-            sums = stock.ops.ReduceSum, stock.ops.Size
+            sums = catalogue.ops.ReduceSum, catalogue.ops.Size
             over_batch = {
                 value: terms
                 for value in self.totals
-                if value.node and _maker(value) in (*sums, stock.ops.ReduceMean)
+                if value.node and _maker(value) in (*sums, catalogue.ops.ReduceMean)
                 if (terms := value.node.inputs[0]).spec.size is None
             }
             self.is_sum = {value: _maker(value) in sums for value in over_batch}
             """Whether a total adds up over batches. Those that are missing must be tried."""
             self.counted = [value for value in over_batch if not self.is_sum[value]]
-            counts = [stock.base.size(over_batch[mean]) for mean in self.counted]
+            counts = [catalogue.base.size(over_batch[mean]) for mean in self.counted]
         fed = (value for value in needs(losses).values if value.kind == "placeholder")
         self.batch_axes = {
             value: 0 if value.shape is None else value.shape.index(None)
@@ -164,8 +164,8 @@ class Evaluation:
         numbers = [number for number, count in found if count] or [math.nan]
         if plan.is_sum.get(value):
             return sum(numbers)
-        if _maker(value) in (stock.ops.ReduceMax, stock.ops.ReduceMin):
-            return float((np.max if _maker(value) is stock.ops.ReduceMax else np.min)(numbers))
+        if _maker(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
+            return float((np.max if _maker(value) is catalogue.ops.ReduceMax else np.min)(numbers))
         if len(set(numbers)) == 1:
             return numbers[0]
         counts = [count for _, count in found if count]
@@ -183,7 +183,7 @@ class Evaluation:
                 known[value] = known[plan.definitions[value]]
             elif value.node is not None:
                 call = value.node.call
-                results = calls.execute(
+                results = eager_execution.execute(
                     call.replace(**mapped(ops.arguments_of(call), known.__getitem__))
                 )
                 known.update(zip(value.node.outputs, results, strict=True))

@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable
 from ..errors import GraphError
 from ..execution.runner import Feeds, Runner, Values
+from ..ir.program import Program
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array
@@ -51,7 +51,7 @@ class History(list[float]):
         """The loss of all the validation data after each epoch."""
 
 
-Callback: TypeAlias = Callable[["stock.Graph", History], object]
+Callback: TypeAlias = Callable[["catalogue.Graph", History], object]
 """It is called after each epoch, and stops training by returning True."""
 
 
@@ -59,7 +59,7 @@ class Watcher(abc.ABC):
     """A callback that keeps the best epoch."""
 
     @abc.abstractmethod
-    def watch(self, graph: stock.Graph) -> None:
+    def watch(self, graph: catalogue.Graph) -> None:
         """Keep the graph if it is the best so far. A second call for one epoch does nothing."""
 
 

@@ -11,8 +11,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ..core.stock import stock
 from ..errors import GraphError
+from ..ops.catalogue import catalogue
 from ..values.types import Array
 from .schedules import Setting, value_of
 from .settings import check_number, drop_numpy_types
@@ -109,7 +109,7 @@ class SGD(Updater):
     learning_rate: Setting = 1e-3
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        return stock.updaters.sgd(gradient, self._now("learning_rate", iteration)), state
+        return catalogue.updaters.sgd(gradient, self._now("learning_rate", iteration)), state
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,7 +122,7 @@ class Momentum(Updater):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         rate, momentum = self._now("learning_rate", iteration), self._now("momentum", iteration)
-        update, velocity = stock.updaters.nesterovs(gradient, state["V"], rate, momentum)
+        update, velocity = catalogue.updaters.nesterovs(gradient, state["V"], rate, momentum)
         return update, {"V": velocity}
 
 
@@ -143,7 +143,7 @@ class Adam(_WithMoments):
     """Steps scaled by running averages of the gradient and of its square."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, m = stock.updaters.adam(
+        update, v, m = catalogue.updaters.adam(
             gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v}
@@ -155,7 +155,7 @@ class AdaMax(_WithMoments):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         *settings, _ = self._settings(iteration)
-        update, u, m = stock.updaters.adamax(
+        update, u, m = catalogue.updaters.adamax(
             gradient, state["V"], state["M"], *settings, iteration=iteration
         )
         return update, {"M": m, "V": u}
@@ -169,7 +169,7 @@ class AdaBelief(_WithMoments):
     state_names = ("M", "S")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, s, m = stock.updaters.adabelief(
+        update, s, m = catalogue.updaters.adabelief(
             gradient, state["S"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "S": s}
@@ -183,7 +183,7 @@ class AMSGrad(_WithMoments):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         moments = state["V"], state["M"], state["V_HAT"]
-        update, v, m, v_max = stock.updaters.amsgrad(
+        update, v, m, v_max = catalogue.updaters.amsgrad(
             gradient, *moments, *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v, "V_HAT": v_max}
@@ -194,7 +194,7 @@ class Nadam(_WithMoments):
     """Adam with Nesterov's look ahead. As in ND4J, its early steps are larger than Adam's."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, m = stock.updaters.nadam(
+        update, v, m = catalogue.updaters.nadam(
             gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
         )
         return update, {"M": m, "V": v}
@@ -213,7 +213,7 @@ class AdaGrad(Updater):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         rate = self._now("learning_rate", iteration)
-        update, history = stock.updaters.adagrad(gradient, state["grad"], rate, self.epsilon)
+        update, history = catalogue.updaters.adagrad(gradient, state["grad"], rate, self.epsilon)
         return update, {"grad": history}
 
 
@@ -231,7 +231,7 @@ class RMSProp(Updater):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         rate = self._now("learning_rate", iteration)
-        update, v = stock.updaters.rmsprop(gradient, state["G"], rate, self.decay, self.epsilon)
+        update, v = catalogue.updaters.rmsprop(gradient, state["G"], rate, self.decay, self.epsilon)
         return update, {"G": v}
 
 
@@ -244,7 +244,7 @@ class AdaDelta(Updater):
     state_names = ("msg", "msdx")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, u = stock.updaters.adadelta(
+        update, v, u = catalogue.updaters.adadelta(
             gradient, state["msg"], state["msdx"], self.rho, self.epsilon
         )
         return update, {"msg": v, "msdx": u}

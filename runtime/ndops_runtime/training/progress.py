@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..core.program import Program, State
-from ..core.variable import Variable
+from ..ir.program import Program, State
+from ..ir.variable import Variable
 from ..values.types import Array
 from .optimizers import Optimizer
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..core.built_in import ABSENT
-from ..core.program import Program, State
-from ..core.variable import Variable
 from ..errors import GraphError
 from ..execution.plan import Plan
 from ..execution.runner import Values, slopes
+from ..ir.program import Program, State
+from ..ir.structural_ops import ABSENT
+from ..ir.variable import Variable
 from ..values import dtypes
 from ..values.arrays import conformed, frozen_copy
 from ..values.types import Array
@@ -99,7 +99,7 @@ def _step_by_blocks(
     optimizer: Optimizer, iteration: int, value: Array, gradient: Array, state: dict[str, Array]
 ) -> tuple[Array, dict[str, Array]]:
     """A step makes a dozen passes, which are several times faster within the cache."""
-    from ..kernels import threads
+    from ..kernels.numerics import threads
 
     given = [array.reshape(-1) for array in (value, gradient, *state.values())]
     results = [np.empty(value.size, value.dtype) for _ in range(1 + len(state))]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ..core import scopes
-from ..core.editing import editing
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable
 from ..errors import GraphError
+from ..ir import scopes
+from ..ir.edits import editing
+from ..ir.program import Program
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
 from ..values import dtypes
 from ..values.arrays import conformed, frozen_copy
 from ..values.specs import fits, same_kind, with_shape
@@ -58,7 +58,7 @@ def add_update(target: Variable, value: object) -> None:
             new = scopes.visible(new)
             if new.block is not program.block:
                 with program.hiding():
-                    new = stock.ops.Identity(new).output_variable()
+                    new = catalogue.ops.Identity(new).output_variable()
         _let_change(target)
         program.add_update(target, new)
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
 
-from ..core import list_ops, rules
-from ..core import op as ops
-from ..core.expansion import converted_arguments, expanded
-from ..core.op import Arguments, Gradients, Op
-from ..core.stock import stock
-from ..core.variable import Variable, mapped, variables_in, variables_of
 from ..errors import MissingGradientError
+from ..formulas.expansion import converted_arguments, expanded
+from ..ir import list_gradient_ops
+from ..ir.variable import Variable, mapped, variables_in, variables_of
+from ..ops import gradient_rules
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
+from ..ops.op import Arguments, Gradients, Op
 from ..signature import binding
 from ..signature.descriptor import REQUIRED
 from .gradients import Term, or_zeros, pull_back
@@ -62,8 +63,8 @@ def _shaped_like(grad: Variable, value: Variable) -> Variable:
     if grad.shape == value.shape:
         return grad
     if grad.spec.size == 1:
-        return stock.base.reshape(grad, ()) * stock.base.ones_like(value)
-    return stock.base.reshape_as(grad, value)
+        return catalogue.base.reshape(grad, ()) * catalogue.base.ones_like(value)
+    return catalogue.base.reshape_as(grad, value)
 
 
 def diff_through(
@@ -89,7 +90,7 @@ def diff_through(
         by_name: Mapping[str, Variable] = mapped(asked, found.get)
         return {name: value if variables_of(value) else None for name, value in by_name.items()}
 
-    names = list(dict.fromkeys(carrier.name for carrier in rules.carriers(op)))
+    names = list(dict.fromkeys(carrier.name for carrier in gradient_rules.carriers(op)))
     with contextlib.suppress(MissingGradientError):
         return pulled(names)
     gradients: dict[str, Variable | Sequence[Variable | None] | None] = {}
@@ -100,8 +101,8 @@ def diff_through(
 
 
 def own_value(variable: Variable) -> Variable:
-    if not rules.can_vary(variable) or list_ops.is_list(variable):
+    if not gradient_rules.can_vary(variable) or list_gradient_ops.is_list(variable):
         return variable
-    alias = stock.ops.Identity(variable).output_variable()
+    alias = catalogue.ops.Identity(variable).output_variable()
     alias.spec = variable.spec  # a constant's value stays known to shape rules
     return alias

@@ -11,20 +11,21 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from ..core import flow, list_ops, rules, scopes
-from ..core import op as ops
-from ..core.blame import failure_at
-from ..core.built_in import Absent, Cond, Taken, While
-from ..core.editing import adopt
-from ..core.expansion import expanded
-from ..core.nodes import Block, Node, upstream
-from ..core.stock import stock
-from ..core.variable import Variable
 from ..errors import GraphError, MissingGradientError, OpError
+from ..formulas.expansion import expanded
+from ..ir import control_flow, list_gradient_ops, scopes
+from ..ir.edits import adopt
+from ..ir.error_locations import failure_at
+from ..ir.nodes import Block, Node, upstream
+from ..ir.structural_ops import Absent, Cond, Taken, While
+from ..ir.variable import Variable
+from ..ops import gradient_rules
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from ..values import dtypes
 from ..values.specs import with_shape
 from . import straight_through
-from .copying import Copier, inlined
+from .copies import Copier, inlined
 from .pruning import needs
 from .row_reads import RowReads
 
@@ -43,7 +44,7 @@ def backward(
     for variable in (*losses, *wrt):
         if variable.dtype.kind == "c":
             raise MissingGradientError(f"{variable!r} is complex, and has no gradient")
-        if not dtypes.is_float(variable.dtype) or list_ops.is_list(variable):
+        if not dtypes.is_float(variable.dtype) or list_gradient_ops.is_list(variable):
             raise GraphError(f"a gradient needs floats, and {variable!r} holds none")
     current = losses[0].program.block
     for variable in wrt:
@@ -54,7 +55,9 @@ def backward(
     losses = list(map(scopes.visible, losses))
     needed = needs(losses)
     nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
-    return pull_back(nodes, [(loss, stock.base.ones_like(loss)) for loss in losses], wrt, shortcut)
+    return pull_back(
+        nodes, [(loss, catalogue.base.ones_like(loss)) for loss in losses], wrt, shortcut
+    )
 
 
 def add_gradients(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[Variable]:
@@ -77,7 +80,7 @@ def add_gradients(losses: Sequence[Variable], wrt: Sequence[Variable]) -> list[V
 
 def or_zeros(grads: Sequence[Variable | None], wrt: Sequence[Variable]) -> list[Variable]:
     pairs = zip(grads, wrt, strict=True)
-    return [list_ops.zeros_like(x) if grad is None else grad for grad, x in pairs]
+    return [list_gradient_ops.zeros_like(x) if grad is None else grad for grad, x in pairs]
 
 
 def pull_back(
@@ -96,7 +99,7 @@ def pull_back(
     def total(variable: Variable) -> Variable | None:
         if variable not in terms:
             return None
-        terms[variable] = [functools.reduce(list_ops.added, terms[variable])]
+        terms[variable] = [functools.reduce(list_gradient_ops.added, terms[variable])]
         return terms[variable][0]
 
     for node in reversed(nodes):
@@ -137,7 +140,7 @@ def _spread(nodes: Iterable[Node], varying: set[Variable]) -> None:
         elif straight_through.passes_levels(node):
             varying.update(node.outputs)
         elif _wanted(node, varying):
-            varying.update(filter(rules.can_vary, node.outputs))
+            varying.update(filter(gradient_rules.can_vary, node.outputs))
 
 
 def _pass_on(
@@ -145,17 +148,17 @@ def _pass_on(
 ) -> bool:
     """Have each target of floats vary if its source does. Tell whether that is news."""
     count, pairs = len(varying), zip(sources, targets, strict=True)
-    varying.update(to for source, to in pairs if source in varying and rules.can_vary(to))
+    varying.update(to for source, to in pairs if source in varying and gradient_rules.can_vary(to))
     return len(varying) > count
 
 
 def _wanted(node: Node, varying: set[Variable]) -> set[Variable]:
-    return {carrier.variable for carrier in rules.carriers(node.call)} & varying
+    return {carrier.variable for carrier in gradient_rules.carriers(node.call)} & varying
 
 
 def _as_floats(value: Variable) -> Variable:
     """Levels in the dtype of their gradient."""
-    return value if rules.can_vary(value) else stock.base.cast(value, dtypes.FLOAT32)
+    return value if gradient_rules.can_vary(value) else catalogue.base.cast(value, dtypes.FLOAT32)
 
 
 def _through_levels(
@@ -172,7 +175,7 @@ def _through_levels(
         start = len(block.nodes)
         outputs = expanded(node.call)
     seeds = [
-        (output, stock.base.cast(grad, _as_floats(output).dtype))
+        (output, catalogue.base.cast(grad, _as_floats(output).dtype))
         for output, grad in zip(outputs, grads, strict=True)
         if grad is not None
     ]
@@ -209,7 +212,7 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
         raise OpError(
             f"{rule} returned {next(iter(unknown))!r}, which is none of {', '.join(names)}"
         )
-    for carrier in rules.carriers(op):
+    for carrier in gradient_rules.carriers(op):
         if carrier.variable not in wanted:
             continue
         if carrier.name not in gradients:
@@ -217,7 +220,7 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
                 f"{op.op_name} has no gradient for {carrier.name}; "
                 f"where it is zero, {rule} must give None"
             )
-        if (grad := rules.gradient_for(op, carrier, gradients)) is not None:
+        if (grad := gradient_rules.gradient_for(op, carrier, gradients)) is not None:
             yield carrier.variable, scopes.visible(grad)
 
 
@@ -258,7 +261,7 @@ def _through_cond(
 
     def otherwise(target: Variable) -> Variable:
         if node.block.sees(target):
-            return list_ops.zeros_like(_as_floats(target))
+            return list_gradient_ops.zeros_like(_as_floats(target))
         return program.apply(Absent(with_shape(target.spec, target.shape)))[0]
 
     reached = [at for at in range(len(targets)) if any(side[at] is not None for side in found)]
@@ -269,7 +272,7 @@ def _through_cond(
             )
     if not reached:
         return []
-    outputs = flow.add_cond(op["predicate"], branches).outputs
+    outputs = control_flow.add_cond(op["predicate"], branches).outputs
     return [
         (target, grad if node.block.sees(target) else Taken(grad, target.name).output_variable())
         for target, grad in zip((targets[at] for at in reached), outputs, strict=True)
@@ -296,7 +299,7 @@ def _through_loop(
         for variable in dict.fromkeys(block.captures())
         if variable in varying and variable in involved.values
     ]
-    rows = RowReads(block, list(filter(rules.can_vary, captured)))
+    rows = RowReads(block, list(filter(gradient_rules.can_vary, captured)))
     summed = [*captured, *rows.lists]
     trips, tapes = _taped(op, block)
     is_reached = [False] * len(summed)
@@ -306,7 +309,7 @@ def _through_loop(
         following, sums = rest[: len(carried)], rest[len(carried) :]
         test = number >= 0
         state = [
-            list_ops.Get(tape, number, parameter.spec).output_variable()
+            list_gradient_ops.Get(tape, number, parameter.spec).output_variable()
             for tape, parameter in zip(tapes, block.parameters, strict=True)
         ]
         seeds = [(block.results[at + 1], grad) for at, grad in zip(carried, following, strict=True)]
@@ -316,14 +319,14 @@ def _through_loop(
         earlier = or_zeros(found[: len(carried)], [state[at] for at in carried])
         for at, grad in enumerate(found[len(carried) :]):
             if grad is not None:
-                sums[at], is_reached[at] = list_ops.added(sums[at], grad), True
+                sums[at], is_reached[at] = list_gradient_ops.added(sums[at], grad), True
         return [test, number - 1, *earlier, *sums]
 
     last = or_zeros([grads[at] for at in carried], [node.outputs[at] for at in carried])
     likes = list(map(_as_floats, summed))
-    initial = [trips - 1, *last, *map(list_ops.zeros_like, likes)]
+    initial = [trips - 1, *last, *map(list_gradient_ops.zeros_like, likes)]
     specs = [value.spec for value in (trips, *(block.parameters[at] for at in carried), *likes)]
-    _, *outputs = flow.loop(program, initial, trip, specs, not op["counts_down"]).outputs
+    _, *outputs = control_flow.loop(program, initial, trip, specs, not op["counts_down"]).outputs
     terms = [(op["initial"][at], grad) for at, grad in zip(carried, outputs, strict=False)]
     sums = zip(summed, outputs[len(carried) :], is_reached, strict=True)
     return [*terms, *(rows.term(variable, grad) for variable, grad, reached in sums if reached)]
@@ -344,13 +347,13 @@ def _taped(op: While, block: Block) -> tuple[Variable, Sequence[Variable]]:
         state, (number, *tapes) = variables[:count], variables[count:]
         copier = inlined(block, block.results, state)
         longer = [
-            list_ops.Put(tape, number, value).output_variable()
+            list_gradient_ops.Put(tape, number, value).output_variable()
             for tape, value in zip(tapes, state, strict=True)
         ]
         return [*(copier[result] for result in block.results), number + 1, *longer]
 
-    added = [program.lifted(0), *map(list_ops.empty_list, block.parameters)]
+    added = [program.lifted(0), *map(list_gradient_ops.empty_list, block.parameters)]
     specs = [variable.spec for variable in (*block.parameters, *added)]
-    made = flow.loop(program, [*op["initial"], *added], trip, specs, op["counts_down"])
+    made = control_flow.loop(program, [*op["initial"], *added], trip, specs, op["counts_down"])
     trips, *tapes = made.outputs[count:]
     return trips, tapes

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..core.built_in import Cond, While
-from ..core.nodes import Block, Node, upstream
-from ..core.variable import Variable
+from ..ir.nodes import Block, Node, upstream
+from ..ir.structural_ops import Cond, While
+from ..ir.variable import Variable
 
 
 class Needs(NamedTuple):

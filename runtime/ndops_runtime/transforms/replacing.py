@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.editing import editing
-from ..core.nodes import Node
-from ..core.op import Op
-from ..core.program import Program
 from ..errors import GraphError, OpError
+from ..ir.edits import editing
+from ..ir.nodes import Node
+from ..ir.program import Program
+from ..ops import op as ops
+from ..ops.op import Op
 
 
 def replace_ops(program: Program, nodes: Sequence[Node], make: Callable[..., Op]) -> None:

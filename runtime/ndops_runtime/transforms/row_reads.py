@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..core import list_ops
-from ..core import op as ops
-from ..core.nodes import Block, Node
-from ..core.stock import stock
-from ..core.variable import Variable
-from .copying import Copier
+from ..ir import list_gradient_ops
+from ..ir.nodes import Block, Node
+from ..ir.variable import Variable
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
+from .copies import Copier
 
 
 def _row_read(node: Node) -> tuple[Variable, int] | None:
-    """The tensor and the axis, if the node gathers one slice by the stock rule."""
-    if type(node.op) is not stock.ops.Gather:
+    """The tensor and the axis, if the node gathers one slice by the catalogue's rule."""
+    if type(node.op) is not catalogue.ops.Gather:
         return None
     x, indices, axis = (ops.arguments_of(node.op)[name] for name in ("x", "indices", "axis"))
     is_one = isinstance(indices, Variable) and indices.shape == () and indices.dtype.kind in "iu"
@@ -31,7 +31,7 @@ class RowReads:
         reads = dict.fromkeys(
             read for node in loop.walk() if (read := _row_read(node)) and read[0] in outer
         )
-        self._lists = {read: list_ops.Pieces(*read).output_variable() for read in reads}
+        self._lists = {read: list_gradient_ops.Pieces(*read).output_variable() for read in reads}
         self._reads = {rows: read for read, rows in self._lists.items()}
         self.lists = list(self._reads)
 
@@ -40,11 +40,13 @@ class RowReads:
         if read is None or read not in self._lists:
             return None
         index = copier[ops.arguments_of(node.op)["indices"]]
-        return list_ops.Get(self._lists[read], index, node.outputs[0].spec).output_variables()
+        return list_gradient_ops.Get(
+            self._lists[read], index, node.outputs[0].spec
+        ).output_variables()
 
     def term(self, variable: Variable, grad: Variable) -> tuple[Variable, Variable]:
         """The gradient of one of the lists as that of its tensor. Any other stays as it is."""
         if variable not in self._reads:
             return variable, grad
         x, axis = self._reads[variable]
-        return x, list_ops.Joined(grad, x, axis).output_variable()
+        return x, list_gradient_ops.Joined(grad, x, axis).output_variable()

@@ -10,12 +10,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core import op as ops
-from ..core.nodes import Node
-from ..core.op import Op
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
+from ..ir.nodes import Node
+from ..ir.variable import Variable, mapped
 from ..kernels.nn.levels import limits_of
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
+from ..ops.op import Op
 from ..values import dtypes
 from ..values.types import DType
 
@@ -36,7 +36,9 @@ _DEFINED = frozenset(
 
 def is_quantizer(op: Op) -> bool:
     """Whether it is one of the ops that are made for levels."""
-    return ops.is_stock(op) and (op.function_name in _DEFINED or op.function_name == _ROUNDING)
+    return ops.is_from_catalogue(op) and (
+        op.function_name in _DEFINED or op.function_name == _ROUNDING
+    )
 
 
 def passes_levels(node: Node) -> bool:
@@ -47,7 +49,7 @@ def passes_levels(node: Node) -> bool:
 
 def has_surrogate(node: Node) -> bool:
     """Whether it rounds to levels, casts them to floats, or only moves or pools them."""
-    if not (ops.is_stock(node.op) and node.inputs and node.outputs):
+    if not (ops.is_from_catalogue(node.op) and node.inputs and node.outputs):
         return False
     name, dtype = node.call.function_name, node.outputs[0].dtype
     if name == "cast":
@@ -66,8 +68,8 @@ def surrogate(op: Op, dtype: DType, as_floats: Callable[[Variable], Variable]) -
         return [as_floats(arguments["x"])]
     if op.function_name == _ROUNDING:
         x, zero_point, (low, high) = arguments["x"], arguments["zero_point"], limits_of(dtype)
-        exact = x if zero_point is None else x + stock.base.cast(zero_point, dtypes.FLOAT32)
+        exact = x if zero_point is None else x + catalogue.base.cast(zero_point, dtypes.FLOAT32)
         slack = 0.5 if "int" in dtype.name else 0
-        return [stock.math.clip_by_value(exact, low - slack, high + slack)]
+        return [catalogue.math.clip_by_value(exact, low - slack, high + slack)]
     floats = mapped(arguments, lambda one: as_floats(one) if one.dtype == dtype else one)
     return list(op.replace(**floats).output_variables())

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core import calls, list_ops
-from ..core import op as ops
-from ..core.built_in import BuiltIn, Cond
-from ..core.editing import editing
-from ..core.nodes import Node
-from ..core.program import Program
-from ..core.stock import stock
-from ..core.variable import Variable, mapped
 from ..errors import GraphError
+from ..ir import list_gradient_ops
+from ..ir.edits import editing
+from ..ir.nodes import Node
+from ..ir.program import Program
+from ..ir.structural_ops import BuiltIn, Cond
+from ..ir.variable import Variable, mapped
+from ..ops import eager_execution
+from ..ops import op as ops
+from ..ops.catalogue import catalogue
 from ..values.types import Array
-from .copying import Copier, Transplant
+from .copies import Copier, Transplant
 from .pruning import Needs, needs, resting_on
 
 
@@ -92,7 +93,7 @@ class _Folding:
     """Computes what rests on the flag and on hidden constants alone, and takes those branches."""
 
     def __init__(self, flag: Variable, value: bool) -> None:
-        self._known: dict[Variable, Array] = {flag: stock.base.identity(value)}
+        self._known: dict[Variable, Array] = {flag: catalogue.base.identity(value)}
 
     def _value(self, variable: Variable) -> Array | None:
         fixed = None if variable.program.is_named(variable) else variable.spec.value
@@ -115,10 +116,10 @@ class _Folding:
         is_known = all(self._value(variable) is not None for variable in node.inputs)
         if is_pure and is_known and not self._known.keys().isdisjoint(node.inputs):
             op = node.op.replace(**mapped(ops.arguments_of(node.op), self._value))
-            self._known.update(zip(node.outputs, calls.execute(op), strict=True))
+            self._known.update(zip(node.outputs, eager_execution.execute(op), strict=True))
         return None
 
 
 def _alias(variable: Variable) -> Variable:
-    cls = stock.ops.CloneList if list_ops.is_list(variable) else stock.ops.Identity
+    cls = catalogue.ops.CloneList if list_gradient_ops.is_list(variable) else catalogue.ops.Identity
     return cls(variable).output_variable()

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ndops_runtime.core.variable import mapped
 from ndops_runtime.formats.samediff import tables
 from ndops_runtime.formats.samediff.arrays import read_array
+from ndops_runtime.ir.variable import mapped
 
 from .generating import ROUNDS
 from .recipes import RECIPES

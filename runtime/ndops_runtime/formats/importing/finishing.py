@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from ...core.nodes import Block, Node, upstream
-from ...core.program import Program, inputs_of
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.nodes import Block, Node, upstream
+from ...ir.program import Program, inputs_of
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorListSpec
 
 
@@ -47,8 +47,8 @@ def name_and_prune(
 
 def _alias(variable: Variable) -> Variable:
     if isinstance(variable.spec, TensorListSpec):
-        return stock.lists.clone_list(variable)
-    return stock.base.identity(variable)
+        return catalogue.lists.clone_list(variable)
+    return catalogue.base.identity(variable)
 
 
 def _has_effects(node: Node) -> bool:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core import op as ops
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.variable import Variable
+from ...ops import op as ops
+from ...ops.catalogue import catalogue
 from ...values.specs import product
-from . import tools
+from ..conversion import tools
 
 Axis = tuple[Variable, int]
 _SAME_SHAPE = ("same", "same_along_axis", "broadcast")
@@ -71,17 +71,21 @@ def _emptying_axes(x: Variable, axis: int) -> set[Axis]:
 
 def _earlier_axes(x: Variable, axis: int) -> list[Axis]:
     """Those that are broadcast into the axis. Either all of them are found, or none."""
-    if x.node is None or x.shape is None or not ops.is_stock(x.node.call):
+    if x.node is None or x.shape is None or not ops.is_from_catalogue(x.node.call):
         return []
     call, back, sources = x.node.call, axis - len(x.shape), list(x.node.inputs)
     given = ops.arguments_of(call)
     if any(source.shape is None for source in sources):
         return []
-    if isinstance(call, stock.ops.Transpose) and isinstance(given["axes"], tuple) and given["axes"]:
+    if (
+        isinstance(call, catalogue.ops.Transpose)
+        and isinstance(given["axes"], tuple)
+        and given["axes"]
+    ):
         return [(given["x"], given["axes"][axis] % len(x.shape))]
-    if isinstance(call, stock.ops.Reshape) and isinstance(given["shape"], Variable):
+    if isinstance(call, catalogue.ops.Reshape) and isinstance(given["shape"], Variable):
         return list(filter(None, [_size_in(given["shape"], axis)]))
-    if isinstance(call, stock.ops.Matmul):
+    if isinstance(call, catalogue.ops.Matmul):
         is_turned = given["transpose_x"] or given["transpose_result"]
         if is_turned or back == -1 or min(given["x"].ndim, given["y"].ndim) < 2:
             return []
@@ -100,27 +104,29 @@ def _size_in(sizes: Variable, at: int) -> Axis | None:
     while sizes.node is not None and sizes.dtype.kind == "i" and sizes.ndim in (0, 1):
         call = sizes.node.call
         given = ops.arguments_of(call)
-        if isinstance(call, stock.ops.ShapeOf):
+        if isinstance(call, catalogue.ops.ShapeOf):
             return given["x"], at
-        if isinstance(call, stock.ops.SizeAt) and given["x"].ndim:
+        if isinstance(call, catalogue.ops.SizeAt) and given["x"].ndim:
             return given["x"], given["axis"] % given["x"].ndim
-        if isinstance(call, stock.ops.Concat):
+        if isinstance(call, catalogue.ops.Concat):
             for sizes in given["xs"]:
                 if sizes.spec.size is None:
                     return None
                 if at < sizes.spec.size:
                     break
                 at -= sizes.spec.size
-        elif isinstance(call, stock.ops.Reshape | stock.ops.ExpandDims | stock.ops.Squeeze):
+        elif isinstance(
+            call, catalogue.ops.Reshape | catalogue.ops.ExpandDims | catalogue.ops.Squeeze
+        ):
             sizes = given["x"]
-        elif isinstance(call, stock.ops.Select) and sizes.ndim == 1:
+        elif isinstance(call, catalogue.ops.Select) and sizes.ndim == 1:
             choices = tools.known_array(given["condition"])
             if choices is None or choices.shape != sizes.shape:
                 return None
             sizes = given["x" if choices[at] else "y"]
             if not isinstance(sizes, Variable) or sizes.shape != choices.shape:
                 return None
-        elif isinstance(call, stock.ops.Gather | stock.ops.StridedSlice):
+        elif isinstance(call, catalogue.ops.Gather | catalogue.ops.StridedSlice):
             sizes, count = given["x"], given["x"].spec.size
             if count is None or count > tools.MOST_AXES or sizes.ndim != 1:
                 return None

@@ -10,18 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import registry
-from ...core.program import Program
-from ...core.variable import Variable
-from ...core.verifying import verify
 from ...errors import BAD_CALL, GraphError
+from ...ir.program import Program
+from ...ir.variable import Variable
+from ...ir.verifier import verify
+from ...ops import registry
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..conversion import tools
+from ..conversion.constants import Constants
+from ..conversion.mapping import DTypeReader, Foreign, Mapping
 from ..model import Leftovers, Model
-from . import finishing, tools, users_ops
-from .constants import Constants
-from .mapping import DTypeReader, Foreign, Mapping
+from . import finishing, users_ops
 from .marks import Marks
 from .picks import after_picking, patterns_of
 from .trainable import frozen_tensors

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...values import dtypes
 
 
@@ -25,6 +25,6 @@ class Marks:
         is_literal = value.kind == "constant" and value not in self.stored
         if not self.is_training or is_literal or not dtypes.is_float(value.dtype):
             return value
-        marked = stock.base.identity(value)
+        marked = catalogue.base.identity(value)
         self.roles[marked] = reason
         return marked

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.program import Program
-from ...core.variable import Variable
 from ...errors import GraphError
+from ...ir.program import Program
+from ...ir.variable import Variable
 from .marks import Marks
 
 _UNPICKED = "trainable does not pick it"

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core import op as ops
-from ...core.editing import editing
-from ...core.program import Program
-from ...core.variable import Variable, held_by
+from ...ir.edits import editing
+from ...ir.program import Program
+from ...ir.variable import Variable, held_by
+from ...ops import op as ops
 from ...transforms.straight_through import is_quantizer
 from ...values import dtypes
 from ...values.types import Array

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...core import registry
-from ...core.op import Op
+from ...ops import registry
+from ...ops.op import Op
 from ...signature.descriptor import REQUIRED, Descriptor, Parameter
-from . import tools
-from .mapping import Attribute, Mapping
+from ..conversion import tools
+from ..conversion.mapping import Attribute, Mapping
 
 
 def mapping_for(title: str, op_type: str) -> Mapping | None:

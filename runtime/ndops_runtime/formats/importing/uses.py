@@ -6,11 +6,11 @@ import collections
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
-from ...core import op as ops
-from ...core.editing import Edit
-from ...core.nodes import Node
-from ...core.program import Program
-from ...core.variable import Variable, variables_in
+from ...ir.edits import Edit
+from ...ir.nodes import Node
+from ...ir.program import Program
+from ...ir.variable import Variable, variables_in
+from ...ops import op as ops
 
 
 class Use(NamedTuple):

@@ -1,1 +1,1 @@
-"""ONNX models."""
+"""ONNX models: `importing` reads them, and `exporting` writes them."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import Array, DType
-from .. import allowance
+from .. import memory_limit
 from .messages import proto
 
 _COMMON = {
@@ -82,8 +82,8 @@ def array_of(tensor: proto.TensorProto, path: Path | None) -> Array:
     shape, dtype = tuple(tensor.dims), dtype_of(tensor.data_type)
     if min(shape, default=0) < 0:
         raise ValueError(f"the tensor {tensor.name!r} has a negative size")
-    allowance.spend_if_read_before(tensor, math.prod(shape) * dtype.itemsize)
-    allowance.spend_on_padding(list(map(len, tensor.string_data)))
+    memory_limit.spend_if_read_before(tensor, math.prod(shape) * dtype.itemsize)
+    memory_limit.spend_on_padding(list(map(len, tensor.string_data)))
     data = None
     if tensor.data_location == proto.TensorProto.EXTERNAL:
         data = _external_bytes(tensor, math.prod(shape) * dtype.itemsize, path)
@@ -108,7 +108,7 @@ def array_of(tensor: proto.TensorProto, path: Path | None) -> Array:
 def dense_array_of(sparse: proto.SparseTensorProto, path: Path | None) -> Array:
     values, indices = array_of(sparse.values, path), array_of(sparse.indices, path)
     size = math.prod(sparse.dims) * values.itemsize
-    allowance.spend(size, f"the sparse tensor {sparse.values.name!r}")
+    memory_limit.spend(size, f"the sparse tensor {sparse.values.name!r}")
     dense = np.zeros(tuple(sparse.dims), values.dtype)
     if indices.ndim == 1:
         dense.reshape(-1)[indices] = values
@@ -137,5 +137,5 @@ def _external_bytes(tensor: proto.TensorProto, most: int, path: Path | None) -> 
     is_short = length < most and tensor.data_type in _COMMON
     if offset < 0 or not 0 <= length <= min(most, size - offset) or is_short:
         raise ValueError(f"{subject}, which is cut off, or does not fit the tensor's shape")
-    allowance.spend_on_reading(store, length)
+    memory_limit.spend_on_reading(store, length)
     return np.fromfile(store, np.uint8, length, offset=offset)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...values import dtypes
 from ...values.types import Array, DType
-from .. import allowance
+from .. import memory_limit
 from .tables import Damaged, Record, buffer_of
 
 _EMPTY = 8
@@ -48,7 +48,7 @@ def read_array(record: Record, is_trusted: bool = False) -> Array:
     if dtype.kind == "U":
         return _read_strings(buffer.tobytes(), size, is_trusted).reshape(shape)
     if not buffer.size and size <= 2**16:  # newer ND4J leaves the buffer of zeros out
-        allowance.spend(size * dtype.itemsize, "an array of zeros")
+        memory_limit.spend(size * dtype.itemsize, "an array of zeros")
         return np.zeros(shape, dtype)
     last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
     if max(last + 1, size) * dtype.itemsize > buffer.size:
@@ -76,7 +76,7 @@ def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
         )
         if offsets[0] == 0 and offsets == sorted(offsets) and text + offsets[-1] <= len(data):
             if not is_trusted:
-                allowance.spend_on_padding(np.diff(offsets).tolist())
+                memory_limit.spend_on_padding(np.diff(offsets).tolist())
             return np.array(
                 [_text(data[text + a : text + b]) for a, b in itertools.pairwise(offsets)], str
             )

@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ...core.program import Program
-from ...core.scopes import visible
-from ...core.variable import Variable
 from ...errors import OpError
+from ...ir.program import Program
+from ...ir.scopes import visible
+from ...ir.variable import Variable
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ..frames import FlatNode, Key, Role, gated, raise_frames

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import op as ops
-from ...core.nodes import Node
-from ...core.op import Op
-from ...core.program import Program
-from ...core.scopes import visible
-from ...core.stock import stock
-from ...core.variable import Variable, variables_in
 from ...errors import BAD_CALL
+from ...ir.nodes import Node
+from ...ir.program import Program
+from ...ir.scopes import visible
+from ...ir.variable import Variable, variables_in
+from ...ops import op as ops
+from ...ops.catalogue import catalogue
+from ...ops.op import Op
 from ...signature.slots import Slots
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from . import legacy
-from .kept import RUNNABLE, KeptOp, add_kept
 from .op_hash import op_hash
 from .tables import CUSTOM, USER_DEFINED, Record
+from .unknown_ops import RUNNABLE, KeptOp, add_kept
 
 
 class Foreign(NamedTuple):
@@ -57,7 +57,7 @@ def as_foreign(node: Node) -> Foreign | None:
 
 def class_named(name: str) -> type[Op] | None:
     try:
-        return stock.op_class(name)
+        return catalogue.op_class(name)
     except KeyError:
         return None
 
@@ -65,11 +65,11 @@ def class_named(name: str) -> type[Op] | None:
 @functools.cache
 def _by_number() -> dict[tuple[int, int], str]:
     """For a node whose name is missing or unknown."""
-    numbers = {(CUSTOM, op_hash(name)): name for name in stock.op_names()}
+    numbers = {(CUSTOM, op_hash(name)): name for name in catalogue.op_names()}
     return numbers | {
         number: name
-        for name in stock.op_names()
-        if (number := stock.op_class(name).descriptor.legacy)
+        for name in catalogue.op_names()
+        if (number := catalogue.op_class(name).descriptor.legacy)
     }
 
 
@@ -95,15 +95,15 @@ def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
         if cls is not None:
             try:
                 with program.all_or_nothing():
-                    return _add_stock(
-                        program, _stock_op(cls, record, inputs), record, inputs, specs
+                    return _add_from_catalogue(
+                        program, _catalogue_op(cls, record, inputs), record, inputs, specs
                     )
             except BAD_CALL as error:
                 lack = f"ndops cannot take its arguments ({error})"
     return add_kept(program, name, inputs, specs, lack, record, foreign.codes)
 
 
-def _add_stock(
+def _add_from_catalogue(
     program: Program, op: Op, record: Record, inputs: list[Variable], specs: list[TensorSpec]
 ) -> Sequence[Variable]:
     outputs = list(program.apply(op))
@@ -113,13 +113,13 @@ def _add_stock(
     # Java stores a custom op's result in the dtype that the file declares.
     for at, spec in enumerate(specs if record["opType"] == CUSTOM else ()):
         if outputs[at].dtype != spec.dtype and spec.dtype.kind != "U":
-            outputs[at], node = stock.base.cast(outputs[at], spec.dtype), None
+            outputs[at], node = catalogue.base.cast(outputs[at], spec.dtype), None
     if node is not None:
         note_source(node, record, inputs)
     return outputs
 
 
-def _stock_op(cls: type[Op], record: Record, inputs: list[Variable]) -> Op:
+def _catalogue_op(cls: type[Op], record: Record, inputs: list[Variable]) -> Op:
     if record["opType"] != CUSTOM:
         slots = legacy.legacy_slots(record, inputs)
         return legacy.stand_in(record, inputs) or ops.from_slots(cls, slots)

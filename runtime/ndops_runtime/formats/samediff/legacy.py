@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.op import Op, is_stock
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
+from ...ops.op import Op, is_from_catalogue
 from ...signature.binding import ALL_AXES
 from ...signature.slots import Slots
 from .arrays import read_array, write_array
@@ -59,7 +59,7 @@ def legacy_identity(op: Op) -> tuple[int, int, str] | None:
     """The opType, opNum and opName that the op is saved under, if it is saved as a legacy op."""
     if op.descriptor.legacy:
         return *op.descriptor.legacy, op.op_name
-    return _TWINS.get(op.op_name) if is_stock(op) else None
+    return _TWINS.get(op.op_name) if is_from_catalogue(op) else None
 
 
 def _numbers(node: Record, field: str) -> list[Any]:
@@ -70,8 +70,8 @@ def stand_in(node: Record, inputs: Sequence[Variable]) -> Op | None:
     """The op for a legacy node that does not mean what the op of its name does."""
     if node["opType"] == _RANDOM and node.get("opName") == "dropout":  # it does not rescale
         keep = _numbers(node, "extraParams")[0]
-        return stock.ops.AlphaDropout(inputs[0], keep, scale=1, shift=0, dropped_value=0)
-    return stock.ops.Identity(inputs[0]) if _reduces_nothing(node, inputs) else None
+        return catalogue.ops.AlphaDropout(inputs[0], keep, scale=1, shift=0, dropped_value=0)
+    return catalogue.ops.Identity(inputs[0]) if _reduces_nothing(node, inputs) else None
 
 
 def _reduces_nothing(node: Record, inputs: Sequence[Variable]) -> bool:

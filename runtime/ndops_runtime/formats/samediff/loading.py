@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from ...core.op import Op
-from ...core.program import Program
-from ...core.variable import Variable
-from ...core.verifying import verify
 from ...errors import BAD_CALL, GraphError, OpError
+from ...ir.program import Program
+from ...ir.variable import Variable
+from ...ir.verifier import verify
+from ...ops.op import Op
 from ...signature.nd4j_conventions import FORMAT_VERSION
 from ...values import convert
-from .. import allowance
+from .. import memory_limit
 from ..model import Leftovers, Model
 from . import checksums
 from .flat_graph import read_flat
@@ -38,14 +38,14 @@ def load(path: str | os.PathLike[str], custom: CustomOps) -> Model:
         raise GraphError(f"{path} is no SameDiff file that ndops reads: it is {other}")
     if Path(path).stat().st_size > MAX_BYTES:
         raise GraphError(f"{path} is no SameDiff file: it is larger than 2 GiB")
-    with Path(path).open("rb") as file, allowance.for_one_file():
+    with Path(path).open("rb") as file, memory_limit.for_one_file():
         try:
             record, own = _checked_records(file)
             model = _model(record, own, custom)
         except OpError as error:
             raise type(error)(f"{path}: {error}") from None
         except _MALFORMED as error:
-            is_known = isinstance(error, (Damaged, allowance.Exceeded))
+            is_known = isinstance(error, (Damaged, memory_limit.Exceeded))
             cause = error if is_known else f"its parts do not fit together ({error!r:.200})"
             raise GraphError(f"{path} is damaged, or no SameDiff file: {cause}") from error
     _warn_of_unused(path, own, custom)
@@ -114,7 +114,7 @@ def _warn_of_unused(path: str | os.PathLike[str], own: Json, custom: CustomOps) 
     for custom_id in sorted(custom.by_id.keys() - {op.get("id") for op in described}):
         warnings.warn(
             f"{path} has no custom op of the id {custom_id!r}, so custom_ops changes nothing "
-            "there. To put your class in the place of a stock op, load the graph and call "
-            f"graph.replace_op(the stock class, {custom.by_id[custom_id].__name__}).",
+            "there. To put your class in the place of a catalogue op, load the graph and call "
+            f"graph.replace_op(the catalogue's class, {custom.by_id[custom_id].__name__}).",
             stacklevel=4,
         )

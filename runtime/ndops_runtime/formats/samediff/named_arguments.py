@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core import op as ops
-from ...core import registry
-from ...core.built_in import BY_NAME, BuiltIn
-from ...core.op import Op
-from ...core.stock import stock
-from ...core.variable import Variable
 from ...errors import GraphError, UnknownOpError
+from ...ir.structural_ops import BY_NAME, BuiltIn
+from ...ir.variable import Variable
+from ...ops import op as ops
+from ...ops import registry
+from ...ops.catalogue import catalogue
+from ...ops.op import Op
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
 from ...values import dtypes
@@ -96,7 +96,7 @@ def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[st
     described["id"] = op.custom_id
     if origin := registry.origin_of(type(op)):
         described["origin"] = origin
-    if ops.is_stock(call) and not ops.overrides(op, "compute"):
+    if ops.is_from_catalogue(call) and not ops.overrides(op, "compute"):
         described["stock"] = {"op": call.op_name, "arguments": arguments(call)}
     if hasattr(op, "get_config") and hasattr(op, "from_config"):
         try:
@@ -125,14 +125,14 @@ def rebuild_op(
         return ops.assembled(own, _current_arguments(own, given))
     custom_id = described.get("id")
     cls = (
-        stock.op_class(described["op"])
+        catalogue.op_class(described["op"])
         if custom_id is None
         else custom_ops.get(custom_id) or registry.find_custom(custom_id, described.get("origin"))
     )
     if cls is None:
         if stock_fallback and "stock" in described:
             return rebuild_op(described["stock"], variables, {}, False, version)
-        fallback = ", or stock_fallback=True for the stock op" if "stock" in described else ""
+        fallback = ", or stock_fallback=True for the catalogue's op" if "stock" in described else ""
         raise UnknownOpError(
             f"the custom op {custom_id!r} ({described['op']}) is not defined. Import the module "
             f"that defines it, or pass custom_ops={{{custom_id!r}: cls}}{fallback}"

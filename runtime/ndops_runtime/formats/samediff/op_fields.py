@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core.op import Op, is_stock
+from ...ops.op import Op, is_from_catalogue
 from ...signature.slots import Slots
 from .arrays import code_in_file
 from .foreign_nodes import class_named
@@ -21,8 +21,8 @@ def op_fields(op: Op, slots: Slots) -> Record:
         fields = legacy_fields(op_type, slots)
         fields["properties"] = [*fields.get("properties", ()), *java_properties(op, slots)]
         return {"opType": op_type, "opNum": number, "opName": name, **fields}
-    # Java must not take a user's op for the stock op of its name.
-    is_namesake = not is_stock(op) and class_named(op.op_name) is not None
+    # Java must not take a user's op for the catalogue's op of its name.
+    is_namesake = not is_from_catalogue(op) and class_named(op.op_name) is not None
     return {
         "opType": USER_DEFINED if is_namesake else CUSTOM,
         "opNum": -1 if is_namesake else op_hash(op.op_name),
@@ -32,5 +32,5 @@ def op_fields(op: Op, slots: Slots) -> Record:
         "extraBools": slots.b_args,
         "extraTypes": list(map(code_in_file, slots.d_args)),
         "extraStrings": slots.s_args,
-        "properties": java_properties(op, slots) if is_stock(op) and slots.inputs else [],
+        "properties": java_properties(op, slots) if is_from_catalogue(op) and slots.inputs else [],
     }

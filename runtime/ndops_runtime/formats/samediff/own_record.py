@@ -9,24 +9,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...core import op as ops
-from ...core.built_in import Cond, While
-from ...core.nodes import Node
-from ...core.op import Op
-from ...core.program import Program
-from ...core.roles import roles_of, set_roles
-from ...core.variable import Variable
 from ...errors import GraphError, OpError
+from ...ir.nodes import Node
+from ...ir.program import Program
+from ...ir.structural_ops import Cond, While
+from ...ir.training_roles import roles_of, set_roles
+from ...ir.variable import Variable
+from ...ops import op as ops
+from ...ops.op import Op
 from ...signature.nd4j_conventions import FORMAT_VERSION, follows_nd4j
 from ...values import convert, dtypes
 from ...values.specs import TensorSpec
 from ...values.types import DType
-from ..listing import Rebuilder, steps
+from ..flat_steps import Rebuilder, steps
 from .arrays import read_array, restored
 from .foreign_nodes import Foreign, add_foreign, as_foreign
-from .kept import add_kept
 from .named_arguments import decoded, describe_op, encoded, rebuild_op
 from .tables import Damaged, Record
+from .unknown_ops import add_kept
 
 Json = dict[str, Any]
 

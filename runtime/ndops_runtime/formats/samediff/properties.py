@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.op import Op
+from ...ops.op import Op
 from ...signature.slots import Slots
-from ..java import forms
+from .java import forms
 from .tables import Record
 
 _PADDING_MODES = ("VALID", "SAME", "CAUSAL")

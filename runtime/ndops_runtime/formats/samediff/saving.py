@@ -8,20 +8,20 @@ import os
 import warnings
 from collections.abc import Container, Iterator, Mapping
 
-from ...core.program import Program
-from ...core.variable import Variable
 from ...errors import GraphError
+from ...ir.program import Program
+from ...ir.variable import Variable
 from ...values import convert
 from .. import file_names
-from ..drafts import replace_file
-from ..java.lowering import lowered
-from ..listing import values_of
+from ..atomic_write import replace_file
+from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
+from .flat_nodes import Wiring
 from .foreign_nodes import as_foreign
+from .java.lowering import lowered
 from .own_record import own_record
 from .training_config import training_fields, training_troubles
-from .wiring import Wiring
 
 
 def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None:

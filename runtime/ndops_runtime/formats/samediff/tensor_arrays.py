@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core import list_ops
-from ...core.built_in import BuiltIn, declared
-from ...core.op import Gradients
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir import list_gradient_ops
+from ...ir.structural_ops import BuiltIn, declared
+from ...ir.variable import Variable
 from ...kernels.lists.reading import element_at
+from ...ops.catalogue import catalogue
+from ...ops.op import Gradients
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ...values.types import Array, TensorList
@@ -72,27 +72,27 @@ def _of_list(cls: type[BuiltIn], items: Variable | TensorList) -> object:
 
 def _contents(handle: object, flow: Sequence[object]) -> Any:
     for carrier in (*flow[-1:], handle):
-        is_list = isinstance(carrier, Variable) and list_ops.is_list(carrier)
+        is_list = isinstance(carrier, Variable) and list_gradient_ops.is_list(carrier)
         if is_list or isinstance(carrier, TensorList):
             return carrier
     raise ValueError("its first input is no tensor array")
 
 
 _BY_NAMES: dict[str, Callable[..., object]] = {
-    "tensorarrayv3 create_list": lambda size=0, *_: stock.lists.create_list(size),
-    "tensorarraywritev3 write_list": lambda handle, at, x, *flow: stock.lists.write_list(
+    "tensorarrayv3 create_list": lambda size=0, *_: catalogue.lists.create_list(size),
+    "tensorarraywritev3 write_list": lambda handle, at, x, *flow: catalogue.lists.write_list(
         _contents(handle, flow), x, at
     ),
-    "tensorarrayscatterv3 scatter_list": lambda handle, at, x, *flow: stock.lists.scatter_list(
+    "tensorarrayscatterv3 scatter_list": lambda handle, at, x, *flow: catalogue.lists.scatter_list(
         _contents(handle, flow), at, x
     ),
-    "tensorarraysplitv3 split_list": lambda handle, x, sizes, *flow: stock.lists.split_list(
+    "tensorarraysplitv3 split_list": lambda handle, x, sizes, *flow: catalogue.lists.split_list(
         x, sizes, _contents(handle, flow)
     ),
-    "tensorarrayreadv3 read_list": lambda handle, at, *flow: stock.lists.read_list(
+    "tensorarrayreadv3 read_list": lambda handle, at, *flow: catalogue.lists.read_list(
         _contents(handle, flow), at
     ),
-    "tensorarraygatherv3 gather_list": lambda handle, at, *flow: stock.lists.gather_list(
+    "tensorarraygatherv3 gather_list": lambda handle, at, *flow: catalogue.lists.gather_list(
         _contents(handle, flow), at
     ),
     "tensorarrayconcatv3 stack_list": lambda handle, *flow: _of_list(

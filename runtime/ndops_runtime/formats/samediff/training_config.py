@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-from ...core.variable import Variable
 from ...errors import BAD_CALL
+from ...ir.variable import Variable
 from ...training.optimizers import Updater
 from ...training.progress import Progress, progress_of
 from ..model import Model

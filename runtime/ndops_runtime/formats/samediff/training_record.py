@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.program import Program
-from ...core.variable import Variable
 from ...errors import GraphError
+from ...ir.program import Program
+from ...ir.variable import Variable
 from ...training.progress import Progress, as_lists, from_lists, progress_of
 from ...training.resuming import description
 from ...values import convert, dtypes

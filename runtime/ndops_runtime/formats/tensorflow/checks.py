@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.list_ops import is_list
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.list_gradient_ops import is_list
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 
 
 def pending(checks: Sequence[Variable]) -> list[Variable]:
@@ -21,4 +21,6 @@ def pending(checks: Sequence[Variable]) -> list[Variable]:
 def after(checks: Sequence[Variable], value: Variable) -> Variable:
     """The value, once the checks have passed."""
     others = [check for check in pending(checks) if check is not value]
-    return stock.base.identity_n([value, *others])[0] if others and not is_list(value) else value
+    return (
+        catalogue.base.identity_n([value, *others])[0] if others and not is_list(value) else value
+    )

@@ -7,8 +7,8 @@ import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...core.nodes import in_order
 from ...errors import GraphError
+from ...ir.nodes import in_order
 from ..importing.importer import NodeRefused
 from .messages import Damaged, Message
 

@@ -14,7 +14,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from ...values import dtypes
 from ...values.specs import Shape
 from ...values.types import Array, DType
-from .. import allowance
+from .. import memory_limit
 
 Message: TypeAlias = Any
 """Its class is made at run time, so its fields have no static types."""
@@ -117,7 +117,7 @@ def text_of(content: bytes) -> str:
 
 
 def strings_of(items: Sequence[bytes]) -> Array:
-    allowance.spend_on_padding(list(map(len, items)))
+    memory_limit.spend_on_padding(list(map(len, items)))
     return np.array([text_of(item) for item in items], str)
 
 
@@ -140,7 +140,7 @@ def array_of(tensor: Message) -> Array:
     """If it lists fewer values than it has elements, the last repeats. With none, they are 0."""
     sizes, element = sizes_of(tensor.tensor_shape), (2,) if is_complex(tensor.dtype) else ()
     dtype, field = _layout_of(tensor.dtype)
-    allowance.spend_if_read_before(tensor, math.prod(sizes + element) * dtype.itemsize)
+    memory_limit.spend_if_read_before(tensor, math.prod(sizes + element) * dtype.itemsize)
     if content := tensor.tensor_content:
         return raw_array(content, dtype, sizes + element)
     listed = list(getattr(tensor, field))
@@ -155,7 +155,7 @@ def array_of(tensor: Message) -> Array:
         return values[:count].reshape(sizes + element)
     if count * values.itemsize > MOST_REPEATED_BYTES:
         raise ValueError(f"a constant of shape {list(sizes)} is too large to fill by repetition")
-    allowance.spend(count * values.itemsize, f"a constant of shape {list(sizes)}")
+    memory_limit.spend(count * values.itemsize, f"a constant of shape {list(sizes)}")
     array = np.zeros((count, *element), values.dtype)
     if listed:
         array[: len(values)], array[len(values) :] = values, values[-1]

@@ -11,23 +11,23 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from ...core.list_ops import is_list
-from ...core.variable import held_by
 from ...errors import BAD_CALL, GraphError
+from ...ir.list_gradient_ops import is_list
+from ...ir.variable import held_by
 from ...values.specs import TensorSpec
-from .. import allowance
+from .. import memory_limit
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, messages, saved_models
-from .building import VARIABLE_OPS, Builder, output_names
 from .graphs import Library, port_of, pruned
 from .messages import Damaged, Message
+from .node_builder import VARIABLE_OPS, Builder, output_names
 
 _FORMAT = Format("TensorFlow", messages.part_dtype_of)
 _MALFORMED = (Damaged, DecodeError, KeyError, IndexError, RecursionError, MemoryError)
 
 
-@allowance.for_one_file()
+@memory_limit.for_one_file()
 def read(
     path: str | os.PathLike[str],
     trainable: bool | Sequence[str],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...core.variable import Variable
+from ...ir.variable import Variable
 from .graphs import Body, Library, pruned
 
 TABLE_OPS = ("HashTable", "HashTableV2")

@@ -11,9 +11,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...core.nodes import Block
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.nodes import Block
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...transforms.pruning import needs
 from .tables import Table
 
@@ -51,7 +51,7 @@ class Variables:
                 "or save it as a SavedModel, which has its variables"
             )
         # A value that was read must not pass for the handle once that has changed.
-        return stock.base.identity(value) if value in self and self._has_writes else value
+        return catalogue.base.identity(value) if value in self and self._has_writes else value
 
     def write(self, target: Variable, value: Variable) -> None:
         """A target that is no variable was frozen, and nothing else sees the change."""

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64
 from ...values.specs import Shape, TensorSpec, one_axis
 from ...values.types import Array
-from ..precision import in_float32
-from ..segmenting import would_drift
-from ..sizes import sizes_of
+from ..arguments.sizes import sizes_of
+from ..numerics.precision import in_float32
+from ..numerics.segment_reductions import would_drift
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
 _UFUNCS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
@@ -55,7 +55,7 @@ def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
 
 def _built_positions(x: Variable, indices: Variable, axis: int) -> Variable:
     """`_flat_positions`, in a graph."""
-    base, sizes = stock.base, sizes_of(x)
+    base, sizes = catalogue.base, sizes_of(x)
     axis, indices = one_axis(axis, len(sizes)), base.cast(indices, np.int64)
     positions: Any = 0
     for at, (size, count) in enumerate(zip(sizes, sizes_of(indices, "indices"), strict=True)):
@@ -80,8 +80,10 @@ def gather_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> Tens
 
 
 def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Variable:
-    picked = stock.base.gather(stock.base.reshape(x, -1), _built_positions(x, indices, axis))
-    return stock.base.reshape_as(picked, indices)
+    picked = catalogue.base.gather(
+        catalogue.base.reshape(x, -1), _built_positions(x, indices, axis)
+    )
+    return catalogue.base.reshape_as(picked, indices)
 
 
 @in_float32
@@ -110,7 +112,7 @@ def scatter_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> Ten
 def scatter_elements_definition(
     x: Variable, indices: Variable, updates: Variable, axis: int, reduction: Reduction
 ) -> Variable:
-    base, positions = stock.base, _built_positions(x, indices, axis)
+    base, positions = catalogue.base, _built_positions(x, indices, axis)
     flat, values = base.reshape(x, -1), base.reshape(updates, -1)
     if reduction == "none":
         return base.reshape_as(base.scatter_nd_update(flat, positions[:, None], values), x)

@@ -11,7 +11,7 @@ from ...signature.slots import Slots
 from ...values import convert, dtypes
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .segments import unsorted_segment_sum
 
 _NO_LIMIT = 2**31 - 1

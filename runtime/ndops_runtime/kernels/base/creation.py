@@ -16,10 +16,10 @@ from ...values.specs import (
     one_axis,
 )
 from ...values.types import Array, DType, Scalar
-from ..blocks import BLOCK
-from ..checks import check_size
-from ..fractions import check_whole, made_whole
-from ..sizes import Sizes, shape_from
+from ..arguments.checks import check_size
+from ..arguments.sizes import Sizes, shape_from
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..numerics.blocks import BLOCK
 
 
 def _nd4j_dtype(*bounds: Any) -> DType:

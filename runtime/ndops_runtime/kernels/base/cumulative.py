@@ -6,11 +6,11 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array, DType
-from ..axes import as_rows, axes_of, from_rows
-from ..blocks import MANY, row_blocks
-from ..precision import in_float32
-from ..summing import RUN
-from ..totals import totals
+from ..numerics.accurate_sums import RUN
+from ..numerics.axes import as_rows, axes_of, from_rows
+from ..numerics.blocks import MANY, row_blocks
+from ..numerics.precision import in_float32
+from ..numerics.sum_dtypes import totals
 
 _MANY_ROWS = 256  # that repay a call for each step along them
 _CHUNK = 16

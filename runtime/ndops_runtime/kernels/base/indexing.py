@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import (
@@ -15,11 +15,10 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..checks import check_indices
-from ..coordinates import as_row_indices, picked_shape
-from ..routing import positions_of, routed_back
-from ..sizes import Sizes, window, window_shape
-from ..subscripts import (
+from ..arguments.checks import check_indices
+from ..arguments.coordinates import as_row_indices, picked_shape
+from ..arguments.sizes import Sizes, window, window_shape
+from ..arguments.subscripts import (
     Entries,
     Masks,
     decode_slice,
@@ -28,10 +27,11 @@ from ..subscripts import (
     subscript,
     takes_axes,
 )
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def gather(x: Array, indices: Array, axis: int) -> Array:
@@ -65,7 +65,7 @@ def gather_encode(x: Any, indices: Any, axis: Any, check_indices: bool) -> Slots
 
 
 def gather_gradient(grad: Variable, x: Variable, indices: Variable, axis: Any) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     if not is_variable(axis) and axis == 0:
         return {"x": base.scatter_add(base.zeros_like(x), indices, grad)}
     return {"x": routed_back(grad, x, base.gather(positions_of(x), indices, axis))}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import (
@@ -24,12 +24,12 @@ from ...values.specs import (
     with_rank,
 )
 from ...values.types import Array
-from ..routing import positions_of, routed_back, unflattened
-from ..sizes import Sizes, free_like, listed
+from ..arguments.sizes import Sizes, free_like, listed
+from ..gradient_tools.copied_elements import positions_of, routed_back, unflattened
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _first(xs: list[TensorSpec]) -> TensorSpec:
@@ -171,13 +171,15 @@ def split_v_encode(x: Any, sizes: Any, axis: Any) -> Slots:
 
 
 def split_v_gradient(grad: list[Variable], x: Variable, axis: Any) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     joined = base.concat(grad, axis)
     if joined.shape == x.shape and x.shape is not None and None not in x.shape:
         return {"x": joined}
     # The parts may stop short of the end of x.
     size = base.shape_of(joined)
-    return {"x": stock.grad.slice_bp(x, grad_output=joined, begin=base.zeros_like(size), size=size)}
+    return {
+        "x": catalogue.grad.slice_bp(x, grad_output=joined, begin=base.zeros_like(size), size=size)
+    }
 
 
 def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
@@ -238,6 +240,6 @@ def dynamic_stitch_decode(slots: Slots) -> dict[str, Any]:
 def dynamic_stitch_gradient(
     grad: Variable, indices: list[Variable], xs: list[Variable]
 ) -> Gradients:
-    flat = stock.base.flatten(xs)
-    sources = stock.base.dynamic_stitch(indices, unflattened(positions_of(flat), xs))
+    flat = catalogue.base.flatten(xs)
+    sources = catalogue.base.dynamic_stitch(indices, unflattened(positions_of(flat), xs))
     return {"xs": unflattened(routed_back(grad, flat, sources), xs)}

@@ -14,7 +14,7 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array, DType
-from ..sizes import Sizes, shape_from
+from ..arguments.sizes import Sizes, shape_from
 
 _HASH_RUN = 32
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, one_axis, product, same_size
 from ...values.types import Array
-from ..routing import positions_of, routed_back
-from ..sizes import listed
+from ..arguments.sizes import listed
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _C_LAYOUT, _F_LAYOUT = -99, -102
 
@@ -90,9 +90,9 @@ def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) ->
 
 def transpose_gradient(grad: Variable, x: Variable, axes: Any) -> Gradients:
     if is_variable(axes):
-        return {"x": routed_back(grad, x, stock.base.transpose(positions_of(x), axes))}
+        return {"x": routed_back(grad, x, catalogue.base.transpose(positions_of(x), axes))}
     inverse = np.argsort(np.mod(axes, len(axes))) if axes else None
-    return {"x": stock.base.transpose(grad, inverse)}
+    return {"x": catalogue.base.transpose(grad, inverse)}
 
 
 def reshape(x: Array, shape: tuple[int, ...]) -> Array:

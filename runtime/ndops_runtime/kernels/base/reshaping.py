@@ -16,11 +16,11 @@ from ...values.specs import (
     total,
 )
 from ...values.types import Array
-from ..routing import unflattened
+from ..gradient_tools.copied_elements import unflattened
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _new_axis(axis: int, rank: int) -> int:

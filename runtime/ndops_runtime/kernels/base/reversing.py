@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...values.types import Array
-from ..axes import axes_of
+from ..numerics.axes import axes_of
 
 
 def reverse(x: Array, axis: tuple[int, ...] | None) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values import dtypes
 from ...values.specs import (
     Shape,
@@ -18,16 +18,16 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..checks import check_indices
-from ..coordinates import as_row_indices, picked_shape
-from ..precision import in_float32
-from ..routing import positions_of, routed_back
-from ..segmenting import fold_rows, sparse_sums, suits_sparse_sums, would_drift
-from ..sizes import Sizes, shape_from
+from ..arguments.checks import check_indices
+from ..arguments.coordinates import as_row_indices, picked_shape
+from ..arguments.sizes import Sizes, shape_from
+from ..gradient_tools.copied_elements import positions_of, routed_back
+from ..numerics.precision import in_float32
+from ..numerics.segment_reductions import fold_rows, sparse_sums, suits_sparse_sums, would_drift
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _check_updates(x: Shape | None, indices: Shape | None, updates: Shape | None) -> None:
@@ -83,7 +83,7 @@ def scatter_mul(x: Array, indices: Array, updates: Array) -> Array:
 def scatter_div(x: Array, indices: Array, updates: Array) -> Array:
     if dtypes.is_float(x.dtype):
         return _scattered(np.divide, x, indices, updates)
-    return scattered_in_turns(stock.math.divide, x, indices, updates)
+    return scattered_in_turns(catalogue.math.divide, x, indices, updates)
 
 
 def scattered_in_turns(
@@ -121,7 +121,7 @@ def _replacement_gradient(
     replace: Callable[..., Any], grad: Variable, indices: Variable, updates: Variable
 ) -> Gradients:
     """An update that a later one overwrites has no gradient."""
-    zeros_like = stock.base.zeros_like
+    zeros_like = catalogue.base.zeros_like
     sources = replace(zeros_like(grad, dtype=np.int64), indices, positions_of(updates))
     return {
         "x": replace(grad, indices, zeros_like(updates)),
@@ -130,7 +130,7 @@ def _replacement_gradient(
 
 
 def scatter_upd_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
-    return _replacement_gradient(stock.base.scatter_upd, grad, indices, updates)
+    return _replacement_gradient(catalogue.base.scatter_upd, grad, indices, updates)
 
 
 def _by_coordinates(
@@ -167,4 +167,4 @@ def scatter_nd_update_specs(x: TensorSpec, indices: TensorSpec, updates: TensorS
 
 
 def scatter_nd_update_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
-    return _replacement_gradient(stock.base.scatter_nd_update, grad, indices, updates)
+    return _replacement_gradient(catalogue.base.scatter_nd_update, grad, indices, updates)

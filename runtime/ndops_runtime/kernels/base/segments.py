@@ -7,8 +7,8 @@ import numpy as np
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, DType
-from ..precision import in_float32
-from ..segmenting import (
+from ..numerics.precision import in_float32
+from ..numerics.segment_reductions import (
     check_count,
     check_rows,
     checked_ids,
@@ -18,7 +18,7 @@ from ..segmenting import (
     sorted_count,
     sums,
 )
-from ..totals import totals
+from ..numerics.sum_dtypes import totals
 
 _sums, _products = in_float32(sums), in_float32(products)
 _GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127

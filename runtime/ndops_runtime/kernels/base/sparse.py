@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..checks import check_indices
-from ..routing import positions_of, routed_back
-from ..sizes import Sizes, shape_from
+from ..arguments.checks import check_indices
+from ..arguments.sizes import Sizes, shape_from
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def sparse_to_dense(
@@ -39,7 +39,7 @@ def sparse_to_dense_specs(shape: Sizes, values: TensorSpec) -> TensorSpec:
 def sparse_to_dense_gradient(
     grad: Variable, indices: Variable, shape: Any, values: Variable, fill_value: Variable | None
 ) -> Gradients:
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     sources = base.sparse_to_dense(indices, shape, positions_of(values))
     gradients = {"values": routed_back(grad, values, sources)}
     if fill_value is not None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import (
     TensorSpec,
@@ -15,13 +15,13 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array
-from ..checks import check_size
-from ..routing import positions_of, routed_back
-from ..sizes import Sizes, free_like, shape_from
+from ..arguments.checks import check_size
+from ..arguments.sizes import Sizes, free_like, shape_from
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
@@ -83,7 +83,7 @@ def repeat_encode(x: Any, repeats: tuple[int, ...], axis: int) -> Slots:
 
 
 def repeat_gradient(grad: Variable, x: Variable, repeats: tuple[int, ...], axis: int) -> Gradients:
-    return {"x": routed_back(grad, x, stock.base.repeat(positions_of(x), repeats, axis=axis))}
+    return {"x": routed_back(grad, x, catalogue.base.repeat(positions_of(x), repeats, axis=axis))}
 
 
 def _grid_axes(count: int, indexing: str) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...values.specs import Shape, Size, TensorSpec, fits, same_size
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
 from ..windows.geometry import (
     counts_of,

@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_size
 from ...values.types import Array
-from ..precision import in_float32
-from ..sizes import Sizes, at_least_zero, check_growth, joined, shape_from, sizes_of
+from ..arguments.sizes import Sizes, at_least_zero, check_growth, joined, shape_from, sizes_of
+from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import input_gradient
 from ..windows.definitions import (
@@ -28,8 +28,8 @@ from ..windows.layouts import known, shared_rank
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _OPTIONS = ("stride", "padding", "dilation", "padding_mode", "groups")
 
@@ -75,7 +75,7 @@ def conv_nd_gradient(
     options = options_in(values)
     return {
         "x": transposed_to(x, grad, weights, options),
-        "weights": stock.grad.conv_nd_weights_bp(x, weights, grad, **options),
+        "weights": catalogue.grad.conv_nd_weights_bp(x, weights, grad, **options),
         "bias": _bias_gradient(grad, bias),
     }
 
@@ -83,14 +83,14 @@ def conv_nd_gradient(
 def transposed_to(
     x: Variable, grad: Variable, weights: Variable, options: Mapping[str, Any]
 ) -> Variable:
-    size = stock.base.shape_of(x)[2:] if x.shape is None else joined(sizes_of(x)[2:])
-    return stock.cnn.deconv_nd(grad, weights, size=size, **options)
+    size = catalogue.base.shape_of(x)[2:] if x.shape is None else joined(sizes_of(x)[2:])
+    return catalogue.cnn.deconv_nd(grad, weights, size=size, **options)
 
 
 def _bias_gradient(grad: Variable, bias: Variable | None) -> Variable | None:
     if bias is None:
         return None
-    return stock.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias
+    return catalogue.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias
 
 
 def conv_nd_definition(
@@ -104,15 +104,15 @@ def conv_nd_definition(
     else:
         x = with_padding(x, ends)
     if len(windows) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
-        by_channel = stock.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
-        filters = stock.base.transpose(by_channel, (2, 3, 0, 1))
-        output = stock.cnn.depthwise_conv2d(x, filters, bias, **options)
+        by_channel = catalogue.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
+        filters = catalogue.base.transpose(by_channel, (2, 3, 0, 1))
+        output = catalogue.cnn.depthwise_conv2d(x, filters, bias, **options)
     else:
-        plain = stock.cnn.conv2d if len(windows) == 2 else stock.cnn.conv3d
-        filters = stock.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
+        plain = catalogue.cnn.conv2d if len(windows) == 2 else catalogue.cnn.conv3d
+        filters = catalogue.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
         output = _by_group(plain, x, filters, groups, options)
         output = _with_bias(output, bias)
-    return output if len(given) > 1 else stock.base.squeeze(output, 2)
+    return output if len(given) > 1 else catalogue.base.squeeze(output, 2)
 
 
 def _by_group(
@@ -125,13 +125,13 @@ def _by_group(
     """The groups lie along the last axis of `filters`."""
     if groups == 1:
         return function(x, filters, **options)
-    split = stock.base.split
+    split = catalogue.base.split
     pairs = zip(split(x, groups, 1), split(filters, groups, len(sizes_of(x)) - 1), strict=True)
-    return stock.base.concat([function(*pair, **options) for pair in pairs], 1)
+    return catalogue.base.concat([function(*pair, **options) for pair in pairs], 1)
 
 
 def _with_bias(output: Variable, bias: Variable | None) -> Variable:
-    return output if bias is None else stock.nn.bias_add(output, bias, channels_first=True)
+    return output if bias is None else catalogue.nn.bias_add(output, bias, channels_first=True)
 
 
 @in_float32
@@ -201,8 +201,8 @@ def deconv_nd_gradient(
         covered = _extended(grad, ends)
         options |= {"padding": 0, "padding_mode": "valid"}
     return {
-        "x": stock.cnn.conv_nd(covered, weights, **options),
-        "weights": stock.grad.conv_nd_weights_bp(covered, weights, x, **options),
+        "x": catalogue.cnn.conv_nd(covered, weights, **options),
+        "weights": catalogue.grad.conv_nd_weights_bp(covered, weights, x, **options),
         "bias": _bias_gradient(grad, bias),
     }
 
@@ -218,7 +218,7 @@ def _extended(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
     padded = with_padding(x, [(at_least_zero(start), at_least_zero(end)) for start, end in ends])
     starts = [at_least_zero(-start) for start, _ in ends]
     sizes = [size + sum(pair) for size, pair in zip(sizes_of(x)[2:], ends, strict=True)]
-    return stock.base.slice(padded, joined([0, 0, *starts]), joined([-1, -1, *sizes]))
+    return catalogue.base.slice(padded, joined([0, 0, *starts]), joined([-1, -1, *sizes]))
 
 
 def deconv_nd_definition(
@@ -238,14 +238,14 @@ def deconv_nd_definition(
         listed = (
             size
             if isinstance(size, tuple)
-            else stock.base.cast(stock.base.reshape(size, -1), "int64")
+            else catalogue.base.cast(catalogue.base.reshape(size, -1), "int64")
         )
         sizes = [listed[axis] for axis in range(len(given))]
     windows, (x, weights) = in_two_or_three_axes(given, x, weights)
-    plain = stock.cnn.deconv2d if len(windows) == 2 else stock.cnn.deconv3d
+    plain = catalogue.cnn.deconv2d if len(windows) == 2 else catalogue.cnn.deconv3d
     # ND4J's transposed filters have their output channels before their input channels.
-    filters = stock.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
+    filters = catalogue.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
     whole = _by_group(plain, x, filters, groups, steps_of(windows))
-    whole = whole if len(given) > 1 else stock.base.squeeze(whole, 2)
+    whole = whole if len(given) > 1 else catalogue.base.squeeze(whole, 2)
     ends = uncovered(given, counts, sizes, output_padding)
     return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)

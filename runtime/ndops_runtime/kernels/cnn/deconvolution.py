@@ -6,8 +6,8 @@ from typing import Any
 
 from ...values.specs import Size, TensorSpec
 from ...values.types import Array
-from ..precision import in_float32
-from ..sizes import check_growth
+from ..arguments.sizes import check_growth
+from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import input_gradient
 from ..windows.geometry import Window, nd4j_windows, remembered, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, known, layout_shape, standard_shape, to_standard

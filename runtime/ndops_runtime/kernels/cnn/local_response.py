@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...values.types import Array
-from ..precision import wider_on_overflow
+from ..numerics.precision import wider_on_overflow
 
 
 def neighbour_sums(x: Array, depth: int) -> Array:

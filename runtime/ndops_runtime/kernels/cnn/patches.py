@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.convert import fitted
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
-from ..fractions import check_whole, made_whole
-from ..precision import in_float32
-from ..sizes import check_growth
+from ..arguments.sizes import check_growth
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..numerics.precision import in_float32
 from ..windows.columns import add_patches, patches
 from ..windows.geometry import counts_of, nd4j_windows, remembered, windows_of
 from ..windows.layouts import known
 from ..windows.slides import Ints, Slide, Slides
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:
@@ -79,5 +79,5 @@ def col2im_gradient(
         [max(slide.before, 0), max(slide.reach - slide.before - slide.size, 0)] for slide in slides
     ]
     cuts = [slice(max(-slide.before, 0), max(-slide.before, 0) + slide.reach) for slide in slides]
-    covered = stock.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
-    return {"x": stock.cnn.im2col(covered, known(shape[2:4]), stride=stride, dilation=dilation)}
+    covered = catalogue.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
+    return {"x": catalogue.cnn.im2col(covered, known(shape[2:4]), stride=stride, dilation=dilation)}

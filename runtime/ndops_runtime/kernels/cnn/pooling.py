@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, with_rank
 from ...values.types import Array, DType
-from ..precision import in_float32, wider_on_overflow
+from ..numerics.precision import in_float32, wider_on_overflow
 from ..windows.geometry import counts_of, nd4j_windows, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, layout_shape, standard_shape, to_standard
 from ..windows.pooling import Divisor, average_pool, divisors, max_pool, max_positions, norm_pool
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def _with_slides(
@@ -74,11 +74,11 @@ def pnormpool2d(x: Array, data_format: str, p: int, **window: Any) -> Array:
 
 
 def pnormpool2d_definition(x: Variable, p: int, **window: Any) -> Variable:
-    select, size = stock.base.select, math.prod(window["kernel_size"])
+    select, size = catalogue.base.select, math.prod(window["kernel_size"])
     powers = (abs(x) if p % 2 else x) ** p
-    sums = stock.cnn.avgpool2d(powers, **window, divisor="window") * size
+    sums = catalogue.cnn.avgpool2d(powers, **window, divisor="window") * size
     # The root has no finite slope at 0, where the gradient is taken as 0.
-    is_positive = stock.math.not_equals(sums, 0)
+    is_positive = catalogue.math.not_equals(sums, 0)
     return select(is_positive, select(is_positive, sums, 1) ** (1 / p), 0)
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..precision import wider_on_overflow
-from ..sizes import are_known, at_least_zero, sizes_of
+from ..arguments.sizes import are_known, at_least_zero, sizes_of
+from ..numerics.precision import wider_on_overflow
 from ..windows.definitions import (
     in_two_or_three_axes,
     is_even,
@@ -27,8 +27,8 @@ from ..windows.pooling import Divisor, argmax_pool, average_pool, divisors, max_
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _WINDOW = ("kernel_size", "stride", "padding", "dilation", "padding_mode", "ceil_mode")
 
@@ -58,12 +58,12 @@ def max_pool_nd(x: Array, **options: Any) -> Array:
 
 
 def max_pool_nd_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    return {"x": stock.grad.max_pool_nd_bp(x, grad, **window_in(values))}
+    return {"x": catalogue.grad.max_pool_nd_bp(x, grad, **window_in(values))}
 
 
 def max_pool_nd_definition(x: Variable, **values: Any) -> Variable:
     lowest = -np.inf if is_float(x.dtype) else np.iinfo(x.dtype).min
-    return _by_nd4j((stock.cnn.maxpool2d, stock.cnn.maxpool3d), x, values, lowest)
+    return _by_nd4j((catalogue.cnn.maxpool2d, catalogue.cnn.maxpool3d), x, values, lowest)
 
 
 def _by_nd4j(
@@ -83,7 +83,7 @@ def _by_nd4j(
         x = with_padding(x, ends, fill)
     kernel = [window.kernel for window in windows]
     output = pools[len(windows) - 2](x, kernel, **steps_of(windows), **options)
-    return output if len(given) > 1 else stock.base.squeeze(output, 2)
+    return output if len(given) > 1 else catalogue.base.squeeze(output, 2)
 
 
 def argmax_pool_nd(x: Array, **options: Any) -> Array:
@@ -115,11 +115,11 @@ def window_sizes(slides: Slides, divisor: Divisor, **options: Any) -> Array:
 
 
 def avg_pool_nd_gradient(grad: Variable, x: Variable, divisor: Divisor, **values: Any) -> Gradients:
-    return {"x": stock.grad.avg_pool_nd_bp(x, grad, **window_in(values), divisor=divisor)}
+    return {"x": catalogue.grad.avg_pool_nd_bp(x, grad, **window_in(values), divisor=divisor)}
 
 
 def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Variable:
-    pools, sizes = (stock.cnn.avgpool2d, stock.cnn.avgpool3d), sizes_of(x)[2:]
+    pools, sizes = (catalogue.cnn.avgpool2d, catalogue.cnn.avgpool3d), sizes_of(x)[2:]
     windows = pooling_windows(len(sizes) + 2, **window_in(values))
     means = _by_nd4j(pools, x, values, divisor="window")
     if divisor == "one":
@@ -130,7 +130,7 @@ def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Vari
     if is_unpadded or (divisor == "window" and not may_overhang):
         return means
     # The mean of a mask is the share of each window that counts.
-    mask = stock.base.ones_like(x[:1, :1])
+    mask = catalogue.base.ones_like(x[:1, :1])
     if divisor == "window":
         cuts = [
             at_least_zero(end - window.after)
@@ -140,4 +140,4 @@ def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Vari
         mask, ends = with_padding(mask, counted, 1), [(0, cut) for cut in cuts]
     plain = window_in(values) | {"padding": (0,), "padding_mode": "valid", "ceil_mode": False}
     shares = _by_nd4j(pools, with_padding(mask, ends), plain, divisor="window")
-    return stock.math.divide_no_nan(means, shares)
+    return catalogue.math.divide_no_nan(means, shares)

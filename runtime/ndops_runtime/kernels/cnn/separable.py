@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..windows.geometry import counts_of, nd4j_windows, remembered, without_unused_padding
 from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
@@ -22,7 +22,7 @@ from .convolution import (
 from .convolution import kernel_size_of as kernel_size_of
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 _PAIRS = ("kernel_size", "stride", "padding", "dilation")
 _CHOICES = ("padding_mode", "data_format", "weights_format")
@@ -82,10 +82,10 @@ def separable_conv2d_definition(
     **config: Any,
 ) -> Variable:
     if point_weights is None:
-        return stock.cnn.depthwise_conv2d(x, depth_weights, bias, **config)
+        return catalogue.cnn.depthwise_conv2d(x, depth_weights, bias, **config)
     formats = {name: config[name] for name in ("data_format", "weights_format")}
-    filtered = stock.cnn.depthwise_conv2d(x, depth_weights, **config)
-    return stock.cnn.conv2d(filtered, point_weights, bias, **formats)
+    filtered = catalogue.cnn.depthwise_conv2d(x, depth_weights, **config)
+    return catalogue.cnn.conv2d(filtered, point_weights, bias, **formats)
 
 
 def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:

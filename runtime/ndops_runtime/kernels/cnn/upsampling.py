@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
-from ..sizes import check_growth
+from ..arguments.sizes import check_growth
 from ..windows.layouts import layout_shape, standard_shape
 from ..windows.slides import Ints
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..gating import gated
+from ..gradient_tools.inactive_units import gated
 from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def _check_count(given: int | None, wanted: int | None) -> None:

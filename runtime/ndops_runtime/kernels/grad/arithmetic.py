@@ -4,9 +4,9 @@ import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 from ..math import arithmetic
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def broadcast_bp_specs(x: TensorSpec, y: TensorSpec, grad_output: TensorSpec) -> list[TensorSpec]:

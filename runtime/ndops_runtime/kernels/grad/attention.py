@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..nn import attention_parts as parts
-from ..nn.attending import attend_backward, heads_joined, projected, with_heads, without_masked
+from ..nn.attention_arithmetic import (
+    attend_backward,
+    heads_joined,
+    projected,
+    with_heads,
+    without_masked,
+)
 from ..nn.layers import as_matrix, outer_sum
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 @in_float32
@@ -43,7 +49,7 @@ def dot_product_attention_bp_definition(
     mask: Variable | None,
     scaled: bool,
 ) -> tuple[Variable, Variable, Variable]:
-    matmul = stock.linalg.matmul
+    matmul = catalogue.linalg.matmul
     keys, values = parts.unless_masked(keys, mask), parts.unless_masked(values, mask)
     weights = parts.weights_of(queries, keys, mask, scaled)
     grad_weights = matmul(values, grad_output, transpose_x=True)
@@ -115,12 +121,12 @@ def multi_head_dot_product_attention_bp_definition(
     asking, answering, told = map(parts.by_head, inputs, projections)
     joining = parts.output_weights_by_head(output_weights, value_weights)
     of_heads = parts.by_head(grad_output, joining)
-    of_projected = stock.grad.dot_product_attention_bp(
+    of_projected = catalogue.grad.dot_product_attention_bp(
         asking, answering, told, of_heads, mask, scaled=scaled
     )
     of_inputs, of_projections = zip(
         *map(parts.through_heads, of_projected, inputs, projections), strict=True
     )
-    heads = stock.nn.dot_product_attention(asking, answering, told, mask, scaled=scaled).output
+    heads = catalogue.nn.dot_product_attention(asking, answering, told, mask, scaled=scaled).output
     _, of_joining = parts.through_heads(heads, grad_output, joining)
-    return *of_inputs, *of_projections, stock.base.reshape_as(of_joining, output_weights)
+    return *of_inputs, *of_projections, catalogue.base.reshape_as(of_joining, output_weights)

@@ -14,7 +14,7 @@ from ..nn.attention_v2 import (
     with_masked_queries,
 )
 from ..nn.masking import visible_product, visible_softmax
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .softmax import through_softmax
 
 _TENSORS = (

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 from ..nn.batch_norm import spread_shape, spread_statistic
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 @in_float32
@@ -57,13 +57,13 @@ def batch_norm_bp_definition(
     axis: tuple[int, ...] | None,
     epsilon: float,
 ) -> tuple[Variable, Variable, Variable, Variable | None, Variable | None]:
-    base, centre = stock.base, spread_statistic(mean, x, axis)
+    base, centre = catalogue.base, spread_statistic(mean, x, axis)
 
     def total(values: Variable) -> Variable:
-        return stock.grad.add_bp(centre, values, values).grad_x
+        return catalogue.grad.add_bp(centre, values, values).grad_x
 
     count = total(base.ones_like(x))
-    factors = spread_statistic(stock.math.rsqrt(variance + epsilon), x, axis)
+    factors = spread_statistic(catalogue.math.rsqrt(variance + epsilon), x, axis)
     scores = (x - centre) * factors
     grad_beta, grad_gamma = total(grad_output), total(grad_output * scores)
     through_statistics = grad_beta + (scores - total(scores) / count) * grad_gamma

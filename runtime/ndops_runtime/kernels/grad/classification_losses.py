@@ -13,7 +13,7 @@ from ..loss.weighting import (
     weighted_gradients,
 )
 from ..nn.softmax import softmax
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 @in_float32

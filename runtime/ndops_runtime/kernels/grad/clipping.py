@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..axes import axes_of, count_along
 from ..math.clipping import norms_along, shrinkage
-from ..precision import in_float32
+from ..numerics.axes import axes_of, count_along
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -37,12 +37,12 @@ def _second_derivatives(
     grad: Variable, x: Variable, grad_output: Variable, limit: Variable | float, axis: Any
 ) -> Gradients:
     """Where it clips, the forward op is `limit * x / |x|`."""
-    select = stock.base.select
+    select = catalogue.base.select
 
     def dot(first: Variable, second: Variable) -> Variable:
-        return stock.math.reduce_sum(first * second, axis, keepdims=True)
+        return catalogue.math.reduce_sum(first * second, axis, keepdims=True)
 
-    norms = stock.math.reduce_norm2(x, axis, keepdims=True)
+    norms = catalogue.math.reduce_norm2(x, axis, keepdims=True)
     is_clipped, is_kept = norms > limit, norms <= limit
     norms = select(is_clipped, norms, 1)
     unit, factor = x / norms, select(is_clipped, limit / norms, 0)
@@ -64,5 +64,5 @@ def clip_by_norm_bp_gradient(
 def clip_by_avg_norm_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, clip_norm: float, axis: Any
 ) -> Gradients:
-    counts = stock.math.reduce_sum(stock.base.ones_like(x), axis, keepdims=True)
+    counts = catalogue.math.reduce_sum(catalogue.base.ones_like(x), axis, keepdims=True)
     return _second_derivatives(grad, x, grad_output, counts * clip_norm, axis)

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
 from ..cnn.convolution import convolution_specs
 from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import bias_gradient, gradients, input_gradient
 from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
 from ..windows.layouts import in_layout, known, standard_shape, to_standard
 from ..windows.slides import Ints
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
+    from ...ops.op import Gradients
 
 _OPTIONS = ("stride", "padding", "dilation", "padding_mode", "data_format", "weights_format")
 
@@ -103,15 +103,15 @@ def second_derivative(
 
 
 def conv1d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.conv1d, stock.grad.conv1d_bp, values)
+    return second_derivative(catalogue.cnn.conv1d, catalogue.grad.conv1d_bp, values)
 
 
 def conv2d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.conv2d, stock.grad.conv2d_bp, values)
+    return second_derivative(catalogue.cnn.conv2d, catalogue.grad.conv2d_bp, values)
 
 
 def conv3d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.conv3d, stock.grad.conv3d_bp, values)
+    return second_derivative(catalogue.cnn.conv3d, catalogue.grad.conv3d_bp, values)
 
 
 conv1d_bp_from_nd4j = conv2d_bp_from_nd4j = without_unused_padding

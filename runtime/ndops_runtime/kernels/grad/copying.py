@@ -14,7 +14,7 @@ from ...values.specs import (
 from ...values.types import Array
 from ..base.reversing import reverse
 from ..base.tiling import broadcast_to_specs
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 
 
 def identity_bp(x: Array, grad_output: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from ...values.types import Array
 from ..loss.ctc_lattice import clamped_as_in_nd4j, lattice_of
 from ..loss.terms import exp_of_log
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 @in_float32

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..axes import as_rows, axes_of, from_rows
 from ..base.cumulative import cumprod, cumsum
-from ..blocks import MANY
-from ..multiplying import Grouping, product_changes
-from ..precision import in_float32
+from ..gradient_tools.products import Grouping, product_changes
+from ..numerics.axes import as_rows, axes_of, from_rows
+from ..numerics.blocks import MANY
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def cumsum_bp(
@@ -60,7 +60,7 @@ def cumprod_bp(
 def cumprod_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any, exclusive: bool, reverse: bool
 ) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     groups = Grouping(
         lambda factors: base.cumprod(factors, axis, exclusive=exclusive, reverse=reverse),
         lambda terms: base.cumsum(terms, axis, exclusive=exclusive, reverse=reverse),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import bias_gradient, weight_gradient
 from ..windows.geometry import nd4j_windows, slides_of, without_unused_padding
@@ -15,7 +15,7 @@ from ..windows.layouts import in_layout, to_standard
 from .convolution import second_derivative
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -42,11 +42,11 @@ deconv3d_bp = deconv2d_bp
 
 
 def deconv2d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.deconv2d, stock.grad.deconv2d_bp, values)
+    return second_derivative(catalogue.cnn.deconv2d, catalogue.grad.deconv2d_bp, values)
 
 
 def deconv3d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.deconv3d, stock.grad.deconv3d_bp, values)
+    return second_derivative(catalogue.cnn.deconv3d, catalogue.grad.deconv3d_bp, values)
 
 
 deconv2d_bp_from_nd4j = deconv3d_bp_from_nd4j = without_unused_padding

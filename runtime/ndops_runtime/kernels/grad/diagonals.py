@@ -2,7 +2,7 @@
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 from ..linalg.diagonals import triu, triu_specs
 from .products import check_grad_output, spread
 

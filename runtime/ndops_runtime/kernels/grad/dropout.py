@@ -10,7 +10,7 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.types import Array, Generator
 from ..nn.dropout import alpha_dropout_encode, correction, dropout, kept
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def dropout_bp(

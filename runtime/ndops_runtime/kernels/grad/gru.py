@@ -4,10 +4,10 @@ import numpy as np
 
 from ...values.types import Array
 from ..nn.layers import outer_sum
-from ..precision import in_float32
+from ..numerics.accurate_sums import summed
+from ..numerics.precision import in_float32
 from ..rnn.gru import gru_cell, trace
 from ..rnn.lstm_scan import rows
-from ..summing import summed
 
 
 @in_float32

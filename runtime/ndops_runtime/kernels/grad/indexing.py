@@ -12,9 +12,16 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array
+from ..arguments.sizes import Sizes, window
+from ..arguments.subscripts import (
+    Entries,
+    Masks,
+    decode_slice,
+    encode_slice,
+    sliced_shape,
+    subscript,
+)
 from ..base.indexing import slice_decode, slice_encode, slice_specs
-from ..sizes import Sizes, window
-from ..subscripts import Entries, Masks, decode_slice, encode_slice, sliced_shape, subscript
 
 
 def strided_slice_bp(

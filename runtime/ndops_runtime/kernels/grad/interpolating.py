@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..image.interpolating import options_in, stretches, taps_of, unused_options
 from ..image.resampling import along
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -27,7 +27,7 @@ def interpolate_bp(x: Array, grad_output: Array, **options: Any) -> Array:
 
 
 def interpolate_bp_gradient(grad: Variable, **values: Any) -> Gradients:
-    return {"x": None, "grad_output": stock.image.interpolate(grad, **options_in(values))}
+    return {"x": None, "grad_output": catalogue.image.interpolate(grad, **options_in(values))}
 
 
 interpolate_bp_from_nd4j = unused_options

@@ -3,8 +3,8 @@
 from ...values.types import Array
 from ..nn.channels import channel_sums
 from ..nn.layers import as_matrix, outer_sum
-from ..precision import in_float32
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.precision import in_float32
 
 
 @in_float32

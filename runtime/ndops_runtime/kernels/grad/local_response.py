@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..cnn.local_response import neighbour_sums
-from ..precision import wider_on_overflow
+from ..numerics.precision import wider_on_overflow
 
 
 @wider_on_overflow

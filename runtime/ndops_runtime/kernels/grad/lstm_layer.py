@@ -8,7 +8,7 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..rnn.lstm_layout import Layout
 from ..rnn.lstm_scan import run_back
 from ..rnn.lstm_slots import decode_layer, encode_layer

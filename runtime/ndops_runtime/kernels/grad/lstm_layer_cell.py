@@ -6,7 +6,7 @@ import numpy as np
 
 from ...signature.slots import Slots
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..rnn.lstm_layer_cell import one_step
 from ..rnn.lstm_scan import run_back
 from ..rnn.lstm_slots import decode_cell, encode_cell

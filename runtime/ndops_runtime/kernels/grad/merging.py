@@ -8,7 +8,7 @@ from ...values.convert import fitted
 from ...values.dtypes import INT32
 from ...values.types import Array
 from ..math.merging import merge_max_index
-from ..precision import booleans_as_integers
+from ..numerics.precision import booleans_as_integers
 
 
 def merge_add_bp(xs: list[Array], grad_output: Array) -> list[Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 from .arithmetic import broadcast_bp_specs as broadcast_bp_specs
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT32, is_half
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..routing import positions_of
+from ..gradient_tools.copied_elements import positions_of
 from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
 from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..windows.pooling import (
@@ -23,8 +23,8 @@ from ..windows.pooling import (
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _prepared(
@@ -65,11 +65,11 @@ _PER_AXIS = ("kernel_size", "stride", "padding", "dilation")
 
 def _at_maxima(x: Variable, other: Variable, **options: Any) -> tuple[Variable, Variable]:
     """The maximum of each 2D window, and the element of `other` in its place."""
-    base = stock.base
-    maxima, indices = stock.cnn.max_pool_with_argmax(x, **options)
+    base = catalogue.base
+    maxima, indices = catalogue.cnn.max_pool_with_argmax(x, **options)
     # Positions count from 1, which leaves 0 for a window of nothing but padding.
     sources = base.select(indices >= 0, indices + positions_of(x)[:, :1, :1, :1], 0)
-    return maxima, base.gather(stock.nn.pad(base.reshape(other, -1), [[1, 0]]), sources)
+    return maxima, base.gather(catalogue.nn.pad(base.reshape(other, -1), [[1, 0]]), sources)
 
 
 def maxpool2d_bp_gradient(
@@ -77,14 +77,14 @@ def maxpool2d_bp_gradient(
 ) -> Gradients:
     options = {name: values[name] for name in (*_PER_AXIS, "padding_mode", "data_format")}
     _, picked = _at_maxima(x, grad, **options)
-    return {"x": None, "grad_output": stock.base.reshape_as(picked, grad_output)}
+    return {"x": None, "grad_output": catalogue.base.reshape_as(picked, grad_output)}
 
 
 def maxpool3d_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, data_format: str, **values: Any
 ) -> Gradients:
     """A window's first maximum lies in the first of its planes that has the largest."""
-    base, mode = stock.base, values["padding_mode"]
+    base, mode = catalogue.base, values["padding_mode"]
     if data_format == "NDHWC":
         x, grad = (base.transpose(volumes, (0, 4, 1, 2, 3)) for volumes in (x, grad))
 

@@ -8,12 +8,12 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product, same_shape, same_size
 from ...values.types import Array
-from ..broadcasting import summed_to
+from ..gradient_tools.broadcasts import summed_to
 from ..linalg import products
 from ..linalg.products import Axes
 from ..linalg.products import gemm_sizes as gemm_sizes
 from ..linalg.products import pair_count as pair_count
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def check_grad_output(grad: Shape | None, result: Shape | None) -> None:

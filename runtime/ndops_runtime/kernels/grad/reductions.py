@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
-from ..axes import as_rows, axes_of, count_along, from_rows, kept_shape, reduced
-from ..blocks import MANY
-from ..gating import gated
+from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.products import Grouping, product_changes
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
 from ..math.statistics import variance_divisor
-from ..multiplying import Grouping, product_changes
-from ..precision import in_float32, wider_on_overflow
+from ..numerics.axes import as_rows, axes_of, count_along, from_rows, kept_shape, reduced
+from ..numerics.blocks import MANY
+from ..numerics.precision import in_float32, wider_on_overflow
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def reduction_bp_specs(
@@ -165,70 +165,70 @@ def reduce_dot_bp_specs(
 
 def _like(totals: Variable, grad_output: Variable) -> Variable:
     """One number for each result, in the shape of `grad_output`, which may be one for all."""
-    base = stock.base
+    base = catalogue.base
     if grad_output.spec.size == 1:
-        totals = stock.math.reduce_sum(totals)
+        totals = catalogue.math.reduce_sum(totals)
     elif grad_output.spec.size is None:
         flat = base.reshape(totals, -1)
-        totals = stock.grad.add_bp(base.reshape(grad_output, -1), flat, flat).grad_x
+        totals = catalogue.grad.add_bp(base.reshape(grad_output, -1), flat, flat).grad_x
     return base.reshape_as(totals, grad_output)
 
 
 def _along(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Variable:
     """The gradient of `grad_output`, which each `_bp` op multiplies by its `slopes`."""
-    return _like(stock.math.reduce_sum(grad * slopes, axis), grad_output)
+    return _like(catalogue.math.reduce_sum(grad * slopes, axis), grad_output)
 
 
 def reduce_sum_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {"x": None, "grad_output": _like(stock.math.reduce_sum(grad, axis), grad_output)}
+    return {"x": None, "grad_output": _like(catalogue.math.reduce_sum(grad, axis), grad_output)}
 
 
 def reduce_mean_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {"x": None, "grad_output": _like(stock.math.reduce_mean(grad, axis), grad_output)}
+    return {"x": None, "grad_output": _like(catalogue.math.reduce_mean(grad, axis), grad_output)}
 
 
 def _piecewise(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Gradients:
     """For a reduction whose slopes change only in steps."""
-    passed = stock.base.select(slopes, grad, 0)
+    passed = catalogue.base.select(slopes, grad, 0)
     return {"x": None, "grad_output": _along(passed, slopes, grad_output, axis)}
 
 
 def reduce_max_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, stock.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
+    return _piecewise(grad, catalogue.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_min_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, stock.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
+    return _piecewise(grad, catalogue.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_norm1_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, stock.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
+    return _piecewise(grad, catalogue.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_norm_max_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, stock.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis)
+    return _piecewise(grad, catalogue.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_prod_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
     def sums(terms: Variable) -> Variable:
-        return stock.math.reduce_sum(terms, axis, keepdims=True)
+        return catalogue.math.reduce_sum(terms, axis, keepdims=True)
 
     groups = Grouping(
-        lambda factors: stock.math.reduce_prod(factors, axis, keepdims=True),
+        lambda factors: catalogue.math.reduce_prod(factors, axis, keepdims=True),
         sums,
         lambda totals: totals,
     )
-    spread = stock.grad.reduce_sum_bp(x, grad_output, axis)
+    spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
     of_x, changes = product_changes(groups, x, spread, grad)
     return {"x": of_x, "grad_output": _like(changes, grad_output)}
 
@@ -242,10 +242,10 @@ def _of_root(
     axis: Any,
 ) -> Gradients:
     """For the `root` of a sum of squares, half of whose gradient changes by `bend`."""
-    along = stock.math.reduce_sum(grad * slopes, axis, keepdims=True)
-    turn = stock.math.divide_no_nan(bend - slopes * along, root)
+    along = catalogue.math.reduce_sum(grad * slopes, axis, keepdims=True)
+    turn = catalogue.math.divide_no_nan(bend - slopes * along, root)
     return {
-        "x": stock.grad.reduce_sum_bp(slopes, grad_output, axis) * turn,
+        "x": catalogue.grad.reduce_sum_bp(slopes, grad_output, axis) * turn,
         "grad_output": _like(along, grad_output),
     }
 
@@ -253,16 +253,18 @@ def _of_root(
 def reduce_norm2_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    norms = stock.math.reduce_norm2(x, axis, keepdims=True)
-    return _of_root(grad, grad, stock.grad.reduce_norm2_bp(x, 1, axis), norms, grad_output, axis)
+    norms = catalogue.math.reduce_norm2(x, axis, keepdims=True)
+    return _of_root(
+        grad, grad, catalogue.grad.reduce_norm2_bp(x, 1, axis), norms, grad_output, axis
+    )
 
 
 def reduce_stdev_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
 ) -> Gradients:
-    bend = stock.grad.reduce_variance_bp(grad, 0.5, axis, bias_corrected=bias_corrected)
-    slopes = stock.grad.reduce_stdev_bp(x, 1, axis, bias_corrected=bias_corrected)
-    stdev = stock.math.reduce_stdev(x, axis, keepdims=True, bias_corrected=bias_corrected)
+    bend = catalogue.grad.reduce_variance_bp(grad, 0.5, axis, bias_corrected=bias_corrected)
+    slopes = catalogue.grad.reduce_stdev_bp(x, 1, axis, bias_corrected=bias_corrected)
+    stdev = catalogue.math.reduce_stdev(x, axis, keepdims=True, bias_corrected=bias_corrected)
     return _of_root(grad, bend, slopes, stdev, grad_output, axis)
 
 
@@ -270,7 +272,7 @@ def reduce_sqnorm_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
     return {
-        "x": stock.grad.reduce_sqnorm_bp(grad, grad_output, axis),
+        "x": catalogue.grad.reduce_sqnorm_bp(grad, grad_output, axis),
         "grad_output": _along(grad, 2 * x, grad_output, axis),
     }
 
@@ -278,9 +280,11 @@ def reduce_sqnorm_bp_gradient(
 def reduce_variance_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
 ) -> Gradients:
-    slopes = stock.grad.reduce_variance_bp(x, 1, axis, bias_corrected=bias_corrected)
+    slopes = catalogue.grad.reduce_variance_bp(x, 1, axis, bias_corrected=bias_corrected)
     return {
-        "x": stock.grad.reduce_variance_bp(grad, grad_output, axis, bias_corrected=bias_corrected),
+        "x": catalogue.grad.reduce_variance_bp(
+            grad, grad_output, axis, bias_corrected=bias_corrected
+        ),
         "grad_output": _along(grad, slopes, grad_output, axis),
     }
 
@@ -293,8 +297,8 @@ def reduce_dot_bp_gradient(
     grad_output: Variable,
     axis: Any,
 ) -> Gradients:
-    spread = stock.grad.reduce_sum_bp(x, grad_output, axis)
-    totals = stock.math.reduce_sum(grad_grad_x * y + grad_grad_y * x, axis)
+    spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
+    totals = catalogue.math.reduce_sum(grad_grad_x * y + grad_grad_y * x, axis)
     return {
         "x": spread * grad_grad_y,
         "y": spread * grad_grad_x,

@@ -10,7 +10,7 @@ from ..loss.weighting import (
     gradient_specs,
     weighted_gradients,
 )
-from ..precision import wider_on_overflow
+from ..numerics.precision import wider_on_overflow
 
 
 @wider_on_overflow

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..multiplying import Grouping, product_changes
-from ..precision import wider_on_overflow
-from ..segmenting import checked_ids, extremes, lengths, products, sums
+from ..gradient_tools.products import Grouping, product_changes
+from ..numerics.precision import wider_on_overflow
+from ..numerics.segment_reductions import checked_ids, extremes, lengths, products, sums
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 _Rule = Callable[[Array, Array, Array], Array]
@@ -116,12 +116,12 @@ def unsorted_segment_sqrt_n_bp(
 def segment_prod_bp_gradient(
     grad: Variable, x: Variable, segment_ids: Variable, grad_output: Variable
 ) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     count = base.shape_of(grad_output)[0]
     groups = Grouping(
         lambda factors: base.unsorted_segment_prod(factors, segment_ids, count),
         lambda terms: base.unsorted_segment_sum(terms, segment_ids, count),
-        lambda totals: stock.grad.segment_sum_bp(x, segment_ids, totals).grad_x,
+        lambda totals: catalogue.grad.segment_sum_bp(x, segment_ids, totals).grad_x,
     )
     of_x, of_grad_output = product_changes(groups, x, grad_output, grad)
     return {"x": of_x, "grad_output": of_grad_output}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.types import Array
 from ..cnn.convolution import POINTWISE
@@ -16,13 +16,13 @@ from ..cnn.separable import (
     encode_separable,
 )
 from ..cnn.separable import depth_kernel_size_of as depth_kernel_size_of
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..windows.geometry import without_unused_padding
 from ..windows.layouts import in_layout, to_standard
 from .convolution import conv2d_bp, convolved_back, second_derivative
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
+    from ...ops.op import Gradients
 
 _REQUIRED = ("x", "grad_output", "depth_weights")
 
@@ -46,7 +46,9 @@ def depthwise_conv2d_bp(
 
 
 def depthwise_conv2d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(stock.cnn.depthwise_conv2d, stock.grad.depthwise_conv2d_bp, values)
+    return second_derivative(
+        catalogue.cnn.depthwise_conv2d, catalogue.grad.depthwise_conv2d_bp, values
+    )
 
 
 @in_float32

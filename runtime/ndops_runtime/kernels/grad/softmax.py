@@ -4,10 +4,10 @@ import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes, one_axis, same_shape
 from ...values.types import Array
-from ..axes import axes_of
 from ..nn.softmax import softmax
-from ..precision import in_float32
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.axes import axes_of
+from ..numerics.precision import in_float32
 
 
 def softmax_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: int) -> TensorSpec:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from ..rnn.sru_scan import bidirectional_scan, forward_scan, half_reversed, masked
 
 

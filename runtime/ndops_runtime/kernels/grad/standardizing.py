@@ -7,12 +7,12 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.specs import sorted_axes
 from ...values.types import Array
-from ..axes import as_rows, from_rows
-from ..blocks import row_blocks
 from ..nn import standardizing as forward
 from ..nn.channels import by_channel, channel_sums
 from ..nn.layers import as_matrix
-from ..precision import in_float32
+from ..numerics.axes import as_rows, from_rows
+from ..numerics.blocks import row_blocks
+from ..numerics.precision import in_float32
 
 
 def _scores_and_gradient(

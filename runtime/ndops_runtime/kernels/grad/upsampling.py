@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, same_size, spec_of
 from ...values.types import Array
 from ..cnn.upsampling import first_spatial_axis
-from ..precision import in_float32
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.precision import in_float32
 from ..windows.layouts import standard_shape
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def upsampling2d_bp(x: Array, grad_output: Array, data_format: str) -> Array:
@@ -50,7 +50,7 @@ def upsampling_bp_specs(x: TensorSpec, grad_output: TensorSpec, data_format: str
 
 def upsampling_bp_gradient(grad: Variable, grad_output: Variable, data_format: str) -> Gradients:
     """Upsampling again, by factors that only the shapes tell."""
-    base, first = stock.base, first_spatial_axis(data_format)
+    base, first = catalogue.base, first_spatial_axis(data_format)
     for axis in range(first, first + len(data_format) - 2):
         size, larger = base.size_at(grad, axis), base.size_at(grad_output, axis)
         grad = base.gather(grad, base.range(0, larger, dtype=np.int64) * size // larger, axis=axis)

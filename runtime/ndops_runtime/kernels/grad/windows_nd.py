@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
+from ..arguments.sizes import joined, sizes_of
 from ..cnn.convolution_nd import conv_nd_specs, options_in, transposed_to
 from ..cnn.pooling_nd import pooling_slides, window_in, window_sizes
-from ..precision import in_float32
-from ..sizes import joined, sizes_of
+from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import weight_gradient
 from ..windows.geometry import remembered, slides_of, windows_of
 from ..windows.pooling import Divisor, average_pool_gradient, max_pool_gradient
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -42,7 +42,7 @@ def conv_nd_weights_bp_gradient(
     return {
         "x": transposed_to(x, grad_output, grad, options),
         "weights": None,
-        "grad_output": stock.cnn.conv_nd(x, grad, **options),
+        "grad_output": catalogue.cnn.conv_nd(x, grad, **options),
     }
 
 
@@ -52,7 +52,7 @@ def max_pool_nd_bp(x: Array, grad_output: Array, **window: Any) -> Array:
 
 
 def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any) -> Variable:
-    base, indices = stock.base, stock.cnn.argmax_pool_nd(x, **window_in(values))
+    base, indices = catalogue.base, catalogue.cnn.argmax_pool_nd(x, **window_in(values))
     shares = base.select(indices >= 0, grad_output, 0)  # a window may hold nothing but padding
     planes, places, updates = map(_as_planes, (base.zeros_like(x), indices, shares))
     totals = base.scatter_elements(planes, places, updates, axis=2, reduction="add")
@@ -61,7 +61,7 @@ def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any)
 
 def _as_planes(x: Variable) -> Variable:
     batch, channels, *sizes = sizes_of(x)
-    return stock.base.reshape(x, joined([batch, channels, math.prod(sizes)]))
+    return catalogue.base.reshape(x, joined([batch, channels, math.prod(sizes)]))
 
 
 @in_float32
@@ -72,5 +72,5 @@ def avg_pool_nd_bp(x: Array, grad_output: Array, divisor: Divisor, **window: Any
 
 
 def avg_pool_nd_bp_gradient(grad: Variable, divisor: Divisor, **values: Any) -> Gradients:
-    means = stock.cnn.avg_pool_nd(grad, **window_in(values), divisor=divisor)
+    means = catalogue.cnn.avg_pool_nd(grad, **window_in(values), divisor=divisor)
     return {"x": None, "grad_output": means}

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ...core import flow
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir import control_flow
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec
 from ...values.types import Array, DType
-from ..precision import in_float32
-from ..sizes import joined, sizes_of
+from ..arguments.sizes import joined, sizes_of
+from ..numerics.precision import in_float32
 
 _BLOCK, _MOST_PAIRS = 128, 2**16
 """The most boxes, and pairs of boxes, that are compared at once."""
@@ -130,7 +130,7 @@ def _corners(boxes: Any, centered: bool) -> Any:
     if not centered:
         return boxes
     centres, halves = boxes[..., :2], boxes[..., 2:] / 2
-    return stock.base.concat([centres - halves, centres + halves], 2)
+    return catalogue.base.concat([centres - halves, centres + halves], 2)
 
 
 @in_float32
@@ -158,24 +158,24 @@ def batched_non_max_suppression_definition(
     score_threshold: float | None,
     centered: bool,
 ) -> Variable:
-    base, (batch, classes, _), boxes = stock.base, sizes_of(scores), _corners(boxes, centered)
+    base, (batch, classes, _), boxes = catalogue.base, sizes_of(scores), _corners(boxes, centered)
 
     def one_class(variables: Sequence[Variable]) -> list[Variable]:
         at, found = variables
         image, label = at // classes, at % classes
         own = base.gather(base.gather(scores, image), label)
-        kept = stock.image.non_max_suppression(
+        kept = catalogue.image.non_max_suppression(
             base.gather(boxes, image), own, max_output_size, iou_threshold, score_threshold
         )
         if score_threshold is not None:  # a score must exceed it, where ND4J's need only reach it
-            passing = stock.math.count_nonzero(base.gather(own, kept) > score_threshold)
+            passing = catalogue.math.count_nonzero(base.gather(own, kept) > score_threshold)
             kept = base.slice(kept, [0], joined([passing]))
         zeros = base.zeros_like(kept, dtype=INT64)
         rows = base.stack([zeros + image, zeros + label, zeros + kept], axis=1)
         return [at < batch * classes, at + 1, base.concat([found, rows])]
 
     initial = list(map(scores.program.lifted, (np.int64(0), np.zeros((0, 3), INT64))))
-    return flow.loose_loop(scores.program, initial, one_class).outputs[1]
+    return control_flow.loose_loop(scores.program, initial, one_class).outputs[1]
 
 
 def _kept_specs(

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec, one_axis, same_size, spec_of
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _Weights: TypeAlias = Sequence[Sequence[float]]  # a row for each channel of the result
 
@@ -177,12 +177,12 @@ def adjust_saturation(x: Array, factor: float, axis: int) -> Array:
 
 
 def _mixed_back(grad: Variable, weights: _Weights, axis: int) -> Gradients:
-    parts = stock.base.split(grad, len(weights), axis)
+    parts = catalogue.base.split(grad, len(weights), axis)
     channels = [
         sum(part * weight for part, weight in zip(parts, column, strict=True))
         for column in zip(*weights, strict=True)
     ]
-    return {"x": stock.base.concat(channels, axis)}
+    return {"x": catalogue.base.concat(channels, axis)}
 
 
 def rgb_to_yiq_gradient(grad: Variable, axis: int) -> Gradients:
@@ -208,7 +208,7 @@ def grayscale_gradient(grad: Variable, axis: int) -> Gradients:
 def _first_equal(channels: Sequence[Variable], picked: Variable) -> list[Variable]:
     """For each channel, 1 where it is the first that equals `picked`, and otherwise 0."""
     first, second = (
-        stock.base.cast(stock.math.equals(channel, picked), picked.dtype)
+        catalogue.base.cast(catalogue.math.equals(channel, picked), picked.dtype)
         for channel in channels[:2]
     )
     return [first, (1 - first) * second, (1 - first) * (1 - second)]
@@ -217,7 +217,7 @@ def _first_equal(channels: Sequence[Variable], picked: Variable) -> list[Variabl
 def _within(x: Variable, low: float, high: float) -> Variable:
     """1 from `low` up to but not at `high`, and 0 elsewhere."""
     below_high, below_low = (
-        stock.base.cast(stock.math.less(x, bound), x.dtype) for bound in (high, low)
+        catalogue.base.cast(catalogue.math.less(x, bound), x.dtype) for bound in (high, low)
     )
     result: Variable = below_high - below_low
     return result
@@ -225,9 +225,9 @@ def _within(x: Variable, low: float, high: float) -> Variable:
 
 def _grad_rgb(grad_hsv: Sequence[Variable], x: Variable, axis: int) -> Variable:
     """The gradient of RGB pixels `x`, from those of their hue, saturation and value."""
-    math, ratio = stock.math, stock.math.divide_no_nan
+    math, ratio = catalogue.math, catalogue.math.divide_no_nan
     grad_hue, grad_saturation, grad_value = grad_hsv
-    rgb = stock.base.split(x, 3, axis)
+    rgb = catalogue.base.split(x, 3, axis)
     value = math.reduce_max(x, axis, keepdims=True)
     least = math.reduce_min(x, axis, keepdims=True)
     chroma = value - least
@@ -242,16 +242,16 @@ def _grad_rgb(grad_hsv: Sequence[Variable], x: Variable, axis: int) -> Variable:
         sign * grad_gap + top * grad_greatest - bottom * grad_chroma
         for sign, top, bottom in zip(signs, is_greatest, is_least, strict=True)
     ]
-    result: Variable = stock.base.concat(channels, axis)
+    result: Variable = catalogue.base.concat(channels, axis)
     return result
 
 
 def _grad_hsv(grad: Variable, hsv: Sequence[Variable], axis: int) -> list[Variable]:
     """The gradients of hue, saturation and value, from that of the RGB pixels they give."""
-    base = stock.base
+    base = catalogue.base
     hue, saturation, value = hsv
     ones, sector = base.ones_like(hue), hue * 6
-    lacks = 1 - stock.image.hsv_to_rgb(base.concat([hue, ones, ones], axis), axis=axis)
+    lacks = 1 - catalogue.image.hsv_to_rgb(base.concat([hue, ones, ones], axis), axis=axis)
     slopes = [
         _within(sector, 1, 2) - _within(sector, 4, 5),
         _within(sector, 3, 4) - _within(sector, 0, 1),
@@ -263,38 +263,43 @@ def _grad_hsv(grad: Variable, hsv: Sequence[Variable], axis: int) -> list[Variab
         1 - saturation * lacks,
     ]
     return [
-        stock.math.reduce_sum(grad * derivative, axis, keepdims=True) for derivative in derivatives
+        catalogue.math.reduce_sum(grad * derivative, axis, keepdims=True)
+        for derivative in derivatives
     ]
 
 
 def rgb_to_hsv_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
-    return {"x": _grad_rgb(stock.base.split(grad, 3, axis), x, axis)}
+    return {"x": _grad_rgb(catalogue.base.split(grad, 3, axis), x, axis)}
 
 
 def hsv_to_rgb_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
-    return {"x": stock.base.concat(_grad_hsv(grad, stock.base.split(x, 3, axis), axis), axis)}
+    return {
+        "x": catalogue.base.concat(_grad_hsv(grad, catalogue.base.split(x, 3, axis), axis), axis)
+    }
 
 
 def _hsv_and_option(x: Variable, option: Any, axis: int) -> list[Variable]:
     """Hue, saturation and value, and `option` in their shape and dtype."""
-    base = stock.base
-    hsv = base.split(stock.image.rgb_to_hsv(x, axis=axis), 3, axis)
+    base = catalogue.base
+    hsv = base.split(catalogue.image.rgb_to_hsv(x, axis=axis), 3, axis)
     return [*hsv, base.cast(base.zeros_like(hsv[0]) + option, x.dtype)]
 
 
 def adjust_hue_gradient(grad: Variable, x: Variable, delta: Any, axis: int) -> Gradients:
     hue, saturation, value, deltas = _hsv_and_option(x, delta, axis)
     turned = hue + deltas
-    grad_hsv = _grad_hsv(grad, [turned - stock.math.floor(turned), saturation, value], axis)
+    grad_hsv = _grad_hsv(grad, [turned - catalogue.math.floor(turned), saturation, value], axis)
     return {"x": _grad_rgb(grad_hsv, x, axis), "delta": grad_hsv[0]}
 
 
 def adjust_saturation_gradient(grad: Variable, x: Variable, factor: Any, axis: int) -> Gradients:
     hue, saturation, value, factors = _hsv_and_option(x, factor, axis)
     scaled = saturation * factors
-    clipped = stock.math.clip_by_value(scaled, 0, 1)
+    clipped = catalogue.math.clip_by_value(scaled, 0, 1)
     grad_hue, grad_clipped, grad_value = _grad_hsv(grad, [hue, clipped, value], axis)
-    grad_scaled = grad_clipped * stock.base.cast(stock.math.equals(scaled, clipped), x.dtype)
+    grad_scaled = grad_clipped * catalogue.base.cast(
+        catalogue.math.equals(scaled, clipped), x.dtype
+    )
     return {
         "x": _grad_rgb([grad_hue, grad_scaled * factors, grad_value], x, axis),
         "factor": grad_scaled * saturation,

@@ -1,6 +1,6 @@
 """Resize any axes by interpolation, with ONNX's conventions.
 
-The taps are worked out by stock ops, which give arrays for a kernel and nodes for a definition.
+The catalogue's ops work out the taps, as arrays for a kernel and as nodes for a definition.
 """
 
 from __future__ import annotations
@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT32, FLOAT64, INT64, is_float
 from ...values.specs import Size, TensorSpec, one_axis, spec_of
 from ...values.types import Array, DType, Symbolic
-from ..checks import check_size, check_unused
-from ..precision import in_float32
-from ..sizes import check_growth, sizes_of
+from ..arguments.checks import check_size, check_unused
+from ..arguments.sizes import check_growth, sizes_of
+from ..numerics.precision import in_float32
 from .resampling import Taps, along
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _GEOMETRY = ("size", "scales", "region", "axis", "method", "coordinates", "nearest_mode")
 _OPTIONS = (*_GEOMETRY, "cubic_coefficient", "antialias", "exclude_outside")
@@ -53,26 +53,26 @@ class Stretch(NamedTuple):
         return all(a is b or (_are_plain(a, b) and a == b) for a, b in pairs)
 
     def factor(self, dtype: DType) -> Any:
-        cast = stock.base.cast
+        cast = catalogue.base.cast
         if self.scale is None:
             return cast(self.new, dtype) / cast(self.old, dtype)
         return cast(self.scale, dtype)
 
     def positions(self, coordinates: str, dtype: DType) -> Any:
         """Where each new pixel lies among the old."""
-        cast, select = stock.base.cast, stock.base.select
+        cast, select = catalogue.base.cast, catalogue.base.select
         old, new, scale = cast(self.old, dtype), cast(self.new, dtype), self.factor(dtype)
-        steps = cast(stock.base.range(0, self.new, dtype=INT64), dtype)
+        steps = cast(catalogue.base.range(0, self.new, dtype=INT64), dtype)
         if self.region or coordinates == "align_corners":
             start, end = (cast(edge, dtype) for edge in self.region or (0, 1))
-            offsets = steps * (end - start) * (old - 1) / stock.math.maximum(new - 1, 1)
+            offsets = steps * (end - start) * (old - 1) / catalogue.math.maximum(new - 1, 1)
             lone = (end - start) * (old - 1) / 2 if self.region else 0
             return start * (old - 1) + select(new > 1, offsets, lone)
         if coordinates == "asymmetric":
             return steps / scale
         centres = (steps + 0.5) / scale
         if coordinates == "half_pixel_nn":
-            return select(stock.math.equals(scale, 1), steps, centres)
+            return select(catalogue.math.equals(scale, 1), steps, centres)
         if coordinates == "half_pixel_symmetric":
             return (old - new / scale) / 2 + centres - 0.5
         if coordinates == "pytorch_half_pixel":
@@ -104,8 +104,12 @@ def _axes(rank: int, values: Mapping[str, Any]) -> list[int] | None:
 
 def _scaled_size(old: Any, scale: Any) -> Any:
     # In float32, as models store their scales: 10 times 0.7 is then 7, not just below it.
-    product = stock.base.cast(old, FLOAT32) * stock.base.cast(scale, FLOAT32)
-    return stock.base.cast(product, INT64) if isinstance(product, Symbolic) else math.floor(product)
+    product = catalogue.base.cast(old, FLOAT32) * catalogue.base.cast(scale, FLOAT32)
+    return (
+        catalogue.base.cast(product, INT64)
+        if isinstance(product, Symbolic)
+        else math.floor(product)
+    )
 
 
 def _items(values: Any, count: int) -> Sequence[Any]:
@@ -115,7 +119,7 @@ def _items(values: Any, count: int) -> Sequence[Any]:
     told = spec.elements or (None,) * count
     if isinstance(values, TensorSpec):
         return told
-    flat = stock.base.reshape(values, -1)
+    flat = catalogue.base.reshape(values, -1)
     return [flat[at] if item is None else item for at, item in enumerate(told)]
 
 
@@ -139,12 +143,12 @@ def cubic_weights(distances: Any, coefficient: float) -> Any:
     """Keys's cubic."""
     near = ((coefficient + 2) * distances - (coefficient + 3)) * distances * distances + 1
     far = (((distances - 5) * distances + 8) * distances - 4) * coefficient
-    return stock.base.select(distances < 1, near, stock.base.select(distances < 2, far, 0))
+    return catalogue.base.select(distances < 1, near, catalogue.base.select(distances < 2, far, 0))
 
 
 def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
     """With the pixels held within the image. A new pixel outside a region has only weights of 0."""
-    base, ops, is_nearest = stock.base, stock.math, values["method"] == "nearest"
+    base, ops, is_nearest = catalogue.base, catalogue.math, values["method"] == "nearest"
     # In the runtimes that models come from, the last bit of a float32 decides what is nearest.
     dtype = FLOAT32 if is_nearest else FLOAT64
     positions = base.reshape(stretch.positions(values["coordinates"], dtype), (-1, 1))
@@ -225,17 +229,19 @@ def interpolate_specs(x: TensorSpec, **values: Any) -> TensorSpec:
 
 
 def interpolate_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    return {"x": stock.grad.interpolate_bp(x, grad, **options_in(values))}
+    return {"x": catalogue.grad.interpolate_bp(x, grad, **options_in(values))}
 
 
 def interpolate_definition(x: Variable, **values: Any) -> Variable:
-    base, sizes = stock.base, sizes_of(x)
+    base, sizes = catalogue.base, sizes_of(x)
     for stretch in stretches(sizes, values):
         axis, (pixels, weights) = stretch.axis, taps_of(stretch, values)
         if values["method"] == "nearest" and not stretch.region:
             x = base.gather(x, pixels[:, 0], axis)
             continue
-        shares = stock.math.divide_no_nan(weights, stock.math.reduce_sum(weights, 1, keepdims=True))
+        shares = catalogue.math.divide_no_nan(
+            weights, catalogue.math.reduce_sum(weights, 1, keepdims=True)
+        )
         shares = base.cast(shares, x.dtype)[(..., *[None] * (len(sizes) - 1 - axis))]
-        x = stock.math.reduce_sum(base.gather(x, pixels, axis) * shares, axis + 1)
+        x = catalogue.math.reduce_sum(base.gather(x, pixels, axis) * shares, axis + 1)
     return x

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.convert import fitted
 from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
-from ..checks import check_indices
-from ..fractions import check_whole, made_whole
-from ..routing import positions_of, routed_back
-from ..sizes import check_growth
+from ..arguments.checks import check_indices
+from ..arguments.sizes import check_growth
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
 from ..windows.geometry import counts_of, slides_of, windows_of
 from ..windows.layouts import known, to_standard
@@ -22,8 +22,8 @@ from ..windows.slides import Ints
 from .resizing import identity_matrix, vector_of
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 Method: TypeAlias = Literal["bilinear", "nearest"]
 
@@ -112,7 +112,7 @@ def crop_and_resize_specs(
 def crop_and_resize_gradient(
     grad: Variable, x: Variable, boxes: Variable, box_indices: Variable, method: Method
 ) -> Gradients:
-    base, matmul = stock.base, stock.linalg.matmul
+    base, matmul = catalogue.base, catalogue.linalg.matmul
     old, new = base.shape_of(x), base.shape_of(grad)
 
     def weights(axis: int) -> Variable:
@@ -120,7 +120,7 @@ def crop_and_resize_gradient(
         row = identity_matrix(old[axis], grad)[None, None]
         turned = boxes if axis == 2 else base.gather(boxes, [1, 0, 3, 2], axis=1)
         size = vector_of(1, new[axis])
-        return stock.image.crop_and_resize(
+        return catalogue.image.crop_and_resize(
             row, turned, base.zeros_like(box_indices), size, method=method
         )
 
@@ -148,13 +148,13 @@ def _ends_gradient(
     weights: Variable, images: Variable, grad: Variable
 ) -> tuple[Variable, Variable]:
     """The gradients of each box's two ends on axis 2, given that of `weights @ images`."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     sizes = base.cast(base.shape_of(weights), weights.dtype)
     samples, pixels = (base.range(0, sizes[axis], dtype=weights.dtype) for axis in (2, 3))
     positions = math.reduce_sum(weights * pixels, 3, keepdims=True)
     # Moving on takes weight from the pixel behind and gives it to the one ahead.
     slopes = math.sign(weights) * math.sign(pixels - positions)
-    moves = math.reduce_sum(stock.linalg.matmul(slopes, images) * grad, (1, 3)) * (sizes[3] - 1)
+    moves = math.reduce_sum(catalogue.linalg.matmul(slopes, images) * grad, (1, 3)) * (sizes[3] - 1)
     # How far along its box each sample lies, from 0 to 1. A lone sample lies in the middle.
     is_lone = base.cast(math.equals(sizes[2], 1), weights.dtype)
     along = (samples + is_lone / 2) / (sizes[2] - 1 + is_lone)
@@ -190,5 +190,5 @@ def extract_image_patches_specs(
 
 def extract_image_patches_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
     options = {name: values[name] for name in ("kernel_size", "stride", "dilation", "padding_mode")}
-    sources = stock.image.extract_image_patches(positions_of(x), **options)
+    sources = catalogue.image.extract_image_patches(positions_of(x), **options)
     return {"x": routed_back(grad, x, sources)}

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array, DType
-from ..blocks import BLOCK, row_blocks
+from ..numerics.blocks import BLOCK, row_blocks
 
 Coordinates: TypeAlias = Literal["asymmetric", "half_pixel", "half_pixel_nn"]
 Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil", "ceil"]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
-from ..routing import positions_of, routed_back
-from ..sizes import check_growth
+from ..arguments.sizes import check_growth
+from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.layouts import known
 from .resampling import (
     FILTERS,
@@ -30,8 +30,8 @@ from .resampling import (
 )
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 Pair: TypeAlias = tuple[int, ...]
 
@@ -197,13 +197,13 @@ def resize_encode(
 
 
 def identity_matrix(size: Variable, like: Variable) -> Variable:
-    steps = stock.base.range(0, size, dtype=np.int64)
-    return stock.base.cast(stock.math.equals(steps[:, None], steps), like.dtype)
+    steps = catalogue.base.range(0, size, dtype=np.int64)
+    return catalogue.base.cast(catalogue.math.equals(steps[:, None], steps), like.dtype)
 
 
 def vector_of(*sizes: Any) -> Variable:
     """Sizes as one tensor. At least one is a Variable."""
-    vector: Variable = stock.base.stack(sizes)
+    vector: Variable = catalogue.base.stack(sizes)
     return vector
 
 
@@ -211,14 +211,14 @@ def _transposed(
     forward: Callable[..., Any], x: Variable, grad: Variable, **options: Any
 ) -> Gradients:
     """The gradient of a resize that is linear. Resizing an identity matrix shows its weights."""
-    base = stock.base
+    base = catalogue.base
     old, new = base.shape_of(x), base.shape_of(grad)
 
     def pulled_back(values: Variable, axis: int, inner: Variable) -> Variable:
         column = identity_matrix(old[axis], grad)[:, None]
         weights = forward(column, vector_of(new[axis], 1), **options)[:, 0]
         rows = base.reshape(values, vector_of(-1, new[axis], inner))
-        return stock.linalg.matmul(weights, rows, transpose_x=True)
+        return catalogue.linalg.matmul(weights, rows, transpose_x=True)
 
     narrowed = pulled_back(grad, -2, old[-1])
     return {"x": base.reshape_as(pulled_back(narrowed, -3, old[-2] * old[-1]), x)}
@@ -228,13 +228,13 @@ def resize_bilinear_gradient(
     grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
 ) -> Gradients:
     flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _transposed(stock.image.resize_bilinear, x, grad, **flags)
+    return _transposed(catalogue.image.resize_bilinear, x, grad, **flags)
 
 
 def resize_nearest_neighbor_gradient(
     grad: Variable, x: Variable, size: Any, align_corners: bool, half_pixel_centers: bool
 ) -> Gradients:
-    sources = stock.image.resize_nearest_neighbor(
+    sources = catalogue.image.resize_nearest_neighbor(
         positions_of(x), size, align_corners=align_corners, half_pixel_centers=half_pixel_centers
     )
     return {"x": routed_back(grad, x, sources)}
@@ -244,18 +244,18 @@ def resize_bicubic_gradient(
     grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
 ) -> Gradients:
     flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _transposed(stock.image.resize_bicubic, x, grad, **flags)
+    return _transposed(catalogue.image.resize_bicubic, x, grad, **flags)
 
 
 def resize_area_gradient(grad: Variable, x: Variable, align_corners: bool) -> Gradients:
-    return _transposed(stock.image.resize_area, x, grad, align_corners=align_corners)
+    return _transposed(catalogue.image.resize_area, x, grad, align_corners=align_corners)
 
 
 def resize_images_gradient(
     grad: Variable, x: Variable, method: Any, align_corners: bool
 ) -> Gradients:
     return _transposed(
-        stock.image.resize_images, x, grad, method=method, align_corners=align_corners
+        catalogue.image.resize_images, x, grad, method=method, align_corners=align_corners
     )
 
 
@@ -272,8 +272,8 @@ def resize_gradient(
     )
     options = {name: values[name] for name in names}
     if options["method"] != "nearest":
-        return _transposed(stock.image.resize, x, grad, **options)
-    sources = stock.image.resize(
+        return _transposed(catalogue.image.resize, x, grad, **options)
+    sources = catalogue.image.resize(
         positions_of(x), size, preserve_aspect_ratio=preserve_aspect_ratio, **options
     )
     return {"x": routed_back(grad, x, sources)}

@@ -1,6 +1,6 @@
 """Read images between their pixels.
 
-All is worked out by stock ops, which give arrays for a kernel and nodes for a definition.
+All is worked out by the catalogue's ops, which give arrays for a kernel and nodes for a definition.
 """
 
 from __future__ import annotations
@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT32, FLOAT64, INT64
 from ...values.types import Array, DType
-from ..checks import check_indices
-from ..precision import in_float32
-from ..sizes import joined, sizes_of
+from ..arguments.checks import check_indices
+from ..arguments.sizes import joined, sizes_of
+from ..numerics.precision import in_float32
 from .interpolating import cubic_weights
 
 
@@ -31,8 +31,8 @@ class Tap(NamedTuple):
 
 def taps_at(positions: Any, method: str = "linear") -> list[Tap]:
     if method == "nearest":
-        return [Tap(stock.math.rint(positions), stock.base.ones_like(positions))]
-    below = stock.math.floor(positions)
+        return [Tap(catalogue.math.rint(positions), catalogue.base.ones_like(positions))]
+    below = catalogue.math.floor(positions)
     rest = positions - below
     if method == "linear":
         return [Tap(below, 1 - rest), Tap(below + 1, rest)]
@@ -41,7 +41,7 @@ def taps_at(positions: Any, method: str = "linear") -> list[Tap]:
 
 
 def _masked(tap: Tap, is_outside: Any) -> Tap:
-    return tap._replace(weights=stock.base.select(is_outside, 0, tap.weights))
+    return tap._replace(weights=catalogue.base.select(is_outside, 0, tap.weights))
 
 
 def zero_outside(taps: Sequence[Tap], size: Any) -> list[Tap]:
@@ -53,13 +53,13 @@ def _terms(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Iterator[Any]:
 
     The points are what `images` and the taps broadcast to. Beyond the edge, the edge repeats.
     """
-    base, (batch, channels, *sizes) = stock.base, sizes_of(x)
+    base, (batch, channels, *sizes) = catalogue.base, sizes_of(x)
     shape = joined([functools.reduce(operator.mul, sizes, batch), channels])
     rows = base.reshape(base.transpose(x, [0, *range(2, x.ndim), 1]), shape)
 
     def place(tap: Tap, size: Any) -> Any:
         inside = base.select(tap.pixels > 0, tap.pixels, 0)  # a NaN reads the first pixel
-        return base.cast(stock.math.minimum(inside, base.cast(size, inside.dtype) - 1), INT64)
+        return base.cast(catalogue.math.minimum(inside, base.cast(size, inside.dtype) - 1), INT64)
 
     placed = [
         [(place(tap, size), tap.weights) for tap in own]
@@ -78,11 +78,11 @@ def sampled(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Any:
 
 
 def _channels_first(x: Any) -> Any:
-    return stock.base.transpose(x, [0, x.ndim - 1, *range(1, x.ndim - 1)])
+    return catalogue.base.transpose(x, [0, x.ndim - 1, *range(1, x.ndim - 1)])
 
 
 def steps(count: Any, dtype: DType = INT64) -> Any:
-    return stock.base.range(0, count, dtype=INT64).astype(dtype)
+    return catalogue.base.range(0, count, dtype=INT64).astype(dtype)
 
 
 def along(values: Any, axis: int, rank: int) -> Any:
@@ -99,7 +99,7 @@ def grid_sample_definition(
 ) -> Any:
     batch, _, *sizes = sizes_of(x)
     grid, taps = precise(grid), []
-    for axis, size in enumerate(stock.base.cast(size, grid.dtype) for size in sizes):
+    for axis, size in enumerate(catalogue.base.cast(size, grid.dtype) for size in sizes):
         shifted = grid[..., len(sizes) - 1 - axis] + 1
         positions = shifted / 2 * (size - 1) if align_corners else (shifted * size - 1) / 2
         if padding_mode == "reflection":
@@ -113,9 +113,9 @@ def grid_sample_definition(
 
 def _reflected(positions: Any, size: Any, align_corners: bool) -> Any:
     """Mirrored at the centres of the outer pixels, or else at their edges."""
-    margin, span = (0, stock.math.maximum(size - 1, 1)) if align_corners else (0.5, size)
-    within = stock.math.floormod(positions + margin, 2 * span)
-    return stock.base.select(within > span, 2 * span - within, within) - margin
+    margin, span = (0, catalogue.math.maximum(size - 1, 1)) if align_corners else (0.5, size)
+    within = catalogue.math.floormod(positions + margin, 2 * span)
+    return catalogue.base.select(within > span, 2 * span - within, within) - margin
 
 
 @in_float32
@@ -138,7 +138,7 @@ def roi_align_definition(
 
     Every box has as many as the largest needs, and its own count of them has weight.
     """
-    math, base, boxes = stock.math, stock.base, precise(boxes) * spatial_scale
+    math, base, boxes = catalogue.math, catalogue.base, precise(boxes) * spatial_scale
     taps: list[list[Tap]] = []
     counts, is_used, dtype = [], [], boxes.dtype
     for axis, bins in enumerate((height, width)):

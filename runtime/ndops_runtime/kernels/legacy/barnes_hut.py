@@ -13,10 +13,10 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..checks import check_indices
+from ..arguments.checks import check_indices
 from ..math.norms import reduce_norm2
-from ..precision import in_float32, wider_on_overflow
-from ..segmenting import sums
+from ..numerics.precision import in_float32, wider_on_overflow
+from ..numerics.segment_reductions import sums
 
 
 def _check_count(count: int, available: Size, name: str) -> None:

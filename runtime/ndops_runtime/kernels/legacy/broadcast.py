@@ -10,7 +10,7 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..math.arithmetic import divide
-from ..precision import booleans_as_integers
+from ..numerics.precision import booleans_as_integers
 from .along_axes import check_fit, laid_along
 from .elements import further_from_zero, nearer_to_zero
 

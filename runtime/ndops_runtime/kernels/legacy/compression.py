@@ -9,7 +9,7 @@ import numpy as np
 from ...values.dtypes import INT32
 from ...values.specs import Size, TensorSpec, same_size
 from ...values.types import Array, DType
-from ..checks import check_indices
+from ..arguments.checks import check_indices
 
 _HEADER_SIZE = 4
 _THRESHOLD_FORMAT, _BITMAP_FORMAT = 0, 1

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, Scalar
-from ..axes import as_rows, axes_of, kept_shape
-from ..checks import check_unused
+from ..arguments.checks import check_unused
 from ..math.tallies import count_nonzero
+from ..numerics.axes import as_rows, axes_of, kept_shape
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
 
 EPS = 1e-5

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...values.types import Array, Scalar
 from ..math import arithmetic
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 _SELU_SCALE = 1.0507009873554805
 _SELU_ALPHA = 1.6732632423543772

@@ -11,7 +11,7 @@ from ...values.specs import TensorSpec, spec_of
 from ...values.types import Array, DType, Scalar
 from ..math.arithmetic import divide
 from ..math.arithmetic import magnitude as magnitude
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 _NEARNESS = 1e-12
 

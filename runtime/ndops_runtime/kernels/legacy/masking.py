@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec, broadcast_shapes, fits, same_shape, same_size, spec_of
 from ...values.types import Array
+from ..arguments.checks import check_unused
 from ..base.selecting import check_paired, select, true_count
-from ..checks import check_unused
-from ..routing import positions_of, routed_back
+from ..gradient_tools.copied_elements import positions_of, routed_back
 from .conditions import EPS, meeting, unused_options
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def where_np(condition: Array, x: Array | None, y: Array | None, broadcast: bool) -> list[Array]:
@@ -85,8 +85,12 @@ def where_np_gradient(
     condition: Variable, x: Variable, y: Variable, broadcast: bool, grad: Sequence[Variable]
 ) -> dict[str, Variable]:
     x_positions, y_positions = positions_of(x), positions_of(y)
-    (from_x,) = stock.legacy.where_np(condition, x_positions, y_positions * 0, broadcast=broadcast)
-    (from_y,) = stock.legacy.where_np(condition, x_positions * 0, y_positions, broadcast=broadcast)
+    (from_x,) = catalogue.legacy.where_np(
+        condition, x_positions, y_positions * 0, broadcast=broadcast
+    )
+    (from_y,) = catalogue.legacy.where_np(
+        condition, x_positions * 0, y_positions, broadcast=broadcast
+    )
     return {"x": routed_back(grad[0], x, from_x), "y": routed_back(grad[0], y, from_y)}
 
 

@@ -6,7 +6,7 @@ from ...values.convert import fitted
 from ...values.dtypes import is_float
 from ...values.types import Array
 from ..math.arithmetic import divide, fmod
-from ..precision import booleans_as_integers, in_float32
+from ..numerics.precision import booleans_as_integers, in_float32
 
 
 def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..precision import booleans_as_integers, wider_on_overflow
+from ..numerics.precision import booleans_as_integers, wider_on_overflow
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator
-from ..checks import check_unused
+from ..arguments.checks import check_unused
 from ..nn.dropout import dropout
 from ..random.distributions import (
     bernoulli,

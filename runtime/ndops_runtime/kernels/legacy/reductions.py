@@ -8,8 +8,8 @@ from ...values.types import Array, DType
 from ..math.distances import pair_specs, paired
 from ..math.norms import reduce_norm1, reduce_norm_max
 from ..math.tallies import count_zero
-from ..precision import in_float32
-from ..totals import totals
+from ..numerics.precision import in_float32
+from ..numerics.sum_dtypes import totals
 
 amax = reduce_norm_max
 equals_with_eps_specs = pair_specs

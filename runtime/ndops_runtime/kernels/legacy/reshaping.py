@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import (
     Shape,
     Size,
@@ -15,16 +15,16 @@ from ...values.specs import (
     sorted_axes,
 )
 from ...values.types import Array
+from ..arguments.sizes import Sizes
+from ..arguments.subscripts import takes_axes
 from ..base.identities import identity_n
 from ..base.rearranging import reshape, reshape_specs
 from ..base.tiling import broadcast_to, broadcast_to_specs
-from ..routing import positions_of, routed_back
-from ..sizes import Sizes
-from ..subscripts import takes_axes
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 _POINT, _INTERVAL, _WHOLE, _NEW_AXIS = range(4)
@@ -72,8 +72,10 @@ def tear_specs(x: TensorSpec, axis: tuple[int, ...]) -> list[TensorSpec]:
 def tear_gradient(grad: list[Variable], x: Variable, axis: tuple[int, ...]) -> Gradients:
     axes = sorted_axes(axis, x.ndim or 0)
     moved = [*(at for at in range(x.ndim or 0) if at not in axes), *axes]
-    joined = stock.base.reshape_as(stock.base.stack(grad), stock.base.transpose(x, moved))
-    return {"x": stock.base.transpose(joined, np.argsort(moved))}
+    joined = catalogue.base.reshape_as(
+        catalogue.base.stack(grad), catalogue.base.transpose(x, moved)
+    )
+    return {"x": catalogue.base.transpose(joined, np.argsort(moved))}
 
 
 def _decoded(subscript: Array) -> int | slice | None:
@@ -120,4 +122,4 @@ def create_view_specs(x: TensorSpec, subscripts: list[TensorSpec]) -> TensorSpec
 
 
 def create_view_gradient(grad: Variable, x: Variable, subscripts: list[Variable]) -> Gradients:
-    return {"x": routed_back(grad, x, stock.legacy.create_view(positions_of(x), subscripts))}
+    return {"x": routed_back(grad, x, catalogue.legacy.create_view(positions_of(x), subscripts))}

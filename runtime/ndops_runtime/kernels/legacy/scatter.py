@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import (
     Shape,
@@ -19,17 +19,17 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
-from ..axes import as_rows, from_rows
+from ..arguments.checks import check_indices
 from ..base.scatter import scattered_in_turns
-from ..checks import check_indices
+from ..numerics.axes import as_rows, from_rows
 
 _COMBINERS: dict[str, Callable[[Array, Array], Array]] = {
     "add": np.add,
     "subtract": np.subtract,
     "multiply": np.multiply,
-    "divide": lambda old, new: stock.math.divide(old, new),
+    "divide": lambda old, new: catalogue.math.divide(old, new),
     "reverse_subtract": lambda old, new: new - old,
-    "reverse_divide": lambda old, new: stock.math.divide(new, old),
+    "reverse_divide": lambda old, new: catalogue.math.divide(new, old),
     "assign": lambda _, new: new,
 }
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array, Scalar
-from ..precision import booleans_as_integers, in_float32
+from ..numerics.precision import booleans_as_integers, in_float32
 
 
 def old_assign(x: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from ...values.dtypes import INT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def broadcast_gradient_args(x_shape: Array, y_shape: Array) -> tuple[Array, Array]:

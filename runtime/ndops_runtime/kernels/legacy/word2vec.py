@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .embedding import Example, Trainer
 
 Tables: TypeAlias = tuple[Array, Array, Array, Array]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import Size, TensorSpec
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .matrices import cholesky_factor
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 # How far apart, relative to their size, the singular values of a matrix whose own are equal
 # come out once it is rounded to a dtype.
@@ -108,7 +108,7 @@ def _refusal_if_undetermined(
     null space of a matrix that is not square. The gradient is then 0 / 0, and its limit depends
     on the loss in a way that the incoming gradients do not tell.
     """
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     has_vectors = math.logical_or(math.any(grad_u, -2), math.any(grad_v, -2))
     has_value = math.logical_and(
         math.any(has_vectors, -1, keepdims=True), math.not_equals(grad_s, 0)
@@ -137,7 +137,7 @@ def svd_gradient(
     grad_u: Variable,
     grad_v: Variable,
 ) -> Gradients:
-    linalg = stock.linalg
+    linalg = catalogue.linalg
     if u is None or v is None:
         thin = linalg.svd(x)
         assert thin.u is not None and thin.v is not None
@@ -147,7 +147,7 @@ def svd_gradient(
             "with full_matrices, only a matrix that is known to be square has a gradient"
         )
     across, down = s[..., None, :], s[..., None]
-    over = stock.math.divide_no_nan
+    over = catalogue.math.divide_no_nan
     turn_u = linalg.matmul(u, grad_u, transpose_x=True)
     turn_v = linalg.matmul(v, grad_v, transpose_x=True)
     skew_u, skew_v = turn_u - turn_u.mT, turn_v - turn_v.mT

@@ -13,10 +13,10 @@ from ...signature.slots import Slots
 from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
-from ..checks import check_size
-from ..gating import chosen
-from ..summing import summed
-from ..totals import totals
+from ..arguments.checks import check_size
+from ..gradient_tools.inactive_units import chosen
+from ..numerics.accurate_sums import summed
+from ..numerics.sum_dtypes import totals
 
 # ND4J may put the memory order before eye's sizes, as a negated character code.
 _C_ORDER, _F_ORDER = -ord("c"), -ord("f")

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import Shape, Size, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
-from ..precision import in_float32, through_floats
-from ..sizes import joined, sizes_of
+from ..arguments.sizes import joined, sizes_of
+from ..numerics.precision import in_float32, through_floats
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 _TERM = r"[A-Za-z]*(?:\.\.\.)?[A-Za-z]*"
 _EQUATION = re.compile(rf"({_TERM}(?:,{_TERM})*)(?:->({_TERM}))?")
@@ -102,7 +102,9 @@ class _Factor(NamedTuple):
 
     def arranged(self, letters: str) -> Variable:
         order = [self.letters.index(letter) for letter in letters]
-        return self.tensor if letters == self.letters else stock.base.transpose(self.tensor, order)
+        return (
+            self.tensor if letters == self.letters else catalogue.base.transpose(self.tensor, order)
+        )
 
     def without_repeats(self) -> _Factor:
         letter = next((label for label in self.letters if self.letters.count(label) > 1), None)
@@ -110,8 +112,8 @@ class _Factor(NamedTuple):
             return self
         pair = self.letters.index(letter), self.letters.rindex(letter)
         others = [axis for axis in range(len(self.letters)) if axis not in pair]
-        diagonal = stock.linalg.matrix_diag_part(
-            stock.base.transpose(self.tensor, (*others, *pair))
+        diagonal = catalogue.linalg.matrix_diag_part(
+            catalogue.base.transpose(self.tensor, (*others, *pair))
         )
         return _Factor(
             diagonal, "".join(self.letters[at] for at in others) + letter
@@ -121,7 +123,7 @@ class _Factor(NamedTuple):
         axes = [axis for axis, letter in enumerate(self.letters) if letter not in needed]
         tensor = self.tensor
         if axes:  # integers keep their dtype, as in a matrix product
-            tensor = stock.math.reduce_sum(tensor, axes, dtype=tensor.dtype)
+            tensor = catalogue.math.reduce_sum(tensor, axes, dtype=tensor.dtype)
         return _Factor(tensor, _among(self.letters, needed))
 
     def size(self, letter: str) -> Size:
@@ -149,10 +151,10 @@ def _product(x: _Factor, y: _Factor, needed: str) -> _Factor:
         sizes, middle = sizes_of(tensor), len(batch + outer)
         outer_sizes += sizes[len(batch) : middle]
         merged = math.prod(sizes[len(batch) : middle]), math.prod(sizes[middle:])
-        matrices.append(stock.base.reshape(tensor, joined([*sizes[: len(batch)], *merged])))
-    product = stock.linalg.matmul(matrices[0], matrices[1], transpose_y=True)
+        matrices.append(catalogue.base.reshape(tensor, joined([*sizes[: len(batch)], *merged])))
+    product = catalogue.linalg.matmul(matrices[0], matrices[1], transpose_y=True)
     shape = joined([*sizes_of(product)[: len(batch)], *outer_sizes])
-    return _Factor(stock.base.reshape(product, shape), batch + rows + columns)
+    return _Factor(catalogue.base.reshape(product, shape), batch + rows + columns)
 
 
 def einsum_definition(xs: list[Variable], equation: str) -> Variable:

@@ -9,7 +9,7 @@ import numpy as np
 from ...values.types import Array
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 # Products such as `a @ d @ a.T` are symmetric only up to rounding.
 _ASYMMETRY = 1e-4

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
 from ...values.convert import is_weak
@@ -23,14 +23,14 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array, DType
-from ..blocks import BLOCK, unbuffered_rows
-from ..fractions import check_whole
-from ..precision import in_float32, through_floats
+from ..arguments.whole_numbers import check_whole
+from ..numerics.blocks import BLOCK, unbuffered_rows
+from ..numerics.precision import in_float32, through_floats
 from .matrices import rank_of
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 Axes = Sequence[int]
 
@@ -131,7 +131,7 @@ def matmul_gradient(
     alpha: float,
 ) -> Gradients:
     if x.ndim is None or y.ndim is None:
-        both = stock.grad.matmul_bp(
+        both = catalogue.grad.matmul_bp(
             x,
             y,
             grad,
@@ -146,7 +146,7 @@ def matmul_gradient(
         right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False
     if x.ndim == 1:
         left, grad, transpose_x, transpose_result = x[None], grad[..., None, :], False, False
-    product = stock.linalg.matmul
+    product = catalogue.linalg.matmul
     of_x = product(
         grad,
         right,
@@ -166,7 +166,7 @@ def matmul_gradient(
     if x.ndim > 2 and y.ndim == 2 and not (transpose_x or transpose_result) and alpha == 1:
         batch = tuple(range(x.ndim - 1))  # one long product, not a matrix for each sample
         factors = (grad, x) if transpose_y else (x, grad)
-        of_y = stock.linalg.tensordot(*factors, batch, batch)
+        of_y = catalogue.linalg.tensordot(*factors, batch, batch)
     return {"x": of_x, "y": of_y[..., 0] if y.ndim == 1 else of_y}
 
 
@@ -242,8 +242,8 @@ def tensordot_gradient(
     grad: Variable, x: Variable, y: Variable, x_axes: Axes, y_axes: Axes
 ) -> Gradients:
     def through(other: Variable, summed: Axes, free: Axes, order: Axes) -> Variable:
-        product = stock.linalg.tensordot(grad, other, summed, free)
-        return product if list(order) == sorted(order) else stock.base.transpose(product, order)
+        product = catalogue.linalg.tensordot(grad, other, summed, free)
+        return product if list(order) == sorted(order) else catalogue.base.transpose(product, order)
 
     for_x, for_y = tensordot_adjoints(rank_of(x), rank_of(y), x_axes, y_axes)
     return {"x": through(y, *for_x), "y": through(x, *for_y)}
@@ -310,7 +310,7 @@ def batched_gemm_nd4j_dtypes(xs: Any, ys: Any) -> dict[str, Any]:
     """The products have the dtype of `xs`."""
     if not (xs and ys) or (dtype := dtype_of(xs[0])) == dtype_of(ys[0]):
         return {}
-    return {"ys": tuple(stock.base.cast(y, dtype) for y in ys)}
+    return {"ys": tuple(catalogue.base.cast(y, dtype) for y in ys)}
 
 
 def batched_gemm_into(result: Array, output: Array, beta: Array | None) -> Array:
@@ -385,19 +385,21 @@ def batched_gemm_gradient(
     transpose_x: bool,
     transpose_y: bool,
 ) -> Gradients:
-    base, matmul = stock.base, stock.linalg.matmul
+    base, matmul = catalogue.base, catalogue.linalg.matmul
     left, right, incoming = base.stack(xs), base.stack(ys), base.stack(grad)
     of_left = matmul(incoming, right, transpose_y=not transpose_y, transpose_result=transpose_x)
     of_right = matmul(left, incoming, transpose_x=not transpose_x, transpose_result=transpose_y)
     gradients: dict[str, Any] = {}
     if alpha is not None:
-        of_alpha = stock.math.reduce_sum(of_left * left, None if alpha.spec.size == 1 else (1, 2))
+        of_alpha = catalogue.math.reduce_sum(
+            of_left * left, None if alpha.spec.size == 1 else (1, 2)
+        )
         gradients["alpha"] = base.reshape_as(of_alpha, alpha)
         factors = base.reshape(alpha, (-1, 1, 1))
         of_left, of_right = of_left * factors, of_right * factors
     gradients |= {"xs": base.unstack(of_left), "ys": base.unstack(of_right)}
     if beta is not None:
-        gradients["beta"] = stock.base.zeros_like(beta)
+        gradients["beta"] = catalogue.base.zeros_like(beta)
     return gradients
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .matrices import cholesky_factor
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import list_ops
-from ...core.op import Gradients
-from ...core.variable import Variable
+from ...ir import list_gradient_ops
+from ...ir.variable import Variable
+from ...ops.op import Gradients
 from ...signature.binding import ConstantListSpec
 from ...values import dtypes
 from ...values.specs import (
@@ -14,7 +14,7 @@ from ...values.specs import (
     TensorSpec,
 )
 from ...values.types import Array, TensorList
-from ..sizes import Sizes
+from ..arguments.sizes import Sizes
 
 EVERY_POSITION = (-1,)  # as SameDiff's TensorArray writes it
 
@@ -43,7 +43,7 @@ def read_list_specs(items: TensorSpec) -> TensorSpec:
 
 
 def read_list_gradient(grad: Variable, index: int | Variable) -> Gradients:
-    return {"items": list_ops.one_element(grad, index)}
+    return {"items": list_gradient_ops.one_element(grad, index)}
 
 
 def stack_list(items: TensorList) -> Array:
@@ -79,7 +79,7 @@ def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
 
 
 def stacking_gradient(grad: Variable, indices: object = None) -> Gradients:
-    return {"items": list_ops.Pieces(grad, 0, indices).output_variable()}
+    return {"items": list_gradient_ops.Pieces(grad, 0, indices).output_variable()}
 
 
 def gather_list_gradient(grad: Variable, indices: object) -> Gradients:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core import list_ops
-from ...core.op import Gradients
-from ...core.variable import Variable
+from ...ir import list_gradient_ops
+from ...ir.variable import Variable
+from ...ops.op import Gradients
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import dtypes
@@ -19,8 +19,8 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array, DType, TensorList
+from ..arguments.sizes import Sizes, shape_from
 from ..base.joining import split_v, split_v_from_nd4j, split_v_specs, unstack
-from ..sizes import Sizes, shape_from
 from .reading import EVERY_POSITION, element_at
 
 
@@ -84,7 +84,7 @@ def write_list_specs(items: TensorSpec, x: TensorSpec) -> TensorSpec:
 
 
 def write_list_gradient(grad: Variable, x: Variable, index: int | Variable) -> Gradients:
-    return {**list_ops.put_gradients(grad, index, x), "flow": None}
+    return {**list_gradient_ops.put_gradients(grad, index, x), "flow": None}
 
 
 def write_list_decode(slots: Slots) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def delete_list(items: TensorList, index: int) -> TensorList:
 
 
 def delete_list_gradient(grad: Variable, items: Variable, index: int | Variable) -> Gradients:
-    return {"items": list_ops.Shifted(grad, index, items, True).output_variable()}
+    return {"items": list_gradient_ops.Shifted(grad, index, items, True).output_variable()}
 
 
 def scatter_list(
@@ -128,7 +128,7 @@ def scatter_list_specs(items: TensorSpec, indices: Sizes, x: TensorSpec) -> Tens
 
 
 def scatter_list_gradient(grad: Variable, x: Variable, indices: object) -> Gradients:
-    return {**list_ops.filling_gradients(grad, x, 0, indices, None, True), "flow": None}
+    return {**list_gradient_ops.filling_gradients(grad, x, 0, indices, None, True), "flow": None}
 
 
 def split_list(
@@ -155,7 +155,7 @@ def split_list_encode(items: object, x: object, sizes: object) -> Slots:
 
 
 def split_list_gradient(grad: Variable, x: Variable, sizes: object) -> Gradients:
-    return list_ops.filling_gradients(grad, x, 0, None, sizes)
+    return list_gradient_ops.filling_gradients(grad, x, 0, None, sizes)
 
 
 def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
@@ -170,4 +170,4 @@ def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> Te
 
 
 def unstack_list_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
-    return list_ops.filling_gradients(grad, x, axis)
+    return list_gradient_ops.filling_gradients(grad, x, axis)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.specs import (
     Shape,
     TensorSpec,
@@ -16,10 +16,10 @@ from ...values.specs import (
     same_shape,
 )
 from ...values.types import Array
-from ..checks import check_indices
+from ..arguments.checks import check_indices
 from ..nn.activations import softplus
 from ..nn.softmax import log_probabilities
-from ..precision import in_float32, wider_on_overflow
+from ..numerics.precision import in_float32, wider_on_overflow
 from . import terms
 from .weighting import (
     Shaped,
@@ -33,7 +33,7 @@ from .weighting import (
 from .weighting import elementwise_specs as elementwise_specs
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 @wider_on_overflow
@@ -97,7 +97,7 @@ def _aligned_to_rows(weights: Variable, logits: Variable) -> Variable:
     if logits.ndim is None and weights.ndim != 0:
         raise ValueError("the rank of logits must be known, to tell how the weights apply")
     if logits.ndim == 2:
-        return stock.base.reshape(weights, (-1, 1))
+        return catalogue.base.reshape(weights, (-1, 1))
     return aligned_weights(weights, logits)
 
 

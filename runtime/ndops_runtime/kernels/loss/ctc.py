@@ -7,7 +7,7 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..nn.softmax import log_softmax
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import (
     blank_class,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
-from ..checks import check_indices
+from ..arguments.checks import check_indices
 from .terms import exp_of_log
 
 

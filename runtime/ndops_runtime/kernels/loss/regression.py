@@ -4,8 +4,8 @@ import numpy as np
 
 from ...values.specs import TensorSpec, one_axis, reduced_shape
 from ...values.types import Array
-from ..precision import wider_on_overflow
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.precision import wider_on_overflow
 from . import terms
 from .weighting import elementwise_specs as elementwise_specs
 from .weighting import (

@@ -6,11 +6,11 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
-from ..axes import dot_along
-from ..gating import chosen
+from ..gradient_tools.inactive_units import chosen
 from ..nn.activations import positive_part, sigmoid
 from ..nn.softmax import log_probabilities
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.axes import dot_along
 from .weighting import Terms
 
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...core.expansion import expanded
-from ...core.stock import stock
+from ...formulas.expansion import expanded
+from ...ops.catalogue import catalogue
 from ...signature.kernel_module import call_by_name
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array
-from ..broadcasting import summed_to
-from ..gating import gated
-from ..summing import summed
+from ..gradient_tools.broadcasts import summed_to
+from ..gradient_tools.inactive_units import gated
+from ..numerics.accurate_sums import summed
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 Shaped = Array | TensorSpec
 LossGradients = tuple[Array, Array, Array]
@@ -159,13 +159,13 @@ def encode_loss(**arguments: Any) -> Slots:
 def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
     """The weights in a shape that broadcasts to the unreduced losses."""
     is_one_number = weights.shape is not None and set(weights.shape) == {1}
-    return stock.base.reshape(weights, ()) if is_one_number else weights
+    return catalogue.base.reshape(weights, ()) if is_one_number else weights
 
 
 def stopping_product(value: Variable, factor: Variable) -> Variable:
     """Their product, in which a factor of 0 stops an infinite value, and keeps its own gradient."""
-    passes = stock.math.logical_or(factor, stock.math.isfinite(value))
-    return stock.base.select(passes, value, 0) * factor
+    passes = catalogue.math.logical_or(factor, catalogue.math.isfinite(value))
+    return catalogue.base.select(passes, value, 0) * factor
 
 
 def gradient_rule(
@@ -182,7 +182,7 @@ def gradient_rule(
     def rule(grad: Variable, **values: Any) -> Gradients:
         arguments = {key: value for key, value in values.items() if not key.endswith("output")}
         first = next(key for key in _FIRST_INPUTS if key in arguments)
-        backward = getattr(stock.grad, f"{name}_grad")
+        backward = getattr(catalogue.grad, f"{name}_grad")
         if arguments["reduction"] != "none":
             parts = zip((first, "weights", "labels"), backward(**arguments), strict=True)
             return {key: times(grad, part) for key, part in parts}
@@ -192,9 +192,9 @@ def gradient_rule(
         if weights is not None:
             aligned = align(weights, arguments[first])
             factors = stopping_product(grad, aligned)
-            terms = times(grad, getattr(stock.loss, name)(**arguments | {"weights": None}))
-            summed = stock.grad.add_bp(aligned, terms, terms).grad_x
-            by_weight = stock.base.reshape_as(summed, weights)
+            terms = times(grad, getattr(catalogue.loss, name)(**arguments | {"weights": None}))
+            summed = catalogue.grad.add_bp(aligned, terms, terms).grad_x
+            by_weight = catalogue.base.reshape_as(summed, weights)
         by_prediction, _, by_label = backward(**arguments | {"weights": factors})
         return {first: by_prediction, "weights": by_weight, "labels": by_label}
 
@@ -212,9 +212,9 @@ def gradient_definition(name: str) -> Callable[..., Any]:
 
         def total(*tensors: Variable) -> Variable:
             mode = "sum" if reduction == "none" else reduction
-            loss = getattr(stock.loss, name)(*tensors, reduction=mode, **arguments)
+            loss = getattr(catalogue.loss, name)(*tensors, reduction=mode, **arguments)
             return expanded(loss.op)[0]
 
-        return stock.value_and_grad(total, (0, 2, 1))(predictions, labels, weights)[1]
+        return catalogue.value_and_grad(total, (0, 2, 1))(predictions, labels, weights)[1]
 
     return definition

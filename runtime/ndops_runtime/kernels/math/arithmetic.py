@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ...values.types import Array
-from ..blocks import MANY, row_blocks
-from ..gating import chosen, with_sign_of
-from ..precision import booleans_as_integers
+from ..gradient_tools.inactive_units import chosen, with_sign_of
+from ..numerics.blocks import MANY, row_blocks
+from ..numerics.precision import booleans_as_integers
 
 _MANY_POWERS = 64
 _LARGEST_QUOTIENT = 2**29  # whose product with a float32 is exact in float64

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
-from ..axes import count_along
-from ..blocks import MANY, broadcast_blocks
-from ..folding import trailing_sums
-from ..fractions import check_whole, made_whole
-from ..precision import in_float32
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..numerics.axes import count_along
+from ..numerics.blocks import MANY, broadcast_blocks
+from ..numerics.precision import in_float32
+from ..numerics.short_axes import trailing_sums
 from .norms import reduce_norm2
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar, out: Array | None = None) -> Array:
@@ -84,9 +84,9 @@ def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:
 def clip_by_global_norm_gradient(
     xs: Sequence[Variable], clip_norm: float, outputs: Sequence[Variable], grad: Sequence[Variable]
 ) -> dict[str, list[Variable]]:
-    ops, norm = stock.math, outputs[-1]
+    ops, norm = catalogue.math, outputs[-1]
     pairs = list(zip((ops.divide_no_nan(x, norm) for x in xs), grad[:-1], strict=True))
-    factor = stock.base.select(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
+    factor = catalogue.base.select(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
     along = ops.merge_add([ops.reduce_sum(unit * incoming) for unit, incoming in pairs])
-    of_norm = grad[-1] - stock.base.select(norm > clip_norm, along * factor, 0)
+    of_norm = grad[-1] - catalogue.base.select(norm > clip_norm, along * factor, 0)
     return {"xs": [incoming * factor + unit * of_norm for unit, incoming in pairs]}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..blocks import MANY
+from ..numerics.blocks import MANY
 
 
 def equals(x: Array, y: Array) -> Array:

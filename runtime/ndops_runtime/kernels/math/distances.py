@@ -7,8 +7,8 @@ import numpy as np
 from ...values.dtypes import FLOAT32, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
 from ...values.types import Array, DType
-from ..axes import count_along, dot_along, reduced
-from ..precision import wider_on_overflow
+from ..numerics.axes import count_along, dot_along, reduced
+from ..numerics.precision import wider_on_overflow
 from .norms import reduce_sqnorm
 from .tallies import count_nonzero
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array, Scalar
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def exp(x: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values import convert
 from ...values.types import Array, DType
-from ..axes import as_rows, axes_of, from_rows, kept_shape
+from ..numerics.axes import as_rows, axes_of, from_rows, kept_shape
 from .arithmetic import magnitude
 
 

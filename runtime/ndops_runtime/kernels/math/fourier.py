@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64, INT64
 from ...values.types import Array
-from ..blocks import LARGE_BLOCK
-from ..precision import in_float32
-from ..sizes import sizes_of
+from ..arguments.sizes import sizes_of
+from ..numerics.blocks import LARGE_BLOCK
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 @in_float32
@@ -33,7 +33,7 @@ def fft(x: Array, axis: int, inverse: bool) -> Array:
 
 def fft_definition(x: Variable, axis: int, inverse: bool) -> Variable:
     """By the matrix of the transform, so it takes quadratic time and memory."""
-    base, sizes = stock.base, sizes_of(x)
+    base, sizes = catalogue.base, sizes_of(x)
     swap = list(range(len(sizes)))
     swap[axis], swap[-2] = swap[-2], swap[axis]
     steps, length = base.range(0, sizes[axis], dtype=INT64), base.cast(sizes[axis], FLOAT64)
@@ -41,7 +41,7 @@ def fft_definition(x: Variable, axis: int, inverse: bool) -> Variable:
     angles = turns * (2 * math.pi if inverse else -2 * math.pi)
     cosines, sines = (
         base.cast(wave(angles) / (length if inverse else 1), x.dtype)
-        for wave in (stock.math.cos, stock.math.sin)
+        for wave in (catalogue.math.cos, catalogue.math.sin)
     )
     pairs = base.transpose(x, swap)
     real, imaginary = pairs[..., 0], pairs[..., 1]

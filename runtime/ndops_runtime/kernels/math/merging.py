@@ -5,9 +5,9 @@ import functools
 import numpy as np
 
 from ...values.types import Array, DType
-from ..precision import in_float32, wider_on_overflow
-from ..summing import summed
-from ..totals import totals
+from ..numerics.accurate_sums import summed
+from ..numerics.precision import in_float32, wider_on_overflow
+from ..numerics.sum_dtypes import totals
 
 
 def _merged(combine: np.ufunc, xs: list[Array]) -> Array:

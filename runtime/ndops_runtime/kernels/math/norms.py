@@ -4,8 +4,8 @@ import numpy as np
 
 from ...values.convert import fitted
 from ...values.types import Array
-from ..axes import dot_along, kept_shape, reduced
-from ..precision import in_float32, wider_on_overflow
+from ..numerics.axes import dot_along, kept_shape, reduced
+from ..numerics.precision import in_float32, wider_on_overflow
 from .arithmetic import magnitude
 from .reductions import reduce_min
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..precision import booleans_as_integers
+from ..numerics.precision import booleans_as_integers
 from .arithmetic import divide
 
 

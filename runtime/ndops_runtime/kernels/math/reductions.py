@@ -8,11 +8,11 @@ import numpy as np
 
 from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
-from ..axes import count_along, kept_shape, reduced
-from ..blocks import BLOCK
-from ..precision import in_float32, wider_on_overflow
-from ..summing import RUN
-from ..totals import totals
+from ..numerics.accurate_sums import RUN
+from ..numerics.axes import count_along, kept_shape, reduced
+from ..numerics.blocks import BLOCK
+from ..numerics.precision import in_float32, wider_on_overflow
+from ..numerics.sum_dtypes import totals
 
 _sum = np.add.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.

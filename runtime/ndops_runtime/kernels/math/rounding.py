@@ -4,9 +4,9 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
-from ..blocks import MANY, blockwise
-from ..gating import with_sign_of
-from ..precision import booleans_as_integers
+from ..gradient_tools.inactive_units import with_sign_of
+from ..numerics.blocks import MANY, blockwise
+from ..numerics.precision import booleans_as_integers
 
 # By the bytes in a float. Adding a whole half would round this very number up to 1.
 _BELOW_HALF = {4: 0.5 - 2.0**-25, 8: 0.5 - 2.0**-54}

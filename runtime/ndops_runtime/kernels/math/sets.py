@@ -9,13 +9,13 @@ import numpy as np
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..ordering import stable_order
-from ..precision import in_float32
-from ..routing import routed_back
+from ..gradient_tools.copied_elements import routed_back
+from ..numerics.precision import in_float32
+from ..numerics.row_order import stable_order
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, one_axis
 from ...values.types import Array
-from ..ordering import stable_order
-from ..precision import in_float32
-from ..routing import positions_of, routed_back
-from ..sizes import sizes_of
+from ..arguments.sizes import sizes_of
+from ..gradient_tools.copied_elements import positions_of, routed_back
+from ..numerics.precision import in_float32
+from ..numerics.row_order import stable_order
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -35,7 +35,7 @@ def argsort(x: Array, axis: int, descending: bool) -> Array:
 
 def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
     """It compares all pairs, since ND4J's `top_k` mixes up equal elements."""
-    base, math, sizes = stock.base, stock.math, sizes_of(x)
+    base, math, sizes = catalogue.base, catalogue.math, sizes_of(x)
     swap = list(range(len(sizes)))
     swap[axis], swap[-1] = swap[-1], swap[axis]
     rows, places = base.transpose(x, swap), base.range(0, sizes[axis], dtype=INT64)
@@ -74,4 +74,4 @@ def unique_slices_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
 
 
 def unique_slices_gradient(grad: Variable, x: Variable, firsts: Variable, axis: int) -> Gradients:
-    return {"x": routed_back(grad, x, stock.base.gather(positions_of(x), firsts, axis))}
+    return {"x": routed_back(grad, x, catalogue.base.gather(positions_of(x), firsts, axis))}

@@ -5,8 +5,8 @@ import numpy as np
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
-from ..blocks import blockwise
-from ..gaussian import FEW, erf_to, float32_erfc
+from ..numerics.blocks import blockwise
+from ..numerics.gaussian import FEW, erf_to, float32_erfc
 
 
 def _from_scipy(name: str, *operands: Array) -> Array:

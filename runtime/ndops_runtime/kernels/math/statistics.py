@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values import convert
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, reduced_shape
 from ...values.types import Array, DType
-from ..axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
-from ..fractions import check_whole, made_whole
-from ..picking import shared_among_equals
-from ..precision import in_float32, wider_on_overflow
-from ..summing import RUN
-from ..totals import totals
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..gradient_tools.extrema import shared_among_equals
+from ..numerics.accurate_sums import RUN
+from ..numerics.axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
+from ..numerics.precision import in_float32, wider_on_overflow
+from ..numerics.sum_dtypes import totals
 from .norms import reduce_sqnorm
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _Interpolation = Literal["lower", "higher", "nearest"]
 
@@ -139,7 +139,7 @@ def percentile(
 def percentile_gradient(
     grad: Variable, x: Variable, q: float, axis: Any, interpolation: _Interpolation
 ) -> Gradients:
-    picked = stock.math.percentile(x, q, axis=axis, interpolation=interpolation, keepdims=True)
+    picked = catalogue.math.percentile(x, q, axis=axis, interpolation=interpolation, keepdims=True)
     return {"x": shared_among_equals(grad, x, picked, axis)}
 
 

@@ -8,9 +8,9 @@ from ...values import convert
 from ...values.dtypes import FLOAT64, INT64, is_float
 from ...values.specs import Shape, Size, TensorSpec, same_shape
 from ...values.types import Array, DType
-from ..axes import axes_of, count_along, reduced
-from ..checks import check_indices
-from ..folding import folded
+from ..arguments.checks import check_indices
+from ..numerics.axes import axes_of, count_along, reduced
+from ..numerics.short_axes import folded
 
 
 def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

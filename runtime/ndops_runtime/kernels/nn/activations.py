@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...values.types import Array
-from ..blocks import MANY, blockwise
-from ..fractions import check_whole, made_whole
-from ..gaussian import FEW, gelu_to
+from ..arguments.whole_numbers import check_whole, made_whole
 from ..math.comparison import maximum
-from ..precision import in_float32
+from ..numerics.blocks import MANY, blockwise
+from ..numerics.gaussian import FEW, gelu_to
+from ..numerics.precision import in_float32
 
 RATIONAL_HEIGHT = 1.7159
 RATIONAL_QUARTIC = 1.41645

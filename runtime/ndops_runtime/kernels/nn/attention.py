@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import attention_parts as parts
-from .attending import attend, heads_joined, projected, with_heads, without_masked
+from .attention_arithmetic import attend, heads_joined, projected, with_heads, without_masked
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -50,7 +50,7 @@ def dot_product_attention_gradient(
     scaled: bool,
     weights: Variable | None,
 ) -> Gradients:
-    grad_queries, grad_keys, grad_values = stock.grad.dot_product_attention_bp(
+    grad_queries, grad_keys, grad_values = catalogue.grad.dot_product_attention_bp(
         queries, keys, values, grad, mask, scaled=scaled
     )
     if weights is not None and grad_weights is not None:
@@ -105,7 +105,9 @@ def multi_head_dot_product_attention_definition(
     )
     heads = parts.by_head(parts.unless_masked(values, mask), value_weights) @ weights
     projection = parts.output_weights_by_head(output_weights, value_weights)
-    output = stock.math.reduce_sum(stock.linalg.matmul(projection, heads, transpose_x=True), 1)
+    output = catalogue.math.reduce_sum(
+        catalogue.linalg.matmul(projection, heads, transpose_x=True), 1
+    )
     return output, weights if with_weights else None
 
 
@@ -124,7 +126,7 @@ def multi_head_dot_product_attention_gradient(
     weights: Variable | None,
 ) -> Gradients:
     projections = query_weights, key_weights, value_weights, output_weights
-    results = stock.grad.multi_head_dot_product_attention_bp(
+    results = catalogue.grad.multi_head_dot_product_attention_bp(
         queries, keys, values, *projections, grad, mask, scaled=scaled
     )
     found = {name.removeprefix("grad_"): gradient for name, gradient in results._asdict().items()}

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
 from .channels import known_rank
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def lowest_of(x: Variable) -> Array:
@@ -27,44 +27,49 @@ def unless_masked(x: Variable, mask: Variable | None) -> Variable:
     """Keys or values with zeros at masked steps."""
     if mask is None:
         return x
-    return stock.base.select(_steps_last(mask, known_rank(x, "keys and values")), x, 0)
+    return catalogue.base.select(_steps_last(mask, known_rank(x, "keys and values")), x, 0)
 
 
 def _scaled(scores: Variable, keys: Variable) -> Variable:
-    features = stock.base.cast(stock.base.size_at(keys, -2), scores.dtype)
-    return scores * stock.math.rsqrt(stock.math.maximum(features, 1))
+    features = catalogue.base.cast(catalogue.base.size_at(keys, -2), scores.dtype)
+    return scores * catalogue.math.rsqrt(catalogue.math.maximum(features, 1))
 
 
 def weights_of(queries: Variable, keys: Variable, mask: Variable | None, scaled: bool) -> Variable:
-    scores = stock.linalg.matmul(
+    scores = catalogue.linalg.matmul(
         keys, _scaled(queries, keys) if scaled else queries, transpose_x=True
     )
     if mask is None:
-        return stock.nn.softmax(scores, axis=-2)
-    select, is_seen = stock.base.select, _steps_last(mask, known_rank(keys, "keys") - 1)[..., None]
-    return select(is_seen, stock.nn.softmax(select(is_seen, scores, lowest_of(scores)), axis=-2), 0)
+        return catalogue.nn.softmax(scores, axis=-2)
+    select, is_seen = (
+        catalogue.base.select,
+        _steps_last(mask, known_rank(keys, "keys") - 1)[..., None],
+    )
+    return select(
+        is_seen, catalogue.nn.softmax(select(is_seen, scores, lowest_of(scores)), axis=-2), 0
+    )
 
 
 def through_weights(
     grad: Variable, weights: Variable, queries: Variable, keys: Variable, scaled: bool
 ) -> tuple[Variable, Variable]:
     """The gradients of the queries and keys, from that of the attention weights."""
-    total, select = stock.math.reduce_sum, stock.base.select
+    total, select = catalogue.math.reduce_sum, catalogue.base.select
     weighted = select(weights, grad, 0) * weights
     grad_scores = select(weights, weighted - weights * total(weighted, -2, keepdims=True), 0)
     if scaled:
         grad_scores = _scaled(grad_scores, keys)
-    return keys @ grad_scores, stock.linalg.matmul(queries, grad_scores, transpose_y=True)
+    return keys @ grad_scores, catalogue.linalg.matmul(queries, grad_scores, transpose_y=True)
 
 
 def by_head(x: Variable, projection: Variable) -> Variable:
     """`x`, of shape `(batch, inputs, steps)`, as each head sees it."""
-    return stock.linalg.matmul(projection, x[:, None])
+    return catalogue.linalg.matmul(projection, x[:, None])
 
 
 def through_heads(grad: Variable, x: Variable, projection: Variable) -> tuple[Variable, Variable]:
     """The gradients of `x` and of `projection`, from that of `by_head`."""
-    matmul, total = stock.linalg.matmul, stock.math.reduce_sum
+    matmul, total = catalogue.linalg.matmul, catalogue.math.reduce_sum
     return (
         total(matmul(projection, grad, transpose_x=True), 1),
         total(matmul(grad, x[:, None], transpose_y=True), 0),
@@ -73,6 +78,6 @@ def through_heads(grad: Variable, x: Variable, projection: Variable) -> tuple[Va
 
 def output_weights_by_head(output_weights: Variable, value_weights: Variable) -> Variable:
     """In shape `(heads, value_features, outputs)`."""
-    base = stock.base
+    base = catalogue.base
     sizes = [base.shape_of(value_weights)[:2], base.shape_of(output_weights)[1:]]
     return base.reshape(output_weights, base.concat(sizes))

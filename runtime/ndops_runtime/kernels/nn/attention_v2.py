@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
@@ -17,8 +17,8 @@ from .channels import known_rank
 from .masking import visible_product, visible_softmax
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1
@@ -95,19 +95,19 @@ def dot_product_attention_v2_definition(
     seed: int | None,
 ) -> tuple[Variable, Variable, Variable, Variable | None]:
     """Unlike the kernel, it stops a NaN in the values only if no query at all may see it."""
-    base, keys = stock.base, values if keys is None else keys
-    logits = stock.linalg.matmul(queries * scale, keys, transpose_y=True)
+    base, keys = catalogue.base, values if keys is None else keys
+    logits = catalogue.linalg.matmul(queries * scale, keys, transpose_y=True)
     allowed = _allowed(logits, value_mask, causal)
     if allowed is None:
-        weights = stock.nn.softmax(logits)
+        weights = catalogue.nn.softmax(logits)
     else:
-        weights = stock.nn.softmax(base.select(allowed, logits, lowest_of(logits)))
+        weights = catalogue.nn.softmax(base.select(allowed, logits, lowest_of(logits)))
         weights = base.select(allowed, weights, 0)
         logits = base.select(allowed, logits, _masked_logit(logits.dtype))
-        values = base.select(stock.math.any(allowed, -2)[..., None], values, 0)
+        values = base.select(catalogue.math.any(allowed, -2)[..., None], values, 0)
     factors = None if dropout is None else base.ones_like(weights)
     if factors is not None and dropout and (is_variable(training) or training):
-        drawn = stock.nn.dropout(factors, 1 - dropout, seed=seed)
+        drawn = catalogue.nn.dropout(factors, 1 - dropout, seed=seed)
         factors = drawn if training is True else base.select(training, drawn, factors)
         weights = weights * factors
     if query_mask is not None:
@@ -123,16 +123,16 @@ def _allowed(logits: Variable, value_mask: Variable | None, causal: bool) -> Var
         value_mask = value_mask[..., None, :]
     if not causal:
         return value_mask
-    base = stock.base
+    base = catalogue.base
     asking, answering = (
         base.range(0, base.size_at(logits, axis), dtype=np.int64) for axis in (-2, -1)
     )
     is_past = answering <= asking[:, None]
-    return is_past if value_mask is None else stock.math.logical_and(is_past, value_mask)
+    return is_past if value_mask is None else catalogue.math.logical_and(is_past, value_mask)
 
 
 def _finite(x: Variable) -> Variable:
-    return stock.base.select(stock.math.isfinite(x), x, 0)
+    return catalogue.base.select(catalogue.math.isfinite(x), x, 0)
 
 
 def dot_product_attention_v2_gradient(
@@ -150,7 +150,7 @@ def dot_product_attention_v2_gradient(
     weights: Variable,
     logits: Variable,
 ) -> Gradients:
-    matmul, select, math = stock.linalg.matmul, stock.base.select, stock.math
+    matmul, select, math = catalogue.linalg.matmul, catalogue.base.select, catalogue.math
     is_masked = causal or value_mask is not None or query_mask is not None
     own_keys = values if keys is None else keys
     is_visible, is_weighted = math.not_equals(logits, _masked_logit(logits.dtype)), weights > 0
@@ -160,7 +160,7 @@ def dot_product_attention_v2_gradient(
     probabilities = weights
     if dropout is not None:
         is_used = is_visible & math.any(is_weighted, -1, keepdims=True)
-        probabilities = stock.nn.softmax(select(is_used, logits, lowest_of(logits)))
+        probabilities = catalogue.nn.softmax(select(is_used, logits, lowest_of(logits)))
     through_weights = weighted - probabilities * math.reduce_sum(weighted, -1, keepdims=True)
     grad_products = (grad_logits + through_weights) * scale
     if is_masked:

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
-from ..blocks import broadcast_blocks
-from ..precision import in_float32, wider_on_overflow
+from ..numerics.blocks import broadcast_blocks
+from ..numerics.precision import in_float32, wider_on_overflow
 from .channels import along, by_channel, channel_sums
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
 _LEAST_EPSILON = 1.001e-5
@@ -97,7 +97,7 @@ def batch_norm_definition(
     axis: tuple[int, ...] | None,
     epsilon: float,
 ) -> Variable:
-    factors = stock.math.rsqrt(variance + epsilon)
+    factors = catalogue.math.rsqrt(variance + epsilon)
     factors = factors if gamma is None else factors * gamma
     scaled = (x - spread_statistic(mean, x, axis)) * spread_statistic(factors, x, axis)
     return scaled if beta is None else scaled + spread_statistic(beta, x, axis)
@@ -112,15 +112,15 @@ def batch_norm_gradient(
     axis: tuple[int, ...] | None,
     epsilon: float,
 ) -> Gradients:
-    zeros = stock.base.zeros_like(mean)
-    gain = stock.base.ones_like(mean) if gamma is None else gamma
+    zeros = catalogue.base.zeros_like(mean)
+    gain = catalogue.base.ones_like(mean) if gamma is None else gamma
     # The _bp op's other gradients hold only for the batch's own statistics.
-    sums = stock.grad.batch_norm_bp(
+    sums = catalogue.grad.batch_norm_bp(
         x, mean, variance, grad, gain, zeros, axis=axis, epsilon=epsilon
     )
     grad_gamma, grad_beta = cast("Variable", sums.grad_gamma), cast("Variable", sums.grad_beta)
     return {
-        "x": stock.nn.batch_norm(grad, zeros, variance, gamma, axis=axis, epsilon=epsilon),
+        "x": catalogue.nn.batch_norm(grad, zeros, variance, gamma, axis=axis, epsilon=epsilon),
         "mean": -gain * grad_beta * (variance + epsilon) ** -0.5,
         "variance": -0.5 * gain * grad_gamma / (variance + epsilon),
         "gamma": grad_gamma,
@@ -195,7 +195,7 @@ def fused_batch_norm_gradient(
     wide = np.promote_types(scale.dtype, FLOAT32)  # a batch's size and squares overflow 16 bits
 
     def widened(tensor: Variable) -> Variable:
-        return tensor if tensor.dtype == wide else stock.base.cast(tensor, wide)
+        return tensor if tensor.dtype == wide else catalogue.base.cast(tensor, wide)
 
     x, grad, scale, batch_mean = map(widened, (x, grad, scale, batch_mean))
     axis, others = (1, (0, 2, 3)) if data_format == "NCHW" else (3, (0, 1, 2))
@@ -209,15 +209,15 @@ def fused_batch_norm_gradient(
         return vector[:, None, None] if axis == 1 else vector
 
     centred = x - spread(batch_mean)
-    count = stock.base.cast(
-        stock.math.divide(stock.base.size(x), stock.base.size(scale)), scale.dtype
+    count = catalogue.base.cast(
+        catalogue.math.divide(catalogue.base.size(x), catalogue.base.size(scale)), scale.dtype
     )
-    biased = stock.math.reduce_mean(centred * centred, others)
-    own = stock.grad.batch_norm_bp(
+    biased = catalogue.math.reduce_mean(centred * centred, others)
+    own = catalogue.grad.batch_norm_bp(
         x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon
     )
     through_mean = spread(widened(grad_batch_mean) / count)
-    freedom = stock.math.maximum(count - 1, 1)
+    freedom = catalogue.math.maximum(count - 1, 1)
     through_variance = centred * spread(2 * widened(grad_batch_variance) / freedom)
     return {
         "x": own.grad_x + through_mean + through_variance,

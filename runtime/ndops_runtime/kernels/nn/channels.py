@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..summing import summed
+from ..numerics.accurate_sums import summed
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:
@@ -35,4 +35,4 @@ def known_rank(tensor: Variable, name: str) -> int:
 def along(vector: Variable, x: Variable, axis: int) -> Variable:
     """In a graph: `vector` in a shape that broadcasts along `axis` of `x`."""
     following = -1 - axis if axis < 0 else known_rank(x, "x") - 1 - axis
-    return stock.base.reshape(vector, (-1, *[1] * following)) if following else vector
+    return catalogue.base.reshape(vector, (-1, *[1] * following)) if following else vector

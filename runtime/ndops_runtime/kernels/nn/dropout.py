@@ -10,7 +10,7 @@ import numpy as np
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, Generator
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def _check_keep_probability(keep_probability: float) -> None:

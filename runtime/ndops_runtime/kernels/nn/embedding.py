@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.nd4j_dtypes import dtype_of
 from ...values import convert, dtypes
 from ...values.specs import (
     TensorSpec,
 )
 from ...values.types import Array
+from ..arguments.checks import check_indices
 from ..base.indexing import gather, gather_specs
 from ..base.joining import stack_specs
-from ..checks import check_indices
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def embedding_lookup(table: Array, indices: Array, further_entries: list[Array] | None) -> Array:
@@ -43,7 +43,7 @@ def embedding_lookup_specs(
 def embedding_lookup_nd4j_dtypes(table: Any, further_entries: Any) -> dict[str, Any]:
     if not further_entries:
         return {}
-    cast, dtype = stock.base.cast, dtype_of(table)
+    cast, dtype = catalogue.base.cast, dtype_of(table)
     entries = (
         entry if dtype_of(entry) == dtype else cast(entry, dtype) for entry in further_entries
     )
@@ -53,7 +53,7 @@ def embedding_lookup_nd4j_dtypes(table: Any, further_entries: Any) -> dict[str, 
 def embedding_lookup_gradient(
     grad: Variable, table: Variable, indices: Variable, further_entries: list[Variable] | None
 ) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     if not further_entries:
         return {"table": base.scatter_add(base.zeros_like(table), indices, grad)}
     zeros = [base.zeros_like(table)] * (1 + len(further_entries))

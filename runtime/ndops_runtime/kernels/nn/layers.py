@@ -8,9 +8,9 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
-from ..blocks import BLOCK, broadcast_blocks
-from ..precision import in_float32
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.blocks import BLOCK, broadcast_blocks
+from ..numerics.precision import in_float32
 from .channels import by_channel
 
 _LONGEST_SUM = 1024

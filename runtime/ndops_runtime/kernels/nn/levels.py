@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.formula_tools import from_front, size_at
-from ...core.stock import stock
+from ...formulas.operations import from_front, size_at
+from ...ops.catalogue import catalogue
 from ...values import dtypes
 from ...values.dtypes import FLOAT32, FLOAT64, INT32
 from ...values.specs import same_shape
 from ...values.types import Array, DType
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 _EXACT_IN_FLOAT32 = 2**24
 
@@ -45,12 +45,12 @@ def round_to_levels_definition(
     (low, high), is_whole = limits_of(dtype), "int" in dtype.name
     if high > _EXACT_IN_FLOAT32 and x.dtype != FLOAT64:  # it would be rounded up, out of the range
         high = float(np.nextafter(np.float32(high), np.float32(0)))
-    levels = stock.math.rint(x) if is_whole else x
+    levels = catalogue.math.rint(x) if is_whole else x
     if zero_point is not None:
-        levels = levels + stock.base.cast(zero_point, x.dtype)
+        levels = levels + catalogue.base.cast(zero_point, x.dtype)
     if is_whole or saturate:
-        levels = stock.math.clip_by_value(levels, low, high)
-    return stock.base.cast(levels, dtype)
+        levels = catalogue.math.clip_by_value(levels, low, high)
+    return catalogue.base.cast(levels, dtype)
 
 
 def is_single(factor: Any) -> bool:
@@ -62,8 +62,8 @@ def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
     if block_size < 0:
         raise ValueError(f"block_size must not be negative, as {block_size} is")
     if is_single(factor):
-        return stock.base.reshape(factor, ()) if factor.shape else factor
-    base, is_ranked = stock.base, x.shape is not None and factor.shape is not None
+        return catalogue.base.reshape(factor, ()) if factor.shape else factor
+    base, is_ranked = catalogue.base, x.shape is not None and factor.shape is not None
     if is_ranked:
         axis, sizes = from_front(axis, x), list(x.shape)
         sizes[axis] = sizes[axis] and -(-sizes[axis] // (block_size or 1))
@@ -74,13 +74,15 @@ def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
     if is_ranked:
         return base.reshape(factor, [-1, *[1] * (len(sizes) - 1 - axis)])
     axes = base.range(0, base.rank(x)) - (base.rank(x) if axis < 0 else 0)
-    return base.reshape(factor, base.select(stock.math.equals(axes, axis), base.size(factor), 1))
+    return base.reshape(
+        factor, base.select(catalogue.math.equals(axes, axis), base.size(factor), 1)
+    )
 
 
 def _centred(x: Any, zero_point: Any, dtype: DType, axis: int, block_size: int = 0) -> Any:
-    floats = stock.base.cast(x, dtype)
+    floats = catalogue.base.cast(x, dtype)
     if zero_point is not None:
-        floats -= _spread(stock.base.cast(zero_point, dtype), x, axis, block_size)
+        floats -= _spread(catalogue.base.cast(zero_point, dtype), x, axis, block_size)
     return floats
 
 
@@ -97,7 +99,7 @@ def quantize_linear_definition(
     offset: Variable | None = (
         None if zero_point is None else _spread(zero_point, x, axis, block_size)
     )
-    return stock.nn.round_to_levels(steps, offset, dtype=dtype, saturate=saturate)
+    return catalogue.nn.round_to_levels(steps, offset, dtype=dtype, saturate=saturate)
 
 
 def dequantize_linear_definition(
@@ -141,14 +143,14 @@ def _exact_dtype(
 
 
 def _by_column(factor: Variable) -> Variable:
-    return stock.base.reshape(factor, ()) if factor.shape == (1,) else factor
+    return catalogue.base.reshape(factor, ()) if factor.shape == (1,) else factor
 
 
 def _by_row(factor: Variable) -> Variable:
     """One for each column of a matrix broadcasts as it is. One for each row may need an axis."""
     if factor.ndim is None:
-        base = stock.base
-        is_vector = stock.math.equals(base.rank(factor), 1) & (base.size(factor) > 1)
+        base = catalogue.base
+        is_vector = catalogue.math.equals(base.rank(factor), 1) & (base.size(factor) > 1)
         added = base.broadcast_to(np.int64(1), base.cast(is_vector, np.int64).reshape(1))
         return base.reshape(factor, base.concat([base.shape_of(factor), added]))
     return factor[:, None] if factor.ndim == 1 and factor.spec.size != 1 else _by_column(factor)
@@ -157,22 +159,22 @@ def _by_row(factor: Variable) -> Variable:
 def matmul_integer_definition(
     x: Variable, y: Variable, x_zero_point: Variable | None, y_zero_point: Variable | None
 ) -> Variable:
-    cast = stock.base.cast
+    cast = catalogue.base.cast
     dtype = _exact_dtype(x, x_zero_point, y, y_zero_point, (-1 if y.ndim == 1 else -2,))
     x, y = cast(x, dtype), cast(y, dtype)
     if x_zero_point is not None:
         x = x - _by_row(cast(x_zero_point, dtype))
     if y_zero_point is not None:
         y = y - _by_column(cast(y_zero_point, dtype))
-    return stock.nn.round_to_levels(stock.linalg.matmul(x, y), dtype=INT32)
+    return catalogue.nn.round_to_levels(catalogue.linalg.matmul(x, y), dtype=INT32)
 
 
 def qlinear_matmul_definition(
     x_scale: Variable, y_scale: Variable, scale: Variable, zero_point: Variable, **operands: Any
 ) -> Variable:
     factor = _by_row(x_scale) * _by_column(y_scale) / _by_row(scale)
-    sums = stock.base.cast(stock.nn.matmul_integer(**operands), factor.dtype)
-    return stock.nn.round_to_levels(sums * factor, _by_row(zero_point))
+    sums = catalogue.base.cast(catalogue.nn.matmul_integer(**operands), factor.dtype)
+    return catalogue.nn.round_to_levels(sums * factor, _by_row(zero_point))
 
 
 def conv_integer_definition(
@@ -191,8 +193,8 @@ def conv_integer_definition(
         _centred(x, x_zero_point, dtype, 1),
         _centred(weights, weights_zero_point, dtype, 0),
     )
-    sums: Variable = stock.cnn.conv_nd(x, weights, **window)
-    return stock.nn.round_to_levels(sums, dtype=INT32)
+    sums: Variable = catalogue.cnn.conv_nd(x, weights, **window)
+    return catalogue.nn.round_to_levels(sums, dtype=INT32)
 
 
 def qlinear_conv_definition(
@@ -203,12 +205,12 @@ def qlinear_conv_definition(
     bias: Variable | None,
     **operands: Any,
 ) -> Variable:
-    sums: Variable = stock.nn.conv_integer(**operands)
+    sums: Variable = catalogue.nn.conv_integer(**operands)
     if bias is not None:
-        sums = stock.base.cast(sums, FLOAT64) + _spread(bias, sums, 1)
-    factor = stock.base.reshape(x_scale, ()) * weights_scale / stock.base.reshape(scale, ())
-    steps: Variable = stock.base.cast(sums, factor.dtype) * _spread(factor, sums, 1)
-    return stock.nn.round_to_levels(steps, stock.base.reshape(zero_point, ()))
+        sums = catalogue.base.cast(sums, FLOAT64) + _spread(bias, sums, 1)
+    factor = catalogue.base.reshape(x_scale, ()) * weights_scale / catalogue.base.reshape(scale, ())
+    steps: Variable = catalogue.base.cast(sums, factor.dtype) * _spread(factor, sums, 1)
+    return catalogue.nn.round_to_levels(steps, catalogue.base.reshape(zero_point, ()))
 
 
 def unpack_bits(x: Array, bits: int) -> Array:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.convert import fitted
 from ...values.specs import (
     Shape,
@@ -16,13 +16,13 @@ from ...values.specs import (
     total,
 )
 from ...values.types import Array, Scalar
-from ..checks import check_unused
-from ..fractions import check_whole, made_whole
-from ..routing import positions_of, routed_back
+from ..arguments.checks import check_unused
+from ..arguments.whole_numbers import check_whole, made_whole
+from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 Mode: TypeAlias = Literal["constant", "reflect", "symmetric"]
 
@@ -82,8 +82,8 @@ def pad_from_nd4j(mode: Mode = "constant") -> dict[str, int]:
 
 
 def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) -> Gradients:
-    sources = stock.nn.pad(positions_of(x), paddings, mode=mode)
-    of_value = stock.base.select(stock.math.equals(sources, 0), grad, 0)
+    sources = catalogue.nn.pad(positions_of(x), paddings, mode=mode)
+    of_value = catalogue.base.select(catalogue.math.equals(sources, 0), grad, 0)
     amounts = paddings.spec.value
     if mode != "constant" or amounts is None:
         return {"x": routed_back(grad, x, sources), "value": of_value}
@@ -111,4 +111,6 @@ def mirror_pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorS
 def mirror_pad_gradient(
     grad: Variable, x: Variable, paddings: Variable, mode: Literal["reflect", "symmetric"]
 ) -> Gradients:
-    return {"x": routed_back(grad, x, stock.nn.mirror_pad(positions_of(x), paddings, mode=mode))}
+    return {
+        "x": routed_back(grad, x, catalogue.nn.mirror_pad(positions_of(x), paddings, mode=mode))
+    }

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 
 
 def _quantized(x: Array, low: Array, high: Array, num_bits: int, narrow_range: bool) -> Array:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...values.dtypes import BOOL, INT64
 from ...values.types import Array
-from ..axes import nth_smallest
-from ..ordering import greatest_first
-from ..picking import shared_among_equals
-from ..precision import in_float32
+from ..gradient_tools.extrema import shared_among_equals
+from ..numerics.axes import nth_smallest
+from ..numerics.precision import in_float32
+from ..numerics.row_order import greatest_first
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -31,7 +31,7 @@ def top_k(x: Array, k: int, sorted: bool) -> tuple[Array, Array]:
 
 
 def top_k_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
-    base = stock.base
+    base = catalogue.base
     starts = base.range(0, base.size(x), base.size_at(x, -1), dtype=INT64)
     places = base.reshape(base.reshape_as(starts, indices[..., :1]) + indices, -1)
     zeros = base.zeros_like(base.reshape(x, -1), dtype=grad_values.dtype)
@@ -57,4 +57,4 @@ def nth_element(x: Array, n: int, reverse: bool) -> Array:
 
 
 def nth_element_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
-    return {"x": shared_among_equals(grad, x, stock.base.expand_dims(output, -1), -1)}
+    return {"x": shared_among_equals(grad, x, catalogue.base.expand_dims(output, -1), -1)}

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
-from ..blocks import MANY, blockwise, broadcast_blocks
-from ..gating import gated
+from ..gradient_tools.inactive_units import gated
 from ..math.comparison import minimum
-from ..precision import in_float32
+from ..numerics.blocks import MANY, blockwise, broadcast_blocks
+from ..numerics.precision import in_float32
 from .activations import negative_part, positive_part, relu, relu_nd4j_dtypes, saturating
 from .channels import known_rank
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
@@ -123,7 +123,7 @@ def prelu_specs(
 
 
 def prelu_definition(x: Variable, alpha: Variable, shared_axes: tuple[int, ...] | None) -> Variable:
-    base, last = stock.base, known_rank(x, "x") - 1
+    base, last = catalogue.base, known_rank(x, "x") - 1
     shared = _shared(shared_axes, last)
     window = [slice(1) if axis in shared else slice(None) for axis in range(1, last + 1)]
     slopes = base.reshape(alpha, base.shape_of(x[:1, *window])[1:])

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
-from ..blocks import BLOCK, LARGE_BLOCK, MANY, row_blocks, unbuffered_rows
-from ..folding import folded
-from ..precision import in_float32
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.blocks import BLOCK, LARGE_BLOCK, MANY, row_blocks, unbuffered_rows
+from ..numerics.precision import in_float32
+from ..numerics.short_axes import folded
 
 _LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import sorted_axes
 from ...values.types import Array
-from ..axes import as_rows, from_rows
-from ..blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
-from ..precision import in_float32
-from ..row_sums import ones
-from ..summing import summed
+from ..numerics.accurate_sums import summed
+from ..numerics.axes import as_rows, from_rows
+from ..numerics.blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
+from ..numerics.precision import in_float32
+from ..numerics.row_sums import ones
 from .channels import along, by_channel, channel_axis
 from .layers import as_matrix
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 _LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
@@ -118,14 +118,14 @@ def standardize(x: Array, axis: tuple[int, ...]) -> Array:
 def standardize_definition(
     x: Variable, axis: tuple[int, ...] | Variable, epsilon: float = 0.0
 ) -> Variable:
-    mean, select = stock.math.reduce_mean, stock.base.select
+    mean, select = catalogue.math.reduce_mean, catalogue.base.select
     centred = x - mean(x, axis, keepdims=True)
     centred = centred - mean(centred, axis, keepdims=True)  # the first mean's rounding error
-    variance = mean(stock.math.square(centred), axis, keepdims=True) + epsilon
+    variance = mean(catalogue.math.square(centred), axis, keepdims=True) + epsilon
     if epsilon:
-        return centred * stock.math.rsqrt(variance)
-    is_spread = stock.math.not_equals(variance, 0)
-    return centred * select(is_spread, stock.math.rsqrt(select(is_spread, variance, 1)), 0)
+        return centred * catalogue.math.rsqrt(variance)
+    is_spread = catalogue.math.not_equals(variance, 0)
+    return centred * select(is_spread, catalogue.math.rsqrt(select(is_spread, variance, 1)), 0)
 
 
 @in_float32

@@ -11,8 +11,8 @@ from ...values import convert
 from ...values.dtypes import FLOAT32, is_float, name_of
 from ...values.specs import Shape, TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
-from ..fractions import check_whole, made_whole
-from ..sizes import shape_from
+from ..arguments.sizes import shape_from
+from ..arguments.whole_numbers import check_whole, made_whole
 
 _TRUNCATION = 2
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values import convert
 from ...values.dtypes import name_of
 from ...values.specs import Shape, Size, TensorSpec, one_axis
 from ...values.types import Array, DType, Generator
-from ..routing import positions_of, routed_back
+from ..gradient_tools.copied_elements import positions_of, routed_back
 from .distributions import given_shape
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 def _picks(weights: Array, count: int, seed: Generator) -> Array:
@@ -79,10 +79,10 @@ def sample_specs(x: TensorSpec, shape: Sequence[int] | TensorSpec) -> TensorSpec
 def choice_gradient(
     grad: Variable, x: Variable, probabilities: Variable, shape: Any, seed: int
 ) -> Gradients:
-    sources = stock.random.choice(positions_of(x), probabilities, shape, seed=seed)
+    sources = catalogue.random.choice(positions_of(x), probabilities, shape, seed=seed)
     return {
         "x": routed_back(grad, x, sources),
-        "probabilities": stock.base.zeros_like(probabilities),
+        "probabilities": catalogue.base.zeros_like(probabilities),
     }
 
 
@@ -91,7 +91,7 @@ def shuffle(x: Array, seed: Generator) -> Array:
 
 
 def shuffle_gradient(grad: Variable, x: Variable, seed: int) -> Gradients:
-    return {"x": routed_back(grad, x, stock.random.shuffle(positions_of(x), seed=seed))}
+    return {"x": routed_back(grad, x, catalogue.random.shuffle(positions_of(x), seed=seed))}
 
 
 def crop(x: Array, shape: Sequence[int], seed: Generator) -> Array:
@@ -100,4 +100,4 @@ def crop(x: Array, shape: Sequence[int], seed: Generator) -> Array:
 
 
 def crop_gradient(grad: Variable, x: Variable, shape: Any, seed: int) -> Gradients:
-    return {"x": routed_back(grad, x, stock.random.crop(positions_of(x), shape, seed=seed))}
+    return {"x": routed_back(grad, x, catalogue.random.crop(positions_of(x), shape, seed=seed))}

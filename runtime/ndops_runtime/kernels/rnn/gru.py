@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import stepwise
 from .gate_activations import sigmoid
 from .lstm_scan import rows

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import stepwise
 from .lstm_layout import Layout
 from .lstm_scan import run

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import stepwise
 from .lstm_scan import Scan, run
 from .lstm_slots import decode_cell, encode_cell
 from .lstm_step import CellOptions, cell_of
 
 if TYPE_CHECKING:
-    from ...core.op import Gradients
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
 
 
 @in_float32
@@ -77,7 +77,7 @@ def lstm_layer_cell_gradient(
     def batched(tensor: Variable) -> Variable:
         return tensor[None] if x.ndim == 1 else tensor
 
-    grads = stock.grad.lstm_layer_bp(
+    grads = catalogue.grad.lstm_layer_bp(
         batched(x)[None],
         weights,
         recurrent_weights,

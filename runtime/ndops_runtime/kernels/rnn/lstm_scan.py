@@ -9,7 +9,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..nn.layers import outer_sum
-from ..summing import summed
+from ..numerics.accurate_sums import summed
 from .lstm_step import Cell, by_gate, peephole_gradient
 
 _PANEL = 64  # columns

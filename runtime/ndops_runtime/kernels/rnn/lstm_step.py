@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ...values.types import Array
-from ..summing import summed
+from ..numerics.accurate_sums import summed
 from .gate_activations import Activation, activation
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ...core.stock import stock
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec, total
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .lstm_scan import rows
 from .lstm_step import Cell, by_gate
 from .shapes import Shaped, dims, fitted, times
@@ -190,7 +190,7 @@ def _check_max_steps(max_steps: Shaped) -> None:
 
 def zeroed_from(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
     """In a graph: the outputs of all steps, with zeros from `max_steps` on."""
-    base, time = stock.base, _AXES[data_format][0]
+    base, time = catalogue.base, _AXES[data_format][0]
     steps = base.range(0, base.size_at(outputs[0], time), dtype=np.int64)
     is_run = steps < base.cast(base.reshape(max_steps, ()), np.int64)
     is_run = base.reshape(is_run, [-1 if axis == time else 1 for axis in range(3)])

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.stock import stock
-from ...core.variable import Variable
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import stepwise
 from .gate_activations import USUAL_CONSTANTS, Activation
 from .lstm_scan import panels, rows, zeroed
@@ -201,10 +201,12 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     peepholes = None if peepholes is None else stepwise.regated(peepholes, _PEEPHOLES)
     recalled = None
     if bias is not None:
-        own, other = (stepwise.regated(half, _GATES[cell]) for half in stock.base.split(bias, 2))
+        own, other = (
+            stepwise.regated(half, _GATES[cell]) for half in catalogue.base.split(bias, 2)
+        )
         if cell == "gru":
-            *gates, recalled = stock.base.split(other, 3)
-            other = stock.base.concat([*gates, stock.base.zeros_like(recalled)])
+            *gates, recalled = catalogue.base.split(other, 3)
+            other = catalogue.base.concat([*gates, catalogue.base.zeros_like(recalled)])
         bias = own + other
     is_backward = bool(side) or given["direction"] == "reverse"
     is_usual = not given["input_forget"] and given["clip"] == np.inf
@@ -212,11 +214,11 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
         # That op has a kernel for its gradient, which is much faster than a loop's.
         x = _turned(given["x"], lengths) if is_backward else given["x"]
-        output, *last = stock.rnn.lstm_layer(
+        output, *last = catalogue.rnn.lstm_layer(
             x, weights, recurrent, bias, lengths, *initial, peepholes
         )
         return _turned(output, lengths) if is_backward else output, *last
-    functions = _functions(given, side, stepwise.activated, stock.math.clip_by_value)
+    functions = _functions(given, side, stepwise.activated, catalogue.math.clip_by_value)
     if cell == "lstm":
         step = stepwise.lstm_step(recurrent, peepholes, functions, is_coupled=given["input_forget"])
     elif cell == "gru":
@@ -233,16 +235,16 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
 def _turned(x: Any, lengths: Variable | None) -> Variable:
     """Each sequence, from its own last step to its first."""
     if lengths is None:
-        return stock.base.reverse(x, 0)
-    ends = stock.math.maximum(stock.math.minimum(lengths, stock.base.size_at(x, 0)), 0)
-    return stock.base.reverse_sequence(x, ends, seq_axis=0, batch_axis=1)
+        return catalogue.base.reverse(x, 0)
+    ends = catalogue.math.maximum(catalogue.math.minimum(lengths, catalogue.base.size_at(x, 0)), 0)
+    return catalogue.base.reverse_sequence(x, ends, seq_axis=0, batch_axis=1)
 
 
 def in_steps(given: Mapping[str, Any], looping: stepwise.Looping = stepwise.IN_A_LOOP) -> list[Any]:
     sides = range(2 if given["direction"] == "bidirectional" else 1)
     outputs, *states = zip(*(_in_steps(given, side, looping) for side in sides), strict=True)
-    last_c = stock.base.stack(states[1]) if given["return_last_c"] else None
-    return [stock.base.stack(outputs, axis=1), stock.base.stack(states[0]), last_c]
+    last_c = catalogue.base.stack(states[1]) if given["return_last_c"] else None
+    return [catalogue.base.stack(outputs, axis=1), catalogue.base.stack(states[0]), last_c]
 
 
 def recurrent_layer_definition(**given: Any) -> list[Any]:

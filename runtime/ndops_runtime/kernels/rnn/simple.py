@@ -9,7 +9,7 @@ from ...signature.slots import Slots
 from ...values.dtypes import is_float
 from ...values.specs import Shape, TensorSpec, total
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from . import stepwise
 from .lstm_scan import rows, zeroed
 from .shapes import dims, fitted, times

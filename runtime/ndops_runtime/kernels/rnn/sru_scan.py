@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
-from ..summing import summed
+from ..numerics.accurate_sums import summed
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 

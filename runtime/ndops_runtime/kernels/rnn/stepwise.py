@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ...core import flow
-from ...core.stock import stock
-from ...core.variable import Variable
-from ..sizes import joined, sizes_of
+from ...ir import control_flow
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
+from ..arguments.sizes import joined, sizes_of
 from .gate_activations import Activation
 from .lstm_step import CellOptions, cell_of
 
@@ -38,19 +38,19 @@ def _scan(step: Step, sequences: Variables, states: Variables) -> tuple[Variable
 
     def trip(variables: Variables) -> list[Variable]:
         at, rows, *before = variables
-        after = step([stock.base.gather(sequence, at) for sequence in sequences], before)
-        return [at < count, at + 1, stock.lists.write_list(rows, after[0], at + 1), *after]
+        after = step([catalogue.base.gather(sequence, at) for sequence in sequences], before)
+        return [at < count, at + 1, catalogue.lists.write_list(rows, after[0], at + 1), *after]
 
     # An empty list has no shape, so the outputs follow a spare row.
-    (rows,) = program.apply(stock.ops.CreateList(dtype=states[0].dtype))
-    initial = [program.lifted(np.int64(0)), stock.lists.write_list(rows, states[0], 0), *states]
-    _, rows, *last = flow.loose_loop(program, initial, trip).outputs
-    return stock.lists.stack_list(rows)[1:].reshape(joined([count, *sizes_of(states[0])])), last
+    (rows,) = program.apply(catalogue.ops.CreateList(dtype=states[0].dtype))
+    initial = [program.lifted(np.int64(0)), catalogue.lists.write_list(rows, states[0], 0), *states]
+    _, rows, *last = control_flow.loose_loop(program, initial, trip).outputs
+    return catalogue.lists.stack_list(rows)[1:].reshape(joined([count, *sizes_of(states[0])])), last
 
 
 def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
     shape = joined([sizes_of(sums)[1], sizes_of(recurrent_weights)[0]])
-    return sums.program.apply(stock.ops.Create(shape, dtype=sums.dtype))[0]
+    return sums.program.apply(catalogue.ops.Create(shape, dtype=sums.dtype))[0]
 
 
 IN_A_LOOP = Looping(_scan, _zero_state)
@@ -68,38 +68,38 @@ def in_order(
 
     def guarded(inputs: Variables, before: Variables) -> Variables:
         pairs = zip(step(inputs[:1], before), before, strict=True)
-        return [stock.base.select(inputs[1], new, old) for new, old in pairs]
+        return [catalogue.base.select(inputs[1], new, old) for new, old in pairs]
 
     sequences = [sums]
     if lengths is not None:
-        (times,) = sums.program.apply(stock.ops.Range(0, sizes_of(sums)[0], dtype=np.int64))
-        sequences.append(times[:, None, None] < stock.base.reshape(lengths, (-1, 1)))
-    ordered = [stock.base.reverse(x, 0) if is_backward else x for x in sequences]
+        (times,) = sums.program.apply(catalogue.ops.Range(0, sizes_of(sums)[0], dtype=np.int64))
+        sequences.append(times[:, None, None] < catalogue.base.reshape(lengths, (-1, 1)))
+    ordered = [catalogue.base.reverse(x, 0) if is_backward else x for x in sequences]
     output, last = looping.scan(step if lengths is None else guarded, ordered, states)
-    output = stock.base.reverse(output, 0) if is_backward else output
-    return (output if lengths is None else stock.base.select(sequences[1], output, 0)), last
+    output = catalogue.base.reverse(output, 0) if is_backward else output
+    return (output if lengths is None else catalogue.base.select(sequences[1], output, 0)), last
 
 
 def zeroed_if_empty(states: Variables, lengths: Variable | None) -> Variables:
     """The last states of a sequence of no steps are zeros, whatever its first were."""
     if lengths is None:
         return states
-    has_run = stock.base.reshape(lengths, (-1, 1)) > 0
-    return [stock.base.select(has_run, state, 0) for state in states]
+    has_run = catalogue.base.reshape(lengths, (-1, 1)) > 0
+    return [catalogue.base.select(has_run, state, 0) for state in states]
 
 
 def activated(activation: Activation, x: Variable) -> Variable:
     name, alpha, beta = activation
     forms: dict[str, Callable[[], Variable]] = {
-        "tanh": lambda: stock.math.tanh(x),
+        "tanh": lambda: catalogue.math.tanh(x),
         "affine": lambda: alpha * x + beta,
-        "clipped_affine": lambda: stock.math.clip_by_value(alpha * x + beta, 0, 1),
-        "leaky_relu": lambda: stock.nn.leaky_relu(x, alpha=alpha),
-        "thresholded_relu": lambda: stock.nn.thresholded_relu(x, threshold=alpha),
-        "scaled_tanh": lambda: alpha * stock.math.tanh(beta * x),
-        "elu": lambda: stock.nn.elu(x, alpha=alpha),
+        "clipped_affine": lambda: catalogue.math.clip_by_value(alpha * x + beta, 0, 1),
+        "leaky_relu": lambda: catalogue.nn.leaky_relu(x, alpha=alpha),
+        "thresholded_relu": lambda: catalogue.nn.thresholded_relu(x, threshold=alpha),
+        "scaled_tanh": lambda: alpha * catalogue.math.tanh(beta * x),
+        "elu": lambda: catalogue.nn.elu(x, alpha=alpha),
     }
-    return forms.get(name, lambda: getattr(stock.nn, name)(x))()
+    return forms.get(name, lambda: getattr(catalogue.nn, name)(x))()
 
 
 def biased(sums: Variable, bias: Variable | None) -> Variable:
@@ -108,8 +108,8 @@ def biased(sums: Variable, bias: Variable | None) -> Variable:
 
 def regated(weights: Variable, order: Sequence[int]) -> Variable:
     """With the gates along the last axis in another order."""
-    parts = stock.base.split(weights, len(order), -1)
-    return stock.base.concat([parts[at] for at in order], -1)
+    parts = catalogue.base.split(weights, len(order), -1)
+    return catalogue.base.concat([parts[at] for at in order], -1)
 
 
 def simple_step(recurrent_weights: Variable, function: Function) -> Step:
@@ -123,12 +123,12 @@ def gru_step(
     resets_first: bool = False,
 ) -> Step:
     """The columns are those of the reset gate, the update gate and the candidate."""
-    gate, function = functions or (stock.nn.sigmoid, stock.math.tanh)
-    to_candidate = stock.base.split(recurrent_weights, 3, 1)[2] if resets_first else None
+    gate, function = functions or (catalogue.nn.sigmoid, catalogue.math.tanh)
+    to_candidate = catalogue.base.split(recurrent_weights, 3, 1)[2] if resets_first else None
 
     def step(inputs: Variables, states: Variables) -> Variables:
         (h,) = states
-        own, recalled = (stock.base.split(x, 3, 1) for x in (inputs[0], h @ recurrent_weights))
+        own, recalled = (catalogue.base.split(x, 3, 1) for x in (inputs[0], h @ recurrent_weights))
         reset, update = (gate(own[at] + recalled[at]) for at in range(2))
         if to_candidate is None:
             candidate = function(own[2] + reset * biased(recalled[2], recalled_bias))
@@ -148,7 +148,11 @@ def lstm_gates(
     is_coupled: bool = False,
 ) -> list[Variable]:
     """The outputs of `lstm_block_cell`, from the sums of i, f, g and o."""
-    gate, function, output = functions or (stock.nn.sigmoid, stock.math.tanh, stock.math.tanh)
+    gate, function, output = functions or (
+        catalogue.nn.sigmoid,
+        catalogue.math.tanh,
+        catalogue.math.tanh,
+    )
 
     def opened(total: Variable, state: Variable, at: int) -> Variable:
         return gate(total if peepholes is None else total + state * peepholes[at])
@@ -156,7 +160,7 @@ def lstm_gates(
     forget = 1 - opened(sums[0], c, 0) if is_coupled else opened(sums[1], c, 1)
     kept, write, candidate = forget * c, opened(sums[0], c, 0), function(sums[2])
     c = kept + write * candidate
-    c = stock.math.clip_by_value(c, -clip, clip) if clip > 0 else c
+    c = catalogue.math.clip_by_value(c, -clip, clip) if clip > 0 else c
     show, shown = opened(sums[3], c, 2), output(c)
     return [write, c, forget, show, candidate, shown, show * shown]
 
@@ -168,11 +172,11 @@ def lstm_step(
     clip: float = 0,
     is_coupled: bool = False,
 ) -> Step:
-    to_gates = None if peepholes is None else stock.base.split(peepholes, 3)
+    to_gates = None if peepholes is None else catalogue.base.split(peepholes, 3)
 
     def step(inputs: Variables, states: Variables) -> Variables:
         h, c = states
-        sums = stock.base.split(inputs[0] + h @ recurrent_weights, 4, -1)
+        sums = catalogue.base.split(inputs[0] + h @ recurrent_weights, 4, -1)
         _, c, *_, h = lstm_gates(sums, c, to_gates, clip, functions, is_coupled)
         return h, c
 
@@ -208,25 +212,31 @@ def _lstm_direction(
     is_backward = bool(side) or given["direction"] == "backward"
     # Alone, the backward direction reads the last steps of x.
     is_turned = lengths is not None and is_backward and not is_shared
-    sums = stock.base.reverse(sums, 0) if is_turned else sums
+    sums = catalogue.base.reverse(sums, 0) if is_turned else sums
     step = _configured_step(given, recurrent_weights, peepholes)
     states = [zeros if state is None else state for state in initial]
     output, last = in_order(step, sums, states, lengths, looping, is_backward and not is_turned)
-    return [stock.base.reverse(output, 0) if is_turned else output, *zeroed_if_empty(last, lengths)]
+    return [
+        catalogue.base.reverse(output, 0) if is_turned else output,
+        *zeroed_if_empty(last, lengths),
+    ]
 
 
 def lstm_layer(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Variable | None]:
     layout, direction = given["data_format"].replace("2", ""), given["direction"]
-    x = stock.base.permute(given["x"], [layout.index(letter) for letter in "TNS"])
+    x = catalogue.base.permute(given["x"], [layout.index(letter) for letter in "TNS"])
     sides = range(2 if direction.startswith("bidirectional") else 1)
     outputs, *states = zip(*(_lstm_direction(given, x, at, looping) for at in sides), strict=True)
     if direction == "bidirectional_stack":
-        output = stock.base.stack(outputs, axis=1)
+        output = catalogue.base.stack(outputs, axis=1)
     else:
         is_joined = direction == "bidirectional_concat"
-        output = stock.base.concat(outputs, 2) if is_joined else sum(outputs[1:], outputs[0])
-        output = stock.base.permute(output, ["TNS".index(letter) for letter in layout])
-    results = [output, *(stock.base.stack(last) if len(last) > 1 else last[0] for last in states)]
+        output = catalogue.base.concat(outputs, 2) if is_joined else sum(outputs[1:], outputs[0])
+        output = catalogue.base.permute(output, ["TNS".index(letter) for letter in layout])
+    results = [
+        output,
+        *(catalogue.base.stack(last) if len(last) > 1 else last[0] for last in states),
+    ]
     flags = "return_sequence", "return_last_h", "return_last_c"
     return [result if given[flag] else None for result, flag in zip(results, flags, strict=True)]
 
@@ -239,9 +249,9 @@ def gru(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> Variable:
 def simple_rnn(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Variable]:
     order = [0, 1, 2] if given.get("time_major", True) else [1, 0, 2]
     recurrent_weights, h = given["recurrent_weights"], given["initial_h"]
-    first_bias, second_bias = stock.base.split(given["bias"], 2)
-    sums = stock.base.permute(given["x"], order) @ given["weights"] + (first_bias + second_bias)
+    first_bias, second_bias = catalogue.base.split(given["bias"], 2)
+    sums = catalogue.base.permute(given["x"], order) @ given["weights"] + (first_bias + second_bias)
     states = [looping.zero_state(sums, recurrent_weights) if h is None else h]
-    step = simple_step(recurrent_weights, stock.math.tanh)
+    step = simple_step(recurrent_weights, catalogue.math.tanh)
     output, last = in_order(step, sums, states, given["sequence_lengths"], looping)
-    return [stock.base.permute(output, order), *last]
+    return [catalogue.base.permute(output, order), *last]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..precision import in_float32
+from ..numerics.precision import in_float32
 from .adaptive import unbiased_rate
 from .states import keeping_state
 from .states import step_specs as step_specs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array, DType
-from ..sizes import check_growth
+from ..arguments.sizes import check_growth
 from .layouts import allocate, is_channels_last, to_channels_last
 from .slides import Ints, Slices, Slides, kernel_shape, taps, window_counts
 

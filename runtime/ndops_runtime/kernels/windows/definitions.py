@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...core.stock import stock
-from ..sizes import are_known, at_least_zero, joined
+from ...ops.catalogue import catalogue
+from ..arguments.sizes import are_known, at_least_zero, joined
 from .geometry import Window, Windows, per_axis
 from .slides import Ints
 
 if TYPE_CHECKING:
-    from ...core.variable import Variable
+    from ...ir.variable import Variable
 
 
 def needed_padding(windows: Windows, sizes: Sequence[Any]) -> list[tuple[Any, Any]]:
@@ -52,7 +52,7 @@ def with_padding(x: Variable, ends: Sequence[tuple[Any, Any]], value: float = 0)
     amounts = [0, 0, 0, 0, *(amount for pair in ends for amount in pair)]
     if are_known(amounts) and not any(amounts):
         return x
-    return stock.nn.pad(x, stock.base.reshape(joined(amounts), (-1, 2)), value)
+    return catalogue.nn.pad(x, catalogue.base.reshape(joined(amounts), (-1, 2)), value)
 
 
 def in_two_or_three_axes(windows: Windows, *tensors: Variable) -> tuple[Windows, list[Variable]]:
@@ -61,7 +61,7 @@ def in_two_or_three_axes(windows: Windows, *tensors: Variable) -> tuple[Windows,
         raise ValueError(f"ND4J's windows have at most 3 axes, not {len(windows)}")
     if len(windows) > 1:
         return windows, list(tensors)
-    rows = [stock.base.expand_dims(tensor, 2) for tensor in tensors]
+    rows = [catalogue.base.expand_dims(tensor, 2) for tensor in tensors]
     return (Window(1), *windows), rows
 
 

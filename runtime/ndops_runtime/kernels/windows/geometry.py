@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from ...values.specs import Shape, Size, TensorSpec
 from ...values.types import Array, DType
-from ..sizes import at_least_zero, check_growth
+from ..arguments.sizes import at_least_zero, check_growth
 from .layouts import known
 from .slides import Ints, Slide, Slides
 

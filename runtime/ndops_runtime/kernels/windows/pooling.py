@@ -14,8 +14,8 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array
-from ..axes import reduced
-from ..gating import gated
+from ..gradient_tools.inactive_units import gated
+from ..numerics.axes import reduced
 from .layouts import allocate, is_channels_last
 from .slides import Slices, Slide, Slides, kernel_shape, taps, window_counts
 

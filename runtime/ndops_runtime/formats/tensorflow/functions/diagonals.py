@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 
 
 class _Band(NamedTuple):
@@ -24,18 +24,20 @@ class _Band(NamedTuple):
     align: str
 
     def length_of(self, diagonal: Variable) -> Variable:
-        least, most = stock.math.minimum, stock.math.maximum
+        least, most = catalogue.math.minimum, catalogue.math.maximum
         return least(self.rows + least(diagonal, 0), self.columns - most(diagonal, 0))
 
     def width(self) -> Variable:
-        return self.length_of(stock.math.minimum(stock.math.maximum(self.low, 0), self.high))
+        return self.length_of(
+            catalogue.math.minimum(catalogue.math.maximum(self.low, 0), self.high)
+        )
 
     def start_of(self, diagonal: Variable) -> Variable:
         """Where the diagonal begins in its row."""
         is_left = ((diagonal >= 0) & self.align.startswith("LEFT")) | (
             (diagonal <= 0) & self.align.endswith("LEFT")
         )
-        return stock.base.select(is_left, 0, self.width() - self.length_of(diagonal))
+        return catalogue.base.select(is_left, 0, self.width() - self.length_of(diagonal))
 
 
 def _limits(k: Variable) -> tuple[Variable, Variable, bool]:
@@ -43,7 +45,7 @@ def _limits(k: Variable) -> tuple[Variable, Variable, bool]:
     given = [0] if k.spec.size == 1 else np.ravel(tools.constant(k)).tolist()
     if len(given) not in (1, 2) or given[0] > given[-1]:
         tools.refuse(f"k={given} is no band")
-    limits = stock.base.reshape(tools.tensor(k, np.int64), (-1,))
+    limits = catalogue.base.reshape(tools.tensor(k, np.int64), (-1,))
     return limits[0], limits[-1], given[0] == given[-1]
 
 
@@ -52,11 +54,11 @@ def _is_main(k: Variable) -> bool:
 
 
 def _band_of(x: Variable, k: Variable, align: str) -> _Band:
-    return _Band(*_limits(k), stock.base.size_at(x, -2), stock.base.size_at(x, -1), align)
+    return _Band(*_limits(k), catalogue.base.size_at(x, -2), catalogue.base.size_at(x, -1), align)
 
 
 def _count(stop: Variable | int) -> Variable:
-    numbers: Variable = tools.built(stock.ops.Range(0, tools.scalar(stop), dtype=np.int64))
+    numbers: Variable = tools.built(catalogue.ops.Range(0, tools.scalar(stop), dtype=np.int64))
     return numbers
 
 
@@ -65,15 +67,17 @@ def _picked(
 ) -> Variable:
     """The elements at flat places in the last axes of `x`, and `others` where none is used."""
     sizes = tools.sizes_of(x)
-    flat = stock.base.reshape(x, tools.option([*sizes[:-axes], tools.product(sizes[-axes:])]))
-    picked = stock.base.gather(flat, stock.base.select(is_used, places, 0), len(sizes) - axes)
-    return stock.base.select(is_used, picked, others)
+    flat = catalogue.base.reshape(x, tools.option([*sizes[:-axes], tools.product(sizes[-axes:])]))
+    picked = catalogue.base.gather(
+        flat, catalogue.base.select(is_used, places, 0), len(sizes) - axes
+    )
+    return catalogue.base.select(is_used, picked, others)
 
 
 def _unpacked(band: _Band, diagonals: Variable, others: Variable) -> Variable:
     row, column = _count(band.rows)[:, None], _count(band.columns)[None]
     diagonal = column - row
-    along = stock.math.minimum(row, column) + band.start_of(diagonal)
+    along = catalogue.math.minimum(row, column) + band.start_of(diagonal)
     is_used = (diagonal >= band.low) & (diagonal <= band.high)
     places = (band.high - diagonal) * band.width() + along
     return _picked(diagonals, 1 if band.is_single else 2, places, is_used, others)
@@ -81,19 +85,22 @@ def _unpacked(band: _Band, diagonals: Variable, others: Variable) -> Variable:
 
 def picked(x: Variable, k: Variable, padding: Variable, align: str) -> Variable:
     if _is_main(k):
-        return stock.linalg.matrix_diag_part(x)
+        return catalogue.linalg.matrix_diag_part(x)
     band = _band_of(x, k, align)
     diagonal = band.high - _count(band.high - band.low + 1)[:, None]
     along = _count(band.width())[None] - band.start_of(diagonal)
     is_used = (along >= 0) & (along < band.length_of(diagonal))
-    row, column = along - stock.math.minimum(diagonal, 0), along + stock.math.maximum(diagonal, 0)
+    row, column = (
+        along - catalogue.math.minimum(diagonal, 0),
+        along + catalogue.math.maximum(diagonal, 0),
+    )
     packed = _picked(x, 2, row * band.columns + column, is_used, padding)
-    return stock.base.squeeze(packed, -2) if band.is_single else packed
+    return catalogue.base.squeeze(packed, -2) if band.is_single else packed
 
 
 def replaced(x: Variable, diagonals: Variable, k: Variable, align: str) -> Variable:
     if _is_main(k):
-        return stock.linalg.matrix_set_diag(x, diagonals)
+        return catalogue.linalg.matrix_set_diag(x, diagonals)
     return _unpacked(_band_of(x, k, align), diagonals, x)
 
 
@@ -107,14 +114,14 @@ def spread(
 ) -> Variable:
     """A size of -1 is the least that holds the band. If both are, the matrix is square."""
     if _is_main(k) and list(map(tools.known, (rows, columns, padding))) == [-1, -1, 0]:
-        return stock.linalg.matrix_diag(diagonals)
+        return catalogue.linalg.matrix_diag(diagonals)
     low, high, is_single = _limits(k)
-    width = stock.base.size_at(diagonals, -1)
-    least = width - stock.math.minimum(high, 0), width + stock.math.maximum(low, 0)
+    width = catalogue.base.size_at(diagonals, -1)
+    least = width - catalogue.math.minimum(high, 0), width + catalogue.math.maximum(low, 0)
     is_square = (rows < 0) & (columns < 0)
     sizes = [
-        stock.base.select(
-            size < 0, stock.base.select(is_square, stock.math.maximum(*least), own), size
+        catalogue.base.select(
+            size < 0, catalogue.base.select(is_square, catalogue.math.maximum(*least), own), size
         )
         for size, own in zip((rows, columns), least, strict=True)
     ]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 from ...importing.trainable import SCALE
 
 
@@ -23,7 +23,7 @@ def _quantized(
 
     One of its kernels `divides` by the step, and the others multiply by the inverse.
     """
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     low, high = tools.frozen(low, SCALE), tools.frozen(high, SCALE)
     is_empty = math.equals(low, 0) & math.equals(high, 0)
     high = base.select(is_empty, 1, high)
@@ -42,17 +42,17 @@ def by_attributes(
     x: Variable, low: float, high: float, num_bits: int, narrow_range: bool
 ) -> Variable:
     ends = tools.tensor(low, x.dtype), tools.tensor(high, x.dtype)
-    return _quantized(stock.nn.fake_quant, x, *ends, num_bits, narrow_range, divides=False)
+    return _quantized(catalogue.nn.fake_quant, x, *ends, num_bits, narrow_range, divides=False)
 
 
 def by_tensors(
     x: Variable, low: Variable, high: Variable, num_bits: int, narrow_range: bool
 ) -> Variable:
-    return _quantized(stock.nn.fake_quant, x, low, high, num_bits, narrow_range, divides=True)
+    return _quantized(catalogue.nn.fake_quant, x, low, high, num_bits, narrow_range, divides=True)
 
 
 def by_channel(
     x: Variable, low: Variable, high: Variable, num_bits: int, narrow_range: bool
 ) -> Variable:
-    op = stock.nn.fake_quant_per_channel
+    op = catalogue.nn.fake_quant_per_channel
     return _quantized(op, x, low, high, num_bits, narrow_range, divides=False)

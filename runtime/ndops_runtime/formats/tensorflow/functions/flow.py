@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ....core import flow
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
-from ..building import Function
+from ....ir import control_flow
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
+from ..node_builder import Function
 
 _Values = Sequence[Variable]
 
@@ -20,12 +20,14 @@ def called(arguments: list[Variable], f: Function) -> list[Variable]:
 def truth_of(x: Variable) -> Variable:
     """A scalar is true unless it is zero or empty; any other tensor, if it has an element."""
     if x.ndim:
-        return stock.base.size(x) > 0
+        return catalogue.base.size(x) > 0
     zero = "" if x.dtype.kind == "U" else tools.tensor(0, x.dtype)
-    is_set = x if x.dtype == bool else stock.math.not_equals(x, zero)
+    is_set = x if x.dtype == bool else catalogue.math.not_equals(x, zero)
     if x.ndim == 0:
         return is_set
-    return (stock.base.size(x) > 0) & (stock.math.any(is_set) | (stock.base.rank(x) > 0))
+    return (catalogue.base.size(x) > 0) & (
+        catalogue.math.any(is_set) | (catalogue.base.rank(x) > 0)
+    )
 
 
 def _is_settled(choice: Variable) -> bool:
@@ -67,7 +69,7 @@ def _branched(
         if stop - start <= 1:
             return state.around(lambda: branches[start](arguments), values)
         middle = (start + stop) // 2
-        outputs = flow.cond(
+        outputs = control_flow.cond(
             tools.program(),
             is_before(middle),
             lambda: among(start, middle),
@@ -115,5 +117,5 @@ def looped(initial: list[Variable], cond: Function, body: Function) -> list[Vari
         return state.around(test_and_step, variables[len(carried) :])
 
     starts = [*(initial[at] for at in carried), *state.values()]
-    loop = flow.loose_loop(tools.program(), starts, trip, tools.node_name())
+    loop = control_flow.loose_loop(tools.program(), starts, trip, tools.node_name())
     return with_carried(state.taken_from(loop.outputs))

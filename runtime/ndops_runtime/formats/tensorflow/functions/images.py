@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ....core import flow
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir import control_flow
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 
 
 def _with_count(found: Sequence[Variable], count: Variable, is_padded: bool) -> list[Variable]:
     """The vectors, with zeros up to `count` if they are padded, then their own length."""
-    length = tools.tensor(stock.base.size(found[0]), np.int32)
+    length = tools.tensor(catalogue.base.size(found[0]), np.int32)
     if is_padded:
-        paddings = stock.base.reshape(tools.vector([0, count - length]), (1, 2))
-        found = [stock.nn.pad(vector, paddings) for vector in found]
+        paddings = catalogue.base.reshape(tools.vector([0, count - length]), (1, 2))
+        found = [catalogue.nn.pad(vector, paddings) for vector in found]
     return [*found, length]
 
 
@@ -31,9 +31,9 @@ def suppressed(
     pad_to_max_output_size: bool = False,
 ) -> list[Variable]:
     """A score must pass its threshold, and an overlap may reach its own."""
-    base = stock.base
+    base = catalogue.base
     kept = base.argwhere(scores > (-np.inf if score_threshold is None else score_threshold))[:, 0]
-    picks = stock.image.non_max_suppression(
+    picks = catalogue.image.non_max_suppression(
         base.gather(boxes, kept),
         base.gather(scores, kept),
         tools.scalar(count),
@@ -53,7 +53,7 @@ def softly_suppressed(
     pad_to_max_output_size: bool,
 ) -> list[Variable]:
     """With a sigma above 0, each pick lowers the scores of the boxes that it overlaps."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     corners = base.reshape(tools.tensor(boxes, np.float32), (-1, 2, 2))
     low, high = math.reduce_min(corners, 1), math.reduce_max(corners, 1)
     areas = math.reduce_prod(high - low, 1)
@@ -77,15 +77,17 @@ def softly_suppressed(
         ]
 
     starts = [scores, scores > score_threshold, numbers[:0], scores[:0]]
-    found = flow.loose_loop(tools.program(), starts, trip).outputs[2:]
+    found = control_flow.loose_loop(tools.program(), starts, trip).outputs[2:]
     return _with_count(found, count, pad_to_max_output_size)
 
 
 def _lanczos(radius: int) -> Callable[[Variable], Variable]:
     def kernel(x: Variable) -> Variable:
-        turn = np.pi * stock.math.maximum(x, 1e-3)
-        sincs = radius * stock.math.sin(turn) * stock.math.sin(turn / radius) / (turn * turn)
-        return stock.base.select(x <= 1e-3, 1.0, stock.base.select(x > radius, 0.0, sincs))
+        turn = np.pi * catalogue.math.maximum(x, 1e-3)
+        sincs = (
+            radius * catalogue.math.sin(turn) * catalogue.math.sin(turn / radius) / (turn * turn)
+        )
+        return catalogue.base.select(x <= 1e-3, 1.0, catalogue.base.select(x > radius, 0.0, sincs))
 
     return kernel
 
@@ -95,20 +97,20 @@ def _cubic(near: Sequence[float], far: Sequence[float]) -> Callable[[Variable], 
 
     def kernel(x: Variable) -> Variable:
         inner, outer = (((a * x + b) * x + c) * x + d for a, b, c, d in (near, far))
-        return stock.base.select(x < 1, inner, stock.base.select(x < 2, outer, 0.0))
+        return catalogue.base.select(x < 1, inner, catalogue.base.select(x < 2, outer, 0.0))
 
     return kernel
 
 
 _KERNELS: dict[str, Callable[[Variable], Variable]] = {
-    "box": lambda x: (1 + stock.math.sign(0.5 - x)) / 2,
-    "gaussian": lambda x: stock.base.select(x < 1.5, stock.math.exp(-2 * x * x), 0.0),
+    "box": lambda x: (1 + catalogue.math.sign(0.5 - x)) / 2,
+    "gaussian": lambda x: catalogue.base.select(x < 1.5, catalogue.math.exp(-2 * x * x), 0.0),
     "keyscubic": _cubic((1.5, -2.5, 0, 1), (-0.5, 2.5, -4, 2)),
     "lanczos1": _lanczos(1),
     "lanczos3": _lanczos(3),
     "lanczos5": _lanczos(5),
     "mitchellcubic": _cubic((7 / 6, -2, 0, 8 / 9), (-7 / 18, 2, -10 / 3, 16 / 9)),
-    "triangle": lambda x: stock.math.maximum(1 - x, 0),
+    "triangle": lambda x: catalogue.math.maximum(1 - x, 0),
 }
 """Each gives a pixel's weight by its distance."""
 
@@ -122,12 +124,12 @@ def resampled(
     kernel_type: str,
 ) -> Variable:
     """Along each axis, a product with the matrix of every pixel's weight in every new one."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     x = base.permute(tools.tensor(x, np.float32), (0, 3, 1, 2))
     for at in (0, 1):
         length, step = base.size_at(x, 2), 1 / scale[at]
         old, new = (
-            tools.built(stock.ops.Range(0, tools.scalar(count), dtype=np.float32)) + 0.5
+            tools.built(catalogue.ops.Range(0, tools.scalar(count), dtype=np.float32)) + 0.5
             for count in (length, size[at])
         )
         centers = new * step - step * translation[at]
@@ -135,30 +137,30 @@ def resampled(
         weights = _KERNELS[kernel_type](abs(old[:, None] - centers) * (1 / width))
         weights *= tools.tensor((centers >= 0) & (centers <= length), np.float32)
         shares = math.divide_no_nan(weights, math.reduce_sum(weights, 0))
-        x = stock.linalg.matmul(x, shares, transpose_x=True)
+        x = catalogue.linalg.matmul(x, shares, transpose_x=True)
     return base.permute(x, (0, 2, 3, 1))
 
 
 def _brought_inside(place: Variable, size: Variable, fill_mode: str) -> Variable:
-    math, length = stock.math, tools.tensor(size, np.float32)
+    math, length = catalogue.math, tools.tensor(size, np.float32)
     if fill_mode == "CONSTANT":
         return place
     if fill_mode == "REFLECT":
         place %= 2 * length
-        place = stock.base.select(place < length, place, 2 * length - place - 1)
+        place = catalogue.base.select(place < length, place, 2 * length - place - 1)
     if fill_mode == "WRAP":
         turns = math.floor(math.divide_no_nan(abs(place), length - 1))
-        lowered = stock.base.select(place > length - 1, place - length * turns, place)
-        place = stock.base.select(place < 0, place + length * (turns + 1), lowered)
+        lowered = catalogue.base.select(place > length - 1, place - length * turns, place)
+        place = catalogue.base.select(place < 0, place + length * (turns + 1), lowered)
     return math.minimum(math.maximum(place, 0), length - 1)
 
 
 def _neighbors(place: Variable, interpolation: str) -> list[tuple[Variable, Variable]]:
     """The pixels along one axis that have a share in a place, each with its share."""
     if interpolation == "NEAREST":
-        nearest = stock.math.sign(place) * stock.math.floor(abs(place) + 0.5)
-        return [(nearest, stock.base.ones_like(place))]
-    low = stock.math.floor(place)
+        nearest = catalogue.math.sign(place) * catalogue.math.floor(abs(place) + 0.5)
+        return [(nearest, catalogue.base.ones_like(place))]
+    low = catalogue.math.floor(place)
     return [(low, low + 1 - place), (low + 1, place - low)]
 
 
@@ -171,7 +173,7 @@ def projected(
     fill_mode: str,
 ) -> Variable:
     """Eight numbers for each image, or for all, say where in it each new pixel is taken from."""
-    base, wide = stock.base, np.float64 if x.dtype == np.float64 else np.float32
+    base, wide = catalogue.base, np.float64 if x.dtype == np.float64 else np.float32
     count, height, width, channels = (base.size_at(x, at) for at in range(4))
     rows, columns = (base.range(size[at], dtype=np.float32) for at in (0, 1))
     across, down, depth = (
@@ -183,8 +185,8 @@ def projected(
     sources = (
         _neighbors(_brought_inside(place, length, fill_mode), interpolation)
         for place, length in (
-            (stock.math.divide_no_nan(down, depth), height),
-            (stock.math.divide_no_nan(across, depth), width),
+            (catalogue.math.divide_no_nan(down, depth), height),
+            (catalogue.math.divide_no_nan(across, depth), width),
         )
     )
     pixels = base.reshape(tools.tensor(x, wide), tools.option([-1, channels]))
@@ -192,7 +194,7 @@ def projected(
     starts, parts = base.reshape(base.range(count) * height, (-1, 1, 1)), []
     for (row, row_share), (column, column_share) in itertools.product(*sources):
         is_inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-        is_inside &= stock.math.not_equals(depth, 0)
+        is_inside &= catalogue.math.not_equals(depth, 0)
         first, second = (base.cast(base.select(is_inside, at, 0), np.int64) for at in (row, column))
         taken = base.gather(pixels, (starts + first) * width + second)
         share = (row_share * column_share)[..., None]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 
 
 def gathered(x: Variable, indices: Variable, axis: Variable | int, batch_dims: int) -> Variable:
     """With batch axes, each of their positions has indices of its own."""
-    base = stock.base
+    base = catalogue.base
     if not batch_dims:
         return base.gather(x, indices, tools.scalar(axis))
     at = tools.from_front(tools.constant(axis), x)
@@ -25,7 +25,7 @@ def gathered(x: Variable, indices: Variable, axis: Variable | int, batch_dims: i
         base.permute(x, order),
         tools.option([count * sizes[at], *(sizes[other] for other in order[batch + 1 :])]),
     )
-    numbers = tools.built(stock.ops.Range(0, tools.scalar(count), dtype="int64"))
+    numbers = tools.built(catalogue.ops.Range(0, tools.scalar(count), dtype="int64"))
     starts = base.reshape(numbers * sizes[at], tools.option([*sizes[:batch], *[1] * picks]))
     # An index beyond its own run must fail, and so is sent beyond them all.
     is_valid = (indices >= 0) & (indices < sizes[at])
@@ -40,7 +40,7 @@ def overwritten(
     x: Variable, begin: Variable, end: Variable, strides: Variable, value: Variable, **masks: int
 ) -> Variable:
     """`x`, with `value` in a strided slice."""
-    base = stock.base
+    base = catalogue.base
     numbers = base.reshape_as(base.range(base.size(x)), x)
     places = base.strided_slice(numbers, *map(tools.option, (begin, end, strides)), **masks)
     updates = base.broadcast_to(value, tools.option(base.shape_of(places)))
@@ -49,12 +49,12 @@ def overwritten(
 
 def segments(x: Variable, ids: Variable, count: Variable) -> tuple[Variable, Variable, Variable]:
     """The same with one axis of ids, and a further first segment for rows with negative ones."""
-    base = stock.base
+    base = catalogue.base
     if ids.ndim != 1:
         inner = base.slice(base.shape_of(x), tools.option([base.rank(ids)]), (-1,))
         x = base.reshape(x, tools.option(tools.vector([base.size(ids), inner])))
         ids = base.reshape(ids, (-1,))
-    return x, stock.math.maximum(tools.tensor(ids, "int64"), -1) + 1, tools.scalar(count + 1)
+    return x, catalogue.math.maximum(tools.tensor(ids, "int64"), -1) + 1, tools.scalar(count + 1)
 
 
 def padded_rows(
@@ -65,7 +65,7 @@ def padded_rows(
     row_partition_types: list[str],
 ) -> Variable:
     """A ragged tensor as a dense one. Rows are cut or filled to the sizes that `shape` states."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     first, *kinds = row_partition_types
     counted, *levels = (tools.tensor(partition, "int64") for partition in partitions)
     if first != "FIRST_DIM_SIZE":

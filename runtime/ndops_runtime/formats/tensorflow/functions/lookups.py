@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 from ..tables import Table
 
 
@@ -26,9 +26,9 @@ def contents(table: Table | Variable) -> tuple[Variable, Variable]:
 
 def found(table: Table | Variable, wanted: Variable, default: Variable) -> Variable:
     """`unique` numbers the table's keys and the wanted ones alike, whatever their dtype."""
-    base, (keys, values) = stock.base, contents(table)
+    base, (keys, values) = catalogue.base, contents(table)
     count, flat = base.size(keys), base.reshape(wanted, (-1,))
-    numbers = stock.math.unique(base.concat([keys, flat]))[1]
+    numbers = catalogue.math.unique(base.concat([keys, flat]))[1]
     own, sought = base.split_v(numbers, tools.option([count, -1]), 0)
     rows = base.scatter_upd(base.zeros_like(numbers) + count, own, base.range(count))
     choices = base.concat([values, base.reshape(default, (1,))])

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....core import flow
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir import control_flow
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 
 _WINITZKI = 0.147
 """The constant of his approximation, which gives three digits."""
@@ -17,7 +17,7 @@ _WINITZKI = 0.147
 
 def inverse_erf(x: Variable, tail: Variable) -> Variable:
     """`tail` is `1 - abs(x)`, which the caller may know more exactly."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     is_small = tail > 0.5
     logs = base.select(is_small, math.log1p(-x * x), math.log(tail * (2 - tail)))
     middle = 2 / (np.pi * _WINITZKI) + logs / 2
@@ -32,7 +32,7 @@ def inverse_erf(x: Variable, tail: Variable) -> Variable:
 
 def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
     """QR by Householder's reflections, on which the signs of TensorFlow's factors rest."""
-    base, math, linalg = stock.base, stock.math, stock.linalg
+    base, math, linalg = catalogue.base, catalogue.math, catalogue.linalg
     height = base.size_at(x, -2)
     count, rows = math.minimum(height, base.size_at(x, -1)), base.range(height)[:, None]
 
@@ -54,16 +54,18 @@ def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
 
     zeros = base.zeros_like(linalg.matmul(x, x, transpose_y=True))
     identity = zeros + tools.tensor(math.equals(rows, rows[:, 0]), x.dtype)
-    _, q, r = flow.loose_loop(tools.program(), [base.zeros_like(count), identity, x], trip).outputs
+    _, q, r = control_flow.loose_loop(
+        tools.program(), [base.zeros_like(count), identity, x], trip
+    ).outputs
     kept = base.range(height if full_matrices else count)
     return [base.gather(q, kept, -1), base.gather(linalg.band_part(r, 0, -1), kept, -2)]
 
 
 def mirrored(x: Variable) -> Variable:
     """The symmetric matrix with the lower triangle of `x`, which is all that TensorFlow reads."""
-    base = stock.base
+    base = catalogue.base
     places = base.range(base.size_at(x, -1))
-    return base.select(places[:, None] >= places, x, stock.linalg.einsum([x], "...ij->...ji"))
+    return base.select(places[:, None] >= places, x, catalogue.linalg.einsum([x], "...ij->...ji"))
 
 
 def eigenpairs(x: Variable, compute_v: bool) -> list[Variable]:
@@ -71,7 +73,7 @@ def eigenpairs(x: Variable, compute_v: bool) -> list[Variable]:
 
     The shift would swamp a small eigenvalue, so each is computed from its vector and `x` itself.
     """
-    base, math, linalg = stock.base, stock.math, stock.linalg
+    base, math, linalg = catalogue.base, catalogue.math, catalogue.linalg
     wide = mirrored(tools.tensor(x, np.float64))
     shift = 2 * math.reduce_norm2(wide, [-2, -1])[..., None]
     shifted = linalg.matrix_set_diag(wide, linalg.matrix_diag_part(wide) + shift)

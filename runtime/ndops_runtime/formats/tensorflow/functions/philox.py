@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....core.stock import stock
-from ....core.variable import Variable
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
 from ....values.types import DType
-from ...importing import tools
+from ...conversion import tools
 
 _WORD = 2**32
 _MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
@@ -38,18 +38,18 @@ def key_and_counter(seed: Variable) -> list[Variable]:
     pair = tools.tensor(seed, np.uint64)
     words = _scrambled([*_halves(pair[:1]), *_halves(pair[1:])], _SEED_KEY)
     key, high = words[0] + words[1] * _WORD, words[2] + words[3] * _WORD
-    return [key, stock.base.concat([stock.base.zeros_like(high), high])]
+    return [key, catalogue.base.concat([catalogue.base.zeros_like(high), high])]
 
 
 def _numbers(count: Variable, key: Variable, counter: Variable, is_wide: bool) -> Variable:
     """At least `count` words, or pairs of words if the numbers are wide."""
     blocks = count // (2 if is_wide else 4) + 1
-    steps = tools.built(stock.ops.Range(0, tools.scalar(blocks), dtype=np.int64))
+    steps = tools.built(catalogue.ops.Range(0, tools.scalar(blocks), dtype=np.int64))
     low = counter[0] + tools.tensor(steps, np.uint64)
     high = counter[1] + tools.tensor(low < counter[0], np.uint64)
     words = _scrambled([*_halves(low), *_halves(high)], _halves(key[0]))
-    pairs = stock.base.reshape(stock.base.stack(words, axis=1), (-1, 2))
-    return pairs if is_wide else stock.base.reshape(pairs, (-1,))
+    pairs = catalogue.base.reshape(catalogue.base.stack(words, axis=1), (-1, 2))
+    return pairs if is_wide else catalogue.base.reshape(pairs, (-1,))
 
 
 def _fractions(numbers: Variable, dtype: DType) -> Variable:
@@ -60,12 +60,12 @@ def _fractions(numbers: Variable, dtype: DType) -> Variable:
 
 
 def _size(shape: Variable) -> Variable:
-    return stock.math.reduce_prod(tools.tensor(shape, np.int64))
+    return catalogue.math.reduce_prod(tools.tensor(shape, np.int64))
 
 
 def _shaped(values: Variable, shape: Variable) -> Variable:
-    needed = stock.base.slice(values, (0,), tools.option([_size(shape)]))
-    return stock.base.reshape(needed, tools.option(shape))
+    needed = catalogue.base.slice(values, (0,), tools.option([_size(shape)]))
+    return catalogue.base.reshape(needed, tools.option(shape))
 
 
 def uniform(shape: Variable, key: Variable, counter: Variable, dtype: DType) -> Variable:
@@ -84,10 +84,10 @@ def integers(
 
 def normal(shape: Variable, key: Variable, counter: Variable, dtype: DType) -> Variable:
     """By Box and Muller: two fractions give a radius and an angle, and so two numbers."""
-    math, is_wide = stock.math, dtype.itemsize == 8
+    math, is_wide = catalogue.math, dtype.itemsize == 8
     numbers = _numbers(_size(shape), key, counter, is_wide)
     fractions = _fractions(numbers, dtype if is_wide else np.dtype(np.float32))
     radii = math.sqrt(-2 * math.log(math.maximum(fractions[::2], 1e-7)))
     angles = 2 * np.pi * fractions[1::2]
-    pairs = stock.base.stack([radii * math.sin(angles), radii * math.cos(angles)], axis=1)
-    return _shaped(tools.tensor(stock.base.reshape(pairs, (-1,)), dtype), shape)
+    pairs = catalogue.base.stack([radii * math.sin(angles), radii * math.cos(angles)], axis=1)
+    return _shaped(tools.tensor(catalogue.base.reshape(pairs, (-1,)), dtype), shape)

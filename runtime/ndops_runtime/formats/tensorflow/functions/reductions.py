@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ....core import flow
-from ....core.stock import stock
-from ....core.variable import Variable
+from ....ir import control_flow
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
 from ....values.types import DType
-from ...importing import tools
+from ...conversion import tools
 
 _Reduction = Callable[..., Variable]
 
@@ -28,26 +28,26 @@ def _wrapping(reduce: _Reduction, x: Variable, axis: Variable, keepdims: bool) -
 def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
     """That of integers is rounded toward zero."""
     if tools.is_float(x):
-        return stock.math.reduce_mean(x, axis, keepdims=keepdims)
-    sums = stock.math.reduce_sum(tools.tensor(x, np.int64), axis, keepdims=keepdims)
-    count = stock.base.size(x) // stock.math.maximum(stock.base.size(sums), 1)
-    return tools.tensor(stock.math.divide(sums, stock.math.maximum(count, 1)), x.dtype)
+        return catalogue.math.reduce_mean(x, axis, keepdims=keepdims)
+    sums = catalogue.math.reduce_sum(tools.tensor(x, np.int64), axis, keepdims=keepdims)
+    count = catalogue.base.size(x) // catalogue.math.maximum(catalogue.base.size(sums), 1)
+    return tools.tensor(catalogue.math.divide(sums, catalogue.math.maximum(count, 1)), x.dtype)
 
 
-all_of = functools.partial(_along, stock.math.all)
-any_of = functools.partial(_along, stock.math.any)
-total = functools.partial(_along, functools.partial(_wrapping, stock.math.reduce_sum))
-product = functools.partial(_along, functools.partial(_wrapping, stock.math.reduce_prod))
-greatest = functools.partial(_along, stock.math.reduce_max)
-least = functools.partial(_along, stock.math.reduce_min)
+all_of = functools.partial(_along, catalogue.math.all)
+any_of = functools.partial(_along, catalogue.math.any)
+total = functools.partial(_along, functools.partial(_wrapping, catalogue.math.reduce_sum))
+product = functools.partial(_along, functools.partial(_wrapping, catalogue.math.reduce_prod))
+greatest = functools.partial(_along, catalogue.math.reduce_max)
+least = functools.partial(_along, catalogue.math.reduce_min)
 mean = functools.partial(_along, _mean)
 
 
 def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]:
     """Unlike ND4J's, `k` may be 0."""
-    base, count = stock.base, tools.scalar(k)
+    base, count = catalogue.base, tools.scalar(k)
     if isinstance(count, int) and count > 0:
-        values, places = stock.nn.top_k(x, count)
+        values, places = catalogue.nn.top_k(x, count)
         return [values, tools.tensor(places, index_type)]
 
     def nothing() -> list[Variable]:
@@ -56,15 +56,18 @@ def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]
     if isinstance(count, int):
         values, places = nothing()
     else:
-        values, places = flow.cond(
-            tools.program(), stock.math.equals(count, 0), nothing, lambda: stock.nn.top_k(x, count)
+        values, places = control_flow.cond(
+            tools.program(),
+            catalogue.math.equals(count, 0),
+            nothing,
+            lambda: catalogue.nn.top_k(x, count),
         )
     return [values, tools.tensor(places, index_type)]
 
 
 def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:
     """All of a tie are in. A row that is not finite, or whose target is no class, is out."""
-    base, math = stock.base, stock.math
+    base, math = catalogue.base, catalogue.math
     is_target = math.equals(
         base.expand_dims(targets, 1), base.range(base.size_at(predictions, 1), dtype=targets.dtype)
     )
@@ -77,15 +80,15 @@ def distinct(x: Variable, axis: Variable | None, out_idx: DType) -> list[Variabl
     """Values, or slices along an axis, in the order in which they first occur."""
     axes = tools.constant(axis)
     if not axes or x.ndim == 1:
-        values, places, counts = stock.math.unique_with_counts(x)
+        values, places, counts = catalogue.math.unique_with_counts(x)
     else:
-        values, _, places, counts = stock.math.unique_slices(x, axis=axes[0], sorted=False)
+        values, _, places, counts = catalogue.math.unique_slices(x, axis=axes[0], sorted=False)
     return [values, tools.tensor(places, out_idx), tools.tensor(counts, out_idx)]
 
 
 def amounts(x: Variable, weights: Variable) -> Variable:
     """What each element adds to its bin: its weight, or 1 if there are no weights."""
-    base = stock.base
+    base = catalogue.base
     count = base.select(base.size(weights) > 0, 0, base.size(x))
     ones = base.broadcast_to(tools.tensor(1, weights.dtype), tools.option([count]))
     return base.concat([base.reshape(weights, (-1,)), ones])

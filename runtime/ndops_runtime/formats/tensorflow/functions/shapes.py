@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....core.stock import stock
-from ....core.variable import Variable
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
 from ....values.specs import Shape, same_shape
-from ...importing import tools
+from ...conversion import tools
 from .. import checks
 
 
@@ -16,11 +16,13 @@ def ensured(x: Variable, shape: Shape | None) -> Variable:
     merged = same_shape(x.shape, shape, "its input")
     if merged is None or merged == x.shape:
         return x
-    found = stock.base.reshape(stock.base.shape_of(x), (len(merged),))
+    found = catalogue.base.reshape(catalogue.base.shape_of(x), (len(merged),))
     stated = np.array([-1 if size is None else size for size in merged], np.int64)
-    check = stock.base.assert_true(stock.math.equals(found, stated) | (stated < 0))
-    sizes = [stock.base.size_at(x, at) if size is None else size for at, size in enumerate(merged)]
-    return stock.base.reshape(checks.after([check], x), tools.option(sizes))
+    check = catalogue.base.assert_true(catalogue.math.equals(found, stated) | (stated < 0))
+    sizes = [
+        catalogue.base.size_at(x, at) if size is None else size for at, size in enumerate(merged)
+    ]
+    return catalogue.base.reshape(checks.after([check], x), tools.option(sizes))
 
 
 def with_default(x: Variable) -> Variable:
@@ -28,4 +30,4 @@ def with_default(x: Variable) -> Variable:
     array = None if tools.is_float(x) else tools.known_array(x)
     if array is not None:  # shapes would follow the elements of a plain constant
         x = tools.program().leaf("constant", "default", array, may_change=True)
-    return tools.left_open(stock.base.identity(x))
+    return tools.left_open(catalogue.base.identity(x))

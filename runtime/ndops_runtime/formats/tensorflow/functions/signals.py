@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from ....core.stock import stock
-from ....core.variable import Variable
-from ...importing import tools
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
+from ...conversion import tools
 from .. import messages
 
 
 def joined(real: Variable, imaginary: Variable) -> Variable:
-    zeros_like = stock.base.zeros_like
-    return stock.base.stack([real + zeros_like(imaginary), imaginary + zeros_like(real)], axis=-1)
+    zeros_like = catalogue.base.zeros_like
+    return catalogue.base.stack(
+        [real + zeros_like(imaginary), imaginary + zeros_like(real)], axis=-1
+    )
 
 
 def converted(x: Variable, SrcT: int, DstT: int, Truncate: bool) -> Variable:
@@ -20,7 +22,7 @@ def converted(x: Variable, SrcT: int, DstT: int, Truncate: bool) -> Variable:
             tools.refuse("a cast from complex numbers to booleans is not supported")
         return tools.tensor(x[..., 0], messages.dtype_of(DstT))
     parts = tools.tensor(x, messages.part_dtype_of(DstT))
-    return parts if messages.is_complex(SrcT) else joined(parts, stock.base.zeros_like(parts))
+    return parts if messages.is_complex(SrcT) else joined(parts, catalogue.base.zeros_like(parts))
 
 
 def _axes(lengths: Variable) -> list[tuple[int, Variable]]:
@@ -31,28 +33,28 @@ def _axes(lengths: Variable) -> list[tuple[int, Variable]]:
 
 def _first(z: Variable, axis: int, count: Variable) -> Variable:
     """Zeros make up for what `z` lacks."""
-    base, at = stock.base, tools.from_front(axis, z)
+    base, at = catalogue.base, tools.from_front(axis, z)
     paddings = [0] * (2 * tools.rank_of(z))
-    lacking = stock.math.maximum(count - base.size_at(z, at), 0)
+    lacking = catalogue.math.maximum(count - base.size_at(z, at), 0)
     amounts = tools.vector([*paddings[: 2 * at + 1], lacking, *paddings[2 * at + 2 :]])
-    padded = stock.nn.pad(z, tools.option(base.reshape(amounts, (-1, 2))))
+    padded = catalogue.nn.pad(z, tools.option(base.reshape(amounts, (-1, 2))))
     return base.gather(padded, base.range(count), at)
 
 
 def spectrum(x: Variable, lengths: Variable) -> Variable:
-    z = joined(x, stock.base.zeros_like(x))
+    z = joined(x, catalogue.base.zeros_like(x))
     for axis, length in _axes(lengths):
-        z = stock.math.fft(_first(z, axis, length), axis=axis)
-    return stock.base.gather(z, stock.base.range(lengths[-1] // 2 + 1), -2)
+        z = catalogue.math.fft(_first(z, axis, length), axis=axis)
+    return catalogue.base.gather(z, catalogue.base.range(lengths[-1] // 2 + 1), -2)
 
 
 def signal(z: Variable, lengths: Variable) -> Variable:
     """The upper frequencies of the last axis are the conjugates of the lower."""
-    base, (*outer, (_, length)) = stock.base, _axes(lengths)
+    base, (*outer, (_, length)) = catalogue.base, _axes(lengths)
     for axis, own in outer:
-        z = stock.math.fft(_first(z, axis, own), axis=axis, inverse=True)
+        z = catalogue.math.fft(_first(z, axis, own), axis=axis, inverse=True)
     steps = base.range(length)
-    mirrored = stock.math.minimum(steps, length - steps)
+    mirrored = catalogue.math.minimum(steps, length - steps)
     whole = base.gather(_first(z, -2, length // 2 + 1), mirrored, -2)
     is_negated = (steps > mirrored)[:, None] & tools.tensor([False, True])
-    return stock.math.fft(base.select(is_negated, -whole, whole), inverse=True)[..., 0]
+    return catalogue.math.fft(base.select(is_negated, -whole, whole), inverse=True)[..., 0]

@@ -13,13 +13,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....core import flow
-from ....core.list_ops import is_list
-from ....core.stock import stock
-from ....core.variable import Variable
+from ....ir import control_flow
+from ....ir.list_gradient_ops import is_list
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
 from ....values.specs import Shape
 from ....values.types import DType
-from ...importing import tools
+from ...conversion import tools
 from ...samediff.tensor_arrays import Concatenated, Filled, Length
 
 
@@ -34,15 +34,15 @@ def _in_full(shape: Variable | Shape | None) -> list[int] | None:
 
 def _zeros(count: Variable | int, sizes: list[int] | Variable, dtype: DType) -> Variable:
     shape = tools.option(tools.vector([count, tools.tensor(sizes, np.int64)]))
-    zeros: Variable = tools.built(stock.ops.Create(shape, dtype=dtype))
+    zeros: Variable = tools.built(catalogue.ops.Create(shape, dtype=dtype))
     return zeros
 
 
 def reserved(count: Variable | int, shape: Variable | Shape | None, dtype: DType) -> Variable:
     sizes = _in_full(shape)
     if sizes is not None:
-        return stock.lists.unstack_list(_zeros(count, sizes, dtype))
-    items: Variable = tools.built(stock.ops.CreateList(tools.scalar(count), dtype=dtype))
+        return catalogue.lists.unstack_list(_zeros(count, sizes, dtype))
+    items: Variable = tools.built(catalogue.ops.CreateList(tools.scalar(count), dtype=dtype))
     return items
 
 
@@ -54,32 +54,34 @@ def stacked(items: Variable, shape: Variable | Shape | None, count: int = -1) ->
     """`count` is the list's length, if the model states it."""
     sizes, items = _in_full(shape), Filled(items).output_variable()
     if sizes is not None and count <= 0:  # an empty list cannot tell its elements' shape
-        rows = flow.cond(
+        rows = control_flow.cond(
             tools.program(),
-            stock.lists.size_list(items) > 0,
-            lambda: stock.lists.stack_list(items),
+            catalogue.lists.size_list(items) > 0,
+            lambda: catalogue.lists.stack_list(items),
             lambda: _zeros(0, sizes, items.dtype),
         )
         assert isinstance(rows, Variable)
     else:
-        rows = stock.lists.stack_list(items)
+        rows = catalogue.lists.stack_list(items)
     length = count if count >= 0 else length_of(items)
     if items.dtype.kind == "U":
         return rows
-    missing = length - stock.base.size_at(rows, 0)
-    zeros = _zeros(missing, stock.base.shape_of(rows)[1:] if sizes is None else sizes, rows.dtype)
-    whole = stock.base.concat([rows, zeros])
-    return whole if sizes is None else stock.base.reshape(whole, tools.option([length, *sizes]))
+    missing = length - catalogue.base.size_at(rows, 0)
+    zeros = _zeros(
+        missing, catalogue.base.shape_of(rows)[1:] if sizes is None else sizes, rows.dtype
+    )
+    whole = catalogue.base.concat([rows, zeros])
+    return whole if sizes is None else catalogue.base.reshape(whole, tools.option([length, *sizes]))
 
 
 def gathered(items: Variable, indices: Variable, shape: Variable | Shape | None) -> Variable:
     sizes, items = _in_full(shape), Filled(items).output_variable()
     if sizes is None or indices.spec.size:
-        return stock.lists.pick_list(items, tools.option(indices))
-    rows = flow.cond(
+        return catalogue.lists.pick_list(items, tools.option(indices))
+    rows = control_flow.cond(
         tools.program(),
-        stock.base.size(indices) > 0,
-        lambda: stock.lists.pick_list(items, indices),
+        catalogue.base.size(indices) > 0,
+        lambda: catalogue.lists.pick_list(items, indices),
         lambda: _zeros(0, sizes, items.dtype),
     )
     assert isinstance(rows, Variable)
@@ -91,11 +93,13 @@ def concatenated(items: Variable) -> list[Variable]:
 
     def trip(variables: Sequence[Variable]) -> list[Variable]:
         (lengths,) = variables
-        at = stock.base.size(lengths)
-        own = stock.base.shape_of(stock.lists.read_list(items, at))[:1]
-        return [at < length_of(items), stock.base.concat([lengths, own])]
+        at = catalogue.base.size(lengths)
+        own = catalogue.base.shape_of(catalogue.lists.read_list(items, at))[:1]
+        return [at < length_of(items), catalogue.base.concat([lengths, own])]
 
-    lengths = flow.loose_loop(tools.program(), [tools.tensor([], np.int64)], trip).outputs[0]
+    lengths = control_flow.loose_loop(tools.program(), [tools.tensor([], np.int64)], trip).outputs[
+        0
+    ]
     return [Concatenated(items).output_variable(), lengths]
 
 

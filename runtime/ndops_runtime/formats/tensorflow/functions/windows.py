@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ....core.stock import stock
-from ....core.variable import Variable
+from ....ir.variable import Variable
+from ....ops.catalogue import catalogue
 from ....transforms.gradients import or_zeros, pull_back
-from ...importing import tools
+from ...conversion import tools
 
 _Item = TypeVar("_Item")
 
@@ -40,7 +40,7 @@ def _options(
 
 
 def _padded(x: Variable, paddings: Sequence[int], value: float = 0) -> Variable:
-    return stock.nn.pad(x, np.reshape(paddings, (-1, 2)), value) if any(paddings) else x
+    return catalogue.nn.pad(x, np.reshape(paddings, (-1, 2)), value) if any(paddings) else x
 
 
 def _group_count(channels: int | None, filter: Variable) -> int:
@@ -58,7 +58,7 @@ def convolved(
     data_format: str,
     explicit_paddings: Sequence[int] = (),
 ) -> Variable:
-    convolve = stock.cnn.conv2d if len(data_format) == 4 else stock.cnn.conv3d
+    convolve = catalogue.cnn.conv2d if len(data_format) == 4 else catalogue.cnn.conv3d
     options = _options(strides, padding, data_format, dilations)
     x, axis = _padded(x, explicit_paddings), data_format.index("C")
     groups = _group_count(x.spec.dims(len(data_format), "its input")[axis], filter)
@@ -68,9 +68,9 @@ def convolved(
     spatial = [at for at, letter in enumerate(data_format) if letter not in "NC"]
     order = [0, axis, *spatial]
     del options["data_format"]
-    weights = stock.base.permute(filter, [last, last - 1, *range(last - 1)])
-    y = stock.cnn.conv_nd(stock.base.permute(x, order), weights, groups=groups, **options)
-    return stock.base.permute(y, np.argsort(order))
+    weights = catalogue.base.permute(filter, [last, last - 1, *range(last - 1)])
+    y = catalogue.cnn.conv_nd(catalogue.base.permute(x, order), weights, groups=groups, **options)
+    return catalogue.base.permute(y, np.argsort(order))
 
 
 def depthwise(
@@ -83,7 +83,7 @@ def depthwise(
     data_format: str,
 ) -> Variable:
     options = _options(strides, padding, data_format, dilations)
-    return stock.cnn.depthwise_conv2d(_padded(x, explicit_paddings), filter, **options)
+    return catalogue.cnn.depthwise_conv2d(_padded(x, explicit_paddings), filter, **options)
 
 
 def transposed(
@@ -97,22 +97,22 @@ def transposed(
     explicit_paddings: Sequence[int] = (),
 ) -> Variable:
     """`sizes` is the result's shape, or only its height and width."""
-    spread = stock.legacy.deconv2d_tf if len(data_format) == 4 else stock.legacy.deconv3d_tf
+    spread = catalogue.legacy.deconv2d_tf if len(data_format) == 4 else catalogue.legacy.deconv3d_tf
     options = _options(strides, padding, data_format, dilations)
     if sizes.shape == (2,):
-        others = {"N": stock.base.size_at(x, 0), "C": stock.base.size_at(filter, -2)}
+        others = {"N": catalogue.base.size_at(x, 0), "C": catalogue.base.size_at(filter, -2)}
         sizes = tools.vector(others.get(letter, sizes) for letter in data_format.replace("W", ""))
     if not any(explicit_paddings):
         return spread(tools.option(sizes), filter, x, **options)
     before, after = np.reshape(explicit_paddings, (-1, 2)).T
     whole = spread(tools.option(sizes + (before + after)), filter, x, **options)
-    return stock.base.slice(whole, before, tools.option(sizes))
+    return catalogue.base.slice(whole, before, tools.option(sizes))
 
 
 def averaged(
     x: Variable, ksize: list[int], strides: list[int], padding: str, data_format: str
 ) -> Variable:
-    pool = stock.cnn.avgpool2d if len(data_format) == 4 else stock.cnn.avgpool3d
+    pool = catalogue.cnn.avgpool2d if len(data_format) == 4 else catalogue.cnn.avgpool3d
     return pool(x, _steps(ksize, data_format), **_options(strides, padding, data_format))
 
 
@@ -127,9 +127,9 @@ def greatest(
     if data_format == "NHWC" and ksize[:3] == [1, 1, 1] and ksize[3:] == strides[3:] != [1]:
         # Over channels alone, in windows that do not overlap.
         *sizes, channels = tools.sizes_of(x)
-        windows = stock.base.reshape(x, tools.option([*sizes, channels // ksize[3], ksize[3]]))
-        return stock.math.reduce_max(windows, -1)
-    pool = stock.cnn.maxpool2d if len(data_format) == 4 else stock.cnn.maxpool3d
+        windows = catalogue.base.reshape(x, tools.option([*sizes, channels // ksize[3], ksize[3]]))
+        return catalogue.math.reduce_max(windows, -1)
+    pool = catalogue.cnn.maxpool2d if len(data_format) == 4 else catalogue.cnn.maxpool3d
     x = _padded(x, explicit_paddings, -np.inf if tools.is_float(x) else np.iinfo(x.dtype).min)
     return pool(x, _steps(ksize, data_format), **_options(strides, padding, data_format))
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ....values.types import Array, DType
-from ... import threads
+from ...numerics import threads
 from ..columns import Block, blocks, columns, gathers_channels_last
 from ..layouts import allocate, is_channels_last, to_channels_last
 from ..slides import Ints, Slides, window_counts

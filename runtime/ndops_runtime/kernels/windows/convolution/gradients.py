@@ -11,8 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ....values.types import Array
-from ... import threads
-from ...summing import summed
+from ...numerics import threads
+from ...numerics.accurate_sums import summed
 from ..columns import (
     Block,
     add_patches,

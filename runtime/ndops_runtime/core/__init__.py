@@ -1,1 +1,0 @@
-"""Ops, and the graph that they stand in."""

@@ -1,0 +1,44 @@
+"""Say an empty `axis` to ONNX and to Java, which would both read it as all axes."""
+
+from __future__ import annotations
+
+from ...ir.variable import Variable
+from ...ops import op as ops
+from ...ops.catalogue import catalogue
+from ...ops.op import Op
+from ...signature.nd4j_axes import axes_parameter
+from . import tools
+
+_ALWAYS_DROP_AXES = ("norm", "squeeze", "sufficient_statistics")
+
+
+def with_spare_axis(op: Op) -> list[Variable] | None:
+    """The outputs by way of a further last axis of size 1, or None if `axis` cannot be empty."""
+    arguments = op.arguments
+    is_nd4js = ops.is_from_catalogue(op) and not op.descriptor.is_extension
+    if not (is_nd4js and "x" in arguments and axes_parameter(op.descriptor)):
+        return None
+    if not _may_be_empty(axis := arguments.get("axis")):
+        return None
+    changes: dict[str, object] = {"axis": -1}
+    if isinstance(axis, Variable):
+        listed = tools.vector([axis])
+        moved = listed - tools.tensor(listed < 0, listed.dtype)
+        changes["axis"] = catalogue.base.concat([moved, tools.tensor([-1])])
+    for name in ("x", "y", "grad_output"):
+        tensor = arguments.get(name)
+        if tensor is not None and (name == "x" or tensor.shape != ()):
+            changes[name] = catalogue.base.expand_dims(tools.tensor(tensor), -1)
+    outputs = list(op.replace(**changes).output_variables())
+    is_reduced = op.namespace != "grad" and arguments.get("keepdims") is False
+    if is_reduced or op.op_name in _ALWAYS_DROP_AXES:
+        return outputs
+    return [catalogue.base.squeeze(output, -1) for output in outputs]
+
+
+def _may_be_empty(axis: object) -> bool:
+    if not isinstance(axis, Variable):
+        return axis == ()
+    if axis.node is not None and axis.node.call.op_name == "concat":
+        return not any(tools.tensor(part).spec.size for part in axis.node.call.arguments["xs"])
+    return not axis.spec.size

@@ -1,0 +1,246 @@
+"""What formulas and the formats' functions may use while a node is converted.
+
+Every tensor is a Variable, constants too. `known`, `constant` and `option` look through a
+Variable to its value, which no gradient then reaches: they are for options, never for weights.
+"""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...formulas import operations
+from ...formulas.operations import MOST_AXES as MOST_AXES
+from ...formulas.operations import count_up as count_up
+from ...formulas.operations import from_front as from_front
+from ...formulas.operations import is_float as is_float
+from ...formulas.operations import product as product
+from ...formulas.operations import rank_of as rank_of
+from ...formulas.weak_values import firm
+from ...ir.program import Program
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
+from ...ops.op import Op
+from ...values import convert
+from ...values.types import Array
+from ..importing.marks import Marks
+from .constants import Constants
+from .mapping import Foreign
+
+
+class Site(NamedTuple):
+    """The node that is being converted, and the graph that it joins."""
+
+    node: Foreign
+    program: Program
+    constants: Constants
+    marks: Marks | None = None
+    """Only an import has them."""
+
+
+SITE = contextvars.ContextVar[Site]("site")
+
+
+class Unmet(ValueError):
+    """A node fails a condition of its mapping."""
+
+
+def program() -> Program:
+    return SITE.get().program
+
+
+def refuse(why: str) -> NoReturn:
+    raise ValueError(why)
+
+
+def require(holds: object, condition: str) -> None:
+    if not holds:
+        raise Unmet(f"it is supported only if {condition}")
+
+
+def node_name() -> str:
+    return SITE.get().node.name
+
+
+def output_count() -> int:
+    """How many outputs the node lists."""
+    return SITE.get().node.output_count or 0
+
+
+def built(op: Op) -> Any:
+    """The output of a node for `op`, or a tuple of several. It needs no Variable."""
+    outputs = program().apply(op)
+    return outputs[0] if len(outputs) == 1 else outputs
+
+
+def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
+    """A Variable, which is cast only if it has another dtype."""
+    if not isinstance(value, Variable):
+        return program().lifted(np.asarray(value, None if dtype is None else convert.dtype(dtype)))
+    if dtype is None or value.dtype == convert.dtype(dtype):
+        return catalogue.base.identity(value) if value.is_weak and dtype else value
+    return catalogue.base.cast(value, dtype)
+
+
+def known(value: object) -> Any:
+    """The value as numbers in nested lists if the import can tell it, and else None."""
+    array = known_array(value)
+    return None if array is None else array.tolist()
+
+
+def known_array(value: object) -> Array | None:
+    """Whoever asks builds on the answer, so users cannot set or feed the value afterwards."""
+    if not isinstance(value, Variable):
+        return None if value is None else np.asarray(value)
+    array = _peeked(value)
+    if array is not None:
+        SITE.get().constants.mark_folded(value.settled())
+    return array
+
+
+def _peeked(value: Variable) -> Array | None:
+    return SITE.get().constants.value_of(value.settled())
+
+
+def _is_fixed(value: Variable) -> bool:
+    return _peeked(value) is not None and value not in SITE.get().constants.on_weights
+
+
+def left_open(value: Variable) -> Variable:
+    """The same value, which from now on counts as one that only a run can tell."""
+    SITE.get().constants.leave_open(value)
+    return value
+
+
+def fixed(value: Variable) -> Any:
+    """As `known`, but None too for what rests on a weight, which may be set or trained."""
+    return known(value) if _is_fixed(value) else None
+
+
+def literal(value: Variable | None) -> Any:
+    """The number in a tensor with no axes, if it is `fixed` or a constant, and else None."""
+    if value is None or value.shape != ():
+        return None
+    return known(value) if value.kind == "constant" else fixed(value)
+
+
+def marks() -> Marks:
+    return SITE.get().marks or Marks()
+
+
+def frozen(value: Variable, reason: str = "its op's mapping freezes it") -> Variable:
+    """The same value. If it is stored, `fit` leaves it alone until the user says otherwise."""
+    return marks().with_role(value, reason)
+
+
+def folded(value: Variable) -> Variable:
+    """A constant in its place, if it is `fixed`."""
+    variable = value.settled()
+    is_foldable = variable.node is not None and _is_fixed(variable)
+    return program().lifted(known_array(variable)) if is_foldable else variable
+
+
+def is_empty(items: Variable | None) -> bool:
+    if items is not None and items.spec.size is None:
+        refuse(f"it needs the length of {items.name!r}, which is not known")
+    return items is None or items.spec.size == 0
+
+
+def constant(value: object) -> Any:
+    """As `known`, but what only a run can tell is refused. None stays None."""
+    found = known(value)
+    if found is not None or not isinstance(value, Variable):
+        return found
+    with_defaults = Constants()  # in which no value was left open
+    array = with_defaults.value_of(value.settled())
+    if array is None:
+        refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")
+    with_defaults.mark_folded(value.settled())
+    SITE.get().constants.folded |= with_defaults.folded
+    return array.tolist()
+
+
+def option(value: object) -> Any:
+    """What to pass an op for a shape, an axis or the like: a plain value, if it is known.
+
+    A list may hold Variables of one element.
+    """
+    if isinstance(value, Variable):
+        array = known_array(value)
+        return value if array is None else array
+    if not isinstance(value, (list, tuple)):
+        return value
+    items = [scalar(item) if isinstance(item, Variable) else item for item in value]
+    return vector(items) if any(isinstance(item, Variable) for item in items) else items
+
+
+def scalar(value: object) -> Any:
+    """The one element of a tensor: a number if it is known, and else a Variable with no axes."""
+    array = known_array(value)
+    if array is not None or not isinstance(value, Variable):
+        return None if array is None else array.item()
+    return value if value.shape == () else catalogue.base.reshape(value, ())
+
+
+def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
+    """Numbers and tensors, joined into one of one axis."""
+    listed = list(items)
+    if not any(isinstance(item, Variable) for item in listed):
+        return tensor(listed, dtype)
+    parts = [
+        tensor(item if isinstance(item, Variable) else np.ravel(np.asarray(item)), dtype)
+        for item in listed
+    ]
+    return catalogue.base.concat(
+        [part if part.ndim == 1 else catalogue.base.reshape(part, (-1,)) for part in parts]
+    )
+
+
+def sizes_of(x: Variable | Array) -> list[Any]:
+    """For each axis a number, or an int64 Variable where only a run can tell."""
+    sizes: list[Any] = firm(operations.sizes_of(x))
+    return sizes
+
+
+def steps(count: int | Variable, dtype: DTypeLike = np.int64) -> Variable:
+    """The vector 0, 1 and so on, of that length."""
+    return tensor(built(catalogue.ops.Range(0, count, dtype=np.int64)), dtype)
+
+
+def from_end(indices: Variable, size: Variable | int) -> Variable:
+    """The indices, with each negative one counted back from `size`, which is broadcast."""
+    array = known_array(indices) if _is_fixed(indices) else None
+    if indices.dtype.kind == "u" or (array is not None and array.min(initial=0) >= 0):
+        return indices
+    is_single = not isinstance(size, Variable) or size.spec.size == 1
+    counted = indices + (scalar(size) if is_single else size)
+    return folded(catalogue.base.select(indices < 0, counted, indices))
+
+
+def where(condition: Variable, x: Variable, y: Variable) -> Variable:
+    return catalogue.base.select(condition, x, y)
+
+
+def padded_with(x: Variable, paddings: Variable, value: Variable) -> Variable:
+    """Unlike the op `pad`, it takes a string to pad with."""
+    if x.dtype.kind != "U":
+        return catalogue.nn.pad(x, paddings, value if fixed(value) is None else option(value))
+    is_inside = catalogue.nn.pad(catalogue.base.ones_like(x, dtype=bool), paddings)
+    return catalogue.base.select(is_inside, catalogue.nn.pad(x, paddings), value)
+
+
+def moved_axis(x: Variable, source: int, target: int) -> Variable:
+    if source == target:
+        return x
+    order = count_up(rank_of(x))
+    order.insert(from_front(target, x), order.pop(from_front(source, x)))
+    return catalogue.base.transpose(x, order)
+
+
+def seed_from(number: float | None) -> int | None:
+    """An op's seed, from any number."""
+    return None if number is None else int(np.float64(number).view(np.uint64)) >> 1

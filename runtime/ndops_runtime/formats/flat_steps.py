@@ -1,0 +1,77 @@
+"""A graph as a flat list of steps, so that storing one needs no recursion.
+
+The steps open a block, close it, or add a node. A Cond or a While takes the blocks that were
+closed just before it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..errors import GraphError
+from ..ir import control_flow
+from ..ir.nodes import Block, Node
+from ..ir.program import Program
+from ..ir.structural_ops import Cond, While
+from ..ir.variable import Variable
+from ..ops.op import Op
+from ..values.specs import TensorSpec
+
+
+class Link(NamedTuple):
+    """Stands for a Variable."""
+
+    serial: int
+
+
+def steps(block: Block) -> Iterator[Node | tuple[Literal["open", "close"], Block]]:
+    for node in block.nodes:
+        for inner in node.blocks:
+            yield "open", inner
+            yield from steps(inner)
+            yield "close", inner
+        yield node
+
+
+def values_of(program: Program) -> list[Variable]:
+    """Every value of the graph, named or not, in the order of their making."""
+    values = {*program.names.values(), *program.losses}
+    values.update(*program.updates, () if program.training is None else [program.training])
+    for node in program.top.walk():
+        values.update(node.inputs, node.outputs, *(block.parameters for block in node.blocks))
+    return sorted(values, key=lambda variable: variable.serial)
+
+
+class Rebuilder:
+    """Takes the steps that concern blocks. Any other node is added to the program directly."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._closed: dict[Block, list[Block]] = {}
+
+    def open(self, specs: Sequence[TensorSpec] | None) -> tuple[Variable, ...]:
+        """Begin a loop's block with variables of these specs, or else a branch."""
+        program = self._program
+        program.block = (
+            program.block.branch() if specs is None else control_flow.open_loop(program, specs)
+        )
+        return program.block.parameters
+
+    def close(self, results: Sequence[Variable]) -> None:
+        block = self._program.block
+        if block.parent is None:
+            raise GraphError("a block is closed that was never opened")
+        block.results, self._program.block = tuple(results), block.parent
+        self._closed.setdefault(block.parent, []).append(block)
+
+    def add_flow(self, op: Op) -> Node:
+        blocks = self._closed.pop(self._program.block)
+        if isinstance(op, While):
+            (body,) = blocks
+            return control_flow.add_loop(self._program, op["initial"], body, op["counts_down"])
+        assert isinstance(op, Cond)
+        first, second = blocks
+        return control_flow.add_cond(
+            control_flow.checked_predicate(op["predicate"]), (first, second)
+        )

@@ -1,0 +1,99 @@
+"""The gradient ops that formulas cannot say."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .....formulas.expansion import expanded
+from .....ir.variable import Variable, mapped
+from .....ops.catalogue import catalogue
+from .....ops.op import Op
+from .....transforms.definitions import gradients_of_forward, own_value
+from ....conversion import tools
+from . import along, convolving, onnx, pooling, shapes, windows
+
+
+def summed_to(grad: Variable, x: Variable) -> Variable:
+    """`grad`, added up over the axes that `x` was broadcast along."""
+    whole = onnx.Expand(grad, catalogue.base.shape_of(x))
+    sizes = catalogue.base.shape_of(whole)
+    own = shapes.led_by_ones(catalogue.base.shape_of(x), catalogue.base.size(sizes))
+    axes = catalogue.base.argwhere(catalogue.math.equals(own, 1))[:, 0]
+    total = onnx.ReduceSum(whole, axes, keepdims=True, noop_with_empty_axes=True)
+    return catalogue.base.reshape_as(tools.tensor(total), x)
+
+
+def spread(grad: Variable, x: Variable, axis: along.Axes) -> Variable:
+    """A reduction's gradient in the shape of `x`. It may also be one number for all."""
+    if grad.spec.size == 1 or not axis:
+        return catalogue.base.broadcast_to(grad.reshape(()), catalogue.base.shape_of(x))
+    named = along.axes(x, axis)
+    sizes = [1 if at in named else size for at, size in enumerate(tools.sizes_of(x))]
+    kept = catalogue.base.broadcast_to(grad.reshape(-1), tools.option([tools.product(sizes)]))
+    return catalogue.base.broadcast_to(
+        kept.reshape(tools.option(sizes)), catalogue.base.shape_of(x)
+    )
+
+
+def parts(xs: Sequence[Variable], grad: Variable, axis: int) -> list[Variable]:
+    sizes = [catalogue.base.size_at(shapes.with_an_axis(x), axis) for x in xs]
+    return list(
+        map(catalogue.base.reshape_as, onnx.Split(grad, sizes, axis=axis, count=len(xs)), xs)
+    )
+
+
+def _forward_class(op: Op) -> Any:
+    return catalogue.op_class(op.op_name.removesuffix("_bp"))
+
+
+def _added_at(places: Variable, grad: Variable, x: Variable) -> Variable:
+    """Each element of `grad` goes to its place in the flat `x`, or to none for -1."""
+    rows = places.reshape(-1) + 1
+    values = catalogue.base.broadcast_to(grad.reshape(-1), catalogue.base.shape_of(rows))
+    sums = catalogue.base.unsorted_segment_sum(values, rows, catalogue.base.size(x) + 1)
+    return catalogue.base.reshape_as(sums[1:], x)
+
+
+def _places_in(x: Variable) -> Variable:
+    return catalogue.base.reshape_as(catalogue.base.range(catalogue.base.size(x)), x)
+
+
+def of_copies(op: Op) -> Variable:
+    """The forward op only copies elements, so on their positions it shows where each came from."""
+    given = op.arguments
+    x, grad = given.pop("x"), given.pop("grad_output")
+    return _added_at(tools.built(_forward_class(op)(x=_places_in(x), **given)), grad, x)
+
+
+def of_definition(op: Op) -> list[Variable]:
+    return gradients_of_forward(op, mapped(op.arguments, own_value), _forward_class(op), expanded)
+
+
+def of_max_pool(x: Variable, grad_output: Variable, data_format: str, **options: Any) -> Variable:
+    places = windows.in_standard(_places_in(x), data_format)
+    winners = pooling.winners(*pooling.prepared(x, data_format, **options), places)[1]
+    return _added_at(winners, windows.in_standard(grad_output, data_format), x)
+
+
+def of_convolution(
+    x: Variable,
+    weights: Variable,
+    grad_output: Variable,
+    bias: Variable | None,
+    data_format: str,
+    weights_format: str,
+    **options: Any,
+) -> list[Variable | None]:
+    rank = len(data_format) - 2
+    x, grad = (windows.in_standard(data, data_format) for data in (x, grad_output))
+    filters, sizes = windows.in_standard(weights, weights_format), windows.spatial_sizes(x, rank)
+    window = windows.window_over(sizes, windows.spatial_sizes(filters, rank), **options)
+    summed = [0, *range(2, rank + 2)]
+    for_x = convolving.spread(grad, filters, window, sizes)
+    for_filters = catalogue.linalg.tensordot(grad, windows.unfolded(x, window), summed, summed)
+    return [
+        windows.moved(for_x, windows.standard(data_format), data_format),
+        windows.moved(for_filters, windows.standard(weights_format), weights_format),
+        None if bias is None else catalogue.base.reshape_as(grad.sum(summed), bias),
+    ]

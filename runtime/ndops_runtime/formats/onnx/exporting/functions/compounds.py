@@ -1,0 +1,72 @@
+"""Ops of ONNX that are several of the catalogue's. Each is found at its last node.
+
+onnxruntime has a kernel on levels for such an op between two quantisers, but none for its parts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .....ir.variable import Variable
+from .....ops.catalogue import catalogue
+from .....optimizing.matching import is_near, made_by, number_of, operands, scaled
+from .....values.types import Array
+from ....conversion import tools
+
+
+def _scale_of(x: Variable) -> Array | None:
+    """Its known scale, if `x` is whole levels that were dequantised to float32."""
+    node = x.node
+    if node is None or type(node.op) is not catalogue.ops.DequantizeLinear or x.dtype != np.float32:
+        return None
+    given = node.op.arguments
+    integers = (given[name] for name in ("x", "zero_point") if given[name] is not None)
+    is_whole = all("int" in tools.tensor(one).dtype.name for one in integers)
+    return tools.known_array(given["scale"]) if is_whole else None
+
+
+def is_dequantized(x: Variable) -> bool:
+    """Whether it is made of whole levels and a modest scale, and so is finite."""
+    scale = _scale_of(x)
+    return scale is not None and bool((abs(scale) < 1e18).all())
+
+
+def line(y: Variable) -> list[Any]:
+    """`x`, `alpha` and `beta`, if it is `x * alpha + beta` in float32, and else nothing."""
+    for product, offset in operands(y, catalogue.ops.Add):
+        (x, alpha), beta = scaled(product), number_of(offset)
+        if x is not product and beta is not None and x.dtype == y.dtype == np.float32:
+            return [x, alpha, beta]
+    return []
+
+
+def is_hard_swish(x: Variable, gate: Variable) -> bool:
+    """Whether `x * gate` is one."""
+    clip = made_by(gate, catalogue.ops.ClipByValue)
+    found = line(clip["x"]) if clip and (clip["low"], clip["high"]) == (0, 1) else []
+    return bool(found and found[0] is x and is_near(found[1], 1 / 6, x) and found[2] == 0.5)
+
+
+def gemm(product: Variable, bias: Variable) -> list[Any]:
+    """The two matrices and whether each is transposed, if the sum is a Gemm on levels."""
+    found = made_by(product, catalogue.ops.Matmul, "transpose_x transpose_y")
+    if not found or len(product.uses) > 1 or (found["x"].ndim, found["y"].ndim) != (2, 2):
+        return []
+    left, right, step = map(_scale_of, (found["x"], found["y"], bias))
+    if left is None or right is None or step is None or not all(bias.shape or [None]):
+        return []
+    # onnxruntime adds the bias's levels to the sums, whatever its scale says.
+    is_fit = bias.shape == (product.shape or ())[1:] and left.size == 1 and right.size == step.size
+    if not (is_fit and np.allclose((left * right).ravel(), step.ravel(), 1e-6, 0)):
+        return []
+    return [found[name] for name in ("x", "y", "transpose_x", "transpose_y")]
+
+
+def are_spatial(axes: Sequence[int] | None, x: Variable) -> bool:
+    """Whether they are the axes of images, known to be not empty unless quantised."""
+    if x.ndim != 4 or sorted(axis % 4 for axis in axes or ()) != [2, 3]:
+        return False
+    return all((x.shape or ())[1:]) or is_dequantized(x)

@@ -1,0 +1,105 @@
+"""Elimination, one column on each trip of a loop. ONNX has no op that solves or factors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .....ir import control_flow
+from .....ir.variable import Variable
+from .....kernels.linalg.einsum import spelled_out
+from .....ops.catalogue import catalogue
+from ....conversion import tools
+from . import numbers, onnx
+
+Step = Callable[[Variable, Variable, Variable], Sequence[Variable]]
+"""From a column's number, the matrices and a record to the next of both."""
+
+
+def offsets(x: Variable) -> Variable:
+    """For each element of a matrix, how far it lies above the diagonal."""
+    rows, columns = (catalogue.base.range(catalogue.base.size_at(x, axis)) for axis in (-2, -1))
+    return columns - rows[:, None]
+
+
+def _by_columns(x: Variable, record: Variable, step: Step) -> Sequence[Variable]:
+    def trip(variables: Sequence[Variable]) -> list[Variable]:
+        at, matrices, so_far = variables
+        return [at < catalogue.base.size_at(x, -2), at + 1, *step(at, matrices, so_far)]
+
+    initial = [tools.tensor(0, np.int64), x, record]
+    return control_flow.loose_loop(tools.program(), initial, trip).outputs[1:]
+
+
+def _eliminated(x: Variable) -> Sequence[Variable]:
+    """By Gauss and Jordan: the reduced rows, and the pivots, negated where rows were swapped."""
+    gather, equals = catalogue.base.gather, catalogue.math.equals
+    rows = catalogue.base.range(catalogue.base.size_at(x, -2))[:, None]
+
+    def step(at: Variable, matrices: Variable, pivots: Variable) -> Sequence[Variable]:
+        sizes = onnx.Where(rows >= at, abs(gather(matrices, at[None], -1)), -1)
+        best = catalogue.math.argmax(sizes, -2, keepdims=True)
+        sources = onnx.Where(equals(rows, at), best, onnx.Where(equals(rows, best), at, rows))
+        ordered = onnx.GatherElements(
+            matrices, onnx.Expand(sources, catalogue.base.shape_of(x)), axis=-2
+        )
+        row, column = gather(ordered, at[None], -2), gather(ordered, at[None], -1)
+        pivot = gather(row, at[None], -1)
+        scaled = catalogue.math.divide_no_nan(row, pivot)
+        signed = onnx.Where(equals(best, at), pivot, -pivot)
+        is_own = equals(rows, at)
+        return onnx.Where(is_own, scaled, ordered - column * scaled), onnx.Where(
+            is_own, signed, pivots
+        )
+
+    return _by_columns(x, x[..., :1], step)
+
+
+def pivots(x: Variable) -> Variable:
+    return _eliminated(numbers.at_least_single(x))[1][..., 0]
+
+
+def determinant(x: Variable) -> Variable:
+    return catalogue.math.reduce_prod(pivots(x), -1)
+
+
+def solved(a: Variable, b: Variable) -> Variable:
+    if b.ndim == 1:
+        return solved(a, b[:, None])[..., 0]
+    tools.rank_of(b)
+    batch = catalogue.base.shape_of(a[..., :1] + b[..., :1])
+    sides = [onnx.Expand(numbers.at_least_single(side), batch) for side in (a, b)]
+    reduced = _eliminated(catalogue.base.concat(sides, -1))[0]
+    size = catalogue.base.size_at(a, -1)
+    return tools.tensor(onnx.Slice(reduced, [size], [catalogue.base.size_at(reduced, -1)], [-1]))
+
+
+def cholesky(x: Variable) -> Variable:
+    gather, x = catalogue.base.gather, numbers.at_least_single(x)
+    steps = catalogue.base.range(catalogue.base.size_at(x, -1))
+
+    def step(at: Variable, rest: Variable, lower: Variable) -> Sequence[Variable]:
+        column = gather(rest, at[None], -1)
+        column = onnx.Where(
+            steps[:, None] >= at, column / catalogue.math.sqrt(gather(column, at[None], -2)), 0
+        )
+        outer = column * catalogue.base.expand_dims(column[..., 0], -2)
+        return rest - outer, onnx.Where(catalogue.math.equals(steps, at), column, lower)
+
+    return _by_columns(x, x, step)[1]
+
+
+def einsum(xs: Sequence[Variable], equation: str) -> Variable:
+    """Without ellipses, nor axes of size 1 that broadcast, of which ONNX mistakes the shape."""
+    terms, result = spelled_out(equation, tuple(map(tools.rank_of, xs)))
+    shapes = [
+        list(zip(term, x.shape or (), strict=True)) for term, x in zip(terms, xs, strict=True)
+    ]
+    long = {letter for shape in shapes for letter, size in shape if size != 1}
+    operands, kept = [], []
+    for x, shape in zip(xs, shapes, strict=True):
+        idle = [at for at, (letter, size) in enumerate(shape) if size == 1 and letter in long]
+        operands.append(onnx.Squeeze(x, idle) if idle else x)
+        kept.append("".join(letter for at, (letter, _) in enumerate(shape) if at not in idle))
+    return tools.tensor(onnx.Einsum(*operands, equation=f"{','.join(kept)}->{result}"))

@@ -1,0 +1,1 @@
+"""Import an ONNX model. The mappings in schema/onnx say what each op becomes."""

@@ -1,0 +1,24 @@
+"""The activation that one of onnxruntime's fused ops names in an attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .....ir.variable import Variable
+from ....conversion import tools
+from ....importing.importer import mappings_of
+
+
+def named(x: Variable, op_type: str, parameters: Sequence[float]) -> Any:
+    """ONNX's op of that name, in its oldest form, where its parameters are all attributes."""
+    if not op_type:
+        return x
+    for mapping in mappings_of("ONNX").get(op_type, [])[:1]:
+        defaults = {one.name: one.default for one in mapping.attributes}
+        are_numbers = all(isinstance(default, float) for default in defaults.values())
+        if len(mapping.inputs) == 1 and are_numbers and len(parameters) <= len(defaults):
+            given = dict(zip(defaults, parameters, strict=False))
+            (output,) = mapping.converted(**{mapping.inputs[0]: x}, **defaults | given)
+            return output
+    tools.refuse(f"activation={op_type!r} with {len(parameters)} parameters is not supported")

@@ -1,0 +1,69 @@
+"""RNN, GRU and LSTM, which are one op here."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from .....ir.variable import Variable
+from .....kernels.rnn.recurrent_layer import CONSTANTS, USUAL_ACTIVATIONS
+from .....ops.catalogue import catalogue
+from ....conversion import tools
+
+_NAMES = {name.replace("_", ""): name for name in CONSTANTS}
+
+
+def _layer(
+    cell: str,
+    X: Variable,
+    W: Variable,
+    R: Variable,
+    B: Variable | None,
+    lengths: Variable | None,
+    initial_h: Variable | None,
+    activations: list[str] | None,
+    activation_alpha: list[float],
+    activation_beta: list[float],
+    clip: float | None,
+    direction: str,
+    hidden_size: int | None,
+    layout: int,
+    initial_c: Variable | None = None,
+    P: Variable | None = None,
+    **options: Any,
+) -> list[Variable]:
+    units = (R.shape or (None,))[-1]
+    if None not in (units, hidden_size) and units != hidden_size:
+        tools.refuse(f"hidden_size is {hidden_size}, but R has shape {R.shape}")
+    options |= {} if clip is None else {"clip": clip}
+    if activations:
+        count = len(USUAL_ACTIVATIONS[cell]) * (2 if direction == "bidirectional" else 1)
+        options |= _activations(activations, count, activation_alpha, activation_beta)
+    x, h, c = (
+        one if one is None else tools.moved_axis(one, layout, 0)
+        for one in (X, initial_h, initial_c)
+    )
+    output, *states = catalogue.rnn.recurrent_layer(
+        x, W, R, B, lengths, h, c, P, cell=cell, direction=direction, **options
+    )
+    last = [tools.moved_axis(state, 0, layout) for state in states if state is not None]
+    return [tools.moved_axis(output, 2 * layout, 0), *last]
+
+
+def _activations(
+    given: list[str], count: int, alphas: list[float], betas: list[float]
+) -> dict[str, Any]:
+    """Without the surplus that exporters write, such as a second activation for one direction."""
+    if len(given) < count:
+        tools.refuse(f"it needs {count} activations")
+    for name in (name for name in given if name.lower() not in _NAMES):
+        tools.refuse(f"the activation {name} is not supported")
+    names = [_NAMES[name.lower()] for name in given[:count]]
+    settings = iter(alphas), iter(betas)
+    constants = [one for name in names for one in map(next, settings, CONSTANTS[name])]
+    return {"activations": names, "constants": constants or None}
+
+
+rnn = functools.partial(_layer, "simple")
+gru = functools.partial(_layer, "gru")
+lstm = functools.partial(_layer, "lstm", return_last_c=True)

@@ -1,0 +1,34 @@
+"""A `_bp` op as the gradient of its forward op's form."""
+
+from __future__ import annotations
+
+from .....formulas.expansion import expanded
+from .....ir.variable import Variable, mapped
+from .....ops import op as ops
+from .....ops.catalogue import catalogue
+from .....ops.op import Op
+from .....transforms.definitions import gradients_of_forward, own_value
+from .....values import dtypes
+from ....conversion import tools
+from ..forms import TRAINING, built_form
+
+
+def through_form(op: Op) -> list[Variable]:
+    def form(forward: Op) -> list[Variable]:
+        name = forward.op_name
+        outputs = built_form(TRAINING + name, forward) or built_form(name, forward)
+        if outputs is None and forward.descriptor.definition is not None:
+            return expanded(forward)
+        return outputs or list(tools.program().apply(forward))
+
+    if not any(dtypes.is_float(spec.dtype) for spec in op.output_specs()):
+        tools.refuse("it takes only floats")
+    # Each place gets a value of its own, since one Variable may fill several.
+    arguments = mapped(ops.arguments_of(op), own_value)
+    forward = catalogue.op_class(op.op_name.removesuffix("_bp").removesuffix("_weights"))
+    return gradients_of_forward(op, arguments, forward, form)
+
+
+def or_defined(op: Op) -> list[Variable]:
+    """The definition of a forward op, or the gradient of that for its `_bp` op."""
+    return through_form(op) if op.op_name.endswith("_bp") else expanded(op)

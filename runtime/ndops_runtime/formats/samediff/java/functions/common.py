@@ -1,0 +1,189 @@
+"""What many forms share."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+
+from .....formulas.expansion import expanded
+from .....ir.variable import Variable, mapped
+from .....kernels.nn.dropout import correction
+from .....ops.catalogue import catalogue
+from .....ops.eager_execution import execute
+from .....ops.op import Op
+from .....values import dtypes
+from .....values.specs import TensorSpec, fits
+from .....values.types import DType
+from ....conversion import tools
+from ..forms import TRAINING, built_form
+
+
+def defined(op: Op) -> list[Variable]:
+    """The op's definition, for one that Java lacks or gets wrong."""
+    if op.descriptor.definition is None:
+        tools.refuse("ndops knows no other form of it")
+    return expanded(op)
+
+
+def as_trained(op: Op) -> list[Variable] | None:
+    """The form in which Java differentiates the op, where its own kernel would not do either."""
+    return built_form(TRAINING + op.op_name, op)
+
+
+def computed(op: Op) -> list[Variable]:
+    """The results of an op that takes no tensor."""
+    return list(map(tools.tensor, execute(op)))
+
+
+def again(op: Op, **changes: object) -> Any:
+    return tools.built(op.replace(**changes))
+
+
+def plain(option: Any) -> Any:
+    """An option that a form must know, which may be given as a tensor."""
+    return tools.constant(option) if isinstance(option, Variable) else option
+
+
+def is_alike(*tensors: Variable) -> bool:
+    """Whether they have one shape on every run."""
+    shape = tensors[0].shape
+    return shape is not None and None not in shape and all(x.shape == shape for x in tensors)
+
+
+def ones_beside(*tensors: Variable) -> Variable:
+    """Ones of the shape that the tensors broadcast to. They pass no gradient."""
+    ones = (catalogue.base.ones_like(as_numbers(x), dtype=dtypes.INT32) for x in tensors)
+    return functools.reduce(operator.mul, ones)
+
+
+def as_numbers(x: Variable) -> Variable:
+    return tools.tensor(x, dtypes.INT32) if x.dtype == bool else x
+
+
+def as_booleans(x: Variable) -> Variable:
+    return x if x.dtype == bool else catalogue.math.not_equals(x, 0)
+
+
+def in_float64(op: Op) -> Any:
+    wide = mapped(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
+    return again(op, **wide)
+
+
+def root(x: Variable) -> Variable:
+    """The square root, with a gradient of 0 at 0, where Java's norms give NaN."""
+    return catalogue.math.sqrt(x + catalogue.math.equals(x, 0)) * catalogue.math.not_equals(x, 0)
+
+
+def stretched(x: Variable, ones: Variable) -> Variable:
+    """x, broadcast by a product, for which Java has a gradient."""
+    if is_alike(x, ones):
+        return x
+    numbers = as_numbers(x)
+    return tools.tensor(numbers * tools.tensor(ones, numbers.dtype), x.dtype)
+
+
+def broadcast(*tensors: Variable) -> list[Variable]:
+    if is_alike(*tensors):
+        return list(tensors)
+    ones = ones_beside(*tensors)
+    return [stretched(x, ones) for x in tensors]
+
+
+def on_one_shape(op: Op) -> Any:
+    """An op of x and y that Java gets wrong where it has to broadcast."""
+    x, y = broadcast(op.arguments["x"], op.arguments["y"])
+    return again(op, x=x, y=y)
+
+
+def compared(op: Op, x: Variable, y: Variable) -> Any:
+    """Java compares in the dtype of x."""
+    shared = x.dtype if x.dtype == y.dtype else np.result_type(x.dtype, y.dtype)
+    if shared.kind == "f" and x.dtype.kind in "iu":
+        tools.refuse(f"no integers hold both {x.dtype} and {y.dtype}")
+    return again(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
+
+
+def passed(x: Variable, condition: Variable) -> Variable:
+    """`select(condition, x, 0)` in ops that have a gradient in Java."""
+    if x.kind == "constant":
+        return catalogue.base.select(condition, x, 0)
+    # Without the bounds, an infinity or a NaN that is not selected would outlast the product.
+    bound = catalogue.base.select(condition, *np.array([np.inf, 0], x.dtype))
+    bounded = catalogue.math.minimum(catalogue.math.maximum(x, -bound), bound)
+    return bounded * tools.tensor(condition, x.dtype)
+
+
+def is_constant(x: Variable) -> bool:
+    return x.kind == "constant"
+
+
+def is_plain(option: object) -> bool:
+    return not isinstance(option, (TensorSpec, Variable))
+
+
+def may_have_shape(x: Variable, shape: list[int]) -> bool:
+    return fits(x.shape, tuple(shape))
+
+
+def result_dtype(op: Op) -> DType:
+    return op.output_specs()[0].dtype
+
+
+def may_be_vector(x: Variable) -> bool:
+    """Whether on some run at most one of its axes is longer than 1."""
+    return sum((size or 1) > 1 for size in x.shape or ()) < 2
+
+
+def is_empty(x: Variable) -> bool:
+    return 0 in (x.shape or ())
+
+
+def finite(x: Variable) -> Variable:
+    """With the dtype's largest numbers in place of infinities."""
+    largest = np.nextafter(*np.array([np.inf, 0], x.dtype))
+    return catalogue.math.minimum(catalogue.math.maximum(x, -largest), largest)
+
+
+def as_mask(op: Op, condition: Variable) -> Variable:
+    """The condition of a select, in a shape that broadcasts even where it picks rows."""
+    x, y = op.arguments["x"], op.arguments["y"]
+    if op.arguments["broadcast"] or () in (x.shape, y.shape, condition.shape):
+        return condition
+    rank, own_rank = tools.rank_of(x), tools.rank_of(condition)
+    may_pick_rows = fits(x.shape, y.shape) and fits((condition.spec.size,), x.shape[:1])
+    if not may_pick_rows or tools.rank_of(y) < max(own_rank, 2):
+        return condition
+    pairs = zip((condition.shape or ())[::-1], x.shape[::-1], strict=False)
+    may_broadcast = all(own in (None, 1) or size in (None, own) for own, size in pairs)
+    column = [-1, *[1] * (rank - 1)]
+    if not may_broadcast or (is_alike(x, y) and condition.spec.size is not None):
+        return catalogue.base.reshape(condition, column)
+    shape_of, equals = catalogue.base.shape_of, catalogue.math.equals
+    picks_rows = equals(catalogue.base.size(condition), catalogue.base.size_at(x, 0))
+    picks_rows &= catalogue.math.all(equals(shape_of(x), shape_of(y)))
+    as_it_is = tools.vector([*[1] * (rank - own_rank), *tools.sizes_of(condition)])
+    return catalogue.base.reshape(condition, as_it_is + (column - as_it_is) * picks_rows)
+
+
+def select(op: Op, condition: Variable, x: Variable, y: Variable) -> Variable:
+    """Java's does not broadcast."""
+    condition, x, y = broadcast(as_mask(op, condition), x, y)
+    return catalogue.base.select(condition, x, y, broadcast=False)
+
+
+def kept(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> Variable:
+    """Ones where a dropout keeps x, and else zeros."""
+    whole = catalogue.base.shape_of(x) if x.ndim != 0 else ()
+    uniform = catalogue.ops.RandomUniform(whole if noise_shape is None else noise_shape, seed=seed)
+    return tools.tensor(tools.built(uniform) < keep_probability, x.dtype)
+
+
+def alpha_dropout(op: Op) -> Variable:
+    x, keep, scale, shift, dropped_value, seed = op.arguments.values()
+    scale, shift = correction(keep, scale, shift, dropped_value)
+    mask = kept(x, keep, None, seed)
+    result: Variable = scale * (x * mask + dropped_value * (1 - mask)) + shift
+    return result

@@ -1,0 +1,71 @@
+"""Reductions, which Java gets wrong by their axes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .....ir.variable import Variable, variables_in
+from .....ops.catalogue import catalogue
+from .....ops.op import Op
+from ....conversion import tools
+from .common import again, as_numbers, on_one_shape, plain
+
+
+def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
+    """A negative axis spoils Java's kept axes and gradients. Reducing all, it keeps none."""
+    if x.dtype == bool and op.op_name not in ("all", "any"):
+        op = op.replace(x=(x := as_numbers(x)))
+        return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form
+    if isinstance(axis, Variable) and not keepdims:
+        return None
+    listed: list[int] = np.ravel(plain(axis) or ()).tolist()
+    if len(listed) == 1 and op.arguments.get("y") is None and _may_be_flat(x, listed[0]):
+        return _with_a_spare_axis(op, x, listed[0], keepdims)
+    if not keepdims and (x.ndim is None or min(listed, default=0) >= 0):
+        return None
+    rank = max(tools.rank_of(operand) for operand in variables_in(op.arguments | {"axis": None}))
+    axes = sorted({one % max(rank, 1) for one in listed} or range(rank))
+    if len(axes) < rank or not keepdims:
+        return again(op, axis=axes)
+    outputs = op.replace(axis=None, keepdims=False).output_variables()
+    return [catalogue.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
+
+
+def statistics(op: Op, x: Variable, shift: float | None) -> Any:
+    """Java takes floats alone, and hands the shift on without subtracting it."""
+    if tools.is_float(x) and not shift:
+        return None
+    floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
+    if not shift:
+        return again(op, x=floats, dtype=None)
+    return [*again(op, x=floats - shift, shift=None, dtype=None), tools.tensor(shift, floats.dtype)]
+
+
+def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
+    """Java's gradient needs the axes counted from the front, which `reduction` sees to."""
+    if None in (x.ndim, y.ndim) and np.any(np.ravel(plain(axis) or ()) < 0):
+        tools.refuse("a negative axis needs the number of axes, which is not known")
+    return on_one_shape(op)
+
+
+def squeeze(x: Variable, axis: Any) -> Variable | None:
+    """Java's gradient adds the axes again. It must know them, and adds none to a 1 x 1 matrix."""
+    axes = plain(axis)
+    if not axes and (x.shape is None or None in x.shape):
+        tools.refuse("with free sizes, it needs to be told the axes")
+    if x.shape is not None and len(x.shape) > 2 and set(x.shape) <= {1, None}:
+        return catalogue.math.reduce_sum(x, axes or None)
+    return None
+
+
+def _may_be_flat(x: Variable, axis: int) -> bool:
+    """Java fails to reduce a matrix along an axis of size 1, as for a batch of one."""
+    return x.shape is None or (len(x.shape) == 2 and x.shape[axis] in (1, None))
+
+
+def _with_a_spare_axis(op: Op, x: Variable, axis: int, keepdims: bool) -> list[Variable]:
+    stacked = op.replace(x=x[None], axis=axis if axis < 0 else axis + 1, keepdims=False)
+    outputs = [catalogue.base.squeeze(output, 0) for output in stacked.output_variables()]
+    return [catalogue.base.expand_dims(output, axis) if keepdims else output for output in outputs]

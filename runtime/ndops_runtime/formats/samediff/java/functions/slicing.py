@@ -1,0 +1,131 @@
+"""Subscripts, in the few ways in which Java takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .....ir.variable import Variable
+from .....ops.catalogue import catalogue
+from .....ops.op import Op
+from ....conversion import tools
+from .common import again, may_be_vector, plain
+
+_LARGEST = 2**31 - 1
+"""Java reads a bound as an int32."""
+
+
+def _key(op: Op) -> list[Any]:
+    """The subscript that a strided slice stands for, with no ellipsis."""
+    arguments = op.arguments
+    begin, end = plain(arguments["begin"]), plain(arguments["end"])
+    key: list[Any] = []
+    for at, step in enumerate(plain(arguments["strides"]) or [1] * len(begin)):
+        kinds = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
+        flags = {kind for kind in kinds if arguments[f"{kind}_mask"] >> at & 1}
+        if flags & {"ellipsis", "new_axis"}:
+            key.append(... if "ellipsis" in flags else None)
+        elif "shrink_axis" in flags:
+            key.append(begin[at])
+        else:
+            start = None if "begin" in flags else begin[at]
+            key.append(slice(start, None if "end" in flags else end[at], step))
+    if arguments["x"].ndim is None and ... not in key:
+        return key
+    at = key.index(...) if ... in key else len(key)
+    indexed = sum(item is not None and item is not ... for item in key)
+    key[at : at + 1] = [slice(None, None, 1)] * (tools.rank_of(arguments["x"]) - indexed)
+    return key
+
+
+def _forwards(part: slice, size: int | None) -> slice:
+    """With a positive step, for an axis that is reversed if the step was negative."""
+    bounds = [part.start, part.stop]
+    if part.step < 0:
+        bounds = [None if bound is None else -1 - bound for bound in bounds]
+    if size is not None:
+        bounds = list(slice(*bounds).indices(size)[:2])
+    start, stop = (None if x is None else min(max(x, -_LARGEST), _LARGEST) for x in bounds)
+    return slice(start or None, None if stop in (size, _LARGEST) else stop, abs(part.step))
+
+
+def _between_tensors(op: Op, is_trained: bool) -> Any:
+    """A strided slice whose bounds only a run can tell. Java needs them resolved."""
+    arguments = op.arguments
+    x, strides = arguments["x"], plain(arguments["strides"])
+    if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
+        tools.refuse("only a run can tell its bounds")
+    if is_trained and _has_wrong_gradient(op):
+        return _of_two_copies(op)
+    begin, end = (tools.tensor(arguments[name], np.int64) for name in ("begin", "end"))
+    count = begin.spec.size or end.spec.size or tools.refuse("only a run can count its bounds")
+    sizes = catalogue.base.shape_of(x)[:count]
+    begin, end = (
+        catalogue.math.minimum(catalogue.math.maximum(at + sizes * (at < 0), 0), sizes)
+        for at in (begin, end)
+    )
+    return again(op, begin=begin, end=end, strides=strides or [1] * count)
+
+
+def _has_wrong_gradient(op: Op) -> bool:
+    """Java misplaces it if x has only one long axis, or if the slice is one element."""
+    (spec,) = op.output_specs()
+    return may_be_vector(op.arguments["x"]) or all(size in (1, None) for size in spec.shape or ())
+
+
+def _of_two_copies(op: Op) -> Variable:
+    given = op.arguments
+    masks = {name: given[name] << 1 for name in ("begin_mask", "end_mask", "shrink_axis_mask")}
+    bounds = {
+        name: tools.option(tools.vector([first, tools.tensor(given[name])]))
+        for name, first in (("begin", 0), ("end", 2), ("strides", 1))
+        if given[name] is not None
+    }
+    twice = op.replace(x=catalogue.base.stack([given["x"]] * 2), **bounds, **masks)
+    sliced: Variable = strided_slice(twice, is_trained=False)
+    return catalogue.math.reduce_mean(sliced, 0)
+
+
+def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
+    sliced = x[tuple(parts)]
+    assert sliced.op is not None
+    if is_trained and _has_wrong_gradient(sliced.op):
+        return _of_two_copies(sliced.op)
+    sizes = x.shape or [None] * len(parts)
+    if all(size or _is_always_inside(part) for part, size in zip(parts, sizes, strict=True)):
+        return sliced
+    return tools.tensor(_between_tensors(sliced.op, False))
+
+
+def _is_always_inside(part: slice) -> bool:
+    start = part.start or 0
+    return start >= 0 and part.stop in (None, start + 1)
+
+
+def strided_slice(op: Op, is_trained: bool) -> Any:
+    """Java ignores an ellipsis, and may crash on a negative step or beside a new axis."""
+    arguments = op.arguments
+    x, bounds = arguments["x"], (arguments["begin"], arguments["end"])
+    if any(isinstance(bound, Variable) and tools.known(bound) is None for bound in bounds):
+        return _between_tensors(op, is_trained)
+    key = _key(op)
+    items = [item for item in key if item is not None]
+    parts = [
+        item if isinstance(item, slice) else slice(item, item + 1 or None, 1) for item in items
+    ]
+    if backwards := [axis for axis, part in enumerate(parts) if part.step < 0]:
+        x = catalogue.base.reverse(x, backwards)
+    parts = [
+        _forwards(part, size)
+        for part, size in zip(parts, x.shape or [None] * len(parts), strict=True)
+    ]
+    if any(part != slice(None, None, 1) for part in parts):
+        x = _sliced(x, parts, is_trained)
+    if dropped := [axis for axis, item in enumerate(items) if not isinstance(item, slice)]:
+        x = catalogue.base.squeeze(x, dropped)
+    remaining = [item for item in key if item is None or isinstance(item, slice)]
+    for axis in (axis for axis, item in enumerate(remaining) if item is None):
+        x = catalogue.base.expand_dims(x, axis)
+    return x

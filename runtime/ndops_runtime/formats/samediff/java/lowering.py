@@ -1,0 +1,313 @@
+"""Copy a graph, with each node in a form that Java takes. What has none is warned of.
+
+A form is built in a scratch block and then copied like the graph itself, so its nodes are
+lowered in turn. It may end in the op that it stands for, called in a way that Java can take:
+that node does not get the same form again, and counts as fit for what the form is for.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ....errors import GraphError, OpError
+from ....formulas.expansion import expanded
+from ....ir.nodes import Block, Node
+from ....ir.program import Program
+from ....ir.scopes import visible
+from ....ir.structural_ops import Absent, BuiltIn, Cond, Taken, While
+from ....ir.variable import Variable, mapped
+from ....ops import op as ops
+from ....ops.catalogue import catalogue
+from ....ops.gradient_shapes import CheckedGradient
+from ....ops.linking.linked_op import has_own_kernel
+from ....ops.op import Op
+from ....transforms import straight_through
+from ....transforms.copies import Copier, Transplant
+from ....transforms.pruning import Needs, needs
+from ....values import dtypes
+from ....values.specs import TensorSpec, with_shape
+from ...conversion import tools
+from ...conversion.constants import Constants
+from ...conversion.empty_axes import with_spare_axis
+from ...conversion.mapping import Foreign
+from ...flat_steps import values_of
+from .forms import TRAINING, built_form, mappings
+from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
+
+
+class Lowered(NamedTuple):
+    program: Program
+    values: list[Variable]
+    """Among them are all leaves of the source. One that stands for its value has its serial."""
+    troubles: list[tuple[Node, str]]
+    """A node of the source, and what goes wrong with it in Java."""
+
+
+def lowered(source: Program, from_java: set[Node]) -> Lowered:
+    """The nodes in `from_java` stay as they are."""
+    return _Lowering(source, from_java).result()
+
+
+class _Place(NamedTuple):
+    """Where the nodes that are being copied come from."""
+
+    to_loss: set[Node]
+    """Those through which Java's gradient passes."""
+    root: Node | None = None
+    """The source's node that they are a form of."""
+    applied: frozenset[str] = frozenset()
+    """The forms that their op, if it is that of the form, has been through."""
+
+
+class _Job(NamedTuple):
+    """What is asked of one node."""
+
+    root: Node
+    is_differentiated: bool
+    has_weights: bool
+    """Whether it rests on a weight. Only then does a wrong gradient spoil the training."""
+
+
+class _Lowering:
+    def __init__(self, source: Program, from_java: set[Node]) -> None:
+        self._source, self._from_java = source, from_java
+        self._troubles: dict[tuple[Node, str], None] = {}
+        self._draws: dict[object, Node] = {}
+        self._values = values_of(source)
+        self._varying: dict[Variable, bool | None] = {}
+        self._surrogates: dict[Variable, Variable] = {}
+        """For levels on the way to a loss, the floats that take their gradient."""
+        everything = Needs(set(self._values), set(source.top.walk()))
+        place = _Place(_on_float_paths(source.losses))
+        self._copier = Transplant(source, everything, partial(self._rewrite, place))
+        self._program = self._copier.program
+
+    def result(self) -> Lowered:
+        token = tools.SITE.set(tools.Site(Foreign("", "", {}), self._program, Constants()))
+        try:
+            with self._program.hiding():
+                leaves = self._copy_leaves()
+                self._copier.copy(self._source.top)
+                self._program.losses = tuple(map(self._one_number, self._source.losses))
+        finally:
+            tools.SITE.reset(token)
+        values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
+        return Lowered(self._program, values, list(self._troubles))
+
+    def _copy_leaves(self) -> list[Variable]:
+        leaves = {value: self._copier[value] for value in self._values if value.kind != "output"}
+        self._program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
+        changing = (leaf for value, leaf in leaves.items() if value.kind == "variable")
+        tools.SITE.get().constants.on_weights.update(changing)
+        has_weights = any(value.trainable for value in leaves)
+        for value, leaf in leaves.items():
+            if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype)):
+                self._varying[leaf] = value.trainable or not has_weights
+        return list(leaves.values())
+
+    def _one_number(self, loss: Variable) -> Variable:
+        """Java takes the gradient of a loss to be one number, whatever its shape."""
+        is_fit = loss.shape == () or loss.node in self._from_java
+        return self._copier[loss] if is_fit else catalogue.math.reduce_sum(self._copier[loss])
+
+    def _rewrite(self, place: _Place, copier: Copier, node: Node) -> Sequence[Variable] | None:
+        start, branch = self._program.serial, _settled_branch(node)
+        if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
+            copier.copy(branch)
+            return self._fitted([copier[result] for result in branch.results], node, start)
+        sources = {self._rests_on(copier[variable]) for variable in node.inputs} - {None}
+        job = _Job(place.root or node, bool(sources) and node in place.to_loss, True in sources)
+        if isinstance(node.op, While) and node in place.to_loss:
+            job = _Job(job.root, True, True)  # Java enters it even if it rests on no weight
+        if node in self._from_java:
+            return None
+        if isinstance(node.op, BuiltIn):
+            self._check_built_in(node.op, job)
+            return None
+        arguments = mapped(ops.arguments_of(node.call), copier.__getitem__)
+        op, own_class = ops.assembled(ops.generated_class(node.call), arguments), type(node.op)
+        specs = [output.spec for output in node.outputs]
+        if ops.overrides(node.op, "do_diff"):
+            self._warn_of_training(job, f"it does not know {own_class.__name__}.do_diff")
+        if _runs_python(node):
+            self._warn(job, f"Java cannot load it, since {own_class.__name__}.compute is Python")
+            own = ops.assembled(own_class, mapped(ops.arguments_of(node.op), copier.__getitem__))
+            return self._fitted(self._program.add(own, specs, op).outputs, node, start)
+        with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
+            op = with_plain_options(op)
+        outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
+        made = self._fitted(outputs or self._as_it_is(op, node, job), node, start)
+        if job.is_differentiated and straight_through.has_surrogate(node):
+            return self._with_surrogates(made, op, job)
+        return made
+
+    def _with_surrogates(self, exact: list[Variable], op: Op, job: _Job) -> list[Variable]:
+        """Java's gradient stops at integers, so a second path of floats runs beside the levels."""
+        block, dtype = self._program.block, exact[0].dtype
+        wide = dtype if dtype == dtypes.FLOAT64 else dtypes.FLOAT32
+
+        def as_floats(levels: Variable) -> Variable:
+            """Their own values, plus a zero whose gradient goes to the surrogate."""
+            with self._program.inside(block):  # where the cast is not lowered again
+                floats = catalogue.base.cast(levels, wide)
+            if (beside := self._surrogates.get(levels)) is not None:
+                floats += beside - catalogue.base.stop_gradient(beside)
+            return floats
+
+        def build() -> list[Variable]:
+            made = straight_through.surrogate(op, dtype, as_floats)
+            kept = dtype if dtypes.is_float(dtype) else wide
+            return [catalogue.base.cast(one, kept) for one in made]
+
+        surrogates = self._built(build, job, frozenset()) or []
+        if dtypes.is_float(dtype):
+            return surrogates
+        self._surrogates.update(zip(exact, surrogates, strict=True))
+        self._varying.update(dict.fromkeys(exact, job.has_weights))
+        return exact
+
+    def _rests_on(self, variable: Variable) -> bool | None:
+        """True for a weight, False for placeholders alone, and None for neither."""
+        if variable not in self._varying:
+            # Values are asked for in order, so those before it are known.
+            holder = variable.node or variable.block.node
+            inputs = holder.inputs if holder and dtypes.is_float(variable.dtype) else ()
+            found = {self._varying.get(source) for source in inputs} - {None}
+            self._varying[variable] = any(found) if found else None
+        return self._varying[variable]
+
+    def _warn(self, job: _Job, trouble: str) -> None:
+        self._troubles[job.root, trouble] = None
+
+    def _warn_of_training(self, job: _Job, cause: str) -> None:
+        if job.is_differentiated and job.has_weights:
+            self._warn(job, f"Java would train it wrongly, or not at all: {cause}")
+
+    def _check_built_in(self, op: BuiltIn, job: _Job) -> None:
+        if isinstance(op, (Cond, While)):
+            self._warn_of_training(job, "it has no gradient for a branch or a loop")
+        elif not isinstance(op, (Absent, Taken, CheckedGradient)):
+            self._warn(job, "Java has no such op: it serves a list, or the gradient of a loop")
+
+    def _in_form(self, op: Op, job: _Job, applied: frozenset[str]) -> list[Variable] | None:
+        """What stands for the op's outputs, or None if it is to be written as it is."""
+        name, is_known = op.op_name, is_in_nd4j(op)
+        applied = frozenset(one for one in applied if one.removeprefix(TRAINING) == name)
+        with contextlib.suppress(OpError):  # a bad axis is refused by the run that meets it
+            if outputs := self._built(partial(with_spare_axis, op), job, applied):
+                return outputs
+        is_listed = is_known and TRAINING + name in mappings()
+        if job.is_differentiated and is_listed and TRAINING + name not in applied:
+            try:
+                applied |= {TRAINING + name}
+                if outputs := self._built(partial(built_form, TRAINING + name, op), job, applied):
+                    return outputs
+            except Exception as error:
+                self._warn_of_training(job, f"{name}: {error}")
+        try:
+            has_form = ops.is_from_catalogue(op) and name not in applied
+            build = partial(built_form, name, op)
+            if has_form and (outputs := self._built(build, job, applied | {name})):
+                return outputs
+            if outputs := self._built(partial(on_one_rank, op), job, applied | {name}):
+                return outputs
+            lack, is_underived = unmet_need(op), job.is_differentiated and not is_listed
+            if op.descriptor.definition is not None and (lack or is_underived):
+                return self._built(partial(expanded, op), job, frozenset())
+            if lack:
+                tools.refuse(lack)
+            if is_underived:
+                self._warn_of_training(job, f"it has no right gradient for {name}")
+        except Exception as error:  # whatever stops a form, the graph is saved
+            self._warn(job, f"Java ND4J 1.0.0-M2.1 cannot load or run {name} rightly: {error}")
+        return None
+
+    def _built(
+        self, build: Callable[[], list[Variable] | None], job: _Job, applied: frozenset[str]
+    ) -> list[Variable] | None:
+        scratch = self._program.block.scratch()
+        with self._program.inside(scratch):
+            outputs = build()
+        if outputs is None:
+            return None
+        to_loss = _on_float_paths(outputs, scratch) if job.is_differentiated else set()
+        rewrite = partial(self._rewrite, _Place(to_loss, job.root, applied))
+        copier = Copier(self._program, needs(outputs, within=scratch), None, rewrite)
+        copier.copy(scratch)
+        return [copier[output] for output in outputs]
+
+    def _as_it_is(self, op: Op, node: Node, job: _Job) -> Sequence[Variable]:
+        specs = [output.spec for output in node.outputs]
+        if not op.descriptor.is_random:
+            return self._program.add(op, specs).outputs
+        # With a seed, Java would draw the same on every run. So the nodes that repeat a draw
+        # in ndops, as a gradient does, share one node there.
+        key = op.op_name, op.arguments["seed"]
+        op = ops.assembled(type(op), op.arguments | {"seed": None})
+        if key in self._draws:
+            with contextlib.suppress(GraphError):
+                if _draws_the_same(self._draws[key], op, specs):
+                    return list(map(visible, self._draws[key].outputs))
+            self._warn(job, "Java cannot repeat the random draws of another node")
+        if not node.inputs and self._program.block.loops:
+            self._warn(job, "Java would draw once for all the trips of the loop")
+        self._draws[key] = self._program.add(op, specs)
+        return self._draws[key].outputs
+
+    def _fitted(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
+        """A new value for each output of the node, of its dtype, and with its shape as known."""
+        outputs: list[Variable] = []
+        for value, output in zip(made, node.outputs, strict=True):
+            self._rests_on(value)
+            if value.dtype != output.dtype and output.dtype.kind != "U":
+                value = catalogue.base.cast(value, output.dtype)
+            elif value.node is None or value.serial <= start or value in outputs:
+                value = catalogue.base.identity(value)
+            value.spec = with_shape(output.spec, output.shape)
+            outputs.append(value)
+        return outputs
+
+
+def _runs_python(node: Node) -> bool:
+    """Whether a subclass or a patch computes it. A linked op's result dtype needs only a cast."""
+    is_patched = node.op is not node.call and has_own_kernel(node.op.descriptor)
+    return is_patched or type(node.op).compute is not ops.generated_class(node.op).compute
+
+
+def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:
+    """Given one seed. Shapes may come from different values."""
+    own, other = (mapped(call.arguments | {"shape": None}, id) for call in (node.op, op))
+    return repr(own) == repr(other) and [output.spec for output in node.outputs] == specs
+
+
+def _settled_branch(node: Node) -> Block | None:
+    """The block that a Cond always takes, since nobody can change its predicate."""
+    if not isinstance(node.op, Cond):
+        return None
+    predicate: Variable = node.op["predicate"]
+    if predicate is predicate.program.training:
+        return node.blocks[1]
+    if predicate.spec.value is None or predicate.program.is_named(predicate):
+        return None
+    return node.blocks[0 if predicate.spec.value.item() else 1]
+
+
+def _on_float_paths(roots: Iterable[Variable], within: Block | None = None) -> set[Node]:
+    """The nodes that Java differentiates for these values, if they rest on a weight."""
+    found: set[Node] = set()
+    waiting = list(roots)
+    while waiting:
+        variable = waiting.pop()
+        node = variable.node
+        if node is None or node in found:
+            continue
+        if not (dtypes.is_float(variable.dtype) or straight_through.passes_levels(node)):
+            continue
+        if within is None or within.holds(variable):
+            found.add(node)
+            branch = _settled_branch(node)
+            waiting += branch.results if branch else node.inputs
+    return found

@@ -1,0 +1,268 @@
+"""The ways to change nodes that exist. Each is done whole or not at all, and outdates the plans."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import GraphError, OpError
+from ..ops import op as ops
+from ..ops.op import Op
+from ..values.arrays import conformed, frozen_copy
+from ..values.specs import (
+    TensorSpec,
+    either_shape,
+    fits,
+    same_kind,
+    spec_of,
+    with_shape,
+)
+from . import control_flow
+from .nodes import Block, Node, Position, in_order, position_of, upstream
+from .program import Program, inputs_of, specs_of
+from .structural_ops import Cond, While
+from .variable import Variable, held_by, mapped
+
+_moves = itertools.count()
+
+
+def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
+    """A copy of the op, with other Variables among its arguments and its own attributes."""
+    arguments, state = mapped((ops.arguments_of(op), ops.state_of(op)), change)
+    return ops.assembled(type(op), arguments, state)
+
+
+class Edit:
+    """Logs how to undo each change. Its cost is that of the nodes that it affects."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._undos: list[Callable[[], object]] = []
+        self._touched = collections.defaultdict[Block, set[Node]](set)
+        self._changed: set[Variable] = set()
+
+    def _set(self, owner: object, field: str, value: object) -> None:
+        self._undos.append(functools.partial(setattr, owner, field, getattr(owner, field)))
+        setattr(owner, field, value)
+
+    def undo(self) -> None:
+        while self._undos:
+            self._undos.pop()()
+
+    def set_spec(self, variable: Variable, spec: TensorSpec) -> None:
+        self._set(variable, "spec", spec)
+        self._changed.add(variable)
+
+    def set_op(self, node: Node, op: Op, call: Op) -> None:
+        op.__ndops__.outputs = call.__ndops__.outputs = node.outputs
+        for field, value in (("op", op), ("call", call), ("source", None)):
+            self._set(node, field, value)
+        self._relink(node)
+
+    def add_nodes(self, block: Block, nodes: Iterable[Node]) -> None:
+        """Move nodes from a scratch block into the graph. Settling puts them before their users."""
+        for node in nodes:
+            adopt(block, node)
+            self._place(node, block.end())
+            node.inputs = ()
+            self._relink(node)
+
+    def _place(self, node: Node, position: Position) -> None:
+        node.block.place(node, position)
+        self._undos.append(functools.partial(node.block.remove, node))
+
+    def replace_uses(self, old: Variable, new: Variable, users: Sequence[Node]) -> None:
+        """Have these nodes, and the results of `old`'s block, take `new` instead."""
+
+        def change(variable: Variable) -> Variable:
+            return new if variable is old else variable
+
+        def rewire(block: Block, nodes: Sequence[Node]) -> None:
+            self._set(block, "results", tuple(map(change, block.results)))
+            for node in nodes:
+                for inner in node.blocks:
+                    rewire(inner, [user for user in inner.nodes if old in set(user.inputs)])
+                op = substituted(node.op, change)
+                self.set_op(
+                    node, op, op if node.call is node.op else substituted(node.call, change)
+                )
+            self._touched.setdefault(block, set())
+
+        rewire(old.block, users)
+        self._set(self._program, "losses", tuple(map(change, self._program.losses)))
+        updates = tuple((target, change(value)) for target, value in self._program.updates)
+        self._set(self._program, "updates", updates)
+
+    def _relink(self, node: Node) -> None:
+        """Bring the node's inputs, and their uses, up to date."""
+        self._touched[node.block].add(node)
+        before = set(node.inputs)
+        self._set(node, "inputs", inputs_of(node))
+        self._set(node.block, "readers", None)
+        for variable in before ^ set(node.inputs):
+            if variable.block is node.block:
+                uses = variable.uses
+                change, undo = (
+                    (uses.discard, uses.add) if variable in before else (uses.add, uses.discard)
+                )
+                change(node)
+                self._undos.append(functools.partial(undo, node))
+
+    def settle(self, top: Block) -> None:
+        """Put the nodes in order, and infer again the specs that rest on what has changed."""
+        around = {outer for block in self._touched for outer in block.outward()}
+        for block in sorted(around, key=lambda block: -block.depth):
+            for node in sorted(self._touched[block], key=position_of):
+                self._hoist_sources(node)
+            if block.node is not None:
+                self._relink(block.node)
+        users = (user for one in self._changed if one.block is top for user in one.uses)
+        self._infer(top, users)
+        self._touched.clear()
+        self._changed.clear()
+
+    def _hoist_sources(self, node: Node) -> None:
+        """Move what the node is computed from to just before it, where that lies after it."""
+        block, position = node.block, node.position
+
+        def late_sources(user: Node) -> Iterator[Node]:
+            sources = (one.node for one in user.inputs if one.node and one.block is block)
+            return (source for source in sources if source.position >= position)
+
+        for source in in_order([node], late_sources)[:-1]:
+            block.remove(source)
+            self._undos.append(functools.partial(block.place, source, source.position))
+            self._place(source, (*position[:-1], next(_moves), math.inf))
+
+    def _infer(self, block: Block, users: Iterable[Node]) -> None:
+        """Go on from these nodes and the block's touched ones, as far as specs change."""
+        seen = {*users, *self._touched[block]}
+        waiting = sorted((node.position, node) for node in seen)
+        while waiting:
+            _, node = heapq.heappop(waiting)
+            try:
+                self._take_specs(node, self._inferred(node))
+            except OpError as error:
+                raise GraphError(f"node {node.name!r}: {error}") from None
+            for output in self._changed.intersection(node.outputs):
+                for user in output.uses - seen:
+                    seen.add(user)
+                    heapq.heappush(waiting, (user.position, user))
+
+    def _inferred(self, node: Node) -> list[TensorSpec]:
+        if isinstance(node.op, While):
+            (block,) = node.blocks
+            for parameter, start in zip(block.parameters, node.op["initial"], strict=True):
+                shape = either_shape(parameter.shape, start.shape)
+                if not fits(parameter.shape, start.shape):
+                    raise GraphError(f"{parameter!r} would start as {start.spec}")
+                if shape != parameter.shape:
+                    self.set_spec(parameter, with_shape(parameter.spec, shape))
+            self._infer(block, block.users_of(self._changed))
+            return control_flow.loop_specs(node.op["initial"], block)
+        if isinstance(node.op, Cond):
+            for block in node.blocks:
+                self._infer(block, block.users_of(self._changed))
+            return control_flow.cond_specs(node.blocks)
+        return specs_of(node.op, node.call)
+
+    def _take_specs(self, node: Node, specs: Sequence[TensorSpec]) -> None:
+        if len(specs) != len(node.outputs):
+            raise GraphError(f"it would have {len(specs)} outputs, not {len(node.outputs)}")
+        for output, spec in zip(node.outputs, specs, strict=True):
+            _check_fit(output, spec)
+            if spec.shape != output.shape or spec.elements != output.spec.elements:
+                self.set_spec(output, spec)
+
+
+def _check_fit(variable: Variable, spec: TensorSpec) -> None:
+    if not same_kind(variable.spec, spec) or not fits(variable.shape, spec.shape):
+        aspect = "shape" if same_kind(variable.spec, spec) else "dtype"
+        raise GraphError(f"this would change the {aspect} of {variable!r}, to {spec}")
+
+
+def adopt(block: Block, node: Node) -> None:
+    """Make `block` the home of a node that was built in a scratch block of it."""
+    node.block = block
+    for output in node.outputs:
+        output.block = block
+    for inner in node.blocks:
+        inner.parent = block
+
+
+@contextlib.contextmanager
+def editing(program: Program) -> Iterator[Edit]:
+    edit = Edit(program)
+    with program.all_or_nothing(edit.undo):
+        if program.block is not program.top:
+            raise GraphError("a graph cannot be edited while a branch or a loop is being built")
+        yield edit
+        edit.settle(program.top)
+        program.version += 1
+
+
+def replace(old: Variable, value: object) -> None:
+    """Have all that uses `old` use `value`, apart from the nodes that it is computed from."""
+    with editing(old.program) as edit:
+        if not isinstance(value, Variable):
+            value = conformed(value, old.spec, f"the value for {old!r}")
+        new = old.program.lifted(value)
+        _check_fit(old, new.spec)
+        if not old.block.sees(new):
+            raise GraphError(f"{new!r} lies in a branch or loop that {old!r} is outside of")
+        sources = upstream(
+            [new], old.block, min(map(position_of, old.uses), default=old.block.end())
+        )
+        _check_no_cycle(old, new, sources)
+        edit.replace_uses(old, new, [user for user in old.uses if user not in sources])
+
+
+def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
+    """`new` may be made from `old`, but not by nodes that are the graph's own use of `old`.
+
+    Those are nodes whose outputs serve something else too, or the only users that `old` has.
+    """
+    served = {*old.block.results, *old.program.losses, *(value for _, value in old.program.updates)}
+    between = {user for user in old.uses if user in sources}
+    if not between or new is old:
+        return
+    is_cycle = old not in served and between.issuperset(old.uses)
+    waiting = list(between)
+    while waiting and not is_cycle:
+        for output in waiting.pop().outputs:
+            is_cycle = is_cycle or output in served or not sources.issuperset(output.uses)
+            waiting += [user for user in output.uses if user not in between]
+            between.update(output.uses)
+    if is_cycle:
+        raise GraphError(
+            f"{new!r} is computed from what uses {old!r}, so it would form a cycle in its place"
+        )
+
+
+def assign(variable: Variable, value: ArrayLike) -> None:
+    """Set the array of a variable or a constant."""
+    program, subject = variable.program, f"{variable.kind} {variable.name!r}"
+    if variable is program.training:
+        raise GraphError("g.training cannot be set; pass training=True to run")
+    if held_by(variable) is None:
+        raise GraphError(f"the {subject} holds no value to set")
+    array = frozen_copy(conformed(value, variable.spec, subject), subject)
+    if variable in program.folded and not np.array_equal(array, variable.value):
+        raise GraphError(
+            f"the {subject} cannot be set, since the import built its value into other nodes; "
+            "change it in the model, and import that"
+        )
+    with program.lock:
+        if variable.spec.value is None:
+            program.set_array(variable, array)
+            return
+        with program.inside(program.top), editing(program) as edit:
+            edit.set_spec(variable, spec_of(array))

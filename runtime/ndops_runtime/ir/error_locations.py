@@ -1,0 +1,18 @@
+"""Say at which node an error arose."""
+
+from ..errors import OpError
+from ..ops.op import explained
+from .nodes import Node
+from .private_paths import LocalText
+
+
+def failure_at(node: Node, error: Exception) -> Exception:
+    """The error to raise, which names the node and the line that built it."""
+    origin = f" (built at {node.origin.file}:{node.origin.line})" if node.origin else ""
+    files = [node.origin.file] if node.origin else []
+    failure = explained(node.op, error)
+    if isinstance(failure, OpError):
+        return type(failure)(LocalText(f"node {node.name!r}: {failure}{origin}", files))
+    note = f"at node {node.name!r} ({type(node.op).__name__}){origin}"
+    error.add_note(LocalText(note, files))
+    return error

@@ -1,0 +1,235 @@
+"""The ops that the gradients of tensor lists, and the tapes of loops, are made of.
+
+The gradient of a list is a list too, in which a position that was never written stands for
+zeros. So reading one element has a gradient of one element, whatever the list's length. These
+ops check and copy nothing, and a tape may hold lists. The gradient of each is made of the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..ops.catalogue import catalogue
+from ..ops.op import Gradients
+from ..values.specs import TensorListSpec, TensorSpec, fits
+from ..values.types import Array, TensorList
+from .structural_ops import BuiltIn, declared
+from .variable import Variable
+
+Positions = Array | tuple[int, ...] | None
+
+
+def is_list(variable: Variable) -> bool:
+    return isinstance(variable.spec, TensorListSpec)
+
+
+def empty_list(like: Variable) -> Variable:
+    """A list of the kind of `like`, or for its elements. It does not wait for `like`."""
+    return like.program.apply(Empty(TensorListSpec(None, like.dtype)))[0]
+
+
+def zeros_like(variable: Variable) -> Variable:
+    return empty_list(variable) if is_list(variable) else catalogue.base.zeros_like(variable)
+
+
+def added(first: Variable, second: Variable) -> Variable:
+    return Sum(first, second).output_variable() if is_list(first) else first + second
+
+
+class Empty(BuiltIn):
+    __slots__ = ()
+    descriptor = declared("empty_list", "spec")
+
+    def compute(self, spec: TensorSpec) -> TensorList:
+        return TensorList((), spec.dtype)
+
+
+class _GivesList(BuiltIn):
+    __slots__ = ()
+    descriptor = declared("list", "")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (TensorListSpec(None, self[self.descriptor.parameters[0].name].dtype),)
+
+
+class Put(_GivesList):
+    """The list with `x` at `index`. With no `x`, that position is cleared."""
+
+    __slots__ = ()
+    descriptor = declared("put", "items index x")
+
+    def compute(self, items: TensorList, index: Array | int, x: Array | None) -> TensorList:
+        return items.updated([(np.asarray(index).item(), x)])
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return put_gradients(grads[0], self["index"], self["x"])
+
+
+def put_gradients(grad: Variable, index: object, x: Variable | None) -> Gradients:
+    return {
+        "items": Put(grad, index).output_variable(),
+        "x": None if x is None else Get(grad, index, x.spec._replace(), x).output_variable(),
+    }
+
+
+class Get(BuiltIn):
+    """The element at `index`. If there is none, zeros like `like`."""
+
+    __slots__ = ()
+    descriptor = declared("get", "items index spec like")
+
+    def compute(
+        self, items: TensorList, index: Array | int, spec: TensorSpec, like: Array | None
+    ) -> Array | TensorList:
+        element = items.get(np.asarray(index).item())
+        if isinstance(spec, TensorListSpec):
+            return TensorList((), spec.dtype) if element is None else element
+        if element is None:
+            return np.zeros_like(like)
+        if element.shape != spec.shape and not fits(element.shape, spec.shape):
+            raise ValueError(f"a loop variable of shape {spec.shape} came to have {element.shape}")
+        return element
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"items": one_element(grads[0], self["index"]), "like": None}
+
+
+def one_element(x: Variable, index: object) -> Variable:
+    return Put(empty_list(x), index, x).output_variable()
+
+
+class Sum(_GivesList):
+    __slots__ = ()
+    descriptor = declared("sum_lists", "first second")
+
+    def compute(self, first: TensorList, second: TensorList) -> TensorList:
+        return _sum_of_lists(first, second)
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"first": grads[0], "second": grads[0]}
+
+
+def _sum(first: Any, second: Any) -> Any:
+    """Of two elements, each an array or a list. The first may be None."""
+    if first is None:
+        return second
+    if isinstance(first, TensorList):
+        return _sum_of_lists(first, second)
+    return np.asarray(first + second)
+
+
+def _sum_of_lists(first: TensorList, second: TensorList) -> TensorList:
+    """It takes time by the length of the shorter."""
+    longer, shorter = (first, second) if first.count >= second.count else (second, first)
+    return longer.updated((at, _sum(longer.get(at), x)) for at, x in shorter.entries())
+
+
+class Shifted(_GivesList):
+    """The list with a gap opened at `index`, or with that position closed up.
+
+    A negative index counts from the end of `like`.
+    """
+
+    __slots__ = ()
+    descriptor = declared("shifted", "items index like opens")
+
+    def compute(
+        self, items: TensorList, index: Array | int, like: TensorList, opens: bool
+    ) -> TensorList:
+        gap = np.asarray(index).item()
+        gap += like.count if gap < 0 else 0
+        step = 1 if opens else -1
+        return TensorList((), items.dtype).updated(
+            (at + step if at >= gap else at, x) for at, x in items.entries() if opens or at != gap
+        )
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        undone = Shifted(grads[0], self["index"], self["like"], not self["opens"])
+        return {"items": undone.output_variable(), "like": None}
+
+
+# The next three relate the pieces of a tensor to the positions of a list. The pieces are its
+# slices along `axis`, or its blocks of `sizes` rows. They lie at `positions`, by default in
+# order. With `last_only`, a piece is left out if a later one has its position.
+_LAYOUT = "axis positions sizes last_only"
+
+
+def _pieces(
+    x: Array, axis: int | None, positions: Positions, sizes: Positions, last_only: bool | None
+) -> list[tuple[int, Array]]:
+    """Views of `x`, each with its position."""
+    if sizes is None:
+        rows = np.moveaxis(x, axis or 0, 0)
+        views = [rows[at, ...] for at in range(len(rows))]
+    else:
+        counts = np.ravel(sizes)
+        counts = np.where(counts < 0, len(x) - counts[counts >= 0].sum(), counts)
+        views = np.split(x, np.cumsum(counts)[:-1])
+    listed = [-1] if positions is None else np.ravel(positions).tolist()
+    placed = list(enumerate(views) if listed == [-1] else zip(listed, views, strict=True))
+    return list(dict(placed).items()) if last_only else placed
+
+
+def _layout_of(op: BuiltIn) -> list[object]:
+    return [op[name] for name in _LAYOUT.split()]
+
+
+class Pieces(_GivesList):
+    """A list of the pieces of `x`. Those at one position are added up."""
+
+    __slots__ = ()
+    descriptor = declared("pieces", f"x {_LAYOUT}")
+
+    def compute(self, x: Array, **layout: Any) -> TensorList:
+        totals: dict[int, Array] = {}
+        for position, piece in _pieces(x, **layout):
+            totals[position] = _sum(totals.get(position), piece)
+        return TensorList((), x.dtype).updated(totals.items())
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"x": Joined(grads[0], self["x"], *_layout_of(self)).output_variable()}
+
+
+class Joined(BuiltIn):
+    """A tensor like `like`, whose pieces are the list's elements."""
+
+    __slots__ = ()
+    descriptor = declared("joined", f"items like {_LAYOUT}")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (self["like"].spec,)
+
+    def compute(self, items: TensorList, like: Array, **layout: Any) -> Array:
+        joined = np.zeros(like.shape, like.dtype)
+        for position, piece in _pieces(joined, **layout):
+            if (element := items.get(position)) is not None:
+                piece[...] = element
+        return joined
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"items": Pieces(grads[0], *_layout_of(self)).output_variable(), "like": None}
+
+
+class Cleared(_GivesList):
+    """The list without the positions at which the pieces of `like` lie."""
+
+    __slots__ = ()
+    descriptor = declared("cleared", f"items like {_LAYOUT}")
+
+    def compute(self, items: TensorList, like: Array, **layout: Any) -> TensorList:
+        return items.updated((position, None) for position, _ in _pieces(like, **layout))
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        cleared = Cleared(grads[0], self["like"], *_layout_of(self))
+        return {"items": cleared.output_variable(), "like": None}
+
+
+def filling_gradients(grad: Variable, x: Variable, *layout: object) -> Gradients:
+    """For an op that writes the pieces of `x` over a list."""
+    return {
+        "items": Cleared(grad, x, *layout).output_variable(),
+        "x": Joined(grad, x, *layout).output_variable(),
+    }

@@ -1,0 +1,105 @@
+"""The runtime's own ops, which give a graph its structure. No schema declares them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..errors import GraphError
+from ..ops.op import Arguments, Call, Convention, Gradients, Op, arguments_of
+from ..signature.descriptor import Descriptor, Output, Parameter
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from .variable import Variable
+
+BY_NAME: dict[str, type[BuiltIn]] = {}
+ABSENT = np.zeros(0)
+"""What a branch that was not taken gives for its values. It is known by identity."""
+
+
+def declared(
+    name: str, parameters: str, *, many: bool = False, no_gradient: str = ""
+) -> Descriptor:
+    raw = tuple(Parameter(parameter, "raw", default=None) for parameter in parameters.split())
+    return Descriptor(name, "", name, raw, (Output("output", many),), no_gradient=no_gradient)
+
+
+class _Unchecked(Convention):
+    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+        return dict(given)
+
+
+class BuiltIn(Op):
+    """It takes its arguments by position, and None for those left out."""
+
+    __slots__ = ()
+    __convention__ = _Unchecked()
+    is_stored: ClassVar[bool] = True
+    """Whether a file may name it."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.is_stored:
+            BY_NAME[cls.op_name] = cls
+
+    def __init__(self, *values: object) -> None:
+        names = [parameter.name for parameter in self.descriptor.parameters]
+        self.__ndops__ = Call(dict.fromkeys(names) | dict(zip(names, values, strict=False)))
+
+    def __getitem__(self, name: str) -> Any:
+        return arguments_of(self)[name]
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (self["spec"],)
+
+
+class Cond(BuiltIn):
+    """Gives the results of its first block if the predicate holds, and else of its second."""
+
+    __slots__ = ()
+    descriptor = declared("cond", "predicate", many=True)
+
+
+class While(BuiltIn):
+    """Runs its block again and again. The block has a parameter for each loop variable.
+
+    Its first result is the condition, and the others are the variables' next values. A trip
+    first computes only what the condition needs. If that is false, the loop ends, and its
+    outputs are the variables as they stand.
+
+    Random nodes draw by the number of the trip. A backward loop must repeat the forward draws
+    from last to first: `counts_down` says that its first variable is that number.
+    """
+
+    __slots__ = ()
+    descriptor = declared("while_loop", "initial counts_down", many=True)
+
+
+class Absent(BuiltIn):
+    """Stands in one branch for a value that only the other has."""
+
+    __slots__ = ()
+    descriptor = declared("absent", "spec")
+
+    def compute(self, spec: TensorSpec) -> Array:
+        return ABSENT
+
+
+class Taken(BuiltIn):
+    """A branch's value, outside the branch. It fails if the run did not take that branch."""
+
+    __slots__ = ()
+    descriptor = declared("taken", "x name")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (self["x"].spec,)
+
+    def compute(self, x: Array, name: str) -> Array:
+        if x is ABSENT:
+            raise GraphError(f"{name!r} lies in a branch that this run did not take")
+        return x
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"x": grads[0]}

@@ -1,0 +1,1 @@
+"""Reading and checking the arguments that kernels of many families take."""

@@ -1,0 +1,36 @@
+"""Checks that kernels of many families make."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...values.specs import Size, TensorSpec
+from ...values.types import Array
+
+
+def check_indices(indices: Array | None, size: Size, name: str = "indices") -> None:
+    """Refuse an index outside `range(size)`. As in ND4J, none counts from the end."""
+    if indices is None or size is None or not indices.size:
+        return
+    low, high = indices.min(), indices.max()
+    if low < 0 or high >= size:
+        raise ValueError(
+            f"{name} holds {low if low < 0 else high}, which is out of range for size {size}"
+        )
+
+
+def check_size(result: TensorSpec) -> None:
+    """Refuse a result that cannot be allocated, before any work on its parts."""
+    np.empty([size or 0 for size in result.shape or ()], result.dtype)  # touches no memory
+
+
+def check_unused(unused: Mapping[str, object], circumstance: str, **given: object) -> None:
+    """Refuse an argument that the call would ignore.
+
+    `unused` has the default of each such parameter. ND4J passes over them, so the function that
+    gives it also serves as the op's `_from_nd4j`. An option that only a run can tell waits for it.
+    """
+    for name, default in unused.items():
+        value = given[name]
+        if not isinstance(value, TensorSpec) and value != default:
+            raise ValueError(f"{name} has no effect {circumstance}, so leave it out")

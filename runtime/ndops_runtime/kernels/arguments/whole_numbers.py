@@ -1,0 +1,42 @@
+"""Options that go into a tensor of integers. ND4J drops their fractions, and we refuse them."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from ...ops.catalogue import catalogue
+from ...signature.binding import is_variable
+from ...signature.nd4j_dtypes import dtype_of
+from ...values.dtypes import is_float
+from ...values.types import DType
+
+
+def check_whole(dtype: DType, **options: Any) -> None:
+    for name, value in options.items() if dtype.kind in "iu" else ():
+        if _is_fraction(value):
+            raise ValueError(f"{name} is {value}, and {dtype} holds no fraction; use a float dtype")
+
+
+def _is_fraction(value: Any) -> bool:
+    return value is not None and math.isfinite(value) and value != int(value)
+
+
+def made_whole(
+    beside: Any, rounding: Literal["trunc", "ceil", "floor"] = "trunc", **options: Any
+) -> dict[str, Any]:
+    """Those of the options that ND4J rounds, beside this tensor or dtype."""
+    dtype = beside if isinstance(beside, np.dtype) else dtype_of(beside)
+    whole = {}
+    for name, value in options.items() if dtype.kind in "iu" else ():
+        if is_variable(value) and is_float(value.dtype):
+            whole[name] = _rounded(value, rounding)
+        elif not is_variable(value) and _is_fraction(value):
+            whole[name] = float(getattr(math, rounding)(float(value)))
+    return whole
+
+
+def _rounded(value: Any, rounding: str) -> Any:
+    if rounding == "trunc":
+        return catalogue.math.sign(value) * catalogue.math.floor(abs(value))
+    return getattr(catalogue.math, rounding)(value)

@@ -1,0 +1,1 @@
+"""Parts of gradients that the rules of many families share."""

@@ -1,0 +1,39 @@
+"""The gradient of any op that only copies elements, built from the catalogue's ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...ops.catalogue import catalogue
+
+if TYPE_CHECKING:
+    from ...ir.variable import Variable
+
+
+def positions_of(x: Variable) -> Variable:
+    """A tensor like `x` that numbers its elements from 1, in C order."""
+    return catalogue.base.reshape_as(
+        catalogue.base.range(1, catalogue.base.size(x) + 1, dtype=np.int64), x
+    )
+
+
+def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
+    """Add each element of `grad` to the element of `x` that its output was copied from.
+
+    `sources` is the op applied to `positions_of(x)`. A 0 in it marks an output that came
+    from elsewhere, such as padding.
+    """
+    base = catalogue.base
+    bins = catalogue.nn.pad(base.zeros_like(base.reshape(x, -1), dtype=grad.dtype), [[1, 0]])
+    totals = base.scatter_add(bins, base.reshape(sources, -1), base.reshape(grad, -1))
+    return base.reshape_as(totals[1:], x)
+
+
+def unflattened(flat: Variable, xs: Sequence[Variable]) -> list[Variable]:
+    """Undo `base.flatten(xs)`."""
+    base = catalogue.base
+    parts = base.split_v(flat, base.stack([base.size(x) for x in xs]))
+    return [base.reshape_as(part, x) for part, x in zip(parts, xs, strict=True)]

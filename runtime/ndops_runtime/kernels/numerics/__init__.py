@@ -1,0 +1,1 @@
+"""Arithmetic that kernels of many families share."""

@@ -1,0 +1,108 @@
+"""Compute by way of a wider dtype: on 16-bit floats, on booleans, and after an overflow."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from ...values.dtypes import BOOL, FLOAT32, FLOAT64, INT32, is_half
+from ...values.types import Array, DType
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+_IsNarrow: TypeAlias = Callable[[DType], bool]
+
+
+def in_float32(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Give `kernel` float32 for 16-bit floats, and narrow its float32 results again.
+
+    Sums of 16-bit floats lose their digits, and BLAS, LAPACK and SciPy do not take them.
+    """
+    return _by_way_of(FLOAT32, is_half, kernel)
+
+
+def booleans_as_integers(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """As in C++, booleans count as 0 and 1, and any result but 0 is true."""
+    return _by_way_of(INT32, lambda dtype: dtype == BOOL, kernel)
+
+
+def wider_on_overflow(
+    kernel: Callable[_Parameters, _Result],
+) -> Callable[_Parameters, _Result]:
+    """Like `in_float32`; and if a step overflows or underflows, run again in a wider float.
+
+    It is for kernels whose squares or sums can leave the range though the result fits. The
+    processor's flags tell, so the common case makes no further pass. The wider float for float64
+    is `np.longdouble`, which BLAS and SciPy do not take.
+    """
+    watched = np.errstate(over="raise", under="raise")(kernel)
+
+    @functools.wraps(kernel)
+    def run(*args: Any, **kwargs: Any) -> _Result:
+        try:
+            return watched(*args, **kwargs)
+        except FloatingPointError:
+            narrow = _first_float((*args, *kwargs.values()))
+        wide = FLOAT64 if narrow == FLOAT32 else np.dtype(np.longdouble)
+        with np.errstate(under="ignore"):
+            return _by_way_of(wide, lambda dtype: dtype == narrow, kernel, 8)(*args, **kwargs)
+
+    return in_float32(run)
+
+
+def through_floats(
+    multiply: Callable[[Array, Array], Array], x: Array, y: Array, terms: int
+) -> Array:
+    """A product of integer tensors, in which each sum has at most `terms`. BLAS takes only floats.
+
+    They are used if they hold every partial sum exactly. The result wraps as the integers' would.
+    """
+    sizes = [max(int(one.max(initial=0)), -int(one.min(initial=0))) for one in (x, y)]
+    bound = sizes[0] * sizes[1] * terms
+    if bound > 2**53:
+        return multiply(x, y)
+    dtype = FLOAT32 if bound <= 2**24 else FLOAT64
+    product = np.asarray(multiply(x.astype(dtype), y.astype(dtype)))
+    return product.astype(np.int64).astype(x.dtype, copy=False)
+
+
+def _first_float(values: tuple[Any, ...]) -> DType | None:
+    firsts = (value[0] if type(value) is list and value else value for value in values)
+    arrays = (value for value in firsts if isinstance(value, np.ndarray))
+    return next((array.dtype for array in arrays if array.dtype.kind == "f"), None)
+
+
+def _by_way_of(
+    wide: DType, is_narrow: _IsNarrow, kernel: Callable[_Parameters, _Result], itemsize: int = 2
+) -> Callable[_Parameters, _Result]:
+    @functools.wraps(kernel)
+    def run(*args: Any, **kwargs: Any) -> _Result:
+        for value in (*args, *kwargs.values()):
+            first = value[0] if type(value) is list and value else value
+            if type(first) is np.ndarray and first.itemsize <= itemsize and is_narrow(first.dtype):
+                named = {
+                    name: _widened(argument, is_narrow, wide) for name, argument in kwargs.items()
+                }
+                result = kernel(*_widened(args, is_narrow, wide), **named)
+                return cast(_Result, _narrowed(result, wide, first.dtype))
+        return kernel(*args, **kwargs)
+
+    return run
+
+
+def _widened(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_widened(member, is_narrow, wide) for member in value)
+    return value.astype(wide) if isinstance(value, np.ndarray) and is_narrow(value.dtype) else value
+
+
+def _narrowed(value: Any, wide: DType, narrow: DType) -> Any:
+    if isinstance(value, (list, tuple)):
+        return (list if isinstance(value, list) else tuple)(
+            _narrowed(member, wide, narrow) for member in value
+        )
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype == wide:
+        with np.errstate(under="ignore"):
+            return np.asarray(value).astype(narrow)
+    return value

@@ -1,0 +1,287 @@
+"""Run a user's kernel, or a definition, on arrays, and hold the call to the op's rules.
+
+The rules cost far more than a small kernel. So what they say is remembered for each set of
+shapes, dtypes and options.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from ..errors import BAD_CALL, NoShapeRule
+from ..formulas import definitions
+from ..formulas.weak_values import is_weak, weakened
+from ..ir.current_trace import current_trace, tracing
+from ..ir.variable import mapped
+from ..signature import binding, shape_rules
+from ..signature.descriptor import Descriptor, Output
+from ..signature.kernel_module import Late, parameter_names
+from ..values import dtypes
+from ..values.specs import Shape, TensorSpec, fits, with_shape
+from ..values.types import Array, DType, TensorList
+from . import eager_execution
+from . import op as ops
+from .catalogue import catalogue
+from .op import Arguments, Op
+
+LARGE = 2**18
+"""With a tensor of so many elements, a definition runs as a plan, in blocks that stay in cache."""
+_MOST_KEYS = 4096
+_routes: dict[object, Callable[..., Any]] = {}
+
+
+def kernel_of(cls: type[Op]) -> Callable[..., Any]:
+    """The kernel of an op that has a definition, which runs if there turns out to be none."""
+    kernel = getattr(cls.descriptor.kernels, cls.function_name, None)
+    return kernel or functools.partial(run_definition, cls)
+
+
+def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -> Any:
+    """Options come as the kernel takes them, and tensors as the caller gave them."""
+    if current_trace() is not None:
+        with tracing(None):
+            return run_kernel(cls, kernel, **arguments)
+    key = _key(cls, arguments, kernel=True)
+    checked = _routes.get(key)
+    if checked is None:
+        arguments, key = _converted(cls, arguments, kernel=True)
+        checked = _routes.get(key) or _kernel_route(key, cls, arguments)
+    return checked(kernel(**arguments))
+
+
+def run_definition(cls: type[Op], /, **arguments: Any) -> Any:
+    if current_trace() is not None:
+        with tracing(None):
+            return run_definition(cls, **arguments)
+    route = _routes.get(_key(cls, arguments))
+    if route is None:
+        arguments, key = _converted(cls, arguments)
+        route = _routes.get(key) or _remembered(key, _definition_route(cls, arguments))
+    return route(arguments)
+
+
+def _key(cls: Any, arguments: Arguments, kernel: bool = False) -> object:
+    """Routes are kept only for converted arguments, so any others find none."""
+    key = [cls, kernel]
+    for name, value in arguments.items():
+        if type(value) is ndarray:
+            key += value.shape, value.dtype
+        elif value is None or name in _idle_options(cls):
+            key.append(type(value))
+        elif name not in _tensor_names(cls):
+            key += type(value), value
+        elif type(value) is list and all(type(member) is ndarray for member in value):
+            key.append(tuple([(member.shape, member.dtype) for member in value]))
+        else:
+            return None
+    return tuple(key)
+
+
+def _converted(
+    cls: type[Op], arguments: Arguments, kernel: bool = False
+) -> tuple[Arguments, object]:
+    converted = binding.for_kernel(cls.descriptor, binding.bind(cls.descriptor, arguments))
+    return converted, _key(cls, converted, kernel)
+
+
+@functools.cache
+def _tensor_names(cls: type[Op]) -> frozenset[str]:
+    return frozenset(one.name for one in cls.descriptor.parameters if one.kind == "tensor")
+
+
+@functools.cache
+def _idle_options(cls: type[Op]) -> frozenset[str]:
+    """Those whose values no rule reads. A learning rate may differ in each call."""
+    descriptor = cls.descriptor
+    rule = shape_rules.function_of(descriptor)
+    names = [parameter.name for parameter in descriptor.parameters]
+    read = {*(descriptor.contract.facts if descriptor.contract else ())}
+    read.update((parameter_names(rule) or names) if rule else ())
+    return frozenset(
+        parameter.name
+        for parameter in descriptor.parameters
+        if parameter.kind in ("seed", "tensor_list")
+        or (
+            parameter.kind in ("real", "scalar")
+            and parameter.name not in read
+            and not parameter.many
+        )
+    )
+
+
+def _remembered(key: object, route: Callable[..., Any]) -> Callable[..., Any]:
+    if len(_routes) >= _MOST_KEYS:
+        _routes.clear()
+    _routes[key] = route
+    return route
+
+
+def _specs_of(descriptor: Descriptor, arguments: Arguments) -> tuple[TensorSpec, ...]:
+    """They rest on no tensor's elements, so they hold for other calls of the same shapes."""
+    values = binding.for_rule(descriptor, arguments)
+    return definitions.specs_by_rule(
+        descriptor, mapped(values, lambda spec: with_shape(spec, spec.shape), TensorSpec)
+    )
+
+
+def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[[Any], Any]:
+    """What checks the kernel's result."""
+    descriptor = cls.descriptor
+    if not any(isinstance(value, TensorList) for value in arguments.values()):
+        try:
+            return _remembered(key, _result_check(descriptor, _specs_of(descriptor, arguments)))
+        except NoShapeRule:
+            return _remembered(key, _result_check(descriptor, None))
+        except (*BAD_CALL, AttributeError):
+            pass  # the rule may need the elements. If it is the call that is wrong, it says so now.
+    return _result_check(descriptor, eager_execution.specs_if_ruled(ops.assembled(cls, arguments)))
+
+
+def _result_check(
+    descriptor: Descriptor, specs: Sequence[TensorSpec] | None
+) -> Callable[[Any], Any]:
+    is_single = len(descriptor.outputs) == 1 and not descriptor.outputs[0].many
+    shape, dtype = specs[0] if is_single and specs else (None, None)
+
+    def checked(result: Any) -> Any:
+        if type(result) is ndarray and result.shape == shape and result.dtype is dtype:
+            return result
+        if not descriptor.outputs or (is_single and result is None and specs == ()):
+            return None
+        results = iter(eager_execution.checked(descriptor, specs, result))
+        if len(descriptor.outputs) == 1:
+            return next(results) if is_single else list(results)
+        if len(result) != len(descriptor.outputs):
+            raise ValueError(
+                f"the kernel must return {len(descriptor.outputs)} outputs, not {len(result)}"
+            )
+        return [
+            None
+            if value is None
+            else [next(results) for _ in value]
+            if output.many
+            else next(results)
+            for output, value in zip(descriptor.outputs, result, strict=True)
+        ]
+
+    return checked
+
+
+class _Wanted(NamedTuple):
+    """What is stated of an output. None is anything."""
+
+    shape: Shape | None = None
+    dtype: DType | None = None
+
+
+def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Arguments], Any]:
+    descriptor = cls.descriptor
+    definition = descriptor.definition
+    assert definition is not None
+    stated = descriptor.contract.hold(arguments).outputs if descriptor.contract else {}
+    arrays: list[Array] = []
+    mapped(arguments, arrays.append, ndarray)
+    # A function is only ever given Variables.
+    if isinstance(definition, Late) or _is_large(descriptor, arguments, arrays):
+        return functools.partial(_run_as_plan, cls)
+    has_halves = any(dtypes.is_half(array.dtype) for array in arrays)
+    wanted = {
+        output.name: _Wanted(stated.get(output.name), shape_rules.stated_dtype(output, arguments))
+        for output in descriptor.outputs
+    }
+    if has_halves or not shape_rules.is_by_definition(descriptor):
+        specs = ops.by_output(ops.assembled(cls, arguments), _specs_of(descriptor, arguments))
+        for output, spec in zip(descriptor.outputs, specs, strict=True):
+            if spec:
+                wanted[output.name] = (
+                    _Wanted(None, spec[0].dtype) if isinstance(spec, list) else _Wanted(*spec)
+                )
+    is_adjusted = has_halves or any(isinstance(value, np.generic) for value in arguments.values())
+    is_single = len(descriptor.outputs) == 1 and not descriptor.outputs[0].many
+    shape, dtype = wanted[descriptor.outputs[0].name] if is_single else ((-1,), None)
+
+    def route(given: Arguments) -> Any:
+        result = definition(
+            **(mapped(given, _for_formula, (ndarray, np.generic)) if is_adjusted else given)
+        )
+        is_as_wanted = type(result) is ndarray and (shape is None or result.shape == shape)
+        if is_as_wanted and (dtype is None or result.dtype is dtype):
+            return result
+        return _finished(descriptor, result, wanted, is_lenient=cls.custom_id is None)
+
+    return route
+
+
+def _is_large(descriptor: Descriptor, arguments: Arguments, arrays: Sequence[Array]) -> bool:
+    """Small inputs may broadcast to a large output, as in a table of all pairs."""
+    sizes = [array.size for array in arrays]
+    if descriptor.is_random or math.prod(filter(None, sizes)) < LARGE:
+        return False
+    if max(sizes, default=0) < LARGE:
+        with contextlib.suppress(*BAD_CALL):  # the rule may need the elements
+            sizes += [spec.size or 0 for spec in _specs_of(descriptor, arguments)]
+    return max(sizes, default=0) >= LARGE
+
+
+def _for_formula(value: Array | np.generic) -> object:
+    """Options are weak, and 16-bit floats are computed in float32."""
+    if isinstance(value, np.generic):
+        return weakened(value)
+    return value.astype(dtypes.FLOAT32) if dtypes.is_half(value.dtype) else value
+
+
+def _finished(
+    descriptor: Descriptor, result: Any, wanted: Mapping[str, _Wanted], is_lenient: bool
+) -> Any:
+    def finished(output: Output, value: Any) -> Any:
+        shape, dtype = wanted[output.name]
+        if value is None or isinstance(value, TensorList):
+            return value
+        array = np.asarray(value)
+        if array.shape != shape and not fits(array.shape, shape):
+            raise ValueError(
+                f"its definition gives {output.name} the shape {array.shape}, not {shape}"
+            )
+        if array.dtype is dtype:
+            return array
+        with np.errstate(under="ignore"):
+            return definitions.in_dtype(array, output, dtype, is_lenient or is_weak(value))
+
+    definitions.spread(descriptor, result)  # which refuses None, and a wrong count
+    values = [result] if len(descriptor.outputs) == 1 else result
+    outputs = [
+        [finished(output, member) for member in value] if output.many else finished(output, value)
+        for output, value in zip(descriptor.outputs, values, strict=True)
+    ]
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+def _run_as_plan(cls: type[Op], arguments: Arguments) -> Any:
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if name != "seed" or not cls.descriptor.is_random
+    }
+    seed = arguments.get("seed") if cls.descriptor.is_random else None
+    return _traced_expansion(cls).called(((), given), seed)  # type: ignore[arg-type]
+
+
+@functools.cache
+def _traced_expansion(cls: Any) -> Any:
+    from ..formulas.expansion import expanded  # small calls never need it, so it loads late
+
+    def expansion(**arguments: Any) -> Any:
+        trace = current_trace()
+        assert trace is not None
+        op = ops.assembled(cls, arguments | {"seed": 0} if cls.descriptor.is_random else arguments)
+        outputs = ops.by_output(op, expanded(op, program=trace.program))
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    return catalogue.function(expansion)

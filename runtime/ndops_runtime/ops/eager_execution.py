@@ -1,0 +1,146 @@
+"""Run an op on arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import GraphError, NoShapeRule, OpError
+from ..formulas.definitions import runs_by_definition
+from ..ir.variable import variables_in
+from ..signature.descriptor import Descriptor
+from ..signature.kernel_module import call_by_name
+from ..values import convert
+from ..values.arrays import conformed
+from ..values.specs import TensorSpec
+from ..values.types import Array, TensorList
+from .op import Op, arguments_of, as_specs, explained, generated_class, overrides, resolved
+
+
+def execute(op: Op) -> tuple[Array, ...]:
+    """Run an op on its arrays, as `Nd4j.exec` does, and return the outputs that are present.
+
+    Results are copied into any outputs that the builder was given.
+    """
+    if not isinstance(op, Op):
+        raise TypeError(f"execute takes an op, such as ops.Roll(x, 2), not {type(op).__name__}")
+    if list(variables_in(arguments_of(op))):
+        raise GraphError(f"{op!r} has Variables among its arguments; run their graph instead")
+    is_checked = runs_users_code(op) and not is_plain_definition(op)
+    results = computed(op, specs_if_ruled(op) if is_checked else None)
+    return _store(op, results) if op.__ndops__.destinations else results
+
+
+def runs_users_code(op: Op) -> bool:
+    if op.custom_id is None:
+        return False
+    is_only_linked = op.descriptor.links_to and not op.descriptor.kernels
+    return not is_only_linked or type(op) is not generated_class(op)
+
+
+def is_plain_definition(op: Op) -> bool:
+    """Whether the op is only its definition: it has no kernel, and no subclass changes it."""
+    is_changed = overrides(op, "compute") or overrides(op, "output_specs")
+    return not (is_changed or op.descriptor.links_to) and runs_by_definition(op.descriptor)
+
+
+def specs_if_ruled(op: Op) -> Sequence[TensorSpec] | None:
+    """None for an op with no shape rule, which runs only eagerly."""
+    try:
+        return as_specs(op.output_specs())
+    except NoShapeRule:
+        return None
+
+
+def computed(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ...]:
+    """The outputs that are present. With no `specs`, they are just as the kernel gives them."""
+    try:
+        arguments = op.__convention__.for_kernel(op)
+        if op.descriptor.contract:
+            op.descriptor.contract.hold(arguments)
+        return checked(resolved(op).descriptor, specs, op.compute(**arguments))
+    except Exception as error:
+        raise explained_failure(op, error) from error
+
+
+def checked(
+    descriptor: Descriptor, specs: Sequence[TensorSpec] | None, result: Any
+) -> tuple[Any, ...]:
+    """Hold what a kernel returned to its specs. Another width of the same kind is cast."""
+    results = (
+        () if specs is not None and not specs and result is None else flatten(descriptor, result)
+    )
+    if specs is None:
+        return results
+    if len(results) != len(specs):
+        raise ValueError(
+            f"the kernel gave {len(results)} outputs, where its specs promise {len(specs)}"
+        )
+    subject = f"{descriptor.name}'s result does not fit its output_specs"
+    return tuple(
+        value if isinstance(value, TensorList) else conformed(value, spec, subject)
+        for value, spec in zip(results, specs, strict=True)
+    )
+
+
+def flatten(descriptor: Descriptor, result: Any) -> tuple[Any, ...]:
+    """What `compute` returned, as one array for each output that is present, or member of one."""
+    outputs = descriptor.outputs
+    if not outputs:
+        return ()
+    if len(outputs) == 1 and not outputs[0].many:
+        result = result if type(result) is tuple and len(result) == 1 else (result,)
+        if result[0] is None:
+            raise ValueError("the kernel returned None")
+    elif not isinstance(result, (tuple, list)):
+        raise ValueError(f"the kernel must return a tuple or list, not {convert.describe(result)}")
+    elif len(outputs) > 1 and any(output.many for output in outputs):
+        pairs = zip(outputs, result, strict=True)
+        result = [one for output, value in pairs for one in (value if output.many else [value])]
+    return tuple(
+        output if isinstance(output, TensorList) else np.asarray(output)
+        for output in result
+        if output is not None
+    )
+
+
+def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
+    declared = resolved(op)
+    descriptor = declared.descriptor
+    pairs = list(zip(results, op.__ndops__.destinations, strict=False))
+    for result, destination in pairs:
+        if result.squeeze().shape != destination.squeeze().shape:
+            raise OpError(
+                f"{op.op_name}: the result has shape {result.shape}, "
+                f"but the output given has {destination.shape}"
+            )
+        if not destination.flags.writeable:
+            raise OpError(f"{op.op_name}: the output given is read-only")
+    blend = getattr(descriptor.kernels, f"{descriptor.function_name}_into", None)
+    # A result may be a view of an input that an earlier output overwrites.
+    for result, destination in [(result.copy(), destination) for result, destination in pairs]:
+        result = result.reshape(destination.shape)
+        if blend:
+            given = {**arguments_of(declared), "result": result, "output": destination}
+            result = call_by_name(blend, given)
+        np.copyto(destination, result, casting="unsafe")
+    return (*op.__ndops__.destinations[: len(results)], *results[len(pairs) :])
+
+
+def explained_failure(op: Op, error: Exception) -> Exception:
+    """The clearest account of a failed run. A shape rule's words beat NumPy's."""
+    failure = explained(op, error)
+    if (
+        type(failure) is OpError
+        and failure is not error
+        and (op.descriptor.kernels or op.descriptor.definition)
+    ):
+        try:
+            op.output_specs()
+        except OpError as from_rule:
+            return failure if isinstance(from_rule, NoShapeRule) else from_rule
+    if failure is error:
+        raise error
+    return failure

@@ -1,0 +1,93 @@
+"""Refuse a gradient of the wrong shape from a user's rule.
+
+The graph brings a gradient to the shape of its input: it repeats a smaller one, and sums a larger
+one. That would also hide a mistake, so a gradient must be one or the other, and may be larger only
+along axes that the op could have broadcast the input over.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from ..errors import OpError
+from ..ir.structural_ops import BuiltIn, declared
+from ..ir.variable import Variable, variables_in
+from ..values.specs import Shape, TensorListSpec, TensorSpec
+from ..values.types import Array
+from . import op as ops
+from .catalogue import catalogue
+from .op import Gradients, Op
+
+
+class CheckedGradient(BuiltIn):
+    """Gives `x`, once the run has told the sizes that were free. The other tensors are shapes."""
+
+    __slots__ = ()
+    descriptor = declared("checked_gradient", "x subject wanted inputs outputs")
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        return (self["x"].spec,)
+
+    def compute(
+        self,
+        x: Array,
+        subject: str,
+        wanted: Array,
+        inputs: Sequence[Array],
+        outputs: Sequence[Array],
+    ) -> Array:
+        def shapes(arrays: Sequence[Array]) -> list[Shape]:
+            return [tuple(array.tolist()) for array in arrays]
+
+        if x.shape != (shape := tuple(wanted.tolist())):
+            _check(subject, x.shape, shape, shapes(inputs), shapes(outputs))
+        return x
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        return {"x": grads[0]}
+
+
+def has_users_rule(op: Op) -> bool:
+    return ops.overrides(op, "do_diff") or not ops.is_from_catalogue(ops.resolved(op))
+
+
+def checked(grad: Variable, op: Op, name: str, variable: Variable) -> Variable:
+    """The gradient of the argument `name`, behind a check if only a run can tell its fitness."""
+    if grad.shape is not None and None not in grad.shape and grad.shape == variable.shape:
+        return grad
+    subject = f"{op.op_name}: the gradient of {name}"
+    others = (other for other in variables_in(ops.arguments_of(op)) if other is not variable)
+    inputs, outputs = (
+        [value for value in values if not isinstance(value.spec, TensorListSpec)]
+        for values in (others, op.output_variables())
+    )
+    shapes = [value.shape for value in (grad, variable, *inputs, *outputs)]
+    known = [shape for shape in shapes if shape is not None]
+    if len(known) == len(shapes):
+        given, wanted, *rest = known
+        _check(subject, given, wanted, rest[: len(inputs)], rest[len(inputs) :])
+        if not any(None in shape for shape in known):
+            return grad
+    shape_of = catalogue.base.shape_of
+    around = tuple(map(shape_of, inputs)), tuple(map(shape_of, outputs))
+    return CheckedGradient(grad, subject, shape_of(variable), *around).output_variable()
+
+
+def _check(
+    subject: str, given: Shape, wanted: Shape, inputs: Sequence[Shape], outputs: Sequence[Shape]
+) -> None:
+    """A free size may turn out to be any, so it is never the cause of a refusal."""
+    is_repeated = is_summed = is_wrong = False
+    pairs = itertools.zip_longest(given[::-1], wanted[::-1], fillvalue=1)
+    for back, (size, own) in enumerate(pairs, 1):
+        if size == own or size is None or own is None:
+            continue
+        if size == 1:
+            is_repeated = True
+            continue
+        is_summed = True
+        sources = {*itertools.chain(*inputs), *(one[-back] for one in outputs if len(one) >= back)}
+        is_wrong = is_wrong or own != 1 or sources.isdisjoint({size, None})
+    if is_wrong or (is_repeated and is_summed):
+        raise OpError(f"{subject} has shape {given}, which does not fit {wanted}")

@@ -1,0 +1,341 @@
+"""Read a linked op's call as a call of the catalogue's op.
+
+A call is read by slot where that is faithful, since some ops lay their slots out in ways that
+no single name tells, and since inputs given by position close up. It is read by name, each
+argument going to the parameter that it means, once slots would lose something: an argument has
+no slot of its own, or it follows a gap that nothing can fill. A `more_` argument speaks of slots
+outright, as a flag does of inputs, so beside one the others stay in their slots.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import BAD_CALL, OpError
+from ...signature import binding, slots
+from ...signature.descriptor import REQUIRED, Descriptor, Meaning, Parameter, Slot, SlotKind
+from ...signature.nd4j_conventions import from_nd4j
+from ...signature.slots import KINDS, Slots
+from ...values import convert
+from ..catalogue import catalogue
+from ..op import Arguments, Op, assembled
+from .slot_filling import Given, choose_slots, pack
+
+_IN_ITS_SLOT = Meaning("slot")
+
+
+@functools.cache
+def catalogue_class(name: str) -> type[Op]:
+    return catalogue.op_class(name)
+
+
+def _meaning(parameter: Parameter) -> Meaning:
+    """`more_` parameters have none."""
+    return parameter.meaning or _IN_ITS_SLOT
+
+
+def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = False) -> Given:
+    """The arguments that say something to the catalogue's op."""
+    stated = [
+        (parameter, value)
+        for parameter in own.parameters
+        if (value := arguments.get(parameter.name)) is not None
+        and _meaning(parameter).role != "result_dtype"
+    ]
+    spoken = _spoken_lists([parameter for parameter, _ in stated])
+    given = {}
+    for parameter, value in stated:
+        meaning = _meaning(parameter)
+        if type(value) is type(meaning.usual) and value == meaning.usual:
+            # A default holds its place in a list that the call lays out itself.
+            holds_place = bool(spoken) and any(
+                slot[0] in spoken and catalogue_class(own.links_to).descriptor.reads(slot)
+                for slot in parameter.slots
+            )
+            if meaning.role != "value" or not (holds_place or (keep_usual and not meaning.by_name)):
+                continue
+        given[parameter] = int(not value) if meaning.is_inverted and is_truth(value) else value
+    return given
+
+
+def is_truth(value: object) -> bool:
+    return isinstance(value, (bool, np.bool_))
+
+
+def is_at_default(parameter: Parameter, value: object) -> bool:
+    """Whether it is the value that the signature shows."""
+    shown = _meaning(parameter).usual if parameter.default is None else parameter.default
+    return type(value) is type(shown) and value == shown
+
+
+@functools.cache
+def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
+    """The pairs of names for one of the catalogue's arguments, or for one part of it."""
+    target = catalogue_class(own.links_to).descriptor
+    return [
+        (first, second)
+        for first, second in itertools.combinations(own.parameters, 2)
+        if (one := _meaning(first))[:2] == (other := _meaning(second))[:2] and one.role == "value"
+        if None in (one.part, other.part) or one.part == other.part
+        if target.parameter(one.target).kind != "tensor"
+    ]
+
+
+def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
+    return {
+        kind
+        for parameter in given
+        if _meaning(parameter).role == "slot"
+        for kind, _ in parameter.slots
+    }
+
+
+def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
+    """Those of the arguments that their slots would not take where they are meant to go."""
+    spoken = _spoken_lists(given)
+    has_flags = any(_meaning(parameter).role == "flag" for parameter in given)
+
+    def stays(parameter: Parameter) -> bool:
+        live = list(filter(target.reads, parameter.slots))
+        places = (*live, *target.parameter(_meaning(parameter).target).slots)
+        return bool(live) and (has_flags or any(kind in spoken for kind, _ in places))
+
+    return {
+        parameter
+        for parameter, value in given.items()
+        if (_meaning(parameter).by_name and not stays(parameter)) or _has_no_axes(parameter, value)
+    }
+
+
+def _has_no_axes(parameter: Parameter, value: object) -> bool:
+    """Slots cannot tell an empty list of axes from one that is left out."""
+    if _meaning(parameter).target not in ("axis", "axes"):
+        return False
+    if isinstance(value, np.ndarray):
+        return not value.size
+    return isinstance(value, (tuple, range)) and not value
+
+
+class Reading(NamedTuple):
+    op: Op
+    """The catalogue's."""
+    unbound: Arguments
+    """Its arguments before they were checked, with each tensor just as the caller gave it."""
+
+
+def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Reading:
+    """`as_nd4j` is for stored arguments that follow ND4J's conventions."""
+    cls = catalogue_class(own.links_to)
+    target, given = cls.descriptor, given_in(own, arguments)
+    try:
+        if (packed := faithful_slots(own, given, target)) is not None:
+            found = slots.unpack(target, packed, as_nd4j)
+            bound = binding.bind(target, found)
+            slots.check_derived(target, packed, bound)
+            return Reading(assembled(cls, bound), found)
+    except BAD_CALL:
+        # The slots may want more than the names give: a count, or a value that was skipped.
+        if _is_nameable(given):
+            with contextlib.suppress(*BAD_CALL):
+                return _by_name(own, given, cls, as_nd4j)
+        raise
+    return _by_name(own, given, cls, as_nd4j)
+
+
+def _is_nameable(given: Given) -> bool:
+    return all(_meaning(parameter).role != "slot" for parameter in given)
+
+
+def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Reading:
+    target = cls.descriptor
+    named = set(given) if _is_nameable(given) else _led_astray(given, target)
+    if not _has_more_inputs(given) and not target.custom_slots:
+        named |= {parameter for parameter in given if _is_input_value(parameter)}
+    slotted = {parameter: value for parameter, value in given.items() if parameter not in named}
+    rest = pack(slotted, choose_slots(slotted, target), target)
+    found = slots.decode(target, rest) if slotted else {}
+    found = {
+        parameter.name: binding.read_slot(parameter, found.get(parameter.name))
+        for parameter in target.parameters
+    }
+    found |= _by_meaning({key: value for key, value in given.items() if key in named}, target)
+    if as_nd4j:
+        found |= from_nd4j(
+            target, {key: value for key, value in found.items() if value is not None}
+        )
+    for parameter in target.parameters:
+        if found[parameter.name] is None:
+            if parameter.default is REQUIRED:
+                raise ValueError(f"{_own_name(own, parameter.name)} is missing")
+            found[parameter.name] = parameter.default
+    bound = binding.bind(target, found)
+    _check_the_rest(given, target, bound)
+    return Reading(assembled(cls, bound), found)
+
+
+def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots | None:
+    """The call in ND4J's slots, or None if it must be read by name."""
+    if _led_astray(given, target):
+        return None
+    chosen = choose_slots(given, target)
+    has_gap = not _has_more_inputs(given) and _has_gap(own, chosen.values(), target)
+    # Where the names leave a required input out, they stand for positions.
+    if has_gap and not (_is_nameable(given) and _missing(given, target)):
+        return None
+    return pack(given, chosen, target)
+
+
+def _has_more_inputs(given: Given) -> bool:
+    return any(parameter.name == "more_inputs" for parameter in given)
+
+
+def _is_input_value(parameter: Parameter) -> bool:
+    return parameter.input_index is not None and _meaning(parameter).role == "value"
+
+
+def _has_gap(own: Descriptor, chosen: Collection[Slot], target: Descriptor) -> bool:
+    indices = {index for kind, index in chosen if kind == "inputs"}
+    if len(indices) > max(indices, default=-1):
+        return False
+    return any(
+        _is_input_value(parameter) and target.reads(("inputs", index))
+        for parameter in own.parameters
+        if (index := parameter.input_index) is not None
+        if index not in indices and index < max(indices)
+    )
+
+
+def _missing(given: Collection[Parameter], target: Descriptor) -> list[Parameter]:
+    """The catalogue's required parameters that none of `given` means."""
+    meant = {_meaning(parameter).target for parameter in given}
+    return [
+        parameter
+        for parameter in target.parameters
+        if parameter.default is REQUIRED and parameter.name not in meant
+    ]
+
+
+def _own_name(own: Descriptor, meant: str) -> str:
+    names = [
+        parameter.name
+        for parameter in own.parameters
+        if _meaning(parameter)[:2] == ("value", meant) and _meaning(parameter).part is None
+    ]
+    return " or ".join(names) or meant
+
+
+def _by_meaning(given: Given, target: Descriptor) -> Arguments:
+    givers: dict[str, list[Parameter]] = {}
+    for parameter in given:
+        meaning = _meaning(parameter)
+        if meaning.role == "value":
+            givers.setdefault(meaning.target, []).append(parameter)
+        elif not any(map(target.reads, parameter.slots)):
+            choose_slots({parameter: given[parameter]}, target)  # which refuses it
+    return {
+        meant.name: _joined(meant, {giver: given[giver] for giver in givers[meant.name]})
+        for meant in target.parameters
+        if meant.name in givers
+    }
+
+
+def _joined(meant: Parameter, given: Given) -> Any:
+    """One of the catalogue's arguments, from all that mean it or a part of it."""
+    # A default of the schema's own gives way to what the caller wrote.
+    given = {
+        parameter: value for parameter, value in given.items() if value is not parameter.default
+    } or given
+    if meant.many and all(itertools.starmap(_has_no_axes, given.items())):
+        return ()
+    if meant.is_tensors:
+        return [item for value in given.values() for item in _items(value)]
+    parts = {_meaning(parameter).part: value for parameter, value in given.items()}
+    if len(parts) < len(given) or (None in parts and len(parts) > 1):
+        names = " and ".join(parameter.name for parameter in given)
+        raise ValueError(f"{names} both give {meant.name}")
+    if None in parts:
+        ((parameter, value),) = given.items()
+        is_surplus = isinstance(value, tuple) and len(value) > 1 and not (meant.many or meant.width)
+        return binding.read_slot(meant, value) if parameter.slots and not is_surplus else value
+    if meant.many:
+        ordered = sorted(given, key=lambda parameter: _meaning(parameter).part or 0)
+        return binding.read_slot(
+            meant, [item for giver in ordered for item in _items(given[giver])]
+        )
+    if len(parts) < meant.width and (meant.default is REQUIRED or meant.default is None):
+        raise ValueError(f"{meant.name} needs {meant.width} values")
+    defaults = slots.spread_default(meant)
+    return binding.read_slot(meant, [parts.get(at, defaults[at]) for at in range(meant.width)])
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, (tuple, range)) else (value,)
+
+
+def _check_the_rest(given: Given, target: Descriptor, bound: Arguments) -> None:
+    """Refuse a flag, or a derived slot, that contradicts the other arguments."""
+    lists: dict[str, list[Any]] = {kind: [] for kind in KINDS}
+    for parameter, value in given.items():
+        meaning = _meaning(parameter)
+        if meaning.role == "flag" and target.parameter(meaning.target).kind == "tensor":
+            if convert.boolean(value) != (bound[meaning.target] is not None):
+                state = "not given" if value else "given"
+                raise ValueError(f"{parameter.name} is {value}, but {meaning.target} is {state}")
+        elif meaning.role == "implied":
+            kind, index = next(filter(target.reads, parameter.slots))
+            lists[kind] += [None] * (index + 1 - len(lists[kind]))
+            lists[kind][index] = value
+    if any(lists.values()):
+        slots.check_derived(target, Slots(**lists), bound)
+
+
+def named_as(own: Descriptor, call: Op) -> Arguments | None:
+    """A call of the catalogue's op as arguments of the linked one, if it has names for them."""
+    arguments: Arguments = {parameter.name: None for parameter in own.parameters}
+    for name, value in call.arguments.items():
+        default = call.descriptor.parameter(name).default
+        is_default = type(value) is type(default) and value == default
+        # A custom layout may read an empty slot otherwise than the catalogue's default.
+        if value is None or (is_default and not call.descriptor.custom_slots):
+            continue
+        takers = [
+            parameter
+            for parameter in own.parameters
+            if _meaning(parameter)[:2] == ("value", name) and not _meaning(parameter).is_misnomer
+            if _meaning(parameter).part is None or (parameter.many and not _meaning(parameter).part)
+        ]
+        if takers:
+            arguments[max(takers, key=lambda parameter: _meaning(parameter).by_name).name] = value
+        elif not is_default:
+            return None
+    return arguments
+
+
+def check_inputs_by_keyword(
+    own: Descriptor, written: Mapping[str, Any], kwargs: Mapping[str, Any]
+) -> None:
+    """`conv2d_bp(x, weights, grad)` has its third input stand for the fourth, as in ND4J.
+
+    An input that is given by keyword must not.
+    """
+    given = given_in(own, written, keep_usual=True)
+    target = catalogue_class(own.links_to).descriptor
+    last_needed = max((one.input_index or 0 for one in _missing((), target)), default=0)
+    optional = [
+        one for one in own.parameters if one.default is not REQUIRED and _is_input_value(one)
+    ]
+    can_shift = any((one.input_index or 0) < last_needed for one in optional)
+    if (
+        can_shift
+        and _is_nameable(given)
+        and any(one in given and one.name in kwargs for one in optional)
+    ):
+        for needed in _missing(given, target):
+            if needed.input_index is not None:
+                raise OpError(f"{own.name}: {_own_name(own, needed.name)} is missing")

@@ -1,0 +1,84 @@
+"""Checks of a linked op's call that must know which arguments the caller wrote."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+from ...errors import OpError
+from ...signature.descriptor import REQUIRED, Descriptor, Parameter
+from ..op import Op
+from .argument_names import check_inputs_by_keyword, is_at_default, rivals
+
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
+_MOST_KEYS = 256
+
+
+def exact_keywords(
+    class_of: Callable[[], type[Op]] | None = None,
+) -> Callable[[_Callable], _Callable]:
+    """Decorate the function, or with no `class_of` the `__init__`, of a linked op.
+
+    Only a wrapper can tell a default that was passed from one that was left out, and an input
+    that was given by keyword from one that was given by position. It works that out once for
+    each set of given arguments.
+    """
+
+    def decorate(function: _Callable) -> _Callable:
+        remembered: dict[object, dict[str, None]] = {}
+        required_count = function.__code__.co_argcount - len(function.__defaults__ or ())
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if not kwargs and len(args) <= required_count:  # none of those has a second name
+                return function(*args)
+            # The types tell which arguments are None.
+            key = *map(type, args), *kwargs, *map(type, kwargs.values())
+            cleared = remembered.get(key)
+            if cleared is None:
+                own = class_of().descriptor if class_of else args[0].descriptor
+                cleared, rests_on_values = _overruled(own, args if class_of else args[1:], kwargs)
+                if not rests_on_values and len(remembered) < _MOST_KEYS:
+                    remembered[key] = cleared
+            kwargs |= cleared
+            return function(*args, **kwargs)
+
+        return cast(_Callable, call)
+
+    return decorate
+
+
+def _overruled(
+    own: Descriptor, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[dict[str, None], bool]:
+    """None for each other name of an option that the call sets, in place of its default.
+
+    The call may also set two names of one option, if both are at their defaults. The second
+    result says whether it does.
+    """
+    names = (parameter.name for parameter in own.parameters)
+    leading = itertools.takewhile(lambda name: name != "more_inputs", names)
+    written = {**dict(zip(leading, args, strict=False)), **kwargs}
+    if kwargs:
+        check_inputs_by_keyword(own, written, kwargs)
+
+    def is_set(parameter: Parameter) -> bool:
+        return written.get(parameter.name) is not None
+
+    cleared: dict[str, None] = {}
+    sets_both = False
+    for first, second in rivals(own):
+        if is_set(first) and is_set(second):
+            sets_both = True
+            if not all(is_at_default(one, written[one.name]) for one in (first, second)):
+                assert first.meaning is not None
+                raise OpError(
+                    f"{own.name}: {first.name} and {second.name} both give {first.meaning.target}"
+                )
+        elif is_set(first) or is_set(second):
+            other = second if is_set(first) else first
+            if other.name not in written and other.default is not REQUIRED:
+                cleared[other.name] = None
+    return cleared, sets_both

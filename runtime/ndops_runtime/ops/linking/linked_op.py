@@ -1,0 +1,304 @@
+"""Ops of a foreign schema, which have its parameters and run the catalogue's op."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...errors import BAD_CALL, MissingGradientError, OpError
+from ...ir.variable import Variable
+from ...signature import nd4j_conventions, slots
+from ...signature.descriptor import Descriptor, Parameter
+from ...signature.slots import Slots
+from ...values import convert
+from ...values.specs import TensorSpec
+from ...values.types import DType
+from .. import eager_execution, gradient_rules
+from ..catalogue import catalogue
+from ..op import (
+    Arguments,
+    Convention,
+    Gradients,
+    Op,
+    arguments_of,
+    assembled,
+    by_output,
+    explained,
+    from_slots,
+    resolved,
+    slots_of,
+    unpacked,
+)
+from . import slot_filling
+from .argument_names import (
+    catalogue_class,
+    faithful_slots,
+    given_in,
+    is_at_default,
+    is_truth,
+    named_as,
+    read_call,
+    rivals,
+)
+from .slot_filling import Given
+
+_Op = TypeVar("_Op", bound=Op)
+
+
+class _Linked(Convention):
+    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+        arguments = written_arguments(cls.descriptor, given)
+        self.resolved(assembled(cls, arguments))
+        return arguments
+
+    def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
+        """Name the slots as the file does, by way of the catalogue's reading of them."""
+        own = cls.descriptor
+        call = from_slots(catalogue_class(own.links_to), given)
+        for is_understood in (False, True):
+            filled = slots_of(call) if is_understood else given
+            arguments = slot_filling.unpack(own, call.descriptor, filled)
+            if arguments is None:
+                continue
+            arguments = _uninverted(own, arguments)
+            is_in_slots = _readable_slots(own, given_in(own, arguments), call) is not None
+            if is_in_slots and _says_openly(own, arguments, call):
+                return assembled(cls, self.checked(cls, arguments))
+        return assembled(cls, self.checked(cls, _by_catalogue_names(own, call)))
+
+    def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
+        """Formats 1 and 2 hold arguments that were read as their slots, whatever their names."""
+        if not nd4j_conventions.follows_nd4j(version):
+            return stored
+        own = cls.descriptor
+        today = {former: one.name for one in own.parameters for former in one.former_names}
+        stored = _uninverted(own, {today.get(name, name): value for name, value in stored.items()})
+        call = read_call(own, stored, as_nd4j=True).op
+        if _says_openly(own, stored, call):
+            return stored
+        dtypes = {
+            parameter.name: stored.get(parameter.name)
+            for parameter in own.parameters
+            if parameter.meaning and parameter.meaning.role == "result_dtype"
+        }
+        return _by_catalogue_names(own, call) | dtypes
+
+    def to_slots(self, op: Op) -> Slots:
+        own, call = op.descriptor, resolved(op)
+        packed = _readable_slots(own, given_in(own, arguments_of(op), keep_usual=True), call)
+        if packed is None:
+            return slots_of(call)
+        return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
+
+    def for_kernel(self, op: Op) -> Arguments:
+        return op.arguments
+
+    def resolved(self, op: Op) -> Op:
+        own = op.__ndops__
+        try:
+            if own.resolved is None:
+                result_dtype(op.descriptor, own.arguments)
+                own.resolved = read_call(op.descriptor, own.arguments).op
+            return own.resolved
+        except BAD_CALL as error:
+            if isinstance(error, OpError):
+                raise
+            raise explained(op, error) from None
+
+    def changes(self, op: Op, method: str) -> bool:
+        own = op.descriptor
+        if method not in ("compute", "output_specs"):
+            return False
+        is_patched = has_own_kernel(own) if method == "compute" else bool(own.shape_rule)
+        return is_patched or result_dtype(own, arguments_of(op)) is not None
+
+
+def written_arguments(own: Descriptor, given: Mapping[str, object]) -> Arguments:
+    """What a caller gave, as the op stores it. A value for a misleading name is refused."""
+    # `*more_inputs` cannot be passed by name, so it is listed only when used.
+    arguments = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in given.items()
+        if name != "more_inputs" or value
+    }
+    for parameter in own.parameters:
+        if _misleads(parameter, arguments.get(parameter.name)):
+            raise _refusal(own, parameter)
+    return arguments
+
+
+def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
+    """The arguments in slots, if ND4J reads those as `call`."""
+    with contextlib.suppress(*BAD_CALL):
+        packed = faithful_slots(own, given, call.descriptor)
+        if packed is not None and _are_alike(unpacked(type(call), packed), call):
+            return packed
+    return None
+
+
+def _says_openly(own: Descriptor, arguments: Arguments, call: Op) -> bool:
+    """Whether a caller could write these arguments, and would get `call`."""
+    given = given_in(own, arguments)
+    if any(_misleads(parameter, arguments[parameter.name]) for parameter in given):
+        return False
+    if any(first in given and second in given for first, second in rivals(own)):
+        return False
+    with contextlib.suppress(*BAD_CALL):
+        return _are_alike(read_call(own, arguments).op, call)
+    return False
+
+
+def _are_alike(first: Op, second: Op) -> bool:
+    """Whether two readings of one call have the same options, and tensors of the same dtypes."""
+
+    def outline(parameter: Parameter, value: Any) -> object:
+        if parameter.kind in ("tensor", "tensor_list"):
+            return [
+                getattr(one, "dtype", None) for one in (value if parameter.many else [value]) or ()
+            ]
+        return id(value) if isinstance(value, Variable) else repr(value)
+
+    return all(
+        outline(one, arguments_of(first)[one.name]) == outline(one, arguments_of(second)[one.name])
+        for one in first.descriptor.parameters
+    )
+
+
+def _by_catalogue_names(own: Descriptor, call: Op) -> Arguments:
+    arguments = named_as(own, call)
+    if arguments is None:
+        raise ValueError("the schema has too few names for these slots; use the catalogue's op")
+    return arguments
+
+
+def _uninverted(own: Descriptor, arguments: Arguments) -> Arguments:
+    """With what `is_nchw` and its kin say, in place of the codes that their slots hold."""
+    return arguments | {
+        parameter.name: not code
+        for parameter in own.parameters
+        if parameter.meaning and parameter.meaning.is_inverted
+        if isinstance(code := arguments.get(parameter.name), (int, np.number, np.bool_))
+    }
+
+
+def _misleads(parameter: Parameter, value: object) -> bool:
+    """For `is_nchw` and its kin, a number could be a truth value or ND4J's code, its opposite."""
+    meaning = parameter.meaning
+    if value is None or not (meaning and meaning.is_misnomer) or is_at_default(parameter, value):
+        return False
+    return not (meaning.is_inverted and (is_truth(value) or isinstance(value, str)))
+
+
+def _refusal(own: Descriptor, misnomer: Parameter) -> OpError:
+    target = catalogue_class(own.links_to).descriptor
+    held = next(filter(None, map(target.reader, misnomer.slots))).name
+    if misnomer.meaning and misnomer.meaning.is_inverted:
+        return OpError(
+            f"{own.name}: {misnomer.name} takes True or False, since in ND4J's slot a number "
+            f"means the opposite; or pass {held}"
+        )
+    names = [parameter.name for parameter in target.parameters if parameter.kind != "tensor"]
+    return OpError(
+        f"{own.name}: {misnomer.name} is refused, since ND4J reads its slot as {held}. "
+        f"Pass what you mean by its own name: {', '.join(names)}"
+    )
+
+
+class LinkedOp(Op):
+    """An op with a foreign schema's parameters and the catalogue's behaviour."""
+
+    __slots__ = ()
+    __convention__ = _Linked()
+
+    def compute(self, **arguments: Any) -> Any:
+        """Run the catalogue's op on arrays, or the kernel that a patch gave."""
+        op = assembled(type(self), arguments)
+        call = resolved(op)
+        if has_own_kernel(self.descriptor):
+            from .patches import by_own_kernel  # few ops are patched, so it loads late
+
+            outputs = eager_execution.flatten(call.descriptor, by_own_kernel(op))
+        else:
+            outputs = eager_execution.execute(call)
+        if (wanted := result_dtype(self.descriptor, arguments)) is not None:
+            dtypes = converted_dtypes(call.descriptor, [output.dtype for output in outputs], wanted)
+            outputs = tuple(map(catalogue.base.cast, outputs, dtypes))
+        results = by_output(call, outputs)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def output_specs(self) -> tuple[TensorSpec, ...]:
+        call = resolved(self)
+        if self.descriptor.shape_rule:
+            from .patches import by_own_rule
+
+            specs = by_own_rule(self)
+        else:
+            specs = call.output_specs()
+        wanted = result_dtype(self.descriptor, arguments_of(self))
+        if wanted is None:
+            return specs
+        dtypes = converted_dtypes(call.descriptor, [spec.dtype for spec in specs], wanted)
+        return tuple(map(TensorSpec, (spec.shape for spec in specs), dtypes))
+
+    def do_diff(self, grads: Sequence[Variable]) -> Gradients:
+        """By the rule of the catalogue's op on the same Variables."""
+        node = self.output_variables()[0].node
+        assert node is not None
+        gradients = node.call.do_diff(grads)
+        terms: dict[Variable, list[Variable]] = {}
+        without_rule = set()
+        for carrier in gradient_rules.carriers(node.call):
+            if carrier.name not in gradients:
+                without_rule.add(carrier.variable)
+            elif (grad := gradient_rules.gradient_for(node.call, carrier, gradients)) is not None:
+                terms.setdefault(carrier.variable, []).append(grad)
+
+        def claimed(value: object) -> Any:
+            """A Variable that fills several slots has its whole gradient at the first."""
+            if isinstance(value, tuple):
+                return list(map(claimed, value))
+            parts = terms.pop(value, None) if isinstance(value, Variable) else None
+            return sum(parts[1:], parts[0]) if parts else None
+
+        return {
+            name: claimed(value)
+            for name, value in arguments_of(self).items()
+            if not (isinstance(value, Variable) and value in without_rule)
+        }
+
+
+def diff_by_link(op: Op, grads: Sequence[Variable], patched: Gradients) -> Gradients:
+    """The gradients that a patch gives, and the catalogue's for the other inputs."""
+    node = op.output_variables()[0].node
+    assert node is not None
+    theirs: Gradients = {}
+    with contextlib.suppress(MissingGradientError):
+        theirs = node.call.do_diff(grads)
+    kept = {
+        parameter.name: theirs[meaning.target]
+        for parameter in op.descriptor.parameters
+        if (meaning := parameter.meaning) and meaning.target in theirs
+        if arguments_of(op).get(parameter.name) is not None and meaning.role == "value"
+    }
+    return {**kept, **patched}
+
+
+def result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | None:
+    for parameter in own.parameters:
+        is_dtype = parameter.meaning and parameter.meaning.role == "result_dtype"
+        if is_dtype and (value := arguments.get(parameter.name)) is not None:
+            return convert.dtype(value)
+    return None
+
+
+def converted_dtypes(target: Descriptor, dtypes: Sequence[DType], wanted: DType) -> list[DType]:
+    """Of several named outputs, those unlike the first, such as indices, keep their dtype."""
+    is_list = target.outputs[0].many
+    return [wanted if is_list or dtype == dtypes[0] else dtype for dtype in dtypes]
+
+
+def has_own_kernel(own: Descriptor) -> bool:
+    return own.kernels is not None or own.definition is not None

@@ -1,0 +1,142 @@
+"""Call the kernel, or the shape rule, that a patch gave a linked op."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...errors import BAD_CALL, MissingKernelError
+from ...formulas.definitions import specs_by_rule
+from ...ir.variable import Variable
+from ...signature import binding
+from ...signature.descriptor import Parameter
+from ...signature.kernel_module import Late, NotWritten, call_by_name, parameter_names
+from ...values.specs import TensorSpec
+from ...values.types import DType, TensorList
+from ..catalogue import catalogue
+from ..op import Arguments, Op, arguments_of, explained, resolved
+from .argument_names import given_in
+
+
+def as_received(op: Op) -> Arguments:
+    """What a patch's kernel or shape rule is given: the function's parameters, with tensors as
+    arrays in the dtypes that the catalogue's kernel would get."""
+    call = resolved(op)
+    shared = binding.operand_dtypes(call.descriptor, arguments_of(call))
+    stated = _stated_options(op)
+    received = {}
+    for parameter in op.descriptor.parameters:
+        value, meaning = arguments_of(op).get(parameter.name), parameter.meaning
+        if _is_other_name(parameter, stated):
+            value = _as_named_by(parameter, call)
+        elif value is None:
+            value = meaning.usual if meaning else None
+        elif parameter.slots and parameter.argument_slot is None:
+            meant = (
+                call.descriptor.parameter(meaning.target) if meaning and meaning.target else None
+            )
+            is_list = parameter.many and isinstance(value, tuple)
+            tensors = [_tensor(meant, item, shared) for item in (value if is_list else [value])]
+            value = tensors if parameter.many else tensors[0]
+        received[parameter.name] = value
+    return received
+
+
+def _stated_options(op: Op) -> dict[Parameter, str]:
+    """The parameters that set one of the catalogue's options, and the option that each sets."""
+    target = resolved(op).descriptor
+    return {
+        parameter: parameter.meaning.target
+        for parameter in given_in(op.descriptor, arguments_of(op))
+        if parameter.meaning and parameter.meaning.role == "value"
+        if target.parameter(parameter.meaning.target).kind not in ("tensor", "tensor_list")
+    }
+
+
+def _is_other_name(parameter: Parameter, stated: Mapping[Parameter, str]) -> bool:
+    """Whether the call sets what `parameter` means under another of its names."""
+    meaning = parameter.meaning
+    return meaning is not None and any(
+        other is not parameter and meaning[:2] == ("value", meant)
+        for other, meant in stated.items()
+    )
+
+
+def _as_named_by(parameter: Parameter, call: Op) -> Any:
+    """The catalogue's argument that `parameter` means, as it would say it."""
+    assert parameter.meaning is not None
+    meant, part = call.descriptor.parameter(parameter.meaning.target), parameter.meaning.part
+    value = arguments_of(call)[meant.name]
+    if parameter.meaning.is_inverted:
+        return value == meant.choices[0]
+    if meant.choices and parameter.slots and isinstance(value, str):
+        return meant.choices.index(value)
+    if isinstance(value, tuple) and part is not None:
+        return value[part] if meant.width else value[part:]
+    return value
+
+
+def _tensor(meant: Parameter | None, value: Any, shared: Mapping[str, DType]) -> Any:
+    if isinstance(value, (Variable, TensorList)):
+        return value
+    if meant is None or meant.kind != "tensor":
+        return np.asarray(value)
+    return binding.kernel_value(meant._replace(many=False), value, shared.get(meant.name))
+
+
+def by_own_kernel(op: Op) -> Any:
+    own = op.descriptor
+    try:
+        kernel = getattr(own.kernels, own.function_name)
+    except AttributeError as error:
+        if own.definition is None and isinstance(error, NotWritten):
+            names = ", ".join(parameter.name for parameter in own.parameters)
+            signature = f"def {own.function_name}({names}): ..."
+            message = f"{own.name} has no kernel: {error}. Write\n\n    {signature}"
+            raise MissingKernelError(message) from None
+        if own.definition is None:
+            raise
+        return call_by_name(_on_arrays(own.definition), as_received(op))
+    _refuse_what_would_be_ignored(op, parameter_names(kernel))
+    return call_by_name(kernel, as_received(op))
+
+
+@functools.cache
+def _on_arrays(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A definitionFunction is only ever given Variables."""
+    return catalogue.function(definition) if isinstance(definition, Late) else definition
+
+
+def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:
+    """A patch's kernel may leave parameters out, so long as no call sets them."""
+    if taken is None:
+        return
+    own = op.descriptor
+    heard = {
+        parameter.meaning.target
+        for parameter in own.parameters
+        if parameter.name in taken and parameter.meaning and parameter.meaning.role == "value"
+    }
+    for parameter in given_in(own, arguments_of(op)):
+        meaning = parameter.meaning
+        if parameter.name not in taken and not (meaning and meaning.target in heard):
+            raise ValueError(f"its kernel does not take {parameter.name}")
+
+
+def by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
+    """The specs by a patch's shape rule, which sees the op's inputs as any other op's."""
+    parameters = tuple(
+        parameter._replace(kind="tensor")
+        if parameter.slots and parameter.argument_slot is None
+        else parameter
+        for parameter in op.descriptor.parameters
+    )
+    descriptor = op.descriptor._replace(parameters=parameters)
+    try:
+        values = binding.for_rule(descriptor, as_received(op))
+        return specs_by_rule(descriptor, values)
+    except BAD_CALL as error:
+        raise explained(op, error) from None

@@ -1,0 +1,176 @@
+"""Run the calls of a linked function that only the slots can read, and remember the reading.
+
+Reading a call by its slots takes far longer than a small kernel. What it finds rests on the
+options, and on the shapes and dtypes of the tensors. So it holds for any call that shares those.
+"""
+# mypy: disable-error-code="type-var, no-any-return"
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy import ndarray
+
+from ...errors import BAD_CALL
+from ...ir.variable import mapped
+from ...signature.descriptor import Descriptor, Parameter
+from ...values.types import DType, TensorList
+from .. import eager_execution
+from ..catalogue import catalogue
+from ..op import Op
+from ..results import add_node
+from .argument_names import catalogue_class, read_call
+from .linked_op import converted_dtypes, result_dtype, written_arguments
+
+_Result = TypeVar("_Result")
+_Route: TypeAlias = Callable[[Sequence[Any]], Any]
+"""Given the tensors of a call, it calls the catalogue's function."""
+_Holds: TypeAlias = Literal["option", "tensor", "tensors", "tensor_or_slots"]
+"""What a parameter takes. The last is a tensor whose Python values may go into iArgs instead."""
+_MOST_ROUTES = 4096
+_LONGEST_OPTION = 64
+_routes: dict[object, _Route | None] = {}
+
+
+def run_by_slots(cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
+    """`values` are the op's arguments, in the order of its parameters."""
+    tensors: list[Any] = []
+    try:
+        key = _key(cls, values, tensors)
+        route = _routes.get(key) or _remembered_route(key, cls, values)
+    except BAD_CALL:
+        route = None
+    if route is None:  # the op's class runs any call, or says what is wrong with it
+        return add_node(cls, *values, result_type=result_type)
+    return route(tensors) if result_type is None else result_type(*route(tensors))
+
+
+@functools.cache
+def _what_each_holds(cls: type[Op]) -> list[_Holds]:
+    target = catalogue_class(cls.descriptor.links_to).descriptor
+
+    def holds(parameter: Parameter) -> _Holds:
+        meaning = parameter.meaning
+        if parameter.name == "more_inputs":
+            return "tensors"
+        meant = target.parameter(meaning.target) if meaning and meaning.role == "value" else None
+        if meant is None or meant.kind != "tensor":
+            return "option"
+        return (
+            "tensor_or_slots" if parameter.argument_slot else "tensors" if meant.many else "tensor"
+        )
+
+    return list(map(holds, cls.descriptor.parameters))
+
+
+def _key(cls: type[Op], values: Sequence[Any], tensors: list[Any]) -> object:
+    """All that the reading of a call rests on. What it leaves out is appended to `tensors`."""
+    key: list[object] = [cls]
+    for value, holds in zip(values, _what_each_holds(cls), strict=True):  # type: ignore[arg-type]
+        key.append(None if value is None else _outline(value, holds, tensors))
+    return tuple(key)
+
+
+def _outline(value: Any, holds: _Holds, tensors: list[Any]) -> object:
+    kind = type(value)
+    if kind is int or kind is str:
+        return value
+    if kind is ndarray:
+        is_small = holds == "option" and value.size <= _LONGEST_OPTION
+        if is_small and value.dtype.kind in ("iub" if value.ndim else "iubf"):
+            return value.shape, value.dtype, value.tobytes()
+        tensors.append(value)
+        return value.shape, value.dtype
+    if kind is list or kind is tuple:
+        if holds == "tensor" and value:
+            array = np.asarray(value)
+            tensors.append(value)
+            return tuple, array.shape, array.dtype
+        holds = "tensor" if holds == "tensors" else holds
+        return list, *[_outline(member, holds, tensors) for member in value]
+    if kind is TensorList:
+        tensors.append(value)
+        return kind
+    if kind is float or isinstance(value, np.generic):
+        return kind, value.hex() if kind is float else value.tobytes()  # since 0.0 == -0.0
+    if isinstance(value, (bool, np.dtype, type, range)):
+        return kind, value
+    raise TypeError("only plain values are remembered")
+
+
+def _remembered_route(key: object, cls: type[Op], values: Sequence[Any]) -> _Route | None:
+    if len(_routes) >= _MOST_ROUTES:
+        _routes.clear()
+    route = _routes[key] = None if key in _routes else _new_route(cls, values)
+    return route
+
+
+def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
+    """Read one call, and see by their identity where its tensors went. None if that is unclear."""
+    own, holdings = cls.descriptor, _what_each_holds(cls)  # type: ignore[arg-type]
+    values = list(map(_distinct, values, holdings))
+    tensors: list[Any] = []
+    _key(cls, values, tensors)
+    arguments = written_arguments(
+        own, {p.name: v for p, v in zip(own.parameters, values, strict=True)}
+    )
+    wanted = result_dtype(own, arguments)
+    call, unbound = read_call(own, arguments)
+    target, places = call.descriptor, {id(tensor): at for at, tensor in enumerate(tensors)}
+    fixed, single, several = call.arguments, {}, {}
+    for meant in target.parameters:
+        value = unbound[meant.name]
+        if meant.kind not in ("tensor", "tensor_list") or value is None:
+            continue
+        if id(value) in places:
+            single[meant.name] = places[id(value)]
+        elif meant.many and all(id(member) in places for member in value):
+            several[meant.name] = [places[id(member)] for member in value]
+        elif _holds_no_array(value):
+            fixed[meant.name] = mapped(value, lambda leaf: leaf)  # a copy, which no caller holds
+            continue
+        else:
+            return None
+        del fixed[meant.name]
+    if len({*single.values()}.union(*several.values())) < len(tensors):
+        return None  # a tensor's elements have become an option
+    function = getattr(getattr(catalogue, target.namespace), target.function_name)
+
+    def route(tensors: Sequence[Any]) -> Any:
+        given = fixed.copy()
+        for name, at in single.items():
+            given[name] = tensors[at]
+        for name, members in several.items():
+            given[name] = [tensors[at] for at in members]
+        result = function(**given)
+        return result if wanted is None else _converted(target, result, wanted)
+
+    return route
+
+
+def _distinct(value: Any, holds: _Holds) -> Any:
+    """The value as an object of its own, since a call may give one tensor twice."""
+    if type(value) is ndarray:
+        return value.view()
+    if type(value) not in (list, tuple):
+        return value
+    return (*value,) if holds != "tensors" else tuple(_distinct(one, "tensor") for one in value)
+
+
+def _holds_no_array(value: Any) -> bool:
+    """Whether it may be kept. A result could be a view of an array, and then be written to."""
+    arrays: list[object] = []
+    mapped(value, arrays.append, ndarray)
+    return not arrays
+
+
+def _converted(target: Descriptor, result: Any, wanted: DType) -> Any:
+    if type(result) is ndarray:
+        return catalogue.base.cast(result, wanted)
+    outputs = eager_execution.flatten(target, result)
+    dtypes = iter(converted_dtypes(target, [output.dtype for output in outputs], wanted))
+    result = tuple(result) if isinstance(result, tuple) else result
+    return mapped(result, lambda output: catalogue.base.cast(output, next(dtypes)), ndarray)

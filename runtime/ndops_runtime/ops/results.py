@@ -1,0 +1,73 @@
+"""What a namespace function returns.
+
+Whether that is an array or a Variable shows only in the function's own signature, so
+these take their type from the place where they are called.
+"""
+# mypy: disable-error-code="type-var, no-any-return, return-value"
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import numpy as np
+
+from ..ir.current_trace import current_trace
+from ..ir.variable import variables_in
+from ..values.types import Array, TensorList
+from .eager_execution import execute, explained_failure
+from .op import Op, arguments_of, bind, by_output, resolved
+
+_Result = TypeVar("_Result")
+
+if TYPE_CHECKING:
+
+    def result(value: Array, /) -> _Result: ...
+
+else:
+    result = np.asarray  # NumPy gives a scalar where we promise a 0-d array
+
+
+def results(values: Sequence[Array]) -> _Result:
+    return [np.asarray(value) for value in values]
+
+
+def other_result(value: Array | TensorList | None) -> _Result:
+    return value if value is None or isinstance(value, TensorList) else np.asarray(value)
+
+
+def named_results(result_type: Any, values: Iterable[Any]) -> _Result:
+    return result_type._make(
+        [value if value is None or type(value) is list else np.asarray(value) for value in values]
+    )
+
+
+def call(op: Op, result_type: Any = None) -> _Result:
+    """Run the op, or add it to the graph if it was given a Variable."""
+    descriptor, trace = resolved(op).descriptor, current_trace()
+    if list(variables_in(arguments_of(op))):
+        present: Sequence[Any] = op.output_variables()
+    elif trace and descriptor.outputs and (descriptor.is_random or not descriptor.takes_tensors):
+        present = trace.program.apply(op)
+    else:
+        present = execute(op)
+    outputs = by_output(op, present)
+    if result_type is not None:
+        return result_type(*outputs)
+    return outputs[0] if outputs else None
+
+
+def add_node(cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
+    """`values` are the op's arguments, in the order of its parameters."""
+    return call(_bound(cls, values), result_type)
+
+
+def explain(error: Exception, cls: type[Op], *values: Any) -> NoReturn:
+    """Raise what says which argument of a function was wrong, for the error of its kernel."""
+    raise explained_failure(_bound(cls, values), error) from error
+
+
+def _bound(cls: type[Op], values: Sequence[Any]) -> Op:
+    op = object.__new__(cls)  # past `__init__`, which would warn of a deprecated op again
+    bind(op, *values)
+    return op

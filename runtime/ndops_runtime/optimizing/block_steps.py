@@ -1,0 +1,206 @@
+"""Which nodes can run on a block of their tensors, and with what function."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ..errors import BAD_CALL
+from ..ir.nodes import Node
+from ..ir.variable import Variable, variables_of
+from ..kernels.arguments.subscripts import Masks, subscript
+from ..ops import op as ops
+from ..signature import binding
+from ..signature.kernel_module import parameter_names
+from ..values import dtypes
+from ..values.specs import sorted_axes
+from ..values.types import Array
+from .arguments import is_plain, is_settled, option_value
+from .block_kernels import STORES, row_norms, row_totals
+
+_ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "cumprod", "concat", "stack")
+TOTALS = ("reduce_sum", "reduce_mean")
+_REDUCING_RULES = ("reduce", "reduction_bp_specs")
+_RESHAPES = ("reshape", "expand_dims", "squeeze")
+_LEAST_TERMS = 8  # of a total across blocks, which each thread holds in float64
+
+
+class Step(NamedTuple):
+    """Its functions take the node's tensors by position."""
+
+    kind: Literal["elementwise", "rows", "view", "total"]
+    """A total adds across the blocks, so it is known only after the last of them."""
+    depth: int
+    """How many leading axes its tensors may be cut along."""
+    kernel: Callable[..., Array]
+    store: Callable[..., object] | None = None
+    """It puts the result in `out`, and makes no new array."""
+    axes: tuple[int, ...] = ()
+    """Those of a total."""
+    is_mean: bool = False
+    keeps_axes: bool = False
+
+
+def tensors_of(node: Node) -> list[Variable]:
+    given, parameters = ops.arguments_of(node.call), node.call.descriptor.parameters
+    return [x for one in parameters if one.kind == "tensor" for x in variables_of(given[one.name])]
+
+
+def step_of(node: Node) -> Step | None:
+    descriptor, name = node.call.descriptor, node.call.function_name
+    if len(node.outputs) != 1 or not is_plain(node) or not hasattr(descriptor.kernels, name):
+        return None
+    tensors, (output,) = tensors_of(node), node.outputs
+    if not tensors or any(x.ndim is None or x.dtype.kind not in "biuf" for x in (*tensors, output)):
+        return None
+    try:
+        options = _options(node)
+        is_elementwise = descriptor.elements_from == "elementwise" or (
+            name == "select" and options == {"broadcast": True}
+        )
+        step = (_elementwise if is_elementwise else _along_rows)(node, tensors, options)
+    except BAD_CALL:
+        return None  # it needs what only a run can tell, or the run will say what is wrong
+    return step if step and step.depth and is_settled(node.call) else None
+
+
+def _options(node: Node) -> dict[str, Any]:
+    given = ops.arguments_of(node.call)
+    shared = binding.operand_dtypes(node.call.descriptor, given)
+    return {
+        one.name: option_value(one, given[one.name], shared.get(one.name))
+        for one in node.call.descriptor.parameters
+        if one.kind != "tensor" or given[one.name] is None
+    }
+
+
+def _by_position(
+    node: Node, function: Callable[..., Any], options: Mapping[str, Any]
+) -> Callable[..., Any]:
+    names = [one.name for one in node.call.descriptor.parameters if one.name not in options]
+    if any(one.is_tensors for one in node.call.descriptor.parameters):
+        return lambda *arrays, **out: function(**{names[0]: list(arrays)}, **options, **out)
+    return lambda *arrays, **out: function(
+        **dict(zip(names, arrays, strict=True)), **options, **out
+    )
+
+
+def _conversions(node: Node) -> Sequence[tuple[Any, Callable[[Array], Array] | None]]:
+    """For each tensor, the dtype that the kernel gets, and what converts it if it has another."""
+    given, found = ops.arguments_of(node.call), []
+    shared = binding.operand_dtypes(node.call.descriptor, given)
+    for parameter in node.call.descriptor.parameters:
+        common, single = shared.get(parameter.name), parameter._replace(many=False)
+        for x in variables_of(given[parameter.name]) if parameter.kind == "tensor" else ():
+            wanted = dtypes.admitted(x.dtype, parameter.dtypes) if common is None else common
+            convert = functools.partial(binding.kernel_value, single, shared=common)
+            found.append((wanted, None if wanted == x.dtype else convert))
+    return found
+
+
+def _converting(node: Node, function: Callable[..., Any]) -> Callable[..., Any]:
+    converters = [convert for _, convert in _conversions(node)]
+
+    def run(*arrays: Array, **out: Array) -> Any:
+        pairs = zip(converters, arrays, strict=True)
+        return function(*[convert(x) if convert else x for convert, x in pairs], **out)
+
+    return run if any(converters) else function
+
+
+def _kernel(node: Node, options: Mapping[str, Any]) -> Callable[..., Array]:
+    kernel = getattr(node.call.descriptor.kernels, node.call.function_name)
+    return _converting(node, _by_position(node, kernel, options))
+
+
+def is_wide_float(x: Any) -> bool:
+    """For a Variable or a dtype."""
+    return (x.dtype if isinstance(x, Variable) else x) in (dtypes.FLOAT32, dtypes.FLOAT64)
+
+
+def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
+    name = node.call.function_name
+    store, kernel = STORES.get(name), getattr(node.call.descriptor.kernels, name)
+    if "out" in (parameter_names(kernel) or ()):
+        store = _by_position(node, kernel, options)
+    store = _converting(node, store) if store and is_wide_float(_conversions(node)[-1][0]) else None
+    return Step("elementwise", node.outputs[0].ndim or 0, _kernel(node, options), store)
+
+
+def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]) -> Step | None:
+    name, x, (output,) = node.call.function_name, tensors[0], node.outputs
+    shape, result = x.shape or (), output.shape or ()
+    last = max(len(shape), len(result)) - 1
+    if name in _RESHAPES:
+        row = result[last:]
+        if shape[:last] != result[:last] or None in row or shape.count(None) > 1 or last < 1:
+            return None
+        return Step("view", last, lambda x: x.reshape(*x.shape[:last], *row))
+    if (
+        name == "broadcast_to"
+        and len(shape) > 1
+        and shape[:-1] == result[:-1]
+        and None not in shape
+    ):
+        width = result[-1] or 0
+        return Step("rows", last, lambda x: np.broadcast_to(x, (*x.shape[:-1], width)).copy())
+    if name in ("strided_slice", "strided_slice_bp"):
+        masks = Masks(*[value for option, value in options.items() if option.endswith("_mask")])
+        key = subscript(options["begin"], options["end"], options["strides"], masks)
+        if last < 1 or _whole_axes(key, len(shape)) < last:
+            return None
+        if name == "strided_slice":
+            return Step("view", last, lambda x: x[key])
+    elif name in _ALONG_AN_AXIS or node.call.descriptor.shape_rule in _REDUCING_RULES:
+        axis = options.get("axis")
+        axes = sorted_axes((axis,) if isinstance(axis, int) else axis, last + 1)
+        if name in TOTALS and is_wide_float(x) and x.dtype == output.dtype:
+            return _total(node, x, axes, options)
+        if axes != (last,):
+            return None
+    else:
+        return None
+    if any((other.shape or ())[:last] != result[:last] for other in tensors):
+        return None
+    kernel = _kernel(node, options)
+    stores: dict[str, Callable[..., object]] = {
+        "concat": _concat,
+        "reduce_norm2": functools.partial(row_norms, kernel),
+    }
+    can_store = is_wide_float(output) and all(one.dtype == output.dtype for one in tensors)
+    return Step("rows", last, kernel, stores.get(name) if can_store else None)
+
+
+def _concat(*arrays: Array, out: Array) -> None:
+    np.concatenate(arrays, -1, out=out)
+
+
+def _whole_axes(key: Sequence[Any], rank: int) -> int:
+    """How many leading axes a subscript leaves as they are."""
+    count = 0
+    for item in key:
+        if item is ...:
+            count += rank - sum(other is not None and other is not ... for other in key)
+        elif item in (slice(None), slice(None, None, 1)):
+            count += 1
+        else:
+            break
+    return count
+
+
+def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, Any]) -> Step | None:
+    shape, is_mean = x.shape or (), node.call.function_name == "reduce_mean"
+    kernel = _kernel(node, options)
+    if len(shape) > 1 and axes == (len(shape) - 1,):
+        return Step("rows", axes[0], kernel, functools.partial(row_totals, kernel, is_mean))
+    terms = np.prod([shape[axis] or _LEAST_TERMS for axis in axes], dtype=float)
+    step = Step("total", len(shape), kernel, None, axes, is_mean, options["keepdims"])
+    return step if terms >= _LEAST_TERMS else None
+
+
+def total_of_product(step: Step) -> Step:
+    """For a step whose store is `row_totals`, the one that takes two factors."""
+    return step._replace(kernel=lambda x, y: step.kernel(x * y))

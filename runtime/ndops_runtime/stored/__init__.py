@@ -1,0 +1,1 @@
+"""What only serves to open the data that earlier releases stored."""

@@ -1,0 +1,109 @@
+"""Open a graph that was pickled in format 1, whose branches and loops were frames.
+
+The classes are those that such a pickle names, as mere labels.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from ..formats.flat_steps import Link
+from ..formats.frames import FlatNode, Key, Role, gated, raise_frames
+from ..formats.model import Leftovers
+from ..formats.samediff.foreign_nodes import note_source
+from ..formats.samediff.unknown_ops import add_kept
+from ..ir.program import Program
+from ..ir.scopes import visible
+from ..ir.variable import Variable, mapped
+from ..ops import op as ops
+from ..ops import registry
+from ..values import dtypes
+
+_Link = Link  # as such a pickle names it
+Switch, Merge, Enter, Exit, NextIteration, LoopCond, KeptOp = (
+    type(name, (), {"role": role})
+    for name, role in {
+        "Switch": "switch",
+        "Merge": "merge",
+        "Enter": "enter",
+        "Exit": "exit",
+        "NextIteration": "next_iteration",
+        "LoopCond": "loop_cond",
+        "KeptOp": "op",
+    }.items()
+)
+
+
+def _links_in(value: object) -> list[Link]:
+    found: list[Link] = []
+    mapped(value, found.append, Link)
+    return found
+
+
+def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
+    kept, after = flat["kept"], dict(flat["after"])
+    records = {outputs[0]: (record, inputs) for record, inputs, outputs in kept.get("nodes", ())}
+    program.serial = flat["counters"][2]  # the values that are new get later serials
+    leaves: dict[Key, Variable] = {}
+    plumbing: set[Link] = set()
+    nodes, states = [], {}
+    for serial, kind, name, _, spec, array in flat["variables"]:
+        if kind == "placeholder":
+            leaves[Link(serial)] = program.value(kind, name, spec, program.top)
+        elif kind != "output":
+            leaves[Link(serial)] = program.leaf(kind, name, array)
+    for link in after:
+        nodes.append(gated(link, leaves.pop(link), after[link]))
+    for reference, arguments, state, outputs in flat["ops"]:
+        cls, inputs = registry.dereference(reference), _links_in(arguments)
+        role: Role = "op" if issubclass(cls, ops.Op) else vars(cls)["role"]
+        build = functools.partial(_add_op, program, cls, arguments, state, records.get(outputs[0]))
+        nodes.append(FlatNode(role, inputs, outputs, build, frame=arguments.get("frame") or ""))
+        plumbing.update(() if role in ("op", "merge", "exit") else outputs)
+        states[outputs[0]] = state
+
+    values = raise_frames(program, nodes, leaves)
+    for serial, _, name, is_named, _, _ in flat["variables"]:
+        if (variable := values.get(Link(serial))) is None:
+            continue
+        program.restored[serial] = variable
+        if Link(serial) not in plumbing and not program.is_named(variable):
+            variable.serial, variable.label = serial, name
+            if is_named:
+                program.names[name] = variable
+    for link, state in states.items():
+        for name, value in mapped(state, values.__getitem__, Link).items():
+            object.__setattr__(values[link].op, name, value)
+
+    names = {name: link.serial for name, link in kept.get("names", {}).items()}
+    leftovers = Leftovers(variables=kept.get("variables", {}), names=names)
+    if "configuration" in kept:
+        leftovers["configuration"] = kept["configuration"]
+    if "trainingConfig" in kept:
+        leftovers["trainingConfig"] = kept["trainingConfig"]
+    return leftovers
+
+
+def _add_op(
+    program: Program,
+    cls: type[ops.Op],
+    arguments: dict[str, Any],
+    state: dict[str, object],
+    source: tuple[dict[str, Any], Sequence[Link]] | None,
+    inputs: list[Variable],
+) -> Sequence[Variable]:
+    values = dict(zip(_links_in(arguments), map(visible, inputs), strict=True))
+    given = mapped(arguments, values.__getitem__, Link)
+    record, links = source or (None, ())
+    if cls is KeptOp:
+        codes = [dtypes.code_of(spec.dtype) for spec in given["specs"]]
+        name, specs, lack = given["name"], given["specs"], given["lack"]
+        return add_kept(program, name, given["inputs"], specs, lack, record, codes)
+    known = mapped(state, lambda link: values.get(link, link), Link)
+    outputs = program.apply(ops.assembled(cls, ops.unpickled_arguments(cls, given, 1), known))
+    is_same_op = record is not None and cls.op_name != "cast" and set(links) <= values.keys()
+    if record is not None and is_same_op and outputs[0].node is not None:
+        note_source(outputs[0].node, record, [values[link] for link in links])
+    return outputs

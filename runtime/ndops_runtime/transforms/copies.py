@@ -1,0 +1,185 @@
+"""Build nodes again: elsewhere in their graph, or in a new one."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ..errors import GraphError
+from ..ir import control_flow
+from ..ir.edits import substituted
+from ..ir.nodes import Block, Node
+from ..ir.program import Program
+from ..ir.structural_ops import Cond, While
+from ..ir.training_roles import roles_of, set_roles
+from ..ir.variable import Variable, held_by, mapped
+from ..ops import op as ops
+from ..ops.op import Op
+from ..values.specs import with_shape
+from .pruning import Needs, needs
+
+Rewrite = Callable[["Copier", Node], Sequence[Variable | None] | None]
+"""Builds what stands for each needed output of a node, or gives None to have it copied."""
+
+
+class Copier:
+    """Adds copies of the needed nodes to the current block. `copier[value]` is a value's copy."""
+
+    def __init__(
+        self,
+        program: Program,
+        needed: Needs,
+        given: Mapping[Variable, Variable] | None = None,
+        rewrite: Rewrite | None = None,
+    ) -> None:
+        self.program, self._needed, self._rewrite = program, needed, rewrite
+        self._copies = dict(given or {})
+
+    def __getitem__(self, variable: Variable) -> Variable:
+        return self._copies.get(variable, variable)
+
+    def __contains__(self, variable: Variable) -> bool:
+        return variable in self._copies
+
+    def needs(self, variable: Variable) -> bool:
+        return variable in self._needed.values
+
+    def nodes_of(self, block: Block) -> Sequence[Node]:
+        """Those to copy, in order."""
+        return self._needed.of(block)
+
+    def copy(self, block: Block) -> None:
+        for node in self.nodes_of(block):
+            with self.program.blaming(node.origin):
+                outputs = self._rewrite(self, node) if self._rewrite else None
+                if outputs is not None:
+                    for output, made in zip(node.outputs, outputs, strict=True):
+                        if made is not None:
+                            self._note([output], [made])
+                elif isinstance(node.op, Cond):
+                    self._copy_cond(node, node.op)
+                elif isinstance(node.op, While):
+                    self._copy_loop(node, node.op)
+                else:
+                    self._copy_node(node)
+
+    def op(self, op: Op) -> Op:
+        """The op on the copies of its Variables."""
+        return substituted(op, self.__getitem__)
+
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
+        self._copies.update(zip(originals, copies, strict=True))
+
+    def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
+        """`made` is the node's copy, which has only these of its outputs."""
+        self._note(outputs, made.outputs)
+
+    def _copy_node(self, node: Node) -> None:
+        op = self.op(node.op)
+        call = op if node.call is node.op else self.op(node.call)
+        made = self.program.add(op, [output.spec for output in node.outputs], call)
+        made.source = node.source
+        self._note_node(node, made, node.outputs)
+
+    def _copy_cond(self, node: Node, op: Cond) -> None:
+        kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
+        branches = self.program.block.branch(), self.program.block.branch()
+        for block, branch in zip(node.blocks, branches, strict=True):
+            with self.program.inside(branch):
+                self.copy(block)
+                branch.results = tuple(self[block.results[at]] for at in kept)
+        made = control_flow.add_cond(self[op["predicate"]], branches)
+        self._note_node(node, made, [node.outputs[at] for at in kept])
+
+    def _copy_loop(self, node: Node, op: While) -> None:
+        (block,), kept = node.blocks, self._needed.carried(node)
+        parameters = [block.parameters[at] for at in kept]
+        body = control_flow.open_loop(self.program, [parameter.spec for parameter in parameters])
+        self._note(parameters, body.parameters)
+        with self.program.inside(body):
+            self.copy(block)
+            body.results = (self[block.results[0]], *(self[block.results[at + 1]] for at in kept))
+        initial = [self[op["initial"][at]] for at in kept]
+        made = control_flow.add_loop(self.program, initial, body, op["counts_down"])
+        self._note_node(node, made, [node.outputs[at] for at in kept])
+
+
+def inlined(
+    block: Block,
+    wanted: Sequence[Variable],
+    arguments: Sequence[Variable] = (),
+    rewrite: Rewrite | None = None,
+) -> Copier:
+    """Build what a block computes for `wanted` again in the current block, on `arguments`."""
+    given = dict(zip(block.parameters, arguments, strict=True))
+    copier = Copier(wanted[0].program, needs(wanted, within=block), given, rewrite)
+    copier.copy(block)
+    return copier
+
+
+class Transplant(Copier):
+    """Copies into a new graph, in which each value keeps its name and its serial.
+
+    The two graphs share their arrays, which are read-only.
+    """
+
+    def __init__(self, source: Program, needed: Needs, rewrite: Rewrite | None = None) -> None:
+        program = Program(source.seed)
+        program.draws, program.serial = source.draws, source.serial
+        program.suffixes, program.optimizes = dict(source.suffixes), source.optimizes
+        super().__init__(program, needed, None, rewrite)
+        self._source = source
+        self._roleless: set[Variable] = set()
+
+    def __getitem__(self, variable: Variable) -> Variable:
+        if variable not in self:
+            array = held_by(variable)
+            if variable.kind == "output":
+                raise GraphError(f"an op holds {variable!r}, which the copy does not compute")
+            if array is None:
+                self.feed(variable)
+            else:
+                may_change = variable.spec.value is None
+                leaf = self.program.leaf(variable.kind, variable.name, array, may_change)
+                self._note([variable], [leaf])
+        return self._copies[variable]
+
+    def feed(self, variable: Variable) -> None:
+        """Have a placeholder stand for the value."""
+        spec, top = with_shape(variable.spec, variable.shape), self.program.top
+        self._note([variable], [self.program.value("placeholder", variable.name, spec, top)])
+
+    def stand_in(self, variable: Variable, made: Variable) -> None:
+        """Have `made` stand for the value, without its name or its roles."""
+        self._copies[variable] = made
+        self._roleless.add(variable)
+
+    def take_roles(self) -> None:
+        """Give the copies the roles of their originals, once all is copied."""
+
+        def keeps(variable: Variable) -> bool:
+            return variable in self and variable not in self._roleless
+
+        self.program.losses = tuple(self[loss] for loss in self._source.losses if loss in self)
+        set_roles(self.program, mapped(roles_of(self._source, keeps), self.__getitem__))
+        self.program.updates = tuple(
+            pair for pair in self.program.updates if pair[0].kind != "placeholder"
+        )
+
+    def op(self, op: Op) -> Op:
+        state = ops.state_of(op)
+        memo: dict[int, object] = {}
+        mapped(state, lambda variable: memo.setdefault(id(variable), self[variable]))
+        arguments = mapped(ops.arguments_of(op), self.__getitem__)
+        return ops.assembled(type(op), arguments, copy.deepcopy(state, memo))
+
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
+        for original, made in zip(originals, copies, strict=True):
+            if self._copies.setdefault(original, made) is not made:
+                continue  # a placeholder stands for it
+            # A new value is numbered after all of the source's. One with a lower serial has
+            # already taken over that of another value, for which it stands too.
+            if made.serial > self._source.serial:
+                made.serial, made.label = original.serial, original.name
+                if self._source.is_named(original):
+                    self.program.names[original.name] = made
