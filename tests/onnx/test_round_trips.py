@@ -38,6 +38,7 @@ CASES = [
     ("Resize", [X, None, None, np.int64([3, 9])], {"mode": "cubic", "axes": [2, 3]}),
     ("InstanceNormalization", [X, CHANNELS, CHANNELS], {}),
     ("MaxPool", [X], {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1}),
+    ("ConvTranspose", [X, floats(3, 2, 3, 3)], {"strides": [2, 2], "pads": [1, 0, 2, 1]}),
     ("PRelu", [X, floats(3, 1, 1)], {}),
     ("ReduceMax", [X, np.int64([1])], {}),
     ("ReduceMean", [X, np.int64([1])], {}),
@@ -68,11 +69,13 @@ def test_a_node_that_is_added_to_an_import_keeps_its_nan():
     assert np.isnan(by_onnxruntime(graph.to_onnx(outputs=["y0", "largest"]), feeds)["largest"])
 
 
-def test_negative_indices_and_ones_in_a_shape_are_left_to_onnx():
-    model = parsed("""g (float[n, m] x, int64[k] at, int64[2] shape) => (float[a, b] y) {
-        rows = Gather(x, at)  y = Expand(rows, shape) }""")
+def test_negative_indices_and_ones_or_zeros_in_a_shape_are_left_to_onnx():
+    model = parsed("""g (float[n, m] x, int64[k] at, int64[2] shape, int64[3] parts)
+        => (float[a, b, c] y) {
+        rows = Gather(x, at)  wide = Expand(rows, shape)  y = Reshape(wide, parts) }""")
     exported = Graph.from_onnx(model).to_onnx()
     assert "Where" not in {node.op_type for node in exported.graph.node}
     feeds = {"x": floats(3, 1), "at": np.int64([-1, 0]), "shape": np.int64([1, 4])}
-    wanted = np.tile(feeds["x"][[-1, 0]], 4)
+    feeds["parts"] = np.int64([0, 2, -1])
+    wanted = np.tile(feeds["x"][[-1, 0]], 4).reshape(2, 2, 2)
     assert_allclose(by_onnxruntime(exported, feeds)["y"], wanted, strict=True)

@@ -9,11 +9,11 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....kernels.base.selecting import may_pick_rows
-from .....ops.catalogue import catalogue
+from .....ops.catalogue import stock
 from .....ops.op import Op
 from .....values.types import DType
 from ....conversion import tools
-from . import onnx
+from . import onnx, originals
 
 Sizes: TypeAlias = Sequence[Any] | Variable
 """Integers, of which any or all may be tensors."""
@@ -72,6 +72,9 @@ def checked(x: Variable, holds: Variable) -> Any:
 
 def reshaped(x: Variable, shape: Sizes) -> Any:
     if isinstance(shape, Variable):
+        given = originals.with_zeros(shape, x)
+        if given is not None:
+            return onnx.Reshape(x, given)
         return onnx.Reshape(x, listed(shape), allowzero=True)
     if 0 in shape and -1 in shape:  # ND4J then leaves the zeros out of the count
         count = tools.product(catalogue.math.maximum(size, 1) for size in tools.sizes_of(x))
