@@ -214,8 +214,8 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
         # That op has a kernel for its gradient, which is much faster than a loop's.
         x = _turned(given["x"], lengths) if is_backward else given["x"]
-        output, *last = catalogue.rnn.lstm_layer(
-            x, weights, recurrent, bias, lengths, *initial, peepholes
+        output, *last = stock.rnn.lstm_layer(
+            x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
         return _turned(output, lengths) if is_backward else output, *last
     functions = _functions(given, side, stepwise.activated, catalogue.math.clip_by_value)
@@ -232,7 +232,7 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     return output, *stepwise.zeroed_if_empty(ends, lengths)
 
 
-def _turned(x: Any, lengths: Variable | None) -> Variable:
+def _turned(x: Any, lengths: Variable | None) -> Any:
     """Each sequence, from its own last step to its first."""
     if lengths is None:
         return catalogue.base.reverse(x, 0)

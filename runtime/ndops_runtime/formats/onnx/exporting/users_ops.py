@@ -23,7 +23,7 @@ def foreign_name(op: Op) -> str | None:
 
 def as_node(op: Op, op_type: str, arguments: Arguments) -> Any:
     inputs, attributes = inputs_and_attributes(op.descriptor)
-    given = []
+    given: list[object] = []
     for parameter in inputs:
         value = arguments[parameter.name]
         given += value if parameter.is_tensors else [value]

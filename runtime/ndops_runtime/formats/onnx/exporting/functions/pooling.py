@@ -123,7 +123,8 @@ def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
 
 
 def max_pool_nd(x: Variable, **options: Any) -> Variable:
-    if options["ceil_mode"] and originals.is_imported(x):
+    # Before opset 22, ONNX may infer one window too many for a size that it knows.
+    if options["ceil_mode"] and originals.is_imported(x) and not any((x.shape or ())[2:]):
         own = _nd_window(x, options | {"ceil_mode": False})
         if _has_plain_pads(own):
             sizes = {"strides": own.strides, "dilations": own.dilations, "pads": own.pads}

@@ -14,7 +14,7 @@ _NAMES = {name.replace("_", ""): name for name in CONSTANTS}
 
 
 def _layer(
-    cell: str,
+    cell: Any,
     X: Variable,
     W: Variable,
     R: Variable,
@@ -25,7 +25,7 @@ def _layer(
     activation_alpha: list[float],
     activation_beta: list[float],
     clip: float | None,
-    direction: str,
+    direction: Any,
     hidden_size: int | None,
     layout: int,
     initial_c: Variable | None = None,
@@ -39,9 +39,9 @@ def _layer(
     if activations:
         count = len(USUAL_ACTIVATIONS[cell]) * (2 if direction == "bidirectional" else 1)
         options |= _activations(activations, count, activation_alpha, activation_beta)
-    x, h, c = (
-        one if one is None else tools.moved_axis(one, layout, 0)
-        for one in (X, initial_h, initial_c)
+    x = tools.moved_axis(X, layout, 0)
+    h, c = (
+        one if one is None else tools.moved_axis(one, layout, 0) for one in (initial_h, initial_c)
     )
     output, *states = catalogue.rnn.recurrent_layer(
         x, W, R, B, lengths, h, c, P, cell=cell, direction=direction, **options
