@@ -20,7 +20,8 @@ from ..ir.error_locations import failure_at
 from ..ir.nodes import Node
 from ..ir.structural_ops import ABSENT, BuiltIn, Cond, While
 from ..ir.variable import Variable
-from ..ops import eager_execution
+from ..kernels.numerics.precision import for_wide_dtypes
+from ..ops import eager_execution as calls
 from ..ops import op as ops
 from ..ops.checked_calls import run_definition
 from ..ops.op import Op
@@ -247,6 +248,8 @@ class Compiler:
             checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
         kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
+        if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):
+            kernel = for_wide_dtypes(kernel)
         call = f"{self._global(_held(op, kernel))}({arguments})"
         is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
         if isinstance(op, BuiltIn):

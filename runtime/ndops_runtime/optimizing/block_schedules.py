@@ -6,6 +6,7 @@ along their leading axes, and keep their rank, so an axis means the same in a bl
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -131,6 +132,9 @@ class _Schedule:
             models = (x for x in inputs if x.shape == self._lead and not _is_broadcast(x))
             if (model := next(models, None)) is not None:
                 self._order.sort(key=lambda axis: -abs(model.strides[axis]))
+        self._places = np.argsort(self._order).tolist()
+        """Where each leading axis comes in that order."""
+        self._keys = functools.lru_cache(2)(self._cuts)
         widest = max(shapes, key=math.prod)
         self._width = widest[self._order[-1] if len(widest) == depth else -1]
         self._row_bytes = max(math.prod(shape[depth:]) * dtype.itemsize for shape, dtype in forms)
@@ -187,7 +191,7 @@ class _Schedule:
         (shape, dtype), order = self._forms[at], self._order
         if order == sorted(order):
             return np.empty((*lead, *shape[len(lead) :]), dtype)
-        return np.empty([lead[axis] for axis in order], dtype).transpose(np.argsort(order))
+        return np.empty([lead[axis] for axis in order], dtype).transpose(self._places)
 
     def _whole(self, owner: int, inputs: Sequence[Array]) -> Array:
         return inputs[owner] if owner < len(inputs) else self._empty(owner, self._lead)
@@ -196,7 +200,7 @@ class _Schedule:
         """For a run in one piece."""
         return [self._whole(owner, inputs) for owner in self._owners]
 
-    def _keys(self, block: int) -> tuple[list[_Key], int]:
+    def _cuts(self, block: int) -> tuple[list[_Key], int]:
         """The blocks, which lie together in memory, and the axis on which they take a run."""
         lead, cuts, size = self._lead, {}, self._row_bytes
         for axis in reversed(self._order):
@@ -204,9 +208,8 @@ class _Schedule:
             if size <= block or len(cuts) == 1:
                 run_axis = axis
             size *= lead[axis]
-        places = np.argsort(self._order).tolist()
         keys = itertools.product(*[cuts[axis] for axis in self._order])
-        return [tuple([key[at] for at in places]) for key in keys], run_axis
+        return [tuple([key[at] for at in self._places]) for key in keys], run_axis
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         routine, workers, first = self._routine, threads.count(), len(self._forms)
@@ -266,7 +269,8 @@ class _Schedule:
         for at, x in enumerate(self._routine.padded(inputs)):
             if not x.ndim:
                 continue
-            spread = np.broadcast_to(x, (*self._lead, *x.shape[len(self._lead) :]))
+            shape = (*self._lead, *x.shape[len(self._lead) :])
+            spread = x if x.shape == shape else np.broadcast_to(x, shape)
             # NumPy broadcasts slowly along short rows, so it pays to write those out once.
             if self._width < LONG_ROW and all(x.shape[one] == 1 for one in outer):
                 repeated[at] = self._empty(at, [part.stop - part.start for part in largest])

@@ -134,7 +134,7 @@ class Convolutions(Pass):
         return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
 
     def _feeds_groups(self, value: Variable, steps: int = 4) -> bool:
-        """Whether only grouped convolutions read it, perhaps after an activation."""
+        """Whether only grouped convolutions of stride 1 read it, perhaps after an activation."""
 
         def leads_there(user: Node | None) -> bool:
             if user is None or len(user.outputs) != 1:
@@ -142,7 +142,7 @@ class Convolutions(Pass):
             if user.call.descriptor.elements_from == "elementwise":
                 return steps > 0 and self._feeds_groups(user.outputs[0], steps - 1)
             found = _convolution(user.outputs[0])
-            return found is not None and found[1].groups != 1
+            return found is not None and found[1].groups != 1 and max(found[0]["stride"]) == 1
 
         return all(map(leads_there, self.users(value)))
 

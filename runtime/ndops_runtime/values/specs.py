@@ -101,9 +101,11 @@ def fits(first: Shape | None, second: Shape | None) -> bool:
     """Whether the two can turn out to be one shape."""
     if first is None or second is None:
         return True
-    return len(first) == len(second) and all(
-        a is None or b is None or a == b for a, b in zip(first, second, strict=True)
-    )
+    return len(first) == len(second) and all(map(_may_be_equal, first, second))
+
+
+def _may_be_equal(first: Size, second: Size) -> bool:
+    return first is None or second is None or first == second
 
 
 def either_shape(first: Shape | None, second: Shape | None) -> Shape | None:

@@ -20,6 +20,15 @@ def samples():
     yield ops.MirrorPad(draw.normal(), np.int32([1, 1]), mode="symmetric")
 
 
+@pytest.mark.parametrize("mode", ["reflect", "symmetric"])
+@pytest.mark.parametrize("seed", range(8))
+def test_mirrored_corners_are_numpys(mode, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=rng.integers(1, 5, 3))
+    paddings = [rng.integers(0, size + (mode == "symmetric"), 2).tolist() for size in x.shape]
+    assert_array_equal(nn.pad(x, paddings, mode=mode), np.pad(x, paddings, mode))
+
+
 @pytest.mark.parametrize("mode", ["constant", "reflect", "symmetric"])
 def test_pad_is_numpys(mode):
     x, paddings = np.arange(12).reshape(3, 4), [[2, 0], [1, 3]]

@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
-    return np.broadcast_to(x, shape).copy()
+    if x.ndim > len(shape):  # an assignment would drop leading axes of size 1
+        raise ValueError(f"cannot broadcast {x.shape} to {shape}")
+    result = np.empty(shape, x.dtype)
+    result[...] = x
+    return result
 
 
 def broadcast_to_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:

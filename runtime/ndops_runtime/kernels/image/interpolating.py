@@ -5,6 +5,7 @@ The catalogue's ops work out the taps, as arrays for a kernel and as nodes for a
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,12 +14,14 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT32, FLOAT64, INT64, is_float
-from ...values.specs import Size, TensorSpec, one_axis, spec_of
+from ...values.specs import Size, TensorSpec, one_axis
 from ...values.types import Array, DType, Symbolic
 from ..arguments.checks import check_size, check_unused
 from ..arguments.sizes import check_growth, sizes_of
+from ..numerics.blocks import LARGE_BLOCK
 from ..numerics.precision import in_float32
-from .resampling import Taps, along
+from ..windows.geometry import remembered
+from .resampling import Taps, along, matrices
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -176,20 +179,30 @@ def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
     return Taps(base.cast(ops.minimum(ops.maximum(pixels, 0), last), INT64), weights)
 
 
+def _steps(shape: tuple[int, ...], **options: Any) -> Sequence[tuple[int, Taps, Any]]:
+    """Each axis in its turn, with its taps and their matrices."""
+    # Shrinking goes first. Then the last axis does, since it is the slowest to work along.
+    ordered = sorted(stretches(shape, options), key=lambda s: (s.new > s.old, -s.axis))
+    return [(one.axis, taps := taps_of(one, options), matrices(taps)) for one in ordered]
+
+
+_remembered_steps = functools.lru_cache(16)(_steps)
+"""On a small image, working out the taps costs more than applying them."""
+
+
 @in_float32
 def interpolate(x: Array, **options: Any) -> Array:
-    spec = interpolate_specs(spec_of(x), **options)
+    spec = remembered(interpolate_specs, x, **options)
     check_size(spec)
     if not spec.size:
         return np.empty([size or 0 for size in spec.shape or ()], x.dtype)
-    # Shrinking goes first. Then the last axis does, since it is the slowest to work along.
-    for stretch in sorted(stretches(x.shape, options), key=lambda s: (s.new > s.old, -s.axis)):
-        taps = taps_of(stretch, options)
+    steps = _remembered_steps if max(x.size, spec.size) <= LARGE_BLOCK else _steps
+    for axis, taps, matrix_of in steps(x.shape, **options):
         if options["method"] != "nearest":
-            x = along(x, stretch.axis, taps)
+            x = along(x, axis, taps, None, matrix_of)
             continue
-        x = x.take(taps.pixels[:, 0], stretch.axis)
-        x.swapaxes(0, stretch.axis)[taps.weights[:, 0] == 0] = np.zeros((), x.dtype)
+        x = x.take(taps.pixels[:, 0], axis)
+        x.swapaxes(0, axis)[taps.weights[:, 0] == 0] = np.zeros((), x.dtype)
     return x
 
 

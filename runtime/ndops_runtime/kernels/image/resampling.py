@@ -154,15 +154,28 @@ def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
     return csr_array((entries, (rows, columns)), shape=(len(weights) * lanes, old * lanes))
 
 
-def along(x: Array, axis: int, taps: Taps, back_to: int | None = None) -> Array:
-    """The weighted means along one axis; or their gradient, which goes `back_to` the old size."""
+def matrices(taps: Taps) -> Callable[[int, int, DType], Any]:
+    """Makes each sparse matrix of the taps once."""
+    return functools.cache(functools.partial(_matrix, taps))
+
+
+def along(
+    x: Array,
+    axis: int,
+    taps: Taps,
+    back_to: int | None = None,
+    matrix_of: Callable[[int, int, DType], Any] | None = None,
+) -> Array:
+    """The weighted means along one axis; or their gradient, which goes `back_to` the old size.
+
+    A caller that keeps its taps may keep their `matrices` too.
+    """
     old, new = x.shape[axis], len(taps.weights) if back_to is None else back_to
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
     lanes = x.shape[-1] if axis == -2 and x.shape[-1] <= _FEW_CHANNELS else 1
     dtype = FLOAT64 if max(taps.weights.shape[1], old // new) > _MANY_TAPS else x.dtype
-    matrix = (
-        _matrix(taps, old, lanes, dtype) if back_to is None else _matrix(taps, new, lanes, dtype).T
-    )
+    matrix_of = matrix_of or functools.partial(_matrix, taps)
+    matrix = matrix_of(old, lanes, dtype) if back_to is None else matrix_of(new, lanes, dtype).T
     lines = x.reshape(math.prod(x.shape[:axis]), old * lanes, -1)
     if lines.shape[2] >= _LONG_PIXEL and x.size > BLOCK:
         product = _for_each_line(matrix.tocsr(), len(lines)) @ lines.reshape(-1, lines.shape[2])

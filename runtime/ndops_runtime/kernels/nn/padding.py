@@ -45,20 +45,24 @@ def _padded_shape(shape: Shape, paddings: Array, mode: Mode) -> Shape:
 def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
     check_unused(pad_from_nd4j(mode), f"in the mode {mode!r}", value=value)
     shape = [size or 0 for size in _padded_shape(x.shape, paddings, mode)]
-    if mode != "constant" and x.ndim:
-        return np.pad(x, paddings, mode)
-    if x.dtype.kind == "U":
+    if mode != "constant":
+        result = np.empty(shape, x.dtype)
+    elif x.dtype.kind == "U":
         text = np.asarray(str(value) if value else "")  # the zero of strings is the empty one
         result = np.full(shape, text, np.result_type(x, text))
     else:
         check_whole(x.dtype, value=value)
         result = np.full(shape, fitted(value, x.dtype))
-    result[
-        tuple(
-            slice(start, start + size)
-            for start, size in zip(paddings[:, 0].tolist(), x.shape, strict=True)
-        )
-    ] = x
+    starts = paddings[:, 0].tolist()
+    inside = [slice(start, start + size) for start, size in zip(starts, x.shape, strict=True)]
+    result[tuple(inside)] = x
+    for axis, part in enumerate(inside):
+        if mode != "constant" and shape[axis] > x.shape[axis]:
+            # Later axes are still unpadded, and their turn fills the corners.
+            lines = result[..., *inside[axis + 1 :]].swapaxes(0, axis)
+            own, skipped = lines[part], int(mode == "reflect")
+            lines[: part.start] = own[skipped : skipped + part.start][::-1]
+            lines[part.stop :] = own[::-1][skipped : skipped + len(lines) - part.stop]
     return result
 
 

@@ -101,13 +101,15 @@ def _standardized(
     bias: Array | None = None,
 ) -> Array:
     """`gain` and `bias` run along the merged `axes`, and are applied while a block is in cache."""
-    moved = as_rows(x, axes)
+    are_rows = axes == (x.ndim - 1,)
+    moved = x if are_rows else as_rows(x, axes)
     rows = as_matrix(moved)
     result = np.empty(rows.shape, x.dtype)
     with unbuffered_rows(rows.shape[1]):
         for block in row_blocks(rows, size=LARGE_BLOCK):
             normalize_to(result[block], rows[block], epsilon, gain, bias)
-    return from_rows(result.reshape(moved.shape), x.shape, axes)
+    result = result.reshape(moved.shape)
+    return result if are_rows else from_rows(result, x.shape, axes)
 
 
 @in_float32

@@ -58,7 +58,8 @@ def as_rows(x: Array, axes: tuple[int, ...]) -> Array:
 def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Array:
     """Undo `as_rows` for an array of `shape`."""
     unmerged = rows.reshape(rows.shape[:-1] + tuple(shape[axis] for axis in axes))
-    return np.moveaxis(unmerged, range(-len(axes), 0), axes)
+    order = [*(axis for axis in range(len(shape)) if axis not in axes), *axes]
+    return unmerged.transpose([order.index(axis) for axis in range(len(shape))])
 
 
 def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

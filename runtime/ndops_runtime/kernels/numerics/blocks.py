@@ -25,12 +25,15 @@ def row_blocks(x: Array, axes: tuple[int, ...] = (), size: int = BLOCK) -> Itera
             yield slice(start, start + step)
 
 
-@contextlib.contextmanager
-def unbuffered_rows(width: int) -> Iterator[None]:
+def unbuffered_rows(width: int) -> contextlib.AbstractContextManager[None]:
     """Have ufuncs broadcast along long rows directly, rather than copy several to a buffer."""
+    return _short_buffers() if width >= LONG_ROW else contextlib.nullcontext()
+
+
+@contextlib.contextmanager
+def _short_buffers() -> Iterator[None]:
     with np.errstate():  # restores the buffer's size
-        if width >= LONG_ROW:
-            np.setbufsize(LONG_ROW)
+        np.setbufsize(LONG_ROW)
         yield
 
 

@@ -1,7 +1,9 @@
 """Compute by way of a wider dtype: on 16-bit floats, on booleans, and after an overflow."""
 
 import functools
+import weakref
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -12,6 +14,13 @@ from ...values.types import Array, DType
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 _IsNarrow: TypeAlias = Callable[[DType], bool]
+
+_inner = weakref.WeakKeyDictionary[Callable[..., Any], Callable[..., Any]]()
+
+
+def for_wide_dtypes(kernel: Callable[..., _Result]) -> Callable[..., _Result]:
+    """The kernel with no look at its dtypes, for a caller who knows that all are over 16 bits."""
+    return _inner.get(kernel, kernel) if isinstance(kernel, FunctionType) else kernel
 
 
 def in_float32(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
@@ -88,6 +97,7 @@ def _by_way_of(
                 return cast(_Result, _narrowed(result, wide, first.dtype))
         return kernel(*args, **kwargs)
 
+    _inner[run] = kernel
     return run
 
 

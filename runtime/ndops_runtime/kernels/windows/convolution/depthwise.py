@@ -21,7 +21,7 @@ _MOST_FILTERS = 8  # of a group; more repay gathering all the taps
 
 def suits_taps(windows: int, slides: Slides) -> bool:
     """Shifts cost about as much as a dozen taps do, and a call of BLAS for each channel."""
-    extra_taps = math.prod(kernel_shape(slides)) - 12
+    extra_taps = math.prod(kernel_shape(slides)) - 12 * slides[-1].stride
     return extra_taps * windows < 1000 or len(slides) == 1 or not suits_shifts(1, 1, slides)
 
 
