@@ -54,6 +54,7 @@ def main(schema: str | None, write: bool) -> None:
     sections = {
         "Whole models": _rows("models", "1") + _rows("model_training"),
         "Whole models on two threads": _rows("models", "2", threads=2),
+        "Small models and single layers": _rows("small_models") + _rows("single_layers"),
         "The generator": _rows("generator", f"pathlib.Path({schema!r})") + _rows("schema_scaling"),
         "Small calls": _rows("small_calls") + _rows("linked_calls", f"pathlib.Path({schema!r})"),
         "Functions of ops": _rows("functions"),

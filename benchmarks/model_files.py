@@ -47,7 +47,6 @@ def path_of(name: str, folds_batch_norm: bool = True) -> Path:
         return path
     path = FOLDER / f"{name}{'' if folds_batch_norm else '_unfolded'}.onnx"
     if not path.exists():
-        FOLDER.mkdir(exist_ok=True)
         _export(name, path, folds_batch_norm)
     return path
 
@@ -61,9 +60,19 @@ def _export(name: str, path: Path, folds_batch_norm: bool) -> None:
         if isinstance(layer, torch.nn.BatchNorm2d):
             for tensor in (layer.weight, layer.bias, layer.running_mean, layer.running_var):
                 tensor.data += torch.rand_like(tensor) / 10
+    export(
+        with_cache(model) if name == "distilgpt2" else model, inputs, free, path, folds_batch_norm
+    )
+
+
+def export(model, inputs: dict, free: dict, path: Path, folds_batch_norm: bool = True) -> None:
+    """`free` names the axes of each input that may have any size."""
+    import torch
+
+    path.parent.mkdir(exist_ok=True)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            (_with_cache(model) if name == "distilgpt2" else model).eval(),
+            model.eval(),
             tuple(map(torch.from_numpy, inputs.values())),
             path,
             input_names=list(inputs),
@@ -73,7 +82,7 @@ def _export(name: str, path: Path, folds_batch_norm: bool) -> None:
         )
 
 
-def _with_cache(model):
+def with_cache(model):
     """One step of decoding, on plain tensors."""
     import torch
     from transformers import DynamicCache

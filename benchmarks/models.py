@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -21,7 +22,9 @@ WORK = [
     ("MiniLM, 1 x 16 tokens", "MiniLM", (1, 16), 1.6, None),
     ("ResNet-18, batch 8", "resnet18", (8,), 1.15, 1.5),
     ("ResNet-18, batch 1", "resnet18", (1,), 1.5, None),
-    ("MobileNetV2, batch 1", "mobilenet_v2", (1,), None, None),
+    ("MobileNetV2, batch 1", "mobilenet_v2", (1,), 2.2, None),
+    ("EfficientNet-B0, batch 1", "efficientnet_b0", (1,), 2.2, None),
+    ("ConvNeXt (tiny), batch 1", "convnext_tiny", (1,), 2.2, None),
     ("distilgpt2, one step with 64 tokens cached", "distilgpt2", (1,), None, None),
 ]
 
@@ -40,20 +43,18 @@ onnxruntime.InferenceSession(path, options).run(None, feeds)""",
 }
 
 
-def _speed(name: str, sizes: tuple[int, ...], threads: int) -> float:
+def speed(path: Path, batch: dict, threads: int = 1, tolerance: float = 1e-4) -> float:
+    """ndops' time over onnxruntime's, once their results agree."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Its threads would otherwise spin on into ndops' turn.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session, graph = (
-        onnxruntime.InferenceSession(path_of(name), options),
-        Graph.from_onnx(path_of(name)),
-    )
-    batch, outputs = feeds(name, *sizes), [output.name for output in session.get_outputs()]
+    session, graph = onnxruntime.InferenceSession(path, options), Graph.from_onnx(path)
+    outputs = [output.name for output in session.get_outputs()]
     for ours, theirs in zip(
         graph.run(batch, outputs).values(), session.run(None, batch), strict=True
     ):
-        np.testing.assert_allclose(ours, theirs, 0, 1e-4 * np.abs(theirs).max())
+        np.testing.assert_allclose(ours, theirs, 0, tolerance * np.abs(theirs).max())
     times = race(
         {"ndops": lambda: graph.run(batch, outputs), "rival": lambda: session.run(None, batch)},
         rounds=11,
@@ -79,12 +80,12 @@ def _new_processes(name: str, sizes: tuple[int, ...], rounds: int) -> tuple[floa
 def rows(threads: int) -> list[Row]:
     if threads > 1:
         return [
-            Row(work, "onnxruntime", _speed(name, sizes, threads), target)
+            Row(work, "onnxruntime", speed(path_of(name), feeds(name, *sizes), threads), target)
             for work, name, sizes, _, target in WORK
             if target
         ]
     found = [
-        Row(work, "onnxruntime", _speed(name, sizes, 1), target)
+        Row(work, "onnxruntime", speed(path_of(name), feeds(name, *sizes)), target)
         for work, name, sizes, target, _ in WORK
     ]
     start = _new_processes("MiniLM", (1, 16), rounds=5)[0]

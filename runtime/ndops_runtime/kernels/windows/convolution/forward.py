@@ -64,7 +64,7 @@ class Filters:
         if not (x.size and out.size):
             out[...] = 0 if self._bias is None else self._bias.reshape(-1, *[1] * len(slides))
             return out
-        task = (len(x), self.weights.shape, x.dtype, self._groups, slides)
+        task = (len(x), self.weights.shape, x.dtype, self._groups, slides, self._is_kept)
         are_last = channels_last and is_channels_last(x)
         workers = threads.count() if x.size + out.size > BLOCK // 4 else 1
         method, parts = _schedule(*task, are_last, workers, self._allows_winograd)
@@ -163,6 +163,7 @@ def _schedule(
     dtype: DType,
     groups: int,
     slides: Slides,
+    is_kept: bool,
     are_channels_last: bool,
     workers: int,
     allows_winograd: bool,
@@ -171,7 +172,11 @@ def _schedule(
     outputs, depth = weights_shape[:2]
     filters, windows = outputs // groups, math.prod(window_counts(slides))
     is_by_channel = depth == filters == 1 and are_channels_last
-    if allows_winograd and groups == 1 and winograd.suits(batch, depth, outputs, dtype, slides):
+    if (
+        allows_winograd
+        and groups == 1
+        and winograd.suits(batch, weights_shape, dtype, slides, is_kept)
+    ):
         method, limit = Filters.by_tiles, winograd.BLOCK_WINDOWS
     elif is_by_channel and depthwise.suits_taps(batch * windows, slides):
         method, limit = Filters.by_taps, BLOCK // (2 * groups)

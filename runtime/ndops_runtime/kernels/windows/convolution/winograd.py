@@ -20,7 +20,7 @@ import numpy as np
 from ....values.types import Array, DType
 from ..columns import patches
 from ..layouts import to_channels_last
-from ..slides import Slides, window_counts
+from ..slides import Ints, Slides, window_counts
 
 TILE = 4
 BLOCK_WINDOWS = 200 * TILE**2  # enough tiles at once to repay reading the filters
@@ -45,16 +45,18 @@ def _transformed(matrix: Array, data: Array) -> Array:
     return matrix @ (matrix @ data.reshape(columns, -1)).reshape(rows, columns, -1)  # type: ignore[no-any-return]
 
 
-def suits(batch: int, channels: int, outputs: int, dtype: DType, slides: Slides) -> bool:
+def suits(batch: int, weights_shape: Ints, dtype: DType, slides: Slides, is_kept: bool) -> bool:
     """For a convolution with one group."""
     shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
     if shapes != [(3, 1, 1)] * 2 or dtype != np.float32:
         return False
     if any(max(slide.before, slide.reach - slide.before - slide.size) > 2 for slide in slides):
         return False  # a window that reads only padding must give just the bias
-    # Its filters are four times as large, which a few tiles do not repay.
+    # Its filters are four times as large, which a few tiles do not repay, least of all in one call.
+    outputs, channels = weights_shape[:2]
     tiles = batch * math.prod(window_counts(tiled(slides)))
-    return min(channels, outputs) >= _LEAST_CHANNELS and channels * outputs <= 2**13 * tiles
+    is_repaid = channels * outputs <= (2**13 if is_kept else 2**12) * tiles
+    return is_repaid and min(channels, outputs) >= _LEAST_CHANNELS
 
 
 class Transformed(NamedTuple):
