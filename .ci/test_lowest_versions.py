@@ -16,7 +16,7 @@ QUICK_TESTS = [
     "tests/codegen/test_text_format.py",
     "tests/codegen/test_writing.py",
     "tests/files/test_saving.py",
-    "tests/graph/test_training.py",
+    "tests/graph/test_control_flow.py",
     "tests/kernels/linalg",
     "tests/kernels/math",
     "tests/onnx/test_export_graphs.py",
