@@ -214,7 +214,7 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
         # That op has a kernel for its gradient, which is much faster than a loop's.
         x = _turned(given["x"], lengths) if is_backward else given["x"]
-        output, *last = stock.rnn.lstm_layer(
+        output, *last = catalogue.rnn.lstm_layer(
             x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
         return _turned(output, lengths) if is_backward else output, *last

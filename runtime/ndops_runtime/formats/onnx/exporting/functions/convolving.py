@@ -11,7 +11,7 @@ import numpy as np
 from .....ir.variable import Variable
 from .....kernels.windows.definitions import uncovered
 from .....kernels.windows.geometry import nd4j_windows, per_axis, windows_of
-from .....ops.catalogue import stock
+from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
 from . import onnx, originals, shapes

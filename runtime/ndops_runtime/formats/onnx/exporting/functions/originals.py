@@ -102,19 +102,19 @@ def expansion(shape: Any, x: Variable) -> Any:
     if condition.kind == "constant":  # for the axes that are known to keep their sizes
         inner = expansion(wanted, x)
         return shape if inner is wanted else inner
-    return wanted if _is_tested(condition, stock.ops.Equals, wanted, 1) else shape
+    return wanted if _is_tested(condition, catalogue.ops.Equals, wanted, 1) else shape
 
 
 def with_zeros(shape: Variable, x: Variable) -> Variable | None:
     """The shape before the import put the sizes of `x` for its zeros, as ONNX's Reshape does."""
-    condition, told, copied = _operands(shape, stock.ops.Select)
+    condition, told, copied = _operands(shape, catalogue.ops.Select)
     is_partly_told = condition is not None and condition.kind == "constant"
-    condition, own, given = _operands(copied if is_partly_told else shape, stock.ops.Select)
-    if given is None or (is_partly_told and told is not given) or not standard.IS_IMPORTED.get():
+    condition, own, given = _operands(copied if is_partly_told else shape, catalogue.ops.Select)
+    if given is None or (is_partly_told and told is not given) or not onnx_ops.IS_IMPORTED.get():
         return None
-    if (whole := _operands(own, stock.ops.Slice)[0]) is not None:
+    if (whole := _operands(own, catalogue.ops.Slice)[0]) is not None:
         own = whole if tools.known(own.op.arguments["begin"]) == [0] else own
-    if type(own.op) is stock.ops.Concat:
+    if type(own.op) is catalogue.ops.Concat:
         own = own.op.arguments["xs"][0]
-    is_own = _operands(own, stock.ops.ShapeOf)[0] is x
-    return given if is_own and _is_tested(condition, stock.ops.Equals, given, 0) else None
+    is_own = _operands(own, catalogue.ops.ShapeOf)[0] is x
+    return given if is_own and _is_tested(condition, catalogue.ops.Equals, given, 0) else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....kernels.base.selecting import may_pick_rows
-from .....ops.catalogue import stock
+from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....values.types import DType
 from ....conversion import tools
