@@ -21,7 +21,7 @@ from ..ir.nodes import Node
 from ..ir.structural_ops import ABSENT, BuiltIn, Cond, While
 from ..ir.variable import Variable
 from ..kernels.numerics.precision import for_wide_dtypes
-from ..ops import eager_execution as calls
+from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.checked_calls import run_definition
 from ..ops.op import Op
