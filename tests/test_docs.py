@@ -110,3 +110,12 @@ def test_the_tutorials_warning_is_what_the_command_prints(project):
     schema = project.folder / "schema/signals.pbtxt"
     schema.write_text(schema.read_text().replace("decay", "memory"))
     assert text_blocks("examples/signals/README.md")[1].strip() in project.ndops("generate")
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "adding-ops.md"])
+def test_the_paths_that_contributors_are_given_exist(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    bases = ROOT, ROOT / "codegen/ndops_codegen", ROOT / "runtime/ndops_runtime"
+    bases += bases[2] / "kernels", bases[2] / "formats", ROOT / "schema"
+    paths = re.findall(r"`(\w+/[\w/.]*)`", text)
+    assert paths and [path for path in paths if not any((at / path).exists() for at in bases)] == []
