@@ -71,7 +71,7 @@ def test_an_overridden_compute_warns_and_has_no_fallback(project, monkeypatch):
     with pytest.warns(UserWarning, match="node 'y': Java cannot load it, since Shifted.compute"):
         graph_with(Shifted).save("graph.fb")
     assert Graph.load("graph.fb").run()["y"] == 2
-    monkeypatch.setattr("ndops_runtime.core.registry._custom", {})
+    monkeypatch.setattr("ndops_runtime.ops.registry._custom", {})
     with pytest.raises(UnknownOpError):
         Graph.load("graph.fb", stock_fallback=True)
 

@@ -4,10 +4,10 @@ import random
 
 import numpy as np
 import pytest
-from ndops_runtime.core.verifying import verify
 
 from ndops import Graph, GraphError
 from ndops_runtime.formats.frames import FlatNode, raise_frames
+from ndops_runtime.ir.verifier import verify
 
 TESTS = ["p", "q", "r"]
 

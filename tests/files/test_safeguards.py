@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 
 import ndops
 from ndops import Graph, GraphError, base, ops, optimizers
-from ndops_runtime.formats import allowance
+from ndops_runtime.formats import memory_limit
 from ndops_runtime.formats.samediff import tables
 from tests.support.files import as_java_would_save
 
@@ -91,7 +91,7 @@ def test_a_control_character_in_a_name_is_shown_as_an_escape(mark):
 
 @pytest.fixture
 def small_allowance(monkeypatch, project):
-    monkeypatch.setattr(allowance, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(memory_limit, "MOST_BYTES", 10_000)
 
 
 UNEVEN = np.array(["a" * 100, *[""] * 10])
