@@ -46,7 +46,7 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
         f"_{name}.py": render(
             "converters.py",
             format=name,
-            folder=_RUNTIME_FOLDERS[name],
+            folder=_RUNTIME_FOLDERS[name.removeprefix("own_")],
             modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
             imports=lazy_imports(
                 namespace_aliases({one for mapping in table.mappings for one in mapping.namespaces})
