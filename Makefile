@@ -54,3 +54,9 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 $(VENV)/installed-bench: $(VENV)/installed-dev
 	$(BIN)/python -c "import torchvision, transformers, yaml" 2>/dev/null || $(BIN)/python -m pip install -q -e ".[bench]"
 	touch $@
+
+# The tests in .ci/frameworks need torch and JAX. Compiling all of those would take minutes.
+.venv-ci/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-ci
+	.venv-ci/bin/python -m pip install -q --no-compile -e ".[dev,ci]"
+	touch $@

@@ -13,7 +13,7 @@ from tests.support.schemas import ROOT
 def test_the_commands_without_make(tmp_path):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     (commands,) = re.findall(r"^```text\n(.*?)^```$", readme, re.MULTILINE | re.DOTALL)
-    unneeded = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".models", "target")
+    unneeded = shutil.ignore_patterns(".git", ".venv*", ".*_cache", ".models", "target")
     copy = shutil.copytree(ROOT, tmp_path / "ndops", ignore=unneeded)
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),

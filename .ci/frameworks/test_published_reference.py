@@ -7,7 +7,7 @@ from test_real_schemas import run
 
 from tests.support.schemas import OUT, X, op
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SETTINGS = """
 site_name: Ops
 validation: {anchors: warn, unrecognized_links: warn, absolute_links: warn}
