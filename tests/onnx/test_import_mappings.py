@@ -7,7 +7,7 @@ from onnx import helper
 
 import ndops
 from ndops_runtime.formats.importing.importer import mappings_of
-from ndops_runtime.formats.onnx.importing.scopes import NEWEST, OLDEST
+from ndops_runtime.formats.onnx.opsets import NEWEST, OLDEST
 from ndops_runtime.formats.onnx.tensors import dtype_of
 from tests.support.imports import by_onnxruntime, check_import, one_node
 

@@ -1,4 +1,4 @@
-"""Find the values that an import can compute."""
+"""Compute the values that a conversion can know before any run."""
 
 from __future__ import annotations
 
@@ -27,10 +27,11 @@ class Constants:
         """What the graph's nodes were made for, so that another value would not reach them."""
 
     def leave_open(self, variable: Variable) -> None:
+        """From now on, treat the value as one that only a run can tell."""
         self._arrays[variable] = None
 
     def mark_folded(self, variable: Variable) -> None:
-        """Mark it, and the values that its own was computed from."""
+        """Note that the conversion relied on this value, and so on those it was computed from."""
         waiting = [variable]
         while waiting:
             current = waiting.pop()

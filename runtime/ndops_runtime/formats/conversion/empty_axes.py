@@ -1,4 +1,7 @@
-"""Say an empty `axis` to ONNX and to Java, which would both read it as all axes."""
+"""Express `axis=()` for ONNX and Java, which both take an empty list to mean all axes.
+
+In ndops it means no axis. Working along a new axis of size 1 gives the same result.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ _ALWAYS_DROP_AXES = ("norm", "squeeze", "sufficient_statistics")
 
 
 def with_spare_axis(op: Op) -> list[Variable] | None:
-    """The outputs by way of a further last axis of size 1, or None if `axis` cannot be empty."""
+    """Compute the op along a new last axis of size 1. Return None if `axis` cannot be empty."""
     arguments = op.arguments
     is_nd4js = ops.is_from_catalogue(op) and not op.descriptor.is_extension
     if not (is_nd4js and "x" in arguments and axes_parameter(op.descriptor)):

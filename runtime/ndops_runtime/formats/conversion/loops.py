@@ -1,4 +1,4 @@
-"""A counted loop that stacks what its trips give."""
+"""A counted loop that stacks the rows which its trips produce, as ONNX's Loop and Scan do."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...values.specs import TensorSpec
 from . import tools
 
 Step = Callable[[Variable, Sequence[Variable]], Sequence[Variable]]
-"""From the trip's number and the variables to their next values, followed by the trip's rows."""
+"""It takes the trip's number and the variables, and returns their next values and then the rows."""
 
 
 def repeated(
@@ -53,7 +53,7 @@ def repeated(
 
 
 def _stacked(items: Variable, row: TensorSpec, count: int | Variable) -> Variable:
-    """A list knows neither its length nor the first size of its rows, nor any if it is empty."""
+    """Stack the list's rows, and restate the sizes that a tensor list does not keep track of."""
     base = catalogue.base
 
     def full() -> Variable:

@@ -1,14 +1,14 @@
-"""What formulas and the formats' functions may use while a node is converted.
+"""The functions that a mapping may call while it converts a node.
 
-Every tensor is a Variable, constants too. `known`, `constant` and `option` look through a
-Variable to its value, which no gradient then reaches: they are for options, never for weights.
+Every tensor is a Variable, even a constant. `known`, `constant` and `option` read a Variable's
+value as plain numbers, which no gradient can reach. So use them for options such as shapes and
+axes, and never for weights.
 """
 
 from __future__ import annotations
 
-import contextvars
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -27,30 +27,16 @@ from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...values import convert
 from ...values.types import Array
-from ..importing.marks import Marks
 from .constants import Constants
-from .mapping import Foreign
-
-
-class Site(NamedTuple):
-    """The node that is being converted, and the graph that it joins."""
-
-    node: Foreign
-    program: Program
-    constants: Constants
-    marks: Marks | None = None
-    """Only an import has them."""
-
-
-SITE = contextvars.ContextVar[Site]("site")
+from .context import CURRENT
 
 
 class Unmet(ValueError):
-    """A node fails a condition of its mapping."""
+    """A node does not meet the `require` of a mapping."""
 
 
 def program() -> Program:
-    return SITE.get().program
+    return CURRENT.get().program
 
 
 def refuse(why: str) -> NoReturn:
@@ -63,22 +49,25 @@ def require(holds: object, condition: str) -> None:
 
 
 def node_name() -> str:
-    return SITE.get().node.name
+    return CURRENT.get().node_name
 
 
 def output_count() -> int:
     """How many outputs the node lists."""
-    return SITE.get().node.output_count or 0
+    return CURRENT.get().output_count
 
 
 def built(op: Op) -> Any:
-    """The output of a node for `op`, or a tuple of several. It needs no Variable."""
+    """Add a node for `op`, even if it takes no Variable.
+
+    Return its output, or a tuple of several.
+    """
     outputs = program().apply(op)
     return outputs[0] if len(outputs) == 1 else outputs
 
 
 def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
-    """A Variable, which is cast only if it has another dtype."""
+    """The value as a Variable. It is cast only if it has another dtype."""
     if not isinstance(value, Variable):
         return program().lifted(np.asarray(value, None if dtype is None else convert.dtype(dtype)))
     if dtype is None or value.dtype == convert.dtype(dtype):
@@ -87,37 +76,40 @@ def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
 
 
 def known(value: object) -> Any:
-    """The value as numbers in nested lists if the import can tell it, and else None."""
+    """The value as numbers in nested lists, or None if only a run can tell it."""
     array = known_array(value)
     return None if array is None else array.tolist()
 
 
 def known_array(value: object) -> Array | None:
-    """Whoever asks builds on the answer, so users cannot set or feed the value afterwards."""
+    """As `known`, but an array.
+
+    The caller builds nodes that rely on the answer, so users cannot set or feed the value later.
+    """
     if not isinstance(value, Variable):
         return None if value is None else np.asarray(value)
     array = _peeked(value)
     if array is not None:
-        SITE.get().constants.mark_folded(value.settled())
+        CURRENT.get().constants.mark_folded(value.settled())
     return array
 
 
 def _peeked(value: Variable) -> Array | None:
-    return SITE.get().constants.value_of(value.settled())
+    return CURRENT.get().constants.value_of(value.settled())
 
 
 def _is_fixed(value: Variable) -> bool:
-    return _peeked(value) is not None and value not in SITE.get().constants.on_weights
+    return _peeked(value) is not None and value not in CURRENT.get().constants.on_weights
 
 
 def left_open(value: Variable) -> Variable:
     """The same value, which from now on counts as one that only a run can tell."""
-    SITE.get().constants.leave_open(value)
+    CURRENT.get().constants.leave_open(value)
     return value
 
 
 def fixed(value: Variable) -> Any:
-    """As `known`, but None too for what rests on a weight, which may be set or trained."""
+    """As `known`, but also None if the value depends on a weight, which may be set or trained."""
     return known(value) if _is_fixed(value) else None
 
 
@@ -128,17 +120,13 @@ def literal(value: Variable | None) -> Any:
     return known(value) if value.kind == "constant" else fixed(value)
 
 
-def marks() -> Marks:
-    return SITE.get().marks or Marks()
-
-
 def frozen(value: Variable, reason: str = "its op's mapping freezes it") -> Variable:
     """The same value. If it is stored, `fit` leaves it alone until the user says otherwise."""
-    return marks().with_role(value, reason)
+    return CURRENT.get().frozen(value, reason)
 
 
 def folded(value: Variable) -> Variable:
-    """A constant in its place, if it is `fixed`."""
+    """Replace the value with a constant if it is `fixed`."""
     variable = value.settled()
     is_foldable = variable.node is not None and _is_fixed(variable)
     return program().lifted(known_array(variable)) if is_foldable else variable
@@ -160,14 +148,14 @@ def constant(value: object) -> Any:
     if array is None:
         refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")
     with_defaults.mark_folded(value.settled())
-    SITE.get().constants.folded |= with_defaults.folded
+    CURRENT.get().constants.folded |= with_defaults.folded
     return array.tolist()
 
 
 def option(value: object) -> Any:
-    """What to pass an op for a shape, an axis or the like: a plain value, if it is known.
+    """The argument for an option such as a shape: a plain value if it is known, or else a tensor.
 
-    A list may hold Variables of one element.
+    A list may mix numbers with Variables of one element.
     """
     if isinstance(value, Variable):
         array = known_array(value)
@@ -187,7 +175,7 @@ def scalar(value: object) -> Any:
 
 
 def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
-    """Numbers and tensors, joined into one of one axis."""
+    """Join numbers and tensors into one tensor with one axis."""
     listed = list(items)
     if not any(isinstance(item, Variable) for item in listed):
         return tensor(listed, dtype)
@@ -201,7 +189,7 @@ def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
 
 
 def sizes_of(x: Variable | Array) -> list[Any]:
-    """For each axis a number, or an int64 Variable where only a run can tell."""
+    """The size of each axis: a number, or an int64 Variable if only a run can tell it."""
     sizes: list[Any] = firm(operations.sizes_of(x))
     return sizes
 

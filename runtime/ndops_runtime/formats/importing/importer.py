@@ -20,9 +20,11 @@ from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..conversion import tools
 from ..conversion.constants import Constants
-from ..conversion.mapping import DTypeReader, Foreign, Mapping
+from ..conversion.mapping import Mapping, mappings_in
 from ..model import Leftovers, Model
 from . import finishing, users_ops
+from .context import NodeImport
+from .foreign_nodes import DTypeReader, ForeignNode, arguments_for
 from .marks import Marks
 from .picks import after_picking, patterns_of
 from .trainable import frozen_tensors
@@ -43,13 +45,8 @@ class NodeRefused(GraphError):
 
 def mappings_of(title: str) -> dict[str, list[Mapping]]:
     """By foreign name. Those of users' packages come before the catalogue's."""
-    found = collections.defaultdict(list)
     own = [f"{package}._own_{title.lower()}" for package in registry.users_packages()]
-    for module in (*filter(importlib.util.find_spec, own), f"ndops._{title.lower()}"):
-        for mapping in importlib.import_module(module).MAPPINGS:
-            for name in mapping.names:
-                found[name].append(mapping)
-    return dict(found)
+    return mappings_in(*filter(importlib.util.find_spec, own), f"ndops._{title.lower()}")
 
 
 class Importer:
@@ -66,16 +63,14 @@ class Importer:
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
         """Make all values and nodes within this. The reader may use `tools` here too."""
-        with self.program.hiding(), self.program.blaming(None), self._at(Foreign("", "", {})):
+        with self.program.hiding(), self.program.blaming(None), self._at(ForeignNode("", "", {})):
             yield
 
-    @contextlib.contextmanager
-    def _at(self, node: Foreign) -> Iterator[None]:
-        token = tools.SITE.set(tools.Site(node, self.program, self._constants, self.marks))
-        try:
-            yield
-        finally:
-            tools.SITE.reset(token)
+    def _at(self, node: ForeignNode) -> contextlib.AbstractContextManager[None]:
+        count = node.output_count or 0
+        return NodeImport(
+            self.program, self._constants, node.name, count, node=node, marks=self.marks
+        ).running()
 
     def placeholder(self, name: str, spec: TensorSpec) -> Variable:
         return self.program.value("placeholder", name, spec, self.program.top)
@@ -119,7 +114,7 @@ class Importer:
                 "in a schema of your own, and import that package first; see docs/mappings.md."
             )
 
-    def convert(self, node: Foreign, inputs: Sequence[object]) -> list[Any]:
+    def convert(self, node: ForeignNode, inputs: Sequence[object]) -> list[Any]:
         """The node's outputs. None stands for an absent input or output.
 
         What is neither a tensor nor a number passes between a reader and its functions as it is.
@@ -132,7 +127,7 @@ class Importer:
         try:
             with self._at(node), np.errstate(all="ignore"):
                 found = mapping.converted(
-                    **mapping.arguments(node, inputs, self._format.read_dtype)
+                    **arguments_for(mapping, node, inputs, self._format.read_dtype)
                 )
                 listed = found if isinstance(found, (list, tuple)) else [found]
                 outputs = list(map(self._folded, listed))

@@ -1,12 +1,16 @@
-"""A user's op that records a foreign name takes inputs by position and attributes by name."""
+"""A mapping for a user's op that has an `onnxName` or a `tensorflowName`.
+
+The op takes the node's inputs by position, and its attributes by name.
+"""
 
 from __future__ import annotations
 
 from ...ops import registry
 from ...ops.op import Op
-from ...signature.descriptor import REQUIRED, Descriptor, Parameter
+from ...signature.descriptor import REQUIRED, Parameter
 from ..conversion import tools
 from ..conversion.mapping import Attribute, Mapping
+from ..conversion.users_ops import inputs_and_attributes
 
 
 def mapping_for(title: str, op_type: str) -> Mapping | None:
@@ -25,16 +29,6 @@ def mapping_for(title: str, op_type: str) -> Mapping | None:
         attributes=tuple(map(_attribute, attributes)),
         ignored=("_*", "T") if title == "TensorFlow" else (),
     )
-
-
-def inputs_and_attributes(descriptor: Descriptor) -> tuple[list[Parameter], list[Parameter]]:
-    parameters = [one for one in descriptor.parameters if one.name != "more_inputs"]
-    inputs = sorted(filter(_is_input, parameters), key=lambda one: one.input_index or 0)
-    return inputs, [one for one in parameters if not _is_input(one)]
-
-
-def _is_input(parameter: Parameter) -> bool:
-    return parameter.input_index is not None and parameter.argument_slot is None
 
 
 def _marked(parameter: Parameter) -> str:

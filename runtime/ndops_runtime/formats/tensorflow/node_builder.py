@@ -16,8 +16,8 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, fits, same_kind
 from ..conversion import tools
-from ..conversion.mapping import Foreign
 from ..frames import FlatNode, Key, raise_frames
+from ..importing.foreign_nodes import ForeignNode
 from ..importing.importer import Importer, NodeRefused
 from . import checks, messages
 from .graphs import (
@@ -253,7 +253,7 @@ class Builder:
             if not name.startswith("_")  # TensorFlow's notes on devices, shapes and gradients
         }
         outputs = self._importer.convert(
-            Foreign(self._type_of(node), node.name, attributes), values
+            ForeignNode(self._type_of(node), node.name, attributes), values
         )
         if node.op in self._writes and (graph is None or graph.is_followed(node)):
             outputs = [catalogue.base.identity(outputs[0])]

@@ -5,10 +5,7 @@ A form may hold other ops of the catalogue, which then get their forms in turn.
 
 from __future__ import annotations
 
-import collections
 import functools
-import importlib
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -29,18 +26,14 @@ from ....values.specs import TensorSpec
 from ....values.types import TensorList
 from ...conversion import tools
 from ...conversion.empty_axes import with_spare_axis
-from ...conversion.mapping import Mapping
+from ...conversion.mapping import Mapping, flattened, mappings_in
 from . import onnx_ops, users_ops
 from .functions import built_ins, sequences
 
 
 @functools.cache
 def mappings() -> dict[str, list[Mapping]]:
-    found = collections.defaultdict(list)
-    for mapping in importlib.import_module("ndops._onnx_export").MAPPINGS:
-        for name in mapping.names:
-            found[name].append(mapping)
-    return dict(found)
+    return mappings_in("ndops._onnx_export")
 
 
 def built(node: Node) -> list[Variable]:
@@ -54,16 +47,8 @@ def built(node: Node) -> list[Variable]:
         results: object = expanded(op, patches.as_received(op), tools.program())
     else:
         results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
-    pairs = zip(_flattened(results), node.outputs, strict=True)
+    pairs = zip(flattened(results), node.outputs, strict=True)
     return [_fitted(result, output.spec) for result, output in pairs]
-
-
-def _flattened(results: object) -> Iterator[object]:
-    if isinstance(results, (list, tuple)):
-        for result in results:
-            yield from _flattened(result)
-    elif results is not None:
-        yield results
 
 
 def _fitted(result: object, spec: TensorSpec) -> Variable:
@@ -117,7 +102,7 @@ def _computable(parameter: Parameter, x: Variable) -> Variable:
 def _taken_by(mapping: Mapping, op: Op, arguments: Arguments) -> Arguments:
     """Raises Unmet for a call that the mapping would not read in full."""
     kinds = {attribute.name: attribute.kind for attribute in mapping.attributes}
-    names = [*(name.strip("*?") for name in mapping.inputs), *kinds]
+    names = mapping.parameter_names
     for parameter in op.descriptor.parameters:
         name, value = parameter.name, arguments[parameter.name]
         if kinds.get(name) == "any":

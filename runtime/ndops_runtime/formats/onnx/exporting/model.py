@@ -26,12 +26,12 @@ except ModuleNotFoundError as error:
     raise
 
 from ... import file_names
-from ...conversion import tools
 from ...conversion.constants import Constants
-from ...conversion.mapping import Foreign
+from ...conversion.context import Conversion
 from ...flat_steps import values_of
 from .. import metadata, tensors
-from ..importing.scopes import NEWEST, names_used
+from ..opsets import NEWEST
+from ..subgraphs import names_used
 from . import onnx_ops, signed_levels, weights
 from .writer import Writer
 
@@ -61,13 +61,11 @@ def export(
     constants = Constants()
     constants.on_weights.update(value for value in program.named() if value.kind != "output")
     writer = Writer(program, constants)
-    site = tools.SITE.set(tools.Site(Foreign("", "", {}), program, constants))
     chosen = onnx_ops.OPSET.set(opset)
     try:
-        with program.hiding(), np.errstate(all="ignore"):
+        with Conversion(program, constants).running(), program.hiding(), np.errstate(all="ignore"):
             _fill(model.graph, program, results, writer, opset)
     finally:
-        tools.SITE.reset(site)
         onnx_ops.OPSET.reset(chosen)
     if writer.refused:
         message = f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}"

@@ -11,7 +11,7 @@ from ....ops import op as ops
 from ....ops.op import Arguments, Op
 from ....values.specs import TensorSpec
 from ...conversion import tools
-from ...importing.users_ops import inputs_and_attributes
+from ...conversion.users_ops import inputs_and_attributes
 from .. import tensors
 from . import onnx_ops
 

@@ -27,7 +27,7 @@ from ....values.types import Array
 from ...conversion import tools
 from ...conversion.constants import Constants
 from .. import tensors
-from ..importing.scopes import names_used
+from ..subgraphs import names_used
 from . import forms
 from .functions import sequences
 from .onnx_ops import IS_IMPORTED, Standard, node_of, stored

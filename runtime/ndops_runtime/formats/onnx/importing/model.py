@@ -13,9 +13,10 @@ from ...importing.importer import Format, Importer
 from ...model import Model
 from .. import metadata, tensors
 from ..messages import proto
+from ..subgraphs import names_used
 from . import files
 from .containers import as_variable
-from .scopes import Context, Scope, names_used, versions_of
+from .scopes import Context, Scope, versions_of
 from .torch_parameters import restored_nodes
 
 ONNX = Format("ONNX", tensors.dtype_of)

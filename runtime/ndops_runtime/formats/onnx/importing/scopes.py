@@ -14,14 +14,14 @@ from ....ir.nodes import in_order
 from ....ir.variable import Variable
 from ....values import dtypes
 from ....values.types import Array
-from ...conversion.mapping import Foreign
+from ...importing.foreign_nodes import ForeignNode
 from ...importing.importer import Importer, NodeRefused
 from .. import tensors
 from ..messages import proto
+from ..opsets import NEWEST, OLDEST
+from ..subgraphs import names_used, subgraphs_of
 from .containers import Value, as_variable, float_dtype
 
-OLDEST, NEWEST = 7, 29
-"""The opsets whose changes the mappings follow."""
 _PLAIN_FIELDS = {
     proto.AttributeProto.FLOAT: "f",
     proto.AttributeProto.INT: "i",
@@ -82,22 +82,6 @@ def _domain(name: str) -> str:
 
 def _op_type(node: proto.NodeProto) -> str:
     return f"{node.domain}::{node.op_type}" if _domain(node.domain) else node.op_type
-
-
-def _subgraphs(node: proto.NodeProto) -> Iterator[proto.GraphProto]:
-    for attribute in node.attribute:
-        yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
-
-
-def names_used(node: proto.NodeProto) -> Iterator[str]:
-    yield from node.input
-    for graph in _subgraphs(node):
-        own = {name for inner in graph.node for name in inner.output}
-        own.update(one.name for one in graph.input)
-        own.update(one.name for one in graph.initializer)
-        used = [name for inner in graph.node for name in names_used(inner)]
-        used += [one.name for one in graph.output]
-        yield from (name for name in used if name not in own)
 
 
 class Scope:
@@ -195,7 +179,7 @@ class Scope:
         function = self._own_function(node) or self._standard_function(node, attributes, inputs)
         if function is not None:
             return self._called(function, node, attributes, inputs)
-        foreign = Foreign(
+        foreign = ForeignNode(
             _op_type(node),
             self._name_of(node),
             {name: self._plain(attribute) for name, attribute in attributes.items()},
@@ -278,7 +262,7 @@ class Scope:
         """The type and version of each node that needs a mapping."""
         seen = set() if seen is None else seen
         for node in nodes:
-            for graph in _subgraphs(node):
+            for graph in subgraphs_of(node):
                 yield from self.ops_in(graph.node, seen)
             function = self._own_function(node)
             if function is None and not self._has_standard_body(node):
@@ -293,7 +277,7 @@ class Scope:
         sizes: dict[int, int | None] = {}
 
         def size_of(node: proto.NodeProto) -> int:
-            inner = sum(size_of(part) for graph in _subgraphs(node) for part in graph.node)
+            inner = sum(size_of(part) for graph in subgraphs_of(node) for part in graph.node)
             function = self._own_function(node)
             if function is None:
                 return inner + 1

@@ -9,7 +9,6 @@ One named `fed::op` only says that Java takes the op's options as tensors too.
 from __future__ import annotations
 
 import functools
-import importlib
 
 from ....formulas.expansion import converted_arguments
 from ....ir.variable import Variable
@@ -18,21 +17,18 @@ from ....ops.op import Op
 from ....signature import binding
 from ....values.specs import TensorSpec
 from ...conversion import tools
-from ...conversion.mapping import Mapping
+from ...conversion.mapping import Mapping, flattened, mappings_in
 
 TRAINING, PROPERTIES, FED = "training::", "properties::", "fed::"
 
 
 @functools.cache
 def mappings() -> dict[str, Mapping]:
-    listed: list[Mapping] = importlib.import_module("ndops._java").MAPPINGS
-    return {name: mapping for mapping in listed for name in mapping.names}
+    return {name: listed[-1] for name, listed in mappings_in("ndops._java").items()}
 
 
 def _converted(mapping: Mapping, values: dict[str, object]) -> object:
-    names = [name.strip("*?") for name in mapping.inputs]
-    names += [attribute.name for attribute in mapping.attributes]
-    return mapping.converted(**{name: values[name] for name in names})
+    return mapping.converted(**{name: values[name] for name in mapping.parameter_names})
 
 
 def built_form(name: str, op: Op) -> list[Variable] | None:
@@ -48,13 +44,7 @@ def built_form(name: str, op: Op) -> list[Variable] | None:
         result = _converted(mapping, arguments | {"op": ops.assembled(type(op), arguments)})
     except tools.Unmet:
         return None
-    return [tools.tensor(output) for output in _flattened(result)] or None
-
-
-def _flattened(result: object) -> list[object]:
-    if isinstance(result, (list, tuple)):
-        return [leaf for member in result for leaf in _flattened(member)]
-    return [] if result is None else [result]
+    return [tools.tensor(output) for output in flattened(result)] or None
 
 
 def properties(op: Op) -> dict[str, object]:

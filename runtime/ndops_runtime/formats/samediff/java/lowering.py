@@ -30,9 +30,8 @@ from ....transforms.pruning import Needs, needs
 from ....values import dtypes
 from ....values.specs import TensorSpec, with_shape
 from ...conversion import tools
-from ...conversion.constants import Constants
+from ...conversion.context import Conversion
 from ...conversion.empty_axes import with_spare_axis
-from ...conversion.mapping import Foreign
 from ...flat_steps import values_of
 from .forms import TRAINING, built_form, mappings
 from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
@@ -84,16 +83,13 @@ class _Lowering:
         place = _Place(_on_float_paths(source.losses))
         self._copier = Transplant(source, everything, partial(self._rewrite, place))
         self._program = self._copier.program
+        self._conversion = Conversion(self._program)
 
     def result(self) -> Lowered:
-        token = tools.SITE.set(tools.Site(Foreign("", "", {}), self._program, Constants()))
-        try:
-            with self._program.hiding():
-                leaves = self._copy_leaves()
-                self._copier.copy(self._source.top)
-                self._program.losses = tuple(map(self._one_number, self._source.losses))
-        finally:
-            tools.SITE.reset(token)
+        with self._conversion.running(), self._program.hiding():
+            leaves = self._copy_leaves()
+            self._copier.copy(self._source.top)
+            self._program.losses = tuple(map(self._one_number, self._source.losses))
         values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
         return Lowered(self._program, values, list(self._troubles))
 
@@ -101,7 +97,7 @@ class _Lowering:
         leaves = {value: self._copier[value] for value in self._values if value.kind != "output"}
         self._program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
         changing = (leaf for value, leaf in leaves.items() if value.kind == "variable")
-        tools.SITE.get().constants.on_weights.update(changing)
+        self._conversion.constants.on_weights.update(changing)
         has_weights = any(value.trainable for value in leaves)
         for value, leaf in leaves.items():
             if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype)):

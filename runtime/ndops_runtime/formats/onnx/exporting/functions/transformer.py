@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from ...importing.functions.attention import STAGES
-from ...importing.functions.attention import by_head as by_head
+from ...attention_layout import STAGES
+from ...attention_layout import by_head as by_head
 from .. import onnx_ops
 
 

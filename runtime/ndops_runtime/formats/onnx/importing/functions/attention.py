@@ -11,21 +11,12 @@ from .....ir.variable import Variable
 from .....kernels.nn.attention_parts import lowest_of
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-
-STAGES = ("scaled", "capped", "masked", "softmax")
-"""The steps after which the scores may be taken, in the order in which ONNX numbers them."""
+from ...attention_layout import STAGES
+from ...attention_layout import by_head as by_head
 
 
 def stage_of(mode: int) -> Any:
     return STAGES[mode]
-
-
-def by_head(x: Variable, heads: Variable | int) -> Variable:
-    """With the axes batch, heads, steps and features."""
-    if x.ndim == 4:
-        return x
-    batch, steps, width = tools.sizes_of(x)
-    return x.reshape(batch, steps, heads, width // heads).transpose(0, 2, 1, 3)
 
 
 def joined(x: Variable) -> Variable:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....conversion import tools
+from ....importing.context import current_import
+from ....importing.foreign_nodes import arguments_for
 from ....importing.importer import mappings_of
 from ... import tensors
-from ..scopes import NEWEST
+from ...opsets import NEWEST
 
 
 def of(op_type: str, *inputs: object, **changed: object) -> Any:
@@ -15,11 +16,11 @@ def of(op_type: str, *inputs: object, **changed: object) -> Any:
 
     It has this node's attributes, but for those `changed`. None takes one away.
     """
-    own = tools.SITE.get().node
+    own = current_import().node
     attributes = {
         name: one for name, one in {**own.attributes, **changed}.items() if one is not None
     }
     node = own._replace(op_type=op_type, attributes=attributes)
     mapping = next(one for one in mappings_of("ONNX")[op_type] if one.holds_for(NEWEST))
-    found = mapping.converted(**mapping.arguments(node, inputs, tensors.dtype_of))
+    found = mapping.converted(**arguments_for(mapping, node, inputs, tensors.dtype_of))
     return found[0] if isinstance(found, list) and len(found) == 1 else found
