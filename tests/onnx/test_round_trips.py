@@ -79,3 +79,11 @@ def test_negative_indices_and_ones_or_zeros_in_a_shape_are_left_to_onnx():
     feeds["parts"] = np.int64([0, 2, -1])
     wanted = np.tile(feeds["x"][[-1, 0]], 4).reshape(2, 2, 2)
     assert_allclose(by_onnxruntime(exported, feeds)["y"], wanted, strict=True)
+
+
+def test_a_batch_norm_needs_no_rank():
+    text = """g (float[n] x, int64[k] shape) => (float[] y) {
+        z = Reshape(x, shape)  y = BatchNormalization(z, v, v, v, v) }"""
+    model, feeds = parsed(text, v=np.float32([1, 2])), {"x": floats(6), "shape": np.int64([3, 2])}
+    exported = Graph.from_onnx(model).to_onnx()
+    assert_allclose(by_onnxruntime(exported, feeds)["y"], by_onnxruntime(model, feeds)["y"])
