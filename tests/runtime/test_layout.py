@@ -24,8 +24,10 @@ def test_no_circle_of_imports_holds_more_than_eight_files():
 
 def test_the_architecture_page_has_the_layers_that_there_are():
     page = (ROOT / "docs/architecture.md").read_text()
-    listed = re.findall(r"^\| `(\w+)/` ", page.partition("## The runtime's layers")[2], re.M)
+    rows = re.findall(r"^\| (`.*?) \|", page.partition("## The runtime's layers")[2], re.M)
+    listed = [re.findall(r"\w+", row) for row in rows if row.endswith("/`")]
     enforced = re.search(r"^layers = \[(.*?)\]", (ROOT / "pyproject.toml").read_text(), re.M | re.S)
-    assert listed == re.findall(r'"(\w+)"', enforced[1])[::-1]
+    layers = [layer.split(" : ") for layer in re.findall(r'"(.+)"', enforced[1])]
+    assert [["errors"], *listed] == layers[::-1]
     root = Path(ndops_runtime.__file__).parent
-    assert {path.stem for path in root.glob("*.py")} == {"__init__", "errors", "moved"}
+    assert {path.stem for path in root.glob("*.py")} == {"__init__", "errors"}

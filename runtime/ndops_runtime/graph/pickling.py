@@ -18,6 +18,7 @@ from ..ops import op as ops
 from ..ops import registry
 from ..ops.op import Op
 from ..signature.nd4j_conventions import FORMAT_VERSION
+from ..stored.changed_definitions import check_unchanged
 from ..training.progress import as_lists, from_lists, progress_of
 from ..values.specs import with_shape
 
@@ -133,6 +134,7 @@ class _Restorer:
     def _op(self, reference: object, arguments: object, state: dict[str, object]) -> Op:
         cls = registry.dereference(reference)
         stored = resolved(self._program, arguments)
+        check_unchanged(cls, stored, self._version)
         op = ops.assembled(cls, ops.unpickled_arguments(cls, stored, self._version))
         self._states.append((op, state))
         return op

@@ -77,11 +77,6 @@ class Convention:
         return unpacked(cls, given)
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
-        is_defined_by_user = cls.custom_id is not None and cls.descriptor.definition is not None
-        if is_defined_by_user and nd4j_conventions.follows_nd4j(version):
-            from ..stored.changed_definitions import check_unchanged  # only old data needs it
-
-            check_unchanged(cls.descriptor, stored)
         return nd4j_conventions.from_format(version, cls.descriptor, stored)
 
     def to_slots(self, op: Op) -> Slots:

@@ -11,12 +11,16 @@ from typing import Any
 from ..errors import BAD_CALL, GraphError
 from ..formulas import definitions
 from ..formulas.operations import any_variable
-from ..ops.op import is_from_catalogue
+from ..ops.op import Op, is_from_catalogue
 from ..signature import binding, nd4j_dtypes
 from ..signature.descriptor import Descriptor
+from ..signature.nd4j_conventions import follows_nd4j
 
 
-def check_unchanged(descriptor: Descriptor, stored: Mapping[str, Any]) -> None:
+def check_unchanged(cls: type[Op], stored: Mapping[str, Any], version: int) -> None:
+    descriptor = cls.descriptor
+    if cls.custom_id is None or not descriptor.definition or not follows_nd4j(version):
+        return
     defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
     change = None
     with contextlib.suppress(*BAD_CALL):  # loading goes on, and says what is wrong with the call

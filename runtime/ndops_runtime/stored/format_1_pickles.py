@@ -20,6 +20,7 @@ from ..ir.variable import Variable, mapped
 from ..ops import op as ops
 from ..ops import registry
 from ..values import dtypes
+from .changed_definitions import check_unchanged
 
 _Link = Link  # as such a pickle names it
 Switch, Merge, Enter, Exit, NextIteration, LoopCond, KeptOp = (
@@ -102,6 +103,7 @@ def _add_op(
         name, specs, lack = given["name"], given["specs"], given["lack"]
         return add_kept(program, name, given["inputs"], specs, lack, record, codes)
     known = mapped(state, lambda link: values.get(link, link), Link)
+    check_unchanged(cls, given, 1)
     outputs = program.apply(ops.assembled(cls, ops.unpickled_arguments(cls, given, 1), known))
     is_same_op = record is not None and cls.op_name != "cast" and set(links) <= values.keys()
     if record is not None and is_same_op and outputs[0].node is not None:

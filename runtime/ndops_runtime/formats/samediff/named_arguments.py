@@ -18,6 +18,7 @@ from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
+from ...stored.changed_definitions import check_unchanged
 from ...values import dtypes
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import DType, TensorList
@@ -137,6 +138,7 @@ def rebuild_op(
             f"the custom op {custom_id!r} ({described['op']}) is not defined. Import the module "
             f"that defines it, or pass custom_ops={{{custom_id!r}: cls}}{fallback}"
         )
+    check_unchanged(cls, given, version)
     given = cls.__convention__.from_format(cls, given, version)
     op = ops.assembled(cls, cls.__convention__.checked(cls, _current_arguments(cls, given)))
     return _configured(op, described["config"]) if "config" in described else op
