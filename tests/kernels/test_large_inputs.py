@@ -56,6 +56,7 @@ ELEMENTWISE = {
     "softsign": nn.softsign,
     "swish": nn.swish,
     "mish": nn.mish,
+    "rational_tanh": nn.rational_tanh,
     "gelu": nn.gelu,
     "precise_gelu": nn.precise_gelu,
     "sign": math.sign,
@@ -92,7 +93,8 @@ def test_an_extreme_with_one_number(name, bound, dtype):
 @FLOATS
 @pytest.mark.parametrize("exponent", [*range(-5, 8), 0.5, -0.5, 1.5, 31, np.inf, np.nan])
 def test_a_fixed_power(exponent, dtype):
-    for x in hard(dtype, 5000), np.abs(normal(5000, dtype=dtype)):
+    with_nan = hard(dtype, 5000)
+    for x in with_nan, with_nan[~np.isnan(with_nan)], np.abs(normal(5000, dtype=dtype)):
         wanted = np.power(x, dtype(exponent))
         assert_same(math.pow(x, exponent), wanted, 3)
         assert_same(ndops.function(lambda x: math.pow(-x, exponent))(-x), wanted, 3)
@@ -328,3 +330,31 @@ def test_many_fourier_transforms(inverse):
     x = normal(300, 450, 2)
     by_half = [math.fft(half, inverse=inverse) for half in np.split(x, 2)]
     np.testing.assert_allclose(math.fft(x, inverse=inverse), np.concatenate(by_half), atol=5e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("exponents", [[3], [2, 3, 0, -1, -np.inf], [2, 3, 0.5], [2.0**14, -5]])
+def test_powers_of_negative_bases(exponents, dtype):
+    x, y = hard(dtype, 5000), np.array(exponents, dtype)[:, None]
+    for bases in x, x[~np.isnan(x)], x[None, ~np.isnan(x)]:
+        assert_same(math.pow(bases, y), np.power(bases, y), 3)
+
+
+def test_norms_of_columns_and_of_padded_rows():
+    x = normal(1001, 300)
+    x[::3] = 0
+    for axis in 0, 1:
+        wanted = np.linalg.norm(x.astype(np.float64), axis=axis).astype(np.float32)
+        for scale in np.float32([1, 2.0**100, 2.0**-100]):
+            assert_same(math.reduce_norm2(x * scale, axis), wanted * scale, 4)
+
+
+@pytest.mark.parametrize("total", [math.reduce_sum, math.reduce_mean])
+@pytest.mark.parametrize("axis", [None, (0, 2), (1, 2), (0, 1)])
+def test_a_plans_total_of_products(total, axis):
+    x, y = np.abs(normal(2, 6, 70, 1100))
+    planned = ndops.function(lambda x, y: total(-x * y, axis, keepdims=True))
+    for spoiler in 1, np.inf, np.nan:
+        x[1, 2, 3] = spoiler
+        wanted = total(-x.astype(np.float64) * y, axis, keepdims=True).astype(np.float32)
+        assert_same(planned(x, y), wanted, 4)

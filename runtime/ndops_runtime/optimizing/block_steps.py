@@ -12,6 +12,8 @@ from ..errors import BAD_CALL
 from ..ir.nodes import Node
 from ..ir.variable import Variable, variables_of
 from ..kernels.arguments.subscripts import Masks, subscript
+from ..kernels.numerics.blocks import MANY
+from ..kernels.numerics.row_sums import row_sums
 from ..ops import op as ops
 from ..signature import binding
 from ..signature.kernel_module import parameter_names
@@ -202,5 +204,12 @@ def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, An
 
 
 def total_of_product(step: Step) -> Step:
-    """For a step whose store is `row_totals`, the one that takes two factors."""
-    return step._replace(kernel=lambda x, y: step.kernel(x * y))
+    """For a sum or a mean whose axes include the last, the step that takes two factors."""
+
+    def kernel(x: Array, y: Array) -> Array:
+        sums = row_sums(x, y) if step.kind == "total" and x.size >= MANY else None
+        if sums is None:
+            return step.kernel(x * y)
+        return step.kernel((sums / x.shape[-1] if step.is_mean else sums)[..., None])
+
+    return step._replace(kernel=kernel)

@@ -155,7 +155,8 @@ class Fusing(Pass):
     def _factors(self, node: Node, members: set[Node]) -> list[Variable]:
         """If the node adds up the rows of a product that nothing else needs, its two factors."""
         step, x = self._steps[node], tensors_of(node)[0]
-        is_row_total = step.store and node.call.function_name in TOTALS
+        adds_rows = step.store or (x.ndim or 0) - 1 in step.axes
+        is_row_total = adds_rows and node.call.function_name in TOTALS
         if not (
             is_row_total and x.node in members and self.sole_user(x) and x.shape and x.shape[-1]
         ):
@@ -166,7 +167,7 @@ class Fusing(Pass):
         ]
         return (
             [factors[0], factors[-1]]
-            if factors and all(one.shape == x.shape for one in factors)
+            if factors and all((one.shape, one.dtype) == (x.shape, x.dtype) for one in factors)
             else []
         )
 

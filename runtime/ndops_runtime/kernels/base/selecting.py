@@ -11,7 +11,7 @@ from ...signature.slots import Slots
 from ...values.dtypes import INT64
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, fits, product, same_shape
 from ...values.types import Array
-from ..gradient_tools.inactive_units import chosen
+from ..numerics.bit_selection import chosen
 
 _Shaped: TypeAlias = Array | TensorSpec
 

@@ -5,7 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
-from ..gradient_tools.inactive_units import chosen, gated
+from ..gradient_tools.inactive_units import gated
 from ..nn.activations import negative_part
 from ..nn.rectifiers import (
     SELU_ALPHA,
@@ -15,6 +15,7 @@ from ..nn.rectifiers import (
     prelu_specs,
     slopes_for,
 )
+from ..numerics.bit_selection import chosen
 from ..numerics.precision import in_float32
 from .activations import activation_bp_specs as activation_bp_specs
 from .activations import paired_with, passed_where

@@ -14,8 +14,8 @@ from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..arguments.checks import check_size
-from ..gradient_tools.inactive_units import chosen
 from ..numerics.accurate_sums import summed
+from ..numerics.bit_selection import chosen
 from ..numerics.sum_dtypes import totals
 
 # ND4J may put the memory order before eye's sizes, as a negated character code.

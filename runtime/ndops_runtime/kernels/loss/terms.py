@@ -6,11 +6,11 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
-from ..gradient_tools.inactive_units import chosen
 from ..nn.activations import positive_part, sigmoid
 from ..nn.softmax import log_probabilities
 from ..numerics.accurate_sums import summed
 from ..numerics.axes import dot_along
+from ..numerics.bit_selection import chosen
 from .weighting import Terms
 
 

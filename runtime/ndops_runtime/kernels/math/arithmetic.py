@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ...values.types import Array
-from ..gradient_tools.inactive_units import chosen, with_sign_of
+from ..numerics.bit_selection import chosen, with_sign_of
 from ..numerics.blocks import MANY, row_blocks
-from ..numerics.precision import booleans_as_integers
+from ..numerics.precision import booleans_as_integers, in_float32
 
 _MANY_POWERS = 64
 _LARGEST_QUOTIENT = 2**29  # whose product with a float32 is exact in float64
@@ -40,8 +40,9 @@ def divide(x: Array, y: Array) -> Array:
 
 
 def pow(x: Array, y: Array, out: Array | None = None) -> Array:
-    if x.size >= _MANY_POWERS and y.size == 1 and x.ndim >= y.ndim and x.dtype.char in "fd":
-        return _fixed_power(x, y.item(), out)
+    # NumPy's power of 0.5 is a root in float32 and not in float16, which shows at -inf.
+    if x.size >= _MANY_POWERS and x.dtype.kind == "f" and (x.itemsize > 2 or 0.5 not in y):
+        return _float_power(x, y, out)
     if x.dtype.kind != "i" or y.min(initial=0) >= 0:
         return np.power(x, y, out)
     if ((x == 0) & (y < 0)).any():
@@ -50,8 +51,10 @@ def pow(x: Array, y: Array, out: Array | None = None) -> Array:
     return np.where((y < 0) & (np.abs(x) != 1), 0, powers)
 
 
-def _fixed_power(x: Array, exponent: float, out: Array | None) -> Array:
+@in_float32
+def _float_power(x: Array, y: Array, out: Array | None) -> Array:
     """`np.power` takes a hundred times as long as a product for each base that is not positive."""
+    exponent = y.item() if y.size == 1 and y.ndim <= x.ndim else None
     if exponent == 2:
         return np.square(x, out=out)
     if exponent == -1:
@@ -62,15 +65,16 @@ def _fixed_power(x: Array, exponent: float, out: Array | None) -> Array:
     if exponent in (-2, -3):
         with contextlib.suppress(FloatingPointError):  # the inverse may still be in range
             with np.errstate(over="raise", under="raise"):
-                powers = _fixed_power(x, -exponent, None)
+                powers = _float_power(x, -y, None)
             return np.divide(1, powers, out=powers if out is None else out)
     if exponent == -0.5 and x.min() > 0:
         roots = np.sqrt(x, out=out)
         return np.divide(1, roots, out=roots)
-    if exponent % 1 or exponent in (0, 1):
-        return np.power(x, exponent, out=out)
-    powers = np.power(np.abs(x), exponent)
-    return np.positive(with_sign_of(powers, x) if exponent % 2 else powers, out=out)
+    if x.size < MANY or exponent in (0, 0.5, 1) or not x.min() < 0 or (y != np.rint(y)).any():
+        return np.power(x, y, out)
+    powers, halves = np.power(np.abs(x), y), y / 2
+    signed = with_sign_of(powers, np.broadcast_to(x, powers.shape))
+    return chosen(halves != np.rint(halves), signed, powers, powers if out is None else out)
 
 
 @booleans_as_integers

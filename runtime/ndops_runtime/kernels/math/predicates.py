@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
-from ..gradient_tools.inactive_units import chosen
+from ..numerics.bit_selection import chosen
 
 
 def isfinite(x: Array) -> Array:

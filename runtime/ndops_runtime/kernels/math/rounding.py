@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
-from ..gradient_tools.inactive_units import with_sign_of
+from ..numerics.bit_selection import with_sign_of
 from ..numerics.blocks import MANY, blockwise
 from ..numerics.precision import booleans_as_integers
 

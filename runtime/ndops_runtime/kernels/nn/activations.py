@@ -65,12 +65,12 @@ def hard_tanh(x: Array) -> Array:
     return np.clip(x, -1, 1)
 
 
-@in_float32
+@blockwise
 @saturating
-def rational_tanh(x: Array) -> Array:
+def rational_tanh(x: Array, out: Array) -> None:
     y = np.minimum(np.abs(x) * (2 / 3), 1e5)  # beyond which the curve is flat, even in float64
     rise = y * (1 + y * (1 + RATIONAL_QUARTIC * y * y))
-    return np.asarray(np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x))
+    np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x, out=out)
 
 
 @blockwise

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...values.types import Array
-from ..gradient_tools.inactive_units import chosen
+from .bit_selection import chosen
 from .blocks import blockwise
 
 FEW = 256  # elements, on which SciPy ends sooner than the many calls here
@@ -28,6 +28,7 @@ _SCALED_ERFC = (
     *(0.282086222, 0.282378722, 0.243079089, 0.20278389, -0.0268535985),
     *(0.278396119, -0.487485825, 0.284712297, -0.0590969581),
 )
+_PEAK = (2 * np.pi) ** -0.5  # of the density
 _ERFC_VANISHES = 11.0
 
 
@@ -65,13 +66,13 @@ def gelu_to(out: Array, x: Array) -> None:
     """Store `x` times the normal distribution at `x`. `out` may be `x`."""
     x = x if x.shape == out.shape else np.broadcast_to(x, out.shape)
     places = np.flatnonzero(x < _TAIL)
-    far = x.flat[places]
+    far = x.take(places)
     odds = _times_polynomial(x, np.square(x), _LOG_ODDS_AGAINST)
     np.exp(odds, out=odds)
     odds += 1
     np.divide(x, odds, out=out)
     if far.size:
-        out.flat[places] = _gelu_of_tail(far.astype(np.float64))
+        out.put(places, _gelu_of_tail(far))
 
 
 def _gelu_of_tail(x: Array) -> Array:
@@ -79,4 +80,4 @@ def _gelu_of_tail(x: Array) -> Array:
     ratio = x
     for step in range(9, 0, -1):
         ratio = x + step / ratio
-    return np.asarray(x / ratio * np.exp(x * x * -0.5) * -((2 * np.pi) ** -0.5))
+    return np.asarray(np.exp(np.square(x, dtype=np.float64) * -0.5) * (x / ratio * -_PEAK), x.dtype)

@@ -33,7 +33,7 @@ def row_sums(x: Array, y: Array | None = None) -> Array | None:
     if x.shape[-1] <= _LONGEST_DOT:
         totals = _short_sums(*factors)
     else:
-        runs = [one[..., rest:].reshape(*x.shape[:-1], -1, _RUN) for one in factors]
+        runs = [one[..., rest:].reshape(*one.shape[:-1], -1, _RUN) for one in factors]
         totals = np.add.reduce(_short_sums(*runs), -1, np.float64)
         if rest:
             totals += _short_sums(*[one[..., :rest] for one in factors])
@@ -41,7 +41,11 @@ def row_sums(x: Array, y: Array | None = None) -> Array | None:
     sizes = np.abs(totals)
     if not sizes.max(initial=0) < np.inf:
         return None
-    return np.asarray(totals) if y is None or sizes.min(initial=1) > _LEAST_PRODUCTS else None
+    if y is not None and sizes.min(initial=1) <= _LEAST_PRODUCTS:
+        is_tiny = (sizes <= _LEAST_PRODUCTS)[..., None]
+        if (is_tiny & (x != 0) & (y != 0)).any():  # rows of zeros, such as padding, are right
+            return None
+    return np.asarray(totals)
 
 
 def _short_sums(x: Array, y: Array | None = None) -> Array:
