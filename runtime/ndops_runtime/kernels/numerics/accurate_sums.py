@@ -12,7 +12,8 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64, is_float, is_half
 from ...values.types import Array, DType
-from .blocks import LARGE_BLOCK, LONG_ROW, row_blocks
+from .blocks import BLOCK, LONG_ROW
+from .row_sums import row_sums
 from .short_axes import folded, trailing_sums
 
 RUN = 128
@@ -33,14 +34,12 @@ def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool =
 
 def summed_products(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
     """The sums of `x * y`, which have one shape and dtype."""
-    if (sums := trailing_sums(axes, keepdims, x, y)) is not None:
-        return sums
-    is_tall = x.size > LARGE_BLOCK >= _FEW * x[0].size
-    if not (is_tall and axes and 0 in axes and x.dtype.char in "fd"):
-        return summed(np.asarray(x * y), axes, keepdims)
-    # Block by block, no array of all the products is allocated.
-    parts = [summed(x[at] * y[at], axes, keepdims) for at in row_blocks(x, size=LARGE_BLOCK)]
-    return summed(np.stack(parts), 0)
+    sums = trailing_sums(axes, keepdims, x, y)
+    has_many_columns = x.size > max(BLOCK, RUN * len(x))
+    if sums is None and axes == (0,) and has_many_columns and x.dtype.char in "fd":
+        sums = row_sums(np.moveaxis(x, 0, -1), np.moveaxis(y, 0, -1))
+        sums = sums[None] if keepdims and sums is not None else sums
+    return summed(np.asarray(x * y), axes, keepdims) if sums is None else sums
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
