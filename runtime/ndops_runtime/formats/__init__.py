@@ -1,1 +1,1 @@
-"""Model files. Each format takes or gives a plain Model."""
+"""Model files: ONNX, TensorFlow and SameDiff. Each format reads or writes a plain `Model`."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def replace_file(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
-    """Write beside the file, then rename, so that the old file stays whole until the new one is."""
+    """Write a temporary file and rename it, so that a failure leaves the old file whole."""
     draft = path.with_name(f".{uuid.uuid4().hex}.ndops-draft")
     try:
         with draft.open("xb") as file:

@@ -1,8 +1,11 @@
-"""Place the nodes of a flat graph in the branches of Cond nodes, by when they are live.
+"""Put the nodes of a flat graph into the branches of Cond nodes.
 
-A value's guard lists the predicates that must each be true or false for it to be live, and so is
-a path through nested branches. Nodes with one guard share a Cond for as long as nothing has used
-its outputs. Then another is begun, which reads the earlier one's values as `scopes` allows.
+In a flat graph, a value is computed ("live") only under some conditions. Its guard lists them:
+`((p, True), (q, False))` means that it belongs in the false branch of `q`, inside the true branch
+of `p`.
+
+Nodes with the same guard share a Cond until something uses that Cond's outputs. Later nodes go into
+a new Cond on the same predicate, which may read the values of the earlier one.
 """
 
 from __future__ import annotations
@@ -41,7 +44,7 @@ def as_predicate(variable: Variable) -> Variable:
 
 
 class Branches:
-    """The Cond nodes within the current block, which is itself live under `base`."""
+    """The Cond nodes in the current block. `base` is the guard of that block itself."""
 
     def __init__(self, program: Program, base: Guard) -> None:
         self._program, self._block, self._base = program, program.block, base
@@ -71,7 +74,7 @@ class Branches:
         return node
 
     def merged(self, first: Guarded, second: Guarded) -> Guarded:
-        """Whichever of the two is live, preferring the second."""
+        """The value of a merge: whichever of the two is live, and the second if both are."""
         only_first, only_second = (
             _without(first.guard, second.guard),
             _without(second.guard, first.guard),
@@ -83,7 +86,7 @@ class Branches:
         if len(only_second) == 1 and set(only_first) <= {(predicate, not side)}:
             pair = (second, first) if side else (first, second)
             return self._chosen(common, predicate, pair[0].variable, pair[1].variable)
-        # The two have no structure, so their liveness is computed.
+        # They are not the two branches of one Cond, so a run must compute which is live.
         has_second = self._liveness(common, only_second)
         if only_first:
             has_first = self._liveness(common, only_first)
@@ -107,7 +110,7 @@ class Branches:
         return Guarded(scopes.add_output(node, results, control_flow.either_spec(*results)), guard)
 
     def _liveness(self, common: Guard, tests: Guard) -> Variable:
-        """A boolean that says, wherever `common` holds, whether `tests` do too."""
+        """A boolean that tells whether `tests` hold. It is valid wherever `common` holds."""
         holds, fails = self._program.lifted(True), self._program.lifted(False)
         for depth in reversed(range(len(tests))):
             predicate, side = tests[depth]
@@ -116,13 +119,13 @@ class Branches:
         return holds
 
     def finish(self) -> None:
-        """Put each Cond after what its branches came to use."""
+        """Sort the blocks, so that each Cond comes after the values that its branches use."""
         for block in {self._block, *(block for block, _ in self._conds)}:
             block.sort()
 
 
 def _can_take(cond: Node, predicate: Variable, inputs: Sequence[Guarded]) -> bool:
-    """Whether nodes with these inputs can join it without forming a cycle."""
+    """Whether nodes with these inputs can be added to `cond` without forming a cycle."""
     if any(output.uses for output in cond.outputs):
         return False
     for variable, guard in inputs:

@@ -1,4 +1,4 @@
-"""Refuse to write a model under a name that says another format."""
+"""Refuse to write a model under a file name whose suffix stands for another format."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _WRITERS = {SAMEDIFF: "save", ONNX: "to_onnx"}
 
 
 def target_for(path: str | os.PathLike[str], format: str) -> Path:
-    """The file that writing to `path` replaces, which is another if `path` is a link."""
+    """Check the name, and return the file to replace. If `path` is a link, that is its target."""
     target = Path(os.path.realpath(path))
     for name in (Path(path), target):
         meaning = _MEANINGS.get(name.suffix.lower(), format)

@@ -1,7 +1,7 @@
-"""A graph as a flat list of steps, so that storing one needs no recursion.
+"""A graph as a flat list of steps, so that files and pickles can store it without recursion.
 
-The steps open a block, close it, or add a node. A Cond or a While takes the blocks that were
-closed just before it.
+A step opens a block, closes it, or adds a node. A Cond or a While owns the blocks that were closed
+just before it.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from ..values.specs import TensorSpec
 
 
 class Link(NamedTuple):
-    """Stands for a Variable."""
+    """A reference to a Variable, by its serial number."""
 
     serial: int
 
@@ -35,7 +35,7 @@ def steps(block: Block) -> Iterator[Node | tuple[Literal["open", "close"], Block
 
 
 def values_of(program: Program) -> list[Variable]:
-    """Every value of the graph, named or not, in the order of their making."""
+    """Every value of the graph, named or not, in the order in which they were made."""
     values = {*program.names.values(), *program.losses}
     values.update(*program.updates, () if program.training is None else [program.training])
     for node in program.top.walk():
@@ -44,14 +44,14 @@ def values_of(program: Program) -> list[Variable]:
 
 
 class Rebuilder:
-    """Takes the steps that concern blocks. Any other node is added to the program directly."""
+    """Replays the steps that open, close or own blocks. The caller adds all other nodes itself."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
         self._closed: dict[Block, list[Block]] = {}
 
     def open(self, specs: Sequence[TensorSpec] | None) -> tuple[Variable, ...]:
-        """Begin a loop's block with variables of these specs, or else a branch."""
+        """Open a loop's block with variables of these specs, or a branch if `specs` is None."""
         program = self._program
         program.block = (
             program.block.branch() if specs is None else control_flow.open_loop(program, specs)

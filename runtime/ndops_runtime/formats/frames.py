@@ -1,9 +1,12 @@
-"""Raise TensorFlow 1's control flow, which SameDiff files hold too, to Cond and While nodes.
+"""Turn TensorFlow 1's flat control flow, which SameDiff files also use, into Cond and While nodes.
 
-There, a graph is flat. A switch passes a value to one of its two outputs. The other is dead, and
-so is all that is computed from it, up to a merge, which passes on whichever input is live. A loop
-variable runs enter, merge, switch, then through the body and next_iteration back to the merge,
-or else out through exit. All that lies between the enters and the exits is the loop's frame.
+A flat graph has no blocks. A switch passes a value to one of its two outputs. The other output is
+dead, and so is everything that is computed from it, until a merge passes on whichever input is
+live.
+
+A loop variable goes through an enter, a merge and a switch. From there it either leaves through an
+exit, or goes through the body and a next_iteration back to the merge. The nodes between the enters
+and the exits are the loop's frame.
 """
 
 from __future__ import annotations
@@ -34,11 +37,11 @@ class FlatNode:
     inputs: Sequence[Key]
     outputs: Sequence[Key]
     build: Callable[[list[Variable]], Sequence[Variable]] = list
-    """For an op: adds its nodes, and gives its outputs. In a loop it may be called again."""
+    """For an op, this adds its nodes and returns its outputs. In a loop it may be called again."""
     after: Sequence[Key] = ()
-    """Values that it does not read, but without which it is dead."""
+    """Its control dependencies: it does not read them, but it is dead if one of them is."""
     frame: str = ""
-    """For an enter: the loop."""
+    """For an enter, the name of its loop."""
 
 
 def gated(key: Key, leaf: Variable, after: Sequence[Key]) -> FlatNode:
@@ -72,7 +75,7 @@ class _Raiser:
         self._homes = self._find_homes()
 
     def _back_edge(self, node: FlatNode) -> Key | None:
-        """The next value of a loop variable's merge."""
+        """If the node is a loop variable's merge, the input that comes from the previous trip."""
         for key in node.inputs if node.role == "merge" else ():
             if key in self._makers and self._makers[key].role == "next_iteration":
                 return key
@@ -150,7 +153,7 @@ class _Raiser:
         self.values.update(zip(node.outputs, outputs, strict=False))
 
     def _apart(self, value: Guarded, branches: Branches) -> Guarded:
-        """The same value as a Variable of its own, which can take the merge's name."""
+        """Copy the value, so that the copy can take the merge's name."""
         is_list = isinstance(value.variable.spec, TensorListSpec)
         copy = catalogue.ops.CloneList if is_list else catalogue.ops.Identity
         with branches.within(value.guard, [value.variable]):
@@ -170,7 +173,7 @@ class _Raiser:
             return [Guarded(output, guard) for output in node.build(inputs)]
 
     def _origin(self, key: Key) -> Key:
-        """The key, past any loop_cond."""
+        """The key of a loop's condition, looking through a loop_cond node."""
         maker = self._makers.get(key)
         return maker.inputs[0] if maker is not None and maker.role == "loop_cond" else key
 

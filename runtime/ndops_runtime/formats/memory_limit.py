@@ -1,7 +1,7 @@
-"""Bound the memory that a file asks for beyond what it stores.
+"""Limit the memory that loading a file may take, beyond the bytes that the file holds.
 
-A few bytes can stand for a large array: a sparse or repeated tensor, strings that are padded to
-the longest, or one tensor that is read many times. So the limit is on a file's total.
+A few bytes can stand for a large array: a sparse or repeated tensor, strings that are padded to the
+longest, or one tensor that is read many times. So the limit applies to a file's total.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ class _Allowance:
     def __init__(self) -> None:
         self.spent = 0
         self.read: dict[int, object] = {}
-        """By id. Holding a message keeps its id from being used again."""
+        """The messages read so far, by id. Holding them keeps Python from reusing those ids."""
         self.unread: dict[tuple[int, int], int] = {}
         """The bytes of each file of weights, by its device and inode."""
 
@@ -64,7 +64,7 @@ def spend_if_read_before(message: object, size: int) -> None:
 
 
 def spend_on_reading(file: Path, size: int) -> None:
-    """Many tensors may name the same bytes of a file. As much as it holds is free."""
+    """Many tensors may point to the same bytes, so reading more than the file holds counts."""
     allowance, status = _CURRENT.get(None) or _Allowance(), file.stat()
     unread = allowance.unread.get(key := (status.st_dev, status.st_ino), status.st_size)
     spend(size - unread, f"what is read again from {file.name}")

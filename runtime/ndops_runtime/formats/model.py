@@ -1,4 +1,4 @@
-"""What a file format takes and gives."""
+"""A graph, with what else its file held. Every format reads or writes one."""
 
 from __future__ import annotations
 

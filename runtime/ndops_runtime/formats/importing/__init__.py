@@ -1,1 +1,1 @@
-"""What importing ONNX and TensorFlow have in common."""
+"""What only the imports of ONNX and TensorFlow use: the importer, and its choice of weights."""

@@ -1,4 +1,4 @@
-"""Give an imported graph the model's names, and nothing that it does not need."""
+"""The last step of an import: give values the model's names, and drop the unused nodes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,11 @@ def name_and_prune(
     outputs: Collection[str],
     weights: Collection[Variable],
 ) -> None:
-    """Other constants than `weights` stay hidden, since shapes and folded nodes rest on them."""
+    """Name the values, and drop what the outputs do not need.
+
+    Of the constants, only `weights` get names. Users must not change the others, since shapes and
+    folded nodes depend on them.
+    """
     owners: dict[Variable, str] = {}
     # An input keeps its name, and an output has the first claim to a node's value.
     for name, variable in sorted(values.items(), key=lambda named: named[0] not in outputs):

@@ -1,7 +1,7 @@
-"""Tell that a free size in a computed shape is one of a tensor's own.
+"""Prove that a free size in a computed shape equals the size of one of a tensor's axes.
 
-`x.view(x.size(0), -1)` then has a known width, though its batch is free. Whatever cannot be
-followed counts as unequal, which loses only knowledge.
+With that, `x.view(x.size(0), -1)` has a known width, although its batch size is free. If a size
+cannot be traced, it counts as different. That is safe, and only leaves a shape less known.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ def remaining_size(data: Variable, shape: Variable) -> int | None:
 
 
 def zeros_stay(data: Variable, shape: Variable) -> bool:
-    """Whether `shape` can hold a 0 only at a place where the shape of `data` has one, or ends."""
+    """Whether ONNX's rule that a 0 in `shape` copies the size from `data` can change nothing."""
     if data.shape is None or shape.spec.size is None or shape.spec.size > tools.MOST_AXES:
         return False
     told = shape.spec.elements or [None] * shape.spec.size
@@ -52,7 +52,7 @@ def zeros_stay(data: Variable, shape: Variable) -> bool:
 
 
 def _equal_axes(x: Variable, axis: int) -> Iterator[Axis]:
-    """The axis, then those of earlier tensors from which it has its size."""
+    """The axis, and then the axes of earlier tensors that must have the same size."""
     current = [(x, axis)]
     for _ in range(_LONGEST_CHAIN):
         if len(current) == 1:
@@ -61,7 +61,7 @@ def _equal_axes(x: Variable, axis: int) -> Iterator[Axis]:
 
 
 def _emptying_axes(x: Variable, axis: int) -> set[Axis]:
-    """If any of these is empty, so is the axis."""
+    """The axes that this one is broadcast from. If any of them is empty, so is this one."""
     found, latest = {(x, axis)}, {(x, axis)}
     for _ in range(_LONGEST_CHAIN):
         latest = {earlier for one in latest for earlier in _earlier_axes(*one)} - found
@@ -70,7 +70,7 @@ def _emptying_axes(x: Variable, axis: int) -> set[Axis]:
 
 
 def _earlier_axes(x: Variable, axis: int) -> list[Axis]:
-    """Those that are broadcast into the axis. Either all of them are found, or none."""
+    """The axes of the node's inputs that determine this axis, or [] if they are not all known."""
     if x.node is None or x.shape is None or not ops.is_from_catalogue(x.node.call):
         return []
     call, back, sources = x.node.call, axis - len(x.shape), list(x.node.inputs)

@@ -40,17 +40,17 @@ class Format(NamedTuple):
 
 
 class NodeRefused(GraphError):
-    """It names the foreign node already."""
+    """An error whose message already names the node, so that outer nodes pass it on unchanged."""
 
 
 def mappings_of(title: str) -> dict[str, list[Mapping]]:
-    """By foreign name. Those of users' packages come before the catalogue's."""
+    """A format's mappings by op name. Those of users' packages come before the catalogue's."""
     own = [f"{package}._own_{title.lower()}" for package in registry.users_packages()]
     return mappings_in(*filter(importlib.util.find_spec, own), f"ndops._{title.lower()}")
 
 
 class Importer:
-    """All values are hidden until `finish`, so the model's names cannot clash with ours."""
+    """Builds one graph. Values have no names until `finish`, so the model's names cannot clash."""
 
     def __init__(self, format: Format, trainable: bool | str | Sequence[str]) -> None:
         self.program = Program()
@@ -62,7 +62,7 @@ class Importer:
 
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
-        """Make all values and nodes within this. The reader may use `tools` here too."""
+        """The reader makes all values and nodes in this context, where it may use `tools`."""
         with self.program.hiding(), self.program.blaming(None), self._at(ForeignNode("", "", {})):
             yield
 
@@ -78,10 +78,11 @@ class Importer:
     def weight(
         self, name: str, array: Array, was_trained: bool | None = None, is_literal: bool = False
     ) -> Variable:
-        """An array that the model stores. It is not copied, and must not change afterwards.
+        """Add an array that the model stores. It is not copied, so it must not change afterwards.
 
-        `was_trained` is what the file says, if anything. A number among the nodes `is_literal`:
-        it stays a constant, which plans can fold, unless its use shows it to be a weight.
+        `was_trained` is what the file says about it, if anything. `is_literal` marks a number that
+        is written among the nodes. Such a number stays a constant, which plans can fold, unless its
+        use shows that it is a weight.
         """
         is_float = dtypes.is_float(array.dtype)
         may_train = (was_trained is not False and not is_literal) or name in (self._picks or ())
@@ -115,9 +116,11 @@ class Importer:
             )
 
     def convert(self, node: ForeignNode, inputs: Sequence[object]) -> list[Any]:
-        """The node's outputs. None stands for an absent input or output.
+        """Add the nodes for `node`, and return its outputs. None stands for an absent input or
+        output.
 
-        What is neither a tensor nor a number passes between a reader and its functions as it is.
+        A value that is neither a tensor nor a number, such as an ONNX sequence, passes through
+        unchanged.
         """
         mapping = self.mapping_for(node.op_type, node.version)
         if mapping is None:
@@ -154,7 +157,8 @@ class Importer:
         named = {name: value for name, value in values if isinstance(value, Variable)}
         program, frozen = self.program, {}
         if self.marks.is_training:
-            finishing.prune(program.top, [named[name] for name in outputs])  # those are no uses
+            # Prune first, so that nodes which no output needs do not count as uses.
+            finishing.prune(program.top, [named[name] for name in outputs])
             frozen = frozen_tensors(program, self.marks)
         finishing.name_and_prune(program, named, outputs, self._constants.on_weights)
         frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
@@ -167,7 +171,11 @@ class Importer:
         return Model(self.program, Leftovers())
 
     def mark_folded(self, values: dict[str, Variable]) -> None:
-        """Keep users from changing in vain what has one of these names. Weights may still train."""
+        """Forbid setting or feeding the values that the import has built into nodes.
+
+        A new value would have no effect there. Weights are left out, since they may still be
+        trained.
+        """
         folded = [name for name, value in values.items() if value in self._constants.folded]
         named = (self.program.names[name] for name in folded if name in self.program.names)
         self.program.folded.update(one for one in named if one.kind != "variable")

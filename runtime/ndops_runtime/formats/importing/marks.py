@@ -1,4 +1,4 @@
-"""What a reader and its mappings know of a model's values, which the nodes will not show."""
+"""Hints about which tensors are weights, which a reader and its mappings collect."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from ...values import dtypes
 @dataclass
 class Marks:
     is_training: bool = False
-    """Whether the import is to have weights."""
+    """Whether the user asked for a trainable graph."""
     stored: dict[Variable, bool | None] = field(default_factory=dict)
     """The model's float tensors, each with whether it was trained, if the file says."""
     aliases: dict[Variable, list[str]] = field(default_factory=dict)
     """The author's names for a tensor that an exporter has renamed."""
     roles: dict[Variable, str | None] = field(default_factory=dict)
-    """Why whatever feeds a marked value is frozen, or None if it is a weight."""
+    """For each marked use, the reason to freeze the tensor behind it, or None to train it."""
 
     def with_role(self, value: Variable, reason: str | None) -> Variable:
-        """A node of its own marks this one use, since an exporter may share the tensor."""
+        """Mark this one use with an identity node, since other nodes may share the tensor."""
         is_literal = value.kind == "constant" and value not in self.stored
         if not self.is_training or is_literal or not dtypes.is_float(value.dtype):
             return value

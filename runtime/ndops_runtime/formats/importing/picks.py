@@ -31,7 +31,10 @@ def patterns_of(trainable: Any) -> list[str] | None:
 def after_picking(
     program: Program, marks: Marks, frozen: dict[Variable, str], patterns: Sequence[str]
 ) -> dict[Variable, str]:
-    """A glob picks among the weights. A tensor's whole name picks it even if it is none."""
+    """The tensors that stay frozen, each with its reason, once the patterns have picked theirs.
+
+    A glob picks only among the weights. A full name also picks a tensor that would be frozen.
+    """
     names = {
         leaf: [leaf.name, *marks.aliases.get(leaf, ())]
         for leaf in program.named()

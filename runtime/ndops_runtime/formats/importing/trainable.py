@@ -1,7 +1,8 @@
-"""The one rule for which of an imported model's tensors are weights.
+"""Decide which of an imported model's tensors are weights.
 
-A tensor is a weight unless its values or its use show that the model's author did not train it.
-The rule reads the imported graph, so it is the same for every format.
+A tensor is a weight unless its values or its use show that the model's author did not train it, as
+with a causal mask or a running mean. The rule reads the imported graph, so it is the same for every
+format.
 """
 
 from __future__ import annotations
@@ -79,7 +80,7 @@ def _is_table_of_waves(array: Array) -> bool:
 
 
 def _is_of_quantizer(value: Variable) -> bool:
-    """Whether it is levels, or the size of their steps."""
+    """Whether a quantiser computed it, so that it holds integer levels or their scale."""
     node = value.node
     return bool(node and is_quantizer(node.op) and node.call.function_name != "dequantize_linear")
 
@@ -104,7 +105,10 @@ class _Rule:
         return value in self._fed or (value.node is None and held_by(value) is None)
 
     def reasons(self, leaf: Variable) -> dict[Use | None, str | None]:
-        """For each of its uses, why it is frozen there, or None. No use at all counts as one."""
+        """For each use of the tensor, the reason to freeze it there, or None.
+
+        An unused tensor has one entry, under the key None.
+        """
         uses = list(self.uses.of(leaf))
         everywhere = self._reason_of_tensor(leaf, uses)
         is_number = leaf.spec.size == 1 and not (self._marks.stored[leaf] and uses)
@@ -144,7 +148,7 @@ class _Rule:
         return SCALE if use.op == "multiply" and self._is_quantized(use.other) else None
 
     def _is_quantized(self, value: Variable | None) -> bool:
-        """Whether it lacks only a scale: it is made of stored bytes, or of quantisers' results."""
+        """Whether it holds quantised levels, so that whatever multiplies it is a scale."""
         if value is None:
             return False
         origin = origin_of(value)
@@ -158,7 +162,7 @@ class _Rule:
         return name == "multiply" and all(_is_of_quantizer(origin_of(one)) for one in operands)
 
     def _is_layers_own(self, use: Use) -> bool:
-        """Whether a single number is a slope, or belongs to a layer with one output."""
+        """Whether a single number is a weight: a slope, or part of a layer with one output."""
         number = use.arguments[use.parameter]
         if not isinstance(number, Variable) or number.spec.size != 1:  # in a list, or broadcast
             return False
@@ -181,7 +185,7 @@ class _Rule:
         return "conv" in name and layer.shape is not None and layer.shape[channels] == 1
 
     def _makes_angles(self, use: Use) -> bool:
-        """Whether it multiplies positions, and nothing but a sine or a cosine takes the product."""
+        """Whether the tensor multiplies positions, and only sines and cosines read the product."""
         if use.op != "multiply" and use.op not in _PRODUCTS:
             return False
         factors = (one for one in use.node.inputs if origin_of(one) not in self._marks.stored)
@@ -204,7 +208,7 @@ class _Rule:
         return has_wave
 
     def _pairs_of_waves(self) -> Iterator[Variable]:
-        """A rotary embedding's tables, where an exporter has computed them."""
+        """The precomputed tables of sines and cosines of a rotary embedding."""
         by_shape = collections.defaultdict(list)
         for leaf in self._marks.stored:
             if (leaf.ndim or 0) > 1 and {use.op for use in self.uses.of(leaf)} == {"multiply"}:
@@ -227,7 +231,10 @@ class _Rule:
                 yield from self._means_beside(root.output)
 
     def _means_beside(self, deviation: Variable) -> Iterator[Use]:
-        """A mean is subtracted before the scaling, or is scaled itself and then subtracted."""
+        """The uses of the mean that belongs to this standard deviation.
+
+        The model either subtracts the mean before it scales, or scales the mean and subtracts that.
+        """
         for use in self._users(deviation, "multiply", "divide", "reciprocal"):
             if use.output in self._fed:
                 yield from _subtrahends(use.other)
@@ -254,7 +261,10 @@ def _subtrahends(value: Variable | None, through_gain: bool = True) -> Iterator[
 
 
 def frozen_tensors(program: Program, marks: Marks) -> dict[Variable, str]:
-    """Each stored tensor that is no weight, and why. One that has both roles is split in two."""
+    """Each stored tensor that is not a weight, with the reason.
+
+    A tensor that is a weight in one use and frozen in another is split into two.
+    """
     rule, frozen = _Rule(program, marks), {}
     judged = {leaf: rule.reasons(leaf) for leaf in marks.stored}
     with program.hiding(), program.blaming(None), editing(program) as edit:
@@ -263,7 +273,7 @@ def frozen_tensors(program: Program, marks: Marks) -> dict[Variable, str]:
             is_constant = leaf.kind == "constant"
             if reason is not None and (is_constant or all(reasons.values())):
                 frozen[leaf] = reason
-            # A variable stays the weight, and a constant stays frozen. A twin takes the other role.
+            # A variable stays the weight, and a constant stays frozen. A copy gets the other uses.
             moved = [use for use in reasons if use and (reasons[use] is None) == is_constant]
             if not moved or (leaf in frozen and not is_constant):
                 continue

@@ -39,7 +39,7 @@ class Use(NamedTuple):
 
 
 def source_of(value: Variable) -> Variable | None:
-    """The one value whose elements its node only picks, rearranges or casts."""
+    """The value that this one is a slice, rearrangement or cast of, or None."""
     node = value.node
     if node is None or node.call.function_name == "select":
         return None
@@ -56,7 +56,7 @@ def origin_of(value: Variable) -> Variable:
 
 class Uses:
     def __init__(self, program: Program, ends: Container[Variable]) -> None:
-        """A copy that gives one of `ends` counts as a use."""
+        """The search looks through copies, but stops at one whose output is in `ends`."""
         self._ends = ends
         self._direct = collections.defaultdict[Variable, list[Use]](list)
         for node in program.top.walk():
@@ -65,7 +65,7 @@ class Uses:
                     self._direct[value].append(Use(node, name))
 
     def of(self, value: Variable) -> Iterator[Use]:
-        """The uses of its elements. Reading its shape is none."""
+        """The nodes that read the value's elements. Reading only its shape does not count."""
         waiting = [value]
         while waiting:
             current = waiting.pop()
@@ -78,7 +78,7 @@ class Uses:
 
 
 def reroute(edit: Edit, use: Use, old: Variable, new: Variable) -> None:
-    """Give one use `new` in the place of `old`, through copies of the nodes between."""
+    """Make one use read `new` instead of `old`. The casts and reshapes between them are copied."""
     between, value = [], use.arguments[use.parameter]
     while value is not old:
         between.append(value)

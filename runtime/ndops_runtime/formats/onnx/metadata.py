@@ -1,4 +1,4 @@
-"""What a model says of itself. A graph keeps it as text, so that any file or pickle can hold it."""
+"""A model's metadata, such as its doc string. A graph keeps it as text, which any file can hold."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _copy(source: _Message, target: _Message, *fields: str) -> None:
 
 
 def metadata_of(model: proto.ModelProto) -> str:
-    """A model with no nodes and no weights, in base 64."""
+    """The metadata, as a model without nodes and weights, encoded in base 64."""
     kept = proto.ModelProto()
     _copy(model, kept, *_OF_MODEL)
     _copy(model.graph, kept.graph, "name")

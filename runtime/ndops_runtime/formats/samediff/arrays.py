@@ -31,7 +31,7 @@ _TYPE_BITS = {
 
 
 def read_array(record: Record, is_trusted: bool = False) -> Array:
-    """`is_trusted` says that a checksum has shown it to be an array that was once in memory."""
+    """With `is_trusted`, ndops wrote the array, so its strings are free of the memory limit."""
     dtype = dtypes.from_code(record["dtype"])
     info, buffer = np.asarray(record.get("shape", ()), int).tolist(), buffer_of(record)
     rank = info[0] if info else -1
@@ -68,7 +68,7 @@ def read_array(record: Record, is_trusted: bool = False) -> Array:
 
 
 def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
-    """Offsets, then text. Early files put a count first, and are big-endian."""
+    """The buffer holds offsets and then text. Early files put a count first, and are big-endian."""
     for start, order in ((0, "<"), (8, ">")):
         text = start + 8 * (count + 1)
         offsets = (
@@ -84,7 +84,7 @@ def _read_strings(data: bytes, count: int, is_trusted: bool) -> Array:
 
 
 def _text(data: bytes) -> str:
-    """Java writes a character's low byte. Of one that it has already lost, that is FD."""
+    """Java writes only each character's low byte, so the replacement character arrives as FD."""
     try:
         return data.decode()
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""Tell that a file which ndops wrote is as it was written."""
+"""Checksums, which show that a file has not changed since ndops wrote it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _MARK = b"ndopsCRC"
 
 
 def sealed(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """A file's bytes, then a mark and their CRC-32. No table points there, so Java skips both."""
+    """Append a mark and the CRC-32 of the file. No table points to them, so Java ignores both."""
     value = 0
     for piece in pieces:
         value = zlib.crc32(piece, value)
@@ -24,7 +24,7 @@ def sealed(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 
 def is_sealed(file: BinaryIO) -> bool:
-    """Whether the file ends in a checksum. It is refused if that does not match."""
+    """Whether the file ends in a checksum. Raises Damaged if the checksum does not match."""
     size = file.seek(0, io.SEEK_END) - _SEAL.size
     if size < 0:
         return False
@@ -42,7 +42,7 @@ def is_sealed(file: BinaryIO) -> bool:
 
 
 def checksum_of_arrays(record: Record) -> int:
-    """What format 1 has in place of that."""
+    """The checksum of format 1, which covers only the arrays."""
     arrays = [entry["ndarray"] for entry in record.get("variables", ()) if "ndarray" in entry]
     for state in record.get("updaterState", ()):
         arrays += state.get("updaterStateValues", ())

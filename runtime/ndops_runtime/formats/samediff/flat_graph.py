@@ -1,4 +1,4 @@
-"""Build a graph from a file's own nodes: all that Java writes, and the frame of format 1."""
+"""Build a graph from the flat nodes of a file that Java wrote, or of a file in format 1."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _pair(record: Record) -> tuple[int, int]:
 def read_flat(
     program: Program, file: Record, own: Json, custom: CustomOps
 ) -> tuple[dict[str, Variable], set[str]]:
-    """Each value by its name in the file, and the names that only say where a value is passed."""
+    """Return the values by name, and the names of the switches, enters and the like."""
     reader = _Reader(program, file, own, custom)
     values = raise_frames(program, reader.nodes, reader.leaves)
     return {name: values[name] for name in reader.declared if name in values}, reader.plumbing

@@ -1,4 +1,7 @@
-"""A graph as the flat variables and nodes that Java runs, with frames for its blocks."""
+"""Write a graph as the flat list of variables and nodes that Java runs.
+
+Branches and loops become switches, merges and frames, which `formats/frames.py` describes.
+"""
 
 from __future__ import annotations
 
@@ -46,7 +49,10 @@ class _Port(NamedTuple):
 
 
 class _Scope:
-    """A branch, a loop's frame, or its body. A value from outside comes in through a gate."""
+    """A branch, a loop's frame, or its body.
+
+    A value from outside must come in through `gate`, which adds a switch or an enter.
+    """
 
     def __init__(self, parent: _Scope | None, gate: Callable[[_Port], _Port] = lambda port: port):
         self.parent, self._gate = parent, gate
@@ -147,7 +153,10 @@ class Wiring:
         return ports
 
     def _node_name(self, in_file: str | None, outputs: Sequence[str]) -> str:
-        """Java takes a variable of a node's name for its output, and "x:1" for the node "x"."""
+        """Choose a name that Java cannot mistake.
+
+        Java takes a variable with a node's name to be its output, and "x:1" to be an output of "x".
+        """
         wanted = [outputs[0]] if len(outputs) == 1 else []
         if in_file is not None and (in_file in outputs or in_file not in self._taken):
             wanted.insert(0, in_file)
@@ -165,7 +174,7 @@ class Wiring:
         return self._add_record(fields, inputs, names, [inputs[0].code] * len(names))
 
     def _keep_control_dependencies(self) -> None:
-        """Those of the file that was loaded, between values outside branches and loops."""
+        """Write back the loaded file's control dependencies, outside branches and loops."""
         outer = {
             value.serial: name for value, name in self._names.items() if value.block is self._top
         }
@@ -198,13 +207,13 @@ class Wiring:
             elif isinstance(node.op, While):
                 self._add_loop(node, node.op, scope)
             else:
-                # A node with no input cannot be gated, so it lies outside, and its output is.
+                # A node with no input cannot be gated. It lies outside, and its output is gated.
                 home = scope if node.inputs else self._root
                 home.own.update(zip(node.outputs, self._add_op(node, scope), strict=False))
 
     def _add_op(self, node: Node, scope: _Scope) -> list[_Port]:
         names = [self._names[output] for output in node.outputs]
-        # One gated input makes a node dead outside its branch, so constants mostly pass freely.
+        # One gated input confines a node to its branch, so constants beside it need no gate.
         has_other = any(variable.kind != "constant" for variable in node.inputs)
 
         def port(variable: Variable) -> _Port:
@@ -277,9 +286,10 @@ class Wiring:
             (scope.own[output],) = self._add_flow("merge", [if_false, if_true], self._names[output])
 
     def _add_loop(self, node: Node, op: While, scope: _Scope) -> None:
-        """Java's switch, merge and identity find only values of the current trip, and a node
-        whose inputs all come from outside runs only on the first. So what the loop captures is
-        carried round it, like a variable that never changes.
+        """Each value that the loop reads from outside becomes a loop variable that never changes.
+
+        Java needs that, because its switch, merge and identity find only values of the current
+        trip, and a node whose inputs all come from outside runs only on the first trip.
         """
         block: Block = node.blocks[0]
         frame_name = f"while_{next(self._loops)}"
@@ -318,7 +328,7 @@ class Wiring:
         return self._add_record(_custom("identity"), [port], [name], [port.code])[0]
 
     def _switches(self, predicate: _Port) -> Callable[[_Port], list[_Port]]:
-        """Gives a value's ports for false and for true."""
+        """A function that switches a value, and returns the false and the true output."""
         predicate = self._alias(predicate)  # Java's switch garbles its own predicate
         return functools.cache(lambda port: self._add_flow("switch", [port, predicate]))
 

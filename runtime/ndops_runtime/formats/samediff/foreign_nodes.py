@@ -1,4 +1,4 @@
-"""Add the op that a node's record stands for, as Java wrote it."""
+"""Turn a node that Java wrote into an op, and keep its record so that `save` can write it back."""
 
 from __future__ import annotations
 
@@ -35,13 +35,17 @@ class Foreign(NamedTuple):
 
 
 def note_source(node: Node, record: Record, inputs: Sequence[Variable]) -> None:
-    """Keep the record, if the op reads all its inputs. They are noted by position in the op."""
+    """Keep the record on the node, with the position of each input among the op's arguments.
+
+    If the op ignores one of the inputs, the record could not be written back, and is dropped.
+    """
     positions = {variable: at for at, variable in enumerate(variables_in(node.op.arguments))}
     if all(variable in positions for variable in inputs):
         node.source = record, [positions[variable] for variable in inputs]
 
 
 def as_foreign(node: Node) -> Foreign | None:
+    """The node as it was in the loaded file, or None if it must be written afresh."""
     if isinstance(node.op, KeptOp):
         record = node.op["record"] or {"opType": CUSTOM, "opName": node.op["name"]}
         return Foreign(record, node.op["inputs"], node.op["codes"])
@@ -64,7 +68,7 @@ def class_named(name: str) -> type[Op] | None:
 
 @functools.cache
 def _by_number() -> dict[tuple[int, int], str]:
-    """For a node whose name is missing or unknown."""
+    """Op names by opType and opNum, for a node whose name is missing or unknown."""
     numbers = {(CUSTOM, op_hash(name)): name for name in catalogue.op_names()}
     return numbers | {
         number: name
@@ -83,7 +87,7 @@ def _class_of(record: Record) -> type[Op] | None:
 
 
 def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
-    """The outputs: of the catalogue's op if it takes the node, and else of a KeptOp."""
+    """Add the catalogue's op if it accepts the node, and a KeptOp otherwise. Return the outputs."""
     record, inputs = foreign.record, list(map(visible, foreign.inputs))
     name = record.get("opName") or f"op {record['opType']}/{record['opNum']}"
     specs = [TensorSpec(None, dtypes.from_code(code)) for code in foreign.codes]

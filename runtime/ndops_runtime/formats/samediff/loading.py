@@ -1,4 +1,4 @@
-"""Read a SameDiff file, whether ND4J or ndops wrote it. Nothing that it names is imported."""
+"""Read a SameDiff file, whether ND4J or ndops wrote it. Loading never imports a module."""
 
 from __future__ import annotations
 

@@ -84,7 +84,7 @@ def decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
 
 
 def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[str, Any]:
-    """`call` is the catalogue's op that a linked op stands for."""
+    """If `op` is linked, `call` is the catalogue's op that it runs. Otherwise it is `op` itself."""
 
     def arguments(of: Op) -> dict[str, Any]:
         return {name: encoded(value, name_of) for name, value in ops.arguments_of(of).items()}
@@ -119,7 +119,7 @@ def rebuild_op(
     stock_fallback: bool,
     version: int,
 ) -> Op:
-    """The op again. Only classes that this process has already defined are used."""
+    """Undo `describe_op`. It uses only classes that this process has already defined."""
     given = {name: decoded(value, variables) for name, value in described["arguments"].items()}
     if "built_in" in described:
         own = BY_NAME[described["built_in"]]

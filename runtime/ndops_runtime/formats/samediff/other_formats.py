@@ -1,4 +1,4 @@
-"""Name a model file of another format, so that it is not called damaged."""
+"""Recognise model files of other formats, so that `load` can say what they are."""
 
 from __future__ import annotations
 

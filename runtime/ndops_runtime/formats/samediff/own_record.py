@@ -1,7 +1,7 @@
-"""ndops' own record of a graph, in the one field of a file that Java does not read.
+"""ndops' own description of a graph, which lies in a field of the file that Java does not read.
 
-It gives back the graph as it was built. Of the rest of the file it needs only the arrays, and
-the records of the nodes that Java wrote, both by name.
+Java gets a lowered copy of the graph. This record restores the graph as the user built it. From the
+rest of the file it takes only the arrays, and the nodes that Java itself wrote.
 """
 
 from __future__ import annotations
@@ -37,11 +37,11 @@ class CustomOps(NamedTuple):
     by_id: Mapping[str, type[Op]]
     stock_fallback: bool = False
     stand_ins: bool = False
-    """Whether to look for none, as when a graph is only shown."""
+    """Whether to load custom ops as stand-ins that cannot run, as for showing a graph."""
 
 
 def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
-    """`names` has the name in the file of every value, in the order of their making."""
+    """`names` gives every value's name in the file, in the order in which the values were made."""
     leaves = {}
     for variable, name in names.items():
         if variable.kind != "output":
@@ -106,9 +106,8 @@ def add_described(
     outputs = program.apply(_in_stored_dtype(op, specs[0].dtype) if is_old_definition else op)
     node, seed = outputs[0].node, described.get("stock", {}).get("arguments", {}).get("seed")
     if node is not None and node.call is not node.op and seed is not None:
-        ops.arguments_of(node.call)["seed"] = convert.integer(
-            seed
-        )  # a linked op has no place for it
+        # A linked op has no parameter for the seed, so it goes to the catalogue's op.
+        ops.arguments_of(node.call)["seed"] = convert.integer(seed)
     return outputs
 
 

@@ -1,7 +1,8 @@
-"""TensorFlow's tensor arrays, as ND4J's files hold them, in terms of tensor lists.
+"""TensorFlow's tensor arrays, as ND4J's files hold them, expressed with tensor lists.
 
-There, ops change a shared array through its handle, and a "flow" input puts them in order.
-Here both are lists, and the flow carries the contents. Each function takes arrays or Variables.
+In TensorFlow, ops change a shared array through its handle, and a "flow" input orders them. In
+ndops both are lists, and the flow carries the contents. Each function here takes arrays or
+Variables.
 """
 
 from __future__ import annotations
@@ -23,7 +24,10 @@ from ...values.types import Array, TensorList
 
 
 class Length(BuiltIn):
-    """The number of positions, which `size_list` counts only if they are written."""
+    """The number of positions in a list, gaps included.
+
+    `size_list` counts only the written ones.
+    """
 
     __slots__ = ()
     descriptor = declared("tensor_array_size", "items")
@@ -36,7 +40,10 @@ class Length(BuiltIn):
 
 
 class Filled(BuiltIn):
-    """The list with zeros in its gaps, shaped as its first element. With none, it stays empty."""
+    """The list with zeros in its gaps, shaped like its first element.
+
+    A list of only gaps is kept.
+    """
 
     __slots__ = ()
     descriptor = declared("tensor_array_fill", "items")

@@ -80,7 +80,7 @@ def training_troubles(model: Model) -> list[str]:
 
 
 def _kept_config(model: Model) -> str | None:
-    """That of the file that was loaded, with the names and losses that the graph has now."""
+    """The loaded file's config, updated with the names and losses that the graph has now."""
     kept = model.leftovers.get("trainingConfig")
     if kept is None:
         return None

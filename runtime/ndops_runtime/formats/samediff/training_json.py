@@ -51,7 +51,7 @@ def _positional(value: Any) -> list[str]:
 
 
 def is_own(value: object) -> bool:
-    """Whether it is of one of ndops' classes, and no subclass."""
+    """Whether its class is one of ndops' own optimizers or schedules, and not a user's subclass."""
     return _OWN.get(type(value).__name__) is type(value)
 
 
@@ -63,7 +63,7 @@ def is_data(value: object) -> bool:
 
 
 def own_json(value: Any) -> Any:
-    """All of an optimizer or a schedule that `is_data`."""
+    """All the fields of an optimizer or a schedule, which must pass `is_data`."""
     if is_own(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, schedules.PolySchedule) and value.is_nd4js:
@@ -161,7 +161,7 @@ class JavaConfig:
         }
 
     def _table(self, field: str, setting: Setting) -> Schedule:
-        """Java loads no ramp, and has no cosine and no such decay, but it can look values up."""
+        """Tabulate a schedule that Java lacks, such as a ramp or a cosine, as a MapSchedule."""
         per = setting.per if isinstance(setting, Schedule) else "step"
         end = _end_of(setting, per)
         last = _LONGEST_TABLE if end is None else end
@@ -178,7 +178,7 @@ class JavaConfig:
 
 
 def _end_of(setting: Setting, per: str) -> int | None:
-    """The step or epoch from which on it does not change, if there is one."""
+    """The step or epoch after which the setting stays constant, or None if there is none."""
     if not callable(setting):
         return 0
     if not isinstance(setting, Schedule) or not is_own(setting) or setting.per != per:

@@ -1,4 +1,4 @@
-"""What resuming needs and Java's training config has no place for, in two fields of our own."""
+"""The training state that ndops needs to resume, and that Java's config has no place for."""
 
 from __future__ import annotations
 

@@ -24,9 +24,10 @@ RUNNABLE: dict[str, Callable[..., Any]] = TENSOR_ARRAY_OPS | {"noop": lambda *_:
 
 
 class KeptOp(BuiltIn):
-    """An op that ndops lacks, or a tensor array's. `lack` says why it cannot run, if so.
+    """A node that is kept as the file had it: an op that ndops lacks, or an op on a tensor array.
 
-    `record` is the file's node, and `codes` are the dtypes that the file gives its outputs.
+    `lack` says why it cannot run, and is empty if it can. `record` is the file's node, and `codes`
+    are the dtypes that the file gives its outputs.
     """
 
     __slots__ = ()

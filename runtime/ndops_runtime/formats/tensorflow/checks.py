@@ -1,7 +1,7 @@
-"""Keep asserts in the way of the values that they guard.
+"""Make the values that an assert guards depend on it.
 
-TensorFlow runs an assert because other nodes wait for it, by edges that carry no data. A graph of
-ours computes only what its outputs need. So the waiting becomes an input of `identity_n`.
+TensorFlow runs an assert because other nodes wait for it, through edges that carry no data. ndops
+computes only what the outputs need, so such an edge becomes an input of `identity_n`.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from ...ops.catalogue import catalogue
 
 
 def pending(checks: Sequence[Variable]) -> list[Variable]:
-    """Those that have yet to be computed when a run begins."""
+    """The checks that a run has yet to compute."""
     return [check for check in checks if check.kind == "output" and not is_list(check)]
 
 

@@ -52,7 +52,7 @@ OutputNames = Callable[[str], Sequence[str]]
 
 
 def port_of(text: str) -> Port:
-    """From `node` or `node:1`."""
+    """Parse a tensor's name, such as `node` or `node:1`."""
     node, _, at = text.partition(":")
     if at and not (at.isascii() and at.isdigit()):
         raise Damaged(f"{text!r} names no output")

@@ -58,7 +58,7 @@ def _pool() -> descriptor_pool.DescriptorPool:
 
 
 def new(kind: str) -> Message:
-    """An empty message of the kind that the .proto names so."""
+    """An empty message of the type with this name in messages.proto."""
     descriptor = _pool().FindMessageTypeByName(f"ndops.tensorflow.{kind}")
     return message_factory.GetMessageClass(descriptor)()
 
@@ -91,7 +91,7 @@ def _layout_of(code: int) -> tuple[DType, str]:
 
 
 def part_dtype_of(code: int) -> DType:
-    """That of a complex type's two parts, or of any other type itself."""
+    """The dtype of a complex type's real and imaginary parts. Any other type gives its own."""
     return _layout_of(code)[0]
 
 

@@ -55,7 +55,7 @@ _KERAS_SEED = re.compile(r"(.*/)?seed_generator_state(_\d+)?")
 
 
 def output_names(importer: Importer, op: str) -> Sequence[str]:
-    """Those of an op with several outputs."""
+    """The names of an op's outputs, if it has several."""
     if op in ROLES:
         return OUTPUT_NAMES.get(ROLES[op], ())
     mapping = importer.mapping_for(op)
@@ -310,7 +310,7 @@ class Builder:
         return self._importer.placeholder(node.name, self.spec_of(node))
 
     def spec_of(self, node: NodeDef) -> TensorSpec:
-        """That of a placeholder or a variable."""
+        """The spec of a placeholder or a variable."""
         shape = None
         if "shape" in node.attributes:
             shape = messages.shape_of(node.attributes["shape"].shape)
@@ -377,5 +377,5 @@ class _WholeGraph:
 
 
 def _shared_name(node: NodeDef) -> str:
-    """Nodes that have the same stand for one variable or table."""
+    """Nodes with the same shared name stand for one variable or table."""
     return messages.text_of(node.attributes["shared_name"].s) or node.name

@@ -61,7 +61,7 @@ def ports_of(described: Mapping[str, Message]) -> dict[str, Port]:
 def stored_values(
     folder: Path, meta: Message, library: Library, variables: Collection[str]
 ) -> dict[str, Stored]:
-    """For those of the variables' nodes that the model restores."""
+    """The checkpoint's values for those variables that the model restores."""
     if not variables or not meta.saver_def.restore_op_name:
         return {}
     restoring = pruned(library.nodes, [], [], [port_of(meta.saver_def.restore_op_name).node])
@@ -141,7 +141,7 @@ def _copies(library: Library) -> Iterator[tuple[object, object]]:
 
 
 def _fixed_keys(meta: Message, bundle: Bundle) -> set[str]:
-    """Those of the variables that TensorFlow 2 marks as not trainable."""
+    """The checkpoint's keys of the variables that TensorFlow 2 marks as not trainable."""
     if _OBJECTS_KEY not in bundle:
         return set()
     objects = messages.parsed("BundleObjects", b"".join(bundle.strings(_OBJECTS_KEY)))

@@ -1,4 +1,4 @@
-"""Put Switch, Merge and their kin in the terms of `frames.py`, which raises them to blocks."""
+"""Describe TensorFlow's Switch, Merge and loop nodes to `frames.py`, which builds the blocks."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _MOST_WAYS = 64
 
 
 def done(node: NodeDef) -> Port:
-    """What other nodes wait for. For an op, that is a further output."""
+    """The key that other nodes wait for. For an op, it is an extra output that carries no data."""
     role = ROLES.get(node.op)
     if role is None or (role == "merge" and node.controls):
         return Port(node.name, -1)
@@ -39,7 +39,10 @@ def done(node: NodeDef) -> Port:
 
 
 class Router:
-    """Collects the flat nodes of one body. A check is the `done` of an assert, or of a sequel."""
+    """Collects the flat nodes of one body.
+
+    A "check" is the `done` of an assert, or of a node that comes after an assert.
+    """
 
     def __init__(self, program: Program, is_handle: Callable[[Variable], bool]) -> None:
         self._program, self._is_handle = program, is_handle

@@ -1,6 +1,7 @@
-"""Build what stands for one node: its op's first mapping that holds, or else its definition.
+"""Build the form of one node: the nodes that replace it in the exported model.
 
-A form may hold other ops of the catalogue, which then get their forms in turn.
+It comes from the op's first mapping that applies, or else from its definition. A form may hold
+other ops of the catalogue, which then get their forms in turn.
 """
 
 from __future__ import annotations
@@ -76,7 +77,7 @@ def _form_of(op: Op) -> object:
 
 
 def _arguments_of(op: Op) -> Arguments:
-    """As the kernel has them, but each option that the export can tell is a plain value."""
+    """The arguments as the kernel would get them, with each known option as a plain value."""
     arguments = converted_arguments(op)
     for parameter in op.descriptor.parameters:
         name, value = parameter.name, arguments[parameter.name]
@@ -100,7 +101,7 @@ def _computable(parameter: Parameter, x: Variable) -> Variable:
 
 
 def _taken_by(mapping: Mapping, op: Op, arguments: Arguments) -> Arguments:
-    """Raises Unmet for a call that the mapping would not read in full."""
+    """The mapping's arguments. Raises Unmet if it would overlook an argument that is set."""
     kinds = {attribute.name: attribute.kind for attribute in mapping.attributes}
     names = mapping.parameter_names
     for parameter in op.descriptor.parameters:

@@ -38,7 +38,10 @@ class Target(NamedTuple):
 
 
 class Standard(BuiltIn):
-    """Its attributes are ONNX's messages, and an absent input is None."""
+    """A node of one of ONNX's ops.
+
+    Its attributes are ONNX's messages, and an absent input is None.
+    """
 
     __slots__ = ()
     descriptor = declared("onnx", "op_type inputs attributes", many=True)
@@ -93,9 +96,9 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
 def in_domain(
     op_type: str, /, *given: object, like: Op | Variable | Sequence[Variable], **options: Any
 ) -> Any:
-    """As `added`, for `domain::Name`, of which ONNX has no schema.
+    """As `added`, but for an op named `domain::Name`, for which ONNX has no schema.
 
-    So inputs and attributes go in as they are, and the outputs have the specs of `like`.
+    The inputs and attributes are passed unchanged, and the outputs get the specs of `like`.
     """
     inputs = tuple(None if value is None else tools.tensor(value) for value in given)
     attributes = [
@@ -172,7 +175,7 @@ def node_of(op: Standard, inputs: Sequence[str], outputs: Sequence[str]) -> onnx
 
 
 def _output_specs(schema: onnx.defs.OpSchema, op: Standard, count: int) -> list[TensorSpec]:
-    """By ONNX's own rules, which also check the node."""
+    """Infer the specs by ONNX's own rules, which also check the node."""
     names = ["" if value is None else f"input {at}" for at, value in enumerate(op["inputs"])]
     inputs = {name: value for name, value in zip(names, op["inputs"], strict=True) if name}
     arrays = {

@@ -1,7 +1,8 @@
-"""Keep onnxruntime from refusing a model in which dequantised int8 is moved, and stays float.
+"""Work around a fault of onnxruntime's optimizer, which makes it refuse some int8 models.
 
-It would quantise the moved values again, to int8, and then change only that node's zero point to
-uint8. From opset 21 on the two clash. A `Max` of one operand is a copy that stops the first step.
+If a node such as Reshape reads dequantised int8, the optimizer quantises its result again. It then
+changes only the new node's zero point to uint8, and from opset 21 on the two dtypes clash. A `Max`
+of one operand before that node is a copy which stops the optimizer.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
-"""Write blocks as ONNX's nodes, and note each node of the graph that has no form there.
+"""Write a graph's blocks as ONNX's nodes, and collect the nodes that cannot be exported.
 
-A tensor has one name. A tensor list has two, since it may have gaps and a sequence may not: that
-of the sequence of its written elements, and that of its marks, a boolean for each position.
+A tensor list may have gaps, and an ONNX sequence may not. So a list is written as two values: a
+sequence of its elements, and its "marks", a boolean for each position that tells if it is filled.
 """
 
 from __future__ import annotations
@@ -70,7 +70,10 @@ class Writer:
             self._names[placeholder] = self._add("OptionalGetElement", self._names[placeholder])
 
     def give_output(self, value: Variable, is_optional: bool) -> str:
-        """Call it before `write`. The value then has another name, if an optional wraps it."""
+        """Reserve and return an output's name. Call it before `write`.
+
+        If the output is an optional, the name goes to the Optional node that wraps the value.
+        """
         name = self._wanted.pop(value, None) or self.fresh_name(value.name)
         if not is_optional:
             self._wanted[value] = name
@@ -173,7 +176,10 @@ class Writer:
         return names
 
     def _bind(self, value: Variable, names: Sequence[str]) -> None:
-        """Have what is written already stand for the value, under the value's own name."""
+        """Let `value` refer to what is already written under `names`.
+
+        It keeps a name of its own.
+        """
         wanted = self._wanted.get(value, names[0])
         if wanted != names[0]:
             self._add("Identity", names[:1], [wanted])
@@ -268,7 +274,7 @@ def _leading_to(results: Iterable[Variable], block: Block) -> list[Node]:
 
 
 def _specs_of(values: Iterable[Variable]) -> list[TensorSpec]:
-    """One for each name. The shape that a list states need not be that of every element."""
+    """A spec for each name. A list gets no shape, because its elements may differ in shape."""
     return [
         spec
         for value in values
@@ -281,7 +287,7 @@ def _declared(name: str, spec: TensorSpec) -> onnx.ValueInfoProto:
 
 
 def _pruned(nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> list[onnx.NodeProto]:
-    """Without those that only computed an option, which is a constant by now."""
+    """Drop the unused nodes, such as those that computed an option which is now a constant."""
     needed, kept = set(outputs), []
     for node in reversed(nodes):
         if not needed.isdisjoint(node.output):

@@ -1,4 +1,4 @@
-"""ONNX's values that are no Variable: sequences whose items are at hand, and optionals."""
+"""ONNX's values that are not Variables: sequences of known length, and optionals."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Maybe:
-    """An optional that may be empty. One that is sure to hold its element is that element."""
+    """An optional that may be empty. One that surely holds an element is just that element."""
 
     is_present: Variable
     element: Variable

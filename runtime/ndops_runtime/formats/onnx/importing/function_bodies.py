@@ -1,4 +1,4 @@
-"""ONNX states some ops in terms of others, which serves for those that have no mapping."""
+"""ONNX defines some ops as functions of others. The import uses those where it has no mapping."""
 
 from __future__ import annotations
 

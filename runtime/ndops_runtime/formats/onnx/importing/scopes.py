@@ -103,7 +103,10 @@ class Scope:
         return self.values[name] if name else None
 
     def add_weights(self, graph: proto.GraphProto) -> list[proto.NodeProto]:
-        """Give the nodes that remain. For training, Constant nodes of floats are weights too."""
+        """Add the graph's stored tensors, and return the nodes that are still to be added.
+
+        In a trainable import, Constant nodes of floats count as stored tensors too.
+        """
         importer, path, seen = self._context.importer, self._context.path, self._context.weights
         if id(graph) not in seen:
             arrays = {one.name: tensors.array_of(one, path) for one in graph.initializer}
@@ -155,7 +158,7 @@ class Scope:
     def _as_declared(
         self, node: proto.NodeProto, inputs: Sequence[Value], outputs: list[Value]
     ) -> list[Value]:
-        """Mixed floats widen here, where ONNX gives an output the dtype of one of the inputs."""
+        """Cast the outputs to the dtypes that ONNX declares, since ndops widens mixed floats."""
         if len(set(map(float_dtype, (*inputs, *outputs))) - {None}) < 2:
             return outputs
         from . import function_bodies

@@ -1,9 +1,9 @@
-"""Look up and apply what schema/java says of an op.
+"""Look up and apply the mappings in schema/java.
 
-A mapping named for an op gives the form in which Java runs it. One named `training::op` gives
-the form in which Java differentiates it, and one named `properties::op` the fields of its Java
-class. Each takes the op's arguments by name, and under the name `op` the whole call.
-One named `fed::op` only says that Java takes the op's options as tensors too.
+The mapping named `relu` gives the form in which Java runs that op. `training::relu` gives the form
+in which Java differentiates it, and `properties::relu` gives the fields of its Java class. Each
+takes the op's arguments by name, and the whole call as `op`. `fed::cumsum` only says that Java
+accepts tensors for the op's options.
 """
 
 from __future__ import annotations
@@ -32,9 +32,9 @@ def _converted(mapping: Mapping, values: dict[str, object]) -> object:
 
 
 def built_form(name: str, op: Op) -> list[Variable] | None:
-    """Add the nodes of a form, and give its outputs. None says that the op needs no other form.
+    """Add the nodes of a form and return its outputs, or None if the op is fine as it is.
 
-    Raises ValueError with the cause if there is none that would do.
+    Raises ValueError, with the cause, if Java cannot take the op in any form.
     """
     mapping = mappings().get(name)
     if mapping is None:

@@ -1,4 +1,4 @@
-"""What Java needs of any op, whatever its form."""
+"""Java's limits that apply to every op, and the rewrites that work around them."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _tensor_options(op: Op) -> dict[str, Variable | np.generic]:
 
 
 def with_plain_options(op: Op) -> Op:
-    """With numbers for the options whose values are settled, unless that changes a dtype."""
+    """Replace tensor options whose values are fixed with numbers, unless a dtype would change."""
     for name, option in _tensor_options(op).items() if ops.is_from_catalogue(op) else ():
         value = tools.fixed(option) if isinstance(option, Variable) else option.item()
         if value is not None:
@@ -50,7 +50,7 @@ def _dtypes(op: Op) -> list[object]:
 
 
 def empty_results(op: Op, specs: Sequence[TensorSpec]) -> list[Variable] | None:
-    """Constants, if the outputs hold nothing on every run."""
+    """Empty constants for the outputs, if those are empty on every run."""
     if op.descriptor.has_effects or any(isinstance(spec, TensorListSpec) for spec in specs):
         return None
     if any(spec.size != 0 or None in (spec.shape or ()) for spec in specs):
@@ -59,7 +59,7 @@ def empty_results(op: Op, specs: Sequence[TensorSpec]) -> list[Variable] | None:
 
 
 def on_one_rank(op: Op) -> list[Variable] | None:
-    """In broadcasting, Java takes an operand of one element to have no axes."""
+    """Give the operands equal ranks, since Java broadcasts a one-element operand as a scalar."""
     if op.descriptor.shape_rule != "broadcast":
         return None
     operands = list(variables_in(op.arguments))
@@ -73,7 +73,7 @@ def on_one_rank(op: Op) -> list[Variable] | None:
 
 
 def unmet_need(op: Op) -> str:
-    """Why Java cannot take the op as it is, or nothing."""
+    """Why Java cannot take the op as it is, or "" if it can."""
     if not is_in_nd4j(op):
         return "it is none of ND4J's ops, and has no definition"
     if (options := _tensor_options(op)) and FED + op.op_name not in mappings():

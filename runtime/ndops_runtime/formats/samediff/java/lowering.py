@@ -1,8 +1,8 @@
-"""Copy a graph, with each node in a form that Java takes. What has none is warned of.
+"""Copy a graph with each node in a form that Java takes, and list the nodes that have none.
 
-A form is built in a scratch block and then copied like the graph itself, so its nodes are
-lowered in turn. It may end in the op that it stands for, called in a way that Java can take:
-that node does not get the same form again, and counts as fit for what the form is for.
+A form is built in a scratch block and then copied like the graph itself, so its nodes are lowered
+in turn. A form may contain the very op that it replaces, called in a way that Java can take. That
+inner node does not get the same form again, so the lowering ends.
 """
 
 from __future__ import annotations
@@ -40,34 +40,34 @@ from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_pla
 class Lowered(NamedTuple):
     program: Program
     values: list[Variable]
-    """Among them are all leaves of the source. One that stands for its value has its serial."""
+    """The copy's values, including all leaves. A copy of a source's value keeps its serial."""
     troubles: list[tuple[Node, str]]
     """A node of the source, and what goes wrong with it in Java."""
 
 
 def lowered(source: Program, from_java: set[Node]) -> Lowered:
-    """The nodes in `from_java` stay as they are."""
+    """The nodes in `from_java` were loaded from Java's own file, so they stay as they are."""
     return _Lowering(source, from_java).result()
 
 
 class _Place(NamedTuple):
-    """Where the nodes that are being copied come from."""
+    """The context of the nodes that are being copied: the source graph, or a form."""
 
     to_loss: set[Node]
-    """Those through which Java's gradient passes."""
+    """The nodes through which Java's gradient passes."""
     root: Node | None = None
-    """The source's node that they are a form of."""
+    """If they are a form, the source's node that it replaces."""
     applied: frozenset[str] = frozenset()
-    """The forms that their op, if it is that of the form, has been through."""
+    """The names of the forms that led here, which must not be applied again."""
 
 
 class _Job(NamedTuple):
-    """What is asked of one node."""
+    """What Java must do with one node. Warnings name `root`, the node of the source graph."""
 
     root: Node
     is_differentiated: bool
     has_weights: bool
-    """Whether it rests on a weight. Only then does a wrong gradient spoil the training."""
+    """Whether it depends on a weight. Only then does a wrong gradient spoil the training."""
 
 
 class _Lowering:
@@ -105,7 +105,7 @@ class _Lowering:
         return list(leaves.values())
 
     def _one_number(self, loss: Variable) -> Variable:
-        """Java takes the gradient of a loss to be one number, whatever its shape."""
+        """Sum the loss, because Java treats its gradient as one number, whatever its shape."""
         is_fit = loss.shape == () or loss.node in self._from_java
         return self._copier[loss] if is_fit else catalogue.math.reduce_sum(self._copier[loss])
 
@@ -141,7 +141,7 @@ class _Lowering:
         return made
 
     def _with_surrogates(self, exact: list[Variable], op: Op, job: _Job) -> list[Variable]:
-        """Java's gradient stops at integers, so a second path of floats runs beside the levels."""
+        """Java's gradient stops at integers, so add a path of floats beside the levels."""
         block, dtype = self._program.block, exact[0].dtype
         wide = dtype if dtype == dtypes.FLOAT64 else dtypes.FLOAT32
 
@@ -166,7 +166,7 @@ class _Lowering:
         return exact
 
     def _rests_on(self, variable: Variable) -> bool | None:
-        """True for a weight, False for placeholders alone, and None for neither."""
+        """True if it depends on a weight, False if only on placeholders, and None if on neither."""
         if variable not in self._varying:
             # Values are asked for in order, so those before it are known.
             holder = variable.node or variable.block.node
@@ -189,7 +189,7 @@ class _Lowering:
             self._warn(job, "Java has no such op: it serves a list, or the gradient of a loop")
 
     def _in_form(self, op: Op, job: _Job, applied: frozenset[str]) -> list[Variable] | None:
-        """What stands for the op's outputs, or None if it is to be written as it is."""
+        """The outputs of the op's form, or None if the op is to be written as it is."""
         name, is_known = op.op_name, is_in_nd4j(op)
         applied = frozenset(one for one in applied if one.removeprefix(TRAINING) == name)
         with contextlib.suppress(OpError):  # a bad axis is refused by the run that meets it
@@ -254,7 +254,7 @@ class _Lowering:
         return self._draws[key].outputs
 
     def _fitted(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
-        """A new value for each output of the node, of its dtype, and with its shape as known."""
+        """Give each of the node's outputs a new value, with the source's dtype and shape."""
         outputs: list[Variable] = []
         for value, output in zip(made, node.outputs, strict=True):
             self._rests_on(value)
@@ -268,13 +268,13 @@ class _Lowering:
 
 
 def _runs_python(node: Node) -> bool:
-    """Whether a subclass or a patch computes it. A linked op's result dtype needs only a cast."""
+    """Whether a user's subclass or patch computes the node, so that Java cannot."""
     is_patched = node.op is not node.call and has_own_kernel(node.op.descriptor)
     return is_patched or type(node.op).compute is not ops.generated_class(node.op).compute
 
 
 def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:
-    """Given one seed. Shapes may come from different values."""
+    """Whether two nodes with one seed draw the same. Their shapes may be different Variables."""
     own, other = (mapped(call.arguments | {"shape": None}, id) for call in (node.op, op))
     return repr(own) == repr(other) and [output.spec for output in node.outputs] == specs
 

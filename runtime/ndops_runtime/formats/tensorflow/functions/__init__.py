@@ -1,1 +1,1 @@
-"""What the formulas in schema/tensorflow cannot say."""
+"""Python functions that the mappings in schema/tensorflow call, where a formula is not enough."""

@@ -36,7 +36,7 @@ def _is_settled(choice: Variable) -> bool:
 
 
 class _State:
-    """The variables that some functions may write to, which their block takes and gives too."""
+    """The variables that some functions may write to. Their block takes and returns these too."""
 
     def __init__(self, functions: Sequence[Function], arguments: Sequence[Variable]) -> None:
         self._variables = functions[0].builder.variables
@@ -46,12 +46,15 @@ class _State:
         return list(map(self._variables.read, self._handles))
 
     def around(self, build: Callable[[], list[Variable]], values: Sequence[Variable]) -> _Values:
-        """What `build` gives, then the values that it leaves."""
+        """Call `build` from these values.
+
+        Return its results, and then the variables' new values.
+        """
         with self._variables.carrying(dict(zip(self._handles, values, strict=True))):
             return [*build(), *self.values()]
 
     def taken_from(self, outputs: _Values) -> _Values:
-        """The other outputs, once the variables have got the last."""
+        """Write the last outputs to the variables, and return the other outputs."""
         count = len(outputs) - len(self._handles)
         for handle, value in zip(self._handles, outputs[count:], strict=True):
             self._variables.write(handle, value)
@@ -96,8 +99,9 @@ def one_of(index: Variable, arguments: list[Variable], branches: Sequence[Functi
 
 
 def looped(initial: list[Variable], cond: Function, body: Function) -> list[Variable]:
-    """TensorFlow passes all that a loop uses as its variables. Here those stay outside, so that
-    constants stay constants, and handles handles.
+    """A While node. TensorFlow passes everything that the loop reads as a loop variable.
+
+    Here the ones that never change stay outside, so a constant or a handle is still known as one.
     """
     carried = sorted(set(range(len(initial))) - body.unchanged()) or [0]
     state = _State([body], initial)

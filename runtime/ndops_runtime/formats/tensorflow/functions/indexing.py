@@ -48,7 +48,7 @@ def overwritten(
 
 
 def segments(x: Variable, ids: Variable, count: Variable) -> tuple[Variable, Variable, Variable]:
-    """The same with one axis of ids, and a further first segment for rows with negative ones."""
+    """Flatten the ids, and add a first segment that collects the rows with negative ids."""
     base = catalogue.base
     if ids.ndim != 1:
         inner = base.slice(base.shape_of(x), tools.option([base.rank(ids)]), (-1,))

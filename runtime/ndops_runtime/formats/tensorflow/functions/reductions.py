@@ -44,7 +44,7 @@ mean = functools.partial(_along, _mean)
 
 
 def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]:
-    """Unlike ND4J's, `k` may be 0."""
+    """TopKV2. Unlike ND4J's top_k, it allows `k` to be 0."""
     base, count = catalogue.base, tools.scalar(k)
     if isinstance(count, int) and count > 0:
         values, places = catalogue.nn.top_k(x, count)
@@ -66,7 +66,7 @@ def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]
 
 
 def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:
-    """All of a tie are in. A row that is not finite, or whose target is no class, is out."""
+    """InTopK. Ties count as inside. A row that is not finite, or has no such class, is outside."""
     base, math = catalogue.base, catalogue.math
     is_target = math.equals(
         base.expand_dims(targets, 1), base.range(base.size_at(predictions, 1), dtype=targets.dtype)

@@ -104,5 +104,5 @@ def concatenated(items: Variable) -> list[Variable]:
 
 
 def contents(handle: Variable, flow_in: Variable) -> Variable:
-    """Those of a tensor array. Before version 3, its first flow is a mere number."""
+    """The list behind a tensor array. Before version 3 of the ops, the first flow is a number."""
     return flow_in if is_list(flow_in) else handle

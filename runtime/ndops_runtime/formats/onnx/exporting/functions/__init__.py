@@ -1,1 +1,1 @@
-"""What the formulas of schema/onnx_export cannot say."""
+"""Python functions that the mappings in schema/onnx_export call, where a formula is not enough."""

@@ -1,4 +1,7 @@
-"""Work along axes. None stands for every axis, and `spare_axis` sees to it that none is empty."""
+"""Reductions, sorting and running sums: the ops that work along axes.
+
+None stands for every axis. `conversion/empty_axes.py` has already dealt with an empty list.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ _MOST_UNROLLED = 8
 
 
 def axes(x: Variable, axis: Axes | Variable) -> Any:
-    """As ONNX's reductions take them."""
+    """The axes in the form that ONNX's reductions take."""
     if x.shape == ():
         return None
     if isinstance(axis, Variable):
@@ -57,7 +60,7 @@ def laid(y: Variable, x: Variable, axis: Axes) -> Variable:
 
 
 def rows(x: Variable, axis: Axes) -> Variable:
-    """With the axes merged into one, which comes last."""
+    """Merge the given axes into one, and move it to the end."""
     if not axis:
         return catalogue.base.reshape(x, (-1,))
     if is_last(x, axis):
@@ -81,7 +84,7 @@ def from_rows(merged: Variable, x: Variable, axis: Axes) -> Variable:
 
 
 def kept(result: Variable, x: Variable, axis: Axes, keepdims: bool) -> Any:
-    """A result for each of `rows(x, axis)`, with the axes put back if they are to be kept."""
+    """With `keepdims`, put the reduced axes of `x` back into a result that came from `rows`."""
     return onnx.Unsqueeze(result, _named(x, axis)) if keepdims and x.shape != () else result
 
 
@@ -113,7 +116,7 @@ def multiplied(x: Variable, axis: Axes | Variable, keepdims: bool) -> Any:
 
 
 def extended(x: Variable, count: Any, value: Any) -> Variable:
-    """With so many more elements at the end of its last axis."""
+    """Append `count` copies of `value` to the last axis."""
     shape = tools.vector([catalogue.base.shape_of(x)[:-1], count])
     return catalogue.base.concat(
         [x, catalogue.base.broadcast_to(tools.tensor(value, x.dtype), shape)], -1
@@ -121,12 +124,12 @@ def extended(x: Variable, count: Any, value: Any) -> Variable:
 
 
 def _ordered(x: Variable) -> Variable:
-    """A uint64 as an int64 in the same order, and back. onnxruntime cannot rank the former."""
+    """Map uint64 to int64 or back, keeping the order, since onnxruntime cannot compare uint64."""
     return tools.tensor(x, np.int64) + np.iinfo(np.int64).min
 
 
 def extreme(op_type: str, x: Variable, axis: Axes | Variable, keepdims: bool) -> Any:
-    """onnxruntime overlooks a NaN."""
+    """A maximum or minimum that propagates NaN, which onnxruntime's own overlooks."""
     reduce = getattr(onnx, op_type)
     if x.dtype == np.uint64:
         return _ordered(reduce(_ordered(x), axes(x, axis), keepdims=keepdims))
@@ -137,7 +140,7 @@ def extreme(op_type: str, x: Variable, axis: Axes | Variable, keepdims: bool) ->
 
 
 def position(op_type: str, x: Variable, axis: Axes, keepdims: bool) -> Any:
-    """That of the first extreme, or of the first NaN."""
+    """The index of the first maximum or minimum, or of the first NaN."""
     if axis is None or len(axis) != 1 or x.shape == ():
         return kept(position(op_type, rows(x, axis), (-1,), False), x, axis, keepdims)
     options = {"axis": axes(x, axis)[0], "keepdims": keepdims}

@@ -1,4 +1,4 @@
-"""The gradient ops that formulas cannot say."""
+"""The `_bp` ops that need more than a formula."""
 
 from __future__ import annotations
 
@@ -60,7 +60,10 @@ def _places_in(x: Variable) -> Variable:
 
 
 def of_copies(op: Op) -> Variable:
-    """The forward op only copies elements, so on their positions it shows where each came from."""
+    """The gradient of an op that only copies elements.
+
+    Running the op on the elements' positions shows where each copy came from.
+    """
     given = op.arguments
     x, grad = given.pop("x"), given.pop("grad_output")
     return _added_at(tools.built(_forward_class(op)(x=_places_in(x), **given)), grad, x)

@@ -1,6 +1,7 @@
-"""Ops of ONNX that are several of the catalogue's. Each is found at its last node.
+"""Recognise groups of the catalogue's ops that are one op of ONNX, such as Gemm or HardSwish.
 
-onnxruntime has a kernel on levels for such an op between two quantisers, but none for its parts.
+Between two quantisers, onnxruntime has an integer kernel for such an op, but not for its parts.
+Each group is matched from its last node.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Convolutions. onnxruntime has none for float64, which becomes a product with the windows."""
+"""Convolutions. onnxruntime has none for float64, so that becomes a matrix product."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Special functions to the digits of float64, from their series."""
+"""Special functions with the precision of float64, computed from their series."""
 
 from __future__ import annotations
 

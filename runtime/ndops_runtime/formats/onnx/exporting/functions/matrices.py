@@ -1,4 +1,4 @@
-"""Elimination, one column on each trip of a loop. ONNX has no op that solves or factors."""
+"""Linear algebra. ONNX cannot solve or factor, so a loop eliminates one column on each trip."""
 
 from __future__ import annotations
 

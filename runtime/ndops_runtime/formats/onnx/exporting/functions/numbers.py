@@ -66,12 +66,12 @@ def truncated(x: Variable) -> Any:
 
 
 def opposes(rest: Variable, divisor: Variable) -> Variable:
-    """Whether a remainder has the other sign than its divisor."""
+    """Whether a remainder and its divisor have opposite signs."""
     return ((rest < 0) & (divisor > 0)) | ((rest > 0) & (divisor < 0))
 
 
 def compared(x: Variable, y: Variable) -> Sequence[Variable]:
-    """In one dtype. Integers are compared by value, so neither may wrap."""
+    """Bring both to one dtype for a comparison, such that no integer wraps around."""
     if x.dtype == y.dtype or is_text(x):
         return x, y
     dtype = np.promote_types(x.dtype, y.dtype)
@@ -90,13 +90,13 @@ def distance(x: Variable, y: Variable) -> Variable:
 
 
 def with_scalar(x: Variable, scalar: Any) -> tuple[Variable, Variable]:
-    """Both in the dtype of a legacy op's result."""
+    """Cast both to the dtype of a legacy scalar op's result."""
     dtype = dtype_with_scalar(x.spec, scalar.spec if isinstance(scalar, Variable) else scalar)
     return tools.tensor(x, dtype), tools.tensor(tools.scalar(scalar), dtype)
 
 
 def beside(x: Variable, scalar: Any) -> tuple[Variable, Variable]:
-    """Both, to be compared: the number is rounded like a float `x`, and else left exact."""
+    """Prepare a comparison of `x` with a number. Only a float `x` has the number rounded."""
     if tools.is_float(x):
         return x, tools.tensor(tools.scalar(scalar), x.dtype)
     number = tools.scalar(scalar)
@@ -153,7 +153,7 @@ def shrinkage(norms: Variable, limit: Any, x: Variable) -> Variable:
 
 
 def quantized(x: Variable, low: Any, high: Any, bits: int, is_narrow: bool) -> Variable:
-    """The kernel's steps in its order, so that ties fall alike."""
+    """Fake quantisation. It takes the kernel's steps in the same order, so ties round alike."""
     floor, first, last = catalogue.math.floor, int(is_narrow), 2**bits - 1
     low, high = (at_least_single(tools.tensor(end, x.dtype)) for end in (low, high))
     step = (high - low) / (last - first)
@@ -164,7 +164,7 @@ def quantized(x: Variable, low: Any, high: Any, bits: int, is_narrow: bool) -> V
 
 
 def shifted(x: Variable, places: Variable, direction: str) -> Variable:
-    """Zeros come in on either side."""
+    """A logical shift, which fills with zeros in both directions."""
     bits, count = (tools.tensor(one, f"uint{bit_count(x)}") for one in (x, places))
     moved = onnx.BitShift(bits, count, direction=direction)
     return tools.tensor(onnx.Where(count < bit_count(x), moved, 0), x.dtype)

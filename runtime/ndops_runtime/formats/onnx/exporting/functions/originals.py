@@ -1,7 +1,7 @@
-"""The ops that an imported node came from, which stand for it with nothing around them.
+"""Export an imported node as the plain ONNX op that it came from.
 
-Other nodes get more ops, which mend what onnxruntime does with a NaN, a tie or an empty axis.
-A model that came from ONNX was made for just that behaviour, and would only be slower for them.
+Other nodes get extra ops, which correct how onnxruntime treats a NaN, a tie or an empty axis. A
+model that came from ONNX was made for onnxruntime's behaviour, so they would only slow it down.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def resize(op: Op) -> Any:
 
 
 def _operands(value: Variable | None, cls: type[Op]) -> tuple[Any, ...]:
-    """The two tensors of the op that made the value, or a condition's and its two. Else Nones."""
+    """The tensor arguments of the node that made `value`, if it is a `cls`, and else Nones."""
     names = ("condition", "x", "y") if cls is catalogue.ops.Select else ("x", "y")
     call = value.node.call if value is not None and value.node else None
     return tuple(call.arguments.get(name) if type(call) is cls else None for name in names)

@@ -1,4 +1,4 @@
-"""Pools. What ONNX's own cannot do is a reduction of the unfolded windows."""
+"""Pooling. Where ONNX's own pools fall short, the windows are gathered and then reduced."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ def listed(option: Sizes) -> Variable:
 
 
 def entries(option: Sizes) -> list[Any]:
-    """The same as a list, with a scalar Variable for each that only a run can tell."""
+    """An option of several integers, as a list. Those that only a run can tell are Variables."""
     if not isinstance(option, Variable):
         return list(option)
     if option.spec.size is None:
@@ -85,7 +85,7 @@ def reshaped(x: Variable, shape: Sizes) -> Any:
 
 
 def squeezed(x: Variable, axis: Sizes | None) -> Any:
-    """A named axis stays unless its size is 1, where ONNX would fail."""
+    """ndops keeps a named axis whose size is not 1, but ONNX's Squeeze would fail on it."""
     if is_scalar(x) or not (isinstance(axis, Variable) or axis):
         return onnx.Squeeze(x)
     if x.shape is not None and not isinstance(axis, Variable):

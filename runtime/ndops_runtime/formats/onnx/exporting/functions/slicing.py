@@ -72,7 +72,7 @@ def _cut(x: Variable, axis: int, start: Any, stop: Any, step: Any) -> tuple[Any,
 
 
 def part_sizes(x: Variable, sizes: Sizes, axis: int) -> tuple[Variable, Variable]:
-    """With a -1 worked out, and what they leave over."""
+    """The sizes of the parts, with any -1 worked out, and the size that they leave over."""
     given = listed(sizes)
     rest = catalogue.base.size_at(x, axis) - catalogue.math.reduce_sum(
         catalogue.math.maximum(given, 0)

@@ -1,4 +1,4 @@
-"""Where sliding windows lie, if need be by sizes that only a run can tell."""
+"""The geometry of sliding windows, also for sizes that only a run can tell."""
 
 from __future__ import annotations
 

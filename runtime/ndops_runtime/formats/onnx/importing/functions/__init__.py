@@ -1,1 +1,1 @@
-"""What the mappings in schema/onnx cannot say in formulas."""
+"""Python functions that the mappings in schema/onnx call, where a formula is not enough."""

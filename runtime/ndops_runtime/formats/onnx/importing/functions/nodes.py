@@ -1,4 +1,4 @@
-"""One foreign op in terms of another."""
+"""Let one mapping call another, as in `nodes.of('AveragePool', x)`."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from ...opsets import NEWEST
 
 
 def of(op_type: str, *inputs: object, **changed: object) -> Any:
-    """The output of a node of that type, or a list of several.
+    """Import a node of `op_type`, and return its output, or a list of several.
 
-    It has this node's attributes, but for those `changed`. None takes one away.
+    It gets the current node's attributes. A keyword replaces one, and None removes it.
     """
     own = current_import().node
     attributes = {

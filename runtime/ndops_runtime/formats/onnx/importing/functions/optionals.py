@@ -1,4 +1,4 @@
-"""Optionals."""
+"""ONNX's optionals: values that may be absent."""
 
 from __future__ import annotations
 

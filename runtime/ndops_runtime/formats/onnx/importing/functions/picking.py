@@ -1,4 +1,4 @@
-"""Ops that pick elements by index, by rank or by value."""
+"""ScatterElements and TopK."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ....conversion import tools
 def scatter(
     data: Variable, indices: Variable, updates: Variable, axis: int, reduction: Any
 ) -> Variable:
-    """In a mean, what is there counts as one more update. One of integers is rounded down."""
+    """In a mean, the element of `data` counts as one more update. Integers are rounded down."""
     if reduction != "mean":
         return catalogue.base.scatter_elements(
             data, indices, updates, axis=axis, reduction=reduction

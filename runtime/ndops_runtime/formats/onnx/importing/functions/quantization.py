@@ -12,7 +12,7 @@ from . import windows
 
 
 def scale(value: Variable) -> Variable:
-    """A scale that no quantiser reads as it is, so that only this tells that it is one."""
+    """Freeze a scale that no quantiser reads directly, since nothing else shows that it is one."""
     return tools.frozen(value, SCALE)
 
 

@@ -1,4 +1,4 @@
-"""RNN, GRU and LSTM, which are one op here."""
+"""RNN, GRU and LSTM, which all become the op `recurrent_layer`."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def _layer(
 def _activations(
     given: list[str], count: int, alphas: list[float], betas: list[float]
 ) -> dict[str, Any]:
-    """Without the surplus that exporters write, such as a second activation for one direction."""
+    """The activations as options. Exporters may list more than needed, and those are dropped."""
     if len(given) < count:
         tools.refuse(f"it needs {count} activations")
     for name in (name for name in given if name.lower() not in _NAMES):

@@ -13,14 +13,14 @@ from .sizes import or_all
 
 
 def axes_of(axes: Variable | None, data: Variable, noop_with_empty_axes: bool) -> Any:
-    """Empty axes mean all, or else none, as they do to the catalogue's ops."""
+    """Empty axes mean all axes, unless `noop_with_empty_axes` makes them mean none."""
     if not noop_with_empty_axes:
         return or_all(axes, data)
     return [] if axes is None else axes
 
 
 def mean(data: Variable, axes: Any, keepdims: bool) -> Variable:
-    """That of integers is rounded toward zero. They are divided first, so no sum overflows."""
+    """A mean of integers is rounded toward zero. They are divided first, so no sum overflows."""
     base, math, axes = catalogue.base, catalogue.math, tools.option(axes)
     if tools.is_float(data):
         return math.reduce_mean(data, axes, keepdims=keepdims)

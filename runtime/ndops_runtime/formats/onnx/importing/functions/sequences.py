@@ -1,4 +1,4 @@
-"""Sequences. Each op works on the items themselves where it can, and else on a tensor list."""
+"""ONNX's sequences. One of known length is a tuple of Variables, and any other a tensor list."""
 
 from __future__ import annotations
 

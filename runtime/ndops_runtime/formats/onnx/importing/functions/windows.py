@@ -100,7 +100,7 @@ def lp_pool(X: Variable, p: int, **attributes: Any) -> Variable:
 
 
 def root(sums: Variable, p: int) -> Variable:
-    """It has no finite slope at 0, where the gradient is taken as 0."""
+    """The p-th root. Its slope at 0 is infinite, so the gradient there is taken as 0."""
     is_zero, select = catalogue.math.equals(sums, 0), catalogue.base.select
     return select(is_zero, 0, select(is_zero, 1, sums) ** (1 / p))
 

@@ -1,1 +1,1 @@
-"""The forms in schema/java that a formula cannot say."""
+"""Python functions that the mappings in schema/java call, where a formula is not enough."""

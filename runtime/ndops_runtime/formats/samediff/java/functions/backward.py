@@ -1,4 +1,4 @@
-"""A `_bp` op as the gradient of its forward op's form."""
+"""Build a `_bp` op by differentiating the form of its forward op."""
 
 from __future__ import annotations
 

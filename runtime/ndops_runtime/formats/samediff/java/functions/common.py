@@ -29,12 +29,12 @@ def defined(op: Op) -> list[Variable]:
 
 
 def as_trained(op: Op) -> list[Variable] | None:
-    """The form in which Java differentiates the op, where its own kernel would not do either."""
+    """Use the op's `training::` form for running it too, since Java's own kernel is wrong."""
     return built_form(TRAINING + op.op_name, op)
 
 
 def computed(op: Op) -> list[Variable]:
-    """The results of an op that takes no tensor."""
+    """Run an op that takes no tensor now, and return its results as constants."""
     return list(map(tools.tensor, execute(op)))
 
 
@@ -43,12 +43,12 @@ def again(op: Op, **changes: object) -> Any:
 
 
 def plain(option: Any) -> Any:
-    """An option that a form must know, which may be given as a tensor."""
+    """The plain value of an option. A tensor is refused unless it is a constant."""
     return tools.constant(option) if isinstance(option, Variable) else option
 
 
 def is_alike(*tensors: Variable) -> bool:
-    """Whether they have one shape on every run."""
+    """Whether the tensors have the same shape on every run."""
     shape = tensors[0].shape
     return shape is not None and None not in shape and all(x.shape == shape for x in tensors)
 
@@ -78,7 +78,7 @@ def root(x: Variable) -> Variable:
 
 
 def stretched(x: Variable, ones: Variable) -> Variable:
-    """x, broadcast by a product, for which Java has a gradient."""
+    """Broadcast `x` by multiplying it with ones, because Java has a gradient for that."""
     if is_alike(x, ones):
         return x
     numbers = as_numbers(x)
@@ -93,13 +93,13 @@ def broadcast(*tensors: Variable) -> list[Variable]:
 
 
 def on_one_shape(op: Op) -> Any:
-    """An op of x and y that Java gets wrong where it has to broadcast."""
+    """Broadcast `x` and `y` first, for an op that Java gets wrong when it has to broadcast."""
     x, y = broadcast(op.arguments["x"], op.arguments["y"])
     return again(op, x=x, y=y)
 
 
 def compared(op: Op, x: Variable, y: Variable) -> Any:
-    """Java compares in the dtype of x."""
+    """Cast both to a common dtype first, because Java compares in the dtype of `x`."""
     shared = x.dtype if x.dtype == y.dtype else np.result_type(x.dtype, y.dtype)
     if shared.kind == "f" and x.dtype.kind in "iu":
         tools.refuse(f"no integers hold both {x.dtype} and {y.dtype}")
@@ -142,13 +142,13 @@ def is_empty(x: Variable) -> bool:
 
 
 def finite(x: Variable) -> Variable:
-    """With the dtype's largest numbers in place of infinities."""
+    """Replace infinities with the dtype's largest numbers."""
     largest = np.nextafter(*np.array([np.inf, 0], x.dtype))
     return catalogue.math.minimum(catalogue.math.maximum(x, -largest), largest)
 
 
 def as_mask(op: Op, condition: Variable) -> Variable:
-    """The condition of a select, in a shape that broadcasts even where it picks rows."""
+    """Reshape the condition of a select so that it broadcasts, even where it picks whole rows."""
     x, y = op.arguments["x"], op.arguments["y"]
     if op.arguments["broadcast"] or () in (x.shape, y.shape, condition.shape):
         return condition
@@ -169,7 +169,7 @@ def as_mask(op: Op, condition: Variable) -> Variable:
 
 
 def select(op: Op, condition: Variable, x: Variable, y: Variable) -> Variable:
-    """Java's does not broadcast."""
+    """Broadcast the operands first, because Java's select does not."""
     condition, x, y = broadcast(as_mask(op, condition), x, y)
     return catalogue.base.select(condition, x, y, broadcast=False)
 

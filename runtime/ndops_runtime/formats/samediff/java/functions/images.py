@@ -14,7 +14,7 @@ from .common import again, plain
 
 
 def with_usual_weights(op: Op) -> Any:
-    """Java's gradients take the weights to be in the first of their formats."""
+    """Transpose the weights to their default format, which Java's gradients assume."""
     own = op.arguments["weights_format"]
     usual = op.descriptor.parameter("weights_format").choices[0]
     if own == usual:

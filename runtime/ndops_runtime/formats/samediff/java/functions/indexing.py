@@ -1,4 +1,4 @@
-"""Gathers and their kin, in the few ways in which Java takes them."""
+"""Gathers, splits, rolls and other indexing, rewritten into the few calls that Java gets right."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def along(x: Variable, axis: int, key: object) -> Variable:
 
 
 def shaped(x: Variable, sizes: Sequence[object]) -> Variable:
-    """A size may be a Variable. One such is left for the run to find."""
+    """Reshape `x`. A size may be a Variable, and if only one is, it is written as -1."""
     if sum(isinstance(size, Variable) for size in sizes) == 1 and -1 not in _numbers(sizes):
         sizes = [-1 if isinstance(size, Variable) else size for size in sizes]
     return catalogue.base.reshape(x, tools.option(list(sizes)))
@@ -35,7 +35,7 @@ def _with_axes_of(flat: Variable, x: Variable, indices: Variable, axis: int) -> 
 
 
 def gather(x: Variable, indices: Variable, axis: Any) -> Variable:
-    """Java takes numbers, and a vector of indices."""
+    """Java's gather takes no booleans, and only a vector of indices."""
     x, axis = as_numbers(x), tools.from_front(plain(axis), x)
     if indices.ndim == 1:
         return catalogue.base.gather(x, indices, axis)
@@ -49,7 +49,7 @@ def counted(size: int | Variable) -> Variable:
 
 
 def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
-    """Java's gradient of gather fails, or counts a repeated index once."""
+    """Multiply by a one-hot matrix, since Java's gradient of gather fails or drops repeats."""
     axis = tools.from_front(plain(axis), x)
     if indices.shape == () and indices.kind == "constant":
         return along(x, axis, tools.known(indices))
@@ -68,7 +68,7 @@ def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
 
 
 def flat_indices(x: Variable, indices: Variable) -> tuple[Variable, Variable]:
-    """x with the axes that the last one of the indices picks from as one, and indices into it."""
+    """Merge the axes that the coordinates address into one, and return indices into that axis."""
     sizes, depth = tools.sizes_of(x), tools.sizes_of(indices)[-1]
     if isinstance(depth, Variable):
         tools.refuse("only a run can tell how many axes it indexes")
@@ -135,7 +135,7 @@ def permuted(x: Variable, axes: Any) -> Variable | None:
 
 
 def cumsum(x: Variable, axis: Any, exclusive: bool, reverse: bool) -> Variable:
-    """Java's gradient is that of the plain sum."""
+    """Multiply by a triangular matrix, since Java's gradient ignores `exclusive` and `reverse`."""
     if np.size(plain(axis) or ()) != 1:
         tools.refuse("it sums along several axes")
     (axis,) = np.ravel(plain(axis)).tolist()

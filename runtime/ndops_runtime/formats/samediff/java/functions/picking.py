@@ -1,4 +1,4 @@
-"""Rankings and scatters."""
+"""Forms of top_k and of the scatters that take coordinates."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _MOST_PICKS = 64
 
 
 def top_k(x: Variable, k: Any, sorted: bool) -> list[Variable]:
-    """Java gives equal elements one index, so the greatest of the rest is picked in turn."""
+    """Pick the maximum `k` times, because Java's top_k gives equal elements the same index."""
     if not sorted or plain(k) > _MOST_PICKS:
         tools.refuse("it gives equal elements one index")
     positions = counted(tools.sizes_of(x)[-1])

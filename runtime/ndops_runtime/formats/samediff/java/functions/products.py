@@ -1,4 +1,4 @@
-"""Java multiplies only matrices, and stacks of them whose leading axes are the same."""
+"""Matrix products. Java multiplies only matrices, or stacks with the same leading axes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Java counts only between bounds of one dtype."""
+"""Java's range needs its start, stop and step to have one dtype."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Reductions, which Java gets wrong by their axes."""
+"""Reductions, rewritten to avoid the axes that Java mishandles."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .common import again, as_numbers, on_one_shape, plain
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
-    """A negative axis spoils Java's kept axes and gradients. Reducing all, it keeps none."""
+    """Java mishandles negative axes, and ignores `keepdims` when it reduces all axes."""
     if x.dtype == bool and op.op_name not in ("all", "any"):
         op = op.replace(x=(x := as_numbers(x)))
         return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form
@@ -34,7 +34,7 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
 
 
 def statistics(op: Op, x: Variable, shift: float | None) -> Any:
-    """Java takes floats alone, and hands the shift on without subtracting it."""
+    """Java takes only floats here, and returns the shift without having subtracted it."""
     if tools.is_float(x) and not shift:
         return None
     floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
@@ -51,7 +51,7 @@ def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
 
 
 def squeeze(x: Variable, axis: Any) -> Variable | None:
-    """Java's gradient adds the axes again. It must know them, and adds none to a 1 x 1 matrix."""
+    """Java's gradient puts the axes back. It must be told them, and fails on a 1 x 1 matrix."""
     axes = plain(axis)
     if not axes and (x.shape is None or None in x.shape):
         tools.refuse("with free sizes, it needs to be told the axes")

@@ -1,4 +1,4 @@
-"""Subscripts, in the few ways in which Java takes them."""
+"""Strided slices, rewritten into the few calls that Java gets right."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def _key(op: Op) -> list[Any]:
 
 
 def _forwards(part: slice, size: int | None) -> slice:
-    """With a positive step, for an axis that is reversed if the step was negative."""
+    """The slice with a positive step. If the step was negative, the caller reverses the axis."""
     bounds = [part.start, part.stop]
     if part.step < 0:
         bounds = [None if bound is None else -1 - bound for bound in bounds]
@@ -70,12 +70,13 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
 
 
 def _has_wrong_gradient(op: Op) -> bool:
-    """Java misplaces it if x has only one long axis, or if the slice is one element."""
+    """Java's gradient is wrong if `x` has only one long axis, or if the slice is one element."""
     (spec,) = op.output_specs()
     return may_be_vector(op.arguments["x"]) or all(size in (1, None) for size in spec.shape or ())
 
 
 def _of_two_copies(op: Op) -> Variable:
+    """Slice two stacked copies of `x` and average them, which avoids Java's wrong gradient."""
     given = op.arguments
     masks = {name: given[name] << 1 for name in ("begin_mask", "end_mask", "shrink_axis_mask")}
     bounds = {
