@@ -84,14 +84,14 @@ def _detector():
     return _Steps(forward, nn.Conv2d(3, 4, 3)), feeds, (0,)
 
 
-# Each target is half of the ratio that ad1fe07 had.
+# Each target is half of the ratio that the release ad1fe07 had.
 WORK = [
-    ("A small BERT", _encoder, None),
-    ("A small GPT-2, one step with a cache", _decoder, None),
-    ("A small GRU tagger", _tagger, None),
-    ("A small U-Net", _unet, None),
-    ("A small EfficientNet", _efficientnet, None),
-    ("Suppression and RoiAlign of 30 boxes", _detector, None),
+    ("A small BERT", _encoder, 2.5),
+    ("A small GPT-2, one step with a cache", _decoder, 2.9),
+    ("A small GRU tagger", _tagger, 29),
+    ("A small U-Net", _unet, 7.8),
+    ("A small EfficientNet", _efficientnet, 11.6),
+    ("Suppression and RoiAlign of 30 boxes", _detector, 13),
 ]
 
 

@@ -30,6 +30,10 @@ _FILE = "<ndops plan>"
 _TRUE = read_only(np.array(True))
 _Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
 
+# glibc gives free memory back to the system once it exceeds twice the largest block freed so far.
+# Until some large block has been, each run of a small model pays for its pages anew.
+np.empty(3 << 20, np.uint8)
+
 
 class _Code(NamedTuple):
     function: _Function

@@ -136,7 +136,8 @@ def operands(
     if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
         if not rest and type(second) is ndarray and second.dtype is shared:
             return first, second
-        if not rest and type(second) in (float, int) and shared.kind == "f":
+        is_weak_number = type(second) in (float, int) and shared.kind == "f"
+        if not rest and (is_weak_number or (type(second) is shared.type and shared.kind in "fiu")):
             return first, np.asarray(second, shared)
         if all(
             at in optional if other is None else type(other) is ndarray and other.dtype is shared

@@ -76,11 +76,11 @@ def transformed_filters(weights: Array, is_kept: bool) -> Transformed | None:
     channel_weights = None if _has_round_filter(taps) else _even_channel_weights(np.square(taps))
     if channel_weights is None:
         return None
-    is_swapped = taps.strides[0] < taps.strides[1]
+    # BLAS reads the swapped order faster, which repays a copy if the filters are kept.
+    is_swapped = is_kept or taps.strides[0] < taps.strides[1]
     stored = taps.swapaxes(0, 1) if is_swapped else taps
     filters = np.asarray(transform @ stored.reshape(-1, 9).T).reshape(36, *stored.shape[:2])
-    filters = filters if is_swapped else filters.mT
-    return Transformed(np.ascontiguousarray(filters) if is_kept else filters, channel_weights)
+    return Transformed(filters if is_swapped else filters.mT, channel_weights)
 
 
 def _has_round_filter(taps: Array) -> bool:
