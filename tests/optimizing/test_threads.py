@@ -74,7 +74,7 @@ def test_work_without_blas_is_shared_from_any_thread(two_threads):
 
 PRELUDE = """
 import atexit, os, signal, threading, numpy as np, ndops, threadpoolctl
-from ndops_runtime.kernels import threads
+from ndops_runtime.kernels.numerics import threads
 g = ndops.Graph()
 x = g.placeholder("x", (None, 64))
 y = ndops.nn.relu(x @ g.variable("w", np.ones((64, 64), "f")))

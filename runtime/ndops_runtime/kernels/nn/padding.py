@@ -54,12 +54,12 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
         check_whole(x.dtype, value=value)
         result = np.full(shape, fitted(value, x.dtype))
     starts = paddings[:, 0].tolist()
-    inside = [slice(start, start + size) for start, size in zip(starts, x.shape, strict=True)]
-    result[tuple(inside)] = x
+    inside = tuple(slice(start, start + size) for start, size in zip(starts, x.shape, strict=True))
+    result[inside] = x
     for axis, part in enumerate(inside):
         if mode != "constant" and shape[axis] > x.shape[axis]:
             # Later axes are still unpadded, and their turn fills the corners.
-            lines = result[..., *inside[axis + 1 :]].swapaxes(0, axis)
+            lines = result[(slice(None),) * (axis + 1) + inside[axis + 1 :]].swapaxes(0, axis)
             own, skipped = lines[part], int(mode == "reflect")
             lines[: part.start] = own[skipped : skipped + part.start][::-1]
             lines[part.stop :] = own[::-1][skipped : skipped + len(lines) - part.stop]
