@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import Graph, ops
+from ndops import Graph, kernel_tools, ops
 
 STORED = Path(__file__).parent / "format_2"
 RESULTS = json.loads((STORED / "results.json").read_text())
@@ -30,3 +30,12 @@ def test_a_stored_model_runs_and_trains_on(project, opened):
     graph.fit(RESULTS["feeds"])
     for name, expected in RESULTS["after_one_more_epoch"].items():
         assert_allclose(graph[name].value, expected, rtol=1e-10, err_msg=name)
+
+
+def test_a_pickle_finds_the_modules_that_have_moved():
+    objects = pickle.loads((STORED / "moved_modules/objects.pickle").read_bytes())
+    assert objects["tools"] == {name: getattr(kernel_tools, name) for name in objects["tools"]}
+    assert objects["execute"](objects["builder"].build())[0].tolist() == [2, 2]
+    assert_allclose(objects["list_gradient"].eval(), 2 * objects["variables"]["w"].value)
+    assert objects["top_k"].values.tolist() == [3, 2]
+    assert (objects["descriptor"].name, objects["descriptor"].contract) == ("roll", None)

@@ -132,15 +132,15 @@ class Descriptor(NamedTuple):
     tensorflow_names: tuple[str, ...] = ()
     definition: Callable[..., Any] | None = None
     """The op in terms of other ops. It takes parameters by name, as arrays or as Variables."""
-    contract: Contract | None = None
-    weak_inputs: tuple[str, ...] = ()
-    """Inputs in which Python's floats take the others' dtype, though they are no operands."""
     has_effects: bool = False
     """Whether running it matters beyond its outputs, as for an assert or a print."""
     elements_from: str = ""
     """One of sizes, copies and elementwise: see signature/known_values.py."""
     is_extension: bool = False
     """Whether it is one of the catalogue's ops that ND4J lacks."""
+    contract: Contract | None = None
+    weak_inputs: tuple[str, ...] = ()
+    """Inputs in which Python's floats take the others' dtype, though they are no operands."""
 
     @property
     def is_random(self) -> bool:

@@ -24,10 +24,7 @@ _MOVED = {
     # Format 2
     "core": None,
     "core.built_in": "ir.structural_ops",
-    "core.linking": "ops.linking.linked_op",
     "core.list_ops": "ir.list_gradient_ops",
-    "core.local_text": "ir.private_paths",
-    "core.nodes": "ir.nodes",
     "core.op": "ops.op",
     "core.registry": "ops.registry",
     "core.builder": "ops.builder",
@@ -35,6 +32,9 @@ _MOVED = {
     "core.variable": "ir.variable",
     "formats.listing": "formats.flat_steps",
     "formats.samediff.kept": "formats.samediff.unknown_ops",
+    "kernels.checks": "kernels.arguments.checks",
+    "kernels.precision": "kernels.numerics.precision",
+    "kernels.routing": "kernels.gradient_tools.copied_elements",
 }
 """None stands for a package that is gone. Python imports it on the way to its modules."""
 

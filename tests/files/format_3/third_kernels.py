@@ -1,0 +1,5 @@
+import numpy as np
+
+
+def squash(x, scale):
+    return scale * np.tanh(x)
