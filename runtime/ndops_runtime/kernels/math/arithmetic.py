@@ -44,7 +44,7 @@ def pow(x: Array, y: Array, out: Array | None = None) -> Array:
     if x.size >= _MANY_POWERS and x.dtype.kind == "f" and (x.itemsize > 2 or 0.5 not in y):
         return _float_power(x, y, out)
     if x.dtype.kind != "i" or y.min(initial=0) >= 0:
-        return np.power(x, y, out)
+        return np.power(x, y) if out is None else np.power(x, y, out=out)
     if ((x == 0) & (y < 0)).any():
         raise ZeroDivisionError("an integer zero has no negative power")
     powers = np.power(x, np.where(y < 0, y & 1, y))
@@ -66,12 +66,12 @@ def _float_power(x: Array, y: Array, out: Array | None) -> Array:
         with contextlib.suppress(FloatingPointError):  # the inverse may still be in range
             with np.errstate(over="raise", under="raise"):
                 powers = _float_power(x, -y, None)
-            return np.divide(1, powers, out=powers if out is None else out)
+            return np.asarray(np.divide(1, powers, out=powers if out is None else out))
     if exponent == -0.5 and x.min() > 0:
         roots = np.sqrt(x, out=out)
         return np.divide(1, roots, out=roots)
     if x.size < MANY or exponent in (0, 0.5, 1) or not x.min() < 0 or (y != np.rint(y)).any():
-        return np.power(x, y, out)
+        return np.power(x, y, out=out)
     powers, halves = np.power(np.abs(x), y), y / 2
     signed = with_sign_of(powers, np.broadcast_to(x, powers.shape))
     return chosen(halves != np.rint(halves), signed, powers, powers if out is None else out)
@@ -106,7 +106,7 @@ def floormod(x: Array, y: Array) -> Array:
     _check_divisor(x, y)
     if x.size >= MANY:
         if x.dtype.kind in "iu" and y.size == 1:  # only division has a vector loop
-            return np.subtract(x, floordiv(x, y) * y)
+            return np.asarray(x - floordiv(x, y) * y)
         if (found := _remainders(x, y, np.floor, y)) is not None:
             return found
     return np.remainder(x, y)

@@ -31,13 +31,13 @@ def greater_equal(x: Array, y: Array) -> Array:
 
 
 def maximum(x: Array, y: Array, out: Array | None = None) -> Array:
-    if out is None and x.size + y.size < MANY:
+    if out is None and (x.ndim == y.ndim or x.size + y.size < MANY):
         return np.maximum(x, y)
     return _bounded(np.maximum, x, y, out)
 
 
 def minimum(x: Array, y: Array, out: Array | None = None) -> Array:
-    if out is None and x.size + y.size < MANY:
+    if out is None and (x.ndim == y.ndim or x.size + y.size < MANY):
         return np.minimum(x, y)
     return _bounded(np.minimum, x, y, out)
 

@@ -17,7 +17,7 @@ def stable_order(rows: Array, descending: bool = False) -> Array:
         if not descending:
             return rows.argsort(kind="stable")
         # Sorting the mirror image puts the first of equal elements on top.
-        return width - 1 - rows[..., ::-1].argsort(kind="stable")[..., ::-1]
+        return np.asarray(width - 1 - rows[..., ::-1].argsort(kind="stable")[..., ::-1])
     # NumPy's vector sort is not stable, but no two keys are equal once they end in a position.
     packed = (~keys if descending else keys).astype(np.int64, order="C")
     packed <<= 32
