@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ndops
-from ndops_runtime.formats.samediff.java.limits import is_in_nd4j
+from ndops_runtime.formats.conversion.op_calls import is_in_nd4j
 from tests.support.samples import samples_of
 
 from .graphs import journeys, single_ops, whole_models

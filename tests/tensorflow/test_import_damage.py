@@ -11,7 +11,7 @@ import pytest
 from google.protobuf.message import DecodeError
 
 import ndops
-from ndops_runtime.formats.tensorflow import bundle
+from ndops_runtime.formats.tensorflow import checkpoints
 from tests.tensorflow.support import recorded_graphs, unpacked
 
 X = {"x": np.float32([[1, 2, 0.5]])}
@@ -55,7 +55,7 @@ def index_around(block, compression=0):
 
     def sealed(content, compression=0):
         content += bytes([compression])
-        return content + struct.pack("<I", bundle.masked_crc(content))
+        return content + struct.pack("<I", checkpoints.masked_crc(content))
 
     first, last = sealed(block, compression), block_of([(b"~", varints(0, len(block)))])
     footer = varints(0, 0, len(first), len(last)).ljust(40, b"\0")
@@ -98,12 +98,12 @@ def test_mutated_variables_never_give_a_wrong_value(name, tmp_path):
 
 def test_mutated_records_with_right_checksums_are_read_or_refused(tmp_path):
     variables = unpacked("module", tmp_path) / "variables"
-    records = list(bundle._records((variables / INDEX).read_bytes()))
+    records = list(checkpoints._records((variables / INDEX).read_bytes()))
     keys = [key.decode() for key, _ in records[1:]]
 
     def read(block):
         (variables / INDEX).write_bytes(index_around(block))
-        opened = bundle.Bundle(variables / "variables", keys)
+        opened = checkpoints.Bundle(variables / "variables", keys)
         return [opened.array(key).tobytes() for key in keys]
 
     expected, generator, causes = read(block_of(records)), random.Random(0), set()
@@ -123,7 +123,7 @@ def test_mutated_records_with_right_checksums_are_read_or_refused(tmp_path):
 def test_a_compressed_index_is_read_unless_it_is_damaged(tmp_path):
     folder = unpacked("module", tmp_path)
     path, expected = folder / "variables" / INDEX, outcome(folder)
-    block = bytes(cramjam.snappy.compress_raw(block_of(bundle._records(path.read_bytes()))))
+    block = bytes(cramjam.snappy.compress_raw(block_of(checkpoints._records(path.read_bytes()))))
     path.write_bytes(index_around(block, 1))
     assert outcome(folder) == expected
     for damaged, compression, cause in [

@@ -402,7 +402,7 @@ class Graph:
         `trainable` is as for `from_onnx`. With `outputs`, the nodes that
         those do not need are left out, and so need no mapping.
         """
-        from ..formats.tensorflow.reading import read
+        from ..formats.tensorflow.model import read
 
         return Graph._of(read(path, trainable, signature, outputs))
 

@@ -12,7 +12,7 @@ from typing import Any
 from ..formats.flat_steps import Link
 from ..formats.frames import FlatNode, Key, Role, gated, raise_frames
 from ..formats.model import Leftovers
-from ..formats.samediff.foreign_nodes import note_source
+from ..formats.samediff.java_nodes import note_source
 from ..formats.samediff.unknown_ops import add_kept
 from ..ir.program import Program
 from ..ir.scopes import visible

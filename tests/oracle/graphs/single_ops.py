@@ -10,7 +10,7 @@ import numpy as np
 
 import ndops
 from ndops import base
-from ndops_runtime.formats.samediff.java.limits import is_in_nd4j
+from ndops_runtime.formats.conversion.op_calls import is_in_nd4j
 from ndops_runtime.testing import variants
 from tests.support.samples import samples_of
 

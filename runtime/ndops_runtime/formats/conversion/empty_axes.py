@@ -6,11 +6,11 @@ In ndops it means no axis. Working along a new axis of size 1 gives the same res
 from __future__ import annotations
 
 from ...ir.variable import Variable
-from ...ops import op as ops
 from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...signature.nd4j_axes import axes_parameter
 from . import tools
+from .op_calls import is_in_nd4j
 
 _ALWAYS_DROP_AXES = ("norm", "squeeze", "sufficient_statistics")
 
@@ -18,8 +18,7 @@ _ALWAYS_DROP_AXES = ("norm", "squeeze", "sufficient_statistics")
 def with_spare_axis(op: Op) -> list[Variable] | None:
     """Compute the op along a new last axis of size 1. Return None if `axis` cannot be empty."""
     arguments = op.arguments
-    is_nd4js = ops.is_from_catalogue(op) and not op.descriptor.is_extension
-    if not (is_nd4js and "x" in arguments and axes_parameter(op.descriptor)):
+    if not (is_in_nd4j(op) and "x" in arguments and axes_parameter(op.descriptor)):
         return None
     if not _may_be_empty(axis := arguments.get("axis")):
         return None

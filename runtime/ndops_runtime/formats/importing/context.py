@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...ir.variable import Variable
 from ..conversion.context import CURRENT, Conversion
 from .foreign_nodes import ForeignNode
-from .marks import Marks
+from .weight_hints import Marks
 
 
 @dataclass(kw_only=True)

@@ -22,12 +22,12 @@ from ..conversion import tools
 from ..conversion.constants import Constants
 from ..conversion.mapping import Mapping, mappings_in
 from ..model import Leftovers, Model
-from . import finishing, users_ops
+from . import names_and_pruning, users_ops
 from .context import NodeImport
 from .foreign_nodes import DTypeReader, ForeignNode, arguments_for
-from .marks import Marks
-from .picks import after_picking, patterns_of
-from .trainable import frozen_tensors
+from .trainable_patterns import after_picking, patterns_of
+from .weight_detection import frozen_tensors
+from .weight_hints import Marks
 
 _MOST_OPTIONS = 64
 """Integers up to this many are taken for sizes, axes and the like, not for data."""
@@ -158,9 +158,9 @@ class Importer:
         program, frozen = self.program, {}
         if self.marks.is_training:
             # Prune first, so that nodes which no output needs do not count as uses.
-            finishing.prune(program.top, [named[name] for name in outputs])
+            names_and_pruning.prune(program.top, [named[name] for name in outputs])
             frozen = frozen_tensors(program, self.marks)
-        finishing.name_and_prune(program, named, outputs, self._constants.on_weights)
+        names_and_pruning.name_and_prune(program, named, outputs, self._constants.on_weights)
         frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
         if self._picks is not None:
             frozen = after_picking(program, self.marks, frozen, self._picks)

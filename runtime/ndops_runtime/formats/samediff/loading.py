@@ -19,9 +19,9 @@ from ...values import convert
 from .. import memory_limit
 from ..model import Leftovers, Model
 from . import checksums
-from .flat_graph import read_flat
+from .ndops_record import CustomOps, Json, read_own
+from .node_reader import read_flat
 from .other_formats import other_format
-from .own_record import CustomOps, Json, read_own
 from .tables import MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
 from .training_config import read_training
 

@@ -17,10 +17,10 @@ from ..atomic_write import replace_file
 from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
-from .flat_nodes import Wiring
-from .foreign_nodes import as_foreign
 from .java.lowering import lowered
-from .own_record import own_record
+from .java_nodes import as_foreign
+from .ndops_record import own_record
+from .node_writer import Wiring
 from .training_config import training_fields, training_troubles
 
 

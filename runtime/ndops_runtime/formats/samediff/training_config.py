@@ -11,6 +11,7 @@ from ...training.optimizers import Updater
 from ...training.progress import Progress, progress_of
 from ..model import Model
 from .arrays import read_array, write_array
+from .resume_record import read_record, record_fields
 from .tables import Record
 from .training_json import (
     JavaConfig,
@@ -21,7 +22,6 @@ from .training_json import (
     own_json,
     read_optimizer,
 )
-from .training_record import read_record, record_fields
 
 _NAME_LISTS = [f"dataSet{role}Mapping" for role in ("Feature", "Label", "FeatureMask", "LabelMask")]
 

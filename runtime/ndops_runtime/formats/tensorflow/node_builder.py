@@ -19,8 +19,8 @@ from ..conversion import tools
 from ..frames import FlatNode, Key, raise_frames
 from ..importing.foreign_nodes import ForeignNode
 from ..importing.importer import Importer, NodeRefused
-from . import checks, messages
-from .graphs import (
+from . import assertions, messages
+from .graph_defs import (
     Body,
     Library,
     NodeDef,
@@ -30,10 +30,10 @@ from .graphs import (
     readers_of,
     refuse_other_attributes,
 )
+from .lookup_tables import TABLE_OPS, Table, initializers
 from .messages import Damaged, Message
 from .saved_models import Stored
 from .switches import OUTPUT_NAMES, ROLES, Router, done
-from .tables import TABLE_OPS, Table, initializers
 from .variables import Variables
 
 VARIABLE_OPS = ("VarHandleOp", "Variable", "VariableV2")
@@ -161,9 +161,9 @@ class Builder:
             values[done(node)] for node in body.nodes if node.name in checked & {*body.effects}
         ]
         if not body.results:
-            return [checks.after(waits, self._program.lifted(True))]
+            return [assertions.after(waits, self._program.lifted(True))]
         results = [values[port] for port in body.results]
-        return [one if one in self.variables else checks.after(waits, one) for one in results]
+        return [one if one in self.variables else assertions.after(waits, one) for one in results]
 
     def _raised(self, body: Body, arguments: Sequence[Variable]) -> dict[Key, Variable]:
         leaves: dict[Key, Variable] = dict(zip(body.parameters, arguments, strict=True))
@@ -220,7 +220,7 @@ class Builder:
             for at, output in enumerate(outputs):
                 self.inner_names.setdefault(str(Port(node.name, at)), output)
         first = outputs[0] if outputs and not is_list(outputs[0]) else self._program.lifted(True)
-        return [*(outputs[port.at] for port in ports), checks.after(waits, first)]
+        return [*(outputs[port.at] for port in ports), assertions.after(waits, first)]
 
     def _guarded(
         self, node: NodeDef, inputs: list[Variable], waits: Sequence[Variable]
@@ -229,7 +229,7 @@ class Builder:
         for at, value in enumerate(inputs):
             is_spared = value.kind == "constant" and node.op != "Identity"
             if not (is_spared or is_list(value) or value in self.variables):
-                inputs[at] = checks.after(waits, value)
+                inputs[at] = assertions.after(waits, value)
                 break
         return inputs
 

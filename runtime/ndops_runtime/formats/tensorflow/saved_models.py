@@ -11,8 +11,8 @@ from google.protobuf.message import DecodeError
 
 from ...values.types import Array
 from . import messages
-from .bundle import Bundle
-from .graphs import Body, Library, Port, port_of, pruned
+from .checkpoints import Bundle
+from .graph_defs import Body, Library, Port, port_of, pruned
 from .messages import Damaged, Message
 
 _DEFAULT = "serving_default"

@@ -11,8 +11,8 @@ from ...ir.program import Program
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ..frames import FlatNode, Key, Role, gated
-from . import checks, messages
-from .graphs import NodeDef, Port, refuse_other_attributes
+from . import assertions, messages
+from .graph_defs import NodeDef, Port, refuse_other_attributes
 from .messages import Damaged
 
 ROLES: dict[str, Role] = {
@@ -77,10 +77,10 @@ class Router:
         return key
 
     def _first_after_rest(self, given: list[Variable]) -> list[Variable]:
-        return given[:1] if self._is_handle(given[0]) else [checks.after(given[1:], given[0])]
+        return given[:1] if self._is_handle(given[0]) else [assertions.after(given[1:], given[0])]
 
     def _true_after(self, given: list[Variable]) -> list[Variable]:
-        return [checks.after(given, self._program.lifted(True))]
+        return [assertions.after(given, self._program.lifted(True))]
 
     def _merge(self, node: NodeDef, checked: Sequence[Port], tells_which: bool) -> None:
         """Unlike other nodes, it is live though some of those that it waits for are dead."""

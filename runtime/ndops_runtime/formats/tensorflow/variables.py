@@ -15,7 +15,7 @@ from ...ir.nodes import Block
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...transforms.pruning import needs
-from .tables import Table
+from .lookup_tables import Table
 
 
 class Variables:

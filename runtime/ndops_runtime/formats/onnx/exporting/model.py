@@ -32,7 +32,7 @@ from ...flat_steps import values_of
 from .. import metadata, tensors
 from ..opsets import NEWEST
 from ..subgraphs import names_used
-from . import onnx_ops, signed_levels, weights
+from . import int8_workaround, onnx_ops, weights
 from .writer import Writer
 
 USUAL_OPSET = 21
@@ -73,7 +73,7 @@ def export(
         raise GraphError(LocalText(message, files))
     if opset >= 21:
         signed = {name for name, array in writer.weights.items() if array.dtype == np.int8}
-        signed_levels.shield(model.graph, signed, writer.fresh_name)
+        int8_workaround.shield(model.graph, signed, writer.fresh_name)
     model.opset_import.extend(
         onnx.helper.make_opsetid(domain, 1) for domain in sorted(writer.domains - {""})
     )

@@ -14,11 +14,8 @@ from ....signature import binding
 from ....signature.kernel_module import call_by_name
 from ....values.specs import TensorListSpec, TensorSpec, fits
 from ...conversion import tools
+from ...conversion.op_calls import is_in_nd4j
 from .forms import FED, mappings
-
-
-def is_in_nd4j(op: Op) -> bool:
-    return ops.is_from_catalogue(op) and not op.descriptor.is_extension
 
 
 def _tensor_options(op: Op) -> dict[str, Variable | np.generic]:

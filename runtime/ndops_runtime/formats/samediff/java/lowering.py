@@ -32,9 +32,10 @@ from ....values.specs import TensorSpec, with_shape
 from ...conversion import tools
 from ...conversion.context import Conversion
 from ...conversion.empty_axes import with_spare_axis
+from ...conversion.op_calls import is_in_nd4j
 from ...flat_steps import values_of
 from .forms import TRAINING, built_form, mappings
-from .limits import empty_results, is_in_nd4j, on_one_rank, unmet_need, with_plain_options
+from .limits import empty_results, on_one_rank, unmet_need, with_plain_options
 
 
 class Lowered(NamedTuple):

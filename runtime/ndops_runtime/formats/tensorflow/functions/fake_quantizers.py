@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ....ir.variable import Variable
 from ....ops.catalogue import catalogue
 from ...conversion import tools
-from ...importing.trainable import SCALE
+from ...importing.weight_detection import SCALE
 
 
 def _quantized(

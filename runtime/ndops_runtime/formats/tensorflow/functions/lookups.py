@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....ir.variable import Variable
 from ....ops.catalogue import catalogue
 from ...conversion import tools
-from ..tables import Table
+from ..lookup_tables import Table
 
 
 def _checked(table: Table | Variable) -> Table:

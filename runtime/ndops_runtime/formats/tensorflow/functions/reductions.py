@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -14,33 +11,16 @@ from ....ops.catalogue import catalogue
 from ....values.types import DType
 from ...conversion import tools
 
-_Reduction = Callable[..., Variable]
 
-
-def _along(reduce: _Reduction, x: Variable, axis: Variable, keep_dims: bool) -> Variable:
-    return reduce(x, tools.option(axis), keepdims=keep_dims)
-
-
-def _wrapping(reduce: _Reduction, x: Variable, axis: Variable, keepdims: bool) -> Variable:
-    return reduce(x, axis, keepdims=keepdims, dtype=x.dtype)
-
-
-def _mean(x: Variable, axis: Variable, keepdims: bool) -> Variable:
-    """That of integers is rounded toward zero."""
+def mean(x: Variable, axis: Variable, keep_dims: bool) -> Variable:
+    """A mean of integers is rounded toward zero."""
     if tools.is_float(x):
-        return catalogue.math.reduce_mean(x, axis, keepdims=keepdims)
-    sums = catalogue.math.reduce_sum(tools.tensor(x, np.int64), axis, keepdims=keepdims)
+        return catalogue.math.reduce_mean(x, tools.option(axis), keepdims=keep_dims)
+    sums = catalogue.math.reduce_sum(
+        tools.tensor(x, np.int64), tools.option(axis), keepdims=keep_dims
+    )
     count = catalogue.base.size(x) // catalogue.math.maximum(catalogue.base.size(sums), 1)
     return tools.tensor(catalogue.math.divide(sums, catalogue.math.maximum(count, 1)), x.dtype)
-
-
-all_of = functools.partial(_along, catalogue.math.all)
-any_of = functools.partial(_along, catalogue.math.any)
-total = functools.partial(_along, functools.partial(_wrapping, catalogue.math.reduce_sum))
-product = functools.partial(_along, functools.partial(_wrapping, catalogue.math.reduce_prod))
-greatest = functools.partial(_along, catalogue.math.reduce_max)
-least = functools.partial(_along, catalogue.math.reduce_min)
-mean = functools.partial(_along, _mean)
 
 
 def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]:
@@ -65,17 +45,6 @@ def top(x: Variable, k: Variable | int, index_type: DTypeLike) -> list[Variable]
     return [values, tools.tensor(places, index_type)]
 
 
-def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:
-    """InTopK. Ties count as inside. A row that is not finite, or has no such class, is outside."""
-    base, math = catalogue.base, catalogue.math
-    is_target = math.equals(
-        base.expand_dims(targets, 1), base.range(base.size_at(predictions, 1), dtype=targets.dtype)
-    )
-    scores = math.reduce_sum(base.select(is_target, predictions, 0), 1, keepdims=True)
-    is_usable = math.any(is_target, 1) & math.all(math.isfinite(predictions), 1)
-    return is_usable & (math.count_nonzero(predictions > scores, 1) < k)
-
-
 def distinct(x: Variable, axis: Variable | None, out_idx: DType) -> list[Variable]:
     """Values, or slices along an axis, in the order in which they first occur."""
     axes = tools.constant(axis)
@@ -92,3 +61,14 @@ def amounts(x: Variable, weights: Variable) -> Variable:
     count = base.select(base.size(weights) > 0, 0, base.size(x))
     ones = base.broadcast_to(tools.tensor(1, weights.dtype), tools.option([count]))
     return base.concat([base.reshape(weights, (-1,)), ones])
+
+
+def is_in_top(predictions: Variable, targets: Variable, k: Variable | int) -> Variable:
+    """InTopK. Ties count as inside. A row that is not finite, or has no such class, is outside."""
+    base, math = catalogue.base, catalogue.math
+    is_target = math.equals(
+        base.expand_dims(targets, 1), base.range(base.size_at(predictions, 1), dtype=targets.dtype)
+    )
+    scores = math.reduce_sum(base.select(is_target, predictions, 0), 1, keepdims=True)
+    is_usable = math.any(is_target, 1) & math.all(math.isfinite(predictions), 1)
+    return is_usable & (math.count_nonzero(predictions > scores, 1) < k)

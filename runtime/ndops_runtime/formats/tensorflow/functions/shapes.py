@@ -8,7 +8,7 @@ from ....ir.variable import Variable
 from ....ops.catalogue import catalogue
 from ....values.specs import Shape, same_shape
 from ...conversion import tools
-from .. import checks
+from .. import assertions
 
 
 def ensured(x: Variable, shape: Shape | None) -> Variable:
@@ -22,7 +22,7 @@ def ensured(x: Variable, shape: Shape | None) -> Variable:
     sizes = [
         catalogue.base.size_at(x, at) if size is None else size for at, size in enumerate(merged)
     ]
-    return catalogue.base.reshape(checks.after([check], x), tools.option(sizes))
+    return catalogue.base.reshape(assertions.after([check], x), tools.option(sizes))
 
 
 def with_default(x: Variable) -> Variable:

@@ -11,7 +11,7 @@ from .....ir.variable import Variable
 from .....kernels.linalg.einsum import spelled_out
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from . import numbers, onnx
+from . import arithmetic, onnx
 
 Step = Callable[[Variable, Variable, Variable], Sequence[Variable]]
 """From a column's number, the matrices and a record to the next of both."""
@@ -57,11 +57,7 @@ def _eliminated(x: Variable) -> Sequence[Variable]:
 
 
 def pivots(x: Variable) -> Variable:
-    return _eliminated(numbers.at_least_single(x))[1][..., 0]
-
-
-def determinant(x: Variable) -> Variable:
-    return catalogue.math.reduce_prod(pivots(x), -1)
+    return _eliminated(arithmetic.at_least_single(x))[1][..., 0]
 
 
 def solved(a: Variable, b: Variable) -> Variable:
@@ -69,14 +65,14 @@ def solved(a: Variable, b: Variable) -> Variable:
         return solved(a, b[:, None])[..., 0]
     tools.rank_of(b)
     batch = catalogue.base.shape_of(a[..., :1] + b[..., :1])
-    sides = [onnx.Expand(numbers.at_least_single(side), batch) for side in (a, b)]
+    sides = [onnx.Expand(arithmetic.at_least_single(side), batch) for side in (a, b)]
     reduced = _eliminated(catalogue.base.concat(sides, -1))[0]
     size = catalogue.base.size_at(a, -1)
     return tools.tensor(onnx.Slice(reduced, [size], [catalogue.base.size_at(reduced, -1)], [-1]))
 
 
 def cholesky(x: Variable) -> Variable:
-    gather, x = catalogue.base.gather, numbers.at_least_single(x)
+    gather, x = catalogue.base.gather, arithmetic.at_least_single(x)
     steps = catalogue.base.range(catalogue.base.size_at(x, -1))
 
     def step(at: Variable, rest: Variable, lower: Variable) -> Sequence[Variable]:

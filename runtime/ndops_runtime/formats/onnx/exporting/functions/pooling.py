@@ -16,7 +16,7 @@ from .....kernels.windows.definitions import needed_padding
 from .....kernels.windows.geometry import windows_of
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from . import along, compounds, numbers, onnx, originals, shapes
+from . import arithmetic, axis_ops, fused_patterns, imported_patterns, onnx, shapes
 from .windows import (
     Ints,
     Window,
@@ -50,7 +50,7 @@ def _has_plain_pads(window: Window) -> bool:
 
 
 def _lowest(x: Variable) -> Any:
-    return -numbers.greatest(x) if tools.is_float(x) else np.iinfo(x.dtype).min
+    return -arithmetic.greatest(x) if tools.is_float(x) else np.iinfo(x.dtype).min
 
 
 def maxima(x: Variable, window: Window) -> Variable:
@@ -66,7 +66,11 @@ def maxima(x: Variable, window: Window) -> Variable:
         return tools.tensor(onnx.Where(is_met, found, _lowest(x)))
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
-    if not tools.is_float(x) or compounds.is_dequantized(x) or originals.is_imported(x):
+    if (
+        not tools.is_float(x)
+        or fused_patterns.is_dequantized(x)
+        or imported_patterns.is_imported(x)
+    ):
         return tools.tensor(pool(x))
     # onnxruntime overlooks a NaN, and may turn -inf into the lowest finite value.
     ranks = pool(onnx.Where(catalogue.math.isnan(x), 2, tools.tensor(x > -np.inf, x.dtype)))
@@ -100,8 +104,8 @@ def average_pool(data_format: str, divisor: str, **options: Any) -> Variable:
 
 def winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
     """The first maximum of each window, and its element of `numbered`, or else -1."""
-    values = along.rows(unfolded(x, window, _lowest(x)), _taps(window))
-    places = along.rows(unfolded(numbered, window, -1), _taps(window))
+    values = axis_ops.rows(unfolded(x, window, _lowest(x)), _taps(window))
+    places = axis_ops.rows(unfolded(numbered, window, -1), _taps(window))
     # Padding never wins, not even a tie with the lowest value.
     least = -np.inf if tools.is_float(x) else _lowest(x)
     best = catalogue.math.reduce_max(onnx.Where(places < 0, least, values), -1, keepdims=True)
@@ -124,7 +128,7 @@ def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
 
 def max_pool_nd(x: Variable, **options: Any) -> Variable:
     # Before opset 22, ONNX may infer one window too many for a size that it knows.
-    if options["ceil_mode"] and originals.is_imported(x) and not any((x.shape or ())[2:]):
+    if options["ceil_mode"] and imported_patterns.is_imported(x) and not any((x.shape or ())[2:]):
         own = _nd_window(x, options | {"ceil_mode": False})
         if _has_plain_pads(own):
             sizes = {"strides": own.strides, "dilations": own.dilations, "pads": own.pads}

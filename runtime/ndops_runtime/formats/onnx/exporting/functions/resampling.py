@@ -13,7 +13,7 @@ from .....ops.catalogue import catalogue
 from .....ops.eager_execution import execute
 from .....ops.op import Op
 from ....conversion import tools
-from . import numbers, onnx
+from . import arithmetic, onnx
 from .shapes import Sizes, entries, listed
 from .windows import moved
 
@@ -51,7 +51,7 @@ def nearest(
 
 
 def linear(x: Variable, size: Sizes, coordinates: str, align_corners: bool) -> Variable:
-    x = numbers.at_least_single(x)
+    x = arithmetic.at_least_single(x)
     if x.ndim == 4 and x.dtype != np.float64 and x.shape and x.shape[-1]:
         images, mode = moved(x, "NHWC", "NCHW"), "align_corners" if align_corners else coordinates
         sizes = [catalogue.base.shape_of(images)[:2], listed(size)]
@@ -138,7 +138,7 @@ def crops(
     )
     rows, columns = [part[:, :, None] for part in rows], [part[:, None] for part in columns]
     is_mixed = method != "nearest"
-    values = numbers.at_least_single(x) if tools.is_float(x) else tools.tensor(x, np.float64)
+    values = arithmetic.at_least_single(x) if tools.is_float(x) else tools.tensor(x, np.float64)
     pixels = (values if is_mixed else x).reshape(tools.vector([-1, channels]))
     starts = tools.tensor(box_indices, np.int64)[:, None, None] * height
 

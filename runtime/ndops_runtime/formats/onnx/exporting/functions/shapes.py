@@ -10,10 +10,11 @@ import numpy as np
 from .....ir.variable import Variable
 from .....kernels.base.selecting import may_pick_rows
 from .....ops.catalogue import catalogue
-from .....ops.op import Op
 from .....values.types import DType
 from ....conversion import tools
-from . import onnx, originals
+from ....conversion.op_calls import called_with as called_with
+from ....conversion.op_calls import result_dtype as result_dtype
+from . import imported_patterns, onnx
 
 Sizes: TypeAlias = Sequence[Any] | Variable
 """Integers, of which any or all may be tensors."""
@@ -25,14 +26,6 @@ def is_scalar(x: Variable) -> bool:
 
 def zero(dtype: DType) -> Variable:
     return tools.tensor(np.zeros((), dtype))
-
-
-def result_dtype(op: Op) -> DType:
-    return op.output_specs()[0].dtype
-
-
-def called_with(op: Op, **changes: object) -> Any:
-    return tools.built(op.replace(**changes))
 
 
 def listed(option: Sizes) -> Variable:
@@ -72,7 +65,7 @@ def checked(x: Variable, holds: Variable) -> Any:
 
 def reshaped(x: Variable, shape: Sizes) -> Any:
     if isinstance(shape, Variable):
-        given = originals.with_zeros(shape, x)
+        given = imported_patterns.with_zeros(shape, x)
         if given is not None:
             return onnx.Reshape(x, given)
         return onnx.Reshape(x, listed(shape), allowzero=True)

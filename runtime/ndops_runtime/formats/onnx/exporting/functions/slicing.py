@@ -11,7 +11,7 @@ from .....ir.variable import Variable
 from .....kernels.arguments.subscripts import Masks
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from . import along, onnx
+from . import axis_ops, onnx
 from .shapes import Sizes, entries, is_scalar, listed
 
 _FAR = np.iinfo(np.int64).max - 1
@@ -88,7 +88,7 @@ def split(x: Variable, sizes: Sizes, axis: int) -> Any:
 
 
 def reversed_along(x: Variable, axis: Sizes | None) -> Any:
-    axes = along.axes(x, axis)
+    axes = axis_ops.axes(x, axis)
     if axes is None:
         return x
     ones = catalogue.base.ones_like(listed(axes))
@@ -106,15 +106,6 @@ def rolled(x: Variable, shift: Sizes, axis: Sequence[int] | None) -> Variable:
             onnx.Slice(x, [cut], [_FAR], [at]), onnx.Slice(x, [0], [cut], [at]), axis=at
         )
     return x
-
-
-def sequences_reversed(x: Variable, lengths: Variable, seq_axis: int, batch_axis: int) -> Any:
-    steps = along.laid(catalogue.base.range(catalogue.base.size_at(x, seq_axis)), x, [seq_axis])
-    ends = along.laid(tools.tensor(lengths, np.int64), x, [batch_axis])
-    sources = onnx.Expand(
-        onnx.Where(steps < ends, ends - 1 - steps, steps), catalogue.base.shape_of(x)
-    )
-    return onnx.GatherElements(x, sources, axis=seq_axis)
 
 
 def padded(x: Variable, paddings: Variable, value: Any, mode: str) -> Any:

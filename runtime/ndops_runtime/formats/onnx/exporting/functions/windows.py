@@ -50,10 +50,6 @@ def in_standard(x: Variable, layout: str) -> Variable:
     return moved(x, layout, standard(layout))
 
 
-def at_least(size: Any, least: int) -> Any:
-    return catalogue.math.maximum(size, least) if isinstance(size, Variable) else max(size, least)
-
-
 def window_over(
     sizes: Sequence[Any],
     kernel: Sequence[Any],

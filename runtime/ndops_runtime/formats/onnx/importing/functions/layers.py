@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....values.types import DType
@@ -56,7 +54,7 @@ def local_response(X: Variable, size: int, alpha: float, beta: float, bias: floa
         )
         return tools.moved_axis(damped, 3, 1)
     base, channels = catalogue.base, tools.scalar(catalogue.base.size_at(X, 1))
-    positions = tools.built(catalogue.ops.Range(0, channels, dtype=np.int64))
+    positions = tools.steps(channels)
     offsets = positions[:, None] - positions
     is_near = (offsets >= -((size - 1) // 2)) & (offsets <= size // 2)
     squares = tools.moved_axis(catalogue.math.square(X), 1, -1)

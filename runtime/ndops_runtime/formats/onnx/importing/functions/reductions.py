@@ -9,7 +9,7 @@ import numpy as np
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from .sizes import or_all
+from .reshapes import or_all
 
 
 def axes_of(axes: Variable | None, data: Variable, noop_with_empty_axes: bool) -> Any:

@@ -10,7 +10,7 @@ from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .common import again, plain
+from .calls import called_with, plain
 
 
 def with_usual_weights(op: Op) -> Any:
@@ -22,7 +22,7 @@ def with_usual_weights(op: Op) -> Any:
     weights = catalogue.base.permute(
         op.arguments["weights"], [own.index(letter) for letter in usual]
     )
-    return again(op, weights=weights, weights_format=usual)
+    return called_with(op, weights=weights, weights_format=usual)
 
 
 def depthwise_conv2d(op: Op) -> Any:
@@ -71,7 +71,7 @@ def resized(op: Op, x: Variable, size: Any) -> Any:
     if op.op_name == "resize_bicubic" or op.arguments.get("align_corners"):
         return resize_by_products(op, x, size)  # Java fails on an axis of one or two pixels
     size = tools.tensor(size, np.int32) if isinstance(size, Variable) else size
-    return again(op, x=x[None], size=size)[0] if x.ndim == 3 else again(op, size=size)
+    return called_with(op, x=x[None], size=size)[0] if x.ndim == 3 else called_with(op, size=size)
 
 
 def resize_by_products(op: Op, x: Variable, size: Any) -> Variable:

@@ -11,7 +11,8 @@ import numpy as np
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from .common import as_numbers, finite, plain
+from .calls import plain
+from .elementwise import as_numbers, finite
 
 
 def along(x: Variable, axis: int, key: object) -> Variable:
@@ -43,11 +44,6 @@ def gather(x: Variable, indices: Variable, axis: Any) -> Variable:
     return _with_axes_of(flat, x, indices, axis)
 
 
-def counted(size: int | Variable) -> Variable:
-    """The positions along an axis, whose size may be a Variable."""
-    return tools.tensor(tools.built(catalogue.ops.Range(0, size, dtype=np.int64)))
-
-
 def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
     """Multiply by a one-hot matrix, since Java's gradient of gather fails or drops repeats."""
     axis = tools.from_front(plain(axis), x)
@@ -55,7 +51,7 @@ def gather_by_product(x: Variable, indices: Variable, axis: Any) -> Variable:
         return along(x, axis, tools.known(indices))
     if x.op is not None:  # an infinity that is not picked, as of a mask, would give NaN
         x = finite(x)
-    positions = counted(tools.sizes_of(x)[axis])
+    positions = tools.steps(tools.sizes_of(x)[axis])
     picks = catalogue.math.equals(catalogue.base.reshape(indices, (-1, 1)), positions)
     sizes = tools.sizes_of(x)
     if axis == 0:
@@ -76,14 +72,10 @@ def flat_indices(x: Variable, indices: Variable) -> tuple[Variable, Variable]:
     return shaped(x, [tools.product(sizes[:depth]), *sizes[depth:]]), tools.tensor(flat)
 
 
-def gather_nd(x: Variable, indices: Variable) -> Variable:
-    return catalogue.base.gather(*flat_indices(x, indices))
-
-
 def above_diagonal(x: Variable) -> Variable:
     """For each place in a matrix of x, by how many columns it lies right of the diagonal."""
     *_, rows, columns = tools.sizes_of(x)
-    return counted(columns) - counted(rows)[:, None]
+    return tools.steps(columns) - tools.steps(rows)[:, None]
 
 
 def split_v(x: Variable, sizes: Any, axis: Any) -> list[Variable]:
@@ -103,7 +95,7 @@ def roll(x: Variable, shift: Any, axis: Any) -> Variable:
         )
     for places, one in np.broadcast(shifts, axes):
         size = tools.sizes_of(x)[one]
-        x = catalogue.base.gather(x, (counted(size) - int(places)) % size, int(one))
+        x = catalogue.base.gather(x, (tools.steps(size) - int(places)) % size, int(one))
     return x
 
 
@@ -139,7 +131,7 @@ def cumsum(x: Variable, axis: Any, exclusive: bool, reverse: bool) -> Variable:
     if np.size(plain(axis) or ()) != 1:
         tools.refuse("it sums along several axes")
     (axis,) = np.ravel(plain(axis)).tolist()
-    positions = counted(tools.sizes_of(x)[axis])
+    positions = tools.steps(tools.sizes_of(x)[axis])
     ahead = (positions[:, None] - positions) * (1 if reverse else -1)
     weights = tools.tensor(ahead >= int(exclusive), x.dtype)
     order = list(range(tools.rank_of(x)))

@@ -8,7 +8,8 @@ from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .common import again, ones_beside, plain, stretched
+from .calls import called_with, plain
+from .elementwise import ones_beside, stretched
 from .indexing import shaped
 
 
@@ -100,5 +101,5 @@ def solved(op: Op, a: Variable, b: Variable) -> Variable:
     """Java takes no vector for b."""
     is_vector = tools.rank_of(b) == 1
     a, b = _on_one_batch(a, b[:, None] if is_vector else b)
-    solution: Variable = again(op, a=a, b=b)
+    solution: Variable = called_with(op, a=a, b=b)
     return solution[..., 0] if is_vector else solution

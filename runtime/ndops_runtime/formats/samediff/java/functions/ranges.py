@@ -7,7 +7,7 @@ import numpy as np
 from .....ops.op import Op, slots_of
 from .....values.dtypes import is_float
 from ....conversion import tools
-from .common import again
+from .calls import called_with
 
 
 def in_one_dtype(op: Op) -> Any:
@@ -17,4 +17,4 @@ def in_one_dtype(op: Op) -> Any:
     wide = np.float64 if any(map(is_float, written)) else np.int64
     bounds = {name: op.arguments[name] for name in ("start", "stop", "step")}
     alike = {name: tools.tensor(bound, wide) for name, bound in bounds.items() if bound is not None}
-    return again(op, **alike, dtype=None)
+    return called_with(op, **alike, dtype=None)

@@ -11,7 +11,8 @@ from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .common import again, may_be_vector, plain
+from .calls import called_with, plain
+from .elementwise import may_be_vector
 
 _LARGEST = 2**31 - 1
 """Java reads a bound as an int32."""
@@ -66,7 +67,7 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
         catalogue.math.minimum(catalogue.math.maximum(at + sizes * (at < 0), 0), sizes)
         for at in (begin, end)
     )
-    return again(op, begin=begin, end=end, strides=strides or [1] * count)
+    return called_with(op, begin=begin, end=end, strides=strides or [1] * count)
 
 
 def _has_wrong_gradient(op: Op) -> bool:

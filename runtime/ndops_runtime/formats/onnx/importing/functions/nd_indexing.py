@@ -44,7 +44,7 @@ def scattered(data: Variable, indices: Variable, updates: Variable, reduction: s
         return sums / counts if tools.is_float(data) else sums // counts
     # The other reductions take only rows. Picking their numbers also checks each coordinate.
     count = catalogue.math.reduce_prod(sizes)
-    numbers = tools.built(catalogue.ops.Range(0, tools.scalar(count), dtype=np.int64))
+    numbers = tools.steps(tools.scalar(count))
     positions = base.gather_nd(base.reshape(numbers, tools.option(sizes)), indices)
     others = base.slice(base.shape_of(data), tools.option([base.size(sizes)]), [-1])
     rows = base.reshape(data, tools.option(tools.vector([count, others])))
@@ -59,10 +59,7 @@ def cached(
     base, axis = catalogue.base, tools.from_front(axis, cache)
     if axis == 0:
         tools.refuse("axis must not be that of the batch")
-    examples, steps = (
-        tools.built(catalogue.ops.Range(0, tools.scalar(base.size_at(update, at)), dtype=np.int64))
-        for at in (0, axis)
-    )
+    examples, steps = (tools.steps(tools.scalar(base.size_at(update, at))) for at in (0, axis))
     positions = (base.zeros_like(examples) if starts is None else starts)[:, None] + steps
     if mode == "circular":
         positions = positions % base.size_at(cache, axis)

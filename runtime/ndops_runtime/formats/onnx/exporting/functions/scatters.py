@@ -10,7 +10,7 @@ from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
 from ..onnx_ops import OPSET
-from . import numbers, onnx
+from . import arithmetic, onnx
 
 
 def leading_merged(x: Variable, indices: Variable) -> Variable:
@@ -25,7 +25,7 @@ def by_elements(
     if x.dtype == bool and reduction != "none":
         counts, added = tools.tensor(x, np.int32), tools.tensor(updates, np.int32)
         return by_elements(counts, indices, added, axis, reduction) > 0
-    wide, values = numbers.at_least_single(x), numbers.at_least_single(updates)
+    wide, values = arithmetic.at_least_single(x), arithmetic.at_least_single(updates)
     how = None if reduction == "none" else reduction
     tools.require(reduction not in ("max", "min") or OPSET.get() >= 18, "the opset is 18 or later")
     result = onnx.ScatterElements(wide, indices, values, axis=axis, reduction=how)

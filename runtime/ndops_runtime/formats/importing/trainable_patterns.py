@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import GraphError
 from ...ir.program import Program
 from ...ir.variable import Variable
-from .marks import Marks
+from .weight_hints import Marks
 
 _UNPICKED = "trainable does not pick it"
 

@@ -19,8 +19,8 @@ from ...ops import op as ops
 from ...transforms.straight_through import is_quantizer
 from ...values import dtypes
 from ...values.types import Array
-from .marks import Marks
-from .uses import Use, Uses, origin_of, reroute
+from .tensor_uses import Use, Uses, origin_of, reroute
+from .weight_hints import Marks
 
 STATISTIC = "a running statistic"
 SCALE = "a quantiser's scale"

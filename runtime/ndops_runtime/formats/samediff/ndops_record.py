@@ -23,7 +23,7 @@ from ...values.specs import TensorSpec
 from ...values.types import DType
 from ..flat_steps import Rebuilder, steps
 from .arrays import read_array, restored
-from .foreign_nodes import Foreign, add_foreign, as_foreign
+from .java_nodes import Foreign, add_foreign, as_foreign
 from .named_arguments import decoded, describe_op, encoded, rebuild_op
 from .tables import Damaged, Record
 from .unknown_ops import add_kept

@@ -72,7 +72,7 @@ def unsqueeze(data: Variable, axes: Variable | list[int]) -> Variable:
     if known is None:
         axes = base.reshape(tools.tensor(axes), [-1])
         rank = tools.scalar(tools.tensor(base.rank(data), np.int64) + base.size(axes))
-        positions = tools.built(catalogue.ops.Range(0, rank, dtype=np.int64))
+        positions = tools.steps(rank)
         is_new = math.any(math.equals(positions[:, None], tools.from_end(axes, rank)), 1)
         sources = math.maximum(base.cumsum(base.cast(~is_new, np.int64), 0) - 1, 0)
         own = base.gather(tools.vector([base.shape_of(data), 1]), sources)

@@ -1,4 +1,4 @@
-"""What many forms share."""
+"""Elementwise ops: broadcasting, comparing and selecting in the ways that Java gets right."""
 
 from __future__ import annotations
 
@@ -8,43 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .....formulas.expansion import expanded
-from .....ir.variable import Variable, mapped
-from .....kernels.nn.dropout import correction
+from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
-from .....ops.eager_execution import execute
 from .....ops.op import Op
 from .....values import dtypes
-from .....values.specs import TensorSpec, fits
-from .....values.types import DType
+from .....values.specs import fits
 from ....conversion import tools
-from ..forms import TRAINING, built_form
-
-
-def defined(op: Op) -> list[Variable]:
-    """The op's definition, for one that Java lacks or gets wrong."""
-    if op.descriptor.definition is None:
-        tools.refuse("ndops knows no other form of it")
-    return expanded(op)
-
-
-def as_trained(op: Op) -> list[Variable] | None:
-    """Use the op's `training::` form for running it too, since Java's own kernel is wrong."""
-    return built_form(TRAINING + op.op_name, op)
-
-
-def computed(op: Op) -> list[Variable]:
-    """Run an op that takes no tensor now, and return its results as constants."""
-    return list(map(tools.tensor, execute(op)))
-
-
-def again(op: Op, **changes: object) -> Any:
-    return tools.built(op.replace(**changes))
-
-
-def plain(option: Any) -> Any:
-    """The plain value of an option. A tensor is refused unless it is a constant."""
-    return tools.constant(option) if isinstance(option, Variable) else option
+from .calls import called_with
 
 
 def is_alike(*tensors: Variable) -> bool:
@@ -65,11 +35,6 @@ def as_numbers(x: Variable) -> Variable:
 
 def as_booleans(x: Variable) -> Variable:
     return x if x.dtype == bool else catalogue.math.not_equals(x, 0)
-
-
-def in_float64(op: Op) -> Any:
-    wide = mapped(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
-    return again(op, **wide)
 
 
 def root(x: Variable) -> Variable:
@@ -95,7 +60,7 @@ def broadcast(*tensors: Variable) -> list[Variable]:
 def on_one_shape(op: Op) -> Any:
     """Broadcast `x` and `y` first, for an op that Java gets wrong when it has to broadcast."""
     x, y = broadcast(op.arguments["x"], op.arguments["y"])
-    return again(op, x=x, y=y)
+    return called_with(op, x=x, y=y)
 
 
 def compared(op: Op, x: Variable, y: Variable) -> Any:
@@ -103,7 +68,7 @@ def compared(op: Op, x: Variable, y: Variable) -> Any:
     shared = x.dtype if x.dtype == y.dtype else np.result_type(x.dtype, y.dtype)
     if shared.kind == "f" and x.dtype.kind in "iu":
         tools.refuse(f"no integers hold both {x.dtype} and {y.dtype}")
-    return again(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
+    return called_with(op, x=tools.tensor(x, shared), y=tools.tensor(y, shared))
 
 
 def passed(x: Variable, condition: Variable) -> Variable:
@@ -120,16 +85,8 @@ def is_constant(x: Variable) -> bool:
     return x.kind == "constant"
 
 
-def is_plain(option: object) -> bool:
-    return not isinstance(option, (TensorSpec, Variable))
-
-
 def may_have_shape(x: Variable, shape: list[int]) -> bool:
     return fits(x.shape, tuple(shape))
-
-
-def result_dtype(op: Op) -> DType:
-    return op.output_specs()[0].dtype
 
 
 def may_be_vector(x: Variable) -> bool:
@@ -172,18 +129,3 @@ def select(op: Op, condition: Variable, x: Variable, y: Variable) -> Variable:
     """Broadcast the operands first, because Java's select does not."""
     condition, x, y = broadcast(as_mask(op, condition), x, y)
     return catalogue.base.select(condition, x, y, broadcast=False)
-
-
-def kept(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> Variable:
-    """Ones where a dropout keeps x, and else zeros."""
-    whole = catalogue.base.shape_of(x) if x.ndim != 0 else ()
-    uniform = catalogue.ops.RandomUniform(whole if noise_shape is None else noise_shape, seed=seed)
-    return tools.tensor(tools.built(uniform) < keep_probability, x.dtype)
-
-
-def alpha_dropout(op: Op) -> Variable:
-    x, keep, scale, shift, dropped_value, seed = op.arguments.values()
-    scale, shift = correction(keep, scale, shift, dropped_value)
-    mask = kept(x, keep, None, seed)
-    result: Variable = scale * (x * mask + dropped_value * (1 - mask)) + shift
-    return result

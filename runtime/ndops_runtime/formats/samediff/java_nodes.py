@@ -19,7 +19,7 @@ from ...ops.op import Op
 from ...signature.slots import Slots
 from ...values import dtypes
 from ...values.specs import TensorSpec
-from . import legacy
+from . import legacy_ops
 from .op_hash import op_hash
 from .tables import CUSTOM, USER_DEFINED, Record
 from .unknown_ops import RUNNABLE, KeptOp, add_kept
@@ -125,8 +125,8 @@ def _add_from_catalogue(
 
 def _catalogue_op(cls: type[Op], record: Record, inputs: list[Variable]) -> Op:
     if record["opType"] != CUSTOM:
-        slots = legacy.legacy_slots(record, inputs)
-        return legacy.stand_in(record, inputs) or ops.from_slots(cls, slots)
+        slots = legacy_ops.legacy_slots(record, inputs)
+        return legacy_ops.stand_in(record, inputs) or ops.from_slots(cls, slots)
     i_args, t_args, b_args, codes = (
         np.asarray(record.get(field, ())).tolist()
         for field in ("extraInteger", "extraParams", "extraBools", "extraTypes")

@@ -10,7 +10,8 @@ from .....ir.variable import Variable, variables_in
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .common import again, as_numbers, on_one_shape, plain
+from .calls import called_with, plain
+from .elementwise import as_numbers, on_one_shape
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
@@ -28,7 +29,7 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
     rank = max(tools.rank_of(operand) for operand in variables_in(op.arguments | {"axis": None}))
     axes = sorted({one % max(rank, 1) for one in listed} or range(rank))
     if len(axes) < rank or not keepdims:
-        return again(op, axis=axes)
+        return called_with(op, axis=axes)
     outputs = op.replace(axis=None, keepdims=False).output_variables()
     return [catalogue.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
 
@@ -39,8 +40,11 @@ def statistics(op: Op, x: Variable, shift: float | None) -> Any:
         return None
     floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
     if not shift:
-        return again(op, x=floats, dtype=None)
-    return [*again(op, x=floats - shift, shift=None, dtype=None), tools.tensor(shift, floats.dtype)]
+        return called_with(op, x=floats, dtype=None)
+    return [
+        *called_with(op, x=floats - shift, shift=None, dtype=None),
+        tools.tensor(shift, floats.dtype),
+    ]
 
 
 def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:

@@ -7,8 +7,8 @@ from typing import Any
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from .common import plain
-from .indexing import counted, flat_indices, shaped
+from .calls import plain
+from .indexing import flat_indices, shaped
 
 _MOST_PICKS = 64
 """Each pick takes a dozen nodes."""
@@ -18,7 +18,7 @@ def top_k(x: Variable, k: Any, sorted: bool) -> list[Variable]:
     """Pick the maximum `k` times, because Java's top_k gives equal elements the same index."""
     if not sorted or plain(k) > _MOST_PICKS:
         tools.refuse("it gives equal elements one index")
-    positions = counted(tools.sizes_of(x)[-1])
+    positions = tools.steps(tools.sizes_of(x)[-1])
     scores = catalogue.base.stop_gradient(x)
     lowest = catalogue.math.reduce_min(scores, -1, keepdims=True)
     is_left = catalogue.base.ones_like(scores, dtype=bool)
@@ -45,9 +45,9 @@ def scatter_nd(x: Variable, indices: Variable, updates: Variable, replaces: bool
     flat = catalogue.base.reshape(flat, (-1,))
     updates = shaped(updates, [tools.sizes_of(flat)[0], tools.sizes_of(rows)[1]])
     if replaces:
-        order = counted(tools.sizes_of(flat)[0])
+        order = tools.steps(tools.sizes_of(flat)[0])
         is_later = catalogue.math.equals(flat[:, None], flat) & (order[:, None] < order)
-        is_hit = catalogue.math.equals(counted(tools.sizes_of(rows)[0])[:, None], flat)
+        is_hit = catalogue.math.equals(tools.steps(tools.sizes_of(rows)[0])[:, None], flat)
         updates = catalogue.base.select(catalogue.math.any(is_later, 1, keepdims=True), 0, updates)
         rows = catalogue.base.select(catalogue.math.any(is_hit, 1, keepdims=True), 0, rows)
     return shaped(catalogue.base.scatter_add(rows, flat, updates), tools.sizes_of(x))

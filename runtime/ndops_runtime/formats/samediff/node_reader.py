@@ -16,8 +16,8 @@ from ...values import dtypes
 from ...values.specs import TensorSpec
 from ..frames import FlatNode, Key, Role, gated, raise_frames
 from .arrays import read_array
-from .foreign_nodes import Foreign, add_foreign, class_named
-from .own_record import CustomOps, Json, add_described
+from .java_nodes import Foreign, add_foreign, class_named
+from .ndops_record import CustomOps, Json, add_described
 from .properties import properties_of
 from .tables import LOGIC, VARIABLE_KINDS, Damaged, Record
 

@@ -19,7 +19,7 @@ from .. import memory_limit
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, messages, saved_models
-from .graphs import Library, port_of, pruned
+from .graph_defs import Library, port_of, pruned
 from .messages import Damaged, Message
 from .node_builder import VARIABLE_OPS, Builder, output_names
 

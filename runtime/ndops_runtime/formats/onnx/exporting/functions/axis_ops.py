@@ -15,7 +15,7 @@ from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....values.specs import sorted_axes
 from ....conversion import tools
-from . import numbers, onnx, originals
+from . import arithmetic, imported_patterns, onnx
 
 Axes: TypeAlias = Sequence[int] | None
 _HALF = 2**32
@@ -134,7 +134,7 @@ def extreme(op_type: str, x: Variable, axis: Axes | Variable, keepdims: bool) ->
     if x.dtype == np.uint64:
         return _ordered(reduce(_ordered(x), axes(x, axis), keepdims=keepdims))
     found = reduce(x, axes(x, axis), keepdims=keepdims)
-    if not tools.is_float(x) or originals.is_imported(x):
+    if not tools.is_float(x) or imported_patterns.is_imported(x):
         return found
     return onnx.Where(catalogue.math.has_nan(x, axis, keepdims=keepdims), np.nan, found)
 
@@ -145,7 +145,7 @@ def position(op_type: str, x: Variable, axis: Axes, keepdims: bool) -> Any:
         return kept(position(op_type, rows(x, axis), (-1,), False), x, axis, keepdims)
     options = {"axis": axes(x, axis)[0], "keepdims": keepdims}
     found = getattr(onnx, op_type)(_ordered(x) if x.dtype == np.uint64 else x, **options)
-    if not tools.is_float(x) or originals.is_imported(x):
+    if not tools.is_float(x) or imported_patterns.is_imported(x):
         return found
     flags = catalogue.math.isnan(x)
     has_nan = catalogue.math.any(flags, axis, keepdims=keepdims)
@@ -154,12 +154,12 @@ def position(op_type: str, x: Variable, axis: Axes, keepdims: bool) -> Any:
 
 def ranked(x: Variable, k: Any, is_falling: bool) -> list[Variable]:
     """The first `k` of the sorted last axis, and their positions. A NaN counts as the greatest."""
-    if originals.is_imported(x):
+    if imported_patterns.is_imported(x):
         return list(onnx.TopK(x, [k], axis=-1, largest=is_falling))
     keys = _ordered(x) if x.dtype == np.uint64 else x
     if tools.is_float(x):
-        keys = numbers.wider(x) if x.dtype != np.float64 else x
-        held = catalogue.math.minimum(keys, numbers.greatest(keys))
+        keys = arithmetic.wider(x) if x.dtype != np.float64 else x
+        held = catalogue.math.minimum(keys, arithmetic.greatest(keys))
         keys = onnx.Where(catalogue.math.isnan(x), np.inf, held)
     _, positions = onnx.TopK(keys, [k], axis=-1, largest=is_falling)
     return [onnx.GatherElements(x, positions, axis=-1), positions]
@@ -205,7 +205,7 @@ def running_sum(x: Variable, axis: Axes, exclusive: bool, reverse: bool) -> Any:
 
 def running_product(x: Variable, axis: Axes, exclusive: bool, reverse: bool) -> Variable:
     """Each trip doubles the number of factors that an element holds."""
-    factors = rows(numbers.at_least_single(x), axis)
+    factors = rows(arithmetic.at_least_single(x), axis)
     factors = catalogue.base.reverse(factors, -1) if reverse else factors
     steps = catalogue.base.range(catalogue.base.size_at(factors, -1))
 

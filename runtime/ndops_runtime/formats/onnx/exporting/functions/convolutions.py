@@ -14,7 +14,7 @@ from .....kernels.windows.geometry import nd4j_windows, per_axis, windows_of
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from . import onnx, originals, shapes
+from . import imported_patterns, onnx, shapes
 from .windows import (
     Window,
     in_standard,
@@ -178,7 +178,7 @@ def grouped_transpose(
     is_plain = all(isinstance(taps, int) for taps in kernel) and all(
         map(operator.lt, extras, strides)
     )
-    if is_padded and is_plain and originals.is_imported(x):
+    if is_padded and is_plain and imported_patterns.is_imported(x):
         steps = {"strides": strides, "dilations": dilations, "pads": before + after}
         return tools.tensor(
             onnx.ConvTranspose(x, weights, bias, output_padding=extras, group=groups, **steps)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...ir.variable import Variable
-from .graphs import Body, Library, pruned
+from .graph_defs import Body, Library, pruned
 
 TABLE_OPS = ("HashTable", "HashTableV2")
 _FILLING = ("InitializeTable", "LookupTableImport")

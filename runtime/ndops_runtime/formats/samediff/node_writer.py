@@ -27,7 +27,7 @@ from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
 from .arrays import code_in_file, storable, write_array
-from .foreign_nodes import as_foreign
+from .java_nodes import as_foreign
 from .op_fields import op_fields
 from .op_hash import op_hash
 from .properties import flag, text

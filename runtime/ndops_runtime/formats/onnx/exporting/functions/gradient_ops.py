@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from .....formulas.expansion import expanded
@@ -11,7 +10,7 @@ from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....transforms.definitions import gradients_of_forward, own_value
 from ....conversion import tools
-from . import along, convolving, onnx, pooling, shapes, windows
+from . import axis_ops, convolutions, onnx, pooling, shapes, windows
 
 
 def summed_to(grad: Variable, x: Variable) -> Variable:
@@ -24,22 +23,15 @@ def summed_to(grad: Variable, x: Variable) -> Variable:
     return catalogue.base.reshape_as(tools.tensor(total), x)
 
 
-def spread(grad: Variable, x: Variable, axis: along.Axes) -> Variable:
+def spread(grad: Variable, x: Variable, axis: axis_ops.Axes) -> Variable:
     """A reduction's gradient in the shape of `x`. It may also be one number for all."""
     if grad.spec.size == 1 or not axis:
         return catalogue.base.broadcast_to(grad.reshape(()), catalogue.base.shape_of(x))
-    named = along.axes(x, axis)
+    named = axis_ops.axes(x, axis)
     sizes = [1 if at in named else size for at, size in enumerate(tools.sizes_of(x))]
     kept = catalogue.base.broadcast_to(grad.reshape(-1), tools.option([tools.product(sizes)]))
     return catalogue.base.broadcast_to(
         kept.reshape(tools.option(sizes)), catalogue.base.shape_of(x)
-    )
-
-
-def parts(xs: Sequence[Variable], grad: Variable, axis: int) -> list[Variable]:
-    sizes = [catalogue.base.size_at(shapes.with_an_axis(x), axis) for x in xs]
-    return list(
-        map(catalogue.base.reshape_as, onnx.Split(grad, sizes, axis=axis, count=len(xs)), xs)
     )
 
 
@@ -93,7 +85,7 @@ def of_convolution(
     filters, sizes = windows.in_standard(weights, weights_format), windows.spatial_sizes(x, rank)
     window = windows.window_over(sizes, windows.spatial_sizes(filters, rank), **options)
     summed = [0, *range(2, rank + 2)]
-    for_x = convolving.spread(grad, filters, window, sizes)
+    for_x = convolutions.spread(grad, filters, window, sizes)
     for_filters = catalogue.linalg.tensordot(grad, windows.unfolded(x, window), summed, summed)
     return [
         windows.moved(for_x, windows.standard(data_format), data_format),
