@@ -38,5 +38,6 @@ def test_the_quick_tests_pass_on_a_plain_install(tmp_path):
     run("pip", "install", "--quiet", "--no-compile", ROOT, *lowest, *TEST_TOOLS)
     run("ndops_codegen", "generate", "--check")
     # protoc comes in a package that needs a newer protobuf.
-    without_protoc = "not protoc and not compiled_descriptor"
-    run("pytest", "-q", "-p", "no:cacheprovider", "-k", without_protoc, *QUICK_TESTS)
+    # The test of Ctrl-C counts on how many calls newer libraries make.
+    chosen = "not protoc and not compiled_descriptor and not ctrl_c_at_any_call"
+    run("pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, *QUICK_TESTS)
