@@ -54,7 +54,7 @@ def runs_by_definition(descriptor: Descriptor) -> bool:
 
 
 def spread(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
-    """What a definition returned: a value for each output that is present, or member of one."""
+    """Flatten what a definition returned into `(output, value)` pairs, without absent outputs."""
     outputs = descriptor.outputs
     values = [result] if len(outputs) == 1 else result if outputs else []
     if result is None and outputs and not (outputs[0].like or outputs[0].present_if):
@@ -72,7 +72,7 @@ def spread(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
 def built(
     descriptor: Descriptor, arguments: Mapping[str, Any], program: Any
 ) -> list[tuple[Output, Any]]:
-    """Add the definition's nodes. Each of its draws takes a seed that follows from the op's."""
+    """Add the definition's nodes. The seeds of its random nodes are derived from the op's seed."""
     assert descriptor.definition is not None
     given, seed = dict(arguments), None
     for parameter in descriptor.parameters:
@@ -90,7 +90,7 @@ def built(
 
 
 def _as_stated(words: list[str], x: Variable) -> Variable:
-    """Where a graph left them open, `x` gets the rank and the numbers in its stated shape."""
+    """Give `x` the rank and the numbers in its schema's `shape`, if the graph left them open."""
     if x.shape is None and any(map(is_several, words)):
         return x
     shape = (None,) * len(words) if x.shape is None else x.shape
@@ -103,7 +103,10 @@ def _as_stated(words: list[str], x: Variable) -> Variable:
 
 
 def in_dtype(value: Any, output: Output, dtype: DType | None, is_lenient: bool = False) -> Any:
-    """Only an output that states its dtype is cast to another kind, as from floats to integers."""
+    """Cast a definition's result to its output's dtype.
+
+    A change of kind, as from floats to integers, is refused unless the schema states the dtype.
+    """
     if dtype is None or value.dtype == dtype or dtype.kind == "U":
         return value
     if not (is_lenient or output.dtype) and dtypes.kind_rank(value.dtype) != dtypes.kind_rank(
@@ -134,7 +137,7 @@ def traced_specs(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[Ten
 
 
 def _bare(value: Any) -> Any:
-    """Only a few integers can bear on a shape."""
+    """Drop a spec's known value, so that calls share a cache key. Small integer tensors keep it."""
     if isinstance(value, list):
         return list(map(_bare, value))
     is_telling = (
@@ -161,9 +164,10 @@ def _hashable(value: Any) -> object:
 
 
 def _specs_somehow(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
-    """A definition may need sizes that are free, as for an option that cannot be a tensor.
+    """The specs from a build of the definition, with made-up sizes if the real ones are free.
 
-    If the outputs state their shapes, only their dtypes are missing, which any sizes tell.
+    A definition may need a fixed size, as for an option that cannot be a tensor. If all outputs
+    state their shapes, only their dtypes are missing, and a build with any sizes gives those.
     """
     try:
         return _specs_of_build(descriptor, values)
@@ -195,7 +199,7 @@ def _with_sizes(descriptor: Descriptor, values: Mapping[str, Any], size: int) ->
 def built_apart(
     descriptor: Descriptor, values: Mapping[str, Any]
 ) -> tuple[Any, list[tuple[Output, TensorSpec]]]:
-    """A program of its own that holds the definition, and the spec of each result."""
+    """Build the definition in a new program. Returns that, and each output with its spec."""
     program = catalogue.Graph(seed=0).__ndops__
 
     def stand_in(name: str, spec: TensorSpec) -> Variable:

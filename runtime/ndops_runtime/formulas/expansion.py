@@ -30,7 +30,8 @@ def converted_arguments(op: Op) -> Arguments:
         else:
             arguments[name] = value
     if "dtype" in arguments and binding.summands(op.descriptor, op.arguments):
-        arguments["dtype"] = None  # the terms have it now
+        # The inputs have been cast to that dtype already.
+        arguments["dtype"] = None
     return arguments
 
 
@@ -43,10 +44,10 @@ def _converted(value: object, spec: TensorSpec) -> object:
 def expanded(
     op: Op, arguments: Arguments | None = None, program: Program | None = None
 ) -> list[Variable]:
-    """Add the nodes of the op's definition, and give what stands for its outputs.
+    """Add the nodes of the op's definition, and return the Variables for its outputs.
 
-    `arguments` are in the form of `converted_arguments`. Only an op with no Variable among its
-    arguments needs to be told its `program`.
+    `arguments` must be in the form that `converted_arguments` gives. `program` is needed only if
+    the op has no Variable among its arguments.
     """
     program = program or next(variables_in(ops.arguments_of(op))).program
     given = converted_arguments(op) if arguments is None else arguments

@@ -59,7 +59,10 @@ def element_count(x: Any) -> Any:
 
 
 def size_among(*places: tuple[Any, int]) -> Any:
-    """The size that some axes broadcast to, of those tensors that are present."""
+    """The size of a `#name`: what these `(tensor, axis)` pairs broadcast to.
+
+    Tensors may be None.
+    """
     listed = [(x if isinstance(x, list) else [x], axis) for x, axis in places if x is not None]
     sizes = [size_at(x, axis) for members, axis in listed for x in members]
 
@@ -87,7 +90,7 @@ def as_tensor(value: Any) -> Any:
 
 
 class Indexed:
-    """Stands before a subscript that may hold Variables, which an array cannot take."""
+    """A wrapper that lets `array[key]` work even if `key` holds Variables, which NumPy refuses."""
 
     def __init__(self, value: Any) -> None:
         self._tensor = as_tensor(value)
@@ -172,7 +175,7 @@ def is_float(value: Any) -> bool:
 
 
 def count_up(*bounds: int) -> list[int]:
-    """Python's `range`, whose name an op has."""
+    """Python's `range` as a list. Formulas need another name for it, since `range` is an op."""
     return list(range(*bounds))
 
 

@@ -1,6 +1,7 @@
 """Keep a formula's literals, options and sizes weak, so that they take a tensor's dtype.
 
-Python's numbers and lists are weak already. A free size is a Variable, and is marked.
+For example, `x / sqrt(d)` is float32 if `x` is. Python's numbers and lists are weak already. A size
+that only a run can tell is a Variable, so it is marked by the class WeakVariable.
 """
 
 from __future__ import annotations
@@ -78,7 +79,7 @@ def is_weak(value: object) -> bool:
 
 
 def weakened(value: Any) -> Any:
-    """The value as a weak one. A Variable is marked in place, so it must be the formula's own."""
+    """Make a value weak. A Variable is changed in place, so no other code may be using it."""
     if not isinstance(value, Variable):
         return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
     variable = value.settled()
@@ -87,7 +88,7 @@ def weakened(value: Any) -> Any:
 
 
 def firm(value: Any) -> Any:
-    """Take the mark off a formula's result, or off each of a list of them."""
+    """Make a weak Variable an ordinary one again, in place. It also takes a list of them."""
     if type(value) in (list, tuple):
         return type(value)(map(firm, value))
     if isinstance(value, Variable) and value.is_weak:

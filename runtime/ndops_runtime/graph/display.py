@@ -35,7 +35,10 @@ def _captions(variable: Variable) -> tuple[str, str]:
 
 
 def _inputs(variable: Variable) -> list[Variable]:
-    """Its named inputs; arrays that were passed straight to the op have no node."""
+    """The inputs to show for a value.
+
+    Hidden ones, such as arrays passed to the op, are left out.
+    """
     return list(filter(variable.program.is_named, _sources(variable)))
 
 

@@ -47,7 +47,8 @@ class Graph:
 
     def _take(self, model: Model) -> None:
         self._model = model
-        self._program = self.__ndops__ = model.program  # the latter is for Variables
+        # The rest of the runtime reaches the program through `__ndops__`.
+        self._program = self.__ndops__ = model.program
         self._runner = Runner(model.program)
         model.program.graph = self
 

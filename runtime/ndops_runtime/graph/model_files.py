@@ -1,4 +1,4 @@
-"""What the command does with a model's file, whatever its format."""
+"""Summarize or convert a model's file for the `ndops` command, whatever its format."""
 
 from __future__ import annotations
 
@@ -16,11 +16,14 @@ from .graph import Graph
 
 _TENSORFLOW_SUFFIXES = (".pb", ".pbtxt", ".keras", ".h5", ".tflite", ".ckpt", ".index", ".meta")
 _ONNX_START = re.compile(rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
-"""An IR version, and then any other field. A SavedModel starts alike, but with version 1."""
+"""The first bytes of an ONNX model: its IR version, and the tag of another field.
+
+A SavedModel starts in the same way, but with version 1.
+"""
 
 
 def _format_of(path: Path) -> Literal["samediff", "onnx", "tensorflow"]:
-    """By its first bytes if they tell, and else by its name. Each reader names what it is not."""
+    """Guess a file's format from its first bytes or its name. The reader reports a wrong guess."""
     if path.is_dir():
         return "tensorflow"
     with path.open("rb") as file:

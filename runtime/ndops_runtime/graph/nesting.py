@@ -28,7 +28,10 @@ def leaves(value: Any) -> list[Any]:
 
 
 def options_key(value: Any, tensors: list[Any]) -> object:
-    """All of `value` but its tensors, which are added to `tensors`. 1 and 1.0 differ."""
+    """A cache key for all of `value` but its tensors, which are appended to `tensors`.
+
+    The key includes types, so that 1 and 1.0 get different traces.
+    """
     if is_tensor(value):
         tensors.append(value)
         return None

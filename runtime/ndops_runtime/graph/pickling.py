@@ -104,13 +104,14 @@ def restored(flat: dict[str, Any]) -> Model:
 
 
 def _number_additions(program: Program) -> None:
-    """Give serials of their own to the casts that restate an older format's dtypes."""
+    """Give new serials to the nodes that loading added, such as casts that keep old dtypes."""
     for value in values_of(program):
         if program.restored.get(value.serial) is not value:
             value.serial = program.serial = program.serial + 1
 
 
 def resolved(program: Program, value: object) -> Any:
+    """`value` with each Link in it replaced by the Variable that it stands for."""
     return mapped(value, lambda link: program.restored[link.serial], Link)
 
 

@@ -28,11 +28,11 @@ Positions = tuple[int, ...]
 
 
 class Pullback(NamedTuple):
-    """What carries the gradients of a call's outputs back to some of its inputs."""
+    """A traced call that computes the gradients of another call's inputs."""
 
     call: TracedCall
     reads: Positions
-    """Where its inputs stand in a list of the call's inputs, its outputs and their gradients."""
+    """Its inputs, as indices into the other call's `[*inputs, *outputs, *output_gradients]`."""
 
 
 class TracedCall:
@@ -64,9 +64,9 @@ class TracedCall:
         return nested_map(lambda leaf: None if leaf is None else next(waiting), self._layout)
 
     def _pullback(self, wanted: Positions, seeded: Positions, kept: Positions) -> Pullback:
-        """For the `wanted` inputs, given gradients for the `seeded` outputs.
+        """Build the gradients of the `wanted` inputs, given gradients for the `seeded` outputs.
 
-        The `kept` outputs are at hand, so they are not computed again.
+        The caller has saved the `kept` outputs of the forward run, so they are not computed again.
         """
         program = self._program
         with program.inside(program.top.scratch()), program.hiding():
@@ -109,7 +109,10 @@ class TracedCall:
 
 
 def traced(function: Callable[..., Any], arguments: Any, specs: Sequence[TensorSpec]) -> TracedCall:
-    """`arguments` is a pair of a tuple and a dict. `specs` are those of the tensors in it."""
+    """Call `function` on placeholders, and return its graph.
+
+    `arguments` is the pair `(args, kwargs)`, and `specs` are those of the tensors in it.
+    """
     program = Graph(seed=0).__ndops__
     inputs = [_placeholder(program, f"input_{at}", spec) for at, spec in enumerate(specs)]
     waiting = iter(inputs)

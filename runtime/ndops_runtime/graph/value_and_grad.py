@@ -35,7 +35,8 @@ class ValueAndGrad(Wrapper):
         return result
 
     def _on_variables(self, /, *args: Any, **kwargs: Any) -> tuple[Variable, Any]:
-        # Each gets a value of its own, since `f` may also reach that Variable in another way.
+        # Each argument gets a new Variable, so that other uses of it in `f`, as through a closure,
+        # add nothing to its gradient.
         given = list(args)
         for at in {at % len(args) for at in self._positions}:
             given[at] = nested_map(own_value, args[at])

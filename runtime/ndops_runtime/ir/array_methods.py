@@ -213,7 +213,7 @@ def _as_float(x: Variable, dtype: DTypeLike | None) -> Variable:
 
 
 def _correction(x: Variable, axis: Axes, ddof: float) -> Variable:
-    """What turns a mean of `n` squares into their sum divided by `n - ddof`."""
+    """The factor `n / (n - ddof)`, where `n` is the number of elements that are reduced."""
     sizes = catalogue.base.shape_of(x)
     count = (sizes if axis is None else sizes[list(_listed(axis))]).prod().astype(np.float64)
     return count / catalogue.math.maximum(count - ddof, 0)

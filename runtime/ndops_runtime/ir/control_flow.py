@@ -19,7 +19,7 @@ from .structural_ops import Cond, While
 from .variable import Variable
 
 Trip = Callable[[Sequence[Variable]], Sequence[Variable]]
-"""From a loop's variables to its condition, followed by their next values."""
+"""Builds one pass of a loop: given its variables, it returns the condition and the next values."""
 
 
 def cond(
@@ -104,10 +104,10 @@ def loop(
 
 @dataclass
 class _Settled:
-    """What earlier builds found out about a loose loop, and about those in its body.
+    """The specs that earlier builds found for a loop of changing shapes, and for the loops in it.
 
-    Each build of a body builds the loops in it anew. If they began from their starts each time,
-    every level of nesting would double the work.
+    Each build of a body builds the loops in it again. If those started from their initial specs
+    each time, every level of nesting would double the work.
     """
 
     specs: list[TensorSpec] = field(default_factory=list)
@@ -126,10 +126,10 @@ _ENCLOSING = ContextVar[_Settled]("enclosing_loop")
 def loose_loop(
     program: Program, initial: Sequence[Variable], trip: Trip, name: object = None
 ) -> Node:
-    """Add a While whose variables may change shape, as in a file.
+    """Add a While whose variables may change shape from trip to trip, as an imported loop's may.
 
-    The block is built again with freer specs until they hold for the next values too. `name`
-    tells it from the other loops in the body of an outer one.
+    The body is built again, with more sizes left free, until the specs also fit the next values.
+    `name` tells this loop from the others in the body of an outer loop.
     """
     initial = list(map(visible, initial))
     specs = [start.spec for start in initial]
@@ -219,7 +219,10 @@ def _listed(result: object) -> list[object]:
 
 
 def _as_variable(program: Program, value: object, like: object) -> Variable:
-    """A Python number takes the dtype of its counterpart, if that loses nothing."""
+    """Make a Variable of a result.
+
+    A Python number takes the dtype of `like`, if that can hold it.
+    """
     if convert.is_weak(value) and isinstance(like, Variable):
         own = np.asarray(value).dtype
         value = np.asarray(value, dtypes.common([(like.dtype, False), (own, True)], "any"))

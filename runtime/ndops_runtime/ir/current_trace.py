@@ -1,7 +1,7 @@
-"""Which graph a function of ops, or an op's definition, is being built in.
+"""The graph that a traced function, or an op's definition, is being built in.
 
-An op finds its graph through the Variables that it is given. A random op, or one that takes no
-tensor, may be given none. While a trace is under way, it adds a node all the same.
+An op usually finds its graph through its Variables. A random op, or one that takes no tensor, may
+have none. During a trace, such an op adds its node to the trace's graph, and does not run.
 """
 
 from __future__ import annotations
@@ -20,11 +20,15 @@ class Trace:
         self.program, self.seed, self.draws = program, seed, 0
 
     def next_seed(self, is_defined: bool) -> int:
-        """The same for each build of a definition, so that its gradient repeats the draws."""
+        """The seed of the next random node in a definition.
+
+        Every build of the definition gets the same seeds, so its gradient repeats the draws.
+        """
         assert self.seed is not None
         self.draws += 1
         if self.draws == 1 and not is_defined:
-            return self.seed  # which a gradient formula, or a kernel, also draws from
+            # The op's kernel and its gradient formula draw from this seed too.
+            return self.seed
         return int(np.random.default_rng([self.seed % 2**64, self.draws]).integers(2**63))
 
 

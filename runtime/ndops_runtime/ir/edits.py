@@ -1,4 +1,4 @@
-"""The ways to change nodes that exist. Each is done whole or not at all, and outdates the plans."""
+"""Change the nodes of a graph. An edit that fails is undone, and one that works outdates plans."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
 
 
 class Edit:
-    """Logs how to undo each change. Its cost is that of the nodes that it affects."""
+    """A set of changes, with a log of how to undo each.
+
+    Its cost grows with the nodes it affects.
+    """
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -68,7 +71,7 @@ class Edit:
         self._relink(node)
 
     def add_nodes(self, block: Block, nodes: Iterable[Node]) -> None:
-        """Move nodes from a scratch block into the graph. Settling puts them before their users."""
+        """Move nodes from a scratch block into the graph. `settle` puts them before their users."""
         for node in nodes:
             adopt(block, node)
             self._place(node, block.end())
@@ -117,7 +120,7 @@ class Edit:
                 self._undos.append(functools.partial(undo, node))
 
     def settle(self, top: Block) -> None:
-        """Put the nodes in order, and infer again the specs that rest on what has changed."""
+        """Finish the edit: put the nodes in order, and infer the affected specs again."""
         around = {outer for block in self._touched for outer in block.outward()}
         for block in sorted(around, key=lambda block: -block.depth):
             for node in sorted(self._touched[block], key=position_of):
@@ -130,7 +133,7 @@ class Edit:
         self._changed.clear()
 
     def _hoist_sources(self, node: Node) -> None:
-        """Move what the node is computed from to just before it, where that lies after it."""
+        """If the node now uses nodes that come after it, move those to just before it."""
         block, position = node.block, node.position
 
         def late_sources(user: Node) -> Iterator[Node]:
@@ -143,7 +146,7 @@ class Edit:
             self._place(source, (*position[:-1], next(_moves), math.inf))
 
     def _infer(self, block: Block, users: Iterable[Node]) -> None:
-        """Go on from these nodes and the block's touched ones, as far as specs change."""
+        """Infer the specs of these nodes and the edited ones, and follow each change downstream."""
         seen = {*users, *self._touched[block]}
         waiting = sorted((node.position, node) for node in seen)
         while waiting:
@@ -226,9 +229,11 @@ def replace(old: Variable, value: object) -> None:
 
 
 def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
-    """`new` may be made from `old`, but not by nodes that are the graph's own use of `old`.
+    """Refuse to replace `old` by a value that the rest of the graph computes from it.
 
-    Those are nodes whose outputs serve something else too, or the only users that `old` has.
+    `replace(x, x * 2)` is fine, since the new product keeps using `x`. But if a node between `old`
+    and `new` also feeds something else, or if `old` has no other user, the node is part of the
+    model, and would have to use its own result.
     """
     served = {*old.block.results, *old.program.losses, *(value for _, value in old.program.updates)}
     between = {user for user in old.uses if user in sources}

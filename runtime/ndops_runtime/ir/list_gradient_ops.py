@@ -1,8 +1,9 @@
-"""The ops that the gradients of tensor lists, and the tapes of loops, are made of.
+"""Built-in ops for the gradients of tensor lists, and for the tapes of loops.
 
-The gradient of a list is a list too, in which a position that was never written stands for
-zeros. So reading one element has a gradient of one element, whatever the list's length. These
-ops check and copy nothing, and a tape may hold lists. The gradient of each is made of the others.
+A tape is a list of a loop variable's value at each trip, which the backward loop reads. The
+gradient of a list is a list too, in which an unwritten position stands for zeros. So reading one
+element has a gradient of one element, however long the list is. These ops check and copy nothing,
+and their lists may hold lists. The gradient of each op is built from the others.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ def is_list(variable: Variable) -> bool:
 
 
 def empty_list(like: Variable) -> Variable:
-    """A list of the kind of `like`, or for its elements. It does not wait for `like`."""
+    """An empty list with the dtype of `like`. Its node does not depend on `like`."""
     return like.program.apply(Empty(TensorListSpec(None, like.dtype)))[0]
 
 
@@ -122,7 +123,7 @@ def _sum(first: Any, second: Any) -> Any:
 
 
 def _sum_of_lists(first: TensorList, second: TensorList) -> TensorList:
-    """It takes time by the length of the shorter."""
+    """Add two lists position by position, in time proportional to the shorter one."""
     longer, shorter = (first, second) if first.count >= second.count else (second, first)
     return longer.updated((at, _sum(longer.get(at), x)) for at, x in shorter.entries())
 
@@ -228,7 +229,7 @@ class Cleared(_GivesList):
 
 
 def filling_gradients(grad: Variable, x: Variable, *layout: object) -> Gradients:
-    """For an op that writes the pieces of `x` over a list."""
+    """The gradients of an op that writes the pieces of `x` into a list."""
     return {
         "items": Cleared(grad, x, *layout).output_variable(),
         "x": Joined(grad, x, *layout).output_variable(),

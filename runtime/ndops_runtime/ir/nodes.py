@@ -1,9 +1,10 @@
-"""A graph's structure: nodes in blocks, and blocks in nodes.
+"""A graph's structure: a block is a list of nodes, and a branch or a loop is a node with blocks.
 
-Each value is assigned once: it is a leaf, a block's parameter, or a node's output. A node may
-use the values of its own block that come before it, and those of the blocks around it. What
-the blocks of a node use from outside is also listed among that node's inputs. So a walk over
-one block need not look into others, and a value's `uses` are nodes of its own block.
+Each value is assigned once. It is a leaf (a placeholder, a variable or a constant), a block's
+parameter, or a node's output. A node may use the earlier values of its own block, and those of the
+blocks around it. If a block uses a value from outside, the node that owns the block lists that
+value among its inputs. So a walk over one block need not look into others, and a value's `uses` are
+all nodes of its own block.
 """
 
 from __future__ import annotations
@@ -26,8 +27,11 @@ DEEPEST_LOOPS = 18
 
 _Item = TypeVar("_Item")
 Position = tuple[float, ...]
-"""Sorts like the nodes of a block. Each ends in infinity, so `(4, 7, inf)` fits just before
-`(4, inf)`, and a node can be moved without numbering the others again."""
+"""A sort key for the nodes of a block.
+
+Each ends in infinity, so `(4, 7, inf)` sorts just before `(4, inf)`, and a node can be moved
+without renumbering the others.
+"""
 position_of = operator.attrgetter("position")
 
 
@@ -75,8 +79,9 @@ class Node:
 class Block:
     """Nodes in an order in which they can run.
 
-    A block with a parent but no node is still being built, or was given up, or is scratch:
-    it extends its parent without being part of the graph, as the nodes of `gradients` do.
+    A block that has a parent but no `node` is not part of the graph. It is still being built, or
+    was abandoned after an error, or is a scratch block. A scratch block holds temporary nodes that
+    may use its parent's values, such as those that `Graph.gradients` runs.
     """
 
     __slots__ = ("depth", "loops", "node", "nodes", "parameters", "parent", "readers", "results")
@@ -93,7 +98,7 @@ class Block:
         self.nodes: list[Node] = []
         self.results: tuple[Variable, ...] = ()
         self.readers: dict[Variable, list[Node]] | None = None
-        """What `users_of` has found. Whoever changes a node's inputs sets it to None."""
+        """The cache of `users_of`. Any code that changes a node's inputs must reset it to None."""
 
     def scratch(self) -> Block:
         return Block(self, self.depth, self.loops)
@@ -112,6 +117,7 @@ class Block:
             block = block.parent
 
     def sees(self, variable: Variable) -> bool:
+        """Whether a node in this block may use the value."""
         return variable.block is self or variable.block in self.outward()
 
     def holds(self, variable: Variable) -> bool:
@@ -119,7 +125,7 @@ class Block:
         return variable.block is self or self in variable.block.outward()
 
     def captures(self) -> Iterator[Variable]:
-        """What it uses of the blocks around it."""
+        """The values from outside that this block uses."""
         used = [variable for node in self.nodes for variable in node.inputs]
         return (variable for variable in (*used, *self.results) if variable.block is not self)
 
@@ -191,7 +197,7 @@ class Block:
 def upstream(
     variables: Iterable[Variable], block: Block | None = None, since: Position = ()
 ) -> set[Node]:
-    """The nodes that the values are computed from, or only those of a block from `since` on."""
+    """The nodes that the values are computed from. `block` and `since` limit the search."""
     found: set[Node] = set()
     waiting = list(variables)
     while waiting:
@@ -203,10 +209,10 @@ def upstream(
 
 
 def in_order(items: Iterable[_Item], sources: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:
-    """The items as given, except that each follows its sources. graphlib keeps no order.
+    """Sort the items so that each follows its sources, and otherwise keep their order.
 
-    An item stays on the stack while its missing sources are placed from above it. So one that
-    is met again with a source still missing is among its own sources.
+    graphlib would not keep the order. An item stays on the stack until its sources are placed. If
+    it comes to the top a second time with a source still missing, there is a cycle.
     """
     ordered: dict[_Item, None] = {}
     visiting = set()

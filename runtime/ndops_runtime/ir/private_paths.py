@@ -8,7 +8,10 @@ from typing import Self
 
 
 class LocalText(str):
-    """It reads, and is copied, in full. A pickle holds only the last part of each file's path."""
+    """A string that shows full paths, also in copies.
+
+    When pickled, it keeps only the file names.
+    """
 
     portable: str
 

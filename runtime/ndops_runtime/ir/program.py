@@ -43,33 +43,39 @@ class State(NamedTuple):
 
 
 class Program:
-    """A graph without its facade: the top block, the names, and the weights."""
+    """The data behind a `Graph`: its top block, the names of its values, and its weights.
+
+    A value is hidden if it has no entry in `names`, so that users do not see it.
+    """
 
     graph: catalogue.Graph
 
     def __init__(self, seed: int | None = None) -> None:
         self.top = Block()
         self.names: dict[str, Variable] = {}
-        """Arrays that were passed to ops, and the runtime's own values, have no entry."""
+        """The values that users can see. Arrays that were passed straight to ops are hidden."""
         self.by_kind: dict[Kind, Variables] = {}
-        """What `of_kind` gave, until those values change."""
+        """The cache of `of_kind`."""
         self.losses: tuple[Variable, ...] = ()
         self.results: tuple[Variable, ...] = ()
         """The outputs that an imported model declares. They stay outputs when a node uses them."""
         self.training: Variable | None = None
-        """The hidden constant False, for which a training step takes True."""
+        """The hidden constant behind `g.training`. It is False, except in a training step."""
         self.frozen: Set[Variable] = set()
         self.frozen_because: dict[Variable, str] = {}
-        """Why an import did not make a weight of a tensor."""
+        """For each tensor that an import left frozen, the reason."""
         self.folded: set[Variable] = set()
-        """An import built their values into other nodes, so they cannot be set or fed."""
+        """The constants whose values an import built into other nodes.
+
+        They cannot be set or fed.
+        """
         self.updates = ()
         self.size_names: dict[Variable, tuple[str | None, ...]] = {}
         """A name for some of a value's free sizes."""
         self.size_checked: tuple[Variable, ...] = ()
-        """The placeholders whose sizes of one name must be equal in a run: those of the user.
+        """The placeholders whose named sizes a run checks: sizes of one name must be equal.
 
-        An import's names are only labels, since exporters give one name to sizes that differ.
+        Imported placeholders are not checked, since exporters give one name to sizes that differ.
         """
         self.imported_from = ""
         """`ONNX` or `TensorFlow`. Such a graph runs as it does there, so NumPy does not warn."""
@@ -83,25 +89,25 @@ class Program:
         """The number of the latest value."""
         self.suffixes: dict[str, int] = {}
         self.version = 0
-        """An edit raises it, which outdates the plans. A further node does not."""
+        """Each edit increments it, so that plans are compiled again. Adding a node does not."""
         self.optimizes = True
         self.divides_integers = False
         """Whether a `/` has met two integers, which earlier formats truncated."""
         self.restored: dict[int, Variable] = {}
-        """By serial, for the Variables that were pickled beside the graph."""
+        """The values of an unpickled graph by serial. A pickled Variable finds itself here."""
         self.lock = threading.RLock()
         self._undos: list[Callable[[], None]] = []
-        """They take back what the thread that holds the lock has under way."""
+        """Functions that undo the work in progress. A forked child calls them to recover."""
         _programs.add(self)
         # Where and how the thread that holds the lock is adding nodes.
         self.block = self.top
         self.is_hiding = False
         self.blamed: Sequence[Origin | None] = ()
-        """Empty while nodes take the calling line. Else it holds their origin, even None."""
+        """Empty if new nodes record the calling line. Otherwise it holds the origin to record."""
 
     @property
     def state(self) -> State:
-        """Its arrays stay as they are, whatever is set later."""
+        """A snapshot of the weights and the training progress. Later changes do not affect it."""
         self._is_state_shared = True
         return self._state
 
@@ -114,7 +120,7 @@ class Program:
         return self._state.arrays.get(variable, variable.spec.value)
 
     def set_array(self, variable: Variable, array: Array) -> None:
-        """The state is copied only if someone has read it since it last was."""
+        """Set one weight. The dict of arrays is copied first if a snapshot of it was handed out."""
         with self.lock:
             if self._is_state_shared:
                 self._state = self._state._replace(arrays=self._state.arrays | {variable: array})
@@ -137,7 +143,7 @@ class Program:
         self.updated.add(target)
 
     def recover_from_fork(self) -> None:
-        """A thread that held the lock is not in the child, so take back what it had under way."""
+        """In a forked child, undo the unfinished work of a parent's thread that held the lock."""
         if self.lock.acquire(blocking=False):
             self.lock.release()
             return
@@ -163,7 +169,7 @@ class Program:
         return self._setting("block", block)
 
     def hiding(self) -> contextlib.AbstractContextManager[None]:
-        """Give new values no entry among the names."""
+        """Hide the new values from users, by giving them no entry in `names`."""
         return self._setting("is_hiding", True)
 
     def blaming(self, origin: Origin | None) -> contextlib.AbstractContextManager[None]:
@@ -215,9 +221,9 @@ class Program:
             return variable
 
     def leaf(self, kind: Kind, name: str, array: Array, may_change: bool = False) -> Variable:
-        """A variable or constant that holds `array`, which nobody may write to from now on.
+        """Add a variable or a constant that holds `array`, which becomes read-only.
 
-        Shapes and plans rest on a constant's value, unless training `may_change` it.
+        Shape rules and plans may rely on a constant's value, unless `may_change` is True.
         """
         array.flags.writeable = False
         if kind == "constant" and not may_change:
@@ -234,7 +240,10 @@ class Program:
             return self.training
 
     def lifted(self, value: object) -> Variable:
-        """A Variable of this graph as it is, and anything else as a hidden constant."""
+        """Make a hidden constant of an array or a number.
+
+        A Variable of this graph is returned as it is.
+        """
         if isinstance(value, Variable):
             if value.program is not self:
                 raise GraphError(f"{value!r} belongs to another graph")
@@ -370,7 +379,10 @@ class Program:
         return node
 
     def _on_variables(self, op: Op) -> Op:
-        """The op, or a copy of it in which nothing can change behind the graph's back."""
+        """The op as a node stores it, with a private constant for each array and a fixed seed.
+
+        The caller can then change its arrays without changing the graph.
+        """
         before = ops.arguments_of(op)
         arguments = dict(before)
         for parameter in op.descriptor.parameters:
@@ -425,7 +437,7 @@ if sys.platform != "win32":
 
 
 def inputs_of(node: Node) -> tuple[Variable, ...]:
-    """The Variables among its arguments, then what its blocks capture. Each stands once."""
+    """The Variables among a node's arguments, and then those that its blocks use, each once."""
     inputs = list(variables_in(ops.arguments_of(node.call)))
     if node.op is not node.call:
         inputs += variables_in(ops.arguments_of(node.op))

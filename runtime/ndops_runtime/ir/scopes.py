@@ -1,8 +1,8 @@
-"""Use a value outside the branch or loop that made it.
+"""Let a node use a value that was made inside a branch or a loop.
 
-An op on values of one finished block joins that block, so it runs when they exist. Where that
-cannot be, a branch's value is handed out as a further, hidden output of its Cond. A loop's
-value differs from trip to trip, so it is refused.
+If all of an op's inputs are visible in one finished block, its node is added to that block, and
+runs only when the block does. Otherwise a branch's value is passed out as an extra, hidden output
+of its Cond. A value inside a loop differs from trip to trip, so it cannot be passed out.
 """
 
 from __future__ import annotations
@@ -35,7 +35,10 @@ def home_of(program: Program, inputs: Sequence[Variable]) -> Block:
 
 
 def visible(variable: Variable) -> Variable:
-    """The value as the current block can use it."""
+    """The value in a form that the current block can use.
+
+    It is passed out of a branch if need be.
+    """
     variable = variable.settled()
     program = variable.program
     if program.block.sees(variable):

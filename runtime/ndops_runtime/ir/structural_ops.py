@@ -16,12 +16,13 @@ from .variable import Variable
 
 BY_NAME: dict[str, type[BuiltIn]] = {}
 ABSENT = np.zeros(0)
-"""What a branch that was not taken gives for its values. It is known by identity."""
+"""The value of anything in a branch that the run did not take. Test for it with `is`."""
 
 
 def declared(
     name: str, parameters: str, *, many: bool = False, no_gradient: str = ""
 ) -> Descriptor:
+    """The descriptor of a built-in op. `parameters` has their names, with spaces between them."""
     raw = tuple(Parameter(parameter, "raw", default=None) for parameter in parameters.split())
     return Descriptor(name, "", name, raw, (Output("output", many),), no_gradient=no_gradient)
 
@@ -32,7 +33,10 @@ class _Unchecked(Convention):
 
 
 class BuiltIn(Op):
-    """It takes its arguments by position, and None for those left out."""
+    """An op of the runtime's own.
+
+    It takes unchecked arguments by position, which default to None.
+    """
 
     __slots__ = ()
     __convention__ = _Unchecked()
@@ -63,14 +67,14 @@ class Cond(BuiltIn):
 
 
 class While(BuiltIn):
-    """Runs its block again and again. The block has a parameter for each loop variable.
+    """Runs its block repeatedly. The block has a parameter for each loop variable.
 
-    Its first result is the condition, and the others are the variables' next values. A trip
-    first computes only what the condition needs. If that is false, the loop ends, and its
-    outputs are the variables as they stand.
+    The block's first result is the condition, and the others are the variables' next values. Each
+    trip (one pass through the loop) first computes only the condition. If that is false, the loop
+    ends, and its outputs are the current values of the variables.
 
-    Random nodes draw by the number of the trip. A backward loop must repeat the forward draws
-    from last to first: `counts_down` says that its first variable is that number.
+    A random node's draw depends on the number of the trip. The backward loop of a gradient must
+    repeat those draws in reverse, so with `counts_down`, its first variable supplies that number.
     """
 
     __slots__ = ()

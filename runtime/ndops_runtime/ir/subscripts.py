@@ -34,7 +34,7 @@ def subscripted(x: Any, key: object) -> Any:
     if not any(map(_is_tensor, items)):
         return _sliced(x, items)
 
-    # First comes a slice that keeps each axis whole on which a tensor picks.
+    # Apply the slices and integers first, and keep whole each axis that a tensor indexes.
     parts = [_slice_parts(item) for item in items]
     basic = [part for group in parts for part in group]
     if not all(part is ... or part is _WHOLE for part in basic):
@@ -91,7 +91,7 @@ def _axes_taken(item: Any) -> int:
 
 
 def _slice_parts(item: Any) -> list[Any]:
-    """What stands for an item in the slice. A scalar mask picks on a new axis."""
+    """The entries that an item adds to the strided slice. A scalar mask indexes a new axis."""
     return ([_WHOLE] * _axes_taken(item) or [None]) if _is_tensor(item) else [item]
 
 
@@ -125,7 +125,10 @@ def _size(x: Any, axis: int) -> Any:
 
 
 def _from_front(x: Any, indices: Any, axis: int) -> Any:
-    """`gather` takes no negative index. One that is out of range stays, for it to refuse."""
+    """Make negative indices positive for `gather`.
+
+    Those out of range stay, so that it refuses them.
+    """
     if indices.dtype.kind == "u" or (isinstance(indices, np.ndarray) and (indices >= 0).all()):
         return indices
     indices, size = indices.astype(INT64), _size(x, axis)
@@ -140,7 +143,8 @@ def _where_true(x: Any, mask: Any, axis: int) -> dict[int, Any]:
     known = [(own, size) for own, size in pairs if own is not None and isinstance(size, int)]
     if any(own != size for own, size in known):
         raise OpError(f"a mask of shape {mask.shape} does not fit {x!r} at axis {axis}")
-    if len(known) < len(pairs):  # only a mask of the same shape passes both of these in a run
+    # In a run, the reshape and the broadcast both succeed only if the mask has the right shape.
+    if len(known) < len(pairs):
         shape = stacked(sizes)
         mask = catalogue.base.reshape(mask, shape) & catalogue.base.broadcast_to(mask, shape)
     found = catalogue.base.argwhere(mask)
@@ -148,7 +152,11 @@ def _where_true(x: Any, mask: Any, axis: int) -> dict[int, Any]:
 
 
 def _picked(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
-    """As in NumPy, the indices' axes replace those that they pick on, or else come first."""
+    """Index `x` with the tensors in `picks`, which has one for each of some axes.
+
+    As in NumPy, the axes of the indices replace the indexed axes if those are adjacent, and
+    otherwise come first.
+    """
     while scalars := [axis for axis, indices in picks.items() if indices.ndim == 0]:
         gone = scalars[0]
         x = catalogue.base.gather(x, picks.pop(gone), gone)

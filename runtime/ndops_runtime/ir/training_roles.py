@@ -1,4 +1,4 @@
-"""What some of a graph's values are for, as plain data that a copy or a file can carry."""
+"""The roles of a graph's values, such as frozen or updated, as plain data to copy or store."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .variable import Variable
 def roles_of(
     program: Program, keeps: Callable[[Variable], bool] = lambda _: True
 ) -> dict[str, Any]:
-    """Lists of Variables and names. A role is left out unless `keeps` all its Variables."""
+    """Collect the roles. An entry is left out unless `keeps` accepts all its Variables."""
     return {
         "training": [flag for flag in [program.training] if flag is not None and keeps(flag)],
         "results": list(filter(keeps, program.results)),

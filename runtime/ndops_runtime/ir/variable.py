@@ -111,7 +111,10 @@ class Variable(Symbolic["Variable"]):
         return variable
 
     def settled(self) -> Variable:
-        """The Variable that stands in the graph for it. Only a comparison has another."""
+        """The Variable that is really in the graph.
+
+        That is itself, except for a pending `a == b`.
+        """
         return self
 
     def __repr__(self) -> str:
@@ -129,7 +132,8 @@ class Variable(Symbolic["Variable"]):
     def __iter__(self) -> NoReturn:
         self._refuse("iterated; use base.unstack")
 
-    if not TYPE_CHECKING:  # or they would take a Variable for an array
+    # If type checkers saw this method, they would take a Variable for an array.
+    if not TYPE_CHECKING:
 
         def __array__(self, dtype=None, copy=None):
             self._refuse("an array; to join several, use base.stack")
@@ -405,7 +409,7 @@ def variables_of(argument: object) -> list[Variable]:
 def mapped(
     value: Any, change: Callable[[Any], object], leaf: type | tuple[type, ...] = Variable
 ) -> Any:
-    """Nested lists, tuples and dicts, with `change` applied to each `leaf` in them."""
+    """A copy of nested lists, tuples and dicts, with `change` applied to each `leaf` in them."""
     if isinstance(value, leaf):
         return change(value)
     if type(value) in (list, tuple):

@@ -1,7 +1,7 @@
-"""Run a user's kernel, or a definition, on arrays, and hold the call to the op's rules.
+"""Run a user's kernel, or a definition, on arrays, and check the call against the op's rules.
 
-The rules cost far more than a small kernel. So what they say is remembered for each set of
-shapes, dtypes and options.
+The shape rule and the contract cost far more than a small kernel. So for each set of shapes, dtypes
+and options, we cache a "route": a function that does only the work that remains.
 """
 
 from __future__ import annotations
@@ -32,19 +32,25 @@ from .catalogue import catalogue
 from .op import Arguments, Op
 
 LARGE = 2**18
-"""With a tensor of so many elements, a definition runs as a plan, in blocks that stay in cache."""
+"""From this many elements on, a definition runs as a plan, in blocks that fit the cache."""
 _MOST_KEYS = 4096
 _routes: dict[object, Callable[..., Any]] = {}
 
 
 def kernel_of(cls: type[Op]) -> Callable[..., Any]:
-    """The kernel of an op that has a definition, which runs if there turns out to be none."""
+    """The kernel of an op that also has a definition.
+
+    If there is no kernel, the definition runs.
+    """
     kernel = getattr(cls.descriptor.kernels, cls.function_name, None)
     return kernel or functools.partial(run_definition, cls)
 
 
 def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -> Any:
-    """Options come as the kernel takes them, and tensors as the caller gave them."""
+    """Call a kernel and check its result.
+
+    The options are converted already, but tensors are not.
+    """
     if current_trace() is not None:
         with tracing(None):
             return run_kernel(cls, kernel, **arguments)
@@ -68,7 +74,7 @@ def run_definition(cls: type[Op], /, **arguments: Any) -> Any:
 
 
 def _key(cls: Any, arguments: Arguments, kernel: bool = False) -> object:
-    """Routes are kept only for converted arguments, so any others find none."""
+    """The cache key of a call. Only calls whose tensors need no conversion find a route by it."""
     key = [cls, kernel]
     for name, value in arguments.items():
         if type(value) is ndarray:
@@ -98,7 +104,10 @@ def _tensor_names(cls: type[Op]) -> frozenset[str]:
 
 @functools.cache
 def _idle_options(cls: type[Op]) -> frozenset[str]:
-    """Those whose values no rule reads. A learning rate may differ in each call."""
+    """The options that no shape rule or condition reads, and whose values the key leaves out.
+
+    Otherwise a learning rate that differs in each call would never find its route.
+    """
     descriptor = cls.descriptor
     rule = shape_rules.function_of(descriptor)
     names = [parameter.name for parameter in descriptor.parameters]
@@ -124,7 +133,7 @@ def _remembered(key: object, route: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _specs_of(descriptor: Descriptor, arguments: Arguments) -> tuple[TensorSpec, ...]:
-    """They rest on no tensor's elements, so they hold for other calls of the same shapes."""
+    """The output specs, found without the tensors' elements, so that other calls can reuse them."""
     values = binding.for_rule(descriptor, arguments)
     return definitions.specs_by_rule(
         descriptor, mapped(values, lambda spec: with_shape(spec, spec.shape), TensorSpec)
@@ -132,7 +141,7 @@ def _specs_of(descriptor: Descriptor, arguments: Arguments) -> tuple[TensorSpec,
 
 
 def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[[Any], Any]:
-    """What checks the kernel's result."""
+    """A function that checks the kernel's result against the output specs."""
     descriptor = cls.descriptor
     if not any(isinstance(value, TensorList) for value in arguments.values()):
         try:
@@ -140,7 +149,8 @@ def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[
         except NoShapeRule:
             return _remembered(key, _result_check(descriptor, None))
         except (*BAD_CALL, AttributeError):
-            pass  # the rule may need the elements. If it is the call that is wrong, it says so now.
+            # The rule may need the elements, so try again with them. A wrong call fails there.
+            pass
     return _result_check(descriptor, eager_execution.specs_if_ruled(ops.assembled(cls, arguments)))
 
 
@@ -175,7 +185,7 @@ def _result_check(
 
 
 class _Wanted(NamedTuple):
-    """What is stated of an output. None is anything."""
+    """The shape and the dtype that an output must have. None allows any."""
 
     shape: Shape | None = None
     dtype: DType | None = None
@@ -188,7 +198,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     stated = descriptor.contract.hold(arguments).outputs if descriptor.contract else {}
     arrays: list[Array] = []
     mapped(arguments, arrays.append, ndarray)
-    # A function is only ever given Variables.
+    # A definitionFunction must be given Variables, so it always runs as a plan.
     if isinstance(definition, Late) or _is_large(descriptor, arguments, arrays):
         return functools.partial(_run_as_plan, cls)
     has_halves = any(dtypes.is_half(array.dtype) for array in arrays)

@@ -47,7 +47,7 @@ def is_plain_definition(op: Op) -> bool:
 
 
 def specs_if_ruled(op: Op) -> Sequence[TensorSpec] | None:
-    """None for an op with no shape rule, which runs only eagerly."""
+    """The op's output specs, or None if it has no shape rule and so runs only on arrays."""
     try:
         return as_specs(op.output_specs())
     except NoShapeRule:
@@ -55,7 +55,7 @@ def specs_if_ruled(op: Op) -> Sequence[TensorSpec] | None:
 
 
 def computed(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ...]:
-    """The outputs that are present. With no `specs`, they are just as the kernel gives them."""
+    """Run the op's `compute`, and return its outputs in a flat tuple. `specs` are to check them."""
     try:
         arguments = op.__convention__.for_kernel(op)
         if op.descriptor.contract:
@@ -68,7 +68,10 @@ def computed(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ..
 def checked(
     descriptor: Descriptor, specs: Sequence[TensorSpec] | None, result: Any
 ) -> tuple[Any, ...]:
-    """Hold what a kernel returned to its specs. Another width of the same kind is cast."""
+    """Check a kernel's result against its specs.
+
+    A dtype of the right kind is cast to the spec's.
+    """
     results = (
         () if specs is not None and not specs and result is None else flatten(descriptor, result)
     )
@@ -86,7 +89,7 @@ def checked(
 
 
 def flatten(descriptor: Descriptor, result: Any) -> tuple[Any, ...]:
-    """What `compute` returned, as one array for each output that is present, or member of one."""
+    """What `compute` returned, as a flat tuple of arrays. Absent outputs are left out."""
     outputs = descriptor.outputs
     if not outputs:
         return ()
@@ -107,6 +110,7 @@ def flatten(descriptor: Descriptor, result: Any) -> tuple[Any, ...]:
 
 
 def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Copy the results into the output arrays that the builder was given."""
     declared = resolved(op)
     descriptor = declared.descriptor
     pairs = list(zip(results, op.__ndops__.destinations, strict=False))
@@ -130,7 +134,10 @@ def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
 
 
 def explained_failure(op: Op, error: Exception) -> Exception:
-    """The clearest account of a failed run. A shape rule's words beat NumPy's."""
+    """The error to raise for a failed run.
+
+    If the shape rule also refuses the call, its message is used, since it is clearer than NumPy's.
+    """
     failure = explained(op, error)
     if (
         type(failure) is OpError

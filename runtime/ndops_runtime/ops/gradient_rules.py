@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def _scope(op: Op, grads: Sequence[Variable]) -> dict[str, object]:
-    """All that a gradient rule may name: outputs, their gradients, and arguments."""
+    """The values that a gradient rule may ask for: outputs, their gradients, and arguments."""
     scope: dict[str, object] = {}
     outputs, spread = ops.by_output(op, op.output_variables()), ops.by_output(op, grads)
     for output, value, grad in zip(op.descriptor.outputs, outputs, spread, strict=True):
@@ -47,7 +47,7 @@ def by_rule(op: Op, grads: Sequence[Variable], rule: Callable[..., Gradients]) -
 
 
 def can_vary(variable: Variable) -> bool:
-    """Whether a small change of an input can make a small change of it."""
+    """Whether it holds floats or complex numbers, and so can have a gradient."""
     return dtypes.is_float(variable.dtype) or variable.dtype.kind == "c"
 
 
@@ -56,7 +56,7 @@ class Carrier(NamedTuple):
 
     name: str
     position: int | None
-    """In a list input."""
+    """Its index, if the parameter is a list of tensors."""
     variable: Variable
 
 
@@ -72,7 +72,7 @@ def carriers(op: Op) -> Iterator[Carrier]:
 
 
 def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Variable | None:
-    """What a rule gave for one carrier, in that Variable's shape and dtype."""
+    """Pick one argument's gradient from a rule's result, and give it that shape and dtype."""
     name, position, variable = carrier
     grad = gradients[name]
     if position is not None and grad is not None:
@@ -108,7 +108,7 @@ def _unbroadcast(grad: Variable, op: Op, variable: Variable) -> Variable:
 
 
 def _has_free_rival(op: Op, variable: Variable) -> bool:
-    """Whether another input's free axis could broadcast this one's, should that turn out 1."""
+    """Whether the op may broadcast `variable` in a run, since another input has a free size."""
     return any(
         other is not variable and (other.shape is None or None in other.shape)
         for other in variables_in(ops.arguments_of(op))

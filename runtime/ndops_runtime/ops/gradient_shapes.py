@@ -1,8 +1,8 @@
 """Refuse a gradient of the wrong shape from a user's rule.
 
-The graph brings a gradient to the shape of its input: it repeats a smaller one, and sums a larger
-one. That would also hide a mistake, so a gradient must be one or the other, and may be larger only
-along axes that the op could have broadcast the input over.
+The graph brings a gradient to the shape of its input: it broadcasts a smaller one, and sums a
+larger one. That could hide a mistake, such as a missing transpose. So a gradient may need
+broadcasting or summing but not both, and only axes that the op could have broadcast are summed.
 """
 
 from __future__ import annotations
@@ -21,7 +21,10 @@ from .op import Gradients, Op
 
 
 class CheckedGradient(BuiltIn):
-    """Gives `x`, once the run has told the sizes that were free. The other tensors are shapes."""
+    """Checks the shape of the gradient `x` in a run, and returns `x`.
+
+    The other inputs are shapes.
+    """
 
     __slots__ = ()
     descriptor = declared("checked_gradient", "x subject wanted inputs outputs")
@@ -53,7 +56,7 @@ def has_users_rule(op: Op) -> bool:
 
 
 def checked(grad: Variable, op: Op, name: str, variable: Variable) -> Variable:
-    """The gradient of the argument `name`, behind a check if only a run can tell its fitness."""
+    """Check the gradient of the argument `name`. If sizes are free, add a node that checks it."""
     if grad.shape is not None and None not in grad.shape and grad.shape == variable.shape:
         return grad
     subject = f"{op.op_name}: the gradient of {name}"
@@ -77,7 +80,7 @@ def checked(grad: Variable, op: Op, name: str, variable: Variable) -> Variable:
 def _check(
     subject: str, given: Shape, wanted: Shape, inputs: Sequence[Shape], outputs: Sequence[Shape]
 ) -> None:
-    """A free size may turn out to be any, so it is never the cause of a refusal."""
+    """Raise OpError if the shape `given` cannot be a gradient for `wanted`. Free sizes pass."""
     is_repeated = is_summed = is_wrong = False
     pairs = itertools.zip_longest(given[::-1], wanted[::-1], fillvalue=1)
     for back, (size, own) in enumerate(pairs, 1):

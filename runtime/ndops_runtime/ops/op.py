@@ -1,7 +1,8 @@
 """The base of every op class, and the runtime's functions on ops.
 
-Users subclass ops, and may give their attributes any name. So an op keeps all that is ours in
-the one slot `__ndops__`, and what the runtime does with an op is a function, not a method.
+Users subclass ops, and may give their own attributes and methods any name. To avoid clashes, an op
+keeps all the runtime's data in the one attribute `__ndops__`, and the runtime works on ops through
+functions, not methods.
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ _Value = TypeVar("_Value")
 
 
 class Call:
-    """What the runtime knows of one op."""
+    """The runtime's data about one op, which the op keeps in `__ndops__`."""
 
     __slots__ = ("arguments", "destinations", "outputs", "resolved")
 
@@ -52,13 +53,16 @@ class Call:
         self.destinations: tuple[Array, ...] = ()
         """The arrays that `execute` copies the results into."""
         self.outputs: tuple[Variable, ...] = ()
-        """Those of the node that was last made for it."""
+        """The outputs of the node that was last added for this op."""
         self.resolved: Op | None = None
         """For a linked op: the catalogue's, once it has been worked out."""
 
 
 class Convention:
-    """How a class of ops reads its arguments. Linked ops have another."""
+    """How a class of ops checks its arguments, and maps them to and from slots.
+
+    This is the usual way. Linked ops and the runtime's built-in ops each have a subclass.
+    """
 
     def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         try:
@@ -93,7 +97,7 @@ class Convention:
         return op
 
     def changes(self, op: Op, method: str) -> bool:
-        """Whether the op's generated `method` does other than that of its resolved op."""
+        """Whether the generated `method` behaves differently from that of the resolved op."""
         return False
 
 
@@ -237,7 +241,10 @@ def bind(op: Op, *values: object) -> None:
 def assembled(
     cls: type[_Op], arguments: Arguments, state: Mapping[str, object] | None = None
 ) -> _Op:
-    """An op from checked arguments, past `__init__`, whose signature a subclass may change."""
+    """Make an op from arguments that are already checked.
+
+    It skips `__init__`, since a subclass may have changed its signature.
+    """
     op = object.__new__(cls)
     object.__setattr__(op, "__ndops__", Call(arguments))
     for name, value in (state or {}).items():
@@ -284,7 +291,7 @@ def from_slots(cls: type[_Op], given: Slots) -> _Op:
 
 
 def unpacked(cls: type[_Op], given: Slots) -> _Op:
-    """An op that is not linked, from its slots."""
+    """Make an op that is not linked from its slots."""
     arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
     slots.check_derived(cls.descriptor, given, arguments)
     return assembled(cls, arguments)
@@ -309,12 +316,16 @@ def is_from_catalogue(op: Op) -> bool:
 
 
 def overrides(op: Op, method: str) -> bool:
+    """Whether a user's subclass, or a patch to a linked op, has replaced this method."""
     is_replaced = getattr(type(op), method) is not getattr(generated_class(op), method)
     return is_replaced or op.__convention__.changes(op, method)
 
 
 def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] | None]:
-    """Spread one value for each present output over the declared outputs."""
+    """Group a flat list of results by the op's declared outputs.
+
+    An output that is a list gets a list, and an absent output gets None.
+    """
     descriptor, arguments = resolved(op).descriptor, arguments_of(resolved(op))
     found: dict[str, list[_Value]] = {output.name: [] for output in descriptor.outputs}
     for output, value in zip(
@@ -328,7 +339,7 @@ def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] |
 
 
 def as_specs(found: Any) -> list[TensorSpec]:
-    """A subclass may give lists for shapes and classes for dtypes; a value must not carry over."""
+    """Normalize what a user's `output_specs` returned, and drop any known values from it."""
     specs = []
     for spec in [found] if isinstance(found, TensorSpec) else found:
         shape, dtype = spec
@@ -338,7 +349,7 @@ def as_specs(found: Any) -> list[TensorSpec]:
 
 
 def explained(op: Op, error: Exception) -> Exception:
-    """The error to raise for one that the op's kernel or rules raised."""
+    """The error to raise when an op's kernel or rule has failed. It names the op and the call."""
     if isinstance(error, NotWritten):
         return MissingKernelError(
             f"{op.op_name} has no kernel: {error}. Write\n\n    {_kernel_signature(op)}"
@@ -371,6 +382,7 @@ _KERNEL_SPELLINGS = {
 
 
 def _kernel_signature(op: Op) -> str:
+    """The `def` line of the missing kernel, for the user to copy."""
     annotations = dict(inspect.get_annotations(generated_class(op).compute))
     result = annotations.pop("return")
     parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())

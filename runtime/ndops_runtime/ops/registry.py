@@ -104,7 +104,10 @@ class OpTable:
         return [self.op_class(name) for name in sorted(meant)]
 
     def with_id(self, custom_id: str) -> type[Op] | None:
-        """The package's own op that has, or had, this id. It may have named a library since."""
+        """The op of this package that has this id, or had it before it was renamed or moved.
+
+        An id with no library also matches, since the schema may have gained its `library` later.
+        """
         library, path = _split(custom_id)
         namespace, _, name = path.partition(".")
         place = self._ops.get(self._former_names.get(name, name))
@@ -148,7 +151,10 @@ def register_custom(cls: type[Op]) -> None:
 
 
 def origin_of(cls: type[Op]) -> dict[str, str] | None:
-    """What tells a generated op from its namesakes, where its id names no library."""
+    """The package and the kernel module of a generated op, to store beside its id.
+
+    They tell it from another package's op of the same name. An id with a library needs neither.
+    """
     if "descriptor" not in cls.__dict__ or _split(cls.custom_id or "")[0]:
         return None
     return _place_of(cls)
@@ -166,9 +172,9 @@ def _place_of(cls: type[Op]) -> dict[str, str]:
 def _from_origin(
     found: list[type[Op]], custom_id: str, origin: Mapping[str, str]
 ) -> list[type[Op]]:
-    """Those of the classes that are the op that was saved, and not another library's namesake.
+    """Keep the classes that match the saved `origin`, and drop other packages' ops of that id.
 
-    A package may have been renamed, or its kernels moved, but if both differ it is another's.
+    A package may have been renamed, or its kernels moved. If both differ, it is another op.
     """
     origins = {cls: _place_of(cls) for cls in found if "descriptor" in cls.__dict__}
     same = [cls for cls in origins if origins[cls]["package"] == origin["package"]]
@@ -214,7 +220,11 @@ def _is_current(cls: type[Op]) -> bool:
 
 
 def reference(cls: type[Op]) -> Any:
-    """What to pickle for a class, even a local one or one whose notebook cell ran again."""
+    """What to pickle in place of an op class.
+
+    Pickle cannot name a local class, or one whose notebook cell has run again. Those are stored by
+    name, and found again among the registered custom ops.
+    """
     found: Any = sys.modules.get(cls.__module__)
     for part in cls.__qualname__.split("."):
         found = getattr(found, part, None)

@@ -1,7 +1,7 @@
-"""What a namespace function returns.
+"""Helpers that produce the return value of a generated function.
 
-Whether that is an array or a Variable shows only in the function's own signature, so
-these take their type from the place where they are called.
+Only that function's signature knows whether it returns an array or a Variable. So these return a
+bare type variable, which a type checker fills in from the place of the call.
 """
 # mypy: disable-error-code="type-var, no-any-return, return-value"
 
@@ -58,12 +58,12 @@ def call(op: Op, result_type: Any = None) -> _Result:
 
 
 def add_node(cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
-    """`values` are the op's arguments, in the order of its parameters."""
+    """Make the op, and `call` it. `values` are its arguments, in the order of its parameters."""
     return call(_bound(cls, values), result_type)
 
 
 def explain(error: Exception, cls: type[Op], *values: Any) -> NoReturn:
-    """Raise what says which argument of a function was wrong, for the error of its kernel."""
+    """Raise an error that names the wrong argument, in place of the kernel's `error`."""
     raise explained_failure(_bound(cls, values), error) from error
 
 

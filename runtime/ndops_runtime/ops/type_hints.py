@@ -12,7 +12,7 @@ from ..values.types import Array, Symbolic, TensorList
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    # With no Variable among a call's arguments nothing binds these, so they default.
+    # If a call has no Variable among its arguments, nothing binds these, and their defaults apply.
     T = TypeVar("T", bound=Array | Variable, default=Array)
     L = TypeVar("L", bound=TensorList | Variable, default=TensorList)
     _R = TypeVar("_R", bound=Array | TensorList | Variable, default=Array)

@@ -103,6 +103,7 @@ def _common_dtype(group: list[Parameter], arguments: Mapping[str, Any]) -> DType
 
 
 def _settle_weak_operands(group: list[Parameter], bound: dict[str, Any]) -> None:
+    """Convert the Python numbers and lists in `bound` to the dtype that their group shares."""
     dtype = _common_dtype(group, bound)
 
     def settled(value: Any) -> Any:
@@ -130,7 +131,7 @@ def operand_dtypes(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict
 
 
 def summands(descriptor: Descriptor, arguments: Mapping[str, Any]) -> tuple[str, DType] | None:
-    """The name and the dtype of the input that the op totals in the dtype that `dtype` names."""
+    """For an op such as a sum, the name and the dtype of the input whose elements it adds up."""
     for parameter in descriptor.parameters:
         if parameter.dtypes == "summands":
             dtype = _common_dtype([parameter], arguments)
@@ -139,7 +140,10 @@ def summands(descriptor: Descriptor, arguments: Mapping[str, Any]) -> tuple[str,
 
 
 def read_slot(parameter: Parameter, value: Any) -> Any:
-    """What a slot holds, read as leniently as ND4J does. None if it holds nothing."""
+    """The argument that a slot's value stands for, or None if the slot is empty.
+
+    It is as lenient as ND4J: 2.0 passes for an integer, and a number for a choice or a dtype.
+    """
     if parameter.kind in ("tensor", "tensor_list") or value is None or is_variable(value):
         return value
     if isinstance(value, np.ndarray):
@@ -253,7 +257,7 @@ def _tensor_spec(parameter: Parameter, value: Any, shared: DType | None) -> Tens
 
 
 class ConstantListSpec(TensorListSpec):
-    """A list that is at hand, so that a shape rule also knows how many tensors it holds."""
+    """The spec of a TensorList whose value is known, so that a shape rule also has its length."""
 
     length: int
 

@@ -1,8 +1,9 @@
-"""An op's contract: the shapes of its tensors, and the conditions on its sizes and options.
+"""An op's contract: the `shape` and `require` fields of its schema.
 
-The generator has checked the shapes' words, and written the arithmetic and the conditions as
-functions. Here the names get their sizes. In a graph a size may be free, and whatever rests on
-it is then left for the run.
+A shape such as "*batch t d" has a word for each axis or group of axes. The generator has turned the
+arithmetic in those words, and the conditions, into functions. This module binds each name to a
+size, and checks the tensors against them. In a graph a size may be free, and the checks that depend
+on it are then left for the run.
 """
 
 from __future__ import annotations
@@ -27,7 +28,11 @@ class Unmet(Exception):
 
 
 def need(holds: Any, condition: str) -> None:
-    """One that needs an optional tensor's size comes as a function, so that it alone is skipped."""
+    """Raise Unmet if a condition is false. It passes if the answer depends on a free size.
+
+    A condition on the size of an optional tensor comes as a function. If that tensor is absent,
+    only this condition is then skipped, and not those after it.
+    """
     with contextlib.suppress(NotYetKnown):
         holds = holds() if callable(holds) else holds
     if holds is not UNKNOWN and not holds:
@@ -65,14 +70,15 @@ class Contract:
         conditions: Callable[..., None] | None = None,
         forward: Callable[[], type] | None = None,
     ) -> None:
-        """`facts` names what `check` takes: an option, a tensor for its shape, or `x.dtype`.
+        """`facts` names the arguments of `check`, in order.
 
-        For a `_bp` op, `forward` gives the class of the op whose gradient it is.
+        Each is the name of an option, the name of a tensor for its shape, or `x.dtype` for a dtype.
+        For a `_bp` op, `forward` returns the class of the op whose gradient it computes.
         """
         self.facts, self.inputs, self.outputs = facts, inputs, outputs
         self.arithmetic, self.conditions, self.forward = arithmetic, conditions, forward
         self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._checked)
-        """Raises ValueError. It remembers the calls that pass, which makes it cheap."""
+        """Checks the facts of one call, and raises ValueError. It caches the calls that pass."""
 
     def hold(self, arguments: Mapping[str, Any]) -> Solution:
         """Check arguments as a kernel receives them."""
@@ -114,7 +120,7 @@ class _Solver:
     def __init__(self, contract: Contract, values: Mapping[str, Any]) -> None:
         self._contract, self._is_settled = contract, True
         self._sizes: dict[str, Any] = {}
-        """By name, with None for a free size. Several axes have a shape."""
+        """The size that each name is bound to, or None if it is free. `*batch` has a shape."""
         self._sources: dict[str, str] = {}
         """The tensor that gave each name its size."""
         self._values = {name: values[name] for name in contract.facts if "." not in name}
@@ -152,7 +158,11 @@ class _Solver:
         return pairs
 
     def _turn(self, word: str, size: object) -> tuple[bool, ...]:
-        """Bare names give the sizes. `#name` comes next, with its 1s last, and then arithmetic."""
+        """A sort key for the order in which sizes are checked.
+
+        Plain names come first, since they bind the sizes. `#name` comes next, with the axes of size
+        1 last, since those bind nothing. Arithmetic comes last, since it uses the names.
+        """
         may_be_one = word.startswith("#")
         return word in self._contract.arithmetic, may_be_one, may_be_one and size == 1
 
@@ -241,7 +251,8 @@ class _Solver:
                 shape.append(self._value_of(word))
             elif (axes := self._sizes.get(word.lstrip("*"), ())) is None:
                 return None
-            else:  # axes that only an absent tensor would give are none
+            # If only an absent tensor has these axes, there are none.
+            else:
                 shape += axes
         if any(size is not None and size < 0 for size in shape):
             raise ValueError(
@@ -256,6 +267,7 @@ class _Solver:
         )
 
     def _told(self, names: Sequence[str]) -> str:
+        """The end of an error message, such as ", where d is 4 in x"."""
         parts = [
             f"{name} is {self._sizes[name]}"
             + (f" in {self._sources[name]}" if name in self._sources else "")
@@ -279,7 +291,7 @@ class _Solver:
 
 
 def paired(words: Sequence[str], shape: Shape) -> list[tuple[str, Any]] | None:
-    """Each word with its size, or with its axes. None if the rank does not fit."""
+    """Pair each word with its size, and `...` or `*batch` with its sizes. None for a wrong rank."""
     middle = next((at for at, word in enumerate(words) if is_several(word)), None)
     if middle is None:
         return list(zip(words, shape, strict=True)) if len(shape) == len(words) else None

@@ -60,7 +60,7 @@ def evolved(
     former_names: Mapping[str, str] | None = None,
     deprecated_parameters: Mapping[str, str] | None = None,
 ) -> Callable[[_Callable], _Callable]:
-    """Decorate the function or `__init__` of an op whose schema has a past."""
+    """Decorate the function or `__init__` of an op that has former names or deprecated parts."""
 
     def decorate(function: _Callable) -> _Callable:
         signature = inspect.signature(function)
@@ -73,7 +73,7 @@ def evolved(
                         raise TypeError(f"{name} got both {current} and its former name {former}")
                     warn_former(f"{name}'s parameter {former}", current)
                     kwargs[current] = kwargs.pop(former)
-            # A function that builds its op has warned already.
+            # When a generated function calls the op's class, the function has warned already.
             frame = inspect.currentframe()
             if not (frame and frame.f_back and _is_generated(frame.f_back)):
                 if deprecated is not None:

@@ -36,21 +36,21 @@ _READERS: dict[Kind, Callable[[Any], Any]] = {
 
 
 class Meaning(NamedTuple):
-    """What a parameter of a linked op means in the catalogue's terms."""
+    """What a parameter of a linked op means to the catalogue's op that runs it."""
 
     role: Literal["value", "flag", "implied", "slot", "result_dtype", "not_in_place", "unread"]
     target: str = ""
-    """The catalogue's parameter that it is the value or the flag of."""
+    """The name of the catalogue's parameter that it sets, or whose presence it flags."""
     part: int | None = None
-    """Which of the target's values it is, or where its own start among them."""
+    """If it sets only part of a list, such as the height of a stride: the index of that part."""
     by_name: bool = False
-    """Whether its slots, if it has any, lead elsewhere."""
+    """Whether it must be passed on by name, since it has no slot that reaches the target."""
     usual: Any = None
-    """The default that its signature shows. To pass that is to leave it out."""
+    """The default that its signature shows. Passing this value is the same as omitting it."""
     is_misnomer: bool = False
-    """Whether its name belies its slot, so that a value for it is refused."""
+    """Whether ND4J reads its slot as something other than its name says, so it is refused."""
     is_inverted: bool = False
-    """Whether it is a misnomer that still takes a truth value: True stands for the code 0."""
+    """Whether its slot holds the opposite of its name: `is_nchw=True` is stored as 0."""
 
 
 class Parameter(NamedTuple):
@@ -72,7 +72,7 @@ class Parameter(NamedTuple):
     flag: Slot | None = None
     """The slot that says whether the input is present."""
     derived_by: str = ""
-    """For a slot that is no parameter: the function beside the kernel that fills it."""
+    """For a slot that has no parameter: the name of the rule that computes its value."""
     former_names: tuple[str, ...] = ()
     meaning: Meaning | None = None
 
@@ -89,7 +89,7 @@ class Parameter(NamedTuple):
         return self.kind == "tensor" and self.many
 
     def plain(self, value: Any) -> Any:
-        """A concrete value of a parameter that is no tensor, as its kernel receives it."""
+        """Check an option's value, which is no Variable, and convert it for the kernel."""
         if value is None and self.default is None:
             return None
         if self.choices:
@@ -104,7 +104,7 @@ class Output(NamedTuple):
     many: bool = False
     is_tensor_list: bool = False
     like: str = ""
-    """The parameter whose shape and dtype it has, and with which it is absent."""
+    """The input whose shape and dtype it has. If that input is absent, so is this output."""
     dtype: str = ""
     """A dtype's name, or the name of the parameter that holds one."""
     present_if: str = ""
@@ -117,7 +117,7 @@ class Descriptor(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     outputs: tuple[Output, ...] = ()
     implied: tuple[Parameter, ...] = ()
-    """Slots that are no parameter: fixed, or derived from the arguments."""
+    """The slots that have no parameter. Their values are fixed, or follow from the arguments."""
     kernels: Any = None
     """The LazyModule that holds the kernel and the functions beside it."""
     shape_rule: str = ""
@@ -140,7 +140,7 @@ class Descriptor(NamedTuple):
     """Whether it is one of the catalogue's ops that ND4J lacks."""
     contract: Contract | None = None
     weak_inputs: tuple[str, ...] = ()
-    """Inputs in which Python's floats take the others' dtype, though they are no operands."""
+    """Inputs that are not operands, but where a Python float still takes the others' dtype."""
 
     @property
     def is_random(self) -> bool:

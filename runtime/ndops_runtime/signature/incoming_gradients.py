@@ -1,4 +1,4 @@
-"""Hold a `_bp` op's arguments to the op whose gradient it is."""
+"""Check the arguments of a `_bp` op against the forward op whose gradient it computes."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from .shape_rules import owners
 
 
 def check_against(forward: Any, values: Mapping[str, Any]) -> bool:
-    """The arguments suit the op class `forward`, and each `grad_<output>` fits that output.
+    """Check that the arguments suit `forward`, and that each `grad_<output>` fits that output.
 
-    Returns whether that holds whatever the free sizes turn out to be.
+    Returns False if some sizes are free, so that the run must check again.
     """
     descriptor = forward.descriptor
     given = {one.name: values.get(one.name, one.default) for one in descriptor.parameters}

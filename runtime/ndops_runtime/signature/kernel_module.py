@@ -73,7 +73,7 @@ def module_name(kernels: LazyModule) -> str:
 
 @functools.cache
 def parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
-    """None if the function takes any keyword."""
+    """The names of a function's parameters, or None if it takes `**kwargs`."""
     parameters = inspect.signature(function).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return None
@@ -81,7 +81,10 @@ def parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
 
 
 def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
-    """Call `function` with those of `values` that it names, so that ops can share it."""
+    """Call `function` with only those of `values` that it has a parameter for.
+
+    A rule thus declares just the arguments that it needs, and several ops can share it.
+    """
     names = parameter_names(function)
     if names is None:
         return function(**values)

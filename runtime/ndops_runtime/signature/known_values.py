@@ -1,8 +1,9 @@
-"""Follow sizes through the small integer tensors that shapes are computed in.
+"""Track the elements of the small integer tensors in which a graph computes shapes.
 
-A spec's `elements` hold in every run. They start from sizes that are known, and from constants
-that have no name; a user may set a named one. They pass only through ops whose schema says how,
-with `elementsFrom`. Such an op's own kernel is run on stand-ins, so no rule is stated twice.
+If `x` has the shape (None, 3), then `shape_of(x)` has the `elements` (None, 3), and a reshape to it
+keeps the 3. Elements come from known sizes and from unnamed constants; a user may assign to a named
+one. They pass only through ops whose schema has `elementsFrom`. To find them, we run the op's own
+kernel on stand-in arrays, so no op needs a second rule.
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ def _is_small(spec: TensorSpec) -> bool:
 
 
 def _from_sizes(trial: Trial) -> _Found:
-    """What comes out the same for two values of the free sizes does not rest on them."""
+    """Run the op with each free size as 0, and again as 1. Elements that agree are known."""
     if any(spec.shape is None for spec in trial.inputs()):
         return None
 
@@ -100,11 +101,12 @@ def _mask_of(spec: TensorSpec) -> Array:
 
 
 def _from_elements(trial: Trial) -> _Found:
-    """Run the op on the elements that are known, with 1 in the place of the others.
+    """Run the op on the known elements, with 1 in place of each unknown one.
 
-    An op that copies takes its elements from its inputs of any dtype. Its other inputs steer it,
-    and must be known whole. A second run, on flags in the place of the elements, then shows where
-    the known ones went. Any other op is elementwise: a result is known where all its operands are.
+    An op that copies, such as gather, moves the elements of its data inputs. Its other inputs, such
+    as indices, must be fully known. A second run, on flags in place of the data, shows where the
+    known elements went. Any other op is elementwise, so a result is known where all its operands
+    are.
     """
     if not all(map(_is_small, trial.inputs())):
         return None

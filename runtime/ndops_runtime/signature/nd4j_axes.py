@@ -1,4 +1,4 @@
-"""To ND4J an empty list of axes stands for all of them. By name it stands for none."""
+"""Restate an empty list of axes. ND4J reads it as all axes, and a call by name as none."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,12 +15,13 @@ _axes = LazyModule(f"{_KERNELS}numerics.axes", None)
 
 
 def axes_parameter(descriptor: Descriptor) -> Parameter | None:
-    """The op's list of axes, if ND4J reads more into an empty one than a call by name does."""
+    """The op's parameter for a list of axes, if ND4J reads an empty one as all axes."""
     for parameter in descriptor.parameters:
         if parameter.name in ("axis", "axes") and parameter.many and parameter.kind == "integer":
             kernels = descriptor.kernels
             is_users = kernels is not None and not module_name(kernels).startswith(_KERNELS)
-            # What an empty list means to a user's kernel is that kernel's own affair.
+            # A user's kernel decides for itself what an empty list means, unless the op is declared
+            # as a reduction.
             is_told = not is_users or descriptor.shape_rule == "reduce"
             return (
                 parameter if is_told and descriptor.name not in _EMPTY_IS_NONE_IN_ND4J_TOO else None
@@ -29,7 +30,7 @@ def axes_parameter(descriptor: Descriptor) -> Parameter | None:
 
 
 def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:
-    """The axes that an empty list stood for. If only a run can tell, nodes work them out."""
+    """The axes that an empty list stands for. If a run feeds the list, new nodes compute them."""
     parameter = axes_parameter(descriptor)
     if parameter is None or (axes := held.get(parameter.name)) is None:
         return {}
@@ -39,7 +40,8 @@ def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[s
         return {}
     if size is not None and parameter.default is None:
         return {parameter.name: None}
-    if descriptor.name == "roll":  # no list of axes rolls the elements as one row
+    # With no axes, roll shifts the flattened tensor, which no list of real axes can say.
+    if descriptor.name == "roll":
         return {"axis": _axes.if_empty(axes, (binding.ALL_AXES,))}
     if descriptor.name == "evaluate_reduction_shape":
         every = _axes.axes_of_shape(held["shape"])

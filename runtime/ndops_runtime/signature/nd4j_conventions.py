@@ -20,10 +20,11 @@ _LAST_FORMAT_WITH_ND4J_CONVENTIONS = 2
 def from_nd4j(
     descriptor: Descriptor, held: Mapping[str, Any], is_stored: bool = False
 ) -> dict[str, Any]:
-    """`held` has only the arguments that the slots or the stored data hold.
+    """Restate ND4J's arguments, so that a call by name gives ND4J's result.
 
-    A function `<name>_from_nd4j` beside the kernel returns those that must change or be added.
-    It may also take `is_stored`, which tells stored data from slots.
+    `held` has only the arguments that the slots or the stored data hold. After the general rules
+    for dtypes and axes, an op's own function `<name>_from_nd4j` may change or add arguments. That
+    function may take `is_stored`, which is True for stored data and False for slots.
     """
     held = {**held, **nd4j_dtypes.changed_arguments(descriptor, held)}
     held |= nd4j_axes.changed_arguments(descriptor, held)

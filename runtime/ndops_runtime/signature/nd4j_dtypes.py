@@ -1,4 +1,7 @@
-"""ND4J's rules for dtypes, restated as arguments that give the same result by today's."""
+"""Change the arguments of a call so that it gives the dtype that ND4J would give.
+
+For example, ND4J adds float32 and float64 in float32, so the second operand is cast first.
+"""
 
 import contextlib
 from collections.abc import Mapping
@@ -45,7 +48,7 @@ def _operands(group: list[Parameter], held: Mapping[str, Any]) -> list[tuple[DTy
 
 
 def _in_nd4j(group: list[Parameter], held: Mapping[str, Any]) -> DType | None:
-    """The dtype that ND4J gives these operands. None leaves it to binding to refuse them."""
+    """The dtype that ND4J gives these operands. None if they are invalid, which `bind` reports."""
     try:
         return dtypes.common_in_nd4j(_operands(group, held), group[0].dtypes)
     except BAD_CALL:

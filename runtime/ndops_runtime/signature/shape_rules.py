@@ -51,7 +51,10 @@ def is_by_definition(descriptor: Descriptor) -> bool:
 
 
 def stated_dtype(output: Output, values: Mapping[str, Any]) -> DType | None:
-    """The schema names a parameter that holds the dtype or has it, or else the dtype itself."""
+    """The dtype that the schema states for an output, or None.
+
+    The schema names either a dtype, or a parameter: a dtype option, or a tensor to take it from.
+    """
     dtype = values.get(output.dtype, output.dtype or None)
     source = dtype[0] if isinstance(dtype, list) else dtype
     return dtypes.from_name(dtype) if isinstance(dtype, str) else getattr(source, "dtype", source)
@@ -74,7 +77,10 @@ def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]
 
 
 def owners(descriptor: Descriptor, values: Mapping[str, Any], count: int) -> list[Output]:
-    """The output that each of `count` results belongs to. A list takes what the others leave."""
+    """The declared output that each of `count` results belongs to.
+
+    Each single output takes one result, and an output that is a list takes all the others.
+    """
     present = [output for output in descriptor.outputs if output.many or is_present(output, values)]
     members = count - len(present) + 1
     if members != 1 and not (members >= 0 and any(output.many for output in present)):
@@ -85,7 +91,7 @@ def owners(descriptor: Descriptor, values: Mapping[str, Any], count: int) -> lis
 def held_specs(
     descriptor: Descriptor, values: Mapping[str, Any], rule: Rule = infer
 ) -> tuple[TensorSpec, ...]:
-    """Hold the values to the op's contract, and give the specs by the rule and the shapes."""
+    """Check the op's contract, run its shape rule, and merge the shapes that the two give."""
     stated = descriptor.contract.solve(values).outputs if descriptor.contract else {}
     specs = rule(descriptor, values)
     if not stated:
@@ -111,7 +117,8 @@ def _inputs(
 
 def _named_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> TensorSpec:
     rule, inputs = descriptor.shape_rule, _inputs(descriptor, values)
-    if rule == "shapes":  # the contract tells the shape, and the data the dtype
+    # The contract supplies the shape. The dtype is that of the inputs that hold data.
+    if rule == "shapes":
         data = (
             _inputs(descriptor, values, without=("indices", "integers", "booleans")) or inputs[:1]
         )

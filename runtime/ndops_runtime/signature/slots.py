@@ -1,4 +1,8 @@
-"""Translate between an op's named arguments and ND4J's positional slots."""
+"""Translate between an op's named arguments and ND4J's positional slots.
+
+ND4J calls an op with six lists: its input tensors, and its integer, float, boolean, dtype and
+string arguments. A slot is one position in one of those lists, such as "iArg 2".
+"""
 
 # Annotations are not postponed here: NamedTuple would compile each one on import.
 import itertools
@@ -42,7 +46,7 @@ def label(slot: Slot) -> str:
 
 
 def stored(kind: SlotKind, value: Any) -> Any:
-    """`value` in the type of the list `kind`."""
+    """`value`, converted to the type that the list `kind` holds."""
     if kind == "inputs":
         if is_variable(value) or isinstance(value, TensorList):
             return value
@@ -80,8 +84,8 @@ def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     custom = _codec(descriptor, "decode")
     if not custom:
         return decode_declared(descriptor, slots)
-    # A decoder may go by shapes, so it is given arrays. Python's own values then get their
-    # places back, since they take the dtype of the other operands.
+    # A decoder may look at shapes, so it is given arrays. Afterwards the Python numbers and lists
+    # are put back, since they must still take the dtype of the other operands.
     inputs = [
         convert.as_array(given) if convert.is_weak(given) or isinstance(given, str) else given
         for given in slots.inputs
@@ -134,9 +138,10 @@ def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
 
 
 def _counted(descriptor: Descriptor) -> list[tuple[Parameter, int]]:
-    """An extension's sequences of integers, each with its iArg, which holds its length.
+    """The lists of integers of an op that ND4J lacks, each with the index of its iArg.
 
-    Their values follow the last iArg, one sequence after another.
+    That iArg holds the list's length. The values of all lists follow the last iArg, in order. So an
+    op whose only lists are (5, 6) and (7,) has the iArgs 2, 1, 5, 6, 7.
     """
     return [
         (parameter, parameter.slots[0][1])
@@ -167,10 +172,10 @@ def _encode_counted(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
 
 
 def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
-    """Share out the inputs. An optional one is found by its flag, or else by their count.
+    """Decide which of the input tensors in `slots` belongs to which parameter.
 
-    One input is set aside for each parameter that is required, or whose flag is up. The spare
-    ones go to the other parameters in order: one to each, and all that are left to a list.
+    One input is set aside for each parameter that is required, or whose flag slot is true. The
+    spare inputs go to the other parameters in order: one to each, and all that remain to a list.
     """
     takers = [
         parameter
@@ -222,7 +227,8 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
         for parameter in descriptor.parameters
     }
     if (terms := binding.summands(descriptor, arguments)) and values.get("dtype") is terms[1]:
-        values["dtype"] = None  # slots keep the dtype of the terms unasked
+        # In slots, a sum has the dtype of its terms by default.
+        values["dtype"] = None
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
     encode = _codec(descriptor, "encode")
@@ -232,6 +238,7 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
 
 
 def implied_value(descriptor: Descriptor, implied: Parameter, arguments: Mapping[str, Any]) -> Any:
+    """The value of a slot that has no parameter, such as a kernel size that the weights tell."""
     if not implied.derived_by:
         return implied.default
     derive = getattr(descriptor.kernels, implied.derived_by)
@@ -273,7 +280,8 @@ def _needs_tensor(parameter: Parameter, value: Any) -> bool:
 
 
 def _encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
-    # ND4J finds options among the inputs by count, so they go there all together or not at all.
+    # ND4J tells from the number of inputs whether options are among them. So either all options are
+    # passed as inputs, or none is.
     as_tensors = any(
         _needs_tensor(declared, values[declared.name]) for declared in descriptor.parameters
     )

@@ -1,4 +1,4 @@
-"""Stand-ins by which an op's conditions and size arithmetic run before all sizes are known."""
+"""Stand-ins for free sizes, with which a contract's conditions and arithmetic can still run."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from ..values.specs import TensorSpec
 
 
 class NotYetKnown(Exception):
-    """The answer rests on a free size."""
+    """The answer depends on a size that only a run can tell."""
 
 
 class _Unknown:
-    """A free size. Arithmetic on it gives it again, and whatever needs its value raises."""
+    """A free size. Arithmetic on it returns it again, and any use of its value raises."""
 
     def _again(self, *_: object) -> Any:
         return self

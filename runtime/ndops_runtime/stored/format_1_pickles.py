@@ -1,6 +1,7 @@
-"""Open a graph that was pickled in format 1, whose branches and loops were frames.
+"""Open a graph that was pickled in format 1.
 
-The classes are those that such a pickle names, as mere labels.
+That format stored branches and loops as TensorFlow does, as flat Switch and Merge nodes in frames.
+The classes here exist only so that such a pickle finds the names that it refers to.
 """
 
 from __future__ import annotations

@@ -37,14 +37,17 @@ def _checks(strict: bool, is_drawn: bool = False) -> dict[str, Callable[[Op], No
 
 
 CHECKS = tuple(_checks(strict=False))
-# An op that does not run, spoils its inputs or belies its shape rule would fail all that follows.
+# If one of these checks fails, all later ones would fail too, so they are skipped.
 _FOUNDATIONS = ("inputs", "specs")
 
 
 def examine(
     op: Op, *, strict: bool = False, skip: Collection[str] = (), is_drawn: bool = False
 ) -> Findings:
-    """Nobody chose the inputs of a drawn call, so it is no fault if they sit on a kink."""
+    """Run the checks on one call.
+
+    `is_drawn` says that its inputs are random, so may sit on a kink.
+    """
     if not isinstance(op, Op):
         raise TypeError(f"expected an op, such as ops.Roll(x, 2), not {type(op).__name__}")
     checks = _checks(strict, is_drawn)

@@ -1,4 +1,4 @@
-"""Compare results with each other and with specs, and say where they part."""
+"""Compare results with each other and with specs, and say where they differ."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def described(error: BaseException) -> str:
 
 
 def origin(error: BaseException) -> BaseException:
-    """The error that the runtime restated as this one."""
+    """The original error, which the runtime wrapped in this one."""
     earlier = error.__cause__ or error.__context__
     return origin(earlier) if earlier and isinstance(error, OpError) else error
 
@@ -57,7 +57,7 @@ def _is_users(frame: traceback.FrameSummary) -> bool:
 
 @contextlib.contextmanager
 def circumstance(words: str) -> Iterator[None]:
-    """Put `words` before whatever goes wrong inside."""
+    """Prefix the message of any failure inside with `words`, such as "saved and loaded"."""
     try:
         yield
     except Gap:

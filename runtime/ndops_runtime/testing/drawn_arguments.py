@@ -60,7 +60,7 @@ def _numbers_in(descriptor: Descriptor) -> list[float]:
 
 
 class Attempt:
-    """One try at a case, which strays further from plain values as the tries add up."""
+    """One try at drawing a call for a case. Later tries use less usual sizes and values."""
 
     def __init__(
         self,
@@ -172,7 +172,10 @@ class Attempt:
         return int(self._unused.pop() if self._unused else self._pick(self._pool))
 
     def array(self, parameter: Parameter, shape: tuple[int, ...]) -> Array:
-        """Each turn takes the next kind of elements."""
+        """Random elements for an input.
+
+        Each run of the op gets the next style, such as "fractions".
+        """
         turn = self._turn
         if parameter.dtypes == "booleans":
             # Each row of a mask keeps most of its elements, since few ops can do with none.

@@ -1,7 +1,7 @@
-"""Find calls that an op takes, by its shapes and conditions and by trial.
+"""Make up random calls that an op accepts, from its shapes and conditions and by trial.
 
-The schema does not tell which values an op takes. So a call that fails is drawn again, and the op
-is blamed only where neither the values nor a guessed option can be the cause.
+The schema does not say which elements an op accepts. So a call that fails is drawn again, and the
+op is blamed only if neither the elements nor a guessed option can be the cause.
 """
 
 from __future__ import annotations
@@ -158,7 +158,11 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
 
 
 def _unfair_checks(call: Op, case: Case) -> frozenset[str]:
-    """A spread of one element has no gradient, and a signal with no samples may have no result."""
+    """The checks to skip for a drawn call, since a correct op could fail them.
+
+    The standard deviation of one element has no gradient, and an op may need an axis that is not
+    the batch's to be non-empty.
+    """
     unfair = {"gradient"} if case.has_ones else set()
     stated = call.descriptor.contract.inputs if call.descriptor.contract else {}
     for array, parameter in [pair for pair in tensors_of(call) if pair[0].ndim][:1]:
@@ -169,7 +173,7 @@ def _unfair_checks(call: Op, case: Case) -> frozenset[str]:
 
 
 def _is_crash(error: Exception) -> bool:
-    """No other input would mend, say, a NameError."""
+    """Whether the error is a bug, such as a NameError, and not a refusal of these inputs."""
     is_refusal = isinstance(error, (OpError, ArithmeticError)) or (
         is_raised_by_user(error) and not isinstance(error, NotImplementedError)
     )
@@ -211,7 +215,10 @@ def _refusal(call: Op) -> Exception | None:
 
 
 def _belies_stated_shapes(call: Op) -> bool:
-    """Raises OpError if the conditions, the shape rule or the definition refuse the call."""
+    """Whether the shape rule contradicts the schema's shapes.
+
+    Raises OpError if the call is refused.
+    """
     descriptor = call.descriptor
     if descriptor.links_to:
         return False

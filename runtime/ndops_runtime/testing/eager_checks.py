@@ -62,7 +62,7 @@ def function_class_and_slots_agree(op: Op) -> None:
 
 
 def specs_match_results(op: Op, *, strict: bool) -> None:
-    """On what the kernel itself gives, for `execute` would cast a wrong dtype out of sight."""
+    """Check the kernel's raw results against the shape rule. `execute` would hide a wrong dtype."""
     op = seeded(op)
     exactly = strict and is_from_catalogue(
         op

@@ -18,7 +18,7 @@ from .variants import copied, package_of
 class Outcome(NamedTuple):
     statements: list[doctest.Example]
     calls: list[Op]
-    """Those of the op's function that were on arrays, and returned."""
+    """The example's successful calls of the op's function on arrays."""
     report: str
     """What went wrong, if anything."""
 
@@ -42,7 +42,10 @@ class _Runner(doctest.DocTestRunner):
 
 
 def run_example(cls: type[Op]) -> Outcome:
-    """It may use `np`, `ndops`, the package and its namespaces, and its own namespace's ops."""
+    """Run the op's example.
+
+    It may use `np`, `ndops`, the package, its namespaces, and the ops of its own namespace.
+    """
     package = package_of(cls)
     namespace = getattr(package, cls.namespace)
     function = getattr(namespace, cls.function_name)

@@ -119,7 +119,7 @@ def check_gradient(
 
 
 def _weights_for(output: Array, random: np.random.Generator) -> Array:
-    """A huge element counts for less, as its rounding would drown the rest; -inf, for nothing."""
+    """Random weights for an output. Huge elements get less, lest their rounding drown the rest."""
     sizes = np.abs(output.astype(np.float64))
     return np.asarray(np.nan_to_num(random.normal(size=output.shape) / np.maximum(1, sizes / 1e3)))
 
@@ -140,7 +140,10 @@ def _agrees(
     tolerance: float,
     scale: float,
 ) -> bool:
-    """`size` is that of the input's element, and `scale` that of its tensor's gradient."""
+    """Whether one element of a gradient agrees with central differences.
+
+    `size` is the magnitude of the input's element, and `scale` that of the whole gradient.
+    """
 
     def is_near(slope: float, least: float = scale) -> bool:
         return bool(abs(gradient - slope) <= tolerance * max(least, abs(slope)) < np.inf)

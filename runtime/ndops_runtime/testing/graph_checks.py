@@ -38,9 +38,10 @@ _STEPS = ((0.01, 0.0), (-0.01, 0.0), (0.0, 0.01))  # up, down, and towards zero
 
 @contextlib.contextmanager
 def _unless_more_must_be_known(op: Op, shapes: str) -> Iterator[None]:
-    """A graph must know, say, how many outputs a node has.
+    """Let a check pass if the op fairly refuses to be built with so little known of its shapes.
 
-    A user's definition may also need a rank or a size, and a user's shape rule a rank.
+    For example, a graph must know how many outputs a node has. A user's definition may also need a
+    rank or a size, and a user's shape rule may need a rank.
     """
     try:
         yield
@@ -162,7 +163,7 @@ def _assert_gradient_is_refused(op: Op) -> None:
 
 
 def _check_gradient(op: Op, wrt: list[str] | None, strict: bool) -> None:
-    """An example often sits on a kink or at the domain's edge, so a point near it may stand in."""
+    """Check the gradient. If that fails, try points nearby, since examples often sit on a kink."""
     with np.errstate(all=None if strict else "ignore"):
         try:
             _assert_matches_differences(op, wrt)
@@ -204,7 +205,7 @@ def _moved(op: Op, shift: float, shrinkage: float) -> Op:
 
 
 def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:
-    """A rule must not lean on what only fixed shapes and plain options tell it."""
+    """Check that the gradient is the same with a free first axis, and with options that are fed."""
     found: list[list[Array]] = []
     for words, (graph, feeds, symbolic) in {
         "fixed shapes": on_placeholders(op),

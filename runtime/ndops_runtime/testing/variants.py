@@ -24,7 +24,7 @@ def is_random(op: Op) -> bool:
 
 
 def has_slots(op: Op) -> bool:
-    """A user's signature need not fit into ND4J's slots."""
+    """Whether the op can be built from ND4J's slots, which a user's own op need not allow."""
     return is_from_catalogue(op) or bool(op.descriptor.links_to)
 
 
@@ -104,7 +104,7 @@ def call_function(op: Op) -> object:
 
 
 def from_slots(op: Op) -> Op:
-    """The op, built again from its slots. ND4J's own rule for dtypes is given no choice."""
+    """The op, built again from its slots. Operands are cast first, so ND4J's dtype rule is moot."""
     op = op if op.descriptor.links_to else _in_kernel_dtypes(op)
     builder = package_of(generated_class(op)).DynamicCustomOp.builder(op.op_name)
     return built_with_options(op, builder.add_inputs(*op.inputs))

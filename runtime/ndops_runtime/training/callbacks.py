@@ -133,9 +133,9 @@ class Checkpoint(Watcher):
 
 
 def _loss_of_file(path: Path, program: Program) -> float:
-    """The running fit's loss for a stored model, or NaN if that loss does not apply to it.
+    """The current fit's loss for a saved model, or NaN if that loss does not apply to it.
 
-    It is measured anew, since a stored number may be of another loss or of other data.
+    It is measured again, since a stored number could be of another loss or of other data.
     """
     fit, classes = running(), {type(node.op) for node in program.top.walk()}
     custom_ops = {cls.custom_id: cls for cls in classes if cls.custom_id is not None}

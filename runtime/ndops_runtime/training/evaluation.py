@@ -1,9 +1,9 @@
-"""The loss of many batches, as if they were one.
+"""Compute the loss of many batches, as if they were one batch.
 
-The mean of the batches' losses would depend on how the data are cut. So a loss is taken apart
-into its totals, which are the single numbers that it computes from whole tensors, and the
-arithmetic that follows. Each total is combined over the batches, and the arithmetic is done once.
-For `sqrt(errors.sum() / mask.sum())`, both sums run over all the data.
+The mean of the batches' losses would depend on how the data are split. So a loss is taken apart
+into "totals", which are the single numbers that it reduces tensors to, and the arithmetic on those.
+Each total is combined over the batches, and the arithmetic is done once. For `sqrt(errors.sum() /
+mask.sum())`, both sums run over all the data.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ from .steps import total
 Fed = Mapping[Variable, Array]
 
 _FIRST_DRAW = 2**62
-"""Every evaluation makes the same draws, which are none of training's."""
+"""Random nodes draw from this run number on, so all evaluations agree and differ from training."""
 
 
 def _is_arithmetic(node: Node) -> bool:
@@ -45,7 +45,7 @@ def _maker(value: Variable) -> type | None:
 
 
 def _opened(loss: Variable) -> Variable:
-    """The definition of one of the catalogue's losses, which shows what its mean divides by."""
+    """Expand a catalogue loss into its definition, which shows what its mean is divided by."""
     node = loss.node
     if node is None or not is_plain(node) or loss.spec.size != 1 or len(node.outputs) != 1:
         return loss
@@ -86,7 +86,10 @@ class _TotalsPlan(Plan):
                 if (terms := value.node.inputs[0]).spec.size is None
             }
             self.is_sum = {value: _maker(value) in sums for value in over_batch}
-            """Whether a total adds up over batches. Those that are missing must be tried."""
+            """Whether each total adds up over batches.
+
+            `_find_sums` fills in those that are missing.
+            """
             self.counted = [value for value in over_batch if not self.is_sum[value]]
             counts = [catalogue.base.size(over_batch[mean]) for mean in self.counted]
         fed = (value for value in needs(losses).values if value.kind == "placeholder")
@@ -140,7 +143,7 @@ class Evaluation:
         arrays: Fed,
         numbers: Mapping[Variable, float],
     ) -> None:
-        """A sum over the batch doubles if each example is fed twice, however it is computed."""
+        """Find the totals that are sums over the batch: they double if the batch is fed twice."""
         unknown = [
             value
             for value, number in numbers.items()
@@ -160,7 +163,7 @@ class Evaluation:
     def _combined(
         self, plan: _TotalsPlan, value: Variable, found: Sequence[tuple[float, int]]
     ) -> float:
-        """`found` has the total's number in each batch, and how many terms that stands for."""
+        """Combine a total over the batches. `found` has each batch's value and term count."""
         numbers = [number for number, count in found if count] or [math.nan]
         if plan.is_sum.get(value):
             return sum(numbers)
@@ -172,7 +175,7 @@ class Evaluation:
         return float(np.dot(numbers, counts) / sum(counts))
 
     def _finished(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
-        """Do the arithmetic that follows the totals. Floats are wide, since sums have grown."""
+        """Do the arithmetic that follows the totals, in float64, since the sums may be large."""
         known: dict[Variable, Array] = {}
         for value, number in totals.items():
             rank = (value.ndim or 0) if value.spec.size == 1 else 0

@@ -33,7 +33,7 @@ from .steps import NotFinite, StepPlan
 __all__ = ["Progress"]  # pickles of format 1 look for it here
 
 _SAMPLED = 16
-"""So many batches stand for a stream of them, which cannot be read again to judge an epoch."""
+"""A stream of batches cannot be read again, so this many are kept to judge an epoch by."""
 
 
 class History(list[float]):
@@ -113,7 +113,10 @@ class Fitting:
     def __init__(self, program: Program, runner: Runner, request: Request) -> None:
         self._program, self._runner, self._request = program, runner, request
         self._first: Progress | None = self._starting_point()
-        """What the first step starts from. Until that step is whole, the graph keeps its own."""
+        """The progress for the first step.
+
+        The graph keeps its own until that step has succeeded.
+        """
         _check(request)
         _warn_of_integers(program, request.losses)
         self._weights = self._trainable()
@@ -127,9 +130,9 @@ class Fitting:
         """The batches whose loss tells which weights are better."""
         self._judged: tuple[object, float] = None, math.nan
         self.lowest: dict[Watcher, float] = {}
-        """The loss that each of these callbacks wants beaten."""
+        """For each callback that keeps the best epoch, the lowest loss so far."""
         self.endings: dict[object, Callable[[], None]] = {}
-        """What each callback does after the last epoch, whichever of them made it the last."""
+        """The function that each callback wants called once training has ended."""
 
     def _starting_point(self) -> Progress:
         request = self._request
@@ -204,7 +207,10 @@ class Fitting:
         return history
 
     def _catch_up(self) -> None:
-        """A graph that one callback stored has an epoch that later ones have not seen."""
+        """Show the last epoch to the callbacks that missed it.
+
+        If a callback saved the graph, the callbacks after it had not yet seen that epoch.
+        """
         assert self._first is not None
         if self._first.is_in_callbacks and self.judging is not self._sample:
             for callback in self._request.callbacks:

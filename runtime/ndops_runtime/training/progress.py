@@ -19,13 +19,13 @@ class Progress(NamedTuple):
     states: Mapping[Variable, dict[str, Array]] = {}
     clip_norm: float | None = None
     masters: Mapping[Variable, Array] = {}
-    """The 16-bit weights in float32, where small steps can add up."""
+    """A float32 copy of each 16-bit weight, in which small steps can add up."""
     earlier_epochs: int = 0
-    """Those that other optimizers trained before this one."""
+    """The number of epochs that earlier optimizers trained."""
     awaited: dict[str, Any] | None = None
-    """The description of an optimizer that its file could not hold. `fit` must be given it."""
+    """Describes a user's optimizer that a file could not hold. `fit` must be given it again."""
     bests: Mapping[float, State] = {}
-    """While a fit is unfinished: the best epoch for each `min_delta` of an `EarlyStopping`."""
+    """During a fit: the state at the best epoch, for each `min_delta` of an `EarlyStopping`."""
     is_in_callbacks: bool = False
     """Whether an epoch is over, and some callbacks may not have seen it yet."""
 
@@ -48,7 +48,10 @@ def change_progress(program: Program, **changes: Any) -> None:
 
 
 def as_lists(progress: Progress, arrays: Mapping[Variable, Array]) -> dict[str, Any]:
-    """Its fields, with no Variable as a key. Weights that `arrays` has too are left out."""
+    """The progress as plain data for storing, with lists of pairs in place of dicts.
+
+    A best epoch stores only the weights that differ from the current `arrays`.
+    """
 
     def listed(best: State) -> tuple[object, ...]:
         changed = [

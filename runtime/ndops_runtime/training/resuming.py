@@ -13,10 +13,10 @@ from .schedules import RampSchedule, Schedule, value_of
 
 
 def description(optimizer: Optimizer, progress: Progress) -> dict[str, Any]:
-    """JSON that is equal for equal optimizers, even in another process.
+    """Describe an optimizer as JSON, which is equal for equal optimizers, even in another process.
 
-    Code cannot be compared, so a schedule of the user's is known by values that it gave in the
-    steps so far. Other attributes than plain settings are known by their type alone.
+    Code cannot be compared, so a user's schedule is described by its values at three of the steps
+    so far. An attribute that is not a plain setting is described by its type alone.
     """
     last_step, last_epoch = max(progress.iteration - 1, 0), max(progress.epoch - 1, 0)
     moments = [(0, 0), (last_step // 2, last_epoch // 2), (last_step, last_epoch)]
@@ -61,7 +61,10 @@ def _class_name(progress: Progress) -> str:
 
 
 def starting_point(before: Progress, optimizer: Optimizer | None, resume: bool | None) -> Progress:
-    """What the first step of a `fit` starts from. Only an optimizer's own class knows its state."""
+    """The progress that a `fit` starts from.
+
+    An optimizer of another class cannot reuse the state.
+    """
     if optimizer is None and before.awaited:
         raise GraphError(
             f"the graph was trained by {_class_name(before)}, with code of your own that its file "

@@ -25,7 +25,7 @@ def check_number(
 
 
 def drop_numpy_types(settings: object) -> None:
-    """A file holds Python's numbers, with which float32 settings would not round alike."""
+    """Turn NumPy scalars into Python numbers, so that steps round alike after a save and a load."""
     for name, value in vars(settings).items():
         if isinstance(value, np.generic):
             object.__setattr__(settings, name, value.item())

@@ -1,4 +1,4 @@
-"""One step of training: computed apart from the graph, checked, and then published whole."""
+"""One step of training. It is computed and checked first, and then stored in the graph at once."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def _widened(array: Array) -> Array:
 
 
 def _square_sum(array: Array) -> float:
-    """It is not finite only if an element is not. One product tells that, mostly."""
+    """The sum of squares. If the fast dot product overflows, it is done again in a wider type."""
     quick = float(np.vdot(array, array))
     return quick if math.isfinite(quick) else float(np.square(array, dtype=np.longdouble).sum())
 
@@ -91,14 +91,14 @@ def _step(
 
 
 def _is_ours(optimizer: Optimizer) -> bool:
-    """Ours treat each element by itself. A user's may take a norm."""
+    """Whether it is one of ndops' optimizers, which are elementwise and so can work in blocks."""
     return type(optimizer).__module__ == Updater.__module__
 
 
 def _step_by_blocks(
     optimizer: Optimizer, iteration: int, value: Array, gradient: Array, state: dict[str, Array]
 ) -> tuple[Array, dict[str, Array]]:
-    """A step makes a dozen passes, which are several times faster within the cache."""
+    """Do the step in blocks that fit the cache, since it passes over the data a dozen times."""
     from ..kernels.numerics import threads
 
     given = [array.reshape(-1) for array in (value, gradient, *state.values())]
@@ -118,7 +118,10 @@ def _step_by_blocks(
 
 
 def _with_master(weight: Array, master: Array | None) -> Array:
-    """A weight in full precision. Elements that were set since the last step have no master."""
+    """A weight in full precision, from its float32 copy `master` if it has one.
+
+    Where a user has assigned to the weight since the last step, the copy is stale and is not used.
+    """
     if master is None:
         return _widened(weight)
     is_current = master.astype(weight.dtype) == weight

@@ -15,7 +15,7 @@ from ..values.types import Array
 
 
 def _let_change(variable: Variable) -> None:
-    """Keep a constant among the weights, so that no shape and no plan rests on its value."""
+    """Store a constant among the weights, so that no shape or plan relies on its value any more."""
     program, array = variable.program, variable.spec.value
     if array is not None:
         with program.inside(program.top), editing(program) as edit:

@@ -19,7 +19,7 @@ from ..values.specs import with_shape
 from .pruning import Needs, needs
 
 Rewrite = Callable[["Copier", Node], Sequence[Variable | None] | None]
-"""Builds what stands for each needed output of a node, or gives None to have it copied."""
+"""Builds a replacement for each needed output of a node, or returns None to have it copied."""
 
 
 class Copier:
@@ -45,7 +45,7 @@ class Copier:
         return variable in self._needed.values
 
     def nodes_of(self, block: Block) -> Sequence[Node]:
-        """Those to copy, in order."""
+        """The nodes of the block that must be copied, in order."""
         return self._needed.of(block)
 
     def copy(self, block: Block) -> None:
@@ -145,17 +145,17 @@ class Transplant(Copier):
         return self._copies[variable]
 
     def feed(self, variable: Variable) -> None:
-        """Have a placeholder stand for the value."""
+        """Replace the value by a placeholder in the new graph."""
         spec, top = with_shape(variable.spec, variable.shape), self.program.top
         self._note([variable], [self.program.value("placeholder", variable.name, spec, top)])
 
     def stand_in(self, variable: Variable, made: Variable) -> None:
-        """Have `made` stand for the value, without its name or its roles."""
+        """Replace the value by `made`, which gets neither its name nor a role such as frozen."""
         self._copies[variable] = made
         self._roleless.add(variable)
 
     def take_roles(self) -> None:
-        """Give the copies the roles of their originals, once all is copied."""
+        """Once all is copied, carry over the losses, and roles such as frozen or updated."""
 
         def keeps(variable: Variable) -> bool:
             return variable in self and variable not in self._roleless
@@ -177,8 +177,8 @@ class Transplant(Copier):
         for original, made in zip(originals, copies, strict=True):
             if self._copies.setdefault(original, made) is not made:
                 continue  # a placeholder stands for it
-            # A new value is numbered after all of the source's. One with a lower serial has
-            # already taken over that of another value, for which it stands too.
+            # New values are numbered after all of the source's. If `made` has a lower serial, it is
+            # already the copy of another value, and keeps that one's serial and name.
             if made.serial > self._source.serial:
                 made.serial, made.label = original.serial, original.name
                 if self._source.is_named(original):

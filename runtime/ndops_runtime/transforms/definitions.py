@@ -19,7 +19,10 @@ from .gradients import Term, or_zeros, pull_back
 
 
 def diff_by_definition(op: Op, grads: Sequence[Variable], forward: type[Op] | None) -> Gradients:
-    """A `_bp` op is itself the gradient of the definition of its `forward` op."""
+    """The op's gradients, from its definition.
+
+    A `_bp` op has no definition of its own. It is rebuilt as the gradient of its `forward` op.
+    """
     if forward is None:
         return diff_through(op, lambda arguments: expanded(op, arguments), grads)
     return diff_through(
@@ -72,7 +75,7 @@ def diff_through(
 ) -> Gradients:
     """An op's gradients, from a function that builds its outputs again from other ops."""
     program = grads[0].program
-    # Each place gets a value of its own, since one Variable may fill several.
+    # One Variable may be passed as several arguments, and each needs its own gradient.
     arguments = mapped(converted_arguments(op), own_value)
     block, start = program.block, len(program.block.nodes)
     outputs = list(map(program.lifted, build(arguments)))
@@ -94,13 +97,15 @@ def diff_through(
     with contextlib.suppress(MissingGradientError):
         return pulled(names)
     gradients: dict[str, Variable | Sequence[Variable | None] | None] = {}
-    for name in names:  # those that have a gradient may be all that is wanted
+    # Some input has no gradient, but the caller may need only the others.
+    for name in names:
         with contextlib.suppress(MissingGradientError):
             gradients |= pulled([name])
     return gradients or pulled(names)  # which raises the first error again
 
 
 def own_value(variable: Variable) -> Variable:
+    """A new Variable with the same value, so that its gradient is collected separately."""
     if not gradient_rules.can_vary(variable) or list_gradient_ops.is_list(variable):
         return variable
     alias = catalogue.ops.Identity(variable).output_variable()

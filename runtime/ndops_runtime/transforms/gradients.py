@@ -1,8 +1,8 @@
 """Reverse-mode differentiation. Gradients are nodes like any other.
 
-The gradient of a Cond or a While computes again, within a Cond or a While of its own, the inner
-values that it needs. So the forward nodes stay as they are, and a gradient can be differentiated
-in turn. A loop is first run once more to put its variables on tapes, trip by trip. The backward
+The gradient of a Cond or a While is a new Cond or While, which recomputes the inner values that it
+needs. So the forward nodes stay as they are, and a gradient can be differentiated in turn. For a
+loop, a copy first runs and records its variables at each trip in lists, called tapes. The backward
 loop then reads the tapes from last to first.
 """
 
@@ -34,7 +34,7 @@ Term = tuple[Variable, Variable]
 
 
 Shortcut = Callable[[Node], Variable | None]
-"""May add an op that gives a node's value from values further up. Its gradient is then used."""
+"""May rebuild a node's value as one op on earlier values, whose gradient is then used instead."""
 
 
 def backward(
@@ -146,7 +146,7 @@ def _spread(nodes: Iterable[Node], varying: set[Variable]) -> None:
 def _pass_on(
     sources: Iterable[Variable], targets: Iterable[Variable], varying: set[Variable]
 ) -> bool:
-    """Have each target of floats vary if its source does. Tell whether that is news."""
+    """Mark each float target as varying if its source is. Returns whether any mark is new."""
     count, pairs = len(varying), zip(sources, targets, strict=True)
     varying.update(to for source, to in pairs if source in varying and gradient_rules.can_vary(to))
     return len(varying) > count
@@ -240,11 +240,11 @@ def _through_cond(
     varying: set[Variable],
     wrt: Sequence[Variable],
 ) -> list[Term]:
-    """Add a Cond on the same predicate, each of whose branches differentiates a copy of its twin.
+    """Add a Cond on the same predicate. Each branch differentiates a copy of the forward branch.
 
-    Both branches must give a gradient for every target that either reaches. The one that does not
-    reach it gives zeros for a value from outside. For a value of the other branch, whose shape it
-    cannot know, it gives `Absent`, which fails only if a run asks for that gradient.
+    Both branches must return a gradient for every target that either of them reaches. A branch that
+    does not reach a target returns zeros. If the target lies inside the other branch, its shape is
+    unknown, so the branch returns `Absent`, which fails only if a run asks for that gradient.
     """
     program = node.outputs[0].program
     captured = [variable for variable in node.inputs if variable in varying]
@@ -337,7 +337,7 @@ def _is_within(variable: Variable, loop: Node, varying: set[Variable]) -> bool:
 
 
 def _taped(op: While, block: Block) -> tuple[Variable, Sequence[Variable]]:
-    """Run a loop again: the number of trips, and for each variable its value at each trip.
+    """Add a copy of a loop that records its variables. Returns the number of trips, and the tapes.
 
     A plan leaves out the tapes that nothing reads.
     """

@@ -11,6 +11,8 @@ from ..ir.variable import Variable
 
 
 class Needs(NamedTuple):
+    """The values and the nodes that some results are computed from."""
+
     values: set[Variable]
     nodes: set[Node]
 
@@ -29,15 +31,14 @@ def needs(
     within: Block | None = None,
     follows: Callable[[Variable], bool] | None = None,
 ) -> Needs:
-    """What `roots` are computed from, themselves included.
+    """Find all that `roots` are computed from, themselves included.
 
-    The search does not pass the parameters and captures of `within`, nor a value that it is told
-    not to follow.
+    The search stays inside the block `within`, and stops at any value for which `follows` is false.
 
-    A plain node needs all its inputs. An output of a Cond needs only the result in its place in
-    each branch. An output of a While needs its loop variable, and that needs its first and its
-    next value. Any value inside a branch or a loop also needs the nodes around it to run, and so
-    their conditions, but none of their other outputs.
+    A plain node needs all its inputs. An output of a Cond needs only the matching result of each
+    branch. An output of a While needs its loop variable, which needs its initial and its next
+    value. A value inside a branch or a loop also needs the conditions of the nodes around it, but
+    none of their other outputs.
     """
     found = Needs(set(), set())
     waiting = list(roots)
@@ -61,7 +62,7 @@ def needs(
 
 
 def resting_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
-    """The values `among` those that need any of `starts`, through others among them."""
+    """The values in `among` that depend on any of `starts`, by a path that stays in `among`."""
     users: dict[Variable | Node, list[Variable | Node]] = {}
     nodes = set()
     for variable in among:

@@ -39,7 +39,10 @@ def replace_ops(program: Program, nodes: Sequence[Node], make: Callable[..., Op]
 
 
 def _made(old: Op, make: Callable[..., Op]) -> Op:
-    """The new op. An argument that `make` does not take must not be lost."""
+    """Call `make` with the old op's arguments.
+
+    Refuses if one that it does not take would be lost.
+    """
     arguments, signature = old.arguments, inspect.signature(make)
     if not any(taken.kind is taken.VAR_KEYWORD for taken in signature.parameters.values()):
         arguments = {name: arguments[name] for name in signature.parameters if name in arguments}

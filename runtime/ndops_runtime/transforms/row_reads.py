@@ -1,7 +1,8 @@
 """Keep the gradient of `xs[t]` in a loop as small as one row.
 
-That of a gather is as large as `xs`, so the backward loop would take time by the square of the
-trips. There, the rows are read from a list instead, whose gradient holds only those that are read.
+The gradient of a gather is as large as `xs`, so the backward loop's time would grow with the square
+of the number of trips. That loop therefore reads the rows from a list, whose gradient holds only
+the rows that were read.
 """
 
 from __future__ import annotations
@@ -45,7 +46,10 @@ class RowReads:
         ).output_variables()
 
     def term(self, variable: Variable, grad: Variable) -> tuple[Variable, Variable]:
-        """The gradient of one of the lists as that of its tensor. Any other stays as it is."""
+        """Turn the gradient of a list of rows into that of its tensor.
+
+        Other gradients pass through.
+        """
         if variable not in self._reads:
             return variable, grad
         x, axis = self._reads[variable]

@@ -1,7 +1,8 @@
-"""Let a gradient pass a quantiser as if it did not round.
+"""The straight-through estimator: a gradient passes a quantizer as if it did not round.
 
-Integers have no gradient, but the levels that a quantiser gives have one, in float32. A node that
-gives or takes levels is differentiated through its surrogate: the same step, done on floats.
+The integers that a quantizer gives are called levels. Unlike other integers they have a gradient,
+in float32. A node that gives or takes levels is differentiated through its surrogate, which is the
+same step done on floats.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ _DEFINED = frozenset(
         "quantize_linear",
     )
 )
-"""Their definitions round, and so have the surrogates."""
+"""These ops are differentiated through their definitions, whose nodes have surrogates."""
 
 
 def is_quantizer(op: Op) -> bool:

@@ -56,13 +56,13 @@ def extracted(
     folded.stand_in(source.training, folded.program.lifted(training))
     program = _copied(folded, source, outputs, inputs)
     updated = [variable for pair in program.updates for variable in pair] if training else []
-    # Again, without what only the dropped branches needed.
+    # Extract once more, to drop the nodes that only the removed branches needed.
     wanted = [*(folded[output] for output in outputs), *updated]
     return extracted(program, wanted, [folded[given] for given in inputs], training)
 
 
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
-    """The values of the updates to the part's weights, where they need no further input."""
+    """The values of those updates to the subgraph's weights that need no extra placeholder."""
     weights = needed.values - fed
     values = [value for target, value in source.updates if target in weights]
     more = needs(values, follows=lambda variable: variable not in fed).values - needed.values
@@ -90,7 +90,7 @@ def _copied(
 
 
 class _Folding:
-    """Computes what rests on the flag and on hidden constants alone, and takes those branches."""
+    """Fixes `g.training`, and replaces each Cond that it decides by the branch that is taken."""
 
     def __init__(self, flag: Variable, value: bool) -> None:
         self._known: dict[Variable, Array] = {flag: catalogue.base.identity(value)}

@@ -29,7 +29,11 @@ def read_only(array: Array) -> Array:
 
 
 def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
-    """`value` as an array that fits `spec`. It is cast only within its kind."""
+    """`value` as an array that fits `spec`. Raises a GraphError about `subject` if it cannot.
+
+    An array is cast only within its kind, as from float64 to float32. Python integers may also
+    become floats.
+    """
     try:
         if spec.dtype.kind == "U" and isinstance(value, np.ndarray) and value.dtype == object:
             value = (

@@ -1,7 +1,7 @@
 """Turn what a caller passed into what a kernel receives.
 
-Every eager call runs through these, so each starts with its common case. They raise
-plain errors; `results.recover` adds the op and the argument.
+Every call on arrays runs through these functions, so each handles its common case first. They raise
+plain errors, to which `ops.results.explain` adds the names of the op and the argument.
 """
 
 from __future__ import annotations
@@ -29,11 +29,12 @@ _UNCHANGED: dict[str, set[DType]] = {name: set() for name in get_args(Allowed)}
 
 
 def is_weak(value: object) -> bool:
+    """Whether it is a Python number or list, which takes the dtype of the other operands."""
     return isinstance(value, _WEAK) and not isinstance(value, np.generic)
 
 
 def as_array(value: Any) -> Array:
-    """`np.asarray`, which would drop a mask and use the values beneath it."""
+    """Like `np.asarray`, but it refuses masked elements, which NumPy would silently use."""
     if type(value) in _NEVER_MASKED:
         return np.asarray(value)
     if isinstance(value, (list, tuple)):
@@ -58,7 +59,7 @@ def _refuse_tracked(value: object, error: Exception) -> None:
 
 
 def _refuse_masks(value: object) -> None:
-    """Refuse masked elements, in an array or in nested lists. A mask that hides none is let be."""
+    """Refuse masked elements, in an array or in nested lists. A mask that hides nothing passes."""
     if "numpy.ma" not in sys.modules:  # so no masked array exists; it is slow to import
         return
     level = [value]
@@ -172,7 +173,7 @@ def weak_inputs(allowed: Sequence[Allowed], *values: Any) -> Sequence[Any]:
 
 
 def own_dtype(value: Any, allowed: Allowed) -> DType:
-    """NumPy makes floats of an empty list, which has no say in the matter."""
+    """The dtype of a value. An empty list counts as integers where those are required."""
     array: Array = value if type(value) is ndarray else as_array(value)
     is_empty_list = not array.size and is_weak(value)
     return dtypes.INT64 if is_empty_list and allowed == "integers" else array.dtype
@@ -206,7 +207,7 @@ def tensor_list(value: Any) -> TensorList:
 
 
 def _sole(value: Any) -> Any:
-    """The Python value in an array of one element."""
+    """The Python value in an array of one element. Any other value is returned as it is."""
     if isinstance(value, (ndarray, np.generic)) and value.size == 1:
         return as_array(value).item()
     return value
@@ -272,7 +273,10 @@ def choice(value: _Value, *names: str) -> _Value:
 
 
 def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[_Value, ...]:
-    """One value or a sequence, as a tuple. One value fills all of a fixed `width`."""
+    """Apply `read` to one value or to a sequence, and return a tuple.
+
+    With a `width`, one value is repeated: a stride of 2 with a width of 3 gives (2, 2, 2).
+    """
     if type(value) is int and read is integer:
         plain: Any = value
         return (plain,) * (width or 1)

@@ -98,12 +98,16 @@ def is_half(dtype: DType) -> bool:
 
 
 def kind_rank(dtype: DType) -> int:
-    """0 for what is no real number, then rising through bool, integer and float."""
+    """1 for booleans, 2 for integers, 3 for floats, and 0 for all else, such as strings."""
     return _FLOAT if is_float(dtype) else _RANKS.get(dtype.kind, 0)
 
 
 def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
-    """The dtype in which a kernel receives an input of `dtype`, or TypeError."""
+    """The dtype in which a kernel receives an input of `dtype`. Raises TypeError if it is refused.
+
+    For example, "reals" turns int32 into float32, while "floats" refuses it. `weak` says that the
+    input was a Python number or list.
+    """
     rank = kind_rank(dtype)
     if allowed in _AS_FLOATS and rank in (_BOOLEAN, _INTEGER):
         if weak or allowed == "wide_reals":
@@ -140,10 +144,11 @@ def of_total(terms: DType, asked: DType | None) -> DType:
 
 
 def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
-    """The one dtype that operands, each a (dtype, is it weak), are converted to.
+    """The one dtype that an op's operands are converted to. Each is a pair `(dtype, is_weak)`.
 
-    Float beats integer beats bool. Within a kind, it is the narrowest dtype that holds those of
-    all the arrays. Python scalars and lists are weak, and decide only if no array is of that kind.
+    The highest kind wins: float over integer, and integer over boolean. Within that kind, the
+    result is the narrowest dtype that holds all the arrays. Python numbers and lists are weak: they
+    decide only if no array is of that kind. So a float32 array with 1.0 gives float32.
     """
     ranks = [kind_rank(dtype) for dtype, _ in operands]
     if not all(ranks):
@@ -166,7 +171,7 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
 
 
 def _widest(dtypes: set[DType]) -> DType:
-    """As in NumPy, that of uint64 and a signed integer is float64."""
+    """The narrowest dtype that holds them all. As in NumPy, uint64 with int64 gives float64."""
     if len(dtypes) == 1:
         return next(iter(dtypes))
     # NumPy cannot combine float16 with bfloat16, and float32 holds both.
@@ -174,7 +179,10 @@ def _widest(dtypes: set[DType]) -> DType:
 
 
 def common_in_nd4j(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
-    """Like `common`, but within a kind the first array decides, and no mean is widened."""
+    """ND4J's version of `common`, in which the first array of the highest kind decides.
+
+    So float32 with float64 gives float32. "wide_reals" turns integers into float32, not float64.
+    """
     allowed = "reals" if allowed == "wide_reals" else allowed
     if not all(kind_rank(dtype) for dtype, _ in operands):
         return common(operands, allowed)

@@ -13,7 +13,8 @@ from .types import Generator
 
 _shared: tuple[int, Generator] | None = None
 _forks = 0
-_lineage: tuple[int, ...] = ()  # which fork of which fork this process is
+# For each fork that led to this process, its number. So each worker has another.
+_lineage: tuple[int, ...] = ()
 
 
 def checked(seed: Any) -> int | Generator:
@@ -52,7 +53,11 @@ def generation() -> int:
 
 
 def set_apart(number: int, since: int) -> int:
-    """`number` in a process of generation `since`, and another in each worker forked from it."""
+    """Vary a number between forked workers, so that they do not draw the same values.
+
+    A process whose `generation()` is `since` gets `number` back. Each process that was forked from
+    it gets another number, which is the same in every run of the program.
+    """
     if len(_lineage) == since:
         return number
     return int(np.random.default_rng([number % 2**64, *_lineage[since:]]).integers(2**63))

@@ -1,4 +1,7 @@
-"""What is known of a tensor before it is computed, and helpers for shape rules."""
+"""What is known of a tensor before it is computed, and helpers for shape rules.
+
+A size is called free if only a run can tell it, as with the size of a batch.
+"""
 
 # Annotations are not postponed here: NamedTuple would compile each one on import.
 import math
@@ -98,7 +101,7 @@ def same_size(first: Size, second: Size, what: str) -> Size:
 
 
 def fits(first: Shape | None, second: Shape | None) -> bool:
-    """Whether the two can turn out to be one shape."""
+    """Whether two shapes could be equal, once their free sizes are known."""
     if first is None or second is None:
         return True
     return len(first) == len(second) and all(map(_may_be_equal, first, second))
@@ -109,7 +112,7 @@ def _may_be_equal(first: Size, second: Size) -> bool:
 
 
 def either_shape(first: Shape | None, second: Shape | None) -> Shape | None:
-    """All that is known of a shape that is one of the two."""
+    """The most exact shape that covers both: (2, 3) and (2, 4) give (2, None)."""
     if first is None or second is None or len(first) != len(second):
         return None
     return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
@@ -122,12 +125,12 @@ def same_kind(first: TensorSpec, second: TensorSpec) -> bool:
 
 
 def with_shape(spec: TensorSpec, shape: Shape | None) -> TensorSpec:
-    """A spec of the same kind, which holds no value."""
+    """A spec like `spec` with another shape. It drops any known value or elements."""
     return (TensorListSpec if isinstance(spec, TensorListSpec) else TensorSpec)(shape, spec.dtype)
 
 
 def same_shape(actual: Shape | None, expected: Shape | None, name: str) -> Shape | None:
-    """All that is known of the shape of `name`, which must be `expected`."""
+    """Check that `name` can have the `expected` shape, and merge what the two shapes know."""
     if not fits(actual, expected):
         raise ValueError(f"{name} must have shape {expected}, not {actual}")
     if actual is None or expected is None:

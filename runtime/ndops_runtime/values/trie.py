@@ -1,7 +1,7 @@
-"""A sparse vector that never changes. Setting a position makes another, in logarithmic time.
+"""An immutable sparse vector. Setting a position returns a new one, in logarithmic time.
 
-It is a tree of dicts with 32 children each. A new version copies the dicts on one path, and
-shares the rest, so a loop may append on every trip and still keep each earlier version.
+It is a tree of dicts with 32 children each. A new version copies the dicts on one path, and shares
+the rest, so a loop may append on every trip and still keep each earlier version.
 """
 
 from __future__ import annotations

@@ -13,7 +13,11 @@ from .trie import Trie
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Scalar: TypeAlias = int | float | np.generic
-"""One number. A Python number is weak; a NumPy one brings its dtype."""
+"""One number.
+
+A Python number is weak, which means that it takes the dtype of the tensor that it is combined with.
+A NumPy scalar brings its own dtype.
+"""
 
 if TYPE_CHECKING:
     from numpy.random import Generator as Generator

@@ -1,10 +1,13 @@
-"""Read a linked op's call as a call of the catalogue's op.
+"""Translate a call of a linked op into a call of the catalogue's op.
 
-A call is read by slot where that is faithful, since some ops lay their slots out in ways that
-no single name tells, and since inputs given by position close up. It is read by name, each
-argument going to the parameter that it means, once slots would lose something: an argument has
-no slot of its own, or it follows a gap that nothing can fill. A `more_` argument speaks of slots
-outright, as a flag does of inputs, so beside one the others stay in their slots.
+There are two ways. Usually the arguments are packed into ND4J's slots, and the catalogue's op reads
+those. That handles ops with irregular slots, and it keeps ND4J's rule that when an optional input
+is skipped, the positional inputs after it move down one slot.
+
+Where slots would lose something, each argument goes by name to the parameter that it means. That
+happens if an argument has no slot of its own, or follows an empty slot that has no default. An
+argument such as `more_inputs`, or a flag that says whether an input is present, refers to slots
+directly. If a call has one, the arguments that it bears on stay in their slots.
 """
 
 from __future__ import annotations
@@ -36,12 +39,12 @@ def catalogue_class(name: str) -> type[Op]:
 
 
 def _meaning(parameter: Parameter) -> Meaning:
-    """`more_` parameters have none."""
+    """What the parameter means. One such as `more_inputs` means only the slots that it fills."""
     return parameter.meaning or _IN_ITS_SLOT
 
 
 def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = False) -> Given:
-    """The arguments that say something to the catalogue's op."""
+    """The arguments to pass on to the catalogue's op, without None and the usual defaults."""
     stated = [
         (parameter, value)
         for parameter in own.parameters
@@ -53,7 +56,7 @@ def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = F
     for parameter, value in stated:
         meaning = _meaning(parameter)
         if type(value) is type(meaning.usual) and value == meaning.usual:
-            # A default holds its place in a list that the call lays out itself.
+            # If the call fills a list of slots directly, a default in that list must keep its slot.
             holds_place = bool(spoken) and any(
                 slot[0] in spoken and catalogue_class(own.links_to).descriptor.reads(slot)
                 for slot in parameter.slots
@@ -76,7 +79,7 @@ def is_at_default(parameter: Parameter, value: object) -> bool:
 
 @functools.cache
 def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
-    """The pairs of names for one of the catalogue's arguments, or for one part of it."""
+    """The pairs of parameters that set one argument of the catalogue's op, or one part of it."""
     target = catalogue_class(own.links_to).descriptor
     return [
         (first, second)
@@ -88,6 +91,7 @@ def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
 
 
 def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
+    """The lists of slots, such as "i_args", that the call fills through a `more_` argument."""
     return {
         kind
         for parameter in given
@@ -97,7 +101,7 @@ def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
 
 
 def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
-    """Those of the arguments that their slots would not take where they are meant to go."""
+    """The arguments that must go by name, since their slots would not reach the right parameter."""
     spoken = _spoken_lists(given)
     has_flags = any(_meaning(parameter).role == "flag" for parameter in given)
 
@@ -124,13 +128,13 @@ def _has_no_axes(parameter: Parameter, value: object) -> bool:
 
 class Reading(NamedTuple):
     op: Op
-    """The catalogue's."""
+    """The call of the catalogue's op."""
     unbound: Arguments
     """Its arguments before they were checked, with each tensor just as the caller gave it."""
 
 
 def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Reading:
-    """`as_nd4j` is for stored arguments that follow ND4J's conventions."""
+    """Translate one call. With `as_nd4j`, the arguments are old stored ones with ND4J's meaning."""
     cls = catalogue_class(own.links_to)
     target, given = cls.descriptor, given_in(own, arguments)
     try:
@@ -185,7 +189,7 @@ def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots |
         return None
     chosen = choose_slots(given, target)
     has_gap = not _has_more_inputs(given) and _has_gap(own, chosen.values(), target)
-    # Where the names leave a required input out, they stand for positions.
+    # If a required input is missing by name, the caller meant the inputs by position.
     if has_gap and not (_is_nameable(given) and _missing(given, target)):
         return None
     return pack(given, chosen, target)
@@ -200,6 +204,7 @@ def _is_input_value(parameter: Parameter) -> bool:
 
 
 def _has_gap(own: Descriptor, chosen: Collection[Slot], target: Descriptor) -> bool:
+    """Whether the call skips an input that the catalogue's op reads, and gives a later one."""
     indices = {index for kind, index in chosen if kind == "inputs"}
     if len(indices) > max(indices, default=-1):
         return False
@@ -246,8 +251,11 @@ def _by_meaning(given: Given, target: Descriptor) -> Arguments:
 
 
 def _joined(meant: Parameter, given: Given) -> Any:
-    """One of the catalogue's arguments, from all that mean it or a part of it."""
-    # A default of the schema's own gives way to what the caller wrote.
+    """Build one argument of the catalogue's op from the linked arguments that set it or its parts.
+
+    For example, a stride for the height and one for the width become one pair.
+    """
+    # What the caller wrote wins over a default of the foreign schema.
     given = {
         parameter: value for parameter, value in given.items() if value is not parameter.default
     } or given
@@ -320,9 +328,10 @@ def named_as(own: Descriptor, call: Op) -> Arguments | None:
 def check_inputs_by_keyword(
     own: Descriptor, written: Mapping[str, Any], kwargs: Mapping[str, Any]
 ) -> None:
-    """`conv2d_bp(x, weights, grad)` has its third input stand for the fourth, as in ND4J.
+    """Refuse a call that lacks a required input, if it gives an optional input by keyword.
 
-    An input that is given by keyword must not.
+    In `conv2d_bp(x, weights, grad)` the third position is the optional bias, but as in ND4J, its
+    value is taken for the gradient. With `bias=...` the caller clearly meant the bias.
     """
     given = given_in(own, written, keep_usual=True)
     target = catalogue_class(own.links_to).descriptor

@@ -53,10 +53,10 @@ def exact_keywords(
 def _overruled(
     own: Descriptor, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tuple[dict[str, None], bool]:
-    """None for each other name of an option that the call sets, in place of its default.
+    """Find the parameters whose defaults must not apply, since the call uses another name for them.
 
-    The call may also set two names of one option, if both are at their defaults. The second
-    result says whether it does.
+    The first result maps each of them to None. A call may use two names of one option only if both
+    are at their defaults. The second result says whether it does, and so cannot be cached.
     """
     names = (parameter.name for parameter in own.parameters)
     leading = itertools.takewhile(lambda name: name != "more_inputs", names)

@@ -1,4 +1,9 @@
-"""Ops of a foreign schema, which have its parameters and run the catalogue's op."""
+"""Linked ops: ops of a foreign schema, such as ND4J's own file, that run the catalogue's ops.
+
+A linked op has the foreign schema's parameters, and translates each call into a call of the
+catalogue's op. In this package, `own` is the descriptor of the linked op, `target` is that of the
+catalogue's op, and "the file" is the foreign schema.
+"""
 
 from __future__ import annotations
 
@@ -55,7 +60,11 @@ class _Linked(Convention):
         return arguments
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
-        """Name the slots as the file does, by way of the catalogue's reading of them."""
+        """Make a linked op from slots, with the foreign schema's names for the arguments.
+
+        It tries the slots as given, and then as the catalogue's op would write them. If the foreign
+        names express neither, it uses the catalogue's names.
+        """
         own = cls.descriptor
         call = from_slots(catalogue_class(own.links_to), given)
         for is_understood in (False, True):
@@ -70,7 +79,10 @@ class _Linked(Convention):
         return assembled(cls, self.checked(cls, _by_catalogue_names(own, call)))
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
-        """Formats 1 and 2 hold arguments that were read as their slots, whatever their names."""
+        """Restate stored arguments.
+
+        Formats 1 and 2 read them by their slots, not by their names.
+        """
         if not nd4j_conventions.follows_nd4j(version):
             return stored
         own = cls.descriptor
@@ -117,7 +129,7 @@ class _Linked(Convention):
 
 
 def written_arguments(own: Descriptor, given: Mapping[str, object]) -> Arguments:
-    """What a caller gave, as the op stores it. A value for a misleading name is refused."""
+    """The caller's arguments, as the op stores them. Refuses a parameter whose name misleads."""
     # `*more_inputs` cannot be passed by name, so it is listed only when used.
     arguments = {
         name: tuple(value) if isinstance(value, list) else value
@@ -131,7 +143,7 @@ def written_arguments(own: Descriptor, given: Mapping[str, object]) -> Arguments
 
 
 def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
-    """The arguments in slots, if ND4J reads those as `call`."""
+    """The arguments packed into slots, or None if ND4J would not read those slots as `call`."""
     with contextlib.suppress(*BAD_CALL):
         packed = faithful_slots(own, given, call.descriptor)
         if packed is not None and _are_alike(unpacked(type(call), packed), call):
@@ -175,7 +187,7 @@ def _by_catalogue_names(own: Descriptor, call: Op) -> Arguments:
 
 
 def _uninverted(own: Descriptor, arguments: Arguments) -> Arguments:
-    """With what `is_nchw` and its kin say, in place of the codes that their slots hold."""
+    """Turn the slot codes of flags such as `is_nchw` into booleans. ND4J stores True as 0."""
     return arguments | {
         parameter.name: not code
         for parameter in own.parameters
@@ -185,7 +197,10 @@ def _uninverted(own: Descriptor, arguments: Arguments) -> Arguments:
 
 
 def _misleads(parameter: Parameter, value: object) -> bool:
-    """For `is_nchw` and its kin, a number could be a truth value or ND4J's code, its opposite."""
+    """Whether to refuse a value, since the parameter's name does not say what its slot holds.
+
+    `is_nchw` takes True or False, but no number: 1 could mean True, or ND4J's code for NHWC.
+    """
     meaning = parameter.meaning
     if value is None or not (meaning and meaning.is_misnomer) or is_at_default(parameter, value):
         return False
@@ -244,7 +259,7 @@ class LinkedOp(Op):
         return tuple(map(TensorSpec, (spec.shape for spec in specs), dtypes))
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
-        """By the rule of the catalogue's op on the same Variables."""
+        """Apply the gradient rule of the catalogue's op, and rename its results."""
         node = self.output_variables()[0].node
         assert node is not None
         gradients = node.call.do_diff(grads)
@@ -257,7 +272,7 @@ class LinkedOp(Op):
                 terms.setdefault(carrier.variable, []).append(grad)
 
         def claimed(value: object) -> Any:
-            """A Variable that fills several slots has its whole gradient at the first."""
+            """If a Variable is passed as several arguments, the first gets its whole gradient."""
             if isinstance(value, tuple):
                 return list(map(claimed, value))
             parts = terms.pop(value, None) if isinstance(value, Variable) else None
@@ -295,7 +310,10 @@ def result_dtype(own: Descriptor, arguments: Mapping[str, object]) -> DType | No
 
 
 def converted_dtypes(target: Descriptor, dtypes: Sequence[DType], wanted: DType) -> list[DType]:
-    """Of several named outputs, those unlike the first, such as indices, keep their dtype."""
+    """The dtype of each output, when the caller asks for results in `wanted`.
+
+    Outputs whose dtype differs from the first output's, such as indices, keep their own.
+    """
     is_list = target.outputs[0].many
     return [wanted if is_list or dtype == dtypes[0] else dtype for dtype in dtypes]
 

@@ -1,4 +1,4 @@
-"""Call the kernel, or the shape rule, that a patch gave a linked op."""
+"""Call the kernel or the shape rule that a user's patch to the schema gave a linked op."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def _is_other_name(parameter: Parameter, stated: Mapping[Parameter, str]) -> boo
 
 
 def _as_named_by(parameter: Parameter, call: Op) -> Any:
-    """The catalogue's argument that `parameter` means, as it would say it."""
+    """The value of the catalogue's argument that `parameter` sets, in the parameter's own form."""
     assert parameter.meaning is not None
     meant, part = call.descriptor.parameter(parameter.meaning.target), parameter.meaning.part
     value = arguments_of(call)[meant.name]
@@ -127,7 +127,7 @@ def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:
 
 
 def by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
-    """The specs by a patch's shape rule, which sees the op's inputs as any other op's."""
+    """The output specs from a patch's shape rule, which is given TensorSpecs as usual."""
     parameters = tuple(
         parameter._replace(kind="tensor")
         if parameter.slots and parameter.argument_slot is None

@@ -1,6 +1,7 @@
-"""The tests by which a linked function knows a value that it can hand to the catalogue's.
+"""Tests for the values that a linked function can pass straight to the catalogue's function.
 
-Any other value may need what a slot does to it: there, 2.0 is an integer and 1 is a choice.
+Any other value goes through ND4J's slots, which convert it: there 2.0 passes for an integer, and 1
+for a choice.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from ..type_hints import T, Tensor, Tensors
 
 
 def first_given(*values: object) -> Any:
-    """The value of an option, from those of its several names."""
+    """The first value that is not None, for an option that has several names."""
     for value in values:
         if value is not None:
             break
@@ -49,7 +50,7 @@ def is_list(value: Tensors[T] | None) -> TypeGuard[Sequence[Tensor[T]]]:
 
 
 def are_integers(value: object, count: int = 0) -> TypeGuard[int | Sequence[int]]:
-    """One integer, or else `count` of them; with no count, any number but none."""
+    """Whether it is one integer, or a list of `count` integers. A count of 0 allows any length."""
     if type(value) is not list and type(value) is not tuple:
         return type(value) is int and value != ALL_AXES
     return set(map(type, value)) == {int} and value[0] != ALL_AXES and count in (0, len(value))

@@ -1,7 +1,8 @@
-"""Run the calls of a linked function that only the slots can read, and remember the reading.
+"""Cache the translation of a linked function's calls that must go through slots.
 
-Reading a call by its slots takes far longer than a small kernel. What it finds rests on the
-options, and on the shapes and dtypes of the tensors. So it holds for any call that shares those.
+Translating a call takes far longer than a small kernel. The translation depends only on the
+options, and on the shapes and dtypes of the tensors. So it is cached under those, as a "route": a
+function that passes the tensors straight to the catalogue's function.
 """
 # mypy: disable-error-code="type-var, no-any-return"
 
@@ -67,7 +68,7 @@ def _what_each_holds(cls: type[Op]) -> list[_Holds]:
 
 
 def _key(cls: type[Op], values: Sequence[Any], tensors: list[Any]) -> object:
-    """All that the reading of a call rests on. What it leaves out is appended to `tensors`."""
+    """The cache key of a call. The tensors, whose elements it omits, are appended to `tensors`."""
     key: list[object] = [cls]
     for value, holds in zip(values, _what_each_holds(cls), strict=True):  # type: ignore[arg-type]
         key.append(None if value is None else _outline(value, holds, tensors))
@@ -109,7 +110,10 @@ def _remembered_route(key: object, cls: type[Op], values: Sequence[Any]) -> _Rou
 
 
 def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
-    """Read one call, and see by their identity where its tensors went. None if that is unclear."""
+    """Translate one call, and note by identity which argument each tensor became.
+
+    Returns None if a tensor cannot be followed, so that the call cannot be cached.
+    """
     own, holdings = cls.descriptor, _what_each_holds(cls)  # type: ignore[arg-type]
     values = list(map(_distinct, values, holdings))
     tensors: list[Any] = []
@@ -161,7 +165,10 @@ def _distinct(value: Any, holds: _Holds) -> Any:
 
 
 def _holds_no_array(value: Any) -> bool:
-    """Whether it may be kept. A result could be a view of an array, and then be written to."""
+    """Whether a route may keep the value.
+
+    It must keep no array, as a result could be a view of it.
+    """
     arrays: list[object] = []
     mapped(value, arrays.append, ndarray)
     return not arrays

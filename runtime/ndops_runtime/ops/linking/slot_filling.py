@@ -28,7 +28,10 @@ _PREFERRED: dict[type, tuple[SlotKind, ...]] = {
 
 
 def pack(given: Given, chosen: Mapping[Parameter, Slot], target: Descriptor) -> Slots:
-    """The values in their chosen slots. Absent inputs close up, and other gaps take defaults."""
+    """Put the values in their chosen slots.
+
+    If an input is absent, the inputs after it move down. A gap in another list takes its default.
+    """
     lists: dict[SlotKind, list[Any]] = {kind: [] for kind in KINDS}
     for parameter, (kind, index) in sorted(chosen.items(), key=lambda item: item[1]):
         value = given[parameter]
@@ -51,7 +54,7 @@ def pack(given: Given, chosen: Mapping[Parameter, Slot], target: Descriptor) -> 
 
 
 def _continues_a_list(target: Descriptor, first_free: Slot, slot: Slot) -> bool:
-    """The items of one list close up, though the file gives them several names."""
+    """Whether both slots belong to one list argument, whose items must then leave no gap."""
     reader = target.reader(slot)
     is_list = reader is not None and reader.many and not target.custom_slots
     return is_list and target.reader(first_free) is reader
@@ -88,7 +91,7 @@ def _default(target: Descriptor, slot: Slot) -> Any:
 
 
 def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[Any]]) -> None:
-    """Set the flag of each optional input that was given, unless the caller set it."""
+    """Set the flag slot of each optional input that was given, unless the caller set it."""
     for parameter in target.parameters:
         if parameter.flag and parameter.input_index in given:
             kind, index = parameter.flag
@@ -98,7 +101,10 @@ def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list
 
 
 def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
-    """Pick a slot for each value, where the file gives one name to several."""
+    """Pick one slot for each value.
+
+    A foreign schema may give one name to slots of several types.
+    """
     options = {}
     for parameter in given:
         options[parameter] = {slot[0]: slot for slot in parameter.slots if target.reads(slot)}
@@ -120,7 +126,7 @@ def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:
         sample = value[0] if isinstance(value, tuple) and value else value
         sample = sample.item() if isinstance(sample, np.generic) else sample
         order = next((kinds for cls, kinds in _PREFERRED.items() if isinstance(sample, cls)), ())
-        # Like values travel together: range takes all of its bounds from one list.
+        # Related values must go in the same list: `range` reads all its bounds from one.
         if as_tensors:
             order = ("inputs",)
         elif any_float:
@@ -138,7 +144,8 @@ def _is_tensor(value: Any) -> bool:
 def unpack(own: Descriptor, target: Descriptor, given: Slots) -> dict[str, Any] | None:
     """The file's arguments for `given`, or None if one name would need two values."""
     arguments: dict[str, Any] = {parameter.name: None for parameter in own.parameters}
-    for kind in reversed(KINDS):  # inputs last, since they can close up round a name in use
+    # Inputs come last, since they skip any name that another list has used.
+    for kind in reversed(KINDS):
         values = getattr(given, kind)
         places = sorted(
             (index, parameter.name, parameter.many)
