@@ -1,11 +1,12 @@
-"""Compile nodes into Python source: straight lines, with an `if` for a Cond and a `while`.
+"""Compile nodes into Python source, with an `if` for each Cond and a `while` for each While.
 
-The source holds only our own numbered names and the schema's parameter names. Every value reaches
-it through the function's globals.
+The source holds only numbered names and the schema's parameter names, and never a user's text.
+Every value reaches it through the function's globals.
 
-Each computed value is a local, deleted after its last use. A stretch of nodes *owns* the values
-that it must delete: those that it computes, and those handed to it because their last use is the
-Cond that it is a branch of. A loop's body is handed its variables, but not what it captures.
+Each computed value is a local variable, which is deleted after its last use. A stretch of nodes
+*owns* the values that it must delete. It owns those that it computes. A branch also owns the values
+whose last use is its Cond. A loop's body owns the loop's variables, but not the values that it
+reads from outside.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.checked_calls import run_definition
 from ..ops.op import Op
+from ..optimizing.arguments import is_settled
 from ..optimizing.passes import Draft
 from ..signature import binding
 from ..signature.descriptor import Parameter
@@ -71,7 +73,9 @@ class Compiler:
         for output in outputs:
             if output.block.node is not None:
                 self._write(f"{self._place(output)} = {self._global(ABSENT)}", None)
-        self._stretch([node for block in draft.blocks for node in needed.of(block)], set(), ())
+        self._write_stretch(
+            [node for block in draft.blocks for node in needed.of(block)], set(), ()
+        )
         self._write(f"return {self._tuple(outputs)}", None)
         self.source = "\n".join(self._lines)
 
@@ -109,7 +113,7 @@ class Compiler:
         if places := [self._place(one) for one in freed if one not in self._outputs]:
             self._write(f"del {', '.join(places)}", None)
 
-    def _stretch(
+    def _write_stretch(
         self, nodes: Sequence[Node], owned: set[Variable], kept: Collection[Variable]
     ) -> None:
         """Write nodes in order. Afterwards `owned` holds just those of `kept` that it must free."""
@@ -119,10 +123,14 @@ class Compiler:
         last_use |= dict.fromkeys(kept)
         self._free([variable for variable in owned if variable not in last_use], owned)
         for rests_on_sizes, group in itertools.groupby(nodes, self._sizes.add):
-            (self._remembered if rests_on_sizes else self._computed)(list(group), owned, last_use)
+            (self._write_cached if rests_on_sizes else self._write_nodes)(
+                list(group), owned, last_use
+            )
 
-    def _remembered(self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse) -> None:
-        """Write nodes that rest only on sizes, so that they run only for sizes that are new."""
+    def _write_cached(
+        self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse
+    ) -> None:
+        """Write nodes that depend only on sizes, so that they run only when the sizes are new."""
         members, made = set(nodes), [output for node in nodes for output in node.outputs]
         results = [
             x for x in made if x in self._outputs or last_use.get(x, nodes[0]) not in members
@@ -135,14 +143,14 @@ class Compiler:
         cache = self._global(SizeCache())
         self._write(f"if (known := {cache}.get({key})) is None:", None)
         self._indent += " "
-        self._computed(nodes, set(), last_use)
+        self._write_nodes(nodes, set(), last_use)
         self._write(f"known = {cache}.keep({key}, {self._tuple(results)})", None)
         self._indent = self._indent[:-1]
         self._write(f"{self._tuple(results)} = known; del known", None)
         owned.update(results)
         self._free([x for node in nodes for x in node.inputs if last_use[x] in members], owned)
 
-    def _computed(self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse) -> None:
+    def _write_nodes(self, nodes: Sequence[Node], owned: set[Variable], last_use: _LastUse) -> None:
         for node in nodes:
             dying = [one for one in node.inputs if last_use[one] is node and one in owned]
             if isinstance(node.op, Cond):
@@ -170,7 +178,7 @@ class Compiler:
             self._write(opening, node)
             self._indent += " "
             results, owned = [block.results[at] for at in kept], set(dying)
-            self._stretch(self._needed.of(block), owned, results)
+            self._write_stretch(self._needed.of(block), owned, results)
             self._assign(outputs, results, node)
             self._free(results, owned)
             self._indent = indent
@@ -190,20 +198,20 @@ class Compiler:
         self._write("while True:", node)
         self._indent += " "
         self._trips.append(self._place(parameters[0]) if op["counts_down"] else counter)
-        # A backward loop's number must outlast the random nodes that read it.
+        # A gradient's loop counts down, and random nodes need its counter to repeat their draws.
         kept = [*following, *parameters[:1]] if op["counts_down"] else following
 
         head, rest = head_and_rest(self._needed.of(block), block)
         later = [variable for later_node in rest for variable in later_node.inputs]
         owned: set[Variable] = set()
-        self._stretch(head, owned, [block.results[0], *later, *kept])
+        self._write_stretch(head, owned, [block.results[0], *later, *kept])
         self._write(f"if not {self._test(block.results[0])}:", node)
         self._indent += " "
         self._free(list(owned), set(owned))
         self._write("break", node)
         self._indent = self._indent[:-1]
         owned.update(parameters)
-        self._stretch(rest, owned, kept)
+        self._write_stretch(rest, owned, kept)
         self._assign(parameters, following, node)
         self._free(following, owned - set(parameters))
         self._write(f"{counter} += 1", node)
@@ -238,19 +246,19 @@ class Compiler:
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
         is_defined = op is node.op and eager_execution.is_plain_definition(op)
         if is_overridden or not ops.is_from_catalogue(op):
-            own = node.original or node  # whose attributes a copy does not have
+            own = node.original or node  # a copy lacks the attributes of the user's op
             compute: Callable[..., object] = (own.op if op is node.op else own.call).compute
             if is_defined:
                 compute = functools.partial(run_definition, ops.generated_class(op))
             else:
-                compute = functools.partial(guards.guarded, _held(op, compute))
+                compute = functools.partial(guards.guarded, _with_contract_check(op, compute))
             specs = [output.spec for output in node.outputs]
             checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
         kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
         if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):
             kernel = for_wide_dtypes(kernel)
-        call = f"{self._global(_held(op, kernel))}({arguments})"
+        call = f"{self._global(_with_contract_check(op, kernel))}({arguments})"
         is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
         if isinstance(op, BuiltIn):
             return call + first if is_several else call
@@ -287,11 +295,8 @@ class Compiler:
         return f"{self._global(convert)}({self._place(value)})"
 
 
-def _held(op: Op, compute: Callable[..., object]) -> Callable[..., object]:
+def _with_contract_check(op: Op, compute: Callable[..., object]) -> Callable[..., object]:
     contract = op.descriptor.contract
-    if (
-        contract is None
-        or contract.solve(binding.for_rule(op.descriptor, ops.arguments_of(op))).is_settled
-    ):
+    if contract is None or is_settled(op):
         return compute
     return functools.partial(guards.holding, contract, compute)

@@ -1,4 +1,4 @@
-"""What a compiled plan calls round the kernels."""
+"""The functions that a compiled plan calls beside the kernels."""
 
 from __future__ import annotations
 
@@ -12,25 +12,27 @@ from ..values.types import Array, Generator
 
 
 def generator(seed: int, *draw: int) -> Generator:
-    """For a run's number and the trips of the loops round the node.
+    """Make a random node's generator from its seed, the run's number and its loops' counters.
 
-    Nodes with one seed draw alike for the same numbers, so a gradient can repeat a random mask.
+    Nodes with the same seed then draw the same numbers, so a gradient can repeat a random mask.
     """
     return np.random.default_rng([seed % 2**64, *map(int, draw)])
 
 
 def truth(predicate: Array) -> bool:
+    """Read the condition of a branch or a loop, whose shape was not known in advance."""
     if predicate.size != 1:
         raise ValueError(f"a condition must be one boolean, not of shape {predicate.shape}")
     return bool(predicate)
 
 
 def present(results: Sequence[Array | None]) -> list[Array]:
+    """Leave out the optional outputs that a kernel gave as None."""
     return [np.asarray(result) for result in results if result is not None]
 
 
 def guarded(compute: Callable[..., object], /, **arguments: object) -> object:
-    """Keep a user's kernel from changing arrays that other nodes read too."""
+    """Call a user's kernel with read-only arrays, since other nodes may read them too."""
     return compute(**{name: _protected(value) for name, value in arguments.items()})
 
 
@@ -41,6 +43,6 @@ def _protected(value: object) -> object:
 
 
 def holding(contract: Contract, compute: Callable[..., object], /, **arguments: object) -> object:
-    """Check what free sizes kept from being checked when the node was added."""
+    """Check an op's shapes and conditions, which depend on free sizes, and then run it."""
     contract.hold(arguments)
     return compute(**arguments)

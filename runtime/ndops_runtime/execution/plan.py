@@ -1,4 +1,4 @@
-"""What some outputs need, compiled once and run many times."""
+"""A plan: the nodes that some outputs need, compiled once and run many times."""
 
 from __future__ import annotations
 
@@ -84,11 +84,11 @@ class Plan:
             if fed.spec.size is None and not is_list(fed)
         ]
         self._codes: dict[bool, _Code] = {}
-        """The plain one and the optimized one, each compiled when a run first needs it."""
+        """The plain code and the optimized code. Each is compiled when a run first needs it."""
 
     @property
     def _is_repeatable(self) -> bool:
-        """Whether nobody could tell a second run from the first."""
+        """Whether the plan can safely run twice, as it has no effects and runs no user's code."""
         return not any(
             node.call.descriptor.has_effects or (runs_users_code(node.op)) for node in self._nodes
         )
@@ -156,13 +156,13 @@ class Plan:
         except OpError:
             if not self._is_repeatable:
                 raise
-        return self._code(False).run(fed, arrays, draw)  # which names the user's own node
+        return self._code(False).run(fed, arrays, draw)  # whose error names the user's node
 
 
 def unshared(results: Sequence[Array]) -> list[Array]:
     """Copy each result that shares memory with the graph, a feed, or another result.
 
-    So is one in a layout of the plan's choosing.
+    A result that is not in C order is copied too, since the plan chose its layout.
     """
     owners = set()
     copies = []

@@ -19,9 +19,9 @@ class NodeProfile:
     op: str
     calls: int = 0
     seconds: float = 0.0
-    """Of all its calls."""
+    """The time of all its calls together."""
     bytes: int = 0
-    """What the outputs of one call held, at most. A view of an input counts too."""
+    """The most bytes that the outputs of one call held. A view of an input counts too."""
     covers: tuple[str, ...] = ()
     """The nodes before it that an optimized plan has fused with it, or folded away."""
 

@@ -48,7 +48,7 @@ class Runner:
             return make(self._program, *request)
 
     def plan(self, make: Callable[..., _Plan], *request: object) -> _Plan:
-        """What `make(program, *request)` gives, from the cache if the graph is unedited since."""
+        """Return `make(program, *request)`, which is cached until the graph is edited."""
         version = self._program.version
         if version != self._version:
             self._version = version
@@ -84,7 +84,7 @@ class Runner:
         return by_name(outputs, results)
 
     def _unused(self) -> tuple[Values, Values]:
-        """All that nothing uses, outside loops; and within them, the ops that have effects."""
+        """Find the unread values outside loops, and those within loops whose ops have effects."""
         with self._program.lock:
             unused = list(self._program.unused())
         effects = (
@@ -135,8 +135,9 @@ def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str
 
 
 def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slopes:
+    """Build the gradients of the losses in a scratch block, which leaves the graph as it is."""
     block = parent.scratch()
-    # A shortcut would pass by any computed value or constant that a gradient is wanted for.
+    # A recognized pattern hides its inner values and constants, which then get no gradient.
     takes_shortcuts = program.optimizes and all(
         variable.node is None and variable.spec.value is None for variable in wrt
     )

@@ -1,4 +1,4 @@
-"""Remember the values that rest only on sizes and constants, for sizes that come again.
+"""Remember the values that depend only on sizes and constants, for runs with the same sizes.
 
 An exported model works out its shapes, positions and masks in many small nodes, which cost as much
 as its layers do on small inputs.
@@ -23,13 +23,13 @@ _MOST_BYTES = 2**15  # of an entry
 
 
 class SizeSources:
-    """For each value that rests only on sizes and constants, the tensors whose sizes it needs."""
+    """Finds the values that depend only on sizes and constants, and whose sizes they need."""
 
     def __init__(self) -> None:
         self._sources: dict[Variable, tuple[Variable, ...]] = {}
 
     def add(self, node: Node) -> bool:
-        """Whether the node's outputs are such values. Nodes must be added in order."""
+        """Note a node, and tell whether it depends only on sizes. Nodes must come in order."""
         measured = self.measured_by(node)
         others = (x for x in node.inputs[len(measured) :] if x not in self._sources)
         # A constant that training sets, as `g.training` or a running mean, has no fixed value.
@@ -41,7 +41,7 @@ class SizeSources:
         return True
 
     def measured_by(self, node: Node) -> list[Variable]:
-        """The input of which it reads only the shape, unless that input is such a value itself."""
+        """Return the input whose shape alone the node reads, unless that input is cached too."""
         is_of_sizes = node.call.descriptor.elements_from == "sizes"
         return [x for x in node.inputs[:1] if is_of_sizes and x not in self._sources]
 
@@ -50,10 +50,10 @@ class SizeSources:
 
 
 class SizeCache(dict[object, tuple[Array, ...]]):
-    """The results of some consecutive nodes, by the shapes that they rest on."""
+    """The results of some consecutive nodes, by the shapes that they depend on."""
 
     def keep(self, shapes: object, results: tuple[Array, ...]) -> tuple[Array, ...]:
-        """Gives the results as later runs will get them, so that all runs round alike."""
+        """Store small results, and return the stored copies, so that all runs round alike."""
         if sum(result.nbytes for result in results) > _MOST_BYTES:
             return results
         if len(self) >= _MOST_ENTRIES:

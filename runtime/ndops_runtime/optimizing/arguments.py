@@ -1,4 +1,4 @@
-"""Which nodes a pass may look into, and the one form in which it reads their arguments."""
+"""Tell which nodes a pass may rewrite, and read their arguments in one normal form."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ ALL = "*"
 
 
 def is_plain(node: Node) -> bool:
-    """Whether it is an unchanged op of the catalogue, whose outputs rest on its inputs alone.
+    """Whether it is an unchanged op of the catalogue, whose outputs depend only on its inputs.
 
     A subclass changes an op, and so does a patch that gives it a kernel, a rule or a gradient.
     """
@@ -47,14 +47,15 @@ def _is_patched(linked: ops.Op) -> bool:
 
 
 def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
-    """The arguments of a plain op whose tensors are all float32 or all float64, or else nothing.
+    """Return the arguments of a plain op on float32 or on float64, and else an empty dict.
 
-    Each option is as the kernel gets it, with its default filled in, and `axis` is a sorted tuple
-    of axes counted from the front, or None.
+    Each option is as the kernel gets it, with its default filled in. `axis` is None, or a sorted
+    tuple of axes that are counted from the front.
 
-    The caller `reads` the required arguments and those that it names. If any other is off its
-    default, the call means something that the caller does not know, and it gets nothing. The same
-    goes for an option that only a run can tell, unless `fed` names it.
+    `reads` names the optional arguments that the caller understands. If any other differs from its
+    default, the result is empty. So a pass that knows nothing of `alpha` never rewrites `matmul(x,
+    y, alpha=2)`. The result is also empty if an option is computed in the run, unless `fed` names
+    that option.
     """
     dtype = node.outputs[0].dtype
     if dtype not in (dtypes.FLOAT32, dtypes.FLOAT64) or not is_plain(node):
@@ -87,7 +88,7 @@ def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
 
 
 def option_value(parameter: Parameter, value: object, dtype: Any) -> Any:
-    """As the kernel gets it. One that only a run can tell is refused."""
+    """Return an option as the kernel gets it. Raise ValueError if only a run can tell it."""
     if isinstance(value, Variable) and value.spec.value is not None:
         return binding.option_from_tensor(parameter, value.spec.value)
     if variables_of(value):

@@ -26,6 +26,8 @@ _WINDOW = "stride padding dilation padding_mode groups"
 
 
 class InputGradient(Fused):
+    """A transposed convolution, which is the gradient of a convolution's input."""
+
     __slots__ = ()
     descriptor = declared("input_gradient", "x weights bias size options")
 
@@ -73,7 +75,7 @@ class Backward(Pass):
         cls = type(node.call)
         if cls is catalogue.ops.DeconvNd:
             if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
-                inputs = self._taken_from(found, "x weights bias size")
+                inputs = self._pop_tensors(found, "x weights bias size")
                 return self.add(InputGradient(*inputs, found), node.outputs[0].spec)
         elif cls is catalogue.ops.BatchNormBp:
             return self._channel_sums(node)
@@ -88,13 +90,13 @@ class Backward(Pass):
             or not self.needed.values.isdisjoint(node.outputs[:3])
         ):
             return None
-        inputs = self._taken_from(found, "x mean variance grad_output gamma beta")
+        inputs = self._pop_tensors(found, "x mean variance grad_output gamma beta")
         of_gamma, of_beta = (
             self.add(ChannelSums(*inputs, found, is_scaled), node.outputs[3].spec)[0]
             for is_scaled in (True, False)
         )
         return [None, None, None, of_gamma, of_beta]
 
-    def _taken_from(self, arguments: dict[str, Any], names: str) -> list[Any]:
-        """The copies of these arguments. The others stay, and are the options."""
+    def _pop_tensors(self, arguments: dict[str, Any], names: str) -> list[Any]:
+        """Return the copies of these tensors, and remove them, so that only options remain."""
         return [mapped(arguments.pop(name), self.__getitem__) for name in names.split()]

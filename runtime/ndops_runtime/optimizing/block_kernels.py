@@ -1,6 +1,6 @@
-"""Forms of kernels that store their result in `out`, for float32 and float64 tensors.
+"""Forms of kernels that write their float32 or float64 result to an array `out`.
 
-An operand of an elementwise one may be `out` itself.
+A region uses them to work in its scratch arrays. An elementwise one may overwrite an operand.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ STORES: dict[str, Callable[..., object]] = {
     "equals": np.equal,
     "not_equals": np.not_equal,
 }
-"""By the op's name. Any other op's kernel may take an `out` itself."""
+"""The ufunc for each op's name. An op that is not listed may have a kernel that takes `out`."""
 
 
 def row_totals(kernel: Callable[..., Array], is_mean: bool, *factors: Array, out: Array) -> None:
@@ -38,7 +38,7 @@ def row_totals(kernel: Callable[..., Array], is_mean: bool, *factors: Array, out
 
 
 def row_norms(kernel: Callable[..., Array], x: Array, out: Array) -> None:
-    """Where squares may have left the range, the op's `kernel` gives the right values."""
+    """Write the norm of each row. If a square may have left the range, `kernel` computes them."""
     if (totals := row_sums(x, x)) is not None:
         np.sqrt(totals.reshape(out.shape), out=out)
     else:

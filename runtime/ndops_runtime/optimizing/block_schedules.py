@@ -1,7 +1,8 @@
 """Run a region's steps block by block, in a few scratch arrays that stay in the cache.
 
-Values are known by number: first the region's inputs, then each step's result. All tensors are cut
-along their leading axes, and keep their rank, so an axis means the same in a block as in the whole.
+Each value has a number. The region's inputs come first, and then each step's result. All tensors
+are cut along their leading axes and keep their rank, so an axis means the same in a block as in the
+whole tensor.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from .block_steps import Step
 LEAST = 2**12
 """On fewer elements, the kernels are quicker by themselves."""
 _BLOCK = 2**18  # bytes of one tensor
-_SHARED_BLOCK = 2**19  # on fewer, threads mostly wait for the GIL
+_SHARED_BLOCK = 2**19  # with smaller blocks, threads mostly wait for the GIL
 _MOST_SCHEDULES = 64
 
 _Form = tuple[tuple[int, ...], DType]
@@ -51,7 +52,7 @@ def _run(calls: Sequence[_Call], values: list[Any]) -> None:
 
 
 class Routine:
-    """A region's steps, for any sizes."""
+    """A region's steps. It makes a schedule for each set of shapes and strides that it meets."""
 
     def __init__(
         self,
@@ -60,7 +61,7 @@ class Routine:
         steps: Sequence[tuple[Step, Sequence[int]]],
         outputs: Sequence[int],
     ) -> None:
-        """An input broadcasts to its entry in `ranks`. The `spares` may be overwritten."""
+        """Each input broadcasts to its rank in `ranks`. Inputs in `spares` may be overwritten."""
         self.ranks, self.spares, self.outputs = ranks, spares, outputs
         self.steps = {at: step for at, (step, _) in enumerate(steps, len(ranks))}
         last_uses = {x: at for at, (_, xs) in enumerate(steps, len(ranks)) for x in xs}
@@ -95,12 +96,12 @@ class Routine:
         return [x[(None,) * (rank - x.ndim)] if x.ndim else x for x, rank in pairs]
 
     def _schedule(self, inputs: Sequence[Array]) -> _Schedule | None:
-        """None if the steps turn out to share no leading axis, or are too small to gain."""
+        """Plan the blocks, or give None if the steps share no leading axis or are too small."""
         arrays = self.padded(inputs)
         length = max(len(x) for x in arrays if x.ndim)
         if not all(x.size for x in arrays) or math.prod(x.size for x in arrays) < LEAST:
             return None
-        # A run on no rows tells each result's other axes.
+        # Running the steps on zero rows shows each result's dtype and its other sizes.
         values: list[Any] = [x[:0] if x.ndim and len(x) == length else x for x in arrays]
         try:
             with np.errstate(all="ignore"):
@@ -119,7 +120,7 @@ class Routine:
 
 
 class _Schedule:
-    """For inputs of some shapes and strides: the buffer of each result, and how to cut them."""
+    """Says how to cut inputs of given shapes and strides, and which buffer holds each result."""
 
     def __init__(self, routine: Routine, inputs: Sequence[Array], forms: Sequence[_Form]) -> None:
         self._routine, self._forms = routine, forms
@@ -128,7 +129,7 @@ class _Schedule:
         while len({shape[:depth] for shape in shapes}) > 1:
             depth -= 1
         self._lead, self._order = shapes[0][:depth], list(range(depth))
-        if all(len(shape) == depth for shape in shapes):  # walk and lay out all as an input is
+        if all(len(shape) == depth for shape in shapes):  # follow an input's order in memory
             models = (x for x in inputs if x.shape == self._lead and not _is_broadcast(x))
             if (model := next(models, None)) is not None:
                 self._order.sort(key=lambda axis: -abs(model.strides[axis]))
@@ -146,7 +147,7 @@ class _Schedule:
         self.calls = self._assigned(inputs)
 
     def _assigned(self, inputs: Sequence[Array]) -> list[_Call]:
-        """The calls with their buffers. A buffer is used again once nothing can see its value."""
+        """Give each call a buffer. A buffer is used again once its value is no longer needed."""
         routine, forms, homes = self._routine, self._forms, self._homes
         # A kernel may give a view of an operand, so its result keeps the operand alive.
         bases = {at: {at} for at in range(len(forms))}
@@ -181,7 +182,7 @@ class _Schedule:
                 free.append(len(holders))
                 holders.append(at)
                 self._owners.append(at)
-            homes[at] = max(free, key=lambda buffer: ends[holders[buffer]])  # the warmest
+            homes[at] = max(free, key=lambda buffer: ends[holders[buffer]])  # the last used
             holders[homes[at]] = at
             calls.append(call._replace(function=step.store, buffer=len(forms) + homes[at]))
         return calls
@@ -197,11 +198,11 @@ class _Schedule:
         return inputs[owner] if owner < len(inputs) else self._empty(owner, self._lead)
 
     def buffers(self, inputs: Sequence[Array]) -> list[Array]:
-        """For a run in one piece."""
+        """Make buffers of the full size, for a run that is not cut into blocks."""
         return [self._whole(owner, inputs) for owner in self._owners]
 
     def _cuts(self, block: int) -> tuple[list[_Key], int]:
-        """The blocks, which lie together in memory, and the axis on which they take a run."""
+        """Return each block's subscript, and the outermost axis on which it has several indices."""
         lead, cuts, size = self._lead, {}, self._row_bytes
         for axis in reversed(self._order):
             cuts[axis] = threads.runs(lead[axis], block // size)
@@ -264,7 +265,7 @@ class _Schedule:
     def _sources(
         self, inputs: Sequence[Array], largest: _Key, axis: int
     ) -> tuple[dict[int, Array], dict[int, Array]]:
-        """The inputs that are cut for each block, and a block of each that is the same for all."""
+        """Sort the inputs into those that are cut, and those whose block is always the same."""
         cut, repeated, outer = {}, {}, self._order[: self._order.index(axis) + 1]
         for at, x in enumerate(self._routine.padded(inputs)):
             if not x.ndim:

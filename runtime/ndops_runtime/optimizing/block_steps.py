@@ -31,7 +31,7 @@ _LEAST_TERMS = 8  # of a total across blocks, which each thread holds in float64
 
 
 class Step(NamedTuple):
-    """Its functions take the node's tensors by position."""
+    """How one node runs on a block. Its functions take the node's tensors by position."""
 
     kind: Literal["elementwise", "rows", "view", "total"]
     """A total adds across the blocks, so it is known only after the last of them."""
@@ -41,7 +41,7 @@ class Step(NamedTuple):
     store: Callable[..., object] | None = None
     """It puts the result in `out`, and makes no new array."""
     axes: tuple[int, ...] = ()
-    """Those of a total."""
+    """The axes that a total adds along."""
     is_mean: bool = False
     keeps_axes: bool = False
 
@@ -119,7 +119,7 @@ def _kernel(node: Node, options: Mapping[str, Any]) -> Callable[..., Array]:
 
 
 def is_wide_float(x: Any) -> bool:
-    """For a Variable or a dtype."""
+    """Whether a Variable or a dtype is float32 or float64."""
     return (x.dtype if isinstance(x, Variable) else x) in (dtypes.FLOAT32, dtypes.FLOAT64)
 
 
@@ -204,7 +204,7 @@ def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, An
 
 
 def total_of_product(step: Step) -> Step:
-    """For a sum or a mean whose axes include the last, the step that takes two factors."""
+    """Turn a step that sums the rows of a product into one that takes the two factors."""
 
     def kernel(x: Array, y: Array) -> Array:
         sums = row_sums(x, y) if step.kind == "total" and x.size >= MANY else None

@@ -45,8 +45,8 @@ class _Prepared:
     key: Hashable
 
 
-# Constants and weights are never written to, only replaced, so their ids tell a change. All plans
-# share an entry, which lasts as long as one of them has used no other since.
+# Constants and weights are replaced and never written to, so a new id shows that one has changed.
+# All plans share the prepared filters, which live as long as some layer has them as its latest.
 _prepared = weakref.WeakValueDictionary[Hashable, _Prepared]()
 
 
@@ -79,7 +79,11 @@ class Layer:
         return from_standard(y, self.data_format)
 
     def _wants_channels_last(self, x: Array, slides: Slides) -> bool:
-        """Most ops are fastest so, but groups of channels are fastest on large, whole planes."""
+        """Choose the layout of the result.
+
+        Most ops are fastest with the channels last, but a grouped convolution of large images is
+        fastest with the channels first.
+        """
         if self.groups != 1:
             return is_channels_last(x)
         return not self.feeds_groups or math.prod(window_counts(slides)) < _LARGE_PLANE
@@ -148,7 +152,7 @@ class Convolutions(Pass):
 
 
 def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
-    """The arguments, if it is the result of a convolution."""
+    """If a convolution computes the value, return its arguments and a `Layer` for it."""
     cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
     by_format = (
         catalogue.ops.Conv1d,
@@ -171,7 +175,7 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     window = {name: options[name] for name in _WINDOW.split()}
 
     def slides(kernel: Ints, shape: Ints) -> Slides:
-        """The op's own rule refuses whatever its kernel would."""
+        """Lay out the windows, once the op's shape rule has accepted the input's shape."""
         x = TensorSpec(shape, weights.dtype)
         shape_rules.infer(descriptor, specs | {"x": x})
         sizes = [size for size, axis in zip(shape, formats[0], strict=True) if axis not in "NC"]

@@ -1,4 +1,4 @@
-"""Write out the ops that run by their definitions, so that later passes can fuse what they hold."""
+"""Replace each op that has only a definition by the ops in it, so that passes can fuse them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from .passes import Draft, Fused, Pass
 
 
 class ContractCheck(Fused):
-    """Checks what the free sizes kept from being checked when the op's node was added."""
+    """Checks an expanded op's shapes and conditions in each run, since it has free sizes."""
 
     __slots__ = ()
     descriptor = declared("contract_check", "values checked spec")
@@ -40,7 +40,10 @@ class ContractCheck(Fused):
 
 
 def draws_by_definition(node: Node) -> bool:
-    """Such a node is written out in plain plans too, so that it draws as its gradient does."""
+    """Whether it is a random op that runs by its definition.
+
+    Even a plain plan expands such a node, so that its value and its gradient see the same draws.
+    """
     return node.call.descriptor.is_random and is_plain_definition(node.op)
 
 
@@ -60,7 +63,7 @@ class Expanding(Pass):
                 outputs = expanded(op, program=program)
                 draws = any(made.call.descriptor.is_random for made in block.nodes[start:])
                 if draws and not op.descriptor.is_random:
-                    raise ValueError("it has no seed, so it must draw for itself")
+                    raise ValueError("an op that draws but has no seed must stay unexpanded")
         except BAD_CALL:
             return None  # it may need sizes that only the run has
         self.keep([*checks, *variables_in(ops.arguments_of(op))])
@@ -75,7 +78,7 @@ class Expanding(Pass):
 
 
 def with_definitions_expanded(draft: Draft) -> Draft:
-    """Each round writes out one level of definitions."""
+    """Expand until no definition is left, since one definition may call another."""
     while any(is_plain_definition(node.op) for node in needs(draft.roots).nodes):
         expanding = Expanding(draft)
         draft = expanding.run()

@@ -1,4 +1,4 @@
-"""Compute now what rests on constants alone, and compute equal values once."""
+"""Compute ahead of time what depends only on constants, and compute equal values only once."""
 
 from __future__ import annotations
 
@@ -21,15 +21,15 @@ from .arguments import is_plain
 from .matching import constant_of
 from .passes import Draft, Pass
 
-_SMALL = 2**16  # elements that a plan may hold for a node, beyond what its inputs had
+_SMALL = 2**16  # a folded result may have this many more elements than its inputs
 
-# A graph's plans share each folded array for as long as one of them holds it. It is known by the
-# graph's version and the value's serial.
+# A graph's plans share each folded array for as long as one of them holds it. Its key is the
+# graph's version and the value's serial number.
 _shared = weakref.WeakKeyDictionary[Program, weakref.WeakValueDictionary[Hashable, Array]]()
 
 
 class Folding(Pass):
-    """A folded value becomes a constant only when a node that stays asks for it."""
+    """Folds nodes. A result becomes a constant of the plan only if an unfolded node reads it."""
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
@@ -40,7 +40,7 @@ class Folding(Pass):
         constants = (constant_of(variable) for variable in self.needed.values)
         self._constant_elements = sum(array.size for array in constants if array is not None)
         self._unpacked = 0
-        """The most elements that packed weights turned out to hold. So large a result is folded."""
+        """The size of the largest weight that was unpacked. Results up to it may be folded too."""
 
     def __getitem__(self, variable: Variable) -> Variable:
         if variable in self._folded and variable not in self:
@@ -75,7 +75,7 @@ class Folding(Pass):
         return self._folded[variable] if variable in self._folded else constant_of(self[variable])
 
     def _known(self, node: Node) -> Sequence[Array] | None:
-        """The outputs, if the shapes tell all their elements."""
+        """Return the outputs if fixed sizes tell them, as for `shape_of(x)`, and else None."""
         specs = [output.spec for output in node.outputs]
         if any(spec.elements is None or None in spec.elements for spec in specs):
             return None
@@ -83,13 +83,14 @@ class Folding(Pass):
         return [np.array(spec.elements, spec.dtype).reshape(spec.shape) for spec in specs]  # type: ignore[arg-type]
 
     def _computed(self, node: Node) -> Sequence[Array] | None:
+        """Run the node now, if its inputs are constants and its outputs are not too large."""
         sizes = [array.size for array in map(self._array_of, node.inputs) if array is not None]
         if len(sizes) < len(node.inputs):
             return None
         if type(node.call) is catalogue.ops.UnpackBits:
             self._unpacked = max(self._unpacked, node.outputs[0].spec.size or 0)
         room = _SMALL + max(min(sum(sizes), self._constant_elements), self._unpacked)
-        try:  # what fails or warns is left to the run, which may not come to it
+        try:  # a node that fails or warns stays, since a run may never reach it
             call = node.call.replace(**mapped(ops.arguments_of(node.call), self._array_of))
             specs = call.output_specs()  # which now know the inputs' values
             if any(isinstance(spec, TensorListSpec) or spec.size is None for spec in specs):
@@ -106,12 +107,15 @@ class Folding(Pass):
 
 
 def _detached(array: Array) -> Array:
-    """A slice must not keep the whole of an intermediate value alive."""
+    """Copy a slice of a larger array, so that the larger one can be freed."""
     return array.copy() if array.base is not None and np.size(array.base) > array.size else array
 
 
 def _key(value: object) -> Hashable:
-    """Equal for arguments that give equal results. `==` would not tell 1 from 1.0, or 0 from -0."""
+    """Return a key that is equal only for arguments that give equal results.
+
+    The arguments themselves will not do, because `==` does not tell 1 from 1.0, or 0.0 from -0.0.
+    """
     if isinstance(value, tuple):
         return tuple(map(_key, value))
     array = constant_of(value)

@@ -1,4 +1,4 @@
-"""A transformer's layers, each as one op that works in the cache and on all threads."""
+"""Fuse each layer of a transformer into one op, which works in the cache and on all threads."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from ..values.types import Array
 from .matching import fits_rows, is_along_rows, made_by, operands, scaled
 from .passes import Fused, Pass
 
-_LEAST_ROWS = 64  # for a thread, each of which must read the whole of the other matrix
+_LEAST_ROWS = 64  # for one thread, since each thread reads all of the weights
 
 
 class Dense(Fused):
-    """`x @ weights + bias`, where the last two are a matrix, and a vector or None."""
+    """Computes `x @ weights + bias`, for a matrix of weights and an optional vector."""
 
     __slots__ = ()
     descriptor = declared("dense", "x weights is_transposed bias")
@@ -101,9 +101,13 @@ class Attention(Fused):
         return out
 
 
-@np.errstate(all="ignore")  # what sets a flag is done again
+@np.errstate(all="ignore")  # after an overflow, the careful softmax below takes over
 def _attend_to(out: Array, queries: Array, keys: Array, values: Array, mask: Array | None) -> None:
-    """Where the powers are in range, no maxima are subtracted, and only the results are divided."""
+    """Write the attention to `out`, by a shortcut if the exponentials stay in range.
+
+    The shortcut does not subtract each row's maximum from the scores, and it divides the results by
+    the totals, where a softmax divides all of the weights.
+    """
 
     def scores() -> Array:
         product: Array = queries @ keys
@@ -170,7 +174,7 @@ class Layers(Pass):
 
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
-    """`x`, `y` and whether `y` is transposed, if it is just a product of matrices."""
+    """Match a plain `matmul` of matrices, and return `x`, `y` and whether `y` is transposed."""
     found = made_by(value, catalogue.ops.Matmul, "transpose_y")
     if not found:
         return None

@@ -1,4 +1,7 @@
-"""Look at how a value is computed. Each function gives nothing where the form is another."""
+"""Tests of how a value is computed, from which the passes build their patterns.
+
+A test that does not match gives None, an empty dict or no items, so tests can be chained.
+"""
 
 from __future__ import annotations
 
@@ -16,24 +19,24 @@ from .arguments import normal_arguments
 
 
 def constant_of(value: object) -> Array | None:
-    """The array, if an argument is a constant."""
+    """Return the argument's array if it is a constant, and else None."""
     return value.spec.value if isinstance(value, Variable) and value.kind == "constant" else None
 
 
 def number_of(value: object) -> float | None:
-    """The number, if an argument is one, or a constant with no axes."""
+    """Return the argument as a float if it is a number or a scalar constant, and else None."""
     held = constant_of(value) if isinstance(value, Variable) else value
     is_number = isinstance(held, (int, float, np.generic, np.ndarray)) and np.ndim(held) == 0
     return float(held) if is_number else None  # type: ignore[arg-type]
 
 
 def is_near(value: float, number: float, x: Variable) -> bool:
-    """Whether a factor is that number, as far as the dtype of `x` can tell."""
+    """Whether `value` equals `number`, to the precision of the dtype of `x`."""
     return math.isclose(value, number, rel_tol=2.5 * float(np.finfo(x.dtype).eps))
 
 
 def made_by(value: object, cls: type[Op], reads: str = "") -> dict[str, Any]:
-    """The `normal_arguments`, if a value is the one result of this op."""
+    """If the value is the only output of a `cls` op, return that op's `normal_arguments`."""
     node = value.node if isinstance(value, Variable) else None
     if node is None or type(node.call) is not cls or len(node.outputs) != 1:
         return {}
@@ -41,14 +44,14 @@ def made_by(value: object, cls: type[Op], reads: str = "") -> dict[str, Any]:
 
 
 def operands(value: object, cls: type[Op]) -> Iterator[tuple[Any, Any]]:
-    """Those of a commutative op, in either order."""
+    """If a commutative op `cls` computes the value, yield its operands in both orders."""
     if found := made_by(value, cls):
         yield found["x"], found["y"]
         yield found["y"], found["x"]
 
 
 def scaled(value: object) -> tuple[Any, float]:
-    """The value as another times a number, which is 1 if it is no such product."""
+    """Split the value into a tensor and a number: `x / 4` gives `(x, 0.25)`, and `x` `(x, 1)`."""
     for other, factor in operands(value, catalogue.ops.Multiply):
         if number := number_of(factor):
             return other, number
@@ -64,6 +67,6 @@ def is_along_rows(found: Mapping[str, Any]) -> bool:
 
 
 def fits_rows(vector: object, x: object) -> bool:
-    """Whether it is known to have one element for each in a row of `x`, and to have some."""
+    """Whether `vector` is known to be as long as the last axis of `x`, which is not empty."""
     width = isinstance(x, Variable) and x.shape and x.shape[-1]
     return bool(width) and isinstance(vector, Variable) and vector.shape == (width,)

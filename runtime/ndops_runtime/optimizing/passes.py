@@ -1,9 +1,15 @@
-"""What the passes share. Each builds a draft again, with other nodes in the place of some.
+"""The base class of the optimizing passes.
 
-A pass must leave alone whatever `is_plain` is false for: a user's ops and subclasses, and
-what draws or has an effect. It may rest on a constant's value, since setting one outdates
-the plans, but never on a weight's. It must `keep` a value that it no longer reads, since
-computing that value may fail or have an effect.
+A pass copies a draft of the plan, and replaces some nodes on the way. It has three rules.
+
+It must leave alone each node for which `is_plain` is false: a user's ops and subclasses, random ops
+and ops with effects.
+
+It may rely on a constant's value, because setting a constant discards the plans. It must never rely
+on a weight's value.
+
+If it stops reading a value, it must `keep` it, because computing that value may raise an error or
+have an effect.
 """
 
 from __future__ import annotations
@@ -25,17 +31,19 @@ from .arguments import is_plain
 
 
 class Draft(NamedTuple):
+    """The graph that a plan is compiled from: the user's own, or a copy that a pass has made."""
+
     program: Program
     blocks: Sequence[Block]
     """The top block, and any scratch block that extends it."""
     roots: Sequence[Variable]
     """The values that the plan must compute."""
     inputs: Mapping[Variable, Variable]
-    """For each placeholder and weight of a copy, the user's own."""
+    """Maps each placeholder and weight of a copy to the one in the user's graph."""
 
 
 class Fused(BuiltIn):
-    """An op that only plans have. Unless it is a region, its one output is a new array."""
+    """An op that exists only in plans. Except for a region, it has one output, a new array."""
 
     __slots__ = ()
     descriptor = declared("fused", "")
@@ -43,12 +51,12 @@ class Fused(BuiltIn):
 
     @property
     def label(self) -> str:
-        """What a profile calls it."""
+        """The op's name in a profile."""
         return type(self).__name__
 
 
 class Pass(Transplant):
-    """A subclass says in `rewrite` what stands for a node. `self[value]` is a value's copy."""
+    """Copies a draft. A subclass replaces nodes in `rewrite`. `self[value]` is a value's copy."""
 
     def __init__(self, draft: Draft) -> None:
         self.needed = needs(draft.roots)
@@ -99,7 +107,11 @@ class Pass(Transplant):
         return user if user and not others and user.block.node is variable.block.node else None
 
     def is_pinned(self, node: Node) -> bool:
-        """A value that is run from within a branch must stay there, to be absent when not taken."""
+        """Whether the plan returns an output of this node from within a branch.
+
+        Such a node must stay in its branch, so that the output is absent if the branch is not
+        taken.
+        """
         return bool(node.block.depth) and not self._roots.isdisjoint(node.outputs)
 
     def add(self, op: Fused, spec: TensorSpec) -> Sequence[Variable]:
@@ -121,7 +133,7 @@ class Pass(Transplant):
         return made
 
     def op(self, op: Op) -> Op:
-        """A custom op's own attributes are not copied: the plan calls the user's op itself."""
+        """Copy an op without a custom op's own attributes, since the plan calls the original."""
         if ops.state_of(op):
             op = ops.assembled(type(op), ops.arguments_of(op))
         return substituted(op, self.__getitem__)
@@ -132,6 +144,6 @@ class Pass(Transplant):
 
 
 def _only_measures(node: Node) -> bool:
-    """Whether it reads sizes that its input is known to have, which cannot fail."""
+    """Whether the node only reads the sizes of an input of known rank, which cannot fail."""
     is_of_sizes = node.call.descriptor.elements_from == "sizes" and is_plain(node)
     return is_of_sizes and len(node.inputs) == 1 and node.inputs[0].ndim is not None

@@ -52,13 +52,16 @@ class Fusing(Pass):
                 self._steps[node] = step
         nodes = list(self._with_totals_read_late(nodes))
         places = {node: at for at, node in enumerate(nodes)}
-        for region in filter(self._gains, self._found(nodes)):
+        for region in filter(self._is_worth_fusing, self._find_regions(nodes)):
             region.sort(key=places.__getitem__)
             self._regions |= dict.fromkeys(region, region)
         return nodes
 
     def _with_totals_read_late(self, nodes: Sequence[Node]) -> Iterator[Node]:
-        """Small work on a total waits until it is needed, or it would end the total's region."""
+        """Move small nodes that read a total to just before they are needed.
+
+        A total is known only after the last block, so a node that reads it ends the total's region.
+        """
         waiting: dict[Node | None, None] = {}
         for node in nodes:
             late = [x for x in node.inputs if x.node in waiting or self._is_total(x.node)]
@@ -79,7 +82,7 @@ class Fusing(Pass):
     def _is_total(self, node: Node | None) -> bool:
         return node in self._steps and self._steps[node].kind == "total"
 
-    def _found(self, nodes: Sequence[Node]) -> list[list[Node]]:
+    def _find_regions(self, nodes: Sequence[Node]) -> list[list[Node]]:
         regions: list[list[Node]] = []
         growing: dict[Node | None, list[Node]] = {}
         for node in nodes:
@@ -101,7 +104,7 @@ class Fusing(Pass):
         return list(filter(None, regions))
 
     def _can_pass(self, x: Variable, user: Node) -> bool:
-        """Whether a block of `x` is all that the user needs of it for a block of its own."""
+        """Whether `user` can compute a block of its output from the same block of `x`."""
         if user not in self._steps or self._is_total(x.node):
             return False
         shape, wanted = x.shape or (), user.outputs[0].shape or ()
@@ -110,7 +113,7 @@ class Fusing(Pass):
         )
         return is_as_long or self._steps[user].kind != "elementwise"
 
-    def _gains(self, region: Sequence[Node]) -> bool:
+    def _is_worth_fusing(self, region: Sequence[Node]) -> bool:
         values = [x for node in region for x in (*tensors_of(node), *node.outputs)]
         sizes = [x.spec.size for x in values if x.dtype.kind == "f"]
         is_large = any(size is None or size >= block_schedules.LEAST for size in sizes)

@@ -1,7 +1,8 @@
-"""Drop needless work, most of which gradients build. It rests on sizes that are fixed.
+"""Remove needless work, most of which comes from gradients.
 
-A gradient often repeats one number, or one for each row, to a tensor's whole shape. An elementwise
-op can broadcast the small value itself, and then the large one is never made.
+Most of the rules need fixed sizes. A gradient often repeats one number, or one for each row, to a
+tensor's whole shape. An elementwise op can broadcast the small value itself, and then the large one
+is never made.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from .passes import Draft, Pass
 class Simplifying(Pass):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
-        self._unspread: dict[Variable, Variable] = {}
+        self._before_broadcast: dict[Variable, Variable] = {}
         """For a value that only repeats a smaller one, the smaller one."""
 
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
@@ -35,22 +36,22 @@ class Simplifying(Pass):
         if any(x.spec.size is None for x in (*node.inputs, *node.outputs)):
             return None if (power := self._power(node)) is None else [power]
         if name in ("add_bp", "concat_bp"):
-            return self._shares(node)
+            return self._operand_gradients(node)
         small = self._repeated(node)
         if small is None:
             small = self._elementwise(node)
         if small is None:
             return None
         self.keep(map(self._small, node.inputs))
-        self._unspread[output] = small
+        self._before_broadcast[output] = small
         shape: Any = output.shape
         return [small if small.shape == shape else catalogue.base.broadcast_to(small, shape)]
 
     def _small(self, x: Variable) -> Variable:
-        return self._unspread[x] if x in self._unspread else self[x]
+        return self._before_broadcast[x] if x in self._before_broadcast else self[x]
 
     def _repeated(self, node: Node) -> Any:
-        """The value that the node repeats, in a shape that broadcasts."""
+        """If the node only repeats a smaller value, return that in a shape that broadcasts."""
         name, given = node.call.function_name, ops.arguments_of(node.call)
         if name in ("ones_like", "zeros_like"):
             return self.program.lifted(np.array(name == "ones_like", node.outputs[0].dtype))
@@ -73,6 +74,7 @@ class Simplifying(Pass):
         return grad / int(count) if name == "reduce_mean_bp" else grad
 
     def _elementwise(self, node: Node) -> Any:
+        """Drop a needless elementwise op, such as `x * 1`, or apply it to the smaller values."""
         name, dtype = node.call.function_name, node.outputs[0].dtype
         given = mapped(ops.arguments_of(node.call), self._small)
         if name == "multiply":
@@ -95,15 +97,15 @@ class Simplifying(Pass):
         return None
 
     def _power(self, node: Node) -> Any:
-        """A total of squares can then be one product."""
+        """Turn `x ** 1` into `x`, and `x ** 2` into `square(x)`, whose sum can be a dot product."""
         found = mapped(made_by(node.outputs[0], catalogue.ops.Pow), self._small)
         exponent = number_of(found.get("y"))
         if exponent == 1:
             return found["x"]
         return catalogue.math.square(found["x"]) if exponent == 2 else None
 
-    def _shares(self, node: Node) -> Sequence[Variable | None] | None:
-        """The gradients of a sum's or a concat's operands, as nodes that can join a region."""
+    def _operand_gradients(self, node: Node) -> Sequence[Variable | None] | None:
+        """Write `add_bp` as sums and `concat_bp` as slices, since those can join a region."""
         given = ops.arguments_of(node.call)
         grad = self[given["grad_output"]]
         if any(x.dtype != grad.dtype for x in (*node.inputs, *node.outputs) if x.dtype.kind == "f"):
@@ -125,7 +127,7 @@ class Simplifying(Pass):
 
 
 def _as_condition(flags: Variable) -> Variable:
-    """`c`, if it is `select(c, 1, 0)`."""
+    """Return `c` if the flags are `select(c, 1, 0)`, and else the flags themselves."""
     node = flags.node
     if node and type(node.call) is catalogue.ops.Select and step_of(node):
         condition, x, y = tensors_of(node)

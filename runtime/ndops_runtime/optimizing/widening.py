@@ -28,9 +28,9 @@ from .arguments import is_plain
 from .passes import Draft, Pass
 
 _READ_FLOAT16 = ("bitcast", "isinf", "isfinite", "hashcode")
-"""The ops whose results would mean something else for float32."""
+"""These ops must be given float16, since float32 would change their results."""
 _wide_copies: dict[int, Array] = {}
-"""By the id of a weight's array, for as long as that array lives. All plans share them."""
+"""The float32 copy of each float16 weight, by its id. Plans share it while the weight lives."""
 
 
 def _wide_copy(array: Array) -> Array:
@@ -76,7 +76,7 @@ class Widening(Pass):
         """For a float16 value of the draft, the float32 value that stands for it."""
 
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        if not self._gains(node):
+        if not self._should_widen(node):
             return None
         arguments = mapped(ops.arguments_of(node.call), self._widened)
         if _is_cast(node) and node.outputs[0].dtype == FLOAT32:
@@ -92,7 +92,7 @@ class Widening(Pass):
                 outputs[at] = catalogue.base.cast(outputs[at], np.float16)
         return outputs
 
-    def _gains(self, node: Node) -> bool:
+    def _should_widen(self, node: Node) -> bool:
         """Whether the node has float16 values, and is better off with float32."""
         values, name = (*node.inputs, *node.outputs), node.call.function_name
         if not any(map(_is_float16, values)) or any(map(is_list, values)) or name in _READ_FLOAT16:

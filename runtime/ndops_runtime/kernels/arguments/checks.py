@@ -27,8 +27,9 @@ def check_size(result: TensorSpec) -> None:
 def check_unused(unused: Mapping[str, object], circumstance: str, **given: object) -> None:
     """Refuse an argument that the call would ignore.
 
-    `unused` has the default of each such parameter. ND4J passes over them, so the function that
-    gives it also serves as the op's `_from_nd4j`. An option that only a run can tell waits for it.
+    `unused` maps each ignored parameter to its default, which is the only value that is accepted.
+    ND4J ignores such arguments silently, so the function that makes `unused` can also serve as the
+    op's `_from_nd4j`. An option that is computed in the run is checked then.
     """
     for name, default in unused.items():
         value = given[name]

@@ -25,7 +25,7 @@ def picked_shape(shape: Shape | None, indices: TensorSpec) -> Shape | None:
 
 
 def as_row_indices(x: Array, indices: Array) -> tuple[Array, Array]:
-    """`x` with the indexed axes merged into one, and checked `indices` as positions on it."""
+    """Merge the indexed axes of `x` into one, and turn checked `indices` into positions on it."""
     depth = indices.shape[-1]
     steps = np.array([math.prod(x.shape[axis + 1 : depth]) for axis in range(depth)], np.intp)
     return x.reshape(math.prod(x.shape[:depth]), *x.shape[depth:]), np.asarray(indices @ steps)

@@ -16,7 +16,7 @@ Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
 
 def listed(sizes: Sizes) -> Shape | None:
-    """Each number, or None where only a run can tell it. None if even their count is free."""
+    """Return the sizes, with None for each that is free. If their count is free, return None."""
     if isinstance(sizes, TensorSpec):
         return None if sizes.size is None else sizes.elements or (None,) * sizes.size
     return sizes
@@ -72,7 +72,7 @@ def window(
     return (*(slice(start, None if count < 0 else start + count) for start, count in pairs), ...)
 
 
-# For definitions, in which a size is a number where it is known, and else a Variable.
+# The functions below serve definitions, where a known size is an int and a free one a Variable.
 
 
 def sizes_of(x: Variable, name: str = "x") -> list[Any]:
@@ -84,7 +84,7 @@ def sizes_of(x: Variable, name: str = "x") -> list[Any]:
 
 
 def joined(sizes: Sequence[Any]) -> Any:
-    """The sizes as one argument of an op."""
+    """Make one argument of the sizes: a list if all are known, and else a stacked Variable."""
     return list(sizes) if are_known(sizes) else catalogue.base.stack(list(sizes))
 
 

@@ -18,7 +18,7 @@ Entries = Ints | TensorSpec
 
 
 class Masks(NamedTuple):
-    """In the order of the iArgs."""
+    """A strided slice's bit masks, in the order of ND4J's iArgs. Bit `i` applies to entry `i`."""
 
     begin_mask: int
     ellipsis_mask: int
@@ -56,6 +56,7 @@ def subscript(begin: Ints, end: Ints, strides: Ints | None, masks: Masks) -> tup
 
 
 def takes_axes(items: Sequence[Item]) -> int:
+    """Count the axes that the items of a subscript index. `None` and `...` count for nothing."""
     return sum(isinstance(item, (int, slice)) for item in items)
 
 
@@ -101,7 +102,7 @@ def sliced_shape(
 
 
 def decode_slice(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
-    """The entries are three runs of iArgs after the masks, or three inputs after `tensors`."""
+    """Read begin, end and strides from the iArgs after the masks, or the inputs after `tensors`."""
     listed = slots.i_args[5:]
     count, surplus = divmod(len(listed), 3)
     if surplus:

@@ -1,4 +1,4 @@
-"""Options that go into a tensor of integers. ND4J drops their fractions, and we refuse them."""
+"""Options that go into a tensor of integers. ND4J drops their fractions, and ndops refuses them."""
 
 import math
 from typing import Any, Literal
@@ -25,7 +25,11 @@ def _is_fraction(value: Any) -> bool:
 def made_whole(
     beside: Any, rounding: Literal["trunc", "ceil", "floor"] = "trunc", **options: Any
 ) -> dict[str, Any]:
-    """Those of the options that ND4J rounds, beside this tensor or dtype."""
+    """Round options as ND4J does if `beside`, a tensor or a dtype, holds integers.
+
+    Only the options that change are returned. For an int32 `x`, `made_whole(x, value=2.5)` gives
+    `{"value": 2.0}`.
+    """
     dtype = beside if isinstance(beside, np.dtype) else dtype_of(beside)
     whole = {}
     for name, value in options.items() if dtype.kind in "iu" else ():

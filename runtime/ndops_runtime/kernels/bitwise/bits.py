@@ -43,7 +43,7 @@ def _unsigned(x: Array) -> Array:
 
 def rotate_left(x: Array, places: Array) -> Array:
     bits, width = _unsigned(x), 8 * x.itemsize
-    places = places.astype(bits.dtype) % width  # the cast keeps the remainder, also of a negative
+    places = places.astype(bits.dtype) % width  # the cast keeps even a negative's remainder
     return np.asarray(bits << places | bits >> (width - places)).view(x.dtype)
 
 

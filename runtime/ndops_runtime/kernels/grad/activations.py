@@ -20,12 +20,13 @@ def activation_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
 
 
 def paired_with(x: Array, grad_output: Array) -> Array:
-    """`grad_output` in a shape that broadcasts to that of `x`. ND4J pairs them in C order."""
+    """Reshape `grad_output` to broadcast to `x`. As in ND4J, their elements pair in C order."""
     _check_count(grad_output.size, x.size)
     return grad_output.reshape(() if grad_output.size == 1 else x.shape)
 
 
 def passed_where(is_open: Array, grad_output: Array) -> Array:
+    """Pass the gradient where `is_open` holds, and give 0 elsewhere, even for an infinite one."""
     return gated(paired_with(is_open, grad_output), is_open)
 
 

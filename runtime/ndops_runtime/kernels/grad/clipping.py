@@ -36,7 +36,7 @@ def clip_by_avg_norm_bp(
 def _second_derivatives(
     grad: Variable, x: Variable, grad_output: Variable, limit: Variable | float, axis: Any
 ) -> Gradients:
-    """Where it clips, the forward op is `limit * x / |x|`."""
+    """Differentiate the gradient of the forward op, which is `limit * x / |x|` where it clips."""
     select = catalogue.base.select
 
     def dot(first: Variable, second: Variable) -> Variable:

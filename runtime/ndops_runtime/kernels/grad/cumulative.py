@@ -29,7 +29,7 @@ def cumsum_bp(
 def _suffix_totals(factors: Array, terms: Array) -> Array:
     """Solve `total[i] = terms[i] + factors[i + 1] * total[i + 1]` along the last axis.
 
-    Each pass doubles the reach of every total. Nothing is divided, so a factor may be zero.
+    Each pass doubles the terms in every total. Nothing is divided, so a factor may be zero.
     """
     totals, links, reach = terms.copy(), factors[..., 1:], 1
     while reach < terms.shape[-1]:

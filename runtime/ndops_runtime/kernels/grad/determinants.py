@@ -9,14 +9,17 @@ from .reductions import reduce_prod_bp
 
 
 def _by_singular_values(x: Array) -> Array:
-    """The cofactors of a diagonal matrix are the products of its other elements."""
+    """Find the cofactors of singular matrices, from the products of their singular values."""
     u, s, v_transposed = np.linalg.svd(x)
     signs = np.sign(np.linalg.det(u @ v_transposed))
     return np.asarray(u * reduce_prod_bp(s, signs, (-1,), False)[..., None, :] @ v_transposed)
 
 
 def _cofactors(x: Array) -> Array:
-    """Of a stack of matrices. The errors of a tiny determinant and a huge inverse cancel."""
+    """Find the cofactors of a stack of matrices, as the determinant times the inverse's transpose.
+
+    That is accurate even near a singular matrix, since the errors of the two factors cancel.
+    """
     with np.errstate(all="ignore"):
         determinants = np.linalg.det(x)
     is_regular = np.isfinite(determinants) & (np.abs(determinants) > 1e-150)

@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from ...ops.op import Gradients
 
 
-def _prepared(
+def _channels_first_with_windows(
     x: Array, grad_output: Array, data_format: str, kernel_size: Ints, **window: Any
 ) -> tuple[Array, Array, Slides]:
-    """Both in standard order, the gradient in at least 32 bits, and the windows."""
+    """Return `x` and the gradient with their channels first, and the windows to pool over."""
     remembered(
         pooling_bp_specs, x, grad_output, data_format=data_format, kernel_size=kernel_size, **window
     )
@@ -40,7 +40,7 @@ def _prepared(
     return x, grad, slides_of(nd4j_windows, kernel_size, x.shape[2:], grad.shape[2:], **window)
 
 
-def _finished(grad_x: Array, grad_output: Array, data_format: str) -> Array:
+def _in_callers_layout(grad_x: Array, grad_output: Array, data_format: str) -> Array:
     with np.errstate(under="ignore"):
         return np.ascontiguousarray(from_standard(grad_x, data_format), grad_output.dtype)
 
@@ -55,8 +55,8 @@ def pooling_bp_specs(
 
 
 def maxpool2d_bp(x: Array, grad_output: Array, data_format: str, **window: Any) -> Array:
-    grad_x = max_pool_gradient(*_prepared(x, grad_output, data_format, **window))
-    return _finished(grad_x, grad_output, data_format)
+    grad_x = max_pool_gradient(*_channels_first_with_windows(x, grad_output, data_format, **window))
+    return _in_callers_layout(grad_x, grad_output, data_format)
 
 
 maxpool3d_bp = maxpool2d_bp
@@ -64,7 +64,7 @@ _PER_AXIS = ("kernel_size", "stride", "padding", "dilation")
 
 
 def _at_maxima(x: Variable, other: Variable, **options: Any) -> tuple[Variable, Variable]:
-    """The maximum of each 2D window, and the element of `other` in its place."""
+    """Return the maximum of each 2D window of `x`, and the element of `other` at that position."""
     base = catalogue.base
     maxima, indices = catalogue.cnn.max_pool_with_argmax(x, **options)
     # Positions count from 1, which leaves 0 for a window of nothing but padding.
@@ -83,7 +83,7 @@ def maxpool2d_bp_gradient(
 def maxpool3d_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, data_format: str, **values: Any
 ) -> Gradients:
-    """A window's first maximum lies in the first of its planes that has the largest."""
+    """Find each 3D window's maximum by two 2D poolings: within each plane, and then across them."""
     base, mode = catalogue.base, values["padding_mode"]
     if data_format == "NDHWC":
         x, grad = (base.transpose(volumes, (0, 4, 1, 2, 3)) for volumes in (x, grad))
@@ -115,18 +115,18 @@ def maxpool3d_bp_gradient(
 def avgpool2d_bp(
     x: Array, grad_output: Array, data_format: str, divisor: Divisor, **window: Any
 ) -> Array:
-    _, grad, slides = _prepared(x, grad_output, data_format, **window)
+    _, grad, slides = _channels_first_with_windows(x, grad_output, data_format, **window)
     grad_x = average_pool_gradient(grad, slides, divisors(slides, divisor))
-    return _finished(grad_x, grad_output, data_format)
+    return _in_callers_layout(grad_x, grad_output, data_format)
 
 
 avgpool3d_bp = avgpool2d_bp
 
 
 def pnormpool2d_bp(x: Array, grad_output: Array, data_format: str, p: int, **window: Any) -> Array:
-    x, grad, slides = _prepared(x, grad_output, data_format, **window)
+    x, grad, slides = _channels_first_with_windows(x, grad_output, data_format, **window)
     grad_x = norm_pool_gradient(x.astype(grad.dtype, copy=False), grad, slides, p)
-    return _finished(grad_x, grad_output, data_format)
+    return _in_callers_layout(grad_x, grad_output, data_format)
 
 
 maxpool2d_bp_from_nd4j = maxpool3d_bp_from_nd4j = without_unused_padding

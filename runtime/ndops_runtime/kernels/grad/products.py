@@ -17,13 +17,13 @@ from ..numerics.precision import in_float32
 
 
 def check_grad_output(grad: Shape | None, result: Shape | None) -> None:
-    """ND4J also takes one number for the whole gradient."""
+    """Check that a gradient has the result's shape. As in ND4J, one number is accepted too."""
     if grad is not None and product(grad) not in (1, None):
         same_shape(grad, result, "grad_output")
 
 
 def spread(grad: Array, result: Any) -> Array:
-    """`grad` in the shape of the result that it belongs to."""
+    """Return `grad` in the shape `result`, repeating it if it is a single number."""
     check_grad_output(grad.shape, result)
     return np.broadcast_to(grad.reshape(()), result) if grad.size == 1 else grad
 

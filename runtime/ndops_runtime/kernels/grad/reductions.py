@@ -87,7 +87,8 @@ def reduce_prod_bp(
             products = reduced(np.multiply, x, axis, keepdims=True)
             if np.isfinite(products).all():
                 return np.asarray(products * _aligned(x, grad_output, axis) / x)
-    # The factors before times those after, since dividing fails at a zero and out of range.
+    # Multiply the factors before each element by those after it. Dividing the whole product
+    # by the element would fail at a zero, and after an overflow.
     axes = axes_of(x, axis)
     rows = as_rows(x, axes)
     others = np.ones(rows.shape, x.dtype)
@@ -163,8 +164,8 @@ def reduce_dot_bp_specs(
     return [reduction_bp_specs(x, grad_output, axis)] * 2
 
 
-def _like(totals: Variable, grad_output: Variable) -> Variable:
-    """One number for each result, in the shape of `grad_output`, which may be one for all."""
+def _shaped_like(totals: Variable, grad_output: Variable) -> Variable:
+    """Give `totals` the shape of `grad_output`. If that is a single number, add them up."""
     base = catalogue.base
     if grad_output.spec.size == 1:
         totals = catalogue.math.reduce_sum(totals)
@@ -174,47 +175,59 @@ def _like(totals: Variable, grad_output: Variable) -> Variable:
     return base.reshape_as(totals, grad_output)
 
 
-def _along(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Variable:
-    """The gradient of `grad_output`, which each `_bp` op multiplies by its `slopes`."""
-    return _like(catalogue.math.reduce_sum(grad * slopes, axis), grad_output)
+def _gradient_of_grad_output(
+    grad: Variable, slopes: Variable, grad_output: Variable, axis: Any
+) -> Variable:
+    """Return the gradient of `grad_output`, for a `_bp` op that multiplies it by `slopes`."""
+    return _shaped_like(catalogue.math.reduce_sum(grad * slopes, axis), grad_output)
 
 
 def reduce_sum_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {"x": None, "grad_output": _like(catalogue.math.reduce_sum(grad, axis), grad_output)}
+    return {
+        "x": None,
+        "grad_output": _shaped_like(catalogue.math.reduce_sum(grad, axis), grad_output),
+    }
 
 
 def reduce_mean_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {"x": None, "grad_output": _like(catalogue.math.reduce_mean(grad, axis), grad_output)}
+    return {
+        "x": None,
+        "grad_output": _shaped_like(catalogue.math.reduce_mean(grad, axis), grad_output),
+    }
 
 
-def _piecewise(grad: Variable, slopes: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    """For a reduction whose slopes change only in steps."""
+def _piecewise_gradients(
+    grad: Variable, slopes: Variable, grad_output: Variable, axis: Any
+) -> Gradients:
+    """Return the gradients of a `_bp` op with piecewise constant slopes, such as a maximum's."""
     passed = catalogue.base.select(slopes, grad, 0)
-    return {"x": None, "grad_output": _along(passed, slopes, grad_output, axis)}
+    return {"x": None, "grad_output": _gradient_of_grad_output(passed, slopes, grad_output, axis)}
 
 
 def reduce_max_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, catalogue.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
+    return _piecewise_gradients(grad, catalogue.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_min_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, catalogue.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
+    return _piecewise_gradients(grad, catalogue.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_norm1_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, catalogue.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
+    return _piecewise_gradients(grad, catalogue.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
 
 
 def reduce_norm_max_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise(grad, catalogue.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis)
+    return _piecewise_gradients(
+        grad, catalogue.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis
+    )
 
 
 def reduce_prod_bp_gradient(
@@ -230,10 +243,10 @@ def reduce_prod_bp_gradient(
     )
     spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
     of_x, changes = product_changes(groups, x, spread, grad)
-    return {"x": of_x, "grad_output": _like(changes, grad_output)}
+    return {"x": of_x, "grad_output": _shaped_like(changes, grad_output)}
 
 
-def _of_root(
+def _root_gradients(
     grad: Variable,
     bend: Variable,
     slopes: Variable,
@@ -241,12 +254,15 @@ def _of_root(
     grad_output: Variable,
     axis: Any,
 ) -> Gradients:
-    """For the `root` of a sum of squares, half of whose gradient changes by `bend`."""
+    """Return the gradients of the `_bp` op of `root`, the square root of a sum of squares.
+
+    `slopes` is the gradient of `root`. `bend` is the Hessian of half that sum, times `grad`.
+    """
     along = catalogue.math.reduce_sum(grad * slopes, axis, keepdims=True)
     turn = catalogue.math.divide_no_nan(bend - slopes * along, root)
     return {
         "x": catalogue.grad.reduce_sum_bp(slopes, grad_output, axis) * turn,
-        "grad_output": _like(along, grad_output),
+        "grad_output": _shaped_like(along, grad_output),
     }
 
 
@@ -254,7 +270,7 @@ def reduce_norm2_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
     norms = catalogue.math.reduce_norm2(x, axis, keepdims=True)
-    return _of_root(
+    return _root_gradients(
         grad, grad, catalogue.grad.reduce_norm2_bp(x, 1, axis), norms, grad_output, axis
     )
 
@@ -265,7 +281,7 @@ def reduce_stdev_bp_gradient(
     bend = catalogue.grad.reduce_variance_bp(grad, 0.5, axis, bias_corrected=bias_corrected)
     slopes = catalogue.grad.reduce_stdev_bp(x, 1, axis, bias_corrected=bias_corrected)
     stdev = catalogue.math.reduce_stdev(x, axis, keepdims=True, bias_corrected=bias_corrected)
-    return _of_root(grad, bend, slopes, stdev, grad_output, axis)
+    return _root_gradients(grad, bend, slopes, stdev, grad_output, axis)
 
 
 def reduce_sqnorm_bp_gradient(
@@ -273,7 +289,7 @@ def reduce_sqnorm_bp_gradient(
 ) -> Gradients:
     return {
         "x": catalogue.grad.reduce_sqnorm_bp(grad, grad_output, axis),
-        "grad_output": _along(grad, 2 * x, grad_output, axis),
+        "grad_output": _gradient_of_grad_output(grad, 2 * x, grad_output, axis),
     }
 
 
@@ -285,7 +301,7 @@ def reduce_variance_bp_gradient(
         "x": catalogue.grad.reduce_variance_bp(
             grad, grad_output, axis, bias_corrected=bias_corrected
         ),
-        "grad_output": _along(grad, slopes, grad_output, axis),
+        "grad_output": _gradient_of_grad_output(grad, slopes, grad_output, axis),
     }
 
 
@@ -302,5 +318,5 @@ def reduce_dot_bp_gradient(
     return {
         "x": spread * grad_grad_y,
         "y": spread * grad_grad_x,
-        "grad_output": _like(totals, grad_output),
+        "grad_output": _shaped_like(totals, grad_output),
     }

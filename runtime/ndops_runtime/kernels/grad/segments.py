@@ -53,7 +53,7 @@ def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
 
 @wider_on_overflow
 def _backward(rule: _Rule, x: Array, segment_ids: Array, grad: Array) -> Array:
-    """As in ND4J, no gradient op needs its ids sorted."""
+    """Check the ids and apply a rule. As in ND4J, the ids need not be sorted for a gradient."""
     return rule(x, checked_ids(x, segment_ids, len(grad)), grad)
 
 

@@ -18,7 +18,7 @@ def softmax_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: int) -> Tenso
 
 
 def through_softmax(probabilities: Array, grad: Array, axis: int) -> Array:
-    """The gradient of the scores, from that of their `probabilities`."""
+    """Turn the gradient of a softmax's `probabilities` into that of its scores."""
     with np.errstate(under="ignore"):
         result = probabilities * grad
         result -= probabilities * summed(result, axes_of(result, [axis]), keepdims=True)

@@ -18,7 +18,7 @@ from ..numerics.precision import in_float32
 def _scores_and_gradient(
     x: Array, grad: Array, axis: tuple[int, ...], epsilon: float = 0.0
 ) -> tuple[Array, Array]:
-    """The standard scores of `x`, and its gradient from theirs."""
+    """Return the standard scores of `x`, and the gradient of `x` if theirs is `grad`."""
     axes = sorted_axes(axis, x.ndim)
     moved = as_rows(x, axes)
     rows, grads = as_matrix(moved), as_matrix(as_rows(grad, axes))

@@ -49,7 +49,7 @@ def upsampling_bp_specs(x: TensorSpec, grad_output: TensorSpec, data_format: str
 
 
 def upsampling_bp_gradient(grad: Variable, grad_output: Variable, data_format: str) -> Gradients:
-    """Upsampling again, by factors that only the shapes tell."""
+    """Upsample `grad`. The op has no factors, so they come from the ratios of the sizes."""
     base, first = catalogue.base, first_spatial_axis(data_format)
     for axis in range(first, first + len(data_format) - 2):
         size, larger = base.size_at(grad, axis), base.size_at(grad_output, axis)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Grouping(NamedTuple):
-    """Which elements are the factors of which product."""
+    """Says which elements are multiplied together, by functions that reduce each group."""
 
     products: Callable[[Variable], Variable]
     sums: Callable[[Variable], Variable]
@@ -23,7 +23,7 @@ class Grouping(NamedTuple):
 def product_changes(
     groups: Grouping, x: Variable, grad_output: Variable, direction: Variable
 ) -> tuple[Variable, Variable]:
-    """How fast the products' gradient changes as `x` moves in `direction`, and the products.
+    """Return the derivatives along `direction` of the products' gradient, and of the products.
 
     A derivative leaves out one factor, and a second derivative two. Dividing does that for all
     but zeros, so those are counted apart: a term remains only if it leaves out every zero.

@@ -30,8 +30,11 @@ _PALETTE = (
 )
 
 
-def _falling(scores: Array) -> Array:
-    """Of equal scores the first comes first. The sort that promises that is ten times slower."""
+def _highest_first(scores: Array) -> Array:
+    """Order the scores from the highest, with equal ones in their own order.
+
+    A stable sort is ten times slower, so it is used only if some scores are equal.
+    """
     order = np.argsort(-scores)
     is_strict = (scores[order[:-1]] > scores[order[1:]]).all()
     return order if is_strict else np.argsort(-scores, kind="stable")
@@ -40,14 +43,19 @@ def _falling(scores: Array) -> Array:
 def _ranked(scores: Array, passes: np.ufunc, threshold: float | None) -> Array:
     """The indices of the scores that pass, best first. As in ND4J, they pass or fail in float32."""
     if threshold is None:
-        return _falling(scores)
+        return _highest_first(scores)
     with np.errstate(over="ignore", under="ignore"):
         passing = np.flatnonzero(passes(scores.astype(np.float32), np.float32(threshold)))
-    return np.asarray(passing[_falling(scores[passing])])
+    return np.asarray(passing[_highest_first(scores[passing])])
 
 
-def _greedy(candidates: Array, limit: int, drops: Callable[[Array, Array], Array]) -> Array:
-    """`drops(better, others)` tells for each pair of those boxes if the first drops the second."""
+def _suppress_greedily(
+    candidates: Array, limit: int, drops: Callable[[Array, Array], Array]
+) -> Array:
+    """Keep up to `limit` candidates, best first, leaving out each that a kept one suppresses.
+
+    `drops(better, others)` tells for each pair of boxes whether the first suppresses the second.
+    """
     kept, start = candidates[:0], 0
     while start < len(candidates) and len(kept) < limit:
         # A block is first compared with all that is kept, and what is left of it with itself.
@@ -63,7 +71,7 @@ def _greedy(candidates: Array, limit: int, drops: Callable[[Array, Array], Array
     return kept[:limit].astype(np.int32)
 
 
-def _by_iou(
+def _suppress_by_iou(
     boxes: Array, candidates: Array, limit: int, drops: np.ufunc, threshold: float
 ) -> Array:
     corners = np.ascontiguousarray(boxes.T)
@@ -84,7 +92,7 @@ def _by_iou(
         shared /= union.clip(least, np.inf, out=union)
         return np.asarray(drops(shared, threshold))
 
-    return _greedy(candidates, limit, is_dropped)
+    return _suppress_greedily(candidates, limit, is_dropped)
 
 
 @in_float32
@@ -96,7 +104,7 @@ def non_max_suppression(
     score_threshold: float | None,
 ) -> Array:
     candidates = _ranked(scores, np.greater_equal, score_threshold)
-    return _by_iou(boxes, candidates, max_output_size, np.greater, iou_threshold)
+    return _suppress_by_iou(boxes, candidates, max_output_size, np.greater, iou_threshold)
 
 
 @in_float32
@@ -108,7 +116,7 @@ def non_max_suppression_v3(
     score_threshold: float | None,
 ) -> Array:
     candidates = _ranked(scores, np.greater, score_threshold)
-    return _by_iou(boxes, candidates, max_output_size, np.greater_equal, iou_threshold)
+    return _suppress_by_iou(boxes, candidates, max_output_size, np.greater_equal, iou_threshold)
 
 
 @in_float32
@@ -119,7 +127,7 @@ def non_max_suppression_overlaps(
     overlap_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    return _greedy(
+    return _suppress_greedily(
         _ranked(scores, np.greater, score_threshold),
         max_output_size,
         lambda better, others: overlaps[others, better[:, None]] >= overlap_threshold,
@@ -145,7 +153,9 @@ def batched_non_max_suppression(
     boxes, found = _corners(boxes, centered), [np.zeros((0, 3), INT64)]
     for image, label in np.ndindex(scores.shape[:2]):
         candidates = _ranked(scores[image, label], np.greater, score_threshold)
-        kept = _by_iou(boxes[image], candidates, max_output_size, np.greater, iou_threshold)
+        kept = _suppress_by_iou(
+            boxes[image], candidates, max_output_size, np.greater, iou_threshold
+        )
         found.append(np.column_stack([np.full((len(kept), 2), (image, label), INT64), kept]))
     return np.concatenate(found)
 
@@ -181,7 +191,7 @@ def batched_non_max_suppression_definition(
 def _kept_specs(
     kernel: Callable[..., Array], values: Mapping[str, object], *row: int, dtype: DType = INT32
 ) -> TensorSpec:
-    """How many boxes are kept is known only if every argument is."""
+    """The number of kept boxes is free, unless all arguments are constants to run the kernel on."""
     known = {name: one.value for name, one in values.items() if isinstance(one, TensorSpec)}
     is_open = any(value is None for value in known.values())
     return TensorSpec((None, *row) if is_open else kernel(**{**values, **known}).shape, dtype)

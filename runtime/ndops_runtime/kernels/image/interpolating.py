@@ -1,6 +1,7 @@
 """Resize any axes by interpolation, with ONNX's conventions.
 
-The catalogue's ops work out the taps, as arrays for a kernel and as nodes for a definition.
+A *tap* is an old pixel that a new pixel reads, with its weight. The taps are computed with the
+catalogue's ops, so the same code gives arrays to the kernel and nodes to the definition.
 """
 
 from __future__ import annotations
@@ -143,14 +144,17 @@ def stretches(sizes: Sequence[Any], values: Mapping[str, Any]) -> Iterator[Stret
 
 
 def cubic_weights(distances: Any, coefficient: float) -> Any:
-    """Keys's cubic."""
+    """Weigh each distance by Keys's cubic convolution kernel."""
     near = ((coefficient + 2) * distances - (coefficient + 3)) * distances * distances + 1
     far = (((distances - 5) * distances + 8) * distances - 4) * coefficient
     return catalogue.base.select(distances < 1, near, catalogue.base.select(distances < 2, far, 0))
 
 
 def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
-    """With the pixels held within the image. A new pixel outside a region has only weights of 0."""
+    """Find the taps along one axis, with their pixels clipped to the image.
+
+    A new pixel that lies outside the image, as part of a `region`, gets weights of 0.
+    """
     base, ops, is_nearest = catalogue.base, catalogue.math, values["method"] == "nearest"
     # In the runtimes that models come from, the last bit of a float32 decides what is nearest.
     dtype = FLOAT32 if is_nearest else FLOAT64
@@ -180,7 +184,7 @@ def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
 
 
 def _steps(shape: tuple[int, ...], **options: Any) -> Sequence[tuple[int, Taps, Any]]:
-    """Each axis in its turn, with its taps and their matrices."""
+    """List the axes in the order in which to resize them, each with its taps and their matrices."""
     # Shrinking goes first. Then the last axis does, since it is the slowest to work along.
     ordered = sorted(stretches(shape, options), key=lambda s: (s.new > s.old, -s.axis))
     return [(one.axis, taps := taps_of(one, options), matrices(taps)) for one in ordered]

@@ -116,7 +116,7 @@ def crop_and_resize_gradient(
     old, new = base.shape_of(x), base.shape_of(grad)
 
     def weights(axis: int) -> Variable:
-        """(boxes, 1, samples, pixels) along an axis, as cropping an identity matrix shows them."""
+        """Crop an identity matrix to find an axis's weights, (boxes, 1, samples, pixels)."""
         row = identity_matrix(old[axis], grad)[None, None]
         turned = boxes if axis == 2 else base.gather(boxes, [1, 0, 3, 2], axis=1)
         size = vector_of(1, new[axis])

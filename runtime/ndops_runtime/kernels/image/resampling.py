@@ -22,14 +22,14 @@ Rounding: TypeAlias = Literal["floor", "round_prefer_floor", "round_prefer_ceil"
 
 _CUBIC_STEPS = 1024
 _FEW_CHANNELS = 4
-_LONG_PIXEL = 16  # elements that share a weight, and repay an entry of their own for it
-_MANY_TAPS = 256  # beyond which a float32 sum drifts
+_LONG_PIXEL = 16  # with this many elements for each weight, one large sparse product is faster
+_MANY_TAPS = 256  # a float32 sum of more terms loses digits
 
 
 class Taps(NamedTuple):
-    """Shape (new pixels, taps): the old pixels that each reads, and their relative weights.
+    """The old pixels that each new pixel reads, and their relative weights.
 
-    A pixel beyond the image stands for the one at its edge.
+    Both have the shape (new pixels, taps). A pixel beyond the image stands for the one at its edge.
     """
 
     pixels: Array
@@ -84,7 +84,10 @@ class Grid(NamedTuple):
 
 
 def filtered(old: int, new: int, kernel: Filter, antialias: bool) -> Taps:
-    """Weights by the distance between pixel centres, in new pixels if `antialias` shrinks."""
+    """Weigh old pixels by their distance.
+
+    With `antialias`, shrinking widens the filter to match.
+    """
     scale = np.float32(1) / (np.float32(new) / np.float32(old))
     width = max(scale, np.float32(1)) if antialias else np.float32(1)
     centres = ((np.arange(new, dtype=FLOAT32) + 0.5) * scale)[:, None]
@@ -125,7 +128,7 @@ FILTERS = {
 def resampled(
     x: Array, size: tuple[int, ...], taps_for: Callable[[int, int], Taps], dtype: DType
 ) -> Array:
-    """Images (..., height, width, channels), with the weighted mean of its taps at each pixel."""
+    """Resize images (..., height, width, channels). Each pixel is the weighted mean of its taps."""
     shape = (*x.shape[:-3], *size, x.shape[-1])
     if 0 in shape:
         return np.empty(shape, dtype)
@@ -166,9 +169,10 @@ def along(
     back_to: int | None = None,
     matrix_of: Callable[[int, int, DType], Any] | None = None,
 ) -> Array:
-    """The weighted means along one axis; or their gradient, which goes `back_to` the old size.
+    """Resample one axis.
 
-    A caller that keeps its taps may keep their `matrices` too.
+    With `back_to`, the old size, compute the gradient of that instead. A caller that caches its
+    taps can cache their `matrices` too, and pass them as `matrix_of`.
     """
     old, new = x.shape[axis], len(taps.weights) if back_to is None else back_to
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
@@ -190,7 +194,7 @@ def along(
 
 
 def _for_each_line(matrix: Any, count: int) -> Any:
-    """A sparse matrix with `count` copies along its diagonal, so that no line need be moved."""
+    """Repeat a sparse matrix along a diagonal, to apply it to `count` lines without moving them."""
     copies, (rows, columns) = np.arange(count)[:, None], matrix.shape
     starts = np.append(0, matrix.indptr[1:] + copies * matrix.nnz)
     entries = np.tile(matrix.data, count), (matrix.indices + copies * columns).ravel(), starts
@@ -198,7 +202,7 @@ def _for_each_line(matrix: Any, count: int) -> Any:
 
 
 def picked(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:
-    """Images with the nearest old pixel at each new one. At the same size, none moves."""
+    """Resize images by taking the nearest old pixel. At the same size, they stay as they are."""
     if size == x.shape[-3:-1] or 0 in size or not x.size:
         return np.resize(x, (*x.shape[:-3], *size, x.shape[-1]))
     rows, columns = map(functools.partial(grid.nearest, rounding=rounding), x.shape[-3:-1], size)

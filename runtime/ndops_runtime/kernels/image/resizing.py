@@ -202,15 +202,15 @@ def identity_matrix(size: Variable, like: Variable) -> Variable:
 
 
 def vector_of(*sizes: Any) -> Variable:
-    """Sizes as one tensor. At least one is a Variable."""
+    """Stack sizes into one tensor. At least one of them must be a Variable."""
     vector: Variable = catalogue.base.stack(sizes)
     return vector
 
 
-def _transposed(
+def _linear_gradient(
     forward: Callable[..., Any], x: Variable, grad: Variable, **options: Any
 ) -> Gradients:
-    """The gradient of a resize that is linear. Resizing an identity matrix shows its weights."""
+    """Return the gradient of a linear resize. Resizing an identity matrix shows its weights."""
     base = catalogue.base
     old, new = base.shape_of(x), base.shape_of(grad)
 
@@ -228,7 +228,7 @@ def resize_bilinear_gradient(
     grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
 ) -> Gradients:
     flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _transposed(catalogue.image.resize_bilinear, x, grad, **flags)
+    return _linear_gradient(catalogue.image.resize_bilinear, x, grad, **flags)
 
 
 def resize_nearest_neighbor_gradient(
@@ -244,17 +244,17 @@ def resize_bicubic_gradient(
     grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
 ) -> Gradients:
     flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _transposed(catalogue.image.resize_bicubic, x, grad, **flags)
+    return _linear_gradient(catalogue.image.resize_bicubic, x, grad, **flags)
 
 
 def resize_area_gradient(grad: Variable, x: Variable, align_corners: bool) -> Gradients:
-    return _transposed(catalogue.image.resize_area, x, grad, align_corners=align_corners)
+    return _linear_gradient(catalogue.image.resize_area, x, grad, align_corners=align_corners)
 
 
 def resize_images_gradient(
     grad: Variable, x: Variable, method: Any, align_corners: bool
 ) -> Gradients:
-    return _transposed(
+    return _linear_gradient(
         catalogue.image.resize_images, x, grad, method=method, align_corners=align_corners
     )
 
@@ -272,7 +272,7 @@ def resize_gradient(
     )
     options = {name: values[name] for name in names}
     if options["method"] != "nearest":
-        return _transposed(catalogue.image.resize, x, grad, **options)
+        return _linear_gradient(catalogue.image.resize, x, grad, **options)
     sources = catalogue.image.resize(
         positions_of(x), size, preserve_aspect_ratio=preserve_aspect_ratio, **options
     )

@@ -1,6 +1,7 @@
-"""Read images between their pixels.
+"""Read images at positions between their pixels.
 
-All is worked out by the catalogue's ops, which give arrays for a kernel and nodes for a definition.
+Everything is computed with the catalogue's ops, so the same code gives arrays to a kernel and nodes
+to a definition.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from .interpolating import cubic_weights
 
 
 class Tap(NamedTuple):
-    """Along one axis: a pixel that each point reads, as a whole float, and its weight."""
+    """The pixel that each point reads along one axis, as a whole float, and its weight."""
 
     pixels: Any
     weights: Any
@@ -134,9 +135,9 @@ def roi_align_definition(
     mode: str,
     half_pixel: bool,
 ) -> Any:
-    """The points have the axes (box, row, its sample, column, its sample).
+    """Sample each box at points with the axes (box, row, row's sample, column, column's sample).
 
-    Every box has as many as the largest needs, and its own count of them has weight.
+    Every box gets as many samples as the largest box needs. Those beyond its own count weigh 0.
     """
     math, base, boxes = catalogue.math, catalogue.base, precise(boxes) * spatial_scale
     taps: list[list[Tap]] = []

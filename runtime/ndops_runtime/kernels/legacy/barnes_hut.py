@@ -35,7 +35,7 @@ def _rows_in(row_starts: TensorSpec) -> Size:
 def _entries(
     row_starts: Array, columns: Array, values: Array, row_count: int
 ) -> tuple[Array, Array, Array]:
-    """The row, column and value of each entry in the first rows of a CSR matrix."""
+    """Return the row, column and value of each entry in the first rows of a CSR matrix."""
     starts = row_starts.ravel()[: row_count + 1].astype(np.int64)
     check_indices(starts, min(columns.size, values.size) + 1, "row_starts")
     lengths = np.diff(starts)

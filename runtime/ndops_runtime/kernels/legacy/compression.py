@@ -26,8 +26,8 @@ def _message(count: int, size: int, threshold: float, code: int, body: Array) ->
     return np.concatenate([header, body.astype(INT32)])
 
 
-def _opened(encoded: Array, x: Array, code: int) -> tuple[int, Array, Array]:
-    """The count, the step and the body of a message that is meant for `x`."""
+def _read_message(encoded: Array, x: Array, code: int) -> tuple[int, Array, Array]:
+    """Check that a message is meant for `x`, and return its count, its step and its body."""
     words = encoded.ravel().astype(INT32)
     count, size, bits, found = words[:_HEADER_SIZE]
     if found != code:
@@ -60,7 +60,7 @@ def encode_threshold_specs(x: TensorSpec, threshold: float, limit: int | None) -
 
 
 def decode_threshold(x: Array, encoded: Array) -> Array:
-    count, step, body = _opened(encoded, x, _THRESHOLD_FORMAT)
+    count, step, body = _read_message(encoded, x, _THRESHOLD_FORMAT)
     if not 0 <= count <= body.size:
         raise ValueError(f"encoded announces {count} steps, but holds {body.size}")
     listed = body[:count].astype(np.int64)
@@ -80,13 +80,13 @@ def _bitmap_size(x: TensorSpec) -> Size:
 
 
 def _packed(marks: Array) -> Array:
-    """Half a word for every 16 marks, with the first in the lowest bit."""
+    """Pack every 16 booleans into the low half of a word, with the first in the lowest bit."""
     padded = np.pad(marks, (0, _word_count(marks.size) * _PER_WORD - marks.size))
     return np.packbits(padded, bitorder="little").view("<u2").astype(np.uint32)
 
 
 def _unpacked(words: Array, size: int) -> Array:
-    """The first `size` marks in the low halves of `words`."""
+    """Read the first `size` booleans from the low halves of `words`."""
     octets = words.astype("<u2").view(np.uint8)
     return np.unpackbits(octets, count=size, bitorder="little").astype(np.bool_)
 
@@ -114,6 +114,6 @@ def encode_bitmap_specs(x: TensorSpec) -> list[TensorSpec]:
 
 
 def decode_bitmap(x: Array, encoded: Array) -> Array:
-    _, step, words = _opened(encoded, x, _BITMAP_FORMAT)
+    _, step, words = _read_message(encoded, x, _BITMAP_FORMAT)
     steps = _bitmap_steps(_unpacked(words, x.size), _unpacked(words >> _PER_WORD, x.size), step)
     return (x.ravel() + steps).reshape(x.shape)

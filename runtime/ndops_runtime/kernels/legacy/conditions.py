@@ -42,6 +42,7 @@ def match_condition_transform(x: Array, condition: str, value: float, eps: float
 
 
 def meeting(x: Array, condition: str, value: Any, eps: float) -> Array:
+    """Tell which elements of `x` meet the condition, such as being "less" than `value`."""
     if condition == "not_finite":
         return np.logical_not(np.isfinite(x))
     if condition in _CLASSES:

@@ -16,7 +16,7 @@ _GELU_SCALE = math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
 _RATIONAL_HEIGHT = 1.7159
 _RATIONAL_QUARTIC = 1.41645
-_FLAT = 1000  # Beyond this, slopes that settle exponentially have settled in every float type.
+_FLAT = 1000  # Beyond this, the slopes of sigmoid and its relatives are constant in any dtype.
 
 
 def _sigmoid(x: Array) -> Array:
@@ -81,7 +81,7 @@ def mish_derivative(x: Array) -> Array:
 
 @in_float32
 def rational_tanh_derivative(x: Array) -> Array:
-    # It is held where the curve is already flat, so that its powers stay finite.
+    # Clip the magnitude where the curve is already flat, so that its powers stay finite.
     m = np.minimum(np.abs(x) * (2 / 3), 1e9 if x.itemsize == 4 else 1e70)
     with np.errstate(under="ignore"):
         denominator = 1 + m * (1 + m * (1 + _RATIONAL_QUARTIC * m * m))

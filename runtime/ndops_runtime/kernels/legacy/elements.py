@@ -17,15 +17,15 @@ _NEARNESS = 1e-12
 
 
 def whole_if_possible(scalar: Scalar) -> Scalar:
-    """A tArg is always a double, so a whole one must not turn integers into floats."""
+    """Turn 2.0 into 2. ND4J stores every scalar as a double, and integers must stay integers."""
     is_whole = type(scalar) is float and scalar.is_integer() and abs(scalar) < 2**63
     return int(scalar) if is_whole else scalar
 
 
 def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
-    """Both as arrays of one dtype: that of `x`, unless a fraction would be lost."""
+    """Convert `x` and the scalar to the dtype of `x`, or to a float if a fraction needs one."""
     number: Scalar | Array = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
-    if isinstance(number, np.generic):  # it is no operand, so its own width has no say
+    if isinstance(number, np.generic):  # an option's own dtype must not widen the result
         number = convert.fitted(number, dtype_with_scalar(spec_of(x), number))
     return convert.operands("numbers", x, number)
 
@@ -38,7 +38,7 @@ def dtype_with_scalar(x: TensorSpec, scalar: Scalar | TensorSpec) -> DType:
 
 
 def comparable(x: Array, scalar: Scalar) -> Array:
-    """`scalar`, to compare with `x`: rounded like a float `x`, and else left exact."""
+    """Prepare a scalar for comparison with `x`: round it to a float dtype, or keep it exact."""
     if not dtypes.is_float(x.dtype):
         return np.asarray(whole_if_possible(scalar))
     with np.errstate(over="ignore"):

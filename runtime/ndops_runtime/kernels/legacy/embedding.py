@@ -42,7 +42,7 @@ class Example:
 
 @dataclass
 class Trainer:
-    """Trains copies of the tables, or else of the inference vector."""
+    """Trains the inference `vector` if there is one, and else copies of the tables."""
 
     syn0: Array
     syn1: Array
@@ -105,7 +105,7 @@ class Trainer:
             rate = (rate - self.min_learning_rate) / remaining + self.min_learning_rate
 
     def _correction(self, hidden: Array, example: Example, rate: float) -> Array:
-        """What to add to the vectors that `hidden` came from. Output vectors learn on the way."""
+        """Train the output vectors, and return what to add to those that `hidden` came from."""
         correction = np.zeros_like(hidden)
         for row, error in self._errors(hidden, example):
             correction += error * rate * row
@@ -114,7 +114,7 @@ class Trainer:
         return correction
 
     def _errors(self, hidden: Array, example: Example) -> Iterator[tuple[Array, float]]:
-        """Each output vector in play, and by how much its prediction falls short."""
+        """Yield each output vector that takes part, with the error of its prediction."""
         for node, code in zip(example.nodes, example.codes, strict=True):
             if node >= 0:
                 row = _row(self.syn1, node, "nodes")

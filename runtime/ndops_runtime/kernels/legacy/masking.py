@@ -74,7 +74,7 @@ def where_np_encode(condition: Any, x: Any, y: Any, broadcast: bool) -> Slots:
 
 
 def _may_differ(condition: Any, x: Any) -> bool:
-    """Whether there is an `x`, whose shape on some run is not that of `condition`."""
+    """Whether `x` is given, and its shape may differ from that of `condition` in some run."""
     if x is None:
         return False
     mask, shape = (one.spec.shape if is_variable(one) else np.shape(one) for one in (condition, x))

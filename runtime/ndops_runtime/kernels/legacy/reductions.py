@@ -1,4 +1,4 @@
-"""Twins of the reductions in `math`, and two oddities."""
+"""ND4J's other names for two reductions in `math`, and its comparison within a tolerance."""
 
 from __future__ import annotations
 

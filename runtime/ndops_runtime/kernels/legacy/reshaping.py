@@ -1,4 +1,4 @@
-"""Twins and oddities among the ops that copy, reshape or take apart a tensor."""
+"""ND4J's rarer ops that copy, reshape or take apart a tensor. Some are other names for ops."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ def tear_gradient(grad: list[Variable], x: Variable, axis: tuple[int, ...]) -> G
 
 
 def _decoded(subscript: Array) -> int | slice | None:
-    """A subscript is its kind, two numbers that are not read, and then its index or its bounds."""
+    """Read one of ND4J's subscripts: its kind, two unused numbers, and its index or bounds."""
     kind, *rest = subscript.ravel().tolist() or [None]
     if kind == _POINT and len(rest) > 2 and rest[2] >= 0:
         return int(rest[2])

@@ -1,4 +1,4 @@
-"""The scatter whose operation, axes and indices are all iArgs."""
+"""The op `scatter_update`, for which ND4J packs the mode, the axes and the indices into iArgs."""
 
 from __future__ import annotations
 

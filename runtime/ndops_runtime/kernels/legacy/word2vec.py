@@ -32,7 +32,7 @@ def word2vec_specs(
 
 
 def _numbers(array: Array, count: int, name: str, default: int | None = None) -> list[Any]:
-    """One number for each of `count` examples."""
+    """Return one number for each of `count` examples. A single number serves them all."""
     if not array.size and default is not None:
         return [default] * count
     if array.size not in (1, count):
@@ -196,7 +196,11 @@ def cbow_inference(
 def _decoded(
     slots: Slots, lists: Sequence[str], before: Sequence[str], after: Sequence[str]
 ) -> dict[str, Any]:
-    """The iArgs are the lengths of `lists`, the numbers `before`, the lists, and those `after`."""
+    """Read slots by a layout that names three groups of parameters.
+
+    The iArgs hold, in order: the length of each of `lists`, the numbers named in `before`, the
+    entries of the lists, and the numbers named in `after`.
+    """
     numbers = iter(slots.i_args)
     lengths = list(islice(numbers, len(lists)))
     found: dict[str, Any] = dict(zip(before, numbers, strict=False))

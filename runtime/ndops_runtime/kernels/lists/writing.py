@@ -27,7 +27,7 @@ from .reading import EVERY_POSITION, element_at
 def _written(
     items: TensorList | None, dtype: DType, writes: Iterable[tuple[int, Array]]
 ) -> TensorList:
-    """`items` with copies of the tensors, so that no later write to an input changes the list."""
+    """Write copies of the tensors to a list, so that changing an input later does not affect it."""
     items = TensorList((), dtype) if items is None else items
     _, held = next(items.entries(), (0, None))
     if held is not None and dtypes.name_of(held.dtype) != dtypes.name_of(dtype):
@@ -41,7 +41,10 @@ def _written(
 
 
 def _merged(held: Shape | None, new: Shape | None) -> Shape | None:
-    """What is known of every element, once one of shape `new` joins those of shape `held`."""
+    """Return the shape that all elements share, once one of shape `new` joins those of `held`.
+
+    Elements may differ in their first size. For example, (2, 3) and (4, 3) give (None, 3).
+    """
     if new is None:
         return None if held is None else _any_length(held)
     if held is not None and not fits(_any_length(held), new):

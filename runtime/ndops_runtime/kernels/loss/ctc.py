@@ -63,7 +63,7 @@ ctc_loss_from_nd4j = ctc_beam_search_from_nd4j = clamped_as_in_nd4j
 
 
 def ctc_beam_search_specs(log_probs: TensorSpec, input_lengths: TensorSpec) -> list[TensorSpec]:
-    """Only the dtypes, since the schema states the shapes."""
+    """State only the dtypes, since the schema states the shapes."""
     return [TensorSpec(None, like.dtype) for like in (input_lengths, log_probs, input_lengths)]
 
 

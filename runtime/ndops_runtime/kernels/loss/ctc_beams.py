@@ -12,9 +12,9 @@ _NONE = -1
 
 
 class Prefixes:
-    """Label sequences by number, so that a long one costs no more to extend than a short one.
+    """Numbers the label sequences, so that extending a long one costs no more than a short one.
 
-    The numbers below `batch` are the empty prefix of each sequence.
+    The numbers below `batch` stand for the empty prefix of each example.
     """
 
     def __init__(self, batch: int) -> None:
@@ -27,7 +27,7 @@ class Prefixes:
         return [numbers.setdefault(link, self._batch + len(numbers)) for link in links]
 
     def spelled(self, prefixes: Array, time: int) -> tuple[Array, Array]:
-        """The labels of each prefix, padded with zeros to `time`, and how many they are."""
+        """Return the labels of each prefix, padded with zeros to `time`, and their number."""
         links = np.array([(_NONE, 0)] * self._batch + list(self._numbers), np.intp)
         backwards = np.zeros((*prefixes.shape, time), np.intp)
         lengths = np.zeros(prefixes.shape, np.intp)
@@ -102,7 +102,10 @@ class Beams(NamedTuple):
         )
 
     def _with_parents(self) -> tuple[Array, Array, Array]:
-        """The row and beam of each prefix whose parent has a beam too, and that beam."""
+        """Find the beams whose parent prefix is also a beam.
+
+        Give their rows, them and the parents.
+        """
         prefixes = self.prefixes.ravel()
         order = np.argsort(prefixes)
         places = order.take(np.searchsorted(prefixes[order], self.parents), mode="clip")

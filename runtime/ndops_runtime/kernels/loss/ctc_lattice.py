@@ -1,7 +1,8 @@
-"""Sums over the alignments of label sequences, in logarithms.
+"""Sum the probabilities of all alignments of a label sequence, in logarithms.
 
-A sequence of n labels has 2n + 1 states: its labels, with a blank before, between and after
-them. At each step an alignment stays, moves on, or skips a blank between two unlike labels.
+A sequence of n labels has 2n + 1 states: its labels, with a blank before, between and after them.
+At each step, an alignment stays in its state, moves to the next, or skips the blank between two
+different labels.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Each weighted loss before its weights, with its derivatives."""
+"""The unweighted terms of each loss, with their derivatives."""
 
 import math
 
@@ -20,7 +20,7 @@ def exp_of_log(log_probs: Array) -> Array:
 
 
 def _opposed(slope: Array) -> tuple[Array, Array]:
-    """The slopes of a function of `predictions - labels`."""
+    """Return the slopes by both arguments, for a function of `predictions - labels`."""
     return slope, -slope
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Shaped = Array | TensorSpec
 LossGradients = tuple[Array, Array, Array]
-"""Of the predictions, the weights and the labels."""
+"""The gradients of the predictions, the weights and the labels."""
 
 _FIRST_INPUTS = ("predictions", "log_predictions", "logits")
 
@@ -48,7 +48,10 @@ def may_be_one_number(shape: Shape | None) -> bool:
 
 
 def check_weights(weights: Shape | None, losses: Shape | None) -> None:
-    """As in ND4J, a lower rank is refused: it could mean the examples or the features."""
+    """Check that the weights are one number, or have the losses' rank and broadcast to them.
+
+    As in ND4J, a lower rank is refused, since a vector could mean the examples or the features.
+    """
     if weights is None or losses is None or may_be_one_number(weights):
         return
     if not fits(tuple(None if size == 1 else size for size in weights), losses):
@@ -127,9 +130,9 @@ def elementwise_specs(
 
 
 def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[TensorSpec]]:
-    """The shape rule of a `_grad` op, which checks whatever the rule of its loss does.
+    """Make the shape rule of a `_grad` op, which makes the same checks as its loss's rule.
 
-    The schema states the shapes of the first gradient and the last.
+    The schema states the shapes of the first and the last gradient, so those are left open here.
     """
 
     def rule(**arguments: Any) -> list[TensorSpec]:
@@ -163,7 +166,10 @@ def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
 
 
 def stopping_product(value: Variable, factor: Variable) -> Variable:
-    """Their product, in which a factor of 0 stops an infinite value, and keeps its own gradient."""
+    """Multiply, so that a factor of 0 times an infinite value is 0.
+
+    The factor keeps its gradient.
+    """
     passes = catalogue.math.logical_or(factor, catalogue.math.isfinite(value))
     return catalogue.base.select(passes, value, 0) * factor
 
@@ -173,9 +179,10 @@ def gradient_rule(
     align: Callable[[Variable, Variable], Variable] = aligned_weights,
     can_be_flat: bool = False,
 ) -> Callable[..., Gradients]:
-    """The rule of `loss.<name>`, which gives `grad.<name>_grad` the incoming gradient it lacks.
+    """Make the gradient function of `loss.<name>`.
 
-    `can_be_flat` says that whole ranges of predictions have a slope of 0.
+    ND4J's op `grad.<name>_grad` takes no incoming gradient, so the function multiplies that in.
+    `can_be_flat` says that whole ranges of predictions have a slope of 0, as in a hinge loss.
     """
     times = stopping_product if can_be_flat else operator.mul
 

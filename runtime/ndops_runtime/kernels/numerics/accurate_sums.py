@@ -17,7 +17,7 @@ from .row_sums import row_sums
 from .short_axes import folded, trailing_sums
 
 RUN = 128
-_FEW = 32  # once the partial sums are this many times fewer, float64 costs next to nothing
+_FEW = 32  # once the array has shrunk by this factor, going on in float64 costs little
 _sum: Callable[..., Array] = np.add.reduce
 
 
@@ -43,7 +43,7 @@ def summed_products(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: 
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
-    """In `dtype` or a wider one."""
+    """Add along `axes` in `dtype`. The result may have a wider dtype."""
     if axes is None:
         if x.flags.forc:
             return _plain(x, None, keepdims, dtype)
@@ -68,7 +68,7 @@ def _plain(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType)
 
 
 def _in_memory_order(x: Array, axes: list[int], dtype: DType) -> Array:
-    """The sums along ascending `axes`, which are kept, of an array whose strides descend."""
+    """Add along sorted `axes`, and keep them. The strides of `x` must be in descending order."""
     inner = tuple(axis for at, axis in enumerate(axes) if x.ndim - axis == len(axes) - at)
     if not x.flags.c_contiguous:
         inner = inner[-1:] if x.strides[-1] else ()

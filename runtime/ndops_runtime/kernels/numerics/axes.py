@@ -35,7 +35,7 @@ def axes_of_shape(shape: Any) -> Any:
 
 
 def if_empty(axes: Any, others: Any) -> Any:
-    """A Variable that holds `axes`, or `others` on the runs where there are none."""
+    """Return a Variable that holds `axes`, or `others` in the runs where `axes` is empty."""
     base = catalogue.base
     listed = base.cast(base.reshape(axes, -1), INT64)
     others = others if is_variable(others) else np.array(others, INT64)

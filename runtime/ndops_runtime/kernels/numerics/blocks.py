@@ -11,7 +11,7 @@ import numpy as np
 from ...values.types import Array
 from .precision import in_float32
 
-MANY = 2**12  # elements that repay the further calls of a fast path
+MANY = 2**12  # from this many elements on, a fast path is worth its extra NumPy calls
 BLOCK = 2**16  # elements
 LARGE_BLOCK = 2**18  # for work that makes many small calls on each block
 LONG_ROW = 512
@@ -62,10 +62,10 @@ def blockwise(store: Callable[..., object]) -> Callable[..., Array]:
 
 
 def broadcast_blocks(compute: Callable[..., Array], x: Array, *operands: Array) -> Array:
-    """`compute(x, *operands)`, which takes an `out`, for small operands that broadcast to `x`.
+    """Run `compute(x, *operands, out=...)` on blocks of `x`, to which the operands broadcast.
 
-    NumPy starts its inner loop anew wherever an operand repeats. So one that runs along a short
-    last axis is first repeated along the axis before it.
+    NumPy restarts its inner loop wherever an operand repeats. So an operand that runs along a short
+    last axis is first tiled along the axis before it, which makes that loop longer.
     """
     if x.size <= BLOCK or x.ndim < 2 or not x.flags.c_contiguous:
         return compute(x, *operands)

@@ -19,7 +19,7 @@ _inner = weakref.WeakKeyDictionary[Callable[..., Any], Callable[..., Any]]()
 
 
 def for_wide_dtypes(kernel: Callable[..., _Result]) -> Callable[..., _Result]:
-    """The kernel with no look at its dtypes, for a caller who knows that all are over 16 bits."""
+    """Strip `in_float32` or its like from a kernel, for a caller whose dtypes are over 16 bits."""
     return _inner.get(kernel, kernel) if isinstance(kernel, FunctionType) else kernel
 
 
@@ -63,9 +63,10 @@ def wider_on_overflow(
 def through_floats(
     multiply: Callable[[Array, Array], Array], x: Array, y: Array, terms: int
 ) -> Array:
-    """A product of integer tensors, in which each sum has at most `terms`. BLAS takes only floats.
+    """Multiply integer tensors as floats, since BLAS takes only those.
 
-    They are used if they hold every partial sum exactly. The result wraps as the integers' would.
+    Each element of the result is a sum of at most `terms` products. Floats are used only if they
+    hold every partial sum exactly. The result wraps round as an integer product would.
     """
     sizes = [max(int(one.max(initial=0)), -int(one.min(initial=0))) for one in (x, y)]
     bound = sizes[0] * sizes[1] * terms

@@ -23,7 +23,7 @@ def ones(width: int, dtype: DType) -> Array:
 
 @np.errstate(all="ignore")
 def row_sums(x: Array, y: Array | None = None) -> Array | None:
-    """Of `x`, or of `x * y` in one shape.
+    """Sum the rows of `x`, or of `x * y` for a `y` of the same shape.
 
     It gives None if a sum may have left the range. The caller's plain formula then gives the right
     values and warnings.

@@ -12,7 +12,7 @@ from ...values.types import Array
 from ..arguments.checks import check_indices
 
 _BLOCK = 1 << 16  # elements scattered at a time, so that their indices stay in the cache
-_LEAST_SPARSE = 1 << 18  # elements that repay loading SciPy and building a matrix
+_LEAST_SPARSE = 1 << 18  # with fewer elements, loading SciPy and building a matrix cost too much
 _LONG = 512  # float32 terms that can be added in a row with an error below 1e-5
 _SAMPLED = 32  # of very many ids, one in this many is counted
 _GOLDEN = (5**0.5 - 1) / 2
@@ -89,8 +89,8 @@ def would_drift(x: Array, ids: Array) -> bool:
         return False
     if len(ids) <= _BLOCK:
         return bool(np.bincount(ids).max() > _LONG)
-    # Counting all would add an eighth to the time. Steps of the golden ratio cover the ids evenly,
-    # and fall in with no period of theirs.
+    # Counting all ids would add an eighth to the time, so a sample is counted. Steps of the
+    # golden ratio spread it evenly, even if the ids repeat with some period.
     fractions = np.arange(len(ids) // _SAMPLED, dtype=np.uint32) * np.uint32(_GOLDEN * 2**32)
     sample = ids.take((fractions * (len(ids) / 2**32)).astype(np.intp))
     sample.sort()  # which is quicker than a table of counts for very many segments

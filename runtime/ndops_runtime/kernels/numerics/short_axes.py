@@ -13,7 +13,7 @@ from .blocks import unbuffered_rows
 from .row_sums import row_sums
 
 _LARGE = 8192
-_LEAST_ROW_SUMS = 2**15  # elements that repay the checks
+_LEAST_ROW_SUMS = 2**15  # with fewer elements, the checks of `row_sums` cost more than it saves
 _SHORT = 8
 _LONG_ROW = 512
 _EXTREMES = (np.maximum, np.minimum)

@@ -11,7 +11,10 @@ from ...values.types import Array, DType
 def totals(
     compute: Callable[[Array], Array], x: Array, dtype: DType | None, are_products: bool = False
 ) -> Array:
-    """`compute` of `x` in the dtype of the result, which `compute` must keep."""
+    """Cast `x` to the dtype of its sum or product, and call `compute`, which must keep that dtype.
+
+    If no `dtype` is given, an integer result that overflows raises an error.
+    """
     if dtype is not None:
         return compute(x.astype(dtype, copy=False))
     if x.dtype.kind not in "biu":
@@ -24,7 +27,7 @@ def totals(
 
 
 def _largest(x: Array) -> int:
-    """A bound on the magnitudes. Only 64-bit integers are worth a look."""
+    """Return a bound on the magnitudes in `x`. Below 64 bits, the dtype's own bound is enough."""
     if x.itemsize < 8 or not x.size:
         return 1 << 8 * x.itemsize
     return max(int(x.max()), -int(x.min()))

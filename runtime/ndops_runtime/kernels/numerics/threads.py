@@ -72,11 +72,12 @@ if sys.platform != "win32":  # a child has none of its parent's threads
 
 
 def count() -> int:
+    """The number of threads that BLAS is set to use."""
     return min((library.num_threads for library in _team().blas), default=1)
 
 
 def _is_alone() -> bool:
-    """Daemons do not count: a notebook or a progress bar always has some."""
+    """Whether this is the only thread. Daemons do not count, since a notebook always has some."""
     idents = [thread.ident for thread in threading.enumerate() if not thread.daemon]
     return idents == [threading.get_ident()]
 

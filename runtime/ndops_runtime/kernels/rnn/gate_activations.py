@@ -27,7 +27,7 @@ NAMES = tuple(USUAL_CONSTANTS)
 
 def sigmoid(x: Array, out: Array | None = None) -> Array:
     """The logistic function, by way of tanh, which is fast and cannot overflow."""
-    half = np.array(0.5, x.dtype)  # which NumPy would else convert three times
+    half = np.array(0.5, x.dtype)  # so that NumPy need not convert 0.5 three times
     y: Array = np.multiply(x, half, out)
     np.tanh(y, y)
     y *= half
@@ -42,7 +42,7 @@ class Activation(NamedTuple):
 
     @property
     def constants(self) -> tuple[float, ...]:
-        """Those of alpha and beta that it uses."""
+        """Alpha and beta, as far as this activation uses them."""
         return (self.alpha, self.beta)[: len(USUAL_CONSTANTS[self.name])]
 
     def apply(self, x: Array, out: Array) -> Array:
@@ -104,7 +104,7 @@ class Activation(NamedTuple):
 
 
 def activation(role: str, name: str, alpha: float | None, beta: float | None) -> Activation:
-    """What the parameters `<role>_activation`, `<role>_alpha` and `<role>_beta` describe."""
+    """Read the parameters `<role>_activation`, `<role>_alpha` and `<role>_beta`."""
     usual = USUAL_CONSTANTS[name]
     for label, value in [("alpha", alpha), ("beta", beta)][len(usual) :]:
         if value is not None:

@@ -70,7 +70,7 @@ def lstm_layer_cell_gradient(
     grad_c: Variable,
     **others: Any,
 ) -> Gradients:
-    """The layer's gradient op takes the gradient of the cell state, which the cell's cannot."""
+    """Use `lstm_layer_bp` on one step, since `lstm_layer_cell_bp` takes no gradient of `c`."""
     if x.ndim is None:
         raise ValueError("the rank of x must be known")
 

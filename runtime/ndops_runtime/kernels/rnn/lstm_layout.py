@@ -98,7 +98,7 @@ class Layout(NamedTuple):
         return tensor[side] if self.is_bidirectional and tensor is not None else tensor
 
     def joined(self, shares: Sequence[Array | None]) -> Array | None:
-        """A weight or a state from each direction's part, if they have one."""
+        """Join the directions' parts of a weight or a state, or give None if they have none."""
         present = [share for share in shares if share is not None]
         return np.stack(present) if len(present) == 2 else shares[0]
 
@@ -108,7 +108,7 @@ class Layout(NamedTuple):
         return self._formatted(sum(rest, first))
 
     def output(self, sequences: Sequence[Array]) -> Array:
-        """The layer's output from each direction's."""
+        """Combine the directions' outputs into the layer's output."""
         if self.direction == "bidirectional_stack":
             return np.stack(self._in_time(sequences), axis=1)
         if self.direction == "bidirectional_concat":
@@ -127,7 +127,7 @@ class Layout(NamedTuple):
         return self._in_order(grad, side)
 
     def _in_order(self, sequence: Array, side: int) -> Array:
-        """From the order of time to the order in which a direction reads, or back."""
+        """Reverse a sequence if this direction reads backwards. A second call undoes it."""
         return sequence[::-1] if side or self.direction == "backward" else sequence
 
     def _in_time(self, sequences: Sequence[Array]) -> list[Array]:
@@ -143,7 +143,7 @@ def _spec(tensor: Shaped) -> TensorSpec:
 
 
 def _checked_lengths(lengths: TensorSpec, steps: Size, batch: Size) -> Size:
-    """The size of the batch, which `lengths` must cover."""
+    """Check that there is a valid length for each example, and return the batch size."""
     count, values = lengths.size, lengths.value
     if None not in (count, batch) and count != batch:
         raise ValueError(f"sequence_lengths must hold {batch} lengths, not {count}")

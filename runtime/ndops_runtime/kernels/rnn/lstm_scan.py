@@ -64,12 +64,15 @@ def _padding_at(scan: Scan, step: int) -> Array | None:
 
 
 def _never_run(scan: Scan) -> Array | None:
-    """The empty sequences, whose last states ND4J defines as zeros."""
+    """Mark the sequences of length 0, whose last states ND4J defines as zeros."""
     return None if scan.padding is None else np.asarray(scan.padding.all(axis=0))
 
 
 def _trimmed(scan: Scan) -> tuple[Scan, slice]:
-    """The scan without the steps at either end that are all padding, and the steps that stay."""
+    """Drop the steps at either end that are all padding.
+
+    Also return the slice of those that stay.
+    """
     if scan.padding is None or scan.padding.all():
         return scan, slice(None)
     used = np.flatnonzero(~scan.padding.all(axis=(1, 2)))
@@ -86,9 +89,10 @@ def _untrimmed(sequence: Array, steps: slice, count: int) -> Array:
 
 
 def panels(by_gates: Array, batch: int) -> Array:
-    """[gates, rows, units] as a view [gates, panels, rows, columns].
+    """View [gates, rows, units] as [gates, panels, rows, columns].
 
-    There are several panels where that spares BLAS repacking the weights at every step.
+    A panel is a narrow band of columns. OpenBLAS multiplies small matrices without copying them
+    first, so several small products at each step can be faster than one large product.
     """
     gates, height, units = by_gates.shape
     is_split = units % _PANEL == 0 and 0 < batch * units * _PANEL <= _SMALL_PRODUCT

@@ -1,4 +1,8 @@
-"""The slots of the LSTM layer, its cell and their gradients, whose alphas and betas close up."""
+"""The slots of the LSTM layer, its cell and their gradients.
+
+An activation takes a tArg only for an alpha or a beta that it uses, and the later tArgs move down
+to fill the gap.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +20,7 @@ _DEFAULT_ACTIVATIONS = ("sigmoid", "tanh", "tanh")
 
 
 def decode_constants(codes: Sequence[int | None], t_args: Sequence[float]) -> dict[str, float]:
-    """The cell clip, then the alpha and beta of each activation that has them."""
+    """Name the tArgs: the cell clip, and then each alpha and beta that an activation uses."""
     names = ["cell_clip"]
     for role, code, default in zip(_ROLES, codes, _DEFAULT_ACTIVATIONS, strict=True):
         # An unknown code is refused later, with the list of choices.
@@ -36,7 +40,10 @@ def encode_constants(arguments: Mapping[str, Any]) -> list[float]:
 
 
 def decode_layer(slots: Slots, more_inputs: Sequence[str] = ()) -> dict[str, Any]:
-    """`more_inputs` are found by the flags that follow those of the layer's own inputs."""
+    """Read a layer's slots.
+
+    A bArg tells whether each optional input, or `more_inputs`, is there.
+    """
     found = dict(zip(_REQUIRED, slots.inputs, strict=False))
     flags = enumerate(zip((*_FLAGGED, *more_inputs), slots.b_args, strict=False))
     promised = [(flag, name) for flag, (name, is_given) in flags if is_given]

@@ -42,7 +42,7 @@ class Cell(NamedTuple):
     def step(
         self, z: Array, previous_c: Array, peepholes: Array | None, gates: Array, h: Array, c: Array
     ) -> None:
-        """Fill `gates`, `h` and `c` from the gates' weighted sums `z`, which gain the peepholes.
+        """Fill `gates`, `h` and `c` from the weighted sums `z`, and add the peepholes to `z`.
 
         `gates` may be `z`, unless `step_back` is to follow.
         """

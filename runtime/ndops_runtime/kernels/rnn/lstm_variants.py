@@ -22,7 +22,7 @@ _BlockResults = tuple[Array, Array, Array, Array, Array, Array, Array]
 
 
 class _Layer(NamedTuple):
-    """The weights have the gates in the order of `Cell`."""
+    """An LSTM layer, whose weights have their gates in the order that `Cell` expects."""
 
     weights: Array
     recurrent_weights: Array
@@ -55,7 +55,10 @@ class _Layer(NamedTuple):
 
 
 def _check_switch(name: str, switch: bool | None, *weights: Array) -> None:
-    """A call must hold these weights even if it has no use for them."""
+    """Refuse nonzero weights whose switch is not set, since they would be ignored silently.
+
+    ND4J's ops require these weights even when they do not use them.
+    """
     if switch is None and any(array.any() for array in weights):
         raise ValueError(f"pass {name}=True to apply those weights, or False to pass over them")
 
@@ -189,7 +192,7 @@ def _check_max_steps(max_steps: Shaped) -> None:
 
 
 def zeroed_from(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
-    """In a graph: the outputs of all steps, with zeros from `max_steps` on."""
+    """Add nodes that set the outputs to zero from step `max_steps` on."""
     base, time = catalogue.base, _AXES[data_format][0]
     steps = base.range(0, base.size_at(outputs[0], time), dtype=np.int64)
     is_run = steps < base.cast(base.reshape(max_steps, ()), np.int64)

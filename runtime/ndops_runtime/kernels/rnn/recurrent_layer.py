@@ -25,7 +25,7 @@ CONSTANTS = USUAL_CONSTANTS | {"hard_sigmoid": (0.2, 0.5)}
 _GATES = {"simple": (0,), "gru": (1, 0, 2), "lstm": (0, 2, 3, 1)}
 """For each gate in the order of `stepwise`, its position among ONNX's."""
 _FEW_STEPS = 8
-"""Fewer do not repay a copy of the weights in the layout that BLAS is fastest with."""
+"""With fewer steps, it does not pay to copy the weights into the layout that suits BLAS."""
 _PEEPHOLES = (0, 2, 1)
 _Function = Callable[[Array, Array], Array]
 """Writes the activation of its first argument to its second."""
@@ -34,7 +34,7 @@ _Step = Callable[[int, Array, Array], None]
 
 
 def activations_of(given: Mapping[str, Any]) -> list[Activation]:
-    """Those of all directions. Each takes the next constants, as many as it has a use for."""
+    """List the activations of all directions. Each takes as many of the `constants` as it uses."""
     count = 2 if given["direction"] == "bidirectional" else 1
     names = given["activations"] or USUAL_ACTIVATIONS[given["cell"]] * count
     for name in (name for name in names if name not in CONSTANTS):
@@ -47,7 +47,10 @@ def activations_of(given: Mapping[str, Any]) -> list[Activation]:
 
 
 def _functions(given: Mapping[str, Any], side: int, apply: Any, clip: Any) -> list[Any]:
-    """Those of one direction, on arrays or on Variables. That of an LSTM's output has no limit."""
+    """Return one direction's activations, for arrays or for Variables.
+
+    Each first clips its input, except for an LSTM's output activation.
+    """
     count, limit = len(USUAL_ACTIVATIONS[given["cell"]]), given["clip"]
     functions = [
         functools.partial(
@@ -63,7 +66,7 @@ def _functions(given: Mapping[str, Any], side: int, apply: Any, clip: Any) -> li
 
 
 def _product(weights: Array, units: int, out: Array, count: int) -> Callable[[Array], object]:
-    """What writes `h @ weights.T` to `out`, on each of `count` steps."""
+    """Make a function that writes `h @ weights.T` to `out`. It will be called `count` times."""
     if len(out) < 2 or count < _FEW_STEPS or not weights.size:
         return lambda h: np.dot(h, weights.T, out)
     by_gates = weights.reshape(-1, units, units).swapaxes(1, 2)
@@ -113,7 +116,7 @@ def _lstm_step(
     c: Array,
     is_coupled: bool,
 ) -> _Step:
-    """Each step overwrites `c`."""
+    """Make the function for one step of an LSTM, which updates the cell state `c` in place."""
     gate, function, output = functions
     products = np.empty((len(c), len(recurrent)), c.dtype)
     write, show, forget, candidate = np.split(products, 4, 1)
@@ -138,14 +141,14 @@ def _lstm_step(
     return step
 
 
-def _of_side(given: Mapping[str, Any], side: int, *names: str) -> list[Any]:
+def _for_direction(given: Mapping[str, Any], side: int, *names: str) -> list[Any]:
     return [None if given[name] is None else given[name][side] for name in names]
 
 
 def _run(given: Mapping[str, Any], side: int, output: Array, h: Array, c: Array) -> None:
-    """Fill one direction's output, and turn its first states into the last."""
+    """Fill one direction's output, and overwrite its initial states `h` and `c` with the last."""
     x, cell, lengths = given["x"], given["cell"], given["sequence_lengths"]
-    weights, recurrent, bias, peepholes = _of_side(
+    weights, recurrent, bias, peepholes = _for_direction(
         given, side, "weights", "recurrent_weights", "bias", "peepholes"
     )
     (count, batch, _), (width, units) = x.shape, recurrent.shape
@@ -192,9 +195,9 @@ def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
 
 
 def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) -> Sequence[Any]:
-    """One direction's output and last states."""
+    """Build one direction from other ops, and return its output and its last states."""
     cell, lengths = given["cell"], given["sequence_lengths"]
-    weights, recurrent, bias, peepholes, *initial = _of_side(
+    weights, recurrent, bias, peepholes, *initial = _for_direction(
         given, side, "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
     )
     weights, recurrent = (stepwise.regated(one.T, _GATES[cell]) for one in (weights, recurrent))
@@ -213,11 +216,11 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     names = tuple(one.name for one in activations_of(given))
     if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
         # That op has a kernel for its gradient, which is much faster than a loop's.
-        x = _turned(given["x"], lengths) if is_backward else given["x"]
+        x = _reversed_in_time(given["x"], lengths) if is_backward else given["x"]
         output, *last = catalogue.rnn.lstm_layer(
             x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
-        return _turned(output, lengths) if is_backward else output, *last
+        return _reversed_in_time(output, lengths) if is_backward else output, *last
     functions = _functions(given, side, stepwise.activated, catalogue.math.clip_by_value)
     if cell == "lstm":
         step = stepwise.lstm_step(recurrent, peepholes, functions, is_coupled=given["input_forget"])
@@ -232,8 +235,8 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
     return output, *stepwise.zeroed_if_empty(ends, lengths)
 
 
-def _turned(x: Any, lengths: Variable | None) -> Any:
-    """Each sequence, from its own last step to its first."""
+def _reversed_in_time(x: Any, lengths: Variable | None) -> Any:
+    """Reverse each sequence within its own length."""
     if lengths is None:
         return catalogue.base.reverse(x, 0)
     ends = catalogue.math.maximum(catalogue.math.minimum(lengths, catalogue.base.size_at(x, 0)), 0)

@@ -7,7 +7,7 @@ Shaped = Array | TensorSpec
 
 
 def fitted(tensor: Shaped | None, expected: Shape, name: str) -> Shape:
-    """All that is known of the shape of `name`, which must be `expected` if it is given."""
+    """Check that an optional tensor has the `expected` shape, and return what is known of it."""
     return same_shape(None if tensor is None else tensor.shape, expected, name) or expected
 
 

@@ -15,7 +15,7 @@ from .lstm_scan import rows
 
 class ScanGradients(NamedTuple):
     x: Array
-    """Only the part that bypasses the weights."""
+    """Only the part of the gradient of `x` that bypasses the weights."""
     sums: Array
     bias: Array
     initial_c: Array
@@ -24,7 +24,7 @@ class ScanGradients(NamedTuple):
 class Scan(NamedTuple):
     x: Array
     sums: Array
-    """Of the candidate, the forget gate and the reset gate, [3, time, batch, features]."""
+    """The weighted sums for the candidate, forget and reset gates, [3, time, batch, features]."""
     bias: Array
     initial_c: Array
     scale: Array | float = 1.0
@@ -71,7 +71,7 @@ def masked(x: Array, mask: Array | None) -> Array:
 def forward_scan(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> Scan:
-    """Of `x` [batch, features, time], and weights with a block of rows for each gate."""
+    """Prepare a scan of `x` [batch, features, time]. Each gate has a block of the weights' rows."""
     x = masked(x.transpose(2, 0, 1), mask)
     sums = (rows(x) @ weights.T).reshape(*x.shape[:2], 3, x.shape[2])
     return Scan(x, np.moveaxis(sums, 2, 0), bias, initial_c)
@@ -80,7 +80,7 @@ def forward_scan(
 def bidirectional_scan(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> Scan:
-    """Of `x` [time, batch, features], and weights with adjacent columns for each feature."""
+    """Prepare a scan of `x` [time, batch, features]. Each feature has three adjacent columns."""
     x = masked(x, mask)
     sums = np.moveaxis((rows(x) @ weights).reshape(*x.shape, 3), 3, 0)
     return Scan(
@@ -89,6 +89,6 @@ def bidirectional_scan(
 
 
 def half_reversed(sequence: Array) -> Array:
-    """From the order of time to the order in which each half of the features reads, or back."""
+    """Reverse the second half of the features in time, since that half reads backwards."""
     forward, backward = np.split(sequence, 2, axis=-1)
     return np.concatenate([forward, backward[..., ::-1, :, :]], axis=-1)

@@ -20,17 +20,17 @@ from .lstm_step import CellOptions, cell_of
 
 Variables = Sequence[Variable]
 Step = Callable[[Variables, Variables], Variables]
-"""From a step's inputs and the states to the next states, of which the first is its output."""
+"""Takes a step's inputs and the states, and returns the next states. The first is its output."""
 Function = Callable[[Variable], Variable]
 
 
 class Looping(NamedTuple):
-    """How the steps are strung together, for which Java needs other ops than a graph does."""
+    """How to loop over the steps. A file for Java needs other ops for that than a graph does."""
 
     scan: Callable[[Step, Variables, Variables], tuple[Variable, Variables]]
-    """From a step, its sequences and the first states to all outputs and the last states."""
+    """Takes a step, its sequences and the first states. Returns all outputs and the last states."""
     zero_state: Callable[[Variable, Variable], Variable]
-    """From the weighted inputs and the recurrent weights."""
+    """Makes a state of zeros, whose sizes it reads from the sums and the recurrent weights."""
 
 
 def _scan(step: Step, sequences: Variables, states: Variables) -> tuple[Variable, Variables]:
@@ -64,9 +64,9 @@ def in_order(
     looping: Looping,
     is_backward: bool = False,
 ) -> tuple[Variable, Variables]:
-    """Steps past a sequence's length keep its states, and give zeros."""
+    """Run a step over time. Past a sequence's length, its states stay and its outputs are zeros."""
 
-    def guarded(inputs: Variables, before: Variables) -> Variables:
+    def masked_step(inputs: Variables, before: Variables) -> Variables:
         pairs = zip(step(inputs[:1], before), before, strict=True)
         return [catalogue.base.select(inputs[1], new, old) for new, old in pairs]
 
@@ -75,7 +75,7 @@ def in_order(
         (times,) = sums.program.apply(catalogue.ops.Range(0, sizes_of(sums)[0], dtype=np.int64))
         sequences.append(times[:, None, None] < catalogue.base.reshape(lengths, (-1, 1)))
     ordered = [catalogue.base.reverse(x, 0) if is_backward else x for x in sequences]
-    output, last = looping.scan(step if lengths is None else guarded, ordered, states)
+    output, last = looping.scan(step if lengths is None else masked_step, ordered, states)
     output = catalogue.base.reverse(output, 0) if is_backward else output
     return (output if lengths is None else catalogue.base.select(sequences[1], output, 0)), last
 
@@ -107,7 +107,7 @@ def biased(sums: Variable, bias: Variable | None) -> Variable:
 
 
 def regated(weights: Variable, order: Sequence[int]) -> Variable:
-    """With the gates along the last axis in another order."""
+    """Reorder the gates, which lie side by side along the last axis."""
     parts = catalogue.base.split(weights, len(order), -1)
     return catalogue.base.concat([parts[at] for at in order], -1)
 
@@ -122,7 +122,7 @@ def gru_step(
     recalled_bias: Variable | None = None,
     resets_first: bool = False,
 ) -> Step:
-    """The columns are those of the reset gate, the update gate and the candidate."""
+    """Make a GRU's step. The weights' columns are the reset gate, update gate and candidate."""
     gate, function = functions or (catalogue.nn.sigmoid, catalogue.math.tanh)
     to_candidate = catalogue.base.split(recurrent_weights, 3, 1)[2] if resets_first else None
 
@@ -147,7 +147,7 @@ def lstm_gates(
     functions: Sequence[Function] = (),
     is_coupled: bool = False,
 ) -> list[Variable]:
-    """The outputs of `lstm_block_cell`, from the sums of i, f, g and o."""
+    """Compute `lstm_block_cell`'s outputs from the input, forget, candidate and output sums."""
     gate, function, output = functions or (
         catalogue.nn.sigmoid,
         catalogue.math.tanh,

@@ -16,12 +16,12 @@ def _averaged(average: Array, latest: Array, decay: float) -> Array:
 
 
 def _averaged_square(average: Array, latest: Array, decay: float) -> Array:
-    """The square alone may overflow, so its weight comes first."""
+    """Update a running mean of squares. The weight is applied first, so that less can overflow."""
     return decay * average + (1 - decay) * latest * latest
 
 
-def _filled(decay: float, iteration: int) -> float:
-    """The share of a running average that is no longer the zero that it started from."""
+def _bias_correction(decay: float, iteration: int) -> float:
+    """Return Adam's bias correction: the weight that a running mean has given to real values."""
     if not 0 <= decay < 1:
         raise ValueError(f"beta1 and beta2 must be at least 0 and below 1, not {decay}")
     return 1 - decay ** (iteration + 1)
@@ -29,7 +29,11 @@ def _filled(decay: float, iteration: int) -> float:
 
 def unbiased_rate(learning_rate: float, beta1: float, beta2: float, iteration: int) -> float:
     """The rate that makes up for both of Adam's averages having started from zero."""
-    return learning_rate * math.sqrt(_filled(beta2, iteration)) / _filled(beta1, iteration)
+    return (
+        learning_rate
+        * math.sqrt(_bias_correction(beta2, iteration))
+        / _bias_correction(beta1, iteration)
+    )
 
 
 @keeping_state
@@ -70,7 +74,7 @@ def adamax(
 ) -> tuple[Array, Array, Array]:
     m = _averaged(m, gradient, beta1)
     u = np.maximum(beta2 * u, np.abs(gradient)) + _LEAST_MAXIMUM
-    return learning_rate / _filled(beta1, iteration) * m / (u + epsilon), u, m
+    return learning_rate / _bias_correction(beta1, iteration) * m / (u + epsilon), u, m
 
 
 def adamax_from_nd4j() -> dict[str, float]:
@@ -126,5 +130,5 @@ def nadam(
 ) -> tuple[Array, Array, Array]:
     m = _averaged(m, gradient, beta1)
     v = _averaged_square(v, gradient, beta2)
-    rate = learning_rate / _filled(beta1, iteration)
+    rate = learning_rate / _bias_correction(beta1, iteration)
     return rate * _averaged(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m

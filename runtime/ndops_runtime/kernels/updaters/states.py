@@ -18,7 +18,7 @@ _STATES = ("history", "velocity", "s", "v", "u", "m", "v_max")  # in the order o
 
 
 def _next_dtype(gradient: DType, state: DType) -> DType:
-    """That of the gradient, except that a 16-bit one leaves a wider state wide."""
+    """Return a state's next dtype: the gradient's, unless that would narrow it to 16 bits."""
     return state if is_half(gradient) and not is_half(state) else gradient
 
 
@@ -28,7 +28,7 @@ def step_specs(gradient: TensorSpec, **values: Any) -> list[TensorSpec]:
 
 
 def keeping_state(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Run an updater in one dtype, float32 at least, and give each result its own.
+    """Run an updater in one dtype of at least 32 bits, and cast each result to its own dtype.
 
     The kernel takes the gradient and then the states, and returns the update and then the states.
     """
