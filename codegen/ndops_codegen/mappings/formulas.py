@@ -1,4 +1,4 @@
-"""A mapping's formulas. They also call the import's tools, and the format's own functions."""
+"""A mapping's formulas. They also call the conversion tools, and the format's own functions."""
 
 from __future__ import annotations
 

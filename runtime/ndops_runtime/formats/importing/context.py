@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from ...ir.variable import Variable
 from ..conversion.context import CURRENT, Conversion
 from .foreign_nodes import ForeignNode
-from .weight_hints import Marks
+from .weight_hints import WeightHints
 
 
 @dataclass(kw_only=True)
 class NodeImport(Conversion):
     node: ForeignNode
-    marks: Marks
+    hints: WeightHints
 
     def frozen(self, value: Variable, reason: str) -> Variable:
-        return self.marks.with_role(value, reason)
+        return self.hints.with_role(value, reason)
 
 
 def current_import() -> NodeImport:

@@ -27,7 +27,7 @@ from .context import NodeImport
 from .foreign_nodes import DTypeReader, ForeignNode, arguments_for
 from .trainable_patterns import after_picking, patterns_of
 from .weight_detection import frozen_tensors
-from .weight_hints import Marks
+from .weight_hints import WeightHints
 
 _MOST_OPTIONS = 64
 """Integers up to this many are taken for sizes, axes and the like, not for data."""
@@ -56,7 +56,7 @@ class Importer:
         self.program = Program()
         self.program.imported_from = format.title
         self._format, self._picks = format, patterns_of(trainable)
-        self.marks = Marks(is_training=self._picks is not None or bool(trainable))
+        self.hints = WeightHints(is_training=self._picks is not None or bool(trainable))
         self._constants = Constants()
         self._mappings = mappings_of(format.title)
 
@@ -69,7 +69,7 @@ class Importer:
     def _at(self, node: ForeignNode) -> contextlib.AbstractContextManager[None]:
         count = node.output_count or 0
         return NodeImport(
-            self.program, self._constants, node.name, count, node=node, marks=self.marks
+            self.program, self._constants, node.name, count, node=node, hints=self.hints
         ).running()
 
     def placeholder(self, name: str, spec: TensorSpec) -> Variable:
@@ -80,16 +80,16 @@ class Importer:
     ) -> Variable:
         """Add an array that the model stores. It is not copied, so it must not change afterwards.
 
-        `was_trained` is what the file says about it, if anything. `is_literal` marks a number that
+        `was_trained` is what the file says about it, if anything. `is_literal` hints a number that
         is written among the nodes. Such a number stays a constant, which plans can fold, unless its
         use shows that it is a weight.
         """
         is_float = dtypes.is_float(array.dtype)
         may_train = (was_trained is not False and not is_literal) or name in (self._picks or ())
-        is_variable = is_float and may_train and self.marks.is_training
+        is_variable = is_float and may_train and self.hints.is_training
         leaf = self.program.leaf("variable" if is_variable else "constant", name, array)
         if is_float:
-            self.marks.stored[leaf] = was_trained
+            self.hints.stored[leaf] = was_trained
         if is_float or array.size > _MOST_OPTIONS:
             self._constants.on_weights.add(leaf)
         return leaf
@@ -156,14 +156,14 @@ class Importer:
         """
         named = {name: value for name, value in values if isinstance(value, Variable)}
         program, frozen = self.program, {}
-        if self.marks.is_training:
+        if self.hints.is_training:
             # Prune first, so that nodes which no output needs do not count as uses.
             names_and_pruning.prune(program.top, [named[name] for name in outputs])
-            frozen = frozen_tensors(program, self.marks)
+            frozen = frozen_tensors(program, self.hints)
         names_and_pruning.name_and_prune(program, named, outputs, self._constants.on_weights)
         frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
         if self._picks is not None:
-            frozen = after_picking(program, self.marks, frozen, self._picks)
+            frozen = after_picking(program, self.hints, frozen, self._picks)
         program.frozen = {leaf for leaf in frozen if leaf.kind == "variable"}
         program.frozen_because = frozen
         self.mark_folded(named)

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import GraphError
 from ...ir.program import Program
 from ...ir.variable import Variable
-from .weight_hints import Marks
+from .weight_hints import WeightHints
 
 _UNPICKED = "trainable does not pick it"
 
@@ -29,14 +29,14 @@ def patterns_of(trainable: Any) -> list[str] | None:
 
 
 def after_picking(
-    program: Program, marks: Marks, frozen: dict[Variable, str], patterns: Sequence[str]
+    program: Program, hints: WeightHints, frozen: dict[Variable, str], patterns: Sequence[str]
 ) -> dict[Variable, str]:
     """The tensors that stay frozen, each with its reason, once the patterns have picked theirs.
 
     A glob picks only among the weights. A full name also picks a tensor that would be frozen.
     """
     names = {
-        leaf: [leaf.name, *marks.aliases.get(leaf, ())]
+        leaf: [leaf.name, *hints.aliases.get(leaf, ())]
         for leaf in program.named()
         if leaf.kind == "variable" or leaf in frozen
     }

@@ -20,7 +20,7 @@ from ...transforms.straight_through import is_quantizer
 from ...values import dtypes
 from ...values.types import Array
 from .tensor_uses import Use, Uses, origin_of, reroute
-from .weight_hints import Marks
+from .weight_hints import WeightHints
 
 STATISTIC = "a running statistic"
 SCALE = "a quantiser's scale"
@@ -86,19 +86,19 @@ def _is_of_quantizer(value: Variable) -> bool:
 
 
 class _Rule:
-    def __init__(self, program: Program, marks: Marks) -> None:
-        self._marks, self.uses = marks, Uses(program, marks.roles)
-        self._has_only_numbers = all(leaf.spec.size == 1 for leaf in marks.stored)
+    def __init__(self, program: Program, hints: WeightHints) -> None:
+        self._hints, self.uses = hints, Uses(program, hints.roles)
+        self._has_only_numbers = all(leaf.spec.size == 1 for leaf in hints.stored)
         # The floats that are computed from the model's inputs, and from its larger tensors.
         self._fed: set[Variable] = set()
-        self._learned = {leaf for leaf in marks.stored if leaf.spec.size != 1}
+        self._learned = {leaf for leaf in hints.stored if leaf.spec.size != 1}
         for node in program.top.walk():
             floats = [output for output in node.outputs if dtypes.is_float(output.dtype)]
             if any(self._is_fed(source) for source in node.inputs):
                 self._fed.update(node.outputs)
             if not self._learned.isdisjoint(node.inputs):
                 self._learned.update(floats)
-        self._statistics = {use for leaf in marks.stored for use in self._spelled_out_norm(leaf)}
+        self._statistics = {use for leaf in hints.stored for use in self._spelled_out_norm(leaf)}
         self._waves = set(self._pairs_of_waves())
 
     def _is_fed(self, value: Variable) -> bool:
@@ -111,7 +111,7 @@ class _Rule:
         """
         uses = list(self.uses.of(leaf))
         everywhere = self._reason_of_tensor(leaf, uses)
-        is_number = leaf.spec.size == 1 and not (self._marks.stored[leaf] and uses)
+        is_number = leaf.spec.size == 1 and not (self._hints.stored[leaf] and uses)
         is_number &= leaf.kind == "constant" or not self._has_only_numbers
 
         def reason(use: Use | None) -> str | None:
@@ -130,11 +130,11 @@ class _Rule:
         is_vector = array.size in (1, *array.shape)
         if is_vector and uses and all(map(self._makes_angles, uses)):
             return _FREQUENCIES
-        return _UNTRAINED if self._marks.stored[leaf] is False else None
+        return _UNTRAINED if self._hints.stored[leaf] is False else None
 
     def _reason_of_use(self, use: Use) -> str | None:
-        if use.output in self._marks.roles:
-            return self._marks.roles[use.output]
+        if use.output in self._hints.roles:
+            return self._hints.roles[use.output]
         is_of_norm = use.op.endswith("batch_norm") and use.parameter in ("mean", "variance")
         if is_of_norm or use in self._statistics:
             return STATISTIC
@@ -166,7 +166,7 @@ class _Rule:
         number = use.arguments[use.parameter]
         if not isinstance(number, Variable) or number.spec.size != 1:  # in a list, or broadcast
             return False
-        if use.output in self._marks.roles or use.parameter in _LAYER_PARAMETERS:
+        if use.output in self._hints.roles or use.parameter in _LAYER_PARAMETERS:
             return True
         if use.op in _PRODUCTS or (use.op, use.parameter) == ("prelu", "alpha"):
             return True
@@ -176,7 +176,7 @@ class _Rule:
         if layer.node is None:
             return False
         name, arguments = layer.node.call.function_name, ops.arguments_of(layer.node.call)
-        stored = [one for one in layer.node.inputs if origin_of(one) in self._marks.stored]
+        stored = [one for one in layer.node.inputs if origin_of(one) in self._hints.stored]
         if not stored or arguments.get("bias") is not None:
             return False
         if name in _PRODUCTS:
@@ -188,7 +188,7 @@ class _Rule:
         """Whether the tensor multiplies positions, and only sines and cosines read the product."""
         if use.op != "multiply" and use.op not in _PRODUCTS:
             return False
-        factors = (one for one in use.node.inputs if origin_of(one) not in self._marks.stored)
+        factors = (one for one in use.node.inputs if origin_of(one) not in self._hints.stored)
         if any(factor in self._learned and factor in self._fed for factor in factors):
             return False
         waiting, seen, has_wave = [use.output], set(), False
@@ -210,7 +210,7 @@ class _Rule:
     def _pairs_of_waves(self) -> Iterator[Variable]:
         """The precomputed tables of sines and cosines of a rotary embedding."""
         by_shape = collections.defaultdict(list)
-        for leaf in self._marks.stored:
+        for leaf in self._hints.stored:
             if (leaf.ndim or 0) > 1 and {use.op for use in self.uses.of(leaf)} == {"multiply"}:
                 by_shape[leaf.shape].append((leaf, _array_of(leaf)))
         for tables in by_shape.values():
@@ -260,13 +260,13 @@ def _subtrahends(value: Variable | None, through_gain: bool = True) -> Iterator[
             yield from _subtrahends(factor, through_gain=False)
 
 
-def frozen_tensors(program: Program, marks: Marks) -> dict[Variable, str]:
+def frozen_tensors(program: Program, hints: WeightHints) -> dict[Variable, str]:
     """Each stored tensor that is not a weight, with the reason.
 
     A tensor that is a weight in one use and frozen in another is split into two.
     """
-    rule, frozen = _Rule(program, marks), {}
-    judged = {leaf: rule.reasons(leaf) for leaf in marks.stored}
+    rule, frozen = _Rule(program, hints), {}
+    judged = {leaf: rule.reasons(leaf) for leaf in hints.stored}
     with program.hiding(), program.blaming(None), editing(program) as edit:
         for leaf, reasons in judged.items():
             reason = next(filter(None, reasons.values()), None)

@@ -10,7 +10,7 @@ from ...values import dtypes
 
 
 @dataclass
-class Marks:
+class WeightHints:
     is_training: bool = False
     """Whether the user asked for a trainable graph."""
     stored: dict[Variable, bool | None] = field(default_factory=dict)

@@ -12,7 +12,7 @@ _Message = proto.ModelProto | proto.GraphProto | proto.ValueInfoProto
 
 
 def _copy(source: _Message, target: _Message, *fields: str) -> None:
-    """Those fields that are set, and the notes that all three messages may have."""
+    """Copy those of `fields` that are set, and the doc string and the metadata properties."""
     given = {field.name: value for field, value in source.ListFields()}
     target.MergeFromString(
         type(source)(
@@ -35,7 +35,7 @@ def metadata_of(model: proto.ModelProto) -> str:
 def restore(metadata: str, model: proto.ModelProto) -> None:
     kept = proto.ModelProto.FromString(base64.b64decode(metadata))
     if kept.producer_name:
-        model.ClearField("producer_version")  # which is that of ndops
+        model.ClearField("producer_version")  # it holds the version of ndops
     _copy(kept, model, *_OF_MODEL)
     _copy(kept.graph, model.graph, "name")
     noted = {value.name: value for value in kept.graph.value_info}

@@ -25,7 +25,7 @@ from .tables import CUSTOM, USER_DEFINED, Record
 from .unknown_ops import RUNNABLE, KeptOp, add_kept
 
 
-class Foreign(NamedTuple):
+class JavaNode(NamedTuple):
     """A node as its file had it, to be written back with all that ndops does not interpret."""
 
     record: Record
@@ -44,11 +44,11 @@ def note_source(node: Node, record: Record, inputs: Sequence[Variable]) -> None:
         node.source = record, [positions[variable] for variable in inputs]
 
 
-def as_foreign(node: Node) -> Foreign | None:
+def as_java_node(node: Node) -> JavaNode | None:
     """The node as it was in the loaded file, or None if it must be written afresh."""
     if isinstance(node.op, KeptOp):
         record = node.op["record"] or {"opType": CUSTOM, "opName": node.op["name"]}
-        return Foreign(record, node.op["inputs"], node.op["codes"])
+        return JavaNode(record, node.op["inputs"], node.op["codes"])
     if not isinstance(node.source, tuple):
         return None
     record, positions = node.source
@@ -56,7 +56,7 @@ def as_foreign(node: Node) -> Foreign | None:
     if any(output.uses for output in node.outputs[count:]):
         return None
     codes = [dtypes.code_of(output.dtype) for output in node.outputs[:count]]
-    return Foreign(record, [arguments[at] for at in positions], codes)
+    return JavaNode(record, [arguments[at] for at in positions], codes)
 
 
 def class_named(name: str) -> type[Op] | None:
@@ -86,11 +86,11 @@ def _class_of(record: Record) -> type[Op] | None:
     return cls
 
 
-def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
+def add_java_node(program: Program, java_node: JavaNode) -> Sequence[Variable]:
     """Add the catalogue's op if it accepts the node, and a KeptOp otherwise. Return the outputs."""
-    record, inputs = foreign.record, list(map(visible, foreign.inputs))
+    record, inputs = java_node.record, list(map(visible, java_node.inputs))
     name = record.get("opName") or f"op {record['opType']}/{record['opNum']}"
-    specs = [TensorSpec(None, dtypes.from_code(code)) for code in foreign.codes]
+    specs = [TensorSpec(None, dtypes.from_code(code)) for code in java_node.codes]
     lack = ""
     if record["opType"] == USER_DEFINED:
         lack = "it is an op of the file's author, whose code is in Java"
@@ -104,7 +104,7 @@ def add_foreign(program: Program, foreign: Foreign) -> Sequence[Variable]:
                     )
             except BAD_CALL as error:
                 lack = f"ndops cannot take its arguments ({error})"
-    return add_kept(program, name, inputs, specs, lack, record, foreign.codes)
+    return add_kept(program, name, inputs, specs, lack, record, java_node.codes)
 
 
 def _add_from_catalogue(

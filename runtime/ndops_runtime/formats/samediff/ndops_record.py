@@ -23,7 +23,7 @@ from ...values.specs import TensorSpec
 from ...values.types import DType
 from ..flat_steps import Rebuilder, steps
 from .arrays import read_array, restored
-from .java_nodes import Foreign, add_foreign, as_foreign
+from .java_nodes import JavaNode, add_java_node, as_java_node
 from .named_arguments import decoded, describe_op, encoded, rebuild_op
 from .tables import Damaged, Record
 from .unknown_ops import add_kept
@@ -78,9 +78,9 @@ def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
 
 def _described(node: Node, names: Mapping[Variable, str]) -> Json:
     outputs = {"outputs": [names[output] for output in node.outputs]}
-    if (foreign := as_foreign(node)) is not None:
-        inputs = [names[variable] for variable in foreign.inputs]
-        return {"foreign": inputs, "codes": list(foreign.codes), **outputs}
+    if (java_node := as_java_node(node)) is not None:
+        inputs = [names[variable] for variable in java_node.inputs]
+        return {"foreign": inputs, "codes": list(java_node.codes), **outputs}
     try:
         described = describe_op(node.op, node.call, names.__getitem__)
         specs = encoded([output.spec for output in node.outputs], names.__getitem__)
@@ -177,7 +177,7 @@ def _take_step(
         return ()
     if "foreign" in step:
         inputs = [values[name] for name in step["foreign"]]
-        return add_foreign(program, Foreign(records[step["outputs"][0]], inputs, step["codes"]))
+        return add_java_node(program, JavaNode(records[step["outputs"][0]], inputs, step["codes"]))
     if step.get("built_in") in (Cond.op_name, While.op_name):
         return rebuilder.add_flow(rebuild_op(step, values, {}, False, version)).outputs
     specs = decoded(step.get("specs", []), values)

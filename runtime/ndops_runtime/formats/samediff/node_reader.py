@@ -16,7 +16,7 @@ from ...values import dtypes
 from ...values.specs import TensorSpec
 from ..frames import FlatNode, Key, Role, gated, raise_frames
 from .arrays import read_array
-from .java_nodes import Foreign, add_foreign, class_named
+from .java_nodes import JavaNode, add_java_node, class_named
 from .ndops_record import CustomOps, Json, add_described
 from .properties import properties_of
 from .tables import LOGIC, VARIABLE_KINDS, Damaged, Record
@@ -89,18 +89,18 @@ class _Reader:
         inputs = [self._names[_pair(pair)] for pair in record.get("inputPaired", ())]
         role = _FLOW_ROLES.get(record.get("opName", "")) if record["opType"] == LOGIC else None
         if role is None:
-            build = functools.partial(self._add_foreign, record, outputs)
+            build = functools.partial(self._add_java_node, record, outputs)
             return FlatNode("op", inputs, outputs, build)
         if role not in ("merge", "exit"):
             self.plumbing.update(outputs)
         frame = (properties_of(record).get("frameName") or record.get("extraStrings") or [""])[0]
         return FlatNode(role, inputs, outputs, frame=frame)
 
-    def _add_foreign(
+    def _add_java_node(
         self, record: Record, outputs: Sequence[str], inputs: list[Variable]
     ) -> Sequence[Variable]:
         codes = [self.declared[name]["dtype"] for name in outputs]
-        return add_foreign(self._program, Foreign(record, inputs, codes))
+        return add_java_node(self._program, JavaNode(record, inputs, codes))
 
     def _add_described(
         self, described: Json, names: Sequence[str], outputs: Sequence[str], inputs: list[Variable]

@@ -27,7 +27,7 @@ from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
 from .arrays import code_in_file, storable, write_array
-from .java_nodes import as_foreign
+from .java_nodes import as_java_node
 from .op_fields import op_fields
 from .op_hash import op_hash
 from .properties import flag, text
@@ -67,7 +67,7 @@ class _Scope:
         return self._gated[variable]
 
 
-class Wiring:
+class NodeWriter:
     def __init__(self, model: Model, names: Mapping[Variable, str]) -> None:
         self.variables: list[Record] = []
         self.nodes: list[Record] = []
@@ -220,9 +220,9 @@ class Wiring:
             is_free = has_other and variable.kind == "constant"
             return (self._root if is_free else scope).port(variable)
 
-        if (foreign := as_foreign(node)) is not None:
-            inputs, count = list(map(port, foreign.inputs)), len(foreign.codes)
-            return self._add_record(foreign.record, inputs, names[:count], foreign.codes)
+        if (java_node := as_java_node(node)) is not None:
+            inputs, count = list(map(port, java_node.inputs)), len(java_node.codes)
+            return self._add_record(java_node.record, inputs, names[:count], java_node.codes)
         codes = [code_in_file(output.dtype) for output in node.outputs]
         if isinstance(node.op, Absent):
             return [self._add_array(names[0], "constant", np.zeros((), node.outputs[0].dtype))]

@@ -18,9 +18,9 @@ from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
 from .java.lowering import lowered
-from .java_nodes import as_foreign
+from .java_nodes import as_java_node
 from .ndops_record import own_record
-from .node_writer import Wiring
+from .node_writer import NodeWriter
 from .training_config import training_fields, training_troubles
 
 
@@ -33,15 +33,15 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
             raise GraphError("a graph cannot be saved while a branch or a loop is being built")
         names = _file_names(program)
         own = own_record(program, names)
-        wiring, troubles = _for_java(model, names, is_lowered=java != "ignore")
+        writer, troubles = _for_java(model, names, is_lowered=java != "ignore")
         record = {
             "id": 119,
-            "variables": wiring.variables,
-            "nodes": wiring.nodes,
+            "variables": writer.variables,
+            "nodes": writer.nodes,
             "outputs": [],
             "configuration": model.leftovers.get("configuration", {"outputMode": 3}),
             "placeholders": [name for value, name in names.items() if value.kind == "placeholder"],
-            "lossVariables": wiring.losses,
+            "lossVariables": writer.losses,
             **training_fields(model),
             "ndops": json.dumps(own, separators=(",", ":")),
         }
@@ -60,18 +60,18 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
 
 def _for_java(
     model: Model, names: Mapping[Variable, str], is_lowered: bool
-) -> tuple[Wiring, list[str]]:
+) -> tuple[NodeWriter, list[str]]:
     """The file's variables and nodes, and what Java cannot take of them."""
     if not is_lowered:
-        return Wiring(model, names), []
-    from_java = {node for node in model.program.top.walk() if as_foreign(node) is not None}
+        return NodeWriter(model, names), []
+    from_java = {node for node in model.program.top.walk() if as_java_node(node) is not None}
     copy, values, by_node = lowered(model.program, from_java)
     kept = {value.serial: name for value, name in names.items()}
     spare = _spare_names({*names.values()})
     in_copy = {value: kept.get(value.serial) or next(spare) for value in values}
-    wiring = Wiring(model._replace(program=copy), in_copy)
+    writer = NodeWriter(model._replace(program=copy), in_copy)
     troubles = [f"node {node.name!r}: {trouble}" for node, trouble in by_node]
-    return wiring, [*wiring.warnings, *troubles, *training_troubles(model)]
+    return writer, [*writer.warnings, *troubles, *training_troubles(model)]
 
 
 def _spare_names(taken: Container[str]) -> Iterator[str]:

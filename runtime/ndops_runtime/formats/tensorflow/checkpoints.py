@@ -24,7 +24,7 @@ _TRAILER = struct.Struct("<BI")
 """After a block: how it is compressed, and its checksum."""
 _SNAPPY = 1
 _MOST_GROWTH = 22
-"""At best, three bytes of Snappy stand for 64."""
+"""Snappy expands a block by this factor at most, since three bytes stand for up to 64."""
 
 
 def masked_crc(content: bytes) -> int:
@@ -103,7 +103,7 @@ def _records(table: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _strings(content: bytes, count: int) -> tuple[list[bytes], bytes]:
-    """The strings, and the bytes that their checksum covers: there, each length has four."""
+    """The strings, and the bytes that their checksum covers, in which each length takes four."""
     cursor = _Cursor(content)
     lengths = [cursor.number() for _ in range(count)]
     rest = content[cursor.position :]
@@ -114,7 +114,7 @@ def _strings(content: bytes, count: int) -> tuple[list[bytes], bytes]:
 
 
 class Bundle:
-    """The tensors with some keys, in the files whose names begin with `prefix`."""
+    """A checkpoint, whose files' names begin with `prefix`. Only the tensors in `keys` are read."""
 
     def __init__(self, prefix: Path, keys: Collection[str]) -> None:
         self._prefix = prefix

@@ -79,7 +79,7 @@ def is_saved_model(found: Message) -> bool:
 
 
 def _has_nodes(found: Message) -> bool:
-    """Protobuf skips the fields that it does not know, so many a foreign file parses."""
+    """Protobuf skips the fields that it does not know, so many unrelated files parse."""
     graphs = [meta.graph_def for meta in found.meta_graphs] if is_saved_model(found) else [found]
     nodes = [node for graph in graphs for node in graph.node]
     return bool(nodes) and all(node.name and node.op.isprintable() and node.op for node in nodes)

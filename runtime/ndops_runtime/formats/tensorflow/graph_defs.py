@@ -13,7 +13,7 @@ from ..importing.importer import NodeRefused
 from .messages import Damaged, Message
 
 MOST_NODES = 2**20
-"""With every call inlined. A few functions that each call the next twice would pass any number."""
+"""The limit once all calls are inlined. Without one, nested calls could fill memory."""
 _UNPRINTED_INPUTS = {"Assert": 1, "Print": 1, "PrintV2": 0}
 """How many inputs come before those that are only printed. Nothing is printed here."""
 
@@ -38,7 +38,7 @@ class NodeDef(NamedTuple):
 
 
 class Body(NamedTuple):
-    """What a graph or a function needs for its results."""
+    """The nodes that a graph or a function needs to compute its results."""
 
     parameters: Sequence[Port]
     nodes: Sequence[NodeDef]
@@ -119,7 +119,7 @@ class Library:
             node, output, at = text.split(":", 2)
             names = self._names_of_outputs(ops.get(node, ""))
             if names and output not in names:
-                return Port(node, len(names))  # which is refused if a needed node reads it
+                return Port(node, len(names))  # out of range, so reading it is refused
             return Port(node, (names.index(output) if names else 0) + port_of(f":{at}").at)
 
         head = function.signature
@@ -146,7 +146,7 @@ class Library:
                 yield from (callee.name for callee in listed)
 
     def called_from(self, body: Body) -> dict[str, Body]:
-        """Every function that it reaches, each after those that it calls itself."""
+        """Every function that `body` calls, directly or not, with callees before callers."""
 
         def calls(caller: Body) -> list[str]:
             return [callee for node in caller.nodes for callee in self.callees(node)]
@@ -182,7 +182,7 @@ def downstream(body: Body, starts: Collection[str]) -> set[str]:
 
 
 def passed_on(body: Body) -> list[Port]:
-    """Its results, each traced back through Identity nodes."""
+    """The body's results, each traced back through Identity nodes."""
     copies = {Port(node.name): node.inputs for node in body.nodes if node.op == "Identity"}
     origins = []
     for port in body.results:

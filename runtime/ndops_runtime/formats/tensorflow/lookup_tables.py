@@ -9,7 +9,7 @@ from .graph_defs import Body, Library, pruned
 
 TABLE_OPS = ("HashTable", "HashTableV2")
 _FILLING = ("InitializeTable", "LookupTableImport")
-"""How the names of the ops that fill one begin."""
+"""The ops that fill a table have names that begin like this."""
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Table:
 
 
 def initializers(library: Library, body: Body) -> Body:
-    """What fills the model's tables, if `body` has any."""
+    """The nodes that fill the model's tables, if `body` uses any table."""
 
     def has(caller: Body, starts: tuple[str, ...]) -> bool:
         bodies = (caller, *library.called_from(caller).values())

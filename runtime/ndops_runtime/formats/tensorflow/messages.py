@@ -41,7 +41,7 @@ _TYPES = {
 }
 """The name of our dtype, and the field of a tensor that lists its values."""
 _COMPLEX_PARTS = {8: ("float32", "scomplex_val"), 18: ("float64", "dcomplex_val")}
-"""The same by code. A complex tensor becomes a real one with a last axis of two."""
+"""The same for complex types, by code. Such a tensor becomes real, with a last axis of two."""
 
 
 class Damaged(ValueError):
@@ -104,7 +104,7 @@ def shape_of(shape: Message) -> Shape | None:
 
 
 def sizes_of(shape: Message) -> tuple[int, ...]:
-    """The shape of a tensor that is at hand."""
+    """The shape of a stored tensor, which must be given in full."""
     sizes = tuple(axis.size for axis in shape.dim)
     if shape.unknown_rank or min(sizes, default=0) < 0:
         raise Damaged("a tensor's shape is not given in full")
@@ -130,14 +130,14 @@ def raw_array(content: bytes, dtype: DType, sizes: tuple[int, ...]) -> Array:
 
 
 def refuse_repetition(tensors: Iterable[Message]) -> None:
-    """Many tensors, each within the bound, could together take any amount of memory."""
+    """Limit the total size of the constants that a file gives by repeating one value."""
     unlisted = (math.prod(sizes_of(one.tensor_shape)) - one.ByteSize() for one in tensors)
     if sum(max(count, 0) for count in unlisted) > MOST_REPEATED_BYTES // 4:
         raise ValueError("its constants are too large to fill by repetition")
 
 
 def array_of(tensor: Message) -> Array:
-    """If it lists fewer values than it has elements, the last repeats. With none, they are 0."""
+    """If a tensor lists too few values, the last one repeats. If it lists none, all are 0."""
     sizes, element = sizes_of(tensor.tensor_shape), (2,) if is_complex(tensor.dtype) else ()
     dtype, field = _layout_of(tensor.dtype)
     memory_limit.spend_if_read_before(tensor, math.prod(sizes + element) * dtype.itemsize)

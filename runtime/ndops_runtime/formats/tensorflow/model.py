@@ -85,7 +85,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
     builder.variables.refuse_state(named[name] for name in outputs)
     model = importer.finish({**named, **builder.inner_names, **named}.items(), outputs)
     model.program.results = ()  # a GraphDef declares none, and all its nodes were kept
-    for name, value in named.items():  # those that the import has computed or used up
+    for name, value in named.items():  # name the constants that were folded or pruned
         if name not in model.program.names and (array := held_by(value)) is not None:
             is_free = value.kind == "constant" and not model.program.is_named(value)
             if is_free:
@@ -97,7 +97,11 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
 
 
 def _of_interest(library: Library) -> list[str]:
-    """All nodes but the makers of messages, and the placeholders that freezing a loop leaves."""
+    """The nodes to import if the user names no outputs.
+
+    That is all of them, except those that format messages and the unused placeholders that freezing
+    a loop leaves behind.
+    """
     return [
         name
         for name, node in library.nodes.items()

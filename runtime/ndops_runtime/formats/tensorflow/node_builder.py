@@ -44,7 +44,7 @@ _LEAVES = {
     **dict.fromkeys(VARIABLE_OPS, "allowed_devices container debug_name dtype shape shared_name"),
     **dict.fromkeys(TABLE_OPS, "container key_dtype shared_name use_node_name_sharing value_dtype"),
 }
-"""With the attributes that each may have."""
+"""The ops that have no inputs, each with the attributes that it may have."""
 _WRITTEN = "output_ref"
 """A mapping's output of this name is the new value of the variable that is its first input."""
 _FIRST_WITH_SCALARS = 22
@@ -74,13 +74,13 @@ class Function:
         return self.builder.results(self.body, arguments)
 
     def changes(self, arguments: Sequence[Variable]) -> list[Variable]:
-        """The variables among the arguments, if it writes to any."""
+        """The variables among the arguments, if the function writes to any variable."""
         variables = self.builder.variables
         handles = [value for value in dict.fromkeys(arguments) if variables.is_set(value)]
         return handles if self.builder.has_writes(self.body) else []
 
     def unchanged(self) -> set[int]:
-        """The positions at which it returns its own argument."""
+        """The positions at which the function returns its argument unchanged."""
         pairs = zip(self.body.parameters, passed_on(self.body), strict=False)
         return {at for at, (parameter, result) in enumerate(pairs) if parameter == result}
 
@@ -116,7 +116,7 @@ class Builder:
         self._graph: _WholeGraph | None = None
 
     def _type_of(self, node: NodeDef) -> str:
-        """On complex numbers, an op has a mapping of its own."""
+        """The name of the node's mapping. On complex numbers it is `complex::Op`."""
         is_complex = any(messages.is_complex(value.type) for value in node.attributes.values())
         is_mapped = not (node.op in _LEAVES or node.op in ROLES or node.op in self._library)
         has_twin = is_mapped and not _ONLY_COMPLEX.fullmatch(node.op)
@@ -131,7 +131,7 @@ class Builder:
         return any(node.op in self._writes for one in bodies for node in one.nodes)
 
     def _checked_nodes(self, body: Body) -> set[str]:
-        """The asserts, and all that comes after one."""
+        """The names of the asserts, and of all nodes that come after one."""
         asserts = [
             node.name
             for node in body.nodes
@@ -152,7 +152,10 @@ class Builder:
         return {port: value for port, value in tensors.items() if value.block is self._program.top}
 
     def results(self, body: Body, arguments: Sequence[Variable]) -> list[Variable]:
-        """Build a function or a signature. With no results, it gives what its asserts do."""
+        """Build a function or a signature.
+
+        If it has no results, return one that runs its asserts.
+        """
         if len(arguments) != len(body.parameters):
             raise Damaged(f"a function of {len(body.parameters)} arguments gets {len(arguments)}")
         values = self._raised(body, arguments)
@@ -195,7 +198,7 @@ class Builder:
     def _built(
         self, node: NodeDef, ports: Sequence[Port], is_top: bool, given: Sequence[Variable]
     ) -> list[Variable]:
-        """The node's values at `ports`, then what shows that it is done."""
+        """Add the node. Return its values at `ports`, and then the value that others wait for."""
         inputs, waits = list(given[: len(node.inputs)]), given[len(node.inputs) :]
         graph = self._graph if is_top else None
         try:
@@ -225,7 +228,10 @@ class Builder:
     def _guarded(
         self, node: NodeDef, inputs: list[Variable], waits: Sequence[Variable]
     ) -> list[Variable]:
-        """The inputs, one of which waits. Constants are spared, since shapes may rest on them."""
+        """Make one input depend on the asserts in `waits`.
+
+        A constant is not used for that, since the import may need its value for a shape.
+        """
         for at, value in enumerate(inputs):
             is_spared = value.kind == "constant" and node.op != "Identity"
             if not (is_spared or is_list(value) or value in self.variables):
@@ -261,7 +267,11 @@ class Builder:
         return outputs
 
     def _passes_handle(self, node: NodeDef, inputs: Sequence[Variable]) -> bool:
-        """Every variable of TensorFlow 1 has a read beside it, which may well be unused."""
+        """Whether the node only passes on a variable's handle, without reading its value.
+
+        TensorFlow 1 puts a read beside every variable, even one that has no value and is never
+        used.
+        """
         if node.op not in ("Identity", "IdentityN", "ReadVariableOp") or not inputs:
             return False
         given = node.attributes["T"] if "T" in node.attributes else messages.new("Attribute")
@@ -346,7 +356,7 @@ class Builder:
 
 
 class _WholeGraph:
-    """What matters only to a GraphDef, any tensor of which may be asked for by name."""
+    """The bookkeeping for a GraphDef, in which users may ask for any tensor by name."""
 
     def __init__(self, body: Body) -> None:
         self._readers = readers_of(body)
@@ -354,7 +364,7 @@ class _WholeGraph:
         self._claimed: set[Variable] = set()
 
     def claimed(self, port: Port, value: Variable) -> Variable:
-        """The value, or a copy if it is an earlier node's too."""
+        """Record the value for this port. If an earlier port has the same value, copy it."""
         program = value.program
         if program.block is not program.top or is_list(value):
             return value
@@ -365,12 +375,15 @@ class _WholeGraph:
         return value
 
     def is_read(self, constant: NodeDef) -> bool:
-        """Whether it was a variable. Freezing leaves the node that read it."""
+        """Whether the constant is a frozen variable. Freezing keeps the node that read it."""
         stems = (node.name.rpartition("/")[2] for node in self._readers[constant.name])
         return any(stem == "read" or stem.startswith("ReadVariableOp") for stem in stems)
 
     def is_followed(self, write: NodeDef) -> bool:
-        """An initializer is not: at most a group of them waits for it, and nothing for that."""
+        """Whether any real work waits for this write.
+
+        For an initializer none does: at most a NoOp waits for it, and nothing waits for that.
+        """
         return any(
             node.op != "NoOp" or self.is_followed(node) for node in self._readers[write.name]
         )

@@ -83,7 +83,7 @@ class Router:
         return [assertions.after(given, self._program.lifted(True))]
 
     def _merge(self, node: NodeDef, checked: Sequence[Port], tells_which: bool) -> None:
-        """Unlike other nodes, it is live though some of those that it waits for are dead."""
+        """Unlike other nodes, a merge is live even if some nodes that it waits for are dead."""
         name, numbered = node.name, list(enumerate(node.inputs))
         if len(numbered) > 2:  # the last ways of a switch lie deepest, and so must join first
             numbered.reverse()

@@ -43,7 +43,7 @@ class Variables:
         return self._values.get(value, value) is None
 
     def read(self, handle: Variable) -> Variable:
-        """What a handle holds now. Anything else is itself."""
+        """The value that a handle holds now. Any other value is returned unchanged."""
         value = self._values.get(handle, handle)
         if value is None:
             raise ValueError(
@@ -54,7 +54,7 @@ class Variables:
         return catalogue.base.identity(value) if value in self and self._has_writes else value
 
     def write(self, target: Variable, value: Variable) -> None:
-        """A target that is no variable was frozen, and nothing else sees the change."""
+        """A write to a variable that was frozen into a constant has no effect on other nodes."""
         handle, program = self._references.get(target, target), target.program
         if handle not in self and target.block is program.top:
             return

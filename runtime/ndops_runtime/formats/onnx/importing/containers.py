@@ -34,7 +34,7 @@ Value: TypeAlias = Variable | Items | Maybe | None
 
 
 def as_variable(value: Value) -> Variable:
-    """A tensor or a tensor list. An optional that turns out empty then fails the run."""
+    """Convert to a tensor or a tensor list. If an optional turns out to be empty, the run fails."""
     if value is None:
         tools.refuse("a value that it needs is absent")
     if isinstance(value, Maybe):
@@ -50,7 +50,7 @@ def as_variable(value: Value) -> Variable:
 
 
 def float_dtype(value: object) -> DType | None:
-    """That of a tensor of floats, and None for any other value."""
+    """The dtype of a tensor of floats, and None for any other value."""
     if isinstance(value, Variable) and not is_list(value) and is_float(value.dtype):
         return value.dtype
     return None

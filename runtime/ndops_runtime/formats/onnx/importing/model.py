@@ -53,7 +53,7 @@ def _imported(model: proto.ModelProto, path: Path | None, importer: Importer) ->
     scope.refuse_endless(graph.node)
     with importer.building():
         nodes = scope.add_weights(graph)
-        if importer.marks.is_training and model.producer_name == "pytorch":
+        if importer.hints.is_training and model.producer_name == "pytorch":
             nodes = restored_nodes(graph, nodes, importer, scope.values)
         for declared in graph.input:
             # An input that has an initializer too is a weight, as older exporters list them.

@@ -113,7 +113,7 @@ class Scope:
             for sparse in graph.sparse_initializer:
                 arrays[sparse.values.name] = tensors.dense_array_of(sparse, path)
             weights = {name: importer.weight(name, array) for name, array in arrays.items()}
-            for node in graph.node if importer.marks.is_training else ():
+            for node in graph.node if importer.hints.is_training else ():
                 if (array := self._floats_in(node)) is not None:
                     name = node.output[0]
                     weights[name] = importer.weight(name, array, is_literal=not array.ndim)

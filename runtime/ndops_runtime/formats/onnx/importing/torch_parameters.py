@@ -50,16 +50,16 @@ def restored_nodes(
     importer: Importer,
     values: MutableMapping[str, Value],
 ) -> list[proto.NodeProto]:
-    """Nodes with one tensor for each parameter. Those that are new are added to `values`."""
+    """Rewrite the nodes so that each parameter has its own tensor. New tensors go into `values`."""
     names = [one.name for one in graph.initializer]
     leaves = {
         name: leaf
         for name in names
-        if isinstance(leaf := values[name], Variable) and leaf in importer.marks.stored
+        if isinstance(leaf := values[name], Variable) and leaf in importer.hints.stored
     }
-    if leaves:  # then all parameters are initializers, and a Constant node is none
-        importer.marks.stored |= dict.fromkeys(
-            importer.marks.stored.keys() - leaves.values(), False
+    if leaves:  # then all parameters are initializers, so no Constant node is a parameter
+        importer.hints.stored |= dict.fromkeys(
+            importer.hints.stored.keys() - leaves.values(), False
         )
     if ": PARAMETER target=" in _noted(graph, _SIGNATURE):
         nodes = _by_metadata(graph, nodes, importer, leaves)
@@ -102,12 +102,12 @@ def _by_metadata(
         # The exporter's own ones and zeros, such as a first hidden state, may stand in any call.
         is_filler = name not in known and not folded and _is_uniform(_array_of(leaf))
         if is_filler or (is_untrained and not any(use.parameters for use in uses[name])):
-            importer.marks.stored[leaf] = False
+            importer.hints.stored[leaf] = False
         elif folded and (tied := _transposed_twin(leaf, leaves, known)):
             del leaves[name]
             nodes.append(proto.NodeProto(op_type="Transpose", input=[tied], output=[name]))
         else:
-            importer.marks.aliases[leaf] = folded
+            importer.hints.aliases[leaf] = folded
             groups, own = _groups(uses[name], _array_of(leaf)), {name, *folded}
             groups.sort(key=lambda group: own.isdisjoint(group[0].parameters))
             for group in groups[1:]:
@@ -133,7 +133,7 @@ def _restore_bias(use: _Use, importer: Importer, leaves: dict[str, Variable]) ->
 def _without_identities(
     originals: list[proto.NodeProto], importer: Importer, leaves: dict[str, Variable]
 ) -> list[proto.NodeProto]:
-    """The older exporter writes each further parameter as an Identity of the first."""
+    """The older exporter stores equal parameters once, and writes an Identity for the others."""
     nodes = []
     for node in originals:
         is_identity = node.op_type == "Identity" and len(node.input) == len(node.output) == 1
@@ -146,7 +146,7 @@ def _without_identities(
 
 
 def _transposed_twin(leaf: Variable, leaves: Mapping[str, Variable], known: set[str]) -> str | None:
-    """The parameter of which it is the transpose, as a head is of the embeddings that it shares."""
+    """The parameter whose transpose this is, as an output layer may share the embeddings."""
     array = _array_of(leaf)
     for name in sorted(known & leaves.keys()) if array.ndim == 2 else ():
         other = _array_of(leaves[name]).T
@@ -158,10 +158,10 @@ def _transposed_twin(leaf: Variable, leaves: Mapping[str, Variable], known: set[
 
 
 def _groups(uses: list[_Use], array: Array) -> list[list[_Use]]:
-    """The uses of each parameter that a tensor stands for. Calls that share a parameter share it.
+    """Group a tensor's uses by the torch parameter that each one originally had.
 
-    A call that names no parameter may have got one through a cast that the exporter dropped. It
-    is taken for the use of a constant only if all elements are equal.
+    A call that names no parameter may have received one through a cast that the exporter dropped.
+    So it counts as the use of a constant only if all the tensor's elements are equal.
     """
     groups: list[tuple[set[str], list[_Use]]] = []
     unnamed = [use for use in uses if not use.parameters]
@@ -180,7 +180,10 @@ def _groups(uses: list[_Use], array: Array) -> list[list[_Use]]:
 def _give_own_copy(
     name: str, group: list[_Use], importer: Importer, leaves: dict[str, Variable]
 ) -> None:
-    """A call takes its weight before its bias, so the position tells the copy's name."""
+    """Give these uses a copy of the tensor, named after their parameter.
+
+    A call takes its weight before its bias, so the input's position tells which one it is.
+    """
     node, parameters = group[0]
     is_bias = node.op_type == "Add" or name not in node.input[:2]
     own = parameters[-1 if is_bias else 0] if parameters else f"{name}/constant"

@@ -28,7 +28,7 @@ def joined(x: Variable) -> Variable:
 def unpacked(
     queries: Variable, keys: Variable | None, values: Variable | None, heads: int, key_heads: int
 ) -> list[Variable]:
-    """All three by head. Without keys and values, `queries` holds them side by side."""
+    """Queries, keys and values by head. If the last two are None, `queries` holds all three."""
     if keys is None or values is None:
         packed = by_head(queries, heads + 2 * key_heads)
         return list(catalogue.base.split_v(packed, [heads, key_heads, key_heads], 1))

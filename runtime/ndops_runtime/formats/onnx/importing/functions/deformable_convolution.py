@@ -1,4 +1,4 @@
-"""DeformConv, which reads images between their pixels. Gradients reach the positions too."""
+"""DeformConv, which samples images between their pixels. Gradients reach the offsets too."""
 
 from __future__ import annotations
 

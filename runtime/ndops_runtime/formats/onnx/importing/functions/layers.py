@@ -43,7 +43,7 @@ def batch_normalization(
 
 def prelu(X: Variable, slope: Variable) -> Variable:
     """The slope is a weight even if it is a single number."""
-    return catalogue.base.select(X < 0, X * current_import().marks.with_role(slope, None), X)
+    return catalogue.base.select(X < 0, X * current_import().hints.with_role(slope, None), X)
 
 
 def local_response(X: Variable, size: int, alpha: float, beta: float, bias: float) -> Variable:
