@@ -13,7 +13,7 @@ import pytest
 from test_real_schemas import package, run  # noqa: F401
 
 import ndops
-from ndops_runtime.ops.op import resolved
+from ndops_runtime.ops.op import underlying_op
 from ndops_runtime.signature.descriptor import REQUIRED
 from ndops_runtime.testing.variants import tensors_of
 from tests.oracle.calls import agreed, op_from
@@ -154,7 +154,7 @@ def test_each_keyword_reaches_what_it_means_and_nothing_else(package):  # noqa: 
                 assert keywords.keys() >= set(required), cls.op_name
                 tried |= {(cls.op_name, name) for name in keywords}
                 try:
-                    understood = resolved(cls(**keywords)).arguments
+                    understood = underlying_op(cls(**keywords)).arguments
                 except ndops.OpError as error:
                     failures.add(f"{sorted(keywords)} {error}"[:220].split(" (")[0])
                     continue
@@ -241,7 +241,7 @@ def test_ndops_test_passes_every_linked_op(package):  # noqa: F811
 
 def test_a_name_on_anothers_slot_means_what_it_says(package):  # noqa: F811
     def understood(name, *inputs, **keywords):
-        return resolved(package.op_class(name)(*inputs, **keywords)).arguments
+        return underlying_op(package.op_class(name)(*inputs, **keywords)).arguments
 
     x, image = np.ones(3), np.ones((1, 4, 4, 1))
     assert understood("reverse_bp", x, grad=2 * x, axis=0)["grad_output"][0] == 2

@@ -43,17 +43,15 @@ class DefinedOp(Op):
 def specs_by_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
     """By whichever rule the op has, given `binding.for_rule`'s values."""
     rule = traced_specs if shape_rules.is_by_definition(descriptor) else shape_rules.infer
-    return shape_rules.held_specs(descriptor, values, rule)
+    return shape_rules.specs_with_contract(descriptor, values, rule)
 
 
 def runs_by_definition(descriptor: Descriptor) -> bool:
     """Whether the op has a definition, and no kernel."""
-    return descriptor.definition is not None and not hasattr(
-        descriptor.kernels, descriptor.function_name
-    )
+    return descriptor.definition is not None and descriptor.kernel is None
 
 
-def spread(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
+def flatten_outputs(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
     """Flatten what a definition returned into `(output, value)` pairs, without absent outputs."""
     outputs = descriptor.outputs
     values = [result] if len(outputs) == 1 else result if outputs else []
@@ -69,7 +67,7 @@ def spread(descriptor: Descriptor, result: Any) -> list[tuple[Output, Any]]:
     ]
 
 
-def built(
+def build(
     descriptor: Descriptor, arguments: Mapping[str, Any], program: Any
 ) -> list[tuple[Output, Any]]:
     """Add the definition's nodes. The seeds of its random nodes are derived from the op's seed."""
@@ -84,12 +82,14 @@ def built(
                 catalogue.base.identity(value) if isinstance(value, Variable) else value
             )
         elif descriptor.contract and (stated := descriptor.contract.inputs.get(parameter.name)):
-            given[parameter.name] = mapped(value, functools.partial(_as_stated, stated.split()))
+            given[parameter.name] = mapped(
+                value, functools.partial(_with_stated_shape, stated.split())
+            )
     with tracing(Trace(program, seed)):
-        return spread(descriptor, call_by_name(descriptor.definition, given))
+        return flatten_outputs(descriptor, call_by_name(descriptor.definition, given))
 
 
-def _as_stated(words: list[str], x: Variable) -> Variable:
+def _with_stated_shape(words: list[str], x: Variable) -> Variable:
     """Give `x` the rank and the numbers in its schema's `shape`, if the graph left them open."""
     if x.shape is None and any(map(is_several, words)):
         return x
@@ -126,20 +126,20 @@ def traced_specs(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[Ten
     """The outputs' specs, from building the definition in a graph of its own."""
     if descriptor.links_to:  # its arguments may be anything, so they make no key
         return _specs_of_build(descriptor, values)
-    bare = {name: _bare(value) for name, value in values.items() if name != "seed"}
+    bare = {name: _without_value(value) for name, value in values.items() if name != "seed"}
     key = descriptor.definition, *map(_hashable, bare.values())
     if key not in _traced:
         if len(_traced) >= _MOST_TRACES:
             _traced.clear()
-        specs = _traced[key] = _specs_somehow(descriptor, {**values, **bare})
+        specs = _traced[key] = _specs_despite_free_sizes(descriptor, {**values, **bare})
         return specs
-    return _traced.get(key) or _specs_somehow(descriptor, values)
+    return _traced.get(key) or _specs_despite_free_sizes(descriptor, values)
 
 
-def _bare(value: Any) -> Any:
+def _without_value(value: Any) -> Any:
     """Drop a spec's known value, so that calls share a cache key. Small integer tensors keep it."""
     if isinstance(value, list):
-        return list(map(_bare, value))
+        return list(map(_without_value, value))
     is_telling = (
         isinstance(value, TensorSpec) and value.dtype.kind in "iub" and (value.size or 0) <= 64
     )
@@ -163,7 +163,9 @@ def _hashable(value: Any) -> object:
     return type(value), value
 
 
-def _specs_somehow(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
+def _specs_despite_free_sizes(
+    descriptor: Descriptor, values: Mapping[str, Any]
+) -> tuple[TensorSpec, ...]:
     """The specs from a build of the definition, with made-up sizes if the real ones are free.
 
     A definition may need a fixed size, as for an option that cannot be a tensor. If all outputs
@@ -196,7 +198,7 @@ def _with_sizes(descriptor: Descriptor, values: Mapping[str, Any], size: int) ->
     return trial
 
 
-def built_apart(
+def build_in_new_program(
     descriptor: Descriptor, values: Mapping[str, Any]
 ) -> tuple[Any, list[tuple[Output, TensorSpec]]]:
     """Build the definition in a new program. Returns that, and each output with its spec."""
@@ -213,12 +215,12 @@ def built_apart(
         }
         return program, [
             (output, as_variable(value, program).spec)
-            for output, value in built(descriptor, given, program)
+            for output, value in build(descriptor, given, program)
         ]
 
 
 def _specs_of_build(descriptor: Descriptor, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
-    _, results = built_apart(descriptor, values)
+    _, results = build_in_new_program(descriptor, values)
     return tuple(
         type(spec)(spec.shape, shape_rules.stated_dtype(output, values) or spec.dtype)
         for output, spec in results

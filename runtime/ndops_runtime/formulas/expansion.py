@@ -51,7 +51,7 @@ def expanded(
     """
     program = program or next(variables_in(ops.arguments_of(op))).program
     given = converted_arguments(op) if arguments is None else arguments
-    results = definitions.built(op.descriptor, mapped(given, widened), program)
+    results = definitions.build(op.descriptor, mapped(given, widened), program)
     specs = [output.spec for output in op.__ndops__.outputs] or op.output_specs()
     if len(results) != len(specs):
         raise ValueError(f"its definition gives {len(results)} outputs, and not {len(specs)}")

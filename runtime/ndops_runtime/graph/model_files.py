@@ -35,7 +35,7 @@ def _format_of(path: Path) -> Literal["samediff", "onnx", "tensorflow"]:
     return "tensorflow" if is_graph_def or suffix in _TENSORFLOW_SUFFIXES else "samediff"
 
 
-def _opened(
+def _open_model(
     path: Path, outputs: Sequence[str] = (), signature: str | None = None, trainable: bool = False
 ) -> Graph:
     kind = _format_of(path)
@@ -55,7 +55,7 @@ def _opened(
 def summary_of(path: Path) -> str:
     """The graph's summary. In a SameDiff file, a stand-in takes the place of each custom op."""
     if _format_of(path) != "samediff":
-        return _opened(path).summary()
+        return _open_model(path).summary()
     return display.summary(load(path, CustomOps({}, stand_ins=True)).program)
 
 
@@ -101,7 +101,7 @@ def convert(
     if suffix == ".fb" and opset is not None:
         raise GraphError(f"{target} is a SameDiff file, which has no opset")
     _refuse_overwriting(source, target)
-    graph = _opened(source, outputs, signature, trainable)
+    graph = _open_model(source, outputs, signature, trainable)
     if suffix == ".onnx":
         graph.to_onnx(target, outputs=outputs or None, opset=opset)
     else:

@@ -103,7 +103,7 @@ def loop(
 
 
 @dataclass
-class _Settled:
+class _KnownLoopSpecs:
     """The specs that earlier builds found for a loop of changing shapes, and for the loops in it.
 
     Each build of a body builds the loops in it again. If those started from their initial specs
@@ -111,16 +111,16 @@ class _Settled:
     """
 
     specs: list[TensorSpec] = field(default_factory=list)
-    inner: dict[object, _Settled] = field(default_factory=dict)
+    inner: dict[object, _KnownLoopSpecs] = field(default_factory=dict)
     counts: Counter[object] = field(default_factory=Counter)
     """How many loops with each key the current build of the body has made."""
 
-    def next_inner(self, key: object) -> _Settled:
+    def next_inner(self, key: object) -> _KnownLoopSpecs:
         self.counts[key] += 1
-        return self.inner.setdefault((key, self.counts[key]), _Settled())
+        return self.inner.setdefault((key, self.counts[key]), _KnownLoopSpecs())
 
 
-_ENCLOSING = ContextVar[_Settled]("enclosing_loop")
+_ENCLOSING = ContextVar[_KnownLoopSpecs]("enclosing_loop")
 
 
 def loose_loop(
@@ -133,25 +133,25 @@ def loose_loop(
     """
     initial = list(map(visible, initial))
     specs = [start.spec for start in initial]
-    settled = _ENCLOSING.get(_Settled()).next_inner((name or trip.__code__, len(specs)))
-    if settled.specs:
-        specs = list(map(_loosened, specs, settled.specs))
-    outer = _ENCLOSING.set(settled)
+    known = _ENCLOSING.get(_KnownLoopSpecs()).next_inner((name or trip.__code__, len(specs)))
+    if known.specs:
+        specs = list(map(_covering_spec, specs, known.specs))
+    outer = _ENCLOSING.set(known)
     try:
         for _ in range(8 * len(specs)):
-            settled.counts.clear()
+            known.counts.clear()
             block = _loop_block(program, specs, trip)
             pairs = zip(specs, block.results[1:], strict=True)
-            settled.specs = [_loosened(spec, following.spec) for spec, following in pairs]
-            if settled.specs == specs:
+            known.specs = [_covering_spec(spec, following.spec) for spec, following in pairs]
+            if known.specs == specs:
                 break
-            specs = settled.specs
+            specs = known.specs
     finally:
         _ENCLOSING.reset(outer)
     return add_loop(program, initial, block, False)
 
 
-def _loosened(spec: TensorSpec, following: TensorSpec) -> TensorSpec:
+def _covering_spec(spec: TensorSpec, following: TensorSpec) -> TensorSpec:
     # A list takes its dtype from what is written to it.
     kind = following if isinstance(following, TensorListSpec) else spec
     return with_shape(kind, either_shape(spec.shape, following.shape))

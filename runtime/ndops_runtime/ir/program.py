@@ -20,7 +20,7 @@ from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..ops.op import Op
 from ..signature.deprecation import is_ours
-from ..signature.known_values import Trial, with_known_elements
+from ..signature.known_values import CallOnSpecs, with_known_elements
 from ..values import convert, seeds
 from ..values.arrays import frozen_copy
 from ..values.specs import TensorSpec, spec_of
@@ -338,18 +338,18 @@ class Program:
                     raise GraphError(f"{op.op_name}: {variable!r} belongs to another graph")
             home = scopes.home_of(self, inputs)
             if home is self.block:
-                outputs = self._applied(op)
+                outputs = self._add_op(op)
             else:
                 with self.inside(home):
-                    outputs = self._applied(op)
+                    outputs = self._add_op(op)
                 for block in home.outward():
                     block.sort()
             op.__ndops__.outputs = outputs
             return outputs
 
-    def _applied(self, op: Op) -> tuple[Variable, ...]:
+    def _add_op(self, op: Op) -> tuple[Variable, ...]:
         op = self._on_variables(op)
-        call = ops.resolved(op)
+        call = ops.underlying_op(op)
         call = op if call is op else self._on_variables(call)
         specs = specs_of(op, call)
         return self.add(op, specs, call).outputs if specs else ()
@@ -400,7 +400,7 @@ class Program:
                 if any(new is not old for new, old in zip(members, value, strict=True)):
                     arguments[name] = members
             elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
-                arguments[name] = mapped(_private(value), scopes.visible)
+                arguments[name] = mapped(_private_copy(value), scopes.visible)
         is_same = all(value is before[name] for name, value in arguments.items())
         if is_same and not op.__ndops__.outputs:
             return op
@@ -452,11 +452,11 @@ def specs_of(op: Op, call: Op) -> list[TensorSpec]:
     )
     is_followed = op.descriptor.elements_from and specs and specs[0].dtype.kind in "iub"
     if is_followed and not ops.overrides(op, "compute"):
-        return with_known_elements(_trial(op), specs)
+        return with_known_elements(_call_on_specs(op), specs)
     return specs
 
 
-def _trial(op: Op) -> Trial:
+def _call_on_specs(op: Op) -> CallOnSpecs:
     def lasting_spec(variable: Variable) -> TensorSpec:
         may_be_set = variable.spec.value is not None and variable.program.is_named(variable)
         return TensorSpec(variable.shape, variable.dtype) if may_be_set else variable.spec
@@ -465,12 +465,12 @@ def _trial(op: Op) -> Trial:
         call = op.replace(**arguments)
         return call.compute(**call.__convention__.for_kernel(call))
 
-    return Trial(op.descriptor, mapped(dict(ops.arguments_of(op)), lasting_spec), compute)
+    return CallOnSpecs(op.descriptor, mapped(dict(ops.arguments_of(op)), lasting_spec), compute)
 
 
-def _private(value: object) -> object:
+def _private_copy(value: object) -> object:
     if type(value) is tuple or type(value) is list:
-        return tuple(map(_private, value))
+        return tuple(map(_private_copy, value))
     return frozen_copy(value, "input") if isinstance(value, np.ndarray) else value
 
 

@@ -45,7 +45,7 @@ def visible(variable: Variable) -> Variable:
         return variable
     outside = variable
     while not program.block.sees(outside):
-        outside = _handed_out(outside, holder_of(outside.block, variable))
+        outside = _pass_out_of_cond(outside, holder_of(outside.block, variable))
     with program.hiding():
         return program.add(structural_ops.Taken(outside, variable.name), [outside.spec]).outputs[0]
 
@@ -59,7 +59,7 @@ def holder_of(block: Block, variable: Variable) -> Node:
     return block.node
 
 
-def _handed_out(variable: Variable, cond: Node) -> Variable:
+def _pass_out_of_cond(variable: Variable, cond: Node) -> Variable:
     program, spec = variable.program, with_shape(variable.spec, variable.shape)
     own = cond.blocks.index(variable.block)
     other = cond.blocks[1 - own]

@@ -21,7 +21,7 @@ _FAR = 2**63 - 2
 
 def subscripted(x: Any, key: object) -> Any:
     try:
-        items = [_item(given) for given in (key if isinstance(key, tuple) else (key,))]
+        items = [_check_item(given) for given in (key if isinstance(key, tuple) else (key,))]
     except (TypeError, ValueError) as error:
         raise OpError(f"cannot index {x!r} with {key!r}: {error}") from None
     if sum(item is ... for item in items) > 1:
@@ -49,10 +49,10 @@ def subscripted(x: Any, key: object) -> Any:
             is_mask = item.dtype == bool
             picks |= _where_true(x, item, axis) if is_mask else {axis: _from_front(x, item, axis)}
     places = [at for at, item in enumerate(items) if _is_tensor(item) or isinstance(item, int)]
-    return _picked(x, picks, are_adjacent=places[-1] - places[0] < len(places))
+    return _index_by_tensors(x, picks, are_adjacent=places[-1] - places[0] < len(places))
 
 
-def _item(given: Any) -> Any:
+def _check_item(given: Any) -> Any:
     """None, `...`, an int, a slice, or an array or Variable of integers or booleans."""
     if given is None or given is ...:
         return given
@@ -151,7 +151,7 @@ def _where_true(x: Any, mask: Any, axis: int) -> dict[int, Any]:
     return {axis + at: found[:, at] for at in range(len(sizes))}
 
 
-def _picked(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
+def _index_by_tensors(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
     """Index `x` with the tensors in `picks`, which has one for each of some axes.
 
     As in NumPy, the axes of the indices replace the indexed axes if those are adjacent, and
@@ -166,7 +166,7 @@ def _picked(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
     first = next(iter(picks))
     if len(picks) == 1 and are_adjacent:
         return catalogue.base.gather(x, picks[first], first)
-    x = _with_leading(x, list(picks))
+    x = _move_to_front(x, list(picks))
     if len(picks) == 1:
         return catalogue.base.gather(x, picks[first])
     tensors = [indices.astype(INT64) for indices in picks.values()]
@@ -174,10 +174,10 @@ def _picked(x: Any, picks: dict[int, Any], are_adjacent: bool) -> Any:
     x = catalogue.base.gather_nd(x, catalogue.base.stack([at + zeros for at in tensors], axis=-1))
     if not are_adjacent or first == 0:
         return x
-    return _with_leading(x, [_rank(zeros) + at for at in range(first)])
+    return _move_to_front(x, [_rank(zeros) + at for at in range(first)])
 
 
-def _with_leading(x: Any, axes: list[int]) -> Any:
+def _move_to_front(x: Any, axes: list[int]) -> Any:
     if axes == list(range(len(axes))):
         return x
     return x.transpose(axes + [axis for axis in range(_rank(x)) if axis not in axes])

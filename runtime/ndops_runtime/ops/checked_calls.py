@@ -42,8 +42,7 @@ def kernel_of(cls: type[Op]) -> Callable[..., Any]:
 
     If there is no kernel, the definition runs.
     """
-    kernel = getattr(cls.descriptor.kernels, cls.function_name, None)
-    return kernel or functools.partial(run_definition, cls)
+    return cls.descriptor.kernel or functools.partial(run_definition, cls)
 
 
 def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -> Any:
@@ -57,7 +56,7 @@ def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -
     key = _key(cls, arguments, kernel=True)
     checked = _routes.get(key)
     if checked is None:
-        arguments, key = _converted(cls, arguments, kernel=True)
+        arguments, key = _convert_arguments(cls, arguments, kernel=True)
         checked = _routes.get(key) or _kernel_route(key, cls, arguments)
     return checked(kernel(**arguments))
 
@@ -68,8 +67,8 @@ def run_definition(cls: type[Op], /, **arguments: Any) -> Any:
             return run_definition(cls, **arguments)
     route = _routes.get(_key(cls, arguments))
     if route is None:
-        arguments, key = _converted(cls, arguments)
-        route = _routes.get(key) or _remembered(key, _definition_route(cls, arguments))
+        arguments, key = _convert_arguments(cls, arguments)
+        route = _routes.get(key) or _cache_route(key, _definition_route(cls, arguments))
     return route(arguments)
 
 
@@ -79,7 +78,7 @@ def _key(cls: Any, arguments: Arguments, kernel: bool = False) -> object:
     for name, value in arguments.items():
         if type(value) is ndarray:
             key += value.shape, value.dtype
-        elif value is None or name in _idle_options(cls):
+        elif value is None or name in _unread_options(cls):
             key.append(type(value))
         elif name not in _tensor_names(cls):
             key += type(value), value
@@ -90,7 +89,7 @@ def _key(cls: Any, arguments: Arguments, kernel: bool = False) -> object:
     return tuple(key)
 
 
-def _converted(
+def _convert_arguments(
     cls: type[Op], arguments: Arguments, kernel: bool = False
 ) -> tuple[Arguments, object]:
     converted = binding.for_kernel(cls.descriptor, binding.bind(cls.descriptor, arguments))
@@ -103,7 +102,7 @@ def _tensor_names(cls: type[Op]) -> frozenset[str]:
 
 
 @functools.cache
-def _idle_options(cls: type[Op]) -> frozenset[str]:
+def _unread_options(cls: type[Op]) -> frozenset[str]:
     """The options that no shape rule or condition reads, and whose values the key leaves out.
 
     Otherwise a learning rate that differs in each call would never find its route.
@@ -125,7 +124,7 @@ def _idle_options(cls: type[Op]) -> frozenset[str]:
     )
 
 
-def _remembered(key: object, route: Callable[..., Any]) -> Callable[..., Any]:
+def _cache_route(key: object, route: Callable[..., Any]) -> Callable[..., Any]:
     if len(_routes) >= _MOST_KEYS:
         _routes.clear()
     _routes[key] = route
@@ -145,13 +144,13 @@ def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[
     descriptor = cls.descriptor
     if not any(isinstance(value, TensorList) for value in arguments.values()):
         try:
-            return _remembered(key, _result_check(descriptor, _specs_of(descriptor, arguments)))
+            return _cache_route(key, _result_check(descriptor, _specs_of(descriptor, arguments)))
         except NoShapeRule:
-            return _remembered(key, _result_check(descriptor, None))
+            return _cache_route(key, _result_check(descriptor, None))
         except (*BAD_CALL, AttributeError):
             # The rule may need the elements, so try again with them. A wrong call fails there.
             pass
-    return _result_check(descriptor, eager_execution.specs_if_ruled(ops.assembled(cls, arguments)))
+    return _result_check(descriptor, eager_execution.specs_or_none(ops.assembled(cls, arguments)))
 
 
 def _result_check(
@@ -224,7 +223,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
         is_as_wanted = type(result) is ndarray and (shape is None or result.shape == shape)
         if is_as_wanted and (dtype is None or result.dtype is dtype):
             return result
-        return _finished(descriptor, result, wanted, is_lenient=cls.custom_id is None)
+        return _check_and_cast(descriptor, result, wanted, is_lenient=cls.custom_id is None)
 
     return route
 
@@ -247,10 +246,10 @@ def _for_formula(value: Array | np.generic) -> object:
     return value.astype(dtypes.FLOAT32) if dtypes.is_half(value.dtype) else value
 
 
-def _finished(
+def _check_and_cast(
     descriptor: Descriptor, result: Any, wanted: Mapping[str, _Wanted], is_lenient: bool
 ) -> Any:
-    def finished(output: Output, value: Any) -> Any:
+    def check_and_cast(output: Output, value: Any) -> Any:
         shape, dtype = wanted[output.name]
         if value is None or isinstance(value, TensorList):
             return value
@@ -264,10 +263,12 @@ def _finished(
         with np.errstate(under="ignore"):
             return definitions.in_dtype(array, output, dtype, is_lenient or is_weak(value))
 
-    definitions.spread(descriptor, result)  # which refuses None, and a wrong count
+    definitions.flatten_outputs(descriptor, result)  # which refuses None, and a wrong count
     values = [result] if len(descriptor.outputs) == 1 else result
     outputs = [
-        [finished(output, member) for member in value] if output.many else finished(output, value)
+        [check_and_cast(output, member) for member in value]
+        if output.many
+        else check_and_cast(output, value)
         for output, value in zip(descriptor.outputs, values, strict=True)
     ]
     return outputs[0] if len(outputs) == 1 else tuple(outputs)

@@ -16,7 +16,15 @@ from ..values import convert
 from ..values.arrays import conformed
 from ..values.specs import TensorSpec
 from ..values.types import Array, TensorList
-from .op import Op, arguments_of, as_specs, explained, generated_class, overrides, resolved
+from .op import (
+    Op,
+    arguments_of,
+    as_specs,
+    error_naming_call,
+    generated_class,
+    overrides,
+    underlying_op,
+)
 
 
 def execute(op: Op) -> tuple[Array, ...]:
@@ -29,7 +37,7 @@ def execute(op: Op) -> tuple[Array, ...]:
     if list(variables_in(arguments_of(op))):
         raise GraphError(f"{op!r} has Variables among its arguments; run their graph instead")
     is_checked = runs_users_code(op) and not is_plain_definition(op)
-    results = computed(op, specs_if_ruled(op) if is_checked else None)
+    results = compute_outputs(op, specs_or_none(op) if is_checked else None)
     return _store(op, results) if op.__ndops__.destinations else results
 
 
@@ -46,7 +54,7 @@ def is_plain_definition(op: Op) -> bool:
     return not (is_changed or op.descriptor.links_to) and runs_by_definition(op.descriptor)
 
 
-def specs_if_ruled(op: Op) -> Sequence[TensorSpec] | None:
+def specs_or_none(op: Op) -> Sequence[TensorSpec] | None:
     """The op's output specs, or None if it has no shape rule and so runs only on arrays."""
     try:
         return as_specs(op.output_specs())
@@ -54,15 +62,15 @@ def specs_if_ruled(op: Op) -> Sequence[TensorSpec] | None:
         return None
 
 
-def computed(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ...]:
+def compute_outputs(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ...]:
     """Run the op's `compute`, and return its outputs in a flat tuple. `specs` are to check them."""
     try:
         arguments = op.__convention__.for_kernel(op)
         if op.descriptor.contract:
             op.descriptor.contract.hold(arguments)
-        return checked(resolved(op).descriptor, specs, op.compute(**arguments))
+        return checked(underlying_op(op).descriptor, specs, op.compute(**arguments))
     except Exception as error:
-        raise explained_failure(op, error) from error
+        raise error_for_failed_run(op, error) from error
 
 
 def checked(
@@ -111,8 +119,7 @@ def flatten(descriptor: Descriptor, result: Any) -> tuple[Any, ...]:
 
 def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
     """Copy the results into the output arrays that the builder was given."""
-    declared = resolved(op)
-    descriptor = declared.descriptor
+    declared = underlying_op(op)
     pairs = list(zip(results, op.__ndops__.destinations, strict=False))
     for result, destination in pairs:
         if result.squeeze().shape != destination.squeeze().shape:
@@ -122,7 +129,7 @@ def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
             )
         if not destination.flags.writeable:
             raise OpError(f"{op.op_name}: the output given is read-only")
-    blend = getattr(descriptor.kernels, f"{descriptor.function_name}_into", None)
+    blend = declared.descriptor.rule("into")
     # A result may be a view of an input that an earlier output overwrites.
     for result, destination in [(result.copy(), destination) for result, destination in pairs]:
         result = result.reshape(destination.shape)
@@ -133,12 +140,12 @@ def _store(op: Op, results: tuple[Array, ...]) -> tuple[Array, ...]:
     return (*op.__ndops__.destinations[: len(results)], *results[len(pairs) :])
 
 
-def explained_failure(op: Op, error: Exception) -> Exception:
+def error_for_failed_run(op: Op, error: Exception) -> Exception:
     """The error to raise for a failed run.
 
     If the shape rule also refuses the call, its message is used, since it is clearer than NumPy's.
     """
-    failure = explained(op, error)
+    failure = error_naming_call(op, error)
     if (
         type(failure) is OpError
         and failure is not error

@@ -28,8 +28,10 @@ def _scope(op: Op, grads: Sequence[Variable]) -> dict[str, object]:
     scope["grad"] = spread[0] if spread else None
     for parameter in op.descriptor.parameters:
         argument = ops.arguments_of(op)[parameter.name]
-        is_kept = argument is None or isinstance(argument, Variable) or parameter.kind == "tensor"
-        scope[parameter.name] = argument if is_kept else parameter.plain(argument)
+        is_passed_as_is = (
+            argument is None or isinstance(argument, Variable) or parameter.kind == "tensor"
+        )
+        scope[parameter.name] = argument if is_passed_as_is else parameter.plain(argument)
     return scope
 
 
@@ -51,7 +53,7 @@ def can_vary(variable: Variable) -> bool:
     return dtypes.is_float(variable.dtype) or variable.dtype.kind == "c"
 
 
-class Carrier(NamedTuple):
+class DifferentiableInput(NamedTuple):
     """An argument that a gradient can flow into."""
 
     name: str
@@ -60,7 +62,7 @@ class Carrier(NamedTuple):
     variable: Variable
 
 
-def carriers(op: Op) -> Iterator[Carrier]:
+def differentiable_inputs(op: Op) -> Iterator[DifferentiableInput]:
     for parameter in op.descriptor.parameters:
         is_discrete = parameter.kind in ("integer", "boolean", "dtype")
         if is_discrete or parameter.dtypes in ("indices", "booleans"):
@@ -68,12 +70,14 @@ def carriers(op: Op) -> Iterator[Carrier]:
         value = ops.arguments_of(op).get(parameter.name)
         for position, member in enumerate(value) if type(value) is tuple else [(None, value)]:
             if isinstance(member, Variable) and can_vary(member):
-                yield Carrier(parameter.name, position, member)
+                yield DifferentiableInput(parameter.name, position, member)
 
 
-def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Variable | None:
+def gradient_for(
+    op: Op, argument: DifferentiableInput, gradients: Mapping[str, Any]
+) -> Variable | None:
     """Pick one argument's gradient from a rule's result, and give it that shape and dtype."""
-    name, position, variable = carrier
+    name, position, variable = argument
     grad = gradients[name]
     if position is not None and grad is not None:
         if not isinstance(grad, Sequence) or len(grad) != len(ops.arguments_of(op)[name]):
@@ -89,7 +93,7 @@ def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Vari
     if grad.dtype != variable.dtype:
         grad = catalogue.base.cast(grad, variable.dtype)
     if gradient_shapes.has_users_rule(op):
-        grad = gradient_shapes.checked(grad, op, name, variable)
+        grad = gradient_shapes.with_shape_check(grad, op, name, variable)
         if None in (variable.shape or ()):  # a free size of the gradient may turn out to be 1
             return catalogue.grad.add_bp(variable, grad, grad).grad_x
     return _unbroadcast(grad, op, variable)
@@ -98,7 +102,7 @@ def gradient_for(op: Op, carrier: Carrier, gradients: Mapping[str, Any]) -> Vari
 def _unbroadcast(grad: Variable, op: Op, variable: Variable) -> Variable:
     shape, own = grad.shape, variable.shape
     if shape is not None and own is not None:
-        if shape == own and (None not in own or not _has_free_rival(op, variable)):
+        if shape == own and (None not in own or not _may_be_broadcast(op, variable)):
             return grad
         extra = len(shape) - len(own)
         if extra > 0 and shape[extra:] == own and None not in own:
@@ -107,7 +111,7 @@ def _unbroadcast(grad: Variable, op: Op, variable: Variable) -> Variable:
     return catalogue.grad.add_bp(variable, grad, grad).grad_x
 
 
-def _has_free_rival(op: Op, variable: Variable) -> bool:
+def _may_be_broadcast(op: Op, variable: Variable) -> bool:
     """Whether the op may broadcast `variable` in a run, since another input has a free size."""
     return any(
         other is not variable and (other.shape is None or None in other.shape)

@@ -52,10 +52,10 @@ class CheckedGradient(BuiltIn):
 
 
 def has_users_rule(op: Op) -> bool:
-    return ops.overrides(op, "do_diff") or not ops.is_from_catalogue(ops.resolved(op))
+    return ops.overrides(op, "do_diff") or not ops.is_from_catalogue(ops.underlying_op(op))
 
 
-def checked(grad: Variable, op: Op, name: str, variable: Variable) -> Variable:
+def with_shape_check(grad: Variable, op: Op, name: str, variable: Variable) -> Variable:
     """Check the gradient of the argument `name`. If sizes are free, add a node that checks it."""
     if grad.shape is not None and None not in grad.shape and grad.shape == variable.shape:
         return grad

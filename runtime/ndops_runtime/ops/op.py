@@ -46,7 +46,7 @@ _Value = TypeVar("_Value")
 class Call:
     """The runtime's data about one op, which the op keeps in `__ndops__`."""
 
-    __slots__ = ("arguments", "destinations", "outputs", "resolved")
+    __slots__ = ("arguments", "destinations", "outputs", "underlying_op")
 
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
@@ -54,7 +54,7 @@ class Call:
         """The arrays that `execute` copies the results into."""
         self.outputs: tuple[Variable, ...] = ()
         """The outputs of the node that was last added for this op."""
-        self.resolved: Op | None = None
+        self.underlying_op: Op | None = None
         """For a linked op: the catalogue's, once it has been worked out."""
 
 
@@ -78,7 +78,7 @@ class Convention:
         return binding.bind(cls.descriptor, {**given, **joined})
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
-        return unpacked(cls, given)
+        return from_plain_slots(cls, given)
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
         return nd4j_conventions.from_format(version, cls.descriptor, stored)
@@ -87,17 +87,17 @@ class Convention:
         try:
             return slots.pack(op.descriptor, arguments_of(op))
         except BAD_CALL as error:
-            raise explained(op, error) from None
+            raise error_naming_call(op, error) from None
 
     def for_kernel(self, op: Op) -> Arguments:
         return binding.for_kernel(op.descriptor, arguments_of(op))
 
-    def resolved(self, op: Op) -> Op:
+    def underlying_op(self, op: Op) -> Op:
         """The op that declares the outputs, and has the kernel."""
         return op
 
     def changes(self, op: Op, method: str) -> bool:
-        """Whether the generated `method` behaves differently from that of the resolved op."""
+        """Whether the generated `method` behaves differently from that of the underlying op."""
         return False
 
 
@@ -196,11 +196,11 @@ class Op:
         try:
             return self.__specs_for__(binding.for_rule(self.descriptor, arguments_of(self)))
         except BAD_CALL as error:
-            raise explained(self, error) from None
+            raise error_naming_call(self, error) from None
 
     @classmethod
     def __specs_for__(cls, values: Mapping[str, Any]) -> tuple[TensorSpec, ...]:
-        return shape_rules.held_specs(cls.descriptor, values)
+        return shape_rules.specs_with_contract(cls.descriptor, values)
 
     def output_variables(self) -> tuple[Variable, ...]:
         """The op's outputs in the graph of its Variables: the same node on every call."""
@@ -290,7 +290,7 @@ def from_slots(cls: type[_Op], given: Slots) -> _Op:
     return cls.__convention__.from_slots(cls, given)
 
 
-def unpacked(cls: type[_Op], given: Slots) -> _Op:
+def from_plain_slots(cls: type[_Op], given: Slots) -> _Op:
     """Make an op that is not linked from its slots."""
     arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
     slots.check_derived(cls.descriptor, given, arguments)
@@ -301,9 +301,9 @@ def slots_of(op: Op) -> Slots:
     return op.__convention__.to_slots(op)
 
 
-def resolved(op: Op) -> Op:
+def underlying_op(op: Op) -> Op:
     """The catalogue's op that a linked op stands for. Any other op is itself."""
-    return op.__convention__.resolved(op)
+    return op.__convention__.underlying_op(op)
 
 
 def generated_class(op: Op) -> type[Op]:
@@ -326,10 +326,10 @@ def by_output(op: Op, present: Sequence[_Value]) -> list[_Value | list[_Value] |
 
     An output that is a list gets a list, and an absent output gets None.
     """
-    descriptor, arguments = resolved(op).descriptor, arguments_of(resolved(op))
+    descriptor, arguments = underlying_op(op).descriptor, arguments_of(underlying_op(op))
     found: dict[str, list[_Value]] = {output.name: [] for output in descriptor.outputs}
     for output, value in zip(
-        shape_rules.owners(descriptor, arguments, len(present)), present, strict=True
+        shape_rules.output_of_each_result(descriptor, arguments, len(present)), present, strict=True
     ):
         found[output.name].append(value)
     return [
@@ -348,7 +348,7 @@ def as_specs(found: Any) -> list[TensorSpec]:
     return specs
 
 
-def explained(op: Op, error: Exception) -> Exception:
+def error_naming_call(op: Op, error: Exception) -> Exception:
     """The error to raise when an op's kernel or rule has failed. It names the op and the call."""
     if isinstance(error, NotWritten):
         return MissingKernelError(

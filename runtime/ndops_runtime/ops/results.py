@@ -15,8 +15,8 @@ import numpy as np
 from ..ir.current_trace import current_trace
 from ..ir.variable import variables_in
 from ..values.types import Array, TensorList
-from .eager_execution import execute, explained_failure
-from .op import Op, arguments_of, bind, by_output, resolved
+from .eager_execution import error_for_failed_run, execute
+from .op import Op, arguments_of, bind, by_output, underlying_op
 
 _Result = TypeVar("_Result")
 
@@ -44,7 +44,7 @@ def named_results(result_type: Any, values: Iterable[Any]) -> _Result:
 
 def call(op: Op, result_type: Any = None) -> _Result:
     """Run the op, or add it to the graph if it was given a Variable."""
-    descriptor, trace = resolved(op).descriptor, current_trace()
+    descriptor, trace = underlying_op(op).descriptor, current_trace()
     if list(variables_in(arguments_of(op))):
         present: Sequence[Any] = op.output_variables()
     elif trace and descriptor.outputs and (descriptor.is_random or not descriptor.takes_tensors):
@@ -59,15 +59,15 @@ def call(op: Op, result_type: Any = None) -> _Result:
 
 def add_node(cls: type[Op], *values: Any, result_type: Any = None) -> _Result:
     """Make the op, and `call` it. `values` are its arguments, in the order of its parameters."""
-    return call(_bound(cls, values), result_type)
+    return call(_new_op(cls, values), result_type)
 
 
 def explain(error: Exception, cls: type[Op], *values: Any) -> NoReturn:
     """Raise an error that names the wrong argument, in place of the kernel's `error`."""
-    raise explained_failure(_bound(cls, values), error) from error
+    raise error_for_failed_run(_new_op(cls, values), error) from error
 
 
-def _bound(cls: type[Op], values: Sequence[Any]) -> Op:
+def _new_op(cls: type[Op], values: Sequence[Any]) -> Op:
     op = object.__new__(cls)  # past `__init__`, which would warn of a deprecated op again
     bind(op, *values)
     return op

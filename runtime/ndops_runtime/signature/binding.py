@@ -23,34 +23,34 @@ def is_variable(value: object) -> TypeGuard[Symbolic[Any]]:
 def bind(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments as an op stores them: tensors as arrays or Variables, the rest plain."""
     bound = {}
-    at_work: Sequence[Parameter] = ()
+    suspects: Sequence[Parameter] = ()
     try:
         if weak := descriptor.weak_inputs:
-            at_work = list(map(descriptor.parameter, weak))
-            settled = convert.weak_inputs([one.dtypes for one in at_work], *map(given.get, weak))
+            suspects = list(map(descriptor.parameter, weak))
+            settled = convert.weak_inputs([one.dtypes for one in suspects], *map(given.get, weak))
             given = {**given, **dict(zip(weak, settled, strict=True))}
         for parameter in descriptor.parameters:
-            at_work = (parameter,)
-            bound[parameter.name] = _bound(parameter, given[parameter.name])
+            suspects = (parameter,)
+            bound[parameter.name] = _bind_value(parameter, given[parameter.name])
         for group in operand_groups(descriptor):
-            at_work = group
+            suspects = group
             _settle_weak_operands(group, bound)
     except BAD_CALL as error:
-        noun = "arguments" if len(at_work) > 1 else "argument"
-        names = " and ".join(suspect.name for suspect in at_work)
+        noun = "arguments" if len(suspects) > 1 else "argument"
+        names = " and ".join(suspect.name for suspect in suspects)
         raise OpError(f"{descriptor.name}: {noun} {names}: {error}") from None
     return bound
 
 
-def _bound(parameter: Parameter, value: Any) -> Any:
+def _bind_value(parameter: Parameter, value: Any) -> Any:
     if value is None:
         if parameter.default is not None:
             raise TypeError("expected a value, got None")
         return None
     if parameter.is_tensors:
-        return tuple(_bound_tensor(parameter, member) for member in convert.members(value))
+        return tuple(_bind_tensor(parameter, member) for member in convert.members(value))
     if parameter.kind == "tensor":
-        return _bound_tensor(parameter, value)
+        return _bind_tensor(parameter, value)
     if is_variable(value):
         if parameter.input_index is None:
             raise TypeError(
@@ -66,7 +66,7 @@ def _bound(parameter: Parameter, value: Any) -> Any:
     return plain[0] if isinstance(plain, tuple) and given_one else plain
 
 
-def _bound_tensor(parameter: Parameter, value: Any) -> Any:
+def _bind_tensor(parameter: Parameter, value: Any) -> Any:
     if is_variable(value):
         if isinstance(value.spec, TensorListSpec):
             raise TypeError("expected a tensor, got a TensorList")

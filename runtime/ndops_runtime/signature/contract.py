@@ -18,7 +18,7 @@ import numpy as np
 
 from ..values.specs import Shape, Size, TensorSpec, broadcast_shapes, fits, same_shape
 from .kernel_module import call_by_name, parameter_names
-from .unknown import UNKNOWN, NotYetKnown, Outline, has_unknown
+from .unknown import UNKNOWN, NotYetKnown, TensorOutline, has_unknown
 
 _MOST_CALLS = 1024
 
@@ -39,7 +39,7 @@ def need(holds: Any, condition: str) -> None:
         raise Unmet(condition)
 
 
-class Members(tuple[Any, ...]):
+class ListFacts(tuple[Any, ...]):
     """The shapes, or the dtypes, of a list of tensors."""
 
     __slots__ = ()
@@ -48,7 +48,7 @@ class Members(tuple[Any, ...]):
 def fact_of(value: Any, attribute: str) -> object:
     """The shape or the dtype of an argument that may be absent, or a list."""
     if isinstance(value, list):
-        return Members([getattr(member, attribute) for member in value])
+        return ListFacts([getattr(member, attribute) for member in value])
     return None if value is None else getattr(value, attribute)
 
 
@@ -77,7 +77,7 @@ class Contract:
         """
         self.facts, self.inputs, self.outputs = facts, inputs, outputs
         self.arithmetic, self.conditions, self.forward = arithmetic, conditions, forward
-        self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._checked)
+        self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._check_facts)
         """Checks the facts of one call, and raises ValueError. It caches the calls that pass."""
 
     def hold(self, arguments: Mapping[str, Any]) -> Solution:
@@ -99,11 +99,11 @@ class Contract:
         is_tensor = name in self.inputs
         return fact_of(arguments[name], attribute or "shape") if is_tensor else arguments[name]
 
-    def _checked(self, *facts: Any) -> Solution:
+    def _check_facts(self, *facts: Any) -> Solution:
         values = dict(zip(self.facts, facts, strict=True))
         for name in self.inputs:
             shape, dtype = values[name], values.get(f"{name}.dtype", ())
-            if isinstance(shape, Members):
+            if isinstance(shape, ListFacts):
                 values[name] = list(map(TensorSpec, shape, dtype or [None] * len(shape)))
             elif shape is not None:
                 values[name] = TensorSpec(shape, dtype)
@@ -131,11 +131,11 @@ class _Solver:
 
     def solution(self) -> Solution:
         tensors = list(self._tensors())
-        pairs = [(tensor, *pair) for tensor in tensors for pair in self._paired(tensor)]
-        for tensor, word, size in sorted(pairs, key=lambda pair: self._turn(*pair[1:])):
+        pairs = [(tensor, *pair) for tensor in tensors for pair in self._word_size_pairs(tensor)]
+        for tensor, word, size in sorted(pairs, key=lambda pair: self._check_order(*pair[1:])):
             agrees = self._axes_agree if is_several(word) else self._size_agrees
             if not agrees(tensor.name, word, size):
-                raise self._misfit(tensor)
+                raise self._shape_error(tensor)
         self._check_conditions()
         outputs = {name: self._output(name, text) for name, text in self._contract.outputs.items()}
         return Solution(outputs, self._is_settled)
@@ -149,15 +149,15 @@ class _Solver:
             elif text is not None and value is not None:
                 yield _Tensor(name, text.split(), value.shape)
 
-    def _paired(self, tensor: _Tensor) -> list[tuple[str, Any]]:
+    def _word_size_pairs(self, tensor: _Tensor) -> list[tuple[str, Any]]:
         if tensor.shape is None:
             self._is_settled = False
             return [(word, None) for word in tensor.words]
         if (pairs := paired(tensor.words, tensor.shape)) is None:
-            raise self._misfit(tensor)
+            raise self._shape_error(tensor)
         return pairs
 
-    def _turn(self, word: str, size: object) -> tuple[bool, ...]:
+    def _check_order(self, word: str, size: object) -> tuple[bool, ...]:
         """A sort key for the order in which sizes are checked.
 
         Plain names come first, since they bind the sizes. `#name` comes next, with the axes of size
@@ -201,7 +201,7 @@ class _Solver:
         def outlined(value: object) -> object:
             if isinstance(value, list):
                 return list(map(outlined, value))
-            return Outline(value) if isinstance(value, TensorSpec) else value
+            return TensorOutline(value) if isinstance(value, TensorSpec) else value
 
         def seen(name: str) -> object:
             if name in self._values and name not in self._sizes:
@@ -224,7 +224,9 @@ class _Solver:
         except NotYetKnown:
             return None
         except ZeroDivisionError:
-            raise ValueError(f"the size {word} divides by zero{self._where(compute)}") from None
+            raise ValueError(
+                f"the size {word} divides by zero{self._sizes_used(compute)}"
+            ) from None
         if size is not UNKNOWN and not isinstance(size, (int, np.integer)):
             raise ValueError(f"the size {word} is {size!r}, which is no integer")
         return None if size is UNKNOWN else int(size)
@@ -239,10 +241,12 @@ class _Solver:
         except NotYetKnown:
             pass  # the run checks this condition, and those after it
         except ZeroDivisionError:
-            raise ValueError(f"its `require` divides by zero{self._where(conditions)}") from None
+            raise ValueError(
+                f"its `require` divides by zero{self._sizes_used(conditions)}"
+            ) from None
         except Unmet as unmet:
             named = [name for name in re.findall(r"\w+", str(unmet)) if name in self._sources]
-            raise ValueError(f"it requires {unmet}{self._told(named)}") from None
+            raise ValueError(f"it requires {unmet}{self._where_clause(named)}") from None
 
     def _output(self, name: str, text: str) -> Shape | None:
         shape: list[Size] = []
@@ -260,13 +264,13 @@ class _Solver:
             )
         return tuple(shape)
 
-    def _where(self, function: Callable[..., Any]) -> str:
+    def _sizes_used(self, function: Callable[..., Any]) -> str:
         """The sizes that the function uses. The error goes on to list the arguments."""
-        return self._told(
+        return self._where_clause(
             [name for name in parameter_names(function) or () if name in self._sources]
         )
 
-    def _told(self, names: Sequence[str]) -> str:
+    def _where_clause(self, names: Sequence[str]) -> str:
         """The end of an error message, such as ", where d is 4 in x"."""
         parts = [
             f"{name} is {self._sizes[name]}"
@@ -276,7 +280,7 @@ class _Solver:
         ]
         return f", where {' and '.join(parts)}" if parts else ""
 
-    def _misfit(self, tensor: _Tensor) -> ValueError:
+    def _shape_error(self, tensor: _Tensor) -> ValueError:
         names: list[str] = []
         for word in tensor.words:
             compute = self._contract.arithmetic.get(word)
@@ -284,10 +288,8 @@ class _Solver:
             names += (
                 (parameter_names(compute) or ()) if compute else [word.lstrip("#*")] * (not is_own)
             )
-        wanted = " ".join(tensor.words)
-        return ValueError(
-            f'{tensor.name} must have shape "{wanted}"{self._told(names)}, not {tensor.shape}'
-        )
+        wanted, where = " ".join(tensor.words), self._where_clause(names)
+        return ValueError(f'{tensor.name} must have shape "{wanted}"{where}, not {tensor.shape}')
 
 
 def paired(words: Sequence[str], shape: Shape) -> list[tuple[str, Any]] | None:

@@ -14,6 +14,12 @@ Slot: TypeAlias = tuple[SlotKind, int]
 Kind: TypeAlias = Literal[
     "tensor", "tensor_list", "integer", "real", "scalar", "boolean", "text", "dtype", "seed", "raw"
 ]
+RuleKind: TypeAlias = Literal["specs", "encode", "decode", "from_nd4j", "nd4j_dtypes", "into"]
+"""The suffixes of the functions that may stand beside a kernel, as in `roll_specs`.
+
+docs/adding-ops.md says what each takes and returns. A `_gradient` function is not among them,
+since the generated class calls it itself.
+"""
 
 
 class _Required(enum.Enum):
@@ -30,7 +36,7 @@ _READERS: dict[Kind, Callable[[Any], Any]] = {
     "boolean": convert.boolean,
     "text": convert.text,
     "dtype": convert.dtype,
-    "seed": seeds.checked,
+    "seed": seeds.as_seed,
     "raw": lambda value: value,
 }
 
@@ -149,6 +155,15 @@ class Descriptor(NamedTuple):
     @property
     def takes_tensors(self) -> bool:
         return any(parameter.kind in ("tensor", "tensor_list") for parameter in self.parameters)
+
+    @property
+    def kernel(self) -> Any:
+        """The op's kernel, or None if it has none."""
+        return getattr(self.kernels, self.function_name, None)
+
+    def rule(self, kind: RuleKind) -> Any:
+        """The function `<name>_<kind>` beside the kernel, or None if there is none."""
+        return getattr(self.kernels, f"{self.function_name}_{kind}", None)
 
     def parameter(self, name: str) -> Parameter:
         return next(parameter for parameter in self.parameters if parameter.name == name)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..values.specs import TensorSpec, same_shape
-from .shape_rules import owners
+from .shape_rules import output_of_each_result
 
 
 def check_against(forward: Any, values: Mapping[str, Any]) -> bool:
@@ -17,7 +17,7 @@ def check_against(forward: Any, values: Mapping[str, Any]) -> bool:
     descriptor = forward.descriptor
     given = {one.name: values.get(one.name, one.default) for one in descriptor.parameters}
     specs = forward.__specs_for__(given)
-    pairs = list(zip(owners(descriptor, given, len(specs)), specs, strict=True))
+    pairs = list(zip(output_of_each_result(descriptor, given, len(specs)), specs, strict=True))
     for output in descriptor.outputs:
         name = f"grad_{output.name}"
         wanted = [spec for owner, spec in pairs if owner is output]

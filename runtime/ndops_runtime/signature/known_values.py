@@ -24,7 +24,7 @@ _Found = list[tuple[Array, Array]] | None
 """For each output, its values and whether each is known."""
 
 
-class Trial(NamedTuple):
+class CallOnSpecs(NamedTuple):
     """A call with specs in the place of its Variables."""
 
     descriptor: Descriptor
@@ -48,7 +48,7 @@ class Trial(NamedTuple):
         return list(map(np.asarray, result if isinstance(result, (list, tuple)) else [result]))
 
 
-def with_known_elements(trial: Trial, specs: list[TensorSpec]) -> list[TensorSpec]:
+def with_known_elements(trial: CallOnSpecs, specs: list[TensorSpec]) -> list[TensorSpec]:
     """The specs of the call's outputs, with what is known of their elements."""
     if not all(map(_is_small, specs)):
         return specs
@@ -75,17 +75,17 @@ def _is_small(spec: TensorSpec) -> bool:
     return is_countable and spec.size is not None and spec.size <= MOST_ELEMENTS
 
 
-def _from_sizes(trial: Trial) -> _Found:
+def _from_sizes(trial: CallOnSpecs) -> _Found:
     """Run the op with each free size as 0, and again as 1. Elements that agree are known."""
     if any(spec.shape is None for spec in trial.inputs()):
         return None
 
     def results(free: int) -> Sequence[Array]:
-        def hollow(_: str, spec: TensorSpec) -> Array:
+        def zeros(_: str, spec: TensorSpec) -> Array:
             shape = [free if size is None else size for size in spec.shape or ()]
             return np.broadcast_to(np.zeros((), spec.dtype), shape)
 
-        return trial.run(hollow)
+        return trial.run(zeros)
 
     return [(first, first == second) for first, second in zip(results(0), results(1), strict=True)]
 
@@ -100,7 +100,7 @@ def _mask_of(spec: TensorSpec) -> Array:
     return shaped([element is not None for element in _elements_of(spec)], spec, BOOL)
 
 
-def _from_elements(trial: Trial) -> _Found:
+def _from_elements(trial: CallOnSpecs) -> _Found:
     """Run the op on the known elements, with 1 in place of each unknown one.
 
     An op that copies, such as gather, moves the elements of its data inputs. Its other inputs, such
@@ -117,8 +117,8 @@ def _from_elements(trial: Trial) -> _Found:
         if parameter.kind == "tensor" and (parameter.dtypes == "any" or not is_copying)
     }
     masks = list(map(_mask_of, trial.inputs()))
-    steering = trial.inputs(trial.arguments.keys() - data)
-    if not any(mask.any() for mask in masks) or not all(_mask_of(spec).all() for spec in steering):
+    controls = trial.inputs(trial.arguments.keys() - data)
+    if not any(mask.any() for mask in masks) or not all(_mask_of(spec).all() for spec in controls):
         return None
 
     def values(_: str, spec: TensorSpec) -> Array:

@@ -28,7 +28,7 @@ def from_nd4j(
     """
     held = {**held, **nd4j_dtypes.changed_arguments(descriptor, held)}
     held |= nd4j_axes.changed_arguments(descriptor, held)
-    restate = getattr(descriptor.kernels, f"{descriptor.function_name}_from_nd4j", None)
+    restate = descriptor.rule("from_nd4j")
     return held | (call_by_name(restate, {"is_stored": is_stored, **held}) if restate else {})
 
 

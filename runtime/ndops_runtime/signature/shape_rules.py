@@ -31,19 +31,17 @@ def is_present(output: Output, arguments: Mapping[str, Any]) -> bool:
 
 
 Rule: TypeAlias = Callable[[Descriptor, Mapping[str, Any]], Sequence[TensorSpec]]
-_NAMED = ("like", "same", "same_along_axis", "broadcast", "reduce")
-_UNLESS_WRITTEN = ("definition", "shapes")
+_BUILT_IN = ("like", "same", "same_along_axis", "broadcast", "reduce")
+_UNLESS_WRITTEN = ("", "definition", "shapes")
+"""With these values of `shape_rule`, a function `<name>_specs` is used if there is one."""
 
 
-def function_of(descriptor: Descriptor) -> Callable[..., Any] | None:
+def function_of(descriptor: Descriptor) -> Any:
     """The shape rule beside the kernel, if the op has one."""
     rule = descriptor.shape_rule
-    return None if rule in _NAMED else getattr(descriptor.kernels, _function_name(descriptor), None)
-
-
-def _function_name(descriptor: Descriptor) -> str:
-    is_named = descriptor.shape_rule not in ("", *_UNLESS_WRITTEN)
-    return descriptor.shape_rule if is_named else f"{descriptor.function_name}_specs"
+    if rule in _UNLESS_WRITTEN:
+        return descriptor.rule("specs")
+    return None if rule in _BUILT_IN else getattr(descriptor.kernels, rule, None)
 
 
 def is_by_definition(descriptor: Descriptor) -> bool:
@@ -63,20 +61,22 @@ def stated_dtype(output: Output, values: Mapping[str, Any]) -> DType | None:
 def infer(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
     """The spec of each output that is present, given `binding.for_rule`'s values."""
     rule = descriptor.shape_rule
-    if rule not in _NAMED and (rule != "shapes" or function_of(descriptor)):
+    if rule not in _BUILT_IN and (rule != "shapes" or function_of(descriptor)):
         return _from_function(descriptor, values)
     specs = []
     for output in descriptor.outputs:
         if not is_present(output, values):
             continue
-        like = values[output.like] if output.like else _named_rule(descriptor, values)
+        like = values[output.like] if output.like else _by_built_in_rule(descriptor, values)
         dtype = stated_dtype(output, values)
         for spec in like if isinstance(like, list) else [like]:
             specs.append(_spec(output, spec.shape, spec.dtype if dtype is None else dtype))
     return specs
 
 
-def owners(descriptor: Descriptor, values: Mapping[str, Any], count: int) -> list[Output]:
+def output_of_each_result(
+    descriptor: Descriptor, values: Mapping[str, Any], count: int
+) -> list[Output]:
     """The declared output that each of `count` results belongs to.
 
     Each single output takes one result, and an output that is a list takes all the others.
@@ -88,7 +88,7 @@ def owners(descriptor: Descriptor, values: Mapping[str, Any], count: int) -> lis
     return [output for output in present for _ in range(members if output.many else 1)]
 
 
-def held_specs(
+def specs_with_contract(
     descriptor: Descriptor, values: Mapping[str, Any], rule: Rule = infer
 ) -> tuple[TensorSpec, ...]:
     """Check the op's contract, run its shape rule, and merge the shapes that the two give."""
@@ -98,7 +98,9 @@ def held_specs(
         return tuple(specs)
     return tuple(
         with_shape(spec, same_shape(spec.shape, stated.get(output.name), output.name))
-        for output, spec in zip(owners(descriptor, values, len(specs)), specs, strict=True)
+        for output, spec in zip(
+            output_of_each_result(descriptor, values, len(specs)), specs, strict=True
+        )
     )
 
 
@@ -115,7 +117,7 @@ def _inputs(
     ]
 
 
-def _named_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> TensorSpec:
+def _by_built_in_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> TensorSpec:
     rule, inputs = descriptor.shape_rule, _inputs(descriptor, values)
     # The contract supplies the shape. The dtype is that of the inputs that hold data.
     if rule == "shapes":
@@ -138,8 +140,9 @@ def _named_rule(descriptor: Descriptor, values: Mapping[str, Any]) -> TensorSpec
 
 
 def _from_function(descriptor: Descriptor, values: Mapping[str, Any]) -> list[TensorSpec]:
-    name, function = _function_name(descriptor), function_of(descriptor)
+    function, rule = function_of(descriptor), descriptor.shape_rule
     if function is None:
+        name = f"{descriptor.function_name}_specs" if rule in _UNLESS_WRITTEN else rule
         raise NoShapeRule(
             f"{descriptor.name} has no shape rule, so it runs only eagerly. To put it in a graph, "
             f'give its outputs a shape or the op a shapeRule ("same", "broadcast"), write {name} '

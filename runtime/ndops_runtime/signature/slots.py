@@ -81,7 +81,7 @@ def unpack(descriptor: Descriptor, slots: Slots, as_nd4j: bool = True) -> dict[s
 
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """What the slots hold for each parameter that they give a value."""
-    custom = _codec(descriptor, "decode")
+    custom = descriptor.custom_slots and descriptor.rule("decode")
     if not custom:
         return decode_declared(descriptor, slots)
     # A decoder may look at shapes, so it is given arrays. Afterwards the Python numbers and lists
@@ -104,12 +104,6 @@ def spread_default(parameter: Parameter) -> tuple[Any, ...]:
     """The default of each slot of a parameter that has a width."""
     default = parameter.default
     return default if isinstance(default, tuple) else (default,) * parameter.width
-
-
-def _codec(descriptor: Descriptor, direction: str) -> Any:
-    if not descriptor.custom_slots:
-        return None
-    return getattr(descriptor.kernels, f"{descriptor.function_name}_{direction}", None)
 
 
 def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
@@ -137,7 +131,7 @@ def decode_declared(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     return found | _decode_counted(descriptor, slots.i_args) if descriptor.is_extension else found
 
 
-def _counted(descriptor: Descriptor) -> list[tuple[Parameter, int]]:
+def _counted_lists(descriptor: Descriptor) -> list[tuple[Parameter, int]]:
     """The lists of integers of an op that ND4J lacks, each with the index of its iArg.
 
     That iArg holds the list's length. The values of all lists follow the last iArg, in order. So an
@@ -151,7 +145,7 @@ def _counted(descriptor: Descriptor) -> list[tuple[Parameter, int]]:
 
 
 def _decode_counted(descriptor: Descriptor, i_args: Sequence[int]) -> dict[str, Any]:
-    counted = [(parameter, at) for parameter, at in _counted(descriptor) if at < len(i_args)]
+    counted = [(parameter, at) for parameter, at in _counted_lists(descriptor) if at < len(i_args)]
     start = sum(parameter.slots[0][0] == "i_args" for parameter in descriptor.parameters)
     found = {}
     for parameter, at in counted:
@@ -164,7 +158,7 @@ def _decode_counted(descriptor: Descriptor, i_args: Sequence[int]) -> dict[str, 
 
 def _encode_counted(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
     sequences = {
-        parameter.name: values[parameter.name] or () for parameter, _ in _counted(descriptor)
+        parameter.name: values[parameter.name] or () for parameter, _ in _counted_lists(descriptor)
     }
     lengths = {name: len(sequence) for name, sequence in sequences.items()}
     slots = _encode_declared(descriptor, {**values, **lengths})
@@ -177,7 +171,7 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     One input is set aside for each parameter that is required, or whose flag slot is true. The
     spare inputs go to the other parameters in order: one to each, and all that remain to a list.
     """
-    takers = [
+    candidates = [
         parameter
         for parameter in _by_input_index(descriptor)
         if parameter.flag is None or slots.get(*parameter.flag)
@@ -187,10 +181,10 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
         only_here = parameter.default is REQUIRED and parameter.argument_slot is None
         return not parameter.is_tensors and (only_here or parameter.flag is not None)
 
-    spare = max(len(slots.inputs) - sum(map(is_needed, takers)), 0)
+    spare = max(len(slots.inputs) - sum(map(is_needed, candidates)), 0)
     tensors: dict[str, Any] = {}
     at = 0
-    for parameter in takers:
+    for parameter in candidates:
         if is_needed(parameter):
             count = 1
         else:
@@ -231,7 +225,7 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
         values["dtype"] = None
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
-    encode = _codec(descriptor, "encode")
+    encode = descriptor.custom_slots and descriptor.rule("encode")
     as_declared = _encode_counted if descriptor.is_extension else _encode_declared
     slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
     return Slots(*(tuple(stored(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS))

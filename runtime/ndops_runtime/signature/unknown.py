@@ -31,7 +31,7 @@ class _Unknown:
 UNKNOWN: Any = _Unknown()
 
 
-class Outline:
+class TensorOutline:
     """A tensor as a condition sees it: its shape and its dtype."""
 
     def __init__(self, spec: TensorSpec) -> None:
@@ -42,6 +42,6 @@ class Outline:
 
 
 def has_unknown(value: object) -> bool:
-    if isinstance(value, Outline):
+    if isinstance(value, TensorOutline):
         return has_unknown(value.shape)
     return any(map(has_unknown, value)) if isinstance(value, list) else value is UNKNOWN

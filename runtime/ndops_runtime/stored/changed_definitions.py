@@ -35,7 +35,9 @@ def check_unchanged(cls: type[Op], stored: Mapping[str, Any], version: int) -> N
 def _change_in(descriptor: Descriptor, arguments: Mapping[str, Any]) -> str | None:
     if not definitions.runs_by_definition(descriptor):
         return None
-    program, _ = definitions.built_apart(descriptor, binding.for_rule(descriptor, arguments))
+    program, _ = definitions.build_in_new_program(
+        descriptor, binding.for_rule(descriptor, arguments)
+    )
     if program.divides_integers:
         return "`/` truncated integers, as divide(a, b) does"
     for node in list(program.top.nodes):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..ops.op import Op
 from . import eager_checks, graph_checks
-from .comparing import Gap, described
+from .comparing import Gap, describe_error
 from .variants import copied, with_arrays
 
 
@@ -65,7 +65,7 @@ def examine(
         except Gap as gap:
             gaps.append(str(gap))
         except Exception as error:
-            failures.append(f"[{name}] {described(error)}")
+            failures.append(f"[{name}] {describe_error(error)}")
             cause = cause or error
             if name in _FOUNDATIONS:
                 break

@@ -15,7 +15,7 @@ from ..ops.op import Op
 from ..values.dtypes import is_float
 from ..values.types import Array, TensorList
 from . import variants
-from .comparing import as_results, assert_same_results, circumstance
+from .comparing import as_results, assert_same_results, failures_prefixed
 
 _Function = Callable[..., Sequence[Any]]
 _Run = Callable[[_Function, Sequence[Array], bool], list[Array]]
@@ -99,7 +99,7 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
         pass  # the check of gradients tells of that
     for name in installed:
         for differentiates, wanted in expected.items():
-            with circumstance(f"in {name}{', differentiated' * differentiates}"):
+            with failures_prefixed(f"in {name}{', differentiated' * differentiates}"):
                 found = _FRAMEWORKS[name](function, arrays, differentiates)
                 if trace.is_random:  # each call draws afresh, so only shapes and dtypes can agree
                     found, wanted = (

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import OpError
-from ..values.dtypes import is_float
+from ..values.dtypes import are_same, is_float
 from ..values.specs import TensorSpec, fits
-from ..values.types import Array, DType, TensorList
+from ..values.types import Array, TensorList
 
 
 class Gap(Exception):
@@ -26,7 +26,7 @@ def require(condition: object, message: str) -> None:
         raise AssertionError(message)
 
 
-def described(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An error's message, with the line of the user's code that raised it."""
     if type(error) is AssertionError and str(error):
         return str(error)
@@ -35,15 +35,15 @@ def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
-def origin(error: BaseException) -> BaseException:
+def original_error(error: BaseException) -> BaseException:
     """The original error, which the runtime wrapped in this one."""
     earlier = error.__cause__ or error.__context__
-    return origin(earlier) if earlier and isinstance(error, OpError) else error
+    return original_error(earlier) if earlier and isinstance(error, OpError) else error
 
 
 def is_raised_by_user(error: BaseException) -> bool:
     """Whether a `raise` or an `assert` in the user's code made it, and so it is no accident."""
-    frames = traceback.extract_tb(origin(error).__traceback__)[-1:]
+    frames = traceback.extract_tb(original_error(error).__traceback__)[-1:]
     return any(
         _is_users(frame) and re.search(r"\b(raise|assert)\b", frame.line or "") for frame in frames
     )
@@ -56,18 +56,14 @@ def _is_users(frame: traceback.FrameSummary) -> bool:
 
 
 @contextlib.contextmanager
-def circumstance(words: str) -> Iterator[None]:
+def failures_prefixed(words: str) -> Iterator[None]:
     """Prefix the message of any failure inside with `words`, such as "saved and loaded"."""
     try:
         yield
     except Gap:
         raise
     except Exception as error:
-        raise AssertionError(f"{words}, {described(error)}") from error
-
-
-def is_same_dtype(first: DType, second: DType) -> bool:
-    return first == second or first.kind == second.kind == "U"
+        raise AssertionError(f"{words}, {describe_error(error)}") from error
 
 
 def as_results(returned: Any) -> list[Array]:
@@ -105,7 +101,7 @@ def _assert_same_array(
     if type(got) is not np.ndarray:
         raise AssertionError(f"{subject} is a {type(got).__name__}, not an array")
     require(got.shape == wanted.shape, f"{subject} has shape {got.shape}, not {wanted.shape}")
-    require(is_same_dtype(got.dtype, wanted.dtype), f"{subject} is {got.dtype}, not {wanted.dtype}")
+    require(are_same(got.dtype, wanted.dtype), f"{subject} is {got.dtype}, not {wanted.dtype}")
     if is_float(wanted.dtype) or wanted.dtype.kind == "c":
         slack = max(tolerance, 2e-2) if wanted.itemsize == 2 else tolerance
         wide = complex if wanted.dtype.kind == "c" else float
@@ -129,7 +125,7 @@ def assert_specs_fit(
     )
     for index, (spec, result) in enumerate(zip(specs, results, strict=True)):
         require(
-            is_same_dtype(spec.dtype, result.dtype),
+            are_same(spec.dtype, result.dtype),
             f"output {index} has dtype {result.dtype}, but the shape rule says {spec.dtype}",
         )
         if isinstance(result, np.ndarray):

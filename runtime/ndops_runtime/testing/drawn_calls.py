@@ -17,12 +17,12 @@ import numpy as np
 
 from ..errors import BAD_CALL, MissingKernelError, NoShapeRule, OpError
 from ..formulas.definitions import traced_specs
-from ..ops.eager_execution import computed
+from ..ops.eager_execution import compute_outputs
 from ..ops.op import Op
 from ..signature import binding, shape_rules
 from ..signature.descriptor import REQUIRED, Descriptor, Parameter
 from ..values.dtypes import is_float
-from .comparing import described, is_raised_by_user, origin
+from .comparing import describe_error, is_raised_by_user, original_error
 from .drawn_arguments import Attempt, Case, values_of
 from .variants import copied, seeded, tensors_of
 
@@ -63,7 +63,7 @@ def drawn_calls(cls: type[Op], examples: Sequence[Op]) -> Draws:
     """An op that states no shapes is tried on its example's inputs, under other options."""
     draws, random = Draws([], [], []), np.random.default_rng(0)
     if examples and not states_its_inputs(cls.descriptor):
-        for options in _switches(cls.descriptor):
+        for options in _switch_settings(cls.descriptor):
             with contextlib.suppress(OpError):
                 call = examples[0].replace(**options)
                 if repr(call) not in map(repr, examples) and not _refusal(call):
@@ -83,7 +83,7 @@ def drawn_calls(cls: type[Op], examples: Sequence[Op]) -> Draws:
     return draws
 
 
-def _switches(descriptor: Descriptor) -> list[dict[str, Any]]:
+def _switch_settings(descriptor: Descriptor) -> list[dict[str, Any]]:
     """All combinations of choices and flags if they are few, and else each value on its own."""
     values = {
         parameter.name: values_of(parameter)
@@ -111,7 +111,7 @@ def _cases(descriptor: Descriptor) -> Iterator[Case]:
     yield Case("with its defaults")
     for name in (*inputs, *numbers):
         yield Case(f"with {name} given", given=frozenset([name]))
-    for options in _switches(descriptor):
+    for options in _switch_settings(descriptor):
         words = "with " + ", ".join(f"{name}={value!r}" for name, value in options.items())
         for given in dict.fromkeys([frozenset[str](), shaped]):
             yield Case(words, options, given)
@@ -132,7 +132,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
     """Add to `draws` a call for the case, or why there is none."""
     refused: list[tuple[Op, Exception]] = []
     for number in range(_MOST_ATTEMPTS):
-        call = _admitted(cls, Attempt(cls.descriptor, case, number, len(refused), random))
+        call = _valid_call(cls, Attempt(cls.descriptor, case, number, len(refused), random))
         if call is None:
             continue
         if (refusal := _refusal(call)) is None:
@@ -151,7 +151,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
     call, refusal = refused[-1 if is_crash else 0]
     if case.words and (is_crash or _is_at_fault(call, refusal)):
         draws.failures.append(
-            f"{call!r}:\n  [draws] the schema allows it, but {described(refusal)}"
+            f"{call!r}:\n  [draws] the schema allows it, but {describe_error(refusal)}"
         )
     elif case.words:
         draws.gaps.append(f"it was not checked {case.words}, as each draw failed: {refusal}")
@@ -180,7 +180,7 @@ def _is_crash(error: Exception) -> bool:
     return isinstance(error, MissingKernelError) or not is_refusal
 
 
-def _admitted(cls: type[Op], attempt: Attempt) -> Op | None:
+def _valid_call(cls: type[Op], attempt: Attempt) -> Op | None:
     """The attempt's call, if it meets the op's shapes and conditions."""
     descriptor = cls.descriptor
     try:
@@ -204,9 +204,9 @@ def _admitted(cls: type[Op], attempt: Attempt) -> Op | None:
 def _refusal(call: Op) -> Exception | None:
     """Why the call is of no use: a shape rule or the op refuses it, or a result is NaN."""
     try:
-        if _belies_stated_shapes(call):
+        if _contradicts_stated_shapes(call):
             return None  # the battery reports it
-        results = computed(copied(seeded(call)))
+        results = compute_outputs(copied(seeded(call)))
     except Exception as error:
         return error
     if any(isinstance(x, np.ndarray) and is_float(x.dtype) and np.isnan(x).any() for x in results):
@@ -214,7 +214,7 @@ def _refusal(call: Op) -> Exception | None:
     return None
 
 
-def _belies_stated_shapes(call: Op) -> bool:
+def _contradicts_stated_shapes(call: Op) -> bool:
     """Whether the shape rule contradicts the schema's shapes.
 
     Raises OpError if the call is refused.
@@ -233,7 +233,7 @@ def _belies_stated_shapes(call: Op) -> bool:
     except BAD_CALL as error:
         raise OpError(f"{call!r}: {error}") from error
     try:
-        shape_rules.held_specs(descriptor, values, rule)
+        shape_rules.specs_with_contract(descriptor, values, rule)
     except ValueError:
         return True
     return False
@@ -241,7 +241,7 @@ def _belies_stated_shapes(call: Op) -> bool:
 
 def _is_at_fault(call: Op, refusal: Exception) -> bool:
     """Whether the call should have worked, whatever its elements."""
-    descriptor, cause = call.descriptor, origin(refusal)
+    descriptor, cause = call.descriptor, original_error(refusal)
     facts = descriptor.contract.facts if descriptor.contract else ()
     guessed = [
         parameter

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import NoShapeRule, OpError
 from ..formulas.expansion import expanded
 from ..ops.catalogue import catalogue
-from ..ops.eager_execution import computed, execute, is_plain_definition
+from ..ops.eager_execution import compute_outputs, execute, is_plain_definition
 from ..ops.linking.patches import as_received
 from ..ops.op import Op, generated_class, is_from_catalogue
 from ..signature.descriptor import Parameter
@@ -18,7 +18,14 @@ from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from . import variants
-from .comparing import Gap, as_results, assert_same_results, assert_specs_fit, circumstance, require
+from .comparing import (
+    Gap,
+    as_results,
+    assert_same_results,
+    assert_specs_fit,
+    failures_prefixed,
+    require,
+)
 from .variants import copied, map_tensors, seeded, tensors_of
 
 
@@ -32,12 +39,12 @@ def specs_of(op: Op) -> tuple[TensorSpec, ...]:
 def _kernel_results(op: Op, specs: tuple[TensorSpec, ...] | None) -> tuple[Array, ...]:
     """A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops."""
     is_rounded = not is_from_catalogue(op) and any(spec.dtype.itemsize == 2 for spec in specs or ())
-    return computed(op, specs if is_rounded else None)
+    return compute_outputs(op, specs if is_rounded else None)
 
 
 def inputs_are_not_written(op: Op) -> None:
     used = copied(op)
-    computed(used)
+    compute_outputs(used)
     for (after, parameter), (before, _) in zip(tensors_of(used), tensors_of(op), strict=True):
         require(after.tobytes() == before.tobytes(), f"it writes to its input {parameter.name}")
 
@@ -47,15 +54,15 @@ def function_class_and_slots_agree(op: Op) -> None:
     if variants.is_random(op) and "seed" not in op.arguments:
         return  # a foreign schema gave the seed another name, so no two runs need agree
     expected = execute(op)
-    with circumstance("run a second time"):
+    with failures_prefixed("run a second time"):
         assert_same_results(execute(op), expected)
     if type(op) is not generated_class(op):
         return  # the function and the builder know nothing of a subclass
-    with circumstance("called as a function"):
+    with failures_prefixed("called as a function"):
         assert_same_results(as_results(variants.call_function(op)), expected)
     if not variants.has_slots(op):
         return
-    with circumstance("built from its slots"):
+    with failures_prefixed("built from its slots"):
         again = seeded(variants.from_slots(op))
         require(type(again) is type(op), f"it is a {type(again).__name__}")
         assert_same_results(execute(again), expected)
@@ -77,8 +84,8 @@ def specs_match_results(op: Op, *, strict: bool) -> None:
             specs = other.output_specs()
         except OpError:
             continue  # the rule itself refuses this dtype
-        with circumstance(f"on {dtype.__name__} inputs"):
-            assert_specs_fit(specs, computed(other), exactly=exactly)
+        with failures_prefixed(f"on {dtype.__name__} inputs"):
+            assert_specs_fit(specs, compute_outputs(other), exactly=exactly)
 
 
 def strides_do_not_matter(op: Op) -> None:
@@ -89,9 +96,9 @@ def strides_do_not_matter(op: Op) -> None:
 
     op = seeded(op)
     expected = execute(op)
-    with circumstance("on strided, read-only views of the same inputs"):
+    with failures_prefixed("on strided, read-only views of the same inputs"):
         assert_same_results(execute(map_tensors(op, strided)), expected)
-    with circumstance("on the same inputs in Fortran's order"):
+    with failures_prefixed("on the same inputs in Fortran's order"):
         assert_same_results(execute(map_tensors(op, lambda array, _: array.copy("F"))), expected)
 
 
@@ -117,7 +124,7 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
     except OpError:
         return
     is_batch = first.ndim > 1 and specs and all(spec.size == 0 for spec in specs)
-    with circumstance(f"as {empty!r}"), warnings.catch_warnings(), np.errstate(all="ignore"):
+    with failures_prefixed(f"as {empty!r}"), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", RuntimeWarning)  # such as NumPy's "Mean of empty slice"
         try:
             results = _kernel_results(empty, specs)
@@ -139,7 +146,7 @@ def kernel_matches_definition(op: Op) -> None:
     descriptor = op.descriptor
     if descriptor.definition is None or variants.is_random(op) or is_plain_definition(op):
         return
-    with circumstance("computed by its definition, and not by its kernel"):
+    with failures_prefixed("computed by its definition, and not by its kernel"):
         graph = catalogue.Graph(seed=0)
         constants = map_tensors(op, lambda array, _: graph.__ndops__.lifted(array))
         arguments = as_received(constants) if descriptor.links_to else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..ir.variable import variables_in
 from ..ops.op import Op
-from .comparing import described
+from .comparing import describe_error
 from .variants import copied, package_of
 
 
@@ -38,7 +38,7 @@ class _Runner(doctest.DocTestRunner):
     def report_unexpected_exception(
         self, out: object, test: object, example: doctest.Example, exc_info: Any
     ) -> None:
-        self.report = f"[example] >>> {example.source}{described(exc_info[1])}"
+        self.report = f"[example] >>> {example.source}{describe_error(exc_info[1])}"
 
 
 def run_example(cls: type[Op]) -> Outcome:

@@ -25,7 +25,7 @@ from .comparing import (
     Gap,
     assert_same_results,
     assert_specs_fit,
-    circumstance,
+    failures_prefixed,
     is_raised_by_user,
     require,
 )
@@ -75,11 +75,11 @@ def _assert_runs_as_eagerly(op: Op, symbolic: Symbolic, shapes: str = "fixed sha
 def graphs_agree_whatever_is_known(op: Op) -> None:
     specs_of(op)
     for shapes in variants.SHAPES:
-        with circumstance(f"in a graph with {shapes}"):
+        with failures_prefixed(f"in a graph with {shapes}"):
             _assert_runs_as_eagerly(op, on_placeholders(op, shapes), shapes)
     if not variants.tensor_options(op):
         return
-    with circumstance("in a graph that feeds its options"):
+    with failures_prefixed("in a graph that feeds its options"):
         symbolic = on_placeholders(op, options=True)
         _assert_runs_as_eagerly(op, symbolic)
         if variants.has_slots(op):
@@ -93,7 +93,7 @@ def it_is_saved_and_loaded(op: Op) -> None:
         warnings.filterwarnings("ignore", ".*Java")
         graph.save(Path(folder, "graph.fb"))
         loaded = Graph.load(Path(folder, "graph.fb"))
-    with circumstance("saved and loaded"):
+    with failures_prefixed("saved and loaded"):
         require(loaded.summary() == graph.summary(), f"the graph is\n{loaded.summary()}")
         for name in outputs:
             require(type(loaded[name].op) is type(op), f"{name} comes from {loaded[name].op!r}")
@@ -126,7 +126,10 @@ def _check_integers_as_floats(op: Op) -> None:
                 op = changed
     for name in _float_inputs(op) if _has_floats(op) else ():
         if name not in had_floats:
-            with circumstance(f"with floats for {name}"), contextlib.suppress(MissingGradientError):
+            with (
+                failures_prefixed(f"with floats for {name}"),
+                contextlib.suppress(MissingGradientError),
+            ):
                 _check_gradient(op, [name], strict=False)
 
 
@@ -174,7 +177,7 @@ def _check_gradient(op: Op, wrt: list[str] | None, strict: bool) -> None:
                 raise
             op = sound
     if not is_random(op):
-        _assert_leans_on_nothing_fixed(with_floats(op, np.float64), wrt or _float_inputs(op))
+        _assert_same_gradient_with_less_known(with_floats(op, np.float64), wrt or _float_inputs(op))
 
 
 def _assert_matches_differences(op: Op, wrt: list[str] | None) -> None:
@@ -204,7 +207,7 @@ def _moved(op: Op, shift: float, shrinkage: float) -> Op:
     return map_tensors(op, moved)
 
 
-def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:
+def _assert_same_gradient_with_less_known(op: Op, names: list[str]) -> None:
     """Check that the gradient is the same with a free first axis, and with options that are fed."""
     found: list[list[Array]] = []
     for words, (graph, feeds, symbolic) in {
@@ -218,7 +221,7 @@ def _assert_leans_on_nothing_fixed(op: Op, names: list[str]) -> None:
             if parameter.name in names and is_float(variable.dtype)
         ]
         with (
-            circumstance(f"differentiated with {words}"),
+            failures_prefixed(f"differentiated with {words}"),
             _unless_more_must_be_known(op, words),
             np.errstate(invalid="ignore", over="ignore"),  # the loss squares a mask's -inf
         ):

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..graph.graph import Graph
 from ..ir.variable import Variable
-from ..ops.op import Op, generated_class, is_from_catalogue, resolved
+from ..ops.op import Op, generated_class, is_from_catalogue, underlying_op
 from ..signature import binding, nd4j_dtypes
 from ..signature.descriptor import Parameter
 from ..values.dtypes import is_float, kind_rank
@@ -20,7 +20,7 @@ from ..values.types import Array
 
 
 def is_random(op: Op) -> bool:
-    return any(parameter.kind == "seed" for parameter in resolved(op).descriptor.parameters)
+    return underlying_op(op).descriptor.is_random
 
 
 def has_slots(op: Op) -> bool:
@@ -34,7 +34,7 @@ def seeded(op: Op) -> Op:
 
 def with_arrays(op: Op) -> Op:
     """A linked op keeps a list as it was given. The checks vary only arrays."""
-    understood = resolved(op).arguments
+    understood = underlying_op(op).arguments
     changes = {}
     for parameter in op.descriptor.parameters:
         value = op.arguments.get(parameter.name)

@@ -11,7 +11,7 @@ import numpy as np
 from ..ops.op import Op
 from .battery import CHECKS, examine
 from .bridge_checks import bridges_agree
-from .comparing import described
+from .comparing import describe_error
 from .drawn_calls import Draws, drawn_calls, states_its_inputs
 from .examples import run_example
 from .variants import with_arrays
@@ -69,5 +69,5 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
             with warnings.catch_warnings(action="ignore"):
                 frameworks = bridges_agree(with_arrays(call), "gradient" not in skip)
         except Exception as error:
-            failures.append(f"{call!r}:\n  [bridges] {described(error)}")
+            failures.append(f"{call!r}:\n  [bridges] {describe_error(error)}")
     return Verdict(len(findings), failures, list(dict.fromkeys(gaps)), frameworks)

@@ -17,7 +17,7 @@ from .evaluation import Evaluation
 from .fitting import History, Watcher, running
 from .progress import change_progress, progress_in, progress_of
 from .settings import check_count, check_number
-from .weights import namesakes
+from .weights import weights_by_name
 
 
 class EarlyStopping(Watcher):
@@ -145,7 +145,7 @@ def _loss_of_file(path: Path, program: Program) -> float:
     except (GraphError, OpError):
         return math.nan
     try:
-        weights = namesakes(program, stored)
+        weights = weights_by_name(program, stored)
     except GraphError:
         return _loss_of_other_model(stored, program)
     return fit.loss(weights)

@@ -40,11 +40,11 @@ def _is_arithmetic(node: Node) -> bool:
     return is_plain(node) and all(value.spec.size == 1 for value in (*node.inputs, *node.outputs))
 
 
-def _maker(value: Variable) -> type | None:
+def _op_class_of(value: Variable) -> type | None:
     return type(value.node.call) if value.node and is_plain(value.node) else None
 
 
-def _opened(loss: Variable) -> Variable:
+def _expand_loss(loss: Variable) -> Variable:
     """Expand a catalogue loss into its definition, which shows what its mean is divided by."""
     node = loss.node
     if node is None or not is_plain(node) or loss.spec.size != 1 or len(node.outputs) != 1:
@@ -68,7 +68,7 @@ class _TotalsPlan(Plan):
 
         def sources(value: Variable) -> Sequence[Variable]:
             if value not in self.definitions:
-                self.definitions[value] = _opened(value)
+                self.definitions[value] = _expand_loss(value)
             if self.definitions[value] is not value:
                 return [self.definitions[value]]
             return value.node.inputs if value.node and _is_arithmetic(value.node) else ()
@@ -82,10 +82,10 @@ class _TotalsPlan(Plan):
             over_batch = {
                 value: terms
                 for value in self.totals
-                if value.node and _maker(value) in (*sums, catalogue.ops.ReduceMean)
+                if value.node and _op_class_of(value) in (*sums, catalogue.ops.ReduceMean)
                 if (terms := value.node.inputs[0]).spec.size is None
             }
-            self.is_sum = {value: _maker(value) in sums for value in over_batch}
+            self.is_sum = {value: _op_class_of(value) in sums for value in over_batch}
             """Whether each total adds up over batches.
 
             `_find_sums` fills in those that are missing.
@@ -131,8 +131,8 @@ class Evaluation:
                 self._find_sums(plan, fed, axes, arrays, numbers)
         if len(losses) < 2 or not rows:  # inputs of fixed sizes could never be one batch
             return sum(losses) / len(losses) if losses else None
-        return self._finished(
-            plan, {value: self._combined(plan, value, found[value]) for value in found}
+        return self._loss_from_totals(
+            plan, {value: self._combine_batches(plan, value, found[value]) for value in found}
         )
 
     def _find_sums(
@@ -160,21 +160,23 @@ class Evaluation:
         doubled = dict(zip(plan.totals, results[len(self._losses) :], strict=False))
         plan.is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
 
-    def _combined(
+    def _combine_batches(
         self, plan: _TotalsPlan, value: Variable, found: Sequence[tuple[float, int]]
     ) -> float:
         """Combine a total over the batches. `found` has each batch's value and term count."""
         numbers = [number for number, count in found if count] or [math.nan]
         if plan.is_sum.get(value):
             return sum(numbers)
-        if _maker(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
-            return float((np.max if _maker(value) is catalogue.ops.ReduceMax else np.min)(numbers))
+        if _op_class_of(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
+            return float(
+                (np.max if _op_class_of(value) is catalogue.ops.ReduceMax else np.min)(numbers)
+            )
         if len(set(numbers)) == 1:
             return numbers[0]
         counts = [count for _, count in found if count]
         return float(np.dot(numbers, counts) / sum(counts))
 
-    def _finished(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
+    def _loss_from_totals(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
         """Do the arithmetic that follows the totals, in float64, since the sums may be large."""
         known: dict[Variable, Array] = {}
         for value, number in totals.items():

@@ -96,7 +96,7 @@ def _check(request: Request) -> None:
 
 
 def _warn_of_integers(program: Program, losses: Values) -> None:
-    involved = needs(losses).values - program.frozen - {target for target, _ in program.updates}
+    involved = needs(losses).values - program.frozen - program.updated
     for variable in program.named():
         is_meant = variable.kind == "variable" and variable in involved
         if is_meant and not dtypes.is_float(variable.dtype):
@@ -174,7 +174,7 @@ class Fitting:
         history = History(request.epochs)
         validated: list[float] = []
         history.validation_losses = validated
-        self._catch_up()
+        self._show_last_epoch_to_watchers()
         with Bar(request.progress, request.epochs, request.batches) as bar:
             for epoch in range(1, request.epochs + 1):
                 self._weights = self._trainable()  # a callback may have frozen some
@@ -206,7 +206,7 @@ class Fitting:
                     break
         return history
 
-    def _catch_up(self) -> None:
+    def _show_last_epoch_to_watchers(self) -> None:
         """Show the last epoch to the callbacks that missed it.
 
         If a callback saved the graph, the callbacks after it had not yet seen that epoch.
@@ -232,7 +232,7 @@ class Fitting:
             updates = list(zip(plan.targets, results[middle:], strict=True))
             with program.lock:
                 progress = self._first or progress_of(program)
-                program.state = steps.stepped(program.state, progress, gradients, updates)
+                program.state = steps.state_after_step(program.state, progress, gradients, updates)
                 program.losses, self._first = self._request.losses, None
         return loss
 

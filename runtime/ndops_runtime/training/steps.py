@@ -128,7 +128,7 @@ def _with_master(weight: Array, master: Array | None) -> Array:
     return master if is_current.all() else np.where(is_current, master, _widened(weight))
 
 
-def stepped(
+def state_after_step(
     before: State,
     progress: Progress,
     gradients: Mapping[Variable, Array],

@@ -14,7 +14,7 @@ from ..values.specs import fits, same_kind, with_shape
 from ..values.types import Array
 
 
-def _let_change(variable: Variable) -> None:
+def _make_changeable(variable: Variable) -> None:
     """Store a constant among the weights, so that no shape or plan relies on its value any more."""
     program, array = variable.program, variable.spec.value
     if array is not None:
@@ -37,7 +37,7 @@ def set_trainable(variable: Variable, is_trainable: bool) -> None:
             raise GraphError(f"{variable!r} holds no floats, so it cannot be trained")
         if variable in program.updated:
             raise GraphError(f"{variable!r} is set by an update, so it cannot be trained too")
-        _let_change(variable)
+        _make_changeable(variable)
         program.frozen_because.pop(variable, None)
         program.frozen -= {variable}
 
@@ -59,11 +59,11 @@ def add_update(target: Variable, value: object) -> None:
             if new.block is not program.block:
                 with program.hiding():
                     new = catalogue.ops.Identity(new).output_variable()
-        _let_change(target)
+        _make_changeable(target)
         program.add_update(target, new)
 
 
-def namesakes(program: Program, other: Program) -> dict[Variable, Array]:
+def weights_by_name(program: Program, other: Program) -> dict[Variable, Array]:
     """For each weight of `program`, the value of that name in `other`."""
     source, values, mismatches = other.state.arrays, {}, []
     for weight in program.named():
@@ -88,6 +88,6 @@ def namesakes(program: Program, other: Program) -> dict[Variable, Array]:
 
 
 def copy_weights(program: Program, other: Program) -> None:
-    values = namesakes(program, other)
+    values = weights_by_name(program, other)
     with program.lock:
         program.state = program.state._replace(arrays=program.state.arrays | values)

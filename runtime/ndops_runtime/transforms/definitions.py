@@ -93,7 +93,9 @@ def diff_through(
         by_name: Mapping[str, Variable] = mapped(asked, found.get)
         return {name: value if variables_of(value) else None for name, value in by_name.items()}
 
-    names = list(dict.fromkeys(carrier.name for carrier in gradient_rules.carriers(op)))
+    names = list(
+        dict.fromkeys(argument.name for argument in gradient_rules.differentiable_inputs(op))
+    )
     with contextlib.suppress(MissingGradientError):
         return pulled(names)
     gradients: dict[str, Variable | Sequence[Variable | None] | None] = {}

@@ -91,7 +91,7 @@ def pull_back(
 ) -> list[Variable | None]:
     """Carry the gradients in `seeds` back through `nodes`, and give those of `wrt`."""
     varying = set(wrt)
-    _spread(nodes, varying)
+    _mark_varying(nodes, varying)
     terms: dict[Variable, list[Variable]] = {}
     for variable, grad in seeds:
         terms.setdefault(variable, []).append(grad)
@@ -121,29 +121,29 @@ def pull_back(
     return list(map(total, wrt))
 
 
-def _spread(nodes: Iterable[Node], varying: set[Variable]) -> None:
+def _mark_varying(nodes: Iterable[Node], varying: set[Variable]) -> None:
     """Add to `varying` the values that change when those in it do."""
     for node in nodes:
         if isinstance(node.op, While):
             (block,) = node.blocks
-            _pass_on(node.op["initial"], block.parameters, varying)
-            _spread(block.nodes, varying)
-            while _pass_on(block.results[1:], block.parameters, varying):
-                _spread(block.nodes, varying)
-            _pass_on(block.parameters, node.outputs, varying)
+            _mark_targets(node.op["initial"], block.parameters, varying)
+            _mark_varying(block.nodes, varying)
+            while _mark_targets(block.results[1:], block.parameters, varying):
+                _mark_varying(block.nodes, varying)
+            _mark_targets(block.parameters, node.outputs, varying)
         elif node.blocks:
             for block in node.blocks:
-                _spread(block.nodes, varying)
-                _pass_on(block.results, node.outputs, varying)
+                _mark_varying(block.nodes, varying)
+                _mark_targets(block.results, node.outputs, varying)
         elif varying.isdisjoint(node.inputs):
             continue
         elif straight_through.passes_levels(node):
             varying.update(node.outputs)
-        elif _wanted(node, varying):
+        elif _varying_inputs(node, varying):
             varying.update(filter(gradient_rules.can_vary, node.outputs))
 
 
-def _pass_on(
+def _mark_targets(
     sources: Iterable[Variable], targets: Iterable[Variable], varying: set[Variable]
 ) -> bool:
     """Mark each float target as varying if its source is. Returns whether any mark is new."""
@@ -152,8 +152,10 @@ def _pass_on(
     return len(varying) > count
 
 
-def _wanted(node: Node, varying: set[Variable]) -> set[Variable]:
-    return {carrier.variable for carrier in gradient_rules.carriers(node.call)} & varying
+def _varying_inputs(node: Node, varying: set[Variable]) -> set[Variable]:
+    return {
+        argument.variable for argument in gradient_rules.differentiable_inputs(node.call)
+    } & varying
 
 
 def _as_floats(value: Variable) -> Variable:
@@ -184,7 +186,7 @@ def _through_levels(
 
 
 def _through_op(node: Node, grads: Sequence[Variable | None], varying: set[Variable]) -> list[Term]:
-    wanted = _wanted(node, varying)
+    wanted = _varying_inputs(node, varying)
     try:
         return list(_by_rule(node, grads, wanted)) if wanted else []
     except Exception as error:
@@ -212,16 +214,16 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
         raise OpError(
             f"{rule} returned {next(iter(unknown))!r}, which is none of {', '.join(names)}"
         )
-    for carrier in gradient_rules.carriers(op):
-        if carrier.variable not in wanted:
+    for argument in gradient_rules.differentiable_inputs(op):
+        if argument.variable not in wanted:
             continue
-        if carrier.name not in gradients:
+        if argument.name not in gradients:
             raise MissingGradientError(
-                f"{op.op_name} has no gradient for {carrier.name}; "
+                f"{op.op_name} has no gradient for {argument.name}; "
                 f"where it is zero, {rule} must give None"
             )
-        if (grad := gradient_rules.gradient_for(op, carrier, gradients)) is not None:
-            yield carrier.variable, scopes.visible(grad)
+        if (grad := gradient_rules.gradient_for(op, argument, gradients)) is not None:
+            yield argument.variable, scopes.visible(grad)
 
 
 def _pulled_through_copy(
@@ -301,7 +303,7 @@ def _through_loop(
     ]
     rows = RowReads(block, list(filter(gradient_rules.can_vary, captured)))
     summed = [*captured, *rows.lists]
-    trips, tapes = _taped(op, block)
+    trips, tapes = _record_tapes(op, block)
     is_reached = [False] * len(summed)
 
     def trip(variables: Sequence[Variable]) -> list[Variable]:
@@ -336,7 +338,7 @@ def _is_within(variable: Variable, loop: Node, varying: set[Variable]) -> bool:
     return variable in varying and (variable.node is loop or loop.blocks[0].holds(variable))
 
 
-def _taped(op: While, block: Block) -> tuple[Variable, Sequence[Variable]]:
+def _record_tapes(op: While, block: Block) -> tuple[Variable, Sequence[Variable]]:
     """Add a copy of a loop that records its variables. Returns the number of trips, and the tapes.
 
     A plan leaves out the tapes that nothing reads.

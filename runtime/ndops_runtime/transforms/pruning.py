@@ -61,7 +61,7 @@ def needs(
     return found
 
 
-def resting_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
+def depending_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
     """The values in `among` that depend on any of `starts`, by a path that stays in `among`."""
     users: dict[Variable | Node, list[Variable | Node]] = {}
     nodes = set()

@@ -26,7 +26,7 @@ def replace_ops(program: Program, nodes: Sequence[Node], make: Callable[..., Op]
             scratch = node.block.scratch()
             try:
                 with program.inside(scratch), program.hiding():
-                    outputs = program.apply(_made(node.op, make))
+                    outputs = program.apply(_make_new_op(node.op, make))
             except OpError as error:
                 raise GraphError(f"node {node.name!r}: {error}") from None
             stand_in = outputs[0].node if outputs else None
@@ -38,7 +38,7 @@ def replace_ops(program: Program, nodes: Sequence[Node], make: Callable[..., Op]
             edit.set_op(node, stand_in.op, stand_in.call)
 
 
-def _made(old: Op, make: Callable[..., Op]) -> Op:
+def _make_new_op(old: Op, make: Callable[..., Op]) -> Op:
     """Call `make` with the old op's arguments.
 
     Refuses if one that it does not take would be lost.

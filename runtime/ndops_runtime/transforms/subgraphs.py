@@ -16,7 +16,7 @@ from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..values.types import Array
 from .copies import Copier, Transplant
-from .pruning import Needs, needs, resting_on
+from .pruning import Needs, depending_on, needs
 
 
 def extracted(
@@ -46,15 +46,15 @@ def extracted(
     if training is not False:
         needed = needed_for([*outputs, *_updates_within(source, needed, fed)])
     if training is None or source.training not in needed.values:
-        program = _copied(Transplant(source, needed), source, outputs, inputs)
+        program = _copy_needed(Transplant(source, needed), source, outputs, inputs)
         if training is False:
             program.updates = ()
         return program
     assert source.training is not None
-    folding = _Folding(source.training, training)
+    folding = _TrainingFlagFolder(source.training, training)
     folded = Transplant(source, needed, folding.rewrite)
     folded.stand_in(source.training, folded.program.lifted(training))
-    program = _copied(folded, source, outputs, inputs)
+    program = _copy_needed(folded, source, outputs, inputs)
     updated = [variable for pair in program.updates for variable in pair] if training else []
     # Extract once more, to drop the nodes that only the removed branches needed.
     wanted = [*(folded[output] for output in outputs), *updated]
@@ -66,11 +66,11 @@ def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[
     weights = needed.values - fed
     values = [value for target, value in source.updates if target in weights]
     more = needs(values, follows=lambda variable: variable not in fed).values - needed.values
-    unfed = resting_on((further for further in more if further.kind == "placeholder"), more - fed)
+    unfed = depending_on((further for further in more if further.kind == "placeholder"), more - fed)
     return [value for value in values if value not in unfed]
 
 
-def _copied(
+def _copy_needed(
     copier: Transplant, source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable]
 ) -> Program:
     with copier.program.hiding():
@@ -79,9 +79,11 @@ def _copied(
         copier.copy(source.top)
         for output in outputs:
             copier[output]  # a leaf is copied when it is first asked for
-    if told := [fed for fed in inputs if fed.spec.elements or fed.spec.value is not None]:
+    if with_known_values := [
+        fed for fed in inputs if fed.spec.elements or fed.spec.value is not None
+    ]:
         with editing(copier.program) as edit:  # shapes may rest on what is now fed
-            for variable in told:
+            for variable in with_known_values:
                 edit.set_spec(copier[variable], copier[variable].spec)
     copier.take_roles()
     wanted = set(outputs)
@@ -89,7 +91,7 @@ def _copied(
     return copier.program
 
 
-class _Folding:
+class _TrainingFlagFolder:
     """Fixes `g.training`, and replaces each Cond that it decides by the branch that is taken."""
 
     def __init__(self, flag: Variable, value: bool) -> None:

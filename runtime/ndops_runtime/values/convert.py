@@ -206,7 +206,7 @@ def tensor_list(value: Any) -> TensorList:
     return value
 
 
-def _sole(value: Any) -> Any:
+def _only_element(value: Any) -> Any:
     """The Python value in an array of one element. Any other value is returned as it is."""
     if isinstance(value, (ndarray, np.generic)) and value.size == 1:
         return as_array(value).item()
@@ -216,7 +216,7 @@ def _sole(value: Any) -> Any:
 def integer(value: Any) -> int:
     if type(value) is int:
         return value
-    number = _sole(value)
+    number = _only_element(value)
     try:
         return int(operator.index(number))
     except TypeError:
@@ -226,7 +226,7 @@ def integer(value: Any) -> int:
 def real(value: Any) -> float:
     if type(value) is float:
         return value
-    number = _sole(value)
+    number = _only_element(value)
     if not isinstance(number, numbers.Real):
         raise TypeError(f"expected a number, got {describe(value)}")
     return float(number)
@@ -245,14 +245,14 @@ def scalar(value: Any) -> Scalar:
 def boolean(value: Any) -> bool:
     if value is False or value is True:
         return value
-    flag = _sole(value)
+    flag = _only_element(value)
     if not isinstance(flag, int) or flag not in (0, 1):
         raise TypeError(f"expected True or False, got {describe(value)}")
     return bool(flag)
 
 
 def text(value: Any) -> str:
-    string = _sole(value)
+    string = _only_element(value)
     if not isinstance(string, str):
         raise TypeError(f"expected a string, got {describe(value)}")
     return string

@@ -97,6 +97,11 @@ def is_half(dtype: DType) -> bool:
     return dtype.itemsize == 2 and is_float(dtype)
 
 
+def are_same(first: DType, second: DType) -> bool:
+    """Whether two dtypes are equal. Strings may differ in length."""
+    return first == second or first.kind == second.kind == "U"
+
+
 def kind_rank(dtype: DType) -> int:
     """1 for booleans, 2 for integers, 3 for floats, and 0 for all else, such as strings."""
     return _FLOAT if is_float(dtype) else _RANKS.get(dtype.kind, 0)

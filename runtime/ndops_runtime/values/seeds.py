@@ -14,10 +14,10 @@ from .types import Generator
 _shared: tuple[int, Generator] | None = None
 _forks = 0
 # For each fork that led to this process, its number. So each worker has another.
-_lineage: tuple[int, ...] = ()
+_fork_path: tuple[int, ...] = ()
 
 
-def checked(seed: Any) -> int | Generator:
+def as_seed(seed: Any) -> int | Generator:
     if isinstance(seed, np.random.Generator):
         return seed
     return convert.integer(seed)
@@ -27,7 +27,7 @@ def generator(seed: Any) -> Generator:
     """A generator for `seed`: an integer, a Generator, or None for the shared one."""
     if seed is None:
         return shared()[1]
-    seed = checked(seed)
+    seed = as_seed(seed)
     # ND4J's seeds are signed, NumPy's are not.
     return np.random.default_rng(seed % 2**64) if isinstance(seed, int) else seed
 
@@ -49,7 +49,7 @@ def reseed(seed: int) -> tuple[int, Generator]:
 
 def generation() -> int:
     """How many forks lie between the first process and this one."""
-    return len(_lineage)
+    return len(_fork_path)
 
 
 def set_apart(number: int, since: int) -> int:
@@ -58,9 +58,9 @@ def set_apart(number: int, since: int) -> int:
     A process whose `generation()` is `since` gets `number` back. Each process that was forked from
     it gets another number, which is the same in every run of the program.
     """
-    if len(_lineage) == since:
+    if len(_fork_path) == since:
         return number
-    return int(np.random.default_rng([number % 2**64, *_lineage[since:]]).integers(2**63))
+    return int(np.random.default_rng([number % 2**64, *_fork_path[since:]]).integers(2**63))
 
 
 def _count_fork() -> None:
@@ -68,13 +68,13 @@ def _count_fork() -> None:
     _forks += 1
 
 
-def _branch_off() -> None:
+def _reseed_in_child() -> None:
     """Give a forked worker a stream of its own, which still follows from the parent's seed."""
-    global _lineage
-    _lineage += (_forks,)
+    global _fork_path
+    _fork_path += (_forks,)
     if _shared:
         reseed(set_apart(_shared[0], generation() - 1))
 
 
 if sys.platform != "win32":
-    os.register_at_fork(before=_count_fork, after_in_child=_branch_off)
+    os.register_at_fork(before=_count_fork, after_in_child=_reseed_in_child)

@@ -120,8 +120,8 @@ def either_shape(first: Shape | None, second: Shape | None) -> Shape | None:
 
 def same_kind(first: TensorSpec, second: TensorSpec) -> bool:
     """Whether both are tensors or both lists, of one dtype. Strings may differ in length."""
-    is_same_dtype = first.dtype == second.dtype or first.dtype.kind == second.dtype.kind == "U"
-    return is_same_dtype and isinstance(first, TensorListSpec) == isinstance(second, TensorListSpec)
+    is_same_class = isinstance(first, TensorListSpec) == isinstance(second, TensorListSpec)
+    return is_same_class and dtypes.are_same(first.dtype, second.dtype)
 
 
 def with_shape(spec: TensorSpec, shape: Shape | None) -> TensorSpec:

@@ -43,7 +43,9 @@ def _meaning(parameter: Parameter) -> Meaning:
     return parameter.meaning or _IN_ITS_SLOT
 
 
-def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = False) -> Given:
+def given_arguments(
+    own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = False
+) -> Given:
     """The arguments to pass on to the catalogue's op, without None and the usual defaults."""
     stated = [
         (parameter, value)
@@ -51,14 +53,14 @@ def given_in(own: Descriptor, arguments: Mapping[str, Any], keep_usual: bool = F
         if (value := arguments.get(parameter.name)) is not None
         and _meaning(parameter).role != "result_dtype"
     ]
-    spoken = _spoken_lists([parameter for parameter, _ in stated])
+    filled_directly = _directly_filled_lists([parameter for parameter, _ in stated])
     given = {}
     for parameter, value in stated:
         meaning = _meaning(parameter)
         if type(value) is type(meaning.usual) and value == meaning.usual:
             # If the call fills a list of slots directly, a default in that list must keep its slot.
-            holds_place = bool(spoken) and any(
-                slot[0] in spoken and catalogue_class(own.links_to).descriptor.reads(slot)
+            holds_place = bool(filled_directly) and any(
+                slot[0] in filled_directly and catalogue_class(own.links_to).descriptor.reads(slot)
                 for slot in parameter.slots
             )
             if meaning.role != "value" or not (holds_place or (keep_usual and not meaning.by_name)):
@@ -78,7 +80,7 @@ def is_at_default(parameter: Parameter, value: object) -> bool:
 
 
 @functools.cache
-def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
+def synonym_pairs(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
     """The pairs of parameters that set one argument of the catalogue's op, or one part of it."""
     target = catalogue_class(own.links_to).descriptor
     return [
@@ -90,7 +92,7 @@ def rivals(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
     ]
 
 
-def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
+def _directly_filled_lists(given: Collection[Parameter]) -> set[SlotKind]:
     """The lists of slots, such as "i_args", that the call fills through a `more_` argument."""
     return {
         kind
@@ -100,15 +102,15 @@ def _spoken_lists(given: Collection[Parameter]) -> set[SlotKind]:
     }
 
 
-def _led_astray(given: Given, target: Descriptor) -> set[Parameter]:
+def _must_go_by_name(given: Given, target: Descriptor) -> set[Parameter]:
     """The arguments that must go by name, since their slots would not reach the right parameter."""
-    spoken = _spoken_lists(given)
+    filled_directly = _directly_filled_lists(given)
     has_flags = any(_meaning(parameter).role == "flag" for parameter in given)
 
     def stays(parameter: Parameter) -> bool:
         live = list(filter(target.reads, parameter.slots))
         places = (*live, *target.parameter(_meaning(parameter).target).slots)
-        return bool(live) and (has_flags or any(kind in spoken for kind, _ in places))
+        return bool(live) and (has_flags or any(kind in filled_directly for kind, _ in places))
 
     return {
         parameter
@@ -126,39 +128,39 @@ def _has_no_axes(parameter: Parameter, value: object) -> bool:
     return isinstance(value, (tuple, range)) and not value
 
 
-class Reading(NamedTuple):
+class Translation(NamedTuple):
     op: Op
     """The call of the catalogue's op."""
     unbound: Arguments
     """Its arguments before they were checked, with each tensor just as the caller gave it."""
 
 
-def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Reading:
+def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Translation:
     """Translate one call. With `as_nd4j`, the arguments are old stored ones with ND4J's meaning."""
     cls = catalogue_class(own.links_to)
-    target, given = cls.descriptor, given_in(own, arguments)
+    target, given = cls.descriptor, given_arguments(own, arguments)
     try:
         if (packed := faithful_slots(own, given, target)) is not None:
             found = slots.unpack(target, packed, as_nd4j)
             bound = binding.bind(target, found)
             slots.check_derived(target, packed, bound)
-            return Reading(assembled(cls, bound), found)
+            return Translation(assembled(cls, bound), found)
     except BAD_CALL:
         # The slots may want more than the names give: a count, or a value that was skipped.
-        if _is_nameable(given):
+        if _can_go_by_name(given):
             with contextlib.suppress(*BAD_CALL):
                 return _by_name(own, given, cls, as_nd4j)
         raise
     return _by_name(own, given, cls, as_nd4j)
 
 
-def _is_nameable(given: Given) -> bool:
+def _can_go_by_name(given: Given) -> bool:
     return all(_meaning(parameter).role != "slot" for parameter in given)
 
 
-def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Reading:
+def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Translation:
     target = cls.descriptor
-    named = set(given) if _is_nameable(given) else _led_astray(given, target)
+    named = set(given) if _can_go_by_name(given) else _must_go_by_name(given, target)
     if not _has_more_inputs(given) and not target.custom_slots:
         named |= {parameter for parameter in given if _is_input_value(parameter)}
     slotted = {parameter: value for parameter, value in given.items() if parameter not in named}
@@ -179,18 +181,18 @@ def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Rea
                 raise ValueError(f"{_own_name(own, parameter.name)} is missing")
             found[parameter.name] = parameter.default
     bound = binding.bind(target, found)
-    _check_the_rest(given, target, bound)
-    return Reading(assembled(cls, bound), found)
+    _check_flags_and_derived_slots(given, target, bound)
+    return Translation(assembled(cls, bound), found)
 
 
 def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots | None:
     """The call in ND4J's slots, or None if it must be read by name."""
-    if _led_astray(given, target):
+    if _must_go_by_name(given, target):
         return None
     chosen = choose_slots(given, target)
     has_gap = not _has_more_inputs(given) and _has_gap(own, chosen.values(), target)
     # If a required input is missing by name, the caller meant the inputs by position.
-    if has_gap and not (_is_nameable(given) and _missing(given, target)):
+    if has_gap and not (_can_go_by_name(given) and _missing_required(given, target)):
         return None
     return pack(given, chosen, target)
 
@@ -216,7 +218,7 @@ def _has_gap(own: Descriptor, chosen: Collection[Slot], target: Descriptor) -> b
     )
 
 
-def _missing(given: Collection[Parameter], target: Descriptor) -> list[Parameter]:
+def _missing_required(given: Collection[Parameter], target: Descriptor) -> list[Parameter]:
     """The catalogue's required parameters that none of `given` means."""
     meant = {_meaning(parameter).target for parameter in given}
     return [
@@ -244,13 +246,13 @@ def _by_meaning(given: Given, target: Descriptor) -> Arguments:
         elif not any(map(target.reads, parameter.slots)):
             choose_slots({parameter: given[parameter]}, target)  # which refuses it
     return {
-        meant.name: _joined(meant, {giver: given[giver] for giver in givers[meant.name]})
+        meant.name: _join_parts(meant, {giver: given[giver] for giver in givers[meant.name]})
         for meant in target.parameters
         if meant.name in givers
     }
 
 
-def _joined(meant: Parameter, given: Given) -> Any:
+def _join_parts(meant: Parameter, given: Given) -> Any:
     """Build one argument of the catalogue's op from the linked arguments that set it or its parts.
 
     For example, a stride for the height and one for the width become one pair.
@@ -286,7 +288,7 @@ def _items(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, (tuple, range)) else (value,)
 
 
-def _check_the_rest(given: Given, target: Descriptor, bound: Arguments) -> None:
+def _check_flags_and_derived_slots(given: Given, target: Descriptor, bound: Arguments) -> None:
     """Refuse a flag, or a derived slot, that contradicts the other arguments."""
     lists: dict[str, list[Any]] = {kind: [] for kind in KINDS}
     for parameter, value in given.items():
@@ -303,7 +305,7 @@ def _check_the_rest(given: Given, target: Descriptor, bound: Arguments) -> None:
         slots.check_derived(target, Slots(**lists), bound)
 
 
-def named_as(own: Descriptor, call: Op) -> Arguments | None:
+def as_linked_arguments(own: Descriptor, call: Op) -> Arguments | None:
     """A call of the catalogue's op as arguments of the linked one, if it has names for them."""
     arguments: Arguments = {parameter.name: None for parameter in own.parameters}
     for name, value in call.arguments.items():
@@ -333,18 +335,18 @@ def check_inputs_by_keyword(
     In `conv2d_bp(x, weights, grad)` the third position is the optional bias, but as in ND4J, its
     value is taken for the gradient. With `bias=...` the caller clearly meant the bias.
     """
-    given = given_in(own, written, keep_usual=True)
+    given = given_arguments(own, written, keep_usual=True)
     target = catalogue_class(own.links_to).descriptor
-    last_needed = max((one.input_index or 0 for one in _missing((), target)), default=0)
+    last_needed = max((one.input_index or 0 for one in _missing_required((), target)), default=0)
     optional = [
         one for one in own.parameters if one.default is not REQUIRED and _is_input_value(one)
     ]
     can_shift = any((one.input_index or 0) < last_needed for one in optional)
     if (
         can_shift
-        and _is_nameable(given)
+        and _can_go_by_name(given)
         and any(one in given and one.name in kwargs for one in optional)
     ):
-        for needed in _missing(given, target):
+        for needed in _missing_required(given, target):
             if needed.input_index is not None:
                 raise OpError(f"{own.name}: {_own_name(own, needed.name)} is missing")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from ...errors import OpError
 from ...signature.descriptor import REQUIRED, Descriptor, Parameter
 from ..op import Op
-from .argument_names import check_inputs_by_keyword, is_at_default, rivals
+from .argument_names import check_inputs_by_keyword, is_at_default, synonym_pairs
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 _MOST_KEYS = 256
@@ -39,7 +39,9 @@ def exact_keywords(
             cleared = remembered.get(key)
             if cleared is None:
                 own = class_of().descriptor if class_of else args[0].descriptor
-                cleared, rests_on_values = _overruled(own, args if class_of else args[1:], kwargs)
+                cleared, rests_on_values = _defaults_to_clear(
+                    own, args if class_of else args[1:], kwargs
+                )
                 if not rests_on_values and len(remembered) < _MOST_KEYS:
                     remembered[key] = cleared
             kwargs |= cleared
@@ -50,7 +52,7 @@ def exact_keywords(
     return decorate
 
 
-def _overruled(
+def _defaults_to_clear(
     own: Descriptor, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tuple[dict[str, None], bool]:
     """Find the parameters whose defaults must not apply, since the call uses another name for them.
@@ -69,7 +71,7 @@ def _overruled(
 
     cleared: dict[str, None] = {}
     sets_both = False
-    for first, second in rivals(own):
+    for first, second in synonym_pairs(own):
         if is_set(first) and is_set(second):
             sets_both = True
             if not all(is_at_default(one, written[one.name]) for one in (first, second)):

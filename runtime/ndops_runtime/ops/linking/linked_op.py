@@ -31,22 +31,22 @@ from ..op import (
     arguments_of,
     assembled,
     by_output,
-    explained,
+    error_naming_call,
+    from_plain_slots,
     from_slots,
-    resolved,
     slots_of,
-    unpacked,
+    underlying_op,
 )
 from . import slot_filling
 from .argument_names import (
+    as_linked_arguments,
     catalogue_class,
     faithful_slots,
-    given_in,
+    given_arguments,
     is_at_default,
     is_truth,
-    named_as,
     read_call,
-    rivals,
+    synonym_pairs,
 )
 from .slot_filling import Given
 
@@ -56,7 +56,7 @@ _Op = TypeVar("_Op", bound=Op)
 class _Linked(Convention):
     def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         arguments = written_arguments(cls.descriptor, given)
-        self.resolved(assembled(cls, arguments))
+        self.underlying_op(assembled(cls, arguments))
         return arguments
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
@@ -72,9 +72,9 @@ class _Linked(Convention):
             arguments = slot_filling.unpack(own, call.descriptor, filled)
             if arguments is None:
                 continue
-            arguments = _uninverted(own, arguments)
-            is_in_slots = _readable_slots(own, given_in(own, arguments), call) is not None
-            if is_in_slots and _says_openly(own, arguments, call):
+            arguments = _with_boolean_flags(own, arguments)
+            is_in_slots = _readable_slots(own, given_arguments(own, arguments), call) is not None
+            if is_in_slots and _means_the_same(own, arguments, call):
                 return assembled(cls, self.checked(cls, arguments))
         return assembled(cls, self.checked(cls, _by_catalogue_names(own, call)))
 
@@ -87,9 +87,11 @@ class _Linked(Convention):
             return stored
         own = cls.descriptor
         today = {former: one.name for one in own.parameters for former in one.former_names}
-        stored = _uninverted(own, {today.get(name, name): value for name, value in stored.items()})
+        stored = _with_boolean_flags(
+            own, {today.get(name, name): value for name, value in stored.items()}
+        )
         call = read_call(own, stored, as_nd4j=True).op
-        if _says_openly(own, stored, call):
+        if _means_the_same(own, stored, call):
             return stored
         dtypes = {
             parameter.name: stored.get(parameter.name)
@@ -99,8 +101,8 @@ class _Linked(Convention):
         return _by_catalogue_names(own, call) | dtypes
 
     def to_slots(self, op: Op) -> Slots:
-        own, call = op.descriptor, resolved(op)
-        packed = _readable_slots(own, given_in(own, arguments_of(op), keep_usual=True), call)
+        own, call = op.descriptor, underlying_op(op)
+        packed = _readable_slots(own, given_arguments(own, arguments_of(op), keep_usual=True), call)
         if packed is None:
             return slots_of(call)
         return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
@@ -108,17 +110,17 @@ class _Linked(Convention):
     def for_kernel(self, op: Op) -> Arguments:
         return op.arguments
 
-    def resolved(self, op: Op) -> Op:
+    def underlying_op(self, op: Op) -> Op:
         own = op.__ndops__
         try:
-            if own.resolved is None:
+            if own.underlying_op is None:
                 result_dtype(op.descriptor, own.arguments)
-                own.resolved = read_call(op.descriptor, own.arguments).op
-            return own.resolved
+                own.underlying_op = read_call(op.descriptor, own.arguments).op
+            return own.underlying_op
         except BAD_CALL as error:
             if isinstance(error, OpError):
                 raise
-            raise explained(op, error) from None
+            raise error_naming_call(op, error) from None
 
     def changes(self, op: Op, method: str) -> bool:
         own = op.descriptor
@@ -138,7 +140,7 @@ def written_arguments(own: Descriptor, given: Mapping[str, object]) -> Arguments
     }
     for parameter in own.parameters:
         if _misleads(parameter, arguments.get(parameter.name)):
-            raise _refusal(own, parameter)
+            raise _misnomer_error(own, parameter)
     return arguments
 
 
@@ -146,17 +148,17 @@ def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
     """The arguments packed into slots, or None if ND4J would not read those slots as `call`."""
     with contextlib.suppress(*BAD_CALL):
         packed = faithful_slots(own, given, call.descriptor)
-        if packed is not None and _are_alike(unpacked(type(call), packed), call):
+        if packed is not None and _are_alike(from_plain_slots(type(call), packed), call):
             return packed
     return None
 
 
-def _says_openly(own: Descriptor, arguments: Arguments, call: Op) -> bool:
+def _means_the_same(own: Descriptor, arguments: Arguments, call: Op) -> bool:
     """Whether a caller could write these arguments, and would get `call`."""
-    given = given_in(own, arguments)
+    given = given_arguments(own, arguments)
     if any(_misleads(parameter, arguments[parameter.name]) for parameter in given):
         return False
-    if any(first in given and second in given for first, second in rivals(own)):
+    if any(first in given and second in given for first, second in synonym_pairs(own)):
         return False
     with contextlib.suppress(*BAD_CALL):
         return _are_alike(read_call(own, arguments).op, call)
@@ -180,13 +182,13 @@ def _are_alike(first: Op, second: Op) -> bool:
 
 
 def _by_catalogue_names(own: Descriptor, call: Op) -> Arguments:
-    arguments = named_as(own, call)
+    arguments = as_linked_arguments(own, call)
     if arguments is None:
         raise ValueError("the schema has too few names for these slots; use the catalogue's op")
     return arguments
 
 
-def _uninverted(own: Descriptor, arguments: Arguments) -> Arguments:
+def _with_boolean_flags(own: Descriptor, arguments: Arguments) -> Arguments:
     """Turn the slot codes of flags such as `is_nchw` into booleans. ND4J stores True as 0."""
     return arguments | {
         parameter.name: not code
@@ -207,7 +209,7 @@ def _misleads(parameter: Parameter, value: object) -> bool:
     return not (meaning.is_inverted and (is_truth(value) or isinstance(value, str)))
 
 
-def _refusal(own: Descriptor, misnomer: Parameter) -> OpError:
+def _misnomer_error(own: Descriptor, misnomer: Parameter) -> OpError:
     target = catalogue_class(own.links_to).descriptor
     held = next(filter(None, map(target.reader, misnomer.slots))).name
     if misnomer.meaning and misnomer.meaning.is_inverted:
@@ -231,7 +233,7 @@ class LinkedOp(Op):
     def compute(self, **arguments: Any) -> Any:
         """Run the catalogue's op on arrays, or the kernel that a patch gave."""
         op = assembled(type(self), arguments)
-        call = resolved(op)
+        call = underlying_op(op)
         if has_own_kernel(self.descriptor):
             from .patches import by_own_kernel  # few ops are patched, so it loads late
 
@@ -245,7 +247,7 @@ class LinkedOp(Op):
         return results[0] if len(results) == 1 else tuple(results)
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
-        call = resolved(self)
+        call = underlying_op(self)
         if self.descriptor.shape_rule:
             from .patches import by_own_rule
 
@@ -265,21 +267,21 @@ class LinkedOp(Op):
         gradients = node.call.do_diff(grads)
         terms: dict[Variable, list[Variable]] = {}
         without_rule = set()
-        for carrier in gradient_rules.carriers(node.call):
-            if carrier.name not in gradients:
-                without_rule.add(carrier.variable)
-            elif (grad := gradient_rules.gradient_for(node.call, carrier, gradients)) is not None:
-                terms.setdefault(carrier.variable, []).append(grad)
+        for argument in gradient_rules.differentiable_inputs(node.call):
+            if argument.name not in gradients:
+                without_rule.add(argument.variable)
+            elif (grad := gradient_rules.gradient_for(node.call, argument, gradients)) is not None:
+                terms.setdefault(argument.variable, []).append(grad)
 
-        def claimed(value: object) -> Any:
+        def take_gradient(value: object) -> Any:
             """If a Variable is passed as several arguments, the first gets its whole gradient."""
             if isinstance(value, tuple):
-                return list(map(claimed, value))
+                return list(map(take_gradient, value))
             parts = terms.pop(value, None) if isinstance(value, Variable) else None
             return sum(parts[1:], parts[0]) if parts else None
 
         return {
-            name: claimed(value)
+            name: take_gradient(value)
             for name, value in arguments_of(self).items()
             if not (isinstance(value, Variable) and value in without_rule)
         }

@@ -17,14 +17,14 @@ from ...signature.kernel_module import Late, NotWritten, call_by_name, parameter
 from ...values.specs import TensorSpec
 from ...values.types import DType, TensorList
 from ..catalogue import catalogue
-from ..op import Arguments, Op, arguments_of, explained, resolved
-from .argument_names import given_in
+from ..op import Arguments, Op, arguments_of, error_naming_call, underlying_op
+from .argument_names import given_arguments
 
 
 def as_received(op: Op) -> Arguments:
     """What a patch's kernel or shape rule is given: the function's parameters, with tensors as
     arrays in the dtypes that the catalogue's kernel would get."""
-    call = resolved(op)
+    call = underlying_op(op)
     shared = binding.operand_dtypes(call.descriptor, arguments_of(call))
     stated = _stated_options(op)
     received = {}
@@ -47,10 +47,10 @@ def as_received(op: Op) -> Arguments:
 
 def _stated_options(op: Op) -> dict[Parameter, str]:
     """The parameters that set one of the catalogue's options, and the option that each sets."""
-    target = resolved(op).descriptor
+    target = underlying_op(op).descriptor
     return {
         parameter: parameter.meaning.target
-        for parameter in given_in(op.descriptor, arguments_of(op))
+        for parameter in given_arguments(op.descriptor, arguments_of(op))
         if parameter.meaning and parameter.meaning.role == "value"
         if target.parameter(parameter.meaning.target).kind not in ("tensor", "tensor_list")
     }
@@ -115,14 +115,14 @@ def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:
     if taken is None:
         return
     own = op.descriptor
-    heard = {
+    covered = {
         parameter.meaning.target
         for parameter in own.parameters
         if parameter.name in taken and parameter.meaning and parameter.meaning.role == "value"
     }
-    for parameter in given_in(own, arguments_of(op)):
+    for parameter in given_arguments(own, arguments_of(op)):
         meaning = parameter.meaning
-        if parameter.name not in taken and not (meaning and meaning.target in heard):
+        if parameter.name not in taken and not (meaning and meaning.target in covered):
             raise ValueError(f"its kernel does not take {parameter.name}")
 
 
@@ -139,4 +139,4 @@ def by_own_rule(op: Op) -> tuple[TensorSpec, ...]:
         values = binding.for_rule(descriptor, as_received(op))
         return specs_by_rule(descriptor, values)
     except BAD_CALL as error:
-        raise explained(op, error) from None
+        raise error_naming_call(op, error) from None

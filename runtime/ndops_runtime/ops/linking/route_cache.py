@@ -29,7 +29,7 @@ from .linked_op import converted_dtypes, result_dtype, written_arguments
 _Result = TypeVar("_Result")
 _Route: TypeAlias = Callable[[Sequence[Any]], Any]
 """Given the tensors of a call, it calls the catalogue's function."""
-_Holds: TypeAlias = Literal["option", "tensor", "tensors", "tensor_or_slots"]
+_Takes: TypeAlias = Literal["option", "tensor", "tensors", "tensor_or_slots"]
 """What a parameter takes. The last is a tensor whose Python values may go into iArgs instead."""
 _MOST_ROUTES = 4096
 _LONGEST_OPTION = 64
@@ -50,10 +50,10 @@ def run_by_slots(cls: type[Op], *values: Any, result_type: Any = None) -> _Resul
 
 
 @functools.cache
-def _what_each_holds(cls: type[Op]) -> list[_Holds]:
+def _what_each_takes(cls: type[Op]) -> list[_Takes]:
     target = catalogue_class(cls.descriptor.links_to).descriptor
 
-    def holds(parameter: Parameter) -> _Holds:
+    def takes(parameter: Parameter) -> _Takes:
         meaning = parameter.meaning
         if parameter.name == "more_inputs":
             return "tensors"
@@ -64,34 +64,34 @@ def _what_each_holds(cls: type[Op]) -> list[_Holds]:
             "tensor_or_slots" if parameter.argument_slot else "tensors" if meant.many else "tensor"
         )
 
-    return list(map(holds, cls.descriptor.parameters))
+    return list(map(takes, cls.descriptor.parameters))
 
 
 def _key(cls: type[Op], values: Sequence[Any], tensors: list[Any]) -> object:
     """The cache key of a call. The tensors, whose elements it omits, are appended to `tensors`."""
     key: list[object] = [cls]
-    for value, holds in zip(values, _what_each_holds(cls), strict=True):  # type: ignore[arg-type]
-        key.append(None if value is None else _outline(value, holds, tensors))
+    for value, takes in zip(values, _what_each_takes(cls), strict=True):  # type: ignore[arg-type]
+        key.append(None if value is None else _key_of_value(value, takes, tensors))
     return tuple(key)
 
 
-def _outline(value: Any, holds: _Holds, tensors: list[Any]) -> object:
+def _key_of_value(value: Any, takes: _Takes, tensors: list[Any]) -> object:
     kind = type(value)
     if kind is int or kind is str:
         return value
     if kind is ndarray:
-        is_small = holds == "option" and value.size <= _LONGEST_OPTION
+        is_small = takes == "option" and value.size <= _LONGEST_OPTION
         if is_small and value.dtype.kind in ("iub" if value.ndim else "iubf"):
             return value.shape, value.dtype, value.tobytes()
         tensors.append(value)
         return value.shape, value.dtype
     if kind is list or kind is tuple:
-        if holds == "tensor" and value:
+        if takes == "tensor" and value:
             array = np.asarray(value)
             tensors.append(value)
             return tuple, array.shape, array.dtype
-        holds = "tensor" if holds == "tensors" else holds
-        return list, *[_outline(member, holds, tensors) for member in value]
+        takes = "tensor" if takes == "tensors" else takes
+        return list, *[_key_of_value(member, takes, tensors) for member in value]
     if kind is TensorList:
         tensors.append(value)
         return kind
@@ -114,8 +114,8 @@ def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
 
     Returns None if a tensor cannot be followed, so that the call cannot be cached.
     """
-    own, holdings = cls.descriptor, _what_each_holds(cls)  # type: ignore[arg-type]
-    values = list(map(_distinct, values, holdings))
+    own, all_takes = cls.descriptor, _what_each_takes(cls)  # type: ignore[arg-type]
+    values = list(map(_distinct_object, values, all_takes))
     tensors: list[Any] = []
     _key(cls, values, tensors)
     arguments = written_arguments(
@@ -150,18 +150,20 @@ def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
         for name, members in several.items():
             given[name] = [tensors[at] for at in members]
         result = function(**given)
-        return result if wanted is None else _converted(target, result, wanted)
+        return result if wanted is None else _cast_result(target, result, wanted)
 
     return route
 
 
-def _distinct(value: Any, holds: _Holds) -> Any:
+def _distinct_object(value: Any, takes: _Takes) -> Any:
     """The value as an object of its own, since a call may give one tensor twice."""
     if type(value) is ndarray:
         return value.view()
     if type(value) not in (list, tuple):
         return value
-    return (*value,) if holds != "tensors" else tuple(_distinct(one, "tensor") for one in value)
+    return (
+        (*value,) if takes != "tensors" else tuple(_distinct_object(one, "tensor") for one in value)
+    )
 
 
 def _holds_no_array(value: Any) -> bool:
@@ -174,7 +176,7 @@ def _holds_no_array(value: Any) -> bool:
     return not arrays
 
 
-def _converted(target: Descriptor, result: Any, wanted: DType) -> Any:
+def _cast_result(target: Descriptor, result: Any, wanted: DType) -> Any:
     if type(result) is ndarray:
         return catalogue.base.cast(result, wanted)
     outputs = eager_execution.flatten(target, result)

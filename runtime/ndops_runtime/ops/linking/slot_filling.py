@@ -45,7 +45,7 @@ def pack(given: Given, chosen: Mapping[Parameter, Slot], target: Descriptor) -> 
             if not _continues_a_list(target, (kind, len(lists[kind])), (kind, index)):
                 lists[kind] += [None] * (index - len(lists[kind]))
             lists[kind] += [_argument(parameter, (kind, index), target, item) for item in items]
-    _raise_flags(target, {index for kind, index in chosen.values() if kind == "inputs"}, lists)
+    _set_flags(target, {index for kind, index in chosen.values() if kind == "inputs"}, lists)
     for kind in KINDS[1:]:
         for index, value in enumerate(lists[kind]):
             if value is None:
@@ -90,7 +90,7 @@ def _default(target: Descriptor, slot: Slot) -> Any:
     return default
 
 
-def _raise_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[Any]]) -> None:
+def _set_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[Any]]) -> None:
     """Set the flag slot of each optional input that was given, unless the caller set it."""
     for parameter in target.parameters:
         if parameter.flag and parameter.input_index in given:
