@@ -36,7 +36,7 @@ def _check_shapes(x: Shape | None, indices: Shape | None, axis: int) -> None:
 
 
 def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
-    """Where each index points, in `x` flattened in C order."""
+    """Turn each index into the position that it picks in `x`, flattened in C order."""
     _check_shapes(x.shape, indices.shape, axis)
     axis, size = axis % x.ndim, x.shape[axis]
     low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
@@ -53,8 +53,8 @@ def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
     return np.asarray(starts + (indices if step == 1 else indices * step))
 
 
-def _built_positions(x: Variable, indices: Variable, axis: int) -> Variable:
-    """`_flat_positions`, in a graph."""
+def _flat_positions_in_graph(x: Variable, indices: Variable, axis: int) -> Variable:
+    """Compute what `_flat_positions` does, with nodes of a graph."""
     base, sizes = catalogue.base, sizes_of(x)
     axis, indices = one_axis(axis, len(sizes)), base.cast(indices, np.int64)
     positions: Any = 0
@@ -81,7 +81,7 @@ def gather_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> Tens
 
 def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Variable:
     picked = catalogue.base.gather(
-        catalogue.base.reshape(x, -1), _built_positions(x, indices, axis)
+        catalogue.base.reshape(x, -1), _flat_positions_in_graph(x, indices, axis)
     )
     return catalogue.base.reshape_as(picked, indices)
 
@@ -112,7 +112,7 @@ def scatter_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> Ten
 def scatter_elements_definition(
     x: Variable, indices: Variable, updates: Variable, axis: int, reduction: Reduction
 ) -> Variable:
-    base, positions = catalogue.base, _built_positions(x, indices, axis)
+    base, positions = catalogue.base, _flat_positions_in_graph(x, indices, axis)
     flat, values = base.reshape(x, -1), base.reshape(updates, -1)
     if reduction == "none":
         return base.reshape_as(base.scatter_nd_update(flat, positions[:, None], values), x)

@@ -129,7 +129,7 @@ def histogram_fixed_width(x: Array, limits: Array, bins: int) -> Array:
     low, high = limits.astype(values.dtype).ravel()
     width = (high - low) / bins
     positions = (values.clip(low, high) - low) / width
-    # As in ND4J, the outer bins go by their edges, which may round otherwise than the quotient.
+    # As in ND4J, the outer bins are tested by their edges, since the quotient may round wrongly.
     positions[values >= high - width] = bins - 1
     positions[values < low + width] = 0
     return _count_bins(positions, bins)

@@ -23,6 +23,7 @@ from ..numerics.blocks import BLOCK
 
 
 def _nd4j_dtype(*bounds: Any) -> DType:
+    """Return the dtype that ND4J gives these numbers, where Python's own become 32 bits."""
     typed = [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]
     weak = [bound for bound in bounds if type(bound) in (int, float)]
     if any(isinstance(bound, float) for bound in weak):
@@ -33,13 +34,13 @@ def _nd4j_dtype(*bounds: Any) -> DType:
 
 
 def _widest(bounds: tuple[Any, ...]) -> DType | None:
-    """The dtype of those bounds that have one."""
+    """Return the common dtype of the bounds that are tensors, or None if none is."""
     typed = [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]
     return dtypes.common(typed, "numbers") if typed else None
 
 
 def _float_for(start: float, stop: float, step: float) -> DType:
-    """float32, unless it would lose whole numbers, or misplace a number by 1% of the step."""
+    """Choose float32, unless it would skip whole numbers or be off by 1% of the step."""
     largest = max(abs(start), abs(stop))
     if largest > 2**24:
         return dtypes.FLOAT64
@@ -89,7 +90,7 @@ def range_specs(start: Any, stop: Any, step: Any, dtype: DType | None) -> Tensor
 
 
 def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots:
-    """ND4J takes all three bounds from one list, and the list decides the dtype."""
+    """ND4J reads all three bounds from the inputs, the tArgs or the iArgs, which sets the dtype."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
     shared = _range_dtype(start, stop, step)
     is_implied = dtype is None and shared == _nd4j_dtype(*bounds)
@@ -175,7 +176,7 @@ def fill_specs(shape: Sizes, value: Scalar | TensorSpec) -> TensorSpec:
 
 
 def fill_encode(shape: Any, value: Any) -> Slots:
-    """The list that holds the value decides the dtype."""
+    """ND4J takes the dtype from where the value stands: in the tArgs, the iArgs or the inputs."""
     if type(value) is float:
         return Slots([shape], t_args=[value])
     if type(value) is int and _fill_dtype(value) == dtypes.INT32:

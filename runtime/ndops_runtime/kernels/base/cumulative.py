@@ -12,7 +12,7 @@ from ..numerics.blocks import MANY, row_blocks
 from ..numerics.precision import in_float32
 from ..numerics.sum_dtypes import totals
 
-_MANY_ROWS = 256  # that repay a call for each step along them
+_MANY_ROWS = 256  # with this many rows, it pays to call NumPy once for each step along them
 _CHUNK = 16
 _RUNNING_SUMS = np.tri(_CHUNK).T
 
@@ -57,13 +57,19 @@ def _step_by_step(combine: np.ufunc, terms: Array, places: Array, dtype: DType) 
 
 
 def _are_ordinary(terms: Array) -> bool:
-    """In a product with a matrix, an infinity would spoil earlier sums, and -0.0 turn into 0.0."""
+    """Whether a matrix product can add these terms.
+
+    An infinity would turn the sums before it into NaN, and a leading -0.0 would become 0.0.
+    """
     firsts = terms[..., 0]
     return bool(np.isfinite(terms).all() and not np.signbit(firsts[firsts == 0]).any())
 
 
 def _sums_by_chunks(terms: Array) -> Array:
-    """In float64. BLAS adds within each chunk, whose first term takes in all earlier chunks."""
+    """Compute running sums in float64, by a matrix product within each short chunk.
+
+    The total of all earlier chunks is first added to each chunk's first term.
+    """
     *lead, width = terms.shape
     padded = np.zeros((*lead, -(-width // _CHUNK) * _CHUNK))
     padded[..., :width] = terms

@@ -86,7 +86,7 @@ def split_specs(x: TensorSpec, parts: int, axis: int | TensorSpec) -> list[Tenso
 
 
 def split_decode(slots: Slots) -> dict[str, Any]:
-    """Of two inputs, ND4J takes the first that has one element for the axis."""
+    """If there are two inputs, ND4J reads the axis from the first that has one element."""
     x, axis = slots.get("inputs", 0), slots.get("inputs", 1)
     if axis is not None and _is_single(x) and not (_is_single(axis) and np.ndim(axis) < np.ndim(x)):
         x, axis = axis, x
@@ -183,7 +183,7 @@ def split_v_gradient(grad: list[Variable], x: Variable, axis: Any) -> Gradients:
 
 
 def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
-    """What is left of the shape of `x`, which must start with that of `leading`."""
+    """Check that the shape of `x` starts with that of `leading`, and return the rest of it."""
     if x.shape is None or leading.shape is None:
         return None
     same_shape(leading.shape, x.shape[: len(leading.shape)], name)

@@ -80,7 +80,7 @@ def _bits(x: Array) -> Array:
     return x.astype(INT64, copy=False).ravel()
 
 
-def _folded(runs: Array) -> Array:
+def _row_hashes(runs: Array) -> Array:
     """The hash of each row, as a polynomial in 31. Products wrap around, as Java's do."""
     powers = np.int64(31) ** np.arange(runs.shape[1], -1, -1)
     return np.asarray(np.einsum("ij,j->i", runs, powers[1:]) + powers[:1])
@@ -91,9 +91,9 @@ def hashcode(x: Array) -> Array:
     values = _bits(x)
     while len(values) > _HASH_RUN:
         whole = len(values) - len(values) % _HASH_RUN
-        rest = [_folded(values[None, whole:])] if whole < len(values) else []
-        values = np.concatenate([_folded(values[:whole].reshape(-1, _HASH_RUN)), *rest])
-    return _folded(values[None]).reshape(())
+        rest = [_row_hashes(values[None, whole:])] if whole < len(values) else []
+        values = np.concatenate([_row_hashes(values[:whole].reshape(-1, _HASH_RUN)), *rest])
+    return _row_hashes(values[None]).reshape(())
 
 
 def hashcode_specs(x: TensorSpec) -> TensorSpec:

@@ -102,7 +102,7 @@ def reshape(x: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
-    """`new` with its -1 worked out. Between empty shapes, ND4J leaves the zeros out of the sum."""
+    """Work out the -1 in `new`. If both shapes are empty, ND4J compares their nonzero sizes."""
     if min(new, default=0) < -1 or new.count(-1) > 1:
         raise ValueError(f"shape {new} may have one -1, and no other negative size")
     resolved: Shape = new

@@ -89,7 +89,11 @@ def scatter_div(x: Array, indices: Array, updates: Array) -> Array:
 def scattered_in_turns(
     combine: Callable[[Array, Array], Array], x: Array, indices: Array, updates: Array
 ) -> Array:
-    """Apply any function in the order of the updates: first each row's first, and so on."""
+    """Combine rows with their updates in order, for a function that has no `ufunc.at`.
+
+    Each turn applies one update to every row that still has one, so the number of turns is the most
+    updates that any row gets.
+    """
     scatter_specs(spec_of(x), spec_of(indices), spec_of(updates))
     rows, updates = indices.ravel(), updates.reshape(indices.size, *x.shape[1:])
     by_row = np.argsort(rows, kind="stable")

@@ -26,7 +26,7 @@ def select(
 
 
 def may_pick_rows(condition: _Shaped, x: _Shaped, y: _Shaped) -> bool:
-    """Whether on some run ND4J's reading of `condition` is another than broadcasting."""
+    """Whether ND4J might read `condition` as one flag for each row, where NumPy would broadcast."""
     mask, shape = condition.shape, x.shape
     if () in (mask, shape, y.shape) or not fits(shape, y.shape):
         return False
@@ -59,7 +59,7 @@ def select_from_nd4j(
 
 
 def select_encode(condition: Any, x: Any, y: Any, broadcast: bool) -> Slots:
-    """ND4J has no bArg, so there is one only where it matters."""
+    """ND4J's op has no bArg for `broadcast`, so write one only if it changes the result."""
     if x is None or y is None:
         return Slots([tensor for tensor in (condition, x, y) if tensor is not None])
     differs = broadcast and may_pick_rows(condition, x, y)

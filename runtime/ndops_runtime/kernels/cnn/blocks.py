@@ -121,7 +121,7 @@ def _inside(ends: Array, shape: Ints) -> tuple[slice, ...]:
 def _geometry(
     x: TensorSpec, block_shape: Ints | TensorSpec, ends: TensorSpec, name: str
 ) -> tuple[Shape, Shape] | None:
-    """A block's size and the sum of both ends, for each spatial axis if their number is known."""
+    """Return the block's size and the total of both `ends` for each spatial axis, if known."""
     rank = block_shape.size if isinstance(block_shape, TensorSpec) else len(block_shape)
     rank = (same_shape(ends.shape, (rank, 2), name) or (None,))[0]
     if rank is None:

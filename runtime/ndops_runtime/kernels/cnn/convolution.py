@@ -33,7 +33,7 @@ conv1d = conv3d = conv2d
 def convolved(
     x: Array, filters: Array, bias: Array | None, data_format: str, groups: int = 1, **window: Any
 ) -> Array:
-    """`filters` are in standard order, while `x` and the result are in `data_format`."""
+    """Convolve `x` in `data_format` with `filters` in the standard order of `layouts`."""
     x = to_standard(x, data_format)
     slides = slides_of(nd4j_windows, filters.shape[2:], x.shape[2:], **window)
     return from_standard(

@@ -1,6 +1,6 @@
 """Grouped convolution and its transpose, along any number of spatial axes.
 
-With `conv_nd_weights_bp` they make three ops, of which any two give the third's gradients.
+The gradients of each of `conv_nd`, `deconv_nd` and `conv_nd_weights_bp` are the other two ops.
 """
 
 from __future__ import annotations
@@ -122,7 +122,7 @@ def _by_group(
     groups: int,
     options: Mapping[str, Any],
 ) -> Variable:
-    """The groups lie along the last axis of `filters`."""
+    """Apply an ungrouped convolution to each group. They lie along the last axis of `filters`."""
     if groups == 1:
         return function(x, filters, **options)
     split = catalogue.base.split

@@ -9,7 +9,7 @@ from ..numerics.precision import wider_on_overflow
 
 
 def neighbour_sums(x: Array, depth: int) -> Array:
-    """Each channel plus the `depth` on both sides. A running sum would cancel small ones away."""
+    """Add to each channel the `depth` on both sides. A running sum would lose small terms."""
     sums = x.copy()
     for distance in range(1, min(depth + 1, x.shape[-1])):
         sums[..., distance:] += x[..., :-distance]

@@ -73,7 +73,7 @@ def _by_nd4j(
     fill: float = 0,
     **options: Any,
 ) -> Variable:
-    """ND4J's pool for 2 or for 3 axes, with `fill` for any padding that it cannot add itself."""
+    """Pool with ND4J's 2D or 3D op. Any padding that it cannot add is first added as `fill`."""
     given = pooling_windows(len(sizes_of(x)), **window_in(values))
     windows, (x,) = in_two_or_three_axes(given, x)
     ends = needed_padding(windows, sizes_of(x)[2:])

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ...ir.variable import Variable
     from ...ops.op import Gradients
 
-# How far apart, relative to their size, the singular values of a matrix whose own are equal
-# come out once it is rounded to a dtype.
+# Rounding a matrix to one of these dtypes can move equal singular values this far apart, relative
+# to their size.
 _ROUNDING = {"float32": 2.0**-20, "float16": 2.0**-10, "bfloat16": 2.0**-8}
 
 
@@ -37,10 +37,10 @@ def lu(x: Array, index_dtype: DType) -> tuple[Array, Array]:
 
 
 def _with_reflected_complement(q: Array, count: int) -> Array:
-    """`q`, with the columns after the first `count` that ND4J's reflections lead to.
+    """Rotate the columns of `q` after the first `count`, so that they equal ND4J's.
 
-    Each reflection takes one column to its axis. What they leave of the last columns is the
-    rotation between LAPACK's choice and ND4J's.
+    Any orthonormal columns would do there, and LAPACK picks others than ND4J does. Repeating ND4J's
+    Householder reflections on `q` shows the rotation between the two.
     """
     rest = q
     for _ in range(count):

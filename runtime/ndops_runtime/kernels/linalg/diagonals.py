@@ -94,7 +94,7 @@ def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Tensor
 
 
 def _eye_sizes(inputs: Sequence[Any]) -> tuple[list[Any], Any]:
-    """ND4J joins all of its inputs into one list. Also the batch shape, if only a run tells it."""
+    """Join the inputs into one list of sizes, as ND4J does. Also return a fed batch shape."""
     sizes: list[Any] = []
     for at, tensor in enumerate(inputs):
         value = tensor.spec.value if is_variable(tensor) else tensor

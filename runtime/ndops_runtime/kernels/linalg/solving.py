@@ -49,9 +49,9 @@ def triangular_solve(a: Array, b: Array, lower: bool, adjoint: bool) -> Array:
 
 
 def _by_singular_values(a: Array, b: Array, l2: float) -> Array:
-    """The shortest solution, whatever the rank.
+    """Find the least-squares solution of least norm, for a matrix of any rank.
 
-    The rank is that of columns brought to one size, so that their units do not decide it.
+    The rank is judged after scaling the columns to one size, so that their units do not matter.
     """
     wide = a.astype(np.float64)
     sizes = np.abs(wide).max(-2, keepdims=True, initial=0)
@@ -96,7 +96,7 @@ def _by_qr(a: Array, b: Array, l2: float) -> Array:
     if l2 and np.isfinite(a).all():
         return _by_singular_values(a, b, l2)
     q, r = np.linalg.qr(a[..., : a.shape[-2]])
-    # A diagonal element is what the earlier columns leave unexplained of its own.
+    # A diagonal element of `r` is the part of its column that the earlier columns do not span.
     unexplained, whole = np.abs(r.diagonal(0, -2, -1)), np.abs(r).max(-2, initial=0)
     if np.any(unexplained <= np.sqrt(np.finfo(a.dtype).eps) * whole) and np.isfinite(a).all():
         return _by_singular_values(a, b, 0)

@@ -122,7 +122,10 @@ def fmod(x: Array, y: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _remainders(x: Array, y: Array, whole: Callable[..., Array], signs: Array) -> Array | None:
-    """Of float32, by way of float64, or None if that is not exact. NumPy's own loop is scalar."""
+    """Compute float32 remainders in float64, or return None if that would not be exact.
+
+    This is faster than NumPy's own loop, which takes one element at a time.
+    """
     if x.dtype != np.float32:
         return None
     x, y, signs = np.broadcast_arrays(x, y, signs)

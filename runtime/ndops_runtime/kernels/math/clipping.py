@@ -42,7 +42,7 @@ def clip_by_value_nd4j_dtypes(x: Any, low: Any, high: Any) -> dict[str, Any]:
 
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
-    """In float64, since the exploding gradients that get clipped overflow when squared."""
+    """Compute the norms in float64, since exploding gradients may overflow when squared."""
     if (squares := trailing_sums(axis, True, x, x)) is not None:
         return np.asarray(np.sqrt(squares, dtype=np.float64))
     return reduce_norm2(x.astype(np.float64, copy=False), axis, keepdims=True)

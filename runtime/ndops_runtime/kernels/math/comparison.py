@@ -50,5 +50,5 @@ def _bounded(pick: np.ufunc, x: Array, y: Array, out: Array | None) -> Array:
     low, high = (bound, np.inf) if pick is np.maximum else (-np.inf, bound)
     result: Array = array.clip(low, high, out)
     if bound is y and not y:
-        result += y  # of two zeros `clip` keeps the array's, and `pick` the second
+        result += y  # so that -0.0 against 0.0 gives the same sign as `pick` would
     return result

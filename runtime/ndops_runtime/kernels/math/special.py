@@ -64,7 +64,7 @@ def polygamma(n: Array, x: Array) -> Array:
 @blockwise
 @np.errstate(under="ignore")
 def _trigamma(x: Array, out: Array) -> None:
-    """Of positive float32: six terms of the sum of `1 / (x + k)**2`, and the rest's expansion."""
+    """Add six terms of `1 / (x + k)**2` and an asymptotic series, for positive float32 `x`."""
     wide = x.astype(np.float64)
     near = sum(1 / np.square(wide + k) for k in range(6))
     r = 1 / (wide + 6)

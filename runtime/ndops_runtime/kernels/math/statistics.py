@@ -40,7 +40,7 @@ def _mean_and_squares(
     count = count_along(x, axis)
     mean = reduced(np.add, x, axis, keepdims=True) / count
     squares = reduce_sqnorm(x - mean, axis, keepdims)
-    # The mean's own rounding counts as spread, which shows where there is little else.
+    # The mean's rounding error adds to the variance, so correct it if the variance is small.
     if count > RUN and (np.sqrt(squares / count).ravel() < 1e-3 * np.abs(mean).ravel()).any():
         deviations = x - mean
         error = reduced(np.add, deviations, axis, keepdims=True) / count

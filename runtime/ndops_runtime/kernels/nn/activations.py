@@ -19,7 +19,7 @@ RATIONAL_QUARTIC = 1.41645
 _GELU_LINEAR = 2 * math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715 * _GELU_LINEAR
 
-# For a curve that levels off, so that a step which overflows or underflows still ends on it.
+# A curve that levels off is still right after an overflow or underflow, so neither should warn.
 saturating = np.errstate(over="ignore", under="ignore")
 
 
@@ -88,7 +88,7 @@ def positive_part(x: Array) -> Array:
 
 
 def negative_part(x: Array) -> Array:
-    """Its zeros may have either sign."""
+    """Return `minimum(x, 0)`, whose zeros may have either sign."""
     return np.minimum(x, 0) if x.size < MANY else x.clip(-np.inf, 0)
 
 

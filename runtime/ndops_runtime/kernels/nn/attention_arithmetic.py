@@ -27,7 +27,10 @@ def _factor(keys: Array, scaled: bool) -> float:
 
 
 def without_masked(x: Array, mask: Array | None) -> Array:
-    """Keys or values whose masked steps a weight of 0 does away with, as it cannot a NaN."""
+    """Zero the masked steps of keys or values, if any element is not finite.
+
+    A weight of 0 removes a finite value, but 0 times a NaN or an infinity is NaN.
+    """
     with np.errstate(all="ignore"):
         is_harmless = mask is None or np.isfinite(np.vdot(x, x))
     if is_harmless:
@@ -42,8 +45,8 @@ def _fill_masked(x: Array, mask: Array | None, value: float, steps_axis: int) ->
         np.moveaxis(x, steps_axis, 1)[~mask] = value
 
 
-def _shares(queries: Array, keys: Array, mask: Array | None) -> tuple[Array, Array]:
-    """The attention weights before they are divided by their totals, and those totals."""
+def _unnormalized_weights(queries: Array, keys: Array, mask: Array | None) -> tuple[Array, Array]:
+    """Return the attention weights before they are divided by their totals, and those totals."""
     shares = keys.mT @ queries
     _fill_masked(shares, mask, -np.inf, -2)
     shares -= np.maximum.reduce(shares, -2, keepdims=True, initial=np.finfo(shares.dtype).min)
@@ -63,7 +66,7 @@ def attend(
     shape = (*keys.shape[:2], keys.shape[-1], steps)
     weights = np.empty(shape, values.dtype) if with_weights else None
     for at in _head_blocks(queries, keys):
-        shares, totals = _shares(
+        shares, totals = _unnormalized_weights(
             queries[at] * factor, keys[at], None if mask is None else mask[at[0]]
         )
         np.divide(values[at] @ shares, totals, out=output[at])
@@ -76,7 +79,7 @@ def attend(
 def attend_backward(
     queries: Array, keys: Array, values: Array, mask: Array | None, scaled: bool, grad: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """The output once more, and the gradients of the queries, keys and values."""
+    """Compute the output again, and the gradients of the queries, keys and values."""
     factor = _factor(keys, scaled)
     output, grad_queries, grad_keys, grad_values = (
         np.zeros(array.shape, array.dtype) for array in (grad, queries, keys, values)
@@ -84,7 +87,7 @@ def attend_backward(
     for at in _head_blocks(queries, keys):
         asking = queries[at] * factor
         own_mask = None if mask is None else mask[at[0]]
-        shares, totals = _shares(asking, keys[at], own_mask)
+        shares, totals = _unnormalized_weights(asking, keys[at], own_mask)
         np.divide(values[at] @ shares, totals, out=output[at])
         per_share = grad[at] / totals
         grad_values[at] = per_share @ shares.mT
@@ -110,5 +113,5 @@ def heads_joined(x: Array) -> Array:
 
 
 def projected(x: Array, weights: Array) -> Array:
-    """`x`, of shape `(batch, inputs, steps)`, as each head sees it."""
+    """Project `x`, of shape `(batch, inputs, steps)`, to each head's features."""
     return np.reshape(heads_joined(weights) @ x, (len(x), *weights.shape[:2], x.shape[-1]))

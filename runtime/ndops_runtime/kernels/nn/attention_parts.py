@@ -53,7 +53,7 @@ def weights_of(queries: Variable, keys: Variable, mask: Variable | None, scaled:
 def through_weights(
     grad: Variable, weights: Variable, queries: Variable, keys: Variable, scaled: bool
 ) -> tuple[Variable, Variable]:
-    """The gradients of the queries and keys, from that of the attention weights."""
+    """Turn the gradient of the attention weights into those of the queries and the keys."""
     total, select = catalogue.math.reduce_sum, catalogue.base.select
     weighted = select(weights, grad, 0) * weights
     grad_scores = select(weights, weighted - weights * total(weighted, -2, keepdims=True), 0)
@@ -63,12 +63,12 @@ def through_weights(
 
 
 def by_head(x: Variable, projection: Variable) -> Variable:
-    """`x`, of shape `(batch, inputs, steps)`, as each head sees it."""
+    """Project `x`, of shape `(batch, inputs, steps)`, to each head's features."""
     return catalogue.linalg.matmul(projection, x[:, None])
 
 
 def through_heads(grad: Variable, x: Variable, projection: Variable) -> tuple[Variable, Variable]:
-    """The gradients of `x` and of `projection`, from that of `by_head`."""
+    """Turn the gradient of the result of `by_head` into those of `x` and `projection`."""
     matmul, total = catalogue.linalg.matmul, catalogue.math.reduce_sum
     return (
         total(matmul(projection, grad, transpose_x=True), 1),
@@ -77,7 +77,7 @@ def through_heads(grad: Variable, x: Variable, projection: Variable) -> tuple[Va
 
 
 def output_weights_by_head(output_weights: Variable, value_weights: Variable) -> Variable:
-    """In shape `(heads, value_features, outputs)`."""
+    """Reshape the output weights to `(heads, value_features, outputs)`."""
     base = catalogue.base
     sizes = [base.shape_of(value_weights)[:2], base.shape_of(output_weights)[1:]]
     return base.reshape(output_weights, base.concat(sizes))

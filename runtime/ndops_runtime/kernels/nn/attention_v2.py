@@ -94,7 +94,7 @@ def dot_product_attention_v2_definition(
     training: Variable | bool | None,
     seed: int | None,
 ) -> tuple[Variable, Variable, Variable, Variable | None]:
-    """Unlike the kernel, it stops a NaN in the values only if no query at all may see it."""
+    """Unlike the kernel, this hides a NaN in the values only if it is masked for every query."""
     base, keys = catalogue.base, values if keys is None else keys
     logits = catalogue.linalg.matmul(queries * scale, keys, transpose_y=True)
     allowed = _allowed(logits, value_mask, causal)
@@ -164,7 +164,7 @@ def dot_product_attention_v2_gradient(
     through_weights = weighted - probabilities * math.reduce_sum(weighted, -1, keepdims=True)
     grad_products = (grad_logits + through_weights) * scale
     if is_masked:
-        # What is not finite and not hidden has already spoilt its row of grad_products.
+        # A visible NaN or infinity has already reached grad_products, so zeroing hides nothing.
         queries, own_keys = _finite(queries), _finite(own_keys)
         grad_products = select(is_visible, grad_products, 0)
         grad = select(math.any(weights, -1, keepdims=True), grad, 0)
@@ -195,7 +195,7 @@ def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
 
 
 def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Slots:
-    """ND4J's slots take no Variable for `training`, so one follows the tensors."""
+    """A bArg cannot hold a Variable, so a `training` that is one becomes the last input."""
     training = arguments["training"]
     fed = training if is_variable(training) else None
     inputs = [fed if name == "training" else arguments[name] for name in tensors]

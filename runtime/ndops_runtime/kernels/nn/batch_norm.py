@@ -132,7 +132,7 @@ def batch_norm_gradient(
 def _by_own_statistics(
     images: Array, scale: Array, channels_first: bool, epsilon: float
 ) -> tuple[Array, Array, Array]:
-    """The scaled scores of a batch, its mean, and its unbiased variance."""
+    """Normalize and scale a batch. Also return its mean and its unbiased variance."""
     count = max(images.size // max(len(scale), 1), 1)
     mean = channel_sums(images, channels_first) / count
     result = images - by_channel(mean, images, channels_first)
@@ -168,7 +168,7 @@ def fused_batch_norm(
 
 
 def fused_batch_norm_from_nd4j(training: bool = True, epsilon: float = 0.001) -> dict[str, Any]:
-    """ND4J passes over the statistics in training, and raises a small epsilon."""
+    """ND4J ignores the given statistics in training, and has a lower limit for epsilon."""
     unused = {"mean": None, "variance": None} if training else {}
     return {"training": training, "epsilon": max(epsilon, _LEAST_EPSILON), **unused}
 

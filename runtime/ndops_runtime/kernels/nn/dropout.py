@@ -54,7 +54,7 @@ def dropout_specs(
 def correction(
     keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
 ) -> tuple[float, float]:
-    """The scale and shift. Any not given is the one that keeps a standard input standard."""
+    """Fill in the scale and the shift that keep an input's mean at 0 and its variance at 1."""
     _check_keep_probability(keep_probability)
     mean = (1 - keep_probability) * dropped_value
     if scale is None:

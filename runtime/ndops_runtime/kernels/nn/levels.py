@@ -58,7 +58,10 @@ def is_single(factor: Any) -> bool:
 
 
 def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
-    """A scale or zero point for all of `x`, each place along `axis` or each block, to broadcast."""
+    """Shape a scale or a zero point so that it broadcasts against `x`.
+
+    It holds one number for all of `x`, for each position along `axis`, or for each block.
+    """
     if block_size < 0:
         raise ValueError(f"block_size must not be negative, as {block_size} is")
     if is_single(factor):
@@ -105,7 +108,7 @@ def quantize_linear_definition(
 def dequantize_linear_definition(
     x: Any, scale: Any, zero_point: Any, axis: int, block_size: int
 ) -> Any:
-    """It takes arrays too, and then works in place, since the weights may be large."""
+    """The kernel calls this on arrays too. It then works in place, as weights may be large."""
     floats = _centred(x, zero_point, scale.dtype, axis, block_size)
     floats *= _spread(scale, x, axis, block_size)
     return floats
@@ -115,7 +118,10 @@ def dequantize_linear_definition(
 def dequantize_linear(
     x: Array, scale: Array, zero_point: Array | None, axis: int, block_size: int
 ) -> Array:
-    """As one step it is folded for constant weights. Its spread scales would be too large."""
+    """This kernel lets a plan fold constant weights in one step.
+
+    The definition alone could not be folded, since its repeated scales would be too large.
+    """
     return np.asarray(dequantize_linear_definition(x, scale, zero_point, axis, block_size))
 
 
@@ -147,7 +153,7 @@ def _by_column(factor: Variable) -> Variable:
 
 
 def _by_row(factor: Variable) -> Variable:
-    """One for each column of a matrix broadcasts as it is. One for each row may need an axis."""
+    """Give a vector with one factor for each row a second axis, so that it broadcasts so."""
     if factor.ndim is None:
         base = catalogue.base
         is_vector = catalogue.math.equals(base.rank(factor), 1) & (base.size(factor) > 1)

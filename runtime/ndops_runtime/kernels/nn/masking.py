@@ -1,6 +1,6 @@
 """Softmax and matrix products in which hidden pairs of a query and a key play no part.
 
-Each first takes the plain way, and mends the result only where something hidden got through.
+Each function first uses the plain formula, and then corrects what a hidden pair has affected.
 `hidden` broadcasts to the shape of the logits or weights, and is None if nothing is hidden.
 """
 
@@ -14,7 +14,7 @@ from .softmax import softmax
 def visible_softmax(logits: Array, hidden: Array | None) -> Array:
     """Hidden keys get a weight of 0, also in a row that has no others.
 
-    A row's hidden logits must all be one very low number, so that the first speaks for the rest.
+    A row's hidden logits must all be one very low number, so that checking the first will do.
     """
     weights = softmax(logits, -1)
     if hidden is None or not weights.size:

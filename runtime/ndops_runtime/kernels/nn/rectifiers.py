@@ -80,7 +80,7 @@ def prelu_from_nd4j(shared_axes: Any = None) -> dict[str, Any]:
 def prelu_encode(
     x: Any, alpha: Any, shared_axes: tuple[int, ...] | None, grad_output: Any = None
 ) -> Slots:
-    """Also for the `_bp` op."""
+    """Write the slots of `prelu`, or with `grad_output` those of `prelu_bp`."""
     inputs = [x, alpha] if grad_output is None else [x, alpha, grad_output]
     return Slots(inputs, [axis if axis > 0 else axis + 1 for axis in shared_axes or ()])
 

@@ -1,4 +1,4 @@
-"""Softmax and its kin."""
+"""Softmax and its logarithm."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..numerics.blocks import BLOCK, LARGE_BLOCK, MANY, row_blocks, unbuffered_r
 from ..numerics.precision import in_float32
 from ..numerics.short_axes import folded
 
-_LEAST_UNSHIFTED = 2**12  # elements that repay the check of their totals
+_LEAST_UNSHIFTED = 2**12  # with fewer elements, checking the totals costs more than shifting
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
 _MOST_TOTAL = 2.0**120  # with more, its reciprocal would lose digits in float32
 _NARROW = 32
@@ -28,7 +28,11 @@ def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
 
 
 def _softmax_of_rows_to(out: Array, scores: Array) -> None:
-    """Subtracting maxima takes two more passes, so it starts only once a block needs it."""
+    """Write each row's softmax to `out`.
+
+    Subtracting each row's maximum takes two more passes, so that is skipped until some block's
+    exponentials leave the safe range.
+    """
     ones, needs_shift = np.ones((scores.shape[1], 1), scores.dtype), False
     for rows in row_blocks(scores, size=LARGE_BLOCK):
         powers = out[rows]
@@ -73,7 +77,7 @@ def log_probabilities(scores: Array, axis: int) -> Array:
         _log_softmax_to(result, scores, axis)
     elif axis == scores.ndim - 1 and 0 < width <= _NARROW:
         lines, results = scores.reshape(-1, width), result.reshape(-1, width)
-        for rows in row_blocks(lines):  # turned, so that NumPy's inner loops are long
+        for rows in row_blocks(lines):  # transposed, so that NumPy's inner loops are long
             turned = lines[rows].T.copy()
             results[rows] = _log_softmax_to(turned, turned, 0).T
     else:
@@ -90,7 +94,10 @@ def _log_softmax_to(out: Array, scores: Array, axis: int) -> Array:
 
 
 def _log_of_total(shifted: Array, axis: int) -> Array:
-    """Where one score leads by far, adding its power of 1 would round the others' away."""
+    """Return `log(sum(exp(shifted)))`, for scores whose maximum is 0.
+
+    If one score leads by far, the sum is 1 plus terms that would round away, so it uses `log1p`.
+    """
     powers = np.exp(shifted)
     totals = summed(powers, axis, keepdims=True)
     has_leader = totals < _NEAR_ONE

@@ -27,12 +27,15 @@ _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
 
 
 def _would_drift(rows: Array) -> bool:
-    """BLAS keeps a few running totals for a row that lies together in memory, and else one."""
+    """Whether the rows are so long that BLAS's sum of one would lose digits.
+
+    BLAS keeps several running totals for a contiguous row, and only one for a strided row.
+    """
     return bool(rows.shape[1] > (_LONGEST_DOT if rows.strides[1] == rows.itemsize else LONG_ROW))
 
 
 def row_means(rows: Array) -> Array:
-    """As a column. A product with ones is several times faster than `mean`."""
+    """Return each row's mean, as a column. A product with ones is much faster than `mean`."""
     width = rows.shape[1]
     if _would_drift(rows):
         return np.asarray(summed(rows, 1, keepdims=True) / width)
@@ -51,7 +54,7 @@ def mean_products(first: Array, second: Array) -> Array:
     return totals[:, None]
 
 
-@np.errstate(all="ignore")  # a row that sets a flag is done again
+@np.errstate(all="ignore")  # a row that overflows or underflows is computed again below
 def standardize_to(out: Array, rows: Array, epsilon: float = 0.0) -> Array:
     """Store each row's standard scores in `out`, and return the factor that scaled it."""
     means = row_means(rows)
@@ -100,7 +103,7 @@ def _standardized(
     gain: Array | None = None,
     bias: Array | None = None,
 ) -> Array:
-    """`gain` and `bias` run along the merged `axes`, and are applied while a block is in cache."""
+    """Standardize along `axes`, and apply `gain` and `bias` while each block is in the cache."""
     are_rows = axes == (x.ndim - 1,)
     moved = x if are_rows else as_rows(x, axes)
     rows = as_matrix(moved)
@@ -179,6 +182,6 @@ def layer_norm_encode(
     epsilon: float = 0.0,
     grad_output: Any = None,
 ) -> Slots:
-    """Also for the `_bp` op. ND4J has no epsilon, so without one the slots are just ND4J's."""
+    """Write the slots of `layer_norm` or its `_bp` op. ND4J has no epsilon, so 0 takes no slot."""
     inputs = [tensor for tensor in (x, gain, bias, grad_output) if tensor is not None]
     return Slots(inputs, axis, [epsilon] if epsilon else [], [channels_first])

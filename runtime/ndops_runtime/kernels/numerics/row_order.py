@@ -1,4 +1,4 @@
-"""The order of the elements in rows. Equal ones keep their places, and NaN is the greatest."""
+"""Sort the positions in each row. Equal elements keep their order, and NaN is the greatest."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def _int32_keys(x: Array) -> Array | None:
     if x.dtype == np.float32:
         bits = x.view(np.int32)
         sizes, signs = bits & _INT32.max, bits >> 31
-        keys: Array = (sizes ^ signs) - signs  # in which both zeros are one
+        keys: Array = (sizes ^ signs) - signs  # 0.0 and -0.0 get the same key
         keys[np.isnan(x)] = _INT32.max
         return keys
     fits = x.dtype.kind in "iu" and _INT32.min <= int(x.min()) and int(x.max()) <= _INT32.max
@@ -40,11 +40,11 @@ def _int32_keys(x: Array) -> Array | None:
 
 
 def greatest_first(x: Array, k: int) -> Array:
-    """The first `k` of `stable_order(x, descending=True)`, where few need sorting."""
+    """Return the positions of each row's `k` greatest elements, sorting as few as it can."""
     width = x.shape[-1]
     if x.size >= MANY and width >= max(8 * k, 128) and x.dtype.kind in "iuf":
         rows, groups = x.reshape(-1, width), max(4 * k, min(width // 8, 512))
-        # The maxima of `k` groups are `k` elements, so nothing below them all is wanted.
+        # At least `k` elements reach the kth greatest maximum, so smaller ones can be dropped.
         maxima = rows[:, : width - width % groups].reshape(len(rows), -1, groups).max(1)
         places = np.flatnonzero(~(rows < nth_smallest(maxima, groups - k)[:, None]))
         if len(places) <= x.size // 4:  # unless many are equal

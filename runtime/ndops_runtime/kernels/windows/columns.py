@@ -70,7 +70,7 @@ def frame(
 def _placement(
     lead: Ints, dtype: DType, slides: Slides, channels_last: bool
 ) -> tuple[Slices, int, _View, _View]:
-    """What `frame` gives, with the buffer's size after the first."""
+    """Work out the part to copy, the buffer's size and the two views that `frame` makes of it."""
     source, target = [slice(None)] * 2, [slice(None)] * 2
     for slide in slides:
         check_growth(slide.size, slide.reach, "the windows and their padding")
@@ -116,7 +116,7 @@ def gathers_channels_last(x: Array, slides: Slides) -> bool:
 
 
 def columns(x: Array, slides: Slides, groups: int, channels_last: bool) -> Array:
-    """(groups, channels of a group * taps, samples * windows).
+    """Copy the windows to a matrix of shape (groups, group's channels * taps, samples * windows).
 
     With `channels_last`, which needs one group, the rows are taps * channels instead.
     """
@@ -131,7 +131,7 @@ def columns(x: Array, slides: Slides, groups: int, channels_last: bool) -> Array
 
 
 def channel_matrices(data: Array, groups: int) -> Array:
-    """(groups, channels of a group, samples * positions)."""
+    """Reshape data to (groups, group's channels, samples * positions)."""
     depth = data.shape[1] // groups
     if groups == 1 and is_channels_last(data):
         return to_channels_last(data).reshape(1, -1, depth).mT

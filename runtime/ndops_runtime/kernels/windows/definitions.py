@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 def needed_padding(windows: Windows, sizes: Sequence[Any]) -> list[tuple[Any, Any]]:
-    """The padding after which plain windows give the same count. A start may be negative."""
+    """Find the padding with which plain "valid" windows would match these. It may be negative."""
     return list(map(_needed_ends, windows, sizes))
 
 
 def _needed_ends(window: Window, size: Any) -> tuple[Any, Any]:
-    # Where the size makes no difference, the padding stays a number though the size be free.
+    # Where the size makes no difference, the padding is a number, even for a free size.
     if window.mode == "causal" or (window.stride == 1 and window.rounding != "up"):
         return window.padding(1, window.span)
     if window.mode == "valid" and window.rounding == "down":
@@ -35,7 +35,7 @@ def _needed_ends(window: Window, size: Any) -> tuple[Any, Any]:
 def uncovered(
     windows: Windows, counts: Sequence[Any], sizes: Sequence[Any], output_padding: Ints
 ) -> list[tuple[Any, Any]]:
-    """How far the windows stand out at each end of the result. At the end it may be negative."""
+    """Find how far a transposed convolution's windows overhang each end of its result."""
     ends = []
     extras = per_axis(output_padding, len(windows), "output_padding")
     for window, count, size, extra in zip(windows, counts, sizes, extras, strict=True):

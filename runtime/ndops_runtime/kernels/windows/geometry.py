@@ -34,7 +34,7 @@ class Window(NamedTuple):
     skips elements at the start if the windows leave some over. "causal" pads only the start.
     """
     rounding: Rounding = "down"
-    """Of the number of "valid" windows. "towards_zero" lets a lone window overhang."""
+    """How the number of "valid" windows is rounded. "towards_zero" lets a lone window overhang."""
 
     @property
     def span(self) -> Any:
@@ -147,7 +147,7 @@ def nd4j_windows(kernel: Sequence[Any], **options: Any) -> Windows:
 
 
 def without_unused_padding(padding_mode: str = "valid") -> dict[str, int]:
-    """ND4J passes over the padding beside a mode that finds its own."""
+    """Drop the padding if the mode finds its own, since ND4J then ignores it."""
     return {} if padding_mode == "valid" else {"padding": 0}
 
 

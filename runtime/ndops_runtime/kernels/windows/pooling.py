@@ -23,8 +23,8 @@ Divisor: TypeAlias = Literal["elements", "window", "one"]
 
 _BLOCK_BYTES = 1 << 19
 _LONGEST_RUN = 512
-_LONG_CHANNELS, _FEW_TAPS = 16, 9  # for which passes over taps beat finding positions
-_TAPS_FOR_A_WINDOW = 8  # whose passes cost as much as reducing one window does
+_LONG_CHANNELS, _FEW_TAPS = 16, 9  # with these, a pass for each tap beats finding positions
+_TAPS_FOR_A_WINDOW = 8  # passes over this many taps cost as much as reducing one window
 _BOTH = (slice(None), slice(None))
 
 
@@ -48,7 +48,7 @@ def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
 
 @functools.lru_cache(maxsize=256)
 def _few_windows(slides: Slides) -> Sequence[tuple[Slices, Slices]]:
-    """If a pass for each window beats one for each tap: each one's place, and its elements."""
+    """List each window's position and elements, if there are few enough to reduce one by one."""
     counts, steps = window_counts(slides), sum(min(one.kernel, one.size) for one in slides)
     if _TAPS_FOR_A_WINDOW * math.prod(counts) > steps or _has_empty_windows(slides):
         return []
@@ -101,7 +101,7 @@ def average_pool(x: Array, slides: Slides, divisors: Array) -> Array:
 
 
 def average_pool_gradient(grad: Array, slides: Slides, divisors: Array) -> Array:
-    """It may be wider than `grad`. A window without elements has none to share it among."""
+    """Share each window's gradient among its elements. The result may have a wider dtype."""
     shares = grad / np.maximum(divisors, 1).astype(grad.dtype)
     return spread(_for_long_sums(shares, max(kernel_shape(slides))), slides)
 
@@ -191,7 +191,7 @@ def max_pool_gradient(x: Array, grad: Array, slides: Slides) -> Array:
 
 
 def _route_by_taps(out: Array, x: Array, grad: Array, slides: Slides) -> None:
-    """Each tap in turn takes the gradients of the windows whose maximum it is the first to hold."""
+    """Send each window's gradient to its first maximum, by one pass for each tap."""
     maxima = max_pool(x, slides)
     are_open = np.ones_like(maxima, bool)
     has_nan = is_float(x.dtype) and np.isnan(maxima).any()

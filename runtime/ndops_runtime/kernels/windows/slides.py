@@ -39,7 +39,7 @@ class Slide(NamedTuple):
         return (self.windows - 1) * self.stride + self.span
 
     def tap(self, tap: int) -> tuple[slice, slice]:
-        """The windows in which `tap` is no padding, and the elements that it reads there."""
+        """Return the windows in which `tap` lies on the input, and the elements that it reads."""
         offset = tap * self.dilation - self.before
         first = max(0, -(offset // self.stride))
         stop = min(self.windows, -((offset - self.size) // self.stride))
@@ -70,11 +70,11 @@ class Slide(NamedTuple):
         return sorted({tap for window in range(self.windows) for tap in reading(window, window)})
 
     def reads(self) -> Sequence[Read]:
-        """Each live tap, with what `tap` says of it."""
+        """List each live tap with its windows and its elements, as `tap` gives them."""
         return _remembered_reads(self) if self.kernel <= _SHORT_KERNEL else _reads(self)
 
     def coverage(self) -> Array:
-        """How many taps of each window are no padding."""
+        """Count the taps of each window that lie on the input, and not on padding."""
         if self.windows < self.kernel:
             return np.array([len(range(self.size)[self.window(at)]) for at in range(self.windows)])
         counts = np.zeros(self.windows, np.intp)
@@ -112,7 +112,7 @@ def kernel_shape(slides: Slides) -> Ints:
 
 
 def taps(slides: Slides) -> Iterator[tuple[Ints, Slices, Slices]]:
-    """Each live tap in C order, the windows in which it is no padding, and what it reads there."""
+    """Yield each live tap in C order, with the windows that it serves and the elements it reads."""
     for combination in itertools.product(*map(Slide.reads, slides)):
         tap, windows, elements = zip(*combination, strict=True)
         yield tap, windows, elements
