@@ -15,8 +15,7 @@ def identity_n(xs: list[Array]) -> list[Array]:
     return [x.copy() for x in xs]
 
 
-def stop_gradient(x: Array) -> Array:
-    return x.copy()
+stop_gradient = identity
 
 
 def assert_true(condition: Array) -> Array:

@@ -72,8 +72,7 @@ def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
     return x.transpose(axes)
 
 
-def permute(x: Array, axes: tuple[int, ...] | None) -> Array:
-    return transpose(x, axes)
+permute = transpose
 
 
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:

@@ -28,7 +28,6 @@ from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 _WINDOW = ("kernel_size", "stride", "padding", "dilation", "padding_mode", "ceil_mode")
 
@@ -55,10 +54,6 @@ def pooling_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
 
 def max_pool_nd(x: Array, **options: Any) -> Array:
     return max_pool(x, remembered(pooling_slides, x, **options))
-
-
-def max_pool_nd_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    return {"x": catalogue.grad.max_pool_nd_bp(x, grad, **window_in(values))}
 
 
 def max_pool_nd_definition(x: Variable, **values: Any) -> Variable:
@@ -112,10 +107,6 @@ def window_sizes(slides: Slides, divisor: Divisor, **options: Any) -> Array:
             )
         return sizes
     return np.maximum(divisors(slides, divisor), 1)
-
-
-def avg_pool_nd_gradient(grad: Variable, x: Variable, divisor: Divisor, **values: Any) -> Gradients:
-    return {"x": catalogue.grad.avg_pool_nd_bp(x, grad, **window_in(values), divisor=divisor)}
 
 
 def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Variable:

@@ -63,10 +63,6 @@ def _channels(x: Array, axis: int) -> list[Array]:
     return np.split(x, 3, axis)
 
 
-def _joined(channels: Sequence[Array], axis: int) -> Array:
-    return np.concatenate(channels, axis)
-
-
 def _ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom != 0))
 
@@ -91,13 +87,13 @@ def _rgb(hue: Array, saturation: Array, value: Array, axis: int) -> Array:
         np.clip(abs(sector - 2) - 1, 0, 1),
         np.where((sector >= 0) & (sector < 5), np.clip(3 - sector, 0, 1), sector - 5),
     ]
-    return np.asarray(value - value * saturation * _joined(lacks, axis))
+    return np.asarray(value - value * saturation * np.concatenate(lacks, axis))
 
 
 @in_float32
 def _mixed(x: Array, weights: _Weights, axis: int) -> Array:
     first, second, third = _channels(x, axis)
-    return _joined([a * first + b * second + c * third for a, b, c in weights], axis)
+    return np.concatenate([a * first + b * second + c * third for a, b, c in weights], axis)
 
 
 def _converted(x: Array, weights: _Weights, axis: int) -> Array:
@@ -106,7 +102,7 @@ def _converted(x: Array, weights: _Weights, axis: int) -> Array:
 
 @in_float32
 def rgb_to_hsv(x: Array, axis: int) -> Array:
-    return _joined(_hsv(x, axis), axis) if x.size else x.copy()
+    return np.concatenate(_hsv(x, axis), axis) if x.size else x.copy()
 
 
 @in_float32

@@ -26,7 +26,6 @@ from .resampling import Taps, along, matrices
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 _GEOMETRY = ("size", "scales", "region", "axis", "method", "coordinates", "nearest_mode")
 _OPTIONS = (*_GEOMETRY, "cubic_coefficient", "antialias", "exclude_outside")
@@ -243,10 +242,6 @@ def interpolate_specs(x: TensorSpec, **values: Any) -> TensorSpec:
         check_growth(shape[axis], new, "the size")
         shape[axis] = new
     return TensorSpec(tuple(shape), x.dtype)
-
-
-def interpolate_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    return {"x": catalogue.grad.interpolate_bp(x, grad, **options_in(values))}
 
 
 def interpolate_definition(x: Variable, **values: Any) -> Variable:

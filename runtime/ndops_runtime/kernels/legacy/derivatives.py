@@ -8,14 +8,12 @@ import numpy as np
 
 from ...values.types import Array, Scalar
 from ..math import arithmetic
+from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC
+from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE
 from ..numerics.precision import in_float32
 
-_SELU_SCALE = 1.0507009873554805
-_SELU_ALPHA = 1.6732632423543772
 _GELU_SCALE = math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
-_RATIONAL_HEIGHT = 1.7159
-_RATIONAL_QUARTIC = 1.41645
 _FLAT = 1000  # Beyond this, the slopes of sigmoid and its relatives are constant in any dtype.
 
 
@@ -84,15 +82,15 @@ def rational_tanh_derivative(x: Array) -> Array:
     # Clip the magnitude where the curve is already flat, so that its powers stay finite.
     m = np.minimum(np.abs(x) * (2 / 3), 1e9 if x.itemsize == 4 else 1e70)
     with np.errstate(under="ignore"):
-        denominator = 1 + m * (1 + m * (1 + _RATIONAL_QUARTIC * m * m))
-        slope = 1 + 2 * m + 4 * _RATIONAL_QUARTIC * m * m * m
-        return np.asarray(_RATIONAL_HEIGHT * 2 / 3 * slope / denominator / denominator)
+        denominator = 1 + m * (1 + m * (1 + RATIONAL_QUARTIC * m * m))
+        slope = 1 + 2 * m + 4 * RATIONAL_QUARTIC * m * m * m
+        return np.asarray(RATIONAL_HEIGHT * 2 / 3 * slope / denominator / denominator)
 
 
 @in_float32
 def selu_derivative(x: Array) -> Array:
     with np.errstate(under="ignore"):
-        return np.where(x > 0, _SELU_SCALE, _SELU_SCALE * _SELU_ALPHA * np.exp(np.minimum(x, 0)))
+        return np.where(x > 0, SELU_SCALE, SELU_SCALE * SELU_ALPHA * np.exp(np.minimum(x, 0)))
 
 
 def leaky_relu_derivative(x: Array, alpha: Scalar) -> Array:

@@ -22,8 +22,7 @@ def xor_pairwise(x: Array, y: Array, false_value: float) -> Array:
     return np.logical_xor(_truth(x, false_value), _truth(y, false_value))
 
 
-def eps_pairwise(x: Array, y: Array) -> Array:
-    return are_near(x, y)
+eps_pairwise = are_near
 
 
 def bool_not(x: Array) -> Array:

@@ -6,13 +6,8 @@ from ...values.types import Array
 from ..numerics.precision import booleans_as_integers, wider_on_overflow
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
 
-
-def amax_pairwise(x: Array, y: Array) -> Array:
-    return further_from_zero(x, y)
-
-
-def amin_pairwise(x: Array, y: Array) -> Array:
-    return nearer_to_zero(x, y)
+amax_pairwise = further_from_zero
+amin_pairwise = nearer_to_zero
 
 
 @booleans_as_integers

@@ -15,7 +15,6 @@ from ...values.specs import (
     sorted_axes,
 )
 from ...values.types import Array
-from ..arguments.sizes import Sizes
 from ..arguments.subscripts import takes_axes
 from ..base.identities import identity_n
 from ..base.rearranging import reshape, reshape_specs
@@ -34,24 +33,11 @@ def order(x: Array, layout: Literal["C", "F"]) -> Array:
     return x.copy(layout)
 
 
-def set_shape(x: Array, shape: tuple[int, ...]) -> Array:
-    return reshape(x, shape)
-
-
-def set_shape_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:
-    return reshape_specs(x, shape)
-
-
-def tile_to_shape(x: Array, shape: tuple[int, ...]) -> Array:
-    return broadcast_to(x, shape)
-
-
-def tile_to_shape_specs(x: TensorSpec, shape: tuple[int, ...]) -> TensorSpec:
-    return broadcast_to_specs(x, shape)
-
-
-def expose(xs: list[Array]) -> list[Array]:
-    return identity_n(xs)
+set_shape = reshape
+set_shape_specs = reshape_specs
+tile_to_shape = broadcast_to
+tile_to_shape_specs = broadcast_to_specs
+expose = identity_n
 
 
 def tear(x: Array, axis: tuple[int, ...]) -> list[Array]:

@@ -53,8 +53,7 @@ def set_scalar(x: Array, scalar: Scalar) -> Array:
     return np.full(x.shape, number)
 
 
-def set_value_or_less_scalar(x: Array, scalar: Scalar) -> Array:
-    return set_scalar(x, scalar)
+set_value_or_less_scalar = set_scalar
 
 
 def fmod_scalar(x: Array, scalar: Scalar) -> Array:

@@ -34,5 +34,4 @@ def eps_scalar(x: Array, scalar: Scalar) -> Array:
     return are_near(x, comparable(x, scalar))
 
 
-def not_scalar(x: Array, scalar: Scalar) -> Array:
-    return not_equals_scalar(x, scalar)
+not_scalar = not_equals_scalar

@@ -34,18 +34,13 @@ _COMBINERS: dict[str, Callable[[Array, Array], Array]] = {
 }
 
 
-def _spanned(axis: tuple[int, ...], rank: int) -> tuple[int, ...]:
-    """With no axis, each element is a sub-tensor."""
-    return sorted_axes(axis, rank)
-
-
 def scatter_update(
     x: Array, updates: Array, mode: str, axis: tuple[int, ...], indices: tuple[int, ...]
 ) -> Array:
     scatter_update_specs(spec_of(x), spec_of(updates), axis, indices)
     if not x.size:
         return x.copy()
-    axes = _spanned(axis, x.ndim)
+    axes = sorted_axes(axis, x.ndim)
     rows = as_rows(x, axes)
     old, new = (array.reshape(-1, rows.shape[-1]) for array in (rows, as_rows(updates, axes)))
     result = scattered_in_turns(
@@ -63,7 +58,7 @@ def scatter_update_specs(
     x: TensorSpec, updates: TensorSpec, axis: tuple[int, ...], indices: tuple[int, ...]
 ) -> TensorSpec:
     if x.shape is not None:
-        axes = _spanned(axis, len(x.shape))
+        axes = sorted_axes(axis, len(x.shape))
         count, size = _count_and_size(x.shape, axes)
         offered, update_size = _count_and_size(updates.dims(len(x.shape), "updates"), axes)
         same_size(size, update_size, "the sizes of the sub-tensors of x and updates")

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...values.types import Array
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 # Products such as `a @ d @ a.T` are symmetric only up to rounding.
 _ASYMMETRY = 1e-4
@@ -21,9 +16,3 @@ def cholesky_factor(x: Array) -> Array:
     if np.any(np.abs(skew) > _ASYMMETRY * scale):
         raise ValueError("x must be symmetric")
     return np.linalg.cholesky(x + skew / 2)
-
-
-def rank_of(x: Variable) -> int:
-    if x.ndim is None:
-        raise ValueError("the gradient needs to know how many axes each input has")
-    return x.ndim

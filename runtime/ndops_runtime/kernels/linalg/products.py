@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...formulas.operations import rank_of
 from ...ops.catalogue import catalogue
 from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
@@ -26,7 +27,6 @@ from ...values.types import Array, DType
 from ..arguments.whole_numbers import check_whole
 from ..numerics.blocks import BLOCK, unbuffered_rows
 from ..numerics.precision import in_float32, through_floats
-from .matrices import rank_of
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable

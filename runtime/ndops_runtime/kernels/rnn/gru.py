@@ -9,6 +9,7 @@ from ..numerics.precision import in_float32
 from . import stepwise
 from .gate_activations import sigmoid
 from .lstm_scan import rows
+from .lstm_step import by_gate
 
 
 class Trace(NamedTuple):
@@ -21,20 +22,15 @@ class Trace(NamedTuple):
     h: Array
 
 
-def thirds(joined: Array) -> Array:
-    """[..., 3 * units] as [3, ..., units]. Of a contiguous array this is a view."""
-    return np.moveaxis(joined.reshape(*joined.shape[:-1], 3, joined.shape[-1] // 3), -2, 0)
-
-
 def trace(
     x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array
 ) -> Trace:
     steps, state = len(x), initial_h.shape
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
-    gates = rows(x) @ np.ascontiguousarray(thirds(weights))
-    gates += thirds(bias)[:, None]
+    gates = rows(x) @ np.ascontiguousarray(by_gate(weights, 3))
+    gates += by_gate(bias, 3)[:, None]
     gates = gates.reshape(3, steps, *state)
-    recurrent_weights = np.ascontiguousarray(thirds(recurrent_weights))
+    recurrent_weights = np.ascontiguousarray(by_gate(recurrent_weights, 3))
     recalled, h = (np.empty((count, *state), x.dtype) for count in (steps, steps + 1))
     h[0] = initial_h
     with np.errstate(under="ignore"):

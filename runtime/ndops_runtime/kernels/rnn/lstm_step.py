@@ -28,9 +28,9 @@ class CellOptions(TypedDict):
     output_beta: float | None
 
 
-def by_gate(joined: Array) -> Array:
-    """[..., 4 * units] as [4, ..., units]. Of a contiguous array this is a view."""
-    return np.moveaxis(joined.reshape(*joined.shape[:-1], 4, joined.shape[-1] // 4), -2, 0)
+def by_gate(joined: Array, gates: int = 4) -> Array:
+    """Turn [..., gates * units] into [gates, ..., units]. Of a contiguous array this is a view."""
+    return np.moveaxis(joined.reshape(*joined.shape[:-1], gates, joined.shape[-1] // gates), -2, 0)
 
 
 class Cell(NamedTuple):

@@ -70,13 +70,11 @@ def _specs(arguments: Mapping[str, Any], *shapes: Shape) -> list[TensorSpec]:
 
 
 @in_float32
-def static_rnn(**arguments: Array | None) -> tuple[Array, Array]:
+def static_rnn(**arguments: Array | bool | None) -> tuple[Array, Array]:
     return _run(arguments)
 
 
-@in_float32
-def dynamic_rnn(**arguments: Array | bool | None) -> tuple[Array, Array]:
-    return _run(arguments)
+dynamic_rnn = static_rnn
 
 
 @in_float32
