@@ -26,15 +26,15 @@ from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.checked_calls import run_definition
 from ..ops.op import Op
-from ..optimizing.arguments import is_settled
 from ..optimizing.passes import Draft
+from ..optimizing.plain_nodes import is_settled
 from ..signature import binding
 from ..signature.descriptor import Parameter
 from ..transforms.pruning import head_and_rest, needs
 from ..values import dtypes
 from ..values.specs import TensorListSpec
 from ..values.types import DType
-from . import guards
+from . import plan_helpers
 from .profiling import Stopwatch
 from .size_cache import SizeCache, SizeSources
 
@@ -167,7 +167,11 @@ class Compiler:
 
     def _test(self, predicate: Variable) -> str:
         place = self._place(predicate)
-        return place if predicate.shape == () else f"{self._global(guards.truth)}({place})"
+        return (
+            place
+            if predicate.shape == ()
+            else f"{self._global(plan_helpers.as_condition)}({place})"
+        )
 
     def _cond(self, node: Node, op: Cond, dying: Sequence[Variable]) -> Sequence[Variable]:
         kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
@@ -251,7 +255,9 @@ class Compiler:
             if is_defined:
                 compute = functools.partial(run_definition, ops.generated_class(op))
             else:
-                compute = functools.partial(guards.guarded, _with_contract_check(op, compute))
+                compute = functools.partial(
+                    plan_helpers.run_read_only, _with_contract_check(op, compute)
+                )
             specs = [output.spec for output in node.outputs]
             checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
@@ -263,7 +269,7 @@ class Compiler:
         if isinstance(op, BuiltIn):
             return call + first if is_several else call
         if is_several:
-            return f"{self._global(guards.present)}({call}){first}"
+            return f"{self._global(plan_helpers.present_results)}({call}){first}"
         (output,) = node.outputs
         may_be_scalar = not output.shape and not isinstance(output.spec, TensorListSpec)
         return f"{self._global(np.asarray)}({call})" if may_be_scalar else call
@@ -271,7 +277,7 @@ class Compiler:
     def _argument(self, parameter: Parameter, value: object, shared: DType | None) -> str:
         if parameter.kind == "seed":
             key = ", ".join([self._global(value), "draw", *self._trips])
-            return f"{self._global(guards.generator)}({key})"
+            return f"{self._global(plan_helpers.random_generator)}({key})"
         if type(value) is tuple and (
             parameter.is_tensors or any(isinstance(member, Variable) for member in value)
         ):
@@ -299,4 +305,4 @@ def _with_contract_check(op: Op, compute: Callable[..., object]) -> Callable[...
     contract = op.descriptor.contract
     if contract is None or is_settled(op):
         return compute
-    return functools.partial(guards.holding, contract, compute)
+    return functools.partial(plan_helpers.run_with_contract_check, contract, compute)

@@ -104,7 +104,7 @@ class Plan:
     def _compiled(self, is_optimized: bool) -> _Code:
         draft = self._draft
         if draft.program.imported_from == "ONNX":
-            from ..optimizing.widening import widened
+            from ..optimizing.float16_widening import widened
 
             draft = widened(draft)
         if is_optimized:

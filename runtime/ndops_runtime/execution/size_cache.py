@@ -13,8 +13,8 @@ import numpy as np
 from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Node
 from ..ir.variable import Variable
-from ..optimizing.arguments import is_plain
-from ..optimizing.matching import constant_of
+from ..optimizing.pattern_matching import constant_of
+from ..optimizing.plain_nodes import is_plain
 from ..values.arrays import read_only
 from ..values.types import Array
 

@@ -20,8 +20,8 @@ from ..signature.kernel_module import parameter_names
 from ..values import dtypes
 from ..values.specs import sorted_axes
 from ..values.types import Array
-from .arguments import is_plain, is_settled, option_value
 from .block_kernels import STORES, row_norms, row_totals
+from .plain_nodes import is_plain, is_settled, option_value
 
 _ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "cumprod", "concat", "stack")
 TOTALS = ("reduce_sum", "reduce_mean")

@@ -25,8 +25,8 @@ from ..ops.catalogue import catalogue
 from ..signature import binding, shape_rules
 from ..values.specs import TensorSpec
 from ..values.types import Array
-from .matching import made_by
 from .passes import Fused, Pass
+from .pattern_matching import made_by
 
 _STATISTICS = ("mean", "variance", "gamma", "beta")
 _LARGE_PLANE = 500
@@ -112,7 +112,7 @@ class Convolution(Fused):
         return layer.convolve(x, parameters, are_leaves)
 
 
-class Convolutions(Pass):
+class ConvolutionFusion(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         if len(node.outputs) != 1:
             return None

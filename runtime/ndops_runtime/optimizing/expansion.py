@@ -19,8 +19,8 @@ from ..signature import binding
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec
 from ..values.types import Array
-from .arguments import is_settled
 from .passes import Draft, Fused, Pass
+from .plain_nodes import is_settled
 
 
 class ContractCheck(Fused):
@@ -47,7 +47,7 @@ def draws_by_definition(node: Node) -> bool:
     return node.call.descriptor.is_random and is_plain_definition(node.op)
 
 
-class Expanding(Pass):
+class DefinitionExpansion(Pass):
     has_expanded = False
 
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
@@ -80,8 +80,8 @@ class Expanding(Pass):
 def with_definitions_expanded(draft: Draft) -> Draft:
     """Expand until no definition is left, since one definition may call another."""
     while any(is_plain_definition(node.op) for node in needs(draft.roots).nodes):
-        expanding = Expanding(draft)
-        draft = expanding.run()
-        if not expanding.has_expanded:
+        expansion = DefinitionExpansion(draft)
+        draft = expansion.run()
+        if not expansion.has_expanded:
             break
     return draft

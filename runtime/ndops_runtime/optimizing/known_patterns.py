@@ -12,11 +12,19 @@ from collections.abc import Callable, Iterator, Sequence
 from ..ir.nodes import Node
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
-from .matching import fits_rows, is_along_rows, is_near, made_by, number_of, operands, scaled
 from .passes import Pass
+from .pattern_matching import (
+    fits_rows,
+    is_along_rows,
+    is_near,
+    made_by,
+    number_of,
+    operands,
+    scaled,
+)
 
 
-class Recognizing(Pass):
+class KnownPatternReplacement(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         found = recognized(node, self.__getitem__)
         for output in node.outputs[:1]:

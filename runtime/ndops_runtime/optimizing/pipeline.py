@@ -1,24 +1,24 @@
-"""The passes, in order."""
+"""The optimizing passes, in the order in which they run."""
 
 from __future__ import annotations
 
-from .backward import Backward
-from .convolutions import Convolutions
-from .folding import Folding
-from .known_patterns import Recognizing
-from .layers import Layers
+from .channels_last_gradients import ChannelsLastGradients
+from .constant_folding import ConstantFolding
+from .convolutions import ConvolutionFusion
+from .known_patterns import KnownPatternReplacement
 from .passes import Draft, Pass
-from .regions import Fusing
-from .simplifying import Simplifying
+from .regions import RegionFusion
+from .simplification import Simplification
+from .transformer_layers import TransformerLayerFusion
 
 PASSES: list[type[Pass]] = [
-    Folding,
-    Recognizing,
-    Layers,
-    Convolutions,
-    Backward,
-    Simplifying,
-    Fusing,
+    ConstantFolding,
+    KnownPatternReplacement,
+    TransformerLayerFusion,
+    ConvolutionFusion,
+    ChannelsLastGradients,
+    Simplification,
+    RegionFusion,
 ]
 
 

@@ -15,11 +15,11 @@ from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..values.types import Array
 from . import block_schedules
-from .arguments import ALL, is_plain
 from .block_schedules import Routine
 from .block_steps import TOTALS, Step, step_of, tensors_of, total_of_product
-from .matching import made_by
 from .passes import Draft, Fused, Pass
+from .pattern_matching import made_by
+from .plain_nodes import ALL, is_plain
 
 
 class Region(Fused):
@@ -34,7 +34,7 @@ class Region(Fused):
         return routine.run(inputs)
 
 
-class Fusing(Pass):
+class RegionFusion(Pass):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         self._steps: dict[Node | None, Step] = {}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..nn import attention_parts as parts
+from ..nn import attention_definitions as parts
 from ..nn.attention_arithmetic import (
     attend_backward,
     heads_joined,

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...signature.slots import Slots
 from ...values.types import Array
+from ..nn.attention_masks import visible_product, visible_softmax
 from ..nn.attention_v2 import (
     decode_attention,
     dot_product_attention_v2_from_nd4j,
@@ -13,7 +14,6 @@ from ..nn.attention_v2 import (
     hidden_keys,
     with_masked_queries,
 )
-from ..nn.masking import visible_product, visible_softmax
 from ..numerics.precision import in_float32
 from .softmax import through_softmax
 

@@ -38,10 +38,10 @@ first_index_from_nd4j = last_index_from_nd4j = compare_and_replace_from_nd4j = u
 
 def match_condition_transform(x: Array, condition: str, value: float, eps: float) -> Array:
     check_unused(unused_options(condition), f"on {condition!r}", value=value, eps=eps)
-    return meeting(x, condition, value, eps)
+    return meets_condition(x, condition, value, eps)
 
 
-def meeting(x: Array, condition: str, value: Any, eps: float) -> Array:
+def meets_condition(x: Array, condition: str, value: Any, eps: float) -> Array:
     """Tell which elements of `x` meet the condition, such as being "less" than `value`."""
     if condition == "not_finite":
         return np.logical_not(np.isfinite(x))

@@ -16,7 +16,7 @@ from ...values.types import Array
 from ..arguments.checks import check_unused
 from ..base.selecting import check_paired, select, true_count
 from ..gradient_tools.copied_elements import positions_of, routed_back
-from .conditions import EPS, meeting, unused_options
+from .conditions import EPS, meets_condition, unused_options
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -107,7 +107,7 @@ def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Arr
         same_size(x.size, y.size, "the sizes of x and y")
     flat = x.ravel()
     compared: Any = value if y is None else y.ravel()
-    chosen = flat[meeting(flat, condition, compared, EPS)]
+    chosen = flat[meets_condition(flat, condition, compared, EPS)]
     return chosen, np.asarray(chosen.size, INT64)
 
 

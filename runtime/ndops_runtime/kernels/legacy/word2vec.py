@@ -8,7 +8,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from .embedding import Example, Trainer
+from .word2vec_trainer import Example, Trainer
 
 Tables: TypeAlias = tuple[Array, Array, Array, Array]
 _INPUTS = ("syn0", "syn1", "syn1neg", "exp_table", "negative_table", "inference_vector")

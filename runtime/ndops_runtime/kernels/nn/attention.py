@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import attention_parts as parts
+from . import attention_definitions as parts
 from .attention_arithmetic import attend, heads_joined, projected, with_heads, without_masked
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.types import Array, DType
-from .attention_parts import lowest_of
+from .attention_definitions import lowest_of
+from .attention_masks import visible_product, visible_softmax
 from .channels import known_rank
-from .masking import visible_product, visible_softmax
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable

@@ -13,7 +13,7 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
-from .....optimizing.matching import is_near, made_by, number_of, operands, scaled
+from .....optimizing.pattern_matching import is_near, made_by, number_of, operands, scaled
 from .....values.types import Array
 from ....conversion import tools
 

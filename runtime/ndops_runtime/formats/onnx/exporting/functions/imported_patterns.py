@@ -13,7 +13,7 @@ import numpy as np
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
-from .....optimizing.matching import number_of
+from .....optimizing.pattern_matching import number_of
 from .....values.specs import fits
 from ....conversion import tools
 from .. import onnx_ops

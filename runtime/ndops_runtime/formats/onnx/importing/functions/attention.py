@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.nn.attention_parts import lowest_of
+from .....kernels.nn.attention_definitions import lowest_of
 from .....ops.catalogue import catalogue
 from ....conversion import tools
 from ...attention_layout import STAGES

@@ -11,7 +11,7 @@ from ..values.arrays import read_only
 from ..values.types import Array, Generator
 
 
-def generator(seed: int, *draw: int) -> Generator:
+def random_generator(seed: int, *draw: int) -> Generator:
     """Make a random node's generator from its seed, the run's number and its loops' counters.
 
     Nodes with the same seed then draw the same numbers, so a gradient can repeat a random mask.
@@ -19,19 +19,19 @@ def generator(seed: int, *draw: int) -> Generator:
     return np.random.default_rng([seed % 2**64, *map(int, draw)])
 
 
-def truth(predicate: Array) -> bool:
+def as_condition(predicate: Array) -> bool:
     """Read the condition of a branch or a loop, whose shape was not known in advance."""
     if predicate.size != 1:
         raise ValueError(f"a condition must be one boolean, not of shape {predicate.shape}")
     return bool(predicate)
 
 
-def present(results: Sequence[Array | None]) -> list[Array]:
+def present_results(results: Sequence[Array | None]) -> list[Array]:
     """Leave out the optional outputs that a kernel gave as None."""
     return [np.asarray(result) for result in results if result is not None]
 
 
-def guarded(compute: Callable[..., object], /, **arguments: object) -> object:
+def run_read_only(compute: Callable[..., object], /, **arguments: object) -> object:
     """Call a user's kernel with read-only arrays, since other nodes may read them too."""
     return compute(**{name: _protected(value) for name, value in arguments.items()})
 
@@ -42,7 +42,9 @@ def _protected(value: object) -> object:
     return read_only(value) if isinstance(value, np.ndarray) else value
 
 
-def holding(contract: Contract, compute: Callable[..., object], /, **arguments: object) -> object:
+def run_with_contract_check(
+    contract: Contract, compute: Callable[..., object], /, **arguments: object
+) -> object:
     """Check an op's shapes and conditions, which depend on free sizes, and then run it."""
     contract.hold(arguments)
     return compute(**arguments)

@@ -24,8 +24,8 @@ from ..values.arrays import read_only
 from ..values.dtypes import FLOAT32
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType
-from .arguments import is_plain
 from .passes import Draft, Pass
+from .plain_nodes import is_plain
 
 _READ_FLOAT16 = ("bitcast", "isinf", "isfinite", "hashcode")
 """These ops must be given float16, since float32 would change their results."""
@@ -69,7 +69,7 @@ def _is_weight(value: Variable) -> bool:
     return value.kind in ("constant", "variable")
 
 
-class Widening(Pass):
+class Float16Widening(Pass):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         self._wide: dict[Variable, Variable] = {}
@@ -122,4 +122,6 @@ class Widening(Pass):
 
 
 def widened(draft: Draft) -> Draft:
-    return Widening(draft).run() if any(map(_is_float16, needs(draft.roots).values)) else draft
+    return (
+        Float16Widening(draft).run() if any(map(_is_float16, needs(draft.roots).values)) else draft
+    )

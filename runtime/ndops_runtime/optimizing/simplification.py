@@ -17,13 +17,13 @@ from ..ir.nodes import Node
 from ..ir.variable import Variable, mapped, variables_in
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
-from .arguments import ALL, is_plain, normal_arguments
 from .block_steps import is_wide_float, step_of, tensors_of
-from .matching import made_by, number_of
 from .passes import Draft, Pass
+from .pattern_matching import made_by, number_of
+from .plain_nodes import ALL, is_plain, normal_arguments
 
 
-class Simplifying(Pass):
+class Simplification(Pass):
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         self._before_broadcast: dict[Variable, Variable] = {}

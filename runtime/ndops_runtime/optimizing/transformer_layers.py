@@ -17,8 +17,8 @@ from ..kernels.numerics import threads
 from ..kernels.numerics.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
 from ..ops.catalogue import catalogue
 from ..values.types import Array
-from .matching import fits_rows, is_along_rows, made_by, operands, scaled
 from .passes import Fused, Pass
+from .pattern_matching import fits_rows, is_along_rows, made_by, operands, scaled
 
 _LEAST_ROWS = 64  # for one thread, since each thread reads all of the weights
 
@@ -123,7 +123,7 @@ def _attend_to(out: Array, queries: Array, keys: Array, values: Array, mask: Arr
         np.matmul(softmax(scores(), -1), values, out=out)
 
 
-class Layers(Pass):
+class TransformerLayerFusion(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         for output in node.outputs[:1]:
             for find in (self._attention, self._dense, self._normalized):

@@ -17,9 +17,9 @@ from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..values.specs import TensorListSpec
 from ..values.types import Array
-from .arguments import is_plain
-from .matching import constant_of
 from .passes import Draft, Pass
+from .pattern_matching import constant_of
+from .plain_nodes import is_plain
 
 _SMALL = 2**16  # a folded result may have this many more elements than its inputs
 
@@ -28,7 +28,7 @@ _SMALL = 2**16  # a folded result may have this many more elements than its inpu
 _shared = weakref.WeakKeyDictionary[Program, weakref.WeakValueDictionary[Hashable, Array]]()
 
 
-class Folding(Pass):
+class ConstantFolding(Pass):
     """Folds nodes. A result becomes a constant of the plan only if an unfolded node reads it."""
 
     def __init__(self, draft: Draft) -> None:

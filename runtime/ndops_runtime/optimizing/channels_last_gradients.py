@@ -19,8 +19,8 @@ from ..kernels.windows.geometry import remembered
 from ..ops.catalogue import catalogue
 from ..values.specs import same_shape
 from ..values.types import Array
-from .arguments import normal_arguments
 from .passes import Fused, Pass
+from .plain_nodes import normal_arguments
 
 _WINDOW = "stride padding dilation padding_mode groups"
 
@@ -70,7 +70,7 @@ class ChannelSums(Fused):
         return np.asarray(total.reshape(mean.shape) * factors, x.dtype)
 
 
-class Backward(Pass):
+class ChannelsLastGradients(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
         cls = type(node.call)
         if cls is catalogue.ops.DeconvNd:
