@@ -9,7 +9,7 @@ import numpy as np
 
 from ...signature.slots import Slots
 from ...values.types import Array, Generator
-from ..nn.dropout import alpha_dropout_encode, correction, dropout, kept
+from ..nn.dropout import alpha_correction, alpha_dropout_encode, dropout, keep_mask
 from ..numerics.precision import in_float32
 
 
@@ -34,8 +34,8 @@ def alpha_dropout_bp(
     dropped_value: float,
     seed: Generator,
 ) -> Array:
-    scale, _ = correction(keep_probability, scale, shift, dropped_value)
-    return np.where(kept(x, keep_probability, noise_shape, seed), scale * grad_output, 0)
+    scale, _ = alpha_correction(keep_probability, scale, shift, dropped_value)
+    return np.where(keep_mask(x, keep_probability, noise_shape, seed), scale * grad_output, 0)
 
 
 def alpha_dropout_bp_encode(

@@ -26,7 +26,7 @@ def _check_noise_shape(shape: Shape, noise_shape: Sequence[int]) -> None:
         raise ValueError(f"noise_shape {tuple(noise_shape)} does not broadcast to {shape}")
 
 
-def kept(
+def keep_mask(
     x: Array, keep_probability: float, noise_shape: Sequence[int] | None, seed: Generator
 ) -> Array:
     _check_keep_probability(keep_probability)
@@ -39,7 +39,7 @@ def kept(
 def dropout(
     x: Array, keep_probability: float, noise_shape: Sequence[int] | None, seed: Generator
 ) -> Array:
-    return np.where(kept(x, keep_probability, noise_shape, seed), x / keep_probability, 0)
+    return np.where(keep_mask(x, keep_probability, noise_shape, seed), x / keep_probability, 0)
 
 
 def dropout_specs(
@@ -51,7 +51,7 @@ def dropout_specs(
     return x
 
 
-def correction(
+def alpha_correction(
     keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
 ) -> tuple[float, float]:
     """Fill in the scale and the shift that keep an input's mean at 0 and its variance at 1."""
@@ -71,8 +71,8 @@ def alpha_dropout(
     dropped_value: float,
     seed: Generator,
 ) -> Array:
-    scale, shift = correction(keep_probability, scale, shift, dropped_value)
-    return scale * np.where(kept(x, keep_probability, None, seed), x, dropped_value) + shift
+    scale, shift = alpha_correction(keep_probability, scale, shift, dropped_value)
+    return scale * np.where(keep_mask(x, keep_probability, None, seed), x, dropped_value) + shift
 
 
 def alpha_dropout_specs(x: TensorSpec, keep_probability: float) -> TensorSpec:
@@ -83,5 +83,5 @@ def alpha_dropout_encode(
     x: Any, keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
 ) -> Slots:
     """ND4J has no defaults for the scale and shift."""
-    affine = correction(keep_probability, scale, shift, dropped_value)
+    affine = alpha_correction(keep_probability, scale, shift, dropped_value)
     return Slots([x], t_args=[keep_probability, *affine, dropped_value])

@@ -8,7 +8,7 @@ import numpy as np
 from ...values.specs import Shape, Size, TensorSpec, product, spec_of
 from ...values.types import Array
 from .lstm_scan import Scan
-from .shapes import Shaped, fitted
+from .shapes import Shaped, checked_shape
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NTS": (1, 0, 2), "NST": (2, 0, 1), "T2NS": (0, 1, 2)}
@@ -46,14 +46,14 @@ class Layout(NamedTuple):
             ("bias", bias, (), 4),
             ("peepholes", peepholes, (), 3),
         ):
-            width = fitted(tensor, (*lead, *inner, product([parts, units])), name)[-1]
+            width = checked_shape(tensor, (*lead, *inner, product([parts, units])), name)[-1]
             if width is not None and width % parts:
                 raise ValueError(f"the last axis of {name} must be a multiple of {parts}")
             units = None if width is None else width // parts
         square = (*lead, units, product([4, units]))
-        units = fitted(recurrent_weights, square, "recurrent_weights")[-2]
-        state = fitted(initial_h, (*lead, batch, units), "initial_h")
-        *_, batch, units = fitted(initial_c, state, "initial_c")
+        units = checked_shape(recurrent_weights, square, "recurrent_weights")[-2]
+        state = checked_shape(initial_h, (*lead, batch, units), "initial_h")
+        *_, batch, units = checked_shape(initial_c, state, "initial_c")
         if sequence_lengths is not None:
             batch = _checked_lengths(_spec(sequence_lengths), steps, batch)
         if self.direction == "bidirectional_stack":

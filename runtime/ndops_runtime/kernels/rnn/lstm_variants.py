@@ -12,7 +12,7 @@ from ...values.types import Array
 from ..numerics.precision import in_float32
 from .lstm_scan import rows
 from .lstm_step import Cell, by_gate
-from .shapes import Shaped, dims, fitted, times
+from .shapes import Shaped, checked_shape, dims, times
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NST": (2, 0, 1), "NTS": (1, 0, 2)}
@@ -173,14 +173,14 @@ def lstm_block_specs(
     steps, batch, features = (dims(x, 3, "x")[axis] for axis in axes)
     if max_steps is not None:
         _check_max_steps(max_steps)
-    state = fitted(initial_c, (batch, None), "the cell state")
-    batch, units = fitted(initial_h, state, "the output state")
-    fitted(weights, (total([features, units]), times(4, units)), "weights")
-    fitted(bias, (times(4, units),), "bias")
+    state = checked_shape(initial_c, (batch, None), "the cell state")
+    batch, units = checked_shape(initial_h, state, "the output state")
+    checked_shape(weights, (total([features, units]), times(4, units)), "weights")
+    checked_shape(bias, (times(4, units),), "bias")
     if use_peepholes:
         peepholes = input_peephole, forget_peephole, output_peephole
         for name, peephole in zip(_PEEPHOLES, peepholes, strict=True):
-            fitted(peephole, (units,), name)
+            checked_shape(peephole, (units,), name)
     shape = tuple((steps, batch, units)[axes.index(axis)] for axis in range(3))
     return [TensorSpec(shape, x.dtype)] * 7
 

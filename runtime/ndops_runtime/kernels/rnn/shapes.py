@@ -6,7 +6,7 @@ from ...values.types import Array
 Shaped = Array | TensorSpec
 
 
-def fitted(tensor: Shaped | None, expected: Shape, name: str) -> Shape:
+def checked_shape(tensor: Shaped | None, expected: Shape, name: str) -> Shape:
     """Check that an optional tensor has the `expected` shape, and return what is known of it."""
     return same_shape(None if tensor is None else tensor.shape, expected, name) or expected
 

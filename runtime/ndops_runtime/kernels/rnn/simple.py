@@ -12,7 +12,7 @@ from ...values.types import Array
 from ..numerics.precision import in_float32
 from . import stepwise
 from .lstm_scan import rows, zeroed
-from .shapes import dims, fitted, times
+from .shapes import checked_shape, dims, times
 
 _WEIGHTS = ("weights", "recurrent_weights", "bias")
 _ONE_WAY = ("",)
@@ -44,7 +44,7 @@ def _shapes(arguments: Mapping[str, Any], side: str = "") -> tuple[Shape, Shape]
     steps, batch = (first, second) if time_major else (second, first)
 
     def check(name: str, *expected: int | None) -> Shape:
-        return fitted(arguments[name], expected, name)
+        return checked_shape(arguments[name], expected, name)
 
     _, units = check(f"{side}weights", features, None)
     check(f"{side}recurrent_weights", units, units)

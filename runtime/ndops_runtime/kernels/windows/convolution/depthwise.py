@@ -16,11 +16,14 @@ from ..layouts import to_channels_last
 from ..slides import Slide, Slides, kernel_shape, window_counts
 
 _SCRATCH = 2**17  # elements
-_MOST_FILTERS = 8  # of a group; more repay gathering all the taps
+_MOST_FILTERS = 8  # in a group; with more, gathering all the taps is faster
 
 
 def suits_taps(windows: int, slides: Slides) -> bool:
-    """Shifts cost about as much as a dozen taps do, and a call of BLAS for each channel."""
+    """Whether `weighted_sums_to` is faster than `shifted_sums_to`.
+
+    The latter costs as much as about a dozen taps, and one call of BLAS for each channel.
+    """
     extra_taps = math.prod(kernel_shape(slides)) - 12 * slides[-1].stride
     return extra_taps * windows < 1000 or len(slides) == 1 or not suits_shifts(1, 1, slides)
 
@@ -48,7 +51,10 @@ def weight_sums(x: Array, grad: Array, slides: Slides) -> Array:
 
 
 def _windows(x: Array, slides: Slides) -> Array:
-    """(samples, *windows, *kernel, channels). For a stride of 1, a row of windows is one run."""
+    """View `x` as (samples, *windows, *kernel, channels).
+
+    At stride 1, the last windows' axis is merged with the channels.
+    """
     rank = len(slides)
     kernel, (*outer, row) = range(2, 2 + rank), range(2 + rank, 2 + 2 * rank)
     view = patches(x, slides, 0, channels_last=True)
@@ -59,7 +65,7 @@ def _windows(x: Array, slides: Slides) -> Array:
 
 
 def suits_shifts(depth: int, filters: int, slides: Slides) -> bool:
-    """For groups of `depth` channels and so many filters."""
+    """Whether `shifted_sums_to` is fast for groups of `depth` channels and `filters` filters."""
     *outer, row = kernel_shape(slides)
     is_dense = slides[-1].reach <= 2.5 * slides[-1].windows and row > slides[-1].stride
     return is_dense and filters <= _MOST_FILTERS and 2 * filters <= max(depth * math.prod(outer), 2)
@@ -128,10 +134,10 @@ def shifted_sums_to(out: Array, x: Array, slides: Slides, filters: ByLastTap) ->
 
 
 def _row_width(row: Slide, are_finite: bool) -> int:
-    """The length of a padded row. The zeros that start one can also end the row before it.
+    """Return the length of a padded row, which may share its last zeros with the next row.
 
-    That may be another filter's row, so no infinite tap may turn those zeros to NaN. Only the taps
-    after the second may read on so, since the second holds the bias.
+    The next row may belong to another filter, so rows share zeros only if no infinite tap could
+    turn them into NaN. The second tap holds the bias, so only later taps may read the shared zeros.
     """
     after = row.reach - row.before - row.size
     shared = min(row.before, after, row.span - 1 - row.dilation) if are_finite else 0

@@ -17,10 +17,10 @@ from ..slides import Ints, Slides, window_counts
 from . import depthwise, winograd
 
 BLOCK = 2**18  # elements that a block of windows and its results may take
-_MOST_ROWS = 400  # that a matrix product needs, to repay reading the filters
+_MOST_ROWS = 400  # with this many rows, a matrix product is worth reading the filters for
 _LEAST_DIRECT_WINDOWS = 256
 _CHANNELS_IN_A_LINE = 16
-_LEAST_LARGE = 2**12  # results, for it to matter how their bias is added
+_LEAST_LARGE = 2**12  # with fewer results, it does not matter how the bias is added
 _Form = TypeVar("_Form")
 
 
@@ -32,7 +32,7 @@ def convolve(
     groups: int = 1,
     channels_last: bool = False,
 ) -> Array:
-    """`Filters.convolve`, for weights that are used once."""
+    """Convolve with weights that are used only once, so that no prepared form is kept."""
     return Filters(weights, bias, groups).convolve(x, slides, channels_last)
 
 
@@ -47,7 +47,7 @@ class Filters:
         allows_winograd: bool = False,
         is_kept: bool = False,
     ) -> None:
-        """Filters that are kept for many calls repay a copy in the layout that BLAS reads best."""
+        """Set `is_kept` for filters that serve many calls, and so are worth rearranging."""
         self.weights, self._groups = weights, groups
         self._bias = None if bias is None else bias.reshape(-1)
         self._allows_winograd, self._is_kept = allows_winograd, is_kept
@@ -83,7 +83,7 @@ class Filters:
     def by_columns(self, out: Array, x: Array, slides: Slides) -> None:
         """Gather the windows as a matrix (im2col), and multiply the filters by it."""
         filters, windows = len(self.weights), out.size // len(self.weights)
-        # Gathering with the channels last needs a copy of most weights, which must be repaid.
+        # Gathering with the channels last needs a copy of the weights, which may cost too much.
         is_cheap = self._is_kept or 2 * windows > filters or self.weights.strides[0] == x.itemsize
         is_last = self._groups == 1 and is_cheap and gathers_channels_last(x, slides)
         gathered = columns(x, slides, self._groups, is_last)
@@ -115,7 +115,7 @@ class Filters:
         self._add_bias(out)
 
     def matrices(self, channels_last: bool, with_bias: bool = False) -> Array:
-        """(groups, filters of a group, rows), for `columns` with the same `channels_last`."""
+        """Return the filters as (groups, group's filters, rows), to multiply `columns` by."""
         bias = self._bias if with_bias else None
         return self._form((channels_last, with_bias), self._laid_out, channels_last, bias)
 
@@ -131,7 +131,10 @@ class Filters:
         return self._form("tiles", winograd.transformed_filters, self._is_kept)
 
     def _form(self, key: object, make: Callable[..., _Form], *options: object) -> _Form:
-        """Not a cached_property, whose lock a forked child could find held for good."""
+        """Make a layout of the weights the first time that it is needed, and keep it.
+
+        This is not a `cached_property`, because a forked child could inherit that one's lock held.
+        """
         if key not in self._forms:
             self._forms[key] = make(self.weights, *options)
         return self._forms[key]  # type: ignore[no-any-return]
@@ -191,7 +194,7 @@ def _schedule(
 
 
 def block_windows(weights_shape: Ints, groups: int) -> int:
-    """How many windows to gather at once: to fit the cache, and to repay reading the filters."""
+    """Choose how many windows to gather: few enough for the cache, but enough for BLAS."""
     outputs, *of_a_filter = weights_shape
     per_window = math.prod(of_a_filter) * groups + outputs
     return max(BLOCK // per_window, min(4 * outputs // groups, _MOST_ROWS))
@@ -201,7 +204,7 @@ def store_product(out: Array, filters: Array, columns: Array) -> None:
     """Store each group's `filters @ columns` in a block of the results."""
     samples, outputs, *counts = out.shape
     groups, windows = len(filters), math.prod(counts)
-    # On few windows, a product that is turned afterwards beats one with a transposed operand.
+    # On few windows, transposing the product afterwards is faster than transposing an operand.
     is_turned = filters.flags.c_contiguous and 4 * columns.shape[2] < min(filters.shape[1:])
     if groups == 1 and not is_turned and (rows := to_channels_last(out)).flags.c_contiguous:
         np.matmul(columns[0].T, filters[0].T, out=rows.reshape(-1, outputs))

@@ -75,7 +75,7 @@ def _is_worth_gathering(weights: Array, slides: Slides, groups: int, in_plan: bo
         return False
     phases = math.prod(slide.stride for slide in slides)
     if phases > 1 and groups == 1 and not in_plan:
-        return False  # each phase would turn its taps and the gradient to have the channels last
+        return False  # each phase would copy its taps and the gradient to put the channels last
     if phases > _MOST_PHASES or any(min(slide.stride, slide.dilation) > 1 for slide in slides):
         return False
     # Gathering multiplies the weights by padding too, which an infinity would turn to NaN.
@@ -83,7 +83,10 @@ def _is_worth_gathering(weights: Array, slides: Slides, groups: int, in_plan: bo
 
 
 def _phases(slide: Slide) -> list[tuple[slice, slice, Slide]]:
-    """Some elements, the taps that read them, and their windows over the gradient."""
+    """Split an axis into phases, each of which is the elements that lie a stride apart.
+
+    For each phase, give its elements, the taps that read them, and their windows over the gradient.
+    """
     if slide.stride == 1:
         return [(slice(None), slice(None), slide.mirrored())]
     phases = []
@@ -129,7 +132,10 @@ def _scattered(grad: Array, weights: Array, slides: Slides, groups: int, shape: 
 
 
 def weight_gradient(x: Array, grad: Array, slides: Slides, groups: int = 1) -> Array:
-    """Never by Winograd's method, which would turn an exact 0 into noise that Adam scales up."""
+    """Return the gradient of the weights.
+
+    It never uses Winograd's method, which would turn an exact 0 into noise that Adam scales up.
+    """
     shape = (grad.shape[1], x.shape[1] // groups, *kernel_shape(slides))
     if not (x.size and grad.size):
         return np.zeros(shape, x.dtype)
@@ -171,13 +177,16 @@ def gradients(
 
 
 def bias_gradient(grad: Array) -> Array:
-    """As a vector."""
+    """Sum the gradient over all axes but the channels."""
     # Two sums are faster than one over scattered axes.
     return summed(summed(grad, 0), tuple(range(1, grad.ndim - 1)))
 
 
 def _total(term: Callable[[Block], Array], batch: int, slides: Slides, limit: int) -> Array:
-    """The sum over blocks of windows. Each thread has a run of them, so the order is fixed."""
+    """Add up `term` over all blocks.
+
+    Each thread takes fixed blocks, so the result is repeatable.
+    """
     workers = threads.count()
     share = -(-batch // workers) * math.prod(window_counts(slides))
     listed = blocks(batch, slides, min(limit, max(share, limit // 4)))
@@ -199,7 +208,7 @@ def _window_sums(data: Array, columns: Array) -> Array:
 
 
 def _as_weights(sums: Array, shape: Ints, channels_last: bool) -> Array:
-    """`_window_sums` in the standard order of weights."""
+    """Rearrange the result of `_window_sums` into the standard order of weights."""
     if not channels_last:
         return sums.reshape(shape)
     return np.moveaxis(sums.reshape(shape[0], *shape[2:], shape[1]), -1, 1)

@@ -23,7 +23,7 @@ from ..layouts import to_channels_last
 from ..slides import Ints, Slides, window_counts
 
 TILE = 4
-BLOCK_WINDOWS = 200 * TILE**2  # enough tiles at once to repay reading the filters
+BLOCK_WINDOWS = 200 * TILE**2  # enough tiles to be worth reading the filters for
 _LEAST_CHANNELS = 32  # for the products to outweigh the transforms
 _POINTS = (0, 0.625, -0.625, 1.5, -1.5)  # these round less than the usual 0, ±1, ±2
 _MOST_UNEVEN = 2**10  # the ratio of two sums of squares, so 32 times in size
@@ -46,13 +46,13 @@ def _transformed(matrix: Array, data: Array) -> Array:
 
 
 def suits(batch: int, weights_shape: Ints, dtype: DType, slides: Slides, is_kept: bool) -> bool:
-    """For a convolution with one group."""
+    """Whether this method is right and faster for a convolution with one group."""
     shapes = [(slide.kernel, slide.stride, slide.dilation) for slide in slides]
     if shapes != [(3, 1, 1)] * 2 or dtype != np.float32:
         return False
     if any(max(slide.before, slide.reach - slide.before - slide.size) > 2 for slide in slides):
         return False  # a window that reads only padding must give just the bias
-    # Its filters are four times as large, which a few tiles do not repay, least of all in one call.
+    # Transformed filters are four times as large, so they need many tiles, or many calls, to pay.
     outputs, channels = weights_shape[:2]
     tiles = batch * math.prod(window_counts(tiled(slides)))
     is_repaid = channels * outputs <= (2**13 if is_kept else 2**12) * tiles
@@ -68,7 +68,7 @@ class Transformed(NamedTuple):
 
 @np.errstate(all="ignore")
 def transformed_filters(weights: Array, is_kept: bool) -> Transformed | None:
-    """From (outputs, channels, 3, 3). None if the taps are too uneven."""
+    """Transform (outputs, channels, 3, 3) weights, or give None if their sizes are too uneven."""
     # The backward pass gives a swapped and flipped view, which would be slow to copy.
     taps, transform = weights.reshape(*weights.shape[:2], 9), _OF_FILTERS
     if taps.strides[2] < 0:
@@ -76,7 +76,7 @@ def transformed_filters(weights: Array, is_kept: bool) -> Transformed | None:
     channel_weights = None if _has_round_filter(taps) else _even_channel_weights(np.square(taps))
     if channel_weights is None:
         return None
-    # BLAS reads the swapped order faster, which repays a copy if the filters are kept.
+    # BLAS reads the swapped order faster, so filters that are kept are copied to it.
     is_swapped = is_kept or taps.strides[0] < taps.strides[1]
     stored = taps.swapaxes(0, 1) if is_swapped else taps
     filters = np.asarray(transform @ stored.reshape(-1, 9).T).reshape(36, *stored.shape[:2])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.nn.dropout import correction
+from .....kernels.nn.dropout import alpha_correction
 from .....ops.catalogue import catalogue
 from .....values import dtypes
 from .....values.types import DType
@@ -60,6 +60,6 @@ def alpha_dropout(
     dropped_value: float,
     seed: int,
 ) -> Any:
-    scale, shift = correction(keep_probability, scale, shift, dropped_value)
+    scale, shift = alpha_correction(keep_probability, scale, shift, dropped_value)
     is_kept = uniform(catalogue.base.shape_of(x), seed, x.dtype) < keep_probability
     return scale * onnx.Where(is_kept, x, dropped_value) + shift

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .....ir.variable import Variable
-from .....kernels.nn.dropout import correction
+from .....kernels.nn.dropout import alpha_correction
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
@@ -20,7 +20,7 @@ def kept(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> V
 
 def alpha_dropout(op: Op) -> Variable:
     x, keep, scale, shift, dropped_value, seed = op.arguments.values()
-    scale, shift = correction(keep, scale, shift, dropped_value)
+    scale, shift = alpha_correction(keep, scale, shift, dropped_value)
     mask = kept(x, keep, None, seed)
     result: Variable = scale * (x * mask + dropped_value * (1 - mask)) + shift
     return result
