@@ -39,3 +39,23 @@ def test_a_pickle_finds_the_modules_that_have_moved():
     assert_allclose(objects["list_gradient"].eval(), 2 * objects["variables"]["w"].value)
     assert objects["top_k"].values.tolist() == [3, 2]
     assert (objects["descriptor"].name, objects["descriptor"].contract) == ("roll", None)
+
+
+# What pickles of imported graphs, loaded graphs and local classes name, beyond the stored ones.
+NAMED_IN_PICKLES = {
+    "core.built_in": "Absent Cond Taken While",
+    "core.list_ops": "Cleared Empty Get Joined Pieces Put Shifted Sum",
+    "core.registry": "OpTable _defined_class",
+    "formats.samediff.kept": "KeptOp",
+    "formats.samediff.tensor_arrays": "Concatenated Length",
+    "testing.battery": "check_op",
+    "testing.gradients": "check_gradient",
+    "training.callbacks": "Checkpoint EarlyStopping",
+    "training.fitting": "History",
+}
+
+
+@pytest.mark.parametrize("module", NAMED_IN_PICKLES)
+def test_what_a_pickle_names_is_still_found(module):
+    for name in NAMED_IN_PICKLES[module].split():
+        assert pickle.loads(f"cndops_runtime.{module}\n{name}\n.".encode()).__name__ == name

@@ -23,7 +23,7 @@ from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
 from ..values.types import DType
 from .operations import size_at
-from .weak_values import firm, weakened
+from .weak_values import weakened, without_weak_mark
 
 _TRIAL_SIZES = (8, 1, 2, 3, 4, 64, 1024)
 _MOST_TRACES = 1024
@@ -118,7 +118,7 @@ def in_dtype(value: Any, output: Output, dtype: DType | None, is_lenient: bool =
 
 
 def as_variable(value: object, program: Any) -> Variable:
-    variable: Variable = program.lifted(firm(stacked(value)))
+    variable: Variable = program.lifted(without_weak_mark(stacked(value)))
     return variable
 
 
@@ -208,7 +208,7 @@ def build_in_new_program(
         return program.value("placeholder", name, spec, program.top)
 
     # A literal may overflow a 16-bit float here, though a run computes in float32.
-    with program.hiding(), program.blaming(None), np.errstate(all="ignore"):
+    with program.hiding(), program.with_origin(None), np.errstate(all="ignore"):
         given = {
             name: mapped(value, functools.partial(stand_in, name), TensorSpec)
             for name, value in values.items()

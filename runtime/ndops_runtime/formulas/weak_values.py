@@ -87,10 +87,10 @@ def weakened(value: Any) -> Any:
     return variable
 
 
-def firm(value: Any) -> Any:
+def without_weak_mark(value: Any) -> Any:
     """Make a weak Variable an ordinary one again, in place. It also takes a list of them."""
     if type(value) in (list, tuple):
-        return type(value)(map(firm, value))
+        return type(value)(map(without_weak_mark, value))
     if isinstance(value, Variable) and value.is_weak:
         value.__class__ = Variable
     return value

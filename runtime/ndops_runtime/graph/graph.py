@@ -164,7 +164,7 @@ class Graph:
         """
         with self._program.lock:
             wanted, fed = self._program.resolve(outputs), self._program.resolve(inputs)
-            part = subgraphs.extracted(self._program, wanted, fed, training)
+            part = subgraphs.extract_subgraph(self._program, wanted, fed, training)
         leftovers = self._model.leftovers.copy()
         leftovers.pop("trainingConfig", None)
         return self._of(Model(part, leftovers))
@@ -436,10 +436,10 @@ class Graph:
         weights.copy_weights(self._program, other.__ndops__)
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.flattened(self._model)
+        return pickling.to_flat_lists(self._model)
 
     def __setstate__(self, flat: dict[str, Any]) -> None:
-        self._take(pickling.restored(flat))
+        self._take(pickling.from_flat_lists(flat))
 
 
 def _sizes(shape: Sequence[int | str | None]) -> Shape:

@@ -23,7 +23,7 @@ from ..training.progress import as_lists, from_lists, progress_of
 from ..values.specs import with_shape
 
 
-def flattened(model: Model) -> dict[str, Any]:
+def to_flat_lists(model: Model) -> dict[str, Any]:
     program = model.program
 
     def linked(value: object) -> Any:
@@ -75,42 +75,42 @@ def flattened(model: Model) -> dict[str, Any]:
         }
 
 
-def restored(flat: dict[str, Any]) -> Model:
+def from_flat_lists(flat: dict[str, Any]) -> Model:
     if flat["format"] > FORMAT_VERSION:
         raise GraphError("this graph was pickled by a newer ndops; upgrade to load it")
     program = Program(flat["counters"][0])
-    with program.hiding(), program.blaming(None):
+    with program.hiding(), program.with_origin(None):
         if flat["format"] == 1:
             from ..stored import format_1_pickles
 
             leftovers = format_1_pickles.rebuild(program, flat)
         else:
             _Restorer(program, flat["values"], flat["format"]).take(flat["steps"])
-            set_roles(program, resolved(program, flat["roles"]))
+            set_roles(program, _with_variables(program, flat["roles"]))
             leftovers = flat["leftovers"]
     _, program.draws, serial, program.suffixes = flat["counters"]
     program.serial = max(program.serial, serial) if flat["format"] == 1 else serial
     if flat["format"] == 2:
-        _number_additions(program)
+        _number_added_nodes(program)
     program.optimizes = flat.get("optimizes", True)
-    program.losses = resolved(program, flat["losses"])
+    program.losses = _with_variables(program, flat["losses"])
     if "progress" in flat:
-        progress = from_lists(resolved(program, flat["progress"]), program.state.arrays)
+        progress = from_lists(_with_variables(program, flat["progress"]), program.state.arrays)
     else:  # formats 1 and 2
-        states = dict(resolved(program, flat["optimizer_states"]))
+        states = dict(_with_variables(program, flat["optimizer_states"]))
         progress = flat["training"]._replace(states=states)
     program.state = program.state._replace(progress=progress)
     return Model(program, leftovers)
 
 
-def _number_additions(program: Program) -> None:
+def _number_added_nodes(program: Program) -> None:
     """Give new serials to the nodes that loading added, such as casts that keep old dtypes."""
     for value in values_of(program):
         if program.restored.get(value.serial) is not value:
             value.serial = program.serial = program.serial + 1
 
 
-def resolved(program: Program, value: object) -> Any:
+def _with_variables(program: Program, value: object) -> Any:
     """`value` with each Link in it replaced by the Variable that it stands for."""
     return mapped(value, lambda link: program.restored[link.serial], Link)
 
@@ -134,7 +134,7 @@ class _Restorer:
 
     def _op(self, reference: object, arguments: object, state: dict[str, object]) -> Op:
         cls = registry.dereference(reference)
-        stored = resolved(self._program, arguments)
+        stored = _with_variables(self._program, arguments)
         check_unchanged(cls, stored, self._version)
         op = ops.assembled(cls, ops.unpickled_arguments(cls, stored, self._version))
         self._states.append((op, state))
@@ -147,7 +147,7 @@ class _Restorer:
             if kind == "open":
                 self._note(links, rebuilder.open(specs or None))
             elif kind == "close":
-                rebuilder.close(resolved(program, links))
+                rebuilder.close(_with_variables(program, links))
             else:
                 described, call, origin, source = rest
                 op = self._op(*described)
@@ -159,5 +159,5 @@ class _Restorer:
                 self._note(links, node.outputs)
             has_blocks = kind == "close"
         for op, state in self._states:  # last, since it may hold any of the graph's Variables
-            for name, value in resolved(program, state).items():
+            for name, value in _with_variables(program, state).items():
                 object.__setattr__(op, name, value)

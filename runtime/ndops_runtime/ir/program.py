@@ -102,7 +102,7 @@ class Program:
         # Where and how the thread that holds the lock is adding nodes.
         self.block = self.top
         self.is_hiding = False
-        self.blamed: Sequence[Origin | None] = ()
+        self.fixed_origin: Sequence[Origin | None] = ()
         """Empty if new nodes record the calling line. Otherwise it holds the origin to record."""
 
     @property
@@ -172,9 +172,9 @@ class Program:
         """Hide the new values from users, by giving them no entry in `names`."""
         return self._setting("is_hiding", True)
 
-    def blaming(self, origin: Origin | None) -> contextlib.AbstractContextManager[None]:
+    def with_origin(self, origin: Origin | None) -> contextlib.AbstractContextManager[None]:
         """Give new nodes this origin, in place of the calling line."""
-        return self._setting("blamed", [origin])
+        return self._setting("fixed_origin", [origin])
 
     @contextlib.contextmanager
     def all_or_nothing(self, undo: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -374,7 +374,7 @@ class Program:
             block.node = node
         op.__ndops__.outputs = node.call.__ndops__.outputs = node.outputs
         node.inputs = inputs_of(node)
-        node.origin = self.blamed[0] if self.blamed else _calling_line()
+        node.origin = self.fixed_origin[0] if self.fixed_origin else _calling_line()
         self.block.insert(node)
         return node
 

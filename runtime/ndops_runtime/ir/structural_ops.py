@@ -28,7 +28,7 @@ def declared(
 
 
 class _Unchecked(Convention):
-    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+    def check_arguments(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         return dict(given)
 
 

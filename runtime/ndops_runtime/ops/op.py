@@ -64,7 +64,7 @@ class Convention:
     This is the usual way. Linked ops and the runtime's built-in ops each have a subclass.
     """
 
-    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+    def check_arguments(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         try:
             return binding.bind(cls.descriptor, given)
         except OpError:  # lists may be long, so only now are they searched for Variables
@@ -154,7 +154,7 @@ class Op:
                 f"{self.op_name} has no parameter {min(unknown)!r}; "
                 f"it takes {', '.join(arguments_of(self))}"
             )
-        arguments = self.__convention__.checked(type(self), arguments_of(self) | changes)
+        arguments = self.__convention__.check_arguments(type(self), arguments_of(self) | changes)
         return assembled(type(self), arguments, state_of(self))
 
     @property
@@ -235,7 +235,9 @@ class Op:
 def bind(op: Op, *values: object) -> None:
     """Give a new op its arguments, in the order of its parameters."""
     names = (parameter.name for parameter in op.descriptor.parameters)
-    op.__ndops__ = Call(op.__convention__.checked(type(op), dict(zip(names, values, strict=True))))
+    op.__ndops__ = Call(
+        op.__convention__.check_arguments(type(op), dict(zip(names, values, strict=True)))
+    )
 
 
 def assembled(

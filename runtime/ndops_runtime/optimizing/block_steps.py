@@ -53,7 +53,7 @@ def tensors_of(node: Node) -> list[Variable]:
 
 def step_of(node: Node) -> Step | None:
     descriptor, name = node.call.descriptor, node.call.function_name
-    if len(node.outputs) != 1 or not is_plain(node) or not hasattr(descriptor.kernels, name):
+    if len(node.outputs) != 1 or not is_plain(node) or descriptor.kernel is None:
         return None
     tensors, (output,) = tensors_of(node), node.outputs
     if not tensors or any(x.ndim is None or x.dtype.kind not in "biuf" for x in (*tensors, output)):
@@ -114,7 +114,7 @@ def _converting(node: Node, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _kernel(node: Node, options: Mapping[str, Any]) -> Callable[..., Array]:
-    kernel = getattr(node.call.descriptor.kernels, node.call.function_name)
+    kernel = node.call.descriptor.kernel
     return _converting(node, _by_position(node, kernel, options))
 
 
@@ -125,7 +125,7 @@ def is_wide_float(x: Any) -> bool:
 
 def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
     name = node.call.function_name
-    store, kernel = STORES.get(name), getattr(node.call.descriptor.kernels, name)
+    store, kernel = STORES.get(name), node.call.descriptor.kernel
     if "out" in (parameter_names(kernel) or ()):
         store = _by_position(node, kernel, options)
     store = _converting(node, store) if store and is_wide_float(_conversions(node)[-1][0]) else None

@@ -50,7 +50,7 @@ class Copier:
 
     def copy(self, block: Block) -> None:
         for node in self.nodes_of(block):
-            with self.program.blaming(node.origin):
+            with self.program.with_origin(node.origin):
                 outputs = self._rewrite(self, node) if self._rewrite else None
                 if outputs is not None:
                     for output, made in zip(node.outputs, outputs, strict=True):
@@ -104,7 +104,7 @@ class Copier:
         self._note_node(node, made, [node.outputs[at] for at in kept])
 
 
-def inlined(
+def inline_block(
     block: Block,
     wanted: Sequence[Variable],
     arguments: Sequence[Variable] = (),

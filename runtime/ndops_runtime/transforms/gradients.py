@@ -25,7 +25,7 @@ from ..ops.catalogue import catalogue
 from ..values import dtypes
 from ..values.specs import with_shape
 from . import straight_through
-from .copies import Copier, inlined
+from .copies import Copier, inline_block
 from .pruning import needs
 from .row_reads import RowReads
 
@@ -105,7 +105,7 @@ def pull_back(
     for node in reversed(nodes):
         if not any(output in terms and output in varying for output in node.outputs):
             continue
-        with node.outputs[0].program.blaming(node.origin):
+        with node.outputs[0].program.with_origin(node.origin):
             grads = [total(output) if output in varying else None for output in node.outputs]
             if isinstance(node.op, Cond):
                 found = _through_cond(node, node.op, grads, varying, wrt)
@@ -258,7 +258,7 @@ def _through_cond(
         pairs = zip(block.results, grads, strict=True)
         seeds = [(result, grad) for result, grad in pairs if grad is not None]
         with program.inside(branch):
-            copier = inlined(block, [result for result, _ in seeds])
+            copier = inline_block(block, [result for result, _ in seeds])
             found.append(_pulled_through_copy(copier, seeds, targets))
 
     def otherwise(target: Variable) -> Variable:
@@ -315,7 +315,7 @@ def _through_loop(
             for tape, parameter in zip(tapes, block.parameters, strict=True)
         ]
         seeds = [(block.results[at + 1], grad) for at, grad in zip(carried, following, strict=True)]
-        copier = inlined(block, [result for result, _ in seeds], state, rows.rewrite)
+        copier = inline_block(block, [result for result, _ in seeds], state, rows.rewrite)
         targets = [*(block.parameters[at] for at in carried), *summed]
         found = _pulled_through_copy(copier, seeds, targets)
         earlier = or_zeros(found[: len(carried)], [state[at] for at in carried])
@@ -347,7 +347,7 @@ def _record_tapes(op: While, block: Block) -> tuple[Variable, Sequence[Variable]
 
     def trip(variables: Sequence[Variable]) -> list[Variable]:
         state, (number, *tapes) = variables[:count], variables[count:]
-        copier = inlined(block, block.results, state)
+        copier = inline_block(block, block.results, state)
         longer = [
             list_gradient_ops.Put(tape, number, value).output_variable()
             for tape, value in zip(tapes, state, strict=True)

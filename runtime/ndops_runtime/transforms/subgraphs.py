@@ -19,7 +19,7 @@ from .copies import Copier, Transplant
 from .pruning import Needs, depending_on, needs
 
 
-def extracted(
+def extract_subgraph(
     source: Program,
     outputs: Sequence[Variable],
     inputs: Sequence[Variable] = (),
@@ -58,7 +58,7 @@ def extracted(
     updated = [variable for pair in program.updates for variable in pair] if training else []
     # Extract once more, to drop the nodes that only the removed branches needed.
     wanted = [*(folded[output] for output in outputs), *updated]
-    return extracted(program, wanted, [folded[given] for given in inputs], training)
+    return extract_subgraph(program, wanted, [folded[given] for given in inputs], training)
 
 
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ...formulas.weak_values import firm
+from ...formulas.weak_values import without_weak_mark
 from ...signature.descriptor import REQUIRED
 
 
@@ -38,7 +38,7 @@ class Mapping(NamedTuple):
         return [name.strip("*?") for name in self.inputs] + [one.name for one in self.attributes]
 
     def converted(self, **arguments: object) -> Any:
-        return firm(self.convert(**arguments))
+        return without_weak_mark(self.convert(**arguments))
 
     def holds_for(self, version: int) -> bool:
         return self.since <= version and (self.until is None or version <= self.until)

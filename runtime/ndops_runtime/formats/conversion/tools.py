@@ -20,7 +20,7 @@ from ...formulas.operations import from_front as from_front
 from ...formulas.operations import is_float as is_float
 from ...formulas.operations import product as product
 from ...formulas.operations import rank_of as rank_of
-from ...formulas.weak_values import firm
+from ...formulas.weak_values import without_weak_mark
 from ...ir.program import Program
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
@@ -190,7 +190,7 @@ def vector(items: Iterable[object], dtype: DTypeLike = np.int64) -> Variable:
 
 def sizes_of(x: Variable | Array) -> list[Any]:
     """The size of each axis: a number, or an int64 Variable if only a run can tell it."""
-    sizes: list[Any] = firm(operations.sizes_of(x))
+    sizes: list[Any] = without_weak_mark(operations.sizes_of(x))
     return sizes
 
 

@@ -63,7 +63,11 @@ class Importer:
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
         """The reader makes all values and nodes in this context, where it may use `tools`."""
-        with self.program.hiding(), self.program.blaming(None), self._at(ForeignNode("", "", {})):
+        with (
+            self.program.hiding(),
+            self.program.with_origin(None),
+            self._at(ForeignNode("", "", {})),
+        ):
             yield
 
     def _at(self, node: ForeignNode) -> contextlib.AbstractContextManager[None]:

@@ -28,7 +28,7 @@ def name_and_prune(
         is_own = variable.label == name and (variable.kind == "placeholder" or variable in weights)
         if is_own or variable.node is not None:
             owners.setdefault(variable, name)
-    with program.hiding(), program.blaming(None):
+    with program.hiding(), program.with_origin(None):
         for name in outputs:
             if owners.get(values[name]) != name:
                 owners[_alias(values[name])] = name

@@ -267,7 +267,7 @@ def frozen_tensors(program: Program, hints: WeightHints) -> dict[Variable, str]:
     """
     rule, frozen = _Rule(program, hints), {}
     judged = {leaf: rule.reasons(leaf) for leaf in hints.stored}
-    with program.hiding(), program.blaming(None), editing(program) as edit:
+    with program.hiding(), program.with_origin(None), editing(program) as edit:
         for leaf, reasons in judged.items():
             reason = next(filter(None, reasons.values()), None)
             is_constant = leaf.kind == "constant"

@@ -73,7 +73,7 @@ def _model(record: Record, own: Json, custom: CustomOps) -> Model:
     program = Program(None if own.get("seed") is None else convert.integer(own["seed"]))
     program.draws = convert.integer(own.get("draws", 0))
     hidden = set(own.get("hidden", ()))
-    with program.hiding(), program.blaming(None):
+    with program.hiding(), program.with_origin(None):
         if own.get("format", 0) > 1:
             values = read_own(program, own, record, custom)
         else:

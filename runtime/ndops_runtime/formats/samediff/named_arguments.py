@@ -140,7 +140,7 @@ def rebuild_op(
         )
     check_unchanged(cls, given, version)
     given = cls.__convention__.from_format(cls, given, version)
-    op = ops.assembled(cls, cls.__convention__.checked(cls, _current_arguments(cls, given)))
+    op = ops.assembled(cls, cls.__convention__.check_arguments(cls, _current_arguments(cls, given)))
     return _configured(op, described["config"]) if "config" in described else op
 
 

@@ -54,7 +54,7 @@ _Op = TypeVar("_Op", bound=Op)
 
 
 class _Linked(Convention):
-    def checked(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
+    def check_arguments(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         arguments = written_arguments(cls.descriptor, given)
         self.underlying_op(assembled(cls, arguments))
         return arguments
@@ -75,8 +75,8 @@ class _Linked(Convention):
             arguments = _with_boolean_flags(own, arguments)
             is_in_slots = _readable_slots(own, given_arguments(own, arguments), call) is not None
             if is_in_slots and _means_the_same(own, arguments, call):
-                return assembled(cls, self.checked(cls, arguments))
-        return assembled(cls, self.checked(cls, _by_catalogue_names(own, call)))
+                return assembled(cls, self.check_arguments(cls, arguments))
+        return assembled(cls, self.check_arguments(cls, _by_catalogue_names(own, call)))
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
         """Restate stored arguments.

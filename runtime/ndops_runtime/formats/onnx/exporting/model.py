@@ -15,7 +15,7 @@ from ....ir.nodes import Node
 from ....ir.private_paths import LocalText
 from ....ir.program import Program
 from ....ir.variable import Variable
-from ....transforms.subgraphs import extracted
+from ....transforms.subgraphs import extract_subgraph
 from ....values import convert
 from ....values.specs import with_shape
 
@@ -97,7 +97,7 @@ def _for_serving(source: Program, outputs: Sequence[Variable]) -> tuple[Program,
             raise GraphError(f"{output!r} lies inside a branch or loop, so it cannot be an output")
         for output in (output for output in outputs if not source.is_named(output)):
             raise GraphError(f"{output!r} has no name in the graph; give it one with rename")
-        program = extracted(source, outputs, training=False)
+        program = extract_subgraph(source, outputs, training=False)
     return program, [program.names[output.name] for output in dict.fromkeys(outputs)]
 
 
