@@ -73,6 +73,12 @@ def library(tmp_path_factory):
     shared.forget()
 
 
+@pytest.fixture(autouse=True)
+def _without_frameworks(monkeypatch):
+    """These tests must run alike whether or not torch and JAX are installed."""
+    monkeypatch.setattr("ndops_runtime.testing.bridge_checks._FRAMEWORKS", {})
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

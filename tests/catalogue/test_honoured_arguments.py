@@ -119,7 +119,7 @@ REFUSED = {
     "there are only 4": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [5], -1),
     "blank must be": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [4], 2),
     "value has no effect": lambda: nn.pad([1, 2], [[1, 1]], 5, mode="reflect"),
-    "antialias has no effect": lambda: image.resize(STEPS, 2, method="nearest", antialias=True),
+    "or not antialias": lambda: image.resize(STEPS, 2, method="nearest", antialias=True),
     "eps has no effect": lambda: legacy.match_condition([1.0], "equal", eps=0.1),
     "cast those": lambda: base.bincount([0], [0.5], dtype=np.int64),
 }

@@ -190,7 +190,7 @@ def test_a_kernel_may_leave_the_rounding_of_16_bit_floats_to_ndops(project):
 def test_an_example_is_not_varied_beyond_the_conditions(project):
     example = 'example: [">>> f([1.0]).shape", "(1,)"] require: "not (flag and mode == \'b\')"'
     schema = example + unnumbered("x", "INPUT_TENSOR") + MODE + FLAG + output(None, "x * 2")
-    verdict = examine_class(class_of(project, schema), strict=True, skip=["bridges"])
+    verdict = examine_class(class_of(project, schema), strict=True, skip=())
     assert verdict == (3, [], [], [])
 
 

@@ -112,11 +112,13 @@ def graph_test(op: Op) -> str:
     """The `if` line under which the function adds a graph node, or "" if it never does."""
     inputs = [parameter for parameter in op.parameters if parameter.input_index is not None]
     tests = [f"_rt.is_variable({parameter.name})" for parameter in inputs]
-    if len(inputs) > MOST_TESTS or any(parameter.is_tensors for parameter in inputs):
+    takes_tensors = any(not parameter.kind.is_option for parameter in inputs)
+    # With no tensor, the Variables may be in a list of sizes, as in `fill([n, 2], 0)`.
+    has_lists = any(one.is_tensors or (one.many and not takes_tensors) for one in inputs)
+    if len(inputs) > MOST_TESTS or has_lists:
         tests = [f"_rt.any_variable({', '.join(parameter.name for parameter in inputs)})"]
     # While a function is traced, ops such as `random.normal` and `range` add a node even if they
     # are given no Variable. Otherwise their result would be frozen into the graph as a constant.
-    takes_tensors = any(not parameter.kind.is_option for parameter in inputs)
     if op.outputs and (op.is_random or not takes_tensors):
         tests.append(IS_TRACING)
     return f"if {' or '.join(tests)}:" if tests else ""

@@ -261,7 +261,7 @@ class Compiler:
             specs = [output.spec for output in node.outputs]
             checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
-        kernel = getattr(op.descriptor.kernels, op.function_name, None) or op.compute
+        kernel = op.descriptor.kernel or op.compute
         if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):
             kernel = for_wide_dtypes(kernel)
         call = f"{self._global(_with_contract_check(op, kernel))}({arguments})"

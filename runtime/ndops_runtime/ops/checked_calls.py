@@ -198,7 +198,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     arrays: list[Array] = []
     mapped(arguments, arrays.append, ndarray)
     # A definitionFunction must be given Variables, so it always runs as a plan.
-    if isinstance(definition, Late) or _is_large(descriptor, arguments, arrays):
+    if isinstance(definition, Late) or _is_worth_a_plan(descriptor, arguments, arrays):
         return functools.partial(_run_as_plan, cls)
     has_halves = any(dtypes.is_half(array.dtype) for array in arrays)
     wanted = {
@@ -228,15 +228,21 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     return route
 
 
-def _is_large(descriptor: Descriptor, arguments: Arguments, arrays: Sequence[Array]) -> bool:
-    """Small inputs may broadcast to a large output, as in a table of all pairs."""
+def _is_worth_a_plan(descriptor: Descriptor, arguments: Arguments, arrays: Sequence[Array]) -> bool:
+    """Small inputs may give a large output, as in a table of all pairs."""
     sizes = [array.size for array in arrays]
     if descriptor.is_random or math.prod(filter(None, sizes)) < LARGE:
         return False
     if max(sizes, default=0) < LARGE:
         with contextlib.suppress(*BAD_CALL):  # the rule may need the elements
             sizes += [spec.size or 0 for spec in _specs_of(descriptor, arguments)]
-    return max(sizes, default=0) >= LARGE
+    if max(sizes, default=0) < LARGE:
+        return False
+    with contextlib.suppress(*BAD_CALL):  # the plan says what is wrong with the call
+        values = binding.for_rule(descriptor, arguments)
+        program, _ = definitions.build_in_new_program(descriptor, values)
+        return sum(1 for _ in program.top.walk()) > 1  # a single op has nothing to fuse with
+    return True
 
 
 def _for_formula(value: Array | np.generic) -> object:
