@@ -35,7 +35,7 @@ def build() -> ndops.Graph:
 def main() -> None:
     graph = pickle.loads(pickle.dumps(build().copy()))
     batch = {"words": [0] * 9 + [1], "targets": [[1, 2]] * 9 + [[3, 4]]}
-    # The stock rule would make word 0's steps nine times too long, and diverge.
+    # The usual rule would make word 0's steps nine times too long, and diverge.
     graph.fit([batch], loss="loss", optimizer=ndops.optimizers.SGD(0.25), epochs=30)
     print(type(graph["embedded"].op).__name__, graph["table"].value.round(3).tolist())
 
