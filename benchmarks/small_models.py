@@ -84,7 +84,7 @@ def _detector():
     return _Steps(forward, nn.Conv2d(3, 4, 3)), feeds, (0,)
 
 
-# Each target is half of the ratio that the release ad1fe07 had.
+# Each target is half of the ratio that ndops 0.1 had.
 WORK = [
     ("A small BERT", _encoder, 2.5),
     ("A small GPT-2, one step with a cache", _decoder, 2.9),

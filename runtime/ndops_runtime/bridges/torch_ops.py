@@ -62,7 +62,9 @@ def _name_of(thing: object) -> str:
 
 
 def _call(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    arguments = nested_map(_as_argument, (args, kwargs))
+    arguments = args, kwargs
+    if kwargs or not _PLAIN_TENSORS.issuperset(map(type, args)):
+        arguments = nested_map(_as_argument, arguments)
     tensors: list[Any] = []
     key = options_key(arguments, tensors)
     for tensor in tensors:

@@ -46,7 +46,9 @@ def zeros_stay(data: Variable, shape: Variable) -> bool:
     told = shape.spec.elements or [None] * shape.spec.size
     for at, size in enumerate(told[: len(data.shape)]):
         source = None if size else _size_in(shape, at)
-        if not size and not (source and _emptying_axes(data, at) & {*_equal_axes(*source)}):
+        if not size and (
+            not source or {*_equal_axes(*source)}.isdisjoint(_emptying_axes(data, at))
+        ):
             return False
     return True
 
@@ -60,13 +62,13 @@ def _equal_axes(x: Variable, axis: int) -> Iterator[Axis]:
             current = _earlier_axes(*current[0])
 
 
-def _emptying_axes(x: Variable, axis: int) -> set[Axis]:
+def _emptying_axes(x: Variable, axis: int) -> Iterator[Axis]:
     """The axes that this one is broadcast from. If any of them is empty, so is this one."""
     found, latest = {(x, axis)}, {(x, axis)}
     for _ in range(_LONGEST_CHAIN):
+        yield from latest
         latest = {earlier for one in latest for earlier in _earlier_axes(*one)} - found
         found |= latest
-    return found
 
 
 def _earlier_axes(x: Variable, axis: int) -> list[Axis]:

@@ -22,17 +22,17 @@ _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 def reduce_sum(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    if dtype is not None or x.dtype.kind in "biu":
-        if dtype is None and axis is None and not keepdims and x.size <= RUN:
+    if axis is None and dtype is None and not keepdims:
+        # The commonest call. Asking for the size is quicker than for the flags.
+        if x.dtype.char in "fd" and (x.size <= RUN or (x.size <= BLOCK and x.flags.forc)):
+            total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
+            return total
+        if x.dtype.kind in "biu" and x.size <= RUN:
             exact = sum(x.ravel().tolist())  # Python's integers spare a check for overflow
             if -(2**63) <= exact < 2**63:
                 return np.array(exact, UINT64 if x.dtype.kind == "u" else INT64)
+    if dtype is not None or x.dtype.kind in "biu":
         return totals(lambda terms: reduced(np.add, terms, axis, keepdims), x, dtype)
-    # The commonest call. Asking for the size is quicker than for the flags.
-    is_brief = x.size <= RUN or (x.size <= BLOCK and x.flags.forc)
-    if is_brief and axis is None and not keepdims and x.itemsize != 2:
-        total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
-        return total
     return reduced(np.add, x, axis, keepdims)
 
 

@@ -125,7 +125,8 @@ def precise_gelu(x: Array, out: Array) -> None:
 @blockwise
 @saturating
 def exact_gelu(x: Array, out: Array) -> None:
-    if x.dtype == np.float32 and x.size > FEW:
+    # A plan first tries a kernel on no rows, which must not load SciPy.
+    if x.dtype == np.float32 and not 0 < x.size <= FEW:
         gelu_to(out, x)
     else:
         import scipy.special
