@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from ndops_runtime.kernels.numerics.short_axes import folded
+from ndops_runtime.kernels.numerics.short_axes import reduce_unordered
 from tests.support.draws import Draws
 
 
@@ -19,5 +19,7 @@ def test_large_reductions_are_numpys(shape, combine, dtype):
     for count, keepdims in itertools.product(range(4), (False, True)):
         for axes in itertools.permutations((0, 1, -1), count):
             expected = combine.reduce(x, axes, x.dtype, keepdims=keepdims)
-            np.testing.assert_array_equal(folded(combine, x, axes, keepdims), expected, strict=True)
+            np.testing.assert_array_equal(
+                reduce_unordered(combine, x, axes, keepdims), expected, strict=True
+            )
     np.testing.assert_array_equal(x, before)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ndops_runtime.kernels.gradient_tools.inactive_units import gated
-from ndops_runtime.kernels.numerics.accurate_sums import summed
+from ndops_runtime.kernels.numerics.accurate_sums import accurate_sum
 from tests.support.draws import Draws
 
 LAYOUTS = {
@@ -26,7 +26,7 @@ def every_choice_of_axes():
 def test_the_error_depends_on_neither_axis_nor_layout(shape, layout):
     x = LAYOUTS[layout](np.full(shape, 200.3, np.float32))
     for axes in every_choice_of_axes():
-        found = summed(x, axes)
+        found = accurate_sum(x, axes)
         assert found.dtype == np.float32
         np.testing.assert_allclose(found, x.sum(axes, np.float64), rtol=4e-6)
 
@@ -37,7 +37,7 @@ def test_each_term_counts_once(layout, dtype):
     x = LAYOUTS[layout](Draws("summed").integers(-1, 2, 257, 4, 131).astype(dtype))
     for axes, keepdims in itertools.product(every_choice_of_axes(), (False, True)):
         expected = np.asarray(x.sum(axes, np.float64, keepdims=keepdims), dtype)
-        np.testing.assert_array_equal(summed(x, axes, keepdims), expected, strict=True)
+        np.testing.assert_array_equal(accurate_sum(x, axes, keepdims), expected, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.longdouble])
@@ -49,5 +49,5 @@ def test_a_gate_stops_inf_and_nan(dtype):
 
 @pytest.mark.parametrize("shape", [(1500, 1500, 3), (40, 224, 224, 3)])
 def test_sums_of_bytes_are_rounded_only_once(shape):
-    found = summed(np.full(shape, 201, np.float32), tuple(range(len(shape) - 1)))
+    found = accurate_sum(np.full(shape, 201, np.float32), tuple(range(len(shape) - 1)))
     assert found.tolist() == [np.float32(201 * np.prod(shape[:-1]))] * 3

@@ -9,7 +9,7 @@ from ...values.types import Array
 from .checks import check_indices
 
 
-def picked_shape(shape: Shape | None, indices: TensorSpec) -> Shape | None:
+def gathered_shape(shape: Shape | None, indices: TensorSpec) -> Shape | None:
     """The shape of all that `indices` picks from a tensor of `shape`."""
     if indices.shape == ():
         raise ValueError("indices must have at least one axis")

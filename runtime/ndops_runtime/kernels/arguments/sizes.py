@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
 
-def listed(sizes: Sizes) -> Shape | None:
+def known_sizes(sizes: Sizes) -> Shape | None:
     """Return the sizes, with None for each that is free. If their count is free, return None."""
     if isinstance(sizes, TensorSpec):
         return None if sizes.size is None else sizes.elements or (None,) * sizes.size
@@ -24,7 +24,7 @@ def listed(sizes: Sizes) -> Shape | None:
 
 def shape_from(sizes: Sizes, name: str = "shape") -> Shape | None:
     """All that is known of the shape that `sizes` lists."""
-    shape = listed(sizes)
+    shape = known_sizes(sizes)
     if min(filter(None, shape or ()), default=0) < 0:
         raise ValueError(f"{name} must not be negative, but is {shape}")
     return shape
@@ -43,7 +43,7 @@ def check_growth(old: Size, new: Size, cause: str) -> None:
 
 def window_shape(shape: Shape | None, begin: Sizes, size: Sizes) -> Shape | None:
     """The shape of the block that starts at `begin`. A size of -1 runs to the end."""
-    starts, counts = listed(begin), listed(size)
+    starts, counts = known_sizes(begin), known_sizes(size)
     if starts is None or counts is None:
         return free_like(shape)
     if shape is None:
@@ -63,7 +63,7 @@ def _extent(whole: Size, start: Size, size: Size) -> Size:
     return None if whole is None else whole - start
 
 
-def window(
+def window_subscript(
     shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]
 ) -> tuple[slice | EllipsisType, ...]:
     """The subscript of that block. Its `...` keeps a 0-d result an array."""
@@ -83,7 +83,7 @@ def sizes_of(x: Variable, name: str = "x") -> list[Any]:
     ]
 
 
-def joined(sizes: Sequence[Any]) -> Any:
+def stack_sizes(sizes: Sequence[Any]) -> Any:
     """Make one argument of the sizes: a list if all are known, and else a stacked Variable."""
     return list(sizes) if are_known(sizes) else catalogue.base.stack(list(sizes))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import Shape, Size, TensorSpec
-from . import sizes as size_lists
+from .sizes import known_sizes
 
 Item = int | slice | EllipsisType | None
 Ints = tuple[int, ...]
@@ -55,7 +55,7 @@ def subscript(begin: Ints, end: Ints, strides: Ints | None, masks: Masks) -> tup
     return tuple(items) if ... in items else (*items, ...)
 
 
-def takes_axes(items: Sequence[Item]) -> int:
+def count_indexed_axes(items: Sequence[Item]) -> int:
     """Count the axes that the items of a subscript index. `None` and `...` count for nothing."""
     return sum(isinstance(item, (int, slice)) for item in items)
 
@@ -70,12 +70,12 @@ def sliced_shape(
     if shape is None or not lengths:
         return None
     count = lengths.pop() or 0
-    entries = [size_lists.listed(vector) or (None,) * count for vector in given]
+    entries = [known_sizes(vector) or (None,) * count for vector in given]
     stand_ins = [tuple(1 if entry is None else entry for entry in listed) for listed in entries]
     items = subscript(stand_ins[0], stand_ins[1], stand_ins[2] if strides else None, masks)
-    if takes_axes(items) > len(shape):
+    if count_indexed_axes(items) > len(shape):
         if shape:
-            raise ValueError(f"there are {takes_axes(items)} entries for {len(shape)} axes")
+            raise ValueError(f"there are {count_indexed_axes(items)} entries for {len(shape)} axes")
         return (0,)
     sizes = iter(shape)
     result: list[Size] = []
@@ -88,7 +88,7 @@ def sliced_shape(
         if item is None:
             result.append(1)
         elif item is ...:
-            result += [next(sizes) for _ in range(len(shape) - takes_axes(items))]
+            result += [next(sizes) for _ in range(len(shape) - count_indexed_axes(items))]
         elif isinstance(item, slice):
             size = next(sizes)
             result.append(

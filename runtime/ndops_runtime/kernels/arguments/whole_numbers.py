@@ -22,12 +22,12 @@ def _is_fraction(value: Any) -> bool:
     return value is not None and math.isfinite(value) and value != int(value)
 
 
-def made_whole(
+def round_options(
     beside: Any, rounding: Literal["trunc", "ceil", "floor"] = "trunc", **options: Any
 ) -> dict[str, Any]:
     """Round options as ND4J does if `beside`, a tensor or a dtype, holds integers.
 
-    Only the options that change are returned. For an int32 `x`, `made_whole(x, value=2.5)` gives
+    Only the options that change are returned. For an int32 `x`, `round_options(x, value=2.5)` gives
     `{"value": 2.0}`.
     """
     dtype = beside if isinstance(beside, np.dtype) else dtype_of(beside)

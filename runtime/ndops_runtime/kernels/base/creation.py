@@ -18,7 +18,7 @@ from ...values.specs import (
 from ...values.types import Array, DType, Scalar
 from ..arguments.checks import check_size
 from ..arguments.sizes import Sizes, shape_from
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.blocks import BLOCK
 
 
@@ -134,7 +134,7 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
 
 
 def onehot_nd4j_dtypes(dtype: Any, on: Any, off: Any) -> dict[str, Any]:
-    return made_whole(dtype, on=on, off=off)
+    return round_options(dtype, on=on, off=off)
 
 
 def onehot_specs(
@@ -190,7 +190,7 @@ def fill_like(x: Array, value: Scalar) -> Array:
 
 
 def fill_like_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
-    return made_whole(x, value=value)
+    return round_options(x, value=value)
 
 
 def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:

@@ -6,11 +6,11 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.types import Array, DType
-from ..numerics.accurate_sums import RUN
+from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import as_rows, axes_of, from_rows
 from ..numerics.blocks import MANY, row_blocks
 from ..numerics.precision import in_float32
-from ..numerics.sum_dtypes import totals
+from ..numerics.sum_dtypes import checked_total
 
 _MANY_ROWS = 256  # with this many rows, it pays to call NumPy once for each step along them
 _CHUNK = 16
@@ -29,7 +29,7 @@ def _running(
         places[..., :1] = combine.identity
         terms, places = terms[..., :-1], places[..., 1:]
     is_float32_sum, width = combine is np.add and x.dtype == FLOAT32, rows.shape[-1]
-    dtype = FLOAT64 if is_float32_sum and width > RUN else x.dtype  # since long sums drift
+    dtype = FLOAT64 if is_float32_sum and width > LONGEST_RUN else x.dtype  # since long sums drift
     if x.size < MANY:
         places[...] = combine.accumulate(terms, -1, dtype)
     elif x.size >= _MANY_ROWS * width and abs(rows.strides[-1]) >= _MANY_ROWS * x.itemsize:
@@ -86,7 +86,7 @@ def cumsum(
     reverse: bool,
     dtype: DType | None = None,
 ) -> Array:
-    return totals(lambda terms: _running(np.add, terms, axis, exclusive, reverse), x, dtype)
+    return checked_total(lambda terms: _running(np.add, terms, axis, exclusive, reverse), x, dtype)
 
 
 def cumprod(
@@ -96,6 +96,6 @@ def cumprod(
     reverse: bool,
     dtype: DType | None = None,
 ) -> Array:
-    return totals(
+    return checked_total(
         lambda factors: _running(np.multiply, factors, axis, exclusive, reverse), x, dtype, True
     )

@@ -16,16 +16,16 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..arguments.coordinates import as_row_indices, picked_shape
-from ..arguments.sizes import Sizes, window, window_shape
+from ..arguments.coordinates import as_row_indices, gathered_shape
+from ..arguments.sizes import Sizes, window_shape, window_subscript
 from ..arguments.subscripts import (
     Entries,
     Masks,
+    count_indexed_axes,
     decode_slice,
     encode_slice,
     sliced_shape,
     subscript,
-    takes_axes,
 )
 from ..gradient_tools.copied_elements import positions_of, routed_back
 
@@ -84,7 +84,7 @@ def strided_slice(
 ) -> Array:
     masks = Masks(begin_mask, ellipsis_mask, end_mask, new_axis_mask, shrink_axis_mask)
     items = subscript(begin, end, strides, masks)
-    return np.empty(0, x.dtype) if not x.ndim and takes_axes(items) else x[items]
+    return np.empty(0, x.dtype) if not x.ndim and count_indexed_axes(items) else x[items]
 
 
 def strided_slice_specs(
@@ -102,7 +102,7 @@ def strided_slice_encode(x: Any, **arguments: Any) -> Slots:
 
 
 def slice(x: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:
-    return x[window(x.shape, begin, size)]
+    return x[window_subscript(x.shape, begin, size)]
 
 
 def slice_specs(x: TensorSpec, begin: Sizes, size: Sizes) -> TensorSpec:
@@ -125,10 +125,10 @@ def slice_encode(x: Any, begin: Any, size: Any) -> Slots:
 
 
 def gather_nd(x: Array, indices: Array) -> Array:
-    picked_shape(x.shape, spec_of(indices))
+    gathered_shape(x.shape, spec_of(indices))
     rows, positions = as_row_indices(x, indices)
     return np.asarray(rows.take(positions, 0))
 
 
 def gather_nd_specs(x: TensorSpec, indices: TensorSpec) -> TensorSpec:
-    return TensorSpec(picked_shape(x.shape, indices), x.dtype)
+    return TensorSpec(gathered_shape(x.shape, indices), x.dtype)

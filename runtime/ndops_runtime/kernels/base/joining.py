@@ -24,7 +24,7 @@ from ...values.specs import (
     with_rank,
 )
 from ...values.types import Array
-from ..arguments.sizes import Sizes, free_like, listed
+from ..arguments.sizes import Sizes, free_like, known_sizes
 from ..gradient_tools.copied_elements import positions_of, routed_back, unflattened
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def split_v_specs(
         return [TensorSpec(free_like(x.shape), x.dtype)] * output_count(count)
     axis = one_axis(axis, len(x.shape))
     if isinstance(sizes, TensorSpec):
-        parts = tuple(None if size == -1 else size for size in listed(sizes) or ())
+        parts = tuple(None if size == -1 else size for size in known_sizes(sizes) or ())
     else:
         parts = _part_sizes(x.shape[axis], sizes, drop_rest)
     return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]

@@ -12,7 +12,7 @@ from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, one_axis, product, same_size
 from ...values.types import Array
-from ..arguments.sizes import listed
+from ..arguments.sizes import known_sizes
 from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
 
 
 def reshape_specs(x: TensorSpec, shape: tuple[int, ...] | TensorSpec) -> TensorSpec:
-    sizes = listed(shape)
+    sizes = known_sizes(shape)
     if sizes is None or None in sizes:
         return TensorSpec(sizes and tuple(None if size == -1 else size for size in sizes), x.dtype)
     known = tuple(size or 0 for size in sizes)

@@ -19,7 +19,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..arguments.coordinates import as_row_indices, picked_shape
+from ..arguments.coordinates import as_row_indices, gathered_shape
 from ..arguments.sizes import Sizes, shape_from
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..numerics.precision import in_float32
@@ -166,7 +166,7 @@ def scatter_nd_update(x: Array, indices: Array, updates: Array) -> Array:
 
 
 def scatter_nd_update_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> TensorSpec:
-    same_shape(updates.shape, picked_shape(x.shape, indices), "updates")
+    same_shape(updates.shape, gathered_shape(x.shape, indices), "updates")
     return x
 
 

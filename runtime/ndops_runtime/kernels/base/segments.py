@@ -12,15 +12,15 @@ from ..numerics.segment_reductions import (
     check_count,
     check_rows,
     checked_ids,
-    extremes,
-    lengths,
-    products,
-    sorted_count,
-    sums,
+    count_sorted_segments,
+    segment_extremes,
+    segment_lengths,
+    segment_products,
+    segment_sums,
 )
-from ..numerics.sum_dtypes import totals
+from ..numerics.sum_dtypes import checked_total
 
-_sums, _products = in_float32(sums), in_float32(products)
+_sums, _products = in_float32(segment_sums), in_float32(segment_products)
 _GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
 
 
@@ -41,63 +41,67 @@ def unsorted_segment_specs(
 
 def segment_specs(x: TensorSpec, segment_ids: TensorSpec) -> TensorSpec:
     ids = segment_ids.value
-    return unsorted_segment_specs(x, segment_ids, None if ids is None else sorted_count(ids))
+    return unsorted_segment_specs(
+        x, segment_ids, None if ids is None else count_sorted_segments(ids)
+    )
 
 
 def unsorted_segment_sum(
     x: Array, segment_ids: Array, num_segments: int, dtype: DType | None
 ) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return totals(lambda terms: _sums(terms, ids, num_segments), x, dtype)
+    return checked_total(lambda terms: _sums(terms, ids, num_segments), x, dtype)
 
 
 @in_float32
 def unsorted_segment_mean(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return np.asarray(sums(x, ids, num_segments) / lengths(x, ids, num_segments))
+    return np.asarray(segment_sums(x, ids, num_segments) / segment_lengths(x, ids, num_segments))
 
 
 @in_float32
 def unsorted_segment_sqrt_n(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return np.asarray(sums(x, ids, num_segments) / np.sqrt(lengths(x, ids, num_segments)))
+    return np.asarray(
+        segment_sums(x, ids, num_segments) / np.sqrt(segment_lengths(x, ids, num_segments))
+    )
 
 
 def unsorted_segment_prod(
     x: Array, segment_ids: Array, num_segments: int, dtype: DType | None
 ) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return totals(lambda factors: _products(factors, ids, num_segments), x, dtype, True)
+    return checked_total(lambda factors: _products(factors, ids, num_segments), x, dtype, True)
 
 
 def unsorted_segment_max(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
     lowest = 0 if x.dtype.kind == "u" else -_greatest(x.dtype)
-    return extremes(np.maximum, x, ids, num_segments, lowest)
+    return segment_extremes(np.maximum, x, ids, num_segments, lowest)
 
 
 def unsorted_segment_min(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return extremes(np.minimum, x, ids, num_segments, _greatest(x.dtype))
+    return segment_extremes(np.minimum, x, ids, num_segments, _greatest(x.dtype))
 
 
 def segment_sum(x: Array, segment_ids: Array, dtype: DType | None) -> Array:
-    return unsorted_segment_sum(x, segment_ids, sorted_count(segment_ids), dtype)
+    return unsorted_segment_sum(x, segment_ids, count_sorted_segments(segment_ids), dtype)
 
 
 def segment_mean(x: Array, segment_ids: Array) -> Array:
-    return unsorted_segment_mean(x, segment_ids, sorted_count(segment_ids))
+    return unsorted_segment_mean(x, segment_ids, count_sorted_segments(segment_ids))
 
 
 def segment_prod(x: Array, segment_ids: Array, dtype: DType | None) -> Array:
-    return unsorted_segment_prod(x, segment_ids, sorted_count(segment_ids), dtype)
+    return unsorted_segment_prod(x, segment_ids, count_sorted_segments(segment_ids), dtype)
 
 
 def segment_max(x: Array, segment_ids: Array) -> Array:
-    count = sorted_count(segment_ids)
-    return extremes(np.maximum, x, checked_ids(x, segment_ids, count), count)
+    count = count_sorted_segments(segment_ids)
+    return segment_extremes(np.maximum, x, checked_ids(x, segment_ids, count), count)
 
 
 def segment_min(x: Array, segment_ids: Array) -> Array:
-    count = sorted_count(segment_ids)
-    return extremes(np.minimum, x, checked_ids(x, segment_ids, count), count)
+    count = count_sorted_segments(segment_ids)
+    return segment_extremes(np.minimum, x, checked_ids(x, segment_ids, count), count)

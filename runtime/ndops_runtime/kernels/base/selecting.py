@@ -11,7 +11,7 @@ from ...signature.slots import Slots
 from ...values.dtypes import INT64
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, fits, product, same_shape
 from ...values.types import Array
-from ..numerics.bit_selection import chosen
+from ..numerics.bit_selection import fast_where
 
 _Shaped: TypeAlias = Array | TensorSpec
 
@@ -22,7 +22,7 @@ def select(
     picks_rows = not broadcast and x.shape == y.shape and x.ndim >= max(condition.ndim, 1)
     if picks_rows and condition.size == len(x):
         condition = condition.reshape(len(x), *(1,) * (x.ndim - 1))
-    return chosen(condition, x, y, out)
+    return fast_where(condition, x, y, out)
 
 
 def may_pick_rows(condition: _Shaped, x: _Shaped, y: _Shaped) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ...ops.catalogue import catalogue
 from ...values.specs import Shape, Size, TensorSpec, product, same_shape, same_size
 from ...values.types import Array
-from ..arguments.sizes import Sizes, at_least_zero, check_growth, joined, shape_from, sizes_of
+from ..arguments.sizes import Sizes, at_least_zero, check_growth, shape_from, sizes_of, stack_sizes
 from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import input_gradient
@@ -83,7 +83,7 @@ def conv_nd_gradient(
 def transposed_to(
     x: Variable, grad: Variable, weights: Variable, options: Mapping[str, Any]
 ) -> Variable:
-    size = catalogue.base.shape_of(x)[2:] if x.shape is None else joined(sizes_of(x)[2:])
+    size = catalogue.base.shape_of(x)[2:] if x.shape is None else stack_sizes(sizes_of(x)[2:])
     return catalogue.cnn.deconv_nd(grad, weights, size=size, **options)
 
 
@@ -104,7 +104,9 @@ def conv_nd_definition(
     else:
         x = with_padding(x, ends)
     if len(windows) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
-        by_channel = catalogue.base.reshape(weights, joined([groups, -1, *sizes_of(weights)[2:]]))
+        by_channel = catalogue.base.reshape(
+            weights, stack_sizes([groups, -1, *sizes_of(weights)[2:]])
+        )
         filters = catalogue.base.transpose(by_channel, (2, 3, 0, 1))
         output = catalogue.cnn.depthwise_conv2d(x, filters, bias, **options)
     else:
@@ -218,7 +220,7 @@ def _extended(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
     padded = with_padding(x, [(at_least_zero(start), at_least_zero(end)) for start, end in ends])
     starts = [at_least_zero(-start) for start, _ in ends]
     sizes = [size + sum(pair) for size, pair in zip(sizes_of(x)[2:], ends, strict=True)]
-    return catalogue.base.slice(padded, joined([0, 0, *starts]), joined([-1, -1, *sizes]))
+    return catalogue.base.slice(padded, stack_sizes([0, 0, *starts]), stack_sizes([-1, -1, *sizes]))
 
 
 def deconv_nd_definition(

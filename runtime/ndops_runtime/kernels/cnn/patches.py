@@ -11,7 +11,7 @@ from ...values.convert import fitted
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
 from ..arguments.sizes import check_growth
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.precision import in_float32
 from ..windows.columns import add_patches, patches
 from ..windows.geometry import counts_of, nd4j_windows, remembered, windows_of
@@ -39,7 +39,7 @@ def im2col(x: Array, pad_value: float, **options: Any) -> Array:
 
 
 def im2col_nd4j_dtypes(x: Any, pad_value: Any) -> dict[str, Any]:
-    return made_whole(x, pad_value=pad_value)
+    return round_options(x, pad_value=pad_value)
 
 
 def im2col_specs(x: TensorSpec, kernel_size: Ints, padding: Ints, **options: Any) -> TensorSpec:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..nn.layers import outer_sum
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32
 from ..rnn.gru import gru_cell, trace
 from ..rnn.lstm_scan import rows
@@ -41,7 +41,7 @@ def gru_bp(
             grad_h,
             outer_sum(rows(x), grad_rows),
             outer_sum(rows(h[:-1]), rows(grad_recurrent)),
-            summed(grad_rows, 0),
+            accurate_sum(grad_rows, 0),
         )
 
 
@@ -73,6 +73,6 @@ def gru_cell_bp(
         to_h + to_reset_h * reset + grad_h * update,
         outer_sum(np.hstack([x, previous_h]), by_gates),
         outer_sum(np.hstack([x, reset * previous_h]), by_candidate),
-        summed(by_gates, 0),
-        summed(by_candidate, 0),
+        accurate_sum(by_gates, 0),
+        accurate_sum(by_candidate, 0),
     )

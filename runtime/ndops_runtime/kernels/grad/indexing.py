@@ -12,7 +12,7 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array
-from ..arguments.sizes import Sizes, window
+from ..arguments.sizes import Sizes, window_subscript
 from ..arguments.subscripts import (
     Entries,
     Masks,
@@ -67,7 +67,7 @@ def strided_slice_bp_encode(x: Any, grad_output: Any, **arguments: Any) -> Slots
 
 def slice_bp(x: Array, grad_output: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:
     result = np.zeros(x.shape, grad_output.dtype)
-    block = result[window(x.shape, begin, size)]
+    block = result[window_subscript(x.shape, begin, size)]
     block[...] = grad_output.reshape(block.shape)
     return result
 

@@ -3,7 +3,7 @@
 from ...values.types import Array
 from ..nn.channels import channel_sums
 from ..nn.layers import as_matrix, outer_sum
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32
 
 
@@ -21,4 +21,4 @@ def linear_bp(
     rows, grad = as_matrix(x), as_matrix(grad_output)
     grad_x = grad @ (weights if transpose_weights else weights.T)
     grad_weights = outer_sum(grad, rows) if transpose_weights else outer_sum(rows, grad)
-    return grad_x.reshape(x.shape), grad_weights, summed(grad, 0)
+    return grad_x.reshape(x.shape), grad_weights, accurate_sum(grad, 0)

@@ -15,7 +15,7 @@ from ..nn.rectifiers import (
     prelu_specs,
     slopes_for,
 )
-from ..numerics.bit_selection import chosen
+from ..numerics.bit_selection import fast_where
 from ..numerics.precision import in_float32
 from .activations import activation_bp_specs as activation_bp_specs
 from .activations import paired_with, passed_where
@@ -28,7 +28,7 @@ def relu6_bp(x: Array, grad_output: Array, cutoff: float) -> Array:
 @in_float32
 def leaky_relu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
     grad = paired_with(x, grad_output)
-    return chosen(x < 0, alpha * grad, grad)
+    return fast_where(x < 0, alpha * grad, grad)
 
 
 def thresholded_relu_bp(x: Array, grad_output: Array, threshold: float) -> Array:
@@ -37,7 +37,7 @@ def thresholded_relu_bp(x: Array, grad_output: Array, threshold: float) -> Array
 
 @np.errstate(under="ignore")
 def _exponential_slope(x: Array, is_linear: Array, alpha: float) -> Array:
-    return chosen(is_linear, np.ones((), x.dtype), alpha * np.exp(negative_part(x)))
+    return fast_where(is_linear, np.ones((), x.dtype), alpha * np.exp(negative_part(x)))
 
 
 @in_float32
@@ -63,7 +63,7 @@ def prelu_bp(
     is_negative = x < 0
     grad_alpha = summed_to(gated(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else gated(grad, slopes != 0))
-    return chosen(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
+    return fast_where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
 
 
 def prelu_bp_specs(

@@ -15,7 +15,7 @@ from ..gradient_tools.products import Grouping, product_changes
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
 from ..math.statistics import variance_divisor
-from ..numerics.axes import as_rows, axes_of, count_along, from_rows, kept_shape, reduced
+from ..numerics.axes import as_rows, axes_of, count_along, from_rows, reduce_along, reduction_shape
 from ..numerics.blocks import MANY
 from ..numerics.precision import in_float32, wider_on_overflow
 
@@ -35,7 +35,7 @@ def reduction_bp_specs(
 
 def _aligned(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
     """The gradient in a shape that broadcasts against `x`."""
-    shape = () if axis is None else kept_shape(x, axis, keepdims=True)  # checks the axis
+    shape = () if axis is None else reduction_shape(x, axis, keepdims=True)  # checks the axis
     return grad_output.reshape(() if grad_output.size == 1 else shape)
 
 
@@ -84,7 +84,7 @@ def reduce_prod_bp(
 ) -> Array:
     if x.size >= MANY:
         with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
-            products = reduced(np.multiply, x, axis, keepdims=True)
+            products = reduce_along(np.multiply, x, axis, keepdims=True)
             if np.isfinite(products).all():
                 return np.asarray(products * _aligned(x, grad_output, axis) / x)
     # Multiply the factors before each element by those after it. Dividing the whole product

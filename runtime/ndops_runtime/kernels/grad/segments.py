@@ -11,7 +11,13 @@ from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..gradient_tools.products import Grouping, product_changes
 from ..numerics.precision import wider_on_overflow
-from ..numerics.segment_reductions import checked_ids, extremes, lengths, products, sums
+from ..numerics.segment_reductions import (
+    checked_ids,
+    segment_extremes,
+    segment_lengths,
+    segment_products,
+    segment_sums,
+)
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -26,15 +32,15 @@ def _of_sum(x: Array, ids: Array, grad: Array) -> Array:
 
 
 def _of_mean(x: Array, ids: Array, grad: Array) -> Array:
-    return _of_sum(x, ids, grad / lengths(x, ids, len(grad)))
+    return _of_sum(x, ids, grad / segment_lengths(x, ids, len(grad)))
 
 
 def _of_sqrt_n(x: Array, ids: Array, grad: Array) -> Array:
-    return _of_sum(x, ids, grad / np.sqrt(lengths(x, ids, len(grad))))
+    return _of_sum(x, ids, grad / np.sqrt(segment_lengths(x, ids, len(grad))))
 
 
 def _of_max(x: Array, ids: Array, grad: Array) -> Array:
-    maxima = extremes(np.maximum, x, ids, len(grad))
+    maxima = segment_extremes(np.maximum, x, ids, len(grad))
     return np.where(x == maxima.take(ids, 0), grad.take(ids, 0), 0)
 
 
@@ -46,8 +52,8 @@ def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
     # Zeros are counted apart, since a product cannot be divided by them.
     is_zero = (x == 0).astype(np.intp)
     factors = np.where(is_zero, 1, x)
-    other_zeros = sums(is_zero, ids, len(grad)).take(ids, 0) - is_zero
-    others = products(factors, ids, len(grad)).take(ids, 0) / factors
+    other_zeros = segment_sums(is_zero, ids, len(grad)).take(ids, 0) - is_zero
+    others = segment_products(factors, ids, len(grad)).take(ids, 0) / factors
     return np.where(other_zeros, 0, others * grad.take(ids, 0))
 
 

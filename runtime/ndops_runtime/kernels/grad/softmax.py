@@ -5,7 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec, broadcast_shapes, one_axis, same_shape
 from ...values.types import Array
 from ..nn.softmax import softmax
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.axes import axes_of
 from ..numerics.precision import in_float32
 
@@ -21,7 +21,7 @@ def through_softmax(probabilities: Array, grad: Array, axis: int) -> Array:
     """Turn the gradient of a softmax's `probabilities` into that of its scores."""
     with np.errstate(under="ignore"):
         result = probabilities * grad
-        result -= probabilities * summed(result, axes_of(result, [axis]), keepdims=True)
+        result -= probabilities * accurate_sum(result, axes_of(result, [axis]), keepdims=True)
     return result
 
 
@@ -33,4 +33,6 @@ def softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
 @in_float32
 def log_softmax_bp(x: Array, grad_output: Array, axis: int) -> Array:
     grad = np.broadcast_to(grad_output, x.shape)
-    return np.asarray(grad - softmax(x, axis) * summed(grad, axes_of(x, [axis]), keepdims=True))
+    return np.asarray(
+        grad - softmax(x, axis) * accurate_sum(grad, axes_of(x, [axis]), keepdims=True)
+    )

@@ -10,7 +10,7 @@ from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, same_size, spec_of
 from ...values.types import Array
 from ..cnn.upsampling import first_spatial_axis
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32
 from ..windows.layouts import standard_shape
 
@@ -33,7 +33,7 @@ upsampling3d_bp = upsampling2d_bp
 def _summed_repeats(grad: Array, shape: tuple[int, ...], first: int) -> Array:
     for axis in range(first, first + len(shape) - 2):
         split = (*grad.shape[:axis], shape[axis], -1, *grad.shape[axis + 1 :])
-        grad = summed(grad.reshape(split), axis + 1)
+        grad = accurate_sum(grad.reshape(split), axis + 1)
     return grad
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
-from ..arguments.sizes import joined, sizes_of
+from ..arguments.sizes import sizes_of, stack_sizes
 from ..cnn.convolution_nd import conv_nd_specs, options_in, transposed_to
 from ..cnn.pooling_nd import pooling_slides, window_in, window_sizes
 from ..numerics.precision import in_float32
@@ -61,7 +61,7 @@ def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any)
 
 def _as_planes(x: Variable) -> Variable:
     batch, channels, *sizes = sizes_of(x)
-    return catalogue.base.reshape(x, joined([batch, channels, math.prod(sizes)]))
+    return catalogue.base.reshape(x, stack_sizes([batch, channels, math.prod(sizes)]))
 
 
 @in_float32

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 
 
 def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
@@ -17,4 +17,4 @@ def summed_to(grad: Array, shape: tuple[int, ...]) -> Array:
         grad = np.broadcast_to(grad, np.broadcast_shapes(grad.shape, shape))
         extra = grad.ndim - len(shape)
     axes = (*range(extra), *(extra + at for at, size in enumerate(shape) if size == 1))
-    return summed(grad, axes).reshape(shape)
+    return accurate_sum(grad, axes).reshape(shape)

@@ -11,7 +11,7 @@ from ...ops.catalogue import catalogue
 from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec
 from ...values.types import Array, DType
-from ..arguments.sizes import joined, sizes_of
+from ..arguments.sizes import sizes_of, stack_sizes
 from ..numerics.precision import in_float32
 
 _BLOCK, _MOST_PAIRS = 128, 2**16
@@ -179,7 +179,7 @@ def batched_non_max_suppression_definition(
         )
         if score_threshold is not None:  # a score must exceed it, where ND4J's need only reach it
             passing = catalogue.math.count_nonzero(base.gather(own, kept) > score_threshold)
-            kept = base.slice(kept, [0], joined([passing]))
+            kept = base.slice(kept, [0], stack_sizes([passing]))
         zeros = base.zeros_like(kept, dtype=INT64)
         rows = base.stack([zeros + image, zeros + label, zeros + kept], axis=1)
         return [at < batch * classes, at + 1, base.concat([found, rows])]

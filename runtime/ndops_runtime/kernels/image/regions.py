@@ -13,7 +13,7 @@ from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from ..arguments.checks import check_indices
 from ..arguments.sizes import check_growth
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
 from ..windows.geometry import counts_of, slides_of, windows_of
@@ -96,7 +96,7 @@ def crop_and_resize(
 
 
 def crop_and_resize_nd4j_dtypes(x: Any, extrapolation_value: Any) -> dict[str, Any]:
-    return made_whole(x, extrapolation_value=extrapolation_value)
+    return round_options(x, extrapolation_value=extrapolation_value)
 
 
 def crop_and_resize_specs(

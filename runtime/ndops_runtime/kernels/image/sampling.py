@@ -18,7 +18,7 @@ from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT32, FLOAT64, INT64
 from ...values.types import Array, DType
 from ..arguments.checks import check_indices
-from ..arguments.sizes import joined, sizes_of
+from ..arguments.sizes import sizes_of, stack_sizes
 from ..numerics.precision import in_float32
 from .interpolating import cubic_weights
 
@@ -55,7 +55,7 @@ def _terms(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Iterator[Any]:
     The points are what `images` and the taps broadcast to. Beyond the edge, the edge repeats.
     """
     base, (batch, channels, *sizes) = catalogue.base, sizes_of(x)
-    shape = joined([functools.reduce(operator.mul, sizes, batch), channels])
+    shape = stack_sizes([functools.reduce(operator.mul, sizes, batch), channels])
     rows = base.reshape(base.transpose(x, [0, *range(2, x.ndim), 1]), shape)
 
     def place(tap: Tap, size: Any) -> Any:

@@ -16,7 +16,7 @@ from ...values.types import Array
 from ..arguments.checks import check_indices
 from ..math.norms import reduce_norm2
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.segment_reductions import sums
+from ..numerics.segment_reductions import segment_sums
 
 
 def _check_count(count: int, available: Size, name: str) -> None:
@@ -55,7 +55,7 @@ def barnes_edge_forces(
     check_indices(columns, len(points), "columns")
     offsets = points[rows] - points[columns]
     weights = values / (1 + np.square(offsets).sum(axis=1))
-    return np.asarray(sums(offsets * weights[:, None], rows, len(points)), points.dtype)
+    return np.asarray(segment_sums(offsets * weights[:, None], rows, len(points)), points.dtype)
 
 
 def barnes_edge_forces_specs(

@@ -10,7 +10,7 @@ from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, Scalar
 from ..arguments.checks import check_unused
 from ..math.tallies import count_nonzero
-from ..numerics.axes import as_rows, axes_of, kept_shape
+from ..numerics.axes import as_rows, axes_of, reduction_shape
 from .elements import comparable, distance, dtype_with_scalar, magnitude, with_scalar
 
 EPS = 1e-5
@@ -63,7 +63,7 @@ def match_condition(
 
 def _position(matches: Array, axis: tuple[int, ...] | None, keepdims: bool, last: bool) -> Array:
     rows = as_rows(np.asarray(matches), axes_of(matches, axis))
-    shape, length = kept_shape(matches, axis, keepdims), rows.shape[-1]
+    shape, length = reduction_shape(matches, axis, keepdims), rows.shape[-1]
     if not length:
         return np.full(shape, -1, np.int64)
     found = length - 1 - rows[..., ::-1].argmax(-1) if last else rows.argmax(-1)

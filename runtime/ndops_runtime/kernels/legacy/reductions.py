@@ -9,14 +9,14 @@ from ..math.distances import pair_specs, paired
 from ..math.norms import reduce_norm1, reduce_norm_max
 from ..math.tallies import count_zero
 from ..numerics.precision import in_float32
-from ..numerics.sum_dtypes import totals
+from ..numerics.sum_dtypes import checked_total
 
 amax = reduce_norm_max
 equals_with_eps_specs = pair_specs
 
 
 def asum(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None) -> Array:
-    return totals(lambda terms: reduce_norm1(terms, axis, keepdims), x, dtype)
+    return checked_total(lambda terms: reduce_norm1(terms, axis, keepdims), x, dtype)
 
 
 @in_float32

@@ -15,7 +15,7 @@ from ...values.specs import (
     sorted_axes,
 )
 from ...values.types import Array
-from ..arguments.subscripts import takes_axes
+from ..arguments.subscripts import count_indexed_axes
 from ..base.identities import identity_n
 from ..base.rearranging import reshape, reshape_specs
 from ..base.tiling import broadcast_to, broadcast_to_specs
@@ -78,8 +78,8 @@ def _decoded(subscript: Array) -> int | slice | None:
 
 
 def _view_shape(shape: Shape, items: list[int | slice | None]) -> Shape:
-    if takes_axes(items) > len(shape):
-        raise ValueError(f"there are {takes_axes(items)} subscripts for {len(shape)} axes")
+    if count_indexed_axes(items) > len(shape):
+        raise ValueError(f"there are {count_indexed_axes(items)} subscripts for {len(shape)} axes")
     sizes = iter(shape)
     result: list[Size] = []
     for item in items:

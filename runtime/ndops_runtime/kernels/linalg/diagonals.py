@@ -14,9 +14,9 @@ from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..arguments.checks import check_size
-from ..numerics.accurate_sums import summed
-from ..numerics.bit_selection import chosen
-from ..numerics.sum_dtypes import totals
+from ..numerics.accurate_sums import accurate_sum
+from ..numerics.bit_selection import fast_where
+from ..numerics.sum_dtypes import checked_total
 
 # ND4J may put the memory order before eye's sizes, as a negated character code.
 _C_ORDER, _F_ORDER = -ord("c"), -ord("f")
@@ -70,7 +70,7 @@ def matrix_set_diag(x: Array, diagonal: Array) -> Array:
 
 
 def trace(x: Array, dtype: DType | None) -> Array:
-    return totals(lambda terms: summed(terms, -1), x.diagonal(0, -2, -1), dtype)
+    return checked_total(lambda terms: accurate_sum(terms, -1), x.diagonal(0, -2, -1), dtype)
 
 
 def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
@@ -152,7 +152,7 @@ def _on_diagonals(x: Array, is_kept: Array, rows: int, columns: int) -> Array:
     """`x` with zeros on the other diagonals. `is_kept` starts `rows` below the main one."""
     # Each row's mask is the one above it, moved one place to the right.
     mask = np.ndarray((rows, columns), bool, is_kept, rows, (-1, 1))
-    return chosen(mask, x, np.zeros((), x.dtype))
+    return fast_where(mask, x, np.zeros((), x.dtype))
 
 
 def triu_specs(x: TensorSpec) -> TensorSpec:

@@ -14,8 +14,8 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.specs import Shape, Size, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
-from ..arguments.sizes import joined, sizes_of
-from ..numerics.precision import in_float32, through_floats
+from ..arguments.sizes import sizes_of, stack_sizes
+from ..numerics.precision import in_float32, multiply_as_floats
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -82,7 +82,7 @@ def einsum(xs: list[Array], equation: str) -> Array:
     if is_large and len(xs) == 2 and xs[0].dtype.kind in "iu":
         sizes = dict(sorted(zip("".join(terms), xs[0].shape + xs[1].shape, strict=True)))
         count = math.prod(size for letter, size in sizes.items() if letter not in result)
-        return through_floats(contract, xs[0], xs[1], count)
+        return multiply_as_floats(contract, xs[0], xs[1], count)
     return np.asarray(contract(*xs), xs[0].dtype)
 
 
@@ -151,9 +151,11 @@ def _product(x: _Factor, y: _Factor, needed: str) -> _Factor:
         sizes, middle = sizes_of(tensor), len(batch + outer)
         outer_sizes += sizes[len(batch) : middle]
         merged = math.prod(sizes[len(batch) : middle]), math.prod(sizes[middle:])
-        matrices.append(catalogue.base.reshape(tensor, joined([*sizes[: len(batch)], *merged])))
+        matrices.append(
+            catalogue.base.reshape(tensor, stack_sizes([*sizes[: len(batch)], *merged]))
+        )
     product = catalogue.linalg.matmul(matrices[0], matrices[1], transpose_y=True)
-    shape = joined([*sizes_of(product)[: len(batch)], *outer_sizes])
+    shape = stack_sizes([*sizes_of(product)[: len(batch)], *outer_sizes])
     return _Factor(catalogue.base.reshape(product, shape), batch + rows + columns)
 
 

@@ -26,7 +26,7 @@ from ...values.specs import (
 from ...values.types import Array, DType
 from ..arguments.whole_numbers import check_whole
 from ..numerics.blocks import BLOCK, unbuffered_rows
-from ..numerics.precision import in_float32, through_floats
+from ..numerics.precision import in_float32, multiply_as_floats
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -76,7 +76,7 @@ def matmul(
 def _product(x: Array, y: Array) -> Array:
     if x.size >= _MANY_FACTORS:
         if x.dtype.kind in "iu" and x.size * y.size >= _MANY_INTEGER_PAIRS:
-            return through_floats(np.matmul, x, y, x.shape[-1])
+            return multiply_as_floats(np.matmul, x, y, x.shape[-1])
         if x.ndim > 1 and x.shape[-1:] == (1,) == y.shape[-2:-1] and x.size * y.size >= BLOCK:
             with unbuffered_rows(y.shape[-1]):
                 return np.multiply(x, y)  # an outer product, on which BLAS is slow
@@ -195,7 +195,7 @@ def tensordot(x: Array, y: Array, x_axes: Axes, y_axes: Axes) -> Array:
     tensordot_shape(x.shape, y.shape, x_axes, y_axes)
     multiply = functools.partial(np.tensordot, axes=(x_axes, y_axes))
     if x.dtype.kind in "iu" and x.size * y.size >= _MANY_INTEGER_PAIRS:
-        return through_floats(multiply, x, y, min(x.size, y.size))
+        return multiply_as_floats(multiply, x, y, min(x.size, y.size))
     return multiply(x, y)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec, one_axis, reduced_shape
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import wider_on_overflow
 from . import terms
 from .weighting import elementwise_specs as elementwise_specs
@@ -61,7 +61,7 @@ def mean_pairwise_squared_error(
 
 @wider_on_overflow
 def l2_loss(x: Array) -> Array:
-    return np.asarray(summed(np.square(x)) / 2)
+    return np.asarray(accurate_sum(np.square(x)) / 2)
 
 
 def cosine_distance_specs(

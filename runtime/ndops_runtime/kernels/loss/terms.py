@@ -8,9 +8,9 @@ from ...values.specs import one_axis
 from ...values.types import Array
 from ..nn.activations import positive_part, sigmoid
 from ..nn.softmax import log_probabilities
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.axes import dot_along
-from ..numerics.bit_selection import chosen
+from ..numerics.bit_selection import fast_where
 from .weighting import Terms
 
 
@@ -44,14 +44,14 @@ def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
     errors = np.asarray(predictions - labels)
     axes, count = tuple(range(1, errors.ndim)), math.prod(errors.shape[1:])
     # The sum over all pairs is `count` times the sum of the squared deviations from the mean.
-    deviations = errors - summed(errors, axes, keepdims=True) / max(count, 1)
+    deviations = errors - accurate_sum(errors, axes, keepdims=True) / max(count, 1)
     scale = 4 / max(count - 1, 1)
-    losses = scale * summed(deviations * deviations, axes, keepdims=True)
+    losses = scale * accurate_sum(deviations * deviations, axes, keepdims=True)
     return Terms(losses, lambda: _opposed(2 * scale * deviations))
 
 
 def cosine_distance(predictions: Array, labels: Array, axis: int) -> Terms:
-    dots = summed(predictions * labels, one_axis(axis, labels.ndim), keepdims=True)
+    dots = accurate_sum(predictions * labels, one_axis(axis, labels.ndim), keepdims=True)
     return Terms(1 - dots, lambda: (-labels, -predictions))
 
 
@@ -104,11 +104,11 @@ def softmax_cross_entropy(
         labels = labels * (1 - smoothing) + smoothing / labels.shape[axis]
     logs = log_probabilities(logits, axis)
     # A class that a logit of -inf rules out costs nothing, unless it has a label.
-    losses = 0 - dot_along(labels, chosen(labels != 0, logs, labels), (axis,), keepdims=True)
+    losses = 0 - dot_along(labels, fast_where(labels != 0, logs, labels), (axis,), keepdims=True)
     return Terms(
         losses,
         lambda: (
-            exp_of_log(logs) * summed(labels, axis, keepdims=True) - labels,
+            exp_of_log(logs) * accurate_sum(labels, axis, keepdims=True) - labels,
             logs * (smoothing - 1),
         ),
     )

@@ -16,7 +16,7 @@ from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from ..gradient_tools.inactive_units import gated
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -72,7 +72,7 @@ def _aligned(weights: Array | None, losses: Array) -> Array:
 def _divisor(weights: Array, losses: Array, reduction: str) -> float:
     repeats = losses.size // max(weights.size, 1)
     if reduction == "mean_by_weight":
-        return float(summed(weights)) * repeats
+        return float(accurate_sum(weights)) * repeats
     if reduction == "mean_by_nonzero_weight_count":
         return int(np.count_nonzero(weights != 0)) * repeats
     return 1
@@ -84,7 +84,7 @@ def reduced_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
     if reduction == "none":
         return losses
     divisor = _divisor(aligned, terms.losses, reduction)
-    return np.asarray(summed(losses) / divisor if divisor else 0, losses.dtype)
+    return np.asarray(accurate_sum(losses) / divisor if divisor else 0, losses.dtype)
 
 
 def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> LossGradients:
@@ -94,7 +94,7 @@ def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> L
     shares = aligned * scale
     by_weight = terms.losses
     if reduction == "mean_by_weight":  # a weight also grows the divisor
-        by_weight = by_weight - summed(by_weight * shares)
+        by_weight = by_weight - accurate_sum(by_weight * shares)
     by_prediction, by_label = terms.slopes()
     if terms.is_active is not None:
         shares = gated(shares, terms.is_active())

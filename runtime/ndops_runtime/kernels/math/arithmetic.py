@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...values.types import Array
-from ..numerics.bit_selection import chosen, with_sign_of
+from ..numerics.bit_selection import fast_where, with_sign_of
 from ..numerics.blocks import MANY, row_blocks
 from ..numerics.precision import booleans_as_integers, in_float32
 
@@ -74,7 +74,7 @@ def _float_power(x: Array, y: Array, out: Array | None) -> Array:
         return np.power(x, y, out=out)
     powers, halves = np.power(np.abs(x), y), y / 2
     signed = with_sign_of(powers, np.broadcast_to(x, powers.shape))
-    return chosen(halves != np.rint(halves), signed, powers, powers if out is None else out)
+    return fast_where(halves != np.rint(halves), signed, powers, powers if out is None else out)
 
 
 @booleans_as_integers
@@ -143,8 +143,8 @@ def _remainders(x: Array, y: Array, whole: Callable[..., Array], signs: Array) -
 
 def divide_no_nan(x: Array, y: Array) -> Array:
     is_zero = y == 0
-    quotients = divide(x, chosen(is_zero, np.ones((), y.dtype), y))
-    return chosen(is_zero, np.zeros((), y.dtype), quotients)
+    quotients = divide(x, fast_where(is_zero, np.ones((), y.dtype), y))
+    return fast_where(is_zero, np.zeros((), y.dtype), quotients)
 
 
 @booleans_as_integers

@@ -12,7 +12,7 @@ from ...ops.catalogue import catalogue
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.axes import count_along
 from ..numerics.blocks import MANY, broadcast_blocks
 from ..numerics.precision import in_float32
@@ -38,7 +38,7 @@ def clip_by_value(x: Array, low: Scalar, high: Scalar, out: Array | None = None)
 
 
 def clip_by_value_nd4j_dtypes(x: Any, low: Any, high: Any) -> dict[str, Any]:
-    return made_whole(x, "ceil", low=low) | made_whole(x, "floor", high=high)
+    return round_options(x, "ceil", low=low) | round_options(x, "floor", high=high)
 
 
 def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from ...values.dtypes import FLOAT32, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
 from ...values.types import Array, DType
-from ..numerics.axes import count_along, dot_along, reduced
+from ..numerics.axes import count_along, dot_along, reduce_along
 from ..numerics.precision import wider_on_overflow
 from .norms import reduce_sqnorm
 from .tallies import count_nonzero
@@ -55,8 +55,8 @@ def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims
 @wider_on_overflow
 def jaccard_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     x, y = paired(x, y, axis)
-    shared = reduced(np.add, np.minimum(x, y), axis, keepdims)
-    return np.asarray(1 - shared / reduced(np.add, np.maximum(x, y), axis, keepdims))
+    shared = reduce_along(np.add, np.minimum(x, y), axis, keepdims)
+    return np.asarray(1 - shared / reduce_along(np.add, np.maximum(x, y), axis, keepdims))
 
 
 def _share_dtype(dtype: DType) -> DType:

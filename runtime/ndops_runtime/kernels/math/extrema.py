@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values import convert
 from ...values.types import Array, DType
-from ..numerics.axes import as_rows, axes_of, from_rows, kept_shape
+from ..numerics.axes import as_rows, axes_of, from_rows, reduction_shape
 from .arithmetic import magnitude
 
 
@@ -23,7 +23,7 @@ def _positions(
     found = np.asarray(find(rows, -1))
     if found.dtype != dtype:
         found = convert.fitted(found, dtype)
-    return found.reshape(kept_shape(x, axis, keepdims))
+    return found.reshape(reduction_shape(x, axis, keepdims))
 
 
 def argmax(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:

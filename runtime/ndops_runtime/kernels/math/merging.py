@@ -5,9 +5,9 @@ import functools
 import numpy as np
 
 from ...values.types import Array, DType
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import totals
+from ..numerics.sum_dtypes import checked_total
 
 
 def _merged(combine: np.ufunc, xs: list[Array]) -> Array:
@@ -23,7 +23,7 @@ _added = in_float32(functools.partial(_merged, np.add))
 def merge_add(xs: list[Array], dtype: DType | None) -> Array:
     if dtype is None and xs[0].dtype.kind not in "biu":
         return _added(xs)
-    return totals(lambda terms: summed(terms, 0), np.stack(xs), dtype)
+    return checked_total(lambda terms: accurate_sum(terms, 0), np.stack(xs), dtype)
 
 
 @wider_on_overflow

@@ -4,14 +4,14 @@ import numpy as np
 
 from ...values.convert import fitted
 from ...values.types import Array
-from ..numerics.axes import dot_along, kept_shape, reduced
+from ..numerics.axes import dot_along, reduce_along, reduction_shape
 from ..numerics.precision import in_float32, wider_on_overflow
 from .arithmetic import magnitude
 from .reductions import reduce_min
 
 
 def reduce_norm1(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.add, np.abs(x), axis, keepdims)
+    return reduce_along(np.add, np.abs(x), axis, keepdims)
 
 
 @in_float32
@@ -26,8 +26,8 @@ def reduce_norm2(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arra
 
 def reduce_norm_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     if not x.size:
-        return np.zeros(kept_shape(x, axis, keepdims), x.dtype)
-    return reduced(np.maximum, np.abs(x), axis, keepdims)
+        return np.zeros(reduction_shape(x, axis, keepdims), x.dtype)
+    return reduce_along(np.maximum, np.abs(x), axis, keepdims)
 
 
 def reduce_abs_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

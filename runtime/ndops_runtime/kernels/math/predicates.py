@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
-from ..numerics.bit_selection import chosen
+from ..numerics.bit_selection import fast_where
 
 
 def isfinite(x: Array) -> Array:
@@ -20,7 +20,7 @@ def isnan(x: Array) -> Array:
 
 
 def replace_nans(x: Array, value: Scalar) -> Array:
-    return chosen(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
+    return fast_where(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()
 
 
 def is_numeric_tensor(x: Array) -> Array:

@@ -6,7 +6,7 @@ from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..numerics.blocks import blockwise
-from ..numerics.gaussian import FEW, erf_to, float32_erfc
+from ..numerics.gaussian import FEW_FOR_SCIPY, erf_to, float32_erfc
 
 
 def _from_scipy(name: str, *operands: Array) -> Array:
@@ -34,7 +34,11 @@ def erf(x: Array, out: Array) -> None:
 
 
 def erfc(x: Array) -> Array:
-    return float32_erfc(x) if x.size > 8 * FEW and x.itemsize <= 4 else _from_scipy("erfc", x)
+    return (
+        float32_erfc(x)
+        if x.size > 8 * FEW_FOR_SCIPY and x.itemsize <= 4
+        else _from_scipy("erfc", x)
+    )
 
 
 def lgamma(x: Array) -> Array:
@@ -48,7 +52,7 @@ def digamma(x: Array) -> Array:
 
 def polygamma(n: Array, x: Array) -> Array:
     _refuse(n < 0, "n must not be negative")
-    if x.itemsize <= 4 and x.size > FEW and not n.ndim and n == 1 and x.min() > 0:
+    if x.itemsize <= 4 and x.size > FEW_FOR_SCIPY and not n.ndim and n == 1 and x.min() > 0:
         return _trigamma(x)  # as the gradient of digamma calls it
     n, x = np.broadcast_arrays(n, x)
     result, is_first = np.empty(x.shape, x.dtype), n == 0

@@ -12,12 +12,19 @@ from ...values import convert
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, reduced_shape
 from ...values.types import Array, DType
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.extrema import shared_among_equals
-from ..numerics.accurate_sums import RUN
-from ..numerics.axes import as_rows, axes_of, count_along, kept_shape, nth_smallest, reduced
+from ..numerics.accurate_sums import LONGEST_RUN
+from ..numerics.axes import (
+    as_rows,
+    axes_of,
+    count_along,
+    nth_smallest,
+    reduce_along,
+    reduction_shape,
+)
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import totals
+from ..numerics.sum_dtypes import checked_total
 from .norms import reduce_sqnorm
 
 if TYPE_CHECKING:
@@ -38,12 +45,15 @@ def _mean_and_squares(
 ) -> tuple[Array, Array]:
     """The mean, and the sum of the squares of the deviations from it."""
     count = count_along(x, axis)
-    mean = reduced(np.add, x, axis, keepdims=True) / count
+    mean = reduce_along(np.add, x, axis, keepdims=True) / count
     squares = reduce_sqnorm(x - mean, axis, keepdims)
     # The mean's rounding error adds to the variance, so correct it if the variance is small.
-    if count > RUN and (np.sqrt(squares / count).ravel() < 1e-3 * np.abs(mean).ravel()).any():
+    if (
+        count > LONGEST_RUN
+        and (np.sqrt(squares / count).ravel() < 1e-3 * np.abs(mean).ravel()).any()
+    ):
         deviations = x - mean
-        error = reduced(np.add, deviations, axis, keepdims=True) / count
+        error = reduce_along(np.add, deviations, axis, keepdims=True) / count
         mean, squares = mean + error, reduce_sqnorm(deviations - error, axis, keepdims)
     return mean.reshape(squares.shape), squares
 
@@ -89,18 +99,18 @@ def sufficient_statistics(
 ) -> tuple[Array, Array, Array, Array | None]:
     if shift:
         x = _shifted(x, shift, dtype)
-    sums = totals(lambda terms: reduced(np.add, terms, axis, keepdims=False), x, dtype)
+    sums = checked_total(lambda terms: reduce_along(np.add, terms, axis, keepdims=False), x, dtype)
     check_whole(sums.dtype, shift=shift)
     return (
         np.asarray(count_along(x, axis), sums.dtype),
         sums,
-        totals(lambda terms: reduce_sqnorm(terms, axis, keepdims=False), x, dtype, True),
+        checked_total(lambda terms: reduce_sqnorm(terms, axis, keepdims=False), x, dtype, True),
         None if shift is None else np.asarray(shift, sums.dtype),
     )
 
 
 def sufficient_statistics_nd4j_dtypes(x: Any, shift: Any) -> dict[str, Any]:
-    return made_whole(x, shift=shift)
+    return round_options(x, shift=shift)
 
 
 def sufficient_statistics_specs(
@@ -133,7 +143,7 @@ def percentile(
     picked = nth_smallest(rows, at)
     if np.isnan(rows.max(initial=0)):
         picked = np.where(np.isnan(rows).any(-1), np.nan, picked)
-    return picked.reshape(kept_shape(x, axis, keepdims))
+    return picked.reshape(reduction_shape(x, axis, keepdims))
 
 
 def percentile_gradient(
@@ -146,4 +156,4 @@ def percentile_gradient(
 @in_float32
 def entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     terms = x * np.log(np.where(x == 0, 1, x))
-    return 0 - reduced(np.add, terms, axis, keepdims)  # a plain minus would give -0.0
+    return 0 - reduce_along(np.add, terms, axis, keepdims)  # a plain minus would give -0.0

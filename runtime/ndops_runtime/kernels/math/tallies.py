@@ -9,16 +9,16 @@ from ...values.dtypes import FLOAT64, INT64, is_float
 from ...values.specs import Shape, Size, TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..arguments.checks import check_indices
-from ..numerics.axes import axes_of, count_along, reduced
-from ..numerics.short_axes import folded
+from ..numerics.axes import axes_of, count_along, reduce_along
+from ..numerics.short_axes import reduce_unordered
 
 
 def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.logical_and, x, axis, keepdims)
+    return reduce_along(np.logical_and, x, axis, keepdims)
 
 
 def any(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduced(np.logical_or, x, axis, keepdims)
+    return reduce_along(np.logical_or, x, axis, keepdims)
 
 
 def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
@@ -26,7 +26,7 @@ def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arr
     if len(axes) == x.ndim:
         return np.full((1,) * x.ndim if keepdims else (), np.count_nonzero(flags), INT64)
     counts = flags.astype(np.min_scalar_type(count_along(x, axis)))
-    return folded(np.add, counts, axes, keepdims).astype(INT64)
+    return reduce_unordered(np.add, counts, axes, keepdims).astype(INT64)
 
 
 def count_zero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

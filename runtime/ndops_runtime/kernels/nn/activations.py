@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...values.types import Array
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..math.comparison import maximum
 from ..numerics.blocks import MANY, blockwise
-from ..numerics.gaussian import FEW, gelu_to
+from ..numerics.gaussian import FEW_FOR_SCIPY, gelu_to
 from ..numerics.precision import in_float32
 
 RATIONAL_HEIGHT = 1.7159
@@ -32,7 +32,7 @@ def relu(x: Array, cutoff: float, out: Array | None = None) -> Array:
 
 
 def relu_nd4j_dtypes(x: Any, cutoff: Any) -> dict[str, Any]:
-    return made_whole(x, cutoff=cutoff)
+    return round_options(x, cutoff=cutoff)
 
 
 @blockwise
@@ -126,7 +126,7 @@ def precise_gelu(x: Array, out: Array) -> None:
 @saturating
 def exact_gelu(x: Array, out: Array) -> None:
     # A plan first tries a kernel on no rows, which must not load SciPy.
-    if x.dtype == np.float32 and not 0 < x.size <= FEW:
+    if x.dtype == np.float32 and not 0 < x.size <= FEW_FOR_SCIPY:
         gelu_to(out, x)
     else:
         import scipy.special

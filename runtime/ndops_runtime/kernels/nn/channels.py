@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -23,7 +23,7 @@ def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:
 
 def channel_sums(x: Array, channels_first: bool) -> Array:
     kept = channel_axis(x.ndim, channels_first)
-    return summed(x, tuple(axis for axis in range(x.ndim) if axis != kept))
+    return accurate_sum(x, tuple(axis for axis in range(x.ndim) if axis != kept))
 
 
 def known_rank(tensor: Variable, name: str) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.blocks import BLOCK, broadcast_blocks
 from ..numerics.precision import in_float32
 from .channels import by_channel
@@ -51,7 +51,7 @@ def outer_sum(first: Array, second: Array) -> Array:
         return np.asarray(first.T @ second)
     runs, rest = divmod(count, _RUN)
     parts = first[rest:].reshape(runs, _RUN, height).mT @ second[rest:].reshape(runs, _RUN, width)
-    return np.asarray(summed(parts, 0) + first[:rest].T @ second[:rest])
+    return np.asarray(accurate_sum(parts, 0) + first[:rest].T @ second[:rest])
 
 
 @in_float32

@@ -17,7 +17,7 @@ from ...values.specs import (
 )
 from ...values.types import Array, Scalar
 from ..arguments.checks import check_unused
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
 
 
 def pad_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
-    return made_whole(x, value=value)
+    return round_options(x, value=value)
 
 
 def pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorSpec:

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...values.specs import one_axis
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.blocks import BLOCK, LARGE_BLOCK, MANY, row_blocks, unbuffered_rows
 from ..numerics.precision import in_float32
-from ..numerics.short_axes import folded
+from ..numerics.short_axes import reduce_unordered
 
 _LEAST_UNSHIFTED = 2**12  # with fewer elements, checking the totals costs more than shifting
 _LEAST_TOTAL = 2**-6  # with less, powers would underflow well before their probabilities do
@@ -23,7 +23,7 @@ def _shifted_softmax_to(out: Array, scores: Array, axis: int) -> None:
     np.subtract(scores, np.maximum.reduce(scores, axis, keepdims=True), out=out)
     np.exp(out, out=out)
     # NumPy's own sum starts sooner, and is pairwise along the last axis.
-    add = np.add.reduce if axis == out.ndim - 1 else summed
+    add = np.add.reduce if axis == out.ndim - 1 else accurate_sum
     out /= add(out, axis, keepdims=True)
 
 
@@ -88,7 +88,7 @@ def log_probabilities(scores: Array, axis: int) -> Array:
 
 
 def _log_softmax_to(out: Array, scores: Array, axis: int) -> Array:
-    np.subtract(scores, folded(np.maximum, scores, (axis,), keepdims=True), out=out)
+    np.subtract(scores, reduce_unordered(np.maximum, scores, (axis,), keepdims=True), out=out)
     out -= _log_of_total(out, axis)
     return out
 
@@ -99,9 +99,9 @@ def _log_of_total(shifted: Array, axis: int) -> Array:
     If one score leads by far, the sum is 1 plus terms that would round away, so it uses `log1p`.
     """
     powers = np.exp(shifted)
-    totals = summed(powers, axis, keepdims=True)
+    totals = accurate_sum(powers, axis, keepdims=True)
     has_leader = totals < _NEAR_ONE
     if not np.count_nonzero(has_leader):
         return np.asarray(np.log(totals))
     powers *= shifted < 0
-    return np.where(has_leader, np.log1p(summed(powers, axis, keepdims=True)), np.log(totals))
+    return np.where(has_leader, np.log1p(accurate_sum(powers, axis, keepdims=True)), np.log(totals))

@@ -11,7 +11,7 @@ from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import sorted_axes
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from ..numerics.axes import as_rows, from_rows
 from ..numerics.blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..numerics.precision import in_float32
@@ -38,7 +38,7 @@ def row_means(rows: Array) -> Array:
     """Return each row's mean, as a column. A product with ones is much faster than `mean`."""
     width = rows.shape[1]
     if _would_drift(rows):
-        return np.asarray(summed(rows, 1, keepdims=True) / width)
+        return np.asarray(accurate_sum(rows, 1, keepdims=True) / width)
     units = ones(width, rows.dtype)
     # Taking long rows one by one reads memory in order.
     totals: Array = np.vecdot(rows, units) if width >= LONG_ROW else rows.dot(units)

@@ -2,7 +2,7 @@
 
 NumPy adds pairwise only along the axis that is innermost in memory. Along any other it adds
 one row after another, and once a float32 total is 2**24 times a term, it stops growing. So no
-total here takes more than `RUN` terms in a row.
+total here takes more than `LONGEST_RUN` terms in a row.
 """
 
 import math
@@ -14,32 +14,36 @@ from ...values.dtypes import FLOAT32, FLOAT64, is_float, is_half
 from ...values.types import Array, DType
 from .blocks import BLOCK, LONG_ROW
 from .row_sums import row_sums
-from .short_axes import folded, trailing_sums
+from .short_axes import reduce_unordered, trailing_sums
 
-RUN = 128
+LONGEST_RUN = 128
 _FEW = 32  # once the array has shrunk by this factor, going on in float64 costs little
 _sum: Callable[..., Array] = np.add.reduce
 
 
-def summed(x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+def accurate_sum(
+    x: Array, axis: int | tuple[int, ...] | None = None, keepdims: bool = False
+) -> Array:
     """`np.sum` in the dtype of `x`. 16-bit floats are added in float32, and rounded once."""
     axes = (axis,) if isinstance(axis, int) else axis
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(_float_sums(x, axes, keepdims, FLOAT32), x.dtype)
-    is_short = x.size <= RUN or (axes and len(axes) == 1 and x.shape[axes[0]] <= RUN)
+    is_short = x.size <= LONGEST_RUN or (
+        axes and len(axes) == 1 and x.shape[axes[0]] <= LONGEST_RUN
+    )
     if is_short or not is_float(x.dtype):
-        return folded(np.add, x, axes, keepdims)
+        return reduce_unordered(np.add, x, axes, keepdims)
     return np.asarray(_float_sums(x, axes, keepdims, x.dtype), x.dtype)
 
 
-def summed_products(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
+def accurate_dot(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
     """The sums of `x * y`, which have one shape and dtype."""
     sums = trailing_sums(axes, keepdims, x, y)
-    has_many_columns = x.size > max(BLOCK, RUN * len(x))
+    has_many_columns = x.size > max(BLOCK, LONGEST_RUN * len(x))
     if sums is None and axes == (0,) and has_many_columns and x.dtype.char in "fd":
         sums = row_sums(np.moveaxis(x, 0, -1), np.moveaxis(y, 0, -1))
         sums = sums[None] if keepdims and sums is not None else sums
-    return summed(np.asarray(x * y), axes, keepdims) if sums is None else sums
+    return accurate_sum(np.asarray(x * y), axes, keepdims) if sums is None else sums
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
@@ -48,7 +52,7 @@ def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: D
         if x.flags.forc:
             return _plain(x, None, keepdims, dtype)
         axes = tuple(range(x.ndim))
-    if not x.size or math.prod([x.shape[axis] for axis in axes]) <= RUN:
+    if not x.size or math.prod([x.shape[axis] for axis in axes]) <= LONGEST_RUN:
         return _plain(x, axes, keepdims, dtype)
     axes = tuple([axis % x.ndim for axis in axes])
     if x.flags.c_contiguous:
@@ -63,7 +67,7 @@ def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: D
 
 def _plain(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
     if x.dtype == dtype:
-        return folded(np.add, x, axes, keepdims)
+        return reduce_unordered(np.add, x, axes, keepdims)
     return np.asarray(_sum(x, axes, dtype, keepdims=keepdims))
 
 
@@ -73,20 +77,20 @@ def _in_memory_order(x: Array, axes: list[int], dtype: DType) -> Array:
     if not x.flags.c_contiguous:
         inner = inner[-1:] if x.strides[-1] else ()
     few = x.size // _FEW
-    if inner and math.prod(x.shape[inner[0] :]) > RUN:
+    if inner and math.prod(x.shape[inner[0] :]) > LONGEST_RUN:
         x = _plain(x, inner, True, dtype)
     for axis in axes:
         while x.shape[axis] > 1:
             if x.size <= few and dtype == FLOAT32:
                 x, dtype = x.astype(FLOAT64), FLOAT64
-            is_long = x.shape[axis] > RUN
+            is_long = x.shape[axis] > LONGEST_RUN
             x = _shortened(x, axis, dtype) if is_long else _plain(x, (axis,), True, dtype)
     return x
 
 
 def _shortened(x: Array, axis: int, dtype: DType) -> Array:
-    """`x` with a shorter `axis`, on which each place holds the sum of a run of up to `RUN`."""
-    runs = -(-x.shape[axis] // RUN)
+    """Shorten `axis`, by adding up runs of at most `LONGEST_RUN` elements."""
+    runs = -(-x.shape[axis] // LONGEST_RUN)
     length, rest = divmod(x.shape[axis], runs)
     before = (slice(None),) * axis
     whole = x[(*before, slice(length * runs))]

@@ -11,9 +11,9 @@ from ...signature.binding import is_variable
 from ...values.dtypes import FLOAT32, INT64, is_half
 from ...values.specs import reduced_shape, sorted_axes
 from ...values.types import Array
-from .accurate_sums import summed, summed_products
+from .accurate_sums import accurate_dot, accurate_sum
 from .blocks import MANY
-from .short_axes import folded
+from .short_axes import reduce_unordered
 
 
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
@@ -43,7 +43,7 @@ def if_empty(axes: Any, others: Any) -> Any:
     return base.concat([listed, base.gather(others, base.range(count, dtype=INT64))])
 
 
-def kept_shape(x: Array, axis: Sequence[int] | None, keepdims: bool) -> tuple[int, ...]:
+def reduction_shape(x: Array, axis: Sequence[int] | None, keepdims: bool) -> tuple[int, ...]:
     """The shape of a reduction of `x`."""
     return tuple(size or 0 for size in reduced_shape(x.shape, axis, keepdims) or ())
 
@@ -62,23 +62,25 @@ def from_rows(rows: Array, shape: tuple[int, ...], axes: tuple[int, ...]) -> Arr
     return unmerged.transpose([order.index(axis) for axis in range(len(shape))])
 
 
-def reduced(combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+def reduce_along(
+    combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool
+) -> Array:
     """`combine.reduce` along `axis`, in the dtype of `x`. 16-bit floats go by way of float32."""
     axes = axis
     if axis and (len(axis) > 1 or not x.ndim):  # NumPy reads one axis of an array as we do
         axes = axes_of(x, axis)
     if combine is np.add:
-        return summed(x, axes, keepdims)
+        return accurate_sum(x, axes, keepdims)
     if x.itemsize == 2 and is_half(x.dtype):
         return np.asarray(combine.reduce(x, axes, FLOAT32, keepdims=keepdims), x.dtype)
-    return folded(combine, x, axes, keepdims)
+    return reduce_unordered(combine, x, axes, keepdims)
 
 
 def dot_along(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     """The sums of `x * y`, which have one shape and dtype."""
     if x.size < MANY:
-        return reduced(np.add, x * y, axis, keepdims)
-    return summed_products(x, y, axes_of(x, axis) if axis else axis, keepdims)
+        return reduce_along(np.add, x * y, axis, keepdims)
+    return accurate_dot(x, y, axes_of(x, axis) if axis else axis, keepdims)
 
 
 def nth_smallest(rows: Array, at: int) -> Array:

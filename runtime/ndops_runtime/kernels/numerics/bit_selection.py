@@ -8,7 +8,7 @@ from .blocks import MANY
 BITS = {2: np.int16, 4: np.int32, 8: np.int64}  # by the bytes in an element
 
 
-def chosen(condition: Array, x: Array, y: Array, out: Array | None = None) -> Array:
+def fast_where(condition: Array, x: Array, y: Array, out: Array | None = None) -> Array:
     """`np.where`, for `x` and `y` of one dtype. Either may be `out`."""
     if out is None:
         if condition.size < MANY or x.itemsize not in BITS or x.dtype.kind not in "iuf":

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...values.types import Array
-from .bit_selection import chosen
+from .bit_selection import fast_where
 from .blocks import blockwise
 
-FEW = 256  # elements, on which SciPy ends sooner than the many calls here
+FEW_FOR_SCIPY = 256  # elements, on which SciPy ends sooner than the many calls here
 _ATANH_OF_ERF = (
     *(1.12837927, 0.102769056, -1.91830718e-4, -6.19784721e-4),
     *(8.76373472e-5, -5.66847833e-6, 1.41852353e-7),
@@ -59,7 +59,7 @@ def float32_erfc(x: Array, out: Array) -> None:
     squares -= rounded
     tails -= tails * squares.astype(x.dtype)
     tails *= np.exp(-rounded)
-    chosen(x < 0, 2 - tails, tails, out)
+    fast_where(x < 0, 2 - tails, tails, out)
 
 
 def gelu_to(out: Array, x: Array) -> None:

@@ -60,7 +60,7 @@ def wider_on_overflow(
     return in_float32(run)
 
 
-def through_floats(
+def multiply_as_floats(
     multiply: Callable[[Array, Array], Array], x: Array, y: Array, terms: int
 ) -> Array:
     """Multiply integer tensors as floats, since BLAS takes only those.

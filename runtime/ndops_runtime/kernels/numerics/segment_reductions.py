@@ -31,7 +31,7 @@ def check_count(segment_ids: Array | None, count: Size) -> None:
     check_indices(segment_ids, count, "segment_ids")
 
 
-def sorted_count(segment_ids: Array) -> int:
+def count_sorted_segments(segment_ids: Array) -> int:
     """The number of segments that ascending ids imply."""
     ids = segment_ids.ravel()
     if ids.size and (ids[0] < 0 or (ids[1:] < ids[:-1]).any()):
@@ -46,7 +46,7 @@ def checked_ids(x: Array, segment_ids: Array, count: int) -> Array:
     return segment_ids.astype(np.intp, copy=False).ravel()
 
 
-def lengths(x: Array, ids: Array, count: int) -> Array:
+def segment_lengths(x: Array, ids: Array, count: int) -> Array:
     """Each segment's number of rows, or 1 if it has none, shaped to divide the results for `x`."""
     found = np.maximum(np.bincount(ids, minlength=count), 1)
     return np.asarray(found, x.dtype).reshape(count, *[1] * (x.ndim - 1))
@@ -97,21 +97,23 @@ def would_drift(x: Array, ids: Array) -> bool:
     return bool((sample[_LONG // _SAMPLED :] == sample[: -(_LONG // _SAMPLED)]).any())
 
 
-def sums(x: Array, ids: Array, count: int) -> Array:
+def segment_sums(x: Array, ids: Array, count: int) -> Array:
     if x.ndim == 1 and is_float(x.dtype):  # bincount adds in float64, as ND4J does here
         return np.bincount(ids, x, count).astype(x.dtype, copy=False)
     if would_drift(x, ids):
-        return sums(x.astype(FLOAT64), ids, count).astype(x.dtype)
+        return segment_sums(x.astype(FLOAT64), ids, count).astype(x.dtype)
     if suits_sparse_sums(x, count):
         return sparse_sums(x, ids, count)
     return fold_rows(np.add, np.zeros((count, *x.shape[1:]), x.dtype), x, ids)
 
 
-def products(x: Array, ids: Array, count: int) -> Array:
+def segment_products(x: Array, ids: Array, count: int) -> Array:
     return fold_rows(np.multiply, np.ones((count, *x.shape[1:]), x.dtype), x, ids)
 
 
-def extremes(combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0) -> Array:
+def segment_extremes(
+    combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0
+) -> Array:
     """Each segment's np.maximum or np.minimum. One with no rows gives `empty`."""
     results = np.full((count, *x.shape[1:]), empty, x.dtype)
     # No start value suits every dtype, but any of a segment's own rows does.

@@ -19,7 +19,9 @@ _LONG_ROW = 512
 _EXTREMES = (np.maximum, np.minimum)
 
 
-def folded(combine: np.ufunc, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
+def reduce_unordered(
+    combine: np.ufunc, x: Array, axes: tuple[int, ...] | None, keepdims: bool
+) -> Array:
     """`combine.reduce` in the dtype of `x`, taking the elements in any order."""
     if x.size < _LARGE or not x.flags.c_contiguous:
         return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))

@@ -8,7 +8,7 @@ from ...values.dtypes import FLOAT64, of_total
 from ...values.types import Array, DType
 
 
-def totals(
+def checked_total(
     compute: Callable[[Array], Array], x: Array, dtype: DType | None, are_products: bool = False
 ) -> Array:
     """Cast `x` to the dtype of its sum or product, and call `compute`, which must keep that dtype.

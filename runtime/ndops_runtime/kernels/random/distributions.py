@@ -12,7 +12,7 @@ from ...values.dtypes import FLOAT32, is_float, name_of
 from ...values.specs import Shape, TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
 from ..arguments.sizes import shape_from
-from ..arguments.whole_numbers import check_whole, made_whole
+from ..arguments.whole_numbers import check_whole, round_options
 
 _TRUNCATION = 2
 
@@ -61,7 +61,7 @@ def uniform(
 
 
 def uniform_nd4j_dtypes(dtype: Any, low: Any, high: Any) -> dict[str, Any]:
-    return made_whole(dtype, low=low, high=high)
+    return round_options(dtype, low=low, high=high)
 
 
 def _standard_normal(shape: Sequence[int], std: float, dtype: DType, seed: Generator) -> Array:

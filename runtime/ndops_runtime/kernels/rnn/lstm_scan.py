@@ -9,7 +9,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..nn.layers import outer_sum
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from .lstm_step import Cell, by_gate, peephole_gradient
 
 _PANEL = 64  # columns
@@ -182,7 +182,7 @@ def run_back(
             _untrimmed((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
             outer_sum(rows(zeroed(scan.x, scan.padding)), grad_rows),
             outer_sum(rows(h[:-1]), grad_rows),
-            None if scan.bias is None else summed(grad_rows, 0),
+            None if scan.bias is None else accurate_sum(grad_rows, 0),
             grad_h,
             grad_c,
             None if scan.peepholes is None else peephole_gradient(grad_z, c[:-1], c[1:]),

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from .gate_activations import Activation, activation
 
 
@@ -117,4 +117,4 @@ def peephole_gradient(grad_z: Array, previous_c: Array, c: Array) -> Array:
     """The gradient of the peepholes, summed over any axes of batch and time."""
     leading = tuple(range(c.ndim - 1))
     pairs = (grad_z[0], previous_c), (grad_z[1], previous_c), (grad_z[3], c)
-    return np.concatenate([summed(grad * state, leading) for grad, state in pairs])
+    return np.concatenate([accurate_sum(grad * state, leading) for grad, state in pairs])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
-from ..numerics.accurate_sums import summed
+from ..numerics.accurate_sums import accurate_sum
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 
@@ -61,7 +61,7 @@ class Scan(NamedTuple):
             by_forget = by_candidate * forget * (previous - self.sums[0])
             by_reset = by_x * reset * (self.scale * squashed - self.x)
         by_sums = np.stack([by_candidate, by_forget, by_reset])
-        return ScanGradients(by_x, by_sums, summed(by_sums[1:], (1, 2)).ravel(), carried)
+        return ScanGradients(by_x, by_sums, accurate_sum(by_sums[1:], (1, 2)).ravel(), carried)
 
 
 def masked(x: Array, mask: Array | None) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from ...ir import control_flow
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
-from ..arguments.sizes import joined, sizes_of
+from ..arguments.sizes import sizes_of, stack_sizes
 from .gate_activations import Activation
 from .lstm_step import CellOptions, cell_of
 
@@ -45,11 +45,13 @@ def _scan(step: Step, sequences: Variables, states: Variables) -> tuple[Variable
     (rows,) = program.apply(catalogue.ops.CreateList(dtype=states[0].dtype))
     initial = [program.lifted(np.int64(0)), catalogue.lists.write_list(rows, states[0], 0), *states]
     _, rows, *last = control_flow.loose_loop(program, initial, trip).outputs
-    return catalogue.lists.stack_list(rows)[1:].reshape(joined([count, *sizes_of(states[0])])), last
+    return catalogue.lists.stack_list(rows)[1:].reshape(
+        stack_sizes([count, *sizes_of(states[0])])
+    ), last
 
 
 def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
-    shape = joined([sizes_of(sums)[1], sizes_of(recurrent_weights)[0]])
+    shape = stack_sizes([sizes_of(sums)[1], sizes_of(recurrent_weights)[0]])
     return sums.program.apply(catalogue.ops.Create(shape, dtype=sums.dtype))[0]
 
 

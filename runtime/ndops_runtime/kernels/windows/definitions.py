@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...ops.catalogue import catalogue
-from ..arguments.sizes import are_known, at_least_zero, joined
+from ..arguments.sizes import are_known, at_least_zero, stack_sizes
 from .geometry import Window, Windows, per_axis
 from .slides import Ints
 
@@ -52,7 +52,7 @@ def with_padding(x: Variable, ends: Sequence[tuple[Any, Any]], value: float = 0)
     amounts = [0, 0, 0, 0, *(amount for pair in ends for amount in pair)]
     if are_known(amounts) and not any(amounts):
         return x
-    return catalogue.nn.pad(x, catalogue.base.reshape(joined(amounts), (-1, 2)), value)
+    return catalogue.nn.pad(x, catalogue.base.reshape(stack_sizes(amounts), (-1, 2)), value)
 
 
 def in_two_or_three_axes(windows: Windows, *tensors: Variable) -> tuple[Windows, list[Variable]]:

@@ -15,7 +15,7 @@ import numpy as np
 from ...values.dtypes import is_float
 from ...values.types import Array
 from ..gradient_tools.inactive_units import gated
-from ..numerics.axes import reduced
+from ..numerics.axes import reduce_along
 from .layouts import allocate, is_channels_last
 from .slides import Slices, Slide, Slides, kernel_shape, taps, window_counts
 
@@ -33,7 +33,9 @@ def pool(x: Array, slides: Slides, combine: np.ufunc, identity: float) -> Array:
     output = allocate((*x.shape[:2], *window_counts(slides)), x.dtype, is_channels_last(x))
     if few := _few_windows(slides):
         for window, elements in few:
-            output[window] = reduced(combine, x[elements], tuple(range(2, x.ndim)), keepdims=True)
+            output[window] = reduce_along(
+                combine, x[elements], tuple(range(2, x.ndim)), keepdims=True
+            )
         return output
     for block in _blocks(x):
         part = x[block]

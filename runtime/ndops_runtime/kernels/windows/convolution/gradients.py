@@ -12,7 +12,7 @@ import numpy as np
 
 from ....values.types import Array
 from ...numerics import threads
-from ...numerics.accurate_sums import summed
+from ...numerics.accurate_sums import accurate_sum
 from ..columns import (
     Block,
     add_patches,
@@ -179,7 +179,7 @@ def gradients(
 def bias_gradient(grad: Array) -> Array:
     """Sum the gradient over all axes but the channels."""
     # Two sums are faster than one over scattered axes.
-    return summed(summed(grad, 0), tuple(range(1, grad.ndim - 1)))
+    return accurate_sum(accurate_sum(grad, 0), tuple(range(1, grad.ndim - 1)))
 
 
 def _total(term: Callable[[Block], Array], batch: int, slides: Slides, limit: int) -> Array:
