@@ -24,7 +24,9 @@ ONNX_DTYPES = {"float32": "float", "float64": "double", "str": "string"}
 def checked(project, exports, imports=""):
     report, catalogue = Report({}), load_catalogue()
     found = (
-        read_mappings(project.write("in/a.pbtxt", imports + "\n").parent, catalogue, report)
+        read_mappings(
+            project.write("in/a.pbtxt", imports + "\n").parent, catalogue, report
+        ).mappings
         if imports
         else []
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import dataclasses
 import itertools
 import keyword
 import re
@@ -11,11 +12,11 @@ from collections.abc import Iterator, Sequence
 
 from ..formulas import syntax
 from ..formulas.syntax import FormulaError, is_public
-from ..model import Default, Package, Plain
-from ..problems import Report, did_you_mean
+from ..model import Default, Plain
+from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
-from .formulas import MappingTranslator, targets_of
-from .model import Arity, Assignment, Attribute, Input, Mapping, Requirement
+from .formulas import MappingTranslator, NewTranslator, targets_of
+from .model import Arity, Assignment, Attribute, Input, Mapping, Requirement, Signature
 
 ATTRIBUTE_TYPES = {
     "bool": "bool",
@@ -34,24 +35,7 @@ ATTRIBUTE_TYPES = {
 _INPUT = re.compile(r"(\*?)(\w+)(\??)")
 
 
-def checked_mappings(files: Sequence[Node], catalogue: Package, report: Report) -> list[Mapping]:
-    mappings = [
-        Checker(node, report).mapping(catalogue, words(file.text("ignore")))
-        for file in files
-        for node in file.all("mapping")
-    ]
-    return _without_overlap(mappings, report)
-
-
-def own_mappings(
-    nodes: Sequence[Node], catalogue: Package, own: Package, report: Report
-) -> list[Mapping]:
-    """Check the mappings of a user's schema, whose formulas may call that schema's ops."""
-    mappings = [Checker(node, report).mapping(catalogue, (), own) for node in nodes]
-    return _without_overlap(mappings, report)
-
-
-def _without_overlap(mappings: Sequence[Mapping], report: Report) -> list[Mapping]:
+def without_overlap(mappings: Sequence[Mapping], report: Report) -> list[Mapping]:
     by_start = sorted(
         ((name, mapping) for mapping in mappings for name in mapping.names),
         key=lambda named: (named[0], named[1].since),
@@ -70,53 +54,66 @@ class Checker:
         self._is_sound = True
 
     @contextlib.contextmanager
-    def _checking(self, field: str) -> Iterator[None]:
+    def _checking(self, field: str, place: Place | None = None) -> Iterator[None]:
         try:
             yield
         except FormulaError as error:
             self._is_sound = False
             subject = self._names[0] if self._names else "a mapping"
             rule = error.rule.replace("gradient", "mapping")
-            self._report.add(self._node.at(field), rule, f"{subject}: {field}: {error.message}")
+            where = place or self._node.at(field)
+            self._report.add(where, rule, f"{subject}: {field}: {error.message}")
 
-    def mapping(
-        self, catalogue: Package, ignored: Sequence[str], own: Package | None = None
-    ) -> Mapping:
-        node = self._node
+    def signature(self) -> Signature:
         inputs: list[Input] = []
         attributes: list[Attribute] = []
-        self._check_heading()
         with self._checking("inputs"):
-            inputs = [checked_input(word) for word in words(node.text("inputs"))]
+            inputs = [checked_input(word) for word in words(self._node.text("inputs"))]
         with self._checking("attributes"):
-            attributes = _attributes(node.text("attributes"))
+            attributes = _attributes(self._node.text("attributes"))
             names = [one.name for one in inputs] + [one.name for one in attributes]
             if twice := [name for name in names if names.count(name) > 1]:
                 raise FormulaError("mapping-name", f"{twice[0]} is declared twice")
-        translator = MappingTranslator(catalogue, inputs, [one.name for one in attributes], own)
-        requirements, lets, outputs = self._formulas(translator)
-        function = self._function(translator)
+        return Signature(tuple(inputs), tuple(attributes))
+
+    def mapping(self, new_translator: NewTranslator, ignored: Sequence[str] = ()) -> Mapping:
+        self._check_heading()
+        inputs, attributes = self.signature()
+        translator = new_translator(inputs, [one.name for one in attributes])
+        mapping = self._with_formulas(translator, inputs, attributes)
         with self._checking("attributes"):
             free = [one.name for one in attributes if len(one.choices) == 0]
             unread = [name for name in free if name not in translator.used]
-            if unread and self._is_sound and not function:
+            if unread and self._is_sound and not mapping.function:
                 message = f"nothing reads {unread[0]}; use it, restrict it, or list it in ignore"
                 raise FormulaError("mapping-name", message)
+        return dataclasses.replace(mapping, ignored=(*ignored, *mapping.ignored))
+
+    def _with_formulas(
+        self,
+        translator: MappingTranslator,
+        inputs: tuple[Input, ...],
+        attributes: tuple[Attribute, ...],
+    ) -> Mapping:
+        node = self._node
+        requirements, lets, outputs = self._formulas(translator)
+        function = self._function(translator)
         return Mapping(
             self._names,
             node.place,
             node.get("since", 0),
             node.get("until"),
             node.text("doc"),
-            tuple(inputs),
-            tuple(attributes),
-            (*ignored, *words(node.text("ignore"))),
+            inputs,
+            attributes,
+            tuple(words(node.text("ignore"))),
             tuple(requirements),
             tuple(lets),
             tuple(outputs),
             function,
             frozenset(translator.function_modules),
             frozenset(translator.modules),
+            frozenset(translator.called_formulas),
         )
 
     def _check_heading(self) -> None:
@@ -145,15 +142,15 @@ class Checker:
         requirements: list[Requirement] = []
         lets: list[Assignment] = []
         outputs: list[Assignment] = []
-        with self._checking("require"):
-            for condition in syntax.conditions(node.text("require")):
-                test = translator.condition(condition).code
-                syntax.python(test)
-                requirements.append(Requirement(ast.unparse(condition), test))
-        with self._checking("let"):
-            lets += (
-                _assignment(one, translator, "") for one in syntax.assignments(node.text("let"))
-            )
+        for text, place in node.placed("require"):
+            with self._checking("require", place):
+                for condition in syntax.conditions(text):
+                    test = translator.condition(condition).code
+                    syntax.python(test)
+                    requirements.append(Requirement(ast.unparse(condition), test))
+        for text, place in node.placed("let"):
+            with self._checking("let", place):
+                lets += (_assignment(one, translator, "") for one in syntax.assignments(text))
         with self._checking("outputs"):
             for at, statement in enumerate(syntax.statements(node.text("outputs"))):
                 if "function" not in node:

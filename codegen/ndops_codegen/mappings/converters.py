@@ -40,6 +40,12 @@ class Converter(NamedTuple):
     """What the runtime's table holds for it."""
 
 
+class Formula(NamedTuple):
+    name: str
+    parameters: list[str]
+    cases: Sequence[Mapping]
+
+
 def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
     """The text of each module, by its path in the package."""
     return {
@@ -47,20 +53,36 @@ def render_mappings(by_format: dict[str, Table]) -> dict[str, str]:
             "converters.py",
             format=name,
             folder=_RUNTIME_FOLDERS[name.removeprefix("own_")],
-            modules=sorted({module for mapping in table.mappings for module in mapping.modules}),
+            modules=sorted({module for mapping in table.blocks for module in mapping.modules}),
             imports=lazy_imports(
-                namespace_aliases({one for mapping in table.mappings for one in mapping.namespaces})
+                namespace_aliases({one for mapping in table.blocks for one in mapping.namespaces})
             ),
+            formulas=[_formula(*named) for named in table.formulas.items()],
             converters=_converters(table.mappings),
             targets=[_target(*named) for named in sorted(table.targets.items())],
             assigned=_assigned,
             formula=formula_statement,
+            condition=_condition,
             present=_present,
             unparse=ast.unparse,
         )
         + "\n"
         for name, table in by_format.items()
     }
+
+
+def _formula(name: str, cases: Sequence[Mapping]) -> Formula:
+    parameters = [f"{one.name}: _typing.Any" for one in cases[0].inputs]
+    for one in cases[0].attributes:
+        default = "" if one.required else f" = {flat(literal(one.default))}"
+        parameters.append(f"{one.name}: _typing.Any{default}")
+    return Formula(f"_{name}_formula", parameters, cases)
+
+
+def _condition(case: Mapping) -> str:
+    """The `if` line under which a formula takes this case."""
+    tests = [requirement.value for requirement in case.requirements]
+    return f"if {ast.unparse(ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0])}:"
 
 
 def _converters(mappings: Sequence[Mapping]) -> list[Converter]:

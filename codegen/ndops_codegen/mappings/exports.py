@@ -17,8 +17,9 @@ from ..model import Op, Package, Parameter
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
 from .checker import Checker, checked_input, words
-from .formulas import MappingTranslator
+from .formulas import MappingTranslator, NewTranslator
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
+from .named_formulas import NamedFormulas
 
 OPTION = "option"
 """The kind of an option that may arrive as a tensor. Any other must be known at export."""
@@ -38,12 +39,19 @@ def checked_exports(
     targets: Targets = {}
     for node in (node for file in files for node in file.all("target")):
         _Checker(node, report).add_target(targets)
-    own = [
-        _Checker(node, report).export(catalogue, targets, words(file.text("ignore")))
+    formulas = NamedFormulas(files, report)
+
+    def new_translator(inputs: Sequence[Input], plain: Sequence[str]) -> MappingTranslator:
+        translator = _Translator(catalogue, inputs, plain, formulas=formulas.signatures)
+        translator.targets = targets
+        return translator
+
+    checked = [
+        _Checker(node, report).export(new_translator, words(file.text("ignore")))
         for file in files
         for node in file.all("mapping")
     ]
-    own.sort(key=lambda mapping: (not mapping.requirements, -mapping.since))
+    own = sorted(filter(None, checked), key=lambda one: (not one.requirements, -one.since))
     settled: dict[tuple[str, int], Mapping] = {}
     for mapping in (mapping for mapping in own if not mapping.requirements):
         for name in mapping.names:
@@ -53,7 +61,9 @@ def checked_exports(
                 report.add(mapping.place, "duplicate-op", message)
     inverses = [_inverse(mapping, catalogue, targets) for mapping in imports]
     wanted = [one for one in inverses if one and (one.names[0], 0) not in settled]
-    return Table([*own, *wanted], targets)
+    table = Table([*own, *wanted], formulas.checked(new_translator), targets)
+    formulas.report_unused(table.blocks)
+    return table
 
 
 class _Translator(MappingTranslator):
@@ -120,12 +130,14 @@ class _Checker(Checker):
                 if not is_name or targets.setdefault(name, target) is not target:
                     raise FormulaError("duplicate-op", f"{name} is no name, or is declared twice")
 
-    def export(self, catalogue: Package, targets: Targets, ignored: Sequence[str]) -> Mapping:
+    def export(self, new_translator: NewTranslator, ignored: Sequence[str]) -> Mapping | None:
         node = self._node
         ops: list[Op] = []
         self._check_heading()
         with self._checking("name"):
-            ops = list(map(MappingTranslator(catalogue, (), ()).op_named, self._names))
+            ops = list(map(new_translator((), ()).op_named, self._names))
+        if not ops:
+            return None
         shared = _shared_parameters(ops)
         flexible, own_ignored = words(node.text("inputs")), words(node.text("ignore"))
         with self._checking("attributes"):
@@ -133,20 +145,18 @@ class _Checker(Checker):
                 raise FormulaError("bad-field", "the op's own parameters are in scope already")
         for field, names in (("inputs", flexible), ("ignore", own_ignored)):
             with self._checking(field):
-                for name in (name for name in names if ops and name not in shared):
+                for name in (name for name in names if name not in shared):
                     hint = did_you_mean(name, shared)
                     raise FormulaError("mapping-name", f"the op has no parameter {name}{hint}")
         plain = [name for name in shared if shared[name].kind.is_option and name not in flexible]
-        translator = _Translator(catalogue, _signature(list(shared.values()), ())[0], plain)
+        translator = new_translator(_signature(list(shared.values()), ())[0], plain)
         translator.scope |= {
             name: named(name, static_types.UNKNOWN) for name in (*flexible, _WHOLE_CALL)
         }
-        translator.targets = targets
-        requirements, lets, outputs = self._formulas(translator) if ops else ([], [], [])
-        function = self._function(translator)
+        mapping = self._with_formulas(translator, (), ())
         skipped = {*ignored, *own_ignored}
         read = [one for name, one in shared.items() if name in translator.used]
-        if function:
+        if mapping.function:
             read = [one for name, one in shared.items() if name not in skipped]
         inputs, attributes = _signature(read, flexible)
         if _WHOLE_CALL in translator.used:
@@ -155,28 +165,18 @@ class _Checker(Checker):
         with self._checking("outputs"):
             for op in ops if self._is_sound else ():
                 _check_reads(op, {*skipped, *(parameter.name for parameter in read)})
-        return Mapping(
-            tuple(op.name for op in ops),
-            node.place,
-            node.get("since", 0),
-            node.get("until"),
-            node.text("doc"),
-            inputs,
-            attributes,
-            tuple(sorted(skipped)),
-            tuple(requirements),
-            tuple(lets),
-            tuple(outputs),
-            function,
-            frozenset(translator.function_modules),
-            frozenset(translator.modules),
+        return dataclasses.replace(
+            mapping,
+            names=tuple(op.name for op in ops),
+            inputs=inputs,
+            attributes=attributes,
+            ignored=tuple(sorted(skipped)),
         )
 
 
 def _shared_parameters(ops: Sequence[Op]) -> dict[str, Parameter]:
     by_op = [{parameter.name: parameter for parameter in op.parameters} for op in ops]
-    first = by_op[0] if by_op else {}
-    return {name: one for name, one in first.items() if all(name in other for other in by_op)}
+    return {name: one for name, one in by_op[0].items() if all(name in other for other in by_op)}
 
 
 def _check_reads(op: Op, read: Collection[str]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..formulas import static_types
 from ..formulas.callees import Resolver
@@ -12,7 +13,7 @@ from ..formulas.syntax import FormulaError, bad_name, is_public
 from ..formulas.translator import Translator
 from ..model import Callee, Op, Package
 from ..problems import did_you_mean
-from .model import Arity, Input
+from .model import Arity, Input, Signature
 
 _GIVING_TENSORS = ("from_end", "frozen", "padded_with", "steps", "tensor", "vector", "where")
 _GIVING_OTHERS = (
@@ -48,16 +49,19 @@ class MappingTranslator(Translator):
         inputs: Iterable[Input],
         plain: Iterable[str],
         own: Package | None = None,
+        formulas: Mapping[str, Signature] = {},
     ) -> None:
         """`plain` names the attributes, whose values are known at import.
 
         `own` is the user's package, if the mapping is theirs. Its ops come before the catalogue's.
+        `formulas` are the named formulas of the mapping's format.
         """
         scope = {one.name: named(one.name, input_type(one.arity)) for one in inputs}
         scope |= {name: named(name, static_types.PLAIN) for name in plain}
         super().__init__(Resolver(own or catalogue, lambda: catalogue), scope)
-        self._catalogue, self._own = catalogue, own
+        self._catalogue, self._own, self._formulas = catalogue, own, formulas
         self.function_modules: set[str] = set()
+        self.called_formulas: set[str] = set()
 
     def use_functions(self, module: str) -> None:
         if self._own is not None:
@@ -79,6 +83,10 @@ class MappingTranslator(Translator):
                 static_type = (
                     static_types.tensor() if name in _GIVING_TENSORS else static_types.UNKNOWN
                 )
+            case [name] if name in self._formulas:
+                _check_formula_call(name, self._formulas[name], arguments, keywords)
+                self.called_formulas.add(name)
+                function, static_type = f"_{name}_formula", static_types.UNKNOWN
             case [module, name] if not self.resolver.has_namespace(module):
                 self.use_functions(module)
                 function, static_type = f"_{module}_functions.{name}", static_types.UNKNOWN
@@ -110,6 +118,27 @@ class MappingTranslator(Translator):
             "_tools.built",
             ast.Call(ast.Name(f"{module.alias}.{callee.class_name}"), arguments, keywords),
         )
+
+
+NewTranslator = Callable[[Sequence[Input], Sequence[str]], MappingTranslator]
+"""Makes a translator for these inputs and attributes."""
+
+
+def _check_formula_call(
+    name: str, signature: Signature, arguments: Sequence[ast.expr], keywords: Sequence[ast.keyword]
+) -> None:
+    if any(isinstance(argument, ast.Starred) for argument in arguments):
+        return  # only an import can count them
+    required = [one.name for one in signature.inputs]
+    required += [one.name for one in signature.attributes if one.required]
+    optional = [one.name for one in signature.attributes if not one.required]
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    parameters = [inspect.Parameter(one, kind) for one in required]
+    parameters += [inspect.Parameter(one, kind, default=None) for one in optional]
+    try:
+        inspect.Signature(parameters).bind(*arguments, **{str(one.arg): one for one in keywords})
+    except (TypeError, ValueError) as error:
+        raise bad_name(f"{name} takes {', '.join(required + optional)}: {error}") from None
 
 
 def targets_of(target: ast.expr) -> tuple[str, ...]:

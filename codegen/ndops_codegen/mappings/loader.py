@@ -12,8 +12,8 @@ from ..reading.node import Node
 from ..reading.proto import op_list_class
 from ..reading.sources import real_path, schema_files
 from ..reading.text import parse_text
-from .checker import checked_mappings, own_mappings
 from .exports import checked_exports
+from .imports import checked_mappings, own_mappings
 from .model import Mapping, Table
 
 FORMATS = ("java", "onnx", "tensorflow")
@@ -27,11 +27,11 @@ def load_mappings(schemas: Sequence[Path], package: Package, report: Report) -> 
     root = _catalogue_root(schemas)
     if root is None or package.options.include or package.options.exclude:
         return {
-            f"own_{name}": Table(own_mappings(nodes, catalogue.load_catalogue(), package, report))
+            f"own_{name}": own_mappings(nodes, catalogue.load_catalogue(), package, report)
             for name, nodes in package.mappings.items()
         }
     folders = [root / name for name in FORMATS if (root / name).is_dir()]
-    tables = {folder.name: Table(read_mappings(folder, package, report)) for folder in folders}
+    tables = {folder.name: read_mappings(folder, package, report) for folder in folders}
     imports = tables["onnx"].mappings
     return tables | {EXPORT: read_exports(root / EXPORT, package, imports, report)}
 
@@ -45,7 +45,7 @@ def _catalogue_root(schemas: Sequence[Path]) -> Path | None:
     return folder.parent if folder.name == catalogue.FOLDER.name and has_mappings else None
 
 
-def read_mappings(folder: Path, package: Package, report: Report) -> list[Mapping]:
+def read_mappings(folder: Path, package: Package, report: Report) -> Table:
     return checked_mappings(_parsed(folder, report), package, report)
 
 

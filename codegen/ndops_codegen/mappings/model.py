@@ -30,6 +30,11 @@ class Attribute(NamedTuple):
     choices: tuple[Plain, ...] = ()
 
 
+class Signature(NamedTuple):
+    inputs: tuple[Input, ...]
+    attributes: tuple[Attribute, ...]
+
+
 class Assignment(NamedTuple):
     targets: tuple[str, ...]
     """Names, of which one may start with `*`."""
@@ -70,6 +75,8 @@ class Mapping:
     """The runtime's modules of Python functions that it calls, if formulas are not enough."""
     namespaces: frozenset[Module] = frozenset()
     """The namespaces whose ops it calls."""
+    formulas: frozenset[str] = frozenset()
+    """The named formulas that it calls."""
 
     @property
     def output_names(self) -> tuple[str, ...]:
@@ -81,4 +88,10 @@ class Table:
     """The mappings of one format, such as those in schema/onnx."""
 
     mappings: list[Mapping]
+    formulas: dict[str, list[Mapping]] = field(default_factory=dict)
+    """The cases of each named formula. The first whose requirements hold is used."""
     targets: dict[str, Target] = field(default_factory=dict)
+
+    @property
+    def blocks(self) -> list[Mapping]:
+        return [*self.mappings, *(case for cases in self.formulas.values() for case in cases)]
