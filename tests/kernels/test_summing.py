@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from ndops_runtime.kernels.gradient_tools.inactive_units import gated
+from ndops_runtime.kernels.gradient_tools.inactive_units import zero_unless
 from ndops_runtime.kernels.numerics.accurate_sums import accurate_sum
 from tests.support.draws import Draws
 
@@ -44,7 +44,9 @@ def test_each_term_counts_once(layout, dtype):
 def test_a_gate_stops_inf_and_nan(dtype):
     grad = np.array([np.inf, np.nan, -2.5], dtype)
     expected = np.array([[0, 0, 0], grad], dtype)
-    np.testing.assert_array_equal(gated(grad, np.array([[False], [True]])), expected, strict=True)
+    np.testing.assert_array_equal(
+        zero_unless(grad, np.array([[False], [True]])), expected, strict=True
+    )
 
 
 @pytest.mark.parametrize("shape", [(1500, 1500, 3), (40, 224, 224, 3)])

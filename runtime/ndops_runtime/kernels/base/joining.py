@@ -25,7 +25,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.sizes import Sizes, free_like, known_sizes
-from ..gradient_tools.copied_elements import positions_of, routed_back, unflattened
+from ..gradient_tools.copied_elements import positions_of, routed_back, split_like
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -241,5 +241,5 @@ def dynamic_stitch_gradient(
     grad: Variable, indices: list[Variable], xs: list[Variable]
 ) -> Gradients:
     flat = catalogue.base.flatten(xs)
-    sources = catalogue.base.dynamic_stitch(indices, unflattened(positions_of(flat), xs))
-    return {"xs": unflattened(routed_back(grad, flat, sources), xs)}
+    sources = catalogue.base.dynamic_stitch(indices, split_like(positions_of(flat), xs))
+    return {"xs": split_like(routed_back(grad, flat, sources), xs)}

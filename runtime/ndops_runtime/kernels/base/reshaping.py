@@ -16,7 +16,7 @@ from ...values.specs import (
     total,
 )
 from ...values.types import Array
-from ..gradient_tools.copied_elements import unflattened
+from ..gradient_tools.copied_elements import split_like
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -80,8 +80,8 @@ def flatten_encode(xs: Any, order: int) -> Slots:
 
 def flatten_gradient(grad: Variable, xs: list[Variable], order: str) -> Gradients:
     if order == "C":
-        return {"xs": unflattened(grad, xs)}
-    return {"xs": [part.T for part in unflattened(grad, [x.T for x in xs])]}
+        return {"xs": split_like(grad, xs)}
+    return {"xs": [part.T for part in split_like(grad, [x.T for x in xs])]}
 
 
 def flatten_2d(x: Array, axis: int) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
 from ..numerics.precision import in_float32
 
@@ -27,7 +27,7 @@ def paired_with(x: Array, grad_output: Array) -> Array:
 
 def passed_where(is_open: Array, grad_output: Array) -> Array:
     """Pass the gradient where `is_open` holds, and give 0 elsewhere, even for an infinite one."""
-    return gated(paired_with(is_open, grad_output), is_open)
+    return zero_unless(paired_with(is_open, grad_output), is_open)
 
 
 def relu_bp(x: Array, grad_output: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..nn.activations import negative_part
 from ..nn.rectifiers import (
     SELU_ALPHA,
@@ -61,8 +61,8 @@ def prelu_bp(
 ) -> tuple[Array, Array]:
     slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
     is_negative = x < 0
-    grad_alpha = summed_to(gated(grad, is_negative) * negative_part(x), slopes.shape)
-    sloped = slopes * (grad if slopes.all() else gated(grad, slopes != 0))
+    grad_alpha = summed_to(zero_unless(grad, is_negative) * negative_part(x), slopes.shape)
+    sloped = slopes * (grad if slopes.all() else zero_unless(grad, slopes != 0))
     return fast_where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
 
 

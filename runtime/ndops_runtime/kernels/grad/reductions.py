@@ -10,7 +10,7 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..gradient_tools.products import Grouping, product_changes
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
@@ -100,7 +100,7 @@ def reduce_prod_bp(
 def reduce_norm1_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return np.asarray(np.sign(x) * gated(_aligned(x, grad_output, axis), x != 0))
+    return np.asarray(np.sign(x) * zero_unless(_aligned(x, grad_output, axis), x != 0))
 
 
 @wider_on_overflow
@@ -108,7 +108,7 @@ def reduce_norm2_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
     lengths = np.sqrt(reduce_sqnorm(x, axis, keepdims=True))
-    grad = gated(_aligned(x, grad_output, axis), lengths != 0)
+    grad = zero_unless(_aligned(x, grad_output, axis), lengths != 0)
     return np.asarray(x / np.where(lengths == 0, 1, lengths) * grad)
 
 
@@ -116,7 +116,7 @@ def reduce_norm_max_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
     at_peaks = reduce_max_bp(np.abs(x), grad_output, axis, keepdims)
-    return np.asarray(np.sign(x) * gated(at_peaks, x != 0))
+    return np.asarray(np.sign(x) * zero_unless(at_peaks, x != 0))
 
 
 @in_float32

@@ -32,7 +32,7 @@ def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
     return base.reshape_as(totals[1:], x)
 
 
-def unflattened(flat: Variable, xs: Sequence[Variable]) -> list[Variable]:
+def split_like(flat: Variable, xs: Sequence[Variable]) -> list[Variable]:
     """Undo `base.flatten(xs)`."""
     base = catalogue.base
     parts = base.split_v(flat, base.stack([base.size(x) for x in xs]))

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ...ir.variable import Variable
 
 
-def shared_among_equals(grad: Variable, x: Variable, picked: Variable, axis: Any) -> Variable:
+def share_among_ties(grad: Variable, x: Variable, picked: Variable, axis: Any) -> Variable:
     """Share `grad` among the elements of `x` that equal `picked`, which keeps the reduced axes."""
     is_picked = catalogue.base.cast(catalogue.math.equals(x, picked), x.dtype)
     ties = catalogue.math.reduce_sum(is_picked, axis, keepdims=True)

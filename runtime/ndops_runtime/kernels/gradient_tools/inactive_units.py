@@ -10,7 +10,7 @@ from ...values.types import Array
 from ..numerics.bit_selection import BITS
 
 
-def gated(grad: Array, is_active: Array) -> Array:
+def zero_unless(grad: Array, is_active: Array) -> Array:
     """`grad` where the booleans `is_active` hold, and 0 elsewhere. The two broadcast."""
     if grad.itemsize not in BITS:
         return np.where(is_active, grad, np.zeros((), grad.dtype))

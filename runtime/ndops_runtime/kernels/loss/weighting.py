@@ -15,7 +15,7 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..numerics.accurate_sums import accurate_sum
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> L
         by_weight = by_weight - accurate_sum(by_weight * shares)
     by_prediction, by_label = terms.slopes()
     if terms.is_active is not None:
-        shares = gated(shares, terms.is_active())
+        shares = zero_unless(shares, terms.is_active())
     return (
         np.asarray(by_prediction * shares),
         summed_like(np.asarray(by_weight * scale), () if weights is None else weights.shape),

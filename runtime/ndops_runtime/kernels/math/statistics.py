@@ -13,7 +13,7 @@ from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, reduced_shape
 from ...values.types import Array, DType
 from ..arguments.whole_numbers import check_whole, round_options
-from ..gradient_tools.extrema import shared_among_equals
+from ..gradient_tools.extrema import share_among_ties
 from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import (
     as_rows,
@@ -150,7 +150,7 @@ def percentile_gradient(
     grad: Variable, x: Variable, q: float, axis: Any, interpolation: _Interpolation
 ) -> Gradients:
     picked = catalogue.math.percentile(x, q, axis=axis, interpolation=interpolation, keepdims=True)
-    return {"x": shared_among_equals(grad, x, picked, axis)}
+    return {"x": share_among_ties(grad, x, picked, axis)}
 
 
 @in_float32

@@ -9,7 +9,7 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.dtypes import BOOL, INT64
 from ...values.types import Array
-from ..gradient_tools.extrema import shared_among_equals
+from ..gradient_tools.extrema import share_among_ties
 from ..numerics.axes import nth_smallest
 from ..numerics.precision import in_float32
 from ..numerics.row_order import greatest_first
@@ -57,4 +57,4 @@ def nth_element(x: Array, n: int, reverse: bool) -> Array:
 
 
 def nth_element_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
-    return {"x": shared_among_equals(grad, x, catalogue.base.expand_dims(output, -1), -1)}
+    return {"x": share_among_ties(grad, x, catalogue.base.expand_dims(output, -1), -1)}

@@ -10,7 +10,7 @@ from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..math.comparison import minimum
 from ..numerics.blocks import MANY, blockwise, broadcast_blocks
 from ..numerics.precision import in_float32
@@ -51,7 +51,7 @@ def leaky_relu(x: Array, out: Array, alpha: float) -> None:
 
 @in_float32
 def thresholded_relu(x: Array, threshold: float) -> Array:
-    return gated(x, ~(x <= threshold))  # a NaN passes
+    return zero_unless(x, ~(x <= threshold))  # a NaN passes
 
 
 @blockwise

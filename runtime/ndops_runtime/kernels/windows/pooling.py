@@ -14,7 +14,7 @@ import numpy as np
 
 from ...values.dtypes import is_float
 from ...values.types import Array
-from ..gradient_tools.inactive_units import gated
+from ..gradient_tools.inactive_units import zero_unless
 from ..numerics.axes import reduce_along
 from .layouts import allocate, is_channels_last
 from .slides import Slices, Slide, Slides, kernel_shape, taps, window_counts
@@ -205,7 +205,7 @@ def _route_by_taps(out: Array, x: Array, grad: Array, slides: Slides) -> None:
             hits |= np.isnan(values)
         hits &= waiting
         waiting ^= hits
-        out[_BOTH + elements] += gated(grad[_BOTH + windows], hits)
+        out[_BOTH + elements] += zero_unless(grad[_BOTH + windows], hits)
 
 
 def norm_pool(x: Array, slides: Slides, p: int) -> Array:
@@ -230,7 +230,7 @@ def norm_pool_gradient(x: Array, grad: Array, slides: Slides, p: int) -> Array:
         for _, windows, elements in taps(slides):
             shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
             result[_BOTH + elements] += shares * grad[_BOTH + windows]
-    return np.asarray(gated(result, x != 0) * np.sign(x), x.dtype)
+    return np.asarray(zero_unless(result, x != 0) * np.sign(x), x.dtype)
 
 
 def _blocks(x: Array) -> Iterator[Slices]:
