@@ -15,7 +15,7 @@ from ..kernels.gradient_tools.broadcasts import summed_to
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
 from ..kernels.numerics.blocks import row_blocks
 from ..kernels.windows.convolution.gradients import input_gradient
-from ..kernels.windows.geometry import remembered
+from ..kernels.windows.geometry import run_cached_rule
 from ..ops.catalogue import catalogue
 from ..values.specs import same_shape
 from ..values.types import Array
@@ -35,7 +35,7 @@ class InputGradient(Fused):
         self, x: Array, weights: Array, bias: Array | None, size: Any, options: Mapping[str, Any]
     ) -> Array:
         size = None if size is None else tuple(np.ravel(size).tolist())
-        slides = remembered(transposed_slides, x, weights, bias, size=size, **options)
+        slides = run_cached_rule(transposed_slides, x, weights, bias, size=size, **options)
         return input_gradient(x, weights, slides, bias, options["groups"], in_plan=True)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..ir.nodes import Node
 from ..ir.variable import Variable, mapped
-from ..kernels.nn.levels import limits_of
+from ..kernels.nn.linear_quantization import limits_of
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..ops.op import Op

@@ -1,7 +1,7 @@
 import pytest
 
 from ndops import image, ops
-from tests.kernels.image import test_interpolating
+from tests.kernels.image import test_resize_nd
 from tests.support.draws import Draws
 from tests.support.windows import assert_is_gradient, backward_of
 
@@ -12,7 +12,7 @@ CHANGES_NOTHING = {
 
 def samples():
     draw = Draws("interpolate_bp")
-    return [backward_of(op, ops.InterpolateBp, draw) for op in test_interpolating.samples()]
+    return [backward_of(op, ops.InterpolateBp, draw) for op in test_resize_nd.samples()]
 
 
 @pytest.mark.parametrize("op", samples())

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...values.specs import Shape, Size, TensorSpec, product, same_shape, spec_of, total
 from ...values.types import Array
-from ..windows.layouts import known, layout_shape, standard_shape
+from ..windows.layouts import known_sizes, layout_shape, standard_shape
 from ..windows.slides import Ints
 
 
@@ -26,7 +26,7 @@ def _check_block(*sizes: int) -> None:
 
 
 def space_to_depth(x: Array, block_size: int, data_format: str) -> Array:
-    shape = known(space_to_depth_specs(spec_of(x), block_size, data_format).dims(4, "output"))
+    shape = known_sizes(space_to_depth_specs(spec_of(x), block_size, data_format).dims(4, "output"))
     if data_format == "NHWC":
         split = x.reshape(len(x), shape[1], block_size, shape[2], block_size, x.shape[3])
         return split.swapaxes(2, 3).reshape(shape)
@@ -43,7 +43,7 @@ def space_to_depth_specs(x: TensorSpec, block_size: int, data_format: str) -> Te
 
 
 def depth_to_space(x: Array, block_size: int, data_format: str) -> Array:
-    shape = known(depth_to_space_specs(spec_of(x), block_size, data_format).dims(4, "output"))
+    shape = known_sizes(depth_to_space_specs(spec_of(x), block_size, data_format).dims(4, "output"))
     if data_format == "NHWC":
         split = x.reshape(*x.shape[:3], block_size, block_size, shape[3])
         return split.swapaxes(2, 3).reshape(shape)
@@ -61,7 +61,7 @@ def depth_to_space_specs(x: TensorSpec, block_size: int, data_format: str) -> Te
 
 def space_to_batch_nd(x: Array, block_shape: Ints, paddings: Array) -> Array:
     spec = space_to_batch_nd_specs(spec_of(x), block_shape, spec_of(paddings))
-    shape, rank = known(spec.dims(x.ndim, "output")), len(block_shape)
+    shape, rank = known_sizes(spec.dims(x.ndim, "output")), len(block_shape)
     pairs = list(zip(shape[1:], block_shape, strict=False))
     if paddings.any():
         padded = np.zeros((len(x), *map(math.prod, pairs), *shape[rank + 1 :]), x.dtype)

@@ -11,7 +11,7 @@ from ..windows.convolution.forward import convolve
 from ..windows.geometry import (
     counts_of,
     nd4j_windows,
-    remembered,
+    run_cached_rule,
     slides_of,
     without_unused_padding,
 )
@@ -23,14 +23,14 @@ POINTWISE: dict[str, Any] = {"stride": 1, "padding": 0, "dilation": 1, "padding_
 
 @in_float32
 def conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
-    remembered(convolution_specs, x, weights, bias, **options)
-    return convolved(x, to_standard(weights, options["weights_format"]), bias, **options)
+    run_cached_rule(convolution_specs, x, weights, bias, **options)
+    return convolve_in_layout(x, to_standard(weights, options["weights_format"]), bias, **options)
 
 
 conv1d = conv3d = conv2d
 
 
-def convolved(
+def convolve_in_layout(
     x: Array, filters: Array, bias: Array | None, data_format: str, groups: int = 1, **window: Any
 ) -> Array:
     """Convolve `x` in `data_format` with `filters` in the standard order of `layouts`."""
@@ -46,7 +46,7 @@ def convolution_specs(
 ) -> TensorSpec:
     (batch, _, *sizes), (outputs, _, *kernel) = standard_shapes(x, weights, **options)
     counts = counts_of(nd4j_windows(kernel, **options), sizes)
-    shape = (batch, biased_channels(outputs, bias), *counts)
+    shape = (batch, channels_with_bias(outputs, bias), *counts)
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
@@ -61,7 +61,7 @@ def standard_shapes(
 
 
 def pointwise_conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
-    remembered(pointwise_conv2d_specs, x, weights, bias, **options)
+    run_cached_rule(pointwise_conv2d_specs, x, weights, bias, **options)
     return conv2d(x, weights, bias, **options | POINTWISE)
 
 
@@ -74,7 +74,7 @@ def pointwise_conv2d_specs(
     return convolution_specs(x, weights, bias, **options | POINTWISE)
 
 
-def biased_channels(channels: int | None, bias: TensorSpec | None) -> int | None:
+def channels_with_bias(channels: int | None, bias: TensorSpec | None) -> int | None:
     """The number of output channels, for each of which a bias must have one value."""
     if bias is None:
         return channels

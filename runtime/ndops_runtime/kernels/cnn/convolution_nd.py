@@ -20,11 +20,11 @@ from ..windows.definitions import (
     is_even,
     needed_padding,
     steps_of,
-    uncovered,
+    transposed_overhangs,
     with_padding,
 )
-from ..windows.geometry import Window, counts_of, per_axis, remembered, slides_of, windows_of
-from ..windows.layouts import known, shared_rank
+from ..windows.geometry import Window, counts_of, per_axis, run_cached_rule, slides_of, windows_of
+from ..windows.layouts import known_sizes, shared_rank
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def options_in(values: Mapping[str, Any]) -> dict[str, Any]:
 
 @in_float32
 def conv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
-    remembered(conv_nd_specs, x, weights, bias, **options)
+    run_cached_rule(conv_nd_specs, x, weights, bias, **options)
     slides = slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
     return convolve(x, weights, slides, bias, options["groups"])
 
@@ -138,7 +138,7 @@ def _with_bias(output: Variable, bias: Variable | None) -> Variable:
 
 @in_float32
 def deconv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
-    slides = remembered(transposed_slides, x, weights, bias, **options)
+    slides = run_cached_rule(transposed_slides, x, weights, bias, **options)
     return input_gradient(x, weights, slides, bias, options["groups"])
 
 
@@ -147,7 +147,7 @@ def transposed_slides(
 ) -> Slides:
     """Check a call of `deconv_nd` on arrays, and give the windows over its result."""
     output = deconv_nd_specs(x, weights, bias, **options)
-    sizes, counts, kernel = (known(spec.shape or ())[2:] for spec in (output, x, weights))
+    sizes, counts, kernel = (known_sizes(spec.shape or ())[2:] for spec in (output, x, weights))
     extras = per_axis(options["output_padding"], len(kernel), "output_padding")
     return tuple(map(Window.slide, windows_of(kernel, **options), sizes, counts, extras))
 
@@ -199,7 +199,7 @@ def deconv_nd_gradient(
     if not _has_as_many_windows(values):
         windows = windows_of(sizes_of(weights, "weights")[2:], **values)
         sizes = sizes_of(grad, "the result")[2:]
-        ends = uncovered(windows, sizes_of(x)[2:], sizes, values["output_padding"])
+        ends = transposed_overhangs(windows, sizes_of(x)[2:], sizes, values["output_padding"])
         covered = _extended(grad, ends)
         options |= {"padding": 0, "padding_mode": "valid"}
     return {
@@ -249,5 +249,5 @@ def deconv_nd_definition(
     filters = catalogue.base.transpose(weights, (*range(2, 2 + len(windows)), 1, 0))
     whole = _by_group(plain, x, filters, groups, steps_of(windows))
     whole = whole if len(given) > 1 else catalogue.base.squeeze(whole, 2)
-    ends = uncovered(given, counts, sizes, output_padding)
+    ends = transposed_overhangs(given, counts, sizes, output_padding)
     return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)

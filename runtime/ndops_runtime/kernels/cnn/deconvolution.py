@@ -9,20 +9,26 @@ from ...values.types import Array
 from ..arguments.sizes import check_growth
 from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import input_gradient
-from ..windows.geometry import Window, nd4j_windows, remembered, slides_of, without_unused_padding
-from ..windows.layouts import in_layout, known, layout_shape, standard_shape, to_standard
-from .convolution import biased_channels, standard_shapes
+from ..windows.geometry import (
+    Window,
+    nd4j_windows,
+    run_cached_rule,
+    slides_of,
+    without_unused_padding,
+)
+from ..windows.layouts import in_layout, known_sizes, layout_shape, standard_shape, to_standard
+from .convolution import channels_with_bias, standard_shapes
 from .convolution import kernel_size_of as kernel_size_of
 
 
 @in_float32
 def deconv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
     spec, layout = (
-        remembered(deconvolution_specs, x, weights, bias, **options),
+        run_cached_rule(deconvolution_specs, x, weights, bias, **options),
         options["data_format"],
     )
     filters = to_standard(weights, options["weights_format"]).swapaxes(0, 1)
-    sizes = known(standard_shape(spec, layout, "output")[2:])
+    sizes = known_sizes(standard_shape(spec, layout, "output")[2:])
     slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
     return in_layout(input_gradient(to_standard(x, layout), filters, slides, bias), layout)
 
@@ -35,7 +41,7 @@ def deconvolution_specs(
 ) -> TensorSpec:
     (batch, _, *counts), (outputs, _, *kernel) = standard_shapes(x, weights, **options)
     sizes = map(_checked_size, nd4j_windows(kernel, **options), counts)
-    shape = (batch, biased_channels(outputs, bias), *sizes)
+    shape = (batch, channels_with_bias(outputs, bias), *sizes)
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 

@@ -14,8 +14,8 @@ from ..arguments.sizes import check_growth
 from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.precision import in_float32
 from ..windows.columns import add_patches, patches
-from ..windows.geometry import counts_of, nd4j_windows, remembered, windows_of
-from ..windows.layouts import known
+from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, windows_of
+from ..windows.layouts import known_sizes
 from ..windows.slides import Ints, Slide, Slides
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 
 def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:
     """The windows that columns of this shape hold. They start at `padding` in every mode."""
-    kernel, counts = known(columns[2:4]), known(columns[4:])
+    kernel, counts = known_sizes(columns[2:4]), known_sizes(columns[4:])
     return tuple(map(Slide, size, kernel, stride, dilation, padding, counts))
 
 
 def im2col(x: Array, pad_value: float, **options: Any) -> Array:
-    shape = known(remembered(im2col_specs, x, **options).shape or ())
+    shape = known_sizes(run_cached_rule(im2col_specs, x, **options).shape or ())
     if 0 in shape:
         return np.empty(shape, x.dtype)
     slides = _slides(x.shape[2:], shape, options["stride"], options["padding"], options["dilation"])
@@ -51,7 +51,7 @@ def im2col_specs(x: TensorSpec, kernel_size: Ints, padding: Ints, **options: Any
 
 @in_float32
 def col2im(x: Array, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Array:
-    remembered(col2im_specs, x, size=size, stride=stride, dilation=dilation)
+    run_cached_rule(col2im_specs, x, size=size, stride=stride, dilation=dilation)
     output = np.zeros((*x.shape[:2], *size), x.dtype)
     add_patches(output, x, _slides(size, x.shape, stride, padding, dilation))
     return output
@@ -80,4 +80,8 @@ def col2im_gradient(
     ]
     cuts = [slice(max(-slide.before, 0), max(-slide.before, 0) + slide.reach) for slide in slides]
     covered = catalogue.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
-    return {"x": catalogue.cnn.im2col(covered, known(shape[2:4]), stride=stride, dilation=dilation)}
+    return {
+        "x": catalogue.cnn.im2col(
+            covered, known_sizes(shape[2:4]), stride=stride, dilation=dilation
+        )
+    }

@@ -21,8 +21,8 @@ from ..windows.definitions import (
     steps_of,
     with_padding,
 )
-from ..windows.geometry import Windows, counts_of, per_axis, remembered, slides_of, windows_of
-from ..windows.layouts import known, shared_rank
+from ..windows.geometry import Windows, counts_of, per_axis, run_cached_rule, slides_of, windows_of
+from ..windows.layouts import known_sizes, shared_rank
 from ..windows.pooling import Divisor, argmax_pool, average_pool, divisors, max_pool
 from ..windows.slides import Ints, Slides
 
@@ -42,7 +42,7 @@ def pooling_windows(rank: int, kernel_size: Ints, **options: Any) -> Windows:
 
 def pooling_slides(x: TensorSpec, kernel_size: Ints, **options: Any) -> Slides:
     kernel = per_axis(kernel_size, (shared_rank(x) or 0) - 2, "kernel_size")
-    return slides_of(windows_of, kernel, known(x.shape or ())[2:], **options)
+    return slides_of(windows_of, kernel, known_sizes(x.shape or ())[2:], **options)
 
 
 def pooling_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
@@ -53,7 +53,7 @@ def pooling_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
 
 
 def max_pool_nd(x: Array, **options: Any) -> Array:
-    return max_pool(x, remembered(pooling_slides, x, **options))
+    return max_pool(x, run_cached_rule(pooling_slides, x, **options))
 
 
 def max_pool_nd_definition(x: Variable, **values: Any) -> Variable:
@@ -82,7 +82,7 @@ def _by_nd4j(
 
 
 def argmax_pool_nd(x: Array, **options: Any) -> Array:
-    return argmax_pool(x, remembered(pooling_slides, x, **options))
+    return argmax_pool(x, run_cached_rule(pooling_slides, x, **options))
 
 
 def argmax_pool_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
@@ -91,7 +91,7 @@ def argmax_pool_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:
 
 @wider_on_overflow
 def avg_pool_nd(x: Array, divisor: Divisor, **options: Any) -> Array:
-    slides = remembered(pooling_slides, x, **options)
+    slides = run_cached_rule(pooling_slides, x, **options)
     return average_pool(x, slides, window_sizes(slides, divisor, **options))
 
 

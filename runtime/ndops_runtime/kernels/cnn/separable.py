@@ -10,11 +10,11 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from ..windows.geometry import counts_of, nd4j_windows, remembered, without_unused_padding
+from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, without_unused_padding
 from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
-    biased_channels,
-    convolved,
+    channels_with_bias,
+    convolve_in_layout,
     pointwise_conv2d,
     pointwise_conv2d_specs,
     standard_shapes,
@@ -30,9 +30,11 @@ _CHOICES = ("padding_mode", "data_format", "weights_format")
 
 @in_float32
 def depthwise_conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
-    remembered(depthwise_conv2d_specs, x, weights, bias, **options)
+    run_cached_rule(depthwise_conv2d_specs, x, weights, bias, **options)
     filters = channel_filters(weights, options["weights_format"])
-    return convolved(x, filters, bias, groups=x.shape[options["data_format"].index("C")], **options)
+    return convolve_in_layout(
+        x, filters, bias, groups=x.shape[options["data_format"].index("C")], **options
+    )
 
 
 def channel_filters(weights: Array, weights_format: str) -> Array:
@@ -46,7 +48,7 @@ def depthwise_conv2d_specs(
     x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
     (batch, channels, *sizes), (multiplier, _, *kernel) = standard_shapes(x, weights, **options)
-    outputs = biased_channels(product([channels, multiplier]), bias)
+    outputs = channels_with_bias(product([channels, multiplier]), bias)
     shape = (batch, outputs, *counts_of(nd4j_windows(kernel, **options), sizes))
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 

@@ -9,8 +9,8 @@ from ...values.types import Array
 from ..nn import attention_definitions as parts
 from ..nn.attention_arithmetic import (
     attend_backward,
-    heads_joined,
-    projected,
+    join_heads,
+    project_to_heads,
     with_heads,
     without_masked,
 )
@@ -63,8 +63,8 @@ def _outer_sum(first: Array, second: Array) -> Array:
 
 
 def _unprojected(grad: Array, x: Array, weights: Array) -> tuple[Array, Array]:
-    joined = heads_joined(grad)
-    return heads_joined(weights).T @ joined, _outer_sum(joined, x).reshape(weights.shape)
+    joined = join_heads(grad)
+    return join_heads(weights).T @ joined, _outer_sum(joined, x).reshape(weights.shape)
 
 
 @in_float32
@@ -83,12 +83,12 @@ def multi_head_dot_product_attention_bp(
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     by_head = output_weights.reshape(*value_weights.shape[:2], output_weights.shape[1])
     heads, of_queries, of_keys, of_values = attend_backward(
-        projected(queries, query_weights),
-        projected(keys, key_weights),
-        projected(values, value_weights),
+        project_to_heads(queries, query_weights),
+        project_to_heads(keys, key_weights),
+        project_to_heads(values, value_weights),
         mask,
         scaled,
-        projected(grad_output, by_head),
+        project_to_heads(grad_output, by_head),
     )
     grad_queries, grad_query_weights = _unprojected(of_queries, queries, query_weights)
     grad_keys, grad_key_weights = _unprojected(of_keys, keys, key_weights)
@@ -100,7 +100,7 @@ def multi_head_dot_product_attention_bp(
         grad_query_weights,
         grad_key_weights,
         grad_value_weights,
-        _outer_sum(heads_joined(heads), grad_output),
+        _outer_sum(join_heads(heads), grad_output),
     )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..image.interpolating import options_in, stretches, taps_of, unused_options
-from ..image.resampling import along
+from ..image.resize_nd import find_stretches, options_in, taps_of, unused_options
+from ..image.resize_weights import resample_axis
 from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 def interpolate_bp(x: Array, grad_output: Array, **options: Any) -> Array:
     if not grad_output.size:
         return np.zeros_like(x)
-    for stretch in sorted(stretches(x.shape, options), key=lambda s: (s.new < s.old, s.axis)):
-        grad_output = along(grad_output, stretch.axis, taps_of(stretch, options), stretch.old)
+    for stretch in sorted(find_stretches(x.shape, options), key=lambda s: (s.new < s.old, s.axis)):
+        grad_output = resample_axis(
+            grad_output, stretch.axis, taps_of(stretch, options), stretch.old
+        )
     return grad_output
 
 

@@ -11,7 +11,7 @@ from ...values.dtypes import FLOAT32, is_half
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..gradient_tools.copied_elements import positions_of
-from ..windows.geometry import nd4j_windows, remembered, slides_of, without_unused_padding
+from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of, without_unused_padding
 from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..windows.pooling import (
     Divisor,
@@ -31,7 +31,7 @@ def _channels_first_with_windows(
     x: Array, grad_output: Array, data_format: str, kernel_size: Ints, **window: Any
 ) -> tuple[Array, Array, Slides]:
     """Return `x` and the gradient with their channels first, and the windows to pool over."""
-    remembered(
+    run_cached_rule(
         pooling_bp_specs, x, grad_output, data_format=data_format, kernel_size=kernel_size, **window
     )
     x, grad = to_standard(x, data_format), to_standard(grad_output, data_format)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from ..rnn.sru_scan import bidirectional_scan, forward_scan, half_reversed, masked
+from ..rnn.sru_scan import apply_mask, bidirectional_scan, forward_scan, reverse_second_half
 
 
 @in_float32
@@ -45,12 +45,14 @@ def bidirectional_sru_bp(
 ) -> tuple[Array, Array, Array, Array]:
     scan = bidirectional_scan(x, weights, bias, initial_c, mask)
     grads = scan.run_back(
-        *(half_reversed(array) if array.ndim == 3 else array for array in (c, grad_c, grad_h))
+        *(reverse_second_half(array) if array.ndim == 3 else array for array in (c, grad_c, grad_h))
     )
-    by_sums = np.moveaxis(half_reversed(grads.sums), 0, 3).reshape(*x.shape[:2], weights.shape[1])
+    by_sums = np.moveaxis(reverse_second_half(grads.sums), 0, 3).reshape(
+        *x.shape[:2], weights.shape[1]
+    )
     return (
-        masked(by_sums @ weights.T + half_reversed(grads.x), mask),
-        masked(x, mask).swapaxes(1, 2) @ by_sums,
+        apply_mask(by_sums @ weights.T + reverse_second_half(grads.x), mask),
+        apply_mask(x, mask).swapaxes(1, 2) @ by_sums,
         grads.bias,
         grads.initial_c,
     )

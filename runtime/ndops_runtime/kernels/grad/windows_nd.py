@@ -13,7 +13,7 @@ from ..cnn.convolution_nd import conv_nd_specs, options_in, transposed_to
 from ..cnn.pooling_nd import pooling_slides, window_in, window_sizes
 from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import weight_gradient
-from ..windows.geometry import remembered, slides_of, windows_of
+from ..windows.geometry import run_cached_rule, slides_of, windows_of
 from ..windows.pooling import Divisor, average_pool_gradient, max_pool_gradient
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @in_float32
 def conv_nd_weights_bp(x: Array, weights: Array, grad_output: Array, **options: Any) -> Array:
-    remembered(conv_nd_weights_bp_specs, x, weights, grad_output, **options)
+    run_cached_rule(conv_nd_weights_bp_specs, x, weights, grad_output, **options)
     slides = slides_of(windows_of, weights.shape[2:], x.shape[2:], **options)
     return weight_gradient(x, grad_output, slides, options["groups"])
 
@@ -48,7 +48,7 @@ def conv_nd_weights_bp_gradient(
 
 @in_float32
 def max_pool_nd_bp(x: Array, grad_output: Array, **window: Any) -> Array:
-    return max_pool_gradient(x, grad_output, remembered(pooling_slides, x, **window))
+    return max_pool_gradient(x, grad_output, run_cached_rule(pooling_slides, x, **window))
 
 
 def max_pool_nd_bp_definition(x: Variable, grad_output: Variable, **values: Any) -> Variable:
@@ -66,7 +66,7 @@ def _as_planes(x: Variable) -> Variable:
 
 @in_float32
 def avg_pool_nd_bp(x: Array, grad_output: Array, divisor: Divisor, **window: Any) -> Array:
-    slides = remembered(pooling_slides, x, **window)
+    slides = run_cached_rule(pooling_slides, x, **window)
     totals = average_pool_gradient(grad_output, slides, window_sizes(slides, divisor, **window))
     return totals.astype(x.dtype, copy=False)
 

@@ -17,7 +17,7 @@ from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
 from ..windows.geometry import counts_of, slides_of, windows_of
-from ..windows.layouts import known, to_standard
+from ..windows.layouts import known_sizes, to_standard
 from ..windows.slides import Ints
 from .resizing import identity_matrix, vector_of
 
@@ -165,7 +165,7 @@ def extract_image_patches(
     x: Array, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
 ) -> Array:
     spec = extract_image_patches_specs(spec_of(x), kernel_size, stride, dilation, padding_mode)
-    shape = known(spec.dims(4, "output"))
+    shape = known_sizes(spec.dims(4, "output"))
     if 0 in shape:
         return np.empty(shape, x.dtype)
     slides = slides_of(

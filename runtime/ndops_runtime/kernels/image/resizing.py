@@ -1,4 +1,4 @@
-"""Resize images. `resampling` has the weights of each method."""
+"""Resize images. `resize_weights` has the weights of each method."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
 from ..arguments.sizes import check_growth
 from ..gradient_tools.copied_elements import positions_of, routed_back
-from ..windows.layouts import known
-from .resampling import (
+from ..windows.layouts import known_sizes
+from .resize_weights import (
     FILTERS,
     Coordinates,
     Grid,
     Rounding,
-    filtered,
+    filter_taps,
     keys_cubic,
-    picked,
-    resampled,
+    resample_images,
+    resize_by_nearest,
 )
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _resized_shape(
 
 
 def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair:
-    return known(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
+    return known_sizes(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
 
 
 def _grid(
@@ -82,14 +82,16 @@ def float32_specs(
 
 def resize_bilinear(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
     grid = _grid(align_corners, half_pixel_centers)
-    return resampled(x, _new_size(x, size), grid.linear, x.dtype)
+    return resample_images(x, _new_size(x, size), grid.linear, x.dtype)
 
 
 def resize_nearest_neighbor(
     x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool
 ) -> Array:
     grid = _grid(align_corners, half_pixel_centers, "half_pixel_nn")
-    return picked(x, _new_size(x, size), grid, "round_prefer_ceil" if align_corners else "floor")
+    return resize_by_nearest(
+        x, _new_size(x, size), grid, "round_prefer_ceil" if align_corners else "floor"
+    )
 
 
 def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
@@ -98,7 +100,7 @@ def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers
         coefficient=-0.5 if half_pixel_centers else -0.75,
         exclude_outside=half_pixel_centers,
     )
-    return resampled(x, _new_size(x, size), taps_for, FLOAT32)
+    return resample_images(x, _new_size(x, size), taps_for, FLOAT32)
 
 
 def resize_bicubic_encode(
@@ -110,7 +112,7 @@ def resize_bicubic_encode(
 
 
 def resize_area(x: Array, size: Pair, align_corners: bool) -> Array:
-    return resampled(x, _new_size(x, size), Grid(align_corners=align_corners).area, FLOAT32)
+    return resample_images(x, _new_size(x, size), Grid(align_corners=align_corners).area, FLOAT32)
 
 
 def resize_images(
@@ -123,7 +125,7 @@ def resize_images(
         return resize_bicubic(x, size, align_corners, False)
     if method == "nearest":
         return resize_nearest_neighbor(x, size, align_corners, False).astype(FLOAT32)
-    return resampled(x, size, Grid(align_corners=align_corners).linear, FLOAT32)
+    return resample_images(x, size, Grid(align_corners=align_corners).linear, FLOAT32)
 
 
 def resize_images_decode(slots: Slots) -> dict[str, Any]:
@@ -150,7 +152,7 @@ def resize(
 ) -> Array:
     size = _new_size(x, size, preserve_aspect_ratio)
     if method == "nearest":
-        return picked(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
+        return resize_by_nearest(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
     if method == "area":
         return resize_area(x, size, False)
     if method == "bicubic" and not antialias:
@@ -159,10 +161,10 @@ def resize(
             coefficient=cubic_coefficient,
             exclude_outside=exclude_outside,
         )
-        return resampled(x, size, cubic, FLOAT32)
+        return resample_images(x, size, cubic, FLOAT32)
     kernel = keys_cubic(cubic_coefficient) if method == "bicubic" else FILTERS[method]
-    return resampled(
-        x, size, functools.partial(filtered, kernel=kernel, antialias=antialias), FLOAT32
+    return resample_images(
+        x, size, functools.partial(filter_taps, kernel=kernel, antialias=antialias), FLOAT32
     )
 
 

@@ -8,7 +8,7 @@ from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from . import attention_definitions as parts
-from .attention_arithmetic import attend, heads_joined, projected, with_heads, without_masked
+from .attention_arithmetic import attend, join_heads, project_to_heads, with_heads, without_masked
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -75,14 +75,14 @@ def multi_head_dot_product_attention(
 ) -> tuple[Array, Array | None]:
     keys, values = without_masked(keys, mask), without_masked(values, mask)
     heads, weights = attend(
-        projected(queries, query_weights),
-        projected(keys, key_weights),
-        projected(values, value_weights),
+        project_to_heads(queries, query_weights),
+        project_to_heads(keys, key_weights),
+        project_to_heads(values, value_weights),
         mask,
         scaled,
         with_weights,
     )
-    return output_weights.T @ heads_joined(heads), weights
+    return output_weights.T @ join_heads(heads), weights
 
 
 def multi_head_dot_product_attention_definition(

@@ -107,11 +107,11 @@ def with_heads(x: Array) -> Array:
     return x if x.ndim == 4 else x[:, None]
 
 
-def heads_joined(x: Array) -> Array:
+def join_heads(x: Array) -> Array:
     """`x` with its heads and their features on one axis."""
     return x.reshape(*x.shape[:-3], x.shape[-3] * x.shape[-2], x.shape[-1])
 
 
-def projected(x: Array, weights: Array) -> Array:
+def project_to_heads(x: Array, weights: Array) -> Array:
     """Project `x`, of shape `(batch, inputs, steps)`, to each head's features."""
-    return np.reshape(heads_joined(weights) @ x, (len(x), *weights.shape[:2], x.shape[-1]))
+    return np.reshape(join_heads(weights) @ x, (len(x), *weights.shape[:2], x.shape[-1]))

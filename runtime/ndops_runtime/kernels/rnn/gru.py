@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import stepwise
+from . import step_definitions
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 from .lstm_step import by_gate
@@ -64,4 +64,4 @@ def gru_cell(
 
 
 def gru_definition(**given: Any) -> Any:
-    return stepwise.gru(given)
+    return step_definitions.gru(given)

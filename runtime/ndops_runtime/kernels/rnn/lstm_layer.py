@@ -6,7 +6,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import stepwise
+from . import step_definitions
 from .lstm_layout import Layout
 from .lstm_scan import run
 from .lstm_slots import decode_layer, encode_layer
@@ -75,4 +75,4 @@ def lstm_layer_encode(**arguments: Any) -> Slots:
 
 
 def lstm_layer_definition(**given: Any) -> Any:
-    return stepwise.lstm_layer(given)
+    return step_definitions.lstm_layer(given)

@@ -11,7 +11,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import stepwise
+from . import step_definitions
 from .lstm_scan import Scan, run
 from .lstm_slots import decode_cell, encode_cell
 from .lstm_step import CellOptions, cell_of
@@ -110,4 +110,4 @@ def lstm_layer_cell_encode(**arguments: Any) -> Slots:
 
 
 def lstm_layer_cell_definition(**given: Any) -> Any:
-    return stepwise.lstm_layer_cell(given)
+    return step_definitions.lstm_layer_cell(given)

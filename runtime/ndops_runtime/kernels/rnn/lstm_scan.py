@@ -49,7 +49,7 @@ class ScanGradients(NamedTuple):
     peepholes: Array | None
 
 
-def zeroed(values: Array, where: Array | None) -> Array:
+def zero_where(values: Array, where: Array | None) -> Array:
     return values if where is None else np.where(where, 0, values)
 
 
@@ -68,7 +68,7 @@ def _never_run(scan: Scan) -> Array | None:
     return None if scan.padding is None else np.asarray(scan.padding.all(axis=0))
 
 
-def _trimmed(scan: Scan) -> tuple[Scan, slice]:
+def _trim_padding(scan: Scan) -> tuple[Scan, slice]:
     """Drop the steps at either end that are all padding.
 
     Also return the slice of those that stay.
@@ -80,7 +80,7 @@ def _trimmed(scan: Scan) -> tuple[Scan, slice]:
     return scan._replace(x=scan.x[steps], padding=scan.padding[steps]), steps
 
 
-def _untrimmed(sequence: Array, steps: slice, count: int) -> Array:
+def _restore_padding(sequence: Array, steps: slice, count: int) -> Array:
     if len(sequence) == count:
         return sequence
     whole = np.zeros((count, *sequence.shape[1:]), sequence.dtype)
@@ -105,7 +105,7 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     steps, batch, _ = scan.x.shape
     units = len(scan.recurrent_weights)
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
-    z = rows(zeroed(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
+    z = rows(zero_where(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
     z = z.reshape(4, steps, batch, units)
     recurrent_weights = np.ascontiguousarray(panels(by_gate(scan.recurrent_weights), batch))
     bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
@@ -130,11 +130,11 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
 
 def run(cell: Cell, scan: Scan) -> tuple[Array, Array, Array]:
     """Every step's output, the last output and the last cell state."""
-    count, (scan, used) = len(scan.x), _trimmed(scan)
+    count, (scan, used) = len(scan.x), _trim_padding(scan)
     with np.errstate(under="ignore"):
         _, _, h, c = trace(cell, scan)
-    output, empty = _untrimmed(zeroed(h[1:], scan.padding), used, count), _never_run(scan)
-    return output, zeroed(h[-1].copy(), empty), zeroed(c[-1].copy(), empty)
+    output, empty = _restore_padding(zero_where(h[1:], scan.padding), used, count), _never_run(scan)
+    return output, zero_where(h[-1].copy(), empty), zero_where(c[-1].copy(), empty)
 
 
 def run_back(
@@ -145,16 +145,16 @@ def run_back(
     grad_last_c: Array | None,
 ) -> ScanGradients:
     """The gradients of the tensors of `scan`, given those of the results of `run`."""
-    count, (scan, used) = len(scan.x), _trimmed(scan)
+    count, (scan, used) = len(scan.x), _trim_padding(scan)
     with np.errstate(under="ignore"):
         z, gates, h, c = trace(cell, scan, for_gradients=True)
         _, steps, batch, units = z.shape
         grad_h, grad_c = (
-            np.zeros_like(h[0]) if grad is None else zeroed(grad, _never_run(scan)).copy()
+            np.zeros_like(h[0]) if grad is None else zero_where(grad, _never_run(scan)).copy()
             for grad in (grad_last_h, grad_last_c)
         )
         if grad_output is not None:
-            grad_output = zeroed(grad_output[used], scan.padding)
+            grad_output = zero_where(grad_output[used], scan.padding)
         grad_sums = np.empty((steps, batch, 4 * units), z.dtype)
         grad_z = by_gate(grad_sums)
         transposed = np.ascontiguousarray(scan.recurrent_weights.T)
@@ -179,8 +179,8 @@ def run_back(
             grad_h, grad_c = earlier_h, earlier_c
         grad_rows = rows(grad_sums)
         return ScanGradients(
-            _untrimmed((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
-            outer_sum(rows(zeroed(scan.x, scan.padding)), grad_rows),
+            _restore_padding((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
+            outer_sum(rows(zero_where(scan.x, scan.padding)), grad_rows),
             outer_sum(rows(h[:-1]), grad_rows),
             None if scan.bias is None else accurate_sum(grad_rows, 0),
             grad_h,

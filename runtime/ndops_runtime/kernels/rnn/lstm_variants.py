@@ -191,7 +191,7 @@ def _check_max_steps(max_steps: Shaped) -> None:
         raise ValueError("max_steps must be one number, and not negative")
 
 
-def zeroed_from(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
+def zero_from_step(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
     """Add nodes that set the outputs to zero from step `max_steps` on."""
     base, time = catalogue.base, _AXES[data_format][0]
     steps = base.range(0, base.size_at(outputs[0], time), dtype=np.int64)

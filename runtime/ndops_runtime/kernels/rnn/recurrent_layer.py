@@ -12,9 +12,9 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import stepwise
+from . import step_definitions
 from .gate_activations import USUAL_CONSTANTS, Activation
-from .lstm_scan import panels, rows, zeroed
+from .lstm_scan import panels, rows, zero_where
 
 USUAL_ACTIVATIONS = {
     "simple": ("tanh",),
@@ -23,7 +23,7 @@ USUAL_ACTIVATIONS = {
 }
 CONSTANTS = USUAL_CONSTANTS | {"hard_sigmoid": (0.2, 0.5)}
 _GATES = {"simple": (0,), "gru": (1, 0, 2), "lstm": (0, 2, 3, 1)}
-"""For each gate in the order of `stepwise`, its position among ONNX's."""
+"""For each gate in the order of `step_definitions`, its position among ONNX's."""
 _FEW_STEPS = 8
 """With fewer steps, it does not pay to copy the weights into the layout that suits BLAS."""
 _PEEPHOLES = (0, 2, 1)
@@ -153,7 +153,7 @@ def _run(given: Mapping[str, Any], side: int, output: Array, h: Array, c: Array)
     )
     (count, batch, _), (width, units) = x.shape, recurrent.shape
     padding = None if lengths is None else np.arange(count)[:, None, None] >= lengths[:, None]
-    sums = (rows(zeroed(x, padding)) @ weights.T).reshape(count, batch, width)
+    sums = (rows(zero_where(x, padding)) @ weights.T).reshape(count, batch, width)
     own, recalled = np.zeros((2, width), x.dtype) if bias is None else bias.reshape(2, width)
     shared = 2 * units if cell == "gru" else width  # a GRU's reset gate may scale the rest
     sums += np.concatenate([own[:shared] + recalled[:shared], own[shared:]])
@@ -194,18 +194,23 @@ def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
     return output, h, c if given["return_last_c"] else None
 
 
-def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) -> Sequence[Any]:
+def _in_steps(
+    given: Mapping[str, Any], side: int, looping: step_definitions.Looping
+) -> Sequence[Any]:
     """Build one direction from other ops, and return its output and its last states."""
     cell, lengths = given["cell"], given["sequence_lengths"]
     weights, recurrent, bias, peepholes, *initial = _for_direction(
         given, side, "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
     )
-    weights, recurrent = (stepwise.regated(one.T, _GATES[cell]) for one in (weights, recurrent))
-    peepholes = None if peepholes is None else stepwise.regated(peepholes, _PEEPHOLES)
+    weights, recurrent = (
+        step_definitions.reorder_gates(one.T, _GATES[cell]) for one in (weights, recurrent)
+    )
+    peepholes = None if peepholes is None else step_definitions.reorder_gates(peepholes, _PEEPHOLES)
     recalled = None
     if bias is not None:
         own, other = (
-            stepwise.regated(half, _GATES[cell]) for half in catalogue.base.split(bias, 2)
+            step_definitions.reorder_gates(half, _GATES[cell])
+            for half in catalogue.base.split(bias, 2)
         )
         if cell == "gru":
             *gates, recalled = catalogue.base.split(other, 3)
@@ -221,18 +226,24 @@ def _in_steps(given: Mapping[str, Any], side: int, looping: stepwise.Looping) ->
             x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
         return _reversed_in_time(output, lengths) if is_backward else output, *last
-    functions = _functions(given, side, stepwise.activated, catalogue.math.clip_by_value)
+    functions = _functions(
+        given, side, step_definitions.apply_activation, catalogue.math.clip_by_value
+    )
     if cell == "lstm":
-        step = stepwise.lstm_step(recurrent, peepholes, functions, is_coupled=given["input_forget"])
+        step = step_definitions.lstm_step(
+            recurrent, peepholes, functions, is_coupled=given["input_forget"]
+        )
     elif cell == "gru":
-        step = stepwise.gru_step(recurrent, functions, recalled, not given["linear_before_reset"])
+        step = step_definitions.gru_step(
+            recurrent, functions, recalled, not given["linear_before_reset"]
+        )
     else:
-        step = stepwise.simple_step(recurrent, *functions)
-    sums = stepwise.biased(given["x"] @ weights, bias)
+        step = step_definitions.simple_step(recurrent, *functions)
+    sums = step_definitions.add_bias(given["x"] @ weights, bias)
     zeros = looping.zero_state(sums, recurrent)
     states = [zeros if state is None else state for state in initial[: 1 + (cell == "lstm")]]
-    output, ends = stepwise.in_order(step, sums, states, lengths, looping, is_backward)
-    return output, *stepwise.zeroed_if_empty(ends, lengths)
+    output, ends = step_definitions.run_steps(step, sums, states, lengths, looping, is_backward)
+    return output, *step_definitions.zero_if_empty(ends, lengths)
 
 
 def _reversed_in_time(x: Any, lengths: Variable | None) -> Any:
@@ -243,7 +254,9 @@ def _reversed_in_time(x: Any, lengths: Variable | None) -> Any:
     return catalogue.base.reverse_sequence(x, ends, seq_axis=0, batch_axis=1)
 
 
-def in_steps(given: Mapping[str, Any], looping: stepwise.Looping = stepwise.IN_A_LOOP) -> list[Any]:
+def in_steps(
+    given: Mapping[str, Any], looping: step_definitions.Looping = step_definitions.IN_A_LOOP
+) -> list[Any]:
     sides = range(2 if given["direction"] == "bidirectional" else 1)
     outputs, *states = zip(*(_in_steps(given, side, looping) for side in sides), strict=True)
     last_c = catalogue.base.stack(states[1]) if given["return_last_c"] else None

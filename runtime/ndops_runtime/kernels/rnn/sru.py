@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from .sru_scan import bidirectional_scan, forward_scan, half_reversed
+from .sru_scan import bidirectional_scan, forward_scan, reverse_second_half
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -48,7 +48,7 @@ def bidirectional_sru(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> tuple[Array, Array]:
     h, c = bidirectional_scan(x, weights, bias, initial_c, mask).run()
-    return half_reversed(h), half_reversed(c)
+    return reverse_second_half(h), reverse_second_half(c)
 
 
 def bidirectional_sru_gradient(

@@ -64,7 +64,7 @@ class Scan(NamedTuple):
         return ScanGradients(by_x, by_sums, accurate_sum(by_sums[1:], (1, 2)).ravel(), carried)
 
 
-def masked(x: Array, mask: Array | None) -> Array:
+def apply_mask(x: Array, mask: Array | None) -> Array:
     return x if mask is None else x * mask
 
 
@@ -72,7 +72,7 @@ def forward_scan(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> Scan:
     """Prepare a scan of `x` [batch, features, time]. Each gate has a block of the weights' rows."""
-    x = masked(x.transpose(2, 0, 1), mask)
+    x = apply_mask(x.transpose(2, 0, 1), mask)
     sums = (rows(x) @ weights.T).reshape(*x.shape[:2], 3, x.shape[2])
     return Scan(x, np.moveaxis(sums, 2, 0), bias, initial_c)
 
@@ -81,14 +81,18 @@ def bidirectional_scan(
     x: Array, weights: Array, bias: Array, initial_c: Array, mask: Array | None
 ) -> Scan:
     """Prepare a scan of `x` [time, batch, features]. Each feature has three adjacent columns."""
-    x = masked(x, mask)
+    x = apply_mask(x, mask)
     sums = np.moveaxis((rows(x) @ weights).reshape(*x.shape, 3), 3, 0)
     return Scan(
-        half_reversed(x), half_reversed(sums), bias, initial_c, 1.0 if mask is None else mask
+        reverse_second_half(x),
+        reverse_second_half(sums),
+        bias,
+        initial_c,
+        1.0 if mask is None else mask,
     )
 
 
-def half_reversed(sequence: Array) -> Array:
+def reverse_second_half(sequence: Array) -> Array:
     """Reverse the second half of the features in time, since that half reads backwards."""
     forward, backward = np.split(sequence, 2, axis=-1)
     return np.concatenate([forward, backward[..., ::-1, :, :]], axis=-1)

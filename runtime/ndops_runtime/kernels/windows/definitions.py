@@ -32,7 +32,7 @@ def _needed_ends(window: Window, size: Any) -> tuple[Any, Any]:
     return before, at_least_zero(reach - size - before)
 
 
-def uncovered(
+def transposed_overhangs(
     windows: Windows, counts: Sequence[Any], sizes: Sequence[Any], output_padding: Ints
 ) -> list[tuple[Any, Any]]:
     """Find how far a transposed convolution's windows overhang each end of its result."""

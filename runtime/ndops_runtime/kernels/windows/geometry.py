@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 from ...values.specs import Shape, Size, TensorSpec
 from ...values.types import Array, DType
 from ..arguments.sizes import at_least_zero, check_growth
-from .layouts import known
+from .layouts import known_sizes
 from .slides import Ints, Slide, Slides
 
 Mode: TypeAlias = Literal["valid", "same", "same_lower", "centred", "causal"]
@@ -169,10 +169,12 @@ def slides_of(
     `reading` is `windows_of` or `nd4j_windows`.
     """
     windows = reading(kernel, **options)
-    return tuple(map(Window.slide, windows, sizes, counts or known(counts_of(windows, sizes))))
+    return tuple(
+        map(Window.slide, windows, sizes, counts or known_sizes(counts_of(windows, sizes)))
+    )
 
 
-def remembered(rule: Callable[..., Result], *arrays: Array | None, **options: Any) -> Result:
+def run_cached_rule(rule: Callable[..., Result], *arrays: Array | None, **options: Any) -> Result:
     """Call a shape rule with the specs of `arrays`, but only once for the same specs and options.
 
     On small arrays, a rule costs more than the arithmetic that it guards.

@@ -73,7 +73,7 @@ def coverage(slides: Slides) -> Array:
     return functools.reduce(np.multiply.outer, [slide.coverage() for slide in slides])
 
 
-def spread(grad: Array, slides: Slides) -> Array:
+def sum_pool_gradient(grad: Array, slides: Slides) -> Array:
     """The gradient of the windows' sums: each element gets that of every window it is in."""
     if few := _few_windows(slides):
         total = np.zeros_like(grad, shape=(*grad.shape[:2], *(slide.size for slide in slides)))
@@ -105,7 +105,7 @@ def average_pool(x: Array, slides: Slides, divisors: Array) -> Array:
 def average_pool_gradient(grad: Array, slides: Slides, divisors: Array) -> Array:
     """Share each window's gradient among its elements. The result may have a wider dtype."""
     shares = grad / np.maximum(divisors, 1).astype(grad.dtype)
-    return spread(_for_long_sums(shares, max(kernel_shape(slides))), slides)
+    return sum_pool_gradient(_for_long_sums(shares, max(kernel_shape(slides))), slides)
 
 
 def max_pool(x: Array, slides: Slides) -> Array:

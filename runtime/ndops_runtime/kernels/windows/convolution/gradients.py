@@ -47,14 +47,14 @@ def input_gradient(
     shape = (len(grad), weights.shape[1] * groups, *(slide.size for slide in slides))
     is_empty = not (grad.size and math.prod(shape))
     if is_empty or not _is_worth_gathering(weights, slides, groups, in_plan):
-        result = _scattered(grad, weights, slides, groups, shape)
+        result = _scatter_products(grad, weights, slides, groups, shape)
         if bias is not None:
             result += bias.reshape(-1, *[1] * len(slides))
         return result
     channels_last = in_plan or is_channels_last(grad)
 
     def gathered(taps: Array, mirrored: Slides) -> Array:
-        filters = Filters(_flipped(taps, groups), bias, groups, allows_winograd=in_plan)
+        filters = Filters(_flip_filters(taps, groups), bias, groups, allows_winograd=in_plan)
         return filters.convolve(grad, mirrored, channels_last)
 
     if all(slide.stride == 1 for slide in slides):
@@ -100,7 +100,7 @@ def _phases(slide: Slide) -> list[tuple[slice, slice, Slide]]:
     return phases
 
 
-def _flipped(weights: Array, groups: int) -> Array:
+def _flip_filters(weights: Array, groups: int) -> Array:
     """Weights with inputs and outputs swapped in each group, and the kernel reversed."""
     outputs, depth, *kernel = weights.shape
     swapped = weights.reshape(groups, outputs // groups, depth, *kernel).swapaxes(1, 2)
@@ -108,7 +108,9 @@ def _flipped(weights: Array, groups: int) -> Array:
     return joined[:, :, *[slice(None, None, -1)] * len(kernel)]
 
 
-def _scattered(grad: Array, weights: Array, slides: Slides, groups: int, shape: Ints) -> Array:
+def _scatter_products(
+    grad: Array, weights: Array, slides: Slides, groups: int, shape: Ints
+) -> Array:
     """Multiply the gradient by each tap, and add the products to the elements (col2im)."""
     depth, kernel, rank = weights.shape[1], kernel_shape(slides), len(slides)
     by_channel = groups == 1 and depth > slides[-1].windows // 2
@@ -162,7 +164,7 @@ def gradients(
     if not (x.size and grad.size and groups == 1 and _is_worth_gathering(weights, slides, groups)):
         grad_x = input_gradient(grad, weights, slides, None, groups)
         return grad_x, weight_gradient(x, grad, slides, groups)
-    flipped, mirrored = _flipped(weights, 1), tuple(map(Slide.mirrored, slides))
+    flipped, mirrored = _flip_filters(weights, 1), tuple(map(Slide.mirrored, slides))
     is_last = gathers_channels_last(grad, mirrored)
     filters = Filters(flipped, None, 1).matrices(is_last)
     grad_x = allocate(x.shape, x.dtype, is_channels_last(x))
@@ -173,7 +175,7 @@ def gradients(
         return _window_sums(x[block.region], gathered)
 
     total = _total(both, len(x), mirrored, block_windows(flipped.shape, 1))
-    return grad_x, _flipped(_as_weights(total, flipped.shape, is_last), 1)
+    return grad_x, _flip_filters(_as_weights(total, flipped.shape, is_last), 1)
 
 
 def bias_gradient(grad: Array) -> Array:

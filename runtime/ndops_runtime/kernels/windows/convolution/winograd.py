@@ -39,7 +39,7 @@ _OF_INPUTS = np.linalg.inv(_powers(6)).T.astype(np.float32, order="C")
 _OF_OUTPUTS = _powers(TILE).T.astype(np.float32, order="C")
 
 
-def _transformed(matrix: Array, data: Array) -> Array:
+def _transform(matrix: Array, data: Array) -> Array:
     """Along the first two axes of contiguous data. The others are merged."""
     rows, columns = matrix.shape
     return matrix @ (matrix @ data.reshape(columns, -1)).reshape(rows, columns, -1)  # type: ignore[no-any-return]
@@ -54,7 +54,7 @@ def suits(batch: int, weights_shape: Ints, dtype: DType, slides: Slides, is_kept
         return False  # a window that reads only padding must give just the bias
     # Transformed filters are four times as large, so they need many tiles, or many calls, to pay.
     outputs, channels = weights_shape[:2]
-    tiles = batch * math.prod(window_counts(tiled(slides)))
+    tiles = batch * math.prod(window_counts(tile_slides(slides)))
     is_repaid = channels * outputs <= (2**13 if is_kept else 2**12) * tiles
     return is_repaid and min(channels, outputs) >= _LEAST_CHANNELS
 
@@ -115,14 +115,16 @@ def _inverse(sizes: Array) -> Array:
 
 def _has_even_pixels(x: Array, channel_weights: Array, slides: Slides) -> bool:
     """Whether the pixels that the tiles of a sample read are of like size, and all finite."""
-    rows, columns = (slice(max(0, -one.before), one.reach - one.before) for one in tiled(slides))
+    rows, columns = (
+        slice(max(0, -one.before), one.reach - one.before) for one in tile_slides(slides)
+    )
     squares = np.square(to_channels_last(x[:, :, rows, columns]))
     energies = squares.reshape(len(x), -1, x.shape[1]) @ channel_weights
     return bool((energies.max(1) < _MOST_UNEVEN * energies.min(1)).all())
 
 
 @functools.lru_cache(256)
-def tiled(slides: Slides) -> Slides:
+def tile_slides(slides: Slides) -> Slides:
     return tuple(
         slide._replace(kernel=6, stride=TILE, windows=-(-slide.windows // TILE)) for slide in slides
     )
@@ -137,12 +139,14 @@ def convolve_to(out: Array, x: Array, filters: Transformed, slides: Slides) -> b
     if not _has_even_pixels(x, filters.channel_weights, slides):
         return False
     # (row in a tile, column in a tile, samples, rows of tiles, columns of tiles, channels)
-    tiles = np.ascontiguousarray(patches(x, tiled(slides), 0, True).transpose(2, 3, 0, 4, 5, 1))
-    inputs = _transformed(_OF_INPUTS, tiles).reshape(36, -1, x.shape[1])
-    outputs = _transformed(_OF_OUTPUTS, inputs @ filters.filters)
+    tiles = np.ascontiguousarray(
+        patches(x, tile_slides(slides), 0, True).transpose(2, 3, 0, 4, 5, 1)
+    )
+    inputs = _transform(_OF_INPUTS, tiles).reshape(36, -1, x.shape[1])
+    outputs = _transform(_OF_OUTPUTS, inputs @ filters.filters)
     if not np.isfinite(np.vdot(outputs, outputs)):
         return False
-    samples, (rows, columns) = len(x), window_counts(tiled(slides))
+    samples, (rows, columns) = len(x), window_counts(tile_slides(slides))
     by_tile = outputs.reshape(TILE, TILE, samples, rows, columns, -1).transpose(2, 3, 0, 4, 1, 5)
     if out.shape[1:3] == (rows * TILE, columns * TILE):
         out.reshape(by_tile.shape)[...] = by_tile

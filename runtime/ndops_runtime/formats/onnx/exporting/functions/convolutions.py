@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.windows.definitions import uncovered
+from .....kernels.windows.definitions import transposed_overhangs
 from .....kernels.windows.geometry import nd4j_windows, per_axis, windows_of
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
@@ -190,5 +190,5 @@ def grouped_transpose(
             one.transposed_size(*pair) for one, *pair in zip(windows, counts, extras, strict=True)
         ]
     )
-    window = window_of(windows, uncovered(windows, counts, sizes, output_padding))
+    window = window_of(windows, transposed_overhangs(windows, counts, sizes, output_padding))
     return _biased(spread(x, weights, window, sizes, groups), bias, window)

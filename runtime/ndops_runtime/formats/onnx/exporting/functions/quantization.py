@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.nn.levels import is_single
+from .....kernels.nn.linear_quantization import is_single
 from .....ops.catalogue import catalogue
 from .....values.dtypes import is_narrow
 from .....values.types import DType

@@ -10,9 +10,9 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
-from .....kernels.rnn.lstm_variants import zeroed_from
+from .....kernels.rnn.lstm_variants import zero_from_step
 from .....kernels.rnn.recurrent_layer import CONSTANTS, activations_of
-from .....kernels.rnn.stepwise import lstm_gates, regated
+from .....kernels.rnn.step_definitions import lstm_gates, reorder_gates
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import loops, tools
@@ -53,7 +53,7 @@ def lstm_layer(op: Op) -> list[Variable]:
 
     def per_side(name: str, order: Sequence[int] = ()) -> Any:
         value = given[name] if is_both or given[name] is None else given[name][None]
-        return regated(value, order) if order and value is not None else value
+        return reorder_gates(value, order) if order and value is not None else value
 
     def in_reading_order(steps: Variable) -> Variable:
         """Alone, the backward direction starts at the last step, whatever the lengths."""
@@ -87,7 +87,9 @@ def gru(
     x: Variable, initial_h: Variable, weights: Variable, recurrent_weights: Variable, bias: Variable
 ) -> Any:
     units = _units(recurrent_weights)
-    own, recalled, shifts = (regated(one, _GRU_GATES) for one in (weights, recurrent_weights, bias))
+    own, recalled, shifts = (
+        reorder_gates(one, _GRU_GATES) for one in (weights, recurrent_weights, bias)
+    )
     inputs = x, own.T[None], recalled.T[None], _with_zeros(shifts)[None], None, initial_h[None]
     return onnx.GRU(*inputs, hidden_size=units, linear_before_reset=True)[0][:, 0]
 
@@ -172,7 +174,7 @@ def lstm_block(
     cell = functools.partial(catalogue.rnn.lstm_block_cell, **layer)
     outputs = _scanned(cell, moved(x, data_format, "TNS"), [initial_c, initial_h], (1, 6), 7)
     if max_steps is not None:
-        outputs = zeroed_from(max_steps, outputs, "TNS")
+        outputs = zero_from_step(max_steps, outputs, "TNS")
     return [moved(output, "TNS", data_format) for output in outputs]
 
 

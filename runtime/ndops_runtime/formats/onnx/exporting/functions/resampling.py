@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.image.interpolating import stretches
+from .....kernels.image.resize_nd import find_stretches
 from .....ops.catalogue import catalogue
 from .....ops.eager_execution import execute
 from .....ops.op import Op
@@ -81,7 +81,9 @@ def interpolated(
     """One Resize, for what onnxruntime's can do: the last two axes of images."""
     tools.require(not any(others.values()), "it needs no region, antialias or exclude_outside")
     sizes = tools.sizes_of(x)
-    changes = list(stretches(sizes, {"size": size, "scales": scales, "axis": axis, "region": None}))
+    changes = list(
+        find_stretches(sizes, {"size": size, "scales": scales, "axis": axis, "region": None})
+    )
     tools.require(all(change.axis >= 2 for change in changes), "only the last two axes change")
     factors: list[Any] = [1.0] * len(sizes)
     for change in changes:

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from .....ir.variable import Variable
-from .....kernels.image.sampling import along, precise, sampled, steps, taps_at, zero_outside
+from .....kernels.image.point_sampling import (
+    count_up_to,
+    lay_along_axis,
+    read_taps,
+    taps_at,
+    to_position_dtype,
+    zero_outside,
+)
 from .....ops.catalogue import catalogue
 from ....conversion import tools
 from . import windows
@@ -28,14 +35,14 @@ def deformed_convolution(
     windows.check_kernel(W, kernel_shape)
     rank, counts, area = len(sizes), tools.sizes_of(offset)[2:], tools.product(kernel)
     lots = batch * offset_group
-    shifts = base.reshape(precise(offset), tools.option([lots, area, rank, *counts]))
+    shifts = base.reshape(to_position_dtype(offset), tools.option([lots, area, rank, *counts]))
     shifts = base.unstack(shifts, axis=2)
     taps = []
     for axis, places in enumerate(windows.tap_places(kernel, counts, **window)):
         positions = tools.tensor(places, shifts[axis].dtype) + shifts[axis]
         taps.append(zero_outside(taps_at(positions), sizes[axis]))
     parts = base.reshape(X, tools.option([lots, channels // offset_group, *sizes]))
-    samples = sampled(parts, along(steps(lots), 0, rank + 2), taps)
+    samples = read_taps(parts, lay_along_axis(count_up_to(lots), 0, rank + 2), taps)
     if mask is not None:
         samples = samples * base.reshape(mask, tools.option([lots, area, *counts, 1]))
     shape = tools.option([batch, channels * area, *counts])

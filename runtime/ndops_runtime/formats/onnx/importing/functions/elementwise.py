@@ -7,7 +7,7 @@ import functools
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.nn.levels import limits_of
+from .....kernels.nn.linear_quantization import limits_of
 from .....ops.catalogue import catalogue
 from .....values.dtypes import is_narrow
 from .....values.types import DType

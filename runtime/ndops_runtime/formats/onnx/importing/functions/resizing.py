@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.image.interpolating import unused_options
+from .....kernels.image.resize_nd import unused_options
 from .....ops.catalogue import catalogue
 from ....conversion import tools
 

@@ -10,18 +10,18 @@ import numpy as np
 
 from .....ir import control_flow
 from .....ir.variable import Variable
-from .....kernels.rnn import recurrent_layer, stepwise
-from .....kernels.rnn.lstm_variants import zeroed_from
+from .....kernels.rnn import recurrent_layer, step_definitions
+from .....kernels.rnn.lstm_variants import zero_from_step
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....values.specs import TensorSpec
 from ....conversion import tools
 
 _LAYERS: dict[str, Callable[..., Any]] = {
-    "lstm_layer": stepwise.lstm_layer,
-    "gru": stepwise.gru,
-    "static_rnn": stepwise.simple_rnn,
-    "dynamic_rnn": stepwise.simple_rnn,
+    "lstm_layer": step_definitions.lstm_layer,
+    "gru": step_definitions.gru,
+    "static_rnn": step_definitions.simple_rnn,
+    "dynamic_rnn": step_definitions.simple_rnn,
     "recurrent_layer": recurrent_layer.in_steps,
 }
 _UNROLLED = 32
@@ -29,7 +29,10 @@ _UNROLLED = 32
 
 
 def _scan(
-    step: stepwise.Step, sequences: Sequence[Variable], states: Sequence[Variable], is_trained: bool
+    step: step_definitions.Step,
+    sequences: Sequence[Variable],
+    states: Sequence[Variable],
+    is_trained: bool,
 ) -> tuple[Variable, Sequence[Variable]]:
     """The outputs of all steps, and the last states."""
     count = tools.sizes_of(sequences[0])[0]
@@ -58,10 +61,10 @@ def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
 
 
 def in_steps(op: Op, is_trained: bool) -> Any:
-    looping = stepwise.Looping(functools.partial(_scan, is_trained=is_trained), _zero_state)
+    looping = step_definitions.Looping(functools.partial(_scan, is_trained=is_trained), _zero_state)
     return _LAYERS[op.function_name](op.arguments, looping)
 
 
 def lstm_block(op: Op) -> list[Variable]:
     outputs = op.replace(max_steps=None).output_variables()
-    return zeroed_from(op.arguments["max_steps"], outputs, op.arguments["data_format"])
+    return zero_from_step(op.arguments["max_steps"], outputs, op.arguments["data_format"])

@@ -21,8 +21,8 @@ from ..arguments.checks import check_size, check_unused
 from ..arguments.sizes import check_growth, sizes_of
 from ..numerics.blocks import LARGE_BLOCK
 from ..numerics.precision import in_float32
-from ..windows.geometry import remembered
-from .resampling import Taps, along, matrices
+from ..windows.geometry import run_cached_rule
+from .resize_weights import Taps, cached_matrices, resample_axis
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -126,7 +126,7 @@ def _items(values: Any, count: int) -> Sequence[Any]:
     return [flat[at] if item is None else item for at, item in enumerate(told)]
 
 
-def stretches(sizes: Sequence[Any], values: Mapping[str, Any]) -> Iterator[Stretch]:
+def find_stretches(sizes: Sequence[Any], values: Mapping[str, Any]) -> Iterator[Stretch]:
     axes = _axes(len(sizes), values)
     if axes is None:
         raise ValueError("the number of axes that it resizes must be known")
@@ -185,8 +185,8 @@ def taps_of(stretch: Stretch, values: Mapping[str, Any]) -> Taps:
 def _steps(shape: tuple[int, ...], **options: Any) -> Sequence[tuple[int, Taps, Any]]:
     """List the axes in the order in which to resize them, each with its taps and their matrices."""
     # Shrinking goes first. Then the last axis does, since it is the slowest to work along.
-    ordered = sorted(stretches(shape, options), key=lambda s: (s.new > s.old, -s.axis))
-    return [(one.axis, taps := taps_of(one, options), matrices(taps)) for one in ordered]
+    ordered = sorted(find_stretches(shape, options), key=lambda s: (s.new > s.old, -s.axis))
+    return [(one.axis, taps := taps_of(one, options), cached_matrices(taps)) for one in ordered]
 
 
 _remembered_steps = functools.lru_cache(16)(_steps)
@@ -195,14 +195,14 @@ _remembered_steps = functools.lru_cache(16)(_steps)
 
 @in_float32
 def interpolate(x: Array, **options: Any) -> Array:
-    spec = remembered(interpolate_specs, x, **options)
+    spec = run_cached_rule(interpolate_specs, x, **options)
     check_size(spec)
     if not spec.size:
         return np.empty([size or 0 for size in spec.shape or ()], x.dtype)
     steps = _remembered_steps if max(x.size, spec.size) <= LARGE_BLOCK else _steps
     for axis, taps, matrix_of in steps(x.shape, **options):
         if options["method"] != "nearest":
-            x = along(x, axis, taps, None, matrix_of)
+            x = resample_axis(x, axis, taps, None, matrix_of)
             continue
         x = x.take(taps.pixels[:, 0], axis)
         x.swapaxes(0, axis)[taps.weights[:, 0] == 0] = np.zeros((), x.dtype)
@@ -246,7 +246,7 @@ def interpolate_specs(x: TensorSpec, **values: Any) -> TensorSpec:
 
 def interpolate_definition(x: Variable, **values: Any) -> Variable:
     base, sizes = catalogue.base, sizes_of(x)
-    for stretch in stretches(sizes, values):
+    for stretch in find_stretches(sizes, values):
         axis, (pixels, weights) = stretch.axis, taps_of(stretch, values)
         if values["method"] == "nearest" and not stretch.region:
             x = base.gather(x, pixels[:, 0], axis)

@@ -83,7 +83,7 @@ class Grid(NamedTuple):
         return Taps(pixels, overlaps.clip(0))
 
 
-def filtered(old: int, new: int, kernel: Filter, antialias: bool) -> Taps:
+def filter_taps(old: int, new: int, kernel: Filter, antialias: bool) -> Taps:
     """Weigh old pixels by their distance.
 
     With `antialias`, shrinking widens the filter to match.
@@ -125,7 +125,7 @@ FILTERS = {
 }
 
 
-def resampled(
+def resample_images(
     x: Array, size: tuple[int, ...], taps_for: Callable[[int, int], Taps], dtype: DType
 ) -> Array:
     """Resize images (..., height, width, channels). Each pixel is the weighted mean of its taps."""
@@ -136,7 +136,7 @@ def resampled(
     for axis, new in zip((-3, -2), size, strict=True):
         old = x.shape[axis]
         # A lone pixel has no extent when corners are aligned, and every method just repeats it.
-        x = x.repeat(new, axis) if old == 1 else along(x, axis, taps_for(old, new))
+        x = x.repeat(new, axis) if old == 1 else resample_axis(x, axis, taps_for(old, new))
     with np.errstate(under="ignore"):
         return np.ascontiguousarray(x, dtype)
 
@@ -157,12 +157,12 @@ def _matrix(taps: Taps, old: int, lanes: int, dtype: DType) -> Any:
     return csr_array((entries, (rows, columns)), shape=(len(weights) * lanes, old * lanes))
 
 
-def matrices(taps: Taps) -> Callable[[int, int, DType], Any]:
+def cached_matrices(taps: Taps) -> Callable[[int, int, DType], Any]:
     """Makes each sparse matrix of the taps once."""
     return functools.cache(functools.partial(_matrix, taps))
 
 
-def along(
+def resample_axis(
     x: Array,
     axis: int,
     taps: Taps,
@@ -172,7 +172,7 @@ def along(
     """Resample one axis.
 
     With `back_to`, the old size, compute the gradient of that instead. A caller that caches its
-    taps can cache their `matrices` too, and pass them as `matrix_of`.
+    taps can cache their `cached_matrices` too, and pass them as `matrix_of`.
     """
     old, new = x.shape[axis], len(taps.weights) if back_to is None else back_to
     # NumPy transposes a few channels slowly, so then each gets matrix rows of its own.
@@ -201,7 +201,7 @@ def _for_each_line(matrix: Any, count: int) -> Any:
     return type(matrix)(entries, shape=(count * rows, count * columns))
 
 
-def picked(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:
+def resize_by_nearest(x: Array, size: tuple[int, ...], grid: Grid, rounding: Rounding) -> Array:
     """Resize images by taking the nearest old pixel. At the same size, they stay as they are."""
     if size == x.shape[-3:-1] or 0 in size or not x.size:
         return np.resize(x, (*x.shape[:-3], *size, x.shape[-1]))

@@ -20,7 +20,7 @@ from ...values.types import Array, DType
 from ..arguments.checks import check_indices
 from ..arguments.sizes import sizes_of, stack_sizes
 from ..numerics.precision import in_float32
-from .interpolating import cubic_weights
+from .resize_nd import cubic_weights
 
 
 class Tap(NamedTuple):
@@ -74,7 +74,7 @@ def _terms(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Iterator[Any]:
         yield base.gather(rows, flat) * weights.astype(x.dtype)[..., None]
 
 
-def sampled(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Any:
+def read_taps(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Any:
     return functools.reduce(operator.add, _terms(x, images, taps))
 
 
@@ -82,16 +82,16 @@ def _channels_first(x: Any) -> Any:
     return catalogue.base.transpose(x, [0, x.ndim - 1, *range(1, x.ndim - 1)])
 
 
-def steps(count: Any, dtype: DType = INT64) -> Any:
+def count_up_to(count: Any, dtype: DType = INT64) -> Any:
     return catalogue.base.range(0, count, dtype=INT64).astype(dtype)
 
 
-def along(values: Any, axis: int, rank: int) -> Any:
+def lay_along_axis(values: Any, axis: int, rank: int) -> Any:
     """A vector, laid along one of `rank` axes."""
     return values[(slice(None), *[None] * (rank - 1 - axis))]
 
 
-def precise(positions: Any) -> Any:
+def to_position_dtype(positions: Any) -> Any:
     return positions.astype(FLOAT64 if positions.dtype == FLOAT64 else FLOAT32)
 
 
@@ -99,7 +99,7 @@ def grid_sample_definition(
     x: Any, grid: Any, method: str, padding_mode: str, align_corners: bool
 ) -> Any:
     batch, _, *sizes = sizes_of(x)
-    grid, taps = precise(grid), []
+    grid, taps = to_position_dtype(grid), []
     for axis, size in enumerate(catalogue.base.cast(size, grid.dtype) for size in sizes):
         shifted = grid[..., len(sizes) - 1 - axis] + 1
         positions = shifted / 2 * (size - 1) if align_corners else (shifted * size - 1) / 2
@@ -109,7 +109,9 @@ def grid_sample_definition(
         if padding_mode == "reflection":
             own = [Tap(_reflected(pixels, size, align_corners), weights) for pixels, weights in own]
         taps.append(zero_outside(own, size) if padding_mode == "zeros" else own)
-    return _channels_first(sampled(x, along(steps(batch), 0, len(sizes) + 1), taps))
+    return _channels_first(
+        read_taps(x, lay_along_axis(count_up_to(batch), 0, len(sizes) + 1), taps)
+    )
 
 
 def _reflected(positions: Any, size: Any, align_corners: bool) -> Any:
@@ -139,12 +141,12 @@ def roi_align_definition(
 
     Every box gets as many samples as the largest box needs. Those beyond its own count weigh 0.
     """
-    math, base, boxes = catalogue.math, catalogue.base, precise(boxes) * spatial_scale
+    math, base, boxes = catalogue.math, catalogue.base, to_position_dtype(boxes) * spatial_scale
     taps: list[list[Tap]] = []
     counts, is_used, dtype = [], [], boxes.dtype
     for axis, bins in enumerate((height, width)):
         size = base.cast(sizes_of(x)[2 + axis], dtype)
-        start, end = (along(boxes[:, at - axis], 0, 5) for at in (1, 3))
+        start, end = (lay_along_axis(boxes[:, at - axis], 0, 5) for at in (1, 3))
         step = (end - start if half_pixel else math.maximum(end - start, 1)) / base.cast(
             bins, dtype
         )
@@ -154,21 +156,21 @@ def roi_align_definition(
             count = math.maximum(math.ceil(step), 0)
             own = base.reshape(base.select(count > 1, count, 1), -1)  # also for a NaN
             most = base.cast(math.reduce_max(base.concat([own, [1]])), INT64)
-        cells = along(steps(bins, dtype), 1 + 2 * axis, 5)
-        samples = along(steps(most, dtype), 2 + 2 * axis, 5)
+        cells = lay_along_axis(count_up_to(bins, dtype), 1 + 2 * axis, 5)
+        samples = lay_along_axis(count_up_to(most, dtype), 2 + 2 * axis, 5)
         counts.append(math.maximum(count, 1))
         positions = start - half_pixel / 2 + cells * step + (samples + 0.5) * step / counts[-1]
         is_outside = (positions < -1) | (positions > size) | (samples >= count)
         held = math.minimum(math.maximum(positions, 0), size - 1)
         taps.append([_masked(tap, is_outside) for tap in taps_at(held)])
         is_used.append(samples < counts[-1])
-    images = along(box_indices.astype(INT64), 0, 5)
+    images = lay_along_axis(box_indices.astype(INT64), 0, 5)
     if mode == "max":  # of the weighted pixels, not of their sums
         largest = functools.reduce(math.maximum, _terms(x, images, taps))
         used = base.select((is_used[0] & is_used[1])[..., None], largest, -np.inf)
         return _channels_first(math.reduce_max(used, (2, 4)))
     shares = base.cast(1 / (counts[0] * counts[1]), x.dtype)[..., None]
-    return _channels_first(math.reduce_sum(sampled(x, images, taps) * shares, (2, 4)))
+    return _channels_first(math.reduce_sum(read_taps(x, images, taps) * shares, (2, 4)))
 
 
 @in_float32

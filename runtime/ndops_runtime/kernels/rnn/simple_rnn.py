@@ -10,8 +10,8 @@ from ...values.dtypes import is_float
 from ...values.specs import Shape, TensorSpec, total
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import stepwise
-from .lstm_scan import rows, zeroed
+from . import step_definitions
+from .lstm_scan import rows, zero_where
 from .shapes import checked_shape, dims, times
 
 _WEIGHTS = ("weights", "recurrent_weights", "bias")
@@ -28,13 +28,13 @@ def _run(arguments: Mapping[str, Any], side: str = "") -> tuple[Array, Array]:
     x = x.transpose(axes)
     steps, state = len(x), (x.shape[1], len(recurrent_weights))
     padding = None if lengths is None else np.arange(steps)[:, None, None] >= lengths[:, None]
-    sums = rows(zeroed(x, padding)) @ weights + bias.reshape(2, -1).sum(axis=0)
+    sums = rows(zero_where(x, padding)) @ weights + bias.reshape(2, -1).sum(axis=0)
     outputs = sums.reshape(steps, *state)
     h = np.zeros(state, x.dtype) if h is None else h
     for step in reversed(range(steps)) if side == "backward_" else range(steps):
         np.tanh(outputs[step] + h @ recurrent_weights, out=outputs[step])
         h = outputs[step] if padding is None else np.where(padding[step], h, outputs[step])
-    return zeroed(outputs, padding).transpose(axes), h.copy()
+    return zero_where(outputs, padding).transpose(axes), h.copy()
 
 
 def _shapes(arguments: Mapping[str, Any], side: str = "") -> tuple[Shape, Shape]:
@@ -152,4 +152,4 @@ dynamic_bidirectional_rnn_encode = static_bidirectional_rnn_encode
 
 
 def simple_definition(**given: Any) -> Any:
-    return stepwise.simple_rnn(given)
+    return step_definitions.simple_rnn(given)

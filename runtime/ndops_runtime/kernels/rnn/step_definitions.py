@@ -58,7 +58,7 @@ def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
 IN_A_LOOP = Looping(_scan, _zero_state)
 
 
-def in_order(
+def run_steps(
     step: Step,
     sums: Variable,
     states: Variables,
@@ -82,7 +82,7 @@ def in_order(
     return (output if lengths is None else catalogue.base.select(sequences[1], output, 0)), last
 
 
-def zeroed_if_empty(states: Variables, lengths: Variable | None) -> Variables:
+def zero_if_empty(states: Variables, lengths: Variable | None) -> Variables:
     """The last states of a sequence of no steps are zeros, whatever its first were."""
     if lengths is None:
         return states
@@ -90,7 +90,7 @@ def zeroed_if_empty(states: Variables, lengths: Variable | None) -> Variables:
     return [catalogue.base.select(has_run, state, 0) for state in states]
 
 
-def activated(activation: Activation, x: Variable) -> Variable:
+def apply_activation(activation: Activation, x: Variable) -> Variable:
     name, alpha, beta = activation
     forms: dict[str, Callable[[], Variable]] = {
         "tanh": lambda: catalogue.math.tanh(x),
@@ -104,11 +104,11 @@ def activated(activation: Activation, x: Variable) -> Variable:
     return forms.get(name, lambda: getattr(catalogue.nn, name)(x))()
 
 
-def biased(sums: Variable, bias: Variable | None) -> Variable:
+def add_bias(sums: Variable, bias: Variable | None) -> Variable:
     return sums if bias is None else sums + bias
 
 
-def regated(weights: Variable, order: Sequence[int]) -> Variable:
+def reorder_gates(weights: Variable, order: Sequence[int]) -> Variable:
     """Reorder the gates, which lie side by side along the last axis."""
     parts = catalogue.base.split(weights, len(order), -1)
     return catalogue.base.concat([parts[at] for at in order], -1)
@@ -133,9 +133,9 @@ def gru_step(
         own, recalled = (catalogue.base.split(x, 3, 1) for x in (inputs[0], h @ recurrent_weights))
         reset, update = (gate(own[at] + recalled[at]) for at in range(2))
         if to_candidate is None:
-            candidate = function(own[2] + reset * biased(recalled[2], recalled_bias))
+            candidate = function(own[2] + reset * add_bias(recalled[2], recalled_bias))
         else:
-            candidate = function(own[2] + biased((reset * h) @ to_candidate, recalled_bias))
+            candidate = function(own[2] + add_bias((reset * h) @ to_candidate, recalled_bias))
         return [candidate + update * (h - candidate)]
 
     return step
@@ -189,13 +189,13 @@ def _configured_step(
     given: Mapping[str, Any], recurrent_weights: Variable, peepholes: Variable | None
 ) -> Step:
     *activations, clip = cell_of(cast(CellOptions, given))
-    functions = [functools.partial(activated, one) for one in activations]
+    functions = [functools.partial(apply_activation, one) for one in activations]
     return lstm_step(recurrent_weights, peepholes, functions, clip)
 
 
 def lstm_layer_cell(given: Mapping[str, Any]) -> Variables:
     step = _configured_step(given, given["recurrent_weights"], given["peepholes"])
-    sums = biased(given["x"] @ given["weights"], given["bias"])
+    sums = add_bias(given["x"] @ given["weights"], given["bias"])
     return step([sums], [given["previous_h"], given["previous_c"]])
 
 
@@ -209,7 +209,7 @@ def _lstm_direction(
         given[name][side] if is_shared and given[name] is not None else given[name]
         for name in names
     )
-    sums, lengths = biased(x @ weights, bias), given["sequence_lengths"]
+    sums, lengths = add_bias(x @ weights, bias), given["sequence_lengths"]
     zeros = looping.zero_state(sums, recurrent_weights)
     is_backward = bool(side) or given["direction"] == "backward"
     # Alone, the backward direction reads the last steps of x.
@@ -217,10 +217,10 @@ def _lstm_direction(
     sums = catalogue.base.reverse(sums, 0) if is_turned else sums
     step = _configured_step(given, recurrent_weights, peepholes)
     states = [zeros if state is None else state for state in initial]
-    output, last = in_order(step, sums, states, lengths, looping, is_backward and not is_turned)
+    output, last = run_steps(step, sums, states, lengths, looping, is_backward and not is_turned)
     return [
         catalogue.base.reverse(output, 0) if is_turned else output,
-        *zeroed_if_empty(last, lengths),
+        *zero_if_empty(last, lengths),
     ]
 
 
@@ -255,5 +255,5 @@ def simple_rnn(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[V
     sums = catalogue.base.permute(given["x"], order) @ given["weights"] + (first_bias + second_bias)
     states = [looping.zero_state(sums, recurrent_weights) if h is None else h]
     step = simple_step(recurrent_weights, catalogue.math.tanh)
-    output, last = in_order(step, sums, states, given["sequence_lengths"], looping)
+    output, last = run_steps(step, sums, states, given["sequence_lengths"], looping)
     return [catalogue.base.permute(output, order), *last]
