@@ -1,5 +1,7 @@
 """What generated packages run on. Private: programs import `ndops`, generated code `api`."""
 
-from .stored import moved_modules
+import sys
 
-moved_modules.install()
+from .stored import former_modules
+
+sys.meta_path.append(former_modules.Finder())

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ndops import Graph, kernel_tools, ops
+from ndops_runtime.stored import former_names
 
 STORED = Path(__file__).parent / "format_2"
 RESULTS = json.loads((STORED / "results.json").read_text())
@@ -58,4 +59,6 @@ NAMED_IN_PICKLES = {
 @pytest.mark.parametrize("module", NAMED_IN_PICKLES)
 def test_what_a_pickle_names_is_still_found(module):
     for name in NAMED_IN_PICKLES[module].split():
-        assert pickle.loads(f"cndops_runtime.{module}\n{name}\n.".encode()).__name__ == name
+        found = pickle.loads(f"cndops_runtime.{module}\n{name}\n.".encode())
+        assert found.__name__ == {"_defined_class": "restore_class"}.get(name, name)
+        assert getattr(former_names, name) is found  # so it is found after any move, too

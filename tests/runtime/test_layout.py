@@ -28,6 +28,6 @@ def test_the_architecture_page_has_the_layers_that_there_are():
     listed = [re.findall(r"\w+", row) for row in rows if row.endswith("/`")]
     enforced = re.search(r"^layers = \[(.*?)\]", (ROOT / "pyproject.toml").read_text(), re.M | re.S)
     layers = [layer.split(" : ") for layer in re.findall(r'"(.+)"', enforced[1])]
-    assert [["errors"], *listed] == layers[::-1]
+    assert [["errors", "public_paths"], *listed] == layers[::-1]
     root = Path(ndops_runtime.__file__).parent
-    assert {path.stem for path in root.glob("*.py")} == {"__init__", "errors"}
+    assert {path.stem for path in root.glob("*.py")} == {"__init__", "errors", "public_paths"}

@@ -62,7 +62,7 @@ _OPTIMIZERS = [
     "StepSchedule",
 ]
 _CALLBACKS = ["Checkpoint", "EarlyStopping", "History"]
-_CATALOGUE_ONLY = {"callbacks": _CALLBACKS, "kernel_tools": _KERNEL_TOOLS}
+_CATALOGUE_ONLY = {"callbacks": _CALLBACKS, "kernel_tools": _KERNEL_TOOLS, "runtime": []}
 """A user's package lacks these modules, so that its schema is free to use their names."""
 
 

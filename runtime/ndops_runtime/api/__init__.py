@@ -69,7 +69,7 @@ from ..ops.type_hints import Dynamic, L, T, Tensor, Tensors
 from ..signature.contract import Contract, fact_of, need
 from ..signature.deprecation import deprecated, evolved, former_function, warn_former
 from ..signature.descriptor import Descriptor, Meaning, Output, Parameter
-from ..signature.kernel_module import Late, LazyModule, NotWritten
+from ..signature.kernel_functions import Late, LazyModule, NotWritten
 from ..values.convert import (
     boolean,
     choice,

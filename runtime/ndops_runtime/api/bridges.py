@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..public_paths import public
 
+
+@public("ndops")
 def to_torch(f: Callable[..., Any]) -> Callable[..., Any]:
     """`f` on torch tensors, with autograd and `torch.compile`.
 
@@ -15,6 +18,7 @@ def to_torch(f: Callable[..., Any]) -> Callable[..., Any]:
     return TorchFunction(f)
 
 
+@public("ndops")
 def to_jax(f: Callable[..., Any]) -> Callable[..., Any]:
     """`f` on JAX arrays, under `jit`, `grad` and `vmap`.
 

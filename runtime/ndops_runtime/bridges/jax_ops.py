@@ -15,6 +15,7 @@ from ..errors import OpError
 from ..graph.nesting import options_key
 from ..graph.traced_functions import TracedFunction, Wrapper
 from ..graph.traces import TracedCall
+from ..ops.catalogue import catalogue
 from ..values import convert, dtypes
 from ..values.types import Array
 
@@ -27,7 +28,7 @@ except ModuleNotFoundError as error:
 
 class JaxFunction(Wrapper):
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(catalogue.to_jax, function)
         self._traced = TracedFunction(function)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:

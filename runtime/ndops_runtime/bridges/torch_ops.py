@@ -19,6 +19,7 @@ from ..errors import OpError
 from ..graph.nesting import nested_map, options_key
 from ..graph.traced_functions import TracedFunction, Wrapper
 from ..graph.traces import TracedCall
+from ..ops.catalogue import catalogue
 from ..values import convert, dtypes
 from ..values.types import Array, DType
 
@@ -45,7 +46,7 @@ _USUAL_KEYS = (
 
 class TorchFunction(Wrapper):
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(catalogue.to_torch, function)
         self._traced = TracedFunction(function)
         self._name = _name_of(self._traced)
 

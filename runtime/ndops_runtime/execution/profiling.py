@@ -10,9 +10,11 @@ import numpy as np
 
 from ..ir.nodes import Node
 from ..optimizing.passes import Fused
+from ..public_paths import public
 from ..values.text import printable
 
 
+@public("ndops.runtime")
 @dataclass
 class NodeProfile:
     name: str
@@ -26,6 +28,7 @@ class NodeProfile:
     """The nodes before it that an optimized plan has fused with it, or folded away."""
 
 
+@public("ndops.runtime")
 class Profile(list[NodeProfile]):
     """The nodes that ran, the slowest first. It prints as a table."""
 

@@ -16,9 +16,11 @@ from ..ir.program import Program
 from ..ir.structural_ops import Cond, While
 from ..ir.variable import Variable
 from ..ops.op import Op
+from ..public_paths import public
 from ..values.specs import TensorSpec
 
 
+@public("ndops.runtime")
 class Link(NamedTuple):
     """A reference to a Variable, by its serial number."""
 

@@ -18,7 +18,7 @@ from ..ops.op import Op
 from ..signature import shape_rules
 from ..signature.contract import is_several, paired
 from ..signature.descriptor import Descriptor, Output
-from ..signature.kernel_module import call_by_name
+from ..signature.kernel_functions import call_by_name
 from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
 from ..values.types import DType

@@ -19,6 +19,7 @@ from ..ir import control_flow, edits
 from ..ir.program import Program, Ref, Refs
 from ..ir.variable import Variable, Variables
 from ..ops.op import Op
+from ..public_paths import public
 from ..training import fitting, weights
 from ..training.optimizers import Optimizer
 from ..transforms import replacing, subgraphs
@@ -35,6 +36,7 @@ if typing.TYPE_CHECKING:
 _Built = TypeVar("_Built")
 
 
+@public("ndops")
 class Graph:
     """A computation that is built once and run many times, like ND4J's SameDiff.
 
@@ -363,6 +365,7 @@ class Graph:
         save(self._model, path, java)
 
     @staticmethod
+    @public("ndops")
     def load(
         path: str | os.PathLike[str],
         *,
@@ -379,6 +382,7 @@ class Graph:
         return Graph._of(load(path, CustomOps(custom_ops or {}, stock_fallback)))
 
     @staticmethod
+    @public("ndops")
     def from_onnx(
         model: str | os.PathLike[str] | onnx.ModelProto, *, trainable: bool | Sequence[str] = False
     ) -> Graph:
@@ -391,6 +395,7 @@ class Graph:
         return Graph._of(read(model, trainable))
 
     @staticmethod
+    @public("ndops")
     def from_tensorflow(
         path: str | os.PathLike[str],
         *,

@@ -13,6 +13,7 @@ from ..errors import BAD_CALL, OpError
 from ..formulas.operations import any_variable
 from ..ir.current_trace import Trace, current_trace, tracing
 from ..ir.variable import Variable
+from ..public_paths import public
 from ..values import convert
 from ..values.specs import Shape, TensorSpec
 from ..values.types import DType, Generator
@@ -27,11 +28,12 @@ _Result = TypeVar("_Result")
 class Wrapper:
     """A callable round a user's function. It has the function's name, and pickles if that does."""
 
-    def __init__(self, function: Callable[..., Any], *settings: object) -> None:
+    def __init__(self, maker: Callable[..., Any], function: Any, *settings: object) -> None:
+        """`maker(function, *settings)` is the public call that makes it."""
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
         functools.update_wrapper(cast("Callable[..., Any]", self), function, updated=())
-        self.function, self._settings = function, settings
+        self._maker, self.function, self._settings = maker, function, settings
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return (
@@ -46,12 +48,12 @@ class Wrapper:
         if getattr(module, getattr(function, "__qualname__", ""), None) is self:
             # As a decorator, this took the name by which pickle would look for the function.
             function.__qualname__ += ".__wrapped__"
-        return type(self), (function, *self._settings)
+        return self._maker, (function, *self._settings)
 
 
 class TracedFunction(Wrapper):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+    def __init__(self, f: Callable[..., Any]) -> None:
+        super().__init__(function, f)
         self._traces: dict[object, TracedCall] = {}
         self._lock = threading.RLock()
 
@@ -100,6 +102,7 @@ class TracedFunction(Wrapper):
             return self.function(*positional, **named)
 
 
+@public("ndops")
 def function(f: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """`f`, traced once for each set of shapes, dtypes and options, and run as an optimized plan.
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import BAD_CALL, OpError
 from ..ir.variable import Variable
+from ..public_paths import public
 from ..transforms.definitions import own_value
 from ..transforms.gradients import add_gradients
 from ..values import convert
@@ -20,7 +21,7 @@ _SCALAR_NEEDED = "value_and_grad needs a function that gives a scalar"
 
 class ValueAndGrad(Wrapper):
     def __init__(self, f: Callable[..., Any], argnums: int | Sequence[int]) -> None:
-        super().__init__(f, argnums)
+        super().__init__(value_and_grad, f, argnums)
         self._is_several = isinstance(argnums, Sequence)
         self._positions = convert.several(convert.integer, argnums)
         self._traced = TracedFunction(self._on_variables)
@@ -69,6 +70,7 @@ def _as_inputs(argument: Any) -> Any:
         raise OpError(f"an argument that argnums names: {error}") from None
 
 
+@public("ndops")
 def value_and_grad(
     f: Callable[..., Any], argnums: int | Sequence[int] = 0
 ) -> Callable[..., tuple[Any, Any]]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..ops.catalogue import catalogue
 from ..ops.op import Gradients
+from ..public_paths import public
 from ..values.specs import TensorListSpec, TensorSpec, fits
 from ..values.types import Array, TensorList
 from .structural_ops import BuiltIn, declared
@@ -40,6 +41,7 @@ def added(first: Variable, second: Variable) -> Variable:
     return Sum(first, second).output_variable() if is_list(first) else first + second
 
 
+@public("ndops.runtime")
 class Empty(BuiltIn):
     __slots__ = ()
     descriptor = declared("empty_list", "spec")
@@ -56,6 +58,7 @@ class _GivesList(BuiltIn):
         return (TensorListSpec(None, self[self.descriptor.parameters[0].name].dtype),)
 
 
+@public("ndops.runtime")
 class Put(_GivesList):
     """The list with `x` at `index`. With no `x`, that position is cleared."""
 
@@ -76,6 +79,7 @@ def put_gradients(grad: Variable, index: object, x: Variable | None) -> Gradient
     }
 
 
+@public("ndops.runtime")
 class Get(BuiltIn):
     """The element at `index`. If there is none, zeros like `like`."""
 
@@ -102,6 +106,7 @@ def one_element(x: Variable, index: object) -> Variable:
     return Put(empty_list(x), index, x).output_variable()
 
 
+@public("ndops.runtime")
 class Sum(_GivesList):
     __slots__ = ()
     descriptor = declared("sum_lists", "first second")
@@ -128,6 +133,7 @@ def _sum_of_lists(first: TensorList, second: TensorList) -> TensorList:
     return longer.updated((at, _sum(longer.get(at), x)) for at, x in shorter.entries())
 
 
+@public("ndops.runtime")
 class Shifted(_GivesList):
     """The list with a gap opened at `index`, or with that position closed up.
 
@@ -178,6 +184,7 @@ def _layout_of(op: BuiltIn) -> list[object]:
     return [op[name] for name in _LAYOUT.split()]
 
 
+@public("ndops.runtime")
 class Pieces(_GivesList):
     """A list of the pieces of `x`. Those at one position are added up."""
 
@@ -194,6 +201,7 @@ class Pieces(_GivesList):
         return {"x": Joined(grads[0], self["x"], *_layout_of(self)).output_variable()}
 
 
+@public("ndops.runtime")
 class Joined(BuiltIn):
     """A tensor like `like`, whose pieces are the list's elements."""
 
@@ -214,6 +222,7 @@ class Joined(BuiltIn):
         return {"items": Pieces(grads[0], *_layout_of(self)).output_variable(), "like": None}
 
 
+@public("ndops.runtime")
 class Cleared(_GivesList):
     """The list without the positions at which the pieces of `like` lie."""
 

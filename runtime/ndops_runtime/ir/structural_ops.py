@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import GraphError
 from ..ops.op import Arguments, Call, Convention, Gradients, Op, arguments_of
+from ..public_paths import public
 from ..signature.descriptor import Descriptor, Output, Parameter
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -59,6 +60,7 @@ class BuiltIn(Op):
         return (self["spec"],)
 
 
+@public("ndops.runtime")
 class Cond(BuiltIn):
     """Gives the results of its first block if the predicate holds, and else of its second."""
 
@@ -66,6 +68,7 @@ class Cond(BuiltIn):
     descriptor = declared("cond", "predicate", many=True)
 
 
+@public("ndops.runtime")
 class While(BuiltIn):
     """Runs its block repeatedly. The block has a parameter for each loop variable.
 
@@ -81,6 +84,7 @@ class While(BuiltIn):
     descriptor = declared("while_loop", "initial counts_down", many=True)
 
 
+@public("ndops.runtime")
 class Absent(BuiltIn):
     """Stands in one branch for a value that only the other has."""
 
@@ -91,6 +95,7 @@ class Absent(BuiltIn):
         return ABSENT
 
 
+@public("ndops.runtime")
 class Taken(BuiltIn):
     """A branch's value, outside the branch. It fails if the run did not take that branch."""
 

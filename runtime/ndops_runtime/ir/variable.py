@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ..errors import GraphError
 from ..ops.catalogue import catalogue
+from ..public_paths import public
 from ..values import convert, dtypes
 from ..values.specs import Shape, TensorSpec
 from ..values.types import Array, Symbolic
@@ -26,6 +27,7 @@ Operand: TypeAlias = "ArrayLike | Variable"
 _NO_TRUTH = "true or false. In place of Python's `if`, use base.select or its graph's cond"
 
 
+@public("ndops")
 class Variable(Symbolic["Variable"]):
     """A placeholder, a trainable variable, a constant, or the output of an op.
 
@@ -121,7 +123,7 @@ class Variable(Symbolic["Variable"]):
         return f"<Variable {self.label!r} {self.spec}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _in_graph, (self.graph, self.serial)
+        return restore_variable, (self.graph, self.serial)
 
     def _refuse(self, what: str) -> NoReturn:
         raise TypeError(f"{self!r} has no value until its graph is run, so it cannot be {what}")
@@ -358,10 +360,12 @@ class _Comparison(Variable):
         return f"({self._left!r} {'==' if self._is_equality else '!='} {self._right!r})"
 
 
-def _in_graph(graph: catalogue.Graph, serial: int) -> Variable:
+@public("ndops.runtime")
+def restore_variable(graph: catalogue.Graph, serial: int) -> Variable:
     return graph.__ndops__.restored[serial]
 
 
+@public("ndops.runtime")
 class Variables(tuple[Variable, ...]):
     """Variables in the order of their making. `in` and `[]` also take a name."""
 

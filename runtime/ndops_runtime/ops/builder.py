@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..errors import BAD_CALL, OpError
+from ..public_paths import public
 from ..signature import slots
 from ..signature.descriptor import SlotKind
 from ..signature.slots import KINDS, Slots
@@ -36,6 +37,7 @@ CHECKS: dict[SlotKind, Callable[[Any], Any]] = {
 }
 
 
+@public("ndops.runtime")
 class Builder:
     """Collects an op's slots, in order, as ND4J's builder does."""
 

@@ -22,7 +22,7 @@ from ..ir.current_trace import current_trace, tracing
 from ..ir.variable import mapped
 from ..signature import binding, shape_rules
 from ..signature.descriptor import Descriptor, Output
-from ..signature.kernel_module import Late, parameter_names
+from ..signature.kernel_functions import Late, parameter_names
 from ..values import dtypes
 from ..values.specs import Shape, TensorSpec, fits, with_shape
 from ..values.types import Array, DType, TensorList

@@ -10,8 +10,9 @@ import numpy as np
 from ..errors import GraphError, NoShapeRule, OpError
 from ..formulas.definitions import runs_by_definition
 from ..ir.variable import variables_in
+from ..public_paths import public
 from ..signature.descriptor import Descriptor
-from ..signature.kernel_module import call_by_name
+from ..signature.kernel_functions import call_by_name
 from ..values import convert
 from ..values.arrays import conformed
 from ..values.specs import TensorSpec
@@ -27,6 +28,7 @@ from .op import (
 )
 
 
+@public("ndops")
 def execute(op: Op) -> tuple[Array, ...]:
     """Run an op on its arrays, as `Nd4j.exec` does, and return the outputs that are present.
 

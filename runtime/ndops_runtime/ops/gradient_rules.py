@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..errors import OpError
 from ..formulas.operations import widened
 from ..ir.variable import Variable, mapped, variables_in
-from ..signature.kernel_module import call_by_name, parameter_names
+from ..signature.kernel_functions import call_by_name, parameter_names
 from ..values import dtypes
 from ..values.specs import TensorListSpec
 from . import gradient_shapes

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from ..errors import OpError
 from ..ir.structural_ops import BuiltIn, declared
 from ..ir.variable import Variable, variables_in
+from ..public_paths import public
 from ..values.specs import Shape, TensorListSpec, TensorSpec
 from ..values.types import Array
 from . import op as ops
@@ -20,6 +21,7 @@ from .catalogue import catalogue
 from .op import Gradients, Op
 
 
+@public("ndops.runtime")
 class CheckedGradient(BuiltIn):
     """Checks the shape of the gradient `x` in a run, and returns `x`.
 

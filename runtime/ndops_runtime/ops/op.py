@@ -24,9 +24,10 @@ from ..errors import (
 )
 from ..ir.stacked_lists import stacked
 from ..ir.variable import Variable, variables_in
+from ..public_paths import public
 from ..signature import binding, nd4j_conventions, shape_rules, slots
 from ..signature.descriptor import REQUIRED, Descriptor
-from ..signature.kernel_module import NotWritten
+from ..signature.kernel_functions import NotWritten
 from ..signature.slots import Slots
 from ..values import convert
 from ..values.specs import TensorListSpec, TensorSpec
@@ -101,6 +102,7 @@ class Convention:
         return False
 
 
+@public("ndops")
 class Op:
     """One call of an op: its arguments, checked and immutable.
 
@@ -136,7 +138,7 @@ class Op:
 
     def __reduce__(self) -> tuple[object, ...]:
         stored = registry.reference(type(self)), arguments_of(self), state_of(self)
-        return _restore, (*stored, nd4j_conventions.FORMAT_VERSION)
+        return restore_op, (*stored, nd4j_conventions.FORMAT_VERSION)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({_described_arguments(self)})"
@@ -254,7 +256,8 @@ def assembled(
     return op
 
 
-def _restore(
+@public("ndops.runtime")
+def restore_op(
     reference: object, arguments: Arguments, state: dict[str, object], version: int = 2
 ) -> Op:
     cls = registry.dereference(reference)

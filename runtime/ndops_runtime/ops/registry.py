@@ -11,8 +11,9 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UnknownOpError
+from ..public_paths import public
 from ..signature.deprecation import warn, warn_former
-from ..signature.kernel_module import module_name
+from ..signature.kernel_functions import module_name
 
 if TYPE_CHECKING:
     from .op import Op
@@ -21,6 +22,7 @@ _tables: dict[str, OpTable] = {}
 _custom: dict[tuple[str, str], type[Op]] = {}
 
 
+@public("ndops.runtime")
 class OpTable:
     """A generated package's ops by name. It loads a class when first asked for it."""
 
@@ -228,7 +230,7 @@ def reference(cls: type[Op]) -> Any:
     found: Any = sys.modules.get(cls.__module__)
     for part in cls.__qualname__.split("."):
         found = getattr(found, part, None)
-    return cls if found is cls else _ByName(cls)
+    return cls if found is cls or cls.custom_id is None else _ByName(cls)
 
 
 class _ByName:
@@ -239,7 +241,7 @@ class _ByName:
         return self.cls
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _defined_class, (self.cls.__module__, self.cls.__qualname__)
+        return restore_class, (self.cls.__module__, self.cls.__qualname__)
 
 
 def dereference(reference: Any) -> type[Op]:
@@ -247,7 +249,8 @@ def dereference(reference: Any) -> type[Op]:
     return cls
 
 
-def _defined_class(module: str, qualname: str) -> type[Op]:
+@public("ndops.runtime")
+def restore_class(module: str, qualname: str) -> type[Op]:
     # multiprocessing runs the main script of a spawned worker under another name.
     for name in (module, "__mp_main__") if module == "__main__" else (module,):
         if (name, qualname) in _custom:

@@ -16,7 +16,7 @@ from ..kernels.numerics.blocks import MANY
 from ..kernels.numerics.row_sums import row_sums
 from ..ops import op as ops
 from ..signature import binding
-from ..signature.kernel_module import parameter_names
+from ..signature.kernel_functions import parameter_names
 from ..values import dtypes
 from ..values.specs import sorted_axes
 from ..values.types import Array

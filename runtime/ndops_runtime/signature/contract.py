@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..values.specs import Shape, Size, TensorSpec, broadcast_shapes, fits, same_shape
-from .kernel_module import call_by_name, parameter_names
+from .kernel_functions import call_by_name, parameter_names
 from .unknown import UNKNOWN, NotYetKnown, TensorOutline, has_unknown
 
 _MOST_CALLS = 1024

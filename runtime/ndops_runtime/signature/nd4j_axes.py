@@ -7,7 +7,7 @@ import numpy as np
 
 from . import binding
 from .descriptor import Descriptor, Parameter
-from .kernel_module import LazyModule, module_name
+from .kernel_functions import LazyModule, module_name
 
 _EMPTY_IS_NONE_IN_ND4J_TOO = ("reverse", "reverse_bp", "scatter_update")
 _KERNELS = "ndops_runtime.kernels."

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import nd4j_axes, nd4j_dtypes
 from .descriptor import Descriptor
-from .kernel_module import call_by_name
+from .kernel_functions import call_by_name
 
 FORMAT_VERSION = 3
 """The format in which graphs and ops are stored, in files and in pickles."""

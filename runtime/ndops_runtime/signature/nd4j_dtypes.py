@@ -12,7 +12,7 @@ from ..values import convert, dtypes
 from ..values.types import DType, Symbolic
 from . import binding
 from .descriptor import Descriptor, Parameter
-from .kernel_module import call_by_name
+from .kernel_functions import call_by_name
 
 
 def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ..values.specs import (
 )
 from ..values.types import DType
 from .descriptor import Descriptor, Output
-from .kernel_module import call_by_name
+from .kernel_functions import call_by_name
 
 
 def is_present(output: Output, arguments: Mapping[str, Any]) -> bool:

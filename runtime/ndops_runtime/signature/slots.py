@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from ..public_paths import public
 from ..values import convert, dtypes
 from ..values.types import TensorList
 from . import binding
 from .binding import is_variable
 from .descriptor import REQUIRED, Descriptor, Parameter, Slot, SlotKind
-from .kernel_module import call_by_name
+from .kernel_functions import call_by_name
 from .nd4j_axes import axes_parameter
 from .nd4j_conventions import from_nd4j
 
@@ -24,6 +25,7 @@ KINDS: tuple[SlotKind, ...] = get_args(SlotKind)
 _FILLERS = {"i_args": 0, "t_args": 0.0, "b_args": False, "d_args": dtypes.FLOAT32, "s_args": ""}
 
 
+@public("ndops.kernel_tools")
 class Slots(NamedTuple):
     """The six lists that ND4J calls an op with."""
 

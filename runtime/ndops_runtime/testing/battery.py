@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from ..ops.op import Op
+from ..public_paths import public
 from . import eager_checks, graph_checks
 from .comparing import Gap, describe_error
 from .variants import copied, with_arrays
@@ -73,6 +74,7 @@ def examine(
     return Findings([*failures, *gaps], [], cause) if strict else Findings(failures, gaps, cause)
 
 
+@public("ndops.testing")
 def check_op(op: Op, *, strict: bool = False, skip: Collection[str] = ()) -> None:
     """Raise AssertionError unless one call, an op on arrays, passes all of these checks.
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..signature.descriptor import REQUIRED, Descriptor, Parameter
-from ..signature.kernel_module import parameter_names
+from ..signature.kernel_functions import parameter_names
 from ..values.types import Array
 
 _SMALL_SIZES = (2, 3, 4, 5, 6, 7)

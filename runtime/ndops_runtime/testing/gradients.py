@@ -14,6 +14,7 @@ from ..graph.graph import Graph
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..ops.op import Op
+from ..public_paths import public
 from ..values import convert, dtypes
 from ..values.types import Array
 
@@ -23,6 +24,7 @@ _UNSEEN = 1e-9
 _ROUNDING = 1e-15
 
 
+@public("ndops.testing")
 def check_gradient(
     target: Op | Callable[..., Any],
     *inputs: ArrayLike,

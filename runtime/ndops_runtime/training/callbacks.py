@@ -13,6 +13,7 @@ from ..errors import GraphError, OpError
 from ..execution.runner import Runner
 from ..ir.program import Program, State
 from ..ops.catalogue import catalogue
+from ..public_paths import public
 from .evaluation import Evaluation
 from .fitting import History, Watcher, running
 from .progress import change_progress, progress_in, progress_of
@@ -20,6 +21,7 @@ from .settings import check_count, check_number
 from .weights import weights_by_name
 
 
+@public("ndops.callbacks")
 class EarlyStopping(Watcher):
     """Stops once `patience` epochs have not lowered the loss by more than `min_delta`.
 
@@ -72,6 +74,7 @@ class EarlyStopping(Watcher):
                 program.state = State(program.state.arrays | best.arrays, progress)
 
 
+@public("ndops.callbacks")
 class Checkpoint(Watcher):
     """Saves the graph after every `every` epochs and after the last, or only at its best.
 

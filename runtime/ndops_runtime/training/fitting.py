@@ -18,6 +18,7 @@ from ..execution.runner import Feeds, Runner, Values
 from ..ir.program import Program
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
+from ..public_paths import public
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array
@@ -30,12 +31,11 @@ from .resuming import starting_point
 from .settings import check_count, check_number
 from .steps import NotFinite, StepPlan
 
-__all__ = ["Progress"]  # pickles of format 1 look for it here
-
 _SAMPLED = 16
 """A stream of batches cannot be read again, so this many are kept to judge an epoch by."""
 
 
+@public("ndops.callbacks")
 class History(list[float]):
     """The mean loss of each epoch."""
 

@@ -1,7 +1,6 @@
 """Optimizers for `Graph.fit`. Each runs one of the catalogue's updater ops."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since `ndops.optimizers` lacks the names that they use.
 import abc
 import copy
 import dataclasses
@@ -13,6 +12,7 @@ import numpy as np
 
 from ..errors import GraphError
 from ..ops.catalogue import catalogue
+from ..public_paths import public
 from ..values.types import Array
 from .schedules import Setting, value_of
 from .settings import check_number, drop_numpy_types
@@ -23,6 +23,7 @@ _SCHEDULED = ("learning_rate", "momentum", "l1", "l2", "weight_decay")
 _SHARES = ("beta1", "beta2", "decay", "rho")
 
 
+@public("ndops.optimizers")
 class Optimizer(abc.ABC):
     """Turns gradients into updates. It holds only settings; the graph keeps the state."""
 
@@ -102,6 +103,7 @@ class Updater(Optimizer):
         return -update if self.maximize else update, state
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class SGD(Updater):
     """Plain gradient descent."""
@@ -112,6 +114,7 @@ class SGD(Updater):
         return catalogue.updaters.sgd(gradient, self._now("learning_rate", iteration)), state
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class Momentum(Updater):
     """Gradient descent with Nesterov's momentum, the only kind that ND4J has."""
@@ -138,6 +141,7 @@ class _WithMoments(Updater):
         return self._now("learning_rate", iteration), self.beta1, self.beta2, self.epsilon
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class Adam(_WithMoments):
     """Steps scaled by running averages of the gradient and of its square."""
@@ -149,6 +153,7 @@ class Adam(_WithMoments):
         return update, {"M": m, "V": v}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AdaMax(_WithMoments):
     """Adam with the largest recent gradient as its divisor. As in Java, `epsilon` is not read."""
@@ -161,6 +166,7 @@ class AdaMax(_WithMoments):
         return update, {"M": m, "V": u}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AdaBelief(_WithMoments):
     """Adam with the gradient's spread about its average as the divisor."""
@@ -175,6 +181,7 @@ class AdaBelief(_WithMoments):
         return update, {"M": m, "S": s}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AMSGrad(_WithMoments):
     """Adam with a divisor that never shrinks."""
@@ -189,6 +196,7 @@ class AMSGrad(_WithMoments):
         return update, {"M": m, "V": v, "V_HAT": v_max}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class Nadam(_WithMoments):
     """Adam with Nesterov's look ahead. As in ND4J, its early steps are larger than Adam's."""
@@ -200,6 +208,7 @@ class Nadam(_WithMoments):
         return update, {"M": m, "V": v}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AdaGrad(Updater):
     """Steps that shrink as squared gradients add up."""
@@ -217,6 +226,7 @@ class AdaGrad(Updater):
         return update, {"grad": history}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class RMSProp(Updater):
     """Steps divided by the root of a running average of squared gradients."""
@@ -235,6 +245,7 @@ class RMSProp(Updater):
         return update, {"G": v}
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AdaDelta(Updater):
     """Steps that take their size from past steps, with no learning rate."""

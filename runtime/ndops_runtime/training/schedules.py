@@ -1,7 +1,6 @@
 """Settings that change as training goes on. Most are ND4J's, with its formulas."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since `ndops.optimizers` lacks the names that they use.
 import abc
 import bisect
 import math
@@ -10,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
 from ..errors import GraphError
+from ..public_paths import public
 from .settings import check_count, check_number, drop_numpy_types
 
 Setting: TypeAlias = float | Callable[[int], float]
@@ -22,6 +22,7 @@ def value_of(setting: Setting, step: int, epoch: int) -> float:
     return setting(step) if callable(setting) else setting
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class Schedule(abc.ABC):
     """A value for each step, or with `per="epoch"` for each epoch. Both count from 0."""
@@ -52,6 +53,7 @@ class Schedule(abc.ABC):
             check_count(owner, name, getattr(self, name))
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class StepSchedule(Schedule):
     """`initial * rate ** (n // steps)`"""
@@ -68,6 +70,7 @@ class StepSchedule(Schedule):
         return self.initial * math.pow(self.rate, count // self.steps)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class ExponentialSchedule(Schedule):
     """`initial * rate ** n`"""
@@ -82,6 +85,7 @@ class ExponentialSchedule(Schedule):
         return self.initial * math.pow(self.rate, count)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class InverseSchedule(Schedule):
     """`initial / (1 + rate * n) ** power`"""
@@ -97,6 +101,7 @@ class InverseSchedule(Schedule):
         return self.initial / math.pow(1 + self.rate * count, self.power)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class PolySchedule(Schedule):
     """`initial * (1 - n / steps) ** power`, and 0 from `steps` on.
@@ -130,6 +135,7 @@ class PolySchedule(Schedule):
         return self.initial * math.pow(1 + share if self.is_nd4js else 1 - share, self.power)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class SigmoidSchedule(Schedule):
     """`initial * sigmoid(rate * (n - middle))`. It falls if `rate` < 0."""
@@ -146,6 +152,7 @@ class SigmoidSchedule(Schedule):
         return self.initial / (1 + math.exp(min(-self.rate * (count - self.middle), 700)))
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class MapSchedule(Schedule):
     """Each value holds from its key on. There must be one for 0."""
@@ -170,6 +177,7 @@ class MapSchedule(Schedule):
         return self.values[starts[bisect.bisect(starts, count) - 1]]
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class CycleSchedule(Schedule):
     """Each `steps`: from `initial` up to `peak` and back, then `annealing` steps that decay."""
@@ -192,6 +200,7 @@ class CycleSchedule(Schedule):
         return self.initial * math.pow(self.rate, self.annealing - self.steps + position)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class RampSchedule(Schedule):
     """`base`, times a share that rises evenly to 1 over the first `steps`."""
@@ -210,6 +219,7 @@ class RampSchedule(Schedule):
         return self(count, count)
 
 
+@public("ndops.optimizers")
 @dataclass(frozen=True)
 class CosineSchedule(Schedule):
     """Evenly up to `peak` over `warmup`, then along half a cosine to `final` at `steps`."""

@@ -17,7 +17,7 @@ from ..values import dtypes
 from ..values.arrays import conformed, frozen_copy
 from ..values.types import Array
 from .optimizers import Optimizer, Updater
-from .progress import Progress  # pickles of format 2 look for it here
+from .progress import Progress
 
 _BLOCK = 2**15  # elements
 
@@ -92,7 +92,7 @@ def _step(
 
 def _is_ours(optimizer: Optimizer) -> bool:
     """Whether it is one of ndops' optimizers, which are elementwise and so can work in blocks."""
-    return type(optimizer).__module__ == Updater.__module__
+    return type(optimizer).__module__ == Optimizer.__module__
 
 
 def _step_by_blocks(

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from ..public_paths import public
 from . import dtypes
 from .types import Array, DType
 
@@ -20,6 +21,7 @@ class _Fields(NamedTuple):
     dtype: DType
 
 
+@public("ndops")
 class TensorSpec(_Fields):
     """A shape and a dtype. A free size is None, and so is a shape of unknown rank."""
 
@@ -50,6 +52,7 @@ class TensorSpec(_Fields):
         return f"{dtypes.name_of(self.dtype)}{sizes}"
 
 
+@public("ndops.runtime")
 class TensorListSpec(TensorSpec):
     """A TensorList, by the shape and dtype of its elements."""
 
@@ -93,6 +96,7 @@ def total(sizes: Sequence[Size]) -> Size:
     return sum(known) if len(known) == len(sizes) else None
 
 
+@public("ndops.kernel_tools")
 def same_size(first: Size, second: Size, what: str) -> Size:
     """The size that two axes share."""
     if first is not None and second is not None and first != second:
@@ -138,6 +142,7 @@ def same_shape(actual: Shape | None, expected: Shape | None, name: str) -> Shape
     return tuple(b if a is None else a for a, b in zip(actual, expected, strict=True))
 
 
+@public("ndops.kernel_tools")
 def broadcast_shapes(*shapes: Shape | None) -> Shape | None:
     known = [shape for shape in shapes if shape is not None]
     if len(known) < len(shapes):
@@ -169,6 +174,7 @@ def sorted_axes(axis: Sequence[int] | None, rank: int) -> tuple[int, ...]:
     return tuple(sorted({one_axis(entry, rank) for entry in axis}))
 
 
+@public("ndops.kernel_tools")
 def reduced_shape(
     shape: Shape | None, axis: int | Sequence[int] | TensorSpec | None, keepdims: bool
 ) -> Shape | None:

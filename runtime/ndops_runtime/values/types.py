@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..public_paths import public
 from .trie import Trie
 
 Array: TypeAlias = NDArray[Any]
@@ -29,6 +30,7 @@ else:
         """Stands for numpy.random.Generator in annotations, which is slow to import."""
 
 
+@public("ndops")
 class TensorList:
     """An immutable list of arrays of one dtype. A position never written holds None."""
 

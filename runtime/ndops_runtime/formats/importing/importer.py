@@ -42,6 +42,9 @@ class Format(NamedTuple):
 class NodeRefused(GraphError):
     """An error whose message already names the node, so that outer nodes pass it on unchanged."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return GraphError, self.args, vars(self)  # a pickle names only public classes
+
 
 def mappings_of(title: str) -> dict[str, list[Mapping]]:
     """A format's mappings by op name. Those of users' packages come before the catalogue's."""

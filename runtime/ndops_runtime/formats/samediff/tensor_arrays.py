@@ -18,11 +18,13 @@ from ...ir.variable import Variable
 from ...kernels.lists.reading import element_at
 from ...ops.catalogue import catalogue
 from ...ops.op import Gradients
+from ...public_paths import public
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ...values.types import Array, TensorList
 
 
+@public("ndops.runtime")
 class Length(BuiltIn):
     """The number of positions in a list, gaps included.
 
@@ -39,6 +41,7 @@ class Length(BuiltIn):
         return np.array(items.length, np.int32)
 
 
+@public("ndops.runtime")
 class Filled(BuiltIn):
     """The list with zeros in its gaps, shaped like its first element.
 
@@ -61,6 +64,7 @@ class Filled(BuiltIn):
         return {"items": grads[0]}
 
 
+@public("ndops.runtime")
 class Concatenated(BuiltIn):
     __slots__ = ()
     descriptor = declared("tensor_array_concat", "items", no_gradient="Gather the list instead.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,16 +13,20 @@ from ...ir.program import Program
 from ...ir.structural_ops import BuiltIn, declared
 from ...ir.variable import Variable
 from ...ops.op import Gradients
+from ...public_paths import public
 from ...transforms.definitions import diff_through
 from ...values.specs import TensorListSpec, TensorSpec, with_shape
 from ...values.types import TensorList
-from .tables import Record
 from .tensor_arrays import TENSOR_ARRAY_OPS
+
+if TYPE_CHECKING:  # any pickle may load this module, and needs no flatbuffers
+    from .tables import Record
 
 # A noop only anchors control dependencies, and its output means nothing.
 RUNNABLE: dict[str, Callable[..., Any]] = TENSOR_ARRAY_OPS | {"noop": lambda *_: np.array(True)}
 
 
+@public("ndops.runtime")
 class KeptOp(BuiltIn):
     """A node that is kept as the file had it: an op that ndops lacks, or an op on a tensor array.
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...public_paths import public
 from ...values.specs import Size, TensorSpec
 from ...values.types import Array
 
 
+@public("ndops.kernel_tools")
 def check_indices(indices: Array | None, size: Size, name: str = "indices") -> None:
     """Refuse an index outside `range(size)`. As in ND4J, none counts from the end."""
     if indices is None or size is None or not indices.size:

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...ops.catalogue import catalogue
+from ...public_paths import public
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
 
 
+@public("ndops.kernel_tools")
 def positions_of(x: Variable) -> Variable:
     """A tensor like `x` that numbers its elements from 1, in C order."""
     return catalogue.base.reshape_as(
@@ -20,6 +22,7 @@ def positions_of(x: Variable) -> Variable:
     )
 
 
+@public("ndops.kernel_tools")
 def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
     """Add each element of `grad` to the element of `x` that its output was copied from.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...formulas.expansion import expanded
 from ...ops.catalogue import catalogue
-from ...signature.kernel_module import call_by_name
+from ...signature.kernel_functions import call_by_name
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from ...public_paths import public
 from ...values.dtypes import BOOL, FLOAT32, FLOAT64, INT32, is_half
 from ...values.types import Array, DType
 
@@ -23,6 +24,7 @@ def for_wide_dtypes(kernel: Callable[..., _Result]) -> Callable[..., _Result]:
     return _inner.get(kernel, kernel) if isinstance(kernel, FunctionType) else kernel
 
 
+@public("ndops.kernel_tools")
 def in_float32(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Give `kernel` float32 for 16-bit floats, and narrow its float32 results again.
 

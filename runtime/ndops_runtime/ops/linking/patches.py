@@ -13,7 +13,7 @@ from ...formulas.definitions import specs_by_rule
 from ...ir.variable import Variable
 from ...signature import binding
 from ...signature.descriptor import Parameter
-from ...signature.kernel_module import Late, NotWritten, call_by_name, parameter_names
+from ...signature.kernel_functions import Late, NotWritten, call_by_name, parameter_names
 from ...values.specs import TensorSpec
 from ...values.types import DType, TensorList
 from ..catalogue import catalogue

@@ -11,7 +11,7 @@ from ....ir.variable import Variable, mapped, variables_in
 from ....ops import op as ops
 from ....ops.op import Op
 from ....signature import binding
-from ....signature.kernel_module import call_by_name
+from ....signature.kernel_functions import call_by_name
 from ....values.specs import TensorListSpec, TensorSpec, fits
 from ...conversion import tools
 from ...conversion.op_calls import is_in_nd4j

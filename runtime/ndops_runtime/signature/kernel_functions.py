@@ -42,9 +42,6 @@ class LazyModule:
         return f"LazyModule({self._ndops_name!r})"
 
 
-KernelModule = LazyModule  # a descriptor that was pickled in format 2 uses this name
-
-
 def _absolute(name: str, package: str | None) -> str:
     if not name.startswith("."):
         return name
