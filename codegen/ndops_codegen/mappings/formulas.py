@@ -15,7 +15,17 @@ from ..model import Callee, Op, Package
 from ..problems import did_you_mean
 from .model import Arity, Input, Signature
 
-_GIVING_TENSORS = ("from_end", "frozen", "padded_with", "steps", "tensor", "vector", "where")
+_GIVING_TENSORS = (
+    "folded",
+    "from_end",
+    "frozen",
+    "moved_axis",
+    "padded_with",
+    "steps",
+    "tensor",
+    "vector",
+    "where",
+)
 _GIVING_OTHERS = (
     "constant",
     "fixed",
