@@ -116,7 +116,7 @@ def test_core_in_any_rank_and_block_size(seed, monkeypatch):
     assert_array_equal(counts, pooled(np.ones_like(x), kernel, np.add, 0, **options)[0, 0])
 
     grad = rng.normal(size=sums.shape)
-    assert np.vdot(engine.spread(grad, slides), x) == pytest.approx(np.vdot(grad, sums))
+    assert np.vdot(engine.sum_pool_gradient(grad, slides), x) == pytest.approx(np.vdot(grad, sums))
     routed = engine.max_pool_gradient(x, grad, slides)
     assert np.vdot(routed, x) == pytest.approx(np.vdot(grad, np.where(counts, maxima, 0)))
 
