@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..catalogue import load_catalogue
 from ..checking.package import build_package
-from ..inspecting.defined_ops import with_known_kernels
+from ..inspecting.known_kernels import with_known_kernels
 from ..inspecting.user_modules import Modules
 from ..model import Package, PackageOptions
 from ..problems import CommandError, Level, Report

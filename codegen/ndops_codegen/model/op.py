@@ -85,6 +85,8 @@ class Op:
     """How deeply its definition nests others, and how many calls it has with those inlined."""
     may_have_kernel: bool = True
     """False if it has a definition, and its kernel module is known to hold no kernel for it."""
+    has_positional_kernel: bool = False
+    """Whether its kernel is known to take the parameters in order, which makes a call quicker."""
     lets: tuple[Formula, ...] = ()
     requirements: tuple[Formula, ...] = ()
     contract: Contract | None = None

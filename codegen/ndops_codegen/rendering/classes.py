@@ -9,6 +9,7 @@ from typing import Any
 from ..model import Dtypes, Meaning, Op, Output, Parameter, ShapeRule
 from ..problems import Place
 from .formulas import name_of
+from .functions import keyword_of
 from .layout import Code, call, lay_out, literal, prefixed, tuple_of
 
 _NOWHERE = Place("")
@@ -122,8 +123,8 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
     ]
 
 
-def by_keyword(op: Op) -> list[str]:
-    return [f"{parameter.name}={parameter.name}" for parameter in op.parameters]
+def kernel_arguments(op: Op) -> list[str]:
+    return [f"{keyword_of(op, parameter)}{parameter.name}" for parameter in op.parameters]
 
 
 def differentiation(op: Op, kernels: str) -> Code | None:

@@ -160,11 +160,9 @@ def preparation(op: Op) -> list[Code]:
         names = [parameter.name for parameter in promoted]
         positions = [at for at, parameter in enumerate(promoted) if not parameter.required]
         optional = [f"optional={tuple(positions)}"] if positions else []
-        steps.append(
-            call(
-                f"{', '.join(names)} = _rt.operands", literal(promoted[0].dtypes), *names, *optional
-            )
-        )
+        convert = "_rt.operand_pair" if len(names) == 2 and not optional else "_rt.operands"
+        assigned = f"{', '.join(names)} = {convert}"
+        steps.append(call(assigned, literal(promoted[0].dtypes), *names, *optional))
     ready = _converted_names(op)
     steps += [
         prefixed(f"{local} = ", _converted(op.parameter(name)))
@@ -188,6 +186,11 @@ def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
     )
 
 
+def keyword_of(op: Op, parameter: Parameter) -> str:
+    """What stands before an argument in a call of the op's kernel."""
+    return "" if op.has_positional_kernel else f"{parameter.name}="
+
+
 def computation(op: Op, kernel: str) -> Code:
     """The statement that computes the result."""
     ready, cls = _converted_names(op), f"_ops.{op.class_name}"
@@ -196,7 +199,8 @@ def computation(op: Op, kernel: str) -> Code:
     ):  # the runtime converts a user's tensors, since some may be weak inputs
         ready = {one.name: one.name for one in op.parameters if one.kind == ValueKind.TENSOR}
     arguments = [
-        prefixed(f"{one.name}=", ready.get(one.name) or _converted(one)) for one in op.parameters
+        prefixed(keyword_of(op, one), ready.get(one.name) or _converted(one))
+        for one in op.parameters
     ]
     if _is_direct(op):
         code = call(kernel, *arguments)

@@ -30,6 +30,7 @@ from ..optimizing.passes import Draft
 from ..optimizing.plain_nodes import is_settled
 from ..signature import binding
 from ..signature.descriptor import Parameter
+from ..signature.kernel_module import takes_in_order
 from ..transforms.pruning import head_and_rest, needs
 from ..values import dtypes
 from ..values.specs import TensorListSpec
@@ -241,11 +242,12 @@ class Compiler:
         op = node.op if ops.overrides(node.op, "compute") else node.call
         given = ops.arguments_of(op)
         shared = binding.operand_dtypes(op.descriptor, given)
-        arguments = ", ".join(
-            f"{name}={self._argument(parameter, given[name], shared.get(name))}"
+        values = {
+            name: self._argument(parameter, given[name], shared.get(name))
             for parameter in op.descriptor.parameters
             if (name := parameter.name) in given
-        )
+        }
+        arguments = ", ".join(f"{name}={value}" for name, value in values.items())
         first = "[0]" if len(node.outputs) == 1 else ""
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
         is_defined = op is node.op and eager_execution.is_plain_definition(op)
@@ -264,7 +266,10 @@ class Compiler:
         kernel = op.descriptor.kernel or op.compute
         if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):
             kernel = for_wide_dtypes(kernel)
-        call = f"{self._global(_with_contract_check(op, kernel))}({arguments})"
+        kernel = _with_contract_check(op, kernel)
+        if takes_in_order(kernel, tuple(values)):  # which is quicker, and all that a ufunc takes
+            arguments = ", ".join(values.values())
+        call = f"{self._global(kernel)}({arguments})"
         is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
         if isinstance(op, BuiltIn):
             return call + first if is_several else call

@@ -110,7 +110,7 @@ def divide(x: Any, y: Any) -> Any:
     """`x / y`, which is float64 for two integers."""
     if any_variable(x, y):
         return x / y
-    first, second = convert.operands("numbers_or_booleans", x, y)
+    first, second = convert.operand_pair("numbers_or_booleans", x, y)
     return np.true_divide(first, second)
 
 
@@ -118,7 +118,7 @@ def floor_divide(x: Any, y: Any) -> Any:
     """`x // y`."""
     if any_variable(x, y):
         return x // y
-    first, second = convert.operands("numbers_or_booleans", x, y)
+    first, second = convert.operand_pair("numbers_or_booleans", x, y)
     return (np.floor_divide if dtypes.is_float(first.dtype) else catalogue.math.floordiv)(
         first, second
     )
@@ -126,7 +126,7 @@ def floor_divide(x: Any, y: Any) -> Any:
 
 def bitwise(name: str, x: Any, y: Any) -> Any:
     """An operator such as `x & y`, where one side is a weak list."""
-    operands = (x, y) if any_variable(x, y) else convert.operands("numbers_or_booleans", x, y)
+    operands = (x, y) if any_variable(x, y) else convert.operand_pair("numbers_or_booleans", x, y)
     return getattr(operator, name)(*operands)
 
 

@@ -13,17 +13,13 @@ import numpy as np
 from ..kernels.numerics.row_sums import row_sums
 from ..values.types import Array
 
-_NAMED_AS_IN_NUMPY = (
-    "add subtract multiply divide abs square sqrt reciprocal exp expm1 log log1p sin cos tanh "
-    "floor ceil less less_equal greater greater_equal"
-)
 STORES: dict[str, Callable[..., object]] = {
-    **{name: getattr(np, name) for name in _NAMED_AS_IN_NUMPY.split()},
+    "subtract": np.subtract,
+    "divide": np.divide,
     "neg": np.negative,
-    "equals": np.equal,
-    "not_equals": np.not_equal,
+    **{name: getattr(np, name) for name in ("abs", "square", "reciprocal", "floor", "ceil")},
 }
-"""The ufunc for each op's name. An op that is not listed may have a kernel that takes `out`."""
+"""The ufunc for each op whose kernel is more than a ufunc only for integers or booleans."""
 
 
 def row_totals(kernel: Callable[..., Array], is_mean: bool, *factors: Array, out: Array) -> None:

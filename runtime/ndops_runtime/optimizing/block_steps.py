@@ -83,6 +83,8 @@ def _by_position(
     node: Node, function: Callable[..., Any], options: Mapping[str, Any]
 ) -> Callable[..., Any]:
     names = [one.name for one in node.call.descriptor.parameters if one.name not in options]
+    if isinstance(function, np.ufunc):
+        return function
     if any(one.is_tensors for one in node.call.descriptor.parameters):
         return lambda *arrays, **out: function(**{names[0]: list(arrays)}, **options, **out)
     return lambda *arrays, **out: function(
@@ -126,7 +128,7 @@ def is_wide_float(x: Any) -> bool:
 def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
     name = node.call.function_name
     store, kernel = STORES.get(name), node.call.descriptor.kernel
-    if "out" in (parameter_names(kernel) or ()):
+    if isinstance(kernel, np.ufunc) or "out" in (parameter_names(kernel) or ()):
         store = _by_position(node, kernel, options)
     store = _converting(node, store) if store and is_wide_float(_conversions(node)[-1][0]) else None
     return Step("elementwise", node.outputs[0].ndim or 0, _kernel(node, options), store)

@@ -6,7 +6,10 @@ import functools
 import importlib
 import inspect
 from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 
 class NotWritten(AttributeError):
@@ -75,6 +78,13 @@ def parameter_names(function: Callable[..., Any]) -> tuple[str, ...] | None:
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return None
     return tuple(parameter.name for parameter in parameters)
+
+
+def takes_in_order(kernel: Callable[..., Any], names: tuple[str, ...]) -> bool:
+    """Whether a kernel of the catalogue can be given these arguments by position."""
+    if isinstance(kernel, FunctionType):
+        return (parameter_names(kernel) or ())[: len(names)] == names
+    return isinstance(kernel, np.ufunc)
 
 
 def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

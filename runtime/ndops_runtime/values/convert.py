@@ -130,25 +130,36 @@ def _whole_numbers(array: Array) -> Array:
     return whole
 
 
-def operands(
-    allowed: Allowed, first: Any, second: Any, *rest: Any, optional: Sequence[int] = ()
-) -> Sequence[Array]:
-    """Two or more values as arrays of one dtype. At the `optional` positions, None stays None."""
+def operand_pair(allowed: Allowed, first: Any, second: Any) -> Sequence[Array]:
+    """Two values as arrays of one dtype."""
     if type(first) is ndarray and (shared := first.dtype) in _UNCHANGED[allowed]:
-        if not rest and type(second) is ndarray and second.dtype is shared:
+        if type(second) is ndarray and second.dtype is shared:
             return first, second
-        is_weak_number = type(second) in (float, int) and shared.kind == "f"
-        if not rest and (is_weak_number or (type(second) is shared.type and shared.kind in "fiu")):
+        if _is_number_for(second, shared):
             return first, np.asarray(second, shared)
-        if all(
-            at in optional if other is None else type(other) is ndarray and other.dtype is shared
-            for at, other in enumerate((second, *rest), 1)
-        ):
-            return first, second, *rest
-    is_number_first = type(first) in (float, int) and type(second) is ndarray and not rest
-    if is_number_first and second.dtype.kind == "f" and second.dtype in _UNCHANGED[allowed]:
+    is_second_ready = type(second) is ndarray and second.dtype in _UNCHANGED[allowed]
+    if is_second_ready and _is_number_for(first, second.dtype):
         return np.asarray(first, second.dtype), second
-    values = (first, second, *rest)
+    return operands(allowed, first, second)
+
+
+def _is_number_for(value: Any, dtype: DType) -> bool:
+    """Whether it is one number that simply takes this dtype."""
+    if dtype.kind == "f":
+        return type(value) in (float, int, dtype.type)
+    fits_any_integer = type(value) is int and 0 <= value < 2**7
+    return dtype.kind in "iu" and (fits_any_integer or type(value) is dtype.type)
+
+
+def operands(allowed: Allowed, *values: Any, optional: Sequence[int] = ()) -> Sequence[Array]:
+    """The values as arrays of one dtype. At the `optional` positions, None stays None."""
+    if type(values[0]) is ndarray and (shared := values[0].dtype) in _UNCHANGED[allowed]:
+        for at, value in enumerate(values):
+            is_absent = value is None and at in optional
+            if not (is_absent or (type(value) is ndarray and value.dtype is shared)):
+                break
+        else:
+            return values
     given = [value for at, value in enumerate(values) if value is not None or at not in optional]
     if not given:
         return values

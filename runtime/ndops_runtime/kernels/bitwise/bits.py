@@ -5,17 +5,9 @@ import numpy as np
 from ...values.dtypes import INT64
 from ...values.types import Array
 
-
-def bitwise_and(x: Array, y: Array) -> Array:
-    return np.bitwise_and(x, y)
-
-
-def bitwise_or(x: Array, y: Array) -> Array:
-    return np.bitwise_or(x, y)
-
-
-def bitwise_xor(x: Array, y: Array) -> Array:
-    return np.bitwise_xor(x, y)
+bitwise_and = np.bitwise_and
+bitwise_or = np.bitwise_or
+bitwise_xor = np.bitwise_xor
 
 
 def toggle_bits(xs: list[Array]) -> list[Array]:

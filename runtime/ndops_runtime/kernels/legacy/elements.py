@@ -27,7 +27,7 @@ def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
     number: Scalar | Array = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
     if isinstance(number, np.generic):  # an option's own dtype must not widen the result
         number = convert.fitted(number, dtype_with_scalar(spec_of(x), number))
-    return convert.operands("numbers", x, number)
+    return convert.operand_pair("numbers", x, number)
 
 
 def dtype_with_scalar(x: TensorSpec, scalar: Scalar | TensorSpec) -> DType:

@@ -5,29 +5,12 @@ import numpy as np
 from ...values.types import Array
 from ..numerics.blocks import MANY
 
-
-def equals(x: Array, y: Array) -> Array:
-    return np.equal(x, y)
-
-
-def not_equals(x: Array, y: Array) -> Array:
-    return np.not_equal(x, y)
-
-
-def less(x: Array, y: Array) -> Array:
-    return np.less(x, y)
-
-
-def less_equal(x: Array, y: Array) -> Array:
-    return np.less_equal(x, y)
-
-
-def greater(x: Array, y: Array) -> Array:
-    return np.greater(x, y)
-
-
-def greater_equal(x: Array, y: Array) -> Array:
-    return np.greater_equal(x, y)
+equals = np.equal
+not_equals = np.not_equal
+less = np.less
+less_equal = np.less_equal
+greater = np.greater
+greater_equal = np.greater_equal
 
 
 def maximum(x: Array, y: Array, out: Array | None = None) -> Array:

@@ -5,21 +5,10 @@ import numpy as np
 from ...values.types import Array, Scalar
 from ..numerics.precision import in_float32
 
-
-def exp(x: Array) -> Array:
-    return np.exp(x)
-
-
-def log(x: Array) -> Array:
-    return np.log(x)
-
-
-def expm1(x: Array) -> Array:
-    return np.expm1(x)
-
-
-def log1p(x: Array) -> Array:
-    return np.log1p(x)
+exp = np.exp
+log = np.log
+expm1 = np.expm1
+log1p = np.log1p
 
 
 @in_float32

@@ -4,6 +4,8 @@ import numpy as np
 
 from ...values.types import Array
 
+logical_not = np.logical_not
+
 
 def logical_and(x: Array, y: Array) -> Array:
     return np.asarray(np.logical_and(x, y), x.dtype)
@@ -15,7 +17,3 @@ def logical_or(x: Array, y: Array) -> Array:
 
 def logical_xor(x: Array, y: Array) -> Array:
     return np.asarray(np.logical_xor(x, y), x.dtype)
-
-
-def logical_not(x: Array) -> Array:
-    return np.logical_not(x)

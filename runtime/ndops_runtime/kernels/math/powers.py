@@ -6,9 +6,7 @@ from ...values.types import Array
 from ..numerics.precision import booleans_as_integers
 from .arithmetic import divide
 
-
-def sqrt(x: Array) -> Array:
-    return np.sqrt(x)
+sqrt = np.sqrt
 
 
 @booleans_as_integers

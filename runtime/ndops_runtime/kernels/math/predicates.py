@@ -6,17 +6,9 @@ from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
 from ..numerics.bit_selection import fast_where
 
-
-def isfinite(x: Array) -> Array:
-    return np.isfinite(x)
-
-
-def isinf(x: Array) -> Array:
-    return np.isinf(x)
-
-
-def isnan(x: Array) -> Array:
-    return np.isnan(x)
+isfinite = np.isfinite
+isinf = np.isinf
+isnan = np.isnan
 
 
 def replace_nans(x: Array, value: Scalar) -> Array:

@@ -1,0 +1,49 @@
+"""Tell which ops have a kernel, and how to call it, from the source of the kernel modules."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from ..model import Op, Package
+from .expected_functions import expected_functions
+from .user_modules import Function, Modules, NotFound
+
+
+def with_known_kernels(package: Package, modules: Modules) -> Package:
+    if not any(op.is_defined and op.kernel_module for op in package.ops):
+        return package
+    ops = (_with_known_kernel(op, modules) for op in package.ops)
+    return replace(package, ops=tuple(_with_known_order(op, modules) for op in ops))
+
+
+def _with_known_order(op: Op, modules: Modules) -> Op:
+    """A user may edit a kernel without regenerating, so only the catalogue's go by position."""
+    file = modules.file_of(op.kernel_module) if op.is_in_catalogue else None
+    if file is None:
+        return op
+    match modules.bindings(file).get(op.function_name):
+        case [ast.Attribute(ast.Name("np"))]:  # as in `tanh = np.tanh`
+            return replace(op, has_positional_kernel=True)
+    kernel = modules.look_up(op.kernel_module, op.function_name)
+    taken = [one.arg for one in kernel.node.args.args] if isinstance(kernel, Function) else []
+    names = [parameter.name for parameter in op.parameters]
+    return replace(op, has_positional_kernel=taken[: len(names)] == names)
+
+
+def _with_known_kernel(op: Op, modules: Modules) -> Op:
+    """Mark a defined op that has no kernel, so that calling it imports no kernel module."""
+
+    def is_absent(name: str) -> bool:
+        return modules.look_up(op.kernel_module, name) is NotFound.ABSENT
+
+    if not (op.is_defined and op.kernel_module):
+        return op
+    if not op.is_in_catalogue and modules.file_of(op.kernel_module) is None:
+        return op  # it may be installed only where the package runs
+    if not is_absent(op.function_name):
+        return op
+    is_needed = op.is_in_catalogue or not all(
+        expected.is_optional and is_absent(expected.name) for expected in expected_functions(op)
+    )
+    return replace(op, may_have_kernel=False, kernel_module=op.kernel_module * is_needed)
