@@ -30,7 +30,7 @@ from ..optimizing.passes import Draft
 from ..optimizing.plain_nodes import is_settled
 from ..signature import binding
 from ..signature.descriptor import Parameter
-from ..signature.kernel_module import takes_in_order
+from ..signature.kernel_functions import takes_in_order
 from ..transforms.pruning import head_and_rest, needs
 from ..values import dtypes
 from ..values.specs import TensorListSpec
