@@ -6,12 +6,12 @@ from ...values.types import Array
 from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,
-    elementwise_specs,
     encode_loss,
     gradient_definition,
     gradient_specs,
     weighted_gradients,
 )
+from ..loss.weighting import elementwise_gradient_specs as elementwise_gradient_specs
 from ..nn.softmax import softmax
 from ..numerics.precision import in_float32
 
@@ -58,9 +58,6 @@ def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
     return result
 
 
-hinge_loss_grad_specs = gradient_specs(elementwise_specs)
-log_loss_grad_specs = gradient_specs(elementwise_specs)
-sigmoid_cross_entropy_grad_specs = gradient_specs(elementwise_specs)
 softmax_cross_entropy_grad_specs = gradient_specs(classification.softmax_cross_entropy_specs)
 
 hinge_loss_grad_encode = encode_loss

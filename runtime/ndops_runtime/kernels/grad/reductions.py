@@ -33,13 +33,13 @@ def reduction_bp_specs(
     return x
 
 
-def _aligned(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
+def _with_kept_axes(x: Array, grad_output: Array, axis: tuple[int, ...] | None) -> Array:
     """The gradient in a shape that broadcasts against `x`."""
     shape = () if axis is None else reduction_shape(x, axis, keepdims=True)  # checks the axis
     return grad_output.reshape(() if grad_output.size == 1 else shape)
 
 
-def _spread(x: Array, grad: Array) -> Array:
+def _fill_like(x: Array, grad: Array) -> Array:
     result = np.empty(x.shape, x.dtype)
     result[...] = grad
     return result
@@ -48,14 +48,14 @@ def _spread(x: Array, grad: Array) -> Array:
 def reduce_sum_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return _spread(x, _aligned(x, grad_output, axis))
+    return _fill_like(x, _with_kept_axes(x, grad_output, axis))
 
 
 @in_float32
 def reduce_mean_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return _spread(x, _aligned(x, grad_output, axis) / max(count_along(x, axis), 1))
+    return _fill_like(x, _with_kept_axes(x, grad_output, axis) / max(count_along(x, axis), 1))
 
 
 def reduce_max_bp(
@@ -86,7 +86,7 @@ def reduce_prod_bp(
         with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
             products = reduce_along(np.multiply, x, axis, keepdims=True)
             if np.isfinite(products).all():
-                return np.asarray(products * _aligned(x, grad_output, axis) / x)
+                return np.asarray(products * _with_kept_axes(x, grad_output, axis) / x)
     # Multiply the factors before each element by those after it. Dividing the whole product
     # by the element would fail at a zero, and after an overflow.
     axes = axes_of(x, axis)
@@ -94,13 +94,13 @@ def reduce_prod_bp(
     others = np.ones(rows.shape, x.dtype)
     others[..., 1:] = np.cumprod(rows[..., :-1], -1)
     others[..., :-1] *= np.cumprod(rows[..., :0:-1], -1)[..., ::-1]
-    return np.asarray(from_rows(others, x.shape, axes) * _aligned(x, grad_output, axis))
+    return np.asarray(from_rows(others, x.shape, axes) * _with_kept_axes(x, grad_output, axis))
 
 
 def reduce_norm1_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return np.asarray(np.sign(x) * zero_unless(_aligned(x, grad_output, axis), x != 0))
+    return np.asarray(np.sign(x) * zero_unless(_with_kept_axes(x, grad_output, axis), x != 0))
 
 
 @wider_on_overflow
@@ -108,7 +108,7 @@ def reduce_norm2_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
     lengths = np.sqrt(reduce_sqnorm(x, axis, keepdims=True))
-    grad = zero_unless(_aligned(x, grad_output, axis), lengths != 0)
+    grad = zero_unless(_with_kept_axes(x, grad_output, axis), lengths != 0)
     return np.asarray(x / np.where(lengths == 0, 1, lengths) * grad)
 
 
@@ -123,7 +123,7 @@ def reduce_norm_max_bp(
 def reduce_sqnorm_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return np.asarray(x * (2 * _aligned(x, grad_output, axis)))
+    return np.asarray(x * (2 * _with_kept_axes(x, grad_output, axis)))
 
 
 def _deviations(x: Array, axis: tuple[int, ...] | None) -> Array:
@@ -154,7 +154,7 @@ def reduce_stdev_bp(
 def reduce_dot_bp(
     x: Array, y: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> tuple[Array, Array]:
-    grad = _aligned(x, grad_output, axis)
+    grad = _with_kept_axes(x, grad_output, axis)
     return y * grad, x * grad
 
 
@@ -164,7 +164,7 @@ def reduce_dot_bp_specs(
     return [reduction_bp_specs(x, grad_output, axis)] * 2
 
 
-def _shaped_like(totals: Variable, grad_output: Variable) -> Variable:
+def _fit_to_grad_output(totals: Variable, grad_output: Variable) -> Variable:
     """Give `totals` the shape of `grad_output`. If that is a single number, add them up."""
     base = catalogue.base
     if grad_output.spec.size == 1:
@@ -175,59 +175,25 @@ def _shaped_like(totals: Variable, grad_output: Variable) -> Variable:
     return base.reshape_as(totals, grad_output)
 
 
-def _gradient_of_grad_output(
-    grad: Variable, slopes: Variable, grad_output: Variable, axis: Any
-) -> Variable:
-    """Return the gradient of `grad_output`, for a `_bp` op that multiplies it by `slopes`."""
-    return _shaped_like(catalogue.math.reduce_sum(grad * slopes, axis), grad_output)
-
-
 def reduce_sum_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
     return {
         "x": None,
-        "grad_output": _shaped_like(catalogue.math.reduce_sum(grad, axis), grad_output),
+        "grad_output": _fit_to_grad_output(catalogue.math.reduce_sum(grad, axis), grad_output),
     }
 
 
 def reduce_mean_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
     return {
         "x": None,
-        "grad_output": _shaped_like(catalogue.math.reduce_mean(grad, axis), grad_output),
+        "grad_output": _fit_to_grad_output(catalogue.math.reduce_mean(grad, axis), grad_output),
     }
-
-
-def _piecewise_gradients(
-    grad: Variable, slopes: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    """Return the gradients of a `_bp` op with piecewise constant slopes, such as a maximum's."""
-    passed = catalogue.base.select(slopes, grad, 0)
-    return {"x": None, "grad_output": _gradient_of_grad_output(passed, slopes, grad_output, axis)}
 
 
 def reduce_max_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    return _piecewise_gradients(grad, catalogue.grad.reduce_max_bp(x, 1, axis), grad_output, axis)
-
-
-def reduce_min_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    return _piecewise_gradients(grad, catalogue.grad.reduce_min_bp(x, 1, axis), grad_output, axis)
-
-
-def reduce_norm1_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    return _piecewise_gradients(grad, catalogue.grad.reduce_norm1_bp(x, 1, axis), grad_output, axis)
-
-
-def reduce_norm_max_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    return _piecewise_gradients(
-        grad, catalogue.grad.reduce_norm_max_bp(x, 1, axis), grad_output, axis
-    )
+    at_maxima = catalogue.base.select(catalogue.grad.reduce_max_bp(x, 1, axis), grad, 0)
+    return reduce_sum_bp_gradient(at_maxima, grad_output, axis)
 
 
 def reduce_prod_bp_gradient(
@@ -243,80 +209,4 @@ def reduce_prod_bp_gradient(
     )
     spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
     of_x, changes = product_changes(groups, x, spread, grad)
-    return {"x": of_x, "grad_output": _shaped_like(changes, grad_output)}
-
-
-def _root_gradients(
-    grad: Variable,
-    bend: Variable,
-    slopes: Variable,
-    root: Variable,
-    grad_output: Variable,
-    axis: Any,
-) -> Gradients:
-    """Return the gradients of the `_bp` op of `root`, the square root of a sum of squares.
-
-    `slopes` is the gradient of `root`. `bend` is the Hessian of half that sum, times `grad`.
-    """
-    along = catalogue.math.reduce_sum(grad * slopes, axis, keepdims=True)
-    turn = catalogue.math.divide_no_nan(bend - slopes * along, root)
-    return {
-        "x": catalogue.grad.reduce_sum_bp(slopes, grad_output, axis) * turn,
-        "grad_output": _shaped_like(along, grad_output),
-    }
-
-
-def reduce_norm2_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    norms = catalogue.math.reduce_norm2(x, axis, keepdims=True)
-    return _root_gradients(
-        grad, grad, catalogue.grad.reduce_norm2_bp(x, 1, axis), norms, grad_output, axis
-    )
-
-
-def reduce_stdev_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
-) -> Gradients:
-    bend = catalogue.grad.reduce_variance_bp(grad, 0.5, axis, bias_corrected=bias_corrected)
-    slopes = catalogue.grad.reduce_stdev_bp(x, 1, axis, bias_corrected=bias_corrected)
-    stdev = catalogue.math.reduce_stdev(x, axis, keepdims=True, bias_corrected=bias_corrected)
-    return _root_gradients(grad, bend, slopes, stdev, grad_output, axis)
-
-
-def reduce_sqnorm_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    return {
-        "x": catalogue.grad.reduce_sqnorm_bp(grad, grad_output, axis),
-        "grad_output": _gradient_of_grad_output(grad, 2 * x, grad_output, axis),
-    }
-
-
-def reduce_variance_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any, bias_corrected: bool
-) -> Gradients:
-    slopes = catalogue.grad.reduce_variance_bp(x, 1, axis, bias_corrected=bias_corrected)
-    return {
-        "x": catalogue.grad.reduce_variance_bp(
-            grad, grad_output, axis, bias_corrected=bias_corrected
-        ),
-        "grad_output": _gradient_of_grad_output(grad, slopes, grad_output, axis),
-    }
-
-
-def reduce_dot_bp_gradient(
-    grad_grad_x: Variable,
-    grad_grad_y: Variable,
-    x: Variable,
-    y: Variable,
-    grad_output: Variable,
-    axis: Any,
-) -> Gradients:
-    spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
-    totals = catalogue.math.reduce_sum(grad_grad_x * y + grad_grad_y * x, axis)
-    return {
-        "x": spread * grad_grad_y,
-        "y": spread * grad_grad_x,
-        "grad_output": _shaped_like(totals, grad_output),
-    }
+    return {"x": of_x, "grad_output": _fit_to_grad_output(changes, grad_output)}

@@ -4,12 +4,12 @@ from ...values.types import Array
 from ..loss import regression, terms
 from ..loss.weighting import (
     LossGradients,
-    elementwise_specs,
     encode_loss,
     gradient_definition,
     gradient_specs,
     weighted_gradients,
 )
+from ..loss.weighting import elementwise_gradient_specs as elementwise_gradient_specs
 from ..numerics.precision import wider_on_overflow
 
 
@@ -55,10 +55,6 @@ def mean_pairwise_squared_error_grad(
     return weighted_gradients(terms.pairwise_squared_error(predictions, labels), weights, reduction)
 
 
-absolute_difference_grad_specs = gradient_specs(elementwise_specs)
-mean_squared_error_grad_specs = gradient_specs(elementwise_specs)
-huber_loss_grad_specs = gradient_specs(elementwise_specs)
-log_poisson_grad_specs = gradient_specs(elementwise_specs)
 cosine_distance_grad_specs = gradient_specs(regression.cosine_distance_specs)
 mean_pairwise_squared_error_grad_specs = gradient_specs(
     regression.mean_pairwise_squared_error_specs

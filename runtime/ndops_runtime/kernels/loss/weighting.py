@@ -143,6 +143,9 @@ def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[T
     return rule
 
 
+elementwise_gradient_specs = gradient_specs(elementwise_specs)
+
+
 def _predictions(arguments: dict[str, Any]) -> Any:
     return next(arguments[name] for name in _FIRST_INPUTS if name in arguments)
 
