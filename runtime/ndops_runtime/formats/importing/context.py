@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...ir.variable import Variable
 from ..conversion.context import CURRENT, Conversion
-from .foreign_nodes import ForeignNode
+from ..conversion.foreign_nodes import ForeignNode
 from .weight_hints import WeightHints
 
 

@@ -20,11 +20,11 @@ from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..conversion import tools
 from ..conversion.constants import Constants
+from ..conversion.foreign_nodes import DTypeReader, ForeignNode, arguments_for
 from ..conversion.mapping import Mapping, mappings_in
 from ..model import Leftovers, Model
 from . import names_and_pruning, users_ops
 from .context import NodeImport
-from .foreign_nodes import DTypeReader, ForeignNode, arguments_for
 from .trainable_patterns import after_picking, patterns_of
 from .weight_detection import frozen_tensors
 from .weight_hints import WeightHints

@@ -16,8 +16,8 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, fits, same_kind
 from ..conversion import tools
+from ..conversion.foreign_nodes import ForeignNode
 from ..frames import FlatNode, Key, raise_frames
-from ..importing.foreign_nodes import ForeignNode
 from ..importing.importer import Importer, NodeRefused
 from . import assertions, messages
 from .graph_defs import (

@@ -14,7 +14,7 @@ from ....ir.nodes import in_order
 from ....ir.variable import Variable
 from ....values import dtypes
 from ....values.types import Array
-from ...importing.foreign_nodes import ForeignNode
+from ...conversion.foreign_nodes import ForeignNode
 from ...importing.importer import Importer, NodeRefused
 from .. import tensors
 from ..messages import proto

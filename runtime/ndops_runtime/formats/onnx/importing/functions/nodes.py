@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....conversion.foreign_nodes import arguments_for
 from ....importing.context import current_import
-from ....importing.foreign_nodes import arguments_for
 from ....importing.importer import mappings_of
 from ... import tensors
 from ...opsets import NEWEST

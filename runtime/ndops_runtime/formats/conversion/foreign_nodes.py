@@ -12,7 +12,7 @@ import numpy as np
 from ...signature.descriptor import REQUIRED
 from ...values import convert
 from ...values.types import DType
-from ..conversion.mapping import Attribute, Mapping
+from .mapping import Attribute, Mapping
 
 DTypeReader = Callable[[Any], DType]
 """Gives the dtype that an attribute's value stands for."""
