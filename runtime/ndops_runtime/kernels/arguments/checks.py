@@ -9,12 +9,20 @@ from ...values.specs import Size, TensorSpec
 from ...values.types import Array
 
 
+def least_and_greatest(integers: Array) -> tuple[int, int]:
+    """The extremes of an array that is not empty. On a few, Python ends sooner than NumPy."""
+    if integers.size > 32:
+        return int(integers.min()), int(integers.max())
+    ascending = sorted(integers.ravel().tolist())
+    return ascending[0], ascending[-1]
+
+
 @public("ndops.kernel_tools")
 def check_indices(indices: Array | None, size: Size, name: str = "indices") -> None:
     """Refuse an index outside `range(size)`. As in ND4J, none counts from the end."""
     if indices is None or size is None or not indices.size:
         return
-    low, high = indices.min(), indices.max()
+    low, high = least_and_greatest(indices)
     if low < 0 or high >= size:
         raise ValueError(
             f"{name} holds {low if low < 0 else high}, which is out of range for size {size}"

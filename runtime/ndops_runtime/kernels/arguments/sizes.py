@@ -15,18 +15,19 @@ if TYPE_CHECKING:
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
 
 
-def known_sizes(sizes: Sizes) -> Shape | None:
+def known_sizes(sizes: Shape | TensorSpec) -> Shape | None:
     """Return the sizes, with None for each that is free. If their count is free, return None."""
     if isinstance(sizes, TensorSpec):
         return None if sizes.size is None else sizes.elements or (None,) * sizes.size
     return sizes
 
 
-def shape_from(sizes: Sizes, name: str = "shape") -> Shape | None:
+def shape_from(sizes: Shape | TensorSpec, name: str = "shape") -> Shape | None:
     """All that is known of the shape that `sizes` lists."""
     shape = known_sizes(sizes)
-    if min(filter(None, shape or ()), default=0) < 0:
-        raise ValueError(f"{name} must not be negative, but is {shape}")
+    for size in shape or ():
+        if size and size < 0:
+            raise ValueError(f"{name} must not be negative, but is {shape}")
     return shape
 
 

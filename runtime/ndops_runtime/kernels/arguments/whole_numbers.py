@@ -14,7 +14,7 @@ from ...values.types import DType
 
 def check_whole(dtype: DType, **options: Any) -> None:
     for name, value in options.items() if dtype.kind in "iu" else ():
-        if _is_fraction(value):
+        if type(value) is not int and _is_fraction(value):
             raise ValueError(f"{name} is {value}, and {dtype} holds no fraction; use a float dtype")
 
 

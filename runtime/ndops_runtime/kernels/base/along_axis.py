@@ -11,6 +11,7 @@ from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64
 from ...values.specs import Shape, TensorSpec, one_axis
 from ...values.types import Array
+from ..arguments.checks import least_and_greatest
 from ..arguments.sizes import sizes_of
 from ..numerics.precision import in_float32
 from ..numerics.segment_reductions import would_drift
@@ -39,7 +40,7 @@ def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
     """Turn each index into the position that it picks in `x`, flattened in C order."""
     _check_shapes(x.shape, indices.shape, axis)
     axis, size = axis % x.ndim, x.shape[axis]
-    low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
+    low, high = least_and_greatest(indices) if indices.size else (0, -1)
     if low < -size or high >= size:
         stray = low if low < -size else high
         raise ValueError(f"indices holds {stray}, which is out of range for size {size}")

@@ -20,6 +20,8 @@ from ..arguments.checks import check_size
 from ..arguments.sizes import Sizes, shape_from
 from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.blocks import BLOCK
+from .reshaping import expand_dims
+from .tiling import broadcast_to
 
 
 def _nd4j_dtype(*bounds: Any) -> DType:
@@ -33,27 +35,22 @@ def _nd4j_dtype(*bounds: Any) -> DType:
     return dtypes.INT32 if all(abs(bound) < 2**31 for bound in weak) else dtypes.INT64
 
 
-def _widest(bounds: tuple[Any, ...]) -> DType | None:
-    """Return the common dtype of the bounds that are tensors, or None if none is."""
-    typed = [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]
-    return dtypes.common(typed, "numbers") if typed else None
-
-
 def _float_for(start: float, stop: float, step: float) -> DType:
     """Choose float32, unless it would skip whole numbers or be off by 1% of the step."""
     largest = max(abs(start), abs(stop))
     if largest > 2**24:
         return dtypes.FLOAT64
-    spacing = float(np.spacing(np.float32(largest)))
+    spacing = max(math.ulp(np.float32(largest)) * 2**29, 2.0**-149)  # float32 has 29 bits fewer
     is_exact = start % spacing == 0 == step % spacing
     return dtypes.FLOAT64 if spacing > abs(step) / 50 > 0 and not is_exact else dtypes.FLOAT32
 
 
 def _range_dtype(start: Any, stop: Any, step: Any) -> DType:
     bounds = (start, stop, step)
-    typed, has_float = _widest(bounds), any(type(bound) is float for bound in bounds)
-    if typed is not None:
-        return dtypes.FLOAT64 if has_float and not dtypes.is_float(typed) else typed
+    has_float = float in map(type, bounds)
+    if typed := [(bound.dtype, False) for bound in bounds if hasattr(bound, "dtype")]:
+        shared = dtypes.common(typed, "numbers")
+        return dtypes.FLOAT64 if has_float and not dtypes.is_float(shared) else shared
     if not has_float:
         return _nd4j_dtype(*bounds)
     return _float_for(0, start, step) if stop is None else _float_for(*bounds)
@@ -124,7 +121,7 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
     check_whole(dtype, on=on, off=off)
     values = convert.fitted([off, on], dtype)
-    indices = np.expand_dims(indices, axis)
+    indices = expand_dims(indices, axis)
     if depth * indices.size < BLOCK or indices.dtype.kind != "i":
         return np.where(indices == positions, values[1:], values[:1])
     result = np.full(np.broadcast_shapes(indices.shape, positions.shape), values[0])
@@ -186,7 +183,7 @@ def fill_encode(shape: Any, value: Any) -> Slots:
 
 def fill_like(x: Array, value: Scalar) -> Array:
     check_whole(x.dtype, value=value)
-    return np.full(x.shape, convert.fitted(value, x.dtype))
+    return broadcast_to(convert.fitted(value, x.dtype), x.shape)
 
 
 def fill_like_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
@@ -196,14 +193,11 @@ def fill_like_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
 def _linspace_dtype(start: Any, stop: Any, dtype: DType | None) -> DType:
     if dtype is not None:
         return dtype
-    floats = tuple(
-        bound for bound in (start, stop) if dtypes.is_float(getattr(bound, "dtype", dtypes.BOOL))
-    )
-    if (typed := _widest(floats)) is not None:
-        return typed
-    if hasattr(start, "dtype") or hasattr(stop, "dtype"):
-        return dtypes.FLOAT64
-    return _float_for(start, stop, (stop - start) / 100)  # only a run may tell `num`
+    typed = [bound.dtype for bound in (start, stop) if hasattr(bound, "dtype")]
+    if not typed:
+        return _float_for(start, stop, (stop - start) / 100)  # only a run may tell `num`
+    floats = [(own, False) for own in typed if dtypes.is_float(own)]
+    return dtypes.common(floats, "numbers") if floats else dtypes.FLOAT64
 
 
 def _first_dtype(start: Any, stop: Any) -> DType:
@@ -217,8 +211,8 @@ def linspace_nd4j_dtypes(start: Any, stop: Any, dtype: DType | None) -> dict[str
 
 
 def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
-    first, last = (np.asarray(bound, np.float64) for bound in (start, stop))
-    return convert.fitted(np.linspace(first, last, num), _linspace_dtype(start, stop, dtype))
+    numbers = np.linspace(np.asarray(start, np.float64), np.asarray(stop, np.float64), num)
+    return convert.fitted(numbers, _linspace_dtype(start, stop, dtype))
 
 
 def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | None) -> TensorSpec:

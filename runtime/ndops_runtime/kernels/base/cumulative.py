@@ -10,7 +10,7 @@ from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import as_rows, axes_of, from_rows
 from ..numerics.blocks import MANY, row_blocks
 from ..numerics.precision import in_float32
-from ..numerics.sum_dtypes import checked_total
+from ..numerics.sum_dtypes import checked_total, product_bound
 
 _MANY_ROWS = 256  # with this many rows, it pays to call NumPy once for each step along them
 _CHUNK = 16
@@ -97,5 +97,8 @@ def cumprod(
     dtype: DType | None = None,
 ) -> Array:
     return checked_total(
-        lambda factors: _running(np.multiply, factors, axis, exclusive, reverse), x, dtype, True
+        lambda factors: _running(np.multiply, factors, axis, exclusive, reverse),
+        x,
+        dtype,
+        product_bound,
     )

@@ -18,7 +18,7 @@ from ..numerics.segment_reductions import (
     segment_products,
     segment_sums,
 )
-from ..numerics.sum_dtypes import checked_total
+from ..numerics.sum_dtypes import checked_total, product_bound
 
 _sums, _products = in_float32(segment_sums), in_float32(segment_products)
 _GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
@@ -71,7 +71,9 @@ def unsorted_segment_prod(
     x: Array, segment_ids: Array, num_segments: int, dtype: DType | None
 ) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return checked_total(lambda factors: _products(factors, ids, num_segments), x, dtype, True)
+    return checked_total(
+        lambda factors: _products(factors, ids, num_segments), x, dtype, product_bound
+    )
 
 
 def unsorted_segment_max(x: Array, segment_ids: Array, num_segments: int) -> Array:

@@ -105,9 +105,9 @@ def true_count(condition: TensorSpec) -> int | None:
 
 def argwhere(condition: Array, x: Array | None, y: Array | None, broadcast: bool = True) -> Array:
     check_paired(x, y)
-    if x is None or y is None:
-        return np.asarray(np.argwhere(condition), INT64)
-    return select(condition, x, y, broadcast)
+    if x is not None and y is not None:
+        return select(condition, x, y, broadcast)
+    return np.array(condition.nonzero(), INT64).T if condition.ndim else np.argwhere(condition)
 
 
 def argwhere_specs(

@@ -14,9 +14,9 @@ from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..arguments.checks import check_size
-from ..numerics.accurate_sums import accurate_sum
+from ..arguments.sizes import shape_from
+from ..math.reductions import reduce_sum
 from ..numerics.bit_selection import fast_where
-from ..numerics.sum_dtypes import checked_total
 
 # ND4J may put the memory order before eye's sizes, as a negated character code.
 _C_ORDER, _F_ORDER = -ord("c"), -ord("f")
@@ -70,15 +70,12 @@ def matrix_set_diag(x: Array, diagonal: Array) -> Array:
 
 
 def trace(x: Array, dtype: DType | None) -> Array:
-    return checked_total(lambda terms: accurate_sum(terms, -1), x.diagonal(0, -2, -1), dtype)
+    return reduce_sum(x.diagonal(0, -2, -1), (-1,), False, dtype)
 
 
 def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
     given = (*batch, rows, rows if columns is None else columns)
-    shape = tuple(size if isinstance(size, int) else None for size in given)
-    if any(size is not None and size < 0 for size in shape):
-        raise ValueError(f"sizes must not be negative, as in {shape}")
-    return shape
+    return shape_from(tuple([size if isinstance(size, int) else None for size in given]), "sizes")
 
 
 def eye(rows: int, columns: int | None, batch_shape: Sequence[int] | None, dtype: DType) -> Array:

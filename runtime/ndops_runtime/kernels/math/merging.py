@@ -5,9 +5,8 @@ import functools
 import numpy as np
 
 from ...values.types import Array, DType
-from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import checked_total
+from .reductions import reduce_sum
 
 
 def _merged(combine: np.ufunc, xs: list[Array]) -> Array:
@@ -23,7 +22,7 @@ _added = in_float32(functools.partial(_merged, np.add))
 def merge_add(xs: list[Array], dtype: DType | None) -> Array:
     if dtype is None and xs[0].dtype.kind not in "biu":
         return _added(xs)
-    return checked_total(lambda terms: accurate_sum(terms, 0), np.stack(xs), dtype)
+    return reduce_sum(np.array(xs), (0,), False, dtype)
 
 
 @wider_on_overflow
@@ -36,4 +35,4 @@ def merge_max(xs: list[Array]) -> Array:
 
 
 def merge_max_index(xs: list[Array], dtype: DType) -> Array:
-    return np.asarray(np.stack(xs).argmax(0), dtype)
+    return np.asarray(np.array(xs).argmax(0), dtype)

@@ -2,38 +2,55 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...values.dtypes import INT64, UINT64, is_float
+from ...values.dtypes import INT64, is_float
 from ...values.types import Array, DType
 from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import count_along, reduce_along, reduction_shape
 from ..numerics.blocks import BLOCK
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import checked_total
+from ..numerics.sum_dtypes import checked_total, product_bound, sum_bound
 
 _sum = np.add.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
+_TOTALS: dict[np.ufunc, Any] = {np.add: (sum, sum_bound), np.multiply: (math.prod, product_bound)}
+_SIGNED, _INTEGERS = "?bhilq", "?bhilqBHILQ"  # NumPy's codes for dtypes, with booleans
+
+
+def _total(
+    combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None
+) -> Array:
+    """A sum or a product. A few elements take a shorter way, if they cannot overflow."""
+    in_python, bound = _TOTALS[combine]
+    if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
+        code = x.dtype.char
+        if axis is None and not keepdims and code in _SIGNED:
+            exact = in_python(x.ravel().tolist())
+            if -(2**63) <= exact < 2**63:
+                return np.array(exact, INT64)
+        elif code in "fd" or (code in _INTEGERS and bound(x) < 2**63):
+            total: Array = combine.reduce(x, axis, out=_AS_ARRAY, keepdims=keepdims)
+            return total
+    return checked_total(
+        partial(reduce_along, combine, axis=axis, keepdims=keepdims), x, dtype, bound
+    )
 
 
 def reduce_sum(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    if axis is None and dtype is None and not keepdims:
-        # The commonest call. Asking for the size is quicker than for the flags.
-        if x.dtype.char in "fd" and (x.size <= LONGEST_RUN or (x.size <= BLOCK and x.flags.forc)):
-            total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
-            return total
-        if x.dtype.kind in "biu" and x.size <= LONGEST_RUN:
-            exact = sum(x.ravel().tolist())  # Python's integers spare a check for overflow
-            if -(2**63) <= exact < 2**63:
-                return np.array(exact, UINT64 if x.dtype.kind == "u" else INT64)
-    if dtype is not None or x.dtype.kind in "biu":
-        return checked_total(lambda terms: reduce_along(np.add, terms, axis, keepdims), x, dtype)
-    return reduce_along(np.add, x, axis, keepdims)
+    # The commonest call. Asking for the size is quicker than for the flags.
+    is_whole = axis is None and dtype is None and not keepdims and x.dtype.char in "fd"
+    if is_whole and (x.size <= LONGEST_RUN or (x.size <= BLOCK and x.flags.forc)):
+        total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
+        return total
+    return _total(np.add, x, axis, keepdims, dtype)
 
 
 @wider_on_overflow
@@ -58,9 +75,7 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 def reduce_prod(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    return checked_total(
-        lambda factors: reduce_along(np.multiply, factors, axis, keepdims), x, dtype, True
-    )
+    return _total(np.multiply, x, axis, keepdims, dtype)
 
 
 @in_float32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...values.dtypes import FLOAT32
+from ...values.dtypes import FLOAT32, FLOAT64
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..numerics.blocks import blockwise
@@ -13,11 +13,12 @@ def _from_scipy(name: str, *operands: Array) -> Array:
     """A function of scipy.special, worked out in float64, in the dtype of the last operand."""
     import scipy.special
 
-    values = getattr(scipy.special, name)(
-        *(np.asarray(operand, np.float64) for operand in operands)
-    )
+    wide = [np.asarray(operand, FLOAT64) for operand in operands]
+    values = np.asarray(getattr(scipy.special, name)(*wide))
+    if operands[-1].dtype == FLOAT64:
+        return values
     with np.errstate(under="ignore"):
-        return np.asarray(values, operands[-1].dtype)
+        return values.astype(operands[-1].dtype)
 
 
 def _refuse(is_bad: Array, rule: str) -> None:

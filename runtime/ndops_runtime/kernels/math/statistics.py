@@ -24,8 +24,9 @@ from ..numerics.axes import (
     reduction_shape,
 )
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import checked_total
+from ..numerics.sum_dtypes import checked_total, sum_bound
 from .norms import reduce_sqnorm
+from .reductions import reduce_sum
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -94,17 +95,21 @@ def _shifted(x: Array, shift: float, dtype: DType | None) -> Array:
     return convert.fitted(differences, np.dtype(np.uint64) if is_unsigned else INT64)
 
 
+def _squares_bound(x: Array) -> float:
+    return sum_bound(x) ** 2
+
+
 def sufficient_statistics(
     x: Array, axis: tuple[int, ...], shift: float | None, dtype: DType | None
 ) -> tuple[Array, Array, Array, Array | None]:
     if shift:
         x = _shifted(x, shift, dtype)
-    sums = checked_total(lambda terms: reduce_along(np.add, terms, axis, keepdims=False), x, dtype)
+    sums = reduce_sum(x, axis, False, dtype)
     check_whole(sums.dtype, shift=shift)
     return (
         np.asarray(count_along(x, axis), sums.dtype),
         sums,
-        checked_total(lambda terms: reduce_sqnorm(terms, axis, keepdims=False), x, dtype, True),
+        checked_total(lambda terms: reduce_sqnorm(terms, axis, False), x, dtype, _squares_bound),
         None if shift is None else np.asarray(shift, sums.dtype),
     )
 

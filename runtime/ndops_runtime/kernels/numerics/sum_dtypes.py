@@ -1,5 +1,6 @@
 """The dtype of a sum or a product, which never wraps unless the caller names one."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -7,30 +8,43 @@ import numpy as np
 from ...values.dtypes import FLOAT64, of_total
 from ...values.types import Array, DType
 
+_FEW = 128  # elements, on which Python's integers end sooner than NumPy's calls
+
+
+def sum_bound(x: Array) -> float:
+    """A magnitude that no sum of these integers exceeds."""
+    if x.itemsize < 8:
+        return x.size << 8 * x.itemsize
+    if x.size <= _FEW:
+        return sum(map(abs, x.ravel().tolist()))
+    return x.size * max(int(x.max()), -int(x.min()))
+
+
+def product_bound(x: Array) -> float:
+    """A magnitude that no product of these integers exceeds."""
+    return abs(math.prod(filter(None, x.ravel().tolist()))) if x.size <= _FEW else math.inf
+
 
 def checked_total(
-    compute: Callable[[Array], Array], x: Array, dtype: DType | None, are_products: bool = False
+    compute: Callable[[Array], Array],
+    x: Array,
+    dtype: DType | None,
+    bound: Callable[[Array], float] = sum_bound,
 ) -> Array:
     """Cast `x` to the dtype of its sum or product, and call `compute`, which must keep that dtype.
 
-    If no `dtype` is given, an integer result that overflows raises an error.
+    If no `dtype` is given, an integer result that overflows raises an error. Finding that out takes
+    a second pass in floats, unless `bound` rules it out.
     """
     if dtype is not None:
         return compute(x.astype(dtype, copy=False))
     if x.dtype.kind not in "biu":
         return compute(x)
     found = compute(x.astype(of_total(x.dtype, None), copy=False))
-    if are_products or _largest(x) * x.size >= 2**63:
+    if bound(x) >= 2**63:
         with np.errstate(over="ignore", invalid="ignore"):
             _check_unwrapped(found, compute(x.astype(FLOAT64)))
     return found
-
-
-def _largest(x: Array) -> int:
-    """Return a bound on the magnitudes in `x`. Below 64 bits, the dtype's own bound is enough."""
-    if x.itemsize < 8 or not x.size:
-        return 1 << 8 * x.itemsize
-    return max(int(x.max()), -int(x.min()))
 
 
 def _check_unwrapped(found: Array, estimates: Array) -> None:
