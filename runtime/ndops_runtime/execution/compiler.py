@@ -11,9 +11,10 @@ reads from outside.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -26,13 +27,12 @@ from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.checked_calls import run_definition
 from ..ops.op import Op
-from ..optimizing.passes import Draft
-from ..optimizing.plain_nodes import is_settled
+from ..optimizing.passes import Draft, Fused
+from ..optimizing.plain_nodes import conversion_of, is_settled
 from ..signature import binding
 from ..signature.descriptor import Parameter
 from ..signature.kernel_functions import takes_in_order
 from ..transforms.pruning import head_and_rest, needs
-from ..values import dtypes
 from ..values.specs import TensorListSpec
 from ..values.types import DType
 from . import plan_helpers
@@ -83,6 +83,14 @@ class Compiler:
     def _write(self, statement: str, node: Node | None) -> None:
         self._lines.append(self._indent + statement)
         self.blamed.append(node and (node.original or node))
+
+    @contextlib.contextmanager
+    def _under(self, header: str, node: Node | None) -> Iterator[None]:
+        """Write a line such as `else:`, and indent what is written inside the `with`."""
+        self._write(header, node)
+        self._indent += " "
+        yield
+        self._indent = self._indent[:-1]
 
     def _global(self, value: object) -> str:
         name = self._names.setdefault(id(value), f"g{len(self._names)}")
@@ -142,11 +150,9 @@ class Compiler:
                 self._write(f"{name} = {self._place(x)}.shape", node)
         key = f"({''.join(f'{self._shapes[x]}, ' for x in self._sizes.of(made))})"
         cache = self._global(SizeCache())
-        self._write(f"if (known := {cache}.get({key})) is None:", None)
-        self._indent += " "
-        self._write_nodes(nodes, set(), last_use)
-        self._write(f"known = {cache}.keep({key}, {self._tuple(results)})", None)
-        self._indent = self._indent[:-1]
+        with self._under(f"if (known := {cache}.get({key})) is None:", None):
+            self._write_nodes(nodes, set(), last_use)
+            self._write(f"known = {cache}.keep({key}, {self._tuple(results)})", None)
         self._write(f"{self._tuple(results)} = known; del known", None)
         owned.update(results)
         self._free([x for node in nodes for x in node.inputs if last_use[x] in members], owned)
@@ -176,17 +182,14 @@ class Compiler:
 
     def _cond(self, node: Node, op: Cond, dying: Sequence[Variable]) -> Sequence[Variable]:
         kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
-        outputs, indent = [node.outputs[at] for at in kept], self._indent
-        for block, opening in zip(
-            node.blocks, (f"if {self._test(op['predicate'])}:", "else:"), strict=True
-        ):
-            self._write(opening, node)
-            self._indent += " "
+        outputs = [node.outputs[at] for at in kept]
+        headers = f"if {self._test(op['predicate'])}:", "else:"
+        for block, header in zip(node.blocks, headers, strict=True):
             results, owned = [block.results[at] for at in kept], set(dying)
-            self._write_stretch(self._needed.of(block), owned, results)
-            self._assign(outputs, results, node)
-            self._free(results, owned)
-            self._indent = indent
+            with self._under(header, node):
+                self._write_stretch(self._needed.of(block), owned, results)
+                self._assign(outputs, results, node)
+                self._free(results, owned)
         return outputs
 
     def _loop(
@@ -198,31 +201,27 @@ class Compiler:
         self._assign(parameters, [op["initial"][at] for at in carried], node)
         captured = set(block.captures())
         self._free([variable for variable in dying if variable not in captured], outer)
-        counter, indent = f"trip{len(self._trips)}", self._indent
-        self._write(f"{counter} = 0", node)
-        self._write("while True:", node)
-        self._indent += " "
+        counter = f"trip{len(self._trips)}"
         self._trips.append(self._place(parameters[0]) if op["counts_down"] else counter)
         # A gradient's loop counts down, and random nodes need its counter to repeat their draws.
         kept = [*following, *parameters[:1]] if op["counts_down"] else following
-
         head, rest = head_and_rest(self._needed.of(block), block)
         later = [variable for later_node in rest for variable in later_node.inputs]
         owned: set[Variable] = set()
-        self._write_stretch(head, owned, [block.results[0], *later, *kept])
-        self._write(f"if not {self._test(block.results[0])}:", node)
-        self._indent += " "
-        self._free(list(owned), set(owned))
-        self._write("break", node)
-        self._indent = self._indent[:-1]
-        owned.update(parameters)
-        self._write_stretch(rest, owned, kept)
-        self._assign(parameters, following, node)
-        self._free(following, owned - set(parameters))
-        self._write(f"{counter} += 1", node)
+
+        self._write(f"{counter} = 0", node)
+        with self._under("while True:", node):
+            self._write_stretch(head, owned, [block.results[0], *later, *kept])
+            with self._under(f"if not {self._test(block.results[0])}:", node):
+                self._free(list(owned), set(owned))
+                self._write("break", node)
+            owned.update(parameters)
+            self._write_stretch(rest, owned, kept)
+            self._assign(parameters, following, node)
+            self._free(following, owned - set(parameters))
+            self._write(f"{counter} += 1", node)
 
         self._trips.pop()
-        self._indent = indent
         outputs = [node.outputs[at] for at in carried]
         self._assign(outputs, parameters, node)
         self._free(parameters, set(parameters))
@@ -239,6 +238,12 @@ class Compiler:
         return f"{watch}.stop({self._global(node)}, {watch}.start(), {call})"
 
     def _call(self, node: Node) -> str:
+        if isinstance(node.op, Fused):
+            inputs = (
+                self._place(one) if isinstance(one, Variable) else self._global(one)
+                for one in node.op["inputs"]
+            )
+            return f"{self._global(node.op['function'])}({', '.join(inputs)})"
         op = node.op if ops.overrides(node.op, "compute") else node.call
         given = ops.arguments_of(op)
         shared = binding.operand_dtypes(op.descriptor, given)
@@ -250,11 +255,10 @@ class Compiler:
         arguments = ", ".join(f"{name}={value}" for name, value in values.items())
         first = "[0]" if len(node.outputs) == 1 else ""
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
-        is_defined = op is node.op and eager_execution.is_plain_definition(op)
         if is_overridden or not ops.is_from_catalogue(op):
             own = node.original or node  # a copy lacks the attributes of the user's op
             compute: Callable[..., object] = (own.op if op is node.op else own.call).compute
-            if is_defined:
+            if op is node.op and eager_execution.is_plain_definition(op):
                 compute = functools.partial(run_definition, ops.generated_class(op))
             else:
                 compute = functools.partial(
@@ -286,8 +290,7 @@ class Compiler:
         if type(value) is tuple and (
             parameter.is_tensors or any(isinstance(member, Variable) for member in value)
         ):
-            single = parameter._replace(many=False)
-            items = "".join(f"{self._argument(single, member, shared)}, " for member in value)
+            items = "".join(f"{self._argument(parameter, member, shared)}, " for member in value)
             return f"[{items}]" if parameter.is_tensors else f"({items})"
         if not isinstance(value, Variable):
             is_raw = parameter.kind == "raw"
@@ -299,11 +302,8 @@ class Compiler:
                 return self._global(binding.option_from_tensor(parameter, value.spec.value))
             read = functools.partial(binding.option_from_tensor, parameter)
             return f"{self._global(read)}({self._place(value)})"
-        wanted = dtypes.admitted(value.dtype, parameter.dtypes) if shared is None else shared
-        if value.dtype == wanted:
-            return self._place(value)
-        convert = functools.partial(binding.kernel_value, parameter, shared=shared)
-        return f"{self._global(convert)}({self._place(value)})"
+        _, convert = conversion_of(parameter, value, shared)
+        return f"{self._global(convert)}({self._place(value)})" if convert else self._place(value)
 
 
 def _with_contract_check(op: Op, compute: Callable[..., object]) -> Callable[..., object]:

@@ -95,22 +95,22 @@ class Plan:
 
     def _code(self, is_optimized: bool) -> _Code:
         if is_optimized not in self._codes:
-            with self._draft.program.lock:
-                self._codes[is_optimized] = self._codes.get(is_optimized) or self._compiled(
+            with self._draft.program.lock:  # another thread may compile it while this one waits
+                self._codes[is_optimized] = self._codes.get(is_optimized) or self._compile(
                     is_optimized
                 )
         return self._codes[is_optimized]
 
-    def _compiled(self, is_optimized: bool) -> _Code:
+    def _compile(self, is_optimized: bool) -> _Code:
         draft = self._draft
         if draft.program.imported_from == "ONNX":
-            from ..optimizing.float16_widening import widened
+            from ..optimizing.float16_widening import with_float16_widened
 
-            draft = widened(draft)
+            draft = with_float16_widened(draft)
         if is_optimized:
-            from ..optimizing.pipeline import optimized
+            from ..optimizing.pipeline import optimize
 
-            draft = optimized(with_definitions_expanded(draft))
+            draft = optimize(with_definitions_expanded(draft))
         elif any(map(draws_by_definition, self._nodes)):
             draft = with_definitions_expanded(draft)
         compiler = Compiler(draft, self._placeholders, self._count, self._stopwatch)
@@ -159,7 +159,7 @@ class Plan:
         return self._code(False).run(fed, arrays, draw)  # whose error names the user's node
 
 
-def unshared(results: Sequence[Array]) -> list[Array]:
+def copy_shared(results: Sequence[Array]) -> list[Array]:
     """Copy each result that shares memory with the graph, a feed, or another result.
 
     A result that is not in C order is copied too, since the plan chose its layout.

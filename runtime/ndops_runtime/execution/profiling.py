@@ -69,7 +69,7 @@ class Stopwatch:
     def stop(self, node: Node, started: float, result: object) -> object:
         seconds = time.perf_counter() - started
         if node not in self._rows:
-            label = node.op.label if isinstance(node.op, Fused) else type(node.op).__name__
+            label = node.op["label"] if isinstance(node.op, Fused) else type(node.op).__name__
             self._rows[node] = NodeProfile((node.original or node).name, label)
         row, outputs = self._rows[node], result if isinstance(result, list) else [result]
         row.calls += 1

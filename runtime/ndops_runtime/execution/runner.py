@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -13,12 +13,12 @@ from ..ir.nodes import Block
 from ..ir.program import Program
 from ..ir.structural_ops import ABSENT
 from ..ir.variable import Variable
-from ..optimizing.known_patterns import recognized
+from ..optimizing.known_patterns import as_one_op
 from ..transforms.gradients import backward, or_zeros
 from ..values.arrays import conformed, conformed_list, read_only
 from ..values.specs import TensorListSpec
 from ..values.types import Array
-from .plan import Plan, unshared
+from .plan import Plan, copy_shared
 from .profiling import Profile, Stopwatch
 
 Feeds: TypeAlias = Mapping[str, ArrayLike] | Mapping[Variable, ArrayLike]
@@ -28,22 +28,14 @@ MOST_PLANS = 64
 _Plan = TypeVar("_Plan", bound=Plan)
 
 
-class Slopes(NamedTuple):
-    """Gradients that lie in a scratch block, outside the graph."""
-
-    block: Block
-    gradients: list[Variable | None]
-    """None where the loss does not reach."""
-
-
 class Runner:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._version = program.version
         # The version is part of the key, since another thread may edit while a plan is made.
-        self._cached = functools.lru_cache(MOST_PLANS)(self._made)
+        self._cached = functools.lru_cache(MOST_PLANS)(self._make)
 
-    def _made(self, _: int, make: Callable[..., Plan], *request: object) -> Plan:
+    def _make(self, _: int, make: Callable[..., Plan], *request: object) -> Plan:
         with self._program.lock:
             return make(self._program, *request)
 
@@ -55,9 +47,8 @@ class Runner:
             self._cached.cache_clear()
         return self._cached(version, make, *request)  # type: ignore[return-value]
 
-    def fed(self, feeds: Feeds | None) -> dict[Variable, Array]:
-        if feeds is None:
-            return {}
+    def check_feeds(self, feeds: Feeds | None) -> dict[Variable, Array]:
+        feeds = {} if feeds is None else feeds
         if not isinstance(feeds, Mapping):
             raise GraphError(
                 f"feeds must be a dict by placeholder name, not {type(feeds).__name__}"
@@ -76,7 +67,7 @@ class Runner:
         return fed
 
     def run(self, feeds: Feeds | None, outputs: Values, training: bool) -> dict[str, Array]:
-        fed = self.fed(feeds)
+        fed = self.check_feeds(feeds)
         results = self.plan(Plan, outputs).run(fed, training)
         for output, result in zip(outputs, results, strict=True):
             if result is ABSENT:
@@ -95,7 +86,7 @@ class Runner:
         return tuple(variable for variable in unused if not variable.block.loops), tuple(effects)
 
     def run_all(self, feeds: Feeds | None, training: bool) -> dict[str, Array]:
-        fed, (outputs, effects) = self.fed(feeds), self._unused()
+        fed, (outputs, effects) = self.check_feeds(feeds), self._unused()
         results = self.plan(Plan, outputs, None, effects).run(fed, training)
         taken = [at for at, result in enumerate(results) if result is not ABSENT]
         return by_name([outputs[at] for at in taken], [results[at] for at in taken])
@@ -104,14 +95,14 @@ class Runner:
         self, feeds: Feeds | None, losses: Values, wrt: Values, training: bool
     ) -> dict[str, Array]:
         plan = self.plan(_gradient_plan, losses, wrt)
-        return by_name(wrt, plan.run(self.fed(feeds), training))
+        return by_name(wrt, plan.run(self.check_feeds(feeds), training))
 
     def profile(self, feeds: Feeds | None, outputs: Values | None, training: bool) -> Profile:
         wanted, effects = self._unused() if outputs is None else (outputs, ())
         stopwatch = Stopwatch()
         with self._program.lock:
             plan = Plan(self._program, wanted, None, effects, stopwatch)
-        plan.run(self.fed(feeds), training)
+        plan.run(self.check_feeds(feeds), training)
         return stopwatch.profile()
 
 
@@ -131,21 +122,26 @@ def _check_named_sizes(program: Program, fed: Mapping[Variable, Array]) -> None:
 
 
 def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:
-    return dict(zip([variable.label for variable in variables], unshared(results), strict=True))
+    return dict(zip([variable.label for variable in variables], copy_shared(results), strict=True))
 
 
-def slopes(program: Program, parent: Block, losses: Values, wrt: Values) -> Slopes:
-    """Build the gradients of the losses in a scratch block, which leaves the graph as it is."""
-    block = parent.scratch()
+def scratch_gradients(
+    program: Program, losses: Values, wrt: Values
+) -> tuple[Block, list[Variable | None]]:
+    """Build the gradients of the losses in a scratch block, which leaves the graph as it is.
+
+    A gradient is None where the losses do not reach.
+    """
+    block = program.top.scratch()
     # A recognized pattern hides its inner values and constants, which then get no gradient.
     takes_shortcuts = program.optimizes and all(
         variable.node is None and variable.spec.value is None for variable in wrt
     )
     with program.inside(block), program.hiding():
-        return Slopes(block, backward(losses, wrt, recognized if takes_shortcuts else None))
+        return block, backward(losses, wrt, as_one_op if takes_shortcuts else None)
 
 
 def _gradient_plan(program: Program, losses: Values, wrt: Values) -> Plan:
-    found = slopes(program, program.top, losses, wrt)
-    with program.inside(found.block), program.hiding():
-        return Plan(program, or_zeros(found.gradients, wrt), found.block)
+    block, found = scratch_gradients(program, losses, wrt)
+    with program.inside(block), program.hiding():
+        return Plan(program, or_zeros(found, wrt), block)

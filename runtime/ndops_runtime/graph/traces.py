@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import OpError
-from ..execution.plan import Plan, unshared
+from ..execution.plan import Plan, copy_shared
 from ..ir.current_trace import Trace, tracing
 from ..ir.program import Program
 from ..ir.variable import Variable
@@ -50,7 +50,7 @@ class TracedCall:
     def run(self, arrays: Sequence[Array], draw: int = 1) -> list[Array]:
         """The outputs in a flat list. Two runs with one `draw` make the same random draws."""
         feeds = dict(zip(self.inputs, map(read_only, arrays), strict=True))
-        return unshared(self.plan.run(feeds, draw=draw))
+        return copy_shared(self.plan.run(feeds, draw=draw))
 
     def results(self, arrays: Sequence[Array], generator: Generator | None = None) -> Any:
         """The outputs, laid out as the function returns them."""

@@ -77,7 +77,7 @@ class Routine:
         ]
         self._schedules: dict[object, _Schedule | None] = {}
 
-    def run(self, inputs: Sequence[Array]) -> list[Array]:
+    def run(self, *inputs: Array) -> Array | list[Array]:
         key = tuple([(x.shape, x.strides) for x in inputs])
         try:
             schedule = self._schedules[key]
@@ -86,18 +86,20 @@ class Routine:
                 self._schedules.clear()
             schedule = self._schedules[key] = self._schedule(inputs)
         if schedule and schedule.is_cut:
-            return schedule.run(inputs)
-        values = [*inputs, *self.steps, *(schedule.buffers(inputs) if schedule else ())]
-        _run(schedule.calls if schedule else self.calls, values)
-        return [np.asarray(values[at]) for at in self.outputs]
+            results = schedule.run(inputs)
+        else:
+            values = [*inputs, *self.steps, *(schedule.buffers(inputs) if schedule else ())]
+            _run(schedule.calls if schedule else self.calls, values)
+            results = [np.asarray(values[at]) for at in self.outputs]
+        return results if len(results) > 1 else results[0]
 
-    def padded(self, inputs: Sequence[Array]) -> list[Array]:
+    def with_full_ranks(self, inputs: Sequence[Array]) -> list[Array]:
         pairs = zip(inputs, self.ranks, strict=True)
         return [x[(None,) * (rank - x.ndim)] if x.ndim else x for x, rank in pairs]
 
     def _schedule(self, inputs: Sequence[Array]) -> _Schedule | None:
         """Plan the blocks, or give None if the steps share no leading axis or are too small."""
-        arrays = self.padded(inputs)
+        arrays = self.with_full_ranks(inputs)
         length = max(len(x) for x in arrays if x.ndim)
         if not all(x.size for x in arrays) or math.prod(x.size for x in arrays) < LEAST:
             return None
@@ -144,9 +146,9 @@ class _Schedule:
         """For each buffer, the first value that it holds."""
         self._homes: dict[int, int] = {}
         """The buffer of each value that has one."""
-        self.calls = self._assigned(inputs)
+        self.calls = self._assign_buffers(inputs)
 
-    def _assigned(self, inputs: Sequence[Array]) -> list[_Call]:
+    def _assign_buffers(self, inputs: Sequence[Array]) -> list[_Call]:
         """Give each call a buffer. A buffer is used again once its value is no longer needed."""
         routine, forms, homes = self._routine, self._forms, self._homes
         # A kernel may give a view of an operand, so its result keeps the operand alive.
@@ -267,7 +269,7 @@ class _Schedule:
     ) -> tuple[dict[int, Array], dict[int, Array]]:
         """Sort the inputs into those that are cut, and those whose block is always the same."""
         cut, repeated, outer = {}, {}, self._order[: self._order.index(axis) + 1]
-        for at, x in enumerate(self._routine.padded(inputs)):
+        for at, x in enumerate(self._routine.with_full_ranks(inputs)):
             if not x.ndim:
                 continue
             shape = (*self._lead, *x.shape[len(self._lead) :])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,9 +19,9 @@ from ..signature import binding
 from ..signature.kernel_functions import parameter_names
 from ..values import dtypes
 from ..values.specs import sorted_axes
-from ..values.types import Array
+from ..values.types import Array, DType
 from .block_kernels import STORES, row_norms, row_totals
-from .plain_nodes import is_plain, is_settled, option_value
+from .plain_nodes import conversion_of, is_plain, is_settled, option_value
 
 _ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "cumprod", "concat", "stack")
 TOTALS = ("reduce_sum", "reduce_mean")
@@ -79,45 +79,32 @@ def _options(node: Node) -> dict[str, Any]:
     }
 
 
-def _by_position(
-    node: Node, function: Callable[..., Any], options: Mapping[str, Any]
-) -> Callable[..., Any]:
-    names = [one.name for one in node.call.descriptor.parameters if one.name not in options]
-    if isinstance(function, np.ufunc):
-        return function
-    if any(one.is_tensors for one in node.call.descriptor.parameters):
-        return lambda *arrays, **out: function(**{names[0]: list(arrays)}, **options, **out)
-    return lambda *arrays, **out: function(
-        **dict(zip(names, arrays, strict=True)), **options, **out
-    )
-
-
-def _conversions(node: Node) -> Sequence[tuple[Any, Callable[[Array], Array] | None]]:
+def _conversions(node: Node) -> Iterator[tuple[DType, Callable[[Array], Array] | None]]:
     """For each tensor, the dtype that the kernel gets, and what converts it if it has another."""
-    given, found = ops.arguments_of(node.call), []
+    given = ops.arguments_of(node.call)
     shared = binding.operand_dtypes(node.call.descriptor, given)
     for parameter in node.call.descriptor.parameters:
-        common, single = shared.get(parameter.name), parameter._replace(many=False)
         for x in variables_of(given[parameter.name]) if parameter.kind == "tensor" else ():
-            wanted = dtypes.admitted(x.dtype, parameter.dtypes) if common is None else common
-            convert = functools.partial(binding.kernel_value, single, shared=common)
-            found.append((wanted, None if wanted == x.dtype else convert))
-    return found
+            yield conversion_of(parameter, x, shared.get(parameter.name))
 
 
-def _converting(node: Node, function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_blocks(node: Node, kernel: Any, options: Mapping[str, Any]) -> Callable[..., Any]:
+    """The kernel as a function of the node's tensors alone, which it converts as the op does."""
+    tensors = [one for one in node.call.descriptor.parameters if one.name not in options]
+    names, is_list = [one.name for one in tensors], tensors[0].is_tensors
     converters = [convert for _, convert in _conversions(node)]
+    converts = any(converters)
 
     def run(*arrays: Array, **out: Array) -> Any:
-        pairs = zip(converters, arrays, strict=True)
-        return function(*[convert(x) if convert else x for convert, x in pairs], **out)
+        if converts:
+            pairs = zip(converters, arrays, strict=True)
+            arrays = tuple([convert(x) if convert else x for convert, x in pairs])
+        if isinstance(kernel, np.ufunc):
+            return kernel(*arrays, **out)
+        given = dict(zip(names, [list(arrays)] if is_list else arrays, strict=True))
+        return kernel(**given, **options, **out)
 
-    return run if any(converters) else function
-
-
-def _kernel(node: Node, options: Mapping[str, Any]) -> Callable[..., Array]:
-    kernel = node.call.descriptor.kernel
-    return _converting(node, _by_position(node, kernel, options))
+    return kernel if isinstance(kernel, np.ufunc) and not converts else run
 
 
 def is_wide_float(x: Any) -> bool:
@@ -126,12 +113,12 @@ def is_wide_float(x: Any) -> bool:
 
 
 def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
-    name = node.call.function_name
-    store, kernel = STORES.get(name), node.call.descriptor.kernel
-    if isinstance(kernel, np.ufunc) or "out" in (parameter_names(kernel) or ()):
-        store = _by_position(node, kernel, options)
-    store = _converting(node, store) if store and is_wide_float(_conversions(node)[-1][0]) else None
-    return Step("elementwise", node.outputs[0].ndim or 0, _kernel(node, options), store)
+    kernel = node.call.descriptor.kernel
+    takes_out = isinstance(kernel, np.ufunc) or "out" in (parameter_names(kernel) or ())
+    store = kernel if takes_out else STORES.get(node.call.function_name)
+    dtype = [dtype for dtype, _ in _conversions(node)][-1]
+    store = _on_blocks(node, store, options) if store and is_wide_float(dtype) else None
+    return Step("elementwise", node.outputs[0].ndim or 0, _on_blocks(node, kernel, options), store)
 
 
 def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]) -> Step | None:
@@ -169,7 +156,7 @@ def _along_rows(node: Node, tensors: Sequence[Variable], options: dict[str, Any]
         return None
     if any((other.shape or ())[:last] != result[:last] for other in tensors):
         return None
-    kernel = _kernel(node, options)
+    kernel = _on_blocks(node, node.call.descriptor.kernel, options)
     stores: dict[str, Callable[..., object]] = {
         "concat": _concat,
         "reduce_norm2": functools.partial(row_norms, kernel),
@@ -197,7 +184,7 @@ def _whole_axes(key: Sequence[Any], rank: int) -> int:
 
 def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, Any]) -> Step | None:
     shape, is_mean = x.shape or (), node.call.function_name == "reduce_mean"
-    kernel = _kernel(node, options)
+    kernel = _on_blocks(node, node.call.descriptor.kernel, options)
     if len(shape) > 1 and axes == (len(shape) - 1,):
         return Step("rows", axes[0], kernel, functools.partial(row_totals, kernel, is_mean))
     terms = np.prod([shape[axis] or _LEAST_TERMS for axis in axes], dtype=float)

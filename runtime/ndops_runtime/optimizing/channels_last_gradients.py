@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.structural_ops import declared
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable
 from ..kernels.cnn.convolution_nd import transposed_slides
 from ..kernels.gradient_tools.broadcasts import summed_to
 from ..kernels.nn.batch_norm import check_statistics, spread_shape
@@ -25,49 +24,38 @@ from .plain_nodes import normal_arguments
 _WINDOW = "stride padding dilation padding_mode groups"
 
 
-class InputGradient(Fused):
+def _input_gradient(
+    x: Array, weights: Array, bias: Array | None, size: Any, options: Mapping[str, Any]
+) -> Array:
     """A transposed convolution, which is the gradient of a convolution's input."""
-
-    __slots__ = ()
-    descriptor = declared("input_gradient", "x weights bias size options")
-
-    def compute(
-        self, x: Array, weights: Array, bias: Array | None, size: Any, options: Mapping[str, Any]
-    ) -> Array:
-        size = None if size is None else tuple(np.ravel(size).tolist())
-        slides = run_cached_rule(transposed_slides, x, weights, bias, size=size, **options)
-        return input_gradient(x, weights, slides, bias, options["groups"], in_plan=True)
+    size = None if size is None else tuple(np.ravel(size).tolist())
+    slides = run_cached_rule(transposed_slides, x, weights, bias, size=size, **options)
+    return input_gradient(x, weights, slides, bias, options["groups"], in_plan=True)
 
 
-class ChannelSums(Fused):
+def _channel_sums(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    grad: Array,
+    gamma: Array,
+    beta: Array,
+    options: Mapping[str, Any],
+    is_scaled: bool,
+) -> Array:
     """The gradient of a batch norm's `gamma` if `is_scaled`, and else that of its `beta`."""
-
-    __slots__ = ()
-    descriptor = declared("channel_sums", "x mean variance grad gamma beta options is_scaled")
-
-    def compute(
-        self,
-        x: Array,
-        mean: Array,
-        variance: Array,
-        grad: Array,
-        gamma: Array,
-        beta: Array,
-        options: Mapping[str, Any],
-        is_scaled: bool,
-    ) -> Array:
-        check_statistics(x, options["axis"], mean=mean, variance=variance, gamma=gamma, beta=beta)
-        same_shape(grad.shape, x.shape, "grad_output")
-        shape = tuple(spread_shape(x, options["axis"]))
-        if not is_scaled:
-            return np.array(summed_to(grad, shape)).reshape(mean.shape)
-        factors = 1 / np.sqrt(variance + options["epsilon"])
-        total, kept = np.zeros(shape), tuple(axis for axis, size in enumerate(shape) if size > 1)
-        for block in row_blocks(x, kept):
-            terms = x[block] - mean.reshape(shape)
-            terms *= grad[block]
-            total += summed_to(terms, shape)
-        return np.asarray(total.reshape(mean.shape) * factors, x.dtype)
+    check_statistics(x, options["axis"], mean=mean, variance=variance, gamma=gamma, beta=beta)
+    same_shape(grad.shape, x.shape, "grad_output")
+    shape = tuple(spread_shape(x, options["axis"]))
+    if not is_scaled:
+        return np.array(summed_to(grad, shape)).reshape(mean.shape)
+    factors = 1 / np.sqrt(variance + options["epsilon"])
+    total, kept = np.zeros(shape), tuple(axis for axis, size in enumerate(shape) if size > 1)
+    for block in row_blocks(x, kept):
+        terms = x[block] - mean.reshape(shape)
+        terms *= grad[block]
+        total += summed_to(terms, shape)
+    return np.asarray(total.reshape(mean.shape) * factors, x.dtype)
 
 
 class ChannelsLastGradients(Pass):
@@ -75,28 +63,24 @@ class ChannelsLastGradients(Pass):
         cls = type(node.call)
         if cls is catalogue.ops.DeconvNd:
             if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
-                inputs = self._pop_tensors(found, "x weights bias size")
-                return self.add(InputGradient(*inputs, found), node.outputs[0].spec)
-        elif cls is catalogue.ops.BatchNormBp:
-            return self._channel_sums(node)
+                inputs = *self._pop_tensors(found, "x weights bias size"), found
+                return self.add(
+                    Fused("InputGradient", _input_gradient, inputs), node.outputs[0].spec
+                )
+        # The gradient of `batch_norm` uses only the last two of the five outputs.
+        elif cls is catalogue.ops.BatchNormBp and not any(map(self.needs, node.outputs[:3])):
+            found = normal_arguments(node, "gamma beta axis epsilon")
+            if found and len(node.outputs) == 5:
+                inputs = *self._pop_tensors(found, "x mean variance grad_output gamma beta"), found
+                of_gamma, of_beta = (
+                    self.add(
+                        Fused("ChannelSums", _channel_sums, (*inputs, is_scaled)), output.spec
+                    )[0]
+                    for output, is_scaled in zip(node.outputs[3:], (True, False), strict=True)
+                )
+                return [None, None, None, of_gamma, of_beta]
         return None
 
-    def _channel_sums(self, node: Node) -> Sequence[Variable | None] | None:
-        found = normal_arguments(node, "gamma beta axis epsilon")
-        # The gradient of `batch_norm` uses only the last two of the five outputs.
-        if (
-            not found
-            or len(node.outputs) != 5
-            or not self.needed.values.isdisjoint(node.outputs[:3])
-        ):
-            return None
-        inputs = self._pop_tensors(found, "x mean variance grad_output gamma beta")
-        of_gamma, of_beta = (
-            self.add(ChannelSums(*inputs, found, is_scaled), node.outputs[3].spec)[0]
-            for is_scaled in (True, False)
-        )
-        return [None, None, None, of_gamma, of_beta]
-
-    def _pop_tensors(self, arguments: dict[str, Any], names: str) -> list[Any]:
+    def _pop_tensors(self, arguments: dict[str, Any], names: str) -> tuple[object, ...]:
         """Return the copies of these tensors, and remove them, so that only options remain."""
-        return [mapped(arguments.pop(name), self.__getitem__) for name in names.split()]
+        return self.copies(*map(arguments.pop, names.split()))

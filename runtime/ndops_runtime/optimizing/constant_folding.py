@@ -54,7 +54,7 @@ class ConstantFolding(Pass):
             return None
         if type(node.call) is catalogue.ops.Identity and node.inputs[0] not in self._folded:
             return [self[node.inputs[0]]]
-        if (arrays := self._known(node) or self._computed(node)) is not None:
+        if (arrays := self._from_sizes(node) or self._compute(node)) is not None:
             self._folded.update(zip(node.outputs, arrays, strict=True))
             self._folded_users.update(node.inputs)
             for variable in (*node.inputs, *node.outputs):
@@ -74,7 +74,7 @@ class ConstantFolding(Pass):
     def _array_of(self, variable: Variable) -> Array | None:
         return self._folded[variable] if variable in self._folded else constant_of(self[variable])
 
-    def _known(self, node: Node) -> Sequence[Array] | None:
+    def _from_sizes(self, node: Node) -> Sequence[Array] | None:
         """Return the outputs if fixed sizes tell them, as for `shape_of(x)`, and else None."""
         specs = [output.spec for output in node.outputs]
         if any(spec.elements is None or None in spec.elements for spec in specs):
@@ -82,7 +82,7 @@ class ConstantFolding(Pass):
         self.keep(self[variable] for variable in node.inputs if variable not in self._folded)
         return [np.array(spec.elements, spec.dtype).reshape(spec.shape) for spec in specs]  # type: ignore[arg-type]
 
-    def _computed(self, node: Node) -> Sequence[Array] | None:
+    def _compute(self, node: Node) -> Sequence[Array] | None:
         """Run the node now, if its inputs are constants and its outputs are not too large."""
         sizes = [array.size for array in map(self._array_of, node.inputs) if array is not None]
         if len(sizes) < len(node.inputs):
@@ -103,10 +103,10 @@ class ConstantFolding(Pass):
             return None
         if self._folded.keys().isdisjoint(node.inputs):
             return results
-        return list(map(_detached, results))
+        return list(map(_detach, results))
 
 
-def _detached(array: Array) -> Array:
+def _detach(array: Array) -> Array:
     """Copy a slice of a larger array, so that the larger one can be freed."""
     return array.copy() if array.base is not None and np.size(array.base) > array.size else array
 

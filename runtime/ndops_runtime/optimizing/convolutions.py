@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.structural_ops import declared
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable
 from ..kernels.cnn.separable import channel_filters
 from ..kernels.nn.batch_norm import batch_norm
 from ..kernels.windows.convolution.forward import Filters
@@ -31,8 +30,6 @@ from .pattern_matching import made_by
 _STATISTICS = ("mean", "variance", "gamma", "beta")
 _LARGE_PLANE = 500
 _WINDOW = "stride padding dilation padding_mode"
-Parameters = Sequence[Array | None]
-"""The weights and the bias, then a batch norm's statistics if one is folded in."""
 
 
 @dataclass
@@ -40,7 +37,7 @@ class _Prepared:
     filters: Filters
     unfolded: Sequence[Any]
     """A batch norm's statistics, if it could not be folded in after all."""
-    parameters: Parameters
+    parameters: Sequence[Array | None]
     """Held, so that no other array can take their ids."""
     key: Hashable
 
@@ -60,15 +57,16 @@ class Layer:
         self.data_format, self.weights_format = formats
         self._slides, self.groups = slides, groups
         self.epsilon = 0.0
-        self.is_constant = self.feeds_groups = False
+        self.is_constant = self.has_only_leaves = self.feeds_groups = False
         self._last: _Prepared | None = None
 
-    def convolve(self, x: Array, parameters: Parameters, are_leaves: bool) -> Array:
+    def convolve(self, x: Array, *parameters: Any) -> Array:
+        """`parameters` are the weights and the bias, then the statistics of any batch norm."""
         key = (self.weights_format, self.groups, self.epsilon, *map(id, parameters))
         found = self._last
         if found is None or found.key != key:
-            found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters, key)  # type: ignore[arg-type]
-            if are_leaves:
+            found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters, key)
+            if self.has_only_leaves:
                 self._last = _prepared[key] = found
         slides = self._slides(found.filters.weights.shape[2:], x.shape)
         x = to_standard(x, self.data_format)
@@ -104,19 +102,9 @@ class Layer:
         return Filters(weights, bias, groups, True, self.is_constant), statistics
 
 
-class Convolution(Fused):
-    __slots__ = ()
-    descriptor = declared("convolution", "x parameters are_leaves layer")
-
-    def compute(self, x: Array, parameters: Parameters, are_leaves: bool, layer: Layer) -> Array:
-        return layer.convolve(x, parameters, are_leaves)
-
-
 class ConvolutionFusion(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        if len(node.outputs) != 1:
-            return None
-        (output,) = node.outputs
+        output = node.outputs[0]
         norm = made_by(output, catalogue.ops.BatchNorm, "gamma beta axis epsilon")
         found = _convolution(norm["x"] if norm else output)
         if found is None:
@@ -133,9 +121,9 @@ class ConvolutionFusion(Pass):
             return None  # only the plain ops check a size that a run tells
         kinds = {one.kind for one in parameters if one is not None}
         layer.is_constant, layer.feeds_groups = kinds == {"constant"}, self._feeds_groups(output)
-        x, copies = mapped((arguments["x"], tuple(parameters)), self.__getitem__)
-        are_leaves = kinds <= {"constant", "variable"}
-        return self.add(Convolution(x, copies, are_leaves, layer), output.spec)
+        layer.has_only_leaves = kinds <= {"constant", "variable"}
+        inputs = self.copies(arguments["x"], *parameters)
+        return self.add(Fused("Convolution", layer.convolve, inputs), output.spec)
 
     def _feeds_groups(self, value: Variable, steps: int = 4) -> bool:
         """Whether only grouped convolutions of stride 1 read it, perhaps after an activation."""
@@ -153,25 +141,23 @@ class ConvolutionFusion(Pass):
 
 def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
     """If a convolution computes the value, return its arguments and a `Layer` for it."""
-    cls = type(value.node.call) if isinstance(value, Variable) and value.node else None
+    if value.node is None:
+        return None
+    cls = type(value.node.call)
     by_format = (
         catalogue.ops.Conv1d,
         catalogue.ops.Conv2d,
         catalogue.ops.Conv3d,
         catalogue.ops.DepthwiseConv2d,
     )
-    if cls is None or cls not in (catalogue.ops.ConvNd, *by_format):
+    if cls not in (catalogue.ops.ConvNd, *by_format):
         return None
     layout = "data_format weights_format" if cls in by_format else "groups"
     options = made_by(value, cls, f"bias {_WINDOW} {layout}")
     if not options or not options["weights"].spec.size:
         return None
-    assert value.node is not None
     weights, descriptor = options["weights"].spec, cls.descriptor
-    rank, specs = (
-        len(weights.shape),
-        binding.for_rule(descriptor, ops.arguments_of(value.node.call)),
-    )
+    specs = binding.for_rule(descriptor, ops.arguments_of(value.node.call))
     window = {name: options[name] for name in _WINDOW.split()}
 
     def slides(kernel: Ints, shape: Ints) -> Slides:
@@ -186,8 +172,8 @@ def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
         formats = options["data_format"], options["weights_format"]
         groups = None if cls is catalogue.ops.DepthwiseConv2d else 1
     else:
-        spatial = "xyz"[: rank - 2]
+        spatial = "xyz"[: len(weights.shape) - 2]
         formats, groups = (f"NC{spatial}", f"OI{spatial}"), options["groups"]
-    if len(formats[1]) != rank:
+    if len(formats[1]) != len(weights.shape):
         return None
     return options, Layer(formats, functools.lru_cache(8)(slides), groups)

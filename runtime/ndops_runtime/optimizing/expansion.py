@@ -10,33 +10,26 @@ import numpy as np
 from ..errors import BAD_CALL
 from ..formulas.expansion import expanded
 from ..ir.nodes import Node
-from ..ir.structural_ops import declared
 from ..ir.variable import Variable, mapped, variables_in
 from ..ops import op as ops
 from ..ops.eager_execution import is_plain_definition
 from ..ops.op import Op
 from ..signature import binding
 from ..transforms.pruning import needs
+from ..values.dtypes import FLOAT64
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from .passes import Draft, Fused, Pass
 from .plain_nodes import is_settled
 
 
-class ContractCheck(Fused):
-    """Checks an expanded op's shapes and conditions in each run, since it has free sizes."""
-
-    __slots__ = ()
-    descriptor = declared("contract_check", "values checked spec")
-
-    def compute(self, values: Sequence[Any], checked: Op, spec: TensorSpec) -> Array:
-        descriptor, given = checked.descriptor, iter(values)
-        arguments = ops.arguments_of(checked)
-        assert descriptor.contract is not None
-        descriptor.contract.hold(
-            binding.for_kernel(descriptor, mapped(arguments, lambda _: next(given)))
-        )
-        return np.zeros(())
+def _check_contract(op: Op, *arrays: Any) -> Array:
+    """Check an expanded op's shapes and conditions in a run, since it has free sizes."""
+    descriptor, given = op.descriptor, iter(arrays)
+    assert descriptor.contract is not None
+    arguments = mapped(ops.arguments_of(op), lambda _: next(given))
+    descriptor.contract.hold(binding.for_kernel(descriptor, arguments))
+    return np.zeros(())
 
 
 def draws_by_definition(node: Node) -> bool:
@@ -57,24 +50,20 @@ class DefinitionExpansion(Pass):
         block, start = program.block, len(program.block.nodes)
         if op.descriptor.is_random and (flag := node.outputs[0].program.training) is not None:
             program.training = self[flag]
+        inputs = list(variables_in(ops.arguments_of(op)))
         try:
             with program.all_or_nothing():
-                checks = self._checks(op)
+                check = Fused("ContractCheck", _check_contract, (op, *inputs))
+                checks = () if is_settled(op) else self.add(check, TensorSpec((), FLOAT64))
                 outputs = expanded(op, program=program)
                 draws = any(made.call.descriptor.is_random for made in block.nodes[start:])
                 if draws and not op.descriptor.is_random:
                     raise ValueError("an op that draws but has no seed must stay unexpanded")
         except BAD_CALL:
             return None  # it may need sizes that only the run has
-        self.keep([*checks, *variables_in(ops.arguments_of(op))])
+        self.keep([*checks, *inputs])
         self.has_expanded = True
         return outputs
-
-    def _checks(self, op: Op) -> Sequence[Variable]:
-        if is_settled(op):
-            return ()
-        spec = TensorSpec((), np.dtype(np.float64))
-        return self.add(ContractCheck(tuple(variables_in(ops.arguments_of(op))), op, spec), spec)
 
 
 def with_definitions_expanded(draft: Draft) -> Draft:

@@ -14,7 +14,6 @@ import numpy as np
 
 from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Node
-from ..ir.structural_ops import BuiltIn, declared
 from ..ir.variable import Variable, mapped
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -24,7 +23,7 @@ from ..values.arrays import read_only
 from ..values.dtypes import FLOAT32
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType
-from .passes import Draft, Pass
+from .passes import Draft, Fused, Pass
 from .plain_nodes import is_plain
 
 _READ_FLOAT16 = ("bitcast", "isinf", "isfinite", "hashcode")
@@ -34,23 +33,13 @@ _wide_copies: dict[int, Array] = {}
 
 
 def _wide_copy(array: Array) -> Array:
+    """A weight in float32. It is cast again only after it has been set or trained."""
     if not array.ndim:
         return np.asarray(array, FLOAT32)
     if id(array) not in _wide_copies:
         _wide_copies[id(array)] = read_only(array.astype(FLOAT32))
         weakref.finalize(array, _wide_copies.pop, id(array), None)
     return _wide_copies[id(array)]
-
-
-class WideWeight(BuiltIn):
-    """A weight in float32. It is cast again only after it has been set or trained."""
-
-    __slots__ = ()
-    descriptor = declared("wide_weight", "x")
-    is_stored = False
-
-    def compute(self, x: Array) -> Array:
-        return _wide_copy(x)
 
 
 def _is_float16(value: Variable) -> bool:
@@ -113,15 +102,15 @@ class Float16Widening(Pass):
             if value.kind == "constant" and value.spec.value is not None:
                 wide = self.program.leaf("constant", value.name, _wide_copy(value.spec.value))
             elif _is_weight(value):
-                spec = TensorSpec(value.shape, FLOAT32)
-                (wide,) = self.program.add(WideWeight(self[value]), [spec]).outputs
+                fused = Fused("WideWeight", _wide_copy, self.copies(value))
+                (wide,) = self.add(fused, TensorSpec(value.shape, FLOAT32))
             else:
                 wide = catalogue.base.cast(self[value], FLOAT32)
             self._wide[value] = wide
         return self._wide[value]
 
 
-def widened(draft: Draft) -> Draft:
+def with_float16_widened(draft: Draft) -> Draft:
     return (
         Float16Widening(draft).run() if any(map(_is_float16, needs(draft.roots).values)) else draft
     )

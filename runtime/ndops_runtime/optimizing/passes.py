@@ -21,7 +21,7 @@ from ..ir.edits import substituted
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
 from ..ir.structural_ops import BuiltIn, declared
-from ..ir.variable import Variable
+from ..ir.variable import Variable, mapped
 from ..ops import op as ops
 from ..ops.op import Op
 from ..transforms.copies import Copier, Transplant
@@ -43,16 +43,15 @@ class Draft(NamedTuple):
 
 
 class Fused(BuiltIn):
-    """An op that exists only in plans. Except for a region, it has one output, a new array."""
+    """An op that exists only in plans. It is `function(*inputs)`, with arrays for Variables.
+
+    The function returns one array, or a list if the node has several outputs. An array must be new
+    or read-only, since a region may overwrite it. `label` is the op's name in a profile.
+    """
 
     __slots__ = ()
-    descriptor = declared("fused", "")
+    descriptor = declared("fused", "label function inputs", many=True)
     is_stored = False
-
-    @property
-    def label(self) -> str:
-        """The op's name in a profile."""
-        return type(self).__name__
 
 
 class Pass(Transplant):
@@ -117,8 +116,12 @@ class Pass(Transplant):
     def add(self, op: Fused, spec: TensorSpec) -> Sequence[Variable]:
         return self.program.add(op, [spec]).outputs
 
+    def copies(self, *inputs: object) -> tuple[object, ...]:
+        """The inputs, with its copy in place of each Variable."""
+        return tuple(mapped(inputs, self.__getitem__))
+
     def _rewritten(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
-        if self.is_pinned(node):
+        if self.is_pinned(node) or not node.outputs:
             return None
         block, start = self.program.block, len(self.program.block.nodes)
         outputs = self.rewrite(node)

@@ -44,7 +44,7 @@ def made_by(value: object, cls: type[Op], reads: str = "") -> dict[str, Any]:
 
 
 def operands(value: object, cls: type[Op]) -> Iterator[tuple[Any, Any]]:
-    """If a commutative op `cls` computes the value, yield its operands in both orders."""
+    """If an op `cls` computes the value, yield its operands as they are, and then swapped."""
     if found := made_by(value, cls):
         yield found["x"], found["y"]
         yield found["y"], found["x"]

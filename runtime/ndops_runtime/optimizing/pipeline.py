@@ -22,7 +22,7 @@ PASSES: list[type[Pass]] = [
 ]
 
 
-def optimized(draft: Draft) -> Draft:
+def optimize(draft: Draft) -> Draft:
     for cls in PASSES:
         draft = cls(draft).run()
     return draft

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from ..errors import BAD_CALL
@@ -13,6 +15,7 @@ from ..signature import binding
 from ..signature.descriptor import REQUIRED, Parameter
 from ..values import dtypes
 from ..values.specs import one_axis
+from ..values.types import Array, DType
 
 ALL = "*"
 
@@ -27,7 +30,11 @@ def is_plain(node: Node) -> bool:
         return False
     if type(op) is not ops.generated_class(op) or type(node.call).custom_id is not None:
         return False
-    return op is node.call or not _is_patched(op)
+    return op is node.call or not (
+        "do_diff" in vars(type(op))
+        or ops.overrides(op, "compute")
+        or ops.overrides(op, "output_specs")
+    )
 
 
 def is_settled(op: ops.Op) -> bool:
@@ -36,13 +43,6 @@ def is_settled(op: ops.Op) -> bool:
     return (
         not contract
         or contract.solve(binding.for_rule(descriptor, ops.arguments_of(op))).is_settled
-    )
-
-
-def _is_patched(linked: ops.Op) -> bool:
-    has_own_gradient = "do_diff" in vars(type(linked))
-    return has_own_gradient or any(
-        ops.overrides(linked, method) for method in ("compute", "output_specs")
     )
 
 
@@ -94,6 +94,15 @@ def option_value(parameter: Parameter, value: object, dtype: Any) -> Any:
     if variables_of(value):
         raise ValueError(f"{parameter.name} is no constant")
     return binding.kernel_value(parameter, value, dtype)
+
+
+def conversion_of(
+    parameter: Parameter, x: Variable, shared: DType | None
+) -> tuple[DType, Callable[[Array], Array] | None]:
+    """The dtype in which the kernel gets a tensor, and what converts it if it has another."""
+    wanted = dtypes.admitted(x.dtype, parameter.dtypes) if shared is None else shared
+    convert = functools.partial(binding.kernel_value, parameter._replace(many=False), shared=shared)
+    return wanted, None if wanted == x.dtype else convert
 
 
 def _axes(axis: int | tuple[int, ...], rank: int | None) -> tuple[int, ...]:

@@ -10,28 +10,14 @@ import collections
 from collections.abc import Iterator, Sequence
 
 from ..ir.nodes import Block, Node
-from ..ir.structural_ops import declared
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
-from ..values.types import Array
 from . import block_schedules
 from .block_schedules import Routine
 from .block_steps import TOTALS, Step, step_of, tensors_of, total_of_product
 from .passes import Draft, Fused, Pass
 from .pattern_matching import made_by
 from .plain_nodes import ALL, is_plain
-
-
-class Region(Fused):
-    __slots__ = ()
-    descriptor = declared("region", "inputs routine name", many=True)
-
-    @property
-    def label(self) -> str:
-        return str(self["name"])
-
-    def compute(self, inputs: Sequence[Array], routine: Routine, name: str) -> list[Array]:
-        return routine.run(inputs)
 
 
 class RegionFusion(Pass):
@@ -150,7 +136,7 @@ class RegionFusion(Pass):
             [numbers[x, x.ndim or 0] for x in outputs],
         )
         name = "+".join(type(member.call).__name__ for member in region)
-        fused = Region(tuple(self[x] for x, _ in inputs), routine, name)
+        fused = Fused(name, routine.run, tuple(self[x] for x, _ in inputs))
         *earlier, last = self.program.add(fused, [x.spec for x in outputs]).outputs
         self._note(outputs[:-1], earlier)
         return [last]

@@ -30,14 +30,14 @@ class Simplification(Pass):
         """For a value that only repeats a smaller one, the smaller one."""
 
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
-        if not is_plain(node) or not node.outputs or not is_wide_float(node.outputs[0]):
+        if not is_plain(node) or not is_wide_float(node.outputs[0]):
             return None
         name, output = node.call.function_name, node.outputs[0]
         if any(x.spec.size is None for x in (*node.inputs, *node.outputs)):
             return None if (power := self._power(node)) is None else [power]
         if name in ("add_bp", "concat_bp"):
             return self._operand_gradients(node)
-        small = self._repeated(node)
+        small = self._repeated_value(node)
         if small is None:
             small = self._elementwise(node)
         if small is None:
@@ -50,7 +50,7 @@ class Simplification(Pass):
     def _small(self, x: Variable) -> Variable:
         return self._before_broadcast[x] if x in self._before_broadcast else self[x]
 
-    def _repeated(self, node: Node) -> Any:
+    def _repeated_value(self, node: Node) -> Any:
         """If the node only repeats a smaller value, return that in a shape that broadcasts."""
         name, given = node.call.function_name, ops.arguments_of(node.call)
         if name in ("ones_like", "zeros_like"):

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.structural_ops import declared
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable
 from ..kernels.nn.layers import as_matrix
 from ..kernels.nn.softmax import softmax
 from ..kernels.nn.standardizing import normalize_to
@@ -23,82 +22,67 @@ from .pattern_matching import fits_rows, is_along_rows, made_by, operands, scale
 _LEAST_ROWS = 64  # for one thread, since each thread reads all of the weights
 
 
-class Dense(Fused):
-    """Computes `x @ weights + bias`, for a matrix of weights and an optional vector."""
+def _dense(x: Array, weights: Array, is_transposed: bool, bias: Array | None) -> Array:
+    """Compute `x @ weights + bias`, for a matrix of weights and an optional vector."""
+    rows, matrix = as_matrix(x), weights.T if is_transposed else weights
+    if len(rows) < 2 * _LEAST_ROWS:
+        out: Array = rows.dot(matrix)
+        if bias is not None:
+            out += bias
+    else:
+        out = np.empty((len(rows), matrix.shape[1]), x.dtype)
 
-    __slots__ = ()
-    descriptor = declared("dense", "x weights is_transposed bias")
-
-    def compute(self, x: Array, weights: Array, is_transposed: bool, bias: Array | None) -> Array:
-        rows, matrix = as_matrix(x), weights.T if is_transposed else weights
-        if len(rows) < 2 * _LEAST_ROWS:
-            out: Array = rows.dot(matrix)
+        def multiply(part: slice) -> None:
+            np.matmul(rows[part], matrix, out=out[part])
             if bias is not None:
-                out += bias
-        else:
-            out = np.empty((len(rows), matrix.shape[1]), x.dtype)
+                with unbuffered_rows(len(bias)):
+                    out[part] += bias
 
-            def multiply(part: slice) -> None:
-                np.matmul(rows[part], matrix, out=out[part])
-                if bias is not None:
-                    with unbuffered_rows(len(bias)):
-                        out[part] += bias
-
-            share = max(-(-len(rows) // threads.count()), _LEAST_ROWS)
-            threads.share(multiply, threads.runs(len(rows), share))
-        return out.reshape(*x.shape[:-1], out.shape[1])
+        share = max(-(-len(rows) // threads.count()), _LEAST_ROWS)
+        threads.share(multiply, threads.runs(len(rows), share))
+    return out.reshape(*x.shape[:-1], out.shape[1])
 
 
-class Normalized(Fused):
+def _layer_norm(x: Array, gain: Array, bias: Array | None, epsilon: float) -> Array:
     """Layer norm along the last axis, whose arguments are known to fit."""
-
-    __slots__ = ()
-    descriptor = declared("normalized", "x gain bias epsilon")
-
-    def compute(self, x: Array, gain: Array, bias: Array | None, epsilon: float) -> Array:
-        rows = as_matrix(x)
-        out = np.empty(rows.shape, x.dtype)
-        if 0 < x.size <= LARGE_BLOCK:
-            normalize_to(out, rows, epsilon, gain, bias)
-        else:
-            parts = threads.runs(len(rows), LARGE_BLOCK // rows.shape[1])
-            threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
-        return out.reshape(x.shape)
+    rows = as_matrix(x)
+    out = np.empty(rows.shape, x.dtype)
+    if 0 < x.size <= LARGE_BLOCK:
+        normalize_to(out, rows, epsilon, gain, bias)
+    else:
+        parts = threads.runs(len(rows), LARGE_BLOCK // rows.shape[1])
+        threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
+    return out.reshape(x.shape)
 
 
-class Attention(Fused):
+def _attention(
+    queries: Array, keys: Array, values: Array, scale: float, mask: Array | None
+) -> Array:
     """`softmax(queries @ keys * scale + mask) @ values`."""
-
-    __slots__ = ()
-    descriptor = declared("attention", "queries keys values scale mask")
-
-    def compute(
-        self, queries: Array, keys: Array, values: Array, scale: float, mask: Array | None
-    ) -> Array:
-        queries = queries if scale == 1 else queries * scale
-        lead, shape = queries.shape[:-2], (*queries.shape[:-1], keys.shape[-1])
-        if lead and keys.shape[:-2] == values.shape[:-2] == (*lead[:-1], 1) != lead:
-            # Several heads share their keys and values.
-            keys, values = (np.broadcast_to(x, lead + x.shape[-2:]) for x in (keys, values))
-        is_regular = lead and lead == keys.shape[:-2] == values.shape[:-2] and math.prod(shape)
-        if not is_regular or not (mask is None or np.broadcast_shapes(mask.shape, shape) == shape):
-            scores = queries @ keys
-            return softmax(scores if mask is None else scores + mask, -1) @ values  # type: ignore[no-any-return]
-        # In the queries' layout, so that merging the heads again copies nothing.
-        out = np.empty_like(queries, shape=(*shape[:-1], values.shape[-1]))
-        mask = mask if mask is not None and mask.any() else None
-        if math.prod(shape) <= BLOCK:
-            _attend_to(out, queries, keys, values, mask)
-            return out
-        masks = None if mask is None else np.broadcast_to(mask, shape)
-
-        def attend(key: tuple[int | slice, ...]) -> None:
-            part = None if masks is None else masks[key]
-            _attend_to(out[key], queries[key], keys[key], values[key], part)
-
-        heads = threads.runs(lead[-1], BLOCK // math.prod(shape[-2:]))
-        threads.share(attend, [(*outer, run) for outer in np.ndindex(lead[:-1]) for run in heads])
+    queries = queries if scale == 1 else queries * scale
+    lead, shape = queries.shape[:-2], (*queries.shape[:-1], keys.shape[-1])
+    if lead and keys.shape[:-2] == values.shape[:-2] == (*lead[:-1], 1) != lead:
+        # Several heads share their keys and values.
+        keys, values = (np.broadcast_to(x, lead + x.shape[-2:]) for x in (keys, values))
+    is_regular = lead and lead == keys.shape[:-2] == values.shape[:-2] and math.prod(shape)
+    if not is_regular or not (mask is None or np.broadcast_shapes(mask.shape, shape) == shape):
+        scores = queries @ keys
+        return softmax(scores if mask is None else scores + mask, -1) @ values  # type: ignore[no-any-return]
+    # In the queries' layout, so that merging the heads again copies nothing.
+    out = np.empty_like(queries, shape=(*shape[:-1], values.shape[-1]))
+    mask = mask if mask is not None and mask.any() else None
+    if math.prod(shape) <= BLOCK:
+        _attend_to(out, queries, keys, values, mask)
         return out
+    masks = None if mask is None else np.broadcast_to(mask, shape)
+
+    def attend(key: tuple[int | slice, ...]) -> None:
+        part = None if masks is None else masks[key]
+        _attend_to(out[key], queries[key], keys[key], values[key], part)
+
+    heads = threads.runs(lead[-1], BLOCK // math.prod(shape[-2:]))
+    threads.share(attend, [(*outer, run) for outer in np.ndindex(lead[:-1]) for run in heads])
+    return out
 
 
 @np.errstate(all="ignore")  # after an overflow, the careful softmax below takes over
@@ -125,13 +109,11 @@ def _attend_to(out: Array, queries: Array, keys: Array, values: Array, mask: Arr
 
 class TransformerLayerFusion(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        for output in node.outputs[:1]:
-            for find in (self._attention, self._dense, self._normalized):
-                if (fused := find(output)) is not None:
-                    return self.add(fused, output.spec)
-        return None
+        y = node.outputs[0]
+        fused = self._match_attention(y) or self._match_dense(y) or self._match_layer_norm(y)
+        return None if fused is None else self.add(fused, y.spec)
 
-    def _dense(self, y: Variable) -> Dense | None:
+    def _match_dense(self, y: Variable) -> Fused | None:
         for product, bias in [*operands(y, catalogue.ops.Add), (y, None)]:
             found = _matrices(product)
             if found is None or found[1].ndim != 2:
@@ -139,22 +121,20 @@ class TransformerLayerFusion(Pass):
             x, weights, is_transposed = found
             if (x.shape or ())[-1] == 1:
                 continue  # the kernel does an outer product faster than BLAS
-            if bias is None:
-                return Dense(self[x], self[weights], is_transposed)
-            if fits_rows(bias, product) and self.sole_user(product):
-                return Dense(self[x], self[weights], is_transposed, self[bias])
+            if bias is None or (fits_rows(bias, product) and self.sole_user(product)):
+                return Fused("Dense", _dense, self.copies(x, weights, is_transposed, bias))
         return None
 
-    def _normalized(self, y: Variable) -> Normalized | None:
+    def _match_layer_norm(self, y: Variable) -> Fused | None:
         found = made_by(y, catalogue.ops.LayerNorm, "bias axis epsilon")
         if not is_along_rows(found):
             return None
         x, gain, bias = found["x"], found["gain"], found["bias"]
         if not fits_rows(gain, x) or not (bias is None or fits_rows(bias, x)):
             return None
-        return Normalized(*mapped((x, gain, bias), self.__getitem__), found["epsilon"])
+        return Fused("Normalized", _layer_norm, self.copies(x, gain, bias, found["epsilon"]))
 
-    def _attention(self, y: Variable) -> Attention | None:
+    def _match_attention(self, y: Variable) -> Fused | None:
         weights, values, is_transposed = _matrices(y) or (y, y, True)
         found = made_by(weights, catalogue.ops.Softmax, "axis")
         if is_transposed or not is_along_rows(found):
@@ -168,16 +148,13 @@ class TransformerLayerFusion(Pass):
                 if factors[2]:
                     rank = keys.ndim or 0
                     keys = catalogue.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
-                addend = None if mask is None else self[mask]
-                return Attention(queries, keys, self[values], scale, addend)
+                inputs = queries, keys, *self.copies(values, scale, mask)
+                return Fused("Attention", _attention, inputs)
         return None
 
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
     """Match a plain `matmul` of matrices, and return `x`, `y` and whether `y` is transposed."""
     found = made_by(value, catalogue.ops.Matmul, "transpose_y")
-    if not found:
-        return None
-    x, y = found["x"], found["y"]
-    are_matrices = all((one.ndim or 0) >= 2 for one in (x, y))
-    return (x, y, found["transpose_y"]) if are_matrices else None
+    are_matrices = found and all((found[name].ndim or 0) >= 2 for name in ("x", "y"))
+    return (found["x"], found["y"], found["transpose_y"]) if are_matrices else None

@@ -112,7 +112,7 @@ class Evaluation:
         losses: list[float] = []
         found: dict[Variable, list[tuple[float, int]]] = {value: [] for value in plan.totals}
         rows = 0
-        for fed in map(self._runner.fed, batches):
+        for fed in map(self._runner.check_feeds, batches):
             results = plan.run(fed, arrays=arrays, draw=_FIRST_DRAW + len(losses))
             losses.append(total(results[:count]))
             numbers = {

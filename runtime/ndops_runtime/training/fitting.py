@@ -189,7 +189,7 @@ class Fitting:
                         ) from None
                     is_sampled = request.callbacks and epoch == 1 and len(losses) <= _SAMPLED
                     if is_sampled and self.judging is self._sample:
-                        fed = self._runner.fed(feeds)  # a loader may reuse its buffers
+                        fed = self._runner.check_feeds(feeds)  # a loader may reuse its buffers
                         self._sample.append({key: copy.copy(fed[key]) for key in fed})
                     bar.show(epoch, losses, validated)
                 if not losses:
@@ -221,7 +221,7 @@ class Fitting:
 
     def _step(self, feeds: Feeds) -> float:
         program, plan, count = self._program, self._plan(), len(self._request.losses)
-        results = plan.run(self._runner.fed(feeds), training=True)
+        results = plan.run(self._runner.check_feeds(feeds), training=True)
         loss, middle = steps.total(results[:count]), count + len(plan.weights)
         if not math.isfinite(loss):
             raise NotFinite(f"the loss is {loss}")

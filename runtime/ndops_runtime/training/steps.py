@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import GraphError
 from ..execution.plan import Plan
-from ..execution.runner import Values, slopes
+from ..execution.runner import Values, scratch_gradients
 from ..ir.program import Program, State
 from ..ir.structural_ops import ABSENT
 from ..ir.variable import Variable
@@ -32,12 +32,12 @@ class StepPlan(Plan):
     def __init__(
         self, program: Program, losses: Values, weights: Values, updates: Sequence[Values]
     ) -> None:
-        found = slopes(program, program.top, losses, weights)
-        pairs = zip(weights, found.gradients, strict=True)
+        block, found = scratch_gradients(program, losses, weights)
+        pairs = zip(weights, found, strict=True)
         gradients = {weight: gradient for weight, gradient in pairs if gradient is not None}
         self.weights, self.targets = list(gradients), [target for target, _ in updates]
         outputs = [*losses, *gradients.values(), *(value for _, value in updates)]
-        super().__init__(program, outputs, found.block)
+        super().__init__(program, outputs, block)
 
 
 def total(losses: Sequence[Array]) -> float:
