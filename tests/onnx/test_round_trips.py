@@ -1,11 +1,14 @@
 """An op that ONNX has comes back from a round trip as itself."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from ndops import Graph, math
 from tests.support.draws import Draws
+from tests.support.exports import assert_exports
 from tests.support.imports import by_onnxruntime, one_node, parsed
 
 DRAW = Draws("round trips")
@@ -44,6 +47,31 @@ CASES = [
     ("ReduceMean", [X, np.int64([1])], {}),
     ("ArgMax", [X], {"axis": 1}),
     ("TopK", [X, np.int64([2])], {"outputs": 2}),
+    ("TopK", [X, np.int64([2])], {"outputs": 2, "largest": 0, "axis": 1}),
+    ("Pad", [X, np.int64([0, 0, 1, 2, 0, 0, 3, 0])], {"mode": "edge"}),
+    ("Pad", [X, np.int64([1, 2]), None, np.int64([-1])], {"mode": "wrap"}),
+    ("DFT", [floats(2, 8, 1), np.int64(6)], {"onesided": 1}),
+    ("STFT", [floats(2, 16, 1), np.int64(2), floats(4)], {}),
+    ("GroupNormalization", [floats(2, 4, 3), floats(4), floats(4)], {"num_groups": 2}),
+    ("LayerNormalization", [X, floats(6, 7), floats(6, 7)], {"axis": -2}),
+    ("DepthToSpace", [floats(1, 8, 2, 3)], {"blocksize": 2, "mode": "CRD"}),
+    ("Trilu", [X, np.int64(1)], {"upper": 0}),
+    ("ScatterND", [X, np.int64([[1, -1], [0, 1]]), floats(2, 6, 7)], {}),
+    ("ScatterND", [X, np.int64([[1], [1]]), floats(2, 3, 6, 7)], {"reduction": "max"}),
+    ("DeformConv", [X, floats(2, 3, 2, 2), floats(2, 8, 5, 6)], {}),
+    ("GatherND", [X, np.int64([[2], [-1]])], {"batch_dims": 1}),
+    ("Compress", [X, np.array([True, False, True])], {"axis": 1}),
+    ("Split", [X], {"axis": 3, "num_outputs": 2, "outputs": 2}),
+    ("ReverseSequence", [X, np.int64([1, 2, 2])], {}),
+    ("Unique", [X.round()], {"outputs": 4}),
+    ("ReduceL2", [X, np.int64([1])], {}),
+    ("Hardmax", [X], {"axis": 1}),
+    ("Sign", [X], {}),
+    ("Gemm", [floats(2, 3), floats(4, 3), floats(4)], {"transB": 1, "alpha": 0.5, "beta": 2.0}),
+    ("MaxPool", [X], {"kernel_shape": [2, 2], "outputs": 2}),
+    ("AveragePool", [X], {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1}),
+    ("Col2Im", [floats(1, 4, 4), np.int64([3, 3]), np.int64([2, 2])], {}),
+    ("AffineGrid", [floats(2, 2, 3), np.int64([2, 1, 3, 4])], {}),
 ]
 
 
@@ -87,3 +115,55 @@ def test_a_batch_norm_needs_no_rank():
     model, feeds = parsed(text, v=np.float32([1, 2])), {"x": floats(6), "shape": np.int64([3, 2])}
     exported = Graph.from_onnx(model).to_onnx()
     assert_allclose(by_onnxruntime(exported, feeds)["y"], by_onnxruntime(model, feeds)["y"])
+
+
+def kinds_in(model):
+    return [node.op_type for node in model.graph.node if node.op_type != "Constant"]
+
+
+SMALLEST = """g (float[n, m] x, int64[1] k) => (float[n, j] values, int64[n, j] indices) {
+    h = Mul(x, w)  values, indices = TopK<largest = 0>(h, k) }"""
+ROWS = {"x": floats(3, 5), "k": np.int64([2])}
+
+
+@pytest.mark.parametrize("outputs", [["values", "indices"], ["values"], ["indices"]])
+def test_a_pickled_node_comes_back_once_for_any_of_its_outputs(outputs):
+    graph = Graph.from_onnx(parsed(SMALLEST, w=floats(5)), trainable=True)
+    graph = pickle.loads(pickle.dumps(graph))
+    graph["w"].value = floats(5)
+    assert kinds_in(assert_exports(graph, ROWS, outputs=outputs)) == ["Mul", "TopK"]
+
+
+def test_an_edit_within_an_imported_node_reaches_the_export():
+    graph = Graph.from_onnx(parsed(SMALLEST, w=floats(5)))
+    (sort,) = (one for one in graph.__ndops__.top.nodes if one.op.function_name == "argsort")
+    before = graph.run(ROWS)["values"]
+    graph.replace(sort.outputs[0], math.argsort(graph["h"], descending=True))
+    assert (graph.run(ROWS)["values"] > before).any()
+    assert_exports(graph, ROWS)
+
+
+def test_an_edit_of_an_imported_nodes_input_reaches_the_export():
+    graph = Graph.from_onnx(parsed(SMALLEST, w=floats(5)))
+    graph.replace(graph["h"], -graph["h"])
+    assert_exports(graph, ROWS)
+
+
+def test_the_gradient_of_an_imported_node_is_exported_beside_it():
+    model, feeds = one_node("HardSwish", 21, [X])
+    graph = Graph.from_onnx(model)
+    graph.gradient_variables(graph["y0"].sum(), ["x0"])["x0"].rename("slope")
+    assert "HardSwish" in kinds_in(assert_exports(graph, feeds, outputs=["y0", "slope"]))
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs", "options"),
+    [
+        ("Pad", [X, np.int64([0, 0, 0, 1] * 2)], {"mode": "wrap"}),
+        ("GroupNormalization", [floats(2, 4, 3), floats(4), floats(4)], {"num_groups": 2}),
+        ("DeformConv", [X, floats(2, 3, 2, 2), floats(2, 8, 5, 6)], {}),
+    ],
+)
+def test_a_node_that_an_earlier_opset_lacks_is_taken_apart(op_type, inputs, options):
+    model, feeds = one_node(op_type, 21, inputs, form="constants", **options)
+    assert op_type not in kinds_in(assert_exports(Graph.from_onnx(model), feeds, opset=18))[-1:]

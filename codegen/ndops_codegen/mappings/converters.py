@@ -128,6 +128,7 @@ def _entry(mapping: Mapping, converter: str) -> Code:
         "inputs": _marked(mapping.inputs),
         "outputs": mapping.output_names,
         "ignored": mapping.ignored,
+        "is_recorded": mapping.is_recorded,
     }
     given = [prefixed(f"{field}=", literal(value)) for field, value in fields.items() if value]
     if mapping.attributes:

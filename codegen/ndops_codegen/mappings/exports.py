@@ -2,6 +2,9 @@
 
 Such a mapping is named after ops of the catalogue, and its formulas use their parameters. An
 import as simple as `Relu` to `relu(X)` is reversed automatically, and needs no mapping here.
+
+A mapping with a name such as `onnx::TopK` writes an imported node of that op again. It declares
+the node's inputs and attributes, as an import's mapping does.
 """
 
 from __future__ import annotations
@@ -16,7 +19,7 @@ from ..formulas.syntax import FormulaError, is_public
 from ..model import Op, Package, Parameter
 from ..problems import Report, did_you_mean
 from ..reading.node import Node
-from .checker import Checker, checked_input, words
+from .checker import Checker, checked_input, without_overlap, words
 from .formulas import MappingTranslator, NewTranslator
 from .model import Arity, Assignment, Attribute, Input, Mapping, Table, Target
 from .named_formulas import NamedFormulas
@@ -24,6 +27,7 @@ from .named_formulas import NamedFormulas
 OPTION = "option"
 """The kind of an option that may arrive as a tensor. Any other must be known at export."""
 _WHOLE_CALL = "op"
+_IMPORTED = "onnx::"
 _DTYPES = (
     *("bool", "str", "bfloat16", "float16", "float32", "float64"),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
@@ -46,11 +50,14 @@ def checked_exports(
         translator.targets = targets
         return translator
 
-    checked = [
-        _Checker(node, report).export(new_translator, words(file.text("ignore")))
-        for file in files
-        for node in file.all("mapping")
-    ]
+    checked, round_trips = [], []
+    for file in files:
+        for node in file.all("mapping"):
+            checker = _Checker(node, report)
+            if any(name.startswith(_IMPORTED) for name in node.all("name")):
+                round_trips.append(checker.mapping(new_translator))
+            else:
+                checked.append(checker.export(new_translator, words(file.text("ignore"))))
     own = sorted(filter(None, checked), key=lambda one: (not one.requirements, -one.since))
     settled: dict[tuple[str, int], Mapping] = {}
     for mapping in (mapping for mapping in own if not mapping.requirements):
@@ -61,9 +68,20 @@ def checked_exports(
                 report.add(mapping.place, "duplicate-op", message)
     inverses = [_inverse(mapping, catalogue, targets) for mapping in imports]
     wanted = [one for one in inverses if one and (one.names[0], 0) not in settled]
-    table = Table([*own, *wanted], formulas.checked(new_translator), targets)
+    mappings = [*own, *wanted, *without_overlap(round_trips, report)]
+    table = Table(mappings, formulas.checked(new_translator), targets)
     formulas.report_unused(table.blocks)
     return table
+
+
+def with_records(imports: Table, exports: Table) -> Table:
+    """Mark the imports of those ops that the export can write as they came."""
+    exported = {name for mapping in exports.mappings for name in mapping.names}
+    marked = [
+        dataclasses.replace(one, is_recorded=any(_IMPORTED + op in exported for op in one.names))
+        for one in imports.mappings
+    ]
+    return dataclasses.replace(imports, mappings=marked)
 
 
 class _Translator(MappingTranslator):
@@ -103,7 +121,8 @@ def _check_call(
     if is_counted and (is_over or len(arguments) < arities.count(Arity.ONE)):
         listed = ", ".join(one.name for one in inputs) or "no inputs"
         raise FormulaError("mapping-name", f"{name} takes {listed}, and is given {len(arguments)}")
-    known = [*attributes, *(["count"] if outputs[0].startswith("*") else [])]
+    has_count = outputs[0].startswith("*") or outputs[-1].endswith("?")
+    known = [*attributes, *(["count"] if has_count else [])]
     for keyword in (keyword for keyword in keywords if keyword not in known):
         hint = did_you_mean(keyword, known)
         raise FormulaError("mapping-name", f"{name} has no attribute {keyword}{hint}")

@@ -12,7 +12,7 @@ from ..reading.node import Node
 from ..reading.proto import op_list_class
 from ..reading.sources import real_path, schema_files
 from ..reading.text import parse_text
-from .exports import checked_exports
+from .exports import checked_exports, with_records
 from .imports import checked_mappings, own_mappings
 from .model import Mapping, Table
 
@@ -32,8 +32,8 @@ def load_mappings(schemas: Sequence[Path], package: Package, report: Report) -> 
         }
     folders = [root / name for name in FORMATS if (root / name).is_dir()]
     tables = {folder.name: read_mappings(folder, package, report) for folder in folders}
-    imports = tables["onnx"].mappings
-    return tables | {EXPORT: read_exports(root / EXPORT, package, imports, report)}
+    exports = read_exports(root / EXPORT, package, tables["onnx"].mappings, report)
+    return tables | {"onnx": with_records(tables["onnx"], exports), EXPORT: exports}
 
 
 def _catalogue_root(schemas: Sequence[Path]) -> Path | None:

@@ -77,6 +77,8 @@ class Mapping:
     """The namespaces whose ops it calls."""
     formulas: frozenset[str] = frozenset()
     """The named formulas that it calls."""
+    is_recorded: bool = False
+    """Whether the import records its nodes, because the export can write them as they came."""
 
     @property
     def output_names(self) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ class Mapping(NamedTuple):
     outputs: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     attributes: tuple[Attribute, ...] = ()
+    is_recorded: bool = False
+    """Whether an import records the foreign node, as `node_records.py` describes."""
 
     @property
     def parameter_names(self) -> list[str]:

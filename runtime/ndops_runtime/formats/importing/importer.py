@@ -18,7 +18,7 @@ from ...ops import registry
 from ...values import dtypes
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..conversion import tools
+from ..conversion import node_records, tools
 from ..conversion.constants import Constants
 from ..conversion.foreign_nodes import DTypeReader, ForeignNode, arguments_for
 from ..conversion.mapping import Mapping, mappings_in
@@ -134,6 +134,7 @@ class Importer:
             self.refuse_missing([(node.op_type, node.version)])
         assert mapping is not None
         block, start = self.program.block, len(self.program.block.nodes)
+        position = block.end()
         try:
             with self._at(node), np.errstate(all="ignore"):
                 found = mapping.converted(
@@ -141,6 +142,8 @@ class Importer:
                 )
                 listed = found if isinstance(found, (list, tuple)) else [found]
                 outputs = list(map(self._folded, listed))
+                if mapping.is_recorded:
+                    node_records.record(node, inputs, outputs, position, self._constants)
         except NodeRefused:
             raise
         except BAD_CALL as error:

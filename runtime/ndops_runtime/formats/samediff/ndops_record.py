@@ -86,6 +86,8 @@ def _described(node: Node, names: Mapping[Variable, str]) -> Json:
         specs = encoded([output.spec for output in node.outputs], names.__getitem__)
     except ValueError as error:
         raise GraphError(f"node {node.name!r}: {error}") from None
+    if node.source is not None:
+        described["source"] = node.source
     return described | outputs | ({"specs": specs} if "id" in described else {})
 
 
@@ -181,4 +183,7 @@ def _take_step(
     if step.get("built_in") in (Cond.op_name, While.op_name):
         return rebuilder.add_flow(rebuild_op(step, values, {}, False, version)).outputs
     specs = decoded(step.get("specs", []), values)
-    return add_described(program, step, values, custom, specs, version)
+    outputs = add_described(program, step, values, custom, specs, version)
+    if "source" in step and outputs[0].node is not None:
+        outputs[0].node.source = step["source"]
+    return outputs

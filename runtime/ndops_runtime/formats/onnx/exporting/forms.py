@@ -6,6 +6,8 @@ other ops of the catalogue, which then get their forms in turn.
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import functools
 
 import numpy as np
@@ -23,11 +25,15 @@ from ....ops.op import Arguments, Op
 from ....signature import binding
 from ....signature.descriptor import Parameter
 from ....values import dtypes
-from ....values.specs import TensorSpec
+from ....values.specs import TensorSpec, fits
 from ....values.types import TensorList
 from ...conversion import tools
+from ...conversion.context import CURRENT
 from ...conversion.empty_axes import with_spare_axis
+from ...conversion.foreign_nodes import arguments_for
 from ...conversion.mapping import Mapping, flattened, mappings_in
+from ...conversion.node_records import Original
+from .. import tensors
 from . import onnx_ops, users_ops
 from .functions import built_ins, sequences
 
@@ -50,6 +56,23 @@ def built(node: Node) -> list[Variable]:
         results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
     pairs = zip(flattened(results), node.outputs, strict=True)
     return [_fitted(result, output.spec) for result, output in pairs]
+
+
+def as_imported(original: Original) -> dict[Variable, Variable]:
+    """Add the ONNX node, and give a value for each output, or for none if no mapping takes it."""
+    node, given, outputs = original
+    inputs = [tools.tensor(*one) if isinstance(one, list) else one for one in given]
+    listed = mappings().get(f"onnx::{node.op_type}", ())
+    for mapping in (one for one in listed if one.holds_for(node.version)):
+        conversion = dataclasses.replace(CURRENT.get(), output_count=node.output_count or 0)
+        with contextlib.suppress(ValueError), conversion.running():
+            arguments = arguments_for(mapping, node, inputs, tensors.dtype_of)
+            found = list(flattened(mapping.converted(**arguments)))
+            results = {output: _fitted(found[at], output.spec) for output, at in outputs.items()}
+            # For some ops ONNX infers a wrong size, and its checker would then refuse the model.
+            if all(fits(result.shape, output.shape) for output, result in results.items()):
+                return results
+    return {}
 
 
 def _fitted(result: object, spec: TensorSpec) -> Variable:

@@ -55,7 +55,7 @@ def targets() -> dict[str, Target]:
 def added(op_type: str, *given: object, count: int = 1, **options: object) -> Any:
     """The output of a new node, or a list of several. None leaves an input or attribute out.
 
-    `count` is the number of outputs, where the op takes any.
+    `count` is the number of outputs, where the op has optional ones or takes any number.
     """
     target, opset = targets()[op_type], OPSET.get()
     if not onnx.defs.has(op_type, opset):
@@ -84,7 +84,8 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
     ]
     op = Standard(op_type, tuple(inputs), attributes)
     is_many = target.outputs[0].startswith("*")
-    results = [target.outputs[0][1:]] * count if is_many else target.outputs
+    listed = [name for at, name in enumerate(target.outputs) if at < count or name[-1] != "?"]
+    results = [target.outputs[0][1:]] * count if is_many else listed
     outputs = tools.program().add(op, _output_specs(schema, op, len(results))).outputs
     restored = [
         tools.tensor(output, dtype) if name[0].isupper() and working != dtype else output

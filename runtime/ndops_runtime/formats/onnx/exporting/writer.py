@@ -24,7 +24,7 @@ from ....transforms.pruning import head_and_rest, needs
 from ....values import dtypes
 from ....values.specs import TensorSpec, with_shape
 from ....values.types import Array
-from ...conversion import tools
+from ...conversion import node_records, tools
 from ...conversion.constants import Constants
 from .. import tensors
 from ..subgraphs import names_used
@@ -52,6 +52,7 @@ class Writer:
         self._root: Node | None = None
         """The graph's own node whose form is being written."""
         self._imported = needs(program.results if program.imported_from == "ONNX" else ()).nodes
+        self._originals = node_records.originals_in(program.top)
         self.weights: dict[str, Array] = {}
         self.domains: set[str] = set()
         self.refused: dict[Node, str] = {}
@@ -119,16 +120,27 @@ class Writer:
             self._write_cond(node, op["predicate"])
         elif isinstance(op, While):
             self._write_loop(node, op["initial"])
-        elif not all(map(self._is_fixed, node.outputs)):
-            with self._scratch(node.block) as scratch:
-                results = forms.built(node)
-            for output, result in zip(node.outputs, results, strict=True):
-                is_own = result.block is scratch and result not in self._wanted
-                if is_own and output in self._wanted:
-                    self._wanted[result] = self._wanted[output]
-            self.write(_leading_to(results, scratch))
-            for output, result in zip(node.outputs, results, strict=True):
-                self._bind(output, self._names_of(result))
+        elif not all(one in self._names or self._is_fixed(one) for one in node.outputs):
+            self._write_form(node)
+
+    def _write_form(self, node: Node) -> None:
+        """If the node ends an imported one, that is written, which may give further outputs too."""
+        with self._scratch(node.block) as scratch:
+            results = self._as_imported(node)
+            results = results or dict(zip(node.outputs, forms.built(node), strict=True))
+        for output, result in results.items():
+            is_own = result.block is scratch and result not in self._wanted
+            if is_own and output in self._wanted:
+                self._wanted[result] = self._wanted[output]
+        self.write(_leading_to(results.values(), scratch))
+        for output, result in results.items():
+            self._bind(output, self._names_of(result))
+
+    def _as_imported(self, node: Node) -> dict[Variable, Variable]:
+        if (original := self._originals.get(node)) is None:
+            return {}
+        unwritten = {one: at for one, at in original.outputs.items() if one not in self._names}
+        return forms.as_imported(original._replace(outputs=unwritten))
 
     @contextlib.contextmanager
     def _scratch(self, block: Block) -> Iterator[Block]:

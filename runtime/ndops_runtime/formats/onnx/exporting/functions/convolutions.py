@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from .....kernels.windows.geometry import nd4j_windows, per_axis, windows_of
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from . import imported_patterns, onnx, shapes
+from . import onnx, shapes
 from .windows import (
     Window,
     in_standard,
@@ -173,16 +172,6 @@ def grouped_transpose(
     rank = tools.rank_of(weights) - 2
     windows = windows_of(tuple(spatial_sizes(weights, rank)), **options)
     counts, extras = spatial_sizes(x, rank), per_axis(output_padding, rank, "output_padding")
-    kernel, strides, dilations, before, after = zip(*(one[:5] for one in windows), strict=True)
-    is_padded = size is None and options["padding_mode"] == "valid"
-    is_plain = all(isinstance(taps, int) for taps in kernel) and all(
-        map(operator.lt, extras, strides)
-    )
-    if is_padded and is_plain and imported_patterns.is_imported(x):
-        steps = {"strides": strides, "dilations": dilations, "pads": before + after}
-        return tools.tensor(
-            onnx.ConvTranspose(x, weights, bias, output_padding=extras, group=groups, **steps)
-        )
     sizes = (
         shapes.entries(size)
         if size is not None

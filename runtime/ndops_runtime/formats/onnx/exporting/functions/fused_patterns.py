@@ -13,7 +13,7 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
-from .....optimizing.pattern_matching import is_near, made_by, number_of, operands, scaled
+from .....optimizing.pattern_matching import number_of, operands, scaled
 from .....values.types import Array
 from ....conversion import tools
 
@@ -42,28 +42,6 @@ def line(y: Variable) -> list[Any]:
         if x is not product and beta is not None and x.dtype == y.dtype == np.float32:
             return [x, alpha, beta]
     return []
-
-
-def is_hard_swish(x: Variable, gate: Variable) -> bool:
-    """Whether `x * gate` is one."""
-    clip = made_by(gate, catalogue.ops.ClipByValue)
-    found = line(clip["x"]) if clip and (clip["low"], clip["high"]) == (0, 1) else []
-    return bool(found and found[0] is x and is_near(found[1], 1 / 6, x) and found[2] == 0.5)
-
-
-def gemm(product: Variable, bias: Variable) -> list[Any]:
-    """The two matrices and whether each is transposed, if the sum is a Gemm on levels."""
-    found = made_by(product, catalogue.ops.Matmul, "transpose_x transpose_y")
-    if not found or len(product.uses) > 1 or (found["x"].ndim, found["y"].ndim) != (2, 2):
-        return []
-    left, right, step = map(_scale_of, (found["x"], found["y"], bias))
-    if left is None or right is None or step is None or not all(bias.shape or [None]):
-        return []
-    # onnxruntime adds the bias's levels to the sums, whatever its scale says.
-    is_fit = bias.shape == (product.shape or ())[1:] and left.size == 1 and right.size == step.size
-    if not (is_fit and np.allclose((left * right).ravel(), step.ravel(), 1e-6, 0)):
-        return []
-    return [found[name] for name in ("x", "y", "transpose_x", "transpose_y")]
 
 
 def are_spatial(axes: Sequence[int] | None, x: Variable) -> bool:

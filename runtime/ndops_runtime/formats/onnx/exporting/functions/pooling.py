@@ -127,12 +127,6 @@ def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
 
 
 def max_pool_nd(x: Variable, **options: Any) -> Variable:
-    # Before opset 22, ONNX may infer one window too many for a size that it knows.
-    if options["ceil_mode"] and imported_patterns.is_imported(x) and not any((x.shape or ())[2:]):
-        own = _nd_window(x, options | {"ceil_mode": False})
-        if _has_plain_pads(own):
-            sizes = {"strides": own.strides, "dilations": own.dilations, "pads": own.pads}
-            return tools.tensor(onnx.MaxPool(x, kernel_shape=own.kernel, ceil_mode=True, **sizes))
     return maxima(x, _nd_window(x, options))
 
 

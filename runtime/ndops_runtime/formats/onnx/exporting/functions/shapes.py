@@ -14,7 +14,7 @@ from .....values.types import DType
 from ....conversion import tools
 from ....conversion.op_calls import called_with as called_with
 from ....conversion.op_calls import result_dtype as result_dtype
-from . import imported_patterns, onnx
+from . import onnx
 
 Sizes: TypeAlias = Sequence[Any] | Variable
 """Integers, of which any or all may be tensors."""
@@ -65,9 +65,6 @@ def checked(x: Variable, holds: Variable) -> Any:
 
 def reshaped(x: Variable, shape: Sizes) -> Any:
     if isinstance(shape, Variable):
-        given = imported_patterns.with_zeros(shape, x)
-        if given is not None:
-            return onnx.Reshape(x, given)
         return onnx.Reshape(x, listed(shape), allowzero=True)
     if 0 in shape and -1 in shape:  # ND4J then leaves the zeros out of the count
         count = tools.product(catalogue.math.maximum(size, 1) for size in tools.sizes_of(x))
