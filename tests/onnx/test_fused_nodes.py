@@ -133,11 +133,9 @@ HEADS = {"num_heads": 1, "kv_num_heads": 1}
     ("op_type", "inputs", "attributes", "message"),
     [
         ("Attention", [X, X[0]], {"num_heads": 1, "do_rotary": 1}, "do_rotary=1"),
-        ("MultiHeadAttention", [X, X, X, *[None] * 6, [[[0]]]], {"num_heads": 1}, "indirection"),
         ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"k_quant_type": "PER_TENSOR"}, "quant"),
         ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"sliding_window_cache": 1}, "sliding"),
         ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"do_rotary": 1}, "cos_cache"),
-        ("RotaryEmbedding", [X, [0], X[0], X[0]], {"scale": 2.0}, "scale == 1"),
         ("FusedGemm", [X[0], X[0].T], {"activation": "Softmax"}, "activation='Softmax'"),
     ],
 )

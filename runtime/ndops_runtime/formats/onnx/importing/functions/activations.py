@@ -1,4 +1,4 @@
-"""The activation that one of onnxruntime's fused ops names in an attribute."""
+"""PRelu, and the activation that one of onnxruntime's fused ops names in an attribute."""
 
 from __future__ import annotations
 
@@ -7,7 +7,13 @@ from typing import Any
 
 from .....ir.variable import Variable
 from ....conversion import tools
+from ....importing.context import current_import
 from ....importing.importer import mappings_of
+
+
+def prelu(X: Variable, slope: Variable) -> Variable:
+    """The slope is a weight even if it is a single number."""
+    return tools.where(X < 0, X * current_import().hints.with_role(slope, None), X)
 
 
 def named(x: Variable, op_type: str, parameters: Sequence[float]) -> Any:

@@ -31,8 +31,7 @@ def deformed_convolution(
 ) -> Variable:
     """Each tap's samples become channels, which a pointwise convolution mixes."""
     base, (batch, channels, *sizes) = catalogue.base, tools.sizes_of(X)
-    filters, _, *kernel = tools.sizes_of(W)
-    windows.check_kernel(W, kernel_shape)
+    filters, _, *kernel = tools.sizes_of(windows.checked_weights(W, kernel_shape))
     rank, counts, area = len(sizes), tools.sizes_of(offset)[2:], tools.product(kernel)
     lots = batch * offset_group
     shifts = base.reshape(to_position_dtype(offset), tools.option([lots, area, rank, *counts]))

@@ -13,8 +13,6 @@ from .....values.dtypes import is_narrow
 from .....values.types import DType
 from ....conversion import tools
 
-_EXACT_IN_ANY_FLOAT = 256
-
 
 def largest(xs: list[Variable]) -> Variable:
     return functools.reduce(catalogue.math.maximum, xs)
@@ -22,23 +20,6 @@ def largest(xs: list[Variable]) -> Variable:
 
 def smallest(xs: list[Variable]) -> Variable:
     return functools.reduce(catalogue.math.minimum, xs)
-
-
-def power(X: Variable, Y: Variable) -> Variable:
-    """The result has the dtype of `X`, whatever that of `Y`."""
-    math, exponent = catalogue.math, tools.literal(Y)
-    if exponent in (2, 3):
-        return math.square(X) if exponent == 2 else math.cube(X)
-    if not tools.is_float(X):
-        is_whole = not tools.is_float(Y)
-        base, times = (X, tools.tensor(Y, X.dtype)) if is_whole else (X.astype(np.float64), Y)
-        return tools.tensor(math.pow(base, times), X.dtype)
-    if tools.is_float(Y) or (exponent is not None and abs(exponent) <= _EXACT_IN_ANY_FLOAT):
-        return tools.tensor(math.pow(X, Y), X.dtype)
-    # As a float, a large odd exponent turns even.
-    powers = math.pow(tools.tensor(X, np.float64), Y)
-    is_negative = (X < 0) & math.equals(Y % 2, 1)
-    return tools.tensor(catalogue.base.select(is_negative, -math.abs(powers), powers), X.dtype)
 
 
 def cast(x: Variable, to: DType, saturate: bool, round_mode: str) -> Variable:

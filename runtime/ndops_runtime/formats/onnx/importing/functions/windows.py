@@ -1,4 +1,4 @@
-"""Convolution and pooling."""
+"""The checks of a window's attributes, and the places that its taps read or write."""
 
 from __future__ import annotations
 
@@ -17,115 +17,23 @@ _MODES = {"NOTSET": "valid", "": "valid", "VALID": "valid"}
 _MODES |= {"SAME_UPPER": "same", "SAME_LOWER": "same_lower"}
 
 
-def _window(auto_pad: str, pads: Ints, strides: Ints, dilations: Ints) -> dict[str, Any]:
-    """The options of `cnn.WindowConfig`."""
+def padding_mode(auto_pad: str, pads: Ints) -> Any:
     if auto_pad not in _MODES:
         tools.refuse(f"auto_pad={auto_pad!r} is not supported")
     if auto_pad not in ("NOTSET", "") and any(pads or ()):
         tools.refuse(f"it has both auto_pad={auto_pad} and pads")
-    return {
-        "stride": strides or 1,
-        "padding": pads or 0,
-        "dilation": dilations or 1,
-        "padding_mode": _MODES[auto_pad],
-    }
+    return _MODES[auto_pad]
 
 
-def check_kernel(W: Variable, kernel_shape: Ints) -> None:
+def checked_weights(weights: Variable, kernel_shape: Ints) -> Variable:
     if kernel_shape:
-        same_shape(W.shape, (None, None, *kernel_shape), "by kernel_shape, the weights")
+        same_shape(weights.shape, (None, None, *kernel_shape), "by kernel_shape, the weights")
+    return weights
 
 
-def filtering(W: Variable, group: int, kernel_shape: Ints, **window: Any) -> dict[str, Any]:
-    check_kernel(W, kernel_shape)
-    return _window(**window) | {"groups": group}
-
-
-def conv(X: Variable, W: Variable, B: Variable | None, **attributes: Any) -> Variable:
-    return catalogue.cnn.conv_nd(X, W, B, **filtering(W, **attributes))
-
-
-def conv_transpose(
-    X: Variable,
-    W: Variable,
-    B: Variable | None,
-    output_padding: Ints,
-    output_shape: Ints,
-    **attributes: Any,
-) -> Variable:
-    options = filtering(W, **attributes)
-    options["output_padding"] = output_padding or 0
-    if output_shape:  # it sets the padding
-        mode = "same" if options["padding_mode"] == "same" else "same_lower"
-        size = output_shape[2:] if len(output_shape) == X.ndim else output_shape
-        options |= {"size": size, "padding": 0, "padding_mode": mode}
-    return catalogue.cnn.deconv_nd(X, W, B, **options)
-
-
-def _pooling(
-    X: Variable, kernel_shape: list[int], ceil_mode: bool, **window: Any
-) -> dict[str, Any]:
-    X.spec.dims(len(kernel_shape) + 2, "by kernel_shape, the input")
-    return _window(**window) | {"kernel_size": kernel_shape, "ceil_mode": ceil_mode}
-
-
-def max_pool(X: Variable, storage_order: int, **attributes: Any) -> list[Variable]:
-    """The indices count through the whole tensor."""
-    base, options = catalogue.base, _pooling(X, **attributes)
-    maxima = catalogue.cnn.max_pool_nd(X, **options)
-    if tools.output_count() < 2:
-        return [maxima]
-    indices = catalogue.cnn.argmax_pool_nd(X, **options)
-    batch, channels, *sizes = tools.sizes_of(X)
-    if storage_order:  # the first spatial axis runs fastest
-        rest, indices = indices, base.zeros_like(indices)
-        for size in reversed(sizes):
-            rest, indices = rest // size, indices * size + rest % size
-    planes = tools.steps(batch * channels)
-    shape = tools.option([batch, channels, *[1] * len(sizes)])
-    return [maxima, base.reshape(planes, shape) * tools.product(sizes) + indices]
-
-
-def average_pool(X: Variable, count_include_pad: bool, **attributes: Any) -> Variable:
-    options = _pooling(X, **attributes)
-    return catalogue.cnn.avg_pool_nd(
-        X, **options, divisor="window" if count_include_pad else "elements"
-    )
-
-
-def lp_pool(X: Variable, p: int, **attributes: Any) -> Variable:
-    return root(
-        catalogue.cnn.avg_pool_nd(abs(X) ** p, **_pooling(X, **attributes), divisor="one"), p
-    )
-
-
-def root(sums: Variable, p: int) -> Variable:
-    """The p-th root. Its slope at 0 is infinite, so the gradient there is taken as 0."""
-    is_zero, select = catalogue.math.equals(sums, 0), catalogue.base.select
-    return select(is_zero, 0, select(is_zero, 1, sums) ** (1 / p))
-
-
-def max_unpool(
-    X: Variable,
-    indices: Variable,
-    output_shape: Variable | None,
-    kernel_shape: list[int],
-    pads: Ints,
-    strides: Ints,
-) -> Variable:
-    base, rank = catalogue.base, len(kernel_shape)
-    batch, channels, *counts = tools.sizes_of(X)
-    pads, strides = pads or [0] * 2 * rank, strides or [1] * rank
-    sizes = [
-        (count - 1) * stride + kernel - before - after
-        for count, stride, kernel, before, after in zip(
-            counts, strides, kernel_shape, pads[:rank], pads[rank:], strict=True
-        )
-    ]
-    shape = tools.vector([batch, channels, *sizes]) if output_shape is None else output_shape
-    zeros = base.broadcast_to(tools.tensor(0, X.dtype), tools.option(shape))
-    flat = (base.reshape(tensor, -1) for tensor in (zeros, indices, X))
-    return base.reshape_as(base.scatter_elements(*flat), zeros)
+def checked_input(x: Variable, kernel_shape: list[int]) -> Variable:
+    x.spec.dims(len(kernel_shape) + 2, "by kernel_shape, the input")
+    return x
 
 
 def tap_places(
