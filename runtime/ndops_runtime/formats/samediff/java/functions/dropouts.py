@@ -5,22 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from .....ir.variable import Variable
-from .....kernels.nn.dropout import alpha_correction
+from .....kernels.nn.dropout import alpha_correction as alpha_correction
 from .....ops.catalogue import catalogue
-from .....ops.op import Op
 from ....conversion import tools
 
 
-def kept(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> Variable:
-    """Ones where a dropout keeps x, and else zeros."""
+def keep_mask(x: Variable, keep_probability: float, noise_shape: Any, seed: int) -> Variable:
+    """Ones where a dropout keeps x, and else zeros.
+
+    The shape of x stays a tensor. In a loop, Java draws only once for a node that has no input.
+    """
     whole = catalogue.base.shape_of(x) if x.ndim != 0 else ()
     uniform = catalogue.ops.RandomUniform(whole if noise_shape is None else noise_shape, seed=seed)
     return tools.tensor(tools.built(uniform) < keep_probability, x.dtype)
-
-
-def alpha_dropout(op: Op) -> Variable:
-    x, keep, scale, shift, dropped_value, seed = op.arguments.values()
-    scale, shift = alpha_correction(keep, scale, shift, dropped_value)
-    mask = kept(x, keep, None, seed)
-    result: Variable = scale * (x * mask + dropped_value * (1 - mask)) + shift
-    return result

@@ -27,8 +27,3 @@ def through_form(op: Op) -> list[Variable]:
     arguments = mapped(ops.arguments_of(op), own_value)
     forward = catalogue.op_class(op.op_name.removesuffix("_bp").removesuffix("_weights"))
     return gradients_of_forward(op, arguments, forward, form)
-
-
-def or_defined(op: Op) -> list[Variable]:
-    """The definition of a forward op, or the gradient of that for its `_bp` op."""
-    return through_form(op) if op.op_name.endswith("_bp") else expanded(op)

@@ -11,7 +11,7 @@ import numpy as np
 from .....ir import control_flow
 from .....ir.variable import Variable
 from .....kernels.rnn import recurrent_layer, step_definitions
-from .....kernels.rnn.lstm_variants import zero_from_step
+from .....kernels.rnn.lstm_variants import zero_from_step as zero_from_step
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....values.specs import TensorSpec
@@ -63,8 +63,3 @@ def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
 def in_steps(op: Op, is_trained: bool) -> Any:
     looping = step_definitions.Looping(functools.partial(_scan, is_trained=is_trained), _zero_state)
     return _LAYERS[op.function_name](op.arguments, looping)
-
-
-def lstm_block(op: Op) -> list[Variable]:
-    outputs = op.replace(max_steps=None).output_variables()
-    return zero_from_step(op.arguments["max_steps"], outputs, op.arguments["data_format"])

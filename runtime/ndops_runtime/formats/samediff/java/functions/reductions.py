@@ -10,18 +10,17 @@ from .....ir.variable import Variable, variables_in
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .calls import called_with, plain
-from .elementwise import as_numbers, on_one_shape
+from .calls import called_with, integers
 
 
 def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
     """Java mishandles negative axes, and ignores `keepdims` when it reduces all axes."""
     if x.dtype == bool and op.op_name not in ("all", "any"):
-        op = op.replace(x=(x := as_numbers(x)))
+        op = op.replace(x=(x := tools.tensor(x, np.int32)))
         return tools.built(op) if (form := reduction(op, x, axis, keepdims)) is None else form
     if isinstance(axis, Variable) and not keepdims:
         return None
-    listed: list[int] = np.ravel(plain(axis) or ()).tolist()
+    listed = integers(axis)
     if len(listed) == 1 and op.arguments.get("y") is None and _may_be_flat(x, listed[0]):
         return _with_a_spare_axis(op, x, listed[0], keepdims)
     if not keepdims and (x.ndim is None or min(listed, default=0) >= 0):
@@ -32,36 +31,6 @@ def reduction(op: Op, x: Variable, axis: Any, keepdims: bool) -> Any:
         return called_with(op, axis=axes)
     outputs = op.replace(axis=None, keepdims=False).output_variables()
     return [catalogue.base.reshape(output, (1,) * rank) if rank else output for output in outputs]
-
-
-def statistics(op: Op, x: Variable, shift: float | None) -> Any:
-    """Java takes only floats here, and returns the shift without having subtracted it."""
-    if tools.is_float(x) and not shift:
-        return None
-    floats = x if tools.is_float(x) else tools.tensor(x, np.float64)
-    if not shift:
-        return called_with(op, x=floats, dtype=None)
-    return [
-        *called_with(op, x=floats - shift, shift=None, dtype=None),
-        tools.tensor(shift, floats.dtype),
-    ]
-
-
-def cosine(op: Op, x: Variable, y: Variable, axis: Any) -> Any:
-    """Java's gradient needs the axes counted from the front, which `reduction` sees to."""
-    if None in (x.ndim, y.ndim) and np.any(np.ravel(plain(axis) or ()) < 0):
-        tools.refuse("a negative axis needs the number of axes, which is not known")
-    return on_one_shape(op)
-
-
-def squeeze(x: Variable, axis: Any) -> Variable | None:
-    """Java's gradient puts the axes back. It must be told them, and fails on a 1 x 1 matrix."""
-    axes = plain(axis)
-    if not axes and (x.shape is None or None in x.shape):
-        tools.refuse("with free sizes, it needs to be told the axes")
-    if x.shape is not None and len(x.shape) > 2 and set(x.shape) <= {1, None}:
-        return catalogue.math.reduce_sum(x, axes or None)
-    return None
 
 
 def _may_be_flat(x: Variable, axis: int) -> bool:

@@ -8,40 +8,30 @@ from typing import Any
 import numpy as np
 
 from .....ir.variable import Variable
+from .....kernels.arguments.subscripts import Masks, count_indexed_axes, subscript
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from ....conversion import tools
-from .calls import called_with, plain
-from .elementwise import may_be_vector
+from .calls import called_with, integers
+from .tensors import may_be_vector, may_give_one_element
 
 _LARGEST = 2**31 - 1
 """Java reads a bound as an int32."""
 
 
-def _key(op: Op) -> list[Any]:
+def _subscript_of(op: Op) -> list[Any]:
     """The subscript that a strided slice stands for, with no ellipsis."""
     arguments = op.arguments
-    begin, end = plain(arguments["begin"]), plain(arguments["end"])
-    key: list[Any] = []
-    for at, step in enumerate(plain(arguments["strides"]) or [1] * len(begin)):
-        kinds = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
-        flags = {kind for kind in kinds if arguments[f"{kind}_mask"] >> at & 1}
-        if flags & {"ellipsis", "new_axis"}:
-            key.append(... if "ellipsis" in flags else None)
-        elif "shrink_axis" in flags:
-            key.append(begin[at])
-        else:
-            start = None if "begin" in flags else begin[at]
-            key.append(slice(start, None if "end" in flags else end[at], step))
-    if arguments["x"].ndim is None and ... not in key:
-        return key
-    at = key.index(...) if ... in key else len(key)
-    indexed = sum(item is not None and item is not ... for item in key)
-    key[at : at + 1] = [slice(None, None, 1)] * (tools.rank_of(arguments["x"]) - indexed)
-    return key
+    x = arguments["x"]
+    begin, end, strides = (tuple(integers(arguments[name])) for name in ("begin", "end", "strides"))
+    key = list(subscript(begin, end, strides, Masks.among(arguments)))
+    at = key.index(...)
+    is_open = x.ndim is None and not arguments["ellipsis_mask"]
+    whole_axes = 0 if is_open else tools.rank_of(x) - count_indexed_axes(key)
+    return [*key[:at], *[slice(None, None, 1)] * whole_axes, *key[at + 1 :]]
 
 
-def _forwards(part: slice, size: int | None) -> slice:
+def _with_positive_step(part: slice, size: int | None) -> slice:
     """The slice with a positive step. If the step was negative, the caller reverses the axis."""
     bounds = [part.start, part.stop]
     if part.step < 0:
@@ -52,14 +42,14 @@ def _forwards(part: slice, size: int | None) -> slice:
     return slice(start or None, None if stop in (size, _LARGEST) else stop, abs(part.step))
 
 
-def _between_tensors(op: Op, is_trained: bool) -> Any:
+def _with_tensor_bounds(op: Op, is_trained: bool) -> Any:
     """A strided slice whose bounds only a run can tell. Java needs them resolved."""
     arguments = op.arguments
-    x, strides = arguments["x"], plain(arguments["strides"])
+    x, strides = arguments["x"], integers(arguments["strides"])
     if arguments["ellipsis_mask"] or arguments["new_axis_mask"] or min(strides or [1]) < 0:
         tools.refuse("only a run can tell its bounds")
     if is_trained and _has_wrong_gradient(op):
-        return _of_two_copies(op)
+        return _mean_of_two_copies(op)
     begin, end = (tools.tensor(arguments[name], np.int64) for name in ("begin", "end"))
     count = begin.spec.size or end.spec.size or tools.refuse("only a run can count its bounds")
     sizes = catalogue.base.shape_of(x)[:count]
@@ -72,11 +62,10 @@ def _between_tensors(op: Op, is_trained: bool) -> Any:
 
 def _has_wrong_gradient(op: Op) -> bool:
     """Java's gradient is wrong if `x` has only one long axis, or if the slice is one element."""
-    (spec,) = op.output_specs()
-    return may_be_vector(op.arguments["x"]) or all(size in (1, None) for size in spec.shape or ())
+    return may_be_vector(op.arguments["x"]) or may_give_one_element(op)
 
 
-def _of_two_copies(op: Op) -> Variable:
+def _mean_of_two_copies(op: Op) -> Variable:
     """Slice two stacked copies of `x` and average them, which avoids Java's wrong gradient."""
     given = op.arguments
     masks = {name: given[name] << 1 for name in ("begin_mask", "end_mask", "shrink_axis_mask")}
@@ -90,15 +79,15 @@ def _of_two_copies(op: Op) -> Variable:
     return catalogue.math.reduce_mean(sliced, 0)
 
 
-def _sliced(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
+def _plain_slice(x: Variable, parts: Sequence[slice], is_trained: bool) -> Variable:
     sliced = x[tuple(parts)]
     assert sliced.op is not None
     if is_trained and _has_wrong_gradient(sliced.op):
-        return _of_two_copies(sliced.op)
+        return _mean_of_two_copies(sliced.op)
     sizes = x.shape or [None] * len(parts)
     if all(size or _is_always_inside(part) for part, size in zip(parts, sizes, strict=True)):
         return sliced
-    return tools.tensor(_between_tensors(sliced.op, False))
+    return tools.tensor(_with_tensor_bounds(sliced.op, False))
 
 
 def _is_always_inside(part: slice) -> bool:
@@ -111,8 +100,8 @@ def strided_slice(op: Op, is_trained: bool) -> Any:
     arguments = op.arguments
     x, bounds = arguments["x"], (arguments["begin"], arguments["end"])
     if any(isinstance(bound, Variable) and tools.known(bound) is None for bound in bounds):
-        return _between_tensors(op, is_trained)
-    key = _key(op)
+        return _with_tensor_bounds(op, is_trained)
+    key = _subscript_of(op)
     items = [item for item in key if item is not None]
     parts = [
         item if isinstance(item, slice) else slice(item, item + 1 or None, 1) for item in items
@@ -120,11 +109,11 @@ def strided_slice(op: Op, is_trained: bool) -> Any:
     if backwards := [axis for axis, part in enumerate(parts) if part.step < 0]:
         x = catalogue.base.reverse(x, backwards)
     parts = [
-        _forwards(part, size)
+        _with_positive_step(part, size)
         for part, size in zip(parts, x.shape or [None] * len(parts), strict=True)
     ]
     if any(part != slice(None, None, 1) for part in parts):
-        x = _sliced(x, parts, is_trained)
+        x = _plain_slice(x, parts, is_trained)
     if dropped := [axis for axis, item in enumerate(items) if not isinstance(item, slice)]:
         x = catalogue.base.squeeze(x, dropped)
     remaining = [item for item in key if item is None or isinstance(item, slice)]
