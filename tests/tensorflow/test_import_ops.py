@@ -1,6 +1,7 @@
 """Imported ops and programs give what TensorFlow gave."""
 
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -58,10 +59,25 @@ def test_a_gradient_passes_through_loops_and_branches(style, tmp_path):
     np.testing.assert_allclose(grad, case.expected["out_1"] / case.feeds["in_0"], 1e-6)
 
 
+def calls_python(function):
+    """Whether it calls a Python function of the format, itself or through named formulas."""
+    source = inspect.getsource(function)
+    formulas = set(re.findall(r"\b_\w+_formula\b", source)) - {function.__name__}
+    return "_functions." in source or any(
+        calls_python(function.__globals__[one]) for one in formulas
+    )
+
+
 def test_at_least_three_quarters_of_the_mappings_call_no_python_function():
-    helped = {one.names[0] for one in MAPPINGS if "_functions." in inspect.getsource(one.convert)}
-    assert {"Conv2D", "UnsortedSegmentSum"} <= helped
+    helped = {one.names[0] for one in MAPPINGS if calls_python(one.convert)}
+    assert {"Conv2D", "Qr"} <= helped
     assert len(helped) <= len(MAPPINGS) / 4
+
+
+def test_a_negative_count_of_greatest_values_is_refused(tmp_path):
+    inputs = constant("x", [1, 2]), constant("k", -1, "DT_INT32")
+    with pytest.raises(ndops.GraphError, match=r"TopKV2 node 'y'.*k=-1"):
+        from_text(tmp_path, *inputs, node("y", "TopKV2", "x", "k"))
 
 
 RANDOM = {
@@ -123,8 +139,19 @@ def test_an_op_that_cannot_be_recorded_follows_its_description(op, tmp_path):
     np.testing.assert_allclose(graph["y"].eval(), expected, 1e-6)
 
 
+@pytest.mark.parametrize("lengths", [[3, 4, 5], [2, 6, 4], [5, 3, 8]])
+def test_real_transforms_of_three_axes_agree_with_numpy(lengths, tmp_path):
+    x = np.random.default_rng(0).normal(size=(2, 3, 4, 5))
+    transforms = node("z", "RFFT3D", "x", "there"), node("y", "IRFFT3D", "z", "back")
+    inputs = constant("there", lengths, "DT_INT32"), constant("back", [4, 4, 6], "DT_INT32")
+    graph = from_text(tmp_path, constant("x", x), *inputs, *transforms)
+    z = np.fft.rfftn(x, lengths, (1, 2, 3))
+    np.testing.assert_allclose(graph["z"].eval(), np.stack([z.real, z.imag], -1), atol=1e-4)
+    np.testing.assert_allclose(graph["y"].eval(), np.fft.irfftn(z, [4, 4, 6], (1, 2, 3)), atol=1e-5)
+
+
 def test_every_mapping_has_a_case():
-    tried = {*RANDOM, *UNRECORDED}
+    tried = {*RANDOM, *UNRECORDED, "RFFT3D", "IRFFT3D"}
     for content in (content for contents in CASES.values() for content in contents):
         graph = messages.parsed("GraphDef", content)
         bodies = [graph.node, *(function.node_def for function in graph.library.function)]

@@ -70,8 +70,4 @@ def _stacked(items: Variable, row: TensorSpec, count: int | Variable) -> Variabl
         shape = [0, *(size or 0 for size in row.shape or ())]
         return tools.tensor(np.zeros(shape, row.dtype))
 
-    if isinstance(count, int):
-        return full() if count else empty()
-    either = control_flow.cond(tools.program(), count > 0, full, empty)
-    assert isinstance(either, Variable)
-    return either
+    return tools.branch(count > 0, full, empty)

@@ -7,8 +7,8 @@ axes, and never for weights.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,6 +21,7 @@ from ...formulas.operations import is_float as is_float
 from ...formulas.operations import product as product
 from ...formulas.operations import rank_of as rank_of
 from ...formulas.weak_values import without_weak_mark
+from ...ir import control_flow
 from ...ir.program import Program
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
@@ -29,6 +30,8 @@ from ...values import convert
 from ...values.types import Array
 from .constants import Constants
 from .context import CURRENT
+
+_Result = TypeVar("_Result")
 
 
 class Unmet(ValueError):
@@ -64,6 +67,15 @@ def built(op: Op) -> Any:
     """
     outputs = program().apply(op)
     return outputs[0] if len(outputs) == 1 else outputs
+
+
+def branch(
+    condition: Variable | bool, if_true: Callable[[], _Result], if_false: Callable[[], _Result]
+) -> _Result:
+    """Add a Cond node. If the condition is a plain boolean, build only its branch."""
+    if isinstance(condition, Variable):
+        return cast(_Result, control_flow.cond(program(), condition, if_true, if_false))
+    return if_true() if condition else if_false()
 
 
 def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:

@@ -13,7 +13,7 @@ from ..node_builder import Function
 _Values = Sequence[Variable]
 
 
-def called(arguments: list[Variable], f: Function) -> list[Variable]:
+def call(arguments: list[Variable], f: Function) -> list[Variable]:
     return f(arguments)
 
 
@@ -61,7 +61,7 @@ class _State:
         return outputs[:count]
 
 
-def _branched(
+def _one_branch_of(
     arguments: list[Variable], branches: Sequence[Function], is_before: Callable[[int], Variable]
 ) -> _Values:
     """`is_before` tests whether the branch to take comes before a position."""
@@ -72,33 +72,30 @@ def _branched(
         if stop - start <= 1:
             return state.around(lambda: branches[start](arguments), values)
         middle = (start + stop) // 2
-        outputs = control_flow.cond(
-            tools.program(),
-            is_before(middle),
-            lambda: among(start, middle),
-            lambda: among(middle, stop),
+        return tools.branch(
+            is_before(middle), lambda: among(start, middle), lambda: among(middle, stop)
         )
-        assert isinstance(outputs, tuple)
-        return outputs
 
     return state.taken_from(among(0, len(branches)))
 
 
-def either(
+def branch_by_condition(
     condition: Variable, arguments: list[Variable], then_branch: Function, else_branch: Function
 ) -> _Values:
     test = truth_of(condition)
     if _is_settled(condition):
         return (then_branch if tools.constant(test) else else_branch)(arguments)
-    return _branched(arguments, [then_branch, else_branch], lambda _: test)
+    return _one_branch_of(arguments, [then_branch, else_branch], lambda _: test)
 
 
-def one_of(index: Variable, arguments: list[Variable], branches: Sequence[Function]) -> _Values:
+def branch_by_index(
+    index: Variable, arguments: list[Variable], branches: Sequence[Function]
+) -> _Values:
     """An index that is out of range takes the last branch."""
-    return _branched(arguments, branches, lambda position: (index >= 0) & (index < position))
+    return _one_branch_of(arguments, branches, lambda position: (index >= 0) & (index < position))
 
 
-def looped(initial: list[Variable], cond: Function, body: Function) -> list[Variable]:
+def while_loop(initial: list[Variable], cond: Function, body: Function) -> list[Variable]:
     """A While node. TensorFlow passes everything that the loop reads as a loop variable.
 
     Here the ones that never change stay outside, so a constant or a handle is still known as one.

@@ -1,4 +1,4 @@
-"""Iterations, for what the catalogue lacks or computes by another convention."""
+"""Loops, for what the catalogue lacks or computes by another convention."""
 
 from __future__ import annotations
 
@@ -11,26 +11,8 @@ from ....ir.variable import Variable
 from ....ops.catalogue import catalogue
 from ...conversion import tools
 
-_WINITZKI = 0.147
-"""The constant of his approximation, which gives three digits."""
 
-
-def inverse_erf(x: Variable, tail: Variable) -> Variable:
-    """`tail` is `1 - abs(x)`, which the caller may know more exactly."""
-    base, math = catalogue.base, catalogue.math
-    is_small = tail > 0.5
-    logs = base.select(is_small, math.log1p(-x * x), math.log(tail * (2 - tail)))
-    middle = 2 / (np.pi * _WINITZKI) + logs / 2
-    root = math.sqrt(math.sqrt(middle * middle - logs / _WINITZKI) - middle)
-    root = base.select(x < 0, -1.0, base.ones_like(x)) * base.stop_gradient(root)
-    for _ in range(4):  # Halley's method
-        beyond = math.sign(x) * (tail - math.erfc(abs(root)))
-        error = base.select(is_small, math.erf(root) - x, beyond)
-        root -= error / (2 / np.sqrt(np.pi) * math.exp(-root * root) + root * error)
-    return base.select(math.equals(tail, 0), x * np.inf, root)
-
-
-def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
+def householder_qr(x: Variable, full_matrices: bool) -> list[Variable]:
     """QR by Householder's reflections, on which the signs of TensorFlow's factors rest."""
     base, math, linalg = catalogue.base, catalogue.math, catalogue.linalg
     height = base.size_at(x, -2)
@@ -61,27 +43,40 @@ def reflected(x: Variable, full_matrices: bool) -> list[Variable]:
     return [base.gather(q, kept, -1), base.gather(linalg.band_part(r, 0, -1), kept, -2)]
 
 
-def mirrored(x: Variable) -> Variable:
-    """The symmetric matrix with the lower triangle of `x`, which is all that TensorFlow reads."""
-    base = catalogue.base
-    places = base.range(base.size_at(x, -1))
-    return base.select(places[:, None] >= places, x, catalogue.linalg.einsum([x], "...ij->...ji"))
+def soft_non_max_suppression(
+    boxes: Variable,
+    scores: Variable,
+    count: Variable,
+    iou_threshold: Variable,
+    score_threshold: Variable,
+    sigma: Variable,
+) -> Sequence[Variable]:
+    """The picked boxes' indices and scores.
 
-
-def eigenpairs(x: Variable, compute_v: bool) -> list[Variable]:
-    """Shifted until no eigenvalue is negative, a matrix has its eigenvectors as singular vectors.
-
-    The shift would swamp a small eigenvalue, so each is computed from its vector and `x` itself.
+    With a sigma above 0, each pick lowers the scores of the boxes that it overlaps.
     """
-    base, math, linalg = catalogue.base, catalogue.math, catalogue.linalg
-    wide = mirrored(tools.tensor(x, np.float64))
-    shift = 2 * math.reduce_norm2(wide, [-2, -1])[..., None]
-    shifted = linalg.matrix_set_diag(wide, linalg.matrix_diag_part(wide) + shift)
-    vectors = tools.tensor(linalg.svd(shifted, compute_uv=True)[1])
-    values = math.reduce_sum(vectors * (wide @ vectors), -2)
-    order = math.argsort(values, axis=-1)
-    columns = base.broadcast_to(base.expand_dims(order, -2), base.shape_of(vectors))
-    return [
-        tools.tensor(base.gather_elements(values, order, axis=-1), x.dtype),
-        tools.tensor(base.gather_elements(vectors, columns, axis=-1) if compute_v else [], x.dtype),
-    ]
+    base, math = catalogue.base, catalogue.math
+    corners = base.reshape(tools.tensor(boxes, np.float32), (-1, 2, 2))
+    low, high = math.reduce_min(corners, 1), math.reduce_max(corners, 1)
+    areas = math.reduce_prod(high - low, 1)
+    numbers = base.range(base.size(scores), dtype=np.int32)
+
+    def trip(variables: Sequence[Variable]) -> list[Variable]:
+        left, is_open, indices, picked = variables
+        best = math.argmax(base.select(is_open, left, -np.inf), dtype=np.int32)
+        sides = math.minimum(high, high[best]) - math.maximum(low, low[best])
+        shared = math.reduce_prod(math.maximum(sides, 0), 1)
+        overlaps = math.divide_no_nan(shared, areas + areas[best] - shared)
+        overlaps = tools.tensor(overlaps, scores.dtype)
+        lowered = left * math.exp(math.divide_no_nan(-0.5, sigma) * overlaps * overlaps)
+        is_clear = ((sigma > 0) | (overlaps <= iou_threshold)) & math.not_equals(numbers, best)
+        return [
+            math.any(is_open) & (base.size(indices) < count),
+            lowered,
+            is_open & is_clear & (lowered > score_threshold),
+            base.concat([indices, best[None]]),
+            base.concat([picked, left[best][None]]),
+        ]
+
+    starts = [scores, scores > score_threshold, numbers[:0], scores[:0]]
+    return control_flow.loose_loop(tools.program(), starts, trip).outputs[2:]

@@ -1,9 +1,8 @@
-"""Fill a table, and look keys up in it."""
+"""Fill a lookup table, and read what it holds."""
 
 from __future__ import annotations
 
 from ....ir.variable import Variable
-from ....ops.catalogue import catalogue
 from ...conversion import tools
 from ..lookup_tables import Table
 
@@ -22,14 +21,3 @@ def fill(table: Table | Variable, keys: Variable, values: Variable) -> list[Vari
 def contents(table: Table | Variable) -> tuple[Variable, Variable]:
     filled = _checked(table).keys_and_values
     return filled or tools.refuse(f"nothing in the model fills {table.name!r}")
-
-
-def found(table: Table | Variable, wanted: Variable, default: Variable) -> Variable:
-    """`unique` numbers the table's keys and the wanted ones alike, whatever their dtype."""
-    base, (keys, values) = catalogue.base, contents(table)
-    count, flat = base.size(keys), base.reshape(wanted, (-1,))
-    numbers = catalogue.math.unique(base.concat([keys, flat]))[1]
-    own, sought = base.split_v(numbers, tools.option([count, -1]), 0)
-    rows = base.scatter_upd(base.zeros_like(numbers) + count, own, base.range(count))
-    choices = base.concat([values, base.reshape(default, (1,))])
-    return base.reshape_as(base.gather(choices, base.gather(rows, sought)), wanted)

@@ -11,7 +11,7 @@ from ...conversion import tools
 from .. import assertions
 
 
-def ensured(x: Variable, shape: Shape | None) -> Variable:
+def ensure_shape(x: Variable, shape: Shape | None) -> Variable:
     """`x`, of which `shape` is known from here on. What only a run can tell is checked then."""
     merged = same_shape(x.shape, shape, "its input")
     if merged is None or merged == x.shape:

@@ -1,11 +1,4 @@
-"""Tensor lists, and TensorFlow 1's tensor arrays.
-
-In TensorFlow a position that was never written reads as zeros. So a list whose elements have a
-shape that is known in full begins as zeros. Any other gets them when it is stacked or gathered.
-Reading one gap of such a list fails.
-
-A tensor array is a handle and a "flow", which puts its ops in order. Here the flow is the list.
-"""
+"""Tensor lists, and TensorFlow 1's tensor arrays: the steps that need a branch or a loop."""
 
 from __future__ import annotations
 
@@ -23,7 +16,7 @@ from ...conversion import tools
 from ...samediff.tensor_arrays import Concatenated, Filled, Length
 
 
-def _in_full(shape: Variable | Shape | None) -> list[int] | None:
+def full_sizes(shape: Variable | Shape | None) -> list[int] | None:
     """The elements' shape, if it is known in full. A list of scalars has an empty one."""
     sizes = tools.known(shape) if isinstance(shape, Variable) else shape
     if not isinstance(sizes, (list, tuple)):
@@ -32,63 +25,36 @@ def _in_full(shape: Variable | Shape | None) -> list[int] | None:
     return known if len(known) == len(sizes) else None
 
 
-def _zeros(count: Variable | int, sizes: list[int] | Variable, dtype: DType) -> Variable:
-    shape = tools.option(tools.vector([count, tools.tensor(sizes, np.int64)]))
-    zeros: Variable = tools.built(catalogue.ops.Create(shape, dtype=dtype))
-    return zeros
-
-
-def reserved(count: Variable | int, shape: Variable | Shape | None, dtype: DType) -> Variable:
-    sizes = _in_full(shape)
-    if sizes is not None:
-        return catalogue.lists.unstack_list(_zeros(count, sizes, dtype))
-    items: Variable = tools.built(catalogue.ops.CreateList(tools.scalar(count), dtype=dtype))
-    return items
-
-
 def length_of(items: Variable) -> Variable:
     return Length(items).output_variable()
 
 
-def stacked(items: Variable, shape: Variable | Shape | None, count: int = -1) -> Variable:
-    """`count` is the list's length, if the model states it."""
-    sizes, items = _in_full(shape), Filled(items).output_variable()
-    if sizes is not None and count <= 0:  # an empty list cannot tell its elements' shape
-        rows = control_flow.cond(
-            tools.program(),
-            catalogue.lists.size_list(items) > 0,
-            lambda: catalogue.lists.stack_list(items),
-            lambda: _zeros(0, sizes, items.dtype),
-        )
-        assert isinstance(rows, Variable)
-    else:
-        rows = catalogue.lists.stack_list(items)
-    length = count if count >= 0 else length_of(items)
-    if items.dtype.kind == "U":
-        return rows
-    missing = length - catalogue.base.size_at(rows, 0)
-    zeros = _zeros(
-        missing, catalogue.base.shape_of(rows)[1:] if sizes is None else sizes, rows.dtype
+def stack(items: Variable, sizes: list[int] | None, count: int) -> Variable:
+    """`count` is the list's length, or -1 if the model does not state it."""
+    filled = Filled(items).output_variable()
+    return tools.branch(
+        sizes is None or count > 0 or catalogue.lists.size_list(filled) > 0,
+        lambda: catalogue.lists.stack_list(filled),
+        lambda: _no_rows(sizes, items.dtype),
     )
-    whole = catalogue.base.concat([rows, zeros])
-    return whole if sizes is None else catalogue.base.reshape(whole, tools.option([length, *sizes]))
 
 
-def gathered(items: Variable, indices: Variable, shape: Variable | Shape | None) -> Variable:
-    sizes, items = _in_full(shape), Filled(items).output_variable()
-    if sizes is None or indices.spec.size:
-        return catalogue.lists.pick_list(items, tools.option(indices))
-    rows = control_flow.cond(
-        tools.program(),
-        catalogue.base.size(indices) > 0,
-        lambda: catalogue.lists.pick_list(items, indices),
-        lambda: _zeros(0, sizes, items.dtype),
+def gather(items: Variable, indices: Variable, shape: Variable | Shape | None) -> Variable:
+    sizes, filled = full_sizes(shape), Filled(items).output_variable()
+    return tools.branch(
+        sizes is None or bool(indices.spec.size) or catalogue.base.size(indices) > 0,
+        lambda: catalogue.lists.pick_list(filled, tools.option(indices)),
+        lambda: _no_rows(sizes, items.dtype),
     )
-    assert isinstance(rows, Variable)
+
+
+def _no_rows(sizes: list[int] | None, dtype: DType) -> Variable:
+    """An empty list cannot tell its elements' shape, so the model's `sizes` must."""
+    rows: Variable = tools.built(catalogue.ops.Create([0, *(sizes or ())], dtype=dtype))
     return rows
 
 
-def concatenated(items: Variable) -> list[Variable]:
+def concat(items: Variable) -> list[Variable]:
     """The elements joined along their first axis, and the size of each on that axis."""
 
     def trip(variables: Sequence[Variable]) -> list[Variable]:
@@ -97,9 +63,9 @@ def concatenated(items: Variable) -> list[Variable]:
         own = catalogue.base.shape_of(catalogue.lists.read_list(items, at))[:1]
         return [at < length_of(items), catalogue.base.concat([lengths, own])]
 
-    lengths = control_flow.loose_loop(tools.program(), [tools.tensor([], np.int64)], trip).outputs[
-        0
-    ]
+    (lengths,) = control_flow.loose_loop(
+        tools.program(), [tools.tensor([], np.int64)], trip
+    ).outputs
     return [Concatenated(items).output_variable(), lengths]
 
 
