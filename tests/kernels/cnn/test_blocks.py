@@ -77,15 +77,19 @@ def test_empty_and_boolean_tensors():
 @pytest.mark.parametrize(
     ("function", "arguments", "message"),
     [
-        (cnn.space_to_depth, [2], "multiple of 2"),
-        (cnn.depth_to_space, [2], "multiple of 4"),
-        (cnn.depth_to_space, [0], "at least 1"),
+        (cnn.space_to_depth, [2], "height % block_size == 0"),
+        (cnn.depth_to_space, [2], "requires channels % block_size"),
+        (cnn.depth_to_space, [0], "block_size >= 1"),
         (cnn.space_to_batch, [[[0, 0], [0, 0]], 2], "multiple of 2"),
         (cnn.space_to_batch, [[[-1, 0], [0, 1]], 2], "negative"),
         (cnn.batch_to_space, [[[0, 0]], 2], "crops must have shape"),
         (cnn.batch_to_space, [[[0, 0], [0, 0]], 3], "multiple of 9"),
         (cnn.batch_to_space_nd, [[2], [[4, 3]]], "more than there is"),
-        (cnn.space_to_batch_nd, [[1] * 4, [[0, 0]] * 4], "4 spatial axes"),
+        (
+            cnn.space_to_batch_nd,
+            [[1] * 4, [[0, 0]] * 4],
+            "x.ndim > spatial_axes, where spatial_axes is 4",
+        ),
     ],
 )
 def test_bad_calls(function, arguments, message):

@@ -36,7 +36,8 @@ def test_result_is_a_kronecker_product(data_format):
 
 
 @pytest.mark.parametrize(
-    ("shape", "factor", "message"), [((2, 2, 2), 2, "4 axes"), ((1, 2, 2, 1), 0, "at least 1")]
+    ("shape", "factor", "message"),
+    [((2, 2, 2), 2, "4 axes"), ((1, 2, 2, 1), 0, r"min\(factor\) >= 1")],
 )
 def test_bad_calls(shape, factor, message):
     with pytest.raises(OpError, match=message):

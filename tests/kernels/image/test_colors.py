@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import ndops
 from ndops import image, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
@@ -132,3 +133,15 @@ def test_bad_calls_are_refused():
         image.adjust_hue(X, 1.5)
     with pytest.raises(ValueError, match="at least 3 axes"):
         image.adjust_contrast(RANDOM, 2)
+
+
+@pytest.mark.parametrize(
+    ("adjust", "amount"), [(image.adjust_hue, 0.0), (image.adjust_saturation, 1.0)]
+)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_an_idle_adjustment_passes_the_gradient_on_where_channels_tie(adjust, amount, dtype):
+    corners = [[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1], [1, 0, 1]]
+    pixels = (0.2 + 0.6 * np.array([corners])).astype(dtype)
+    weights = np.arange(1, 19, dtype=dtype).reshape(pixels.shape)
+    _, gradient = ndops.value_and_grad(lambda x: (adjust(x, amount) * weights).sum())(pixels)
+    np.testing.assert_allclose(gradient, weights, rtol=1e-4)

@@ -10,11 +10,6 @@ from tests.support.windows import (
     windows,
 )
 
-NAN_AT_INACTIVE_UNITS = {
-    "crop_and_resize": "The gradient is a product with a dense matrix of weights, whose"
-    " zeros meet the infinity."
-}
-
 DIFFERENCES = {
     "crop_and_resize": "Boxes keep their fractions on integer images, and pixels are rounded; "
     "ND4J truncates both. "

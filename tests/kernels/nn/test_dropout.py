@@ -53,7 +53,7 @@ def test_alpha_dropout_applies_a_given_correction():
 
 
 def test_bad_arguments_are_refused():
-    with pytest.raises(OpError, match="above 0"):
+    with pytest.raises(OpError, match="0 < keep_probability <= 1"):
         nn.dropout([1.0], 0)
-    with pytest.raises(OpError, match="does not broadcast"):
+    with pytest.raises(OpError, match="requires noise_broadcasts_to_x"):
         nn.dropout(np.ones((2, 1)), 0.5, (2, 3))

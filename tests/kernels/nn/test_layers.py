@@ -52,8 +52,8 @@ def test_an_empty_batch_gives_an_empty_result():
     [
         (nn.bias_add, [(2, 3), (1,)], "channels is 1 in bias"),
         (nn.bias_add, [(), (1,)], "requires x.ndim >"),
-        (nn.linear, [(2, 3), (4, 2), (2,)], "must be equal, not 3 and 4"),
-        (nn.linear, [(2, 3), (3, 2), (1, 2)], r"bias must have shape \(2,\)"),
+        (nn.linear, [(2, 3), (4, 2), (2,)], "requires inputs == weights.shape.*inputs is 3 in x"),
+        (nn.linear, [(2, 3), (3, 2), (1, 2)], 'bias must have shape "outputs"'),
         (nn.relu_layer, [(3,), (3, 2), (2,)], "x must have shape"),
     ],
 )

@@ -24,7 +24,7 @@ from ..windows.definitions import (
     with_padding,
 )
 from ..windows.geometry import Window, counts_of, per_axis, run_cached_rule, slides_of, windows_of
-from ..windows.layouts import known_sizes, shared_rank
+from ..windows.layouts import concrete_shape, shared_rank
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ def transposed_slides(
 ) -> Slides:
     """Check a call of `deconv_nd` on arrays, and give the windows over its result."""
     output = deconv_nd_specs(x, weights, bias, **options)
-    sizes, counts, kernel = (known_sizes(spec.shape or ())[2:] for spec in (output, x, weights))
+    sizes, counts, kernel = (concrete_shape(spec.shape or ())[2:] for spec in (output, x, weights))
     extras = per_axis(options["output_padding"], len(kernel), "output_padding")
     return tuple(map(Window.slide, windows_of(kernel, **options), sizes, counts, extras))
 
@@ -173,7 +173,7 @@ def deconv_nd_specs(
         raise ValueError(f"output_padding must be at least 0, not {output_padding}")
     sizes: Shape | None = (None,) * len(windows)
     if size is None:
-        sizes = tuple(map(_checked_size, windows, counts, extras))
+        sizes = tuple(map(Window.checked_transposed_size, windows, counts, extras))
     else:
         sizes = same_shape(shape_from(size, "size"), sizes, "the spatial part of the result")
     for window, count, new in zip(windows, counts, sizes or (), strict=True):
@@ -181,15 +181,6 @@ def deconv_nd_specs(
         if count is not None and window.kernel is not None:
             check_growth(count, window.reach(count), "the stride and dilation")
     return TensorSpec((batch, _biased(product([depth, groups]), bias), *(sizes or ())), x.dtype)
-
-
-def _checked_size(window: Window, count: Size, extra: int) -> Size:
-    if count is None or (window.kernel is None and window.mode == "valid"):
-        return None
-    size: int = window.transposed_size(count, extra)
-    if size < 0:
-        raise ValueError(f"the padding is more than the {window.reach(count) + extra} elements")
-    return size
 
 
 def deconv_nd_gradient(

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...values.specs import Size, TensorSpec
+from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..arguments.sizes import check_growth
 from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import input_gradient
 from ..windows.geometry import (
@@ -16,7 +15,7 @@ from ..windows.geometry import (
     slides_of,
     without_unused_padding,
 )
-from ..windows.layouts import in_layout, known_sizes, layout_shape, standard_shape, to_standard
+from ..windows.layouts import concrete_shape, in_layout, layout_shape, standard_shape, to_standard
 from .convolution import channels_with_bias, standard_shapes
 from .convolution import kernel_size_of as kernel_size_of
 
@@ -28,7 +27,7 @@ def deconv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Ar
         options["data_format"],
     )
     filters = to_standard(weights, options["weights_format"]).swapaxes(0, 1)
-    sizes = known_sizes(standard_shape(spec, layout, "output")[2:])
+    sizes = concrete_shape(standard_shape(spec, layout, "output")[2:])
     slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
     return in_layout(input_gradient(to_standard(x, layout), filters, slides, bias), layout)
 
@@ -40,23 +39,11 @@ def deconvolution_specs(
     x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:
     (batch, _, *counts), (outputs, _, *kernel) = standard_shapes(x, weights, **options)
-    sizes = map(_checked_size, nd4j_windows(kernel, **options), counts)
+    sizes = list(map(Window.checked_transposed_size, nd4j_windows(kernel, **options), counts))
+    if options["padding_mode"] == "valid" and 0 in (*counts, *sizes):
+        raise ValueError("a spatial axis of x is empty, or the padding leaves nothing of it")
     shape = (batch, channels_with_bias(outputs, bias), *sizes)
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
-
-
-def _checked_size(window: Window, count: Size) -> Size:
-    if count is None or (window.kernel is None and window.mode == "valid"):
-        return None
-    size: int = window.transposed_size(count)
-    if window.mode == "valid" and not count:
-        raise ValueError("a spatial axis of x is empty")
-    if window.mode == "valid" and size < 1:
-        raise ValueError(
-            f"padding {window.before} leaves nothing of a size of {window.reach(count)}"
-        )
-    check_growth(count, size, "the stride and dilation")
-    return size
 
 
 deconv2d_from_nd4j = deconv3d_from_nd4j = without_unused_padding

@@ -15,7 +15,7 @@ from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.precision import in_float32
 from ..windows.columns import add_patches, patches
 from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, windows_of
-from ..windows.layouts import known_sizes
+from ..windows.layouts import concrete_shape
 from ..windows.slides import Ints, Slide, Slides
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 
 def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:
     """The windows that columns of this shape hold. They start at `padding` in every mode."""
-    kernel, counts = known_sizes(columns[2:4]), known_sizes(columns[4:])
+    kernel, counts = concrete_shape(columns[2:4]), concrete_shape(columns[4:])
     return tuple(map(Slide, size, kernel, stride, dilation, padding, counts))
 
 
 def im2col(x: Array, pad_value: float, **options: Any) -> Array:
-    shape = known_sizes(run_cached_rule(im2col_specs, x, **options).shape or ())
+    shape = concrete_shape(run_cached_rule(im2col_specs, x, **options).shape or ())
     if 0 in shape:
         return np.empty(shape, x.dtype)
     slides = _slides(x.shape[2:], shape, options["stride"], options["padding"], options["dilation"])
@@ -82,6 +82,6 @@ def col2im_gradient(
     covered = catalogue.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
     return {
         "x": catalogue.cnn.im2col(
-            covered, known_sizes(shape[2:4]), stride=stride, dilation=dilation
+            covered, concrete_shape(shape[2:4]), stride=stride, dilation=dilation
         )
     }

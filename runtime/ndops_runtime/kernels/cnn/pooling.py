@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, with_rank
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32, wider_on_overflow
@@ -17,7 +16,7 @@ from ..windows.pooling import Divisor, average_pool, divisors, max_pool, max_pos
 from ..windows.slides import Ints, Slides
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
+    pass
 
 
 def _with_slides(
@@ -71,15 +70,6 @@ avgpool3d = avgpool2d
 @in_float32
 def pnormpool2d(x: Array, data_format: str, p: int, **window: Any) -> Array:
     return in_layout(norm_pool(*_with_slides(x, data_format, **window), p), data_format)
-
-
-def pnormpool2d_definition(x: Variable, p: int, **window: Any) -> Variable:
-    select, size = catalogue.base.select, math.prod(window["kernel_size"])
-    powers = (abs(x) if p % 2 else x) ** p
-    sums = catalogue.cnn.avgpool2d(powers, **window, divisor="window") * size
-    # The root has no finite slope at 0, where the gradient is taken as 0.
-    is_positive = catalogue.math.not_equals(sums, 0)
-    return select(is_positive, select(is_positive, sums, 1) ** (1 / p), 0)
 
 
 maxpool2d_from_nd4j = maxpool3d_from_nd4j = without_unused_padding

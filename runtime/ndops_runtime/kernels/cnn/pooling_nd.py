@@ -22,7 +22,7 @@ from ..windows.definitions import (
     with_padding,
 )
 from ..windows.geometry import Windows, counts_of, per_axis, run_cached_rule, slides_of, windows_of
-from ..windows.layouts import known_sizes, shared_rank
+from ..windows.layouts import concrete_shape, shared_rank
 from ..windows.pooling import Divisor, argmax_pool, average_pool, divisors, max_pool
 from ..windows.slides import Ints, Slides
 
@@ -42,7 +42,7 @@ def pooling_windows(rank: int, kernel_size: Ints, **options: Any) -> Windows:
 
 def pooling_slides(x: TensorSpec, kernel_size: Ints, **options: Any) -> Slides:
     kernel = per_axis(kernel_size, (shared_rank(x) or 0) - 2, "kernel_size")
-    return slides_of(windows_of, kernel, known_sizes(x.shape or ())[2:], **options)
+    return slides_of(windows_of, kernel, concrete_shape(x.shape or ())[2:], **options)
 
 
 def pooling_nd_specs(x: TensorSpec, **options: Any) -> TensorSpec:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
@@ -13,16 +12,16 @@ from ..numerics.precision import in_float32
 from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, without_unused_padding
 from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
+    POINTWISE,
     channels_with_bias,
+    conv2d,
     convolve_in_layout,
-    pointwise_conv2d,
-    pointwise_conv2d_specs,
     standard_shapes,
 )
 from .convolution import kernel_size_of as kernel_size_of
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
+    pass
 
 _PAIRS = ("kernel_size", "stride", "padding", "dilation")
 _CHOICES = ("padding_mode", "data_format", "weights_format")
@@ -60,34 +59,7 @@ def separable_conv2d(
     if point_weights is None:
         return depthwise_conv2d(x, depth_weights, bias, **options)
     filtered = depthwise_conv2d(x, depth_weights, None, **options)
-    return pointwise_conv2d(filtered, point_weights, bias, **options)
-
-
-def separable_conv2d_specs(
-    x: TensorSpec,
-    depth_weights: TensorSpec,
-    point_weights: TensorSpec | None,
-    bias: TensorSpec | None,
-    **options: Any,
-) -> TensorSpec:
-    if point_weights is None:
-        return depthwise_conv2d_specs(x, depth_weights, bias, **options)
-    filtered = depthwise_conv2d_specs(x, depth_weights, None, **options)
-    return pointwise_conv2d_specs(filtered, point_weights, bias, **options)
-
-
-def separable_conv2d_definition(
-    x: Variable,
-    depth_weights: Variable,
-    point_weights: Variable | None,
-    bias: Variable | None,
-    **config: Any,
-) -> Variable:
-    if point_weights is None:
-        return catalogue.cnn.depthwise_conv2d(x, depth_weights, bias, **config)
-    formats = {name: config[name] for name in ("data_format", "weights_format")}
-    filtered = catalogue.cnn.depthwise_conv2d(x, depth_weights, **config)
-    return catalogue.cnn.conv2d(filtered, point_weights, bias, **formats)
+    return conv2d(filtered, point_weights, bias, **options | POINTWISE)
 
 
 def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:

@@ -25,8 +25,6 @@ def first_spatial_axis(data_format: str) -> int:
 
 
 def upsampling_specs(x: TensorSpec, factor: Ints, data_format: str) -> TensorSpec:
-    if min(factor) < 1:
-        raise ValueError(f"factor must be at least 1, not {factor}")
     shape = standard_shape(x, data_format, "x")
     sizes = list(map(product, zip(shape[2:], factor, strict=True)))
     for old, new in zip(shape[2:], sizes, strict=True):

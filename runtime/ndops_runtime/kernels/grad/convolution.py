@@ -14,7 +14,7 @@ from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import bias_gradient, gradients, input_gradient
 from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of, without_unused_padding
-from ..windows.layouts import in_layout, known_sizes, standard_shape, to_standard
+from ..windows.layouts import concrete_shape, in_layout, standard_shape, to_standard
 from ..windows.slides import Ints
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def convolved_back(
 def conv2d_input_bp(x_shape: Ints, weights: Array, grad_output: Array, **options: Any) -> Array:
     spec = run_cached_rule(conv2d_input_bp_specs, weights, grad_output, x_shape=x_shape, **options)
     layout, filters = options["data_format"], to_standard(weights, options["weights_format"])
-    sizes = known_sizes(standard_shape(spec, layout, "x")[2:])
+    sizes = concrete_shape(standard_shape(spec, layout, "x")[2:])
     slides = slides_of(nd4j_windows, filters.shape[2:], sizes, **options)
     return in_layout(input_gradient(to_standard(grad_output, layout), filters, slides), layout)
 

@@ -33,19 +33,21 @@ _PALETTE = (
 def _highest_first(scores: Array) -> Array:
     """Order the scores from the highest, with equal ones in their own order.
 
-    A stable sort is ten times slower, so it is used only if some scores are equal.
+    On many scores a stable sort is ten times slower, so it is used only if some are equal.
     """
-    order = np.argsort(-scores)
-    is_strict = (scores[order[:-1]] > scores[order[1:]]).all()
-    return order if is_strict else np.argsort(-scores, kind="stable")
+    if len(scores) > _BLOCK:
+        order = (-scores).argsort()
+        if (scores[order[:-1]] > scores[order[1:]]).all():
+            return order
+    return (-scores).argsort(kind="stable")
 
 
-def _ranked(scores: Array, passes: np.ufunc, threshold: float | None) -> Array:
+def _rank_passing(scores: Array, passes: np.ufunc, threshold: float | None) -> Array:
     """The indices of the scores that pass, best first. As in ND4J, they pass or fail in float32."""
     if threshold is None:
         return _highest_first(scores)
     with np.errstate(over="ignore", under="ignore"):
-        passing = np.flatnonzero(passes(scores.astype(np.float32), np.float32(threshold)))
+        (passing,) = passes(scores.astype(np.float32), np.float32(threshold)).nonzero()
     return np.asarray(passing[_highest_first(scores[passing])])
 
 
@@ -56,40 +58,41 @@ def _suppress_greedily(
 
     `drops(better, others)` tells for each pair of boxes whether the first suppresses the second.
     """
-    kept, start = candidates[:0], 0
-    while start < len(candidates) and len(kept) < limit:
+    kept: list[int] = []
+    while len(candidates) and len(kept) < limit:
         # A block is first compared with all that is kept, and what is left of it with itself.
-        block = candidates[start : start + max(1, min(_BLOCK, _MOST_PAIRS // (len(kept) + 1)))]
-        start += len(block)
-        block = block[~drops(kept, block).any(0)]
-        spares, is_left = ~drops(block, block), np.ones(len(block), bool)
-        spares |= np.tri(len(block), dtype=bool)
-        for at in np.flatnonzero(~spares.all(1)).tolist():
-            if is_left[at]:
-                is_left &= spares[at]
-        kept = np.concatenate([kept, block[is_left]])
-    return kept[:limit].astype(np.int32)
+        count = max(1, min(_BLOCK, _MOST_PAIRS // (len(kept) + 1)))
+        block, candidates = candidates[:count], candidates[count:]
+        if kept:
+            block = block[~drops(np.array(kept), block).any(0)]
+        rows = np.packbits(drops(block, block), 1, "little")
+        dropped = 0  # a bit for each box of the block
+        for at, box in enumerate(block.tolist()):
+            if not dropped >> at & 1:
+                kept.append(box)
+                dropped |= int.from_bytes(rows[at].tobytes(), "little")
+    return np.array(kept[:limit], np.int32)
 
 
 def _suppress_by_iou(
     boxes: Array, candidates: Array, limit: int, drops: np.ufunc, threshold: float
 ) -> Array:
-    corners = np.ascontiguousarray(boxes.T)
-    low, high = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
-    areas = (high - low).prod(0)
+    # The rows are the least y and x, the greatest y and x, and the area.
+    table, starts, ends = np.empty((5, len(boxes)), boxes.dtype), boxes.T[:2], boxes.T[2:]
+    sizes = np.maximum(starts, ends, out=table[2:4]) - np.minimum(starts, ends, out=table[:2])
+    np.multiply(sizes[0], sizes[1], out=table[4])
     least = np.finfo(boxes.dtype).smallest_normal  # boxes with no area share nothing
 
-    def side(axis: int, better: Array, others: Array) -> Array:
-        length: Array = np.minimum(high[axis][better, None], high[axis][others])
-        length -= np.maximum(low[axis][better, None], low[axis][others])
-        return length.clip(0, np.inf, out=length)
-
     def is_dropped(better: Array, others: Array) -> Array:
-        shared = side(0, better, others)
-        shared *= side(1, better, others)
-        union = areas[better, None] + areas[others]
+        first, second = table.take(better, 1)[:, :, None], table.take(others, 1)[:, None]
+        sides = np.minimum(first[2:4], second[2:4])
+        # The overlap starts no later than it ends, so its sides are 0 if there is none.
+        start = np.maximum(first[:2], second[:2])
+        sides -= np.minimum(start, sides, out=start)
+        shared = sides[0] * sides[1]
+        union = first[4] + second[4]
         union -= shared
-        shared /= union.clip(least, np.inf, out=union)
+        shared /= np.maximum(union, least, out=union)
         return np.asarray(drops(shared, threshold))
 
     return _suppress_greedily(candidates, limit, is_dropped)
@@ -103,7 +106,7 @@ def non_max_suppression(
     iou_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    candidates = _ranked(scores, np.greater_equal, score_threshold)
+    candidates = _rank_passing(scores, np.greater_equal, score_threshold)
     return _suppress_by_iou(boxes, candidates, max_output_size, np.greater, iou_threshold)
 
 
@@ -115,7 +118,7 @@ def non_max_suppression_v3(
     iou_threshold: float,
     score_threshold: float | None,
 ) -> Array:
-    candidates = _ranked(scores, np.greater, score_threshold)
+    candidates = _rank_passing(scores, np.greater, score_threshold)
     return _suppress_by_iou(boxes, candidates, max_output_size, np.greater_equal, iou_threshold)
 
 
@@ -128,7 +131,7 @@ def non_max_suppression_overlaps(
     score_threshold: float | None,
 ) -> Array:
     return _suppress_greedily(
-        _ranked(scores, np.greater, score_threshold),
+        _rank_passing(scores, np.greater, score_threshold),
         max_output_size,
         lambda better, others: overlaps[others, better[:, None]] >= overlap_threshold,
     )
@@ -152,7 +155,7 @@ def batched_non_max_suppression(
 ) -> Array:
     boxes, found = _corners(boxes, centered), [np.zeros((0, 3), INT64)]
     for image, label in np.ndindex(scores.shape[:2]):
-        candidates = _ranked(scores[image, label], np.greater, score_threshold)
+        candidates = _rank_passing(scores[image, label], np.greater, score_threshold)
         kept = _suppress_by_iou(
             boxes[image], candidates, max_output_size, np.greater, iou_threshold
         )

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec, one_axis, same_size, spec_of
 from ...values.types import Array
 from ..numerics.precision import in_float32
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
+    pass
 
 _Weights: TypeAlias = Sequence[Sequence[float]]  # a row for each channel of the result
 
@@ -91,13 +89,13 @@ def _rgb(hue: Array, saturation: Array, value: Array, axis: int) -> Array:
 
 
 @in_float32
-def _mixed(x: Array, weights: _Weights, axis: int) -> Array:
+def _mix_channels(x: Array, weights: _Weights, axis: int) -> Array:
     first, second, third = _channels(x, axis)
     return np.concatenate([a * first + b * second + c * third for a, b, c in weights], axis)
 
 
-def _converted(x: Array, weights: _Weights, axis: int) -> Array:
-    return _mixed(x, weights, axis) if x.size else x.copy()
+def _convert(x: Array, weights: _Weights, axis: int) -> Array:
+    return _mix_channels(x, weights, axis) if x.size else x.copy()
 
 
 @in_float32
@@ -114,31 +112,31 @@ def hsv_to_rgb(x: Array, axis: int) -> Array:
 
 
 def rgb_to_yiq(x: Array, axis: int) -> Array:
-    return _converted(x, _TO_YIQ, axis)
+    return _convert(x, _TO_YIQ, axis)
 
 
 def yiq_to_rgb(x: Array, axis: int) -> Array:
-    return _converted(x, _FROM_YIQ, axis)
+    return _convert(x, _FROM_YIQ, axis)
 
 
 def rgb_to_yuv(x: Array, axis: int) -> Array:
-    return _converted(x, _TO_YUV, axis)
+    return _convert(x, _TO_YUV, axis)
 
 
 def yuv_to_rgb(x: Array, axis: int) -> Array:
-    return _converted(x, _FROM_YUV, axis)
+    return _convert(x, _FROM_YUV, axis)
 
 
 def rgb_to_grayscale(x: Array, axis: int) -> Array:
     grayscale_specs(spec_of(x), axis)
     if is_float(x.dtype):
-        return _mixed(x, _TO_GRAY, axis)
+        return _mix_channels(x, _TO_GRAY, axis)
     # These weights add up to 1, so that a gray keeps its level at any bit depth.
-    return np.asarray(np.rint(_mixed(x.astype(np.float64), (_LUMA,), axis)), x.dtype)
+    return np.asarray(np.rint(_mix_channels(x.astype(np.float64), (_LUMA,), axis)), x.dtype)
 
 
 @in_float32
-def _spread(x: Array, factor: float, axes: tuple[int, ...]) -> Array:
+def _scale_contrast(x: Array, factor: float, axes: tuple[int, ...]) -> Array:
     contrast_specs(spec_of(x))
     if not x.size:
         return x.copy()
@@ -147,11 +145,11 @@ def _spread(x: Array, factor: float, axes: tuple[int, ...]) -> Array:
 
 
 def adjust_contrast(x: Array, factor: float) -> Array:
-    return _spread(x, factor, tuple(range(x.ndim - 1)))
+    return _scale_contrast(x, factor, tuple(range(x.ndim - 1)))
 
 
 def adjust_contrast_v2(x: Array, factor: float) -> Array:
-    return _spread(x, factor, (-3, -2))
+    return _scale_contrast(x, factor, (-3, -2))
 
 
 @in_float32
@@ -170,133 +168,3 @@ def adjust_saturation(x: Array, factor: float, axis: int) -> Array:
         return x.copy()
     hue, saturation, value = _hsv(x, axis)
     return _rgb(hue, np.clip(saturation * factor, 0, 1), value, axis)
-
-
-def _mixed_back(grad: Variable, weights: _Weights, axis: int) -> Gradients:
-    parts = catalogue.base.split(grad, len(weights), axis)
-    channels = [
-        sum(part * weight for part, weight in zip(parts, column, strict=True))
-        for column in zip(*weights, strict=True)
-    ]
-    return {"x": catalogue.base.concat(channels, axis)}
-
-
-def rgb_to_yiq_gradient(grad: Variable, axis: int) -> Gradients:
-    return _mixed_back(grad, _TO_YIQ, axis)
-
-
-def yiq_to_rgb_gradient(grad: Variable, axis: int) -> Gradients:
-    return _mixed_back(grad, _FROM_YIQ, axis)
-
-
-def rgb_to_yuv_gradient(grad: Variable, axis: int) -> Gradients:
-    return _mixed_back(grad, _TO_YUV, axis)
-
-
-def yuv_to_rgb_gradient(grad: Variable, axis: int) -> Gradients:
-    return _mixed_back(grad, _FROM_YUV, axis)
-
-
-def grayscale_gradient(grad: Variable, axis: int) -> Gradients:
-    return _mixed_back(grad, _TO_GRAY, axis)
-
-
-def _first_equal(channels: Sequence[Variable], picked: Variable) -> list[Variable]:
-    """For each channel, 1 where it is the first that equals `picked`, and otherwise 0."""
-    first, second = (
-        catalogue.base.cast(catalogue.math.equals(channel, picked), picked.dtype)
-        for channel in channels[:2]
-    )
-    return [first, (1 - first) * second, (1 - first) * (1 - second)]
-
-
-def _within(x: Variable, low: float, high: float) -> Variable:
-    """1 from `low` up to but not at `high`, and 0 elsewhere."""
-    below_high, below_low = (
-        catalogue.base.cast(catalogue.math.less(x, bound), x.dtype) for bound in (high, low)
-    )
-    result: Variable = below_high - below_low
-    return result
-
-
-def _grad_rgb(grad_hsv: Sequence[Variable], x: Variable, axis: int) -> Variable:
-    """The gradient of RGB pixels `x`, from those of their hue, saturation and value."""
-    math, ratio = catalogue.math, catalogue.math.divide_no_nan
-    grad_hue, grad_saturation, grad_value = grad_hsv
-    rgb = catalogue.base.split(x, 3, axis)
-    value = math.reduce_max(x, axis, keepdims=True)
-    least = math.reduce_min(x, axis, keepdims=True)
-    chroma = value - least
-    is_greatest, is_least = _first_equal(rgb, value), _first_equal(rgb, least)
-    # Hue follows the channel after the greatest, less the one before it, over the chroma.
-    signs = [is_greatest[at - 1] - is_greatest[at - 2] for at in range(3)]
-    gap = sum(sign * channel for sign, channel in zip(signs, rgb, strict=True))
-    grad_gap = ratio(grad_hue, 6 * chroma)
-    grad_chroma = ratio(grad_saturation, value) - grad_gap * ratio(gap, chroma)
-    grad_greatest = grad_value + grad_chroma - ratio(grad_saturation * ratio(chroma, value), value)
-    channels = [
-        sign * grad_gap + top * grad_greatest - bottom * grad_chroma
-        for sign, top, bottom in zip(signs, is_greatest, is_least, strict=True)
-    ]
-    result: Variable = catalogue.base.concat(channels, axis)
-    return result
-
-
-def _grad_hsv(grad: Variable, hsv: Sequence[Variable], axis: int) -> list[Variable]:
-    """The gradients of hue, saturation and value, from that of the RGB pixels they give."""
-    base = catalogue.base
-    hue, saturation, value = hsv
-    ones, sector = base.ones_like(hue), hue * 6
-    lacks = 1 - catalogue.image.hsv_to_rgb(base.concat([hue, ones, ones], axis), axis=axis)
-    slopes = [
-        _within(sector, 1, 2) - _within(sector, 4, 5),
-        _within(sector, 3, 4) - _within(sector, 0, 1),
-        1 - _within(sector, 0, 5) - _within(sector, 2, 3),
-    ]
-    derivatives = [
-        -6 * value * saturation * base.concat(slopes, axis),
-        -value * lacks,
-        1 - saturation * lacks,
-    ]
-    return [
-        catalogue.math.reduce_sum(grad * derivative, axis, keepdims=True)
-        for derivative in derivatives
-    ]
-
-
-def rgb_to_hsv_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
-    return {"x": _grad_rgb(catalogue.base.split(grad, 3, axis), x, axis)}
-
-
-def hsv_to_rgb_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:
-    return {
-        "x": catalogue.base.concat(_grad_hsv(grad, catalogue.base.split(x, 3, axis), axis), axis)
-    }
-
-
-def _hsv_and_option(x: Variable, option: Any, axis: int) -> list[Variable]:
-    """Hue, saturation and value, and `option` in their shape and dtype."""
-    base = catalogue.base
-    hsv = base.split(catalogue.image.rgb_to_hsv(x, axis=axis), 3, axis)
-    return [*hsv, base.cast(base.zeros_like(hsv[0]) + option, x.dtype)]
-
-
-def adjust_hue_gradient(grad: Variable, x: Variable, delta: Any, axis: int) -> Gradients:
-    hue, saturation, value, deltas = _hsv_and_option(x, delta, axis)
-    turned = hue + deltas
-    grad_hsv = _grad_hsv(grad, [turned - catalogue.math.floor(turned), saturation, value], axis)
-    return {"x": _grad_rgb(grad_hsv, x, axis), "delta": grad_hsv[0]}
-
-
-def adjust_saturation_gradient(grad: Variable, x: Variable, factor: Any, axis: int) -> Gradients:
-    hue, saturation, value, factors = _hsv_and_option(x, factor, axis)
-    scaled = saturation * factors
-    clipped = catalogue.math.clip_by_value(scaled, 0, 1)
-    grad_hue, grad_clipped, grad_value = _grad_hsv(grad, [hue, clipped, value], axis)
-    grad_scaled = grad_clipped * catalogue.base.cast(
-        catalogue.math.equals(scaled, clipped), x.dtype
-    )
-    return {
-        "x": _grad_rgb([grad_hue, grad_scaled * factors, grad_value], x, axis),
-        "factor": grad_scaled * saturation,
-    }

@@ -17,9 +17,8 @@ from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
 from ..windows.geometry import counts_of, slides_of, windows_of
-from ..windows.layouts import known_sizes, to_standard
+from ..windows.layouts import concrete_shape, to_standard
 from ..windows.slides import Ints
-from .resizing import identity_matrix, vector_of
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -109,63 +108,11 @@ def crop_and_resize_specs(
     return TensorSpec((None, *size, None), x.dtype)
 
 
-def crop_and_resize_gradient(
-    grad: Variable, x: Variable, boxes: Variable, box_indices: Variable, method: Method
-) -> Gradients:
-    base, matmul = catalogue.base, catalogue.linalg.matmul
-    old, new = base.shape_of(x), base.shape_of(grad)
-
-    def weights(axis: int) -> Variable:
-        """Crop an identity matrix to find an axis's weights, (boxes, 1, samples, pixels)."""
-        row = identity_matrix(old[axis], grad)[None, None]
-        turned = boxes if axis == 2 else base.gather(boxes, [1, 0, 3, 2], axis=1)
-        size = vector_of(1, new[axis])
-        return catalogue.image.crop_and_resize(
-            row, turned, base.zeros_like(box_indices), size, method=method
-        )
-
-    def pulled_back(matrices: Variable, values: Variable) -> Variable:
-        return matmul(matrices, values, transpose_x=True)
-
-    def swapped(images: Variable) -> Variable:
-        return base.transpose(images, (0, 2, 1, 3))
-
-    rows, columns = weights(1), weights(2)
-    images = base.gather(x, box_indices, axis=0)
-    by_row, by_column = (
-        swapped(pulled_back(columns, grad)),
-        swapped(pulled_back(rows, swapped(grad))),
-    )
-    top, bottom = _ends_gradient(rows, swapped(images), by_row)
-    left, right = _ends_gradient(columns, images, by_column)
-    return {
-        "x": base.scatter_add(base.zeros_like(x), box_indices, swapped(pulled_back(rows, by_row))),
-        "boxes": base.stack([top, left, bottom, right], axis=1),
-    }
-
-
-def _ends_gradient(
-    weights: Variable, images: Variable, grad: Variable
-) -> tuple[Variable, Variable]:
-    """The gradients of each box's two ends on axis 2, given that of `weights @ images`."""
-    base, math = catalogue.base, catalogue.math
-    sizes = base.cast(base.shape_of(weights), weights.dtype)
-    samples, pixels = (base.range(0, sizes[axis], dtype=weights.dtype) for axis in (2, 3))
-    positions = math.reduce_sum(weights * pixels, 3, keepdims=True)
-    # Moving on takes weight from the pixel behind and gives it to the one ahead.
-    slopes = math.sign(weights) * math.sign(pixels - positions)
-    moves = math.reduce_sum(catalogue.linalg.matmul(slopes, images) * grad, (1, 3)) * (sizes[3] - 1)
-    # How far along its box each sample lies, from 0 to 1. A lone sample lies in the middle.
-    is_lone = base.cast(math.equals(sizes[2], 1), weights.dtype)
-    along = (samples + is_lone / 2) / (sizes[2] - 1 + is_lone)
-    return math.reduce_sum(moves * (1 - along), 1), math.reduce_sum(moves * along, 1)
-
-
 def extract_image_patches(
     x: Array, kernel_size: Ints, stride: Ints, dilation: Ints, padding_mode: str
 ) -> Array:
     spec = extract_image_patches_specs(spec_of(x), kernel_size, stride, dilation, padding_mode)
-    shape = known_sizes(spec.dims(4, "output"))
+    shape = concrete_shape(spec.dims(4, "output"))
     if 0 in shape:
         return np.empty(shape, x.dtype)
     slides = slides_of(

@@ -15,9 +15,9 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
-from ..arguments.sizes import check_growth
+from ..arguments.sizes import check_growth, stack_sizes
 from ..gradient_tools.copied_elements import positions_of, routed_back
-from ..windows.layouts import known_sizes
+from ..windows.layouts import concrete_shape
 from .resize_weights import (
     FILTERS,
     Coordinates,
@@ -61,7 +61,7 @@ def _resized_shape(
 
 
 def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair:
-    return known_sizes(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
+    return concrete_shape(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
 
 
 def _grid(
@@ -198,17 +198,6 @@ def resize_encode(
     return Slots([x, size], [method, coordinates, nearest_mode], [cubic_coefficient], flags)
 
 
-def identity_matrix(size: Variable, like: Variable) -> Variable:
-    steps = catalogue.base.range(0, size, dtype=np.int64)
-    return catalogue.base.cast(catalogue.math.equals(steps[:, None], steps), like.dtype)
-
-
-def vector_of(*sizes: Any) -> Variable:
-    """Stack sizes into one tensor. At least one of them must be a Variable."""
-    vector: Variable = catalogue.base.stack(sizes)
-    return vector
-
-
 def _linear_gradient(
     forward: Callable[..., Any], x: Variable, grad: Variable, **options: Any
 ) -> Gradients:
@@ -216,14 +205,15 @@ def _linear_gradient(
     base = catalogue.base
     old, new = base.shape_of(x), base.shape_of(grad)
 
-    def pulled_back(values: Variable, axis: int, inner: Variable) -> Variable:
-        column = identity_matrix(old[axis], grad)[:, None]
-        weights = forward(column, vector_of(new[axis], 1), **options)[:, 0]
-        rows = base.reshape(values, vector_of(-1, new[axis], inner))
+    def pull_back(values: Variable, axis: int, inner: Variable) -> Variable:
+        steps = base.range(0, old[axis], dtype=np.int64)
+        identity = base.cast(catalogue.math.equals(steps[:, None], steps), grad.dtype)
+        weights = forward(identity[:, None], stack_sizes([new[axis], 1]), **options)[:, 0]
+        rows = base.reshape(values, stack_sizes([-1, new[axis], inner]))
         return catalogue.linalg.matmul(weights, rows, transpose_x=True)
 
-    narrowed = pulled_back(grad, -2, old[-1])
-    return {"x": base.reshape_as(pulled_back(narrowed, -3, old[-2] * old[-1]), x)}
+    narrowed = pull_back(grad, -2, old[-1])
+    return {"x": base.reshape_as(pull_back(narrowed, -3, old[-2] * old[-1]), x)}
 
 
 def resize_bilinear_gradient(

@@ -73,6 +73,11 @@ def rational_tanh(x: Array, out: Array) -> None:
     np.copysign(RATIONAL_HEIGHT * rise / (1 + rise), x, out=out)
 
 
+@in_float32
+def rectified_tanh(x: Array) -> Array:
+    return np.asarray(np.tanh(positive_part(x)))
+
+
 @blockwise
 @saturating
 def softplus(x: Array, out: Array) -> None:

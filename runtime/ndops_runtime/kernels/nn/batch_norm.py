@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.specs import TensorSpec, same_shape, sorted_axes
@@ -17,7 +16,6 @@ from .channels import along, by_channel, channel_sums
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
 _LEAST_EPSILON = 1.001e-5
@@ -88,46 +86,6 @@ def spread_statistic(statistic: Variable, x: Variable, axis: tuple[int, ...] | N
     return along(statistic, x, axis[0]) if axis and len(axis) == 1 else statistic
 
 
-def batch_norm_definition(
-    x: Variable,
-    mean: Variable,
-    variance: Variable,
-    gamma: Variable | None,
-    beta: Variable | None,
-    axis: tuple[int, ...] | None,
-    epsilon: float,
-) -> Variable:
-    factors = catalogue.math.rsqrt(variance + epsilon)
-    factors = factors if gamma is None else factors * gamma
-    scaled = (x - spread_statistic(mean, x, axis)) * spread_statistic(factors, x, axis)
-    return scaled if beta is None else scaled + spread_statistic(beta, x, axis)
-
-
-def batch_norm_gradient(
-    grad: Variable,
-    x: Variable,
-    mean: Variable,
-    variance: Variable,
-    gamma: Variable | None,
-    axis: tuple[int, ...] | None,
-    epsilon: float,
-) -> Gradients:
-    zeros = catalogue.base.zeros_like(mean)
-    gain = catalogue.base.ones_like(mean) if gamma is None else gamma
-    # The _bp op's other gradients hold only for the batch's own statistics.
-    sums = catalogue.grad.batch_norm_bp(
-        x, mean, variance, grad, gain, zeros, axis=axis, epsilon=epsilon
-    )
-    grad_gamma, grad_beta = cast("Variable", sums.grad_gamma), cast("Variable", sums.grad_beta)
-    return {
-        "x": catalogue.nn.batch_norm(grad, zeros, variance, gamma, axis=axis, epsilon=epsilon),
-        "mean": -gain * grad_beta * (variance + epsilon) ** -0.5,
-        "variance": -0.5 * gain * grad_gamma / (variance + epsilon),
-        "gamma": grad_gamma,
-        "beta": grad_beta,
-    }
-
-
 @wider_on_overflow
 def _by_own_statistics(
     images: Array, scale: Array, channels_first: bool, epsilon: float
@@ -178,51 +136,3 @@ def fused_batch_norm_encode(
 ) -> Slots:
     statistics = [] if mean is None else [mean, variance]
     return Slots([x, scale, offset, *statistics], [data_format, mean is None], [epsilon])
-
-
-def fused_batch_norm_gradient(
-    grad: Variable,
-    grad_batch_mean: Variable,
-    grad_batch_variance: Variable,
-    x: Variable,
-    scale: Variable,
-    mean: Variable | None,
-    variance: Variable | None,
-    data_format: DataFormat,
-    epsilon: float,
-    batch_mean: Variable,
-) -> Gradients:
-    wide = np.promote_types(scale.dtype, FLOAT32)  # a batch's size and squares overflow 16 bits
-
-    def widened(tensor: Variable) -> Variable:
-        return tensor if tensor.dtype == wide else catalogue.base.cast(tensor, wide)
-
-    x, grad, scale, batch_mean = map(widened, (x, grad, scale, batch_mean))
-    axis, others = (1, (0, 2, 3)) if data_format == "NCHW" else (3, (0, 1, 2))
-    if mean is not None and variance is not None:
-        found = dict(
-            batch_norm_gradient(grad, x, widened(mean), widened(variance), scale, (axis,), epsilon)
-        )
-        return {"scale": found.pop("gamma"), "offset": found.pop("beta"), **found}
-
-    def spread(vector: Variable) -> Variable:
-        return vector[:, None, None] if axis == 1 else vector
-
-    centred = x - spread(batch_mean)
-    count = catalogue.base.cast(
-        catalogue.math.divide(catalogue.base.size(x), catalogue.base.size(scale)), scale.dtype
-    )
-    biased = catalogue.math.reduce_mean(centred * centred, others)
-    own = catalogue.grad.batch_norm_bp(
-        x, batch_mean, biased, grad, scale, scale, axis=axis, epsilon=epsilon
-    )
-    through_mean = spread(widened(grad_batch_mean) / count)
-    freedom = catalogue.math.maximum(count - 1, 1)
-    through_variance = centred * spread(2 * widened(grad_batch_variance) / freedom)
-    return {
-        "x": own.grad_x + through_mean + through_variance,
-        "scale": own.grad_gamma,
-        "offset": own.grad_beta,
-        "mean": None,
-        "variance": None,
-    }

@@ -8,30 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec
 from ...values.types import Array, Generator
 from ..numerics.precision import in_float32
-
-
-def _check_keep_probability(keep_probability: float) -> None:
-    if not 0 < keep_probability <= 1:
-        raise ValueError(f"keep_probability must be above 0 and at most 1, not {keep_probability}")
-
-
-def _check_noise_shape(shape: Shape, noise_shape: Sequence[int]) -> None:
-    pairs = zip(reversed(shape), reversed(noise_shape), strict=False)
-    if len(noise_shape) > len(shape) or any(
-        size is not None and own not in (1, size) for size, own in pairs
-    ):
-        raise ValueError(f"noise_shape {tuple(noise_shape)} does not broadcast to {shape}")
 
 
 def keep_mask(
     x: Array, keep_probability: float, noise_shape: Sequence[int] | None, seed: Generator
 ) -> Array:
-    _check_keep_probability(keep_probability)
     shape = x.shape if noise_shape is None else noise_shape
-    _check_noise_shape(x.shape, shape)
     return np.asarray(seed.random(shape, np.float32) < keep_probability)
 
 
@@ -42,20 +26,10 @@ def dropout(
     return np.where(keep_mask(x, keep_probability, noise_shape, seed), x / keep_probability, 0)
 
 
-def dropout_specs(
-    x: TensorSpec, keep_probability: float, noise_shape: Sequence[int] | TensorSpec | None
-) -> TensorSpec:
-    _check_keep_probability(keep_probability)
-    if x.shape is not None and noise_shape is not None and not isinstance(noise_shape, TensorSpec):
-        _check_noise_shape(x.shape, noise_shape)
-    return x
-
-
 def alpha_correction(
     keep_probability: float, scale: float | None, shift: float | None, dropped_value: float
 ) -> tuple[float, float]:
     """Fill in the scale and the shift that keep an input's mean at 0 and its variance at 1."""
-    _check_keep_probability(keep_probability)
     mean = (1 - keep_probability) * dropped_value
     if scale is None:
         scale = float((keep_probability * (1 + mean * dropped_value)) ** -0.5)
@@ -73,10 +47,6 @@ def alpha_dropout(
 ) -> Array:
     scale, shift = alpha_correction(keep_probability, scale, shift, dropped_value)
     return scale * np.where(keep_mask(x, keep_probability, None, seed), x, dropped_value) + shift
-
-
-def alpha_dropout_specs(x: TensorSpec, keep_probability: float) -> TensorSpec:
-    return dropout_specs(x, keep_probability, None)
 
 
 def alpha_dropout_encode(

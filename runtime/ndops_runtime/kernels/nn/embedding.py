@@ -18,8 +18,7 @@ from ..base.indexing import gather, gather_specs
 from ..base.joining import stack_specs
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
+    pass
 
 
 def embedding_lookup(table: Array, indices: Array, further_entries: list[Array] | None) -> Array:
@@ -48,14 +47,3 @@ def embedding_lookup_nd4j_dtypes(table: Any, further_entries: Any) -> dict[str, 
         entry if dtype_of(entry) == dtype else cast(entry, dtype) for entry in further_entries
     )
     return {"further_entries": tuple(entries)} if dtypes.kind_rank(dtype) else {}
-
-
-def embedding_lookup_gradient(
-    grad: Variable, table: Variable, indices: Variable, further_entries: list[Variable] | None
-) -> Gradients:
-    base = catalogue.base
-    if not further_entries:
-        return {"table": base.scatter_add(base.zeros_like(table), indices, grad)}
-    zeros = [base.zeros_like(table)] * (1 + len(further_entries))
-    totals = base.scatter_add(base.stack(zeros), base.reshape(indices, -1), grad)
-    return {"table": totals[0], "further_entries": [totals[at] for at in range(1, len(zeros))]}

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from ...values.specs import Shape, TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 from ..numerics.accurate_sums import accurate_sum
 from ..numerics.blocks import BLOCK, broadcast_blocks
 from ..numerics.precision import in_float32
+from .activations import relu
 from .channels import by_channel
 
 _LONGEST_SUM = 1024
@@ -20,20 +20,6 @@ _RUN = 256
 def bias_add(x: Array, bias: Array, channels_first: bool) -> Array:
     bias = by_channel(bias, x, channels_first)
     return x + bias if x.size <= BLOCK else broadcast_blocks(np.add, x, bias)
-
-
-def linear_shape(
-    x: Shape | None, weights: Shape | None, bias: Shape | None, transpose_weights: bool
-) -> Shape | None:
-    sizes = (None, None) if weights is None else with_rank(weights, 2, "weights")
-    inputs, outputs = sizes[::-1] if transpose_weights else sizes
-    width = same_shape(bias, (outputs,), "bias") or ()
-    if x is None:
-        return None
-    if len(x) < 2:
-        raise ValueError(f"x must have at least 2 axes, not shape {x}")
-    same_size(x[-1], inputs, "the inputs of x and of weights")
-    return (*x[:-1], *width)
 
 
 def as_matrix(x: Array) -> Array:
@@ -56,13 +42,11 @@ def outer_sum(first: Array, second: Array) -> Array:
 
 @in_float32
 def linear(x: Array, weights: Array, bias: Array, transpose_weights: bool) -> Array:
-    linear_shape(x.shape, weights.shape, bias.shape, transpose_weights)
-    result = np.matmul(as_matrix(x), weights.T if transpose_weights else weights)
+    result: Array = np.matmul(as_matrix(x), weights.T if transpose_weights else weights)
     result += bias
-    return np.reshape(result, (*x.shape[:-1], len(bias)))
+    return result.reshape(*x.shape[:-1], len(bias))
 
 
-def linear_specs(
-    x: TensorSpec, weights: TensorSpec, bias: TensorSpec, transpose_weights: bool
-) -> TensorSpec:
-    return TensorSpec(linear_shape(x.shape, weights.shape, bias.shape, transpose_weights), x.dtype)
+@in_float32
+def relu_layer(x: Array, weights: Array, bias: Array, cutoff: float) -> Array:
+    return relu(linear(x, weights, bias, False), cutoff)

@@ -30,14 +30,6 @@ def top_k(x: Array, k: int, sorted: bool) -> tuple[Array, Array]:
     return np.take_along_axis(x, indices, -1), indices.astype(INT64, copy=False)
 
 
-def top_k_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
-    base = catalogue.base
-    starts = base.range(0, base.size(x), base.size_at(x, -1), dtype=INT64)
-    places = base.reshape(base.reshape_as(starts, indices[..., :1]) + indices, -1)
-    zeros = base.zeros_like(base.reshape(x, -1), dtype=grad_values.dtype)
-    return {"x": base.reshape_as(base.scatter_add(zeros, places, base.reshape(grad_values, -1)), x)}
-
-
 @in_float32
 def in_top_k(predictions: Array, targets: Array, k: int) -> Array:
     classes = np.arange(predictions.shape[1])

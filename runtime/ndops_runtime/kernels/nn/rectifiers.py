@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
@@ -15,17 +14,16 @@ from ..math.comparison import minimum
 from ..numerics.blocks import MANY, blockwise, broadcast_blocks
 from ..numerics.precision import in_float32
 from .activations import negative_part, positive_part, relu, relu_nd4j_dtypes, saturating
-from .channels import known_rank
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
+    pass
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
 
 
 def crelu(x: Array) -> Array:
-    return relu(np.concatenate([x, -x], -1), 0)
+    return positive_part(np.concatenate([x, -x], -1))
 
 
 def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
@@ -65,10 +63,6 @@ def selu(x: Array, out: Array) -> None:
     np.multiply(elu(x, out, alpha=SELU_ALPHA), SELU_SCALE, out=out)
 
 
-def _shared(shared_axes: tuple[int, ...] | None, last: int) -> set[int]:
-    return {axis if axis >= 0 else axis + last + 1 for axis in shared_axes or ()}
-
-
 def prelu_from_nd4j(shared_axes: Any = None) -> dict[str, Any]:
     """To ND4J, 0 is the last axis and -1 the one before it."""
     if shared_axes is None:
@@ -90,7 +84,7 @@ def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] 
     last = len(shape) - 1
     if last < 1:
         raise ValueError(f"x must have at least 2 axes, not shape {shape}")
-    shared = _shared(shared_axes, last)
+    shared = {axis if axis >= 0 else axis + last + 1 for axis in shared_axes or ()}
     if not shared <= set(range(1, last + 1)):
         raise ValueError(f"shared_axes must be among the last {last} axes, not {shared_axes}")
     sizes = tuple(1 if axis in shared else shape[axis] for axis in range(1, last + 1))
@@ -120,11 +114,3 @@ def prelu_specs(
     if x.shape is not None:
         _slopes_shape(x.shape, alpha.size, shared_axes)
     return TensorSpec(x.shape, x.dtype)
-
-
-def prelu_definition(x: Variable, alpha: Variable, shared_axes: tuple[int, ...] | None) -> Variable:
-    base, last = catalogue.base, known_rank(x, "x") - 1
-    shared = _shared(shared_axes, last)
-    window = [slice(1) if axis in shared else slice(None) for axis in range(1, last + 1)]
-    slopes = base.reshape(alpha, base.shape_of(x[:1, *window])[1:])
-    return base.select(x >= 0, x, 0) + slopes * base.select(~(x >= 0), x, 0)

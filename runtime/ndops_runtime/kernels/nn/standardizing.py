@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import sorted_axes
 from ...values.types import Array
@@ -16,11 +15,11 @@ from ..numerics.axes import as_rows, from_rows
 from ..numerics.blocks import LARGE_BLOCK, LONG_ROW, row_blocks, unbuffered_rows
 from ..numerics.precision import in_float32
 from ..numerics.row_sums import ones
-from .channels import along, by_channel, channel_axis
+from .channels import by_channel, channel_axis
 from .layers import as_matrix
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
+    pass
 
 _LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
@@ -120,19 +119,6 @@ def standardize(x: Array, axis: tuple[int, ...]) -> Array:
     return _standardized(x, sorted_axes(axis, x.ndim))
 
 
-def standardize_definition(
-    x: Variable, axis: tuple[int, ...] | Variable, epsilon: float = 0.0
-) -> Variable:
-    mean, select = catalogue.math.reduce_mean, catalogue.base.select
-    centred = x - mean(x, axis, keepdims=True)
-    centred = centred - mean(centred, axis, keepdims=True)  # the first mean's rounding error
-    variance = mean(catalogue.math.square(centred), axis, keepdims=True) + epsilon
-    if epsilon:
-        return centred * catalogue.math.rsqrt(variance)
-    is_spread = catalogue.math.not_equals(variance, 0)
-    return centred * select(is_spread, catalogue.math.rsqrt(select(is_spread, variance, 1)), 0)
-
-
 @in_float32
 def layer_norm(
     x: Array,
@@ -150,19 +136,6 @@ def layer_norm(
     if bias is not None:
         result += by_channel(bias, x, channels_first)
     return result
-
-
-def layer_norm_definition(
-    x: Variable,
-    gain: Variable,
-    bias: Variable | None,
-    axis: tuple[int, ...],
-    channels_first: bool,
-    epsilon: float,
-) -> Variable:
-    channel = 1 if channels_first else -1
-    scaled = standardize_definition(x, axis, epsilon) * along(gain, x, channel)
-    return scaled if bias is None else scaled + along(bias, x, channel)
 
 
 def layer_norm_decode(slots: Slots) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 from ...values.specs import Shape, Size, TensorSpec
 from ...values.types import Array, DType
 from ..arguments.sizes import at_least_zero, check_growth
-from .layouts import known_sizes
+from .layouts import concrete_shape
 from .slides import Ints, Slide, Slides
 
 Mode: TypeAlias = Literal["valid", "same", "same_lower", "centred", "causal"]
@@ -77,6 +77,15 @@ class Window(NamedTuple):
         if self.mode != "valid":
             return count * self.stride
         return self.reach(count) + extra - self.before - self.after
+
+    def checked_transposed_size(self, count: Size, extra: int = 0) -> Size:
+        if count is None or (self.kernel is None and self.mode == "valid"):
+            return None
+        size: int = self.transposed_size(count, extra)
+        if size < 0:
+            raise ValueError(f"the padding leaves nothing of {self.reach(count) + extra} elements")
+        check_growth(count, size, "the stride and dilation")
+        return size
 
     def padding(self, size: Any, reach: Any) -> tuple[Any, Any]:
         """What is added to each end of `size` elements, for windows that cover `reach`."""
@@ -170,7 +179,7 @@ def slides_of(
     """
     windows = reading(kernel, **options)
     return tuple(
-        map(Window.slide, windows, sizes, counts or known_sizes(counts_of(windows, sizes)))
+        map(Window.slide, windows, sizes, counts or concrete_shape(counts_of(windows, sizes)))
     )
 
 

@@ -39,7 +39,7 @@ def in_layout(array: Array, layout: str) -> Array:
     return np.ascontiguousarray(from_standard(array, layout))
 
 
-def known_sizes(shape: Shape) -> Ints:
+def concrete_shape(shape: Shape) -> Ints:
     """The sizes that a shape rule gave for arrays, none of which is free."""
     return tuple(size or 0 for size in shape)
 
