@@ -8,11 +8,6 @@ from tests.support.backprop import assert_backward_is_the_gradient, backward_of,
 from tests.support.draws import Draws
 from tests.support.samples import differs, is_differing
 
-WRONG_WHEN_EXTREME = {
-    "rationaltanh_bp": "Far out, the slope is below the least float32, though its product with a "
-    "huge gradient is not.",
-}
-
 DIFFERENCES = {"softplus_bp": "ND4J gives NaN once `exp(x)` overflows. ndops gives `grad_output`."}
 
 

@@ -128,7 +128,7 @@ def test_huge_sums_do_not_warn_in_either_pass(name):
 @pytest.mark.parametrize(
     ("grads", "words"),
     [
-        ({}, "must be given"),
+        ({}, "requires grad_output is not None or"),
         ({"grad_last_h": np.ones(2)}, "grad_last_h must have shape"),
         ({"grad_output": 1.0, "sequence_lengths": [1, 5, 2]}, "between 0 and the 4 steps"),
         ({"grad_output": 1.0, "sequence_lengths": [1, -1, 2]}, "between 0 and the 4 steps"),

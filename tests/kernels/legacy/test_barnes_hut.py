@@ -86,7 +86,7 @@ def test_distance_to_a_box(point, distance):
         ([0, 1, 3], [1, 0], "row_starts holds 3"),
         ([0, 2, 1], [1, 0], "must not decrease"),
         ([0, 1, 2], [1, 2], "columns holds 2"),
-        ([0, 1], [1, 0], "row_count is 2"),
+        ([0, 1], [1, 0], "row_count < row_starts.size"),
     ],
 )
 def test_a_malformed_matrix_is_refused(starts, columns, message):
@@ -97,8 +97,10 @@ def test_a_malformed_matrix_is_refused(starts, columns, message):
 
 
 def test_sizes_must_fit():
-    with pytest.raises(OpError, match="dimensions is 3"):
+    with pytest.raises(OpError, match=r"dimensions <= point.size"):
         legacy.cell_contains([0, 0], [1, 1], [0, 0], 3)
+    with pytest.raises(OpError, match="dimensions is 3"):
+        legacy.cell_contains([0, 0], [1, 1], [0, 0, 0], 3)
     with pytest.raises(OpError, match=r"point.size == low.size"):
         legacy.knn_mindistance([0, 0], [0], [1, 1])
     with pytest.raises(OpError, match="step must have shape"):

@@ -114,7 +114,7 @@ def test_huge_logits_neither_overflow_nor_warn():
     [
         ("sparse_softmax_cross_entropy", ([3], np.ones((1, 3))), "out of range"),
         ("sparse_softmax_cross_entropy", ([-1], np.ones((1, 3))), "out of range"),
-        ("sparse_softmax_cross_entropy", ([0, 1], np.ones((1, 3))), "labels must have"),
+        ("sparse_softmax_cross_entropy", ([0, 1], np.ones((1, 3))), "logits must have"),
         ("softmax_cross_entropy", (np.eye(4), np.eye(4), np.ones((2, 2))), "weights must"),
         ("softmax_cross_entropy", (1.0, 1.0), "out of range"),
         ("softmax_cross_entropy_with_logits", (np.eye(2), [1, 0]), "labels must have"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -64,6 +65,7 @@ def _extent(whole: Size, start: Size, size: Size) -> Size:
     return None if whole is None else whole - start
 
 
+@functools.lru_cache(1024)
 def window_subscript(
     shape: tuple[int, ...], begin: tuple[int, ...], size: tuple[int, ...]
 ) -> tuple[slice | EllipsisType, ...]:

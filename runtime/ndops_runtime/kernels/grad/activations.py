@@ -5,7 +5,8 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.inactive_units import zero_unless
-from ..nn.activations import RATIONAL_HEIGHT, RATIONAL_QUARTIC, saturating, sigmoid
+from ..legacy.derivatives import rational_tanh_derivative
+from ..nn.activations import saturating, sigmoid
 from ..numerics.precision import in_float32
 
 
@@ -19,48 +20,45 @@ def activation_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
     return TensorSpec(x.shape, x.dtype)
 
 
-def paired_with(x: Array, grad_output: Array) -> Array:
+def reshape_for(x: Array, grad_output: Array) -> Array:
     """Reshape `grad_output` to broadcast to `x`. As in ND4J, their elements pair in C order."""
     _check_count(grad_output.size, x.size)
     return grad_output.reshape(() if grad_output.size == 1 else x.shape)
 
 
-def passed_where(is_open: Array, grad_output: Array) -> Array:
+def pass_where(is_open: Array, grad_output: Array) -> Array:
     """Pass the gradient where `is_open` holds, and give 0 elsewhere, even for an infinite one."""
-    return zero_unless(paired_with(is_open, grad_output), is_open)
+    return zero_unless(reshape_for(is_open, grad_output), is_open)
 
 
 def relu_bp(x: Array, grad_output: Array) -> Array:
-    return passed_where(x > 0, grad_output)
+    return pass_where(x > 0, grad_output)
 
 
 @in_float32
 def sigmoid_bp(x: Array, grad_output: Array) -> Array:
     tail = sigmoid(-np.abs(x))  # on this side, 1 - tail loses no digits
-    return np.asarray(paired_with(x, grad_output) * tail * (1 - tail))
+    return np.asarray(reshape_for(x, grad_output) * tail * (1 - tail))
 
 
 @in_float32
 def tanh_bp(x: Array, grad_output: Array) -> Array:
-    return np.asarray(paired_with(x, grad_output) * (1 - np.square(np.tanh(x))))
+    return np.asarray(reshape_for(x, grad_output) * (1 - np.square(np.tanh(x))))
 
 
 @in_float32
 def hard_sigmoid_bp(x: Array, grad_output: Array) -> Array:
-    return 0.2 * passed_where(np.abs(x) <= 2.5, grad_output)
+    return 0.2 * pass_where(np.abs(x) <= 2.5, grad_output)
 
 
 def hard_tanh_bp(x: Array, grad_output: Array) -> Array:
-    return passed_where(np.abs(x) <= 1, grad_output)
+    return pass_where(np.abs(x) <= 1, grad_output)
 
 
 @in_float32
 @saturating
 def rational_tanh_bp(x: Array, grad_output: Array) -> Array:
-    y = np.minimum(np.abs(x) * (2 / 3), 1e9)  # so that y**4 is finite in float32
-    divisor = 1 + y * (1 + y * (1 + RATIONAL_QUARTIC * y * y))
-    slope = (1 + y * (2 + 4 * RATIONAL_QUARTIC * y * y)) / divisor / divisor
-    return np.asarray(paired_with(x, grad_output) * (RATIONAL_HEIGHT * 2 / 3) * slope)
+    return np.asarray(reshape_for(x, grad_output) * rational_tanh_derivative(x))
 
 
 def rectified_tanh_bp(x: Array, grad_output: Array) -> Array:
@@ -69,11 +67,11 @@ def rectified_tanh_bp(x: Array, grad_output: Array) -> Array:
 
 @in_float32
 def softplus_bp(x: Array, grad_output: Array) -> Array:
-    return np.asarray(paired_with(x, grad_output) * sigmoid(x))
+    return np.asarray(reshape_for(x, grad_output) * sigmoid(x))
 
 
 @in_float32
 @saturating
 def softsign_bp(x: Array, grad_output: Array) -> Array:
     divisor = 1 + np.abs(x)
-    return np.asarray(paired_with(x, grad_output) / divisor / divisor)
+    return np.asarray(reshape_for(x, grad_output) / divisor / divisor)

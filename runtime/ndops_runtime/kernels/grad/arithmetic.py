@@ -56,14 +56,14 @@ def squared_difference_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array
     return subtract_bp(x, y, 2 * grad_output * (x - y))
 
 
-def _passed(is_chosen: Array, grad_output: Array, operand: Array) -> Array:
+def _sum_where(is_chosen: Array, grad_output: Array, operand: Array) -> Array:
     zero = np.zeros((), grad_output.dtype)
     return summed_to(np.where(is_chosen, grad_output, zero), operand.shape)
 
 
 def maximum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _passed(x >= y, grad_output, x), _passed(y >= x, grad_output, y)
+    return _sum_where(x >= y, grad_output, x), _sum_where(y >= x, grad_output, y)
 
 
 def minimum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _passed(x <= y, grad_output, x), _passed(y <= x, grad_output, y)
+    return _sum_where(x <= y, grad_output, x), _sum_where(y <= x, grad_output, y)

@@ -62,7 +62,7 @@ def _outer_sum(first: Array, second: Array) -> Array:
     return outer_sum(as_matrix(first.mT), as_matrix(second.mT))
 
 
-def _unprojected(grad: Array, x: Array, weights: Array) -> tuple[Array, Array]:
+def _projection_gradients(grad: Array, x: Array, weights: Array) -> tuple[Array, Array]:
     joined = join_heads(grad)
     return join_heads(weights).T @ joined, _outer_sum(joined, x).reshape(weights.shape)
 
@@ -90,9 +90,9 @@ def multi_head_dot_product_attention_bp(
         scaled,
         project_to_heads(grad_output, by_head),
     )
-    grad_queries, grad_query_weights = _unprojected(of_queries, queries, query_weights)
-    grad_keys, grad_key_weights = _unprojected(of_keys, keys, key_weights)
-    grad_values, grad_value_weights = _unprojected(of_values, values, value_weights)
+    grad_queries, grad_query_weights = _projection_gradients(of_queries, queries, query_weights)
+    grad_keys, grad_key_weights = _projection_gradients(of_keys, keys, key_weights)
+    grad_values, grad_value_weights = _projection_gradients(of_values, values, value_weights)
     return (
         grad_queries,
         grad_keys,

@@ -23,7 +23,7 @@ _TENSORS = (
 )
 
 
-def _cleared(pairs: Array, hidden: Array | None) -> Array:
+def _clear_hidden(pairs: Array, hidden: Array | None) -> Array:
     if hidden is not None:
         np.copyto(pairs, 0, where=hidden)
     return pairs
@@ -50,10 +50,10 @@ def dot_product_attention_v2_bp(
     probabilities = visible_softmax(logits, hidden)
     hidden = with_masked_queries(hidden, query_mask)
     with np.errstate(over="ignore", invalid="ignore"):  # a hidden value may hold anything
-        grad_weights = _cleared(grad_output @ values.mT, hidden)
+        grad_weights = _clear_hidden(grad_output @ values.mT, hidden)
     if dropout_mask is not None:
         grad_weights *= dropout_mask
-    grad_products = _cleared(through_softmax(probabilities, grad_weights, -1), hidden)
+    grad_products = _clear_hidden(through_softmax(probabilities, grad_weights, -1), hidden)
     grad_products *= scale
     by_key = None if hidden is None else hidden.mT
     return (

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
+from ..arguments.checks import check_indices
 from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,
@@ -51,8 +52,15 @@ def softmax_cross_entropy_grad(
 
 
 @in_float32
+def softmax_cross_entropy_with_logits_grad(
+    logits: Array, labels: Array, axis: int
+) -> tuple[Array, Array]:
+    return terms.softmax_cross_entropy(logits, labels, axis).slopes()
+
+
+@in_float32
 def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
-    classification.sparse_shape(labels, logits)
+    check_indices(labels, logits.shape[-1], "labels")
     result = softmax(logits, -1)
     result.reshape(labels.size, logits.shape[-1])[np.arange(labels.size), labels.ravel()] -= 1
     return result

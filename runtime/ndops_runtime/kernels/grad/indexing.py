@@ -65,7 +65,7 @@ def strided_slice_bp_encode(x: Any, grad_output: Any, **arguments: Any) -> Slots
     return encode_slice([x, grad_output], arguments)
 
 
-def slice_bp(x: Array, grad_output: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:
+def slice_bp(x: Array, begin: tuple[int, ...], size: tuple[int, ...], grad_output: Array) -> Array:
     result = np.zeros(x.shape, grad_output.dtype)
     block = result[window_subscript(x.shape, begin, size)]
     block[...] = grad_output.reshape(block.shape)

@@ -43,9 +43,9 @@ def lstm_layer_bp(
         run_back(
             cell,
             scan,
-            layout.output_share(_spread(grad_output, output), side),
-            layout.share(_spread(grad_last_h, state), side),
-            layout.share(_spread(grad_last_c, state), side),
+            layout.output_share(_broadcast_single(grad_output, output), side),
+            layout.share(_broadcast_single(grad_last_h, state), side),
+            layout.share(_broadcast_single(grad_last_c, state), side),
         )
         for side, scan in enumerate(layout.scans(*inputs))
     ]
@@ -87,14 +87,12 @@ def lstm_layer_bp_specs(
 def _check_incoming(
     grads: Sequence[Array | TensorSpec | None], output: Shape, state: Shape
 ) -> None:
-    if all(grad is None for grad in grads):
-        raise ValueError(f"one of {', '.join(_INCOMING)} must be given")
     for name, grad, shape in zip(_INCOMING, grads, (output, state, state), strict=True):
         if grad is not None and grad.size != 1:
             same_shape(grad.shape, shape, name)
 
 
-def _spread(grad: Array | None, shape: Shape) -> Array | None:
+def _broadcast_single(grad: Array | None, shape: Shape) -> Array | None:
     """A single number stands for the gradient of every element."""
     if grad is None or grad.size != 1:
         return grad

@@ -5,6 +5,18 @@ import numpy as np
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from .arithmetic import broadcast_bp_specs as broadcast_bp_specs
+from .arithmetic import divide_bp, floordiv_bp, subtract_bp
+
+realdiv_bp = divide_bp
+reversemod_bp = floordiv_bp
+
+
+def reversedivide_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return divide_bp(y, x, grad_output)[::-1]
+
+
+def reversesubtract_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:
+    return subtract_bp(y, x, grad_output)[::-1]
 
 
 def mod_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:

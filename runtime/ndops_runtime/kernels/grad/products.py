@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec, product, same_shape, same_size
+from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from ..linalg import products
@@ -22,7 +22,7 @@ def check_grad_output(grad: Shape | None, result: Shape | None) -> None:
         same_shape(grad, result, "grad_output")
 
 
-def spread(grad: Array, result: Any) -> Array:
+def broadcast_grad_output(grad: Array, result: Any) -> Array:
     """Return `grad` in the shape `result`, repeating it if it is a single number."""
     check_grad_output(grad.shape, result)
     return np.broadcast_to(grad.reshape(()), result) if grad.size == 1 else grad
@@ -41,7 +41,7 @@ def matmul_bp(
 ) -> tuple[Array, Array]:
     specs = TensorSpec(x.shape, x.dtype), TensorSpec(y.shape, y.dtype)
     result = products.matmul_specs(*specs, transpose_x, transpose_y, transpose_result)
-    grad, left, right = spread(grad_output, result.shape), x, y
+    grad, left, right = broadcast_grad_output(grad_output, result.shape), x, y
     if y.ndim == 1:
         right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False
     if x.ndim == 1:
@@ -70,7 +70,9 @@ def matmul_bp_specs(
 def tensordot_bp(
     x: Array, y: Array, grad_output: Array, x_axes: Axes, y_axes: Axes
 ) -> tuple[Array, Array]:
-    grad = spread(grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes))
+    grad = broadcast_grad_output(
+        grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes)
+    )
 
     def through(other: Array, summed: Axes, free: Axes, order: Axes) -> Array:
         return np.tensordot(grad, other, (summed, free)).transpose(order)
@@ -105,7 +107,6 @@ def batched_gemm_bp(
     transpose_y: bool,
 ) -> list[Array]:
     gemm_sizes(xs, ys, transpose_x, transpose_y)
-    same_size(len(grad_outputs), len(xs), "the lengths of grad_outputs and xs")
     factors = products.factors_of(alpha, xs)[:, None, None]
     left = np.stack(xs)
     of_xs, of_ys = matmul_bp(
@@ -124,7 +125,6 @@ def batched_gemm_bp_specs(
     transpose_y: bool,
 ) -> list[TensorSpec]:
     result, *_ = products.batched_gemm_specs(xs, ys, alpha, transpose_x, transpose_y)
-    same_size(len(grad_outputs), len(xs), "the lengths of grad_outputs and xs")
     for grad in grad_outputs:
         check_grad_output(grad.shape, result.shape)
     factors = TensorSpec((len(xs),), result.dtype)

@@ -18,21 +18,21 @@ from ..nn.rectifiers import (
 from ..numerics.bit_selection import fast_where
 from ..numerics.precision import in_float32
 from .activations import activation_bp_specs as activation_bp_specs
-from .activations import paired_with, passed_where
+from .activations import pass_where, reshape_for
 
 
 def relu6_bp(x: Array, grad_output: Array, cutoff: float) -> Array:
-    return passed_where((x > cutoff) & (x < 6), grad_output)
+    return pass_where((x > cutoff) & (x < 6), grad_output)
 
 
 @in_float32
 def leaky_relu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
-    grad = paired_with(x, grad_output)
+    grad = reshape_for(x, grad_output)
     return fast_where(x < 0, alpha * grad, grad)
 
 
 def thresholded_relu_bp(x: Array, grad_output: Array, threshold: float) -> Array:
-    return passed_where(x > threshold, grad_output)
+    return pass_where(x > threshold, grad_output)
 
 
 @np.errstate(under="ignore")
@@ -42,24 +42,24 @@ def _exponential_slope(x: Array, is_linear: Array, alpha: float) -> Array:
 
 @in_float32
 def elu_bp(x: Array, grad_output: Array, alpha: float) -> Array:
-    return paired_with(x, grad_output) * _exponential_slope(x, x >= 0, alpha)
+    return reshape_for(x, grad_output) * _exponential_slope(x, x >= 0, alpha)
 
 
 @in_float32
 def selu_bp(x: Array, grad_output: Array) -> Array:
-    return SELU_SCALE * paired_with(x, grad_output) * _exponential_slope(x, x > 0, SELU_ALPHA)
+    return SELU_SCALE * reshape_for(x, grad_output) * _exponential_slope(x, x > 0, SELU_ALPHA)
 
 
 def crelu_bp(x: Array, grad_output: Array) -> Array:
     of_positive, of_negative = np.split(grad_output, 2, -1)
-    return passed_where(x > 0, of_positive) - passed_where(x < 0, of_negative)
+    return pass_where(x > 0, of_positive) - pass_where(x < 0, of_negative)
 
 
 @in_float32
 def prelu_bp(
     x: Array, alpha: Array, grad_output: Array, shared_axes: tuple[int, ...] | None
 ) -> tuple[Array, Array]:
-    slopes, grad = slopes_for(x, alpha, shared_axes), paired_with(x, grad_output)
+    slopes, grad = slopes_for(x, alpha, shared_axes), reshape_for(x, grad_output)
     is_negative = x < 0
     grad_alpha = summed_to(zero_unless(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else zero_unless(grad, slopes != 0))

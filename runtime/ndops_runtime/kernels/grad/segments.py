@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..gradient_tools.products import Grouping, product_changes
-from ..numerics.precision import wider_on_overflow
+from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.segment_reductions import (
     checked_ids,
     segment_extremes,
@@ -24,99 +23,92 @@ if TYPE_CHECKING:
     from ...ops.op import Gradients
 
 
-_Rule = Callable[[Array, Array, Array], Array]
-
-
-def _of_sum(x: Array, ids: Array, grad: Array) -> Array:
-    return grad.take(ids, 0)
-
-
-def _of_mean(x: Array, ids: Array, grad: Array) -> Array:
-    return _of_sum(x, ids, grad / segment_lengths(x, ids, len(grad)))
-
-
-def _of_sqrt_n(x: Array, ids: Array, grad: Array) -> Array:
-    return _of_sum(x, ids, grad / np.sqrt(segment_lengths(x, ids, len(grad))))
-
-
-def _of_max(x: Array, ids: Array, grad: Array) -> Array:
-    maxima = segment_extremes(np.maximum, x, ids, len(grad))
-    return np.where(x == maxima.take(ids, 0), grad.take(ids, 0), 0)
-
-
-def _of_min(x: Array, ids: Array, grad: Array) -> Array:
-    return _of_max(-x, ids, grad)
-
-
-def _of_prod(x: Array, ids: Array, grad: Array) -> Array:
-    # Zeros are counted apart, since a product cannot be divided by them.
-    is_zero = (x == 0).astype(np.intp)
-    factors = np.where(is_zero, 1, x)
-    other_zeros = segment_sums(is_zero, ids, len(grad)).take(ids, 0) - is_zero
-    others = segment_products(factors, ids, len(grad)).take(ids, 0) / factors
-    return np.where(other_zeros, 0, others * grad.take(ids, 0))
-
-
-@wider_on_overflow
-def _backward(rule: _Rule, x: Array, segment_ids: Array, grad: Array) -> Array:
-    """Check the ids and apply a rule. As in ND4J, the ids need not be sorted for a gradient."""
-    return rule(x, checked_ids(x, segment_ids, len(grad)), grad)
-
-
-def segment_sum_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _backward(_of_sum, x, segment_ids, grad_output), np.zeros_like(segment_ids)
-
-
-def segment_mean_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _backward(_of_mean, x, segment_ids, grad_output), segment_ids.copy()
-
-
-def segment_prod_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _backward(_of_prod, x, segment_ids, grad_output), segment_ids.copy()
-
-
-def segment_max_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _backward(_of_max, x, segment_ids, grad_output), segment_ids.copy()
-
-
-def segment_min_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return _backward(_of_min, x, segment_ids, grad_output), segment_ids.copy()
-
-
 def unsorted_segment_sum_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    return _backward(_of_sum, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+    ids = checked_ids(x, segment_ids, num_segments)
+    return grad_output.take(ids, 0), np.zeros_like(segment_ids)
 
 
+@wider_on_overflow
 def unsorted_segment_mean_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    return _backward(_of_mean, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+    ids = checked_ids(x, segment_ids, num_segments)
+    return (grad_output / segment_lengths(x, ids, num_segments)).take(ids, 0), np.zeros_like(
+        segment_ids
+    )
 
 
+@wider_on_overflow
+def unsorted_segment_sqrt_n_bp(
+    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
+) -> tuple[Array, Array]:
+    ids = checked_ids(x, segment_ids, num_segments)
+    return (grad_output / np.sqrt(segment_lengths(x, ids, num_segments))).take(
+        ids, 0
+    ), np.zeros_like(segment_ids)
+
+
+@wider_on_overflow
 def unsorted_segment_prod_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    return _backward(_of_prod, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+    ids = checked_ids(x, segment_ids, num_segments)
+    # Zeros are counted apart, since a product cannot be divided by them.
+    is_zero = (x == 0).astype(np.intp)
+    factors = np.where(is_zero, 1, x)
+    other_zeros = segment_sums(is_zero, ids, num_segments).take(ids, 0) - is_zero
+    others = segment_products(factors, ids, num_segments).take(ids, 0) / factors
+    return np.where(other_zeros, 0, others * grad_output.take(ids, 0)), np.zeros_like(segment_ids)
 
 
+@in_float32
 def unsorted_segment_max_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    return _backward(_of_max, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+    ids = checked_ids(x, segment_ids, num_segments)
+    maxima = segment_extremes(np.maximum, x, ids, num_segments)
+    return np.where(x == maxima.take(ids, 0), grad_output.take(ids, 0), 0), np.zeros_like(
+        segment_ids
+    )
 
 
 def unsorted_segment_min_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
-    return _backward(_of_min, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+    return unsorted_segment_max_bp(-x, segment_ids, grad_output, num_segments)
 
 
-def unsorted_segment_sqrt_n_bp(
-    x: Array, segment_ids: Array, grad_output: Array, num_segments: int
-) -> tuple[Array, Array]:
-    return _backward(_of_sqrt_n, x, segment_ids, grad_output), np.zeros_like(segment_ids)
+# As in ND4J, the ids need not be sorted for a gradient, and most of these ops give the ids back.
+
+
+def segment_sum_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return unsorted_segment_sum_bp(x, segment_ids, grad_output, len(grad_output))
+
+
+def segment_mean_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return unsorted_segment_mean_bp(x, segment_ids, grad_output, len(grad_output))[
+        0
+    ], segment_ids.copy()
+
+
+def segment_prod_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return unsorted_segment_prod_bp(x, segment_ids, grad_output, len(grad_output))[
+        0
+    ], segment_ids.copy()
+
+
+def segment_max_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return unsorted_segment_max_bp(x, segment_ids, grad_output, len(grad_output))[
+        0
+    ], segment_ids.copy()
+
+
+def segment_min_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
+    return unsorted_segment_min_bp(x, segment_ids, grad_output, len(grad_output))[
+        0
+    ], segment_ids.copy()
 
 
 def segment_prod_bp_gradient(

@@ -16,7 +16,7 @@ def check_fit(x: Shape | None, y: Shape | None, axis: tuple[int, ...]) -> None:
         raise ValueError(f"y must have shape {wanted} to run along axis {axis} of x, not {y}")
 
 
-def laid_along(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
+def align_to_axes(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
     """`y`, shaped so that NumPy broadcasts it along the other axes of `x`."""
     check_fit(x.shape, y.shape, axis)
     axes = sorted_axes(axis, x.ndim)

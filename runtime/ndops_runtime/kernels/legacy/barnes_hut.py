@@ -6,10 +6,8 @@ import numpy as np
 
 from ...values.dtypes import BOOL, INT32, is_float
 from ...values.specs import (
-    Size,
     TensorSpec,
     broadcast_shapes,
-    product,
     spec_of,
 )
 from ...values.types import Array
@@ -17,19 +15,6 @@ from ..arguments.checks import check_indices
 from ..math.norms import reduce_norm2
 from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.segment_reductions import segment_sums
-
-
-def _check_count(count: int, available: Size, name: str) -> None:
-    if count < 0:
-        raise ValueError(f"{name} must not be negative, but is {count}")
-    if available is not None and count > available:
-        raise ValueError(f"{name} is {count}, but the inputs hold only {available}")
-
-
-def _rows_in(row_starts: TensorSpec) -> Size:
-    if row_starts.size == 0:
-        raise ValueError("row_starts must not be empty")
-    return None if row_starts.size is None else row_starts.size - 1
 
 
 def _entries(
@@ -50,21 +35,11 @@ def _entries(
 def barnes_edge_forces(
     row_starts: Array, columns: Array, values: Array, points: Array, row_count: int
 ) -> Array:
-    barnes_edge_forces_specs(spec_of(row_starts), spec_of(points), row_count)
     rows, columns, values = _entries(row_starts, columns, values, row_count)
     check_indices(columns, len(points), "columns")
     offsets = points[rows] - points[columns]
     weights = values / (1 + np.square(offsets).sum(axis=1))
     return np.asarray(segment_sums(offsets * weights[:, None], rows, len(points)), points.dtype)
-
-
-def barnes_edge_forces_specs(
-    row_starts: TensorSpec, points: TensorSpec, row_count: int
-) -> TensorSpec:
-    shape = points.dims(2, "points")
-    _check_count(row_count, _rows_in(row_starts), "row_count")
-    _check_count(row_count, shape[0], "row_count")
-    return TensorSpec(shape, points.dtype)
 
 
 @in_float32
@@ -87,26 +62,19 @@ def _mirror_images(rows: Array, columns: Array, size: int) -> Array:
     return np.where(exists, order.take(found, mode="clip"), -1)
 
 
-def _halved(sums: Array) -> Array:
+def _halve(sums: Array) -> Array:
     return np.asarray(sums / 2 if is_float(sums.dtype) else (sums + (sums < 0)) // 2)
-
-
-def _matrix_size(row_starts: TensorSpec, row_count: int | None) -> Size:
-    if row_count is None:
-        return _rows_in(row_starts)
-    _check_count(row_count, _rows_in(row_starts), "row_count")
-    return row_count
 
 
 @in_float32
 def barnes_symmetrized(
     row_starts: Array, columns: Array, values: Array, row_count: int | None
 ) -> tuple[Array, Array, Array]:
-    size = _matrix_size(spec_of(row_starts), row_count) or 0
+    size = row_starts.size - 1 if row_count is None else row_count
     rows, columns, values = _entries(row_starts, columns, values, size)
     check_indices(columns, size, "columns")
     mirrors = _mirror_images(rows, columns, size)
-    means = _halved(values + np.where(mirrors < 0, 0, values[mirrors]))
+    means = _halve(values + np.where(mirrors < 0, 0, values[mirrors]))
     # The first entry of a pair is written to its own row, and then to that of its column.
     is_first = (mirrors < 0) | (rows <= columns)
     written = np.column_stack([is_first, is_first & (rows != columns)])
@@ -125,19 +93,19 @@ def barnes_symmetrized(
 def barnes_symmetrized_specs(
     row_starts: TensorSpec, columns: TensorSpec, values: TensorSpec, row_count: int | None
 ) -> list[TensorSpec]:
-    size, entries = _matrix_size(row_starts, row_count), None
+    entries = None
     if row_starts.value is not None and columns.value is not None:
         zeros = np.zeros(columns.value.size)
-        entries = barnes_symmetrized(row_starts.value, columns.value, zeros, size)[1].size
+        entries = barnes_symmetrized(row_starts.value, columns.value, zeros, row_count)[1].size
     return [
-        TensorSpec((1, None if size is None else size + 1), INT32),
+        TensorSpec((1, row_starts.size if row_count is None else row_count + 1), INT32),
         TensorSpec((1, entries), INT32),
         TensorSpec((1, entries), values.dtype),
     ]
 
 
 def cell_contains(center: Array, half_width: Array, point: Array, dimensions: int) -> Array:
-    cell_contains_specs(spec_of(center), spec_of(half_width), spec_of(point), dimensions)
+    cell_contains_specs(spec_of(center), spec_of(half_width), dimensions)
     if not is_float(center.dtype):  # the bounds of an integer cell could wrap around
         center = center.astype(np.float64)
     low, high, at = (
@@ -147,12 +115,10 @@ def cell_contains(center: Array, half_width: Array, point: Array, dimensions: in
     return np.asarray(not ((at < low) | (at > high)).any())
 
 
-def cell_contains_specs(
-    center: TensorSpec, half_width: TensorSpec, point: TensorSpec, dimensions: int
-) -> TensorSpec:
-    cell = broadcast_shapes(center.shape, half_width.shape)
-    _check_count(dimensions, None if cell is None else product(cell), "dimensions")
-    _check_count(dimensions, point.size, "dimensions")
+def cell_contains_specs(center: TensorSpec, half_width: TensorSpec, dimensions: int) -> TensorSpec:
+    cell = TensorSpec(broadcast_shapes(center.shape, half_width.shape), center.dtype)
+    if cell.size is not None and dimensions > cell.size:
+        raise ValueError(f"dimensions is {dimensions}, but the cell has only {cell.size}")
     return TensorSpec((), BOOL)
 
 

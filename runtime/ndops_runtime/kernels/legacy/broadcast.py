@@ -11,7 +11,7 @@ from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..math.arithmetic import divide
 from ..numerics.precision import booleans_as_integers
-from .along_axes import check_fit, laid_along
+from .along_axes import align_to_axes, check_fit
 from .elements import further_from_zero, nearer_to_zero
 
 
@@ -21,46 +21,46 @@ def along_axes_specs(x: TensorSpec, y: TensorSpec, axis: tuple[int, ...]) -> Ten
 
 
 def broadcast_add(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.add(x, laid_along(x, y, axis))
+    return np.add(x, align_to_axes(x, y, axis))
 
 
 @booleans_as_integers
 def broadcast_sub(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.subtract(x, laid_along(x, y, axis))
+    return np.subtract(x, align_to_axes(x, y, axis))
 
 
 @booleans_as_integers
 def broadcast_rsub(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.subtract(laid_along(x, y, axis), x)
+    return np.subtract(align_to_axes(x, y, axis), x)
 
 
 def broadcast_mul(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.multiply(x, laid_along(x, y, axis))
+    return np.multiply(x, align_to_axes(x, y, axis))
 
 
 def broadcast_div(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return divide(x, laid_along(x, y, axis))
+    return divide(x, align_to_axes(x, y, axis))
 
 
 def broadcast_rdiv(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return divide(laid_along(x, y, axis), x)
+    return divide(align_to_axes(x, y, axis), x)
 
 
 def broadcast_copy(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.broadcast_to(laid_along(x, y, axis), x.shape).copy()
+    return np.broadcast_to(align_to_axes(x, y, axis), x.shape).copy()
 
 
 def broadcast_max(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.maximum(x, laid_along(x, y, axis))
+    return np.maximum(x, align_to_axes(x, y, axis))
 
 
 def broadcast_min(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return np.minimum(x, laid_along(x, y, axis))
+    return np.minimum(x, align_to_axes(x, y, axis))
 
 
 def broadcast_amax(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return further_from_zero(x, laid_along(x, y, axis))
+    return further_from_zero(x, align_to_axes(x, y, axis))
 
 
 def broadcast_amin(x: Array, y: Array, axis: tuple[int, ...]) -> Array:
-    return nearer_to_zero(x, laid_along(x, y, axis))
+    return nearer_to_zero(x, align_to_axes(x, y, axis))

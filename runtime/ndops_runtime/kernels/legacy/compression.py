@@ -7,7 +7,7 @@ the bits of the float32 threshold, and the number of the format.
 import numpy as np
 
 from ...values.dtypes import INT32
-from ...values.specs import Size, TensorSpec, same_size
+from ...values.specs import TensorSpec, same_size
 from ...values.types import Array, DType
 from ..arguments.checks import check_indices
 
@@ -71,21 +71,13 @@ def decode_threshold(x: Array, encoded: Array) -> Array:
     return result.reshape(x.shape)
 
 
-def _word_count(size: int) -> int:
-    return size // _PER_WORD + 1
-
-
-def _bitmap_size(x: TensorSpec) -> Size:
-    return None if x.size is None else _HEADER_SIZE + _word_count(x.size)
-
-
-def _packed(marks: Array) -> Array:
+def _pack_bits(marks: Array) -> Array:
     """Pack every 16 booleans into the low half of a word, with the first in the lowest bit."""
-    padded = np.pad(marks, (0, _word_count(marks.size) * _PER_WORD - marks.size))
+    padded = np.pad(marks, (0, _PER_WORD - marks.size % _PER_WORD))
     return np.packbits(padded, bitorder="little").view("<u2").astype(np.uint32)
 
 
-def _unpacked(words: Array, size: int) -> Array:
+def _unpack_bits(words: Array, size: int) -> Array:
     """Read the first `size` booleans from the low halves of `words`."""
     octets = words.astype("<u2").view(np.uint8)
     return np.unpackbits(octets, count=size, bitorder="little").astype(np.bool_)
@@ -100,7 +92,7 @@ def encode_bitmap(x: Array, threshold: float) -> tuple[Array, Array, Array]:
     flat, step = x.ravel(), _step(threshold, x.dtype)
     is_whole = np.abs(flat) >= step
     is_down = (flat < 0) & (-flat >= step / 2)
-    words = _packed(is_whole) | _packed(is_down) << _PER_WORD
+    words = _pack_bits(is_whole) | _pack_bits(is_down) << _PER_WORD
     return (
         (flat - _bitmap_steps(is_whole, is_down, step)).reshape(x.shape),
         _message(x.size, x.size, threshold, _BITMAP_FORMAT, words),
@@ -108,12 +100,9 @@ def encode_bitmap(x: Array, threshold: float) -> tuple[Array, Array, Array]:
     )
 
 
-def encode_bitmap_specs(x: TensorSpec) -> list[TensorSpec]:
-    encoded = TensorSpec((_bitmap_size(x),), INT32)
-    return [TensorSpec(x.shape, x.dtype), encoded, TensorSpec((), INT32)]
-
-
 def decode_bitmap(x: Array, encoded: Array) -> Array:
     _, step, words = _read_message(encoded, x, _BITMAP_FORMAT)
-    steps = _bitmap_steps(_unpacked(words, x.size), _unpacked(words >> _PER_WORD, x.size), step)
+    steps = _bitmap_steps(
+        _unpack_bits(words, x.size), _unpack_bits(words >> _PER_WORD, x.size), step
+    )
     return (x.ravel() + steps).reshape(x.shape)

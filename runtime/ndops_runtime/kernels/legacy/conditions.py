@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,18 @@ _COMPARISONS: dict[str, np.ufunc] = {
     "not_equal": np.not_equal,
 }
 _TOLERANCES: dict[str, np.ufunc] = {"eps_equal": np.less_equal, "eps_not_equal": np.greater}
-_CLASSES: dict[str, np.ufunc] = {"infinite": np.isinf, "nan": np.isnan, "finite": np.isfinite}
+_CLASSES: dict[str, Callable[[Array], Array]] = {
+    "infinite": np.isinf,
+    "nan": np.isnan,
+    "finite": np.isfinite,
+    "not_finite": lambda x: ~np.isfinite(x),
+}
 
 
 def unused_options(condition: str) -> dict[str, float]:
     """The defaults of the options that the condition does not read."""
     unused = {} if condition in _TOLERANCES else {"eps": EPS}
-    return unused | ({"value": 0.0} if condition.removeprefix("not_") in _CLASSES else {})
+    return unused | ({"value": 0.0} if condition in _CLASSES else {})
 
 
 match_condition_transform_from_nd4j = match_condition_from_nd4j = unused_options
@@ -37,14 +43,13 @@ first_index_from_nd4j = last_index_from_nd4j = compare_and_replace_from_nd4j = u
 
 
 def match_condition_transform(x: Array, condition: str, value: float, eps: float) -> Array:
-    check_unused(unused_options(condition), f"on {condition!r}", value=value, eps=eps)
+    if eps != EPS or condition in _CLASSES:  # any other call uses all that it sets
+        check_unused(unused_options(condition), f"on {condition!r}", value=value, eps=eps)
     return meets_condition(x, condition, value, eps)
 
 
 def meets_condition(x: Array, condition: str, value: Any, eps: float) -> Array:
     """Tell which elements of `x` meet the condition, such as being "less" than `value`."""
-    if condition == "not_finite":
-        return np.logical_not(np.isfinite(x))
     if condition in _CLASSES:
         return np.asarray(_CLASSES[condition](x))
     number = comparable(x, value)
@@ -61,7 +66,9 @@ def match_condition(
     return count_nonzero(matches, axis, keepdims)
 
 
-def _position(matches: Array, axis: tuple[int, ...] | None, keepdims: bool, last: bool) -> Array:
+def _index_of_match(
+    matches: Array, axis: tuple[int, ...] | None, keepdims: bool, last: bool
+) -> Array:
     rows = as_rows(np.asarray(matches), axes_of(matches, axis))
     shape, length = reduction_shape(matches, axis, keepdims), rows.shape[-1]
     if not length:
@@ -74,14 +81,14 @@ def first_index(
     x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
 ) -> Array:
     matches = match_condition_transform(x, condition, value, eps)
-    return _position(matches, axis, keepdims, last=False)
+    return _index_of_match(matches, axis, keepdims, last=False)
 
 
 def last_index(
     x: Array, condition: str, axis: tuple[int, ...] | None, value: float, eps: float, keepdims: bool
 ) -> Array:
     matches = match_condition_transform(x, condition, value, eps)
-    return _position(matches, axis, keepdims, last=True)
+    return _index_of_match(matches, axis, keepdims, last=True)
 
 
 def compare_and_set(

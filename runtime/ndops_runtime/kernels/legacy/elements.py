@@ -9,7 +9,7 @@ import numpy as np
 from ...values import convert, dtypes
 from ...values.specs import TensorSpec, spec_of
 from ...values.types import Array, DType, Scalar
-from ..math.arithmetic import divide
+from ..math.arithmetic import divide, fmod
 from ..math.arithmetic import magnitude as magnitude
 from ..numerics.precision import in_float32
 
@@ -67,16 +67,10 @@ def are_near(x: Array, y: Array) -> Array:
     return np.less_equal(distance(x, y), _NEARNESS)
 
 
-def truncated_remainder(x: Array, y: Array) -> Array:
-    if x.dtype.kind in "iu" and x.size and not y.all():
-        raise ZeroDivisionError("the divisor is an integer zero")
-    return np.fmod(x, y)
-
-
 @in_float32
 def nearest_remainder(x: Array, y: Array) -> Array:
     """IEEE 754's remainder. It is exact, which `x - y * round(x / y)` is not."""
-    rest = truncated_remainder(x, y)
+    rest = fmod(x, y)
     with np.errstate(over="ignore", invalid="ignore"):
         size, step = magnitude(rest), magnitude(y)
         if x.dtype.kind == "f":

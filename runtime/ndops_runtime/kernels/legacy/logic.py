@@ -22,8 +22,6 @@ def xor_pairwise(x: Array, y: Array, false_value: float) -> Array:
     return np.logical_xor(_truth(x, false_value), _truth(y, false_value))
 
 
+not_pairwise = np.not_equal
 eps_pairwise = are_near
-
-
-def bool_not(x: Array) -> Array:
-    return np.logical_not(x)
+bool_not = np.logical_not

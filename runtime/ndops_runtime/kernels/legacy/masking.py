@@ -26,7 +26,7 @@ def where_np(condition: Array, x: Array | None, y: Array | None, broadcast: bool
     check_paired(x, y)
     if x is None or y is None:
         return [
-            np.asarray(coordinates, INT64) for coordinates in np.nonzero(np.atleast_1d(condition))
+            np.asarray(coordinates, INT64) for coordinates in np.atleast_1d(condition).nonzero()
         ]
     where_np_specs(spec_of(condition), spec_of(x), spec_of(y), broadcast)
     if condition.shape != x.shape:

@@ -8,8 +8,10 @@ from ...values.types import Array
 from ..math.arithmetic import divide, fmod
 from ..numerics.precision import booleans_as_integers, in_float32
 
+realdiv = np.divide
 
-def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:
+
+def _whole_parts(dividend: Array, divisor: Array) -> tuple[Array, Array]:
     if not is_float(dividend.dtype):
         return dividend, divisor
     divisor = np.trunc(divisor)
@@ -21,13 +23,13 @@ def _truncated(dividend: Array, divisor: Array) -> tuple[Array, Array]:
 @booleans_as_integers
 @in_float32
 def truncatediv(x: Array, y: Array) -> Array:
-    quotients = divide(*_truncated(x, y))
+    quotients = divide(*_whole_parts(x, y))
     return np.trunc(quotients) if is_float(x.dtype) else quotients
 
 
 @booleans_as_integers
 def reversemod(x: Array, y: Array) -> Array:
-    return fmod(*_truncated(y, x))
+    return fmod(*_whole_parts(y, x))
 
 
 def assign(x: Array, y: Array) -> Array:

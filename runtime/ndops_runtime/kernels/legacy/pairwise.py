@@ -3,19 +3,33 @@
 import numpy as np
 
 from ...values.types import Array
-from ..numerics.precision import booleans_as_integers, wider_on_overflow
+from ..math import arithmetic
+from ..math.comparison import maximum, minimum
+from ..numerics.precision import booleans_as_integers, in_float32, wider_on_overflow
 from .elements import further_from_zero, nearer_to_zero, nearest_remainder
 
+max_pairwise = maximum
+min_pairwise = minimum
+pow_pairwise = booleans_as_integers(arithmetic.pow)
 amax_pairwise = further_from_zero
 amin_pairwise = nearer_to_zero
-
-
-@booleans_as_integers
-def remainder_pairwise(x: Array, y: Array) -> Array:
-    return nearest_remainder(x, y)
+remainder_pairwise = booleans_as_integers(nearest_remainder)
 
 
 @wider_on_overflow
 def relative_error(x: Array, y: Array) -> Array:
     total = np.abs(x) + np.abs(y)
     return np.asarray(np.divide(np.abs(x - y), np.where(total == 0, 1, total)))
+
+
+@in_float32
+def binary_relative_error(x: Array, y: Array, threshold: float) -> Array:
+    return np.asarray(relative_error(x, y) > threshold, x.dtype)
+
+
+@in_float32
+def binary_minimal_relative_error(
+    x: Array, y: Array, threshold: float, min_difference: float
+) -> Array:
+    is_flagged = (relative_error(x, y) > threshold) & (np.abs(x - y) >= min_difference)
+    return np.asarray(is_flagged, x.dtype)

@@ -100,10 +100,5 @@ def probabilistic_merge(x: Array, y: Array, p: float, seed: Generator) -> Array:
 
 
 def linspace_random(count: int, start: float, stop: float, step: float, dtype: DType) -> Array:
-    given_shape((count,))
     values = start + step * np.arange(count) if step else np.linspace(start, stop, count)
     return values.astype(dtype)
-
-
-def linspace_random_specs(count: int, dtype: DType) -> TensorSpec:
-    return draw_specs((count,), dtype)

@@ -1,4 +1,4 @@
-"""ND4J's other names for two reductions in `math`, and its comparison within a tolerance."""
+"""ND4J's other names for reductions in `math`, and its comparison within a tolerance."""
 
 from __future__ import annotations
 
@@ -6,13 +6,23 @@ import numpy as np
 
 from ...values.types import Array, DType
 from ..math.distances import pair_specs, paired
-from ..math.norms import reduce_norm1, reduce_norm_max
+from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
+from ..math.statistics import reduce_stdev, reduce_variance
 from ..math.tallies import count_zero
 from ..numerics.precision import in_float32
 from ..numerics.sum_dtypes import checked_total
 
-amax = reduce_norm_max
+amax = reduce_normmax = reduce_norm_max
+var = reduce_variance
+std = reduce_stdev
 equals_with_eps_specs = pair_specs
+
+
+_NORMS = {"l1": reduce_norm1, "max": reduce_norm_max}
+
+
+def norm(x: Array, mode: str, axis: tuple[int, ...] | None) -> Array:
+    return _NORMS.get(mode, reduce_norm2)(x, axis, False)
 
 
 def asum(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None) -> Array:

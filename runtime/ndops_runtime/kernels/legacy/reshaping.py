@@ -40,6 +40,10 @@ tile_to_shape_specs = broadcast_to_specs
 expose = identity_n
 
 
+def parallel_stack(xs: list[Array]) -> Array:
+    return np.stack(xs)
+
+
 def tear(x: Array, axis: tuple[int, ...]) -> list[Array]:
     axes = sorted_axes(axis, x.ndim)
     moved = np.moveaxis(x, axes, range(-len(axes), 0))
@@ -55,16 +59,7 @@ def tear_specs(x: TensorSpec, axis: tuple[int, ...]) -> list[TensorSpec]:
     ] * count
 
 
-def tear_gradient(grad: list[Variable], x: Variable, axis: tuple[int, ...]) -> Gradients:
-    axes = sorted_axes(axis, x.ndim or 0)
-    moved = [*(at for at in range(x.ndim or 0) if at not in axes), *axes]
-    joined = catalogue.base.reshape_as(
-        catalogue.base.stack(grad), catalogue.base.transpose(x, moved)
-    )
-    return {"x": catalogue.base.transpose(joined, np.argsort(moved))}
-
-
-def _decoded(subscript: Array) -> int | slice | None:
+def _decode_subscript(subscript: Array) -> int | slice | None:
     """Read one of ND4J's subscripts: its kind, two unused numbers, and its index or bounds."""
     kind, *rest = subscript.ravel().tolist() or [None]
     if kind == _POINT and len(rest) > 2 and rest[2] >= 0:
@@ -95,13 +90,17 @@ def _view_shape(shape: Shape, items: list[int | slice | None]) -> Shape:
 
 
 def create_view(x: Array, subscripts: list[Array]) -> Array:
-    items = list(map(_decoded, subscripts))
+    items = list(map(_decode_subscript, subscripts))
     _view_shape(x.shape, items)
     return x[(*items, ...)]
 
 
 def create_view_specs(x: TensorSpec, subscripts: list[TensorSpec]) -> TensorSpec:
-    items = [_decoded(subscript.value) for subscript in subscripts if subscript.value is not None]
+    items = [
+        _decode_subscript(subscript.value)
+        for subscript in subscripts
+        if subscript.value is not None
+    ]
     if x.shape is None or len(items) < len(subscripts):
         return TensorSpec(None, x.dtype)
     return TensorSpec(_view_shape(x.shape, items), x.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
 from ..math import arithmetic
-from .elements import dtype_with_scalar, nearest_remainder, truncated_remainder, with_scalar
+from .elements import dtype_with_scalar, nearest_remainder, with_scalar
 
 
 def scalar_op_specs(x: TensorSpec, scalar: Scalar | TensorSpec) -> TensorSpec:
@@ -57,7 +57,7 @@ set_value_or_less_scalar = set_scalar
 
 
 def fmod_scalar(x: Array, scalar: Scalar) -> Array:
-    return truncated_remainder(*with_scalar(x, scalar))
+    return arithmetic.fmod(*with_scalar(x, scalar))
 
 
 def remainder_scalar(x: Array, scalar: Scalar) -> Array:

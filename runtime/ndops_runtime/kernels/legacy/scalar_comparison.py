@@ -35,3 +35,15 @@ def eps_scalar(x: Array, scalar: Scalar) -> Array:
 
 
 not_scalar = not_equals_scalar
+
+
+def and_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.logical_and(x, bool(scalar))
+
+
+def or_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.logical_or(x, bool(scalar))
+
+
+def xor_scalar(x: Array, scalar: Scalar) -> Array:
+    return np.logical_xor(x, bool(scalar))

@@ -46,10 +46,6 @@ def firas_sparse(x: Array, keys: tuple[int, ...]) -> Array:
     return sums
 
 
-def firas_sparse_specs(x: TensorSpec, keys: tuple[int, ...]) -> TensorSpec:
-    return TensorSpec((x.dims(2, "x")[0], len(keys)), x.dtype)
-
-
 def test_output_reshape(x: Array) -> Array:
     return x.copy()
 
@@ -60,4 +56,4 @@ def print_variable(x: Array, message: str | None) -> Array:
 
 
 def test_scalar(x: Array) -> Array:
-    return np.asarray(x.flat[:1] + 2, x.dtype).reshape(1, 1)
+    return np.add(x.flat[:1], np.asarray(2, x.dtype))[None]

@@ -5,33 +5,19 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from .word2vec_trainer import Example, Trainer
+from .word2vec_trainer import word2vec_specs as word2vec_specs
 
 Tables: TypeAlias = tuple[Array, Array, Array, Array]
 _INPUTS = ("syn0", "syn1", "syn1neg", "exp_table", "negative_table", "inference_vector")
 _RATES = ("learning_rate", "min_learning_rate")
 
 
-def word2vec_specs(
-    syn0: Array | TensorSpec,
-    syn1: Array | TensorSpec,
-    syn1neg: Array | TensorSpec,
-    inference_vector: Array | TensorSpec,
-) -> list[TensorSpec]:
-    words, size = (None, None) if syn0.shape is None else with_rank(syn0.shape, 2, "syn0")
-    if syn1.size:
-        same_shape(syn1.shape, (None, size), "syn1")
-    if syn1neg.size:
-        same_shape(syn1neg.shape, (words, size), "syn1neg")
-    if inference_vector.size:
-        same_size(inference_vector.size, size, "the sizes of inference_vector and of syn0's rows")
-    return [TensorSpec(spec.shape, spec.dtype) for spec in (syn0, syn1, syn1neg, inference_vector)]
-
-
-def _numbers(array: Array, count: int, name: str, default: int | None = None) -> list[Any]:
+def _number_per_example(
+    array: Array, count: int, name: str, default: int | None = None
+) -> list[Any]:
     """Return one number for each of `count` examples. A single number serves them all."""
     if not array.size and default is not None:
         return [default] * count
@@ -40,7 +26,7 @@ def _numbers(array: Array, count: int, name: str, default: int | None = None) ->
     return list(array.ravel().tolist()) * (count if array.size == 1 else 1)
 
 
-def _lists(array: Array, count: int, name: str) -> list[list[int]]:
+def _row_per_example(array: Array, count: int, name: str) -> list[list[int]]:
     """One row for each of `count` examples."""
     if array.size and count != (len(array) if array.ndim > 1 else 1):
         raise ValueError(f"{name} must have a row for each of {count}, not shape {array.shape}")
@@ -57,11 +43,11 @@ def _examples(
     random_state: Array,
 ) -> Iterator[Example]:
     for word, path, turns, rate, state in zip(
-        _numbers(positive, count, "positive", default=-1),
-        _lists(nodes, count, "nodes"),
-        _lists(codes, count, "codes"),
-        _numbers(learning_rate, count, "learning_rate"),
-        _numbers(random_state, count, "random_state"),
+        _number_per_example(positive, count, "positive", default=-1),
+        _row_per_example(nodes, count, "nodes"),
+        _row_per_example(codes, count, "codes"),
+        _number_per_example(learning_rate, count, "learning_rate"),
+        _number_per_example(random_state, count, "random_state"),
         strict=True,
     ):
         yield Example(word, path, turns, rate, state, in_batch)
@@ -85,14 +71,13 @@ def skipgram(
     iterations: int,
     min_learning_rate: float,
 ) -> Tables:
-    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
-    if target.ndim > 1:
-        raise ValueError(f"target must be a scalar or a vector, not of shape {target.shape}")
     tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
     trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
     count, in_batch = max(target.size, positive.size), bool(target.ndim and positive.ndim)
     examples = _examples(count, in_batch, positive, nodes, codes, learning_rate, random_state)
-    for word, example in zip(_numbers(target, count, "target", default=-1), examples, strict=True):
+    for word, example in zip(
+        _number_per_example(target, count, "target", default=-1), examples, strict=True
+    ):
         trainer.skipgram(word, example)
     return trainer.results()
 
@@ -119,17 +104,14 @@ def cbow(
     min_learning_rate: float,
     train_words: bool,
 ) -> Tables:
-    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
-    if context.ndim > 2:
-        raise ValueError(f"context must be a vector or a matrix, not of shape {context.shape}")
     tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
     trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
     in_batch = context.ndim == 2
     count = len(context) if in_batch else 1
     for words, locks, labels, example in zip(
-        _lists(context, count, "context"),
-        _lists(locked, count, "locked"),
-        _numbers(label_count, count, "label_count", default=0),
+        _row_per_example(context, count, "context"),
+        _row_per_example(locked, count, "locked"),
+        _number_per_example(label_count, count, "label_count", default=0),
         _examples(count, in_batch, positive, nodes, codes, learning_rate, random_state),
         strict=True,
     ):
@@ -154,7 +136,6 @@ def skipgram_inference(
     random_state: int,
     negative_samples: int,
 ) -> Tables:
-    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
     tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
     trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate=1e-4)
     trainer.skipgram(
@@ -184,7 +165,6 @@ def cbow_inference(
     random_state: int,
     train_words: bool,
 ) -> Tables:
-    word2vec_specs(syn0, syn1, syn1neg, inference_vector)
     tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
     trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
     example = Example(positive, nodes or (), codes or (), learning_rate, random_state)
@@ -193,7 +173,7 @@ def cbow_inference(
     return trainer.results()
 
 
-def _decoded(
+def _decode(
     slots: Slots, lists: Sequence[str], before: Sequence[str], after: Sequence[str]
 ) -> dict[str, Any]:
     """Read slots by a layout that names three groups of parameters.
@@ -214,7 +194,7 @@ def _decoded(
     return found | {"train_words": slots.get("b_args", 0)}
 
 
-def _encoded(
+def _encode(
     arguments: dict[str, Any], lists: Sequence[str], before: Sequence[str], after: Sequence[str]
 ) -> Slots:
     inputs = [arguments[name] for name in _INPUTS]
@@ -243,16 +223,16 @@ _CBOW_LAYOUT = (
 
 
 def skipgram_inference_decode(slots: Slots) -> dict[str, Any]:
-    return _decoded(slots, *_SKIPGRAM_LAYOUT)
+    return _decode(slots, *_SKIPGRAM_LAYOUT)
 
 
 def skipgram_inference_encode(**arguments: Any) -> Slots:
-    return _encoded(arguments, *_SKIPGRAM_LAYOUT)
+    return _encode(arguments, *_SKIPGRAM_LAYOUT)
 
 
 def cbow_inference_decode(slots: Slots) -> dict[str, Any]:
-    return _decoded(slots, *_CBOW_LAYOUT)
+    return _decode(slots, *_CBOW_LAYOUT)
 
 
 def cbow_inference_encode(**arguments: Any) -> Slots:
-    return _encoded(arguments, *_CBOW_LAYOUT)
+    return _encode(arguments, *_CBOW_LAYOUT)

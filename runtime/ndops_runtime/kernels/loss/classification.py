@@ -13,7 +13,6 @@ from ...values.specs import (
     one_axis,
     product,
     reduced_shape,
-    same_shape,
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
@@ -22,7 +21,6 @@ from ..nn.softmax import log_probabilities
 from ..numerics.precision import in_float32, wider_on_overflow
 from . import terms
 from .weighting import (
-    Shaped,
     aligned_weights,
     check_weights,
     encode_loss,
@@ -116,24 +114,16 @@ def softmax_cross_entropy_with_logits_specs(
 
 @in_float32
 def sparse_softmax_cross_entropy(labels: Array, logits: Array) -> Array:
-    sparse_shape(labels, logits)
+    check_indices(labels, logits.shape[-1], "labels")
     logs = log_probabilities(logits.reshape(labels.size, logits.shape[-1]), 1)
     picked = logs[np.arange(labels.size), labels.ravel()]
     return np.subtract(0, picked).reshape(labels.shape)  # a plain minus would give -0.0
 
 
 def sparse_softmax_cross_entropy_specs(labels: TensorSpec, logits: TensorSpec) -> TensorSpec:
-    return TensorSpec(sparse_shape(labels, logits), logits.dtype)
-
-
-def sparse_shape(labels: Shaped, logits: Shaped) -> Shape | None:
-    """Check that `labels` holds a class for each row of `logits`, and give its shape."""
-    if logits.shape is None:
-        return labels.shape
-    shape = same_shape(labels.shape, logits.shape[: one_axis(-1, len(logits.shape))], "labels")
-    values = labels.value if isinstance(labels, TensorSpec) else labels
-    check_indices(values, logits.shape[-1], "labels")
-    return shape
+    if logits.shape is not None:
+        check_indices(labels.value, logits.shape[-1], "labels")
+    return TensorSpec(labels.shape, logits.dtype)
 
 
 @in_float32

@@ -53,7 +53,7 @@ def ctc_beam_search(
         rows = slice(start, start + together)
         tree, beams = _search(log_probs[rows], counts[rows], blank, beam_width, normalize)
         scores[rows] = beams.scores()[:, :top_paths]
-        sequences[rows], lengths[rows] = tree.spelled(beams.prefixes[:, :top_paths], time)
+        sequences[rows], lengths[rows] = tree.labels_of(beams.prefixes[:, :top_paths], time)
     # The search ranks a NaN below all else, and so would hide it.
     scores[(np.isnan(log_probs).any(2) & (np.arange(time) < counts[:, None])).any(1)] = np.nan
     return sequences, scores, lengths

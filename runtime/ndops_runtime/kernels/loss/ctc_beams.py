@@ -21,12 +21,12 @@ class Prefixes:
         self._batch = batch
         self._numbers: dict[tuple[int, int], int] = {}
 
-    def extended(self, prefixes: Array, labels: Array) -> list[int]:
+    def extend(self, prefixes: Array, labels: Array) -> list[int]:
         numbers = self._numbers
         links = zip(prefixes.tolist(), labels.tolist(), strict=True)
         return [numbers.setdefault(link, self._batch + len(numbers)) for link in links]
 
-    def spelled(self, prefixes: Array, time: int) -> tuple[Array, Array]:
+    def labels_of(self, prefixes: Array, time: int) -> tuple[Array, Array]:
         """Return the labels of each prefix, padded with zeros to `time`, and their number."""
         links = np.array([(_NONE, 0)] * self._batch + list(self._numbers), np.intp)
         backwards = np.zeros((*prefixes.shape, time), np.intp)
@@ -92,7 +92,7 @@ class Beams(NamedTuple):
         is_used = prefixes != _NONE
         is_new = is_used & ~is_kept
         parents = np.where(is_used & is_kept, self.parents.take(source), prefixes)
-        prefixes[is_new] = tree.extended(parents[is_new], label[is_new])
+        prefixes[is_new] = tree.extend(parents[is_new], label[is_new])
         return Beams(
             prefixes,
             parents,

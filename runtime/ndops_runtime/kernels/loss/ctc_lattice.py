@@ -43,36 +43,36 @@ class Lattice(NamedTuple):
     """0 where an alignment may end in a state, and else -inf."""
     steps: Array
 
+    @np.errstate(under="ignore")
     def forward(self) -> Array:
         """The log-probability of being in each state, before the first step and after each."""
         time, batch, states = self.emissions.shape
         padded = np.full((time + 1, batch, states + 2), -np.inf, self.emissions.dtype)
         padded[0, :, 2] = 0
-        with np.errstate(under="ignore"):
-            for step, before in enumerate(padded[:-1]):
-                arrivals = np.logaddexp(before[:, 2:], before[:, 1:-1])
-                arrivals = np.logaddexp(arrivals, before[:, :-2] + self.skips)
-                padded[step + 1, :, 2:] = arrivals + self.emissions[step]
+        for step, before in enumerate(padded[:-1]):
+            arrivals = np.logaddexp(before[:, 2:], before[:, 1:-1])
+            arrivals = np.logaddexp(arrivals, before[:, :-2] + self.skips)
+            padded[step + 1, :, 2:] = arrivals + self.emissions[step]
         return padded[..., 2:]
 
+    @np.errstate(under="ignore")
     def backward(self) -> Array:
         """The log-probability of reaching the end from each state, after each step."""
         onward = np.full_like(self.emissions, -np.inf)
-        with np.errstate(under="ignore"):
-            for step in reversed(range(len(onward))):
-                here = onward[step]
-                if step + 1 < len(onward):
-                    later = onward[step + 1] + self.emissions[step + 1]
-                    here[...] = later
-                    here[:, :-1] = np.logaddexp(here[:, :-1], later[:, 1:])
-                    here[:, :-2] = np.logaddexp(here[:, :-2], (later + self.skips)[:, 2:])
-                np.copyto(here, self.ends, where=(self.steps == step + 1)[:, None])
+        for step in reversed(range(len(onward))):
+            here = onward[step]
+            if step + 1 < len(onward):
+                later = onward[step + 1] + self.emissions[step + 1]
+                here[...] = later
+                here[:, :-1] = np.logaddexp(here[:, :-1], later[:, 1:])
+                here[:, :-2] = np.logaddexp(here[:, :-2], (later + self.skips)[:, 2:])
+            np.copyto(here, self.ends, where=(self.steps == step + 1)[:, None])
         return onward
 
+    @np.errstate(under="ignore")
     def log_likelihoods(self, forward: Array) -> Array:
         last = forward[self.steps, np.arange(len(self.steps))]
-        with np.errstate(under="ignore"):
-            return np.asarray(np.logaddexp.reduce(last + self.ends, axis=1))
+        return np.asarray(np.logaddexp.reduce(last + self.ends, axis=1))
 
     def occupancy(self, class_count: int) -> Array:
         """The share of the alignments in each class at each step, [batch, time, classes]."""

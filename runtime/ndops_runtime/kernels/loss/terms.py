@@ -19,25 +19,25 @@ def exp_of_log(log_probs: Array) -> Array:
         return np.asarray(np.exp(log_probs))
 
 
-def _opposed(slope: Array) -> tuple[Array, Array]:
+def _opposite_slopes(slope: Array) -> tuple[Array, Array]:
     """Return the slopes by both arguments, for a function of `predictions - labels`."""
     return slope, -slope
 
 
 def absolute_difference(predictions: Array, labels: Array) -> Terms:
     errors = np.asarray(predictions - labels)
-    return Terms(np.abs(errors), lambda: _opposed(np.sign(errors)))
+    return Terms(np.abs(errors), lambda: _opposite_slopes(np.sign(errors)))
 
 
 def squared_error(predictions: Array, labels: Array) -> Terms:
     errors = np.asarray(predictions - labels)
-    return Terms(errors * errors, lambda: _opposed(2 * errors))
+    return Terms(errors * errors, lambda: _opposite_slopes(2 * errors))
 
 
 def huber(predictions: Array, labels: Array, delta: float) -> Terms:
     errors = np.asarray(predictions - labels)
     slope = errors.clip(-delta, delta)
-    return Terms(slope * (errors - slope / 2), lambda: _opposed(slope))
+    return Terms(slope * (errors - slope / 2), lambda: _opposite_slopes(slope))
 
 
 def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
@@ -47,7 +47,7 @@ def pairwise_squared_error(predictions: Array, labels: Array) -> Terms:
     deviations = errors - accurate_sum(errors, axes, keepdims=True) / max(count, 1)
     scale = 4 / max(count - 1, 1)
     losses = scale * accurate_sum(deviations * deviations, axes, keepdims=True)
-    return Terms(losses, lambda: _opposed(2 * scale * deviations))
+    return Terms(losses, lambda: _opposite_slopes(2 * scale * deviations))
 
 
 def cosine_distance(predictions: Array, labels: Array, axis: int) -> Terms:

@@ -61,7 +61,7 @@ def check_weights(weights: Shape | None, losses: Shape | None) -> None:
         )
 
 
-def _aligned(weights: Array | None, losses: Array) -> Array:
+def _broadcastable_weights(weights: Array | None, losses: Array) -> Array:
     """The weights in a shape that broadcasts to that of the losses."""
     if weights is None:
         return np.ones((), losses.dtype)
@@ -79,7 +79,7 @@ def _divisor(weights: Array, losses: Array, reduction: str) -> float:
 
 
 def reduced_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
-    aligned = _aligned(weights, terms.losses)
+    aligned = _broadcastable_weights(weights, terms.losses)
     losses = np.asarray(terms.losses if weights is None else terms.losses * aligned)
     if reduction == "none":
         return losses
@@ -88,7 +88,7 @@ def reduced_loss(terms: Terms, weights: Array | None, reduction: str) -> Array:
 
 
 def weighted_gradients(terms: Terms, weights: Array | None, reduction: str) -> LossGradients:
-    aligned = _aligned(weights, terms.losses)
+    aligned = _broadcastable_weights(weights, terms.losses)
     divisor = _divisor(aligned, terms.losses, reduction)
     scale = 1 / divisor if divisor else 0.0
     shares = aligned * scale

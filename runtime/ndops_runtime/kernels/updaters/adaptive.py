@@ -11,11 +11,11 @@ from .states import step_specs as step_specs
 _LEAST_MAXIMUM = 1e-32
 
 
-def _averaged(average: Array, latest: Array, decay: float) -> Array:
+def _running_mean(average: Array, latest: Array, decay: float) -> Array:
     return decay * average + (1 - decay) * latest
 
 
-def _averaged_square(average: Array, latest: Array, decay: float) -> Array:
+def _running_mean_square(average: Array, latest: Array, decay: float) -> Array:
     """Update a running mean of squares. The weight is applied first, so that less can overflow."""
     return decay * average + (1 - decay) * latest * latest
 
@@ -48,7 +48,7 @@ def adagrad(
 def rmsprop(
     gradient: Array, v: Array, learning_rate: float, decay: float, epsilon: float
 ) -> tuple[Array, Array]:
-    v = _averaged_square(v, gradient, decay)
+    v = _running_mean_square(v, gradient, decay)
     return learning_rate * gradient / (np.sqrt(v) + epsilon), v
 
 
@@ -56,9 +56,9 @@ def rmsprop(
 def adadelta(
     gradient: Array, v: Array, u: Array, rho: float, epsilon: float
 ) -> tuple[Array, Array, Array]:
-    v = _averaged_square(v, gradient, rho)
+    v = _running_mean_square(v, gradient, rho)
     update = gradient * np.sqrt((u + epsilon) / (v + epsilon))
-    return update, v, _averaged_square(u, update, rho)
+    return update, v, _running_mean_square(u, update, rho)
 
 
 @keeping_state
@@ -72,9 +72,10 @@ def adamax(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    m = _averaged(m, gradient, beta1)
+    m = _running_mean(m, gradient, beta1)
     u = np.maximum(beta2 * u, np.abs(gradient)) + _LEAST_MAXIMUM
-    return learning_rate / _bias_correction(beta1, iteration) * m / (u + epsilon), u, m
+    divisor = u + epsilon if epsilon else u
+    return learning_rate / _bias_correction(beta1, iteration) * m / divisor, u, m
 
 
 def adamax_from_nd4j() -> dict[str, float]:
@@ -92,8 +93,8 @@ def adabelief(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    m = _averaged(m, gradient, beta1)
-    s = _averaged_square(s, gradient - m, beta2) + epsilon
+    m = _running_mean(m, gradient, beta1)
+    s = _running_mean_square(s, gradient - m, beta2) + epsilon
     rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(s) + epsilon), s, m
 
@@ -110,8 +111,8 @@ def amsgrad(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array, Array]:
-    m = _averaged(m, gradient, beta1)
-    v = _averaged_square(v, gradient, beta2)
+    m = _running_mean(m, gradient, beta1)
+    v = _running_mean_square(v, gradient, beta2)
     v_max = np.maximum(v_max, v)
     rate = unbiased_rate(learning_rate, beta1, beta2, iteration)
     return rate * m / (np.sqrt(v_max) + epsilon), v, m, v_max
@@ -128,7 +129,7 @@ def nadam(
     epsilon: float,
     iteration: int,
 ) -> tuple[Array, Array, Array]:
-    m = _averaged(m, gradient, beta1)
-    v = _averaged_square(v, gradient, beta2)
+    m = _running_mean(m, gradient, beta1)
+    v = _running_mean_square(v, gradient, beta2)
     rate = learning_rate / _bias_correction(beta1, iteration)
-    return rate * _averaged(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m
+    return rate * _running_mean(m, gradient, beta1) / (np.sqrt(v) + epsilon), v, m

@@ -37,23 +37,24 @@ def keeping_state(kernel: Callable[_Parameters, _Result]) -> Callable[_Parameter
 
     @functools.wraps(kernel)
     def run(*args: Any, **kwargs: Any) -> tuple[Array, ...]:
-        given = dict(zip(names, args, strict=False), **kwargs) if args else kwargs
+        dtypes = {value.dtype for value in (*args, *kwargs.values()) if type(value) is np.ndarray}
+        if len(dtypes) == 1 and dtypes.pop().itemsize > 2:
+            return run_kernel(*args, **kwargs)
+        given = dict(zip(names, args, strict=False), **kwargs)
         own = given["gradient"].dtype
         tensors = [name for name in names if type(given[name]) is np.ndarray]
-        if own.itemsize > 2 and all(given[name].dtype == own for name in tensors):
-            return run_kernel(**given)
         wide = FLOAT32 if is_half(own) else own
         update, *states = run_kernel(**given | {name: given[name].astype(wide) for name in tensors})
         with np.errstate(under="ignore"):
             return update.astype(own), *(
-                _stored(state, _next_dtype(own, given[name].dtype), name)
+                _cast_state(state, _next_dtype(own, given[name].dtype), name)
                 for name, state in zip(tensors[1:], states, strict=True)
             )
 
     return cast(Callable[_Parameters, _Result], run)
 
 
-def _stored(state: Array, dtype: DType, name: str) -> Array:
+def _cast_state(state: Array, dtype: DType, name: str) -> Array:
     stored = np.asarray(state, dtype)
     if is_half(dtype) and np.any((stored == 0) & (np.abs(state) > 1e-30)):
         warnings.warn(
