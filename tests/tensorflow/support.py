@@ -29,7 +29,7 @@ class Case:
     """A recorded graph. Its inputs are `fed` with free sizes, `constant`, or of `unknown rank`."""
 
     def __init__(self, content, inputs="fed"):
-        recorded = messages.parsed("GraphDef", content)
+        recorded = messages.parse("GraphDef", content)
         values = {
             node.name.removeprefix("value/"): node
             for node in recorded.node
@@ -40,7 +40,7 @@ class Case:
         }
         self.expected = {name: array for name, array in arrays.items() if name.startswith("out_")}
         self.feeds = {}
-        self.message = messages.parsed("GraphDef", content)
+        self.message = messages.parse("GraphDef", content)
         del self.message.node[:]
         for node in recorded.node:
             if node.name in values and node.op == "Placeholder" and inputs == "constant":

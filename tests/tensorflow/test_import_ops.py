@@ -153,7 +153,7 @@ def test_real_transforms_of_three_axes_agree_with_numpy(lengths, tmp_path):
 def test_every_mapping_has_a_case():
     tried = {*RANDOM, *UNRECORDED, "RFFT3D", "IRFFT3D"}
     for content in (content for contents in CASES.values() for content in contents):
-        graph = messages.parsed("GraphDef", content)
+        graph = messages.parse("GraphDef", content)
         bodies = [graph.node, *(function.node_def for function in graph.library.function)]
         tried |= {one.op for body in bodies for one in body}
     names = [{name.removeprefix("complex::") for name in one.names} for one in MAPPINGS]

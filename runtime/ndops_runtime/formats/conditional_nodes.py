@@ -29,7 +29,7 @@ class Guarded(NamedTuple):
     guard: Guard
 
 
-def joined(guards: Iterable[Guard]) -> Guard:
+def combined_guard(guards: Iterable[Guard]) -> Guard:
     return tuple(dict.fromkeys(test for guard in guards for test in guard))
 
 
@@ -73,7 +73,7 @@ class Branches:
             self._conds[block, predicate] = node
         return node
 
-    def merged(self, first: Guarded, second: Guarded) -> Guarded:
+    def merge(self, first: Guarded, second: Guarded) -> Guarded:
         """The value of a merge: whichever of the two is live, and the second if both are."""
         only_first, only_second = (
             _without(first.guard, second.guard),
@@ -85,16 +85,16 @@ class Branches:
         predicate, side = only_second[0]
         if len(only_second) == 1 and set(only_first) <= {(predicate, not side)}:
             pair = (second, first) if side else (first, second)
-            return self._chosen(common, predicate, pair[0].variable, pair[1].variable)
+            return self._cond_output(common, predicate, pair[0].variable, pair[1].variable)
         # They are not the two branches of one Cond, so a run must compute which is live.
         has_second = self._liveness(common, only_second)
         if only_first:
             has_first = self._liveness(common, only_first)
             with self.within(common, [has_first, has_second]):
                 common = (*common, (has_first | has_second, True))
-        return self._chosen(common, has_second, second.variable, first.variable)
+        return self._cond_output(common, has_second, second.variable, first.variable)
 
-    def _chosen(
+    def _cond_output(
         self, guard: Guard, predicate: Variable, if_true: Variable, if_false: Variable
     ) -> Guarded:
         inputs = [
@@ -115,7 +115,7 @@ class Branches:
         for depth in reversed(range(len(tests))):
             predicate, side = tests[depth]
             pair = (holds, fails) if side else (fails, holds)
-            holds = self._chosen((*common, *tests[:depth]), predicate, *pair).variable
+            holds = self._cond_output((*common, *tests[:depth]), predicate, *pair).variable
         return holds
 
     def finish(self) -> None:

@@ -22,7 +22,7 @@ from ..ir.program import Program
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..values.specs import TensorListSpec
-from .conditional_nodes import Branches, Guard, Guarded, as_predicate, joined
+from .conditional_nodes import Branches, Guard, Guarded, as_predicate, combined_guard
 
 Key: TypeAlias = Hashable
 """How a format names a value."""
@@ -56,12 +56,12 @@ def raise_frames(
 
     An output of a switch, an enter or a next_iteration is the same Variable as its input.
     """
-    raiser = _Raiser(program, nodes, leaves)
-    raiser.build(raiser.ordered, (), Branches(program, ()))
-    return {key: value.variable for key, value in raiser.values.items()}
+    builder = _BlockBuilder(program, nodes, leaves)
+    builder.build(builder.ordered, (), Branches(program, ()))
+    return {key: value.variable for key, value in builder.values.items()}
 
 
-class _Raiser:
+class _BlockBuilder:
     def __init__(
         self, program: Program, nodes: Sequence[FlatNode], leaves: Mapping[Key, Variable]
     ) -> None:
@@ -139,20 +139,20 @@ class _Raiser:
 
     def _build_node(self, node: FlatNode, branches: Branches) -> None:
         inputs = [self.values[key] for key in self._forward_inputs(node)]
-        guard = joined(self.values[key].guard for key in node.after)
+        guard = combined_guard(self.values[key].guard for key in node.after)
         if node.role == "merge":
             merged = inputs[0]
             for other in inputs[1:]:
-                merged = branches.merged(merged, other)
+                merged = branches.merge(merged, other)
             if any(merged.variable is value.variable for value in inputs):
-                merged = self._apart(merged, branches)
-            outputs = [Guarded(merged.variable, joined([merged.guard, guard]))]
+                merged = self._copy_of(merged, branches)
+            outputs = [Guarded(merged.variable, combined_guard([merged.guard, guard]))]
         else:
-            guard = joined([*(value.guard for value in inputs), guard])
+            guard = combined_guard([*(value.guard for value in inputs), guard])
             outputs = self._outputs(node, [value.variable for value in inputs], guard, branches)
         self.values.update(zip(node.outputs, outputs, strict=False))
 
-    def _apart(self, value: Guarded, branches: Branches) -> Guarded:
+    def _copy_of(self, value: Guarded, branches: Branches) -> Guarded:
         """Copy the value, so that the copy can take the merge's name."""
         is_list = isinstance(value.variable.spec, TensorListSpec)
         copy = catalogue.ops.CloneList if is_list else catalogue.ops.Identity
@@ -166,7 +166,9 @@ class _Raiser:
             x, predicate = inputs
             while predicate.op is not None and type(predicate.op) is catalogue.ops.Identity:
                 predicate = predicate.op.arguments["x"]
-            return [Guarded(x, joined([guard, ((predicate, side),)])) for side in (False, True)]
+            return [
+                Guarded(x, combined_guard([guard, ((predicate, side),)])) for side in (False, True)
+            ]
         if node.role != "op":
             return [Guarded(inputs[0], guard)]
         with branches.within(guard, inputs):
@@ -201,7 +203,7 @@ class _Raiser:
 
         for node in enters:
             self._build_node(node, outer)
-        guard = joined(self.values[node.outputs[0]].guard for node in enters)
+        guard = combined_guard(self.values[node.outputs[0]].guard for node in enters)
         starts = [self.values[self._forward_inputs(node)[0]].variable for node in merges.values()]
         passing = {
             node: FlatNode("loop_cond", node.inputs[:1], node.outputs[1:]) for node in switches

@@ -49,10 +49,10 @@ def repeated(
     ).outputs
     count = tools.scalar(trips if is_tested or limit is None else catalogue.math.maximum(limit, 0))
     rows = zip(outputs[width:], row_specs, strict=True)
-    return [*outputs[:width], *(_stacked(items, row, count) for items, row in rows)]
+    return [*outputs[:width], *(_stack_rows(items, row, count) for items, row in rows)]
 
 
-def _stacked(items: Variable, row: TensorSpec, count: int | Variable) -> Variable:
+def _stack_rows(items: Variable, row: TensorSpec, count: int | Variable) -> Variable:
     """Stack the list's rows, and restate the sizes that a tensor list does not keep track of."""
     base = catalogue.base
 

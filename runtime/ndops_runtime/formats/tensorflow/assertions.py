@@ -13,14 +13,13 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 
 
-def pending(checks: Sequence[Variable]) -> list[Variable]:
-    """The checks that a run has yet to compute."""
-    return [check for check in checks if check.kind == "output" and not is_list(check)]
-
-
 def after(checks: Sequence[Variable], value: Variable) -> Variable:
-    """The value, once the checks have passed."""
-    others = [check for check in pending(checks) if check is not value]
-    return (
-        catalogue.base.identity_n([value, *others])[0] if others and not is_list(value) else value
-    )
+    """The value, once those checks have passed that a run has yet to compute."""
+    pending = [
+        check
+        for check in checks
+        if check.kind == "output" and not is_list(check) and check is not value
+    ]
+    if not pending or is_list(value):
+        return value
+    return catalogue.base.identity_n([value, *pending])[0]

@@ -54,7 +54,7 @@ class _Cursor:
         raise Damaged("a number has too many digits")
 
 
-def _decompressed(block: bytes, compression: int) -> bytes:
+def _decompress(block: bytes, compression: int) -> bytes:
     if compression != _SNAPPY:
         raise Damaged(f"the index has a compression of the unknown kind {compression}")
     if _Cursor(block).number() > _MOST_GROWTH * len(block):
@@ -73,7 +73,7 @@ def _block(table: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]
     compression, checksum = _TRAILER.unpack_from(table, end)
     if checksum != masked_crc(table[offset : end + 1]):
         raise Damaged("the index does not match its checksum")
-    block = _decompressed(table[offset:end], compression) if compression else table[offset:end]
+    block = _decompress(table[offset:end], compression) if compression else table[offset:end]
     restarts = int.from_bytes(block[-4:], "little")
     length = len(block) - 4 * (restarts + 1)
     if length < 0:
@@ -125,12 +125,12 @@ class Bundle:
         found = {key: value for key, value in _records(index.read_bytes()) if key in wanted}
         if b"" not in found:
             raise Damaged("the index has no header")
-        header = messages.parsed("BundleHeader", found.pop(b""))
+        header = messages.parse("BundleHeader", found.pop(b""))
         if header.endianness:
             raise ValueError("the variables were written on a big-endian machine")
         self._shard_count: int = header.num_shards
         self._entries = {
-            key.decode(): messages.parsed("BundleEntry", value) for key, value in found.items()
+            key.decode(): messages.parse("BundleEntry", value) for key, value in found.items()
         }
         spans = sorted(
             (entry.shard_id, entry.offset, entry.size) for entry in self._entries.values()

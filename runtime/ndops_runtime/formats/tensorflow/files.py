@@ -56,7 +56,7 @@ def read_message(file: Path) -> Message:
     content = file.read_bytes()
     for kind in ("GraphDef", "SavedModel"):
         with contextlib.suppress(message.DecodeError):
-            if _has_nodes(found := messages.parsed(kind, content)):
+            if _has_nodes(found := messages.parse(kind, content)):
                 return found
     if stranger := other_format(file):
         raise ValueError(f"it is {stranger}")

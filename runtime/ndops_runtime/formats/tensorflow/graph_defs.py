@@ -71,7 +71,7 @@ def _nodes_of(listed: Iterable[Message], read_port: Callable[[str], Port]) -> di
     return nodes
 
 
-def pruned(
+def needed_body(
     nodes: Mapping[str, NodeDef],
     parameters: Sequence[Port],
     results: Sequence[Port],
@@ -125,7 +125,7 @@ class Library:
         head = function.signature
         if any(output.name not in function.ret for output in head.output_arg):
             raise Damaged(f"the function {name!r} lacks a result")
-        return pruned(
+        return needed_body(
             _nodes_of(function.node_def, read_port),
             [Port(argument.name) for argument in head.input_arg],
             [read_port(function.ret[output.name]) for output in head.output_arg],
@@ -181,17 +181,14 @@ def downstream(body: Body, starts: Collection[str]) -> set[str]:
     return found
 
 
-def passed_on(body: Body) -> list[Port]:
-    """The body's results, each traced back through Identity nodes."""
-    copies = {Port(node.name): node.inputs for node in body.nodes if node.op == "Identity"}
-    origins = []
-    for port in body.results:
-        for _ in copies:  # bounded, since a damaged file may hold a cycle
-            if not copies.get(port):
-                break
-            port = copies[port][0]
-        origins.append(port)
-    return origins
+def behind_identities(port: Port, nodes: Mapping[str, NodeDef]) -> Port:
+    """The port whose value reaches this one through Identity nodes."""
+    for _ in nodes:  # bounded, since a damaged file may hold a cycle
+        node = nodes.get(port.node)
+        if node is None or node.op != "Identity" or not node.inputs:
+            break
+        port = node.inputs[0]
+    return port
 
 
 def refuse_other_attributes(node: NodeDef, known: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...ir.variable import Variable
-from .graph_defs import Body, Library, pruned
+from .graph_defs import Body, Library, needed_body
 
 TABLE_OPS = ("HashTable", "HashTableV2")
 _FILLING = ("InitializeTable", "LookupTableImport")
@@ -36,4 +36,4 @@ def initializers(library: Library, body: Body) -> Body:
         for caller in callers
         if has(caller, _FILLING) and not has(caller, ("RestoreV2",))
     ]
-    return pruned(library.nodes, [], [], filling)
+    return needed_body(library.nodes, [], [], filling)

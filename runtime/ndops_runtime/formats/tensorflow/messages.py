@@ -63,7 +63,7 @@ def new(kind: str) -> Message:
     return message_factory.GetMessageClass(descriptor)()
 
 
-def parsed(kind: str, content: bytes) -> Message:
+def parse(kind: str, content: bytes) -> Message:
     return type(new(kind)).FromString(content)
 
 

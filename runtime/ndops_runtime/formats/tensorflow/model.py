@@ -19,7 +19,7 @@ from .. import memory_limit
 from ..importing.importer import Format, Importer
 from ..model import Model
 from . import files, messages, saved_models
-from .graph_defs import Library, port_of, pruned
+from .graph_defs import Library, needed_body, port_of
 from .messages import Damaged, Message
 from .node_builder import VARIABLE_OPS, Builder, output_names
 
@@ -42,7 +42,7 @@ def read(
         file = files.model_file(Path(path))
         message = files.read_message(file)
         if files.is_saved_model(message):
-            meta, chosen = saved_models.chosen(message, signature)
+            meta, chosen = saved_models.choose_signature(message, signature)
             return _saved_model(importer, file.parent, meta, chosen, wanted)
         if signature is not None:
             raise ValueError("it is a GraphDef, which has no signatures")
@@ -69,7 +69,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
     library = _library(importer, graph)
     ends = [port_of(name).node for name in wanted]
     _refuse_unknown(ends, library.nodes)
-    body = pruned(library.nodes, [], [], ends or _of_interest(library))
+    body = needed_body(library.nodes, [], [], ends or _default_outputs(library))
     builder = Builder(importer, library, body)
     with importer.building():
         builder.fill_tables()
@@ -96,7 +96,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
     return model
 
 
-def _of_interest(library: Library) -> list[str]:
+def _default_outputs(library: Library) -> list[str]:
     """The nodes to import if the user names no outputs.
 
     That is all of them, except those that format messages and the unused placeholders that freezing
@@ -117,7 +117,7 @@ def _saved_model(
     inputs = saved_models.ports_of(signature.inputs)
     described = {key: signature.outputs[key] for key in wanted or signature.outputs}
     outputs = saved_models.ports_of(described)
-    body = pruned(library.nodes, list(inputs.values()), list(outputs.values()))
+    body = needed_body(library.nodes, list(inputs.values()), list(outputs.values()))
     builder = Builder(importer, library, body)
     variables = {node.name for node in body.nodes if node.op in VARIABLE_OPS}
     builder.stored = saved_models.stored_values(folder, meta, library, variables)

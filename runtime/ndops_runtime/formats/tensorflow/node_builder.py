@@ -25,15 +25,15 @@ from .graph_defs import (
     Library,
     NodeDef,
     Port,
+    behind_identities,
     downstream,
-    passed_on,
     readers_of,
     refuse_other_attributes,
 )
 from .lookup_tables import TABLE_OPS, Table, initializers
 from .messages import Damaged, Message
 from .saved_models import Stored
-from .switches import OUTPUT_NAMES, ROLES, Router, done
+from .switches import OUTPUT_NAMES, ROLES, Router, completion_port
 from .variables import Variables
 
 VARIABLE_OPS = ("VarHandleOp", "Variable", "VariableV2")
@@ -73,15 +73,17 @@ class Function:
     def __call__(self, arguments: Sequence[Variable]) -> list[Variable]:
         return self.builder.results(self.body, arguments)
 
-    def changes(self, arguments: Sequence[Variable]) -> list[Variable]:
+    def changed_variables(self, arguments: Sequence[Variable]) -> list[Variable]:
         """The variables among the arguments, if the function writes to any variable."""
         variables = self.builder.variables
         handles = [value for value in dict.fromkeys(arguments) if variables.is_set(value)]
         return handles if self.builder.has_writes(self.body) else []
 
-    def unchanged(self) -> set[int]:
+    def unchanged_positions(self) -> set[int]:
         """The positions at which the function returns its argument unchanged."""
-        pairs = zip(self.body.parameters, passed_on(self.body), strict=False)
+        nodes = {node.name: node for node in self.body.nodes}
+        origins = (behind_identities(port, nodes) for port in self.body.results)
+        pairs = zip(self.body.parameters, origins, strict=False)
         return {at for at, (parameter, result) in enumerate(pairs) if parameter == result}
 
 
@@ -101,11 +103,11 @@ class Builder:
         mapped = [op for op in ops if op not in _LEAVES and op not in ROLES and op not in library]
         importer.refuse_missing((op, 0) for op in mapped)
         self._writes = {op for op in set(mapped) if self._is_write(op)}
-        self._checking: set[str] = set()
+        self._asserting_functions: set[str] = set()
         """The functions that hold an assert."""
         for name, body in functions.items():
-            if self._checked_nodes(body):
-                self._checking.add(name)
+            if self._nodes_after_asserts(body):
+                self._asserting_functions.add(name)
         self.variables = Variables(bool(self._writes))
         self.stored: Mapping[str, Stored] = {}
         self.inner_names: dict[str, Variable] = {}
@@ -130,13 +132,13 @@ class Builder:
         bodies = (body, *self._library.called_from(body).values()) if self._writes else ()
         return any(node.op in self._writes for one in bodies for node in one.nodes)
 
-    def _checked_nodes(self, body: Body) -> set[str]:
+    def _nodes_after_asserts(self, body: Body) -> set[str]:
         """The names of the asserts, and of all nodes that come after one."""
         asserts = [
             node.name
             for node in body.nodes
             if node.op in ("Assert", "CheckNumerics", "CheckNumericsV2")
-            or not self._checking.isdisjoint(self._library.callees(node))
+            or not self._asserting_functions.isdisjoint(self._library.callees(node))
         ]
         return downstream(body, asserts) if asserts else set()
 
@@ -146,7 +148,7 @@ class Builder:
     def whole_graph(self) -> dict[Port, Variable]:
         """Build a GraphDef. Each tensor outside its branches and loops is a value of its own."""
         self._graph = _WholeGraph(self._top)
-        values = self._raised(self._top, [])
+        values = self._build_body(self._top, [])
         flows = {node.name for node in self._top.nodes if ROLES.get(node.op) in ("merge", "exit")}
         tensors = self._graph.tensors | {Port(name): values[Port(name)] for name in sorted(flows)}
         return {port: value for port, value in tensors.items() if value.block is self._program.top}
@@ -158,24 +160,26 @@ class Builder:
         """
         if len(arguments) != len(body.parameters):
             raise Damaged(f"a function of {len(body.parameters)} arguments gets {len(arguments)}")
-        values = self._raised(body, arguments)
-        checked = self._checked_nodes(body)
+        values = self._build_body(body, arguments)
+        checked = self._nodes_after_asserts(body)
         waits = [
-            values[done(node)] for node in body.nodes if node.name in checked & {*body.effects}
+            values[completion_port(node)]
+            for node in body.nodes
+            if node.name in checked & {*body.effects}
         ]
         if not body.results:
             return [assertions.after(waits, self._program.lifted(True))]
         results = [values[port] for port in body.results]
         return [one if one in self.variables else assertions.after(waits, one) for one in results]
 
-    def _raised(self, body: Body, arguments: Sequence[Variable]) -> dict[Key, Variable]:
+    def _build_body(self, body: Body, arguments: Sequence[Variable]) -> dict[Key, Variable]:
         leaves: dict[Key, Variable] = dict(zip(body.parameters, arguments, strict=True))
         read = collections.defaultdict(set)
         for port in (*body.results, *(port for node in body.nodes for port in node.inputs)):
             if port not in leaves:
                 read[port.node].add(port)
-        ends = {node.name: done(node) for node in body.nodes}
-        checked = self._checked_nodes(body)
+        ends = {node.name: completion_port(node) for node in body.nodes}
+        checked = self._nodes_after_asserts(body)
         constants = {node.name for node in body.nodes if node.op == "Const"}
         router = Router(self._program, self.variables.__contains__)
         for node in body.nodes:
@@ -190,12 +194,12 @@ class Builder:
                 router.add(node, after, waits, read[node.name])
                 continue
             ports = sorted(read[node.name])
-            build = functools.partial(self._built, node, ports, body is self._top)
-            inputs, outputs = [*node.inputs, *waits], [*ports, done(node)]
+            build = functools.partial(self._build_node, node, ports, body is self._top)
+            inputs, outputs = [*node.inputs, *waits], [*ports, completion_port(node)]
             router.nodes.append(FlatNode("op", inputs, outputs, build, after))
         return raise_frames(self._program, router.nodes, leaves)
 
-    def _built(
+    def _build_node(
         self, node: NodeDef, ports: Sequence[Port], is_top: bool, given: Sequence[Variable]
     ) -> list[Variable]:
         """Add the node. Return its values at `ports`, and then the value that others wait for."""
@@ -207,7 +211,7 @@ class Builder:
                     self._leaves[id(node)] = self._leaf(node, graph)
                 outputs = [self._leaves[id(node)]]
             else:
-                outputs = self._converted(node, self._guarded(node, inputs, waits), graph)
+                outputs = self._convert(node, self._inputs_after(node, inputs, waits), graph)
             for port in (port for port in ports if port.at >= len(outputs)):
                 raise ValueError(f"its output {port.at} is read, and is not supported")
         except NodeRefused:
@@ -216,7 +220,7 @@ class Builder:
             raise NodeRefused(f"{node.op} node {node.name!r}: {error}") from error
         if graph is not None:
             outputs = [
-                output if output in self.variables else graph.claimed(Port(node.name, at), output)
+                output if output in self.variables else graph.claim(Port(node.name, at), output)
                 for at, output in enumerate(outputs)
             ]
         elif node.op not in _LEAVES and self._program.block is self._program.top:
@@ -225,7 +229,7 @@ class Builder:
         first = outputs[0] if outputs and not is_list(outputs[0]) else self._program.lifted(True)
         return [*(outputs[port.at] for port in ports), assertions.after(waits, first)]
 
-    def _guarded(
+    def _inputs_after(
         self, node: NodeDef, inputs: list[Variable], waits: Sequence[Variable]
     ) -> list[Variable]:
         """Make one input depend on the asserts in `waits`.
@@ -239,7 +243,7 @@ class Builder:
                 break
         return inputs
 
-    def _converted(
+    def _convert(
         self, node: NodeDef, inputs: list[Variable], graph: _WholeGraph | None
     ) -> list[Variable]:
         if node.op in self._library:
@@ -281,14 +285,14 @@ class Builder:
     def _attribute(self, attribute: Message) -> object:
         if attribute.HasField("list"):
             return [
-                self._plain(field.name, item)
+                self._attribute_item(field.name, item)
                 for field, items in attribute.list.ListFields()
                 for item in items
             ]
         kind = attribute.WhichOneof("value")
-        return [] if kind is None else self._plain(kind, getattr(attribute, kind))
+        return [] if kind is None else self._attribute_item(kind, getattr(attribute, kind))
 
-    def _plain(self, kind: str, value: Message) -> object:
+    def _attribute_item(self, kind: str, value: Message) -> object:
         match kind:
             case "s":
                 return messages.text_of(value)
@@ -363,7 +367,7 @@ class _WholeGraph:
         self.tensors: dict[Port, Variable] = {}
         self._claimed: set[Variable] = set()
 
-    def claimed(self, port: Port, value: Variable) -> Variable:
+    def claim(self, port: Port, value: Variable) -> Variable:
         """Record the value for this port. If an earlier port has the same value, copy it."""
         program = value.program
         if program.block is not program.top or is_list(value):

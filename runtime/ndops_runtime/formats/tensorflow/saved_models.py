@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from ...values.types import Array
 from . import messages
 from .checkpoints import Bundle
-from .graph_defs import Body, Library, Port, port_of, pruned
+from .graph_defs import Body, Library, Port, behind_identities, needed_body, port_of
 from .messages import Damaged, Message
 
 _DEFAULT = "serving_default"
@@ -32,7 +32,7 @@ class _Key(NamedTuple):
     is_slice: bool
 
 
-def chosen(model: Message, name: str | None) -> tuple[Message, Message]:
+def choose_signature(model: Message, name: str | None) -> tuple[Message, Message]:
     """The signature of that name or else the default one, and the graph that has it."""
     offered = {}
     # Of several graphs with one signature, that for plain serving is taken.
@@ -64,9 +64,9 @@ def stored_values(
     """The checkpoint's values for those variables that the model restores."""
     if not variables or not meta.saver_def.restore_op_name:
         return {}
-    restoring = pruned(library.nodes, [], [], [port_of(meta.saver_def.restore_op_name).node])
+    restoring = needed_body(library.nodes, [], [], [port_of(meta.saver_def.restore_op_name).node])
     library.called_from(restoring)  # which refuses calls without end
-    restored = dict(_restored(library, restoring, []))
+    restored = dict(_restored_variables(library, restoring, []))
     copied = {original: restored[copy] for copy, original in _copies(library) if copy in restored}
     keys = {str(node): key for node, key in (copied | restored).items() if node in variables}
     if any(key.is_slice for key in keys.values()):
@@ -91,7 +91,7 @@ def _blaming_the_bundle() -> Iterator[None]:
         raise ValueError(f"its variables are damaged: {error}") from None
 
 
-def _restored(
+def _restored_variables(
     library: Library, body: Body, arguments: Sequence[object]
 ) -> Iterator[tuple[object, _Key]]:
     """Follow the restore op: each variable that it assigns, with the key of the value.
@@ -103,10 +103,7 @@ def _restored(
 
     def origin(port: Port) -> object:
         """A key of the bundle, or else the name of a node."""
-        for _ in nodes:
-            if port in given or nodes[port.node].op != "Identity":
-                break
-            port = nodes[port.node].inputs[0]
+        port = behind_identities(port, nodes)
         if port in given:
             return given[port]
         node = nodes[port.node]
@@ -125,7 +122,9 @@ def _restored(
             if isinstance(value, _Key):
                 yield variable, value
         for callee in library.callees(node):
-            yield from _restored(library, library.function(callee), list(map(origin, node.inputs)))
+            yield from _restored_variables(
+                library, library.function(callee), list(map(origin, node.inputs))
+            )
 
 
 def _copies(library: Library) -> Iterator[tuple[object, object]]:
@@ -144,7 +143,7 @@ def _fixed_keys(meta: Message, bundle: Bundle) -> set[str]:
     """The checkpoint's keys of the variables that TensorFlow 2 marks as not trainable."""
     if _OBJECTS_KEY not in bundle:
         return set()
-    objects = messages.parsed("BundleObjects", b"".join(bundle.strings(_OBJECTS_KEY)))
+    objects = messages.parse("BundleObjects", b"".join(bundle.strings(_OBJECTS_KEY)))
     return {
         tensor.checkpoint_key
         for described, stored in zip(meta.object_graph_def.nodes, objects.nodes, strict=False)
@@ -159,6 +158,6 @@ def _collected_as_trainable(meta: Message) -> set[str]:
         return set()
     members = meta.collection_def["trainable_variables"].bytes_list.value
     return {
-        port_of(messages.parsed("CollectedVariable", member).variable_name).node
+        port_of(messages.parse("CollectedVariable", member).variable_name).node
         for member in members
     }

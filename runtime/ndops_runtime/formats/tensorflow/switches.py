@@ -30,7 +30,7 @@ _MOST_WAYS = 64
 """Each way of a switch lies in a branch of the one before."""
 
 
-def done(node: NodeDef) -> Port:
+def completion_port(node: NodeDef) -> Port:
     """The key that other nodes wait for. For an op, it is an extra output that carries no data."""
     role = ROLES.get(node.op)
     if role is None or (role == "merge" and node.controls):
@@ -41,7 +41,7 @@ def done(node: NodeDef) -> Port:
 class Router:
     """Collects the flat nodes of one body.
 
-    A "check" is the `done` of an assert, or of a node that comes after an assert.
+    A "check" is the `completion_port` of an assert, or of a node that comes after an assert.
     """
 
     def __init__(self, program: Program, is_handle: Callable[[Variable], bool]) -> None:
@@ -103,7 +103,7 @@ class Router:
             passed.append((name, "passed or dead", check))
             own = self._op((name, "passed", check), [check], self._true_after)
             self.nodes.append(FlatNode("merge", [(name, "live"), own], passed[-1:]))
-        self._op(done(node), passed, self._true_after)
+        self._op(completion_port(node), passed, self._true_after)
 
     def _many_ways(self, node: NodeDef, rest: Key, after: Sequence[Port]) -> None:
         """A chain of switches. An index that is out of range takes the last way."""

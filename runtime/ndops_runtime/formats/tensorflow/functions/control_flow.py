@@ -40,12 +40,16 @@ class _State:
 
     def __init__(self, functions: Sequence[Function], arguments: Sequence[Variable]) -> None:
         self._variables = functions[0].builder.variables
-        self._handles = max((function.changes(arguments) for function in functions), key=len)
+        self._handles = max(
+            (function.changed_variables(arguments) for function in functions), key=len
+        )
 
     def values(self) -> list[Variable]:
         return list(map(self._variables.read, self._handles))
 
-    def around(self, build: Callable[[], list[Variable]], values: Sequence[Variable]) -> _Values:
+    def build_from(
+        self, build: Callable[[], list[Variable]], values: Sequence[Variable]
+    ) -> _Values:
         """Call `build` from these values.
 
         Return its results, and then the variables' new values.
@@ -53,7 +57,7 @@ class _State:
         with self._variables.carrying(dict(zip(self._handles, values, strict=True))):
             return [*build(), *self.values()]
 
-    def taken_from(self, outputs: _Values) -> _Values:
+    def write_back(self, outputs: _Values) -> _Values:
         """Write the last outputs to the variables, and return the other outputs."""
         count = len(outputs) - len(self._handles)
         for handle, value in zip(self._handles, outputs[count:], strict=True):
@@ -70,13 +74,13 @@ def _one_branch_of(
 
     def among(start: int, stop: int) -> _Values:
         if stop - start <= 1:
-            return state.around(lambda: branches[start](arguments), values)
+            return state.build_from(lambda: branches[start](arguments), values)
         middle = (start + stop) // 2
         return tools.branch(
             is_before(middle), lambda: among(start, middle), lambda: among(middle, stop)
         )
 
-    return state.taken_from(among(0, len(branches)))
+    return state.write_back(among(0, len(branches)))
 
 
 def branch_by_condition(
@@ -100,9 +104,9 @@ def while_loop(initial: list[Variable], cond: Function, body: Function) -> list[
 
     Here the ones that never change stay outside, so a constant or a handle is still known as one.
     """
-    carried = sorted(set(range(len(initial))) - body.unchanged()) or [0]
+    carried = sorted(set(range(len(initial))) - body.unchanged_positions()) or [0]
     state = _State([body], initial)
-    if cond.changes(initial):
+    if cond.changed_variables(initial):
         tools.refuse("a condition that changes a variable is not supported")
 
     def with_carried(values: _Values) -> list[Variable]:
@@ -115,8 +119,8 @@ def while_loop(initial: list[Variable], cond: Function, body: Function) -> list[
             (test,), following = cond(arguments), body(arguments)
             return [truth_of(test), *(following[at] for at in carried)]
 
-        return state.around(test_and_step, variables[len(carried) :])
+        return state.build_from(test_and_step, variables[len(carried) :])
 
     starts = [*(initial[at] for at in carried), *state.values()]
     loop = control_flow.loose_loop(tools.program(), starts, trip, tools.node_name())
-    return with_carried(state.taken_from(loop.outputs))
+    return with_carried(state.write_back(loop.outputs))
