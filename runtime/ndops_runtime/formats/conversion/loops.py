@@ -16,7 +16,7 @@ Step = Callable[[Variable, Sequence[Variable]], Sequence[Variable]]
 """It takes the trip's number and the variables, and returns their next values and then the rows."""
 
 
-def repeated(
+def counted_loop(
     limit: Variable | None,
     initial: Sequence[Variable],
     step: Step,

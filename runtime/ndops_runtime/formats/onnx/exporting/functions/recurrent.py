@@ -155,7 +155,7 @@ def _scanned(
         outputs = cell(catalogue.base.gather(x, at), *states)
         return [*(outputs[position] for position in carried), *outputs]
 
-    return loops.repeated(catalogue.base.size_at(x, 0), initial, step, count)[len(initial) :]
+    return loops.counted_loop(catalogue.base.size_at(x, 0), initial, step, count)[len(initial) :]
 
 
 def lstm(x: Variable, initial_h: Variable, initial_c: Variable, **layer: Any) -> list[Variable]:

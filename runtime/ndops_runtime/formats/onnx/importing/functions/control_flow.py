@@ -8,7 +8,7 @@ from .....ir import control_flow
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from ....conversion.loops import repeated
+from ....conversion.loops import counted_loop
 from ..containers import Maybe, Value, as_variable
 from ..scopes import Subgraph
 from .optionals import has_element
@@ -64,7 +64,9 @@ def loop(
         *map(as_variable, initial),
     ]
     rows = len(body.graph.output) - len(starts)
-    return repeated(None if limit is None else _one(limit), starts, step, rows, is_tested=True)[1:]
+    return counted_loop(None if limit is None else _one(limit), starts, step, rows, is_tested=True)[
+        1:
+    ]
 
 
 def _scanned(
@@ -84,7 +86,7 @@ def _scanned(
     def trip(at: Variable, carried: Sequence[Variable]) -> list[Variable]:
         return list(map(as_variable, step(*carried, *(base.gather(one, at) for one in sequences))))
 
-    return repeated(count, states, trip, output_count - len(states))
+    return counted_loop(count, states, trip, output_count - len(states))
 
 
 def _at(settings: Sequence[int], position: int) -> int:

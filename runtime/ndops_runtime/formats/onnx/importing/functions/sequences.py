@@ -11,7 +11,7 @@ from .....ops.catalogue import catalogue
 from .....values.specs import one_axis
 from .....values.types import DType
 from ....conversion import tools
-from ....conversion.loops import repeated
+from ....conversion.loops import counted_loop
 from ..containers import Items, as_variable
 
 
@@ -54,7 +54,7 @@ def insert(items: Items | Variable, x: Variable, position: Variable | None) -> I
         source = trip + index
         return [lists.write_list(carried[0], lists.read_list(before, source), source + 1)]
 
-    return repeated(count - index, [written], shifted)[0]
+    return counted_loop(count - index, [written], shifted)[0]
 
 
 def erase(items: Items | Variable, position: Variable | None) -> Items | Variable:
@@ -86,7 +86,7 @@ def split_up(x: Variable, split: Variable | None, axis: int, keepdims: bool) -> 
         positions = base.range(end - base.gather(sizes, trip), end)
         return [catalogue.lists.write_list(carried[0], base.gather(x, positions, axis), trip)]
 
-    return repeated(base.size(sizes), [as_variable(empty(x.dtype))], piece)[0]
+    return counted_loop(base.size(sizes), [as_variable(empty(x.dtype))], piece)[0]
 
 
 def joined(items: Items | Variable, axis: int, new_axis: bool) -> Variable:
@@ -101,4 +101,4 @@ def joined(items: Items | Variable, axis: int, new_axis: bool) -> Variable:
     def longer(trip: Variable, carried: Sequence[Variable]) -> list[Variable]:
         return [base.concat([carried[0], lists.read_list(items, trip + 1)], axis)]
 
-    return repeated(length(items) - 1, [lists.read_list(items, 0)], longer)[0]
+    return counted_loop(length(items) - 1, [lists.read_list(items, 0)], longer)[0]
