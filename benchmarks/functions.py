@@ -7,7 +7,7 @@ import torch
 
 import ndops
 from ndops import math, nn
-from ndops_runtime.graph.traces import traced
+from ndops_runtime.graph.traces import trace_call
 
 from .measure import Row, race
 
@@ -57,7 +57,7 @@ def _torch_row(shape: tuple[int, int]) -> Row:
 
 def _overhead_row() -> Row:
     x = np.ones(_SHAPES[0], np.float32)
-    trace = traced(_gate, ((x, x), {}), [ndops.TensorSpec(x.shape, x.dtype)] * 2)
+    trace = trace_call(_gate, ((x, x), {}), [ndops.TensorSpec(x.shape, x.dtype)] * 2)
     function, plan, feeds = ndops.function(_gate), trace.plan, dict.fromkeys(trace.inputs, x)
     best = race({"function": lambda: function(x, x), "plan": lambda: plan.run(feeds)}, 15)
     added = (best["function"] - best["plan"]) * 1e6

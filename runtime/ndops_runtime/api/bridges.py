@@ -27,4 +27,4 @@ def to_jax(f: Callable[..., Any]) -> Callable[..., Any]:
     """
     from ..bridges.jax_ops import JaxFunction
 
-    return JaxFunction(f)
+    return JaxFunction(to_jax, f)

@@ -3,7 +3,6 @@
 from ..graph.graph import Graph
 from ..graph.traced_functions import function
 from ..graph.value_and_grad import value_and_grad
-from ..testing.gradients import check_gradient
 from ..training.callbacks import Checkpoint, EarlyStopping
 from ..training.fitting import History
 from ..training.optimizers import (
@@ -59,7 +58,6 @@ __all__ = [
     "Schedule",
     "SigmoidSchedule",
     "StepSchedule",
-    "check_gradient",
     "function",
     "to_jax",
     "to_torch",

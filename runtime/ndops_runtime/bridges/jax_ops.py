@@ -13,9 +13,8 @@ import numpy as np
 
 from ..errors import OpError
 from ..graph.nesting import options_key
-from ..graph.traced_functions import TracedFunction, Wrapper
+from ..graph.traced_functions import TracedFunction
 from ..graph.traces import TracedCall
-from ..ops.catalogue import catalogue
 from ..values import convert, dtypes
 from ..values.types import Array
 
@@ -26,11 +25,7 @@ except ModuleNotFoundError as error:
     raise
 
 
-class JaxFunction(Wrapper):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(catalogue.to_jax, function)
-        self._traced = TracedFunction(function)
-
+class JaxFunction(TracedFunction):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         given: list[Any] = []
         key = options_key((args, kwargs), given)
@@ -41,13 +36,13 @@ class JaxFunction(Wrapper):
                     f"ndops runs on the CPU, but was given an array on {elsewhere[0]}; move it "
                     "with jax.device_put, or export to ONNX"
                 )
-        trace = self._traced.trace_for(key, [(x.shape, x.dtype) for x in tensors], (args, kwargs))
+        trace = self.trace_for(key, [(x.shape, x.dtype) for x in tensors], (args, kwargs))
         if trace.is_random:
             raise OpError(
                 "JAX takes a function for pure, so it cannot draw afresh in each call; draw with "
                 "jax.random, and pass the numbers in"
             )
-        return trace.laid_out(_differentiable(trace)(*tensors))
+        return trace.nest(_differentiable(trace)(*tensors))
 
 
 def _result_types(trace: TracedCall) -> list[Any]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..errors import OpError
 from ..graph.nesting import nested_map, options_key
-from ..graph.traced_functions import TracedFunction, Wrapper
+from ..graph.traced_functions import TracedFunction
 from ..graph.traces import TracedCall
 from ..ops.catalogue import catalogue
 from ..values import convert, dtypes
@@ -44,11 +44,10 @@ _USUAL_KEYS = (
 ).raw_repr()
 
 
-class TorchFunction(Wrapper):
+class TorchFunction(TracedFunction):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(catalogue.to_torch, function)
-        self._traced = TracedFunction(function)
-        self._name = _name_of(self._traced)
+        self._name = _name_of(self)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return _call(self._name, args, kwargs)
@@ -77,7 +76,7 @@ def _call(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     specs = [(tuple(map(int, tensor.shape)), _numpy_dtype(tensor.dtype)) for tensor in tensors]
     trace = _by_name[name].trace_for(key, specs, arguments)
     draw = torch.randint(1, 2**62, (), device="cpu") if trace.is_random else None
-    return trace.laid_out(_applied(trace, tensors, draw))
+    return trace.nest(_apply(trace, tensors, draw))
 
 
 # torch.compile then does not read the tracer's Python, but runs it on its stand-ins for tensors.
@@ -94,7 +93,7 @@ def _as_argument(value: Any) -> Any:
     return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
 
 
-def _applied(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
+def _apply(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
     if not trace.outputs:
         return ()
     function: Any = _PlainCall if _is_plain_call(tensors) else _DispatchedCall
@@ -125,11 +124,11 @@ def _custom_op(inputs: int, outputs: int) -> Any:
 
 def _run(*arguments: Any) -> Any:
     *tensors, draw, name = arguments
-    results = _computed(_by_name[name], tensors, draw)
+    results = _compute(_by_name[name], tensors, draw)
     return results if len(results) > 1 else results[0]
 
 
-def _computed(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
+def _compute(trace: TracedCall, tensors: Sequence[Any], draw: Any) -> Sequence[Any]:
     arrays = trace.run(list(map(_to_numpy, tensors)), 1 if draw is None else int(draw))
     return tuple(map(_from_numpy, arrays))
 
@@ -171,7 +170,7 @@ def _backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
         call, reads = trace.pullback(ctx.wanted, seeded, ctx.kept)
         tensors = [values[at] for at in reads]
         is_final = not torch.is_grad_enabled() and _is_plain_call(tensors)
-        results = (_computed if is_final else _applied)(call, tensors, draw)
+        results = (_compute if is_final else _apply)(call, tensors, draw)
         for at, result in zip(ctx.wanted, results, strict=True):
             found[at] = result
     return tuple(found)

@@ -63,7 +63,7 @@ def missing_ops(program: Program) -> list[str]:
     return sorted({arguments["name"] for arguments in kept if arguments["lack"]})
 
 
-def totals(program: Program) -> str:
+def headline(program: Program) -> str:
     named = program.named()
     nodes = {variable.node for variable in named} - {None}
     weights = sum(variable.spec.size or 0 for variable in named if variable.trainable)
@@ -95,7 +95,7 @@ def summary(program: Program) -> str:
     widths = [max(len(row[column]) for row in rows) for column in range(3)] + [0]
     rows.insert(1, ("-" * widths[0], "-" * widths[1], "-" * widths[2], "------"))
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    lines.append(totals(program))
+    lines.append(headline(program))
     if missing := missing_ops(program):
         lines.append(f"Cannot run: {printable(', '.join(missing))}")
     return "\n".join(lines)

@@ -237,7 +237,7 @@ class Graph:
         return display.svg(self._program)
 
     def __repr__(self) -> str:
-        return f"<Graph of {display.totals(self._program)}>"
+        return f"<Graph of {display.headline(self._program)}>"
 
     # Running
 

@@ -18,29 +18,27 @@ from ..values import convert
 from ..values.specs import Shape, TensorSpec
 from ..values.types import DType, Generator
 from .nesting import is_tensor, nested_map, options_key
-from .traces import TracedCall, traced
+from .traces import TracedCall, trace_call
 
 MOST_TRACES = 64
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
-class Wrapper:
-    """A callable round a user's function. It has the function's name, and pickles if that does."""
+class TracedFunction:
+    """A user's function with its traces. It has the function's name, and pickles if that does."""
 
     def __init__(self, maker: Callable[..., Any], function: Any, *settings: object) -> None:
         """`maker(function, *settings)` is the public call that makes it."""
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
-        functools.update_wrapper(cast("Callable[..., Any]", self), function, updated=())
+        functools.update_wrapper(self, function, updated=())
         self._maker, self.function, self._settings = maker, function, settings
+        self._traces: dict[object, TracedCall] = {}
+        self._lock = threading.RLock()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return (
-            self
-            if instance is None
-            else types.MethodType(cast("Callable[..., Any]", self), instance)
-        )
+        return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...]:
         function = self.function
@@ -50,15 +48,12 @@ class Wrapper:
             function.__qualname__ += ".__wrapped__"
         return self._maker, (function, *self._settings)
 
-
-class TracedFunction(Wrapper):
-    def __init__(self, f: Callable[..., Any]) -> None:
-        super().__init__(function, f)
-        self._traces: dict[object, TracedCall] = {}
-        self._lock = threading.RLock()
-
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.called((args, kwargs))
+
+    def _on_variables(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Add the nodes of a call."""
+        return self.function(*args, **kwargs)
 
     def called(self, arguments: tuple[Any, Any], generator: Generator | None = None) -> Any:
         """`arguments` is a pair of a tuple and a dict. Random ops draw from `generator`."""
@@ -86,7 +81,9 @@ class TracedFunction(Wrapper):
             pass
         with self._lock:
             if key not in self._traces:
-                trace = traced(self.function, arguments, [TensorSpec(*spec) for spec in specs])
+                trace = trace_call(
+                    self._on_variables, arguments, [TensorSpec(*spec) for spec in specs]
+                )
                 if len(self._traces) >= MOST_TRACES:
                     del self._traces[next(iter(self._traces))]
                 self._traces[key] = trace
@@ -99,7 +96,7 @@ class TracedFunction(Wrapper):
             lambda value: program.lifted(value) if is_tensor(value) else value, arguments
         )
         with tracing(outer if outer and outer.program is program else Trace(program)):
-            return self.function(*positional, **named)
+            return self._on_variables(*positional, **named)
 
 
 @public("ndops")
@@ -109,4 +106,4 @@ def function(f: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result
     `f` is made of ops, and returns a tensor or a tuple of them. Arrays, alone or in a list, are
     its inputs, which it sees as Variables. Any other argument is an option.
     """
-    return cast("Callable[_Parameters, _Result]", TracedFunction(f))
+    return cast("Callable[_Parameters, _Result]", TracedFunction(function, f))

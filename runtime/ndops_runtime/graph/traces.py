@@ -55,9 +55,10 @@ class TracedCall:
     def results(self, arrays: Sequence[Array], generator: Generator | None = None) -> Any:
         """The outputs, laid out as the function returns them."""
         draw = int(seeds.generator(generator).integers(1, 2**63)) if self.is_random else 1
-        return self.laid_out(self.run(arrays, draw))
+        return self.nest(self.run(arrays, draw))
 
-    def laid_out(self, outputs: Sequence[Any]) -> Any:
+    def nest(self, outputs: Sequence[Any]) -> Any:
+        """Put the flat outputs into the tuples, lists and dicts that the function returns."""
         if isinstance(self._layout, Variable):
             return outputs[0]
         waiting = iter(outputs)
@@ -87,14 +88,8 @@ class TracedCall:
         needed = needs(found, follows=lambda variable: variable not in places)
         fed = sorted(places.keys() & needed.values, key=places.__getitem__)
         copier = Transplant(program, needed)
-        with copier.program.hiding():
-            for variable in fed:
-                copier.feed(variable)
-            copier.copy(program.top)
-            copier.copy(block)
-            call = TracedCall(
-                copier.program, [copier[one] for one in fed], [copier[one] for one in found]
-            )
+        gradients = copier.copy_all([program.top, block], found, fed)
+        call = TracedCall(copier.program, [copier[variable] for variable in fed], gradients)
         return Pullback(call, tuple(places[variable] for variable in fed))
 
     def _outputs_read(self, wanted: Positions) -> Positions:
@@ -108,7 +103,9 @@ class TracedCall:
         return ()
 
 
-def traced(function: Callable[..., Any], arguments: Any, specs: Sequence[TensorSpec]) -> TracedCall:
+def trace_call(
+    function: Callable[..., Any], arguments: Any, specs: Sequence[TensorSpec]
+) -> TracedCall:
     """Call `function` on placeholders, and return its graph.
 
     `arguments` is the pair `(args, kwargs)`, and `specs` are those of the tensors in it.

@@ -14,26 +14,24 @@ from ..transforms.definitions import own_value
 from ..transforms.gradients import add_gradients
 from ..values import convert
 from .nesting import is_tensor, leaves, nested_map
-from .traced_functions import TracedFunction, Wrapper
+from .traced_functions import TracedFunction
 
 _SCALAR_NEEDED = "value_and_grad needs a function that gives a scalar"
 
 
-class ValueAndGrad(Wrapper):
+class ValueAndGrad(TracedFunction):
     def __init__(self, f: Callable[..., Any], argnums: int | Sequence[int]) -> None:
         super().__init__(value_and_grad, f, argnums)
         self._is_several = isinstance(argnums, Sequence)
         self._positions = convert.several(convert.integer, argnums)
-        self._traced = TracedFunction(self._on_variables)
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         given = list(args)
         for at in self._positions:
             if not -len(args) <= at < len(args):
                 raise OpError(f"argnums names argument {at}, but {len(args)} are given by position")
             given[at] = _as_inputs(args[at])
-        result: tuple[Any, Any] = self._traced(*given, **kwargs)
-        return result
+        return super().__call__(*given, **kwargs)
 
     def _on_variables(self, /, *args: Any, **kwargs: Any) -> tuple[Variable, Any]:
         # Each argument gets a new Variable, so that other uses of it in `f`, as through a closure,

@@ -78,10 +78,7 @@ class Pass(Transplant):
         raise NotImplementedError
 
     def run(self) -> Draft:
-        with self.program.hiding():
-            for block in self._draft.blocks:
-                self.copy(block)
-            roots = [self[root] for root in self._draft.roots]
+        roots = self.copy_all(self._draft.blocks, self._draft.roots)
         if self._kept:
             makers = (x.node for x in self._kept if x.node and not x.node.blocks)
             computed = needs([*roots, *(x for node in makers for x in node.inputs)]).values

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..formats.flat_steps import Link
 from ..formats.frames import FlatNode, Key, Role, gated, raise_frames
@@ -80,12 +80,8 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
             object.__setattr__(values[link].op, name, value)
 
     names = {name: link.serial for name, link in kept.get("names", {}).items()}
-    leftovers = Leftovers(variables=kept.get("variables", {}), names=names)
-    if "configuration" in kept:
-        leftovers["configuration"] = kept["configuration"]
-    if "trainingConfig" in kept:
-        leftovers["trainingConfig"] = kept["trainingConfig"]
-    return leftovers
+    configs = {key: kept[key] for key in ("configuration", "trainingConfig") if key in kept}
+    return cast(Leftovers, {"variables": kept.get("variables", {}), "names": names, **configs})
 
 
 def _add_op(

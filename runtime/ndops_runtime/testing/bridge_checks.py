@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,13 +10,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import MissingGradientError, NoShapeRule
-from ..graph.traced_functions import TracedFunction
+from ..graph.traces import trace_call
 from ..graph.value_and_grad import value_and_grad
+from ..ops.catalogue import catalogue
 from ..ops.op import Op
 from ..values.dtypes import is_float
+from ..values.specs import TensorListSpec, TensorSpec
 from ..values.types import Array, TensorList
 from . import variants
 from .comparing import as_results, assert_same_results, failures_prefixed
+from .variants import is_differentiable
 
 _Function = Callable[..., Sequence[Any]]
 _Run = Callable[[_Function, Sequence[Array], bool], list[Array]]
@@ -30,10 +34,8 @@ def _loss(outputs: Sequence[Any], is_real: Callable[[Any], bool]) -> Any:
 def _in_torch(function: _Function, arrays: Sequence[Array], differentiates: bool) -> list[Array]:
     import torch
 
-    from ..bridges.torch_ops import TorchFunction
-
     tensors = [torch.tensor(array, requires_grad=differentiates) for array in arrays]
-    found = TorchFunction(function)(*tensors)
+    found = catalogue.to_torch(function)(*tensors)
     if differentiates:
         found = torch.autograd.grad(_loss(found, torch.is_floating_point), tensors)
     return [tensor.numpy() for tensor in found]
@@ -42,9 +44,7 @@ def _in_torch(function: _Function, arrays: Sequence[Array], differentiates: bool
 def _in_jax(function: _Function, arrays: Sequence[Array], differentiates: bool) -> list[Array]:
     import jax
 
-    from ..bridges.jax_ops import JaxFunction
-
-    bridged = JaxFunction(function)
+    bridged = catalogue.to_jax(function)
 
     def loss(tensors: Sequence[Any]) -> Any:
         return _loss(bridged(*tensors), lambda output: is_float(output.dtype))
@@ -64,13 +64,13 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
         return []
     op = variants.with_floats(op, np.float64)
     tensors = variants.tensors_of(op)
-    arrays = [array for array, parameter in tensors if _varies(array, parameter.dtypes)]
+    arrays = [array for array, parameter in tensors if is_differentiable(array, parameter)]
 
     def function(*inputs: Any) -> Sequence[Any]:
         """The other tensors stay constants, so that the sizes which rest on them are known."""
         waiting = iter(inputs)
         call = variants.map_tensors(
-            op, lambda x, one: next(waiting) if _varies(x, one.dtypes) else x
+            op, lambda x, one: next(waiting) if is_differentiable(x, one) else x
         )
         return as_results(variants.call_function(call))
 
@@ -81,22 +81,16 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
         specs = op.output_specs()
     except NoShapeRule:
         return []
-    if not arrays or not specs or any(spec.dtype.kind not in "biufc" for spec in specs):
+    are_numbers = all(spec.dtype.kind in "biufc" for spec in specs)
+    if not (arrays and specs and are_numbers) or isinstance(specs[0], TensorListSpec):
         return []
-    if isinstance(as_results(variants.call_function(op))[0], TensorList):
-        return []
-    traced = TracedFunction(function)
-    trace = traced.trace_for(None, [(array.shape, array.dtype) for array in arrays], (arrays, {}))
-    if trace.is_random or any(
-        None in (output.shape or ()) or output.shape is None for output in trace.outputs
-    ):
+    trace = trace_call(function, (arrays, {}), [TensorSpec(x.shape, x.dtype) for x in arrays])
+    if trace.is_random or any(x.shape is None or None in x.shape for x in trace.outputs):
         installed = [name for name in installed if name != "jax"]
     expected = {False: trace.run(arrays)}
-    try:
-        if with_gradient and any(is_float(spec.dtype) for spec in specs):
+    if with_gradient and any(is_float(spec.dtype) for spec in specs):
+        with contextlib.suppress(MissingGradientError):  # the check of gradients tells of that
             expected[True] = value_and_grad(loss)(arrays)[1]
-    except MissingGradientError:
-        pass  # the check of gradients tells of that
     for name in installed:
         for differentiates, wanted in expected.items():
             with failures_prefixed(f"in {name}{', differentiated' * differentiates}"):
@@ -108,7 +102,3 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
                     )
                 assert_same_results(found, wanted)
     return installed
-
-
-def _varies(array: Array, allowed: str) -> bool:
-    return is_float(array.dtype) and allowed not in ("indices", "booleans")

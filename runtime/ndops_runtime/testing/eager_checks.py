@@ -71,9 +71,8 @@ def function_class_and_slots_agree(op: Op) -> None:
 def specs_match_results(op: Op, *, strict: bool) -> None:
     """Check the kernel's raw results against the shape rule. `execute` would hide a wrong dtype."""
     op = seeded(op)
-    exactly = strict and is_from_catalogue(
-        op
-    )  # a user's rule may leave open what only the values tell
+    # A user's rule may leave open what only the values tell.
+    exactly = strict and is_from_catalogue(op)
     specs = specs_of(op)
     assert_specs_fit(specs, _kernel_results(op, specs), exactly=exactly)
     if not any(is_float(array.dtype) for array, _ in tensors_of(op)):

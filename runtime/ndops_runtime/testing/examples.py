@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import doctest
 import importlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -23,22 +23,17 @@ class Outcome(NamedTuple):
     """What went wrong, if anything."""
 
 
-class _Runner(doctest.DocTestRunner):
-    """Reports only the first statement that fails, since the rest may build on it."""
-
-    def __init__(self) -> None:
-        flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS | doctest.FAIL_FAST
-        super().__init__(verbose=False, optionflags=flags)
-        self.report = ""
-
-    def report_failure(self, out: object, test: object, example: doctest.Example, got: str) -> None:
-        wanted = example.want or "nothing\n"
-        self.report = f"[example] >>> {example.source}expected:\n{wanted}got:\n{got or 'nothing'}"
-
-    def report_unexpected_exception(
-        self, out: object, test: object, example: doctest.Example, exc_info: Any
-    ) -> None:
-        self.report = f"[example] >>> {example.source}{describe_error(exc_info[1])}"
+def _first_failure(example: doctest.DocTest) -> str:
+    """Describe the first statement that fails, if any does. The rest may build on it."""
+    flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+    try:
+        doctest.DebugRunner(verbose=False, optionflags=flags).run(example)
+    except doctest.DocTestFailure as failure:
+        wanted, got = failure.example.want or "nothing\n", failure.got or "nothing"
+        return f"[example] >>> {failure.example.source}expected:\n{wanted}got:\n{got}"
+    except doctest.UnexpectedException as failure:
+        return f"[example] >>> {failure.example.source}{describe_error(failure.exc_info[1])}"
+    return ""
 
 
 def run_example(cls: type[Op]) -> Outcome:
@@ -60,11 +55,13 @@ def run_example(cls: type[Op]) -> Outcome:
         calls.append(op)
         return result
 
-    runner = _Runner()
     with mock.patch.object(namespace, cls.function_name, recording):
-        scope = {name: getattr(package, name) for name in package.__all__}
-        scope |= {"np": np, "ndops": importlib.import_module("ndops")}
-        scope |= {package.__name__.rpartition(".")[2]: package}
+        scope = {
+            **{name: getattr(package, name) for name in package.__all__},
+            "np": np,
+            "ndops": importlib.import_module("ndops"),
+            package.__name__.rpartition(".")[2]: package,
+        }
         scope |= {name: getattr(namespace, name) for name in namespace.__all__ if name not in scope}
         scope[cls.function_name] = recording
         text = function.__doc__ or ""
@@ -72,5 +69,5 @@ def run_example(cls: type[Op]) -> Outcome:
             example = doctest.DocTestParser().get_doctest(text, scope, cls.op_name, None, 0)
         except ValueError as error:
             return Outcome([], [], f"[example] it is no doctest: {error}")
-        runner.run(example)
-    return Outcome(example.examples, calls, runner.report)
+        report = _first_failure(example)
+    return Outcome(example.examples, calls, report)

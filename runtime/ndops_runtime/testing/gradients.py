@@ -17,6 +17,7 @@ from ..ops.op import Op
 from ..public_paths import public
 from ..values import convert, dtypes
 from ..values.types import Array
+from .comparing import require
 
 _MOST_ELEMENTS = 40
 _UNSEEN = 1e-9
@@ -102,10 +103,10 @@ def check_gradient(
         computed = run(outputs)
     for name, array in feeds.items():
         gradient = computed[gradients[name].name]
-        if gradient.shape != array.shape:
-            raise AssertionError(
-                f"the gradient of {name} has shape {gradient.shape}, not {array.shape}"
-            )
+        require(
+            gradient.shape == array.shape,
+            f"the gradient of {name} has shape {gradient.shape}, not {array.shape}",
+        )
         scale = min(1.0, np.abs(gradient).max(initial=0))
         for flat in np.sort(random.permutation(array.size)[:_MOST_ELEMENTS]):
             at = tuple(map(int, np.unravel_index(flat, array.shape)))

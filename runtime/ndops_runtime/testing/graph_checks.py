@@ -88,7 +88,10 @@ def graphs_agree_whatever_is_known(op: Op) -> None:
 
 def it_is_saved_and_loaded(op: Op) -> None:
     specs_of(op)
-    graph, feeds, outputs = variants.graph_of(op)
+    graph, feeds, symbolic = on_placeholders(
+        op, is_fed=lambda x: x.dtype.kind == "f" and x.size > 1
+    )
+    outputs = [output.name for output in graph.apply(symbolic)]
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*Java")
         graph.save(Path(folder, "graph.fb"))
@@ -102,11 +105,7 @@ def it_is_saved_and_loaded(op: Op) -> None:
 
 
 def _float_inputs(op: Op) -> list[str]:
-    names = (
-        parameter.name
-        for array, parameter in tensors_of(op)
-        if is_float(array.dtype) and parameter.dtypes not in ("indices", "booleans")
-    )
+    names = (one.name for array, one in tensors_of(op) if variants.is_differentiable(array, one))
     return list(dict.fromkeys(names))
 
 
@@ -171,7 +170,7 @@ def _check_gradient(op: Op, wrt: list[str] | None, strict: bool) -> None:
         try:
             _assert_matches_differences(op, wrt)
         except AssertionError:
-            nearby = () if strict else (_moved(op, *step) for step in _STEPS)
+            nearby = () if strict else (_nudge(op, *step) for step in _STEPS)
             sound = next((near for near in nearby if _matches_differences(near, wrt)), None)
             if sound is None:
                 raise
@@ -196,11 +195,11 @@ def _matches_differences(op: Op, wrt: list[str] | None) -> bool:
     return True
 
 
-def _moved(op: Op, shift: float, shrinkage: float) -> Op:
-    draw, names = np.random.default_rng(0), _float_inputs(op)
+def _nudge(op: Op, shift: float, shrinkage: float) -> Op:
+    draw = np.random.default_rng(0)
 
     def moved(array: Array, parameter: Parameter) -> Array:
-        if parameter.name not in names or not is_float(array.dtype):
+        if not variants.is_differentiable(array, parameter):
             return array
         return np.asarray(array + (shift - shrinkage * array) * draw.uniform(0.5, 1.5, array.shape))
 

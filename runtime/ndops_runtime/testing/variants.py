@@ -80,6 +80,11 @@ def copied(op: Op) -> Op:
     return map_tensors(op, lambda array, _: array.copy())
 
 
+def is_differentiable(tensor: Array | Variable, parameter: Parameter) -> bool:
+    """Whether it holds floats, and not indices or flags that are given as floats."""
+    return is_float(tensor.dtype) and parameter.dtypes not in ("indices", "booleans")
+
+
 def with_floats(op: Op, dtype: Any) -> Op:
     def converted(array: Array, parameter: Parameter) -> Array:
         is_data = is_float(array.dtype) and parameter.dtypes != "indices"
@@ -159,8 +164,17 @@ class Symbolic(NamedTuple):
     op: Op
 
 
-def on_placeholders(op: Op, shapes: str = "fixed shapes", *, options: bool = False) -> Symbolic:
-    """The op with placeholders for its tensors, and if asked, for its `tensor_options` too."""
+def on_placeholders(
+    op: Op,
+    shapes: str = "fixed shapes",
+    *,
+    options: bool = False,
+    is_fed: Callable[[Array], bool] = lambda _: True,
+) -> Symbolic:
+    """The op with placeholders for its tensors, and if asked, for its `tensor_options` too.
+
+    A tensor for which `is_fed` is false stays a constant.
+    """
     graph = Graph()
     feeds: dict[str, Array] = {}
 
@@ -169,7 +183,7 @@ def on_placeholders(op: Op, shapes: str = "fixed shapes", *, options: bool = Fal
         feeds[name] = array
         return graph.placeholder(name, SHAPES[shapes](array.shape), array.dtype)
 
-    symbolic = map_tensors(op, lambda array, _: placeholder(array))
+    symbolic = map_tensors(op, lambda array, _: placeholder(array) if is_fed(array) else array)
     for option in tensor_options(op) if options else ():
         if option.kind != "dtype":
             symbolic = symbolic.replace(**{option.name: placeholder(_as_tensor(op, option))})
@@ -187,18 +201,3 @@ def _as_tensor(op: Op, option: Parameter) -> Array:
         return np.asarray(value, next((it.dtype for it in met if is_float(it.dtype)), usual))
     is_empty = isinstance(value, tuple) and not value
     return np.asarray(value, int if is_empty else None)
-
-
-def graph_of(op: Op) -> tuple[Graph, dict[str, Array], list[str]]:
-    """A graph of the one op, whose float tensors are placeholders: graph, feeds, output names."""
-    graph = Graph()
-    feeds: dict[str, Array] = {}
-
-    def declared(array: Array, _: Parameter) -> Array | Variable:
-        if array.dtype.kind != "f" or array.size < 2:
-            return array
-        name = f"input{len(feeds)}"
-        feeds[name] = array
-        return graph.placeholder(name, array.shape, array.dtype)
-
-    return graph, feeds, [output.name for output in graph.apply(map_tensors(op, declared))]

@@ -14,8 +14,8 @@ from ..execution.runner import Runner
 from ..ir.program import Program, State
 from ..ops.catalogue import catalogue
 from ..public_paths import public
-from .evaluation import Evaluation
-from .fitting import History, Watcher, running
+from .evaluation import loss_of_all
+from .fitting import History, Watcher, current_fit
 from .progress import change_progress, progress_in, progress_of
 from .settings import check_count, check_number
 from .weights import weights_by_name
@@ -40,14 +40,14 @@ class EarlyStopping(Watcher):
     def __call__(self, graph: catalogue.Graph, history: History) -> bool:
         self.watch(graph)
         program = graph.__ndops__
-        running().endings[self] = lambda: self._end(program)
+        current_fit().endings[self] = lambda: self._end(program)
         progress = progress_of(program)
         best = progress.bests.get(self.min_delta)
         waited = len(history) if best is None else progress.epoch - progress_in(best).epoch
         return waited >= self.patience
 
     def watch(self, graph: catalogue.Graph) -> None:
-        fit, program = running(), graph.__ndops__
+        fit, program = current_fit(), graph.__ndops__
         progress = progress_of(program)
         if self not in fit.lowest:
             best = progress.bests.get(self.min_delta)
@@ -105,14 +105,14 @@ class Checkpoint(Watcher):
         if progress_of(program).all_epochs % self.every == 0:
             self._save(graph)
             saved = program.state.arrays
-        running().endings[self] = lambda: (
+        current_fit().endings[self] = lambda: (
             None if program.state.arrays is saved else self._save(graph)
         )
 
     def watch(self, graph: catalogue.Graph) -> None:
         if not self.best_only:
             return
-        fit = running()
+        fit = current_fit()
         if self not in fit.lowest:
             stored = self._latest_file()
             loss = math.nan if stored is None else _loss_of_file(stored, graph.__ndops__)
@@ -140,12 +140,12 @@ def _loss_of_file(path: Path, program: Program) -> float:
 
     It is measured again, since a stored number could be of another loss or of other data.
     """
-    fit, classes = running(), {type(node.op) for node in program.top.walk()}
+    fit, classes = current_fit(), {type(node.op) for node in program.top.walk()}
     custom_ops = {cls.custom_id: cls for cls in classes if cls.custom_id is not None}
     try:
         with warnings.catch_warnings(action="ignore"):  # of classes that the file has no use for
             stored = catalogue.Graph.load(path, custom_ops=custom_ops).__ndops__
-    except (GraphError, OpError):
+    except OpError:
         return math.nan
     try:
         weights = weights_by_name(program, stored)
@@ -159,10 +159,10 @@ def _loss_of_other_model(stored: Program, program: Program) -> float:
         return math.nan
     batches = (
         {key.name: value for key, value in zip(program.resolve(feeds), feeds.values(), strict=True)}
-        for feeds in running().judging
+        for feeds in current_fit().judging
     )
     try:
-        loss = Evaluation(Runner(stored), stored.losses).loss(batches, stored.state.arrays)
-    except (GraphError, OpError):  # it takes other inputs
+        loss = loss_of_all(Runner(stored), stored.losses, batches, stored.state.arrays)
+    except OpError:  # it takes other inputs
         return math.nan
     return math.nan if loss is None else loss

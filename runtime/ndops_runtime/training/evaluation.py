@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence, Sized
 
 import numpy as np
 
-from ..errors import GraphError, OpError
+from ..errors import OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
 from ..formulas.expansion import expanded
@@ -34,6 +34,15 @@ Fed = Mapping[Variable, Array]
 
 _FIRST_DRAW = 2**62
 """Random nodes draw from this run number on, so all evaluations agree and differ from training."""
+
+
+def loss_of_all(
+    runner: Runner, losses: Values, batches: Iterable[Feeds], arrays: Fed
+) -> float | None:
+    """The loss with these weights, and with `g.training` False. None if there is no batch."""
+    is_single = isinstance(batches, Sized) and len(batches) == 1
+    plan = runner.plan(_TotalsPlan, losses)
+    return plan.loss(map(runner.check_feeds, batches), arrays, may_be_several=not is_single)
 
 
 def _is_arithmetic(node: Node) -> bool:
@@ -63,7 +72,7 @@ class _TotalsPlan(Plan):
     """Gives the losses, their totals, and the number of terms in each total that is a mean."""
 
     def __init__(self, program: Program, losses: Values) -> None:
-        block = program.top.scratch()
+        self._losses, block = losses, program.top.scratch()
         self.definitions: dict[Variable, Variable] = {}
 
         def sources(value: Variable) -> Sequence[Variable]:
@@ -101,43 +110,36 @@ class _TotalsPlan(Plan):
         """The first free axis of each input that has one."""
         super().__init__(program, [*losses, *self.totals, *counts], block)
 
-
-class Evaluation:
-    def __init__(self, runner: Runner, losses: Values) -> None:
-        self._runner, self._losses = runner, losses
-
-    def loss(self, batches: Iterable[Feeds], arrays: Fed) -> float | None:
-        """With these weights, and with `g.training` False. None if there is no batch."""
-        plan, count = self._runner.plan(_TotalsPlan, self._losses), len(self._losses)
+    def loss(self, batches: Iterable[Fed], arrays: Fed, may_be_several: bool) -> float | None:
+        count = len(self._losses)
         losses: list[float] = []
-        found: dict[Variable, list[tuple[float, int]]] = {value: [] for value in plan.totals}
+        found: dict[Variable, list[tuple[float, int]]] = {value: [] for value in self.totals}
         rows = 0
-        for fed in map(self._runner.check_feeds, batches):
-            results = plan.run(fed, arrays=arrays, draw=_FIRST_DRAW + len(losses))
+        for fed in batches:
+            results = self.run(fed, arrays=arrays, draw=_FIRST_DRAW + len(losses))
             losses.append(total(results[:count]))
             numbers = {
                 value: total([one])
-                for value, one in zip(plan.totals, results[count:], strict=False)
+                for value, one in zip(self.totals, results[count:], strict=False)
             }
-            sizes = dict(zip(plan.counted, results[count + len(numbers) :], strict=True))
+            sizes = dict(zip(self.counted, results[count + len(numbers) :], strict=True))
             axes = {
-                value: axis for value, axis in plan.batch_axes.items() if np.ndim(fed[value]) > axis
+                value: axis for value, axis in self.batch_axes.items() if np.ndim(fed[value]) > axis
             }
             length = next((np.shape(fed[value])[axis] for value, axis in axes.items()), 0)
             rows += length
             for value, number in numbers.items():
                 found[value].append((number, int(sizes.get(value, length))))
-            if not (isinstance(batches, Sized) and len(batches) == 1):
-                self._find_sums(plan, fed, axes, arrays, numbers)
+            if may_be_several:
+                self._find_sums(fed, axes, arrays, numbers)
         if len(losses) < 2 or not rows:  # inputs of fixed sizes could never be one batch
             return sum(losses) / len(losses) if losses else None
         return self._loss_from_totals(
-            plan, {value: self._combine_batches(plan, value, found[value]) for value in found}
+            {value: self._combine_batches(value, found[value]) for value in found}
         )
 
     def _find_sums(
         self,
-        plan: _TotalsPlan,
         fed: Fed,
         axes: Mapping[Variable, int],
         arrays: Fed,
@@ -147,25 +149,23 @@ class Evaluation:
         unknown = [
             value
             for value, number in numbers.items()
-            if value not in plan.is_sum and value.node and number and math.isfinite(number)
+            if value not in self.is_sum and value.node and number and math.isfinite(number)
         ]
         if not unknown or not axes:
             return
         twice = {value: np.concatenate([fed[value]] * 2, axis) for value, axis in axes.items()}
         try:
-            results = plan.run({**fed, **twice}, arrays=arrays, draw=_FIRST_DRAW)
-        except (OpError, GraphError):  # those axes are not the batch's
-            plan.is_sum |= dict.fromkeys(unknown, False)
+            results = self.run({**fed, **twice}, arrays=arrays, draw=_FIRST_DRAW)
+        except OpError:  # those axes are not the batch's
+            self.is_sum |= dict.fromkeys(unknown, False)
             return
-        doubled = dict(zip(plan.totals, results[len(self._losses) :], strict=False))
-        plan.is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
+        doubled = dict(zip(self.totals, results[len(self._losses) :], strict=False))
+        self.is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
 
-    def _combine_batches(
-        self, plan: _TotalsPlan, value: Variable, found: Sequence[tuple[float, int]]
-    ) -> float:
+    def _combine_batches(self, value: Variable, found: Sequence[tuple[float, int]]) -> float:
         """Combine a total over the batches. `found` has each batch's value and term count."""
         numbers = [number for number, count in found if count] or [math.nan]
-        if plan.is_sum.get(value):
+        if self.is_sum.get(value):
             return sum(numbers)
         if _op_class_of(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
             return float(
@@ -176,16 +176,16 @@ class Evaluation:
         counts = [count for _, count in found if count]
         return float(np.dot(numbers, counts) / sum(counts))
 
-    def _loss_from_totals(self, plan: _TotalsPlan, totals: Mapping[Variable, float]) -> float:
+    def _loss_from_totals(self, totals: Mapping[Variable, float]) -> float:
         """Do the arithmetic that follows the totals, in float64, since the sums may be large."""
         known: dict[Variable, Array] = {}
         for value, number in totals.items():
             rank = (value.ndim or 0) if value.spec.size == 1 else 0
             dtype = dtypes.FLOAT64 if dtypes.is_float(value.dtype) else value.dtype
             known[value] = np.full((1,) * rank, number, dtype)
-        for value in plan.following:
-            if plan.definitions[value] is not value:
-                known[value] = known[plan.definitions[value]]
+        for value in self.following:
+            if self.definitions[value] is not value:
+                known[value] = known[self.definitions[value]]
             elif value.node is not None:
                 call = value.node.call
                 results = eager_execution.execute(

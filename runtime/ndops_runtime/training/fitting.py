@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import contextvars
 import copy
 import math
-import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Literal, NamedTuple, TypeAlias
@@ -23,7 +23,7 @@ from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array
 from . import steps
-from .evaluation import Evaluation
+from .evaluation import loss_of_all
 from .optimizers import Optimizer
 from .progress import Progress, change_progress, progress_of
 from .progress_bar import Bar
@@ -108,23 +108,22 @@ def _warn_of_integers(program: Program, losses: Values) -> None:
 
 
 class Fitting:
-    """One call of `fit`. Callbacks find it through `running`."""
+    """One call of `fit`. Callbacks find it through `current_fit`."""
 
     def __init__(self, program: Program, runner: Runner, request: Request) -> None:
         self._program, self._runner, self._request = program, runner, request
+        _check(request)
         self._first: Progress | None = self._starting_point()
         """The progress for the first step.
 
         The graph keeps its own until that step has succeeded.
         """
-        _check(request)
         _warn_of_integers(program, request.losses)
         self._weights = self._trainable()
         if not self._plan().weights and not program.updates:
             raise GraphError(
                 "the loss depends on no trainable variable, so there is nothing to train"
             )
-        self._evaluation = Evaluation(runner, request.losses)
         self._sample: list[Feeds] = []
         self.judging = self._judging_batches()
         """The batches whose loss tells which weights are better."""
@@ -137,10 +136,8 @@ class Fitting:
     def _starting_point(self) -> Progress:
         request = self._request
         first = starting_point(progress_of(self._program), request.optimizer, request.resume)
-        if isinstance(request.clip_norm, numbers.Real):
-            first = first._replace(clip_norm=float(request.clip_norm))
-        elif request.clip_norm is None:
-            first = first._replace(clip_norm=None)
+        if request.clip_norm != "last":
+            first = first._replace(clip_norm=request.clip_norm and float(request.clip_norm))
         is_same_loss = set(request.losses) == set(self._program.losses)
         return first if is_same_loss else first._replace(bests={}, is_in_callbacks=False)
 
@@ -155,17 +152,18 @@ class Fitting:
         return tuple(variable for variable in self._program.named() if variable.trainable)
 
     def _plan(self) -> StepPlan:
-        request = self._request.losses, self._weights, self._program.updates
-        return self._runner.plan(StepPlan, *request)
+        return self._runner.plan(
+            StepPlan, self._request.losses, self._weights, self._program.updates
+        )
 
     def run(self) -> History:
-        token = _RUNNING.set(self)
+        token = _CURRENT.set(self)
         try:
             history = self._epochs()
             for ending in self.endings.values():
                 ending()
         finally:
-            _RUNNING.reset(token)
+            _CURRENT.reset(token)
         change_progress(self._program, bests={})
         return history
 
@@ -175,7 +173,7 @@ class Fitting:
         validated: list[float] = []
         history.validation_losses = validated
         self._show_last_epoch_to_watchers()
-        with Bar(request.progress, request.epochs, request.batches) as bar:
+        with contextlib.closing(Bar(request.progress, request.epochs, request.batches)) as bar:
             for epoch in range(1, request.epochs + 1):
                 self._weights = self._trainable()  # a callback may have frozen some
                 losses: list[float] = []
@@ -245,7 +243,9 @@ class Fitting:
         arrays = self._program.state.arrays
         if others is None and self._judged[0] is arrays:
             return self._judged[1]
-        loss = self._evaluation.loss(self.judging, {**arrays, **(others or {})})
+        loss = loss_of_all(
+            self._runner, self._request.losses, self.judging, {**arrays, **(others or {})}
+        )
         if loss is None:
             raise GraphError(f"validation is empty in epoch {progress_of(self._program).epoch}")
         if others is None:
@@ -253,12 +253,12 @@ class Fitting:
         return loss
 
 
-_RUNNING = contextvars.ContextVar[Fitting]("fitting")
+_CURRENT = contextvars.ContextVar[Fitting]("fitting")
 
 
-def running() -> Fitting:
+def current_fit() -> Fitting:
     """The fit whose callbacks are being called."""
-    fitting = _RUNNING.get(None)
+    fitting = _CURRENT.get(None)
     if fitting is None:
         raise GraphError("a callback works only within fit; pass it in callbacks")
     return fitting

@@ -5,8 +5,9 @@ import abc
 import copy
 import dataclasses
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..ops.catalogue import catalogue
 from ..public_paths import public
 from ..values.types import Array
 from .schedules import Setting, value_of
-from .settings import check_number, drop_numpy_types
+from .settings import check_fields, check_number
 
 State = dict[str, Array]
 
@@ -55,7 +56,7 @@ class Updater(Optimizer):
     """Whether the update is added to the variable."""
 
     def __post_init__(self) -> None:
-        drop_numpy_types(self)
+        check_fields(self)
         for name in (*_SCHEDULED, *_SHARES, "epsilon"):
             value = getattr(self, name, 0)
             if not (name in _SCHEDULED and callable(value)):
@@ -103,6 +104,19 @@ class Updater(Optimizer):
         return -update if self.maximize else update, state
 
 
+def _run(
+    updater: Callable[..., Any],
+    gradient: Array,
+    state: State,
+    keys: str,
+    *args: float,
+    **kwargs: float,
+) -> tuple[Array, State]:
+    """Call an updater op. `keys` names the arrays of the state, in the op's order."""
+    update, *following = updater(gradient, *[state[key] for key in keys.split()], *args, **kwargs)
+    return update, state | dict(zip(keys.split(), following, strict=True))
+
+
 @public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class SGD(Updater):
@@ -124,9 +138,8 @@ class Momentum(Updater):
     state_names = ("V",)
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        rate, momentum = self._now("learning_rate", iteration), self._now("momentum", iteration)
-        update, velocity = catalogue.updaters.nesterovs(gradient, state["V"], rate, momentum)
-        return update, {"V": velocity}
+        settings = self._now("learning_rate", iteration), self._now("momentum", iteration)
+        return _run(catalogue.updaters.nesterovs, gradient, state, "V", *settings)
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,8 +150,14 @@ class _WithMoments(Updater):
     epsilon: float = 1e-8
     state_names: ClassVar[tuple[str, ...]] = ("M", "V")
 
-    def _settings(self, iteration: int) -> tuple[float, float, float, float]:
-        return self._now("learning_rate", iteration), self.beta1, self.beta2, self.epsilon
+    def _settings(self, iteration: int) -> dict[str, float]:
+        return {
+            "learning_rate": self._now("learning_rate", iteration),
+            "beta1": self.beta1,
+            "beta2": self.beta2,
+            "epsilon": self.epsilon,
+            "iteration": iteration,
+        }
 
 
 @public("ndops.optimizers")
@@ -147,10 +166,7 @@ class Adam(_WithMoments):
     """Steps scaled by running averages of the gradient and of its square."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, m = catalogue.updaters.adam(
-            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
-        )
-        return update, {"M": m, "V": v}
+        return _run(catalogue.updaters.adam, gradient, state, "V M", **self._settings(iteration))
 
 
 @public("ndops.optimizers")
@@ -159,11 +175,8 @@ class AdaMax(_WithMoments):
     """Adam with the largest recent gradient as its divisor. As in Java, `epsilon` is not read."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        *settings, _ = self._settings(iteration)
-        update, u, m = catalogue.updaters.adamax(
-            gradient, state["V"], state["M"], *settings, iteration=iteration
-        )
-        return update, {"M": m, "V": u}
+        settings = self._settings(iteration) | {"epsilon": 0.0}
+        return _run(catalogue.updaters.adamax, gradient, state, "V M", **settings)
 
 
 @public("ndops.optimizers")
@@ -175,10 +188,9 @@ class AdaBelief(_WithMoments):
     state_names = ("M", "S")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, s, m = catalogue.updaters.adabelief(
-            gradient, state["S"], state["M"], *self._settings(iteration), iteration=iteration
+        return _run(
+            catalogue.updaters.adabelief, gradient, state, "S M", **self._settings(iteration)
         )
-        return update, {"M": m, "S": s}
 
 
 @public("ndops.optimizers")
@@ -189,11 +201,9 @@ class AMSGrad(_WithMoments):
     state_names = ("M", "V", "V_HAT")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        moments = state["V"], state["M"], state["V_HAT"]
-        update, v, m, v_max = catalogue.updaters.amsgrad(
-            gradient, *moments, *self._settings(iteration), iteration=iteration
+        return _run(
+            catalogue.updaters.amsgrad, gradient, state, "V M V_HAT", **self._settings(iteration)
         )
-        return update, {"M": m, "V": v, "V_HAT": v_max}
 
 
 @public("ndops.optimizers")
@@ -202,10 +212,7 @@ class Nadam(_WithMoments):
     """Adam with Nesterov's look ahead. As in ND4J, its early steps are larger than Adam's."""
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, m = catalogue.updaters.nadam(
-            gradient, state["V"], state["M"], *self._settings(iteration), iteration=iteration
-        )
-        return update, {"M": m, "V": v}
+        return _run(catalogue.updaters.nadam, gradient, state, "V M", **self._settings(iteration))
 
 
 @public("ndops.optimizers")
@@ -222,8 +229,7 @@ class AdaGrad(Updater):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         rate = self._now("learning_rate", iteration)
-        update, history = catalogue.updaters.adagrad(gradient, state["grad"], rate, self.epsilon)
-        return update, {"grad": history}
+        return _run(catalogue.updaters.adagrad, gradient, state, "grad", rate, self.epsilon)
 
 
 @public("ndops.optimizers")
@@ -241,8 +247,9 @@ class RMSProp(Updater):
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
         rate = self._now("learning_rate", iteration)
-        update, v = catalogue.updaters.rmsprop(gradient, state["G"], rate, self.decay, self.epsilon)
-        return update, {"G": v}
+        return _run(
+            catalogue.updaters.rmsprop, gradient, state, "G", rate, self.decay, self.epsilon
+        )
 
 
 @public("ndops.optimizers")
@@ -255,7 +262,6 @@ class AdaDelta(Updater):
     state_names = ("msg", "msdx")
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        update, v, u = catalogue.updaters.adadelta(
-            gradient, state["msg"], state["msdx"], self.rho, self.epsilon
+        return _run(
+            catalogue.updaters.adadelta, gradient, state, "msg msdx", self.rho, self.epsilon
         )
-        return update, {"msg": v, "msdx": u}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Sequence, Sized
-from typing import Self
 
 _WIDTH = 30
 
@@ -17,10 +16,7 @@ class Bar:
         self._length = len(batches) if isinstance(batches, Sized) else 0
         self._next_time = 0.0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._next_time:
             print(file=sys.stderr)
 

@@ -6,11 +6,20 @@ import bisect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from ..errors import GraphError
 from ..public_paths import public
-from .settings import check_count, check_number, drop_numpy_types
+from .settings import (
+    Amount,
+    AtLeast,
+    Count,
+    Finite,
+    PositiveCount,
+    check_count,
+    check_fields,
+    check_number,
+)
 
 Setting: TypeAlias = float | Callable[[int], float]
 """A number, a schedule, or any function of the step's number."""
@@ -31,7 +40,7 @@ class Schedule(abc.ABC):
     per: Literal["step", "epoch"] = "step"
 
     def __post_init__(self) -> None:
-        drop_numpy_types(self)
+        check_fields(self)
         if self.per not in ("step", "epoch"):
             raise GraphError(f"per must be 'step' or 'epoch', not {self.per!r}")
 
@@ -42,29 +51,15 @@ class Schedule(abc.ABC):
     def at(self, count: int) -> float:
         """The value after so many steps or epochs."""
 
-    def _check(self, *, amounts: str = "", counts: str = "", reals: str = "") -> None:
-        Schedule.__post_init__(self)
-        owner = type(self).__name__
-        for name in amounts.split():
-            check_number(owner, name, getattr(self, name))
-        for name in reals.split():
-            check_number(owner, name, getattr(self, name), -math.inf)
-        for name in counts.split():
-            check_count(owner, name, getattr(self, name))
-
 
 @public("ndops.optimizers")
 @dataclass(frozen=True)
 class StepSchedule(Schedule):
     """`initial * rate ** (n // steps)`"""
 
-    initial: float
-    rate: float
-    steps: float
-
-    def __post_init__(self) -> None:
-        self._check(amounts="initial rate")
-        check_number("StepSchedule", "steps", self.steps, least=1)
+    initial: Amount
+    rate: Amount
+    steps: Annotated[float, AtLeast(1)]
 
     def at(self, count: int) -> float:
         return self.initial * math.pow(self.rate, count // self.steps)
@@ -75,11 +70,8 @@ class StepSchedule(Schedule):
 class ExponentialSchedule(Schedule):
     """`initial * rate ** n`"""
 
-    initial: float
-    rate: float
-
-    def __post_init__(self) -> None:
-        self._check(amounts="initial rate")
+    initial: Amount
+    rate: Amount
 
     def at(self, count: int) -> float:
         return self.initial * math.pow(self.rate, count)
@@ -90,12 +82,9 @@ class ExponentialSchedule(Schedule):
 class InverseSchedule(Schedule):
     """`initial / (1 + rate * n) ** power`"""
 
-    initial: float
-    rate: float
-    power: float = 1.0
-
-    def __post_init__(self) -> None:
-        self._check(amounts="initial rate", reals="power")
+    initial: Amount
+    rate: Amount
+    power: Finite = 1.0
 
     def at(self, count: int) -> float:
         return self.initial / math.pow(1 + self.rate * count, self.power)
@@ -109,15 +98,15 @@ class PolySchedule(Schedule):
     A negative power has ND4J's formula, `initial * (1 + n / steps) ** power`, which falls too.
     """
 
-    initial: float
-    power: float
-    steps: int
+    initial: Amount
+    power: Finite
+    steps: PositiveCount
     _: KW_ONLY
     rises: bool = False
     """Whether a positive power has ND4J's formula as well."""
 
     def __post_init__(self) -> None:
-        self._check(amounts="initial", reals="power", counts="steps")
+        super().__post_init__()
         object.__setattr__(self, "rises", bool(self.rises) and self.power > 0)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
@@ -140,13 +129,9 @@ class PolySchedule(Schedule):
 class SigmoidSchedule(Schedule):
     """`initial * sigmoid(rate * (n - middle))`. It falls if `rate` < 0."""
 
-    initial: float
-    rate: float
-    middle: int
-
-    def __post_init__(self) -> None:
-        self._check(amounts="initial", reals="rate")
-        check_count("SigmoidSchedule", "middle", self.middle, least=0)
+    initial: Amount
+    rate: Finite
+    middle: Count
 
     def at(self, count: int) -> float:
         return self.initial / (1 + math.exp(min(-self.rate * (count - self.middle), 700)))
@@ -160,7 +145,7 @@ class MapSchedule(Schedule):
     values: Mapping[int, float]
 
     def __post_init__(self) -> None:
-        self._check()
+        super().__post_init__()
         if not isinstance(self.values, Mapping) or 0 not in self.values:
             raise GraphError("MapSchedule: values must be a dict that has the key 0")
         for start, value in self.values.items():
@@ -182,15 +167,14 @@ class MapSchedule(Schedule):
 class CycleSchedule(Schedule):
     """Each `steps`: from `initial` up to `peak` and back, then `annealing` steps that decay."""
 
-    initial: float
-    peak: float
+    initial: Amount
+    peak: Amount
     steps: int
-    annealing: int = 0
-    rate: float = 0.1
+    annealing: Count = 0
+    rate: Amount = 0.1
 
     def __post_init__(self) -> None:
-        self._check(amounts="initial peak rate")
-        check_count("CycleSchedule", "annealing", self.annealing, least=0)
+        super().__post_init__()
         check_count("CycleSchedule", "steps", self.steps, least=self.annealing + 2)
 
     def at(self, count: int) -> float:
@@ -206,10 +190,12 @@ class RampSchedule(Schedule):
     """`base`, times a share that rises evenly to 1 over the first `steps`."""
 
     base: Setting
-    steps: int
+    steps: PositiveCount
 
     def __post_init__(self) -> None:
-        self._check(amounts="" if callable(self.base) else "base", counts="steps")
+        super().__post_init__()
+        if not callable(self.base):
+            check_number(type(self).__name__, "base", self.base)
 
     def __call__(self, step: int, epoch: int = 0) -> float:
         count = epoch if self.per == "epoch" else step
@@ -224,14 +210,13 @@ class RampSchedule(Schedule):
 class CosineSchedule(Schedule):
     """Evenly up to `peak` over `warmup`, then along half a cosine to `final` at `steps`."""
 
-    peak: float
+    peak: Amount
     steps: int
-    warmup: int = 0
-    final: float = 0.0
+    warmup: Count = 0
+    final: Amount = 0.0
 
     def __post_init__(self) -> None:
-        self._check(amounts="peak final")
-        check_count("CosineSchedule", "warmup", self.warmup, least=0)
+        super().__post_init__()
         check_count("CosineSchedule", "steps", self.steps, least=self.warmup + 1)
 
     def at(self, count: int) -> float:

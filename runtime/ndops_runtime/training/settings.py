@@ -1,11 +1,40 @@
 """Refuse a bad setting where it is given."""
 
+import dataclasses
 import math
 import numbers
+from typing import Annotated, Any, NamedTuple, get_args
 
 import numpy as np
 
 from ..errors import GraphError
+
+
+class AtLeast(NamedTuple):
+    """The lower bound of a setting, in its annotation."""
+
+    least: float
+
+
+Amount = Annotated[float, AtLeast(0)]
+Finite = Annotated[float, AtLeast(-math.inf)]
+Count = Annotated[int, AtLeast(0)]
+PositiveCount = Annotated[int, AtLeast(1)]
+
+
+def check_fields(settings: Any) -> None:
+    """Check the fields of a dataclass that are annotated with `AtLeast`.
+
+    NumPy scalars become Python numbers, so that steps round alike after a save and a load.
+    """
+    for name, value in vars(settings).items():
+        if isinstance(value, np.generic):
+            object.__setattr__(settings, name, value.item())
+    for field in dataclasses.fields(settings):
+        match get_args(field.type):
+            case kind, AtLeast(least):
+                check = check_count if kind is int else check_number
+                check(type(settings).__name__, field.name, getattr(settings, field.name), least)
 
 
 def check_number(
@@ -24,14 +53,7 @@ def check_number(
         )
 
 
-def drop_numpy_types(settings: object) -> None:
-    """Turn NumPy scalars into Python numbers, so that steps round alike after a save and a load."""
-    for name, value in vars(settings).items():
-        if isinstance(value, np.generic):
-            object.__setattr__(settings, name, value.item())
-
-
-def check_count(owner: str, name: str, value: object, least: int = 1) -> None:
+def check_count(owner: str, name: str, value: object, least: float = 1) -> None:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         wanted = "a positive integer" if least == 1 else f"an integer of at least {least}"
         raise GraphError(f"{owner}: {name} must be {wanted}, not {value!r}")

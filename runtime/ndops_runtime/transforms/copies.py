@@ -53,9 +53,7 @@ class Copier:
             with self.program.with_origin(node.origin):
                 outputs = self._rewrite(self, node) if self._rewrite else None
                 if outputs is not None:
-                    for output, made in zip(node.outputs, outputs, strict=True):
-                        if made is not None:
-                            self._note([output], [made])
+                    self._note(node.outputs, outputs)
                 elif isinstance(node.op, Cond):
                     self._copy_cond(node, node.op)
                 elif isinstance(node.op, While):
@@ -67,8 +65,9 @@ class Copier:
         """The op on the copies of its Variables."""
         return substituted(op, self.__getitem__)
 
-    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
-        self._copies.update(zip(originals, copies, strict=True))
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable | None]) -> None:
+        pairs = zip(originals, copies, strict=True)
+        self._copies.update((original, made) for original, made in pairs if made is not None)
 
     def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
         """`made` is the node's copy, which has only these of its outputs."""
@@ -129,7 +128,6 @@ class Transplant(Copier):
         program.suffixes, program.optimizes = dict(source.suffixes), source.optimizes
         super().__init__(program, needed, None, rewrite)
         self._source = source
-        self._roleless: set[Variable] = set()
 
     def __getitem__(self, variable: Variable) -> Variable:
         if variable not in self:
@@ -137,31 +135,33 @@ class Transplant(Copier):
             if variable.kind == "output":
                 raise GraphError(f"an op holds {variable!r}, which the copy does not compute")
             if array is None:
-                self.feed(variable)
+                self._feed(variable)
             else:
                 may_change = variable.spec.value is None
                 leaf = self.program.leaf(variable.kind, variable.name, array, may_change)
                 self._note([variable], [leaf])
         return self._copies[variable]
 
-    def feed(self, variable: Variable) -> None:
+    def _feed(self, variable: Variable) -> None:
         """Replace the value by a placeholder in the new graph."""
         spec, top = with_shape(variable.spec, variable.shape), self.program.top
         self._note([variable], [self.program.value("placeholder", variable.name, spec, top)])
 
-    def stand_in(self, variable: Variable, made: Variable) -> None:
-        """Replace the value by `made`, which gets neither its name nor a role such as frozen."""
-        self._copies[variable] = made
-        self._roleless.add(variable)
+    def copy_all(
+        self, blocks: Iterable[Block], outputs: Iterable[Variable], fed: Iterable[Variable] = ()
+    ) -> list[Variable]:
+        """Copy the blocks, with a placeholder for each of `fed`. Returns the outputs' copies."""
+        with self.program.hiding():
+            for variable in fed:
+                self._feed(variable)
+            for block in blocks:
+                self.copy(block)
+            return [self[output] for output in outputs]
 
     def take_roles(self) -> None:
         """Once all is copied, carry over the losses, and roles such as frozen or updated."""
-
-        def keeps(variable: Variable) -> bool:
-            return variable in self and variable not in self._roleless
-
         self.program.losses = tuple(self[loss] for loss in self._source.losses if loss in self)
-        set_roles(self.program, mapped(roles_of(self._source, keeps), self.__getitem__))
+        set_roles(self.program, mapped(roles_of(self._source, self.__contains__), self.__getitem__))
         self.program.updates = tuple(
             pair for pair in self.program.updates if pair[0].kind != "placeholder"
         )
@@ -173,10 +173,10 @@ class Transplant(Copier):
         arguments = mapped(ops.arguments_of(op), self.__getitem__)
         return ops.assembled(type(op), arguments, copy.deepcopy(state, memo))
 
-    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable]) -> None:
+    def _note(self, originals: Iterable[Variable], copies: Iterable[Variable | None]) -> None:
         for original, made in zip(originals, copies, strict=True):
-            if self._copies.setdefault(original, made) is not made:
-                continue  # a placeholder stands for it
+            if made is None or self._copies.setdefault(original, made) is not made:
+                continue  # it has no copy, or a placeholder stands for it
             # New values are numbered after all of the source's. If `made` has a lower serial, it is
             # already the copy of another value, and keeps that one's serial and name.
             if made.serial > self._source.serial:

@@ -86,7 +86,7 @@ def diff_through(
             "repeated; say `random: true` in its schema"
         )
 
-    def pulled(names: Sequence[str]) -> Gradients:
+    def gradients_for(names: Sequence[str]) -> Gradients:
         asked = {name: arguments[name] for name in names}
         wrt = list(variables_in(asked))
         found = dict(zip(wrt, pull_back(nodes, seeds, wrt), strict=True))
@@ -97,13 +97,13 @@ def diff_through(
         dict.fromkeys(argument.name for argument in gradient_rules.differentiable_inputs(op))
     )
     with contextlib.suppress(MissingGradientError):
-        return pulled(names)
+        return gradients_for(names)
     gradients: dict[str, Variable | Sequence[Variable | None] | None] = {}
     # Some input has no gradient, but the caller may need only the others.
     for name in names:
         with contextlib.suppress(MissingGradientError):
-            gradients |= pulled([name])
-    return gradients or pulled(names)  # which raises the first error again
+            gradients |= gradients_for([name])
+    return gradients or gradients_for(names)  # which raises the first error again
 
 
 def own_value(variable: Variable) -> Variable:

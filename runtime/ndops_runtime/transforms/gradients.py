@@ -25,7 +25,7 @@ from ..ops.catalogue import catalogue
 from ..values import dtypes
 from ..values.specs import with_shape
 from . import straight_through
-from .copies import Copier, inline_block
+from .copies import Rewrite, inline_block
 from .pruning import needs
 from .row_reads import RowReads
 
@@ -226,10 +226,15 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
             yield argument.variable, scopes.visible(grad)
 
 
-def _pulled_through_copy(
-    copier: Copier, seeds: Sequence[Term], wrt: Sequence[Variable]
+def _through_block(
+    block: Block,
+    seeds: Sequence[Term],
+    wrt: Sequence[Variable],
+    arguments: Sequence[Variable] = (),
+    rewrite: Rewrite | None = None,
 ) -> list[Variable | None]:
-    """Differentiate the copy of a block that the current block holds."""
+    """Build a block again in the current one, on `arguments`, and differentiate that copy."""
+    copier = inline_block(block, [result for result, _ in seeds], arguments, rewrite)
     nodes = list(copier.program.block.nodes)
     copied_seeds = [(copier[result], grad) for result, grad in seeds]
     return pull_back(nodes, copied_seeds, [copier[variable] for variable in wrt])
@@ -258,8 +263,7 @@ def _through_cond(
         pairs = zip(block.results, grads, strict=True)
         seeds = [(result, grad) for result, grad in pairs if grad is not None]
         with program.inside(branch):
-            copier = inline_block(block, [result for result, _ in seeds])
-            found.append(_pulled_through_copy(copier, seeds, targets))
+            found.append(_through_block(block, seeds, targets))
 
     def otherwise(target: Variable) -> Variable:
         if node.block.sees(target):
@@ -315,9 +319,8 @@ def _through_loop(
             for tape, parameter in zip(tapes, block.parameters, strict=True)
         ]
         seeds = [(block.results[at + 1], grad) for at, grad in zip(carried, following, strict=True)]
-        copier = inline_block(block, [result for result, _ in seeds], state, rows.rewrite)
         targets = [*(block.parameters[at] for at in carried), *summed]
-        found = _pulled_through_copy(copier, seeds, targets)
+        found = _through_block(block, seeds, targets, state, rows.rewrite)
         earlier = or_zeros(found[: len(carried)], [state[at] for at in carried])
         for at, grad in enumerate(found[len(carried) :]):
             if grad is not None:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+import collections
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, cast
 
 from ..ir.nodes import Block, Node, upstream
 from ..ir.structural_ops import Cond, While
 from ..ir.variable import Variable
+
+_Item = Variable | Node
 
 
 class Needs(NamedTuple):
@@ -40,50 +43,25 @@ def needs(
     value. A value inside a branch or a loop also needs the conditions of the nodes around it, but
     none of their other outputs.
     """
-    found = Needs(set(), set())
-    waiting = list(roots)
-    while waiting:
-        variable = waiting.pop()
-        if variable in found.values:
-            continue
-        found.values.add(variable)
-        if within is not None and not within.holds(variable):
-            continue
-        if follows is not None and not follows(variable):
-            continue
-        node, holder = variable.node, None if variable.block is within else variable.block.node
-        waiting += _own_sources(variable, holder)
-        node = node or holder
-        while node is not None and node not in found.nodes:
-            found.nodes.add(node)
-            waiting += _always_needed(node)
-            node = None if node.block is within else node.block.node
-    return found
+
+    def sources(item: _Item) -> Iterable[_Item | None]:
+        is_followed = isinstance(item, Node) or (
+            (within is None or within.holds(item)) and (follows is None or follows(item))
+        )
+        return _sources(item, within) if is_followed else ()
+
+    found = _reachable(roots, sources)
+    nodes = {item for item in found if isinstance(item, Node)}
+    return Needs(cast("set[Variable]", found - nodes), nodes)
 
 
-def depending_on(starts: Iterable[Variable], among: Iterable[Variable]) -> set[Variable]:
-    """The values in `among` that depend on any of `starts`, by a path that stays in `among`."""
-    users: dict[Variable | Node, list[Variable | Node]] = {}
-    nodes = set()
-    for variable in among:
-        sources: list[Variable | Node] = [*_own_sources(variable, variable.block.node)]
-        if node := variable.node or variable.block.node:
-            sources.append(node)
-        for source in sources:
-            users.setdefault(source, []).append(variable)
-        while node is not None and node not in nodes:
-            nodes.add(node)
-            sources = [*_always_needed(node), *filter(None, [node.block.node])]
-            for source in sources:
-                users.setdefault(source, []).append(node)
-            node = node.block.node
-    found: set[Variable | Node] = set()
-    waiting: list[Variable | Node] = list(starts)
-    while waiting:
-        if (item := waiting.pop()) not in found:
-            found.add(item)
-            waiting += users.get(item, ())
-    return {item for item in found if isinstance(item, Variable)}
+def depending_on(starts: Iterable[Variable], among: Iterable[_Item]) -> set[_Item]:
+    """The items in `among` that depend on any of `starts`, by a path that stays in `among`."""
+    users = collections.defaultdict[_Item | None, list[_Item]](list)
+    for item in among:
+        for source in _sources(item):
+            users[source].append(item)
+    return _reachable(starts, users.__getitem__)
 
 
 def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[Node]]:
@@ -92,27 +70,38 @@ def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[
     return [node for node in nodes if node in head], [node for node in nodes if node not in head]
 
 
+def _reachable(
+    starts: Iterable[_Item], neighbours: Callable[[_Item], Iterable[_Item | None]]
+) -> set[_Item]:
+    found: set[_Item] = set()
+    waiting: list[_Item | None] = list(starts)
+    while waiting:
+        item = waiting.pop()
+        if item is not None and item not in found:
+            found.add(item)
+            waiting += neighbours(item)
+    return found
+
+
+def _sources(item: _Item, within: Block | None = None) -> tuple[_Item | None, ...]:
+    """What a value or a node needs directly. None stands for nothing."""
+    holder = None if item.block is within else item.block.node
+    if isinstance(item, Node):
+        return holder, *_always_needed(item)
+    node = item.node
+    if node is not None and node.blocks:
+        at = _position_of(item, node.outputs)
+        if isinstance(node.op, While):
+            return node, node.blocks[0].parameters[at]
+        return node, *(branch.results[at] for branch in node.blocks)
+    if node is None and holder is not None:  # a loop's variable
+        at = _position_of(item, item.block.parameters)
+        return holder, holder.op.arguments["initial"][at], item.block.results[at + 1]
+    return (node,)
+
+
 def _position_of(variable: Variable, values: Iterable[Variable]) -> int:
     return next(at for at, other in enumerate(values) if other is variable)
-
-
-def _own_sources(variable: Variable, holder: Node | None) -> Iterable[Variable]:
-    """What one output or parameter of a branch or a loop needs, beyond what its node does."""
-    if variable.node is not None:
-        return _sources_of_output(variable.node, variable) if variable.node.blocks else ()
-    return () if holder is None else _sources_of_parameter(holder, variable)
-
-
-def _sources_of_output(node: Node, output: Variable) -> Iterator[Variable]:
-    at = _position_of(output, node.outputs)
-    for block in node.blocks:
-        yield block.parameters[at] if isinstance(node.op, While) else block.results[at]
-
-
-def _sources_of_parameter(loop: Node, parameter: Variable) -> tuple[Variable, Variable]:
-    assert isinstance(loop.op, While)
-    at = _position_of(parameter, parameter.block.parameters)
-    return loop.op["initial"][at], parameter.block.results[at + 1]
 
 
 def _always_needed(node: Node) -> tuple[Variable, ...]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..errors import GraphError
 from ..ir import list_gradient_ops
 from ..ir.edits import editing
@@ -38,47 +40,42 @@ def extract_subgraph(
                 "make it an input of the model, and import that"
             )
     fed = set(inputs)
-
-    def needed_for(roots: Sequence[Variable]) -> Needs:
-        return needs(roots, follows=lambda variable: variable not in fed)
-
-    needed = needed_for(outputs)
+    needed = _needs_up_to(fed, outputs)
     if training is not False:
-        needed = needed_for([*outputs, *_updates_within(source, needed, fed)])
-    if training is None or source.training not in needed.values:
+        needed = _needs_up_to(fed, [*outputs, *_updates_within(source, needed, fed)])
+    if training is None or source.training is None or source.training not in needed.values:
         program = _copy_needed(Transplant(source, needed), source, outputs, inputs)
         if training is False:
             program.updates = ()
         return program
-    assert source.training is not None
-    folding = _TrainingFlagFolder(source.training, training)
-    folded = Transplant(source, needed, folding.rewrite)
-    folded.stand_in(source.training, folded.program.lifted(training))
+    folded = _TrainingFlagFolder(source.training, needed, training)
     program = _copy_needed(folded, source, outputs, inputs)
+    program.training = None
     updated = [variable for pair in program.updates for variable in pair] if training else []
     # Extract once more, to drop the nodes that only the removed branches needed.
     wanted = [*(folded[output] for output in outputs), *updated]
     return extract_subgraph(program, wanted, [folded[given] for given in inputs], training)
 
 
+def _needs_up_to(fed: set[Variable], roots: Sequence[Variable]) -> Needs:
+    return needs(roots, follows=lambda variable: variable not in fed)
+
+
 def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[Variable]:
     """The values of those updates to the subgraph's weights that need no extra placeholder."""
     weights = needed.values - fed
     values = [value for target, value in source.updates if target in weights]
-    more = needs(values, follows=lambda variable: variable not in fed).values - needed.values
-    unfed = depending_on((further for further in more if further.kind == "placeholder"), more - fed)
+    involved = _needs_up_to(fed, values)
+    more = involved.values - needed.values
+    placeholders = (further for further in more if further.kind == "placeholder")
+    unfed = depending_on(placeholders, [*(more - fed), *involved.nodes])
     return [value for value in values if value not in unfed]
 
 
 def _copy_needed(
     copier: Transplant, source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable]
 ) -> Program:
-    with copier.program.hiding():
-        for variable in dict.fromkeys(inputs):
-            copier.feed(variable)
-        copier.copy(source.top)
-        for output in outputs:
-            copier[output]  # a leaf is copied when it is first asked for
+    copier.copy_all([source.top], outputs, dict.fromkeys(inputs))
     if with_known_values := [
         fed for fed in inputs if fed.spec.elements or fed.spec.value is not None
     ]:
@@ -91,30 +88,32 @@ def _copy_needed(
     return copier.program
 
 
-class _TrainingFlagFolder:
+class _TrainingFlagFolder(Transplant):
     """Fixes `g.training`, and replaces each Cond that it decides by the branch that is taken."""
 
-    def __init__(self, flag: Variable, value: bool) -> None:
-        self._known: dict[Variable, Array] = {flag: catalogue.base.identity(value)}
+    def __init__(self, flag: Variable, needed: Needs, value: bool) -> None:
+        super().__init__(flag.program, needed, self._rewrite_node)
+        self._copies[flag] = self.program.lifted(value)
+        self._known: dict[Variable, Array] = {flag: np.array(value)}
 
     def _value(self, variable: Variable) -> Array | None:
         fixed = None if variable.program.is_named(variable) else variable.spec.value
         return self._known.get(variable, fixed)
 
-    def rewrite(self, copier: Copier, node: Node) -> Sequence[Variable | None] | None:
+    def _rewrite_node(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
         if (
             isinstance(node.op, Cond)
             and (test := self._known.get(node.op["predicate"])) is not None
         ):
             block = node.blocks[0 if test.item() else 1]
-            copier.copy(block)
+            self.copy(block)
             # Each output gets a node of its own, which keeps its name.
             return [
-                _alias(copier[result]) if copier.needs(output) else None
+                _alias(self[result]) if self.needs(output) else None
                 for output, result in zip(node.outputs, block.results, strict=True)
             ]
-        is_pure = type(node.op).custom_id is None and not isinstance(node.op, BuiltIn)
-        is_pure = is_pure and not (node.op.descriptor.is_random or node.op.descriptor.has_effects)
+        is_ours = type(node.op).custom_id is None and not isinstance(node.op, BuiltIn)
+        is_pure = is_ours and not (node.op.descriptor.is_random or node.op.descriptor.has_effects)
         is_known = all(self._value(variable) is not None for variable in node.inputs)
         if is_pure and is_known and not self._known.keys().isdisjoint(node.inputs):
             op = node.op.replace(**mapped(ops.arguments_of(node.op), self._value))
