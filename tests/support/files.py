@@ -9,7 +9,7 @@ def edited(source, edit, target="edited.fb"):
     record = tables.read_graph(Path(source).read_bytes())
     edit(record)
     pieces = tables.write_graph(record)
-    Path(target).write_bytes(b"".join(checksums.sealed(pieces) if "ndops" in record else pieces))
+    Path(target).write_bytes(b"".join(checksums.with_seal(pieces) if "ndops" in record else pieces))
     return target
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...values import dtypes
 from ...values.types import Array, DType
 from .. import memory_limit
-from .tables import Damaged, Record, buffer_of
+from .tables import Damaged, Record, buffer_of, numbers_in
 
 _EMPTY = 8
 _C_ORDER = 99
@@ -33,7 +33,7 @@ _TYPE_BITS = {
 def read_array(record: Record, is_trusted: bool = False) -> Array:
     """With `is_trusted`, ndops wrote the array, so its strings are free of the memory limit."""
     dtype = dtypes.from_code(record["dtype"])
-    info, buffer = np.asarray(record.get("shape", ()), int).tolist(), buffer_of(record)
+    info, buffer = numbers_in(record, "shape"), buffer_of(record)
     rank = info[0] if info else -1
     if (
         not 0 <= rank <= 64
@@ -91,7 +91,7 @@ def _text(data: bytes) -> str:
         return data.decode("latin-1").replace("\xfd", "\N{REPLACEMENT CHARACTER}")
 
 
-def storable(array: Array) -> Array:
+def to_file_dtype(array: Array) -> Array:
     """The array in a dtype that the format has. A complex number becomes a last axis of two."""
     if array.dtype.kind == "c":
         return array[..., None].view(array.real.dtype)
@@ -103,8 +103,8 @@ def storable(array: Array) -> Array:
     return array.view(np.uint8) if dtypes.is_narrow(array.dtype) else array
 
 
-def restored(array: Array, dtype: DType) -> Array:
-    """Undo `storable`."""
+def from_file_dtype(array: Array, dtype: DType) -> Array:
+    """Undo `to_file_dtype`."""
     if dtype.kind == "c":
         return array.view(dtype).reshape(array.shape[:-1])
     if dtypes.is_narrow(dtype):
@@ -113,7 +113,7 @@ def restored(array: Array, dtype: DType) -> Array:
 
 
 def code_in_file(dtype: DType) -> int:
-    return dtypes.code_of(storable(np.zeros(0, dtype)).dtype)
+    return dtypes.code_of(to_file_dtype(np.zeros(0, dtype)).dtype)
 
 
 def write_array(array: Array) -> Record:

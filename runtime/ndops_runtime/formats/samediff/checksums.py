@@ -14,7 +14,7 @@ _SEAL = struct.Struct("<8sI")
 _MARK = b"ndopsCRC"
 
 
-def sealed(pieces: Iterable[Piece]) -> Iterator[Piece]:
+def with_seal(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """Append a mark and the CRC-32 of the file. No table points to them, so Java ignores both."""
     value = 0
     for piece in pieces:

@@ -6,8 +6,6 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ...errors import BAD_CALL
 from ...ir.nodes import Node
 from ...ir.program import Program
@@ -21,7 +19,7 @@ from ...values import dtypes
 from ...values.specs import TensorSpec
 from . import legacy_ops
 from .op_hash import op_hash
-from .tables import CUSTOM, USER_DEFINED, Record
+from .tables import CUSTOM, USER_DEFINED, Record, numbers_in
 from .unknown_ops import RUNNABLE, KeptOp, add_kept
 
 
@@ -67,7 +65,7 @@ def class_named(name: str) -> type[Op] | None:
 
 
 @functools.cache
-def _by_number() -> dict[tuple[int, int], str]:
+def _names_by_number() -> dict[tuple[int, int], str]:
     """Op names by opType and opNum, for a node whose name is missing or unknown."""
     numbers = {(CUSTOM, op_hash(name)): name for name in catalogue.op_names()}
     return numbers | {
@@ -82,7 +80,7 @@ def _class_of(record: Record) -> type[Op] | None:
     name = record.get("opName", "")
     cls = class_named(name)
     if cls is None and (not name or record["opType"] == CUSTOM):
-        return class_named(_by_number().get((record["opType"], record["opNum"]), ""))
+        return class_named(_names_by_number().get((record["opType"], record["opNum"]), ""))
     return cls
 
 
@@ -126,12 +124,13 @@ def _add_from_catalogue(
 def _catalogue_op(cls: type[Op], record: Record, inputs: list[Variable]) -> Op:
     if record["opType"] != CUSTOM:
         slots = legacy_ops.legacy_slots(record, inputs)
-        return legacy_ops.stand_in(record, inputs) or ops.from_slots(cls, slots)
-    i_args, t_args, b_args, codes = (
-        np.asarray(record.get(field, ())).tolist()
-        for field in ("extraInteger", "extraParams", "extraBools", "extraTypes")
+        return legacy_ops.substitute_op(record, inputs) or ops.from_slots(cls, slots)
+    slots = Slots(
+        inputs,
+        i_args=numbers_in(record, "extraInteger"),
+        t_args=numbers_in(record, "extraParams"),
+        b_args=list(map(bool, numbers_in(record, "extraBools"))),
+        d_args=list(map(dtypes.from_code, numbers_in(record, "extraTypes"))),
+        s_args=record.get("extraStrings", ()),
     )
-    d_args, s_args = list(map(dtypes.from_code, codes)), record.get("extraStrings", ())
-    return ops.from_slots(
-        cls, Slots(inputs, i_args, t_args, list(map(bool, b_args)), d_args, s_args)
-    )
+    return ops.from_slots(cls, slots)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from ...ops.op import Op, is_from_catalogue
 from ...signature.binding import ALL_AXES
 from ...signature.slots import Slots
 from .arrays import read_array, write_array
-from .properties import flag, properties_of
-from .tables import Record
+from .properties import properties_of
+from .tables import Record, numbers_in
 
 _SCALAR = (10, 11)
 _BROADCAST = (12, 13)
@@ -62,14 +61,10 @@ def legacy_identity(op: Op) -> tuple[int, int, str] | None:
     return _TWINS.get(op.op_name) if is_from_catalogue(op) else None
 
 
-def _numbers(node: Record, field: str) -> list[Any]:
-    return list(np.asarray(node.get(field, ())).tolist())
-
-
-def stand_in(node: Record, inputs: Sequence[Variable]) -> Op | None:
+def substitute_op(node: Record, inputs: Sequence[Variable]) -> Op | None:
     """The op for a legacy node that does not mean what the op of its name does."""
     if node["opType"] == _RANDOM and node.get("opName") == "dropout":  # it does not rescale
-        keep = _numbers(node, "extraParams")[0]
+        keep = numbers_in(node, "extraParams")[0]
         return catalogue.ops.AlphaDropout(inputs[0], keep, scale=1, shift=0, dropped_value=0)
     return catalogue.ops.Identity(inputs[0]) if _reduces_nothing(node, inputs) else None
 
@@ -81,7 +76,7 @@ def _reduces_nothing(node: Record, inputs: Sequence[Variable]) -> bool:
 
 
 def legacy_slots(node: Record, inputs: Sequence[Variable]) -> Slots:
-    extras, axes = _numbers(node, "extraParams"), _numbers(node, "dimensions")
+    extras, axes = numbers_in(node, "extraParams"), numbers_in(node, "dimensions")
     if node["opType"] in _SCALAR and "scalar" in node:
         return Slots(inputs, t_args=[*read_array(node["scalar"]).ravel().tolist()[:1], *extras[1:]])
     if node["opType"] == _RANDOM:
@@ -89,7 +84,7 @@ def legacy_slots(node: Record, inputs: Sequence[Variable]) -> Slots:
     if node["opType"] not in _REDUCTIONS:
         return Slots(inputs, axes if node["opType"] in _BROADCAST else (), extras)
     stated = properties_of(node)
-    keepdims = stated.get("keepDims", _numbers(node, "extraBools") or [False])[0]
+    keepdims = stated.get("keepDims", numbers_in(node, "extraBools") or [False])[0]
     flags = [
         keepdims,
         *(stated.get("biasCorrected", [True]) if node["opType"] == _STATISTICS else ()),
@@ -104,18 +99,18 @@ def legacy_fields(op_type: int, slots: Slots) -> Record:
         dtype = slots.inputs[0].dtype
         with np.errstate(all="ignore"):
             scalar = np.array(slots.t_args[0] if slots.t_args else 0).astype(dtype)
-        return {"scalar": write_array(scalar), "extraParams": slots.t_args}
-    fields: Record = {"extraParams": slots.t_args}
-    if op_type in _BROADCAST:
-        fields["dimensions"] = slots.i_args
-    elif op_type in _REDUCTIONS:
-        keepdims, axes = bool(slots.get("b_args", 0)), slots.i_args or (ALL_AXES,)
-        fields["dimensions"] = axes
-        fields["extraBools"] = [keepdims, True] if op_type in _PLAIN_REDUCTIONS else []
-        fields["properties"] = [
-            flag("keepDims", keepdims),
-            {"name": "dimensionz", "a": [write_array(np.array(axes, np.int32))]},
-        ]
-        if op_type == _STATISTICS:
-            fields["properties"].append(flag("biasCorrected", bool(slots.get("b_args", 1))))
-    return fields
+        return {"scalar": write_array(scalar)}
+    if op_type not in _REDUCTIONS:
+        return {"dimensions": slots.i_args} if op_type in _BROADCAST else {}
+    flags = [bool(slots.get("b_args", 0)), True] if op_type in _PLAIN_REDUCTIONS else []
+    return {"dimensions": slots.i_args or (ALL_AXES,), "extraBools": flags}
+
+
+def legacy_properties(op_type: int, slots: Slots) -> dict[str, object]:
+    if op_type not in _REDUCTIONS:
+        return {}
+    return {
+        "keepDims": bool(slots.get("b_args", 0)),
+        "dimensionz": np.array(slots.i_args or (ALL_AXES,), np.int32),
+        **({"biasCorrected": bool(slots.get("b_args", 1))} if op_type == _STATISTICS else {}),
+    }

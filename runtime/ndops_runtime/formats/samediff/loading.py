@@ -22,8 +22,9 @@ from . import checksums
 from .ndops_record import CustomOps, Json, read_own
 from .node_reader import read_flat
 from .other_formats import other_format
+from .resume_record import read_resume_state
 from .tables import MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
-from .training_config import read_training
+from .training_config import read_config
 
 __all__ = ["CustomOps", "load"]
 
@@ -86,7 +87,10 @@ def _model(record: Record, own: Json, custom: CustomOps) -> Model:
     program.losses = tuple(values[name] for name in losses)
     verify(program)
     model = Model(program, _leftovers(record, values, hidden))
-    read_training(model, record, values)
+    if record.get("trainingConfig"):
+        read_config(model, record, values)
+    if "ndopsTraining" in record:
+        read_resume_state(program, record, values)
     return model
 
 

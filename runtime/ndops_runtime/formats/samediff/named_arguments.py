@@ -22,7 +22,7 @@ from ...stored.changed_definitions import check_unchanged
 from ...values import dtypes
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import DType, TensorList
-from .arrays import code_in_file, restored, storable
+from .arrays import code_in_file, from_file_dtype, to_file_dtype
 
 _BEYOND_ND4J = {"complex64": "c8", "complex128": "c16", "StringDType": "T"}
 
@@ -40,28 +40,28 @@ def _dtype_named(name: str) -> DType:
     return dtypes.from_code(dtypes.code_of_name(name))
 
 
-def encoded(value: object, name_of: Callable[[Variable], str]) -> Any:
+def to_json(value: object, name_of: Callable[[Variable], str]) -> Any:
     if isinstance(value, Variable):
         return {"variable": name_of(value)}
     if isinstance(value, TensorSpec):
         kind = "list_spec" if isinstance(value, TensorListSpec) else "spec"
         return {"dtype": _dtype_name(value.dtype), kind: value.shape}
     if isinstance(value, (tuple, list, range)):
-        return [encoded(member, name_of) for member in value]
+        return [to_json(member, name_of) for member in value]
     if isinstance(value, TensorList):
-        return {"dtype": _dtype_name(value.dtype), "list": encoded(value.elements, name_of)}
+        return {"dtype": _dtype_name(value.dtype), "list": to_json(value.elements, name_of)}
     if isinstance(value, (np.ndarray, np.generic)):
         return {
             "dtype": _dtype_name(value.dtype),
             "shape": value.shape if isinstance(value, np.ndarray) else None,
-            "values": storable(np.ravel(value)).tolist(),
+            "values": to_file_dtype(np.ravel(value)).tolist(),
         }
     return {"dtype": _dtype_name(np.dtype(value))} if isinstance(value, (np.dtype, type)) else value
 
 
-def decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
+def from_json(value: Any, variables: Mapping[str, Variable]) -> Any:
     if isinstance(value, list):
-        return tuple(decoded(member, variables) for member in value)
+        return tuple(from_json(member, variables) for member in value)
     if not isinstance(value, dict):
         return value
     if "variable" in value:
@@ -69,25 +69,37 @@ def decoded(value: Any, variables: Mapping[str, Variable]) -> Any:
     dtype = _dtype_named(value["dtype"])
     for kind, cls in (("spec", TensorSpec), ("list_spec", TensorListSpec)):
         if kind in value:
-            return cls(decoded(value[kind], variables), dtype)
+            return cls(from_json(value[kind], variables), dtype)
     if "list" in value:
-        return TensorList(decoded(value["list"], variables), dtype)
+        return TensorList(from_json(value["list"], variables), dtype)
     if "values" not in value:
         return dtype
     if dtype.kind == "c":
-        array = restored(np.array(value["values"], np.finfo(dtype).dtype).reshape(-1, 2), dtype)
+        array = from_file_dtype(
+            np.array(value["values"], np.finfo(dtype).dtype).reshape(-1, 2), dtype
+        )
     elif dtypes.is_narrow(dtype):
-        array = restored(np.array(value["values"], np.uint8), dtype)
+        array = from_file_dtype(np.array(value["values"], np.uint8), dtype)
     else:
         array = np.array(value["values"], dtype)
     return array[0] if value["shape"] is None else array.reshape(value["shape"])
+
+
+def variable_names_in(value: object) -> list[str]:
+    """The names of the Variables in an op's description, or in a part of it."""
+    if isinstance(value, dict):
+        if set(value) == {"variable"}:
+            return [value["variable"]]
+        value = [member for key, member in value.items() if key != "config"]
+    members = value if isinstance(value, list) else ()
+    return [name for member in members for name in variable_names_in(member)]
 
 
 def describe_op(op: Op, call: Op, name_of: Callable[[Variable], str]) -> dict[str, Any]:
     """If `op` is linked, `call` is the catalogue's op that it runs. Otherwise it is `op` itself."""
 
     def arguments(of: Op) -> dict[str, Any]:
-        return {name: encoded(value, name_of) for name, value in ops.arguments_of(of).items()}
+        return {name: to_json(value, name_of) for name, value in ops.arguments_of(of).items()}
 
     if isinstance(op, BuiltIn):
         return {"built_in": op.op_name, "arguments": arguments(op)}
@@ -120,7 +132,7 @@ def rebuild_op(
     version: int,
 ) -> Op:
     """Undo `describe_op`. It uses only classes that this process has already defined."""
-    given = {name: decoded(value, variables) for name, value in described["arguments"].items()}
+    given = {name: from_json(value, variables) for name, value in described["arguments"].items()}
     if "built_in" in described:
         own = BY_NAME[described["built_in"]]
         return ops.assembled(own, _current_arguments(own, given))
@@ -141,7 +153,7 @@ def rebuild_op(
     check_unchanged(cls, given, version)
     given = cls.__convention__.from_format(cls, given, version)
     op = ops.assembled(cls, cls.__convention__.check_arguments(cls, _current_arguments(cls, given)))
-    return _configured(op, described["config"]) if "config" in described else op
+    return _with_config(op, described["config"]) if "config" in described else op
 
 
 def _current_arguments(cls: type[Op], given: dict[str, Any]) -> dict[str, Any]:
@@ -164,7 +176,7 @@ def _current_arguments(cls: type[Op], given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _configured(op: Any, config: Any) -> Op:
+def _with_config(op: Any, config: Any) -> Op:
     if not hasattr(op, "from_config"):
         raise GraphError(f"{type(op).__name__} was saved with a config, and has no from_config")
     parameters = list(inspect.signature(op.from_config).parameters)

@@ -22,9 +22,9 @@ from ...values import convert, dtypes
 from ...values.specs import TensorSpec
 from ...values.types import DType
 from ..flat_steps import Rebuilder, steps
-from .arrays import read_array, restored
+from .arrays import from_file_dtype, read_array
 from .java_nodes import JavaNode, add_java_node, as_java_node
-from .named_arguments import decoded, describe_op, encoded, rebuild_op
+from .named_arguments import describe_op, from_json, rebuild_op, to_json, variable_names_in
 from .tables import Damaged, Record
 from .unknown_ops import add_kept
 
@@ -46,18 +46,18 @@ def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
     for variable, name in names.items():
         if variable.kind != "output":
             try:
-                spec = encoded(variable.spec, names.__getitem__)
+                spec = to_json(variable.spec, names.__getitem__)
                 leaves[name] = [variable.kind, spec, variable.spec.value is None]
             except ValueError as error:
                 raise GraphError(f"cannot save {variable!r}: {error}") from None
     listed: list[Json] = []
     for step in steps(program.top):
         if isinstance(step, Node):
-            listed.append(_described(step, names))
+            listed.append(_describe_node(step, names))
         elif step[0] == "close":
             listed.append({"close": [names[result] for result in step[1].results]})
         elif parameters := step[1].parameters:
-            specs = encoded([parameter.spec for parameter in parameters], names.__getitem__)
+            specs = to_json([parameter.spec for parameter in parameters], names.__getitem__)
             listed.append({"open": specs, "outputs": [names[value] for value in parameters]})
         else:
             listed.append({"open": None})
@@ -69,21 +69,21 @@ def own_record(program: Program, names: Mapping[Variable, str]) -> Json:
         "hidden": [name for variable, name in names.items() if not program.is_named(variable)],
         "losses": [names[loss] for loss in program.losses],
         "roles": {
-            role: encoded(value, names.__getitem__) for role, value in roles_of(program).items()
+            role: to_json(value, names.__getitem__) for role, value in roles_of(program).items()
         },
         "leaves": leaves,
         "steps": listed,
     }
 
 
-def _described(node: Node, names: Mapping[Variable, str]) -> Json:
+def _describe_node(node: Node, names: Mapping[Variable, str]) -> Json:
     outputs = {"outputs": [names[output] for output in node.outputs]}
     if (java_node := as_java_node(node)) is not None:
         inputs = [names[variable] for variable in java_node.inputs]
         return {"foreign": inputs, "codes": list(java_node.codes), **outputs}
     try:
         described = describe_op(node.op, node.call, names.__getitem__)
-        specs = encoded([output.spec for output in node.outputs], names.__getitem__)
+        specs = to_json([output.spec for output in node.outputs], names.__getitem__)
     except ValueError as error:
         raise GraphError(f"node {node.name!r}: {error}") from None
     if node.source is not None:
@@ -101,7 +101,7 @@ def add_described(
 ) -> Sequence[Variable]:
     """Add the op that `describe_op` described. `specs` are those that a custom op had."""
     if custom.stand_ins and "id" in described:
-        inputs = _variables_in(described["arguments"], values)
+        inputs = [values[name] for name in variable_names_in([*described["arguments"].values()])]
         return add_kept(program, described["id"], inputs, specs, "it is a custom op")
     op = rebuild_op(described, values, custom.by_id, custom.stock_fallback, version)
     is_old_definition = follows_nd4j(version) and op.descriptor.weak_inputs and specs
@@ -122,28 +122,19 @@ def _in_stored_dtype(op: Op, dtype: DType) -> Op:
     return op.replace(**{name: x.astype(dtype) for name, x in floats.items()})
 
 
-def _variables_in(arguments: Json, values: Mapping[str, Variable]) -> list[Variable]:
-    members = (
-        member
-        for value in arguments.values()
-        for member in (value if isinstance(value, list) else [value])
-    )
-    return [
-        values[one["variable"]] for one in members if isinstance(one, dict) and "variable" in one
-    ]
-
-
 def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> dict[str, Variable]:
     """Build the graph, and give each value by its name in the file."""
     declared = {entry["name"]: entry for entry in file["variables"]}
     records = {node["outputNames"][0]: node for node in file["nodes"]}
     values: dict[str, Variable] = {}
     for name, (kind, spec, may_change) in own["leaves"].items():
-        spec = decoded(spec, values)
+        spec = from_json(spec, values)
         if kind == "placeholder":
             values[name] = program.value(kind, name, spec, program.top)
         else:
-            array = restored(read_array(declared[name]["ndarray"], is_trusted=True), spec.dtype)
+            array = from_file_dtype(
+                read_array(declared[name]["ndarray"], is_trusted=True), spec.dtype
+            )
             values[name] = program.leaf(kind, name, array, may_change)
     rebuilder = Rebuilder(program)
     for step in own["steps"]:
@@ -157,7 +148,7 @@ def read_own(program: Program, own: Json, file: Record, custom: CustomOps) -> di
         values.update(zip(names, outputs, strict=True))
     if program.block is not program.top:
         raise Damaged("a block of its graph is never closed")
-    set_roles(program, {role: decoded(value, values) for role, value in own["roles"].items()})
+    set_roles(program, {role: from_json(value, values) for role, value in own["roles"].items()})
     for serial, name in enumerate(own["values"], program.serial + 1):
         values[name].serial = program.serial = serial
     return values
@@ -173,7 +164,7 @@ def _take_step(
     version: int,
 ) -> Sequence[Variable]:
     if "open" in step:
-        return rebuilder.open(decoded(step["open"], values))
+        return rebuilder.open(from_json(step["open"], values))
     if "close" in step:
         rebuilder.close([values[name] for name in step["close"]])
         return ()
@@ -182,7 +173,7 @@ def _take_step(
         return add_java_node(program, JavaNode(records[step["outputs"][0]], inputs, step["codes"]))
     if step.get("built_in") in (Cond.op_name, While.op_name):
         return rebuilder.add_flow(rebuild_op(step, values, {}, False, version)).outputs
-    specs = decoded(step.get("specs", []), values)
+    specs = from_json(step.get("specs", []), values)
     outputs = add_described(program, step, values, custom, specs, version)
     if "source" in step and outputs[0].node is not None:
         outputs[0].node.source = step["source"]

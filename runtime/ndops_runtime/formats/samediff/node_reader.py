@@ -6,8 +6,6 @@ import functools
 from collections.abc import Sequence
 from typing import Any, get_args
 
-import numpy as np
-
 from ...errors import OpError
 from ...ir.program import Program
 from ...ir.scopes import visible
@@ -17,9 +15,10 @@ from ...values.specs import TensorSpec
 from ..frames import FlatNode, Key, Role, gated, raise_frames
 from .arrays import read_array
 from .java_nodes import JavaNode, add_java_node, class_named
+from .named_arguments import variable_names_in
 from .ndops_record import CustomOps, Json, add_described
 from .properties import properties_of
-from .tables import LOGIC, VARIABLE_KINDS, Damaged, Record
+from .tables import LOGIC, VARIABLE_KINDS, Damaged, Record, numbers_in
 
 _FLOW_ROLES: dict[str, Role] = {role: role for role in get_args(Role) if role != "op"}
 
@@ -64,7 +63,7 @@ class _Reader:
     def _add_leaf(self, name: str, entry: Record) -> None:
         kind: Any = VARIABLE_KINDS[entry["variabletype"]]
         if kind == "placeholder":
-            sizes = np.asarray(entry.get("shape", ()), int).tolist()
+            sizes = numbers_in(entry, "shape")
             if min(sizes, default=0) < -1:
                 raise Damaged(f"the placeholder {name!r} has a negative size")
             # Java writes no shape both for a scalar and for an unknown rank.
@@ -83,7 +82,7 @@ class _Reader:
     def _flat_node(self, record: Record, outputs: list[str]) -> FlatNode:
         described = self._own.get("ops", {}).get(outputs[0])
         if described is not None and ("id" in described or class_named(described["op"])):
-            names = list(dict.fromkeys(_names_in(described)))
+            names = list(dict.fromkeys(variable_names_in(described)))
             build = functools.partial(self._add_described, described, names, outputs)
             return FlatNode("op", names, outputs, build)
         inputs = [self._names[_pair(pair)] for pair in record.get("inputPaired", ())]
@@ -116,14 +115,3 @@ class _Reader:
         if len(made) < len(outputs):
             raise Damaged(f"node {outputs[0]!r} has more outputs than its op")
         return made
-
-
-def _names_in(value: object) -> list[str]:
-    """The variables that a description of an op names."""
-    if isinstance(value, dict):
-        if set(value) == {"variable"}:
-            return [value["variable"]]
-        value = [member for key, member in value.items() if key != "config"]
-    return (
-        [name for member in value for name in _names_in(member)] if isinstance(value, list) else []
-    )

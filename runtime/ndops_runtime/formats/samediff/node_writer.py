@@ -26,11 +26,11 @@ from ...transforms.pruning import head_and_rest
 from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
-from .arrays import code_in_file, storable, write_array
+from .arrays import code_in_file, to_file_dtype, write_array
 from .java_nodes import as_java_node
 from .op_fields import op_fields
 from .op_hash import op_hash
-from .properties import flag, text
+from .properties import property_records
 from .tables import CUSTOM, LOGIC, USER_DEFINED, VARIABLE_KINDS, Record
 
 _FLOW_NUMBERS = {"switch": 30, "merge": 60, "next_iteration": 80, "exit": 90, "enter": 100}
@@ -108,7 +108,7 @@ class NodeWriter:
 
     def _add_array(self, name: str, kind: str, array: Array) -> _Port:
         port = _Port(next(self._ids), 0, code_in_file(array.dtype), name)
-        self._add_variable(port, kind)["ndarray"] = write_array(storable(array))
+        self._add_variable(port, kind)["ndarray"] = write_array(to_file_dtype(array))
         is_unsigned = array.size and array.dtype.name in ("uint32", "uint64")
         if is_unsigned or array.dtype.kind == "c":
             self.warnings.append(f"node {name!r}: Java cannot load an array of {array.dtype}")
@@ -227,7 +227,9 @@ class NodeWriter:
         if isinstance(node.op, Absent):
             return [self._add_array(names[0], "constant", np.zeros((), node.outputs[0].dtype))]
         if isinstance(node.op, (Taken, CheckedGradient)):
-            return self._add_record(_custom("identity"), [port(node.op["x"])], names, codes)
+            return self._add_record(
+                _custom_op_fields("identity"), [port(node.op["x"])], names, codes
+            )
         if isinstance(node.op, BuiltIn):
             fields = op_fields(node.call, Slots())
             return self._add_record(fields, list(map(port, node.inputs)), names, codes)
@@ -267,7 +269,7 @@ class NodeWriter:
                 inputs.append(port(x))
             else:
                 code, name = code_in_file(dtype), self._spare_name("cast")
-                fields = _custom("cast") | {"extraInteger": [code]}
+                fields = _custom_op_fields("cast") | {"extraInteger": [code]}
                 inputs += self._add_record(fields, [port(x)], [name], [code])
         return inputs
 
@@ -293,10 +295,10 @@ class NodeWriter:
         """
         block: Block = node.blocks[0]
         frame_name = f"while_{next(self._loops)}"
-        properties = [text("frameName", frame_name), flag("isConstant", False)]
+        properties = property_records({"frameName": frame_name, "isConstant": False})
         merges: dict[_Port, Record] = {}
 
-        def entered(port: _Port, name: str = "") -> _Port:
+        def enter_frame(port: _Port, name: str = "") -> _Port:
             more = {"properties": properties, "extraStrings": [frame_name]}
             is_misread = _SUFFIX.search(port.name)  # by enter, as the name without it
             first = self._add_flow("enter", [self._alias(port) if is_misread else port], more=more)
@@ -304,9 +306,9 @@ class NodeWriter:
             merges[merged] = self.nodes[-1]
             return merged
 
-        frame = _Scope(scope, entered)
+        frame = _Scope(scope, enter_frame)
         for parameter, start in zip(block.parameters, op["initial"], strict=True):
-            frame.own[parameter] = entered(scope.port(start), self._names[parameter])
+            frame.own[parameter] = enter_frame(scope.port(start), self._names[parameter])
         head, rest = head_and_rest(block.nodes, block)
         self._add_nodes(head, frame)
         switched = self._switches(frame.port(block.results[0]))
@@ -325,7 +327,7 @@ class NodeWriter:
 
     def _alias(self, port: _Port) -> _Port:
         name = self._spare_name("identity")
-        return self._add_record(_custom("identity"), [port], [name], [port.code])[0]
+        return self._add_record(_custom_op_fields("identity"), [port], [name], [port.code])[0]
 
     def _switches(self, predicate: _Port) -> Callable[[_Port], list[_Port]]:
         """A function that switches a value, and returns the false and the true output."""
@@ -333,5 +335,5 @@ class NodeWriter:
         return functools.cache(lambda port: self._add_flow("switch", [port, predicate]))
 
 
-def _custom(name: str) -> Record:
+def _custom_op_fields(name: str) -> Record:
     return {"opType": CUSTOM, "opNum": op_hash(name), "opName": name}

@@ -6,9 +6,9 @@ from ...ops.op import Op, is_from_catalogue
 from ...signature.slots import Slots
 from .arrays import code_in_file
 from .java_nodes import class_named
-from .legacy_ops import legacy_fields, legacy_identity
+from .legacy_ops import legacy_fields, legacy_identity, legacy_properties
 from .op_hash import op_hash
-from .properties import java_properties
+from .properties import java_properties, property_records
 from .tables import CUSTOM, USER_DEFINED, Record
 
 # Where several Java classes share an op's hash, the alias that picks the right one.
@@ -16,11 +16,17 @@ _CLASS_NAMES = {"zeros_as": "zeroslike"}
 
 
 def op_fields(op: Op, slots: Slots) -> Record:
+    properties = java_properties(op, slots) if is_from_catalogue(op) and slots.inputs else {}
     if (identity := legacy_identity(op)) and slots.inputs:
         op_type, number, name = identity
-        fields = legacy_fields(op_type, slots)
-        fields["properties"] = [*fields.get("properties", ()), *java_properties(op, slots)]
-        return {"opType": op_type, "opNum": number, "opName": name, **fields}
+        return {
+            "opType": op_type,
+            "opNum": number,
+            "opName": name,
+            "extraParams": slots.t_args,
+            "properties": property_records(legacy_properties(op_type, slots) | properties),
+            **legacy_fields(op_type, slots),
+        }
     # Java must not take a user's op for the catalogue's op of its name.
     is_namesake = not is_from_catalogue(op) and class_named(op.op_name) is not None
     return {
@@ -32,5 +38,5 @@ def op_fields(op: Op, slots: Slots) -> Record:
         "extraBools": slots.b_args,
         "extraTypes": list(map(code_in_file, slots.d_args)),
         "extraStrings": slots.s_args,
-        "properties": java_properties(op, slots) if is_from_catalogue(op) and slots.inputs else [],
+        "properties": property_records(properties),
     }

@@ -5,11 +5,14 @@ Java runs a custom op from its slots, but takes gradients from the config, so th
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from ...ops.op import Op
 from ...signature.slots import Slots
+from .arrays import write_array
 from .java import forms
 from .tables import Record
 
@@ -24,14 +27,17 @@ _CONVOLUTIONS = {
     "conv3dnew": ("DHW", False),
     "deconv3d": ("DHW", True),
 }
+_FIELD_BY_TYPE = {bool: "b", int: "l", float: "d", str: "s"}
+"""Java sets a field of any kind of integer from a long."""
 
 
-def flag(name: str, value: bool) -> Record:
-    return {"name": name, "b": [value]}
-
-
-def text(name: str, value: str) -> Record:
-    return {"name": name, "s": [value]}
+def property_records(properties: Mapping[str, Any]) -> list[Record]:
+    return [
+        {"name": name, "a": [write_array(value)]}
+        if isinstance(value, np.ndarray)
+        else {"name": name, _FIELD_BY_TYPE[type(value)]: [value]}
+        for name, value in properties.items()
+    ]
 
 
 def properties_of(node: Record) -> dict[str, Sequence[Any]]:
@@ -44,30 +50,16 @@ def properties_of(node: Record) -> dict[str, Sequence[Any]]:
     }
 
 
-def java_properties(op: Op, slots: Slots) -> list[Record]:
-    if op.op_name in _CONVOLUTIONS:
-        return _convolution(op.op_name, slots)
-    return [_property(name, value) for name, value in forms.properties(op).items()]
-
-
-def _property(name: str, value: object) -> Record:
-    """Java sets a field of any kind of integer from a long, but an array only from ints."""
-    if isinstance(value, (list, tuple)):
-        return {"name": name, "i": value, "shape": [len(value)]}
-    return {"name": name, {bool: "b", int: "l", float: "d", str: "s"}[type(value)]: [value]}
-
-
-def _convolution(name: str, slots: Slots) -> list[Record]:
-    axes, has_same_flag = _CONVOLUTIONS[name]
+def java_properties(op: Op, slots: Slots) -> dict[str, object]:
+    if op.op_name not in _CONVOLUTIONS:
+        return forms.properties(op)
+    axes, has_same_flag = _CONVOLUTIONS[op.op_name]
     keys = [letter + axis for letter in "kspd" for axis in axes]
     mode, is_channels_last = slots.i_args[len(keys) : len(keys) + 2]
     spatial = "".join(axes) or "W"
-    found = [{"name": key, "l": [value]} for key, value in zip(keys, slots.i_args, strict=False)]
-    return [
-        *found,
-        flag("isSameMode", mode == 1)
-        if has_same_flag
-        else text("paddingMode", _PADDING_MODES[mode]),
-        text("dataFormat", f"N{spatial}C" if is_channels_last else f"NC{spatial}"),
-        *([flag("biasUsed", len(slots.inputs) > 2)] if name == "conv3dnew" else []),
-    ]
+    return {
+        **dict(zip(keys, slots.i_args, strict=False)),
+        **({"isSameMode": mode == 1} if has_same_flag else {"paddingMode": _PADDING_MODES[mode]}),
+        "dataFormat": f"N{spatial}C" if is_channels_last else f"NC{spatial}",
+        **({"biasUsed": len(slots.inputs) > 2} if op.op_name == "conv3dnew" else {}),
+    }

@@ -17,11 +17,12 @@ from ..atomic_write import replace_file
 from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
-from .java.lowering import lowered
+from .java.lowering import lower_graph
 from .java_nodes import as_java_node
 from .ndops_record import own_record
 from .node_writer import NodeWriter
-from .training_config import training_fields, training_troubles
+from .resume_record import resume_fields
+from .training_config import config_fields, training_troubles
 
 
 def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None:
@@ -34,6 +35,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
         names = _file_names(program)
         own = own_record(program, names)
         writer, troubles = _for_java(model, names, is_lowered=java != "ignore")
+        config = config_fields(model)
         record = {
             "id": 119,
             "variables": writer.variables,
@@ -42,7 +44,8 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
             "configuration": model.leftovers.get("configuration", {"outputMode": 3}),
             "placeholders": [name for value, name in names.items() if value.kind == "placeholder"],
             "lossVariables": writer.losses,
-            **training_fields(model),
+            **config,
+            **resume_fields(program, has_config=bool(config)),
             "ndops": json.dumps(own, separators=(",", ":")),
         }
     try:
@@ -55,7 +58,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
         raise GraphError("\n".join(["Java cannot take the graph, so it is not saved:", *troubles]))
     for trouble in troubles if java == "warn" else ():
         warnings.warn(trouble, stacklevel=3)
-    replace_file(target, checksums.sealed(pieces))
+    replace_file(target, checksums.with_seal(pieces))
 
 
 def _for_java(
@@ -65,7 +68,7 @@ def _for_java(
     if not is_lowered:
         return NodeWriter(model, names), []
     from_java = {node for node in model.program.top.walk() if as_java_node(node) is not None}
-    copy, values, by_node = lowered(model.program, from_java)
+    copy, values, by_node = lower_graph(model.program, from_java)
     kept = {value.serial: name for value, name in names.items()}
     spare = _spare_names({*names.values()})
     in_copy = {value: kept.get(value.serial) or next(spare) for value in values}

@@ -80,6 +80,11 @@ class Stored(NamedTuple):
         return data
 
 
+def numbers_in(record: Record, field: str) -> list[Any]:
+    """A vector of numbers as a list, which is empty if the record lacks the field."""
+    return list(np.asarray(record.get(field, ())).tolist())
+
+
 def buffer_of(array: Record) -> Array:
     """The bytes of an array's record, which the caller may change."""
     buffer = array.get("buffer", ())
@@ -155,7 +160,7 @@ class _Writer:
         """What follows the tables."""
         self.tail_size = 8
 
-    def _appended(self, data: Array) -> int:
+    def _append_to_tail(self, data: Array) -> int:
         """Put a vector of bytes in the tail. The builder counts back from the end of the tables."""
         padding = -(self.tail_size + 4) % 8
         start = self.tail_size + padding
@@ -165,17 +170,17 @@ class _Writer:
             raise OverflowError
         return -start
 
-    def written(self, kind: str, value: Any) -> int:
+    def write(self, kind: str, value: Any) -> int:
         builder, item = self.builder, kind.strip("[]")
         if kind == "str":
             return int(builder.CreateString(value))
         if kind == "bytes":
-            return self._appended(value.read() if isinstance(value, Stored) else value)
+            return self._append_to_tail(value.read() if isinstance(value, Stored) else value)
         if kind in _FIELDS:
             return self._table(kind, value)
         if item in _NUMBERS:
             return int(builder.CreateNumpyVector(np.asarray(value, f"<{item}")))
-        offsets = [self.written(item, member) for member in value]
+        offsets = [self.write(item, member) for member in value]
         builder.StartVector(4, len(offsets), 4)
         for offset in reversed(offsets):
             builder.PrependUOffsetTRelative(offset)
@@ -188,7 +193,7 @@ class _Writer:
             if field in record
         ]
         children = {
-            at: self.written(kind, value) for at, kind, value in fields if kind not in _NUMBERS
+            at: self.write(kind, value) for at, kind, value in fields if kind not in _NUMBERS
         }
         self.builder.StartObject(len(_FIELDS[name]))
         for at, kind, value in fields:
@@ -203,7 +208,7 @@ def write_graph(graph: Record) -> Iterator[Piece]:
     """The file's bytes, in pieces. Raises OverflowError past the format's limit."""
     writer = _Writer()
     try:
-        writer.builder.Finish(writer.written("Graph", graph))
+        writer.builder.Finish(writer.write("Graph", graph))
     except flatbuffers.builder.BuilderSizeError:
         raise OverflowError from None
     if writer.builder.Offset() + writer.tail_size + 64 > MAX_BYTES:

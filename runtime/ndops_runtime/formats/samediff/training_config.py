@@ -11,7 +11,6 @@ from ...training.optimizers import Updater
 from ...training.progress import Progress, progress_of
 from ..model import Model
 from .arrays import read_array, write_array
-from .resume_record import read_record, record_fields
 from .tables import Record
 from .training_json import (
     JavaConfig,
@@ -36,13 +35,7 @@ def _progress_in(config: Json) -> Progress:
     return Progress(optimizer, *counts)
 
 
-def read_training(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
-    if record.get("trainingConfig"):
-        _read_config(model, record, variables)
-    read_record(model.program, record, variables)
-
-
-def _read_config(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
+def read_config(model: Model, record: Record, variables: Mapping[str, Variable]) -> None:
     program, config, states = model.program, json.loads(record["trainingConfig"]), {}
     for entry in record.get("updaterState", ()):
         weight = variables[entry["paramName"]]
@@ -96,12 +89,7 @@ def _kept_config(model: Model) -> str | None:
     return kept if config | changed == config else json.dumps(config | changed)
 
 
-def training_fields(model: Model) -> Record:
-    fields = _javas_fields(model)
-    return fields | record_fields(model.program, has_config=bool(fields))
-
-
-def _javas_fields(model: Model) -> Record:
+def config_fields(model: Model) -> Record:
     progress, kept = progress_of(model.program), _kept_config(model)
     is_unchanged = kept and _progress_in(json.loads(kept))[:3] == progress[:3]
     text = kept if is_unchanged else _config_text(model, progress, kept)

@@ -27,11 +27,11 @@ def mappings() -> dict[str, Mapping]:
     return {name: listed[-1] for name, listed in mappings_in("ndops._java").items()}
 
 
-def _converted(mapping: Mapping, values: dict[str, object]) -> object:
+def _apply_mapping(mapping: Mapping, values: dict[str, object]) -> object:
     return mapping.converted(**{name: values[name] for name in mapping.parameter_names})
 
 
-def built_form(name: str, op: Op) -> list[Variable] | None:
+def build_form(name: str, op: Op) -> list[Variable] | None:
     """Add the nodes of a form and return its outputs, or None if the op is fine as it is.
 
     Raises ValueError, with the cause, if Java cannot take the op in any form.
@@ -41,7 +41,7 @@ def built_form(name: str, op: Op) -> list[Variable] | None:
         return None
     arguments = converted_arguments(op)
     try:
-        result = _converted(mapping, arguments | {"op": ops.assembled(type(op), arguments)})
+        result = _apply_mapping(mapping, arguments | {"op": ops.assembled(type(op), arguments)})
     except tools.Unmet:
         return None
     return [tools.tensor(output) for output in flattened(result)] or None
@@ -52,7 +52,7 @@ def properties(op: Op) -> dict[str, object]:
     mapping = mappings().get(PROPERTIES + op.op_name)
     if mapping is None:
         return {}
-    values = _converted(mapping, binding.for_rule(op.descriptor, op.arguments))
+    values = _apply_mapping(mapping, binding.for_rule(op.descriptor, op.arguments))
     assert isinstance(values, list)
     named = zip(mapping.outputs, values, strict=True)
     # An option that only a run can tell is an input.

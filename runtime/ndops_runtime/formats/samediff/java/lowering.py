@@ -34,7 +34,7 @@ from ...conversion.context import Conversion
 from ...conversion.empty_axes import with_spare_axis
 from ...conversion.op_calls import is_in_nd4j
 from ...flat_steps import values_of
-from .forms import TRAINING, built_form, mappings
+from .forms import TRAINING, build_form, mappings
 from .limits import empty_results, on_one_rank, unmet_need, with_plain_options
 
 
@@ -46,7 +46,7 @@ class Lowered(NamedTuple):
     """A node of the source, and what goes wrong with it in Java."""
 
 
-def lowered(source: Program, from_java: set[Node]) -> Lowered:
+def lower_graph(source: Program, from_java: set[Node]) -> Lowered:
     """The nodes in `from_java` were loaded from Java's own file, so they stay as they are."""
     return _Lowering(source, from_java).result()
 
@@ -90,7 +90,7 @@ class _Lowering:
         with self._conversion.running(), self._program.hiding():
             leaves = self._copy_leaves()
             self._copier.copy(self._source.top)
-            self._program.losses = tuple(map(self._one_number, self._source.losses))
+            self._program.losses = tuple(map(self._scalar_loss, self._source.losses))
         values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
         return Lowered(self._program, values, list(self._troubles))
 
@@ -105,7 +105,7 @@ class _Lowering:
                 self._varying[leaf] = value.trainable or not has_weights
         return list(leaves.values())
 
-    def _one_number(self, loss: Variable) -> Variable:
+    def _scalar_loss(self, loss: Variable) -> Variable:
         """Sum the loss, because Java treats its gradient as one number, whatever its shape."""
         is_fit = loss.shape == () or loss.node in self._from_java
         return self._copier[loss] if is_fit else catalogue.math.reduce_sum(self._copier[loss])
@@ -114,7 +114,7 @@ class _Lowering:
         start, branch = self._program.serial, _settled_branch(node)
         if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
             copier.copy(branch)
-            return self._fitted([copier[result] for result in branch.results], node, start)
+            return self._as_outputs_of([copier[result] for result in branch.results], node, start)
         sources = {self._rests_on(copier[variable]) for variable in node.inputs} - {None}
         job = _Job(place.root or node, bool(sources) and node in place.to_loss, True in sources)
         if isinstance(node.op, While) and node in place.to_loss:
@@ -132,11 +132,11 @@ class _Lowering:
         if _runs_python(node):
             self._warn(job, f"Java cannot load it, since {own_class.__name__}.compute is Python")
             own = ops.assembled(own_class, mapped(ops.arguments_of(node.op), copier.__getitem__))
-            return self._fitted(self._program.add(own, specs, op).outputs, node, start)
+            return self._as_outputs_of(self._program.add(own, specs, op).outputs, node, start)
         with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
             op = with_plain_options(op)
         outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
-        made = self._fitted(outputs or self._as_it_is(op, node, job), node, start)
+        made = self._as_outputs_of(outputs or self._add_unchanged(op, node, job), node, start)
         if job.is_differentiated and straight_through.has_surrogate(node):
             return self._with_surrogates(made, op, job)
         return made
@@ -159,7 +159,7 @@ class _Lowering:
             kept = dtype if dtypes.is_float(dtype) else wide
             return [catalogue.base.cast(one, kept) for one in made]
 
-        surrogates = self._built(build, job, frozenset()) or []
+        surrogates = self._lower_form(build, job, frozenset()) or []
         if dtypes.is_float(dtype):
             return surrogates
         self._surrogates.update(zip(exact, surrogates, strict=True))
@@ -194,26 +194,28 @@ class _Lowering:
         name, is_known = op.op_name, is_in_nd4j(op)
         applied = frozenset(one for one in applied if one.removeprefix(TRAINING) == name)
         with contextlib.suppress(OpError):  # a bad axis is refused by the run that meets it
-            if outputs := self._built(partial(with_spare_axis, op), job, applied):
+            if outputs := self._lower_form(partial(with_spare_axis, op), job, applied):
                 return outputs
         is_listed = is_known and TRAINING + name in mappings()
         if job.is_differentiated and is_listed and TRAINING + name not in applied:
             try:
                 applied |= {TRAINING + name}
-                if outputs := self._built(partial(built_form, TRAINING + name, op), job, applied):
+                if outputs := self._lower_form(
+                    partial(build_form, TRAINING + name, op), job, applied
+                ):
                     return outputs
             except Exception as error:
                 self._warn_of_training(job, f"{name}: {error}")
         try:
             has_form = ops.is_from_catalogue(op) and name not in applied
-            build = partial(built_form, name, op)
-            if has_form and (outputs := self._built(build, job, applied | {name})):
+            build = partial(build_form, name, op)
+            if has_form and (outputs := self._lower_form(build, job, applied | {name})):
                 return outputs
-            if outputs := self._built(partial(on_one_rank, op), job, applied | {name}):
+            if outputs := self._lower_form(partial(on_one_rank, op), job, applied | {name}):
                 return outputs
             lack, is_underived = unmet_need(op), job.is_differentiated and not is_listed
             if op.descriptor.definition is not None and (lack or is_underived):
-                return self._built(partial(expanded, op), job, frozenset())
+                return self._lower_form(partial(expanded, op), job, frozenset())
             if lack:
                 tools.refuse(lack)
             if is_underived:
@@ -222,7 +224,7 @@ class _Lowering:
             self._warn(job, f"Java ND4J 1.0.0-M2.1 cannot load or run {name} rightly: {error}")
         return None
 
-    def _built(
+    def _lower_form(
         self, build: Callable[[], list[Variable] | None], job: _Job, applied: frozenset[str]
     ) -> list[Variable] | None:
         scratch = self._program.block.scratch()
@@ -236,7 +238,7 @@ class _Lowering:
         copier.copy(scratch)
         return [copier[output] for output in outputs]
 
-    def _as_it_is(self, op: Op, node: Node, job: _Job) -> Sequence[Variable]:
+    def _add_unchanged(self, op: Op, node: Node, job: _Job) -> Sequence[Variable]:
         specs = [output.spec for output in node.outputs]
         if not op.descriptor.is_random:
             return self._program.add(op, specs).outputs
@@ -254,7 +256,7 @@ class _Lowering:
         self._draws[key] = self._program.add(op, specs)
         return self._draws[key].outputs
 
-    def _fitted(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
+    def _as_outputs_of(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
         """Give each of the node's outputs a new value, with the source's dtype and shape."""
         outputs: list[Variable] = []
         for value, output in zip(made, node.outputs, strict=True):

@@ -10,13 +10,13 @@ from .....ops.op import Op
 from .....transforms.definitions import gradients_of_forward, own_value
 from .....values import dtypes
 from ....conversion import tools
-from ..forms import TRAINING, built_form
+from ..forms import TRAINING, build_form
 
 
-def through_form(op: Op) -> list[Variable]:
+def from_forward_form(op: Op) -> list[Variable]:
     def form(forward: Op) -> list[Variable]:
         name = forward.op_name
-        outputs = built_form(TRAINING + name, forward) or built_form(name, forward)
+        outputs = build_form(TRAINING + name, forward) or build_form(name, forward)
         if outputs is None and forward.descriptor.definition is not None:
             return expanded(forward)
         return outputs or list(tools.program().apply(forward))
