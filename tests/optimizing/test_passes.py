@@ -63,6 +63,18 @@ SPELLINGS = {
         lambda x: x / 2 * (1 + math.tanh(0.7978845608 * (x + 0.044715 * x**3))),
         "PreciseGelu",
     ),
+    **{
+        name: (
+            lambda x, cube=cube: x * (math.tanh((cube(x) * 0.044715 + x) * 0.7978845608) + 1) / 2,
+            "PreciseGelu",
+        )
+        for name, cube in {
+            "product": lambda x: x * (x * x),
+            "square": lambda x: x * math.square(x),
+            "power": lambda x: x**2 * x,
+            "cube": math.cube,
+        }.items()
+    },
     "swish": (lambda x: nn.sigmoid(x) * x, "Swish"),
     "clip": (lambda x: math.minimum(math.maximum(x, -0.5), 1), "ClipByValue"),
 }
@@ -82,6 +94,9 @@ def test_a_layer_that_is_spelled_out_becomes_one_op(name):
     "build",
     [
         lambda x: spelled_layer_norm(x, axis=0),
+        lambda x: spelled_layer_norm(x, root=lambda centred, spread: math.sqrt(spread) / centred),
+        lambda x: spelled_layer_norm(x, root=lambda _, spread: x / math.sqrt(spread)),
+        lambda x: x * (math.erf(2**0.5 / x) + 1) * 0.5,
         lambda x: x * (math.erf(x / 1.4) + 1) * 0.5,
         lambda x: x * (math.erf(x / 2**0.5) + 1) * 0.25,
         lambda x: x * (math.erf(-x / 2**0.5) + 1) * 0.5,

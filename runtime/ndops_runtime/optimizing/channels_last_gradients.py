@@ -58,29 +58,24 @@ def _channel_sums(
     return np.asarray(total.reshape(mean.shape) * factors, x.dtype)
 
 
-class ChannelsLastGradients(Pass):
-    def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
-        cls = type(node.call)
-        if cls is catalogue.ops.DeconvNd:
-            if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
-                inputs = *self._pop_tensors(found, "x weights bias size"), found
-                return self.add(
-                    Fused("InputGradient", _input_gradient, inputs), node.outputs[0].spec
-                )
-        # The gradient of `batch_norm` uses only the last two of the five outputs.
-        elif cls is catalogue.ops.BatchNormBp and not any(map(self.needs, node.outputs[:3])):
-            found = normal_arguments(node, "gamma beta axis epsilon")
-            if found and len(node.outputs) == 5:
-                inputs = *self._pop_tensors(found, "x mean variance grad_output gamma beta"), found
-                of_gamma, of_beta = (
-                    self.add(
-                        Fused("ChannelSums", _channel_sums, (*inputs, is_scaled)), output.spec
-                    )[0]
-                    for output, is_scaled in zip(node.outputs[3:], (True, False), strict=True)
-                )
-                return [None, None, None, of_gamma, of_beta]
-        return None
+def fuse_gradient(copier: Pass, node: Node) -> Sequence[Variable | None] | None:
+    cls = type(node.call)
+    if cls is catalogue.ops.DeconvNd:
+        if found := normal_arguments(node, f"bias size output_padding {_WINDOW}", fed="size"):
+            inputs = *_pop_tensors(copier, found, "x weights bias size"), found
+            return copier.add(Fused("InputGradient", _input_gradient, inputs), node.outputs[0].spec)
+    # The gradient of `batch_norm` uses only the last two of the five outputs.
+    elif cls is catalogue.ops.BatchNormBp and not any(map(copier.needs, node.outputs[:3])):
+        found = normal_arguments(node, "gamma beta axis epsilon")
+        if found and len(node.outputs) == 5:
+            inputs = *_pop_tensors(copier, found, "x mean variance grad_output gamma beta"), found
+            of_gamma = Fused("ChannelSums", _channel_sums, (*inputs, True))
+            of_beta = Fused("ChannelSums", _channel_sums, (*inputs, False))
+            spec = node.outputs[3].spec
+            return [None, None, None, *copier.add(of_gamma, spec), *copier.add(of_beta, spec)]
+    return None
 
-    def _pop_tensors(self, arguments: dict[str, Any], names: str) -> tuple[object, ...]:
-        """Return the copies of these tensors, and remove them, so that only options remain."""
-        return self.copies(*map(arguments.pop, names.split()))
+
+def _pop_tensors(copier: Pass, arguments: dict[str, Any], names: str) -> tuple[object, ...]:
+    """Return the copies of these tensors, and remove them, so that only options remain."""
+    return copier.copies(*map(arguments.pop, names.split()))

@@ -102,41 +102,41 @@ class Layer:
         return Filters(weights, bias, groups, True, self.is_constant), statistics
 
 
-class ConvolutionFusion(Pass):
-    def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        output = node.outputs[0]
-        norm = made_by(output, catalogue.ops.BatchNorm, "gamma beta axis epsilon")
-        found = _convolution(norm["x"] if norm else output)
-        if found is None:
+def fuse_convolution(copier: Pass, node: Node) -> Sequence[Variable] | None:
+    output = node.outputs[0]
+    norm = made_by(output, catalogue.ops.BatchNorm, "gamma beta axis epsilon")
+    found = _convolution(norm["x"] if norm else output)
+    if found is None:
+        return None
+    arguments, layer = found
+    parameters = [arguments["weights"], arguments["bias"]]
+    if norm:
+        axes = (len(layer.data_format) - 1,) if norm["axis"] is None else norm["axis"]
+        if axes != (layer.data_format.index("C"),) or not copier.sole_user(norm["x"]):
             return None
-        arguments, layer = found
-        parameters = [arguments["weights"], arguments["bias"]]
-        if norm:
-            axes = (len(layer.data_format) - 1,) if norm["axis"] is None else norm["axis"]
-            if axes != (layer.data_format.index("C"),) or not self.sole_user(norm["x"]):
-                return None
-            parameters += [norm[name] for name in _STATISTICS]
-            layer.epsilon = norm["epsilon"]
-        if any(one is not None and one.spec.size is None for one in parameters):
-            return None  # only the plain ops check a size that a run tells
-        kinds = {one.kind for one in parameters if one is not None}
-        layer.is_constant, layer.feeds_groups = kinds == {"constant"}, self._feeds_groups(output)
-        layer.has_only_leaves = kinds <= {"constant", "variable"}
-        inputs = self.copies(arguments["x"], *parameters)
-        return self.add(Fused("Convolution", layer.convolve, inputs), output.spec)
+        parameters += [norm[name] for name in _STATISTICS]
+        layer.epsilon = norm["epsilon"]
+    if any(one is not None and one.spec.size is None for one in parameters):
+        return None  # only the plain ops check a size that a run tells
+    kinds = {one.kind for one in parameters if one is not None}
+    layer.is_constant, layer.feeds_groups = kinds == {"constant"}, _feeds_groups(copier, output)
+    layer.has_only_leaves = kinds <= {"constant", "variable"}
+    inputs = copier.copies(arguments["x"], *parameters)
+    return copier.add(Fused("Convolution", layer.convolve, inputs), output.spec)
 
-    def _feeds_groups(self, value: Variable, steps: int = 4) -> bool:
-        """Whether only grouped convolutions of stride 1 read it, perhaps after an activation."""
 
-        def leads_there(user: Node | None) -> bool:
-            if user is None or len(user.outputs) != 1:
-                return False
-            if user.call.descriptor.elements_from == "elementwise":
-                return steps > 0 and self._feeds_groups(user.outputs[0], steps - 1)
-            found = _convolution(user.outputs[0])
-            return found is not None and found[1].groups != 1 and max(found[0]["stride"]) == 1
+def _feeds_groups(copier: Pass, value: Variable, steps: int = 4) -> bool:
+    """Whether only grouped convolutions of stride 1 read it, perhaps after an activation."""
 
-        return all(map(leads_there, self.users(value)))
+    def leads_there(user: Node | None) -> bool:
+        if user is None or len(user.outputs) != 1:
+            return False
+        if user.call.descriptor.elements_from == "elementwise":
+            return steps > 0 and _feeds_groups(copier, user.outputs[0], steps - 1)
+        found = _convolution(user.outputs[0])
+        return found is not None and found[1].groups != 1 and max(found[0]["stride"]) == 1
+
+    return all(map(leads_there, copier.users(value)))
 
 
 def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:

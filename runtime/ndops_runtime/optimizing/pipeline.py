@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from .channels_last_gradients import ChannelsLastGradients
+from collections.abc import Sequence
+
+from ..ir.nodes import Node
+from ..ir.variable import Variable
+from .channels_last_gradients import fuse_gradient
 from .constant_folding import ConstantFolding
-from .convolutions import ConvolutionFusion
+from .convolutions import fuse_convolution
 from .known_patterns import KnownPatternReplacement
 from .passes import Draft, Pass
 from .regions import RegionFusion
 from .simplification import Simplification
-from .transformer_layers import TransformerLayerFusion
+from .transformer_layers import fuse_transformer_layer
+
+
+class LayerFusion(Pass):
+    """The layers share no nodes, so one copy of the graph serves them all."""
+
+    def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
+        return (
+            fuse_transformer_layer(self, node)
+            or fuse_convolution(self, node)
+            or fuse_gradient(self, node)
+        )
+
 
 PASSES: list[type[Pass]] = [
     ConstantFolding,
     KnownPatternReplacement,
-    TransformerLayerFusion,
-    ConvolutionFusion,
-    ChannelsLastGradients,
+    LayerFusion,
     Simplification,
     RegionFusion,
 ]

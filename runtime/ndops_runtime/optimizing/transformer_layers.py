@@ -107,50 +107,52 @@ def _attend_to(out: Array, queries: Array, keys: Array, values: Array, mask: Arr
         np.matmul(softmax(scores(), -1), values, out=out)
 
 
-class TransformerLayerFusion(Pass):
-    def rewrite(self, node: Node) -> Sequence[Variable] | None:
-        y = node.outputs[0]
-        fused = self._match_attention(y) or self._match_dense(y) or self._match_layer_norm(y)
-        return None if fused is None else self.add(fused, y.spec)
+def fuse_transformer_layer(copier: Pass, node: Node) -> Sequence[Variable] | None:
+    y = node.outputs[0]
+    fused = _match_attention(copier, y) or _match_dense(copier, y) or _match_layer_norm(copier, y)
+    return None if fused is None else copier.add(fused, y.spec)
 
-    def _match_dense(self, y: Variable) -> Fused | None:
-        for product, bias in [*operands(y, catalogue.ops.Add), (y, None)]:
-            found = _matrices(product)
-            if found is None or found[1].ndim != 2:
-                continue
-            x, weights, is_transposed = found
-            if (x.shape or ())[-1] == 1:
-                continue  # the kernel does an outer product faster than BLAS
-            if bias is None or (fits_rows(bias, product) and self.sole_user(product)):
-                return Fused("Dense", _dense, self.copies(x, weights, is_transposed, bias))
+
+def _match_dense(copier: Pass, y: Variable) -> Fused | None:
+    for product, bias in [*operands(y, catalogue.ops.Add), (y, None)]:
+        found = _matrices(product)
+        if found is None or found[1].ndim != 2:
+            continue
+        x, weights, is_transposed = found
+        if (x.shape or ())[-1] == 1:
+            continue  # the kernel does an outer product faster than BLAS
+        if bias is None or (fits_rows(bias, product) and copier.sole_user(product)):
+            return Fused("Dense", _dense, copier.copies(x, weights, is_transposed, bias))
+    return None
+
+
+def _match_layer_norm(copier: Pass, y: Variable) -> Fused | None:
+    found = made_by(y, catalogue.ops.LayerNorm, "bias axis epsilon")
+    if not is_along_rows(found):
         return None
-
-    def _match_layer_norm(self, y: Variable) -> Fused | None:
-        found = made_by(y, catalogue.ops.LayerNorm, "bias axis epsilon")
-        if not is_along_rows(found):
-            return None
-        x, gain, bias = found["x"], found["gain"], found["bias"]
-        if not fits_rows(gain, x) or not (bias is None or fits_rows(bias, x)):
-            return None
-        return Fused("Normalized", _layer_norm, self.copies(x, gain, bias, found["epsilon"]))
-
-    def _match_attention(self, y: Variable) -> Fused | None:
-        weights, values, is_transposed = _matrices(y) or (y, y, True)
-        found = made_by(weights, catalogue.ops.Softmax, "axis")
-        if is_transposed or not is_along_rows(found):
-            return None
-        for masked, mask in [*operands(found["x"], catalogue.ops.Add), (found["x"], None)]:
-            scores, scale = scaled(masked)
-            factors = _matrices(scores)
-            inner = (weights, found["x"], masked, scores)
-            if factors and all(map(self.sole_user, inner)):
-                queries, keys = self[factors[0]], self[factors[1]]
-                if factors[2]:
-                    rank = keys.ndim or 0
-                    keys = catalogue.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
-                inputs = queries, keys, *self.copies(values, scale, mask)
-                return Fused("Attention", _attention, inputs)
+    x, gain, bias = found["x"], found["gain"], found["bias"]
+    if not fits_rows(gain, x) or not (bias is None or fits_rows(bias, x)):
         return None
+    return Fused("Normalized", _layer_norm, copier.copies(x, gain, bias, found["epsilon"]))
+
+
+def _match_attention(copier: Pass, y: Variable) -> Fused | None:
+    weights, values, is_transposed = _matrices(y) or (y, y, True)
+    found = made_by(weights, catalogue.ops.Softmax, "axis")
+    if is_transposed or not is_along_rows(found):
+        return None
+    for masked, mask in [*operands(found["x"], catalogue.ops.Add), (found["x"], None)]:
+        scores, scale = scaled(masked)
+        factors = _matrices(scores)
+        inner = (weights, found["x"], masked, scores)
+        if factors and all(map(copier.sole_user, inner)):
+            queries, keys = copier[factors[0]], copier[factors[1]]
+            if factors[2]:
+                rank = keys.ndim or 0
+                keys = catalogue.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
+            inputs = queries, keys, *copier.copies(values, scale, mask)
+            return Fused("Attention", _attention, inputs)
+    return None
 
 
 def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
