@@ -10,7 +10,7 @@ import ndops
 from ndops_runtime.api.testing import check_op
 from ndops_runtime.signature.descriptor import REQUIRED
 from ndops_runtime.testing.comparing import assert_specs_fit
-from ndops_runtime.testing.variants import seeded
+from ndops_runtime.testing.variants import with_fixed_seed
 from ndops_runtime.values.dtypes import is_float
 from tests.support.samples import (
     each_op,
@@ -51,7 +51,7 @@ def test_battery(name):
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
 def test_narrow_floats(name, dtype):
     """The first sample runs in each float type, and is near its float64 result."""
-    op = with_floats(seeded(samples_of(name)[0]), dtype)
+    op = with_floats(with_fixed_seed(samples_of(name)[0]), dtype)
     results = ndops.execute(op)
     assert_specs_fit(op.output_specs(), results)
     if is_random(op) or name in ("bitcast", "hashcode"):  # these depend on the bits

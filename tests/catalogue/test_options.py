@@ -15,7 +15,7 @@ import pytest
 
 import ndops
 from ndops_runtime.signature.descriptor import REQUIRED
-from ndops_runtime.testing.variants import seeded
+from ndops_runtime.testing.variants import with_fixed_seed
 from tests.support.samples import each_op, notes, samples_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -97,7 +97,7 @@ def sound_values(name, parameter):
 
 def calls(name):
     """Each sample, and each with one switch set otherwise or one optional argument left out."""
-    for sample in map(seeded, samples_of(name)):
+    for sample in map(with_fixed_seed, samples_of(name)):
         yield sample
         for parameter in sample.descriptor.parameters:
             own = sample.arguments[parameter.name]

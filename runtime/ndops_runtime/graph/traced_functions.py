@@ -49,13 +49,13 @@ class TracedFunction:
         return self._maker, (function, *self._settings)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.called((args, kwargs))
+        return self.call_with((args, kwargs))
 
     def _on_variables(self, /, *args: Any, **kwargs: Any) -> Any:
         """Add the nodes of a call."""
         return self.function(*args, **kwargs)
 
-    def called(self, arguments: tuple[Any, Any], generator: Generator | None = None) -> Any:
+    def call_with(self, arguments: tuple[Any, Any], generator: Generator | None = None) -> Any:
         """`arguments` is a pair of a tuple and a dict. Random ops draw from `generator`."""
         tensors: list[Any] = []
         key, outer = options_key(arguments, tensors), current_trace()

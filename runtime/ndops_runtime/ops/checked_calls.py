@@ -287,7 +287,7 @@ def _run_as_plan(cls: type[Op], arguments: Arguments) -> Any:
         if name != "seed" or not cls.descriptor.is_random
     }
     seed = arguments.get("seed") if cls.descriptor.is_random else None
-    return _traced_expansion(cls).called(((), given), seed)  # type: ignore[arg-type]
+    return _traced_expansion(cls).call_with(((), given), seed)  # type: ignore[arg-type]
 
 
 @functools.cache

@@ -26,7 +26,7 @@ from .pattern_matching import (
     made_by,
     number_of,
     operands,
-    scaled,
+    split_factor,
 )
 
 _SPELLINGS = {
@@ -106,7 +106,7 @@ def _matches(pattern: ast.expr, value: Any, parts: _Parts) -> Iterator[_Parts]:
         case ast.Constant(number) if number_of(value) == number:
             yield parts
         case ast.BinOp(left, ast.Mult(), ast.Constant(float(number))):
-            inner, factor = scaled(value)
+            inner, factor = split_factor(value)
             if inner is not value and is_near(factor, number, value):
                 yield from _matches(left, inner, parts)
         case ast.BinOp(left, operator, right):

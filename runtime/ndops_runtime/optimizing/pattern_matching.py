@@ -50,7 +50,7 @@ def operands(value: object, cls: type[Op]) -> Iterator[tuple[Any, Any]]:
         yield found["y"], found["x"]
 
 
-def scaled(value: object) -> tuple[Any, float]:
+def split_factor(value: object) -> tuple[Any, float]:
     """Split the value into a tensor and a number: `x / 4` gives `(x, 0.25)`, and `x` `(x, 1)`."""
     for other, factor in operands(value, catalogue.ops.Multiply):
         if number := number_of(factor):

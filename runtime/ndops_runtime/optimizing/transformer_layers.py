@@ -17,7 +17,7 @@ from ..kernels.numerics.blocks import BLOCK, LARGE_BLOCK, unbuffered_rows
 from ..ops.catalogue import catalogue
 from ..values.types import Array
 from .passes import Fused, Pass
-from .pattern_matching import fits_rows, is_along_rows, made_by, operands, scaled
+from .pattern_matching import fits_rows, is_along_rows, made_by, operands, split_factor
 
 _LEAST_ROWS = 64  # for one thread, since each thread reads all of the weights
 
@@ -142,7 +142,7 @@ def _match_attention(copier: Pass, y: Variable) -> Fused | None:
     if is_transposed or not is_along_rows(found):
         return None
     for masked, mask in [*operands(found["x"], catalogue.ops.Add), (found["x"], None)]:
-        scores, scale = scaled(masked)
+        scores, scale = split_factor(masked)
         factors = _matrices(scores)
         inner = (weights, found["x"], masked, scores)
         if factors and all(map(copier.sole_user, inner)):

@@ -10,7 +10,7 @@ from ..ops.op import Op
 from ..public_paths import public
 from . import eager_checks, graph_checks
 from .comparing import Gap, describe_error
-from .variants import copied, with_arrays
+from .variants import with_arrays, with_copied_tensors
 
 
 class Findings(NamedTuple):
@@ -62,7 +62,7 @@ def examine(
         if name in skipped:
             continue
         try:
-            check(copied(with_arrays(op)))
+            check(with_copied_tensors(with_arrays(op)))
         except Gap as gap:
             gaps.append(str(gap))
         except Exception as error:

@@ -24,7 +24,7 @@ from ..signature.descriptor import REQUIRED, Descriptor, Parameter
 from ..values.dtypes import is_float
 from .comparing import describe_error, is_raised_by_user, original_error
 from .drawn_arguments import Attempt, Case, values_of
-from .variants import copied, seeded, tensors_of
+from .variants import tensors_of, with_copied_tensors, with_fixed_seed
 
 _MOST_ATTEMPTS = 600
 _MOST_RUNS = 60
@@ -206,7 +206,7 @@ def _refusal(call: Op) -> Exception | None:
     try:
         if _contradicts_stated_shapes(call):
             return None  # the battery reports it
-        results = compute_outputs(copied(seeded(call)))
+        results = compute_outputs(with_copied_tensors(with_fixed_seed(call)))
     except Exception as error:
         return error
     if any(isinstance(x, np.ndarray) and is_float(x.dtype) and np.isnan(x).any() for x in results):

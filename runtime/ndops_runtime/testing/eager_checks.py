@@ -26,7 +26,7 @@ from .comparing import (
     failures_prefixed,
     require,
 )
-from .variants import copied, map_tensors, seeded, tensors_of
+from .variants import map_tensors, tensors_of, with_copied_tensors, with_fixed_seed
 
 
 def specs_of(op: Op) -> tuple[TensorSpec, ...]:
@@ -43,14 +43,14 @@ def _kernel_results(op: Op, specs: tuple[TensorSpec, ...] | None) -> tuple[Array
 
 
 def inputs_are_not_written(op: Op) -> None:
-    used = copied(op)
+    used = with_copied_tensors(op)
     compute_outputs(used)
     for (after, parameter), (before, _) in zip(tensors_of(used), tensors_of(op), strict=True):
         require(after.tobytes() == before.tobytes(), f"it writes to its input {parameter.name}")
 
 
 def function_class_and_slots_agree(op: Op) -> None:
-    op = seeded(op)
+    op = with_fixed_seed(op)
     if variants.is_random(op) and "seed" not in op.arguments:
         return  # a foreign schema gave the seed another name, so no two runs need agree
     expected = execute(op)
@@ -63,14 +63,14 @@ def function_class_and_slots_agree(op: Op) -> None:
     if not variants.has_slots(op):
         return
     with failures_prefixed("built from its slots"):
-        again = seeded(variants.from_slots(op))
+        again = with_fixed_seed(variants.from_slots(op))
         require(type(again) is type(op), f"it is a {type(again).__name__}")
         assert_same_results(execute(again), expected)
 
 
 def specs_match_results(op: Op, *, strict: bool) -> None:
     """Check the kernel's raw results against the shape rule. `execute` would hide a wrong dtype."""
-    op = seeded(op)
+    op = with_fixed_seed(op)
     # A user's rule may leave open what only the values tell.
     exactly = strict and is_from_catalogue(op)
     specs = specs_of(op)
@@ -93,7 +93,7 @@ def strides_do_not_matter(op: Op) -> None:
         view.flags.writeable = False
         return view
 
-    op = seeded(op)
+    op = with_fixed_seed(op)
     expected = execute(op)
     with failures_prefixed("on strided, read-only views of the same inputs"):
         assert_same_results(execute(map_tensors(op, strided)), expected)
@@ -115,7 +115,7 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
     def emptied(array: Array, _: Parameter) -> Array:
         return array[:0] if array.ndim == first.ndim and len(array) == len(first) else array
 
-    empty = map_tensors(seeded(op), emptied)
+    empty = map_tensors(with_fixed_seed(op), emptied)
     try:
         specs = empty.output_specs()
     except NoShapeRule:

@@ -12,7 +12,7 @@ import numpy as np
 from ..ir.variable import variables_in
 from ..ops.op import Op
 from .comparing import describe_error
-from .variants import copied, package_of
+from .variants import package_of, with_copied_tensors
 
 
 class Outcome(NamedTuple):
@@ -50,7 +50,7 @@ def run_example(cls: type[Op]) -> Outcome:
         op = cls(*args, **kwargs)
         if list(variables_in(op.arguments)):
             return function(*args, **kwargs)
-        op = copied(op)  # before the kernel can write to them
+        op = with_copied_tensors(op)  # before the kernel can write to them
         result = function(*args, **kwargs)
         calls.append(op)
         return result

@@ -28,7 +28,7 @@ def has_slots(op: Op) -> bool:
     return is_from_catalogue(op) or bool(op.descriptor.links_to)
 
 
-def seeded(op: Op) -> Op:
+def with_fixed_seed(op: Op) -> Op:
     return op.replace(seed=7) if is_random(op) and "seed" in op.arguments else op
 
 
@@ -76,7 +76,7 @@ def map_tensors(op: Op, change: Callable[[Array, Parameter], object]) -> Op:
     return op.replace(**changes)
 
 
-def copied(op: Op) -> Op:
+def with_copied_tensors(op: Op) -> Op:
     return map_tensors(op, lambda array, _: array.copy())
 
 

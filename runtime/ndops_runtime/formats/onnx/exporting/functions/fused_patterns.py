@@ -13,7 +13,7 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
-from .....optimizing.pattern_matching import number_of, operands, scaled
+from .....optimizing.pattern_matching import number_of, operands, split_factor
 from .....values.types import Array
 from ....conversion import tools
 
@@ -38,7 +38,7 @@ def is_dequantized(x: Variable) -> bool:
 def line(y: Variable) -> list[Any]:
     """`x`, `alpha` and `beta`, if it is `x * alpha + beta` in float32, and else nothing."""
     for product, offset in operands(y, catalogue.ops.Add):
-        (x, alpha), beta = scaled(product), number_of(offset)
+        (x, alpha), beta = split_factor(product), number_of(offset)
         if x is not product and beta is not None and x.dtype == y.dtype == np.float32:
             return [x, alpha, beta]
     return []
