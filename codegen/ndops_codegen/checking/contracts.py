@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -52,13 +53,17 @@ def _with_stated_contract(op: Op, resolver: Resolver, report: Report) -> Op:
     # The runtime finds the sizes, and passes them in.
     sizes = {name: size._replace(python="") for name, size in shapes.sizes_of(op, inputs).items()}
     arithmetic: dict[str, Body] = {}
+    lets = {name: tree for name, tree in _lets_by_name(op).items() if name not in sizes}
     for stated, listed in ((stated_inputs, inputs), (stated_outputs, outputs)):
         for name, words in listed.items():
             writer = checker.writer(sizes)
             with writer.checking(stated[name], f"the shape of {name}"):
-                shapes.check_names(op, inputs, words, is_output=listed is outputs)
-                for word in filter(shapes.is_arithmetic, words):
-                    arithmetic[word] = _arithmetic(word, checker.writer(sizes))
+                others = [word for word in words if word not in lets]
+                shapes.check_names(op, inputs, others, is_output=listed is outputs)
+                for word in words:
+                    if word in lets or shapes.is_arithmetic(word):
+                        tree = lets.get(word) or shapes.arithmetic(word)
+                        arithmetic[word] = _arithmetic(word, tree, checker.writer(sizes))
     always_given = {name: words for name, words in inputs.items() if op.parameter(name).required}
     may_be_absent = sizes.keys() - shapes.sizes_of(op, always_given).keys()
     conditions = _conditions(op, checker.writer(sizes), may_be_absent) if op.requirements else None
@@ -101,9 +106,21 @@ class _Checker:
         return found
 
 
-def _arithmetic(word: str, writer: BodyWriter) -> Body:
+def _lets_by_name(op: Op) -> dict[str, ast.expr]:
+    """The formula of each `let` that names one value, which an output's shape may use as a size."""
+    lets = {}
+    for formula in op.lets:
+        with contextlib.suppress(FormulaError):  # the check of the `let`s reports it
+            for assignment in syntax.assignments(formula.text):
+                (target,) = assignment.targets
+                if isinstance(target, ast.Name) and target.id not in op.parameters_by_name:
+                    lets[target.id] = assignment.value
+    return lets
+
+
+def _arithmetic(word: str, tree: ast.expr, writer: BodyWriter) -> Body:
     try:
-        code, static_type = writer.translator.value(shapes.arithmetic(word))
+        code, static_type = writer.translator.value(tree)
     except FormulaError as error:
         raise shapes.bad_shape(error.message) from None
     if (

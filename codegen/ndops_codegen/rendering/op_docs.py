@@ -173,9 +173,8 @@ def _lets_used_by(op: Op, formulas: list[str]) -> list[str]:
 
 
 def _formulas(op: Op) -> list[Block]:
-    """The op's conditions and its definition."""
-    if not op.requirements and not op.definitions:
-        return []
+    """The op's conditions, its definition, and the sizes that it names for its outputs."""
+    sizes = list(op.contract.arithmetic) if op.contract else []
     conditions = _statements(op.requirements)
     values = [
         f"{output.name} = {' '.join(output.definition.text.split())}"
@@ -185,7 +184,7 @@ def _formulas(op: Op) -> list[Block]:
     found = []
     if conditions:
         found.append(Block(f"Requires {' and '.join(f'`{one}`' for one in conditions)}."))
-    if lines := [*_lets_used_by(op, conditions + values), *values]:
+    if lines := [*_lets_used_by(op, conditions + values + sizes), *values]:
         found += Block("Definition:" if values else "Where:"), Block("\n".join(lines), Kind.CODE)
     return found
 

@@ -55,7 +55,12 @@ def test_against_a_plain_loop(axis, reduction):
 
 @pytest.mark.parametrize(
     ("indices", "message"),
-    [([[3]], "holds 3"), ([[-4]], "holds -4"), ([0], "2 axes of x"), ([[0]] * 3, "stand out")],
+    [
+        ([[3]], "holds 3"),
+        ([[-4]], "holds -4"),
+        ([0], "indices.ndim == x.ndim"),
+        ([[0]] * 3, "indices_fit_x"),
+    ],
 )
 def test_bad_indices(indices, message):
     with pytest.raises(OpError, match=message):

@@ -90,7 +90,7 @@ def test_hashcode_matches_a_loop(count):
     ("call", "words"),
     [
         (lambda: base.size_at([1], 1), "out of range"),
-        (lambda: base.shape_of([1], dtype=float), "integer type"),
+        (lambda: base.shape_of([1], dtype=float), "dtype in .'int8'"),
         (lambda: base.broadcast_shapes([2], [3]), "do not broadcast"),
         (lambda: base.hashcode(["a"]), "numbers or booleans"),
     ],

@@ -72,9 +72,9 @@ def test_each_place_of_a_crop_is_as_likely():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: random.multinomial([1.0], 2), 'must have shape "_ _"'),
+        (lambda: random.multinomial([1.0], 2), 'must have shape "m n"'),
         (lambda: random.multinomial([[-np.inf]], 2), "not all zero"),
-        (lambda: random.multinomial([[1.0]], 2, dtype=np.float32), "integer type"),
+        (lambda: random.multinomial([[1.0]], 2, dtype=np.float32), "dtype in .'int8'"),
         (lambda: random.choice([1, 2], [1.0], 2), "x.size == probabilities.size"),
         (lambda: random.choice([1, 2], [2.0, -1.0], 2), "not negative"),
         (lambda: random.crop([1, 2], 3), "part <= whole"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64
-from ...values.specs import Shape, TensorSpec, one_axis
+from ...values.specs import one_axis
 from ...values.types import Array
 from ..arguments.checks import least_and_greatest
 from ..arguments.sizes import sizes_of
@@ -23,22 +23,8 @@ Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
 _UFUNCS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
 
 
-def _check_shapes(x: Shape | None, indices: Shape | None, axis: int) -> None:
-    if x is None:
-        return
-    axis = one_axis(axis, len(x))
-    if indices is None:
-        return
-    if len(indices) != len(x):
-        raise ValueError(f"indices must have the {len(x)} axes of x, not shape {indices}")
-    for at, (size, count) in enumerate(zip(x, indices, strict=True)):
-        if at != axis and size is not None and (count or 0) > size:
-            raise ValueError(f"indices of shape {indices} stand out of x, of shape {x}")
-
-
 def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
     """Turn each index into the position that it picks in `x`, flattened in C order."""
-    _check_shapes(x.shape, indices.shape, axis)
     axis, size = axis % x.ndim, x.shape[axis]
     low, high = least_and_greatest(indices) if indices.size else (0, -1)
     if low < -size or high >= size:
@@ -74,12 +60,6 @@ def gather_elements(x: Array, indices: Array, axis: int) -> Array:
     return x.take(_flat_positions(x, indices, axis))
 
 
-def gather_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> TensorSpec:
-    _check_shapes(x.shape, indices.shape, axis)
-    shape = indices.shape if x.shape is None else indices.dims(len(x.shape), "indices")
-    return TensorSpec(shape, x.dtype)
-
-
 def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Variable:
     picked = catalogue.base.gather(
         catalogue.base.reshape(x, -1), _flat_positions_in_graph(x, indices, axis)
@@ -103,11 +83,6 @@ def scatter_elements(
                 result.reshape(-1), positions, values.astype(result.dtype, copy=False)
             )
     return result.astype(dtype, copy=False)
-
-
-def scatter_elements_specs(x: TensorSpec, indices: TensorSpec, axis: int) -> TensorSpec:
-    _check_shapes(x.shape, indices.shape, axis)
-    return TensorSpec(x.shape, x.dtype)
 
 
 def scatter_elements_definition(

@@ -50,16 +50,12 @@ def _check_real(dtype: DType) -> None:
 
 def dtype_limit(dtype: DType, limit: Literal["min", "max"]) -> Array:
     _check_real(dtype)
-    if dtype.name == "bfloat16":  # NumPy has no finfo for it, so these are its bits
-        return np.array(0x7F7F if limit == "max" else 0x0080, np.uint16).view(dtype)
-    if dtypes.is_float(dtype):
+    if dtype.kind in "iu":
+        return np.array(np.iinfo(dtype).max if limit == "max" else np.iinfo(dtype).min, dtype)
+    if dtype.kind == "f":
         floats = np.finfo(dtype)
         return np.array(floats.max if limit == "max" else floats.smallest_normal, dtype)
     if dtype == dtypes.BOOL:
         return np.array(limit == "max")
-    return np.array(np.iinfo(dtype).max if limit == "max" else np.iinfo(dtype).min, dtype)
-
-
-def dtype_limit_specs(dtype: DType) -> TensorSpec:
-    _check_real(dtype)
-    return TensorSpec((), dtype)
+    # NumPy has no finfo for bfloat16, so these are its bits.
+    return np.array(0x7F7F if limit == "max" else 0x0080, np.uint16).view(dtype)

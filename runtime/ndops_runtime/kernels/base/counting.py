@@ -20,8 +20,6 @@ _NO_LIMIT = 2**31 - 1
 def _bin_count(x: Array, minlength: int, maxlength: int | None) -> int:
     if x.size and x.min() < 0:
         raise ValueError(f"x must not be negative, and holds {x.min()}")
-    if maxlength is not None and maxlength < 0:
-        raise ValueError(f"maxlength must not be negative, and is {maxlength}")
     needed = max(int(x.max(initial=-1)) + 1, minlength)
     return needed if maxlength is None else min(needed, maxlength)
 

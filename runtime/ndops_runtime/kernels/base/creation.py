@@ -234,8 +234,6 @@ def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slo
 def _mask_steps(lengths: Array, max_length: int | None, grow: bool) -> int:
     if max_length is None or grow:
         return max(int(lengths.max(initial=0)), max_length or 0)
-    if max_length < 0:
-        raise ValueError(f"max_length must not be negative, and is {max_length}")
     return max_length
 
 

@@ -192,17 +192,10 @@ def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
 
 def dynamic_partition(x: Array, partitions: Array, count: int) -> list[Array]:
     _row_shape(spec_of(x), spec_of(partitions), "partitions")
-    _check_count(count)
     return [x[partitions == group] for group in range(output_count(count))]
 
 
-def _check_count(count: int) -> None:
-    if count < 1:
-        raise ValueError(f"count must be positive, not {count}")
-
-
 def dynamic_partition_specs(x: TensorSpec, partitions: TensorSpec, count: int) -> list[TensorSpec]:
-    _check_count(count)
     row, known = _row_shape(x, partitions, "partitions"), partitions.value
     sizes = [
         None if known is None else int((known == group).sum())

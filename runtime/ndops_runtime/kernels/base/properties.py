@@ -11,7 +11,6 @@ from ...values.specs import (
     one_axis,
     reduced_shape,
     sorted_axes,
-    spec_of,
 )
 from ...values.types import Array, DType
 from ..arguments.sizes import Sizes, shape_from
@@ -24,14 +23,7 @@ def size(x: Array) -> Array:
 
 
 def shape_of(x: Array, dtype: DType) -> Array:
-    shape_of_specs(TensorSpec(x.shape, x.dtype), dtype)
     return np.array(x.shape, dtype)
-
-
-def shape_of_specs(x: TensorSpec, dtype: DType) -> TensorSpec:
-    if dtype.kind not in "iu":
-        raise ValueError(f"dtype must be an integer type, not {dtype}")
-    return TensorSpec((None if x.shape is None else len(x.shape),), dtype)
 
 
 def shapes_of(xs: list[Array]) -> list[Array]:
@@ -87,16 +79,9 @@ def _row_hashes(runs: Array) -> Array:
 
 
 def hashcode(x: Array) -> Array:
-    hashcode_specs(spec_of(x))
     values = _bits(x)
     while len(values) > _HASH_RUN:
         whole = len(values) - len(values) % _HASH_RUN
         rest = [_row_hashes(values[None, whole:])] if whole < len(values) else []
         values = np.concatenate([_row_hashes(values[:whole].reshape(-1, _HASH_RUN)), *rest])
     return _row_hashes(values[None]).reshape(())
-
-
-def hashcode_specs(x: TensorSpec) -> TensorSpec:
-    if not dtypes.kind_rank(x.dtype):
-        raise ValueError("x must hold numbers or booleans")
-    return TensorSpec((), INT64)

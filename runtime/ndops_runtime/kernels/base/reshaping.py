@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,14 +13,8 @@ from ...values.specs import (
     TensorSpec,
     one_axis,
     sorted_axes,
-    total,
 )
 from ...values.types import Array
-from ..gradient_tools.copied_elements import split_like
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def _new_axis(axis: int, rank: int) -> int:
@@ -63,12 +57,6 @@ def flatten(xs: list[Array], order: Literal["C", "F"]) -> Array:
     return np.concatenate([x.ravel(order) for x in xs])
 
 
-def flatten_specs(xs: list[TensorSpec]) -> TensorSpec:
-    if not xs:
-        raise ValueError("xs must hold at least one tensor")
-    return TensorSpec((total([x.size for x in xs]),), xs[0].dtype)
-
-
 def flatten_decode(slots: Slots) -> dict[str, Any]:
     code = slots.get("i_args", 0)
     return {"xs": list(slots.inputs), "order": {ord("c"): "C", ord("f"): "F"}.get(code, code)}
@@ -76,12 +64,6 @@ def flatten_decode(slots: Slots) -> dict[str, Any]:
 
 def flatten_encode(xs: Any, order: int) -> Slots:
     return Slots(xs, [ord("cf"[order])])
-
-
-def flatten_gradient(grad: Variable, xs: list[Variable], order: str) -> Gradients:
-    if order == "C":
-        return {"xs": split_like(grad, xs)}
-    return {"xs": [part.T for part in split_like(grad, [x.T for x in xs])]}
 
 
 def flatten_2d(x: Array, axis: int) -> Array:

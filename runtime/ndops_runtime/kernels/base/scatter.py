@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,13 +20,8 @@ from ...values.types import Array
 from ..arguments.checks import check_indices
 from ..arguments.coordinates import as_row_indices, gathered_shape
 from ..arguments.sizes import Sizes, shape_from
-from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..numerics.precision import in_float32
 from ..numerics.segment_reductions import fold_rows, sparse_sums, suits_sparse_sums, would_drift
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def _check_updates(x: Shape | None, indices: Shape | None, updates: Shape | None) -> None:
@@ -104,14 +98,14 @@ def scattered_in_turns(
     return result
 
 
+@np.errstate(invalid="ignore")  # unlike a call, `at` warns of a NaN that it passes on
 def scatter_max(x: Array, indices: Array, updates: Array) -> Array:
-    with np.errstate(invalid="ignore"):  # unlike a call, `at` warns of a NaN that it passes on
-        return _scattered(np.maximum, x, indices, updates)
+    return _scattered(np.maximum, x, indices, updates)
 
 
+@np.errstate(invalid="ignore")
 def scatter_min(x: Array, indices: Array, updates: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        return _scattered(np.minimum, x, indices, updates)
+    return _scattered(np.minimum, x, indices, updates)
 
 
 def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
@@ -119,22 +113,6 @@ def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
     result = x.astype(np.result_type(x, updates), "C")  # strings of either may be the longer
     result[indices.ravel()] = updates.reshape(indices.size, *x.shape[1:])
     return result
-
-
-def _replacement_gradient(
-    replace: Callable[..., Any], grad: Variable, indices: Variable, updates: Variable
-) -> Gradients:
-    """An update that a later one overwrites has no gradient."""
-    zeros_like = catalogue.base.zeros_like
-    sources = replace(zeros_like(grad, dtype=np.int64), indices, positions_of(updates))
-    return {
-        "x": replace(grad, indices, zeros_like(updates)),
-        "updates": routed_back(grad, updates, sources),
-    }
-
-
-def scatter_upd_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
-    return _replacement_gradient(catalogue.base.scatter_upd, grad, indices, updates)
 
 
 def _by_coordinates(
@@ -168,7 +146,3 @@ def scatter_nd_update(x: Array, indices: Array, updates: Array) -> Array:
 def scatter_nd_update_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> TensorSpec:
     same_shape(updates.shape, gathered_shape(x.shape, indices), "updates")
     return x
-
-
-def scatter_nd_update_gradient(grad: Variable, indices: Variable, updates: Variable) -> Gradients:
-    return _replacement_gradient(catalogue.base.scatter_nd_update, grad, indices, updates)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32
@@ -19,15 +18,9 @@ from ..numerics.segment_reductions import (
     segment_sums,
 )
 from ..numerics.sum_dtypes import checked_total, product_bound
+from .casting import dtype_limit
 
 _sums, _products = in_float32(segment_sums), in_float32(segment_products)
-_GREATEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
-
-
-def _greatest(dtype: DType) -> float:
-    if not is_float(dtype):
-        return np.iinfo(dtype).max
-    return _GREATEST_BFLOAT16 if dtype.name == "bfloat16" else float(np.finfo(dtype).max)
 
 
 def unsorted_segment_specs(
@@ -78,13 +71,13 @@ def unsorted_segment_prod(
 
 def unsorted_segment_max(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    lowest = 0 if x.dtype.kind == "u" else -_greatest(x.dtype)
+    lowest = 0 if x.dtype.kind == "u" else -dtype_limit(x.dtype, "max")
     return segment_extremes(np.maximum, x, ids, num_segments, lowest)
 
 
 def unsorted_segment_min(x: Array, segment_ids: Array, num_segments: int) -> Array:
     ids = checked_ids(x, segment_ids, num_segments)
-    return segment_extremes(np.minimum, x, ids, num_segments, _greatest(x.dtype))
+    return segment_extremes(np.minimum, x, ids, num_segments, dtype_limit(x.dtype, "max"))
 
 
 def segment_sum(x: Array, segment_ids: Array, dtype: DType | None) -> Array:

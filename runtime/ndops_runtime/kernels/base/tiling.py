@@ -90,15 +90,5 @@ def repeat_gradient(grad: Variable, x: Variable, repeats: tuple[int, ...], axis:
     return {"x": routed_back(grad, x, catalogue.base.repeat(positions_of(x), repeats, axis=axis))}
 
 
-def _grid_axes(count: int, indexing: str) -> list[int]:
-    """The grid's axis for each vector. The order is its own inverse."""
-    return [1, 0, *range(2, count)] if indexing == "xy" and count > 1 else list(range(count))
-
-
 def meshgrid(xs: list[Array], indexing: Literal["ij", "xy"]) -> list[Array]:
     return list(np.meshgrid(*xs, indexing=indexing))
-
-
-def meshgrid_specs(xs: list[TensorSpec], indexing: str) -> list[TensorSpec]:
-    shape = tuple(xs[at].size for at in _grid_axes(len(xs), indexing))
-    return [TensorSpec(shape, x.dtype) for x in xs]

@@ -9,12 +9,12 @@ import numpy as np
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator
 from ..arguments.checks import check_unused
+from ..arguments.sizes import shape_from
 from ..nn.dropout import dropout
 from ..random.distributions import (
     bernoulli,
     binomial,
     check_probability,
-    given_shape,
     normal,
     uniform,
     uniform_nd4j_dtypes,
@@ -38,7 +38,7 @@ def counts_specs(
     shape: Sequence[int], probabilities: TensorSpec | None, dtype: DType
 ) -> TensorSpec:
     own = () if probabilities is None else probabilities.shape
-    return TensorSpec(broadcast_shapes(given_shape(shape), own), dtype)
+    return TensorSpec(broadcast_shapes(shape_from(shape), own), dtype)
 
 
 def distribution_gaussian(

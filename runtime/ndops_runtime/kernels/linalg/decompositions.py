@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...values.specs import Size, TensorSpec
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32
-from .matrices import cholesky_factor
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
     from ...ops.op import Gradients
 
+# Products such as `a @ d @ a.T` are symmetric only up to rounding.
+_ASYMMETRY = 1e-4
 # Rounding a matrix to one of these dtypes can move equal singular values this far apart, relative
 # to their size.
 _ROUNDING = {"float32": 2.0**-20, "float16": 2.0**-10, "bfloat16": 2.0**-8}
@@ -23,7 +23,11 @@ _ROUNDING = {"float32": 2.0**-20, "float16": 2.0**-10, "bfloat16": 2.0**-8}
 
 @in_float32
 def cholesky(x: Array) -> Array:
-    return cholesky_factor(x)
+    scale = np.abs(x).max((-2, -1), keepdims=True, initial=0)
+    skew = x.mT - x
+    if np.any(np.abs(skew) > _ASYMMETRY * scale):
+        raise ValueError("x must be symmetric")
+    return np.linalg.cholesky(x + skew / 2)
 
 
 @in_float32
@@ -66,18 +70,6 @@ def qr(x: Array, full_matrices: bool) -> tuple[Array, Array]:
     return _with_reflected_complement(q, columns) if q.shape[-1] > columns else q, r
 
 
-def _smaller(first: Size, second: Size) -> Size:
-    return None if first is None or second is None else min(first, second)
-
-
-def qr_specs(x: TensorSpec, full_matrices: bool) -> list[TensorSpec]:
-    if x.shape is None:
-        return [x, x]
-    *batch, rows, columns = x.shape
-    inner = rows if full_matrices else _smaller(rows, columns)
-    return [TensorSpec((*batch, *sizes), x.dtype) for sizes in ((rows, inner), (inner, columns))]
-
-
 @in_float32
 def svd(
     x: Array, full_matrices: bool, compute_uv: bool
@@ -86,17 +78,6 @@ def svd(
         return np.linalg.svd(x, compute_uv=False), None, None
     u, s, v_transposed = np.linalg.svd(x, full_matrices)
     return s, u, v_transposed.mT
-
-
-def svd_specs(x: TensorSpec, full_matrices: bool, compute_uv: bool) -> list[TensorSpec]:
-    if x.shape is None:
-        return [x] * (3 if compute_uv else 1)
-    *batch, rows, columns = x.shape
-    count = _smaller(rows, columns)
-    sizes: list[tuple[Size, ...]] = [(count,)]
-    if compute_uv:
-        sizes += [(side, side if full_matrices else count) for side in (rows, columns)]
-    return [TensorSpec((*batch, *trailing), x.dtype) for trailing in sizes]
 
 
 def _refusal_if_undetermined(

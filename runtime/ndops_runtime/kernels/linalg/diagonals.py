@@ -132,10 +132,6 @@ def tri(rows: int, columns: int | None, k: int, dtype: DType) -> Array:
     return np.tri(rows, columns, k, bool).astype(dtype)
 
 
-def tri_specs(rows: int, columns: int | None, dtype: DType) -> TensorSpec:
-    return TensorSpec(_sizes(rows, columns), dtype)
-
-
 def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
     return Slots(i_args=[*_sizes(rows, columns), k], d_args=[dtype])
 

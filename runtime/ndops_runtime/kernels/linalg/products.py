@@ -376,33 +376,6 @@ def batched_gemm_encode(
     return Slots([per_pair(alpha, 1), per_pair(beta, 0), *xs, *ys], [*codes, *sizes, len(xs)])
 
 
-def batched_gemm_gradient(
-    grad: Sequence[Variable],
-    xs: Sequence[Variable],
-    ys: Sequence[Variable],
-    alpha: Variable | None,
-    beta: Variable | None,
-    transpose_x: bool,
-    transpose_y: bool,
-) -> Gradients:
-    base, matmul = catalogue.base, catalogue.linalg.matmul
-    left, right, incoming = base.stack(xs), base.stack(ys), base.stack(grad)
-    of_left = matmul(incoming, right, transpose_y=not transpose_y, transpose_result=transpose_x)
-    of_right = matmul(left, incoming, transpose_x=not transpose_x, transpose_result=transpose_y)
-    gradients: dict[str, Any] = {}
-    if alpha is not None:
-        of_alpha = catalogue.math.reduce_sum(
-            of_left * left, None if alpha.spec.size == 1 else (1, 2)
-        )
-        gradients["alpha"] = base.reshape_as(of_alpha, alpha)
-        factors = base.reshape(alpha, (-1, 1, 1))
-        of_left, of_right = of_left * factors, of_right * factors
-    gradients |= {"xs": base.unstack(of_left), "ys": base.unstack(of_right)}
-    if beta is not None:
-        gradients["beta"] = catalogue.base.zeros_like(beta)
-    return gradients
-
-
 @in_float32
 def cross(x: Array, y: Array) -> Array:
     return np.asarray(np.cross(x, y))

@@ -12,7 +12,7 @@ from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, same_size
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from .matrices import cholesky_factor
+from .decompositions import cholesky
 
 
 def _solution_shape(a: Shape, b: Shape) -> Shape:
@@ -142,4 +142,4 @@ def log_abs_det(x: Array) -> Array:
 
 @in_float32
 def logdet(x: Array) -> Array:
-    return np.asarray(2 * np.log(cholesky_factor(x).diagonal(0, -2, -1)).sum(-1))
+    return np.asarray(2 * np.log(cholesky(x).diagonal(0, -2, -1)).sum(-1))

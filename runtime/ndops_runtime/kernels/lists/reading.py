@@ -38,10 +38,6 @@ def read_list(items: TensorList, index: int) -> Array:
     return element_at(items, index).copy()
 
 
-def read_list_specs(items: TensorSpec) -> TensorSpec:
-    return TensorSpec(items.shape, items.dtype)
-
-
 def read_list_gradient(grad: Variable, index: int | Variable) -> Gradients:
     return {"items": list_gradient_ops.one_element(grad, index)}
 

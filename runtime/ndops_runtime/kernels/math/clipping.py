@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
 from ...values.types import Array, Scalar
@@ -18,9 +16,6 @@ from ..numerics.blocks import MANY, broadcast_blocks
 from ..numerics.precision import in_float32
 from ..numerics.short_axes import trailing_sums
 from .norms import reduce_norm2
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar, out: Array | None = None) -> Array:
@@ -79,14 +74,3 @@ def clip_by_global_norm(xs: list[Array], clip_norm: float) -> list[Array]:
 
 def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:
     return [*xs, TensorSpec((), xs[0].dtype)]
-
-
-def clip_by_global_norm_gradient(
-    xs: Sequence[Variable], clip_norm: float, outputs: Sequence[Variable], grad: Sequence[Variable]
-) -> dict[str, list[Variable]]:
-    ops, norm = catalogue.math, outputs[-1]
-    pairs = list(zip((ops.divide_no_nan(x, norm) for x in xs), grad[:-1], strict=True))
-    factor = catalogue.base.select(norm > clip_norm, ops.divide_no_nan(clip_norm, norm), 1)
-    along = ops.merge_add([ops.reduce_sum(unit * incoming) for unit, incoming in pairs])
-    of_norm = grad[-1] - catalogue.base.select(norm > clip_norm, along * factor, 0)
-    return {"xs": [incoming * factor + unit * of_norm for unit, incoming in pairs]}

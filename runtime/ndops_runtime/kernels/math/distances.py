@@ -8,8 +8,8 @@ from ...values.dtypes import FLOAT32, is_float
 from ...values.specs import Shape, TensorSpec, broadcast_shapes, reduced_shape, sorted_axes
 from ...values.types import Array, DType
 from ..numerics.axes import count_along, dot_along, reduce_along
-from ..numerics.precision import wider_on_overflow
-from .norms import reduce_sqnorm
+from ..numerics.precision import in_float32, wider_on_overflow
+from .norms import reduce_norm1, reduce_norm2, reduce_sqnorm
 from .tallies import count_nonzero
 
 _Axis = tuple[int, ...] | TensorSpec | None
@@ -44,12 +44,27 @@ def dot(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Arr
     return dot_along(x, y, axis, keepdims)
 
 
+@in_float32
+def euclidean_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduce_norm2(np.asarray(np.subtract(*paired(x, y, axis))), axis, keepdims)
+
+
+@in_float32
+def manhattan_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduce_norm1(np.subtract(*paired(x, y, axis)), axis, keepdims)
+
+
 @wider_on_overflow
 def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     x, y = paired(x, y, axis)
     x_length, y_length = (np.sqrt(reduce_sqnorm(side, axis, keepdims)) for side in (x, y))
     cosines = dot_along(x, y, axis, keepdims) / (x_length * y_length)
     return np.asarray(np.minimum(np.maximum(cosines, -1), 1))  # rounding can go beyond
+
+
+@in_float32
+def cosine_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return 1 - cosine_similarity(x, y, axis, keepdims)
 
 
 @wider_on_overflow

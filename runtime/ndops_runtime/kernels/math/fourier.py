@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
-from ...values.dtypes import FLOAT64, INT64
 from ...values.types import Array
-from ..arguments.sizes import sizes_of
 from ..numerics.blocks import LARGE_BLOCK
 from ..numerics.precision import in_float32
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 @in_float32
@@ -29,22 +22,3 @@ def fft(x: Array, axis: int, inverse: bool) -> Array:
 
         transform = scipy.fft.ifft if inverse else scipy.fft.fft
     return np.ascontiguousarray(transform(numbers, axis=axis)).view(x.dtype)
-
-
-def fft_definition(x: Variable, axis: int, inverse: bool) -> Variable:
-    """By the matrix of the transform, so it takes quadratic time and memory."""
-    base, sizes = catalogue.base, sizes_of(x)
-    swap = list(range(len(sizes)))
-    swap[axis], swap[-2] = swap[-2], swap[axis]
-    steps, length = base.range(0, sizes[axis], dtype=INT64), base.cast(sizes[axis], FLOAT64)
-    turns = base.cast(steps[:, None] * steps % sizes[axis], FLOAT64) / length
-    angles = turns * (2 * math.pi if inverse else -2 * math.pi)
-    cosines, sines = (
-        base.cast(wave(angles) / (length if inverse else 1), x.dtype)
-        for wave in (catalogue.math.cos, catalogue.math.sin)
-    )
-    pairs = base.transpose(x, swap)
-    real, imaginary = pairs[..., 0], pairs[..., 1]
-    parts = [real @ cosines - imaginary @ sines, real @ sines + imaginary @ cosines]
-    spectrum: Variable = base.stack(parts, axis=len(sizes) - 1)
-    return base.transpose(spectrum, swap)

@@ -7,7 +7,7 @@ from ...values.types import Array
 from ..numerics.axes import dot_along, reduce_along, reduction_shape
 from ..numerics.precision import in_float32, wider_on_overflow
 from .arithmetic import magnitude
-from .reductions import reduce_min
+from .reductions import reduce_mean, reduce_min
 
 
 def reduce_norm1(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
@@ -28,6 +28,10 @@ def reduce_norm_max(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> A
     if not x.size:
         return np.zeros(reduction_shape(x, axis, keepdims), x.dtype)
     return reduce_along(np.maximum, np.abs(x), axis, keepdims)
+
+
+def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return reduce_mean(np.asarray(np.abs(x)), axis, keepdims)
 
 
 def reduce_abs_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:

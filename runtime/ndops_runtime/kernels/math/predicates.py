@@ -17,3 +17,11 @@ def replace_nans(x: Array, value: Scalar) -> Array:
 
 def is_numeric_tensor(x: Array) -> Array:
     return np.asarray(x.dtype.kind in "iu" or is_float(x.dtype))
+
+
+def is_non_decreasing(x: Array) -> Array:
+    return np.asarray(not np.count_nonzero(x.ravel()[:-1] > x.ravel()[1:]))
+
+
+def is_strictly_increasing(x: Array) -> Array:
+    return np.asarray(not np.count_nonzero(x.ravel()[:-1] >= x.ravel()[1:]))

@@ -35,7 +35,7 @@ def _total(
             if -(2**63) <= exact < 2**63:
                 return np.array(exact, INT64)
         elif code in "fd" or (code in _INTEGERS and bound(x) < 2**63):
-            total: Array = combine.reduce(x, axis, out=_AS_ARRAY, keepdims=keepdims)
+            total: Array = combine.reduce(x, axis, None, None, keepdims)
             return total
     return checked_total(
         partial(reduce_along, combine, axis=axis, keepdims=keepdims), x, dtype, bound

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..gradient_tools.copied_elements import routed_back
 from ..numerics.precision import in_float32
 from ..numerics.row_order import stable_order
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 @in_float32
@@ -56,7 +49,3 @@ def list_diff(x: Array, y: Array) -> tuple[Array, Array]:
 def list_diff_specs(x: TensorSpec, y: TensorSpec) -> list[TensorSpec]:
     count = None if x.value is None or y.value is None else len(list_diff(x.value, y.value)[0])
     return [TensorSpec((count,), x.dtype), TensorSpec((count,), INT64)]
-
-
-def list_diff_gradient(grad_values: Variable, x: Variable, indices: Variable) -> Gradients:
-    return {"x": routed_back(grad_values, x, indices + 1), "y": None}

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...values.dtypes import INT64, is_float
+from ...values.dtypes import INT64
 from ...values.specs import TensorSpec, one_axis
 from ...values.types import Array
-from ..arguments.sizes import sizes_of
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..numerics.precision import in_float32
 from ..numerics.row_order import stable_order
@@ -31,25 +30,6 @@ def argsort(x: Array, axis: int, descending: bool) -> Array:
     axis = one_axis(axis, x.ndim)
     order = stable_order(x.swapaxes(axis, -1), descending)
     return order.swapaxes(axis, -1).astype(INT64, copy=False)
-
-
-def argsort_definition(x: Variable, axis: int, descending: bool) -> Variable:
-    """It compares all pairs, since ND4J's `top_k` mixes up equal elements."""
-    base, math, sizes = catalogue.base, catalogue.math, sizes_of(x)
-    swap = list(range(len(sizes)))
-    swap[axis], swap[-1] = swap[-1], swap[axis]
-    rows, places = base.transpose(x, swap), base.range(0, sizes[axis], dtype=INT64)
-    low, high = rows[..., None, :], rows[..., None]
-    if descending:
-        low, high = high, low
-    is_less, is_tied = low < high, math.equals(low, high)
-    if is_float(x.dtype):
-        is_less |= math.isnan(high) & ~math.isnan(low)
-        is_tied |= math.isnan(high) & math.isnan(low)
-    ranks = math.reduce_sum(base.cast(is_less | (is_tied & (places < places[:, None])), INT64), -1)
-    is_there = base.cast(math.equals(ranks[..., None, :], places[:, None]), INT64)
-    order: Variable = math.reduce_sum(is_there * places, -1)
-    return base.transpose(order, swap)
 
 
 @in_float32

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64
-from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..numerics.blocks import blockwise
 from ..numerics.gaussian import FEW_FOR_SCIPY, erf_to, float32_erfc
@@ -74,10 +73,6 @@ def _trigamma(x: Array, out: Array) -> None:
     near = sum(1 / np.square(wide + k) for k in range(6))
     r = 1 / (wide + 6)
     out[...] = near + r * (1 + r * (1 / 2 + r * (1 / 6 + r * r * (r * r / 42 - 1 / 30))))
-
-
-def polygamma_specs(n: TensorSpec, x: TensorSpec) -> TensorSpec:
-    return TensorSpec(broadcast_shapes(n.shape, x.shape), x.dtype)
 
 
 def igamma(a: Array, x: Array) -> Array:

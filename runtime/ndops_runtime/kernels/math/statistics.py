@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values import convert
 from ...values.dtypes import INT64, is_float
 from ...values.specs import TensorSpec, reduced_shape
 from ...values.types import Array, DType
 from ..arguments.whole_numbers import check_whole, round_options
-from ..gradient_tools.extrema import share_among_ties
 from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import (
     as_rows,
@@ -27,10 +25,6 @@ from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.sum_dtypes import checked_total, sum_bound
 from .norms import reduce_sqnorm
 from .reductions import reduce_sum
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 _Interpolation = Literal["lower", "higher", "nearest"]
 
@@ -81,12 +75,6 @@ def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Arr
     return mean, squares / count_along(x, axis)
 
 
-def moments_specs(
-    x: TensorSpec, axis: tuple[int, ...] | TensorSpec | None, keepdims: bool
-) -> list[TensorSpec]:
-    return [TensorSpec(reduced_shape(x.shape, axis, keepdims), x.dtype)] * 2
-
-
 def _shifted(x: Array, shift: float, dtype: DType | None) -> Array:
     if is_float(x.dtype) or (dtype is not None and is_float(dtype)):
         return np.asarray(np.asarray(x, dtype) - shift)
@@ -122,8 +110,8 @@ def sufficient_statistics_specs(
     x: TensorSpec, axis: tuple[int, ...] | TensorSpec, shift: float | None
 ) -> list[TensorSpec]:
     scalar = TensorSpec((), x.dtype)
-    specs = [scalar, *moments_specs(x, axis, keepdims=False)]
-    return specs if shift is None else [*specs, scalar]
+    sums = TensorSpec(reduced_shape(x.shape, axis, keepdims=False), x.dtype)
+    return [scalar, sums, sums] if shift is None else [scalar, sums, sums, scalar]
 
 
 def normalize_moments(n: Array, sums: Array, squares: Array, shift: float) -> tuple[Array, Array]:
@@ -151,14 +139,17 @@ def percentile(
     return picked.reshape(reduction_shape(x, axis, keepdims))
 
 
-def percentile_gradient(
-    grad: Variable, x: Variable, q: float, axis: Any, interpolation: _Interpolation
-) -> Gradients:
-    picked = catalogue.math.percentile(x, q, axis=axis, interpolation=interpolation, keepdims=True)
-    return {"x": share_among_ties(grad, x, picked, axis)}
-
-
 @in_float32
 def entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     terms = x * np.log(np.where(x == 0, 1, x))
     return 0 - reduce_along(np.add, terms, axis, keepdims)  # a plain minus would give -0.0
+
+
+@in_float32
+def shannon_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return entropy(x, axis, keepdims) / math.log(2)
+
+
+@in_float32
+def log_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return np.log(entropy(x, axis, keepdims))

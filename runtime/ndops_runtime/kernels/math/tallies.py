@@ -6,7 +6,7 @@ import numpy as np
 
 from ...values import convert
 from ...values.dtypes import FLOAT64, INT64, is_float
-from ...values.specs import Shape, Size, TensorSpec, same_shape
+from ...values.specs import Size, TensorSpec
 from ...values.types import Array, DType
 from ..arguments.checks import check_indices
 from ..numerics.axes import axes_of, count_along, reduce_along
@@ -19,6 +19,14 @@ def all(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 def any(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     return reduce_along(np.logical_or, x, axis, keepdims)
+
+
+def has_inf(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return any(np.isinf(x), axis, keepdims)
+
+
+def has_nan(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
+    return any(np.isnan(x), axis, keepdims)
 
 
 def count_nonzero(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
@@ -37,18 +45,9 @@ def zero_fraction(x: Array) -> Array:
     return np.asarray(count_zero(x, None, keepdims=False) / x.size if x.size else np.nan, FLOAT64)
 
 
-def _check_pairs(labels: Shape | None, predictions: Shape | None, weights: Shape | None) -> None:
-    shape = same_shape(predictions, labels, "predictions")
-    same_shape(weights, shape, "weights")
-    if sum(size not in (None, 1) for size in shape or ()) > 1:
-        raise ValueError(f"labels must be a vector, not of shape {shape}")
-
-
 def _class_count(labels: Array | None, predictions: Array | None, num_classes: Size) -> Size:
     if num_classes is None and labels is not None and predictions is not None:
         num_classes = int(max(labels.max(initial=-1), predictions.max(initial=-1))) + 1
-    if num_classes is not None and num_classes < 0:
-        raise ValueError(f"num_classes must not be negative, and is {num_classes}")
     check_indices(labels, num_classes, "labels")
     check_indices(predictions, num_classes, "predictions")
     return num_classes
@@ -68,7 +67,6 @@ def confusion_matrix(
     dtype: DType | None,
 ) -> Array:
     dtype = _matrix_dtype(weights, dtype)
-    _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
     size = _class_count(labels, predictions, num_classes) or 0
     cells = (labels.astype(INT64) * size + predictions).ravel()
     if weights is None:
@@ -90,6 +88,5 @@ def confusion_matrix_specs(
     num_classes: int | None,
     dtype: DType | None,
 ) -> TensorSpec:
-    _check_pairs(labels.shape, predictions.shape, None if weights is None else weights.shape)
     size = _class_count(labels.value, predictions.value, num_classes)
     return TensorSpec((size, size), _matrix_dtype(weights, dtype))

@@ -112,7 +112,7 @@ def segment_products(x: Array, ids: Array, count: int) -> Array:
 
 
 def segment_extremes(
-    combine: np.ufunc, x: Array, ids: Array, count: int, empty: float = 0
+    combine: np.ufunc, x: Array, ids: Array, count: int, empty: Array | int = 0
 ) -> Array:
     """Each segment's np.maximum or np.minimum. One with no rows gives `empty`."""
     results = np.full((count, *x.shape[1:]), empty, x.dtype)

@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ...values import convert
 from ...values.dtypes import FLOAT32, is_float, name_of
-from ...values.specs import Shape, TensorSpec, broadcast_shapes
+from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
-from ..arguments.sizes import shape_from
+from ..arguments.sizes import Sizes, shape_from
 from ..arguments.whole_numbers import check_whole, round_options
 
 _TRUNCATION = 2
 
 
-def given_shape(shape: Sequence[int] | TensorSpec) -> Shape | None:
-    """What is known of the shape that an option holds."""
-    if isinstance(shape, TensorSpec):
-        return shape_from(shape)
-    if any(size < 0 for size in shape):
-        raise ValueError(f"sizes must not be negative, as in {tuple(shape)}")
-    return tuple(shape)
-
-
-def draw_specs(shape: Sequence[int] | TensorSpec, dtype: DType) -> TensorSpec:
-    return TensorSpec(given_shape(shape), dtype)
+def draw_specs(shape: Sizes, dtype: DType) -> TensorSpec:
+    return TensorSpec(shape_from(shape), dtype)
 
 
 def _check_float(dtype: DType) -> None:
@@ -47,7 +37,7 @@ def check_probability(p: Array | float) -> None:
 
 
 def uniform(
-    shape: Sequence[int], low: Scalar, high: Scalar, dtype: DType, seed: Generator
+    shape: tuple[int, ...], low: Scalar, high: Scalar, dtype: DType, seed: Generator
 ) -> Array:
     least, bound = np.asarray(low).item(), np.asarray(high).item()
     if not least <= bound:
@@ -64,7 +54,7 @@ def uniform_nd4j_dtypes(dtype: Any, low: Any, high: Any) -> dict[str, Any]:
     return round_options(dtype, low=low, high=high)
 
 
-def _standard_normal(shape: Sequence[int], std: float, dtype: DType, seed: Generator) -> Array:
+def _standard_normal(shape: tuple[int, ...], std: float, dtype: DType, seed: Generator) -> Array:
     if std < 0:
         raise ValueError(f"std must not be negative, as {std} is")
     return (
@@ -73,13 +63,13 @@ def _standard_normal(shape: Sequence[int], std: float, dtype: DType, seed: Gener
 
 
 def normal(
-    shape: Sequence[int], mean: Array | float, std: float, dtype: DType, seed: Generator
+    shape: tuple[int, ...], mean: Array | float, std: float, dtype: DType, seed: Generator
 ) -> Array:
     return _floats(mean + std * _standard_normal(shape, std, dtype, seed), dtype)
 
 
 def truncated_normal(
-    shape: Sequence[int], mean: float, std: float, dtype: DType, seed: Generator
+    shape: tuple[int, ...], mean: float, std: float, dtype: DType, seed: Generator
 ) -> Array:
     values = _standard_normal(shape, std, dtype, seed).ravel()
     tails = np.flatnonzero(np.abs(values) > _TRUNCATION)
@@ -90,17 +80,17 @@ def truncated_normal(
 
 
 def lognormal(
-    shape: Sequence[int], mean: float, std: float, dtype: DType, seed: Generator
+    shape: tuple[int, ...], mean: float, std: float, dtype: DType, seed: Generator
 ) -> Array:
     return _floats(np.exp(mean + std * _standard_normal(shape, std, dtype, seed)), dtype)
 
 
-def exponential(shape: Sequence[int], rate: float, dtype: DType, seed: Generator) -> Array:
+def exponential(shape: tuple[int, ...], rate: float, dtype: DType, seed: Generator) -> Array:
     return _floats(seed.exponential(1 / rate, shape), dtype)
 
 
 def gamma(
-    shape: Sequence[int], alpha: Array, beta: Array | None, dtype: DType | None, seed: Generator
+    shape: tuple[int, ...], alpha: Array, beta: Array | None, dtype: DType | None, seed: Generator
 ) -> Array:
     shapes, rates = np.broadcast_arrays(
         alpha.astype(float), np.asarray(1 if beta is None else beta, float)
@@ -112,7 +102,7 @@ def gamma(
 
 
 def gamma_specs(
-    shape: Sequence[int] | TensorSpec,
+    shape: Sizes,
     alpha: TensorSpec,
     beta: TensorSpec | None,
     dtype: DType | None,
@@ -123,13 +113,13 @@ def gamma_specs(
     return spec
 
 
-def bernoulli(shape: Sequence[int], p: Array | float, dtype: DType, seed: Generator) -> Array:
+def bernoulli(shape: tuple[int, ...], p: Array | float, dtype: DType, seed: Generator) -> Array:
     check_probability(p)
     return np.asarray(seed.random(shape) < p).astype(dtype)
 
 
 def binomial(
-    shape: Sequence[int], trials: int, p: Array | float, dtype: DType, seed: Generator
+    shape: tuple[int, ...], trials: int, p: Array | float, dtype: DType, seed: Generator
 ) -> Array:
     check_probability(p)
     if trials < 0:
@@ -137,16 +127,14 @@ def binomial(
     return convert.fitted(seed.binomial(trials, p, shape), dtype)
 
 
-def poisson(shape: Sequence[int], rate: Array, dtype: DType | None, seed: Generator) -> Array:
+def poisson(shape: tuple[int, ...], rate: Array, dtype: DType | None, seed: Generator) -> Array:
     if not np.all(rate >= 0):
         raise ValueError("rate must not be negative")
     counts = seed.poisson(rate.astype(float), (*shape, *rate.shape))
     return convert.fitted(counts, rate.dtype if dtype is None else dtype)
 
 
-def poisson_specs(
-    shape: Sequence[int] | TensorSpec, rate: TensorSpec, dtype: DType | None
-) -> TensorSpec:
-    leading = given_shape(shape)
+def poisson_specs(shape: Sizes, rate: TensorSpec, dtype: DType | None) -> TensorSpec:
+    leading = shape_from(shape)
     whole = None if leading is None or rate.shape is None else leading + rate.shape
     return TensorSpec(whole, rate.dtype if dtype is None else dtype)

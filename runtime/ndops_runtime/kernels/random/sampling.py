@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values import convert
-from ...values.dtypes import name_of
-from ...values.specs import Shape, Size, TensorSpec, one_axis
+from ...values.specs import TensorSpec
 from ...values.types import Array, DType, Generator
+from ..arguments.sizes import Sizes, shape_from
 from ..gradient_tools.copied_elements import positions_of, routed_back
-from .distributions import given_shape
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -33,26 +31,11 @@ def _picks(weights: Array, count: int, seed: Generator) -> Array:
     return picks
 
 
-def _multinomial_shape(logits: Shape, count: Size, batch_axis: int, dtype: DType) -> Shape:
-    if dtype.kind not in "iu":
-        raise ValueError(f"dtype must be an integer type, not {name_of(dtype)}")
-    first, last = logits
-    return (count, last) if one_axis(batch_axis, 2) else (first, count)
-
-
 def multinomial(logits: Array, count: int, batch_axis: int, dtype: DType, seed: Generator) -> Array:
-    _multinomial_shape(logits.shape, count, batch_axis, dtype)
     rows = np.moveaxis(logits, batch_axis, 0).astype(float)
     with np.errstate(under="ignore", invalid="ignore"):
         weights = np.exp(rows - rows.max(1, keepdims=True, initial=-np.inf))
     return convert.fitted(np.moveaxis(_picks(weights, count, seed), 0, batch_axis), dtype)
-
-
-def multinomial_specs(
-    logits: TensorSpec, count: int | TensorSpec, batch_axis: int, dtype: DType
-) -> TensorSpec:
-    size = None if isinstance(count, TensorSpec) else count
-    return TensorSpec(_multinomial_shape(logits.dims(2, "logits"), size, batch_axis, dtype), dtype)
 
 
 def multinomial_decode(slots: Slots) -> dict[str, Any]:
@@ -66,14 +49,14 @@ def multinomial_decode(slots: Slots) -> dict[str, Any]:
     }
 
 
-def choice(x: Array, probabilities: Array, shape: Sequence[int], seed: Generator) -> Array:
-    given_shape(shape)
+def choice(x: Array, probabilities: Array, shape: tuple[int, ...], seed: Generator) -> Array:
+    shape_from(shape)
     picks = _picks(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
     return x.ravel()[picks].reshape(shape)
 
 
-def sample_specs(x: TensorSpec, shape: Sequence[int] | TensorSpec) -> TensorSpec:
-    return TensorSpec(given_shape(shape), x.dtype)
+def sample_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:
+    return TensorSpec(shape_from(shape), x.dtype)
 
 
 def choice_gradient(
@@ -94,7 +77,7 @@ def shuffle_gradient(grad: Variable, x: Variable, seed: int) -> Gradients:
     return {"x": routed_back(grad, x, catalogue.random.shuffle(positions_of(x), seed=seed))}
 
 
-def crop(x: Array, shape: Sequence[int], seed: Generator) -> Array:
+def crop(x: Array, shape: tuple[int, ...], seed: Generator) -> Array:
     starts = [seed.integers(size - part + 1) for size, part in zip(x.shape, shape, strict=True)]
     return np.array(x[tuple(slice(at, at + part) for at, part in zip(starts, shape, strict=True))])
 
