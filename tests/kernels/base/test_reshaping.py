@@ -65,7 +65,7 @@ def test_flatten_2d(axis, shape):
     [
         (lambda: base.expand_dims(X, 5), "out of range"),
         (lambda: base.squeeze(X, 4), "out of range"),
-        (lambda: base.flatten([]), r"len\(xs\) > 0"),
+        (lambda: base.flatten([]), "at least one"),
         (lambda: base.flatten_2d(X, axis=5), "axis <= x.ndim"),
     ],
 )
