@@ -62,6 +62,13 @@ OTHERS = [
     op("untrue", tensor("x", "n"), output("x[1:]", "n")),
     op("joined", tensor("xs", "_ d", "isArray: true"), output("concat(xs)", "? d")),
     op("viewed", tensor("x", "*dims"), option("dims", [1]), output("x", "*dims")),
+    op(
+        "head",
+        tensor("x", "n"),
+        option("k", 2),
+        field("let", "kept = n if k < 0 else min(k, n)"),
+        output("x if k < 0 else x[:k]", "kept"),
+    ),
     op("corners", tensor("x", "n 2"), field("let", "a, b = unstack(x, axis=-1)"), output("a - b")),
     op(
         "biased",
@@ -141,6 +148,14 @@ def test_shapes_are_the_shape_rule(ops):
     assert ops.viewed(x, dims=[2, 3, 7]).shape == (2, 3, 7)
     with pytest.raises(ndops.OpError, match="would have a negative size"):
         ops.pooled(x, k=9)
+
+
+def test_a_let_may_be_the_size_of_an_output(ops):
+    graph = ndops.Graph()
+    x, free = graph.placeholder("x", (3,)), graph.placeholder("free", (None,))
+    assert [ops.head(x, k=k).shape for k in (-1, 2, 5)] == [(3,), (2,), (3,)]
+    assert ops.head(free).shape == (None,)
+    assert "kept = n if k < 0 else min(k, n)" in ops.head.__doc__
 
 
 def test_a_list_of_tensors_and_a_list_option_are_held_to_a_shape(ops):
