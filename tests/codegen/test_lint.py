@@ -40,6 +40,7 @@ ERRORS = [
     ("bad-field", op("one", arg("n", "DOUBLE", 0, 'choice: "a"'))),
     ("bad-field", op("one", 'kernelModule: "os; boom()"', X)),
     ("bad-field", op("one", 'shapeRule: "a()"', X)),
+    ("bad-field", op("one", arg("x", "INPUT_TENSOR", 0, "argOptional: true absentAs: 1"))),
     ("unknown-reference", op("one", 'config: "Absent"', X)),
     ("unknown-reference", op("one", X, arg("y", "OUTPUT_TENSOR", 0, 'like: "z"'))),
     *(("gradient-grammar", with_gradient(formula)) for formula in OUTSIDE_THE_GRAMMAR),

@@ -191,6 +191,7 @@ def parse_argument(node: Node, report: Report) -> Parameter | None:
         dtypes=Dtypes[node.get("dtypes", "ANY")],
         operand=bool(node.get("operand")),
         flag=slot_of(node.get("flagSlot"), report) if "flagSlot" in node else None,
+        absent_as=node.get("absentAs"),
         implied=implied,
         derived_by=identifier(node, "derivedBy", report),
         doc=node.text("doc"),
@@ -303,6 +304,10 @@ def _check_combination(node: Node, own: Slot, kind: ValueKind, report: Report) -
         "flagSlot": (
             takes_input and node.get("flagSlot", node).get("argType") in flag_types,
             "an input, and names a BOOL or integer slot",
+        ),
+        "absentAs": (
+            is_input_tensor and is_single and node.get("argOptional") and own.at > 0,
+            "one optional input tensor, after the first input",
         ),
         "shape": (kind == ValueKind.TENSOR, "a tensor"),
         "positional": (own.kind != SlotKind.OUTPUTS, "a parameter"),

@@ -106,6 +106,7 @@ class Parameter(NamedTuple):
     dtypes: Dtypes = Dtypes.ANY
     operand: bool = False
     flag: Slot | None = None
+    absent_as: float | None = None
     implied: bool = False
     derived_by: str = ""
     doc: str = ""

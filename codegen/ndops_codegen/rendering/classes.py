@@ -52,6 +52,7 @@ def _laid_out(fields: tuple[Any, ...], spelt_default: str) -> str:
     """The parameter's code, indented as an item of a descriptor's `parameters`."""
     parameter = Parameter(place=_NOWHERE, **dict(zip(_WRITTEN, fields, strict=True)))
     default = [] if parameter.required else [prefixed("default=", literal(parameter.default))]
+    absent = parameter.absent_as
     code = call(
         "_rt.Parameter",
         literal(parameter.name),
@@ -68,6 +69,7 @@ def _laid_out(fields: tuple[Any, ...], spelt_default: str) -> str:
             derived_by=parameter.derived_by,
             former_names=parameter.former_names,
         ),
+        *([] if absent is None else [prefixed("absent_as=", literal(absent))]),
         *([_meaning(parameter.meaning)] if parameter.meaning else []),
     )
     return lay_out(code, _ITEM_COLUMN, ",").removesuffix(",")

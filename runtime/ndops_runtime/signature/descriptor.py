@@ -81,6 +81,8 @@ class Parameter(NamedTuple):
     """For a slot that has no parameter: the name of the rule that computes its value."""
     former_names: tuple[str, ...] = ()
     meaning: Meaning | None = None
+    absent_as: float | None = None
+    """For an optional input that ND4J always wants: the number to pass if it is absent."""
 
     @property
     def input_index(self) -> int | None:

@@ -287,6 +287,8 @@ def _encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots
     skipped = None
     for parameter in _by_input_index(descriptor):
         value = values[parameter.name]
+        if value is None and parameter.absent_as is not None:
+            value = np.asarray(parameter.absent_as, inputs[0].dtype)
         present = value is not None and (as_tensors or parameter.argument_slot is None)
         if parameter.flag is not None:
             filled[parameter.flag] = present

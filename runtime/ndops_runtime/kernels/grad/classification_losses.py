@@ -7,7 +7,6 @@ from ..arguments.checks import check_indices
 from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,
-    encode_loss,
     gradient_definition,
     gradient_specs,
     weighted_gradients,
@@ -68,10 +67,6 @@ def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
 
 softmax_cross_entropy_grad_specs = gradient_specs(classification.softmax_cross_entropy_specs)
 
-hinge_loss_grad_encode = encode_loss
-log_loss_grad_encode = encode_loss
-sigmoid_cross_entropy_grad_encode = encode_loss
-softmax_cross_entropy_grad_encode = encode_loss
 
 hinge_loss_grad_definition = gradient_definition("hinge_loss")
 log_loss_grad_definition = gradient_definition("log_loss")

@@ -4,7 +4,6 @@ from ...values.types import Array
 from ..loss import regression, terms
 from ..loss.weighting import (
     LossGradients,
-    encode_loss,
     gradient_definition,
     gradient_specs,
     weighted_gradients,
@@ -60,12 +59,6 @@ mean_pairwise_squared_error_grad_specs = gradient_specs(
     regression.mean_pairwise_squared_error_specs
 )
 
-absolute_difference_grad_encode = encode_loss
-mean_squared_error_grad_encode = encode_loss
-huber_loss_grad_encode = encode_loss
-log_poisson_grad_encode = encode_loss
-cosine_distance_grad_encode = encode_loss
-mean_pairwise_squared_error_grad_encode = encode_loss
 
 absolute_difference_grad_definition = gradient_definition("absolute_difference")
 mean_squared_error_grad_definition = gradient_definition("mean_squared_error")

@@ -23,7 +23,6 @@ from . import terms
 from .weighting import (
     aligned_weights,
     check_weights,
-    encode_loss,
     gradient_rule,
     paired_shape,
     reduced_loss,
@@ -133,11 +132,6 @@ def weighted_cross_entropy_with_logits(
     weight = positive_weight.reshape(() if positive_weight.size == 1 else -1)
     return np.asarray(weight * labels * softplus(-logits) + (1 - labels) * softplus(logits))
 
-
-hinge_loss_encode = encode_loss
-log_loss_encode = encode_loss
-sigmoid_cross_entropy_encode = encode_loss
-softmax_cross_entropy_encode = encode_loss
 
 hinge_loss_gradient = gradient_rule("hinge_loss", can_be_flat=True)
 log_loss_gradient = gradient_rule("log_loss")

@@ -9,7 +9,6 @@ from ..numerics.precision import wider_on_overflow
 from . import terms
 from .weighting import elementwise_specs as elementwise_specs
 from .weighting import (
-    encode_loss,
     gradient_rule,
     loss_spec,
     paired_shape,
@@ -83,13 +82,6 @@ def mean_pairwise_squared_error_specs(
     losses = shape and (shape[0], *[1] * (len(shape) - 1))
     return loss_spec(losses, labels, weights, reduction)
 
-
-absolute_difference_encode = encode_loss
-mean_squared_error_encode = encode_loss
-huber_loss_encode = encode_loss
-log_poisson_encode = encode_loss
-cosine_distance_encode = encode_loss
-mean_pairwise_squared_error_encode = encode_loss
 
 absolute_difference_gradient = gradient_rule("absolute_difference")
 mean_squared_error_gradient = gradient_rule("mean_squared_error")

@@ -1,4 +1,4 @@
-"""What the weighted losses share: their weights, reductions, slots and gradient rule."""
+"""What the weighted losses share: their weights, reductions, shapes and gradient rule."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ import numpy as np
 from ...formulas.expansion import expanded
 from ...ops.catalogue import catalogue
 from ...signature.kernel_functions import call_by_name
-from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, fits, same_shape
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
 Shaped = Array | TensorSpec
 LossGradients = tuple[Array, Array, Array]
 """The gradients of the predictions, the weights and the labels."""
-
-_FIRST_INPUTS = ("predictions", "log_predictions", "logits")
 
 
 class Terms(NamedTuple):
@@ -123,10 +120,15 @@ def weighted_loss_specs(
     return loss_spec(losses.shape, losses, weights, reduction)
 
 
+def _name_of_predictions(arguments: dict[str, Any]) -> str:
+    return next(name for name in ("predictions", "log_predictions", "logits") if name in arguments)
+
+
 def elementwise_specs(
     labels: TensorSpec, weights: TensorSpec | None, reduction: str, **others: Any
 ) -> TensorSpec:
-    return loss_spec(paired_shape(_predictions(others), labels), labels, weights, reduction)
+    predictions = others[_name_of_predictions(others)]
+    return loss_spec(paired_shape(predictions, labels), labels, weights, reduction)
 
 
 def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[TensorSpec]]:
@@ -144,22 +146,6 @@ def gradient_specs(loss_rule: Callable[..., TensorSpec]) -> Callable[..., list[T
 
 
 elementwise_gradient_specs = gradient_specs(elementwise_specs)
-
-
-def _predictions(arguments: dict[str, Any]) -> Any:
-    return next(arguments[name] for name in _FIRST_INPUTS if name in arguments)
-
-
-def encode_loss(**arguments: Any) -> Slots:
-    """ND4J always wants weights, so absent ones become a 1."""
-    predictions, weights = _predictions(arguments), arguments["weights"]
-    if weights is None:
-        weights = np.ones((), predictions.dtype)
-    return Slots(
-        [predictions, weights, arguments["labels"]],
-        [arguments[name] for name in ("reduction", "axis", "full") if name in arguments],
-        [arguments[name] for name in ("delta", "epsilon", "label_smoothing") if name in arguments],
-    )
 
 
 def aligned_weights(weights: Variable, predictions: Variable) -> Variable:
@@ -191,7 +177,7 @@ def gradient_rule(
 
     def rule(grad: Variable, **values: Any) -> Gradients:
         arguments = {key: value for key, value in values.items() if not key.endswith("output")}
-        first = next(key for key in _FIRST_INPUTS if key in arguments)
+        first = _name_of_predictions(arguments)
         backward = getattr(catalogue.grad, f"{name}_grad")
         if arguments["reduction"] != "none":
             parts = zip((first, "weights", "labels"), backward(**arguments), strict=True)
@@ -215,7 +201,7 @@ def gradient_definition(name: str) -> Callable[..., Any]:
     """The definition of `grad.<name>_grad`: the gradient of the definition of its loss."""
 
     def definition(weights: Variable | None, reduction: str, **arguments: Any) -> Any:
-        predictions = arguments.pop(next(key for key in _FIRST_INPUTS if key in arguments))
+        predictions = arguments.pop(_name_of_predictions(arguments))
         labels = arguments.pop("labels")
         if weights is None:
             weights = labels.program.lifted(np.ones((), labels.dtype))
