@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import OpError, grad, math, ops
+from ndops import OpError, grad, math, ops, value_and_grad
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
@@ -109,3 +109,10 @@ def test_each_side_of_a_dot_product_gets_the_other():
 def test_the_axis_is_checked_even_for_one_gradient():
     with pytest.raises(OpError, match="axis 2 is out of range"):
         grad.reduce_sum_bp(np.ones(4), 1.0, 2)
+
+
+@pytest.mark.parametrize("backward", [grad.reduce_variance_bp, grad.reduce_stdev_bp])
+def test_equal_elements_pass_no_gradient_to_grad_output(backward):
+    x = np.full(3, 0.1)  # whose mean is not quite 0.1
+    weighted = value_and_grad(lambda incoming: (backward(x, incoming) * [1, 2, -4]).sum())
+    assert weighted(np.array(1.0))[1] == 0
