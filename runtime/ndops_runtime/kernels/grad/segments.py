@@ -35,9 +35,8 @@ def unsorted_segment_mean_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
     ids = checked_ids(x, segment_ids, num_segments)
-    return (grad_output / segment_lengths(x, ids, num_segments)).take(ids, 0), np.zeros_like(
-        segment_ids
-    )
+    shares = grad_output / segment_lengths(x, ids, num_segments)
+    return shares.take(ids, 0), np.zeros_like(segment_ids)
 
 
 @wider_on_overflow
@@ -45,9 +44,8 @@ def unsorted_segment_sqrt_n_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
     ids = checked_ids(x, segment_ids, num_segments)
-    return (grad_output / np.sqrt(segment_lengths(x, ids, num_segments))).take(
-        ids, 0
-    ), np.zeros_like(segment_ids)
+    shares = grad_output / np.sqrt(segment_lengths(x, ids, num_segments))
+    return shares.take(ids, 0), np.zeros_like(segment_ids)
 
 
 @wider_on_overflow
@@ -68,10 +66,8 @@ def unsorted_segment_max_bp(
     x: Array, segment_ids: Array, grad_output: Array, num_segments: int
 ) -> tuple[Array, Array]:
     ids = checked_ids(x, segment_ids, num_segments)
-    maxima = segment_extremes(np.maximum, x, ids, num_segments)
-    return np.where(x == maxima.take(ids, 0), grad_output.take(ids, 0), 0), np.zeros_like(
-        segment_ids
-    )
+    is_maximum = x == segment_extremes(np.maximum, x, ids, num_segments).take(ids, 0)
+    return np.where(is_maximum, grad_output.take(ids, 0), 0), np.zeros_like(segment_ids)
 
 
 def unsorted_segment_min_bp(
@@ -88,27 +84,23 @@ def segment_sum_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Ar
 
 
 def segment_mean_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return unsorted_segment_mean_bp(x, segment_ids, grad_output, len(grad_output))[
-        0
-    ], segment_ids.copy()
+    grad_x, _ = unsorted_segment_mean_bp(x, segment_ids, grad_output, len(grad_output))
+    return grad_x, segment_ids.copy()
 
 
 def segment_prod_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return unsorted_segment_prod_bp(x, segment_ids, grad_output, len(grad_output))[
-        0
-    ], segment_ids.copy()
+    grad_x, _ = unsorted_segment_prod_bp(x, segment_ids, grad_output, len(grad_output))
+    return grad_x, segment_ids.copy()
 
 
 def segment_max_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return unsorted_segment_max_bp(x, segment_ids, grad_output, len(grad_output))[
-        0
-    ], segment_ids.copy()
+    grad_x, _ = unsorted_segment_max_bp(x, segment_ids, grad_output, len(grad_output))
+    return grad_x, segment_ids.copy()
 
 
 def segment_min_bp(x: Array, segment_ids: Array, grad_output: Array) -> tuple[Array, Array]:
-    return unsorted_segment_min_bp(x, segment_ids, grad_output, len(grad_output))[
-        0
-    ], segment_ids.copy()
+    grad_x, _ = unsorted_segment_min_bp(x, segment_ids, grad_output, len(grad_output))
+    return grad_x, segment_ids.copy()
 
 
 def segment_prod_bp_gradient(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...values.specs import TensorSpec, broadcast_shapes
@@ -26,8 +24,8 @@ distribution_uniform_nd4j_dtypes = uniform_nd4j_dtypes
 
 
 def _per_element(
-    shape: Sequence[int], tensor: Array | None, number: float
-) -> tuple[Sequence[int], Array | float]:
+    shape: tuple[int, ...], tensor: Array | None, number: float
+) -> tuple[tuple[int, ...], Array | float]:
     """The shape of the draw, and the parameter to draw with."""
     if tensor is None:
         return shape, number
@@ -35,14 +33,14 @@ def _per_element(
 
 
 def counts_specs(
-    shape: Sequence[int], probabilities: TensorSpec | None, dtype: DType
+    shape: tuple[int, ...], probabilities: TensorSpec | None, dtype: DType
 ) -> TensorSpec:
     own = () if probabilities is None else probabilities.shape
     return TensorSpec(broadcast_shapes(shape_from(shape), own), dtype)
 
 
 def distribution_gaussian(
-    shape: Sequence[int],
+    shape: tuple[int, ...],
     means: Array | None,
     mean: float,
     std: float,
@@ -58,7 +56,7 @@ def distribution_gaussian_from_nd4j(means: object = None) -> dict[str, float]:
 
 
 def distribution_gaussian_specs(
-    shape: Sequence[int], means: TensorSpec | None, dtype: DType
+    shape: tuple[int, ...], means: TensorSpec | None, dtype: DType
 ) -> TensorSpec:
     return counts_specs(shape, means, dtype)
 
@@ -71,14 +69,14 @@ distribution_bernoulli_from_nd4j = distribution_binomial_ex_from_nd4j = _unused_
 
 
 def distribution_bernoulli(
-    shape: Sequence[int], probabilities: Array | None, p: float, dtype: DType, seed: Generator
+    shape: tuple[int, ...], probabilities: Array | None, p: float, dtype: DType, seed: Generator
 ) -> Array:
     check_unused(_unused_p(probabilities), "beside probabilities", p=p)
     return bernoulli(*_per_element(shape, probabilities, p), dtype, seed)
 
 
 def distribution_binomial_ex(
-    shape: Sequence[int],
+    shape: tuple[int, ...],
     trials: int,
     probabilities: Array | None,
     p: float,

@@ -56,4 +56,4 @@ def print_variable(x: Array, message: str | None) -> Array:
 
 
 def test_scalar(x: Array) -> Array:
-    return np.add(x.flat[:1], np.asarray(2, x.dtype))[None]
+    return np.asarray(x.flat[:1] + np.asarray(2, x.dtype))[None]
