@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..ir.variable import mapped
 from ..signature.contract import Contract
 from ..values.arrays import read_only
 from ..values.types import Array, Generator
@@ -33,13 +34,7 @@ def present_results(results: Sequence[Array | None]) -> list[Array]:
 
 def run_read_only(compute: Callable[..., object], /, **arguments: object) -> object:
     """Call a user's kernel with read-only arrays, since other nodes may read them too."""
-    return compute(**{name: _protected(value) for name, value in arguments.items()})
-
-
-def _protected(value: object) -> object:
-    if isinstance(value, list):
-        return list(map(_protected, value))
-    return read_only(value) if isinstance(value, np.ndarray) else value
+    return compute(**mapped(arguments, read_only, np.ndarray))
 
 
 def run_with_contract_check(
