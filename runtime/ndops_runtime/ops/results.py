@@ -29,7 +29,7 @@ else:
 
 
 def results(values: Sequence[Array]) -> _Result:
-    return [np.asarray(value) for value in values]
+    return list(map(np.asarray, values))
 
 
 def other_result(value: Array | TensorList | None) -> _Result:

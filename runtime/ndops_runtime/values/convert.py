@@ -192,19 +192,23 @@ def own_dtype(value: Any, allowed: Allowed) -> DType:
 
 def members(value: Any) -> Sequence[Any]:
     """The tensors of a list input."""
-    if isinstance(value, (str, Symbolic)) or not isinstance(value, (Sequence, ndarray)):
+    if isinstance(value, (str, Symbolic)) or not isinstance(value, (list, ndarray, Sequence)):
         raise TypeError(f"expected a list of tensors, got {type(value).__name__}")
-    if any(member is None for member in value):
+    if type(None) in map(type, value):
         raise TypeError("expected a list of tensors, got None among them")
     return list(value)
 
 
 def tensors(value: Any, allowed: Allowed = "any", operand: bool = False) -> list[Array]:
     if type(value) is list and value and type(value[0]) is ndarray:
-        shared = value[0].dtype
-        alike = [x for x in value if type(x) is ndarray and x.dtype is shared]
-        if len(alike) == len(value) and shared in _UNCHANGED[allowed]:
-            return alike
+        shared, unchanged = value[0].dtype, _UNCHANGED[allowed]
+        ready = [
+            x
+            for x in value
+            if type(x) is ndarray and (x.dtype is shared or (not operand and x.dtype in unchanged))
+        ]
+        if len(ready) == len(value) and shared in unchanged:
+            return ready
     listed = members(value)
     if operand and len(listed) > 1:
         return list(operands(allowed, *listed))
@@ -293,7 +297,7 @@ def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[
         return (plain,) * (width or 1)
     if isinstance(value, ndarray):
         value = as_array(value).ravel().tolist() if value.ndim else as_array(value).item()
-    if isinstance(value, str) or not isinstance(value, Sequence):
+    if isinstance(value, str) or not isinstance(value, (tuple, list, Sequence)):  # the last is slow
         return (read(value),) * (width or 1)
     if width and len(value) != width:
         raise ValueError(f"expected one value or {width}, got {len(value)}")

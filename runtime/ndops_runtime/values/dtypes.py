@@ -1,5 +1,6 @@
 """Which dtypes an input allows, and which dtype mixed operands take."""
 
+import functools
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -52,6 +53,7 @@ _BOOLEAN, _INTEGER, _FLOAT = 1, 2, 3
 _RANKS = {"b": _BOOLEAN, "i": _INTEGER, "u": _INTEGER, "f": _FLOAT}
 
 
+@functools.lru_cache(128)
 def from_name(name: str) -> DType:
     if name == "bfloat16" or is_narrow_name(name):
         import ml_dtypes  # noqa: F401  (it tells NumPy these names)

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
-from ndops import math, ops
+from ndops import OpError, math, ops
 from tests.support.derivatives import gradient
 from tests.support.draws import Draws
 from tests.support.samples import differs
@@ -89,3 +89,27 @@ def test_the_gradient_of_logsumexp_is_a_softmax_at_any_level(dtype, level):
     x = np.array([[level, level, -np.inf], [0, np.log(3), -np.inf]], dtype)
     found = gradient(lambda x: math.reduce_logsumexp(x, 1), x)
     assert_allclose(found, [[0.5, 0.5, 0], [0.25, 0.75, 0]], rtol=2e-3)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize("axis", [None, -1])
+@pytest.mark.parametrize(
+    ("reduce", "fitting", "total", "overflowing", "filler"),
+    [
+        (math.reduce_sum, [2**62, 2**62 - 1], 2**63 - 1, [2**62, 2**62], 0),
+        (math.reduce_sum, [-(2**62), -(2**62)], -(2**63), [-(2**62), -(2**62) - 1], 0),
+        (math.reduce_prod, [-(2**32), 2**31], -(2**63), [2**32, 2**31], 1),
+    ],
+)
+def test_integer_totals_are_exact_up_to_the_limit(
+    reduce, fitting, total, overflowing, filler, axis, rows
+):
+    rest = [[filler, filler]] * (rows - 1)
+    assert reduce([fitting, *rest], axis).flat[0] == total
+    with pytest.raises(OpError, match="out of bounds for int64"):
+        reduce([overflowing, *rest], axis)
+
+
+def test_a_zero_in_one_row_hides_no_overflow_in_another():
+    with pytest.raises(OpError, match="out of bounds for int64"):
+        math.reduce_prod([[0, 1], [2**32, 2**32]], axis=1)

@@ -106,13 +106,13 @@ def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots
 
 
 def range_nd4j_dtypes(start: Any, stop: Any, step: Any, dtype: DType | None) -> dict[str, Any]:
-    if dtype is None:
-        in_nd4j = _nd4j_dtype(start, stop, step)
-        with contextlib.suppress(TypeError):  # no dtype holds all the bounds
-            if in_nd4j == _range_dtype(start, stop, step):
-                return {}
-        return {"dtype": in_nd4j}
-    return {}
+    if dtype is not None:
+        return {}
+    in_nd4j = _nd4j_dtype(start, stop, step)
+    with contextlib.suppress(TypeError):  # no dtype holds all the bounds
+        if in_nd4j == _range_dtype(start, stop, step):
+            return {}
+    return {"dtype": in_nd4j}
 
 
 def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: DType) -> Array:
@@ -211,7 +211,7 @@ def linspace_nd4j_dtypes(start: Any, stop: Any, dtype: DType | None) -> dict[str
 
 
 def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
-    numbers = np.linspace(np.asarray(start, np.float64), np.asarray(stop, np.float64), num)
+    numbers = np.linspace(float(start), float(stop), num)
     return convert.fitted(numbers, _linspace_dtype(start, stop, dtype))
 
 

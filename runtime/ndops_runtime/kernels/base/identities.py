@@ -12,7 +12,7 @@ def identity(x: Array) -> Array:
 
 
 def identity_n(xs: list[Array]) -> list[Array]:
-    return [x.copy() for x in xs]
+    return list(map(np.ndarray.copy, xs))
 
 
 stop_gradient = identity

@@ -286,26 +286,6 @@ def factors_of(alpha: Array | None, xs: Sequence[Array]) -> Array:
     return np.broadcast_to(np.ones(1, xs[0].dtype) if alpha is None else alpha.ravel(), len(xs))
 
 
-def batched_gemm(
-    xs: list[Array],
-    ys: list[Array],
-    alpha: Array | None,
-    beta: Array | None,
-    transpose_x: bool,
-    transpose_y: bool,
-) -> list[Array]:
-    gemm_sizes(xs, ys, transpose_x, transpose_y)
-    dtype = _gemm_dtype(xs[0], ys[0])
-    return [
-        matmul(x, y, transpose_x, transpose_y, False, float(factor), 0, dtype)
-        for x, y, factor in zip(xs, ys, factors_of(alpha, xs), strict=True)
-    ]
-
-
-def _gemm_dtype(x: Array | TensorSpec, y: Array | TensorSpec) -> DType:
-    return common([(x.dtype, False), (y.dtype, False)], "floats")
-
-
 def batched_gemm_nd4j_dtypes(xs: Any, ys: Any) -> dict[str, Any]:
     """The products have the dtype of `xs`."""
     if not (xs and ys) or (dtype := dtype_of(xs[0])) == dtype_of(ys[0]):
@@ -330,7 +310,8 @@ def batched_gemm_specs(
 ) -> list[TensorSpec]:
     shape = gemm_sizes(xs, ys, transpose_x, transpose_y)[:2]
     check_alpha(alpha, len(xs))
-    return [TensorSpec(shape, _gemm_dtype(xs[0], ys[0]))] * len(xs)
+    dtype = common([(xs[0].dtype, False), (ys[0].dtype, False)], "floats")
+    return [TensorSpec(shape, dtype)] * len(xs)
 
 
 def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.dtypes import BOOL, INT64
 from ...values.types import Array
-from ..gradient_tools.extrema import share_among_ties
 from ..numerics.axes import nth_smallest
 from ..numerics.precision import in_float32
 from ..numerics.row_order import greatest_first
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 @in_float32
@@ -46,7 +38,3 @@ def in_top_k(predictions: Array, targets: Array, k: int) -> Array:
 def nth_element(x: Array, n: int, reverse: bool) -> Array:
     at = x.shape[-1] - 1 - n if reverse else n
     return nth_smallest(x, at)
-
-
-def nth_element_gradient(grad: Variable, x: Variable, output: Variable) -> Gradients:
-    return {"x": share_among_ties(grad, x, catalogue.base.expand_dims(output, -1), -1)}
