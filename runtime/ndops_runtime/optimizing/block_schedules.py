@@ -207,7 +207,7 @@ class _Schedule:
         """Return each block's subscript, and the outermost axis on which it has several indices."""
         lead, cuts, size = self._lead, {}, self._row_bytes
         for axis in reversed(self._order):
-            cuts[axis] = threads.runs(lead[axis], block // size)
+            cuts[axis] = threads.even_slices(lead[axis], block // size)
             if size <= block or len(cuts) == 1:
                 run_axis = axis
             size *= lead[axis]
@@ -233,7 +233,7 @@ class _Schedule:
         }
         # Several parts for each thread even out their speeds, but each part has its own totals.
         count = workers if totals or workers == 1 else 4 * workers
-        parts = threads.runs(len(keys), -(-len(keys) // count))
+        parts = threads.even_slices(len(keys), -(-len(keys) // count))
         sums = {at: _Total(step, *self._forms[at], len(parts)) for at, step in totals.items()}
 
         def run_part(number: int) -> None:

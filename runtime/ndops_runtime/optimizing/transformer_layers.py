@@ -39,7 +39,7 @@ def _dense(x: Array, weights: Array, is_transposed: bool, bias: Array | None) ->
                     out[part] += bias
 
         share = max(-(-len(rows) // threads.count()), _LEAST_ROWS)
-        threads.share(multiply, threads.runs(len(rows), share))
+        threads.share(multiply, threads.even_slices(len(rows), share))
     return out.reshape(*x.shape[:-1], out.shape[1])
 
 
@@ -50,7 +50,7 @@ def _layer_norm(x: Array, gain: Array, bias: Array | None, epsilon: float) -> Ar
     if 0 < x.size <= LARGE_BLOCK:
         normalize_to(out, rows, epsilon, gain, bias)
     else:
-        parts = threads.runs(len(rows), LARGE_BLOCK // rows.shape[1])
+        parts = threads.even_slices(len(rows), LARGE_BLOCK // rows.shape[1])
         threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
     return out.reshape(x.shape)
 
@@ -80,7 +80,7 @@ def _attention(
         part = None if masks is None else masks[key]
         _attend_to(out[key], queries[key], keys[key], values[key], part)
 
-    heads = threads.runs(lead[-1], BLOCK // math.prod(shape[-2:]))
+    heads = threads.even_slices(lead[-1], BLOCK // math.prod(shape[-2:]))
     threads.share(attend, [(*outer, run) for outer in np.ndindex(lead[:-1]) for run in heads])
     return out
 

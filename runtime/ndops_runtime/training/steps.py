@@ -112,7 +112,7 @@ def _step_by_blocks(
         for result, part in zip(results, (following, *map(kept.__getitem__, state)), strict=True):
             result[block] = part
 
-    threads.share(step, threads.runs(value.size, _BLOCK))
+    threads.share(step, threads.even_slices(value.size, _BLOCK))
     following, *moments = (result.reshape(value.shape) for result in results)
     return following, dict(zip(state, moments, strict=True))
 

@@ -32,7 +32,7 @@ def shape_from(sizes: Shape | TensorSpec, name: str = "shape") -> Shape | None:
     return shape
 
 
-def free_like(shape: Shape | None) -> Shape | None:
+def with_free_sizes(shape: Shape | None) -> Shape | None:
     """A shape of the same rank, with no size known."""
     return None if shape is None else (None,) * len(shape)
 
@@ -47,7 +47,7 @@ def window_shape(shape: Shape | None, begin: Sizes, size: Sizes) -> Shape | None
     """The shape of the block that starts at `begin`. A size of -1 runs to the end."""
     starts, counts = known_sizes(begin), known_sizes(size)
     if starts is None or counts is None:
-        return free_like(shape)
+        return with_free_sizes(shape)
     if shape is None:
         shape = (None,) * len(starts)
     if not len(starts) == len(counts) == len(shape):

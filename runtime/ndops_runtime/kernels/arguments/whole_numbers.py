@@ -34,13 +34,13 @@ def round_options(
     whole = {}
     for name, value in options.items() if dtype.kind in "iu" else ():
         if is_variable(value) and is_float(value.dtype):
-            whole[name] = _rounded(value, rounding)
+            whole[name] = _round_variable(value, rounding)
         elif not is_variable(value) and _is_fraction(value):
             whole[name] = float(getattr(math, rounding)(float(value)))
     return whole
 
 
-def _rounded(value: Any, rounding: str) -> Any:
+def _round_variable(value: Any, rounding: str) -> Any:
     if rounding == "trunc":
         return catalogue.math.sign(value) * catalogue.math.floor(abs(value))
     return getattr(catalogue.math, rounding)(value)

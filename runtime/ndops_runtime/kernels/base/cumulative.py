@@ -18,7 +18,7 @@ _RUNNING_SUMS = np.tri(_CHUNK).T
 
 
 @in_float32
-def _running(
+def _accumulate(
     combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, exclusive: bool, reverse: bool
 ) -> Array:
     axes = axes_of(x, axis)
@@ -39,7 +39,7 @@ def _running(
             own = terms[block]
             if width <= _CHUNK and own.size >= _MANY_ROWS * width:
                 _step_by_step(combine, own, places[block], dtype)
-            elif is_float32_sum and _are_ordinary(own):
+            elif is_float32_sum and _suit_a_matrix_product(own):
                 places[block] = _sums_by_chunks(own)
             else:
                 places[block] = combine.accumulate(own, -1, dtype)
@@ -56,7 +56,7 @@ def _step_by_step(combine: np.ufunc, terms: Array, places: Array, dtype: DType) 
         places[...] = running
 
 
-def _are_ordinary(terms: Array) -> bool:
+def _suit_a_matrix_product(terms: Array) -> bool:
     """Whether a matrix product can add these terms.
 
     An infinity would turn the sums before it into NaN, and a leading -0.0 would become 0.0.
@@ -86,7 +86,9 @@ def cumsum(
     reverse: bool,
     dtype: DType | None = None,
 ) -> Array:
-    return checked_total(lambda terms: _running(np.add, terms, axis, exclusive, reverse), x, dtype)
+    return checked_total(
+        lambda terms: _accumulate(np.add, terms, axis, exclusive, reverse), x, dtype
+    )
 
 
 def cumprod(
@@ -97,7 +99,7 @@ def cumprod(
     dtype: DType | None = None,
 ) -> Array:
     return checked_total(
-        lambda factors: _running(np.multiply, factors, axis, exclusive, reverse),
+        lambda factors: _accumulate(np.multiply, factors, axis, exclusive, reverse),
         x,
         dtype,
         product_bound,

@@ -24,7 +24,7 @@ from ...values.specs import (
     with_rank,
 )
 from ...values.types import Array
-from ..arguments.sizes import Sizes, free_like, known_sizes
+from ..arguments.sizes import Sizes, known_sizes, with_free_sizes
 from ..gradient_tools.copied_elements import positions_of, routed_back, split_like
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ...ops.op import Gradients
 
 
-def _first(xs: list[TensorSpec]) -> TensorSpec:
+def _first_of(xs: list[TensorSpec]) -> TensorSpec:
     if not xs:
         raise ValueError("xs must hold at least one tensor")
     return xs[0]
@@ -47,7 +47,7 @@ def concat(xs: list[Array], axis: int) -> Array:
 
 
 def concat_specs(xs: list[TensorSpec], axis: int | TensorSpec) -> TensorSpec:
-    dtype = _first(xs).dtype
+    dtype = _first_of(xs).dtype
     shapes = [x.shape or (1,) for x in xs if x.shape is not None]
     if not shapes:
         return TensorSpec(None, dtype)
@@ -105,7 +105,7 @@ def stack(xs: list[Array], axis: int) -> Array:
 
 def stack_specs(xs: list[TensorSpec], axis: int) -> TensorSpec:
     shape = functools.reduce(
-        lambda known, x: same_shape(x.shape, known, "each of xs"), xs, _first(xs).shape
+        lambda known, x: same_shape(x.shape, known, "each of xs"), xs, _first_of(xs).shape
     )
     if shape is not None:
         axis = one_axis(axis, len(shape) + 1)
@@ -153,7 +153,7 @@ def split_v_specs(
     if count is None:
         raise ValueError("the length of sizes must be known, since it is the number of outputs")
     if x.shape is None or isinstance(axis, TensorSpec):
-        return [TensorSpec(free_like(x.shape), x.dtype)] * output_count(count)
+        return [TensorSpec(with_free_sizes(x.shape), x.dtype)] * output_count(count)
     axis = one_axis(axis, len(x.shape))
     if isinstance(sizes, TensorSpec):
         parts = tuple(None if size == -1 else size for size in known_sizes(sizes) or ())
@@ -214,7 +214,7 @@ def dynamic_stitch(indices: list[Array], xs: list[Array]) -> Array:
 
 def dynamic_stitch_specs(indices: list[TensorSpec], xs: list[TensorSpec]) -> TensorSpec:
     same_size(len(indices), len(xs), "the lengths of indices and xs")
-    dtype, row = _first(xs).dtype, None
+    dtype, row = _first_of(xs).dtype, None
     for rows, x in zip(indices, xs, strict=True):
         row = same_shape(_row_shape(x, rows, "each of indices"), row, "a row of each of xs")
     known = [rows.value for rows in indices if rows.value is not None]

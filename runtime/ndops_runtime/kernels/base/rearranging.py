@@ -26,12 +26,12 @@ def roll(x: Array, shift: tuple[int, ...], axis: tuple[int, ...] | None) -> Arra
     if axis is None:
         flat, cut = x.ravel(), -sum(shift) % (x.size or 1)
         return np.concatenate((flat[cut:], flat[:cut])).reshape(x.shape)
-    for places, along in _paired(shift, axis):
+    for places, along in _shift_axis_pairs(shift, axis):
         x = _roll_along(x, places, one_axis(along, x.ndim))
     return x
 
 
-def _paired(shift: tuple[int, ...], axis: tuple[int, ...]) -> zip[tuple[int, int]]:
+def _shift_axis_pairs(shift: tuple[int, ...], axis: tuple[int, ...]) -> zip[tuple[int, int]]:
     if len(shift) not in (1, len(axis)):
         raise ValueError(f"shift has {len(shift)} values for {len(axis)} axes")
     return zip(shift * len(axis) if len(shift) == 1 else shift, axis, strict=True)
@@ -47,7 +47,7 @@ def roll_specs(
     x: TensorSpec, shift: tuple[int, ...] | TensorSpec, axis: tuple[int, ...] | TensorSpec | None
 ) -> TensorSpec:
     if axis is not None and not isinstance(axis, TensorSpec) and x.shape is not None:
-        for _, along in _paired((0,) if isinstance(shift, TensorSpec) else shift, axis):
+        for _, along in _shift_axis_pairs((0,) if isinstance(shift, TensorSpec) else shift, axis):
             one_axis(along, len(x.shape))
     return x
 
@@ -97,10 +97,10 @@ def transpose_gradient(grad: Variable, x: Variable, axes: Any) -> Gradients:
 def reshape(x: Array, shape: tuple[int, ...]) -> Array:
     if x.size and min(shape, default=0) >= -1:
         return x.reshape(shape)
-    return x.reshape([size or 0 for size in _resolved(x.shape, shape)])
+    return x.reshape([size or 0 for size in _resolve_shape(x.shape, shape)])
 
 
-def _resolved(old: Shape, new: tuple[int, ...]) -> Shape:
+def _resolve_shape(old: Shape, new: tuple[int, ...]) -> Shape:
     """Work out the -1 in `new`. If both shapes are empty, ND4J compares their nonzero sizes."""
     if min(new, default=0) < -1 or new.count(-1) > 1:
         raise ValueError(f"shape {new} may have one -1, and no other negative size")
@@ -120,7 +120,7 @@ def reshape_specs(x: TensorSpec, shape: tuple[int, ...] | TensorSpec) -> TensorS
     if sizes is None or None in sizes:
         return TensorSpec(sizes and tuple(None if size == -1 else size for size in sizes), x.dtype)
     known = tuple(size or 0 for size in sizes)
-    return TensorSpec(_resolved((None,) if x.shape is None else x.shape, known), x.dtype)
+    return TensorSpec(_resolve_shape((None,) if x.shape is None else x.shape, known), x.dtype)
 
 
 def reshape_decode(slots: Slots) -> dict[str, Any]:

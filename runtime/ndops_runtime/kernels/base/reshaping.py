@@ -36,7 +36,7 @@ def expand_dims_specs(x: TensorSpec, axis: int | TensorSpec) -> TensorSpec:
     return TensorSpec((*x.shape[:at], 1, *x.shape[at:]), x.dtype)
 
 
-def _squeezed(shape: Shape, axis: tuple[int, ...] | None) -> Shape | None:
+def _squeezed_shape(shape: Shape, axis: tuple[int, ...] | None) -> Shape | None:
     named = sorted_axes(axis, len(shape)) if shape else ()
     if any(shape[at] is None for at in named):
         return None
@@ -44,13 +44,13 @@ def _squeezed(shape: Shape, axis: tuple[int, ...] | None) -> Shape | None:
 
 
 def squeeze(x: Array, axis: tuple[int, ...] | None) -> Array:
-    return x.reshape([size or 0 for size in _squeezed(x.shape, axis) or ()])
+    return x.reshape([size or 0 for size in _squeezed_shape(x.shape, axis) or ()])
 
 
 def squeeze_specs(x: TensorSpec, axis: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
     if x.shape is None or isinstance(axis, TensorSpec):
         return TensorSpec(None, x.dtype)
-    return TensorSpec(_squeezed(x.shape, axis), x.dtype)
+    return TensorSpec(_squeezed_shape(x.shape, axis), x.dtype)
 
 
 def flatten(xs: list[Array], order: Literal["C", "F"]) -> Array:

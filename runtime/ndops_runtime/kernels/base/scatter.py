@@ -39,7 +39,7 @@ def scatter_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> Te
     return x
 
 
-def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> Array:
+def _scatter_rows(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> Array:
     _check_updates(x.shape, indices.shape, updates.shape)
     check_indices(indices, len(x))
     result = x.copy(order="C")
@@ -50,7 +50,7 @@ def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> A
     is_sum = combine in (np.add, np.subtract)
     if is_sum and would_drift(rows, ids):
         wide = dtypes.FLOAT64
-        return _scattered(combine, x.astype(wide), ids, rows.astype(wide)).astype(x.dtype)
+        return _scatter_rows(combine, x.astype(wide), ids, rows.astype(wide)).astype(x.dtype)
     if is_sum and suits_sparse_sums(rows, len(x)):
         # Subtracting leaves a row without updates as it is, where adding would turn -0 into 0.
         result -= sparse_sums(rows, ids, len(x), -1 if combine is np.add else 1)
@@ -60,27 +60,27 @@ def _scattered(combine: np.ufunc, x: Array, indices: Array, updates: Array) -> A
 
 @in_float32
 def scatter_add(x: Array, indices: Array, updates: Array) -> Array:
-    return _scattered(np.add, x, indices, updates)
+    return _scatter_rows(np.add, x, indices, updates)
 
 
 @in_float32
 def scatter_sub(x: Array, indices: Array, updates: Array) -> Array:
-    return _scattered(np.subtract, x, indices, updates)
+    return _scatter_rows(np.subtract, x, indices, updates)
 
 
 @in_float32
 def scatter_mul(x: Array, indices: Array, updates: Array) -> Array:
-    return _scattered(np.multiply, x, indices, updates)
+    return _scatter_rows(np.multiply, x, indices, updates)
 
 
 @in_float32
 def scatter_div(x: Array, indices: Array, updates: Array) -> Array:
     if dtypes.is_float(x.dtype):
-        return _scattered(np.divide, x, indices, updates)
-    return scattered_in_turns(catalogue.math.divide, x, indices, updates)
+        return _scatter_rows(np.divide, x, indices, updates)
+    return scatter_in_turns(catalogue.math.divide, x, indices, updates)
 
 
-def scattered_in_turns(
+def scatter_in_turns(
     combine: Callable[[Array, Array], Array], x: Array, indices: Array, updates: Array
 ) -> Array:
     """Combine rows with their updates in order, for a function that has no `ufunc.at`.
@@ -100,12 +100,12 @@ def scattered_in_turns(
 
 @np.errstate(invalid="ignore")  # unlike a call, `at` warns of a NaN that it passes on
 def scatter_max(x: Array, indices: Array, updates: Array) -> Array:
-    return _scattered(np.maximum, x, indices, updates)
+    return _scatter_rows(np.maximum, x, indices, updates)
 
 
 @np.errstate(invalid="ignore")
 def scatter_min(x: Array, indices: Array, updates: Array) -> Array:
-    return _scattered(np.minimum, x, indices, updates)
+    return _scatter_rows(np.minimum, x, indices, updates)
 
 
 def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
@@ -115,7 +115,7 @@ def scatter_upd(x: Array, indices: Array, updates: Array) -> Array:
     return result
 
 
-def _by_coordinates(
+def _scatter_by_coordinates(
     scatter: Callable[[Array, Array, Array], Array], x: Array, indices: Array, updates: Array
 ) -> Array:
     scatter_nd_update_specs(spec_of(x), spec_of(indices), spec_of(updates))
@@ -132,15 +132,15 @@ def scatter_nd_specs(indices: TensorSpec, updates: TensorSpec, shape: Sizes) -> 
 
 
 def scatter_nd_add(x: Array, indices: Array, updates: Array) -> Array:
-    return _by_coordinates(scatter_add, x, indices, updates)
+    return _scatter_by_coordinates(scatter_add, x, indices, updates)
 
 
 def scatter_nd_sub(x: Array, indices: Array, updates: Array) -> Array:
-    return _by_coordinates(scatter_sub, x, indices, updates)
+    return _scatter_by_coordinates(scatter_sub, x, indices, updates)
 
 
 def scatter_nd_update(x: Array, indices: Array, updates: Array) -> Array:
-    return _by_coordinates(scatter_upd, x, indices, updates)
+    return _scatter_by_coordinates(scatter_upd, x, indices, updates)
 
 
 def scatter_nd_update_specs(x: TensorSpec, indices: TensorSpec, updates: TensorSpec) -> TensorSpec:

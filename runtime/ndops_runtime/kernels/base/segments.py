@@ -8,8 +8,8 @@ from ...values.specs import TensorSpec
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32
 from ..numerics.segment_reductions import (
-    check_count,
-    check_rows,
+    check_id_per_row,
+    check_num_segments,
     checked_ids,
     count_sorted_segments,
     segment_extremes,
@@ -27,8 +27,8 @@ def unsorted_segment_specs(
     x: TensorSpec, segment_ids: TensorSpec, num_segments: int | TensorSpec | None
 ) -> TensorSpec:
     count = None if isinstance(num_segments, TensorSpec) else num_segments
-    check_rows(x, segment_ids)
-    check_count(segment_ids.value, count)
+    check_id_per_row(x, segment_ids)
+    check_num_segments(segment_ids.value, count)
     return TensorSpec(None if x.shape is None else (count, *x.shape[1:]), x.dtype)
 
 

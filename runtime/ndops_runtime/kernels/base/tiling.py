@@ -16,7 +16,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_size
-from ..arguments.sizes import Sizes, free_like, shape_from
+from ..arguments.sizes import Sizes, shape_from, with_free_sizes
 from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def tile(x: Array, reps: tuple[int, ...]) -> Array:
 def tile_specs(x: TensorSpec, reps: Sizes) -> TensorSpec:
     counts = shape_from(reps, "reps")
     if counts is None:
-        return TensorSpec(free_like(x.shape), x.dtype)
+        return TensorSpec(with_free_sizes(x.shape), x.dtype)
     if x.shape is not None and len(x.shape) != len(counts):
         raise ValueError(f"reps has {len(counts)} values for {len(x.shape)} axes")
     return TensorSpec(

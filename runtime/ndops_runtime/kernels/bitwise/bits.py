@@ -14,18 +14,18 @@ def toggle_bits(xs: list[Array]) -> list[Array]:
     return [np.invert(x) for x in xs]
 
 
-def _checked(places: Array) -> Array:
+def _check_places(places: Array) -> Array:
     if places.min(initial=0) < 0:
         raise ValueError("places must not be negative")
     return places
 
 
 def left_shift(x: Array, places: Array) -> Array:
-    return np.left_shift(x, _checked(places))
+    return np.left_shift(x, _check_places(places))
 
 
 def right_shift(x: Array, places: Array) -> Array:
-    return np.right_shift(x, _checked(places))
+    return np.right_shift(x, _check_places(places))
 
 
 def _unsigned(x: Array) -> Array:

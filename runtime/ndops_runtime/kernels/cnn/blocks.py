@@ -10,7 +10,7 @@ import numpy as np
 
 from ...values.specs import Size, TensorSpec, product, spec_of, total
 from ...values.types import Array
-from ..arguments.sizes import Sizes, free_like, known_sizes
+from ..arguments.sizes import Sizes, known_sizes, with_free_sizes
 from ..windows.layouts import concrete_shape, to_standard
 from ..windows.slides import Ints
 
@@ -59,7 +59,7 @@ def space_to_batch_nd(x: Array, block_shape: Ints, paddings: Array) -> Array:
 def space_to_batch_nd_specs(x: TensorSpec, block_shape: Sizes, paddings: TensorSpec) -> TensorSpec:
     block, margins = known_sizes(block_shape), _margins(paddings, "paddings")
     if x.shape is None or block is None:
-        return TensorSpec(free_like(x.shape), x.dtype)
+        return TensorSpec(with_free_sizes(x.shape), x.dtype)
     counts = [
         _divide_evenly(total([size, margin]), step, "a padded size")
         for size, step, margin in zip(x.shape[1:], block, margins, strict=False)
@@ -81,7 +81,7 @@ def batch_to_space_nd(x: Array, block_shape: Ints, crops: Array) -> Array:
 def batch_to_space_nd_specs(x: TensorSpec, block_shape: Sizes, crops: TensorSpec) -> TensorSpec:
     block, margins = known_sizes(block_shape), _margins(crops, "crops")
     if x.shape is None or block is None:
-        return TensorSpec(free_like(x.shape), x.dtype)
+        return TensorSpec(with_free_sizes(x.shape), x.dtype)
     sizes = [
         total([product([size, step]), product([margin, -1])])
         for size, step, margin in zip(x.shape[1:], block, margins, strict=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...values.types import Array, DType
-from ..math.distances import pair_specs, paired
+from ..math.distances import broadcast_pair, pair_specs
 from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
 from ..math.statistics import reduce_stdev, reduce_variance
 from ..math.tallies import count_zero
@@ -33,7 +33,7 @@ def asum(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | 
 def equals_with_eps(
     x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool, eps: float
 ) -> Array:
-    x, y = paired(x, y, axis)
+    x, y = broadcast_pair(x, y, axis)
     with np.errstate(invalid="ignore", over="ignore"):
         gap = np.abs(x - y)
         allowed = abs(eps) * np.maximum(np.maximum(np.abs(x), np.abs(y)), 1)

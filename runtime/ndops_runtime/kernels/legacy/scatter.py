@@ -20,7 +20,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..base.scatter import scattered_in_turns
+from ..base.scatter import scatter_in_turns
 from ..numerics.axes import as_rows, from_rows
 
 _COMBINERS: dict[str, Callable[[Array, Array], Array]] = {
@@ -43,7 +43,7 @@ def scatter_update(
     axes = sorted_axes(axis, x.ndim)
     rows = as_rows(x, axes)
     old, new = (array.reshape(-1, rows.shape[-1]) for array in (rows, as_rows(updates, axes)))
-    result = scattered_in_turns(
+    result = scatter_in_turns(
         _COMBINERS[mode], old, np.array(indices, np.intp), new[: len(indices)]
     )
     return from_rows(result.reshape(rows.shape), x.shape, axes)

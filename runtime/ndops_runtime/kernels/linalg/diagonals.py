@@ -73,13 +73,13 @@ def trace(x: Array, dtype: DType | None) -> Array:
     return reduce_sum(x.diagonal(0, -2, -1), (-1,), False, dtype)
 
 
-def _sizes(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
+def _matrix_shape(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
     given = (*batch, rows, rows if columns is None else columns)
     return shape_from(tuple([size if isinstance(size, int) else None for size in given]), "sizes")
 
 
 def eye(rows: int, columns: int | None, batch_shape: Sequence[int] | None, dtype: DType) -> Array:
-    return _write_diagonal(np.zeros(_sizes(rows, columns, batch_shape or ()), dtype), 1)
+    return _write_diagonal(np.zeros(_matrix_shape(rows, columns, batch_shape or ()), dtype), 1)
 
 
 def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> TensorSpec:
@@ -87,7 +87,7 @@ def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Tensor
         if batch_shape.size is None:
             return TensorSpec(None, dtype)
         batch_shape = (None,) * batch_shape.size
-    return TensorSpec(_sizes(rows, columns, batch_shape or ()), dtype)
+    return TensorSpec(_matrix_shape(rows, columns, batch_shape or ()), dtype)
 
 
 def _eye_sizes(inputs: Sequence[Any]) -> tuple[list[Any], Any]:
@@ -127,13 +127,13 @@ def eye_encode(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Slots
 
 
 def tri(rows: int, columns: int | None, k: int, dtype: DType) -> Array:
-    rows, columns = _sizes(rows, columns)
+    rows, columns = _matrix_shape(rows, columns)
     check_size(TensorSpec((rows, columns), dtype))
     return np.tri(rows, columns, k, bool).astype(dtype)
 
 
 def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
-    return Slots(i_args=[*_sizes(rows, columns), k], d_args=[dtype])
+    return Slots(i_args=[*_matrix_shape(rows, columns), k], d_args=[dtype])
 
 
 def triu(x: Array, k: int) -> Array:

@@ -97,7 +97,7 @@ def matmul_nd4j_dtypes(x: Any, y: Any, alpha: float, dtype: DType | None) -> dic
     return {} if is_float(shared) else {"dtype": shared}
 
 
-def _swapped(shape: Shape, transpose: bool) -> Shape:
+def _transposed_shape(shape: Shape, transpose: bool) -> Shape:
     return (*shape[:-2], shape[-1], shape[-2]) if transpose and len(shape) > 1 else shape
 
 
@@ -114,11 +114,11 @@ def matmul_specs(
         raise ValueError("x and y must have at least one axis each")
     if x.shape is None or y.shape is None:
         return TensorSpec(None, dtype)
-    left, right = _swapped(x.shape, transpose_x), _swapped(y.shape, transpose_y)
+    left, right = _transposed_shape(x.shape, transpose_x), _transposed_shape(y.shape, transpose_y)
     same_size(left[-1], right[-2:][0], "the columns of x and the rows of y")
     matrix = left[-2:-1] + (right[-1:] if len(right) > 1 else ())
     batch = broadcast_shapes(left[:-2], right[:-2]) or ()
-    return TensorSpec(batch + _swapped(matrix, transpose_result), dtype)
+    return TensorSpec(batch + _transposed_shape(matrix, transpose_result), dtype)
 
 
 def matmul_gradient(
@@ -253,7 +253,7 @@ def _common_matrix(matrices: Sequence[Array | TensorSpec], transpose: bool, name
     shape: Shape = (None, None)
     for matrix in matrices:
         shape = same_shape(matrix.shape, shape, f"each of {name}") or shape
-    return _swapped(shape, transpose)
+    return _transposed_shape(shape, transpose)
 
 
 def gemm_sizes(

@@ -22,13 +22,13 @@ def _solution_shape(a: Shape, b: Shape) -> Shape:
     return (*(broadcast_shapes(a[:-2], b[:-2]) or ()), a[-1], *b[1:][-1:])
 
 
-def _solved(method: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
+def _solve_with(method: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
     """Run `method`, which needs `b` to be a matrix."""
     _solution_shape(a.shape, b.shape)
     return method(a, b[:, None])[..., 0] if b.ndim == 1 else method(a, b)
 
 
-def _substituted(a: Array, b: Array, lower: bool) -> Array:
+def _substitute(a: Array, b: Array, lower: bool) -> Array:
     batch, size = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), a.shape[-1]
     solution = np.empty(batch + b.shape[-2:], b.dtype)
     for at in range(size) if lower else reversed(range(size)):
@@ -40,12 +40,12 @@ def _substituted(a: Array, b: Array, lower: bool) -> Array:
 
 @in_float32
 def solve(a: Array, b: Array, adjoint: bool) -> Array:
-    return _solved(np.linalg.solve, a.mT if adjoint else a, b)
+    return _solve_with(np.linalg.solve, a.mT if adjoint else a, b)
 
 
 @in_float32
 def triangular_solve(a: Array, b: Array, lower: bool, adjoint: bool) -> Array:
-    return _solved(lambda a, b: _substituted(a, b, lower != adjoint), a.mT if adjoint else a, b)
+    return _solve_with(lambda a, b: _substitute(a, b, lower != adjoint), a.mT if adjoint else a, b)
 
 
 def _by_singular_values(a: Array, b: Array, l2: float) -> Array:
@@ -100,14 +100,14 @@ def _by_qr(a: Array, b: Array, l2: float) -> Array:
     unexplained, whole = np.abs(r.diagonal(0, -2, -1)), np.abs(r).max(-2, initial=0)
     if np.any(unexplained <= np.sqrt(np.finfo(a.dtype).eps) * whole) and np.isfinite(a).all():
         return _by_singular_values(a, b, 0)
-    leading = _substituted(r, q.mT @ b, lower=False)
+    leading = _substitute(r, q.mT @ b, lower=False)
     surplus = a.shape[-1] - r.shape[-1]
     return np.pad(leading, [(0, 0)] * (leading.ndim - 2) + [(0, surplus), (0, 0)])
 
 
 @in_float32
 def lstsq(a: Array, b: Array, l2: float, fast: bool) -> Array:
-    return _solved(functools.partial(_by_normal_equations if fast else _by_qr, l2=l2), a, b)
+    return _solve_with(functools.partial(_by_normal_equations if fast else _by_qr, l2=l2), a, b)
 
 
 def lstsq_from_nd4j(fast: bool = True) -> dict[str, float]:

@@ -26,7 +26,7 @@ def element_at(items: TensorList, index: int) -> Array:
     return element
 
 
-def _stacked(items: TensorSpec, count: Size) -> TensorSpec:
+def _stack_spec(items: TensorSpec, count: Size) -> TensorSpec:
     return TensorSpec(None if items.shape is None else (count, *items.shape), items.dtype)
 
 
@@ -51,7 +51,7 @@ def stack_list(items: TensorList) -> Array:
 
 
 def stack_list_specs(items: TensorSpec) -> TensorSpec:
-    return _stacked(items, items.length if isinstance(items, ConstantListSpec) else None)
+    return _stack_spec(items, items.length if isinstance(items, ConstantListSpec) else None)
 
 
 def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None) -> Array:
@@ -60,7 +60,7 @@ def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None)
 
 def gather_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
     if isinstance(indices, TensorSpec) and indices.size == 1:  # it may turn out to be -1
-        return _stacked(items, None)
+        return _stack_spec(items, None)
     return stack_list_specs(items) if indices == EVERY_POSITION else pick_list_specs(items, indices)
 
 
@@ -71,7 +71,7 @@ def pick_list(items: TensorList, indices: tuple[int, ...]) -> Array:
 
 
 def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
-    return _stacked(items, indices.size if isinstance(indices, TensorSpec) else len(indices))
+    return _stack_spec(items, indices.size if isinstance(indices, TensorSpec) else len(indices))
 
 
 def stacking_gradient(grad: Variable, indices: object = None) -> Gradients:

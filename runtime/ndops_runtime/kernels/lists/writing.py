@@ -24,7 +24,7 @@ from ..base.joining import split_v, split_v_from_nd4j, split_v_specs, unstack
 from .reading import EVERY_POSITION, element_at
 
 
-def _written(
+def _write_copies(
     items: TensorList | None, dtype: DType, writes: Iterable[tuple[int, Array]]
 ) -> TensorList:
     """Write copies of the tensors to a list, so that changing an input later does not affect it."""
@@ -36,11 +36,11 @@ def _written(
         )
     copies = [(index, x.copy()) for index, x in writes]
     for _, x in copies:
-        _merged(x.shape if held is None else held.shape, x.shape)
+        _common_element_shape(x.shape if held is None else held.shape, x.shape)
     return items.updated(copies, dtype)
 
 
-def _merged(held: Shape | None, new: Shape | None) -> Shape | None:
+def _common_element_shape(held: Shape | None, new: Shape | None) -> Shape | None:
     """Return the shape that all elements share, once one of shape `new` joins those of `held`.
 
     Elements may differ in their first size. For example, (2, 3) and (4, 3) give (None, 3).
@@ -57,7 +57,7 @@ def _any_length(shape: Shape) -> Shape:
 
 
 def _after_writing(items: TensorSpec | None, shape: Shape | None, dtype: DType) -> TensorSpec:
-    return TensorSpec(shape if items is None else _merged(items.shape, shape), dtype)
+    return TensorSpec(shape if items is None else _common_element_shape(items.shape, shape), dtype)
 
 
 def create_list(size: int, dtype: DType) -> TensorList:
@@ -79,7 +79,7 @@ def clone_list(items: TensorList) -> TensorList:
 
 
 def write_list(items: TensorList, x: Array, index: int, flow: Array | None) -> TensorList:
-    return _written(items, x.dtype, [(index, x)])
+    return _write_copies(items, x.dtype, [(index, x)])
 
 
 def write_list_specs(items: TensorSpec, x: TensorSpec) -> TensorSpec:
@@ -120,7 +120,7 @@ def scatter_list(
 ) -> TensorList:
     rows = unstack(x, 0)
     positions = range(len(rows)) if indices == EVERY_POSITION else indices
-    return _written(items, x.dtype, zip(positions, rows, strict=True))
+    return _write_copies(items, x.dtype, zip(positions, rows, strict=True))
 
 
 def scatter_list_specs(items: TensorSpec, indices: Sizes, x: TensorSpec) -> TensorSpec:
@@ -137,7 +137,7 @@ def scatter_list_gradient(grad: Variable, x: Variable, indices: object) -> Gradi
 def split_list(
     items: TensorList | None, x: Array, sizes: tuple[int, ...], drop_rest: bool
 ) -> TensorList:
-    return _written(items, x.dtype, enumerate(split_v(x, sizes, 0, drop_rest)))
+    return _write_copies(items, x.dtype, enumerate(split_v(x, sizes, 0, drop_rest)))
 
 
 def split_list_specs(
@@ -162,7 +162,7 @@ def split_list_gradient(grad: Variable, x: Variable, sizes: object) -> Gradients
 
 
 def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
-    return _written(items, x.dtype, enumerate(unstack(x, axis)))
+    return _write_copies(items, x.dtype, enumerate(unstack(x, axis)))
 
 
 def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> TensorSpec:

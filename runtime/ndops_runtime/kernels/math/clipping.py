@@ -43,14 +43,14 @@ def norms_along(x: Array, axis: tuple[int, ...] | None) -> Array:
     return reduce_norm2(x.astype(np.float64, copy=False), axis, keepdims=True)
 
 
-def shrinkage(norms: Array, limit: float) -> Array:
+def shrink_factors(norms: Array, limit: float) -> Array:
     """The factor that brings each norm down to `limit`, or 1."""
     if limit < 0:
         raise ValueError("clip_norm must not be negative")
     return np.divide(limit, norms, out=np.ones_like(norms), where=norms > limit)
 
 
-def _scaled(x: Array, factors: Array) -> Array:
+def _scale(x: Array, factors: Array) -> Array:
     if x.size >= MANY and factors.min() >= np.finfo(x.dtype).smallest_normal:
         return broadcast_blocks(np.multiply, x, factors.astype(x.dtype))
     return np.asarray(x * factors, x.dtype)
@@ -58,7 +58,7 @@ def _scaled(x: Array, factors: Array) -> Array:
 
 @in_float32
 def clip_by_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
-    return _scaled(x, shrinkage(norms_along(x, axis), clip_norm))
+    return _scale(x, shrink_factors(norms_along(x, axis), clip_norm))
 
 
 def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -> Array:
@@ -68,8 +68,8 @@ def clip_by_avg_norm(x: Array, clip_norm: float, axis: tuple[int, ...] | None) -
 @in_float32
 def clip_by_global_norm(xs: list[Array], clip_norm: float) -> list[Array]:
     norm = np.asarray(math.hypot(*(norms_along(x, None).item() for x in xs)))
-    factor = shrinkage(norm, clip_norm)
-    return [*(_scaled(x, factor) for x in xs), norm.astype(xs[0].dtype)]
+    factor = shrink_factors(norm, clip_norm)
+    return [*(_scale(x, factor) for x in xs), norm.astype(xs[0].dtype)]
 
 
 def clip_by_global_norm_specs(xs: list[TensorSpec]) -> list[TensorSpec]:

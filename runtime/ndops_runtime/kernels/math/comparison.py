@@ -16,16 +16,16 @@ greater_equal = np.greater_equal
 def maximum(x: Array, y: Array, out: Array | None = None) -> Array:
     if out is None and (x.ndim == y.ndim or x.size + y.size < MANY):
         return np.maximum(x, y)
-    return _bounded(np.maximum, x, y, out)
+    return _pick_by_clipping(np.maximum, x, y, out)
 
 
 def minimum(x: Array, y: Array, out: Array | None = None) -> Array:
     if out is None and (x.ndim == y.ndim or x.size + y.size < MANY):
         return np.minimum(x, y)
-    return _bounded(np.minimum, x, y, out)
+    return _pick_by_clipping(np.minimum, x, y, out)
 
 
-def _bounded(pick: np.ufunc, x: Array, y: Array, out: Array | None) -> Array:
+def _pick_by_clipping(pick: np.ufunc, x: Array, y: Array, out: Array | None) -> Array:
     """Against one number, `clip` is four times as fast as a maximum or a minimum."""
     array, bound = (x, y) if x.ndim else (y, x)
     if bound.ndim or not array.ndim or x.dtype.char not in "fd":

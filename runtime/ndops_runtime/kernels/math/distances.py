@@ -26,7 +26,7 @@ def _pair_shape(x: Shape | None, y: Shape | None, axis: _Axis) -> Shape | None:
     return broadcast_shapes(x, y)
 
 
-def paired(x: Array, y: Array, axis: tuple[int, ...] | None) -> tuple[Array, ...]:
+def broadcast_pair(x: Array, y: Array, axis: tuple[int, ...] | None) -> tuple[Array, ...]:
     """`x` and `y` in one shape."""
     if x.shape == y.shape:
         return x, y
@@ -40,23 +40,23 @@ def pair_specs(x: TensorSpec, y: TensorSpec, axis: _Axis, keepdims: bool) -> Ten
 
 @wider_on_overflow
 def dot(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    x, y = paired(x, y, axis)
+    x, y = broadcast_pair(x, y, axis)
     return dot_along(x, y, axis, keepdims)
 
 
 @in_float32
 def euclidean_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduce_norm2(np.asarray(np.subtract(*paired(x, y, axis))), axis, keepdims)
+    return reduce_norm2(np.asarray(np.subtract(*broadcast_pair(x, y, axis))), axis, keepdims)
 
 
 @in_float32
 def manhattan_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return reduce_norm1(np.subtract(*paired(x, y, axis)), axis, keepdims)
+    return reduce_norm1(np.subtract(*broadcast_pair(x, y, axis)), axis, keepdims)
 
 
 @wider_on_overflow
 def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    x, y = paired(x, y, axis)
+    x, y = broadcast_pair(x, y, axis)
     x_length, y_length = (np.sqrt(reduce_sqnorm(side, axis, keepdims)) for side in (x, y))
     cosines = dot_along(x, y, axis, keepdims) / (x_length * y_length)
     return np.asarray(np.minimum(np.maximum(cosines, -1), 1))  # rounding can go beyond
@@ -69,7 +69,7 @@ def cosine_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: 
 
 @wider_on_overflow
 def jaccard_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    x, y = paired(x, y, axis)
+    x, y = broadcast_pair(x, y, axis)
     shared = reduce_along(np.add, np.minimum(x, y), axis, keepdims)
     return np.asarray(1 - shared / reduce_along(np.add, np.maximum(x, y), axis, keepdims))
 
@@ -79,7 +79,7 @@ def _share_dtype(dtype: DType) -> DType:
 
 
 def hamming_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    differs = np.not_equal(*paired(x, y, axis))
+    differs = np.not_equal(*broadcast_pair(x, y, axis))
     shares = count_nonzero(differs, axis, keepdims) / count_along(differs, axis)
     return np.asarray(shares, _share_dtype(x.dtype))
 

@@ -32,11 +32,11 @@ def rint(x: Array) -> Array:
 
 
 def round(x: Array) -> Array:
-    return _rounded(x) if is_float(x.dtype) else x.copy()
+    return _round_half_away(x) if is_float(x.dtype) else x.copy()
 
 
 @blockwise
-def _rounded(x: Array, out: Array) -> None:
+def _round_half_away(x: Array, out: Array) -> None:
     np.trunc(x + with_sign_of(_BELOW_HALF[x.itemsize], x), out=out)
 
 

@@ -75,7 +75,7 @@ def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Arr
     return mean, squares / count_along(x, axis)
 
 
-def _shifted(x: Array, shift: float, dtype: DType | None) -> Array:
+def _subtract_shift(x: Array, shift: float, dtype: DType | None) -> Array:
     if is_float(x.dtype) or (dtype is not None and is_float(dtype)):
         return np.asarray(np.asarray(x, dtype) - shift)
     differences = convert.fitted(x, INT64) - int(shift)
@@ -91,7 +91,7 @@ def sufficient_statistics(
     x: Array, axis: tuple[int, ...], shift: float | None, dtype: DType | None
 ) -> tuple[Array, Array, Array, Array | None]:
     if shift:
-        x = _shifted(x, shift, dtype)
+        x = _subtract_shift(x, shift, dtype)
     sums = reduce_sum(x, axis, False, dtype)
     check_whole(sums.dtype, shift=shift)
     return (

@@ -50,10 +50,10 @@ def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: D
     """Add along `axes` in `dtype`. The result may have a wider dtype."""
     if axes is None:
         if x.flags.forc:
-            return _plain(x, None, keepdims, dtype)
+            return _numpy_sum(x, None, keepdims, dtype)
         axes = tuple(range(x.ndim))
     if not x.size or math.prod([x.shape[axis] for axis in axes]) <= LONGEST_RUN:
-        return _plain(x, axes, keepdims, dtype)
+        return _numpy_sum(x, axes, keepdims, dtype)
     axes = tuple([axis % x.ndim for axis in axes])
     if x.flags.c_contiguous:
         sums = _in_memory_order(x, sorted(axes), dtype)
@@ -65,7 +65,7 @@ def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: D
     return sums if keepdims else sums.squeeze(axes)
 
 
-def _plain(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
+def _numpy_sum(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:
     if x.dtype == dtype:
         return reduce_unordered(np.add, x, axes, keepdims)
     return np.asarray(_sum(x, axes, dtype, keepdims=keepdims))
@@ -78,17 +78,17 @@ def _in_memory_order(x: Array, axes: list[int], dtype: DType) -> Array:
         inner = inner[-1:] if x.strides[-1] else ()
     few = x.size // _FEW
     if inner and math.prod(x.shape[inner[0] :]) > LONGEST_RUN:
-        x = _plain(x, inner, True, dtype)
+        x = _numpy_sum(x, inner, True, dtype)
     for axis in axes:
         while x.shape[axis] > 1:
             if x.size <= few and dtype == FLOAT32:
                 x, dtype = x.astype(FLOAT64), FLOAT64
             is_long = x.shape[axis] > LONGEST_RUN
-            x = _shortened(x, axis, dtype) if is_long else _plain(x, (axis,), True, dtype)
+            x = _add_runs(x, axis, dtype) if is_long else _numpy_sum(x, (axis,), True, dtype)
     return x
 
 
-def _shortened(x: Array, axis: int, dtype: DType) -> Array:
+def _add_runs(x: Array, axis: int, dtype: DType) -> Array:
     """Shorten `axis`, by adding up runs of at most `LONGEST_RUN` elements."""
     runs = -(-x.shape[axis] // LONGEST_RUN)
     length, rest = divmod(x.shape[axis], runs)

@@ -94,26 +94,26 @@ def _by_way_of(
             first = value[0] if type(value) is list and value else value
             if type(first) is np.ndarray and first.itemsize <= itemsize and is_narrow(first.dtype):
                 named = {
-                    name: _widened(argument, is_narrow, wide) for name, argument in kwargs.items()
+                    name: _widen(argument, is_narrow, wide) for name, argument in kwargs.items()
                 }
-                result = kernel(*_widened(args, is_narrow, wide), **named)
-                return cast(_Result, _narrowed(result, wide, first.dtype))
+                result = kernel(*_widen(args, is_narrow, wide), **named)
+                return cast(_Result, _narrow(result, wide, first.dtype))
         return kernel(*args, **kwargs)
 
     _inner[run] = kernel
     return run
 
 
-def _widened(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
+def _widen(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(_widened(member, is_narrow, wide) for member in value)
+        return type(value)(_widen(member, is_narrow, wide) for member in value)
     return value.astype(wide) if isinstance(value, np.ndarray) and is_narrow(value.dtype) else value
 
 
-def _narrowed(value: Any, wide: DType, narrow: DType) -> Any:
+def _narrow(value: Any, wide: DType, narrow: DType) -> Any:
     if isinstance(value, (list, tuple)):
         return (list if isinstance(value, list) else tuple)(
-            _narrowed(member, wide, narrow) for member in value
+            _narrow(member, wide, narrow) for member in value
         )
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype == wide:
         with np.errstate(under="ignore"):

@@ -18,14 +18,14 @@ _SAMPLED = 32  # of very many ids, one in this many is counted
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-def check_rows(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
+def check_id_per_row(x: Array | TensorSpec, segment_ids: Array | TensorSpec) -> None:
     if x.shape == ():
         raise ValueError("x must have at least one axis")
     rows = None if x.shape is None else x.shape[0]
     same_size(segment_ids.size, rows, "the numbers of segment_ids and of rows in x")
 
 
-def check_count(segment_ids: Array | None, count: Size) -> None:
+def check_num_segments(segment_ids: Array | None, count: Size) -> None:
     if count is not None and count < 0:
         raise ValueError(f"num_segments must not be negative, and is {count}")
     check_indices(segment_ids, count, "segment_ids")
@@ -41,8 +41,8 @@ def count_sorted_segments(segment_ids: Array) -> int:
 
 def checked_ids(x: Array, segment_ids: Array, count: int) -> Array:
     """The ids as a vector that is safe to index with."""
-    check_rows(x, segment_ids)
-    check_count(segment_ids, count)
+    check_id_per_row(x, segment_ids)
+    check_num_segments(segment_ids, count)
     return segment_ids.astype(np.intp, copy=False).ravel()
 
 

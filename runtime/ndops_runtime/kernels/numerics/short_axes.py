@@ -30,9 +30,9 @@ def reduce_unordered(
     axes = tuple(sorted(np.lib.array_utils.normalize_axis_tuple(axes, x.ndim))) if axes else axes
     if axes and len(axes) < x.ndim:
         if 0 in axes and x[0].size <= _LONG_ROW // _SHORT:
-            x = _fewer_rows(combine, x)
+            x = _combine_row_blocks(combine, x)
         elif x.shape[axes[-1]] > 1 and _is_narrow(x.shape[axes[-1] :]):
-            x = _joined_slices(combine, x, axes[-1])
+            x = _combine_slices(combine, x, axes[-1])
             if len(axes) == 1:
                 return x if keepdims else x.squeeze(axes)
         elif axes == (x.ndim - 1,) and x.shape[-1] <= _LONG_ROW and combine in _EXTREMES:
@@ -43,11 +43,11 @@ def reduce_unordered(
     if is_float_product and x.shape[-1] >= _LONG_ROW and (axes is None or x.ndim - 1 in axes):
         # In another order, a product may leave the range where it did not.
         with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
-            return np.asarray(combine.reduce(_halved_rows(x), axes, keepdims=keepdims))
+            return np.asarray(combine.reduce(_halve_rows(x), axes, keepdims=keepdims))
     return np.asarray(combine.reduce(x, axes, x.dtype, keepdims=keepdims))
 
 
-def _halved_rows(x: Array) -> Array:
+def _halve_rows(x: Array) -> Array:
     """Shorter rows with the same products. Along a row, NumPy multiplies one factor at a time."""
     while (half := x.shape[-1] // 2) >= _SHORT * _SHORT:
         with unbuffered_rows(_LONG_ROW):
@@ -76,7 +76,7 @@ def _is_narrow(shape: tuple[int, ...]) -> bool:
     return shape[0] <= _SHORT and math.prod(shape[1:]) <= 4 and math.prod(shape) <= 2 * _SHORT
 
 
-def _fewer_rows(combine: np.ufunc, x: Array) -> Array:
+def _combine_row_blocks(combine: np.ufunc, x: Array) -> Array:
     """`x` with a shorter first axis that reduces to the same, by combining blocks of rows."""
     block = math.ceil(_LONG_ROW / x[0].size)
     whole = len(x) - len(x) % block
@@ -84,7 +84,7 @@ def _fewer_rows(combine: np.ufunc, x: Array) -> Array:
     return np.concatenate([combine.reduce(blocks, 0, x.dtype), x[whole:]])
 
 
-def _joined_slices(combine: np.ufunc, x: Array, axis: int) -> Array:
+def _combine_slices(combine: np.ufunc, x: Array, axis: int) -> Array:
     """`x` reduced along a short axis, which is kept."""
     width = math.prod(x.shape[axis + 1 :])
     total = np.empty((*x.shape[:axis], 1, *x.shape[axis + 1 :]), x.dtype)

@@ -130,7 +130,7 @@ def share(
         raise errors[0]
 
 
-def runs(length: int, most: int) -> list[slice]:
+def even_slices(length: int, most: int) -> list[slice]:
     """Slices of nearly equal size, none longer than `most`, that cover a length."""
     parts = -(-length // max(most, 1))
     return [slice(length * at // parts, length * (at + 1) // parts) for at in range(parts)]

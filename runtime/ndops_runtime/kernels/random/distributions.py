@@ -25,7 +25,7 @@ def _check_float(dtype: DType) -> None:
         raise ValueError(f"dtype must be a float type, not {name_of(dtype)}")
 
 
-def _floats(values: Array, dtype: DType) -> Array:
+def _to_float_dtype(values: Array, dtype: DType) -> Array:
     _check_float(dtype)
     with np.errstate(under="ignore"):
         return np.asarray(values).astype(dtype, copy=False)
@@ -45,7 +45,7 @@ def uniform(
     if dtype.kind in "iu":
         check_whole(dtype, low=least, high=bound)
         return np.asarray(seed.integers(int(least), int(bound), shape, dtype))
-    values = _floats(seed.uniform(least, bound, shape), dtype)
+    values = _to_float_dtype(seed.uniform(least, bound, shape), dtype)
     # Rounding to a narrow type can reach the bound.
     return np.where(values < np.asarray(bound, dtype), values, np.asarray(least, dtype))
 
@@ -65,7 +65,7 @@ def _standard_normal(shape: tuple[int, ...], std: float, dtype: DType, seed: Gen
 def normal(
     shape: tuple[int, ...], mean: Array | float, std: float, dtype: DType, seed: Generator
 ) -> Array:
-    return _floats(mean + std * _standard_normal(shape, std, dtype, seed), dtype)
+    return _to_float_dtype(mean + std * _standard_normal(shape, std, dtype, seed), dtype)
 
 
 def truncated_normal(
@@ -76,17 +76,17 @@ def truncated_normal(
     while tails.size:
         values[tails] = seed.standard_normal(tails.size)
         tails = tails[np.abs(values[tails]) > _TRUNCATION]
-    return _floats(mean + std * values.reshape(shape), dtype)
+    return _to_float_dtype(mean + std * values.reshape(shape), dtype)
 
 
 def lognormal(
     shape: tuple[int, ...], mean: float, std: float, dtype: DType, seed: Generator
 ) -> Array:
-    return _floats(np.exp(mean + std * _standard_normal(shape, std, dtype, seed)), dtype)
+    return _to_float_dtype(np.exp(mean + std * _standard_normal(shape, std, dtype, seed)), dtype)
 
 
 def exponential(shape: tuple[int, ...], rate: float, dtype: DType, seed: Generator) -> Array:
-    return _floats(seed.exponential(1 / rate, shape), dtype)
+    return _to_float_dtype(seed.exponential(1 / rate, shape), dtype)
 
 
 def gamma(
@@ -98,7 +98,7 @@ def gamma(
     if not np.all((shapes > 0) & (rates > 0)):
         raise ValueError("alpha and beta must be positive")
     values = seed.standard_gamma(shapes, (*shape, *shapes.shape)) / rates
-    return _floats(values, alpha.dtype if dtype is None else dtype)
+    return _to_float_dtype(values, alpha.dtype if dtype is None else dtype)
 
 
 def gamma_specs(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ...ops.op import Gradients
 
 
-def _picks(weights: Array, count: int, seed: Generator) -> Array:
+def _draw_columns(weights: Array, count: int, seed: Generator) -> Array:
     """`count` column indices for each row of weights."""
     sums = np.cumsum(weights, 1)
     if not (np.all(weights >= 0) and np.all(np.isfinite(sums)) and np.all(weights.any(1))):
@@ -35,7 +35,7 @@ def multinomial(logits: Array, count: int, batch_axis: int, dtype: DType, seed: 
     rows = np.moveaxis(logits, batch_axis, 0).astype(float)
     with np.errstate(under="ignore", invalid="ignore"):
         weights = np.exp(rows - rows.max(1, keepdims=True, initial=-np.inf))
-    return convert.fitted(np.moveaxis(_picks(weights, count, seed), 0, batch_axis), dtype)
+    return convert.fitted(np.moveaxis(_draw_columns(weights, count, seed), 0, batch_axis), dtype)
 
 
 def multinomial_decode(slots: Slots) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def multinomial_decode(slots: Slots) -> dict[str, Any]:
 
 def choice(x: Array, probabilities: Array, shape: tuple[int, ...], seed: Generator) -> Array:
     shape_from(shape)
-    picks = _picks(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
+    picks = _draw_columns(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
     return x.ravel()[picks].reshape(shape)
 
 

@@ -192,7 +192,7 @@ def _total(term: Callable[[Block], Array], batch: int, slides: Slides, limit: in
     workers = threads.count()
     share = -(-batch // workers) * math.prod(window_counts(slides))
     listed = blocks(batch, slides, min(limit, max(share, limit // 4)))
-    runs, totals = threads.runs(len(listed), -(-len(listed) // workers)), {}
+    runs, totals = threads.even_slices(len(listed), -(-len(listed) // workers)), {}
 
     def add_up(run: slice) -> None:
         totals[run.start] = functools.reduce(operator.iadd, map(term, listed[run]))
