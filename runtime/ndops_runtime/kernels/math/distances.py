@@ -64,7 +64,7 @@ def cosine_similarity(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims
 
 @in_float32
 def cosine_distance(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return 1 - cosine_similarity(x, y, axis, keepdims)
+    return np.asarray(1 - cosine_similarity(x, y, axis, keepdims))
 
 
 @wider_on_overflow

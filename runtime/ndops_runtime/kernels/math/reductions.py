@@ -19,7 +19,10 @@ from ..numerics.sum_dtypes import checked_total, product_bound, sum_bound
 _sum = np.add.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
-_TOTALS: dict[np.ufunc, Any] = {np.add: (sum, sum_bound), np.multiply: (math.prod, product_bound)}
+_TOTALS: dict[np.ufunc, Any] = {
+    np.add: (np.add.reduce, sum, sum_bound),
+    np.multiply: (np.multiply.reduce, math.prod, product_bound),
+}
 _SIGNED, _INTEGERS = "?bhilq", "?bhilqBHILQ"  # NumPy's codes for dtypes, with booleans
 
 
@@ -27,7 +30,7 @@ def _total(
     combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None
 ) -> Array:
     """A sum or a product. A few elements take a shorter way, if they cannot overflow."""
-    in_python, bound = _TOTALS[combine]
+    reduce, in_python, bound = _TOTALS[combine]
     if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
         code = x.dtype.char
         if axis is None and not keepdims and code in _SIGNED:
@@ -35,7 +38,7 @@ def _total(
             if -(2**63) <= exact < 2**63:
                 return np.array(exact, INT64)
         elif code in "fd" or (code in _INTEGERS and bound(x) < 2**63):
-            total: Array = combine.reduce(x, axis, None, None, keepdims)
+            total: Array = reduce(x, axis, None, None, keepdims)
             return total
     return checked_total(
         partial(reduce_along, combine, axis=axis, keepdims=keepdims), x, dtype, bound

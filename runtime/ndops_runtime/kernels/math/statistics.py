@@ -147,9 +147,9 @@ def entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 
 @in_float32
 def shannon_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return entropy(x, axis, keepdims) / math.log(2)
+    return np.asarray(entropy(x, axis, keepdims) / math.log(2))
 
 
 @in_float32
 def log_entropy(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
-    return np.log(entropy(x, axis, keepdims))
+    return np.asarray(np.log(entropy(x, axis, keepdims)))

@@ -16,7 +16,8 @@ def sum_bound(x: Array) -> float:
     if x.itemsize < 8:
         return x.size << 8 * x.itemsize
     if x.size <= _FEW:
-        return sum(map(abs, x.ravel().tolist()))
+        values: list[int] = x.ravel().tolist()
+        return sum(map(abs, values))
     return x.size * max(int(x.max()), -int(x.min()))
 
 
