@@ -163,7 +163,7 @@ def _encode_counted(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
         parameter.name: values[parameter.name] or () for parameter, _ in _counted_lists(descriptor)
     }
     lengths = {name: len(sequence) for name, sequence in sequences.items()}
-    slots = _encode_declared(descriptor, {**values, **lengths})
+    slots = encode_declared(descriptor, {**values, **lengths})
     return slots._replace(i_args=[*slots.i_args, *itertools.chain(*sequences.values())])
 
 
@@ -228,7 +228,7 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
     encode = descriptor.custom_slots and descriptor.rule("encode")
-    as_declared = _encode_counted if descriptor.is_extension else _encode_declared
+    as_declared = _encode_counted if descriptor.is_extension else encode_declared
     slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
     return Slots(*(tuple(stored(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS))
 
@@ -275,7 +275,7 @@ def _needs_tensor(parameter: Parameter, value: Any) -> bool:
     return inexact or is_variable(value) or isinstance(value, np.generic)
 
 
-def _encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
+def encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
     # ND4J tells from the number of inputs whether options are among them. So either all options are
     # passed as inputs, or none is.
     as_tensors = any(

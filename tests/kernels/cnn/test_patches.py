@@ -56,5 +56,5 @@ def test_an_empty_batch():
 def test_bad_calls():
     with pytest.raises(OpError, match="does not fit"):
         cnn.im2col(np.ones((1, 1, 2, 2)), 3)
-    with pytest.raises(OpError, match="6 axes"):
+    with pytest.raises(OpError, match="x must have shape"):
         cnn.col2im(np.ones((1, 1, 2, 2)), 3)

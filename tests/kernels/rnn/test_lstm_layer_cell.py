@@ -52,5 +52,5 @@ def test_steps_add_up_to_the_layer(lead):
 def test_mismatches_are_refused():
     op = ops.LstmLayerCell(**lstm_step_arguments(Draws("bad")))
     assert_every_shape_is_checked(op)
-    with pytest.raises(OpError, match="the inputs must be"):
+    with pytest.raises(OpError, match="bArg 1 promises peepholes"):
         rebuilt(op, inputs=op.inputs[:-1])

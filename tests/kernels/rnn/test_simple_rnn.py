@@ -66,5 +66,5 @@ def test_bad_calls_are_refused():
     x, weights = np.ones((2, 1, 3)), layer(Draws("bad"), 3, 2)
     with pytest.raises(OpError, match="must not be negative"):
         rnn.static_rnn(x, *weights, sequence_lengths=[-1])
-    with pytest.raises(OpError, match="or neither"):
+    with pytest.raises(OpError, match=r"forward_initial_h is None\) == \(backward_initial_h"):
         rnn.static_bidirectional_rnn(x, *weights, *weights, np.ones((1, 2)))

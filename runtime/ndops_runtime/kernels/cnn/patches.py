@@ -10,11 +10,10 @@ from ...ops.catalogue import catalogue
 from ...values.convert import fitted
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
-from ..arguments.sizes import check_growth
 from ..arguments.whole_numbers import check_whole, round_options
 from ..numerics.precision import in_float32
 from ..windows.columns import add_patches, patches
-from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, windows_of
+from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule
 from ..windows.layouts import concrete_shape
 from ..windows.slides import Ints, Slide, Slides
 
@@ -51,20 +50,9 @@ def im2col_specs(x: TensorSpec, kernel_size: Ints, padding: Ints, **options: Any
 
 @in_float32
 def col2im(x: Array, size: Ints, stride: Ints, padding: Ints, dilation: Ints) -> Array:
-    run_cached_rule(col2im_specs, x, size=size, stride=stride, dilation=dilation)
     output = np.zeros((*x.shape[:2], *size), x.dtype)
     add_patches(output, x, _slides(size, x.shape, stride, padding, dilation))
     return output
-
-
-def col2im_specs(x: TensorSpec, size: Ints, stride: Ints, dilation: Ints) -> TensorSpec:
-    shape = x.dims(6, "x")
-    # The padding may be negative here, and then skips elements.
-    windows_of(shape[2:4], stride, dilation, "valid")
-    if min(size) < 0:
-        raise ValueError(f"size must not be negative, and is {size}")
-    check_growth(None, max(size), "size")
-    return TensorSpec((*shape[:2], *size), x.dtype)
 
 
 def col2im_gradient(

@@ -1,18 +1,19 @@
 """The gradients of a whole LSTM layer."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from ..rnn.lstm_layout import Layout
 from ..rnn.lstm_scan import run_back
-from ..rnn.lstm_slots import decode_layer, encode_layer
-from ..rnn.lstm_step import CellOptions, cell_of
+from ..rnn.lstm_slots import decode_lstm, encode_lstm
+from ..rnn.lstm_step import cell_of
 
 _INCOMING = ("grad_output", "grad_last_h", "grad_last_c")
 _Optional = Array | None
@@ -33,7 +34,7 @@ def lstm_layer_bp(
     grad_last_c: Array | None,
     data_format: str,
     direction: str,
-    **options: Unpack[CellOptions],
+    **options: Any,
 ) -> tuple[Array, Array, Array, _Optional, _Optional, _Optional, _Optional, _Optional]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     layout, cell = Layout(data_format, direction), cell_of(options)
@@ -75,7 +76,7 @@ def lstm_layer_bp_specs(
     grad_last_c: TensorSpec | None,
     data_format: str,
     direction: str,
-    **options: Unpack[CellOptions],
+    **options: Any,
 ) -> list[TensorSpec]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     cell_of(options)
@@ -100,8 +101,8 @@ def _broadcast_single(grad: Array | None, shape: Shape) -> Array | None:
 
 
 def lstm_layer_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_layer(slots, _INCOMING)
+    return decode_lstm(catalogue.ops.LstmLayerBp, slots)
 
 
 def lstm_layer_bp_encode(**arguments: Any) -> Slots:
-    return encode_layer(arguments, _INCOMING)
+    return encode_lstm(catalogue.ops.LstmLayerBp, arguments)

@@ -1,16 +1,17 @@
 """The gradients of one step of an LSTM layer."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from ..rnn.lstm_layer_cell import one_step
 from ..rnn.lstm_scan import run_back
-from ..rnn.lstm_slots import decode_cell, encode_cell
-from ..rnn.lstm_step import CellOptions, cell_of
+from ..rnn.lstm_slots import decode_lstm, encode_lstm
+from ..rnn.lstm_step import cell_of
 
 
 @in_float32
@@ -23,7 +24,7 @@ def lstm_layer_cell_bp(
     grad_h: Array,
     bias: Array | None,
     peepholes: Array | None,
-    **options: Unpack[CellOptions],
+    **options: Any,
 ) -> tuple[Array, Array, Array, Array | None, Array, Array, Array | None]:
     scan = one_step(x, weights, recurrent_weights, previous_h, previous_c, bias, peepholes)
     grads = run_back(cell_of(options), scan, None, np.atleast_2d(grad_h), None)
@@ -39,8 +40,8 @@ def lstm_layer_cell_bp(
 
 
 def lstm_layer_cell_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_cell(slots, ["grad_h"])
+    return decode_lstm(catalogue.ops.LstmLayerCellBp, slots)
 
 
 def lstm_layer_cell_bp_encode(**arguments: Any) -> Slots:
-    return encode_cell(arguments, ["grad_h"])
+    return encode_lstm(catalogue.ops.LstmLayerCellBp, arguments)

@@ -12,7 +12,6 @@ from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..arguments.sizes import check_growth
 from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
@@ -57,7 +56,7 @@ def crop_and_resize(
     method: Method,
     extrapolation_value: float,
 ) -> Array:
-    crop_and_resize_specs(spec_of(x), spec_of(box_indices), size)
+    check_indices(box_indices, len(x), "box_indices")
     boxes = boxes.astype(FLOAT64)
     rows, columns = (
         _samples(boxes[:, axis::2], x.shape[axis + 1], size[axis], method) for axis in (0, 1)
@@ -98,14 +97,10 @@ def crop_and_resize_nd4j_dtypes(x: Any, extrapolation_value: Any) -> dict[str, A
     return round_options(x, extrapolation_value=extrapolation_value)
 
 
-def crop_and_resize_specs(
-    x: TensorSpec, box_indices: TensorSpec, size: Ints | TensorSpec
-) -> TensorSpec:
+def crop_and_resize_specs(x: TensorSpec, box_indices: TensorSpec) -> TensorSpec:
+    """The schema gives the shape. This checks indices that are constants."""
     check_indices(box_indices.value, x.dims(4, "x")[0], "box_indices")
-    if isinstance(size, TensorSpec):
-        return TensorSpec(None, x.dtype)
-    check_growth(None, max(size), "size")
-    return TensorSpec((None, *size, None), x.dtype)
+    return TensorSpec(None, x.dtype)
 
 
 def extract_image_patches(

@@ -7,18 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.types import Array, DType
-from .attention_definitions import lowest_of
 from .attention_masks import visible_product, visible_softmax
-from .channels import known_rank
 
 if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
+    pass
 
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1
@@ -80,102 +76,6 @@ def dot_product_attention_v2(
         result.astype(dtype, copy=False) for result in (output, weights, logits)
     )
     return output, weights, logits, factors
-
-
-def dot_product_attention_v2_definition(
-    queries: Variable,
-    values: Variable,
-    keys: Variable | None,
-    query_mask: Variable | None,
-    value_mask: Variable | None,
-    scale: float,
-    dropout: float | None,
-    causal: bool,
-    training: Variable | bool | None,
-    seed: int | None,
-) -> tuple[Variable, Variable, Variable, Variable | None]:
-    """Unlike the kernel, this hides a NaN in the values only if it is masked for every query."""
-    base, keys = catalogue.base, values if keys is None else keys
-    logits = catalogue.linalg.matmul(queries * scale, keys, transpose_y=True)
-    allowed = _allowed(logits, value_mask, causal)
-    if allowed is None:
-        weights = catalogue.nn.softmax(logits)
-    else:
-        weights = catalogue.nn.softmax(base.select(allowed, logits, lowest_of(logits)))
-        weights = base.select(allowed, weights, 0)
-        logits = base.select(allowed, logits, _masked_logit(logits.dtype))
-        values = base.select(catalogue.math.any(allowed, -2)[..., None], values, 0)
-    factors = None if dropout is None else base.ones_like(weights)
-    if factors is not None and dropout and (is_variable(training) or training):
-        drawn = catalogue.nn.dropout(factors, 1 - dropout, seed=seed)
-        factors = drawn if training is True else base.select(training, drawn, factors)
-        weights = weights * factors
-    if query_mask is not None:
-        weights = base.select(query_mask[..., None], weights, 0)
-    return weights @ values, weights, logits, factors
-
-
-def _allowed(logits: Variable, value_mask: Variable | None, causal: bool) -> Variable | None:
-    """The opposite of `hidden_keys`, in a graph."""
-    if value_mask is not None and known_rank(value_mask, "value_mask") < known_rank(
-        logits, "queries"
-    ):
-        value_mask = value_mask[..., None, :]
-    if not causal:
-        return value_mask
-    base = catalogue.base
-    asking, answering = (
-        base.range(0, base.size_at(logits, axis), dtype=np.int64) for axis in (-2, -1)
-    )
-    is_past = answering <= asking[:, None]
-    return is_past if value_mask is None else catalogue.math.logical_and(is_past, value_mask)
-
-
-def _finite(x: Variable) -> Variable:
-    return catalogue.base.select(catalogue.math.isfinite(x), x, 0)
-
-
-def dot_product_attention_v2_gradient(
-    grad: Variable,
-    grad_weights: Variable,
-    grad_logits: Variable,
-    queries: Variable,
-    values: Variable,
-    keys: Variable | None,
-    query_mask: Variable | None,
-    value_mask: Variable | None,
-    scale: float,
-    dropout: float | None,
-    causal: bool,
-    weights: Variable,
-    logits: Variable,
-) -> Gradients:
-    matmul, select, math = catalogue.linalg.matmul, catalogue.base.select, catalogue.math
-    is_masked = causal or value_mask is not None or query_mask is not None
-    own_keys = values if keys is None else keys
-    is_visible, is_weighted = math.not_equals(logits, _masked_logit(logits.dtype)), weights > 0
-    by_weight = matmul(grad, values, transpose_y=True) + grad_weights
-    weighted = weights * (select(is_weighted, by_weight, 0) if is_masked else by_weight)
-    # The weights are the softmax times whatever dropout and the query mask made of it.
-    probabilities = weights
-    if dropout is not None:
-        is_used = is_visible & math.any(is_weighted, -1, keepdims=True)
-        probabilities = catalogue.nn.softmax(select(is_used, logits, lowest_of(logits)))
-    through_weights = weighted - probabilities * math.reduce_sum(weighted, -1, keepdims=True)
-    grad_products = (grad_logits + through_weights) * scale
-    if is_masked:
-        # A visible NaN or infinity has already reached grad_products, so zeroing hides nothing.
-        queries, own_keys = _finite(queries), _finite(own_keys)
-        grad_products = select(is_visible, grad_products, 0)
-        grad = select(math.any(weights, -1, keepdims=True), grad, 0)
-    grad_queries = grad_products @ own_keys
-    grad_keys = matmul(grad_products, queries, transpose_x=True)
-    grad_values = matmul(weights, grad, transpose_x=True)
-    if is_masked:
-        grad_values = select(math.any(weights, -2)[..., None], grad_values, 0)
-    if keys is None:
-        return {"queries": grad_queries, "values": grad_values + grad_keys}
-    return {"queries": grad_queries, "values": grad_values, "keys": grad_keys}
 
 
 def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:

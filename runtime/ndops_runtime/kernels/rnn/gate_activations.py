@@ -1,6 +1,7 @@
 """The activations that a recurrent cell may use, with their derivatives."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,8 @@ USUAL_CONSTANTS: dict[str, tuple[float, ...]] = {
 
 NAMES = tuple(USUAL_CONSTANTS)
 """The activations, in the order of ND4J's codes."""
+
+ROLES, LABELS = ("gate", "cell", "output"), ("alpha", "beta")
 
 
 def sigmoid(x: Array, out: Array | None = None) -> Array:
@@ -48,66 +51,69 @@ class Activation(NamedTuple):
     def apply(self, x: Array, out: Array) -> Array:
         """Write the activation of `x` to `out`, which may be `x`, and return `out`."""
         name, alpha, beta = self
-        if name == "sigmoid":
-            sigmoid(x, out)
-        elif name == "tanh":
-            np.tanh(x, out=out)
-        elif name == "relu":
-            np.maximum(x, 0, out=out)
-        elif name == "affine":
-            np.add(alpha * x, beta, out=out)
-        elif name == "leaky_relu":
-            np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
-        elif name == "thresholded_relu":
-            out[...] = np.where(x > alpha, x, 0)
-        elif name == "scaled_tanh":
-            np.multiply(np.tanh(beta * x), alpha, out=out)
-        elif name == "hard_sigmoid":
-            np.clip(0.2 * x + 0.5, 0, 1, out=out)
-        elif name == "clipped_affine":  # ONNX's hard sigmoid, which has an alpha and a beta
-            np.clip(alpha * x + beta, 0, 1, out=out)
-        elif name == "elu":
-            np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
-        elif name == "softsign":
-            np.divide(x, 1 + np.abs(x), out=out)
-        else:
-            np.add(np.maximum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
+        match name:
+            case "sigmoid":
+                sigmoid(x, out)
+            case "tanh":
+                np.tanh(x, out=out)
+            case "relu":
+                np.maximum(x, 0, out=out)
+            case "affine":
+                np.add(alpha * x, beta, out=out)
+            case "leaky_relu":
+                np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
+            case "thresholded_relu":
+                out[...] = np.where(x > alpha, x, 0)
+            case "scaled_tanh":
+                np.multiply(np.tanh(beta * x), alpha, out=out)
+            case "hard_sigmoid":
+                np.clip(0.2 * x + 0.5, 0, 1, out=out)
+            case "clipped_affine":  # ONNX's hard sigmoid, which has an alpha and a beta
+                np.clip(alpha * x + beta, 0, 1, out=out)
+            case "elu":
+                np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
+            case "softsign":
+                np.divide(x, 1 + np.abs(x), out=out)
+            case _:
+                np.add(np.maximum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
         return out
 
     def derivative(self, x: Array, y: Array) -> Array:
         """The slope at `x`, where the activation is `y`, as a new array."""
         name, alpha, beta = self
-        if name == "sigmoid":
-            slope = 1 - y
-            slope *= y
-        elif name == "tanh":
-            slope = 1 - y * y
-        elif name == "relu":
-            slope = x > 0
-        elif name == "affine":
-            slope = np.full_like(x, alpha)
-        elif name == "leaky_relu":
-            slope = np.where(x >= 0, 1, alpha)
-        elif name == "thresholded_relu":
-            slope = x > alpha
-        elif name == "scaled_tanh":
-            slope = alpha * beta * (1 - np.tanh(beta * x) ** 2)
-        elif name == "hard_sigmoid":
-            slope = 0.2 * (np.abs(x) <= 2.5)
-        elif name == "elu":
-            slope = np.where(x >= 0, 1, alpha * np.exp(np.minimum(x, 0)))
-        elif name == "softsign":
-            slope = (1 / (1 + np.abs(x))) ** 2
-        else:
-            slope = sigmoid(x)
+        match name:
+            case "sigmoid":
+                slope = 1 - y
+                slope *= y
+            case "tanh":
+                slope = 1 - y * y
+            case "relu":
+                slope = x > 0
+            case "affine":
+                slope = np.full_like(x, alpha)
+            case "leaky_relu":
+                slope = np.where(x >= 0, 1, alpha)
+            case "thresholded_relu":
+                slope = x > alpha
+            case "scaled_tanh":
+                slope = alpha * beta * (1 - np.tanh(beta * x) ** 2)
+            case "hard_sigmoid":
+                slope = 0.2 * (np.abs(x) <= 2.5)
+            case "elu":
+                slope = np.where(x >= 0, 1, alpha * np.exp(np.minimum(x, 0)))
+            case "softsign":
+                slope = (1 / (1 + np.abs(x))) ** 2
+            case _:
+                slope = sigmoid(x)
         return np.asarray(slope, x.dtype)
 
 
-def activation(role: str, name: str, alpha: float | None, beta: float | None) -> Activation:
-    """Read the parameters `<role>_activation`, `<role>_alpha` and `<role>_beta`."""
-    usual = USUAL_CONSTANTS[name]
-    for label, value in [("alpha", alpha), ("beta", beta)][len(usual) :]:
-        if value is not None:
-            raise ValueError(f"{role}_{label} is given, but {name} has no {label}")
-    pairs = zip((alpha, beta), usual, strict=False)
-    return Activation(name, *(default if given is None else given for given, default in pairs))
+def read_activation(options: Mapping[str, Any], role: str) -> Activation:
+    """Read the arguments `<role>_activation`, `<role>_alpha` and `<role>_beta`."""
+    name = options[f"{role}_activation"]
+    usual, given = USUAL_CONSTANTS[name], (options[f"{role}_alpha"], options[f"{role}_beta"])
+    for at in range(len(usual), 2):
+        if given[at] is not None:
+            raise ValueError(f"{role}_{LABELS[at]} is given, but {name} has no {LABELS[at]}")
+    pairs = zip(given, usual, strict=False)
+    return Activation(name, *(default if own is None else own for own, default in pairs))

@@ -4,12 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...ir.variable import Variable
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import step_definitions
 from .gate_activations import sigmoid
 from .lstm_scan import rows
 from .lstm_step import by_gate
+from .step_definitions import (
+    IN_A_LOOP,
+    Looping,
+    gru_step,
+)
 
 
 class Trace(NamedTuple):
@@ -63,5 +68,6 @@ def gru_cell(
     return reset, update, candidate, candidate + update * (previous_h - candidate)
 
 
-def gru_definition(**given: Any) -> Any:
-    return step_definitions.gru(given)
+def gru_definition(looping: Looping = IN_A_LOOP, **given: Any) -> Variable:
+    sums = given["x"] @ given["weights"] + given["bias"]
+    return looping.scan(gru_step(given["recurrent_weights"]), [sums], [given["initial_h"]])[0]

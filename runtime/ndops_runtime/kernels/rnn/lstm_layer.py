@@ -1,16 +1,26 @@
 """A whole LSTM layer."""
 
-from typing import Any, Unpack
+from collections.abc import Mapping
+from typing import Any
 
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from . import step_definitions
 from .lstm_layout import Layout
 from .lstm_scan import run
-from .lstm_slots import decode_layer, encode_layer
-from .lstm_step import CellOptions, cell_of
+from .lstm_slots import decode_lstm, encode_lstm
+from .lstm_step import cell_of
+from .step_definitions import (
+    IN_A_LOOP,
+    Looping,
+    add_bias,
+    configured_lstm_step,
+    run_steps,
+    zero_if_empty,
+)
 
 _RETURN_FLAGS = ("return_sequence", "return_last_h", "return_last_c")
 
@@ -30,7 +40,7 @@ def lstm_layer(
     return_sequence: bool,
     return_last_h: bool,
     return_last_c: bool,
-    **options: Unpack[CellOptions],
+    **options: Any,
 ) -> tuple[Array | None, Array | None, Array | None]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     layout, cell = Layout(data_format, direction), cell_of(options)
@@ -57,7 +67,7 @@ def lstm_layer_specs(
     return_sequence: bool,
     return_last_h: bool,
     return_last_c: bool,
-    **options: Unpack[CellOptions],
+    **options: Any,
 ) -> list[TensorSpec]:
     inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
     cell_of(options)
@@ -67,12 +77,53 @@ def lstm_layer_specs(
 
 
 def lstm_layer_decode(slots: Slots) -> dict[str, Any]:
-    return decode_layer(slots) | dict(zip(_RETURN_FLAGS, slots.b_args[5:], strict=False))
+    return decode_lstm(catalogue.ops.LstmLayer, slots)
 
 
 def lstm_layer_encode(**arguments: Any) -> Slots:
-    return encode_layer(arguments, more_flags=_RETURN_FLAGS)
+    return encode_lstm(catalogue.ops.LstmLayer, arguments)
 
 
-def lstm_layer_definition(**given: Any) -> Any:
-    return step_definitions.lstm_layer(given)
+def _build_direction(
+    given: Mapping[str, Any], x: Variable, side: int, looping: Looping
+) -> list[Variable]:
+    """The output, the last h and the last c."""
+    names = "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
+    is_shared = given["direction"].startswith("bidirectional")
+    weights, recurrent_weights, bias, peepholes, *initial = (
+        given[name][side] if is_shared and given[name] is not None else given[name]
+        for name in names
+    )
+    sums, lengths = add_bias(x @ weights, bias), given["sequence_lengths"]
+    zeros = looping.zero_state(sums, recurrent_weights)
+    is_backward = bool(side) or given["direction"] == "backward"
+    # Alone, the backward direction reads the last steps of x.
+    is_turned = lengths is not None and is_backward and not is_shared
+    sums = catalogue.base.reverse(sums, 0) if is_turned else sums
+    step = configured_lstm_step(given, recurrent_weights, peepholes)
+    states = [zeros if state is None else state for state in initial]
+    output, last = run_steps(step, sums, states, lengths, looping, is_backward and not is_turned)
+    return [
+        catalogue.base.reverse(output, 0) if is_turned else output,
+        *zero_if_empty(last, lengths),
+    ]
+
+
+def lstm_layer_definition(looping: Looping = IN_A_LOOP, **given: Any) -> list[Variable | None]:
+    layout, direction = given["data_format"].replace("2", ""), given["direction"]
+    x = catalogue.base.permute(given["x"], [layout.index(letter) for letter in "TNS"])
+    sides = range(2 if direction.startswith("bidirectional") else 1)
+    outputs, *states = zip(*(_build_direction(given, x, at, looping) for at in sides), strict=True)
+    if direction == "bidirectional_stack":
+        output = catalogue.base.stack(outputs, axis=1)
+    else:
+        is_joined = direction == "bidirectional_concat"
+        output = catalogue.base.concat(outputs, 2) if is_joined else sum(outputs[1:], outputs[0])
+        output = catalogue.base.permute(output, ["TNS".index(letter) for letter in layout])
+    results = [
+        output,
+        *(catalogue.base.stack(last) if len(last) > 1 else last[0] for last in states),
+    ]
+    return [
+        result if given[flag] else None for result, flag in zip(results, _RETURN_FLAGS, strict=True)
+    ]

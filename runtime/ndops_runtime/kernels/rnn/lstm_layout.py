@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values.specs import Shape, Size, TensorSpec, product, spec_of
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape, spec_of
 from ...values.types import Array
 from .lstm_scan import Scan
-from .shapes import Shaped, checked_shape
+
+Shaped = Array | TensorSpec
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NTS": (1, 0, 2), "NST": (2, 0, 1), "T2NS": (0, 1, 2)}
@@ -46,14 +47,14 @@ class Layout(NamedTuple):
             ("bias", bias, (), 4),
             ("peepholes", peepholes, (), 3),
         ):
-            width = checked_shape(tensor, (*lead, *inner, product([parts, units])), name)[-1]
+            width = _checked_shape(tensor, (*lead, *inner, product([parts, units])), name)[-1]
             if width is not None and width % parts:
                 raise ValueError(f"the last axis of {name} must be a multiple of {parts}")
             units = None if width is None else width // parts
         square = (*lead, units, product([4, units]))
-        units = checked_shape(recurrent_weights, square, "recurrent_weights")[-2]
-        state = checked_shape(initial_h, (*lead, batch, units), "initial_h")
-        *_, batch, units = checked_shape(initial_c, state, "initial_c")
+        units = _checked_shape(recurrent_weights, square, "recurrent_weights")[-2]
+        state = _checked_shape(initial_h, (*lead, batch, units), "initial_h")
+        *_, batch, units = _checked_shape(initial_c, state, "initial_c")
         if sequence_lengths is not None:
             batch = _checked_lengths(_spec(sequence_lengths), steps, batch)
         if self.direction == "bidirectional_stack":
@@ -136,6 +137,11 @@ class Layout(NamedTuple):
     def _formatted(self, sequence: Array) -> Array:
         axes = _AXES[self.data_format]
         return np.ascontiguousarray(sequence.transpose([axes.index(axis) for axis in range(3)]))
+
+
+def _checked_shape(tensor: Shaped | None, expected: Shape, name: str) -> Shape:
+    """Check that an optional tensor has the `expected` shape, and return what is known of it."""
+    return same_shape(None if tensor is None else tensor.shape, expected, name) or expected
 
 
 def _spec(tensor: Shaped) -> TensorSpec:

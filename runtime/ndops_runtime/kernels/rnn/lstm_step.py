@@ -4,28 +4,14 @@ The gates lie along the first axis of an array [4, ..., units], in the order inp
 candidate, output. States are [..., units], and peepholes [3 * units].
 """
 
-from typing import NamedTuple, TypedDict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...values.types import Array
 from ..numerics.accurate_sums import accurate_sum
-from .gate_activations import Activation, activation
-
-
-class CellOptions(TypedDict):
-    """The parameters that say what a cell computes."""
-
-    gate_activation: str
-    cell_activation: str
-    output_activation: str
-    cell_clip: float
-    gate_alpha: float | None
-    gate_beta: float | None
-    cell_alpha: float | None
-    cell_beta: float | None
-    output_alpha: float | None
-    output_beta: float | None
+from .gate_activations import ROLES, Activation, read_activation
 
 
 def by_gate(joined: Array, gates: int = 4) -> Array:
@@ -100,17 +86,12 @@ class Cell(NamedTuple):
         return total
 
 
-def cell_of(options: CellOptions) -> Cell:
+def cell_of(options: Mapping[str, Any]) -> Cell:
+    """The cell that the arguments of `lstm_layer`, its cell or their gradients describe."""
     if not options["cell_clip"] >= 0:
         raise ValueError(f"cell_clip must be 0 or more, not {options['cell_clip']}")
-    return Cell(
-        activation("gate", options["gate_activation"], options["gate_alpha"], options["gate_beta"]),
-        activation("cell", options["cell_activation"], options["cell_alpha"], options["cell_beta"]),
-        activation(
-            "output", options["output_activation"], options["output_alpha"], options["output_beta"]
-        ),
-        options["cell_clip"],
-    )
+    gate, candidate, output = (read_activation(options, role) for role in ROLES)
+    return Cell(gate, candidate, output, options["cell_clip"])
 
 
 def peephole_gradient(grad_z: Array, previous_c: Array, c: Array) -> Array:

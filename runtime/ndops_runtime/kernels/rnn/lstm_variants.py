@@ -1,57 +1,51 @@
 """LSTMs with a projection, and in TensorFlow's block layout. A cell is a sequence of one step."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec, total
+from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..nn.layers import linear
 from ..numerics.precision import in_float32
-from .lstm_scan import rows
 from .lstm_step import Cell, by_gate
-from .shapes import Shaped, checked_shape, dims, times
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NST": (2, 0, 1), "NTS": (1, 0, 2)}
-_PEEPHOLES = ("input_peephole", "forget_peephole", "output_peephole")
-
-_BlockResults = tuple[Array, Array, Array, Array, Array, Array, Array]
 
 
-class _Layer(NamedTuple):
-    """An LSTM layer, whose weights have their gates in the order that `Cell` expects."""
+@np.errstate(under="ignore")
+def _run_layer(
+    sums: Array,
+    h: Array,
+    c: Array,
+    recurrent_weights: Array,
+    peepholes: Array | None,
+    forget_bias: float,
+    cell_clip: float,
+    projection: Array | None = None,
+    projection_clip: float = 0.0,
+) -> tuple[Array, Array, Array]:
+    """Return every step's gates, output and cell state.
 
-    weights: Array
-    recurrent_weights: Array
-    bias: Array
-    peepholes: Array | None
-    forget_bias: float
-    cell_clip: float
-    projection: Array | None = None
-    projection_clip: float = 0.0
-
-    def run(self, x: Array, h: Array, c: Array) -> tuple[Array, Array, Array]:
-        """Every step's gates, output and cell state."""
-        steps, (batch, units) = len(x), c.shape
-        cell = Cell(clip=max(self.cell_clip, 0.0))
-        sums = (rows(x) @ self.weights + self.bias).reshape(steps, batch, 4 * units)
-        gates = by_gate(sums)
-        gates[1] += self.forget_bias
-        outputs, states = (np.empty((steps, *state.shape), x.dtype) for state in (h, c))
-        with np.errstate(under="ignore"):
-            for step in range(steps):
-                sums[step] += h @ self.recurrent_weights
-                h = np.empty(c.shape, x.dtype)
-                cell.step(gates[:, step], c, self.peepholes, gates[:, step], h, states[step])
-                if self.projection is not None:
-                    h = h @ self.projection
-                    if self.projection_clip:
-                        h = np.clip(h, -self.projection_clip, self.projection_clip)
-                outputs[step], c = h, states[step]
-        return gates, outputs, states
+    `sums` is `x @ weights + bias`, with the gates in the order that `Cell` expects.
+    """
+    cell, gates = Cell(clip=max(cell_clip, 0.0)), by_gate(sums)
+    gates[1] += forget_bias
+    outputs, states = (np.empty((len(sums), *state.shape), sums.dtype) for state in (h, c))
+    for step in range(len(sums)):
+        sums[step] += h @ recurrent_weights
+        h = np.empty(c.shape, sums.dtype)
+        cell.step(gates[:, step], c, peepholes, gates[:, step], h, states[step])
+        if projection is not None:
+            h = h @ projection
+            if projection_clip:
+                h = np.clip(h, -projection_clip, projection_clip)
+        outputs[step], c = h, states[step]
+    return gates, outputs, states
 
 
 def _check_switch(name: str, switch: bool | None, *weights: Array) -> None:
@@ -82,17 +76,17 @@ def lstm(
     _check_switch("use_peepholes", use_peepholes, peepholes)
     if not np.array_equal(projection, np.eye(len(projection))):
         _check_switch("use_projection", use_projection, projection)
-    layer = _Layer(
-        weights,
+    return _run_layer(
+        linear(x, weights, bias, False),
+        initial_h,
+        initial_c,
         recurrent_weights,
-        bias,
         peepholes if use_peepholes else None,
         forget_bias,
         cell_clip,
         projection if use_projection else None,
         projection_clip,
-    )
-    return layer.run(x, initial_h, initial_c)[1:]
+    )[1:]
 
 
 @in_float32
@@ -116,20 +110,9 @@ def lstm_block(
     data_format: str,
     forget_bias: float,
     cell_clip: float,
-) -> _BlockResults:
-    lstm_block_specs(
-        x,
-        initial_c,
-        initial_h,
-        weights,
-        input_peephole,
-        forget_peephole,
-        output_peephole,
-        bias,
-        use_peepholes,
-        data_format,
-        max_steps,
-    )
+) -> tuple[Array, ...]:
+    if max_steps is not None and max_steps.item() < 0:
+        raise ValueError("max_steps must not be negative")
     axes = _AXES[data_format]
     x = x.transpose(axes)
     steps = len(x)
@@ -139,56 +122,29 @@ def lstm_block(
     peepholes = [input_peephole, forget_peephole, output_peephole]
     _check_switch("use_peepholes", use_peepholes, *peepholes)
     joined = np.concatenate(peepholes) if use_peepholes else None
-    layer = _Layer(of_x, of_h, bias[columns], joined, forget_bias, cell_clip)
-    gates, h, c = layer.run(x, initial_h, initial_c)
-    results = gates[0], c, gates[1], gates[3], gates[2], np.tanh(c), h
+    sums = linear(x, of_x, bias[columns], False)
+    gates, h, c = _run_layer(sums, initial_h, initial_c, of_h, joined, forget_bias, cell_clip)
+    results: Sequence[Array] = gates[0], c, gates[1], gates[3], gates[2], np.tanh(c), h
     if len(x) < steps:
         ends = (0, steps - len(x)), (0, 0), (0, 0)
-        results = cast(_BlockResults, tuple(np.pad(result, ends) for result in results))
-    return cast(_BlockResults, tuple(result.transpose(np.argsort(axes)) for result in results))
+        results = [np.pad(result, ends) for result in results]
+    return tuple(result.transpose(np.argsort(axes)) for result in results)
 
 
 @in_float32
-def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: Any) -> _BlockResults:
+def lstm_block_cell(
+    x: Array, previous_c: Array, previous_h: Array, **others: Any
+) -> tuple[Array, ...]:
     results = lstm_block(
         x[None], previous_c, previous_h, max_steps=None, data_format="TNS", **others
     )
-    return cast(_BlockResults, tuple(result[0] for result in results))
+    return tuple(result[0] for result in results)
 
 
-def lstm_block_specs(
-    x: Shaped,
-    initial_c: Shaped,
-    initial_h: Shaped,
-    weights: Shaped,
-    input_peephole: Shaped,
-    forget_peephole: Shaped,
-    output_peephole: Shaped,
-    bias: Shaped,
-    use_peepholes: bool | None,
-    data_format: str,
-    max_steps: Shaped | None,
-) -> list[TensorSpec]:
-    axes = _AXES[data_format]
-    steps, batch, features = (dims(x, 3, "x")[axis] for axis in axes)
-    if max_steps is not None:
-        _check_max_steps(max_steps)
-    state = checked_shape(initial_c, (batch, None), "the cell state")
-    batch, units = checked_shape(initial_h, state, "the output state")
-    checked_shape(weights, (total([features, units]), times(4, units)), "weights")
-    checked_shape(bias, (times(4, units),), "bias")
-    if use_peepholes:
-        peepholes = input_peephole, forget_peephole, output_peephole
-        for name, peephole in zip(_PEEPHOLES, peepholes, strict=True):
-            checked_shape(peephole, (units,), name)
-    shape = tuple((steps, batch, units)[axes.index(axis)] for axis in range(3))
-    return [TensorSpec(shape, x.dtype)] * 7
-
-
-def _check_max_steps(max_steps: Shaped) -> None:
-    value = max_steps.value if isinstance(max_steps, TensorSpec) else max_steps
-    if max_steps.size not in (None, 1) or (value is not None and value.item() < 0):
-        raise ValueError("max_steps must be one number, and not negative")
+def lstm_block_specs(x: TensorSpec, initial_c: TensorSpec, data_format: str) -> list[TensorSpec]:
+    shape = list(x.dims(3, "x"))
+    shape[data_format.index("S")] = initial_c.dims(2, "initial_c")[1]
+    return [TensorSpec(tuple(shape), x.dtype)] * 7
 
 
 def zero_from_step(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:
@@ -241,7 +197,8 @@ def lstm_block_cell_encode(
 def lstm_block_encode(**arguments: Any) -> Slots:
     """ND4J wants an input for `max_steps`, though it never reads it."""
     max_steps = arguments["max_steps"]
-    names = "x", "initial_c", "initial_h", "weights", *_PEEPHOLES, "bias"
+    peepholes = "input_peephole", "forget_peephole", "output_peephole"
+    names = "x", "initial_c", "initial_h", "weights", *peepholes, "bias"
     return Slots(
         [np.int64(0) if max_steps is None else max_steps, *(arguments[name] for name in names)],
         [bool(arguments["use_peepholes"]), arguments["data_format"]],

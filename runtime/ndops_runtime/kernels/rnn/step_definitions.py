@@ -1,13 +1,14 @@
-"""The recurrent layers, step by step, in other ops.
+"""The steps of recurrent cells and the loop over them, in other ops.
 
-These are their definitions. Gradients, the export to ONNX and the forms for Java all use them.
+The layers' definitions are made of these. Gradients, the export to ONNX and the forms for Java all
+use them.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ..arguments.sizes import sizes_of, stack_sizes
 from .gate_activations import Activation
-from .lstm_step import CellOptions, cell_of
+from .lstm_step import cell_of
 
 Variables = Sequence[Variable]
 Step = Callable[[Variables, Variables], Variables]
@@ -185,75 +186,10 @@ def lstm_step(
     return step
 
 
-def _configured_step(
-    given: Mapping[str, Any], recurrent_weights: Variable, peepholes: Variable | None
+def configured_lstm_step(
+    options: Mapping[str, Any], recurrent_weights: Variable, peepholes: Variable | None
 ) -> Step:
-    *activations, clip = cell_of(cast(CellOptions, given))
+    """The step that the options of `lstm_layer` ask for."""
+    *activations, clip = cell_of(options)
     functions = [functools.partial(apply_activation, one) for one in activations]
     return lstm_step(recurrent_weights, peepholes, functions, clip)
-
-
-def lstm_layer_cell(given: Mapping[str, Any]) -> Variables:
-    step = _configured_step(given, given["recurrent_weights"], given["peepholes"])
-    sums = add_bias(given["x"] @ given["weights"], given["bias"])
-    return step([sums], [given["previous_h"], given["previous_c"]])
-
-
-def _lstm_direction(
-    given: Mapping[str, Any], x: Variable, side: int, looping: Looping
-) -> list[Variable]:
-    """The output, the last h and the last c."""
-    names = "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
-    is_shared = given["direction"].startswith("bidirectional")
-    weights, recurrent_weights, bias, peepholes, *initial = (
-        given[name][side] if is_shared and given[name] is not None else given[name]
-        for name in names
-    )
-    sums, lengths = add_bias(x @ weights, bias), given["sequence_lengths"]
-    zeros = looping.zero_state(sums, recurrent_weights)
-    is_backward = bool(side) or given["direction"] == "backward"
-    # Alone, the backward direction reads the last steps of x.
-    is_turned = lengths is not None and is_backward and not is_shared
-    sums = catalogue.base.reverse(sums, 0) if is_turned else sums
-    step = _configured_step(given, recurrent_weights, peepholes)
-    states = [zeros if state is None else state for state in initial]
-    output, last = run_steps(step, sums, states, lengths, looping, is_backward and not is_turned)
-    return [
-        catalogue.base.reverse(output, 0) if is_turned else output,
-        *zero_if_empty(last, lengths),
-    ]
-
-
-def lstm_layer(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Variable | None]:
-    layout, direction = given["data_format"].replace("2", ""), given["direction"]
-    x = catalogue.base.permute(given["x"], [layout.index(letter) for letter in "TNS"])
-    sides = range(2 if direction.startswith("bidirectional") else 1)
-    outputs, *states = zip(*(_lstm_direction(given, x, at, looping) for at in sides), strict=True)
-    if direction == "bidirectional_stack":
-        output = catalogue.base.stack(outputs, axis=1)
-    else:
-        is_joined = direction == "bidirectional_concat"
-        output = catalogue.base.concat(outputs, 2) if is_joined else sum(outputs[1:], outputs[0])
-        output = catalogue.base.permute(output, ["TNS".index(letter) for letter in layout])
-    results = [
-        output,
-        *(catalogue.base.stack(last) if len(last) > 1 else last[0] for last in states),
-    ]
-    flags = "return_sequence", "return_last_h", "return_last_c"
-    return [result if given[flag] else None for result, flag in zip(results, flags, strict=True)]
-
-
-def gru(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> Variable:
-    sums = given["x"] @ given["weights"] + given["bias"]
-    return looping.scan(gru_step(given["recurrent_weights"]), [sums], [given["initial_h"]])[0]
-
-
-def simple_rnn(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Variable]:
-    order = [0, 1, 2] if given.get("time_major", True) else [1, 0, 2]
-    recurrent_weights, h = given["recurrent_weights"], given["initial_h"]
-    first_bias, second_bias = catalogue.base.split(given["bias"], 2)
-    sums = catalogue.base.permute(given["x"], order) @ given["weights"] + (first_bias + second_bias)
-    states = [looping.zero_state(sums, recurrent_weights) if h is None else h]
-    step = simple_step(recurrent_weights, catalogue.math.tanh)
-    output, last = run_steps(step, sums, states, given["sequence_lengths"], looping)
-    return [catalogue.base.permute(output, order), *last]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from .....ir.variable import Variable
-from .....kernels.rnn.lstm_step import Cell, CellOptions, cell_of
+from .....kernels.rnn.lstm_step import Cell, cell_of
 from .....kernels.rnn.lstm_variants import zero_from_step
 from .....kernels.rnn.recurrent_layer import CONSTANTS, activations_of
 from .....kernels.rnn.step_definitions import lstm_gates, reorder_gates
@@ -48,7 +48,7 @@ def _with_zeros(bias: Variable) -> Variable:
 def lstm_layer(op: Op) -> list[Variable]:
     given = op.arguments
     units, direction = _units(given["recurrent_weights"]), given["direction"]
-    tools.require(cell_of(cast(CellOptions, given)) == Cell(), "it has the usual activations")
+    tools.require(cell_of(given) == Cell(), "it has the usual activations")
     is_both, layout = direction.startswith("bidirectional"), given["data_format"].replace("2", "")
 
     def per_side(name: str, order: Sequence[int] = ()) -> Any:

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .....ir import control_flow
 from .....ir.variable import Variable
-from .....kernels.rnn import recurrent_layer, step_definitions
+from .....kernels.rnn import step_definitions
 from .....kernels.rnn.lstm_variants import zero_from_step as zero_from_step
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....values.specs import TensorSpec
 from ....conversion import tools
 
-_LAYERS: dict[str, Callable[..., Any]] = {
-    "lstm_layer": step_definitions.lstm_layer,
-    "gru": step_definitions.gru,
-    "static_rnn": step_definitions.simple_rnn,
-    "dynamic_rnn": step_definitions.simple_rnn,
-    "recurrent_layer": recurrent_layer.in_steps,
-}
 _UNROLLED = 32
 """A longer sequence gets a loop, unless it is trained: Java has no gradient for loops."""
 
@@ -62,4 +55,5 @@ def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
 
 def in_steps(op: Op, is_trained: bool) -> Any:
     looping = step_definitions.Looping(functools.partial(_scan, is_trained=is_trained), _zero_state)
-    return _LAYERS[op.function_name](op.arguments, looping)
+    assert op.descriptor.definition is not None
+    return op.descriptor.definition(looping=looping, **op.arguments)
