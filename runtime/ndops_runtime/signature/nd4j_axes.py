@@ -14,15 +14,18 @@ _KERNELS = "ndops_runtime.kernels."
 _axes = LazyModule(f"{_KERNELS}numerics.axes", None)
 
 
+def has_users_kernels(descriptor: Descriptor) -> bool:
+    kernels = descriptor.kernels
+    return kernels is not None and not module_name(kernels).startswith(_KERNELS)
+
+
 def axes_parameter(descriptor: Descriptor) -> Parameter | None:
     """The op's parameter for a list of axes, if ND4J reads an empty one as all axes."""
     for parameter in descriptor.parameters:
         if parameter.name in ("axis", "axes") and parameter.many and parameter.kind == "integer":
-            kernels = descriptor.kernels
-            is_users = kernels is not None and not module_name(kernels).startswith(_KERNELS)
             # A user's kernel decides for itself what an empty list means, unless the op is declared
             # as a reduction.
-            is_told = not is_users or descriptor.shape_rule == "reduce"
+            is_told = not has_users_kernels(descriptor) or descriptor.shape_rule == "reduce"
             return (
                 parameter if is_told and descriptor.name not in _EMPTY_IS_NONE_IN_ND4J_TOO else None
             )

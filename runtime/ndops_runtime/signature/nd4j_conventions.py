@@ -23,13 +23,22 @@ def from_nd4j(
     """Restate ND4J's arguments, so that a call by name gives ND4J's result.
 
     `held` has only the arguments that the slots or the stored data hold. After the general rules
-    for dtypes and axes, an op's own function `<name>_from_nd4j` may change or add arguments. That
-    function may take `is_stored`, which is True for stored data and False for slots.
+    for dtypes, axes and padding, an op's own function `<name>_from_nd4j` may change or add
+    arguments. It may take `is_stored`, which is True for stored data and False for slots.
     """
     held = {**held, **nd4j_dtypes.changed_arguments(descriptor, held)}
     held |= nd4j_axes.changed_arguments(descriptor, held)
+    if _has_nd4j_windows(descriptor) and held.get("padding_mode", "valid") != "valid":
+        held["padding"] = 0  # ND4J ignores it, since the mode finds its own
     restate = descriptor.rule("from_nd4j")
     return held | (call_by_name(restate, {"is_stored": is_stored, **held}) if restate else {})
+
+
+def _has_nd4j_windows(descriptor: Descriptor) -> bool:
+    """Whether it is one of ND4J's convolutions or pools, or a gradient of one."""
+    names = {parameter.name for parameter in descriptor.parameters}
+    is_in_catalogue = descriptor.kernels is not None and not nd4j_axes.has_users_kernels(descriptor)
+    return is_in_catalogue and {"padding", "padding_mode", "data_format"} <= names
 
 
 def from_format(version: int, descriptor: Descriptor, held: Mapping[str, Any]) -> dict[str, Any]:

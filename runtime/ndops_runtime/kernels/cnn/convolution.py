@@ -13,7 +13,6 @@ from ..windows.geometry import (
     nd4j_windows,
     run_cached_rule,
     slides_of,
-    without_unused_padding,
 )
 from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 
@@ -75,7 +74,3 @@ def kernel_size_of(weights: TensorSpec, weights_format: str) -> Shape:
 
 def kernel_length_of(weights: TensorSpec, weights_format: str) -> Size:
     return kernel_size_of(weights, weights_format)[0]
-
-
-conv1d_from_nd4j = conv2d_from_nd4j = without_unused_padding
-conv3d_from_nd4j = without_unused_padding

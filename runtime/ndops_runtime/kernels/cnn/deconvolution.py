@@ -13,7 +13,6 @@ from ..windows.geometry import (
     nd4j_windows,
     run_cached_rule,
     slides_of,
-    without_unused_padding,
 )
 from ..windows.layouts import concrete_shape, in_layout, layout_shape, standard_shape, to_standard
 from .convolution import channels_with_bias, standard_shapes
@@ -44,6 +43,3 @@ def deconvolution_specs(
         raise ValueError("a spatial axis of x is empty, or the padding leaves nothing of it")
     shape = (batch, channels_with_bias(outputs, bias), *sizes)
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
-
-
-deconv2d_from_nd4j = deconv3d_from_nd4j = without_unused_padding

@@ -10,7 +10,7 @@ import numpy as np
 from ...values.specs import TensorSpec, with_rank
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..windows.geometry import counts_of, nd4j_windows, slides_of, without_unused_padding
+from ..windows.geometry import counts_of, nd4j_windows, slides_of
 from ..windows.layouts import in_layout, layout_shape, standard_shape, to_standard
 from ..windows.pooling import Divisor, average_pool, divisors, max_pool, max_positions, norm_pool
 from ..windows.slides import Ints, Slides
@@ -70,8 +70,3 @@ avgpool3d = avgpool2d
 @in_float32
 def pnormpool2d(x: Array, data_format: str, p: int, **window: Any) -> Array:
     return in_layout(norm_pool(*_with_slides(x, data_format, **window), p), data_format)
-
-
-maxpool2d_from_nd4j = maxpool3d_from_nd4j = without_unused_padding
-max_pool_with_argmax_from_nd4j = avgpool2d_from_nd4j = without_unused_padding
-avgpool3d_from_nd4j = pnormpool2d_from_nd4j = without_unused_padding

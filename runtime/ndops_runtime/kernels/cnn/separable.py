@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...signature.slots import Slots
+from ...ops.catalogue import catalogue
+from ...ops.op import Op
+from ...signature.slots import Slots, decode_declared, encode_declared
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule, without_unused_padding
+from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule
 from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
     POINTWISE,
@@ -22,9 +23,6 @@ from .convolution import kernel_size_of as kernel_size_of
 
 if TYPE_CHECKING:
     pass
-
-_PAIRS = ("kernel_size", "stride", "padding", "dilation")
-_CHOICES = ("padding_mode", "data_format", "weights_format")
 
 
 @in_float32
@@ -67,33 +65,29 @@ def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shap
 
 
 def separable_conv2d_decode(slots: Slots) -> dict[str, Any]:
-    return decode_separable(slots, ("x", "depth_weights"))
+    return decode_separable(catalogue.ops.SeparableConv2d, slots)
 
 
 def separable_conv2d_encode(**arguments: Any) -> Slots:
-    return encode_separable(arguments, ("x", "depth_weights"))
+    return encode_separable(catalogue.ops.SeparableConv2d, arguments)
 
 
-def decode_separable(slots: Slots, required: Sequence[str]) -> dict[str, Any]:
-    """A lone input after the `required` ones is the pointwise filters if it has 4 axes."""
-    optional: tuple[str, ...] = ("point_weights", "bias")
-    if len(slots.inputs) == len(required) + 1:
-        shape = slots.inputs[-1].shape
+def decode_separable(op: type[Op], slots: Slots) -> dict[str, Any]:
+    """A lone optional input is the pointwise filters if it has 4 axes, and else the bias."""
+    found = decode_declared(op.descriptor, slots)
+    if "point_weights" in found and "bias" not in found:
+        shape = found["point_weights"].shape
         if shape is None:
             raise ValueError(
                 "the rank of the last input must be known, to tell filters from a bias"
             )
-        optional = optional if len(shape) == 4 else ("bias",)
-    pairs = {name: slots.i_args[2 * at : 2 * at + 2] for at, name in enumerate(_PAIRS)}
-    choices = dict(zip(_CHOICES, slots.i_args[2 * len(_PAIRS) :], strict=False))
-    return dict(zip((*required, *optional), slots.inputs, strict=False)) | pairs | choices
+        if len(shape) != 4:
+            found["bias"] = found.pop("point_weights")
+    return found
 
 
-def encode_separable(arguments: Mapping[str, Any], required: Sequence[str]) -> Slots:
-    inputs = [arguments[name] for name in (*required, "point_weights", "bias")]
-    sizes = [size for name in _PAIRS for size in arguments[name]]
-    codes = [arguments[name] for name in _CHOICES]
-    return Slots([tensor for tensor in inputs if tensor is not None], sizes + codes)
-
-
-depthwise_conv2d_from_nd4j = separable_conv2d_from_nd4j = without_unused_padding
+def encode_separable(op: type[Op], arguments: dict[str, Any]) -> Slots:
+    """With no pointwise filters, the bias moves down to their slot."""
+    if arguments["point_weights"] is None:
+        arguments = arguments | {"point_weights": arguments["bias"], "bias": None}
+    return encode_declared(op.descriptor, arguments)

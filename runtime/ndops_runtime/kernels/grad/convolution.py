@@ -13,7 +13,7 @@ from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..numerics.precision import in_float32
 from ..windows.convolution.gradients import bias_gradient, gradients, input_gradient
-from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of, without_unused_padding
+from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of
 from ..windows.layouts import concrete_shape, in_layout, standard_shape, to_standard
 from ..windows.slides import Ints
 
@@ -112,7 +112,3 @@ def conv2d_bp_gradient(**values: Any) -> Gradients:
 
 def conv3d_bp_gradient(**values: Any) -> Gradients:
     return second_derivative(catalogue.cnn.conv3d, catalogue.grad.conv3d_bp, values)
-
-
-conv1d_bp_from_nd4j = conv2d_bp_from_nd4j = without_unused_padding
-conv3d_bp_from_nd4j = conv2d_input_bp_from_nd4j = without_unused_padding

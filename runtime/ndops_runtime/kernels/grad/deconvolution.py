@@ -10,7 +10,7 @@ from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import bias_gradient, weight_gradient
-from ..windows.geometry import nd4j_windows, slides_of, without_unused_padding
+from ..windows.geometry import nd4j_windows, slides_of
 from ..windows.layouts import in_layout, to_standard
 from .convolution import second_derivative
 
@@ -47,6 +47,3 @@ def deconv2d_bp_gradient(**values: Any) -> Gradients:
 
 def deconv3d_bp_gradient(**values: Any) -> Gradients:
     return second_derivative(catalogue.cnn.deconv3d, catalogue.grad.deconv3d_bp, values)
-
-
-deconv2d_bp_from_nd4j = deconv3d_bp_from_nd4j = without_unused_padding

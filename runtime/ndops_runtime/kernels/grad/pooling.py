@@ -11,7 +11,7 @@ from ...values.dtypes import FLOAT32, is_half
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..gradient_tools.copied_elements import positions_of
-from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of, without_unused_padding
+from ..windows.geometry import nd4j_windows, run_cached_rule, slides_of
 from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 from ..windows.pooling import (
     Divisor,
@@ -127,8 +127,3 @@ def pnormpool2d_bp(x: Array, grad_output: Array, data_format: str, p: int, **win
     x, grad, slides = _channels_first_with_windows(x, grad_output, data_format, **window)
     grad_x = norm_pool_gradient(x.astype(grad.dtype, copy=False), grad, slides, p)
     return _in_callers_layout(grad_x, grad_output, data_format)
-
-
-maxpool2d_bp_from_nd4j = maxpool3d_bp_from_nd4j = without_unused_padding
-avgpool2d_bp_from_nd4j = avgpool3d_bp_from_nd4j = without_unused_padding
-pnormpool2d_bp_from_nd4j = without_unused_padding

@@ -17,14 +17,11 @@ from ..cnn.separable import (
 )
 from ..cnn.separable import depth_kernel_size_of as depth_kernel_size_of
 from ..numerics.precision import in_float32
-from ..windows.geometry import without_unused_padding
 from ..windows.layouts import in_layout, to_standard
 from .convolution import conv2d_bp, convolved_back, second_derivative
 
 if TYPE_CHECKING:
     from ...ops.op import Gradients
-
-_REQUIRED = ("x", "grad_output", "depth_weights")
 
 
 @in_float32
@@ -74,11 +71,8 @@ def separable_conv2d_bp(
 
 
 def separable_conv2d_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_separable(slots, _REQUIRED)
+    return decode_separable(catalogue.ops.SeparableConv2dBp, slots)
 
 
 def separable_conv2d_bp_encode(**arguments: Any) -> Slots:
-    return encode_separable(arguments, _REQUIRED)
-
-
-depthwise_conv2d_bp_from_nd4j = separable_conv2d_bp_from_nd4j = without_unused_padding
+    return encode_separable(catalogue.ops.SeparableConv2dBp, arguments)

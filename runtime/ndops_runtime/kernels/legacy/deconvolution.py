@@ -8,7 +8,6 @@ from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..grad.convolution import conv2d_input_bp, conv2d_input_bp_specs
-from ..windows.geometry import without_unused_padding
 from ..windows.slides import Ints
 
 
@@ -23,6 +22,3 @@ def sized_deconvolution_specs(
     output_shape: Ints | TensorSpec, weights: TensorSpec, x: TensorSpec, **options: Any
 ) -> TensorSpec:
     return conv2d_input_bp_specs(weights, x, output_shape, **options)
-
-
-deconv2d_tf_from_nd4j = deconv3d_tf_from_nd4j = without_unused_padding

@@ -1,15 +1,20 @@
 """Simple recurrent units."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import numpy as np
 
 from ...values.types import Array
+from ..nn.activations import sigmoid
 from ..numerics.precision import in_float32
 from .sru_scan import bidirectional_scan, forward_scan, reverse_second_half
 
-if TYPE_CHECKING:
-    pass
+
+@in_float32
+def sru_cell(x: Array, previous_c: Array, weights: Array, bias: Array) -> tuple[Array, Array]:
+    sums, features = x @ weights, x.shape[1]
+    gates = sigmoid(sums[:, features:] + bias)
+    forget, reset = gates[:, :features], gates[:, features:]
+    c = forget * previous_c + (1 - forget) * sums[:, :features]
+    return x + reset * (np.tanh(c) - x), c
 
 
 @in_float32

@@ -155,11 +155,6 @@ def nd4j_windows(kernel: Sequence[Any], **options: Any) -> Windows:
     )
 
 
-def without_unused_padding(padding_mode: str = "valid") -> dict[str, int]:
-    """Drop the padding if the mode finds its own, since ND4J then ignores it."""
-    return {} if padding_mode == "valid" else {"padding": 0}
-
-
 def counts_of(windows: Windows, sizes: Sequence[Size]) -> Shape:
     """The number of windows along each axis, where it is known."""
     return tuple(map(Window.checked_count, windows, sizes))
