@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ndops import Graph, GraphError
-from ndops_runtime.formats.frames import FlatNode, raise_frames
+from ndops_runtime.formats.frames import FlatNode, build_flat_graph
 from ndops_runtime.ir.verifier import verify
 
 TESTS = ["p", "q", "r"]
@@ -48,7 +48,7 @@ def test_each_value_is_live_when_it_would_be(seed):
     nodes = flat_graph(draw)
     leaves = {name: graph.placeholder(name, (), bool) for name in TESTS}
     leaves["x"] = graph.placeholder("x", (), np.float64)
-    raised = raise_frames(graph.__ndops__, draw.sample(nodes, len(nodes)), leaves)
+    raised = build_flat_graph(graph.__ndops__, draw.sample(nodes, len(nodes)), leaves)
     verify(graph.__ndops__)
     for bits in range(8):
         feeds = {"x": 1.0} | {name: bool(bits >> at & 1) for at, name in enumerate(TESTS)}
@@ -64,4 +64,4 @@ def test_each_value_is_live_when_it_would_be(seed):
 def test_a_cycle_that_is_no_loop_is_refused():
     nodes = [FlatNode("op", ["b"], ["a"]), FlatNode("op", ["a"], ["b"])]
     with pytest.raises(GraphError, match="cycle"):
-        raise_frames(Graph().__ndops__, nodes, {})
+        build_flat_graph(Graph().__ndops__, nodes, {})

@@ -44,12 +44,12 @@ class FlatNode:
     """For an enter, the name of its loop."""
 
 
-def gated(key: Key, leaf: Variable, after: Sequence[Key]) -> FlatNode:
+def branch_constant(key: Key, leaf: Variable, after: Sequence[Key]) -> FlatNode:
     """A constant of a branch, which is live only when its control dependencies are."""
     return FlatNode("op", (), [key], lambda _: [leaf], after)
 
 
-def raise_frames(
+def build_flat_graph(
     program: Program, nodes: Sequence[FlatNode], leaves: Mapping[Key, Variable]
 ) -> dict[Key, Variable]:
     """Build the nodes, which may come in any order, and give the Variable of each key.

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from ..formats.flat_steps import Link
-from ..formats.frames import FlatNode, Key, Role, gated, raise_frames
+from ..formats.frames import FlatNode, Key, Role, branch_constant, build_flat_graph
 from ..formats.model import Leftovers
 from ..formats.samediff.java_nodes import note_source
 from ..formats.samediff.unknown_ops import add_kept
@@ -57,7 +57,7 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
         elif kind != "output":
             leaves[Link(serial)] = program.leaf(kind, name, array)
     for link in after:
-        nodes.append(gated(link, leaves.pop(link), after[link]))
+        nodes.append(branch_constant(link, leaves.pop(link), after[link]))
     for reference, arguments, state, outputs in flat["ops"]:
         cls, inputs = registry.dereference(reference), _links_in(arguments)
         role: Role = "op" if issubclass(cls, ops.Op) else vars(cls)["role"]
@@ -66,7 +66,7 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
         plumbing.update(() if role in ("op", "merge", "exit") else outputs)
         states[outputs[0]] = state
 
-    values = raise_frames(program, nodes, leaves)
+    values = build_flat_graph(program, nodes, leaves)
     for serial, _, name, is_named, _, _ in flat["variables"]:
         if (variable := values.get(Link(serial))) is None:
             continue

@@ -12,7 +12,7 @@ from ...ir.scopes import visible
 from ...ir.variable import Variable
 from ...values import dtypes
 from ...values.specs import TensorSpec
-from ..frames import FlatNode, Key, Role, gated, raise_frames
+from ..frames import FlatNode, Key, Role, branch_constant, build_flat_graph
 from .arrays import read_array
 from .java_nodes import JavaNode, add_java_node, class_named
 from .named_arguments import variable_names_in
@@ -32,7 +32,7 @@ def read_flat(
 ) -> tuple[dict[str, Variable], set[str]]:
     """Return the values by name, and the names of the switches, enters and the like."""
     reader = _Reader(program, file, own, custom)
-    values = raise_frames(program, reader.nodes, reader.leaves)
+    values = build_flat_graph(program, reader.nodes, reader.leaves)
     return {name: values[name] for name in reader.declared if name in values}, reader.plumbing
 
 
@@ -75,7 +75,7 @@ class _Reader:
             leaf = self._program.leaf(kind, name, read_array(entry["ndarray"], bool(self._own)))
         after = [other for other in entry.get("controlDeps", ()) if other in self.declared]
         if after and kind == "constant":
-            self.nodes.append(gated(name, leaf, after))
+            self.nodes.append(branch_constant(name, leaf, after))
         else:
             self.leaves[name] = leaf
 

@@ -17,7 +17,7 @@ from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, fits, same_kind
 from ..conversion import tools
 from ..conversion.foreign_nodes import ForeignNode
-from ..frames import FlatNode, Key, raise_frames
+from ..frames import FlatNode, Key, build_flat_graph
 from ..importing.importer import Importer, NodeRefused
 from . import assertions, messages
 from .graph_defs import (
@@ -197,7 +197,7 @@ class Builder:
             build = functools.partial(self._build_node, node, ports, body is self._top)
             inputs, outputs = [*node.inputs, *waits], [*ports, completion_port(node)]
             router.nodes.append(FlatNode("op", inputs, outputs, build, after))
-        return raise_frames(self._program, router.nodes, leaves)
+        return build_flat_graph(self._program, router.nodes, leaves)
 
     def _build_node(
         self, node: NodeDef, ports: Sequence[Port], is_top: bool, given: Sequence[Variable]

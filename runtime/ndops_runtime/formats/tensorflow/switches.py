@@ -10,7 +10,7 @@ import numpy as np
 from ...ir.program import Program
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
-from ..frames import FlatNode, Key, Role, gated
+from ..frames import FlatNode, Key, Role, branch_constant
 from . import assertions, messages
 from .graph_defs import NodeDef, Port, refuse_other_attributes
 from .messages import Damaged
@@ -90,7 +90,7 @@ class Router:
         self.nodes.append(FlatNode("merge", [port for _, port in numbered], [Port(name)]))
         if tells_which:
             numbers = [
-                gated((name, "live", at), self._program.lifted(np.int32(at)), [port])
+                branch_constant((name, "live", at), self._program.lifted(np.int32(at)), [port])
                 for at, port in numbered
             ]
             keys = [number.outputs[0] for number in numbers]
@@ -98,7 +98,7 @@ class Router:
         if not node.controls:
             return
         passed: list[Key] = [Port(name)]
-        self.nodes.append(gated((name, "live"), self._program.lifted(True), [Port(name)]))
+        self.nodes.append(branch_constant((name, "live"), self._program.lifted(True), [Port(name)]))
         for check in checked:
             passed.append((name, "passed or dead", check))
             own = self._op((name, "passed", check), [check], self._true_after)
