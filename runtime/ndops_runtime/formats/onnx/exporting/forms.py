@@ -107,7 +107,7 @@ def _arguments_of(op: Op) -> Arguments:
         if parameter.kind == "tensor":
             arguments[name] = mapped(value, functools.partial(_computable, parameter))
         elif parameter.kind == "tensor_list":
-            arguments[name] = mapped(op.arguments[name], sequences.held, TensorList)
+            arguments[name] = mapped(op.arguments[name], sequences.from_constant, TensorList)
         elif isinstance(value, Variable) and (array := tools.known_array(value)) is not None:
             arguments[name] = binding.option_from_tensor(parameter, array)
         elif isinstance(value, Variable) and parameter.width:

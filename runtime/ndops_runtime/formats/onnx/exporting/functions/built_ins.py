@@ -17,7 +17,7 @@ from . import onnx, sequences
 def form_of(op: BuiltIn) -> object:
     match op:
         case Absent() if isinstance(op["spec"], TensorListSpec):
-            return sequences.created(0, op["spec"].dtype)
+            return sequences.create(0, op["spec"].dtype)
         case Absent():
             shape, dtype = op["spec"]
             return np.zeros([size or 0 for size in shape or ()], dtype)

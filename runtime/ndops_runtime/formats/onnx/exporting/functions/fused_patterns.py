@@ -35,7 +35,7 @@ def is_dequantized(x: Variable) -> bool:
     return scale is not None and bool((abs(scale) < 1e18).all())
 
 
-def line(y: Variable) -> list[Any]:
+def affine_parts(y: Variable) -> list[Any]:
     """`x`, `alpha` and `beta`, if it is `x * alpha + beta` in float32, and else nothing."""
     for product, offset in operands(y, catalogue.ops.Add):
         (x, alpha), beta = split_factor(product), number_of(offset)

@@ -10,36 +10,14 @@ from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....transforms.definitions import gradients_of_forward, own_value
 from ....conversion import tools
-from . import axis_ops, convolutions, onnx, pooling, shapes, windows
-
-
-def summed_to(grad: Variable, x: Variable) -> Variable:
-    """`grad`, added up over the axes that `x` was broadcast along."""
-    whole = onnx.Expand(grad, catalogue.base.shape_of(x))
-    sizes = catalogue.base.shape_of(whole)
-    own = shapes.led_by_ones(catalogue.base.shape_of(x), catalogue.base.size(sizes))
-    axes = catalogue.base.argwhere(catalogue.math.equals(own, 1))[:, 0]
-    total = onnx.ReduceSum(whole, axes, keepdims=True, noop_with_empty_axes=True)
-    return catalogue.base.reshape_as(tools.tensor(total), x)
-
-
-def spread(grad: Variable, x: Variable, axis: axis_ops.Axes) -> Variable:
-    """A reduction's gradient in the shape of `x`. It may also be one number for all."""
-    if grad.spec.size == 1 or not axis:
-        return catalogue.base.broadcast_to(grad.reshape(()), catalogue.base.shape_of(x))
-    named = axis_ops.axes(x, axis)
-    sizes = [1 if at in named else size for at, size in enumerate(tools.sizes_of(x))]
-    kept = catalogue.base.broadcast_to(grad.reshape(-1), tools.option([tools.product(sizes)]))
-    return catalogue.base.broadcast_to(
-        kept.reshape(tools.option(sizes)), catalogue.base.shape_of(x)
-    )
+from . import convolutions, pooling, windows
 
 
 def _forward_class(op: Op) -> Any:
     return catalogue.op_class(op.op_name.removesuffix("_bp"))
 
 
-def _added_at(places: Variable, grad: Variable, x: Variable) -> Variable:
+def _add_at(places: Variable, grad: Variable, x: Variable) -> Variable:
     """Each element of `grad` goes to its place in the flat `x`, or to none for -1."""
     rows = places.reshape(-1) + 1
     values = catalogue.base.broadcast_to(grad.reshape(-1), catalogue.base.shape_of(rows))
@@ -58,7 +36,7 @@ def of_copies(op: Op) -> Variable:
     """
     given = op.arguments
     x, grad = given.pop("x"), given.pop("grad_output")
-    return _added_at(tools.built(_forward_class(op)(x=_places_in(x), **given)), grad, x)
+    return _add_at(tools.built(_forward_class(op)(x=_places_in(x), **given)), grad, x)
 
 
 def of_definition(op: Op) -> list[Variable]:
@@ -66,9 +44,9 @@ def of_definition(op: Op) -> list[Variable]:
 
 
 def of_max_pool(x: Variable, grad_output: Variable, data_format: str, **options: Any) -> Variable:
-    places = windows.in_standard(_places_in(x), data_format)
-    winners = pooling.winners(*pooling.prepared(x, data_format, **options), places)[1]
-    return _added_at(winners, windows.in_standard(grad_output, data_format), x)
+    places = windows.to_onnx_layout(_places_in(x), data_format)
+    winners = pooling.winners(*pooling.images_and_window(x, data_format, **options), places)[1]
+    return _add_at(winners, windows.to_onnx_layout(grad_output, data_format), x)
 
 
 def of_convolution(
@@ -81,14 +59,14 @@ def of_convolution(
     **options: Any,
 ) -> list[Variable | None]:
     rank = len(data_format) - 2
-    x, grad = (windows.in_standard(data, data_format) for data in (x, grad_output))
-    filters, sizes = windows.in_standard(weights, weights_format), windows.spatial_sizes(x, rank)
+    x, grad = (windows.to_onnx_layout(data, data_format) for data in (x, grad_output))
+    filters, sizes = windows.to_onnx_layout(weights, weights_format), windows.spatial_sizes(x, rank)
     window = windows.window_over(sizes, windows.spatial_sizes(filters, rank), **options)
     summed = [0, *range(2, rank + 2)]
-    for_x = convolutions.spread(grad, filters, window, sizes)
-    for_filters = catalogue.linalg.tensordot(grad, windows.unfolded(x, window), summed, summed)
+    for_x = convolutions.convolve_transposed(grad, filters, window, sizes)
+    for_filters = catalogue.linalg.tensordot(grad, windows.unfold(x, window), summed, summed)
     return [
-        windows.moved(for_x, windows.standard(data_format), data_format),
-        windows.moved(for_filters, windows.standard(weights_format), weights_format),
+        windows.to_layout(for_x, windows.onnx_layout(data_format), data_format),
+        windows.to_layout(for_filters, windows.onnx_layout(weights_format), weights_format),
         None if bias is None else catalogue.base.reshape_as(grad.sum(summed), bias),
     ]

@@ -11,16 +11,10 @@ from .....ir.variable import Variable
 from .....kernels.linalg.einsum import spelled_out
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from . import arithmetic, onnx
+from . import onnx
 
 Step = Callable[[Variable, Variable, Variable], Sequence[Variable]]
 """From a column's number, the matrices and a record to the next of both."""
-
-
-def offsets(x: Variable) -> Variable:
-    """For each element of a matrix, how far it lies above the diagonal."""
-    rows, columns = (catalogue.base.range(catalogue.base.size_at(x, axis)) for axis in (-2, -1))
-    return columns - rows[:, None]
 
 
 def _by_columns(x: Variable, record: Variable, step: Step) -> Sequence[Variable]:
@@ -32,7 +26,7 @@ def _by_columns(x: Variable, record: Variable, step: Step) -> Sequence[Variable]
     return control_flow.loose_loop(tools.program(), initial, trip).outputs[1:]
 
 
-def _eliminated(x: Variable) -> Sequence[Variable]:
+def eliminate(x: Variable) -> Sequence[Variable]:
     """By Gauss and Jordan: the reduced rows, and the pivots, negated where rows were swapped."""
     gather, equals = catalogue.base.gather, catalogue.math.equals
     rows = catalogue.base.range(catalogue.base.size_at(x, -2))[:, None]
@@ -56,23 +50,8 @@ def _eliminated(x: Variable) -> Sequence[Variable]:
     return _by_columns(x, x[..., :1], step)
 
 
-def pivots(x: Variable) -> Variable:
-    return _eliminated(arithmetic.at_least_single(x))[1][..., 0]
-
-
-def solved(a: Variable, b: Variable) -> Variable:
-    if b.ndim == 1:
-        return solved(a, b[:, None])[..., 0]
-    tools.rank_of(b)
-    batch = catalogue.base.shape_of(a[..., :1] + b[..., :1])
-    sides = [onnx.Expand(arithmetic.at_least_single(side), batch) for side in (a, b)]
-    reduced = _eliminated(catalogue.base.concat(sides, -1))[0]
-    size = catalogue.base.size_at(a, -1)
-    return tools.tensor(onnx.Slice(reduced, [size], [catalogue.base.size_at(reduced, -1)], [-1]))
-
-
 def cholesky(x: Variable) -> Variable:
-    gather, x = catalogue.base.gather, arithmetic.at_least_single(x)
+    gather = catalogue.base.gather
     steps = catalogue.base.range(catalogue.base.size_at(x, -1))
 
     def step(at: Variable, rest: Variable, lower: Variable) -> Sequence[Variable]:

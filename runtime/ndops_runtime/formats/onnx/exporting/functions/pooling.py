@@ -16,24 +16,25 @@ from .....kernels.windows.definitions import needed_padding
 from .....kernels.windows.geometry import windows_of
 from .....ops.catalogue import catalogue
 from ....conversion import tools
-from . import arithmetic, axis_ops, fused_patterns, imported_patterns, onnx, shapes
+from . import arithmetic, facts, fused_patterns, onnx
 from .windows import (
     Ints,
     Window,
-    moved,
-    padded,
+    onnx_layout,
+    pad,
+    positions,
     spatial_sizes,
-    standard,
-    unfolded,
+    to_layout,
+    unfold,
     window_of,
     window_over,
 )
 
 
-def prepared(
+def images_and_window(
     x: Variable, data_format: str, kernel_size: Ints, **options: Any
 ) -> tuple[Variable, Window]:
-    x = moved(x, data_format, standard(data_format))
+    x = to_layout(x, data_format, onnx_layout(data_format))
     return x, window_over(spatial_sizes(x, len(kernel_size)), kernel_size, **options)
 
 
@@ -56,21 +57,17 @@ def _lowest(x: Variable) -> Any:
 def maxima(x: Variable, window: Window) -> Variable:
     """`x` has ONNX's layout."""
     if not tools.is_float(x) and x.dtype.itemsize > 1:
-        return catalogue.math.reduce_max(unfolded(x, window, _lowest(x)), _taps(window))
+        return catalogue.math.reduce_max(unfold(x, window, _lowest(x)), _taps(window))
     if not _has_plain_pads(window):
         if not tools.is_float(x):
-            return maxima(padded(x, window, _lowest(x)), window.unpadded())
+            return maxima(pad(x, window, _lowest(x)), window.unpadded())
         # Only a window of nothing but padding gives the lowest finite value.
-        is_met = maxima(padded(tools.tensor(_ones(x), np.uint8), window), window.unpadded()) > 0
-        found = maxima(padded(x, window, -np.inf), window.unpadded())
+        is_met = maxima(pad(tools.tensor(_ones(x), np.uint8), window), window.unpadded()) > 0
+        found = maxima(pad(x, window, -np.inf), window.unpadded())
         return tools.tensor(onnx.Where(is_met, found, _lowest(x)))
     options = {"strides": window.strides, "dilations": window.dilations, "pads": window.pads}
     pool = functools.partial(onnx.MaxPool, kernel_shape=window.kernel, **options)
-    if (
-        not tools.is_float(x)
-        or fused_patterns.is_dequantized(x)
-        or imported_patterns.is_imported(x)
-    ):
+    if not tools.is_float(x) or fused_patterns.is_dequantized(x) or facts.is_imported(x):
         return tools.tensor(pool(x))
     # onnxruntime overlooks a NaN, and may turn -inf into the lowest finite value.
     ranks = pool(onnx.Where(catalogue.math.isnan(x), 2, tools.tensor(x > -np.inf, x.dtype)))
@@ -78,8 +75,8 @@ def maxima(x: Variable, window: Window) -> Variable:
 
 
 def max_pool(data_format: str, **options: Any) -> Variable:
-    pooled = maxima(*prepared(data_format=data_format, **options))
-    return moved(pooled, standard(data_format), data_format)
+    pooled = maxima(*images_and_window(data_format=data_format, **options))
+    return to_layout(pooled, onnx_layout(data_format), data_format)
 
 
 def means(x: Variable, window: Window, counts_padding: bool) -> Variable:
@@ -91,21 +88,29 @@ def means(x: Variable, window: Window, counts_padding: bool) -> Variable:
     if not counts_padding:
         return means(x, window, True) / means(_ones(x), window, True)
     if is_native:
-        return means(padded(x, window), window.unpadded(), True)
-    return catalogue.math.reduce_mean(unfolded(x, window), _taps(window))
+        return means(pad(x, window), window.unpadded(), True)
+    return catalogue.math.reduce_mean(unfold(x, window), _taps(window))
 
 
 def average_pool(data_format: str, divisor: str, **options: Any) -> Variable:
-    x, window = prepared(data_format=data_format, **options)
+    x, window = images_and_window(data_format=data_format, **options)
     pooled = means(x, window, divisor != "elements")
     pooled = pooled * math.prod(window.kernel) if divisor == "one" else pooled
-    return moved(pooled, standard(data_format), data_format)
+    return to_layout(pooled, onnx_layout(data_format), data_format)
+
+
+def _window_rows(x: Variable, window: Window, filler: Any) -> Variable:
+    """Every window, with all its elements along the last axis."""
+    windows, rank = unfold(x, window, filler), len(window.kernel)
+    sizes = tools.sizes_of(windows)
+    shape = tools.option([*sizes[:-rank], tools.product(sizes[-rank:])])
+    return windows if rank == 1 else catalogue.base.reshape(windows, shape)
 
 
 def winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
     """The first maximum of each window, and its element of `numbered`, or else -1."""
-    values = axis_ops.rows(unfolded(x, window, _lowest(x)), _taps(window))
-    places = axis_ops.rows(unfolded(numbered, window, -1), _taps(window))
+    values = _window_rows(x, window, _lowest(x))
+    places = _window_rows(numbered, window, -1)
     # Padding never wins, not even a tie with the lowest value.
     least = -np.inf if tools.is_float(x) else _lowest(x)
     best = catalogue.math.reduce_max(onnx.Where(places < 0, least, values), -1, keepdims=True)
@@ -116,9 +121,9 @@ def winners(x: Variable, window: Window, numbered: Variable) -> list[Variable]:
 
 
 def max_pool_with_argmax(x: Variable, data_format: str, **options: Any) -> list[Variable]:
-    numbered = moved(shapes.numbered([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
-    found = winners(*prepared(x, data_format, **options), numbered)
-    return [moved(one, "NCHW", data_format) for one in found]
+    numbered = to_layout(positions([1, *tools.sizes_of(x)[1:]]), data_format, "NCHW")
+    found = winners(*images_and_window(x, data_format, **options), numbered)
+    return [to_layout(one, "NCHW", data_format) for one in found]
 
 
 def _nd_window(x: Variable, options: Mapping[str, Any]) -> Window:
@@ -131,7 +136,7 @@ def max_pool_nd(x: Variable, **options: Any) -> Variable:
 
 
 def argmax_pool_nd(x: Variable, **options: Any) -> Variable:
-    return winners(x, _nd_window(x, options), shapes.numbered([1, 1, *tools.sizes_of(x)[2:]]))[1]
+    return winners(x, _nd_window(x, options), positions([1, 1, *tools.sizes_of(x)[2:]]))[1]
 
 
 def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:
@@ -141,7 +146,7 @@ def average_pool_nd(x: Variable, divisor: str, **options: Any) -> Variable:
         overhang = [
             tools.scalar(end - pad) for end, pad in zip(window.after, own.after, strict=True)
         ]
-        return means(padded(x, own), window.unpadded()._replace(after=overhang), False)
+        return means(pad(x, own), window.unpadded()._replace(after=overhang), False)
     pooled = means(x, window, divisor != "elements")
     if divisor == "elements" and not _has_plain_pads(window):  # a window of padding gives 0
         return tools.tensor(onnx.Where(means(_ones(x), window, True) > 0, pooled, 0))
@@ -158,7 +163,7 @@ def _ones(x: Variable) -> Variable:
 def dilation(
     x: Variable, weights: Variable, dilation: Ints, stride: Ints, padding_mode: str
 ) -> Variable:
-    x, kernel = moved(x, "NHWC", "NCHW"), tools.sizes_of(weights)[:2]
+    x, kernel = to_layout(x, "NHWC", "NCHW"), tools.sizes_of(weights)[:2]
     window = window_over(
         spatial_sizes(x, 2),
         kernel,
@@ -167,9 +172,9 @@ def dilation(
         dilation=dilation[1:3],
         padding_mode=padding_mode,
     )
-    sums = unfolded(x, window, -np.inf) + moved(weights, "HWC", "CHW")[:, None, None]
-    is_met = catalogue.math.any(unfolded(_ones(x), window), _taps(window))
-    return moved(
+    sums = unfold(x, window, -np.inf) + to_layout(weights, "HWC", "CHW")[:, None, None]
+    is_met = catalogue.math.any(unfold(_ones(x), window), _taps(window))
+    return to_layout(
         onnx.Where(is_met, catalogue.math.reduce_max(sums, _taps(window)), _lowest(x)),
         "NCHW",
         "NHWC",

@@ -15,8 +15,8 @@ from .....values import dtypes
 from .....values.specs import TensorListSpec, TensorSpec
 from .....values.types import DType, TensorList
 from ....conversion import tools
-from . import onnx, slicing
-from .shapes import Sizes, listed
+from . import onnx
+from .options import Sizes, as_vector
 
 _SPLIT_DTYPES = ("float32", "float64", "int32", "int64", "str")
 """Those that onnxruntime's SplitToSequence takes."""
@@ -50,26 +50,26 @@ def all_marked(items: Variable) -> Any:
     return onnx.Expand(tools.tensor(True), [onnx.SequenceLength(items)])
 
 
-def _marked(sequence: Variable, marks: Variable) -> Variable:
+def with_marks(sequence: Variable, marks: Variable) -> Variable:
     return Marked(sequence, marks).output_variable()
 
 
 def of_dtype(items: Variable, dtype: DType) -> Variable:
     """A list takes its dtype from the first element written. A sequence has one from the start."""
     is_same = dtypes.name_of(items.dtype) == dtypes.name_of(dtype)
-    return _marked(items if is_same else onnx.SequenceEmpty(dtype=dtype), marks_of(items))
+    return with_marks(items if is_same else onnx.SequenceEmpty(dtype=dtype), marks_of(items))
 
 
-def created(size: Any, dtype: DType) -> Variable:
-    return _marked(onnx.SequenceEmpty(dtype=dtype), onnx.Expand(tools.tensor(False), [size]))
+def create(size: Any, dtype: DType) -> Variable:
+    return with_marks(onnx.SequenceEmpty(dtype=dtype), onnx.Expand(tools.tensor(False), [size]))
 
 
-def held(items: TensorList) -> Variable:
+def from_constant(items: TensorList) -> Variable:
     """A list that an op was given as a constant."""
     sequence = onnx.SequenceEmpty(dtype=items.dtype)
     for _, element in items.entries():
         sequence = onnx.SequenceInsert(sequence, element)
-    return _marked(sequence, tools.tensor([element is not None for element in items], bool))
+    return with_marks(sequence, tools.tensor([element is not None for element in items], bool))
 
 
 def place(items: Variable, index: Any) -> Variable:
@@ -78,7 +78,7 @@ def place(items: Variable, index: Any) -> Variable:
     return catalogue.math.count_nonzero(earlier)
 
 
-def written(items: Variable, x: Variable, index: Any) -> Variable:
+def write(items: Variable, x: Variable, index: Any) -> Variable:
     index, at = tools.tensor(tools.scalar(index), np.int64), place(items, index)
     items, marks = of_dtype(items, x.dtype), marks_of(items)
     is_taken = catalogue.math.any(onnx.Slice(marks, [index], [index + 1]))
@@ -88,39 +88,18 @@ def written(items: Variable, x: Variable, index: Any) -> Variable:
     sequence = onnx.SequenceInsert(others, x, at)
     added = catalogue.math.maximum(index + 1 - catalogue.base.size(marks), 0)
     marks = onnx.Concat(marks, onnx.Expand(tools.tensor(False), [added]), axis=0)
-    return _marked(
+    return with_marks(
         sequence,
         marks | catalogue.math.equals(catalogue.base.range(catalogue.base.size(marks)), index),
     )
 
 
-def deleted(items: Variable, index: Any) -> Variable:
-    index, marks = tools.tensor(tools.scalar(index), np.int64), marks_of(items)
-    index = onnx.Where(index < 0, index + onnx.SequenceLength(items), index)
-    stays = catalogue.math.not_equals(catalogue.base.range(catalogue.base.size(marks)), index)
-    return _marked(
-        onnx.SequenceErase(items, place(items, index)), onnx.Compress(marks, stays, axis=0)
-    )
-
-
-def positions(indices: Sizes, count: Variable) -> Any:
-    """A lone -1 stands for the first `count` in order."""
-    given, every = listed(indices), catalogue.base.range(tools.tensor(count, np.int64))
-    if not isinstance(indices, Variable):
-        return every if tuple(indices) == (-1,) else given
-    return onnx.Concat(
-        onnx.Compress(given, given >= 0, axis=0),
-        onnx.Slice(every, [0], [catalogue.base.size(every) * catalogue.math.any(given < 0)]),
-        axis=0,
-    )
-
-
-def _filled(items: Variable, at: Variable, element: Callable[[Variable], Variable]) -> Variable:
+def _write_each(items: Variable, at: Variable, element: Callable[[Variable], Variable]) -> Variable:
     """The list, with `element(step)` written at each position `at[step]`."""
 
     def trip(variables: Sequence[Variable]) -> list[Variable]:
         step, so_far = variables
-        grown = written(so_far, element(step), catalogue.base.gather(at, step))
+        grown = write(so_far, element(step), catalogue.base.gather(at, step))
         return [step < catalogue.base.size(at), step + 1, grown]
 
     return control_flow.loose_loop(
@@ -131,18 +110,18 @@ def _filled(items: Variable, at: Variable, element: Callable[[Variable], Variabl
 def without_gaps(items: Variable) -> Variable:
     marks = marks_of(items)
     gaps = catalogue.base.argwhere(~marks & catalogue.math.any(marks))[:, 0]
-    return _filled(items, gaps, lambda _: catalogue.base.zeros_like(onnx.SequenceAt(items, 0)))
+    return _write_each(items, gaps, lambda _: catalogue.base.zeros_like(onnx.SequenceAt(items, 0)))
 
 
-def picked(items: Variable, indices: Sizes) -> Any:
-    at = listed(indices)
+def pick(items: Variable, indices: Sizes) -> Any:
+    at = as_vector(indices)
     count = catalogue.base.size(at)
 
     def element(step: Variable) -> Variable:
         return catalogue.lists.read_list(items, catalogue.base.gather(at, step))
 
     def some() -> Variable:
-        rows = _filled(created(0, items.dtype), catalogue.base.range(count), element)
+        rows = _write_each(create(0, items.dtype), catalogue.base.range(count), element)
         return catalogue.lists.stack_list(rows)
 
     if tools.known(count):
@@ -152,25 +131,24 @@ def picked(items: Variable, indices: Sizes) -> Any:
     )
 
 
-def scattered(items: Variable, at: Variable, x: Variable) -> Variable:
-    return _filled(of_dtype(items, x.dtype), at, lambda step: catalogue.base.gather(x, step))
+def scatter(items: Variable, at: Variable, x: Variable) -> Variable:
+    return _write_each(of_dtype(items, x.dtype), at, lambda step: catalogue.base.gather(x, step))
 
 
-def unstacked(x: Variable, items: Variable | None, axis: int) -> Any:
+def unstack(x: Variable, items: Variable | None, axis: int) -> Any:
     if items is None and dtypes.name_of(x.dtype) in _SPLIT_DTYPES:
         return onnx.SplitToSequence(x, axis=axis, keepdims=False)
-    start = created(0, x.dtype) if items is None else of_dtype(items, x.dtype)
+    start = create(0, x.dtype) if items is None else of_dtype(items, x.dtype)
     steps = catalogue.base.range(catalogue.base.size_at(x, axis))
-    return _filled(start, steps, lambda step: catalogue.base.gather(x, step, axis))
+    return _write_each(start, steps, lambda step: catalogue.base.gather(x, step, axis))
 
 
-def split(x: Variable, sizes: Sizes, items: Variable | None) -> Variable:
-    parts, _ = slicing.part_sizes(x, sizes, 0)
+def split(x: Variable, parts: Variable, items: Variable | None) -> Variable:
     ends = catalogue.base.cumsum(parts)
 
     def part(step: Variable) -> Any:
         first, last = (catalogue.base.gather(bounds, step) for bounds in (ends - parts, ends))
         return onnx.Slice(x, [first], [last], [0])
 
-    start = created(0, x.dtype) if items is None else of_dtype(items, x.dtype)
-    return _filled(start, catalogue.base.range(catalogue.base.size(parts)), part)
+    start = create(0, x.dtype) if items is None else of_dtype(items, x.dtype)
+    return _write_each(start, catalogue.base.range(catalogue.base.size(parts)), part)
