@@ -11,6 +11,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 
 import ndops
 from ndops_codegen.catalogue import load_catalogue
+from ndops_codegen.mappings.exports import with_records
 from ndops_codegen.mappings.loader import read_exports, read_mappings
 from ndops_codegen.problems import Report
 from ndops_runtime.formats.onnx.exporting import forms
@@ -104,6 +105,16 @@ def test_only_an_import_that_is_one_bare_call_holds_backwards(project):
     )
     table, problems = checked(project, "", imports)
     assert not problems and [mapping.names for mapping in table.mappings] == [("elu",)]
+
+
+def test_the_import_records_only_the_ops_that_a_mapping_writes_again(project):
+    imports = """mapping { name: "Elu" inputs: "X" outputs: "elu(X) * 1" }
+        mapping { name: "Relu" inputs: "X" outputs: "maximum(X, 0)" }"""
+    again = 'mapping { name: "onnx::Relu" inputs: "x" outputs: "onnx.Relu(x)" }'
+    exports, problems = checked(project, again, imports)
+    found = read_mappings(project.write("in/a.pbtxt", imports).parent, load_catalogue(), Report({}))
+    marks = {one.names: one.is_recorded for one in with_records(found, exports).mappings}
+    assert not problems and marks == {("Elu",): False, ("Relu",): True}
 
 
 def test_the_targets_are_onnxs_and_onnxruntime_has_their_dtypes():

@@ -1,4 +1,4 @@
-"""Recognise groups of the catalogue's ops that are one op of ONNX, such as Gemm or HardSwish.
+"""Recognise groups of the catalogue's ops that are one op of ONNX, such as HardSigmoid.
 
 Between two quantisers, onnxruntime has an integer kernel for such an op, but not for its parts.
 Each group is matched from its last node.
