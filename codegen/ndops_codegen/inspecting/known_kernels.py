@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from ..formulas.syntax import dotted
 from ..model import Op, Package
 from .expected_functions import expected_functions
 from .user_modules import Function, Modules, NotFound
@@ -23,7 +24,7 @@ def _with_known_order(op: Op, modules: Modules) -> Op:
     if file is None:
         return op
     match modules.bindings(file).get(op.function_name):
-        case [ast.Attribute(ast.Name("np"))]:  # as in `tanh = np.tanh`
+        case [ast.Attribute() as alias] if dotted(alias)[:1] == ["np"]:  # as in `tanh = np.tanh`
             return replace(op, has_positional_kernel=True)
     kernel = modules.look_up(op.kernel_module, op.function_name)
     taken = [one.arg for one in kernel.node.args.args] if isinstance(kernel, Function) else []

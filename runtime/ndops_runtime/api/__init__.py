@@ -41,7 +41,7 @@ from ..formulas.operations import (
     sizes_of,
 )
 from ..formulas.weak_values import weakened, weakly
-from ..ir.current_trace import is_tracing
+from ..ir.current_trace import current_trace
 from ..ir.variable import Variable
 from ..ops.builder import DynamicCustomOp
 from ..ops.checked_calls import kernel_of, run_definition, run_kernel
@@ -98,6 +98,7 @@ from ..values.types import (
 
 VERSION = "0.2"
 INF, NAN, PI = math.inf, math.nan, math.pi
+is_tracing: Callable[[], object] = current_trace
 is_variable: Callable[[object], bool] = Variable.__instancecheck__
 
 

@@ -36,10 +36,6 @@ _CURRENT = contextvars.ContextVar[Trace | None]("trace", default=None)
 current_trace = _CURRENT.get
 
 
-def is_tracing() -> bool:
-    return current_trace() is not None
-
-
 @contextlib.contextmanager
 def tracing(trace: Trace | None) -> Iterator[None]:
     """None suspends a trace, for code that must compute on arrays."""

@@ -6,7 +6,7 @@ import functools
 import importlib
 import inspect
 from collections.abc import Callable, Mapping
-from types import FunctionType
+from types import FunctionType, MethodDescriptorType
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def takes_in_order(kernel: Callable[..., Any], names: tuple[str, ...]) -> bool:
     """Whether a kernel of the catalogue can be given these arguments by position."""
     if isinstance(kernel, FunctionType):
         return (parameter_names(kernel) or ())[: len(names)] == names
-    return isinstance(kernel, np.ufunc)
+    return isinstance(kernel, (np.ufunc, MethodDescriptorType))
 
 
 def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

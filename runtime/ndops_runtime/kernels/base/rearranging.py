@@ -68,11 +68,7 @@ def roll_encode(x: Any, shift: Any, axis: Any) -> Slots:
     return Slots([x, np.array(shift, np.int32), np.array(axis, np.int32)])
 
 
-def transpose(x: Array, axes: tuple[int, ...] | None) -> Array:
-    return x.transpose(axes)
-
-
-permute = transpose
+transpose = permute = np.ndarray.transpose
 
 
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:

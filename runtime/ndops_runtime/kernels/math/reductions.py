@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,26 +20,31 @@ from ..numerics.sum_dtypes import checked_total, product_bound, sum_bound
 _sum = np.add.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
-_TOTALS: dict[np.ufunc, Any] = {
-    np.add: (np.add.reduce, sum, sum_bound),
-    np.multiply: (np.multiply.reduce, math.prod, product_bound),
-}
 _SIGNED, _INTEGERS = "?bhilq", "?bhilqBHILQ"  # NumPy's codes for dtypes, with booleans
 
 
+class _Total(NamedTuple):
+    combine: np.ufunc
+    in_python: Callable[[list[int]], int]
+    bound: Callable[[Array], float]
+
+
+_SUM, _PRODUCT = _Total(np.add, sum, sum_bound), _Total(np.multiply, math.prod, product_bound)
+
+
 def _total(
-    combine: np.ufunc, x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None
+    kind: _Total, x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None
 ) -> Array:
     """A sum or a product. A few elements take a shorter way, if they cannot overflow."""
-    reduce, in_python, bound = _TOTALS[combine]
+    combine, in_python, bound = kind
     if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
         code = x.dtype.char
         if axis is None and not keepdims and code in _SIGNED:
             exact = in_python(x.ravel().tolist())
             if -(2**63) <= exact < 2**63:
                 return np.array(exact, INT64)
-        elif code in "fd" or (code in _INTEGERS and bound(x) < 2**63):
-            total: Array = reduce(x, axis, None, None, keepdims)
+        elif code in "fd" or (code in _INTEGERS and bound(x) < 2.0**63):
+            total: Array = combine.reduce(x, axis, None, None, keepdims)
             return total
     return checked_total(
         partial(reduce_along, combine, axis=axis, keepdims=keepdims), x, dtype, bound
@@ -53,7 +59,7 @@ def reduce_sum(
     if is_whole and (x.size <= LONGEST_RUN or (x.size <= BLOCK and x.flags.forc)):
         total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
         return total
-    return _total(np.add, x, axis, keepdims, dtype)
+    return _total(_SUM, x, axis, keepdims, dtype)
 
 
 @wider_on_overflow
@@ -78,7 +84,7 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 def reduce_prod(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    return _total(np.multiply, x, axis, keepdims, dtype)
+    return _total(_PRODUCT, x, axis, keepdims, dtype)
 
 
 @in_float32

@@ -16,8 +16,7 @@ def sum_bound(x: Array) -> float:
     if x.itemsize < 8:
         return x.size << 8 * x.itemsize
     if x.size <= _FEW:
-        values: list[int] = x.ravel().tolist()
-        return sum(map(abs, values))
+        return x.size * math.hypot(*x.ravel().tolist())  # which is at least the largest, and quick
     return x.size * max(int(x.max()), -int(x.min()))
 
 

@@ -1,0 +1,1 @@
+"""Attention and rotary embeddings have no kernels: they run by their definitions."""
