@@ -24,7 +24,8 @@ _SIGNED, _INTEGERS = "?bhilq", "?bhilqBHILQ"  # NumPy's codes for dtypes, with b
 
 
 class _Total(NamedTuple):
-    combine: np.ufunc
+    combine: Any
+    """A ufunc. Its stub takes `keepdims` only by keyword, which is slower."""
     in_python: Callable[[list[int]], int]
     bound: Callable[[Array], float]
 
