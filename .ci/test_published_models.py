@@ -42,5 +42,4 @@ def test_quantized_kokoro_node_by_node():
     (waveform,) = ndops.Graph.from_onnx(path).run(feeds).values()
     assert waveform.size > 1000 and np.isfinite(waveform).all()
     for node, error in errors_by_node(onnx.load(path), feeds):
-        # onnxruntime rounds that op's state to 256 levels in each step.
-        assert error <= (2e-2 if node.op_type == "DynamicQuantizeLSTM" else 1e-5), node.name
+        assert error <= 1e-5, node.name

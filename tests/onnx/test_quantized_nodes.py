@@ -41,12 +41,11 @@ def assert_agrees(found, wanted, tolerance):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_the_import_and_its_export_agree_with_onnxruntime(recipe):
-    tolerance = 1e-2 if recipe == "recurrent" else 1e-5
     for number in range(9):
         model, feeds = case_of(recipe, number)
         graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
-        assert_agrees(graph.run(feeds), wanted, tolerance)
-        assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), wanted, tolerance)
+        assert_agrees(graph.run(feeds), wanted, 1e-5)
+        assert_agrees(by_onnxruntime(graph.to_onnx(), feeds), wanted, 1e-5)
 
 
 @pytest.mark.parametrize("recipe", ["packed_product", "packed_rows", "narrow_rows"])

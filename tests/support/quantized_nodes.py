@@ -142,13 +142,16 @@ def recurrent(lot):
         lot.floats(4, 2, 5),
         *weights,
         bias,
-        lot.pick(None, np.int32([4, 2])),
+        lot.pick(None, np.int32([4, 2]), np.int32([0, 3]), np.int32([1, 2])),
         h,
         c,
         peepholes,
     ]
     inputs += [lot.scales(count, *shape) / 4, zero, lot.scales(count, *shape) / 4, zero]
     options = {"direction": direction, "hidden_size": 3, "outputs": 3}
+    others = {"activations": ["HardSigmoid", "Softsign", "Tanh"] * count}
+    others |= {"activation_alpha": [0.3] * count, "activation_beta": [0.4] * count}
+    options |= lot.pick({}, {}, {"clip": 0.7}, {"input_forget": 1}, others)
     return MS + "DynamicQuantizeLSTM", inputs, options
 
 

@@ -31,6 +31,8 @@ _Function = Callable[[Array, Array], Array]
 """Writes the activation of its first argument to its second."""
 _Step = Callable[[int, Array, Array], None]
 """Given a step's number and the previous output, it writes the next output."""
+_Run = Callable[..., tuple[Variable, Sequence[Variable]]]
+"""Runs a definition's step over time, as `run_steps` does."""
 
 
 def activations_of(given: Mapping[str, Any]) -> list[Activation]:
@@ -195,7 +197,7 @@ def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
 
 
 def _in_steps(
-    given: Mapping[str, Any], side: int, looping: step_definitions.Looping
+    given: Mapping[str, Any], side: int, looping: step_definitions.Looping, run: _Run
 ) -> Sequence[Any]:
     """Build one direction from other ops, and return its output and its last states."""
     cell, lengths = given["cell"], given["sequence_lengths"]
@@ -217,15 +219,17 @@ def _in_steps(
             other = catalogue.base.concat([*gates, catalogue.base.zeros_like(recalled)])
         bias = own + other
     is_backward = bool(side) or given["direction"] == "reverse"
-    is_usual = not given["input_forget"] and given["clip"] == np.inf
+    is_usual = (
+        run is step_definitions.run_steps and not given["input_forget"] and given["clip"] == np.inf
+    )
     names = tuple(one.name for one in activations_of(given))
     if cell == "lstm" and is_usual and names in (USUAL_ACTIVATIONS[cell] * n for n in (1, 2)):
         # That op has a kernel for its gradient, which is much faster than a loop's.
-        x = _reversed_in_time(given["x"], lengths) if is_backward else given["x"]
+        x = reverse_in_time(given["x"], lengths) if is_backward else given["x"]
         output, *last = catalogue.rnn.lstm_layer(
             x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
-        return _reversed_in_time(output, lengths) if is_backward else output, *last
+        return reverse_in_time(output, lengths) if is_backward else output, *last
     functions = _functions(
         given, side, step_definitions.apply_activation, catalogue.math.clip_by_value
     )
@@ -242,11 +246,11 @@ def _in_steps(
     sums = step_definitions.add_bias(given["x"] @ weights, bias)
     zeros = looping.zero_state(sums, recurrent)
     states = [zeros if state is None else state for state in initial[: 1 + (cell == "lstm")]]
-    output, ends = step_definitions.run_steps(step, sums, states, lengths, looping, is_backward)
+    output, ends = run(step, sums, states, lengths, looping, is_backward)
     return output, *step_definitions.zero_if_empty(ends, lengths)
 
 
-def _reversed_in_time(x: Any, lengths: Variable | None) -> Any:
+def reverse_in_time(x: Any, lengths: Variable | None) -> Any:
     """Reverse each sequence within its own length."""
     if lengths is None:
         return catalogue.base.reverse(x, 0)
@@ -255,10 +259,12 @@ def _reversed_in_time(x: Any, lengths: Variable | None) -> Any:
 
 
 def in_steps(
-    given: Mapping[str, Any], looping: step_definitions.Looping = step_definitions.IN_A_LOOP
+    given: Mapping[str, Any],
+    looping: step_definitions.Looping = step_definitions.IN_A_LOOP,
+    run: _Run = step_definitions.run_steps,
 ) -> list[Any]:
     sides = range(2 if given["direction"] == "bidirectional" else 1)
-    outputs, *states = zip(*(_in_steps(given, side, looping) for side in sides), strict=True)
+    outputs, *states = zip(*(_in_steps(given, side, looping, run) for side in sides), strict=True)
     last_c = catalogue.base.stack(states[1]) if given["return_last_c"] else None
     return [catalogue.base.stack(outputs, axis=1), catalogue.base.stack(states[0]), last_c]
 

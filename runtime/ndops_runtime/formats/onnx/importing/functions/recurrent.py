@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
 from .....ir.variable import Variable
@@ -35,10 +36,13 @@ def _layer(
     units = (R.shape or (None,))[-1]
     if None not in (units, hidden_size) and units != hidden_size:
         tools.refuse(f"hidden_size is {hidden_size}, but R has shape {R.shape}")
-    options |= {} if clip is None else {"clip": clip}
-    if activations:
-        count = len(USUAL_ACTIVATIONS[cell]) * (2 if direction == "bidirectional" else 1)
-        options |= _activations(activations, count, activation_alpha, activation_beta)
+    count = len(USUAL_ACTIVATIONS[cell]) * (2 if direction == "bidirectional" else 1)
+    names, constants = read_activations(activations, count, activation_alpha, activation_beta)
+    options |= {
+        "activations": names,
+        "constants": constants,
+        "clip": math.inf if clip is None else clip,
+    }
     x = tools.moved_axis(X, layout, 0)
     h, c = (
         one if one is None else tools.moved_axis(one, layout, 0) for one in (initial_h, initial_c)
@@ -50,10 +54,12 @@ def _layer(
     return [tools.moved_axis(output, 2 * layout, 0), *last]
 
 
-def _activations(
-    given: list[str], count: int, alphas: list[float], betas: list[float]
-) -> dict[str, Any]:
-    """The activations as options. Exporters may list more than needed, and those are dropped."""
+def read_activations(
+    given: list[str] | None, count: int, alphas: list[float], betas: list[float]
+) -> tuple[Any, Any]:
+    """The options `activations` and `constants`. Exporters may list more than `count`."""
+    if not given:
+        return None, None
     if len(given) < count:
         tools.refuse(f"it needs {count} activations")
     for name in (name for name in given if name.lower() not in _NAMES):
@@ -61,7 +67,7 @@ def _activations(
     names = [_NAMES[name.lower()] for name in given[:count]]
     settings = iter(alphas), iter(betas)
     constants = [one for name in names for one in map(next, settings, CONSTANTS[name])]
-    return {"activations": names, "constants": constants or None}
+    return names, constants or None
 
 
 rnn = functools.partial(_layer, "simple")
