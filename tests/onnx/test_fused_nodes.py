@@ -60,6 +60,66 @@ def by_peer(op_type, *inputs, **attributes):
     return list(by_onnxruntime(*fused_node(MS + op_type, inputs, **attributes)).values())
 
 
+@pytest.mark.parametrize("options", [{}, {"local_window_size": 2}, {"do_rotary": 1}])
+@pytest.mark.parametrize("positions", [None, np.int64([[4, 1, 2], [0, 5, 3]])])
+def test_padded_queries_stay_out_of_the_cache(options, positions):
+    lot, lengths = Lots("padded queries"), np.int32([3, 1])
+    inputs = [*lot.floats(3, 2, 3, 32), *lot.floats(2, 2, 2, 8, 16), np.int32([6, 2]), np.int32(7)]
+    inputs += [*tables(lot, 12, 8), positions, *[None] * 6, lengths]
+    options = options | {"num_heads": 2, "kv_num_heads": 2, "outputs": 3}
+    found, *caches = results("GroupQueryAttention", *inputs, **options)
+    wanted, *their_caches = by_peer("GroupQueryAttention", *inputs, **options)
+    is_specified = np.arange(3) < lengths[:, None]
+    assert_allclose(found[is_specified], wanted[is_specified], atol=1e-5)
+    assert_allclose(caches, their_caches, atol=1e-5)
+
+
+# Next, onnxruntime's CPU kernel contradicts itself, and ndops follows the specification.
+
+
+def test_a_lone_causal_query_sees_what_the_first_of_two_sees():
+    lot, options = Lots("lone query"), {"is_causal": 1, "opset": 24, "outputs": 3}
+    queries, past, new = (
+        lot.floats(1, 1, 2, 4),
+        lot.floats(2, 1, 1, 2, 4),
+        lot.floats(2, 1, 1, 3, 4),
+    )
+    both, lone = (
+        fused_node("Attention", [one, *new, None, *past], **options)
+        for one in (queries, queries[:, :, :1])
+    )
+    wanted = by_onnxruntime(*both)["y0"][:, :, :1]
+    assert_allclose(ndops.Graph.from_onnx(lone[0]).run(lone[1])["y0"], wanted, atol=1e-5)
+    assert not np.allclose(by_onnxruntime(*lone)["y0"], wanted, atol=1e-3)
+
+
+def test_a_matrix_is_transposed_before_a_vector_too():
+    matrix, vector = Lots("matrix").floats(3, 4), Lots("vector").floats(3)
+    (wanted,) = by_peer("FusedMatMul", matrix, vector[:, None], transA=1)
+    assert_allclose(results("FusedMatMul", matrix, vector, transA=1), wanted.T, atol=1e-5)
+    assert not np.allclose(by_peer("FusedMatMul", matrix, vector, transA=1), wanted.T, atol=1e-3)
+
+
+def beam_step(run, mask, bias, beams):
+    lot = Lots("beams")
+    inputs = [*lot.floats(3, 4, 1, 8), None, mask, bias, *lot.floats(2, 4, 2, 6, 4), np.int32([3])]
+    return run("MultiHeadAttention", *inputs, beams, num_heads=2, outputs=3)[0]
+
+
+def test_a_mask_that_keeps_every_key_changes_nothing_in_a_beam_search():
+    beams, mask = np.ones((2, 2, 6), np.int32), np.int32([4] * 4)
+    wanted = beam_step(by_peer, None, None, beams)
+    assert_allclose(beam_step(results, mask, None, beams), wanted, atol=1e-5)
+    assert not np.allclose(beam_step(by_peer, mask, None, beams), wanted, atol=1e-3)
+
+
+def test_beams_that_hold_their_own_steps_keep_their_own_bias():
+    beams, bias = np.int32([[[0] * 6, [1] * 6]] * 2), Lots("bias").floats(4, 2, 1, 4)
+    wanted = beam_step(by_peer, None, bias, None)
+    assert_allclose(beam_step(results, None, bias, beams), wanted, atol=1e-5)
+    assert not np.allclose(beam_step(by_peer, None, bias, beams), wanted, atol=1e-3)
+
+
 # onnxruntime runs the next forms only on a GPU, so each is held to a form that says the same.
 
 
@@ -83,6 +143,7 @@ def test_a_shared_buffer_is_a_past_of_its_filled_steps():
     assert_allclose(found, wanted, atol=1e-5)
     assert filled.shape == buffer.shape
     assert_allclose(filled[:, :, :, :5], present, atol=1e-5)
+    assert_allclose(filled[:, :, :, 5:], buffer[:, :, :, 5:])
 
 
 def test_a_mask_of_four_axes_is_cut_to_the_steps():
@@ -90,6 +151,38 @@ def test_a_mask_of_four_axes_is_cut_to_the_steps():
     layer = lot.floats(1, 3, 4), lot.floats(4, 12), lot.floats(12)
     wanted = by_peer("Attention", *layer, mask[:, 0, :3, :3], num_heads=2)
     assert_allclose(results("Attention", *layer, mask, num_heads=2), wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("epsilons", [{}, {"qk_norm_epsilon": 0.5, "k_norm_epsilon": 2.0}])
+def test_queries_and_keys_are_normalized_by_head_before_they_are_rotated(epsilons):
+    def normalized(x, gain, epsilon):
+        heads = x.reshape(1, 3, -1, 16)
+        mean_squares = np.mean(heads**2, -1, keepdims=True)
+        return (heads / np.sqrt(mean_squares + epsilon) * gain).reshape(x.shape)
+
+    lot, options = (
+        Lots("qk norm"),
+        {"num_heads": 4, "kv_num_heads": 2, "do_rotary": 1, "outputs": 3},
+    )
+    q, (k, v), gains = lot.floats(1, 3, 64), lot.floats(2, 1, 3, 32), lot.floats(2, 16)
+    rest = [v, None, None, np.int32([2]), np.int32(3), *tables(lot, 4, 8)]
+    wanted = by_peer(
+        "GroupQueryAttention",
+        normalized(q, gains[0], epsilons.get("qk_norm_epsilon", 1e-6)),
+        normalized(k, gains[1], epsilons.get("k_norm_epsilon", 1e-6)),
+        *rest,
+        **options,
+    )
+    found = results("GroupQueryAttention", q, k, *rest, *[None] * 5, *gains, **options, **epsilons)
+    for own, theirs in zip(found, wanted, strict=True):
+        assert_allclose(own, theirs, atol=1e-5)
+
+
+def test_a_gate_with_a_weight_is_projected_and_squashed():
+    lot = Lots("gate")
+    (x, y), gate, weight = lot.floats(2, 2, 3, 4), lot.floats(2, 3, 5), lot.floats(5, 1)
+    wanted = by_peer("GatedAdd", x, y, 1 / (1 + np.exp(-gate @ weight)))
+    assert_allclose(results("GatedAdd", x, y, gate, weight), wanted, atol=1e-5)
 
 
 def test_a_convolution_with_its_channels_last():

@@ -11,7 +11,7 @@ import ndops
 from ndops_runtime.formats.samediff import tables
 from tests.support import random_nodes
 from tests.support.imports import by_onnxruntime, check_import, one_node, parsed
-from tests.support.quantized_nodes import RECIPES
+from tests.support.quantized_nodes import MS, RECIPES, operand, packed, result
 from tests.support.random_nodes import Lots
 
 
@@ -19,7 +19,7 @@ def case_of(recipe, number, dtype=np.float32):
     op_type, inputs, attributes = RECIPES[recipe](Lots(f"{recipe} {number}"))
     inputs = [x if x is None or x.dtype != np.float32 else x.astype(dtype) for x in inputs]
     is_fed = number % 3 == 2 and recipe != "narrow_rows"
-    form = "fixed" if is_fed else "free" if number % 3 and "rows" not in recipe else "constants"
+    form = "fixed" if is_fed else "free" if number % 3 and recipe != "narrow_rows" else "constants"
     model, feeds = one_node(op_type, 1, inputs, form=form, **attributes)
     model.opset_import.append(onnx.helper.make_opsetid("", 21))
     if recipe == "narrow_rows":  # onnxruntime cannot be fed four bits
@@ -67,6 +67,79 @@ def test_an_op_of_onnx_stays_one_node(recipe):
         exported = graph.to_onnx()
         assert {node.op_type for node in exported.graph.node} - {"Constant"} == {op_type}
         assert_agrees(by_onnxruntime(exported, feeds), by_onnxruntime(model, feeds), 0)
+
+
+def node_of(op_type, *inputs, **attributes):
+    model, feeds = one_node(MS + op_type, 1, inputs, form="constants", **attributes)
+    model.opset_import.append(onnx.helper.make_opsetid("", 21))
+    return model, feeds
+
+
+def ours_and_theirs(op_type, *inputs, **attributes):
+    model, feeds = node_of(op_type, *inputs, **attributes)
+    return ndops.Graph.from_onnx(model).run(feeds)["y0"], by_onnxruntime(model, feeds)["y0"]
+
+
+def test_a_quantized_lstm_is_saved_and_exported_as_itself(tmp_path):
+    for number in range(0, 18, 3):
+        model, feeds = case_of("recurrent", number)
+        ndops.Graph.from_onnx(model).save(tmp_path / "graph.fb", java="strict")
+        graph = ndops.Graph.load(tmp_path / "graph.fb")
+        assert_agrees(graph.run(feeds), by_onnxruntime(model, feeds), 1e-5)
+        is_usual = all(one.name != "activations" for one in model.graph.node[0].attribute)
+        kinds = {node.op_type for node in graph.to_onnx().graph.node}
+        assert ("DynamicQuantizeLSTM" in kinds) == is_usual
+
+
+def test_a_quantized_mean_counts_what_a_last_window_overhangs():
+    window = {"kernel_shape": [3], "strides": [2], "ceil_mode": 1, "count_include_pad": 1}
+    inputs = np.uint8([[[90] * 4]]), *[np.float32(1), np.uint8(0)] * 2
+    ours, theirs = ours_and_theirs("QLinearAveragePool", *inputs, **window)
+    assert ours.tolist() == theirs.tolist() == [[[90, 60]]]
+
+
+def test_a_vector_stays_one_under_scales_of_two_axes():
+    lot = Lots("vector")
+    inputs = lot.floats(4), lot.bytes(np.uint8, 4, 3) // 2, lot.scales(1, 3)
+    check_import(*node_of("DynamicQuantizeMatMul", *inputs))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
+@pytest.mark.parametrize(("axes", "keepdims"), [([1], 1), ([0, -1], 0), ([0, 1, 2], 1)])
+def test_a_quantized_reduce_mean_is_the_mean_of_the_floats(dtype, axes, keepdims):
+    """onnxruntime declares this op, but has no kernel for it."""
+    lot = Lots(f"mean {axes}")
+    (x, step, zero), (scale, shift) = operand(lot, dtype, 3, 4, 5), result(lot, dtype, 0.04)
+    means = ((np.float64(x) - zero) * step).mean(tuple(axes), keepdims=bool(keepdims))
+    wanted = np.clip(np.rint(means / scale) + shift, np.iinfo(dtype).min, np.iinfo(dtype).max)
+    inputs = x, step, zero, scale, shift
+    model, feeds = node_of("QLinearReduceMean", *inputs, axes=axes, keepdims=keepdims)
+    graph = ndops.Graph.from_onnx(model)
+    for found in (graph.run(feeds), by_onnxruntime(graph.to_onnx(), feeds)):
+        assert_agrees(found, {"y0": wanted.astype(dtype)}, 0)
+
+
+# In the next two, onnxruntime's CPU kernel contradicts itself, and ndops follows the specification.
+
+
+def test_a_block_index_that_moves_nothing_changes_nothing():
+    lot, options = Lots("block index"), {"K": 32, "N": 3, "block_size": 16}
+    weights, zeros = lot.bytes(np.uint8, 3, 2, 8), packed(np.uint8([[1, 2], [3, 4], [5, 6]]), 4)
+    inputs, index = (lot.floats(2, 32), weights, lot.scales(3, 2)), np.int32([0] * 16 + [1] * 16)
+    ours, theirs = ours_and_theirs("MatMulNBits", *inputs, zeros, index, **options)
+    _, with_zeros = ours_and_theirs("MatMulNBits", *inputs, zeros, **options)
+    _, without_zeros = ours_and_theirs("MatMulNBits", *inputs, **options)
+    assert_allclose(ours, with_zeros, atol=1e-5)
+    assert_allclose(theirs, without_zeros, atol=1e-5)
+
+
+def test_a_product_by_table_heeds_trans_b():
+    lot, options = Lots("table"), {"K": 4, "N": 4, "block_size": 16, "quant_type": 1}
+    inputs = np.eye(4, dtype=np.float32), lot.bytes(np.uint8, 8), lot.scales(1)
+    _, transposed = ours_and_theirs("MatMulBnb4", *inputs, **options)
+    ours, theirs = ours_and_theirs("MatMulBnb4", *inputs, **options, transB=0)
+    assert_allclose(ours, transposed.T, atol=1e-6)
+    assert_allclose(theirs, transposed, atol=1e-6)
 
 
 LAYERS = """g (float[1,1,6] x) => (float y) {

@@ -108,7 +108,7 @@ def rotary(lot):
     if "rotary_embedding_dim" not in attributes:
         attributes["num_heads"] *= lot.pick(0, 1)
     inputs = [x, lot.pick(positions, np.int64([3])), *tables(lot, 8, pairs)]
-    return MS + "RotaryEmbedding", inputs, attributes
+    return MS + "RotaryEmbedding", inputs, attributes | some(lot, scale=2.0)
 
 
 @recipe
@@ -149,6 +149,23 @@ def multi_head_attention(lot):
     attributes = some(lot, unidirectional=1, scale=0.3, mask_filter_value=-2.0)
     outputs = lot.pick(3, 4) if past else lot.pick(1, 3) if value_size == size else 1
     return MS + "MultiHeadAttention", inputs, attributes | {"num_heads": heads, "outputs": outputs}
+
+
+@recipe
+def buffered_attention(lot):
+    items, width, heads, size = lot.sizes(1, 3, 4)
+    batch, steps, past = items * width, lot.pick(1, 1, 2), lot.pick(0, 2, 3)
+    inputs = [
+        *lot.floats(3, batch, steps, heads * size),
+        maybe(lot, lot.floats(3 * heads * size)),
+        maybe(lot, np.int32(np.arange(past + steps) != lot.integers(1, 5, batch, 1))),
+        score_bias(lot, 1, heads, steps, past + steps),
+        *lot.floats(2, batch, heads, 6, size),
+        np.int32([past]),
+        maybe(lot, lot.integers(0, width, items, width, 6, dtype=np.int32)),
+    ]
+    attributes = some(lot, unidirectional=1, scale=0.3) | {"outputs": lot.pick(3, 4)}
+    return MS + "MultiHeadAttention", inputs, attributes | {"num_heads": heads}
 
 
 @recipe

@@ -65,16 +65,21 @@ def softmax(lot):
 
 
 @recipe
-def pooling(lot):
+def average_pooling(lot):
     dtype, is_last = lot.pick(np.uint8, np.int8), lot.pick(0, 1)
     sizes, window = lot.window(lot.pick(1, 2, 3), "SAME_UPPER", "SAME_LOWER", "VALID")
-    name = lot.pick("QLinearAveragePool", "QLinearAveragePool", "QLinearGlobalAveragePool", "max")
-    if name == "max":
-        return MS + "NhwcMaxPool", [lot.bytes(dtype, 2, *sizes, 3)], window
+    name = lot.pick("QLinearAveragePool", "QLinearAveragePool", "QLinearGlobalAveragePool")
     inputs = operand(lot, dtype, 2, *([*sizes, 3] if is_last else [3, *sizes]))
     del window["dilations"]
-    options = {} if "Global" in name else window | {"count_include_pad": lot.pick(0, 1)}
+    window |= {"count_include_pad": lot.pick(0, 1), "ceil_mode": lot.pick(0, 1)}
+    options = {} if "Global" in name else window
     return MS + name, inputs + result(lot, dtype, 0.04), options | {"channels_last": is_last}
+
+
+@recipe
+def max_pooling(lot):
+    sizes, window = lot.window(lot.pick(1, 2, 3), "SAME_UPPER", "SAME_LOWER", "VALID")
+    return MS + "NhwcMaxPool", [lot.bytes(lot.pick(np.uint8, np.int8), 2, *sizes, 3)], window
 
 
 @recipe
@@ -109,7 +114,8 @@ def products_to_floats(lot):
     (b, scale, zero), bias = matrix(lot, depth, 4), lot.pick(None, lot.floats(4))
     zero = lot.pick(zero, None)
     if lot.pick(True, False):
-        return MS + "DynamicQuantizeMatMul", [lot.floats(2, 3, depth), b, scale, zero, bias], {}
+        x = lot.floats(*lot.pick((), (2, 3)), depth)
+        return MS + "DynamicQuantizeMatMul", [x, b, scale, zero, bias], {}
     a, a_scale, a_zero = operand(lot, np.uint8, 2, 3, depth, may_lack_zero=True)
     return MS + "MatMulIntegerToFloat", [a, b, a_scale, scale, a_zero, zero, bias], {}
 
@@ -164,7 +170,7 @@ def packed_product(lot):
     zeros, index = lot.pick(None, zeros, zeros.ravel()), None
     if bits == 4 and lot.pick(True, False):
         zeros = lot.uniform(0, 15, columns, count, dtype=np.float32)
-    # Beside g_idx, onnxruntime's CPU kernel drops packed zero points.
+    # Beside g_idx, onnxruntime's CPU kernel drops packed zero points; a test shows that.
     if bits == 4 and depth % block == 0 and (zeros is None or zeros.dtype == np.float32):
         index = lot.integers(0, count, depth, dtype=np.int32)
     scales = lot.scales(*lot.pick((columns, count), (columns * count,)))

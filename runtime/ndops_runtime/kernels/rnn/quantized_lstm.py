@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,7 @@ def _run_rounded_steps(
     return recurrent_layer.reverse_in_time(output, lengths) if is_backward else output, last
 
 
-def in_steps(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Any]:
+def quantized_lstm_definition(looping: Looping = IN_A_LOOP, **given: Any) -> list[Any]:
     x, lengths = given["x"], given["sequence_lengths"]
     if lengths is not None:  # steps past the longest sequence have no part in the range
         x = catalogue.base.select(_step_numbers(x) < catalogue.math.reduce_max(lengths), x, 0)
@@ -68,7 +67,3 @@ def in_steps(given: Mapping[str, Any], looping: Looping = IN_A_LOOP) -> list[Any
     for name in ("weights", "recurrent_weights"):
         floats[name] = _dequantize(given[name], given[f"{name}_scale"], given[f"{name}_zero_point"])
     return recurrent_layer.in_steps({**given, **floats, **_OF_AN_LSTM}, looping, _run_rounded_steps)
-
-
-def quantized_lstm_definition(**given: Any) -> list[Any]:
-    return in_steps(given)
