@@ -41,5 +41,11 @@ def test_quantized_kokoro_node_by_node():
     }
     (waveform,) = ndops.Graph.from_onnx(path).run(feeds).values()
     assert waveform.size > 1000 and np.isfinite(waveform).all()
+    of_lstms = []
     for node, error in errors_by_node(onnx.load(path), feeds):
-        assert error <= 1e-5, node.name
+        if node.op_type == "DynamicQuantizeLSTM":
+            of_lstms.append(error)
+        else:
+            assert error <= 1e-5, node.name
+    # Within one such node, a state halfway between two levels can tip, which moves the later steps.
+    assert np.median(of_lstms) <= 1e-5 and max(of_lstms) <= 1e-2
