@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _OPTIONS = ("stride", "padding", "dilation", "padding_mode", "groups")
 
 
-def options_in(values: Mapping[str, Any]) -> dict[str, Any]:
+def _options_in(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: values[name] for name in _OPTIONS}
 
 
@@ -72,19 +72,13 @@ def _biased(channels: Size, bias: TensorSpec | None) -> Size:
 def conv_nd_gradient(
     grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
 ) -> Gradients:
-    options = options_in(values)
+    options = _options_in(values)
+    size = catalogue.base.shape_of(x)[2:] if x.shape is None else stack_sizes(sizes_of(x)[2:])
     return {
-        "x": transposed_to(x, grad, weights, options),
+        "x": catalogue.cnn.deconv_nd(grad, weights, size=size, **options),
         "weights": catalogue.grad.conv_nd_weights_bp(x, weights, grad, **options),
         "bias": _bias_gradient(grad, bias),
     }
-
-
-def transposed_to(
-    x: Variable, grad: Variable, weights: Variable, options: Mapping[str, Any]
-) -> Variable:
-    size = catalogue.base.shape_of(x)[2:] if x.shape is None else stack_sizes(sizes_of(x)[2:])
-    return catalogue.cnn.deconv_nd(grad, weights, size=size, **options)
 
 
 def _bias_gradient(grad: Variable, bias: Variable | None) -> Variable | None:
@@ -186,12 +180,12 @@ def deconv_nd_specs(
 def deconv_nd_gradient(
     grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
 ) -> Gradients:
-    options, covered = options_in(values), grad
+    options, covered = _options_in(values), grad
     if not _has_as_many_windows(values):
         windows = windows_of(sizes_of(weights, "weights")[2:], **values)
         sizes = sizes_of(grad, "the result")[2:]
         ends = transposed_overhangs(windows, sizes_of(x)[2:], sizes, values["output_padding"])
-        covered = _extended(grad, ends)
+        covered = _pad_or_crop(grad, ends)
         options |= {"padding": 0, "padding_mode": "valid"}
     return {
         "x": catalogue.cnn.conv_nd(covered, weights, **options),
@@ -206,7 +200,7 @@ def _has_as_many_windows(values: Mapping[str, Any]) -> bool:
     return values["size"] is None and max(values["output_padding"]) < limit
 
 
-def _extended(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
+def _pad_or_crop(x: Variable, ends: Sequence[tuple[Any, Any]]) -> Variable:
     """`x` with zeros added at the ends of its spatial axes, or with elements cut if negative."""
     padded = with_padding(x, [(at_least_zero(start), at_least_zero(end)) for start, end in ends])
     starts = [at_least_zero(-start) for start, _ in ends]
@@ -241,4 +235,4 @@ def deconv_nd_definition(
     whole = _by_group(plain, x, filters, groups, steps_of(windows))
     whole = whole if len(given) > 1 else catalogue.base.squeeze(whole, 2)
     ends = transposed_overhangs(given, counts, sizes, output_padding)
-    return _with_bias(_extended(whole, [(-start, -end) for start, end in ends]), bias)
+    return _with_bias(_pad_or_crop(whole, [(-start, -end) for start, end in ends]), bias)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from ..windows.geometry import counts_of, nd4j_windows, slides_of
 from ..windows.layouts import in_layout, layout_shape, standard_shape, to_standard
 from ..windows.pooling import Divisor, average_pool, divisors, max_pool, max_positions, norm_pool
 from ..windows.slides import Ints, Slides
-
-if TYPE_CHECKING:
-    pass
 
 
 def _with_slides(

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _WINDOW = ("kernel_size", "stride", "padding", "dilation", "padding_mode", "ceil_mode")
 
 
-def window_in(values: Mapping[str, Any]) -> dict[str, Any]:
+def _window_in(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: values[name] for name in _WINDOW}
 
 
@@ -69,7 +69,7 @@ def _by_nd4j(
     **options: Any,
 ) -> Variable:
     """Pool with ND4J's 2D or 3D op. Any padding that it cannot add is first added as `fill`."""
-    given = pooling_windows(len(sizes_of(x)), **window_in(values))
+    given = pooling_windows(len(sizes_of(x)), **_window_in(values))
     windows, (x,) = in_two_or_three_axes(given, x)
     ends = needed_padding(windows, sizes_of(x)[2:])
     if is_even(ends):
@@ -111,7 +111,7 @@ def window_sizes(slides: Slides, divisor: Divisor, **options: Any) -> Array:
 
 def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Variable:
     pools, sizes = (catalogue.cnn.avgpool2d, catalogue.cnn.avgpool3d), sizes_of(x)[2:]
-    windows = pooling_windows(len(sizes) + 2, **window_in(values))
+    windows = pooling_windows(len(sizes) + 2, **_window_in(values))
     means = _by_nd4j(pools, x, values, divisor="window")
     if divisor == "one":
         return means * math.prod(window.kernel for window in windows)
@@ -129,6 +129,6 @@ def avg_pool_nd_definition(x: Variable, divisor: Divisor, **values: Any) -> Vari
         ]
         counted = [(start, end - cut) for (start, end), cut in zip(ends, cuts, strict=True)]
         mask, ends = with_padding(mask, counted, 1), [(0, cut) for cut in cuts]
-    plain = window_in(values) | {"padding": (0,), "padding_mode": "valid", "ceil_mode": False}
+    plain = _window_in(values) | {"padding": (0,), "padding_mode": "valid", "ceil_mode": False}
     shares = _by_nd4j(pools, with_padding(mask, ends), plain, divisor="window")
     return catalogue.math.divide_no_nan(means, shares)

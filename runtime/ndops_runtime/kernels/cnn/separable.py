@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...ops.catalogue import catalogue
 from ...ops.op import Op
@@ -20,9 +20,6 @@ from .convolution import (
     standard_shapes,
 )
 from .convolution import kernel_size_of as kernel_size_of
-
-if TYPE_CHECKING:
-    pass
 
 
 @in_float32

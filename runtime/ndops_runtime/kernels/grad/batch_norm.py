@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
-from ..nn.batch_norm import spread_shape, spread_statistic
+from ..nn.batch_norm import spread_shape
 from ..numerics.precision import in_float32
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 @in_float32
@@ -44,34 +38,4 @@ def batch_norm_bp(
         np.zeros_like(variance),
         None if gamma is None else grad_gamma.reshape(mean.shape),
         None if beta is None else grad_beta.reshape(mean.shape),
-    )
-
-
-def batch_norm_bp_definition(
-    x: Variable,
-    mean: Variable,
-    variance: Variable,
-    gamma: Variable | None,
-    beta: Variable | None,
-    grad_output: Variable,
-    axis: tuple[int, ...] | None,
-    epsilon: float,
-) -> tuple[Variable, Variable, Variable, Variable | None, Variable | None]:
-    base, centre = catalogue.base, spread_statistic(mean, x, axis)
-
-    def total(values: Variable) -> Variable:
-        return catalogue.grad.add_bp(centre, values, values).grad_x
-
-    count = total(base.ones_like(x))
-    factors = spread_statistic(catalogue.math.rsqrt(variance + epsilon), x, axis)
-    scores = (x - centre) * factors
-    grad_beta, grad_gamma = total(grad_output), total(grad_output * scores)
-    through_statistics = grad_beta + (scores - total(scores) / count) * grad_gamma
-    grad_x = (grad_output - through_statistics / count) * factors
-    return (
-        grad_x if gamma is None else grad_x * spread_statistic(gamma, x, axis),
-        base.zeros_like(mean),
-        base.zeros_like(variance),
-        None if gamma is None else base.reshape_as(grad_gamma, mean),
-        None if beta is None else base.reshape_as(grad_beta, mean),
     )

@@ -51,14 +51,14 @@ def lstm_layer_bp(
         for side, scan in enumerate(layout.scans(*inputs))
     ]
     return (
-        layout.summed([side.x for side in sides]),
-        np.asarray(layout.joined([side.weights for side in sides])),
-        np.asarray(layout.joined([side.recurrent_weights for side in sides])),
-        layout.joined([side.bias for side in sides]),
+        layout.add_up([side.x for side in sides]),
+        np.asarray(layout.join([side.weights for side in sides])),
+        np.asarray(layout.join([side.recurrent_weights for side in sides])),
+        layout.join([side.bias for side in sides]),
         None if sequence_lengths is None else np.zeros_like(sequence_lengths),
-        None if initial_h is None else layout.joined([side.initial_h for side in sides]),
-        None if initial_c is None else layout.joined([side.initial_c for side in sides]),
-        layout.joined([side.peepholes for side in sides]),
+        None if initial_h is None else layout.join([side.initial_h for side in sides]),
+        None if initial_c is None else layout.join([side.initial_c for side in sides]),
+        layout.join([side.peepholes for side in sides]),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from ...values.dtypes import is_float
 from ...values.specs import TensorSpec, one_axis, same_size, spec_of
 from ...values.types import Array
 from ..numerics.precision import in_float32
-
-if TYPE_CHECKING:
-    pass
 
 _Weights: TypeAlias = Sequence[Sequence[float]]  # a row for each channel of the result
 

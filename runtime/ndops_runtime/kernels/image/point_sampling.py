@@ -41,12 +41,12 @@ def taps_at(positions: Any, method: str = "linear") -> list[Tap]:
     return [Tap(below + at, cubic_weights(gap, -0.75)) for at, gap in enumerate(distances, -1)]
 
 
-def _masked(tap: Tap, is_outside: Any) -> Tap:
+def _zero_weights(tap: Tap, is_outside: Any) -> Tap:
     return tap._replace(weights=catalogue.base.select(is_outside, 0, tap.weights))
 
 
 def zero_outside(taps: Sequence[Tap], size: Any) -> list[Tap]:
-    return [_masked(tap, (tap.pixels < 0) | (tap.pixels >= size)) for tap in taps]
+    return [_zero_weights(tap, (tap.pixels < 0) | (tap.pixels >= size)) for tap in taps]
 
 
 def _terms(x: Any, images: Any, taps: Sequence[Sequence[Tap]]) -> Iterator[Any]:
@@ -104,17 +104,17 @@ def grid_sample_definition(
         shifted = grid[..., len(sizes) - 1 - axis] + 1
         positions = shifted / 2 * (size - 1) if align_corners else (shifted * size - 1) / 2
         if padding_mode == "reflection":
-            positions = _reflected(positions, size, align_corners)
+            positions = _reflect(positions, size, align_corners)
         own = taps_at(positions, method)
         if padding_mode == "reflection":
-            own = [Tap(_reflected(pixels, size, align_corners), weights) for pixels, weights in own]
+            own = [Tap(_reflect(pixels, size, align_corners), weights) for pixels, weights in own]
         taps.append(zero_outside(own, size) if padding_mode == "zeros" else own)
     return _channels_first(
         read_taps(x, lay_along_axis(count_up_to(batch), 0, len(sizes) + 1), taps)
     )
 
 
-def _reflected(positions: Any, size: Any, align_corners: bool) -> Any:
+def _reflect(positions: Any, size: Any, align_corners: bool) -> Any:
     """Mirrored at the centres of the outer pixels, or else at their edges."""
     margin, span = (0, catalogue.math.maximum(size - 1, 1)) if align_corners else (0.5, size)
     within = catalogue.math.floormod(positions + margin, 2 * span)
@@ -162,7 +162,7 @@ def roi_align_definition(
         positions = start - half_pixel / 2 + cells * step + (samples + 0.5) * step / counts[-1]
         is_outside = (positions < -1) | (positions > size) | (samples >= count)
         held = math.minimum(math.maximum(positions, 0), size - 1)
-        taps.append([_masked(tap, is_outside) for tap in taps_at(held)])
+        taps.append([_zero_weights(tap, is_outside) for tap in taps_at(held)])
         is_used.append(samples < counts[-1])
     images = lay_along_axis(box_indices.astype(INT64), 0, 5)
     if mode == "max":  # of the weighted pixels, not of their sums

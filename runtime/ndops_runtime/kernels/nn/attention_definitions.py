@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...formulas.operations import rank_of
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from .channels import known_rank
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
@@ -27,7 +27,7 @@ def unless_masked(x: Variable, mask: Variable | None) -> Variable:
     """Keys or values with zeros at masked steps."""
     if mask is None:
         return x
-    return catalogue.base.select(_steps_last(mask, known_rank(x, "keys and values")), x, 0)
+    return catalogue.base.select(_steps_last(mask, rank_of(x)), x, 0)
 
 
 def _scaled(scores: Variable, keys: Variable) -> Variable:
@@ -43,7 +43,7 @@ def weights_of(queries: Variable, keys: Variable, mask: Variable | None, scaled:
         return catalogue.nn.softmax(scores, axis=-2)
     select, is_seen = (
         catalogue.base.select,
-        _steps_last(mask, known_rank(keys, "keys") - 1)[..., None],
+        _steps_last(mask, rank_of(keys) - 1)[..., None],
     )
     return select(
         is_seen, catalogue.nn.softmax(select(is_seen, scores, lowest_of(scores)), axis=-2), 0

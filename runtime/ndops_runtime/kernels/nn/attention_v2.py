@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.types import Array, DType
 from .attention_masks import visible_product, visible_softmax
-
-if TYPE_CHECKING:
-    pass
 
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from ...values.specs import TensorSpec, same_shape, sorted_axes
 from ...values.types import Array
 from ..numerics.blocks import broadcast_blocks
 from ..numerics.precision import in_float32, wider_on_overflow
-from .channels import along, by_channel, channel_sums
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
+from .channels import by_channel, channel_sums
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
 _LEAST_EPSILON = 1.001e-5
@@ -56,10 +53,10 @@ def batch_norm(
     shape = spread_shape(x, axis)
     factors = (1 if gamma is None else gamma) / np.sqrt(variance + epsilon)
     shifts = () if beta is None else (beta.reshape(shape),)
-    return broadcast_blocks(_rescaled, x, mean.reshape(shape), factors.reshape(shape), *shifts)
+    return broadcast_blocks(_rescale, x, mean.reshape(shape), factors.reshape(shape), *shifts)
 
 
-def _rescaled(
+def _rescale(
     x: Array, mean: Array, factors: Array, beta: Array | None = None, out: Array | None = None
 ) -> Array:
     result: Array = np.subtract(x, mean, out=out)
@@ -79,11 +76,6 @@ def batch_norm_specs(
 ) -> TensorSpec:
     check_statistics(x, axis, mean=mean, variance=variance, gamma=gamma, beta=beta)
     return TensorSpec(x.shape, x.dtype)
-
-
-def spread_statistic(statistic: Variable, x: Variable, axis: tuple[int, ...] | None) -> Variable:
-    """In a graph: `statistic` in a shape that broadcasts against `x`."""
-    return along(statistic, x, axis[0]) if axis and len(axis) == 1 else statistic
 
 
 @wider_on_overflow

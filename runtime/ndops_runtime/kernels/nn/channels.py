@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..numerics.accurate_sums import accurate_sum
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 def channel_axis(rank: int, channels_first: bool) -> int:
@@ -24,15 +18,3 @@ def by_channel(vector: Array, x: Array, channels_first: bool) -> Array:
 def channel_sums(x: Array, channels_first: bool) -> Array:
     kept = channel_axis(x.ndim, channels_first)
     return accurate_sum(x, tuple(axis for axis in range(x.ndim) if axis != kept))
-
-
-def known_rank(tensor: Variable, name: str) -> int:
-    if tensor.ndim is None:
-        raise ValueError(f"the rank of {name} must be known")
-    return tensor.ndim
-
-
-def along(vector: Variable, x: Variable, axis: int) -> Variable:
-    """In a graph: `vector` in a shape that broadcasts along `axis` of `x`."""
-    following = -1 - axis if axis < 0 else known_rank(x, "x") - 1 - axis
-    return catalogue.base.reshape(vector, (-1, *[1] * following)) if following else vector

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from ...values.types import Array
 from ..arguments.checks import check_indices
 from ..base.indexing import gather, gather_specs
 from ..base.joining import stack_specs
-
-if TYPE_CHECKING:
-    pass
 
 
 def embedding_lookup(table: Array, indices: Array, further_entries: list[Array] | None) -> Array:

@@ -9,7 +9,7 @@ from ...values.types import Array
 from ..numerics.precision import in_float32
 
 
-def _quantized(x: Array, low: Array, high: Array, num_bits: int, narrow_range: bool) -> Array:
+def _quantize(x: Array, low: Array, high: Array, num_bits: int, narrow_range: bool) -> Array:
     """Each step is taken in the dtype of `x`, and in ND4J's order, so that ties fall alike."""
     first, last = int(narrow_range), 2**num_bits - 1
     step = (high - low) / (last - first)
@@ -21,14 +21,14 @@ def _quantized(x: Array, low: Array, high: Array, num_bits: int, narrow_range: b
 @in_float32
 def fake_quant(x: Array, min: float, max: float, num_bits: int, narrow_range: bool) -> Array:
     low, high = np.asarray(min, x.dtype), np.asarray(max, x.dtype)
-    return _quantized(x, low, high, num_bits, narrow_range)
+    return _quantize(x, low, high, num_bits, narrow_range)
 
 
 @in_float32
 def fake_quant_per_channel(
     x: Array, min: Array, max: Array, num_bits: int, narrow_range: bool
 ) -> Array:
-    return _quantized(x, min, max, num_bits, narrow_range)
+    return _quantize(x, min, max, num_bits, narrow_range)
 
 
 def compare_and_bitpack(x: Array, threshold: Array) -> Array:

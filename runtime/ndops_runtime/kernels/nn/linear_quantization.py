@@ -57,7 +57,7 @@ def is_single(factor: Any) -> bool:
     return factor.shape is not None and set(factor.shape) <= {1}
 
 
-def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
+def _broadcastable(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
     """Shape a scale or a zero point so that it broadcasts against `x`.
 
     It holds one number for all of `x`, for each position along `axis`, or for each block.
@@ -82,10 +82,12 @@ def _spread(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
     )
 
 
-def _centred(x: Any, zero_point: Any, dtype: DType, axis: int, block_size: int = 0) -> Any:
+def _subtract_zero_point(
+    x: Any, zero_point: Any, dtype: DType, axis: int, block_size: int = 0
+) -> Any:
     floats = catalogue.base.cast(x, dtype)
     if zero_point is not None:
-        floats -= _spread(catalogue.base.cast(zero_point, dtype), x, axis, block_size)
+        floats -= _broadcastable(catalogue.base.cast(zero_point, dtype), x, axis, block_size)
     return floats
 
 
@@ -98,9 +100,9 @@ def quantize_linear_definition(
     dtype: DType | None,
     saturate: bool,
 ) -> Variable:
-    steps: Variable = x / _spread(scale, x, axis, block_size)
+    steps: Variable = x / _broadcastable(scale, x, axis, block_size)
     offset: Variable | None = (
-        None if zero_point is None else _spread(zero_point, x, axis, block_size)
+        None if zero_point is None else _broadcastable(zero_point, x, axis, block_size)
     )
     return catalogue.nn.round_to_levels(steps, offset, dtype=dtype, saturate=saturate)
 
@@ -109,8 +111,8 @@ def dequantize_linear_definition(
     x: Any, scale: Any, zero_point: Any, axis: int, block_size: int
 ) -> Any:
     """The kernel calls this on arrays too. It then works in place, as weights may be large."""
-    floats = _centred(x, zero_point, scale.dtype, axis, block_size)
-    floats *= _spread(scale, x, axis, block_size)
+    floats = _subtract_zero_point(x, zero_point, scale.dtype, axis, block_size)
+    floats *= _broadcastable(scale, x, axis, block_size)
     return floats
 
 
@@ -196,8 +198,8 @@ def conv_integer_definition(
     if (weights.shape or ())[2:] == (3, 3):
         dtype = FLOAT64
     x, weights = (
-        _centred(x, x_zero_point, dtype, 1),
-        _centred(weights, weights_zero_point, dtype, 0),
+        _subtract_zero_point(x, x_zero_point, dtype, 1),
+        _subtract_zero_point(weights, weights_zero_point, dtype, 0),
     )
     sums: Variable = catalogue.cnn.conv_nd(x, weights, **window)
     return catalogue.nn.round_to_levels(sums, dtype=INT32)
@@ -213,9 +215,9 @@ def qlinear_conv_definition(
 ) -> Variable:
     sums: Variable = catalogue.nn.conv_integer(**operands)
     if bias is not None:
-        sums = catalogue.base.cast(sums, FLOAT64) + _spread(bias, sums, 1)
+        sums = catalogue.base.cast(sums, FLOAT64) + _broadcastable(bias, sums, 1)
     factor = catalogue.base.reshape(x_scale, ()) * weights_scale / catalogue.base.reshape(scale, ())
-    steps: Variable = catalogue.base.cast(sums, factor.dtype) * _spread(factor, sums, 1)
+    steps: Variable = catalogue.base.cast(sums, factor.dtype) * _broadcastable(factor, sums, 1)
     return catalogue.nn.round_to_levels(steps, catalogue.base.reshape(zero_point, ()))
 
 

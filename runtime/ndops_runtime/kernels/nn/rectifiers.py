@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from ..math.comparison import minimum
 from ..numerics.blocks import MANY, blockwise, broadcast_blocks
 from ..numerics.precision import in_float32
 from .activations import negative_part, positive_part, relu, relu_nd4j_dtypes, saturating
-
-if TYPE_CHECKING:
-    pass
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
@@ -99,10 +96,10 @@ def slopes_for(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> A
 
 @in_float32
 def prelu(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> Array:
-    return broadcast_blocks(_sloped, x, slopes_for(x, alpha, shared_axes))
+    return broadcast_blocks(_apply_slopes, x, slopes_for(x, alpha, shared_axes))
 
 
-def _sloped(x: Array, slopes: Array, out: Array | None = None) -> Array:
+def _apply_slopes(x: Array, slopes: Array, out: Array | None = None) -> Array:
     below = negative_part(x)
     below *= slopes
     return np.add(positive_part(x), below, out=out)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from ..numerics.precision import in_float32
 from ..numerics.row_sums import ones
 from .channels import by_channel, channel_axis
 from .layers import as_matrix
-
-if TYPE_CHECKING:
-    pass
 
 _LONGEST_DOT = 2**14
 _LEAST_VARIANCE = {4: 1e-30, 8: 1e-290}  # by the bytes in a float
@@ -95,7 +92,7 @@ def _careful_scores(rows: Array, epsilon: float) -> tuple[Array, Array]:
     return np.divide(scaled, divisors, out=np.zeros_like(scaled), where=divisors != 0), factors
 
 
-def _standardized(
+def _standardize_along(
     x: Array,
     axes: tuple[int, ...],
     epsilon: float = 0.0,
@@ -116,7 +113,7 @@ def _standardized(
 
 @in_float32
 def standardize(x: Array, axis: tuple[int, ...]) -> Array:
-    return _standardized(x, sorted_axes(axis, x.ndim))
+    return _standardize_along(x, sorted_axes(axis, x.ndim))
 
 
 @in_float32
@@ -130,8 +127,8 @@ def layer_norm(
 ) -> Array:
     axes = sorted_axes(axis, x.ndim)
     if axes == (channel_axis(x.ndim, channels_first),):
-        return _standardized(x, axes, epsilon, gain, bias)
-    result = _standardized(x, axes, epsilon)
+        return _standardize_along(x, axes, epsilon, gain, bias)
+    result = _standardize_along(x, axes, epsilon)
     result *= by_channel(gain, x, channels_first)
     if bias is not None:
         result += by_channel(bias, x, channels_first)

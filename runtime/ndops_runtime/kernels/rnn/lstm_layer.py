@@ -48,8 +48,8 @@ def lstm_layer(
     outputs, last_h, last_c = zip(*(run(cell, scan) for scan in layout.scans(*inputs)), strict=True)
     return (
         layout.output(outputs) if return_sequence else None,
-        layout.joined(last_h) if return_last_h else None,
-        layout.joined(last_c) if return_last_c else None,
+        layout.join(last_h) if return_last_h else None,
+        layout.join(last_c) if return_last_c else None,
     )
 
 

@@ -98,23 +98,23 @@ class Layout(NamedTuple):
         """One direction's part of a weight or a state."""
         return tensor[side] if self.is_bidirectional and tensor is not None else tensor
 
-    def joined(self, shares: Sequence[Array | None]) -> Array | None:
+    def join(self, shares: Sequence[Array | None]) -> Array | None:
         """Join the directions' parts of a weight or a state, or give None if they have none."""
         present = [share for share in shares if share is not None]
         return np.stack(present) if len(present) == 2 else shares[0]
 
-    def summed(self, sequences: Sequence[Array]) -> Array:
+    def add_up(self, sequences: Sequence[Array]) -> Array:
         """The sum of each direction's sequence, in the data format."""
         first, *rest = self._in_time(sequences)
-        return self._formatted(sum(rest, first))
+        return self._to_data_format(sum(rest, first))
 
     def output(self, sequences: Sequence[Array]) -> Array:
         """Combine the directions' outputs into the layer's output."""
         if self.direction == "bidirectional_stack":
             return np.stack(self._in_time(sequences), axis=1)
         if self.direction == "bidirectional_concat":
-            return self._formatted(np.concatenate(self._in_time(sequences), axis=2))
-        return self.summed(sequences)
+            return self._to_data_format(np.concatenate(self._in_time(sequences), axis=2))
+        return self.add_up(sequences)
 
     def output_share(self, grad: Array | None, side: int) -> Array | None:
         """The gradient of one direction's output, given that of the layer's."""
@@ -134,7 +134,7 @@ class Layout(NamedTuple):
     def _in_time(self, sequences: Sequence[Array]) -> list[Array]:
         return [self._in_order(sequence, side) for side, sequence in enumerate(sequences)]
 
-    def _formatted(self, sequence: Array) -> Array:
+    def _to_data_format(self, sequence: Array) -> Array:
         axes = _AXES[self.data_format]
         return np.ascontiguousarray(sequence.transpose([axes.index(axis) for axis in range(3)]))
 

@@ -1,7 +1,7 @@
 """LSTMs with a projection, and in TensorFlow's block layout. A cell is a sequence of one step."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .lstm_step import Cell, by_gate
 
 # Where each format has its time, batch and features.
 _AXES = {"TNS": (0, 1, 2), "NST": (2, 0, 1), "NTS": (1, 0, 2)}
+_BlockResults = tuple[Array, Array, Array, Array, Array, Array, Array]
 
 
 @np.errstate(under="ignore")
@@ -110,7 +111,7 @@ def lstm_block(
     data_format: str,
     forget_bias: float,
     cell_clip: float,
-) -> tuple[Array, ...]:
+) -> _BlockResults:
     if max_steps is not None and max_steps.item() < 0:
         raise ValueError("max_steps must not be negative")
     axes = _AXES[data_format]
@@ -128,17 +129,15 @@ def lstm_block(
     if len(x) < steps:
         ends = (0, steps - len(x)), (0, 0), (0, 0)
         results = [np.pad(result, ends) for result in results]
-    return tuple(result.transpose(np.argsort(axes)) for result in results)
+    return cast(_BlockResults, tuple(result.transpose(np.argsort(axes)) for result in results))
 
 
 @in_float32
-def lstm_block_cell(
-    x: Array, previous_c: Array, previous_h: Array, **others: Any
-) -> tuple[Array, ...]:
+def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: Any) -> _BlockResults:
     results = lstm_block(
         x[None], previous_c, previous_h, max_steps=None, data_format="TNS", **others
     )
-    return tuple(result[0] for result in results)
+    return cast(_BlockResults, tuple(result[0] for result in results))
 
 
 def lstm_block_specs(x: TensorSpec, initial_c: TensorSpec, data_format: str) -> list[TensorSpec]:

@@ -117,9 +117,9 @@ class Filters:
     def matrices(self, channels_last: bool, with_bias: bool = False) -> Array:
         """Return the filters as (groups, group's filters, rows), to multiply `columns` by."""
         bias = self._bias if with_bias else None
-        return self._form((channels_last, with_bias), self._laid_out, channels_last, bias)
+        return self._form((channels_last, with_bias), self._lay_out, channels_last, bias)
 
-    def _laid_out(self, weights: Array, channels_last: bool, bias: Array | None) -> Array:
+    def _lay_out(self, weights: Array, channels_last: bool, bias: Array | None) -> Array:
         rows = (to_channels_last(weights) if channels_last else weights).reshape(len(weights), -1)
         rows = rows if bias is None else np.hstack([rows, bias[:, None]])
         # BLAS is up to a third slower when only its second operand is transposed.
