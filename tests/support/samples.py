@@ -6,6 +6,7 @@ the example in its schema, so no op escapes those tests.
 
 import functools
 import importlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,16 @@ from ndops_runtime.values.dtypes import is_float
 
 KERNEL_TESTS = Path(__file__).parents[1] / "kernels"
 _DIFFERING = []
+_FAMILIES = {
+    name: f"{path.parent.name}/{path.stem}"
+    for path in (Path(__file__).parents[2] / "schema" / "ops").glob("*/*.pbtxt")
+    for name in re.findall(r'opList \{\s*name: "([^"]+)"', path.read_text())
+}
 
 
 def family_of(name):
-    """Such as "base/joining"."""
-    module = ndops.op_class(name).descriptor.kernels._ndops_name
-    return "/".join(module.split(".")[-2:])
+    """The schema file that declares the op, such as "base/joining"."""
+    return _FAMILIES[ndops.op_class(name).descriptor.name]
 
 
 def nd4j_op_names():

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ...values.types import Array
-from ..nn.layers import outer_sum
+from ..nn.layers import as_matrix, outer_sum
 from ..numerics.accurate_sums import accurate_sum
 from ..numerics.precision import in_float32
 from ..rnn.gru import gru_cell, trace
-from ..rnn.lstm_scan import rows
 
 
 @in_float32
@@ -35,12 +34,12 @@ def gru_bp(
             np.concatenate([by_reset, by_update, by_candidate], 1, grad_sums[step])
             np.concatenate([by_reset, by_update, by_recalled], 1, grad_recurrent[step])
             grad_h = grad_h * update + grad_recurrent[step] @ recurrent_weights.T
-        grad_rows = rows(grad_sums)
+        grad_rows = as_matrix(grad_sums)
         return (
             (grad_rows @ weights.T).reshape(x.shape),
             grad_h,
-            outer_sum(rows(x), grad_rows),
-            outer_sum(rows(h[:-1]), rows(grad_recurrent)),
+            outer_sum(as_matrix(x), grad_rows),
+            outer_sum(as_matrix(h[:-1]), as_matrix(grad_recurrent)),
             accurate_sum(grad_rows, 0),
         )
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...ir.variable import Variable
 from ...values.types import Array
+from ..nn.layers import as_matrix
 from ..numerics.precision import in_float32
 from .gate_activations import sigmoid
-from .lstm_scan import rows
 from .lstm_step import by_gate
 from .step_definitions import (
     IN_A_LOOP,
@@ -32,7 +32,7 @@ def trace(
 ) -> Trace:
     steps, state = len(x), initial_h.shape
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
-    gates = rows(x) @ np.ascontiguousarray(by_gate(weights, 3))
+    gates = as_matrix(x) @ np.ascontiguousarray(by_gate(weights, 3))
     gates += by_gate(bias, 3)[:, None]
     gates = gates.reshape(3, steps, *state)
     recurrent_weights = np.ascontiguousarray(by_gate(recurrent_weights, 3))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
-from ..nn.layers import outer_sum
+from ..nn.layers import as_matrix, outer_sum
 from ..numerics.accurate_sums import accurate_sum
 from .lstm_step import Cell, by_gate, peephole_gradient
 
@@ -51,12 +51,6 @@ class ScanGradients(NamedTuple):
 
 def zero_where(values: Array, where: Array | None) -> Array:
     return values if where is None else np.where(where, 0, values)
-
-
-def rows(sequence: Array) -> Array:
-    """A sequence as one matrix, with a row for each step of each example."""
-    steps, batch, features = sequence.shape
-    return sequence.reshape(steps * batch, features)
 
 
 def _padding_at(scan: Scan, step: int) -> Array | None:
@@ -105,7 +99,7 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
     steps, batch, _ = scan.x.shape
     units = len(scan.recurrent_weights)
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
-    z = rows(zero_where(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
+    z = as_matrix(zero_where(scan.x, scan.padding)) @ np.ascontiguousarray(by_gate(scan.weights))
     z = z.reshape(4, steps, batch, units)
     recurrent_weights = np.ascontiguousarray(panels(by_gate(scan.recurrent_weights), batch))
     bias = None if scan.bias is None else by_gate(np.tile(scan.bias, (batch, 1))).copy()
@@ -177,11 +171,11 @@ def run_back(
                 np.copyto(earlier_h, grad_h, where=padding)
                 np.copyto(earlier_c, grad_c, where=padding)
             grad_h, grad_c = earlier_h, earlier_c
-        grad_rows = rows(grad_sums)
+        grad_rows = as_matrix(grad_sums)
         return ScanGradients(
             _restore_padding((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
-            outer_sum(rows(zero_where(scan.x, scan.padding)), grad_rows),
-            outer_sum(rows(h[:-1]), grad_rows),
+            outer_sum(as_matrix(zero_where(scan.x, scan.padding)), grad_rows),
+            outer_sum(as_matrix(h[:-1]), grad_rows),
             None if scan.bias is None else accurate_sum(grad_rows, 0),
             grad_h,
             grad_c,

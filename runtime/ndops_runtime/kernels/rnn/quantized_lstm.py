@@ -66,4 +66,5 @@ def quantized_lstm_definition(looping: Looping = IN_A_LOOP, **given: Any) -> lis
     floats = {"x": _round_to_256_levels(x)}
     for name in ("weights", "recurrent_weights"):
         floats[name] = _dequantize(given[name], given[f"{name}_scale"], given[f"{name}_zero_point"])
-    return recurrent_layer.in_steps({**given, **floats, **_OF_AN_LSTM}, looping, _run_rounded_steps)
+    arguments = given | floats | _OF_AN_LSTM
+    return recurrent_layer.recurrent_layer_definition(looping, _run_rounded_steps, **arguments)

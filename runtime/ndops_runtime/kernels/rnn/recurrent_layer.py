@@ -11,10 +11,11 @@ import numpy as np
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.types import Array
+from ..nn.layers import as_matrix
 from ..numerics.precision import in_float32
 from . import step_definitions
 from .gate_activations import USUAL_CONSTANTS, Activation
-from .lstm_scan import panels, rows, zero_where
+from .lstm_scan import panels, zero_where
 
 USUAL_ACTIVATIONS = {
     "simple": ("tanh",),
@@ -155,7 +156,7 @@ def _run(given: Mapping[str, Any], side: int, output: Array, h: Array, c: Array)
     )
     (count, batch, _), (width, units) = x.shape, recurrent.shape
     padding = None if lengths is None else np.arange(count)[:, None, None] >= lengths[:, None]
-    sums = (rows(zero_where(x, padding)) @ weights.T).reshape(count, batch, width)
+    sums = (as_matrix(zero_where(x, padding)) @ weights.T).reshape(count, batch, width)
     own, recalled = np.zeros((2, width), x.dtype) if bias is None else bias.reshape(2, width)
     shared = 2 * units if cell == "gru" else width  # a GRU's reset gate may scale the rest
     sums += np.concatenate([own[:shared] + recalled[:shared], own[shared:]])
@@ -196,7 +197,7 @@ def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
     return output, h, c if given["return_last_c"] else None
 
 
-def _in_steps(
+def _build_direction(
     given: Mapping[str, Any], side: int, looping: step_definitions.Looping, run: _Run
 ) -> Sequence[Any]:
     """Build one direction from other ops, and return its output and its last states."""
@@ -258,16 +259,14 @@ def reverse_in_time(x: Any, lengths: Variable | None) -> Any:
     return catalogue.base.reverse_sequence(x, ends, seq_axis=0, batch_axis=1)
 
 
-def in_steps(
-    given: Mapping[str, Any],
+def recurrent_layer_definition(
     looping: step_definitions.Looping = step_definitions.IN_A_LOOP,
     run: _Run = step_definitions.run_steps,
+    **given: Any,
 ) -> list[Any]:
     sides = range(2 if given["direction"] == "bidirectional" else 1)
-    outputs, *states = zip(*(_in_steps(given, side, looping, run) for side in sides), strict=True)
+    outputs, *states = zip(
+        *(_build_direction(given, side, looping, run) for side in sides), strict=True
+    )
     last_c = catalogue.base.stack(states[1]) if given["return_last_c"] else None
     return [catalogue.base.stack(outputs, axis=1), catalogue.base.stack(states[0]), last_c]
-
-
-def recurrent_layer_definition(**given: Any) -> list[Any]:
-    return in_steps(given)

@@ -10,8 +10,9 @@ from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.dtypes import is_float
 from ...values.types import Array
+from ..nn.layers import as_matrix
 from ..numerics.precision import in_float32
-from .lstm_scan import rows, zero_where
+from .lstm_scan import zero_where
 from .step_definitions import (
     IN_A_LOOP,
     Looping,
@@ -34,7 +35,7 @@ def _run(arguments: Mapping[str, Any], side: str = "") -> tuple[Array, Array]:
     x = x.transpose(axes)
     steps, state = len(x), (x.shape[1], len(recurrent_weights))
     padding = None if lengths is None else np.arange(steps)[:, None, None] >= lengths[:, None]
-    sums = rows(zero_where(x, padding)) @ weights + bias.reshape(2, -1).sum(axis=0)
+    sums = as_matrix(zero_where(x, padding)) @ weights + bias.reshape(2, -1).sum(axis=0)
     outputs = sums.reshape(steps, *state)
     h = np.zeros(state, x.dtype) if h is None else h
     for step in reversed(range(steps)) if side == "backward_" else range(steps):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.types import Array
+from ..nn.layers import as_matrix
 from ..numerics.accurate_sums import accurate_sum
 from .gate_activations import sigmoid
-from .lstm_scan import rows
 
 
 class ScanGradients(NamedTuple):
@@ -73,7 +73,7 @@ def forward_scan(
 ) -> Scan:
     """Prepare a scan of `x` [batch, features, time]. Each gate has a block of the weights' rows."""
     x = apply_mask(x.transpose(2, 0, 1), mask)
-    sums = (rows(x) @ weights.T).reshape(*x.shape[:2], 3, x.shape[2])
+    sums = (as_matrix(x) @ weights.T).reshape(*x.shape[:2], 3, x.shape[2])
     return Scan(x, np.moveaxis(sums, 2, 0), bias, initial_c)
 
 
@@ -82,7 +82,7 @@ def bidirectional_scan(
 ) -> Scan:
     """Prepare a scan of `x` [time, batch, features]. Each feature has three adjacent columns."""
     x = apply_mask(x, mask)
-    sums = np.moveaxis((rows(x) @ weights).reshape(*x.shape, 3), 3, 0)
+    sums = np.moveaxis((as_matrix(x) @ weights).reshape(*x.shape, 3), 3, 0)
     return Scan(
         reverse_second_half(x),
         reverse_second_half(sums),

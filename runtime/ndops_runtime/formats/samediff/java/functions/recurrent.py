@@ -10,7 +10,7 @@ import numpy as np
 
 from .....ir import control_flow
 from .....ir.variable import Variable
-from .....kernels.rnn import recurrent_layer, step_definitions
+from .....kernels.rnn import step_definitions
 from .....kernels.rnn.lstm_variants import zero_from_step as zero_from_step
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
@@ -55,7 +55,5 @@ def _zero_state(sums: Variable, recurrent_weights: Variable) -> Variable:
 
 def in_steps(op: Op, is_trained: bool) -> Any:
     looping = step_definitions.Looping(functools.partial(_scan, is_trained=is_trained), _zero_state)
-    if op.function_name == "recurrent_layer":
-        return recurrent_layer.in_steps(op.arguments, looping)
     assert op.descriptor.definition is not None
     return op.descriptor.definition(looping=looping, **op.arguments)
