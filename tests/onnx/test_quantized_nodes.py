@@ -173,7 +173,15 @@ def is_scale(array):
 
 @pytest.mark.parametrize(
     "recipe",
-    ["two_operands", "gemm", "products_to_floats", "recurrent", "packed_product", "packed_rows"],
+    [
+        "two_operands",
+        "softmax",
+        "gemm",
+        "products_to_floats",
+        "recurrent",
+        "packed_product",
+        "packed_rows",
+    ],
 )
 def test_no_scale_is_trained(recipe):
     for number in (0, 3, 6):

@@ -60,7 +60,8 @@ def activations(lot):
 @recipe
 def softmax(lot):
     dtype = lot.pick(np.uint8, np.int8)
-    inputs = [*operand(lot, dtype, 2, 3, 7), np.float32(1 / 256), dtype(np.iinfo(dtype).min)]
+    scale = np.float32(lot.pick(1 / 256, 1 / 255, 0.0173))
+    inputs = [*operand(lot, dtype, 9, 8, 7), scale, dtype(np.iinfo(dtype).min)]
     return MS + "QLinearSoftmax", inputs, {"axis": lot.pick(1, 2, -1), "opset": lot.pick(11, 13)}
 
 
