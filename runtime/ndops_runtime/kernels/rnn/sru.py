@@ -4,6 +4,7 @@ import numpy as np
 
 from ...values.types import Array
 from ..nn.activations import sigmoid
+from ..numerics.blocks import row_blocks
 from ..numerics.precision import in_float32
 from .sru_scan import bidirectional_scan, forward_scan, reverse_second_half
 
@@ -11,10 +12,13 @@ from .sru_scan import bidirectional_scan, forward_scan, reverse_second_half
 @in_float32
 def sru_cell(x: Array, previous_c: Array, weights: Array, bias: Array) -> tuple[Array, Array]:
     sums, features = x @ weights, x.shape[1]
-    gates = sigmoid(sums[:, features:] + bias)
-    forget, reset = gates[:, :features], gates[:, features:]
-    c = forget * previous_c + (1 - forget) * sums[:, :features]
-    return x + reset * (np.tanh(c) - x), c
+    h, c = np.empty_like(x), np.empty_like(x)
+    for rows in row_blocks(sums):
+        gates = sigmoid(sums[rows, features:] + bias)
+        forget, reset = gates[:, :features], gates[:, features:]
+        np.add(forget * previous_c[rows], (1 - forget) * sums[rows, :features], out=c[rows])
+        np.add(x[rows], reset * (np.tanh(c[rows]) - x[rows]), out=h[rows])
+    return h, c
 
 
 @in_float32
