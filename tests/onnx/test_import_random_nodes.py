@@ -5,6 +5,7 @@ import onnxruntime
 import pytest
 
 import ndops
+from tests.support.exports import assert_exports
 from tests.support.imports import check_import, one_node
 from tests.support.random_nodes import RECIPES, Lots
 
@@ -25,6 +26,14 @@ def test_against_onnxruntime(recipe):
         model, feeds = case_of(recipe, number, FORMS[number % 3])
         graph = check_import(model, feeds, 1e-4 if feeds["x0"].dtype.kind == "f" else 1e-9)
         assert graph["y0"].ndim is not None
+
+
+@pytest.mark.parametrize("recipe", ["convolution", "pooling", "short_spectra", "region_pooling"])
+@pytest.mark.parametrize("opset", [18, 21, 24])
+def test_the_export_gives_the_imports_values(recipe, opset):
+    for number in range(6):
+        model, feeds = case_of(recipe, number, FORMS[number % 3])
+        assert_exports(ndops.Graph.from_onnx(model), feeds, opset=opset, tolerance=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,8 @@ CASES = [
     ("Gemm", [floats(2, 3), floats(4, 3), floats(4)], {"transB": 1, "alpha": 0.5, "beta": 2.0}),
     ("MaxPool", [X], {"kernel_shape": [2, 2], "outputs": 2}),
     ("AveragePool", [X], {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1}),
+    ("Conv", [X, floats(2, 3, 3, 3)], {"strides": [2, 2], "auto_pad": "SAME_UPPER"}),
+    ("MaxPool", [X], {"kernel_shape": [3, 3], "strides": [2, 2], "auto_pad": "SAME_LOWER"}),
     ("Col2Im", [floats(1, 4, 4), np.int64([3, 3]), np.int64([2, 2])], {}),
     ("AffineGrid", [floats(2, 2, 3), np.int64([2, 1, 3, 4])], {}),
 ]
@@ -132,6 +134,21 @@ def test_a_pickled_node_comes_back_once_for_any_of_its_outputs(outputs):
     graph = pickle.loads(pickle.dumps(graph))
     graph["w"].value = floats(5)
     assert kinds_in(assert_exports(graph, ROWS, outputs=outputs)) == ["Mul", "TopK"]
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs", "outputs"),
+    [
+        ("Slice", [X, np.int64([-1]), np.int64([1]), np.int64([3]), np.int64([-2])], 1),
+        ("Split", [X, np.int64([0, 2])], 2),
+        ("DFT", [floats(2, 4, 2), None, np.int64(1)], 1),
+        ("Squeeze", [X[:1], np.int64([0])], 1),
+    ],
+)
+def test_a_node_whose_options_are_fed_comes_back_alone(op_type, inputs, outputs):
+    model, feeds = one_node(op_type, 21, inputs, outputs=outputs)
+    kinds = kinds_in(assert_exports(Graph.from_onnx(model), feeds))
+    assert [kind for kind in kinds if kind != "Optional"] == [op_type]
 
 
 def test_an_edit_within_an_imported_node_reaches_the_export():

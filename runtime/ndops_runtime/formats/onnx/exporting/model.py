@@ -67,9 +67,11 @@ def export(
             _fill(model.graph, program, results, writer, opset)
     finally:
         onnx_ops.OPSET.reset(chosen)
-    if writer.refused:
-        message = f"these nodes cannot be exported to ONNX:{_listed(writer.refused)}"
-        files = (node.origin.file for node in writer.refused if node.origin)
+    used = {name for node in model.graph.node for name in names_used(node)}
+    used.update(output.name for output in model.graph.output)
+    if refused := writer.refusals(used):
+        message = f"these nodes cannot be exported to ONNX:{_listed(refused)}"
+        files = (node.origin.file for node in refused if node.origin)
         raise GraphError(LocalText(message, files))
     if opset >= 21:
         signed = {name for name, array in writer.weights.items() if array.dtype == np.int8}
@@ -78,8 +80,6 @@ def export(
         onnx.helper.make_opsetid(domain, 1) for domain in sorted(writer.domains - {""})
     )
     metadata.restore(source.onnx_metadata, model)
-    used = {name for node in model.graph.node for name in names_used(node)}
-    used.update(output.name for output in model.graph.output)
     weights.store(
         model, {name: writer.weights[name] for name in writer.weights if name in used}, target
     )

@@ -55,7 +55,7 @@ class Writer:
         self._originals = node_records.originals_in(program.top)
         self.weights: dict[str, Array] = {}
         self.domains: set[str] = set()
-        self.refused: dict[Node, str] = {}
+        self._refused: dict[Node, str] = {}
 
     def fresh_name(self, stem: str) -> str:
         name = stem
@@ -89,6 +89,15 @@ class Writer:
                 self._add("Optional" if name in optionals else "Identity", [own], [name])
         return _pruned([*self._literals.values(), *self._nodes], outputs)
 
+    def refusals(self, used: set[str]) -> dict[Node, str]:
+        """Each refused node with the cause, but not the unused parts of an imported node."""
+        return {
+            node: cause
+            for node, cause in self._refused.items()
+            if not isinstance(node.source, dict)
+            or any(self._names[output][0] in used for output in node.outputs)
+        }
+
     def write(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
             if self._root is not None or node.blocks:
@@ -98,7 +107,7 @@ class Writer:
             try:
                 self._write_node(node)
             except (*BAD_CALL, RecursionError) as error:
-                self.refused[node] = str(error)
+                self._refused[node] = str(error)
                 self._new_names(node.outputs)
             finally:
                 IS_IMPORTED.reset(token)
