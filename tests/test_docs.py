@@ -79,7 +79,7 @@ def test_the_reference_has_each_public_member_with_its_parameters(cls, prefix):
 
 def test_the_mappings_shown_are_the_catalogues():
     """So they are generated and run with it."""
-    folders = "onnx", "onnx_export"
+    folders = "onnx", "onnx", "onnx_export"
     for block, folder in zip(text_blocks("docs/mappings.md"), folders, strict=True):
         files = (ROOT / "schema" / folder).glob("*.pbtxt")
         schema = "".join(file.read_text(encoding="utf-8") for file in files)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64
-from ...values.specs import one_axis
+from ...values.specs import TensorSpec, one_axis
 from ...values.types import Array
 from ..arguments.checks import least_and_greatest
 from ..arguments.sizes import sizes_of
@@ -68,6 +68,11 @@ def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Var
 
 
 @in_float32
+def gather_elements_specs(x: TensorSpec, indices: TensorSpec) -> TensorSpec:
+    shape = indices.shape if x.shape is None else indices.dims(len(x.shape), "indices")
+    return TensorSpec(shape, x.dtype)
+
+
 def scatter_elements(
     x: Array, indices: Array, updates: Array, axis: int, reduction: Reduction
 ) -> Array:
