@@ -25,7 +25,7 @@ from ..conversion.mapping import Mapping, mappings_in
 from ..model import Leftovers, Model
 from . import names_and_pruning, users_ops
 from .context import NodeImport
-from .trainable_patterns import after_picking, patterns_of
+from .trainable_patterns import frozen_after_picking, patterns_of
 from .weight_detection import frozen_tensors
 from .weight_hints import WeightHints
 
@@ -69,11 +69,11 @@ class Importer:
         with (
             self.program.hiding(),
             self.program.with_origin(None),
-            self._at(ForeignNode("", "", {})),
+            self._converting(ForeignNode("", "", {})),
         ):
             yield
 
-    def _at(self, node: ForeignNode) -> contextlib.AbstractContextManager[None]:
+    def _converting(self, node: ForeignNode) -> contextlib.AbstractContextManager[None]:
         count = node.output_count or 0
         return NodeImport(
             self.program, self._constants, node.name, count, node=node, hints=self.hints
@@ -136,12 +136,12 @@ class Importer:
         block, start = self.program.block, len(self.program.block.nodes)
         position = block.end()
         try:
-            with self._at(node), np.errstate(all="ignore"):
+            with self._converting(node), np.errstate(all="ignore"):
                 found = mapping.converted(
                     **arguments_for(mapping, node, inputs, self._format.read_dtype)
                 )
                 listed = found if isinstance(found, (list, tuple)) else [found]
-                outputs = list(map(self._folded, listed))
+                outputs = list(map(self._as_variable_or_constant, listed))
                 if mapping.is_recorded:
                     node_records.record(node, inputs, outputs, position, self._constants)
         except NodeRefused:
@@ -153,7 +153,7 @@ class Importer:
                 output.label = f"{node.name}/{output.label.rpartition('/')[2]}"
         return outputs
 
-    def _folded(self, value: object) -> object:
+    def _as_variable_or_constant(self, value: object) -> object:
         if isinstance(value, (np.ndarray, np.generic, int, float, list)):
             return tools.tensor(value)
         return tools.folded(value) if isinstance(value, Variable) else value
@@ -173,7 +173,7 @@ class Importer:
         names_and_pruning.name_and_prune(program, named, outputs, self._constants.on_weights)
         frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
         if self._picks is not None:
-            frozen = after_picking(program, self.hints, frozen, self._picks)
+            frozen = frozen_after_picking(program, self.hints, frozen, self._picks)
         program.frozen = {leaf for leaf in frozen if leaf.kind == "variable"}
         program.frozen_because = frozen
         self.mark_folded(named)

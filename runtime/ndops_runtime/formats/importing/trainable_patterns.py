@@ -28,7 +28,7 @@ def patterns_of(trainable: Any) -> list[str] | None:
     return patterns
 
 
-def after_picking(
+def frozen_after_picking(
     program: Program, hints: WeightHints, frozen: dict[Variable, str], patterns: Sequence[str]
 ) -> dict[Variable, str]:
     """The tensors that stay frozen, each with its reason, once the patterns have picked theirs.

@@ -20,18 +20,18 @@ def mapping_for(title: str, op_type: str) -> Mapping | None:
     inputs, attributes = inputs_and_attributes(cls.descriptor)
 
     def convert(**arguments: object) -> object:
-        return tools.built(_made(cls, inputs, arguments))
+        return tools.built(_make_op(cls, inputs, arguments))
 
     return Mapping(
         (op_type,),
         convert,
-        inputs=tuple(map(_marked, inputs)),
+        inputs=tuple(map(_input_name, inputs)),
         attributes=tuple(map(_attribute, attributes)),
         ignored=("_*", "T") if title == "TensorFlow" else (),
     )
 
 
-def _marked(parameter: Parameter) -> str:
+def _input_name(parameter: Parameter) -> str:
     if parameter.is_tensors:
         return f"*{parameter.name}"
     return parameter.name if parameter.default is REQUIRED else f"{parameter.name}?"
@@ -44,7 +44,7 @@ def _attribute(parameter: Parameter) -> Attribute:
     return Attribute(parameter.name, kind or "any", parameter.default)
 
 
-def _made(cls: type[Op], inputs: list[Parameter], arguments: dict[str, object]) -> Op:
+def _make_op(cls: type[Op], inputs: list[Parameter], arguments: dict[str, object]) -> Op:
     for parameter in inputs:
         if arguments[parameter.name] is None:
             del arguments[parameter.name]

@@ -22,8 +22,8 @@ from ...values.types import Array
 from .tensor_uses import Use, Uses, origin_of, reroute
 from .weight_hints import WeightHints
 
-STATISTIC = "a running statistic"
-SCALE = "a quantiser's scale"
+_STATISTIC = "a running statistic"
+_SCALE = "a quantiser's scale"
 _NUMBER = "a single number"
 _MASK = "a mask"
 _FREQUENCIES = "frequencies for positions"
@@ -137,15 +137,15 @@ class _Rule:
             return self._hints.roles[use.output]
         is_of_norm = use.op.endswith("batch_norm") and use.parameter in ("mean", "variance")
         if is_of_norm or use in self._statistics:
-            return STATISTIC
+            return _STATISTIC
         if use.op == "rotary_embedding" and use.parameter != "x":
             return _WAVES
         if use.op.startswith("fake_quant") and use.parameter != "x":
-            return SCALE
+            return _SCALE
         is_factor = use.parameter.endswith(("scale", "scales", "zero_points"))
         if is_factor and (is_quantizer(use.node.op) or use.op == "matmul_nbits"):
-            return SCALE
-        return SCALE if use.op == "multiply" and self._is_quantized(use.other) else None
+            return _SCALE
+        return _SCALE if use.op == "multiply" and self._is_quantized(use.other) else None
 
     def _is_quantized(self, value: Variable | None) -> bool:
         """Whether it holds quantised levels, so that whatever multiplies it is a scale."""

@@ -54,7 +54,7 @@ def body_of(
     return function
 
 
-def typed(
+def cast_as_declared(
     op_type: str, version: int, domain: str, inputs: Sequence[Any], outputs: Sequence[Any]
 ) -> list[Any]:
     """The outputs, with each float in the dtype of the input whose type variable it shares."""

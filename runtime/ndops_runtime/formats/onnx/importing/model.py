@@ -34,7 +34,7 @@ def read(
     importer = Importer(ONNX, trainable)
     try:
         with memory_limit.for_one_file():
-            return _imported(model, path, importer)
+            return _build_model(model, path, importer)
     except OpError as error:
         raise GraphError(f"{subject}: {error}") from error
     except MemoryError:
@@ -43,7 +43,7 @@ def read(
         raise GraphError(f"{subject} is damaged, or cannot be imported: {error}") from error
 
 
-def _imported(model: proto.ModelProto, path: Path | None, importer: Importer) -> Model:
+def _build_model(model: proto.ModelProto, path: Path | None, importer: Importer) -> Model:
     graph = model.graph
     if not graph.output or not model.opset_import:
         raise ValueError("it lacks its outputs or its opsets, so it is cut off or no ONNX model")

@@ -132,7 +132,7 @@ class Scope:
         (attribute,) = node.attribute
         if attribute.ref_attr_name or attribute.name not in _FLOAT_CONSTANTS:
             return None
-        value = self._plain(attribute)
+        value = self._attribute_value(attribute)
         array = value if isinstance(value, np.ndarray) else np.array(value, np.float32)
         return array if dtypes.is_float(array.dtype) else None
 
@@ -164,7 +164,7 @@ class Scope:
         from . import function_bodies
 
         version, domain = self._version_of(node), _domain(node.domain)
-        return function_bodies.typed(node.op_type, version, domain, inputs, outputs)
+        return function_bodies.cast_as_declared(node.op_type, version, domain, inputs, outputs)
 
     def _name_of(self, node: proto.NodeProto) -> str:
         own = node.name or next(filter(None, node.output), node.op_type)
@@ -181,17 +181,17 @@ class Scope:
         }
         function = self._own_function(node) or self._standard_function(node, attributes, inputs)
         if function is not None:
-            return self._called(function, node, attributes, inputs)
+            return self._inline_function(function, node, attributes, inputs)
         foreign = ForeignNode(
             _op_type(node),
             self._name_of(node),
-            {name: self._plain(attribute) for name, attribute in attributes.items()},
+            {name: self._attribute_value(attribute) for name, attribute in attributes.items()},
             self._version_of(node),
             max((at + 1 for at, name in enumerate(node.output) if name), default=0),
         )
         return self._context.importer.convert(foreign, inputs)
 
-    def _plain(self, attribute: proto.AttributeProto) -> object:
+    def _attribute_value(self, attribute: proto.AttributeProto) -> object:
         path = self._context.path
         match attribute.type:
             case proto.AttributeProto.TENSOR:
@@ -242,7 +242,7 @@ class Scope:
         except ValueError as error:
             raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {error}") from None
 
-    def _called(
+    def _inline_function(
         self,
         function: proto.FunctionProto,
         node: proto.NodeProto,

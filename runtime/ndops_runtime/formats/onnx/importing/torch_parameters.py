@@ -32,7 +32,9 @@ class _Use(NamedTuple):
     """Those that the node's call in torch was given."""
 
 
-def _noted(message: proto.NodeProto | proto.ValueInfoProto | proto.GraphProto, key: str) -> str:
+def _metadata_entry(
+    message: proto.NodeProto | proto.ValueInfoProto | proto.GraphProto, key: str
+) -> str:
     return next((entry.value for entry in message.metadata_props if entry.key == key), "")
 
 
@@ -61,9 +63,9 @@ def restored_nodes(
         importer.hints.stored |= dict.fromkeys(
             importer.hints.stored.keys() - leaves.values(), False
         )
-    if ": PARAMETER target=" in _noted(graph, _SIGNATURE):
+    if ": PARAMETER target=" in _metadata_entry(graph, _SIGNATURE):
         nodes = _by_metadata(graph, nodes, importer, leaves)
-    elif not _noted(graph, _SIGNATURE):
+    elif not _metadata_entry(graph, _SIGNATURE):
         nodes = _without_identities(nodes, importer, leaves)
     values.update(leaves)
     return nodes
@@ -75,11 +77,11 @@ def _by_metadata(
     importer: Importer,
     leaves: dict[str, Variable],
 ) -> list[proto.NodeProto]:
-    signature = _noted(graph, _SIGNATURE)
+    signature = _metadata_entry(graph, _SIGNATURE)
     parameters = dict(re.findall(r"^(\S+): PARAMETER target='(.*)'$", signature, re.MULTILINE))
     known = set(parameters.values())
     sources = {
-        name: re.findall(r"'([^']*)'", _noted(info, _FOLDED_FROM))
+        name: re.findall(r"'([^']*)'", _metadata_entry(info, _FOLDED_FROM))
         for info in graph.value_info
         if (name := info.name) in leaves
     }
@@ -90,7 +92,7 @@ def _by_metadata(
         if not leaves.keys().isdisjoint(node.input):
             node = proto.NodeProto()
             node.CopyFrom(original)  # the user's model stays as it is
-            given = re.findall(r"%(\w+)", _noted(node, _CALL))
+            given = re.findall(r"%(\w+)", _metadata_entry(node, _CALL))
             use = _Use(node, [parameters[one] for one in given if one in parameters])
             for name in leaves.keys() & node.input:
                 uses[name].append(use)
@@ -108,7 +110,7 @@ def _by_metadata(
             nodes.append(proto.NodeProto(op_type="Transpose", input=[tied], output=[name]))
         else:
             importer.hints.aliases[leaf] = folded
-            groups, own = _groups(uses[name], _array_of(leaf)), {name, *folded}
+            groups, own = _uses_by_parameter(uses[name], _array_of(leaf)), {name, *folded}
             groups.sort(key=lambda group: own.isdisjoint(group[0].parameters))
             for group in groups[1:]:
                 _give_own_copy(name, group, importer, leaves)
@@ -157,7 +159,7 @@ def _transposed_twin(leaf: Variable, leaves: Mapping[str, Variable], known: set[
     return None
 
 
-def _groups(uses: list[_Use], array: Array) -> list[list[_Use]]:
+def _uses_by_parameter(uses: list[_Use], array: Array) -> list[list[_Use]]:
     """Group a tensor's uses by the torch parameter that each one originally had.
 
     A call that names no parameter may have received one through a cast that the exporter dropped.

@@ -16,7 +16,7 @@ def prelu(X: Variable, slope: Variable) -> Variable:
     return tools.where(X < 0, X * current_import().hints.with_role(slope, None), X)
 
 
-def named(x: Variable, op_type: str, parameters: Sequence[float]) -> Any:
+def apply_by_name(x: Variable, op_type: str, parameters: Sequence[float]) -> Any:
     """ONNX's op of that name, in its oldest form, where its parameters are all attributes."""
     if not op_type:
         return x

@@ -35,14 +35,16 @@ def branch(condition: Variable, then_branch: Subgraph, else_branch: Subgraph) ->
                 *(one.element if isinstance(one, Maybe) else as_variable(one) for one in values),
                 *(has_element(values[at]) for at in optional),
             )
-    outputs = control_flow.add_cond(control_flow.checked_predicate(_one(condition)), blocks).outputs
+    outputs = control_flow.add_cond(
+        control_flow.checked_predicate(_as_scalar(condition)), blocks
+    ).outputs
     results: list[Value] = list(outputs[: len(given[0])])
     for at, is_present in zip(optional, outputs[len(results) :], strict=True):
         results[at] = Maybe(is_present, outputs[at])
     return results
 
 
-def _one(x: Value) -> Variable:
+def _as_scalar(x: Value) -> Variable:
     variable = as_variable(x)
     return variable if variable.shape == () else catalogue.base.reshape(variable, ())
 
@@ -57,19 +59,19 @@ def loop(
             for one, declared in zip((trip, carried[0]), body.graph.input, strict=False)
         ]
         goes_on, *others = body(*own, *carried[1:])
-        return [_one(goes_on), *map(as_variable, others)]
+        return [_as_scalar(goes_on), *map(as_variable, others)]
 
     starts = [
-        tools.tensor(True) if condition is None else _one(condition),
+        tools.tensor(True) if condition is None else _as_scalar(condition),
         *map(as_variable, initial),
     ]
     rows = len(body.graph.output) - len(starts)
-    return counted_loop(None if limit is None else _one(limit), starts, step, rows, is_tested=True)[
-        1:
-    ]
+    return counted_loop(
+        None if limit is None else _as_scalar(limit), starts, step, rows, is_tested=True
+    )[1:]
 
 
-def _scanned(
+def _scan_first_axes(
     step: Subgraph | Callable[..., Sequence[Value]],
     states: Sequence[Variable],
     sequences: Sequence[Variable],
@@ -89,7 +91,7 @@ def _scanned(
     return counted_loop(count, states, trip, output_count - len(states))
 
 
-def _at(settings: Sequence[int], position: int) -> int:
+def _setting_at(settings: Sequence[int], position: int) -> int:
     return settings[position] if settings else 0
 
 
@@ -107,12 +109,14 @@ def scan(
     inputs = list(map(as_variable, inputs))
     states, sequences = inputs[:-num_scan_inputs], []
     for at, x in enumerate(inputs[-num_scan_inputs:]):
-        x = tools.moved_axis(x, _at(scan_input_axes, at), 0)
-        sequences.append(catalogue.base.reverse(x, 0) if _at(scan_input_directions, at) else x)
-    outputs = _scanned(body, states, sequences, len(body.graph.output))
+        x = tools.moved_axis(x, _setting_at(scan_input_axes, at), 0)
+        sequences.append(
+            catalogue.base.reverse(x, 0) if _setting_at(scan_input_directions, at) else x
+        )
+    outputs = _scan_first_axes(body, states, sequences, len(body.graph.output))
     for at, x in enumerate(outputs[len(states) :]):
-        x = catalogue.base.reverse(x, 0) if _at(scan_output_directions, at) else x
-        outputs[len(states) + at] = tools.moved_axis(x, 0, _at(scan_output_axes, at))
+        x = catalogue.base.reverse(x, 0) if _setting_at(scan_output_directions, at) else x
+        outputs[len(states) + at] = tools.moved_axis(x, 0, _setting_at(scan_output_axes, at))
     return outputs
 
 
@@ -124,4 +128,4 @@ def batched_scan(
     def one_example(*example: Variable) -> list[Variable]:
         return scan(example, body, num_scan_inputs, (), directions, (), ())
 
-    return _scanned(one_example, [], list(map(as_variable, inputs)), len(body.graph.output))
+    return _scan_first_axes(one_example, [], list(map(as_variable, inputs)), len(body.graph.output))

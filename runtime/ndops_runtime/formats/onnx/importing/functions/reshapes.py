@@ -21,9 +21,9 @@ def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
             base.size_at(data, at) if size == 0 and not allowzero else size
             for at, size in enumerate(np.ravel(sizes).tolist())
         ]
-        return _reshaped(data, tools.option(kept))
+        return _reshape_with_known_rest(data, tools.option(kept))
     if allowzero or zeros_stay(data, shape):
-        return _reshaped(data, shape)
+        return _reshape_with_known_rest(data, shape)
     count, own = shape.spec.size, base.shape_of(data)
     if count is None or data.ndim is None or count > data.ndim:
         own = base.concat([own, base.zeros_like(shape)])
@@ -35,14 +35,14 @@ def reshape(data: Variable, shape: Variable, allowzero: bool) -> Variable:
     return base.reshape(data, copied)
 
 
-def _reshaped(data: Variable, shape: Variable | list[int]) -> Variable:
+def _reshape_with_known_rest(data: Variable, shape: Variable | list[int]) -> Variable:
     if isinstance(shape, Variable) and (rest := remaining_size(data, shape)) is not None:
         is_rest = np.array([size == -1 for size in shape.spec.elements or ()])
         shape = catalogue.base.select(is_rest, rest, shape)
     return catalogue.base.reshape(data, shape)
 
 
-def or_all(axes: Variable | list[int] | None, data: Variable) -> Any:
+def axes_or_all(axes: Variable | list[int] | None, data: Variable) -> Any:
     """To ONNX, an empty list of axes stands for all of them."""
     if not isinstance(axes, Variable):
         return axes or None
@@ -54,7 +54,7 @@ def or_all(axes: Variable | list[int] | None, data: Variable) -> Any:
 def squeeze(data: Variable, axes: Variable | list[int] | None = None) -> Variable:
     listed = tools.known(axes)
     if not listed or data.shape is None:
-        return catalogue.base.squeeze(data, tools.option(or_all(axes, data)))
+        return catalogue.base.squeeze(data, tools.option(axes_or_all(axes, data)))
     gone = {tools.from_front(axis, data) for axis in np.ravel(listed).tolist()}
     sizes = {data.shape[axis] for axis in gone}
     if sizes - {1, None}:
@@ -67,23 +67,14 @@ def squeeze(data: Variable, axes: Variable | list[int] | None = None) -> Variabl
 
 
 def unsqueeze(data: Variable, axes: Variable | list[int]) -> Variable:
-    """The axes count those of the result."""
-    base, math, known = catalogue.base, catalogue.math, tools.known(axes)
-    if known is None:
-        axes = base.reshape(tools.tensor(axes), [-1])
-        rank = tools.scalar(tools.tensor(base.rank(data), np.int64) + base.size(axes))
-        positions = tools.steps(rank)
-        is_new = math.any(math.equals(positions[:, None], tools.from_end(axes, rank)), 1)
-        sources = math.maximum(base.cumsum(base.cast(~is_new, np.int64), 0) - 1, 0)
-        own = base.gather(tools.vector([base.shape_of(data), 1]), sources)
-        return base.reshape(data, base.select(is_new, 1, own))
-    listed: list[int] = np.ravel(known).tolist()
+    """The axes are known, and count those of the result."""
+    listed: list[int] = np.ravel(tools.known(axes)).tolist()
     if len(listed) > 1 and min(listed) < 0:
         listed = [tools.from_front(axis, tools.rank_of(data) + len(listed)) for axis in listed]
     if len(set(listed)) < len(listed):
-        tools.refuse(f"axes {known} names an axis twice")
+        tools.refuse(f"axes {tools.known(axes)} names an axis twice")
     for axis in sorted(listed):
-        data = base.expand_dims(data, axis)
+        data = catalogue.base.expand_dims(data, axis)
     return data
 
 

@@ -12,8 +12,8 @@ from .....ops.catalogue import catalogue
 from ....conversion import tools
 
 
-def interpolated(x: Variable, **given: Any) -> Variable:
-    """As `interpolate`, but integers stay integers, and the options that it does not read may be
+def interpolate(x: Variable, **given: Any) -> Variable:
+    """As the op, but integers stay integers, and the options that it does not read may be
     set, since exporters write them for every method.
     """
     options = {name: tools.option(value) for name, value in given.items()}

@@ -28,7 +28,7 @@ def length(items: Items | Variable) -> Variable:
     return tools.tensor(count, np.int64)
 
 
-def _counted(position: Variable, items: Items | Variable) -> int | Variable:
+def _index_from_front(position: Variable, items: Items | Variable) -> int | Variable:
     counted: int | Variable = tools.scalar(tools.from_end(position, length(items)))
     return counted
 
@@ -36,12 +36,12 @@ def _counted(position: Variable, items: Items | Variable) -> int | Variable:
 def at(items: Items | Variable, position: Variable) -> Variable:
     if isinstance(items, Items) and tools.known(position) is not None:
         return items.tensors[tools.scalar(position)]  # type: ignore[no-any-return]
-    return catalogue.lists.read_list(as_variable(items), _counted(position, items))
+    return catalogue.lists.read_list(as_variable(items), _index_from_front(position, items))
 
 
 def insert(items: Items | Variable, x: Variable, position: Variable | None) -> Items | Variable:
     lists, count = catalogue.lists, length(items)
-    index = tools.scalar(count) if position is None else _counted(position, items)
+    index = tools.scalar(count) if position is None else _index_from_front(position, items)
     if isinstance(items, Items) and isinstance(index, int):
         one_axis(max(index, -index - len(items.tensors) - 1), len(items.tensors) + 1)
         return Items((*items.tensors[:index], x, *items.tensors[index:]), x.dtype)
@@ -89,7 +89,7 @@ def split_up(x: Variable, split: Variable | None, axis: int, keepdims: bool) -> 
     return counted_loop(base.size(sizes), [as_variable(empty(x.dtype))], piece)[0]
 
 
-def joined(items: Items | Variable, axis: int, new_axis: bool) -> Variable:
+def concatenate(items: Items | Variable, axis: int, new_axis: bool) -> Variable:
     base, lists = catalogue.base, catalogue.lists
     if isinstance(items, Items):
         return (
