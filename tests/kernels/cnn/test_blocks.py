@@ -77,8 +77,8 @@ def test_empty_and_boolean_tensors():
 @pytest.mark.parametrize(
     ("function", "arguments", "message"),
     [
-        (cnn.space_to_depth, [2], "height % block_size == 0"),
-        (cnn.depth_to_space, [2], "requires channels % block_size"),
+        (cnn.space_to_depth, [2], "block_size == 0 for size in height_and_width"),
+        (cnn.depth_to_space, [2], r"% block_size \*\* 2 == 0"),
         (cnn.depth_to_space, [0], "block_size >= 1"),
         (cnn.space_to_batch, [[[0, 0], [0, 0]], 2], "multiple of 2"),
         (cnn.space_to_batch, [[[-1, 0], [0, 1]], 2], "negative"),

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import map_coordinates
 
+import ndops
 from ndops import OpError, image, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
@@ -112,3 +113,17 @@ def test_a_patch_must_fit():
 def test_a_crop_of_integers_is_rounded():
     crops = image.crop_and_resize(np.uint8([[[[254], [255]]]]), [[0, 0, 1, 1]], [0], (1, 4))
     assert crops.ravel().tolist() == [254, 254, 255, 255]
+
+
+def test_a_size_that_only_a_run_can_tell_leaves_the_other_sizes_known():
+    graph = ndops.Graph()
+    x, size = (
+        graph.placeholder("x", (None, None, None, 3)),
+        graph.placeholder("size", (2,), "int32"),
+    )
+    assert ndops.image.crop_and_resize(x, np.zeros((5, 4)), [0] * 5, size).shape == (
+        5,
+        None,
+        None,
+        3,
+    )

@@ -13,10 +13,10 @@ from ..numerics.precision import in_float32
 from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule
 from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
-    POINTWISE,
     channels_with_bias,
-    conv2d,
     convolve_in_layout,
+    pointwise_conv2d,
+    pointwise_conv2d_specs,
     standard_shapes,
 )
 from .convolution import kernel_size_of as kernel_size_of
@@ -54,7 +54,20 @@ def separable_conv2d(
     if point_weights is None:
         return depthwise_conv2d(x, depth_weights, bias, **options)
     filtered = depthwise_conv2d(x, depth_weights, None, **options)
-    return conv2d(filtered, point_weights, bias, **options | POINTWISE)
+    return pointwise_conv2d(filtered, point_weights, bias, **options)
+
+
+def separable_conv2d_specs(
+    x: TensorSpec,
+    depth_weights: TensorSpec,
+    point_weights: TensorSpec | None,
+    bias: TensorSpec | None,
+    **options: Any,
+) -> TensorSpec:
+    if point_weights is None:
+        return depthwise_conv2d_specs(x, depth_weights, bias, **options)
+    filtered = depthwise_conv2d_specs(x, depth_weights, None, **options)
+    return pointwise_conv2d_specs(filtered, point_weights, bias, **options)
 
 
 def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:

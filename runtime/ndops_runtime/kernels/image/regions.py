@@ -12,6 +12,7 @@ from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
 from ..arguments.checks import check_indices
+from ..arguments.sizes import Sizes
 from ..arguments.whole_numbers import check_whole, round_options
 from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
@@ -97,10 +98,10 @@ def crop_and_resize_nd4j_dtypes(x: Any, extrapolation_value: Any) -> dict[str, A
     return round_options(x, extrapolation_value=extrapolation_value)
 
 
-def crop_and_resize_specs(x: TensorSpec, box_indices: TensorSpec) -> TensorSpec:
-    """The schema gives the shape. This checks indices that are constants."""
+def crop_and_resize_specs(x: TensorSpec, box_indices: TensorSpec, size: Sizes) -> TensorSpec:
     check_indices(box_indices.value, x.dims(4, "x")[0], "box_indices")
-    return TensorSpec(None, x.dtype)
+    height, width = (None, None) if isinstance(size, TensorSpec) else size
+    return TensorSpec((None, height, width, None), x.dtype)
 
 
 def extract_image_patches(

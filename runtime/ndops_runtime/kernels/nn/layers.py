@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.accurate_sums import accurate_sum
 from ..numerics.blocks import BLOCK, broadcast_blocks
@@ -45,6 +46,12 @@ def linear(x: Array, weights: Array, bias: Array, transpose_weights: bool) -> Ar
     result: Array = np.matmul(as_matrix(x), weights.T if transpose_weights else weights)
     result += bias
     return result.reshape(*x.shape[:-1], len(bias))
+
+
+def linear_specs(x: TensorSpec, weights: TensorSpec, transpose_weights: bool) -> TensorSpec:
+    """The schema takes the width from the bias, whose size may be free."""
+    width = weights.dims(2, "weights")[0 if transpose_weights else 1]
+    return TensorSpec(x.shape and (*x.shape[:-1], width), x.dtype)
 
 
 @in_float32

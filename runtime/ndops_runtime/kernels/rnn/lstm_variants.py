@@ -7,7 +7,7 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
-from ...values.specs import TensorSpec
+from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn.layers import linear
 from ..numerics.precision import in_float32
@@ -140,10 +140,14 @@ def lstm_block_cell(x: Array, previous_c: Array, previous_h: Array, **others: An
     return cast(_BlockResults, tuple(result[0] for result in results))
 
 
-def lstm_block_specs(x: TensorSpec, initial_c: TensorSpec, data_format: str) -> list[TensorSpec]:
-    shape = list(x.dims(3, "x"))
-    shape[data_format.index("S")] = initial_c.dims(2, "initial_c")[1]
-    return [TensorSpec(tuple(shape), x.dtype)] * 7
+def lstm_block_specs(
+    x: TensorSpec, initial_c: TensorSpec, initial_h: TensorSpec, data_format: str
+) -> list[TensorSpec]:
+    steps, batch, _ = (x.dims(3, "x")[axis] for axis in _AXES[data_format])
+    state = same_shape(initial_c.shape, (batch, None), "initial_c")
+    batch, units = same_shape(initial_h.shape, state, "initial_h") or ()
+    sizes = {"T": steps, "N": batch, "S": units}
+    return [TensorSpec(tuple(sizes[letter] for letter in data_format), x.dtype)] * 7
 
 
 def zero_from_step(max_steps: Any, outputs: Sequence[Any], data_format: str) -> list[Any]:

@@ -9,6 +9,7 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.dtypes import is_float
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..nn.layers import as_matrix
 from ..numerics.precision import in_float32
@@ -64,6 +65,16 @@ def dynamic_bidirectional_rnn(
 ) -> tuple[Array, Array, Array, Array]:
     forward, backward = (_run(arguments, side) for side in _BOTH_WAYS)
     return forward[0], backward[0], forward[1], backward[1]
+
+
+def dynamic_specs(x: TensorSpec, time_major: bool, **others: Any) -> list[TensorSpec]:
+    """Place the batch size, which `time_major` moves. The schema gives the other sizes."""
+    sides, axis = _ONE_WAY if "weights" in others else _BOTH_WAYS, int(time_major)
+    by_example = [others["sequence_lengths"], *(others[f"{side}initial_h"] for side in sides)]
+    sizes = [x.dims(3, "x")[axis], *(one.shape[0] for one in by_example if one and one.shape)]
+    batch = next((size for size in sizes if size is not None), None)
+    output = TensorSpec((None, batch, None) if time_major else (batch, None, None), x.dtype)
+    return [output] * len(sides) + [TensorSpec((batch, None), x.dtype)] * len(sides)
 
 
 def _input_names(sides: Sequence[str], has_states: bool) -> list[str]:
