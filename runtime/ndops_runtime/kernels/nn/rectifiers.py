@@ -20,7 +20,8 @@ SELU_SCALE = 1.0507009873554805
 
 
 def crelu(x: Array) -> Array:
-    return positive_part(np.concatenate([x, -x], -1))
+    both = np.concatenate((x, -x), -1)
+    return np.maximum(both, 0.0, out=both) if x.size < MANY else positive_part(both)
 
 
 def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
