@@ -1,1 +1,0 @@
-"""Attention and rotary embeddings have no kernels: they run by their definitions."""
