@@ -74,6 +74,32 @@ def test_padded_queries_stay_out_of_the_cache(options, positions):
     assert_allclose(caches, their_caches, atol=1e-5)
 
 
+@pytest.mark.parametrize("number", range(12))
+def test_a_sliding_cache(number):
+    lot = Lots(f"sliding {number}")
+    window, steps, past = lot.pick(2, 3), lot.pick(1, 2, 7), lot.pick(0, 2, 9, 10)
+    capacity, total = window + lot.pick(0, 2), past + steps
+    counts = np.int32([total, max(total - 1, 1)] if steps == 1 else [total])
+    batch = len(counts)
+    inputs = [*lot.floats(3, batch, steps, 32), *lot.floats(2, batch, 2, capacity, 16)]
+    inputs += [counts - 1, np.int32(total), *tables(lot, 20, 8), None]
+    inputs.append(lot.pick(None, lot.floats(lot.pick(1, batch), 2, steps, total)))
+    options = {"num_heads": 2, "kv_num_heads": 2, "do_rotary": 1, "local_window_size": window}
+    options |= {"sliding_window_cache": 1, "outputs": 3}
+    model, feeds = fused_node(MS + "GroupQueryAttention", inputs, FORMS[number % 3], **options)
+    graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
+    for found in (graph.run(feeds), by_onnxruntime(graph.to_onnx(), feeds)):
+        assert_allclose(found["y0"], wanted["y0"], atol=1e-5)
+        for item, count in enumerate(counts):
+            while count > capacity:  # the rows after those that it holds are not specified
+                count -= capacity - window + 1
+            for name in ("y1", "y2"):
+                assert found[name].shape == wanted[name].shape
+                assert_allclose(
+                    found[name][item, :, :count], wanted[name][item, :, :count], atol=1e-5
+                )
+
+
 # Next, onnxruntime's CPU kernel contradicts itself, and ndops follows the specification.
 
 
@@ -226,8 +252,13 @@ HEADS = {"num_heads": 1, "kv_num_heads": 1}
     ("op_type", "inputs", "attributes", "message"),
     [
         ("Attention", [X, X[0]], {"num_heads": 1, "do_rotary": 1}, "do_rotary=1"),
-        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"k_quant_type": "PER_TENSOR"}, "quant"),
-        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"sliding_window_cache": 1}, "sliding"),
+        (
+            "GroupQueryAttention",
+            [X, X, X, *LAST],
+            HEADS | {"k_quant_type": "PER_TENSOR"},
+            "k_scale",
+        ),
+        ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"sliding_window_cache": 1}, "past_key"),
         ("GroupQueryAttention", [X, X, X, *LAST], HEADS | {"do_rotary": 1}, "cos_cache"),
         ("FusedGemm", [X[0], X[0].T], {"activation": "Softmax"}, "activation='Softmax'"),
     ],

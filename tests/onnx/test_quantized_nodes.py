@@ -181,6 +181,7 @@ def is_scale(array):
         "recurrent",
         "packed_product",
         "packed_rows",
+        "quantized_cache",
     ],
 )
 def test_no_scale_is_trained(recipe):

@@ -222,6 +222,19 @@ def attention(lot):
 
 
 @recipe
+def quantized_cache(lot):
+    bits, kind = lot.pick(4, 8), lot.pick("PER_TENSOR", "PER_CHANNEL")
+    steps, past = lot.pick((3, 0), (1, 4), (3, 4))
+    caches = lot.bytes(np.uint8 if bits == 4 else np.int8, 2, 1, 2, 8, 2 * bits)
+    scales = lot.scales(2, *((1,) if kind == "PER_TENSOR" else (1, 2, 1, 16)))
+    inputs = [lot.floats(1, steps, 64), *lot.floats(2, 1, steps, 32) / 4, *caches]
+    inputs += [np.int32([past + steps - 1]), np.int32(past + steps), *[None] * 5, *scales]
+    options = {"k_quant_type": kind, "v_quant_type": kind, "kv_cache_bit_width": bits}
+    options |= {"num_heads": 4, "kv_num_heads": 2, "outputs": 3}
+    return MS + "GroupQueryAttention", inputs, options
+
+
+@recipe
 def embedding(lot):
     dtype, ids = lot.pick(np.uint8, np.int8), lot.integers(0, 2, 2, 2, 3, dtype=np.int32)
     parts = [operand(lot, dtype, *shape) for shape in ((5, 8), (4, 8), (2, 8), (8,), (8,))]
