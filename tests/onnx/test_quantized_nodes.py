@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 import ndops
 from ndops_runtime.formats.samediff import tables
 from tests.support import random_nodes
+from tests.support.fused_nodes import fused_node
 from tests.support.imports import by_onnxruntime, check_import, one_node, parsed
 from tests.support.quantized_nodes import MS, RECIPES, operand, packed, result
 from tests.support.random_nodes import Lots
@@ -69,14 +70,8 @@ def test_an_op_of_onnx_stays_one_node(recipe):
         assert_agrees(by_onnxruntime(exported, feeds), by_onnxruntime(model, feeds), 0)
 
 
-def node_of(op_type, *inputs, **attributes):
-    model, feeds = one_node(MS + op_type, 1, inputs, form="constants", **attributes)
-    model.opset_import.append(onnx.helper.make_opsetid("", 21))
-    return model, feeds
-
-
 def ours_and_theirs(op_type, *inputs, **attributes):
-    model, feeds = node_of(op_type, *inputs, **attributes)
+    model, feeds = fused_node(MS + op_type, inputs, "constants", **attributes)
     return ndops.Graph.from_onnx(model).run(feeds)["y0"], by_onnxruntime(model, feeds)["y0"]
 
 
@@ -101,7 +96,15 @@ def test_a_quantized_mean_counts_what_a_last_window_overhangs():
 def test_a_vector_stays_one_under_scales_of_two_axes():
     lot = Lots("vector")
     inputs = lot.floats(4), lot.bytes(np.uint8, 4, 3) // 2, lot.scales(1, 3)
-    check_import(*node_of("DynamicQuantizeMatMul", *inputs))
+    check_import(*fused_node(MS + "DynamicQuantizeMatMul", inputs, "constants"))
+
+
+def test_one_row_of_one_block_is_exported_with_free_sizes():
+    lot = Lots("one block")
+    inputs = lot.bytes(np.uint8, 6, 8), np.int32(3), lot.scales(6, 1)
+    model, feeds = fused_node(MS + "GatherBlockQuantized", inputs, "free", block_size=16)
+    exported = check_import(model, feeds).to_onnx()
+    assert_agrees(by_onnxruntime(exported, feeds), by_onnxruntime(model, feeds), 1e-6)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8])
@@ -113,7 +116,9 @@ def test_a_quantized_reduce_mean_is_the_mean_of_the_floats(dtype, axes, keepdims
     means = ((np.float64(x) - zero) * step).mean(tuple(axes), keepdims=bool(keepdims))
     wanted = np.clip(np.rint(means / scale) + shift, np.iinfo(dtype).min, np.iinfo(dtype).max)
     inputs = x, step, zero, scale, shift
-    model, feeds = node_of("QLinearReduceMean", *inputs, axes=axes, keepdims=keepdims)
+    model, feeds = fused_node(
+        MS + "QLinearReduceMean", inputs, "constants", axes=axes, keepdims=keepdims
+    )
     graph = ndops.Graph.from_onnx(model)
     for found in (graph.run(feeds), by_onnxruntime(graph.to_onnx(), feeds)):
         assert_agrees(found, {"y0": wanted.astype(dtype)}, 0)
