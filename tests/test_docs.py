@@ -68,7 +68,7 @@ def test_help_shows_each_commands_whole_summary(project):
 def test_the_reference_has_each_public_member_with_its_parameters(cls, prefix):
     page = prose_of(ROOT / "docs/graph-reference.md")
     shown = dict(re.findall(rf"`(?:{prefix}|{cls.__name__})\.(\w+)(?:\((.*?)\))?`", page))
-    runtimes_own = {*ndops.Variable.__slots__, "is_weak", "settled"}
+    runtimes_own = {*ndops.Variable.__slots__, "is_weak", "materialize"}
     public = {name for name in dir(cls) if not name.startswith("_")} - runtimes_own
     assert shown.keys() - runtimes_own == public
     for name in public:

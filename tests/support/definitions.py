@@ -1,7 +1,7 @@
 """Run an op through its definition, in a graph that knows no size."""
 
 import ndops
-from ndops_runtime.formulas.expansion import expanded
+from ndops_runtime.formulas.expansion import expand_definition
 
 from .samples import map_tensors
 
@@ -14,6 +14,6 @@ def by_definition(op):
         feeds[name] = array
         return graph.placeholder(name, (None,) * array.ndim, array.dtype)
 
-    outputs = expanded(map_tensors(op, placeholder))
+    outputs = expand_definition(map_tensors(op, placeholder))
     found = graph.run(feeds, outputs)
     return [found[output.name] for output in outputs]

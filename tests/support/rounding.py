@@ -9,7 +9,7 @@ import numpy as np
 
 from ndops import execute
 from ndops_runtime.ir.nodes import upstream
-from ndops_runtime.ir.variable import mapped
+from ndops_runtime.ir.variable import map_leaves
 
 UNITS = 256
 DRAWS = 6
@@ -26,7 +26,7 @@ def _computed(outputs, feeds, shake):
 
     for node in filter(needed.__contains__, outputs[0].program.top.nodes):
         call = node.call
-        arguments = mapped(call.arguments, lambda variable: shake(value_of(variable)))
+        arguments = map_leaves(call.arguments, lambda variable: shake(value_of(variable)))
         if call.op_name.lower() == "pow":  # a negative number has only whole powers
             arguments["y"] = arguments["y"].round(2)
         results = execute(call.replace(**arguments))

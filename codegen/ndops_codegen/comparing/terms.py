@@ -144,7 +144,7 @@ class Reader:
         terms, spelling = self._terms, ast.unparse(function)
         if spelling == "_rt.weakly":
             return self._call(arguments[0], arguments[1:], keywords, scope)
-        if spelling in ("_rt.need", "_rt.joined"):
+        if spelling in ("_rt.need", "_rt.join_variables"):
             return self.term(arguments[0], scope)
         if spelling in _OPERATORS and not keywords:
             return self._operation(_OPERATORS[spelling], arguments, scope)

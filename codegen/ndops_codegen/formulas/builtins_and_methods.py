@@ -106,7 +106,7 @@ def method_call(
     if is_weak and all(static_type.is_weak for static_type in types):
         is_number = name in _REDUCING and len(types) == 1
         kind = Kind.PLAIN if is_number else Kind.VECTOR
-        return Value(called("_rt.weakened", code), computed(kind, types))
+        return Value(called("_rt.as_weak", code), computed(kind, types))
     if name in _GIVING_BOOLEANS:
         return Value(code, tensor(Elements.BOOLEANS))
     if name in _ARRANGING and owner.type.kind == Kind.TENSOR:

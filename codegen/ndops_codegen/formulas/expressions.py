@@ -289,7 +289,7 @@ class ExpressionTranslator(abc.ABC):
             if index.type.source == KnownFrom.ELEMENTS:
                 return Value(code, static_types.tensor())
             return Value(
-                called("_rt.weakened", code), computed(Kind.VECTOR, (static_type, index.type))
+                called("_rt.as_weak", code), computed(Kind.VECTOR, (static_type, index.type))
             )
         if static_type.kind not in (Kind.LIST, Kind.VECTOR):
             return Value(code, static_type)
@@ -357,7 +357,7 @@ class ExpressionTranslator(abc.ABC):
                 return Value(called("_rt.element_count", code), SIZE)
             case "T" | "mT" if static_type.is_weak:
                 turned = ast.Attribute(called("_rt.as_tensor", code), name)
-                return Value(called("_rt.weakened", turned), computed(Kind.VECTOR, [static_type]))
+                return Value(called("_rt.as_weak", turned), computed(Kind.VECTOR, [static_type]))
             case "T" | "mT":
                 return Value(ast.Attribute(code, name), static_type._replace(may_be_none=False))
         raise bad_grammar(

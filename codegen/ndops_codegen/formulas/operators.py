@@ -73,7 +73,7 @@ class Operators:
             return Value(self._weak_call(operator, operand), static_type)
         if static_type.kind == Kind.VECTOR:
             inverted = ast.UnaryOp(operator, called("_rt.as_tensor", operand.code))
-            return Value(called("_rt.weakened", inverted), static_type)
+            return Value(called("_rt.as_weak", inverted), static_type)
         is_in_doubt = (
             self._takes_arrays and static_type.kind == Kind.TENSOR and not static_type.is_float
         )
@@ -158,7 +158,7 @@ def as_one_value(value: Value) -> ast.expr:
     is_mixed = value.type.kind in _SEQUENCES and (
         value.type.may_be_variable or not value.type.is_weak
     )
-    return called("_rt.joined", value.code) if is_mixed else value.code
+    return called("_rt.join_variables", value.code) if is_mixed else value.code
 
 
 def as_several_values(value: Value) -> ast.expr:
@@ -166,7 +166,9 @@ def as_several_values(value: Value) -> ast.expr:
     members = value.type.items if value.type.kind == Kind.LIST else ()
     if not any(one.kind in _SEQUENCES and one.may_be_variable for one in members):
         return value.code
-    return called("_builtins.list", called("_builtins.map", ast.Name("_rt.joined"), value.code))
+    return called(
+        "_builtins.list", called("_builtins.map", ast.Name("_rt.join_variables"), value.code)
+    )
 
 
 def _is_text(code: ast.expr) -> bool:

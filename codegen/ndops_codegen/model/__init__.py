@@ -13,9 +13,9 @@ from .slots import ARGUMENT_LISTS, Slot, SlotKind
 
 __all__ = [
     "ARGUMENT_LISTS",
-    "Body",
     "CATALOGUE",
     "CATALOGUE_KERNELS",
+    "Body",
     "Callee",
     "Config",
     "Contract",

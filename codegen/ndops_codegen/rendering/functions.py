@@ -71,7 +71,7 @@ def parameter_list(
 
 
 def deprecation_options(op: Op) -> list[Code]:
-    """The options of `_rt.evolved`, which keeps calls working after a rename or a deprecation."""
+    """The options of `_rt.with_deprecations`, which keeps old calls working."""
     former = {old: parameter.name for parameter in op.parameters for old in parameter.former_names}
     deprecated = {
         parameter.name: parameter.deprecated

@@ -31,7 +31,7 @@ from ..formulas.operations import (
     from_front,
     greatest,
     is_float,
-    joined,
+    join_variables,
     least,
     product,
     rank_of,
@@ -40,7 +40,7 @@ from ..formulas.operations import (
     size_at,
     sizes_of,
 )
-from ..formulas.weak_values import weakened, weakly
+from ..formulas.weak_values import as_weak, weakly
 from ..ir.current_trace import current_trace
 from ..ir.variable import Variable
 from ..ops.builder import DynamicCustomOp
@@ -67,7 +67,7 @@ from ..ops.registry import OpTable
 from ..ops.results import add_node, call, explain, named_results, other_result, result, results
 from ..ops.type_hints import Dynamic, L, T, Tensor, Tensors
 from ..signature.contract import Contract, fact_of, need
-from ..signature.deprecation import deprecated, evolved, former_function, warn_former
+from ..signature.deprecation import deprecated, former_function, warn_former, with_deprecations
 from ..signature.descriptor import Descriptor, Meaning, Output, Parameter
 from ..signature.kernel_functions import Late, LazyModule, NotWritten
 from ..values.convert import (
@@ -152,6 +152,10 @@ def load_member(package: str, name: str, modules: Sequence[str]) -> Any:
 
 
 __all__ = [
+    "INF",
+    "NAN",
+    "PI",
+    "VERSION",
     "Array",
     "Contract",
     "DType",
@@ -163,7 +167,7 @@ __all__ = [
     "Generator",
     "Gradients",
     "GraphError",
-    "INF",
+    "Indexed",
     "L",
     "Late",
     "LazyModule",
@@ -171,13 +175,11 @@ __all__ = [
     "Meaning",
     "MissingGradientError",
     "MissingKernelError",
-    "NAN",
     "NotWritten",
     "Op",
     "OpError",
     "OpTable",
     "Output",
-    "PI",
     "Parameter",
     "Scalar",
     "Sequence",
@@ -188,20 +190,19 @@ __all__ = [
     "TensorSpec",
     "Tensors",
     "UnknownOpError",
-    "VERSION",
     "Variable",
     "add_node",
-    "Indexed",
     "any_variable",
     "are_integers",
     "as_float",
     "as_int",
     "as_tensor",
+    "as_weak",
     "bind",
+    "bitwise",
     "boolean",
     "call",
     "choice",
-    "bitwise",
     "count_up",
     "deprecated",
     "diff_by_definition",
@@ -209,7 +210,6 @@ __all__ = [
     "divide",
     "dtype",
     "element_count",
-    "evolved",
     "exact_keywords",
     "execute",
     "explain",
@@ -232,7 +232,7 @@ __all__ = [
     "is_text",
     "is_tracing",
     "is_variable",
-    "joined",
+    "join_variables",
     "kernel_of",
     "least",
     "load_member",
@@ -263,6 +263,6 @@ __all__ = [
     "tensors",
     "text",
     "warn_former",
-    "weakened",
     "weakly",
+    "with_deprecations",
 ]

@@ -33,6 +33,7 @@ from ..training.schedules import (
 from .bridges import to_jax, to_torch
 
 __all__ = [
+    "SGD",
     "AMSGrad",
     "AdaBelief",
     "AdaDelta",
@@ -54,7 +55,6 @@ __all__ = [
     "PolySchedule",
     "RMSProp",
     "RampSchedule",
-    "SGD",
     "Schedule",
     "SigmoidSchedule",
     "StepSchedule",

@@ -59,7 +59,10 @@ def _result_types(trace: TracedCall) -> list[Any]:
 def _run(trace: TracedCall, types: Sequence[Any], *tensors: Any) -> list[Array]:
     arrays = [np.asarray(x, given.dtype) for x, given in zip(tensors, trace.inputs, strict=True)]
     results = trace.run(arrays)
-    return [convert.fitted(result, kind.dtype) for result, kind in zip(results, types, strict=True)]
+    return [
+        convert.checked_cast(result, kind.dtype)
+        for result, kind in zip(results, types, strict=True)
+    ]
 
 
 @functools.lru_cache(maxsize=256)

@@ -265,7 +265,7 @@ class Compiler:
                     plan_helpers.run_read_only, _with_contract_check(op, compute)
                 )
             specs = [output.spec for output in node.outputs]
-            checked = functools.partial(eager_execution.checked, node.call.descriptor, specs)
+            checked = functools.partial(eager_execution.check_results, node.call.descriptor, specs)
             return f"{self._global(checked)}({self._global(compute)}({arguments})){first}"
         kernel = op.descriptor.kernel or op.compute
         if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..ir.variable import mapped
+from ..ir.variable import map_leaves
 from ..signature.contract import Contract
 from ..values.arrays import read_only
 from ..values.types import Array, Generator
@@ -34,12 +34,12 @@ def present_results(results: Sequence[Array | None]) -> list[Array]:
 
 def run_read_only(compute: Callable[..., object], /, **arguments: object) -> object:
     """Call a user's kernel with read-only arrays, since other nodes may read them too."""
-    return compute(**mapped(arguments, read_only, np.ndarray))
+    return compute(**map_leaves(arguments, read_only, np.ndarray))
 
 
 def run_with_contract_check(
     contract: Contract, compute: Callable[..., object], /, **arguments: object
 ) -> object:
     """Check an op's shapes and conditions, which depend on free sizes, and then run it."""
-    contract.hold(arguments)
+    contract.check_arguments(arguments)
     return compute(**arguments)

@@ -15,7 +15,7 @@ from ..ir.structural_ops import ABSENT
 from ..ir.variable import Variable
 from ..optimizing.known_patterns import as_one_op
 from ..transforms.gradients import backward, or_zeros
-from ..values.arrays import conformed, conformed_list, read_only
+from ..values.arrays import array_for_spec, list_for_spec, read_only
 from ..values.specs import TensorListSpec
 from ..values.types import Array
 from .plan import Plan, copy_shared
@@ -59,9 +59,9 @@ class Runner:
                 raise GraphError(f"only placeholders can be fed, not {placeholder!r}")
             spec, subject = placeholder.spec, f"feed {placeholder.label!r}"
             if isinstance(spec, TensorListSpec):  # only an imported model has such an input
-                fed[placeholder] = cast(Array, conformed_list(value, spec, subject))
+                fed[placeholder] = cast(Array, list_for_spec(value, spec, subject))
             else:
-                fed[placeholder] = read_only(conformed(value, spec, subject))
+                fed[placeholder] = read_only(array_for_spec(value, spec, subject))
         if self._program.size_checked:
             _check_named_sizes(self._program, fed)
         return fed

@@ -111,7 +111,7 @@ class Branches:
 
     def _liveness(self, common: Guard, tests: Guard) -> Variable:
         """A boolean that tells whether `tests` hold. It is valid wherever `common` holds."""
-        holds, fails = self._program.lifted(True), self._program.lifted(False)
+        holds, fails = self._program.as_variable(True), self._program.as_variable(False)
         for depth in reversed(range(len(tests))):
             predicate, side = tests[depth]
             pair = (holds, fails) if side else (fails, holds)

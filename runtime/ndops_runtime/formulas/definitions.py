@@ -11,19 +11,19 @@ import numpy as np
 
 from ..errors import BAD_CALL
 from ..ir.current_trace import Trace, tracing
-from ..ir.stacked_lists import stacked
-from ..ir.variable import Variable, mapped
+from ..ir.stacked_lists import stack_variables
+from ..ir.variable import Variable, map_leaves
 from ..ops.catalogue import catalogue
 from ..ops.op import Op
 from ..signature import shape_rules
-from ..signature.contract import is_several, paired
+from ..signature.contract import is_several, pair_with_sizes
 from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_functions import call_by_name
 from ..values import dtypes
 from ..values.specs import TensorSpec, with_shape
 from ..values.types import DType
 from .operations import size_at
-from .weak_values import weakened, without_weak_mark
+from .weak_values import as_weak, without_weak_mark
 
 _TRIAL_SIZES = (8, 1, 2, 3, 4, 64, 1024)
 _MOST_TRACES = 1024
@@ -78,11 +78,11 @@ def build(
         if parameter.kind == "seed":
             seed, given[parameter.name] = value if isinstance(value, int) else None, None
         elif parameter.kind in ("real", "scalar"):
-            given[parameter.name] = weakened(
+            given[parameter.name] = as_weak(
                 catalogue.base.identity(value) if isinstance(value, Variable) else value
             )
         elif descriptor.contract and (stated := descriptor.contract.inputs.get(parameter.name)):
-            given[parameter.name] = mapped(
+            given[parameter.name] = map_leaves(
                 value, functools.partial(_with_stated_shape, stated.split())
             )
     with tracing(Trace(program, seed)):
@@ -95,7 +95,7 @@ def _with_stated_shape(words: list[str], x: Variable) -> Variable:
         return x
     shape = (None,) * len(words) if x.shape is None else x.shape
     sizes: list[int | None] = []
-    for word, size in paired(words, shape) or ():
+    for word, size in pair_with_sizes(words, shape) or ():
         sizes += size if is_several(word) else [int(word) if word.isdigit() else size]
     if tuple(sizes) == x.shape:
         return x
@@ -118,7 +118,7 @@ def in_dtype(value: Any, output: Output, dtype: DType | None, is_lenient: bool =
 
 
 def as_variable(value: object, program: Any) -> Variable:
-    variable: Variable = program.lifted(without_weak_mark(stacked(value)))
+    variable: Variable = program.as_variable(without_weak_mark(stack_variables(value)))
     return variable
 
 
@@ -191,7 +191,7 @@ def _with_sizes(descriptor: Descriptor, values: Mapping[str, Any], size: int) ->
         return with_shape(spec, tuple(size if one is None else one for one in shape))
 
     trial = {
-        name: mapped(value, functools.partial(fixed, name), TensorSpec)
+        name: map_leaves(value, functools.partial(fixed, name), TensorSpec)
         for name, value in values.items()
     }
     descriptor.contract.solve(trial)
@@ -210,7 +210,7 @@ def build_in_new_program(
     # A literal may overflow a 16-bit float here, though a run computes in float32.
     with program.hiding(), program.with_origin(None), np.errstate(all="ignore"):
         given = {
-            name: mapped(value, functools.partial(stand_in, name), TensorSpec)
+            name: map_leaves(value, functools.partial(stand_in, name), TensorSpec)
             for name, value in values.items()
         }
         return program, [

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ..ir.program import Program
-from ..ir.variable import Variable, mapped, variables_in
+from ..ir.variable import Variable, map_leaves, variables_in
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..ops.op import Arguments, Op
 from ..signature import binding
 from ..values.specs import TensorSpec
 from . import definitions
-from .operations import widened
+from .operations import widen_half
 from .weak_values import is_weak
 
 
@@ -41,7 +41,7 @@ def _converted(value: object, spec: TensorSpec) -> object:
     return value
 
 
-def expanded(
+def expand_definition(
     op: Op, arguments: Arguments | None = None, program: Program | None = None
 ) -> list[Variable]:
     """Add the nodes of the op's definition, and return the Variables for its outputs.
@@ -51,7 +51,7 @@ def expanded(
     """
     program = program or next(variables_in(ops.arguments_of(op))).program
     given = converted_arguments(op) if arguments is None else arguments
-    results = definitions.build(op.descriptor, mapped(given, widened), program)
+    results = definitions.build(op.descriptor, map_leaves(given, widen_half), program)
     specs = [output.spec for output in op.__ndops__.outputs] or op.output_specs()
     if len(results) != len(specs):
         raise ValueError(f"its definition gives {len(results)} outputs, and not {len(specs)}")

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..ir.stacked_lists import stacked
+from ..ir.stacked_lists import stack_variables
 from ..ir.variable import Variable, variables_of
 from ..ops.catalogue import catalogue
 from ..values import convert, dtypes
 from ..values.specs import TensorListSpec, one_axis
-from .weak_values import is_weak, weakened, weakly
+from .weak_values import as_weak, is_weak, weakly
 
 MOST_AXES = 64
 
@@ -44,7 +44,7 @@ def size_at(x: Any, axis: int) -> Any:
     size = None if shape is None else shape[axis]
     if size is not None:
         return size
-    return weakened(catalogue.base.size_at(x, axis if shape is None else axis % len(shape)))
+    return as_weak(catalogue.base.size_at(x, axis if shape is None else axis % len(shape)))
 
 
 def sizes_of(x: Any) -> list[Any]:
@@ -55,7 +55,7 @@ def sizes_of(x: Any) -> list[Any]:
 def element_count(x: Any) -> Any:
     """`x.size`."""
     is_free = isinstance(x, Variable) and x.spec.size is None
-    return weakened(catalogue.base.size(x)) if is_free else product(sizes_of(x))
+    return as_weak(catalogue.base.size(x)) if is_free else product(sizes_of(x))
 
 
 def size_among(*places: tuple[Any, int]) -> Any:
@@ -72,20 +72,20 @@ def size_among(*places: tuple[Any, int]) -> Any:
     return functools.reduce(broadcast, sizes) if sizes else None
 
 
-def joined(items: Any) -> Any:
+def join_variables(items: Any) -> Any:
     """A list as one Variable, if it holds any."""
-    one = stacked(items)
-    return weakened(one) if one is not items and is_weak(items) else one
+    one = stack_variables(items)
+    return as_weak(one) if one is not items and is_weak(items) else one
 
 
-def widened(variable: Variable) -> Variable:
+def widen_half(variable: Variable) -> Variable:
     """A formula computes on 16-bit floats in float32."""
     is_half = dtypes.is_half(variable.dtype) and not isinstance(variable.spec, TensorListSpec)
     return variable.astype(dtypes.FLOAT32) if is_half else variable
 
 
 def as_tensor(value: Any) -> Any:
-    one = joined(value)
+    one = join_variables(value)
     return one if isinstance(one, Variable) else convert.as_array(one)
 
 
@@ -99,7 +99,7 @@ class Indexed:
         parts = key if isinstance(key, tuple) else (key,)
         bounds = [[one.start, one.stop, one.step] if type(one) is slice else one for one in parts]
         found = [variable for bound in bounds for variable in variables_of(bound)]
-        return (found[0].program.lifted(self._tensor) if found else self._tensor)[key]
+        return (found[0].program.as_variable(self._tensor) if found else self._tensor)[key]
 
 
 def same_items(first: Iterable[Any] | None, second: Iterable[Any] | None) -> bool:
@@ -150,7 +150,7 @@ def greatest(*values: Any) -> Any:
 
 def as_int(number: Any) -> Any:
     return (
-        weakened(catalogue.base.cast(number, np.int64))
+        as_weak(catalogue.base.cast(number, np.int64))
         if isinstance(number, Variable)
         else int(number)
     )
@@ -158,7 +158,7 @@ def as_int(number: Any) -> Any:
 
 def as_float(number: Any) -> Any:
     return (
-        weakened(catalogue.base.cast(number, np.float64))
+        as_weak(catalogue.base.cast(number, np.float64))
         if isinstance(number, Variable)
         else float(number)
     )

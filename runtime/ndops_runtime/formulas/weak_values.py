@@ -78,11 +78,11 @@ def is_weak(value: object) -> bool:
     )
 
 
-def weakened(value: Any) -> Any:
+def as_weak(value: Any) -> Any:
     """Make a value weak. A Variable is changed in place, so no other code may be using it."""
     if not isinstance(value, Variable):
         return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
-    variable = value.settled()
+    variable = value.materialize()
     variable.__class__ = WeakVariable
     return variable
 
@@ -99,4 +99,4 @@ def without_weak_mark(value: Any) -> Any:
 def weakly(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Call an op. Its result is weak if all its arguments are, as that of `sqrt(d)` is."""
     result = function(*arguments, **keywords)
-    return weakened(result) if is_weak((*arguments, *keywords.values())) else result
+    return as_weak(result) if is_weak((*arguments, *keywords.values())) else result

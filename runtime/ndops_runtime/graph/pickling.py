@@ -13,7 +13,7 @@ from ..ir.nodes import Node, Origin
 from ..ir.private_paths import LocalText
 from ..ir.program import Program
 from ..ir.training_roles import roles_of, set_roles
-from ..ir.variable import Variable, held_by, mapped
+from ..ir.variable import Variable, map_leaves, stored_array
 from ..ops import op as ops
 from ..ops import registry
 from ..ops.op import Op
@@ -27,7 +27,7 @@ def to_flat_lists(model: Model) -> dict[str, Any]:
     program = model.program
 
     def linked(value: object) -> Any:
-        return mapped(
+        return map_leaves(
             value,
             lambda variable: Link(variable.serial) if variable.program is program else variable,
         )
@@ -55,7 +55,7 @@ def to_flat_lists(model: Model) -> dict[str, Any]:
                     value.name,
                     program.is_named(value),
                     value.spec if value.spec.value is None else with_shape(value.spec, value.shape),
-                    held_by(value),
+                    stored_array(value),
                     value.spec.value is None,
                 )
                 for value in values_of(program)
@@ -112,7 +112,7 @@ def _number_added_nodes(program: Program) -> None:
 
 def _with_variables(program: Program, value: object) -> Any:
     """`value` with each Link in it replaced by the Variable that it stands for."""
-    return mapped(value, lambda link: program.restored[link.serial], Link)
+    return map_leaves(value, lambda link: program.restored[link.serial], Link)
 
 
 class _Restorer:
@@ -136,7 +136,7 @@ class _Restorer:
         cls = registry.dereference(reference)
         stored = _with_variables(self._program, arguments)
         check_unchanged(cls, stored, self._version)
-        op = ops.assembled(cls, ops.unpickled_arguments(cls, stored, self._version))
+        op = ops.from_checked_arguments(cls, ops.unpickled_arguments(cls, stored, self._version))
         self._states.append((op, state))
         return op
 

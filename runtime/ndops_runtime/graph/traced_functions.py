@@ -93,7 +93,7 @@ class TracedFunction:
         owners = [tensor.program for tensor in tensors if isinstance(tensor, Variable)]
         program = owners[0] if owners or outer is None else outer.program
         positional, named = nested_map(
-            lambda value: program.lifted(value) if is_tensor(value) else value, arguments
+            lambda value: program.as_variable(value) if is_tensor(value) else value, arguments
         )
         with tracing(outer if outer and outer.program is program else Trace(program)):
             return self._on_variables(*positional, **named)

@@ -131,4 +131,4 @@ def _as_output(program: Program, value: Any) -> Variable | None:
         value is None or is_tensor(value) or isinstance(value, (int, float, np.generic))
     ):
         raise OpError(f"a traced function must return tensors, not {convert.describe(value)}")
-    return None if value is None else program.lifted(value)
+    return None if value is None else program.as_variable(value)

@@ -46,7 +46,7 @@ class ValueAndGrad(TracedFunction):
         result = self.function(*given, **kwargs)
         if not (is_tensor(result) or isinstance(result, (float, np.generic))):
             raise OpError(f"{_SCALAR_NEEDED}, not {convert.describe(result)}")
-        value = wrt[0].program.lifted(result)
+        value = wrt[0].program.as_variable(result)
         if value.shape:
             raise OpError(f"{_SCALAR_NEEDED}, not shape {value.shape}")
         found = iter(add_gradients([value], wrt))

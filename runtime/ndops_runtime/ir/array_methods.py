@@ -14,8 +14,8 @@ from numpy.typing import DTypeLike
 
 from ..errors import OpError
 from ..ops.catalogue import catalogue
-from ..values.dtypes import of_total
-from .stacked_lists import stacked
+from ..values.dtypes import total_dtype
+from .stacked_lists import stack_variables
 
 if TYPE_CHECKING:
     from .variable import Operand, Variable
@@ -142,7 +142,7 @@ def reshape(x: Variable, *shape: int | Variable | Sequence[int | Variable]) -> V
     sizes: Any = shape[0] if len(shape) == 1 else shape
     if isinstance(sizes, (tuple, list)) and {0, -1} <= {at for at in sizes if type(at) is int}:
         raise OpError(f"cannot reshape {x!r} to {sizes}: beside a 0, the -1 could be any size")
-    return catalogue.base.reshape(x, stacked(sizes))
+    return catalogue.base.reshape(x, stack_variables(sizes))
 
 
 def ravel(x: Variable, order: str = "C") -> Variable:
@@ -200,7 +200,7 @@ def _from_front(x: Variable, axes: Sequence[int], rank: int) -> list[int]:
 
 
 def _widened(x: Variable, dtype: DTypeLike | None) -> Variable:
-    return x.astype(of_total(x.dtype, None) if dtype is None else dtype)
+    return x.astype(total_dtype(x.dtype, None) if dtype is None else dtype)
 
 
 def _as_numbers(x: Variable) -> Variable:

@@ -29,7 +29,7 @@ def cond(
     if_false: Callable[[], object],
 ) -> Variable | tuple[Variable, ...]:
     with program.all_or_nothing():
-        test = checked_predicate(program.lifted(predicate))
+        test = checked_predicate(program.as_variable(predicate))
         blocks = program.block.branch(), program.block.branch()
         with program.inside(blocks[0]):
             first = if_true()
@@ -72,7 +72,7 @@ def while_loop(
     program: Program, condition: Callable[..., object], body: Callable[..., object], initial: object
 ) -> Variable | tuple[Variable, ...]:
     def trip(variables: Sequence[Variable]) -> list[Variable]:
-        test = program.lifted(condition(*variables))
+        test = program.as_variable(condition(*variables))
         following = _listed(body(*variables))
         if len(following) != len(variables):
             raise GraphError(
@@ -82,7 +82,7 @@ def while_loop(
         return [test, *(_as_variable(program, *pair) for pair in pairs)]
 
     with program.all_or_nothing():
-        starts = [program.lifted(value) for value in _listed(initial)]
+        starts = [program.as_variable(value) for value in _listed(initial)]
         if not starts:
             raise GraphError("a loop needs at least one variable")
         outputs = loop(program, starts, trip).outputs
@@ -226,4 +226,4 @@ def _as_variable(program: Program, value: object, like: object) -> Variable:
     if convert.is_weak(value) and isinstance(like, Variable):
         own = np.asarray(value).dtype
         value = np.asarray(value, dtypes.common([(like.dtype, False), (own, True)], "any"))
-    return visible(program.lifted(value))
+    return visible(program.as_variable(value))

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ..errors import GraphError, OpError
 from ..ops import op as ops
 from ..ops.op import Op
-from ..values.arrays import conformed, frozen_copy
+from ..values.arrays import array_for_spec, frozen_copy
 from ..values.specs import (
     TensorSpec,
     either_shape,
@@ -29,15 +29,15 @@ from . import control_flow
 from .nodes import Block, Node, Position, in_order, position_of, upstream
 from .program import Program, inputs_of, specs_of
 from .structural_ops import Cond, While
-from .variable import Variable, held_by, mapped
+from .variable import Variable, map_leaves, stored_array
 
 _moves = itertools.count()
 
 
-def substituted(op: Op, change: Callable[[Variable], Variable]) -> Op:
+def substitute_variables(op: Op, change: Callable[[Variable], Variable]) -> Op:
     """A copy of the op, with other Variables among its arguments and its own attributes."""
-    arguments, state = mapped((ops.arguments_of(op), ops.state_of(op)), change)
-    return ops.assembled(type(op), arguments, state)
+    arguments, state = map_leaves((ops.arguments_of(op), ops.state_of(op)), change)
+    return ops.from_checked_arguments(type(op), arguments, state)
 
 
 class Edit:
@@ -93,9 +93,11 @@ class Edit:
             for node in nodes:
                 for inner in node.blocks:
                     rewire(inner, [user for user in inner.nodes if old in set(user.inputs)])
-                op = substituted(node.op, change)
+                op = substitute_variables(node.op, change)
                 self.set_op(
-                    node, op, op if node.call is node.op else substituted(node.call, change)
+                    node,
+                    op,
+                    op if node.call is node.op else substitute_variables(node.call, change),
                 )
             self._touched.setdefault(block, set())
 
@@ -216,8 +218,8 @@ def replace(old: Variable, value: object) -> None:
     """Have all that uses `old` use `value`, apart from the nodes that it is computed from."""
     with editing(old.program) as edit:
         if not isinstance(value, Variable):
-            value = conformed(value, old.spec, f"the value for {old!r}")
-        new = old.program.lifted(value)
+            value = array_for_spec(value, old.spec, f"the value for {old!r}")
+        new = old.program.as_variable(value)
         _check_fit(old, new.spec)
         if not old.block.sees(new):
             raise GraphError(f"{new!r} lies in a branch or loop that {old!r} is outside of")
@@ -257,9 +259,9 @@ def assign(variable: Variable, value: ArrayLike) -> None:
     program, subject = variable.program, f"{variable.kind} {variable.name!r}"
     if variable is program.training:
         raise GraphError("g.training cannot be set; pass training=True to run")
-    if held_by(variable) is None:
+    if stored_array(variable) is None:
         raise GraphError(f"the {subject} holds no value to set")
-    array = frozen_copy(conformed(value, variable.spec, subject), subject)
+    array = frozen_copy(array_for_spec(value, variable.spec, subject), subject)
     if variable in program.folded and not np.array_equal(array, variable.value):
         raise GraphError(
             f"the {subject} cannot be set, since the import built its value into other nodes; "

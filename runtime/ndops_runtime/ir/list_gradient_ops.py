@@ -18,7 +18,7 @@ from ..ops.op import Gradients
 from ..public_paths import public
 from ..values.specs import TensorListSpec, TensorSpec, fits
 from ..values.types import Array, TensorList
-from .structural_ops import BuiltIn, declared
+from .structural_ops import BuiltIn, built_in_descriptor
 from .variable import Variable
 
 Positions = Array | tuple[int, ...] | None
@@ -37,14 +37,14 @@ def zeros_like(variable: Variable) -> Variable:
     return empty_list(variable) if is_list(variable) else catalogue.base.zeros_like(variable)
 
 
-def added(first: Variable, second: Variable) -> Variable:
+def sum_of_gradients(first: Variable, second: Variable) -> Variable:
     return Sum(first, second).output_variable() if is_list(first) else first + second
 
 
 @public("ndops.runtime")
 class Empty(BuiltIn):
     __slots__ = ()
-    descriptor = declared("empty_list", "spec")
+    descriptor = built_in_descriptor("empty_list", "spec")
 
     def compute(self, spec: TensorSpec) -> TensorList:
         return TensorList((), spec.dtype)
@@ -52,7 +52,7 @@ class Empty(BuiltIn):
 
 class _GivesList(BuiltIn):
     __slots__ = ()
-    descriptor = declared("list", "")
+    descriptor = built_in_descriptor("list", "")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (TensorListSpec(None, self[self.descriptor.parameters[0].name].dtype),)
@@ -63,7 +63,7 @@ class Put(_GivesList):
     """The list with `x` at `index`. With no `x`, that position is cleared."""
 
     __slots__ = ()
-    descriptor = declared("put", "items index x")
+    descriptor = built_in_descriptor("put", "items index x")
 
     def compute(self, items: TensorList, index: Array | int, x: Array | None) -> TensorList:
         return items.updated([(np.asarray(index).item(), x)])
@@ -84,7 +84,7 @@ class Get(BuiltIn):
     """The element at `index`. If there is none, zeros like `like`."""
 
     __slots__ = ()
-    descriptor = declared("get", "items index spec like")
+    descriptor = built_in_descriptor("get", "items index spec like")
 
     def compute(
         self, items: TensorList, index: Array | int, spec: TensorSpec, like: Array | None
@@ -109,7 +109,7 @@ def one_element(x: Variable, index: object) -> Variable:
 @public("ndops.runtime")
 class Sum(_GivesList):
     __slots__ = ()
-    descriptor = declared("sum_lists", "first second")
+    descriptor = built_in_descriptor("sum_lists", "first second")
 
     def compute(self, first: TensorList, second: TensorList) -> TensorList:
         return _sum_of_lists(first, second)
@@ -141,7 +141,7 @@ class Shifted(_GivesList):
     """
 
     __slots__ = ()
-    descriptor = declared("shifted", "items index like opens")
+    descriptor = built_in_descriptor("shifted", "items index like opens")
 
     def compute(
         self, items: TensorList, index: Array | int, like: TensorList, opens: bool
@@ -189,7 +189,7 @@ class Pieces(_GivesList):
     """A list of the pieces of `x`. Those at one position are added up."""
 
     __slots__ = ()
-    descriptor = declared("pieces", f"x {_LAYOUT}")
+    descriptor = built_in_descriptor("pieces", f"x {_LAYOUT}")
 
     def compute(self, x: Array, **layout: Any) -> TensorList:
         totals: dict[int, Array] = {}
@@ -206,7 +206,7 @@ class Joined(BuiltIn):
     """A tensor like `like`, whose pieces are the list's elements."""
 
     __slots__ = ()
-    descriptor = declared("joined", f"items like {_LAYOUT}")
+    descriptor = built_in_descriptor("joined", f"items like {_LAYOUT}")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (self["like"].spec,)
@@ -227,7 +227,7 @@ class Cleared(_GivesList):
     """The list without the positions at which the pieces of `like` lie."""
 
     __slots__ = ()
-    descriptor = declared("cleared", f"items like {_LAYOUT}")
+    descriptor = built_in_descriptor("cleared", f"items like {_LAYOUT}")
 
     def compute(self, items: TensorList, like: Array, **layout: Any) -> TensorList:
         return items.updated((position, None) for position, _ in _pieces(like, **layout))

@@ -28,7 +28,7 @@ from ..values.types import Array
 from . import scopes
 from .current_trace import current_trace
 from .nodes import Block, Node, Origin
-from .variable import Kind, Variable, Variables, mapped, variables_in
+from .variable import Kind, Variable, Variables, map_leaves, variables_in
 
 Ref: TypeAlias = str | Variable
 Refs: TypeAlias = Ref | Iterable[Ref]
@@ -239,7 +239,7 @@ class Program:
                 self.training = self.leaf("constant", "training", np.array(False), may_change=True)
             return self.training
 
-    def lifted(self, value: object) -> Variable:
+    def as_variable(self, value: object) -> Variable:
         """Make a hidden constant of an array or a number.
 
         A Variable of this graph is returned as it is.
@@ -247,7 +247,7 @@ class Program:
         if isinstance(value, Variable):
             if value.program is not self:
                 raise GraphError(f"{value!r} belongs to another graph")
-            return value.settled()
+            return value.materialize()
         with self.hiding():
             return self.leaf("constant", "constant", frozen_copy(value, "constant 'constant'"))
 
@@ -283,7 +283,7 @@ class Program:
         found = []
         for ref in [refs] if isinstance(refs, (str, Variable)) else refs:
             if isinstance(ref, Variable):
-                found.append(self.lifted(ref))
+                found.append(self.as_variable(ref))
             elif ref in self.names:
                 found.append(self.names[ref])
             else:
@@ -394,17 +394,17 @@ class Program:
             elif name == "training" and value is None and _drops_in_training(op):
                 arguments[name] = self.training_flag()
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
-                arguments[name] = self.lifted(value)
+                arguments[name] = self.as_variable(value)
             elif parameter.is_tensors and value is not None:
-                members = tuple(scopes.visible(self.lifted(member)) for member in value)
+                members = tuple(scopes.visible(self.as_variable(member)) for member in value)
                 if any(new is not old for new, old in zip(members, value, strict=True)):
                     arguments[name] = members
             elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
-                arguments[name] = mapped(_private_copy(value), scopes.visible)
+                arguments[name] = map_leaves(_private_copy(value), scopes.visible)
         is_same = all(value is before[name] for name, value in arguments.items())
         if is_same and not op.__ndops__.outputs:
             return op
-        return ops.assembled(type(op), arguments, ops.state_of(op))
+        return ops.from_checked_arguments(type(op), arguments, ops.state_of(op))
 
     def _node_seed(self, op: Op, generator: np.random.Generator | None) -> int:
         trace = current_trace()
@@ -465,7 +465,7 @@ def _call_on_specs(op: Op) -> CallOnSpecs:
         call = op.replace(**arguments)
         return call.compute(**call.__convention__.for_kernel(call))
 
-    return CallOnSpecs(op.descriptor, mapped(dict(ops.arguments_of(op)), lasting_spec), compute)
+    return CallOnSpecs(op.descriptor, map_leaves(dict(ops.arguments_of(op)), lasting_spec), compute)
 
 
 def _private_copy(value: object) -> object:

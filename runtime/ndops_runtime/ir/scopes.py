@@ -24,7 +24,7 @@ def home_of(program: Program, inputs: Sequence[Variable]) -> Block:
     """The block for a new node with these inputs."""
     if program.block is not program.top:
         return program.block
-    inputs = [variable.settled() for variable in inputs]
+    inputs = [variable.materialize() for variable in inputs]
     inner = [variable.block for variable in inputs if variable.block is not program.top]
     if not inner:
         return program.top
@@ -39,7 +39,7 @@ def visible(variable: Variable) -> Variable:
 
     It is passed out of a branch if need be.
     """
-    variable = variable.settled()
+    variable = variable.materialize()
     program = variable.program
     if program.block.sees(variable):
         return variable

@@ -6,9 +6,9 @@ from ..ops.catalogue import catalogue
 from ..signature.binding import is_variable
 
 
-def stacked(value: Any) -> Any:
+def stack_variables(value: Any) -> Any:
     """Nested lists as one Variable, if there is a Variable in them. All else stays as it is."""
     if not isinstance(value, (list, tuple)):
         return value
-    members = [stacked(member) for member in value]
+    members = [stack_variables(member) for member in value]
     return catalogue.base.stack(members) if any(map(is_variable, members)) else value

@@ -20,7 +20,7 @@ ABSENT = np.zeros(0)
 """The value of anything in a branch that the run did not take. Test for it with `is`."""
 
 
-def declared(
+def built_in_descriptor(
     name: str, parameters: str, *, many: bool = False, no_gradient: str = ""
 ) -> Descriptor:
     """The descriptor of a built-in op. `parameters` has their names, with spaces between them."""
@@ -65,7 +65,7 @@ class Cond(BuiltIn):
     """Gives the results of its first block if the predicate holds, and else of its second."""
 
     __slots__ = ()
-    descriptor = declared("cond", "predicate", many=True)
+    descriptor = built_in_descriptor("cond", "predicate", many=True)
 
 
 @public("ndops.runtime")
@@ -81,7 +81,7 @@ class While(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("while_loop", "initial counts_down", many=True)
+    descriptor = built_in_descriptor("while_loop", "initial counts_down", many=True)
 
 
 @public("ndops.runtime")
@@ -89,7 +89,7 @@ class Absent(BuiltIn):
     """Stands in one branch for a value that only the other has."""
 
     __slots__ = ()
-    descriptor = declared("absent", "spec")
+    descriptor = built_in_descriptor("absent", "spec")
 
     def compute(self, spec: TensorSpec) -> Array:
         return ABSENT
@@ -100,7 +100,7 @@ class Taken(BuiltIn):
     """A branch's value, outside the branch. It fails if the run did not take that branch."""
 
     __slots__ = ()
-    descriptor = declared("taken", "x name")
+    descriptor = built_in_descriptor("taken", "x name")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (self["x"].spec,)

@@ -12,14 +12,14 @@ from ..errors import OpError
 from ..ops.catalogue import catalogue
 from ..values.dtypes import INT64
 from ..values.types import Symbolic
-from .stacked_lists import stacked
+from .stacked_lists import stack_variables
 
 _WHOLE = slice(None)
 _FAR = 2**63 - 2
 """Beyond any size. Python's integers may be too large for a slot."""
 
 
-def subscripted(x: Any, key: object) -> Any:
+def apply_subscript(x: Any, key: object) -> Any:
     try:
         items = [_check_item(given) for given in (key if isinstance(key, tuple) else (key,))]
     except (TypeError, ValueError) as error:
@@ -61,7 +61,7 @@ def _check_item(given: Any) -> Any:
         return _WHOLE if all(bound is None for bound in bounds) else slice(*bounds)
     if hasattr(given, "__index__") and not isinstance(given, (bool, np.bool_, np.ndarray)):
         return operator.index(given)
-    given = stacked(given)
+    given = stack_variables(given)
     tensor: Any = given if isinstance(given, Symbolic) else np.asarray(given)
     if isinstance(given, (list, tuple)) and not np.size(given):
         return tensor.astype(INT64)
@@ -108,7 +108,7 @@ def _sliced(x: Any, items: list[Any]) -> Any:
         "shrink_axis_mask": [isinstance(item, int) for item in items],
     }
     masks = {name: sum(bit << at for at, bit in enumerate(bits)) for name, bits in flags.items()}
-    begin, end, strides = (stacked([_entry(item)[at] for item in items]) for at in range(3))
+    begin, end, strides = (stack_variables([_entry(item)[at] for item in items]) for at in range(3))
     return catalogue.base.strided_slice(x, begin, end, strides, **masks)
 
 
@@ -145,7 +145,7 @@ def _where_true(x: Any, mask: Any, axis: int) -> dict[int, Any]:
         raise OpError(f"a mask of shape {mask.shape} does not fit {x!r} at axis {axis}")
     # In a run, the reshape and the broadcast both succeed only if the mask has the right shape.
     if len(known) < len(pairs):
-        shape = stacked(sizes)
+        shape = stack_variables(sizes)
         mask = catalogue.base.reshape(mask, shape) & catalogue.base.broadcast_to(mask, shape)
     found = catalogue.base.argwhere(mask)
     return {axis + at: found[:, at] for at in range(len(sizes))}

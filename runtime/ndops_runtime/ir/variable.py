@@ -77,7 +77,7 @@ class Variable(Symbolic["Variable"]):
     @property
     def value(self) -> Array:
         """A copy of what a variable or constant holds. Assign to change it."""
-        array = held_by(self)
+        array = stored_array(self)
         if array is None:
             raise GraphError(f"the {self.kind} {self.name!r} holds no value; run the graph for one")
         return array.copy()
@@ -108,11 +108,11 @@ class Variable(Symbolic["Variable"]):
 
     def rename(self, name: str) -> Variable:
         """Give it another name, and return it."""
-        variable = self.settled()
+        variable = self.materialize()
         self.program.rename(variable, name)
         return variable
 
-    def settled(self) -> Variable:
+    def materialize(self) -> Variable:
         """The Variable that is really in the graph.
 
         That is itself, except for a pending `a == b`.
@@ -144,7 +144,7 @@ class Variable(Symbolic["Variable"]):
         from . import subscripts  # only graphs need it, so it loads late
 
         with self.program.all_or_nothing():
-            picked: Variable = subscripts.subscripted(self, key)
+            picked: Variable = subscripts.apply_subscript(self, key)
         return picked
 
     def __eq__(self, other: object) -> Any:
@@ -340,7 +340,7 @@ class _Comparison(Variable):
         self._left, self._right, self._is_equality = left, right, is_equality
         self._made: Variable | None = None
 
-    def settled(self) -> Variable:
+    def materialize(self) -> Variable:
         if self._made is None or not self.program.block.sees(self._made):
             compare = catalogue.math.equals if self._is_equality else catalogue.math.not_equals
             self._made = compare(self._left, self._right)
@@ -349,7 +349,7 @@ class _Comparison(Variable):
     def __getattr__(self, name: str) -> object:
         if name not in (*Variable.__slots__, "spec"):
             raise AttributeError(f"a Variable has no attribute {name!r}")
-        return getattr(self.settled(), name)
+        return getattr(self.materialize(), name)
 
     def __bool__(self) -> bool:
         if not isinstance(self._right, Variable):
@@ -392,7 +392,7 @@ class Variables(tuple[Variable, ...]):
         return super().__getitem__(key)
 
 
-def held_by(variable: Variable) -> Array | None:
+def stored_array(variable: Variable) -> Array | None:
     """The read-only array of a variable or a constant."""
     return variable.program.array_of(variable)
 
@@ -410,14 +410,14 @@ def variables_of(argument: object) -> list[Variable]:
     return list(variables_in({"argument": argument}))
 
 
-def mapped(
+def map_leaves(
     value: Any, change: Callable[[Any], object], leaf: type | tuple[type, ...] = Variable
 ) -> Any:
     """A copy of nested lists, tuples and dicts, with `change` applied to each `leaf` in them."""
     if isinstance(value, leaf):
         return change(value)
     if type(value) in (list, tuple):
-        return type(value)(mapped(member, change, leaf) for member in value)
+        return type(value)(map_leaves(member, change, leaf) for member in value)
     if type(value) is dict:
-        return {key: mapped(member, change, leaf) for key, member in value.items()}
+        return {key: map_leaves(member, change, leaf) for key, member in value.items()}
     return value

@@ -21,7 +21,7 @@ from .registry import OpTable
 
 def _integer(value: Any) -> int:
     if isinstance(value, (np.dtype, type)):
-        code: int = slots.stored("i_args", convert.dtype(value))
+        code: int = slots.as_slot_value("i_args", convert.dtype(value))
         return code
     whole = isinstance(value, (float, np.floating)) and value.is_integer()
     return int(value) if whole else convert.integer(value)

@@ -17,9 +17,9 @@ from numpy import ndarray
 
 from ..errors import BAD_CALL, NoShapeRule
 from ..formulas import definitions
-from ..formulas.weak_values import is_weak, weakened
+from ..formulas.weak_values import as_weak, is_weak
 from ..ir.current_trace import current_trace, tracing
-from ..ir.variable import mapped
+from ..ir.variable import map_leaves
 from ..signature import binding, shape_rules
 from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_functions import Late, parameter_names
@@ -135,7 +135,7 @@ def _specs_of(descriptor: Descriptor, arguments: Arguments) -> tuple[TensorSpec,
     """The output specs, found without the tensors' elements, so that other calls can reuse them."""
     values = binding.for_rule(descriptor, arguments)
     return definitions.specs_by_rule(
-        descriptor, mapped(values, lambda spec: with_shape(spec, spec.shape), TensorSpec)
+        descriptor, map_leaves(values, lambda spec: with_shape(spec, spec.shape), TensorSpec)
     )
 
 
@@ -150,7 +150,9 @@ def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[
         except (*BAD_CALL, AttributeError):
             # The rule may need the elements, so try again with them. A wrong call fails there.
             pass
-    return _result_check(descriptor, eager_execution.specs_or_none(ops.assembled(cls, arguments)))
+    return _result_check(
+        descriptor, eager_execution.specs_or_none(ops.from_checked_arguments(cls, arguments))
+    )
 
 
 def _result_check(
@@ -164,7 +166,7 @@ def _result_check(
             return result
         if not descriptor.outputs or (is_single and result is None and specs == ()):
             return None
-        results = iter(eager_execution.checked(descriptor, specs, result))
+        results = iter(eager_execution.check_results(descriptor, specs, result))
         if len(descriptor.outputs) == 1:
             return next(results) if is_single else list(results)
         if len(result) != len(descriptor.outputs):
@@ -194,9 +196,9 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     descriptor = cls.descriptor
     definition = descriptor.definition
     assert definition is not None
-    stated = descriptor.contract.hold(arguments).outputs if descriptor.contract else {}
+    stated = descriptor.contract.check_arguments(arguments).outputs if descriptor.contract else {}
     arrays: list[Array] = []
-    mapped(arguments, arrays.append, ndarray)
+    map_leaves(arguments, arrays.append, ndarray)
     # A definitionFunction must be given Variables, so it always runs as a plan.
     if isinstance(definition, Late) or _is_worth_a_plan(descriptor, arguments, arrays):
         return functools.partial(_run_as_plan, cls)
@@ -206,7 +208,9 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
         for output in descriptor.outputs
     }
     if has_halves or not shape_rules.is_by_definition(descriptor):
-        specs = ops.by_output(ops.assembled(cls, arguments), _specs_of(descriptor, arguments))
+        specs = ops.by_output(
+            ops.from_checked_arguments(cls, arguments), _specs_of(descriptor, arguments)
+        )
         for output, spec in zip(descriptor.outputs, specs, strict=True):
             if spec:
                 wanted[output.name] = (
@@ -218,7 +222,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
 
     def route(given: Arguments) -> Any:
         result = definition(
-            **(mapped(given, _for_formula, (ndarray, np.generic)) if is_adjusted else given)
+            **(map_leaves(given, _for_formula, (ndarray, np.generic)) if is_adjusted else given)
         )
         is_as_wanted = type(result) is ndarray and (shape is None or result.shape == shape)
         if is_as_wanted and (dtype is None or result.dtype is dtype):
@@ -248,7 +252,7 @@ def _is_worth_a_plan(descriptor: Descriptor, arguments: Arguments, arrays: Seque
 def _for_formula(value: Array | np.generic) -> object:
     """Options are weak, and 16-bit floats are computed in float32."""
     if isinstance(value, np.generic):
-        return weakened(value)
+        return as_weak(value)
     return value.astype(dtypes.FLOAT32) if dtypes.is_half(value.dtype) else value
 
 
@@ -292,13 +296,17 @@ def _run_as_plan(cls: type[Op], arguments: Arguments) -> Any:
 
 @functools.cache
 def _traced_expansion(cls: Any) -> Any:
-    from ..formulas.expansion import expanded  # small calls never need it, so it loads late
+    from ..formulas.expansion import (
+        expand_definition,  # small calls never need it, so it loads late
+    )
 
     def expansion(**arguments: Any) -> Any:
         trace = current_trace()
         assert trace is not None
-        op = ops.assembled(cls, arguments | {"seed": 0} if cls.descriptor.is_random else arguments)
-        outputs = ops.by_output(op, expanded(op, program=trace.program))
+        op = ops.from_checked_arguments(
+            cls, arguments | {"seed": 0} if cls.descriptor.is_random else arguments
+        )
+        outputs = ops.by_output(op, expand_definition(op, program=trace.program))
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     return catalogue.function(expansion)

@@ -14,7 +14,7 @@ from ..public_paths import public
 from ..signature.descriptor import Descriptor
 from ..signature.kernel_functions import call_by_name
 from ..values import convert
-from ..values.arrays import conformed
+from ..values.arrays import array_for_spec
 from ..values.specs import TensorSpec
 from ..values.types import Array, TensorList
 from .op import (
@@ -69,13 +69,13 @@ def compute_outputs(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[
     try:
         arguments = op.__convention__.for_kernel(op)
         if op.descriptor.contract:
-            op.descriptor.contract.hold(arguments)
-        return checked(underlying_op(op).descriptor, specs, op.compute(**arguments))
+            op.descriptor.contract.check_arguments(arguments)
+        return check_results(underlying_op(op).descriptor, specs, op.compute(**arguments))
     except Exception as error:
         raise error_for_failed_run(op, error) from error
 
 
-def checked(
+def check_results(
     descriptor: Descriptor, specs: Sequence[TensorSpec] | None, result: Any
 ) -> tuple[Any, ...]:
     """Check a kernel's result against its specs.
@@ -93,7 +93,7 @@ def checked(
         )
     subject = f"{descriptor.name}'s result does not fit its output_specs"
     return tuple(
-        value if isinstance(value, TensorList) else conformed(value, spec, subject)
+        value if isinstance(value, TensorList) else array_for_spec(value, spec, subject)
         for value, spec in zip(results, specs, strict=True)
     )
 

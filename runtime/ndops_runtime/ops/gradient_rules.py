@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import OpError
-from ..formulas.operations import widened
-from ..ir.variable import Variable, mapped, variables_in
+from ..formulas.operations import widen_half
+from ..ir.variable import Variable, map_leaves, variables_in
 from ..signature.kernel_functions import call_by_name, parameter_names
 from ..values import dtypes
 from ..values.specs import TensorListSpec
@@ -43,7 +43,7 @@ def by_rule(op: Op, grads: Sequence[Variable], rule: Callable[..., Gradients]) -
     scope = _scope(op, grads)
     if not ops.is_from_catalogue(op):
         named = parameter_names(rule) or scope
-        scope = {name: mapped(scope[name], widened) for name in named if name in scope}
+        scope = {name: map_leaves(scope[name], widen_half) for name in named if name in scope}
     gradients: Gradients = call_by_name(rule, scope)
     return gradients
 
@@ -87,7 +87,7 @@ def gradient_for(
         grad = grad[position]
     if grad is None:
         return None
-    grad = variable.program.lifted(grad)
+    grad = variable.program.as_variable(grad)
     if isinstance(variable.spec, TensorListSpec):
         return grad
     if grad.dtype != variable.dtype:

@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Sequence
 
 from ..errors import OpError
-from ..ir.structural_ops import BuiltIn, declared
+from ..ir.structural_ops import BuiltIn, built_in_descriptor
 from ..ir.variable import Variable, variables_in
 from ..public_paths import public
 from ..values.specs import Shape, TensorListSpec, TensorSpec
@@ -29,7 +29,7 @@ class CheckedGradient(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("checked_gradient", "x subject wanted inputs outputs")
+    descriptor = built_in_descriptor("checked_gradient", "x subject wanted inputs outputs")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (self["x"].spec,)

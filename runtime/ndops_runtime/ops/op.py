@@ -22,7 +22,7 @@ from ..errors import (
     OpError,
     TooLargeError,
 )
-from ..ir.stacked_lists import stacked
+from ..ir.stacked_lists import stack_variables
 from ..ir.variable import Variable, variables_in
 from ..public_paths import public
 from ..signature import binding, nd4j_conventions, shape_rules, slots
@@ -70,7 +70,7 @@ class Convention:
             return binding.bind(cls.descriptor, given)
         except OpError:  # lists may be long, so only now are they searched for Variables
             joined = {
-                parameter.name: stacked(given[parameter.name])
+                parameter.name: stack_variables(given[parameter.name])
                 for parameter in cls.descriptor.parameters
                 if parameter.input_index is not None and not parameter.is_tensors
             }
@@ -157,7 +157,7 @@ class Op:
                 f"it takes {', '.join(arguments_of(self))}"
             )
         arguments = self.__convention__.check_arguments(type(self), arguments_of(self) | changes)
-        return assembled(type(self), arguments, state_of(self))
+        return from_checked_arguments(type(self), arguments, state_of(self))
 
     @property
     def inputs(self) -> tuple[Any, ...]:
@@ -242,7 +242,7 @@ def bind(op: Op, *values: object) -> None:
     )
 
 
-def assembled(
+def from_checked_arguments(
     cls: type[_Op], arguments: Arguments, state: Mapping[str, object] | None = None
 ) -> _Op:
     """Make an op from arguments that are already checked.
@@ -261,7 +261,7 @@ def restore_op(
     reference: object, arguments: Arguments, state: dict[str, object], version: int = 2
 ) -> Op:
     cls = registry.dereference(reference)
-    return assembled(cls, unpickled_arguments(cls, arguments, version), state)
+    return from_checked_arguments(cls, unpickled_arguments(cls, arguments, version), state)
 
 
 def unpickled_arguments(cls: type[Op], stored: Arguments, version: int) -> Arguments:
@@ -299,7 +299,7 @@ def from_plain_slots(cls: type[_Op], given: Slots) -> _Op:
     """Make an op that is not linked from its slots."""
     arguments = binding.bind(cls.descriptor, slots.unpack(cls.descriptor, given))
     slots.check_derived(cls.descriptor, given, arguments)
-    return assembled(cls, arguments)
+    return from_checked_arguments(cls, arguments)
 
 
 def slots_of(op: Op) -> Slots:

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import OpError
 from ..ir.nodes import Node
 from ..ir.program import Program
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -91,7 +91,7 @@ class ConstantFolding(Pass):
             self._unpacked = max(self._unpacked, node.outputs[0].spec.size or 0)
         room = _SMALL + max(min(sum(sizes), self._constant_elements), self._unpacked)
         try:  # a node that fails or warns stays, since a run may never reach it
-            call = node.call.replace(**mapped(ops.arguments_of(node.call), self._array_of))
+            call = node.call.replace(**map_leaves(ops.arguments_of(node.call), self._array_of))
             specs = call.output_specs()  # which now know the inputs' values
             if any(isinstance(spec, TensorListSpec) or spec.size is None for spec in specs):
                 return None

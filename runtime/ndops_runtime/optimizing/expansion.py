@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import BAD_CALL
-from ..formulas.expansion import expanded
+from ..formulas.expansion import expand_definition
 from ..ir.nodes import Node
-from ..ir.variable import Variable, mapped, variables_in
+from ..ir.variable import Variable, map_leaves, variables_in
 from ..ops import op as ops
 from ..ops.eager_execution import is_plain_definition
 from ..ops.op import Op
@@ -27,8 +27,8 @@ def _check_contract(op: Op, *arrays: Any) -> Array:
     """Check an expanded op's shapes and conditions in a run, since it has free sizes."""
     descriptor, given = op.descriptor, iter(arrays)
     assert descriptor.contract is not None
-    arguments = mapped(ops.arguments_of(op), lambda _: next(given))
-    descriptor.contract.hold(binding.for_kernel(descriptor, arguments))
+    arguments = map_leaves(ops.arguments_of(op), lambda _: next(given))
+    descriptor.contract.check_arguments(binding.for_kernel(descriptor, arguments))
     return np.zeros(())
 
 
@@ -55,7 +55,7 @@ class DefinitionExpansion(Pass):
             with program.all_or_nothing():
                 check = Fused("ContractCheck", _check_contract, (op, *inputs))
                 checks = () if is_settled(op) else self.add(check, TensorSpec((), FLOAT64))
-                outputs = expanded(op, program=program)
+                outputs = expand_definition(op, program=program)
                 draws = any(made.call.descriptor.is_random for made in block.nodes[start:])
                 if draws and not op.descriptor.is_random:
                     raise ValueError("an op that draws but has no seed must stay unexpanded")

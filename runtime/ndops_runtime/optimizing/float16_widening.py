@@ -14,7 +14,7 @@ import numpy as np
 
 from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Node
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from ..ops.eager_execution import is_plain_definition
@@ -67,10 +67,12 @@ class Float16Widening(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         if not self._should_widen(node):
             return None
-        arguments = mapped(ops.arguments_of(node.call), self._widened)
+        arguments = map_leaves(ops.arguments_of(node.call), self._widened)
         if _is_cast(node) and node.outputs[0].dtype == FLOAT32:
             return [arguments["x"]]
-        call = ops.assembled(type(node.call), mapped(arguments, _wide_dtype, np.dtype))
+        call = ops.from_checked_arguments(
+            type(node.call), map_leaves(arguments, _wide_dtype, np.dtype)
+        )
         specs = [
             TensorSpec(one.shape, FLOAT32) if _is_float16(one) else one.spec for one in node.outputs
         ]

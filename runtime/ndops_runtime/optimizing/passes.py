@@ -17,11 +17,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..ir.edits import substituted
+from ..ir.edits import substitute_variables
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
-from ..ir.structural_ops import BuiltIn, declared
-from ..ir.variable import Variable, mapped
+from ..ir.structural_ops import BuiltIn, built_in_descriptor
+from ..ir.variable import Variable, map_leaves
 from ..ops import op as ops
 from ..ops.op import Op
 from ..transforms.copies import Copier, Transplant
@@ -50,7 +50,7 @@ class Fused(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("fused", "label function inputs", many=True)
+    descriptor = built_in_descriptor("fused", "label function inputs", many=True)
     is_stored = False
 
 
@@ -115,7 +115,7 @@ class Pass(Transplant):
 
     def copies(self, *inputs: object) -> tuple[object, ...]:
         """The inputs, with its copy in place of each Variable."""
-        return tuple(mapped(inputs, self.__getitem__))
+        return tuple(map_leaves(inputs, self.__getitem__))
 
     def _rewritten(self, _: Copier, node: Node) -> Sequence[Variable | None] | None:
         if self.is_pinned(node) or not node.outputs:
@@ -135,8 +135,8 @@ class Pass(Transplant):
     def op(self, op: Op) -> Op:
         """Copy an op without a custom op's own attributes, since the plan calls the original."""
         if ops.state_of(op):
-            op = ops.assembled(type(op), ops.arguments_of(op))
-        return substituted(op, self.__getitem__)
+            op = ops.from_checked_arguments(type(op), ops.arguments_of(op))
+        return substitute_variables(op, self.__getitem__)
 
     def _note_node(self, node: Node, made: Node, outputs: Iterable[Variable]) -> None:
         super()._note_node(node, made, outputs)

@@ -100,7 +100,7 @@ def conversion_of(
     parameter: Parameter, x: Variable, shared: DType | None
 ) -> tuple[DType, Callable[[Array], Array] | None]:
     """The dtype in which the kernel gets a tensor, and what converts it if it has another."""
-    wanted = dtypes.admitted(x.dtype, parameter.dtypes) if shared is None else shared
+    wanted = dtypes.kernel_dtype(x.dtype, parameter.dtypes) if shared is None else shared
     convert = functools.partial(binding.kernel_value, parameter._replace(many=False), shared=shared)
     return wanted, None if wanted == x.dtype else convert
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.variable import Variable, mapped, variables_in
+from ..ir.variable import Variable, map_leaves, variables_in
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
 from .block_steps import is_wide_float, step_of, tensors_of
@@ -54,7 +54,7 @@ class Simplification(Pass):
         """If the node only repeats a smaller value, return that in a shape that broadcasts."""
         name, given = node.call.function_name, ops.arguments_of(node.call)
         if name in ("ones_like", "zeros_like"):
-            return self.program.lifted(np.array(name == "ones_like", node.outputs[0].dtype))
+            return self.program.as_variable(np.array(name == "ones_like", node.outputs[0].dtype))
         if name == "broadcast_to":
             return self._small(given["x"])
         if name not in ("reduce_sum_bp", "reduce_mean_bp"):
@@ -76,7 +76,7 @@ class Simplification(Pass):
     def _elementwise(self, node: Node) -> Any:
         """Drop a needless elementwise op, such as `x * 1`, or apply it to the smaller values."""
         name, dtype = node.call.function_name, node.outputs[0].dtype
-        given = mapped(ops.arguments_of(node.call), self._small)
+        given = map_leaves(ops.arguments_of(node.call), self._small)
         if name == "multiply":
             for x, y in itertools.permutations((given["x"], given["y"])):
                 if number_of(y) == 1 and x.dtype == dtype:
@@ -93,12 +93,12 @@ class Simplification(Pass):
         if set(variables_in(given)) != {self[x] for x in node.inputs}:
             step = step_of(node)
             if step and step.kind == "elementwise":
-                return ops.assembled(type(node.call), given).output_variable()
+                return ops.from_checked_arguments(type(node.call), given).output_variable()
         return None
 
     def _power(self, node: Node) -> Any:
         """Turn `x ** 1` into `x`, and `x ** 2` into `square(x)`, whose sum can be a dot product."""
-        found = mapped(made_by(node.outputs[0], catalogue.ops.Pow), self._small)
+        found = map_leaves(made_by(node.outputs[0], catalogue.ops.Pow), self._small)
         exponent = number_of(found.get("y"))
         if exponent == 1:
             return found["x"]

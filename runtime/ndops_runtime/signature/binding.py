@@ -72,7 +72,7 @@ def _bind_tensor(parameter: Parameter, value: Any) -> Any:
             raise TypeError("expected a tensor, got a TensorList")
         if parameter.operand:
             return value
-        wanted = dtypes.admitted(value.dtype, parameter.dtypes, value.is_weak)
+        wanted = dtypes.kernel_dtype(value.dtype, parameter.dtypes, value.is_weak)
         is_widened = value.is_weak and wanted != value.dtype and dtypes.is_float(wanted)
         return value.astype(wanted) if is_widened else value
     if parameter.operand:
@@ -221,7 +221,7 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
     """
     shared = operand_dtypes(descriptor, arguments)
     if terms := summands(descriptor, arguments):
-        shared[terms[0]] = dtypes.of_total(terms[1], arguments.get("dtype"))
+        shared[terms[0]] = dtypes.total_dtype(terms[1], arguments.get("dtype"))
     values: dict[str, Any] = {}
     for parameter in descriptor.parameters:
         name, value = parameter.name, arguments[parameter.name]
@@ -248,7 +248,7 @@ def for_rule(descriptor: Descriptor, arguments: Mapping[str, Any]) -> dict[str, 
 
 def _tensor_spec(parameter: Parameter, value: Any, shared: DType | None) -> TensorSpec:
     spec = value.spec if is_variable(value) else spec_of(value)
-    dtype = dtypes.admitted(spec.dtype, parameter.dtypes) if shared is None else shared
+    dtype = dtypes.kernel_dtype(spec.dtype, parameter.dtypes) if shared is None else shared
     if dtype == spec.dtype:
         return spec
     if spec.value is not None and parameter.dtypes in ("indices", "booleans"):

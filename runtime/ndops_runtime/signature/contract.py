@@ -80,7 +80,7 @@ class Contract:
         self.check: Callable[..., Solution] = functools.lru_cache(_MOST_CALLS)(self._check_facts)
         """Checks the facts of one call, and raises ValueError. It caches the calls that pass."""
 
-    def hold(self, arguments: Mapping[str, Any]) -> Solution:
+    def check_arguments(self, arguments: Mapping[str, Any]) -> Solution:
         """Check arguments as a kernel receives them."""
         return self.check(*[self._fact(fact, arguments) for fact in self.facts])
 
@@ -153,7 +153,7 @@ class _Solver:
         if tensor.shape is None:
             self._is_settled = False
             return [(word, None) for word in tensor.words]
-        if (pairs := paired(tensor.words, tensor.shape)) is None:
+        if (pairs := pair_with_sizes(tensor.words, tensor.shape)) is None:
             raise self._shape_error(tensor)
         return pairs
 
@@ -292,7 +292,7 @@ class _Solver:
         return ValueError(f'{tensor.name} must have shape "{wanted}"{where}, not {tensor.shape}')
 
 
-def paired(words: Sequence[str], shape: Shape) -> list[tuple[str, Any]] | None:
+def pair_with_sizes(words: Sequence[str], shape: Shape) -> list[tuple[str, Any]] | None:
     """Pair each word with its size, and `...` or `*batch` with its sizes. None for a wrong rank."""
     middle = next((at for at, word in enumerate(words) if is_several(word)), None)
     if middle is None:

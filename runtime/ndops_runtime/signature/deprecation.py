@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 else:
 
     def deprecated(advice):
-        """For type checkers. At run time it is `evolved` that warns."""
+        """For type checkers. At run time it is `with_deprecations` that warns."""
         return lambda marked: marked
 
 
@@ -53,7 +53,7 @@ def former_function(package: str, former: str, current: str) -> Callable[..., An
     return call
 
 
-def evolved(
+def with_deprecations(
     name: str,
     *,
     deprecated: str | None = None,

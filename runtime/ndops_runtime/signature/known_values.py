@@ -65,7 +65,7 @@ def with_known_elements(trial: CallOnSpecs, specs: list[TensorSpec]) -> list[Ten
     ]
 
 
-def shaped(elements: Sequence[object], spec: TensorSpec, dtype: DType) -> Array:
+def array_of_elements(elements: Sequence[object], spec: TensorSpec, dtype: DType) -> Array:
     """The elements in a shape that has no free size."""
     return np.array(elements, dtype).reshape([size or 0 for size in spec.shape or ()])
 
@@ -97,7 +97,7 @@ def _elements_of(spec: TensorSpec) -> Sequence[int | None]:
 
 
 def _mask_of(spec: TensorSpec) -> Array:
-    return shaped([element is not None for element in _elements_of(spec)], spec, BOOL)
+    return array_of_elements([element is not None for element in _elements_of(spec)], spec, BOOL)
 
 
 def _from_elements(trial: CallOnSpecs) -> _Found:
@@ -122,7 +122,7 @@ def _from_elements(trial: CallOnSpecs) -> _Found:
         return None
 
     def values(_: str, spec: TensorSpec) -> Array:
-        return shaped(
+        return array_of_elements(
             [1 if element is None else element for element in _elements_of(spec)], spec, spec.dtype
         )
 

@@ -27,7 +27,7 @@ def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[s
     for group in (*binding.operand_groups(descriptor), *widened):
         given = [parameter for parameter in group if held.get(parameter.name) is not None]
         if (dtype := _other_dtype(given, held)) is not None:
-            changed |= {one.name: converted(one, held[one.name], dtype) for one in given}
+            changed |= {one.name: cast_argument(one, held[one.name], dtype) for one in given}
     for parameter in descriptor.parameters:
         if parameter.dtypes == "summands" and held.get("dtype") is None:
             terms = _in_nd4j([parameter], held)
@@ -74,13 +74,13 @@ def dtype_of(value: Any) -> DType:
     return value.dtype if binding.is_variable(value) else convert.as_array(value).dtype
 
 
-def converted(parameter: Parameter, value: Any, dtype: DType) -> Any:
+def cast_argument(parameter: Parameter, value: Any, dtype: DType) -> Any:
     """An argument in `dtype`, by a cast node for a Variable. Python's values stay weak."""
 
     def one(tensor: Any) -> Any:
         if convert.is_weak(tensor):
             return tensor
         is_array = not isinstance(tensor, Symbolic)
-        return convert.fitted(tensor, dtype) if is_array else tensor.astype(dtype)
+        return convert.checked_cast(tensor, dtype) if is_array else tensor.astype(dtype)
 
     return tuple(map(one, value)) if parameter.many else one(value)

@@ -47,7 +47,7 @@ def label(slot: Slot) -> str:
     return f"input {index}" if kind == "inputs" else f"{kind[0]}Arg {index}"
 
 
-def stored(kind: SlotKind, value: Any) -> Any:
+def as_slot_value(kind: SlotKind, value: Any) -> Any:
     """`value`, converted to the type that the list `kind` holds."""
     if kind == "inputs":
         if is_variable(value) or isinstance(value, TensorList):
@@ -230,7 +230,9 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
     encode = descriptor.custom_slots and descriptor.rule("encode")
     as_declared = _encode_counted if descriptor.is_extension else encode_declared
     slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
-    return Slots(*(tuple(stored(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS))
+    return Slots(
+        *(tuple(as_slot_value(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS)
+    )
 
 
 def implied_value(descriptor: Descriptor, implied: Parameter, arguments: Mapping[str, Any]) -> Any:
@@ -265,7 +267,7 @@ def default_in(descriptor: Descriptor, slot: Slot) -> Any:
     if isinstance(value, tuple):
         start = next(index for kind, index in parameter.slots if kind == slot[0])
         value = value[(slot[1] - start) % len(value)] if value else None
-    return None if value is None else stored(slot[0], value)
+    return None if value is None else as_slot_value(slot[0], value)
 
 
 def _needs_tensor(parameter: Parameter, value: Any) -> bool:

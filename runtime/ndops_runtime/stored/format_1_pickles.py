@@ -17,7 +17,7 @@ from ..formats.samediff.java_nodes import note_source
 from ..formats.samediff.unknown_ops import add_kept
 from ..ir.program import Program
 from ..ir.scopes import visible
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..ops import op as ops
 from ..ops import registry
 from ..values import dtypes
@@ -40,7 +40,7 @@ Switch, Merge, Enter, Exit, NextIteration, LoopCond, KeptOp = (
 
 def _links_in(value: object) -> list[Link]:
     found: list[Link] = []
-    mapped(value, found.append, Link)
+    map_leaves(value, found.append, Link)
     return found
 
 
@@ -76,7 +76,7 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
             if is_named:
                 program.names[name] = variable
     for link, state in states.items():
-        for name, value in mapped(state, values.__getitem__, Link).items():
+        for name, value in map_leaves(state, values.__getitem__, Link).items():
             object.__setattr__(values[link].op, name, value)
 
     names = {name: link.serial for name, link in kept.get("names", {}).items()}
@@ -93,15 +93,17 @@ def _add_op(
     inputs: list[Variable],
 ) -> Sequence[Variable]:
     values = dict(zip(_links_in(arguments), map(visible, inputs), strict=True))
-    given = mapped(arguments, values.__getitem__, Link)
+    given = map_leaves(arguments, values.__getitem__, Link)
     record, links = source or (None, ())
     if cls is KeptOp:
         codes = [dtypes.code_of(spec.dtype) for spec in given["specs"]]
         name, specs, lack = given["name"], given["specs"], given["lack"]
         return add_kept(program, name, given["inputs"], specs, lack, record, codes)
-    known = mapped(state, lambda link: values.get(link, link), Link)
+    known = map_leaves(state, lambda link: values.get(link, link), Link)
     check_unchanged(cls, given, 1)
-    outputs = program.apply(ops.assembled(cls, ops.unpickled_arguments(cls, given, 1), known))
+    outputs = program.apply(
+        ops.from_checked_arguments(cls, ops.unpickled_arguments(cls, given, 1), known)
+    )
     is_same_op = record is not None and cls.op_name != "cast" and set(links) <= values.keys()
     if record is not None and is_same_op and outputs[0].node is not None:
         note_source(outputs[0].node, record, [values[link] for link in links])

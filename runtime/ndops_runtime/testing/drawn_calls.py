@@ -193,7 +193,9 @@ def _valid_call(cls: type[Op], attempt: Attempt) -> Op | None:
             arguments[name] = arrays if parameter.many else arrays[0]
         call = cls(**arguments)
         if descriptor.contract:
-            outputs = descriptor.contract.hold(call.__convention__.for_kernel(call)).outputs
+            outputs = descriptor.contract.check_arguments(
+                call.__convention__.for_kernel(call)
+            ).outputs
             if any(0 in (shape or ()) for shape in outputs.values()):
                 return None  # such a call would check next to nothing
     except BAD_CALL:

@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 
 from ..errors import NoShapeRule, OpError
-from ..formulas.expansion import expanded
+from ..formulas.expansion import expand_definition
 from ..ops.catalogue import catalogue
 from ..ops.eager_execution import compute_outputs, execute, is_plain_definition
 from ..ops.linking.patches import as_received
@@ -147,12 +147,15 @@ def kernel_matches_definition(op: Op) -> None:
         return
     with failures_prefixed("computed by its definition, and not by its kernel"):
         graph = catalogue.Graph(seed=0)
-        constants = map_tensors(op, lambda array, _: graph.__ndops__.lifted(array))
+        constants = map_tensors(op, lambda array, _: graph.__ndops__.as_variable(array))
         arguments = as_received(constants) if descriptor.links_to else None
         outputs = [
             one.rename(str(at))
             for at, one in enumerate(
-                map(catalogue.base.identity, expanded(constants, arguments, graph.__ndops__))
+                map(
+                    catalogue.base.identity,
+                    expand_definition(constants, arguments, graph.__ndops__),
+                )
             )
         ]
         results, expected = list(graph.run({}, outputs).values()), execute(op)

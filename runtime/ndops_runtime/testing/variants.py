@@ -123,7 +123,7 @@ def _in_kernel_dtypes(op: Op) -> Op:
         if (parameter.operand or parameter.dtypes in ("summands", "wide_reals")) and specs[name]:
             dtype = (specs[name][0] if parameter.many else specs[name]).dtype
             if kind_rank(dtype) and not nd4j_dtypes.is_compared_by_value(parameter, dtype):
-                changed[name] = nd4j_dtypes.converted(parameter, arguments[name], dtype)
+                changed[name] = nd4j_dtypes.cast_argument(parameter, arguments[name], dtype)
     return op.replace(**changed)
 
 

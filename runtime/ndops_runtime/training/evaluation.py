@@ -16,11 +16,11 @@ import numpy as np
 from ..errors import OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
-from ..formulas.expansion import expanded
+from ..formulas.expansion import expand_definition
 from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Node, in_order
 from ..ir.program import Program
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -62,7 +62,7 @@ def _expand_loss(loss: Variable) -> Variable:
     has_ranks = all(value.ndim is not None for value in node.inputs)
     is_weighted = {"reduction", "weights"} <= arguments.keys()
     return (
-        expanded(node.call)[0]
+        expand_definition(node.call)[0]
         if is_weighted and has_ranks and node.call.descriptor.definition
         else loss
     )
@@ -189,7 +189,7 @@ class _TotalsPlan(Plan):
             elif value.node is not None:
                 call = value.node.call
                 results = eager_execution.execute(
-                    call.replace(**mapped(ops.arguments_of(call), known.__getitem__))
+                    call.replace(**map_leaves(ops.arguments_of(call), known.__getitem__))
                 )
                 known.update(zip(value.node.outputs, results, strict=True))
         return total([known[loss] for loss in self._losses])

@@ -14,7 +14,7 @@ from ..ir.program import Program, State
 from ..ir.structural_ops import ABSENT
 from ..ir.variable import Variable
 from ..values import dtypes
-from ..values.arrays import conformed, frozen_copy
+from ..values.arrays import array_for_spec, frozen_copy
 from ..values.types import Array
 from .optimizers import Optimizer, Updater
 from .progress import Progress
@@ -153,7 +153,7 @@ def state_after_step(
     for target, value in updates:
         if value is not ABSENT:
             subject = f"the update of {target.name!r}"
-            arrays[target] = frozen_copy(conformed(value, target.spec, subject), subject)
+            arrays[target] = frozen_copy(array_for_spec(value, target.spec, subject), subject)
     for variable, array in arrays.items():
         if dtypes.is_float(array.dtype) and not _is_finite(_widened(array)):
             was_finite = np.isfinite(before.arrays[variable])

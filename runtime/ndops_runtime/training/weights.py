@@ -9,7 +9,7 @@ from ..ir.program import Program
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..values import dtypes
-from ..values.arrays import conformed, frozen_copy
+from ..values.arrays import array_for_spec, frozen_copy
 from ..values.specs import fits, same_kind, with_shape
 from ..values.types import Array
 
@@ -48,8 +48,8 @@ def add_update(target: Variable, value: object) -> None:
         raise GraphError(f"only a variable or a constant can be updated, not {target!r}")
     with program.lock:
         if not isinstance(value, Variable):
-            value = conformed(value, target.spec, f"the update of {target!r}")
-        new = program.lifted(value)
+            value = array_for_spec(value, target.spec, f"the update of {target!r}")
+        new = program.as_variable(value)
         if not same_kind(target.spec, new.spec) or not fits(target.shape, new.shape):
             raise GraphError(f"{target!r} cannot be updated with {new!r}")
         if program.block.loops or new.block.loops:
@@ -76,7 +76,7 @@ def weights_by_name(program: Program, other: Program) -> dict[Variable, Array]:
             continue
         try:
             values[weight] = frozen_copy(
-                conformed(array, weight.spec, repr(weight.name)), weight.name
+                array_for_spec(array, weight.spec, repr(weight.name)), weight.name
             )
         except GraphError as error:
             mismatches.append(str(error))

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..errors import GraphError
 from ..ir import control_flow
-from ..ir.edits import substituted
+from ..ir.edits import substitute_variables
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
 from ..ir.structural_ops import Cond, While
 from ..ir.training_roles import roles_of, set_roles
-from ..ir.variable import Variable, held_by, mapped
+from ..ir.variable import Variable, map_leaves, stored_array
 from ..ops import op as ops
 from ..ops.op import Op
 from ..values.specs import with_shape
@@ -63,7 +63,7 @@ class Copier:
 
     def op(self, op: Op) -> Op:
         """The op on the copies of its Variables."""
-        return substituted(op, self.__getitem__)
+        return substitute_variables(op, self.__getitem__)
 
     def _note(self, originals: Iterable[Variable], copies: Iterable[Variable | None]) -> None:
         pairs = zip(originals, copies, strict=True)
@@ -131,7 +131,7 @@ class Transplant(Copier):
 
     def __getitem__(self, variable: Variable) -> Variable:
         if variable not in self:
-            array = held_by(variable)
+            array = stored_array(variable)
             if variable.kind == "output":
                 raise GraphError(f"an op holds {variable!r}, which the copy does not compute")
             if array is None:
@@ -161,7 +161,9 @@ class Transplant(Copier):
     def take_roles(self) -> None:
         """Once all is copied, carry over the losses, and roles such as frozen or updated."""
         self.program.losses = tuple(self[loss] for loss in self._source.losses if loss in self)
-        set_roles(self.program, mapped(roles_of(self._source, self.__contains__), self.__getitem__))
+        set_roles(
+            self.program, map_leaves(roles_of(self._source, self.__contains__), self.__getitem__)
+        )
         self.program.updates = tuple(
             pair for pair in self.program.updates if pair[0].kind != "placeholder"
         )
@@ -169,9 +171,9 @@ class Transplant(Copier):
     def op(self, op: Op) -> Op:
         state = ops.state_of(op)
         memo: dict[int, object] = {}
-        mapped(state, lambda variable: memo.setdefault(id(variable), self[variable]))
-        arguments = mapped(ops.arguments_of(op), self.__getitem__)
-        return ops.assembled(type(op), arguments, copy.deepcopy(state, memo))
+        map_leaves(state, lambda variable: memo.setdefault(id(variable), self[variable]))
+        arguments = map_leaves(ops.arguments_of(op), self.__getitem__)
+        return ops.from_checked_arguments(type(op), arguments, copy.deepcopy(state, memo))
 
     def _note(self, originals: Iterable[Variable], copies: Iterable[Variable | None]) -> None:
         for original, made in zip(originals, copies, strict=True):

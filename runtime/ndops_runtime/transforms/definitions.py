@@ -6,9 +6,9 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 
 from ..errors import MissingGradientError
-from ..formulas.expansion import converted_arguments, expanded
+from ..formulas.expansion import converted_arguments, expand_definition
 from ..ir import list_gradient_ops
-from ..ir.variable import Variable, mapped, variables_in, variables_of
+from ..ir.variable import Variable, map_leaves, variables_in, variables_of
 from ..ops import gradient_rules
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -24,9 +24,9 @@ def diff_by_definition(op: Op, grads: Sequence[Variable], forward: type[Op] | No
     A `_bp` op has no definition of its own. It is rebuilt as the gradient of its `forward` op.
     """
     if forward is None:
-        return diff_through(op, lambda arguments: expanded(op, arguments), grads)
+        return diff_through(op, lambda arguments: expand_definition(op, arguments), grads)
     return diff_through(
-        op, lambda arguments: gradients_of_forward(op, arguments, forward, expanded), grads
+        op, lambda arguments: gradients_of_forward(op, arguments, forward, expand_definition), grads
     )
 
 
@@ -43,7 +43,7 @@ def gradients_of_forward(
     for name, argument in given.items():
         if argument is REQUIRED:
             raise MissingGradientError(f"{op.op_name} has no gradient, since it lacks {name}")
-    call = ops.assembled(forward, binding.bind(forward.descriptor, given))
+    call = ops.from_checked_arguments(forward, binding.bind(forward.descriptor, given))
     seeds: list[Term] = []
     spread = ops.by_output(call, build(call))
     for output, value in zip(forward.descriptor.outputs, spread, strict=True):
@@ -76,9 +76,9 @@ def diff_through(
     """An op's gradients, from a function that builds its outputs again from other ops."""
     program = grads[0].program
     # One Variable may be passed as several arguments, and each needs its own gradient.
-    arguments = mapped(converted_arguments(op), own_value)
+    arguments = map_leaves(converted_arguments(op), own_value)
     block, start = program.block, len(program.block.nodes)
-    outputs = list(map(program.lifted, build(arguments)))
+    outputs = list(map(program.as_variable, build(arguments)))
     nodes, seeds = block.nodes[start:], list(zip(outputs, grads, strict=True))
     if any(node.call.descriptor.is_random for node in nodes) and not op.descriptor.is_random:
         raise MissingGradientError(
@@ -90,7 +90,7 @@ def diff_through(
         asked = {name: arguments[name] for name in names}
         wrt = list(variables_in(asked))
         found = dict(zip(wrt, pull_back(nodes, seeds, wrt), strict=True))
-        by_name: Mapping[str, Variable] = mapped(asked, found.get)
+        by_name: Mapping[str, Variable] = map_leaves(asked, found.get)
         return {name: value if variables_of(value) else None for name, value in by_name.items()}
 
     names = list(

@@ -12,7 +12,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ..errors import GraphError, MissingGradientError, OpError
-from ..formulas.expansion import expanded
+from ..formulas.expansion import expand_definition
 from ..ir import control_flow, list_gradient_ops, scopes
 from ..ir.edits import adopt
 from ..ir.error_locations import failure_at
@@ -99,7 +99,7 @@ def pull_back(
     def total(variable: Variable) -> Variable | None:
         if variable not in terms:
             return None
-        terms[variable] = [functools.reduce(list_gradient_ops.added, terms[variable])]
+        terms[variable] = [functools.reduce(list_gradient_ops.sum_of_gradients, terms[variable])]
         return terms[variable][0]
 
     for node in reversed(nodes):
@@ -175,7 +175,7 @@ def _through_levels(
         outputs = straight_through.surrogate(node.call, node.outputs[0].dtype, as_floats)
     else:
         start = len(block.nodes)
-        outputs = expanded(node.call)
+        outputs = expand_definition(node.call)
     seeds = [
         (output, catalogue.base.cast(grad, _as_floats(output).dtype))
         for output, grad in zip(outputs, grads, strict=True)
@@ -324,7 +324,7 @@ def _through_loop(
         earlier = or_zeros(found[: len(carried)], [state[at] for at in carried])
         for at, grad in enumerate(found[len(carried) :]):
             if grad is not None:
-                sums[at], is_reached[at] = list_gradient_ops.added(sums[at], grad), True
+                sums[at], is_reached[at] = list_gradient_ops.sum_of_gradients(sums[at], grad), True
         return [test, number - 1, *earlier, *sums]
 
     last = or_zeros([grads[at] for at in carried], [node.outputs[at] for at in carried])
@@ -357,7 +357,7 @@ def _record_tapes(op: While, block: Block) -> tuple[Variable, Sequence[Variable]
         ]
         return [*(copier[result] for result in block.results), number + 1, *longer]
 
-    added = [program.lifted(0), *map(list_gradient_ops.empty_list, block.parameters)]
+    added = [program.as_variable(0), *map(list_gradient_ops.empty_list, block.parameters)]
     specs = [variable.spec for variable in (*block.parameters, *added)]
     made = control_flow.loop(program, [*op["initial"], *added], trip, specs, op["counts_down"])
     trips, *tapes = made.outputs[count:]

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..kernels.nn.linear_quantization import limits_of
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -72,5 +72,5 @@ def surrogate(op: Op, dtype: DType, as_floats: Callable[[Variable], Variable]) -
         exact = x if zero_point is None else x + catalogue.base.cast(zero_point, dtypes.FLOAT32)
         slack = 0.5 if "int" in dtype.name else 0
         return [catalogue.math.clip_by_value(exact, low - slack, high + slack)]
-    floats = mapped(arguments, lambda one: as_floats(one) if one.dtype == dtype else one)
+    floats = map_leaves(arguments, lambda one: as_floats(one) if one.dtype == dtype else one)
     return list(op.replace(**floats).output_variables())

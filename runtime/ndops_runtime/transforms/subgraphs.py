@@ -12,7 +12,7 @@ from ..ir.edits import editing
 from ..ir.nodes import Node
 from ..ir.program import Program
 from ..ir.structural_ops import BuiltIn, Cond
-from ..ir.variable import Variable, mapped
+from ..ir.variable import Variable, map_leaves
 from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
@@ -93,7 +93,7 @@ class _TrainingFlagFolder(Transplant):
 
     def __init__(self, flag: Variable, needed: Needs, value: bool) -> None:
         super().__init__(flag.program, needed, self._rewrite_node)
-        self._copies[flag] = self.program.lifted(value)
+        self._copies[flag] = self.program.as_variable(value)
         self._known: dict[Variable, Array] = {flag: np.array(value)}
 
     def _value(self, variable: Variable) -> Array | None:
@@ -116,7 +116,7 @@ class _TrainingFlagFolder(Transplant):
         is_pure = is_ours and not (node.op.descriptor.is_random or node.op.descriptor.has_effects)
         is_known = all(self._value(variable) is not None for variable in node.inputs)
         if is_pure and is_known and not self._known.keys().isdisjoint(node.inputs):
-            op = node.op.replace(**mapped(ops.arguments_of(node.op), self._value))
+            op = node.op.replace(**map_leaves(ops.arguments_of(node.op), self._value))
             self._known.update(zip(node.outputs, eager_execution.execute(op), strict=True))
         return None
 

@@ -28,7 +28,7 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
+def array_for_spec(value: Any, spec: TensorSpec, subject: str) -> Array:
     """`value` as an array that fits `spec`. Raises a GraphError about `subject` if it cannot.
 
     An array is cast only within its kind, as from float64 to float32. Python integers may also
@@ -49,11 +49,11 @@ def conformed(value: Any, spec: TensorSpec, subject: str) -> Array:
     return array
 
 
-def conformed_list(value: object, spec: TensorSpec, subject: str) -> TensorList:
+def list_for_spec(value: object, spec: TensorSpec, subject: str) -> TensorList:
     """A list or a TensorList of arrays that each fit `spec`."""
     if not isinstance(value, (list, tuple, TensorList)):
         raise GraphError(f"{subject}: expected a list of arrays, got {convert.describe(value)}")
-    members = (conformed(member, spec, f"{subject}[{at}]") for at, member in enumerate(value))
+    members = (array_for_spec(member, spec, f"{subject}[{at}]") for at, member in enumerate(value))
     return TensorList((member.copy() for member in members), spec.dtype)
 
 

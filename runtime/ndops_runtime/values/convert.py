@@ -77,7 +77,7 @@ def _refuse_masks(value: object) -> None:
         level = list(itertools.chain.from_iterable(nests.values()))
 
 
-def fitted(value: Any, dtype: DType) -> Array:
+def checked_cast(value: Any, dtype: DType) -> Array:
     """`value` in `dtype`. A number beyond an integer dtype is refused, where a cast would wrap."""
     array = as_array(value)
     if dtype.kind in "iu" and array.size and not np.can_cast(array.dtype, dtype):
@@ -99,7 +99,7 @@ def operand(value: Any, shared: DType, allowed: Allowed) -> Array:
     if allowed == "comparable" and not is_weak(value):
         return np.asarray(value)
     try:
-        return np.asarray(value, shared) if type(value) is int else fitted(value, shared)
+        return np.asarray(value, shared) if type(value) is int else checked_cast(value, shared)
     except OverflowError:
         if allowed != "comparable":
             raise
@@ -112,7 +112,7 @@ def tensor(value: Any, allowed: Allowed = "any") -> Array:
     array = as_array(value)
     if allowed in ("integers", "strings") and is_weak(value) and not array.size:
         return array.astype(np.int64 if allowed == "integers" else np.str_)
-    wanted = dtypes.admitted(array.dtype, allowed, is_weak(value))
+    wanted = dtypes.kernel_dtype(array.dtype, allowed, is_weak(value))
     if wanted == array.dtype:
         _UNCHANGED[allowed].add(wanted)
         return array
@@ -277,7 +277,7 @@ def dtype(value: Any) -> DType:
     if value is None:
         raise TypeError("expected a dtype, got None")
     found: DType = dtypes.from_name(value) if isinstance(value, str) else np.dtype(value)
-    return dtypes.admitted(found, "any")
+    return dtypes.kernel_dtype(found, "any")
 
 
 def choice(value: _Value, *names: str) -> _Value:

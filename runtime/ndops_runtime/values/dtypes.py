@@ -109,7 +109,7 @@ def kind_rank(dtype: DType) -> int:
     return _FLOAT if is_float(dtype) else _RANKS.get(dtype.kind, 0)
 
 
-def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
+def kernel_dtype(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
     """The dtype in which a kernel receives an input of `dtype`. Raises TypeError if it is refused.
 
     For example, "reals" turns int32 into float32, while "floats" refuses it. `weak` says that the
@@ -143,7 +143,7 @@ def admitted(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
     )
 
 
-def of_total(terms: DType, asked: DType | None) -> DType:
+def total_dtype(terms: DType, asked: DType | None) -> DType:
     """The dtype of a sum or a product. As in NumPy, booleans and integers widen to 64 bits."""
     if asked is not None:
         return asked
@@ -162,7 +162,7 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
         if len({dtype.kind for dtype, _ in operands}) > 1:
             names = " and ".join(name_of(dtype) for dtype, _ in operands)
             raise TypeError(f"cannot combine {names}")
-        return admitted(np.result_type(*(dtype for dtype, _ in operands)), allowed)
+        return kernel_dtype(np.result_type(*(dtype for dtype, _ in operands)), allowed)
     top = max(ranks)
     leaders = [operand for operand, rank in zip(operands, ranks, strict=True) if rank == top]
     arrays = {dtype for dtype, weak in leaders if not weak}
@@ -174,7 +174,7 @@ def common(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> DType:
             names = " and ".join(sorted(map(name_of, arrays)))
             raise TypeError(f"no integer dtype holds {names}; cast one of them")
         widest = UINT64
-    return admitted(widest, allowed, not arrays)
+    return kernel_dtype(widest, allowed, not arrays)
 
 
 def _widest(dtypes: set[DType]) -> DType:
@@ -194,4 +194,4 @@ def common_in_nd4j(operands: Sequence[tuple[DType, bool]], allowed: Allowed) -> 
     if not all(kind_rank(dtype) for dtype, _ in operands):
         return common(operands, allowed)
     dtype, weak = max(operands, key=lambda operand: (kind_rank(operand[0]), not operand[1]))
-    return admitted(dtype, allowed, weak)
+    return kernel_dtype(dtype, allowed, weak)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ndops_runtime.formats.samediff import tables
 from ndops_runtime.formats.samediff.arrays import read_array
-from ndops_runtime.ir.variable import mapped
+from ndops_runtime.ir.variable import map_leaves
 
 from .generating import ROUNDS
 from .recipes import RECIPES
@@ -66,7 +66,9 @@ def digest(file, feeds):
     for variable in record["variables"]:
         if "ndarray" in variable:
             variable["ndarray"] = read_array(variable["ndarray"])
-    text = json.dumps([mapped(record, tables.Stored.read, tables.Stored), feeds], default=rounded)
+    text = json.dumps(
+        [map_leaves(record, tables.Stored.read, tables.Stored), feeds], default=rounded
+    )
     return f"{zlib.crc32(text.encode()):08x}"
 
 

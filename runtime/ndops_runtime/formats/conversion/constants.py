@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...errors import OpError
 from ...ir.nodes import Node
 from ...ir.structural_ops import BuiltIn
-from ...ir.variable import Variable, held_by, mapped
+from ...ir.variable import Variable, map_leaves, stored_array
 from ...ops import op as ops
 from ...ops.eager_execution import execute
-from ...signature.known_values import shaped
+from ...signature.known_values import array_of_elements
 from ...values.specs import TensorListSpec, TensorSpec
 from ...values.types import Array
 
@@ -50,11 +50,11 @@ class Constants:
             if current in self._arrays:
                 waiting.pop()
             elif _is_told_by_spec(current.spec):
-                self._arrays[current] = shaped(
+                self._arrays[current] = array_of_elements(
                     current.spec.elements or (), current.spec, current.dtype
                 )
             elif node is None or not _is_foldable(node):
-                self._arrays[current] = held_by(current) if node is None else None
+                self._arrays[current] = stored_array(current) if node is None else None
             elif pending := [source for source in node.inputs if source not in self._arrays]:
                 waiting += pending
             else:
@@ -65,7 +65,7 @@ class Constants:
         self._arrays |= {output: self._arrays.get(output) for output in node.outputs}
         if any(self._arrays[source] is None for source in node.inputs):
             return
-        arguments = mapped(ops.arguments_of(node.call), self._arrays.__getitem__)
+        arguments = map_leaves(ops.arguments_of(node.call), self._arrays.__getitem__)
         try:
             call = node.call.replace(**arguments)
             sizes = [spec.size for spec in call.output_specs()]

@@ -56,10 +56,10 @@ def mappings_in(*modules: str) -> dict[str, list[Mapping]]:
     return dict(found)
 
 
-def flattened(results: object) -> Iterator[object]:
+def flatten_results(results: object) -> Iterator[object]:
     """A mapping's results one by one, with nested lists opened and None left out."""
     if isinstance(results, (list, tuple)):
         for result in results:
-            yield from flattened(result)
+            yield from flatten_results(result)
     elif results is not None:
         yield results

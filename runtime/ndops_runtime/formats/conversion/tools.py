@@ -81,7 +81,9 @@ def branch(
 def tensor(value: object, dtype: DTypeLike | None = None) -> Variable:
     """The value as a Variable. It is cast only if it has another dtype."""
     if not isinstance(value, Variable):
-        return program().lifted(np.asarray(value, None if dtype is None else convert.dtype(dtype)))
+        return program().as_variable(
+            np.asarray(value, None if dtype is None else convert.dtype(dtype))
+        )
     if dtype is None or value.dtype == convert.dtype(dtype):
         return catalogue.base.identity(value) if value.is_weak and dtype else value
     return catalogue.base.cast(value, dtype)
@@ -102,12 +104,12 @@ def known_array(value: object) -> Array | None:
         return None if value is None else np.asarray(value)
     array = _peeked(value)
     if array is not None:
-        CURRENT.get().constants.mark_folded(value.settled())
+        CURRENT.get().constants.mark_folded(value.materialize())
     return array
 
 
 def _peeked(value: Variable) -> Array | None:
-    return CURRENT.get().constants.value_of(value.settled())
+    return CURRENT.get().constants.value_of(value.materialize())
 
 
 def _is_fixed(value: Variable) -> bool:
@@ -139,9 +141,9 @@ def frozen(value: Variable, reason: str = "its op's mapping freezes it") -> Vari
 
 def folded(value: Variable) -> Variable:
     """Replace the value with a constant if it is `fixed`."""
-    variable = value.settled()
+    variable = value.materialize()
     is_foldable = variable.node is not None and _is_fixed(variable)
-    return program().lifted(known_array(variable)) if is_foldable else variable
+    return program().as_variable(known_array(variable)) if is_foldable else variable
 
 
 def is_empty(items: Variable | None) -> bool:
@@ -156,10 +158,10 @@ def constant(value: object) -> Any:
     if found is not None or not isinstance(value, Variable):
         return found
     with_defaults = Constants()  # in which no value was left open
-    array = with_defaults.value_of(value.settled())
+    array = with_defaults.value_of(value.materialize())
     if array is None:
         refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")
-    with_defaults.mark_folded(value.settled())
+    with_defaults.mark_folded(value.materialize())
     CURRENT.get().constants.folded |= with_defaults.folded
     return array.tolist()
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...ir.edits import editing
 from ...ir.program import Program
-from ...ir.variable import Variable, held_by
+from ...ir.variable import Variable, stored_array
 from ...ops import op as ops
 from ...transforms.straight_through import is_quantizer
 from ...values import dtypes
@@ -36,7 +36,7 @@ _LAYER_PARAMETERS = ("weights", "bias", "gain", "gamma", "beta")
 
 
 def _array_of(value: Variable) -> Array:
-    array = held_by(value)
+    array = stored_array(value)
     assert array is not None
     return array.astype(np.float32) if dtypes.is_half(array.dtype) else array
 
@@ -102,7 +102,7 @@ class _Rule:
         self._waves = set(self._pairs_of_waves())
 
     def _is_fed(self, value: Variable) -> bool:
-        return value in self._fed or (value.node is None and held_by(value) is None)
+        return value in self._fed or (value.node is None and stored_array(value) is None)
 
     def reasons(self, leaf: Variable) -> dict[Use | None, str | None]:
         """For each use of the tensor, the reason to freeze it there, or None.
@@ -246,7 +246,7 @@ class _Rule:
 
 def _is_root(use: Use) -> bool:
     if use.op == "pow" and use.parameter == "x" and use.other is not None:
-        exponent = held_by(use.other)
+        exponent = stored_array(use.other)
         return exponent is not None and bool((abs(exponent) == 0.5).all())
     return use.op in ("sqrt", "rsqrt")
 
@@ -278,7 +278,7 @@ def frozen_tensors(program: Program, hints: WeightHints) -> dict[Variable, str]:
             if not moved or (leaf in frozen and not is_constant):
                 continue
             name = leaf.label if is_constant else f"{leaf.label}/frozen"
-            twin = program.leaf("variable", name, np.asarray(held_by(leaf)))
+            twin = program.leaf("variable", name, np.asarray(stored_array(leaf)))
             if reason is not None and not is_constant:
                 frozen[twin] = reason
             for use in moved:

@@ -135,7 +135,7 @@ def rebuild_op(
     given = {name: from_json(value, variables) for name, value in described["arguments"].items()}
     if "built_in" in described:
         own = BY_NAME[described["built_in"]]
-        return ops.assembled(own, _current_arguments(own, given))
+        return ops.from_checked_arguments(own, _current_arguments(own, given))
     custom_id = described.get("id")
     cls = (
         catalogue.op_class(described["op"])
@@ -152,7 +152,9 @@ def rebuild_op(
         )
     check_unchanged(cls, given, version)
     given = cls.__convention__.from_format(cls, given, version)
-    op = ops.assembled(cls, cls.__convention__.check_arguments(cls, _current_arguments(cls, given)))
+    op = ops.from_checked_arguments(
+        cls, cls.__convention__.check_arguments(cls, _current_arguments(cls, given))
+    )
     return _with_config(op, described["config"]) if "config" in described else op
 
 
@@ -192,4 +194,6 @@ def _with_config(op: Any, config: Any) -> Op:
             **{name: value for name, value in op.arguments.items() if wanted or name in parameters},
         )
     cls: type[Op] = type(op)
-    return ops.assembled(cls, ops.arguments_of(op), ops.state_of(op if made is None else made))
+    return ops.from_checked_arguments(
+        cls, ops.arguments_of(op), ops.state_of(op if made is None else made)
+    )

@@ -16,7 +16,7 @@ import numpy as np
 from ...errors import GraphError
 from ...ir.nodes import Block, Node
 from ...ir.structural_ops import Absent, BuiltIn, Cond, Taken, While
-from ...ir.variable import Variable, held_by
+from ...ir.variable import Variable, stored_array
 from ...ops import op as ops
 from ...ops.gradient_shapes import CheckedGradient
 from ...ops.op import Op
@@ -117,7 +117,7 @@ class NodeWriter:
         return port
 
     def _add_leaf(self, variable: Variable) -> None:
-        name, array = self._names[variable], held_by(variable)
+        name, array = self._names[variable], stored_array(variable)
         if array is not None:
             kind = "variable" if variable.trainable else "constant"  # Java trains every variable
             try:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...ir import list_gradient_ops
-from ...ir.structural_ops import BuiltIn, declared
+from ...ir.structural_ops import BuiltIn, built_in_descriptor
 from ...ir.variable import Variable
 from ...kernels.lists.reading import element_at
 from ...ops.catalogue import catalogue
@@ -32,7 +32,7 @@ class Length(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("tensor_array_size", "items")
+    descriptor = built_in_descriptor("tensor_array_size", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (TensorSpec((), dtypes.INT32),)
@@ -49,7 +49,7 @@ class Filled(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("tensor_array_fill", "items")
+    descriptor = built_in_descriptor("tensor_array_fill", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (self["items"].spec,)
@@ -67,7 +67,9 @@ class Filled(BuiltIn):
 @public("ndops.runtime")
 class Concatenated(BuiltIn):
     __slots__ = ()
-    descriptor = declared("tensor_array_concat", "items", no_gradient="Gather the list instead.")
+    descriptor = built_in_descriptor(
+        "tensor_array_concat", "items", no_gradient="Gather the list instead."
+    )
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         shape, dtype = self["items"].spec

@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import BAD_CALL, UnknownOpError
 from ...ir import list_gradient_ops
 from ...ir.program import Program
-from ...ir.structural_ops import BuiltIn, declared
+from ...ir.structural_ops import BuiltIn, built_in_descriptor
 from ...ir.variable import Variable
 from ...ops.op import Gradients
 from ...public_paths import public
@@ -35,7 +35,7 @@ class KeptOp(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared(
+    descriptor = built_in_descriptor(
         "kept",
         "name inputs specs lack record codes",
         many=True,

@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 
 from ...errors import BAD_CALL, GraphError
 from ...ir.list_gradient_ops import is_list
-from ...ir.variable import held_by
+from ...ir.variable import stored_array
 from ...values.specs import TensorSpec
 from .. import memory_limit
 from ..importing.importer import Format, Importer
@@ -86,7 +86,7 @@ def _graph_def(importer: Importer, graph: Message, wanted: Sequence[str]) -> Mod
     model = importer.finish({**named, **builder.inner_names, **named}.items(), outputs)
     model.program.results = ()  # a GraphDef declares none, and all its nodes were kept
     for name, value in named.items():  # name the constants that were folded or pruned
-        if name not in model.program.names and (array := held_by(value)) is not None:
+        if name not in model.program.names and (array := stored_array(value)) is not None:
             is_free = value.kind == "constant" and not model.program.is_named(value)
             if is_free:
                 model.program.rename(value, name)

@@ -168,7 +168,7 @@ class Builder:
             if node.name in checked & {*body.effects}
         ]
         if not body.results:
-            return [assertions.after(waits, self._program.lifted(True))]
+            return [assertions.after(waits, self._program.as_variable(True))]
         results = [values[port] for port in body.results]
         return [one if one in self.variables else assertions.after(waits, one) for one in results]
 
@@ -226,7 +226,9 @@ class Builder:
         elif node.op not in _LEAVES and self._program.block is self._program.top:
             for at, output in enumerate(outputs):
                 self.inner_names.setdefault(str(Port(node.name, at)), output)
-        first = outputs[0] if outputs and not is_list(outputs[0]) else self._program.lifted(True)
+        first = (
+            outputs[0] if outputs and not is_list(outputs[0]) else self._program.as_variable(True)
+        )
         return [*(outputs[port.at] for port in ports), assertions.after(waits, first)]
 
     def _inputs_after(

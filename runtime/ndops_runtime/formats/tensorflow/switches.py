@@ -80,7 +80,7 @@ class Router:
         return given[:1] if self._is_handle(given[0]) else [assertions.after(given[1:], given[0])]
 
     def _true_after(self, given: list[Variable]) -> list[Variable]:
-        return [assertions.after(given, self._program.lifted(True))]
+        return [assertions.after(given, self._program.as_variable(True))]
 
     def _merge(self, node: NodeDef, checked: Sequence[Port], tells_which: bool) -> None:
         """Unlike other nodes, a merge is live even if some nodes that it waits for are dead."""
@@ -90,7 +90,7 @@ class Router:
         self.nodes.append(FlatNode("merge", [port for _, port in numbered], [Port(name)]))
         if tells_which:
             numbers = [
-                branch_constant((name, "live", at), self._program.lifted(np.int32(at)), [port])
+                branch_constant((name, "live", at), self._program.as_variable(np.int32(at)), [port])
                 for at, port in numbered
             ]
             keys = [number.outputs[0] for number in numbers]
@@ -98,7 +98,9 @@ class Router:
         if not node.controls:
             return
         passed: list[Key] = [Port(name)]
-        self.nodes.append(branch_constant((name, "live"), self._program.lifted(True), [Port(name)]))
+        self.nodes.append(
+            branch_constant((name, "live"), self._program.as_variable(True), [Port(name)])
+        )
         for check in checked:
             passed.append((name, "passed or dead", check))
             own = self._op((name, "passed", check), [check], self._true_after)

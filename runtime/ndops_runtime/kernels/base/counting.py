@@ -40,14 +40,14 @@ def bincount(
     counted = x < bins
     if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
         counts = np.bincount(x.ravel() if counted.all() else x[counted], minlength=bins)
-        return convert.fitted(counts, dtype)
+        return convert.checked_cast(counts, dtype)
     if weights.size != 1:
         same_shape(weights.shape, x.shape, "weights")
     kept = np.broadcast_to(weights.reshape(()) if weights.size == 1 else weights, x.shape)[counted]
     if dtypes.is_float(weights.dtype):
         return np.bincount(x[counted], kept.astype(np.float64), bins).astype(weights.dtype)
     # np.bincount would round large integers.
-    return convert.fitted(unsorted_segment_sum(kept, x[counted], bins, None), dtype)
+    return convert.checked_cast(unsorted_segment_sum(kept, x[counted], bins, None), dtype)
 
 
 def bincount_specs(

@@ -76,7 +76,7 @@ def range(start: Scalar, stop: Scalar | None, step: Scalar, dtype: DType | None)
     numbers: Array = first + by * np.arange(count)
     dtype = _range_dtype(start, stop, step) if dtype is None else dtype
     for end in numbers[:1], numbers[-1:]:  # all others lie between them
-        convert.fitted(end.squeeze(), dtype)
+        convert.checked_cast(end.squeeze(), dtype)
     return numbers.astype(dtype, copy=False)
 
 
@@ -95,7 +95,7 @@ def range_encode(start: Any, stop: Any, step: Any, dtype: DType | None) -> Slots
     if any(hasattr(bound, "dtype") for bound in bounds):
         return Slots(
             [
-                bound if hasattr(bound, "dtype") else convert.fitted(bound, shared)
+                bound if hasattr(bound, "dtype") else convert.checked_cast(bound, shared)
                 for bound in bounds
             ],
             d_args=d_args,
@@ -120,7 +120,7 @@ def onehot(indices: Array, depth: int, on: float, off: float, axis: int, dtype: 
     check_size(TensorSpec((depth, indices.size), dtype))
     positions = np.arange(depth).reshape(depth, *[1] * (indices.ndim - axis))
     check_whole(dtype, on=on, off=off)
-    values = convert.fitted([off, on], dtype)
+    values = convert.checked_cast([off, on], dtype)
     indices = expand_dims(indices, axis)
     if depth * indices.size < BLOCK or indices.dtype.kind != "i":
         return np.where(indices == positions, values[1:], values[:1])
@@ -183,7 +183,7 @@ def fill_encode(shape: Any, value: Any) -> Slots:
 
 def fill_like(x: Array, value: Scalar) -> Array:
     check_whole(x.dtype, value=value)
-    return broadcast_to(convert.fitted(value, x.dtype), x.shape)
+    return broadcast_to(convert.checked_cast(value, x.dtype), x.shape)
 
 
 def fill_like_nd4j_dtypes(x: Any, value: Any) -> dict[str, Any]:
@@ -212,7 +212,7 @@ def linspace_nd4j_dtypes(start: Any, stop: Any, dtype: DType | None) -> dict[str
 
 def linspace(start: Scalar, stop: Scalar, num: int, dtype: DType | None) -> Array:
     numbers = np.linspace(float(start), float(stop), num)
-    return convert.fitted(numbers, _linspace_dtype(start, stop, dtype))
+    return convert.checked_cast(numbers, _linspace_dtype(start, stop, dtype))
 
 
 def linspace_specs(start: Any, stop: Any, num: int | TensorSpec, dtype: DType | None) -> TensorSpec:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
 from ..arguments.whole_numbers import check_whole, round_options
@@ -34,7 +34,7 @@ def im2col(x: Array, pad_value: float, **options: Any) -> Array:
         return np.empty(shape, x.dtype)
     slides = _slides(x.shape[2:], shape, options["stride"], options["padding"], options["dilation"])
     check_whole(x.dtype, pad_value=pad_value)
-    return patches(x, slides, fitted(pad_value, x.dtype).item()).copy()
+    return patches(x, slides, checked_cast(pad_value, x.dtype).item()).copy()
 
 
 def im2col_nd4j_dtypes(x: Any, pad_value: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.dtypes import INT32
 from ...values.types import Array
 from ..math.merging import merge_max_index
@@ -12,7 +12,7 @@ from ..numerics.precision import booleans_as_integers
 
 
 def merge_add_bp(xs: list[Array], grad_output: Array) -> list[Array]:
-    return [fitted(grad_output, x.dtype).copy() for x in xs]
+    return [checked_cast(grad_output, x.dtype).copy() for x in xs]
 
 
 @booleans_as_integers

@@ -187,7 +187,7 @@ def batched_non_max_suppression_definition(
         rows = base.stack([zeros + image, zeros + label, zeros + kept], axis=1)
         return [at < batch * classes, at + 1, base.concat([found, rows])]
 
-    initial = list(map(scores.program.lifted, (np.int64(0), np.zeros((0, 3), INT64))))
+    initial = list(map(scores.program.as_variable, (np.int64(0), np.zeros((0, 3), INT64))))
     return control_flow.loose_loop(scores.program, initial, one_class).outputs[1]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
 from ...values.types import Array
@@ -88,7 +88,7 @@ def crop_and_resize(
         crops = (mixed if is_float(x.dtype) else np.rint(mixed)).astype(x.dtype, copy=False)
     outside = rows.outside[:, :, None] | columns.outside[:, None]
     check_whole(x.dtype, extrapolation_value=extrapolation_value)
-    crops[outside] = fitted(extrapolation_value, x.dtype)
+    crops[outside] = checked_cast(extrapolation_value, x.dtype)
     if is_float(x.dtype):
         crops[np.isnan(boxes).any(1)] = np.nan
     return crops

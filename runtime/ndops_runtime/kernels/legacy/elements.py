@@ -26,7 +26,7 @@ def with_scalar(x: Array, scalar: Scalar) -> Sequence[Array]:
     """Convert `x` and the scalar to the dtype of `x`, or to a float if a fraction needs one."""
     number: Scalar | Array = scalar if dtypes.is_float(x.dtype) else whole_if_possible(scalar)
     if isinstance(number, np.generic):  # an option's own dtype must not widen the result
-        number = convert.fitted(number, dtype_with_scalar(spec_of(x), number))
+        number = convert.checked_cast(number, dtype_with_scalar(spec_of(x), number))
     return convert.operand_pair("numbers", x, number)
 
 

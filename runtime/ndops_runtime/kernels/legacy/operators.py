@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.dtypes import is_float
 from ...values.types import Array
 from ..math.arithmetic import divide, fmod
@@ -34,6 +34,6 @@ def reversemod(x: Array, y: Array) -> Array:
 
 def assign(x: Array, y: Array) -> Array:
     if y.dtype.kind in "iu" and x.dtype.kind in "iu":
-        y = fitted(y, x.dtype)
+        y = checked_cast(y, x.dtype)
     dtype = y.dtype if x.dtype.kind == y.dtype.kind == "U" else x.dtype  # keep strings whole
     return np.broadcast_to(y, np.broadcast_shapes(x.shape, y.shape)).astype(dtype, order="C")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...formulas.expansion import expanded
+from ...formulas.expansion import expand_definition
 from ...ops.catalogue import catalogue
 from ...signature.kernel_functions import call_by_name
 from ...values.specs import Shape, TensorSpec, fits, same_shape
@@ -204,12 +204,12 @@ def gradient_definition(name: str) -> Callable[..., Any]:
         predictions = arguments.pop(_name_of_predictions(arguments))
         labels = arguments.pop("labels")
         if weights is None:
-            weights = labels.program.lifted(np.ones((), labels.dtype))
+            weights = labels.program.as_variable(np.ones((), labels.dtype))
 
         def total(*tensors: Variable) -> Variable:
             mode = "sum" if reduction == "none" else reduction
             loss = getattr(catalogue.loss, name)(*tensors, reduction=mode, **arguments)
-            return expanded(loss.op)[0]
+            return expand_definition(loss.op)[0]
 
         return catalogue.value_and_grad(total, (0, 2, 1))(predictions, labels, weights)[1]
 

@@ -22,7 +22,7 @@ def _positions(
         raise ValueError("there is no element to find along an empty axis")
     found = np.asarray(find(rows, -1))
     if found.dtype != dtype:
-        found = convert.fitted(found, dtype)
+        found = convert.checked_cast(found, dtype)
     return found.reshape(reduction_shape(x, axis, keepdims))
 
 

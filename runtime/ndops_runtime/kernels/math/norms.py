@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.types import Array
 from ..numerics.axes import dot_along, reduce_along, reduction_shape
 from ..numerics.precision import in_float32, wider_on_overflow
@@ -37,4 +37,4 @@ def reduce_abs_mean(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> A
 def reduce_abs_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
     if not x.size:
         return reduce_min(x, axis, keepdims)
-    return fitted(reduce_min(magnitude(x), axis, keepdims), x.dtype)
+    return checked_cast(reduce_min(magnitude(x), axis, keepdims), x.dtype)

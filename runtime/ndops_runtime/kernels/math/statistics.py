@@ -78,9 +78,9 @@ def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Arr
 def _subtract_shift(x: Array, shift: float, dtype: DType | None) -> Array:
     if is_float(x.dtype) or (dtype is not None and is_float(dtype)):
         return np.asarray(np.asarray(x, dtype) - shift)
-    differences = convert.fitted(x, INT64) - int(shift)
+    differences = convert.checked_cast(x, INT64) - int(shift)
     is_unsigned = (x.dtype if dtype is None else dtype).kind == "u"
-    return convert.fitted(differences, np.dtype(np.uint64) if is_unsigned else INT64)
+    return convert.checked_cast(differences, np.dtype(np.uint64) if is_unsigned else INT64)
 
 
 def _squares_bound(x: Array) -> float:

@@ -77,8 +77,8 @@ def confusion_matrix(
         raise ValueError(f"the weights have fractions, which {dtype} cannot hold; leave dtype out")
     else:
         totals = np.zeros(size * size, INT64 if dtype.kind == "i" else dtype)
-        np.add.at(totals, cells, convert.fitted(weights, totals.dtype).ravel())
-    return convert.fitted(totals, dtype).reshape(size, size)
+        np.add.at(totals, cells, convert.checked_cast(weights, totals.dtype).ravel())
+    return convert.checked_cast(totals, dtype).reshape(size, size)
 
 
 def confusion_matrix_specs(

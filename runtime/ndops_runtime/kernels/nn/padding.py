@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...values.convert import fitted
+from ...values.convert import checked_cast
 from ...values.specs import (
     Shape,
     TensorSpec,
@@ -52,7 +52,7 @@ def pad(x: Array, paddings: Array, value: Scalar, mode: Mode) -> Array:
         result = np.full(shape, text, np.result_type(x, text))
     else:
         check_whole(x.dtype, value=value)
-        result = np.full(shape, fitted(value, x.dtype))
+        result = np.full(shape, checked_cast(value, x.dtype))
     starts = paddings[:, 0].tolist()
     inside = tuple(slice(start, start + size) for start, size in zip(starts, x.shape, strict=True))
     result[inside] = x

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...values.dtypes import FLOAT64, of_total
+from ...values.dtypes import FLOAT64, total_dtype
 from ...values.types import Array, DType
 
 _FEW = 128  # elements, on which Python's integers end sooner than NumPy's calls
@@ -40,7 +40,7 @@ def checked_total(
         return compute(x.astype(dtype, copy=False))
     if x.dtype.kind not in "biu":
         return compute(x)
-    found = compute(x.astype(of_total(x.dtype, None), copy=False))
+    found = compute(x.astype(total_dtype(x.dtype, None), copy=False))
     if bound(x) >= 2**63:
         with np.errstate(over="ignore", invalid="ignore"):
             _check_unwrapped(found, compute(x.astype(FLOAT64)))

@@ -124,14 +124,14 @@ def binomial(
     check_probability(p)
     if trials < 0:
         raise ValueError(f"trials must not be negative, as {trials} is")
-    return convert.fitted(seed.binomial(trials, p, shape), dtype)
+    return convert.checked_cast(seed.binomial(trials, p, shape), dtype)
 
 
 def poisson(shape: tuple[int, ...], rate: Array, dtype: DType | None, seed: Generator) -> Array:
     if not np.all(rate >= 0):
         raise ValueError("rate must not be negative")
     counts = seed.poisson(rate.astype(float), (*shape, *rate.shape))
-    return convert.fitted(counts, rate.dtype if dtype is None else dtype)
+    return convert.checked_cast(counts, rate.dtype if dtype is None else dtype)
 
 
 def poisson_specs(shape: Sizes, rate: TensorSpec, dtype: DType | None) -> TensorSpec:

@@ -35,7 +35,9 @@ def multinomial(logits: Array, count: int, batch_axis: int, dtype: DType, seed: 
     rows = np.moveaxis(logits, batch_axis, 0).astype(float)
     with np.errstate(under="ignore", invalid="ignore"):
         weights = np.exp(rows - rows.max(1, keepdims=True, initial=-np.inf))
-    return convert.fitted(np.moveaxis(_draw_columns(weights, count, seed), 0, batch_axis), dtype)
+    return convert.checked_cast(
+        np.moveaxis(_draw_columns(weights, count, seed), 0, batch_axis), dtype
+    )
 
 
 def multinomial_decode(slots: Slots) -> dict[str, Any]:

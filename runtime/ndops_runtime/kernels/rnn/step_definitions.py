@@ -44,7 +44,11 @@ def _scan(step: Step, sequences: Variables, states: Variables) -> tuple[Variable
 
     # An empty list has no shape, so the outputs follow a spare row.
     (rows,) = program.apply(catalogue.ops.CreateList(dtype=states[0].dtype))
-    initial = [program.lifted(np.int64(0)), catalogue.lists.write_list(rows, states[0], 0), *states]
+    initial = [
+        program.as_variable(np.int64(0)),
+        catalogue.lists.write_list(rows, states[0], 0),
+        *states,
+    ]
     _, rows, *last = control_flow.loose_loop(program, initial, trip).outputs
     return catalogue.lists.stack_list(rows)[1:].reshape(
         stack_sizes([count, *sizes_of(states[0])])

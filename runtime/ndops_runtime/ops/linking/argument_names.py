@@ -27,7 +27,7 @@ from ...signature.nd4j_conventions import from_nd4j
 from ...signature.slots import KINDS, Slots
 from ...values import convert
 from ..catalogue import catalogue
-from ..op import Arguments, Op, assembled
+from ..op import Arguments, Op, from_checked_arguments
 from .slot_filling import Given, choose_slots, pack
 
 _IN_ITS_SLOT = Meaning("slot")
@@ -144,7 +144,7 @@ def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = Fal
             found = slots.unpack(target, packed, as_nd4j)
             bound = binding.bind(target, found)
             slots.check_derived(target, packed, bound)
-            return Translation(assembled(cls, bound), found)
+            return Translation(from_checked_arguments(cls, bound), found)
     except BAD_CALL:
         # The slots may want more than the names give: a count, or a value that was skipped.
         if _can_go_by_name(given):
@@ -182,7 +182,7 @@ def _by_name(own: Descriptor, given: Given, cls: type[Op], as_nd4j: bool) -> Tra
             found[parameter.name] = parameter.default
     bound = binding.bind(target, found)
     _check_flags_and_derived_slots(given, target, bound)
-    return Translation(assembled(cls, bound), found)
+    return Translation(from_checked_arguments(cls, bound), found)
 
 
 def faithful_slots(own: Descriptor, given: Given, target: Descriptor) -> Slots | None:

@@ -29,9 +29,9 @@ from ..op import (
     Gradients,
     Op,
     arguments_of,
-    assembled,
     by_output,
     error_naming_call,
+    from_checked_arguments,
     from_plain_slots,
     from_slots,
     slots_of,
@@ -56,7 +56,7 @@ _Op = TypeVar("_Op", bound=Op)
 class _Linked(Convention):
     def check_arguments(self, cls: type[Op], given: Mapping[str, object]) -> Arguments:
         arguments = written_arguments(cls.descriptor, given)
-        self.underlying_op(assembled(cls, arguments))
+        self.underlying_op(from_checked_arguments(cls, arguments))
         return arguments
 
     def from_slots(self, cls: type[_Op], given: Slots) -> _Op:
@@ -75,8 +75,10 @@ class _Linked(Convention):
             arguments = _with_boolean_flags(own, arguments)
             is_in_slots = _readable_slots(own, given_arguments(own, arguments), call) is not None
             if is_in_slots and _means_the_same(own, arguments, call):
-                return assembled(cls, self.check_arguments(cls, arguments))
-        return assembled(cls, self.check_arguments(cls, _by_catalogue_names(own, call)))
+                return from_checked_arguments(cls, self.check_arguments(cls, arguments))
+        return from_checked_arguments(
+            cls, self.check_arguments(cls, _by_catalogue_names(own, call))
+        )
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
         """Restate stored arguments.
@@ -105,7 +107,9 @@ class _Linked(Convention):
         packed = _readable_slots(own, given_arguments(own, arguments_of(op), keep_usual=True), call)
         if packed is None:
             return slots_of(call)
-        return packed._replace(inputs=tuple(slots.stored("inputs", x) for x in packed.inputs))
+        return packed._replace(
+            inputs=tuple(slots.as_slot_value("inputs", x) for x in packed.inputs)
+        )
 
     def for_kernel(self, op: Op) -> Arguments:
         return op.arguments
@@ -232,7 +236,7 @@ class LinkedOp(Op):
 
     def compute(self, **arguments: Any) -> Any:
         """Run the catalogue's op on arrays, or the kernel that a patch gave."""
-        op = assembled(type(self), arguments)
+        op = from_checked_arguments(type(self), arguments)
         call = underlying_op(op)
         if has_own_kernel(self.descriptor):
             from .patches import by_own_kernel  # few ops are patched, so it loads late

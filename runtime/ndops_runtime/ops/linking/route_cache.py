@@ -16,7 +16,7 @@ import numpy as np
 from numpy import ndarray
 
 from ...errors import BAD_CALL
-from ...ir.variable import mapped
+from ...ir.variable import map_leaves
 from ...signature.descriptor import Descriptor, Parameter
 from ...values.types import DType, TensorList
 from .. import eager_execution
@@ -134,7 +134,9 @@ def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
         elif meant.many and all(id(member) in places for member in value):
             several[meant.name] = [places[id(member)] for member in value]
         elif _holds_no_array(value):
-            fixed[meant.name] = mapped(value, lambda leaf: leaf)  # a copy, which no caller holds
+            fixed[meant.name] = map_leaves(
+                value, lambda leaf: leaf
+            )  # a copy, which no caller holds
             continue
         else:
             return None
@@ -172,7 +174,7 @@ def _holds_no_array(value: Any) -> bool:
     It must keep no array, as a result could be a view of it.
     """
     arrays: list[object] = []
-    mapped(value, arrays.append, ndarray)
+    map_leaves(value, arrays.append, ndarray)
     return not arrays
 
 
@@ -182,4 +184,4 @@ def _cast_result(target: Descriptor, result: Any, wanted: DType) -> Any:
     outputs = eager_execution.flatten(target, result)
     dtypes = iter(converted_dtypes(target, [output.dtype for output in outputs], wanted))
     result = tuple(result) if isinstance(result, tuple) else result
-    return mapped(result, lambda output: catalogue.base.cast(output, next(dtypes)), ndarray)
+    return map_leaves(result, lambda output: catalogue.base.cast(output, next(dtypes)), ndarray)

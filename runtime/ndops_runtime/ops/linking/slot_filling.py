@@ -77,7 +77,7 @@ def _argument(parameter: Parameter, slot: Slot, target: Descriptor, item: Any) -
         return reader.choices.index(item)
     try:
         if reader and reader.kind == "dtype" and not isinstance(item, (int, float, np.number)):
-            return slots.stored(slot[0], convert.dtype(item))
+            return slots.as_slot_value(slot[0], convert.dtype(item))
         return builder.CHECKS[slot[0]](item)
     except BAD_CALL as error:
         raise ValueError(f"argument {parameter.name}: {error}") from None
@@ -97,7 +97,7 @@ def _set_flags(target: Descriptor, given: set[int], lists: dict[SlotKind, list[A
             kind, index = parameter.flag
             lists[kind] += [None] * (index + 1 - len(lists[kind]))
             if lists[kind][index] is None:
-                lists[kind][index] = slots.stored(kind, True)
+                lists[kind][index] = slots.as_slot_value(kind, True)
 
 
 def choose_slots(given: Given, target: Descriptor) -> dict[Parameter, Slot]:

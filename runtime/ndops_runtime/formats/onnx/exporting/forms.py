@@ -12,11 +12,11 @@ import functools
 
 import numpy as np
 
-from ....formulas.expansion import converted_arguments, expanded
+from ....formulas.expansion import converted_arguments, expand_definition
 from ....ir import list_gradient_ops
 from ....ir.nodes import Node
 from ....ir.structural_ops import BuiltIn
-from ....ir.variable import Variable, mapped
+from ....ir.variable import Variable, map_leaves
 from ....ops import op as ops
 from ....ops.catalogue import catalogue
 from ....ops.linking import patches
@@ -31,7 +31,7 @@ from ...conversion import tools
 from ...conversion.context import CURRENT
 from ...conversion.empty_axes import with_spare_axis
 from ...conversion.foreign_nodes import arguments_for
-from ...conversion.mapping import Mapping, flattened, mappings_in
+from ...conversion.mapping import Mapping, flatten_results, mappings_in
 from ...conversion.node_records import Original
 from .. import tensors
 from . import onnx_ops, users_ops
@@ -51,10 +51,10 @@ def built(node: Node) -> list[Variable]:
     if is_overridden or (is_patched and op.descriptor.definition is None):
         tools.refuse(f"{type(op).__name__}.compute is Python, which ONNX cannot hold")
     if is_patched:
-        results: object = expanded(op, patches.as_received(op), tools.program())
+        results: object = expand_definition(op, patches.as_received(op), tools.program())
     else:
         results = built_ins.form_of(call) if isinstance(call, BuiltIn) else _form_of(call)
-    pairs = zip(flattened(results), node.outputs, strict=True)
+    pairs = zip(flatten_results(results), node.outputs, strict=True)
     return [_fitted(result, output.spec) for result, output in pairs]
 
 
@@ -67,7 +67,7 @@ def as_imported(original: Original) -> dict[Variable, Variable]:
         conversion = dataclasses.replace(CURRENT.get(), output_count=node.output_count or 0)
         with contextlib.suppress(ValueError), conversion.running():
             arguments = arguments_for(mapping, node, inputs, tensors.dtype_of)
-            found = list(flattened(mapping.converted(**arguments)))
+            found = list(flatten_results(mapping.converted(**arguments)))
             results = {output: _fitted(found[at], output.spec) for output, at in outputs.items()}
             # For some ops ONNX infers a wrong size, and its checker would then refuse the model.
             if all(fits(result.shape, output.shape) for output, result in results.items()):
@@ -82,7 +82,7 @@ def _fitted(result: object, spec: TensorSpec) -> Variable:
 
 def _form_of(op: Op) -> object:
     arguments = _arguments_of(op)
-    if outputs := with_spare_axis(ops.assembled(ops.generated_class(op), arguments)):
+    if outputs := with_spare_axis(ops.from_checked_arguments(ops.generated_class(op), arguments)):
         return outputs
     cause = f"ONNX has no form of {op.function_name}"
     for mapping in mappings().get(op.op_name, ()) if ops.is_from_catalogue(op) else ():
@@ -92,7 +92,7 @@ def _form_of(op: Op) -> object:
             except tools.Unmet as unmet:
                 cause = f"{op.function_name}: {unmet}"
     if op.descriptor.definition is not None:
-        return expanded(op, arguments, tools.program())
+        return expand_definition(op, arguments, tools.program())
     if op_type := users_ops.foreign_name(op):
         return users_ops.as_node(op, op_type, arguments)
     remedy = "give it a definition in its schema, or an onnxName with a domain"
@@ -105,9 +105,9 @@ def _arguments_of(op: Op) -> Arguments:
     for parameter in op.descriptor.parameters:
         name, value = parameter.name, arguments[parameter.name]
         if parameter.kind == "tensor":
-            arguments[name] = mapped(value, functools.partial(_computable, parameter))
+            arguments[name] = map_leaves(value, functools.partial(_computable, parameter))
         elif parameter.kind == "tensor_list":
-            arguments[name] = mapped(op.arguments[name], sequences.from_constant, TensorList)
+            arguments[name] = map_leaves(op.arguments[name], sequences.from_constant, TensorList)
         elif isinstance(value, Variable) and (array := tools.known_array(value)) is not None:
             arguments[name] = binding.option_from_tensor(parameter, array)
         elif isinstance(value, Variable) and parameter.width:
@@ -133,7 +133,7 @@ def _taken_by(mapping: Mapping, op: Op, arguments: Arguments) -> Arguments:
             tools.require(not isinstance(value, Variable), f"{name} is known before a run")
         elif name not in names and name not in mapping.ignored:
             tools.require(_is_default(parameter, value), f"{name} is {parameter.default!r}")
-    scope = arguments | {"op": ops.assembled(ops.generated_class(op), arguments)}
+    scope = arguments | {"op": ops.from_checked_arguments(ops.generated_class(op), arguments)}
     return {name: scope[name] for name in names}
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, helper, numpy_helper
 
-from ....ir.structural_ops import BuiltIn, declared
+from ....ir.structural_ops import BuiltIn, built_in_descriptor
 from ....ir.variable import Variable
 from ....ops.op import Op
 from ....values import dtypes
@@ -44,7 +44,7 @@ class Standard(BuiltIn):
     """
 
     __slots__ = ()
-    descriptor = declared("onnx", "op_type inputs attributes", many=True)
+    descriptor = built_in_descriptor("onnx", "op_type inputs attributes", many=True)
 
 
 @functools.cache

@@ -28,7 +28,7 @@ def as_node(op: Op, op_type: str, arguments: Arguments) -> Any:
         value = arguments[parameter.name]
         given += value if parameter.is_tensors else [value]
     options = {one.name: _attribute(one.name, arguments[one.name]) for one in attributes}
-    like = ops.assembled(ops.generated_class(op), arguments)
+    like = ops.from_checked_arguments(ops.generated_class(op), arguments)
     return onnx_ops.in_domain(op_type, *given, like=like, **options)
 
 

@@ -19,7 +19,7 @@ from ....ir.list_gradient_ops import is_list
 from ....ir.nodes import Block, Node, upstream
 from ....ir.program import Program
 from ....ir.structural_ops import Cond, While
-from ....ir.variable import Variable, held_by
+from ....ir.variable import Variable, stored_array
 from ....transforms.pruning import head_and_rest, needs
 from ....values import dtypes
 from ....values.specs import TensorSpec, with_shape
@@ -166,7 +166,7 @@ class Writer:
     def _names_of(self, value: Variable) -> list[str]:
         """A constant is written when it is first used."""
         if value not in self._names:
-            array = held_by(value) if value.node is None else tools.known_array(value)
+            array = stored_array(value) if value.node is None else tools.known_array(value)
             assert array is not None
             is_weight = value.node is None and value in self._wanted
             if is_weight or array.nbytes > _LARGEST_IN_A_NODE:

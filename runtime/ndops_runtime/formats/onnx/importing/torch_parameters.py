@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....ir.variable import Variable, held_by
+from ....ir.variable import Variable, stored_array
 from ....values.types import Array
 from ...importing.importer import Importer
 from ..messages import proto
@@ -39,7 +39,7 @@ def _metadata_entry(
 
 
 def _array_of(leaf: Variable) -> Array:
-    return np.asarray(held_by(leaf))
+    return np.asarray(stored_array(leaf))
 
 
 def _is_uniform(array: Array) -> bool:

@@ -17,7 +17,7 @@ from ....ops.op import Op
 from ....signature import binding
 from ....values.specs import TensorSpec
 from ...conversion import tools
-from ...conversion.mapping import Mapping, flattened, mappings_in
+from ...conversion.mapping import Mapping, flatten_results, mappings_in
 
 TRAINING, PROPERTIES, FED = "training::", "properties::", "fed::"
 
@@ -41,10 +41,12 @@ def build_form(name: str, op: Op) -> list[Variable] | None:
         return None
     arguments = converted_arguments(op)
     try:
-        result = _apply_mapping(mapping, arguments | {"op": ops.assembled(type(op), arguments)})
+        result = _apply_mapping(
+            mapping, arguments | {"op": ops.from_checked_arguments(type(op), arguments)}
+        )
     except tools.Unmet:
         return None
-    return [tools.tensor(output) for output in flattened(result)] or None
+    return [tools.tensor(output) for output in flatten_results(result)] or None
 
 
 def properties(op: Op) -> dict[str, object]:

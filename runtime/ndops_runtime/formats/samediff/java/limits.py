@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from ....ir.variable import Variable, mapped, variables_in
+from ....ir.variable import Variable, map_leaves, variables_in
 from ....ops import op as ops
 from ....ops.op import Op
 from ....signature import binding
@@ -66,7 +66,9 @@ def on_one_rank(op: Op) -> list[Variable] | None:
     if not (may_lose_axes and lower):
         return None
     raised = {x: x[(None,) * (rank - own_rank)] for x, own_rank in lower.items()}
-    return list(op.replace(**mapped(op.arguments, lambda x: raised.get(x, x))).output_variables())
+    return list(
+        op.replace(**map_leaves(op.arguments, lambda x: raised.get(x, x))).output_variables()
+    )
 
 
 def unmet_need(op: Op) -> str:

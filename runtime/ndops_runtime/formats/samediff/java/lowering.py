@@ -13,12 +13,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ....errors import GraphError, OpError
-from ....formulas.expansion import expanded
+from ....formulas.expansion import expand_definition
 from ....ir.nodes import Block, Node
 from ....ir.program import Program
 from ....ir.scopes import visible
 from ....ir.structural_ops import Absent, BuiltIn, Cond, Taken, While
-from ....ir.variable import Variable, mapped
+from ....ir.variable import Variable, map_leaves
 from ....ops import op as ops
 from ....ops.catalogue import catalogue
 from ....ops.gradient_shapes import CheckedGradient
@@ -124,14 +124,19 @@ class _Lowering:
         if isinstance(node.op, BuiltIn):
             self._check_built_in(node.op, job)
             return None
-        arguments = mapped(ops.arguments_of(node.call), copier.__getitem__)
-        op, own_class = ops.assembled(ops.generated_class(node.call), arguments), type(node.op)
+        arguments = map_leaves(ops.arguments_of(node.call), copier.__getitem__)
+        op, own_class = (
+            ops.from_checked_arguments(ops.generated_class(node.call), arguments),
+            type(node.op),
+        )
         specs = [output.spec for output in node.outputs]
         if ops.overrides(node.op, "do_diff"):
             self._warn_of_training(job, f"it does not know {own_class.__name__}.do_diff")
         if _runs_python(node):
             self._warn(job, f"Java cannot load it, since {own_class.__name__}.compute is Python")
-            own = ops.assembled(own_class, mapped(ops.arguments_of(node.op), copier.__getitem__))
+            own = ops.from_checked_arguments(
+                own_class, map_leaves(ops.arguments_of(node.op), copier.__getitem__)
+            )
             return self._as_outputs_of(self._program.add(own, specs, op).outputs, node, start)
         with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
             op = with_plain_options(op)
@@ -215,7 +220,7 @@ class _Lowering:
                 return outputs
             lack, is_underived = unmet_need(op), job.is_differentiated and not is_listed
             if op.descriptor.definition is not None and (lack or is_underived):
-                return self._lower_form(partial(expanded, op), job, frozenset())
+                return self._lower_form(partial(expand_definition, op), job, frozenset())
             if lack:
                 tools.refuse(lack)
             if is_underived:
@@ -245,7 +250,7 @@ class _Lowering:
         # With a seed, Java would draw the same on every run. So the nodes that repeat a draw
         # in ndops, as a gradient does, share one node there.
         key = op.op_name, op.arguments["seed"]
-        op = ops.assembled(type(op), op.arguments | {"seed": None})
+        op = ops.from_checked_arguments(type(op), op.arguments | {"seed": None})
         if key in self._draws:
             with contextlib.suppress(GraphError):
                 if _draws_the_same(self._draws[key], op, specs):
@@ -278,7 +283,7 @@ def _runs_python(node: Node) -> bool:
 
 def _draws_the_same(node: Node, op: Op, specs: Sequence[TensorSpec]) -> bool:
     """Whether two nodes with one seed draw the same. Their shapes may be different Variables."""
-    own, other = (mapped(call.arguments | {"shape": None}, id) for call in (node.op, op))
+    own, other = (map_leaves(call.arguments | {"shape": None}, id) for call in (node.op, op))
     return repr(own) == repr(other) and [output.spec for output in node.outputs] == specs
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .....formulas.expansion import expanded
-from .....ir.variable import Variable, mapped
+from .....formulas.expansion import expand_definition
+from .....ir.variable import Variable, map_leaves
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
 from .....transforms.definitions import gradients_of_forward, own_value
@@ -40,7 +40,9 @@ def of_copies(op: Op) -> Variable:
 
 
 def of_definition(op: Op) -> list[Variable]:
-    return gradients_of_forward(op, mapped(op.arguments, own_value), _forward_class(op), expanded)
+    return gradients_of_forward(
+        op, map_leaves(op.arguments, own_value), _forward_class(op), expand_definition
+    )
 
 
 def of_max_pool(x: Variable, grad_output: Variable, data_format: str, **options: Any) -> Variable:

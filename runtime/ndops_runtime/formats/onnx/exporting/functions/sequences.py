@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .....ir import control_flow
-from .....ir.structural_ops import BuiltIn, declared
+from .....ir.structural_ops import BuiltIn, built_in_descriptor
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
 from .....values import dtypes
@@ -26,7 +26,7 @@ class Marks(BuiltIn):
     """Which positions of a list are written. In a bare sequence, all are."""
 
     __slots__ = ()
-    descriptor = declared("marks", "items")
+    descriptor = built_in_descriptor("marks", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (TensorSpec((None,), dtypes.BOOL),)
@@ -36,7 +36,7 @@ class Marked(BuiltIn):
     """The list that a sequence and its marks stand for."""
 
     __slots__ = ()
-    descriptor = declared("marked", "sequence marks")
+    descriptor = built_in_descriptor("marked", "sequence marks")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
         return (TensorListSpec(None, self["sequence"].dtype),)

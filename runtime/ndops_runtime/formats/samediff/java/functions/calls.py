@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .....formulas.expansion import expanded
-from .....ir.variable import Variable, mapped
+from .....formulas.expansion import expand_definition
+from .....ir.variable import Variable, map_leaves
 from .....ops.eager_execution import execute
 from .....ops.op import Op
 from .....values import dtypes
@@ -21,7 +21,7 @@ def definition(op: Op) -> list[Variable]:
     """The op's definition, for one that Java lacks or gets wrong."""
     if op.descriptor.definition is None:
         tools.refuse("ndops knows no other form of it")
-    return expanded(op)
+    return expand_definition(op)
 
 
 def constant_results(op: Op) -> list[Variable]:
@@ -39,5 +39,5 @@ def is_plain(option: object) -> bool:
 
 
 def in_float64(op: Op) -> Any:
-    wide = mapped(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
+    wide = map_leaves(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
     return called_with(op, **wide)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .....formulas.expansion import expanded
-from .....ir.variable import Variable, mapped
+from .....formulas.expansion import expand_definition
+from .....ir.variable import Variable, map_leaves
 from .....ops import op as ops
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
@@ -18,12 +18,12 @@ def from_forward_form(op: Op) -> list[Variable]:
         name = forward.op_name
         outputs = build_form(TRAINING + name, forward) or build_form(name, forward)
         if outputs is None and forward.descriptor.definition is not None:
-            return expanded(forward)
+            return expand_definition(forward)
         return outputs or list(tools.program().apply(forward))
 
     if not any(dtypes.is_float(spec.dtype) for spec in op.output_specs()):
         tools.refuse("it takes only floats")
     # Each place gets a value of its own, since one Variable may fill several.
-    arguments = mapped(ops.arguments_of(op), own_value)
+    arguments = map_leaves(ops.arguments_of(op), own_value)
     forward = catalogue.op_class(op.op_name.removesuffix("_bp").removesuffix("_weights"))
     return gradients_of_forward(op, arguments, forward, form)
