@@ -126,6 +126,7 @@ REDUCTIONS = [
     cls
     for cls in CLASSES
     if cls.descriptor.shape_rule == "reduce"
+    and len(cls.descriptor.outputs) == 1
     and {"axis", "keepdims"} <= {parameter.name for parameter in cls.descriptor.parameters}
 ]
 NEEDED = {

@@ -67,12 +67,12 @@ def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Var
     return catalogue.base.reshape_as(picked, indices)
 
 
-@in_float32
 def gather_elements_specs(x: TensorSpec, indices: TensorSpec) -> TensorSpec:
     shape = indices.shape if x.shape is None else indices.dims(len(x.shape), "indices")
     return TensorSpec(shape, x.dtype)
 
 
+@in_float32
 def scatter_elements(
     x: Array, indices: Array, updates: Array, axis: int, reduction: Reduction
 ) -> Array:
