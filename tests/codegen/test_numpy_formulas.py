@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ndops_runtime.execution import plan
-from ndops_runtime.ops import checked_calls
+from ndops_runtime.ops import definition_calls
 from tests.support import formulas
 from tests.support.formulas import assert_same, in_graph, listed, output, tensor
 from tests.support.numpy_library import CASES
@@ -23,9 +23,9 @@ def ops(library):
 @each_case
 @pytest.mark.parametrize("is_large", [False, True])
 def test_on_arrays_it_gives_numpys_values(ops, monkeypatch, name, is_large):
-    monkeypatch.setattr(checked_calls, "_routes", {})
+    monkeypatch.setattr(definition_calls, "find_route", lambda key: None)
     if is_large:
-        monkeypatch.setattr(checked_calls, "LARGE", 0)
+        monkeypatch.setattr(definition_calls, "LARGE", 0)
         monkeypatch.setattr(plan, "LARGE", 0)
     case = CASES[name]
     for dtype, tolerance in TOLERANCES.items():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ndops import Graph, GraphError
-from ndops_runtime.formats.frames import FlatNode, build_flat_graph
+from ndops_runtime.formats.switch_merge import FlatNode, build_flat_graph
 from ndops_runtime.ir.verifier import verify
 
 TESTS = ["p", "q", "r"]

@@ -2,7 +2,7 @@ import pytest
 
 from ndops_runtime.execution import plan
 from ndops_runtime.ir.verifier import verify
-from ndops_runtime.optimizing import block_schedules
+from ndops_runtime.optimizing.fusion import cache_blocks
 from ndops_runtime.optimizing.passes import Pass
 
 
@@ -17,8 +17,8 @@ def optimize_and_verify_everything(monkeypatch):
         return draft
 
     monkeypatch.setattr(plan, "LARGE", 0)
-    monkeypatch.setattr(block_schedules, "LEAST", 0)
-    monkeypatch.setattr(block_schedules, "_BLOCK", 2**13)
-    monkeypatch.setattr(block_schedules, "_SHARED_BLOCK", 2**13)
+    monkeypatch.setattr(cache_blocks, "LEAST", 0)
+    monkeypatch.setattr(cache_blocks, "_BLOCK", 2**13)
+    monkeypatch.setattr(cache_blocks, "_SHARED_BLOCK", 2**13)
     monkeypatch.setattr(Pass, "run", verified)
     monkeypatch.setattr(plan.Plan, "_is_repeatable", False)

@@ -10,15 +10,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ndops
 from ndops import Graph, OpError, base, math, nn, ops
-from ndops_runtime.ops import checked_calls
-from ndops_runtime.optimizing import block_schedules
+from ndops_runtime.ops import definition_calls
+from ndops_runtime.optimizing.fusion import cache_blocks
 from tests.support.plans import both_ways, normal, ops_in_plan
 
 
 @pytest.fixture(autouse=True, params=[1, 2], ids=["one thread", "two threads"])
 def tiny_blocks(request, monkeypatch, optimize_and_verify_everything):
-    monkeypatch.setattr(block_schedules, "_BLOCK", 2**8)
-    monkeypatch.setattr(block_schedules, "_SHARED_BLOCK", 2**9)
+    monkeypatch.setattr(cache_blocks, "_BLOCK", 2**8)
+    monkeypatch.setattr(cache_blocks, "_SHARED_BLOCK", 2**9)
     with threadpoolctl.threadpool_limits(request.param, "blas"):
         yield
 
@@ -99,8 +99,8 @@ def test_blocked_definitions_give_the_values_and_gradients_of_plain_ones(project
         x, y = (laid_out(random.normal(size=one).astype(dtype), random) for one in (shape, other))
         results = []
         for large in (2**62, 0):
-            monkeypatch.setattr(checked_calls, "LARGE", large)
-            monkeypatch.setattr(checked_calls, "_routes", {})
+            monkeypatch.setattr(definition_calls, "LARGE", large)
+            monkeypatch.setattr(definition_calls, "find_route", lambda key: None)
             results.append(function(x, y))
         assert_close(*results)
 
@@ -227,8 +227,8 @@ def test_one_vector_may_be_both_a_column_and_a_row():
 
 
 def test_a_region_needs_little_memory_beside_its_output(monkeypatch):
-    monkeypatch.setattr(block_schedules, "_BLOCK", 2**14)
-    monkeypatch.setattr(block_schedules, "_SHARED_BLOCK", 2**14)
+    monkeypatch.setattr(cache_blocks, "_BLOCK", 2**14)
+    monkeypatch.setattr(cache_blocks, "_SHARED_BLOCK", 2**14)
     x = normal(1024, 512)
     f = ndops.function(lambda x: nn.softmax(base.select(x > 0, x**2, math.sin(x))) * math.exp(x))
     f(x)

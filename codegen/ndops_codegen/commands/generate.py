@@ -16,7 +16,7 @@ from ..rendering.reference import render_reference
 from ..writing.atomic_write import (
     apply_changes,
     folder_lock,
-    refuse_overwriting,
+    refuse_overwriting_inputs,
     remove_temporary_files,
 )
 from ..writing.changes import Change, Target, changes_for, check_folder
@@ -64,8 +64,10 @@ def generate(
             _show_drift(job, changes, op_changes)
         else:
             if obstacles := [change.path for change in changes if change.obstacle]:
-                refuse_overwriting(obstacles, [*_schema_files(job), *_own_modules(job, package)])
-            _refuse_obstacles(changes, force)
+                refuse_overwriting_inputs(
+                    obstacles, [*_schema_files(job), *_own_modules(job, package)]
+                )
+            _refuse_overwriting_edits(changes, force)
             apply_changes(changes)
             for target in targets:
                 remove_temporary_files(target.folder)
@@ -128,7 +130,7 @@ def _outcome(changes: Sequence[Change]) -> str:
     return f"{wrote}, removed {removed}" if removed else wrote
 
 
-def _refuse_obstacles(changes: Sequence[Change], force: bool) -> None:
+def _refuse_overwriting_edits(changes: Sequence[Change], force: bool) -> None:
     lines = [
         f"{change.path}: error: this file {change.obstacle}, "
         f"and would be {'removed' if change.new is None else 'overwritten'}"

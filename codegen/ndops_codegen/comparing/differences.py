@@ -28,7 +28,7 @@ class Difference(NamedTuple):
     subject: str
     message: str
     remedy: str = ""
-    """How to keep callers working. A harmless change has none."""
+    """How to keep callers working. A change counts as breaking if it has a remedy."""
     changes_values: bool = False
 
     @property

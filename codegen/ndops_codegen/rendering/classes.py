@@ -150,5 +150,5 @@ def differentiation(op: Op, kernels: str) -> Code | None:
 
 def _definition(op: Op, kernels: str) -> list[Code]:
     if op.definition_function:
-        return [call("definition=_rt.Late", kernels, literal(op.definition_function))]
+        return [call("definition=_rt.LazyFunction", kernels, literal(op.definition_function))]
     return [f"definition={name_of(op, 'definition')}"] if op.definition else []

@@ -70,7 +70,7 @@ def _write_temporary(path: Path, data: bytes) -> None:
         shutil.copymode(path, _temporary_path(path))
 
 
-def refuse_overwriting(written: Iterable[Path], inputs: Sequence[Path]) -> None:
+def refuse_overwriting_inputs(written: Iterable[Path], inputs: Sequence[Path]) -> None:
     """Refuse to overwrite a file that the command reads, even through a link or with --force."""
     for path in filter(Path.exists, written):
         for source in filter(path.samefile, filter(Path.exists, inputs)):

@@ -44,7 +44,7 @@ from ..formulas.weak_values import as_weak, weakly
 from ..ir.current_trace import current_trace
 from ..ir.variable import Variable
 from ..ops.builder import DynamicCustomOp
-from ..ops.checked_calls import kernel_of, run_definition, run_kernel
+from ..ops.definition_calls import run_definition
 from ..ops.eager_execution import execute
 from ..ops.gradient_rules import by_rule
 from ..ops.linking.keywords import exact_keywords
@@ -66,10 +66,11 @@ from ..ops.op import Gradients, Op, bind, generated_class
 from ..ops.registry import OpTable
 from ..ops.results import add_node, call, explain, named_results, other_result, result, results
 from ..ops.type_hints import Dynamic, L, T, Tensor, Tensors
+from ..ops.user_kernel_calls import kernel_of, run_kernel
 from ..signature.contract import Contract, fact_of, need
 from ..signature.deprecation import deprecated, former_function, warn_former, with_deprecations
 from ..signature.descriptor import Descriptor, Meaning, Output, Parameter
-from ..signature.kernel_functions import Late, LazyModule, NotWritten
+from ..signature.kernel_functions import LazyFunction, LazyModule, NotWritten
 from ..values.convert import (
     boolean,
     choice,
@@ -169,7 +170,7 @@ __all__ = [
     "GraphError",
     "Indexed",
     "L",
-    "Late",
+    "LazyFunction",
     "LazyModule",
     "LinkedOp",
     "Meaning",

@@ -25,10 +25,10 @@ from ..ir.variable import Variable
 from ..kernels.numerics.precision import for_wide_dtypes
 from ..ops import eager_execution
 from ..ops import op as ops
-from ..ops.checked_calls import run_definition
+from ..ops.definition_calls import run_definition
 from ..ops.op import Op
 from ..optimizing.passes import Draft, Fused
-from ..optimizing.plain_nodes import conversion_of, is_settled
+from ..optimizing.rewritable_nodes import conversion_of, is_settled
 from ..signature import binding
 from ..signature.descriptor import Parameter
 from ..signature.kernel_functions import takes_in_order

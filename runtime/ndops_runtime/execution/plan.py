@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ..errors import GraphError, OpError
-from ..ir import scopes
+from ..ir import branch_values
 from ..ir.error_locations import failure_at
 from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Block, Node
@@ -30,8 +30,8 @@ _FILE = "<ndops plan>"
 _TRUE = read_only(np.array(True))
 _Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
 
-# glibc gives free memory back to the system once it exceeds twice the largest block freed so far.
-# Until some large block has been, each run of a small model pays for its pages anew.
+# Allocate and free 3 MB once. glibc keeps free memory up to twice the largest block that it has
+# freed, so the runs of a small model then reuse their pages, and need not fault them in again.
 np.empty(3 << 20, np.uint8)
 
 
@@ -67,7 +67,7 @@ class Plan:
         for output in outputs:
             for block in output.block.outward():
                 if block not in blocks:
-                    scopes.holder_of(block, output)
+                    branch_values.holder_of(block, output)
         self._draft = Draft(program, blocks, [*outputs, *effects], {})
         self._count, self._stopwatch = len(outputs), stopwatch
         needed = needs(self._draft.roots)

@@ -14,7 +14,7 @@ from ..ir.list_gradient_ops import is_list
 from ..ir.nodes import Node
 from ..ir.variable import Variable
 from ..optimizing.pattern_matching import constant_of
-from ..optimizing.plain_nodes import is_plain
+from ..optimizing.rewritable_nodes import is_plain
 from ..values.arrays import read_only
 from ..values.types import Array
 

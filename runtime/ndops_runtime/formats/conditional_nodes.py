@@ -14,7 +14,7 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from ..ir import control_flow, scopes
+from ..ir import branch_values, control_flow
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
 from ..ir.variable import Variable
@@ -39,7 +39,7 @@ def _without(guard: Guard, tests: Iterable[Test]) -> Guard:
 
 
 def as_predicate(variable: Variable) -> Variable:
-    variable = scopes.visible(variable)
+    variable = branch_values.visible(variable)
     return variable if variable.dtype == bool else catalogue.base.cast(variable, bool)
 
 
@@ -106,8 +106,10 @@ class Branches:
         results = []
         for block, variable in zip(node.blocks, (if_true, if_false), strict=True):
             with self._program.inside(block):
-                results.append(scopes.visible(variable))
-        return Guarded(scopes.add_output(node, results, control_flow.either_spec(*results)), guard)
+                results.append(branch_values.visible(variable))
+        return Guarded(
+            branch_values.add_output(node, results, control_flow.either_spec(*results)), guard
+        )
 
     def _liveness(self, common: Guard, tests: Guard) -> Variable:
         """A boolean that tells whether `tests` hold. It is valid wherever `common` holds."""

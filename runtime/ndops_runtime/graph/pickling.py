@@ -9,8 +9,8 @@ from typing import Any
 from ..errors import GraphError
 from ..formats.flat_steps import Link, Rebuilder, steps, values_of
 from ..formats.model import Model
+from ..ir.local_file_names import LocalText
 from ..ir.nodes import Node, Origin
-from ..ir.private_paths import LocalText
 from ..ir.program import Program
 from ..ir.training_roles import roles_of, set_roles
 from ..ir.variable import Variable, map_leaves, stored_array

@@ -12,9 +12,9 @@ import numpy as np
 from ..errors import GraphError
 from ..values import convert, dtypes
 from ..values.specs import TensorListSpec, TensorSpec, either_shape, fits, same_kind, with_shape
+from .branch_values import visible
 from .nodes import Block, Node
 from .program import Program
-from .scopes import visible
 from .structural_ops import Cond, While
 from .variable import Variable
 

@@ -2,8 +2,8 @@
 
 from ..errors import OpError
 from ..ops.op import error_naming_call
+from .local_file_names import LocalText
 from .nodes import Node
-from .private_paths import LocalText
 
 
 def failure_at(node: Node, error: Exception) -> Exception:

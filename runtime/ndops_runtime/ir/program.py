@@ -25,7 +25,7 @@ from ..values import convert, seeds
 from ..values.arrays import frozen_copy
 from ..values.specs import TensorSpec, spec_of
 from ..values.types import Array
-from . import scopes
+from . import branch_values
 from .current_trace import current_trace
 from .nodes import Block, Node, Origin
 from .variable import Kind, Variable, Variables, map_leaves, variables_in
@@ -336,7 +336,7 @@ class Program:
             for variable in inputs:
                 if variable.program is not self:
                     raise GraphError(f"{op.op_name}: {variable!r} belongs to another graph")
-            home = scopes.home_of(self, inputs)
+            home = branch_values.home_of(self, inputs)
             if home is self.block:
                 outputs = self._add_op(op)
             else:
@@ -388,7 +388,7 @@ class Program:
         for parameter in op.descriptor.parameters:
             name, value = parameter.name, before.get(parameter.name)
             if isinstance(value, Variable):
-                arguments[name] = scopes.visible(value)
+                arguments[name] = branch_values.visible(value)
             elif parameter.kind == "seed" and not isinstance(value, int):
                 arguments[name] = self._node_seed(op, value)
             elif name == "training" and value is None and _drops_in_training(op):
@@ -396,11 +396,11 @@ class Program:
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
                 arguments[name] = self.as_variable(value)
             elif parameter.is_tensors and value is not None:
-                members = tuple(scopes.visible(self.as_variable(member)) for member in value)
+                members = tuple(branch_values.visible(self.as_variable(member)) for member in value)
                 if any(new is not old for new, old in zip(members, value, strict=True)):
                     arguments[name] = members
             elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
-                arguments[name] = map_leaves(_private_copy(value), scopes.visible)
+                arguments[name] = map_leaves(_private_copy(value), branch_values.visible)
         is_same = all(value is before[name] for name, value in arguments.items())
         if is_same and not op.__ndops__.outputs:
             return op

@@ -19,7 +19,7 @@ from ..ops.catalogue import catalogue
 from ..values.specs import same_shape
 from ..values.types import Array
 from .passes import Fused, Pass
-from .plain_nodes import normal_arguments
+from .rewritable_nodes import normal_arguments
 
 _WINDOW = "stride padding dilation padding_mode groups"
 

@@ -19,7 +19,7 @@ from ..values.specs import TensorListSpec
 from ..values.types import Array
 from .passes import Draft, Pass
 from .pattern_matching import constant_of
-from .plain_nodes import is_plain
+from .rewritable_nodes import is_plain
 
 _SMALL = 2**16  # a folded result may have this many more elements than its inputs
 

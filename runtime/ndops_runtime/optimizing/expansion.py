@@ -20,7 +20,7 @@ from ..values.dtypes import FLOAT64
 from ..values.specs import TensorSpec
 from ..values.types import Array
 from .passes import Draft, Fused, Pass
-from .plain_nodes import is_settled
+from .rewritable_nodes import is_settled
 
 
 def _check_contract(op: Op, *arrays: Any) -> Array:

@@ -24,7 +24,7 @@ from ..values.dtypes import FLOAT32
 from ..values.specs import TensorSpec
 from ..values.types import Array, DType
 from .passes import Draft, Fused, Pass
-from .plain_nodes import is_plain
+from .rewritable_nodes import is_plain
 
 _READ_FLOAT16 = ("bitcast", "isinf", "isfinite", "hashcode")
 """These ops must be given float16, since float32 would change their results."""

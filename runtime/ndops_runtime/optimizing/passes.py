@@ -27,7 +27,7 @@ from ..ops.op import Op
 from ..transforms.copies import Copier, Transplant
 from ..transforms.pruning import needs
 from ..values.specs import TensorSpec
-from .plain_nodes import is_plain
+from .rewritable_nodes import is_plain
 
 
 class Draft(NamedTuple):

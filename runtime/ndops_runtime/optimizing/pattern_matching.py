@@ -15,7 +15,7 @@ from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..ops.op import Op
 from ..values.types import Array
-from .plain_nodes import normal_arguments
+from .rewritable_nodes import normal_arguments
 
 
 def constant_of(value: object) -> Array | None:

@@ -9,15 +9,15 @@ from ..ir.variable import Variable
 from .channels_last_gradients import fuse_gradient
 from .constant_folding import ConstantFolding
 from .convolutions import fuse_convolution
+from .fusion.regions import RegionFusion
 from .known_patterns import KnownPatternReplacement
 from .passes import Draft, Pass
-from .regions import RegionFusion
 from .simplification import Simplification
 from .transformer_layers import fuse_transformer_layer
 
 
 class LayerFusion(Pass):
-    """The layers share no nodes, so one copy of the graph serves them all."""
+    """Fuse transformer layers, convolutions and their gradients. These patterns never overlap."""
 
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:
         return (

@@ -17,10 +17,10 @@ from ..ir.nodes import Node
 from ..ir.variable import Variable, map_leaves, variables_in
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
-from .block_steps import is_wide_float, step_of, tensors_of
+from .fusion.steps import is_wide_float, step_of, tensors_of
 from .passes import Draft, Pass
 from .pattern_matching import made_by, number_of
-from .plain_nodes import ALL, is_plain, normal_arguments
+from .rewritable_nodes import ALL, is_plain, normal_arguments
 
 
 class Simplification(Pass):

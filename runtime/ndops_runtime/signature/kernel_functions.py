@@ -56,7 +56,7 @@ def _absolute(name: str, package: str | None) -> str:
         raise NotWritten(f"{name} lies outside the top package of {package}") from None
 
 
-class Late:
+class LazyFunction:
     """A function beside a kernel, which is looked up when it is called."""
 
     def __init__(self, module: object, name: str) -> None:

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from ..formats.flat_steps import Link
-from ..formats.frames import FlatNode, Key, Role, branch_constant, build_flat_graph
 from ..formats.model import Leftovers
-from ..formats.samediff.java_nodes import note_source
+from ..formats.samediff.nodes_from_java import note_source
 from ..formats.samediff.unknown_ops import add_kept
+from ..formats.switch_merge import FlatNode, Key, Role, branch_constant, build_flat_graph
+from ..ir.branch_values import visible
 from ..ir.program import Program
-from ..ir.scopes import visible
 from ..ir.variable import Variable, map_leaves
 from ..ops import op as ops
 from ..ops import registry

@@ -11,5 +11,6 @@ from ..ir.variable import restore_variable as _in_graph
 from ..ops.op import restore_op as _restore
 from ..ops.registry import restore_class as _defined_class
 from ..signature.descriptor import _Required
+from ..signature.kernel_functions import LazyFunction as Late
 from ..signature.kernel_functions import LazyModule as KernelModule
 from ..training.progress import Progress

@@ -118,7 +118,8 @@ def _cases(descriptor: Descriptor) -> Iterator[Case]:
     if descriptor.contract is None:
         return
     stated = " ".join(filter(None, descriptor.contract.inputs.values()))
-    # The cases with no words vary sizes and elements. It is no gap if the conditions rule them out.
+    # These cases only vary sizes and elements. They have no description, so they are not reported
+    # as untested if the op's conditions rule them out.
     yield from (Case("", given=shaped, largest=largest) for largest in (3, 3, 12, 12))
     yield Case("", given=shaped, has_ones=True)
     if re.search(r"\.\.\.|(^| )\*", stated):

@@ -17,7 +17,7 @@ from ..public_paths import public
 from .evaluation import loss_of_all
 from .fitting import History, Watcher, current_fit
 from .progress import change_progress, progress_in, progress_of
-from .settings import check_count, check_number
+from .setting_checks import check_count, check_number
 from .weights import weights_by_name
 
 

@@ -24,7 +24,7 @@ from ..ir.variable import Variable, map_leaves
 from ..ops import eager_execution
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
-from ..optimizing.plain_nodes import is_plain
+from ..optimizing.rewritable_nodes import is_plain
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array

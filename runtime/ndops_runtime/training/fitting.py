@@ -28,7 +28,7 @@ from .optimizers import Optimizer
 from .progress import Progress, change_progress, progress_of
 from .progress_bar import Bar
 from .resuming import starting_point
-from .settings import check_count, check_number
+from .setting_checks import check_count, check_number
 from .steps import NotFinite, StepPlan
 
 _SAMPLED = 16

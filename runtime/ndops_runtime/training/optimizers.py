@@ -16,7 +16,7 @@ from ..ops.catalogue import catalogue
 from ..public_paths import public
 from ..values.types import Array
 from .schedules import Setting, value_of
-from .settings import check_fields, check_number
+from .setting_checks import check_fields, check_number
 
 State = dict[str, Array]
 

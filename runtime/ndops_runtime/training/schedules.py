@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from ..errors import GraphError
 from ..public_paths import public
-from .settings import (
+from .setting_checks import (
     Amount,
     AtLeast,
     Count,

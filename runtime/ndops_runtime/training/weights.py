@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import GraphError
-from ..ir import scopes
+from ..ir import branch_values
 from ..ir.edits import editing
 from ..ir.program import Program
 from ..ir.variable import Variable
@@ -55,7 +55,7 @@ def add_update(target: Variable, value: object) -> None:
         if program.block.loops or new.block.loops:
             raise GraphError(f"{target!r} cannot be updated inside a loop")
         if program.block is not program.top:  # it is to happen only if this branch is taken
-            new = scopes.visible(new)
+            new = branch_values.visible(new)
             if new.block is not program.block:
                 with program.hiding():
                     new = catalogue.ops.Identity(new).output_variable()

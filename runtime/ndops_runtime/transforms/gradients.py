@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ..errors import GraphError, MissingGradientError, OpError
 from ..formulas.expansion import expand_definition
-from ..ir import control_flow, list_gradient_ops, scopes
+from ..ir import branch_values, control_flow, list_gradient_ops
 from ..ir.edits import adopt
 from ..ir.error_locations import failure_at
 from ..ir.nodes import Block, Node, upstream
@@ -51,8 +51,8 @@ def backward(
         for block in variable.block.outward():
             if block in current.outward():
                 break
-            scopes.holder_of(block, variable)  # refuses a value inside a loop
-    losses = list(map(scopes.visible, losses))
+            branch_values.holder_of(block, variable)  # refuses a value inside a loop
+    losses = list(map(branch_values.visible, losses))
     needed = needs(losses)
     nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
     return pull_back(
@@ -159,7 +159,7 @@ def _varying_inputs(node: Node, varying: set[Variable]) -> set[Variable]:
 
 
 def _as_floats(value: Variable) -> Variable:
-    """Levels in the dtype of their gradient."""
+    """Cast quantised integers to float32, which is the dtype of their gradient."""
     return value if gradient_rules.can_vary(value) else catalogue.base.cast(value, dtypes.FLOAT32)
 
 
@@ -223,7 +223,7 @@ def _by_rule(node: Node, grads: Sequence[Variable | None], wanted: set[Variable]
                 f"where it is zero, {rule} must give None"
             )
         if (grad := gradient_rules.gradient_for(op, argument, gradients)) is not None:
-            yield argument.variable, scopes.visible(grad)
+            yield argument.variable, branch_values.visible(grad)
 
 
 def _through_block(

@@ -157,7 +157,7 @@ def constant(value: object) -> Any:
     found = known(value)
     if found is not None or not isinstance(value, Variable):
         return found
-    with_defaults = Constants()  # in which no value was left open
+    with_defaults = Constants()  # a fresh evaluator, which ignores `left_open`
     array = with_defaults.value_of(value.materialize())
     if array is None:
         refuse(f"its input {value.name!r} must be a constant, but only a run can tell it")

@@ -23,8 +23,8 @@ from ...values.specs import TensorSpec
 from ...values.types import DType
 from ..flat_steps import Rebuilder, steps
 from .arrays import from_file_dtype, read_array
-from .java_nodes import JavaNode, add_java_node, as_java_node
 from .named_arguments import describe_op, from_json, rebuild_op, to_json, variable_names_in
+from .nodes_from_java import JavaNode, add_java_node, as_java_node
 from .tables import Damaged, Record
 from .unknown_ops import add_kept
 

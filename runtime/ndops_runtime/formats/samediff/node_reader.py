@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from ...errors import OpError
+from ...ir.branch_values import visible
 from ...ir.program import Program
-from ...ir.scopes import visible
 from ...ir.variable import Variable
 from ...values import dtypes
 from ...values.specs import TensorSpec
-from ..frames import FlatNode, Key, Role, branch_constant, build_flat_graph
+from ..switch_merge import FlatNode, Key, Role, branch_constant, build_flat_graph
 from .arrays import read_array
-from .java_nodes import JavaNode, add_java_node, class_named
 from .named_arguments import variable_names_in
 from .ndops_record import CustomOps, Json, add_described
+from .nodes_from_java import JavaNode, add_java_node, class_named
 from .properties import properties_of
 from .tables import LOGIC, VARIABLE_KINDS, Damaged, Record, numbers_in
 

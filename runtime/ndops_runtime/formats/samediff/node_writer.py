@@ -1,6 +1,6 @@
 """Write a graph as the flat list of variables and nodes that Java runs.
 
-Branches and loops become switches, merges and frames, which `formats/frames.py` describes.
+Branches and loops become switches, merges and frames, which `formats/switch_merge.py` describes.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from ...values import dtypes
 from ...values.types import Array, DType
 from ..model import Model
 from .arrays import code_in_file, to_file_dtype, write_array
-from .java_nodes import as_java_node
+from .nodes_from_java import as_java_node
 from .op_fields import op_fields
 from .op_hash import op_hash
 from .properties import property_records

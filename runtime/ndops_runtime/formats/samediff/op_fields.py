@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...ops.op import Op, is_from_catalogue
 from ...signature.slots import Slots
 from .arrays import code_in_file
-from .java_nodes import class_named
 from .legacy_ops import legacy_fields, legacy_identity, legacy_properties
+from .nodes_from_java import class_named
 from .op_hash import op_hash
 from .properties import java_properties, property_records
 from .tables import CUSTOM, USER_DEFINED, Record

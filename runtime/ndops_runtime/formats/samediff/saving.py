@@ -18,9 +18,9 @@ from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
 from .java.lowering import lower_graph
-from .java_nodes import as_java_node
 from .ndops_record import own_record
 from .node_writer import NodeWriter
+from .nodes_from_java import as_java_node
 from .resume_record import resume_fields
 from .training_config import config_fields, training_troubles
 

@@ -17,8 +17,8 @@ from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, fits, same_kind
 from ..conversion import tools
 from ..conversion.foreign_nodes import ForeignNode
-from ..frames import FlatNode, Key, build_flat_graph
 from ..importing.importer import Importer, NodeRefused
+from ..switch_merge import FlatNode, Key, build_flat_graph
 from . import assertions, messages
 from .graph_defs import (
     Body,

@@ -1,4 +1,4 @@
-"""Describe TensorFlow's Switch, Merge and loop nodes to `frames.py`, which builds the blocks."""
+"""Describe TensorFlow's Switch, Merge and loop nodes to `formats/switch_merge.py`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from ...ir.program import Program
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
-from ..frames import FlatNode, Key, Role, branch_constant
+from ..switch_merge import FlatNode, Key, Role, branch_constant
 from . import assertions, messages
 from .graph_defs import NodeDef, Port, refuse_other_attributes
 from .messages import Damaged

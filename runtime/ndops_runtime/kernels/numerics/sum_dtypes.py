@@ -8,7 +8,7 @@ import numpy as np
 from ...values.dtypes import FLOAT64, total_dtype
 from ...values.types import Array, DType
 
-_FEW = 128  # elements, on which Python's integers end sooner than NumPy's calls
+_FEW = 128  # Up to so many elements, Python's numbers are faster than NumPy.
 
 
 def sum_bound(x: Array) -> float:

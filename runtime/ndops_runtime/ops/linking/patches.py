@@ -13,7 +13,7 @@ from ...formulas.definitions import specs_by_rule
 from ...ir.variable import Variable
 from ...signature import binding
 from ...signature.descriptor import Parameter
-from ...signature.kernel_functions import Late, NotWritten, call_by_name, parameter_names
+from ...signature.kernel_functions import LazyFunction, NotWritten, call_by_name, parameter_names
 from ...values.specs import TensorSpec
 from ...values.types import DType, TensorList
 from ..catalogue import catalogue
@@ -107,7 +107,7 @@ def by_own_kernel(op: Op) -> Any:
 @functools.cache
 def _on_arrays(definition: Callable[..., Any]) -> Callable[..., Any]:
     """A definitionFunction is only ever given Variables."""
-    return catalogue.function(definition) if isinstance(definition, Late) else definition
+    return catalogue.function(definition) if isinstance(definition, LazyFunction) else definition
 
 
 def _refuse_what_would_be_ignored(op: Op, taken: Sequence[str] | None) -> None:

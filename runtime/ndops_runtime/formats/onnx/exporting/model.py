@@ -11,8 +11,8 @@ import numpy as np
 
 from ....errors import GraphError
 from ....ir.list_gradient_ops import is_list
+from ....ir.local_file_names import LocalText
 from ....ir.nodes import Node
-from ....ir.private_paths import LocalText
 from ....ir.program import Program
 from ....ir.variable import Variable
 from ....transforms.subgraphs import extract_subgraph

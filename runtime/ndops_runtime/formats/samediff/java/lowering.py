@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from ....errors import GraphError, OpError
 from ....formulas.expansion import expand_definition
+from ....ir.branch_values import visible
 from ....ir.nodes import Block, Node
 from ....ir.program import Program
-from ....ir.scopes import visible
 from ....ir.structural_ops import Absent, BuiltIn, Cond, Taken, While
 from ....ir.variable import Variable, map_leaves
 from ....ops import op as ops
@@ -79,7 +79,7 @@ class _Lowering:
         self._values = values_of(source)
         self._varying: dict[Variable, bool | None] = {}
         self._surrogates: dict[Variable, Variable] = {}
-        """For levels on the way to a loss, the floats that take their gradient."""
+        """For each quantised tensor that leads to a loss, the floats that carry its gradient."""
         everything = Needs(set(self._values), set(source.top.walk()))
         place = _Place(_on_float_paths(source.losses))
         self._copier = Transplant(source, everything, partial(self._rewrite, place))
@@ -115,7 +115,7 @@ class _Lowering:
         if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
             copier.copy(branch)
             return self._as_outputs_of([copier[result] for result in branch.results], node, start)
-        sources = {self._rests_on(copier[variable]) for variable in node.inputs} - {None}
+        sources = {self._depends_on_weight(copier[variable]) for variable in node.inputs} - {None}
         job = _Job(place.root or node, bool(sources) and node in place.to_loss, True in sources)
         if isinstance(node.op, While) and node in place.to_loss:
             job = _Job(job.root, True, True)  # Java enters it even if it rests on no weight
@@ -171,7 +171,7 @@ class _Lowering:
         self._varying.update(dict.fromkeys(exact, job.has_weights))
         return exact
 
-    def _rests_on(self, variable: Variable) -> bool | None:
+    def _depends_on_weight(self, variable: Variable) -> bool | None:
         """True if it depends on a weight, False if only on placeholders, and None if on neither."""
         if variable not in self._varying:
             # Values are asked for in order, so those before it are known.
@@ -265,7 +265,7 @@ class _Lowering:
         """Give each of the node's outputs a new value, with the source's dtype and shape."""
         outputs: list[Variable] = []
         for value, output in zip(made, node.outputs, strict=True):
-            self._rests_on(value)
+            self._depends_on_weight(value)
             if value.dtype != output.dtype and output.dtype.kind != "U":
                 value = catalogue.base.cast(value, output.dtype)
             elif value.node is None or value.serial <= start or value in outputs:

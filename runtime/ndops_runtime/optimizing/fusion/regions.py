@@ -1,7 +1,8 @@
 """Find regions of elementwise ops and of ops along the last axis, and make one node of each.
 
-The nodes of a block are taken in order. A step joins the regions that it reads, until a node
-outside reads one of them. So a region can stand where its last node stood.
+The nodes are visited in running order. One that can be fused merges with the regions of its inputs.
+A region is closed once a node outside it reads one of its values, so it can stand where its last
+node stood.
 """
 
 from __future__ import annotations
@@ -9,15 +10,15 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator, Sequence
 
-from ..ir.nodes import Block, Node
-from ..ir.variable import Variable
-from ..ops.catalogue import catalogue
-from . import block_schedules
-from .block_schedules import Routine
-from .block_steps import TOTALS, Step, step_of, tensors_of, total_of_product
-from .passes import Draft, Fused, Pass
-from .pattern_matching import made_by
-from .plain_nodes import ALL, is_plain
+from ...ir.nodes import Block, Node
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
+from ..passes import Draft, Fused, Pass
+from ..pattern_matching import made_by
+from ..rewritable_nodes import ALL, is_plain
+from . import cache_blocks
+from .cache_blocks import Routine
+from .steps import TOTALS, Step, step_of, tensors_of, total_of_product
 
 
 class RegionFusion(Pass):
@@ -46,7 +47,7 @@ class RegionFusion(Pass):
     def _with_totals_read_late(self, nodes: Sequence[Node]) -> Iterator[Node]:
         """Move small nodes that read a total to just before they are needed.
 
-        A total is known only after the last block, so a node that reads it ends the total's region.
+        A total is known only after all rows have run, so a node that reads it closes its region.
         """
         waiting: dict[Node | None, None] = {}
         for node in nodes:
@@ -102,7 +103,7 @@ class RegionFusion(Pass):
     def _is_worth_fusing(self, region: Sequence[Node]) -> bool:
         values = [x for node in region for x in (*tensors_of(node), *node.outputs)]
         sizes = [x.spec.size for x in values if x.dtype.kind == "f"]
-        is_large = any(size is None or size >= block_schedules.LEAST for size in sizes)
+        is_large = any(size is None or size >= cache_blocks.LEAST for size in sizes)
         return is_large and (len(region) > 1 or self._steps[region[0]].store is not None)
 
     def rewrite(self, node: Node) -> Sequence[Variable | None] | None:

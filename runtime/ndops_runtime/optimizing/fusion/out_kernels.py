@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..kernels.numerics.row_sums import row_sums
-from ..values.types import Array
+from ...kernels.numerics.row_sums import row_sums
+from ...values.types import Array
 
 STORES: dict[str, Callable[..., object]] = {
     "subtract": np.subtract,

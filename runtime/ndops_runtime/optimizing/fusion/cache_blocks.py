@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import BAD_CALL
-from ..kernels.numerics import threads
-from ..kernels.numerics.blocks import LONG_ROW, unbuffered_rows
-from ..values.types import Array, DType
-from .block_steps import Step
+from ...errors import BAD_CALL
+from ...kernels.numerics import threads
+from ...kernels.numerics.blocks import LONG_ROW, unbuffered_rows
+from ...values.types import Array, DType
+from .steps import Step
 
 LEAST = 2**12
 """On fewer elements, the kernels are quicker by themselves."""
@@ -221,7 +221,7 @@ class _Schedule:
         cut, repeated = self._sources(inputs, keys[-1], axis)
         is_in_c_order = self._order == sorted(self._order)
         transposed = [at for at, x in cut.items() if is_in_c_order and _is_transposed(x)]
-        # An output's own block serves as scratch until its turn comes, and so does a spare input's.
+        # Earlier steps may store their results in an output's memory, or in a spare input's.
         final = {self._homes.get(at) for at in routine.outputs}
         for buffer, owner in enumerate(self._owners):
             if buffer in final or owner < len(inputs):

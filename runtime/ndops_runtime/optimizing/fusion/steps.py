@@ -8,20 +8,20 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import BAD_CALL
-from ..ir.nodes import Node
-from ..ir.variable import Variable, variables_of
-from ..kernels.arguments.subscripts import Masks, subscript
-from ..kernels.numerics.blocks import MANY
-from ..kernels.numerics.row_sums import row_sums
-from ..ops import op as ops
-from ..signature import binding
-from ..signature.kernel_functions import parameter_names
-from ..values import dtypes
-from ..values.specs import sorted_axes
-from ..values.types import Array, DType
-from .block_kernels import STORES, row_norms, row_totals
-from .plain_nodes import conversion_of, is_plain, is_settled, option_value
+from ...errors import BAD_CALL
+from ...ir.nodes import Node
+from ...ir.variable import Variable, variables_of
+from ...kernels.arguments.subscripts import Masks, subscript
+from ...kernels.numerics.blocks import MANY
+from ...kernels.numerics.row_sums import row_sums
+from ...ops import op as ops
+from ...signature import binding
+from ...signature.kernel_functions import parameter_names
+from ...values import dtypes
+from ...values.specs import sorted_axes
+from ...values.types import Array, DType
+from ..rewritable_nodes import conversion_of, is_plain, is_settled, option_value
+from .out_kernels import STORES, row_norms, row_totals
 
 _ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "cumprod", "concat", "stack")
 TOTALS = ("reduce_sum", "reduce_mean")

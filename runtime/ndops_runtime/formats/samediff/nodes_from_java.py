@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...errors import BAD_CALL
+from ...ir.branch_values import visible
 from ...ir.nodes import Node
 from ...ir.program import Program
-from ...ir.scopes import visible
 from ...ir.variable import Variable, variables_in
 from ...ops import op as ops
 from ...ops.catalogue import catalogue

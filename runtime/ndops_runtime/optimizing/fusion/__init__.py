@@ -1,0 +1,1 @@
+"""Fuse chains of ops into regions, which run in blocks that fit the cache."""
