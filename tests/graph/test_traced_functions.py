@@ -15,6 +15,11 @@ from ndops import base, math, nn, random
 from ndops_runtime.graph.traced_functions import MOST_TRACES
 
 X = np.array([[1.0, -2.0, 3.0], [0.5, 4.0, -1.0]])
+TWO_DRAWS = """opList {
+  name: "noisy" argDescriptor { name: "x" argType: INPUT_TENSOR dtypes: FLOATS }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR
+                  definition: "x + random.normal(x.shape) - random.normal(x.shape)" }
+}"""
 
 
 @ndops.function
@@ -78,6 +83,25 @@ def test_each_call_draws_afresh_from_the_shared_seed(noisy):
     first, second = traced(zeros), traced(zeros)
     random.set_seed(3)
     assert (first != second).any() and (traced(zeros) == first).all()
+
+
+def test_a_seeded_op_draws_what_it_draws_on_arrays():
+    def seeded(x):
+        return nn.dropout(x, 0.5, seed=1) + random.normal(x.shape, seed=-2)
+
+    ones, traced = np.ones(64), ndops.function(seeded)
+    for _ in range(2):
+        assert_array_equal(traced(ones), seeded(ones))
+        _, grad = ndops.value_and_grad(lambda x: seeded(x).sum())(ones)
+        assert_array_equal(grad, nn.dropout(ones, 0.5, seed=1))
+
+
+@pytest.mark.parametrize("size", [64, 2**15])
+def test_only_the_ops_with_no_seed_draw_afresh(library, size):
+    noisy = library(TWO_DRAWS, "two_draws").base.noisy
+    both, zeros = ndops.function(lambda x: (noisy(x, seed=5), noisy(x))), np.zeros(size)
+    first, second = both(zeros), both(zeros)
+    assert first[0].any() and (first[0] == second[0]).all() and (first[1] != second[1]).all()
 
 
 def test_the_gradient_sees_the_draw_of_the_value():

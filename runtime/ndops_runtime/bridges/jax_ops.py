@@ -40,7 +40,7 @@ class JaxFunction(TracedFunction):
         if trace.is_random:
             raise OpError(
                 "JAX takes a function for pure, so it cannot draw afresh in each call; draw with "
-                "jax.random, and pass the numbers in"
+                "jax.random and pass the numbers in, or give each random op a seed"
             )
         return trace.nest(_differentiable(trace)(*tensors))
 

@@ -63,7 +63,7 @@ class Compiler:
         self._feeds = {placeholder: at for at, placeholder in enumerate(placeholders)}
         outputs, needed = draft.roots[:count], needs(draft.roots)
         self._needed, self._outputs, self._inputs = needed, set(outputs), draft.inputs
-        self._stopwatch = stopwatch
+        self._program, self._stopwatch = draft.program, stopwatch
         self._indent = ""
         self._trips: list[str] = []
         self._sizes = SizeSources()
@@ -285,7 +285,9 @@ class Compiler:
 
     def _argument(self, parameter: Parameter, value: object, shared: DType | None) -> str:
         if parameter.kind == "seed":
-            key = ", ".join([self._global(value), "draw", *self._trips])
+            # Draw 0 gives the numbers that the seed gives on arrays.
+            draw = "draw" if self._program.draws_afresh(value) else "0"
+            key = ", ".join([self._global(value), draw, *self._trips])
             return f"{self._global(plan_helpers.random_generator)}({key})"
         if type(value) is tuple and (
             parameter.is_tensors or any(isinstance(member, Variable) for member in value)

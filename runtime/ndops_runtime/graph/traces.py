@@ -41,7 +41,12 @@ class TracedCall:
         self.inputs, self._program, self._layout = inputs, program, layout
         self.outputs: list[Variable] = [leaf for leaf in leaves(layout) if leaf is not None]
         nodes = list(program.top.walk())
-        self.is_random = any(node.call.descriptor.is_random for node in nodes)
+        self.is_random = any(
+            program.draws_afresh(node.call.arguments[parameter.name])
+            for node in nodes
+            for parameter in node.call.descriptor.parameters
+            if parameter.kind == "seed"
+        )
         effects = [node.outputs[0] for node in nodes if node.call.descriptor.has_effects]
         self.plan = Plan(program, self.outputs, effects=effects)
         self.pullback = functools.cache(self._pullback)
@@ -111,6 +116,7 @@ def trace_call(
     `arguments` is the pair `(args, kwargs)`, and `specs` are those of the tensors in it.
     """
     program = Graph(seed=0).__ndops__
+    program.varying_seeds = set()
     inputs = [_placeholder(program, f"input_{at}", spec) for at, spec in enumerate(specs)]
     waiting = iter(inputs)
     positional, named = nested_map(

@@ -82,6 +82,11 @@ class Program:
         self.onnx_metadata = ""
         self.state = State({})
         self.seed = seed
+        self.varying_seeds: set[int] | None = None
+        """The seeds whose nodes draw afresh in each run. None stands for all, as in a `Graph`.
+
+        In a traced function, a node that the user gave a seed draws as it does on arrays.
+        """
         self.draws = 0
         """The number of runs that drew random numbers."""
         self.generation = seeds.generation()
@@ -390,7 +395,7 @@ class Program:
             if isinstance(value, Variable):
                 arguments[name] = branch_values.visible(value)
             elif parameter.kind == "seed" and not isinstance(value, int):
-                arguments[name] = self._node_seed(op, value)
+                arguments[name] = self.new_seed(op, value)
             elif name == "training" and value is None and _drops_in_training(op):
                 arguments[name] = self.training_flag()
             elif parameter.kind == "tensor" and isinstance(value, np.ndarray):
@@ -406,15 +411,24 @@ class Program:
             return op
         return ops.from_checked_arguments(type(op), arguments, ops.state_of(op))
 
-    def _node_seed(self, op: Op, generator: np.random.Generator | None) -> int:
+    def new_seed(self, op: Op, generator: np.random.Generator | None) -> int:
         trace = current_trace()
         if generator is None and trace and trace.program is self and trace.seed is not None:
-            return trace.next_seed(is_defined=op.descriptor.definition is not None)
-        if generator is None:
-            if self.seed is None:
-                self.seed = seeds.fresh()
-            generator = np.random.default_rng([self.seed % 2**64, self.serial])
-        return int(generator.integers(2**63))
+            seed = trace.next_seed(is_defined=op.descriptor.definition is not None)
+            if not self.draws_afresh(trace.seed):
+                return seed
+        else:
+            if generator is None:
+                if self.seed is None:
+                    self.seed = seeds.fresh()
+                generator = np.random.default_rng([self.seed % 2**64, self.serial])
+            seed = int(generator.integers(2**63))
+        if self.varying_seeds is not None:
+            self.varying_seeds.add(seed)
+        return seed
+
+    def draws_afresh(self, seed: object) -> bool:
+        return self.varying_seeds is None or seed in self.varying_seeds
 
 
 def _drops_in_training(op: Op) -> bool:

@@ -153,16 +153,16 @@ def _run_as_plan(cls: type[Op], arguments: Arguments) -> Any:
 
 @functools.cache
 def _traced_expansion(cls: Any) -> Any:
-    from ..formulas.expansion import (
-        expand_definition,  # small calls never need it, so it loads late
-    )
+    # Small calls never need it, so it loads late.
+    from ..formulas.expansion import expand_definition
 
     def expansion(**arguments: Any) -> Any:
         trace = current_trace()
         assert trace is not None
-        op = ops.from_checked_arguments(
-            cls, arguments | {"seed": 0} if cls.descriptor.is_random else arguments
-        )
+        op = ops.from_checked_arguments(cls, arguments)
+        if cls.descriptor.is_random:  # the caller's generator picks the draw of each run
+            seed = trace.program.new_seed(op, None)
+            op = ops.from_checked_arguments(cls, arguments | {"seed": seed})
         outputs = ops.by_output(op, expand_definition(op, program=trace.program))
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 

@@ -125,6 +125,7 @@ class Transplant(Copier):
     def __init__(self, source: Program, needed: Needs, rewrite: Rewrite | None = None) -> None:
         program = Program(source.seed)
         program.draws, program.serial = source.draws, source.serial
+        program.varying_seeds = source.varying_seeds
         program.suffixes, program.optimizes = dict(source.suffixes), source.optimizes
         super().__init__(program, needed, None, rewrite)
         self._source = source
