@@ -149,3 +149,12 @@ def test_a_new_dependency_is_breaking(project):
     alone, dependent = defined("x"), f'dependency: "{name}"\n' + defined("x")
     assert changes(project, alone, dependent, 1)[0]["message"] == "new dependency"
     assert changes(project, dependent, alone, 0)[0]["message"] == "dependency removed"
+
+
+def test_a_renamed_parameter_is_one_change_though_formulas_use_it(project):
+    def named(name):
+        option = unnumbered(name, "DOUBLE", "doubleValue: 1")
+        return defined(f"x * {name}", option, f'require: "{name} >= 0"')
+
+    found = changes(project, named("sigma"), named("std"), status=1)
+    assert [change["message"] for change in found] == ["parameter sigma renamed to std"]

@@ -45,7 +45,10 @@ _KEEP_VALUES = "restore it, or tell your users that results change"
 
 def differences(old: Package, new: Package) -> list[Difference]:
     found = []
-    other_values = value_changes(old, new)
+    # Formulas are compared as if each renamed parameter had been given its formerName.
+    before = {new.by_name[op.name].name: op for op in old.ops if op.name in new.by_name}
+    as_renamed = (_with_former_names(before.get(op.name, op), op) for op in new.ops)
+    other_values = value_changes(old, replace(new, ops=tuple(as_renamed)))
     successors = {op.name: new.by_name.get(op.name) for op in old.ops}
     kept = {op.name for op in successors.values() if op}
     added = [op for op in new.ops if op.name not in kept]
@@ -91,8 +94,8 @@ def _op_changes(old: Op, new: Op) -> Iterator[Change]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
     yield from _result_changes(old, new)
-    yield from contract_changes(old, new)
-    yield from behaviour_changes(old, new)
+    yield from contract_changes(old, _with_former_names(old, new))
+    yield from behaviour_changes(old, _with_former_names(old, new))
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
     if _docs(old) != _docs(new):
@@ -164,33 +167,47 @@ def _name_changes(old: Op, new: Op) -> Iterator[Change]:
         yield f"alias {alias} added", ""
 
 
+def _by_any_name(op: Op) -> dict[str, Parameter]:
+    return {name: one for one in op.parameters for name in (*one.former_names, one.name)}
+
+
+def _unmarked_renames(old: Op, new: Op) -> dict[str, Parameter]:
+    """For each parameter that is gone, the new one that has taken its slots."""
+    by_name = _by_any_name(new)
+    kept = {by_name[one.name].name for one in old.parameters if one.name in by_name}
+    added = {one.slots: one for one in new.parameters if one.name not in kept and one.schema_name}
+    return {
+        one.name: added[one.slots]
+        for one in old.parameters
+        if one.name not in by_name and one.slots in added and one.schema_name
+    }
+
+
+def _with_former_names(old: Op, new: Op) -> Op:
+    former = {now.name: was for was, now in _unmarked_renames(old, new).items()}
+    parameters = (
+        one._replace(former_names=(*one.former_names, former[one.name]))
+        if one.name in former
+        else one
+        for one in new.parameters
+    )
+    return replace(new, parameters=tuple(parameters)) if former else new
+
+
 def _parameter_changes(old: Op, new: Op) -> Iterator[Change]:
-    by_name = {
-        name: parameter
-        for parameter in new.parameters
-        for name in (*parameter.former_names, parameter.name)
-    }
-    kept = {
-        by_name[parameter.name].name for parameter in old.parameters if parameter.name in by_name
-    }
-    added = {
-        parameter.slots: parameter
-        for parameter in new.parameters
-        if parameter.name not in kept and parameter.schema_name
-    }
-    renamed = set()
+    by_name, renames = _by_any_name(new), _unmarked_renames(old, new)
+    successors = set()
     for before in old.parameters:
-        after = by_name.get(before.name)
-        if after is None and before.slots in added and before.schema_name:
-            after = added[before.slots]
-            renamed.add(after.name)
+        after = by_name.get(before.name) or renames.get(before.name)
+        if after is None:
+            yield f"parameter {before.name} removed", _remedy_for(before, _keep(before))
+            continue
+        successors.add(after.name)
+        if before.name in renames:
             yield (
                 f"parameter {before.name} renamed to {after.name}",
                 f"give {after.schema_name} formerName: {flat(literal(before.schema_name))}",
             )
-        elif after is None:
-            yield f"parameter {before.name} removed", _remedy_for(before, _keep(before))
-            continue
         elif after.name != before.name:
             yield (
                 f"parameter {before.name} renamed to {after.name}; the former name still works",
@@ -199,12 +216,12 @@ def _parameter_changes(old: Op, new: Op) -> Iterator[Change]:
         for message, remedy in _one_parameter(before, old, after, new):
             yield f"parameter {after.name}: {message}", remedy and _remedy_for(before, remedy)
     for parameter in new.parameters:
-        if parameter.name not in kept | renamed and parameter.required:
+        if parameter.name not in successors and parameter.required:
             yield (
                 f"new required parameter {parameter.name}",
                 "give it a default, or argOptional: true",
             )
-        elif parameter.name not in kept | renamed:
+        elif parameter.name not in successors:
             yield f"new optional parameter {parameter.name}", ""
 
 
