@@ -73,6 +73,12 @@ def test_a_users_ops_come_from_the_module_that_is_named(project):
     assert project.python(*command).stdout == "wrote own.onnx\n"
     np.testing.assert_array_equal(run_model("own.onnx", FEEDS)["y"], 2 * FEEDS["x"])
 
+    (project.folder / "src").mkdir()
+    (project.folder / "pkg").rename(project.folder / "src/pkg")  # as in a project
+    show = "-m", "ndops_codegen", "show", "own.fb"
+    assert "--import" in project.python(*show).stdout
+    assert "Cannot run" not in project.python(*show, "--import", "pkg").stdout
+
 
 @pytest.mark.parametrize(
     ("arguments", "message"),

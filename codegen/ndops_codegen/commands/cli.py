@@ -32,7 +32,7 @@ def _finish(work: Callable[[], int | None]) -> None:
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ndops")
 def main() -> None:
-    """Generate typed Python from an ND4J-style op schema.
+    """Generate a typed Python library of array ops from a schema.
 
     A SCHEMA is a text or binary protobuf file, a folder of them, or an nd4j-api jar.
 
@@ -169,6 +169,13 @@ _schema_option = click.option(
     type=_PATH,
     help="Look here, not in the project and the catalogue.",
 )
+_import_option = click.option(
+    "--import",
+    "modules",
+    metavar="MODULE",
+    multiple=True,
+    help="Import this first, for a model with ops of your own.",
+)
 
 
 @main.command("list")
@@ -187,7 +194,8 @@ def list_command(word: str | None, schemas: tuple[Path, ...]) -> None:
 @main.command()
 @click.argument("name", metavar="OP|FILE")
 @_schema_option
-def show(name: str, schemas: tuple[Path, ...]) -> None:
+@_import_option
+def show(name: str, schemas: tuple[Path, ...], modules: tuple[str, ...]) -> None:
     """Print an op's signature and docs, or a model's summary.
 
     A model is a SameDiff file, an ONNX file, a GraphDef or a SavedModel's folder.
@@ -195,7 +203,7 @@ def show(name: str, schemas: tuple[Path, ...]) -> None:
     from .list_and_show import show_op
     from .model_files import is_model, show_model
 
-    _finish(lambda: show_model(Path(name)) if is_model(name) else show_op(name, schemas))
+    _finish(lambda: show_model(Path(name), modules) if is_model(name) else show_op(name, schemas))
 
 
 @main.command()
@@ -205,9 +213,7 @@ def show(name: str, schemas: tuple[Path, ...]) -> None:
 @click.option("--opset", type=int, help="The opset of an ONNX file that is written.")
 @click.option("--signature", metavar="KEY", help="The signature of a SavedModel that is read.")
 @click.option("--trainable", is_flag=True, help="Make an imported model's floats weights.")
-@click.option(
-    "--import", "modules", metavar="MODULE", multiple=True, help="It has the model's ops."
-)
+@_import_option
 def convert(source: Path, target: Path, modules: tuple[str, ...], **options: Any) -> None:
     """Convert a model to a SameDiff file (.fb) or to ONNX (.onnx).
 

@@ -33,7 +33,10 @@ def _load(source: str | None, options: PackageOptions | None) -> Package:
         settings = settings_at(source)
         files, options = _schema_at(source, settings.schemas, report), settings.options
     else:
-        raise CommandError(f"{source}: error: there is no such file, and no such revision in git")
+        raise CommandError(
+            f"{source}: error: there is no such file, and no such revision in git, "
+            "or this folder is in no git repository"
+        )
     package = check_files(files, report, options)
     refuse_errors(report)
     return package

@@ -76,4 +76,5 @@ def init(folder: Path) -> int:
             complain(f"{folder}: the project could not be finished, so its files are removed")
             raise
     say(f"Next, in {folder}: edit schema/{name}.pbtxt; ndops generate --stubs; ndops test")
+    say(f"To import {name}, run this there: pip install -e .")
     return status

@@ -47,6 +47,7 @@ METHODS = frozenset(
     (*_GIVING_BOOLEANS, *_GIVING_POSITIONS, *_GIVING_FLOATS, *_ARRANGING, *_COMPUTING)
 )
 _METHOD_KEYWORDS = ("axis", "axis1", "axis2", "keepdims", "dtype", "ddof", "min", "max")
+_FROM_TORCH = {"dim": "axis", "keepdim": "keepdims"}
 
 
 def function_call(name: str, arguments: Sequence[Value], keywords: list[ast.keyword]) -> Value:
@@ -94,7 +95,9 @@ def method_call(
     owner: Value, name: str, arguments: Sequence[Value], named: dict[str, Value]
 ) -> Value:
     if unknown := named.keys() - _METHOD_KEYWORDS:
-        raise bad_grammar(f"the method {name} takes no {min(unknown)}")
+        word = min(unknown)
+        hint = f"; write {_FROM_TORCH[word]}" if word in _FROM_TORCH else ""
+        raise bad_grammar(f"the method {name} takes no {word}{hint}")
     is_weak = owner.type.is_weak
     receiver = called("_rt.as_tensor", owner.code) if owner.type.kind != Kind.TENSOR else owner.code
     keywords = [ast.keyword(word, value.code) for word, value in named.items()]

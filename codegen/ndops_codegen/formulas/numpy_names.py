@@ -194,7 +194,15 @@ _INSTEAD = {
     "finfo": "dtype_limit(x.dtype, ...)",
     "random.rand": "random.uniform(shape)",
     "random.random": "random.uniform(shape)",
+    "random.uniform": "random.uniform(shape)",
     "random.randn": "random.normal(shape)",
+    "random.normal": "random.normal(shape)",
+    "random.standard_normal": "random.normal(shape)",
+    "average": "x.mean(axis=...)",
+    **dict.fromkeys(
+        ("fft.fft", "fft.ifft", "fft.rfft", "fft.irfft"),
+        "math.fft(z), where the last axis of z holds the real and the imaginary part",
+    ),
 }
 
 

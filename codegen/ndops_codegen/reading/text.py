@@ -68,7 +68,10 @@ def _enum_name(enum: Any, token: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _unknown(name: str, descriptor: Any) -> str:
-    return f"{descriptor.name} has no field {name}{did_you_mean(name, _fields(descriptor))}"
+    hint = did_you_mean(name, _fields(descriptor))
+    if name.startswith("default") and descriptor.name == "ArgDescriptor":
+        hint = "; write a default as int64Value, doubleValue, boolValue or stringValue"
+    return f"{descriptor.name} has no field {name}{hint}"
 
 
 class _Parser:

@@ -52,9 +52,9 @@ def _open_model(
     return Graph.load(path)
 
 
-def summary_of(path: Path) -> str:
-    """The graph's summary. In a SameDiff file, a stand-in takes the place of each custom op."""
-    if _format_of(path) != "samediff":
+def summary_of(path: Path, stand_ins: bool) -> str:
+    """The graph's summary. With `stand_ins`, a SameDiff file's custom ops need not be defined."""
+    if not stand_ins or _format_of(path) != "samediff":
         return _open_model(path).summary()
     return display.summary(load(path, CustomOps({}, stand_ins=True)).program)
 

@@ -126,7 +126,8 @@ def assert_specs_fit(
     for index, (spec, result) in enumerate(zip(specs, results, strict=True)):
         require(
             are_same(spec.dtype, result.dtype),
-            f"output {index} has dtype {result.dtype}, but the shape rule says {spec.dtype}",
+            f"output {index} has dtype {result.dtype}, but the shape rule says {spec.dtype}; "
+            "a kernel should cast its result, as with `.astype(x.dtype)`",
         )
         if isinstance(result, np.ndarray):
             require(
