@@ -79,7 +79,9 @@ KINDS = {
 
 @pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
 def test_a_pickle_names_no_private_module(make):
-    packages = {module.partition(".")[0] for module in modules_named_by(make())}
+    modules = modules_named_by(make())
+    assert not [module for module in modules if module.startswith("ndops.") and "._" in module]
+    packages = {module.partition(".")[0] for module in modules}
     assert "ndops" in packages
     assert packages <= {"ndops", "numpy", "builtins", "pathlib"}
 

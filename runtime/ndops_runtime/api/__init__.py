@@ -132,7 +132,7 @@ def diff_by_definition(op: Op, grads: Sequence[Variable], forward: str = "") -> 
     """A `_bp` op names the class of its `forward` op, which lies in the same package."""
     from ..transforms import definitions
 
-    classes = sys.modules[generated_class(op).__module__.rpartition(".")[0]]
+    classes = sys.modules[generated_class(op).__module__]
     return definitions.diff_by_definition(op, grads, getattr(classes, forward) if forward else None)
 
 

@@ -125,6 +125,8 @@ class Op:
 
     def __init_subclass__(cls, custom_id: str | None = None) -> None:
         if "descriptor" in cls.__dict__:
+            # A pickle then names `package.ops`, which holds the class whatever its namespace.
+            cls.__module__ = re.sub(r"(?<=\.ops)\._\w+$", "", cls.__module__)
             cls.op_name = cls.descriptor.name
             cls.namespace = cls.descriptor.namespace
             cls.function_name = cls.descriptor.function_name

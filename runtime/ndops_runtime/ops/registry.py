@@ -168,7 +168,7 @@ def _place_of(cls: type[Op]) -> dict[str, str]:
         runs = module_name(descriptor.kernels)
     else:
         runs = "catalogue" if descriptor.links_to and not descriptor.definition else ""
-    return {"package": cls.__module__.rpartition(".ops.")[0], "runs": runs}
+    return {"package": cls.__module__.removesuffix(".ops"), "runs": runs}
 
 
 def _from_origin(

@@ -94,8 +94,8 @@ def with_floats(op: Op, dtype: Any) -> Op:
 
 
 def package_of(cls: type[Op]) -> ModuleType:
-    """That of a generated class, which lies in `<package>.ops._<namespace>`."""
-    return importlib.import_module(cls.__module__.rsplit(".", 2)[0])
+    """That of a generated class, whose module is `<package>.ops`."""
+    return importlib.import_module(cls.__module__.removesuffix(".ops"))
 
 
 def call_function(op: Op) -> object:
