@@ -72,6 +72,47 @@ def test_padded_queries_stay_out_of_the_cache(options, positions):
     is_specified = np.arange(3) < lengths[:, None]
     assert_allclose(found[is_specified], wanted[is_specified], atol=1e-5)
     assert_allclose(caches, their_caches, atol=1e-5)
+    assert not found[~is_specified].any()
+
+
+def padded_prompt(dtype):
+    return [
+        *Lots("prompt").floats(3, 2, 4, 16).astype(dtype),
+        None,
+        None,
+        np.int32([3, 1]),
+        np.int32(4),
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"local_window_size": 2}, {"causal": 0}])
+def test_the_padded_queries_of_a_prompt_agree_too(options):
+    inputs, name = padded_prompt(np.float32), MS + "GroupQueryAttention"
+    check_import(*fused_node(name, inputs, outputs=3, **HEADS, **options))
+
+
+@pytest.mark.parametrize("filter_value", [-1e4, -1e9])
+@pytest.mark.parametrize("causal", [0, 1])
+@pytest.mark.parametrize("mask", [[0, 1, 1], [0, 0, 0]])
+def test_float16_scores_are_masked_in_float32(filter_value, causal, mask):
+    lot, options = Lots("float16"), {"unidirectional": causal, "mask_filter_value": filter_value}
+    inputs = [*np.float16(lot.floats(3, 1, 3, 4)), None, np.int32([mask]), None]
+    inputs += [*np.float16(lot.floats(2, 1, 1, 0, 4))]
+    model, feeds = fused_node(MS + "MultiHeadAttention", inputs, num_heads=1, outputs=4, **options)
+    model.graph.output[-1].type.tensor_type.elem_type = onnx.TensorProto.FLOAT16
+    graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)
+    for found in (graph.run(feeds), by_onnxruntime(graph.to_onnx(), feeds)):
+        for name, array in wanted.items():
+            assert_allclose(found[name], array, 2e-3, 2e-3, strict=True)
+
+
+@pytest.mark.parametrize("activation", ["Tanh", "LeakyRelu", "Selu"])
+def test_an_activation_passes_over_the_parameters_that_it_lacks(activation):
+    options = {"activation_alpha": 0.4, "activation_beta": 0.6, "activation_gamma": 0.8}
+    inputs = Lots("surplus").floats(2, 3, 3)
+    check_import(*fused_node(MS + "FusedGemm", inputs, activation=activation, **options))
+    planes = inputs[:, None, None]
+    check_import(*fused_node(MS + "FusedConv", planes, activation="Tanh", activation_params=[0.5]))
 
 
 @pytest.mark.parametrize("number", range(12))
@@ -124,6 +165,53 @@ def test_a_matrix_is_transposed_before_a_vector_too():
     (wanted,) = by_peer("FusedMatMul", matrix, vector[:, None], transA=1)
     assert_allclose(results("FusedMatMul", matrix, vector, transA=1), wanted.T, atol=1e-5)
     assert not np.allclose(by_peer("FusedMatMul", matrix, vector, transA=1), wanted.T, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "more"), [(np.float16, {}), (np.float32, {"qk_output": 2, "outputs": 4})]
+)
+def test_a_padded_query_has_one_window_whatever_the_dtype_and_the_outputs(dtype, more):
+    options = HEADS | {"local_window_size": 1, "outputs": 3}
+    wanted = by_peer("GroupQueryAttention", *padded_prompt(np.float32), **options)[0]
+    inputs, options = padded_prompt(dtype), options | more
+    assert_allclose(results("GroupQueryAttention", *inputs, **options)[0], wanted, atol=2e-3)
+    assert not np.allclose(by_peer("GroupQueryAttention", *inputs, **options)[0], wanted, atol=0.1)
+
+
+def test_onnxruntime_never_writes_the_rows_that_query_seqlens_leaves_out():
+    lot = Lots("unwritten")
+    inputs = [*lot.floats(3, 2, 3, 16), *lot.floats(2, 2, 1, 8, 16), np.int32([6, 2]), np.int32(7)]
+    inputs += [*[None] * 9, np.int32([3, 1])]
+    model, feeds = fused_node(MS + "GroupQueryAttention", inputs, outputs=3, **HEADS)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    binding, output = session.io_binding(), np.full((2, 3, 16), 99, np.float32)
+    for name, feed in feeds.items():
+        binding.bind_cpu_input(name, feed)
+    binding.bind_ortvalue_output("y0", onnxruntime.OrtValue.ortvalue_from_numpy(output))
+    session.run_with_iobinding(binding)
+    assert (output == 99).all(axis=2).tolist() == [[False] * 3, [False, True, True]]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_columns_of_a_rotary_table_beyond_the_rotated_pairs_change_nothing(form):
+    lot, options = Lots("wide table"), {"num_heads": 2, "rotary_embedding_dim": 4}
+    x, positions, wide = lot.floats(1, 2, 3, 8), np.int64([[1, 5, 2]]), tables(lot, 8, 4)
+    (wanted,) = by_peer("RotaryEmbedding", x, positions, *(one[:, :2] for one in wide), **options)
+    model, feeds = fused_node(MS + "RotaryEmbedding", [x, positions, *wide], form, **options)
+    graph = ndops.Graph.from_onnx(model, trainable=True)
+    assert_allclose(graph.run(feeds)["y0"], wanted, atol=1e-5)
+    assert not (graph["x2"].trainable or graph["x3"].trainable)
+    assert not np.allclose(by_onnxruntime(model, feeds)["y0"], wanted, atol=1e-3)
+
+
+def test_an_odd_number_of_features_is_refused_since_onnxruntime_does_not_rotate_them():
+    lot = Lots("odd")
+    x = lot.floats(1, 1, 3, 9)
+    inputs = x, np.int64([[1, 5, 2]]), *tables(lot, 8, 4)
+    lengths = np.linalg.norm([x, *by_peer("RotaryEmbedding", *inputs)], axis=-1)
+    assert not np.allclose(*lengths, atol=1e-3)
+    with pytest.raises(ndops.GraphError, match="pairs"):
+        results("RotaryEmbedding", *inputs)
 
 
 def beam_step(run, mask, bias, beams):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import onnx
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import ndops
 from ndops_runtime.formats.samediff import tables
@@ -93,6 +93,89 @@ def test_a_quantized_mean_counts_what_a_last_window_overhangs():
     assert ours.tolist() == theirs.tolist() == [[[90, 60]]]
 
 
+def case_with_ties(recipe, number):
+    """Its scales are equal, or a power of two apart, so that many values lie between two levels."""
+    op_type, inputs, attributes = RECIPES[recipe](lot := Lots(f"ties {recipe} {number}"))
+    step = np.float32(lot.pick(0.5, 0.3, 0.0173))
+    if recipe == "softmax":
+        inputs[:2] = inputs[0][:, :6, :6] // 100 * 100, 4 * step
+    else:
+        inputs = [
+            x if x is None or x.dtype != np.float32 else np.full_like(x, step * lot.pick(1, 1, 2))
+            for x in inputs
+        ]
+    if op_type.endswith(("Mul", "Conv", "Gemm")):  # large levels would all saturate
+        inputs = [x if x is None or x.dtype.kind == "f" else x % 5 for x in inputs]
+    model, feeds = one_node(op_type, 1, inputs, form=lot.pick("constants", "free"), **attributes)
+    model.opset_import.append(onnx.helper.make_opsetid("", 21))
+    return model, feeds
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    ["two_operands", "joining", "activations", "softmax", "average_pooling", "convolution", "gemm"],
+)
+def test_ties_are_rounded_as_in_onnxruntime(recipe):
+    for number in range(24):
+        model, feeds = case_with_ties(recipe, number)
+        graph, wanted = ndops.Graph.from_onnx(model), by_onnxruntime(model, feeds)["y0"]
+        assert_array_equal(graph.run(feeds)["y0"], wanted, strict=True)
+        assert_array_equal(by_onnxruntime(graph.to_onnx(), feeds)["y0"], wanted, strict=True)
+
+
+@pytest.mark.parametrize("recipe", ["two_operands", "softmax", "average_pooling"])
+def test_an_edited_node_is_exported_in_standard_ops_with_the_same_ties(recipe):
+    for number in range(6):
+        model, feeds = case_with_ties(recipe, number)
+        graph = ndops.Graph.from_onnx(model)
+        if "Where" not in (op_type := model.graph.node[0].op_type):
+            assert [one.op_type for one in graph.to_onnx().graph.node if one.domain] == [op_type]
+        graph.replace("x0", ndops.base.identity(graph["x0"]))
+        exported = graph.to_onnx()
+        assert not any(node.domain for node in exported.graph.node)
+        assert_array_equal(by_onnxruntime(exported, feeds)["y0"], graph.run(feeds)["y0"])
+
+
+@pytest.mark.parametrize("form", ["constants", "free"])
+@pytest.mark.parametrize("options", [{}, {"auto_pad": "SAME_UPPER", "strides": [2, 3]}])
+def test_a_window_of_the_whole_plane_has_the_ties_of_a_global_pool(form, options):
+    inputs = [Lots("plane").bytes(np.uint8, 9, 9, 2, 3), *[np.float32(0.3), np.uint8(7)] * 2]
+    name = MS + "QLinearAveragePool"
+    check_import(*fused_node(name, inputs, form, kernel_shape=[2, 3], **options), 0)
+
+
+@pytest.mark.parametrize(
+    ("node", "slopes"),
+    [
+        ("QLinearAdd(q, s, z, q, s, z, s, z)", [2, 2]),
+        ("QLinearMul(q, s, z, q, s, z, s, z)", [1, 2]),
+        ("QLinearGlobalAveragePool(q, s, z, s, z)", [0.5, 0.5]),
+        ("QLinearAveragePool<kernel_shape = [2], pads = [1, 0]>(q, s, z, s, z)", [1.5, 0.5]),
+    ],
+)
+def test_a_gradient_passes_through_an_op_on_levels(node, slopes):
+    text = f"""g (float[1,1,2] x) => (float[] y) {{
+        q = QuantizeLinear(x, s, z)  r = com.microsoft.{node}  y = DequantizeLinear(r, s, z) }}"""
+    graph = ndops.Graph.from_onnx(parsed_with_microsoft(text, s=np.float32(0.1), z=np.uint8(3)))
+    gradients = graph.gradients({"x": np.float32([[[0.5, 1]]])}, graph["y"].sum(), ["x"])
+    assert_allclose(gradients["x"], [[slopes]], rtol=1e-5)
+
+
+@pytest.mark.parametrize("recipe", ["two_operands", "softmax", "average_pooling"])
+def test_an_op_on_levels_needs_no_rank(recipe):
+    for number in range(6):
+        model, feeds = case_with_ties(recipe, number)
+        if "Global" not in model.graph.node[0].op_type:
+            model.graph.input[0].type.tensor_type.ClearField("shape")
+            check_import(model, feeds, 0)
+
+
+def parsed_with_microsoft(text, **weights):
+    model = parsed(text, 21, **weights)
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    return model
+
+
 def test_a_vector_stays_one_under_scales_of_two_axes():
     lot = Lots("vector")
     inputs = lot.floats(4), lot.bytes(np.uint8, 4, 3) // 2, lot.scales(1, 3)
@@ -124,7 +207,18 @@ def test_a_quantized_reduce_mean_is_the_mean_of_the_floats(dtype, axes, keepdims
         assert_agrees(found, {"y0": wanted.astype(dtype)}, 0)
 
 
-# In the next two, onnxruntime's CPU kernel contradicts itself, and ndops follows the specification.
+# In the next three, onnxruntime's kernel contradicts itself, and ndops follows the specification.
+
+
+def test_a_scale_for_each_row_leaves_the_bias_alone():
+    lot = Lots("rows")
+    a, b, bias = lot.bytes(np.uint8, 3, 4), lot.bytes(np.int8, 4, 2) // 2, lot.floats(2)
+    (_, wanted), (ours, theirs) = (
+        ours_and_theirs("MatMulIntegerToFloat", a, b, scale, np.float32(0.01), None, None, bias)
+        for scale in (np.float32(0.5), np.full((3, 1), 0.5, np.float32))
+    )
+    assert_allclose(ours, wanted, atol=1e-4)
+    assert_allclose(theirs, wanted - 0.5 * bias, atol=1e-4)
 
 
 def test_a_block_index_that_moves_nothing_changes_nothing():

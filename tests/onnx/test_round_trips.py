@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import Graph, math
+from ndops import Graph, math, ops, optimizers
 from tests.support.draws import Draws
 from tests.support.exports import assert_exports
 from tests.support.imports import by_onnxruntime, one_node, parsed
@@ -184,3 +184,97 @@ def test_the_gradient_of_an_imported_node_is_exported_beside_it():
 def test_a_node_that_an_earlier_opset_lacks_is_taken_apart(op_type, inputs, options):
     model, feeds = one_node(op_type, 21, inputs, form="constants", **options)
     assert op_type not in kinds_in(assert_exports(Graph.from_onnx(model), feeds, opset=18))[-1:]
+
+
+LEAKY = "g (float[n] x, bool c) => (float[n] y) {{ {} }}"
+PRELU = "PRelu(x, slope)"
+BRANCH = f"a () => (float[n] z) {{ z = {PRELU} }}"
+STEPS = {"x": np.float32([-2, 0.5, 3]), "c": np.array(True)}
+
+
+def leaky(body=f"y = {PRELU}", **options):
+    return Graph.from_onnx(parsed(LEAKY.format(body), slope=np.float32([0.1])), **options)
+
+
+@pytest.mark.parametrize(
+    "body", [f"y = {PRELU}", f"y = If(c) <then_branch = {BRANCH}, else_branch = {BRANCH}>"]
+)
+def test_a_constant_that_is_set_within_an_imported_node_reaches_the_export(body):
+    graph = leaky(body)
+    for node in graph.__ndops__.top.walk():
+        if isinstance(node.op, ops.Less):
+            node.inputs[1].value = 1
+    assert_allclose(graph.run(STEPS)["y"], [-0.2, 0.05, 3], rtol=1e-6)
+    assert_exports(graph, STEPS)
+
+
+def test_another_op_within_an_imported_node_reaches_the_export():
+    graph = leaky()
+    assert graph.replace_op(ops.Less, ops.Greater) == 1
+    assert "PRelu" not in kinds_in(assert_exports(graph, STEPS))
+
+
+def test_a_trained_and_renamed_node_comes_back_with_its_new_weights():
+    graph = leaky(trainable=True)
+    graph.fit([STEPS], loss=(graph["y"] ** 2).sum(), optimizer=optimizers.SGD(0.1))
+    graph["slope"].rename("leak")
+    assert graph["leak"].value < 0.05
+    assert kinds_in(assert_exports(graph.copy(), STEPS, outputs=["y"])) == ["PRelu"]
+
+
+def test_a_value_within_an_imported_node_is_exported_and_fed():
+    graph = leaky()
+    graph["y"].node.inputs[0].rename("is_negative")
+    assert "PRelu" in kinds_in(assert_exports(graph, STEPS, outputs=["is_negative", "y"]))
+    feeds = {"x": STEPS["x"], "is_negative": np.array([False, True, True])}
+    assert_exports(graph.subgraph(["y"], ["is_negative"]), feeds)
+
+
+@pytest.mark.filterwarnings("ignore:.*Java")
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda source: (
+            source | {"record": source["record"].replace('"largest": 0', '"largest": 1')}
+        ),
+        lambda source: source | {"record": source["record"][:-9]},
+        lambda source: source | {"gives": [0] * len(source["gives"])},
+        lambda source: source | {"takes": None},
+        lambda source: {},
+        lambda source: [source],
+    ],
+)
+def test_a_damaged_note_of_an_imported_node_is_ignored(damage, tmp_path):
+    graph = Graph.from_onnx(parsed(SMALLEST, w=floats(5)))
+    for node in graph.__ndops__.top.nodes:
+        node.source = node.source and damage(node.source)
+    graph.save(tmp_path / "model.fb")
+    assert len(kinds_in(assert_exports(Graph.load(tmp_path / "model.fb"), ROWS))) > 2
+
+
+IDLE = """g (int64[n] unread, float[n] x, float[2] measured, float[n] mask) => (float[2, n] y) {
+    size = Shape(measured)  one = Constant<value_ints = [1]>()  shape = Concat<axis = 0>(size, one)
+    masked = Mul(x, mask)  y = Expand(masked, shape) }"""
+
+
+def inputs_of(model):
+    return [declared.name for declared in model.graph.input]
+
+
+@pytest.mark.filterwarnings("ignore:.*Java")
+def test_a_whole_export_takes_the_feeds_of_the_original(tmp_path):
+    model = parsed(IDLE)
+    feeds = {"unread": np.int64([1]), "x": floats(1), "measured": floats(2), "mask": floats(1)}
+    Graph.from_onnx(model).save(tmp_path / "model.fb")
+    exported = pickle.loads(pickle.dumps(Graph.load(tmp_path / "model.fb"))).to_onnx()
+    assert list(exported.graph.input) == list(model.graph.input)
+    assert_allclose(by_onnxruntime(exported, feeds)["y"], by_onnxruntime(model, feeds)["y"])
+
+
+def test_an_export_drops_the_inputs_that_the_user_has_left_out():
+    graph = Graph.from_onnx(parsed(IDLE))
+    assert inputs_of(graph.to_onnx(outputs=["masked"])) == ["x", "mask"]
+    assert inputs_of(graph.subgraph(["y"]).to_onnx()) == ["x", "mask"]
+    graph.replace("mask", graph["x"])
+    graph.placeholder("labels", (None,))
+    assert inputs_of(graph.to_onnx()) == ["unread", "x", "measured"]

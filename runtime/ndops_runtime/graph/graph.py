@@ -422,12 +422,13 @@ class Graph:
         """The graph as an ONNX model for serving, which is also written to `path` if one is given.
 
         It holds only what `outputs` need, by default the graph's own. `g.training` is False there.
-        The opset is 21 unless another is given.
+        The opset is 21 unless another is given. Without `outputs`, an imported ONNX model also
+        keeps the inputs that it never needed.
         """
         from ..formats.onnx.exporting.model import export
 
         wanted = self.outputs if outputs is None else self._program.resolve(outputs)
-        return export(self._program, wanted, path, opset)
+        return export(self._program, wanted, path, opset, is_whole=outputs is None)
 
     def copy(self) -> Graph:
         """An independent graph, in which every op keeps its class."""

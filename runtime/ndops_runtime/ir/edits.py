@@ -273,3 +273,5 @@ def assign(variable: Variable, value: ArrayLike) -> None:
             return
         with program.inside(program.top), editing(program) as edit:
             edit.set_spec(variable, spec_of(array))
+            if not program.is_named(variable):  # it is a part of its users, which are edited now
+                edit.replace_uses(variable, variable, list(variable.uses))

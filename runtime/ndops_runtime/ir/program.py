@@ -79,6 +79,8 @@ class Program:
         """
         self.imported_from = ""
         """`ONNX` or `TensorFlow`. Such a graph runs as it does there, so NumPy does not warn."""
+        self.idle_inputs: tuple[Variable, ...] = ()
+        """The inputs that an ONNX model declares, and that none of its outputs needed."""
         self.onnx_metadata = ""
         self.state = State({})
         self.seed = seed

@@ -23,6 +23,7 @@ def roles_of(
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
         "size_checked": list(filter(keeps, program.size_checked)),
         "imported_from": program.imported_from,
+        "idle_inputs": list(filter(keeps, program.idle_inputs)),
         "onnx_metadata": program.onnx_metadata,
     }
 
@@ -37,4 +38,5 @@ def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}
     program.size_checked = tuple(roles.get("size_checked", ()))
     program.imported_from = roles.get("imported_from", "")
+    program.idle_inputs = tuple(roles.get("idle_inputs", ()))
     program.onnx_metadata = roles.get("onnx_metadata", "")

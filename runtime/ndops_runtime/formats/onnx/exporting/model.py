@@ -44,13 +44,14 @@ def export(
     outputs: Sequence[Variable],
     path: str | os.PathLike[str] | None,
     opset: int | None,
+    is_whole: bool,
 ) -> onnx.ModelProto:
     opset = USUAL_OPSET if opset is None else convert.integer(opset)
     newest = min(NEWEST, onnx.defs.onnx_opset_version())
     if not _OLDEST_OPSET <= opset <= newest:
         raise GraphError(f"opset must be from {_OLDEST_OPSET} to {newest}, not {opset}")
     target = None if path is None else file_names.target_for(path, file_names.ONNX)
-    program, results = _for_serving(source, outputs)
+    program, results = _for_serving(source, outputs, source.idle_inputs if is_whole else ())
     opsets = [onnx.helper.make_opsetid("", opset)]
     model = onnx.ModelProto(
         ir_version=onnx.helper.find_min_ir_version_for(opsets),
@@ -86,8 +87,10 @@ def export(
     return model
 
 
-def _for_serving(source: Program, outputs: Sequence[Variable]) -> tuple[Program, list[Variable]]:
-    """A copy of what the outputs need outside training, and the outputs there."""
+def _for_serving(
+    source: Program, outputs: Sequence[Variable], idle_inputs: Sequence[Variable]
+) -> tuple[Program, list[Variable]]:
+    """A copy of the idle inputs and what the outputs need outside training, and its outputs."""
     if not outputs:
         raise GraphError("there is nothing to export: name at least one output")
     with source.lock:
@@ -97,7 +100,7 @@ def _for_serving(source: Program, outputs: Sequence[Variable]) -> tuple[Program,
             raise GraphError(f"{output!r} lies inside a branch or loop, so it cannot be an output")
         for output in (output for output in outputs if not source.is_named(output)):
             raise GraphError(f"{output!r} has no name in the graph; give it one with rename")
-        program = extract_subgraph(source, outputs, training=False)
+        program = extract_subgraph(source, [*outputs, *idle_inputs], training=False)
     return program, [program.names[output.name] for output in dict.fromkeys(outputs)]
 
 

@@ -95,18 +95,24 @@ def added(op_type: str, *given: object, count: int = 1, **options: object) -> An
 
 
 def in_domain(
-    op_type: str, /, *given: object, like: Op | Variable | Sequence[Variable], **options: Any
+    op_type: str,
+    /,
+    *given: object,
+    like: Op | Variable | Sequence[Variable] | DType,
+    **options: Any,
 ) -> Any:
     """As `added`, but for an op named `domain::Name`, for which ONNX has no schema.
 
     The inputs and attributes are passed unchanged, and the outputs get the specs of `like`.
+    A dtype stands for one output of any shape.
     """
     inputs = tuple(None if value is None else tools.tensor(value) for value in given)
     attributes = [
         _untyped_attribute(name, value) for name, value in options.items() if value is not None
     ]
     likes = tools.program().apply(like) if isinstance(like, Op) else like
-    specs = [likes.spec] if isinstance(likes, Variable) else [value.spec for value in likes]
+    listed = [likes] if isinstance(likes, Variable | np.dtype) else likes
+    specs = [one.spec if isinstance(one, Variable) else TensorSpec(None, one) for one in listed]
     outputs = tools.program().add(Standard(op_type, inputs, attributes), specs).outputs
     return list(outputs) if len(outputs) > 1 else outputs[0]
 

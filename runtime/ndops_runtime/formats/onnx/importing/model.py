@@ -72,6 +72,8 @@ def _build_model(model: proto.ModelProto, path: Path | None, importer: Importer)
     imported = importer.finish((named | outputs).items(), outputs)
     for declared in (*graph.input, *graph.output):
         _name_sizes(imported.program, declared)
+    inputs = imported.program.of_kind("placeholder")
+    imported.program.idle_inputs = tuple(one for one in inputs if not one.uses)
     imported.program.onnx_metadata = metadata.metadata_of(model)
     return imported
 

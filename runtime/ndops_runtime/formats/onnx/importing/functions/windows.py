@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .....ir.variable import Variable
+from .....kernels.windows.definitions import needed_padding, with_padding
 from .....kernels.windows.geometry import windows_of
 from .....ops.catalogue import catalogue
 from .....values.specs import same_shape
@@ -34,6 +36,17 @@ def checked_weights(weights: Variable, kernel_shape: Ints) -> Variable:
 def checked_input(x: Variable, kernel_shape: list[int]) -> Variable:
     x.spec.dims(len(kernel_shape) + 2, "by kernel_shape, the input")
     return x
+
+
+def sum_in_order(x: Variable, kernel: list[int], **window: Any) -> Any:
+    """Each window's sum, with its terms added one by one, row after row."""
+    windows = windows_of(kernel, dilation=(1,), **window)
+    padded = with_padding(x, needed_padding(windows, tools.sizes_of(x)[2:]))
+    taps_by_axis = [
+        [slice(tap, tap + 1 - one.kernel or None, one.stride) for tap in range(one.kernel)]
+        for one in windows
+    ]
+    return sum(padded[:, :, *tap] for tap in itertools.product(*taps_by_axis))
 
 
 def tap_places(
