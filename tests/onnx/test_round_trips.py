@@ -278,3 +278,20 @@ def test_an_export_drops_the_inputs_that_the_user_has_left_out():
     graph.replace("mask", graph["x"])
     graph.placeholder("labels", (None,))
     assert inputs_of(graph.to_onnx()) == ["unread", "x", "measured"]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda x: math.clip_by_value(x / 7 + 0.5, 0, 1),
+        lambda x: math.clip_by_value(x * 0.17 + 0.5, 0, 1) * x,
+        lambda x: math.reduce_max(x * 1.1 + 0.013, 1),
+    ],
+)
+def test_an_exported_gradient_does_not_rest_on_how_onnxruntime_rounds(layer, dtype):
+    graph, feeds = Graph(), {"x": X.astype(dtype)}
+    x = graph.placeholder("x", X.shape, dtype)
+    graph.gradient_variables((layer(x) ** 2).sum(), ["x"])["x"].rename("slope")
+    found = by_onnxruntime(graph.to_onnx(outputs=["slope"]), feeds)["slope"]
+    assert_allclose(found, graph["slope"].eval(feeds), 5e-3, 5e-3)
