@@ -232,10 +232,12 @@ def _converted(parameter: Parameter) -> Code:
         code = call("_rt.tensor", name, literal(parameter.dtypes))
     elif parameter.choices:
         code = call("_rt.choice", name, *map(literal, filter(None, parameter.choices)))
-    elif parameter.width:
-        code = call("_rt.several", f"_rt.{parameter.kind}", name, str(parameter.width))
-    elif parameter.many:
-        code = call("_rt.several", f"_rt.{parameter.kind}", name)
+    elif parameter.width or parameter.many:
+        given = [name, str(parameter.width)] if parameter.width else [name]
+        if parameter.kind == ValueKind.INTEGER:
+            code = call("_rt.integers", *given)
+        else:
+            code = call("_rt.several", f"_rt.{parameter.kind}", *given)
     else:
         code = call(f"_rt.{parameter.kind}", name)
     return f"None if {name} is None else {flat(code)}" if parameter.is_nullable else code

@@ -292,9 +292,6 @@ def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[
 
     With a `width`, one value is repeated: a stride of 2 with a width of 3 gives (2, 2, 2).
     """
-    if type(value) is int and read is integer:
-        plain: Any = value
-        return (plain,) * (width or 1)
     if isinstance(value, ndarray):
         value = as_array(value).ravel().tolist() if value.ndim else as_array(value).item()
     if isinstance(value, str) or not isinstance(value, (tuple, list, Sequence)):  # the last is slow
@@ -302,6 +299,13 @@ def several(read: Callable[[Any], _Value], value: Any, width: int = 0) -> tuple[
     if width and len(value) != width:
         raise ValueError(f"expected one value or {width}, got {len(value)}")
     return tuple(map(read, value))
+
+
+def integers(value: Any, width: int = 0) -> tuple[int, ...]:
+    """`several` for integers, which are the commonest, as in an axis or a stride."""
+    if type(value) is not int:
+        return several(integer, value, width)
+    return (value,) * width if width else (value,)
 
 
 def describe(value: object) -> str:

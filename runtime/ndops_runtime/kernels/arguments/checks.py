@@ -10,7 +10,7 @@ from ...values.types import Array
 
 
 def least_and_greatest(integers: Array) -> tuple[int, int]:
-    """The extremes of an array that is not empty. On a few, Python ends sooner than NumPy."""
+    """The extremes of an array that is not empty. On a few, Python is faster than NumPy."""
     if integers.size > 32:
         return int(integers.min()), int(integers.max())
     ascending = sorted(integers.ravel().tolist())

@@ -67,4 +67,5 @@ def flatten_encode(xs: Any, order: int) -> Slots:
 
 
 def flatten_2d(x: Array, axis: int) -> Array:
-    return x.reshape(math.prod(x.shape[:axis]), -1 if x.size else math.prod(x.shape[axis:]))
+    rows = math.prod(x.shape[:axis])
+    return x.reshape(rows, -1 if rows else math.prod(x.shape[axis:]))

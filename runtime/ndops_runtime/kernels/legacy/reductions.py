@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...values.dtypes import INT64
 from ...values.types import Array, DType
+from ..arguments.checks import least_and_greatest
 from ..math.distances import broadcast_pair, pair_specs
 from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
+from ..math.reductions import reduce_sum
 from ..math.statistics import reduce_stdev, reduce_variance
 from ..math.tallies import count_zero
 from ..numerics.precision import in_float32
@@ -26,6 +29,9 @@ def norm(x: Array, mode: str, axis: tuple[int, ...] | None) -> Array:
 
 
 def asum(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None) -> Array:
+    are_few_integers = dtype is None and x.dtype.kind == "i" and 0 < x.size <= 32
+    if are_few_integers and least_and_greatest(x)[0] > -(2**63):  # which has no opposite
+        return reduce_sum(np.abs(x, dtype=INT64), axis, keepdims)
     return checked_total(lambda terms: reduce_norm1(terms, axis, keepdims), x, dtype)
 
 

@@ -5,62 +5,45 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...values.dtypes import INT64, is_float
+from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
 from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import count_along, reduce_along, reduction_shape
 from ..numerics.blocks import BLOCK
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import checked_total, product_bound, sum_bound
+from ..numerics.sum_dtypes import checked_total, product_bound
 
-_sum = np.add.reduce
+# Their stubs take `keepdims` only by keyword, which is slower.
+_sum: Callable[..., Array] = np.add.reduce
+_product: Callable[..., Array] = np.multiply.reduce
 # This `out` spares NumPy making a scalar that we would turn back into an array.
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
-_SIGNED, _INTEGERS = "?bhilq", "?bhilqBHILQ"  # NumPy's codes for dtypes, with booleans
-
-
-class _Total(NamedTuple):
-    combine: Any
-    """A ufunc. Its stub takes `keepdims` only by keyword, which is slower."""
-    in_python: Callable[[list[int]], int]
-    bound: Callable[[Array], float]
-
-
-_SUM, _PRODUCT = _Total(np.add, sum, sum_bound), _Total(np.multiply, math.prod, product_bound)
-
-
-def _total(
-    kind: _Total, x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None
-) -> Array:
-    """A sum or a product. A few elements take a shorter way, if they cannot overflow."""
-    combine, in_python, bound = kind
-    if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
-        code = x.dtype.char
-        if axis is None and not keepdims and code in _SIGNED:
-            exact = in_python(x.ravel().tolist())
-            if -(2**63) <= exact < 2**63:
-                return np.array(exact, INT64)
-        elif code in "fd" or (code in _INTEGERS and bound(x) < 2.0**63):
-            total: Array = combine.reduce(x, axis, None, None, keepdims)
-            return total
-    return checked_total(
-        partial(reduce_along, combine, axis=axis, keepdims=keepdims), x, dtype, bound
-    )
+_TOTALS = dict.fromkeys("?bhilq", INT64) | dict.fromkeys("BHILQ", UINT64)
+"""The dtype of a total, by NumPy's code for the dtype of its booleans or integers."""
 
 
 def reduce_sum(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    # The commonest call. Asking for the size is quicker than for the flags.
-    is_whole = axis is None and dtype is None and not keepdims and x.dtype.char in "fd"
-    if is_whole and (x.size <= LONGEST_RUN or (x.size <= BLOCK and x.flags.forc)):
-        total: Array = _sum(x, None, x.dtype, out=_AS_ARRAY)
-        return total
-    return _total(_SUM, x, axis, keepdims, dtype)
+    """A few elements take a shorter way, if their sums can neither drift nor overflow."""
+    code, size = x.dtype.char, x.size
+    is_whole = axis is None and not keepdims
+    if is_whole and dtype is None and code in "fd":
+        if size <= LONGEST_RUN or (size <= BLOCK and x.flags.forc):
+            return _sum(x, None, out=_AS_ARRAY)
+    elif dtype is None and size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
+        if is_whole and code in _TOTALS:
+            if abs(exact := sum(x.ravel().tolist())) < 2**63:
+                return np.array(exact, _TOTALS[code])
+        elif code in "fd?bhiBHI" or (
+            code in _TOTALS and size * math.hypot(*x.ravel().tolist()) < 2.0**63
+        ):
+            return _sum(x, axis, None, None, keepdims)
+    return checked_total(partial(reduce_along, np.add, axis=axis, keepdims=keepdims), x, dtype)
 
 
 @wider_on_overflow
@@ -85,7 +68,17 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 def reduce_prod(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
-    return _total(_PRODUCT, x, axis, keepdims, dtype)
+    if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
+        if (code := x.dtype.char) in "fd":
+            return _product(x, axis, None, None, keepdims)
+        # The product of all the elements bounds that of each row, unless it is 0.
+        exact = math.prod(x.ravel().tolist()) if code in _TOTALS else 0
+        if exact and -(2**63) < exact < 2**63:
+            if axis is None and not keepdims:
+                return np.array(exact, _TOTALS[code])
+            return _product(x, axis, None, None, keepdims)
+    multiply = partial(reduce_along, np.multiply, axis=axis, keepdims=keepdims)
+    return checked_total(multiply, x, dtype, product_bound)
 
 
 @in_float32

@@ -16,7 +16,7 @@ def sum_bound(x: Array) -> float:
     if x.itemsize < 8:
         return x.size << 8 * x.itemsize
     if x.size <= _FEW:
-        return x.size * math.hypot(*x.ravel().tolist())  # which is at least the largest, and quick
+        return x.size * math.hypot(*x.ravel().tolist())  # no element is larger than that length
     return x.size * max(int(x.max()), -int(x.min()))
 
 
