@@ -109,6 +109,11 @@ def test_the_gradient_sees_the_draw_of_the_value():
     assert value == grad.sum() and 0 < np.count_nonzero(grad) < 64
 
 
+def test_a_ufunc_is_answered_with_the_way_out():
+    with pytest.raises(TypeError, match=r"ndops\.math\.tanh"):
+        ndops.value_and_grad(lambda x: np.tanh(x).sum())(X)
+
+
 def test_an_assertion_holds_though_nothing_uses_it():
     def checked(x):
         base.check_numerics(x)

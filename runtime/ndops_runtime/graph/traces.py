@@ -122,8 +122,13 @@ def trace_call(
     positional, named = nested_map(
         lambda value: next(waiting) if is_tensor(value) else value, arguments
     )
-    with tracing(Trace(program)):
-        result = function(*positional, **named)
+    try:
+        with tracing(Trace(program)):
+            result = function(*positional, **named)
+    except TypeError as error:
+        if "does not support ufuncs" in str(error):
+            error.add_note("A traced function must use ops: ndops.math.tanh, and not np.tanh.")
+        raise
     return TracedCall(program, inputs, nested_map(functools.partial(_as_output, program), result))
 
 
