@@ -1,7 +1,8 @@
 """Whether a file is generated, edited, or the user's own.
 
 The first line of a generated file holds a checksum of the rest. So even a fresh clone can tell an
-edited file from an untouched one, with no manifest.
+edited file from an untouched one, with no manifest. `commands/generate.py` refuses to write over
+a file that is not the generator's.
 """
 
 import enum

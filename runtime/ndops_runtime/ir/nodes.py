@@ -66,6 +66,7 @@ class Node:
         self.outputs: tuple[Variable, ...] = ()
         self.position: Position = (0, math.inf)
         self.origin: Origin | None = None
+        """The line of the user's code that added it, for error messages."""
         self.original: Node | None = None
         """In a plan's copy of the graph, the user's node that it stands for."""
         self.source: object = None

@@ -47,7 +47,11 @@ def apply_subscript(x: Any, key: object) -> Any:
             # Past `...`, axes count from the end, so no rank is needed.
             axis = sum(widths[:at]) if at < gap else (x.ndim or 0) - sum(widths[at:])
             is_mask = item.dtype == bool
-            picks |= _where_true(x, item, axis) if is_mask else {axis: _from_front(x, item, axis)}
+            picks |= (
+                _where_true(x, item, axis)
+                if is_mask
+                else {axis: _wrap_negative_indices(x, item, axis)}
+            )
     places = [at for at, item in enumerate(items) if _is_tensor(item) or isinstance(item, int)]
     return _index_by_tensors(x, picks, are_adjacent=places[-1] - places[0] < len(places))
 
@@ -124,7 +128,7 @@ def _size(x: Any, axis: int) -> Any:
     return catalogue.base.size_at(x, axis) if size is None else size
 
 
-def _from_front(x: Any, indices: Any, axis: int) -> Any:
+def _wrap_negative_indices(x: Any, indices: Any, axis: int) -> Any:
     """Make negative indices positive for `gather`.
 
     Those out of range stay, so that it refuses them.
