@@ -123,13 +123,19 @@ class BodyWriter:
         )
 
 
-def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
-    """The syntax of the formulas, and of the `let`s that they use."""
+def readable_lets(op: Op) -> list[tuple[Formula, ast.Assign]]:
+    """The op's `let`s, without those that cannot be parsed. `write_lets` reports those."""
     lets: list[tuple[Formula, ast.Assign]] = []
     for formula in op.lets:
         with contextlib.suppress(FormulaError):
             lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
-    return [*(assignment for _, assignment in _needed(lets, formulas)), *_trees(formulas)]
+    return lets
+
+
+def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
+    """The syntax of the formulas, and of the `let`s that they use."""
+    needed = _needed(readable_lets(op), formulas)
+    return [*(assignment for _, assignment in needed), *_trees(formulas)]
 
 
 def _trees(formulas: Iterable[Formula]) -> Iterator[ast.stmt]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from ..formulas.syntax import FormulaError
 from ..model import Body, Contract, Formula, Op, ValueKind
 from ..problems import Report
 from . import shapes
-from .body_writer import BodyWriter, parameter_scope
+from .body_writer import BodyWriter, parameter_scope, readable_lets
 from .shapes import Size
 
 
@@ -109,12 +108,10 @@ class _Checker:
 def _lets_by_name(op: Op) -> dict[str, ast.expr]:
     """The formula of each `let` that names one value, which an output's shape may use as a size."""
     lets = {}
-    for formula in op.lets:
-        with contextlib.suppress(FormulaError):  # the check of the `let`s reports it
-            for assignment in syntax.assignments(formula.text):
-                (target,) = assignment.targets
-                if isinstance(target, ast.Name) and target.id not in op.parameters_by_name:
-                    lets[target.id] = assignment.value
+    for _, assignment in readable_lets(op):
+        (target,) = assignment.targets
+        if isinstance(target, ast.Name) and target.id not in op.parameters_by_name:
+            lets[target.id] = assignment.value
     return lets
 
 
