@@ -33,6 +33,11 @@ def changes(project, old, new, status):
     return json.loads(project.ndops(*command, status=status))
 
 
+def named(outputs, require=""):
+    first = f'formula {{ name: "g" inputs: "a, b" {require} outputs: "{outputs}" }}'
+    return first + 'formula { name: "g" outputs: "a" }' * bool(require)
+
+
 K = unnumbered("k", "INT64", "int64Value: 1")
 SAME = [
     (defined("x * 2 + y"), defined("(y) + 2*x")),
@@ -43,6 +48,7 @@ SAME = [
     (defined("select(x > y, x, y)"), defined("select(y < x, x, y)")),
     (defined("stack([a * 2 for a in (x, y)])"), defined("stack([b * 2 for b in [x, y]])")),
     (sloped("2 * x * grad"), sloped("grad * (x * 2)")),
+    (defined("x - 2 * y"), defined("g(b=y, a=x)") + named("a - 2 * b")),
     (shaped("n", require="k > 0; n % 2 == 0"), shaped("n", require="n % 2 == 0 and 1 <= k")),
 ]
 OTHER_VALUES = [
@@ -56,6 +62,11 @@ OTHER_VALUES = [
         "definition changed",
         defined("z - z", 'let: "z = dropout(x, 0.5)"'),
         defined("dropout(x, 0.5) - dropout(x, 0.5)"),
+    ),
+    ("definition changed", *(defined("g(x, y)") + named(text) for text in ("a - b", "b - a"))),
+    (
+        "definition changed",
+        *(defined("g(x, y)") + named("b", f'require: "a.ndim == {rank}"') for rank in (1, 2)),
     ),
     ("now random", defined("x"), defined("dropout(x, 0.5)")),
     ("gradient of x is now 0", sloped("2 * x * grad"), sloped("0")),

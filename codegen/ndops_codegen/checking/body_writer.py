@@ -10,11 +10,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from ..formulas import static_types, syntax
 from ..formulas.callees import Resolver
 from ..formulas.expressions import Scope
+from ..formulas.named_formulas import readable_statements
 from ..formulas.static_types import Elements, Kind, StaticType, Value, named
 from ..formulas.syntax import FormulaError
-from ..formulas.translator import Translator
 from ..model import Body, Dtypes, Formula, Op, Output, Parameter, ValueKind
 from ..problems import Report
+from .op_translator import OpTranslator
 from .shapes import Size
 
 _ELEMENTS = {
@@ -68,7 +69,7 @@ class BodyWriter:
         self._sizes = {name: size for name, size in sizes.items() if not keyword.iskeyword(name)}
         self._names = list(dict.fromkeys(ast.unparse(value.code) for value in scope.values()))
         size_scope = {name: named(name, size.type) for name, size in self._sizes.items()}
-        self.translator = Translator(resolver, {**scope, **size_scope}, takes_arrays)
+        self.translator = OpTranslator(resolver, {**scope, **size_scope}, takes_arrays)
         self._statements: list[str] = []
 
     @contextlib.contextmanager
@@ -80,7 +81,8 @@ class BodyWriter:
         except FormulaError as error:
             found.append(error)
         for one in (*found, *self.translator.warnings):
-            self._report.add(formula.place, one.rule, f"{self._op.name}: {subject}: {one.message}")
+            message = f"{self._op.name}: {subject}: {one.message}"
+            self._report.add(one.place or formula.place, one.rule, message)
         self.translator.warnings.clear()
 
     def assume_requirements(self) -> None:
@@ -119,7 +121,10 @@ class BodyWriter:
                 *given,
             ]
         return Body(
-            tuple(parameters), (*reads, *self._statements), frozenset(self.translator.modules)
+            tuple(parameters),
+            (*reads, *self._statements),
+            frozenset(self.translator.modules),
+            tuple(self.translator.functions),
         )
 
 
@@ -135,19 +140,14 @@ def readable_lets(op: Op) -> list[tuple[Formula, ast.Assign]]:
 def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
     """The syntax of the formulas, and of the `let`s that they use."""
     needed = _needed(readable_lets(op), formulas)
-    return [*(assignment for _, assignment in needed), *_trees(formulas)]
-
-
-def _trees(formulas: Iterable[Formula]) -> Iterator[ast.stmt]:
-    for formula in formulas:
-        with contextlib.suppress(FormulaError):  # translating it will report that
-            yield from syntax.statements(formula.text)
+    return [*(assignment for _, assignment in needed), *readable_statements(formulas)]
 
 
 def _needed(
     lets: list[tuple[Formula, ast.Assign]], formulas: Iterable[Formula]
 ) -> list[tuple[Formula, ast.Assign]]:
-    wanted = {name for tree in _trees(formulas if lets else ()) for name in syntax.names_in(tree)}
+    trees = readable_statements(formulas if lets else ())
+    wanted = {name for tree in trees for name in syntax.names_in(tree)}
     needed = []
     for formula, assignment in reversed(lets):
         if not wanted.isdisjoint(targets := syntax.names_in(assignment.targets[0])):

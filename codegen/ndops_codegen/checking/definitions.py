@@ -121,10 +121,13 @@ def _presence(output: Output, op: Op) -> ast.expr | None:
 
 
 def _called_ops_of_schema(op: Op, resolver: Resolver) -> Iterator[str]:
-    for tree in trees_needed_by(op.definitions, op):
-        for call in (part for part in ast.walk(tree) if isinstance(part, ast.Call)):
+    trees, unread = trees_needed_by(op.definitions, op), dict(resolver.formulas)
+    while trees:
+        for call in (part for part in ast.walk(trees.pop()) if isinstance(part, ast.Call)):
+            parts = dotted(call.func)
+            if formula := unread.pop(".".join(parts), None):
+                trees += formula.trees()
             with contextlib.suppress(FormulaError):
-                parts = dotted(call.func)
                 if parts and (callee := resolver.own_op(parts)):
                     yield callee.name
 

@@ -20,6 +20,7 @@ from .contracts import with_checked_contract
 from .definitions import check_definitions
 from .dependencies import dependencies_of
 from .gradients import with_checked_gradient, with_forward_classes
+from .named_formulas import named_formulas, report_unused
 from .ops import build_op, declared_arguments, namespace_of
 from .patches import patches_by_op
 
@@ -75,9 +76,12 @@ def build_package(
         for name in (op.name, op.function_name, op.path, *op.aliases)
     }
     resolver = Resolver(package, catalogue, left_out)
+    resolver.formulas = named_formulas(files, package, report)
     resolver.checked = {op.name: with_checked_contract(op, resolver, report) for op in package.ops}
     check_definitions(resolver, report)
     checked = [with_checked_gradient(op, resolver, report) for op in resolver.checked.values()]
+    if len(selected) == len(named):
+        report_unused(resolver.formulas, report)
     return replace(package, ops=tuple(with_forward_classes(checked, resolver)))
 
 

@@ -63,12 +63,19 @@ class Reader:
         """An axis of a tensor in `ranks` is counted from the back."""
         self._terms, self._callees, self._ranks = terms, callees, ranks
         self.called: list[Op] = []
+        self._functions: dict[str, Body] = {}
 
     def results(self, body: Body, scope: Scope) -> list[Term]:
         """The value of each statement that is no assignment."""
+        self._functions |= {function.name: function.body for function in body.functions}
+        return self._results(ast.parse("\n".join(body.statements)).body, scope)
+
+    def _results(self, statements: Iterable[ast.stmt], scope: Scope) -> list[Term]:
         names, found = dict(scope), []
-        for statement in ast.parse("\n".join(body.statements)).body:
+        for statement in statements:
             match statement:
+                case ast.If(test, block):
+                    found += self.term(test, names), *self._results(block, names)
                 case ast.Assign([target], value):
                     names |= self._bound(target, self.term(value, names))
                 case ast.Return(value) | ast.Expr(value):
@@ -152,6 +159,9 @@ class Reader:
             str(at): self.term(argument, scope) for at, argument in enumerate(arguments)
         }
         given |= {str(keyword.arg): self.term(keyword.value, scope) for keyword in keywords}
+        if body := self._functions.get(spelling):  # a named formula, which is written out
+            results = self.results(body, dict(zip(body.parameters, given.values(), strict=True)))
+            return results[0] if len(results) == 1 else terms.of("cases", *results)
         if spelling == "_rt.size_at" and given["0"] in self._ranks:
             match terms.parts[given["1"]]:
                 case ("constant", _, int(axis)) if axis >= 0:

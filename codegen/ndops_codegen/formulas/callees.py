@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ..model import CATALOGUE, Callee, Input, Module, Op, Package, Parameter, Result, ValueKind
 from ..problems import did_you_mean
+from .named_formulas import NamedFormula
 from .syntax import FormulaError, bad_name
 
 
@@ -66,6 +67,7 @@ class Resolver:
         self._catalogue = functools.cache(catalogue)
         self.checked = {op.name: op for op in package.ops}
         """The package's ops. Checking a definition can make its op a random one."""
+        self.formulas: dict[str, NamedFormula] = {}
 
     def own_op(self, parts: Sequence[str]) -> Op | None:
         return next(_named(self._package, parts), None)

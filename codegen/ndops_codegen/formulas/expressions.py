@@ -56,24 +56,26 @@ class ExpressionTranslator(abc.ABC):
         self.warnings: list[FormulaError] = []
         self.size = 0
         """About how many nodes the formulas add to a graph, once definitions are written out."""
-        self._repeats, self._parts = 1, 0
+        self.parts, self.depth = 0, 0
+        """How many expressions it has translated, and how many enclose the current one."""
+        self._repeats = 1
         self._operators = Operators(self._catalogue_function, takes_arrays)
-        self._takes_arrays, self._depth = takes_arrays, 0
+        self.takes_arrays = takes_arrays
         self._present: frozenset[str] = frozenset()
 
     def value(self, node: ast.expr) -> Value:
         """Raises FormulaError."""
-        if self._depth > MAX_DEPTH:
+        if self.depth > MAX_DEPTH:
             raise FormulaError("too-large", f"it is nested past the limit of {MAX_DEPTH}")
-        if self._parts > _MOST_PARTS:
+        if self.parts > _MOST_PARTS:
             raise FormulaError(
                 "too-large", f"it has more than {_MOST_PARTS} parts once written out"
             )
-        self._depth, self._parts = self._depth + 1, self._parts + 1
+        self.depth, self.parts = self.depth + 1, self.parts + 1
         try:
             value = self._translated(node)
         finally:
-            self._depth -= 1
+            self.depth -= 1
         if isinstance(node, (ast.UnaryOp, ast.BinOp, ast.Compare, ast.Subscript, ast.Call)):
             self.size += self._repeats * (value.type.source != KnownFrom.CALL)
         return value
@@ -312,7 +314,7 @@ class ExpressionTranslator(abc.ABC):
                 return is_late and ast.unparse(owner.code) not in self._given_names
             case Kind.VECTOR:
                 return is_late or not (isinstance(key, ast.Slice) or index.kind == Kind.PLAIN)
-            case Kind.PLAIN | Kind.UNKNOWN if self._takes_arrays:
+            case Kind.PLAIN | Kind.UNKNOWN if self.takes_arrays:
                 return index == NONE or isinstance(key, ast.Tuple)
         return False
 

@@ -6,6 +6,8 @@ import ast
 import contextlib
 import warnings
 
+from ..problems import Place
+
 MAX_LENGTH = 2000
 MAX_DEPTH = 40
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -16,6 +18,8 @@ class FormulaError(Exception):
 
     def __init__(self, rule: str, message: str) -> None:
         self.rule, self.message = rule, message
+        self.place: Place | None = None
+        """Where it is, if that is not in the field that is being checked."""
 
 
 def bad_grammar(message: str) -> FormulaError:

@@ -197,7 +197,7 @@ class Translator(ExpressionTranslator):
         if self.seed is not None and takes_seed and "seed" not in given:
             keywords.append(ast.keyword("seed", self.seed))
         code = self.invocation(callee, list(map(passed, names, values)), keywords)
-        weak = weak_result_type(callee, given, self._takes_arrays)
+        weak = weak_result_type(callee, given, self.takes_arrays)
         return (
             Value(code, result_type(callee, given)) if weak is None else Value(weakly(code), weak)
         )

@@ -5,7 +5,7 @@ The values of its enums are the strings that the runtime uses for the same thing
 """
 
 from .arguments import Default, Dtypes, Meaning, Output, Parameter, Plain, Role, ValueKind
-from .formulas import CATALOGUE, Body, Formula, Module
+from .formulas import CATALOGUE, Body, Formula, FormulaFunction, Module
 from .interface import Callee, Input, Interface, Result
 from .op import CATALOGUE_KERNELS, Contract, FormerName, Op, ShapeRule
 from .package import Config, Package, PackageOptions
@@ -23,6 +23,7 @@ __all__ = [
     "Dtypes",
     "FormerName",
     "Formula",
+    "FormulaFunction",
     "Input",
     "Interface",
     "Meaning",

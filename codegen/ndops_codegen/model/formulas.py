@@ -44,3 +44,15 @@ class Body(NamedTuple):
     parameters: tuple[str, ...]
     statements: tuple[str, ...]
     modules: frozenset[Module] = frozenset()
+    functions: tuple[FormulaFunction, ...] = ()
+    """The named formulas that it calls, directly or not."""
+
+
+class FormulaFunction(NamedTuple):
+    """The generated function of a named formula."""
+
+    name: str
+    call: str
+    """How the schema declares it, such as `rms(x, axis)`."""
+    doc: str
+    body: Body

@@ -12,6 +12,7 @@ from .layout import Code, Group, call, flat, literal, mapping, prefixed, stateme
 class Function(NamedTuple):
     name: str
     body: Body
+    doc: str = ""
 
 
 def name_of(op: Op, part: str) -> str:
@@ -29,15 +30,28 @@ def helpers_of_class(op: Op) -> list[Function]:
     return [Function(name_of(op, "gradient"), op.gradient)] if op.gradient else []
 
 
+def bodies_of_function(op: Op) -> list[Body]:
+    """All the code that the op's formulas put into its namespace's module."""
+    arithmetic = op.contract.arithmetic.values() if op.contract else ()
+    return [*(function.body for function in helpers_of_function(op)), *arithmetic]
+
+
+def named_formulas(bodies: Iterable[Body | None]) -> list[Function]:
+    """The functions of the named formulas that these bodies call."""
+    return [
+        Function(one.name, one.body, one.doc)
+        for body in filter(None, bodies)
+        for one in body.functions
+    ]
+
+
 def imported_by_class(op: Op) -> list[str]:
     parts = {"contract": op.contract, "definition": op.definition}
     return [name_of(op, part) for part, stated in parts.items() if stated]
 
 
 def modules_called_by_functions(ops: Iterable[Op]) -> set[Module]:
-    bodies = [body for op in ops for _, body in helpers_of_function(op)]
-    bodies += [body for op in ops if op.contract for body in op.contract.arithmetic.values()]
-    return {module for body in bodies for module in body.modules}
+    return {module for op in ops for body in bodies_of_function(op) for module in body.modules}
 
 
 def modules_called_by_classes(ops: Iterable[Op]) -> set[Module]:
@@ -76,7 +90,9 @@ def _lambda_entry(word: str, body: Body) -> str:
 
 def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
     """What the contract's `check` is given: shapes and options, and dtypes if it uses them."""
-    statements = contract.conditions.statements if contract.conditions else ()
+    conditions = [contract.conditions] if contract.conditions else []
+    bodies = [*conditions, *(function.body for function in named_formulas(conditions))]
+    statements = [one for body in bodies for one in body.statements]
     asks = any(".dtype" in one or "is_float" in one for one in statements)
     if not (asks or contract.forward_class):
         return contract.reads
@@ -87,8 +103,10 @@ def checked_facts(op: Op, contract: Contract) -> tuple[str, ...]:
 
 
 def formula_statement(python: str, indent: int) -> str:
-    """A statement that `ast.unparse` wrote, as black leaves it."""
-    return statement(python, indent, force=_is_changed_by_black(python))
+    """A statement that `ast.unparse` wrote, as black leaves it. It may be indented further."""
+    bare = python.lstrip()
+    further = len(python) - len(bare)
+    return " " * further + statement(bare, indent + further, force=_is_changed_by_black(bare))
 
 
 def _is_changed_by_black(python: str) -> bool:

@@ -186,7 +186,20 @@ def _formulas(op: Op) -> list[Block]:
         found.append(Block(f"Requires {' and '.join(f'`{one}`' for one in conditions)}."))
     if lines := [*_lets_used_by(op, conditions + values + sizes), *values]:
         found += Block("Definition:" if values else "Where:"), Block("\n".join(lines), Kind.CODE)
-    return found
+    return found + _named_formulas(op, " ".join([*conditions, *lines]))
+
+
+def _named_formulas(op: Op, shown: str) -> list[Block]:
+    """Explain each named formula that the shown text calls."""
+    bodies = [op.definition]
+    if op.contract:
+        bodies += [op.contract.conditions, *op.contract.arithmetic.values()]
+    docs = {one.call: one.doc for body in bodies if body for one in body.functions if one.doc}
+    return [
+        Block(f"`{call}`: {' '.join(doc.split())}")
+        for call, doc in docs.items()
+        if call.partition("(")[0] in re.findall(r"\w+", shown)
+    ]
 
 
 def _notes(op: Op) -> list[Block]:

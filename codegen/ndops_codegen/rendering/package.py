@@ -39,10 +39,14 @@ class _OpCode(NamedTuple):
     function_types: frozenset[str]
     """The names that the function's annotations use."""
     class_types: frozenset[str]
+    function_formulas: list[str]
+    """The named formulas that the function's module needs. Other ops may need the same."""
+    class_formulas: list[str]
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256((self.function + self.cls).encode()).hexdigest()[:10]
+        code = [self.function, self.cls, *self.function_formulas, *self.class_formulas]
+        return hashlib.sha256("".join(code).encode()).hexdigest()[:10]
 
 
 _code_cache: dict[object, tuple[Op, _OpCode]] = {}
@@ -80,6 +84,7 @@ def render_package(package: Package) -> Rendered:
         used = used.union(*(code.function_types for code in written))
         parts = [
             *(_config(config, shadowed.functions) for config in configs),
+            *dict.fromkeys(one for code in written for one in code.function_formulas),
             *(code.function for code in written),
             *_former_definitions(former, namespace),
         ]
@@ -107,16 +112,20 @@ def render_package(package: Package) -> Rendered:
             imports = lazy_imports(modules | called, further_up=".")
             shared = sorted(name for op in ops for name in formulas.imported_by_class(op))
             used = frozenset().union(*(code.class_types for code in written))
+            parts = [
+                *dict.fromkeys(one for code in written for one in code.class_formulas),
+                *(code.cls for code in written),
+            ]
             header = render_formatted(
                 "classes.py",
                 namespace=namespace,
                 types=type_imports(used, shadowed.classes),
-                calls_builtins=any("_builtins." in code.cls for code in written),
-                needs_typing=bool(imports) or any("_typing." in code.cls for code in written),
+                calls_builtins=any("_builtins." in part for part in parts),
+                needs_typing=bool(imports) or any("_typing." in part for part in parts),
                 imports=imports,
                 shared=call(f"from ..{namespace} import ", *shared) if shared else None,
             )
-            files[f"ops/_{namespace}.py"] = _joined([header, *(code.cls for code in written)])
+            files[f"ops/_{namespace}.py"] = _joined([header, *parts])
     fingerprints = dict(sorted(fingerprints.items()))
     files |= support_files(package, fingerprints)
     top = _top_comment(package)
@@ -235,11 +244,16 @@ def _op_code(op: Op, module: str, shadowed: _Shadowed) -> _OpCode:
         "\n\n\n".join([*_functions(formulas.helpers_of_class(op)), cls]),
         declared | names_in([result, *fields.values()]),
         declared | names_in([*received.values(), computed, *of_gradient]),
+        _functions(formulas.named_formulas(formulas.bodies_of_function(op))),
+        _functions(formulas.named_formulas([op.gradient])),
     )
 
 
 def _functions(listed: Sequence[formulas.Function]) -> list[str]:
-    return [render("formulas.py", functions=listed)] if listed else []
+    return [
+        render("formulas.py", name=name, body=body, doc=doc and docstrings.prose(blocks(doc)))
+        for name, body, doc in listed
+    ]
 
 
 def _config(config: Config, shadowed: frozenset[str]) -> str:

@@ -23,8 +23,8 @@ from .unknown import UNKNOWN, NotYetKnown, TensorOutline, has_unknown
 _MOST_CALLS = 1024
 
 
-class Unmet(Exception):
-    """A condition does not hold. Its argument is the condition's text."""
+class Unmet(ValueError):
+    """A `require` does not hold."""
 
 
 def need(holds: Any, condition: str) -> None:
@@ -36,7 +36,7 @@ def need(holds: Any, condition: str) -> None:
     with contextlib.suppress(NotYetKnown):
         holds = holds() if callable(holds) else holds
     if holds is not UNKNOWN and not holds:
-        raise Unmet(condition)
+        raise Unmet(f"it requires {condition}")
 
 
 class ListFacts(tuple[Any, ...]):
@@ -246,7 +246,7 @@ class _Solver:
             ) from None
         except Unmet as unmet:
             named = [name for name in re.findall(r"\w+", str(unmet)) if name in self._sources]
-            raise ValueError(f"it requires {unmet}{self._where_clause(named)}") from None
+            raise ValueError(f"{unmet}{self._where_clause(named)}") from None
 
     def _output(self, name: str, text: str) -> Shape | None:
         shape: list[Size] = []
