@@ -43,7 +43,7 @@ def test_the_state_survives_a_pickle(optimizer):
         (AdaBelief(), updaters.adabelief, ["S", "M"], 0),
         (AdaDelta(), updaters.adadelta, ["msg", "msdx"], 0),
         (AdaGrad(), updaters.adagrad, ["grad"], 1e-6),
-        (AdaMax(epsilon=0), updaters.adamax, ["V", "M"], 0),  # it holds one only for Java
+        (AdaMax(), updaters.adamax, ["V", "M"], 0),
         (AMSGrad(), updaters.amsgrad, ["V", "M", "V_HAT"], 0),
         (Nadam(), updaters.nadam, ["V", "M"], 0),
         (RMSProp(), updaters.rmsprop, ["G"], 1e-8),

@@ -172,11 +172,20 @@ class Adam(_WithMoments):
 @public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class AdaMax(_WithMoments):
-    """Adam with the largest recent gradient as its divisor. As in Java, `epsilon` is not read."""
+    """Adam with the largest recent gradient as its divisor. Java does not add `epsilon` to it."""
+
+    epsilon: float = 0.0
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        settings = self._settings(iteration) | {"epsilon": 0.0}
-        return _run(catalogue.updaters.adamax, gradient, state, "V M", **settings)
+        return _run(catalogue.updaters.adamax, gradient, state, "V M", **self._settings(iteration))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"adds_epsilon": True}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """Pickles of formats 1 and 2 lack `adds_epsilon`, and their epsilon had no effect."""
+        adds_epsilon = fields.pop("adds_epsilon", False)
+        vars(self).update(fields if adds_epsilon else fields | {"epsilon": 0.0})
 
 
 @public("ndops.optimizers")

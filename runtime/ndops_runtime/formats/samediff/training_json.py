@@ -68,6 +68,8 @@ def own_json(value: Any) -> Any:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, schedules.PolySchedule) and value.is_nd4js:
             del fields["rises"]
+        if isinstance(value, optimizers.AdaMax) and value.epsilon:
+            fields["adds_epsilon"] = True
         return {
             "class": type(value).__name__,
             **{name: own_json(one) for name, one in fields.items()},
@@ -81,6 +83,8 @@ def from_own_json(value: Any) -> Any:
     if "class" not in value:
         return {int(start): number for start, number in value.items()}
     fields = {name: from_own_json(one) for name, one in value.items() if name != "class"}
+    if value["class"] == "AdaMax" and not fields.pop("adds_epsilon", False):
+        fields["epsilon"] = 0.0  # that of format 2 had no effect
     return _OWN[value["class"]](**_UNSAID.get(value["class"], {}) | fields)
 
 
@@ -118,6 +122,8 @@ def read_optimizer(config: Json) -> Updater:
             raise ValueError(f"it has {field} twice")
         settings[field] = read_schedule(entry[key])
         settings |= {"decay_by_rate": entry["applyLR"]} if "applyLR" in entry else {}
+    if cls is optimizers.AdaMax:
+        settings["epsilon"] = 0.0  # Java holds one, but does not add it
     return cls(**settings)
 
 
@@ -126,6 +132,8 @@ class JavaConfig:
 
     def __init__(self, optimizer: Updater) -> None:
         self.troubles: list[str] = []
+        if isinstance(optimizer, optimizers.AdaMax) and optimizer.epsilon:
+            self.troubles.append("Java's AdaMax does not add epsilon to its divisor")
         name = type(optimizer).__name__
         updater: Json = {"@class": _UPDATERS + _JAVA_UPDATERS.get(name, name)}
         for field in _positional(optimizer):
