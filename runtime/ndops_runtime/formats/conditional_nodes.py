@@ -68,8 +68,8 @@ class Branches:
         node = self._conds.get((block, predicate))
         if node is None or not _can_take(node, predicate, inputs):
             with self._program.inside(block):
-                test = control_flow.checked_predicate(as_predicate(predicate))
-                node = control_flow.add_cond(test, (block.branch(), block.branch()))
+                branches = block.branch(), block.branch()
+                node = control_flow.add_cond(as_predicate(predicate), branches)
             self._conds[block, predicate] = node
         return node
 

@@ -13,7 +13,6 @@ from ..errors import GraphError
 from ..ir import control_flow
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
-from ..ir.structural_ops import Cond, While
 from ..ir.variable import Variable
 from ..ops.op import Op
 from ..public_paths import public
@@ -68,12 +67,4 @@ class Rebuilder:
         self._closed.setdefault(block.parent, []).append(block)
 
     def add_flow(self, op: Op) -> Node:
-        blocks = self._closed.pop(self._program.block)
-        if isinstance(op, While):
-            (body,) = blocks
-            return control_flow.add_loop(self._program, op["initial"], body, op["counts_down"])
-        assert isinstance(op, Cond)
-        first, second = blocks
-        return control_flow.add_cond(
-            control_flow.checked_predicate(op["predicate"]), (first, second)
-        )
+        return control_flow.add_flow(self._program, op, self._closed.pop(self._program.block))

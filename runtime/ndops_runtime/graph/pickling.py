@@ -12,6 +12,7 @@ from ..formats.model import Model
 from ..ir.local_file_names import LocalText
 from ..ir.nodes import Node, Origin
 from ..ir.program import Program
+from ..ir.structural_ops import Cond, While
 from ..ir.training_roles import roles_of, set_roles
 from ..ir.variable import Variable, map_leaves, stored_array
 from ..ops import op as ops
@@ -141,7 +142,7 @@ class _Restorer:
         return op
 
     def take(self, listed: Sequence[tuple[Any, ...]]) -> None:
-        program, rebuilder, has_blocks = self._program, Rebuilder(self._program), False
+        program, rebuilder = self._program, Rebuilder(self._program)
         for kind, links, *rest in listed:
             specs = [self._values[link.serial][3] for link in links]
             if kind == "open":
@@ -151,13 +152,12 @@ class _Restorer:
             else:
                 described, call, origin, source = rest
                 op = self._op(*described)
-                if has_blocks:
+                if isinstance(op, (Cond, While)):
                     node = rebuilder.add_flow(op)
                 else:
                     node = program.add(op, specs, call and self._op(*call))
                 node.origin, node.source = origin and Origin(*origin), source
                 self._note(links, node.outputs)
-            has_blocks = kind == "close"
         for op, state in self._states:  # last, since it may hold any of the graph's Variables
             for name, value in _with_variables(program, state).items():
                 object.__setattr__(op, name, value)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import GraphError
+from ..ops.op import Op, arguments_of
 from ..values import convert, dtypes
 from ..values.specs import TensorListSpec, TensorSpec, either_shape, fits, same_kind, with_shape
 from .branch_values import visible
@@ -29,7 +30,7 @@ def cond(
     if_false: Callable[[], object],
 ) -> Variable | tuple[Variable, ...]:
     with program.all_or_nothing():
-        test = checked_predicate(program.as_variable(predicate))
+        test = visible(program.as_variable(predicate))
         blocks = program.block.branch(), program.block.branch()
         with program.inside(blocks[0]):
             first = if_true()
@@ -49,12 +50,22 @@ def cond(
         return outputs if isinstance(first, (tuple, list)) else outputs[0]
 
 
-def add_cond(predicate: Variable, blocks: tuple[Block, Block]) -> Node:
-    return predicate.program.add(Cond(predicate), cond_specs(blocks), blocks=blocks)
+def add_cond(predicate: Variable, blocks: Sequence[Block]) -> Node:
+    return add_flow(predicate.program, Cond(visible(predicate)), blocks)
 
 
-def cond_specs(blocks: Sequence[Block]) -> list[TensorSpec]:
-    return [either_spec(*pair) for pair in zip(blocks[0].results, blocks[1].results, strict=True)]
+def add_flow(program: Program, op: Op, blocks: Sequence[Block]) -> Node:
+    """Add a Cond or a While, whose blocks are complete."""
+    return program.add(op, flow_specs(op, blocks), blocks=tuple(blocks))
+
+
+def flow_specs(op: Op, blocks: Sequence[Block]) -> list[TensorSpec]:
+    """The specs of the outputs of a Cond or a While, if its blocks fit it."""
+    if isinstance(op, While):
+        return _loop_specs(op["initial"], *blocks)
+    _check_predicate(arguments_of(op)["predicate"])
+    first, second = blocks
+    return [either_spec(*pair) for pair in zip(first.results, second.results, strict=True)]
 
 
 def either_spec(first: Variable, second: Variable) -> TensorSpec:
@@ -97,9 +108,9 @@ def loop(
     counts_down: bool = False,
 ) -> Node:
     """Add a While. Its variables keep `specs`, by default those that they start with."""
-    initial = list(map(visible, initial))
+    op = While(tuple(map(visible, initial)), counts_down)
     block = _loop_block(program, specs or [start.spec for start in initial], trip)
-    return add_loop(program, initial, block, counts_down)
+    return add_flow(program, op, [block])
 
 
 @dataclass
@@ -131,7 +142,7 @@ def loose_loop(
     The body is built again, with more sizes left free, until the specs also fit the next values.
     `name` tells this loop from the others in the body of an outer loop.
     """
-    initial = list(map(visible, initial))
+    op = While(tuple(map(visible, initial)), False)
     specs = [start.spec for start in initial]
     known = _ENCLOSING.get(_KnownLoopSpecs()).next_inner((name or trip.__code__, len(specs)))
     if known.specs:
@@ -148,7 +159,7 @@ def loose_loop(
             specs = known.specs
     finally:
         _ENCLOSING.reset(outer)
-    return add_loop(program, initial, block, False)
+    return add_flow(program, op, [block])
 
 
 def _covering_spec(spec: TensorSpec, following: TensorSpec) -> TensorSpec:
@@ -175,15 +186,7 @@ def _loop_block(program: Program, specs: Sequence[TensorSpec], trip: Trip) -> Bl
     return block
 
 
-def add_loop(
-    program: Program, initial: Sequence[Variable], block: Block, counts_down: bool
-) -> Node:
-    op = While(tuple(initial), counts_down)
-    return program.add(op, loop_specs(initial, block), blocks=(block,))
-
-
-def loop_specs(initial: Sequence[Variable], block: Block) -> list[TensorSpec]:
-    """The specs of a loop's outputs, if its block fits its variables."""
+def _loop_specs(initial: Sequence[Variable], block: Block) -> list[TensorSpec]:
     _check_predicate(block.results[0])
     specs = []
     for at, (start, before, after) in enumerate(
@@ -199,11 +202,6 @@ def loop_specs(initial: Sequence[Variable], block: Block) -> list[TensorSpec]:
         starts_empty = is_list and start.op is not None and start.op.op_name == "create_list"
         specs.append(with_shape(before.spec, after.shape if starts_empty else before.shape))
     return specs
-
-
-def checked_predicate(predicate: Variable) -> Variable:
-    _check_predicate(predicate)
-    return visible(predicate)
 
 
 def _check_predicate(predicate: Variable) -> None:

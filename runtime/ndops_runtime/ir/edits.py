@@ -25,10 +25,10 @@ from ..values.specs import (
     spec_of,
     with_shape,
 )
-from . import control_flow
+from .control_flow import flow_specs
 from .nodes import Block, Node, Position, in_order, position_of, upstream
 from .program import Program, inputs_of, specs_of
-from .structural_ops import Cond, While
+from .structural_ops import While
 from .variable import Variable, map_leaves, stored_array
 
 _moves = itertools.count()
@@ -164,20 +164,15 @@ class Edit:
 
     def _inferred(self, node: Node) -> list[TensorSpec]:
         if isinstance(node.op, While):
-            (block,) = node.blocks
-            for parameter, start in zip(block.parameters, node.op["initial"], strict=True):
-                shape = either_shape(parameter.shape, start.shape)
+            for parameter, start in zip(node.blocks[0].parameters, node.op["initial"], strict=True):
                 if not fits(parameter.shape, start.shape):
                     raise GraphError(f"{parameter!r} would start as {start.spec}")
+                shape = either_shape(parameter.shape, start.shape)
                 if shape != parameter.shape:
                     self.set_spec(parameter, with_shape(parameter.spec, shape))
+        for block in node.blocks:
             self._infer(block, block.users_of(self._changed))
-            return control_flow.loop_specs(node.op["initial"], block)
-        if isinstance(node.op, Cond):
-            for block in node.blocks:
-                self._infer(block, block.users_of(self._changed))
-            return control_flow.cond_specs(node.blocks)
-        return specs_of(node.op, node.call)
+        return flow_specs(node.op, node.blocks) if node.blocks else specs_of(node.op, node.call)
 
     def _take_specs(self, node: Node, specs: Sequence[TensorSpec]) -> None:
         if len(specs) != len(node.outputs):

@@ -98,8 +98,8 @@ class Copier:
         with self.program.inside(body):
             self.copy(block)
             body.results = (self[block.results[0]], *(self[block.results[at + 1]] for at in kept))
-        initial = [self[op["initial"][at]] for at in kept]
-        made = control_flow.add_loop(self.program, initial, body, op["counts_down"])
+        initial = tuple(self[op["initial"][at]] for at in kept)
+        made = control_flow.add_flow(self.program, While(initial, op["counts_down"]), [body])
         self._note_node(node, made, [node.outputs[at] for at in kept])
 
 

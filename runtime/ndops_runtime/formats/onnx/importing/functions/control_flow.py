@@ -35,9 +35,7 @@ def branch(condition: Variable, then_branch: Subgraph, else_branch: Subgraph) ->
                 *(one.element if isinstance(one, Maybe) else as_variable(one) for one in values),
                 *(has_element(values[at]) for at in optional),
             )
-    outputs = control_flow.add_cond(
-        control_flow.checked_predicate(_as_scalar(condition)), blocks
-    ).outputs
+    outputs = control_flow.add_cond(_as_scalar(condition), blocks).outputs
     results: list[Value] = list(outputs[: len(given[0])])
     for at, is_present in zip(optional, outputs[len(results) :], strict=True):
         results[at] = Maybe(is_present, outputs[at])
