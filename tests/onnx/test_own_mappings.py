@@ -55,6 +55,17 @@ def test_a_mapping_calls_its_schemas_ops_and_holds_for_its_versions(project):
         result_of("com.acme::Gate", gain=-1.0)
 
 
+def test_a_mapping_may_branch_and_quote_a_value_as_it_refuses(project):
+    project.load("""onnxMapping {
+      name: "com.acme::Pick" inputs: "x, at"
+      let: "row = x if x.ndim == 1 else refuse(f'{known_shape(x)} is no {{row}}')"
+      outputs: "branch(at < row.size, gather(row, at), reduce_min(row))"
+    }""")
+    assert [result_of("com.acme::Pick", 1, [X, np.array(at)]) for at in (2, 3)] == [2, -1]
+    with pytest.raises(GraphError, match=r"\(1, 3\) is no \{row\}"):
+        result_of("com.acme::Pick", 1, [X[None], np.array(0)])
+
+
 def test_a_schema_of_mappings_alone_comes_before_the_catalogue(project):
     package = project.load('onnxMapping { name: "Relu" inputs: "x" outputs: "relu(x) + 1" }')
     assert result_of("Relu", 17).tolist() == [1, 1.5, 3]
@@ -72,6 +83,9 @@ def test_a_schema_of_mappings_alone_comes_before_the_catalogue(project):
         ('outputs: "relu(x"', "cannot be read"),
         ('outputs: "x.__class__"', "not allowed"),
         ("outputs: \"__import__('os')\"", "no op is named __import__"),
+        ("outputs: \"refuse(f'{x.__class__}')\"", "not allowed"),
+        ("outputs: \"refuse(f'{x:{x}}')\"", "not allowed"),
+        ('outputs: "branch(x > 0, x)"', "a condition and two formulas"),
         ('outputs: "os.getcwd()"', "can call only ops"),
         ('function: "os.getcwd"', "can call only ops"),
         ('attributes: "alpha = 1.0" outputs: "x"', "nothing reads alpha"),

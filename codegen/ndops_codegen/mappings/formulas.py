@@ -27,10 +27,12 @@ _GIVING_TENSORS = (
     "where",
 )
 _GIVING_OTHERS = (
+    "branch",
     "constant",
     "fixed",
     "is_empty",
     "known",
+    "known_shape",
     "literal",
     "output_count",
     "refuse",
@@ -88,6 +90,8 @@ class MappingTranslator(Translator):
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value | None:
         match parts:
+            case ["branch"]:
+                return self._branch(arguments, keywords)
             case [name] if name in TOOLS:
                 function = f"_tools.{name}"
                 static_type = (
@@ -107,6 +111,26 @@ class MappingTranslator(Translator):
             ast.Call(ast.Name(function), [self._member(one).code for one in arguments], given),
             static_type,
         )
+
+    def _branch(self, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Value:
+        """Each side becomes a function, so that its nodes are added inside its own block."""
+        if len(arguments) != 3 or keywords:
+            raise bad_name("branch takes a condition and two formulas")
+        condition, *sides = (self.value(one).code for one in arguments)
+        no_parameters = ast.arguments([], [], None, [], [], None, [])
+        functions = [ast.Lambda(no_parameters, side) for side in sides]
+        return Value(called("_tools.branch", condition, *functions), static_types.UNKNOWN)
+
+    def _translated(self, node: ast.expr) -> Value:
+        """An f-string puts a node's own values into the message of `refuse`."""
+        match node:
+            case ast.JoinedStr(parts):
+                texts = ast.List([self.value(part).code for part in parts])
+                joined = ast.Call(ast.Attribute(ast.Constant(""), "join"), [texts], [])
+                return Value(joined, static_types.PLAIN)
+            case ast.FormattedValue(value, -1, None):  # with no conversion and no format
+                return Value(called("_builtins.str", self.value(value).code), static_types.PLAIN)
+        return super()._translated(node)
 
     def _is_own_op(self, name: str) -> bool:
         return False

@@ -27,6 +27,7 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...values import convert
+from ...values.specs import Shape
 from ...values.types import Array
 from .constants import Constants
 from .context import CURRENT
@@ -106,6 +107,11 @@ def known_array(value: object) -> Array | None:
     if array is not None:
         CURRENT.get().constants.mark_folded(value.materialize())
     return array
+
+
+def known_shape(x: Variable) -> Shape | None:
+    """The shape, with None for each free size. It is None itself if the rank is not known."""
+    return x.shape
 
 
 def _peeked(value: Variable) -> Array | None:
