@@ -16,6 +16,7 @@ def pair_specs(x): return [x, TensorSpec((), np.int32)]
 def parts(xs): return [x / np.float64(3) for x in xs]
 def parts_specs(xs): return xs
 def to(x, dtype): return x.astype(np.float64)
+def first(x, model): return x[0].astype(np.float64)
 def free(x): return x / np.float64(3)
 """
 LIST = "isArray: true"
@@ -30,6 +31,12 @@ SCHEMA = (
         X,
         arg("dtype", "DATA_TYPE"),
         arg("y", "OUTPUT_TENSOR", 0, 'dtypeFrom: "dtype"'),
+    )
+    + op(
+        "first",
+        X,
+        arg("model", "INPUT_TENSOR", 1),
+        arg("y", "OUTPUT_TENSOR", 0, 'shape: "" dtypeFrom: "model"'),
     )
     + op("free", X, OUT)
 )
@@ -61,6 +68,7 @@ def test_function_class_and_graph_agree(package):
         ("parts", [[DOUBLES, FLOATS]], ["float64", "float32"]),
         ("to", [DOUBLES, np.float64], ["float64"]),
         ("to", [DOUBLES, np.float16], ["float16"]),
+        ("first", [DOUBLES, FLOATS], ["float32"]),
     ]:
         call = package.op_class(name)(*arguments)
         expected = in_graph(call)

@@ -171,7 +171,7 @@ def build_outputs(
     claimed = set(names.values())
     for at, (node, declaration) in enumerate(ordered):
         like = referred(node, "like", (ValueKind.TENSOR, ValueKind.TENSOR_LIST))
-        dtype_from = referred(node, "dtypeFrom", (ValueKind.DTYPE,))
+        dtype_from = referred(node, "dtypeFrom", (ValueKind.DTYPE, ValueKind.TENSOR))
         switch = referred(node, "presentIf")
         if declaration.many and any(output.many for output in outputs):
             report.add(node.at("isArray"), "bad-field", f"{op_name}: only one output may be a list")
