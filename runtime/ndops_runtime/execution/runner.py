@@ -66,13 +66,15 @@ class Runner:
             _check_named_sizes(self._program, fed)
         return fed
 
-    def run(self, feeds: Feeds | None, outputs: Values, training: bool) -> dict[str, Array]:
+    def run(self, feeds: Feeds | None, outputs: Values | None, training: bool) -> dict[str, Array]:
+        """With no `outputs`, give all that nothing uses, but for branches that were not taken."""
         fed = self.check_feeds(feeds)
-        results = self.plan(Plan, outputs).run(fed, training)
-        for output, result in zip(outputs, results, strict=True):
+        wanted, effects = self._unused() if outputs is None else (outputs, ())
+        results = self.plan(Plan, wanted, None, effects).run(fed, training)
+        for output, result in zip(outputs or (), results, strict=False):
             if result is ABSENT:
                 raise GraphError(f"{output!r} lies in a branch that this run did not take")
-        return by_name(outputs, results)
+        return _by_name(wanted, results)
 
     def _unused(self) -> tuple[Values, Values]:
         """Find the unread values outside loops, and those within loops whose ops have effects."""
@@ -85,17 +87,11 @@ class Runner:
         )
         return tuple(variable for variable in unused if not variable.block.loops), tuple(effects)
 
-    def run_all(self, feeds: Feeds | None, training: bool) -> dict[str, Array]:
-        fed, (outputs, effects) = self.check_feeds(feeds), self._unused()
-        results = self.plan(Plan, outputs, None, effects).run(fed, training)
-        taken = [at for at, result in enumerate(results) if result is not ABSENT]
-        return by_name([outputs[at] for at in taken], [results[at] for at in taken])
-
     def gradients(
         self, feeds: Feeds | None, losses: Values, wrt: Values, training: bool
     ) -> dict[str, Array]:
         plan = self.plan(_gradient_plan, losses, wrt)
-        return by_name(wrt, plan.run(self.check_feeds(feeds), training))
+        return _by_name(wrt, plan.run(self.check_feeds(feeds), training))
 
     def profile(self, feeds: Feeds | None, outputs: Values | None, training: bool) -> Profile:
         wanted, effects = self._unused() if outputs is None else (outputs, ())
@@ -121,8 +117,10 @@ def _check_named_sizes(program: Program, fed: Mapping[Variable, Array]) -> None:
                 )
 
 
-def by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:
-    return dict(zip([variable.label for variable in variables], copy_shared(results), strict=True))
+def _by_name(variables: Iterable[Variable], results: Sequence[Array]) -> dict[str, Array]:
+    """The results that are not absent, as arrays that the caller may change."""
+    triples = zip(variables, results, copy_shared(results), strict=True)
+    return {variable.label: copy for variable, result, copy in triples if result is not ABSENT}
 
 
 def scratch_gradients(

@@ -248,9 +248,8 @@ class Graph:
 
         By default they are all that nothing uses: the graph's own, and those in taken branches.
         """
-        if outputs is None:
-            return self._runner.run_all(feeds, training)
-        return self._runner.run(feeds, self._program.resolve(outputs), training)
+        wanted = None if outputs is None else self._program.resolve(outputs)
+        return self._runner.run(feeds, wanted, training)
 
     def gradients(
         self,
@@ -337,18 +336,9 @@ class Graph:
         with its schedule, its state and its `clip_norm`. Another optimizer starts afresh, unless
         it is of the same class and `resume` is True. With `resume=False`, any does.
         """
-        request = fitting.Request(
-            batches,
-            self._losses(loss),
-            optimizer,
-            epochs,
-            validation,
-            clip_norm,
-            callbacks,
-            resume,
-            progress,
-        )
-        return fitting.Fitting(self._program, self._runner, request).run()
+        losses = self._losses(loss)
+        fit = fitting.Fitting(self._program, self._runner, losses, optimizer, clip_norm, resume)
+        return fit.run(batches, epochs, validation, callbacks, progress)
 
     # Copying and storing
 

@@ -162,7 +162,6 @@ def _loss_of_other_model(stored: Program, program: Program) -> float:
         for feeds in current_fit().judging
     )
     try:
-        loss = loss_of_all(Runner(stored), stored.losses, batches, stored.state.arrays)
+        return loss_of_all(Runner(stored), stored.losses, batches, stored.state.arrays)
     except OpError:  # it takes other inputs
         return math.nan
-    return math.nan if loss is None else loss

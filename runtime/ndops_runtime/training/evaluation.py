@@ -8,12 +8,13 @@ mask.sum())`, both sums run over all the data.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence, Sized
 
 import numpy as np
 
-from ..errors import OpError
+from ..errors import GraphError, OpError
 from ..execution.plan import Plan
 from ..execution.runner import Feeds, Runner, Values
 from ..formulas.expansion import expand_definition
@@ -28,18 +29,18 @@ from ..optimizing.rewritable_nodes import is_plain
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array
+from .progress import progress_of
 from .steps import total
 
 Fed = Mapping[Variable, Array]
+_Numbers = Mapping[Variable, float]
 
 _FIRST_DRAW = 2**62
 """Random nodes draw from this run number on, so all evaluations agree and differ from training."""
 
 
-def loss_of_all(
-    runner: Runner, losses: Values, batches: Iterable[Feeds], arrays: Fed
-) -> float | None:
-    """The loss with these weights, and with `g.training` False. None if there is no batch."""
+def loss_of_all(runner: Runner, losses: Values, batches: Iterable[Feeds], arrays: Fed) -> float:
+    """The loss with these weights, and with `g.training` False."""
     is_single = isinstance(batches, Sized) and len(batches) == 1
     plan = runner.plan(_TotalsPlan, losses)
     return plan.loss(map(runner.check_feeds, batches), arrays, may_be_several=not is_single)
@@ -99,8 +100,11 @@ class _TotalsPlan(Plan):
 
             `_find_sums` fills in those that are missing.
             """
-            self.counted = [value for value in over_batch if not self.is_sum[value]]
-            counts = [catalogue.base.size(over_batch[mean]) for mean in self.counted]
+            self._counts = {
+                value: catalogue.base.size(terms)
+                for value, terms in over_batch.items()
+                if not self.is_sum[value]
+            }
         fed = (value for value in needs(losses).values if value.kind == "placeholder")
         self.batch_axes = {
             value: 0 if value.shape is None else value.shape.index(None)
@@ -108,63 +112,58 @@ class _TotalsPlan(Plan):
             if not is_list(value) and (value.shape is None or None in value.shape)
         }
         """The first free axis of each input that has one."""
-        super().__init__(program, [*losses, *self.totals, *counts], block)
+        self._outputs = [*losses, *self.totals, *self._counts.values()]
+        super().__init__(program, self._outputs, block)
 
-    def loss(self, batches: Iterable[Fed], arrays: Fed, may_be_several: bool) -> float | None:
-        count = len(self._losses)
-        losses: list[float] = []
-        found: dict[Variable, list[tuple[float, int]]] = {value: [] for value in self.totals}
-        rows = 0
-        for fed in batches:
-            results = self.run(fed, arrays=arrays, draw=_FIRST_DRAW + len(losses))
-            losses.append(total(results[:count]))
-            numbers = {
-                value: total([one])
-                for value, one in zip(self.totals, results[count:], strict=False)
-            }
-            sizes = dict(zip(self.counted, results[count + len(numbers) :], strict=True))
+    def _measure(self, fed: Fed, arrays: Fed, draw: int) -> _Numbers:
+        results = self.run(fed, arrays=arrays, draw=draw)
+        return {value: total([one]) for value, one in zip(self._outputs, results, strict=True)}
+
+    def loss(self, batches: Iterable[Fed], arrays: Fed, may_be_several: bool) -> float:
+        measured: list[tuple[_Numbers, int]] = []
+        for draw, fed in enumerate(batches, _FIRST_DRAW):
+            numbers = self._measure(fed, arrays, draw)
             axes = {
                 value: axis for value, axis in self.batch_axes.items() if np.ndim(fed[value]) > axis
             }
             length = next((np.shape(fed[value])[axis] for value, axis in axes.items()), 0)
-            rows += length
-            for value, number in numbers.items():
-                found[value].append((number, int(sizes.get(value, length))))
+            measured.append((numbers, length))
             if may_be_several:
                 self._find_sums(fed, axes, arrays, numbers)
-        if len(losses) < 2 or not rows:  # inputs of fixed sizes could never be one batch
-            return sum(losses) / len(losses) if losses else None
+        if not measured:
+            epoch = progress_of(self._losses[0].program).epoch
+            raise GraphError(f"validation is empty in epoch {epoch}")
+        # Inputs of fixed sizes have no length, and could never be one batch.
+        if len(measured) == 1 or not any(length for _, length in measured):
+            losses = [sum(numbers[loss] for loss in self._losses) for numbers, _ in measured]
+            return sum(losses) / len(losses)
         return self._loss_from_totals(
-            {value: self._combine_batches(value, found[value]) for value in found}
+            {value: self._combine_batches(value, measured) for value in self.totals}
         )
 
     def _find_sums(
-        self,
-        fed: Fed,
-        axes: Mapping[Variable, int],
-        arrays: Fed,
-        numbers: Mapping[Variable, float],
+        self, fed: Fed, axes: Mapping[Variable, int], arrays: Fed, numbers: _Numbers
     ) -> None:
         """Find the totals that are sums over the batch: they double if the batch is fed twice."""
         unknown = [
             value
-            for value, number in numbers.items()
-            if value not in self.is_sum and value.node and number and math.isfinite(number)
+            for value in self.totals
+            if value not in self.is_sum and value.node and 0 < abs(numbers[value]) < math.inf
         ]
         if not unknown or not axes:
             return
         twice = {value: np.concatenate([fed[value]] * 2, axis) for value, axis in axes.items()}
         try:
-            results = self.run({**fed, **twice}, arrays=arrays, draw=_FIRST_DRAW)
-        except OpError:  # those axes are not the batch's
-            self.is_sum |= dict.fromkeys(unknown, False)
-            return
-        doubled = dict(zip(self.totals, results[len(self._losses) :], strict=False))
-        self.is_sum |= {value: total([doubled[value]]) / numbers[value] > 1.5 for value in unknown}
+            doubled = self._measure({**fed, **twice}, arrays, _FIRST_DRAW)
+        except OpError:  # those axes are not the batch's, so nothing doubles
+            doubled = numbers
+        self.is_sum |= {value: doubled[value] / numbers[value] > 1.5 for value in unknown}
 
-    def _combine_batches(self, value: Variable, found: Sequence[tuple[float, int]]) -> float:
-        """Combine a total over the batches. `found` has each batch's value and term count."""
-        numbers = [number for number, count in found if count] or [math.nan]
+    def _combine_batches(self, value: Variable, measured: Sequence[tuple[_Numbers, int]]) -> float:
+        """Combine a total over the batches. `measured` has each batch's numbers and length."""
+        count = self._counts.get(value)
+        terms = [length if count is None else batch[count] for batch, length in measured]
+        numbers = [batch[value] for batch, _ in itertools.compress(measured, terms)] or [math.nan]
         if self.is_sum.get(value):
             return sum(numbers)
         if _op_class_of(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
@@ -173,10 +172,9 @@ class _TotalsPlan(Plan):
             )
         if len(set(numbers)) == 1:
             return numbers[0]
-        counts = [count for _, count in found if count]
-        return float(np.dot(numbers, counts) / sum(counts))
+        return float(np.average(numbers, weights=list(filter(None, terms))))
 
-    def _loss_from_totals(self, totals: Mapping[Variable, float]) -> float:
+    def _loss_from_totals(self, totals: _Numbers) -> float:
         """Do the arithmetic that follows the totals, in float64, since the sums may be large."""
         known: dict[Variable, Array] = {}
         for value, number in totals.items():

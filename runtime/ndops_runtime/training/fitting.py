@@ -6,10 +6,11 @@ import abc
 import contextlib
 import contextvars
 import copy
+import functools
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -22,14 +23,13 @@ from ..public_paths import public
 from ..transforms.pruning import needs
 from ..values import dtypes
 from ..values.types import Array
-from . import steps
 from .evaluation import loss_of_all
 from .optimizers import Optimizer
 from .progress import Progress, change_progress, progress_of
 from .progress_bar import Bar
 from .resuming import starting_point
-from .setting_checks import check_count, check_number
-from .steps import NotFinite, StepPlan
+from .setting_checks import check_count
+from .steps import NotFinite, StepPlan, state_after_step
 
 _SAMPLED = 16
 """A stream of batches cannot be read again, so this many are kept to judge an epoch by."""
@@ -39,7 +39,7 @@ _SAMPLED = 16
 class History(list[float]):
     """The mean loss of each epoch."""
 
-    validation_losses: Sequence[float] = ()
+    validation_losses: Sequence[float] = ()  # for pickles that lack it
 
     def __init__(self, epochs: int = 0) -> None:
         super().__init__()
@@ -63,36 +63,16 @@ class Watcher(abc.ABC):
         """Keep the graph if it is the best so far. A second call for one epoch does nothing."""
 
 
-class Request(NamedTuple):
-    batches: Iterable[Feeds]
-    losses: Values
-    optimizer: Optimizer | None
-    epochs: int
-    validation: Iterable[Feeds] | None
-    clip_norm: float | Literal["last"] | None
-    callbacks: Sequence[Callback]
-    resume: bool | None
-    progress: bool | None
-
-
-def _check(request: Request) -> None:
-    check_count("fit", "epochs", request.epochs)
-    for name, batches in (("batches", request.batches), ("validation", request.validation)):
-        is_iterable = isinstance(batches, Iterable) or hasattr(batches, "__getitem__")
-        if isinstance(batches, Mapping) or not (is_iterable or batches is None):
-            raise GraphError(f"{name} must be a list of feed dicts; put a single one in a list")
-        if isinstance(batches, Iterator) and request.epochs > 1:
-            raise GraphError(
-                f"{name} can be read only once, which is too few for several epochs; pass a list"
-            )
-        if isinstance(batches, Sized) and not len(batches):
-            raise GraphError(f"{name} is empty")
-    if request.clip_norm not in (None, "last"):
-        check_number("fit", "clip_norm", request.clip_norm)
-        if not request.clip_norm:
-            raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
-    if not isinstance(request.callbacks, Sequence) or not all(map(callable, request.callbacks)):
-        raise GraphError("callbacks must be a list of functions of the graph and the history")
+def _check_batches(name: str, batches: object, epochs: int) -> None:
+    is_iterable = isinstance(batches, Iterable) or hasattr(batches, "__getitem__")
+    if isinstance(batches, Mapping) or not (is_iterable or batches is None):
+        raise GraphError(f"{name} must be a list of feed dicts; put a single one in a list")
+    if isinstance(batches, Iterator) and epochs > 1:
+        raise GraphError(
+            f"{name} can be read only once, which is too few for several epochs; pass a list"
+        )
+    if isinstance(batches, Sized) and not len(batches):
+        raise GraphError(f"{name} is empty")
 
 
 def _warn_of_integers(program: Program, losses: Values) -> None:
@@ -110,22 +90,28 @@ def _warn_of_integers(program: Program, losses: Values) -> None:
 class Fitting:
     """One call of `fit`. Callbacks find it through `current_fit`."""
 
-    def __init__(self, program: Program, runner: Runner, request: Request) -> None:
-        self._program, self._runner, self._request = program, runner, request
-        _check(request)
-        self._first: Progress | None = self._starting_point()
-        """The progress for the first step.
-
-        The graph keeps its own until that step has succeeded.
-        """
-        _warn_of_integers(program, request.losses)
-        self._weights = self._trainable()
-        if not self._plan().weights and not program.updates:
+    def __init__(
+        self,
+        program: Program,
+        runner: Runner,
+        losses: Values,
+        optimizer: Optimizer | None,
+        clip_norm: float | Literal["last"] | None,
+        resume: bool | None,
+    ) -> None:
+        self._program, self._runner, self._losses = program, runner, losses
+        self._start = functools.partial(
+            starting_point, program, losses, optimizer, clip_norm, resume
+        )
+        self._first: Progress | None = self._start()
+        """The progress for the first step. The graph keeps its own until that has succeeded."""
+        _warn_of_integers(program, losses)
+        if not self._plan(self._trainable()).weights and not program.updates:
             raise GraphError(
                 "the loss depends on no trainable variable, so there is nothing to train"
             )
         self._sample: list[Feeds] = []
-        self.judging = self._judging_batches()
+        self.judging: Iterable[Feeds] = self._sample
         """The batches whose loss tells which weights are better."""
         self._judged: tuple[object, float] = None, math.nan
         self.lowest: dict[Watcher, float] = {}
@@ -133,105 +119,97 @@ class Fitting:
         self.endings: dict[object, Callable[[], None]] = {}
         """The function that each callback wants called once training has ended."""
 
-    def _starting_point(self) -> Progress:
-        request = self._request
-        first = starting_point(progress_of(self._program), request.optimizer, request.resume)
-        if request.clip_norm != "last":
-            first = first._replace(clip_norm=request.clip_norm and float(request.clip_norm))
-        is_same_loss = set(request.losses) == set(self._program.losses)
-        return first if is_same_loss else first._replace(bests={}, is_in_callbacks=False)
-
-    def _judging_batches(self) -> Iterable[Feeds]:
-        batches, validation = self._request.batches, self._request.validation
-        if validation is None:
-            return batches if isinstance(batches, Sequence) else self._sample
-        is_read_again = self._request.callbacks and isinstance(validation, Iterator)
-        return list(validation) if is_read_again else validation
-
     def _trainable(self) -> Values:
         return tuple(variable for variable in self._program.named() if variable.trainable)
 
-    def _plan(self) -> StepPlan:
-        return self._runner.plan(
-            StepPlan, self._request.losses, self._weights, self._program.updates
-        )
+    def _plan(self, weights: Values) -> StepPlan:
+        return self._runner.plan(StepPlan, self._losses, weights, self._program.updates)
 
-    def run(self) -> History:
+    def run(
+        self,
+        batches: Iterable[Feeds],
+        epochs: int,
+        validation: Iterable[Feeds] | None,
+        callbacks: Sequence[Callback],
+        progress: bool | None,
+    ) -> History:
+        check_count("fit", "epochs", epochs)
+        _check_batches("batches", batches, epochs)
+        _check_batches("validation", validation, epochs)
+        if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
+            raise GraphError("callbacks must be a list of functions of the graph and the history")
+        if validation is not None:
+            is_read_again = callbacks and isinstance(validation, Iterator)
+            self.judging = list(validation) if is_read_again else validation
+        elif isinstance(batches, Sequence):
+            self.judging = batches
+        program, history = self._program, History(epochs)
+        history.validation_losses = validated = list[float]()
         token = _CURRENT.set(self)
         try:
-            history = self._epochs()
+            self._show_last_epoch_to_watchers(callbacks)
+            with contextlib.closing(Bar(progress, epochs, batches, validated)) as bar:
+                for epoch in range(1, epochs + 1):
+                    losses = self._epoch(epoch, batches, bar, has_callbacks=bool(callbacks))
+                    history.append(sum(losses) / len(losses))
+                    history.batch_losses += losses
+                    if validation is not None:
+                        validated.append(self.loss())
+                    bar.show(epoch, losses, is_due=True)
+                    answers = [callback(program.graph, history) for callback in callbacks]
+                    change_progress(program, is_in_callbacks=False)
+                    if any(answer is True or answer is np.True_ for answer in answers):
+                        break
             for ending in self.endings.values():
                 ending()
         finally:
             _CURRENT.reset(token)
-        change_progress(self._program, bests={})
+        change_progress(program, bests={})
         return history
 
-    def _epochs(self) -> History:
-        request, program = self._request, self._program
-        history = History(request.epochs)
-        validated: list[float] = []
-        history.validation_losses = validated
-        self._show_last_epoch_to_watchers()
-        with contextlib.closing(Bar(request.progress, request.epochs, request.batches)) as bar:
-            for epoch in range(1, request.epochs + 1):
-                self._weights = self._trainable()  # a callback may have frozen some
-                losses: list[float] = []
-                for feeds in request.batches:
-                    try:
-                        losses.append(self._step(feeds))
-                    except NotFinite as error:
-                        raise GraphError(
-                            f"{error} at batch {len(losses) + 1} of epoch {epoch}; "
-                            "the variables are as they were before that batch"
-                        ) from None
-                    is_sampled = request.callbacks and epoch == 1 and len(losses) <= _SAMPLED
-                    if is_sampled and self.judging is self._sample:
-                        fed = self._runner.check_feeds(feeds)  # a loader may reuse its buffers
-                        self._sample.append({key: copy.copy(fed[key]) for key in fed})
-                    bar.show(epoch, losses, validated)
-                if not losses:
-                    raise GraphError(f"batches is empty in epoch {epoch}")
-                history.append(sum(losses) / len(losses))
-                history.batch_losses += losses
-                change_progress(program, epoch=progress_of(program).epoch + 1, is_in_callbacks=True)
-                if request.validation is not None:
-                    validated.append(self.loss())
-                bar.show(epoch, losses, validated, is_due=True)
-                answers = [callback(program.graph, history) for callback in request.callbacks]
-                change_progress(program, is_in_callbacks=False)
-                if any(answer is True or answer is np.True_ for answer in answers):
-                    break
-        return history
-
-    def _show_last_epoch_to_watchers(self) -> None:
+    def _show_last_epoch_to_watchers(self, callbacks: Sequence[Callback]) -> None:
         """Show the last epoch to the callbacks that missed it.
 
         If a callback saved the graph, the callbacks after it had not yet seen that epoch.
         """
-        assert self._first is not None
-        if self._first.is_in_callbacks and self.judging is not self._sample:
-            for callback in self._request.callbacks:
-                if isinstance(callback, Watcher):
+        if self._first and self._first.is_in_callbacks:
+            for callback in callbacks:
+                if isinstance(callback, Watcher) and self.judging is not self._sample:
                     callback.watch(self._program.graph)
-            self._first = self._starting_point()
-        self._first = self._first._replace(is_in_callbacks=False)
+            self._first = self._start()._replace(is_in_callbacks=False)
 
-    def _step(self, feeds: Feeds) -> float:
-        program, plan, count = self._program, self._plan(), len(self._request.losses)
-        results = plan.run(self._runner.check_feeds(feeds), training=True)
-        loss, middle = steps.total(results[:count]), count + len(plan.weights)
-        if not math.isfinite(loss):
-            raise NotFinite(f"the loss is {loss}")
-        clip_norm = (self._first or progress_of(program)).clip_norm
-        with np.errstate(over="ignore", invalid="ignore"):  # whatever is not finite is refused
-            found = steps.checked_gradients(plan.weights, results[count:middle], clip_norm)
-            gradients = dict(zip(plan.weights, found, strict=True))
-            updates = list(zip(plan.targets, results[middle:], strict=True))
-            with program.lock:
-                progress = self._first or progress_of(program)
-                program.state = steps.state_after_step(program.state, progress, gradients, updates)
-                program.losses, self._first = self._request.losses, None
+    def _epoch(
+        self, epoch: int, batches: Iterable[Feeds], bar: Bar, has_callbacks: bool
+    ) -> list[float]:
+        """Take a step for each batch, and return their losses."""
+        weights = self._trainable()  # a callback may have frozen some
+        is_sampled = has_callbacks and epoch == 1 and self.judging is self._sample
+        losses: list[float] = []
+        for number, fed in enumerate(map(self._runner.check_feeds, batches), 1):
+            try:
+                losses.append(self._step(self._plan(weights), fed))
+            except NotFinite as error:
+                raise GraphError(
+                    f"{error} at batch {number} of epoch {epoch}; "
+                    "the variables are as they were before that batch"
+                ) from None
+            if is_sampled and number <= _SAMPLED:  # a copy, since a loader may reuse its buffers
+                self._sample.append({key: copy.copy(fed[key]) for key in fed})
+            bar.show(epoch, losses)
+        if not losses:
+            raise GraphError(f"batches is empty in epoch {epoch}")
+        finished = progress_of(self._program).epoch + 1
+        change_progress(self._program, epoch=finished, is_in_callbacks=True)
+        return losses
+
+    def _step(self, plan: StepPlan, fed: Mapping[Variable, Array]) -> float:
+        program = self._program
+        loss, gradients, updates = plan.results(fed)
+        # Whatever is not finite is refused, so NumPy need not warn of it.
+        with np.errstate(over="ignore", invalid="ignore"), program.lock:
+            progress = self._first or progress_of(program)
+            program.state = state_after_step(program.state, progress, gradients, updates)
+            program.losses, self._first = self._losses, None
         return loss
 
     def loss(self, others: Mapping[Variable, Array] | None = None) -> float:
@@ -243,11 +221,7 @@ class Fitting:
         arrays = self._program.state.arrays
         if others is None and self._judged[0] is arrays:
             return self._judged[1]
-        loss = loss_of_all(
-            self._runner, self._request.losses, self.judging, {**arrays, **(others or {})}
-        )
-        if loss is None:
-            raise GraphError(f"validation is empty in epoch {progress_of(self._program).epoch}")
+        loss = loss_of_all(self._runner, self._losses, self.judging, {**arrays, **(others or {})})
         if others is None:
             self._judged = arrays, loss
         return loss

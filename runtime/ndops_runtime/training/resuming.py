@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from ..errors import GraphError
+from ..ir.program import Program
+from ..ir.variable import Variable
 from .optimizers import Optimizer, Updater
-from .progress import Progress
+from .progress import Progress, progress_of
 from .schedules import RampSchedule, Schedule, value_of
+from .setting_checks import check_number
 
 
 def description(optimizer: Optimizer, progress: Progress) -> dict[str, Any]:
@@ -56,31 +60,34 @@ def _is_same(optimizer: Optimizer | None, before: Progress) -> bool:
     return description(optimizer, before) == last
 
 
-def _class_name(progress: Progress) -> str:
-    return str(progress.awaited["class"]) if progress.awaited else type(progress.optimizer).__name__
-
-
-def starting_point(before: Progress, optimizer: Optimizer | None, resume: bool | None) -> Progress:
-    """The progress that a `fit` starts from.
-
-    An optimizer of another class cannot reuse the state.
-    """
+def starting_point(
+    program: Program,
+    losses: Sequence[Variable],
+    optimizer: Optimizer | None,
+    clip_norm: float | Literal["last"] | None,
+    resume: bool | None,
+) -> Progress:
+    """The progress that a `fit` starts from. Another class cannot reuse an optimizer's state."""
+    before = progress_of(program)
+    last_class = before.awaited["class"] if before.awaited else type(before.optimizer).__name__
     if optimizer is None and before.awaited:
         raise GraphError(
-            f"the graph was trained by {_class_name(before)}, with code of your own that its file "
+            f"the graph was trained by {last_class}, with code of your own that its file "
             "could not hold; to go on, pass that optimizer to fit again"
         )
     chosen = before.optimizer if optimizer is None else optimizer
     if not isinstance(chosen, Optimizer):
         raise GraphError("fit needs an optimizer, such as ndops.optimizers.Adam()")
     is_kept = _is_same(optimizer, before)
-    if resume is not False and (
-        is_kept or (resume and type(chosen).__name__ == _class_name(before))
-    ):
-        return before._replace(optimizer=chosen, awaited=None)
-    return Progress(
-        chosen,
-        clip_norm=before.clip_norm if is_kept or resume else None,
-        masters=before.masters,
-        earlier_epochs=before.all_epochs,
-    )
+    if clip_norm == "last":
+        clip_norm = before.clip_norm if is_kept or resume else None
+    elif clip_norm is not None:
+        check_number("fit", "clip_norm", clip_norm)
+        if not clip_norm:
+            raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
+        clip_norm = float(clip_norm)
+    if resume is False or not (is_kept or (resume and type(chosen).__name__ == last_class)):
+        before = Progress(masters=before.masters, earlier_epochs=before.all_epochs)
+    elif set(losses) != set(program.losses):  # the best epochs are those of another loss
+        before = before._replace(bests={}, is_in_callbacks=False)
+    return before._replace(optimizer=chosen, awaited=None, clip_norm=clip_norm)

@@ -189,13 +189,8 @@ class CycleSchedule(Schedule):
 class RampSchedule(Schedule):
     """`base`, times a share that rises evenly to 1 over the first `steps`."""
 
-    base: Setting
+    base: Annotated[Setting, AtLeast(0)]
     steps: PositiveCount
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not callable(self.base):
-            check_number(type(self).__name__, "base", self.base)
 
     def __call__(self, step: int, epoch: int = 0) -> float:
         count = epoch if self.per == "epoch" else step

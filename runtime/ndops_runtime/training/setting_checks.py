@@ -23,7 +23,7 @@ PositiveCount = Annotated[int, AtLeast(1)]
 
 
 def check_fields(settings: Any) -> None:
-    """Check the fields of a dataclass that are annotated with `AtLeast`.
+    """Check the fields of a dataclass that are annotated with `AtLeast`, and hold no schedule.
 
     NumPy scalars become Python numbers, so that steps round alike after a save and a load.
     """
@@ -31,10 +31,11 @@ def check_fields(settings: Any) -> None:
         if isinstance(value, np.generic):
             object.__setattr__(settings, name, value.item())
     for field in dataclasses.fields(settings):
+        value = getattr(settings, field.name, None)
         match get_args(field.type):
-            case kind, AtLeast(least):
+            case kind, AtLeast(least) if kind in (int, float) or not callable(value):
                 check = check_count if kind is int else check_number
-                check(type(settings).__name__, field.name, getattr(settings, field.name), least)
+                check(type(settings).__name__, field.name, value, least)
 
 
 def check_number(

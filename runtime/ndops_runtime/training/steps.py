@@ -35,9 +35,21 @@ class StepPlan(Plan):
         block, found = scratch_gradients(program, losses, weights)
         pairs = zip(weights, found, strict=True)
         gradients = {weight: gradient for weight, gradient in pairs if gradient is not None}
-        self.weights, self.targets = list(gradients), [target for target, _ in updates]
+        self.weights, self._targets = list(gradients), [target for target, _ in updates]
+        self._loss_count = len(losses)
         outputs = [*losses, *gradients.values(), *(value for _, value in updates)]
         super().__init__(program, outputs, block)
+
+    def results(
+        self, fed: Mapping[Variable, Array]
+    ) -> tuple[float, dict[Variable, Array], list[tuple[Variable, Array]]]:
+        """The loss of one batch, each weight's gradient, and each update's target and value."""
+        results, count = self.run(fed, training=True), self._loss_count
+        loss, middle = total(results[:count]), count + len(self.weights)
+        if not math.isfinite(loss):
+            raise NotFinite(f"the loss is {loss}")
+        gradients = dict(zip(self.weights, map(_widened, results[count:middle]), strict=True))
+        return loss, gradients, list(zip(self._targets, results[middle:], strict=True))
 
 
 def total(losses: Sequence[Array]) -> float:
@@ -63,21 +75,13 @@ def _is_finite(array: Array) -> bool:
     return math.isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())
 
 
-def checked_gradients(
-    weights: Sequence[Variable], gradients: Sequence[Array], clip_norm: float | None
-) -> list[Array]:
-    widened = list(map(_widened, gradients))
-    for weight, gradient in zip(weights, widened, strict=True):
-        if not _is_finite(gradient):
-            raise NotFinite(f"the gradient of {weight.name!r} is not finite")
-    if clip_norm is None:
-        return widened
-    norm = math.sqrt(sum(map(_square_sum, widened)))
+def _clipped(gradients: Mapping[Variable, Array], clip_norm: float) -> Mapping[Variable, Array]:
+    norm = math.sqrt(sum(map(_square_sum, gradients.values())))
     if norm <= clip_norm:
-        return widened
+        return gradients
     # In two steps, since the factor itself may be too small for float32.
     factor = math.sqrt(clip_norm / norm)
-    return [gradient * factor * factor for gradient in widened]
+    return {weight: gradient * factor * factor for weight, gradient in gradients.items()}
 
 
 def _step(
@@ -88,11 +92,6 @@ def _step(
     else:
         update, state = optimizer.step(gradient, state, iteration)
     return value - update, state
-
-
-def _is_ours(optimizer: Optimizer) -> bool:
-    """Whether it is one of ndops' optimizers, which are elementwise and so can work in blocks."""
-    return type(optimizer).__module__ == Optimizer.__module__
 
 
 def _step_by_blocks(
@@ -135,15 +134,21 @@ def state_after_step(
     updates: Sequence[tuple[Variable, Array]],
 ) -> State:
     """The state after one step of the optimizer, and the updates."""
+    for weight, gradient in gradients.items():
+        if not _is_finite(gradient):
+            raise NotFinite(f"the gradient of {weight.name!r} is not finite")
+    if progress.clip_norm is not None:
+        gradients = _clipped(gradients, progress.clip_norm)
     optimizer, iteration = progress.optimizer, progress.iteration
     assert optimizer is not None
     if isinstance(optimizer, Updater):
         optimizer = optimizer.at(iteration, progress.epoch)
+    is_elementwise = type(optimizer).__module__ == Optimizer.__module__  # as all of ndops' own are
     arrays, states, masters = {}, dict(progress.states), dict(progress.masters)
     for weight, gradient in gradients.items():
         value = _with_master(before.arrays[weight], masters.get(weight))
         state = states.get(weight) or optimizer.initial_state(gradient)
-        step = _step_by_blocks if gradient.size > 2 * _BLOCK and _is_ours(optimizer) else _step
+        step = _step_by_blocks if gradient.size > 2 * _BLOCK and is_elementwise else _step
         following, states[weight] = step(optimizer, iteration, value, gradient, state)
         if np.shape(following) != value.shape:
             raise GraphError(f"the optimizer's update does not have the shape of {weight!r}")
