@@ -10,6 +10,7 @@ from ..rnn.gru import gru_cell, trace
 
 
 @in_float32
+@np.errstate(under="ignore")
 def gru_bp(
     x: Array,
     initial_h: Array,
@@ -22,26 +23,25 @@ def gru_bp(
     # The two matrix products differ only in the candidate's part, which the reset gate scales.
     grad_sums, grad_recurrent = np.empty((2, *recalled.shape[:2], len(bias)), x.dtype)
     grad_h = np.zeros_like(initial_h)
-    with np.errstate(under="ignore"):
-        for step in reversed(range(len(x))):
-            reset, update, candidate = gates[:, step]
-            grad_h = grad_h + grad_output[step]
-            renewed = grad_h * (1 - update)
-            by_candidate = renewed * (1 - candidate * candidate)
-            by_recalled = by_candidate * reset
-            by_reset = by_recalled * recalled[step] * (1 - reset)
-            by_update = renewed * update * (h[step] - candidate)
-            np.concatenate([by_reset, by_update, by_candidate], 1, grad_sums[step])
-            np.concatenate([by_reset, by_update, by_recalled], 1, grad_recurrent[step])
-            grad_h = grad_h * update + grad_recurrent[step] @ recurrent_weights.T
-        grad_rows = as_matrix(grad_sums)
-        return (
-            (grad_rows @ weights.T).reshape(x.shape),
-            grad_h,
-            outer_sum(as_matrix(x), grad_rows),
-            outer_sum(as_matrix(h[:-1]), as_matrix(grad_recurrent)),
-            accurate_sum(grad_rows, 0),
-        )
+    for step in reversed(range(len(x))):
+        reset, update, candidate = gates[:, step]
+        grad_h = grad_h + grad_output[step]
+        renewed = grad_h * (1 - update)
+        by_candidate = renewed * (1 - candidate * candidate)
+        by_recalled = by_candidate * reset
+        by_reset = by_recalled * recalled[step] * (1 - reset)
+        by_update = renewed * update * (h[step] - candidate)
+        np.concatenate([by_reset, by_update, by_candidate], 1, grad_sums[step])
+        np.concatenate([by_reset, by_update, by_recalled], 1, grad_recurrent[step])
+        grad_h = grad_h * update + grad_recurrent[step] @ recurrent_weights.T
+    grad_rows = as_matrix(grad_sums)
+    return (
+        (grad_rows @ weights.T).reshape(x.shape),
+        grad_h,
+        outer_sum(as_matrix(x), grad_rows),
+        outer_sum(as_matrix(h[:-1]), as_matrix(grad_recurrent)),
+        accurate_sum(grad_rows, 0),
+    )
 
 
 @in_float32

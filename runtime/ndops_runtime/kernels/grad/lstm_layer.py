@@ -1,6 +1,6 @@
 """The gradients of a whole LSTM layer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,81 +16,52 @@ from ..rnn.lstm_slots import decode_lstm, encode_lstm
 from ..rnn.lstm_step import cell_of
 
 _INCOMING = ("grad_output", "grad_last_h", "grad_last_c")
-_Optional = Array | None
+_INPUTS = (
+    *("x", "weights", "recurrent_weights", "bias"),
+    *("sequence_lengths", "initial_h", "initial_c", "peepholes"),
+)
 
 
 @in_float32
-def lstm_layer_bp(
-    x: Array,
-    weights: Array,
-    recurrent_weights: Array,
-    bias: Array | None,
-    sequence_lengths: Array | None,
-    initial_h: Array | None,
-    initial_c: Array | None,
-    peepholes: Array | None,
-    grad_output: Array | None,
-    grad_last_h: Array | None,
-    grad_last_c: Array | None,
-    data_format: str,
-    direction: str,
-    **options: Any,
-) -> tuple[Array, Array, Array, _Optional, _Optional, _Optional, _Optional, _Optional]:
-    inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
-    layout, cell = Layout(data_format, direction), cell_of(options)
-    output, state = layout.result_shapes(*inputs)
-    _check_incoming((grad_output, grad_last_h, grad_last_c), output, state)
+def lstm_layer_bp(**given: Any) -> tuple[Array | None, ...]:
+    layout, cell = Layout(given["data_format"], given["direction"]), cell_of(given)
+    shapes = _incoming_shapes(layout, given)
+    grad_output, grad_h, grad_c = (_broadcast_single(given[name], shapes[name]) for name in shapes)
     sides = [
         run_back(
             cell,
             scan,
-            layout.output_share(_broadcast_single(grad_output, output), side),
-            layout.share(_broadcast_single(grad_last_h, state), side),
-            layout.share(_broadcast_single(grad_last_c, state), side),
+            layout.output_share(grad_output, side),
+            layout.share(grad_h, side),
+            layout.share(grad_c, side),
         )
-        for side, scan in enumerate(layout.scans(*inputs))
+        for side, scan in enumerate(layout.scans(given))
     ]
     return (
         layout.add_up([side.x for side in sides]),
-        np.asarray(layout.join([side.weights for side in sides])),
-        np.asarray(layout.join([side.recurrent_weights for side in sides])),
+        layout.join([side.weights for side in sides]),
+        layout.join([side.recurrent_weights for side in sides]),
         layout.join([side.bias for side in sides]),
-        None if sequence_lengths is None else np.zeros_like(sequence_lengths),
-        None if initial_h is None else layout.join([side.initial_h for side in sides]),
-        None if initial_c is None else layout.join([side.initial_c for side in sides]),
+        None if given["sequence_lengths"] is None else np.zeros_like(given["sequence_lengths"]),
+        layout.join([side.initial_h for side in sides]),
+        layout.join([side.initial_c for side in sides]),
         layout.join([side.peepholes for side in sides]),
     )
 
 
-def lstm_layer_bp_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    recurrent_weights: TensorSpec,
-    bias: TensorSpec | None,
-    sequence_lengths: TensorSpec | None,
-    initial_h: TensorSpec | None,
-    initial_c: TensorSpec | None,
-    peepholes: TensorSpec | None,
-    grad_output: TensorSpec | None,
-    grad_last_h: TensorSpec | None,
-    grad_last_c: TensorSpec | None,
-    data_format: str,
-    direction: str,
-    **options: Any,
-) -> list[TensorSpec]:
-    inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
-    cell_of(options)
-    output, state = Layout(data_format, direction).result_shapes(*inputs)
-    _check_incoming((grad_output, grad_last_h, grad_last_c), output, state)
-    return [TensorSpec(*spec) for spec in inputs if spec is not None]
+def lstm_layer_bp_specs(**given: Any) -> list[TensorSpec]:
+    cell_of(given)  # which checks the activations' constants
+    _incoming_shapes(Layout(given["data_format"], given["direction"]), given)
+    return [TensorSpec(*given[name]) for name in _INPUTS if given[name] is not None]
 
 
-def _check_incoming(
-    grads: Sequence[Array | TensorSpec | None], output: Shape, state: Shape
-) -> None:
-    for name, grad, shape in zip(_INCOMING, grads, (output, state, state), strict=True):
-        if grad is not None and grad.size != 1:
-            same_shape(grad.shape, shape, name)
+def _incoming_shapes(layout: Layout, given: Mapping[str, Any]) -> dict[str, Shape]:
+    """Check the incoming gradients, and give the shape of the result that each belongs to."""
+    shapes = dict(zip(_INCOMING, layout.result_shapes(given), strict=True))
+    for name, shape in shapes.items():
+        if given[name] is not None and given[name].size != 1:
+            same_shape(given[name].shape, shape, name)
+    return shapes
 
 
 def _broadcast_single(grad: Array | None, shape: Shape) -> Array | None:

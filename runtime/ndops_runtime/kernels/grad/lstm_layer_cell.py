@@ -33,8 +33,8 @@ def lstm_layer_cell_bp(
         grads.weights,
         grads.recurrent_weights,
         grads.bias,
-        grads.initial_h.reshape(previous_h.shape),
-        grads.initial_c.reshape(previous_c.shape),
+        np.asarray(grads.initial_h).reshape(previous_h.shape),
+        np.asarray(grads.initial_c).reshape(previous_c.shape),
         grads.peepholes,
     )
 

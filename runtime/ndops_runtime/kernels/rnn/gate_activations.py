@@ -1,11 +1,13 @@
 """The activations that a recurrent cell may use, with their derivatives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...ops.catalogue import catalogue
 from ...values.types import Array
+from ..grad import activations, rectifiers
 
 USUAL_CONSTANTS: dict[str, tuple[float, ...]] = {
     "tanh": (),
@@ -26,6 +28,15 @@ NAMES = tuple(USUAL_CONSTANTS)
 """The activations, in the order of ND4J's codes."""
 
 ROLES, LABELS = ("gate", "cell", "output"), ("alpha", "beta")
+
+_GRADIENT_KERNELS: dict[str, Callable[..., Array]] = {
+    "leaky_relu": rectifiers.leaky_relu_bp,
+    "thresholded_relu": rectifiers.thresholded_relu_bp,
+    "hard_sigmoid": activations.hard_sigmoid_bp,
+    "elu": rectifiers.elu_bp,
+    "softsign": activations.softsign_bp,
+    "softplus": activations.softplus_bp,
+}
 
 
 def sigmoid(x: Array, out: Array | None = None) -> Array:
@@ -50,33 +61,30 @@ class Activation(NamedTuple):
 
     def apply(self, x: Array, out: Array) -> Array:
         """Write the activation of `x` to `out`, which may be `x`, and return `out`."""
-        name, alpha, beta = self
-        match name:
+        match self.name:
             case "sigmoid":
-                sigmoid(x, out)
+                return sigmoid(x, out)
             case "tanh":
-                np.tanh(x, out=out)
+                return np.tanh(x, out=out)
             case "relu":
-                np.maximum(x, 0, out=out)
-            case "affine":
-                np.add(alpha * x, beta, out=out)
-            case "leaky_relu":
-                np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
-            case "thresholded_relu":
-                out[...] = np.where(x > alpha, x, 0)
-            case "scaled_tanh":
-                np.multiply(np.tanh(beta * x), alpha, out=out)
-            case "hard_sigmoid":
-                np.clip(0.2 * x + 0.5, 0, 1, out=out)
-            case "clipped_affine":  # ONNX's hard sigmoid, which has an alpha and a beta
-                np.clip(alpha * x + beta, 0, 1, out=out)
-            case "elu":
-                np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
-            case "softsign":
-                np.divide(x, 1 + np.abs(x), out=out)
-            case _:
-                np.add(np.maximum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
+                return np.maximum(x, 0, out=out)
+        out[...] = self.by_ops(x)
         return out
+
+    def by_ops(self, x: Any) -> Any:
+        """The activation of an array or a Variable."""
+        name, alpha, beta = self
+        forms: dict[str, Callable[[], Any]] = {
+            "tanh": lambda: catalogue.math.tanh(x),
+            "affine": lambda: alpha * x + beta,
+            # ONNX's hard sigmoid, which has an alpha and a beta.
+            "clipped_affine": lambda: catalogue.math.clip_by_value(alpha * x + beta, 0, 1),
+            "leaky_relu": lambda: catalogue.nn.leaky_relu(x, alpha=alpha),
+            "thresholded_relu": lambda: catalogue.nn.thresholded_relu(x, threshold=alpha),
+            "scaled_tanh": lambda: alpha * catalogue.math.tanh(beta * x),
+            "elu": lambda: catalogue.nn.elu(x, alpha=alpha),
+        }
+        return forms.get(name, lambda: getattr(catalogue.nn, name)(x))()
 
     def derivative(self, x: Array, y: Array) -> Array:
         """The slope at `x`, where the activation is `y`, as a new array."""
@@ -91,20 +99,10 @@ class Activation(NamedTuple):
                 slope = x > 0
             case "affine":
                 slope = np.full_like(x, alpha)
-            case "leaky_relu":
-                slope = np.where(x >= 0, 1, alpha)
-            case "thresholded_relu":
-                slope = x > alpha
             case "scaled_tanh":
                 slope = alpha * beta * (1 - np.tanh(beta * x) ** 2)
-            case "hard_sigmoid":
-                slope = 0.2 * (np.abs(x) <= 2.5)
-            case "elu":
-                slope = np.where(x >= 0, 1, alpha * np.exp(np.minimum(x, 0)))
-            case "softsign":
-                slope = (1 / (1 + np.abs(x))) ** 2
             case _:
-                slope = sigmoid(x)
+                slope = _GRADIENT_KERNELS[name](x, np.ones((), x.dtype), *self.constants)
         return np.asarray(slope, x.dtype)
 
 

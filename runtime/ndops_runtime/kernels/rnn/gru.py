@@ -1,6 +1,6 @@
 """Gated recurrent units."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,19 +17,16 @@ from .step_definitions import (
 )
 
 
-class Trace(NamedTuple):
-    """Every step's values. `h` begins with the initial output, so it has one more."""
-
-    gates: Array
-    """The reset gate, the update gate and the candidate, [3, time, batch, units]."""
-    recalled: Array
-    """The previous output's part of the candidate, before the reset gate scales it."""
-    h: Array
-
-
+@np.errstate(under="ignore")
 def trace(
     x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array
-) -> Trace:
+) -> tuple[Array, Array, Array]:
+    """Give every step's gates, what it recalls, and its output.
+
+    The gates are the reset gate, the update gate and the candidate, [3, time, batch, units]. A step
+    recalls the previous output's part of the candidate, which the reset gate then scales. The
+    outputs begin with the initial one, so they have one more step.
+    """
     steps, state = len(x), initial_h.shape
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
     gates = as_matrix(x) @ np.ascontiguousarray(by_gate(weights, 3))
@@ -38,19 +35,19 @@ def trace(
     recurrent_weights = np.ascontiguousarray(by_gate(recurrent_weights, 3))
     recalled, h = (np.empty((count, *state), x.dtype) for count in (steps, steps + 1))
     h[0] = initial_h
-    with np.errstate(under="ignore"):
-        for step in range(steps):
-            recurrent = h[step] @ recurrent_weights
-            recalled[step] = recurrent[2]
-            reset, update = sigmoid(gates[:2, step] + recurrent[:2], gates[:2, step])
-            candidate = np.tanh(gates[2, step] + reset * recurrent[2], out=gates[2, step])
-            np.add(candidate, update * (h[step] - candidate), out=h[step + 1])
-    return Trace(gates, recalled, h)
+    for step in range(steps):
+        recurrent = h[step] @ recurrent_weights
+        recalled[step] = recurrent[2]
+        reset, update = sigmoid(gates[:2, step] + recurrent[:2], gates[:2, step])
+        candidate = np.tanh(gates[2, step] + reset * recurrent[2], out=gates[2, step])
+        np.add(candidate, update * (h[step] - candidate), out=h[step + 1])
+    return gates, recalled, h
 
 
 @in_float32
 def gru(x: Array, initial_h: Array, weights: Array, recurrent_weights: Array, bias: Array) -> Array:
-    return trace(x, initial_h, weights, recurrent_weights, bias).h[1:]
+    *_, h = trace(x, initial_h, weights, recurrent_weights, bias)
+    return h[1:]
 
 
 @in_float32

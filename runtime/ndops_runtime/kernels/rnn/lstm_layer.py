@@ -9,7 +9,7 @@ from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
-from .lstm_layout import Layout
+from .lstm_layout import BY_DIRECTION, Layout
 from .lstm_scan import run
 from .lstm_slots import decode_lstm, encode_lstm
 from .lstm_step import cell_of
@@ -26,54 +26,21 @@ _RETURN_FLAGS = ("return_sequence", "return_last_h", "return_last_c")
 
 
 @in_float32
-def lstm_layer(
-    x: Array,
-    weights: Array,
-    recurrent_weights: Array,
-    bias: Array | None,
-    sequence_lengths: Array | None,
-    initial_h: Array | None,
-    initial_c: Array | None,
-    peepholes: Array | None,
-    data_format: str,
-    direction: str,
-    return_sequence: bool,
-    return_last_h: bool,
-    return_last_c: bool,
-    **options: Any,
-) -> tuple[Array | None, Array | None, Array | None]:
-    inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
-    layout, cell = Layout(data_format, direction), cell_of(options)
-    layout.result_shapes(*inputs)
-    outputs, last_h, last_c = zip(*(run(cell, scan) for scan in layout.scans(*inputs)), strict=True)
+def lstm_layer(**given: Any) -> tuple[Array | None, Array | None, Array | None]:
+    layout, cell = Layout(given["data_format"], given["direction"]), cell_of(given)
+    outputs, last_h, last_c = zip(*(run(cell, scan) for scan in layout.scans(given)), strict=True)
     return (
-        layout.output(outputs) if return_sequence else None,
-        layout.join(last_h) if return_last_h else None,
-        layout.join(last_c) if return_last_c else None,
+        layout.output(outputs) if given["return_sequence"] else None,
+        layout.join(last_h) if given["return_last_h"] else None,
+        layout.join(last_c) if given["return_last_c"] else None,
     )
 
 
-def lstm_layer_specs(
-    x: TensorSpec,
-    weights: TensorSpec,
-    recurrent_weights: TensorSpec,
-    bias: TensorSpec | None,
-    sequence_lengths: TensorSpec | None,
-    initial_h: TensorSpec | None,
-    initial_c: TensorSpec | None,
-    peepholes: TensorSpec | None,
-    data_format: str,
-    direction: str,
-    return_sequence: bool,
-    return_last_h: bool,
-    return_last_c: bool,
-    **options: Any,
-) -> list[TensorSpec]:
-    inputs = x, weights, recurrent_weights, bias, sequence_lengths, initial_h, initial_c, peepholes
-    cell_of(options)
-    output, state = Layout(data_format, direction).result_shapes(*inputs)
-    shapes = (output, return_sequence), (state, return_last_h), (state, return_last_c)
-    return [TensorSpec(shape, x.dtype) for shape, is_wanted in shapes if is_wanted]
+def lstm_layer_specs(**given: Any) -> list[TensorSpec]:
+    cell_of(given)  # which checks the activations' constants
+    layout = Layout(given["data_format"], given["direction"])
+    shapes = zip(layout.result_shapes(given), _RETURN_FLAGS, strict=True)
+    return [TensorSpec(shape, given["x"].dtype) for shape, flag in shapes if given[flag]]
 
 
 def lstm_layer_decode(slots: Slots) -> dict[str, Any]:
@@ -88,17 +55,15 @@ def _build_direction(
     given: Mapping[str, Any], x: Variable, side: int, looping: Looping
 ) -> list[Variable]:
     """The output, the last h and the last c."""
-    names = "weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c"
-    is_shared = given["direction"].startswith("bidirectional")
+    layout = Layout(given["data_format"], given["direction"])
     weights, recurrent_weights, bias, peepholes, *initial = (
-        given[name][side] if is_shared and given[name] is not None else given[name]
-        for name in names
+        layout.share(given[name], side) for name in BY_DIRECTION
     )
     sums, lengths = add_bias(x @ weights, bias), given["sequence_lengths"]
     zeros = looping.zero_state(sums, recurrent_weights)
     is_backward = bool(side) or given["direction"] == "backward"
     # Alone, the backward direction reads the last steps of x.
-    is_turned = lengths is not None and is_backward and not is_shared
+    is_turned = lengths is not None and is_backward and not layout.is_bidirectional
     sums = catalogue.base.reverse(sums, 0) if is_turned else sums
     step = configured_lstm_step(given, recurrent_weights, peepholes)
     states = [zeros if state is None else state for state in initial]

@@ -17,7 +17,7 @@ _SMALL_PRODUCT = 10**6  # multiplications, up to which OpenBLAS does not repack 
 
 
 class Scan(NamedTuple):
-    """The tensors of one direction."""
+    """The tensors of one direction, or their gradients."""
 
     x: Array
     weights: Array
@@ -28,25 +28,6 @@ class Scan(NamedTuple):
     peepholes: Array | None = None
     padding: Array | None = None
     """Booleans [time, batch, 1]: the steps that leave the state as it is, and give zeros."""
-
-
-class Trace(NamedTuple):
-    """Every step's values. The states begin with the initial ones, so they have one more."""
-
-    z: Array
-    gates: Array
-    h: Array
-    c: Array
-
-
-class ScanGradients(NamedTuple):
-    x: Array
-    weights: Array
-    recurrent_weights: Array
-    bias: Array | None
-    initial_h: Array
-    initial_c: Array
-    peepholes: Array | None
 
 
 def zero_where(values: Array, where: Array | None) -> Array:
@@ -94,8 +75,14 @@ def panels(by_gates: Array, batch: int) -> Array:
     return by_gates.reshape(gates, height, count, units // count).swapaxes(1, 2)
 
 
-def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
-    """Run every step. Unless it is `for_gradients`, the gates overwrite `z`."""
+def trace(
+    cell: Cell, scan: Scan, *, for_gradients: bool = False
+) -> tuple[Array, Array, Array, Array]:
+    """Give every step's weighted sums, gates, output and cell state.
+
+    The states begin with the initial ones, so they have one more step. Unless it is
+    `for_gradients`, the gates overwrite the sums.
+    """
     steps, batch, _ = scan.x.shape
     units = len(scan.recurrent_weights)
     # One product for each gate keeps a step's gates contiguous, which NumPy needs for speed.
@@ -119,65 +106,65 @@ def trace(cell: Cell, scan: Scan, *, for_gradients: bool = False) -> Trace:
         if (padding := _padding_at(scan, step)) is not None:
             np.copyto(h[step + 1], h[step], where=padding)
             np.copyto(c[step + 1], c[step], where=padding)
-    return Trace(z, gates, h, c)
+    return z, gates, h, c
 
 
+@np.errstate(under="ignore")
 def run(cell: Cell, scan: Scan) -> tuple[Array, Array, Array]:
     """Every step's output, the last output and the last cell state."""
     count, (scan, used) = len(scan.x), _trim_padding(scan)
-    with np.errstate(under="ignore"):
-        _, _, h, c = trace(cell, scan)
+    _, _, h, c = trace(cell, scan)
     output, empty = _restore_padding(zero_where(h[1:], scan.padding), used, count), _never_run(scan)
     return output, zero_where(h[-1].copy(), empty), zero_where(c[-1].copy(), empty)
 
 
+@np.errstate(under="ignore")
 def run_back(
     cell: Cell,
     scan: Scan,
     grad_output: Array | None,
     grad_last_h: Array | None,
     grad_last_c: Array | None,
-) -> ScanGradients:
+) -> Scan:
     """The gradients of the tensors of `scan`, given those of the results of `run`."""
     count, (scan, used) = len(scan.x), _trim_padding(scan)
-    with np.errstate(under="ignore"):
-        z, gates, h, c = trace(cell, scan, for_gradients=True)
-        _, steps, batch, units = z.shape
-        grad_h, grad_c = (
-            np.zeros_like(h[0]) if grad is None else zero_where(grad, _never_run(scan)).copy()
-            for grad in (grad_last_h, grad_last_c)
-        )
+    z, gates, h, c = trace(cell, scan, for_gradients=True)
+    _, steps, batch, units = z.shape
+    grad_h, grad_c = (
+        np.zeros_like(h[0]) if grad is None else zero_where(grad, _never_run(scan)).copy()
+        for grad in (grad_last_h, grad_last_c)
+    )
+    if grad_output is not None:
+        grad_output = zero_where(grad_output[used], scan.padding)
+    grad_sums = np.empty((steps, batch, 4 * units), z.dtype)
+    grad_z = by_gate(grad_sums)
+    transposed = np.ascontiguousarray(scan.recurrent_weights.T)
+    for step in reversed(range(steps)):
         if grad_output is not None:
-            grad_output = zero_where(grad_output[used], scan.padding)
-        grad_sums = np.empty((steps, batch, 4 * units), z.dtype)
-        grad_z = by_gate(grad_sums)
-        transposed = np.ascontiguousarray(scan.recurrent_weights.T)
-        for step in reversed(range(steps)):
-            if grad_output is not None:
-                grad_h += grad_output[step]
-            earlier_c = cell.step_back(
-                z[:, step],
-                c[step],
-                scan.peepholes,
-                gates[:, step],
-                c[step + 1],
-                grad_h,
-                grad_c,
-                grad_z[:, step],
-            )
-            earlier_h = grad_sums[step] @ transposed
-            if (padding := _padding_at(scan, step)) is not None:
-                np.copyto(grad_sums[step], 0, where=padding)
-                np.copyto(earlier_h, grad_h, where=padding)
-                np.copyto(earlier_c, grad_c, where=padding)
-            grad_h, grad_c = earlier_h, earlier_c
-        grad_rows = as_matrix(grad_sums)
-        return ScanGradients(
-            _restore_padding((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
-            outer_sum(as_matrix(zero_where(scan.x, scan.padding)), grad_rows),
-            outer_sum(as_matrix(h[:-1]), grad_rows),
-            None if scan.bias is None else accurate_sum(grad_rows, 0),
+            grad_h += grad_output[step]
+        earlier_c = cell.step_back(
+            z[:, step],
+            c[step],
+            scan.peepholes,
+            gates[:, step],
+            c[step + 1],
             grad_h,
             grad_c,
-            None if scan.peepholes is None else peephole_gradient(grad_z, c[:-1], c[1:]),
+            grad_z[:, step],
         )
+        earlier_h = grad_sums[step] @ transposed
+        if (padding := _padding_at(scan, step)) is not None:
+            np.copyto(grad_sums[step], 0, where=padding)
+            np.copyto(earlier_h, grad_h, where=padding)
+            np.copyto(earlier_c, grad_c, where=padding)
+        grad_h, grad_c = earlier_h, earlier_c
+    grad_rows = as_matrix(grad_sums)
+    return Scan(
+        _restore_padding((grad_rows @ scan.weights.T).reshape(scan.x.shape), used, count),
+        outer_sum(as_matrix(zero_where(scan.x, scan.padding)), grad_rows),
+        outer_sum(as_matrix(h[:-1]), grad_rows),
+        None if scan.bias is None else accurate_sum(grad_rows, 0),
+        None if scan.initial_h is None else grad_h,
+        None if scan.initial_c is None else grad_c,
+        None if scan.peepholes is None else peephole_gradient(grad_z, c[:-1], c[1:]),
+    )

@@ -184,6 +184,7 @@ def _run(given: Mapping[str, Any], side: int, output: Array, h: Array, c: Array)
 
 
 @in_float32
+@np.errstate(under="ignore")
 def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
     x, (sides, _, units) = given["x"], given["recurrent_weights"].shape
     output = np.empty((len(x), sides, x.shape[1], units), x.dtype)
@@ -191,9 +192,8 @@ def recurrent_layer(**given: Any) -> tuple[Array, Array, Array | None]:
         np.zeros(output.shape[1:], x.dtype) if given[name] is None else given[name].copy()
         for name in ("initial_h", "initial_c")
     )
-    with np.errstate(under="ignore"):
-        for side in range(sides):
-            _run(given, side, output[:, side], h[side], c[side])
+    for side in range(sides):
+        _run(given, side, output[:, side], h[side], c[side])
     return output, h, c if given["return_last_c"] else None
 
 
@@ -231,9 +231,7 @@ def _build_direction(
             x, weights, recurrent, bias, lengths, initial[0], initial[1], peepholes
         )
         return reverse_in_time(output, lengths) if is_backward else output, *last
-    functions = _functions(
-        given, side, step_definitions.apply_activation, catalogue.math.clip_by_value
-    )
+    functions = _functions(given, side, Activation.by_ops, catalogue.math.clip_by_value)
     if cell == "lstm":
         step = step_definitions.lstm_step(
             recurrent, peepholes, functions, is_coupled=given["input_forget"]

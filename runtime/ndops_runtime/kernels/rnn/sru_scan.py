@@ -13,14 +13,6 @@ from ..numerics.accurate_sums import accurate_sum
 from .gate_activations import sigmoid
 
 
-class ScanGradients(NamedTuple):
-    x: Array
-    """Only the part of the gradient of `x` that bypasses the weights."""
-    sums: Array
-    bias: Array
-    initial_c: Array
-
-
 class Scan(NamedTuple):
     x: Array
     sums: Array
@@ -33,35 +25,38 @@ class Scan(NamedTuple):
     def _gates(self) -> Array:
         return sigmoid(self.sums[1:] + self.bias.reshape(2, 1, 1, -1))
 
+    @np.errstate(under="ignore")
     def run(self) -> tuple[Array, Array]:
         """Every step's output and cell state."""
         # NumPy takes far longer to start on a step that is not contiguous.
         forget, reset = np.ascontiguousarray(self._gates())
         c, previous = np.multiply(1 - forget, self.sums[0], order="C"), self.initial_c
-        with np.errstate(under="ignore"):
-            for state, kept in zip(c, forget, strict=True):
-                state += kept * previous
-                previous = state
-            return self.x + reset * (self.scale * np.tanh(c) - self.x), c
+        for state, kept in zip(c, forget, strict=True):
+            state += kept * previous
+            previous = state
+        return self.x + reset * (self.scale * np.tanh(c) - self.x), c
 
-    def run_back(self, c: Array, grad_c: Array, grad_h: Array) -> ScanGradients:
-        """`grad_c` is the gradient of every step's cell state, or of the last alone."""
+    @np.errstate(under="ignore")
+    def run_back(self, c: Array, grad_c: Array, grad_h: Array) -> "Scan":
+        """Give the tensors' gradients. That of `x` is only the part that bypasses the weights.
+
+        `grad_c` is the gradient of every step's cell state, or of the last alone.
+        """
         forget, reset = self._gates()
         squashed = np.tanh(c)
-        with np.errstate(under="ignore"):
-            by_c = grad_h * reset * self.scale * (1 - squashed * squashed)
-            carried = grad_c.copy() if grad_c.ndim == 2 else np.zeros_like(self.initial_c)
-            if grad_c.ndim == 3:
-                by_c += grad_c
-            for step in reversed(range(len(c))):
-                by_c[step] += carried
-                carried = by_c[step] * forget[step]
-            previous = np.concatenate([self.initial_c[None], c])[:-1]
-            by_candidate, by_x = by_c * (1 - forget), grad_h * (1 - reset)
-            by_forget = by_candidate * forget * (previous - self.sums[0])
-            by_reset = by_x * reset * (self.scale * squashed - self.x)
+        by_c = grad_h * reset * self.scale * (1 - squashed * squashed)
+        carried = grad_c.copy() if grad_c.ndim == 2 else np.zeros_like(self.initial_c)
+        if grad_c.ndim == 3:
+            by_c += grad_c
+        for step in reversed(range(len(c))):
+            by_c[step] += carried
+            carried = by_c[step] * forget[step]
+        previous = np.concatenate([self.initial_c[None], c])[:-1]
+        by_candidate, by_x = by_c * (1 - forget), grad_h * (1 - reset)
+        by_forget = by_candidate * forget * (previous - self.sums[0])
+        by_reset = by_x * reset * (self.scale * squashed - self.x)
         by_sums = np.stack([by_candidate, by_forget, by_reset])
-        return ScanGradients(by_x, by_sums, accurate_sum(by_sums[1:], (1, 2)).ravel(), carried)
+        return Scan(by_x, by_sums, accurate_sum(by_sums[1:], (1, 2)).ravel(), carried)
 
 
 def apply_mask(x: Array, mask: Array | None) -> Array:

@@ -6,7 +6,6 @@ use them.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,7 +15,6 @@ from ...ir import control_flow
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ..arguments.sizes import sizes_of, stack_sizes
-from .gate_activations import Activation
 from .lstm_step import cell_of
 
 Variables = Sequence[Variable]
@@ -93,20 +91,6 @@ def zero_if_empty(states: Variables, lengths: Variable | None) -> Variables:
         return states
     has_run = catalogue.base.reshape(lengths, (-1, 1)) > 0
     return [catalogue.base.select(has_run, state, 0) for state in states]
-
-
-def apply_activation(activation: Activation, x: Variable) -> Variable:
-    name, alpha, beta = activation
-    forms: dict[str, Callable[[], Variable]] = {
-        "tanh": lambda: catalogue.math.tanh(x),
-        "affine": lambda: alpha * x + beta,
-        "clipped_affine": lambda: catalogue.math.clip_by_value(alpha * x + beta, 0, 1),
-        "leaky_relu": lambda: catalogue.nn.leaky_relu(x, alpha=alpha),
-        "thresholded_relu": lambda: catalogue.nn.thresholded_relu(x, threshold=alpha),
-        "scaled_tanh": lambda: alpha * catalogue.math.tanh(beta * x),
-        "elu": lambda: catalogue.nn.elu(x, alpha=alpha),
-    }
-    return forms.get(name, lambda: getattr(catalogue.nn, name)(x))()
 
 
 def add_bias(sums: Variable, bias: Variable | None) -> Variable:
@@ -195,5 +179,4 @@ def configured_lstm_step(
 ) -> Step:
     """The step that the options of `lstm_layer` ask for."""
     *activations, clip = cell_of(options)
-    functions = [functools.partial(apply_activation, one) for one in activations]
-    return lstm_step(recurrent_weights, peepholes, functions, clip)
+    return lstm_step(recurrent_weights, peepholes, [one.by_ops for one in activations], clip)
