@@ -1,4 +1,4 @@
-"""Operands of different dtypes, and the products that take a loop in ONNX."""
+"""Bounds for integers, and the products that take a loop in ONNX."""
 
 from __future__ import annotations
 
@@ -10,46 +10,10 @@ import numpy as np
 
 from .....ir import control_flow
 from .....ir.variable import Variable
-from .....kernels.legacy.elements import dtype_with_scalar, whole_if_possible
 from .....ops.catalogue import catalogue
 from .....values.types import DType
 from ....conversion import tools
 from . import onnx
-
-
-def greatest(x: Variable) -> Any:
-    """The greatest finite value of its dtype."""
-    return catalogue.base.dtype_limit(x.dtype, "max").item()
-
-
-def comparable_pair(x: Variable, y: Variable) -> Sequence[Variable]:
-    """Bring both to one dtype for a comparison, such that no integer wraps around."""
-    if x.dtype == y.dtype or x.dtype.kind == "U":
-        return x, y
-    dtype = np.promote_types(x.dtype, y.dtype)
-    if dtype.kind != "f":
-        return tools.tensor(x, dtype), tools.tensor(y, dtype)
-    # No dtype holds both uint64 and negative numbers. Their order is told by -1, 0 or 1.
-    left, right = tools.tensor(x, np.uint64), tools.tensor(y, np.uint64)
-    order = tools.tensor(left > right, np.int32) - tools.tensor(left < right, np.int32)
-    return onnx.Where(x < 0, -1, onnx.Where(y < 0, 1, order)), tools.tensor(0, np.int32)
-
-
-def with_scalar(x: Variable, scalar: Any) -> tuple[Variable, Variable]:
-    """Cast both to the dtype of a legacy scalar op's result."""
-    dtype = dtype_with_scalar(x.spec, scalar.spec if isinstance(scalar, Variable) else scalar)
-    return tools.tensor(x, dtype), tools.tensor(tools.scalar(scalar), dtype)
-
-
-def comparable_with_scalar(x: Variable, scalar: Any) -> tuple[Variable, Variable]:
-    """Prepare a comparison of `x` with a number. Only a float `x` has the number rounded."""
-    if tools.is_float(x):
-        return x, tools.tensor(tools.scalar(scalar), x.dtype)
-    number = tools.scalar(scalar)
-    exact = tools.tensor(number if isinstance(number, Variable) else whole_if_possible(number))
-    if tools.is_float(exact):
-        return tools.tensor(x, np.float64), tools.tensor(exact, np.float64)
-    return (tools.tensor(x, np.int32) if x.dtype == bool else x), exact
 
 
 def whole_bound(bound: Any, rounding: Literal["ceil", "floor"], dtype: DType) -> Any:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy import promote_types as promote_types
 from numpy.typing import DTypeLike
 
 from .....ir.variable import Variable
 from .....kernels.base.selecting import may_pick_rows as _may_pick_rows
+from .....kernels.legacy.elements import dtype_with_scalar
+from .....kernels.legacy.elements import whole_if_possible as whole_if_possible
 from .....ops.op import Op
 from .....values import dtypes
 from .....values.dtypes import is_narrow as is_narrow
 from .....values.specs import Shape
 from .....values.types import DType
 from ....conversion import tools
-from ....conversion.op_calls import result_dtype as result_dtype
 from .. import onnx_ops
 
 
@@ -65,6 +67,11 @@ def draw_dtype(dtype: DTypeLike) -> DType:
     """The floats that are fine enough to make random values of this dtype from."""
     wanted = np.dtype(dtype)
     return dtypes.FLOAT32 if dtypes.is_float(wanted) and wanted.itemsize < 8 else dtypes.FLOAT64
+
+
+def scalar_op_dtype(x: Variable, scalar: Any) -> DType:
+    """The dtype of a legacy scalar op's result."""
+    return dtype_with_scalar(x.spec, scalar.spec if isinstance(scalar, Variable) else scalar)
 
 
 def distinct_values(x: Variable) -> list[float]:

@@ -6,7 +6,6 @@ Each group is matched from its last node.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,10 +41,3 @@ def affine_parts(y: Variable) -> list[Any]:
         if x is not product and beta is not None and x.dtype == y.dtype == np.float32:
             return [x, alpha, beta]
     return []
-
-
-def are_spatial(axes: Sequence[int] | None, x: Variable) -> bool:
-    """Whether they are the axes of images, known to be not empty unless quantised."""
-    if x.ndim != 4 or sorted(axis % 4 for axis in axes or ()) != [2, 3]:
-        return False
-    return all((x.shape or ())[1:]) or is_dequantized(x)

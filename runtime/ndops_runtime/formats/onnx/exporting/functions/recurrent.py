@@ -16,44 +16,27 @@ from .....kernels.rnn.step_definitions import lstm_gates as lstm_gates
 from .....kernels.rnn.step_definitions import reorder_gates as reorder_gates
 from .....ops.catalogue import catalogue
 from .....ops.op import Op
-from ....conversion import loops, tools
+from ....conversion import loops
 from . import onnx
 from .windows import to_layout
-
-
-def unit_count(recurrent_weights: Variable, axis: int) -> int:
-    """A layer that onnxruntime cannot run is exported by its definition."""
-    size: int = tools.known(catalogue.base.size_at(recurrent_weights, axis))
-    tools.require(
-        size and recurrent_weights.dtype != np.float64, "it has known units, and no float64"
-    )
-    return size
-
-
-def clip_lengths(lengths: Variable | None, x: Variable) -> Any:
-    """onnxruntime refuses a length that the sequences do not have."""
-    if lengths is None:
-        return None
-    return onnx.Clip(tools.vector([lengths]), 0, catalogue.base.size_at(x, 0))
 
 
 def has_usual_cell(op: Op) -> bool:
     return cell_of(op.arguments) == Cell()
 
 
-def layer(op: Op) -> Any:
+def layer(op: Op, units: int, lengths: Variable | None) -> Any:
     given = op.arguments
     names = [one.name for one in activations_of(given)]
     constants = [one[1:][: len(CONSTANTS[one.name])] for one in activations_of(given)]
     alphas, betas = ([own[at] for own in constants if len(own) > at] for at in range(2))
     flags = {name: True for name in ("linear_before_reset", "input_forget") if given[name]}
-    lengths = clip_lengths(given["sequence_lengths"], given["x"])
     inputs = [given[name] for name in ("x", "weights", "recurrent_weights", "bias")]
     inputs += [lengths, given["initial_h"]]
     inputs += [given["initial_c"], given["peepholes"]] if given["cell"] == "lstm" else []
     results = {"simple": onnx.RNN, "gru": onnx.GRU, "lstm": onnx.LSTM}[given["cell"]](
         *inputs,
-        hidden_size=unit_count(given["recurrent_weights"], -1),
+        hidden_size=units,
         direction=given["direction"],
         activations=given["activations"] and [name.title().replace("_", "") for name in names],
         activation_alpha=alphas or None,

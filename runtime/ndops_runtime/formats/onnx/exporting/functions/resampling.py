@@ -9,19 +9,17 @@ import numpy as np
 
 from .....ir.variable import Variable
 from .....kernels.image.resize_nd import find_stretches
-from .....ops.catalogue import catalogue
 from .....ops.eager_execution import execute
 from .....ops.op import Op
 from ....conversion import tools
 from . import onnx
-from .options import Sizes
 
 _AXES = (-3, -2)
 
 
 def resize_last_axes(
     x: Variable,
-    size: Sizes | None,
+    size: Sequence[int] | Variable | None,
     scales: Any,
     axis: Sequence[int] | None,
     method: str,
@@ -56,15 +54,7 @@ def resize_by_matrices(op: Op) -> Variable:
     return tools.tensor(x)
 
 
-def recolor(op: Op) -> Variable:
-    """A linear change of colors. Its weights show in what it makes of the three pure ones."""
-    x, axis = op.arguments["x"], op.arguments["axis"]
-    (weights,) = execute(op.replace(x=np.eye(3), axis=-1))
-    channels = catalogue.base.split(tools.tensor(x), 3, axis)
-    mixes = [
-        catalogue.math.merge_add(
-            [one * float(weight) for one, weight in zip(channels, column, strict=True)]
-        )
-        for column in weights.T
-    ]
-    return catalogue.base.concat(mixes, axis)
+def color_weights(op: Op) -> Any:
+    """For each channel that a linear change of colors gives, the weights of the three it takes."""
+    (of_pure_colors,) = execute(op.replace(x=np.eye(3), axis=-1))
+    return of_pure_colors.T.tolist()

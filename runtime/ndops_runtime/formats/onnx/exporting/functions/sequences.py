@@ -16,10 +16,6 @@ from .....values.specs import TensorListSpec, TensorSpec
 from .....values.types import DType, TensorList
 from ....conversion import tools
 from . import onnx
-from .options import Sizes, as_vector
-
-_SPLIT_DTYPES = ("float32", "float64", "int32", "int64", "str")
-"""Those that onnxruntime's SplitToSequence takes."""
 
 
 class Marks(BuiltIn):
@@ -113,8 +109,7 @@ def without_gaps(items: Variable) -> Variable:
     return _write_each(items, gaps, lambda _: catalogue.base.zeros_like(onnx.SequenceAt(items, 0)))
 
 
-def pick(items: Variable, indices: Sizes) -> Any:
-    at = as_vector(indices)
+def pick(items: Variable, at: Variable) -> Any:
     count = catalogue.base.size(at)
 
     def element(step: Variable) -> Variable:
@@ -131,24 +126,16 @@ def pick(items: Variable, indices: Sizes) -> Any:
     )
 
 
-def scatter(items: Variable, at: Variable, x: Variable) -> Variable:
-    return _write_each(of_dtype(items, x.dtype), at, lambda step: catalogue.base.gather(x, step))
+def scatter(items: Variable, at: Variable, x: Variable, axis: int) -> Variable:
+    """The list, with the slices of `x` along that axis written at these positions."""
+    return _write_each(items, at, lambda step: catalogue.base.gather(x, step, axis))
 
 
-def unstack(x: Variable, items: Variable | None, axis: int) -> Any:
-    if items is None and dtypes.name_of(x.dtype) in _SPLIT_DTYPES:
-        return onnx.SplitToSequence(x, axis=axis, keepdims=False)
-    start = create(0, x.dtype) if items is None else of_dtype(items, x.dtype)
-    steps = catalogue.base.range(catalogue.base.size_at(x, axis))
-    return _write_each(start, steps, lambda step: catalogue.base.gather(x, step, axis))
-
-
-def split(x: Variable, parts: Variable, items: Variable | None) -> Variable:
+def split(items: Variable, x: Variable, parts: Variable) -> Variable:
     ends = catalogue.base.cumsum(parts)
 
     def part(step: Variable) -> Any:
         first, last = (catalogue.base.gather(bounds, step) for bounds in (ends - parts, ends))
         return onnx.Slice(x, [first], [last], [0])
 
-    start = create(0, x.dtype) if items is None else of_dtype(items, x.dtype)
-    return _write_each(start, catalogue.base.range(catalogue.base.size(parts)), part)
+    return _write_each(items, catalogue.base.range(catalogue.base.size(parts)), part)

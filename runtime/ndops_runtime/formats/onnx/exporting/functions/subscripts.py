@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from .....ir.variable import Variable
 from .....kernels.arguments.subscripts import Masks
 from .....ops.catalogue import catalogue
+from .....ops.op import Op
 from ....conversion import tools
 from . import onnx
-from .options import Sizes, entries
 
 _FAR = np.iinfo(np.int64).max - 1
 """Beyond any size. onnxruntime gives the greatest int64 a meaning of its own."""
@@ -24,9 +25,10 @@ def _either(condition: Any, first: Any, second: Any) -> Any:
     return first if condition else second
 
 
-def strided_slice(x: Variable, begin: Sizes, end: Sizes, strides: Sizes | None, **bits: int) -> Any:
-    masks, starts, stops = Masks.among(bits), entries(begin), entries(end)
-    steps = (strides is not None and entries(strides)) or [1] * len(starts)
+def strided_slice(
+    x: Variable, starts: Sequence[Any], stops: Sequence[Any], steps: Sequence[Any], op: Op
+) -> Any:
+    masks = Masks.among(op.arguments)
     flags = [[bool(mask >> at & 1) for mask in masks] for at in range(len(starts))]
     # The entries after an ellipsis count their axes from the end, so no rank is needed.
     gap = next((at for at, flag in enumerate(flags) if flag[1]), len(flags))
