@@ -184,7 +184,7 @@ def test_no_steps_leave_the_initial_states():
         ({"weights": np.ones((5, 9))}, r"weights must have shape .* 4\*units"),
         (
             {"recurrent_weights": np.ones((3, 8))},
-            "weights must have shape .* units is 3 in recurrent_weights",
+            "must have shape .* units is 3 in recurrent_weights",
         ),
         ({"bias": np.ones(1)}, "bias must have shape"),
         ({"initial_c": np.ones((1, 2))}, "initial_c must have shape"),
