@@ -50,19 +50,21 @@ class Compiler:
         self,
         draft: Draft,
         placeholders: Sequence[Variable],
+        weights: Iterable[Variable],
         count: int,
         stopwatch: Stopwatch | None = None,
     ) -> None:
-        """The first `count` of the draft's roots are returned."""
+        """`placeholders` and `weights` are the user's. The first `count` roots are returned."""
         self.globals: dict[str, object] = {}
         self.blamed: list[Node | None] = []
         """For each line, the user's node that it computes."""
         self._lines: list[str] = []
         self._names: dict[int, str] = {}
         self._places: dict[Variable, str] = {}
-        self._feeds = {placeholder: at for at, placeholder in enumerate(placeholders)}
-        outputs, needed = draft.roots[:count], needs(draft.roots)
-        self._needed, self._outputs, self._inputs = needed, set(outputs), draft.inputs
+        self._feeds = {placeholder.serial: at for at, placeholder in enumerate(placeholders)}
+        self._weights = {weight.serial: weight for weight in weights}
+        self._needed, outputs = needs(draft.roots), draft.roots[:count]
+        self._outputs = set(outputs)
         self._program, self._stopwatch = draft.program, stopwatch
         self._indent = ""
         self._trips: list[str] = []
@@ -75,7 +77,7 @@ class Compiler:
             if output.block.node is not None:
                 self._write(f"{self._place(output)} = {self._global(ABSENT)}", None)
         self._write_stretch(
-            [node for block in draft.blocks for node in needed.of(block)], set(), ()
+            [node for block in draft.blocks for node in self._needed.of(block)], set(), ()
         )
         self._write(f"return {self._tuple(outputs)}", None)
         self.source = "\n".join(self._lines)
@@ -98,17 +100,13 @@ class Compiler:
         return name
 
     def _place(self, variable: Variable) -> str:
-        if variable not in self._places:
-            own = self._inputs.get(variable, variable)
-            if variable.kind == "output":
-                self._places[variable] = f"v{len(self._places)}"
-            elif variable.spec.value is not None:
-                self._places[variable] = self._global(variable.spec.value)
-            elif variable.kind == "placeholder":
-                self._places[variable] = f"fed[{self._feeds[own]}]"
-            else:
-                self._places[variable] = f"arrays[{self._global(own)}]"
-        return self._places[variable]
+        if variable.kind == "output":
+            return self._places.setdefault(variable, f"v{len(self._places)}")
+        if variable.spec.value is not None:
+            return self._global(variable.spec.value)
+        if variable.kind == "placeholder":
+            return f"fed[{self._feeds[variable.serial]}]"
+        return f"arrays[{self._global(self._weights[variable.serial])}]"
 
     def _tuple(self, variables: Iterable[Variable]) -> str:
         return f"({''.join(f'{self._place(variable)}, ' for variable in variables)})"
@@ -256,13 +254,13 @@ class Compiler:
         first = "[0]" if len(node.outputs) == 1 else ""
         is_overridden = ops.overrides(op, "compute") or ops.overrides(node.op, "output_specs")
         if is_overridden or not ops.is_from_catalogue(op):
-            own = node.original or node  # a copy lacks the attributes of the user's op
-            compute: Callable[..., object] = (own.op if op is node.op else own.call).compute
             if op is node.op and eager_execution.is_plain_definition(op):
                 compute = functools.partial(run_definition, ops.generated_class(op))
             else:
+                own = node.original or node  # a copy lacks the attributes of the user's op
+                method = (own.op if op is node.op else own.call).compute
                 compute = functools.partial(
-                    plan_helpers.run_read_only, _with_contract_check(op, compute)
+                    plan_helpers.run_read_only, _with_contract_check(op, method)
                 )
             specs = [output.spec for output in node.outputs]
             checked = functools.partial(eager_execution.check_results, node.call.descriptor, specs)
@@ -309,7 +307,6 @@ class Compiler:
 
 
 def _with_contract_check(op: Op, compute: Callable[..., object]) -> Callable[..., object]:
-    contract = op.descriptor.contract
-    if contract is None or is_settled(op):
+    if is_settled(op):
         return compute
-    return functools.partial(plan_helpers.run_with_contract_check, contract, compute)
+    return functools.partial(plan_helpers.run_with_contract_check, op.descriptor.contract, compute)

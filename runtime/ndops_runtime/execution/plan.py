@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import traceback
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -28,29 +30,30 @@ LARGE = 2**14
 """A run is optimized if some tensor has so many elements. On smaller ones, that gains nothing."""
 _FILE = "<ndops plan>"
 _TRUE = read_only(np.array(True))
-_Function = Callable[[list[Array], Mapping[Variable, Array], int], tuple[Array, ...]]
+_Function = Callable[[list[Array], Mapping[Variable, Array], int], Sequence[Array]]
 
 # Allocate and free 3 MB once. glibc keeps free memory up to twice the largest block that it has
 # freed, so the runs of a small model then reuse their pages, and need not fault them in again.
 np.empty(3 << 20, np.uint8)
 
 
-class _Code(NamedTuple):
-    function: _Function
-    blamed: Sequence[Node | None]
-    """For each line, the node that it computes."""
-
-    def run(self, fed: list[Array], arrays: Mapping[Variable, Array], draw: int) -> Sequence[Array]:
-        try:
-            return self.function(fed, arrays, draw)
-        except Exception as error:
-            frame = error.__traceback__
-            while frame and frame.tb_frame.f_code.co_filename != _FILE:
-                frame = frame.tb_next
-            node = frame and self.blamed[frame.tb_lineno - 1]
-            if node is None or (failure := failure_at(node, error)) is error:
-                raise
-            raise failure from error
+def _run_code(
+    function: _Function,
+    blamed: Sequence[Node | None],
+    fed: list[Array],
+    arrays: Mapping[Variable, Array],
+    draw: int,
+) -> Sequence[Array]:
+    """Run a compiled function. An error names the node that `blamed` has for its line."""
+    try:
+        return function(fed, arrays, draw)
+    except Exception as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        nodes = (blamed[line - 1] for frame, line in frames if frame.f_code.co_filename == _FILE)
+        node = next(nodes, None)
+        if node is None or (failure := failure_at(node, error)) is error:
+            raise
+        raise failure from error
 
 
 class Plan:
@@ -68,7 +71,7 @@ class Plan:
             for block in output.block.outward():
                 if block not in blocks:
                     branch_values.holder_of(block, output)
-        self._draft = Draft(program, blocks, [*outputs, *effects], {})
+        self._draft = Draft(program, blocks, [*outputs, *effects])
         self._count, self._stopwatch = len(outputs), stopwatch
         needed = needs(self._draft.roots)
         self._placeholders = sorted(
@@ -83,17 +86,17 @@ class Plan:
             for at, fed in enumerate(self._placeholders)
             if fed.spec.size is None and not is_list(fed)
         ]
-        self._codes: dict[bool, _Code] = {}
+        self._codes: dict[bool, _Function] = {}
         """The plain code and the optimized code. Each is compiled when a run first needs it."""
 
     @property
     def _is_repeatable(self) -> bool:
         """Whether the plan can safely run twice, as it has no effects and runs no user's code."""
         return not any(
-            node.call.descriptor.has_effects or (runs_users_code(node.op)) for node in self._nodes
+            node.call.descriptor.has_effects or runs_users_code(node.op) for node in self._nodes
         )
 
-    def _code(self, is_optimized: bool) -> _Code:
+    def _code(self, is_optimized: bool) -> _Function:
         if is_optimized not in self._codes:
             with self._draft.program.lock:  # another thread may compile it while this one waits
                 self._codes[is_optimized] = self._codes.get(is_optimized) or self._compile(
@@ -101,9 +104,9 @@ class Plan:
                 )
         return self._codes[is_optimized]
 
-    def _compile(self, is_optimized: bool) -> _Code:
-        draft = self._draft
-        if draft.program.imported_from == "ONNX":
+    def _compile(self, is_optimized: bool) -> _Function:
+        draft, program = self._draft, self._draft.program
+        if program.imported_from == "ONNX":
             from ..optimizing.float16_widening import with_float16_widened
 
             draft = with_float16_widened(draft)
@@ -113,12 +116,14 @@ class Plan:
             draft = optimize(with_definitions_expanded(draft))
         elif any(map(draws_by_definition, self._nodes)):
             draft = with_definitions_expanded(draft)
-        compiler = Compiler(draft, self._placeholders, self._count, self._stopwatch)
+        compiler = Compiler(
+            draft, self._placeholders, program.state.arrays, self._count, self._stopwatch
+        )
         exec(compile(compiler.source, _FILE, "exec"), compiler.globals)
         function = cast(_Function, compiler.globals["run"])
-        if self._draft.program.imported_from:  # models compute infinities and NaNs, and mask them
+        if program.imported_from:  # models compute infinities and NaNs, and mask them
             function = np.errstate(all="ignore")(function)
-        return _Code(function, compiler.blamed)
+        return functools.partial(_run_code, function, compiler.blamed)
 
     def run(
         self,
@@ -149,14 +154,14 @@ class Plan:
             self._free and max(fed[at].size for at in self._free) >= LARGE
         )
         if not (is_large and program.optimizes):
-            return self._code(False).run(fed, arrays, draw)
+            return self._code(False)(fed, arrays, draw)
         code = self._code(True)
         try:
-            return code.run(fed, arrays, draw)
+            return code(fed, arrays, draw)
         except OpError:
             if not self._is_repeatable:
                 raise
-        return self._code(False).run(fed, arrays, draw)  # whose error names the user's node
+        return self._code(False)(fed, arrays, draw)  # whose error names the user's node
 
 
 def copy_shared(results: Sequence[Array]) -> list[Array]:

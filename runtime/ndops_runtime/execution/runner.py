@@ -105,12 +105,10 @@ class Runner:
 def _check_named_sizes(program: Program, fed: Mapping[Variable, Array]) -> None:
     first: dict[str, tuple[int, Variable, int]] = {}
     for placeholder in filter(fed.__contains__, program.size_checked):
-        for axis, name in enumerate(program.size_names[placeholder]):
-            if not name:
-                continue
-            size = fed[placeholder].shape[axis]
+        sizes = zip(program.size_names[placeholder], fed[placeholder].shape, strict=False)
+        for axis, (name, size) in enumerate(sizes):
             other_size, other, other_axis = first.setdefault(name, (size, placeholder, axis))
-            if size != other_size:
+            if name and size != other_size:
                 raise GraphError(
                     f"the size {name!r} is {other_size} in axis {other_axis} of feed "
                     f"{other.label!r}, but {size} in axis {axis} of feed {placeholder.label!r}"

@@ -5,14 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import weakref
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..ir.nodes import Node
-from ..ir.variable import Variable
+from ..ir.variable import Kind, Variable
 from ..kernels.cnn.separable import channel_filters
 from ..kernels.nn.batch_norm import batch_norm
 from ..kernels.windows.convolution.forward import Filters
@@ -32,14 +31,24 @@ _LARGE_PLANE = 500
 _WINDOW = "stride padding dilation padding_mode"
 
 
-@dataclass
 class _Prepared:
-    filters: Filters
-    unfolded: Sequence[Any]
-    """A batch norm's statistics, if it could not be folded in after all."""
-    parameters: Sequence[Array | None]
-    """Held, so that no other array can take their ids."""
-    key: Hashable
+    """A layer's filters, with the statistics of any batch norm folded in."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, layer: _Layer, weights: Array, bias: Array | None, *statistics: Any) -> None:
+        self._parameters = weights, bias, statistics  # so that no other array can take their ids
+        groups = layer.groups or weights.shape[layer.weights_format.index("I")]
+        weights = (to_standard if layer.groups else channel_filters)(weights, layer.weights_format)
+        if statistics:
+            mean, variance, gamma, beta = statistics
+            factors = (1 if gamma is None else gamma) / np.sqrt(variance + layer.epsilon)
+            if np.isfinite(factors).all():  # infinite taps of both signs would add up to NaN
+                weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
+                centred = -mean if bias is None else bias.reshape(-1) - mean
+                bias, statistics = centred * factors + (0 if beta is None else beta), ()
+        self.filters = Filters(weights, bias, groups, True, layer.kinds == {"constant"})
+        self.unfolded = statistics
+        """The batch norm's statistics, if it could not be folded in after all."""
 
 
 # Constants and weights are replaced and never written to, so a new id shows that one has changed.
@@ -47,34 +56,48 @@ class _Prepared:
 _prepared = weakref.WeakValueDictionary[Hashable, _Prepared]()
 
 
-class Layer:
+class _Layer:
     """A convolution's options, and the filters for the parameters that it last had."""
 
     def __init__(
-        self, formats: tuple[str, str], slides: Callable[[Ints, Ints], Slides], groups: int | None
+        self,
+        call: ops.Op,
+        options: Mapping[str, Any],
+        epsilon: float,
+        kinds: set[Kind],
+        feeds_groups: bool,
     ) -> None:
-        """`groups` is None for `depthwise_conv2d`, whose weights have an order of their own."""
-        self.data_format, self.weights_format = formats
-        self._slides, self.groups = slides, groups
-        self.epsilon = 0.0
-        self.is_constant = self.has_only_leaves = self.feeds_groups = False
-        self._last: _Prepared | None = None
+        """`options` are what `_convolution` gives, and `kinds` are those of the parameters."""
+        self._descriptor, self._feeds_groups = call.descriptor, feeds_groups
+        self._specs = binding.for_rule(call.descriptor, ops.arguments_of(call))
+        self._window = {name: options[name] for name in _WINDOW.split()}
+        self._data_format, self.weights_format = options["data_format"], options["weights_format"]
+        self.groups, self.epsilon, self.kinds = options["groups"], epsilon, kinds
+        self._slides = functools.lru_cache(8)(self._lay_out_windows)
+        self._latest: _Prepared | None = None
 
     def convolve(self, x: Array, *parameters: Any) -> Array:
         """`parameters` are the weights and the bias, then the statistics of any batch norm."""
         key = (self.weights_format, self.groups, self.epsilon, *map(id, parameters))
-        found = self._last
-        if found is None or found.key != key:
-            found = _prepared.get(key) or _Prepared(*self._filters(*parameters), parameters, key)
-            if self.has_only_leaves:
-                self._last = _prepared[key] = found
+        found = _prepared.get(key) or _Prepared(self, *parameters)
+        if found is not self._latest and self.kinds <= {"constant", "variable"}:
+            self._latest = _prepared[key] = found
         slides = self._slides(found.filters.weights.shape[2:], x.shape)
-        x = to_standard(x, self.data_format)
+        x = to_standard(x, self._data_format)
         y = found.filters.convolve(x, slides, self._wants_channels_last(x, slides))
         if found.unfolded:
             mean, variance, gamma, beta = found.unfolded
             y = batch_norm(y, mean, variance, gamma, beta, (1,), self.epsilon)
-        return from_standard(y, self.data_format)
+        return from_standard(y, self._data_format)
+
+    def _lay_out_windows(self, kernel: Ints, shape: Ints) -> Slides:
+        """Lay out the windows, once the op's shape rule has accepted the input's shape."""
+        x = TensorSpec(shape, self._specs["x"].dtype)
+        shape_rules.infer(self._descriptor, self._specs | {"x": x})
+        pairs = zip(shape, self._data_format, strict=True)
+        sizes = tuple(size for size, axis in pairs if axis not in "NC")
+        reading = nd4j_windows if "data_format" in self._specs else windows_of
+        return slides_of(reading, kernel, sizes, **self._window)
 
     def _wants_channels_last(self, x: Array, slides: Slides) -> bool:
         """Choose the layout of the result.
@@ -84,44 +107,28 @@ class Layer:
         """
         if self.groups != 1:
             return is_channels_last(x)
-        return not self.feeds_groups or math.prod(window_counts(slides)) < _LARGE_PLANE
-
-    @np.errstate(all="ignore")
-    def _filters(
-        self, weights: Array, bias: Array | None, *statistics: Any
-    ) -> tuple[Filters, Sequence[Any]]:
-        groups = self.groups or weights.shape[self.weights_format.index("I")]
-        weights = (to_standard if self.groups else channel_filters)(weights, self.weights_format)
-        if statistics:
-            mean, variance, gamma, beta = statistics
-            factors = (1 if gamma is None else gamma) / np.sqrt(variance + self.epsilon)
-            if np.isfinite(factors).all():  # infinite taps of both signs would add up to NaN
-                weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1))
-                centred = -mean if bias is None else bias.reshape(-1) - mean
-                bias, statistics = centred * factors + (0 if beta is None else beta), ()
-        return Filters(weights, bias, groups, True, self.is_constant), statistics
+        return not self._feeds_groups or math.prod(window_counts(slides)) < _LARGE_PLANE
 
 
 def fuse_convolution(copier: Pass, node: Node) -> Sequence[Variable] | None:
     output = node.outputs[0]
     norm = made_by(output, catalogue.ops.BatchNorm, "gamma beta axis epsilon")
-    found = _convolution(norm["x"] if norm else output)
-    if found is None:
+    convolved = norm.get("x", output)
+    found = _convolution(convolved)
+    if not found:
         return None
-    arguments, layer = found
-    parameters = [arguments["weights"], arguments["bias"]]
+    parameters, data_format = [found["weights"], found["bias"]], found["data_format"]
     if norm:
-        axes = (len(layer.data_format) - 1,) if norm["axis"] is None else norm["axis"]
-        if axes != (layer.data_format.index("C"),) or not copier.sole_user(norm["x"]):
+        axes = (len(data_format) - 1,) if norm["axis"] is None else norm["axis"]
+        if axes != (data_format.index("C"),) or not copier.sole_user(convolved):
             return None
         parameters += [norm[name] for name in _STATISTICS]
-        layer.epsilon = norm["epsilon"]
     if any(one is not None and one.spec.size is None for one in parameters):
         return None  # only the plain ops check a size that a run tells
     kinds = {one.kind for one in parameters if one is not None}
-    layer.is_constant, layer.feeds_groups = kinds == {"constant"}, _feeds_groups(copier, output)
-    layer.has_only_leaves = kinds <= {"constant", "variable"}
-    inputs = copier.copies(arguments["x"], *parameters)
+    epsilon = norm.get("epsilon", 0.0)
+    layer = _Layer(convolved.node.call, found, epsilon, kinds, _feeds_groups(copier, output))
+    inputs = copier.copies(found["x"], *parameters)
     return copier.add(Fused("Convolution", layer.convolve, inputs), output.spec)
 
 
@@ -134,46 +141,28 @@ def _feeds_groups(copier: Pass, value: Variable, steps: int = 4) -> bool:
         if user.call.descriptor.elements_from == "elementwise":
             return steps > 0 and _feeds_groups(copier, user.outputs[0], steps - 1)
         found = _convolution(user.outputs[0])
-        return found is not None and found[1].groups != 1 and max(found[0]["stride"]) == 1
+        return bool(found) and found["groups"] != 1 and max(found["stride"]) == 1
 
     return all(map(leads_there, copier.users(value)))
 
 
-def _convolution(value: Variable) -> tuple[Mapping[str, Any], Layer] | None:
-    """If a convolution computes the value, return its arguments and a `Layer` for it."""
-    if value.node is None:
-        return None
-    cls = type(value.node.call)
-    by_format = (
-        catalogue.ops.Conv1d,
-        catalogue.ops.Conv2d,
-        catalogue.ops.Conv3d,
-        catalogue.ops.DepthwiseConv2d,
-    )
-    if cls not in (catalogue.ops.ConvNd, *by_format):
-        return None
-    layout = "data_format weights_format" if cls in by_format else "groups"
-    options = made_by(value, cls, f"bias {_WINDOW} {layout}")
-    if not options or not options["weights"].spec.size:
-        return None
-    weights, descriptor = options["weights"].spec, cls.descriptor
-    specs = binding.for_rule(descriptor, ops.arguments_of(value.node.call))
-    window = {name: options[name] for name in _WINDOW.split()}
+def _convolution(value: Variable) -> dict[str, Any]:
+    """If a convolution computes the value, return its arguments, and else an empty dict.
 
-    def slides(kernel: Ints, shape: Ints) -> Slides:
-        """Lay out the windows, once the op's shape rule has accepted the input's shape."""
-        x = TensorSpec(shape, weights.dtype)
-        shape_rules.infer(descriptor, specs | {"x": x})
-        sizes = [size for size, axis in zip(shape, formats[0], strict=True) if axis not in "NC"]
-        reading = nd4j_windows if cls in by_format else windows_of
-        return slides_of(reading, kernel, tuple(sizes), **window)
-
-    if cls in by_format:
-        formats = options["data_format"], options["weights_format"]
-        groups = None if cls is catalogue.ops.DepthwiseConv2d else 1
-    else:
-        spatial = "xyz"[: len(weights.shape) - 2]
-        formats, groups = (f"NC{spatial}", f"OI{spatial}"), options["groups"]
-    if len(formats[1]) != len(weights.shape):
-        return None
-    return options, Layer(formats, functools.lru_cache(8)(slides), groups)
+    Whatever the op, they include the formats and `groups`. That is None for `depthwise_conv2d`,
+    whose weights have an order of their own.
+    """
+    classes, reads = catalogue.ops, f"bias {_WINDOW} data_format weights_format groups"
+    ordinary = classes.ConvNd, classes.Conv1d, classes.Conv2d, classes.Conv3d
+    depthwise = made_by(value, classes.DepthwiseConv2d, reads)
+    found = next(filter(None, (made_by(value, cls, reads) for cls in ordinary)), depthwise)
+    if not found or not found["weights"].spec.size:
+        return {}
+    spatial = "xyz"[: found["weights"].ndim - 2]
+    defaults = {
+        "data_format": f"NC{spatial}",
+        "weights_format": f"OI{spatial}",
+        "groups": None if depthwise else 1,
+    }
+    found = defaults | found
+    return found if len(found["weights_format"]) == found["weights"].ndim else {}

@@ -15,6 +15,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from ..ir.nodes import Node
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
@@ -22,7 +24,6 @@ from .passes import Pass
 from .pattern_matching import (
     fits_rows,
     is_along_rows,
-    is_near,
     made_by,
     number_of,
     operands,
@@ -57,7 +58,7 @@ _Parts = dict[str, Any]
 class KnownPatternReplacement(Pass):
     def rewrite(self, node: Node) -> Sequence[Variable] | None:
         # A clip has another gradient at the bounds, so `as_one_op` leaves this pattern out.
-        for parts in _matches_of_name("clip", node.outputs[0], {}):
+        for parts in _matches(ast.Name("clip"), node.outputs[0], {}):
             low, high = number_of(parts["low"]), number_of(parts["high"])
             if low is not None and high is not None and low <= high:
                 return [catalogue.math.clip_by_value(self[parts["x"]], low, high)]
@@ -70,15 +71,15 @@ def as_one_op(node: Node, copy: Callable[[Variable], Variable] = lambda x: x) ->
 
     `copy` maps a value of the pattern to the value that the new op should read.
     """
-    for parts in _matches_of_name("layer_norm", node.outputs[0], {}):
+    for parts in _matches(ast.Name("layer_norm"), node.outputs[0], {}):
         x, gain, bias = parts["x"], parts["gain"], parts["bias"]
         epsilon = number_of(parts["epsilon"]) or 0
         if fits_rows(gain, x) and fits_rows(bias, x) and 0 < epsilon < math.inf:
             return catalogue.nn.layer_norm(copy(x), copy(gain), copy(bias), epsilon=epsilon)
-    for parts in _matches_of_name("gelu", node.outputs[0], {}):
+    for parts in _matches(ast.Name("gelu"), node.outputs[0], {}):
         gelu = catalogue.nn.exact_gelu if "exact_curve" in parts else catalogue.nn.precise_gelu
         return gelu(copy(parts["x"]))
-    for parts in _matches_of_name("swish", node.outputs[0], {}):
+    for parts in _matches(ast.Name("swish"), node.outputs[0], {}):
         return catalogue.nn.swish(copy(parts["x"]))
     return None
 
@@ -88,26 +89,23 @@ def _parse(pattern: str) -> ast.expr:
     return ast.parse(pattern, mode="eval").body
 
 
-def _matches_of_name(name: str, value: Any, parts: _Parts) -> Iterator[_Parts]:
-    if name in parts:
-        yield from [parts] if parts[name] is value else []
-    elif name in _SPELLINGS:
-        for pattern in _SPELLINGS[name]:
-            yield from _matches(_parse(pattern), value, parts | {name: value})
-    else:
-        yield parts | {name: value}
-
-
 def _matches(pattern: ast.expr, value: Any, parts: _Parts) -> Iterator[_Parts]:
     """Each way in which the value fits the pattern, given the parts that have matched so far."""
     match pattern:
+        case ast.Name(name) if name in parts:
+            yield from [parts] if parts[name] is value else []
+        case ast.Name(name) if name in _SPELLINGS:
+            for spelling in _SPELLINGS[name]:
+                yield from _matches(_parse(spelling), value, parts | {name: value})
         case ast.Name(name):
-            yield from _matches_of_name(name, value, parts)
+            yield parts | {name: value}
         case ast.Constant(number) if number_of(value) == number:
             yield parts
         case ast.BinOp(left, ast.Mult(), ast.Constant(float(number))):
             inner, factor = split_factor(value)
-            if inner is not value and is_near(factor, number, value):
+            if inner is not value and math.isclose(
+                factor, number, rel_tol=2.5 * float(np.finfo(value.dtype).eps)
+            ):
                 yield from _matches(left, inner, parts)
         case ast.BinOp(left, operator, right):
             yield from _matches_of_pair(_OPERATORS[type(operator)], left, right, value, parts)

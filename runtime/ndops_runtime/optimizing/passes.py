@@ -14,7 +14,7 @@ have an effect.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..ir.edits import substitute_variables
@@ -31,15 +31,16 @@ from .rewritable_nodes import is_plain
 
 
 class Draft(NamedTuple):
-    """The graph that a plan is compiled from: the user's own, or a copy that a pass has made."""
+    """The graph that a plan is compiled from: the user's own, or a copy that a pass has made.
+
+    The placeholders and the weights of a copy have the same serial numbers as the user's.
+    """
 
     program: Program
     blocks: Sequence[Block]
     """The top block, and any scratch block that extends it."""
     roots: Sequence[Variable]
     """The values that the plan must compute."""
-    inputs: Mapping[Variable, Variable]
-    """Maps each placeholder and weight of a copy to the one in the user's graph."""
 
 
 class Fused(BuiltIn):
@@ -61,7 +62,6 @@ class Pass(Transplant):
         self.needed = needs(draft.roots)
         super().__init__(draft.program, self.needed, self._rewritten)
         self._draft, self._roots = draft, set(draft.roots)
-        self._inputs: dict[Variable, Variable] = {}
         self._kept: dict[Variable, None] = {}
         self._users: dict[Variable, list[Node | None]] = {root: [None] for root in draft.roots}
         for node in self.needed.nodes:
@@ -83,7 +83,7 @@ class Pass(Transplant):
             makers = (x.node for x in self._kept if x.node and not x.node.blocks)
             computed = needs([*roots, *(x for node in makers for x in node.inputs)]).values
             roots += [variable for variable in self._kept if variable not in computed]
-        return Draft(self.program, [self.program.top], roots, self._inputs)
+        return Draft(self.program, [self.program.top], roots)
 
     def keep(self, copies: Iterable[Variable]) -> None:
         """Have the plan compute these values, even if nothing reads them."""
@@ -125,12 +125,6 @@ class Pass(Transplant):
         for made in block.nodes[start:]:
             made.original = made.original or node.original or node
         return outputs
-
-    def __getitem__(self, variable: Variable) -> Variable:
-        made = super().__getitem__(variable)
-        if variable.kind != "output" and variable.spec.value is None:
-            self._inputs[made] = self._draft.inputs.get(variable, variable)
-        return made
 
     def op(self, op: Op) -> Op:
         """Copy an op without a custom op's own attributes, since the plan calls the original."""

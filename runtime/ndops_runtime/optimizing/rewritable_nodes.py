@@ -54,36 +54,32 @@ def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
 
     `reads` names the optional arguments that the caller understands. If any other differs from its
     default, the result is empty. So a pass that knows nothing of `alpha` never rewrites `matmul(x,
-    y, alpha=2)`. The result is also empty if an option is computed in the run, unless `fed` names
-    that option.
+    y, alpha=2)`. The result is also empty if an option is computed in the run, unless it is the
+    one that `fed` names, which then stays a Variable.
     """
     dtype = node.outputs[0].dtype
     if dtype not in (dtypes.FLOAT32, dtypes.FLOAT64) or not is_plain(node):
         return {}
-    given, found, names = ops.arguments_of(node.call), {}, reads.split()
+    given, found = ops.arguments_of(node.call), {}
     for parameter in node.call.descriptor.parameters:
         name, value = parameter.name, given[parameter.name]
-        is_read = parameter.default is REQUIRED or reads == ALL or name in names
+        is_read = parameter.default is REQUIRED or reads == ALL or name in reads.split()
         if parameter.kind == "tensor":
-            is_usual = value is None
-            if not is_usual and not (isinstance(value, Variable) and value.dtype == dtype):
+            is_understood = is_read and isinstance(value, Variable) and value.dtype == dtype
+            if value is not None and not is_understood:
                 return {}
-        elif isinstance(value, Variable) and value.spec.value is None:
-            if name not in fed.split():
-                return {}
-            is_usual = False
-        else:
+        elif not (name == fed and isinstance(value, Variable)):
             try:
                 value = option_value(parameter, value, dtype)
-                is_usual = is_read or value == option_value(parameter, parameter.default, dtype)
+                if not is_read and value != option_value(parameter, parameter.default, dtype):
+                    return {}
                 if name == "axis" and value is not None:
-                    value = _axes(value, node.inputs[0].ndim)
+                    listed = value if isinstance(value, tuple) else (value,)
+                    value = tuple(sorted(one_axis(one, node.inputs[0].ndim or 0) for one in listed))
             except BAD_CALL:
-                return {}  # a run will say what is wrong
+                return {}  # only a run can tell the option, or it will say what is wrong
         if is_read:
             found[name] = value
-        elif not is_usual:
-            return {}
     return found
 
 
@@ -103,8 +99,3 @@ def conversion_of(
     wanted = dtypes.kernel_dtype(x.dtype, parameter.dtypes) if shared is None else shared
     convert = functools.partial(binding.kernel_value, parameter._replace(many=False), shared=shared)
     return wanted, None if wanted == x.dtype else convert
-
-
-def _axes(axis: int | tuple[int, ...], rank: int | None) -> tuple[int, ...]:
-    listed = axis if isinstance(axis, tuple) else (axis,)
-    return tuple(sorted(one_axis(entry, rank or 0) for entry in listed))

@@ -17,6 +17,7 @@ from ..ir.nodes import Node
 from ..ir.variable import Variable, map_leaves, variables_in
 from ..ops import op as ops
 from ..ops.catalogue import catalogue
+from ..values.specs import reduced_shape
 from .fusion.steps import is_wide_float, step_of, tensors_of
 from .passes import Draft, Pass
 from .pattern_matching import made_by, number_of
@@ -62,8 +63,7 @@ class Simplification(Pass):
         if not (found := normal_arguments(node, ALL)) or not found["x"].spec.size:
             return None
         grad, shape = self[found["grad_output"]], found["x"].shape
-        axes = range(len(shape)) if found["axis"] is None else found["axis"]
-        kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
+        kept: Any = reduced_shape(shape, found["axis"], keepdims=True)
         count = found["x"].spec.size // np.prod(kept, dtype=int)
         if (small := self._small(found["grad_output"])).ndim == 0:
             grad = small

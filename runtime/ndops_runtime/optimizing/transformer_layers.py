@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,11 +48,8 @@ def _layer_norm(x: Array, gain: Array, bias: Array | None, epsilon: float) -> Ar
     """Layer norm along the last axis, whose arguments are known to fit."""
     rows = as_matrix(x)
     out = np.empty(rows.shape, x.dtype)
-    if 0 < x.size <= LARGE_BLOCK:
-        normalize_to(out, rows, epsilon, gain, bias)
-    else:
-        parts = threads.even_slices(len(rows), LARGE_BLOCK // rows.shape[1])
-        threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
+    parts = threads.even_slices(len(rows), LARGE_BLOCK // rows.shape[1])
+    threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
     return out.reshape(x.shape)
 
 
@@ -116,13 +114,12 @@ def fuse_transformer_layer(copier: Pass, node: Node) -> Sequence[Variable] | Non
 def _match_dense(copier: Pass, y: Variable) -> Fused | None:
     for product, bias in [*operands(y, catalogue.ops.Add), (y, None)]:
         found = _matrices(product)
-        if found is None or found[1].ndim != 2:
+        # The kernel does an outer product faster than BLAS.
+        if not found or found["y"].ndim != 2 or found["x"].shape[-1] == 1:
             continue
-        x, weights, is_transposed = found
-        if (x.shape or ())[-1] == 1:
-            continue  # the kernel does an outer product faster than BLAS
         if bias is None or (fits_rows(bias, product) and copier.sole_user(product)):
-            return Fused("Dense", _dense, copier.copies(x, weights, is_transposed, bias))
+            inputs = copier.copies(found["x"], found["y"], found["transpose_y"], bias)
+            return Fused("Dense", _dense, inputs)
     return None
 
 
@@ -137,26 +134,22 @@ def _match_layer_norm(copier: Pass, y: Variable) -> Fused | None:
 
 
 def _match_attention(copier: Pass, y: Variable) -> Fused | None:
-    weights, values, is_transposed = _matrices(y) or (y, y, True)
-    found = made_by(weights, catalogue.ops.Softmax, "axis")
-    if is_transposed or not is_along_rows(found):
+    product = _matrices(y)
+    found = made_by(product.get("x"), catalogue.ops.Softmax, "axis")
+    if not is_along_rows(found) or product["transpose_y"]:
         return None
     for masked, mask in [*operands(found["x"], catalogue.ops.Add), (found["x"], None)]:
         scores, scale = split_factor(masked)
         factors = _matrices(scores)
-        inner = (weights, found["x"], masked, scores)
-        if factors and all(map(copier.sole_user, inner)):
-            queries, keys = copier[factors[0]], copier[factors[1]]
-            if factors[2]:
-                rank = keys.ndim or 0
-                keys = catalogue.base.transpose(keys, (*range(rank - 2), rank - 1, rank - 2))
-            inputs = queries, keys, *copier.copies(values, scale, mask)
+        if factors and all(map(copier.sole_user, (product["x"], found["x"], masked, scores))):
+            queries, keys = copier[factors["x"]], copier[factors["y"]]
+            keys = keys.mT if factors["transpose_y"] else keys
+            inputs = queries, keys, *copier.copies(product["y"], scale, mask)
             return Fused("Attention", _attention, inputs)
     return None
 
 
-def _matrices(value: object) -> tuple[Variable, Variable, bool] | None:
-    """Match a plain `matmul` of matrices, and return `x`, `y` and whether `y` is transposed."""
+def _matrices(value: object) -> dict[str, Any]:
+    """Match a plain `matmul` of matrices, and return its `x`, `y` and `transpose_y`."""
     found = made_by(value, catalogue.ops.Matmul, "transpose_y")
-    are_matrices = found and all((found[name].ndim or 0) >= 2 for name in ("x", "y"))
-    return (found["x"], found["y"], found["transpose_y"]) if are_matrices else None
+    return found if found and min(found["x"].ndim or 0, found["y"].ndim or 0) >= 2 else {}

@@ -8,7 +8,7 @@ node stood.
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...ir.nodes import Block, Node
 from ...ir.variable import Variable
@@ -27,15 +27,14 @@ class RegionFusion(Pass):
         self._steps: dict[Node | None, Step] = {}
         self._regions: dict[Node, list[Node]] = {}
 
-    def _only_steps_use(self, variable: Variable) -> bool:
-        return all(user in self._steps for user in self.users(variable))
-
     def nodes_of(self, block: Block) -> Sequence[Node]:
         nodes = super().nodes_of(block)
         for node in reversed(nodes):
             step = None if self.is_pinned(node) else step_of(node)
             # A view that leaves its region would have to be copied.
-            if step and (step.kind != "view" or self._only_steps_use(node.outputs[0])):
+            if step and (
+                step.kind != "view" or self._steps.keys() >= set(self.users(node.outputs[0]))
+            ):
                 self._steps[node] = step
         nodes = list(self._with_totals_read_late(nodes))
         places = {node: at for at, node in enumerate(nodes)}
@@ -49,7 +48,7 @@ class RegionFusion(Pass):
 
         A total is known only after all rows have run, so a node that reads it closes its region.
         """
-        waiting: dict[Node | None, None] = {}
+        waiting: dict[Node, None] = {}
         for node in nodes:
             late = [x for x in node.inputs if x.node in waiting or self._is_total(x.node)]
             size = node.outputs[0].spec.size if len(node.outputs) == 1 else None
@@ -61,34 +60,29 @@ class RegionFusion(Pass):
                 waiting[node] = None
                 continue
             if any(x.node in waiting for x in late):
-                yield from filter(None, waiting)
+                yield from waiting
                 waiting.clear()
             yield node
-        yield from filter(None, waiting)
+        yield from waiting
 
     def _is_total(self, node: Node | None) -> bool:
         return node in self._steps and self._steps[node].kind == "total"
 
-    def _find_regions(self, nodes: Sequence[Node]) -> list[list[Node]]:
-        regions: list[list[Node]] = []
-        growing: dict[Node | None, list[Node]] = {}
+    def _find_regions(self, nodes: Sequence[Node]) -> Iterable[list[Node]]:
+        """A region's first node stands for it, in `closed` and in the keys of dicts."""
+        region_of: dict[Node | None, list[Node]] = {}
+        closed: set[Node] = set()
         for node in nodes:
-            for x in node.inputs:
-                if x.node in growing and not self._can_pass(x, node):
-                    for member in growing[x.node]:
-                        del growing[member]
-            read = {id(growing[x.node]): growing[x.node] for x in node.inputs if x.node in growing}
+            sources = {x: region_of[x.node] for x in node.inputs if x.node in region_of}
+            closed |= {region[0] for x, region in sources.items() if not self._can_pass(x, node)}
+            read = {region[0]: region for region in sources.values() if region[0] not in closed}
             step = self._steps.get(node)
-            if step is None or (not read and step.kind in ("view", "total")):
-                continue
-            if not read:
-                regions.append([])
-            region, *others = sorted(read.values(), key=len, reverse=True) or regions[-1:]
-            for joining in (*others, [node]):
-                region += joining
-                growing |= dict.fromkeys(joining, region)
-                joining.clear()
-        return list(filter(None, regions))
+            if step and (read or step.kind not in ("view", "total")):
+                region, *others = sorted(read.values(), key=len, reverse=True) or [[]]
+                for joining in (*others, [node]):
+                    region += joining
+                    region_of |= dict.fromkeys(joining, region)
+        return {region[0]: region for region in region_of.values()}.values()
 
     def _can_pass(self, x: Variable, user: Node) -> bool:
         """Whether `user` can compute a block of its output from the same block of `x`."""

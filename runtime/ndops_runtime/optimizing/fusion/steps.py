@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -63,7 +64,9 @@ def step_of(node: Node) -> Step | None:
         is_elementwise = descriptor.elements_from == "elementwise" or (
             name == "select" and options == {"broadcast": True}
         )
-        step = (_elementwise if is_elementwise else _along_rows)(node, tensors, options)
+        step = (
+            _elementwise(node, options) if is_elementwise else _along_rows(node, tensors, options)
+        )
     except BAD_CALL:
         return None  # it needs what only a run can tell, or the run will say what is wrong
     return step if step and step.depth and is_settled(node.call) else None
@@ -79,13 +82,16 @@ def _options(node: Node) -> dict[str, Any]:
     }
 
 
-def _conversions(node: Node) -> Iterator[tuple[DType, Callable[[Array], Array] | None]]:
+def _conversions(node: Node) -> list[tuple[DType, Callable[[Array], Array] | None]]:
     """For each tensor, the dtype that the kernel gets, and what converts it if it has another."""
     given = ops.arguments_of(node.call)
     shared = binding.operand_dtypes(node.call.descriptor, given)
-    for parameter in node.call.descriptor.parameters:
-        for x in variables_of(given[parameter.name]) if parameter.kind == "tensor" else ():
-            yield conversion_of(parameter, x, shared.get(parameter.name))
+    return [
+        conversion_of(parameter, x, shared.get(parameter.name))
+        for parameter in node.call.descriptor.parameters
+        if parameter.kind == "tensor"
+        for x in variables_of(given[parameter.name])
+    ]
 
 
 def _on_blocks(node: Node, kernel: Any, options: Mapping[str, Any]) -> Callable[..., Any]:
@@ -112,11 +118,11 @@ def is_wide_float(x: Any) -> bool:
     return (x.dtype if isinstance(x, Variable) else x) in (dtypes.FLOAT32, dtypes.FLOAT64)
 
 
-def _elementwise(node: Node, _: Sequence[Variable], options: Mapping[str, Any]) -> Step:
+def _elementwise(node: Node, options: Mapping[str, Any]) -> Step:
     kernel = node.call.descriptor.kernel
     takes_out = isinstance(kernel, np.ufunc) or "out" in (parameter_names(kernel) or ())
     store = kernel if takes_out else STORES.get(node.call.function_name)
-    dtype = [dtype for dtype, _ in _conversions(node)][-1]
+    dtype, _ = _conversions(node)[-1]
     store = _on_blocks(node, store, options) if store and is_wide_float(dtype) else None
     return Step("elementwise", node.outputs[0].ndim or 0, _on_blocks(node, kernel, options), store)
 
@@ -171,15 +177,10 @@ def _concat(*arrays: Array, out: Array) -> None:
 
 def _whole_axes(key: Sequence[Any], rank: int) -> int:
     """How many leading axes a subscript leaves as they are."""
-    count = 0
-    for item in key:
-        if item is ...:
-            count += rank - sum(other is not None and other is not ... for other in key)
-        elif item in (slice(None), slice(None, None, 1)):
-            count += 1
-        else:
-            break
-    return count
+    whole = (..., slice(None), slice(None, None, 1))
+    leading = list(itertools.takewhile(whole.__contains__, key))
+    # An ellipsis also stands for each axis that no item of the subscript has.
+    return len(leading) + (rank - sum(item is not None for item in key) if ... in leading else 0)
 
 
 def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, Any]) -> Step | None:
