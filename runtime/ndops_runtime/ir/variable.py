@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias, cast, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from ..errors import GraphError
 from ..ops.catalogue import catalogue
 from ..public_paths import public
 from ..values import convert, dtypes
-from ..values.specs import Shape, TensorSpec
-from ..values.types import Array, Symbolic
-from . import array_methods
+from ..values.specs import TensorSpec
+from ..values.types import Array
+from .array_methods import ArrayMethods
 
 if TYPE_CHECKING:
     from ..ops.op import Op
@@ -28,7 +29,7 @@ _NO_TRUTH = "true or false. In place of Python's `if`, use base.select or its gr
 
 
 @public("ndops")
-class Variable(Symbolic["Variable"]):
+class Variable(ArrayMethods):
     """A placeholder, a trainable variable, a constant, or the output of an op.
 
     Arithmetic, comparisons and subscripts add nodes to its graph. Tested for truth, as `in` and
@@ -66,15 +67,6 @@ class Variable(Symbolic["Variable"]):
         return None if self.node is None else self.node.op
 
     @property
-    def shape(self) -> Shape | None:
-        """A size that only a run can tell is None, and so is a shape of unknown rank."""
-        return self.spec.shape
-
-    @property
-    def ndim(self) -> int | None:
-        return None if self.spec.shape is None else len(self.spec.shape)
-
-    @property
     def value(self) -> Array:
         """A copy of what a variable or constant holds. Assign to change it."""
         array = stored_array(self)
@@ -89,10 +81,8 @@ class Variable(Symbolic["Variable"]):
     @property
     def trainable(self) -> bool:
         """Whether `fit` trains it. False freezes a variable; True makes a float constant one."""
-        program = self.program
-        if self._kind != "variable" or not dtypes.is_float(self.dtype) or self in program.frozen:
-            return False
-        return self not in program.updated
+        is_left_out = self in self.program.frozen or self in self.program.updated
+        return self._kind == "variable" and dtypes.is_float(self.dtype) and not is_left_out
 
     @trainable.setter
     def trainable(self, is_trainable: bool) -> None:
@@ -144,8 +134,7 @@ class Variable(Symbolic["Variable"]):
         from . import subscripts  # only graphs need it, so it loads late
 
         with self.program.all_or_nothing():
-            picked: Variable = subscripts.apply_subscript(self, key)
-        return picked
+            return cast(Variable, subscripts.apply_subscript(self, key))
 
     def __eq__(self, other: object) -> Any:
         return _Comparison(self, other, True) if _is_comparable(self, other) else NotImplemented
@@ -154,37 +143,6 @@ class Variable(Symbolic["Variable"]):
         return _Comparison(self, other, False) if _is_comparable(self, other) else NotImplemented
 
     __hash__ = object.__hash__
-
-    @property
-    def T(self) -> Variable:
-        return catalogue.base.transpose(self)
-
-    @property
-    def mT(self) -> Variable:
-        return self.swapaxes(-1, -2)
-
-    sum = array_methods.sum
-    prod = array_methods.prod
-    cumsum = array_methods.cumsum
-    mean = array_methods.mean
-    var = array_methods.var
-    std = array_methods.std
-    max = array_methods.max
-    min = array_methods.min
-    any = array_methods.any
-    all = array_methods.all
-    argmax = array_methods.argmax
-    argmin = array_methods.argmin
-    clip = array_methods.clip
-    reshape = array_methods.reshape
-    ravel = array_methods.ravel
-    squeeze = array_methods.squeeze
-    transpose = array_methods.transpose
-    swapaxes = array_methods.swapaxes
-    flatten = array_methods.ravel
-
-    def astype(self, dtype: DTypeLike) -> Variable:
-        return self if convert.dtype(dtype) == self.dtype else catalogue.base.cast(self, dtype)
 
     def __neg__(self) -> Variable:
         return catalogue.math.neg(self)
@@ -288,13 +246,15 @@ class Variable(Symbolic["Variable"]):
         return catalogue.math.greater_equal(self, other)
 
 
+def _kind_of(operand: Operand) -> str:
+    return (operand if isinstance(operand, Variable) else convert.as_array(operand)).dtype.kind
+
+
 def _for_true_division(x: Variable, other: Operand) -> Variable:
     """`x` in float64 if neither operand is a float, since `math.divide` would then truncate."""
-    if x.dtype.kind not in "biu":
-        return x
-    beside = other.dtype if isinstance(other, Variable) else convert.as_array(other).dtype
-    x.program.divides_integers |= beside.kind in "biu"
-    return x.astype(np.float64) if beside.kind in "biu" else x
+    are_whole = x.dtype.kind in "biu" and _kind_of(other) in "biu"
+    x.program.divides_integers |= are_whole
+    return x.astype(np.float64) if are_whole else x
 
 
 def _floor_quotient(x: Any, y: Any) -> Variable:
@@ -312,13 +272,9 @@ def _floor_quotient(x: Any, y: Any) -> Variable:
 
 
 def _bitwise(how: str, x: Variable, other: Operand) -> Variable:
-    beside = other.dtype if isinstance(other, Variable) else convert.as_array(other).dtype
-    if x.dtype.kind == beside.kind == "b":
-        combine = getattr(catalogue.math, f"logical_{how}")
-    else:
-        combine = getattr(catalogue.bitwise, f"bitwise_{how}")
-    combined: Variable = combine(x, other)
-    return combined
+    if x.dtype.kind == _kind_of(other) == "b":
+        return cast(Variable, getattr(catalogue.math, f"logical_{how}")(x, other))
+    return cast(Variable, getattr(catalogue.bitwise, f"bitwise_{how}")(x, other))
 
 
 def _is_comparable(variable: Variable, other: object) -> bool:
@@ -369,11 +325,11 @@ def restore_variable(graph: catalogue.Graph, serial: int) -> Variable:
 class Variables(tuple[Variable, ...]):
     """Variables in the order of their making. `in` and `[]` also take a name."""
 
-    _members: frozenset[Variable] | None = None
+    @functools.cached_property
+    def _members(self) -> frozenset[Variable]:
+        return frozenset(self)
 
     def __contains__(self, item: object) -> bool:
-        if self._members is None:
-            self._members = frozenset(self)
         if isinstance(item, str) and self:
             item = self[0].program.names.get(item)
         return isinstance(item, Variable) and item in self._members
