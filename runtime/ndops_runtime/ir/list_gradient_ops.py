@@ -43,7 +43,6 @@ def sum_of_gradients(first: Variable, second: Variable) -> Variable:
 
 @public("ndops.runtime")
 class Empty(BuiltIn):
-    __slots__ = ()
     descriptor = built_in_descriptor("empty_list", "spec")
 
     def compute(self, spec: TensorSpec) -> TensorList:
@@ -51,7 +50,6 @@ class Empty(BuiltIn):
 
 
 class _GivesList(BuiltIn):
-    __slots__ = ()
     descriptor = built_in_descriptor("list", "")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
@@ -62,7 +60,6 @@ class _GivesList(BuiltIn):
 class Put(_GivesList):
     """The list with `x` at `index`. With no `x`, that position is cleared."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("put", "items index x")
 
     def compute(self, items: TensorList, index: Array | int, x: Array | None) -> TensorList:
@@ -83,7 +80,6 @@ def put_gradients(grad: Variable, index: object, x: Variable | None) -> Gradient
 class Get(BuiltIn):
     """The element at `index`. If there is none, zeros like `like`."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("get", "items index spec like")
 
     def compute(
@@ -108,27 +104,21 @@ def one_element(x: Variable, index: object) -> Variable:
 
 @public("ndops.runtime")
 class Sum(_GivesList):
-    __slots__ = ()
     descriptor = built_in_descriptor("sum_lists", "first second")
 
-    def compute(self, first: TensorList, second: TensorList) -> TensorList:
-        return _sum_of_lists(first, second)
+    def compute(self, first: TensorList, second: TensorList) -> Any:
+        return _sum(first, second)
 
     def do_diff(self, grads: Sequence[Variable]) -> Gradients:
         return {"first": grads[0], "second": grads[0]}
 
 
 def _sum(first: Any, second: Any) -> Any:
-    """Of two elements, each an array or a list. The first may be None."""
+    """Add two arrays, or two lists in time proportional to the shorter. The first may be None."""
     if first is None:
         return second
-    if isinstance(first, TensorList):
-        return _sum_of_lists(first, second)
-    return np.asarray(first + second)
-
-
-def _sum_of_lists(first: TensorList, second: TensorList) -> TensorList:
-    """Add two lists position by position, in time proportional to the shorter one."""
+    if not isinstance(first, TensorList):
+        return np.asarray(first + second)
     longer, shorter = (first, second) if first.count >= second.count else (second, first)
     return longer.updated((at, _sum(longer.get(at), x)) for at, x in shorter.entries())
 
@@ -140,7 +130,6 @@ class Shifted(_GivesList):
     A negative index counts from the end of `like`.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("shifted", "items index like opens")
 
     def compute(
@@ -188,7 +177,6 @@ def _layout_of(op: BuiltIn) -> list[object]:
 class Pieces(_GivesList):
     """A list of the pieces of `x`. Those at one position are added up."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("pieces", f"x {_LAYOUT}")
 
     def compute(self, x: Array, **layout: Any) -> TensorList:
@@ -205,7 +193,6 @@ class Pieces(_GivesList):
 class Joined(BuiltIn):
     """A tensor like `like`, whose pieces are the list's elements."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("joined", f"items like {_LAYOUT}")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
@@ -226,7 +213,6 @@ class Joined(BuiltIn):
 class Cleared(_GivesList):
     """The list without the positions at which the pieces of `like` lie."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("cleared", f"items like {_LAYOUT}")
 
     def compute(self, items: TensorList, like: Array, **layout: Any) -> TensorList:

@@ -39,7 +39,6 @@ class BuiltIn(Op):
     It takes unchecked arguments by position, which default to None.
     """
 
-    __slots__ = ()
     __convention__ = _Unchecked()
     is_stored: ClassVar[bool] = True
     """Whether a file may name it."""
@@ -64,7 +63,6 @@ class BuiltIn(Op):
 class Cond(BuiltIn):
     """Gives the results of its first block if the predicate holds, and else of its second."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("cond", "predicate", many=True)
 
 
@@ -80,7 +78,6 @@ class While(BuiltIn):
     repeat those draws in reverse, so with `counts_down`, its first variable supplies that number.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("while_loop", "initial counts_down", many=True)
 
 
@@ -88,7 +85,6 @@ class While(BuiltIn):
 class Absent(BuiltIn):
     """Stands in one branch for a value that only the other has."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("absent", "spec")
 
     def compute(self, spec: TensorSpec) -> Array:
@@ -99,7 +95,6 @@ class Absent(BuiltIn):
 class Taken(BuiltIn):
     """A branch's value, outside the branch. It fails if the run did not take that branch."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("taken", "x name")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
