@@ -40,7 +40,7 @@ def array_for_spec(value: Any, spec: TensorSpec, subject: str) -> Array:
                 np.array(value.tolist()).reshape(value.shape) if value.size else value.astype(str)
             )
         array = convert.tensor(value)
-        if array.dtype != spec.dtype:
+        if not dtypes.are_same(array.dtype, spec.dtype):
             array = _cast(array, spec, convert.is_weak(value))
     except BAD_CALL as error:
         raise GraphError(f"{subject}: {error}") from None
@@ -58,8 +58,6 @@ def list_for_spec(value: object, spec: TensorSpec, subject: str) -> TensorList:
 
 
 def _cast(array: Array, spec: TensorSpec, is_weak: bool) -> Array:
-    if array.dtype.kind == spec.dtype.kind == "U":
-        return array
     given, wanted = dtypes.kind_rank(array.dtype), dtypes.kind_rank(spec.dtype)
     is_empty_list = is_weak and not array.size
     if not is_empty_list and not (given and (given == wanted or (is_weak and given < wanted))):

@@ -49,6 +49,10 @@ _NAMES_BY_CODE = {
 _CODES_BY_NAME = {name: code for code, name in _NAMES_BY_CODE.items()}
 _NARROW = ("float8", "float6", "float4", "int4", "uint4", "int2", "uint2")
 _AS_FLOATS = ("floats", "reals", "wide_reals")
+_IN_WORDS = {
+    **dict.fromkeys(("any", "comparable"), "numbers, booleans or strings"),
+    **dict.fromkeys(("reals", "wide_reals", "summands"), "numbers"),
+}
 _BOOLEAN, _INTEGER, _FLOAT = 1, 2, 3
 _RANKS = {"b": _BOOLEAN, "i": _INTEGER, "u": _INTEGER, "f": _FLOAT}
 
@@ -135,12 +139,8 @@ def kernel_dtype(dtype: DType, allowed: Allowed, weak: bool = False) -> DType:
         or (allowed == "strings" and dtype.kind == "U")
     ):
         return dtype if dtype.isnative else dtype.newbyteorder()
-    anything = "numbers, booleans or strings"
-    wanted = {"any": anything, "comparable": anything}
-    wanted |= dict.fromkeys(("reals", "wide_reals", "summands"), "numbers")
-    raise TypeError(
-        f"expected {wanted.get(allowed, allowed).replace('_', ' ')}, got {name_of(dtype)}"
-    )
+    wanted = _IN_WORDS.get(allowed, allowed.replace("_", " "))
+    raise TypeError(f"expected {wanted}, got {name_of(dtype)}")
 
 
 def total_dtype(terms: DType, asked: DType | None) -> DType:

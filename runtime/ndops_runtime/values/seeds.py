@@ -12,15 +12,15 @@ from . import convert
 from .types import Generator
 
 _shared: tuple[int, Generator] | None = None
-_forks = 0
-# For each fork that led to this process, its number. So each worker has another.
-_fork_path: tuple[int, ...] = ()
+_forks = [0]
+"""How often each ancestor had forked on the way to this process, and last how often this one has.
+
+So no two workers have the same list.
+"""
 
 
 def as_seed(seed: Any) -> int | Generator:
-    if isinstance(seed, np.random.Generator):
-        return seed
-    return convert.integer(seed)
+    return seed if isinstance(seed, np.random.Generator) else convert.integer(seed)
 
 
 def generator(seed: Any) -> Generator:
@@ -49,7 +49,7 @@ def reseed(seed: int) -> tuple[int, Generator]:
 
 def generation() -> int:
     """How many forks lie between the first process and this one."""
-    return len(_fork_path)
+    return len(_forks) - 1
 
 
 def set_apart(number: int, since: int) -> int:
@@ -58,20 +58,18 @@ def set_apart(number: int, since: int) -> int:
     A process whose `generation()` is `since` gets `number` back. Each process that was forked from
     it gets another number, which is the same in every run of the program.
     """
-    if len(_fork_path) == since:
+    if generation() == since:
         return number
-    return int(np.random.default_rng([number % 2**64, *_fork_path[since:]]).integers(2**63))
+    return int(np.random.default_rng([number % 2**64, *_forks[since:-1]]).integers(2**63))
 
 
 def _count_fork() -> None:
-    global _forks
-    _forks += 1
+    _forks[-1] += 1
 
 
 def _reseed_in_child() -> None:
     """Give a forked worker a stream of its own, which still follows from the parent's seed."""
-    global _fork_path
-    _fork_path += (_forks,)
+    _forks.append(_forks[-1])
     if _shared:
         reseed(set_apart(_shared[0], generation() - 1))
 

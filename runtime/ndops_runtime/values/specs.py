@@ -6,7 +6,7 @@ A size is called free if only a run can tell it, as with the size of a batch.
 # Annotations are not postponed here: NamedTuple would compile each one on import.
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..public_paths import public
 from . import dtypes
@@ -25,18 +25,10 @@ class _Fields(NamedTuple):
 class TensorSpec(_Fields):
     """A shape and a dtype. A free size is None, and so is a shape of unknown rank."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def value(self) -> Array | None:
-            """The array itself, when a shape rule is given a constant."""
-
-        @property
-        def elements(self) -> Shape | None:
-            """A small integer tensor's elements in C order, with None where only a run can tell."""
-
-    else:
-        value = elements = None
+    value: Array | None = None
+    """The array itself, when a shape rule is given a constant."""
+    elements: Shape | None = None
+    """A small integer tensor's elements in C order, with None where only a run can tell."""
 
     @property
     def size(self) -> Size:
@@ -62,14 +54,14 @@ class TensorListSpec(TensorSpec):
 
 def spec_of(array: Array) -> TensorSpec:
     spec = TensorSpec(array.shape, array.dtype)
-    spec.__dict__["value"] = array
+    spec.value = array
     return spec
 
 
 def with_elements(spec: TensorSpec, elements: Shape) -> TensorSpec:
     spec = TensorSpec(*spec)
     if any(element is not None for element in elements):
-        spec.__dict__["elements"] = elements
+        spec.elements = elements
     return spec
 
 
@@ -153,10 +145,7 @@ def broadcast_shapes(*shapes: Shape | None) -> Shape | None:
         fixed = sizes - {None}
         if len(fixed) > 1:
             raise ValueError(f"shapes {' and '.join(map(str, known))} do not broadcast")
-        if fixed:
-            result.append(fixed.pop())  # a free size beside it can only be the same, or 1
-        else:
-            result.append(None if sizes else 1)
+        result.append(next(iter(fixed or sizes), 1))  # a free size must match a fixed one, or be 1
     return tuple(result)
 
 
