@@ -146,7 +146,7 @@ class Graph:
             if isinstance(old, type):
                 nodes = [node for node in self._program.top.walk() if type(node.op) is old]
             else:
-                (output,) = self._program.resolve([old])
+                output = self._program.variable_for(old)
                 if output.node is None:
                     raise GraphError(f"{output!r} is the output of no op; use replace")
                 nodes = [output.node]
@@ -155,8 +155,8 @@ class Graph:
 
     def replace(self, old: Ref, new: Ref | ArrayLike) -> None:
         """Have whatever used `old` use `new`, which may itself be computed from `old`."""
-        (before,) = self._program.resolve([old])
-        edits.replace(before, self._program.resolve(new)[0] if isinstance(new, str) else new)
+        before = self._program.variable_for(old)
+        edits.replace(before, self._program.variable_for(new) if isinstance(new, str) else new)
 
     def subgraph(self, outputs: Refs, inputs: Refs = (), *, training: bool | None = None) -> Graph:
         """An independent graph of only what `outputs` need, with no optimizer state.
@@ -311,7 +311,7 @@ class Graph:
 
         `value` is computed with the step's loss. In a branch, it is set only if that is taken.
         """
-        weights.add_update(self._program.resolve([target])[0], value)
+        weights.add_update(self._program.variable_for(target), value)
 
     def fit(
         self,
@@ -424,8 +424,7 @@ class Graph:
         """An independent graph, in which every op keeps its class."""
         return copy.deepcopy(self)
 
-    def __copy__(self) -> Graph:
-        return self.copy()
+    __copy__ = copy
 
     def copy_weights_from(self, other: Graph) -> None:
         """Set each variable to the value of that name in `other`, or else change nothing."""

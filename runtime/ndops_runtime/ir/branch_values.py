@@ -22,12 +22,9 @@ if TYPE_CHECKING:
 
 def home_of(program: Program, inputs: Sequence[Variable]) -> Block:
     """The block for a new node with these inputs."""
-    if program.block is not program.top:
-        return program.block
-    inputs = [variable.materialize() for variable in inputs]
     inner = [variable.block for variable in inputs if variable.block is not program.top]
-    if not inner:
-        return program.top
+    if not inner or program.block is not program.top:
+        return program.block
     home = max(inner, key=lambda block: block.depth)
     holders = {block.node for block in home.outward() if block is not program.top}
     can_join = None not in holders and all(map(home.sees, inputs))

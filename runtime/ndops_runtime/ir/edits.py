@@ -26,7 +26,7 @@ from ..values.specs import (
     with_shape,
 )
 from .control_flow import flow_specs
-from .nodes import Block, Node, Position, in_order, position_of, upstream
+from .nodes import Block, Node, Position, in_order, position_of, reachable, upstream
 from .program import Program, inputs_of, specs_of
 from .structural_ops import While
 from .variable import Variable, map_leaves, stored_array
@@ -232,18 +232,16 @@ def _check_no_cycle(old: Variable, new: Variable, sources: set[Node]) -> None:
     and `new` also feeds something else, or if `old` has no other user, the node is part of the
     model, and would have to use its own result.
     """
-    served = {*old.block.results, *old.program.losses, *(value for _, value in old.program.updates)}
-    between = {user for user in old.uses if user in sources}
-    if not between or new is old:
+    first = old.uses & sources
+    if not first or new is old:
         return
-    is_cycle = old not in served and between.issuperset(old.uses)
-    waiting = list(between)
-    while waiting and not is_cycle:
-        for output in waiting.pop().outputs:
-            is_cycle = is_cycle or output in served or not sources.issuperset(output.uses)
-            waiting += [user for user in output.uses if user not in between]
-            between.update(output.uses)
-    if is_cycle:
+    served = {*old.block.results, *old.program.losses, *(value for _, value in old.program.updates)}
+    between = reachable(
+        first, lambda node: (user for output in node.outputs for user in output.uses & sources)
+    )
+    outputs = (output for node in between for output in node.outputs)
+    feeds_more = any(output in served or not output.uses <= sources for output in outputs)
+    if feeds_more or (old not in served and first == old.uses):
         raise GraphError(
             f"{new!r} is computed from what uses {old!r}, so it would form a cycle in its place"
         )

@@ -13,6 +13,7 @@ import bisect
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..errors import GraphError
@@ -42,35 +43,23 @@ class Origin(NamedTuple):
     line: int
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
-    __slots__ = (
-        "block",
-        "blocks",
-        "call",
-        "inputs",
-        "op",
-        "origin",
-        "original",
-        "outputs",
-        "position",
-        "source",
-    )
-
-    def __init__(self, op: Op, call: Op, block: Block, blocks: tuple[Block, ...]) -> None:
-        self.op = op
-        """The op as the user made it, with Variables for its tensors."""
-        self.call = call
-        """The catalogue's op that a linked op stands for, and else `op` again."""
-        self.block, self.blocks = block, blocks
-        self.inputs: tuple[Variable, ...] = ()
-        self.outputs: tuple[Variable, ...] = ()
-        self.position: Position = (0, math.inf)
-        self.origin: Origin | None = None
-        """The line of the user's code that added it, for error messages."""
-        self.original: Node | None = None
-        """In a plan's copy of the graph, the user's node that it stands for."""
-        self.source: object = None
-        """Plain data from the file that the node was read from. An edit drops it."""
+    op: Op
+    """The op as the user made it, with Variables for its tensors."""
+    call: Op
+    """The catalogue's op that a linked op stands for, and else `op` again."""
+    block: Block
+    blocks: tuple[Block, ...]
+    inputs: tuple[Variable, ...] = ()
+    outputs: tuple[Variable, ...] = ()
+    position: Position = (0, math.inf)
+    origin: Origin | None = None
+    """The line of the user's code that added it, for error messages."""
+    original: Node | None = None
+    """In a plan's copy of the graph, the user's node that it stands for."""
+    source: object = None
+    """Plain data from the file that the node was read from. An edit drops it."""
 
     @property
     def name(self) -> str:
@@ -206,6 +195,20 @@ def upstream(
         if node and node not in found and block in (None, node.block) and node.position >= since:
             found.add(node)
             waiting += node.inputs
+    return found
+
+
+def reachable(
+    starts: Iterable[_Item], neighbours: Callable[[_Item], Iterable[_Item | None]]
+) -> set[_Item]:
+    """The items at the start, their neighbours, and so on. None stands for no item."""
+    found: set[_Item] = set()
+    waiting: list[_Item | None] = list(starts)
+    while waiting:
+        item = waiting.pop()
+        if item is not None and item not in found:
+            found.add(item)
+            waiting += neighbours(item)
     return found
 
 

@@ -272,30 +272,26 @@ class Program:
                 self.by_kind[kind] = found
         return found
 
-    def unused(self) -> Iterator[Variable]:
+    def unused(self) -> list[Variable]:
         """The named outputs that no node uses, no block gives as a result, and no update takes.
 
         The declared `results` come first.
         """
-        yield from self.results
-        taken = {*self.results, *(value for _, value in self.updates)}
-        ends = [variable for variable in self.names.values() if variable.node and not variable.uses]
-        for variable in sorted(ends, key=lambda variable: variable.serial):
-            is_result = any(result is variable for result in variable.block.results)
-            if variable not in taken and not is_result:
-                yield variable
+        ends = {variable for variable in self.names.values() if variable.node and not variable.uses}
+        given = (block.results for block in {end.block for end in ends})
+        ends.difference_update(self.results, *given, (value for _, value in self.updates))
+        return [*self.results, *sorted(ends, key=lambda variable: variable.serial)]
 
     def resolve(self, refs: Refs) -> tuple[Variable, ...]:
         """The Variables that a user's names or Variables stand for."""
-        found = []
-        for ref in [refs] if isinstance(refs, (str, Variable)) else refs:
-            if isinstance(ref, Variable):
-                found.append(self.as_variable(ref))
-            elif ref in self.names:
-                found.append(self.names[ref])
-            else:
-                raise GraphError(self.unknown(ref))
-        return tuple(found)
+        return tuple(map(self.variable_for, [refs] if isinstance(refs, (str, Variable)) else refs))
+
+    def variable_for(self, ref: Ref) -> Variable:
+        if isinstance(ref, Variable):
+            return self.as_variable(ref)
+        if ref not in self.names:
+            raise GraphError(self.unknown(ref))
+        return self.names[ref]
 
     def unknown(self, name: object) -> str:
         import difflib
@@ -454,11 +450,9 @@ if sys.platform != "win32":
 
 def inputs_of(node: Node) -> tuple[Variable, ...]:
     """The Variables among a node's arguments, and then those that its blocks use, each once."""
-    inputs = list(variables_in(ops.arguments_of(node.call)))
-    if node.op is not node.call:
-        inputs += variables_in(ops.arguments_of(node.op))
-    for block in node.blocks:
-        inputs += block.captures()
+    calls = [node.op] if node.op is node.call else [node.call, node.op]
+    inputs = [variable for op in calls for variable in variables_in(ops.arguments_of(op))]
+    inputs += [variable for block in node.blocks for variable in block.captures()]
     return tuple(dict.fromkeys(inputs))
 
 

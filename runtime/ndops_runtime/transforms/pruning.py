@@ -6,7 +6,7 @@ import collections
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, cast
 
-from ..ir.nodes import Block, Node, upstream
+from ..ir.nodes import Block, Node, reachable, upstream
 from ..ir.structural_ops import Cond, While
 from ..ir.variable import Variable
 
@@ -50,7 +50,7 @@ def needs(
         )
         return _sources(item, within) if is_followed else ()
 
-    found = _reachable(roots, sources)
+    found: set[_Item] = reachable(roots, sources)
     nodes = {item for item in found if isinstance(item, Node)}
     return Needs(cast("set[Variable]", found - nodes), nodes)
 
@@ -61,26 +61,13 @@ def depending_on(starts: Iterable[Variable], among: Iterable[_Item]) -> set[_Ite
     for item in among:
         for source in _sources(item):
             users[source].append(item)
-    return _reachable(starts, users.__getitem__)
+    return reachable(starts, users.__getitem__)
 
 
 def head_and_rest(nodes: Sequence[Node], loop: Block) -> tuple[list[Node], list[Node]]:
     """Those of a loop's nodes that its condition needs, and the others."""
     head = upstream(loop.results[:1], loop)
     return [node for node in nodes if node in head], [node for node in nodes if node not in head]
-
-
-def _reachable(
-    starts: Iterable[_Item], neighbours: Callable[[_Item], Iterable[_Item | None]]
-) -> set[_Item]:
-    found: set[_Item] = set()
-    waiting: list[_Item | None] = list(starts)
-    while waiting:
-        item = waiting.pop()
-        if item is not None and item not in found:
-            found.add(item)
-            waiting += neighbours(item)
-    return found
 
 
 def _sources(item: _Item, within: Block | None = None) -> tuple[_Item | None, ...]:
