@@ -70,7 +70,7 @@ def calls_python(function):
 
 def test_at_least_three_quarters_of_the_mappings_call_no_python_function():
     helped = {one.names[0] for one in MAPPINGS if calls_python(one.convert)}
-    assert {"Conv2D", "Qr"} <= helped
+    assert {"TensorListGather", "Qr"} <= helped
     assert len(helped) <= len(MAPPINGS) / 4
 
 

@@ -86,44 +86,19 @@ def _scan_first_axes(
     def trip(at: Variable, carried: Sequence[Variable]) -> list[Variable]:
         return list(map(as_variable, step(*carried, *(base.gather(one, at) for one in sequences))))
 
-    return counted_loop(count, states, trip, output_count - len(states))
-
-
-def _setting_at(settings: Sequence[int], position: int) -> int:
-    return settings[position] if settings else 0
+    return counted_loop(count, list(map(as_variable, states)), trip, output_count - len(states))
 
 
 def scan(
-    inputs: Sequence[Variable],
-    body: Subgraph,
-    num_scan_inputs: int,
-    scan_input_axes: Sequence[int],
-    scan_input_directions: Sequence[int],
-    scan_output_axes: Sequence[int],
-    scan_output_directions: Sequence[int],
+    body: Subgraph, states: Sequence[Variable], sequences: Sequence[Variable]
 ) -> list[Variable]:
-    if not 0 < num_scan_inputs <= len(inputs):
-        tools.refuse(f"it has {len(inputs)} inputs, so num_scan_inputs cannot be {num_scan_inputs}")
-    inputs = list(map(as_variable, inputs))
-    states, sequences = inputs[:-num_scan_inputs], []
-    for at, x in enumerate(inputs[-num_scan_inputs:]):
-        x = tools.moved_axis(x, _setting_at(scan_input_axes, at), 0)
-        sequences.append(
-            catalogue.base.reverse(x, 0) if _setting_at(scan_input_directions, at) else x
-        )
-    outputs = _scan_first_axes(body, states, sequences, len(body.graph.output))
-    for at, x in enumerate(outputs[len(states) :]):
-        x = catalogue.base.reverse(x, 0) if _setting_at(scan_output_directions, at) else x
-        outputs[len(states) + at] = tools.moved_axis(x, 0, _setting_at(scan_output_axes, at))
-    return outputs
+    return _scan_first_axes(body, states, sequences, len(body.graph.output))
 
 
 def batched_scan(
-    inputs: Sequence[Variable], body: Subgraph, num_scan_inputs: int, directions: Sequence[int]
+    body: Subgraph, states: Sequence[Variable], sequences: Sequence[Variable]
 ) -> list[Variable]:
-    """In opset 8, every input and output has a first axis for the batch."""
-
     def one_example(*example: Variable) -> list[Variable]:
-        return scan(example, body, num_scan_inputs, (), directions, (), ())
+        return scan(body, example[: len(states)], example[len(states) :])
 
-    return _scan_first_axes(one_example, [], list(map(as_variable, inputs)), len(body.graph.output))
+    return _scan_first_axes(one_example, [], [*states, *sequences], len(body.graph.output))

@@ -6,22 +6,37 @@ cannot be traced, it counts as different. That is safe, and only leaves a shape 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from ...ir.variable import Variable
-from ...ops import op as ops
-from ...ops.catalogue import catalogue
-from ...values.specs import product
-from ..conversion import tools
+from .....ir.variable import Variable
+from .....ops import op as ops
+from .....ops.catalogue import catalogue
+from .....values.specs import product
+from ....conversion import tools
 
 Axis = tuple[Variable, int]
 _SAME_SHAPE = ("same", "same_along_axis", "broadcast")
 _LONGEST_CHAIN = 30
 
 
-def remaining_size(data: Variable, shape: Variable) -> int | None:
+def known_sizes(shape: Variable) -> Sequence[int | None]:
+    """The elements of a shape, with None for a free one. There are none if it is too long."""
+    count = shape.spec.size or 0
+    return shape.spec.elements or [None] * (count if count <= tools.MOST_AXES else 0)
+
+
+def reshape(data: Variable, sizes: Variable | list[Any]) -> Variable:
+    """As the op, but a -1 becomes the size that it stands for, where that can be proved."""
+    shape = tools.option(sizes)
+    if isinstance(shape, Variable) and (rest := _remaining_size(data, shape)) is not None:
+        shape = catalogue.base.select([size == -1 for size in known_sizes(shape)], rest, shape)
+    return catalogue.base.reshape(data, shape)
+
+
+def _remaining_size(data: Variable, shape: Variable) -> int | None:
     """What the -1 in `shape` stands for, if each free size in it is one of `data`'s."""
-    told = shape.spec.elements or ()
+    told = known_sizes(shape)
     if data.shape is None or told.count(-1) != 1 or 0 in told:
         return None
     free = [at for at, size in enumerate(data.shape) if size is None]
@@ -43,8 +58,7 @@ def zeros_stay(data: Variable, shape: Variable) -> bool:
     """Whether ONNX's rule that a 0 in `shape` copies the size from `data` can change nothing."""
     if data.shape is None or shape.spec.size is None or shape.spec.size > tools.MOST_AXES:
         return False
-    told = shape.spec.elements or [None] * shape.spec.size
-    for at, size in enumerate(told[: len(data.shape)]):
+    for at, size in enumerate(known_sizes(shape)[: len(data.shape)]):
         source = None if size else _size_in(shape, at)
         if not size and (
             not source or {*_equal_axes(*source)}.isdisjoint(_emptying_axes(data, at))
