@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import onnx
+from onnx.external_data_helper import set_external_data
 
 from ....errors import GraphError
 from ....values.types import Array
@@ -41,13 +42,10 @@ def _external(graph: onnx.GraphProto, weights: Mapping[str, Array], file: str) -
     offset = 0
     for name, array in weights.items():
         tensor = stored(array, name)
-        if len(data := tensor.raw_data) < _LEAST_EXTERNAL:
-            graph.initializer.append(tensor)
-            continue
-        entry = graph.initializer.add(name=name, dims=array.shape, data_type=tensor.data_type)
-        entry.data_location = onnx.TensorProto.EXTERNAL
-        for key, value in {"location": file, "offset": offset, "length": len(data)}.items():
-            entry.external_data.add(key=key, value=str(value))
-        padding = bytes(-len(data) % _ALIGNMENT)
-        yield from (data, padding)
-        offset += len(data) + len(padding)
+        if len(data := tensor.raw_data) >= _LEAST_EXTERNAL:
+            set_external_data(tensor, file, offset, len(data))
+            tensor.ClearField("raw_data")
+            padding = bytes(-len(data) % _ALIGNMENT)
+            yield from (data, padding)
+            offset += len(data) + len(padding)
+        graph.initializer.append(tensor)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -230,10 +231,9 @@ class Writer:
         op_type: str,
         inputs: Sequence[str],
         outputs: Sequence[str] = (),
-        **graphs: onnx.GraphProto,
+        **graphs: Any,
     ) -> list[str]:
-        node = helper.make_node(op_type, inputs, outputs or [self.fresh_name(op_type)])
-        node.attribute.extend(helper.make_attribute(*named) for named in graphs.items())
+        node = helper.make_node(op_type, inputs, outputs or [self.fresh_name(op_type)], **graphs)
         self._append(node)
         return list(node.output)
 

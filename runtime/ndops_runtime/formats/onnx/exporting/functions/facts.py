@@ -42,11 +42,6 @@ def known_rank(x: Variable) -> int | None:
     return x.ndim
 
 
-def known_shape(x: Variable) -> Any:
-    """The shape, with None for each size that only a run can tell, or None for an unknown rank."""
-    return x.shape
-
-
 def result_shape(op: Op) -> Shape | None:
     return op.output_specs()[0].shape
 

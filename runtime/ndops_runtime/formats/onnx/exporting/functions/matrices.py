@@ -2,28 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from .....ir import control_flow
 from .....ir.variable import Variable
 from .....kernels.linalg.einsum import spelled_out
 from .....ops.catalogue import catalogue
 from ....conversion import tools
+from ....conversion.loops import counted_loop
 from . import onnx
-
-Step = Callable[[Variable, Variable, Variable], Sequence[Variable]]
-"""From a column's number, the matrices and a record to the next of both."""
-
-
-def _by_columns(x: Variable, record: Variable, step: Step) -> Sequence[Variable]:
-    def trip(variables: Sequence[Variable]) -> list[Variable]:
-        at, matrices, so_far = variables
-        return [at < catalogue.base.size_at(x, -2), at + 1, *step(at, matrices, so_far)]
-
-    initial = [tools.tensor(0, np.int64), x, record]
-    return control_flow.loose_loop(tools.program(), initial, trip).outputs[1:]
 
 
 def eliminate(x: Variable) -> Sequence[Variable]:
@@ -31,7 +17,8 @@ def eliminate(x: Variable) -> Sequence[Variable]:
     gather, equals = catalogue.base.gather, catalogue.math.equals
     rows = catalogue.base.range(catalogue.base.size_at(x, -2))[:, None]
 
-    def step(at: Variable, matrices: Variable, pivots: Variable) -> Sequence[Variable]:
+    def step(at: Variable, so_far: Sequence[Variable]) -> Sequence[Variable]:
+        matrices, pivots = so_far
         sizes = onnx.Where(rows >= at, abs(gather(matrices, at[None], -1)), -1)
         best = catalogue.math.argmax(sizes, -2, keepdims=True)
         sources = onnx.Where(equals(rows, at), best, onnx.Where(equals(rows, best), at, rows))
@@ -47,14 +34,15 @@ def eliminate(x: Variable) -> Sequence[Variable]:
             is_own, signed, pivots
         )
 
-    return _by_columns(x, x[..., :1], step)
+    return counted_loop(catalogue.base.size_at(x, -2), [x, x[..., :1]], step)
 
 
 def cholesky(x: Variable) -> Variable:
     gather = catalogue.base.gather
     steps = catalogue.base.range(catalogue.base.size_at(x, -1))
 
-    def step(at: Variable, rest: Variable, lower: Variable) -> Sequence[Variable]:
+    def step(at: Variable, so_far: Sequence[Variable]) -> Sequence[Variable]:
+        rest, lower = so_far
         column = gather(rest, at[None], -1)
         column = onnx.Where(
             steps[:, None] >= at, column / catalogue.math.sqrt(gather(column, at[None], -2)), 0
@@ -62,7 +50,7 @@ def cholesky(x: Variable) -> Variable:
         outer = column * catalogue.base.expand_dims(column[..., 0], -2)
         return rest - outer, onnx.Where(catalogue.math.equals(steps, at), column, lower)
 
-    return _by_columns(x, x, step)[1]
+    return counted_loop(catalogue.base.size_at(x, -2), [x, x], step)[1]
 
 
 def einsum(xs: Sequence[Variable], equation: str) -> Variable:

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from .....ir import control_flow
 from .....ir.structural_ops import BuiltIn, built_in_descriptor
 from .....ir.variable import Variable
 from .....ops.catalogue import catalogue
@@ -15,6 +12,7 @@ from .....values import dtypes
 from .....values.specs import TensorListSpec, TensorSpec
 from .....values.types import DType, TensorList
 from ....conversion import tools
+from ....conversion.loops import counted_loop
 from . import onnx
 
 
@@ -68,39 +66,15 @@ def from_constant(items: TensorList) -> Variable:
     return with_marks(sequence, tools.tensor([element is not None for element in items], bool))
 
 
-def place(items: Variable, index: Any) -> Variable:
-    """Where a position of the list lies in the sequence."""
-    earlier: Variable = onnx.Slice(marks_of(items), [0], [index])
-    return catalogue.math.count_nonzero(earlier)
-
-
-def write(items: Variable, x: Variable, index: Any) -> Variable:
-    index, at = tools.tensor(tools.scalar(index), np.int64), place(items, index)
-    items, marks = of_dtype(items, x.dtype), marks_of(items)
-    is_taken = catalogue.math.any(onnx.Slice(marks, [index], [index + 1]))
-    others = control_flow.cond(
-        tools.program(), is_taken, lambda: onnx.SequenceErase(items, at), lambda: items
-    )
-    sequence = onnx.SequenceInsert(others, x, at)
-    added = catalogue.math.maximum(index + 1 - catalogue.base.size(marks), 0)
-    marks = onnx.Concat(marks, onnx.Expand(tools.tensor(False), [added]), axis=0)
-    return with_marks(
-        sequence,
-        marks | catalogue.math.equals(catalogue.base.range(catalogue.base.size(marks)), index),
-    )
-
-
 def _write_each(items: Variable, at: Variable, element: Callable[[Variable], Variable]) -> Variable:
     """The list, with `element(step)` written at each position `at[step]`."""
 
-    def trip(variables: Sequence[Variable]) -> list[Variable]:
-        step, so_far = variables
-        grown = write(so_far, element(step), catalogue.base.gather(at, step))
-        return [step < catalogue.base.size(at), step + 1, grown]
+    def write(step: Variable, so_far: Sequence[Variable]) -> list[Variable]:
+        return [
+            catalogue.lists.write_list(so_far[0], element(step), catalogue.base.gather(at, step))
+        ]
 
-    return control_flow.loose_loop(
-        tools.program(), [tools.tensor(0, np.int64), items], trip
-    ).outputs[1]
+    return counted_loop(catalogue.base.size(at), [items], write)[0]
 
 
 def without_gaps(items: Variable) -> Variable:
@@ -109,21 +83,14 @@ def without_gaps(items: Variable) -> Variable:
     return _write_each(items, gaps, lambda _: catalogue.base.zeros_like(onnx.SequenceAt(items, 0)))
 
 
-def pick(items: Variable, at: Variable) -> Any:
-    count = catalogue.base.size(at)
+def pick(items: Variable, at: Variable) -> Variable:
+    """A new list of the elements at these positions."""
 
     def element(step: Variable) -> Variable:
         return catalogue.lists.read_list(items, catalogue.base.gather(at, step))
 
-    def some() -> Variable:
-        rows = _write_each(create(0, items.dtype), catalogue.base.range(count), element)
-        return catalogue.lists.stack_list(rows)
-
-    if tools.known(count):
-        return some()
-    return control_flow.cond(
-        tools.program(), count > 0, some, lambda: onnx.SequenceAt(items, 0)[None][:0]
-    )
+    steps = catalogue.base.range(catalogue.base.size(at))
+    return _write_each(create(0, items.dtype), steps, element)
 
 
 def scatter(items: Variable, at: Variable, x: Variable, axis: int) -> Variable:
