@@ -27,7 +27,6 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...values import convert
-from ...values.specs import Shape
 from ...values.types import Array
 from .constants import Constants
 from .context import CURRENT
@@ -109,7 +108,7 @@ def known_array(value: object) -> Array | None:
     return array
 
 
-def known_shape(x: Variable) -> Shape | None:
+def known_shape(x: Variable) -> Any:
     """The shape, with None for each free size. It is None itself if the rank is not known."""
     return x.shape
 
