@@ -52,5 +52,5 @@ def test_kinks_take_nd4js_side():
 
 
 def test_grad_output_must_fit():
-    with pytest.raises(OpError, match="1 element, or 6"):
+    with pytest.raises(OpError, match=r"requires grad_output.size in \[1, x.size\]"):
         grad.relu_bp(np.ones((2, 3)), np.ones(3))

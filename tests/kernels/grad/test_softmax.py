@@ -17,5 +17,5 @@ def test_gradients_match_finite_differences(op):
 
 @pytest.mark.parametrize("function", [grad.softmax_bp, grad.log_softmax_bp])
 def test_grad_output_must_fit(function):
-    with pytest.raises(OpError, match="grad_output must have shape"):
+    with pytest.raises(OpError, match=r"requires broadcasts_to\(grad_output.shape"):
         function(np.ones(3), np.ones((2, 3)))

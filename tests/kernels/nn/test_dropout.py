@@ -55,5 +55,5 @@ def test_alpha_dropout_applies_a_given_correction():
 def test_bad_arguments_are_refused():
     with pytest.raises(OpError, match="0 < keep_probability <= 1"):
         nn.dropout([1.0], 0)
-    with pytest.raises(OpError, match="requires noise_broadcasts_to_x"):
+    with pytest.raises(OpError, match=r"broadcasts_to\(noise_shape, x.shape\)"):
         nn.dropout(np.ones((2, 1)), 0.5, (2, 3))

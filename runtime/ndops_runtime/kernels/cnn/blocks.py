@@ -11,7 +11,7 @@ import numpy as np
 from ...values.specs import Size, TensorSpec, product, spec_of, total
 from ...values.types import Array
 from ..arguments.sizes import Sizes, known_sizes, with_free_sizes
-from ..windows.layouts import concrete_shape, layout_shape, standard_shape, to_standard
+from ..windows.layouts import concrete_shape, to_standard
 from ..windows.slides import Ints
 
 
@@ -33,13 +33,6 @@ def space_to_depth(x: Array, block_size: int, data_format: str) -> Array:
     return split.transpose(0, 3, 5, 1, 2, 4).reshape(batch, depth, rows, columns)
 
 
-def space_to_depth_specs(x: TensorSpec, block_size: int, data_format: str) -> TensorSpec:
-    batch, channels, *sizes = standard_shape(x, data_format, "x")
-    counts = [size and size // block_size for size in sizes]
-    shape = (batch, product([channels, block_size**2]), *counts)
-    return TensorSpec(layout_shape(shape, data_format), x.dtype)
-
-
 def depth_to_space(x: Array, block_size: int, data_format: str) -> Array:
     batch, depth, rows, columns = to_standard(x, data_format).shape
     height, width, channels = rows * block_size, columns * block_size, depth // block_size**2
@@ -48,13 +41,6 @@ def depth_to_space(x: Array, block_size: int, data_format: str) -> Array:
         return split.swapaxes(2, 3).reshape(batch, height, width, channels)
     split = x.reshape(batch, block_size, block_size, channels, rows, columns)
     return split.transpose(0, 3, 4, 1, 5, 2).reshape(batch, channels, height, width)
-
-
-def depth_to_space_specs(x: TensorSpec, block_size: int, data_format: str) -> TensorSpec:
-    batch, depth, *counts = standard_shape(x, data_format, "x")
-    sizes = [product([count, block_size]) for count in counts]
-    shape = (batch, depth and depth // block_size**2, *sizes)
-    return TensorSpec(layout_shape(shape, data_format), x.dtype)
 
 
 def space_to_batch_nd(x: Array, block_shape: Ints, paddings: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.inactive_units import zero_unless
 from ..legacy.derivatives import rational_tanh_derivative
@@ -10,19 +9,8 @@ from ..nn.activations import saturating, sigmoid
 from ..numerics.precision import in_float32
 
 
-def _check_count(given: int | None, wanted: int | None) -> None:
-    if wanted is not None and given not in (None, 1, wanted):
-        raise ValueError(f"grad_output must have 1 element, or {wanted} as x has, not {given}")
-
-
-def activation_bp_specs(x: TensorSpec, grad_output: TensorSpec) -> TensorSpec:
-    _check_count(grad_output.size, x.size)
-    return TensorSpec(x.shape, x.dtype)
-
-
 def reshape_for(x: Array, grad_output: Array) -> Array:
     """Reshape `grad_output` to broadcast to `x`. As in ND4J, their elements pair in C order."""
-    _check_count(grad_output.size, x.size)
     return grad_output.reshape(() if grad_output.size == 1 else x.shape)
 
 

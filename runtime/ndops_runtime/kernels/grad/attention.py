@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..nn import attention_definitions as parts
 from ..nn.attention_arithmetic import (
     attend_backward,
     join_heads,
@@ -16,9 +12,6 @@ from ..nn.attention_arithmetic import (
 )
 from ..nn.layers import as_matrix, outer_sum
 from ..numerics.precision import in_float32
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 @in_float32
@@ -39,22 +32,6 @@ def dot_product_attention_bp(
         grad_keys.reshape(keys.shape),
         grad_values.reshape(values.shape),
     )
-
-
-def dot_product_attention_bp_definition(
-    queries: Variable,
-    keys: Variable,
-    values: Variable,
-    grad_output: Variable,
-    mask: Variable | None,
-    scaled: bool,
-) -> tuple[Variable, Variable, Variable]:
-    matmul = catalogue.linalg.matmul
-    keys, values = parts.unless_masked(keys, mask), parts.unless_masked(values, mask)
-    weights = parts.weights_of(queries, keys, mask, scaled)
-    grad_weights = matmul(values, grad_output, transpose_x=True)
-    grad_queries, grad_keys = parts.through_weights(grad_weights, weights, queries, keys, scaled)
-    return grad_queries, grad_keys, matmul(grad_output, weights, transpose_y=True)
 
 
 def _outer_sum(first: Array, second: Array) -> Array:
@@ -102,31 +79,3 @@ def multi_head_dot_product_attention_bp(
         grad_value_weights,
         _outer_sum(join_heads(heads), grad_output),
     )
-
-
-def multi_head_dot_product_attention_bp_definition(
-    queries: Variable,
-    keys: Variable,
-    values: Variable,
-    query_weights: Variable,
-    key_weights: Variable,
-    value_weights: Variable,
-    output_weights: Variable,
-    grad_output: Variable,
-    mask: Variable | None,
-    scaled: bool,
-) -> tuple[Variable, ...]:
-    inputs = queries, parts.unless_masked(keys, mask), parts.unless_masked(values, mask)
-    projections = query_weights, key_weights, value_weights
-    asking, answering, told = map(parts.by_head, inputs, projections)
-    joining = parts.output_weights_by_head(output_weights, value_weights)
-    of_heads = parts.by_head(grad_output, joining)
-    of_projected = catalogue.grad.dot_product_attention_bp(
-        asking, answering, told, of_heads, mask, scaled=scaled
-    )
-    of_inputs, of_projections = zip(
-        *map(parts.through_heads, of_projected, inputs, projections), strict=True
-    )
-    heads = catalogue.nn.dot_product_attention(asking, answering, told, mask, scaled=scaled).output
-    _, of_joining = parts.through_heads(heads, grad_output, joining)
-    return *of_inputs, *of_projections, catalogue.base.reshape_as(of_joining, output_weights)

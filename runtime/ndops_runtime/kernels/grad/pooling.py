@@ -40,9 +40,9 @@ def _channels_first_with_windows(
     return x, grad, slides_of(nd4j_windows, kernel_size, x.shape[2:], grad.shape[2:], **window)
 
 
+@np.errstate(under="ignore")
 def _in_callers_layout(grad_x: Array, grad_output: Array, data_format: str) -> Array:
-    with np.errstate(under="ignore"):
-        return np.ascontiguousarray(from_standard(grad_x, data_format), grad_output.dtype)
+    return np.ascontiguousarray(from_standard(grad_x, data_format), grad_output.dtype)
 
 
 def pooling_bp_specs(

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from ..gradient_tools.inactive_units import zero_unless
@@ -12,12 +11,10 @@ from ..nn.rectifiers import (
     SELU_SCALE,
     prelu_encode,
     prelu_from_nd4j,
-    prelu_specs,
     slopes_for,
 )
 from ..numerics.bit_selection import fast_where
 from ..numerics.precision import in_float32
-from .activations import activation_bp_specs as activation_bp_specs
 from .activations import pass_where, reshape_for
 
 
@@ -64,12 +61,6 @@ def prelu_bp(
     grad_alpha = summed_to(zero_unless(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else zero_unless(grad, slopes != 0))
     return fast_where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
-
-
-def prelu_bp_specs(
-    x: TensorSpec, alpha: TensorSpec, grad_output: TensorSpec, shared_axes: tuple[int, ...] | None
-) -> list[TensorSpec]:
-    return [activation_bp_specs(prelu_specs(x, alpha, shared_axes), grad_output), alpha]
 
 
 prelu_bp_from_nd4j, prelu_bp_encode = prelu_from_nd4j, prelu_encode

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...values.specs import TensorSpec, broadcast_shapes, one_axis, same_shape
 from ...values.types import Array
 from ..nn.softmax import softmax
 from ..numerics.accurate_sums import accurate_sum
@@ -10,18 +9,11 @@ from ..numerics.axes import axes_of
 from ..numerics.precision import in_float32
 
 
-def softmax_bp_specs(x: TensorSpec, grad_output: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is not None:
-        one_axis(axis, len(x.shape) or 1)
-    same_shape(broadcast_shapes(x.shape, grad_output.shape), x.shape, "grad_output")
-    return TensorSpec(x.shape, x.dtype)
-
-
+@np.errstate(under="ignore")
 def through_softmax(probabilities: Array, grad: Array, axis: int) -> Array:
     """Turn the gradient of a softmax's `probabilities` into that of its scores."""
-    with np.errstate(under="ignore"):
-        result = probabilities * grad
-        result -= probabilities * accurate_sum(result, axes_of(result, [axis]), keepdims=True)
+    result = probabilities * grad
+    result -= probabilities * accurate_sum(result, axes_of(result, [axis]), keepdims=True)
     return result
 
 

@@ -208,6 +208,7 @@ def _route_by_taps(out: Array, x: Array, grad: Array, slides: Slides) -> None:
         out[_BOTH + elements] += zero_unless(grad[_BOTH + windows], hits)
 
 
+@np.errstate(under="ignore")
 def norm_pool(x: Array, slides: Slides, p: int) -> Array:
     """The p-norm of each window."""
     sizes = np.abs(x)
@@ -215,21 +216,20 @@ def norm_pool(x: Array, slides: Slides, p: int) -> Array:
     scales = pool(sizes, slides, np.maximum, 0)
     scales[(scales == 0) | ~np.isfinite(scales)] = 1
     sums = _for_long_sums(np.zeros_like(scales), math.prod(kernel_shape(slides)))
-    with np.errstate(under="ignore"):
-        for _, windows, elements in taps(slides):
-            sums[_BOTH + windows] += (sizes[_BOTH + elements] / scales[_BOTH + windows]) ** p
+    for _, windows, elements in taps(slides):
+        sums[_BOTH + windows] += (sizes[_BOTH + elements] / scales[_BOTH + windows]) ** p
     return np.asarray(sums ** (1 / p) * scales, x.dtype)
 
 
+@np.errstate(under="ignore")
 def norm_pool_gradient(x: Array, grad: Array, slides: Slides, p: int) -> Array:
     """The gradient of `norm_pool`, which is taken as 0 at an element that is 0."""
     norms, sizes = norm_pool(x, slides, p), np.abs(x)
     norms[norms == 0] = 1
     result = _for_long_sums(np.zeros_like(x), math.prod(kernel_shape(slides)))
-    with np.errstate(under="ignore"):
-        for _, windows, elements in taps(slides):
-            shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
-            result[_BOTH + elements] += shares * grad[_BOTH + windows]
+    for _, windows, elements in taps(slides):
+        shares = (sizes[_BOTH + elements] / norms[_BOTH + windows]) ** (p - 1)
+        result[_BOTH + elements] += shares * grad[_BOTH + windows]
     return np.asarray(zero_unless(result, x != 0) * np.sign(x), x.dtype)
 
 

@@ -1,3 +1,11 @@
-"""What the mappings of attention ops share with the op's definition."""
+"""What the mappings of attention ops cannot say in a formula."""
 
-from .....kernels.nn.attention_definitions import lowest_of as lowest_of
+import numpy as np
+
+from .....ir.variable import Variable
+from .....values.types import Array
+
+
+def lowest_of(x: Variable) -> Array:
+    """The least finite number of its dtype."""
+    return np.asarray(np.nextafter(*np.array([-np.inf, 0], x.dtype)))
