@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -25,14 +25,6 @@ from .graph import Graph
 from .nesting import is_tensor, leaves, nested_map
 
 Positions = tuple[int, ...]
-
-
-class Pullback(NamedTuple):
-    """A traced call that computes the gradients of another call's inputs."""
-
-    call: TracedCall
-    reads: Positions
-    """Its inputs, as indices into the other call's `[*inputs, *outputs, *output_gradients]`."""
 
 
 class TracedCall:
@@ -69,10 +61,13 @@ class TracedCall:
         waiting = iter(outputs)
         return nested_map(lambda leaf: None if leaf is None else next(waiting), self._layout)
 
-    def _pullback(self, wanted: Positions, seeded: Positions, kept: Positions) -> Pullback:
+    def _pullback(
+        self, wanted: Positions, seeded: Positions, kept: Positions
+    ) -> tuple[TracedCall, Positions]:
         """Build the gradients of the `wanted` inputs, given gradients for the `seeded` outputs.
 
         The caller has saved the `kept` outputs of the forward run, so they are not computed again.
+        Returns a call, and where its inputs stand in `[*inputs, *outputs, *output_gradients]`.
         """
         program = self._program
         with program.inside(program.top.scratch()), program.hiding():
@@ -95,7 +90,7 @@ class TracedCall:
         copier = Transplant(program, needed)
         gradients = copier.copy_all([program.top, block], found, fed)
         call = TracedCall(copier.program, [copier[variable] for variable in fed], gradients)
-        return Pullback(call, tuple(places[variable] for variable in fed))
+        return call, tuple(places[variable] for variable in fed)
 
     def _outputs_read(self, wanted: Positions) -> Positions:
         """The outputs that are worth keeping, since the gradients of these inputs use them."""
@@ -103,7 +98,7 @@ class TracedCall:
             at for at, output in enumerate(self.outputs) if dtypes.is_float(output.dtype)
         )
         with contextlib.suppress(OpError):  # the output that has no gradient may go unused
-            reads = self.pullback(wanted, floats, floats).reads
+            _, reads = self.pullback(wanted, floats, floats)
             return tuple(at for at in floats if len(self.inputs) + at in reads)
         return ()
 

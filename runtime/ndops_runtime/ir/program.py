@@ -403,7 +403,7 @@ class Program:
                 if any(new is not old for new, old in zip(members, value, strict=True)):
                     arguments[name] = members
             elif parameter.kind == "raw" and isinstance(value, (tuple, np.ndarray)):
-                arguments[name] = map_leaves(_private_copy(value), branch_values.visible)
+                arguments[name] = map_leaves(value, _as_raw_input, (Variable, np.ndarray))
         is_same = all(value is before[name] for name, value in arguments.items())
         if is_same and not op.__ndops__.outputs:
             return op
@@ -478,10 +478,8 @@ def _call_on_specs(op: Op) -> CallOnSpecs:
     return CallOnSpecs(op.descriptor, map_leaves(dict(ops.arguments_of(op)), lasting_spec), compute)
 
 
-def _private_copy(value: object) -> object:
-    if type(value) is tuple or type(value) is list:
-        return tuple(map(_private_copy, value))
-    return frozen_copy(value, "input") if isinstance(value, np.ndarray) else value
+def _as_raw_input(x: Variable | Array) -> Variable | Array:
+    return branch_values.visible(x) if isinstance(x, Variable) else frozen_copy(x, "input")
 
 
 def _calling_line() -> Origin | None:

@@ -28,7 +28,6 @@ class CheckedGradient(BuiltIn):
     The other inputs are shapes.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("checked_gradient", "x subject wanted inputs outputs")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:

@@ -50,7 +50,6 @@ class Fused(BuiltIn):
     or read-only, since a region may overwrite it. `label` is the op's name in a profile.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("fused", "label function inputs", many=True)
     is_stored = False
 
@@ -59,8 +58,7 @@ class Pass(Transplant):
     """Copies a draft. A subclass replaces nodes in `rewrite`. `self[value]` is a value's copy."""
 
     def __init__(self, draft: Draft) -> None:
-        self.needed = needs(draft.roots)
-        super().__init__(draft.program, self.needed, self._rewritten)
+        super().__init__(draft.program, needs(draft.roots), self._rewritten)
         self._draft, self._roots = draft, set(draft.roots)
         self._kept: dict[Variable, None] = {}
         self._users: dict[Variable, list[Node | None]] = {root: [None] for root in draft.roots}

@@ -11,7 +11,6 @@ from ..ir.edits import substitute_variables
 from ..ir.nodes import Block, Node
 from ..ir.program import Program
 from ..ir.structural_ops import Cond, While
-from ..ir.training_roles import roles_of, set_roles
 from ..ir.variable import Variable, map_leaves, stored_array
 from ..ops import op as ops
 from ..ops.op import Op
@@ -32,7 +31,7 @@ class Copier:
         given: Mapping[Variable, Variable] | None = None,
         rewrite: Rewrite | None = None,
     ) -> None:
-        self.program, self._needed, self._rewrite = program, needed, rewrite
+        self.program, self.needed, self._rewrite = program, needed, rewrite
         self._copies = dict(given or {})
 
     def __getitem__(self, variable: Variable) -> Variable:
@@ -41,12 +40,9 @@ class Copier:
     def __contains__(self, variable: Variable) -> bool:
         return variable in self._copies
 
-    def needs(self, variable: Variable) -> bool:
-        return variable in self._needed.values
-
     def nodes_of(self, block: Block) -> Sequence[Node]:
         """The nodes of the block that must be copied, in order."""
-        return self._needed.of(block)
+        return self.needed.of(block)
 
     def copy(self, block: Block) -> None:
         for node in self.nodes_of(block):
@@ -81,7 +77,7 @@ class Copier:
         self._note_node(node, made, node.outputs)
 
     def _copy_cond(self, node: Node, op: Cond) -> None:
-        kept = [at for at, output in enumerate(node.outputs) if output in self._needed.values]
+        kept = [at for at, output in enumerate(node.outputs) if output in self.needed.values]
         branches = self.program.block.branch(), self.program.block.branch()
         for block, branch in zip(node.blocks, branches, strict=True):
             with self.program.inside(branch):
@@ -91,7 +87,7 @@ class Copier:
         self._note_node(node, made, [node.outputs[at] for at in kept])
 
     def _copy_loop(self, node: Node, op: While) -> None:
-        (block,), kept = node.blocks, self._needed.carried(node)
+        (block,), kept = node.blocks, self.needed.carried(node)
         parameters = [block.parameters[at] for at in kept]
         body = control_flow.open_loop(self.program, [parameter.spec for parameter in parameters])
         self._note(parameters, body.parameters)
@@ -158,16 +154,6 @@ class Transplant(Copier):
             for block in blocks:
                 self.copy(block)
             return [self[output] for output in outputs]
-
-    def take_roles(self) -> None:
-        """Once all is copied, carry over the losses, and roles such as frozen or updated."""
-        self.program.losses = tuple(self[loss] for loss in self._source.losses if loss in self)
-        set_roles(
-            self.program, map_leaves(roles_of(self._source, self.__contains__), self.__getitem__)
-        )
-        self.program.updates = tuple(
-            pair for pair in self.program.updates if pair[0].kind != "placeholder"
-        )
 
     def op(self, op: Op) -> Op:
         state = ops.state_of(op)

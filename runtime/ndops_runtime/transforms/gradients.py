@@ -46,15 +46,14 @@ def backward(
             raise MissingGradientError(f"{variable!r} is complex, and has no gradient")
         if not dtypes.is_float(variable.dtype) or list_gradient_ops.is_list(variable):
             raise GraphError(f"a gradient needs floats, and {variable!r} holds none")
-    current = losses[0].program.block
+    blocks = list(losses[0].program.block.outward())[::-1]
     for variable in wrt:
         for block in variable.block.outward():
-            if block in current.outward():
-                break
-            branch_values.holder_of(block, variable)  # refuses a value inside a loop
+            if block not in blocks:
+                branch_values.holder_of(block, variable)  # refuses a value inside a loop
     losses = list(map(branch_values.visible, losses))
     needed = needs(losses)
-    nodes = [node for block in list(current.outward())[::-1] for node in needed.of(block)]
+    nodes = [node for block in blocks for node in needed.of(block)]
     return pull_back(
         nodes, [(loss, catalogue.base.ones_like(loss)) for loss in losses], wrt, shortcut
     )

@@ -32,17 +32,17 @@ class RowReads:
         reads = dict.fromkeys(
             read for node in loop.walk() if (read := _row_read(node)) and read[0] in outer
         )
-        self._lists = {read: list_gradient_ops.Pieces(*read).output_variable() for read in reads}
-        self._reads = {rows: read for read, rows in self._lists.items()}
-        self.lists = list(self._reads)
+        self._by_read = {read: list_gradient_ops.Pieces(*read).output_variable() for read in reads}
+        self.lists = {rows: read for read, rows in self._by_read.items()}
+        """For each list, the tensor and the axis whose rows it holds."""
 
     def rewrite(self, copier: Copier, node: Node) -> Sequence[Variable] | None:
         read = _row_read(node)
-        if read is None or read not in self._lists:
+        if read is None or read not in self._by_read:
             return None
         index = copier[ops.arguments_of(node.op)["indices"]]
         return list_gradient_ops.Get(
-            self._lists[read], index, node.outputs[0].spec
+            self._by_read[read], index, node.outputs[0].spec
         ).output_variables()
 
     def term(self, variable: Variable, grad: Variable) -> tuple[Variable, Variable]:
@@ -50,7 +50,7 @@ class RowReads:
 
         Other gradients pass through.
         """
-        if variable not in self._reads:
+        if variable not in self.lists:
             return variable, grad
-        x, axis = self._reads[variable]
+        x, axis = self.lists[variable]
         return x, list_gradient_ops.Joined(grad, x, axis).output_variable()

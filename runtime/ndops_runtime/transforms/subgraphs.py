@@ -12,6 +12,7 @@ from ..ir.edits import editing
 from ..ir.nodes import Node
 from ..ir.program import Program
 from ..ir.structural_ops import BuiltIn, Cond
+from ..ir.training_roles import roles_of, set_roles
 from ..ir.variable import Variable, map_leaves
 from ..ops import eager_execution
 from ..ops import op as ops
@@ -75,17 +76,17 @@ def _updates_within(source: Program, needed: Needs, fed: set[Variable]) -> list[
 def _copy_needed(
     copier: Transplant, source: Program, outputs: Sequence[Variable], inputs: Sequence[Variable]
 ) -> Program:
+    program, wanted = copier.program, set(outputs)
     copier.copy_all([source.top], outputs, dict.fromkeys(inputs))
-    if with_known_values := [
-        fed for fed in inputs if fed.spec.elements or fed.spec.value is not None
-    ]:
-        with editing(copier.program) as edit:  # shapes may rest on what is now fed
-            for variable in with_known_values:
-                edit.set_spec(copier[variable], copier[variable].spec)
-    copier.take_roles()
-    wanted = set(outputs)
-    copier.program.results = tuple(copier[result] for result in source.results if result in wanted)
-    return copier.program
+    with editing(program) as edit:
+        for fed in inputs:
+            if fed.spec.elements or fed.spec.value is not None:  # shapes may rest on those
+                edit.set_spec(copier[fed], copier[fed].spec)
+    set_roles(program, map_leaves(roles_of(source, copier.__contains__), copier.__getitem__))
+    program.losses = tuple(copier[loss] for loss in source.losses if loss in copier)
+    program.updates = tuple(pair for pair in program.updates if pair[0].kind != "placeholder")
+    program.results = tuple(copier[result] for result in source.results if result in wanted)
+    return program
 
 
 class _TrainingFlagFolder(Transplant):
@@ -109,7 +110,7 @@ class _TrainingFlagFolder(Transplant):
             self.copy(block)
             # Each output gets a node of its own, which keeps its name.
             return [
-                _alias(self[result]) if self.needs(output) else None
+                _alias(self[result]) if output in self.needed.values else None
                 for output, result in zip(node.outputs, block.results, strict=True)
             ]
         is_ours = type(node.op).custom_id is None and not isinstance(node.op, BuiltIn)

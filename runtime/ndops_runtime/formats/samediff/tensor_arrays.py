@@ -31,7 +31,6 @@ class Length(BuiltIn):
     `size_list` counts only the written ones.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("tensor_array_size", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
@@ -48,7 +47,6 @@ class Filled(BuiltIn):
     A list of only gaps is kept.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("tensor_array_fill", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
@@ -66,7 +64,6 @@ class Filled(BuiltIn):
 
 @public("ndops.runtime")
 class Concatenated(BuiltIn):
-    __slots__ = ()
     descriptor = built_in_descriptor(
         "tensor_array_concat", "items", no_gradient="Gather the list instead."
     )

@@ -34,7 +34,6 @@ class KeptOp(BuiltIn):
     are the dtypes that the file gives its outputs.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor(
         "kept",
         "name inputs specs lack record codes",

@@ -43,7 +43,6 @@ class Standard(BuiltIn):
     Its attributes are ONNX's messages, and an absent input is None.
     """
 
-    __slots__ = ()
     descriptor = built_in_descriptor("onnx", "op_type inputs attributes", many=True)
 
 
