@@ -11,13 +11,25 @@ from ..formulas import syntax
 from ..formulas.callees import Resolver
 from ..formulas.expressions import Scope
 from ..formulas.named_formulas import Case, NamedFormula
-from ..formulas.static_types import StaticType, Value, called, either, named
+from ..formulas.static_types import (
+    PLAIN,
+    Kind,
+    StaticType,
+    Value,
+    called,
+    either,
+    list_of,
+    named,
+    tensor,
+)
 from ..formulas.syntax import FormulaError
 from ..formulas.translator import Translator
 from ..model import Body, Formula, FormulaFunction
 
 _SEED = "_seed"
 """The parameter by which a named formula that draws gets the op's seed."""
+_TOOLS = {"known": ("value",), "positions_of": ("x",), "routed_back": ("grad", "x", "sources")}
+"""The functions that only an op's formulas have, with their parameters."""
 
 
 class OpTranslator(Translator):
@@ -32,6 +44,8 @@ class OpTranslator(Translator):
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value | None:
         formula = self.resolver.formulas.get(".".join(parts))
+        if len(parts) == 1 and parts[0] in _TOOLS and not (formula or self._is_own_op(parts[0])):
+            return self._tool_call(parts[0], arguments, keywords)
         if formula is None:
             return super()._special_call(parts, arguments, keywords)
         if formula.name in self.callers:
@@ -50,6 +64,31 @@ class OpTranslator(Translator):
         if self.seed is not None and _SEED in function.body.parameters:
             passed.append(self.seed)
         return Value(called(function.name, *passed), result)
+
+    def _tool_call(
+        self, name: str, arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> Value:
+        if keywords or len(arguments) != len(_TOOLS[name]):
+            raise syntax.bad_grammar(f"{name} takes {', '.join(_TOOLS[name])}, by position")
+        if name == "known":
+            return self._known(arguments[0])
+        return Value(called(f"_rt.{name}", *(self.value(one).code for one in arguments)), tensor())
+
+    def _known(self, node: ast.expr) -> Value:
+        """`known(value)`, on which a condition may depend whatever the graph leaves open."""
+        code, static_type = self.value(node)
+        if not static_type.is_weak:
+            raise syntax.bad_grammar(
+                "known takes an option, a size, a shape or a rank, and no tensor"
+            )
+        result: ast.expr = called("_rt.known", code)
+        match code:  # these two refuse an unknown rank
+            case ast.Call(ast.Name("_rt.rank_of" | "_rt.sizes_of"), [owner]):
+                rank = ast.Attribute(called("_rt.as_tensor", owner), "ndim")
+                is_unknown = ast.Compare(rank, [ast.Is()], [ast.Constant(None)])
+                result = ast.IfExp(is_unknown, ast.Constant(None), result)
+        plain = list_of(PLAIN) if static_type.kind == Kind.LIST else StaticType(static_type.kind)
+        return Value(result, plain._replace(may_be_none=True))
 
 
 class _BlockTranslator(OpTranslator):

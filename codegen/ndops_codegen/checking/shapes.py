@@ -50,8 +50,8 @@ def words_of(shape: Formula, op: Op, is_output: bool) -> list[str]:
     words = shape.text.split()
     if len(words) > MAX_WORDS or len(shape.text) > syntax.MAX_LENGTH:
         raise FormulaError("too-large", f"it is past the limit of {MAX_WORDS} words, or too long")
-    if sum(map(is_variadic, words)) > 1:
-        raise bad_shape("only one word may stand for several axes")
+    if sum(map(is_variadic, words)) > 1 and not is_output:
+        raise bad_shape("in an input, only one word may stand for several axes")
     for word in words:
         if word[0] in "#*" and not name_in(word):
             raise bad_shape(f"{word[:40]!r} is not allowed; a word is {_WORDS}, parted by spaces")

@@ -32,6 +32,7 @@ from ..formulas.operations import (
     greatest,
     is_float,
     join_variables,
+    known,
     least,
     product,
     rank_of,
@@ -43,6 +44,7 @@ from ..formulas.operations import (
 from ..formulas.weak_values import as_weak, weakly
 from ..ir.current_trace import current_trace
 from ..ir.variable import Variable
+from ..kernels.gradient_tools.copied_elements import positions_of, routed_back
 from ..ops.builder import DynamicCustomOp
 from ..ops.definition_calls import run_definition
 from ..ops.eager_execution import execute
@@ -237,6 +239,7 @@ __all__ = [
     "is_variable",
     "join_variables",
     "kernel_of",
+    "known",
     "least",
     "load_member",
     "name_hints",
@@ -245,6 +248,7 @@ __all__ = [
     "operand_pair",
     "operands",
     "other_result",
+    "positions_of",
     "product",
     "public_names",
     "rank_of",
@@ -252,6 +256,7 @@ __all__ = [
     "require",
     "result",
     "results",
+    "routed_back",
     "run_by_slots",
     "run_definition",
     "run_kernel",

@@ -30,6 +30,11 @@ def any_variable(*arguments: object) -> bool:
     return False
 
 
+def known(value: Any) -> Any:
+    """An option or a size, or None if only a run can tell it."""
+    return None if any_variable(value) else value
+
+
 def rank_of(x: Any) -> int:
     """`x.ndim`."""
     rank: int | None = x.ndim if hasattr(x, "ndim") else as_tensor(x).ndim

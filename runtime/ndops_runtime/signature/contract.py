@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..values.specs import Shape, Size, TensorSpec, broadcast_shapes, fits, same_shape
+from ..values.specs import Shape, Size, TensorSpec, broadcast_shapes, fits, known_sizes, same_shape
 from .kernel_functions import call_by_name, parameter_names
 from .unknown import UNKNOWN, NotYetKnown, TensorOutline, has_unknown
 
@@ -253,9 +253,8 @@ class _Solver:
         for word in text.split():
             if not is_several(word):
                 shape.append(self._value_of(word))
-            elif (axes := self._sizes.get(word.lstrip("*"), ())) is None:
+            elif (axes := self._axes_of(word.lstrip("*"))) is None:
                 return None
-            # If only an absent tensor has these axes, there are none.
             else:
                 shape += axes
         if any(size is not None and size < 0 for size in shape):
@@ -263,6 +262,11 @@ class _Solver:
                 f"{name} would have a negative size: its shape {text!r} is {tuple(shape)}"
             )
         return tuple(shape)
+
+    def _axes_of(self, name: str) -> Shape | None:
+        """If only an absent argument has these axes, there are none."""
+        axes: Shape | None = self._sizes.get(name, ())
+        return known_sizes(self._values[name]) if axes is None and name in self._options else axes
 
     def _sizes_used(self, function: Callable[..., Any]) -> str:
         """The sizes that the function uses. The error goes on to list the arguments."""

@@ -65,6 +65,13 @@ def with_elements(spec: TensorSpec, elements: Shape) -> TensorSpec:
     return spec
 
 
+def known_sizes(sizes: Shape | TensorSpec) -> Shape | None:
+    """Return the sizes, with None for each that is free. If their count is free, return None."""
+    if isinstance(sizes, TensorSpec):
+        return None if sizes.size is None else sizes.elements or (None,) * sizes.size
+    return sizes
+
+
 def output_count(count: int) -> int:
     """Refuse a number of outputs that only a mistake or a damaged file asks for."""
     if count > 2**20:

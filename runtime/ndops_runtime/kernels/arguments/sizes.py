@@ -8,19 +8,12 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...ops.catalogue import catalogue
-from ...values.specs import Shape, Size, TensorSpec
+from ...values.specs import Shape, Size, TensorSpec, known_sizes
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
 
 Sizes: TypeAlias = tuple[int, ...] | TensorSpec
-
-
-def known_sizes(sizes: Shape | TensorSpec) -> Shape | None:
-    """Return the sizes, with None for each that is free. If their count is free, return None."""
-    if isinstance(sizes, TensorSpec):
-        return None if sizes.size is None else sizes.elements or (None,) * sizes.size
-    return sizes
 
 
 def shape_from(sizes: Shape | TensorSpec, name: str = "shape") -> Shape | None:

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
-from ...values.specs import Shape, Size, TensorSpec
-from .sizes import known_sizes
+from ...values.specs import Shape, Size, TensorSpec, known_sizes
 
 Item = int | slice | EllipsisType | None
 Ints = tuple[int, ...]

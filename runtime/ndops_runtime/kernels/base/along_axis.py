@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.dtypes import FLOAT64
-from ...values.specs import TensorSpec, one_axis
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..arguments.checks import least_and_greatest
-from ..arguments.sizes import sizes_of
 from ..numerics.precision import in_float32
 from ..numerics.segment_reductions import would_drift
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
 _UFUNCS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
@@ -40,31 +35,8 @@ def _flat_positions(x: Array, indices: Array, axis: int) -> Array:
     return np.asarray(starts + (indices if step == 1 else indices * step))
 
 
-def _flat_positions_in_graph(x: Variable, indices: Variable, axis: int) -> Variable:
-    """Compute what `_flat_positions` does, with nodes of a graph."""
-    base, sizes = catalogue.base, sizes_of(x)
-    axis, indices = one_axis(axis, len(sizes)), base.cast(indices, np.int64)
-    positions: Any = 0
-    for at, (size, count) in enumerate(zip(sizes, sizes_of(indices, "indices"), strict=True)):
-        if at == axis:
-            places = base.select(indices < 0, indices + size, indices)
-        else:
-            line = base.range(0, count, dtype=np.int64)
-            places = base.reshape(line, (-1, *[1] * (len(sizes) - 1 - at)))
-        positions = positions * size + places if at else places
-    flat: Variable = base.reshape(positions, -1)
-    return flat
-
-
 def gather_elements(x: Array, indices: Array, axis: int) -> Array:
     return x.take(_flat_positions(x, indices, axis))
-
-
-def gather_elements_definition(x: Variable, indices: Variable, axis: int) -> Variable:
-    picked = catalogue.base.gather(
-        catalogue.base.reshape(x, -1), _flat_positions_in_graph(x, indices, axis)
-    )
-    return catalogue.base.reshape_as(picked, indices)
 
 
 def gather_elements_specs(x: TensorSpec, indices: TensorSpec) -> TensorSpec:
@@ -88,14 +60,3 @@ def scatter_elements(
                 result.reshape(-1), positions, values.astype(result.dtype, copy=False)
             )
     return result.astype(dtype, copy=False)
-
-
-def scatter_elements_definition(
-    x: Variable, indices: Variable, updates: Variable, axis: int, reduction: Reduction
-) -> Variable:
-    base, positions = catalogue.base, _flat_positions_in_graph(x, indices, axis)
-    flat, values = base.reshape(x, -1), base.reshape(updates, -1)
-    if reduction == "none":
-        return base.reshape_as(base.scatter_nd_update(flat, positions[:, None], values), x)
-    result: Variable = getattr(base, f"scatter_{reduction}")(flat, positions, values)
-    return base.reshape_as(result, x)

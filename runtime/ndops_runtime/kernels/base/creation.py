@@ -16,6 +16,7 @@ from ...values.specs import (
     one_axis,
 )
 from ...values.types import Array, DType, Scalar
+from ..arguments.axis_specs import with_axis_inserted
 from ..arguments.checks import check_size
 from ..arguments.sizes import Sizes, shape_from
 from ..arguments.whole_numbers import check_whole, round_options
@@ -138,10 +139,7 @@ def onehot_specs(
     indices: TensorSpec, depth: int | TensorSpec, axis: int, dtype: DType
 ) -> TensorSpec:
     size = None if isinstance(depth, TensorSpec) else depth
-    if indices.shape is None:
-        return TensorSpec(None, dtype)
-    axis = one_axis(axis, len(indices.shape) + 1)
-    return TensorSpec((*indices.shape[:axis], size, *indices.shape[axis:]), dtype)
+    return with_axis_inserted(TensorSpec(indices.shape, dtype), axis, size)
 
 
 def zeros_like(x: Array, dtype: DType | None) -> Array:
@@ -154,10 +152,6 @@ def ones_like(x: Array, dtype: DType | None) -> Array:
 
 def create(shape: tuple[int, ...], dtype: DType) -> Array:
     return np.zeros(shape, dtype)
-
-
-def create_specs(shape: Sizes, dtype: DType) -> TensorSpec:
-    return TensorSpec(shape_from(shape), dtype)
 
 
 def _fill_dtype(value: Any) -> DType:

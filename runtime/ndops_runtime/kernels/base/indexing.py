@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import (
@@ -15,6 +14,7 @@ from ...values.specs import (
     spec_of,
 )
 from ...values.types import Array
+from ..arguments.axis_specs import size_along, with_axis_replaced
 from ..arguments.checks import check_indices
 from ..arguments.coordinates import as_row_indices, gathered_shape
 from ..arguments.sizes import Sizes, window_shape, window_subscript
@@ -27,11 +27,6 @@ from ..arguments.subscripts import (
     sliced_shape,
     subscript,
 )
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def gather(x: Array, indices: Array, axis: int) -> Array:
@@ -41,13 +36,8 @@ def gather(x: Array, indices: Array, axis: int) -> Array:
 
 
 def gather_specs(x: TensorSpec, indices: TensorSpec, axis: int | TensorSpec) -> TensorSpec:
-    if x.shape is None or indices.shape is None:
-        return TensorSpec(None, x.dtype)
-    if isinstance(axis, TensorSpec):
-        return TensorSpec((None,) * (len(x.shape) + len(indices.shape) - 1), x.dtype)
-    axis = one_axis(axis, len(x.shape))
-    check_indices(indices.value, x.shape[axis])
-    return TensorSpec(x.shape[:axis] + indices.shape + x.shape[axis + 1 :], x.dtype)
+    check_indices(indices.value, size_along(x, axis))
+    return with_axis_replaced(x, axis, indices.shape)
 
 
 def gather_decode(slots: Slots) -> dict[str, Any]:
@@ -62,13 +52,6 @@ def gather_encode(x: Any, indices: Any, axis: Any, check_indices: bool) -> Slots
     if is_variable(axis):
         return Slots([x, indices, axis], b_args=[check_indices])
     return Slots([x, indices], [axis], b_args=[check_indices])
-
-
-def gather_gradient(grad: Variable, x: Variable, indices: Variable, axis: Any) -> Gradients:
-    base = catalogue.base
-    if not is_variable(axis) and axis == 0:
-        return {"x": base.scatter_add(base.zeros_like(x), indices, grad)}
-    return {"x": routed_back(grad, x, base.gather(positions_of(x), indices, axis))}
 
 
 def strided_slice(

@@ -4,32 +4,27 @@ from __future__ import annotations
 
 import functools
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import (
     Shape,
     Size,
     TensorSpec,
+    known_sizes,
     one_axis,
     output_count,
     same_shape,
     same_size,
     spec_of,
     total,
-    with_rank,
 )
 from ...values.types import Array
-from ..arguments.sizes import Sizes, known_sizes, with_free_sizes
-from ..gradient_tools.copied_elements import positions_of, routed_back, split_like
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
+from ..arguments.axis_specs import size_along, with_axis_inserted, with_axis_replaced
+from ..arguments.sizes import Sizes
 
 
 def _first_of(xs: list[TensorSpec]) -> TensorSpec:
@@ -38,29 +33,19 @@ def _first_of(xs: list[TensorSpec]) -> TensorSpec:
     return xs[0]
 
 
-def _with_size(shape: Shape, axis: int, size: Size) -> Shape:
-    return (*shape[:axis], size, *shape[axis + 1 :])
-
-
 def concat(xs: list[Array], axis: int) -> Array:
     return np.concatenate([x if x.ndim else x.reshape(1) for x in xs], axis)
 
 
 def concat_specs(xs: list[TensorSpec], axis: int | TensorSpec) -> TensorSpec:
     dtype = _first_of(xs).dtype
-    shapes = [x.shape or (1,) for x in xs if x.shape is not None]
-    if not shapes:
-        return TensorSpec(None, dtype)
-    rank = len(shapes[0])
-    if isinstance(axis, TensorSpec):
-        return TensorSpec((None,) * rank, dtype)
-    axis = one_axis(axis, rank)
-    rest: Shape = (None,) * rank
-    for shape in shapes:
-        others = _with_size(with_rank(shape, rank, "each of xs"), axis, None)
-        rest = same_shape(others, rest, f"apart from axis {axis}, each of xs") or rest
-    length = total([shape[axis] for shape in shapes]) if len(shapes) == len(xs) else None
-    return TensorSpec(_with_size(rest, axis, length), dtype)
+    parts = [TensorSpec((1,), dtype) if x.shape == () else x for x in xs]
+    rest = None
+    for part in parts:
+        others = with_axis_replaced(part, axis, (None,)).shape
+        rest = same_shape(others, rest, f"apart from axis {axis}, each of xs")
+    length = total([size_along(part, axis) for part in parts])
+    return with_axis_replaced(TensorSpec(rest, dtype), axis, (length,))
 
 
 def _part_size(size: Size, parts: int) -> Size:
@@ -75,14 +60,8 @@ def split(x: Array, parts: int, axis: int) -> list[Array]:
 
 
 def split_specs(x: TensorSpec, parts: int, axis: int | TensorSpec) -> list[TensorSpec]:
-    _part_size(None, parts)
-    shape = x.shape
-    if shape is not None and isinstance(axis, TensorSpec):
-        shape = (None,) * len(shape)
-    elif shape is not None and isinstance(axis, int):
-        axis = one_axis(axis, len(shape))
-        shape = _with_size(shape, axis, _part_size(shape[axis], parts))
-    return [TensorSpec(shape, x.dtype)] * output_count(parts)
+    size = _part_size(size_along(x, axis), parts)
+    return [with_axis_replaced(x, axis, (size,))] * output_count(parts)
 
 
 def split_decode(slots: Slots) -> dict[str, Any]:
@@ -107,10 +86,7 @@ def stack_specs(xs: list[TensorSpec], axis: int) -> TensorSpec:
     shape = functools.reduce(
         lambda known, x: same_shape(x.shape, known, "each of xs"), xs, _first_of(xs).shape
     )
-    if shape is not None:
-        axis = one_axis(axis, len(shape) + 1)
-        shape = (*shape[:axis], len(xs), *shape[axis:])
-    return TensorSpec(shape, xs[0].dtype)
+    return with_axis_inserted(TensorSpec(shape, xs[0].dtype), axis, len(xs))
 
 
 def unstack(x: Array, axis: int) -> list[Array]:
@@ -119,18 +95,19 @@ def unstack(x: Array, axis: int) -> list[Array]:
 
 
 def unstack_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
-    count = None if x.shape is None else x.shape[axis := one_axis(axis, len(x.shape))]
-    if x.shape is None or count is None:
+    count = size_along(x, axis)
+    if count is None:
         raise ValueError(
             f"the size of axis {axis} must be known, since it is the number of outputs"
         )
-    return [TensorSpec(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)] * output_count(count)
+    return [with_axis_replaced(x, axis, ())] * output_count(count)
 
 
-def _part_sizes(whole: Size, sizes: tuple[int, ...], drop_rest: bool) -> Shape:
-    if min(sizes, default=0) < -1 or sizes.count(-1) > 1:
+def _part_sizes(whole: Size, sizes: Shape, drop_rest: bool) -> Shape:
+    if any(size and size < -1 for size in sizes) or sizes.count(-1) > 1:
         raise ValueError(f"sizes {sizes} may have one -1, and no other negative size")
-    rest = None if whole is None else whole - sum(size for size in sizes if size > 0)
+    used = total([size for size in sizes if size != -1])
+    rest = None if whole is None or used is None else whole - used
     if rest is not None and rest < 0:
         raise ValueError(f"sizes {sizes} add up to more than the axis's {whole}")
     if rest and not drop_rest and -1 not in sizes:
@@ -149,17 +126,11 @@ def split_v(x: Array, sizes: tuple[int, ...], axis: int, drop_rest: bool) -> lis
 def split_v_specs(
     x: TensorSpec, sizes: Sizes, axis: int | TensorSpec, drop_rest: bool
 ) -> list[TensorSpec]:
-    count = sizes.size if isinstance(sizes, TensorSpec) else len(sizes)
-    if count is None:
+    listed = known_sizes(sizes)
+    if listed is None:
         raise ValueError("the length of sizes must be known, since it is the number of outputs")
-    if x.shape is None or isinstance(axis, TensorSpec):
-        return [TensorSpec(with_free_sizes(x.shape), x.dtype)] * output_count(count)
-    axis = one_axis(axis, len(x.shape))
-    if isinstance(sizes, TensorSpec):
-        parts = tuple(None if size == -1 else size for size in known_sizes(sizes) or ())
-    else:
-        parts = _part_sizes(x.shape[axis], sizes, drop_rest)
-    return [TensorSpec(_with_size(x.shape, axis, size), x.dtype) for size in parts]
+    parts = _part_sizes(size_along(x, axis), listed, drop_rest)
+    return [with_axis_replaced(x, axis, (size,)) for size in parts]
 
 
 def split_v_from_nd4j() -> dict[str, bool]:
@@ -168,18 +139,6 @@ def split_v_from_nd4j() -> dict[str, bool]:
 
 def split_v_encode(x: Any, sizes: Any, axis: Any) -> Slots:
     return Slots([x, sizes, axis]) if is_variable(axis) else Slots([x, sizes], [axis])
-
-
-def split_v_gradient(grad: list[Variable], x: Variable, axis: Any) -> Gradients:
-    base = catalogue.base
-    joined = base.concat(grad, axis)
-    if joined.shape == x.shape and x.shape is not None and None not in x.shape:
-        return {"x": joined}
-    # The parts may stop short of the end of x.
-    size = base.shape_of(joined)
-    return {
-        "x": catalogue.grad.slice_bp(x, grad_output=joined, begin=base.zeros_like(size), size=size)
-    }
 
 
 def _row_shape(x: TensorSpec, leading: TensorSpec, name: str) -> Shape | None:
@@ -228,11 +187,3 @@ def dynamic_stitch_specs(indices: list[TensorSpec], xs: list[TensorSpec]) -> Ten
 def dynamic_stitch_decode(slots: Slots) -> dict[str, Any]:
     half = len(slots.inputs) // 2
     return {"indices": list(slots.inputs[:half]), "xs": list(slots.inputs[half:])}
-
-
-def dynamic_stitch_gradient(
-    grad: Variable, indices: list[Variable], xs: list[Variable]
-) -> Gradients:
-    flat = catalogue.base.flatten(xs)
-    sources = catalogue.base.dynamic_stitch(indices, split_like(positions_of(flat), xs))
-    return {"xs": split_like(routed_back(grad, flat, sources), xs)}

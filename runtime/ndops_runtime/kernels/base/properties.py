@@ -13,6 +13,7 @@ from ...values.specs import (
     sorted_axes,
 )
 from ...values.types import Array, DType
+from ..arguments.axis_specs import size_along
 from ..arguments.sizes import Sizes, shape_from
 
 _HASH_RUN = 32
@@ -39,8 +40,7 @@ def size_at(x: Array, axis: int) -> Array:
 
 
 def size_at_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is not None:
-        one_axis(axis, len(x.shape))
+    size_along(x, axis)  # which checks the axis
     return TensorSpec((), INT64)
 
 

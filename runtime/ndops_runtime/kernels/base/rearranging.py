@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
-from ...values.specs import Shape, TensorSpec, one_axis, product, same_size
+from ...values.specs import Shape, TensorSpec, known_sizes, one_axis, product, same_size
 from ...values.types import Array
-from ..arguments.sizes import known_sizes
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 _C_LAYOUT, _F_LAYOUT = -99, -102
 
@@ -81,13 +74,6 @@ def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) ->
     if len(set(order)) < len(order):
         raise ValueError(f"axes {axes} names an axis twice")
     return TensorSpec(tuple(shape[axis] for axis in order), x.dtype)
-
-
-def transpose_gradient(grad: Variable, x: Variable, axes: Any) -> Gradients:
-    if is_variable(axes):
-        return {"x": routed_back(grad, x, catalogue.base.transpose(positions_of(x), axes))}
-    inverse = np.argsort(np.mod(axes, len(axes))) if axes else None
-    return {"x": catalogue.base.transpose(grad, inverse)}
 
 
 def reshape(x: Array, shape: tuple[int, ...]) -> Array:

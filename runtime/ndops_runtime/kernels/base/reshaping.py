@@ -15,25 +15,17 @@ from ...values.specs import (
     sorted_axes,
 )
 from ...values.types import Array
-
-
-def _new_axis(axis: int, rank: int) -> int:
-    """As in ND4J, a scalar becomes a vector whichever axis is named."""
-    return one_axis(axis, rank + 1) if rank else 0
+from ..arguments.axis_specs import with_axis_inserted
 
 
 def expand_dims(x: Array, axis: int) -> Array:
-    at = _new_axis(axis, x.ndim)
+    """As in ND4J, a scalar becomes a vector whichever axis is named."""
+    at = one_axis(axis, x.ndim + 1) if x.ndim else 0
     return x.reshape((*x.shape[:at], 1, *x.shape[at:]))
 
 
 def expand_dims_specs(x: TensorSpec, axis: int | TensorSpec) -> TensorSpec:
-    if x.shape is None:
-        return TensorSpec(None, x.dtype)
-    if isinstance(axis, TensorSpec):
-        return TensorSpec((None,) * (len(x.shape) + 1), x.dtype)
-    at = _new_axis(axis, len(x.shape))
-    return TensorSpec((*x.shape[:at], 1, *x.shape[at:]), x.dtype)
+    return with_axis_inserted(x, 0 if x.shape == () else axis, 1)
 
 
 def _squeezed_shape(shape: Shape, axis: tuple[int, ...] | None) -> Shape | None:

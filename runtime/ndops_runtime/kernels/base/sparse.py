@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..arguments.sizes import Sizes, shape_from
 
 
 def sparse_to_dense(
@@ -22,7 +20,3 @@ def sparse_to_dense(
         positions = positions * size + along.astype(np.int64)
     dense.reshape(-1)[positions] = values.ravel()
     return dense
-
-
-def sparse_to_dense_specs(shape: Sizes, values: TensorSpec) -> TensorSpec:
-    return TensorSpec(shape_from(shape), values.dtype)

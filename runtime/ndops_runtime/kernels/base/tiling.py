@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values.specs import (
     TensorSpec,
@@ -15,13 +14,9 @@ from ...values.specs import (
     same_size,
 )
 from ...values.types import Array
+from ..arguments.axis_specs import size_along, with_axis_replaced
 from ..arguments.checks import check_size
 from ..arguments.sizes import Sizes, shape_from, with_free_sizes
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
@@ -66,14 +61,11 @@ def repeat(x: Array, repeats: tuple[int, ...], axis: int) -> Array:
 
 def repeat_specs(x: TensorSpec, repeats: tuple[int, ...], axis: int) -> TensorSpec:
     shape_from(repeats, "repeats")
-    if x.shape is None:
-        return TensorSpec(None, x.dtype)
-    axis = one_axis(axis, len(x.shape))
-    size = product([x.shape[axis], *repeats])
-    if len(repeats) != 1:
-        same_size(len(repeats), x.shape[axis], "the number of repeats and the size of the axis")
-        size = sum(repeats)
-    return TensorSpec((*x.shape[:axis], size, *x.shape[axis + 1 :]), x.dtype)
+    size = size_along(x, axis)
+    if len(repeats) == 1:
+        return with_axis_replaced(x, axis, (product([size, *repeats]),))
+    same_size(len(repeats), size, "the number of repeats and the size of the axis")
+    return with_axis_replaced(x, axis, (sum(repeats),))
 
 
 def repeat_decode(slots: Slots) -> dict[str, Any]:
@@ -84,10 +76,6 @@ def repeat_decode(slots: Slots) -> dict[str, Any]:
 
 def repeat_encode(x: Any, repeats: tuple[int, ...], axis: int) -> Slots:
     return Slots([x], [*repeats, axis])
-
-
-def repeat_gradient(grad: Variable, x: Variable, repeats: tuple[int, ...], axis: int) -> Gradients:
-    return {"x": routed_back(grad, x, catalogue.base.repeat(positions_of(x), repeats, axis=axis))}
 
 
 def meshgrid(xs: list[Array], indexing: Literal["ij", "xy"]) -> list[Array]:

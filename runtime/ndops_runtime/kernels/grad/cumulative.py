@@ -10,7 +10,7 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..base.cumulative import cumprod, cumsum
-from ..gradient_tools.products import Grouping, product_changes
+from ..gradient_tools.products import product_bp_gradients
 from ..numerics.axes import as_rows, axes_of, from_rows
 from ..numerics.blocks import MANY
 from ..numerics.precision import in_float32
@@ -61,10 +61,11 @@ def cumprod_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any, exclusive: bool, reverse: bool
 ) -> Gradients:
     base = catalogue.base
-    groups = Grouping(
-        lambda factors: base.cumprod(factors, axis, exclusive=exclusive, reverse=reverse),
-        lambda terms: base.cumsum(terms, axis, exclusive=exclusive, reverse=reverse),
-        lambda totals: base.cumsum(totals, axis, exclusive=exclusive, reverse=not reverse),
+    return product_bp_gradients(
+        x,
+        grad_output,
+        grad,
+        multiply=lambda factors: base.cumprod(factors, axis, exclusive=exclusive, reverse=reverse),
+        add=lambda terms: base.cumsum(terms, axis, exclusive=exclusive, reverse=reverse),
+        spread=lambda totals: base.cumsum(totals, axis, exclusive=exclusive, reverse=not reverse),
     )
-    of_x, of_grad_output = product_changes(groups, x, grad_output, grad)
-    return {"x": of_x, "grad_output": of_grad_output}

@@ -7,6 +7,7 @@ import numpy as np
 from ...values.convert import checked_cast
 from ...values.dtypes import INT32
 from ...values.types import Array
+from ..gradient_tools.inactive_units import zero_unless
 from ..math.merging import merge_max_index
 from ..numerics.precision import booleans_as_integers
 
@@ -21,8 +22,6 @@ def merge_avg_bp(xs: list[Array], grad_output: Array) -> list[Array]:
 
 
 def merge_max_bp(xs: list[Array], grad_output: Array) -> list[Array]:
-    grads = merge_add_bp(xs, grad_output)
     winners = merge_max_index(xs, INT32)
-    for at, grad in enumerate(grads):
-        grad[winners != at] = 0
-    return grads
+    grads = merge_add_bp(xs, grad_output)
+    return [zero_unless(grad, winners == at) for at, grad in enumerate(grads)]

@@ -1,5 +1,6 @@
 """Gradients of matrix and tensor products."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..linalg import products
 from ..linalg.products import Axes
 from ..linalg.products import gemm_sizes as gemm_sizes
 from ..linalg.products import pair_count as pair_count
+from ..numerics.axes import as_rows, from_rows
 from ..numerics.precision import in_float32
 
 
@@ -73,12 +75,13 @@ def tensordot_bp(
     grad = broadcast_grad_output(
         grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes)
     )
-
-    def through(other: Array, summed: Axes, free: Axes, order: Axes) -> Array:
-        return np.tensordot(grad, other, (summed, free)).transpose(order)
-
-    for_x, for_y = products.tensordot_adjoints(x.ndim, y.ndim, x_axes, y_axes)
-    return through(y, *for_x), through(x, *for_y)
+    x_axes, y_axes = products.summed_axes(x_axes, x.ndim), products.summed_axes(y_axes, y.ndim)
+    x_rows, y_rows = as_rows(x, x_axes), as_rows(y, y_axes)
+    m, n, k = math.prod(x_rows.shape[:-1]), math.prod(y_rows.shape[:-1]), x_rows.shape[-1]
+    matrix = grad.reshape(m, n)
+    of_x = matrix.dot(y_rows.reshape(n, k)).reshape(x_rows.shape)
+    of_y = matrix.T.dot(x_rows.reshape(m, k)).reshape(y_rows.shape)
+    return from_rows(of_x, x.shape, x_axes), from_rows(of_y, y.shape, y_axes)
 
 
 def tensordot_bp_specs(

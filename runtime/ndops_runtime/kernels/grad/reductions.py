@@ -11,7 +11,7 @@ from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
 from ..gradient_tools.inactive_units import zero_unless
-from ..gradient_tools.products import Grouping, product_changes
+from ..gradient_tools.products import product_bp_gradients
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
 from ..math.statistics import variance_divisor
@@ -199,14 +199,12 @@ def reduce_max_bp_gradient(
 def reduce_prod_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
-    def sums(terms: Variable) -> Variable:
-        return catalogue.math.reduce_sum(terms, axis, keepdims=True)
-
-    groups = Grouping(
-        lambda factors: catalogue.math.reduce_prod(factors, axis, keepdims=True),
-        sums,
-        lambda totals: totals,
+    gradients = product_bp_gradients(
+        x,
+        catalogue.grad.reduce_sum_bp(x, grad_output, axis),
+        grad,
+        multiply=lambda factors: catalogue.math.reduce_prod(factors, axis, keepdims=True),
+        add=lambda terms: catalogue.math.reduce_sum(terms, axis, keepdims=True),
+        spread=lambda totals: totals,
     )
-    spread = catalogue.grad.reduce_sum_bp(x, grad_output, axis)
-    of_x, changes = product_changes(groups, x, spread, grad)
-    return {"x": of_x, "grad_output": _fit_to_grad_output(changes, grad_output)}
+    return {**gradients, "grad_output": _fit_to_grad_output(gradients["grad_output"], grad_output)}

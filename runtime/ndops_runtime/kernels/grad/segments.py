@@ -8,7 +8,7 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..gradient_tools.products import Grouping, product_changes
+from ..gradient_tools.products import product_bp_gradients
 from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.segment_reductions import (
     checked_ids,
@@ -108,10 +108,11 @@ def segment_prod_bp_gradient(
 ) -> Gradients:
     base = catalogue.base
     count = base.shape_of(grad_output)[0]
-    groups = Grouping(
-        lambda factors: base.unsorted_segment_prod(factors, segment_ids, count),
-        lambda terms: base.unsorted_segment_sum(terms, segment_ids, count),
-        lambda totals: catalogue.grad.segment_sum_bp(x, segment_ids, totals).grad_x,
+    return product_bp_gradients(
+        x,
+        grad_output,
+        grad,
+        multiply=lambda factors: base.unsorted_segment_prod(factors, segment_ids, count),
+        add=lambda terms: base.unsorted_segment_sum(terms, segment_ids, count),
+        spread=lambda totals: catalogue.grad.segment_sum_bp(x, segment_ids, totals).grad_x,
     )
-    of_x, of_grad_output = product_changes(groups, x, grad_output, grad)
-    return {"x": of_x, "grad_output": of_grad_output}

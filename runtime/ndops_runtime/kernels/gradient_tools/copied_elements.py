@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...public_paths import public
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 @public("ndops.kernel_tools")
@@ -33,10 +28,3 @@ def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
     bins = catalogue.nn.pad(base.zeros_like(base.reshape(x, -1), dtype=grad.dtype), [[1, 0]])
     totals = base.scatter_add(bins, base.reshape(sources, -1), base.reshape(grad, -1))
     return base.reshape_as(totals[1:], x)
-
-
-def split_like(flat: Variable, xs: Sequence[Variable]) -> list[Variable]:
-    """Undo `base.flatten(xs)`."""
-    base = catalogue.base
-    parts = base.split_v(flat, base.stack([base.size(x) for x in xs]))
-    return [base.reshape_as(part, x) for part, x in zip(parts, xs, strict=True)]

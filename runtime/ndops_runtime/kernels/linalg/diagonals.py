@@ -14,7 +14,6 @@ from ...values import dtypes
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array, DType
 from ..arguments.checks import check_size
-from ..arguments.sizes import shape_from
 from ..math.reductions import reduce_sum
 from ..numerics.bit_selection import fast_where
 
@@ -73,21 +72,9 @@ def trace(x: Array, dtype: DType | None) -> Array:
     return reduce_sum(x.diagonal(0, -2, -1), (-1,), False, dtype)
 
 
-def _matrix_shape(rows: Any, columns: Any, batch: Sequence[Any] = ()) -> Any:
-    given = (*batch, rows, rows if columns is None else columns)
-    return shape_from(tuple([size if isinstance(size, int) else None for size in given]), "sizes")
-
-
 def eye(rows: int, columns: int | None, batch_shape: Sequence[int] | None, dtype: DType) -> Array:
-    return _write_diagonal(np.zeros(_matrix_shape(rows, columns, batch_shape or ()), dtype), 1)
-
-
-def eye_specs(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> TensorSpec:
-    if isinstance(batch_shape, TensorSpec):
-        if batch_shape.size is None:
-            return TensorSpec(None, dtype)
-        batch_shape = (None,) * batch_shape.size
-    return TensorSpec(_matrix_shape(rows, columns, batch_shape or ()), dtype)
+    shape = (*(batch_shape or ()), rows, rows if columns is None else columns)
+    return _write_diagonal(np.zeros(shape, dtype), 1)
 
 
 def _eye_sizes(inputs: Sequence[Any]) -> tuple[list[Any], Any]:
@@ -127,13 +114,13 @@ def eye_encode(rows: Any, columns: Any, batch_shape: Any, dtype: DType) -> Slots
 
 
 def tri(rows: int, columns: int | None, k: int, dtype: DType) -> Array:
-    rows, columns = _matrix_shape(rows, columns)
+    columns = rows if columns is None else columns
     check_size(TensorSpec((rows, columns), dtype))
     return np.tri(rows, columns, k, bool).astype(dtype)
 
 
 def tri_encode(rows: int, columns: int | None, k: int, dtype: DType) -> Slots:
-    return Slots(i_args=[*_matrix_shape(rows, columns), k], d_args=[dtype])
+    return Slots(i_args=[rows, rows if columns is None else columns, k], d_args=[dtype])
 
 
 def triu(x: Array, k: int) -> Array:

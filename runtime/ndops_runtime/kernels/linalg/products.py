@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...formulas.operations import rank_of
 from ...ops.catalogue import catalogue
 from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
@@ -27,10 +26,6 @@ from ...values.types import Array, DType
 from ..arguments.whole_numbers import check_whole
 from ..numerics.blocks import BLOCK, unbuffered_rows
 from ..numerics.precision import in_float32, multiply_as_floats
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 Axes = Sequence[int]
 
@@ -121,57 +116,8 @@ def matmul_specs(
     return TensorSpec(batch + _transposed_shape(matrix, transpose_result), dtype)
 
 
-def matmul_gradient(
-    grad: Variable,
-    x: Variable,
-    y: Variable,
-    transpose_x: bool,
-    transpose_y: bool,
-    transpose_result: bool,
-    alpha: float,
-) -> Gradients:
-    if x.ndim is None or y.ndim is None:
-        both = catalogue.grad.matmul_bp(
-            x,
-            y,
-            grad,
-            transpose_x=transpose_x,
-            transpose_y=transpose_y,
-            transpose_result=transpose_result,
-            alpha=alpha,
-        )
-        return {"x": both.grad_x, "y": both.grad_y}
-    left, right = x, y
-    if y.ndim == 1:
-        right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False
-    if x.ndim == 1:
-        left, grad, transpose_x, transpose_result = x[None], grad[..., None, :], False, False
-    product = catalogue.linalg.matmul
-    of_x = product(
-        grad,
-        right,
-        transpose_x=transpose_result,
-        transpose_y=not transpose_y,
-        transpose_result=transpose_x,
-        alpha=alpha,
-    )
-    of_y = product(
-        left,
-        grad,
-        transpose_x=not transpose_x,
-        transpose_y=transpose_result,
-        transpose_result=transpose_y,
-        alpha=alpha,
-    )
-    if x.ndim > 2 and y.ndim == 2 and not (transpose_x or transpose_result) and alpha == 1:
-        batch = tuple(range(x.ndim - 1))  # one long product, not a matrix for each sample
-        factors = (grad, x) if transpose_y else (x, grad)
-        of_y = catalogue.linalg.tensordot(*factors, batch, batch)
-    return {"x": of_x, "y": of_y[..., 0] if y.ndim == 1 else of_y}
-
-
-def _summed_axes(axes: Axes, rank: int) -> list[int]:
-    summed = [one_axis(axis, rank) for axis in axes]
+def summed_axes(axes: Axes, rank: int) -> tuple[int, ...]:
+    summed = tuple([one_axis(axis, rank) for axis in axes])
     if len(set(summed)) < len(summed):
         raise ValueError(f"the axes {tuple(axes)} name one axis twice")
     return summed
@@ -181,7 +127,7 @@ def tensordot_shape(x: Shape | None, y: Shape | None, x_axes: Axes, y_axes: Axes
     same_size(len(x_axes), len(y_axes), "the lengths of x_axes and y_axes")
     if x is None or y is None:
         return None
-    of_x, of_y = _summed_axes(x_axes, len(x)), _summed_axes(y_axes, len(y))
+    of_x, of_y = summed_axes(x_axes, len(x)), summed_axes(y_axes, len(y))
     for left, right in zip(of_x, of_y, strict=True):
         same_size(x[left], y[right], f"axis {left} of x and axis {right} of y")
     return (
@@ -216,37 +162,6 @@ def tensordot_decode(slots: Slots) -> dict[str, Any]:
 
 def tensordot_encode(x: Any, y: Any, x_axes: Axes, y_axes: Axes) -> Slots:
     return Slots([x, y], [len(x_axes), *x_axes, len(y_axes), *y_axes])
-
-
-def tensordot_adjoints(
-    x_rank: int, y_rank: int, x_axes: Axes, y_axes: Axes
-) -> tuple[tuple[Axes, Axes, Axes], tuple[Axes, Axes, Axes]]:
-    """How to get the gradient of x from that of the product and y; then the same for y.
-
-    Each is the axes of the product and of the other factor to sum over, and the transposition
-    that puts the result in order.
-    """
-    of_x, of_y = _summed_axes(x_axes, x_rank), _summed_axes(y_axes, y_rank)
-    free_x = [at for at in range(x_rank) if at not in of_x]
-    free_y = [at for at in range(y_rank) if at not in of_y]
-    held_x = free_x + [of_x[of_y.index(at)] for at in sorted(of_y)]
-    held_y = free_y + [of_y[of_x.index(at)] for at in sorted(of_x)]
-    product = tuple(range(len(free_x) + len(free_y)))
-    return (
-        (product[len(free_x) :], free_y, [held_x.index(at) for at in range(x_rank)]),
-        (product[: len(free_x)], free_x, [held_y.index(at) for at in range(y_rank)]),
-    )
-
-
-def tensordot_gradient(
-    grad: Variable, x: Variable, y: Variable, x_axes: Axes, y_axes: Axes
-) -> Gradients:
-    def through(other: Variable, summed: Axes, free: Axes, order: Axes) -> Variable:
-        product = catalogue.linalg.tensordot(grad, other, summed, free)
-        return product if list(order) == sorted(order) else catalogue.base.transpose(product, order)
-
-    for_x, for_y = tensordot_adjoints(rank_of(x), rank_of(y), x_axes, y_axes)
-    return {"x": through(y, *for_x), "y": through(x, *for_y)}
 
 
 def _common_matrix(matrices: Sequence[Array | TensorSpec], transpose: bool, name: str) -> Shape:

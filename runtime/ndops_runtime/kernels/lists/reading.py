@@ -10,10 +10,10 @@ from ...ops.op import Gradients
 from ...signature.binding import ConstantListSpec
 from ...values import dtypes
 from ...values.specs import (
-    Size,
     TensorSpec,
 )
 from ...values.types import Array, TensorList
+from ..arguments.axis_specs import with_axis_inserted
 from ..arguments.sizes import Sizes
 
 EVERY_POSITION = (-1,)  # as SameDiff's TensorArray writes it
@@ -24,10 +24,6 @@ def element_at(items: TensorList, index: int) -> Array:
     if element is None:
         raise ValueError(f"the list holds no tensor at position {index}")
     return element
-
-
-def _stack_spec(items: TensorSpec, count: Size) -> TensorSpec:
-    return TensorSpec(None if items.shape is None else (count, *items.shape), items.dtype)
 
 
 def size_list(items: TensorList) -> Array:
@@ -51,7 +47,9 @@ def stack_list(items: TensorList) -> Array:
 
 
 def stack_list_specs(items: TensorSpec) -> TensorSpec:
-    return _stack_spec(items, items.length if isinstance(items, ConstantListSpec) else None)
+    return with_axis_inserted(
+        items, 0, items.length if isinstance(items, ConstantListSpec) else None
+    )
 
 
 def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None) -> Array:
@@ -60,7 +58,7 @@ def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None)
 
 def gather_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
     if isinstance(indices, TensorSpec) and indices.size == 1:  # it may turn out to be -1
-        return _stack_spec(items, None)
+        return with_axis_inserted(items, 0, None)
     return stack_list_specs(items) if indices == EVERY_POSITION else pick_list_specs(items, indices)
 
 
@@ -71,7 +69,9 @@ def pick_list(items: TensorList, indices: tuple[int, ...]) -> Array:
 
 
 def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
-    return _stack_spec(items, indices.size if isinstance(indices, TensorSpec) else len(indices))
+    return with_axis_inserted(
+        items, 0, indices.size if isinstance(indices, TensorSpec) else len(indices)
+    )
 
 
 def stacking_gradient(grad: Variable, indices: object = None) -> Gradients:

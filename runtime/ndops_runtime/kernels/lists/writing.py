@@ -15,10 +15,10 @@ from ...values.specs import (
     Shape,
     TensorSpec,
     fits,
-    one_axis,
     same_size,
 )
 from ...values.types import Array, DType, TensorList
+from ..arguments.axis_specs import with_axis_replaced
 from ..arguments.sizes import Sizes, shape_from
 from ..base.joining import split_v, split_v_from_nd4j, split_v_specs, unstack
 from .reading import EVERY_POSITION, element_at
@@ -166,10 +166,7 @@ def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
 
 
 def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is None:
-        return _after_writing(items, None, x.dtype)
-    axis = one_axis(axis, len(x.shape))
-    return _after_writing(items, x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
+    return _after_writing(items, *with_axis_replaced(x, axis, ()))
 
 
 def unstack_list_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:

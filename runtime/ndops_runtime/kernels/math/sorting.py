@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec, one_axis
 from ...values.types import Array
-from ..gradient_tools.copied_elements import positions_of, routed_back
+from ..arguments.axis_specs import size_along, with_axis_replaced
 from ..numerics.precision import in_float32
 from ..numerics.row_order import stable_order
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 @in_float32
@@ -46,12 +39,5 @@ def unique_slices(x: Array, axis: int, sorted: bool) -> tuple[Array, Array, Arra
 
 def unique_slices_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
     count = None if x.value is None else len(unique_slices(x.value, axis, sorted=True)[1])
-    shape, size = None, None
-    if x.shape is not None:
-        axis = one_axis(axis, len(x.shape))
-        shape, size = (*x.shape[:axis], count, *x.shape[axis + 1 :]), x.shape[axis]
-    return [TensorSpec(shape, x.dtype), *(TensorSpec((n,), INT64) for n in (count, size, count))]
-
-
-def unique_slices_gradient(grad: Variable, x: Variable, firsts: Variable, axis: int) -> Gradients:
-    return {"x": routed_back(grad, x, catalogue.base.gather(positions_of(x), firsts, axis))}
+    vectors = [TensorSpec((size,), INT64) for size in (count, size_along(x, axis), count)]
+    return [with_axis_replaced(x, axis, (count,)), *vectors]

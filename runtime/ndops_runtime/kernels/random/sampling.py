@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.slots import Slots
 from ...values import convert
-from ...values.specs import TensorSpec
 from ...values.types import Array, DType, Generator
-from ..arguments.sizes import Sizes, shape_from
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def _draw_columns(weights: Array, count: int, seed: Generator) -> Array:
@@ -52,37 +44,14 @@ def multinomial_decode(slots: Slots) -> dict[str, Any]:
 
 
 def choice(x: Array, probabilities: Array, shape: tuple[int, ...], seed: Generator) -> Array:
-    shape_from(shape)
     picks = _draw_columns(probabilities.astype(float).reshape(1, -1), int(np.prod(shape)), seed)
     return x.ravel()[picks].reshape(shape)
-
-
-def sample_specs(x: TensorSpec, shape: Sizes) -> TensorSpec:
-    return TensorSpec(shape_from(shape), x.dtype)
-
-
-def choice_gradient(
-    grad: Variable, x: Variable, probabilities: Variable, shape: Any, seed: int
-) -> Gradients:
-    sources = catalogue.random.choice(positions_of(x), probabilities, shape, seed=seed)
-    return {
-        "x": routed_back(grad, x, sources),
-        "probabilities": catalogue.base.zeros_like(probabilities),
-    }
 
 
 def shuffle(x: Array, seed: Generator) -> Array:
     return x[seed.permutation(len(x))] if x.ndim else x.copy()
 
 
-def shuffle_gradient(grad: Variable, x: Variable, seed: int) -> Gradients:
-    return {"x": routed_back(grad, x, catalogue.random.shuffle(positions_of(x), seed=seed))}
-
-
 def crop(x: Array, shape: tuple[int, ...], seed: Generator) -> Array:
     starts = [seed.integers(size - part + 1) for size, part in zip(x.shape, shape, strict=True)]
     return np.array(x[tuple(slice(at, at + part) for at, part in zip(starts, shape, strict=True))])
-
-
-def crop_gradient(grad: Variable, x: Variable, shape: Any, seed: int) -> Gradients:
-    return {"x": routed_back(grad, x, catalogue.random.crop(positions_of(x), shape, seed=seed))}
