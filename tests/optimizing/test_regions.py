@@ -118,8 +118,7 @@ def test_blocked_definitions_give_the_values_and_gradients_of_plain_ones(project
 CLASSES = [
     cls
     for name in ops.__all__
-    if hasattr(cls := getattr(ops, name), "descriptor")
-    and hasattr(cls.descriptor.kernels, cls.function_name)
+    if hasattr(cls := getattr(ops, name), "descriptor") and cls.descriptor.kernel
 ]
 ELEMENTWISE = [cls for cls in CLASSES if cls.descriptor.elements_from == "elementwise"]
 REDUCTIONS = [

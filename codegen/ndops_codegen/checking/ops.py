@@ -10,6 +10,7 @@ from ..model import (
     CATALOGUE_KERNELS,
     FormerName,
     Formula,
+    FunctionPath,
     Op,
     Output,
     Package,
@@ -61,7 +62,7 @@ def build_op(
     """Build one op. Its Python names may still clash with others, which `build_package` mends."""
     name = checked_name(node, "op", report)
     # Linking goes by what the op's own file says, so that a patch never undoes it.
-    is_own = _kernel_module(node, file, report) or _is_defined(node)
+    is_own = _kernel_module(node, file, report) or "kernel" in node or _is_defined(node)
     link = None if is_own else _link(name, node, catalogue())
     blocks = _all_arguments(node, patches, configs, report)
     if link and name in known_patches():
@@ -70,6 +71,8 @@ def build_op(
         node = patched(node, blocks, patches, report)
         blocks = node.all("argDescriptor")
     kernel_module = _kernel_module(node, file, report)
+    named_kernel = _named_kernel(node, kernel_module, report)
+    kernel_module = kernel_module or (named_kernel.module if named_kernel else "")
     namespace = namespace_of(node, file, link.namespace if link else "base", report)
     python_name = node.text("pythonName") or name
 
@@ -109,8 +112,11 @@ def build_op(
         implied=tuple(argument for argument in arguments if argument.implied),
         outputs=_with_declared_dtype(node, outputs),
         kernel_module=kernel_module,
+        named_kernel=named_kernel,
+        has_positional_kernel=named_kernel is not None,
         shape_rule=_shape_rule(node, outputs, report),
         custom_slots=bool(node.get("customSlots")),
+        slots_like=node.text("slotsLike"),
         gradient_op=node.text("gradientOp"),
         gradient_of=node.text("gradientOf"),
         gradient_function=identifier(node, "gradientFunction", report),
@@ -224,6 +230,20 @@ def _kernel_module(node: Node, file: Node, report: Report) -> str:
     return module
 
 
+def _named_kernel(node: Node, kernel_module: str, report: Report) -> FunctionPath | None:
+    if "kernel" not in node:
+        return None
+    module, _, name = node.text("kernel").rpartition(".")
+    path = FunctionPath(module or kernel_module, name)
+    if not (naming.is_module(path.module) and naming.is_module(name)):
+        message = (
+            "kernel must name a function in the kernelModule, or one with its module, such as "
+            f"scipy.special.erf, not {node.text('kernel')!r}"
+        )
+        report.add(node.at("kernel"), "bad-field", message)
+    return path
+
+
 def _all_arguments(
     node: Node, patches: Sequence[Node], configs: Mapping[str, Node], report: Report
 ) -> list[Node]:
@@ -279,6 +299,8 @@ def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
     if sum(map(bool, (op.gradients, op.gradient_op, op.gradient_function, op.no_gradient))) > 1:
         message = "give only one of gradient formulas, gradientOp, gradientFunction and noGradient"
         report.add(node.place, "bad-field", f"{op.name}: {message}")
+    if link and (op.named_kernel or op.slots_like):
+        report.add(node.place, "bad-field", f"{op.name}: a linked op has no kernel or slotsLike")
     if not link and any(parameter.meaning for parameter in op.parameters):
         report.add(node.place, "bad-field", f"{op.name}: means and misnomer are for a linked op")
     if not op.kernel_module and not link:

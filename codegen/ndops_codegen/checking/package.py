@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import naming
 from ..formulas.callees import Resolver
-from ..model import Config, Op, Package, PackageOptions
+from ..model import Config, FunctionPath, Op, Package, PackageOptions
 from ..problems import Place, Report, did_you_mean
 from ..reading.node import Node
 from . import signature
@@ -77,12 +77,26 @@ def build_package(
     }
     resolver = Resolver(package, catalogue, left_out)
     resolver.formulas = named_formulas(files, package, report)
-    resolver.checked = {op.name: with_checked_contract(op, resolver, report) for op in package.ops}
+    resolver.checked = {
+        op.name: with_checked_contract(_with_shared_slots(op, named, report), resolver, report)
+        for op in package.ops
+    }
     check_definitions(resolver, report)
     checked = [with_checked_gradient(op, resolver, report) for op in resolver.checked.values()]
     if len(selected) == len(named):
         report_unused(resolver.formulas, report)
     return replace(package, ops=tuple(with_forward_classes(checked, resolver)))
+
+
+def _with_shared_slots(op: Op, ops: Sequence[Op], report: Report) -> Op:
+    if not op.slots_like:
+        return op
+    other = next((one for one in ops if op.slots_like in (one.name, one.path)), None)
+    if other is None or not other.kernel_module or other.slots_like:
+        message = f"slotsLike names no op with functions of its own: {op.slots_like!r}"
+        report.add(op.place, "unknown-reference", f"{op.name}: {message}")
+        return op
+    return replace(op, shared_slots=FunctionPath(other.kernel_module, other.function_name))
 
 
 def _is_selected(name: str, options: PackageOptions) -> bool:

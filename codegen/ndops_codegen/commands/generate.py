@@ -94,7 +94,7 @@ def _schema_files(job: Job) -> list[Path]:
 
 
 def _own_modules(job: Job, package: Package) -> list[Path]:
-    names = {job.options.extras, *(op.kernel_module for op in package.ops)} - {""}
+    names = {job.options.extras, *(name for op in package.ops for name in op.python_modules)} - {""}
     return list(filter(None, map(Modules(job.output, job.roots).file_of, names)))
 
 

@@ -50,6 +50,7 @@ def function_lines(package: Package, found: Survey) -> list[str]:
     lines = [f"  {linked} linked to the catalogue"] if linked else []
     kernels = [function for function in found.missing if function.role == KERNEL]
     lines += _listed("no kernel for", sorted(function.op.name for function in kernels))
+    lines += _listed("no such kernel as", found.unfound)
     lines += _listed("only a stub for", found.stubs)
     lines += _listed("no shape rule, and so no place in graphs, for", found.eager_only)
     without_module = [function for function in found.missing if not function.op.kernel_module]

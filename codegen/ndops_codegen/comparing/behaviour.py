@@ -20,6 +20,8 @@ def behaviour_changes(old: Op, new: Op) -> Iterator[Change]:
         yield f"op now runs {new.link.name}, not {old.link.name}", "restore its formerName"
     elif old.kernel_module != new.kernel_module:
         yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
+    elif old.named_kernel != new.named_kernel:
+        yield f"kernel is now {new.kernel}", ""
     if old.is_defined and not new.is_defined:
         yield "op has lost its definition, by which others could run it", "restore the definition"
     elif new.is_defined and not old.is_defined:

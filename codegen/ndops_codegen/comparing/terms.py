@@ -71,7 +71,8 @@ class Reader:
         return self._results(ast.parse("\n".join(body.statements)).body, scope)
 
     def _results(self, statements: Iterable[ast.stmt], scope: Scope) -> list[Term]:
-        names, found = dict(scope), []
+        names = dict(scope)
+        found: list[Term] = []
         for statement in statements:
             match statement:
                 case ast.If(test, block):

@@ -31,7 +31,8 @@ def expected_functions(op: Op) -> Iterator[ExpectedFunction]:
     name = op.function_name
     received = {parameter.name: _received(parameter) for parameter in op.parameters}
     result = in_kernel(type_hints.kernel_result_type(op))
-    yield ExpectedFunction(op, KERNEL, name, received, result, is_optional=op.is_defined)
+    if not op.named_kernel:
+        yield ExpectedFunction(op, KERNEL, name, received, result, is_optional=op.is_defined)
     if op.definition_function:
         scope = _with_tensors_as("Any", op)
         yield ExpectedFunction(op, "definition function", op.definition_function, scope, "Any")
@@ -56,10 +57,11 @@ def expected_functions(op: Op) -> Iterator[ExpectedFunction]:
     if op.custom_slots:
         decode, encode = f"{name}_decode", f"{name}_encode"
         values = {argument.name: "object" for argument in (*op.parameters, *op.implied)}
+        is_shared = op.shared_slots is not None
         yield ExpectedFunction(
-            op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", False, encode
+            op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", is_shared, encode
         )
-        yield ExpectedFunction(op, "encoder", encode, values, "Slots", False, decode)
+        yield ExpectedFunction(op, "encoder", encode, values, "Slots", is_shared, decode)
     stored = {**received, "result": "np.ndarray", "output": "np.ndarray"}
     yield ExpectedFunction(
         op, "function for given outputs", f"{name}_into", stored, "np.ndarray", True

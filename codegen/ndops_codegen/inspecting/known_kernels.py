@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
 
-from ..formulas.syntax import dotted
-from ..model import Op, Package
+from ..model import CATALOGUE_KERNELS, Op, Package
 from .expected_functions import expected_functions
 from .user_modules import Function, Modules, NotFound
 
@@ -19,15 +17,13 @@ def with_known_kernels(package: Package, modules: Modules) -> Package:
 
 
 def _with_known_order(op: Op, modules: Modules) -> Op:
-    """A user may edit a kernel without regenerating, so only the catalogue's go by position."""
-    file = modules.file_of(op.kernel_module) if op.is_in_catalogue else None
-    if file is None:
+    """A user may edit a kernel without regenerating, so only the catalogue's are read for this."""
+    if not (op.is_in_catalogue and op.kernel.module.startswith(CATALOGUE_KERNELS)):
         return op
-    match modules.bindings(file).get(op.function_name):
-        case [ast.Attribute() as alias] if dotted(alias)[:1] == ["np"]:  # as in `tanh = np.tanh`
-            return replace(op, has_positional_kernel=True)
-    kernel = modules.look_up(op.kernel_module, op.function_name)
-    taken = [one.arg for one in kernel.node.args.args] if isinstance(kernel, Function) else []
+    kernel = modules.look_up(*op.kernel)
+    if not isinstance(kernel, Function):
+        return op
+    taken = [one.arg for one in kernel.node.args.args]
     names = [parameter.name for parameter in op.parameters]
     return replace(op, has_positional_kernel=taken[: len(names)] == names)
 
@@ -38,7 +34,7 @@ def _with_known_kernel(op: Op, modules: Modules) -> Op:
     def is_absent(name: str) -> bool:
         return modules.look_up(op.kernel_module, name) is NotFound.ABSENT
 
-    if not (op.is_defined and op.kernel_module):
+    if op.named_kernel or not (op.is_defined and op.kernel_module):
         return op
     if not op.is_in_catalogue and modules.file_of(op.kernel_module) is None:
         return op  # it may be installed only where the package runs

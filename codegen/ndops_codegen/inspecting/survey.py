@@ -21,13 +21,19 @@ class Survey(NamedTuple):
     """The functions that are there, but only raise NotImplementedError."""
     eager_only: list[str]
     """The ops that have no shape rule of any kind."""
+    unfound: list[str]
+    """The functions that a `kernel` field names, and that are not there."""
 
 
 def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
-    missing, stubs, eager_only = [], set(), []
+    missing, stubs, eager_only, unfound = [], set(), [], []
     for op in ops:
         if op.link and not op.kernel_module:
             continue
+        if op.named_kernel and modules.look_up(*op.named_kernel) is NotFound.ABSENT:
+            unfound.append(str(op.named_kernel))
+            message = f"{op.named_kernel}, the kernel of {op.path}, is not found"
+            report.add(op.place, "missing-function", message)
         for expected in expected_functions(op):
             found = _look_up(modules, expected, expected.name)
             if isinstance(found, Function):
@@ -43,7 +49,7 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
                 eager_only.append(op.name)
     for place, cause in modules.unparsable.items():
         report.add(_nearby(place), "function-mismatch", f"Python cannot read this file: {cause}")
-    return Survey(missing, sorted(stubs), eager_only)
+    return Survey(missing, sorted(stubs), eager_only, unfound)
 
 
 def _look_up(modules: Modules, expected: ExpectedFunction, name: str) -> Function | NotFound:
@@ -89,6 +95,8 @@ def _signature_errors(function: Function, expected: ExpectedFunction) -> Iterato
         for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
         if default is None
     ]
+    if positional[:1] == ["descriptor"] and expected.role in ("decoder", "encoder"):
+        required = required[2:]  # it is given the descriptor, and then the slots or the arguments
     unnamed = [argument.arg for argument in arguments.posonlyargs]
     named = [argument.arg for argument in (*arguments.args, *arguments.kwonlyargs)]
     untaken = [name for name in expected.given if name not in (*unnamed, *named)]

@@ -7,7 +7,7 @@ The values of its enums are the strings that the runtime uses for the same thing
 from .arguments import Default, Dtypes, Meaning, Output, Parameter, Plain, Role, ValueKind
 from .formulas import CATALOGUE, Body, Formula, FormulaFunction, Module
 from .interface import Callee, Input, Interface, Result
-from .op import CATALOGUE_KERNELS, Contract, FormerName, Op, ShapeRule
+from .op import CATALOGUE_KERNELS, Contract, FormerName, FunctionPath, Op, ShapeRule
 from .package import Config, Package, PackageOptions
 from .slots import ARGUMENT_LISTS, Slot, SlotKind
 
@@ -24,6 +24,7 @@ __all__ = [
     "FormerName",
     "Formula",
     "FormulaFunction",
+    "FunctionPath",
     "Input",
     "Interface",
     "Meaning",

@@ -42,6 +42,16 @@ class Contract(NamedTuple):
     """For a backward op: the class of the forward op, whose shapes its arguments must fit."""
 
 
+class FunctionPath(NamedTuple):
+    """Where a Python function is."""
+
+    module: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.module}.{self.name}"
+
+
 class FormerName(NamedTuple):
     name: str
     namespace: str
@@ -65,10 +75,16 @@ class Op:
     """The arguments that are `fixed` or `derivedBy`. They fill slots, but are not parameters."""
     outputs: tuple[Output, ...] = ()
     kernel_module: str = ""
+    named_kernel: FunctionPath | None = None
+    """The function that the schema names as its kernel, if it names one."""
     link: Op | None = None
     """For a linked op, which has no kernel of its own: the catalogue's op that it runs."""
     shape_rule: ShapeRule | str = ""
     custom_slots: bool = False
+    slots_like: str = ""
+    """The op whose functions for slots it shares, as the schema names it."""
+    shared_slots: FunctionPath | None = None
+    """Where those functions are. Their names begin with this one."""
     gradient_op: str = ""
     """The backward op that computes its gradient, as the schema names it."""
     gradient_of: str = ""
@@ -108,6 +124,16 @@ class Op:
     @property
     def path(self) -> str:
         return f"{self.namespace}.{self.function_name}"
+
+    @property
+    def kernel(self) -> FunctionPath:
+        return self.named_kernel or FunctionPath(self.kernel_module, self.function_name)
+
+    @property
+    def python_modules(self) -> set[str]:
+        """The modules that hold its kernel and the functions beside it."""
+        others = filter(None, (self.named_kernel, self.shared_slots))
+        return {self.kernel_module, *(path.module for path in others)} - {""}
 
     @property
     def is_in_catalogue(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 from ..model import Dtypes, Meaning, Op, Output, Parameter, ShapeRule
@@ -95,7 +96,9 @@ def bases(op: Op) -> list[Code]:
     return [f"_rt.{base}", *_keywords(custom_id=op.custom_id)]
 
 
-def descriptor_fields(op: Op, kernels: str) -> list[Code]:
+def descriptor_fields(op: Op, aliases: Mapping[str, str]) -> list[Code]:
+    kernels = aliases.get(op.kernel_module, "")
+    paths = {"named_kernel": op.named_kernel, "shared_slots": op.shared_slots}
     groups: dict[str, list[Code]] = {
         "parameters": [_parameter(parameter) for parameter in op.parameters],
         "outputs": [_output(output) for output in op.outputs],
@@ -107,6 +110,11 @@ def descriptor_fields(op: Op, kernels: str) -> list[Code]:
         literal(op.function_name),
         *(prefixed(f"{name}=", tuple_of(items)) for name, items in groups.items() if items),
         *([f"kernels={kernels}"] if kernels else []),
+        *(
+            prefixed(f"{field}=", tuple_of([aliases[path.module], literal(path.name)]))
+            for field, path in paths.items()
+            if path
+        ),
         *_keywords(
             shape_rule=op.shape_rule,
             custom_slots=op.custom_slots,

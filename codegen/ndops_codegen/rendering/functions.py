@@ -126,7 +126,8 @@ def graph_test(op: Op) -> str:
 
 def calls_kernel(op: Op) -> bool:
     """Whether the op is sure to be computed by a function of its kernel module."""
-    return not op.is_defined or (op.is_in_catalogue and op.may_have_kernel)
+    is_known = op.named_kernel is not None or (op.is_in_catalogue and op.may_have_kernel)
+    return is_known or not op.is_defined
 
 
 def _is_direct(op: Op) -> bool:
@@ -187,7 +188,7 @@ def _fact(fact: str, op: Op, ready: Mapping[str, str]) -> str:
 
 
 def keyword_of(op: Op, parameter: Parameter) -> str:
-    """What stands before an argument in a call of the op's kernel."""
+    """What stands before an argument in a direct call of the op's kernel."""
     return "" if op.has_positional_kernel else f"{parameter.name}="
 
 
@@ -199,12 +200,18 @@ def computation(op: Op, kernel: str) -> Code:
     ):  # the runtime converts a user's tensors, since some may be weak inputs
         ready = {one.name: one.name for one in op.parameters if one.kind == ValueKind.TENSOR}
     arguments = [
-        prefixed(keyword_of(op, one), ready.get(one.name) or _converted(one))
+        prefixed(
+            keyword_of(op, one) if _is_direct(op) else f"{one.name}=",
+            ready.get(one.name) or _converted(one),
+        )
         for one in op.parameters
     ]
     if _is_direct(op):
         code = call(kernel, *arguments)
     elif calls_kernel(op):
+        if op.has_positional_kernel:  # `run_kernel` passes keywords
+            names = ", ".join(op.parameters_by_name)
+            kernel = f"{f'lambda {names}'.strip()}: {kernel}({names})"
         code = call("_rt.run_kernel", cls, kernel, *arguments)
     elif op.may_have_kernel and op.kernel_module:
         code = call("_rt.run_kernel", cls, f"_rt.kernel_of({cls})", *arguments)

@@ -38,7 +38,7 @@ def namespace_aliases(modules: Iterable[Module]) -> dict[str, str]:
 
 
 def kernel_aliases(ops: Sequence[Op]) -> dict[str, str]:
-    modules = sorted({op.kernel_module for op in ops} - {""})
+    modules = sorted({module for op in ops for module in op.python_modules})
     stems = {module: naming.function_name(module.rpartition(".")[2]) for module in modules}
     wishes = [
         (module, f"_{stem.removesuffix('kernels').rstrip('_')}_kernels".replace("__", "_"))

@@ -76,7 +76,7 @@ def render_package(package: Package) -> Rendered:
             *(name for op in ops if op.result_name for name in _field_names(op)),
         ]
         shadowed = _Shadowed(NAMES & {*exported, *fields}, NAMES & {op.class_name for op in ops})
-        written = [_cached_op_code(op, modules.get(op.kernel_module, ""), shadowed) for op in ops]
+        written = [_cached_op_code(op, modules, shadowed) for op in ops]
         fingerprints |= {op.name: code.fingerprint for op, code in zip(ops, written, strict=True)}
         used = names_in(
             type_hints.option_type(one) for config in configs for one in config.parameters
@@ -149,11 +149,11 @@ def _joined(parts: Iterable[str]) -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-def _cached_op_code(op: Op, module: str, shadowed: _Shadowed) -> _OpCode:
+def _cached_op_code(op: Op, aliases: Mapping[str, str], shadowed: _Shadowed) -> _OpCode:
     """Under --watch, an op that has not changed is not rendered again."""
-    key = op.name, module, shadowed
+    key = op.name, frozenset(aliases[module] for module in op.python_modules), shadowed
     if key not in _code_cache or not _is_alike(_code_cache[key][0], op):
-        _code_cache[key] = op, _op_code(op, module, shadowed)
+        _code_cache[key] = op, _op_code(op, aliases, shadowed)
     return _code_cache[key][1]
 
 
@@ -174,17 +174,19 @@ def _are_alike(firsts: Sequence[Parameter], seconds: Sequence[Parameter]) -> boo
     )
 
 
-def _op_code(op: Op, module: str, shadowed: _Shadowed) -> _OpCode:
+def _op_code(op: Op, aliases: Mapping[str, str], shadowed: _Shadowed) -> _OpCode:
+    """`aliases` has what generated code calls each Python module."""
+    module = aliases.get(op.kernel_module, "")
     accepted = type_hints.accepted_types(op)
     own = op_docs.docs_of(op, accepted)
     parameters = functions.parameter_list(op, accepted, shadowed.classes)
     shared = {
         "op": op,
-        "kernels": module,
+        "aliases": aliases,
         "names": [parameter.name for parameter in op.parameters],
         "deprecation_options": functions.deprecation_options(op),
         "needs_exact_keywords": functions.needs_exact_keywords(op),
-        "kernel": f"{module}.{op.function_name}" if module and not op.link else "",
+        "kernel": f"{aliases[op.kernel.module]}.{op.kernel.name}" if module and not op.link else "",
     }
     result = type_hints.result_type(op)
     fields = {

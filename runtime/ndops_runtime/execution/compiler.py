@@ -268,7 +268,8 @@ class Compiler:
         kernel = op.descriptor.kernel or op.compute
         if all(x.dtype.itemsize > 2 for x in (*node.inputs, *node.outputs)):
             kernel = for_wide_dtypes(kernel)
-        kernel = _with_contract_check(op, kernel)
+        if op.descriptor.contract and not is_settled(op):  # the check passes keywords
+            kernel = _with_contract_check(op, op.compute if op.descriptor.named_kernel else kernel)
         if takes_in_order(kernel, tuple(values)):  # which is quicker, and all that a ufunc takes
             arguments = ", ".join(values.values())
         call = f"{self._global(kernel)}({arguments})"

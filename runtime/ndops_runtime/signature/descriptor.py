@@ -128,8 +128,12 @@ class Descriptor(NamedTuple):
     """The slots that have no parameter. Their values are fixed, or follow from the arguments."""
     kernels: Any = None
     """The LazyModule that holds the kernel and the functions beside it."""
+    named_kernel: tuple[Any, str] | None = None
+    """The LazyModule and the name of the kernel, if the schema names one."""
     shape_rule: str = ""
     custom_slots: bool = False
+    shared_slots: tuple[Any, str] | None = None
+    """The LazyModule and the name of another op, whose functions for slots serve this one too."""
     no_gradient: str = ""
     """Why the op has no gradient."""
     legacy: tuple[int, int] | None = None
@@ -159,13 +163,25 @@ class Descriptor(NamedTuple):
         return any(parameter.kind in ("tensor", "tensor_list") for parameter in self.parameters)
 
     @property
+    def inputs(self) -> dict[str, Parameter]:
+        """The parameters that may arrive among ND4J's inputs, by name and in ND4J's order."""
+        inputs = [one for one in self.parameters if one.input_index is not None]
+        return {one.name: one for one in sorted(inputs, key=lambda one: one.input_index or 0)}
+
+    @property
     def kernel(self) -> Any:
         """The op's kernel, or None if it has none."""
-        return getattr(self.kernels, self.function_name, None)
+        module, name = self.named_kernel or (self.kernels, self.function_name)
+        return getattr(module, name, None)
 
     def rule(self, kind: RuleKind) -> Any:
         """The function `<name>_<kind>` beside the kernel, or None if there is none."""
         return getattr(self.kernels, f"{self.function_name}_{kind}", None)
+
+    def slot_rule(self, kind: RuleKind) -> Any:
+        """Like `rule`, for the functions that `slotsLike` shares."""
+        module, name = self.shared_slots or (None, "")
+        return self.rule(kind) or getattr(module, f"{name}_{kind}", None)
 
     def parameter(self, name: str) -> Parameter:
         return next(parameter for parameter in self.parameters if parameter.name == name)

@@ -6,10 +6,8 @@ import functools
 import importlib
 import inspect
 from collections.abc import Callable, Mapping
-from types import FunctionType, MethodDescriptorType
+from types import FunctionType, MethodType
 from typing import Any
-
-import numpy as np
 
 
 class NotWritten(AttributeError):
@@ -84,7 +82,7 @@ def takes_in_order(kernel: Callable[..., Any], names: tuple[str, ...]) -> bool:
     """Whether a kernel of the catalogue can be given these arguments by position."""
     if isinstance(kernel, FunctionType):
         return (parameter_names(kernel) or ())[: len(names)] == names
-    return isinstance(kernel, (np.ufunc, MethodDescriptorType))
+    return not isinstance(kernel, (MethodType, functools.partial))  # so it is one of NumPy's
 
 
 def call_by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

@@ -30,7 +30,7 @@ def from_nd4j(
     held |= nd4j_axes.changed_arguments(descriptor, held)
     if _has_nd4j_windows(descriptor) and held.get("padding_mode", "valid") != "valid":
         held["padding"] = 0  # ND4J ignores it, since the mode finds its own
-    restate = descriptor.rule("from_nd4j")
+    restate = descriptor.slot_rule("from_nd4j")
     return held | (call_by_name(restate, {"is_stored": is_stored, **held}) if restate else {})
 
 

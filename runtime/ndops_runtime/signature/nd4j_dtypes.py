@@ -32,7 +32,7 @@ def changed_arguments(descriptor: Descriptor, held: Mapping[str, Any]) -> dict[s
         if parameter.dtypes == "summands" and held.get("dtype") is None:
             terms = _in_nd4j([parameter], held)
             changed |= {"dtype": terms} if terms is not None and terms.kind in "biu" else {}
-    if own_rule := descriptor.rule("nd4j_dtypes"):
+    if own_rule := descriptor.slot_rule("nd4j_dtypes"):
         defaults = {parameter.name: parameter.default for parameter in descriptor.parameters}
         changed |= call_by_name(own_rule, {**defaults, **held, **changed})
     return changed

@@ -6,7 +6,7 @@ string arguments. A slot is one position in one of those lists, such as "iArg 2"
 
 # Annotations are not postponed here: NamedTuple would compile each one on import.
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..values.types import TensorList
 from . import binding
 from .binding import is_variable
 from .descriptor import REQUIRED, Descriptor, Parameter, Slot, SlotKind
-from .kernel_functions import call_by_name
+from .kernel_functions import call_by_name, parameter_names
 from .nd4j_axes import axes_parameter
 from .nd4j_conventions import from_nd4j
 
@@ -83,7 +83,7 @@ def unpack(descriptor: Descriptor, slots: Slots, as_nd4j: bool = True) -> dict[s
 
 def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """What the slots hold for each parameter that they give a value."""
-    custom = descriptor.custom_slots and descriptor.rule("decode")
+    custom = descriptor.custom_slots and descriptor.slot_rule("decode")
     if not custom:
         return decode_declared(descriptor, slots)
     # A decoder may look at shapes, so it is given arrays. Afterwards the Python numbers and lists
@@ -99,7 +99,9 @@ def decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
             return type(value)(map(restored, value))
         return originals.get(id(value), value)
 
-    return {name: restored(value) for name, value in custom(slots._replace(inputs=inputs)).items()}
+    given = slots._replace(inputs=inputs)
+    found = custom(descriptor, given) if _takes_descriptor(custom) else custom(given)
+    return {name: restored(value) for name, value in found.items()}
 
 
 def spread_default(parameter: Parameter) -> tuple[Any, ...]:
@@ -175,7 +177,7 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """
     candidates = [
         parameter
-        for parameter in _by_input_index(descriptor)
+        for parameter in descriptor.inputs.values()
         if parameter.flag is None or slots.get(*parameter.flag)
     ]
 
@@ -203,9 +205,9 @@ def _assign_inputs(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     return tensors
 
 
-def _by_input_index(descriptor: Descriptor) -> list[Parameter]:
-    inputs = [parameter for parameter in descriptor.parameters if parameter.input_index is not None]
-    return sorted(inputs, key=lambda parameter: parameter.input_index or 0)
+def _takes_descriptor(function: Callable[..., Any]) -> bool:
+    """A decoder or an encoder that several ops share is told which op it serves."""
+    return (parameter_names(function) or ())[:1] == ("descriptor",)
 
 
 def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
@@ -227,9 +229,11 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
         values["dtype"] = None
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
-    encode = descriptor.custom_slots and descriptor.rule("encode")
     as_declared = _encode_counted if descriptor.is_extension else encode_declared
-    slots = call_by_name(encode, values) if encode else as_declared(descriptor, values)
+    encode = (descriptor.custom_slots and descriptor.slot_rule("encode")) or as_declared
+    slots = (
+        encode(descriptor, values) if _takes_descriptor(encode) else call_by_name(encode, values)
+    )
     return Slots(
         *(tuple(as_slot_value(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS)
     )
@@ -287,7 +291,7 @@ def encode_declared(descriptor: Descriptor, values: Mapping[str, Any]) -> Slots:
     inputs: list[Any] = []
     among_inputs = set()
     skipped = None
-    for parameter in _by_input_index(descriptor):
+    for parameter in descriptor.inputs.values():
         value = values[parameter.name]
         if value is None and parameter.absent_as is not None:
             value = np.asarray(parameter.absent_as, inputs[0].dtype)

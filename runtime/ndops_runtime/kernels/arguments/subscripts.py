@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from types import EllipsisType
 from typing import Any, NamedTuple
 
-from ...signature.binding import is_variable
-from ...signature.slots import Slots
 from ...values.specs import Shape, Size, TensorSpec, known_sizes
 
 Item = int | slice | EllipsisType | None
@@ -98,33 +96,3 @@ def sliced_shape(
             if size is not None and entries[0][at] is not None and not -size <= item < size:
                 raise ValueError(f"index {item} is out of range for size {size}")
     return tuple(result)
-
-
-def decode_slice(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
-    """Read begin, end and strides from the iArgs after the masks, or the inputs after `tensors`."""
-    listed = slots.i_args[5:]
-    count, surplus = divmod(len(listed), 3)
-    if surplus:
-        raise ValueError(
-            "the iArgs after the five masks must be begin, end and strides, of one length"
-        )
-    is_listed = listed or len(slots.inputs) <= len(tensors)
-    entries = (
-        [listed[at * count : (at + 1) * count] for at in range(3)]
-        if is_listed
-        else slots.inputs[len(tensors) :]
-    )
-    return {
-        **dict(zip(tensors, slots.inputs, strict=False)),
-        **dict(zip(Masks._fields, slots.i_args, strict=False)),
-        **dict(zip(("begin", "end", "strides"), entries, strict=False)),
-    }
-
-
-def encode_slice(tensors: Sequence[Any], arguments: Mapping[str, Any]) -> Slots:
-    begin, end, strides = (arguments[name] for name in ("begin", "end", "strides"))
-    masks = Masks.among(arguments)
-    if any(map(is_variable, (begin, end, strides))):
-        return Slots([*tensors, begin, end, *([] if strides is None else [strides])], masks)
-    subscript(begin, end, strides, masks)
-    return Slots(tensors, [*masks, *begin, *end, *(strides or (1,) * len(begin))])

@@ -150,10 +150,6 @@ def ones_like(x: Array, dtype: DType | None) -> Array:
     return np.ones(x.shape, x.dtype if dtype is None else dtype)
 
 
-def create(shape: tuple[int, ...], dtype: DType) -> Array:
-    return np.zeros(shape, dtype)
-
-
 def _fill_dtype(value: Any) -> DType:
     return np.dtype(value.dtype) if hasattr(value, "dtype") else _nd4j_dtype(value)
 

@@ -15,9 +15,6 @@ def identity_n(xs: list[Array]) -> list[Array]:
     return list(map(np.ndarray.copy, xs))
 
 
-stop_gradient = identity
-
-
 def assert_true(condition: Array) -> Array:
     if not condition.astype(bool).all():
         raise ValueError("the condition does not hold")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...signature.binding import is_variable
+from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots
 from ...values.specs import (
     TensorSpec,
@@ -22,8 +23,6 @@ from ..arguments.subscripts import (
     Entries,
     Masks,
     count_indexed_axes,
-    decode_slice,
-    encode_slice,
     sliced_shape,
     subscript,
 )
@@ -76,12 +75,35 @@ def strided_slice_specs(
     return TensorSpec(sliced_shape(x.shape, begin, end, strides, Masks.among(masks)), x.dtype)
 
 
-def strided_slice_decode(slots: Slots) -> dict[str, Any]:
-    return decode_slice(slots, ["x"])
+def strided_slice_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """Read begin, end and strides from the iArgs after the masks, or from the last inputs."""
+    tensors = list(descriptor.inputs)[:-3]
+    listed = slots.i_args[5:]
+    count, surplus = divmod(len(listed), 3)
+    if surplus:
+        raise ValueError(
+            "the iArgs after the five masks must be begin, end and strides, of one length"
+        )
+    is_listed = listed or len(slots.inputs) <= len(tensors)
+    entries = (
+        [listed[at * count : (at + 1) * count] for at in range(3)]
+        if is_listed
+        else slots.inputs[len(tensors) :]
+    )
+    return {
+        **dict(zip(tensors, slots.inputs, strict=False)),
+        **dict(zip(Masks._fields, slots.i_args, strict=False)),
+        **dict(zip(("begin", "end", "strides"), entries, strict=False)),
+    }
 
 
-def strided_slice_encode(x: Any, **arguments: Any) -> Slots:
-    return encode_slice([x], arguments)
+def strided_slice_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
+    *tensors, begin, end, strides = (arguments[name] for name in descriptor.inputs)
+    masks = Masks.among(arguments)
+    if any(map(is_variable, (begin, end, strides))):
+        return Slots([*tensors, begin, end, *([] if strides is None else [strides])], masks)
+    subscript(begin, end, strides, masks)
+    return Slots(tensors, [*masks, *begin, *end, *(strides or (1,) * len(begin))])
 
 
 def slice(x: Array, begin: tuple[int, ...], size: tuple[int, ...]) -> Array:

@@ -61,7 +61,7 @@ def roll_encode(x: Any, shift: Any, axis: Any) -> Slots:
     return Slots([x, np.array(shift, np.int32), np.array(axis, np.int32)])
 
 
-transpose = permute = np.ndarray.transpose
+transpose = np.ndarray.transpose
 
 
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:

@@ -66,9 +66,6 @@ def select_encode(condition: Any, x: Any, y: Any, broadcast: bool) -> Slots:
     return Slots([condition, x, y], b_args=[True] if differs else [])
 
 
-argwhere_from_nd4j, argwhere_encode = select_from_nd4j, select_encode
-
-
 def _shape_by_rows(condition: TensorSpec, x: TensorSpec, y: TensorSpec) -> Shape | None:
     """The result's shape if `condition` picks whole rows, or None if it cannot."""
     shape = same_shape(x.shape, y.shape, "x") if fits(x.shape, y.shape) else None

@@ -5,10 +5,6 @@ import numpy as np
 from ...values.dtypes import INT64
 from ...values.types import Array
 
-bitwise_and = np.bitwise_and
-bitwise_or = np.bitwise_or
-bitwise_xor = np.bitwise_xor
-
 
 def toggle_bits(xs: list[Array]) -> list[Array]:
     return [np.invert(x) for x in xs]

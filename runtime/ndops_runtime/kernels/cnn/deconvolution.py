@@ -31,9 +31,6 @@ def deconv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Ar
     return in_layout(input_gradient(to_standard(x, layout), filters, slides, bias), layout)
 
 
-deconv3d = deconv2d
-
-
 def deconvolution_specs(
     x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
 ) -> TensorSpec:

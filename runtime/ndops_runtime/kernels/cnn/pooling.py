@@ -34,9 +34,6 @@ def maxpool2d(x: Array, data_format: str, **window: Any) -> Array:
     return in_layout(max_pool(*_with_slides(x, data_format, **window)), data_format)
 
 
-maxpool3d = maxpool2d
-
-
 def max_pool_with_argmax(
     x: Array, data_format: str, dtype: DType, **window: Any
 ) -> tuple[Array, Array]:
@@ -59,9 +56,6 @@ def max_pool_with_argmax_specs(x: TensorSpec, dtype: DType, **options: Any) -> l
 def avgpool2d(x: Array, data_format: str, divisor: Divisor, **window: Any) -> Array:
     x, slides = _with_slides(x, data_format, **window)
     return in_layout(average_pool(x, slides, divisors(slides, divisor)), data_format)
-
-
-avgpool3d = avgpool2d
 
 
 @in_float32

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ops.catalogue import catalogue
-from ...ops.op import Op
+from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots, decode_declared, encode_declared
 from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
@@ -74,17 +73,9 @@ def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shap
     return kernel_size_of(depth_weights, weights_format)
 
 
-def separable_conv2d_decode(slots: Slots) -> dict[str, Any]:
-    return decode_separable(catalogue.ops.SeparableConv2d, slots)
-
-
-def separable_conv2d_encode(**arguments: Any) -> Slots:
-    return encode_separable(catalogue.ops.SeparableConv2d, arguments)
-
-
-def decode_separable(op: type[Op], slots: Slots) -> dict[str, Any]:
+def separable_conv2d_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """A lone optional input is the pointwise filters if it has 4 axes, and else the bias."""
-    found = decode_declared(op.descriptor, slots)
+    found = decode_declared(descriptor, slots)
     if "point_weights" in found and "bias" not in found:
         shape = found["point_weights"].shape
         if shape is None:
@@ -96,8 +87,8 @@ def decode_separable(op: type[Op], slots: Slots) -> dict[str, Any]:
     return found
 
 
-def encode_separable(op: type[Op], arguments: dict[str, Any]) -> Slots:
+def separable_conv2d_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
     """With no pointwise filters, the bias moves down to their slot."""
     if arguments["point_weights"] is None:
         arguments = arguments | {"point_weights": arguments["bias"], "bias": None}
-    return encode_declared(op.descriptor, arguments)
+    return encode_declared(descriptor, arguments)

@@ -17,9 +17,6 @@ def upsampling2d(x: Array, factor: Ints, data_format: str) -> Array:
     return x
 
 
-upsampling3d = upsampling2d
-
-
 def first_spatial_axis(data_format: str) -> int:
     return 1 if data_format.endswith("C") else 2
 

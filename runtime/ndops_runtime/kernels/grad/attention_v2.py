@@ -1,26 +1,15 @@
 """The gradients of dot-product attention with the features last."""
 
-from typing import Any
-
 import numpy as np
 
-from ...signature.slots import Slots
 from ...values.types import Array
 from ..nn.attention_masks import visible_product, visible_softmax
 from ..nn.attention_v2 import (
-    decode_attention,
-    dot_product_attention_v2_from_nd4j,
-    encode_attention,
     hidden_keys,
     with_masked_queries,
 )
 from ..numerics.precision import in_float32
 from .softmax import through_softmax
-
-_TENSORS = (
-    *("queries", "values", "keys", "output", "weights", "logits", "grad_output"),
-    *("dropout_mask", "query_mask", "value_mask"),
-)
 
 
 def _clear_hidden(pairs: Array, hidden: Array | None) -> Array:
@@ -61,14 +50,3 @@ def dot_product_attention_v2_bp(
         visible_product(weights.mT, grad_output, by_key),
         visible_product(grad_products.mT, queries, by_key),
     )
-
-
-def dot_product_attention_v2_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_attention(slots, _TENSORS)
-
-
-def dot_product_attention_v2_bp_encode(**arguments: Any) -> Slots:
-    return encode_attention(_TENSORS, arguments)
-
-
-dot_product_attention_v2_bp_from_nd4j = dot_product_attention_v2_from_nd4j

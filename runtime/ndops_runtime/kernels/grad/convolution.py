@@ -37,9 +37,6 @@ def conv2d_bp(
     return grad_x, in_layout(grad_filters, weights_format), grad_bias
 
 
-conv1d_bp = conv3d_bp = conv2d_bp
-
-
 def convolved_back(
     x: Array,
     filters: Array,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from ..loss.ctc_lattice import clamped_as_in_nd4j, lattice_of
+from ..loss.ctc_lattice import lattice_of
 from ..loss.terms import exp_of_log
 from ..numerics.precision import in_float32
 
@@ -21,6 +21,3 @@ def ctc_loss_grad(
     occupancy = lattice.occupancy(log_probs.shape[2])
     is_aligned = occupancy.any(axis=2, keepdims=True)
     return np.asarray(exp_of_log(np.where(is_aligned, log_probs, -np.inf)) - occupancy)
-
-
-ctc_loss_grad_from_nd4j = clamped_as_in_nd4j

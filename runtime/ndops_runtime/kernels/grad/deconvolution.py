@@ -38,9 +38,6 @@ def deconv2d_bp(
     return in_layout(grad_x, data_format), in_layout(grad_weights, weights_format), grad_bias
 
 
-deconv3d_bp = deconv2d_bp
-
-
 def deconv2d_bp_gradient(**values: Any) -> Gradients:
     return second_derivative(catalogue.cnn.deconv2d, catalogue.grad.deconv2d_bp, values)
 

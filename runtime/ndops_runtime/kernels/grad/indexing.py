@@ -16,8 +16,6 @@ from ..arguments.sizes import Sizes, window_subscript
 from ..arguments.subscripts import (
     Entries,
     Masks,
-    decode_slice,
-    encode_slice,
     sliced_shape,
     subscript,
 )
@@ -55,14 +53,6 @@ def strided_slice_bp_specs(
     if grad_output.size != 1:
         same_size(grad_output.size, part.size, "the sizes of grad_output and of the slice")
     return TensorSpec(x.shape, grad_output.dtype)
-
-
-def strided_slice_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_slice(slots, ["x", "grad_output"])
-
-
-def strided_slice_bp_encode(x: Any, grad_output: Any, **arguments: Any) -> Slots:
-    return encode_slice([x, grad_output], arguments)
 
 
 def slice_bp(x: Array, begin: tuple[int, ...], size: tuple[int, ...], grad_output: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..image.resize_nd import find_stretches, options_in, taps_of, unused_options
+from ..image.resize_nd import find_stretches, options_in, taps_of
 from ..image.resize_weights import resample_axis
 from ..numerics.precision import in_float32
 
@@ -30,6 +30,3 @@ def interpolate_bp(x: Array, grad_output: Array, **options: Any) -> Array:
 
 def interpolate_bp_gradient(grad: Variable, **values: Any) -> Gradients:
     return {"x": None, "grad_output": catalogue.image.interpolate(grad, **options_in(values))}
-
-
-interpolate_bp_from_nd4j = unused_options

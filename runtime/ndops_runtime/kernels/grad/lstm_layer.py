@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from ..rnn.lstm_layout import Layout
 from ..rnn.lstm_scan import run_back
-from ..rnn.lstm_slots import decode_lstm, encode_lstm
 from ..rnn.lstm_step import cell_of
 
 _INCOMING = ("grad_output", "grad_last_h", "grad_last_c")
@@ -69,11 +66,3 @@ def _broadcast_single(grad: Array | None, shape: Shape) -> Array | None:
     if grad is None or grad.size != 1:
         return grad
     return np.broadcast_to(grad.reshape(()), [size or 0 for size in shape])
-
-
-def lstm_layer_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_lstm(catalogue.ops.LstmLayerBp, slots)
-
-
-def lstm_layer_bp_encode(**arguments: Any) -> Slots:
-    return encode_lstm(catalogue.ops.LstmLayerBp, arguments)

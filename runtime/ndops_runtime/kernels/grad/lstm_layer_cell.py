@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from ..rnn.lstm_layer_cell import one_step
 from ..rnn.lstm_scan import run_back
-from ..rnn.lstm_slots import decode_lstm, encode_lstm
 from ..rnn.lstm_step import cell_of
 
 
@@ -37,11 +34,3 @@ def lstm_layer_cell_bp(
         np.asarray(grads.initial_c).reshape(previous_c.shape),
         grads.peepholes,
     )
-
-
-def lstm_layer_cell_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_lstm(catalogue.ops.LstmLayerCellBp, slots)
-
-
-def lstm_layer_cell_bp_encode(**arguments: Any) -> Slots:
-    return encode_lstm(catalogue.ops.LstmLayerCellBp, arguments)

@@ -5,10 +5,7 @@ import numpy as np
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from .arithmetic import broadcast_bp_specs as broadcast_bp_specs
-from .arithmetic import divide_bp, floordiv_bp, subtract_bp
-
-realdiv_bp = divide_bp
-reversemod_bp = floordiv_bp
+from .arithmetic import divide_bp, subtract_bp
 
 
 def reversedivide_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:

@@ -59,7 +59,6 @@ def maxpool2d_bp(x: Array, grad_output: Array, data_format: str, **window: Any) 
     return _in_callers_layout(grad_x, grad_output, data_format)
 
 
-maxpool3d_bp = maxpool2d_bp
 _PER_AXIS = ("kernel_size", "stride", "padding", "dilation")
 
 
@@ -118,9 +117,6 @@ def avgpool2d_bp(
     _, grad, slides = _channels_first_with_windows(x, grad_output, data_format, **window)
     grad_x = average_pool_gradient(grad, slides, divisors(slides, divisor))
     return _in_callers_layout(grad_x, grad_output, data_format)
-
-
-avgpool3d_bp = avgpool2d_bp
 
 
 def pnormpool2d_bp(x: Array, grad_output: Array, data_format: str, p: int, **window: Any) -> Array:

@@ -1,12 +1,10 @@
 """Gradients of matrix and tensor products."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
@@ -91,14 +89,6 @@ def tensordot_bp_specs(
     return [x, y]
 
 
-def tensordot_bp_decode(slots: Slots) -> dict[str, Any]:
-    return products.tensordot_decode(slots) | {"grad_output": slots.get("inputs", 2)}
-
-
-def tensordot_bp_encode(x: Any, y: Any, grad_output: Any, x_axes: Axes, y_axes: Axes) -> Slots:
-    return products.tensordot_encode(x, y, x_axes, y_axes)._replace(inputs=[x, y, grad_output])
-
-
 @in_float32
 def batched_gemm_bp(
     xs: list[Array],
@@ -132,21 +122,3 @@ def batched_gemm_bp_specs(
         check_grad_output(grad.shape, result.shape)
     factors = TensorSpec((len(xs),), result.dtype)
     return [factors, factors, *xs, *ys]
-
-
-def batched_gemm_bp_decode(slots: Slots) -> dict[str, Any]:
-    return products.gemm_decode(slots, "xs", "ys", "grad_outputs")
-
-
-def batched_gemm_bp_encode(
-    xs: Sequence[Any],
-    ys: Sequence[Any],
-    grad_outputs: Sequence[Any],
-    alpha: Any,
-    beta: Any,
-    transpose_x: bool,
-    transpose_y: bool,
-    sizes: Sequence[int],
-) -> Slots:
-    slots = products.batched_gemm_encode(xs, ys, alpha, beta, transpose_x, transpose_y, sizes)
-    return slots._replace(inputs=[*slots.inputs, *grad_outputs])

@@ -9,8 +9,6 @@ from ..nn.activations import negative_part
 from ..nn.rectifiers import (
     SELU_ALPHA,
     SELU_SCALE,
-    prelu_encode,
-    prelu_from_nd4j,
     slopes_for,
 )
 from ..numerics.bit_selection import fast_where
@@ -61,6 +59,3 @@ def prelu_bp(
     grad_alpha = summed_to(zero_unless(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else zero_unless(grad, slopes != 0))
     return fast_where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
-
-
-prelu_bp_from_nd4j, prelu_bp_encode = prelu_from_nd4j, prelu_encode

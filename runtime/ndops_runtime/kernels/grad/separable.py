@@ -5,15 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
 from ...values.types import Array
 from ..cnn.convolution import POINTWISE
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..cnn.separable import (
     channel_filters,
-    decode_separable,
     depthwise_conv2d,
-    encode_separable,
 )
 from ..cnn.separable import depth_kernel_size_of as depth_kernel_size_of
 from ..numerics.precision import in_float32
@@ -68,11 +65,3 @@ def separable_conv2d_bp(
     )
     grad_x, grad_depth, _ = depthwise_conv2d_bp(x, depth_weights, grad_filtered, None, **options)
     return grad_x, grad_depth, grad_point, grad_bias
-
-
-def separable_conv2d_bp_decode(slots: Slots) -> dict[str, Any]:
-    return decode_separable(catalogue.ops.SeparableConv2dBp, slots)
-
-
-def separable_conv2d_bp_encode(**arguments: Any) -> Slots:
-    return encode_separable(catalogue.ops.SeparableConv2dBp, arguments)

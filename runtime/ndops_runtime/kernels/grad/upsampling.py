@@ -16,9 +16,6 @@ def upsampling2d_bp(x: Array, grad_output: Array, data_format: str) -> Array:
     return _summed_repeats(grad_output, x.shape, first_spatial_axis(data_format))
 
 
-upsampling3d_bp = upsampling2d_bp
-
-
 @in_float32
 def _summed_repeats(grad: Array, shape: tuple[int, ...], first: int) -> Array:
     for axis in range(first, first + len(shape) - 2):

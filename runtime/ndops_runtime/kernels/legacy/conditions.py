@@ -38,8 +38,7 @@ def unused_options(condition: str) -> dict[str, float]:
     return unused | ({"value": 0.0} if condition in _CLASSES else {})
 
 
-match_condition_transform_from_nd4j = match_condition_from_nd4j = unused_options
-first_index_from_nd4j = last_index_from_nd4j = compare_and_replace_from_nd4j = unused_options
+match_condition_from_nd4j = unused_options
 
 
 def match_condition_transform(x: Array, condition: str, value: float, eps: float) -> Array:

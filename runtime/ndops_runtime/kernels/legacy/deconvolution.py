@@ -15,9 +15,6 @@ def deconv2d_tf(output_shape: Ints, weights: Array, x: Array, **options: Any) ->
     return conv2d_input_bp(output_shape, weights, x, **options)
 
 
-deconv3d_tf = deconv2d_tf
-
-
 def sized_deconvolution_specs(
     output_shape: Ints | TensorSpec, weights: TensorSpec, x: TensorSpec, **options: Any
 ) -> TensorSpec:

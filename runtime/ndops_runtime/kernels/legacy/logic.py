@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...values.types import Array
-from .elements import are_near, comparable
+from .elements import comparable
 
 
 def _truth(x: Array, false_value: float) -> Array:
@@ -20,8 +20,3 @@ def or_pairwise(x: Array, y: Array, false_value: float) -> Array:
 
 def xor_pairwise(x: Array, y: Array, false_value: float) -> Array:
     return np.logical_xor(_truth(x, false_value), _truth(y, false_value))
-
-
-not_pairwise = np.not_equal
-eps_pairwise = are_near
-bool_not = np.logical_not

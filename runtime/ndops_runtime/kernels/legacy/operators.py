@@ -8,8 +8,6 @@ from ...values.types import Array
 from ..math.arithmetic import divide, fmod
 from ..numerics.precision import booleans_as_integers, in_float32
 
-realdiv = np.divide
-
 
 def _whole_parts(dividend: Array, divisor: Array) -> tuple[Array, Array]:
     if not is_float(dividend.dtype):

@@ -4,15 +4,10 @@ import numpy as np
 
 from ...values.types import Array
 from ..math import arithmetic
-from ..math.comparison import maximum, minimum
 from ..numerics.precision import booleans_as_integers, in_float32, wider_on_overflow
-from .elements import further_from_zero, nearer_to_zero, nearest_remainder
+from .elements import nearest_remainder
 
-max_pairwise = maximum
-min_pairwise = minimum
 pow_pairwise = booleans_as_integers(arithmetic.pow)
-amax_pairwise = further_from_zero
-amin_pairwise = nearer_to_zero
 remainder_pairwise = booleans_as_integers(nearest_remainder)
 
 

@@ -14,13 +14,8 @@ from ..random.distributions import (
     binomial,
     check_probability,
     normal,
-    uniform,
-    uniform_nd4j_dtypes,
 )
 from ..random.distributions import draw_specs as draw_specs
-
-distribution_uniform = uniform
-distribution_uniform_nd4j_dtypes = uniform_nd4j_dtypes
 
 
 def _per_element(
@@ -61,17 +56,14 @@ def distribution_gaussian_specs(
     return counts_specs(shape, means, dtype)
 
 
-def _unused_p(probabilities: object = None) -> dict[str, float]:
+def distribution_bernoulli_from_nd4j(probabilities: object = None) -> dict[str, float]:
     return {} if probabilities is None else {"p": 0.5}
-
-
-distribution_bernoulli_from_nd4j = distribution_binomial_ex_from_nd4j = _unused_p
 
 
 def distribution_bernoulli(
     shape: tuple[int, ...], probabilities: Array | None, p: float, dtype: DType, seed: Generator
 ) -> Array:
-    check_unused(_unused_p(probabilities), "beside probabilities", p=p)
+    check_unused(distribution_bernoulli_from_nd4j(probabilities), "beside probabilities", p=p)
     return bernoulli(*_per_element(shape, probabilities, p), dtype, seed)
 
 
@@ -83,7 +75,7 @@ def distribution_binomial_ex(
     dtype: DType,
     seed: Generator,
 ) -> Array:
-    check_unused(_unused_p(probabilities), "beside probabilities", p=p)
+    check_unused(distribution_bernoulli_from_nd4j(probabilities), "beside probabilities", p=p)
     whole, chances = _per_element(shape, probabilities, p)
     return binomial(whole, trials, chances, dtype, seed)
 

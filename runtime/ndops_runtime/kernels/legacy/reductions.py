@@ -10,14 +10,10 @@ from ..arguments.checks import least_and_greatest
 from ..math.distances import broadcast_pair, pair_specs
 from ..math.norms import reduce_norm1, reduce_norm2, reduce_norm_max
 from ..math.reductions import reduce_sum
-from ..math.statistics import reduce_stdev, reduce_variance
 from ..math.tallies import count_zero
 from ..numerics.precision import in_float32
 from ..numerics.sum_dtypes import checked_total
 
-amax = reduce_normmax = reduce_norm_max
-var = reduce_variance
-std = reduce_stdev
 equals_with_eps_specs = pair_specs
 
 

@@ -16,9 +16,6 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.subscripts import count_indexed_axes
-from ..base.identities import identity_n
-from ..base.rearranging import reshape, reshape_specs
-from ..base.tiling import broadcast_to, broadcast_to_specs
 from ..gradient_tools.copied_elements import positions_of, routed_back
 
 if TYPE_CHECKING:
@@ -31,17 +28,6 @@ _POINT, _INTERVAL, _WHOLE, _NEW_AXIS = range(4)
 
 def order(x: Array, layout: Literal["C", "F"]) -> Array:
     return x.copy(layout)
-
-
-set_shape = reshape
-set_shape_specs = reshape_specs
-tile_to_shape = broadcast_to
-tile_to_shape_specs = broadcast_to_specs
-expose = identity_n
-
-
-def parallel_stack(xs: list[Array]) -> Array:
-    return np.stack(xs)
 
 
 def tear(x: Array, axis: tuple[int, ...]) -> list[Array]:

@@ -53,9 +53,6 @@ def set_scalar(x: Array, scalar: Scalar) -> Array:
     return np.full(x.shape, number)
 
 
-set_value_or_less_scalar = set_scalar
-
-
 def fmod_scalar(x: Array, scalar: Scalar) -> Array:
     return arithmetic.fmod(*with_scalar(x, scalar))
 

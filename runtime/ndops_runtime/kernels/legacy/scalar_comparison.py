@@ -34,9 +34,6 @@ def eps_scalar(x: Array, scalar: Scalar) -> Array:
     return are_near(x, comparable(x, scalar))
 
 
-not_scalar = not_equals_scalar
-
-
 def and_scalar(x: Array, scalar: Scalar) -> Array:
     return np.logical_and(x, bool(scalar))
 

@@ -3,27 +3,15 @@
 import numpy as np
 
 from ...values.types import Array, Scalar
-from ..nn import activations
 from ..numerics.precision import booleans_as_integers, in_float32
 
-hard_sigmoid = activations.hard_sigmoid
-rational_tanh = activations.rational_tanh
 _STABLE_LIMIT = 3.79297773665
-
-
-@in_float32
-def rectified_tanh(x: Array) -> Array:
-    return np.tanh(activations.positive_part(x))
 
 
 @in_float32
 def stabilize(x: Array, k: float) -> Array:
     limit = _STABLE_LIMIT / abs(k) if k else np.inf
     return x.clip(-limit, limit)
-
-
-def old_assign(x: Array) -> Array:
-    return x.copy()
 
 
 @booleans_as_integers

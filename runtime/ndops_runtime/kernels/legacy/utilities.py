@@ -46,10 +46,6 @@ def firas_sparse(x: Array, keys: tuple[int, ...]) -> Array:
     return sums
 
 
-def test_output_reshape(x: Array) -> Array:
-    return x.copy()
-
-
 def print_variable(x: Array, message: str | None) -> Array:
     print(x if message is None else f"{message}: {x}")
     return np.zeros((), INT32)

@@ -1,9 +1,10 @@
 """Steps of word2vec training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
+from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots
 from ...values.types import Array
 from ..numerics.precision import in_float32
@@ -173,14 +174,26 @@ def cbow_inference(
     return trainer.results()
 
 
-def _decode(
-    slots: Slots, lists: Sequence[str], before: Sequence[str], after: Sequence[str]
-) -> dict[str, Any]:
-    """Read slots by a layout that names three groups of parameters.
+_LAYOUTS = {
+    "skipgram_inference": (
+        ("codes", "nodes"),
+        ("iterations",),
+        ("target", "positive", "random_state", "workers", "negative_samples"),
+    ),
+    "cbow_inference": (
+        ("codes", "nodes", "context", "locked"),
+        ("iterations", "workers", "negative_samples"),
+        ("target", "positive", "label_count", "random_state"),
+    ),
+}
+"""Three groups of parameters: lists, the numbers before their entries, and the numbers after.
 
-    The iArgs hold, in order: the length of each of `lists`, the numbers named in `before`, the
-    entries of the lists, and the numbers named in `after`.
-    """
+The iArgs begin with the length of each list.
+"""
+
+
+def skipgram_inference_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    lists, before, after = _LAYOUTS[descriptor.name]
     numbers = iter(slots.i_args)
     lengths = list(islice(numbers, len(lists)))
     found: dict[str, Any] = dict(zip(before, numbers, strict=False))
@@ -194,9 +207,8 @@ def _decode(
     return found | {"train_words": slots.get("b_args", 0)}
 
 
-def _encode(
-    arguments: dict[str, Any], lists: Sequence[str], before: Sequence[str], after: Sequence[str]
-) -> Slots:
+def skipgram_inference_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
+    lists, before, after = _LAYOUTS[descriptor.name]
     inputs = [arguments[name] for name in _INPUTS]
     runs = [arguments[name] or () for name in lists]
     t_args = [arguments[name] for name in _RATES if name in arguments]
@@ -208,31 +220,3 @@ def _encode(
         *(arguments[name] for name in after),
     ]
     return Slots(inputs, i_args, t_args, b_args)
-
-
-_SKIPGRAM_LAYOUT = (
-    ("codes", "nodes"),
-    ("iterations",),
-    ("target", "positive", "random_state", "workers", "negative_samples"),
-)
-_CBOW_LAYOUT = (
-    ("codes", "nodes", "context", "locked"),
-    ("iterations", "workers", "negative_samples"),
-    ("target", "positive", "label_count", "random_state"),
-)
-
-
-def skipgram_inference_decode(slots: Slots) -> dict[str, Any]:
-    return _decode(slots, *_SKIPGRAM_LAYOUT)
-
-
-def skipgram_inference_encode(**arguments: Any) -> Slots:
-    return _encode(arguments, *_SKIPGRAM_LAYOUT)
-
-
-def cbow_inference_decode(slots: Slots) -> dict[str, Any]:
-    return _decode(slots, *_CBOW_LAYOUT)
-
-
-def cbow_inference_encode(**arguments: Any) -> Slots:
-    return _encode(arguments, *_CBOW_LAYOUT)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...ops.catalogue import catalogue
+from ...signature.descriptor import Descriptor
 from ...signature.nd4j_dtypes import dtype_of
 from ...signature.slots import Slots
 from ...values.convert import is_weak
@@ -149,9 +150,9 @@ def tensordot_specs(x: TensorSpec, y: TensorSpec, x_axes: Axes, y_axes: Axes) ->
     return TensorSpec(tensordot_shape(x.shape, y.shape, x_axes, y_axes), x.dtype)
 
 
-def tensordot_decode(slots: Slots) -> dict[str, Any]:
+def tensordot_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """Each list of axes follows its own length."""
-    found = {"x": slots.get("inputs", 0), "y": slots.get("inputs", 1)}
+    found = dict(zip(descriptor.inputs, slots.inputs, strict=False))
     rest = tuple(slots.i_args)
     for name in ("x_axes", "y_axes"):
         if not rest or not 0 <= rest[0] < len(rest):
@@ -160,8 +161,9 @@ def tensordot_decode(slots: Slots) -> dict[str, Any]:
     return found
 
 
-def tensordot_encode(x: Any, y: Any, x_axes: Axes, y_axes: Axes) -> Slots:
-    return Slots([x, y], [len(x_axes), *x_axes, len(y_axes), *y_axes])
+def tensordot_encode(x: Any, y: Any, x_axes: Axes, y_axes: Axes, grad_output: Any = None) -> Slots:
+    inputs = [x, y] if grad_output is None else [x, y, grad_output]
+    return Slots(inputs, [len(x_axes), *x_axes, len(y_axes), *y_axes])
 
 
 def _common_matrix(matrices: Sequence[Array | TensorSpec], transpose: bool, name: str) -> Shape:
@@ -229,8 +231,9 @@ def batched_gemm_specs(
     return [TensorSpec(shape, dtype)] * len(xs)
 
 
-def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:
-    """The inputs are alpha, beta, and then each of `lists` in turn."""
+def batched_gemm_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """The inputs are alpha, beta, and then each list of matrices in turn."""
+    lists = list(descriptor.inputs)[2:]
     if len(slots.i_args) < 9:
         raise ValueError(f"9 iArgs are needed, not {len(slots.i_args)}")
     count = slots.i_args[8]
@@ -249,10 +252,6 @@ def gemm_decode(slots: Slots, *lists: str) -> dict[str, Any]:
     return found
 
 
-def batched_gemm_decode(slots: Slots) -> dict[str, Any]:
-    return gemm_decode(slots, "xs", "ys")
-
-
 def batched_gemm_encode(
     xs: Sequence[Any],
     ys: Sequence[Any],
@@ -261,6 +260,7 @@ def batched_gemm_encode(
     transpose_x: bool,
     transpose_y: bool,
     sizes: Sequence[int],
+    grad_outputs: Sequence[Any] = (),
 ) -> Slots:
     def per_pair(factor: Any, default: int) -> Any:
         factor = np.asarray(default) if factor is None else factor
@@ -269,7 +269,9 @@ def batched_gemm_encode(
         return np.broadcast_to(factor.ravel(), len(xs)).astype(xs[0].dtype)
 
     codes = [1 if transpose else _BY_ROWS for transpose in (transpose_x, transpose_y)]
-    return Slots([per_pair(alpha, 1), per_pair(beta, 0), *xs, *ys], [*codes, *sizes, len(xs)])
+    return Slots(
+        [per_pair(alpha, 1), per_pair(beta, 0), *xs, *ys, *grad_outputs], [*codes, *sizes, len(xs)]
+    )
 
 
 @in_float32

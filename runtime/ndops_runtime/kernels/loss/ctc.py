@@ -11,7 +11,6 @@ from ..numerics.precision import in_float32
 from .ctc_beams import Beams, Prefixes
 from .ctc_lattice import (
     blank_class,
-    clamped_as_in_nd4j,
     cut_lengths,
     lattice_of,
 )
@@ -59,7 +58,8 @@ def ctc_beam_search(
     return sequences, scores, lengths
 
 
-ctc_loss_from_nd4j = ctc_beam_search_from_nd4j = clamped_as_in_nd4j
+def ctc_loss_from_nd4j() -> dict[str, bool]:
+    return {"clamp": True}
 
 
 def ctc_beam_search_specs(log_probs: TensorSpec, input_lengths: TensorSpec) -> list[TensorSpec]:

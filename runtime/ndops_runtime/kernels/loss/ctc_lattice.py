@@ -14,10 +14,6 @@ from ..arguments.checks import check_indices
 from .terms import exp_of_log
 
 
-def clamped_as_in_nd4j() -> dict[str, bool]:
-    return {"clamp": True}
-
-
 def blank_class(blank: int, classes: int, clamp: bool | None) -> int:
     if not (clamp or -1 <= blank < classes):
         raise ValueError(f"blank must be one of the {classes} classes, or -1, not {blank}")

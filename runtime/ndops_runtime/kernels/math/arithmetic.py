@@ -13,9 +13,6 @@ from ..numerics.precision import booleans_as_integers, in_float32
 _MANY_POWERS = 64
 _LARGEST_QUOTIENT = 2**29  # whose product with a float32 is exact in float64
 
-add = np.add
-multiply = np.multiply
-
 
 def subtract(x: Array, y: Array) -> Array:
     return np.not_equal(x, y) if x.dtype.kind == "b" else np.subtract(x, y)

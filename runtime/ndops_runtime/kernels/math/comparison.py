@@ -5,13 +5,6 @@ import numpy as np
 from ...values.types import Array
 from ..numerics.blocks import MANY
 
-equals = np.equal
-not_equals = np.not_equal
-less = np.less
-less_equal = np.less_equal
-greater = np.greater
-greater_equal = np.greater_equal
-
 
 def maximum(x: Array, y: Array, out: Array | None = None) -> Array:
     if out is None and (x.ndim == y.ndim or x.size + y.size < MANY):

@@ -5,11 +5,6 @@ import numpy as np
 from ...values.types import Array, Scalar
 from ..numerics.precision import in_float32
 
-exp = np.exp
-log = np.log
-expm1 = np.expm1
-log1p = np.log1p
-
 
 @in_float32
 def log_base(x: Array, base: Scalar) -> Array:

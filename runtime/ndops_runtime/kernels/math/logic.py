@@ -4,8 +4,6 @@ import numpy as np
 
 from ...values.types import Array
 
-logical_not = np.logical_not
-
 
 def logical_and(x: Array, y: Array) -> Array:
     return np.asarray(np.logical_and(x, y), x.dtype)

@@ -6,8 +6,6 @@ from ...values.types import Array
 from ..numerics.precision import booleans_as_integers
 from .arithmetic import divide
 
-sqrt = np.sqrt
-
 
 @booleans_as_integers
 def square(x: Array) -> Array:

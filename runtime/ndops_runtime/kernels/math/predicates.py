@@ -6,10 +6,6 @@ from ...values.dtypes import is_float
 from ...values.types import Array, Scalar
 from ..numerics.bit_selection import fast_where
 
-isfinite = np.isfinite
-isinf = np.isinf
-isnan = np.isnan
-
 
 def replace_nans(x: Array, value: Scalar) -> Array:
     return fast_where(np.isnan(x), np.asarray(value, x.dtype), x) if is_float(x.dtype) else x.copy()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...signature.binding import is_variable
+from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
 from ...values.types import Array, DType
@@ -15,7 +15,6 @@ from .attention_masks import visible_product, visible_softmax
 
 _MASKED = -1e9  # the logit of a hidden key, as in ND4J
 _NEARLY_ZERO = 5e-324  # in the slot of the scale, 0 means 1
-_TENSORS = ("queries", "values", "keys", "query_mask", "value_mask", "training")
 
 
 def _masked_logit(dtype: DType) -> float:
@@ -75,11 +74,11 @@ def dot_product_attention_v2(
     return output, weights, logits, factors
 
 
-def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
+def dot_product_attention_v2_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """An empty tensor holds the place of an absent mask."""
     found = {
         name: tensor
-        for name, tensor in zip(tensors, slots.inputs, strict=False)
+        for name, tensor in zip(descriptor.inputs, slots.inputs, strict=False)
         if not (name.endswith("mask") and 0 in (tensor.shape or ()))
     }
     options = {
@@ -91,11 +90,11 @@ def decode_attention(slots: Slots, tensors: Sequence[str]) -> dict[str, Any]:
     return options | found
 
 
-def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Slots:
+def dot_product_attention_v2_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
     """A bArg cannot hold a Variable, so a `training` that is one becomes the last input."""
     training = arguments["training"]
     fed = training if is_variable(training) else None
-    inputs = [fed if name == "training" else arguments[name] for name in tensors]
+    inputs = [fed if name == "training" else arguments[name] for name in descriptor.inputs]
     while inputs[-1] is None:
         inputs.pop()
     if len(inputs) > 2 and inputs[2] is None:
@@ -110,11 +109,3 @@ def encode_attention(tensors: Sequence[str], arguments: Mapping[str, Any]) -> Sl
 
 def dot_product_attention_v2_from_nd4j(scale: float = 1, training: Any = False) -> dict[str, Any]:
     return {"scale": scale or 1.0, "training": training}
-
-
-def dot_product_attention_v2_decode(slots: Slots) -> dict[str, Any]:
-    return decode_attention(slots, _TENSORS)
-
-
-def dot_product_attention_v2_encode(**arguments: Any) -> Slots:
-    return encode_attention(_TENSORS, arguments)

@@ -12,7 +12,7 @@ from ..gradient_tools.inactive_units import zero_unless
 from ..math.comparison import minimum
 from ..numerics.blocks import MANY, blockwise, broadcast_blocks
 from ..numerics.precision import in_float32
-from .activations import negative_part, positive_part, relu, relu_nd4j_dtypes, saturating
+from .activations import negative_part, positive_part, relu, saturating
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
@@ -30,9 +30,6 @@ def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
     else:
         minimum(result, np.asarray(x.dtype.type(6)), result)
     return result
-
-
-relu6_nd4j_dtypes = relu_nd4j_dtypes
 
 
 @blockwise

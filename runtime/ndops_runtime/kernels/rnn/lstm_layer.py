@@ -5,14 +5,15 @@ from typing import Any
 
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
+from ...signature.descriptor import Descriptor
+from ...signature.slots import Slots, decode_declared, encode_declared
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
+from .gate_activations import LABELS, NAMES, ROLES, USUAL_CONSTANTS, read_activation
 from .lstm_layout import BY_DIRECTION, Layout
 from .lstm_scan import run
-from .lstm_slots import decode_lstm, encode_lstm
-from .lstm_step import cell_of
+from .lstm_step import Cell, cell_of
 from .step_definitions import (
     IN_A_LOOP,
     Looping,
@@ -43,12 +44,29 @@ def lstm_layer_specs(**given: Any) -> list[TensorSpec]:
     return [TensorSpec(shape, given["x"].dtype) for shape, flag in shapes if given[flag]]
 
 
-def lstm_layer_decode(slots: Slots) -> dict[str, Any]:
-    return decode_lstm(catalogue.ops.LstmLayer, slots)
+def lstm_layer_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """The slots are as the schema declares them, except for the tArgs.
+
+    An activation takes a tArg only for an alpha or a beta that it uses, and the later tArgs move
+    down to fill the gap.
+    """
+    found = decode_declared(descriptor, slots._replace(t_args=()))
+    names = ["cell_clip"]
+    for role, usual in zip(ROLES, Cell()[:3], strict=True):
+        # An unknown code is refused later, with the list of choices.
+        code = found.get(f"{role}_activation", -1)
+        name = NAMES[code] if 0 <= code < len(NAMES) else usual.name
+        names += [f"{role}_{label}" for label in LABELS[: len(USUAL_CONSTANTS[name])]]
+    return found | dict(zip(names, slots.t_args, strict=False))
 
 
-def lstm_layer_encode(**arguments: Any) -> Slots:
-    return encode_lstm(catalogue.ops.LstmLayer, arguments)
+def lstm_layer_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
+    """`arguments` has the activations as codes."""
+    names = {f"{role}_activation": NAMES[arguments[f"{role}_activation"]] for role in ROLES}
+    activations = [read_activation({**arguments, **names}, role) for role in ROLES]
+    t_args = [arguments["cell_clip"], *(value for one in activations for value in one.constants)]
+    left_out = {f"{role}_{label}": None for role in ROLES for label in LABELS}
+    return encode_declared(descriptor, {**arguments, **left_out})._replace(t_args=t_args)
 
 
 def _build_direction(

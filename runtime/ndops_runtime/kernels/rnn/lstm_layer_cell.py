@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
 from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from .lstm_scan import Scan, run
-from .lstm_slots import decode_lstm, encode_lstm
 from .lstm_step import cell_of
 from .step_definitions import (
     Variables,
@@ -56,14 +53,6 @@ def one_step(
 ) -> Scan:
     x, h, c = np.atleast_2d(x, previous_h, previous_c)
     return Scan(x[None], weights, recurrent_weights, bias, h, c, peepholes)
-
-
-def lstm_layer_cell_decode(slots: Slots) -> dict[str, Any]:
-    return decode_lstm(catalogue.ops.LstmLayerCell, slots)
-
-
-def lstm_layer_cell_encode(**arguments: Any) -> Slots:
-    return encode_lstm(catalogue.ops.LstmLayerCell, arguments)
 
 
 def lstm_layer_cell_definition(**given: Any) -> Variables:

@@ -6,7 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from ...ops.catalogue import catalogue
-from ...signature.slots import Slots
+from ...signature.descriptor import Descriptor
+from ...signature.slots import Slots, encode_declared
 from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array
 from ..nn.layers import linear
@@ -164,9 +165,6 @@ def lstm_from_nd4j(use_peepholes: bool = False, use_projection: bool = False) ->
     return {"use_peepholes": use_peepholes, "use_projection": use_projection, **unused}
 
 
-lstm_cell_from_nd4j = lstm_from_nd4j
-
-
 def lstm_block_cell_from_nd4j(use_peepholes: bool = False) -> dict[str, object]:
     return {"use_peepholes": use_peepholes}
 
@@ -175,35 +173,8 @@ def lstm_block_from_nd4j(use_peepholes: bool = False) -> dict[str, object]:
     return {"use_peepholes": use_peepholes, "max_steps": None}
 
 
-def lstm_encode(
-    use_peepholes: bool | None,
-    use_projection: bool | None,
-    cell_clip: float,
-    projection_clip: float,
-    forget_bias: float,
-    **tensors: Any,
-) -> Slots:
-    """ND4J wants each switch, also one that the call leaves out."""
-    switches = bool(use_peepholes), bool(use_projection)
-    return Slots([*tensors.values()], switches, [cell_clip, projection_clip, forget_bias])
-
-
-lstm_cell_encode = lstm_encode
-
-
-def lstm_block_cell_encode(
-    use_peepholes: bool | None, forget_bias: float, cell_clip: float, **tensors: Any
-) -> Slots:
-    return Slots([*tensors.values()], [bool(use_peepholes)], [forget_bias, cell_clip])
-
-
-def lstm_block_encode(**arguments: Any) -> Slots:
-    """ND4J wants an input for `max_steps`, though it never reads it."""
-    max_steps = arguments["max_steps"]
-    peepholes = "input_peephole", "forget_peephole", "output_peephole"
-    names = "x", "initial_c", "initial_h", "weights", *peepholes, "bias"
-    return Slots(
-        [np.int64(0) if max_steps is None else max_steps, *(arguments[name] for name in names)],
-        [bool(arguments["use_peepholes"]), arguments["data_format"]],
-        [arguments["forget_bias"], arguments["cell_clip"]],
-    )
+def lstm_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
+    """ND4J wants each switch, and an input for `max_steps`, though it never reads that."""
+    stand_ins = {"use_peepholes": False, "use_projection": False, "max_steps": np.int64(0)}
+    given = {name: value for name, value in arguments.items() if value is not None}
+    return encode_declared(descriptor, arguments | stand_ins | given)

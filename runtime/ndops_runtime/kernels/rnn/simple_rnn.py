@@ -1,12 +1,13 @@
 """Plain recurrent layers with a tanh activation, in one direction or both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
+from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots
 from ...values.dtypes import is_float
 from ...values.specs import TensorSpec
@@ -50,9 +51,6 @@ def static_rnn(**arguments: Array | bool | None) -> tuple[Array, Array]:
     return _run(arguments)
 
 
-dynamic_rnn = static_rnn
-
-
 @in_float32
 def static_bidirectional_rnn(**arguments: Array | None) -> tuple[Array, Array, Array]:
     forward, backward = (_run(arguments, side) for side in _BOTH_WAYS)
@@ -77,49 +75,23 @@ def dynamic_specs(x: TensorSpec, time_major: bool, **others: Any) -> list[Tensor
     return [output] * len(sides) + [TensorSpec((batch, None), x.dtype)] * len(sides)
 
 
-def _input_names(sides: Sequence[str], has_states: bool) -> list[str]:
-    states = [f"{side}initial_h" for side in sides if has_states]
-    return ["x", *(side + name for side in sides for name in _WEIGHTS), *states, "sequence_lengths"]
+def static_rnn_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
+    """A lone optional input is the lengths, unless it is a matrix and the op goes one way."""
+    without_states = [name for name in descriptor.inputs if not name.endswith("initial_h")]
+    has_states = len(slots.inputs) > len(without_states)
+    if len(slots.inputs) == len(without_states) and "initial_h" in descriptor.inputs:
+        last = slots.inputs[-1]
+        has_states = is_float(last.dtype) if last.shape is None else len(last.shape) == 2
+    found = zip(descriptor.inputs if has_states else without_states, slots.inputs, strict=False)
+    return dict(found) | {"time_major": slots.get("i_args", 0)}
 
 
-def _decode(slots: Slots, sides: Sequence[str], has_states: bool) -> dict[str, Any]:
-    found = dict(zip(_input_names(sides, has_states), slots.inputs, strict=False))
-    return found | {"time_major": slots.get("i_args", 0)}
-
-
-def _encode(arguments: Mapping[str, Any], sides: Sequence[str]) -> Slots:
-    if len({arguments[f"{side}initial_h"] is None for side in sides}) > 1:
+def static_rnn_encode(descriptor: Descriptor, arguments: dict[str, Any]) -> Slots:
+    inputs = {name: arguments[name] for name in descriptor.inputs if arguments[name] is not None}
+    if ("forward_initial_h" in inputs) != ("backward_initial_h" in inputs):
         raise ValueError("give both forward_initial_h and backward_initial_h, or neither")
-    inputs = [arguments[name] for name in _input_names(sides, has_states=True)]
     i_args = [arguments["time_major"]] if "time_major" in arguments else []
-    return Slots([tensor for tensor in inputs if tensor is not None], i_args)
-
-
-def static_rnn_decode(slots: Slots) -> dict[str, Any]:
-    """A lone fifth input is the initial output if it is a matrix, and else the lengths."""
-    has_states = len(slots.inputs) > 5
-    if len(slots.inputs) == 5:
-        fifth = slots.inputs[4]
-        has_states = is_float(fifth.dtype) if fifth.shape is None else len(fifth.shape) == 2
-    return _decode(slots, _ONE_WAY, has_states)
-
-
-def static_rnn_encode(**arguments: Any) -> Slots:
-    return _encode(arguments, _ONE_WAY)
-
-
-def static_bidirectional_rnn_decode(slots: Slots) -> dict[str, Any]:
-    return _decode(slots, _BOTH_WAYS, has_states=len(slots.inputs) > 8)
-
-
-def static_bidirectional_rnn_encode(**arguments: Any) -> Slots:
-    return _encode(arguments, _BOTH_WAYS)
-
-
-dynamic_rnn_decode = static_rnn_decode
-dynamic_rnn_encode = static_rnn_encode
-dynamic_bidirectional_rnn_decode = static_bidirectional_rnn_decode
-dynamic_bidirectional_rnn_encode = static_bidirectional_rnn_encode
+    return Slots(list(inputs.values()), i_args)
 
 
 def simple_rnn_definition(looping: Looping = IN_A_LOOP, **given: Any) -> list[Variable]:

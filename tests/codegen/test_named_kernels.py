@@ -1,0 +1,103 @@
+"""Ops that name an existing function as their kernel, or share another op's slots."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+import scipy.special
+from numpy.testing import assert_allclose
+
+import ndops
+from ndops.testing import check_op
+
+BESSEL = """
+opList {
+  name: "bessel"
+  kernel: "scipy.special.jv"
+  argDescriptor { name: "order" argType: INPUT_TENSOR dtypes: FLOATS shape: "" gradient: "0" }
+  argDescriptor { name: "x" argType: INPUT_TENSOR dtypes: FLOATS
+                  gradient: "grad * (bessel(order - 1, x) - bessel(order + 1, x)) / 2" }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR like: "x" }
+}
+"""
+SHARED = """
+kernelModule: "kernels"
+opList {
+  name: "first" customSlots: true
+  argDescriptor { name: "x" argType: INPUT_TENSOR }
+  argDescriptor { name: "n" argType: INT64 }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR like: "x" }
+}
+opList {
+  name: "second" customSlots: true slotsLike: "first" kernel: "first"
+  argDescriptor { name: "y" argType: INPUT_TENSOR }
+  argDescriptor { name: "n" argType: INT64 }
+  argDescriptor { name: "output" argType: OUTPUT_TENSOR like: "y" }
+}
+"""
+KERNELS = """
+from ndops.kernel_tools import Slots
+
+def first(x, n):
+    return x * n
+
+def first_decode(descriptor, slots):
+    return dict(zip(descriptor.inputs, slots.inputs), n=-slots.i_args[0])
+
+def first_encode(descriptor, arguments):
+    return Slots([arguments[name] for name in descriptor.inputs], [-arguments["n"]])
+"""
+
+
+def test_an_existing_function_is_given_the_arguments_by_position(project):
+    package, x = project.load(BESSEL), np.array([0.5, 2.0])
+    assert_allclose(package.base.bessel(1, x), scipy.special.jv(1, x))
+    graph = ndops.Graph()
+    y = package.base.bessel(1, graph.placeholder("x", (None,), "float64")).rename("y")
+    assert_allclose(pickle.loads(pickle.dumps(graph)).run({"x": x})["y"], scipy.special.jv(1, x))
+    assert_allclose(graph.gradients({"x": x}, y.sum(), ["x"])["x"], scipy.special.jvp(1, x))
+    with pytest.raises(ndops.OpError, match="order must have shape"):
+        package.base.bessel([1, 2], x)
+
+
+def test_a_named_kernel_comes_before_the_definition(project):
+    schema = BESSEL.replace('like: "x"', 'definition: "x"')
+    assert_allclose(project.load(schema).base.bessel(1, 2.0), scipy.special.jv(1, 2))
+
+
+def test_two_ops_share_a_kernel_and_their_slots(project):
+    project.write("kernels.py", KERNELS)
+    assert "function" not in project.generate(SHARED)
+    package = project.load()
+    op = package.ops.Second(np.array([1.0, 2.0]), 3)
+    assert op.i_args == (-3,) and ndops.execute(op)[0].tolist() == [3, 6]
+    check_op(op)
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [
+        (BESSEL.replace("scipy.special.jv", "jv"), "kernel must name a function"),
+        (BESSEL.replace("special.jv", "special.jv(0)"), "kernel must name a function"),
+        (SHARED.replace('slotsLike: "first"', 'slotsLike: "third"'), "slotsLike names no op"),
+    ],
+)
+def test_a_mistake_is_reported(project, schema, message):
+    assert message in project.generate(schema, status=2)
+
+
+def test_a_kernel_that_is_not_there_is_reported(project):
+    project.write("kernels.py", KERNELS)
+    schema = SHARED.replace('kernel: "first"', 'kernel: "fist"')
+    assert "kernels.fist" in project.generate(schema)
+    assert "the kernel of base.second, is not found" in project.generate(
+        schema, "--strict", status=1
+    )
+
+
+def test_diff_tells_that_the_kernel_is_another(project):
+    project.write("old.pbtxt", BESSEL)
+    project.write("new.pbtxt", BESSEL.replace("special.jv", "special.iv"))
+    (change,) = json.loads(project.ndops("diff", "old.pbtxt", "new.pbtxt", "--format", "json"))
+    assert "kernel is now scipy.special.iv" in change["message"]
