@@ -6,7 +6,7 @@ import collections
 import contextlib
 import importlib.util
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,17 +33,22 @@ _MOST_OPTIONS = 64
 """Integers up to this many are taken for sizes, axes and the like, not for data."""
 
 
-class Format(NamedTuple):
-    title: str
-    """`ONNX` or `TensorFlow`. In lower case, it names the folder of the mappings."""
-    read_dtype: DTypeReader
-
-
 class NodeRefused(GraphError):
     """An error whose message already names the node, so that outer nodes pass it on unchanged."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return GraphError, self.args, vars(self)  # a pickle names only public classes
+
+
+@contextlib.contextmanager
+def naming_node(op_type: str, name: str) -> Iterator[None]:
+    """A reader converts each node in this context, so that an error names the node."""
+    try:
+        yield
+    except NodeRefused:
+        raise
+    except BAD_CALL as error:
+        raise NodeRefused(f"{op_type} node {name!r}: {error}") from error
 
 
 def mappings_of(title: str) -> dict[str, list[Mapping]]:
@@ -55,13 +60,16 @@ def mappings_of(title: str) -> dict[str, list[Mapping]]:
 class Importer:
     """Builds one graph. Values have no names until `finish`, so the model's names cannot clash."""
 
-    def __init__(self, format: Format, trainable: bool | str | Sequence[str]) -> None:
+    def __init__(
+        self, title: str, read_dtype: DTypeReader, trainable: bool | str | Sequence[str]
+    ) -> None:
+        """`title` is `ONNX` or `TensorFlow`. In lower case, it names the folder of the mappings."""
         self.program = Program()
-        self.program.imported_from = format.title
-        self._format, self._picks = format, patterns_of(trainable)
+        self.program.imported_from = self._title = title
+        self._read_dtype, self._picks = read_dtype, patterns_of(trainable)
         self.hints = WeightHints(is_training=self._picks is not None or bool(trainable))
         self._constants = Constants()
-        self._mappings = mappings_of(format.title)
+        self._mappings = mappings_of(title)
 
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
@@ -104,11 +112,11 @@ class Importer:
     def mapping_for(self, op_type: str, version: int = 0) -> Mapping | None:
         mappings = self._mappings.get(op_type, ())
         found = next((mapping for mapping in mappings if mapping.holds_for(version)), None)
-        return found or users_ops.mapping_for(self._format.title, op_type)
+        return found or users_ops.mapping_for(self._title, op_type)
 
     def refuse_missing(self, used: Iterable[tuple[str, int]]) -> None:
         """Given the type and version of every node, refuse all that have no mapping at once."""
-        title = self._format.title
+        title = self._title
         missing = [
             f"{op_type}{f' at version {version}' if op_type in self._mappings else ''} "
             f"({count} node{'' if count == 1 else 's'})"
@@ -135,19 +143,12 @@ class Importer:
         assert mapping is not None
         block, start = self.program.block, len(self.program.block.nodes)
         position = block.end()
-        try:
-            with self._converting(node), np.errstate(all="ignore"):
-                found = mapping.converted(
-                    **arguments_for(mapping, node, inputs, self._format.read_dtype)
-                )
-                listed = found if isinstance(found, (list, tuple)) else [found]
-                outputs = list(map(self._as_variable_or_constant, listed))
-                if mapping.is_recorded:
-                    node_records.record(node, inputs, outputs, position, self._constants)
-        except NodeRefused:
-            raise
-        except BAD_CALL as error:
-            raise NodeRefused(f"{node.op_type} node {node.name!r}: {error}") from error
+        with self._converting(node), np.errstate(all="ignore"):
+            found = mapping.converted(**arguments_for(mapping, node, inputs, self._read_dtype))
+            listed = found if isinstance(found, (list, tuple)) else [found]
+            outputs = list(map(self._as_variable_or_constant, listed))
+            if mapping.is_recorded:
+                node_records.record(node, inputs, outputs, position, self._constants)
         for made in block.nodes[start:]:
             for output in made.outputs:
                 output.label = f"{node.name}/{output.label.rpartition('/')[2]}"

@@ -68,11 +68,10 @@ def prune(block: Block, results: Collection[Variable]) -> None:
             node.inputs = inputs_of(node)
     effects = [output for node in filter(_has_effects, block.nodes) for output in node.outputs]
     needed = upstream([*results, *effects], block)
-    for variable in {variable for node in block.nodes for variable in node.inputs}:
+    in_nodes = (one for node in block.nodes for one in (*node.inputs, *node.outputs))
+    for variable in (*block.parameters, *in_nodes):
         if variable.block is block:
             variable.uses.clear()
-    for variable in (*block.parameters, *(one for node in block.nodes for one in node.outputs)):
-        variable.uses.clear()
     nodes, block.nodes = block.nodes, []
     for node in nodes:
         if node in needed:

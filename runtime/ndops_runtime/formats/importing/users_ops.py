@@ -6,7 +6,6 @@ The op takes the node's inputs by position, and its attributes by name.
 from __future__ import annotations
 
 from ...ops import registry
-from ...ops.op import Op
 from ...signature.descriptor import REQUIRED, Parameter
 from ..conversion import tools
 from ..conversion.mapping import Attribute, Mapping
@@ -20,7 +19,12 @@ def mapping_for(title: str, op_type: str) -> Mapping | None:
     inputs, attributes = inputs_and_attributes(cls.descriptor)
 
     def convert(**arguments: object) -> object:
-        return tools.built(_make_op(cls, inputs, arguments))
+        for parameter in inputs:
+            if arguments[parameter.name] is None:
+                del arguments[parameter.name]
+            elif parameter.kind not in ("tensor", "tensor_list", "raw"):
+                arguments[parameter.name] = tools.option(arguments[parameter.name])
+        return tools.built(cls(**arguments))
 
     return Mapping(
         (op_type,),
@@ -42,12 +46,3 @@ def _attribute(parameter: Parameter) -> Attribute:
     if kind and (parameter.many or parameter.width):
         kind += "s"
     return Attribute(parameter.name, kind or "any", parameter.default)
-
-
-def _make_op(cls: type[Op], inputs: list[Parameter], arguments: dict[str, object]) -> Op:
-    for parameter in inputs:
-        if arguments[parameter.name] is None:
-            del arguments[parameter.name]
-        elif parameter.kind not in ("tensor", "tensor_list", "raw"):
-            arguments[parameter.name] = tools.option(arguments[parameter.name])
-    return cls(**arguments)

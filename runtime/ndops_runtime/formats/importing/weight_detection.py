@@ -8,11 +8,13 @@ format.
 from __future__ import annotations
 
 import collections
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...ir.edits import editing
+from ...ir.nodes import reachable
 from ...ir.program import Program
 from ...ir.variable import Variable, stored_array
 from ...ops import op as ops
@@ -36,8 +38,7 @@ _LAYER_PARAMETERS = ("weights", "bias", "gain", "gamma", "beta")
 
 
 def _array_of(value: Variable) -> Array:
-    array = stored_array(value)
-    assert array is not None
+    array = np.asarray(stored_array(value))
     return array.astype(np.float32) if dtypes.is_half(array.dtype) else array
 
 
@@ -191,21 +192,13 @@ class _Rule:
         factors = (one for one in use.node.inputs if origin_of(one) not in self._hints.stored)
         if any(factor in self._learned and factor in self._fed for factor in factors):
             return False
-        waiting, seen, has_wave = [use.output], set(), False
-        while waiting:
-            for user in self.uses.of(waiting.pop()):
-                is_scaled = user.other is None or user.other.spec.size == 1
-                if user.op in ("sin", "cos"):
-                    has_wave = True
-                elif not (
-                    user.op in ("concat", "stack")
-                    or (user.op in ("multiply", "divide") and is_scaled)
-                ):
-                    return False
-                elif user.node not in seen:
-                    seen.add(user.node)
-                    waiting.append(user.output)
-        return has_wave
+
+        def derived(angles: Variable) -> Iterator[Variable]:
+            return (user.output for user in self.uses.of(angles) if _keeps_angles(user))
+
+        users = (user for one in reachable([use.output], derived) for user in self.uses.of(one))
+        last_ops = {user.op for user in users if not _keeps_angles(user)}
+        return bool(last_ops) and last_ops <= {"sin", "cos"}
 
     def _pairs_of_waves(self) -> Iterator[Variable]:
         """The precomputed tables of sines and cosines of a rotary embedding."""
@@ -214,10 +207,9 @@ class _Rule:
             if (leaf.ndim or 0) > 1 and {use.op for use in self.uses.of(leaf)} == {"multiply"}:
                 by_shape[leaf.shape].append((leaf, _array_of(leaf)))
         for tables in by_shape.values():
-            for at, (leaf, array) in enumerate(tables):
-                for other, other_array in tables[:at]:
-                    if _are_waves(array, other_array):
-                        yield from (leaf, other)
+            for (leaf, array), (other, other_array) in itertools.combinations(tables, 2):
+                if _are_waves(array, other_array):
+                    yield from (leaf, other)
 
     def _users(self, value: Variable, *names: str) -> Iterator[Use]:
         return (use for use in self.uses.of(value) if use.op in names)
@@ -242,6 +234,12 @@ class _Rule:
                 yield Use(use.node, "y" if use.parameter == "x" else "x")
             else:
                 yield from self._means_beside(use.output)
+
+
+def _keeps_angles(use: Use) -> bool:
+    """Whether it only joins its input to others, or scales it by one number."""
+    is_scaled = use.op in ("multiply", "divide") and (use.other is None or use.other.spec.size == 1)
+    return is_scaled or use.op in ("concat", "stack")
 
 
 def _is_root(use: Use) -> bool:

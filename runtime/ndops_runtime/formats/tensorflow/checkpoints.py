@@ -5,6 +5,7 @@ Every size that a file states is checked against the bytes that exist before any
 
 from __future__ import annotations
 
+import io
 import itertools
 import math
 import struct
@@ -15,6 +16,7 @@ import cramjam
 import google_crc32c
 
 from ...values.types import Array
+from ..importing.byte_streams import read_exactly, read_varint
 from . import messages
 from .messages import Damaged, Message
 
@@ -33,31 +35,14 @@ def masked_crc(content: bytes) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-class _Cursor:
-    def __init__(self, content: bytes) -> None:
-        self._content, self.position = content, 0
-
-    def take(self, count: int) -> bytes:
-        start, self.position = self.position, self.position + count
-        if self.position > len(self._content):
-            raise Damaged("a record runs past its end")
-        return self._content[start : self.position]
-
-    def number(self) -> int:
-        """A varint."""
-        value = 0
-        for shift in range(0, 64, 7):
-            (byte,) = self.take(1)
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value
-        raise Damaged("a number has too many digits")
+def _varints(stream: io.BytesIO, count: int) -> list[int]:
+    return [read_varint(stream) for _ in range(count)]
 
 
 def _decompress(block: bytes, compression: int) -> bytes:
     if compression != _SNAPPY:
         raise Damaged(f"the index has a compression of the unknown kind {compression}")
-    if _Cursor(block).number() > _MOST_GROWTH * len(block):
+    if read_varint(io.BytesIO(block)) > _MOST_GROWTH * len(block):
         raise Damaged("a compressed block states a size that it cannot have")
     try:
         return bytes(cramjam.snappy.decompress_raw(block))
@@ -78,24 +63,22 @@ def _block(table: bytes, offset: int, size: int) -> Iterator[tuple[bytes, bytes]
     length = len(block) - 4 * (restarts + 1)
     if length < 0:
         raise Damaged("a block has more restart points than room")
-    cursor, key = _Cursor(block[:length]), b""
-    while cursor.position < length:
-        shared, unshared, value_size = cursor.number(), cursor.number(), cursor.number()
+    stream, key = io.BytesIO(block[:length]), b""
+    while stream.tell() < length:
+        shared, unshared, value_size = _varints(stream, 3)
         if shared > len(key):
             raise Damaged("a key shares more than the one before it has")
-        key = key[:shared] + cursor.take(unshared)
-        yield key, cursor.take(value_size)
+        key = key[:shared] + read_exactly(stream, unshared)
+        yield key, read_exactly(stream, value_size)
 
 
 def _records(table: bytes) -> Iterator[tuple[bytes, bytes]]:
     if len(table) < _FOOTER_SIZE or not table.endswith(_MAGIC):
         raise Damaged("the index is cut off, or is no index")
-    footer = _Cursor(table[-_FOOTER_SIZE:])
-    *_, index_offset, index_size = (footer.number() for _ in range(4))
+    *_, index_offset, index_size = _varints(io.BytesIO(table[-_FOOTER_SIZE:]), 4)
     read_up_to = 0
     for _, handle in _block(table, index_offset, index_size):
-        cursor = _Cursor(handle)
-        offset, size = cursor.number(), cursor.number()
+        offset, size = _varints(io.BytesIO(handle), 2)
         if offset < read_up_to:
             raise Damaged("the blocks of the index overlap")
         read_up_to = offset + size
@@ -104,13 +87,13 @@ def _records(table: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 def _strings(content: bytes, count: int) -> tuple[list[bytes], bytes]:
     """The strings, and the bytes that their checksum covers, in which each length takes four."""
-    cursor = _Cursor(content)
-    lengths = [cursor.number() for _ in range(count)]
-    rest = content[cursor.position :]
+    stream = io.BytesIO(content)
+    lengths = _varints(stream, count)
+    rest = content[stream.tell() :]
     if 4 + sum(lengths) != len(rest):
         raise Damaged("the lengths of some strings do not add up")
-    cursor.take(4)
-    return list(map(cursor.take, lengths)), struct.pack(f"<{count}I", *lengths) + rest
+    stream.read(4)  # the checksum of the lengths
+    return list(map(stream.read, lengths)), struct.pack(f"<{count}I", *lengths) + rest
 
 
 class Bundle:

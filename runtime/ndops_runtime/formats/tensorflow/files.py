@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import errno
-import os
 import re
 from pathlib import Path
 
@@ -15,18 +13,21 @@ from . import messages
 from .messages import Damaged, Message
 
 _SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
-_KERAS_MARKS = (b"PK\x03\x04", b"\x89HDF")
 _MOST_BYTES = 2**31
 _HOW_TO_EXPORT = (
     "which holds layers and no graph. Export it as a SavedModel, with "
     'keras.models.load_model(path).export("folder"), and import that folder'
 )
+_STRANGERS = {
+    rb"PK\x03\x04|\x89HDF": f"it is an archive, such as a .keras or .h5 file, {_HOW_TO_EXPORT}",
+    rb"(?s).{4}TFL3": "it is a TensorFlow Lite file; import the model that it was made from",
+    rb"\x1f\x8b": "it is compressed with gzip; unpack it first",
+}
+"""How files of other kinds start."""
 
 
 def model_file(path: Path) -> Path:
     """The path itself, or the SavedModel's main file if it is a folder."""
-    if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     if not path.is_dir():
         return path
     for name in _SAVED_MODEL_NAMES:
@@ -43,12 +44,9 @@ def read_message(file: Path) -> Message:
     """The GraphDef or SavedModel in a file."""
     with file.open("rb") as stream:
         start = stream.read(8)
-    if start.startswith(_KERAS_MARKS):
-        raise ValueError(f"it is an archive, such as a .keras or .h5 file, {_HOW_TO_EXPORT}")
-    if start[4:] == b"TFL3":
-        raise ValueError("it is a TensorFlow Lite file; import the model that it was made from")
-    if start.startswith(b"\x1f\x8b"):
-        raise ValueError("it is compressed with gzip; unpack it first")
+    for mark, cause in _STRANGERS.items():
+        if re.match(mark, start):
+            raise ValueError(cause)
     if re.fullmatch(r"\.(ckpt|index|meta|data-\d+-of-\d+)", file.suffix):
         raise ValueError("it is part of a checkpoint; export a SavedModel, or a frozen graph")
     if file.stat().st_size > _MOST_BYTES:

@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import NamedTuple
 
 from ...errors import GraphError
-from ...ir.nodes import in_order
-from ..importing.importer import NodeRefused
+from ...ir.nodes import in_order, reachable
 from .messages import Damaged, Message
 
 MOST_NODES = 2**20
@@ -78,19 +77,19 @@ def needed_body(
     effects: Sequence[str] = (),
 ) -> Body:
     given, given_nodes = set(parameters), {port.node for port in parameters}
-    needed: dict[str, NodeDef] = {}
-    waiting = [*effects, *(port.node for port in results if port not in given)]
-    while waiting:
-        name = waiting.pop()
-        if name in needed:
-            continue
+
+    def controls_of(node: NodeDef) -> list[str]:
+        return [source for source in node.controls if source not in given_nodes]
+
+    def sources(name: str) -> list[str]:
         if name not in nodes:
             raise Damaged(f"it needs the node {name!r}, which it lacks")
-        node = nodes[name]
-        controls = [source for source in node.controls if source not in given_nodes]
-        needed[name] = node._replace(controls=controls)
-        waiting += [*controls, *(port.node for port in node.inputs if port not in given)]
-    return Body(parameters, [needed[name] for name in nodes if name in needed], results, effects)
+        read = (port.node for port in nodes[name].inputs if port not in given)
+        return [*controls_of(nodes[name]), *read]
+
+    needed = reachable([*effects, *(port.node for port in results if port not in given)], sources)
+    kept = [one._replace(controls=controls_of(one)) for one in nodes.values() if one.name in needed]
+    return Body(parameters, kept, results, effects)
 
 
 class Library:
@@ -173,12 +172,8 @@ def readers_of(body: Body) -> dict[str, list[NodeDef]]:
 
 
 def downstream(body: Body, starts: Collection[str]) -> set[str]:
-    readers, found, waiting = readers_of(body), set(starts), list(starts)
-    while waiting:
-        further = {node.name for node in readers[waiting.pop()]} - found
-        found |= further
-        waiting += further
-    return found
+    readers = readers_of(body)
+    return reachable(starts, lambda name: (node.name for node in readers[name]))
 
 
 def behind_identities(port: Port, nodes: Mapping[str, NodeDef]) -> Port:
@@ -194,6 +189,4 @@ def behind_identities(port: Port, nodes: Mapping[str, NodeDef]) -> Port:
 def refuse_other_attributes(node: NodeDef, known: str) -> None:
     for name in sorted(set(node.attributes) - set(known.split())):
         if not name.startswith("_"):
-            raise NodeRefused(
-                f"{node.op} node {node.name!r}: its attribute {name} is not supported"
-            )
+            raise ValueError(f"its attribute {name} is not supported")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -22,6 +21,11 @@ Message: TypeAlias = Any
 MOST_REPEATED_BYTES = 2**28
 """A file may give a tensor by a few values. This bounds what a small file can make us allocate."""
 
+_COMPILED = Path(__file__).with_name("messages.desc").read_bytes()
+_POOL = descriptor_pool.DescriptorPool()
+_CLASSES = message_factory.GetMessages(
+    descriptor_pb2.FileDescriptorSet.FromString(_COMPILED).file, _POOL
+)
 _REFERENCE = 100
 _TYPES = {
     "DT_BFLOAT16": ("bfloat16", "half_val"),
@@ -48,19 +52,9 @@ class Damaged(ValueError):
     """A file does not hold what its format requires."""
 
 
-@functools.cache
-def _pool() -> descriptor_pool.DescriptorPool:
-    compiled = Path(__file__).with_name("messages.desc").read_bytes()
-    pool = descriptor_pool.DescriptorPool()
-    (file,) = descriptor_pb2.FileDescriptorSet.FromString(compiled).file
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
-
-
 def new(kind: str) -> Message:
     """An empty message of the type with this name in messages.proto."""
-    descriptor = _pool().FindMessageTypeByName(f"ndops.tensorflow.{kind}")
-    return message_factory.GetMessageClass(descriptor)()
+    return _CLASSES[f"ndops.tensorflow.{kind}"]()
 
 
 def parse(kind: str, content: bytes) -> Message:
@@ -68,7 +62,7 @@ def parse(kind: str, content: bytes) -> Message:
 
 
 def type_name(code: int) -> str:
-    known = _pool().FindEnumTypeByName("ndops.tensorflow.DataType").values_by_number
+    known = _POOL.FindEnumTypeByName("ndops.tensorflow.DataType").values_by_number
     plain = code - _REFERENCE if code > _REFERENCE else code
     return str(known[plain].name) if plain in known else f"type {code}"
 

@@ -16,14 +16,13 @@ from ...ir.list_gradient_ops import is_list
 from ...ir.variable import stored_array
 from ...values.specs import TensorSpec
 from .. import memory_limit
-from ..importing.importer import Format, Importer
+from ..importing.importer import Importer
 from ..model import Model
 from . import files, messages, saved_models
 from .graph_defs import Library, needed_body, port_of
 from .messages import Damaged, Message
 from .node_builder import VARIABLE_OPS, Builder, output_names
 
-_FORMAT = Format("TensorFlow", messages.part_dtype_of)
 _MALFORMED = (Damaged, DecodeError, KeyError, IndexError, RecursionError, MemoryError)
 
 
@@ -36,7 +35,7 @@ def read(
 ) -> Model:
     if not isinstance(path, (str, os.PathLike)):
         raise TypeError(f"from_tensorflow takes a path, not {type(path).__name__}")
-    importer = Importer(_FORMAT, trainable)
+    importer = Importer("TensorFlow", messages.part_dtype_of, trainable)
     wanted = [outputs] if isinstance(outputs, str) else list(outputs or ())
     try:
         file = files.model_file(Path(path))

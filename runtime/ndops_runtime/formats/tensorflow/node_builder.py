@@ -10,14 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import BAD_CALL
 from ...ir.list_gradient_ops import is_list
 from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, fits, same_kind
 from ..conversion import tools
 from ..conversion.foreign_nodes import ForeignNode
-from ..importing.importer import Importer, NodeRefused
+from ..importing.importer import Importer, naming_node
 from ..switch_merge import FlatNode, Key, build_flat_graph
 from . import assertions, messages
 from .graph_defs import (
@@ -191,7 +190,8 @@ class Builder:
             ]
             waits = [ends[name] for name in awaited if name in checked]
             if node.op in ROLES:
-                router.add(node, after, waits, read[node.name])
+                with naming_node(node.op, node.name):
+                    router.add(node, after, waits, read[node.name])
                 continue
             ports = sorted(read[node.name])
             build = functools.partial(self._build_node, node, ports, body is self._top)
@@ -205,7 +205,7 @@ class Builder:
         """Add the node. Return its values at `ports`, and then the value that others wait for."""
         inputs, waits = list(given[: len(node.inputs)]), given[len(node.inputs) :]
         graph = self._graph if is_top else None
-        try:
+        with naming_node(node.op, node.name):
             if node.op in _LEAVES:
                 if id(node) not in self._leaves:
                     self._leaves[id(node)] = self._leaf(node, graph)
@@ -214,10 +214,6 @@ class Builder:
                 outputs = self._convert(node, self._inputs_after(node, inputs, waits), graph)
             for port in (port for port in ports if port.at >= len(outputs)):
                 raise ValueError(f"its output {port.at} is read, and is not supported")
-        except NodeRefused:
-            raise
-        except BAD_CALL as error:
-            raise NodeRefused(f"{node.op} node {node.name!r}: {error}") from error
         if graph is not None:
             outputs = [
                 output if output in self.variables else graph.claim(Port(node.name, at), output)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from .messages import Damaged, Message
 
 _DEFAULT = "serving_default"
 _OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
-_SLICED = "a variable is stored in slices, which ndops does not join; save it with no partitioner"
 
 
 class Stored(NamedTuple):
@@ -70,25 +68,21 @@ def stored_values(
     copied = {original: restored[copy] for copy, original in _copies(library) if copy in restored}
     keys = {str(node): key for node, key in (copied | restored).items() if node in variables}
     if any(key.is_slice for key in keys.values()):
-        raise ValueError(_SLICED)
-    with _blaming_the_bundle():
-        names = [key.name for key in keys.values()]
+        raise ValueError(
+            "a variable is stored in slices, which ndops does not join; save it with no partitioner"
+        )
+    names = [key.name for key in keys.values()]
+    try:
         bundle = Bundle(folder / "variables" / "variables", [_OBJECTS_KEY, *names])
         arrays = {name: bundle.array(name) for name in set(names)}
         fixed = _fixed_keys(meta, bundle)
+    except (Damaged, DecodeError) as error:
+        raise ValueError(f"its variables are damaged: {error}") from None
     collected = _collected_as_trainable(meta)
     return {
         node: Stored(arrays[key.name], node in collected if collected else key.name not in fixed)
         for node, key in keys.items()
     }
-
-
-@contextlib.contextmanager
-def _blaming_the_bundle() -> Iterator[None]:
-    try:
-        yield
-    except (Damaged, DecodeError) as error:
-        raise ValueError(f"its variables are damaged: {error}") from None
 
 
 def _restored_variables(

@@ -13,7 +13,6 @@ from ...ops.catalogue import catalogue
 from ..switch_merge import FlatNode, Key, Role, branch_constant
 from . import assertions, messages
 from .graph_defs import NodeDef, Port, refuse_other_attributes
-from .messages import Damaged
 
 ROLES: dict[str, Role] = {
     "Enter": "enter",
@@ -55,7 +54,7 @@ class Router:
         role = ROLES[node.op]
         refuse_other_attributes(node, _ATTRIBUTES)
         if not node.inputs or (role != "merge" and len(node.inputs) != 1 + (role == "switch")):
-            raise Damaged(f"the {node.op} node {node.name!r} has {len(node.inputs)} inputs")
+            raise ValueError(f"it has {len(node.inputs)} inputs")
         if role == "merge":
             self._merge(node, checked, Port(node.name, 1) in read)
             return
@@ -111,7 +110,7 @@ class Router:
         """A chain of switches. An index that is out of range takes the last way."""
         index, last = node.inputs[1], node.attributes["num_outs"].i - 1
         if not 0 <= last < _MOST_WAYS:
-            raise ValueError(f"the switch {node.name!r} must have 1 to {_MOST_WAYS} ways")
+            raise ValueError(f"it must have 1 to {_MOST_WAYS} ways")
         for way in range(last):
             test, others = (index, "is", way), (node.name, "after", way)
             if test not in self._tests:

@@ -8,6 +8,7 @@ The walk also refuses a foreign or cut-off file before much of it is read.
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -15,6 +16,7 @@ from typing import BinaryIO, NamedTuple
 from google.protobuf.message import DecodeError, Message
 
 from ....errors import GraphError
+from ...importing.byte_streams import read_varint
 from ..messages import proto
 
 _MOST_BYTES = 2**31
@@ -25,13 +27,15 @@ _MOST_FIELDS = 100_000
 _VARINT, _SIZED = 0, 2
 _WIDTHS = {1: 8, 5: 4}
 _STRANGERS = {
-    b"PK\x03\x04": "it is a zip archive, such as PyTorch and Keras save; export it to ONNX",
-    b"\x89HDF": "it is an HDF5 file, such as Keras saves; export it to ONNX",
-    b"\x1f\x8b": "it is compressed with gzip; unpack it first",
-    b"version https://git-lfs": "it is a Git LFS pointer, not the file; run git lfs pull",
-    b"<": "it is a web page, or XML; download the raw file",
-    b"ir_version": "it is in protobuf's text format; pass onnx.load(path, format='textproto')",
+    rb"PK\x03\x04": "it is a zip archive, such as PyTorch and Keras save; export it to ONNX",
+    rb"\x89HDF": "it is an HDF5 file, such as Keras saves; export it to ONNX",
+    rb"\x1f\x8b": "it is compressed with gzip; unpack it first",
+    rb"version https://git-lfs": "it is a Git LFS pointer, not the file; run git lfs pull",
+    rb"<": "it is a web page, or XML; download the raw file",
+    rb"ir_version": "it is in protobuf's text format; pass onnx.load(path, format='textproto')",
+    rb"(?s).{4}(ORTM|TFL3)": "it is a flatbuffer of onnxruntime or of TensorFlow Lite",
 }
+"""How files of other kinds start."""
 
 
 class _Field(NamedTuple):
@@ -54,10 +58,8 @@ def model_in(path: Path) -> proto.ModelProto:
     with path.open("rb") as file:
         start = file.read(64).removeprefix(b"\xef\xbb\xbf")
         for mark, cause in _STRANGERS.items():
-            if start.startswith(mark):
+            if re.match(mark, start):
                 raise refusal(cause)
-        if start[4:8] in (b"ORTM", b"TFL3"):
-            raise refusal("it is a flatbuffer of onnxruntime or of TensorFlow Lite")
         try:
             return _model(file, size, path.name)
         except DecodeError:
@@ -116,8 +118,8 @@ def _read_weight(file: BinaryIO, start: int, end: int, name: str, into: proto.Te
 def _fields(file: BinaryIO, start: int, end: int) -> Iterator[_Field]:
     while start < end:
         file.seek(start)
-        number, kind = divmod(_varint(file), 8)
-        value = _varint(file) if kind in (_VARINT, _SIZED) else 0
+        number, kind = divmod(read_varint(file), 8)
+        value = read_varint(file) if kind in (_VARINT, _SIZED) else 0
         position = file.tell()
         following = position + (value if kind == _SIZED else _WIDTHS.get(kind, 0))
         is_known = kind in (_VARINT, _SIZED, *_WIDTHS)
@@ -125,18 +127,6 @@ def _fields(file: BinaryIO, start: int, end: int) -> Iterator[_Field]:
             raise DecodeError
         yield _Field(number, start, position if kind == _SIZED else None, following)
         start = following
-
-
-def _varint(file: BinaryIO) -> int:
-    value = 0
-    for shift in range(0, 64, 7):
-        byte = file.read(1)
-        if not byte:
-            break
-        value |= (byte[0] & 0x7F) << shift
-        if byte[0] < 0x80:
-            return value
-    raise DecodeError
 
 
 def _bytes_of(file: BinaryIO, field: _Field) -> bytes:

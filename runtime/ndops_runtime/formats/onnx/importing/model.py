@@ -9,17 +9,15 @@ from pathlib import Path
 from ....errors import BAD_CALL, GraphError, OpError
 from ....ir.program import Program
 from ... import memory_limit
-from ...importing.importer import Format, Importer
+from ...importing.importer import Importer
 from ...model import Model
 from .. import metadata, tensors
 from ..messages import proto
 from ..subgraphs import names_used
 from . import files
 from .containers import as_variable
-from .scopes import Context, Scope, versions_of
+from .scopes import Scope, versions_of
 from .torch_parameters import restored_nodes
-
-ONNX = Format("ONNX", tensors.dtype_of)
 
 
 def read(
@@ -31,7 +29,7 @@ def read(
         model, path, subject = files.model_in(Path(source)), Path(source), str(source)
     else:
         raise TypeError(f"from_onnx takes a path or a ModelProto, not {type(source).__name__}")
-    importer = Importer(ONNX, trainable)
+    importer = Importer("ONNX", tensors.dtype_of, trainable)
     try:
         with memory_limit.for_one_file():
             return _build_model(model, path, importer)
@@ -48,9 +46,8 @@ def _build_model(model: proto.ModelProto, path: Path | None, importer: Importer)
     if not graph.output or not model.opset_import:
         raise ValueError("it lacks its outputs or its opsets, so it is cut off or no ONNX model")
     functions = {(one.domain, one.name, one.overload): one for one in model.functions}
-    scope = Scope(Context(importer, path, functions), versions_of(model.opset_import))
-    importer.refuse_missing(scope.ops_in(graph.node))
-    scope.refuse_endless(graph.node)
+    scope = Scope(importer, path, functions, versions_of(model.opset_import))
+    scope.refuse_unsupported(graph.node)
     with importer.building():
         nodes = scope.add_weights(graph)
         if importer.hints.is_training and model.producer_name == "pytorch":

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ....ir.variable import Variable
 from ....values import dtypes
 from ....values.types import Array
 from ...conversion.foreign_nodes import ForeignNode
-from ...importing.importer import Importer, NodeRefused
+from ...importing.importer import Importer, naming_node
 from .. import tensors
 from ..messages import proto
 from ..opsets import NEWEST, OLDEST
@@ -35,27 +36,6 @@ _MOST_NODES = 500_000
 """Functions that each call another twice can make a small file stand for any number of nodes."""
 
 
-class Context:
-    """What all the scopes of one model share."""
-
-    def __init__(
-        self,
-        importer: Importer,
-        path: Path | None,
-        functions: Mapping[tuple[str, str, str], proto.FunctionProto],
-    ) -> None:
-        self.importer, self.path, self.functions = importer, path, functions
-        self.weights: dict[int, tuple[proto.GraphProto, dict[str, Variable]]] = {}
-        """By a graph's id, since a loop's body may be built more than once."""
-
-
-class Call(NamedTuple):
-    """The call of a function whose body is being walked."""
-
-    attributes: Mapping[str, proto.AttributeProto]
-    name: str
-
-
 class Subgraph(NamedTuple):
     """An attribute that holds a graph. Calling it adds its nodes to the current block."""
 
@@ -65,7 +45,7 @@ class Subgraph(NamedTuple):
     def __call__(self, *inputs: Value) -> list[Value]:
         if len(inputs) != len(self.graph.input):
             raise ValueError(f"its body takes {len(self.graph.input)} inputs, not {len(inputs)}")
-        scope = self.outer.inner()
+        scope = replace(self.outer, values=self.outer.values.new_child())
         nodes = scope.add_weights(self.graph)
         scope.values.update(zip((one.name for one in self.graph.input), inputs, strict=True))
         scope.add_nodes(nodes)
@@ -84,18 +64,24 @@ def _op_type(node: proto.NodeProto) -> str:
     return f"{node.domain}::{node.op_type}" if _domain(node.domain) else node.op_type
 
 
-class Scope:
-    def __init__(
-        self, context: Context, versions: Mapping[str, int], call: Call | None = None
-    ) -> None:
-        self._context, self._versions = context, versions
-        self._call = call or Call({}, "")
-        self.values = ChainMap[str, Value]()
+def _output_count(node: proto.NodeProto) -> int:
+    """Without the unnamed outputs at the end, which the model does not want."""
+    return max((at + 1 for at, name in enumerate(node.output) if name), default=0)
 
-    def inner(self) -> Scope:
-        scope = Scope(self._context, self._versions, self._call)
-        scope.values = self.values.new_child()
-        return scope
+
+@dataclass
+class Scope:
+    """The values of a graph, of a subgraph, or of one call of a function."""
+
+    importer: Importer
+    path: Path | None
+    functions: Mapping[tuple[str, str, str], proto.FunctionProto]
+    versions: Mapping[str, int]
+    values: ChainMap[str, Value] = field(default_factory=ChainMap)
+    call_name: str = ""
+    call_attributes: Mapping[str, proto.AttributeProto] = field(default_factory=dict)
+    weights: dict[int, tuple[proto.GraphProto, dict[str, Variable]]] = field(default_factory=dict)
+    """By a graph's id, since a loop's body may be built more than once. All scopes share it."""
 
     def value(self, name: str) -> Value:
         if name and name not in self.values:
@@ -107,8 +93,8 @@ class Scope:
 
         In a trainable import, Constant nodes of floats count as stored tensors too.
         """
-        importer, path, seen = self._context.importer, self._context.path, self._context.weights
-        if id(graph) not in seen:
+        importer, path = self.importer, self.path
+        if id(graph) not in self.weights:
             arrays = {one.name: tensors.array_of(one, path) for one in graph.initializer}
             for sparse in graph.sparse_initializer:
                 arrays[sparse.values.name] = tensors.dense_array_of(sparse, path)
@@ -117,8 +103,8 @@ class Scope:
                 if (array := self._floats_in(node)) is not None:
                     name = node.output[0]
                     weights[name] = importer.weight(name, array, is_literal=not array.ndim)
-            seen[id(graph)] = graph, weights
-        weights = seen[id(graph)][1]
+            self.weights[id(graph)] = graph, weights
+        weights = self.weights[id(graph)][1]
         self.values.update(weights)
         return [
             node
@@ -147,13 +133,12 @@ class Scope:
         for at in in_order(range(len(nodes)), sources):
             node = nodes[at]
             inputs = [self.value(name) for name in node.input]
-            outputs = self._as_declared(node, inputs, self._outputs_of(node, inputs))
-            for position, name in enumerate(node.output):
-                if name and position >= len(outputs):
-                    cause = f"its output {position} is not supported"
-                    raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {cause}")
-                if name:
-                    self.values[name] = outputs[position]
+            with naming_node(_op_type(node), self._name_of(node)):
+                outputs = self._as_declared(node, inputs, self._outputs_of(node, inputs))
+                if len(outputs) < _output_count(node):
+                    raise ValueError(f"its output {_output_count(node) - 1} is not supported")
+            pairs = zip(node.output, outputs, strict=False)
+            self.values.update((name, output) for name, output in pairs if name)
 
     def _as_declared(
         self, node: proto.NodeProto, inputs: Sequence[Value], outputs: list[Value]
@@ -168,36 +153,38 @@ class Scope:
 
     def _name_of(self, node: proto.NodeProto) -> str:
         own = node.name or next(filter(None, node.output), node.op_type)
-        return f"{self._call.name}/{own}" if self._call.name else own
+        return f"{self.call_name}/{own}" if self.call_name else own
 
     def _version_of(self, node: proto.NodeProto) -> int:
-        return self._versions.get(_domain(node.domain), 1)
+        return self.versions.get(_domain(node.domain), 1)
 
     def _outputs_of(self, node: proto.NodeProto, inputs: Sequence[Value]) -> list[Value]:
         attributes = {
-            given.name: self._call.attributes[given.ref_attr_name] if given.ref_attr_name else given
+            given.name: self.call_attributes[given.ref_attr_name] if given.ref_attr_name else given
             for given in node.attribute
-            if not given.ref_attr_name or given.ref_attr_name in self._call.attributes
+            if not given.ref_attr_name or given.ref_attr_name in self.call_attributes
         }
-        function = self._own_function(node) or self._standard_function(node, attributes, inputs)
+        function, version = self._own_function(node), self._version_of(node)
+        if function is None and self._has_standard_body(node):
+            from . import function_bodies
+
+            specs = [None if value is None else as_variable(value).spec for value in inputs]
+            domain = _domain(node.domain)
+            function = function_bodies.body_of(node, version, domain, attributes, specs)
         if function is not None:
             return self._inline_function(function, node, attributes, inputs)
-        foreign = ForeignNode(
-            _op_type(node),
-            self._name_of(node),
-            {name: self._attribute_value(attribute) for name, attribute in attributes.items()},
-            self._version_of(node),
-            max((at + 1 for at, name in enumerate(node.output) if name), default=0),
+        read = {name: self._attribute_value(attribute) for name, attribute in attributes.items()}
+        name, count = self._name_of(node), _output_count(node)
+        return self.importer.convert(
+            ForeignNode(_op_type(node), name, read, version, count), inputs
         )
-        return self._context.importer.convert(foreign, inputs)
 
     def _attribute_value(self, attribute: proto.AttributeProto) -> object:
-        path = self._context.path
         match attribute.type:
             case proto.AttributeProto.TENSOR:
-                return tensors.array_of(attribute.t, path)
+                return tensors.array_of(attribute.t, self.path)
             case proto.AttributeProto.SPARSE_TENSOR:
-                return tensors.dense_array_of(attribute.sparse_tensor, path)
+                return tensors.dense_array_of(attribute.sparse_tensor, self.path)
             case proto.AttributeProto.GRAPH:
                 return Subgraph(attribute.g, self)
             case proto.AttributeProto.TYPE_PROTO:
@@ -211,12 +198,11 @@ class Scope:
 
     def _own_function(self, node: proto.NodeProto) -> proto.FunctionProto | None:
         """The model's function for a node, unless the user has an op of that name."""
-        function = self._context.functions.get((node.domain, node.op_type, node.overload))
+        function = self.functions.get((node.domain, node.op_type, node.overload))
         return None if function is None or self._is_mapped(node) else function
 
     def _is_mapped(self, node: proto.NodeProto) -> bool:
-        found = self._context.importer.mapping_for(_op_type(node), self._version_of(node))
-        return found is not None
+        return self.importer.mapping_for(_op_type(node), self._version_of(node)) is not None
 
     def _has_standard_body(self, node: proto.NodeProto) -> bool:
         if self._is_mapped(node):
@@ -225,22 +211,9 @@ class Scope:
 
         return function_bodies.has_body(node.op_type, self._version_of(node), _domain(node.domain))
 
-    def _standard_function(
-        self,
-        node: proto.NodeProto,
-        attributes: Mapping[str, proto.AttributeProto],
-        inputs: Sequence[Value],
-    ) -> proto.FunctionProto | None:
-        if not self._has_standard_body(node):
-            return None
-        from . import function_bodies
-
-        version, domain = self._version_of(node), _domain(node.domain)
-        try:
-            specs = [None if value is None else as_variable(value).spec for value in inputs]
-            return function_bodies.body_of(node, version, domain, attributes, specs)
-        except ValueError as error:
-            raise NodeRefused(f"{_op_type(node)} node {self._name_of(node)!r}: {error}") from None
+    def _inside(self, function: proto.FunctionProto) -> Scope:
+        versions = {**self.versions, **versions_of(function.opset_import)}
+        return replace(self, versions=versions, values=ChainMap(dict.fromkeys(function.input)))
 
     def _inline_function(
         self,
@@ -252,46 +225,37 @@ class Scope:
         if len(inputs) > len(function.input):
             raise GraphError(f"the function {function.name} is given too many inputs")
         defaults = {default.name: default for default in function.attribute_proto}
-        call = Call({**defaults, **attributes}, self._name_of(node))
-        scope = Scope(self._context, {**self._versions, **versions_of(function.opset_import)}, call)
-        scope.values.update(dict.fromkeys(function.input))
+        scope = self._inside(function)
+        scope.call_name, scope.call_attributes = self._name_of(node), {**defaults, **attributes}
         scope.values.update(zip(function.input, inputs, strict=False))
         scope.add_nodes(function.node)
         return [scope.values.get(name) for name in function.output]
 
-    def ops_in(
-        self, nodes: Iterable[proto.NodeProto], seen: set[int] | None = None
-    ) -> Iterator[tuple[str, int]]:
-        """The type and version of each node that needs a mapping."""
-        seen = set() if seen is None else seen
-        for node in nodes:
-            for graph in subgraphs_of(node):
-                yield from self.ops_in(graph.node, seen)
-            function = self._own_function(node)
-            if function is None and not self._has_standard_body(node):
-                self._check_version(node)
-                yield _op_type(node), self._version_of(node)
-            elif function is not None and id(function) not in seen:
-                seen.add(id(function))
-                versions = {**self._versions, **versions_of(function.opset_import)}
-                yield from Scope(self._context, versions).ops_in(function.node, seen)
+    def refuse_unsupported(self, nodes: Sequence[proto.NodeProto]) -> None:
+        """Before any node is built, refuse the ops that ndops lacks, and endless functions."""
+        needing_mappings: list[tuple[str, int]] = []
+        sizes: dict[int, int | None] = {}  # by a function's id, and None while it is walked
 
-    def refuse_endless(self, nodes: Sequence[proto.NodeProto]) -> None:
-        sizes: dict[int, int | None] = {}
-
-        def size_of(node: proto.NodeProto) -> int:
-            inner = sum(size_of(part) for graph in subgraphs_of(node) for part in graph.node)
-            function = self._own_function(node)
+        def size_of(scope: Scope, node: proto.NodeProto) -> int:
+            """How many nodes it stands for, once all functions are inlined."""
+            inner = sum(size_of(scope, one) for graph in subgraphs_of(node) for one in graph.node)
+            function = scope._own_function(node)
             if function is None:
+                if not scope._has_standard_body(node):
+                    scope._check_version(node)
+                    needing_mappings.append((_op_type(node), scope._version_of(node)))
                 return inner + 1
             if id(function) not in sizes:
                 sizes[id(function)] = None
-                sizes[id(function)] = sum(map(size_of, function.node))
+                inside = scope._inside(function)
+                sizes[id(function)] = sum(size_of(inside, one) for one in function.node)
             if (size := sizes[id(function)]) is None:
                 raise GraphError(f"the function {function.name} calls itself")
             return inner + size + 1
 
-        if self._context.functions and sum(map(size_of, nodes)) > _MOST_NODES + len(nodes):
+        added = sum(size_of(self, node) for node in nodes) - len(nodes)
+        self.importer.refuse_missing(needing_mappings)
+        if self.functions and added > _MOST_NODES:
             raise GraphError(f"its functions expand to more than {_MOST_NODES} nodes")
 
     def _check_version(self, node: proto.NodeProto) -> None:
