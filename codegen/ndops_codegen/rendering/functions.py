@@ -136,9 +136,15 @@ def _is_direct(op: Op) -> bool:
 
 
 def _contract_to_check(op: Op) -> Contract | None:
-    """The contract that the function checks itself. One that reads no argument cannot fail."""
-    contract = op.contract if _is_direct(op) else None
-    return contract if contract and (contract.reads or contract.conditions) else None
+    """The contract that the function checks itself.
+
+    One that only gives the outputs plain sizes is left out, since NumPy refuses a negative one.
+    """
+    contract = op.contract
+    if contract is None or not _is_direct(op):
+        return None
+    has_checks = contract.inputs or contract.conditions or contract.arithmetic
+    return contract if has_checks or contract.forward_class else None
 
 
 def _shared_operands(op: Op) -> list[Parameter]:

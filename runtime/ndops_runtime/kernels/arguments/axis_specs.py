@@ -1,6 +1,16 @@
-"""Shape rules for ops that work along one axis, which only a run may tell."""
+"""Parts of the shape rules of ops that take axes. An axis that only a run can tell is a spec."""
+
+from collections.abc import Sequence
 
 from ...values.specs import Shape, Size, TensorSpec, one_axis
+
+
+def distinct_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:
+    """The axes in their order, counted from the front."""
+    counted = tuple([one_axis(axis, rank) for axis in axes])
+    if len(set(counted)) < len(counted):
+        raise ValueError(f"the axes {tuple(axes)} name one axis twice")
+    return counted
 
 
 def size_along(x: TensorSpec, axis: int | TensorSpec) -> Size:

@@ -11,6 +11,8 @@ from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.specs import Shape, TensorSpec, known_sizes, one_axis, product, same_size
 from ...values.types import Array
+from ..arguments.axis_specs import distinct_axes
+from ..arguments.sizes import with_free_sizes
 
 _C_LAYOUT, _F_LAYOUT = -99, -102
 
@@ -66,14 +68,11 @@ transpose = np.ndarray.transpose
 
 def transpose_specs(x: TensorSpec, axes: tuple[int, ...] | TensorSpec | None) -> TensorSpec:
     if isinstance(axes, TensorSpec):
-        return TensorSpec(None if x.shape is None else (None,) * len(x.shape), x.dtype)
+        return TensorSpec(with_free_sizes(x.shape), x.dtype)
     if axes is None:
         return TensorSpec(None if x.shape is None else x.shape[::-1], x.dtype)
     shape = x.dims(len(axes), "x")
-    order = [one_axis(axis, len(shape)) for axis in axes]
-    if len(set(order)) < len(order):
-        raise ValueError(f"axes {axes} names an axis twice")
-    return TensorSpec(tuple(shape[axis] for axis in order), x.dtype)
+    return TensorSpec(tuple(shape[axis] for axis in distinct_axes(axes, len(shape))), x.dtype)
 
 
 def reshape(x: Array, shape: tuple[int, ...]) -> Array:

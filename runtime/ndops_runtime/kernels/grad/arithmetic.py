@@ -5,6 +5,7 @@ import numpy as np
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
+from ..gradient_tools.inactive_units import zero_unless
 from ..math import arithmetic
 from ..numerics.precision import in_float32
 
@@ -57,8 +58,7 @@ def squared_difference_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array
 
 
 def _sum_where(is_chosen: Array, grad_output: Array, operand: Array) -> Array:
-    zero = np.zeros((), grad_output.dtype)
-    return summed_to(np.where(is_chosen, grad_output, zero), operand.shape)
+    return summed_to(zero_unless(grad_output, is_chosen), operand.shape)
 
 
 def maximum_bp(x: Array, y: Array, grad_output: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...values.specs import Shape, TensorSpec, product, same_shape
 from ...values.types import Array
+from ..arguments.axis_specs import distinct_axes
 from ..gradient_tools.broadcasts import summed_to
 from ..linalg import products
 from ..linalg.products import Axes
@@ -73,7 +74,7 @@ def tensordot_bp(
     grad = broadcast_grad_output(
         grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes)
     )
-    x_axes, y_axes = products.summed_axes(x_axes, x.ndim), products.summed_axes(y_axes, y.ndim)
+    x_axes, y_axes = distinct_axes(x_axes, x.ndim), distinct_axes(y_axes, y.ndim)
     x_rows, y_rows = as_rows(x, x_axes), as_rows(y, y_axes)
     m, n, k = math.prod(x_rows.shape[:-1]), math.prod(y_rows.shape[:-1]), x_rows.shape[-1]
     matrix = grad.reshape(m, n)
@@ -100,7 +101,7 @@ def batched_gemm_bp(
     transpose_y: bool,
 ) -> list[Array]:
     gemm_sizes(xs, ys, transpose_x, transpose_y)
-    factors = products.factors_of(alpha, xs)[:, None, None]
+    factors = 1 if alpha is None else alpha.reshape(-1, 1, 1)
     left = np.stack(xs)
     of_xs, of_ys = matmul_bp(
         left, np.stack(ys), np.stack(grad_outputs), transpose_x, transpose_y, False, 1, 0
@@ -113,11 +114,10 @@ def batched_gemm_bp_specs(
     xs: list[TensorSpec],
     ys: list[TensorSpec],
     grad_outputs: list[TensorSpec],
-    alpha: TensorSpec | None,
     transpose_x: bool,
     transpose_y: bool,
 ) -> list[TensorSpec]:
-    result, *_ = products.batched_gemm_specs(xs, ys, alpha, transpose_x, transpose_y)
+    result, *_ = products.batched_gemm_specs(xs, ys, transpose_x, transpose_y)
     for grad in grad_outputs:
         check_grad_output(grad.shape, result.shape)
     factors = TensorSpec((len(xs),), result.dtype)

@@ -10,8 +10,10 @@ import numpy as np
 from ...ops.catalogue import catalogue
 from ...values.specs import TensorSpec, reduced_shape, same_size
 from ...values.types import Array
+from ..base.tiling import broadcast_to
 from ..gradient_tools.inactive_units import zero_unless
 from ..gradient_tools.products import product_bp_gradients
+from ..math.extrema import at_first_maxima
 from ..math.norms import reduce_sqnorm
 from ..math.reductions import reduce_mean
 from ..math.statistics import variance_divisor
@@ -39,37 +41,25 @@ def _with_kept_axes(x: Array, grad_output: Array, axis: tuple[int, ...] | None) 
     return grad_output.reshape(() if grad_output.size == 1 else shape)
 
 
-def _fill_like(x: Array, grad: Array) -> Array:
-    result = np.empty(x.shape, x.dtype)
-    result[...] = grad
-    return result
-
-
 def reduce_sum_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return _fill_like(x, _with_kept_axes(x, grad_output, axis))
+    return broadcast_to(_with_kept_axes(x, grad_output, axis), x.shape)
 
 
 @in_float32
 def reduce_mean_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return _fill_like(x, _with_kept_axes(x, grad_output, axis) / max(count_along(x, axis), 1))
+    return broadcast_to(
+        _with_kept_axes(x, grad_output, axis) / max(count_along(x, axis), 1), x.shape
+    )
 
 
 def reduce_max_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    axes = axes_of(x, axis)
-    rows = as_rows(x, axes)
-    result = np.zeros(rows.shape, x.dtype)
-    if x.size:
-        winners = rows.argmax(-1, keepdims=True)
-        np.put_along_axis(
-            result, winners, grad_output.reshape(() if grad_output.size == 1 else winners.shape), -1
-        )
-    return from_rows(result, x.shape, axes)
+    return at_first_maxima(x, axis, grad_output)
 
 
 def reduce_min_bp(
@@ -164,38 +154,6 @@ def reduce_dot_bp_specs(
     return [reduction_bp_specs(x, grad_output, axis)] * 2
 
 
-def _fit_to_grad_output(totals: Variable, grad_output: Variable) -> Variable:
-    """Give `totals` the shape of `grad_output`. If that is a single number, add them up."""
-    base = catalogue.base
-    if grad_output.spec.size == 1:
-        totals = catalogue.math.reduce_sum(totals)
-    elif grad_output.spec.size is None:
-        flat = base.reshape(totals, -1)
-        totals = catalogue.grad.add_bp(base.reshape(grad_output, -1), flat, flat).grad_x
-    return base.reshape_as(totals, grad_output)
-
-
-def reduce_sum_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {
-        "x": None,
-        "grad_output": _fit_to_grad_output(catalogue.math.reduce_sum(grad, axis), grad_output),
-    }
-
-
-def reduce_mean_bp_gradient(grad: Variable, grad_output: Variable, axis: Any) -> Gradients:
-    return {
-        "x": None,
-        "grad_output": _fit_to_grad_output(catalogue.math.reduce_mean(grad, axis), grad_output),
-    }
-
-
-def reduce_max_bp_gradient(
-    grad: Variable, x: Variable, grad_output: Variable, axis: Any
-) -> Gradients:
-    at_maxima = catalogue.base.select(catalogue.grad.reduce_max_bp(x, 1, axis), grad, 0)
-    return reduce_sum_bp_gradient(at_maxima, grad_output, axis)
-
-
 def reduce_prod_bp_gradient(
     grad: Variable, x: Variable, grad_output: Variable, axis: Any
 ) -> Gradients:
@@ -207,4 +165,7 @@ def reduce_prod_bp_gradient(
         add=lambda terms: catalogue.math.reduce_sum(terms, axis, keepdims=True),
         spread=lambda totals: totals,
     )
-    return {**gradients, "grad_output": _fit_to_grad_output(gradients["grad_output"], grad_output)}
+    # If `grad_output` is a single number, add_bp adds the changes up.
+    changes = catalogue.base.reshape(gradients["grad_output"], -1)
+    totals = catalogue.grad.add_bp(catalogue.base.reshape(grad_output, -1), changes, changes).grad_x
+    return {**gradients, "grad_output": catalogue.base.reshape_as(totals, grad_output)}

@@ -15,7 +15,6 @@ from ..random.distributions import (
     check_probability,
     normal,
 )
-from ..random.distributions import draw_specs as draw_specs
 
 
 def _per_element(

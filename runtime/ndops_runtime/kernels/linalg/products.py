@@ -19,11 +19,11 @@ from ...values.specs import (
     Size,
     TensorSpec,
     broadcast_shapes,
-    one_axis,
     same_shape,
     same_size,
 )
 from ...values.types import Array, DType
+from ..arguments.axis_specs import distinct_axes
 from ..arguments.whole_numbers import check_whole
 from ..numerics.blocks import BLOCK, unbuffered_rows
 from ..numerics.precision import in_float32, multiply_as_floats
@@ -117,18 +117,11 @@ def matmul_specs(
     return TensorSpec(batch + _transposed_shape(matrix, transpose_result), dtype)
 
 
-def summed_axes(axes: Axes, rank: int) -> tuple[int, ...]:
-    summed = tuple([one_axis(axis, rank) for axis in axes])
-    if len(set(summed)) < len(summed):
-        raise ValueError(f"the axes {tuple(axes)} name one axis twice")
-    return summed
-
-
 def tensordot_shape(x: Shape | None, y: Shape | None, x_axes: Axes, y_axes: Axes) -> Shape | None:
     same_size(len(x_axes), len(y_axes), "the lengths of x_axes and y_axes")
     if x is None or y is None:
         return None
-    of_x, of_y = summed_axes(x_axes, len(x)), summed_axes(y_axes, len(y))
+    of_x, of_y = distinct_axes(x_axes, len(x)), distinct_axes(y_axes, len(y))
     for left, right in zip(of_x, of_y, strict=True):
         same_size(x[left], y[right], f"axis {left} of x and axis {right} of y")
     return (
@@ -192,17 +185,6 @@ def pair_count(xs: Sequence[Any]) -> int:
     return len(xs)
 
 
-def check_alpha(alpha: Array | TensorSpec | None, count: int) -> None:
-    if alpha is not None and alpha.size not in (None, 1, count):
-        raise ValueError(f"alpha must hold one number or {count}, not {alpha.size}")
-
-
-def factors_of(alpha: Array | None, xs: Sequence[Array]) -> Array:
-    """One factor for each pair."""
-    check_alpha(alpha, len(xs))
-    return np.broadcast_to(np.ones(1, xs[0].dtype) if alpha is None else alpha.ravel(), len(xs))
-
-
 def batched_gemm_nd4j_dtypes(xs: Any, ys: Any) -> dict[str, Any]:
     """The products have the dtype of `xs`."""
     if not (xs and ys) or (dtype := dtype_of(xs[0])) == dtype_of(ys[0]):
@@ -221,12 +203,10 @@ def batched_gemm_into(result: Array, output: Array, beta: Array | None) -> Array
 def batched_gemm_specs(
     xs: list[TensorSpec],
     ys: list[TensorSpec],
-    alpha: TensorSpec | None,
     transpose_x: bool,
     transpose_y: bool,
 ) -> list[TensorSpec]:
     shape = gemm_sizes(xs, ys, transpose_x, transpose_y)[:2]
-    check_alpha(alpha, len(xs))
     dtype = common([(xs[0].dtype, False), (ys[0].dtype, False)], "floats")
     return [TensorSpec(shape, dtype)] * len(xs)
 

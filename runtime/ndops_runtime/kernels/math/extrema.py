@@ -42,10 +42,17 @@ def argmin_abs(x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DT
     return argmin(np.asarray(magnitude(x)), axis, keepdims, dtype)
 
 
-def is_max(x: Array, axis: tuple[int, ...] | None) -> Array:
+def at_first_maxima(x: Array, axis: tuple[int, ...] | None, values: Array) -> Array:
+    """Zeros like `x`, with one of `values` at each first maximum. One value may serve for all."""
     axes = axes_of(x, axis)
     rows = as_rows(x, axes)
-    marks = np.zeros(rows.shape, x.dtype)
+    result = np.zeros(rows.shape, x.dtype)
     if x.size:
-        np.put_along_axis(marks, rows.argmax(-1, keepdims=True), 1, -1)
-    return from_rows(marks, x.shape, axes)
+        winners = rows.argmax(-1, keepdims=True)
+        marks = values.reshape(() if values.size == 1 else winners.shape)
+        np.put_along_axis(result, winners, marks, -1)
+    return from_rows(result, x.shape, axes)
+
+
+def is_max(x: Array, axis: tuple[int, ...] | None) -> Array:
+    return at_first_maxima(x, axis, np.array(1))

@@ -35,10 +35,9 @@ def variance_divisor(x: Array, axis: tuple[int, ...] | None, bias_corrected: boo
     return count - 1 if bias_corrected and count > 1 else count
 
 
-def _mean_and_squares(
-    x: Array, axis: tuple[int, ...] | None, keepdims: bool
+def _mean_and_variance(
+    x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
 ) -> tuple[Array, Array]:
-    """The mean, and the sum of the squares of the deviations from it."""
     count = count_along(x, axis)
     mean = reduce_along(np.add, x, axis, keepdims=True) / count
     squares = reduce_sqnorm(x - mean, axis, keepdims)
@@ -50,29 +49,26 @@ def _mean_and_squares(
         deviations = x - mean
         error = reduce_along(np.add, deviations, axis, keepdims=True) / count
         mean, squares = mean + error, reduce_sqnorm(deviations - error, axis, keepdims)
-    return mean.reshape(squares.shape), squares
+    return mean.reshape(squares.shape), squares / variance_divisor(x, axis, bias_corrected)
 
 
 @wider_on_overflow
 def reduce_variance(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
 ) -> Array:
-    squares = _mean_and_squares(x, axis, keepdims)[1]
-    return np.asarray(squares / variance_divisor(x, axis, bias_corrected))
+    return np.asarray(_mean_and_variance(x, axis, keepdims, bias_corrected)[1])
 
 
 @wider_on_overflow
 def reduce_stdev(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, bias_corrected: bool
 ) -> Array:
-    squares = _mean_and_squares(x, axis, keepdims)[1]
-    return np.asarray(np.sqrt(squares / variance_divisor(x, axis, bias_corrected)))
+    return np.asarray(np.sqrt(_mean_and_variance(x, axis, keepdims, bias_corrected)[1]))
 
 
 @wider_on_overflow
 def moments(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> tuple[Array, Array]:
-    mean, squares = _mean_and_squares(x, axis, keepdims)
-    return mean, squares / count_along(x, axis)
+    return _mean_and_variance(x, axis, keepdims, bias_corrected=False)
 
 
 def _subtract_shift(x: Array, shift: float, dtype: DType | None) -> Array:

@@ -8,25 +8,15 @@ import numpy as np
 
 from ...values import convert
 from ...values.dtypes import FLOAT32, is_float, name_of
-from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array, DType, Generator, Scalar
-from ..arguments.sizes import Sizes, shape_from
 from ..arguments.whole_numbers import check_whole, round_options
 
 _TRUNCATION = 2
 
 
-def draw_specs(shape: Sizes, dtype: DType) -> TensorSpec:
-    return TensorSpec(shape_from(shape), dtype)
-
-
-def _check_float(dtype: DType) -> None:
+def _to_float_dtype(values: Array, dtype: DType) -> Array:
     if not is_float(dtype):
         raise ValueError(f"dtype must be a float type, not {name_of(dtype)}")
-
-
-def _to_float_dtype(values: Array, dtype: DType) -> Array:
-    _check_float(dtype)
     with np.errstate(under="ignore"):
         return np.asarray(values).astype(dtype, copy=False)
 
@@ -54,9 +44,7 @@ def uniform_nd4j_dtypes(dtype: Any, low: Any, high: Any) -> dict[str, Any]:
     return round_options(dtype, low=low, high=high)
 
 
-def _standard_normal(shape: tuple[int, ...], std: float, dtype: DType, seed: Generator) -> Array:
-    if std < 0:
-        raise ValueError(f"std must not be negative, as {std} is")
+def _standard_normal(shape: tuple[int, ...], dtype: DType, seed: Generator) -> Array:
     return (
         seed.standard_normal(shape, np.float32) if dtype == FLOAT32 else seed.standard_normal(shape)
     )
@@ -65,13 +53,13 @@ def _standard_normal(shape: tuple[int, ...], std: float, dtype: DType, seed: Gen
 def normal(
     shape: tuple[int, ...], mean: Array | float, std: float, dtype: DType, seed: Generator
 ) -> Array:
-    return _to_float_dtype(mean + std * _standard_normal(shape, std, dtype, seed), dtype)
+    return _to_float_dtype(mean + std * _standard_normal(shape, dtype, seed), dtype)
 
 
 def truncated_normal(
     shape: tuple[int, ...], mean: float, std: float, dtype: DType, seed: Generator
 ) -> Array:
-    values = _standard_normal(shape, std, dtype, seed).ravel()
+    values = _standard_normal(shape, dtype, seed).ravel()
     tails = np.flatnonzero(np.abs(values) > _TRUNCATION)
     while tails.size:
         values[tails] = seed.standard_normal(tails.size)
@@ -82,7 +70,7 @@ def truncated_normal(
 def lognormal(
     shape: tuple[int, ...], mean: float, std: float, dtype: DType, seed: Generator
 ) -> Array:
-    return _to_float_dtype(np.exp(mean + std * _standard_normal(shape, std, dtype, seed)), dtype)
+    return _to_float_dtype(np.exp(mean + std * _standard_normal(shape, dtype, seed)), dtype)
 
 
 def exponential(shape: tuple[int, ...], rate: float, dtype: DType, seed: Generator) -> Array:
@@ -101,18 +89,6 @@ def gamma(
     return _to_float_dtype(values, alpha.dtype if dtype is None else dtype)
 
 
-def gamma_specs(
-    shape: Sizes,
-    alpha: TensorSpec,
-    beta: TensorSpec | None,
-    dtype: DType | None,
-) -> TensorSpec:
-    both = broadcast_shapes(alpha.shape, () if beta is None else beta.shape)
-    spec = poisson_specs(shape, TensorSpec(both, alpha.dtype), dtype)
-    _check_float(spec.dtype)
-    return spec
-
-
 def bernoulli(shape: tuple[int, ...], p: Array | float, dtype: DType, seed: Generator) -> Array:
     check_probability(p)
     return np.asarray(seed.random(shape) < p).astype(dtype)
@@ -122,8 +98,6 @@ def binomial(
     shape: tuple[int, ...], trials: int, p: Array | float, dtype: DType, seed: Generator
 ) -> Array:
     check_probability(p)
-    if trials < 0:
-        raise ValueError(f"trials must not be negative, as {trials} is")
     return convert.checked_cast(seed.binomial(trials, p, shape), dtype)
 
 
@@ -132,9 +106,3 @@ def poisson(shape: tuple[int, ...], rate: Array, dtype: DType | None, seed: Gene
         raise ValueError("rate must not be negative")
     counts = seed.poisson(rate.astype(float), (*shape, *rate.shape))
     return convert.checked_cast(counts, rate.dtype if dtype is None else dtype)
-
-
-def poisson_specs(shape: Sizes, rate: TensorSpec, dtype: DType | None) -> TensorSpec:
-    leading = shape_from(shape)
-    whole = None if leading is None or rate.shape is None else leading + rate.shape
-    return TensorSpec(whole, rate.dtype if dtype is None else dtype)
