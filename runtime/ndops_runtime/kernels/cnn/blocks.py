@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...values.specs import Size, TensorSpec, product, spec_of, total
+from ...values.specs import Size, TensorSpec, known_sizes, product, spec_of, total
 from ...values.types import Array
-from ..arguments.sizes import Sizes, known_sizes, with_free_sizes
+from ..arguments.sizes import Sizes, with_free_sizes
 from ..windows.layouts import concrete_shape, to_standard
 from ..windows.slides import Ints
 

@@ -40,8 +40,7 @@ def matmul_bp(
     alpha: float,
     beta: float,
 ) -> tuple[Array, Array]:
-    specs = TensorSpec(x.shape, x.dtype), TensorSpec(y.shape, y.dtype)
-    result = products.matmul_specs(*specs, transpose_x, transpose_y, transpose_result)
+    result = products.matmul_specs(x, y, transpose_x, transpose_y, transpose_result)
     grad, left, right = broadcast_grad_output(grad_output, result.shape), x, y
     if y.ndim == 1:
         right, grad, transpose_y, transpose_result = y[:, None], grad[..., None], False, False

@@ -98,8 +98,8 @@ def _transposed_shape(shape: Shape, transpose: bool) -> Shape:
 
 
 def matmul_specs(
-    x: TensorSpec,
-    y: TensorSpec,
+    x: Array | TensorSpec,
+    y: Array | TensorSpec,
     transpose_x: bool,
     transpose_y: bool,
     transpose_result: bool,
@@ -173,8 +173,6 @@ def gemm_sizes(
     transpose_y: bool,
 ) -> tuple[Size, ...]:
     """M, N and K, then the strides of row-major factors and of a column-major product."""
-    if not same_size(len(xs), len(ys), "the lengths of xs and ys"):
-        raise ValueError("at least one pair of matrices is needed")
     rows, inner = _common_matrix(xs, transpose_x, "xs")
     other, columns = _common_matrix(ys, transpose_y, "ys")
     inner = same_size(inner, other, "the columns of xs and the rows of ys")

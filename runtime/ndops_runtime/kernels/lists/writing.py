@@ -19,7 +19,7 @@ from ...values.specs import (
 )
 from ...values.types import Array, DType, TensorList
 from ..arguments.axis_specs import with_axis_replaced
-from ..arguments.sizes import Sizes, shape_from
+from ..arguments.sizes import Sizes
 from ..base.joining import split_v, split_v_from_nd4j, split_v_specs, unstack
 from .reading import EVERY_POSITION, element_at
 
@@ -61,7 +61,6 @@ def _after_writing(items: TensorSpec | None, shape: Shape | None, dtype: DType) 
 
 
 def create_list(size: int, dtype: DType) -> TensorList:
-    shape_from((size,), "size")
     return TensorList((), dtype).updated([(size - 1, None)] if size else [])
 
 
