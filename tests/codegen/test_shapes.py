@@ -202,3 +202,11 @@ def test_a_bad_shape_is_a_located_error(project, given, result, message):
     said = project.generate(op("f", tensor("x", given), output("x", result)), status=2)
     assert message in said
     assert "ops.pbtxt:3:" in said or "ops.pbtxt:4:" in said
+
+
+def test_an_output_joins_lists_of_sizes_and_keeps_what_is_known_of_a_fed_one():
+    graph = ndops.Graph()
+    sizes = ndops.base.shape_of(graph.placeholder("x", (None, 3)))
+    assert ndops.random.poisson(sizes, np.ones(2)).shape == (None, 3, 2)
+    assert ndops.linalg.eye(4, batch_shape=sizes).shape == (None, 3, 4, 4)
+    assert ndops.random.normal(graph.placeholder("sizes", (None,), "int64")).shape is None

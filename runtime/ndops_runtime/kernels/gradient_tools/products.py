@@ -9,7 +9,6 @@ from ...ops.catalogue import catalogue
 
 if TYPE_CHECKING:
     from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def product_bp_gradients(
@@ -19,7 +18,7 @@ def product_bp_gradients(
     multiply: Callable[[Variable], Variable],
     add: Callable[[Variable], Variable],
     spread: Callable[[Variable], Variable],
-) -> Gradients:
+) -> dict[str, Variable]:
     """The gradients of a product's `_bp` op, whose own result has the gradient `direction`.
 
     `multiply` and `add` reduce each group of elements that form a product. `spread` is the gradient
