@@ -67,6 +67,7 @@ class Resolver:
         self._catalogue = functools.cache(catalogue)
         self.checked = {op.name: op for op in package.ops}
         """The package's ops. Checking a definition can make its op a random one."""
+        self.configs = {config.name: config for config in package.configs}
         self.formulas: dict[str, NamedFormula] = {}
 
     def own_op(self, parts: Sequence[str]) -> Op | None:

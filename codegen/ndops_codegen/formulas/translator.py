@@ -27,6 +27,20 @@ class Translator(ExpressionTranslator):
         self.seed: ast.expr | None = None
         """What each random op is given as its seed, unless the formula gives another."""
 
+    def _translated(self, node: ast.expr) -> Value:
+        if isinstance(node, ast.Call):
+            keywords = [one for keyword in node.keywords for one in self._written_out(keyword)]
+            node = ast.Call(node.func, node.args, keywords)
+        return super()._translated(node)
+
+    def _written_out(self, keyword: ast.keyword) -> list[ast.keyword]:
+        """`**WindowConfig` stands for `stride=stride`, and so on for each option of that config."""
+        match keyword:
+            case ast.keyword(None, ast.Name(name)) if name in self.resolver.configs:
+                options = self.resolver.configs[name].parameters
+                return [ast.keyword(option.name, ast.Name(option.name)) for option in options]
+        return [keyword]
+
     def _call(
         self, callee: ast.expr, arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value:

@@ -194,7 +194,7 @@ def test_no_steps_leave_the_initial_states():
         ({"sequence_lengths": [1, 2]}, "sequence_lengths.size == sequence_count"),
         ({"sequence_lengths": [1, 5, 2]}, "between 0 and the 4 steps"),
         ({"sequence_lengths": [1, -1, 2]}, "between 0 and the 4 steps"),
-        ({"cell_clip": -1}, "0 or more"),
+        ({"cell_clip": -1}, "requires cell_clip >= 0"),
         ({"gate_alpha": 0.5}, "sigmoid has no alpha"),
         (
             dict.fromkeys(["return_sequence", "return_last_h", "return_last_c"], False),

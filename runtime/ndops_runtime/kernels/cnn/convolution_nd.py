@@ -17,8 +17,7 @@ from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import input_gradient
 from ..windows.definitions import (
     in_two_or_three_axes,
-    is_even,
-    needed_padding,
+    padded_for_nd4j,
     steps_of,
     transposed_overhangs,
     with_padding,
@@ -92,11 +91,7 @@ def conv_nd_definition(
 ) -> Variable:
     given = windows_of(sizes_of(weights, "weights")[2:], **values)
     windows, (x, weights) = in_two_or_three_axes(given, x, weights)
-    ends, options = needed_padding(windows, sizes_of(x)[2:]), steps_of(windows)
-    if is_even(ends):
-        options["padding"] = [before for before, _ in ends]
-    else:
-        x = with_padding(x, ends)
+    x, options = padded_for_nd4j(x, windows)
     if len(windows) == 2 and groups > 1 and (weights.shape or ())[1:2] == (1,):
         by_channel = catalogue.base.reshape(
             weights, stack_sizes([groups, -1, *sizes_of(weights)[2:]])

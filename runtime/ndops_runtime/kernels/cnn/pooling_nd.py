@@ -16,9 +16,8 @@ from ..arguments.sizes import are_known, at_least_zero, sizes_of
 from ..numerics.precision import wider_on_overflow
 from ..windows.definitions import (
     in_two_or_three_axes,
-    is_even,
     needed_padding,
-    steps_of,
+    padded_for_nd4j,
     with_padding,
 )
 from ..windows.geometry import Windows, counts_of, per_axis, run_cached_rule, slides_of, windows_of
@@ -71,13 +70,9 @@ def _by_nd4j(
     """Pool with ND4J's 2D or 3D op. Any padding that it cannot add is first added as `fill`."""
     given = pooling_windows(len(sizes_of(x)), **_window_in(values))
     windows, (x,) = in_two_or_three_axes(given, x)
-    ends = needed_padding(windows, sizes_of(x)[2:])
-    if is_even(ends):
-        options["padding"] = [before for before, _ in ends]
-    else:
-        x = with_padding(x, ends, fill)
+    x, steps = padded_for_nd4j(x, windows, fill)
     kernel = [window.kernel for window in windows]
-    output = pools[len(windows) - 2](x, kernel, **steps_of(windows), **options)
+    output = pools[len(windows) - 2](x, kernel, **steps, **options)
     return output if len(given) > 1 else catalogue.base.squeeze(output, 2)
 
 

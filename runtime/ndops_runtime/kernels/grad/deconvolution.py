@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...ops.catalogue import catalogue
 from ...values.types import Array
 from ..cnn.convolution import kernel_size_of as kernel_size_of
 from ..numerics.precision import in_float32
@@ -12,10 +11,6 @@ from ..windows.convolution.forward import convolve
 from ..windows.convolution.gradients import bias_gradient, weight_gradient
 from ..windows.geometry import nd4j_windows, slides_of
 from ..windows.layouts import in_layout, to_standard
-from .convolution import second_derivative
-
-if TYPE_CHECKING:
-    from ...ops.op import Gradients
 
 
 @in_float32
@@ -36,11 +31,3 @@ def deconv2d_bp(
     grad_weights = weight_gradient(grad, x, slides).swapaxes(0, 1)
     grad_bias = None if bias is None else bias_gradient(grad).reshape(bias.shape)
     return in_layout(grad_x, data_format), in_layout(grad_weights, weights_format), grad_bias
-
-
-def deconv2d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(catalogue.cnn.deconv2d, catalogue.grad.deconv2d_bp, values)
-
-
-def deconv3d_bp_gradient(**values: Any) -> Gradients:
-    return second_derivative(catalogue.cnn.deconv3d, catalogue.grad.deconv3d_bp, values)

@@ -21,8 +21,6 @@ _LEAST_EPSILON = 1.001e-5
 def check_statistics(
     x: Array | TensorSpec, axis: tuple[int, ...] | None, **statistics: Array | TensorSpec | None
 ) -> None:
-    if axis == ():
-        raise ValueError("axis must name at least one axis")
     if x.shape is None:
         return
     axes = sorted_axes(axis or (-1,), len(x.shape))

@@ -62,8 +62,6 @@ def _broadcastable(factor: Any, x: Any, axis: int, block_size: int = 0) -> Any:
 
     It holds one number for all of `x`, for each position along `axis`, or for each block.
     """
-    if block_size < 0:
-        raise ValueError(f"block_size must not be negative, as {block_size} is")
     if is_single(factor):
         return catalogue.base.reshape(factor, ()) if factor.shape else factor
     base, is_ranked = catalogue.base, x.shape is not None and factor.shape is not None
@@ -222,8 +220,6 @@ def qlinear_conv_definition(
 
 
 def unpack_bits(x: Array, bits: int) -> Array:
-    if x.dtype != np.uint8:
-        raise ValueError(f"x must be bytes, as uint8, not {x.dtype}")
     starts = np.arange(x.shape[-1] * 8 // bits) * bits
     numbers = x.take(starts // 8, -1) >> (starts % 8).astype(np.uint8)
     if 8 % bits:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.types import Array
-from ..grad import activations, rectifiers
 
 USUAL_CONSTANTS: dict[str, tuple[float, ...]] = {
     "tanh": (),
@@ -28,15 +28,6 @@ NAMES = tuple(USUAL_CONSTANTS)
 """The activations, in the order of ND4J's codes."""
 
 ROLES, LABELS = ("gate", "cell", "output"), ("alpha", "beta")
-
-_GRADIENT_KERNELS: dict[str, Callable[..., Array]] = {
-    "leaky_relu": rectifiers.leaky_relu_bp,
-    "thresholded_relu": rectifiers.thresholded_relu_bp,
-    "hard_sigmoid": activations.hard_sigmoid_bp,
-    "elu": rectifiers.elu_bp,
-    "softsign": activations.softsign_bp,
-    "softplus": activations.softplus_bp,
-}
 
 
 def sigmoid(x: Array, out: Array | None = None) -> Array:
@@ -61,23 +52,40 @@ class Activation(NamedTuple):
 
     def apply(self, x: Array, out: Array) -> Array:
         """Write the activation of `x` to `out`, which may be `x`, and return `out`."""
-        match self.name:
+        name, alpha, beta = self
+        match name:
             case "sigmoid":
-                return sigmoid(x, out)
+                sigmoid(x, out)
             case "tanh":
-                return np.tanh(x, out=out)
+                np.tanh(x, out=out)
             case "relu":
-                return np.maximum(x, 0, out=out)
-        out[...] = self.by_ops(x)
+                np.maximum(x, 0, out=out)
+            case "affine":
+                np.add(alpha * x, beta, out=out)
+            case "leaky_relu":
+                np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
+            case "thresholded_relu":
+                out[...] = np.where(x > alpha, x, 0)
+            case "scaled_tanh":
+                np.multiply(np.tanh(beta * x), alpha, out=out)
+            case "hard_sigmoid":
+                np.clip(0.2 * x + 0.5, 0, 1, out=out)
+            case "clipped_affine":  # ONNX's hard sigmoid, which has an alpha and a beta
+                np.clip(alpha * x + beta, 0, 1, out=out)
+            case "elu":
+                np.add(np.maximum(x, 0), alpha * np.expm1(np.minimum(x, 0)), out=out)
+            case "softsign":
+                np.divide(x, 1 + np.abs(x), out=out)
+            case _:
+                np.add(np.maximum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
         return out
 
-    def by_ops(self, x: Any) -> Any:
-        """The activation of an array or a Variable."""
+    def by_ops(self, x: Variable) -> Variable:
+        """Add the nodes that compute the activation of `x`."""
         name, alpha, beta = self
-        forms: dict[str, Callable[[], Any]] = {
+        forms: dict[str, Callable[[], Variable]] = {
             "tanh": lambda: catalogue.math.tanh(x),
             "affine": lambda: alpha * x + beta,
-            # ONNX's hard sigmoid, which has an alpha and a beta.
             "clipped_affine": lambda: catalogue.math.clip_by_value(alpha * x + beta, 0, 1),
             "leaky_relu": lambda: catalogue.nn.leaky_relu(x, alpha=alpha),
             "thresholded_relu": lambda: catalogue.nn.thresholded_relu(x, threshold=alpha),
@@ -99,10 +107,20 @@ class Activation(NamedTuple):
                 slope = x > 0
             case "affine":
                 slope = np.full_like(x, alpha)
+            case "leaky_relu":
+                slope = np.where(x >= 0, 1, alpha)
+            case "thresholded_relu":
+                slope = x > alpha
             case "scaled_tanh":
                 slope = alpha * beta * (1 - np.tanh(beta * x) ** 2)
+            case "hard_sigmoid":
+                slope = 0.2 * (np.abs(x) <= 2.5)
+            case "elu":
+                slope = np.where(x >= 0, 1, alpha * np.exp(np.minimum(x, 0)))
+            case "softsign":
+                slope = (1 / (1 + np.abs(x))) ** 2
             case _:
-                slope = _GRADIENT_KERNELS[name](x, np.ones((), x.dtype), *self.constants)
+                slope = sigmoid(x)
         return np.asarray(slope, x.dtype)
 
 

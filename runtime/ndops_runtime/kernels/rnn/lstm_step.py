@@ -88,8 +88,6 @@ class Cell(NamedTuple):
 
 def cell_of(options: Mapping[str, Any]) -> Cell:
     """The cell that the arguments of `lstm_layer`, its cell or their gradients describe."""
-    if not options["cell_clip"] >= 0:
-        raise ValueError(f"cell_clip must be 0 or more, not {options['cell_clip']}")
     gate, candidate, output = (read_activation(options, role) for role in ROLES)
     return Cell(gate, candidate, output, options["cell_clip"])
 

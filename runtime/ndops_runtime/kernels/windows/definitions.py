@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...ops.catalogue import catalogue
-from ..arguments.sizes import are_known, at_least_zero, stack_sizes
+from ..arguments.sizes import are_known, at_least_zero, sizes_of, stack_sizes
 from .geometry import Window, Windows, per_axis
 from .slides import Ints
 
@@ -44,10 +44,6 @@ def transposed_overhangs(
     return ends
 
 
-def is_even(ends: Sequence[tuple[Any, Any]]) -> bool:
-    return all(are_known(pair) and pair[0] == pair[1] for pair in ends)
-
-
 def with_padding(x: Variable, ends: Sequence[tuple[Any, Any]], value: float = 0) -> Variable:
     amounts = [0, 0, 0, 0, *(amount for pair in ends for amount in pair)]
     if are_known(amounts) and not any(amounts):
@@ -63,6 +59,16 @@ def in_two_or_three_axes(windows: Windows, *tensors: Variable) -> tuple[Windows,
         return windows, list(tensors)
     rows = [catalogue.base.expand_dims(tensor, 2) for tensor in tensors]
     return (Window(1), *windows), rows
+
+
+def padded_for_nd4j(
+    x: Variable, windows: Windows, fill: float = 0
+) -> tuple[Variable, dict[str, Any]]:
+    """Give `x` and the options for one of ND4J's ops. Uneven padding is added to `x`, as `fill`."""
+    ends = needed_padding(windows, sizes_of(x)[2:])
+    if all(are_known(pair) and pair[0] == pair[1] for pair in ends):
+        return x, steps_of(windows) | {"padding": [before for before, _ in ends]}
+    return with_padding(x, ends, fill), steps_of(windows)
 
 
 def steps_of(windows: Windows) -> dict[str, Any]:
