@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import ndops
 from ndops import OpError, cnn, ops
 from tests.support.draws import Draws
 from tests.support.windows import (
@@ -58,3 +59,12 @@ def test_bad_calls():
         cnn.im2col(np.ones((1, 1, 2, 2)), 3)
     with pytest.raises(OpError, match="x must have shape"):
         cnn.col2im(np.ones((1, 1, 2, 2)), 3)
+
+
+def test_the_gradient_of_col2im_takes_a_free_number_of_windows():
+    weights = np.arange(12.0).reshape(1, 1, 3, 4)
+    graph = ndops.Graph()
+    x = graph.placeholder("x", (1, 1, 2, 2, None, None), np.float64)
+    loss = (cnn.col2im(x, (3, 4)) * weights).sum()
+    found = graph.gradients({"x": np.ones((1, 1, 2, 2, 2, 3))}, loss, ["x"])["x"]
+    np.testing.assert_array_equal(found, cnn.im2col(weights, 2))

@@ -33,10 +33,6 @@ if TYPE_CHECKING:
 _OPTIONS = ("stride", "padding", "dilation", "padding_mode", "groups")
 
 
-def _options_in(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: values[name] for name in _OPTIONS}
-
-
 @in_float32
 def conv_nd(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
     run_cached_rule(conv_nd_specs, x, weights, bias, **options)
@@ -66,24 +62,6 @@ def _check_groups(filters: Size, groups: int) -> None:
 def _biased(channels: Size, bias: TensorSpec | None) -> Size:
     shape = None if bias is None else same_shape(bias.shape, (channels,), "bias")
     return channels if shape is None else shape[0]
-
-
-def conv_nd_gradient(
-    grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
-) -> Gradients:
-    options = _options_in(values)
-    size = catalogue.base.shape_of(x)[2:] if x.shape is None else stack_sizes(sizes_of(x)[2:])
-    return {
-        "x": catalogue.cnn.deconv_nd(grad, weights, size=size, **options),
-        "weights": catalogue.grad.conv_nd_weights_bp(x, weights, grad, **options),
-        "bias": _bias_gradient(grad, bias),
-    }
-
-
-def _bias_gradient(grad: Variable, bias: Variable | None) -> Variable | None:
-    if bias is None:
-        return None
-    return catalogue.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias
 
 
 def conv_nd_definition(
@@ -175,7 +153,7 @@ def deconv_nd_specs(
 def deconv_nd_gradient(
     grad: Variable, x: Variable, weights: Variable, bias: Variable | None, **values: Any
 ) -> Gradients:
-    options, covered = _options_in(values), grad
+    options, covered = {name: values[name] for name in _OPTIONS}, grad
     if not _has_as_many_windows(values):
         windows = windows_of(sizes_of(weights, "weights")[2:], **values)
         sizes = sizes_of(grad, "the result")[2:]
@@ -185,7 +163,9 @@ def deconv_nd_gradient(
     return {
         "x": catalogue.cnn.conv_nd(covered, weights, **options),
         "weights": catalogue.grad.conv_nd_weights_bp(covered, weights, x, **options),
-        "bias": _bias_gradient(grad, bias),
+        "bias": None
+        if bias is None
+        else catalogue.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias,
     }
 
 

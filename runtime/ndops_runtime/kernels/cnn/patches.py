@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.convert import checked_cast
 from ...values.specs import Shape, TensorSpec
 from ...values.types import Array
@@ -16,10 +15,6 @@ from ..windows.columns import add_patches, patches
 from ..windows.geometry import counts_of, nd4j_windows, run_cached_rule
 from ..windows.layouts import concrete_shape
 from ..windows.slides import Ints, Slide, Slides
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 
 def _slides(size: Ints, columns: Shape, stride: Ints, padding: Ints, dilation: Ints) -> Slides:
@@ -53,23 +48,3 @@ def col2im(x: Array, size: Ints, stride: Ints, padding: Ints, dilation: Ints) ->
     output = np.zeros((*x.shape[:2], *size), x.dtype)
     add_patches(output, x, _slides(size, x.shape, stride, padding, dilation))
     return output
-
-
-def col2im_gradient(
-    grad: Variable, x: Variable, size: Ints, stride: Ints, padding: Ints, dilation: Ints
-) -> Gradients:
-    shape = x.spec.dims(6, "x")
-    if None in shape[2:]:
-        raise ValueError("for a gradient, the last four sizes of x must be known")
-    # Pad and cut the gradient to just what the windows cover, so that they all come out.
-    slides = _slides(size, shape, stride, padding, dilation)
-    ends = [
-        [max(slide.before, 0), max(slide.reach - slide.before - slide.size, 0)] for slide in slides
-    ]
-    cuts = [slice(max(-slide.before, 0), max(-slide.before, 0) + slide.reach) for slide in slides]
-    covered = catalogue.nn.pad(grad, [[0, 0], [0, 0], *ends])[:, :, *cuts]
-    return {
-        "x": catalogue.cnn.im2col(
-            covered, concrete_shape(shape[2:4]), stride=stride, dilation=dilation
-        )
-    }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ops.catalogue import catalogue
 from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots, decode_declared, encode_declared
 from ...values.specs import Shape, TensorSpec, product

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.convert import checked_cast
 from ...values.specs import (
     Shape,
@@ -18,11 +17,6 @@ from ...values.specs import (
 from ...values.types import Array, Scalar
 from ..arguments.checks import check_unused
 from ..arguments.whole_numbers import check_whole, round_options
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 Mode: TypeAlias = Literal["constant", "reflect", "symmetric"]
 
@@ -85,16 +79,6 @@ def pad_from_nd4j(mode: Mode = "constant") -> dict[str, int]:
     return {} if mode == "constant" else {"value": 0}
 
 
-def pad_gradient(grad: Variable, x: Variable, paddings: Variable, mode: Mode) -> Gradients:
-    sources = catalogue.nn.pad(positions_of(x), paddings, mode=mode)
-    of_value = catalogue.base.select(catalogue.math.equals(sources, 0), grad, 0)
-    amounts = paddings.spec.value
-    if mode != "constant" or amounts is None:
-        return {"x": routed_back(grad, x, sources), "value": of_value}
-    inside = tuple(slice(int(before), -int(after) or None) for before, after in amounts)
-    return {"x": grad[inside], "value": of_value}
-
-
 def mirror_pad(x: Array, paddings: Array, mode: Mode) -> Array:
     if x.ndim < 2:
         x, paddings = x.reshape(-1), paddings.reshape(1, 2)
@@ -110,11 +94,3 @@ def mirror_pad_specs(x: TensorSpec, paddings: TensorSpec, mode: Mode) -> TensorS
     if paddings.value is None:
         return TensorSpec((None,), x.dtype)
     return TensorSpec(_padded_shape((x.size,), paddings.value.reshape(1, 2), mode), x.dtype)
-
-
-def mirror_pad_gradient(
-    grad: Variable, x: Variable, paddings: Variable, mode: Literal["reflect", "symmetric"]
-) -> Gradients:
-    return {
-        "x": routed_back(grad, x, catalogue.nn.mirror_pad(positions_of(x), paddings, mode=mode))
-    }
