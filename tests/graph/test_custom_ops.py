@@ -133,3 +133,13 @@ def test_a_subclass_may_name_its_attributes_freely(stock):
     copied = graph.copy()
     assert {getattr(copied["custom"].op, name) for name in names.split()} == {"mine"}
     assert copied.gradients({"x": [1]}, "custom", "x") == copied.gradients({"x": [1]}, "stock", "x")
+
+
+def test_a_profile_counts_the_bytes_of_all_outputs():
+    class OwnHalves(ops.Split):
+        def compute(self, x, **_):
+            return np.split(x, 2)
+
+    graph = Graph()
+    OwnHalves(graph.placeholder("x", (6,)), 2).output_variables()
+    assert [row.bytes for row in graph.profile({"x": np.ones(6)})] == [24]

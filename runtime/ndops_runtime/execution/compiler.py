@@ -308,6 +308,6 @@ class Compiler:
 
 
 def _with_contract_check(op: Op, compute: Callable[..., object]) -> Callable[..., object]:
-    if is_settled(op):
+    if op.descriptor.contract is None or is_settled(op):
         return compute
     return functools.partial(plan_helpers.run_with_contract_check, op.descriptor.contract, compute)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..ir.nodes import Node
+from ..ir.nodes import Node, in_order
 from ..optimizing.passes import Fused
 from ..public_paths import public
 from ..values.text import printable
@@ -71,7 +71,7 @@ class Stopwatch:
         if node not in self._rows:
             label = node.op["label"] if isinstance(node.op, Fused) else type(node.op).__name__
             self._rows[node] = NodeProfile((node.original or node).name, label)
-        row, outputs = self._rows[node], result if isinstance(result, list) else [result]
+        row, outputs = self._rows[node], result if isinstance(result, (list, tuple)) else [result]
         row.calls += 1
         row.seconds += seconds
         row.bytes = max(
@@ -81,12 +81,13 @@ class Stopwatch:
 
     def profile(self) -> Profile:
         listed = {node.original or node for node in self._rows}
+
+        def unlisted_sources(node: Node | None) -> list[Node]:
+            sources = (value.node for value in node.inputs) if node else ()
+            return [one for one in sources if one and one not in listed and not one.blocks]
+
         for node, row in self._rows.items():
-            waiting = list(node.original.inputs if node.original else ())
-            while waiting:
-                earlier = waiting.pop().node
-                if earlier is not None and earlier not in listed and not earlier.blocks:
-                    listed.add(earlier)
-                    row.covers = (earlier.name, *row.covers)
-                    waiting += earlier.inputs
+            covered = in_order(unlisted_sources(node.original), unlisted_sources)
+            listed.update(covered)
+            row.covers = tuple(earlier.name for earlier in covered)
         return Profile(sorted(self._rows.values(), key=lambda row: -row.seconds))

@@ -103,7 +103,7 @@ class Runner:
 
 
 def _check_named_sizes(program: Program, fed: Mapping[Variable, Array]) -> None:
-    first: dict[str, tuple[int, Variable, int]] = {}
+    first: dict[str | None, tuple[int, Variable, int]] = {}
     for placeholder in filter(fed.__contains__, program.size_checked):
         sizes = zip(program.size_names[placeholder], fed[placeholder].shape, strict=False)
         for axis, (name, size) in enumerate(sizes):

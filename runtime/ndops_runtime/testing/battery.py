@@ -49,29 +49,21 @@ def examine(
 
     `is_drawn` says that its inputs are random, so may sit on a kink.
     """
-    if not isinstance(op, Op):
-        raise TypeError(f"expected an op, such as ops.Roll(x, 2), not {type(op).__name__}")
-    checks = _checks(strict, is_drawn)
-    skipped = {skip} if isinstance(skip, str) else set(skip)
-    if unknown := skipped - checks.keys():
-        raise ValueError(f"there is no check {min(unknown)!r}; there are {', '.join(checks)}")
-    failures: list[str] = []
-    gaps: list[str] = []
-    cause = None
+    checks = {name: check for name, check in _checks(strict, is_drawn).items() if name not in skip}
+    gaps: dict[str, None] = {}
+    errors: dict[str, Exception] = {}
     for name, check in checks.items():
-        if name in skipped:
-            continue
         try:
             check(with_copied_tensors(with_arrays(op)))
         except Gap as gap:
-            gaps.append(str(gap))
+            gaps[str(gap)] = None
         except Exception as error:
-            failures.append(f"[{name}] {describe_error(error)}")
-            cause = cause or error
+            errors[name] = error
             if name in _FOUNDATIONS:
                 break
-    gaps = list(dict.fromkeys(gaps))
-    return Findings([*failures, *gaps], [], cause) if strict else Findings(failures, gaps, cause)
+    failures = [f"[{name}] {describe_error(error)}" for name, error in errors.items()]
+    cause = next(iter(errors.values()), None)
+    return Findings([*failures, *gaps], [], cause) if strict else Findings(failures, [*gaps], cause)
 
 
 @public("ndops.testing")
@@ -92,7 +84,12 @@ def check_op(op: Op, *, strict: bool = False, skip: Collection[str] = ()) -> Non
     `noGradient` or a gradient that is right at these very inputs; without it, a point nearby may
     stand in for one on a kink.
     """
-    findings = examine(op, strict=strict, skip=skip)
+    if not isinstance(op, Op):
+        raise TypeError(f"expected an op, such as ops.Roll(x, 2), not {type(op).__name__}")
+    skipped = {skip} if isinstance(skip, str) else set(skip)
+    if unknown := skipped.difference(CHECKS):
+        raise ValueError(f"there is no check {min(unknown)!r}; there are {', '.join(CHECKS)}")
+    findings = examine(op, strict=strict, skip=skipped)
     if findings.failures:
         message = "\n  ".join([f"{op!r} fails:", *findings.failures])
         raise AssertionError(message) from findings.cause

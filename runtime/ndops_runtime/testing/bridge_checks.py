@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import MissingGradientError, NoShapeRule
+from ..errors import MissingGradientError
 from ..graph.traces import trace_call
 from ..graph.value_and_grad import value_and_grad
 from ..ops.catalogue import catalogue
+from ..ops.eager_execution import specs_or_none
 from ..ops.op import Op
 from ..values.dtypes import is_float
 from ..values.specs import TensorListSpec, TensorSpec
@@ -26,9 +27,12 @@ _Run = Callable[[_Function, Sequence[Array], bool], list[Array]]
 """Gives the outputs of a function; or if asked, the gradients of its `_loss`."""
 
 
-def _loss(outputs: Sequence[Any], is_real: Callable[[Any], bool]) -> Any:
-    """Squares, so that each element's gradient differs."""
-    return sum((output * output).sum() for output in outputs if is_real(output))
+def _loss(outputs: Sequence[Any]) -> Any:
+    """Adds the squares of the floats, so that each element's gradient differs.
+
+    It goes by the dtypes' names, since the outputs may be those of any framework.
+    """
+    return sum((output * output).sum() for output in outputs if "float" in str(output.dtype))
 
 
 def _in_torch(function: _Function, arrays: Sequence[Array], differentiates: bool) -> list[Array]:
@@ -37,7 +41,7 @@ def _in_torch(function: _Function, arrays: Sequence[Array], differentiates: bool
     tensors = [torch.tensor(array, requires_grad=differentiates) for array in arrays]
     found = catalogue.to_torch(function)(*tensors)
     if differentiates:
-        found = torch.autograd.grad(_loss(found, torch.is_floating_point), tensors)
+        found = torch.autograd.grad(_loss(found), tensors)
     return [tensor.numpy() for tensor in found]
 
 
@@ -45,12 +49,9 @@ def _in_jax(function: _Function, arrays: Sequence[Array], differentiates: bool) 
     import jax
 
     bridged = catalogue.to_jax(function)
-
-    def loss(tensors: Sequence[Any]) -> Any:
-        return _loss(bridged(*tensors), lambda output: is_float(output.dtype))
-
+    gradient = jax.grad(lambda tensors: _loss(bridged(*tensors)))
     with jax.enable_x64():
-        found = jax.jit(jax.grad(loss))(arrays) if differentiates else jax.jit(bridged)(*arrays)
+        found = jax.jit(gradient)(arrays) if differentiates else jax.jit(bridged)(*arrays)
         return list(map(np.asarray, found))
 
 
@@ -65,6 +66,10 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
     op = variants.with_floats(op, np.float64)
     tensors = variants.tensors_of(op)
     arrays = [array for array, parameter in tensors if is_differentiable(array, parameter)]
+    specs = specs_or_none(op) or ()
+    are_numbers = all(spec.dtype.kind in "biufc" for spec in specs)
+    if not (arrays and specs and are_numbers) or isinstance(specs[0], TensorListSpec):
+        return []
 
     def function(*inputs: Any) -> Sequence[Any]:
         """The other tensors stay constants, so that the sizes which rest on them are known."""
@@ -74,23 +79,13 @@ def bridges_agree(op: Op, with_gradient: bool = True) -> list[str]:
         )
         return as_results(variants.call_function(call))
 
-    def loss(inputs: Sequence[Any]) -> Any:
-        return _loss(function(*inputs), lambda output: is_float(output.dtype))
-
-    try:
-        specs = op.output_specs()
-    except NoShapeRule:
-        return []
-    are_numbers = all(spec.dtype.kind in "biufc" for spec in specs)
-    if not (arrays and specs and are_numbers) or isinstance(specs[0], TensorListSpec):
-        return []
     trace = trace_call(function, (arrays, {}), [TensorSpec(x.shape, x.dtype) for x in arrays])
     if trace.is_random or any(x.shape is None or None in x.shape for x in trace.outputs):
         installed = [name for name in installed if name != "jax"]
     expected = {False: trace.run(arrays)}
     if with_gradient and any(is_float(spec.dtype) for spec in specs):
         with contextlib.suppress(MissingGradientError):  # the check of gradients tells of that
-            expected[True] = value_and_grad(loss)(arrays)[1]
+            expected[True] = value_and_grad(lambda inputs: _loss(function(*inputs)))(arrays)[1]
     for name in installed:
         for differentiates, wanted in expected.items():
             with failures_prefixed(f"in {name}{', differentiated' * differentiates}"):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..signature.descriptor import REQUIRED, Descriptor, Parameter
 from ..signature.kernel_functions import parameter_names
 from ..values.types import Array
 
+_MOST_ELEMENTS = 200_000
 _SMALL_SIZES = (2, 3, 4, 5, 6, 7)
 _LARGER_SIZES = (2, 3, 4, 6, 8, 9, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
 _OPTIONS: Mapping[str, tuple[Any, ...]] = {
@@ -82,21 +84,35 @@ class Attempt:
         self._unused = random.permutation(sorted(set(self._pool))).tolist()
         if number >= 80 + 8 * turn:
             self._unused, self._pool = [], (1, *self._pool)
-        self._sizes: dict[str, Any] = {}
+        self._sizes = defaultdict[str, Any](self._fresh_size)
+        """The value of each option, and the size or the sizes that each name stands for."""
         self._seen: Counter[str] = Counter()
-        self._list_length = self._pick((2, 3))
-        self._drawn = [
-            parameter
-            for parameter in descriptor.parameters
-            if parameter.default is REQUIRED or parameter.name in case.given
-        ]
 
     def _pick(self, values: tuple[Any, ...]) -> Any:
         return values[self._random.integers(len(values))]
 
-    def options(self) -> dict[str, Any]:
-        drawn = {one.name: self._option(one) for one in self._drawn if one.kind != "tensor"}
-        return drawn | dict(self._case.options)
+    def arguments(self) -> dict[str, Any]:
+        """They may yet break a condition. Raises ValueError if an input would be empty or huge."""
+        parameters, list_length = self._descriptor.parameters, self._pick((2, 3))
+        drawn = [
+            one for one in parameters if one.default is REQUIRED or one.name in self._case.given
+        ]
+        arguments = {one.name: self._option(one) for one in drawn if one.kind != "tensor"}
+        arguments |= self._case.options
+        self._sizes |= {
+            one.name: value
+            for one in parameters
+            if (value := arguments.get(one.name, one.default)) not in (None, REQUIRED)
+        }
+        shapes = {
+            one.name: [self._shape(one) for _ in range(list_length if one.many else 1)]
+            for one in drawn
+            if one.kind == "tensor"
+        }
+        for parameter in map(self._descriptor.parameter, shapes):
+            arrays = [self._array(parameter, shape) for shape in shapes[parameter.name]]
+            arguments[parameter.name] = arrays if parameter.many else arrays[0]
+        return arguments
 
     def _option(self, parameter: Parameter) -> Any:
         values = values_of(parameter)[: 2 + self._number // 4] or (None,)
@@ -114,27 +130,14 @@ class Attempt:
         length = parameter.width or usual or self._pick((2, 3, 1, 4)[: 1 + self._number // 2])
         return tuple(self._pick(values) for _ in range(length))
 
-    def shapes(self, options: Mapping[str, Any]) -> dict[str, list[tuple[int, ...]]]:
-        """For each input to give, the shape of each member. They may yet break a condition."""
-        self._sizes = {
-            parameter.name: value
-            for parameter in self._descriptor.parameters
-            if (value := options.get(parameter.name, parameter.default)) not in (None, REQUIRED)
-        }
-        stated = self._contract.inputs if self._contract else {}
-        return {
-            parameter.name: [
-                self._shape(stated.get(parameter.name))
-                for _ in range(self._list_length if parameter.many else 1)
-            ]
-            for parameter in self._drawn
-            if parameter.kind == "tensor"
-        }
-
-    def _shape(self, text: str | None) -> tuple[int, ...]:
+    def _shape(self, parameter: Parameter) -> tuple[int, ...]:
+        text = self._contract.inputs.get(parameter.name) if self._contract else None
         if text is None:
             return (4, 4) if self._number < 24 else self._pick(((4, 4), (4,), (), (2, 4, 4, 4)))
-        return tuple(size for word in text.split() for size in self._axes(word))
+        shape = tuple(size for word in text.split() for size in self._axes(word))
+        if not 0 < math.prod(shape) <= _MOST_ELEMENTS:
+            raise ValueError(f"{parameter.name} would have the shape {shape}")
+        return shape
 
     def _axes(self, word: str) -> tuple[int, ...]:
         assert self._contract is not None
@@ -143,9 +146,9 @@ class Attempt:
         if word == "_":
             return (self._fresh_size(),)
         if compute := self._contract.arithmetic.get(word):
-            return (compute(*map(self._size, parameter_names(compute) or ())),)
+            return (compute(*[self._sizes[name] for name in parameter_names(compute) or ()]),)
         if word != "..." and not word.startswith("*"):
-            size = self._size(word.lstrip("#"))
+            size = self._sizes[word.lstrip("#")]
             is_one = word.startswith("#") and self._case.broadcast and self._takes_turn(word)
             return (1 if is_one else size,)
         name = word.lstrip("*")
@@ -161,17 +164,12 @@ class Attempt:
         self._seen[word] += 1
         return (self._seen[word] + self._case.broadcast) % 2 == 0
 
-    def _size(self, name: str) -> Any:
-        if name not in self._sizes:
-            self._sizes[name] = self._fresh_size()
-        return self._sizes[name]
-
     def _fresh_size(self) -> int:
         if self._case.has_ones and self._random.random() < 0.7:
             return 1
         return int(self._unused.pop() if self._unused else self._pick(self._pool))
 
-    def array(self, parameter: Parameter, shape: tuple[int, ...]) -> Array:
+    def _array(self, parameter: Parameter, shape: tuple[int, ...]) -> Array:
         """Random elements for an input.
 
         Each run of the op gets the next style, such as "fractions".
@@ -200,14 +198,15 @@ class Attempt:
 
     def _floats(self, style: str, shape: tuple[int, ...]) -> Any:
         values = np.asarray(self._random.uniform(0.1, 0.9, shape))
-        if style == "signed":
-            return self._case.largest * values**2 * self._random.choice([-1, 1], shape)
-        if style == "above one":
-            return 1 + 2 * values
-        if style == "ascending" and shape:
-            return np.cumsum(values, axis=-1)
-        if style == "probabilities" and shape:
-            return values / values.sum(axis=-1, keepdims=True)
-        if style == "definite" and len(shape) > 1 and shape[-1] == shape[-2]:
-            return values @ np.swapaxes(values, -1, -2) + np.eye(shape[-1])
+        match style:
+            case "signed":
+                return self._case.largest * values**2 * self._random.choice([-1, 1], shape)
+            case "above one":
+                return 1 + 2 * values
+            case "ascending" if shape:
+                return np.cumsum(values, axis=-1)
+            case "probabilities" if shape:
+                return values / values.sum(axis=-1, keepdims=True)
+            case "definite" if len(shape) > 1 and shape[-1] == shape[-2]:
+                return values @ np.swapaxes(values, -1, -2) + np.eye(shape[-1])
         return values

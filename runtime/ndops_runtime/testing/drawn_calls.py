@@ -28,19 +28,13 @@ from .variants import tensors_of, with_copied_tensors, with_fixed_seed
 
 _MOST_ATTEMPTS = 600
 _MOST_RUNS = 60
-_MOST_ELEMENTS = 200_000
 _MOST_COMBINATIONS = 16
 _ABOUT_SHAPES = re.compile(r"shape|broadcast|dimension|\bax[ie]s\b|unpack|rank|indices for")
 
 
-class Drawn(NamedTuple):
-    call: Op
-    skip: frozenset[str] = frozenset()
-    """The checks that a right op could fail on these inputs."""
-
-
 class Draws(NamedTuple):
-    calls: list[Drawn]
+    calls: list[tuple[Op, set[str]]]
+    """Each call, with the checks that a right op could fail on its inputs."""
     failures: list[str]
     gaps: list[str]
 
@@ -67,7 +61,7 @@ def drawn_calls(cls: type[Op], examples: Sequence[Op]) -> Draws:
             with contextlib.suppress(OpError):
                 call = examples[0].replace(**options)
                 if repr(call) not in map(repr, examples) and not _refusal(call):
-                    draws.calls.append(Drawn(call))
+                    draws.calls.append((call, set()))
         return draws
     # A text or a TensorList cannot be guessed, but an example may hold one.
     borrowed = {
@@ -137,7 +131,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
         if call is None:
             continue
         if (refusal := _refusal(call)) is None:
-            draws.calls.append(Drawn(call, _unfair_checks(call, case)))
+            draws.calls.append((call, _unfair_checks(call, case)))
             if refused and not (draws.gaps or case.has_ones) and _is_at_fault(*refused[0]):
                 draws.gaps.append(f"it refuses some calls that its schema allows: {refused[0][1]}")
             return
@@ -158,7 +152,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
         draws.gaps.append(f"it was not checked {case.words}, as each draw failed: {refusal}")
 
 
-def _unfair_checks(call: Op, case: Case) -> frozenset[str]:
+def _unfair_checks(call: Op, case: Case) -> set[str]:
     """The checks to skip for a drawn call, since a correct op could fail them.
 
     The standard deviation of one element has no gradient, and an op may need an axis that is not
@@ -170,7 +164,7 @@ def _unfair_checks(call: Op, case: Case) -> frozenset[str]:
         words = (stated.get(parameter.name) or "...").split()
         is_batch = words[0].startswith(("...", "*")) and array.ndim >= len(words)
         unfair |= set() if is_batch else {"empty"}
-    return frozenset(unfair)
+    return unfair
 
 
 def _is_crash(error: Exception) -> bool:
@@ -183,20 +177,10 @@ def _is_crash(error: Exception) -> bool:
 
 def _valid_call(cls: type[Op], attempt: Attempt) -> Op | None:
     """The attempt's call, if it meets the op's shapes and conditions."""
-    descriptor = cls.descriptor
     try:
-        arguments = attempt.options()
-        for name, shapes in attempt.shapes(arguments).items():
-            if not all(0 < math.prod(shape) <= _MOST_ELEMENTS for shape in shapes):
-                return None
-            parameter = descriptor.parameter(name)
-            arrays = [attempt.array(parameter, shape) for shape in shapes]
-            arguments[name] = arrays if parameter.many else arrays[0]
-        call = cls(**arguments)
-        if descriptor.contract:
-            outputs = descriptor.contract.check_arguments(
-                call.__convention__.for_kernel(call)
-            ).outputs
+        call, contract = cls(**attempt.arguments()), cls.descriptor.contract
+        if contract:
+            outputs = contract.check_arguments(call.__convention__.for_kernel(call)).outputs
             if any(0 in (shape or ()) for shape in outputs.values()):
                 return None  # such a call would check next to nothing
     except BAD_CALL:

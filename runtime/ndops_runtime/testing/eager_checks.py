@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import traceback
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..errors import NoShapeRule, OpError
 from ..formulas.expansion import expand_definition
 from ..ops.catalogue import catalogue
-from ..ops.eager_execution import compute_outputs, execute, is_plain_definition
+from ..ops.eager_execution import compute_outputs, execute, is_plain_definition, specs_or_none
 from ..ops.linking.patches import as_received
 from ..ops.op import Op, generated_class, is_from_catalogue
 from ..signature.descriptor import Parameter
+from ..values.arrays import read_only
 from ..values.dtypes import is_float
 from ..values.specs import TensorSpec
 from ..values.types import Array
@@ -36,7 +38,7 @@ def specs_of(op: Op) -> tuple[TensorSpec, ...]:
         raise Gap("it has no shape rule, so it runs only eagerly") from None
 
 
-def _kernel_results(op: Op, specs: tuple[TensorSpec, ...] | None) -> tuple[Array, ...]:
+def _kernel_results(op: Op, specs: Sequence[TensorSpec] | None) -> tuple[Array, ...]:
     """A user's kernel may compute on 16-bit floats in float32, and leave the rounding to ndops."""
     is_rounded = not is_from_catalogue(op) and any(spec.dtype.itemsize == 2 for spec in specs or ())
     return compute_outputs(op, specs if is_rounded else None)
@@ -89,9 +91,7 @@ def specs_match_results(op: Op, *, strict: bool) -> None:
 
 def strides_do_not_matter(op: Op) -> None:
     def strided(array: Array, _: Parameter) -> Array:
-        view = np.stack([np.zeros_like(array.T), array.T], axis=-1)[..., 1].T
-        view.flags.writeable = False
-        return view
+        return read_only(np.stack([np.zeros_like(array.T), array.T], axis=-1)[..., 1].T)
 
     op = with_fixed_seed(op)
     expected = execute(op)
@@ -117,9 +117,7 @@ def empty_inputs_work_or_are_refused(op: Op) -> None:
 
     empty = map_tensors(with_fixed_seed(op), emptied)
     try:
-        specs = empty.output_specs()
-    except NoShapeRule:
-        specs = None
+        specs = specs_or_none(empty)
     except OpError:
         return
     is_batch = first.ndim > 1 and specs and all(spec.size == 0 for spec in specs)

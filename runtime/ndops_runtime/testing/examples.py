@@ -16,18 +16,21 @@ from .variants import package_of, with_copied_tensors
 
 
 class Outcome(NamedTuple):
-    statements: list[doctest.Example]
+    has_example: bool
     calls: list[Op]
     """The example's successful calls of the op's function on arrays."""
     report: str
     """What went wrong, if anything."""
 
 
-def _first_failure(example: doctest.DocTest) -> str:
+def _first_failure(text: str, scope: dict[str, object], name: str) -> str:
     """Describe the first statement that fails, if any does. The rest may build on it."""
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     try:
+        example = doctest.DocTestParser().get_doctest(text, scope, name, None, 0)
         doctest.DebugRunner(verbose=False, optionflags=flags).run(example)
+    except ValueError as error:
+        return f"[example] it is no doctest: {error}"
     except doctest.DocTestFailure as failure:
         wanted, got = failure.example.want or "nothing\n", failure.got or "nothing"
         return f"[example] >>> {failure.example.source}expected:\n{wanted}got:\n{got}"
@@ -44,6 +47,7 @@ def run_example(cls: type[Op]) -> Outcome:
     package = package_of(cls)
     namespace = getattr(package, cls.namespace)
     function = getattr(namespace, cls.function_name)
+    text = function.__doc__ or ""
     calls: list[Op] = []
 
     def recording(*args: object, **kwargs: object) -> object:
@@ -64,10 +68,5 @@ def run_example(cls: type[Op]) -> Outcome:
         }
         scope |= {name: getattr(namespace, name) for name in namespace.__all__ if name not in scope}
         scope[cls.function_name] = recording
-        text = function.__doc__ or ""
-        try:
-            example = doctest.DocTestParser().get_doctest(text, scope, cls.op_name, None, 0)
-        except ValueError as error:
-            return Outcome([], [], f"[example] it is no doctest: {error}")
-        report = _first_failure(example)
-    return Outcome(example.examples, calls, report)
+        report = _first_failure(text, scope, cls.op_name)
+    return Outcome(">>>" in text, calls, report)

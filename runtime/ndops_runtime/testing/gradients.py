@@ -18,6 +18,7 @@ from ..public_paths import public
 from ..values import convert, dtypes
 from ..values.types import Array
 from .comparing import require
+from .variants import tensors_of, with_floats
 
 _MOST_ELEMENTS = 40
 _UNSEEN = 1e-9
@@ -56,7 +57,7 @@ def check_gradient(
     if isinstance(target, Op):
         if inputs:
             raise TypeError("an op holds its own inputs")
-        outputs: Any = graph.apply(target.replace(**_op_arguments(target, wrt, symbolic)))
+        outputs: Any = graph.apply(_with_variables(target, wrt, symbolic))
     else:
         outputs = target(*(symbolic(f"input {at}", value) for at, value in enumerate(inputs)))
 
@@ -163,26 +164,21 @@ def _agrees(
     return is_near(longer) or not abs(gradient - longer) > noise + _ROUNDING
 
 
-def _op_arguments(
+def _with_variables(
     op: Op, wrt: Iterable[str] | None, symbolic: Callable[[str, Any], Variable]
-) -> dict[str, Any]:
-    chosen = None if wrt is None else {wrt} if isinstance(wrt, str) else set(wrt)
-    for name in (chosen or set()) - op.arguments.keys():
-        raise ValueError(f"{op.op_name} has no parameter {name!r}")
-    arguments: dict[str, Any] = {}
+) -> Op:
+    """The op on float64, with `symbolic(name, array)` for each tensor or option that is varied."""
+    data = {one.name for _, one in tensors_of(op) if one.dtypes not in ("indices", "booleans")}
+    chosen = data if wrt is None else {wrt} if isinstance(wrt, str) else set(wrt)
+    if unknown := chosen - op.arguments.keys():
+        raise ValueError(f"{op.op_name} has no parameter {min(unknown)!r}")
+    op, changes = with_floats(op, np.float64), dict[str, object]()
     for parameter in op.descriptor.parameters:
         name, value = parameter.name, op.arguments.get(parameter.name)
-        is_data = parameter.kind == "tensor" and parameter.dtypes not in ("indices", "booleans")
-        is_data = is_data or (parameter.kind == "raw" and isinstance(value, np.ndarray))
-        is_varied = is_data if chosen is None else name in chosen
-        if value is None or not (is_data or is_varied):
-            continue
-        members = value if parameter.is_tensors else [value if is_data else np.float64(value)]
-        labels = [f"{name}[{at}]" for at in range(len(members))] if parameter.is_tensors else [name]
-        changed = list(map(symbolic, labels, members) if is_varied else map(_widened, members))
-        arguments[name] = changed if parameter.is_tensors else changed[0]
-    return arguments
-
-
-def _widened(array: Any) -> Any:
-    return array.astype(np.float64) if dtypes.is_float(array.dtype) else array
+        if name in chosen and value is not None:
+            changes[name] = (
+                [symbolic(f"{name}[{at}]", member) for at, member in enumerate(value)]
+                if parameter.is_tensors
+                else symbolic(name, value if name in data else np.float64(value))
+            )
+    return op.replace(**changes)

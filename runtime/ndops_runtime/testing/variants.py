@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import inspect
+from collections import OrderedDict
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -46,33 +48,34 @@ def with_arrays(op: Op) -> Op:
     return op.replace(**changes)
 
 
+def _tensor_arguments(op: Op) -> list[tuple[Parameter, Any]]:
+    """Each parameter for which the op has a tensor or a tuple of them, with that argument."""
+    return [
+        (parameter, value)
+        for parameter in op.descriptor.parameters
+        if (value := op.arguments.get(parameter.name)) is not None
+        if parameter.kind == "tensor"
+        or (parameter.kind == "raw" and isinstance(value, (np.ndarray, Variable)))
+    ]
+
+
 def tensors_of(op: Op) -> list[tuple[Any, Parameter]]:
     """Each array or Variable that the op has for a tensor, with its parameter."""
     return [
         (tensor, parameter)
-        for parameter in op.descriptor.parameters
-        if _holds_tensors(parameter, value := op.arguments.get(parameter.name))
+        for parameter, value in _tensor_arguments(op)
         for tensor in (value if isinstance(value, tuple) else [value])
     ]
 
 
-def _holds_tensors(parameter: Parameter, value: object) -> bool:
-    if parameter.kind == "raw":
-        return isinstance(value, (np.ndarray, Variable))
-    return parameter.kind == "tensor" and value is not None
-
-
 def map_tensors(op: Op, change: Callable[[Array, Parameter], object]) -> Op:
     """The op with `change(array, parameter)` in place of each of its tensors."""
-    changes: dict[str, object] = {}
-    for parameter in op.descriptor.parameters:
-        value: Any = op.arguments.get(parameter.name)
-        if not _holds_tensors(parameter, value):
-            continue
-        if isinstance(value, tuple):
-            changes[parameter.name] = [change(member, parameter) for member in value]
-        else:
-            changes[parameter.name] = change(value, parameter)
+    changes = {
+        one.name: [change(x, one) for x in value]
+        if isinstance(value, tuple)
+        else change(value, one)
+        for one, value in _tensor_arguments(op)
+    }
     return op.replace(**changes)
 
 
@@ -100,12 +103,9 @@ def package_of(cls: type[Op]) -> ModuleType:
 
 def call_function(op: Op) -> object:
     function = getattr(getattr(package_of(generated_class(op)), op.namespace), op.function_name)
-    arguments = op.arguments
-    if "more_inputs" not in arguments:
-        return function(**arguments)
-    names = list(arguments)  # `*more_inputs` can only follow all that stands before it
-    leading = [arguments.pop(name) for name in names[: names.index("more_inputs")]]
-    return function(*leading, *arguments.pop("more_inputs"), **arguments)
+    # This passes arguments by position where it can, as `*more_inputs` needs.
+    call = inspect.BoundArguments(inspect.signature(function), OrderedDict(op.arguments))
+    return function(*call.args, **call.kwargs)
 
 
 def from_slots(op: Op) -> Op:
@@ -158,10 +158,8 @@ def tensor_options(op: Op) -> list[Parameter]:
     ]
 
 
-class Symbolic(NamedTuple):
-    graph: Graph
-    feeds: dict[str, Array]
-    op: Op
+Symbolic = tuple[Graph, dict[str, Array], Op]
+"""A graph, its feeds, and an op on its placeholders, which has no node yet."""
 
 
 def on_placeholders(
@@ -184,10 +182,9 @@ def on_placeholders(
         return graph.placeholder(name, SHAPES[shapes](array.shape), array.dtype)
 
     symbolic = map_tensors(op, lambda array, _: placeholder(array) if is_fed(array) else array)
-    for option in tensor_options(op) if options else ():
-        if option.kind != "dtype":
-            symbolic = symbolic.replace(**{option.name: placeholder(_as_tensor(op, option))})
-    return Symbolic(graph, feeds, symbolic)
+    fed = [option for option in tensor_options(op) if options and option.kind != "dtype"]
+    changes = {option.name: placeholder(_as_tensor(op, option)) for option in fed}
+    return graph, feeds, symbolic.replace(**changes)
 
 
 def _as_tensor(op: Op, option: Parameter) -> Array:

@@ -16,8 +16,7 @@ from .drawn_calls import Draws, drawn_calls, states_its_inputs
 from .examples import run_example
 from .variants import with_arrays
 
-_OF_A_CLASS = ("draws", "bridges")
-SKIPPABLE = (*CHECKS, *_OF_A_CLASS)
+SKIPPABLE = (*CHECKS, "draws", "bridges")
 
 
 class Verdict(NamedTuple):
@@ -30,15 +29,14 @@ class Verdict(NamedTuple):
 
 def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verdict | None:
     """None for an op that only hands its call to the catalogue, and has no example of its own."""
-    statements, calls, report = run_example(cls)
+    has_example, calls, report = run_example(cls)
     failures = [report] if report else []
     is_only_linked = cls.descriptor.links_to and not cls.descriptor.kernels
     if is_only_linked:  # the rest is the catalogue's, whose own tests check it
         if not (calls or report):
             return None
         skip = {*skip, *SKIPPABLE} - {"inputs", "forms"}
-    checks_left_out = set(skip) - set(_OF_A_CLASS)
-    findings = [(call, examine(call, strict=strict, skip=checks_left_out)) for call in calls]
+    findings = [(call, examine(call, strict=strict, skip=skip)) for call in calls]
     is_stated = states_its_inputs(cls.descriptor)
     draws = Draws([], [], [])
     if not (report or "draws" in skip or any(found.failures for _, found in findings)):
@@ -46,19 +44,19 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
             if calls or is_stated or not strict:
                 draws = drawn_calls(cls, calls)
             for call, unfair in draws.calls:
-                found = examine(call, strict=strict, skip=checks_left_out | unfair, is_drawn=True)
+                found = examine(call, strict=strict, skip={*skip, *unfair}, is_drawn=True)
                 findings.append((call, found))
                 if found.failures:
                     break  # the other draws would mostly repeat it
     failures += draws.failures
     gaps = [*draws.gaps, *(gap for _, found in findings for gap in found.gaps)]
-    lack = "its example never calls it on arrays" if statements else "it has no example"
+    lack = "its example never calls it on arrays" if has_example else "it has no example"
     if not (findings or failures):
         remedy = "give it one in the schema" + ("" if is_stated else ", or a shape for each input")
         failures.append("\n".join([f"{lack}, so nothing checks it; {remedy}", *gaps[:1]]))
         gaps = []
     elif draws.calls and not (calls or is_stated):
-        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0].call!r}")
+        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0][0]!r}")
     failures += [
         "\n  ".join([f"{call!r}:", *found.failures]) for call, found in findings if found.failures
     ]

@@ -51,7 +51,7 @@ class EarlyStopping(Watcher):
         progress = progress_of(program)
         if self not in fit.lowest:
             best = progress.bests.get(self.min_delta)
-            fit.lowest[self] = math.inf if best is None else fit.loss(best.arrays)
+            fit.lowest[self] = math.inf if best is None else fit.loss_with(best.arrays)
         if fit.loss() < fit.lowest[self] - self.min_delta:
             fit.lowest[self] = fit.loss()
             # A state never changes, so nothing is copied.
@@ -151,7 +151,7 @@ def _loss_of_file(path: Path, program: Program) -> float:
         weights = weights_by_name(program, stored)
     except GraphError:
         return _loss_of_other_model(stored, program)
-    return fit.loss(weights)
+    return fit.loss_with(weights)
 
 
 def _loss_of_other_model(stored: Program, program: Program) -> float:

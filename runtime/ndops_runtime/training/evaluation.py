@@ -8,6 +8,7 @@ mask.sum())`, both sums run over all the data.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence, Sized
@@ -74,13 +75,11 @@ class _TotalsPlan(Plan):
 
     def __init__(self, program: Program, losses: Values) -> None:
         self._losses, block = losses, program.top.scratch()
-        self.definitions: dict[Variable, Variable] = {}
+        self._expanded = functools.cache(_expand_loss)
 
         def sources(value: Variable) -> Sequence[Variable]:
-            if value not in self.definitions:
-                self.definitions[value] = _expand_loss(value)
-            if self.definitions[value] is not value:
-                return [self.definitions[value]]
+            if self._expanded(value) is not value:
+                return [self._expanded(value)]
             return value.node.inputs if value.node and _is_arithmetic(value.node) else ()
 
         with program.inside(block), program.hiding():
@@ -182,8 +181,8 @@ class _TotalsPlan(Plan):
             dtype = dtypes.FLOAT64 if dtypes.is_float(value.dtype) else value.dtype
             known[value] = np.full((1,) * rank, number, dtype)
         for value in self.following:
-            if self.definitions[value] is not value:
-                known[value] = known[self.definitions[value]]
+            if self._expanded(value) is not value:
+                known[value] = known[self._expanded(value)]
             elif value.node is not None:
                 call = value.node.call
                 results = eager_execution.execute(

@@ -212,19 +212,21 @@ class Fitting:
             program.losses, self._first = self._losses, None
         return loss
 
-    def loss(self, others: Mapping[Variable, Array] | None = None) -> float:
-        """The loss on the judging batches: of the graph as it is, or with other weights.
+    def loss(self) -> float:
+        """The graph's loss on the judging batches.
 
         An epoch's own mean cannot tell how good its weights are, since each of its losses was
         taken before a step.
         """
         arrays = self._program.state.arrays
-        if others is None and self._judged[0] is arrays:
-            return self._judged[1]
-        loss = loss_of_all(self._runner, self._losses, self.judging, {**arrays, **(others or {})})
-        if others is None:
-            self._judged = arrays, loss
-        return loss
+        if self._judged[0] is not arrays:
+            self._judged = arrays, self.loss_with(arrays)
+        return self._judged[1]
+
+    def loss_with(self, weights: Mapping[Variable, Array]) -> float:
+        """The loss on the judging batches, with these values in place of the graph's."""
+        arrays = {**self._program.state.arrays, **weights}
+        return loss_of_all(self._runner, self._losses, self.judging, arrays)
 
 
 _CURRENT = contextvars.ContextVar[Fitting]("fitting")

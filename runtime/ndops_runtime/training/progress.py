@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..ir.program import Program, State
 from ..ir.variable import Variable
+from ..values.arrays import read_only
 from ..values.types import Array
 from .optimizers import Optimizer
 
@@ -67,11 +68,12 @@ def as_lists(progress: Progress, arrays: Mapping[Variable, Array]) -> dict[str, 
 
 
 def from_lists(fields: Mapping[str, Any], arrays: dict[Variable, Array]) -> Progress:
-    bests = {}
-    for min_delta, changed, progress in fields["bests"]:
-        for _, array in changed:
-            array.flags.writeable = False
-        bests[min_delta] = State(arrays | dict(changed), from_lists(progress, arrays))
+    bests = {
+        min_delta: State(
+            arrays | {key: read_only(array) for key, array in changed}, from_lists(progress, arrays)
+        )
+        for min_delta, changed, progress in fields["bests"]
+    }
     return Progress(**fields)._replace(
         states=dict(fields["states"]), masters=dict(fields["masters"]), bests=bests
     )
