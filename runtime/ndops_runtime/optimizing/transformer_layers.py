@@ -48,8 +48,11 @@ def _layer_norm(x: Array, gain: Array, bias: Array | None, epsilon: float) -> Ar
     """Layer norm along the last axis, whose arguments are known to fit."""
     rows = as_matrix(x)
     out = np.empty(rows.shape, x.dtype)
-    parts = threads.even_slices(len(rows), LARGE_BLOCK // rows.shape[1])
-    threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
+    if 0 < x.size <= LARGE_BLOCK:
+        normalize_to(out, rows, epsilon, gain, bias)
+    else:
+        parts = threads.even_slices(len(rows), LARGE_BLOCK // rows.shape[1])
+        threads.share(lambda at: normalize_to(out[at], rows[at], epsilon, gain, bias), parts)
     return out.reshape(x.shape)
 
 
