@@ -65,7 +65,7 @@ def fuse_gradient(copier: Pass, node: Node) -> Sequence[Variable | None] | None:
             inputs = *_pop_tensors(copier, found, "x weights bias size"), found
             return copier.add(Fused("InputGradient", _input_gradient, inputs), node.outputs[0].spec)
     # The gradient of `batch_norm` uses only the last two of the five outputs.
-    elif cls is catalogue.ops.BatchNormBp and not any(map(copier.needs, node.outputs[:3])):
+    elif cls is catalogue.ops.BatchNormBp and copier.needed.values.isdisjoint(node.outputs[:3]):
         found = normal_arguments(node, "gamma beta axis epsilon")
         if found and len(node.outputs) == 5:
             inputs = *_pop_tensors(copier, found, "x mean variance grad_output gamma beta"), found
