@@ -163,10 +163,12 @@ def deconv_nd_gradient(
     return {
         "x": catalogue.cnn.conv_nd(covered, weights, **options),
         "weights": catalogue.grad.conv_nd_weights_bp(covered, weights, x, **options),
-        "bias": None
-        if bias is None
-        else catalogue.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias,
+        "bias": None if bias is None else _bias_gradient(grad, bias),
     }
+
+
+def _bias_gradient(grad: Variable, bias: Variable) -> Variable:
+    return catalogue.grad.bias_add_bp(grad, bias, grad, channels_first=True).grad_bias
 
 
 def _has_as_many_windows(values: Mapping[str, Any]) -> bool:

@@ -13,6 +13,8 @@ from ..rnn.lstm_scan import run_back
 from ..rnn.lstm_step import cell_of
 
 _INCOMING = ("grad_output", "grad_last_h", "grad_last_c")
+_Optional = Array | None
+_Gradients = tuple[Array, Array, Array, _Optional, _Optional, _Optional, _Optional, _Optional]
 _INPUTS = (
     *("x", "weights", "recurrent_weights", "bias"),
     *("sequence_lengths", "initial_h", "initial_c", "peepholes"),
@@ -20,7 +22,7 @@ _INPUTS = (
 
 
 @in_float32
-def lstm_layer_bp(**given: Any) -> tuple[Array | None, ...]:
+def lstm_layer_bp(**given: Any) -> _Gradients:
     layout, cell = Layout(given["data_format"], given["direction"]), cell_of(given)
     shapes = _incoming_shapes(layout, given)
     grad_output, grad_h, grad_c = (_broadcast_single(given[name], shapes[name]) for name in shapes)
