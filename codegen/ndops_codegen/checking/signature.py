@@ -233,6 +233,8 @@ def like_their_inputs(
         if output.like or output.name not in inputs:
             return output
         source = inputs[output.name]
+        if source.absent_as is not None:  # the number in its place has a gradient too
+            return output
         return output._replace(
             like=source.name,
             optional=output.optional or not (output.many or source.required),

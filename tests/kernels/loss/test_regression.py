@@ -141,3 +141,12 @@ def test_a_weight_of_0_stops_an_infinite_gradient():
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         assert graph.gradients({}, losses**0.5, ["x"])["x"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("shape", [(None, None, None), None])
+def test_one_weight_with_more_axes_than_the_losses_has_a_gradient_at_any_size(shape):
+    graph = ndops.Graph()
+    x, weight = graph.variable("x", [3.0, 2.0]), graph.placeholder("weight", shape, np.float64)
+    losses = loss.mean_squared_error(x, [0, 0], weight, reduction="none")
+    found = graph.gradients({"weight": [[[0.5]]]}, losses, ["x", "weight"])
+    assert (found["x"].tolist(), found["weight"].tolist()) == ([3, 2], [[[13]]])

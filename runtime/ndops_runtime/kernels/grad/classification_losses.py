@@ -7,11 +7,8 @@ from ..arguments.checks import check_indices
 from ..loss import classification, terms
 from ..loss.weighting import (
     LossGradients,
-    gradient_definition,
-    gradient_specs,
     weighted_gradients,
 )
-from ..loss.weighting import elementwise_gradient_specs as elementwise_gradient_specs
 from ..nn.softmax import softmax
 from ..numerics.precision import in_float32
 
@@ -63,12 +60,3 @@ def sparse_softmax_cross_entropy_grad(labels: Array, logits: Array) -> Array:
     result = softmax(logits, -1)
     result.reshape(labels.size, logits.shape[-1])[np.arange(labels.size), labels.ravel()] -= 1
     return result
-
-
-softmax_cross_entropy_grad_specs = gradient_specs(classification.softmax_cross_entropy_specs)
-
-
-hinge_loss_grad_definition = gradient_definition("hinge_loss")
-log_loss_grad_definition = gradient_definition("log_loss")
-sigmoid_cross_entropy_grad_definition = gradient_definition("sigmoid_cross_entropy")
-softmax_cross_entropy_grad_definition = gradient_definition("softmax_cross_entropy")

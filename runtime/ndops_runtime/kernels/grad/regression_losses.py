@@ -1,14 +1,11 @@
 """The gradients of the losses for predictions of quantities."""
 
 from ...values.types import Array
-from ..loss import regression, terms
+from ..loss import terms
 from ..loss.weighting import (
     LossGradients,
-    gradient_definition,
-    gradient_specs,
     weighted_gradients,
 )
-from ..loss.weighting import elementwise_gradient_specs as elementwise_gradient_specs
 from ..numerics.precision import wider_on_overflow
 
 
@@ -52,17 +49,3 @@ def mean_pairwise_squared_error_grad(
     predictions: Array, labels: Array, weights: Array | None, reduction: str
 ) -> LossGradients:
     return weighted_gradients(terms.pairwise_squared_error(predictions, labels), weights, reduction)
-
-
-cosine_distance_grad_specs = gradient_specs(regression.cosine_distance_specs)
-mean_pairwise_squared_error_grad_specs = gradient_specs(
-    regression.mean_pairwise_squared_error_specs
-)
-
-
-absolute_difference_grad_definition = gradient_definition("absolute_difference")
-mean_squared_error_grad_definition = gradient_definition("mean_squared_error")
-huber_loss_grad_definition = gradient_definition("huber_loss")
-log_poisson_grad_definition = gradient_definition("log_poisson")
-cosine_distance_grad_definition = gradient_definition("cosine_distance")
-mean_pairwise_squared_error_grad_definition = gradient_definition("mean_pairwise_squared_error")

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.specs import (
     Shape,
     TensorSpec,
@@ -21,16 +18,11 @@ from ..nn.softmax import log_probabilities
 from ..numerics.precision import in_float32, wider_on_overflow
 from . import terms
 from .weighting import (
-    aligned_weights,
     check_weights,
-    gradient_rule,
     paired_shape,
     reduced_loss,
 )
 from .weighting import elementwise_specs as elementwise_specs
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 @wider_on_overflow
@@ -90,14 +82,6 @@ def row_weights(weights: Array | None, logits: Array) -> Array | None:
     return weights.reshape(-1, 1) if logits.ndim == 2 else weights[..., None]
 
 
-def _aligned_to_rows(weights: Variable, logits: Variable) -> Variable:
-    if logits.ndim is None and weights.ndim != 0:
-        raise ValueError("the rank of logits must be known, to tell how the weights apply")
-    if logits.ndim == 2:
-        return catalogue.base.reshape(weights, (-1, 1))
-    return aligned_weights(weights, logits)
-
-
 @in_float32
 def softmax_cross_entropy_with_logits(logits: Array, labels: Array, axis: int) -> Array:
     return terms.softmax_cross_entropy(logits, labels, axis).losses.squeeze(axis)
@@ -131,9 +115,3 @@ def weighted_cross_entropy_with_logits(
 ) -> Array:
     weight = positive_weight.reshape(() if positive_weight.size == 1 else -1)
     return np.asarray(weight * labels * softplus(-logits) + (1 - labels) * softplus(logits))
-
-
-hinge_loss_gradient = gradient_rule("hinge_loss", can_be_flat=True)
-log_loss_gradient = gradient_rule("log_loss")
-sigmoid_cross_entropy_gradient = gradient_rule("sigmoid_cross_entropy")
-softmax_cross_entropy_gradient = gradient_rule("softmax_cross_entropy", _aligned_to_rows)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..nn.softmax import log_softmax
 from ..numerics.precision import in_float32
@@ -60,11 +59,6 @@ def ctc_beam_search(
 
 def ctc_loss_from_nd4j() -> dict[str, bool]:
     return {"clamp": True}
-
-
-def ctc_beam_search_specs(log_probs: TensorSpec, input_lengths: TensorSpec) -> list[TensorSpec]:
-    """State only the dtypes, since the schema states the shapes."""
-    return [TensorSpec(None, like.dtype) for like in (input_lengths, log_probs, input_lengths)]
 
 
 def _search(

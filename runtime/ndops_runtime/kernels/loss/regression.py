@@ -9,7 +9,6 @@ from ..numerics.precision import wider_on_overflow
 from . import terms
 from .weighting import elementwise_specs as elementwise_specs
 from .weighting import (
-    gradient_rule,
     loss_spec,
     paired_shape,
     reduced_loss,
@@ -81,11 +80,3 @@ def mean_pairwise_squared_error_specs(
     shape = paired_shape(predictions, labels)
     losses = shape and (shape[0], *[1] * (len(shape) - 1))
     return loss_spec(losses, labels, weights, reduction)
-
-
-absolute_difference_gradient = gradient_rule("absolute_difference")
-mean_squared_error_gradient = gradient_rule("mean_squared_error")
-huber_loss_gradient = gradient_rule("huber_loss")
-log_poisson_gradient = gradient_rule("log_poisson")
-cosine_distance_gradient = gradient_rule("cosine_distance")
-mean_pairwise_squared_error_gradient = gradient_rule("mean_pairwise_squared_error")
