@@ -12,9 +12,8 @@ import numpy as np
 
 from ...values.dtypes import FLOAT32, FLOAT64, is_float, is_half
 from ...values.types import Array, DType
-from .blocks import BLOCK, LONG_ROW
-from .row_sums import row_sums
-from .short_axes import reduce_unordered, trailing_sums
+from .blocks import LONG_ROW
+from .short_axes import reduce_unordered
 
 LONGEST_RUN = 128
 _FEW = 32  # once the array has shrunk by this factor, going on in float64 costs little
@@ -34,16 +33,6 @@ def accurate_sum(
     if is_short or not is_float(x.dtype):
         return reduce_unordered(np.add, x, axes, keepdims)
     return np.asarray(_float_sums(x, axes, keepdims, x.dtype), x.dtype)
-
-
-def accurate_dot(x: Array, y: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
-    """The sums of `x * y`, which have one shape and dtype."""
-    sums = trailing_sums(axes, keepdims, x, y)
-    has_many_columns = x.size > max(BLOCK, LONGEST_RUN * len(x))
-    if sums is None and axes == (0,) and has_many_columns and x.dtype.char in "fd":
-        sums = row_sums(np.moveaxis(x, 0, -1), np.moveaxis(y, 0, -1))
-        sums = sums[None] if keepdims and sums is not None else sums
-    return accurate_sum(np.asarray(x * y), axes, keepdims) if sums is None else sums
 
 
 def _float_sums(x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Array:

@@ -11,9 +11,10 @@ from ...signature.binding import is_variable
 from ...values.dtypes import FLOAT32, INT64, is_half
 from ...values.specs import reduced_shape, sorted_axes
 from ...values.types import Array
-from .accurate_sums import accurate_dot, accurate_sum
-from .blocks import MANY
-from .short_axes import reduce_unordered
+from .accurate_sums import LONGEST_RUN, accurate_sum
+from .blocks import BLOCK, MANY
+from .row_sums import row_sums
+from .short_axes import reduce_unordered, trailing_sums
 
 
 def axes_of(x: Array, axis: Sequence[int] | None) -> tuple[int, ...]:
@@ -80,7 +81,13 @@ def dot_along(x: Array, y: Array, axis: tuple[int, ...] | None, keepdims: bool) 
     """The sums of `x * y`, which have one shape and dtype."""
     if x.size < MANY:
         return reduce_along(np.add, x * y, axis, keepdims)
-    return accurate_dot(x, y, axes_of(x, axis) if axis else axis, keepdims)
+    axes = axes_of(x, axis) if axis else axis
+    sums = trailing_sums(axes, keepdims, x, y)
+    has_many_columns = x.size > max(BLOCK, LONGEST_RUN * len(x))
+    if sums is None and axes == (0,) and has_many_columns and x.dtype.char in "fd":
+        sums = row_sums(np.moveaxis(x, 0, -1), np.moveaxis(y, 0, -1))
+        sums = sums[None] if keepdims and sums is not None else sums
+    return accurate_sum(np.asarray(x * y), axes, keepdims) if sums is None else sums
 
 
 def nth_smallest(rows: Array, at: int) -> Array:

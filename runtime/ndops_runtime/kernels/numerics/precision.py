@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from ...ir.variable import map_leaves
 from ...public_paths import public
 from ...values.dtypes import BOOL, FLOAT32, FLOAT64, INT32, is_half
 from ...values.types import Array, DType
@@ -88,26 +89,20 @@ def _first_float(values: tuple[Any, ...]) -> DType | None:
 def _by_way_of(
     wide: DType, is_narrow: _IsNarrow, kernel: Callable[_Parameters, _Result], itemsize: int = 2
 ) -> Callable[_Parameters, _Result]:
+    def widen(array: Array) -> Array:
+        return array.astype(wide) if is_narrow(array.dtype) else array
+
     @functools.wraps(kernel)
     def run(*args: Any, **kwargs: Any) -> _Result:
         for value in (*args, *kwargs.values()):
             first = value[0] if type(value) is list and value else value
             if type(first) is np.ndarray and first.itemsize <= itemsize and is_narrow(first.dtype):
-                named = {
-                    name: _widen(argument, is_narrow, wide) for name, argument in kwargs.items()
-                }
-                result = kernel(*_widen(args, is_narrow, wide), **named)
-                return cast(_Result, _narrow(result, wide, first.dtype))
+                args, kwargs = map_leaves((args, kwargs), widen, np.ndarray)
+                return cast(_Result, _narrow(kernel(*args, **kwargs), wide, first.dtype))
         return kernel(*args, **kwargs)
 
     _inner[run] = kernel
     return run
-
-
-def _widen(value: Any, is_narrow: _IsNarrow, wide: DType) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(_widen(member, is_narrow, wide) for member in value)
-    return value.astype(wide) if isinstance(value, np.ndarray) and is_narrow(value.dtype) else value
 
 
 def _narrow(value: Any, wide: DType, narrow: DType) -> Any:
