@@ -131,7 +131,7 @@ def test_bad_calls_are_refused():
         image.rgb_to_yuv(np.ones((3, 6)))
     with pytest.raises(ValueError, match="-1 <= delta <= 1"):
         image.adjust_hue(X, 1.5)
-    with pytest.raises(ValueError, match="at least 3 axes"):
+    with pytest.raises(ValueError, match=r"requires x\.ndim >= 3"):
         image.adjust_contrast(RANDOM, 2)
 
 

@@ -252,9 +252,15 @@ def test_empty_tensors(function):
 @pytest.mark.parametrize(
     ("function", "change", "message"),
     [
-        (image.resize_area, {"x": np.ones((2, 2))}, "3 or 4 axes"),
-        (image.resize_area, {"x": np.ones((0, 2, 1))}, "no pixels"),
-        (image.resize_bicubic, {"size": -1}, "negative"),
+        (image.resize_area, {"x": np.ones((2, 2))}, "x must have shape"),
+        (image.resize_area, {"x": np.ones((1, 1, 2, 2, 1))}, "requires x.ndim <= 4"),
+        (image.resize_area, {"x": np.ones((0, 2, 1))}, "requires height . width > 0"),
+        (
+            image.resize,
+            {"x": np.ones((2, 0, 1)), "size": (3, 0), "preserve_aspect_ratio": True},
+            "requires height . width > 0",
+        ),
+        (image.resize_bicubic, {"size": -1}, "requires min.size. >= 0"),
         (
             image.resize_bilinear,
             {"align_corners": True, "half_pixel_centers": True},

@@ -1,6 +1,6 @@
 """Choose among bounding boxes, and draw them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from ...ir.variable import Variable
 from ...ops.catalogue import catalogue
 from ...values.dtypes import INT32, INT64
 from ...values.specs import TensorSpec
-from ...values.types import Array, DType
+from ...values.types import Array
+from ..arguments.constants import exact_if_constant
 from ..arguments.sizes import sizes_of, stack_sizes
 from ..numerics.precision import in_float32
 
@@ -191,29 +192,20 @@ def batched_non_max_suppression_definition(
     return control_flow.loose_loop(scores.program, initial, one_class).outputs[1]
 
 
-def _kept_specs(
-    kernel: Callable[..., Array], values: Mapping[str, object], *row: int, dtype: DType = INT32
-) -> TensorSpec:
-    """The number of kept boxes is free, unless all arguments are constants to run the kernel on."""
-    known = {name: one.value for name, one in values.items() if isinstance(one, TensorSpec)}
-    is_open = any(value is None for value in known.values())
-    return TensorSpec((None, *row) if is_open else kernel(**{**values, **known}).shape, dtype)
+def non_max_suppression_specs(**values: object) -> list[TensorSpec]:
+    return exact_if_constant(non_max_suppression, values, TensorSpec((None,), INT32))
 
 
-def non_max_suppression_specs(**values: object) -> TensorSpec:
-    return _kept_specs(non_max_suppression, values)
+def batched_non_max_suppression_specs(**values: object) -> list[TensorSpec]:
+    return exact_if_constant(batched_non_max_suppression, values, TensorSpec((None, 3), INT64))
 
 
-def batched_non_max_suppression_specs(**values: object) -> TensorSpec:
-    return _kept_specs(batched_non_max_suppression, values, 3, dtype=INT64)
+def non_max_suppression_v3_specs(**values: object) -> list[TensorSpec]:
+    return exact_if_constant(non_max_suppression_v3, values, TensorSpec((None,), INT32))
 
 
-def non_max_suppression_v3_specs(**values: object) -> TensorSpec:
-    return _kept_specs(non_max_suppression_v3, values)
-
-
-def non_max_suppression_overlaps_specs(**values: object) -> TensorSpec:
-    return _kept_specs(non_max_suppression_overlaps, values)
+def non_max_suppression_overlaps_specs(**values: object) -> list[TensorSpec]:
+    return exact_if_constant(non_max_suppression_overlaps, values, TensorSpec((None,), INT32))
 
 
 def _outlines(corners: Array, height: int, width: int) -> tuple[Array, Array]:

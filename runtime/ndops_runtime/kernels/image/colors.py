@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from ...values.dtypes import is_float
-from ...values.specs import TensorSpec, one_axis, same_size, spec_of
+from ...values.specs import TensorSpec, one_axis, reduced_shape, same_size, spec_of
 from ...values.types import Array
 from ..numerics.precision import in_float32
 
@@ -35,35 +36,25 @@ def conversion_specs(x: TensorSpec, axis: int) -> TensorSpec:
 
 
 def grayscale_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    if x.shape is None:
-        return TensorSpec(None, x.dtype)
-    axis = one_axis(axis, len(x.shape))
-    same_size(x.shape[axis], 3, "the numbers of channels and of primaries")
-    return TensorSpec((*x.shape[:axis], 1, *x.shape[axis + 1 :]), x.dtype)
+    if x.shape is not None:
+        same_size(
+            x.shape[one_axis(axis, len(x.shape))], 3, "the numbers of channels and of primaries"
+        )
+    return TensorSpec(reduced_shape(x.shape, axis, keepdims=True), x.dtype)
 
 
-def contrast_specs(x: TensorSpec) -> TensorSpec:
-    if x.shape is not None and len(x.shape) < 3 and x.size != 0:
-        raise ValueError(f"x must have at least 3 axes, not shape {x.shape}")
-    return TensorSpec(x.shape, x.dtype)
-
-
-def adjustment_specs(x: TensorSpec, axis: int) -> TensorSpec:
-    return conversion_specs(contrast_specs(x), axis)
-
-
-def _channels(x: Array, axis: int) -> list[Array]:
-    """The three channels, each with size 1 along `axis`."""
+@in_float32
+def _recolor(x: Array, axis: int, change: Callable[[Array, Array, Array], list[Array]]) -> Array:
+    """Replace the three channels by what `change` makes of them."""
     conversion_specs(spec_of(x), axis)
-    return np.split(x, 3, axis)
+    return np.concatenate(change(*np.split(x, 3, axis)), axis) if x.size else x.copy()
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom != 0))
 
 
-def _hsv(x: Array, axis: int) -> list[Array]:
-    red, green, blue = _channels(x, axis)
+def _hsv(red: Array, green: Array, blue: Array) -> list[Array]:
     value = np.maximum(np.maximum(red, green), blue)
     chroma = value - np.minimum(np.minimum(red, green), blue)
     sector = np.select(
@@ -74,67 +65,57 @@ def _hsv(x: Array, axis: int) -> list[Array]:
     return [sector / 6 + (sector < 0), _ratio(chroma, value), value]
 
 
-def _rgb(hue: Array, saturation: Array, value: Array, axis: int) -> Array:
-    sector = hue * 6
+def _rgb(hue: Array, saturation: Array, value: Array) -> list[Array]:
+    sector, chroma = hue * 6, value * saturation
     # How much of the chroma each primary lacks. As in ND4J, any stray hue extends the last sector.
     lacks = [
-        np.clip(2 - abs(sector - 3), 0, 1),
-        np.clip(abs(sector - 2) - 1, 0, 1),
-        np.where((sector >= 0) & (sector < 5), np.clip(3 - sector, 0, 1), sector - 5),
+        (2 - abs(sector - 3)).clip(0, 1),
+        (abs(sector - 2) - 1).clip(0, 1),
+        np.where((sector >= 0) & (sector < 5), (3 - sector).clip(0, 1), sector - 5),
     ]
-    return np.asarray(value - value * saturation * np.concatenate(lacks, axis))
+    return [value - chroma * lack for lack in lacks]
 
 
-@in_float32
-def _mix_channels(x: Array, weights: _Weights, axis: int) -> Array:
-    first, second, third = _channels(x, axis)
-    return np.concatenate([a * first + b * second + c * third for a, b, c in weights], axis)
+def _mix(weights: _Weights, first: Array, second: Array, third: Array) -> list[Array]:
+    return [a * first + b * second + c * third for a, b, c in weights]
 
 
-def _convert(x: Array, weights: _Weights, axis: int) -> Array:
-    return _mix_channels(x, weights, axis) if x.size else x.copy()
-
-
-@in_float32
 def rgb_to_hsv(x: Array, axis: int) -> Array:
-    return np.concatenate(_hsv(x, axis), axis) if x.size else x.copy()
+    return _recolor(x, axis, _hsv)
 
 
-@in_float32
 def hsv_to_rgb(x: Array, axis: int) -> Array:
-    if not x.size:
-        return x.copy()
-    hue, saturation, value = _channels(x, axis)
-    return _rgb(hue, saturation, value, axis)
+    return _recolor(x, axis, _rgb)
 
 
 def rgb_to_yiq(x: Array, axis: int) -> Array:
-    return _convert(x, _TO_YIQ, axis)
+    return _recolor(x, axis, functools.partial(_mix, _TO_YIQ))
 
 
 def yiq_to_rgb(x: Array, axis: int) -> Array:
-    return _convert(x, _FROM_YIQ, axis)
+    return _recolor(x, axis, functools.partial(_mix, _FROM_YIQ))
 
 
 def rgb_to_yuv(x: Array, axis: int) -> Array:
-    return _convert(x, _TO_YUV, axis)
+    return _recolor(x, axis, functools.partial(_mix, _TO_YUV))
 
 
 def yuv_to_rgb(x: Array, axis: int) -> Array:
-    return _convert(x, _FROM_YUV, axis)
+    return _recolor(x, axis, functools.partial(_mix, _FROM_YUV))
 
 
+@in_float32
 def rgb_to_grayscale(x: Array, axis: int) -> Array:
     grayscale_specs(spec_of(x), axis)
     if is_float(x.dtype):
-        return _mix_channels(x, _TO_GRAY, axis)
+        return _mix(_TO_GRAY, *np.split(x, 3, axis))[0]
     # These weights add up to 1, so that a gray keeps its level at any bit depth.
-    return np.asarray(np.rint(_mix_channels(x.astype(np.float64), (_LUMA,), axis)), x.dtype)
+    (gray,) = _mix((_LUMA,), *np.split(x.astype(np.float64), 3, axis))
+    return np.asarray(np.rint(gray), x.dtype)
 
 
 @in_float32
 def _scale_contrast(x: Array, factor: float, axes: tuple[int, ...]) -> Array:
-    contrast_specs(spec_of(x))
     if not x.size:
         return x.copy()
     mean = x.mean(axes, np.float64, keepdims=True).astype(x.dtype)
@@ -149,19 +130,17 @@ def adjust_contrast_v2(x: Array, factor: float) -> Array:
     return _scale_contrast(x, factor, (-3, -2))
 
 
-@in_float32
 def adjust_hue(x: Array, delta: float, axis: int) -> Array:
-    adjustment_specs(spec_of(x), axis)
-    if not x.size:
-        return x.copy()
-    hue, saturation, value = _hsv(x, axis)
-    return _rgb((hue + delta) % 1, saturation, value, axis)
+    def turn(red: Array, green: Array, blue: Array) -> list[Array]:
+        hue, saturation, value = _hsv(red, green, blue)
+        return _rgb((hue + delta) % 1, saturation, value)
+
+    return _recolor(x, axis, turn)
 
 
-@in_float32
 def adjust_saturation(x: Array, factor: float, axis: int) -> Array:
-    adjustment_specs(spec_of(x), axis)
-    if not x.size:
-        return x.copy()
-    hue, saturation, value = _hsv(x, axis)
-    return _rgb(hue, np.clip(saturation * factor, 0, 1), value, axis)
+    def saturate(red: Array, green: Array, blue: Array) -> list[Array]:
+        hue, saturation, value = _hsv(red, green, blue)
+        return _rgb(hue, (saturation * factor).clip(0, 1), value)
+
+    return _recolor(x, axis, saturate)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.convert import checked_cast
 from ...values.dtypes import FLOAT32, FLOAT64, is_float
 from ...values.specs import TensorSpec, product, spec_of
@@ -14,15 +13,10 @@ from ...values.types import Array
 from ..arguments.checks import check_indices
 from ..arguments.sizes import Sizes
 from ..arguments.whole_numbers import check_whole, round_options
-from ..gradient_tools.copied_elements import positions_of, routed_back
 from ..windows.columns import patches
 from ..windows.geometry import counts_of, slides_of, windows_of
 from ..windows.layouts import concrete_shape, to_standard
 from ..windows.slides import Ints
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
 
 Method: TypeAlias = Literal["bilinear", "nearest"]
 
@@ -129,9 +123,3 @@ def extract_image_patches_specs(
     shape = x.dims(4, "x")
     counts = counts_of(windows_of(kernel_size, stride, dilation, padding_mode), shape[1:3])
     return TensorSpec((shape[0], *counts, product([*kernel_size, shape[3]])), x.dtype)
-
-
-def extract_image_patches_gradient(grad: Variable, x: Variable, **values: Any) -> Gradients:
-    options = {name: values[name] for name in ("kernel_size", "stride", "dilation", "padding_mode")}
-    sources = catalogue.image.extract_image_patches(positions_of(x), **options)
-    return {"x": routed_back(grad, x, sources)}

@@ -27,12 +27,8 @@ from .resize_weights import Taps, cached_matrices, resample_axis
 if TYPE_CHECKING:
     from ...ir.variable import Variable
 
-_GEOMETRY = ("size", "scales", "region", "axis", "method", "coordinates", "nearest_mode")
-_OPTIONS = (*_GEOMETRY, "cubic_coefficient", "antialias", "exclude_outside")
 
-
-def options_in(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: values[name] for name in _OPTIONS}
+_PER_AXIS = ("size", "scales", "region", "axis")
 
 
 def _are_plain(*numbers: object) -> bool:
@@ -90,7 +86,7 @@ def _length(values: Any) -> Size:
 
 def _axes(rank: int, values: Mapping[str, Any]) -> list[int] | None:
     """The axes that change, or None if only a run can tell how many there are."""
-    given = {name: values[name] for name in _GEOMETRY[:4] if values[name] is not None}
+    given = {name: values[name] for name in _PER_AXIS if values[name] is not None}
     if "size" not in given and "scales" not in given:
         raise ValueError("it needs a size or scales")
     lengths = {name: _length(listed) for name, listed in given.items()}

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
-from ...values.specs import Shape, TensorSpec, spec_of
+from ...values.specs import TensorSpec
 from ...values.types import Array
-from ..arguments.sizes import check_growth, stack_sizes
-from ..gradient_tools.copied_elements import positions_of, routed_back
-from ..windows.layouts import concrete_shape
 from .resize_weights import (
     FILTERS,
     Coordinates,
@@ -29,39 +24,14 @@ from .resize_weights import (
     resize_by_nearest,
 )
 
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
-
 Pair: TypeAlias = tuple[int, ...]
 
 _NEAREST_CODE, _HALF_PIXEL_CODE, _HALF_PIXEL_NN_CODE = 1, 1, 2
 
 
-def _resized_shape(
-    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool
-) -> Shape | None:
-    if not isinstance(size, TensorSpec) and min(size) < 0:
-        raise ValueError(f"size must not be negative, and is {size}")
-    if x.shape is None:
-        return None
-    if len(x.shape) not in (3, 4):
-        raise ValueError(f"x must have 3 or 4 axes, not shape {x.shape}")
-    *batch, old_height, old_width, channels = x.shape
-    height, width = (None, None) if isinstance(size, TensorSpec) else size
-    if 0 in (old_height, old_width) and height and (width or preserve_aspect_ratio):
-        raise ValueError(f"images of shape {x.shape} have no pixels to resize")
-    if preserve_aspect_ratio:
-        width = 0 if height == 0 else None
-        if height and old_height and old_width:
-            width = math.ceil(height / (old_height / old_width))
-    check_growth(old_height, height, "size")
-    check_growth(old_width, width, "size")
-    return (*batch, height, width, channels)
-
-
-def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair:
-    return concrete_shape(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
+def _in_proportion(x: Array, rows: int) -> Pair:
+    """The size with that many rows that keeps the aspect ratio of `x`."""
+    return rows, math.ceil(rows / (x.shape[-3] / x.shape[-2])) if rows else 0
 
 
 def _grid(
@@ -70,28 +40,16 @@ def _grid(
     return Grid(centred if half_pixel_centers else "asymmetric", align_corners)
 
 
-def same_dtype_specs(x: TensorSpec, size: Pair | TensorSpec) -> TensorSpec:
-    return TensorSpec(_resized_shape(x, size, False), x.dtype)
-
-
-def float32_specs(
-    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool = False
-) -> TensorSpec:
-    return TensorSpec(_resized_shape(x, size, preserve_aspect_ratio), FLOAT32)
-
-
 def resize_bilinear(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
     grid = _grid(align_corners, half_pixel_centers)
-    return resample_images(x, _new_size(x, size), grid.linear, x.dtype)
+    return resample_images(x, size, grid.linear, x.dtype)
 
 
 def resize_nearest_neighbor(
     x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool
 ) -> Array:
     grid = _grid(align_corners, half_pixel_centers, "half_pixel_nn")
-    return resize_by_nearest(
-        x, _new_size(x, size), grid, "round_prefer_ceil" if align_corners else "floor"
-    )
+    return resize_by_nearest(x, size, grid, "round_prefer_ceil" if align_corners else "floor")
 
 
 def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
@@ -100,7 +58,7 @@ def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers
         coefficient=-0.5 if half_pixel_centers else -0.75,
         exclude_outside=half_pixel_centers,
     )
-    return resample_images(x, _new_size(x, size), taps_for, FLOAT32)
+    return resample_images(x, size, taps_for, FLOAT32)
 
 
 def resize_bicubic_encode(
@@ -112,13 +70,13 @@ def resize_bicubic_encode(
 
 
 def resize_area(x: Array, size: Pair, align_corners: bool) -> Array:
-    return resample_images(x, _new_size(x, size), Grid(align_corners=align_corners).area, FLOAT32)
+    return resample_images(x, size, Grid(align_corners=align_corners).area, FLOAT32)
 
 
 def resize_images(
     x: Array, size: Pair, method: object, align_corners: bool, preserve_aspect_ratio: bool
 ) -> Array:
-    size = _new_size(x, size, preserve_aspect_ratio)
+    size = _in_proportion(x, size[0]) if preserve_aspect_ratio else size
     if method == "area":
         return resize_area(x, size, align_corners)
     if method == "bicubic":
@@ -150,7 +108,7 @@ def resize(
     antialias: bool,
     exclude_outside: bool,
 ) -> Array:
-    size = _new_size(x, size, preserve_aspect_ratio)
+    size = _in_proportion(x, size[0]) if preserve_aspect_ratio else size
     if method == "nearest":
         return resize_by_nearest(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
     if method == "area":
@@ -168,11 +126,9 @@ def resize(
     )
 
 
-def resize_specs(
-    x: TensorSpec, size: Pair | TensorSpec, method: str, preserve_aspect_ratio: bool
-) -> TensorSpec:
-    shape = _resized_shape(x, size, preserve_aspect_ratio)
-    return TensorSpec(shape, x.dtype if method == "nearest" else FLOAT32)
+def resize_specs(x: TensorSpec, method: str) -> TensorSpec:
+    """State only the dtype, since the schema states the shape."""
+    return TensorSpec(None, x.dtype if method == "nearest" else FLOAT32)
 
 
 def resize_from_nd4j(method: str = "bilinear") -> dict[str, object]:
@@ -196,76 +152,3 @@ def resize_encode(
         coordinates = _HALF_PIXEL_NN_CODE if method == _NEAREST_CODE else _HALF_PIXEL_CODE
     flags = [preserve_aspect_ratio, antialias, exclude_outside]
     return Slots([x, size], [method, coordinates, nearest_mode], [cubic_coefficient], flags)
-
-
-def _linear_gradient(
-    forward: Callable[..., Any], x: Variable, grad: Variable, **options: Any
-) -> Gradients:
-    """Return the gradient of a linear resize. Resizing an identity matrix shows its weights."""
-    base = catalogue.base
-    old, new = base.shape_of(x), base.shape_of(grad)
-
-    def pull_back(values: Variable, axis: int, inner: Variable) -> Variable:
-        steps = base.range(0, old[axis], dtype=np.int64)
-        identity = base.cast(catalogue.math.equals(steps[:, None], steps), grad.dtype)
-        weights = forward(identity[:, None], stack_sizes([new[axis], 1]), **options)[:, 0]
-        rows = base.reshape(values, stack_sizes([-1, new[axis], inner]))
-        return catalogue.linalg.matmul(weights, rows, transpose_x=True)
-
-    narrowed = pull_back(grad, -2, old[-1])
-    return {"x": base.reshape_as(pull_back(narrowed, -3, old[-2] * old[-1]), x)}
-
-
-def resize_bilinear_gradient(
-    grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
-) -> Gradients:
-    flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _linear_gradient(catalogue.image.resize_bilinear, x, grad, **flags)
-
-
-def resize_nearest_neighbor_gradient(
-    grad: Variable, x: Variable, size: Any, align_corners: bool, half_pixel_centers: bool
-) -> Gradients:
-    sources = catalogue.image.resize_nearest_neighbor(
-        positions_of(x), size, align_corners=align_corners, half_pixel_centers=half_pixel_centers
-    )
-    return {"x": routed_back(grad, x, sources)}
-
-
-def resize_bicubic_gradient(
-    grad: Variable, x: Variable, align_corners: bool, half_pixel_centers: bool
-) -> Gradients:
-    flags = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-    return _linear_gradient(catalogue.image.resize_bicubic, x, grad, **flags)
-
-
-def resize_area_gradient(grad: Variable, x: Variable, align_corners: bool) -> Gradients:
-    return _linear_gradient(catalogue.image.resize_area, x, grad, align_corners=align_corners)
-
-
-def resize_images_gradient(
-    grad: Variable, x: Variable, method: Any, align_corners: bool
-) -> Gradients:
-    return _linear_gradient(
-        catalogue.image.resize_images, x, grad, method=method, align_corners=align_corners
-    )
-
-
-def resize_gradient(
-    grad: Variable, x: Variable, size: Any, preserve_aspect_ratio: bool, **values: Any
-) -> Gradients:
-    names = (
-        "method",
-        "coordinates",
-        "nearest_mode",
-        "cubic_coefficient",
-        "antialias",
-        "exclude_outside",
-    )
-    options = {name: values[name] for name in names}
-    if options["method"] != "nearest":
-        return _linear_gradient(catalogue.image.resize, x, grad, **options)
-    sources = catalogue.image.resize(
-        positions_of(x), size, preserve_aspect_ratio=preserve_aspect_ratio, **options
-    )
-    return {"x": routed_back(grad, x, sources)}

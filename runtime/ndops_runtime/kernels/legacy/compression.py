@@ -4,12 +4,15 @@ A message is an int32 vector. Its header holds a count, the size of the encoded 
 the bits of the float32 threshold, and the number of the format.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...values.dtypes import INT32
 from ...values.specs import TensorSpec, same_size
 from ...values.types import Array, DType
 from ..arguments.checks import check_indices
+from ..arguments.constants import exact_if_constant
 
 _HEADER_SIZE = 4
 _THRESHOLD_FORMAT, _BITMAP_FORMAT = 0, 1
@@ -36,14 +39,10 @@ def _read_message(encoded: Array, x: Array, code: int) -> tuple[int, Array, Arra
     return int(count), _step(float(bits.view(np.float32)), x.dtype), words[_HEADER_SIZE:]
 
 
-def _sent_positions(x: Array, threshold: float, limit: int | None) -> Array:
-    sent = np.flatnonzero(np.abs(x) >= _step(threshold, x.dtype))[:limit]
-    return sent if sent.size > 1 else sent[:0]
-
-
 def encode_threshold(x: Array, threshold: float, limit: int | None) -> tuple[Array, Array]:
     residual, step = x.flatten(), _step(threshold, x.dtype)
-    sent = _sent_positions(residual, threshold, limit)
+    large = np.flatnonzero(np.abs(residual) >= step)[:limit]
+    sent = large if large.size > 1 else large[:0]
     is_down = residual[sent] < 0
     residual[sent] -= np.where(is_down, -step, step)
     body = np.where(is_down, -sent - 1, sent + 1)
@@ -52,11 +51,8 @@ def encode_threshold(x: Array, threshold: float, limit: int | None) -> tuple[Arr
     )
 
 
-def encode_threshold_specs(x: TensorSpec, threshold: float, limit: int | None) -> list[TensorSpec]:
-    size = (
-        None if x.value is None else _HEADER_SIZE + _sent_positions(x.value, threshold, limit).size
-    )
-    return [TensorSpec(x.shape, x.dtype), TensorSpec((size,), INT32)]
+def encode_threshold_specs(**values: Any) -> list[TensorSpec]:
+    return exact_if_constant(encode_threshold, values, values["x"], TensorSpec((None,), INT32))
 
 
 def decode_threshold(x: Array, encoded: Array) -> Array:

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import INT64
 from ...values.specs import TensorSpec, broadcast_shapes, fits, same_shape, same_size, spec_of
 from ...values.types import Array
 from ..arguments.checks import check_unused
+from ..arguments.constants import exact_if_constant
 from ..base.selecting import check_paired, select, true_count
-from ..gradient_tools.copied_elements import positions_of, routed_back
 from .conditions import EPS, meets_condition, unused_options
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
 
 
 def where_np(condition: Array, x: Array | None, y: Array | None, broadcast: bool) -> list[Array]:
@@ -81,42 +76,21 @@ def _may_differ(condition: Any, x: Any) -> bool:
     return mask is None or None in mask or mask != shape
 
 
-def where_np_gradient(
-    condition: Variable, x: Variable, y: Variable, broadcast: bool, grad: Sequence[Variable]
-) -> dict[str, Variable]:
-    x_positions, y_positions = positions_of(x), positions_of(y)
-    (from_x,) = catalogue.legacy.where_np(
-        condition, x_positions, y_positions * 0, broadcast=broadcast
-    )
-    (from_y,) = catalogue.legacy.where_np(
-        condition, x_positions * 0, y_positions, broadcast=broadcast
-    )
-    return {"x": routed_back(grad[0], x, from_x), "y": routed_back(grad[0], y, from_y)}
-
-
 def choose_from_nd4j(condition: str, y: object = None) -> dict[str, float]:
     return {"value": 0.0} if y is not None or "value" in unused_options(condition) else {}
 
 
 def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Array, Array]:
-    circumstance = f"on {condition!r}" if y is None else "beside y"
-    check_unused(choose_from_nd4j(condition, y), circumstance, value=value)
+    if value and (unused := choose_from_nd4j(condition, y)):
+        check_unused(unused, f"on {condition!r}" if y is None else "beside y", value=value)
     if y is not None and x.size == 1:
         x, y = y, x
-    if y is not None and y.size != 1:
-        same_size(x.size, y.size, "the sizes of x and y")
     flat = x.ravel()
     compared: Any = value if y is None else y.ravel()
     chosen = flat[meets_condition(flat, condition, compared, EPS)]
     return chosen, np.asarray(chosen.size, INT64)
 
 
-def choose_specs(
-    x: TensorSpec, y: TensorSpec | None, condition: str, value: float
-) -> list[TensorSpec]:
-    if y is not None and 1 not in (x.size, y.size):
-        same_size(x.size, y.size, "the sizes of x and y")
-    length = None
-    if x.value is not None and (y is None or y.value is not None):
-        length = choose(x.value, None if y is None else y.value, condition, value)[0].size
-    return [TensorSpec((length,), x.dtype), TensorSpec((), INT64)]
+def choose_specs(**values: Any) -> list[TensorSpec]:
+    chosen = TensorSpec((None,), values["x"].dtype)
+    return exact_if_constant(choose, values, chosen, TensorSpec((), INT64))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
-from ...ops.catalogue import catalogue
 from ...values.specs import (
     Shape,
     Size,
@@ -16,12 +15,6 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.subscripts import count_indexed_axes
-from ..gradient_tools.copied_elements import positions_of, routed_back
-
-if TYPE_CHECKING:
-    from ...ir.variable import Variable
-    from ...ops.op import Gradients
-
 
 _POINT, _INTERVAL, _WHOLE, _NEW_AXIS = range(4)
 
@@ -90,7 +83,3 @@ def create_view_specs(x: TensorSpec, subscripts: list[TensorSpec]) -> TensorSpec
     if x.shape is None or len(items) < len(subscripts):
         return TensorSpec(None, x.dtype)
     return TensorSpec(_view_shape(x.shape, items), x.dtype)
-
-
-def create_view_gradient(grad: Variable, x: Variable, subscripts: list[Variable]) -> Gradients:
-    return {"x": routed_back(grad, x, catalogue.legacy.create_view(positions_of(x), subscripts))}

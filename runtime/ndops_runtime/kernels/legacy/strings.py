@@ -1,10 +1,13 @@
 """Ops that cut strings apart."""
 
+from typing import Any
+
 import numpy as np
 
 from ...values.dtypes import INT64
-from ...values.specs import TensorSpec, product
+from ...values.specs import TensorSpec
 from ...values.types import Array
+from ..arguments.constants import exact_if_constant
 
 
 def split_string(x: Array, delimiter: str) -> Array:
@@ -12,10 +15,8 @@ def split_string(x: Array, delimiter: str) -> Array:
     return np.array(pieces, x.dtype)
 
 
-def split_string_specs(x: TensorSpec, delimiter: str | TensorSpec) -> TensorSpec:
-    if x.value is None or isinstance(delimiter, TensorSpec):
-        return TensorSpec((None,), x.dtype)
-    return TensorSpec(split_string(x.value, delimiter).shape, x.dtype)
+def split_string_specs(**values: Any) -> list[TensorSpec]:
+    return exact_if_constant(split_string, values, TensorSpec((None,), values["x"].dtype))
 
 
 def compat_string_split(x: Array, delimiter: str) -> tuple[Array, Array]:
@@ -27,7 +28,6 @@ def compat_string_split(x: Array, delimiter: str) -> tuple[Array, Array]:
     return indices.astype(INT64).ravel(), values
 
 
-def compat_string_split_specs(x: TensorSpec, delimiter: str | TensorSpec) -> list[TensorSpec]:
-    values = split_string_specs(x, delimiter)
-    size = None if x.shape is None else product([values.size, len(x.shape) + 1])
-    return [TensorSpec((size,), INT64), values]
+def compat_string_split_specs(**values: Any) -> list[TensorSpec]:
+    specs = TensorSpec((None,), INT64), TensorSpec((None,), values["x"].dtype)
+    return exact_if_constant(compat_string_split, values, *specs)

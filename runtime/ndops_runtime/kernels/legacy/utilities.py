@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...values.dtypes import INT32
 from ...values.specs import TensorSpec, broadcast_shapes
 from ...values.types import Array
+from ..arguments.constants import exact_if_constant
 from ..numerics.precision import in_float32
 
 
@@ -24,11 +27,9 @@ def broadcast_gradient_args(x_shape: Array, y_shape: Array) -> tuple[Array, Arra
     return repeated_axes(first), repeated_axes(second)
 
 
-def broadcast_gradient_args_specs(x_shape: TensorSpec, y_shape: TensorSpec) -> list[TensorSpec]:
-    if x_shape.value is None or y_shape.value is None:
-        return [TensorSpec((None,), x_shape.dtype)] * 2
-    results = broadcast_gradient_args(x_shape.value, y_shape.value)
-    return [TensorSpec(axes.shape, x_shape.dtype) for axes in results]
+def broadcast_gradient_args_specs(**values: Any) -> list[TensorSpec]:
+    axes = TensorSpec((None,), values["x_shape"].dtype)
+    return exact_if_constant(broadcast_gradient_args, values, axes, axes)
 
 
 @in_float32

@@ -9,7 +9,6 @@ from ...signature.slots import Slots
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from .word2vec_trainer import Example, Trainer
-from .word2vec_trainer import word2vec_specs as word2vec_specs
 
 Tables: TypeAlias = tuple[Array, Array, Array, Array]
 _INPUTS = ("syn0", "syn1", "syn1neg", "exp_table", "negative_table", "inference_vector")
@@ -60,20 +59,11 @@ def skipgram(
     positive: Array,
     nodes: Array,
     codes: Array,
-    syn0: Array,
-    syn1: Array,
-    syn1neg: Array,
-    exp_table: Array,
-    negative_table: Array,
     learning_rate: Array,
     random_state: Array,
-    inference_vector: Array,
-    negative_samples: int,
-    iterations: int,
-    min_learning_rate: float,
+    **model: Any,
 ) -> Tables:
-    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
-    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    trainer = Trainer(**model)
     count, in_batch = max(target.size, positive.size), bool(target.ndim and positive.ndim)
     examples = _examples(count, in_batch, positive, nodes, codes, learning_rate, random_state)
     for word, example in zip(
@@ -90,23 +80,14 @@ def cbow(
     context: Array,
     nodes: Array,
     codes: Array,
-    syn0: Array,
-    syn1: Array,
-    syn1neg: Array,
-    exp_table: Array,
-    negative_table: Array,
     learning_rate: Array,
     random_state: Array,
     label_count: Array,
     locked: Array,
-    inference_vector: Array,
-    negative_samples: int,
-    iterations: int,
-    min_learning_rate: float,
     train_words: bool,
+    **model: Any,
 ) -> Tables:
-    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
-    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    trainer = Trainer(**model)
     in_batch = context.ndim == 2
     count = len(context) if in_batch else 1
     for words, locks, labels, example in zip(
@@ -122,23 +103,15 @@ def cbow(
 
 @in_float32
 def skipgram_inference(
-    syn0: Array,
-    syn1: Array,
-    syn1neg: Array,
-    exp_table: Array,
-    negative_table: Array,
-    inference_vector: Array,
     nodes: tuple[int, ...] | None,
     codes: tuple[int, ...] | None,
     learning_rate: float,
-    iterations: int,
     target: int,
     positive: int,
     random_state: int,
-    negative_samples: int,
+    **model: Any,
 ) -> Tables:
-    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
-    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate=1e-4)
+    trainer = Trainer(**model, min_learning_rate=1e-4)
     trainer.skipgram(
         target, Example(positive, nodes or (), codes or (), learning_rate, random_state)
     )
@@ -147,27 +120,18 @@ def skipgram_inference(
 
 @in_float32
 def cbow_inference(
-    syn0: Array,
-    syn1: Array,
-    syn1neg: Array,
-    exp_table: Array,
-    negative_table: Array,
-    inference_vector: Array,
     nodes: tuple[int, ...] | None,
     codes: tuple[int, ...] | None,
     context: tuple[int, ...] | None,
     locked: tuple[int, ...] | None,
     learning_rate: float,
-    min_learning_rate: float,
-    iterations: int,
-    negative_samples: int,
     positive: int,
     label_count: int,
     random_state: int,
     train_words: bool,
+    **model: Any,
 ) -> Tables:
-    tables = syn0, syn1, syn1neg, exp_table, negative_table, inference_vector
-    trainer = Trainer(*tables, negative_samples, iterations, min_learning_rate)
+    trainer = Trainer(**model)
     example = Example(positive, nodes or (), codes or (), learning_rate, random_state)
     words = context or ()
     trainer.cbow(words, locked or (), len(words) if train_words else label_count, example)

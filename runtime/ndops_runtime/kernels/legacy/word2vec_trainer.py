@@ -5,27 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...values.specs import TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 
 _MAX_LOGIT = 6  # the sigmoid table spans -6 to 6
-_MOST_STEPS = 2**24  # for one example, which then takes minutes
-
-
-def word2vec_specs(
-    syn0: Array | TensorSpec,
-    syn1: Array | TensorSpec,
-    syn1neg: Array | TensorSpec,
-    inference_vector: Array | TensorSpec,
-) -> list[TensorSpec]:
-    words, size = (None, None) if syn0.shape is None else with_rank(syn0.shape, 2, "syn0")
-    if syn1.size:
-        same_shape(syn1.shape, (None, size), "syn1")
-    if syn1neg.size:
-        same_shape(syn1neg.shape, (words, size), "syn1neg")
-    if inference_vector.size:
-        same_size(inference_vector.size, size, "the sizes of inference_vector and of syn0's rows")
-    return [TensorSpec(spec.shape, spec.dtype) for spec in (syn0, syn1, syn1neg, inference_vector)]
 
 
 def _row(table: Array, index: int, name: str) -> Array:
@@ -59,39 +41,33 @@ class Example:
 
 @dataclass
 class Trainer:
-    """Trains the inference `vector` if there is one, and else copies of the tables."""
+    """Trains the `inference_vector` if there is one, and else copies of the tables."""
 
     syn0: Array
     syn1: Array
     syn1neg: Array
     exp_table: Array
     negative_table: Array
-    vector: Array
+    inference_vector: Array
     negative_samples: int
     iterations: int
     min_learning_rate: float
 
     def __post_init__(self) -> None:
-        word2vec_specs(self.syn0, self.syn1, self.syn1neg, self.vector)
-        if max(self.iterations, 1) * max(self.negative_samples, 1) > _MOST_STEPS:
-            raise ValueError(
-                f"iterations times negative_samples must be at most {_MOST_STEPS}, "
-                f"not {self.iterations} times {self.negative_samples}"
-            )
-        if not self.exp_table.size:
-            raise ValueError("exp_table must not be empty")
-        if self.negative_samples > 0 and not self.negative_table.size:
-            raise ValueError("negative sampling needs a negative_table")
-        if self.vector.size:
-            self.vector = self.vector.copy()
+        if self.inference_vector.size:
+            self.inference_vector = self.inference_vector.copy()
         else:
             self.syn0, self.syn1, self.syn1neg = map(np.copy, (self.syn0, self.syn1, self.syn1neg))
 
     def results(self) -> tuple[Array, Array, Array, Array]:
-        return self.syn0, self.syn1, self.syn1neg, self.vector
+        return self.syn0, self.syn1, self.syn1neg, self.inference_vector
 
     def skipgram(self, target: int, example: Example) -> None:
-        learner = self.vector.reshape(-1) if self.vector.size else _row(self.syn0, target, "target")
+        learner = (
+            self.inference_vector.reshape(-1)
+            if self.inference_vector.size
+            else _row(self.syn0, target, "target")
+        )
         for rate in self._rates(example):
             learner += self._correction(learner, example, rate)
 
@@ -108,8 +84,8 @@ class Trainer:
             for at, row in rows.items()
             if at >= len(context) - trained and not (locked and locked[at] == 1)
         ]
-        if self.vector.size:
-            learners = [self.vector.reshape(-1)]
+        if self.inference_vector.size:
+            learners = [self.inference_vector.reshape(-1)]
             members += learners
         for rate in self._rates(example) if members else ():
             correction = self._correction(np.mean(members, 0), example, rate)
@@ -127,7 +103,7 @@ class Trainer:
         correction = np.zeros_like(hidden)
         for row, error in self._errors(hidden, example):
             correction += error * rate * row
-            if not self.vector.size:
+            if not self.inference_vector.size:
                 row += error * rate * hidden
         return correction
 
