@@ -110,6 +110,27 @@ def test_integer_totals_are_exact_up_to_the_limit(
         reduce([overflowing, *rest], axis)
 
 
+@pytest.mark.parametrize("dtype", ["int64", ">i8", "uint64"])
+@pytest.mark.parametrize("bits", [55, 56, 57, 62])
+def test_the_sums_of_128_integers_are_exact_or_refused(dtype, bits):
+    limits = np.iinfo(dtype)
+    for value in (2**bits - 1, 2**bits, -(2**bits) if limits.min else limits.max - 1):
+        x = np.full((1, 128), value, dtype)
+        if limits.min <= value * 128 <= limits.max:
+            assert math.reduce_sum(x, 1).tolist() == [value * 128]
+        else:
+            with pytest.raises(OpError, match="out of bounds"):
+                math.reduce_sum(x, 1)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64"])
+@pytest.mark.parametrize("shape", [(3, 4), (1, 1), (0, 3), (3, 0)])
+@pytest.mark.parametrize("axis", [0, 1, -1, -2])
+def test_the_products_of_a_small_matrix_are_numpys(dtype, shape, axis):
+    x = np.random.default_rng(0).integers(-9, 10, shape).astype(dtype)
+    np.testing.assert_array_equal(math.reduce_prod(x, axis), x.prod(axis), strict=True)
+
+
 def test_a_zero_in_one_row_hides_no_overflow_in_another():
     with pytest.raises(OpError, match="out of bounds for int64"):
         math.reduce_prod([[0, 1], [2**32, 2**32]], axis=1)

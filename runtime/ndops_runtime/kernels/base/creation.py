@@ -42,7 +42,7 @@ def _float_for(start: float, stop: float, step: float) -> DType:
     largest = max(abs(start), abs(stop))
     if largest > 2**24:
         return dtypes.FLOAT64
-    spacing = max(math.ulp(np.float32(largest)) * 2**29, 2.0**-149)  # float32 has 29 bits fewer
+    spacing = max(math.ulp(largest) * 2**29, 2.0**-149)  # float32 has 29 bits fewer
     is_exact = start % spacing == 0 == step % spacing
     return dtypes.FLOAT64 if spacing > abs(step) / 50 > 0 and not is_exact else dtypes.FLOAT32
 

@@ -19,7 +19,8 @@ from .norms import reduce_norm2
 
 
 def clip_by_value(x: Array, low: Scalar, high: Scalar, out: Array | None = None) -> Array:
-    least, most = np.asarray(low).item(), np.asarray(high).item()
+    least = low.item() if isinstance(low, np.generic) else low
+    most = high.item() if isinstance(high, np.generic) else high
     if not is_float(x.dtype):
         limits = np.iinfo(x.dtype)
         least, most = max(least, limits.min), min(most, limits.max)

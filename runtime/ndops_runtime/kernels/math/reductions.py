@@ -15,7 +15,7 @@ from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import count_along, reduce_along, reduction_shape
 from ..numerics.blocks import BLOCK
 from ..numerics.precision import in_float32, wider_on_overflow
-from ..numerics.sum_dtypes import checked_total, product_bound
+from ..numerics.sum_dtypes import checked_total, fit_in_seven_bytes, product_bound
 
 # Their stubs take `keepdims` only by keyword, which is slower.
 _sum: Callable[..., Array] = np.add.reduce
@@ -24,6 +24,7 @@ _product: Callable[..., Array] = np.multiply.reduce
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 _TOTALS = dict.fromkeys("?bhilq", INT64) | dict.fromkeys("BHILQ", UINT64)
 """The dtype of a total, by NumPy's code for the dtype of its booleans or integers."""
+_AXES_OF_A_MATRIX = {(0,), (1,), (-1,), (-2,)}
 
 
 def reduce_sum(
@@ -39,9 +40,7 @@ def reduce_sum(
         if is_whole and code in _TOTALS:
             if abs(exact := sum(x.ravel().tolist())) < 2**63:
                 return np.array(exact, _TOTALS[code])
-        elif code in "fd?bhiBHI" or (
-            code in _TOTALS and size * math.hypot(*x.ravel().tolist()) < 2.0**63
-        ):
+        elif code in "fd?bhiBHI" or (code in _TOTALS and fit_in_seven_bytes(x)):
             return _sum(x, axis, None, None, keepdims)
     return checked_total(partial(reduce_along, np.add, axis=axis, keepdims=keepdims), x, dtype)
 
@@ -68,9 +67,16 @@ def reduce_min(x: Array, axis: tuple[int, ...] | None, keepdims: bool) -> Array:
 def reduce_prod(
     x: Array, axis: tuple[int, ...] | None, keepdims: bool, dtype: DType | None = None
 ) -> Array:
+    """A few integers are multiplied as Python's, which cannot overflow."""
     if dtype is None and x.size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
         if (code := x.dtype.char) in "fd":
             return _product(x, axis, None, None, keepdims)
+        if code in _TOTALS and x.ndim == 2 and axis in _AXES_OF_A_MATRIX and not keepdims:
+            rows = (x if axis[0] % 2 else x.T).tolist()
+            try:
+                return np.fromiter(map(math.prod, rows), _TOTALS[code], len(rows))
+            except OverflowError:
+                pass  # `checked_total` explains it
         # The product of all the elements bounds that of each row, unless it is 0.
         exact = math.prod(x.ravel().tolist()) if code in _TOTALS else 0
         if exact and -(2**63) < exact < 2**63:

@@ -9,14 +9,20 @@ from ...values.dtypes import FLOAT64, total_dtype
 from ...values.types import Array, DType
 
 _FEW = 128  # Up to so many elements, Python's numbers are faster than NumPy.
+_TOP_BYTES = slice(7 if np.little_endian else 0, None, 8)
+
+
+def fit_in_seven_bytes(x: Array) -> bool:
+    """Whether the top byte of each 64-bit integer holds only its sign. Then 128 have a safe sum."""
+    return not x.tobytes()[_TOP_BYTES].strip(b"\x00\xff" if x.dtype.kind == "i" else b"\x00")
 
 
 def sum_bound(x: Array) -> float:
     """A magnitude that no sum of these integers exceeds."""
     if x.itemsize < 8:
         return x.size << 8 * x.itemsize
-    if x.size <= _FEW:
-        return x.size * math.hypot(*x.ravel().tolist())  # no element is larger than that length
+    if x.size <= _FEW and fit_in_seven_bytes(x):
+        return x.size << 56
     return x.size * max(int(x.max()), -int(x.min()))
 
 
