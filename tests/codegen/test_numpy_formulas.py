@@ -68,6 +68,7 @@ def test_it_has_two_derivatives(ops, name):
         ("(x + 1).sqrt()", "a tensor has no method sqrt; write sqrt(x)"),
         ("x * np.tau", "np.tau is no constant"),
         ("softmax(x, -1)", "give axis by name"),
+        ("max([x, x])", "cannot order tensors"),
         ("max(x, 0)", "write maximum(x, y) or x.max()"),
         ("np.eye(" * 20 + "2" + ")" * 20, "too-large"),
     ],

@@ -63,6 +63,8 @@ def function_call(name: str, arguments: Sequence[Value], keywords: list[ast.keyw
         return Value(size, SIZE) if is_tensor else Value(called("_builtins.len", *codes), PLAIN)
     if name in _ON_TENSORS and (types[0].kind == Kind.TENSOR or (has_tensor and name != "sum")):
         raise bad_grammar(f"{name} is Python's, which takes no tensor; write {_ON_TENSORS[name]}")
+    if name in ("min", "max", "sorted") and types[0].item.kind == Kind.TENSOR:
+        raise bad_grammar(f"{name} is Python's, which cannot order tensors; `stack` them first")
     if name in (*_LISTING, "count_up", "product") and has_tensor:
         raise bad_grammar(f"{name} takes no tensor; `unstack` makes a list of one")
     static_type = _result_type(name, types)
