@@ -78,6 +78,10 @@ def _is_single(tensor: Any) -> bool:
     return shape is not None and all(size == 1 for size in shape)
 
 
+def stack(xs: list[Array], axis: int) -> Array:
+    return np.stack(xs, axis)
+
+
 def stack_specs(xs: list[TensorSpec], axis: int) -> TensorSpec:
     shape = functools.reduce(
         lambda known, x: same_shape(x.shape, known, "each of xs"), xs, _first_of(xs).shape
