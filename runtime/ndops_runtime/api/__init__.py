@@ -16,6 +16,7 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from ..errors import GraphError, MissingGradientError, MissingKernelError, OpError, UnknownOpError
+from ..formulas.copied_elements import positions_of, routed_back
 from ..formulas.definitions import DefinedOp
 from ..formulas.operations import (
     Indexed,
@@ -44,7 +45,6 @@ from ..formulas.operations import (
 from ..formulas.weak_values import as_weak, weakly
 from ..ir.current_trace import current_trace
 from ..ir.variable import Variable
-from ..kernels.gradient_tools.copied_elements import positions_of, routed_back
 from ..ops.builder import DynamicCustomOp
 from ..ops.definition_calls import run_definition
 from ..ops.eager_execution import execute

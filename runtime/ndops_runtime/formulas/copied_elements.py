@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...ir.variable import Variable
-from ...ops.catalogue import catalogue
-from ...public_paths import public
+from ..ir.variable import Variable
+from ..ops.catalogue import catalogue
+from ..public_paths import public
 
 
 @public("ndops.kernel_tools")
