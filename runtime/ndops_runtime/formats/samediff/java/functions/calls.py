@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .....formulas.expansion import expand_definition
-from .....ir.variable import Variable, map_leaves
-from .....ops.eager_execution import execute
-from .....ops.op import Op
-from .....values import dtypes
+from .....ir.variable import Variable
+from .....ops.op import Op, slots_of
 from .....values.specs import TensorSpec
+from .....values.types import DType
 from ....conversion import tools
 from ....conversion.op_calls import called_with as called_with
 from ....conversion.op_calls import result_dtype as result_dtype
@@ -24,9 +21,18 @@ def definition(op: Op) -> list[Variable]:
     return expand_definition(op)
 
 
-def constant_results(op: Op) -> list[Variable]:
-    """Run an op that takes no tensor now, and return its results as constants."""
-    return list(map(tools.tensor, execute(op)))
+def outputs_with(op: Op, **changes: object) -> list[Variable]:
+    """As `called_with`, but a list even if the op has one output."""
+    return list(op.replace(**changes).output_variables())
+
+
+def default_of(op: Op, option: str) -> object:
+    return op.descriptor.parameter(option).default
+
+
+def input_dtypes(op: Op) -> set[DType]:
+    """The dtypes among the inputs of Java's node, which may include options."""
+    return {x.dtype for x in slots_of(op).inputs}
 
 
 def integers(option: object) -> list[int]:
@@ -36,8 +42,3 @@ def integers(option: object) -> list[int]:
 
 def is_plain(option: object) -> bool:
     return not isinstance(option, (TensorSpec, Variable))
-
-
-def in_float64(op: Op) -> Any:
-    wide = map_leaves(op.arguments, lambda x: tools.tensor(x, dtypes.FLOAT64))
-    return called_with(op, **wide)

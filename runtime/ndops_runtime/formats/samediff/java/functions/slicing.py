@@ -19,6 +19,14 @@ _LARGEST = 2**31 - 1
 """Java reads a bound as an int32."""
 
 
+def index_along(x: Variable, axis: int, key: object) -> Variable:
+    return x[(*[slice(None)] * tools.from_front(axis, x), key)]
+
+
+def slice_along(x: Variable, axis: int, start: int | None, stop: int | None) -> Variable:
+    return index_along(x, axis, slice(start, stop))
+
+
 def _subscript_of(op: Op) -> list[Any]:
     """The subscript that a strided slice stands for, with no ellipsis."""
     arguments = op.arguments

@@ -1,14 +1,18 @@
-"""What is known of a tensor before any run.
-
-Unlike `x.shape` and `x.ndim` in a formula, these add no node, and accept an unknown rank.
-"""
+"""What formulas cannot ask about a tensor, its sizes or its dtype by themselves."""
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+from numpy import promote_types as promote_types
+
+from .....formulas.weak_values import without_weak_mark as without_weak_mark
 from .....ir.variable import Variable
 from .....ops.op import Op
-from .....values.specs import fits
-from ....conversion import tools
+from .....values.specs import fits as fits
+from .....values.types import DType
+from ....conversion.tools import sizes_of as sizes_of
 
 
 def is_constant(x: Variable) -> bool:
@@ -17,33 +21,6 @@ def is_constant(x: Variable) -> bool:
 
 def is_computed(x: Variable) -> bool:
     return x.op is not None
-
-
-def known_rank(x: Variable) -> int | None:
-    return x.ndim
-
-
-def has_fixed_shape(x: Variable) -> bool:
-    return x.shape is not None and None not in x.shape
-
-
-def have_same_shape(x: Variable, y: Variable) -> bool:
-    """Whether that holds on every run."""
-    return has_fixed_shape(x) and x.shape == y.shape
-
-
-def have_same_batch(x: Variable, y: Variable) -> bool:
-    """Whether two stacks of matrices have the same leading axes on every run."""
-    first, second = ((operand.shape or ())[:-2] for operand in (x, y))
-    return first == second and None not in first
-
-
-def has_no_elements(x: Variable) -> bool:
-    return 0 in (x.shape or ())
-
-
-def may_have_shape(x: Variable, shape: list[int]) -> bool:
-    return fits(x.shape, tuple(shape))
 
 
 def may_be_vector(x: Variable) -> bool:
@@ -55,16 +32,5 @@ def may_give_one_element(op: Op) -> bool:
     return all(size in (1, None) for size in op.output_specs()[0].shape or ())
 
 
-def may_broadcast_to(x: Variable, target: Variable) -> bool:
-    pairs = zip((x.shape or ())[::-1], (target.shape or ())[::-1], strict=False)
-    return all(own in (None, 1) or size in (None, own) for own, size in pairs)
-
-
-def may_pick_rows(condition: Variable, x: Variable, y: Variable) -> bool:
-    """Whether on some run the condition of a select has one element for each row of `x` and `y`."""
-    if () in (x.shape, y.shape, condition.shape):
-        return False
-    if tools.rank_of(x) < max(tools.rank_of(condition), 2):
-        return False
-    has_one_for_each_row = fits((condition.spec.size,), (x.shape or ())[:1])
-    return has_one_for_each_row and fits(x.shape, y.shape) and tools.rank_of(y) == x.ndim
+def largest_finite(dtype: DType) -> Any:
+    return np.nextafter(*np.array([np.inf, 0], dtype))
