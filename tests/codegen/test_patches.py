@@ -136,3 +136,16 @@ def test_a_patchs_kernel_hears_an_option_under_any_name_or_the_call_is_refused(p
         assert_array_equal(matmul(MATRIX, MATRIX, **{name: True}), MATRIX @ MATRIX.T)
     with pytest.raises(ndops.OpError, match="its kernel does not take alpha"):
         matmul(MATRIX, MATRIX, alpha=2.0)
+
+
+def test_a_patchs_kernel_hears_a_pair_whole_and_in_its_parts(project):
+    kernel = "def upsampling2d(input, factor_h, factor_w, factor):\n"
+    kernel += "    assert tuple(factor) == (factor_h, factor_w)\n"
+    project.write("ours.py", kernel + "    return input.repeat(factor_h, 1).repeat(factor_w, 2)\n")
+    theirs = scraped("upsampling2d", inputs="input", i="factorH factorW")
+    ours = patch("upsampling2d", 'kernelModule: "ours"')
+    upsample = project.load(theirs + ours).cnn.upsampling2d
+    images = MATRIX.reshape(1, 2, 2, 1)
+    expected = ndops.cnn.upsampling2d(images, (2, 3))
+    assert_array_equal(upsample(images, factor_h=2, factor_w=3), expected)
+    assert_array_equal(upsample(images, factor=(2, 3)), expected)

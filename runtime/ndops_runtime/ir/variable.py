@@ -366,6 +366,13 @@ def variables_of(argument: object) -> list[Variable]:
     return list(variables_in({"argument": argument}))
 
 
+def leaves_in(value: object, leaf: type) -> list[Any]:
+    """Each `leaf` in nested lists, tuples and dicts."""
+    found: list[Any] = []
+    map_leaves(value, found.append, leaf)
+    return found
+
+
 def map_leaves(
     value: Any, change: Callable[[Any], object], leaf: type | tuple[type, ...] = Variable
 ) -> Any:

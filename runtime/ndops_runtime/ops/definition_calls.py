@@ -15,7 +15,7 @@ from ..errors import BAD_CALL
 from ..formulas import definitions
 from ..formulas.weak_values import as_weak, is_weak
 from ..ir.current_trace import current_trace, tracing
-from ..ir.variable import map_leaves
+from ..ir.variable import leaves_in, map_leaves
 from ..signature import binding, shape_rules
 from ..signature.descriptor import Descriptor, Output
 from ..signature.kernel_functions import LazyFunction
@@ -54,8 +54,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
     definition = descriptor.definition
     assert definition is not None
     stated = descriptor.contract.check_arguments(arguments).outputs if descriptor.contract else {}
-    arrays: list[Array] = []
-    map_leaves(arguments, arrays.append, ndarray)
+    arrays = leaves_in(arguments, ndarray)
     # A definitionFunction must be given Variables, so it always runs as a plan.
     if isinstance(definition, LazyFunction) or _is_worth_a_plan(descriptor, arguments, arrays):
         return functools.partial(_run_as_plan, cls)

@@ -17,7 +17,7 @@ from ..formats.samediff.unknown_ops import add_kept
 from ..formats.switch_merge import FlatNode, Key, Role, branch_constant, build_flat_graph
 from ..ir.branch_values import visible
 from ..ir.program import Program
-from ..ir.variable import Variable, map_leaves
+from ..ir.variable import Variable, leaves_in, map_leaves
 from ..ops import op as ops
 from ..ops import registry
 from ..values import dtypes
@@ -38,33 +38,24 @@ Switch, Merge, Enter, Exit, NextIteration, LoopCond, KeptOp = (
 )
 
 
-def _links_in(value: object) -> list[Link]:
-    found: list[Link] = []
-    map_leaves(value, found.append, Link)
-    return found
-
-
 def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
     kept, after = flat["kept"], dict(flat["after"])
     records = {outputs[0]: (record, inputs) for record, inputs, outputs in kept.get("nodes", ())}
     program.serial = flat["counters"][2]  # the values that are new get later serials
     leaves: dict[Key, Variable] = {}
     plumbing: set[Link] = set()
-    nodes, states = [], {}
     for serial, kind, name, _, spec, array in flat["variables"]:
         if kind == "placeholder":
             leaves[Link(serial)] = program.value(kind, name, spec, program.top)
         elif kind != "output":
             leaves[Link(serial)] = program.leaf(kind, name, array)
-    for link in after:
-        nodes.append(branch_constant(link, leaves.pop(link), after[link]))
+    nodes = [branch_constant(link, leaves.pop(link), after[link]) for link in after]
     for reference, arguments, state, outputs in flat["ops"]:
-        cls, inputs = registry.dereference(reference), _links_in(arguments)
+        cls, inputs = registry.dereference(reference), leaves_in(arguments, Link)
         role: Role = "op" if issubclass(cls, ops.Op) else vars(cls)["role"]
         build = functools.partial(_add_op, program, cls, arguments, state, records.get(outputs[0]))
         nodes.append(FlatNode(role, inputs, outputs, build, frame=arguments.get("frame") or ""))
         plumbing.update(() if role in ("op", "merge", "exit") else outputs)
-        states[outputs[0]] = state
 
     values = build_flat_graph(program, nodes, leaves)
     for serial, _, name, is_named, _, _ in flat["variables"]:
@@ -75,9 +66,9 @@ def rebuild(program: Program, flat: dict[str, Any]) -> Leftovers:
             variable.serial, variable.label = serial, name
             if is_named:
                 program.names[name] = variable
-    for link, state in states.items():
+    for _, _, state, outputs in flat["ops"]:
         for name, value in map_leaves(state, values.__getitem__, Link).items():
-            object.__setattr__(values[link].op, name, value)
+            object.__setattr__(values[outputs[0]].op, name, value)
 
     names = {name: link.serial for name, link in kept.get("names", {}).items()}
     configs = {key: kept[key] for key in ("configuration", "trainingConfig") if key in kept}
@@ -92,7 +83,7 @@ def _add_op(
     source: tuple[dict[str, Any], Sequence[Link]] | None,
     inputs: list[Variable],
 ) -> Sequence[Variable]:
-    values = dict(zip(_links_in(arguments), map(visible, inputs), strict=True))
+    values = dict(zip(leaves_in(arguments, Link), map(visible, inputs), strict=True))
     given = map_leaves(arguments, values.__getitem__, Link)
     record, links = source or (None, ())
     if cls is KeptOp:

@@ -33,11 +33,6 @@ from .slot_filling import Given, choose_slots, pack
 _IN_ITS_SLOT = Meaning("slot")
 
 
-@functools.cache
-def catalogue_class(name: str) -> type[Op]:
-    return catalogue.op_class(name)
-
-
 def _meaning(parameter: Parameter) -> Meaning:
     """What the parameter means. One such as `more_inputs` means only the slots that it fills."""
     return parameter.meaning or _IN_ITS_SLOT
@@ -60,7 +55,8 @@ def given_arguments(
         if type(value) is type(meaning.usual) and value == meaning.usual:
             # If the call fills a list of slots directly, a default in that list must keep its slot.
             holds_place = bool(filled_directly) and any(
-                slot[0] in filled_directly and catalogue_class(own.links_to).descriptor.reads(slot)
+                slot[0] in filled_directly
+                and catalogue.op_class(own.links_to).descriptor.reads(slot)
                 for slot in parameter.slots
             )
             if meaning.role != "value" or not (holds_place or (keep_usual and not meaning.by_name)):
@@ -81,11 +77,11 @@ def is_at_default(parameter: Parameter, value: object) -> bool:
 
 @functools.cache
 def synonym_pairs(own: Descriptor) -> list[tuple[Parameter, Parameter]]:
-    """The pairs of parameters that set one argument of the catalogue's op, or one part of it."""
-    target = catalogue_class(own.links_to).descriptor
+    """The pairs of parameters that set one option, or one part of it. Each is in both orders."""
+    target = catalogue.op_class(own.links_to).descriptor
     return [
         (first, second)
-        for first, second in itertools.combinations(own.parameters, 2)
+        for first, second in itertools.permutations(own.parameters, 2)
         if (one := _meaning(first))[:2] == (other := _meaning(second))[:2] and one.role == "value"
         if None in (one.part, other.part) or one.part == other.part
         if target.parameter(one.target).kind != "tensor"
@@ -137,7 +133,7 @@ class Translation(NamedTuple):
 
 def read_call(own: Descriptor, arguments: Mapping[str, Any], as_nd4j: bool = False) -> Translation:
     """Translate one call. With `as_nd4j`, the arguments are old stored ones with ND4J's meaning."""
-    cls = catalogue_class(own.links_to)
+    cls = catalogue.op_class(own.links_to)
     target, given = cls.descriptor, given_arguments(own, arguments)
     try:
         if (packed := faithful_slots(own, given, target)) is not None:
@@ -208,13 +204,12 @@ def _is_input_value(parameter: Parameter) -> bool:
 def _has_gap(own: Descriptor, chosen: Collection[Slot], target: Descriptor) -> bool:
     """Whether the call skips an input that the catalogue's op reads, and gives a later one."""
     indices = {index for kind, index in chosen if kind == "inputs"}
-    if len(indices) > max(indices, default=-1):
-        return False
+    skipped = set(range(max(indices, default=0))) - indices
     return any(
-        _is_input_value(parameter) and target.reads(("inputs", index))
+        parameter.input_index == index and _is_input_value(parameter)
+        for index in skipped
+        if target.reads(("inputs", index))
         for parameter in own.parameters
-        if (index := parameter.input_index) is not None
-        if index not in indices and index < max(indices)
     )
 
 
@@ -305,8 +300,8 @@ def _check_flags_and_derived_slots(given: Given, target: Descriptor, bound: Argu
         slots.check_derived(target, Slots(**lists), bound)
 
 
-def as_linked_arguments(own: Descriptor, call: Op) -> Arguments | None:
-    """A call of the catalogue's op as arguments of the linked one, if it has names for them."""
+def as_linked_arguments(own: Descriptor, call: Op) -> Arguments:
+    """A call of the catalogue's op as arguments of the linked one."""
     arguments: Arguments = {parameter.name: None for parameter in own.parameters}
     for name, value in call.arguments.items():
         default = call.descriptor.parameter(name).default
@@ -323,7 +318,7 @@ def as_linked_arguments(own: Descriptor, call: Op) -> Arguments | None:
         if takers:
             arguments[max(takers, key=lambda parameter: _meaning(parameter).by_name).name] = value
         elif not is_default:
-            return None
+            raise ValueError("the schema has too few names for these slots; use the catalogue's op")
     return arguments
 
 
@@ -336,7 +331,7 @@ def check_inputs_by_keyword(
     value is taken for the gradient. With `bias=...` the caller clearly meant the bias.
     """
     given = given_arguments(own, written, keep_usual=True)
-    target = catalogue_class(own.links_to).descriptor
+    target = catalogue.op_class(own.links_to).descriptor
     last_needed = max((one.input_index or 0 for one in _missing_required((), target)), default=0)
     optional = [
         one for one in own.parameters if one.default is not REQUIRED and _is_input_value(one)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from ...errors import OpError
-from ...signature.descriptor import REQUIRED, Descriptor, Parameter
+from ...signature.descriptor import REQUIRED, Descriptor
 from ..op import Op
 from .argument_names import check_inputs_by_keyword, is_at_default, synonym_pairs
 
@@ -65,22 +65,14 @@ def _defaults_to_clear(
     written = {**dict(zip(leading, args, strict=False)), **kwargs}
     if kwargs:
         check_inputs_by_keyword(own, written, kwargs)
-
-    def is_set(parameter: Parameter) -> bool:
-        return written.get(parameter.name) is not None
-
-    cleared: dict[str, None] = {}
-    sets_both = False
-    for first, second in synonym_pairs(own):
-        if is_set(first) and is_set(second):
-            sets_both = True
-            if not all(is_at_default(one, written[one.name]) for one in (first, second)):
-                assert first.meaning is not None
-                raise OpError(
-                    f"{own.name}: {first.name} and {second.name} both give {first.meaning.target}"
-                )
-        elif is_set(first) or is_set(second):
-            other = second if is_set(first) else first
-            if other.name not in written and other.default is not REQUIRED:
-                cleared[other.name] = None
-    return cleared, sets_both
+    stated = {name for name, value in written.items() if value is not None}
+    pairs = [(first, second) for first, second in synonym_pairs(own) if first.name in stated]
+    clashes = [(first, second) for first, second in pairs if second.name in stated]
+    for first, second in clashes:
+        if not all(is_at_default(one, written[one.name]) for one in (first, second)):
+            assert first.meaning is not None
+            raise OpError(
+                f"{own.name}: {first.name} and {second.name} both give {first.meaning.target}"
+            )
+    others = (one for _, one in pairs if one.name not in written and one.default is not REQUIRED)
+    return {other.name: None for other in others}, bool(clashes)

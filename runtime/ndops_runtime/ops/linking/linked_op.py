@@ -40,7 +40,6 @@ from ..op import (
 from . import slot_filling
 from .argument_names import (
     as_linked_arguments,
-    catalogue_class,
     faithful_slots,
     given_arguments,
     is_at_default,
@@ -66,7 +65,7 @@ class _Linked(Convention):
         names express neither, it uses the catalogue's names.
         """
         own = cls.descriptor
-        call = from_slots(catalogue_class(own.links_to), given)
+        call = from_slots(catalogue.op_class(own.links_to), given)
         for is_understood in (False, True):
             filled = slots_of(call) if is_understood else given
             arguments = slot_filling.unpack(own, call.descriptor, filled)
@@ -77,7 +76,7 @@ class _Linked(Convention):
             if is_in_slots and _means_the_same(own, arguments, call):
                 return from_checked_arguments(cls, self.check_arguments(cls, arguments))
         return from_checked_arguments(
-            cls, self.check_arguments(cls, _by_catalogue_names(own, call))
+            cls, self.check_arguments(cls, as_linked_arguments(own, call))
         )
 
     def from_format(self, cls: type[Op], stored: Arguments, version: int) -> Arguments:
@@ -100,7 +99,7 @@ class _Linked(Convention):
             for parameter in own.parameters
             if parameter.meaning and parameter.meaning.role == "result_dtype"
         }
-        return _by_catalogue_names(own, call) | dtypes
+        return as_linked_arguments(own, call) | dtypes
 
     def to_slots(self, op: Op) -> Slots:
         own, call = op.descriptor, underlying_op(op)
@@ -122,8 +121,6 @@ class _Linked(Convention):
                 own.underlying_op = read_call(op.descriptor, own.arguments).op
             return own.underlying_op
         except BAD_CALL as error:
-            if isinstance(error, OpError):
-                raise
             raise error_naming_call(op, error) from None
 
     def changes(self, op: Op, method: str) -> bool:
@@ -160,12 +157,10 @@ def _readable_slots(own: Descriptor, given: Given, call: Op) -> Slots | None:
 def _means_the_same(own: Descriptor, arguments: Arguments, call: Op) -> bool:
     """Whether a caller could write these arguments, and would get `call`."""
     given = given_arguments(own, arguments)
-    if any(_misleads(parameter, arguments[parameter.name]) for parameter in given):
-        return False
     if any(first in given and second in given for first, second in synonym_pairs(own)):
         return False
     with contextlib.suppress(*BAD_CALL):
-        return _are_alike(read_call(own, arguments).op, call)
+        return _are_alike(read_call(own, written_arguments(own, arguments)).op, call)
     return False
 
 
@@ -183,13 +178,6 @@ def _are_alike(first: Op, second: Op) -> bool:
         outline(one, arguments_of(first)[one.name]) == outline(one, arguments_of(second)[one.name])
         for one in first.descriptor.parameters
     )
-
-
-def _by_catalogue_names(own: Descriptor, call: Op) -> Arguments:
-    arguments = as_linked_arguments(own, call)
-    if arguments is None:
-        raise ValueError("the schema has too few names for these slots; use the catalogue's op")
-    return arguments
 
 
 def _with_boolean_flags(own: Descriptor, arguments: Arguments) -> Arguments:
@@ -214,7 +202,7 @@ def _misleads(parameter: Parameter, value: object) -> bool:
 
 
 def _misnomer_error(own: Descriptor, misnomer: Parameter) -> OpError:
-    target = catalogue_class(own.links_to).descriptor
+    target = catalogue.op_class(own.links_to).descriptor
     held = next(filter(None, map(target.reader, misnomer.slots))).name
     if misnomer.meaning and misnomer.meaning.is_inverted:
         return OpError(

@@ -18,7 +18,7 @@ from ...values.specs import TensorSpec
 from ...values.types import DType, TensorList
 from ..catalogue import catalogue
 from ..op import Arguments, Op, arguments_of, error_naming_call, underlying_op
-from .argument_names import given_arguments
+from .argument_names import given_arguments, synonym_pairs
 
 
 def as_received(op: Op) -> Arguments:
@@ -26,11 +26,12 @@ def as_received(op: Op) -> Arguments:
     arrays in the dtypes that the catalogue's kernel would get."""
     call = underlying_op(op)
     shared = binding.operand_dtypes(call.descriptor, arguments_of(call))
-    stated = _stated_options(op)
+    given = given_arguments(op.descriptor, arguments_of(op))
+    set_by_synonym = {second for first, second in synonym_pairs(op.descriptor) if first in given}
     received = {}
     for parameter in op.descriptor.parameters:
         value, meaning = arguments_of(op).get(parameter.name), parameter.meaning
-        if _is_other_name(parameter, stated):
+        if parameter in set_by_synonym:
             value = _as_named_by(parameter, call)
         elif value is None:
             value = meaning.usual if meaning else None
@@ -43,26 +44,6 @@ def as_received(op: Op) -> Arguments:
             value = tensors if parameter.many else tensors[0]
         received[parameter.name] = value
     return received
-
-
-def _stated_options(op: Op) -> dict[Parameter, str]:
-    """The parameters that set one of the catalogue's options, and the option that each sets."""
-    target = underlying_op(op).descriptor
-    return {
-        parameter: parameter.meaning.target
-        for parameter in given_arguments(op.descriptor, arguments_of(op))
-        if parameter.meaning and parameter.meaning.role == "value"
-        if target.parameter(parameter.meaning.target).kind not in ("tensor", "tensor_list")
-    }
-
-
-def _is_other_name(parameter: Parameter, stated: Mapping[Parameter, str]) -> bool:
-    """Whether the call sets what `parameter` means under another of its names."""
-    meaning = parameter.meaning
-    return meaning is not None and any(
-        other is not parameter and meaning[:2] == ("value", meant)
-        for other, meant in stated.items()
-    )
 
 
 def _as_named_by(parameter: Parameter, call: Op) -> Any:
@@ -89,17 +70,15 @@ def _tensor(meant: Parameter | None, value: Any, shared: Mapping[str, DType]) ->
 
 def by_own_kernel(op: Op) -> Any:
     own = op.descriptor
+    if own.definition is not None and own.kernel is None:
+        return call_by_name(_on_arrays(own.definition), as_received(op))
     try:
         kernel = getattr(own.kernels, own.function_name)
-    except AttributeError as error:
-        if own.definition is None and isinstance(error, NotWritten):
-            names = ", ".join(parameter.name for parameter in own.parameters)
-            signature = f"def {own.function_name}({names}): ..."
-            message = f"{own.name} has no kernel: {error}. Write\n\n    {signature}"
-            raise MissingKernelError(message) from None
-        if own.definition is None:
-            raise
-        return call_by_name(_on_arrays(own.definition), as_received(op))
+    except NotWritten as error:
+        names = ", ".join(parameter.name for parameter in own.parameters)
+        signature = f"def {own.function_name}({names}): ..."
+        message = f"{own.name} has no kernel: {error}. Write\n\n    {signature}"
+        raise MissingKernelError(message) from None
     _refuse_what_would_be_ignored(op, parameter_names(kernel))
     return call_by_name(kernel, as_received(op))
 

@@ -16,14 +16,14 @@ import numpy as np
 from numpy import ndarray
 
 from ...errors import BAD_CALL
-from ...ir.variable import map_leaves
+from ...ir.variable import leaves_in, map_leaves
 from ...signature.descriptor import Descriptor, Parameter
 from ...values.types import DType, TensorList
 from .. import eager_execution
 from ..catalogue import catalogue
-from ..op import Op
+from ..op import Op, arguments_of
 from ..results import add_node
-from .argument_names import catalogue_class, read_call
+from .argument_names import read_call
 from .linked_op import converted_dtypes, result_dtype, written_arguments
 
 _Result = TypeVar("_Result")
@@ -51,7 +51,7 @@ def run_by_slots(cls: type[Op], *values: Any, result_type: Any = None) -> _Resul
 
 @functools.cache
 def _what_each_takes(cls: type[Op]) -> list[_Takes]:
-    target = catalogue_class(cls.descriptor.links_to).descriptor
+    target = catalogue.op_class(cls.descriptor.links_to).descriptor
 
     def takes(parameter: Parameter) -> _Takes:
         meaning = parameter.meaning
@@ -124,23 +124,19 @@ def _new_route(cls: type[Op], values: Sequence[Any]) -> _Route | None:
     wanted = result_dtype(own, arguments)
     call, unbound = read_call(own, arguments)
     target, places = call.descriptor, {id(tensor): at for at, tensor in enumerate(tensors)}
-    fixed, single, several = call.arguments, {}, {}
+    fixed, single, several = {}, {}, {}
     for meant in target.parameters:
         value = unbound[meant.name]
         if meant.kind not in ("tensor", "tensor_list") or value is None:
-            continue
-        if id(value) in places:
+            fixed[meant.name] = arguments_of(call)[meant.name]
+        elif id(value) in places:
             single[meant.name] = places[id(value)]
         elif meant.many and all(id(member) in places for member in value):
             several[meant.name] = [places[id(member)] for member in value]
-        elif _holds_no_array(value):
-            fixed[meant.name] = map_leaves(
-                value, lambda leaf: leaf
-            )  # a copy, which no caller holds
-            continue
+        elif leaves_in(value, ndarray):
+            return None  # the route must keep no array, as a result could be a view of it
         else:
-            return None
-        del fixed[meant.name]
+            fixed[meant.name] = map_leaves(value, lambda leaf: leaf)  # a copy that no caller holds
     if len({*single.values()}.union(*several.values())) < len(tensors):
         return None  # a tensor's elements have become an option
     function = getattr(getattr(catalogue, target.namespace), target.function_name)
@@ -166,16 +162,6 @@ def _distinct_object(value: Any, takes: _Takes) -> Any:
     return (
         (*value,) if takes != "tensors" else tuple(_distinct_object(one, "tensor") for one in value)
     )
-
-
-def _holds_no_array(value: Any) -> bool:
-    """Whether a route may keep the value.
-
-    It must keep no array, as a result could be a view of it.
-    """
-    arrays: list[object] = []
-    map_leaves(value, arrays.append, ndarray)
-    return not arrays
 
 
 def _cast_result(target: Descriptor, result: Any, wanted: DType) -> Any:
