@@ -133,3 +133,28 @@ def test_a_linked_op_stays_itself_or_falls_back(project):
     assert type(Graph.load("graph.fb")["y"].op) is linked.ops.Roll
     project.forget()
     assert Graph.load("graph.fb", stock_fallback=True)["y"].op.i_args == (1,)
+
+
+@pytest.mark.parametrize(
+    ("custom_id", "rebuild"),
+    [
+        ("tests.by_name", lambda cls, config, x: cls(x, **config)),
+        ("tests.by_dict", lambda cls, config, arguments: cls(**arguments, **config)),
+        ("tests.by_config", lambda cls, config: cls(0.0, **config)),
+    ],
+)
+def test_from_config_is_given_the_arguments_that_it_asks_for(project, custom_id, rebuild):
+    class Configured(ops.Exp, custom_id=custom_id):
+        from_config = classmethod(rebuild)
+
+        def __init__(self, x, factor):
+            super().__init__(x)
+            self.factor = factor
+
+        def get_config(self):
+            return {"factor": self.factor}
+
+    graph_with(lambda w: Configured(w, 7)).save("graph.fb")
+    loaded = Graph.load("graph.fb")
+    assert loaded["y"].op.factor == 7
+    assert loaded["y"].op.arguments["x"] is loaded["w"]

@@ -216,3 +216,13 @@ def test_java_is_told_what_its_own_op_would_read_otherwise():
     found, wanted = as_java_sees(record).run(feeds, names), graph.run(feeds, names)
     for name in names:
         np.testing.assert_array_equal(found[name], wanted[name], name, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("model.sdz", r"a \.sdz archive"), ("model.zip", "a zip archive")]
+)
+def test_any_other_archive_is_named_by_its_suffix(file, name):
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("configuration.json", "{}")
+    with pytest.raises(GraphError, match=f"it is {name}"):
+        Graph.load(file)

@@ -128,14 +128,13 @@ class Branches:
 
 def _can_take(cond: Node, predicate: Variable, inputs: Sequence[Guarded]) -> bool:
     """Whether nodes with these inputs can be added to `cond` without forming a cycle."""
-    if any(output.uses for output in cond.outputs):
+    is_used = any(output.uses for output in cond.outputs)
+    if is_used or any(variable.node is cond for variable, _ in inputs):
         return False
-    for variable, guard in inputs:
-        if variable.node is cond:
-            return False
-        for block, side in zip(cond.blocks, (True, False), strict=True):
-            tests = set(guard)
-            is_bound_there = (predicate, side) in tests and (predicate, not side) not in tests
-            if block.holds(variable) and not is_bound_there:
-                return False
-    return True
+    # An input from inside a branch must be needed on that side alone.
+    return all(
+        {wanted for tested, wanted in guard if tested is predicate} == {side}
+        for variable, guard in inputs
+        for block, side in zip(cond.blocks, (True, False), strict=True)
+        if block.holds(variable)
+    )

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 MOST_BYTES = 2**30
@@ -18,13 +19,13 @@ class Exceeded(ValueError):
     """A file asks for more than the limit."""
 
 
+@dataclass
 class _Allowance:
-    def __init__(self) -> None:
-        self.spent = 0
-        self.read: dict[int, object] = {}
-        """The messages read so far, by id. Holding them keeps Python from reusing those ids."""
-        self.unread: dict[tuple[int, int], int] = {}
-        """The bytes of each file of weights, by its device and inode."""
+    spent: int = 0
+    read: dict[int, object] = field(default_factory=dict)
+    """The messages read so far, by id. Holding them keeps Python from reusing those ids."""
+    unread: dict[tuple[int, int], int] = field(default_factory=dict)
+    """The bytes of each file of weights, by its device and inode."""
 
 
 _CURRENT = contextvars.ContextVar[_Allowance]("allowance")

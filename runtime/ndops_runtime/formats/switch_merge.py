@@ -11,6 +11,7 @@ and the exits are the loop's frame.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -76,10 +77,8 @@ class _BlockBuilder:
 
     def _back_edge(self, node: FlatNode) -> Key | None:
         """If the node is a loop variable's merge, the input that comes from the previous trip."""
-        for key in node.inputs if node.role == "merge" else ():
-            if key in self._makers and self._makers[key].role == "next_iteration":
-                return key
-        return None
+        made = (key for key in node.inputs if node.role == "merge" and key in self._makers)
+        return next((key for key in made if self._makers[key].role == "next_iteration"), None)
 
     def _forward_inputs(self, node: FlatNode) -> list[Key]:
         if node.role != "merge":
@@ -141,9 +140,7 @@ class _BlockBuilder:
         inputs = [self.values[key] for key in self._forward_inputs(node)]
         guard = combined_guard(self.values[key].guard for key in node.after)
         if node.role == "merge":
-            merged = inputs[0]
-            for other in inputs[1:]:
-                merged = branches.merge(merged, other)
+            merged = functools.reduce(branches.merge, inputs[1:], inputs[0])
             if any(merged.variable is value.variable for value in inputs):
                 merged = self._copy_of(merged, branches)
             outputs = [Guarded(merged.variable, combined_guard([merged.guard, guard]))]

@@ -25,18 +25,15 @@ def with_seal(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 def is_sealed(file: BinaryIO) -> bool:
     """Whether the file ends in a checksum. Raises Damaged if the checksum does not match."""
-    size = file.seek(0, io.SEEK_END) - _SEAL.size
-    if size < 0:
-        return False
-    file.seek(size)
-    mark, expected = _SEAL.unpack(file.read())
-    if mark != _MARK:
+    size = file.seek(max(file.seek(0, io.SEEK_END) - _SEAL.size, 0))
+    seal = file.read()
+    if not seal.startswith(_MARK):
         return False
     file.seek(0)
     value = 0
     for start in range(0, size, 2**18):
         value = zlib.crc32(file.read(min(size - start, 2**18)), value)
-    if value != expected:
+    if seal != _SEAL.pack(_MARK, value):
         raise Damaged("its bytes do not match their checksum")
     return True
 

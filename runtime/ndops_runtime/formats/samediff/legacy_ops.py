@@ -12,7 +12,7 @@ from ...ops.op import Op, is_from_catalogue
 from ...signature.binding import ALL_AXES
 from ...signature.slots import Slots
 from .arrays import read_array, write_array
-from .properties import properties_of
+from .properties import properties_of, property_records
 from .tables import Record, numbers_in
 
 _SCALAR = (10, 11)
@@ -94,7 +94,8 @@ def legacy_slots(node: Record, inputs: Sequence[Variable]) -> Slots:
     return Slots(inputs, axes, extras, list(map(bool, flags)))
 
 
-def legacy_fields(op_type: int, slots: Slots) -> Record:
+def legacy_fields(op_type: int, slots: Slots, properties: dict[str, object]) -> Record:
+    """The fields that hold the slots. A reduction also states them among the op's `properties`."""
     if op_type in _SCALAR:
         dtype = slots.inputs[0].dtype
         with np.errstate(all="ignore"):
@@ -102,15 +103,13 @@ def legacy_fields(op_type: int, slots: Slots) -> Record:
         return {"scalar": write_array(scalar)}
     if op_type not in _REDUCTIONS:
         return {"dimensions": slots.i_args} if op_type in _BROADCAST else {}
-    flags = [bool(slots.get("b_args", 0)), True] if op_type in _PLAIN_REDUCTIONS else []
-    return {"dimensions": slots.i_args or (ALL_AXES,), "extraBools": flags}
-
-
-def legacy_properties(op_type: int, slots: Slots) -> dict[str, object]:
-    if op_type not in _REDUCTIONS:
-        return {}
-    return {
+    stated = {
         "keepDims": bool(slots.get("b_args", 0)),
         "dimensionz": np.array(slots.i_args or (ALL_AXES,), np.int32),
         **({"biasCorrected": bool(slots.get("b_args", 1))} if op_type == _STATISTICS else {}),
+    }
+    return {
+        "dimensions": stated["dimensionz"],
+        "extraBools": [stated["keepDims"], True] if op_type in _PLAIN_REDUCTIONS else [],
+        "properties": property_records(stated | properties),
     }

@@ -19,14 +19,13 @@ from ...values import convert
 from .. import memory_limit
 from ..model import Leftovers, Model
 from . import checksums
-from .ndops_record import CustomOps, Json, read_own
+from .ndops_record import CustomOps as CustomOps
+from .ndops_record import Json, read_own
 from .node_reader import read_flat
 from .other_formats import other_format
 from .resume_record import read_resume_state
 from .tables import MAX_BYTES, SEQUENCE, Damaged, Record, buffer_of, read_graph
 from .training_config import read_config
-
-__all__ = ["CustomOps", "load"]
 
 _MALFORMED = (*BAD_CALL, KeyError, AttributeError, RecursionError, MemoryError)
 

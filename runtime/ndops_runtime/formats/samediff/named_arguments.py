@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,6 +17,7 @@ from ...ops.catalogue import catalogue
 from ...ops.op import Op
 from ...signature.deprecation import warn_former
 from ...signature.descriptor import REQUIRED
+from ...signature.kernel_functions import parameter_names
 from ...stored.changed_definitions import check_unchanged
 from ...values import dtypes
 from ...values.specs import TensorListSpec, TensorSpec
@@ -74,14 +74,9 @@ def from_json(value: Any, variables: Mapping[str, Variable]) -> Any:
         return TensorList(from_json(value["list"], variables), dtype)
     if "values" not in value:
         return dtype
-    if dtype.kind == "c":
-        array = from_file_dtype(
-            np.array(value["values"], np.finfo(dtype).dtype).reshape(-1, 2), dtype
-        )
-    elif dtypes.is_narrow(dtype):
-        array = from_file_dtype(np.array(value["values"], np.uint8), dtype)
-    else:
-        array = np.array(value["values"], dtype)
+    in_file = to_file_dtype(np.zeros(0, dtype))
+    values = np.array(value["values"], in_file.dtype.type).reshape(-1, *in_file.shape[1:])
+    array = from_file_dtype(values, dtype)
     return array[0] if value["shape"] is None else array.reshape(value["shape"])
 
 
@@ -181,18 +176,10 @@ def _current_arguments(cls: type[Op], given: dict[str, Any]) -> dict[str, Any]:
 def _with_config(op: Any, config: Any) -> Op:
     if not hasattr(op, "from_config"):
         raise GraphError(f"{type(op).__name__} was saved with a config, and has no from_config")
-    parameters = list(inspect.signature(op.from_config).parameters)
-    # It is given the arguments by name; or as a dict, or not at all, if that is how it asks.
-    if len(parameters) == 1:
-        made = op.from_config(config)
-    elif parameters[1:] == ["arguments"] and not inspect.getfullargspec(op.from_config).varkw:
-        made = op.from_config(config, op.arguments)
-    else:
-        wanted = inspect.getfullargspec(op.from_config).varkw
-        made = op.from_config(
-            config,
-            **{name: value for name, value in op.arguments.items() if wanted or name in parameters},
-        )
+    # It is given those arguments that it names, or all as a dict if that is how it asks.
+    taken = parameter_names(op.from_config) or op.arguments
+    offered = {"arguments": op.arguments} | op.arguments
+    made = op.from_config(config, **{name: x for name, x in offered.items() if name in taken})
     cls: type[Op] = type(op)
     return ops.from_checked_arguments(
         cls, ops.arguments_of(op), ops.state_of(op if made is None else made)

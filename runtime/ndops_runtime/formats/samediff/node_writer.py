@@ -9,7 +9,7 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -48,23 +48,22 @@ class _Port(NamedTuple):
     name: str
 
 
-class _Scope:
+_Scope: TypeAlias = dict[Variable, _Port]
+"""The port of each value, as the nodes in one part of the graph see it."""
+_Gate: TypeAlias = Callable[[_Port], _Port]
+
+
+class _InnerScope(_Scope):
     """A branch, a loop's frame, or its body.
 
     A value from outside must come in through `gate`, which adds a switch or an enter.
     """
 
-    def __init__(self, parent: _Scope | None, gate: Callable[[_Port], _Port] = lambda port: port):
-        self.parent, self._gate = parent, gate
-        self.own: dict[Variable, _Port] = {}
-        self._gated: dict[Variable, _Port] = {}
+    def __init__(self, parent: _Scope, gate: _Gate) -> None:
+        self._parent, self._gate = parent, gate
 
-    def port(self, variable: Variable) -> _Port:
-        if variable in self.own or self.parent is None:
-            return self.own[variable]
-        if variable not in self._gated:
-            self._gated[variable] = self._gate(self.parent.port(variable))
-        return self._gated[variable]
+    def __missing__(self, variable: Variable) -> _Port:
+        return self.setdefault(variable, self._gate(self._parent[variable]))
 
 
 class NodeWriter:
@@ -78,11 +77,12 @@ class NodeWriter:
         self._taken = set(names.values())
         self._node_names: set[str] = set()
         self._loops = itertools.count()
-        self._root = _Scope(None)
+        self._root: _Scope = {}
         for variable in names:
             if variable.kind != "output":
-                self._add_leaf(variable)
-            if dtypes.is_narrow(variable.dtype):
+                self._root[variable] = self._add_leaf(variable)
+            is_fed_complex = variable.kind == "placeholder" and variable.dtype.kind == "c"
+            if is_fed_complex or dtypes.is_narrow(variable.dtype):
                 self.warnings.append(f"node {names[variable]!r}: Java has no {variable.dtype}")
         self._add_nodes(self._top.nodes, self._root)
         self._keep_control_dependencies()
@@ -95,7 +95,7 @@ class NodeWriter:
         self._taken.add(name)
         return name
 
-    def _add_variable(self, port: _Port, kind: str) -> Record:
+    def _add_variable(self, port: _Port, kind: str, **more: object) -> _Port:
         record = {
             "id": {"first": port.node, "second": port.at},
             "name": port.name,
@@ -103,43 +103,39 @@ class NodeWriter:
             "device": -1,
             "variabletype": VARIABLE_KINDS.index(kind),
         }
-        self.variables.append(record)
-        return record
+        self.variables.append(record | more)
+        return port
 
     def _add_array(self, name: str, kind: str, array: Array) -> _Port:
-        port = _Port(next(self._ids), 0, code_in_file(array.dtype), name)
-        self._add_variable(port, kind)["ndarray"] = write_array(to_file_dtype(array))
         is_unsigned = array.size and array.dtype.name in ("uint32", "uint64")
         if is_unsigned or array.dtype.kind == "c":
             self.warnings.append(f"node {name!r}: Java cannot load an array of {array.dtype}")
         if array.ndim > 32:
             self.warnings.append(f"node {name!r}: Java cannot load an array of {array.ndim} axes")
-        return port
+        port = _Port(next(self._ids), 0, code_in_file(array.dtype), name)
+        return self._add_variable(port, kind, ndarray=write_array(to_file_dtype(array)))
 
-    def _add_leaf(self, variable: Variable) -> None:
+    def _add_leaf(self, variable: Variable) -> _Port:
         name, array = self._names[variable], stored_array(variable)
-        if array is not None:
-            kind = "variable" if variable.trainable else "constant"  # Java trains every variable
-            try:
-                port = self._add_array(name, kind, array)
-            except ValueError as error:
-                raise GraphError(f"cannot save {variable!r}: {error}") from None
-        else:
+        if array is None:
             port = _Port(next(self._ids), 0, code_in_file(variable.dtype), name)
-            record = self._add_variable(port, variable.kind)
-            if variable.shape is not None:
-                record["shape"] = [-1 if size is None else size for size in variable.shape]
-            if variable.dtype.kind == "c":
-                self.warnings.append(f"node {name!r}: Java has no {variable.dtype}")
-        self._root.own[variable] = port
+            sizes = [-1 if size is None else size for size in variable.shape or ()]
+            more = {} if variable.shape is None else {"shape": sizes}
+            return self._add_variable(port, variable.kind, **more)
+        kind = "variable" if variable.trainable else "constant"  # Java trains every variable
+        try:
+            return self._add_array(name, kind, array)
+        except ValueError as error:
+            raise GraphError(f"cannot save {variable!r}: {error}") from None
 
     def _add_record(
         self, fields: Record, inputs: Sequence[_Port], names: Sequence[str], codes: Sequence[int]
     ) -> list[_Port]:
         number = next(self._ids)
-        ports = [_Port(number, at, code, names[at]) for at, code in enumerate(codes)]
-        for port in ports:
-            self._add_variable(port, "output")
+        ports = [
+            self._add_variable(_Port(number, at, code, names[at]), "output")
+            for at, code in enumerate(codes)
+        ]
         wiring = {
             "id": number,
             "name": self._node_name(fields.get("name"), names),
@@ -209,7 +205,7 @@ class NodeWriter:
             else:
                 # A node with no input cannot be gated. It lies outside, and its output is gated.
                 home = scope if node.inputs else self._root
-                home.own.update(zip(node.outputs, self._add_op(node, scope), strict=False))
+                home.update(zip(node.outputs, self._add_op(node, scope), strict=False))
 
     def _add_op(self, node: Node, scope: _Scope) -> list[_Port]:
         names = [self._names[output] for output in node.outputs]
@@ -218,7 +214,7 @@ class NodeWriter:
 
         def port(variable: Variable) -> _Port:
             is_free = has_other and variable.kind == "constant"
-            return (self._root if is_free else scope).port(variable)
+            return (self._root if is_free else scope)[variable]
 
         if (java_node := as_java_node(node)) is not None:
             inputs, count = list(map(port, java_node.inputs)), len(java_node.codes)
@@ -232,19 +228,18 @@ class NodeWriter:
             )
         if isinstance(node.op, BuiltIn):
             fields = op_fields(node.call, Slots())
-            return self._add_record(fields, list(map(port, node.inputs)), names, codes)
-        if ops.overrides(node.op, "compute"):  # Java must not run the catalogue's op in its place
+        elif ops.overrides(node.op, "compute"):  # Java must not run the catalogue's op in its place
             fields = {"opType": USER_DEFINED, "opNum": -1, "opName": node.op.custom_id}
-            return self._add_record(fields, list(map(port, node.inputs)), names, codes)
-        try:
-            slots = ops.slots_of(node.call)
-            inputs = self._java_inputs(node.call, slots, port)
-            fields = op_fields(node.call, slots)
-        except ValueError as error:
-            if ops.is_from_catalogue(node.call):  # a user's op need not fit into slots
-                self.warnings.append(f"node {names[0]!r}: Java cannot run it ({error})")
-            inputs, fields = list(map(port, node.inputs)), op_fields(node.call, Slots())
-        return self._add_record(fields, inputs, names, codes)
+        else:
+            try:
+                slots = ops.slots_of(node.call)
+                inputs = self._java_inputs(node.call, slots, port)
+                return self._add_record(op_fields(node.call, slots), inputs, names, codes)
+            except ValueError as error:
+                if ops.is_from_catalogue(node.call):  # a user's op need not fit into slots
+                    self.warnings.append(f"node {names[0]!r}: Java cannot run it ({error})")
+                fields = op_fields(node.call, Slots())
+        return self._add_record(fields, list(map(port, node.inputs)), names, codes)
 
     def _java_inputs(self, op: Op, slots: Slots, port: Callable[[Variable], _Port]) -> list[_Port]:
         """The inputs as Java needs them: options as constants, and operands cast to one dtype."""
@@ -274,18 +269,13 @@ class NodeWriter:
         return inputs
 
     def _add_cond(self, node: Node, op: Cond, scope: _Scope) -> None:
-        switched = self._switches(scope.port(op["predicate"]))
-
-        def gate(side: int) -> Callable[[_Port], _Port]:
-            return lambda port: switched(port)[side]
-
         results = []
-        for block, side in zip(node.blocks, (1, 0), strict=True):
-            branch = _Scope(scope, gate(side))
+        for block, gate in zip(node.blocks, self._switches(scope[op["predicate"]]), strict=True):
+            branch = _InnerScope(scope, gate)
             self._add_nodes(block.nodes, branch)
-            results.append(list(map(branch.port, block.results)))
+            results.append([branch[result] for result in block.results])
         for output, if_true, if_false in zip(node.outputs, *results, strict=True):
-            (scope.own[output],) = self._add_flow("merge", [if_false, if_true], self._names[output])
+            (scope[output],) = self._add_flow("merge", [if_false, if_true], self._names[output])
 
     def _add_loop(self, node: Node, op: While, scope: _Scope) -> None:
         """Each value that the loop reads from outside becomes a loop variable that never changes.
@@ -306,22 +296,22 @@ class NodeWriter:
             merges[merged] = self.nodes[-1]
             return merged
 
-        frame = _Scope(scope, enter_frame)
+        frame = _InnerScope(scope, enter_frame)
         for parameter, start in zip(block.parameters, op["initial"], strict=True):
-            frame.own[parameter] = enter_frame(scope.port(start), self._names[parameter])
+            frame[parameter] = enter_frame(scope[start], self._names[parameter])
         head, rest = head_and_rest(block.nodes, block)
         self._add_nodes(head, frame)
-        switched = self._switches(frame.port(block.results[0]))
-        body = _Scope(frame, lambda port: switched(port)[1])
+        into_body, out_of_loop = self._switches(frame[block.results[0]])
+        body = _InnerScope(frame, into_body)
         for parameter, output in zip(block.parameters, node.outputs, strict=True):
-            done = switched(frame.own[parameter])[0]
-            (scope.own[output],) = self._add_flow("exit", [done], self._names[output])
+            done = out_of_loop(frame[parameter])
+            (scope[output],) = self._add_flow("exit", [done], self._names[output])
         self._add_nodes(rest, body)
         pairs = zip(block.parameters, block.results[1:], strict=True)
-        following = {frame.own[parameter]: body.port(result) for parameter, result in pairs}
+        following = {frame[parameter]: body[result] for parameter, result in pairs}
         for merged, merge in merges.items():
             (again,) = self._add_flow(
-                "next_iteration", [following.get(merged) or switched(merged)[1]]
+                "next_iteration", [following.get(merged) or into_body(merged)]
             )
             merge["inputPaired"].append({"first": again.node, "second": 0})
 
@@ -329,10 +319,11 @@ class NodeWriter:
         name = self._spare_name("identity")
         return self._add_record(_custom_op_fields("identity"), [port], [name], [port.code])[0]
 
-    def _switches(self, predicate: _Port) -> Callable[[_Port], list[_Port]]:
-        """A function that switches a value, and returns the false and the true output."""
+    def _switches(self, predicate: _Port) -> tuple[_Gate, _Gate]:
+        """The gates to the true side and to the false one. They share one switch for each value."""
         predicate = self._alias(predicate)  # Java's switch garbles its own predicate
-        return functools.cache(lambda port: self._add_flow("switch", [port, predicate]))
+        switch = functools.cache(lambda port: self._add_flow("switch", [port, predicate]))
+        return lambda port: switch(port)[1], lambda port: switch(port)[0]
 
 
 def _custom_op_fields(name: str) -> Record:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...ops.op import Op, is_from_catalogue
 from ...signature.slots import Slots
 from .arrays import code_in_file
-from .legacy_ops import legacy_fields, legacy_identity, legacy_properties
+from .legacy_ops import legacy_fields, legacy_identity
 from .nodes_from_java import class_named
 from .op_hash import op_hash
 from .properties import java_properties, property_records
@@ -24,8 +24,8 @@ def op_fields(op: Op, slots: Slots) -> Record:
             "opNum": number,
             "opName": name,
             "extraParams": slots.t_args,
-            "properties": property_records(legacy_properties(op_type, slots) | properties),
-            **legacy_fields(op_type, slots),
+            "properties": property_records(properties),
+            **legacy_fields(op_type, slots, properties),
         }
     # Java must not take a user's op for the catalogue's op of its name.
     is_namesake = not is_from_catalogue(op) and class_named(op.op_name) is not None

@@ -17,7 +17,7 @@ from ..atomic_write import replace_file
 from ..flat_steps import values_of
 from ..model import Model
 from . import checksums, tables
-from .java.lowering import lower_graph
+from .java.lowering import Lowering
 from .ndops_record import own_record
 from .node_writer import NodeWriter
 from .nodes_from_java import as_java_node
@@ -48,12 +48,7 @@ def save(model: Model, path: str | os.PathLike[str], java: str = "warn") -> None
             **resume_fields(program, has_config=bool(config)),
             "ndops": json.dumps(own, separators=(",", ":")),
         }
-    try:
-        pieces = tables.write_graph(record)
-    except OverflowError:
-        raise GraphError("the graph is too large: a SameDiff file holds 2 GiB at most") from None
-    except UnicodeError as error:
-        raise GraphError(f"cannot save a name or an option that is no UTF-8: {error}") from None
+    pieces = tables.write_graph(record)
     if java == "strict" and troubles:
         raise GraphError("\n".join(["Java cannot take the graph, so it is not saved:", *troubles]))
     for trouble in troubles if java == "warn" else ():
@@ -68,13 +63,12 @@ def _for_java(
     if not is_lowered:
         return NodeWriter(model, names), []
     from_java = {node for node in model.program.top.walk() if as_java_node(node) is not None}
-    copy, values, by_node = lower_graph(model.program, from_java)
+    lowered = Lowering(model.program, from_java)
     kept = {value.serial: name for value, name in names.items()}
     spare = _spare_names({*names.values()})
-    in_copy = {value: kept.get(value.serial) or next(spare) for value in values}
-    writer = NodeWriter(model._replace(program=copy), in_copy)
-    troubles = [f"node {node.name!r}: {trouble}" for node, trouble in by_node]
-    return writer, [*writer.warnings, *troubles, *training_troubles(model)]
+    in_copy = {value: kept.get(value.serial) or next(spare) for value in lowered.values}
+    writer = NodeWriter(model._replace(program=lowered.program), in_copy)
+    return writer, [*writer.warnings, *dict.fromkeys(lowered.troubles), *training_troubles(model)]
 
 
 def _spare_names(taken: Container[str]) -> Iterator[str]:

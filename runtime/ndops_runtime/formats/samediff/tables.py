@@ -17,6 +17,7 @@ import flatbuffers  # type: ignore[import-untyped]
 import numpy as np
 from flatbuffers import number_types
 
+from ...errors import GraphError
 from ...values.types import Array
 
 Record: TypeAlias = dict[str, Any]
@@ -164,10 +165,10 @@ class _Writer:
         """Put a vector of bytes in the tail. The builder counts back from the end of the tables."""
         padding = -(self.tail_size + 4) % 8
         start = self.tail_size + padding
-        self.tail += [bytes(padding) + struct.pack("<I", min(data.size, MAX_BYTES)), data.data]
         self.tail_size = start + 4 + data.size
         if self.tail_size > MAX_BYTES:
             raise OverflowError
+        self.tail += [bytes(padding) + struct.pack("<I", data.size), data.data]
         return -start
 
     def write(self, kind: str, value: Any) -> int:
@@ -205,12 +206,14 @@ class _Writer:
 
 
 def write_graph(graph: Record) -> Iterator[Piece]:
-    """The file's bytes, in pieces. Raises OverflowError past the format's limit."""
+    """The file's bytes, in pieces."""
     writer = _Writer()
     try:
         writer.builder.Finish(writer.write("Graph", graph))
-    except flatbuffers.builder.BuilderSizeError:
-        raise OverflowError from None
-    if writer.builder.Offset() + writer.tail_size + 64 > MAX_BYTES:
-        raise OverflowError
+        if writer.builder.Offset() + writer.tail_size + 64 > MAX_BYTES:
+            raise OverflowError
+    except (OverflowError, flatbuffers.builder.BuilderSizeError):
+        raise GraphError("the graph is too large: a SameDiff file holds 2 GiB at most") from None
+    except UnicodeError as error:
+        raise GraphError(f"cannot save a name or an option that is no UTF-8: {error}") from None
     return iter([bytes(writer.builder.Output()), *writer.tail])

@@ -11,7 +11,7 @@ from ....ir.variable import Variable, map_leaves, variables_in
 from ....ops import op as ops
 from ....ops.op import Op
 from ....signature import binding
-from ....signature.kernel_functions import call_by_name
+from ....signature.slots import implied_value
 from ....values.specs import TensorListSpec, TensorSpec, fits
 from ...conversion import tools
 from ...conversion.op_calls import is_in_nd4j
@@ -80,9 +80,7 @@ def unmet_need(op: Op) -> str:
     if any(0 in (variable.shape or ()) for variable in variables_in(op.arguments)):
         return "it mishandles a tensor with no elements"
     for implied in op.descriptor.implied:
-        if implied.derived_by:
-            derive = getattr(op.descriptor.kernels, implied.derived_by)
-            value = call_by_name(derive, binding.for_rule(op.descriptor, op.arguments))
-            if isinstance(value, tuple) and None in value:
-                return f"only a run can tell its {implied.name}"
+        value = implied_value(op.descriptor, implied, op.arguments)
+        if isinstance(value, tuple) and implied.default in value:  # it stands for a free size
+            return f"only a run can tell its {implied.name}"
     return ""

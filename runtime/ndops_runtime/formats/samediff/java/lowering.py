@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from ....errors import GraphError, OpError
@@ -18,7 +19,7 @@ from ....ir.branch_values import visible
 from ....ir.nodes import Block, Node
 from ....ir.program import Program
 from ....ir.structural_ops import Absent, BuiltIn, Cond, Taken, While
-from ....ir.variable import Variable, map_leaves
+from ....ir.variable import Variable, map_leaves, variables_in
 from ....ops import op as ops
 from ....ops.catalogue import catalogue
 from ....ops.gradient_shapes import CheckedGradient
@@ -36,19 +37,6 @@ from ...conversion.op_calls import is_in_nd4j
 from ...flat_steps import values_of
 from .forms import TRAINING, build_form, mappings
 from .limits import empty_results, on_one_rank, unmet_need, with_plain_options
-
-
-class Lowered(NamedTuple):
-    program: Program
-    values: list[Variable]
-    """The copy's values, including all leaves. A copy of a source's value keeps its serial."""
-    troubles: list[tuple[Node, str]]
-    """A node of the source, and what goes wrong with it in Java."""
-
-
-def lower_graph(source: Program, from_java: set[Node]) -> Lowered:
-    """The nodes in `from_java` were loaded from Java's own file, so they stay as they are."""
-    return _Lowering(source, from_java).result()
 
 
 class _Place(NamedTuple):
@@ -71,47 +59,52 @@ class _Job(NamedTuple):
     """Whether it depends on a weight. Only then does a wrong gradient spoil the training."""
 
 
-class _Lowering:
+class Lowering:
+    """`program` is the copy, and `values` are its values, including all leaves.
+
+    A copy of a source's value keeps its serial. The nodes in `from_java` were loaded from Java's
+    own file, so they stay as they are.
+    """
+
     def __init__(self, source: Program, from_java: set[Node]) -> None:
-        self._source, self._from_java = source, from_java
-        self._troubles: dict[tuple[Node, str], None] = {}
+        self.troubles: list[str] = []
+        """What goes wrong in Java. A node's trouble is repeated if its form has it twice."""
+        self._from_java = from_java
         self._draws: dict[object, Node] = {}
-        self._values = values_of(source)
         self._varying: dict[Variable, bool | None] = {}
         self._surrogates: dict[Variable, Variable] = {}
         """For each quantised tensor that leads to a loss, the floats that carry its gradient."""
-        everything = Needs(set(self._values), set(source.top.walk()))
+        originals = values_of(source)
+        everything = Needs(set(originals), set(source.top.walk()))
         place = _Place(_on_float_paths(source.losses))
-        self._copier = Transplant(source, everything, partial(self._rewrite, place))
-        self._program = self._copier.program
-        self._conversion = Conversion(self._program)
+        copier = Transplant(source, everything, partial(self._rewrite, place))
+        self.program = copier.program
+        conversion = Conversion(self.program)
+        with conversion.running(), self.program.hiding():
+            leaves = {value: copier[value] for value in originals if value.kind != "output"}
+            self._note_leaves(leaves, conversion)
+            copier.copy(source.top)
+            self.program.losses = tuple(self._scalar_loss(one, copier) for one in source.losses)
+        self.values = sorted({*leaves.values(), *values_of(self.program)}, key=attrgetter("serial"))
 
-    def result(self) -> Lowered:
-        with self._conversion.running(), self._program.hiding():
-            leaves = self._copy_leaves()
-            self._copier.copy(self._source.top)
-            self._program.losses = tuple(map(self._scalar_loss, self._source.losses))
-        values = sorted({*leaves, *values_of(self._program)}, key=lambda value: value.serial)
-        return Lowered(self._program, values, list(self._troubles))
-
-    def _copy_leaves(self) -> list[Variable]:
-        leaves = {value: self._copier[value] for value in self._values if value.kind != "output"}
-        self._program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
+    def _note_leaves(self, leaves: dict[Variable, Variable], conversion: Conversion) -> None:
+        self.program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
         changing = (leaf for value, leaf in leaves.items() if value.kind == "variable")
-        self._conversion.constants.on_weights.update(changing)
+        conversion.constants.on_weights.update(changing)
         has_weights = any(value.trainable for value in leaves)
-        for value, leaf in leaves.items():
-            if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype)):
-                self._varying[leaf] = value.trainable or not has_weights
-        return list(leaves.values())
+        self._varying |= {
+            leaf: value.trainable or not has_weights
+            for value, leaf in leaves.items()
+            if value.trainable or (value.kind == "placeholder" and dtypes.is_float(value.dtype))
+        }
 
-    def _scalar_loss(self, loss: Variable) -> Variable:
+    def _scalar_loss(self, loss: Variable, copier: Copier) -> Variable:
         """Sum the loss, because Java treats its gradient as one number, whatever its shape."""
         is_fit = loss.shape == () or loss.node in self._from_java
-        return self._copier[loss] if is_fit else catalogue.math.reduce_sum(self._copier[loss])
+        return copier[loss] if is_fit else catalogue.math.reduce_sum(copier[loss])
 
     def _rewrite(self, place: _Place, copier: Copier, node: Node) -> Sequence[Variable] | None:
-        start, branch = self._program.serial, _settled_branch(node)
+        start, branch = self.program.serial, _settled_branch(node)
         if branch and not any(self._from_java.intersection(one.walk()) for one in node.blocks):
             copier.copy(branch)
             return self._as_outputs_of([copier[result] for result in branch.results], node, start)
@@ -137,23 +130,23 @@ class _Lowering:
             own = ops.from_checked_arguments(
                 own_class, map_leaves(ops.arguments_of(node.op), copier.__getitem__)
             )
-            return self._as_outputs_of(self._program.add(own, specs, op).outputs, node, start)
+            return self._as_outputs_of(self.program.add(own, specs, op).outputs, node, start)
         with contextlib.suppress(OpError):  # a bad option is refused by the run that meets it
             op = with_plain_options(op)
         outputs = empty_results(op, specs) or self._in_form(op, job, place.applied)
-        made = self._as_outputs_of(outputs or self._add_unchanged(op, node, job), node, start)
+        made = self._as_outputs_of(outputs or self._add_unchanged(op, specs, job), node, start)
         if job.is_differentiated and straight_through.has_surrogate(node):
             return self._with_surrogates(made, op, job)
         return made
 
     def _with_surrogates(self, exact: list[Variable], op: Op, job: _Job) -> list[Variable]:
         """Java's gradient stops at integers, so add a path of floats beside the levels."""
-        block, dtype = self._program.block, exact[0].dtype
+        block, dtype = self.program.block, exact[0].dtype
         wide = dtype if dtype == dtypes.FLOAT64 else dtypes.FLOAT32
 
         def as_floats(levels: Variable) -> Variable:
             """Their own values, plus a zero whose gradient goes to the surrogate."""
-            with self._program.inside(block):  # where the cast is not lowered again
+            with self.program.inside(block):  # where the cast is not lowered again
                 floats = catalogue.base.cast(levels, wide)
             if (beside := self._surrogates.get(levels)) is not None:
                 floats += beside - catalogue.base.stop_gradient(beside)
@@ -182,7 +175,7 @@ class _Lowering:
         return self._varying[variable]
 
     def _warn(self, job: _Job, trouble: str) -> None:
-        self._troubles[job.root, trouble] = None
+        self.troubles.append(f"node {job.root.name!r}: {trouble}")
 
     def _warn_of_training(self, job: _Job, cause: str) -> None:
         if job.is_differentiated and job.has_weights:
@@ -232,21 +225,20 @@ class _Lowering:
     def _lower_form(
         self, build: Callable[[], list[Variable] | None], job: _Job, applied: frozenset[str]
     ) -> list[Variable] | None:
-        scratch = self._program.block.scratch()
-        with self._program.inside(scratch):
+        scratch = self.program.block.scratch()
+        with self.program.inside(scratch):
             outputs = build()
         if outputs is None:
             return None
         to_loss = _on_float_paths(outputs, scratch) if job.is_differentiated else set()
         rewrite = partial(self._rewrite, _Place(to_loss, job.root, applied))
-        copier = Copier(self._program, needs(outputs, within=scratch), None, rewrite)
+        copier = Copier(self.program, needs(outputs, within=scratch), None, rewrite)
         copier.copy(scratch)
         return [copier[output] for output in outputs]
 
-    def _add_unchanged(self, op: Op, node: Node, job: _Job) -> Sequence[Variable]:
-        specs = [output.spec for output in node.outputs]
+    def _add_unchanged(self, op: Op, specs: list[TensorSpec], job: _Job) -> Sequence[Variable]:
         if not op.descriptor.is_random:
-            return self._program.add(op, specs).outputs
+            return self.program.add(op, specs).outputs
         # With a seed, Java would draw the same on every run. So the nodes that repeat a draw
         # in ndops, as a gradient does, share one node there.
         key = op.op_name, op.arguments["seed"]
@@ -256,9 +248,9 @@ class _Lowering:
                 if _draws_the_same(self._draws[key], op, specs):
                     return list(map(visible, self._draws[key].outputs))
             self._warn(job, "Java cannot repeat the random draws of another node")
-        if not node.inputs and self._program.block.loops:
+        if self.program.block.loops and not list(variables_in(op.arguments)):
             self._warn(job, "Java would draw once for all the trips of the loop")
-        self._draws[key] = self._program.add(op, specs)
+        self._draws[key] = self.program.add(op, specs)
         return self._draws[key].outputs
 
     def _as_outputs_of(self, made: Sequence[Variable], node: Node, start: int) -> list[Variable]:
@@ -306,11 +298,9 @@ def _on_float_paths(roots: Iterable[Variable], within: Block | None = None) -> s
     while waiting:
         variable = waiting.pop()
         node = variable.node
-        if node is None or node in found:
+        if node is None or node in found or (within is not None and not within.holds(variable)):
             continue
-        if not (dtypes.is_float(variable.dtype) or straight_through.passes_levels(node)):
-            continue
-        if within is None or within.holds(variable):
+        if dtypes.is_float(variable.dtype) or straight_through.passes_levels(node):
             found.add(node)
             branch = _settled_branch(node)
             waiting += branch.results if branch else node.inputs
