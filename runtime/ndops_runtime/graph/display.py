@@ -72,10 +72,7 @@ def headline(program: Program) -> str:
 
 def _why_frozen(variable: Variable) -> str | None:
     program = variable.program
-    if variable in program.updated:
-        return "an update sets it"
-    by_user = "trainable was set to False" if variable in program.frozen else None
-    return program.frozen_because.get(variable, by_user)
+    return "an update sets it" if variable in program.updated else program.frozen.get(variable)
 
 
 def summary(program: Program) -> str:

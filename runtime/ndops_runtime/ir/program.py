@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import NamedTuple, TypeAlias
 
@@ -61,9 +61,8 @@ class Program:
         """The outputs that an imported model declares. They stay outputs when a node uses them."""
         self.training: Variable | None = None
         """The hidden constant behind `g.training`. It is False, except in a training step."""
-        self.frozen: Set[Variable] = set()
-        self.frozen_because: dict[Variable, str] = {}
-        """For each tensor that an import left frozen, the reason."""
+        self.frozen: dict[Variable, str] = {}
+        """The tensors that a user or an import has frozen, each with the reason."""
         self.folded: set[Variable] = set()
         """The constants whose values an import built into other nodes.
 

@@ -8,6 +8,8 @@ from typing import Any
 from .program import Program
 from .variable import Variable
 
+FROZEN_BY_USER = "trainable was set to False"
+
 
 def roles_of(
     program: Program, keeps: Callable[[Variable], bool] = lambda _: True
@@ -16,8 +18,7 @@ def roles_of(
     return {
         "training": [flag for flag in [program.training] if flag is not None and keeps(flag)],
         "results": list(filter(keeps, program.results)),
-        "frozen": sorted(filter(keeps, program.frozen), key=lambda weight: weight.serial),
-        "frozen_because": [pair for pair in program.frozen_because.items() if keeps(pair[0])],
+        "frozen_because": [pair for pair in program.frozen.items() if keeps(pair[0])],
         "folded": [one for one in program.named() if one in program.folded and keeps(one)],
         "updates": [pair for pair in program.updates if all(map(keeps, pair))],
         "size_names": [pair for pair in program.size_names.items() if keeps(pair[0])],
@@ -31,8 +32,8 @@ def roles_of(
 def set_roles(program: Program, roles: Mapping[str, Any]) -> None:
     program.training = next(iter(roles["training"]), None)
     program.results = tuple(roles.get("results", ()))
-    program.frozen = set(roles["frozen"])
-    program.frozen_because = dict(roles.get("frozen_because", ()))
+    without_reason = dict.fromkeys(roles.get("frozen", ()), FROZEN_BY_USER)  # as in format 2
+    program.frozen = without_reason | dict(roles.get("frozen_because", ()))
     program.folded = set(roles.get("folded", ()))
     program.updates = tuple((target, value) for target, value in roles["updates"])
     program.size_names = {variable: tuple(names) for variable, names in roles["size_names"]}

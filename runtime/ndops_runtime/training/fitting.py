@@ -76,7 +76,7 @@ def _check_batches(name: str, batches: object, epochs: int) -> None:
 
 
 def _warn_of_integers(program: Program, losses: Values) -> None:
-    involved = needs(losses).values - program.frozen - program.updated
+    involved = needs(losses).values - program.frozen.keys() - program.updated
     for variable in program.named():
         is_meant = variable.kind == "variable" and variable in involved
         if is_meant and not dtypes.is_float(variable.dtype):

@@ -6,6 +6,7 @@ from ..errors import GraphError
 from ..ir import branch_values
 from ..ir.edits import editing
 from ..ir.program import Program
+from ..ir.training_roles import FROZEN_BY_USER
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..values import dtypes
@@ -31,15 +32,14 @@ def set_trainable(variable: Variable, is_trainable: bool) -> None:
     with program.lock:
         if not is_trainable:
             if variable.kind == "variable":
-                program.frozen |= {variable}
+                program.frozen.setdefault(variable, FROZEN_BY_USER)
             return
         if not dtypes.is_float(variable.dtype):
             raise GraphError(f"{variable!r} holds no floats, so it cannot be trained")
         if variable in program.updated:
             raise GraphError(f"{variable!r} is set by an update, so it cannot be trained too")
         _make_changeable(variable)
-        program.frozen_because.pop(variable, None)
-        program.frozen -= {variable}
+        program.frozen.pop(variable, None)
 
 
 def add_update(target: Variable, value: object) -> None:

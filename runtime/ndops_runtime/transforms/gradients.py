@@ -167,7 +167,7 @@ def _through_levels(
 ) -> list[Term]:
     """Differentiate the node's surrogate, or a definition whose nodes have surrogates."""
     block, as_floats = node.outputs[0].program.block, functools.cache(_as_floats)
-    wrt = inputs = [variable for variable in dict.fromkeys(node.inputs) if variable in varying]
+    wrt = inputs = [variable for variable in node.inputs if variable in varying]
     if straight_through.has_surrogate(node):
         wrt = list(map(as_floats, inputs))
         start = len(block.nodes)

@@ -175,8 +175,7 @@ class Importer:
         frozen = {leaf: reason for leaf, reason in frozen.items() if program.is_named(leaf)}
         if self._picks is not None:
             frozen = frozen_after_picking(program, self.hints, frozen, self._picks)
-        program.frozen = {leaf for leaf in frozen if leaf.kind == "variable"}
-        program.frozen_because = frozen
+        program.frozen = frozen
         self.mark_folded(named)
         verify(self.program)
         return Model(self.program, Leftovers())

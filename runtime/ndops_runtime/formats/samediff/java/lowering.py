@@ -88,7 +88,7 @@ class Lowering:
         self.values = sorted({*leaves.values(), *values_of(self.program)}, key=attrgetter("serial"))
 
     def _note_leaves(self, leaves: dict[Variable, Variable], conversion: Conversion) -> None:
-        self.program.frozen = frozenset(leaves[value] for value in leaves if not value.trainable)
+        self.program.frozen = {leaves[one]: "not trained" for one in leaves if not one.trainable}
         changing = (leaf for value, leaf in leaves.items() if value.kind == "variable")
         conversion.constants.on_weights.update(changing)
         has_weights = any(value.trainable for value in leaves)

@@ -19,7 +19,6 @@ from . import onnx
 class Marks(BuiltIn):
     """Which positions of a list are written. In a bare sequence, all are."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("marks", "items")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
@@ -29,7 +28,6 @@ class Marks(BuiltIn):
 class Marked(BuiltIn):
     """The list that a sequence and its marks stand for."""
 
-    __slots__ = ()
     descriptor = built_in_descriptor("marked", "sequence marks")
 
     def output_specs(self) -> tuple[TensorSpec, ...]:
