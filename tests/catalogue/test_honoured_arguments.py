@@ -117,7 +117,7 @@ REFUSED = {
     "variance is None": lambda: nn.fused_batch_norm(IMAGES, [1.0], [0.0], [1.0]),
     "max_steps must not be negative": lambda: rnn.lstm_block(STEPS, *BLOCK, max_steps=-1),
     "there are only 4": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [5], -1),
-    "blank must be": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [4], 2),
+    "-1 <= blank < classes": lambda: loss.ctc_loss([[0]], STEPS[:1], [1], [4], 2),
     "value has no effect": lambda: nn.pad([1, 2], [[1, 1]], 5, mode="reflect"),
     "or not antialias": lambda: image.resize(STEPS, 2, method="nearest", antialias=True),
     "eps has no effect": lambda: legacy.match_condition([1.0], "equal", eps=0.1),

@@ -133,3 +133,9 @@ def test_many_boxes_are_picked_as_if_one_by_one(limit):
     boxes = np.hstack([low, low + 1])
     rows = image.batched_non_max_suppression([boxes], [[scores]], limit, iou_threshold=0.3)
     assert_array_equal(rows, [[0, 0, at] for at in wanted[:limit]])
+
+
+def test_many_equal_scores_keep_their_order():
+    apart = np.arange(300.0)[:, None] + [0, 0, 1, 1]
+    kept = image.non_max_suppression(apart, np.arange(300.0) % 2, 300)
+    assert kept.tolist() == [*range(1, 300, 2), *range(0, 300, 2)]

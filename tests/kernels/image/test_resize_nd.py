@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ndops import OpError, image, ops
+from ndops import Graph, OpError, image, ops
+from ndops_runtime.formulas.expansion import expand_definition
 from tests.support.draws import Draws
 
 CHANGES_NOTHING = {
@@ -90,3 +91,17 @@ def test_a_region_is_zero_outside(method):
 def test_bad_calls(options, message):
     with pytest.raises(OpError, match=message):
         image.interpolate(**{"x": np.ones((2, 3))} | options)
+
+
+def test_a_size_of_unknown_length_leaves_only_the_rank_known():
+    graph = Graph()
+    y = image.interpolate(np.float64([[0, 4]]), graph.placeholder("size", (None,), np.int64))
+    assert y.shape == (None, None)
+    assert graph.run({"size": [4]}, [y])[y.name].tolist() == [[0, 1, 3, 4]]
+
+
+def test_the_definition_reads_a_fed_size():
+    graph = Graph()
+    y = image.interpolate(np.float64([[0, 4]]), graph.placeholder("size", (1,), np.int64))
+    (expanded,) = expand_definition(y.op)
+    assert graph.run({"size": [4]}, [expanded])[expanded.name].tolist() == [[0, 1, 3, 4]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...ops.catalogue import catalogue
 from ...values.dtypes import BOOL, INT32, is_float
 from ...values.specs import (
     TensorSpec,
@@ -12,7 +13,6 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
-from ..math.norms import reduce_norm2
 from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.segment_reductions import segment_sums
 
@@ -62,10 +62,6 @@ def _mirror_images(rows: Array, columns: Array, size: int) -> Array:
     return np.where(exists, order.take(found, mode="clip"), -1)
 
 
-def _halve(sums: Array) -> Array:
-    return np.asarray(sums / 2 if is_float(sums.dtype) else (sums + (sums < 0)) // 2)
-
-
 @in_float32
 def barnes_symmetrized(
     row_starts: Array, columns: Array, values: Array, row_count: int | None
@@ -74,7 +70,7 @@ def barnes_symmetrized(
     rows, columns, values = _entries(row_starts, columns, values, size)
     check_indices(columns, size, "columns")
     mirrors = _mirror_images(rows, columns, size)
-    means = _halve(values + np.where(mirrors < 0, 0, values[mirrors]))
+    means = catalogue.math.divide(values + np.where(mirrors < 0, 0, values[mirrors]), 2)
     # The first entry of a pair is written to its own row, and then to that of its column.
     is_first = (mirrors < 0) | (rows <= columns)
     written = np.column_stack([is_first, is_first & (rows != columns)])
@@ -120,9 +116,3 @@ def cell_contains_specs(center: TensorSpec, half_width: TensorSpec, dimensions: 
     if cell.size is not None and dimensions > cell.size:
         raise ValueError(f"dimensions is {dimensions}, but the cell has only {cell.size}")
     return TensorSpec((), BOOL)
-
-
-@in_float32
-def knn_mindistance(point: Array, low: Array, high: Array) -> Array:
-    gaps = point.ravel() - np.clip(point.ravel(), low.ravel(), high.ravel())
-    return reduce_norm2(gaps, None, keepdims=False)

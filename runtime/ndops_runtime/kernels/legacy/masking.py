@@ -81,8 +81,9 @@ def choose_from_nd4j(condition: str, y: object = None) -> dict[str, float]:
 
 
 def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Array, Array]:
-    if value and (unused := choose_from_nd4j(condition, y)):
-        check_unused(unused, f"on {condition!r}" if y is None else "beside y", value=value)
+    if value:  # the default needs no check
+        circumstance = f"on {condition!r}" if y is None else "beside y"
+        check_unused(choose_from_nd4j(condition, y), circumstance, value=value)
     if y is not None and x.size == 1:
         x, y = y, x
     flat = x.ravel()

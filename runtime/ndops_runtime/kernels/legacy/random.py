@@ -26,11 +26,14 @@ def _per_element(
     return np.broadcast_shapes(tuple(shape), tensor.shape), tensor.astype(float)
 
 
-def counts_specs(
-    shape: tuple[int, ...], probabilities: TensorSpec | None, dtype: DType
+def per_element_specs(
+    shape: tuple[int, ...],
+    dtype: DType,
+    means: TensorSpec | None = None,
+    probabilities: TensorSpec | None = None,
 ) -> TensorSpec:
-    own = () if probabilities is None else probabilities.shape
-    return TensorSpec(broadcast_shapes(shape_from(shape), own), dtype)
+    shapes = [tensor.shape for tensor in (means, probabilities) if tensor is not None]
+    return TensorSpec(broadcast_shapes(shape_from(shape), *shapes), dtype)
 
 
 def distribution_gaussian(
@@ -47,12 +50,6 @@ def distribution_gaussian(
 
 def distribution_gaussian_from_nd4j(means: object = None) -> dict[str, float]:
     return {} if means is None else {"mean": 0.0}
-
-
-def distribution_gaussian_specs(
-    shape: tuple[int, ...], means: TensorSpec | None, dtype: DType
-) -> TensorSpec:
-    return counts_specs(shape, means, dtype)
 
 
 def distribution_bernoulli_from_nd4j(probabilities: object = None) -> dict[str, float]:

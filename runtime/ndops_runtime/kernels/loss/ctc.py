@@ -45,7 +45,7 @@ def ctc_beam_search(
     scores = np.empty((batch, top_paths), log_probs.dtype)
     lengths = np.zeros((batch, top_paths), input_lengths.dtype)
     counts = cut_lengths(input_lengths, time, "input_lengths", clamp)
-    blank = blank_class(blank, classes, clamp)
+    blank = blank_class(blank, classes)
     together = max(_CANDIDATES // (beam_width * classes), 1)
     for start in range(0, batch, together):
         rows = slice(start, start + together)

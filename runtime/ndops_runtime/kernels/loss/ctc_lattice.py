@@ -14,9 +14,8 @@ from ..arguments.checks import check_indices
 from .terms import exp_of_log
 
 
-def blank_class(blank: int, classes: int, clamp: bool | None) -> int:
-    if not (clamp or -1 <= blank < classes):
-        raise ValueError(f"blank must be one of the {classes} classes, or -1, not {blank}")
+def blank_class(blank: int, classes: int) -> int:
+    """-1 stands for the last class, and so does any other number that is no class."""
     return blank if 0 <= blank < classes else classes - 1
 
 
@@ -91,7 +90,7 @@ def lattice_of(
     clamp: bool | None,
 ) -> Lattice:
     (batch, time, class_count), longest = log_probs.shape, labels.shape[1]
-    blank = blank_class(blank, class_count, clamp)
+    blank = blank_class(blank, class_count)
     steps = cut_lengths(input_lengths, time, "input_lengths", clamp)
     counts = cut_lengths(label_lengths, longest, "label_lengths", clamp)[:, None]
 
