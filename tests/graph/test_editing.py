@@ -275,3 +275,19 @@ def test_a_constant_reaches_the_nodes_that_a_branch_has_gained():
     first.value = [3, 2]
     with pytest.raises(GraphError, match="change the shape"):
         second.value = [3, 2]
+
+
+def test_a_new_op_keeps_the_seed_that_it_does_not_take():
+    g = Graph()
+    y = nn.dropout(g.constant("x", np.ones(50)), 0.5)
+    before = g.copy().run()
+    g.replace_op(y, lambda x: ops.Dropout(x, 0.5))
+    assert_allclose(y.eval(), before[y.name])
+
+
+def test_a_subgraph_frees_the_shapes_that_rested_on_what_is_now_fed():
+    g = Graph()
+    g.constant("x", np.arange(6)).reshape(g.constant("sizes", [2, 3])).rename("y")
+    part = g.subgraph("y", inputs="sizes")
+    assert (g["y"].shape, part["y"].shape) == ((2, 3), (None, None))
+    assert part.run({"sizes": [3, 2]})["y"].shape == (3, 2)
