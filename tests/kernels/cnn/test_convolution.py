@@ -290,7 +290,7 @@ def test_pointwise_is_a_matrix_product_and_refuses_larger_filters():
     x, matrix, bias = draw.normal(2, 3, 4, 5), draw.normal(5, 2), draw.normal(2)
     result = cnn.pointwise_conv2d(x, matrix[None, None], bias, data_format="NHWC")
     assert_allclose(result, x @ matrix + bias, atol=1e-12)
-    with pytest.raises(OpError, match="requires filter_size"):
+    with pytest.raises(OpError, match="height and width of 1"):
         cnn.pointwise_conv2d(x, np.ones((2, 1, 3, 1)))
 
 

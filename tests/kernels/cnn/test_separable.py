@@ -118,7 +118,7 @@ def test_empty_tensors():
         ({"x": np.ones((1, 3, 3, 3))}, "channels of x"),
         ({"bias": np.ones(2)}, "size of bias"),
         ({"point_weights": np.ones((1, 1, 2, 1))}, "inputs of weights"),
-        ({"point_weights": np.ones((2, 2, 6, 1))}, "requires filter_size"),
+        ({"point_weights": np.ones((2, 2, 6, 1))}, "height and width of 1"),
     ],
 )
 def test_bad_calls(change, message):

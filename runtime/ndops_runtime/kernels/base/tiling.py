@@ -6,6 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ...formulas.copied_elements import positions_of, routed_back
+from ...ir.variable import Variable
+from ...ops.catalogue import catalogue
+from ...ops.op import Gradients
 from ...signature.slots import Slots
 from ...values.specs import (
     TensorSpec,
@@ -76,6 +80,11 @@ def repeat_decode(slots: Slots) -> dict[str, Any]:
 
 def repeat_encode(x: Any, repeats: tuple[int, ...], axis: int) -> Slots:
     return Slots([x], [*repeats, axis])
+
+
+# It is a function, and not a formula, because the frozen schema of format 1 names it.
+def repeat_gradient(grad: Variable, x: Variable, repeats: tuple[int, ...], axis: int) -> Gradients:
+    return {"x": routed_back(grad, x, catalogue.base.repeat(positions_of(x), repeats, axis=axis))}
 
 
 def meshgrid(xs: list[Array], indexing: Literal["ij", "xy"]) -> list[Array]:

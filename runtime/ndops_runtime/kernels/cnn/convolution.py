@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...values.specs import Shape, Size, TensorSpec, same_size
+from ...values.specs import Shape, Size, TensorSpec, fits, same_size
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from ..windows.convolution.forward import convolve
@@ -16,11 +16,17 @@ from ..windows.geometry import (
 )
 from ..windows.layouts import from_standard, layout_shape, standard_shape, to_standard
 
+POINTWISE: dict[str, Any] = {"stride": 1, "padding": 0, "dilation": 1, "padding_mode": "same"}
+"""The options that keep every pixel in its place."""
+
 
 @in_float32
 def conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
     run_cached_rule(convolution_specs, x, weights, bias, **options)
     return convolve_in_layout(x, to_standard(weights, options["weights_format"]), bias, **options)
+
+
+conv1d = conv3d = conv2d
 
 
 def convolve_in_layout(
@@ -51,6 +57,20 @@ def standard_shapes(
     filters = standard_shape(weights, weights_format, "weights")
     what = f"the channels of x ({data_format}) and the inputs of weights ({weights_format})"
     return (batch, same_size(channels, filters[1], what), *sizes), filters
+
+
+def pointwise_conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Array:
+    run_cached_rule(pointwise_conv2d_specs, x, weights, bias, **options)
+    return conv2d(x, weights, bias, **options | POINTWISE)
+
+
+def pointwise_conv2d_specs(
+    x: TensorSpec, weights: TensorSpec, bias: TensorSpec | None, **options: Any
+) -> TensorSpec:
+    kernel = kernel_size_of(weights, options["weights_format"])
+    if not fits(kernel, (1, 1)):
+        raise ValueError(f"pointwise filters must have a height and width of 1, not {kernel}")
+    return convolution_specs(x, weights, bias, **options | POINTWISE)
 
 
 def channels_with_bias(channels: int | None, bias: TensorSpec | None) -> int | None:
