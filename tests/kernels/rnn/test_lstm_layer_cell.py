@@ -54,3 +54,10 @@ def test_mismatches_are_refused():
     assert_every_shape_is_checked(op)
     with pytest.raises(OpError, match="bArg 1 promises peepholes"):
         rebuilt(op, inputs=op.inputs[:-1])
+
+
+def test_a_thresholded_gate_passes_nan_on_as_the_activation_does():
+    arguments = lstm_step_arguments(Draws("nan"))
+    arguments["x"] = np.full_like(arguments["x"], np.nan)
+    names = {f"{role}_activation": "thresholded_relu" for role in ("gate", "cell", "output")}
+    assert np.isnan(rnn.lstm_layer_cell(**arguments | names)).all()

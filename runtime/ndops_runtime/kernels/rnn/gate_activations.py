@@ -65,7 +65,7 @@ class Activation(NamedTuple):
             case "leaky_relu":
                 np.add(np.maximum(x, 0), alpha * np.minimum(x, 0), out=out)
             case "thresholded_relu":
-                out[...] = np.where(x > alpha, x, 0)
+                out[...] = np.where(x <= alpha, 0, x)
             case "scaled_tanh":
                 np.multiply(np.tanh(beta * x), alpha, out=out)
             case "hard_sigmoid":
