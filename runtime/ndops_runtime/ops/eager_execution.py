@@ -146,13 +146,11 @@ def error_for_failed_run(op: Op, error: Exception) -> Exception:
     """The error to raise for a failed run.
 
     If the shape rule also refuses the call, its message is used, since it is clearer than NumPy's.
+    An op that a definition calls has explained its own failure already.
     """
     failure = error_naming_call(op, error)
-    if (
-        type(failure) is OpError
-        and failure is not error
-        and (op.descriptor.kernels or op.descriptor.definition)
-    ):
+    has_rule = op.descriptor.kernels or op.descriptor.definition
+    if type(failure) is OpError and not isinstance(error, OpError) and has_rule:
         try:
             op.output_specs()
         except OpError as from_rule:

@@ -15,8 +15,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from ..ir.nodes import Node
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
@@ -24,6 +22,7 @@ from .passes import Pass
 from .pattern_matching import (
     fits_rows,
     is_along_rows,
+    is_near,
     made_by,
     number_of,
     operands,
@@ -103,9 +102,7 @@ def _matches(pattern: ast.expr, value: Any, parts: _Parts) -> Iterator[_Parts]:
             yield parts
         case ast.BinOp(left, ast.Mult(), ast.Constant(float(number))):
             inner, factor = split_factor(value)
-            if inner is not value and math.isclose(
-                factor, number, rel_tol=2.5 * float(np.finfo(value.dtype).eps)
-            ):
+            if inner is not value and is_near(factor, number, value):
                 yield from _matches(left, inner, parts)
         case ast.BinOp(left, operator, right):
             yield from _matches_of_pair(_OPERATORS[type(operator)], left, right, value, parts)

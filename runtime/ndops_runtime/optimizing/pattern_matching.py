@@ -5,6 +5,7 @@ A test that does not match gives None, an empty dict or no items, so tests can b
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -27,6 +28,11 @@ def number_of(value: object) -> float | None:
     held = constant_of(value) if isinstance(value, Variable) else value
     is_number = isinstance(held, (int, float, np.generic, np.ndarray)) and np.ndim(held) == 0
     return float(held) if is_number else None  # type: ignore[arg-type]
+
+
+def is_near(value: float, number: float, x: Variable) -> bool:
+    """Whether `value` equals `number`, to the precision of the dtype of `x`."""
+    return math.isclose(value, number, rel_tol=2.5 * float(np.finfo(x.dtype).eps))
 
 
 def made_by(value: object, cls: type[Op], reads: str = "") -> dict[str, Any]:

@@ -26,9 +26,6 @@ def conv2d(x: Array, weights: Array, bias: Array | None, **options: Any) -> Arra
     return convolve_in_layout(x, to_standard(weights, options["weights_format"]), bias, **options)
 
 
-conv1d = conv3d = conv2d
-
-
 def convolve_in_layout(
     x: Array, filters: Array, bias: Array | None, data_format: str, groups: int = 1, **window: Any
 ) -> Array:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ops.catalogue import catalogue
 from ...signature.descriptor import Descriptor
 from ...signature.slots import Slots, decode_declared, encode_declared
 from ...values.specs import Shape, TensorSpec, product
@@ -15,6 +14,8 @@ from ..windows.layouts import layout_shape, to_standard
 from .convolution import (
     channels_with_bias,
     convolve_in_layout,
+    pointwise_conv2d,
+    pointwise_conv2d_specs,
     standard_shapes,
 )
 from .convolution import kernel_size_of as kernel_size_of
@@ -45,16 +46,26 @@ def depthwise_conv2d_specs(
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
-@in_float32
 def separable_conv2d(
     x: Array, depth_weights: Array, point_weights: Array | None, bias: Array | None, **options: Any
 ) -> Array:
-    """The definition does the same, but its plan is slower on large NCHW images."""
     if point_weights is None:
         return depthwise_conv2d(x, depth_weights, bias, **options)
     filtered = depthwise_conv2d(x, depth_weights, None, **options)
-    formats = {name: options[name] for name in ("data_format", "weights_format")}
-    return catalogue.cnn.pointwise_conv2d(filtered, point_weights, bias, **formats)
+    return pointwise_conv2d(filtered, point_weights, bias, **options)
+
+
+def separable_conv2d_specs(
+    x: TensorSpec,
+    depth_weights: TensorSpec,
+    point_weights: TensorSpec | None,
+    bias: TensorSpec | None,
+    **options: Any,
+) -> TensorSpec:
+    if point_weights is None:
+        return depthwise_conv2d_specs(x, depth_weights, bias, **options)
+    filtered = depthwise_conv2d_specs(x, depth_weights, None, **options)
+    return pointwise_conv2d_specs(filtered, point_weights, bias, **options)
 
 
 def depth_kernel_size_of(depth_weights: TensorSpec, weights_format: str) -> Shape:

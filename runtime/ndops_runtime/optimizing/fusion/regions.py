@@ -27,14 +27,15 @@ class RegionFusion(Pass):
         self._steps: dict[Node | None, Step] = {}
         self._regions: dict[Node, list[Node]] = {}
 
+    def _only_steps_use(self, variable: Variable) -> bool:
+        return all(user in self._steps for user in self.users(variable))
+
     def nodes_of(self, block: Block) -> Sequence[Node]:
         nodes = super().nodes_of(block)
         for node in reversed(nodes):
             step = None if self.is_pinned(node) else step_of(node)
             # A view that leaves its region would have to be copied.
-            if step and (
-                step.kind != "view" or self._steps.keys() >= set(self.users(node.outputs[0]))
-            ):
+            if step and (step.kind != "view" or self._only_steps_use(node.outputs[0])):
                 self._steps[node] = step
         nodes = list(self._with_totals_read_late(nodes))
         places = {node: at for at, node in enumerate(nodes)}
