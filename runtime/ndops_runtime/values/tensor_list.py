@@ -35,7 +35,7 @@ class TensorList:
         self._count = sum(len(leaf) for leaf in level if leaf)
         while len(level) > 1:
             level, self._shift = _grouped(level), self._shift + _BITS
-        self._root = next(iter(level), None) or {}
+        self._root: _Branch = level[0] if level and level[0] else {}
 
     @property
     def elements(self) -> tuple[Array | None, ...]:
