@@ -37,10 +37,15 @@ def test_a_definition_stands_in_for_the_kernel(project, top):
     assert_allclose(package.base.rms_norm(SAMPLE, 2), rms_norm(SAMPLE, 2))
     assert_allclose(ndops.execute(package.ops.RmsNorm(SAMPLE, 2))[0], rms_norm(SAMPLE, 2))
     assert package.base.rms_norm(np.float32(SAMPLE), 2.0).dtype == np.float32
-    with pytest.raises(ndops.OpError, match=r"^rms_norm: multiply.*x=float64\[2, 3\]"):
+    with pytest.raises(ndops.OpError, match=r"^rms_norm: multiply"):
         package.base.rms_norm(SAMPLE, [1, 2])
     with pytest.raises(ndops.OpError, match=r"^rms_norm: multiply"):
         package.base.rms_norm(ndops.Graph().constant("x", SAMPLE), [1, 2])
+
+
+def test_an_error_in_a_call_on_arrays_describes_arrays(project):
+    with pytest.raises(ndops.OpError, match=r"^rms_norm: multiply.*x=float64\[2, 3\]"):
+        project.load(RMS_NORM).base.rms_norm(SAMPLE, [1, 2])
 
 
 def test_a_kernel_comes_before_the_definition(project):
