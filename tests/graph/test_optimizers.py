@@ -4,8 +4,8 @@ import pickle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ndops import updaters
-from ndops.optimizers import AdaBelief, AdaDelta, AdaGrad, AdaMax, AMSGrad, Nadam, RMSProp
+from ndops import GraphError, updaters
+from ndops.optimizers import AdaBelief, AdaDelta, AdaGrad, Adam, AdaMax, AMSGrad, Nadam, RMSProp
 from tests.support.draws import Draws
 from tests.support.regression import BATCHES, regression
 
@@ -62,3 +62,51 @@ def test_states_have_nd4js_keys_and_defaults_are_the_updaters(optimizer, updater
     own = (field.name for field in dataclasses.fields(optimizer) if not field.kw_only)
     settings = {name: getattr(optimizer, name) for name in own}
     assert_array_equal(updater(gradient, *states, **settings), expected)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class WithSlots(Adam):
+    learning_rate: float = 0.1
+
+
+class WithProperty(Adam):
+    def __init__(self):
+        pass
+
+    @property
+    def learning_rate(self):
+        return 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class WithOwnField(Adam):
+    """`m` is also a parameter of the op."""
+
+    learning_rate: float = 0.1
+    m: int = 3
+
+
+@pytest.mark.parametrize("cls", [WithSlots, WithProperty, WithOwnField])
+def test_a_subclass_may_hold_its_settings_in_any_way(cls):
+    plain, derived = regression(), regression()
+    plain.fit(BATCHES, loss="loss", optimizer=Adam(0.1))
+    derived.fit(BATCHES, loss="loss", optimizer=cls())
+    assert_array_equal(derived["w"].value, plain["w"].value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"batches": None}, "batches must be a list"),
+        ({"batches": BATCHES[0]}, "batches must be a list"),
+        ({"validation": []}, "validation is empty"),
+        ({"epochs": 0}, "epochs must be"),
+        ({"clip_norm": 0}, "clip_norm must be"),
+        ({"callbacks": print}, "callbacks must be"),
+    ],
+)
+def test_fit_checks_its_arguments_before_it_builds_gradients(arguments, message):
+    graph = regression()
+    graph["w"].trainable = graph["b"].trainable = False  # which only the gradients would show
+    with pytest.raises(GraphError, match=message):
+        graph.fit(**{"batches": BATCHES} | arguments, loss="loss", optimizer=Adam())

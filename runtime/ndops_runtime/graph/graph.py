@@ -337,6 +337,7 @@ class Graph:
         it is of the same class and `resume` is True. With `resume=False`, any does.
         """
         losses = self._losses(loss)
+        fitting.check_arguments(batches, epochs, validation, clip_norm, callbacks)
         fit = fitting.Fitting(self._program, self._runner, losses, optimizer, clip_norm, resume)
         return fit.run(batches, epochs, validation, callbacks, progress)
 

@@ -9,7 +9,6 @@ mask.sum())`, both sums run over all the data.
 from __future__ import annotations
 
 import functools
-import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence, Sized
 
@@ -160,9 +159,10 @@ class _TotalsPlan(Plan):
 
     def _combine_batches(self, value: Variable, measured: Sequence[tuple[_Numbers, int]]) -> float:
         """Combine a total over the batches. `measured` has each batch's numbers and length."""
-        count = self._counts.get(value)
+        count = self._counts.get(value)  # of the terms of a mean; others weigh by the length
         terms = [length if count is None else batch[count] for batch, length in measured]
-        numbers = [batch[value] for batch, _ in itertools.compress(measured, terms)] or [math.nan]
+        numbers = [batch[value] for (batch, _), size in zip(measured, terms, strict=True) if size]
+        numbers = numbers or [math.nan]  # every batch was empty
         if self.is_sum.get(value):
             return sum(numbers)
         if _op_class_of(value) in (catalogue.ops.ReduceMax, catalogue.ops.ReduceMin):
@@ -171,7 +171,7 @@ class _TotalsPlan(Plan):
             )
         if len(set(numbers)) == 1:
             return numbers[0]
-        return float(np.average(numbers, weights=list(filter(None, terms))))
+        return float(np.average(numbers, weights=[size for size in terms if size]))
 
     def _loss_from_totals(self, totals: _Numbers) -> float:
         """Do the arithmetic that follows the totals, in float64, since the sums may be large."""

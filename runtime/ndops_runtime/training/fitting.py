@@ -28,7 +28,7 @@ from .optimizers import Optimizer
 from .progress import Progress, change_progress, progress_of
 from .progress_bar import Bar
 from .resuming import starting_point
-from .setting_checks import check_count
+from .setting_checks import check_count, check_number
 from .steps import NotFinite, StepPlan, state_after_step
 
 _SAMPLED = 16
@@ -63,9 +63,25 @@ class Watcher(abc.ABC):
         """Keep the graph if it is the best so far. A second call for one epoch does nothing."""
 
 
+def check_arguments(
+    batches: object, epochs: int, validation: object, clip_norm: object, callbacks: object
+) -> None:
+    """Refuse bad arguments of `fit`. This comes first, since building the gradients takes long."""
+    check_count("fit", "epochs", epochs)
+    _check_batches("batches", batches, epochs)
+    if validation is not None:
+        _check_batches("validation", validation, epochs)
+    if clip_norm not in (None, "last"):
+        check_number("fit", "clip_norm", clip_norm)
+        if not clip_norm:
+            raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
+    if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
+        raise GraphError("callbacks must be a list of functions of the graph and the history")
+
+
 def _check_batches(name: str, batches: object, epochs: int) -> None:
     is_iterable = isinstance(batches, Iterable) or hasattr(batches, "__getitem__")
-    if isinstance(batches, Mapping) or not (is_iterable or batches is None):
+    if isinstance(batches, Mapping) or not is_iterable:
         raise GraphError(f"{name} must be a list of feed dicts; put a single one in a list")
     if isinstance(batches, Iterator) and epochs > 1:
         raise GraphError(
@@ -100,10 +116,10 @@ class Fitting:
         resume: bool | None,
     ) -> None:
         self._program, self._runner, self._losses = program, runner, losses
-        self._start = functools.partial(
+        self._starting_point = functools.partial(
             starting_point, program, losses, optimizer, clip_norm, resume
         )
-        self._first: Progress | None = self._start()
+        self._first: Progress | None = self._starting_point()
         """The progress for the first step. The graph keeps its own until that has succeeded."""
         _warn_of_integers(program, losses)
         if not self._plan(self._trainable()).weights and not program.updates:
@@ -133,38 +149,45 @@ class Fitting:
         callbacks: Sequence[Callback],
         progress: bool | None,
     ) -> History:
-        check_count("fit", "epochs", epochs)
-        _check_batches("batches", batches, epochs)
-        _check_batches("validation", validation, epochs)
-        if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
-            raise GraphError("callbacks must be a list of functions of the graph and the history")
         if validation is not None:
             is_read_again = callbacks and isinstance(validation, Iterator)
             self.judging = list(validation) if is_read_again else validation
         elif isinstance(batches, Sequence):
             self.judging = batches
-        program, history = self._program, History(epochs)
-        history.validation_losses = validated = list[float]()
         token = _CURRENT.set(self)
         try:
             self._show_last_epoch_to_watchers(callbacks)
-            with contextlib.closing(Bar(progress, epochs, batches, validated)) as bar:
-                for epoch in range(1, epochs + 1):
-                    losses = self._epoch(epoch, batches, bar, has_callbacks=bool(callbacks))
-                    history.append(sum(losses) / len(losses))
-                    history.batch_losses += losses
-                    if validation is not None:
-                        validated.append(self.loss())
-                    bar.show(epoch, losses, is_due=True)
-                    answers = [callback(program.graph, history) for callback in callbacks]
-                    change_progress(program, is_in_callbacks=False)
-                    if any(answer is True or answer is np.True_ for answer in answers):
-                        break
+            history = self._epochs(batches, epochs, validation is not None, callbacks, progress)
             for ending in self.endings.values():
                 ending()
         finally:
             _CURRENT.reset(token)
-        change_progress(program, bests={})
+        change_progress(self._program, bests={})
+        return history
+
+    def _epochs(
+        self,
+        batches: Iterable[Feeds],
+        epochs: int,
+        validates: bool,
+        callbacks: Sequence[Callback],
+        progress: bool | None,
+    ) -> History:
+        history = History(epochs)
+        validated: list[float] = []
+        history.validation_losses = validated
+        with contextlib.closing(Bar(progress, epochs, batches, validated)) as bar:
+            for epoch in range(1, epochs + 1):
+                losses = self._epoch(epoch, batches, bar, has_callbacks=bool(callbacks))
+                history.append(sum(losses) / len(losses))
+                history.batch_losses += losses
+                if validates:
+                    validated.append(self.loss())
+                bar.show(epoch, losses, is_due=True)
+                answers = [callback(self._program.graph, history) for callback in callbacks]
+                change_progress(self._program, is_in_callbacks=False)
+                if any(answer is True or answer is np.True_ for answer in answers):
+                    break
         return history
 
     def _show_last_epoch_to_watchers(self, callbacks: Sequence[Callback]) -> None:
@@ -176,7 +199,7 @@ class Fitting:
             for callback in callbacks:
                 if isinstance(callback, Watcher) and self.judging is not self._sample:
                     callback.watch(self._program.graph)
-            self._first = self._start()._replace(is_in_callbacks=False)
+            self._first = self._starting_point()._replace(is_in_callbacks=False)
 
     def _epoch(
         self, epoch: int, batches: Iterable[Feeds], bar: Bar, has_callbacks: bool

@@ -5,6 +5,7 @@ import abc
 import copy
 import dataclasses
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,7 +14,6 @@ import numpy as np
 from ..errors import GraphError
 from ..ops.catalogue import catalogue
 from ..public_paths import public
-from ..signature.kernel_functions import parameter_names
 from ..values.types import Array
 from .schedules import Setting, value_of
 from .setting_checks import check_fields, check_number
@@ -54,8 +54,6 @@ class Updater(Optimizer):
     """False leaves the learning rate out of that."""
     maximize: bool = False
     """Whether the update is added to the variable."""
-    _op: ClassVar[tuple[str, str]]
-    """Its op in `ndops.updaters`, and the arrays of the state in the order that the op takes."""
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -88,28 +86,35 @@ class Updater(Optimizer):
             object.__setattr__(fixed, name, float(value))
         return fixed
 
-    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        """Run the op. Its options have the names of the optimizer's settings."""
-        op, keys = getattr(catalogue.updaters, self._op[0]), self._op[1].split()
-        settings = vars(self.at(iteration)) | {"iteration": iteration}
-        options = {name: settings[name] for name in parameter_names(op) or () if name in settings}
-        update, *following = op(gradient, *[state[key] for key in keys], **options)
-        return update, state | dict(zip(keys, following, strict=True))
+    def _now(self, name: str, iteration: int) -> float:
+        return value_of(getattr(self, name, 1.0), iteration, 0)
 
     def regularized_step(
         self, weight: Array, gradient: Array, state: State, iteration: int
     ) -> tuple[Array, State]:
         """`step`, with the regularization before and after it."""
-        now: Any = self.at(iteration)
-        if now.l1:
-            gradient = gradient + now.l1 * np.sign(weight)
-        if now.l2:
-            gradient = gradient + now.l2 * weight
+        if self.l1:
+            gradient = gradient + self._now("l1", iteration) * np.sign(weight)
+        if self.l2:
+            gradient = gradient + self._now("l2", iteration) * weight
         update, state = self.step(gradient, state, iteration)
-        if now.weight_decay:
-            rate = getattr(now, "learning_rate", 1) if self.decay_by_rate else 1
-            update = update + rate * now.weight_decay * weight
+        if self.weight_decay:
+            rate = self._now("learning_rate", iteration) if self.decay_by_rate else 1
+            update = update + rate * self._now("weight_decay", iteration) * weight
         return -update if self.maximize else update, state
+
+
+def _run(
+    updater: Callable[..., Any],
+    gradient: Array,
+    state: State,
+    keys: str,
+    *args: float,
+    **kwargs: float,
+) -> tuple[Array, State]:
+    """Call an updater op. `keys` names the arrays of the state, in the op's order."""
+    update, *following = updater(gradient, *[state[key] for key in keys.split()], *args, **kwargs)
+    return update, state | dict(zip(keys.split(), following, strict=True))
 
 
 @public("ndops.optimizers")
@@ -120,7 +125,7 @@ class SGD(Updater):
     learning_rate: Setting = 1e-3
 
     def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
-        return catalogue.updaters.sgd(gradient, value_of(self.learning_rate, iteration, 0)), state
+        return catalogue.updaters.sgd(gradient, self._now("learning_rate", iteration)), state
 
 
 @public("ndops.optimizers")
@@ -131,7 +136,10 @@ class Momentum(Updater):
     learning_rate: Setting = 0.1
     momentum: Setting = 0.9
     state_names = ("V",)
-    _op = "nesterovs", "V"
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        settings = self._now("learning_rate", iteration), self._now("momentum", iteration)
+        return _run(catalogue.updaters.nesterovs, gradient, state, "V", *settings)
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,13 +150,23 @@ class _WithMoments(Updater):
     epsilon: float = 1e-8
     state_names: ClassVar[tuple[str, ...]] = ("M", "V")
 
+    def _settings(self, iteration: int) -> dict[str, float]:
+        return {
+            "learning_rate": self._now("learning_rate", iteration),
+            "beta1": self.beta1,
+            "beta2": self.beta2,
+            "epsilon": self.epsilon,
+            "iteration": iteration,
+        }
+
 
 @public("ndops.optimizers")
 @dataclass(frozen=True, repr=False)
 class Adam(_WithMoments):
     """Steps scaled by running averages of the gradient and of its square."""
 
-    _op = "adam", "V M"
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(catalogue.updaters.adam, gradient, state, "V M", **self._settings(iteration))
 
 
 @public("ndops.optimizers")
@@ -157,7 +175,9 @@ class AdaMax(_WithMoments):
     """Adam with the largest recent gradient as its divisor. Java does not add `epsilon` to it."""
 
     epsilon: float = 0.0
-    _op = "adamax", "V M"
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(catalogue.updaters.adamax, gradient, state, "V M", **self._settings(iteration))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"adds_epsilon": True}
@@ -175,7 +195,11 @@ class AdaBelief(_WithMoments):
 
     epsilon: float = 1e-14
     state_names = ("M", "S")
-    _op = "adabelief", "S M"
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(
+            catalogue.updaters.adabelief, gradient, state, "S M", **self._settings(iteration)
+        )
 
 
 @public("ndops.optimizers")
@@ -184,7 +208,11 @@ class AMSGrad(_WithMoments):
     """Adam with a divisor that never shrinks."""
 
     state_names = ("M", "V", "V_HAT")
-    _op = "amsgrad", "V M V_HAT"
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(
+            catalogue.updaters.amsgrad, gradient, state, "V M V_HAT", **self._settings(iteration)
+        )
 
 
 @public("ndops.optimizers")
@@ -192,7 +220,8 @@ class AMSGrad(_WithMoments):
 class Nadam(_WithMoments):
     """Adam with Nesterov's look ahead. As in ND4J, its early steps are larger than Adam's."""
 
-    _op = "nadam", "V M"
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(catalogue.updaters.nadam, gradient, state, "V M", **self._settings(iteration))
 
 
 @public("ndops.optimizers")
@@ -203,10 +232,13 @@ class AdaGrad(Updater):
     learning_rate: Setting = 0.1
     epsilon: float = 1e-6
     state_names = ("grad",)
-    _op = "adagrad", "grad"
 
     def initial_state(self, gradient: Array) -> State:
         return {"grad": np.full_like(gradient, self.epsilon)}
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        rate = self._now("learning_rate", iteration)
+        return _run(catalogue.updaters.adagrad, gradient, state, "grad", rate, self.epsilon)
 
 
 @public("ndops.optimizers")
@@ -218,10 +250,15 @@ class RMSProp(Updater):
     decay: float = 0.95
     epsilon: float = 1e-8
     state_names = ("G",)
-    _op = "rmsprop", "G"
 
     def initial_state(self, gradient: Array) -> State:
         return {"G": np.full_like(gradient, self.epsilon)}
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        rate = self._now("learning_rate", iteration)
+        return _run(
+            catalogue.updaters.rmsprop, gradient, state, "G", rate, self.decay, self.epsilon
+        )
 
 
 @public("ndops.optimizers")
@@ -232,4 +269,8 @@ class AdaDelta(Updater):
     rho: float = 0.95
     epsilon: float = 1e-6
     state_names = ("msg", "msdx")
-    _op = "adadelta", "msg msdx"
+
+    def step(self, gradient: Array, state: State, iteration: int) -> tuple[Array, State]:
+        return _run(
+            catalogue.updaters.adadelta, gradient, state, "msg msdx", self.rho, self.epsilon
+        )

@@ -13,7 +13,6 @@ from ..ir.variable import Variable
 from .optimizers import Optimizer, Updater
 from .progress import Progress, progress_of
 from .schedules import RampSchedule, Schedule, value_of
-from .setting_checks import check_number
 
 
 def description(optimizer: Optimizer, progress: Progress) -> dict[str, Any]:
@@ -82,11 +81,9 @@ def starting_point(
     if clip_norm == "last":
         clip_norm = before.clip_norm if is_kept or resume else None
     elif clip_norm is not None:
-        check_number("fit", "clip_norm", clip_norm)
-        if not clip_norm:
-            raise GraphError("fit: clip_norm must be above 0; None turns clipping off")
         clip_norm = float(clip_norm)
-    if resume is False or not (is_kept or (resume and type(chosen).__name__ == last_class)):
+    goes_on = is_kept or (resume and type(chosen).__name__ == last_class)
+    if resume is False or not goes_on:
         before = Progress(masters=before.masters, earlier_epochs=before.all_epochs)
     elif set(losses) != set(program.losses):  # the best epochs are those of another loss
         before = before._replace(bests={}, is_in_callbacks=False)

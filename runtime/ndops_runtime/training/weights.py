@@ -66,14 +66,18 @@ def add_update(target: Variable, value: object) -> None:
 def weights_by_name(program: Program, other: Program) -> dict[Variable, Array]:
     """For each weight of `program`, the value of that name in `other`."""
     source, values, mismatches = other.state.arrays, {}, []
-    weights = [one for one in program.named() if one.kind == "variable" or one in program.updated]
-    for weight in weights:
-        namesake, subject = other.names.get(weight.name), repr(weight.name)
+    for weight in program.named():
+        if weight.kind != "variable" and weight not in program.updated:
+            continue
+        namesake = other.names.get(weight.name)
         array = None if namesake is None else source.get(namesake, namesake.spec.value)
+        if array is None:
+            mismatches.append(f"{weight.name!r}: the other graph has no variable of that name")
+            continue
         try:
-            if array is None:
-                raise GraphError(f"{subject}: the other graph has no variable of that name")
-            values[weight] = frozen_copy(array_for_spec(array, weight.spec, subject), weight.name)
+            values[weight] = frozen_copy(
+                array_for_spec(array, weight.spec, repr(weight.name)), weight.name
+            )
         except GraphError as error:
             mismatches.append(str(error))
     if mismatches:
