@@ -309,3 +309,9 @@ def test_a_recurrent_network_learns_to_remember_its_first_input():
     batches = [{"xs": draw.choice([-1.0, 1.0], (3 + at % 3, 32, 1))} for at in range(30)]
     history = graph.fit(batches, loss=loss, optimizer=ndops.optimizers.Adam(0.02), epochs=5)
     assert history[0] > 0.3 > 0.01 > history[-1]
+
+
+def test_a_bad_condition_is_refused_before_a_branch_is_built():
+    graph = Graph()
+    with pytest.raises(GraphError, match="a condition must be one boolean"):
+        graph.cond(graph.placeholder("x", (2,)) > 0, pytest.fail, pytest.fail)

@@ -58,7 +58,7 @@ def test_a_value_of_an_unfinished_branch_cannot_leave_it(g):
         (lambda g: g["x"].ravel("K"), "'C' or 'F'"),
         (lambda g: g["x"].squeeze(0), "size is not 1"),
         (lambda g: g["x"].swapaxes(0, 2), "axis 2 is out of range"),
-        (lambda g: g["x"][0, 0][0], "has 0 axes"),
+        (lambda g: g["x"][0, 0][0], "is a scalar, and has no axis"),
         (lambda g: g["any"].squeeze((0, 1)), "rank must be known"),
         (lambda g: g["x"][g["any"] > 0], "rank of a mask"),
     ],

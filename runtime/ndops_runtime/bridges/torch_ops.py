@@ -165,14 +165,15 @@ def _backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
     seeded = tuple(
         at for at, grad in enumerate(grads) if grad is not None and grad.is_floating_point()
     )
-    found = {}
+    found = [None] * (len(trace.inputs) + 2)  # the draw and the name have no gradient
     if seeded:
         call, reads = trace.pullback(ctx.wanted, seeded, ctx.kept)
         tensors = [values[at] for at in reads]
         is_final = not torch.is_grad_enabled() and _is_plain_call(tensors)
         results = (_compute if is_final else _apply)(call, tensors, draw)
-        found = dict(zip(ctx.wanted, results, strict=True))
-    return tuple(map(found.get, range(len(trace.inputs) + 2)))  # the draw and the name have none
+        for at, result in zip(ctx.wanted, results, strict=True):
+            found[at] = result
+    return tuple(found)
 
 
 class _Call(torch.autograd.Function):  # type: ignore[misc]

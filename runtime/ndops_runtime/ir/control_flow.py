@@ -30,7 +30,9 @@ def cond(
     if_false: Callable[[], object],
 ) -> Variable | tuple[Variable, ...]:
     with program.all_or_nothing():
-        test = visible(program.as_variable(predicate))
+        test = program.as_variable(predicate)
+        _check_predicate(test)  # before the user's functions are called
+        test = visible(test)
         blocks = program.block.branch(), program.block.branch()
         with program.inside(blocks[0]):
             first = if_true()

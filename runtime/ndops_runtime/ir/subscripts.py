@@ -27,6 +27,8 @@ def apply_subscript(x: Any, key: object) -> Any:
     if sum(item is ... for item in items) > 1:
         raise OpError(f"a subscript of {x!r} may hold only one '...'")
     taken = sum(map(_axes_taken, items))
+    if x.ndim == 0 and taken:
+        raise OpError(f"{x!r} is a scalar, and has no axis to index")
     if x.ndim is not None and taken > x.ndim:
         raise OpError(f"{x!r} has {x.ndim} axes, but the subscript indexes {taken}")
     if not any(map(_is_tensor, items)):

@@ -154,15 +154,17 @@ def _convolution(value: Variable) -> dict[str, Any]:
     """
     classes, reads = catalogue.ops, f"bias {_WINDOW} data_format weights_format groups"
     ordinary = classes.ConvNd, classes.Conv1d, classes.Conv2d, classes.Conv3d
-    depthwise = made_by(value, classes.DepthwiseConv2d, reads)
-    found = next(filter(None, (made_by(value, cls, reads) for cls in ordinary)), depthwise)
+    cls = type(value.node.call) if value.node else None
+    if cls is None or cls not in (*ordinary, classes.DepthwiseConv2d):
+        return {}
+    found = made_by(value, cls, reads)
     if not found or not found["weights"].spec.size:
         return {}
     spatial = "xyz"[: found["weights"].ndim - 2]
     defaults = {
         "data_format": f"NC{spatial}",
         "weights_format": f"OI{spatial}",
-        "groups": None if depthwise else 1,
+        "groups": 1 if cls in ordinary else None,
     }
     found = defaults | found
     return found if len(found["weights_format"]) == found["weights"].ndim else {}

@@ -74,8 +74,7 @@ def normal_arguments(node: Node, reads: str, fed: str = "") -> dict[str, Any]:
                 if not is_read and value != option_value(parameter, parameter.default, dtype):
                     return {}
                 if name == "axis" and value is not None:
-                    listed = value if isinstance(value, tuple) else (value,)
-                    value = tuple(sorted(one_axis(one, node.inputs[0].ndim or 0) for one in listed))
+                    value = _axes(value, node.inputs[0].ndim)
             except BAD_CALL:
                 return {}  # only a run can tell the option, or it will say what is wrong
         if is_read:
@@ -99,3 +98,8 @@ def conversion_of(
     wanted = dtypes.kernel_dtype(x.dtype, parameter.dtypes) if shared is None else shared
     convert = functools.partial(binding.kernel_value, parameter._replace(many=False), shared=shared)
     return wanted, None if wanted == x.dtype else convert
+
+
+def _axes(axis: int | tuple[int, ...], rank: int | None) -> tuple[int, ...]:
+    listed = axis if isinstance(axis, tuple) else (axis,)
+    return tuple(sorted(one_axis(entry, rank or 0) for entry in listed))

@@ -32,9 +32,14 @@ _MOST_COMBINATIONS = 16
 _ABOUT_SHAPES = re.compile(r"shape|broadcast|dimension|\bax[ie]s\b|unpack|rank|indices for")
 
 
+class Drawn(NamedTuple):
+    call: Op
+    skip: set[str]
+    """The checks that a right op could fail on these inputs."""
+
+
 class Draws(NamedTuple):
-    calls: list[tuple[Op, set[str]]]
-    """Each call, with the checks that a right op could fail on its inputs."""
+    calls: list[Drawn]
     failures: list[str]
     gaps: list[str]
 
@@ -61,7 +66,7 @@ def drawn_calls(cls: type[Op], examples: Sequence[Op]) -> Draws:
             with contextlib.suppress(OpError):
                 call = examples[0].replace(**options)
                 if repr(call) not in map(repr, examples) and not _refusal(call):
-                    draws.calls.append((call, set()))
+                    draws.calls.append(Drawn(call, set()))
         return draws
     # A text or a TensorList cannot be guessed, but an example may hold one.
     borrowed = {
@@ -131,7 +136,7 @@ def _draw(cls: type[Op], case: Case, random: np.random.Generator, draws: Draws) 
         if call is None:
             continue
         if (refusal := _refusal(call)) is None:
-            draws.calls.append((call, _unfair_checks(call, case)))
+            draws.calls.append(Drawn(call, _unfair_checks(call, case)))
             if refused and not (draws.gaps or case.has_ones) and _is_at_fault(*refused[0]):
                 draws.gaps.append(f"it refuses some calls that its schema allows: {refused[0][1]}")
             return

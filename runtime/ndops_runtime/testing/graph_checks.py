@@ -57,14 +57,15 @@ def _unless_more_must_be_known(op: Op, shapes: str) -> Iterator[None]:
 
 
 def _assert_runs_as_eagerly(op: Op, symbolic: Symbolic, shapes: str = "fixed shapes") -> None:
-    (graph, feeds, call), outputs = symbolic, None
+    outputs = None
     with _unless_more_must_be_known(op, shapes):
-        outputs = graph.apply(call)
+        outputs = symbolic.graph.apply(symbolic.op)
     if outputs is None:
         return
+    graph = symbolic.graph
     if "<locals>" not in type(op).__qualname__:  # pickle cannot name such a class
         graph = pickle.loads(pickle.dumps(graph))
-    results = list(graph.run(feeds, [output.name for output in outputs]).values())
+    results = list(graph.run(symbolic.feeds, [output.name for output in outputs]).values())
     specs = [TensorSpec(output.shape, output.dtype) for output in outputs]
     assert_specs_fit(specs, results, exactly=False)
     if not is_random(op):
@@ -79,10 +80,10 @@ def graphs_agree_whatever_is_known(op: Op) -> None:
     if not variants.tensor_options(op):
         return
     with failures_prefixed("in a graph that feeds its options"):
-        graph, feeds, call = on_placeholders(op, options=True)
-        _assert_runs_as_eagerly(op, (graph, feeds, call))
+        symbolic = on_placeholders(op, options=True)
+        _assert_runs_as_eagerly(op, symbolic)
         if variants.has_slots(op):
-            _assert_runs_as_eagerly(op, (graph, feeds, variants.from_slots(call)))
+            _assert_runs_as_eagerly(op, symbolic._replace(op=variants.from_slots(symbolic.op)))
 
 
 def it_is_saved_and_loaded(op: Op) -> None:

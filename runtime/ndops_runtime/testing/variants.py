@@ -7,7 +7,7 @@ import inspect
 from collections import OrderedDict
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -158,8 +158,12 @@ def tensor_options(op: Op) -> list[Parameter]:
     ]
 
 
-Symbolic = tuple[Graph, dict[str, Array], Op]
-"""A graph, its feeds, and an op on its placeholders, which has no node yet."""
+class Symbolic(NamedTuple):
+    """A graph, its feeds, and an op on its placeholders, which has no node yet."""
+
+    graph: Graph
+    feeds: dict[str, Array]
+    op: Op
 
 
 def on_placeholders(
@@ -184,7 +188,7 @@ def on_placeholders(
     symbolic = map_tensors(op, lambda array, _: placeholder(array) if is_fed(array) else array)
     fed = [option for option in tensor_options(op) if options and option.kind != "dtype"]
     changes = {option.name: placeholder(_as_tensor(op, option)) for option in fed}
-    return graph, feeds, symbolic.replace(**changes)
+    return Symbolic(graph, feeds, symbolic.replace(**changes))
 
 
 def _as_tensor(op: Op, option: Parameter) -> Array:

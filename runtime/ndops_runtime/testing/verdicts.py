@@ -56,7 +56,7 @@ def examine_class(cls: type[Op], *, strict: bool, skip: Collection[str]) -> Verd
         failures.append("\n".join([f"{lack}, so nothing checks it; {remedy}", *gaps[:1]]))
         gaps = []
     elif draws.calls and not (calls or is_stated):
-        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0][0]!r}")
+        gaps.insert(0, f"{lack}, so it was checked only on guesses such as {draws.calls[0].call!r}")
     failures += [
         "\n  ".join([f"{call!r}:", *found.failures]) for call, found in findings if found.failures
     ]

@@ -152,7 +152,10 @@ def broadcast_shapes(*shapes: Shape | None) -> Shape | None:
         fixed = sizes - {None}
         if len(fixed) > 1:
             raise ValueError(f"shapes {' and '.join(map(str, known))} do not broadcast")
-        result.append(next(iter(fixed or sizes), 1))  # a free size must match a fixed one, or be 1
+        if fixed:
+            result.append(fixed.pop())  # a free size beside it can only be the same, or 1
+        else:
+            result.append(None if sizes else 1)
     return tuple(result)
 
 

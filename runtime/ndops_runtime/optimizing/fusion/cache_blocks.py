@@ -293,12 +293,12 @@ class _Total:
         self._sums = np.zeros((parts, *kept))
 
     def add(self, part: int, key: _Key, block_total: Array) -> None:
-        axes = self._step.axes
-        sums = self._sums[part][
-            tuple(slice(None) if at in axes else cut for at, cut in enumerate(key))
-        ]
-        shares = [(key[at].stop - key[at].start) / self._shape[at] for at in axes if at < len(key)]
-        weight = np.float64(math.prod(shares))
+        place, weight = list(key), np.float64(1)
+        for axis in self._step.axes:
+            if axis < len(key):
+                place[axis] = slice(None)
+                weight *= (key[axis].stop - key[axis].start) / self._shape[axis]
+        sums = self._sums[part][tuple(place)]
         sums += (block_total * weight if self._step.is_mean else block_total).reshape(sums.shape)
 
     def result(self) -> Array:

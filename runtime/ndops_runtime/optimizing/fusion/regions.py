@@ -78,11 +78,13 @@ class RegionFusion(Pass):
             closed |= {region[0] for x, region in sources.items() if not self._can_pass(x, node)}
             read = {region[0]: region for region in sources.values() if region[0] not in closed}
             step = self._steps.get(node)
-            if step and (read or step.kind not in ("view", "total")):
-                region, *others = sorted(read.values(), key=len, reverse=True) or [[]]
-                for joining in (*others, [node]):
-                    region += joining
-                    region_of |= dict.fromkeys(joining, region)
+            if step is None or (not read and step.kind in ("view", "total")):
+                continue  # a view or a total may join a region, but starts none
+            # The smaller regions join the largest, so that few nodes move.
+            region, *others = sorted(read.values(), key=len, reverse=True) or [[]]
+            for joining in (*others, [node]):
+                region += joining
+                region_of |= dict.fromkeys(joining, region)
         return {region[0]: region for region in region_of.values()}.values()
 
     def _can_pass(self, x: Variable, user: Node) -> bool:

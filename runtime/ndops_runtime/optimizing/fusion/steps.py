@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -177,10 +176,15 @@ def _concat(*arrays: Array, out: Array) -> None:
 
 def _whole_axes(key: Sequence[Any], rank: int) -> int:
     """How many leading axes a subscript leaves as they are."""
-    whole = (..., slice(None), slice(None, None, 1))
-    leading = list(itertools.takewhile(whole.__contains__, key))
-    # An ellipsis also stands for each axis that no item of the subscript has.
-    return len(leading) + (rank - sum(item is not None for item in key) if ... in leading else 0)
+    count = 0
+    for item in key:
+        if item is ...:
+            count += rank - sum(other is not None and other is not ... for other in key)
+        elif item in (slice(None), slice(None, None, 1)):
+            count += 1
+        else:
+            break
+    return count
 
 
 def _total(node: Node, x: Variable, axes: tuple[int, ...], options: dict[str, Any]) -> Step | None:
