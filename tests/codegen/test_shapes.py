@@ -25,7 +25,7 @@ RULES = {
         "",
         [(2, 1, 3), (4, 3)],
         [(2, 3), (4, 3)],
-        'y must have shape "... n"',
+        'y must have shape "... n", where ... must broadcast with (2,) in x',
     ),
     "batch": (
         "*b n",
@@ -37,6 +37,7 @@ RULES = {
     ),
     "middle": ("n *b n", "_", "", [(2, 2), (1,)], [(2,), (1,)], '"n *b n", not ('),
     "arithmetic": ("(n-k)//2+1", "n", "", [(3,), (7,)], [(4,), (7,)], "n is 7 in y"),
+    "attribute": ("size", "_", "y.size > 1", [(2,), (2,)], [(2,), (1,)], "requires y.size > 1 ("),
     "condition": (
         "n",
         "m",

@@ -245,7 +245,8 @@ class _Solver:
                 f"its `require` divides by zero{self._sizes_used(conditions)}"
             ) from None
         except Unmet as unmet:
-            named = [name for name in re.findall(r"\w+", str(unmet)) if name in self._sources]
+            words = re.findall(r"(?<![.\w])\w+", str(unmet))  # `x.size` names no size called `size`
+            named = [word for word in words if word in self._sources]
             raise ValueError(f"{unmet}{self._where_clause(named)}") from None
 
     def _output(self, name: str, text: str) -> Shape | None:
@@ -277,7 +278,7 @@ class _Solver:
     def _where_clause(self, names: Sequence[str]) -> str:
         """The end of an error message, such as ", where d is 4 in x"."""
         parts = [
-            f"{name} is {self._sizes[name]}"
+            f"{name} {'must broadcast with' if name == '...' else 'is'} {self._sizes[name]}"
             + (f" in {self._sources[name]}" if name in self._sources else "")
             for name in dict.fromkeys(names)
             if self._sizes.get(name) is not None

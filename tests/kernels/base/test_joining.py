@@ -74,6 +74,7 @@ def test_split_finds_the_axis_in_either_input(axis_first):
     [
         (lambda: base.concat([]), "at least one"),
         (lambda: base.concat([X, X[:, :2]]), "apart from axis 0"),
+        (lambda: base.concat([X, X[0]], 2), "one number of axes, not 2 and 3"),
         (lambda: base.split(X, 2, 1), "size 3 into 2"),
         (lambda: base.split(X, 0), "into 0"),
         (lambda: base.stack([X, X[0]]), "must have shape"),

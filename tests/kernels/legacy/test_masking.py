@@ -52,5 +52,5 @@ def test_choose_is_a_filter():
     chosen, total = legacy.choose(x, "less", y)
     expected = [a for a, b in zip(x, y, strict=True) if a < b]
     assert (chosen.tolist(), total) == (expected, len(expected))
-    with pytest.raises(OpError, match=r"requires .*y\.size in \(1, x\.size\)"):
+    with pytest.raises(OpError, match="must be equal"):
         legacy.choose(x, "less", y[:2])

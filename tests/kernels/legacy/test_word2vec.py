@@ -177,12 +177,12 @@ def test_plain_integers_lie_as_nd4js_java_classes_lay_them():
         ({"target": WORDS}, "target holds 5"),
         ({"nodes": [0, WORDS]}, "nodes holds 5"),
         ({"codes": [0]}, "2 nodes but 1 codes"),
-        ({"negative_table": []}, "negative_table.size > 0"),
-        ({"syn1": np.ones((2, 2))}, "syn1.shape"),
-        ({"syn1neg": np.ones((2, 2))}, "syn1neg.shape == syn0.shape"),
-        ({"inference_vector": np.ones(99)}, "inference_vector.size in"),
-        ({"exp_table": []}, "exp_table.size > 0"),
-        ({"iterations": 2**24 + 1}, "requires max.iterations"),
+        ({"negative_table": []}, "needs a negative_table"),
+        ({"syn1": np.ones((2, 2))}, "syn1 must have shape"),
+        ({"syn1neg": np.ones((2, 2))}, "syn1neg must have shape"),
+        ({"inference_vector": np.ones(99)}, "sizes of inference_vector and of syn0's rows"),
+        ({"exp_table": []}, "exp_table must not be empty"),
+        ({"iterations": 2**24 + 1}, "iterations times negative_samples must be at most"),
     ],
 )
 def test_bad_calls(changes, words):

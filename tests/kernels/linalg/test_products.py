@@ -119,8 +119,10 @@ def test_cross_gives_the_triple_product():
         (lambda x: linalg.tensordot(x, x, (0, -2), (0, 1)), "one axis twice"),
         (lambda x: linalg.tensordot(x, x, (0, 1), 0), "lengths of x_axes"),
         (lambda x: linalg.batched_gemm([x], [x]), "columns of xs"),
-        (lambda x: linalg.batched_gemm([x, x], [x.T]), r"requires len\(xs\) == len\(ys\)"),
-        (lambda x: linalg.batched_gemm([x], [x.T], [1, 2]), r"alpha.size in \(1, len\(xs\)\)"),
+        (lambda x: linalg.batched_gemm([x, x], [x.T]), "lengths of xs"),
+        (lambda x: linalg.batched_gemm([x], [x.T], [1, 2]), "alpha must hold"),
+        (lambda x: ops.BatchedGemm([x], [x.T, x.T]).i_args, "lengths of xs"),
+        (lambda x: ops.BatchedGemm([], []).i_args, "at least one pair"),
         (lambda x: linalg.cross(x.T, x.T), 'must have shape "... 3"'),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import convert, dtypes
-from ...values.specs import Size, TensorSpec, same_shape
+from ...values.specs import TensorSpec, same_shape
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32
 from .segments import unsorted_segment_sum
@@ -17,9 +17,7 @@ from .segments import unsorted_segment_sum
 _NO_LIMIT = 2**31 - 1
 
 
-def _bin_count(x: Array | None, minlength: int, maxlength: int | None) -> Size:
-    if x is None:
-        return maxlength if maxlength is not None and minlength >= maxlength else None
+def _bin_count(x: Array, minlength: int, maxlength: int | None) -> int:
     if x.size and x.min() < 0:
         raise ValueError(f"x must not be negative, and holds {x.min()}")
     needed = max(int(x.max(initial=-1)) + 1, minlength)
@@ -38,7 +36,7 @@ def bincount(
     x: Array, weights: Array | None, minlength: int, maxlength: int | None, dtype: DType | None
 ) -> Array:
     dtype = _bin_dtype(weights, dtype)
-    bins = _bin_count(x, minlength, maxlength) or 0
+    bins = _bin_count(x, minlength, maxlength)
     counted = x < bins
     if weights is None or not weights.size:  # ND4J passes "no weights" as an empty array
         counts = np.bincount(x.ravel() if counted.all() else x[counted], minlength=bins)
@@ -57,8 +55,12 @@ def bincount_specs(
 ) -> TensorSpec:
     if weights is not None and weights.size not in (None, 0, 1):
         same_shape(weights.shape, x.shape, "weights")
-    is_fed = isinstance(minlength, TensorSpec) or isinstance(maxlength, TensorSpec)
-    bins = None if is_fed else _bin_count(x.value, minlength, maxlength)
+    bins = None
+    if not isinstance(minlength, TensorSpec) and not isinstance(maxlength, TensorSpec):
+        if x.value is not None:
+            bins = _bin_count(x.value, minlength, maxlength)
+        elif maxlength is not None and minlength >= maxlength:
+            bins = maxlength
     return TensorSpec((bins,), _bin_dtype(weights, dtype))
 
 

@@ -12,7 +12,6 @@ from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values import convert, dtypes
 from ...values.specs import (
-    Size,
     TensorSpec,
     one_axis,
 )
@@ -222,14 +221,14 @@ def linspace_encode(start: Any, stop: Any, num: Any, dtype: DType | None) -> Slo
     )
 
 
-def _mask_steps(lengths: Array | None, max_length: int | None, grow: bool) -> Size:
-    if max_length is not None and not grow:
-        return max_length
-    return None if lengths is None else max(int(lengths.max(initial=0)), max_length or 0)
+def _mask_steps(lengths: Array, max_length: int | None, grow: bool) -> int:
+    if max_length is None or grow:
+        return max(int(lengths.max(initial=0)), max_length or 0)
+    return max_length
 
 
 def sequence_mask(lengths: Array, max_length: int | None, dtype: DType, grow: bool) -> Array:
-    steps = _mask_steps(lengths, max_length, grow) or 0
+    steps = _mask_steps(lengths, max_length, grow)
     check_size(TensorSpec((steps, lengths.size), dtype))
     return (np.arange(steps) < lengths[..., None]).astype(dtype)
 
@@ -237,9 +236,12 @@ def sequence_mask(lengths: Array, max_length: int | None, dtype: DType, grow: bo
 def sequence_mask_specs(
     lengths: TensorSpec, max_length: int | TensorSpec | None, dtype: DType, grow: bool
 ) -> TensorSpec:
-    steps = (
-        None if isinstance(max_length, TensorSpec) else _mask_steps(lengths.value, max_length, grow)
-    )
+    if isinstance(max_length, TensorSpec):
+        steps = None
+    elif lengths.value is None:
+        steps = None if grow else max_length
+    else:
+        steps = _mask_steps(lengths.value, max_length, grow)
     return with_axis_inserted(TensorSpec(lengths.shape, dtype), -1, steps)
 
 

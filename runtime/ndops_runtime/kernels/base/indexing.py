@@ -77,7 +77,7 @@ def strided_slice_specs(
 
 def strided_slice_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """Read begin, end and strides from the iArgs after the masks, or from the last inputs."""
-    tensors = list(descriptor.inputs)[:-3]
+    *tensors, _begin, _end, _strides = descriptor.inputs  # strided_slice_bp has two tensors
     listed = slots.i_args[5:]
     count, surplus = divmod(len(listed), 3)
     if surplus:

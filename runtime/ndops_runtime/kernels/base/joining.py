@@ -40,6 +40,9 @@ def concat(xs: list[Array], axis: int) -> Array:
 def concat_specs(xs: list[TensorSpec], axis: int | TensorSpec) -> TensorSpec:
     dtype = _first_of(xs).dtype
     parts = [TensorSpec((1,), dtype) if x.shape == () else x for x in xs]
+    ranks = sorted({len(part.shape) for part in parts if part.shape is not None})
+    if len(ranks) > 1:
+        raise ValueError(f"xs must all have one number of axes, not {ranks[0]} and {ranks[1]}")
     rest = None
     for part in parts:
         others = with_axis_replaced(part, axis, (None,)).shape
@@ -104,7 +107,7 @@ def unstack_specs(x: TensorSpec, axis: int) -> list[TensorSpec]:
 
 
 def _part_sizes(whole: Size, sizes: Shape, drop_rest: bool) -> Shape:
-    if any(size and size < -1 for size in sizes) or sizes.count(-1) > 1:
+    if any(size is not None and size < -1 for size in sizes) or sizes.count(-1) > 1:
         raise ValueError(f"sizes {sizes} may have one -1, and no other negative size")
     used = total([size for size in sizes if size != -1])
     rest = None if whole is None or used is None else whole - used

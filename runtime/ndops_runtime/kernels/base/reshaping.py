@@ -59,5 +59,5 @@ def flatten_encode(xs: Any, order: int) -> Slots:
 
 
 def flatten_2d(x: Array, axis: int) -> Array:
-    rows = len(x) if axis == 1 else math.prod(x.shape[:axis])
+    rows = len(x) if axis == 1 else math.prod(x.shape[:axis])  # len is quicker
     return x.reshape(rows, -1 if rows else math.prod(x.shape[axis:]))

@@ -1,6 +1,5 @@
 """Gradients of matrix and tensor products."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from ..linalg import products
 from ..linalg.products import Axes
 from ..linalg.products import gemm_sizes as gemm_sizes
 from ..linalg.products import pair_count as pair_count
-from ..numerics.axes import as_rows, from_rows
 from ..numerics.precision import in_float32
 
 
@@ -74,12 +72,23 @@ def tensordot_bp(
         grad_output, products.tensordot_shape(x.shape, y.shape, x_axes, y_axes)
     )
     x_axes, y_axes = distinct_axes(x_axes, x.ndim), distinct_axes(y_axes, y.ndim)
-    x_rows, y_rows = as_rows(x, x_axes), as_rows(y, y_axes)
-    m, n, k = math.prod(x_rows.shape[:-1]), math.prod(y_rows.shape[:-1]), x_rows.shape[-1]
-    matrix = grad.reshape(m, n)
-    of_x = matrix.dot(y_rows.reshape(n, k)).reshape(x_rows.shape)
-    of_y = matrix.T.dot(x_rows.reshape(m, k)).reshape(y_rows.shape)
-    return from_rows(of_x, x.shape, x_axes), from_rows(of_y, y.shape, y_axes)
+    from_x = x.ndim - len(x_axes)  # so many of the product's axes come from x, and the rest from y
+    return (
+        _factor_gradient(grad, range(from_x, grad.ndim), x_axes, y, y_axes),
+        _factor_gradient(grad, range(from_x), y_axes, x, x_axes),
+    )
+
+
+def _factor_gradient(
+    grad: Array, from_other: Axes, summed: Axes, other: Array, other_summed: Axes
+) -> Array:
+    """The gradient of one factor. The axes `from_other` of `grad` are the free ones of `other`."""
+    other_free = [at for at in range(other.ndim) if at not in other_summed]
+    result = np.tensordot(grad, other, (from_other, other_free))
+    # It ends in the other factor's summed axes, which stand for their partners in this one.
+    held = [at for at in range(result.ndim) if at not in summed]
+    held += [summed[other_summed.index(at)] for at in sorted(other_summed)]
+    return result.transpose([held.index(at) for at in range(result.ndim)])
 
 
 def tensordot_bp_specs(
@@ -100,6 +109,7 @@ def batched_gemm_bp(
     transpose_y: bool,
 ) -> list[Array]:
     gemm_sizes(xs, ys, transpose_x, transpose_y)
+    products.check_alpha(alpha, len(xs))
     factors = 1 if alpha is None else alpha.reshape(-1, 1, 1)
     left = np.stack(xs)
     of_xs, of_ys = matmul_bp(
@@ -113,10 +123,11 @@ def batched_gemm_bp_specs(
     xs: list[TensorSpec],
     ys: list[TensorSpec],
     grad_outputs: list[TensorSpec],
+    alpha: TensorSpec | None,
     transpose_x: bool,
     transpose_y: bool,
 ) -> list[TensorSpec]:
-    result, *_ = products.batched_gemm_specs(xs, ys, transpose_x, transpose_y)
+    result, *_ = products.batched_gemm_specs(xs, ys, alpha, transpose_x, transpose_y)
     for grad in grad_outputs:
         check_grad_output(grad.shape, result.shape)
     factors = TensorSpec((len(xs),), result.dtype)

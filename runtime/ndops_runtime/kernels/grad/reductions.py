@@ -51,9 +51,8 @@ def reduce_sum_bp(
 def reduce_mean_bp(
     x: Array, grad_output: Array, axis: tuple[int, ...] | None, keepdims: bool
 ) -> Array:
-    return broadcast_to(
-        _with_kept_axes(x, grad_output, axis) / max(count_along(x, axis), 1), x.shape
-    )
+    shares = _with_kept_axes(x, grad_output, axis) / max(count_along(x, axis), 1)
+    return broadcast_to(shares, x.shape)
 
 
 def reduce_max_bp(

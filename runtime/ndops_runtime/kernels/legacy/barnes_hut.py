@@ -13,6 +13,7 @@ from ...values.specs import (
 )
 from ...values.types import Array
 from ..arguments.checks import check_indices
+from ..math.norms import reduce_norm2
 from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.segment_reductions import segment_sums
 
@@ -116,3 +117,9 @@ def cell_contains_specs(center: TensorSpec, half_width: TensorSpec, dimensions: 
     if cell.size is not None and dimensions > cell.size:
         raise ValueError(f"dimensions is {dimensions}, but the cell has only {cell.size}")
     return TensorSpec((), BOOL)
+
+
+@in_float32
+def knn_mindistance(point: Array, low: Array, high: Array) -> Array:
+    gaps = point.ravel() - np.clip(point.ravel(), low.ravel(), high.ravel())
+    return reduce_norm2(gaps, None, keepdims=False)

@@ -81,9 +81,9 @@ def mish_derivative(x: Array) -> Array:
 def rational_tanh_derivative(x: Array) -> Array:
     # Clip the magnitude where the curve is already flat, so that its powers stay finite.
     m = np.minimum(np.abs(x) * (2 / 3), 1e9 if x.itemsize == 4 else 1e70)
-    quartic = RATIONAL_QUARTIC * m * m
-    denominator = 1 + m * (1 + m * (1 + quartic))
-    slope = 1 + m * (2 + 4 * quartic)
+    scaled_square = RATIONAL_QUARTIC * m * m
+    denominator = 1 + m * (1 + m * (1 + scaled_square))
+    slope = 1 + m * (2 + 4 * scaled_square)
     return np.asarray(RATIONAL_HEIGHT * 2 / 3 * slope / denominator / denominator)
 
 

@@ -86,12 +86,16 @@ def choose(x: Array, y: Array | None, condition: str, value: float) -> tuple[Arr
         check_unused(choose_from_nd4j(condition, y), circumstance, value=value)
     if y is not None and x.size == 1:
         x, y = y, x
+    if y is not None and y.size != 1:
+        same_size(x.size, y.size, "the sizes of x and y")
     flat = x.ravel()
     compared: Any = value if y is None else y.ravel()
     chosen = flat[meets_condition(flat, condition, compared, EPS)]
     return chosen, np.asarray(chosen.size, INT64)
 
 
-def choose_specs(**values: Any) -> list[TensorSpec]:
-    chosen = TensorSpec((None,), values["x"].dtype)
-    return exact_if_constant(choose, values, chosen, TensorSpec((), INT64))
+def choose_specs(x: TensorSpec, y: TensorSpec | None, **options: Any) -> list[TensorSpec]:
+    if y is not None and 1 not in (x.size, y.size):
+        same_size(x.size, y.size, "the sizes of x and y")
+    specs = TensorSpec((None,), x.dtype), TensorSpec((), INT64)
+    return exact_if_constant(choose, {"x": x, "y": y, **options}, *specs)

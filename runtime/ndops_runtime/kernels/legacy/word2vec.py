@@ -1,4 +1,4 @@
-"""Steps of word2vec training."""
+"""Steps of word2vec training. A kernel's `**model` holds the arguments of its `Trainer`."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,6 +9,7 @@ from ...signature.slots import Slots
 from ...values.types import Array
 from ..numerics.precision import in_float32
 from .word2vec_trainer import Example, Trainer
+from .word2vec_trainer import word2vec_specs as word2vec_specs
 
 Tables: TypeAlias = tuple[Array, Array, Array, Array]
 _INPUTS = ("syn0", "syn1", "syn1neg", "exp_table", "negative_table", "inference_vector")
@@ -150,9 +151,10 @@ _LAYOUTS = {
         ("target", "positive", "label_count", "random_state"),
     ),
 }
-"""Three groups of parameters: lists, the numbers before their entries, and the numbers after.
+"""For each op, three groups of parameters that lie in its iArgs.
 
-The iArgs begin with the length of each list.
+The iArgs hold, in order: the length of each list in the first group, the numbers in the second,
+the entries of the lists, and the numbers in the third.
 """
 
 

@@ -5,9 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...values.specs import TensorSpec, same_shape, same_size, with_rank
 from ...values.types import Array
 
 _MAX_LOGIT = 6  # the sigmoid table spans -6 to 6
+_MOST_STEPS = 2**24  # for one example, which then takes minutes
+
+
+def word2vec_specs(
+    syn0: Array | TensorSpec,
+    syn1: Array | TensorSpec,
+    syn1neg: Array | TensorSpec,
+    inference_vector: Array | TensorSpec,
+) -> list[TensorSpec]:
+    words, size = (None, None) if syn0.shape is None else with_rank(syn0.shape, 2, "syn0")
+    if syn1.size:
+        same_shape(syn1.shape, (None, size), "syn1")
+    if syn1neg.size:
+        same_shape(syn1neg.shape, (words, size), "syn1neg")
+    if inference_vector.size:
+        same_size(inference_vector.size, size, "the sizes of inference_vector and of syn0's rows")
+    return [TensorSpec(spec.shape, spec.dtype) for spec in (syn0, syn1, syn1neg, inference_vector)]
 
 
 def _row(table: Array, index: int, name: str) -> Array:
@@ -54,6 +72,16 @@ class Trainer:
     min_learning_rate: float
 
     def __post_init__(self) -> None:
+        word2vec_specs(self.syn0, self.syn1, self.syn1neg, self.inference_vector)
+        if max(self.iterations, 1) * max(self.negative_samples, 1) > _MOST_STEPS:
+            raise ValueError(
+                f"iterations times negative_samples must be at most {_MOST_STEPS}, "
+                f"not {self.iterations} times {self.negative_samples}"
+            )
+        if not self.exp_table.size:
+            raise ValueError("exp_table must not be empty")
+        if self.negative_samples > 0 and not self.negative_table.size:
+            raise ValueError("negative sampling needs a negative_table")
         if self.inference_vector.size:
             self.inference_vector = self.inference_vector.copy()
         else:

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from ...ops.catalogue import catalogue
 from ...values.types import Array, DType
 from ..numerics.precision import in_float32
 
+if TYPE_CHECKING:
+    from ...ir.variable import Variable
+    from ...ops.op import Gradients
+
 # Products such as `a @ d @ a.T` are symmetric only up to rounding.
 _ASYMMETRY = 1e-4
+# Rounding a matrix to one of these dtypes can move equal singular values this far apart, relative
+# to their size.
+_ROUNDING = {"float32": 2.0**-20, "float16": 2.0**-10, "bfloat16": 2.0**-8}
 
 
 @in_float32
@@ -68,6 +78,67 @@ def svd(
         return np.linalg.svd(x, compute_uv=False), None, None
     u, s, v_transposed = np.linalg.svd(x, full_matrices)
     return s, u, v_transposed.mT
+
+
+def _refusal_if_undetermined(
+    x: Variable, s: Variable, grad_s: Variable, grad_u: Variable, grad_v: Variable
+) -> Variable:
+    """A zero that fails at run time if the loss uses singular vectors that `x` does not determine.
+
+    Equal values share a subspace, in which any vectors will do; so does a value of 0 with the
+    null space of a matrix that is not square. The gradient is then 0 / 0, and its limit depends
+    on the loss in a way that the incoming gradients do not tell.
+    """
+    base, math = catalogue.base, catalogue.math
+    has_vectors = math.logical_or(math.any(grad_u, -2), math.any(grad_v, -2))
+    has_value = math.logical_and(
+        math.any(has_vectors, -1, keepdims=True), math.not_equals(grad_s, 0)
+    )
+    is_used = math.logical_or(has_vectors, has_value)
+    # LAPACK works in float64, and its values are then rounded to the dtype.
+    noise = math.reduce_max(s, -1, keepdims=True) * 2.0**-48
+    slack = noise + s * _ROUNDING.get(s.dtype.name, 0.0)
+    equals = math.count_nonzero(math.abs(s[..., None] - s[..., None, :]) <= slack[..., None], -1)
+    sizes = base.shape_of(x)
+    is_null = math.logical_and(s <= noise, math.not_equals(sizes[-1], sizes[-2]))
+    is_lost = math.any(math.logical_and(is_used, math.logical_or(equals > 1, is_null)))
+    return base.check_numerics(
+        base.cast(base.select(is_lost, np.nan, 0.0), s.dtype),
+        "svd: the vectors of singular values that repeat or vanish have no gradient",
+    )
+
+
+def svd_gradient(
+    x: Variable,
+    full_matrices: bool,
+    s: Variable,
+    u: Variable | None,
+    v: Variable | None,
+    grad_s: Variable,
+    grad_u: Variable,
+    grad_v: Variable,
+) -> Gradients:
+    linalg = catalogue.linalg
+    if u is None or v is None:
+        thin = linalg.svd(x)
+        assert thin.u is not None and thin.v is not None
+        return {"x": linalg.matmul(thin.u * grad_s[..., None, :], thin.v, transpose_y=True)}
+    if full_matrices and (x.shape is None or x.shape[-1] is None or x.shape[-1] != x.shape[-2]):
+        raise ValueError(
+            "with full_matrices, only a matrix that is known to be square has a gradient"
+        )
+    across, down = s[..., None, :], s[..., None]
+    over = catalogue.math.divide_no_nan
+    turn_u = linalg.matmul(u, grad_u, transpose_x=True)
+    turn_v = linalg.matmul(v, grad_v, transpose_x=True)
+    skew_u, skew_v = turn_u - turn_u.mT, turn_v - turn_v.mT
+    core = (over(skew_u + skew_v, across - down) + over(skew_u - skew_v, across + down)) / 2
+    core = core + _refusal_if_undetermined(x, s, grad_s, grad_u, grad_v)
+    left = u @ (core + linalg.matrix_diag(grad_s)) + over(grad_u - u @ turn_u, across)
+    right = over(grad_v - v @ turn_v, across)
+    return {
+        "x": linalg.matmul(left, v, transpose_y=True) + linalg.matmul(u, right, transpose_y=True)
+    }
 
 
 def _as_pairs(numbers: Array) -> Array:

@@ -173,6 +173,8 @@ def gemm_sizes(
     transpose_y: bool,
 ) -> tuple[Size, ...]:
     """M, N and K, then the strides of row-major factors and of a column-major product."""
+    if not same_size(len(xs), len(ys), "the lengths of xs and ys"):
+        raise ValueError("at least one pair of matrices is needed")
     rows, inner = _common_matrix(xs, transpose_x, "xs")
     other, columns = _common_matrix(ys, transpose_y, "ys")
     inner = same_size(inner, other, "the columns of xs and the rows of ys")
@@ -181,6 +183,11 @@ def gemm_sizes(
 
 def pair_count(xs: Sequence[Any]) -> int:
     return len(xs)
+
+
+def check_alpha(alpha: Array | TensorSpec | None, count: int) -> None:
+    if alpha is not None and alpha.size not in (None, 1, count):
+        raise ValueError(f"alpha must hold one number or {count}, not {alpha.size}")
 
 
 def batched_gemm_nd4j_dtypes(xs: Any, ys: Any) -> dict[str, Any]:
@@ -201,17 +208,19 @@ def batched_gemm_into(result: Array, output: Array, beta: Array | None) -> Array
 def batched_gemm_specs(
     xs: list[TensorSpec],
     ys: list[TensorSpec],
+    alpha: TensorSpec | None,
     transpose_x: bool,
     transpose_y: bool,
 ) -> list[TensorSpec]:
     shape = gemm_sizes(xs, ys, transpose_x, transpose_y)[:2]
+    check_alpha(alpha, len(xs))
     dtype = common([(xs[0].dtype, False), (ys[0].dtype, False)], "floats")
     return [TensorSpec(shape, dtype)] * len(xs)
 
 
 def batched_gemm_decode(descriptor: Descriptor, slots: Slots) -> dict[str, Any]:
     """The inputs are alpha, beta, and then each list of matrices in turn."""
-    lists = list(descriptor.inputs)[2:]
+    _alpha, _beta, *lists = descriptor.inputs
     if len(slots.i_args) < 9:
         raise ValueError(f"9 iArgs are needed, not {len(slots.i_args)}")
     count = slots.i_args[8]

@@ -47,9 +47,8 @@ def stack_list(items: TensorList) -> Array:
 
 
 def stack_list_specs(items: TensorSpec) -> TensorSpec:
-    return with_axis_inserted(
-        items, 0, items.length if isinstance(items, ConstantListSpec) else None
-    )
+    count = items.length if isinstance(items, ConstantListSpec) else None
+    return with_axis_inserted(items, 0, count)
 
 
 def gather_list(items: TensorList, indices: tuple[int, ...], flow: Array | None) -> Array:
@@ -69,9 +68,8 @@ def pick_list(items: TensorList, indices: tuple[int, ...]) -> Array:
 
 
 def pick_list_specs(items: TensorSpec, indices: Sizes) -> TensorSpec:
-    return with_axis_inserted(
-        items, 0, indices.size if isinstance(indices, TensorSpec) else len(indices)
-    )
+    count = indices.size if isinstance(indices, TensorSpec) else len(indices)
+    return with_axis_inserted(items, 0, count)
 
 
 def stacking_gradient(grad: Variable, indices: object = None) -> Gradients:

@@ -165,7 +165,8 @@ def unstack_list(items: TensorList | None, x: Array, axis: int) -> TensorList:
 
 
 def unstack_list_specs(items: TensorSpec | None, x: TensorSpec, axis: int) -> TensorSpec:
-    return _after_writing(items, *with_axis_replaced(x, axis, ()))
+    element = with_axis_replaced(x, axis, ())
+    return _after_writing(items, element.shape, element.dtype)
 
 
 def unstack_list_gradient(grad: Variable, x: Variable, axis: int) -> Gradients:

@@ -13,7 +13,10 @@ _TOP_BYTES = slice(7 if np.little_endian else 0, None, 8)
 
 
 def fit_in_seven_bytes(x: Array) -> bool:
-    """Whether the top byte of each 64-bit integer holds only its sign. Then 128 have a safe sum."""
+    """Whether the top byte of each 64-bit integer holds only its sign.
+
+    No magnitude is then above 2**56, so a sum of up to 128 of them cannot overflow.
+    """
     return not x.tobytes()[_TOP_BYTES].strip(b"\x00\xff" if x.dtype.kind == "i" else b"\x00")
 
 
