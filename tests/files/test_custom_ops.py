@@ -141,6 +141,9 @@ def test_a_linked_op_stays_itself_or_falls_back(project):
         ("tests.by_name", lambda cls, config, x: cls(x, **config)),
         ("tests.by_dict", lambda cls, config, arguments: cls(**arguments, **config)),
         ("tests.by_config", lambda cls, config: cls(0.0, **config)),
+        ("tests.by_position", lambda cls, config, arguments, /: cls(**arguments, **config)),
+        ("tests.config_named_x", lambda cls, x: cls(0.0, **x)),
+        ("tests.config_named_arguments", lambda cls, arguments: cls(0.0, **arguments)),
     ],
 )
 def test_from_config_is_given_the_arguments_that_it_asks_for(project, custom_id, rebuild):

@@ -226,3 +226,10 @@ def test_any_other_archive_is_named_by_its_suffix(file, name):
         archive.writestr("configuration.json", "{}")
     with pytest.raises(GraphError, match=f"it is {name}"):
         Graph.load(file)
+
+
+def test_a_roll_may_have_any_number_of_shifts():
+    graph = Graph()
+    base.roll(graph.placeholder("x", (3,)), [1] * 1000, [0] * 1000).rename("y")
+    graph.save("graph.fb", java="strict")
+    assert Graph.load("graph.fb").run({"x": [1, 2, 3]}, ["y"])["y"].tolist() == [3, 1, 2]

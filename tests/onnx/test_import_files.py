@@ -197,6 +197,38 @@ def test_what_a_mapping_does_not_cover_is_refused(op_type, opset, attributes, me
         Graph.from_onnx(one_node(op_type, opset, [X], **attributes)[0])
 
 
+LONG = np.arange(100_000)
+COLUMNS, FILTERS = np.ones((1, 4, 4), np.float32), np.ones((1, 1, 2, 2), np.float32)
+DEFORMED = [np.ones((1, 1, 3, 3), np.float32), FILTERS, np.ones((1, 8, 2, 2), np.float32)]
+
+
+@pytest.mark.parametrize(
+    ("op_type", "opset", "inputs", "attributes", "message"),
+    [
+        ("Unsqueeze", 11, [COLUMNS], {"axes": LONG.tolist()}, "100000 axes, but a tensor has 64"),
+        ("Unsqueeze", 13, [COLUMNS, LONG], {}, "100000 axes, but a tensor has 64"),
+        ("Squeeze", 13, [COLUMNS, LONG * 0], {}, "100000 axes, but a tensor has 64"),
+        ("Reshape", 13, [COLUMNS, LONG], {}, "100000 axes, but a tensor has 64"),
+        ("Col2Im", 18, [COLUMNS, LONG, LONG], {}, "100000 axes, but a tensor has 64"),
+        ("Unsqueeze", 13, [COLUMNS, [4, -1]], {}, r"axes \[4, -1\] names an axis twice"),
+        ("Unsqueeze", 13, [COLUMNS, [9, -1]], {}, "axis 9 is out of range for 5 axes"),
+        ("Slice", 13, [COLUMNS, [0, 0], [1, 1], [2, -1]], {}, r"axes \[2, -1\] names an axis"),
+        ("Col2Im", 18, [COLUMNS, [3, 3], [0, 2]], {}, "kernel size must be at least 1"),
+        ("Col2Im", 18, [COLUMNS, [3, 3], [2, 2]], {"pads": [1]}, "pads must have 4 numbers, not 1"),
+        ("DeformConv", 19, DEFORMED, {"strides": [1]}, "strides must have 2 numbers, not 1"),
+        ("DeformConv", 19, [COLUMNS, *DEFORMED[1:]], {}, "X.ndim == W.ndim"),
+        ("Conv", 13, DEFORMED[:2], {"auto_pad": "ALL", "pads": [1] * 4}, "'ALL' is not supported"),
+        ("Scan", 16, [COLUMNS], {"body": 3, "num_scan_inputs": 1}, "body must be a graph"),
+        ("Loop", 16, [3, True], {"body": 3}, "body must be a graph"),
+        ("Optional", 15, [], {"type": 3}, "needs an input or a type"),
+    ],
+)
+def test_a_malformed_node_is_refused_with_its_cause(op_type, opset, inputs, attributes, message):
+    model, _ = one_node(op_type, opset, inputs, form="constants", **attributes)
+    with pytest.raises(GraphError, match=f"{op_type} node 'y0': .*{message}"):
+        Graph.from_onnx(model)
+
+
 @pytest.mark.parametrize(("last", "message"), [("acme.F0", "calls itself"), ("Neg", "expand to")])
 def test_endless_functions_are_refused(last, message):
     heading = '<domain: "acme", opset_import: ["" : 17, "acme" : 1]>'

@@ -79,8 +79,8 @@ IMAGE, FILTER = np.ones((1, 1, 4, 4), np.float32), np.ones((1, 1, 2, 2), np.floa
         ("Squeeze", [IMAGE, [0, 2]], {}, r"axes \[0, 2\] of shape \(1, 1, 4, 4\) must have size 1"),
         ("Unsqueeze", [IMAGE, [5, -1]], {}, "names an axis twice"),
         ("Slice", [IMAGE, [0, 0], [1, 1], [3, -1]], {}, "names an axis twice"),
-        ("Expand", [IMAGE, [1] * 65], {}, "has 65 sizes"),
-        ("Col2Im", [IMAGE[0], [3, 3], [2, 2]], {"strides": [0, 1]}, r"min\(strides\) >= 1"),
+        ("Expand", [IMAGE, [1] * 65], {}, "65 axes, but a tensor has 64 at most"),
+        ("Col2Im", [IMAGE[0], [3, 3], [2, 2]], {"strides": [0, 1]}, "stride must be at least 1"),
     ],
 )
 def test_refusals(op_type, inputs, attributes, message):

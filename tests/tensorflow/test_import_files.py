@@ -83,6 +83,10 @@ FAULTS = {
     "mode='WRAP' is not supported": node("z", "MirrorPad", "x", "w", mode='s: "WRAP"'),
     "lacks the attribute DstT": node("z", "Cast", "x"),
     "no dtype for TensorFlow's DT_QINT8": placeholder("z", "DT_QINT8"),
+    "from complex numbers to booleans": node("c", "Complex", "x", "x", Tout="type: DT_COMPLEX64")
+    + node("z", "Cast", "c", SrcT="type: DT_COMPLEX64", DstT="type: DT_BOOL"),
+    "it draws floats, not int32": constant("s", [1, 2], "DT_INT32")
+    + node("z", "StatelessRandomUniform", "s", "s", dtype="type: DT_INT32"),
     "it has 2 inputs, but takes x": node("z", "Relu", "x", "x"),
     "its output 3 is read": node("z", "Relu", "y:3"),
     "needs the node 'q', which it lacks": node("z", "Relu", "q"),

@@ -25,7 +25,8 @@ def with_seal(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 def is_sealed(file: BinaryIO) -> bool:
     """Whether the file ends in a checksum. Raises Damaged if the checksum does not match."""
-    size = file.seek(max(file.seek(0, io.SEEK_END) - _SEAL.size, 0))
+    size = max(file.seek(0, io.SEEK_END) - _SEAL.size, 0)
+    file.seek(size)
     seal = file.read()
     if not seal.startswith(_MARK):
         return False

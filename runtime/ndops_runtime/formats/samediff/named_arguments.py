@@ -74,6 +74,7 @@ def from_json(value: Any, variables: Mapping[str, Variable]) -> Any:
         return TensorList(from_json(value["list"], variables), dtype)
     if "values" not in value:
         return dtype
+    # A file holds a complex number as a pair, and a narrow one as a byte.
     in_file = to_file_dtype(np.zeros(0, dtype))
     values = np.array(value["values"], in_file.dtype.type).reshape(-1, *in_file.shape[1:])
     array = from_file_dtype(values, dtype)
@@ -176,10 +177,15 @@ def _current_arguments(cls: type[Op], given: dict[str, Any]) -> dict[str, Any]:
 def _with_config(op: Any, config: Any) -> Op:
     if not hasattr(op, "from_config"):
         raise GraphError(f"{type(op).__name__} was saved with a config, and has no from_config")
-    # It is given those arguments that it names, or all as a dict if that is how it asks.
-    taken = parameter_names(op.from_config) or op.arguments
-    offered = {"arguments": op.arguments} | op.arguments
-    made = op.from_config(config, **{name: x for name, x in offered.items() if name in taken})
+    names = parameter_names(op.from_config)
+    # Its parameters after the config say whether it wants the arguments by name, or as one dict.
+    if names is None:
+        made = op.from_config(config, **op.arguments)
+    elif names[1:] == ("arguments",):
+        made = op.from_config(config, op.arguments)
+    else:
+        wanted = {name: value for name, value in op.arguments.items() if name in names[1:]}
+        made = op.from_config(config, **wanted)
     cls: type[Op] = type(op)
     return ops.from_checked_arguments(
         cls, ops.arguments_of(op), ops.state_of(op if made is None else made)

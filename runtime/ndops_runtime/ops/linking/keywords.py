@@ -74,5 +74,6 @@ def _defaults_to_clear(
             raise OpError(
                 f"{own.name}: {first.name} and {second.name} both give {first.meaning.target}"
             )
-    others = (one for _, one in pairs if one.name not in written and one.default is not REQUIRED)
-    return {other.name: None for other in others}, bool(clashes)
+    omitted = [second for _, second in pairs if second.name not in written]
+    cleared = {one.name: None for one in omitted if one.default is not REQUIRED}
+    return cleared, bool(clashes)

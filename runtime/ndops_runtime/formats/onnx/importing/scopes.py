@@ -69,7 +69,7 @@ def _output_count(node: proto.NodeProto) -> int:
     return max((at + 1 for at, name in enumerate(node.output) if name), default=0)
 
 
-@dataclass
+@dataclass(repr=False)  # an error may quote a Subgraph, and must not list every weight
 class Scope:
     """The values of a graph, of a subgraph, or of one call of a function."""
 
@@ -174,10 +174,10 @@ class Scope:
         if function is not None:
             return self._inline_function(function, node, attributes, inputs)
         read = {name: self._attribute_value(attribute) for name, attribute in attributes.items()}
-        name, count = self._name_of(node), _output_count(node)
-        return self.importer.convert(
-            ForeignNode(_op_type(node), name, read, version, count), inputs
+        foreign = ForeignNode(
+            _op_type(node), self._name_of(node), read, version, _output_count(node)
         )
+        return self.importer.convert(foreign, inputs)
 
     def _attribute_value(self, attribute: proto.AttributeProto) -> object:
         match attribute.type:

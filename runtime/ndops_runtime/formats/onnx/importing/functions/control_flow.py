@@ -47,6 +47,12 @@ def _as_scalar(x: Value) -> Variable:
     return variable if variable.shape == () else catalogue.base.reshape(variable, ())
 
 
+def _output_count(body: object) -> int:
+    if not isinstance(body, Subgraph):
+        tools.refuse("its body must be a graph")
+    return len(body.graph.output)
+
+
 def loop(
     limit: Variable | None, condition: Variable | None, initial: Sequence[Value], body: Subgraph
 ) -> list[Variable]:
@@ -63,7 +69,7 @@ def loop(
         tools.tensor(True) if condition is None else _as_scalar(condition),
         *map(as_variable, initial),
     ]
-    rows = len(body.graph.output) - len(starts)
+    rows = _output_count(body) - len(starts)
     return counted_loop(
         None if limit is None else _as_scalar(limit), starts, step, rows, is_tested=True
     )[1:]
@@ -92,7 +98,7 @@ def _scan_first_axes(
 def scan(
     body: Subgraph, states: Sequence[Variable], sequences: Sequence[Variable]
 ) -> list[Variable]:
-    return _scan_first_axes(body, states, sequences, len(body.graph.output))
+    return _scan_first_axes(body, states, sequences, _output_count(body))
 
 
 def batched_scan(
@@ -101,4 +107,4 @@ def batched_scan(
     def one_example(*example: Variable) -> list[Variable]:
         return scan(body, example[: len(states)], example[len(states) :])
 
-    return _scan_first_axes(one_example, [], [*states, *sequences], len(body.graph.output))
+    return _scan_first_axes(one_example, [], [*states, *sequences], _output_count(body))

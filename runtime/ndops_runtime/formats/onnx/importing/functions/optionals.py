@@ -13,7 +13,7 @@ from ..containers import Items, Maybe, Value, as_variable
 def optional(x: Value, type: TensorSpec | None) -> Value:
     if x is not None:
         return x
-    if type is None:
+    if not isinstance(type, TensorSpec):
         tools.refuse("it needs an input or a type")
     if isinstance(type, TensorListSpec):
         return Maybe(tools.tensor(False), as_variable(Items((), type.dtype)))

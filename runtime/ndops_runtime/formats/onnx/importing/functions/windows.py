@@ -1,4 +1,4 @@
-"""The checks of `kernel_shape`, and sums over windows in a fixed order."""
+"""The checks of a window's attributes, and sums over windows in a fixed order."""
 
 from __future__ import annotations
 
@@ -21,6 +21,12 @@ def checked_weights(weights: Variable, kernel_shape: list[int] | None) -> Variab
 def checked_input(x: Variable, kernel_shape: list[int]) -> Variable:
     x.spec.dims(len(kernel_shape) + 2, "by kernel_shape, the input")
     return x
+
+
+def window_counts(sizes: list[Any], kernel: list[Any], **window: Any) -> list[Any]:
+    """How many windows fit along each axis. An impossible window is refused."""
+    windows = windows_of(kernel, padding_mode="valid", **window)
+    return [one.count(size) for one, size in zip(windows, sizes, strict=True)]
 
 
 def sum_in_order(x: Variable, kernel: list[int], **window: Any) -> Any:
