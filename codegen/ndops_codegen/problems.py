@@ -34,6 +34,7 @@ RULES = {
     "gradient-ignored": False,
     "may-be-none": False,
     "unlike-numpy": False,
+    "unused-formula": False,
     "missing-function": False,
     "function-mismatch": False,
 }

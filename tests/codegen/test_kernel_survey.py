@@ -121,6 +121,13 @@ def test_a_missing_module_is_made_where_the_package_will_find_it(project, module
     assert "def f(x: np.ndarray, scale: float)" in (project.folder / file).read_text()
 
 
+def test_the_package_is_current_once_its_kernel_module_is_made(project):
+    defined = PLAIN.replace(OUT, arg("y", "OUTPUT_TENSOR", 0, 'definition: "x * scale"'))
+    schema = PLAIN + defined.replace('kernelModule: "k"', "").replace('"f"', '"g"')
+    project.generate(schema, "--stubs")
+    project.generate(schema, "--check")
+
+
 def test_stubs_never_go_into_anothers_module_or_one_that_does_not_parse(project):
     schema = PLAIN.replace('"k"', '"colorsys"')
     assert "outside this project" in project.generate(schema, "--stubs", status=2)

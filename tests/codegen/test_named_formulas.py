@@ -53,7 +53,7 @@ def kit(library):
 def test_a_call_takes_the_first_block_whose_conditions_hold(kit):
     assert_allclose([kit.rooted(64.0, p=p) for p in (1, 2, 3)], [64, 8, 4])
     assert kit.rooted(64.0, 1) == 9
-    with pytest.raises(ndops.OpError, match="rooted: it requires p > 0"):
+    with pytest.raises(ndops.OpError, match="rooted: it requires p == 1, or p == 2, or p > 0"):
         kit.rooted(64.0, p=0)
 
 
@@ -89,7 +89,9 @@ def test_the_docs_explain_it_and_black_leaves_the_code_alone(kit):
         ("root(x, p=p)", "root(x, 1, 2)", "root takes x, p: too many"),
         ("root(x, p=p)", "root(p=2)", "missing a required argument: 'x'"),
         ("root(x, p=p)", "root(*[x], p)", "is not allowed"),
-        ("noisy(x) /", "x /", "noisy: nothing calls it"),
+        ("root(x, p=p)", "root(x, p=1, p=2)", "root is given p twice"),
+        ("shifted(root", "shiftet(root", "did you mean shifted"),
+        ('outputs: "n // 2"', "", "in half, a block has no outputs"),
         (' require: "p == 1"', "", "has no require"),
         ('require: "p > 0"', 'inputs: "x"', "only the first block"),
         ('"x, bias"', '"x, bias, x"', "distinct names"),
@@ -104,6 +106,21 @@ def test_the_docs_explain_it_and_black_leaves_the_code_alone(kit):
 )
 def test_a_mistake_is_reported(project, old, new, message):
     assert message in project.generate(SCHEMA.replace(old, new), status=2)
+
+
+def test_one_that_nothing_calls_is_only_a_warning(project):
+    patch = """patch { name: "jitter"
+                       argDescriptor { name: "y" argType: OUTPUT_TENSOR definition: "x" } }"""
+    assert "1 unused-formula" in project.generate(SCHEMA + patch)
+    assert "noisy: no op calls it" in project.ndops("lint", "ops.pbtxt")
+
+
+def test_the_blocks_of_one_name_stand_in_one_file(project):
+    block = 'formula { name: "shifted" outputs: "x + bias" }'
+    project.write("a.pbtxt", SCHEMA.replace(block, ""))
+    project.write("b.pbtxt", block)
+    for files in (("a.pbtxt", "b.pbtxt"), ("b.pbtxt", "a.pbtxt")):
+        assert "its blocks must stand in one file" in project.ndops("lint", *files, status=1)
 
 
 def test_formulas_that_double_at_each_level_are_refused_quickly(project):

@@ -90,10 +90,61 @@ def test_a_mistake_is_reported(project, schema, message):
 def test_a_kernel_that_is_not_there_is_reported(project):
     project.write("kernels.py", KERNELS)
     schema = SHARED.replace('kernel: "first"', 'kernel: "fist"')
-    assert "kernels.fist" in project.generate(schema)
-    assert "the kernel of base.second, is not found" in project.generate(
+    assert "def fist(y: np.ndarray, n: int)" in project.generate(schema)
+    with pytest.raises(ndops.MissingKernelError, match="def fist"):
+        project.load().base.second([1.0], 2)
+    assert "fist, the kernel of base.second, is missing" in project.generate(
         schema, "--strict", status=1
     )
+    assert "kernels.py: appended 1 stub: fist" in project.generate(schema, "--stubs", "--strict")
+
+
+def test_a_package_that_is_not_installed_gets_no_stub(project):
+    schema = BESSEL.replace("scipy.special", "not_installed")
+    output = project.generate(schema, "--stubs", "--strict", status=1)
+    assert "not_installed.jv, the kernel of base.bessel, is not found" in output
+    assert not list(project.folder.glob("not_installed*"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ("order", "takes only 1 that way"),
+        ("order, *, x", "takes only 1 that way"),
+        ("v, z, terms", "also requires terms"),
+        ("x, order", "is given order, x by position, but takes x, order"),
+    ],
+)
+def test_a_kernel_must_take_the_arguments_in_order(project, parameters, message):
+    schema = BESSEL.replace("scipy.special", "kernels")
+    project.write("kernels.py", f"def jv({parameters}): return 0")
+    assert message in project.generate(schema, "--strict", status=1)
+    project.write("kernels.py", "def jv(v, x, /, terms=9): return 0")
+    project.generate(schema, "--strict")
+
+
+def test_shared_functions_for_slots_must_exist_and_fit(project):
+    project.write("kernels.py", "def first(x, n): return x")
+    assert "the encoder of base.second, is missing" in project.generate(
+        SHARED, "--strict", status=1
+    )
+    project.write("kernels.py", "def first(x, n): return x\ndef first_encode(x, n): return x")
+    assert "the encoder of base.second, requires x" in project.generate(
+        SHARED, "--strict", status=1
+    )
+
+
+def test_an_encoder_is_given_an_argument_that_is_named_descriptor(project):
+    encoder = "def first_encode(descriptor, n): return Slots([descriptor], [2 * n])"
+    project.write("kernels.py", f"from ndops.kernel_tools import Slots\n{encoder}")
+    package = project.load(SHARED.replace('"x"', '"descriptor"'))
+    assert package.ops.First(np.ones(2), 3).i_args == (6,)
+
+
+def test_diff_tells_that_slots_are_no_longer_shared(project):
+    project.write("old.pbtxt", SHARED)
+    project.write("new.pbtxt", SHARED.replace('slotsLike: "first"', ""))
+    assert "no longer shares the slots" in project.ndops("diff", "old.pbtxt", "new.pbtxt", status=1)
 
 
 def test_diff_tells_that_the_kernel_is_another(project):

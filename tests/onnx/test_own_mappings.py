@@ -55,6 +55,20 @@ def test_a_mapping_calls_its_schemas_ops_and_holds_for_its_versions(project):
         result_of("com.acme::Gate", gain=-1.0)
 
 
+@pytest.mark.parametrize(
+    ("name", "factor"), [("branch", 2), ("folded", 2), ("steps", 2), ("tuple", 2), ("frozen", 1)]
+)
+def test_an_op_hides_a_tool_unless_that_is_reserved(project, name, factor):
+    project.load(f"""
+        opList {{ name: "{name}" argDescriptor {{ name: "x" argType: INPUT_TENSOR }}
+                  argDescriptor {{ name: "y" argType: OUTPUT_TENSOR definition: "2 * x" }} }}
+        onnxMapping {{ name: "com.acme::Bare_{name}" inputs: "x" outputs: "{name}(x)" }}
+        onnxMapping {{ name: "com.acme::Full_{name}" inputs: "x" outputs: "base.{name}(x)" }}
+    """)
+    np.testing.assert_array_equal(result_of(f"com.acme::Bare_{name}"), factor * X)
+    np.testing.assert_array_equal(result_of(f"com.acme::Full_{name}"), 2 * X)
+
+
 def test_a_mapping_may_branch_and_quote_a_value_as_it_refuses(project):
     project.load("""onnxMapping {
       name: "com.acme::Pick" inputs: "x, at"

@@ -97,7 +97,9 @@ class BodyWriter:
         for formula in self._op.lets:
             with self.checking(formula, "let"):
                 lets += [(formula, assignment) for assignment in syntax.assignments(formula.text)]
-        for formula, assignment in lets if formulas is None else _needed(lets, formulas):
+        if formulas is not None:
+            lets = _needed(lets, formulas, self.translator.resolver)
+        for formula, assignment in lets:
             (target,) = assignment.targets
             # Declare its names even if it is wrong, so that each use is not reported as well.
             unknown = {name: named(name, static_types.UNKNOWN) for name in syntax.names_in(target)}
@@ -137,20 +139,30 @@ def readable_lets(op: Op) -> list[tuple[Formula, ast.Assign]]:
     return lets
 
 
-def trees_needed_by(formulas: Collection[Formula], op: Op) -> list[ast.AST]:
+def trees_needed_by(formulas: Collection[Formula], op: Op, resolver: Resolver) -> list[ast.AST]:
     """The syntax of the formulas, and of the `let`s that they use."""
-    needed = _needed(readable_lets(op), formulas)
+    needed = _needed(readable_lets(op), formulas, resolver)
     return [*(assignment for _, assignment in needed), *readable_statements(formulas)]
 
 
 def _needed(
-    lets: list[tuple[Formula, ast.Assign]], formulas: Iterable[Formula]
+    lets: list[tuple[Formula, ast.Assign]], formulas: Iterable[Formula], resolver: Resolver
 ) -> list[tuple[Formula, ast.Assign]]:
     trees = readable_statements(formulas if lets else ())
-    wanted = {name for tree in trees for name in syntax.names_in(tree)}
+    wanted = {name for tree in trees for name in _names_read(tree, resolver)}
     needed = []
     for formula, assignment in reversed(lets):
         if not wanted.isdisjoint(targets := syntax.names_in(assignment.targets[0])):
             needed.append((formula, assignment))
-            wanted = wanted - targets | syntax.names_in(assignment.value)
+            wanted = wanted - targets | _names_read(assignment.value, resolver)
     return needed[::-1]
+
+
+def _names_read(tree: ast.AST, resolver: Resolver) -> set[str]:
+    """`**WindowConfig` reads each option of that config."""
+    names = syntax.names_in(tree)
+    for part in ast.walk(tree):
+        match part:
+            case ast.keyword(None, ast.Name(config_name)):
+                names.update(resolver.options_of(config_name) or ())
+    return names

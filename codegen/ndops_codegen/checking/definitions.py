@@ -121,7 +121,7 @@ def _presence(output: Output, op: Op) -> ast.expr | None:
 
 
 def _called_ops_of_schema(op: Op, resolver: Resolver) -> Iterator[str]:
-    trees, unread = trees_needed_by(op.definitions, op), dict(resolver.formulas)
+    trees, unread = trees_needed_by(op.definitions, op, resolver), dict(resolver.formulas)
     while trees:
         for call in (part for part in ast.walk(trees.pop()) if isinstance(part, ast.Call)):
             parts = dotted(call.func)

@@ -72,9 +72,8 @@ def _by_formula(
     with translator.assuming(ast.Name(parameter.name)):
         code = translator.value(tree).code
     syntax.python(code)
-    if incoming.isdisjoint(
-        name for one in trees_needed_by([formula], op) for name in syntax.names_in(one)
-    ):
+    trees = trees_needed_by([formula], op, translator.resolver)
+    if incoming.isdisjoint(name for one in trees for name in syntax.names_in(one)):
         uses = " or ".join(sorted(incoming)) or "an output"
         message = f"{op.name}: the gradient of {parameter.name} does not use {uses}"
         report.add(formula.place, "gradient-ignored", message)

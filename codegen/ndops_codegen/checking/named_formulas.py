@@ -32,7 +32,7 @@ def named_formulas(
             message = f"{name}: an op or a built-in function has that name"
             report.add(nodes[0].at("name"), "duplicate-op", message)
         else:
-            _check_order(name, nodes, report)
+            _check_blocks(name, nodes, report)
             inputs = _inputs(name, nodes[0], report)
             formulas[name] = NamedFormula(name, nodes[0].text("doc"), inputs, [*map(_case, nodes)])
     return formulas
@@ -41,7 +41,8 @@ def named_formulas(
 def report_unused(formulas: Mapping[str, NamedFormula], report: Report) -> None:
     for name, formula in formulas.items():
         if not formula.functions and not report.errors:
-            report.add(formula.cases[0].result.place, "gradient-name", f"{name}: nothing calls it")
+            message = f"{name}: no op calls it, so its text is not checked"
+            report.add(formula.cases[0].result.place, "unused-formula", message)
 
 
 def _is_name(word: str) -> bool:
@@ -57,8 +58,12 @@ def _inputs(name: str, node: Node, report: Report) -> list[str]:
     return inputs
 
 
-def _check_order(name: str, nodes: Sequence[Node], report: Report) -> None:
+def _check_blocks(name: str, nodes: Sequence[Node], report: Report) -> None:
     for earlier, later in itertools.pairwise(nodes):
+        if earlier.place.file != later.place.file:  # the order of the files must not matter
+            message = f"{name}: its blocks must stand in one file, but one is at {earlier.place}"
+            report.add(later.place, "duplicate-op", message)
+            return
         if "require" not in earlier:
             message = f"{name}: the block at {earlier.place} has no require, so this one is unused"
             report.add(later.place, "duplicate-op", message)

@@ -13,6 +13,7 @@ from ..formulas.expressions import Scope
 from ..formulas.named_formulas import Case, NamedFormula
 from ..formulas.static_types import (
     PLAIN,
+    Elements,
     Kind,
     StaticType,
     Value,
@@ -72,7 +73,15 @@ class OpTranslator(Translator):
             raise syntax.bad_grammar(f"{name} takes {', '.join(_TOOLS[name])}, by position")
         if name == "known":
             return self._known(arguments[0])
-        return Value(called(f"_rt.{name}", *(self.value(one).code for one in arguments)), tensor())
+        values = list(map(self.value, arguments))
+        for node, value in zip(arguments, values, strict=True):
+            if value.type.kind not in (Kind.TENSOR, Kind.UNKNOWN):
+                raise syntax.bad_grammar(f"{name} takes tensors, and not {syntax.excerpt(node)}")
+        code = called(f"_rt.{name}", *(value.code for value in values))
+        if name == "positions_of" and values[0].type.elements == Elements.FLOATS:
+            # An op for floats would refuse integers, or round large ones to float32.
+            code = called(self._catalogue_function("base.cast"), code, ast.Constant("float64"))
+        return Value(code, tensor())
 
     def _known(self, node: ast.expr) -> Value:
         """`known(value)`, on which a condition may depend whatever the graph leaves open."""
@@ -107,6 +116,7 @@ class _BlockTranslator(OpTranslator):
         """The generated function, and the type of its result."""
         statements: list[str] = []
         results = []
+        earlier: list[str] = []  # the text of what each earlier case requires
         for case in self._formula.cases:
             outer = dict(self.scope), self._present
             tests = self._requirements(case)
@@ -114,9 +124,15 @@ class _BlockTranslator(OpTranslator):
             results.append(result)
             self.scope, self._present = outer
             if case is self._formula.cases[-1]:
-                needs = (called("_rt.need", code, ast.Constant(text)) for text, code in tests)
+                # A lone condition picks among the cases, so a refusal lists the other choices too.
+                choices = earlier if len(tests) == 1 else []
+                needs = (
+                    called("_rt.need", code, ast.Constant(", or ".join([*choices, text])))
+                    for text, code in tests
+                )
                 statements += [*map(syntax.python, needs), *lines]
             elif tests:
+                earlier.append(" and ".join(text for text, _ in tests))
                 test = ast.BoolOp(ast.And(), [code for _, code in tests])
                 statements.append(f"if {syntax.python(test if tests[1:] else tests[0][1])}:")
                 statements += (f"    {line}" for line in lines)
@@ -144,6 +160,8 @@ class _BlockTranslator(OpTranslator):
                 for let in syntax.assignments(formula.text):
                     lines.append(syntax.python(self.assignment(let.targets[0], let.value)))
         with self._locating(case.result):
+            if not case.result.text.strip():
+                raise syntax.bad_grammar("a block has no outputs")
             code, result = self.value(syntax.expression(case.result.text))
             return [*lines, syntax.python(ast.Return(code))], result
 

@@ -300,7 +300,8 @@ def _check_whole(op: Op, node: Node, link: Op | None, report: Report) -> None:
         message = "give only one of gradient formulas, gradientOp, gradientFunction and noGradient"
         report.add(node.place, "bad-field", f"{op.name}: {message}")
     if link and (op.named_kernel or op.slots_like):
-        report.add(node.place, "bad-field", f"{op.name}: a linked op has no kernel or slotsLike")
+        message = "a linked op takes no kernel or slotsLike; a patch may give it a kernelModule"
+        report.add(node.place, "bad-field", f"{op.name}: {message}")
     if not link and any(parameter.meaning for parameter in op.parameters):
         report.add(node.place, "bad-field", f"{op.name}: means and misnomer are for a linked op")
     if not op.kernel_module and not link:

@@ -162,7 +162,8 @@ def build_outputs(
             if not kinds or parameter.kind in kinds
         }
         if name not in fitting:
-            what = f"{kinds[0]} argument" if kinds else "argument"
+            allowed = [kind for kind in kinds if kind != ValueKind.TENSOR_LIST]
+            what = f"{' or '.join(allowed)} argument".lstrip()
             message = f"{op_name}: {field} names no {what}: {name!r}{did_you_mean(name, fitting)}"
             report.add(node.at(field), "unknown-reference", message)
         return fitting.get(name)

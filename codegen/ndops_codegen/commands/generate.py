@@ -73,9 +73,11 @@ def generate(
                 remove_temporary_files(target.folder)
             headline = f"{job.output}: {count(len(package.ops), 'op')}; {_outcome(changes)}"
             say("\n".join([headline, *op_changes]))
-        if stubs:
-            _write_stubs(job, package)
+        has_new_stubs = stubs and _write_stubs(job, package)
 
+    # The code of a defined op depends on whether its kernel module exists, and on what that holds.
+    if has_new_stubs and not check and not is_current(job):
+        return generate(job, force=force, tracked=tracked, strict=strict)
     has_failed = _report_on_functions(job, package, strict) or (check and bool(changes))
     if tracked:
         written = [target.folder / name for target in targets for name in target.files]
@@ -98,11 +100,13 @@ def _own_modules(job: Job, package: Package) -> list[Path]:
     return list(filter(None, map(Modules(job.output, job.roots).file_of, names)))
 
 
-def _write_stubs(job: Job, package: Package) -> None:
+def _write_stubs(job: Job, package: Package) -> bool:
+    """Returns whether any was missing."""
     modules = Modules(job.output, job.roots)
-    missing = survey(package.ops, modules, Report()).missing
-    for file, names in append_stubs(missing, modules).items():
+    appended = append_stubs(survey(package.ops, modules, Report()).missing, modules)
+    for file, names in appended.items():
         say(f"{relative_path(file)}: appended {count(len(names), 'stub')}: {', '.join(names)}")
+    return bool(appended)
 
 
 def _report_on_functions(job: Job, package: Package, strict: bool) -> bool:

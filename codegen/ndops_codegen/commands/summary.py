@@ -50,10 +50,10 @@ def function_lines(package: Package, found: Survey) -> list[str]:
     lines = [f"  {linked} linked to the catalogue"] if linked else []
     kernels = [function for function in found.missing if function.role == KERNEL]
     lines += _listed("no kernel for", sorted(function.op.name for function in kernels))
-    lines += _listed("no such kernel as", found.unfound)
+    lines += _listed("named as a kernel, but not found,", found.unfound)
     lines += _listed("only a stub for", found.stubs)
     lines += _listed("no shape rule, and so no place in graphs, for", found.eager_only)
-    without_module = [function for function in found.missing if not function.op.kernel_module]
+    without_module = [function for function in found.missing if not function.module]
     by_heading = collections.defaultdict(list)
     for function in found.missing:
         what = (
@@ -61,8 +61,8 @@ def function_lines(package: Package, found: Survey) -> list[str]:
             if function.role == KERNEL
             else f"{function.role[0].upper()}{function.role[1:]}s"
         )
-        if function.op.kernel_module:
-            by_heading[f"{what} to write in {function.op.kernel_module}:"].append(function)
+        if function.module:
+            by_heading[f"{what} to write in {function.module}:"].append(function)
         elif len(without_module) <= _SHOWN:
             by_heading[f"{what} to write, once the schema names a kernelModule:"].append(function)
     for heading, functions in sorted(by_heading.items()):

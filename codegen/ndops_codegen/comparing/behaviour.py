@@ -18,10 +18,10 @@ def behaviour_changes(old: Op, new: Op) -> Iterator[Change]:
         yield "op has lost its kernel", "restore its kernelModule"
     elif old.link and new.link and old.link.name != new.link.name:
         yield f"op now runs {new.link.name}, not {old.link.name}", "restore its formerName"
+    elif old.named_kernel != new.named_kernel and new.kernel_module:
+        yield f"kernel is now {new.kernel}", ""
     elif old.kernel_module != new.kernel_module:
         yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
-    elif old.named_kernel != new.named_kernel:
-        yield f"kernel is now {new.kernel}", ""
     if old.is_defined and not new.is_defined:
         yield "op has lost its definition, by which others could run it", "restore the definition"
     elif new.is_defined and not old.is_defined:
@@ -139,6 +139,11 @@ def _slot_changes(old: Op, new: Op) -> Iterator[Change]:
         return
     if old.custom_slots and not new.custom_slots:
         yield "op has lost its customSlots, by which saved graphs are read", "restore them"
+    if old.slots_like and old.shared_slots != new.shared_slots:
+        yield (
+            f"op no longer shares the slots of {old.slots_like}, by which saved graphs are read",
+            "restore its slotsLike",
+        )
     kept = {(implied.slots, implied.default) for implied in new.implied}
     taken = {slot for parameter in new.parameters for slot in parameter.slots}
     for implied in old.implied:

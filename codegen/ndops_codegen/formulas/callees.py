@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 
+from .. import naming
 from ..model import CATALOGUE, Callee, Input, Module, Op, Package, Parameter, Result, ValueKind
 from ..problems import did_you_mean
 from .named_formulas import NamedFormula
@@ -67,11 +68,21 @@ class Resolver:
         self._catalogue = functools.cache(catalogue)
         self.checked = {op.name: op for op in package.ops}
         """The package's ops. Checking a definition can make its op a random one."""
-        self.configs = {config.name: config for config in package.configs}
         self.formulas: dict[str, NamedFormula] = {}
 
     def own_op(self, parts: Sequence[str]) -> Op | None:
         return next(_named(self._package, parts), None)
+
+    def declares(self, name: str) -> bool:
+        """Whether the schema has such an op, even one that is left out of the package."""
+        return name in self._left_out or self.own_op([name]) is not None
+
+    def options_of(self, config_name: str) -> list[str] | None:
+        """The names of a config's options, or None if the schema has no such config."""
+        for config in self._package.configs:
+            if config.name == naming.class_name(config_name):
+                return [option.name for option in config.parameters]
+        return None
 
     def has_namespace(self, name: str) -> bool:
         packages = self._package, self._catalogue()
@@ -111,6 +122,7 @@ class Resolver:
         known = [op.path for op in ops]
         if len(parts) == 1:
             known = [name for op in ops for name in (op.name, op.function_name, *op.aliases)]
+            known += self.formulas
         name = ".".join(parts)
         raise bad_name(f"no op is named {name}{did_you_mean(name, known)}")
 

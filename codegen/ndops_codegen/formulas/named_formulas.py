@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..model import Body, Formula, FormulaFunction
 from . import syntax
-from .syntax import FormulaError, bad_name
+from .syntax import FormulaError, bad_grammar, bad_name
 
 
 class Case(NamedTuple):
@@ -35,10 +35,17 @@ class NamedFormula:
         self, arguments: Sequence[ast.expr], keywords: Sequence[ast.keyword]
     ) -> dict[str, ast.expr]:
         """The argument of each input, in the order of the inputs."""
+        if any(isinstance(argument, ast.Starred) for argument in arguments):
+            raise bad_grammar(f"* is not allowed among the arguments of {self.name}")
+        by_name: dict[str, ast.expr] = {}
+        for keyword in keywords:
+            if keyword.arg in by_name:
+                raise bad_name(f"{self.name} is given {keyword.arg} twice")
+            by_name[str(keyword.arg)] = keyword.value
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         signature = inspect.Signature([inspect.Parameter(name, kind) for name in self.inputs])
         try:
-            bound = signature.bind(*arguments, **{str(one.arg): one.value for one in keywords})
+            bound = signature.bind(*arguments, **by_name)
         except TypeError as error:
             raise bad_name(f"{self.name} takes {', '.join(self.inputs)}: {error}") from None
         return dict(bound.arguments)

@@ -36,9 +36,11 @@ class Translator(ExpressionTranslator):
     def _written_out(self, keyword: ast.keyword) -> list[ast.keyword]:
         """`**WindowConfig` stands for `stride=stride`, and so on for each option of that config."""
         match keyword:
-            case ast.keyword(None, ast.Name(name)) if name in self.resolver.configs:
-                options = self.resolver.configs[name].parameters
-                return [ast.keyword(option.name, ast.Name(option.name)) for option in options]
+            case ast.keyword(None, ast.Name(name)):
+                options = self.resolver.options_of(name)
+                if options is None:
+                    raise bad_grammar(f"**{name[:60]} is not allowed; no config has that name")
+                return [ast.keyword(option, ast.Name(option)) for option in options]
         return [keyword]
 
     def _call(
@@ -95,7 +97,7 @@ class Translator(ExpressionTranslator):
     ) -> bool:
         """A bare name is NumPy's if no op of that name can take the call."""
         name = parts[0]
-        if len(parts) > 1 or name not in numpy_names.FUNCTIONS or self.resolver.own_op(parts):
+        if len(parts) > 1 or name not in numpy_names.FUNCTIONS or self.resolver.declares(name):
             return False
         match name, arguments:
             case "einsum", [ast.Constant(str()), *_]:
@@ -133,7 +135,11 @@ class Translator(ExpressionTranslator):
         return builtins_and_methods.function_call(name, values, given)
 
     def _is_own_op(self, name: str) -> bool:
-        return self.resolver.own_op([name]) is not None and name not in ("all", "any")
+        """Whether an op of the schema hides the built-in function of that name."""
+        op = self.resolver.own_op([name])
+        if name in ("all", "any") and op and (op.is_in_catalogue or op.link):
+            return False  # given a tensor, the built-in calls that op
+        return self.resolver.declares(name)
 
     def _option(self, node: ast.expr) -> Value:
         """Translate an option. Here `range(x.ndim)` is a Python list, as its bounds are known."""

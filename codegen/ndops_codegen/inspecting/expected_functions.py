@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..model import Op, Parameter, ShapeRule, ValueKind
+from ..model import FunctionPath, Op, Parameter, ShapeRule, ValueKind
 from ..rendering import type_hints
 from ..rendering.type_tree import in_kernel
 
 KERNEL, SHAPE_RULE = "kernel", "shape rule"
+SLOT_ROLES = ("decoder", "encoder")
 _SPEC, _VARIABLE = "ndops.TensorSpec", "ndops.Variable"
 
 
@@ -26,13 +27,25 @@ class ExpectedFunction(NamedTuple):
     alternative: str = ""
     """Another function that would do in its place."""
 
+    @property
+    def module(self) -> str:
+        return self.op.kernel.module if self.role == KERNEL else self.op.kernel_module
+
+    def paths(self, name: str) -> Iterator[FunctionPath]:
+        """Where the runtime looks for it, or for its alternative, in order."""
+        if self.module and name:
+            yield FunctionPath(self.module, name)
+        if self.role in SLOT_ROLES and (shared := self.op.shared_slots):
+            suffix = name.removeprefix(self.op.function_name)
+            yield FunctionPath(shared.module, shared.name + suffix)
+
 
 def expected_functions(op: Op) -> Iterator[ExpectedFunction]:
     name = op.function_name
     received = {parameter.name: _received(parameter) for parameter in op.parameters}
     result = in_kernel(type_hints.kernel_result_type(op))
-    if not op.named_kernel:
-        yield ExpectedFunction(op, KERNEL, name, received, result, is_optional=op.is_defined)
+    is_optional = op.is_defined and not op.named_kernel
+    yield ExpectedFunction(op, KERNEL, op.kernel.name, received, result, is_optional)
     if op.definition_function:
         scope = _with_tensors_as("Any", op)
         yield ExpectedFunction(op, "definition function", op.definition_function, scope, "Any")
@@ -57,11 +70,10 @@ def expected_functions(op: Op) -> Iterator[ExpectedFunction]:
     if op.custom_slots:
         decode, encode = f"{name}_decode", f"{name}_encode"
         values = {argument.name: "object" for argument in (*op.parameters, *op.implied)}
-        is_shared = op.shared_slots is not None
         yield ExpectedFunction(
-            op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", is_shared, encode
+            op, "decoder", decode, {"slots": "Slots"}, "dict[str, object]", False, encode
         )
-        yield ExpectedFunction(op, "encoder", encode, values, "Slots", is_shared, decode)
+        yield ExpectedFunction(op, "encoder", encode, values, "Slots", False, decode)
     stored = {**received, "result": "np.ndarray", "output": "np.ndarray"}
     yield ExpectedFunction(
         op, "function for given outputs", f"{name}_into", stored, "np.ndarray", True

@@ -37,8 +37,8 @@ def append_stubs(missing: Sequence[ExpectedFunction], modules: Modules) -> dict[
     by_file: dict[Path, dict[str, ExpectedFunction]] = collections.defaultdict(dict)
     file_for = functools.cache(lambda module: _file_for(module, modules))
     for expected in missing:
-        if expected.op.kernel_module:
-            wanted = by_file[file_for(expected.op.kernel_module)]
+        if expected.module:
+            wanted = by_file[file_for(expected.module)]
             # Ops that share a function can give it only what they all have.
             shared = wanted.get(expected.name, expected).given
             given = {name: kind for name, kind in shared.items() if name in expected.given}

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..model import Op
+from ..model import CATALOGUE_KERNELS, Op
 from ..paths import relative_path
 from ..problems import Place, Report, did_you_mean
-from .expected_functions import KERNEL, SHAPE_RULE, ExpectedFunction, expected_functions
+from .expected_functions import KERNEL, SHAPE_RULE, SLOT_ROLES, ExpectedFunction, expected_functions
 from .user_modules import Function, Modules, NotFound
 
 FUNCTION_RULES = ("missing-function", "function-mismatch")
@@ -22,7 +22,7 @@ class Survey(NamedTuple):
     eager_only: list[str]
     """The ops that have no shape rule of any kind."""
     unfound: list[str]
-    """The functions that a `kernel` field names, and that are not there."""
+    """The functions of other projects that a `kernel` field names, and that are not there."""
 
 
 def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
@@ -30,10 +30,6 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
     for op in ops:
         if op.link and not op.kernel_module:
             continue
-        if op.named_kernel and modules.look_up(*op.named_kernel) is NotFound.ABSENT:
-            unfound.append(str(op.named_kernel))
-            message = f"{op.named_kernel}, the kernel of {op.path}, is not found"
-            report.add(op.place, "missing-function", message)
         for expected in expected_functions(op):
             found = _look_up(modules, expected, expected.name)
             if isinstance(found, Function):
@@ -42,6 +38,10 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
                 for flaw in _signature_errors(found, expected):
                     message = f"{expected.name}, the {expected.role} of {op.path}, {flaw}"
                     report.add(_nearby(found.place), "function-mismatch", message)
+            elif found is NotFound.ABSENT and _is_of_other_project(expected, modules):
+                unfound.append(str(op.kernel))
+                message = f"{op.kernel}, the kernel of {op.path}, is not found"
+                report.add(op.place, "missing-function", message)
             elif found is NotFound.ABSENT and not _can_do_without(expected, modules):
                 missing.append(expected)
                 report.add(op.place, "missing-function", _absence(expected, modules))
@@ -53,8 +53,16 @@ def survey(ops: Iterable[Op], modules: Modules, report: Report) -> Survey:
 
 
 def _look_up(modules: Modules, expected: ExpectedFunction, name: str) -> Function | NotFound:
-    module = expected.op.kernel_module
-    return modules.look_up(module, name) if module and name else NotFound.ABSENT
+    results = (modules.look_up(*path) for path in expected.paths(name))
+    return next((found for found in results if found is not NotFound.ABSENT), NotFound.ABSENT)
+
+
+def _is_of_other_project(expected: ExpectedFunction, modules: Modules) -> bool:
+    """Whether `kernel` names a module that is installed, or yet to be. It must get no stub."""
+    if expected.role != KERNEL or not expected.op.named_kernel or expected.module.startswith("."):
+        return False
+    file = modules.own_file_of(expected.module)
+    return file is None or not file.exists()
 
 
 def _can_do_without(expected: ExpectedFunction, modules: Modules) -> bool:
@@ -74,7 +82,7 @@ def _nearby(place: Place) -> Place:
 
 
 def _absence(expected: ExpectedFunction, modules: Modules) -> str:
-    module = expected.op.kernel_module
+    module = expected.module
     subject = f"the {expected.role} of {expected.op.path}"
     if not module:
         return f"{subject} has no home; give the op a kernelModule, or a definition"
@@ -85,17 +93,23 @@ def _absence(expected: ExpectedFunction, modules: Modules) -> str:
 
 
 def _signature_errors(function: Function, expected: ExpectedFunction) -> Iterator[str]:
-    """Why a call by keyword would fail."""
+    """Why a call would fail."""
     if isinstance(function.node, ast.AsyncFunctionDef):
         yield "is async"
-    arguments = function.node.args
+    op, arguments = expected.op, function.node.args
     positional = [argument.arg for argument in (*arguments.posonlyargs, *arguments.args)]
     required = positional[: len(positional) - len(arguments.defaults)] + [
         argument.arg
         for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
         if default is None
     ]
-    if positional[:1] == ["descriptor"] and expected.role in ("decoder", "encoder"):
+    # The catalogue's kernels are called by position only where a call by keyword means the same.
+    is_by_position = op.named_kernel and not op.kernel.module.startswith(CATALOGUE_KERNELS)
+    if expected.role == KERNEL and is_by_position:
+        yield from _position_errors(list(expected.given), positional, required, arguments)
+        return
+    takes_descriptor = positional[:1] == ["descriptor"] and "descriptor" not in expected.given
+    if takes_descriptor and expected.role in SLOT_ROLES:
         required = required[2:]  # it is given the descriptor, and then the slots or the arguments
     unnamed = [argument.arg for argument in arguments.posonlyargs]
     named = [argument.arg for argument in (*arguments.args, *arguments.kwonlyargs)]
@@ -107,5 +121,19 @@ def _signature_errors(function: Function, expected: ExpectedFunction) -> Iterato
         if name not in expected.given:
             yield f"requires {name}, which it is never given{did_you_mean(name, untaken)}"
     # The kernel of a patched op may leave out what it has no use for.
-    if expected.role == KERNEL and untaken and not arguments.kwarg and not expected.op.link:
+    if expected.role == KERNEL and untaken and not arguments.kwarg and not op.link:
         yield f"does not take {', '.join(untaken)}"
+
+
+def _position_errors(
+    given: list[str], positional: list[str], required: list[str], arguments: ast.arguments
+) -> Iterator[str]:
+    """A kernel that is called by position may name its parameters freely, but not swap them."""
+    call = f"is given {', '.join(given) or 'nothing'} by position"
+    filled = positional[: len(given)]
+    if len(filled) < len(given) and not arguments.vararg:
+        yield f"{call}, but takes only {len(filled)} that way"
+    elif unfilled := [name for name in required if name not in filled]:
+        yield f"{call}, but also requires {', '.join(unfilled)}"
+    elif any(name in given and name != given[at] for at, name in enumerate(filled)):
+        yield f"{call}, but takes {', '.join(filled)}"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from ..formulas import static_types
 from ..formulas.callees import Resolver
 from ..formulas.static_types import KnownFrom, StaticType, Value, called, named
-from ..formulas.syntax import FormulaError, bad_name, is_public
+from ..formulas.syntax import FormulaError, bad_grammar, bad_name, is_public
 from ..formulas.translator import Translator
 from ..model import Callee, Op, Package
 from ..problems import did_you_mean
@@ -41,6 +41,17 @@ _GIVING_OTHERS = (
 )
 TOOLS = frozenset((*_GIVING_TENSORS, *_GIVING_OTHERS))
 """Functions of the runtime's formats/conversion/tools.py."""
+_RESERVED = {
+    *("constant", "fixed", "from_end", "frozen", "is_empty", "known", "literal", "output_count"),
+    *("refuse", "scalar", "seed_from", "tensor", "vector", "where"),
+    *("count_up", "from_front", "is_float", "product"),
+    *("bool", "float", "int", "len", "max", "min", "sum"),
+    *("enumerate", "list", "reversed", "sorted", "zip"),
+}
+"""The tools and builtins that come before a user's op of the same name.
+
+Add none here, since that would change the meaning of a schema that has such an op.
+"""
 
 
 def input_type(arity: Arity) -> StaticType:
@@ -90,6 +101,8 @@ class MappingTranslator(Translator):
         self, parts: Sequence[str], arguments: list[ast.expr], keywords: list[ast.keyword]
     ) -> Value | None:
         match parts:
+            case [name] if self._is_own_op(name):
+                return None
             case ["branch"]:
                 return self._branch(arguments, keywords)
             case [name] if name in TOOLS:
@@ -130,10 +143,12 @@ class MappingTranslator(Translator):
                 return Value(joined, static_types.PLAIN)
             case ast.FormattedValue(value, -1, None):  # with no conversion and no format
                 return Value(called("_builtins.str", self.value(value).code), static_types.PLAIN)
+            case ast.FormattedValue():
+                raise bad_grammar("a format is not allowed in an f-string; write only {formula}")
         return super()._translated(node)
 
     def _is_own_op(self, name: str) -> bool:
-        return False
+        return self._own is not None and name not in _RESERVED and super()._is_own_op(name)
 
     def _passed_option(self, value: Value, decides_dtype: bool) -> ast.expr:
         """Options get plain values where the import knows them."""

@@ -165,6 +165,8 @@ def _statements(formulas: Iterable[Formula]) -> list[str]:
 def _lets_used_by(op: Op, formulas: list[str]) -> list[str]:
     """The `let`s that these formulas use. Those that only a gradient uses are not shown."""
     needed, names = [], set(re.findall(r"\w+", " ".join(formulas)))
+    if any(re.search(r"[(,] ?\*\*", formula) for formula in formulas):  # as in `f(x, **Config)`
+        names.update(op.parameters_by_name)
     for let in reversed(_statements(op.lets)):
         if names.intersection(re.findall(r"\w+", let.partition("=")[0])):
             needed.append(let)

@@ -393,7 +393,8 @@ def _kernel_signature(op: Op) -> str:
     annotations = dict(inspect.get_annotations(generated_class(op).compute))
     result = annotations.pop("return")
     parameters = ", ".join(f"{name}: {kind}" for name, kind in annotations.items())
-    signature = f"def {op.function_name}({parameters}) -> {result}: ..."
+    _, kernel_name = op.descriptor.named_kernel or (None, op.function_name)
+    signature = f"def {kernel_name}({parameters}) -> {result}: ..."
     # A type's name ends in an underscore where an op's class has taken the plain one.
     types = r"""(?<!["'])\b([A-Z][A-Za-z]+)_?\b"""
     return re.sub(types, lambda name: _KERNEL_SPELLINGS.get(name[1], name[1]), signature)

@@ -229,11 +229,14 @@ def pack(descriptor: Descriptor, arguments: Mapping[str, Any]) -> Slots:
         values["dtype"] = None
     for implied in descriptor.implied:
         values[implied.name] = _encoded(implied, implied_value(descriptor, implied, arguments))
-    as_declared = _encode_counted if descriptor.is_extension else encode_declared
-    encode = (descriptor.custom_slots and descriptor.slot_rule("encode")) or as_declared
-    slots = (
-        encode(descriptor, values) if _takes_descriptor(encode) else call_by_name(encode, values)
-    )
+    encode = descriptor.custom_slots and descriptor.slot_rule("encode")
+    if not encode:
+        as_declared = _encode_counted if descriptor.is_extension else encode_declared
+        slots = as_declared(descriptor, values)
+    elif _takes_descriptor(encode) and "descriptor" not in values:  # else it means that argument
+        slots = encode(descriptor, values)
+    else:
+        slots = call_by_name(encode, values)
     return Slots(
         *(tuple(as_slot_value(kind, entry) for entry in getattr(slots, kind)) for kind in KINDS)
     )
