@@ -68,3 +68,10 @@ def test_the_gradient_of_col2im_takes_a_free_number_of_windows():
     loss = (cnn.col2im(x, (3, 4)) * weights).sum()
     found = graph.gradients({"x": np.ones((1, 1, 2, 2, 2, 3))}, loss, ["x"])["x"]
     np.testing.assert_array_equal(found, cnn.im2col(weights, 2))
+
+
+def test_the_gradient_of_col2im_refuses_a_free_window_size():
+    graph = ndops.Graph()
+    x = graph.placeholder("x", (1, 1, None, 2, 2, 3), np.float64)
+    with pytest.raises(OpError, match=r"requires known\(kernel_height\)"):
+        graph.gradient_variables(cnn.col2im(x, (3, 4)).sum(), [x])

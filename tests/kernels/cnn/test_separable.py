@@ -107,6 +107,13 @@ def test_a_third_input_is_told_by_its_rank(shape, name):
     assert op.arguments[name].shape == shape
 
 
+def test_float16_does_not_overflow_between_the_two_convolutions():
+    large, small = np.full((1, 1, 1, 1), 512, np.float16), np.full((1, 1, 1, 1), 1 / 64, np.float16)
+    assert cnn.separable_conv2d(large, large, small).item() == 4096
+    grads = ndops.grad.separable_conv2d_bp(large, small, large, small)
+    assert grads.grad_point_weights.item() == 4096
+
+
 def test_empty_tensors():
     assert cnn.depthwise_conv2d(np.ones((0, 2, 3, 3)), np.ones((2, 2, 2, 3))).shape == (0, 6, 2, 2)
     assert cnn.depthwise_conv2d(np.ones((1, 0, 3, 3)), np.ones((2, 2, 0, 3))).shape == (1, 0, 2, 2)

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import log_softmax, softmax
 
-from ndops import grad
+from ndops import Graph, grad
+from ndops_runtime.formulas.expansion import expand_definition
 from tests.support.draws import Draws
 from tests.support.losses import (
     CLASSIFICATION,
@@ -50,3 +51,12 @@ def test_huge_logits_do_not_warn():
     with np.errstate(all="raise"):
         for function in (grad.sigmoid_cross_entropy_grad, grad.softmax_cross_entropy_grad):
             assert_allclose(function(logits, [[0, 1]], reduction="sum").grad_logits, [[1, -1]])
+
+
+def test_the_definition_of_the_hinge_gradient_passes_nan_on():
+    graph = Graph()
+    logits = graph.placeholder("logits", (3,), np.float64)
+    op = grad.hinge_loss_grad(logits, [1, 1, 1], reduction="sum").grad_logits.op
+    found = graph.run({"logits": [np.nan, 0.5, 2]}, list(expand_definition(op)))
+    by_logit, _, by_label = found.values()
+    assert_allclose([by_logit, by_label], [[np.nan, -1, 0], [np.nan, -1, 0]])

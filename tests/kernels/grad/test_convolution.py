@@ -58,7 +58,7 @@ def test_the_input_gradient_needs_only_the_shape(op):
 
 @pytest.mark.parametrize(
     ("shape", "message"),
-    [((1, 3, 3), r"must have shape \(None, None, None, None\)"), ((1, 1, 4, 4), "must have shape")],
+    [((1, 3, 3), "4 sizes"), ((1, 1, 4, 4), "must have shape")],
 )
 def test_the_input_shape_must_fit(shape, message):
     with pytest.raises(OpError, match=message):

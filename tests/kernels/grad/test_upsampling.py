@@ -30,7 +30,7 @@ def test_gradient_matches_finite_differences(forward, backward):
 
 
 @pytest.mark.parametrize(
-    ("shape", "message"), [((1, 5, 4, 1), "requires is_upsampled"), ((1, 4, 4, 2), "channel_axis")]
+    ("shape", "message"), [((1, 5, 4, 1), "no multiple"), ((1, 4, 4, 2), "channels")]
 )
 def test_grad_output_must_be_an_enlargement(shape, message):
     with pytest.raises(OpError, match=message):

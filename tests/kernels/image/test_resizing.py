@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import CubicHermiteSpline
 from scipy.ndimage import map_coordinates
 
-from ndops import OpError, image, ops
+from ndops import Graph, OpError, image, ops
 from tests.support.draws import Draws
 from tests.support.samples import differs
 
@@ -252,15 +252,15 @@ def test_empty_tensors(function):
 @pytest.mark.parametrize(
     ("function", "change", "message"),
     [
-        (image.resize_area, {"x": np.ones((2, 2))}, "x must have shape"),
-        (image.resize_area, {"x": np.ones((1, 1, 2, 2, 1))}, "requires x.ndim <= 4"),
-        (image.resize_area, {"x": np.ones((0, 2, 1))}, "requires height . width > 0"),
+        (image.resize_area, {"x": np.ones((2, 2))}, "3 or 4 axes"),
+        (image.resize_area, {"x": np.ones((1, 1, 2, 2, 1))}, "3 or 4 axes"),
+        (image.resize_area, {"x": np.ones((0, 2, 1))}, "no pixels"),
         (
             image.resize,
             {"x": np.ones((2, 0, 1)), "size": (3, 0), "preserve_aspect_ratio": True},
-            "requires height . width > 0",
+            "no pixels",
         ),
-        (image.resize_bicubic, {"size": -1}, "requires min.size. >= 0"),
+        (image.resize_bicubic, {"size": -1}, "negative"),
         (
             image.resize_bilinear,
             {"align_corners": True, "half_pixel_centers": True},
@@ -277,3 +277,18 @@ def test_empty_tensors(function):
 def test_bad_calls(function, change, message):
     with pytest.raises(OpError, match=message):
         function(**{"x": np.ones((2, 2, 1)), "size": 3} | change)
+
+
+@pytest.mark.parametrize("channels", [3, 5])
+@pytest.mark.parametrize("size", [(5, 2), (0, 2), (2, 0)])
+@pytest.mark.parametrize("is_ranked", [True, False])
+def test_the_gradient_is_the_transpose_of_the_resize(channels, size, is_ranked):
+    shape = (2, 3, 4, channels)
+    weights = np.random.default_rng(0).normal(size=(2, *size, channels))
+    graph = Graph()
+    x = graph.placeholder("x", (None, *shape[1:]) if is_ranked else None, np.float64)
+    loss = (image.resize_bilinear(x, size) * weights).sum()
+    units = np.eye(np.prod(shape)).reshape(-1, *shape)
+    expected = [(image.resize_bilinear(unit, size) * weights).sum() for unit in units]
+    found = graph.gradients({"x": np.ones(shape)}, loss, ["x"])["x"]
+    assert_allclose(found, np.reshape(expected, shape), atol=1e-12)

@@ -75,10 +75,10 @@ def test_prelu_shares_slopes(shared_axes):
 @pytest.mark.parametrize(
     ("shape", "shared_axes", "words"),
     [
-        ((3,), None, "requires x.ndim >= 2"),
-        ((2, 4), None, "requires alpha.size == product"),
-        ((2, 3), 2, "for axis in shared_axes"),
-        ((2, 3), 0, "for axis in shared_axes"),
+        ((3,), None, "at least 2 axes"),
+        ((2, 4), None, "4 slopes"),
+        ((2, 3), 2, "among the last"),
+        ((2, 3), 0, "among the last"),
     ],
 )
 def test_prelu_refuses_slopes_that_do_not_fit(shape, shared_axes, words):

@@ -179,19 +179,16 @@ def test_no_steps_leave_the_initial_states():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"x": np.ones((4, 5))}, 'x must have shape "_ _ _"'),
-        ({"weights": np.ones((4, 8))}, "requires features == x.shape"),
-        ({"weights": np.ones((5, 9))}, r"weights must have shape .* 4\*units"),
-        (
-            {"recurrent_weights": np.ones((3, 8))},
-            "must have shape .* units is 3 in recurrent_weights",
-        ),
+        ({"x": np.ones((4, 5))}, "x must have 3 axes"),
+        ({"weights": np.ones((4, 8))}, "weights must have shape"),
+        ({"weights": np.ones((5, 9))}, "multiple of 4"),
+        ({"recurrent_weights": np.ones((3, 8))}, "recurrent_weights must have shape"),
         ({"bias": np.ones(1)}, "bias must have shape"),
         ({"initial_c": np.ones((1, 2))}, "initial_c must have shape"),
         ({"peepholes": np.ones(9)}, "peepholes must have shape"),
-        ({"direction": "bidirectional_sum"}, r"requires list\(directions\) =="),
+        ({"direction": "bidirectional_sum"}, "weights must have shape"),
         ({"data_format": "T2NS"}, "'T2NS' or direction == 'bidirectional_stack'"),
-        ({"sequence_lengths": [1, 2]}, "sequence_lengths.size == sequence_count"),
+        ({"sequence_lengths": [1, 2]}, "must hold 3 lengths"),
         ({"sequence_lengths": [1, 5, 2]}, "between 0 and the 4 steps"),
         ({"sequence_lengths": [1, -1, 2]}, "between 0 and the 4 steps"),
         ({"cell_clip": -1}, "requires cell_clip >= 0"),
@@ -208,6 +205,13 @@ def test_bad_calls_are_refused_by_the_kernel_and_the_shape_rule(change, words):
         rnn.lstm_layer(**arguments)
     with pytest.raises(OpError, match=words):
         ops.LstmLayer(**arguments).output_specs()
+
+
+def test_inputs_that_disagree_are_refused_though_x_leaves_the_batch_free():
+    x = ndops.Graph().placeholder("x", (4, None, 5), np.float64)
+    weights = np.ones((5, 8)), np.ones((2, 8))
+    with pytest.raises(OpError, match="must hold 3 lengths"):
+        rnn.lstm_layer(x, *weights, sequence_lengths=[1, 2], initial_h=np.ones((3, 2)))
 
 
 def test_a_flag_without_its_input_is_refused():

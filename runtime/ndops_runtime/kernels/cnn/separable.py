@@ -46,6 +46,7 @@ def depthwise_conv2d_specs(
     return TensorSpec(layout_shape(shape, options["data_format"]), x.dtype)
 
 
+@in_float32
 def separable_conv2d(
     x: Array, depth_weights: Array, point_weights: Array | None, bias: Array | None, **options: Any
 ) -> Array:

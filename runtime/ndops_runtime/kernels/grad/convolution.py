@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...values.specs import TensorSpec, same_shape
+from ...values.specs import Shape, TensorSpec, same_shape
 from ...values.types import Array
-from ..arguments.sizes import shape_from
 from ..cnn.convolution import convolution_specs
 from ..cnn.convolution import kernel_length_of as kernel_length_of
 from ..cnn.convolution import kernel_size_of as kernel_size_of
@@ -63,8 +62,12 @@ def conv2d_input_bp(x_shape: Ints, weights: Array, grad_output: Array, **options
 def conv2d_input_bp_specs(
     weights: TensorSpec, grad_output: TensorSpec, x_shape: Ints | TensorSpec, **options: Any
 ) -> TensorSpec:
-    free = (None,) * len(options["data_format"])
-    shape = same_shape(shape_from(x_shape, "the shape"), free, "the result")
+    rank = len(options["data_format"])
+    shape: Shape = (None,) * rank
+    if not isinstance(x_shape, TensorSpec):
+        if len(x_shape) != rank or min(x_shape) < 0:
+            raise ValueError(f"the shape must be {rank} sizes, not {x_shape}")
+        shape = x_shape
     x = TensorSpec(shape, weights.dtype)
     output = convolution_specs(x, weights, None, **options)
     same_shape(grad_output.shape, output.shape, f"to come from shape {shape}, the data")

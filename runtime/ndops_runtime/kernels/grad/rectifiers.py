@@ -2,15 +2,12 @@
 
 import numpy as np
 
+from ...values.specs import TensorSpec
 from ...values.types import Array
 from ..gradient_tools.broadcasts import summed_to
 from ..gradient_tools.inactive_units import zero_unless
 from ..nn.activations import negative_part
-from ..nn.rectifiers import (
-    SELU_ALPHA,
-    SELU_SCALE,
-    slopes_for,
-)
+from ..nn.rectifiers import SELU_ALPHA, SELU_SCALE, prelu_specs, slopes_for
 from ..numerics.bit_selection import fast_where
 from ..numerics.precision import in_float32
 from .activations import pass_where, reshape_for
@@ -59,3 +56,9 @@ def prelu_bp(
     grad_alpha = summed_to(zero_unless(grad, is_negative) * negative_part(x), slopes.shape)
     sloped = slopes * (grad if slopes.all() else zero_unless(grad, slopes != 0))
     return fast_where(is_negative, sloped, grad), grad_alpha.reshape(alpha.shape)
+
+
+def prelu_bp_specs(
+    x: TensorSpec, alpha: TensorSpec, shared_axes: tuple[int, ...] | None
+) -> list[TensorSpec]:
+    return [prelu_specs(x, alpha, shared_axes), alpha]

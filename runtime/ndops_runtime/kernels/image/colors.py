@@ -37,9 +37,8 @@ def conversion_specs(x: TensorSpec, axis: int) -> TensorSpec:
 
 def grayscale_specs(x: TensorSpec, axis: int) -> TensorSpec:
     if x.shape is not None:
-        same_size(
-            x.shape[one_axis(axis, len(x.shape))], 3, "the numbers of channels and of primaries"
-        )
+        channels = x.shape[one_axis(axis, len(x.shape))]
+        same_size(channels, 3, "the numbers of channels and of primaries")
     return TensorSpec(reduced_shape(x.shape, axis, keepdims=True), x.dtype)
 
 
@@ -66,7 +65,8 @@ def _hsv(red: Array, green: Array, blue: Array) -> list[Array]:
 
 
 def _rgb(hue: Array, saturation: Array, value: Array) -> list[Array]:
-    sector, chroma = hue * 6, value * saturation
+    sector = hue * 6
+    chroma = value * saturation
     # How much of the chroma each primary lacks. As in ND4J, any stray hue extends the last sector.
     lacks = [
         (2 - abs(sector - 3)).clip(0, 1),

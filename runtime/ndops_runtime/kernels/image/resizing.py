@@ -11,8 +11,10 @@ import numpy as np
 from ...signature.binding import is_variable
 from ...signature.slots import Slots
 from ...values.dtypes import FLOAT32
-from ...values.specs import TensorSpec
+from ...values.specs import Shape, TensorSpec, spec_of
 from ...values.types import Array
+from ..arguments.sizes import check_growth
+from ..windows.layouts import concrete_shape
 from .resize_weights import (
     FILTERS,
     Coordinates,
@@ -29,9 +31,30 @@ Pair: TypeAlias = tuple[int, ...]
 _NEAREST_CODE, _HALF_PIXEL_CODE, _HALF_PIXEL_NN_CODE = 1, 1, 2
 
 
-def _in_proportion(x: Array, rows: int) -> Pair:
-    """The size with that many rows that keeps the aspect ratio of `x`."""
-    return rows, math.ceil(rows / (x.shape[-3] / x.shape[-2])) if rows else 0
+def _resized_shape(
+    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool
+) -> Shape | None:
+    if not isinstance(size, TensorSpec) and min(size) < 0:
+        raise ValueError(f"size must not be negative, and is {size}")
+    if x.shape is None:
+        return None
+    if len(x.shape) not in (3, 4):
+        raise ValueError(f"x must have 3 or 4 axes, not shape {x.shape}")
+    *batch, old_height, old_width, channels = x.shape
+    height, width = (None, None) if isinstance(size, TensorSpec) else size
+    if 0 in (old_height, old_width) and height and (width or preserve_aspect_ratio):
+        raise ValueError(f"images of shape {x.shape} have no pixels to resize")
+    if preserve_aspect_ratio:
+        width = 0 if height == 0 else None
+        if height and old_height and old_width:
+            width = math.ceil(height / (old_height / old_width))
+    check_growth(old_height, height, "size")
+    check_growth(old_width, width, "size")
+    return (*batch, height, width, channels)
+
+
+def _new_size(x: Array, size: Pair, preserve_aspect_ratio: bool = False) -> Pair:
+    return concrete_shape(_resized_shape(spec_of(x), size, preserve_aspect_ratio) or ())[-3:-1]
 
 
 def _grid(
@@ -40,16 +63,28 @@ def _grid(
     return Grid(centred if half_pixel_centers else "asymmetric", align_corners)
 
 
+def same_dtype_specs(x: TensorSpec, size: Pair | TensorSpec) -> TensorSpec:
+    return TensorSpec(_resized_shape(x, size, False), x.dtype)
+
+
+def float32_specs(
+    x: TensorSpec, size: Pair | TensorSpec, preserve_aspect_ratio: bool = False
+) -> TensorSpec:
+    return TensorSpec(_resized_shape(x, size, preserve_aspect_ratio), FLOAT32)
+
+
 def resize_bilinear(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
     grid = _grid(align_corners, half_pixel_centers)
-    return resample_images(x, size, grid.linear, x.dtype)
+    return resample_images(x, _new_size(x, size), grid.linear, x.dtype)
 
 
 def resize_nearest_neighbor(
     x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool
 ) -> Array:
     grid = _grid(align_corners, half_pixel_centers, "half_pixel_nn")
-    return resize_by_nearest(x, size, grid, "round_prefer_ceil" if align_corners else "floor")
+    return resize_by_nearest(
+        x, _new_size(x, size), grid, "round_prefer_ceil" if align_corners else "floor"
+    )
 
 
 def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers: bool) -> Array:
@@ -58,7 +93,7 @@ def resize_bicubic(x: Array, size: Pair, align_corners: bool, half_pixel_centers
         coefficient=-0.5 if half_pixel_centers else -0.75,
         exclude_outside=half_pixel_centers,
     )
-    return resample_images(x, size, taps_for, FLOAT32)
+    return resample_images(x, _new_size(x, size), taps_for, FLOAT32)
 
 
 def resize_bicubic_encode(
@@ -70,13 +105,13 @@ def resize_bicubic_encode(
 
 
 def resize_area(x: Array, size: Pair, align_corners: bool) -> Array:
-    return resample_images(x, size, Grid(align_corners=align_corners).area, FLOAT32)
+    return resample_images(x, _new_size(x, size), Grid(align_corners=align_corners).area, FLOAT32)
 
 
 def resize_images(
     x: Array, size: Pair, method: object, align_corners: bool, preserve_aspect_ratio: bool
 ) -> Array:
-    size = _in_proportion(x, size[0]) if preserve_aspect_ratio else size
+    size = _new_size(x, size, preserve_aspect_ratio)
     if method == "area":
         return resize_area(x, size, align_corners)
     if method == "bicubic":
@@ -108,7 +143,7 @@ def resize(
     antialias: bool,
     exclude_outside: bool,
 ) -> Array:
-    size = _in_proportion(x, size[0]) if preserve_aspect_ratio else size
+    size = _new_size(x, size, preserve_aspect_ratio)
     if method == "nearest":
         return resize_by_nearest(x, size, Grid(coordinates or "half_pixel_nn"), nearest_mode)
     if method == "area":
@@ -126,9 +161,11 @@ def resize(
     )
 
 
-def resize_specs(x: TensorSpec, method: str) -> TensorSpec:
-    """State only the dtype, since the schema states the shape."""
-    return TensorSpec(None, x.dtype if method == "nearest" else FLOAT32)
+def resize_specs(
+    x: TensorSpec, size: Pair | TensorSpec, method: str, preserve_aspect_ratio: bool
+) -> TensorSpec:
+    shape = _resized_shape(x, size, preserve_aspect_ratio)
+    return TensorSpec(shape, x.dtype if method == "nearest" else FLOAT32)
 
 
 def resize_from_nd4j(method: str = "bilinear") -> dict[str, object]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...signature.slots import Slots
+from ...values.specs import Shape, TensorSpec, product
 from ...values.types import Array
 from ..gradient_tools.inactive_units import zero_unless
 from ..math.comparison import minimum
@@ -73,10 +74,22 @@ def prelu_encode(
     return Slots(inputs, [axis if axis > 0 else axis + 1 for axis in shared_axes or ()])
 
 
+def _slopes_shape(shape: Shape, count: int | None, shared_axes: tuple[int, ...] | None) -> Shape:
+    """The shape in which `count` slopes broadcast against a tensor of `shape`."""
+    last = len(shape) - 1
+    if last < 1:
+        raise ValueError(f"x must have at least 2 axes, not shape {shape}")
+    shared = {axis if axis >= 0 else axis + last + 1 for axis in shared_axes or ()}
+    if not shared <= set(range(1, last + 1)):
+        raise ValueError(f"shared_axes must be among the last {last} axes, not {shared_axes}")
+    sizes = tuple(1 if axis in shared else shape[axis] for axis in range(1, last + 1))
+    if None not in (count, product(sizes)) and count != product(sizes):
+        raise ValueError(f"alpha must hold {product(sizes)} slopes, as in {sizes}, not {count}")
+    return sizes
+
+
 def slopes_for(x: Array, alpha: Array, shared_axes: tuple[int, ...] | None) -> Array:
-    """`alpha` in the shape in which it broadcasts against `x`."""
-    shared = {axis % x.ndim for axis in shared_axes or ()}
-    return alpha.reshape([1 if axis in shared else x.shape[axis] for axis in range(1, x.ndim)])
+    return alpha.reshape([size or 0 for size in _slopes_shape(x.shape, alpha.size, shared_axes)])
 
 
 @in_float32
@@ -88,3 +101,11 @@ def _apply_slopes(x: Array, slopes: Array, out: Array | None = None) -> Array:
     below = negative_part(x)
     below *= slopes
     return np.add(positive_part(x), below, out=out)
+
+
+def prelu_specs(
+    x: TensorSpec, alpha: TensorSpec, shared_axes: tuple[int, ...] | None
+) -> TensorSpec:
+    if x.shape is not None:
+        _slopes_shape(x.shape, alpha.size, shared_axes)
+    return TensorSpec(x.shape, x.dtype)

@@ -29,6 +29,7 @@ _RETURN_FLAGS = ("return_sequence", "return_last_h", "return_last_c")
 @in_float32
 def lstm_layer(**given: Any) -> tuple[Array | None, Array | None, Array | None]:
     layout, cell = Layout(given["data_format"], given["direction"]), cell_of(given)
+    layout.result_shapes(given)  # which checks the inputs
     outputs, last_h, last_c = zip(*(run(cell, scan) for scan in layout.scans(given)), strict=True)
     return (
         layout.output(outputs) if given["return_sequence"] else None,

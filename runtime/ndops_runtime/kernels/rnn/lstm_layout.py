@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...values.specs import Shape, Size, TensorSpec, product
+from ...values.specs import Shape, Size, TensorSpec, product, same_shape, spec_of
 from ...values.types import Array
 from .lstm_scan import Scan
 
@@ -13,16 +13,6 @@ from .lstm_scan import Scan
 _AXES = {"TNS": (0, 1, 2), "NTS": (1, 0, 2), "NST": (2, 0, 1), "T2NS": (0, 1, 2)}
 BY_DIRECTION = ("weights", "recurrent_weights", "bias", "peepholes", "initial_h", "initial_c")
 """The inputs of which each direction has its own part."""
-_UNITS = (
-    ("recurrent_weights", -2, 1),
-    ("recurrent_weights", -1, 4),
-    ("weights", -1, 4),
-    ("bias", -1, 4),
-    ("peepholes", -1, 3),
-    ("initial_h", -1, 1),
-    ("initial_c", -1, 1),
-)
-"""The places that tell the number of units."""
 
 
 class Layout(NamedTuple):
@@ -34,14 +24,16 @@ class Layout(NamedTuple):
         return self.direction not in ("forward", "backward")
 
     def result_shapes(self, given: Mapping[str, Any]) -> tuple[Shape, Shape, Shape]:
-        """The shapes of the output and both last states, for inputs that the schema has checked."""
-        axes, lengths = _AXES[self.data_format], given["sequence_lengths"]
-        steps, units = _known_size(given, ("x", axes[0], 1)), _known_size(given, *_UNITS)
-        batch = _known_size(given, ("x", axes[1], 1), ("initial_h", -2, 1), ("initial_c", -2, 1))
-        if lengths is not None:
-            _check_lengths(lengths.value if isinstance(lengths, TensorSpec) else lengths, steps)
-            batch = lengths.size if batch is None else batch
-        state = (2, batch, units) if self.is_bidirectional else (batch, units)
+        """Check that the inputs fit. Give the shapes of the output and of both last states."""
+        axes = _AXES[self.data_format]
+        lead = (2,) if self.is_bidirectional else ()
+        steps, batch, features = (_spec(given["x"]).dims(3, "x")[axis] for axis in axes)
+        units = _checked_units(given, lead, features)
+        state = _checked_shape(given, "initial_h", (*lead, batch, units))
+        *_, batch, units = _checked_shape(given, "initial_c", state)
+        if given["sequence_lengths"] is not None:
+            batch = _checked_lengths(_spec(given["sequence_lengths"]), steps, batch)
+        state = (*lead, batch, units)
         if self.direction == "bidirectional_stack":
             return (steps, *state), state, state
         width = product([2, units]) if self.direction == "bidirectional_concat" else units
@@ -49,11 +41,10 @@ class Layout(NamedTuple):
 
     def scans(self, given: Mapping[str, Any]) -> list[Scan]:
         """The tensors of each direction."""
-        x, lengths = given["x"].transpose(_AXES[self.data_format]), given["sequence_lengths"]
-        _check_lengths(lengths, len(x))
-        padding = (
-            None if lengths is None else np.arange(len(x))[:, None, None] >= lengths.reshape(-1, 1)
-        )
+        x = given["x"].transpose(_AXES[self.data_format])
+        padding = None
+        if given["sequence_lengths"] is not None:
+            padding = np.arange(len(x))[:, None, None] >= given["sequence_lengths"].reshape(-1, 1)
         return [
             Scan(
                 self._in_order(x, side),
@@ -108,16 +99,37 @@ class Layout(NamedTuple):
         return np.ascontiguousarray(sequence.transpose([axes.index(axis) for axis in range(3)]))
 
 
-def _known_size(given: Mapping[str, Any], *places: tuple[str, int, int]) -> Size:
-    """A size, from the first place that knows it: an input, an axis, and what multiple that is."""
-    sizes = (
-        given[name].shape[axis] // times
-        for name, axis, times in places
-        if given[name] is not None and given[name].shape and given[name].shape[axis] is not None
-    )
-    return next(sizes, None)
+def _spec(tensor: Array | TensorSpec) -> TensorSpec:
+    return tensor if isinstance(tensor, TensorSpec) else spec_of(tensor)
 
 
-def _check_lengths(lengths: Array | None, steps: Size) -> None:
-    if lengths is not None and steps is not None and ((lengths < 0) | (lengths > steps)).any():
+def _checked_shape(given: Mapping[str, Any], name: str, expected: Shape) -> Shape:
+    """Check that an optional input has the `expected` shape, and return what is known of it."""
+    shape = None if given[name] is None else given[name].shape
+    return same_shape(shape, expected, name) or expected
+
+
+def _checked_units(given: Mapping[str, Any], lead: Shape, features: Size) -> Size:
+    """Check that the weights, the bias and the peepholes agree, and return the number of units."""
+    units: Size = None
+    for name, inner, parts in (
+        ("weights", (features,), 4),
+        ("recurrent_weights", (None,), 4),
+        ("bias", (), 4),
+        ("peepholes", (), 3),
+    ):
+        width = _checked_shape(given, name, (*lead, *inner, product([parts, units])))[-1]
+        if width is not None and width % parts:
+            raise ValueError(f"the last axis of {name} must be a multiple of {parts}")
+        units = None if width is None else width // parts
+    return _checked_shape(given, "recurrent_weights", (*lead, units, product([4, units])))[-2]
+
+
+def _checked_lengths(lengths: TensorSpec, steps: Size, batch: Size) -> Size:
+    """Check that there is a valid length for each example, and return the batch size."""
+    count, values = lengths.size, lengths.value
+    if None not in (count, batch) and count != batch:
+        raise ValueError(f"sequence_lengths must hold {batch} lengths, not {count}")
+    if values is not None and steps is not None and ((values < 0) | (values > steps)).any():
         raise ValueError(f"sequence_lengths must lie between 0 and the {steps} steps of x")
+    return count if batch is None else batch
