@@ -150,5 +150,22 @@ def test_diff_tells_that_slots_are_no_longer_shared(project):
 def test_diff_tells_that_the_kernel_is_another(project):
     project.write("old.pbtxt", BESSEL)
     project.write("new.pbtxt", BESSEL.replace("special.jv", "special.iv"))
-    (change,) = json.loads(project.ndops("diff", "old.pbtxt", "new.pbtxt", "--format", "json"))
-    assert "kernel is now scipy.special.iv" in change["message"]
+    command = "diff", "old.pbtxt", "new.pbtxt", "--format", "json"
+    change = next(
+        one for one in json.loads(project.ndops(*command, status=1)) if "kernel" in one["message"]
+    )
+    assert "scipy.special.jv to scipy.special.iv" in change["message"]
+    assert change["impact"] == "changes values"
+
+
+def test_a_ufunc_never_takes_a_surplus_input_for_its_output(project):
+    package = project.load(BESSEL.replace("scipy.special.jv", "numpy.sin"))
+    order, x = np.array(1.0), np.array([0.5, 2.0])
+    for call in (package.base.bessel, lambda *given: ndops.execute(package.ops.Bessel(*given))):
+        with pytest.raises(ndops.OpError, match="sin takes 1 inputs, but the op has 2"):
+            call(order, x)
+    assert x.tolist() == [0.5, 2.0]
+
+
+def test_a_function_of_a_module_with_no_file_is_not_missed(project):
+    project.generate(BESSEL.replace("scipy.special.jv", "builtins.pow"), "--strict")

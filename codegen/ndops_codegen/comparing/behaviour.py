@@ -18,8 +18,6 @@ def behaviour_changes(old: Op, new: Op) -> Iterator[Change]:
         yield "op has lost its kernel", "restore its kernelModule"
     elif old.link and new.link and old.link.name != new.link.name:
         yield f"op now runs {new.link.name}, not {old.link.name}", "restore its formerName"
-    elif old.named_kernel != new.named_kernel and new.kernel_module:
-        yield f"kernel is now {new.kernel}", ""
     elif old.kernel_module != new.kernel_module:
         yield f"kernel is now in {new.kernel_module or 'no module of its own'}", ""
     if old.is_defined and not new.is_defined:

@@ -118,6 +118,9 @@ def _meaning(op: Op, successor: Op, terms: Terms, callees: Callees, from_back: b
 def _result_changes(old: Op, before: _Meaning, new: Op, after: _Meaning) -> Iterator[str]:
     if new.is_random and not old.is_random:
         yield "op is now random"
+    have_kernels = old.kernel_module and new.kernel_module and not new.is_in_catalogue
+    if have_kernels and (old.named_kernel or new.named_kernel) and old.kernel != new.kernel:
+        yield f"kernel changed from {old.kernel} to {new.kernel}"
     # The catalogue's kernels give its values, and are held to the definitions.
     is_comparable = len(old.outputs) == len(new.outputs) and not new.is_in_catalogue
     if old.is_defined and new.is_defined and is_comparable and before.values != after.values:

@@ -91,6 +91,8 @@ class Modules:
         return [root.joinpath(*name.split(".")) for root in roots]
 
     def look_up(self, module: str, name: str) -> Function | NotFound:
+        if module in sys.builtin_module_names:
+            return NotFound.OPAQUE
         file = self.file_of(module)
         return self._in_file(file, name, frozenset()) if file else NotFound.ABSENT
 

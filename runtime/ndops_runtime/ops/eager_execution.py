@@ -67,12 +67,20 @@ def specs_or_none(op: Op) -> Sequence[TensorSpec] | None:
 def compute_outputs(op: Op, specs: Sequence[TensorSpec] | None = None) -> tuple[Any, ...]:
     """Run the op's `compute`, and return its outputs in a flat tuple. `specs` are to check them."""
     try:
+        check_named_kernel(op.descriptor)
         arguments = op.__convention__.for_kernel(op)
         if op.descriptor.contract:
             op.descriptor.contract.check_arguments(arguments)
         return check_results(underlying_op(op).descriptor, specs, op.compute(**arguments))
     except Exception as error:
         raise error_for_failed_run(op, error) from error
+
+
+def check_named_kernel(descriptor: Descriptor) -> None:
+    """A ufunc would take a surplus argument for `out`, and overwrite the caller's array."""
+    kernel, count = descriptor.named_kernel and descriptor.kernel, len(descriptor.parameters)
+    if isinstance(kernel, np.ufunc) and kernel.nin != count:
+        raise ValueError(f"{kernel.__name__} takes {kernel.nin} inputs, but the op has {count}")
 
 
 def check_results(

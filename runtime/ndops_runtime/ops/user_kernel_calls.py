@@ -47,6 +47,7 @@ def run_kernel(cls: type[Op], kernel: Callable[..., Any], /, **arguments: Any) -
 def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[[Any], Any]:
     """A function that checks the kernel's result against the output specs."""
     descriptor = cls.descriptor
+    eager_execution.check_named_kernel(descriptor)
     if not any(isinstance(value, TensorList) for value in arguments.values()):
         try:
             return cache_route(key, _result_check(descriptor, specs_of(descriptor, arguments)))

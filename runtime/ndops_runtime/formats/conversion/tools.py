@@ -108,9 +108,9 @@ def known_array(value: object) -> Array | None:
     return array
 
 
-def known_shape(x: Variable) -> Any:
+def known_shape(x: object) -> Any:
     """The shape, with None for each free size. It is None itself if the rank is not known."""
-    return x.shape
+    return (x if isinstance(x, Variable) else tensor(x)).shape
 
 
 def _peeked(value: Variable) -> Array | None:
