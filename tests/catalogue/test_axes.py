@@ -94,7 +94,7 @@ def test_an_empty_axis_is_numpys():
     assert base.reduction_shape([2, 3], []).tolist() == [2, 3]
     with pytest.raises(OpError):
         base.transpose(X, ())
-    with pytest.raises(OpError, match="at least one axis"):
+    with pytest.raises(OpError, match=r"requires .*len\(axis\) > 0"):
         ndops.nn.batch_norm(X, np.zeros(3), np.ones(3), axis=())
 
 
