@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import enum
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -105,6 +104,8 @@ class CommandError(Exception):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
+    import difflib  # a sound schema never needs it
+
     by_lower_case = {other.lower(): other for other in sorted(known)}
     near = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=3)
     hint = " or ".join(by_lower_case[match] for match in near)

@@ -57,8 +57,8 @@ def _linked(op_name: str, parameter: Parameter, target: Op, report: Report) -> P
     default = parameter.default
     if isinstance(default, str) and default in parameter.choices:
         default = parameter.choices.index(default)
-    if default is None:
-        meaning = meaning._replace(usual=_usual(parameter, meaning, target))
+    if default is None and (usual := _usual(parameter, meaning, target)) is not None:
+        meaning = meaning._replace(usual=usual)
     return Parameter(
         parameter.name,
         ValueKind.RAW,

@@ -1,6 +1,5 @@
 """`ndops generate`: one run from schema to files."""
 
-import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -148,6 +147,8 @@ def _refuse_overwriting_edits(changes: Sequence[Change], force: bool) -> None:
 
 
 def _show_drift(job: Job, changes: Sequence[Change], op_changes: Sequence[str]) -> None:
+    import difflib  # only --check needs it
+
     if not changes:
         say(f"{job.output}: up to date")
         return

@@ -76,13 +76,10 @@ def _unknown(name: str, descriptor: Any) -> str:
 
 class _Parser:
     def __init__(self, text: str, file: str, report: Report) -> None:
-        self._tokens = Tokens(text)
-        self._file = file
+        self._tokens = Tokens(text, file)
+        self._here = self._tokens.place
         self._report = report
         self._open: list[tuple[str, Place]] = []
-
-    def _here(self) -> Place:
-        return Place(self._file, *self._tokens.position())
 
     def _unexpected(self, expected: str) -> _Stop:
         token = self._tokens.token

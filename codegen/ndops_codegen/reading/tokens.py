@@ -2,6 +2,8 @@
 
 import re
 
+from ..problems import Place
+
 _TOKEN = re.compile(
     r"""(?:\s++|\#[^\n]*+)*+
     ( [A-Za-z_][\w+-]*+
@@ -22,8 +24,8 @@ def is_closed(string: str) -> bool:
 class Tokens:
     """`token` is the current one, and "" at the end."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, file: str) -> None:
+        self._text, self._file = text, file
         self._matches = _TOKEN.finditer(text)
         self._line, self._line_start, self._counted_to = 1, 0, 0
         self._found = next(self._matches)
@@ -39,12 +41,13 @@ class Tokens:
             self.advance()
         return is_there
 
-    def position(self) -> tuple[int, int]:
-        """The current token's line and column, from 1."""
+    def place(self) -> Place:
+        """Where the current token starts."""
         start = self._found.start(1)
         newlines = self._text.count("\n", self._counted_to, start)
         if newlines:
             self._line += newlines
             self._line_start = self._text.rindex("\n", self._counted_to, start) + 1
         self._counted_to = start
-        return self._line, start - self._line_start + 1
+        # Each field has a place, and this is twice as fast as calling the class.
+        return tuple.__new__(Place, (self._file, self._line, start - self._line_start + 1))
