@@ -80,7 +80,7 @@ def reduce_prod(
         # The product of all the elements bounds that of each row, unless it is 0.
         exact = math.prod(x.ravel().tolist()) if code in _TOTALS else 0
         if exact and -(2**63) < exact < 2**63:
-            if axis is None and not keepdims:
+            if not keepdims and (axis is None or (x.ndim == 1 and axis in ((0,), (-1,)))):
                 return np.array(exact, _TOTALS[code])
             return _product(x, axis, None, None, keepdims)
     multiply = partial(reduce_along, np.multiply, axis=axis, keepdims=keepdims)

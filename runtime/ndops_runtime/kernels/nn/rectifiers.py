@@ -35,7 +35,7 @@ def relu6(x: Array, cutoff: float, out: Array | None = None) -> Array:
 
 @blockwise
 def leaky_relu(x: Array, out: Array, alpha: float) -> None:
-    if 0 < alpha <= 1 and x.size >= MANY:
+    if 0 < alpha <= 1:
         np.maximum(x, alpha * x, out=out)
         out += 0.0  # which turns -0.0 into 0.0, as the sum below does
     else:
