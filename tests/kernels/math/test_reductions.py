@@ -123,6 +123,19 @@ def test_the_sums_of_128_integers_are_exact_or_refused(dtype, bits):
                 math.reduce_sum(x, 1)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("size", [128, 129, 4095, 4096])
+def test_a_sum_of_the_largest_integers_is_exact_or_refused_at_any_size(dtype, size):
+    x = np.full(size, np.iinfo(dtype).max, dtype)
+    if x.itemsize == 8:
+        with pytest.raises(OpError, match="out of bounds"):
+            math.reduce_sum(x)
+    else:
+        total = math.reduce_sum(x)
+        assert isinstance(total, np.ndarray) and total.dtype == x.sum().dtype
+        assert total.item() == size * np.iinfo(dtype).max
+
+
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64"])
 @pytest.mark.parametrize("shape", [(3, 4), (1, 1), (0, 3), (3, 0)])
 @pytest.mark.parametrize("axis", [0, 1, -1, -2])

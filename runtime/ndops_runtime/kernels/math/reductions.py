@@ -13,7 +13,7 @@ from ...values.dtypes import INT64, UINT64, is_float
 from ...values.types import Array, DType
 from ..numerics.accurate_sums import LONGEST_RUN
 from ..numerics.axes import count_along, reduce_along, reduction_shape
-from ..numerics.blocks import BLOCK
+from ..numerics.blocks import BLOCK, MANY
 from ..numerics.precision import in_float32, wider_on_overflow
 from ..numerics.sum_dtypes import checked_total, fit_in_seven_bytes, product_bound
 
@@ -24,6 +24,7 @@ _product: Callable[..., Array] = np.multiply.reduce
 _AS_ARRAY: Any = ... if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else None
 _TOTALS = dict.fromkeys("?bhilq", INT64) | dict.fromkeys("BHILQ", UINT64)
 """The dtype of a total, by NumPy's code for the dtype of its booleans or integers."""
+_UP_TO_32_BITS = "?bhiBHI"
 _AXES_OF_A_MATRIX = {(0,), (1,), (-1,), (-2,)}
 
 
@@ -36,11 +37,13 @@ def reduce_sum(
     if is_whole and dtype is None and code in "fd":
         if size <= LONGEST_RUN or (size <= BLOCK and x.flags.forc):
             return _sum(x, None, out=_AS_ARRAY)
-    elif dtype is None and size <= LONGEST_RUN and (not axis or len(axis) == 1 <= x.ndim):
-        if is_whole and code in _TOTALS:
+    elif dtype is None and size < MANY and (not axis or len(axis) == 1 <= x.ndim):
+        if is_whole and size <= LONGEST_RUN and code in _TOTALS:
             if abs(exact := sum(x.ravel().tolist())) < 2**63:
                 return np.array(exact, _TOTALS[code])
-        elif code in "fd?bhiBHI" or (code in _TOTALS and fit_in_seven_bytes(x)):
+        elif code in _UP_TO_32_BITS or (
+            size <= LONGEST_RUN and (code in "fd" or (code in _TOTALS and fit_in_seven_bytes(x)))
+        ):
             return _sum(x, axis, None, None, keepdims)
     return checked_total(partial(reduce_along, np.add, axis=axis, keepdims=keepdims), x, dtype)
 
