@@ -94,8 +94,9 @@ def _op_changes(old: Op, new: Op) -> Iterator[Change]:
     yield from _name_changes(old, new)
     yield from _parameter_changes(old, new)
     yield from _result_changes(old, new)
-    yield from contract_changes(old, _with_former_names(old, new))
-    yield from behaviour_changes(old, _with_former_names(old, new))
+    as_renamed = _with_former_names(old, new)
+    yield from contract_changes(old, as_renamed)
+    yield from behaviour_changes(old, as_renamed)
     if new.deprecated is not None and old.deprecated is None:
         yield "op deprecated", ""
     if _docs(old) != _docs(new):

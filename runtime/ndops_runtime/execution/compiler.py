@@ -273,7 +273,7 @@ class Compiler:
         if takes_in_order(kernel, tuple(values)):  # which is quicker, and all that a ufunc takes
             arguments = ", ".join(values.values())
         call = f"{self._global(kernel)}({arguments})"
-        is_several = len(op.descriptor.outputs) > 1 or op.descriptor.outputs[0].many
+        is_several = not op.descriptor.gives_one_value
         if isinstance(op, BuiltIn):
             return call + first if is_several else call
         if is_several:

@@ -7,7 +7,6 @@ import numpy as np
 from ..ir.variable import Variable
 from ..ops.catalogue import catalogue
 from ..public_paths import public
-from ..values.specs import product
 
 _EXACT_IN_FLOAT32 = 2**24
 
@@ -37,7 +36,7 @@ def routed_back(grad: Variable, x: Variable, sources: Variable) -> Variable:
 
 def _unless_rounded(sources: Variable, x: Variable) -> Variable:
     """Refuse float32 positions if `x` has too many elements for them to be exact."""
-    count = None if x.shape is None else product(x.shape)
+    count = x.spec.size
     if count is None:
         return sources + catalogue.base.assert_true(catalogue.base.size(x) <= _EXACT_IN_FLOAT32)
     if count > _EXACT_IN_FLOAT32:

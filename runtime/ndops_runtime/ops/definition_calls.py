@@ -73,7 +73,7 @@ def _definition_route(cls: type[Op], arguments: Arguments) -> Callable[[Argument
                     _Wanted(None, spec[0].dtype) if isinstance(spec, list) else _Wanted(*spec)
                 )
     is_adjusted = has_halves or any(isinstance(value, np.generic) for value in arguments.values())
-    is_single = len(descriptor.outputs) == 1 and not descriptor.outputs[0].many
+    is_single = descriptor.gives_one_value
     shape, dtype = wanted[descriptor.outputs[0].name] if is_single else ((-1,), None)
 
     def route(given: Arguments) -> Any:

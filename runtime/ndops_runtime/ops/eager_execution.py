@@ -111,7 +111,7 @@ def flatten(descriptor: Descriptor, result: Any) -> tuple[Any, ...]:
     outputs = descriptor.outputs
     if not outputs:
         return ()
-    if len(outputs) == 1 and not outputs[0].many:
+    if descriptor.gives_one_value:
         result = result if type(result) is tuple and len(result) == 1 else (result,)
         if result[0] is None:
             raise ValueError("the kernel returned None")

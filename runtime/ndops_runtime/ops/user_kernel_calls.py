@@ -64,7 +64,7 @@ def _kernel_route(key: object, cls: type[Op], arguments: Arguments) -> Callable[
 def _result_check(
     descriptor: Descriptor, specs: Sequence[TensorSpec] | None
 ) -> Callable[[Any], Any]:
-    is_single = len(descriptor.outputs) == 1 and not descriptor.outputs[0].many
+    is_single = descriptor.gives_one_value
     shape, dtype = specs[0] if is_single and specs else (None, None)
 
     def checked(result: Any) -> Any:

@@ -163,6 +163,11 @@ class Descriptor(NamedTuple):
         return any(parameter.kind in ("tensor", "tensor_list") for parameter in self.parameters)
 
     @property
+    def gives_one_value(self) -> bool:
+        """Whether the op has just one output, and that is no list of outputs."""
+        return len(self.outputs) == 1 and not self.outputs[0].many
+
+    @property
     def inputs(self) -> dict[str, Parameter]:
         """The parameters that may arrive among ND4J's inputs, by name and in ND4J's order."""
         inputs = [one for one in self.parameters if one.input_index is not None]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -101,6 +101,11 @@ def is_float(dtype: DType) -> bool:
 
 def is_half(dtype: DType) -> bool:
     return dtype.itemsize == 2 and is_float(dtype)
+
+
+def largest_finite(floats: DType) -> Any:
+    """As a NumPy scalar. Unlike `np.finfo`, this knows bfloat16."""
+    return np.nextafter(*np.array([np.inf, 0], floats))
 
 
 def are_same(first: DType, second: DType) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ...values.dtypes import is_float
+from ...values.dtypes import is_float, largest_finite
 from ...values.types import Array
 from ..gradient_tools.inactive_units import zero_unless
 from ..numerics.axes import reduce_along
@@ -127,7 +127,7 @@ def weighted_max_pool(x: Array, weights: Array, slides: Slides) -> Array:
 
 def _with_finite_padding(maxima: Array, slides: Slides) -> Array:
     if _has_empty_windows(slides):
-        maxima[..., coverage(slides) == 0] = np.nextafter(*np.array([-np.inf, 0], maxima.dtype))
+        maxima[..., coverage(slides) == 0] = -largest_finite(maxima.dtype)
     return maxima
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from .....ir.variable import Variable
+from .....values.dtypes import largest_finite
 from .....values.types import Array
 
 
 def lowest_of(x: Variable) -> Array:
     """The least finite number of its dtype."""
-    return np.asarray(np.nextafter(*np.array([-np.inf, 0], x.dtype)))
+    return np.asarray(-largest_finite(x.dtype))

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
 from numpy import promote_types as promote_types
 
 from .....formulas.weak_values import without_weak_mark as without_weak_mark
 from .....ir.variable import Variable
 from .....ops.op import Op
+from .....values.dtypes import largest_finite as largest_finite
 from .....values.specs import fits as fits
-from .....values.types import DType
 from ....conversion.tools import sizes_of as sizes_of
 
 
@@ -30,7 +27,3 @@ def may_be_vector(x: Variable) -> bool:
 
 def may_give_one_element(op: Op) -> bool:
     return all(size in (1, None) for size in op.output_specs()[0].shape or ())
-
-
-def largest_finite(dtype: DType) -> Any:
-    return np.nextafter(*np.array([np.inf, 0], dtype))
